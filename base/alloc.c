@@ -1,0 +1,57 @@
+#include "base/alloc.h"
+
+#include <stdio.h>
+
+void *allocated(void *pointer)
+{
+	if (pointer)
+		return pointer;
+	fputs("perfledger: out of memory\n", stderr);
+	_exit(EXIT_OUT_OF_MEMORY);
+}
+
+void *xmalloc(size_t size)
+{
+	return allocated(malloc(MAX(size, 1)));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return allocated(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+	return allocated(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+}
+
+void *xmemdup(const void *data, size_t size)
+{
+	void *copy = xmalloc(size);
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *xstrdup(const char *text)
+{
+	return text ? allocated(strdup(text)) : NULL;
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+	return allocated(strndup(text, length));
+}
+
+char *xvasprintf(const char *format, va_list args)
+{
+	char *text;
+	return allocated(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	char *text = xvasprintf(format, args);
+	va_end(args);
+	return text;
+}

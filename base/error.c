@@ -1,0 +1,93 @@
+#include "base/error.h"
+
+#include <errno.h>
+
+#include "base/alloc.h"
+
+struct error {
+	enum error_kind kind;
+	char *text;
+};
+
+static struct error *error_with_text(enum error_kind kind, char *text)
+{
+	struct error *err = NEW(struct error);
+	*err = (struct error){ kind, text };
+	return err;
+}
+
+static struct error *add_context(struct error *err, const char *format, va_list args)
+{
+	AUTO_FREE char *context = xvasprintf(format, args);
+	AUTO_FREE char *cause = err->text;
+	err->text = xasprintf("%s: %s", context, cause);
+	return err;
+}
+
+static enum error_kind kind_of_errno(int code)
+{
+	switch (code) {
+	case ENOENT:
+	case ENOTDIR:
+		return ERR_NOT_FOUND;
+	case EAGAIN:
+	case EDQUOT:
+	case EIO:
+	case EMFILE:
+	case ENFILE:
+	case ENOMEM:
+	case ENOSPC:
+		return ERR_PASSING;
+	default:
+		return ERR_SYSTEM;
+	}
+}
+
+struct error *error_new(enum error_kind kind, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	struct error *err = error_with_text(kind, xvasprintf(format, args));
+	va_end(args);
+	return err;
+}
+
+struct error *error_errno(const char *format, ...)
+{
+	int code = errno;
+	char space[128];
+	struct error *err = error_with_text(kind_of_errno(code), xstrdup(strerror_r(code, space, sizeof space)));
+	va_list args;
+	va_start(args, format);
+	add_context(err, format, args);
+	va_end(args);
+	return err;
+}
+
+struct error *error_wrap(struct error *err, const char *format, ...)
+{
+	if (!err)
+		return NULL;
+	va_list args;
+	va_start(args, format);
+	add_context(err, format, args);
+	va_end(args);
+	return err;
+}
+
+enum error_kind error_kind(const struct error *err)
+{
+	return err->kind;
+}
+
+const char *error_text(const struct error *err)
+{
+	return err->text;
+}
+
+void error_free(struct error *err)
+{
+	if (err)
+		free(err->text);
+	free(err);
+}

@@ -1,0 +1,137 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+struct error *file_open_regular(const char *path, int *fd, uint64_t *size)
+{
+	/* Opening a device can have effects of its own, so look first. O_NONBLOCK covers a swap for a FIFO. */
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return error_errno("%s", path);
+	if (!S_ISREG(status.st_mode))
+		return error_new(ERR_INPUT, "%s: %s", path,
+				 S_ISDIR(status.st_mode) ? "is a folder" : "not a regular file");
+	int opened = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (opened < 0)
+		return error_errno("%s", path);
+	*fd = opened;
+	if (size)
+		*size = (uint64_t)status.st_size;
+	return NULL;
+}
+
+struct error *file_read_fd(int fd, const char *name, size_t limit, struct buffer *out)
+{
+	enum { STEP = 64 * 1024 };
+	for (size_t start = out->size; out->size - start <= limit;) {
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, STEP), STEP));
+		if (got < 0)
+			return error_errno("reading %s", name);
+		if (got == 0)
+			return NULL;
+		out->size += (size_t)got;
+	}
+	return error_new(ERR_LIMIT, "%s is larger than the limit of %zu bytes", name, limit);
+}
+
+struct error *file_read(const char *path, size_t limit, struct buffer *out)
+{
+	AUTO_CLOSE int fd = -1;
+	TRY(file_open_regular(path, &fd, NULL));
+	return file_read_fd(fd, path, limit, out);
+}
+
+struct error *file_write_fd(int fd, const char *name, struct bytes content)
+{
+	for (size_t done = 0; done < content.size;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, content.data + done, content.size - done));
+		if (written < 0)
+			return error_errno("writing %s", name);
+		done += (size_t)written;
+	}
+	return NULL;
+}
+
+bool file_is_folder(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool file_is_regular(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+struct error *mapping_open(const char *path, struct mapping **out)
+{
+	AUTO_CLOSE int fd = -1;
+	uint64_t size = 0;
+	TRY(file_open_regular(path, &fd, &size));
+	if (size > SIZE_MAX / 2)
+		return error_new(ERR_LIMIT, "%s is too large for this machine's address space", path);
+	const void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
+	if (data == MAP_FAILED)
+		return error_errno("mapping %s", path);
+	*out = NEW(struct mapping);
+	(*out)->bytes = (struct bytes){ data, size };
+	return NULL;
+}
+
+void mapping_free(struct mapping *mapping)
+{
+	if (mapping && mapping->bytes.size)
+		munmap((void *)mapping->bytes.data, mapping->bytes.size);
+	free(mapping);
+}
+
+struct error *folder_create(const char *path, mode_t mode)
+{
+	if (file_is_folder(path))
+		return NULL;
+	AUTO_FREE char *parent = path_folder(path);
+	if (!text_equal(parent, path))
+		TRY(folder_create(parent, 0777));
+	if (mkdir(path, mode) != 0 && !(errno == EEXIST && file_is_folder(path)))
+		return error_errno("creating %s", path);
+	return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED, struct FTW *walk UNUSED)
+{
+	return remove(path);
+}
+
+struct error *folder_remove(const char *path)
+{
+	if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
+		return error_errno("removing %s", path);
+	return NULL;
+}
+
+char *path_join(const char *folder, const char *name)
+{
+	return xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name + strspn(name, "/"));
+}
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	return xstrdup(dirname(copy));
+}

@@ -1,0 +1,29 @@
+/* text.h: small things about strings, and making users' text safe to store and show. */
+#pragma once
+
+#include "base/error.h"
+
+/* Both may be NULL. */
+bool text_equal(const char *a, const char *b);
+/* What follows the prefix, or NULL. */
+const char *text_after(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* For qsort over an array of strings. */
+int text_compare_items(const void *a, const void *b);
+
+/* The whole string must be the number. False leaves *out alone. */
+bool text_to_i64(const char *text, int64_t *out);
+bool text_to_double(const char *text, double *out);
+
+/* Writes 2 * size lower-case digits and the terminator. */
+void text_hex(struct bytes bytes, char *out);
+/* Skips a UTF-8 byte order mark. */
+struct bytes text_skip_bom(struct bytes bytes);
+
+bool text_is_utf8(const char *text);
+/* A copy, for the caller to free, with bytes that are not UTF-8 spelled \xNN, so that distinct names stay distinct. */
+char *text_as_utf8(const char *text);
+/* The same, with control and direction-changing characters spelled out too. */
+char *text_for_terminal(const char *text);
+/* Characters in valid UTF-8. */
+size_t text_length(const char *text);

@@ -1,0 +1,62 @@
+/* util.h: the macros behind the house style. */
+#pragma once
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h> /* MIN and MAX */
+#include <unistd.h>
+
+#define MUST_USE __attribute__((warn_unused_result))
+#define UNUSED __attribute__((unused))
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, at + 1)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* -1, 0 or 1, for comparison functions. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Declares a pointer that is freed when its scope ends. The type's header has DEFINE_DROP(type, destructor). */
+#define SCOPED(type) __attribute__((cleanup(type##_drop), unused)) struct type *
+#define DEFINE_DROP(type, destructor)                      \
+	static inline void type##_drop(struct type **slot) \
+	{                                                  \
+		destructor(*slot);                         \
+	}
+
+/* Hands a scoped pointer on and clears the variable. */
+#define TAKE(pointer)                                   \
+	({                                              \
+		__typeof__(pointer) taken_ = (pointer); \
+		(pointer) = NULL;                       \
+		taken_;                                 \
+	})
+
+static inline void auto_free(void *slot)
+{
+	void *pointer;
+	memcpy(&pointer, slot, sizeof pointer);
+	free(pointer);
+}
+
+static inline void auto_close(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+/* `AUTO_FREE char *text = NULL;` and `AUTO_CLOSE int fd = -1;` */
+#define AUTO_FREE __attribute__((cleanup(auto_free)))
+#define AUTO_CLOSE __attribute__((cleanup(auto_close)))
+
+/* Bytes that somebody else owns. */
+struct bytes {
+	const uint8_t *data;
+	size_t size;
+};
+
+static inline struct bytes bytes_of_text(const char *text)
+{
+	return (struct bytes){ (const uint8_t *)text, strlen(text) };
+}

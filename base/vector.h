@@ -1,0 +1,59 @@
+/* vector.h: typed arrays that grow. A zeroed vector is empty. Growing moves the items. */
+#pragma once
+
+#include "base/alloc.h"
+
+/* Use it in place, or name it: `struct run_ids VECTOR_OF(int64_t);` */
+#define VECTOR_OF(type)                 \
+	{                               \
+		type *items;            \
+		size_t count, capacity; \
+	}
+#define VECTOR(type) struct VECTOR_OF(type)
+
+/* Frees a local vector's array (not what its items point to) when the scope ends. */
+#define AUTO_VECTOR AUTO_FREE
+
+#define vector_reserve(vector, wanted)                                                                         \
+	do {                                                                                                   \
+		__auto_type grown_ = (vector);                                                                 \
+		size_t wanted_ = (wanted);                                                                     \
+		if (wanted_ > grown_->capacity) {                                                              \
+			grown_->capacity = MAX(wanted_, 2 * grown_->capacity + 4);                             \
+			grown_->items = xreallocarray(grown_->items, grown_->capacity, sizeof *grown_->items); \
+		}                                                                                              \
+	} while (0)
+
+/* Appends a zeroed item and returns its address. */
+#define vector_add(vector)                                                       \
+	({                                                                       \
+		__auto_type added_ = (vector);                                   \
+		vector_reserve(added_, added_->count + 1);                       \
+		memset(&added_->items[added_->count], 0, sizeof *added_->items); \
+		&added_->items[added_->count++];                                 \
+	})
+
+#define vector_push(vector, ...)                                    \
+	do {                                                        \
+		__typeof__(*(vector)->items) pushed_ = __VA_ARGS__; \
+		*vector_add(vector) = pushed_;                      \
+	} while (0)
+
+/* `item` is a pointer to each item in turn. */
+#define vector_for_each(item, vector) \
+	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+
+#define vector_sort(vector, compare)                                                               \
+	do {                                                                                       \
+		if ((vector)->count > 1)                                                           \
+			qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare); \
+	} while (0)
+
+#define vector_clear(vector)                         \
+	do {                                         \
+		free((vector)->items);               \
+		memset(vector, 0, sizeof *(vector)); \
+	} while (0)
+
+/* Strings that somebody else owns. */
+struct strings VECTOR_OF(const char *);
