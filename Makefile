@@ -1,0 +1,123 @@
+# Builds into build/. `make help` lists the targets.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= /usr/bin/python3
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+ifndef V
+.SILENT:
+endif
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+OUR_CPPFLAGS := -std=gnu17 -I. -isystem base/vendor -isystem /usr/include/postgresql \
+	-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+OUR_CFLAGS := -Wall -Wextra -Wshadow -Wvla -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR) \
+	-pthread -fstack-protector-strong -ffunction-sections -fdata-sections
+OUR_LDFLAGS := -pthread -Wl,--as-needed -Wl,--gc-sections
+OFFLINE_LIBS := -ldw -lelf -liberty -ljansson -lzstd -lbz2 -llzma -lz -lm
+SERVICE_LIBS := -lpq -lcurl -lmicrohttpd -larchive -lyaml -lexpat -lcrypto $(OFFLINE_LIBS)
+
+COMPILE = $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+LINK = $(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^
+
+FOLDERS := base resolver compare db ingest web-hooks web cli
+SOURCES := $(filter-out cli/main_%,$(sort $(shell find $(wildcard $(FOLDERS)) -name '*.c')))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+LIBRARY := $(BUILD)/libperfledger.a
+PROGRAMS := $(BUILD)/perfledger $(BUILD)/perfledger-service
+
+.PHONY: all
+all: $(PROGRAMS) ## Build the programs
+
+# $(call embed,LIST,FOLDER) compiles in the folder's files as `const struct asset LIST[]`.
+define embed
+OBJECTS += $(BUILD)/obj/embedded/$1.o
+$(BUILD)/obj/embedded/$1.c: scripts/embed $(shell find $2 2>/dev/null)
+	mkdir -p $$(@D)
+	scripts/embed $1 $2 $(sort $(shell find $2 -type f 2>/dev/null)) >$$@
+endef
+$(eval $(call embed,migration_assets,db/migrations))
+$(eval $(call embed,web_assets,web/assets))
+
+# The table is narrowed to the commands that exist.
+$(BUILD)/gen/cli/commands.def: cli/commands.def $(wildcard cli/*.c cli/*/*.c)
+	mkdir -p $(@D)
+	grep -rhoP 'struct command \K\w+(?=_command =)' cli | sed 's/.*/(&)/' | grep -Ff - $< >$@.new || true
+	cmp -s $@.new $@ || cp $@.new $@
+$(BUILD)/obj/cli/main_front.o $(BUILD)/obj/cli/main_service.o: $(BUILD)/gen/cli/commands.def
+$(BUILD)/obj/cli/main_%.o: private OUR_CPPFLAGS += -iquote $(BUILD)/gen
+
+$(BUILD)/obj/embedded/%.o: $(BUILD)/obj/embedded/%.c
+	$(COMPILE)
+
+$(BUILD)/obj/%.o: %.c Makefile
+	mkdir -p $(@D)
+	$(COMPILE)
+
+# One archive serves both programs: the linker takes only what each uses, and fails if an offline command strays.
+$(LIBRARY): $(OBJECTS)
+	rm -f $@
+	$(AR) qcsT $@ $^
+
+$(BUILD)/perfledger: $(BUILD)/obj/cli/main_front.o $(LIBRARY)
+	$(LINK) $(OFFLINE_LIBS)
+
+$(BUILD)/perfledger-service: $(BUILD)/obj/cli/main_service.o $(LIBRARY)
+	$(LINK) $(SERVICE_LIBS)
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(shell find tests/unit -name '*_test.c'))
+TEST_LIBRARY := $(BUILD)/libtestsupport.a
+
+$(TEST_LIBRARY): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
+	rm -f $@
+	$(AR) qcsT $@ $^
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(TEST_LIBRARY) $(LIBRARY)
+	mkdir -p $(@D)
+	$(LINK) -lcmocka $(SERVICE_LIBS)
+
+.PHONY: test-programs
+test-programs: $(PROGRAMS) $(UNIT_TESTS)
+
+.PHONY: test
+test: ## Install what the tests need and run them all; TESTS='-k diff' passes words to pytest
+	scripts/install-packages build run test
+	$(MAKE) test-programs
+	PERFLEDGER_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n auto --dist loadfile $(TESTS)
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: test-sanitized
+test-sanitized: ## The same tests under AddressSanitizer and UndefinedBehaviorSanitizer
+	$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
+
+.PHONY: lint
+lint: ## Check format, lint and types; scripts/lint --fix formats
+	scripts/install-packages build test lint
+	scripts/lint
+
+.PHONY: print-cppflags
+print-cppflags:
+	echo $(OUR_CPPFLAGS)
+
+.PHONY: install
+install: $(PROGRAMS) ## Install under DESTDIR and PREFIX
+	install -D $(BUILD)/perfledger '$(DESTDIR)$(PREFIX)/bin/perfledger'
+	install -D $(BUILD)/perfledger-service '$(DESTDIR)$(PREFIX)/libexec/perfledger/perfledger-service'
+
+.PHONY: clean
+clean: ## Remove the build folder
+	rm -rf $(BUILD)
+
+.PHONY: help
+help:
+	awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
+
+include $(sort $(wildcard tests/*/*.mk bench/*.mk packaging/*.mk))
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,64 @@
+/*
+ * main_front.c: the program that users call. Loading libcurl and libpq takes longer than reading a small recording, so
+ * it links only what the offline commands need and executes the service program for the rest.
+ */
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "cli/commands.h"
+#include "cli/stored.h"
+
+#define OFFLINE(name) &name##_command,
+#define SERVICE(name)
+const struct command *const command_table[] = {
+#include "cli/commands.def"
+	NULL,
+};
+
+/* Returns only on failure. */
+static struct error *hand_over(struct args *args)
+{
+	static const char *const places[] = { "perfledger-service", "../libexec/perfledger/perfledger-service" };
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	if (!self)
+		return error_errno("finding this program through /proc/self/exe");
+	AUTO_FREE char *folder = path_folder(self);
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		AUTO_FREE char *service = path_join(folder, places[i]);
+		if (file_is_regular(service)) {
+			execv(service, args->argv);
+			return error_errno("running %s", service);
+		}
+	}
+	return error_new(ERR_SYSTEM, "this needs %s/%s, which is not installed", folder, places[1]);
+}
+
+struct error *annotate_stored(struct args *args)
+{
+	return hand_over(args);
+}
+
+struct error *diff_stored(struct args *args)
+{
+	return hand_over(args);
+}
+
+struct error *export_stored(struct args *args)
+{
+	return hand_over(args);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc == 2 && text_equal(argv[1], "--version"))
+		return puts("perfledger " PERFLEDGER_VERSION) < 0;
+	struct args args;
+	struct error *err = args_parse(command_table, argv, &args);
+	if (error_is(err, ERR_NOT_FOUND)) {
+		error_free(err);
+		err = hand_over(&args);
+	}
+	return command_main(&args, err);
+}

@@ -1,0 +1,43 @@
+/*
+ * run.h: one night's results from one machine, in memory. Report readers produce it and the database stores and loads
+ * it. It needs no connection. A run owns all that it points to. Profiles travel separately, one at a time.
+ */
+#pragma once
+
+#include "base/json.h"
+#include "base/names.h"
+
+#define DEFAULT_SUITE "nts"
+
+/* One metric's value in one sample of a test. A metric that a sample lacks has no entry. */
+struct measurement {
+	uint32_t metric; /* A number in the run's metric_names. */
+	uint32_t sample; /* From 0. */
+	double number;	 /* May be NaN or infinite. */
+	/* Set instead of `number` for a string. Once the run conforms to its suite, only hashes are strings. */
+	const char *text;
+};
+
+struct test_result {
+	const char *name;
+	VECTOR(struct measurement) measurements;
+	struct bytes lnt_profile; /* A profile that was embedded in the report, decoded from base64. */
+};
+
+struct run {
+	struct arena arena;
+	int64_t id;			     /* 0 until stored. */
+	const char *suite, *machine, *order; /* NULL where the source does not say. */
+	double start_time, end_time;	     /* 0 where the source does not say. */
+	json_t *machine_fields, *fields;     /* Objects with the report's other keys. */
+	struct names metric_names;
+	struct names test_names; /* Numbered like `tests`. */
+	VECTOR(struct test_result) tests;
+};
+
+struct run *run_new(void);
+void run_free(struct run *run);
+DEFINE_DROP(run, run_free)
+
+/* The test of that name, which is added if it is new. The pointer holds until the next test is added. */
+struct test_result *run_test(struct run *run, const char *name);
