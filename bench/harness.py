@@ -1,0 +1,134 @@
+"""What the benchmarks share: workloads, timing, a scratch database and the table of results."""
+
+import contextlib
+import dataclasses
+import os
+import pathlib
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+PERF_REPORT = ["perf", "report", "--stdio", "--no-children", "-g", "none", "--sort", "dso,sym", "-i"]
+
+Command = Sequence[object]
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    job: str
+    ours: str
+    peer: str
+    target: str
+    # Below 1 is a miss; None without a target.
+    margin: float | None
+
+
+def run(command: Command, env: Mapping[str, str] | None = None, statuses: Sequence[int] = (0,)) -> bytes:
+    """Runs a command to its end and returns its output."""
+    done = subprocess.run([str(word) for word in command], env=env, capture_output=True, stdin=subprocess.DEVNULL)
+    if done.returncode not in statuses:
+        raise RuntimeError(f"{command[:4]} exited {done.returncode}: {done.stderr.decode(errors='replace')[-400:]}")
+    return done.stdout
+
+
+def time_call(call: Callable[[], object], rounds: int = 5, warm: bool = True) -> float:
+    """The median of the elapsed seconds, after one call to warm the caches."""
+    if warm:
+        call()
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def time_command(command: Command, env: Mapping[str, str] | None = None, rounds: int = 5, warm: bool = True) -> float:
+    """The same for a whole process, whose output is thrown away."""
+    words = [str(word) for word in command]
+    quiet = subprocess.DEVNULL
+    return time_call(lambda: subprocess.run(words, env=env, stdout=quiet, stderr=quiet, check=True), rounds, warm)
+
+
+def peak_megabytes(command: Command, env: Mapping[str, str] | None = None) -> float:
+    """Peak resident memory. GNU time starts the command, so that none of this process's own pages count."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        run(["/usr/bin/time", "-f", "%M", "-o", report.name, *command], env)
+        return int(report.read()) / 1024
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
+
+
+@dataclasses.dataclass
+class Bench:
+    """What each NAME_bench.py's `measure(bench)` gets."""
+
+    program: pathlib.Path
+    generators: pathlib.Path
+    workloads: pathlib.Path  # Kept between calls: generate into it only what is missing.
+    seed: int
+    lnt: str | None  # The installed `lnt` command.
+    lnt_python: str | None  # A Python that can import lnt.
+    rows: list[Row] = dataclasses.field(default_factory=list)
+
+    def profiles(self, kind: str) -> pathlib.Path:
+        """A workload of make_profiles.py: the folder suite or pairs, or the recording large, stacks or build."""
+        path = self.workloads / (kind if kind in ("suite", "pairs") else f"{kind}.data")
+        if not (any(path.iterdir()) if path.is_dir() else path.exists()):
+            print(f"recording the {kind} workload", file=sys.stderr)
+            script = self.generators / "make_profiles.py"
+            run([sys.executable, script, self.workloads, "--seed", self.seed, "--only", kind])
+        return path
+
+    def reports(self, nights: int, *options: object) -> list[pathlib.Path]:
+        """Nightly reports of make_reports.py, in order, with changes.json beside them."""
+        label = "".join(pathlib.Path(str(option)).name for option in options)
+        folder = self.workloads / f"reports-{nights}{label}"
+        if not (folder / "changes.json").exists():
+            script = self.generators / "make_reports.py"
+            run([sys.executable, script, folder, "--seed", self.seed, "--runs", nights, *options])
+        return sorted(folder.glob("report-*.json"))
+
+    @contextlib.contextmanager
+    def database(self) -> Iterator[dict[str, str]]:
+        """An environment whose PERFLEDGER_DATA has a new, running private cluster, with fsync on."""
+        with tempfile.TemporaryDirectory(prefix="perfledger-bench-") as folder:
+            env = {name: value for name, value in os.environ.items() if not name.startswith("PERFLEDGER_")}
+            env["PERFLEDGER_DATA"] = folder
+            run([self.program, "db", "migrate"], env)
+            try:
+                yield env
+            finally:
+                run([self.program, "db", "stop"], env)
+
+    def add(self, row: Row) -> None:
+        print(f"{row.job}: {row.ours}  {row.peer}", file=sys.stderr)
+        self.rows.append(row)
+
+    def against(self, job: str, seconds: float, peers: Mapping[str, float], target: float | None = None) -> None:
+        """Our time beside the peers' times. `target` is the wanted ratio to the first peer."""
+        beside = "; ".join(f"{name} {duration(theirs)} ({theirs / seconds:.1f}×)" for name, theirs in peers.items())
+        margin = next(iter(peers.values())) / seconds / target if peers and target else None
+        self.add(Row(job, duration(seconds), beside, f"{target:g}×" if margin else "", margin))
+
+    def within(self, job: str, seconds: float, limit: float | None = None) -> None:
+        """Our time alone, with the most that it may be."""
+        target, margin = (f"≤ {duration(limit)}", limit / seconds) if limit else ("", None)
+        self.add(Row(job, duration(seconds), "", target, margin))
+
+    def figure(
+        self, job: str, value: float, unit: str = "", most: float | None = None, least: float | None = None
+    ) -> None:
+        """Any other figure: megabytes, a ratio, a precision."""
+        target, margin = "", None
+        if most is not None:
+            target, margin = f"≤ {most:g}{unit}", most / value if value else float("inf")
+        elif least is not None:
+            target, margin = f"≥ {least:g}{unit}", value / least
+        self.add(Row(job, f"{float(f'{value:.3g}'):g}{unit}", "", target, margin))
