@@ -50,8 +50,8 @@ $(BUILD)/gen/cli/commands.def: cli/commands.def $(wildcard cli/*.c cli/*/*.c)
 	mkdir -p $(@D)
 	grep -rhoP 'struct command \K\w+(?=_command =)' cli | sed 's/.*/(&)/' | grep -Ff - $< >$@.new || true
 	cmp -s $@.new $@ || cp $@.new $@
-$(BUILD)/obj/cli/main_front.o $(BUILD)/obj/cli/main_service.o: $(BUILD)/gen/cli/commands.def
-$(BUILD)/obj/cli/main_%.o: private OUR_CPPFLAGS += -iquote $(BUILD)/gen
+$(BUILD)/obj/cli/main_front.o $(BUILD)/obj/cli/commands.o: $(BUILD)/gen/cli/commands.def
+$(BUILD)/obj/cli/main_front.o $(BUILD)/obj/cli/commands.o: private OUR_CPPFLAGS += -iquote $(BUILD)/gen
 
 $(BUILD)/obj/embedded/%.o: $(BUILD)/obj/embedded/%.c
 	$(COMPILE)
@@ -71,7 +71,7 @@ $(BUILD)/perfledger: $(BUILD)/obj/cli/main_front.o $(LIBRARY)
 $(BUILD)/perfledger-service: $(BUILD)/obj/cli/main_service.o $(LIBRARY)
 	$(LINK) $(SERVICE_LIBS)
 
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(shell find tests/unit -name '*_test.c'))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(shell find tests/unit -name '*_test.c' 2>/dev/null))
 TEST_LIBRARY := $(BUILD)/libtestsupport.a
 
 $(TEST_LIBRARY): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/support/*.c))
@@ -100,16 +100,12 @@ test-sanitized: ## The same tests under AddressSanitizer and UndefinedBehaviorSa
 .PHONY: lint
 lint: ## Check format, lint and types; scripts/lint --fix formats
 	scripts/install-packages build test lint
+	scripts/check-layers
 	scripts/lint
 
 .PHONY: print-cppflags
 print-cppflags:
 	echo $(OUR_CPPFLAGS)
-
-.PHONY: install
-install: $(PROGRAMS) ## Install under DESTDIR and PREFIX
-	install -D $(BUILD)/perfledger '$(DESTDIR)$(PREFIX)/bin/perfledger'
-	install -D $(BUILD)/perfledger-service '$(DESTDIR)$(PREFIX)/libexec/perfledger/perfledger-service'
 
 .PHONY: clean
 clean: ## Remove the build folder

@@ -9,5 +9,5 @@
 #undef OFFLINE
 #undef SERVICE
 
-/* Ends with NULL. The front program's table has only the offline commands. */
-extern const struct command *const command_table[];
+/* Ends with NULL. Whatever uses it links the service's libraries. */
+extern const struct command *const all_commands[];

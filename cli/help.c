@@ -21,6 +21,17 @@ static void print_wrapped(const char *text, int indent)
 	putchar('\n');
 }
 
+char *help_usage(const struct command *command)
+{
+	return xasprintf("perfledger %s [OPTION]...%s%s", command->name, command->operands ? " " : "",
+			 command->operands ? command->operands : "");
+}
+
+char *help_option_text(const struct command_option *option)
+{
+	return xasprintf("%s%s", option->help, option->repeats ? "; may be repeated" : "");
+}
+
 char *help_option_label(const struct command_option *option)
 {
 	char letter[] = { option->letter ? '-' : '\0', option->letter, ',', ' ', '\0' };
@@ -37,15 +48,15 @@ static void print_options(const char *title, const struct command_option *option
 		if (column > OPTION_COLUMN)
 			column = printf("\n") - 1;
 		printf("%*s", OPTION_COLUMN - column, "");
-		AUTO_FREE char *help = xasprintf("%s%s", options->help, options->repeats ? "; may be repeated" : "");
+		AUTO_FREE char *help = help_option_text(options);
 		print_wrapped(help, OPTION_COLUMN);
 	}
 }
 
 void help_print_command(const struct command *command)
 {
-	printf("Usage: perfledger %s [OPTION]...%s%s\n\n%s.\n", command->name, command->operands ? " " : "",
-	       command->operands ? command->operands : "", command->summary);
+	AUTO_FREE char *usage = help_usage(command);
+	printf("Usage: %s\n\n%s.\n", usage, command->summary);
 	if (command->details) {
 		putchar('\n');
 		print_wrapped(command->details, 0);
@@ -70,14 +81,14 @@ bool help_print_overview(const struct command *const *table, const char *group, 
 			continue;
 		if (!any)
 			fputs("Usage: perfledger COMMAND [OPTION]... [ARGUMENT]...\n\n"
-			      "Says which tests got slower, at which revision, and in which functions.\n\nCommands:\n",
+			      "perfledger " HELP_PURPOSE ".\n\nCommands:\n",
 			      out);
 		any = true;
 		fprintf(out, "  %-16s  %s\n", (*table)->name, (*table)->summary);
 	}
 	if (any)
 		fputs("\nperfledger COMMAND --help shows a command's options and an example.\n"
-		      "Exit status: 0 done, 1 failed, 2 wrong usage, 3 a regression under --fail-on-regression.\n",
+		      "Exit status: " HELP_EXIT_STATUS ".\n",
 		      out);
 	return any;
 }

@@ -12,7 +12,7 @@
 
 #define OFFLINE(name) &name##_command,
 #define SERVICE(name)
-const struct command *const command_table[] = {
+static const struct command *const offline_commands[] = {
 #include "cli/commands.def"
 	NULL,
 };
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 	if (argc == 2 && text_equal(argv[1], "--version"))
 		return puts("perfledger " PERFLEDGER_VERSION) < 0;
 	struct args args;
-	struct error *err = args_parse(command_table, argv, &args);
+	struct error *err = args_parse(offline_commands, argv, &args);
 	if (error_is(err, ERR_NOT_FOUND)) {
 		error_free(err);
 		err = hand_over(&args);

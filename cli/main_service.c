@@ -3,13 +3,6 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 
-#define OFFLINE(name) &name##_command,
-#define SERVICE(name) OFFLINE(name)
-const struct command *const command_table[] = {
-#include "cli/commands.def"
-	NULL,
-};
-
 static bool asks_for_help(char **argv)
 {
 	while (*argv && !text_equal(*argv, "--help") && !text_equal(*argv, "-h"))
@@ -22,7 +15,7 @@ static int explain_commands(struct args *args)
 {
 	const char *word = args->operands.count ? args->operands.items[0] : NULL;
 	bool asked = asks_for_help(args->argv);
-	if (!help_print_overview(command_table, word, asked ? stdout : stderr))
+	if (!help_print_overview(all_commands, word, asked ? stdout : stderr))
 		return command_main(args, error_new(ERR_USAGE, "unknown command '%s'", word));
 	args_clear(args);
 	return asked ? EXIT_SUCCESS : EXIT_USAGE;
@@ -34,7 +27,7 @@ int main(int argc, char **argv)
 	if (argc > 1 && text_equal(argv[1], "help"))
 		argv[1] = help_option;
 	struct args args;
-	struct error *err = args_parse(command_table, argv, &args);
+	struct error *err = args_parse(all_commands, argv, &args);
 	if (!error_is(err, ERR_NOT_FOUND))
 		return command_main(&args, err);
 	error_free(err);
