@@ -1,0 +1,15 @@
+/* analysis.h: keeps the table of steps in line with the stored runs, in the background. */
+#pragma once
+
+#include "base/error.h"
+
+struct db;
+
+/*
+ * Notes that what the machine has at this order was stored, replaced, resolved again or deleted, and queues an
+ * `analyse` job. Call it in the transaction that makes the change, while the machine and the order still exist.
+ */
+MUST_USE struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id);
+
+/* Does all the analysis that is due, each machine in a transaction of its own. Call it outside any transaction. */
+MUST_USE struct error *analysis_catch_up(struct db *db);

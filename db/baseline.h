@@ -1,0 +1,15 @@
+/* baseline.h: named orders, such as a release, to compare runs with. A name belongs to a suite. */
+#pragma once
+
+#include "base/json.h"
+
+struct db;
+
+/* Names the run's order, or moves the name there. */
+MUST_USE struct error *baseline_set(struct db *db, const char *name, int64_t run);
+/* `suite` may be NULL for all. ERR_NOT_FOUND if there is no such baseline. */
+MUST_USE struct error *baseline_remove(struct db *db, const char *suite, const char *name);
+/* [{"name", "suite", "order"}] */
+MUST_USE struct error *baseline_list(struct db *db, json_t **out);
+/* The run that the machine of `after` has at the baseline, or else its last before. ERR_NOT_FOUND without one. */
+MUST_USE struct error *baseline_run(struct db *db, const char *name, int64_t after, int64_t *before);
