@@ -1,0 +1,153 @@
+#include "compare/series.h"
+
+#include <math.h>
+
+#include "compare/stats.h"
+
+#define LEAST_DEVIATION 0.0005
+/* Stands in for the noise between runs until there are enough of them to show it. */
+#define USUAL_DEVIATION 0.01
+enum { ENOUGH_CHANGES = 6 };
+
+struct point point_of_samples(double *samples, size_t count, struct metric_traits traits)
+{
+	size_t kept = 0;
+	double sum = 0, squares = 0;
+	for (size_t i = 0; i < count; i++)
+		if (isfinite(samples[i]))
+			sum += samples[kept++] = samples[i];
+	if (kept < 2)
+		return (struct point){ .best = kept ? samples[0] : 0, .samples = (uint32_t)kept };
+
+	double middle = median(samples, kept), best = samples[traits.bigger_is_better ? kept - 1 : 0];
+	double size = fmax(fabs(middle), fabs(best));
+	struct point point = { .best = best, .samples = (uint32_t)kept };
+	if (size == 0)
+		return point;
+	for (size_t i = 0; i < kept; i++)
+		squares += square((samples[i] - sum / (double)kept) / size);
+	point.gap = (float)fabs(middle / size - best / size);
+	point.deviation = (float)fmin(sqrt(squares / (double)(kept - 1)), 1e6);
+	return point;
+}
+
+void series_init(struct series *series, const struct point *points, size_t count, struct metric_traits traits)
+{
+	series->traits = traits;
+	series->count = 0;
+	double largest = 0;
+	bool positive = true;
+	for (size_t i = count > SERIES_LIMIT ? count - SERIES_LIMIT : 0; i < count; i++) {
+		if (!points[i].samples)
+			continue;
+		series->points[series->count++] = &points[i];
+		largest = MAX(largest, fabs(points[i].best));
+		positive &= points[i].best > 0;
+	}
+	for (size_t i = 0; i < series->count; i++) {
+		double value = series->points[i]->best;
+		double scaled = positive ? log(value) : largest > 0 ? value / largest : 0;
+		series->y[i] = traits.bigger_is_better ? -scaled : scaled;
+	}
+}
+
+struct squares {
+	double sum, count;
+};
+
+/* What the spread of the samples implies for the best of them. The median shrugs off a disturbed run. */
+static struct noise noise_within_runs(const struct series *series)
+{
+	double implied[SERIES_LIMIT];
+	size_t count = 0;
+	for (size_t i = 0; i < series->count; i++)
+		if (series->points[i]->samples > 1)
+			implied[count++] = series->points[i]->gap * 1.25 / sqrt(series->points[i]->samples);
+	return (struct noise){ count ? median(implied, count) : 0, (double)count / 2 };
+}
+
+static struct squares squares_within_runs(const struct series *series)
+{
+	struct squares squares = { 0 };
+	for (size_t i = 0; i < series->count; i++) {
+		const struct point *point = series->points[i];
+		squares.sum += square(point->deviation) * (point->samples - 1) / 2;
+		squares.count += point->samples - 1;
+	}
+	return squares;
+}
+
+/* A few outsized changes are steps or accidents, and are left out. Where there are many, they are the noise. */
+static struct squares squares_between_runs(const struct series *series, size_t runs, double least_deviation)
+{
+	double changes[SERIES_LIMIT];
+	size_t count = runs ? runs - 1 : 0;
+	for (size_t i = 0; i < count; i++)
+		changes[i] = square(series->y[i + 1] - series->y[i]) / 2;
+	sort_numbers(changes, count);
+
+	size_t suspects = MIN(count, count < 5 ? 1 : 2 + count / 16), kept = count - suspects;
+	double sum = 0;
+	for (size_t i = 0; i < kept; i++)
+		sum += changes[i];
+	double limit = 16 * fmax(kept ? sum / (double)kept : 0, square(least_deviation));
+	for (; kept < count && changes[kept] <= limit; kept++)
+		sum += changes[kept];
+	return (struct squares){ sum, (double)kept };
+}
+
+struct noise series_noise(const struct series *series, size_t runs)
+{
+	if (series->traits.exact)
+		return (struct noise){ LEAST_DEVIATION, 1000 };
+	struct noise within = noise_within_runs(series);
+	double least = fmax(within.deviation, runs > ENOUGH_CHANGES ? LEAST_DEVIATION : USUAL_DEVIATION);
+	struct squares between = squares_between_runs(series, runs, least);
+	/* Neighbouring changes share a run, so each is worth two thirds of an independent one. */
+	if (between.count >= ENOUGH_CHANGES)
+		return (struct noise){ fmax(sqrt(between.sum / between.count), fmax(within.deviation, LEAST_DEVIATION)),
+				       between.count * 2 / 3 + within.freedom };
+
+	struct squares samples = squares_within_runs(series);
+	if (samples.count == 0 && between.count < 2)
+		return (struct noise){ 0 };
+	double assumed = ENOUGH_CHANGES - between.count;
+	double variance = (between.sum + assumed * square(USUAL_DEVIATION)) / ENOUGH_CHANGES;
+	return (struct noise){ sqrt(fmax(variance, samples.count ? samples.sum / samples.count : 0)),
+			       between.count * 2 / 3 + assumed + samples.count };
+}
+
+static bool all_multiples(const struct series *series, double ticks_per_unit)
+{
+	for (size_t i = 0; i < series->count; i++) {
+		double ticks = series->points[i]->best * ticks_per_unit;
+		if (fabs(ticks - rint(ticks)) > 1e-6)
+			return false;
+	}
+	return true;
+}
+
+double series_least_change(const struct series *series, size_t at)
+{
+	/* Rounding alone moves a value by one tick. Timers tick in hundredths or finer. */
+	double size = fabs(series->points[at]->best);
+	for (size_t i = 0; size == 0 && i < series->count; i++)
+		size = fabs(series->points[i]->best);
+	for (int ticks = 100; size > 0 && ticks <= 1000000 && 1.5 / ticks / size > SMALLEST_CHANGE; ticks *= 10)
+		if (all_multiples(series, ticks))
+			return log1p(1.5 / ticks / size);
+	return SMALLEST_CHANGE;
+}
+
+bool series_same_binary(const struct series *series, size_t a, size_t b)
+{
+	uint32_t binary = series->points[a]->binary;
+	return series->traits.follows_binary && binary && binary == series->points[b]->binary;
+}
+
+double series_same_binary_limit(const struct series *series, size_t a, size_t b)
+{
+	/* A lone sample may have been disturbed on top of the drift. */
+	bool lone = series->points[a]->samples == 1 || series->points[b]->samples == 1;
+	return lone ? 2 * MACHINE_DRIFT : MACHINE_DRIFT;
+}

@@ -1,0 +1,60 @@
+#include "compare/stats.h"
+
+#include <math.h>
+
+double normal_quantile(double tail)
+{
+	/* Newton's method on the logarithm of the tail, which is concave, from a start beyond the root. */
+	double z = sqrt(-2 * log(tail));
+	for (int round = 0; round < 6; round++) {
+		double above = erfc(z * M_SQRT1_2) / 2, density = exp(-z * z / 2) / sqrt(2 * M_PI);
+		z += log(above / tail) * above / density;
+	}
+	return z;
+}
+
+double student_from_normal(double z, double freedom)
+{
+	/* z^2 is nearly (freedom - 1/2) ln(1 + t^2 / freedom). The first correction to that is inverted here. */
+	freedom = fmax(freedom, 3);
+	double a = freedom - 0.5, corrected = z;
+	for (int round = 0; round < 2; round++)
+		corrected = z - corrected * (square(corrected) + 3) / (48 * a * a + 0.8 * square(square(corrected)));
+	return sqrt(freedom * expm1(square(corrected) / a));
+}
+
+double chi_square_from_normal(double z, double freedom)
+{
+	/* Wilson and Hilferty: the cube root is nearly normal. */
+	double variance = 2 / (9 * freedom), root = fmax(1 - variance + z * sqrt(variance), 0);
+	return root * root * root;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+void sort_numbers(double *values, size_t count)
+{
+	/* A comparison sorts some hundred thousand short lists, where qsort's calls would be most of its time. */
+	if (count > 64) {
+		qsort(values, count, sizeof *values, compare_numbers);
+		return;
+	}
+	for (size_t i = 1; i < count; i++) {
+		double value = values[i];
+		size_t at = i;
+		for (; at > 0 && values[at - 1] > value; at--)
+			values[at] = values[at - 1];
+		values[at] = value;
+	}
+}
+
+double median(double *values, size_t count)
+{
+	if (count == 0)
+		return NAN;
+	sort_numbers(values, count);
+	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}

@@ -1,0 +1,20 @@
+/* stats.h: the few distributions that the comparisons need. `tail` is the probability above the result. */
+#pragma once
+
+#include "base/util.h"
+
+/* For a tail in (0, 0.5]. */
+double normal_quantile(double tail);
+/* Student's t at the same tail as the normal deviate z. Within 2% from 4 degrees of freedom; fewer count as 3. */
+double student_from_normal(double z, double freedom);
+/* The same for chi-square divided by its degrees of freedom. z may be negative. Within 3% from 5 degrees. */
+double chi_square_from_normal(double z, double freedom);
+
+void sort_numbers(double *values, size_t count);
+/* Sorts the values. NaN for none. */
+double median(double *values, size_t count);
+
+static inline double square(double value)
+{
+	return value * value;
+}
