@@ -1,0 +1,161 @@
+#include "compare/hotspots.h"
+
+#include <math.h>
+
+#include "compare/event_change.h"
+
+#define NOTABLE_UNRESOLVED 0.05
+
+static const char *const side_names[SIDES] = { "earlier", "later" };
+
+static void conclude(struct event_change *event)
+{
+	double excess = 0;
+	for (size_t i = 0; i < event->symbol_count; i++)
+		if (event->symbols[i].verdict != VERDICT_UNCHANGED)
+			excess += event->symbols[i].excess;
+	if (fabs(excess) > LEAST_SHARE * event->total[BEFORE]) {
+		event->finding = FINDING_CHANGED;
+		event->verdict = verdict_of(excess);
+	}
+	double moved = event->total[AFTER] - event->total[BEFORE];
+	if (event->shift_is_real && (event->verdict != VERDICT_UNCHANGED || moved * (event->shift - 1) > 0))
+		event->verdict = verdict_of(moved);
+}
+
+/* Both lists are in the pairing's order. */
+static void explain(struct event_change *time, const struct event_change *work)
+{
+	const struct symbol_change *counted = work->symbols, *end = counted + work->symbol_count;
+	for (struct symbol_change *change = time->symbols; change < time->symbols + time->symbol_count; change++) {
+		while (counted < end && counted->symbol < change->symbol)
+			counted++;
+		if (change->verdict == VERDICT_UNCHANGED || counted == end || counted->symbol != change->symbol ||
+		    isnan(change->ratio) || isnan(counted->ratio))
+			continue;
+		bool by_work = log(counted->cost[AFTER] / counted->cost[BEFORE]) / log(change->ratio) >= 0.5;
+		if (change->verdict == VERDICT_REGRESSED)
+			change->cause = by_work ? "more-work" : "slower";
+		else
+			change->cause = by_work ? "less-work" : "faster";
+	}
+}
+
+static int rank_of(const struct symbol_change *change)
+{
+	if (change->verdict != VERDICT_UNCHANGED)
+		return change->verdict == VERDICT_REGRESSED ? 0 : 1;
+	return change->finding == FINDING_MOVED ? 2 : change->finding == FINDING_UNRESOLVED ? 4 : 3;
+}
+
+static double suspicion_of(const struct symbol_change *change)
+{
+	if (rank_of(change) != 3)
+		return fabs(change->excess);
+	return change->deviation > 0 ? change->excess / change->deviation : 0;
+}
+
+static int compare_suspects(const void *a, const void *b)
+{
+	const struct symbol_change *x = a, *y = b;
+	if (rank_of(x) != rank_of(y))
+		return COMPARE(rank_of(x), rank_of(y));
+	int order = COMPARE(suspicion_of(y), suspicion_of(x));
+	return order ? order : COMPARE(x->symbol, y->symbol);
+}
+
+static struct event_change *first_of_kind(const struct hotspots *hotspots, enum event_kind kind)
+{
+	for (struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count; event++)
+		if (event->kind == kind && event->total[BEFORE] > 0 && event->total[AFTER] > 0)
+			return event;
+	return NULL;
+}
+
+#define add_note(hotspots, ...) vector_push(&(hotspots)->notes, arena_printf(&(hotspots)->pairing.arena, __VA_ARGS__))
+
+static void note_unresolved(struct hotspots *hotspots, enum side side)
+{
+	const struct event_change *event = hotspots->main_event;
+	const struct profile *profile = hotspots->pairing.profiles[side];
+	if (!event || event->unresolved[side] <= NOTABLE_UNRESOLVED * event->total[side])
+		return;
+	size_t index = hotspots->pairing.events.items[event - hotspots->events].index[side];
+	const struct profile_unresolved *largest = profile->unresolved.items;
+	vector_for_each(part, &profile->unresolved)
+		if (part->costs[index].period > largest->costs[index].period)
+			largest = part;
+	/* LNT always drops its small functions, and nobody can do anything about it afterwards. */
+	if (largest->reason == UNRESOLVED_DROPPED_BY_LNT && event->unresolved[side] < event->total[side] / 4)
+		return;
+	const char *binary = largest->binary == NO_BINARY ? "" : profile->binaries.items[largest->binary].path;
+	add_note(hotspots, "%.0f%% of the %s profile is unresolved (%s%s%s). %s",
+		 100 * event->unresolved[side] / event->total[side], side_names[side], unresolved_reason_name(largest->reason),
+		 *binary ? ": " : "", binary, unresolved_reason_remedy(largest->reason));
+}
+
+static void note_side(struct hotspots *hotspots, enum side side)
+{
+	const struct profile *profile = hotspots->pairing.profiles[side];
+	if (profile->incomplete)
+		add_note(hotspots, "The %s recording is incomplete, so only the functions' shares compare.", side_names[side]);
+	if (profile->lost)
+		add_note(hotspots, "The %s recording lost %" PRIu64 " samples.", side_names[side], profile->lost);
+	note_unresolved(hotspots, side);
+}
+
+static void add_notes(struct hotspots *hotspots)
+{
+	const struct profile *const *profiles = hotspots->pairing.profiles;
+	if (!hotspots->event_count && profiles[BEFORE]->events.count && profiles[AFTER]->events.count)
+		add_note(hotspots, "The profiles have no event in common: the earlier has %s and the later %s.",
+			 profiles[BEFORE]->events.items[0].name, profiles[AFTER]->events.items[0].name);
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		if (!profiles[side]->events.count)
+			add_note(hotspots, "The %s profile is empty.", side_names[side]);
+		note_side(hotspots, side);
+	}
+}
+
+struct hotspots *hotspots_compare(const struct profile *before, const struct profile *after,
+				  const struct hotspot_hints *hints)
+{
+	struct hotspots *hotspots = NEW(struct hotspots);
+	struct pairing *pairing = &hotspots->pairing;
+	pairing_init(pairing, before, after);
+	hotspots->event_count = pairing->events.count;
+	hotspots->events = arena_alloc(&pairing->arena, hotspots->event_count, sizeof *hotspots->events);
+	for (size_t i = 0; i < hotspots->event_count; i++) {
+		event_judge_symbols(pairing, pairing->events.items[i], hints, &hotspots->events[i]);
+		event_find_moves(&hotspots->events[i]);
+		conclude(&hotspots->events[i]);
+	}
+
+	struct event_change *time = first_of_kind(hotspots, EVENT_CYCLES) ?: first_of_kind(hotspots, EVENT_TIME);
+	const struct event_change *work = first_of_kind(hotspots, EVENT_INSTRUCTIONS);
+	if (time && work)
+		explain(time, work);
+	hotspots->main_event = time ?: work ?: hotspots->event_count ? hotspots->events : NULL;
+	for (struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count; event++)
+		qsort(event->symbols, event->symbol_count, sizeof *event->symbols, compare_suspects);
+	add_notes(hotspots);
+	return hotspots;
+}
+
+void hotspots_free(struct hotspots *hotspots)
+{
+	if (!hotspots)
+		return;
+	pairing_clear(&hotspots->pairing);
+	vector_clear(&hotspots->notes);
+	free(hotspots);
+}
+
+const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, enum verdict verdict)
+{
+	const struct event_change *event = hotspots ? hotspots->main_event : NULL;
+	for (size_t i = 0; event && verdict != VERDICT_UNCHANGED && i < event->symbol_count; i++)
+		if (event->symbols[i].verdict == verdict)
+			return &event->symbols[i];
+	return NULL;
+}

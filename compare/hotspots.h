@@ -1,0 +1,56 @@
+/* hotspots.h: which functions of a test changed between two profiles. docs/statistics.md explains the method. */
+#pragma once
+
+#include "compare/identity.h"
+#include "compare/metric.h"
+#include "compare/pairing.h"
+
+struct symbol_change {
+	const struct paired_symbol *symbol;
+	double cost[SIDES];	 /* Periods. For a side that lacks the symbol, the most that it may have cost. */
+	bool absent[SIDES];
+	double ratio, low, high; /* Against the other functions, unless the shift is real. NaN if absent on a side. */
+	double excess;		 /* The cost that was added, in the earlier profile's terms. */
+	double deviation;	 /* Of the excess. */
+	enum verdict verdict;
+	enum finding finding;
+	const char *moved_with, *cause; /* Or NULL. */
+};
+
+struct event_change {
+	const char *name;
+	enum event_kind kind;
+	double total[SIDES], unresolved[SIDES];
+	double shift; /* The ratio by which the functions moved together. */
+	bool shift_is_real;
+	enum verdict verdict;
+	enum finding finding;
+	struct symbol_change *symbols; /* The likeliest culprit first. */
+	size_t symbol_count;
+};
+
+/* What else is known about the test. Zeroed, it says nothing. */
+struct hotspot_hints {
+	const struct metric_change *time; /* The change in its run time, or NULL. */
+	bool bigger_is_better;		  /* Of that metric. */
+	bool same_binary;
+	/* For each event of the later profile, how far its total moves between runs; NaN if unknown. May be NULL. */
+	const double *total_noise;
+};
+
+/* Refers to the profiles' strings. */
+struct hotspots {
+	struct pairing pairing;
+	struct event_change *events; /* Those that both profiles have. */
+	size_t event_count;
+	const struct event_change *main_event; /* The one that stands for time. NULL without events. */
+	struct strings notes;
+};
+
+struct hotspots *hotspots_compare(const struct profile *before, const struct profile *after,
+				  const struct hotspot_hints *hints);
+void hotspots_free(struct hotspots *hotspots);
+DEFINE_DROP(hotspots, hotspots_free)
+
+/* The symbol of the main event that is most to blame, or to thank, or NULL. */
+const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, enum verdict verdict);

@@ -1,0 +1,24 @@
+/* identity.h: what stays the same about a symbol, a binary or an event from one run to the next. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Each appends the identity to `out`. Two names mean the same thing if their identities are equal. */
+
+/* From the demangled name: without clone suffixes, Rust's hashes and symbol versions. */
+void symbol_identity(const char *name, struct buffer *out);
+/* The file's name, without a library's version numbers or a JIT map's process id. */
+void binary_identity(const char *path, struct buffer *out);
+/* Without the PMU and the modifiers, and with one name for its aliases. */
+void event_identity(const char *name, struct buffer *out);
+
+bool events_are_same(const char *a, const char *b);
+
+enum event_kind {
+	EVENT_OTHER,
+	EVENT_CYCLES,
+	EVENT_TIME, /* In nanoseconds. */
+	EVENT_INSTRUCTIONS,
+};
+
+enum event_kind event_kind(const char *name);
