@@ -1,0 +1,16 @@
+/* scratch.h: a private folder for work in hand. One that a killed process left behind goes when the next is made. */
+#pragma once
+
+#include "base/error.h"
+
+struct scratch;
+
+/* Creates `parent` if need be. */
+MUST_USE struct error *scratch_create(const char *parent, struct scratch **out);
+/* An absolute path. */
+const char *scratch_folder(const struct scratch *scratch);
+/* A new path in the folder, which the caller frees. Any thread may call it. */
+char *scratch_new_path(struct scratch *scratch);
+/* Removes the folder with all that is in it. */
+void scratch_free(struct scratch *scratch);
+DEFINE_DROP(scratch, scratch_free)

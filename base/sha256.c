@@ -1,0 +1,61 @@
+#include "base/sha256.h"
+
+#include <openssl/evp.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+struct hasher {
+	EVP_MD_CTX *context;
+};
+
+/* libcrypto fails these calls only when it is out of memory or broken, and a wrong hash would be worse than an end. */
+static void must(int succeeded)
+{
+	if (!succeeded)
+		abort();
+}
+
+struct hasher *hasher_new(void)
+{
+	struct hasher *hasher = NEW(struct hasher);
+	hasher->context = allocated(EVP_MD_CTX_new());
+	must(EVP_DigestInit_ex(hasher->context, EVP_sha256(), NULL));
+	return hasher;
+}
+
+void hasher_add(struct hasher *hasher, struct bytes bytes)
+{
+	must(EVP_DigestUpdate(hasher->context, bytes.data, bytes.size));
+}
+
+struct sha256 hasher_finish(struct hasher *hasher)
+{
+	uint8_t digest[SHA256_DIGITS / 2];
+	must(EVP_DigestFinal_ex(hasher->context, digest, NULL));
+	struct sha256 hash;
+	text_hex((struct bytes){ digest, sizeof digest }, hash.text);
+	return hash;
+}
+
+void hasher_free(struct hasher *hasher)
+{
+	if (hasher)
+		EVP_MD_CTX_free(hasher->context);
+	free(hasher);
+}
+
+struct sha256 sha256_of(struct bytes bytes)
+{
+	SCOPED(hasher) hasher = hasher_new();
+	hasher_add(hasher, bytes);
+	return hasher_finish(hasher);
+}
+
+bool sha256_parse(const char *text, struct sha256 *out)
+{
+	if (!text || strspn(text, "0123456789abcdef") != SHA256_DIGITS || text[SHA256_DIGITS])
+		return false;
+	memcpy(out->text, text, sizeof out->text);
+	return true;
+}

@@ -1,0 +1,25 @@
+/* sha256.h: SHA-256 through libcrypto, which offline commands do not link. */
+#pragma once
+
+#include "base/util.h"
+
+enum { SHA256_DIGITS = 64 };
+
+/* In lower-case hex. */
+struct sha256 {
+	char text[SHA256_DIGITS + 1];
+};
+
+struct sha256 sha256_of(struct bytes bytes);
+/* False unless `text`, which may be NULL, is exactly a hash in lower-case hex. */
+bool sha256_parse(const char *text, struct sha256 *out);
+
+/* For content that comes in pieces. */
+struct hasher;
+
+struct hasher *hasher_new(void);
+void hasher_add(struct hasher *hasher, struct bytes bytes);
+/* Call it once. */
+struct sha256 hasher_finish(struct hasher *hasher);
+void hasher_free(struct hasher *hasher);
+DEFINE_DROP(hasher, hasher_free)

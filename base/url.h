@@ -1,0 +1,22 @@
+/* url.h: checks on http(s) URLs, through libcurl's parser so that they see what it will fetch. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+/* Whether it starts with http:// or https://, in any letter case. */
+bool url_is_http(const char *text);
+/* ERR_INPUT unless it is a well-formed http(s) URL. */
+MUST_USE struct error *url_check(const char *url);
+/*
+ * The same, and ERR_DENIED unless it is under one of the prefixes: the same scheme, host and port, and a path that
+ * continues the prefix's by whole segments, none of which a server could take for "..".
+ */
+MUST_USE struct error *url_check_allowed(const char *url, struct strings prefixes);
+
+/* Without user, password, query and fragment, any of which may be a secret. The caller frees it. */
+char *url_for_message(const char *url);
+/* The last segment of the path, decoded: perhaps empty. The caller frees it. */
+char *url_file_name(const char *url);
+/* For a query value or one segment of a path. The caller frees it. */
+char *url_escape(const char *text);
