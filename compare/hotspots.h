@@ -32,7 +32,6 @@ struct event_change {
 /* What else is known about the test. Zeroed, it says nothing. */
 struct hotspot_hints {
 	const struct metric_change *time; /* The change in its run time, or NULL. */
-	bool bigger_is_better;		  /* Of that metric. */
 	bool same_binary;
 	/* For each event of the later profile, how far its total moves between runs; NaN if unknown. May be NULL. */
 	const double *total_noise;

@@ -37,6 +37,9 @@ struct metric_change metric_compare(struct point before, struct point after, con
 		return change;
 	if (before.best > 0 && after.best > 0)
 		change.ratio = after.best / before.best;
+	change.finding = FINDING_FAILED;
+	if (before.failed || after.failed)
+		return change;
 
 	struct point points[SERIES_LIMIT];
 	size_t used = MIN(count, SERIES_LIMIT - 2);

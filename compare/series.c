@@ -38,7 +38,7 @@ void series_init(struct series *series, const struct point *points, size_t count
 	double largest = 0;
 	bool positive = true;
 	for (size_t i = count > SERIES_LIMIT ? count - SERIES_LIMIT : 0; i < count; i++) {
-		if (!points[i].samples)
+		if (!points[i].samples || points[i].failed)
 			continue;
 		series->points[series->count++] = &points[i];
 		largest = MAX(largest, fabs(points[i].best));

@@ -21,12 +21,13 @@ struct point {
 	float deviation; /* The samples' standard deviation, relative to their size. */
 	uint32_t samples;
 	uint32_t binary; /* A digest of the binary's hash, or 0. */
+	bool failed; /* Then the values say nothing about speed. */
 };
 
 /* Leaves out NaN and the infinities, and reorders `samples`. */
 struct point point_of_samples(double *samples, size_t count, struct metric_traits traits);
 
-/* Points without the gaps, on a scale where a difference is a relative change and up is worse. */
+/* Points without the gaps and failures, on a scale where a difference is a relative change and up is worse. */
 struct series {
 	struct metric_traits traits;
 	size_t count;

@@ -6,7 +6,8 @@
  *
  *   {"before", "after": {"id", "suite", "machine", "order"},
  *    "machine_differences": [{"field", "before", "after"}],
- *    "summary": {"tests", "regressed", "improved", "unchanged", "new_failures", "fixed", "failing", "added", "removed"},
+ *    "summary": {"tests", "regressed", "improved", "unchanged", "new_failures", "fixed", "failing", "added", "removed",
+ *                "same_binary", "too_few_samples", "too_small"},
  *    "metrics": [{"name", "unit", "bigger_is_better", "tests", "geomean", "regressed", "improved"}],
  *    "functions": [{"binary", "name", "event", "verdict", "ratio", "change", "tests": [NAME]}],
  *    "tests": [{"name", "status", "verdict", "same_binary", "has_profiles",
@@ -22,20 +23,9 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "compare/runs_json.h"
 
 struct db;
-
-enum comparison_detail {
-	COMPARISON_FULL,
-	/* Only the tests with a verdict, a status other than "passed", or notes; of their symbols, the first few. */
-	COMPARISON_FINDINGS,
-	/*
-	 * Every test, without `events`. The metric `spark_metric`, and any with a verdict, has `spark`: the best sample
-	 * of recent runs up to `after`, oldest first, in thousandths of the last value, with null for a gap.
-	 */
-	COMPARISON_LEAN,
-};
 
 struct comparison_query {
 	int64_t before, after; /* Run ids. With `before` 0, every test is "added" and "before" is null. */

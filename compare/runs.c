@@ -1,0 +1,150 @@
+#include "compare/runs.h"
+
+#include <math.h>
+
+#include "base/names.h"
+#include "base/parallel.h"
+
+static enum test_status status_of(const struct compared_test *test)
+{
+	if (!test->present[BEFORE] || !test->present[AFTER])
+		return test->present[AFTER] ? TEST_ADDED : TEST_REMOVED;
+	if (test->failed[AFTER])
+		return test->failed[BEFORE] ? TEST_FAILING : TEST_NEW_FAILURE;
+	return test->failed[BEFORE] ? TEST_FIXED : TEST_PASSED;
+}
+
+/* Any regression outweighs any improvement. */
+static void count_verdict(struct test_change *change, enum verdict verdict, double ratio)
+{
+	if (verdict == VERDICT_UNCHANGED || (verdict == VERDICT_IMPROVED && change->verdict == VERDICT_REGRESSED))
+		return;
+	double size = ratio > 0 ? fabs(log(ratio)) : INFINITY;
+	change->severity = verdict == change->verdict ? fmax(change->severity, size) : size;
+	change->verdict = verdict;
+}
+
+static void compare_metric(const struct compared_runs *runs, size_t metric, struct test_change *change)
+{
+	const struct point *points = change->test->points + metric * runs->columns;
+	struct point before = runs->column[BEFORE] == NO_COLUMN ? (struct point){ 0 } : points[runs->column[BEFORE]];
+	struct point after = points[runs->column[AFTER]], history[SERIES_LIMIT];
+	size_t count = 0;
+	for (size_t column = 0; column < runs->history && count < SERIES_LIMIT; column++)
+		if (column != runs->column[AFTER])
+			history[count++] = points[column];
+	change->metrics[metric] = metric_compare(before, after, history, count, runs->metrics[metric].traits);
+	count_verdict(change, change->metrics[metric].verdict, change->metrics[metric].ratio);
+	if (before.binary && after.binary) {
+		change->has_hashes = true;
+		change->same_binary = before.binary == after.binary;
+	}
+}
+
+static void compare_profiles(const struct compared_runs *runs, struct test_change *change)
+{
+	const struct compared_test *test = change->test;
+	struct hotspot_hints hints = { .same_binary = change->same_binary, .total_noise = test->total_noise };
+	for (size_t i = 0; i < runs->metric_count && !hints.time; i++)
+		if ((i == 0 || runs->metrics[i].traits.follows_binary) && !isnan(change->metrics[i].ratio))
+			hints.time = &change->metrics[i];
+	change->hotspots = hotspots_compare(test->profiles[BEFORE], test->profiles[AFTER], &hints);
+	const struct event_change *event = change->hotspots->main_event;
+	if (!event)
+		return;
+	const struct symbol_change *culprit = hotspots_culprit(change->hotspots, event->verdict);
+	double ratio = event->total[AFTER] / event->total[BEFORE];
+	count_verdict(change, event->verdict, culprit ? 1 + fabs(culprit->excess) / event->total[BEFORE] : ratio);
+}
+
+static void compare_test(void *context, size_t index, size_t lane UNUSED)
+{
+	struct run_change *run = context;
+	const struct compared_runs *runs = &run->runs;
+	const struct compared_test *test = &runs->tests[index];
+	struct test_change *change = &run->tests[index];
+	*change = (struct test_change){ test, status_of(test), .metrics = run->storage + index * runs->metric_count };
+	for (size_t metric = 0; metric < runs->metric_count; metric++)
+		compare_metric(runs, metric, change);
+	if (change->status == TEST_NEW_FAILURE || change->status == TEST_FIXED)
+		count_verdict(change, change->status == TEST_FIXED ? VERDICT_IMPROVED : VERDICT_REGRESSED, INFINITY);
+	/* A test that fails may have stopped anywhere. */
+	if (change->status == TEST_PASSED && test->profiles[BEFORE] && test->profiles[AFTER])
+		compare_profiles(runs, change);
+}
+
+static int rank_of(const struct test_change *change)
+{
+	if (change->verdict != VERDICT_UNCHANGED)
+		return change->verdict == VERDICT_REGRESSED ? 0 : 1;
+	return change->status == TEST_PASSED ? 3 : 2;
+}
+
+static int compare_tests(const void *a, const void *b)
+{
+	const struct test_change *x = a, *y = b;
+	if (rank_of(x) != rank_of(y))
+		return COMPARE(rank_of(x), rank_of(y));
+	return x->severity != y->severity ? COMPARE(y->severity, x->severity) : strcmp(x->test->name, y->test->name);
+}
+
+static int compare_functions(const void *a, const void *b)
+{
+	const struct function_change *x = a, *y = b;
+	if (x->first->verdict != y->first->verdict)
+		return COMPARE(x->first->verdict, y->first->verdict);
+	return COMPARE(fabs(y->share), fabs(x->share)) ?: strcmp(x->first->symbol->name, y->first->symbol->name);
+}
+
+static void roll_up_test(struct run_change *run, const struct test_change *test, struct names *keys)
+{
+	const struct event_change *event = test->hotspots ? test->hotspots->main_event : NULL;
+	AUTO_BUFFER key = { 0 };
+	for (size_t i = 0; event && i < event->symbol_count && event->symbols[i].verdict != VERDICT_UNCHANGED; i++) {
+		const struct symbol_change *change = &event->symbols[i];
+		key.size = 0;
+		buffer_add_text(&key, verdict_name(change->verdict));
+		binary_identity(change->symbol->binary, &key);
+		buffer_add_byte(&key, '/');
+		symbol_identity(change->symbol->name, &key);
+		size_t number = names_add(keys, buffer_text(&key));
+		if (number == run->functions.count)
+			vector_push(&run->functions, { .first = change, .event = event->name });
+		struct function_change *function = &run->functions.items[number];
+		double before = isnan(change->ratio) ? NAN : change->cost[BEFORE];
+		function->share += change->excess / event->total[BEFORE];
+		function->before += before / event->total[BEFORE];
+		function->after += (before + change->excess) / event->total[BEFORE];
+		vector_push(&function->tests, test->test->name);
+	}
+}
+
+struct run_change *runs_compare(const struct compared_runs *runs)
+{
+	struct run_change *run = NEW(struct run_change);
+	run->runs = *runs;
+	run->tests = xcalloc(runs->test_count + 1, sizeof *run->tests);
+	run->storage = xcalloc(runs->test_count * runs->metric_count + 1, sizeof *run->storage);
+	parallel_for(runs->test_count, compare_test, run);
+	qsort(run->tests, runs->test_count, sizeof *run->tests, compare_tests);
+
+	AUTO_NAMES keys = { 0 };
+	for (size_t i = 0; i < runs->test_count; i++)
+		roll_up_test(run, &run->tests[i], &keys);
+	vector_sort(&run->functions, compare_functions);
+	return run;
+}
+
+void run_change_free(struct run_change *change)
+{
+	if (!change)
+		return;
+	for (size_t i = 0; i < change->runs.test_count; i++)
+		hotspots_free(change->tests[i].hotspots);
+	vector_for_each(function, &change->functions)
+		vector_clear(&function->tests);
+	vector_clear(&change->functions);
+	free(change->tests);
+	free(change->storage);
+	free(change);
+}

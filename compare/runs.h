@@ -1,0 +1,61 @@
+/* runs.h: everything that changed between two runs. */
+#pragma once
+
+#include "compare/hotspots.h"
+
+#define NO_COLUMN SIZE_MAX
+
+struct compared_metric {
+	const char *name, *unit;
+	struct metric_traits traits;
+};
+
+struct compared_test {
+	const char *name;
+	bool present[SIDES], failed[SIDES];
+	const struct point *points;	       /* For each metric in turn, one for each column. */
+	const struct profile *profiles[SIDES]; /* Or NULL. */
+	const double *total_noise;	       /* As in struct hotspot_hints. */
+};
+
+/* A column is a run. The first `history` of them are recent runs of the later run's machine, in order. */
+struct compared_runs {
+	const struct compared_metric *metrics; /* The main one first. */
+	size_t metric_count;
+	const struct compared_test *tests;
+	size_t test_count;
+	size_t columns, history, column[SIDES]; /* column[BEFORE] may be NO_COLUMN. */
+};
+
+enum test_status { TEST_PASSED, TEST_NEW_FAILURE, TEST_FIXED, TEST_FAILING, TEST_ADDED, TEST_REMOVED, TEST_STATUSES };
+
+struct test_change {
+	const struct compared_test *test;
+	enum test_status status;
+	enum verdict verdict;
+	double severity; /* The largest relative change that has the test's verdict. */
+	bool has_hashes, same_binary;
+	struct metric_change *metrics;
+	struct hotspots *hotspots; /* NULL unless both runs have a profile. */
+};
+
+/* A symbol that changed the same way in one test or in many. */
+struct function_change {
+	const struct symbol_change *first;
+	const char *event;
+	double share;	      /* Its excess as a share of each test, summed. */
+	double before, after; /* Its cost as a share of each test, summed. */
+	struct strings tests;
+};
+
+/* Refers to all that `runs` refers to. */
+struct run_change {
+	struct compared_runs runs;
+	struct test_change *tests;	    /* Findings first. */
+	VECTOR(struct function_change) functions; /* Regressions first, then by size. */
+	struct metric_change *storage;
+};
+
+struct run_change *runs_compare(const struct compared_runs *runs);
+void run_change_free(struct run_change *change);
+DEFINE_DROP(run_change, run_change_free)
