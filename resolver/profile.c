@@ -36,6 +36,7 @@ void profile_free(struct profile *profile)
 	vector_clear(&profile->unresolved);
 	vector_clear(&profile->frames);
 	vector_clear(&profile->calls);
+	vector_clear(&profile->branches);
 	arena_clear(&profile->arena);
 	free(profile);
 }

@@ -11,6 +11,7 @@
 
 #define DEFAULT_THRESHOLD 0.1 /* Percent. */
 #define NO_BINARY UINT32_MAX
+#define NO_SYMBOL UINT32_MAX
 
 struct cost {
 	uint64_t samples, period;
@@ -20,6 +21,19 @@ static inline void cost_add(struct cost *sum, struct cost more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
+}
+
+static inline bool cost_is_zero(struct cost cost)
+{
+	return !cost.samples && !cost.period;
+}
+
+/* By period, or by samples where the event has no period. */
+static inline double cost_percent(struct cost part, struct cost total)
+{
+	if (total.period)
+		return 100.0 * (double)part.period / (double)total.period;
+	return total.samples ? 100.0 * (double)part.samples / (double)total.samples : 0;
 }
 
 enum profile_origin {
@@ -88,6 +102,22 @@ struct profile_call {
 	struct cost *costs; /* Of the samples with exactly this stack. Over all nodes, they add up to the totals. */
 };
 
+/* A place in a branch record. */
+struct profile_place {
+	uint32_t symbol;  /* An index into symbols, or NO_SYMBOL. */
+	uint64_t address; /* The ELF address, if there is a symbol. */
+};
+
+/*
+ * From branch stacks: a jump that was taken or, with `straight`, a run of code from one jump's target to the next
+ * jump, within which no branch was taken.
+ */
+struct profile_branch {
+	struct profile_place from, to;
+	bool straight;
+	uint64_t count, mispredicted;
+};
+
 struct profile {
 	struct arena arena;
 	const char *file;
@@ -105,6 +135,12 @@ struct profile {
 	/* Empty unless the recording has call stacks and they were asked for. */
 	VECTOR(struct profile_frame) frames;
 	VECTOR(struct profile_call) calls;
+
+	/*
+	 * Empty unless the recording has branch stacks and they were asked for. They are never stored. With them no
+	 * threshold applies, and symbols that only a branch touches are listed too, at no cost.
+	 */
+	VECTOR(struct profile_branch) branches;
 };
 
 struct profile *profile_new(const char *file, enum profile_origin origin);

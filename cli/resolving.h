@@ -1,0 +1,34 @@
+/* resolving.h: the options that offline commands share, turned into profiles. */
+#pragma once
+
+#include "cli/command.h"
+#include "resolver/resolve.h"
+
+#define OPTION_SYMFS                                                                                 \
+	{                                                                                            \
+		.name = "symfs", .value = "DIR", .repeats = true,                                    \
+		.help = "find binaries under this folder; without it, at the paths in the recording" \
+	}
+#define OPTION_KALLSYMS                                                                                         \
+	{                                                                                                       \
+		.name = "kallsyms", .value = "FILE", .help = "a copy of the recording machine's /proc/kallsyms" \
+	}
+#define OPTION_THRESHOLD                                                           \
+	{                                                                          \
+		.name = "threshold", .value = "PCT",                               \
+		.help = "fold symbols up to this share into one row (default 0.1)" \
+	}
+
+/* A finder and a cache of symbol tables. Threads may share it. */
+struct resolving {
+	struct resolve_options options; /* The caller may ask for more detail, or change the threshold. */
+	struct finder *finder;
+};
+
+/* From --symfs, --kallsyms and --threshold. The folders of `first_symfs`, an option's name or NULL, come first. */
+MUST_USE struct error *resolving_open(const struct args *args, const char *first_symfs, struct resolving **out);
+void resolving_free(struct resolving *resolving);
+DEFINE_DROP(resolving, resolving_free)
+
+/* One recording. The caller owns *out, which may outlive `resolving`. */
+MUST_USE struct error *resolving_run(const struct resolving *resolving, const char *path, struct profile **out);

@@ -1,0 +1,39 @@
+/* resolve.h: recordings and their binaries in, one profile out. */
+#pragma once
+
+#include "base/error.h"
+#include "resolver/profile.h"
+
+struct finder;
+struct module_cache;
+
+struct recording {
+	/* A file, a folder that perf record --threads wrote, a named pipe, or "-" for standard input. */
+	const char *path;
+	const char *name; /* What messages and the profile call it. NULL means the path. */
+};
+
+/* Zero means the least: no detail, and no threshold. */
+struct resolve_options {
+	/*
+	 * It is asked only for the files that samples (or, with `stacks`, their callers) fall in, so a caller that
+	 * wraps it learns what a recording needs. Those that were not found show in the profile's `unresolved`.
+	 */
+	const struct finder *finder;
+	struct module_cache *cache; /* Keeps symbol tables between calls, on any thread. May be NULL. */
+	double threshold;	    /* Percent. */
+	bool hits;		    /* The kept symbols' cost by instruction. */
+	bool code;		    /* The kept symbols' packed code. */
+	bool stacks;		    /* Frames and calls, where the recording has call chains. */
+	bool branches;		    /* Taken branches, where the recording has branch stacks. */
+};
+
+/*
+ * Sums one or more recordings of one test, matching events by name, and then applies the threshold. The profile is
+ * named after the first, and the caller owns it. Errors name the recording. Threads may call this at the same time.
+ */
+MUST_USE struct error *resolve(const struct recording *recordings, size_t count, const struct resolve_options *options,
+			       struct profile **out);
+
+/* Whether a regular file or a folder starts as a recording does. Reads only a few bytes. */
+bool is_recording(const char *path);
