@@ -1,0 +1,34 @@
+/* machine.h: the bots. A machine belongs to a suite. After a split, several share a name. */
+#pragma once
+
+#include "base/json.h"
+
+struct db;
+
+/* What to do if a run's machine fields contradict the stored ones. New fields are always merged in. */
+enum select_machine {
+	SELECT_MATCH,  /* Refuse the run. */
+	SELECT_UPDATE, /* Take the new values, and keep the change as history. */
+	SELECT_SPLIT,  /* Add another machine of the same name. */
+};
+
+/* From "match", "update" or "split". NULL leaves *out alone. ERR_INPUT for another word. */
+MUST_USE struct error *select_machine_parse(const char *word, enum select_machine *out);
+
+/*
+ * By name, or else by id. `suite` may be NULL for any. ERR_NOT_FOUND if there is none, and ERR_CONFLICT, with their
+ * ids, if several have the name.
+ */
+MUST_USE struct error *machine_find(struct db *db, const char *suite, const char *name, int64_t *id);
+/*
+ * By name. `suite` may be NULL and `id` 0, for all.
+ * [{"id", "suite", "name", "fields": {}, "runs", "history": [{"time", "run", "field", "before", "after"}]}]
+ */
+MUST_USE struct error *machines_list(struct db *db, const char *suite, int64_t id, json_t **out);
+
+/* ERR_CONFLICT if the suite has a machine of that name. */
+MUST_USE struct error *machine_rename(struct db *db, int64_t id, const char *name);
+/* Moves the runs and the history to another machine of the suite, and deletes the first. */
+MUST_USE struct error *machine_merge(struct db *db, int64_t id, int64_t into);
+/* With all its runs. Call it outside any transaction. `runs`, their count, may be NULL. */
+MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);

@@ -1,0 +1,39 @@
+/* profiles.h: loading stored profiles. */
+#pragma once
+
+#include "base/error.h"
+#include "resolver/profile.h"
+
+struct db;
+
+/* What to load beside the totals. */
+enum profile_parts {
+	PROFILE_TOTALS = 0,
+	PROFILE_CODE = 1,   /* The symbols' addresses, sizes, hits and code. */
+	PROFILE_STACKS = 2, /* Frames and calls. */
+	PROFILE_ALL = PROFILE_CODE | PROFILE_STACKS,
+};
+
+/* ERR_NOT_FOUND, with the reason, if there is no such run or test, or it has no profile or a failed one. */
+MUST_USE struct error *profile_load(struct db *db, int64_t run, const char *test, enum profile_parts parts,
+				    struct profile **out);
+
+struct stored_profile {
+	int64_t id, test_id;
+	const char *test;
+	const char *error;	 /* Why there is no profile, or NULL. */
+	struct profile *profile; /* NULL with an error. The caller may TAKE() it. */
+	bool has_code, has_stacks;
+};
+
+struct stored_profiles {
+	struct arena arena;
+	VECTOR(struct stored_profile) list; /* By test name, as strcmp() sorts. */
+};
+
+/* The totals of all the run's profiles, or with `test` of that one's, in a few queries. There may be none. */
+MUST_USE struct error *profiles_load(struct db *db, int64_t run, const char *test, struct stored_profiles **out);
+/* NULL if the test has neither a profile nor a failure. */
+struct stored_profile *stored_profiles_find(const struct stored_profiles *profiles, const char *test);
+void stored_profiles_free(struct stored_profiles *profiles);
+DEFINE_DROP(stored_profiles, stored_profiles_free)
