@@ -1,0 +1,66 @@
+/*
+ * code.h: what is kept of a hot function so that it can be shown later, on any host and without its binary.
+ * Offsets count from the function's start, so a function that only moved packs to the same bytes.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+/* The numbers are stored. */
+enum code_mode {
+	CODE_DATA,
+	CODE_X86_64,
+	CODE_I386,
+	CODE_AARCH64,
+	CODE_ARM,
+	CODE_THUMB,
+	CODE_RISCV64,
+	CODE_MODE_COUNT,
+};
+
+/* Each lasts until the next. */
+struct code_range {
+	uint64_t offset;
+	enum code_mode mode;
+};
+
+struct code_line {
+	uint64_t offset;
+	const char *file; /* NULL, with line 0, where the compiler names none. */
+	uint32_t line;
+};
+
+/* A function that this one may call or jump to. */
+struct code_target {
+	int64_t offset;
+	const char *raw_name;
+};
+
+/* An instruction that came already disassembled. */
+struct code_text {
+	uint64_t offset;
+	const char *text;
+};
+
+/* Either `bytes` with `ranges`, or `texts`. Each list is in order of offset. A zeroed one is empty. */
+struct code {
+	struct arena arena;
+	struct bytes bytes;
+	VECTOR(struct code_range) ranges;
+	VECTOR(struct code_target) targets;
+	VECTOR(struct code_line) lines;
+	VECTOR(struct code_text) texts;
+	/* The span of a program linked at fixed addresses, whose instructions hold them as plain numbers. */
+	uint64_t fixed_start, fixed_end;
+};
+
+void code_clear(struct code *code);
+#define AUTO_CODE __attribute__((cleanup(code_clear))) struct code
+
+/* Appends the form that profile_symbol.code holds. */
+void code_pack(const struct code *code, struct buffer *out);
+/* Fills an empty `out`, which points into `packed`. ERR_INPUT if that is damaged. */
+MUST_USE struct error *code_unpack(struct bytes packed, struct code *out);
