@@ -53,9 +53,9 @@ struct db_args {
 			   sizeof((const struct db_value[]){ __VA_ARGS__ }) / sizeof(struct db_value) })
 #define DB_NO_ARGS ((struct db_args){ 0 })
 
-#define DEFINE_VALUE(name, c_type, db_type, member, null_if)                                       \
-	static inline struct db_value name(c_type value)                                           \
-	{                                                                                          \
+#define DEFINE_VALUE(name, c_type, db_type, member, null_if)                                      \
+	static inline struct db_value name(c_type value)                                          \
+	{                                                                                         \
 		return (struct db_value){ .type = db_type, .is_null = null_if, .member = value }; \
 	}
 DEFINE_VALUE(db_bool, bool, DB_BOOL, integer, false)

@@ -1,0 +1,60 @@
+#include "db/client.h"
+
+#include <fcntl.h>
+
+#include "base/log.h"
+#include "db/cluster.h"
+#include "db/connection.h"
+#include "db/conninfo.h"
+#include "db/programs.h"
+
+/* The server's own version, if it is installed: an older server cannot read a newer pg_dump's output. */
+static struct error *find_client(struct db *db, const char *program, char **path)
+{
+	TRY(connection_ready(db));
+	SCOPED(error) err = program_find(program, PQserverVersion(db->conn) / 10000, path);
+	return err ? program_find(program, 0, path) : NULL;
+}
+
+static struct error *become(struct db *db, const char *path, struct strings words)
+{
+	AUTO_FREE char *password = NULL;
+	AUTO_FREE char *conninfo = conninfo_without_password(
+		db->cluster ? cluster_conninfo(db->cluster) : db->settings.conninfo, &password);
+	if (password)
+		setenv("PGPASSWORD", password, true);
+	if (db->cluster)
+		fcntl(cluster_fd(db->cluster), F_SETFD, 0);
+
+	AUTO_VECTOR struct strings argv = { 0 };
+	vector_push(&argv, path);
+	vector_push(&argv, "--dbname");
+	vector_push(&argv, conninfo);
+	vector_for_each(word, &words)
+		vector_push(&argv, *word);
+	vector_push(&argv, NULL);
+	execv(path, (char *const *)argv.items);
+	return error_errno("starting %s", path);
+}
+
+struct error *client_exec(struct db *db, const char *program, struct strings words)
+{
+	AUTO_FREE char *path = NULL;
+	TRY(find_client(db, program, &path));
+	connection_drop(db);
+	return become(db, path, words);
+}
+
+struct error *client_run(struct db *db, const char *program, struct strings words)
+{
+	AUTO_FREE char *path = NULL;
+	TRY(find_client(db, program, &path));
+	pid_t child = fork();
+	if (child < 0)
+		return error_errno("starting %s", path);
+	if (child == 0) {
+		log_error("%s", error_text(become(db, path, words)));
+		_exit(EXIT_FAILURE);
+	}
+	return program_wait(child, program);
+}

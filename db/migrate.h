@@ -1,0 +1,8 @@
+/* migrate.h: applies the files of db/migrations that the database has not seen. */
+#pragma once
+
+#include "base/vector.h"
+#include "db/db.h"
+
+/* All or none, under a lock. Refuses a schema that a newer program made. Appends their names to `applied`, or NULL. */
+MUST_USE struct error *db_migrate(struct db *db, struct strings *applied);

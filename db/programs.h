@@ -1,0 +1,28 @@
+/* programs.h: finding and starting PostgreSQL's own programs. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/*
+ * The path of the program of that major version or, for 0, of the newest. PERFLEDGER_PG_BIN may name the folder. The
+ * caller frees it. ERR_SYSTEM says what to install.
+ */
+MUST_USE struct error *program_find(const char *name, int version, char **path);
+
+/* The path under which a server program finds its folder, whether or not its user could walk there. */
+#define SERVER_FOLDER "/proc/self/fd/3"
+
+struct server_program {
+	const char *const *argv; /* The first word is its path. */
+	int folder_fd, log_fd;	 /* All that it inherits. */
+	uid_t uid;		 /* These two apply only if we are root. */
+	gid_t gid;
+	bool detached; /* Leave it running by itself. */
+};
+
+/* Unless it is detached, waits for it to succeed. */
+MUST_USE struct error *program_run_server(const struct server_program *program);
+/* Reaps the child. ERR_SYSTEM unless it exited with 0. */
+MUST_USE struct error *program_wait(pid_t child, const char *name);
