@@ -118,11 +118,12 @@ static void allow_for_drift(struct trial *trial, const struct hotspot_hints *hin
 {
 	const struct metric_change *time = hints->time;
 	double moved = trial->event->total[AFTER] - trial->event->total[BEFORE];
-	double known = hints->total_noise ? log1p(hints->total_noise[trial->paired.index[AFTER]]) : NAN;
+	enum event_kind kind = trial->event->kind;
+	double known = kind < TIMED_KINDS && hints->total_noise[kind] > 0 ? log1p(hints->total_noise[kind]) : NAN;
 	bool time_stood = time && time->from_history && time->verdict == VERDICT_UNCHANGED;
 	if (time && time->verdict == verdict_of(moved))
 		known = fmin(known, fabs(log(time->ratio)) / 2);
-	if (isnan(known) && trial->event->kind == EVENT_INSTRUCTIONS)
+	if (isnan(known) && kind == EVENT_INSTRUCTIONS)
 		known = INSTRUCTION_DRIFT;
 	else if (hints->same_binary && !isnan(known))
 		known = fmax(known, MACHINE_DRIFT);

@@ -6,8 +6,6 @@
 
 #define NOTABLE_UNRESOLVED 0.05
 
-static const char *const side_names[SIDES] = { "earlier", "later" };
-
 static void conclude(struct event_change *event)
 {
 	double excess = 0;
@@ -90,7 +88,7 @@ static void note_unresolved(struct hotspots *hotspots, enum side side)
 		return;
 	const char *binary = largest->binary == NO_BINARY ? "" : profile->binaries.items[largest->binary].path;
 	add_note(hotspots, "%.0f%% of the %s profile is unresolved (%s%s%s). %s",
-		 100 * event->unresolved[side] / event->total[side], side_names[side], unresolved_reason_name(largest->reason),
+		 100 * event->unresolved[side] / event->total[side], side_name(side), unresolved_reason_name(largest->reason),
 		 *binary ? ": " : "", binary, unresolved_reason_remedy(largest->reason));
 }
 
@@ -98,9 +96,9 @@ static void note_side(struct hotspots *hotspots, enum side side)
 {
 	const struct profile *profile = hotspots->pairing.profiles[side];
 	if (profile->incomplete)
-		add_note(hotspots, "The %s recording is incomplete, so only the functions' shares compare.", side_names[side]);
+		add_note(hotspots, "The %s recording is incomplete, so only the functions' shares compare.", side_name(side));
 	if (profile->lost)
-		add_note(hotspots, "The %s recording lost %" PRIu64 " samples.", side_names[side], profile->lost);
+		add_note(hotspots, "The %s recording lost %" PRIu64 " samples.", side_name(side), profile->lost);
 	note_unresolved(hotspots, side);
 }
 
@@ -112,7 +110,7 @@ static void add_notes(struct hotspots *hotspots)
 			 profiles[BEFORE]->events.items[0].name, profiles[AFTER]->events.items[0].name);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		if (!profiles[side]->events.count)
-			add_note(hotspots, "The %s profile is empty.", side_names[side]);
+			add_note(hotspots, "The %s profile is empty.", side_name(side));
 		note_side(hotspots, side);
 	}
 }

@@ -33,8 +33,8 @@ struct event_change {
 struct hotspot_hints {
 	const struct metric_change *time; /* The change in its run time, or NULL. */
 	bool same_binary;
-	/* For each event of the later profile, how far its total moves between runs; NaN if unknown. May be NULL. */
-	const double *total_noise;
+	/* How far the totals of cycles and of time move from run to run. 0 if unknown. */
+	double total_noise[TIMED_KINDS];
 };
 
 /* Refers to the profiles' strings. */

@@ -48,21 +48,12 @@ static void write_event(const struct event_change *event, bool is_main, size_t m
 	stream_close(out, '}');
 }
 
-void hotspots_write_notes(const struct hotspots *hotspots, struct buffer *out)
-{
-	stream_open(out, "notes", '[');
-	for (size_t i = 0; hotspots && i < hotspots->notes.count; i++)
-		stream_text(out, NULL, hotspots->notes.items[i]);
-	stream_close(out, ']');
-}
-
 void hotspots_write(const struct hotspots *hotspots, size_t most_symbols, struct buffer *out)
 {
 	stream_open(out, "events", '[');
 	for (size_t i = 0; hotspots && i < hotspots->event_count; i++)
 		write_event(&hotspots->events[i], &hotspots->events[i] == hotspots->main_event, most_symbols, out);
 	stream_close(out, ']');
-	hotspots_write_notes(hotspots, out);
 }
 
 void hotspots_write_culprit(const struct hotspots *hotspots, const struct symbol_change *culprit, const char *key,

@@ -4,8 +4,7 @@
  *   "events": [{"name", "main", "before", "after", "ratio", "verdict", "finding", "shift", "shift_is_real",
  *               "unresolved_before", "unresolved_after",
  *               "symbols": [{"binary", "name", "before", "after", "verdict", "finding",
- *                            "ratio", "low", "high", "part", "at_most", "moved_with", "cause"}]}],
- *   "notes": [SENTENCE]
+ *                            "ratio", "low", "high", "part", "at_most", "moved_with", "cause"}]}]
  *
  * The `main` event stands for time, and alone counts for the verdict on the test.
  * Costs are periods. `shift` is the ratio by which the test's functions moved together. A symbol's `ratio`, and the
@@ -20,10 +19,8 @@
 #include "base/buffer.h"
 #include "compare/hotspots.h"
 
-/* Streams both members. `hotspots` may be NULL. Beyond `most_symbols`, only those with a verdict are written. */
+/* Streams "events". `hotspots` may be NULL. Beyond `most_symbols`, only those with a verdict are written. */
 void hotspots_write(const struct hotspots *hotspots, size_t most_symbols, struct buffer *out);
-/* Streams "notes" alone. */
-void hotspots_write_notes(const struct hotspots *hotspots, struct buffer *out);
 /* Streams {"binary", "name", "event", "ratio", "part"} for a symbol of the main event, or null. */
 void hotspots_write_culprit(const struct hotspots *hotspots, const struct symbol_change *culprit, const char *key,
 			    struct buffer *out);

@@ -15,10 +15,13 @@ void event_identity(const char *name, struct buffer *out);
 bool events_are_same(const char *a, const char *b);
 
 enum event_kind {
-	EVENT_OTHER,
 	EVENT_CYCLES,
 	EVENT_TIME, /* In nanoseconds. */
 	EVENT_INSTRUCTIONS,
+	EVENT_OTHER,
 };
+
+/* The kinds below this one stand for time. */
+#define TIMED_KINDS EVENT_INSTRUCTIONS
 
 enum event_kind event_kind(const char *name);

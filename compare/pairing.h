@@ -5,6 +5,11 @@
 
 enum side { BEFORE, AFTER, SIDES };
 
+static inline const char *side_name(enum side side)
+{
+	return side == BEFORE ? "earlier" : "later";
+}
+
 struct paired_event {
 	size_t index[SIDES];
 };

@@ -24,16 +24,28 @@ static void count_verdict(struct test_change *change, enum verdict verdict, doub
 	change->verdict = verdict;
 }
 
-static void compare_metric(const struct compared_runs *runs, size_t metric, struct test_change *change)
+static struct point point_at(const struct compared_runs *runs, const struct compared_test *test, size_t metric, size_t column)
 {
-	const struct point *points = change->test->points + metric * runs->columns;
-	struct point before = runs->column[BEFORE] == NO_COLUMN ? (struct point){ 0 } : points[runs->column[BEFORE]];
-	struct point after = points[runs->column[AFTER]], history[SERIES_LIMIT];
+	return column == NO_COLUMN ? (struct point){ 0 } : test->points[metric * runs->columns + column];
+}
+
+static struct metric_change compare_points(const struct compared_runs *runs, const struct compared_test *test, size_t metric,
+					   struct metric_traits traits)
+{
+	struct point history[SERIES_LIMIT];
 	size_t count = 0;
 	for (size_t column = 0; column < runs->history && count < SERIES_LIMIT; column++)
 		if (column != runs->column[AFTER])
-			history[count++] = points[column];
-	change->metrics[metric] = metric_compare(before, after, history, count, runs->metrics[metric].traits);
+			history[count++] = point_at(runs, test, metric, column);
+	return metric_compare(point_at(runs, test, metric, runs->column[BEFORE]), point_at(runs, test, metric, runs->column[AFTER]),
+			      history, count, traits);
+}
+
+static void compare_metric(const struct compared_runs *runs, size_t metric, struct test_change *change)
+{
+	struct point before = point_at(runs, change->test, metric, runs->column[BEFORE]);
+	struct point after = point_at(runs, change->test, metric, runs->column[AFTER]);
+	change->metrics[metric] = compare_points(runs, change->test, metric, runs->metrics[metric].traits);
 	count_verdict(change, change->metrics[metric].verdict, change->metrics[metric].ratio);
 	if (before.binary && after.binary) {
 		change->has_hashes = true;
@@ -44,7 +56,11 @@ static void compare_metric(const struct compared_runs *runs, size_t metric, stru
 static void compare_profiles(const struct compared_runs *runs, struct test_change *change)
 {
 	const struct compared_test *test = change->test;
-	struct hotspot_hints hints = { .same_binary = change->same_binary, .total_noise = test->total_noise };
+	struct hotspot_hints hints = { .same_binary = change->same_binary };
+	for (size_t kind = 0; test->points && kind < TIMED_KINDS; kind++) {
+		struct metric_change total = compare_points(runs, test, runs->metric_count + kind, (struct metric_traits){ 0 });
+		hints.total_noise[kind] = total.from_history ? total.noise : 0;
+	}
 	for (size_t i = 0; i < runs->metric_count && !hints.time; i++)
 		if ((i == 0 || runs->metrics[i].traits.follows_binary) && !isnan(change->metrics[i].ratio))
 			hints.time = &change->metrics[i];

@@ -13,9 +13,9 @@ struct compared_metric {
 struct compared_test {
 	const char *name;
 	bool present[SIDES], failed[SIDES];
-	const struct point *points;	       /* For each metric in turn, one for each column. */
+	const struct point *points;	       /* By column, for each metric and then the profiles' totals of each timed kind. */
 	const struct profile *profiles[SIDES]; /* Or NULL. */
-	const double *total_noise;	       /* As in struct hotspot_hints. */
+	const char *profile_errors[SIDES]; /* Why a recording gave no profile, or NULL. */
 };
 
 /* A column is a run. The first `history` of them are recent runs of the later run's machine, in order. */

@@ -124,6 +124,20 @@ static void write_metric(const struct run_change *run, const struct test_change 
 	stream_close(out, '}');
 }
 
+static void write_notes(const struct test_change *test, struct buffer *out)
+{
+	stream_open(out, "notes", '[');
+	for (size_t i = 0; test->hotspots && i < test->hotspots->notes.count; i++)
+		stream_text(out, NULL, test->hotspots->notes.items[i]);
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		const char *why = test->test->profile_errors[side];
+		AUTO_FREE char *note = why ? xasprintf("The %s recording could not be read: %s", side_name(side), why) : NULL;
+		if (note)
+			stream_text(out, NULL, note);
+	}
+	stream_close(out, ']');
+}
+
 static void write_test(const struct run_change *run, const struct test_change *test, enum comparison_detail detail,
 		       size_t spark_metric, struct buffer *out)
 {
@@ -144,17 +158,16 @@ static void write_test(const struct run_change *run, const struct test_change *t
 			write_metric(run, test, i, detail == COMPARISON_LEAN && notable, out);
 	}
 	stream_close(out, ']');
-	if (detail == COMPARISON_LEAN)
-		hotspots_write_notes(test->hotspots, out);
-	else
+	if (detail != COMPARISON_LEAN)
 		hotspots_write(test->hotspots, detail == COMPARISON_FULL ? SIZE_MAX : FINDINGS_SYMBOLS, out);
+	write_notes(test, out);
 	stream_close(out, '}');
 }
 
 static bool is_notable(const struct test_change *test)
 {
 	return test->verdict != VERDICT_UNCHANGED || test->status != TEST_PASSED ||
-	       (test->hotspots && test->hotspots->notes.count);
+	       (test->hotspots && test->hotspots->notes.count) || test->test->profile_errors[BEFORE] || test->test->profile_errors[AFTER];
 }
 
 void run_change_write(const struct run_change *change, const json_t *heading, enum comparison_detail detail,

@@ -7,6 +7,8 @@
 #define LEAST_DEVIATION 0.0005
 /* Stands in for the noise between runs until there are enough of them to show it. */
 #define USUAL_DEVIATION 0.01
+/* Neighbouring changes share a run, so each is worth less than an independent one. */
+#define CHANGE_FREEDOM (2.0 / 3)
 enum { ENOUGH_CHANGES = 6 };
 
 struct point point_of_samples(double *samples, size_t count, struct metric_traits traits)
@@ -29,6 +31,20 @@ struct point point_of_samples(double *samples, size_t count, struct metric_trait
 	point.gap = (float)fabs(middle / size - best / size);
 	point.deviation = (float)fmin(sqrt(squares / (double)(kept - 1)), 1e6);
 	return point;
+}
+
+void point_merge(struct point *point, struct point more, struct metric_traits traits)
+{
+	if (!point->samples || (point->failed && !more.failed)) {
+		*point = more;
+	} else if (!more.failed) {
+		double size = fmax(fabs(point->best), fabs(more.best));
+		float apart = size > 0 ? (float)fabs(point->best / size - more.best / size) : 0;
+		point->best = traits.bigger_is_better ? fmax(point->best, more.best) : fmin(point->best, more.best);
+		point->gap = fmaxf(fmaxf(point->gap, more.gap), apart / 2);
+		point->deviation = fmaxf(fmaxf(point->deviation, more.deviation), apart / (float)M_SQRT2);
+		point->samples += more.samples;
+	}
 }
 
 void series_init(struct series *series, const struct point *points, size_t count, struct metric_traits traits)
@@ -96,6 +112,19 @@ static struct squares squares_between_runs(const struct series *series, size_t r
 	return (struct squares){ sum, (double)kept };
 }
 
+/* The spread around the mean is the surer estimate, but steps and drift inflate it. */
+static struct noise noise_between_runs(const struct series *series, size_t runs, struct squares between)
+{
+	double mean = 0, variance = 0;
+	for (size_t i = 0; i < runs; i++)
+		mean += series->y[i] / (double)runs;
+	for (size_t i = 0; i < runs; i++)
+		variance += square(series->y[i] - mean) / (double)(runs - 1);
+	if (variance <= 1.1 * between.sum / between.count)
+		return (struct noise){ sqrt(variance), (double)(runs - 1) };
+	return (struct noise){ sqrt(between.sum / between.count), between.count * CHANGE_FREEDOM };
+}
+
 struct noise series_noise(const struct series *series, size_t runs)
 {
 	if (series->traits.exact)
@@ -103,10 +132,10 @@ struct noise series_noise(const struct series *series, size_t runs)
 	struct noise within = noise_within_runs(series);
 	double least = fmax(within.deviation, runs > ENOUGH_CHANGES ? LEAST_DEVIATION : USUAL_DEVIATION);
 	struct squares between = squares_between_runs(series, runs, least);
-	/* Neighbouring changes share a run, so each is worth two thirds of an independent one. */
-	if (between.count >= ENOUGH_CHANGES)
-		return (struct noise){ fmax(sqrt(between.sum / between.count), fmax(within.deviation, LEAST_DEVIATION)),
-				       between.count * 2 / 3 + within.freedom };
+	if (between.count >= ENOUGH_CHANGES) {
+		struct noise noise = noise_between_runs(series, runs, between);
+		return (struct noise){ fmax(noise.deviation, least), noise.freedom + within.freedom };
+	}
 
 	struct squares samples = squares_within_runs(series);
 	if (samples.count == 0 && between.count < 2)
@@ -114,7 +143,7 @@ struct noise series_noise(const struct series *series, size_t runs)
 	double assumed = ENOUGH_CHANGES - between.count;
 	double variance = (between.sum + assumed * square(USUAL_DEVIATION)) / ENOUGH_CHANGES;
 	return (struct noise){ sqrt(fmax(variance, samples.count ? samples.sum / samples.count : 0)),
-			       between.count * 2 / 3 + assumed + samples.count };
+			       between.count * CHANGE_FREEDOM + assumed + samples.count };
 }
 
 static bool all_multiples(const struct series *series, double ticks_per_unit)

@@ -19,13 +19,16 @@ struct point {
 	double best; /* Interference only makes a sample worse. */
 	float gap;   /* From the best sample to the median, relative to their size. */
 	float deviation; /* The samples' standard deviation, relative to their size. */
-	uint32_t samples;
+	uint32_t samples : 31;
+	uint32_t failed : 1; /* Then the values say nothing about speed. */
 	uint32_t binary; /* A digest of the binary's hash, or 0. */
-	bool failed; /* Then the values say nothing about speed. */
 };
 
 /* Leaves out NaN and the infinities, and reorders `samples`. */
 struct point point_of_samples(double *samples, size_t count, struct metric_traits traits);
+
+/* Adds the samples of a further run of the same order. */
+void point_merge(struct point *point, struct point more, struct metric_traits traits);
 
 /* Points without the gaps and failures, on a scale where a difference is a relative change and up is worse. */
 struct series {

@@ -156,12 +156,16 @@ static size_t shorter_side(const struct cut *cut)
 	return MIN(cut->at - cut->from, cut->to - cut->at);
 }
 
-/* A level that rests on one run needs more than one that rests on several: errors have long tails. */
-static bool lone_run_is_credible(const struct search *search, const struct cut *cut)
+/* A level that rests on a run or two needs more than one that rests on many: errors have long tails. */
+static bool short_level_is_credible(const struct search *search, const struct cut *cut)
 {
-	if (shorter_side(cut) > 1 || cut->evidence == BINARY_NEW || search->kept.traits.exact || search->kept.count < 4)
+	if (shorter_side(cut) > 2 || cut->evidence == BINARY_NEW || search->kept.traits.exact)
 		return true;
 	double rise = cut->after - cut->before;
+	if (fabs(rise) < 2 * SMALLEST_CHANGE)
+		return false;
+	if (shorter_side(cut) > 1 || search->kept.count < 4)
+		return true;
 	if (fabs(rise) < 1.25 * search->critical[cut->evidence] * search->deviation)
 		return false;
 	/* One bad sample is most likely an accident. Only the latest run gets the benefit of the doubt. */
@@ -238,7 +242,7 @@ static bool is_abrupt(const struct search *search, const struct cut *cut)
 static bool holds(const struct search *search, const struct cut *cut)
 {
 	return fabs(cut->after - cut->before) >= series_least_change(&search->kept, cut->at - 1) &&
-	       outweighs_same_binary(search, cut) && lone_run_is_credible(search, cut) && !is_two_mode(search, cut) &&
+	       outweighs_same_binary(search, cut) && short_level_is_credible(search, cut) && !is_two_mode(search, cut) &&
 	       is_abrupt(search, cut);
 }
 

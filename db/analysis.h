@@ -7,7 +7,8 @@ struct db;
 
 /*
  * Notes that what the machine has at this order was stored, replaced, resolved again or deleted, and queues an
- * `analyse` job. Call it in the transaction that makes the change, while the machine and the order still exist.
+ * `analyse` job. Call it in the transaction that makes the change: after writing a run's results and profiles, and
+ * before deleting one.
  */
 MUST_USE struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id);
 

@@ -11,5 +11,5 @@ MUST_USE struct error *baseline_set(struct db *db, const char *name, int64_t run
 MUST_USE struct error *baseline_remove(struct db *db, const char *suite, const char *name);
 /* [{"name", "suite", "order"}] */
 MUST_USE struct error *baseline_list(struct db *db, json_t **out);
-/* The run that the machine of `after` has at the baseline, or else its last before. ERR_NOT_FOUND without one. */
+/* The run that the machine of `after` has at the baseline. ERR_NOT_FOUND without one. */
 MUST_USE struct error *baseline_run(struct db *db, const char *name, int64_t after, int64_t *before);

@@ -18,7 +18,7 @@ struct db;
 
 /* Zero or NULL means any. */
 struct regression_query {
-	int64_t id;
+	int64_t id, machine_id;
 	const char *suite, *machine, *test, *metric, *order;
 	const char *state; /* One of the four, or "open" for new and acknowledged. */
 	const char *verdict, *status;

@@ -1,0 +1,162 @@
+#include "db/grid.h"
+
+#include "base/hash.h"
+#include "db/digest.h"
+
+KHASH_INIT(grid, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
+
+static int rank_as_main(const struct suite_metric *metric)
+{
+	return metric->type != METRIC_REAL ? 0 : strcmp(metric->name, "execution_time") == 0 ? 3 : 1 + metric->ignore_same_hash;
+}
+
+static void add_metric(struct measures *measures, size_t position)
+{
+	const struct suite_metric *metric = &measures->suite->metrics.items[position];
+	if (metric->type != METRIC_REAL || measures->of_slot[SLOT_OF_METRIC(position)] != SIZE_MAX)
+		return;
+	/* A schema cannot say that a metric is free of noise, so the name has to. */
+	bool is_size = strstr(metric->name, "size") && !strcasestr(metric->name, "mem") && !strstr(metric->name, "heap") &&
+		       !strstr(metric->name, "time");
+	measures->of_slot[SLOT_OF_METRIC(position)] = measures->list.count;
+	vector_push(&measures->list, { metric->name, metric->unit_abbrev ?: metric->unit,
+				       { metric->bigger_is_better, metric->ignore_same_hash, is_size } });
+}
+
+struct error *measures_load(struct db *db, const char *suite, struct measures **out)
+{
+	static const struct compared_metric totals[TIMED_KINDS] = {
+		[EVENT_CYCLES] = { "profile_cycles", NULL, { .follows_binary = true } },
+		[EVENT_TIME] = { "profile_time", "ns", { .follows_binary = true } },
+	};
+	SCOPED(measures) measures = NEW(struct measures);
+	TRY(suite_load(db, suite, &measures->suite));
+	const struct suite_metric *metrics = measures->suite->metrics.items;
+	size_t count = measures->suite->metrics.count, first = 0;
+	measures->slot_count = SLOT_OF_METRIC(count);
+	measures->of_slot = xcalloc(measures->slot_count, sizeof(size_t));
+	memset(measures->of_slot, 0xff, measures->slot_count * sizeof(size_t));
+
+	for (size_t position = 0; position < count; position++)
+		if (rank_as_main(&metrics[position]) > rank_as_main(&metrics[first]))
+			first = position;
+	if (count)
+		add_metric(measures, first);
+	for (size_t position = 0; position < count; position++)
+		add_metric(measures, position);
+	measures->metric_count = measures->list.count;
+	for (size_t kind = 0; kind < TIMED_KINDS; kind++) {
+		measures->of_slot[kind] = measures->list.count;
+		vector_push(&measures->list, totals[kind]);
+	}
+	*out = TAKE(measures);
+	return NULL;
+}
+
+void measures_free(struct measures *measures)
+{
+	if (!measures)
+		return;
+	suite_free(measures->suite);
+	vector_clear(&measures->list);
+	free(measures->of_slot);
+	free(measures);
+}
+
+static struct grid_test *test_of(struct grid *grid, int64_t id)
+{
+	int added;
+	khiter_t at = kh_put(grid, grid->index, (uint64_t)id, &added);
+	if (added) {
+		kh_value(grid->index, at) = grid->tests.count;
+		struct grid_test *test = vector_add(&grid->tests);
+		test->id = id;
+		test->points = arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
+		test->cells = arena_alloc(&grid->arena, grid->columns, sizeof *test->cells);
+	}
+	return &grid->tests.items[kh_value(grid->index, at)];
+}
+
+struct samples VECTOR_OF(double);
+
+static void add_entry(struct grid *grid, size_t column, const struct digest_entry *entry, struct samples *samples)
+{
+	struct grid_test *test = test_of(grid, entry->test_id);
+	test->cells[column] = (struct grid_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
+	vector_reserve(samples, entry->values.count);
+	for (size_t at = 0; at < entry->values.count;) {
+		uint64_t slot = entry->values.items[at].slot;
+		size_t count = 0, measure = slot < grid->measures->slot_count ? grid->measures->of_slot[slot] : SIZE_MAX;
+		while (at < entry->values.count && entry->values.items[at].slot == slot)
+			samples->items[count++] = entry->values.items[at++].number;
+		if (measure == SIZE_MAX)
+			continue;
+		struct metric_traits traits = grid->measures->list.items[measure].traits;
+		struct point point = point_of_samples(samples->items, count, traits);
+		point.binary = entry->binary;
+		point.failed = entry->failed;
+		if (point.samples)
+			point_merge(&test->points[measure * grid->columns + column], point, traits);
+	}
+}
+
+static struct error *add_run(struct db *db, struct grid *grid, struct grid_run run, int64_t test_id, struct bytes stored)
+{
+	AUTO_BUFFER built = { 0 };
+	struct cursor cursor;
+	if (!digest_open(stored, &cursor)) {
+		TRY(digest_build(db, grid->measures->suite, run.id, test_id, &built));
+		digest_open(buffer_bytes(&built), &cursor);
+	}
+	AUTO_VECTOR struct samples samples = { 0 };
+	struct digest_entry entry = { 0 };
+	struct error *err = NULL;
+	while (cursor_left(&cursor) && !(err = digest_next(&cursor, &entry)))
+		if (!test_id || entry.test_id == test_id)
+			add_entry(grid, run.column, &entry, &samples);
+	vector_clear(&entry.values);
+	return err;
+}
+
+struct error *grid_load(struct db *db, const struct measures *measures, const struct grid_run *runs, size_t count,
+			int64_t test_id, struct grid **out)
+{
+	static const char sql[] = "SELECT (SELECT packed FROM run_digest JOIN run ON run.id = run_id"
+				  "  WHERE run_id = wanted AND run.stored_at = run_digest.stored_at)"
+				  " FROM unnest($1) WITH ORDINALITY list(wanted, place) ORDER BY place";
+	SCOPED(grid) grid = NEW(struct grid);
+	grid->measures = measures;
+	grid->index = kh_init(grid);
+	for (size_t i = 0; i < count; i++)
+		grid->columns = MAX(grid->columns, runs[i].column + 1);
+
+	/* A few at a time, so that the blobs reuse the same memory. */
+	enum { BATCH = 6 };
+	for (size_t first = 0; first < count; first += BATCH) {
+		AUTO_DB_ARRAY ids = { .type = DB_I64 };
+		for (size_t i = first; i < MIN(count, first + BATCH); i++)
+			db_array_add(&ids, db_i64(runs[i].id));
+		SCOPED(rows) digests = NULL;
+		TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &digests));
+		for (size_t row = 0; row < rows_count(digests); row++)
+			TRY(add_run(db, grid, runs[first + row], test_id, rows_bytes(digests, row, 0)));
+	}
+	*out = TAKE(grid);
+	return NULL;
+}
+
+const struct grid_test *grid_find(const struct grid *grid, int64_t test_id)
+{
+	khiter_t at = kh_get(grid, grid->index, (uint64_t)test_id);
+	return at == kh_end(grid->index) ? NULL : &grid->tests.items[kh_value(grid->index, at)];
+}
+
+void grid_free(struct grid *grid)
+{
+	if (!grid)
+		return;
+	kh_destroy(grid, grid->index);
+	vector_clear(&grid->tests);
+	arena_clear(&grid->arena);
+	free(grid);
+}

@@ -1,0 +1,50 @@
+/* grid.h: tests by metrics by runs, as the points that compare/ works on. */
+#pragma once
+
+#include "compare/runs.h"
+#include "db/suite.h"
+
+/* What can be measured in a suite: its Real metrics, the main one first, and then the profiles' totals. */
+struct measures {
+	struct suite *suite;
+	VECTOR(struct compared_metric) list;
+	size_t metric_count; /* Without the totals. */
+	size_t *of_slot;     /* For each slot of db/digest.h, an index into the list or SIZE_MAX. */
+	size_t slot_count;
+};
+
+MUST_USE struct error *measures_load(struct db *db, const char *suite, struct measures **out);
+void measures_free(struct measures *measures);
+DEFINE_DROP(measures, measures_free)
+
+struct grid_cell {
+	bool present, failed, has_profile;
+};
+
+struct grid_test {
+	int64_t id;
+	struct point *points;	 /* By column, for each measure in turn. */
+	struct grid_cell *cells; /* By column. */
+};
+
+struct grid {
+	struct arena arena;
+	const struct measures *measures;
+	size_t columns;
+	VECTOR(struct grid_test) tests;
+	struct kh_grid_s *index;
+};
+
+/* Runs that share a column have their samples merged. */
+struct grid_run {
+	int64_t id;
+	size_t column;
+};
+
+/* Of all tests, or with `test_id` of that one. The grid refers to `measures`. */
+MUST_USE struct error *grid_load(struct db *db, const struct measures *measures, const struct grid_run *runs, size_t count,
+				 int64_t test_id, struct grid **out);
+/* NULL if none of the runs has the test. */
+const struct grid_test *grid_find(const struct grid *grid, int64_t test_id);
+void grid_free(struct grid *grid);
+DEFINE_DROP(grid, grid_free)

@@ -1,0 +1,170 @@
+/* Verdicts on a metric and steps in its history, on generated series whose truth is known. */
+#include <math.h>
+
+#include "compare/metric.h"
+#include "compare/steps.h"
+#include "tests/support/unit.h"
+
+enum { NIGHTS = 40, TRIALS = 200 };
+
+static const struct metric_traits run_time = { .follows_binary = true };
+
+static double random_normal(struct random *random)
+{
+	return sqrt(-2 * log(1 - random_unit(random))) * cos(2 * M_PI * random_unit(random));
+}
+
+static struct point measure(struct random *random, double level, double noise, size_t count)
+{
+	double samples[3];
+	for (size_t i = 0; i < count; i++)
+		samples[i] = level * (1 + noise * fabs(random_normal(random)));
+	return point_of_samples(samples, count, run_time);
+}
+
+TEST(findings_are_told_apart)
+{
+	static const struct {
+		const char *name;
+		double noise, after;
+		size_t nights, samples;
+		uint32_t binaries[2];
+		struct metric_traits traits;
+		enum finding finding;
+		enum verdict verdict;
+	} cases[] = {
+		{ "quiet test", 0.002, 1.05, 15, 3, .finding = FINDING_CHANGED, VERDICT_REGRESSED },
+		{ "faster", 0.002, 0.95, 15, 3, .finding = FINDING_CHANGED, VERDICT_IMPROVED },
+		{ "a score", 0.002, 1.05, 15, 3, .traits = { .bigger_is_better = true }, FINDING_CHANGED, VERDICT_IMPROVED },
+		{ "noisy test", 0.1, 1.05, 15, 3, .finding = FINDING_WITHIN_NOISE },
+		{ "tiny", 0.0005, 1.007, 15, 3, .finding = FINDING_TOO_SMALL },
+		{ "lone samples", 0.002, 1.1, 1, 1, .finding = FINDING_TOO_FEW_SAMPLES },
+		{ "lone samples, far apart", 0.002, 1.5, 1, 1, .finding = FINDING_CHANGED, VERDICT_REGRESSED },
+		{ "lone samples with history", 0.002, 1.1, 15, 1, .finding = FINDING_CHANGED, VERDICT_REGRESSED },
+		{ "samples without history", 0.01, 1.12, 1, 3, .finding = FINDING_CHANGED, VERDICT_REGRESSED },
+		{ "a size", 0, 1.02, 1, 1, .traits = { .exact = true }, FINDING_CHANGED, VERDICT_REGRESSED },
+		{ "same binary", 0.002, 1.1, 15, 3, { 1, 1 }, { .follows_binary = true }, FINDING_SAME_BINARY },
+		{ "same binary, twice as slow", 0.002, 2, 15, 3, { 1, 1 }, { .follows_binary = true }, FINDING_CHANGED, VERDICT_REGRESSED },
+		{ "same binary, compiled slower", 0.002, 1.1, 15, 3, { 1, 1 }, .finding = FINDING_CHANGED, VERDICT_REGRESSED },
+	};
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct random random = { 3 };
+		struct point history[NIGHTS];
+		for (size_t night = 0; night < cases[i].nights; night++)
+			history[night] = measure(&random, 1, cases[i].noise, cases[i].samples);
+		struct point before = history[cases[i].nights - 1], after = before;
+		after.best *= cases[i].after;
+		before.binary = cases[i].binaries[0];
+		after.binary = cases[i].binaries[1];
+		struct metric_change change = metric_compare(before, after, history, cases[i].nights, cases[i].traits);
+		if (change.finding != cases[i].finding || change.verdict != cases[i].verdict)
+			fail_msg("%s: %s, %s", cases[i].name, verdict_name(change.verdict), finding_name(change.finding));
+	}
+}
+
+TEST(one_tick_of_a_coarse_timer_is_no_change)
+{
+	struct point points[NIGHTS];
+	struct step steps[NIGHTS];
+	for (size_t i = 0; i < NIGHTS; i++)
+		points[i] = (struct point){ .best = i < 20 ? 0.0031 : 0.0032, .samples = 1 };
+	assert_int_equal(steps_find(points, NIGHTS, run_time, steps), 0);
+	assert_int_equal(metric_compare(points[19], points[20], points, 20, run_time).verdict, VERDICT_UNCHANGED);
+}
+
+TEST(zero_and_negative_values_compare)
+{
+	struct point zero = { .samples = 1 }, five = { .best = 5, .samples = 1 }, minus = { .best = -5, .samples = 1 };
+	assert_int_equal(metric_compare(zero, zero, NULL, 0, run_time).verdict, VERDICT_UNCHANGED);
+	assert_int_equal(metric_compare(zero, five, NULL, 0, run_time).verdict, VERDICT_REGRESSED);
+	assert_int_equal(metric_compare(five, minus, NULL, 0, run_time).verdict, VERDICT_IMPROVED);
+}
+
+struct scenario {
+	const char *name;
+	size_t samples;
+	size_t from, to; /* The nights that are 10% slower. */
+	double slope, walk, slow_mode, accidents;
+	int least_found, most_false; /* Over all trials. */
+};
+
+static void generate(const struct scenario *scenario, struct random *random, struct point *points)
+{
+	double level = 1;
+	for (size_t night = 0; night < NIGHTS; night++) {
+		level *= 1 + scenario->slope + scenario->walk * random_normal(random);
+		double value = level * (night >= scenario->from && night < scenario->to ? 1.1 : 1);
+		value *= random_unit(random) < scenario->slow_mode ? 1.08 : 1;
+		value *= random_unit(random) < scenario->accidents ? 1.05 + random_unit(random) / 2 : 1;
+		points[night] = measure(random, value, 0.01, scenario->samples);
+	}
+}
+
+TEST(steps_are_found_at_their_night_and_nothing_else_is)
+{
+	static const struct scenario scenarios[] = {
+		{ "nothing", 3, .most_false = 1 },
+		{ "a step", 3, 17, NIGHTS, .least_found = TRIALS, 1 },
+		{ "on the second night", 3, 1, NIGHTS, .least_found = TRIALS, 1 },
+		{ "on the last night", 3, NIGHTS - 1, NIGHTS, .least_found = TRIALS, 1 },
+		{ "reverted after two nights", 3, 20, 22, .least_found = 2 * TRIALS, 1 },
+		{ "one bad night", 3, 20, 21, .least_found = 0, 1 },
+		{ "slow drift", 3, .slope = 0.003, .most_false = 2 },
+		{ "slower drift", 3, .slope = -0.0007, .most_false = 3 },
+		{ "a step in a drift", 3, 17, NIGHTS, .slope = 0.003, .least_found = TRIALS, 2 },
+		{ "a random walk", 3, .walk = 0.005, .most_false = 20 },
+		{ "two modes", 3, .slow_mode = 0.4, .most_false = 1 },
+		{ "a rarer slow mode", 3, .slow_mode = 0.15, .most_false = 8 },
+		{ "single samples", 1, 17, NIGHTS, .accidents = 0.01, .least_found = TRIALS * 96 / 100, 8 },
+	};
+	for (const struct scenario *scenario = scenarios; scenario < scenarios + COUNT_OF(scenarios); scenario++) {
+		struct random random = { 11 };
+		int found = 0, wrong = 0;
+		for (int trial = 0; trial < TRIALS; trial++) {
+			struct point points[NIGHTS];
+			struct step steps[NIGHTS];
+			generate(scenario, &random, points);
+			for (size_t i = steps_find(points, NIGHTS, run_time, steps); i-- > 0;) {
+				size_t planted = steps[i].verdict == VERDICT_REGRESSED ? scenario->from : scenario->to;
+				*(steps[i].at == planted && scenario->least_found ? &found : &wrong) += 1;
+				assert_int_equal(steps[i].confirmed, steps[i].at < NIGHTS - 1);
+			}
+		}
+		if (found < scenario->least_found || wrong > scenario->most_false)
+			fail_msg("%s: %d found, %d false", scenario->name, found, wrong);
+	}
+}
+
+TEST(a_step_on_the_same_binary_has_to_last)
+{
+	struct random random = { 5 };
+	struct point points[NIGHTS];
+	struct step steps[NIGHTS];
+	for (size_t night = 0; night < NIGHTS; night++) {
+		points[night] = measure(&random, night < 20 ? 1 : 1.1, 0.005, 3);
+		points[night].binary = 1;
+	}
+	assert_int_equal(steps_find(points, 22, run_time, steps), 0);
+	assert_int_equal(steps_find(points, 23, run_time, steps), 1);
+	assert_true(steps[0].same_binary);
+}
+
+TEST(gaps_and_failures_widen_a_step)
+{
+	struct random random = { 5 };
+	struct point points[NIGHTS];
+	struct step steps[NIGHTS];
+	for (size_t night = 0; night < NIGHTS; night++)
+		points[night] = measure(&random, night < 20 ? 2 : 3, 0.005, 3);
+	points[19] = (struct point){ 0 };
+	points[20] = (struct point){ .best = 0.1, .samples = 1, .failed = true };
+	assert_int_equal(steps_find(points, NIGHTS, run_time, steps), 1);
+	assert_int_equal(steps[0].previous, 18);
+	assert_int_equal(steps[0].at, 21);
+	assert_true(fabs(steps[0].after / steps[0].before - 1.5) < 0.01);
+}
+
+RUN_TESTS(cmocka_unit_test(findings_are_told_apart), cmocka_unit_test(one_tick_of_a_coarse_timer_is_no_change),
+	  cmocka_unit_test(zero_and_negative_values_compare),
+	  cmocka_unit_test(steps_are_found_at_their_night_and_nothing_else_is),
+	  cmocka_unit_test(a_step_on_the_same_binary_has_to_last), cmocka_unit_test(gaps_and_failures_widen_a_step))
