@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/text.h"
+#include "base/alloc.h"
 #include "db/db.h"
 
 enum { LONGEST_LINK = 2000 };
