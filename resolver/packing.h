@@ -1,0 +1,44 @@
+/* packing.h: the varints and texts that packed profiles and code are made of. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+/* `text` may be NULL. */
+static inline void pack_text(struct buffer *out, const char *text)
+{
+	buffer_add_byte(out, text != NULL);
+	if (text)
+		buffer_add(out, text, strlen(text) + 1);
+}
+
+static inline void pack_bytes(struct buffer *out, struct bytes bytes)
+{
+	buffer_add_varint(out, bytes.size);
+	buffer_add(out, bytes.data, bytes.size);
+}
+
+static inline void pack_signed(struct buffer *out, int64_t value)
+{
+	buffer_add_varint(out, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
+}
+
+/* Keeps the first error, and from then on reads zeros. So a whole form is read first and checked once. */
+struct unpacker {
+	struct cursor cursor;
+	struct error *error;
+};
+
+uint64_t unpack_number(struct unpacker *in);
+int64_t unpack_signed(struct unpacker *in);
+/* A number below `limit`. */
+uint64_t unpack_index(struct unpacker *in, uint64_t limit);
+/* A count of items that take at least `item_size` bytes each. */
+size_t unpack_count(struct unpacker *in, size_t item_size);
+/* These point into the packed bytes. Only the second may give NULL. */
+const char *unpack_text(struct unpacker *in);
+const char *unpack_optional_text(struct unpacker *in);
+struct bytes unpack_bytes(struct unpacker *in);
+/* The first error, or one for bytes that are left over. */
+MUST_USE struct error *unpack_finish(struct unpacker *in, const char *what);
