@@ -43,6 +43,11 @@ const char *json_get_text(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key));
 }
 
+int64_t json_get_integer(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
 struct error *json_parse(struct bytes text, json_t **out)
 {
 	text = text_skip_bom(text);

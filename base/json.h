@@ -21,6 +21,8 @@ void json_put(json_t *object, const char *key, json_t *value);
 void json_push(json_t *array, json_t *value);
 /* The string under `key`, or NULL. `object` may be NULL. */
 const char *json_get_text(const json_t *object, const char *key);
+/* The integer under `key`, or 0. */
+int64_t json_get_integer(const json_t *object, const char *key);
 
 /* Strict JSON after an optional byte order mark. ERR_INPUT names the line and column. */
 MUST_USE struct error *json_parse(struct bytes text, json_t **out);

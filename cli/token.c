@@ -1,0 +1,92 @@
+/* token.c: the commands that manage the server's tokens. */
+#include "db/token.h"
+
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/database.h"
+#include "cli/print.h"
+
+static struct error *create(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	TRY(database_open(args, &db));
+	struct secret secret;
+	TRY(token_create(db, args->operands.items[0], scope_named(args_text(args, "scope") ?: "submit"), &secret));
+	print_line("%s", secret.text);
+	return NULL;
+}
+
+const struct command token_create_command = {
+	.name = "token create",
+	.operands = "NAME",
+	.least_operands = 1,
+	.most_operands = 1,
+	.summary = "make a token for the server, and print it",
+	.details = "Only its hash is stored, so it cannot be shown again. The name appears in the server's log.\n\n"
+		   "The scope read allows looking. submit also allows sending runs and symbols, and triage. admin also "
+		   "allows deleting, renaming and merging, and adding suites.",
+	.example = "perfledger token create armv7-bot\nperfledger token create grafana --scope read",
+	.options =
+		OPTIONS({ .name = "scope", .value = "read|submit|admin", .help = "what it allows (default: submit)" }),
+	.run = create,
+};
+
+static void print_tokens(const json_t *tokens)
+{
+	AUTO_TABLE table = { 0 };
+	table_header(&table, ">ID|NAME|SCOPE|CREATED|LAST USED");
+	for (size_t i = 0; i < json_array_size(tokens); i++) {
+		const json_t *token = json_array_get(tokens, i);
+		table_cell(&table, "%" PRId64, json_get_integer(token, "id"));
+		table_cell(&table, "%s", json_get_text(token, "name"));
+		table_cell(&table, "%s", json_get_text(token, "scope"));
+		table_cell(&table, "%s", json_get_text(token, "created_at"));
+		table_cell(&table, "%s", json_get_text(token, "used_at") ?: "never");
+	}
+	table_print(&table);
+}
+
+static struct error *list(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	TRY(database_open(args, &db));
+	AUTO_JSON tokens = NULL;
+	TRY(tokens_list(db, &tokens));
+	if (args_flag(args, "json"))
+		print_json(tokens);
+	else if (json_array_size(tokens) == 0)
+		log_info("there are no tokens; `perfledger token create NAME` makes one");
+	else
+		print_tokens(tokens);
+	return NULL;
+}
+
+const struct command token_list_command = {
+	.name = "token list",
+	.summary = "list the tokens, without their secrets",
+	.example = "perfledger token list",
+	.options = OPTIONS(OPTION_JSON),
+	.run = list,
+};
+
+static struct error *revoke_tokens(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	TRY(database_open(args, &db));
+	uint64_t count;
+	TRY(tokens_revoke(db, args->operands.items[0], &count));
+	log_info("revoked %" PRIu64 " token%s", count, count == 1 ? "" : "s");
+	return NULL;
+}
+
+const struct command token_revoke_command = {
+	.name = "token revoke",
+	.operands = "NAME|ID",
+	.least_operands = 1,
+	.most_operands = 1,
+	.summary = "end a token, and sign out the browsers that used it",
+	.details = "It takes effect at once, on every server. A name ends all tokens of that name. To replace a token "
+		   "without a gap, create another of the same name, hand it out, and revoke the old one by its id.",
+	.example = "perfledger token revoke armv7-bot",
+	.run = revoke_tokens,
+};

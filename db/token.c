@@ -1,0 +1,103 @@
+#include "db/token.h"
+
+#include <stdio.h>
+#include <sys/random.h>
+
+#include "base/sha256.h"
+#include "base/text.h"
+#include "db/db.h"
+
+enum { RANDOM_BYTES = 24 };
+
+/* The prefix lets scanners for leaked secrets know ours. */
+static struct error *secret_new(const char *prefix, struct secret *out)
+{
+	uint8_t random[RANDOM_BYTES];
+	if (getentropy(random, sizeof random) != 0)
+		return error_errno("drawing a secret");
+	text_hex((struct bytes){ random, sizeof random }, stpcpy(out->text, prefix));
+	return NULL;
+}
+
+/* A secret is too random to be found by trying, so a fast hash will do, and the look-up's timing gives nothing away. */
+static struct sha256 hash_of(const char *secret)
+{
+	return sha256_of(bytes_of_text(secret));
+}
+
+struct error *token_create(struct db *db, const char *name, enum scope scope, struct secret *out)
+{
+	static const char sql[] = "INSERT INTO token (name, scope, hash) VALUES ($1, $2, $3)";
+	int64_t number;
+	if (!*name || strlen(name) > TOKEN_NAME_BYTES || !text_is_utf8(name))
+		return error_new(ERR_INPUT, "a token's name is 1 to %d bytes of UTF-8 text", TOKEN_NAME_BYTES);
+	if (text_to_i64(name, &number))
+		return error_new(ERR_INPUT, "a token's name cannot be a number, which would be taken for an id");
+
+	struct secret secret;
+	TRY(secret_new("plt_", &secret));
+	struct sha256 hash = hash_of(secret.text);
+	TRY(db_exec(db, sql, DB_ARGS(db_text(name), db_text(scope_name(scope)), db_text(hash.text)), NULL));
+	*out = secret;
+	return NULL;
+}
+
+struct error *tokens_list(struct db *db, json_t **out)
+{
+	return db_query_objects(db, "SELECT id, name, scope, created_at, used_at FROM token ORDER BY id", DB_NO_ARGS,
+				out);
+}
+
+struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *count)
+{
+	TRY(db_exec(db, "DELETE FROM token WHERE name = $1 OR id::text = $1", DB_ARGS(db_text(name_or_id)), count));
+	/* The word is not repeated, in case it was the secret. */
+	return *count ? NULL : error_new(ERR_NOT_FOUND, "no token has that name or id; `token list` shows them");
+}
+
+static struct error *find_by_hash(struct db *db, const char *sql, const char *secret, struct token *out)
+{
+	struct sha256 hash = hash_of(secret);
+	SCOPED(rows) rows = NULL;
+	TRY(error_wrap(db_query(db, sql, DB_ARGS(db_text(hash.text)), &rows), "checking the token"));
+	if (rows_count(rows) == 0)
+		return NULL;
+	out->id = rows_i64(rows, 0, 0);
+	out->scope = scope_named(rows_text(rows, 0, 1));
+	snprintf(out->name, sizeof out->name, "%s", rows_text(rows, 0, 2));
+	return NULL;
+}
+
+struct error *token_find(struct db *db, const char *secret, struct token *out)
+{
+	/* Noting every use would make each request wait for the disk. */
+	static const char sql[] = "WITH noted AS (UPDATE token SET used_at = now() WHERE hash = $1"
+				  "   AND (used_at IS NULL OR used_at < now() - interval '5 minutes'))"
+				  " SELECT id, scope, name FROM token WHERE hash = $1";
+	return find_by_hash(db, sql, secret, out);
+}
+
+struct error *session_find(struct db *db, const char *secret, struct token *out)
+{
+	static const char sql[] = "SELECT t.id, t.scope, t.name FROM token_session s JOIN token t ON t.id = s.token_id"
+				  " WHERE s.hash = $1 AND s.expires_at > now()";
+	return find_by_hash(db, sql, secret, out);
+}
+
+struct error *session_create(struct db *db, const struct token *token, struct secret *out)
+{
+	static const char sql[] = "WITH expired AS (DELETE FROM token_session WHERE expires_at < now())"
+				  " INSERT INTO token_session VALUES ($1, $2, now() + $3 * interval '1 second')";
+	struct secret secret;
+	TRY(secret_new("pls_", &secret));
+	struct sha256 hash = hash_of(secret.text);
+	TRY(db_exec(db, sql, DB_ARGS(db_text(hash.text), db_i64(token->id), db_double(SESSION_SECONDS)), NULL));
+	*out = secret;
+	return NULL;
+}
+
+struct error *session_end(struct db *db, const char *secret)
+{
+	struct sha256 hash = hash_of(secret);
+	return db_exec(db, "DELETE FROM token_session WHERE hash = $1", DB_ARGS(db_text(hash.text)), NULL);
+}

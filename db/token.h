@@ -1,0 +1,34 @@
+/* token.h: the secrets that callers of the server show, and browsers' sessions. They are stored hashed. */
+#pragma once
+
+#include "base/json.h"
+#include "base/scope.h"
+
+struct db;
+
+enum { TOKEN_NAME_BYTES = 100, SESSION_SECONDS = 30 * 24 * 60 * 60 };
+
+/* Letters, digits and an underscore only, so that it needs no quoting anywhere. */
+struct secret {
+	char text[64];
+};
+
+struct token {
+	int64_t id; /* 0 for none. */
+	enum scope scope;
+	char name[TOKEN_NAME_BYTES + 1];
+};
+
+/* ERR_INPUT for a name that is empty, too long, not text, or a number. */
+MUST_USE struct error *token_create(struct db *db, const char *name, enum scope scope, struct secret *out);
+/* [{"id", "name", "scope", "created_at", "used_at"}]. The last is right to within a few minutes. */
+MUST_USE struct error *tokens_list(struct db *db, json_t **out);
+/* The token with that id, or all with that name, and their sessions. ERR_NOT_FOUND if there is none. */
+MUST_USE struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *count);
+
+/* Both leave *out alone if the secret is unknown. */
+MUST_USE struct error *token_find(struct db *db, const char *secret, struct token *out);
+MUST_USE struct error *session_find(struct db *db, const char *secret, struct token *out);
+
+MUST_USE struct error *session_create(struct db *db, const struct token *token, struct secret *out);
+MUST_USE struct error *session_end(struct db *db, const char *secret);

@@ -1,0 +1,99 @@
+#include "web-hooks/hooks.h"
+
+#include "base/text.h"
+#include "base/url.h"
+#include "db/queue.h"
+#include "ingest/ingest.h"
+#include "web-hooks/hook_body.h"
+
+/* A build's event lists all its steps and properties. */
+enum { HOOK_BODY_LIMIT = 8 * 1024 * 1024 };
+
+/* A sender that repeats itself after a failure has usually mended the cause, such as a file that was not yet there. */
+static struct error *retry_if_failed(struct db *db, int64_t job)
+{
+	SCOPED(error) err = job_retry(db, job);
+	return error_is(err, ERR_CONFLICT) ? NULL : TAKE(err);
+}
+
+static struct error *queue_pull(struct http_request *request, const struct hook_request *hook,
+				struct http_response *response)
+{
+	const struct pull pull = {
+		.urls = hook->urls,
+		.labels = { .suite = hook->suite,
+			    .machine = hook->machine,
+			    .order = hook->order,
+			    .merge = hook->merge },
+		.key = hook->event,
+	};
+	int64_t job;
+	struct error *err = ingest_queue_pull(request->context, request->db, &pull, &job);
+	TRY(error_is(err, ERR_DENIED) ? error_wrap(err, "url") : err);
+	TRY(retry_if_failed(request->db, job));
+
+	const char *url = arena_printf(&request->arena, "%s/api/v1/jobs/%" PRId64, request->base_url, job);
+	const char *page = arena_printf(&request->arena, "%s/jobs/%" PRId64, request->base_url, job);
+	response->status = 202;
+	http_add_header(response, "Location", "%s", url);
+	http_reply_json(response, json_pack("{sI ss ss}", "job", (json_int_t)job, "url", url, "page", page));
+	return NULL;
+}
+
+/* With replace or append, the same request may well mean new content, so only the sender can call it a repeat. */
+static const char *event_of_run(struct http_request *request, const struct hook_request *hook)
+{
+	const char *given = http_header(request, "Idempotency-Key");
+	if (!given && hook->merge && strcmp(hook->merge, "reject") != 0)
+		return NULL;
+	AUTO_JSON parts = json_pack("[s o o o o]", "run", json_text(given), json_text(hook->suite),
+				    json_text(hook->machine), json_text(hook->order));
+	vector_for_each(url, &hook->urls)
+		json_push(parts, json_text(*url));
+	AUTO_BUFFER text = { 0 };
+	json_write(parts, &text);
+	return arena_text(&request->arena, buffer_text(&text));
+}
+
+static struct error *on_run(struct http_request *request, struct http_response *response)
+{
+	AUTO_JSON body = NULL;
+	TRY(http_body_object(request, &body));
+	AUTO_HOOK_REQUEST hook = { 0 };
+	TRY(hook_read_run(body, &hook));
+	hook.event = event_of_run(request, &hook);
+	return queue_pull(request, &hook, response);
+}
+
+/* Links that lead elsewhere are not results. If all do, they stay, so that the refusal reaches Buildbot's log. */
+static void keep_allowed_links(const struct ingester *ingester, struct strings *links)
+{
+	size_t kept = 0;
+	vector_for_each(link, links) {
+		SCOPED(error) refused = url_check_allowed(*link, ingester->allowed);
+		if (!refused)
+			links->items[kept++] = *link;
+	}
+	links->count = kept ?: links->count;
+}
+
+static struct error *on_build(struct http_request *request, struct http_response *response)
+{
+	AUTO_JSON body = NULL;
+	TRY(http_body_object(request, &body));
+	AUTO_HOOK_REQUEST hook = { 0 };
+	TRY(hook_read_buildbot(body, &hook));
+	if (hook.ignored) {
+		http_reply_json(response, json_pack("{ss}", "ignored", hook.ignored));
+		return NULL;
+	}
+	if (hook.urls_are_links)
+		keep_allowed_links(request->context, &hook.urls);
+	return queue_pull(request, &hook, response);
+}
+
+const struct http_route hook_routes[] = {
+	{ "POST", "/hooks/run", on_run, .scope = SCOPE_SUBMIT, .body_limit = HOOK_BODY_LIMIT },
+	{ "POST", "/hooks/buildbot", on_build, .scope = SCOPE_SUBMIT, .body_limit = HOOK_BODY_LIMIT },
+	{ 0 },
+};
