@@ -2,7 +2,6 @@
 
 #include <libiberty/demangle.h>
 
-#include "base/alloc.h"
 #include "base/buffer.h"
 
 enum { LONGEST_NAME = 64 * 1024 };
@@ -20,7 +19,7 @@ const char *demangle(struct arena *arena, const char *raw)
 		return raw;
 	/* @plt and @@VERSION are no part of the mangling. */
 	size_t length = strcspn(raw, "@");
-	AUTO_FREE char *mangled = xstrndup(raw, length);
+	const char *mangled = arena_text_n(arena, raw, length);
 	AUTO_BUFFER name = { 0 };
 	if (!rust_demangle_callback(mangled, DMGL_NO_OPTS, collect, &name)) {
 		name.size = 0;
