@@ -59,3 +59,8 @@ bool sha256_parse(const char *text, struct sha256 *out)
 	memcpy(out->text, text, sizeof out->text);
 	return true;
 }
+
+int sha256_compare(const void *a, const void *b)
+{
+	return strcmp(((const struct sha256 *)a)->text, ((const struct sha256 *)b)->text);
+}

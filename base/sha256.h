@@ -1,7 +1,7 @@
 /* sha256.h: SHA-256 through libcrypto, which offline commands do not link. */
 #pragma once
 
-#include "base/util.h"
+#include "base/vector.h"
 
 enum { SHA256_DIGITS = 64 };
 
@@ -10,9 +10,13 @@ struct sha256 {
 	char text[SHA256_DIGITS + 1];
 };
 
+struct hashes VECTOR_OF(struct sha256);
+
 struct sha256 sha256_of(struct bytes bytes);
 /* False unless `text`, which may be NULL, is exactly a hash in lower-case hex. */
 bool sha256_parse(const char *text, struct sha256 *out);
+/* For qsort and bsearch. */
+int sha256_compare(const void *a, const void *b);
 
 /* For content that comes in pieces. */
 struct hasher;

@@ -4,12 +4,12 @@
 #include "base/alloc.h"
 
 /* Use it in place, or name it: `struct run_ids VECTOR_OF(int64_t);` */
-#define VECTOR_OF(type)                 \
+#define VECTOR_OF(...)                 \
 	{                               \
-		type *items;            \
+		__VA_ARGS__ *items;            \
 		size_t count, capacity; \
 	}
-#define VECTOR(type) struct VECTOR_OF(type)
+#define VECTOR(...) struct VECTOR_OF(__VA_ARGS__)
 
 /* Frees a local vector's array (not what its items point to) when the scope ends. */
 #define AUTO_VECTOR AUTO_FREE

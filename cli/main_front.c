@@ -35,7 +35,7 @@ static struct error *hand_over(struct args *args)
 	return error_new(ERR_SYSTEM, "this needs %s/%s, which is not installed", folder, places[1]);
 }
 
-struct error *annotate_stored(struct args *args)
+struct error *stored_profile_load(struct args *args, const char *run UNUSED, struct profile **out UNUSED)
 {
 	return hand_over(args);
 }
@@ -45,7 +45,7 @@ struct error *diff_stored(struct args *args)
 	return hand_over(args);
 }
 
-struct error *export_stored(struct args *args)
+struct error *export_stored_report(struct args *args, struct buffer *out UNUSED)
 {
 	return hand_over(args);
 }

@@ -36,7 +36,12 @@ void print_json(const json_t *value)
 {
 	AUTO_BUFFER text = { 0 };
 	json_write(value, &text);
-	put_line(buffer_text(&text));
+	print_json_text(&text);
+}
+
+void print_json_text(struct buffer *text)
+{
+	put_line(buffer_text(text));
 }
 
 static void add_cell(struct table *table, const char *text)

@@ -10,6 +10,8 @@ PRINTF_LIKE(1) void print_line(const char *format, ...);
 void print_blank_line(void);
 /* One line of JSON. */
 void print_json(const json_t *value);
+/* The same for JSON that is already text. */
+void print_json_text(struct buffer *text);
 
 /* Columns as wide as their widest cell. A zeroed table is empty. */
 struct table {

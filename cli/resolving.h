@@ -19,6 +19,9 @@
 		.help = "fold symbols up to this share into one row (default 0.1)" \
 	}
 
+/* Appends the option's folders. ERR_NOT_FOUND if one does not exist. */
+MUST_USE struct error *symfs_add(const struct args *args, const char *option, struct strings *folders);
+
 /* A finder and a cache of symbol tables. Threads may share it. */
 struct resolving {
 	struct resolve_options options; /* The caller may ask for more detail, or change the threshold. */

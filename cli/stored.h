@@ -4,8 +4,12 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "cli/command.h"
+#include "resolver/profile.h"
 
-MUST_USE struct error *annotate_stored(struct args *args);
+/* The whole profile of --test in that run. A run with a single profile needs no --test. */
+MUST_USE struct error *stored_profile_load(struct args *args, const char *run, struct profile **out);
 MUST_USE struct error *diff_stored(struct args *args);
-MUST_USE struct error *export_stored(struct args *args);
+/* Appends the run that the operand names as an LNT report. */
+MUST_USE struct error *export_stored_report(struct args *args, struct buffer *out);

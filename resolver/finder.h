@@ -9,6 +9,8 @@
 
 #define KERNEL_PATH "[kernel]"
 #define VDSO_PATH "[vdso]"
+/* Taken only if the kernel lies where the recording says. */
+#define RUNNING_KALLSYMS "/proc/kallsyms"
 
 enum wanted_kind {
 	/* A program, library, kernel module, the APK around a library, VDSO_PATH, or vmlinux as KERNEL_PATH. */
@@ -56,8 +58,10 @@ struct folder_finder_options {
 	/* Each is tried as a root, a moved build tree and a build-id cache. No link or ".." leads out of one. */
 	struct strings folders;
 	const char *kallsyms; /* May be NULL. */
+	const char *binary;   /* Offered first for its own build id or file name. May be NULL. */
 	/* Also the recorded paths themselves, ~/.debug, and the running kernel. Never for a submitted recording. */
 	bool this_machine;
+	bool follow_links; /* The folders are the user's own, so a link may lead out of them. */
 };
 
 /* Copies the options. */

@@ -21,6 +21,7 @@ struct module_spec {
 	struct build_id build_id;
 	struct recording_place recording;
 	uint64_t start, size; /* Of a kernel module's map. */
+	bool must_be_32_bit;  /* The recording is from a 32-bit machine, so no other file can be the one. */
 
 	/* For the kernel and its modules alike. */
 	struct kernel_spec {
@@ -50,7 +51,8 @@ struct location {
 struct location module_locate(const struct module *module, uint64_t place);
 /* The id of the file that was found, which is exact where the recording's is padded or absent. May be none. */
 struct build_id module_build_id(const struct module *module);
-/* The binary, for unwinding; NULL if there is none. See resolver/elf_file.h. */
+/* NULL if there is no binary. See resolver/image.h. */
+struct image *module_image(const struct module *module);
 const struct elf_file *module_elf(const struct module *module);
 
 /* Appends the packed code (resolver/code.h) of a symbol that module_locate() gave, or nothing without its bytes. */

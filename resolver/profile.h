@@ -147,6 +147,15 @@ struct profile *profile_new(const char *file, enum profile_origin origin);
 void profile_free(struct profile *profile);
 DEFINE_DROP(profile, profile_free)
 
+#define profile_add_note(profile, ...) vector_push(&(profile)->notes, arena_printf(&(profile)->arena, __VA_ARGS__))
+
+/* One function of a profile, seen in one event. `symbol` is NULL where there is none. */
+struct profile_pick {
+	const struct profile *profile;
+	const struct profile_symbol *symbol;
+	size_t event;
+};
+
 /* A zeroed `costs` array. */
 struct cost *profile_new_costs(struct profile *profile);
 

@@ -13,6 +13,11 @@ struct recording {
 	const char *name; /* What messages and the profile call it. NULL means the path. */
 };
 
+static inline const char *recording_name(const struct recording *recording)
+{
+	return recording->name ?: recording->path;
+}
+
 /* Zero means the least: no detail, and no threshold. */
 struct resolve_options {
 	/*
@@ -25,6 +30,7 @@ struct resolve_options {
 	bool hits;		    /* The kept symbols' cost by instruction. */
 	bool code;		    /* The kept symbols' packed code. */
 	bool stacks;		    /* Frames and calls, where the recording has call chains. */
+	const char *xray_binary;    /* The program behind XRay logs. NULL leaves that to their names. */
 	bool branches;		    /* Taken branches, where the recording has branch stacks. */
 };
 

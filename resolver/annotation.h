@@ -15,16 +15,5 @@
 #include "base/json.h"
 #include "resolver/profile.h"
 
-struct annotation_request {
-	/* Either may be NULL. They need their hits and code. */
-	const struct profile *before, *after;
-	/* A name as shown or raw, or else a part that only one name has. NULL means the hottest function. */
-	const char *symbol;
-	/* These choose among functions of one name; the hottest is taken otherwise. */
-	const char *binary; /* A path or a file's name, or NULL. */
-	uint64_t address;   /* The function's start on either side, or 0. */
-	const char *event;  /* NULL means the first that has samples in the function. */
-};
-
-/* The other side's function is matched by identity. ERR_NOT_FOUND names what there is to choose from. */
-MUST_USE struct error *annotation_json(const struct annotation_request *request, json_t **out);
+/* One side may lack its symbol. The profiles need their hits and code. */
+MUST_USE struct error *annotation_json(struct profile_pick before, struct profile_pick after, json_t **out);

@@ -1,0 +1,24 @@
+/* operands.h: the one or two profiles that a command's operands name: recordings, or a test of stored runs. */
+#pragma once
+
+#include "cli/resolving.h"
+#include "compare/pairing.h"
+
+#define OPTIONS_SIDES                                                                                     \
+	{ .name = "before-symfs", .value = "DIR", .repeats = true, .help = "binaries of the earlier recording" }, \
+	{ .name = "after-symfs", .value = "DIR", .repeats = true, .help = "binaries of the later recording" }
+#define OPTION_TEST { .name = "test", .value = "NAME", .help = "the test, for a stored run" }
+#define OPTION_EVENT { .name = "event", .value = "NAME", .help = "the event (default: the first)" }
+
+/* With one operand, only the later side is set. */
+struct profile_pair {
+	struct profile *side[SIDES];
+};
+void profile_pair_clear(struct profile_pair *pair);
+#define AUTO_PAIR __attribute__((cleanup(profile_pair_clear))) struct profile_pair
+
+/* Whether the operands name stored runs and not files. */
+bool operands_are_runs(const struct args *args);
+
+/* Takes `hits`, `code`, `stacks` and `branches` from `detail`, and its threshold unless --threshold is given. */
+MUST_USE struct error *operands_load(struct args *args, struct resolve_options detail, struct profile_pair *out);

@@ -1,0 +1,18 @@
+/*
+ * call_tree.h: two profiles' call stacks as one tree, for a differential flame graph.
+ *
+ *   {"event", "compared", "nodes": [{"parent", "name", "binary", "before", "after"}]}
+ *
+ * The first node is the whole profile, and a node's `parent` is an earlier index. Costs are inclusive periods. `name`
+ * is null where the frame is unresolved. `compared` is false, and `before` 0, unless both profiles have stacks and the
+ * event. Nodes too thin to draw on either side are left out; their cost stays in their parents.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "resolver/profile.h"
+
+/* `before` may be NULL, and `event` NULL for the first. ERR_NOT_FOUND if `after` has no stacks, or not that event. */
+MUST_USE struct error *call_tree_write(const struct profile *before, const struct profile *after, const char *event,
+				       struct buffer *out);

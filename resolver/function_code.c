@@ -1,0 +1,155 @@
+/* function_code.c: gathers what resolver/code.h keeps of one function. */
+#include "resolver/dwarf_file.h"
+#include "resolver/image.h"
+#include "resolver/module.h"
+
+enum { LARGEST_FUNCTION = 4 << 20 };
+
+static enum code_mode mode_at_start(struct image *image, uint64_t address)
+{
+	const struct symtab_entry *entry = image_entry_at(image, address);
+	switch (image->binary->header.e_machine) {
+	case EM_X86_64:
+		return CODE_X86_64;
+	case EM_386:
+		return CODE_I386;
+	case EM_AARCH64:
+		return CODE_AARCH64;
+	case EM_ARM:
+		return entry && entry->tag ? CODE_THUMB : CODE_ARM;
+	case EM_RISCV:
+		return image->binary->is_64 ? CODE_RISCV64 : CODE_DATA;
+	default:
+		return CODE_DATA;
+	}
+}
+
+static void add_ranges(struct image *image, const struct symbol *symbol, struct code *code)
+{
+	vector_push(&code->ranges, (struct code_range){ 0, mode_at_start(image, symbol->address) });
+	size_t low = 0;
+	for (size_t high = image->marks.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (image->marks.items[middle].address < symbol->address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < image->marks.count && image->marks.items[low].address - symbol->address < symbol->size; low++) {
+		struct code_range range = { image->marks.items[low].address - symbol->address, image->marks.items[low].mode };
+		struct code_range *last = &code->ranges.items[code->ranges.count - 1];
+		if (last->offset == range.offset)
+			*last = range;
+		else if (last->mode != range.mode)
+			vector_push(&code->ranges, range);
+	}
+}
+
+static int64_t sign_extend(uint32_t value, int bits)
+{
+	int64_t sign = (int64_t)1 << (bits - 1);
+	return ((int64_t)(value & (2 * sign - 1)) ^ sign) - sign;
+}
+
+/* bl, blx and b.w. A blx lands on a multiple of four. */
+static bool thumb_target(uint32_t word, uint64_t address, uint64_t *target)
+{
+	uint32_t first = word & 0xffff, second = word >> 16, sign = first >> 10 & 1;
+	if ((first & 0xf800) != 0xf000 || !(second & 0x8000) || !(second & 0x5000))
+		return false;
+	uint32_t distance = sign << 24 | !((second >> 13 & 1) ^ sign) << 23 | !((second >> 11 & 1) ^ sign) << 22 |
+			    (first & 0x3ff) << 12 | (second & 0x7ff) << 1;
+	*target = ((address + 4) & (second & 0x1000 ? ~0ULL : ~3ULL)) + (uint64_t)sign_extend(distance, 25);
+	return true;
+}
+
+/* Where a call or a long jump would go, if an instruction started here. */
+static bool possible_target(enum code_mode mode, struct bytes rest, uint64_t address, uint64_t *target)
+{
+	uint32_t word = le32toh(load_u32(rest.data, false));
+	switch (mode) {
+	case CODE_X86_64:
+	case CODE_I386: {
+		size_t opcode_size = (word & 0xfe) == 0xe8 ? 1 : (word & 0xf0ff) == 0x800f ? 2 : 0;
+		if (!opcode_size || rest.size < opcode_size + 4)
+			return false;
+		*target = address + opcode_size + 4 + (uint64_t)sign_extend(le32toh(load_u32(rest.data + opcode_size, false)), 32);
+		return true;
+	}
+	case CODE_AARCH64:
+		*target = address + (uint64_t)sign_extend(word, 26) * 4;
+		return address % 4 == 0 && (word & 0x7c000000) == 0x14000000;
+	case CODE_ARM:
+		*target = address + 8 + (uint64_t)sign_extend(word, 24) * 4 + (word >> 24 == 0xfb ? 2 : 0);
+		return address % 4 == 0 && (word & 0x0e000000) == 0x0a000000;
+	case CODE_THUMB:
+		return address % 2 == 0 && thumb_target(word, address, target);
+	default:
+		return false;
+	}
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+	return COMPARE(((const struct code_target *)left)->offset, ((const struct code_target *)right)->offset);
+}
+
+/* No disassembler is loaded here. A target that no real instruction has is merely never asked for. */
+static void add_targets(struct image *image, const struct symbol *symbol, struct code *code)
+{
+	const struct code_range *range = code->ranges.items, *last = range + code->ranges.count - 1;
+	for (size_t at = 0; at + 4 <= code->bytes.size; at++) {
+		uint64_t target;
+		while (range < last && range[1].offset <= at)
+			range++;
+		struct bytes rest = { code->bytes.data + at, code->bytes.size - at };
+		if (!possible_target(range->mode, rest, symbol->address + at, &target) || target - symbol->address < symbol->size)
+			continue;
+		struct symbol found;
+		/* ARM callers enter a stub behind its Thumb prefix. */
+		if (image_find(image, target, &found) && (found.address == target || text_ends_with(found.name, "@plt")))
+			vector_push(&code->targets, (struct code_target){ (int64_t)(target - symbol->address), found.name });
+	}
+	vector_sort(&code->targets, compare_targets);
+	size_t kept = 0;
+	vector_for_each(target, &code->targets)
+		if (!kept || code->targets.items[kept - 1].offset != target->offset)
+			code->targets.items[kept++] = *target;
+	code->targets.count = kept;
+}
+
+static void add_lines(struct image *image, const struct symbol *symbol, struct code *code)
+{
+	AUTO_VECTOR struct source_lines lines = { 0 };
+	pthread_mutex_lock(&image->lock);
+	dwarf_file_lines(image_dwarf(image), symbol->address, symbol->address + symbol->size, &lines);
+	pthread_mutex_unlock(&image->lock);
+	vector_for_each(line, &lines)
+		vector_push(&code->lines, (struct code_line){ line->address - symbol->address, line->file, line->line });
+}
+
+static void note_fixed_span(const struct elf_file *binary, struct code *code)
+{
+	if (binary->header.e_type != ET_EXEC || !binary->segments.count)
+		return;
+	const GElf_Phdr *last = &binary->segments.items[binary->segments.count - 1];
+	/* Rounded, so that the packed code stays the same when other functions grow a little. */
+	code->fixed_start = binary->segments.items[0].p_vaddr;
+	code->fixed_end = (last->p_vaddr + last->p_memsz) | 0xffff;
+}
+
+void module_pack_code(const struct module *module, const struct symbol *symbol, struct buffer *out)
+{
+	struct image *image = module_image(module);
+	if (!image || !elf_has_code(image->binary) || symbol->size > LARGEST_FUNCTION)
+		return;
+	AUTO_CODE code = { .bytes = elf_bytes_at(image->binary, symbol->address) };
+	if (code.bytes.size < symbol->size || !symbol->size)
+		return;
+	code.bytes.size = (size_t)symbol->size;
+	add_ranges(image, symbol, &code);
+	add_targets(image, symbol, &code);
+	add_lines(image, symbol, &code);
+	note_fixed_span(image->binary, &code);
+	code_pack(&code, out);
+}

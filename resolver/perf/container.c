@@ -1,0 +1,236 @@
+#include "resolver/perf/container.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+enum {
+	PIPE_HEADER_SIZE = 16,
+	FILE_HEADER_SIZE = 104,
+	FEATURE_MAP_AT = 72,
+	FEATURE_COUNT = 256,
+	SECTION_SIZE = 16,
+	LARGEST_SECTION = 512 << 20,
+};
+
+static const uint64_t MAGIC = 0x32454c4946524550; /* "PERFILE2" on a little-endian recorder. */
+
+struct section {
+	uint64_t offset, size;
+};
+
+struct source {
+	int fd;
+	uint64_t size;
+	bool swap;
+};
+
+bool container_has_magic(struct bytes start)
+{
+	return start.size >= 8 && (load_u64(start.data, false) == MAGIC || load_u64(start.data, true) == MAGIC);
+}
+
+static struct section section_at(const uint8_t *at, bool swap)
+{
+	return (struct section){ load_u64(at, swap), load_u64(at + 8, swap) };
+}
+
+static bool is_inside(const struct source *source, struct section section)
+{
+	return section.offset <= source->size && section.size <= source->size - section.offset;
+}
+
+/* Replaces the buffer's content. */
+static struct error *read_section(const struct source *source, const char *what, struct section section,
+				  struct buffer *buffer, struct cursor *out)
+{
+	if (!is_inside(source, section))
+		return error_new(ERR_INPUT, "it is cut short: the file ends at byte %" PRIu64 ", before %s",
+				 source->size, what);
+	if (section.size > LARGEST_SECTION)
+		return error_new(ERR_LIMIT, "%s is larger than the limit of %d bytes", what, LARGEST_SECTION);
+	buffer->size = 0;
+	TRY(read_stretch(source->fd, section.offset, (size_t)section.size, buffer));
+	*out = (struct cursor){ buffer->data, buffer->size, 0, source->swap };
+	return NULL;
+}
+
+static struct error *read_attrs(const struct source *source, const uint8_t *header, struct events *events)
+{
+	AUTO_BUFFER attr_bytes = { 0 };
+	AUTO_BUFFER id_bytes = { 0 };
+	struct cursor attrs, ids;
+	uint64_t entry_size = load_u64(header + 16, source->swap), all_ids = 0;
+	if (entry_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE)
+		return error_new(ERR_INPUT, "the header is damaged: it gives an event %" PRIu64 " bytes", entry_size);
+	TRY(read_section(source, "the list of events", section_at(header + 24, source->swap), &attr_bytes, &attrs));
+	while (cursor_left(&attrs)) {
+		struct bytes entry;
+		TRY(cursor_bytes(&attrs, "the list of events", entry_size, &entry));
+		struct cursor attr = { entry.data, entry.size - SECTION_SIZE, 0, source->swap };
+		TRY(read_section(source, "an event's ids", section_at(attr.data + attr.size, source->swap), &id_bytes,
+				 &ids));
+		if ((all_ids += ids.size) > source->size)
+			return error_new(ERR_INPUT, "the header is damaged: the events' ids overlap");
+		TRY(events_add(events, attr, ids));
+	}
+	return NULL;
+}
+
+/* The map is made of the recorder's longs. Every recorder notes its host name, which tells their width. */
+static bool has_feature(const uint8_t *map, bool swap, unsigned feature)
+{
+	bool is_wide = load_u64(map, swap) >> FEATURE_HOSTNAME & 1;
+	if (is_wide || !(load_u32(map, swap) >> FEATURE_HOSTNAME & 1))
+		return load_u64(map + feature / 64 * 8, swap) >> feature % 64 & 1;
+	return load_u32(map + feature / 32 * 4, swap) >> feature % 32 & 1;
+}
+
+static struct error *read_features(const struct source *source, const uint8_t *map, uint64_t table_at,
+				   struct container *container, struct events *events, struct facts *facts)
+{
+	AUTO_BUFFER table = { 0 };
+	AUTO_BUFFER bytes = { 0 };
+	TRY(read_stretch(source->fd, table_at, FEATURE_COUNT * SECTION_SIZE, &table));
+	size_t used = 0;
+	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
+		if (!has_feature(map, source->swap, feature))
+			continue;
+		used += SECTION_SIZE;
+		struct section section = { UINT64_MAX, 0 };
+		if (used <= table.size)
+			section = section_at(table.data + used - SECTION_SIZE, source->swap);
+		struct cursor body;
+		if (!is_inside(source, section)) {
+			container->incomplete = true;
+		} else if (feature == FEATURE_SIMPLEPERF_INIT_MAP) {
+			vector_push(&container->stretches,
+				    (struct stretch){ source->fd, section.offset, section.offset + section.size,
+						      source->swap });
+		} else if (section.size && facts_want_feature(feature)) {
+			TRY(read_section(source, "a feature", section, &bytes, &body));
+			TRY(facts_read_feature(facts, events, feature, body));
+		}
+	}
+	return NULL;
+}
+
+static struct error *read_header(struct source *source, struct container *container, struct events *events,
+				 struct facts *facts)
+{
+	AUTO_BUFFER header = { 0 };
+	TRY(read_stretch(source->fd, 0, FILE_HEADER_SIZE, &header));
+	if (!container_has_magic(buffer_bytes(&header)))
+		return error_new(ERR_INPUT, "not a recording: %s",
+				 header.size ? "it does not start with PERFILE2" : "it is empty");
+	source->swap = load_u64(header.data, false) != MAGIC;
+	struct stretch data = { source->fd, PIPE_HEADER_SIZE, source->size, source->swap };
+	data.is_pipe = header.size >= PIPE_HEADER_SIZE && load_u64(header.data + 8, source->swap) == PIPE_HEADER_SIZE;
+	if (data.is_pipe) {
+		vector_push(&container->stretches, data);
+		return NULL;
+	}
+	if (header.size < FILE_HEADER_SIZE)
+		return error_new(ERR_INPUT, "it is cut short: the file ends at byte %zu, inside the header",
+				 header.size);
+	TRY(read_attrs(source, header.data, events));
+
+	struct section section = section_at(header.data + 40, source->swap);
+	if (section.offset > source->size)
+		return error_new(ERR_INPUT, "it is cut short: the file ends at byte %" PRIu64 ", before the records",
+				 source->size);
+	data.start = section.offset;
+	data.unfinished = container->incomplete = section.size == 0 || !is_inside(source, section);
+	if (!data.unfinished) {
+		data.end = section.offset + section.size;
+		TRY(read_features(source, header.data + FEATURE_MAP_AT, data.end, container, events, facts));
+	}
+	vector_push(&container->stretches, data);
+	return NULL;
+}
+
+/* A second reading may be needed, so what comes through a pipe goes to a nameless file first. */
+static struct error *spool(int from, struct source *source)
+{
+	enum { STEP = 1 << 20 };
+	AUTO_FREE char *path = path_join(getenv("TMPDIR") ?: P_tmpdir, "perfledger-XXXXXX");
+	source->fd = mkostemp(path, O_CLOEXEC);
+	if (source->fd < 0)
+		return error_errno("creating %s", path);
+	unlink(path);
+	fcntl(from, F_SETPIPE_SZ, STEP);
+	AUTO_FREE uint8_t *piece = xmalloc(STEP);
+	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(from, piece, STEP))) != 0; source->size += (uint64_t)got) {
+		if (got < 0)
+			return error_errno("reading it");
+		TRY(file_write_fd(source->fd, path, (struct bytes){ piece, (size_t)got }));
+		if (!source->size && got >= 8 && !container_has_magic((struct bytes){ piece, (size_t)got }))
+			break;
+	}
+	return NULL;
+}
+
+static struct error *open_source(const char *path, struct source *source)
+{
+	bool is_input = text_equal(path, "-");
+	struct stat status;
+	if ((is_input ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+		return error_errno("opening it");
+	if (is_input && isatty(STDIN_FILENO))
+		return error_new(ERR_INPUT, "it is a terminal: pipe `perf record -o -` into it");
+	if (!is_input && !S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode))
+		return error_new(ERR_INPUT, "not a recording: it is neither a file nor a pipe");
+	AUTO_CLOSE int fd = is_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_errno("opening it");
+	if (!S_ISREG(status.st_mode))
+		return spool(fd, source);
+	*source = (struct source){ fd, (uint64_t)status.st_size };
+	fd = -1;
+	return NULL;
+}
+
+static struct error *add_parts(const char *folder, bool swap, struct container *container)
+{
+	for (unsigned number = 0;; number++) {
+		AUTO_FREE char *path = xasprintf("%s/data.%u", folder, number);
+		if (access(path, F_OK) != 0)
+			return NULL;
+		struct stretch part = { .swap = swap, .unfinished = container->incomplete };
+		TRY(file_open_regular(path, &part.fd, &part.end));
+		vector_push(&container->files, part.fd);
+		vector_push(&container->stretches, part);
+	}
+}
+
+struct error *container_open(const char *path, struct container *out, struct events *events, struct facts *facts)
+{
+	bool is_folder = file_is_folder(path);
+	AUTO_FREE char *main_file = is_folder ? path_join(path, "data") : xstrdup(path);
+	if (is_folder && !file_is_regular(main_file))
+		return error_new(ERR_INPUT, "not a recording: it is a folder without a file named data");
+	struct source source = { .fd = -1 };
+	struct error *err = open_source(main_file, &source);
+	if (source.fd >= 0)
+		vector_push(&out->files, source.fd);
+	TRY(err);
+	TRY(read_header(&source, out, events, facts));
+	AUTO_FREE char *folder = is_folder ? xstrdup(path) : path_folder(path);
+	if (is_folder || facts->has_parts)
+		TRY(add_parts(folder, source.swap, out));
+	if (facts->has_parts && out->files.count == 1)
+		return error_new(ERR_INPUT,
+				 "its samples are in files named data.0, data.1 and so on, which are missing");
+	return NULL;
+}
+
+void container_clear(struct container *container)
+{
+	vector_for_each(fd, &container->files)
+		close(*fd);
+	vector_clear(&container->files);
+	vector_clear(&container->stretches);
+}

@@ -1,0 +1,18 @@
+/* container.h: the file, pipe and folder forms of perf.data: where the records are, and what the header says. */
+#pragma once
+
+#include "resolver/perf/facts.h"
+
+struct container {
+	VECTOR(struct stretch) stretches; /* To be read in turn. */
+	VECTOR(int) files;
+	bool incomplete;
+};
+
+/* Fills a zeroed container, which must be cleared even after a failure. The header goes to `events` and `facts`. */
+MUST_USE struct error *container_open(const char *path, struct container *out, struct events *events,
+				      struct facts *facts);
+void container_clear(struct container *container);
+
+/* Whether a file that starts with these bytes is a perf.data file. */
+bool container_has_magic(struct bytes start);

@@ -1,0 +1,131 @@
+#include "resolver/perf/events.h"
+
+#include "base/hash.h"
+
+KHASH_INIT(event_id, uint64_t, int, 1, hash_u64, kh_int64_hash_equal)
+
+/* Bit fields fill each byte from the top on a big-endian recorder. */
+static uint64_t read_flags(const uint8_t *bytes, bool swap)
+{
+	bool big_endian = swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	uint64_t flags = 0;
+	for (unsigned bit = 0; bit < 64; bit++)
+		flags |= (uint64_t)(bytes[bit / 8] >> (big_endian ? 7 - bit % 8 : bit % 8) & 1) << bit;
+	return flags;
+}
+
+/* Gives the field the next word, if the event has it. */
+static int place_field(const struct event *event, uint64_t bit, int *used)
+{
+	if (!(event->sample_type & bit))
+		return NO_FIELD;
+	*used += 8;
+	return *used - 8;
+}
+
+static void lay_out_sample(struct event *event)
+{
+	int used = 0;
+	int identifier_at = place_field(event, PERF_SAMPLE_IDENTIFIER, &used);
+	event->ip_at = place_field(event, PERF_SAMPLE_IP, &used);
+	event->pid_at = place_field(event, PERF_SAMPLE_TID, &used);
+	event->time_at = place_field(event, PERF_SAMPLE_TIME, &used);
+	place_field(event, PERF_SAMPLE_ADDR, &used);
+	int id_at = place_field(event, PERF_SAMPLE_ID, &used);
+	place_field(event, PERF_SAMPLE_STREAM_ID, &used);
+	place_field(event, PERF_SAMPLE_CPU, &used);
+	event->period_at = place_field(event, PERF_SAMPLE_PERIOD, &used);
+	event->id_at = identifier_at != NO_FIELD ? identifier_at : id_at;
+	event->fixed_size = used;
+}
+
+static void lay_out_trailer(struct event *event)
+{
+	event->time_before_end = event->id_before_end = NO_FIELD;
+	if (!event_has(event, FLAG_SAMPLE_ID_ALL))
+		return;
+	int used = 0;
+	if (place_field(event, PERF_SAMPLE_IDENTIFIER, &used) != NO_FIELD)
+		event->id_before_end = used;
+	place_field(event, PERF_SAMPLE_CPU, &used);
+	place_field(event, PERF_SAMPLE_STREAM_ID, &used);
+	if (place_field(event, PERF_SAMPLE_ID, &used) != NO_FIELD && event->id_before_end == NO_FIELD)
+		event->id_before_end = used;
+	if (place_field(event, PERF_SAMPLE_TIME, &used) != NO_FIELD)
+		event->time_before_end = used;
+}
+
+struct error *events_add(struct events *events, struct cursor attr, struct cursor ids)
+{
+	if (events->list.count == MOST_EVENTS)
+		return error_new(ERR_LIMIT, "it has more than the limit of %d events", MOST_EVENTS);
+	if (attr.size < PERF_ATTR_SIZE_VER0)
+		return error_new(ERR_INPUT, "an event's description is only %zu bytes long", attr.size);
+	/* What an older recorder does not know is zero, and what a newer one adds is not needed. */
+	uint8_t bytes[PERF_ATTR_SIZE_VER3] = { 0 };
+	memcpy(bytes, attr.data, MIN(attr.size, sizeof bytes));
+#define FIELD(name) load_u64(bytes + offsetof(struct perf_event_attr, name), attr.swap)
+	struct event event = {
+		.type = load_u32(bytes, attr.swap),
+		.config = FIELD(config),
+		.period = FIELD(sample_period),
+		.sample_type = FIELD(sample_type),
+		.read_format = FIELD(read_format),
+		.flags = read_flags(bytes + offsetof(struct perf_event_attr, read_format) + 8, attr.swap),
+		.branch_sample_type = FIELD(branch_sample_type),
+		.user_registers = FIELD(sample_regs_user),
+	};
+#undef FIELD
+	lay_out_sample(&event);
+	lay_out_trailer(&event);
+	events->any_timed |= event.time_before_end != NO_FIELD;
+	vector_push(&events->list, event);
+	for (; cursor_left(&ids) >= 8; ids.pos += 8)
+		events_add_id(events, load_u64(ids.data + ids.pos, ids.swap), events->list.count - 1);
+	return NULL;
+}
+
+void events_add_id(struct events *events, uint64_t id, size_t index)
+{
+	if (index >= events->list.count)
+		return;
+	if (!events->ids)
+		events->ids = kh_init(event_id);
+	int is_new;
+	khint_t slot = kh_put(event_id, events->ids, id, &is_new);
+	kh_val(events->ids, slot) = (int)index;
+}
+
+int events_find(const struct events *events, uint64_t id)
+{
+	/* perf gives the records that it makes up the id 0. */
+	if (events->list.count == 1 || (id == 0 && events->list.count))
+		return 0;
+	if (!events->ids)
+		return NO_EVENT;
+	khint_t slot = kh_get(event_id, events->ids, id);
+	return slot == kh_end(events->ids) ? NO_EVENT : kh_val(events->ids, slot);
+}
+
+static uint64_t word_before_end(const struct cursor *body, int distance)
+{
+	if (distance == NO_FIELD || (size_t)distance > body->size)
+		return 0;
+	return load_u64(body->data + body->size - distance, body->swap);
+}
+
+uint64_t events_time_of(const struct events *events, const struct record *record)
+{
+	if (!events->any_timed)
+		return 0;
+	int index = events_find(events, word_before_end(&record->body, events->list.items[0].id_before_end));
+	uint64_t time = word_before_end(&record->body, events->list.items[MAX(index, 0)].time_before_end);
+	return time == UINT64_MAX ? 0 : time;
+}
+
+void events_clear(struct events *events)
+{
+	vector_clear(&events->list);
+	vector_clear(&events->labels);
+	kh_destroy(event_id, TAKE(events->ids));
+}

@@ -1,0 +1,55 @@
+/* maps.h: what a recording says was mapped, forked and executed, in file order. */
+#pragma once
+
+#include "base/names.h"
+#include "resolver/module.h"
+#include "resolver/perf/records.h"
+
+#define KERNEL_PID UINT32_MAX
+#define NO_MAP UINT32_MAX
+
+/* One version of something that was mapped. */
+struct mapped_file {
+	enum module_kind kind;
+	const char *path;
+	struct build_id build_id;
+	uint64_t device, inode; /* 0 unless the kernel itself reported them. */
+	bool low;		/* A vdso below 4 GiB, so a 32-bit one. */
+	bool in_memory;		/* Generated code that only simpleperf's own table can name. */
+	uint64_t latest;	/* When it was last mapped. */
+	uint64_t start, size;	/* Of a kernel module. */
+	uint32_t same_path;	/* The file of that path that was seen before it, or NO_MAP. */
+};
+
+struct map {
+	uint64_t start, end, offset;
+	uint32_t file;
+};
+
+struct space_change {
+	enum { CHANGE_MAP, CHANGE_FORK, CHANGE_EXEC } kind;
+	uint32_t pid;
+	uint32_t subject; /* The map, or the parent's pid. */
+	uint64_t time;	  /* 0 for what the recorder made up from /proc. */
+};
+
+/* The first map covers the whole kernel, for addresses that no other claims. */
+enum { WHOLE_KERNEL_MAP = 0 };
+
+struct maps {
+	struct names paths;
+	VECTOR(uint32_t) newest_of_path;
+	VECTOR(struct mapped_file) files;
+	VECTOR(struct map) list;
+	VECTOR(struct space_change) changes;
+	struct kernel_spec kernel;
+};
+
+void maps_init(struct maps *maps);
+/* Takes an MMAP, MMAP2, COMM or FORK record. Those that do not bear on code are dropped. */
+MUST_USE struct error *maps_read(struct maps *maps, struct record *record, uint64_t time);
+/* A map of all addresses that belongs to no process. */
+uint32_t maps_add_whole(struct maps *maps, enum module_kind kind, const char *path);
+/* Whether another file took this one's place during the recording. The one at hand is then not the one that ran. */
+bool maps_was_replaced(const struct maps *maps, const struct mapped_file *file);
+void maps_clear(struct maps *maps);

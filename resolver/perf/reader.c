@@ -1,0 +1,167 @@
+#include "resolver/perf/reader.h"
+
+#include "resolver/perf/sample_tail.h"
+
+enum { BATCH_SAMPLES = 2048, BATCH_WORDS = 32 * 1024, MISC_FILTERED_OUT = 1 << 15 };
+
+static void start_next_stretch(struct reader *reader)
+{
+	records_start(&reader->records, reader->container.stretches.items[reader->next_stretch++]);
+}
+
+struct error *reader_open(const char *path, enum reader_detail detail, struct reader **out)
+{
+	SCOPED(reader) reader = NEW(struct reader);
+	maps_init(&reader->maps);
+	TRY(container_open(path, &reader->container, &reader->events, &reader->facts));
+	reader->incomplete = reader->container.incomplete;
+	reader->detail = detail;
+	start_next_stretch(reader);
+	*out = TAKE(reader);
+	return NULL;
+}
+
+void reader_rewind(struct reader *reader, enum reader_detail detail)
+{
+	reader->again = true;
+	reader->detail = detail;
+	reader->next_stretch = reader->now = reader->unassigned = 0;
+	counters_free(TAKE(reader->counters));
+	start_next_stretch(reader);
+}
+
+uint64_t reader_size(const struct reader *reader)
+{
+	uint64_t size = 0;
+	vector_for_each(stretch, &reader->container.stretches)
+		size += stretch->end - stretch->start;
+	return size;
+}
+
+/* Only the place of the id is common to all events. */
+static int event_of_sample(const struct events *events, const struct cursor *body)
+{
+	if (events->list.count <= 1)
+		return events->list.count ? 0 : NO_EVENT;
+	int id_at = events->list.items[0].id_at;
+	if (id_at == NO_FIELD || (size_t)id_at + 8 > body->size)
+		return 0;
+	return events_find(events, load_u64(body->data + id_at, body->swap));
+}
+
+static inline struct error *read_sample(struct reader *reader, const struct record *record, struct batch *batch)
+{
+	static const uint8_t modes[] = { MODE_ELSEWHERE, MODE_KERNEL,	 MODE_USER,	 MODE_ELSEWHERE,
+					 MODE_ELSEWHERE, MODE_ELSEWHERE, MODE_ELSEWHERE, MODE_ELSEWHERE };
+	int index = event_of_sample(&reader->events, &record->body);
+	if (index == NO_EVENT) {
+		reader->unassigned++;
+		return NULL;
+	}
+	const struct event *event = &reader->events.list.items[index];
+	const uint8_t *at = record->body.data;
+	bool swap = record->body.swap;
+	if (record->body.size < (size_t)event->fixed_size)
+		return error_new(ERR_INPUT, "a sample is damaged: it has %zu of %d bytes", record->body.size,
+				 event->fixed_size);
+	/* A sample without a time is as old as the record before it, which came from the same buffer. */
+	if (event->time_at != NO_FIELD && reader->events.any_timed)
+		reader->now = load_u64(at + event->time_at, swap);
+	struct sample *sample = &batch->samples.items[batch->samples.count++];
+	*sample = (struct sample){
+		.ip = event->ip_at != NO_FIELD ? load_u64(at + event->ip_at, swap) : 0,
+		.period = event->period_at != NO_FIELD ? load_u64(at + event->period_at, swap) : event->period,
+		.time = reader->now,
+		.pid = event->pid_at != NO_FIELD ? load_u32(at + event->pid_at, swap) : KERNEL_PID,
+		.event = (uint16_t)index,
+		.mode = event->ip_at != NO_FIELD ? modes[record->misc & PERF_RECORD_MISC_CPUMODE_MASK] : MODE_ELSEWHERE,
+	};
+	if (reader->detail == DETAIL_NONE && !(event->sample_type & PERF_SAMPLE_READ))
+		return NULL;
+	return sample_read_tail(reader, event, record->body, batch);
+}
+
+/* Newer recorders close with a summary, which has no time, of what LOST records have already said. */
+static struct error *read_loss(struct reader *reader, struct record *record, uint64_t time)
+{
+	uint64_t count;
+	if (record->type == PERF_RECORD_LOST)
+		TRY(cursor_skip(&record->body, "a record of lost samples", 8));
+	TRY(cursor_u64(&record->body, "a record of lost samples", &count));
+	if (record->type == PERF_RECORD_LOST)
+		reader->lost_records += count;
+	else if (!(record->misc & MISC_FILTERED_OUT))
+		*(time ? &reader->lost : &reader->lost_summary) += count;
+	return NULL;
+}
+
+static struct error *read_other(struct reader *reader, struct record record)
+{
+	if (record.type >= RECORD_ATTR)
+		return reader->again ? NULL : facts_read_record(&reader->facts, &reader->events, &record);
+	uint64_t time = events_time_of(&reader->events, &record);
+	reader->now = reader->events.any_timed ? time ?: reader->now : reader->now + 1;
+	if (reader->again)
+		return NULL;
+	switch (record.type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+		return maps_read(&reader->maps, &record, reader->events.any_timed ? time : reader->now);
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		return read_loss(reader, &record, time);
+	default:
+		return NULL;
+	}
+}
+
+/* False after the last stretch. */
+static bool finish_stretch(struct reader *reader)
+{
+	reader->incomplete |= reader->records.torn;
+	if (reader->next_stretch < reader->container.stretches.count) {
+		start_next_stretch(reader);
+		return true;
+	}
+	reader->lost += MAX(reader->lost_records, reader->lost_summary);
+	reader->lost_records = reader->lost_summary = 0;
+	return false;
+}
+
+struct error *reader_next(struct reader *reader, struct batch *batch)
+{
+	batch->samples.count = batch->words.count = 0;
+	vector_reserve(&batch->samples, BATCH_SAMPLES);
+	while (batch->samples.count < BATCH_SAMPLES && batch->words.count < BATCH_WORDS) {
+		struct record record;
+		TRY(records_next(&reader->records, &record));
+		if (record.type == PERF_RECORD_SAMPLE)
+			TRY(read_sample(reader, &record, batch));
+		else if (record.type != RECORD_END)
+			TRY(read_other(reader, record));
+		else if (!finish_stretch(reader))
+			break;
+	}
+	return NULL;
+}
+
+void batch_clear(struct batch *batch)
+{
+	vector_clear(&batch->samples);
+	vector_clear(&batch->words);
+}
+
+void reader_free(struct reader *reader)
+{
+	if (!reader)
+		return;
+	counters_free(reader->counters);
+	records_clear(&reader->records);
+	container_clear(&reader->container);
+	maps_clear(&reader->maps);
+	facts_clear(&reader->facts);
+	events_clear(&reader->events);
+	free(reader);
+}

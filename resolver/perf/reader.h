@@ -1,0 +1,70 @@
+/* reader.h: a recording's samples, a batch at a time. All else that it meets on the way is collected. */
+#pragma once
+
+#include "resolver/perf/container.h"
+#include "resolver/perf/maps.h"
+
+enum sample_mode { MODE_USER, MODE_KERNEL, MODE_ELSEWHERE };
+
+struct sample {
+	uint64_t ip, period;
+	uint64_t time; /* In a recording without times, a count of the changes that came before. */
+	uint32_t pid;
+	uint32_t detail; /* Where its detail starts in the batch's words; 0 if it has none. */
+	uint16_t event;
+	uint8_t mode;
+};
+
+enum reader_detail { DETAIL_NONE, DETAIL_CHAINS, DETAIL_ALL };
+
+/* A zeroed batch is empty. */
+struct batch {
+	VECTOR(struct sample) samples;
+	VECTOR(uint64_t) words;
+};
+
+struct words {
+	const uint64_t *items;
+	size_t count;
+};
+
+/* In our byte order, but for the stack. */
+struct sample_detail {
+	struct words chain;
+	/* The rest comes with DETAIL_ALL. */
+	struct words branches; /* From, to and whether mispredicted, for each; the latest first. */
+	struct words registers;
+	uint64_t register_mask;
+	struct bytes stack;
+};
+
+struct sample_detail batch_detail(const struct batch *batch, const struct sample *sample);
+void batch_clear(struct batch *batch);
+
+struct reader {
+	/* These are whole once the first reading has ended. */
+	struct events events;
+	struct facts facts;
+	struct maps maps;
+	bool incomplete;
+	uint64_t lost;	     /* Samples that the recorder says it lost. */
+	uint64_t unassigned; /* Samples of no event that the file describes. */
+
+	struct container container;
+	struct records records;
+	size_t next_stretch;
+	enum reader_detail detail;
+	bool again;
+	uint64_t now, lost_records, lost_summary;
+	struct kh_counter_s *counters;
+};
+
+MUST_USE struct error *reader_open(const char *path, enum reader_detail detail, struct reader **out);
+/* Replaces the batch's content. It is empty after the last sample. */
+MUST_USE struct error *reader_next(struct reader *reader, struct batch *batch);
+/* Gives the samples once more. */
+void reader_rewind(struct reader *reader, enum reader_detail detail);
+/* The size of the records as stored. */
+uint64_t reader_size(const struct reader *reader);
+void reader_free(struct reader *reader);
+DEFINE_DROP(reader, reader_free)

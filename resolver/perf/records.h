@@ -1,0 +1,91 @@
+/* records.h: the records of one stretch of a perf.data file, in file order, whatever wraps them. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <zstd.h>
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+/* The types that recorders add to the kernel's. */
+enum {
+	RECORD_END = 0,
+	RECORD_ATTR = 64,
+	RECORD_EVENT_TYPE = 65,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED2 = 83,
+	SIMPLEPERF_KERNEL_SYMBOL = 32769,
+	SIMPLEPERF_SPLIT = 32772,
+	SIMPLEPERF_SPLIT_END = 32773,
+	SIMPLEPERF_EVENT_ID = 32774,
+	SIMPLEPERF_LAST = 32831,
+};
+
+enum { RECORD_HEADER_SIZE = 8 };
+
+/* The body lasts until the next record is asked for. */
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	struct cursor body;
+};
+
+struct stretch {
+	int fd;
+	uint64_t start, end;
+	bool swap;
+	bool is_pipe;	 /* In the pipe form, tracing data follows its record. */
+	bool unfinished; /* The recorder never wrote the size, so anything may follow the last record. */
+};
+
+struct window {
+	struct buffer buffer;
+	size_t pos;
+	uint64_t skip; /* Bytes after the last record that belong to it. */
+};
+
+struct records {
+	struct stretch stretch; /* Its start moves on as it is read. */
+	bool torn;		/* It ended inside a record. */
+	struct window *window, plain, inflated;
+	ZSTD_DCtx *zstd;
+	ZSTD_inBuffer compressed;
+	bool inflating;
+	uint64_t allowance; /* How many more bytes may be inflated. */
+	struct buffer joined;
+};
+
+/* `records` is zeroed, or has been used for another stretch. */
+void records_start(struct records *records, struct stretch stretch);
+void records_clear(struct records *records);
+MUST_USE struct error *records_next_slowly(struct records *records, struct record *out);
+
+/* Gives RECORD_END after the last whole record. */
+MUST_USE static inline struct error *records_next(struct records *records, struct record *out)
+{
+	struct window *window = records->window;
+	size_t left = window->buffer.size - window->pos;
+	if (left < RECORD_HEADER_SIZE)
+		return records_next_slowly(records, out);
+	const uint8_t *at = window->buffer.data + window->pos;
+	bool swap = records->stretch.swap;
+	uint32_t type = load_u32(at, swap);
+	size_t size = load_u16(at + 6, swap);
+	if (type - 1 >= RECORD_ATTR - 1 || size < RECORD_HEADER_SIZE || size > left)
+		return records_next_slowly(records, out);
+	window->pos += size;
+	*out = (struct record){ type,
+				load_u16(at + 4, swap),
+				{ at + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE, 0, swap } };
+	return NULL;
+}
+
+/* Takes one record off bytes that hold whole ones. */
+MUST_USE struct error *record_parse(struct cursor *bytes, struct record *out);
+/* Appends up to `size` bytes of the file: fewer at its end. */
+MUST_USE struct error *read_stretch(int fd, uint64_t start, size_t size, struct buffer *out);

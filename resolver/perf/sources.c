@@ -1,0 +1,147 @@
+#include "resolver/perf/sources.h"
+
+#include "base/file.h"
+#include "base/parallel.h"
+
+/* Below this, starting a thread takes longer than it saves. */
+enum { LEAST_NODES_FOR_THREADS = 4096 };
+
+/* simpleperf names a process's generated code in a table that no map refers to. */
+static void add_symbol_maps(struct sources *sources)
+{
+	const struct embedded_tables *tables = &sources->reader->facts.tables;
+	for (size_t i = 0; i < tables->list.count; i++) {
+		const char *path = tables->paths.list.items[i], *pid = text_after(path_name(path), "perf-");
+		if (tables->list.items[i].type == EMBEDDED_SYMBOL_MAP && pid)
+			vector_push(&sources->symbol_maps, (struct symbol_map){ (uint32_t)strtoul(pid, NULL, 10),
+										maps_add_whole(&sources->reader->maps, MODULE_JIT_MAP, path) });
+	}
+}
+
+void sources_init(struct sources *sources, struct reader *reader, const char *path, const struct finder *finder,
+		  struct module_cache *cache)
+{
+	*sources = (struct sources){ reader, { text_equal(path, "-") ? NULL : path, reader->facts.written_to }, finder, cache };
+	add_symbol_maps(sources);
+	sources->list = xcalloc(reader->maps.files.count, sizeof *sources->list);
+}
+
+void sources_clear(struct sources *sources)
+{
+	free(TAKE(sources->list));
+	vector_clear(&sources->symbol_maps);
+}
+
+static struct recorded_id recorded_id_of(const struct reader *reader, const struct mapped_file *file)
+{
+	struct build_id own = file->kind == MODULE_KERNEL ? reader->maps.kernel.build_id : file->build_id;
+	if (own.size)
+		return (struct recorded_id){ own };
+	struct recorded_id narrow = facts_build_id(&reader->facts, "[vdso32]");
+	if (file->low && narrow.id.size)
+		return narrow;
+	/* The header's ids were read from the files as they were when the recording ended. */
+	struct recorded_id id = facts_build_id(&reader->facts, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
+	id.contested |= maps_was_replaced(&reader->maps, file);
+	return id;
+}
+
+static void open_source(struct sources *sources, uint32_t index)
+{
+	const struct reader *reader = sources->reader;
+	const struct mapped_file *file = &reader->maps.files.items[index];
+	struct source *source = &sources->list[index];
+	struct recorded_id recorded = recorded_id_of(reader, file);
+	*source = (struct source){ .file = file, .reason = UNRESOLVED_BUILD_ID_MISMATCH, .is_open = true };
+	if (recorded.contested)
+		return;
+	source->reason = UNRESOLVED_BINARY_MISSING;
+	source->build_id = recorded.id;
+	source->table = embedded_table_of(&reader->facts.tables, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
+	if (file->in_memory || (source->table && source->table->type >= EMBEDDED_DEX && source->table->type <= EMBEDDED_SYMBOL_MAP))
+		return;
+
+	struct module_spec spec = { file->kind, file->path, recorded.id, sources->place, file->start, file->size, file->low };
+	if (file->kind == MODULE_KERNEL || file->kind == MODULE_KERNEL_MODULE) {
+		spec.kernel = reader->maps.kernel;
+		spec.kernel.build_id = recorded_id_of(reader, &reader->maps.files.items[WHOLE_KERNEL_MAP]).id;
+		spec.kernel.kallsyms = reader->facts.kallsyms;
+	}
+	source->module = module_open(sources->cache, sources->finder, &spec);
+	if (module_elf(source->module))
+		source->build_id = module_build_id(source->module);
+}
+
+const struct source *source_of_map(struct sources *sources, uint32_t map)
+{
+	uint32_t file = sources->reader->maps.list.items[map].file;
+	if (!sources->list[file].is_open)
+		open_source(sources, file);
+	return &sources->list[file];
+}
+
+struct opening {
+	struct sources *sources;
+	VECTOR(uint32_t) files;
+};
+
+static void open_one(void *context, size_t index, size_t lane UNUSED)
+{
+	struct opening *opening = context;
+	open_source(opening->sources, opening->files.items[index]);
+}
+
+static void claim_for_symbol_maps(const struct sources *sources, struct tally *tally)
+{
+	AUTO_FREE uint32_t *pids = xcalloc(tally->nodes.count, sizeof *pids);
+	vector_for_each(node, &tally->nodes) {
+		uint32_t pid = pids[node - tally->nodes.items] = node->map == TALLY_ROOT ? (uint32_t)(node->address >> 32) : pids[node->parent];
+		vector_for_each(symbol_map, &sources->symbol_maps)
+			if (node->map == NO_MAP && symbol_map->pid == pid)
+				node->map = symbol_map->map;
+	}
+}
+
+void sources_open_used(struct sources *sources, struct tally *tallies, size_t count)
+{
+	const struct maps *maps = &sources->reader->maps;
+	AUTO_FREE bool *listed = xcalloc(maps->files.count, sizeof *listed);
+	struct opening opening = { sources };
+	size_t nodes = 0;
+	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+		if (sources->symbol_maps.count)
+			claim_for_symbol_maps(sources, tally);
+		nodes += tally->nodes.count;
+		vector_for_each(node, &tally->nodes) {
+			if (node->map >= maps->list.count)
+				continue;
+			uint32_t file = maps->list.items[node->map].file;
+			if (!listed[file] && !sources->list[file].is_open)
+				vector_push(&opening.files, file);
+			listed[file] = true;
+		}
+	}
+	if (nodes >= LEAST_NODES_FOR_THREADS)
+		parallel_for(opening.files.count, open_one, &opening);
+	else
+		for (size_t i = 0; i < opening.files.count; i++)
+			open_one(&opening, i, 0);
+	vector_clear(&opening.files);
+}
+
+struct location sources_locate(struct sources *sources, struct place place)
+{
+	if (place.map == NO_MAP)
+		return (struct location){ .address = place.address, .reason = UNRESOLVED_NO_MAPPING };
+	const struct map *map = &sources->reader->maps.list.items[place.map];
+	const struct source *source = source_of_map(sources, place.map);
+	struct location found = { .address = place.address, .reason = source->reason };
+	if (source->module)
+		found = module_locate(source->module,
+				      source->file->kind == MODULE_FILE ? place.address - map->start + map->offset : place.address);
+	if (found.symbol.name || !source->table)
+		return found;
+	found.address = embedded_address(source->table, source->file, map, place.address);
+	symtab_find(source->table->symbols, found.address, &found.symbol);
+	return found;
+}

@@ -1,0 +1,194 @@
+/*
+ * Every version of every address space is a treap of boundaries that shares what did not change with the version
+ * before. So a fork costs nothing, and a map or a lookup the logarithm of the process's maps.
+ */
+#include "resolver/perf/spaces.h"
+
+#include <sys/auxv.h>
+
+#include "base/hash.h"
+
+/* From this address to the next boundary lies `map`. */
+struct boundary {
+	uint64_t address;
+	uint32_t map, left, right, priority;
+};
+
+enum { EMPTY = 0 };
+
+struct process {
+	VECTOR(struct space) versions;
+	uint64_t latest; /* While the changes are put in order. */
+};
+
+KHASH_MAP_INIT_INT(process, struct process)
+
+struct spaces {
+	VECTOR(struct boundary) nodes;
+	uint32_t first_unshared; /* Nodes from here on were made for the version in hand, and may be changed. */
+	uint64_t random;
+	khash_t(process) *processes;
+};
+
+static uint32_t add_node(struct spaces *spaces, struct boundary node)
+{
+	vector_push(&spaces->nodes, node);
+	return (uint32_t)spaces->nodes.count - 1;
+}
+
+static uint32_t new_boundary(struct spaces *spaces, uint64_t address, uint32_t map)
+{
+	spaces->random = spaces->random * 6364136223846793005U + 1442695040888963407U;
+	return add_node(spaces, (struct boundary){ address, map, EMPTY, EMPTY, (uint32_t)(spaces->random >> 32) });
+}
+
+static uint32_t with_children(struct spaces *spaces, uint32_t node, uint32_t left, uint32_t right)
+{
+	struct boundary changed = spaces->nodes.items[node];
+	if (changed.left == left && changed.right == right)
+		return node;
+	changed.left = left;
+	changed.right = right;
+	if (node < spaces->first_unshared)
+		return add_node(spaces, changed);
+	spaces->nodes.items[node] = changed;
+	return node;
+}
+
+static uint32_t part_below(struct spaces *spaces, uint32_t tree, uint64_t address)
+{
+	if (tree == EMPTY)
+		return EMPTY;
+	struct boundary node = spaces->nodes.items[tree];
+	if (node.address >= address)
+		return part_below(spaces, node.left, address);
+	return with_children(spaces, tree, node.left, part_below(spaces, node.right, address));
+}
+
+static uint32_t part_above(struct spaces *spaces, uint32_t tree, uint64_t address)
+{
+	if (tree == EMPTY)
+		return EMPTY;
+	struct boundary node = spaces->nodes.items[tree];
+	if (node.address <= address)
+		return part_above(spaces, node.right, address);
+	return with_children(spaces, tree, part_above(spaces, node.left, address), node.right);
+}
+
+static uint32_t join(struct spaces *spaces, uint32_t low, uint32_t high)
+{
+	if (low == EMPTY || high == EMPTY)
+		return low == EMPTY ? high : low;
+	struct boundary a = spaces->nodes.items[low], b = spaces->nodes.items[high];
+	if (a.priority > b.priority)
+		return with_children(spaces, low, a.left, join(spaces, a.right, high));
+	return with_children(spaces, high, join(spaces, low, b.left), b.right);
+}
+
+uint32_t spaces_find(const struct spaces *spaces, struct space space, uint64_t address)
+{
+	uint32_t map = NO_MAP;
+	for (uint32_t tree = space.tree; tree != EMPTY;) {
+		const struct boundary *node = &spaces->nodes.items[tree];
+		if (node->address <= address)
+			map = node->map;
+		tree = node->address <= address ? node->right : node->left;
+	}
+	return map;
+}
+
+static uint32_t overlay(struct spaces *spaces, struct space space, const struct map *map, uint32_t index)
+{
+	spaces->first_unshared = (uint32_t)spaces->nodes.count;
+	uint32_t rest = spaces_find(spaces, space, map->end);
+	uint32_t low = part_below(spaces, space.tree, map->start), high = part_above(spaces, space.tree, map->end);
+	low = join(spaces, low, new_boundary(spaces, map->start, index));
+	high = join(spaces, new_boundary(spaces, map->end, rest), high);
+	return join(spaces, low, high);
+}
+
+static struct process *process_of(struct spaces *spaces, uint32_t pid)
+{
+	int is_new;
+	khint_t slot = kh_put(process, spaces->processes, pid, &is_new);
+	if (is_new)
+		kh_val(spaces->processes, slot) = (struct process){ 0 };
+	return &kh_val(spaces->processes, slot);
+}
+
+struct timed_change {
+	uint64_t time;
+	const struct space_change *change;
+};
+
+static int compare_changes(const void *left, const void *right)
+{
+	const struct timed_change *a = left, *b = right;
+	return COMPARE(a->time, b->time) ?: COMPARE(a->change, b->change);
+}
+
+static void apply(struct spaces *spaces, const struct maps *maps, const struct space_change *change, uint64_t time)
+{
+	uint32_t source = change->kind == CHANGE_FORK ? change->subject : change->pid;
+	struct space space = process_at(spaces_process(spaces, source), time);
+	if (change->kind == CHANGE_MAP)
+		space.tree = overlay(spaces, space, &maps->list.items[change->subject], change->subject);
+	else
+		space.life = (uint32_t)(change - maps->changes.items) + 1;
+	if (change->kind == CHANGE_EXEC)
+		space.tree = EMPTY;
+	space.since = time;
+	vector_push(&process_of(spaces, change->pid)->versions, space);
+}
+
+struct spaces *spaces_new(const struct maps *maps)
+{
+	struct spaces *spaces = NEW(struct spaces);
+	spaces->processes = kh_init(process);
+	/* With priorities that a file cannot foresee, no file can make a tree deep. */
+	memcpy(&spaces->random, (const void *)getauxval(AT_RANDOM), sizeof spaces->random); // NOLINT
+	vector_add(&spaces->nodes);
+
+	AUTO_VECTOR VECTOR(struct timed_change) order = { 0 };
+	vector_for_each(change, &maps->changes) {
+		/* A change without a time applies at once: after all that the file has said of its process. */
+		struct process *process = process_of(spaces, change->pid);
+		process->latest = MAX(process->latest, change->time);
+		vector_push(&order, (struct timed_change){ change->time ?: process->latest, change });
+	}
+	vector_sort(&order, compare_changes);
+	vector_for_each(next, &order)
+		apply(spaces, maps, next->change, next->time);
+	return spaces;
+}
+
+void spaces_free(struct spaces *spaces)
+{
+	if (!spaces)
+		return;
+	for (khint_t slot = 0; slot < kh_end(spaces->processes); slot++)
+		if (kh_exist(spaces->processes, slot))
+			vector_clear(&kh_val(spaces->processes, slot).versions);
+	kh_destroy(process, spaces->processes);
+	vector_clear(&spaces->nodes);
+	free(spaces);
+}
+
+const struct process *spaces_process(const struct spaces *spaces, uint32_t pid)
+{
+	khint_t slot = kh_get(process, spaces->processes, pid);
+	return slot == kh_end(spaces->processes) ? NULL : &kh_val(spaces->processes, slot);
+}
+
+struct space process_at(const struct process *process, uint64_t time)
+{
+	size_t low = 0, high = process ? process->versions.count : 0;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (process->versions.items[middle].since <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? process->versions.items[low - 1] : (struct space){ 0 };
+}

@@ -1,0 +1,148 @@
+#include "resolver/symtab.h"
+
+#include "base/vector.h"
+
+#define NO_SPAN UINT32_MAX
+
+/* What one set of aliases covers. */
+struct span {
+	uint64_t end;
+	uint32_t entry;
+	uint32_t outer; /* The span that was still open where this one starts. */
+};
+
+struct symtab {
+	VECTOR(struct symtab_entry) entries;
+	uint64_t *starts; /* Of the spans; apart from them, so that a search touches less memory. */
+	struct span *spans;
+	uint32_t span_count;
+};
+
+struct symtab *symtab_new(size_t expected)
+{
+	struct symtab *tab = NEW(struct symtab);
+	vector_reserve(&tab->entries, expected);
+	return tab;
+}
+
+void symtab_add(struct symtab *tab, struct symtab_entry entry)
+{
+	entry.size = MIN(entry.size, UINT64_MAX - entry.address);
+	vector_push(&tab->entries, entry);
+}
+
+/* A radix sort: qsort would take most of the time that a short recording needs. */
+static void sort_entries(struct symtab *tab)
+{
+	enum { BITS = 9, BUCKETS = 1 << BITS };
+	size_t count = tab->entries.count;
+	uint64_t varying = 0;
+	bool sorted = true;
+	for (size_t i = 1; i < count; i++) {
+		varying |= tab->entries.items[i].address ^ tab->entries.items[0].address;
+		sorted &= tab->entries.items[i].address >= tab->entries.items[i - 1].address;
+	}
+	if (sorted)
+		return;
+	AUTO_FREE struct symtab_entry *spare = xreallocarray(NULL, count, sizeof *spare);
+	for (; varying; varying &= ~((uint64_t)(BUCKETS - 1) << __builtin_ctzll(varying))) {
+		int shift = __builtin_ctzll(varying);
+		struct symtab_entry *from = tab->entries.items;
+		size_t next[BUCKETS + 1] = { 0 };
+		for (size_t i = 0; i < count; i++)
+			next[(from[i].address >> shift) % BUCKETS + 1]++;
+		for (size_t bucket = 0; bucket < BUCKETS; bucket++)
+			next[bucket + 1] += next[bucket];
+		for (size_t i = 0; i < count; i++)
+			spare[next[(from[i].address >> shift) % BUCKETS]++] = from[i];
+		tab->entries.items = spare;
+		spare = from;
+	}
+	tab->entries.capacity = count;
+}
+
+/* An exported name comes first, so that a function is called the same with and without its debug file. */
+static bool is_better_alias(const struct symtab_entry *a, const struct symtab_entry *b)
+{
+	if (!a->name || !b->name)
+		return a->name;
+	int order = COMPARE(b->unsized, a->unsized);
+	order = order ?: a->unsized ? 0 : COMPARE(a->size, b->size);
+	order = order ?: COMPARE(MIN(a->rank, RANK_WEAK), MIN(b->rank, RANK_WEAK));
+	order = order ?: COMPARE(!strchr(a->name, '@'), !strchr(b->name, '@'));
+	order = order ?: COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
+	order = order ?: COMPARE(a->rank, b->rank);
+	return (order ?: strcmp(b->name, a->name)) > 0;
+}
+
+void symtab_finish(struct symtab *tab)
+{
+	sort_entries(tab);
+	const struct symtab_entry *entries = tab->entries.items;
+	size_t count = MIN(tab->entries.count, (size_t)NO_SPAN);
+	tab->starts = xreallocarray(NULL, count + 1, sizeof *tab->starts);
+	tab->spans = xreallocarray(NULL, count + 1, sizeof *tab->spans);
+	uint32_t open = NO_SPAN;
+	for (size_t next = 0; next < count;) {
+		size_t best = next++;
+		uint64_t start = entries[best].address;
+		for (; next < count && entries[next].address == start; next++)
+			if (is_better_alias(&entries[next], &entries[best]))
+				best = next;
+		while (open != NO_SPAN && tab->spans[open].end <= start)
+			open = tab->spans[open].outer;
+		if (!entries[best].name || (entries[best].unsized && open != NO_SPAN))
+			continue;
+		uint64_t end = start + entries[best].size;
+		if (entries[best].unsized && next < count)
+			end = MIN(end, entries[next].address);
+		tab->starts[tab->span_count] = start;
+		tab->spans[tab->span_count] = (struct span){ end, (uint32_t)best, open };
+		open = tab->span_count++;
+	}
+}
+
+void symtab_free(struct symtab *tab)
+{
+	if (!tab)
+		return;
+	vector_clear(&tab->entries);
+	free(tab->starts);
+	free(tab->spans);
+	free(tab);
+}
+
+/* The last span that starts at or before the address. */
+static uint32_t span_before(const struct symtab *tab, uint64_t address)
+{
+	if (!tab || !tab->span_count || address < tab->starts[0])
+		return NO_SPAN;
+	uint32_t low = 0;
+	for (uint32_t left = tab->span_count; left > 1; left -= left / 2)
+		low += tab->starts[low + left / 2] <= address ? left / 2 : 0;
+	return low;
+}
+
+bool symtab_find(const struct symtab *tab, uint64_t address, struct symbol *out)
+{
+	uint32_t span = span_before(tab, address);
+	while (span != NO_SPAN && tab->spans[span].end <= address)
+		span = tab->spans[span].outer;
+	if (span == NO_SPAN)
+		return false;
+	*out = (struct symbol){ tab->entries.items[tab->spans[span].entry].name, tab->starts[span],
+				tab->spans[span].end - tab->starts[span] };
+	return true;
+}
+
+const struct symtab_entry *symtab_entry_at(const struct symtab *tab, uint64_t address)
+{
+	uint32_t span = span_before(tab, address);
+	return span != NO_SPAN && tab->starts[span] == address ? &tab->entries.items[tab->spans[span].entry] : NULL;
+}
+
+const struct symtab_entry *symtab_entries(const struct symtab *tab, size_t *count)
+{
+	*count = tab->entries.count;
+	return tab->entries.items;
+}

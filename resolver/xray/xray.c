@@ -1,0 +1,202 @@
+#include "resolver/xray/xray.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "resolver/demangle.h"
+#include "resolver/threshold.h"
+#include "resolver/xray/map.h"
+#include "resolver/xray/trace.h"
+
+#define NO_FRAME UINT32_MAX
+
+char *xray_program_of(const char *log)
+{
+	const char *name = path_name(log);
+	const char *program = text_after(name, "xray-log.") ?: name;
+	const char *dot = strrchr(program, '.');
+	int length = (int)(dot && dot > program ? (size_t)(dot - program) : strlen(program));
+	return xasprintf("%.*s%.*s", (int)(name - log), log, length, program);
+}
+
+struct function {
+	struct xray_sled sled;
+	uint32_t frame; /* NO_FRAME until it is called. */
+	struct cost *costs;
+};
+
+/* One instrumented binary, and where its costs go in the profile. */
+struct program {
+	uint32_t binary;
+	const struct module *module;
+	VECTOR(struct function) functions; /* By id - 1. */
+	enum unresolved_reason reason;	   /* Why there are none. */
+};
+
+struct builder {
+	struct profile *profile;
+	const struct resolve_options *options;
+
+	VECTOR(struct program) programs; /* Numbered like the profile's binaries. */
+};
+
+static void builder_clear(struct builder *builder)
+{
+	vector_for_each(program, &builder->programs)
+		vector_clear(&program->functions);
+	vector_clear(&builder->programs);
+	profile_free(builder->profile);
+}
+
+
+
+static void load_functions(struct profile *profile, const char *path, struct program *program)
+{
+	const struct elf_file *file = module_elf(program->module);
+	if (!file) {
+		program->reason = module_locate(program->module, 0).reason;
+		profile_add_note(profile, "The XRay log's program was looked for as %s. --binary names another.", path);
+		return;
+	}
+	AUTO_VECTOR struct xray_map map = { 0 };
+	SCOPED(error) err = xray_map_read(file, &map);
+	if (err) {
+		program->reason = UNRESOLVED_BINARY_UNREADABLE;
+		profile_add_note(profile, "%s cannot be used: %s.", path, error_text(err));
+	}
+	vector_for_each(sled, &map)
+		if (sled->id > program->functions.count)
+			vector_push(&program->functions, (struct function){ .sled = *sled, .frame = NO_FRAME });
+}
+
+static struct program *program_for(struct builder *builder, const struct recording *log)
+{
+	struct profile *profile = builder->profile;
+	AUTO_FREE char *path = xstrdup(builder->options->xray_binary) ?: xray_program_of(recording_name(log));
+	for (size_t i = 0; i < profile->binaries.count; i++)
+		if (text_equal(profile->binaries.items[i].path, path))
+			return &builder->programs.items[i];
+
+	struct program *program = vector_add(&builder->programs);
+	struct module_spec spec = { .path = path, .recording.path = log->path };
+	program->binary = (uint32_t)profile->binaries.count;
+	program->module = module_open(builder->options->cache, builder->options->finder, &spec);
+	struct build_id id = module_build_id(program->module);
+	struct profile_binary *binary = vector_add(&profile->binaries);
+	binary->path = arena_text(&profile->arena, path);
+	binary->build_id = id.size ? arena_text(&profile->arena, build_id_format(&id).text) : NULL;
+	binary->costs = profile_new_costs(profile);
+	load_functions(profile, path, program);
+	return program;
+}
+
+static struct cost *unresolved_costs(struct profile *profile, uint32_t binary, enum unresolved_reason reason)
+{
+	vector_for_each(row, &profile->unresolved)
+		if (row->binary == binary && row->reason == reason)
+			return row->costs;
+	struct cost *costs = profile_new_costs(profile);
+	vector_push(&profile->unresolved, (struct profile_unresolved){ binary, reason, costs });
+	return costs;
+}
+
+/* A function with no name: its cost is unresolved. */
+static struct function add_unknown(struct profile *profile, uint32_t binary, enum unresolved_reason reason)
+{
+	struct function function = { .costs = unresolved_costs(profile, binary, reason) };
+	const char *path = profile->binaries.items[binary].path;
+	while (function.frame < profile->frames.count &&
+	       (profile->frames.items[function.frame].name || profile->frames.items[function.frame].binary != path))
+		function.frame++;
+	if (function.frame == profile->frames.count)
+		vector_push(&profile->frames, (struct profile_frame){ .binary = path });
+	return function;
+}
+
+static struct function add_function(struct profile *profile, const struct program *program,
+				    const struct xray_sled *sled)
+{
+	struct location found = xray_sled_locate(program->module, sled);
+	if (!found.symbol.name)
+		return add_unknown(profile, program->binary, found.reason);
+	struct profile_symbol *symbol = vector_add(&profile->symbols);
+	symbol->binary = program->binary;
+	symbol->raw_name = arena_text(&profile->arena, found.symbol.name);
+	symbol->name = demangle(&profile->arena, symbol->raw_name);
+	symbol->address = found.symbol.address;
+	symbol->size = found.symbol.size;
+	symbol->costs = profile_new_costs(profile);
+	const char *path = profile->binaries.items[program->binary].path;
+	vector_push(&profile->frames, (struct profile_frame){ path, symbol->name, symbol->raw_name });
+	return (struct function){ .frame = (uint32_t)profile->frames.count - 1, .costs = symbol->costs };
+}
+
+/* A log has no build id. An id that the map lacks is the one sign that it came from another build. */
+static bool fits(const struct program *program, const struct xray_trace *trace)
+{
+	vector_for_each(call, &trace->calls)
+		if (call->function == 0 || call->function > program->functions.count)
+			return false;
+	return true;
+}
+
+static void add_calls(struct profile *profile, struct program *program, const struct xray_trace *trace)
+{
+	struct function unknown = { 0 };
+	if (!fits(program, trace))
+		unknown = add_unknown(profile, program->binary,
+				      program->functions.count ? UNRESOLVED_BUILD_ID_MISMATCH : program->reason);
+	uint32_t first = (uint32_t)profile->calls.count;
+	vector_for_each(call, &trace->calls) {
+		struct function *function = unknown.costs ? &unknown : &program->functions.items[call->function - 1];
+		if (function->frame == NO_FRAME)
+			*function = add_function(profile, program, &function->sled);
+		struct profile_call *node = vector_add(&profile->calls);
+		node->caller = call->caller == NO_CALLER ? NO_CALLER : first + call->caller;
+		node->frame = function->frame;
+		node->costs = arena_copy(&profile->arena, &call->self, sizeof call->self);
+		cost_add(function->costs, call->self);
+		cost_add(profile->binaries.items[program->binary].costs, call->self);
+		cost_add(&profile->events.items[0].total, call->self);
+	}
+}
+
+static struct error *add_log(struct builder *builder, const struct recording *log)
+{
+	struct profile *profile = builder->profile;
+	SCOPED(mapping) file = NULL;
+	SCOPED(xray_trace) trace = NULL;
+	TRY(mapping_open(log->path, &file));
+	TRY(xray_trace_read(file->bytes, &trace));
+
+	const char *event = trace->in_nanoseconds ? "xray-ns" : "xray-ticks";
+	if (!profile->events.count)
+		vector_push(&profile->events, (struct profile_event){ .name = event });
+	if (!text_equal(profile->events.items[0].name, event))
+		return error_new(ERR_INPUT, "its clock is not that of the test's other logs");
+	add_calls(profile, program_for(builder, log), trace);
+
+	profile->incomplete |= trace->torn;
+	if (trace->unfinished)
+		profile_add_note(profile, "%" PRIu64 " calls had not returned when the log ended. Only their time is counted.",
+			 trace->unfinished);
+	if (trace->unmatched)
+		profile_add_note(profile, "%" PRIu64 " returns belong to calls from before the log began, and are not counted.",
+			 trace->unmatched);
+	return NULL;
+}
+
+struct error *xray_resolve(const struct recording *logs, size_t count, const struct resolve_options *options,
+			   struct profile **out)
+{
+
+	__attribute__((cleanup(builder_clear))) struct builder builder = {
+		.profile = profile_new(recording_name(&logs[0]), ORIGIN_XRAY),
+		.options = options,
+
+	};
+	for (size_t i = 0; i < count; i++)
+		TRY(error_wrap(add_log(&builder, &logs[i]), "%s", recording_name(&logs[i])));
+	profile_apply_threshold(builder.profile, options->threshold);
+	*out = TAKE(builder.profile);
+	return NULL;
+}
