@@ -45,13 +45,6 @@ endef
 $(eval $(call embed,migration_assets,db/migrations))
 $(eval $(call embed,web_assets,web/assets))
 
-# The table is narrowed to the commands that exist.
-$(BUILD)/gen/cli/commands.def: cli/commands.def $(wildcard cli/*.c cli/*/*.c)
-	mkdir -p $(@D)
-	grep -rhoP 'struct command \K\w+(?=_command =)' cli | sed 's/.*/(&)/' | grep -Ff - $< >$@.new || true
-	cmp -s $@.new $@ || cp $@.new $@
-$(BUILD)/obj/cli/main_front.o $(BUILD)/obj/cli/commands.o: $(BUILD)/gen/cli/commands.def
-$(BUILD)/obj/cli/main_front.o $(BUILD)/obj/cli/commands.o: private OUR_CPPFLAGS += -iquote $(BUILD)/gen
 
 $(BUILD)/obj/embedded/%.o: $(BUILD)/obj/embedded/%.c
 	$(COMPILE)

@@ -91,3 +91,8 @@ void error_free(struct error *err)
 		free(err->text);
 	free(err);
 }
+
+struct error *error_about(struct error *err, const char *subject)
+{
+	return err && strncmp(error_text(err), subject, strlen(subject)) == 0 ? err : error_wrap(err, "%s", subject);
+}

@@ -24,6 +24,9 @@ MUST_USE PRINTF_LIKE(1) struct error *error_errno(const char *format, ...);
 /* Puts "CONTEXT: " in front of the message. Passes NULL through. */
 MUST_USE PRINTF_LIKE(2) struct error *error_wrap(struct error *err, const char *format, ...);
 
+/* The same, unless the message already starts with the subject. */
+MUST_USE struct error *error_about(struct error *err, const char *subject);
+
 enum error_kind error_kind(const struct error *err);
 /* May hold users' bytes: pass it through text_for_terminal() or json_text() to show it. */
 const char *error_text(const struct error *err);

@@ -23,6 +23,12 @@ void stream_open(struct buffer *out, const char *key, char bracket)
 	buffer_add_byte(out, (uint8_t)bracket);
 }
 
+void stream_open_named(struct buffer *out, const char *name, char bracket)
+{
+	stream_text(out, NULL, name);
+	buffer_add(out, (char[]){ ':', bracket }, 2);
+}
+
 void stream_close(struct buffer *out, char bracket)
 {
 	buffer_add_byte(out, (uint8_t)bracket);

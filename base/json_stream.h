@@ -8,6 +8,8 @@
 
 /* `bracket` is '{' or '[' to open, and '}' or ']' to close. */
 void stream_open(struct buffer *out, const char *key, char bracket);
+/* Under a key that came from a user. */
+void stream_open_named(struct buffer *out, const char *name, char bracket);
 void stream_close(struct buffer *out, char bracket);
 
 /* null for NULL; bytes that are not UTF-8 are spelled \xNN. */

@@ -64,3 +64,19 @@ int sha256_compare(const void *a, const void *b)
 {
 	return strcmp(((const struct sha256 *)a)->text, ((const struct sha256 *)b)->text);
 }
+
+json_t *hashes_json(struct hashes hashes)
+{
+	json_t *list = json_array();
+	vector_for_each(hash, &hashes)
+		json_push(list, json_string(hash->text));
+	return list;
+}
+
+struct error *hashes_from_json(const json_t *list, struct hashes *out)
+{
+	bool valid = json_is_array(list);
+	for (size_t i = 0; valid && i < json_array_size(list); i++)
+		valid = sha256_parse(json_string_value(json_array_get(list, i)), vector_add(out));
+	return valid ? NULL : error_new(ERR_INPUT, "must be a list of SHA-256 hashes in lower-case hex");
+}

@@ -1,6 +1,8 @@
 /* sha256.h: SHA-256 through libcrypto, which offline commands do not link. */
 #pragma once
 
+#include "base/json.h"
+
 #include "base/vector.h"
 
 enum { SHA256_DIGITS = 64 };
@@ -17,6 +19,10 @@ struct sha256 sha256_of(struct bytes bytes);
 bool sha256_parse(const char *text, struct sha256 *out);
 /* For qsort and bsearch. */
 int sha256_compare(const void *a, const void *b);
+
+json_t *hashes_json(struct hashes hashes);
+/* Appends to `out`. */
+MUST_USE struct error *hashes_from_json(const json_t *list, struct hashes *out);
 
 /* For content that comes in pieces. */
 struct hasher;

@@ -136,3 +136,14 @@ size_t text_length(const char *text)
 		length += (*text & 0xc0) != 0x80;
 	return length;
 }
+
+bool text_find(const char *word, const char *const *words, size_t count, size_t *index)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (text_equal(word, words[i])) {
+			*index = i;
+			return true;
+		}
+	}
+	return false;
+}

@@ -8,8 +8,16 @@ bool text_equal(const char *a, const char *b);
 /* What follows the prefix, or NULL. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* The word's place among `words`. False leaves *index alone. */
+bool text_find(const char *word, const char *const *words, size_t count, size_t *index);
 /* For qsort over an array of strings. */
 int text_compare_items(const void *a, const void *b);
+
+/* The ending of an English noun after a count. */
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
 
 /* The whole string must be the number. False leaves *out alone. */
 bool text_to_i64(const char *text, int64_t *out);

@@ -19,11 +19,6 @@ static size_t count_at(const json_t *object, const char *key)
 	return (size_t)json_integer_value(json_object_get(object, key));
 }
 
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static const char *side_of(struct document *document, const json_t *side)
 {
 	if (!json_is_object(side))

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "db/runs.h"
 
 /* An empty variable counts as unset. */
 static const char *variable(const char *name)
@@ -24,7 +25,7 @@ static char *default_data_dir(void)
 }
 
 /* An empty option is most likely a script's unset variable, and must not send its runs to the default database. */
-static struct error *setting(const struct args *args, const char *option, const char *name, const char **out)
+struct error *global_setting(const struct args *args, const char *option, const char *name, const char **out)
 {
 	const char *given = args_text(args, option);
 	if (given && !*given)
@@ -37,8 +38,8 @@ struct error *database_settings(const struct args *args, struct db_settings *out
 {
 	static char data_dir[PATH_MAX];
 	const char *conninfo = NULL, *named = NULL;
-	TRY(setting(args, "db", "PERFLEDGER_DB", &conninfo));
-	TRY(setting(args, "data-dir", "PERFLEDGER_DATA", &named));
+	TRY(global_setting(args, "db", "PERFLEDGER_DB", &conninfo));
+	TRY(global_setting(args, "data-dir", "PERFLEDGER_DATA", &named));
 	AUTO_FREE char *folder = named ? xstrdup(named) : default_data_dir();
 	if (!folder)
 		return error_new(ERR_USAGE, "there is no home folder: name a folder with --data-dir");
@@ -57,4 +58,10 @@ struct error *database_open(const struct args *args, struct db **out)
 	struct db_settings settings;
 	TRY(database_settings(args, &settings));
 	return db_open(&settings, out);
+}
+
+struct error *database_open_run(const struct args *args, const char *name, struct db **db, int64_t *run)
+{
+	TRY(database_open(args, db));
+	return run_find(*db, name, run);
 }

@@ -8,3 +8,13 @@
 MUST_USE struct error *database_settings(const struct args *args, struct db_settings *out);
 /* db_open() with those settings. */
 MUST_USE struct error *database_open(const struct args *args, struct db **out);
+/* The same, and finds the run of that name. The caller owns *db even if that fails. */
+MUST_USE struct error *database_open_run(const struct args *args, const char *name, struct db **db, int64_t *run);
+
+/* The global option's value, or else the variable's, or NULL. */
+MUST_USE struct error *global_setting(const struct args *args, const char *option, const char *name, const char **out);
+
+#define OPTION_ONLY_MACHINE { .name = "machine", .value = "NAME", .help = "only this machine" }
+#define OPTION_ONLY_SUITE { .name = "suite", .value = "NAME", .help = "only this suite" }
+#define OPTION_ONLY_ORDER { .name = "order", .value = "REV", .help = "only this revision" }
+#define OPTION_LAST { .name = "last", .value = "N", .help = "only each machine's latest N runs" }

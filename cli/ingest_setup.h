@@ -2,35 +2,26 @@
 #pragma once
 
 #include "cli/command.h"
-#include "ingest/ingest.h"
+#include "ingest/worker.h"
 
-#define OPTION_STORE                                                                                         \
-	{                                                                                                    \
-		.name = "store", .value = "PLACE",                                                           \
-		.help = "the artifact store, a folder or s3://BUCKET/PREFIX (or PERFLEDGER_STORE; default: " \
-			"in the data folder)"                                                                \
-	}
-#define OPTION_ALLOW_SOURCE                                                                  \
-	{                                                                                    \
-		.name = "allow-source", .value = "URL-PREFIX", .repeats = true,              \
-		.help = "let hooks name URLs under this prefix (none is allowed by default)" \
-	}
-#define OPTION_DEBUGINFOD                                                                                 \
-	{                                                                                                 \
-		.name = "debuginfod", .value = "URL", .repeats = true,                                    \
-		.help = "ask this server for missing symbols (or PERFLEDGER_DEBUGINFOD; none by default)" \
-	}
+#define OPTION_DEBUGINFOD { .name = "debuginfod", .value = "URL", .repeats = true, .help = "ask this server for missing symbols (none by default)" }
+#define OPTION_LOG_JSON { .name = "log-json", .help = "write the log as JSON lines" }
 
-/* For a command with OPTION_STORE. */
-MUST_USE struct error *store_open_from_args(const struct args *args, struct db *db, struct store **out);
+/* What a command that ingests works with. */
+struct service {
+	struct db *db;
+	struct ingester ingester;
+};
 
-/* Reads whichever of the three options the command has. Call it before starting threads: it starts the nursery. */
-MUST_USE struct error *ingester_open(const struct args *args, struct db *db, struct ingester **out);
-void ingester_free(struct ingester *ingester);
-DEFINE_DROP(ingester, ingester_free)
+/* Call it before starting threads: it starts the nursery of limited children. */
+MUST_USE struct error *service_open(const struct args *args, struct service **out);
+void service_free(struct service *service);
+DEFINE_DROP(service, service_free)
 
-struct workers;
+/* Blocks SIGTERM and SIGINT in this thread and those that it starts. *fd becomes readable when one comes. */
+MUST_USE struct error *catch_stop_signals(int *fd);
 
-/* `count` threads with every job handler, each with its own connection. ingest/worker.h stops them. */
-MUST_USE struct error *workers_start_from_args(const struct args *args, const struct ingester *ingester, size_t count,
-					       bool drain, struct workers **out);
+/* `count` threads with every job handler, each with its own connection. */
+MUST_USE struct error *service_start_workers(const struct service *service, size_t count, bool drain, struct workers **out);
+/* Resolves again, on this thread, the runs that new symbols have made due. */
+MUST_USE struct error *service_repair_now(const struct service *service);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "resolver/module.h"
 
-struct error *symfs_add(const struct args *args, const char *option, struct strings *folders)
+static struct error *add_folders(const struct args *args, const char *option, struct strings *folders)
 {
 	struct strings given = args_list(args, option);
 	vector_for_each(folder, &given) {
@@ -14,22 +14,26 @@ struct error *symfs_add(const struct args *args, const char *option, struct stri
 	return NULL;
 }
 
+struct error *search_from_args(const struct args *args, const char *first_symfs, struct folder_finder_options *out)
+{
+	*out = (struct folder_finder_options){ .kallsyms = args_text(args, "kallsyms"), .binary = args_text(args, "binary"), .follow_links = true };
+	if (first_symfs)
+		TRY(add_folders(args, first_symfs, &out->folders));
+	TRY(add_folders(args, "symfs", &out->folders));
+	out->this_machine = !out->folders.count;
+	AUTO_CLOSE int fd = -1;
+	return out->kallsyms ? error_wrap(file_open_regular(out->kallsyms, &fd, NULL), "--kallsyms") : NULL;
+}
+
 struct error *resolving_open(const struct args *args, const char *first_symfs, struct resolving **out)
 {
-	AUTO_VECTOR struct strings folders = { 0 };
-	if (first_symfs)
-		TRY(symfs_add(args, first_symfs, &folders));
-	TRY(symfs_add(args, "symfs", &folders));
-	const char *kallsyms = args_text(args, "kallsyms");
-	AUTO_CLOSE int fd = -1;
-	if (kallsyms)
-		TRY(error_wrap(file_open_regular(kallsyms, &fd, NULL), "--kallsyms"));
+	AUTO_VECTOR struct folder_finder_options search = { 0 }; /* Starts with its list of folders. */
 	double threshold = DEFAULT_THRESHOLD;
+	TRY(search_from_args(args, first_symfs, &search));
 	TRY(args_real(args, "threshold", 0, 100, &threshold));
 
 	struct resolving *resolving = NEW(struct resolving);
-	resolving->finder = folder_finder_new(&(struct folder_finder_options){
-		.folders = folders, .kallsyms = kallsyms, .binary = args_text(args, "binary"), .this_machine = !folders.count, .follow_links = true });
+	resolving->finder = folder_finder_new(&search);
 	resolving->options = (struct resolve_options){ .finder = resolving->finder, .cache = module_cache_new(),
 						       .threshold = threshold, .xray_binary = args_text(args, "binary") };
 	*out = resolving;

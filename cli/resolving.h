@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "resolver/finder.h"
 #include "resolver/resolve.h"
 
 #define OPTION_SYMFS                                                                                 \
@@ -19,8 +20,8 @@
 		.help = "fold symbols up to this share into one row (default 0.1)" \
 	}
 
-/* Appends the option's folders. ERR_NOT_FOUND if one does not exist. */
-MUST_USE struct error *symfs_add(const struct args *args, const char *option, struct strings *folders);
+/* From --symfs, --kallsyms and --binary. The caller clears the list of folders, also after a failure. */
+MUST_USE struct error *search_from_args(const struct args *args, const char *first_symfs, struct folder_finder_options *out);
 
 /* A finder and a cache of symbol tables. Threads may share it. */
 struct resolving {

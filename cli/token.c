@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/database.h"
+#include "cli/listing.h"
 #include "cli/print.h"
 
 static struct error *create(struct args *args)
@@ -31,20 +32,7 @@ const struct command token_create_command = {
 	.run = create,
 };
 
-static void print_tokens(const json_t *tokens)
-{
-	AUTO_TABLE table = { 0 };
-	table_header(&table, ">ID|NAME|SCOPE|CREATED|LAST USED");
-	for (size_t i = 0; i < json_array_size(tokens); i++) {
-		const json_t *token = json_array_get(tokens, i);
-		table_cell(&table, "%" PRId64, json_get_integer(token, "id"));
-		table_cell(&table, "%s", json_get_text(token, "name"));
-		table_cell(&table, "%s", json_get_text(token, "scope"));
-		table_cell(&table, "%s", json_get_text(token, "created_at"));
-		table_cell(&table, "%s", json_get_text(token, "used_at") ?: "never");
-	}
-	table_print(&table);
-}
+
 
 static struct error *list(struct args *args)
 {
@@ -52,12 +40,7 @@ static struct error *list(struct args *args)
 	TRY(database_open(args, &db));
 	AUTO_JSON tokens = NULL;
 	TRY(tokens_list(db, &tokens));
-	if (args_flag(args, "json"))
-		print_json(tokens);
-	else if (json_array_size(tokens) == 0)
-		log_info("there are no tokens; `perfledger token create NAME` makes one");
-	else
-		print_tokens(tokens);
+	print_list(args, tokens, ">ID|NAME|SCOPE|CREATED|LAST USED", "id|name|scope|created_at|used_at", "there are no tokens; `perfledger token create NAME` makes one");
 	return NULL;
 }
 
@@ -75,7 +58,7 @@ static struct error *revoke_tokens(struct args *args)
 	TRY(database_open(args, &db));
 	uint64_t count;
 	TRY(tokens_revoke(db, args->operands.items[0], &count));
-	log_info("revoked %" PRIu64 " token%s", count, count == 1 ? "" : "s");
+	log_info("revoked %" PRIu64 " token%s", count, plural(count));
 	return NULL;
 }
 

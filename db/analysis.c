@@ -1,7 +1,9 @@
 /* Only the orders near a change are judged again, so the work does not grow with the history. */
 #include "db/analysis.h"
 
+#include "db/alerts.h"
 #include "db/digest.h"
+#include "db/locks.h"
 #include "db/queue.h"
 #include "db/timeline.h"
 
@@ -19,7 +21,7 @@ struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id
 				  " ORDER BY position LIMIT 1)";
 	TRY(digests_refresh(db, machine_id, order_id));
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id)), NULL));
-	struct job_request request = { .kind = "analyse", .housekeeping = true, .coalesce = true, .tries = JOB_DEFAULT_TRIES };
+	struct job_request request = { .kind = ANALYSIS_JOB, .housekeeping = true, .coalesce = true, .tries = JOB_DEFAULT_TRIES };
 	return job_add(db, &request, NULL, NULL);
 }
 
@@ -220,6 +222,7 @@ static struct error *analyse_machine(struct db *db, int64_t machine_id)
 {
 	SCOPED(transaction) transaction = NULL;
 	TRY(db_begin(db, &transaction));
+	TRY(lock_for_writing(db));
 	TRY(db_exec(db, "SELECT pg_advisory_xact_lock($1, $2)", DB_ARGS(db_i32(ANALYSIS_LOCK), db_i32((int32_t)machine_id)), NULL));
 	/* Taken before the runs are read, so that a run which commits in between is analysed twice and not never. */
 	SCOPED(rows) due = NULL;
@@ -234,6 +237,7 @@ static struct error *analyse_machine(struct db *db, int64_t machine_id)
 		notice_fixes(timeline);
 		TRY(timeline_save(db, timeline));
 		TRY(timeline_save_culprits(db, timeline));
+		TRY(alerts_queue(db, machine_id));
 	}
 	return db_commit(TAKE(transaction));
 }

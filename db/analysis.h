@@ -5,6 +5,8 @@
 
 struct db;
 
+#define ANALYSIS_JOB "analyse"
+
 /*
  * Notes that what the machine has at this order was stored, replaced, resolved again or deleted, and queues an
  * `analyse` job. Call it in the transaction that makes the change: after writing a run's results and profiles, and

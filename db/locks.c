@@ -2,7 +2,7 @@
 
 #include "db/db.h"
 
-enum { LOCK_SCHEMA = 0x706c6400, LOCK_LEDGER, LOCK_MACHINE, LOCK_NAMES };
+enum { LOCK_SCHEMA = 0x706c6400, LOCK_LEDGER, LOCK_MACHINE };
 
 static struct error *lock(struct db *db, int32_t number)
 {
@@ -30,7 +30,4 @@ struct error *lock_machine(struct db *db, const char *name)
 		       DB_ARGS(db_i32(LOCK_MACHINE), db_text(name)), NULL);
 }
 
-struct error *lock_names(struct db *db)
-{
-	return lock(db, LOCK_NAMES);
-}
+

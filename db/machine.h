@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "db/run.h"
 
 struct db;
 
@@ -32,3 +33,16 @@ MUST_USE struct error *machine_rename(struct db *db, int64_t id, const char *nam
 MUST_USE struct error *machine_merge(struct db *db, int64_t id, int64_t into);
 /* With all its runs. Call it outside any transaction. `runs`, their count, may be NULL. */
 MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);
+
+/* For db/run_writer.c: the machine that a run goes to. A zeroed choice is empty. */
+struct machine_choice {
+	int64_t id;	 /* 0 for a new one. */
+	json_t *fields;	 /* With the run's merged in. */
+	json_t *changes; /* The fields that the run contradicts. */
+};
+/* Replaces *out. ERR_CONFLICT if the rule forbids a change. */
+MUST_USE struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule, struct machine_choice *out);
+/* Gives a new machine its id. */
+MUST_USE struct error *machine_save(struct db *db, int64_t suite_id, const char *name, struct machine_choice *choice);
+MUST_USE struct error *machine_save_changes(struct db *db, const struct machine_choice *choice, int64_t run, double time);
+void machine_choice_clear(struct machine_choice *choice);

@@ -19,7 +19,7 @@ struct job_request {
 	const json_t *payload; /* For the handler alone: it is never shown. NULL for {}. */
 	const char *label;     /* What users see, such as the source's name. No secrets. May be NULL. */
 	const char *key;       /* If a job of this kind was ever added with this key, it is returned instead. */
-	bool housekeeping;     /* Listed only on request, or once it has failed. */
+	bool housekeeping;     /* Listed only on request, or once it has failed. Forgotten once done. */
 	bool coalesce;	       /* If a job of this kind and payload waits and is due, it is returned instead. */
 	double delay;	       /* Seconds before it is due. */
 	int tries;	       /* How many passing faults make it fail. They are 1, 2, 4… up to 300 seconds apart. */
@@ -32,14 +32,15 @@ struct job {
 	int64_t id, attempt; /* The first attempt is 1. */
 	char *kind, *label;
 	json_t *payload;
+	double created;
 	struct lease *lease;
 };
 
 /*
- * Takes the oldest due job of one of the kinds (none means any), housekeeping last. With `id`, takes only that job.
- * *out is NULL if there is none. Call it outside any transaction, and do the work on the same connection.
+ * Takes the oldest due job of that kind, or of any for NULL, housekeeping last. *out is NULL if there is none. Call it
+ * outside any transaction, and do the work on the same connection.
  */
-MUST_USE struct error *job_claim(struct db *db, struct strings kinds, int64_t id, struct job **out);
+MUST_USE struct error *job_claim(struct db *db, const char *kind, struct job **out);
 void job_free(struct job *job);
 DEFINE_DROP(job, job_free)
 
@@ -50,7 +51,7 @@ DEFINE_DROP(job, job_free)
 MUST_USE struct error *job_finish(struct db *db, const struct job *job, int64_t run, const json_t *result);
 /*
  * Call it after the rollback. ERR_PASSING is retried with backoff while tries are left, and any other cause fails the
- * job. Does nothing if the job has gone to another worker, or is done. `will_retry` may be NULL.
+ * job. Does nothing if the job has gone to another worker, or is done.
  */
 MUST_USE struct error *job_fail(struct db *db, const struct job *job, const struct error *cause, bool *will_retry);
 /* Hands the job back untouched, on shutdown. */
@@ -58,13 +59,13 @@ MUST_USE struct error *job_release(struct db *db, const struct job *job);
 /* Queues a failed job again, with fresh tries. ERR_NOT_FOUND, or ERR_CONFLICT if it has not failed. */
 MUST_USE struct error *job_retry(struct db *db, int64_t id);
 
-/*
- * Returns when it is worth looking at the queue again: a job was added or has ended, `wake_fd` (or -1) is readable, a
- * signal came, or at most a second has passed. The first call on a connection only subscribes, and returns at once.
- */
-MUST_USE struct error *queue_wait(struct db *db, int wake_fd);
-/* How many jobs of the kinds (none means any) are waiting, running or due a retry. */
-MUST_USE struct error *queue_unfinished(struct db *db, struct strings kinds, int64_t *count);
+/* Deletes the jobs that failed before a date. With `count_only`, changes nothing. */
+MUST_USE struct error *jobs_prune(struct db *db, double before, bool count_only, uint64_t *count);
+
+/* From now on, db_wait() returns when a job was added or has ended. */
+MUST_USE struct error *queue_listen(struct db *db);
+/* How many jobs are waiting, running or due a retry. */
+MUST_USE struct error *queue_unfinished(struct db *db, int64_t *count);
 
 /* Zero or NULL means any. */
 struct jobs_query {
@@ -79,7 +80,7 @@ struct jobs_query {
  * "due_at", "started_at", "finished_at"}]. A queued job's `error` is that of its last attempt.
  */
 MUST_USE struct error *jobs_list(struct db *db, const struct jobs_query *query, json_t **out);
-/* One of those, or ERR_NOT_FOUND. If it has failed and `failure` is not NULL, *failure is its error, of its kind. */
-MUST_USE struct error *job_describe(struct db *db, int64_t id, json_t **out, struct error **failure);
+/* One of those, or ERR_NOT_FOUND. */
+MUST_USE struct error *job_describe(struct db *db, int64_t id, json_t **out);
 /* {"queued", "running", "failed", "oldest_queued_seconds"} */
 MUST_USE struct error *queue_health(struct db *db, json_t **out);

@@ -27,7 +27,7 @@ struct run_receipt {
 	int64_t run_id, machine_id, order_id;
 	bool replaced, added_machine;
 	size_t added_tests; /* Names that the suite had not seen. */
-	size_t samples, profiles, failed_profiles;
+	size_t profiles;
 };
 
 struct run_writer;
@@ -39,11 +39,8 @@ struct run_writer;
  */
 MUST_USE struct error *run_writer_begin(struct db *db, struct run *run, const struct run_options *options,
 					struct run_writer **out);
-/* Adds the test to the run if it is new. A test has one profile, or one failure. The profile may be freed at once. */
-MUST_USE struct error *run_writer_add_profile(struct run_writer *writer, const char *test,
-					      const struct profile *profile);
-/* Keeps, in place of the profile, why the test's recording could not be read. */
-MUST_USE struct error *run_writer_add_failure(struct run_writer *writer, const char *test, const char *message);
+/* Once for a test, which is added to the run if it is new: its profile, which may be freed at once, or why it has none. */
+MUST_USE struct error *run_writer_add_profile(struct run_writer *writer, const char *test, const struct profile *profile, const char *error);
 /* Writes the rest, sets run->id and queues the analysis. May still find a conflict. `receipt` may be NULL. */
 MUST_USE struct error *run_writer_finish(struct run_writer *writer, struct run_receipt *receipt);
 void run_writer_free(struct run_writer *writer);
@@ -53,8 +50,7 @@ DEFINE_DROP(run_writer, run_writer_free)
 MUST_USE struct error *run_check(struct db *db, struct run *run, const struct run_options *options);
 
 /*
- * Puts a profile in place of the one (or the failure) that a stored test has, and queues the analysis. The row of
- * `profile` keeps its key (run_id, test_id), so what refers to that stays. ERR_NOT_FOUND if the run or the profile has
- * gone. Inside a transaction, change one run only.
+ * For a stored run, of which `run` has only the id: the profiles that are added take the place of those that their
+ * tests have. ERR_NOT_FOUND if the run has gone.
  */
-MUST_USE struct error *profile_replace(struct db *db, int64_t run, const char *test, const struct profile *profile);
+MUST_USE struct error *run_writer_reopen(struct db *db, struct run *run, struct run_writer **out);

@@ -21,6 +21,9 @@ MUST_USE struct error *run_find(struct db *db, const char *name, int64_t *id);
  */
 MUST_USE struct error *run_load(struct db *db, int64_t id, struct run **out);
 
+/* The same with only that test, or with all for NULL. ERR_NOT_FOUND if the run lacks it. */
+MUST_USE struct error *run_load_test(struct db *db, int64_t id, const char *test, struct run **out);
+
 /* Zero or NULL means any. */
 struct runs_query {
 	int64_t id, machine_id;
@@ -46,3 +49,5 @@ MUST_USE struct error *run_show(struct db *db, const struct show_query *query, s
 
 /* All or none, with all that only they used. Call it outside any transaction. */
 MUST_USE struct error *runs_delete(struct db *db, const int64_t *ids, size_t count);
+/* The same for all that started before a date, but for those at a baseline. With `count_only`, changes nothing. */
+MUST_USE struct error *runs_prune(struct db *db, double before, bool count_only, uint64_t *count);

@@ -9,8 +9,7 @@
 
 enum { RANDOM_BYTES = 24 };
 
-/* The prefix lets scanners for leaked secrets know ours. */
-static struct error *secret_new(const char *prefix, struct secret *out)
+struct error *secret_new(const char *prefix, struct secret *out)
 {
 	uint8_t random[RANDOM_BYTES];
 	if (getentropy(random, sizeof random) != 0)

@@ -13,6 +13,9 @@ struct secret {
 	char text[64];
 };
 
+/* A short prefix lets scanners for leaked secrets know ours. */
+MUST_USE struct error *secret_new(const char *prefix, struct secret *out);
+
 struct token {
 	int64_t id; /* 0 for none. */
 	enum scope scope;

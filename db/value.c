@@ -155,3 +155,11 @@ void db_copy_row(struct buffer *rows, struct db_args fields)
 	for (size_t i = 0; i < fields.count; i++)
 		add_field(rows, fields.items[i]);
 }
+
+struct db_array db_array_of_texts(struct strings texts)
+{
+	struct db_array array = { .type = DB_TEXT };
+	vector_for_each(text, &texts)
+		db_array_add(&array, db_text(*text));
+	return array;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/vector.h"
 
 /* PostgreSQL's own numbers for its types. */
 enum db_type {
@@ -90,6 +91,7 @@ static inline struct db_value db_array(const struct db_array *array)
 
 /* Copies the item, which must be of the array's type. */
 void db_array_add(struct db_array *array, struct db_value item);
+struct db_array db_array_of_texts(struct strings texts);
 /* Empties it, and keeps its type and its memory. */
 void db_array_reset(struct db_array *array);
 void db_array_clear(struct db_array *array);

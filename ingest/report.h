@@ -30,7 +30,6 @@ struct report {
 	 */
 	struct run *run;
 	VECTOR(struct named_recording) recordings; /* Each pair once. */
-	struct strings warnings;		   /* Sentences for the submitter. */
 };
 
 struct report_file {

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "base/scratch.h"
-#include "base/sha256.h"
-#include "base/vector.h"
+#include "ingest/blob.h"
 
 struct store;
 
@@ -22,27 +21,15 @@ DEFINE_DROP(store, store_free)
 /* A scratch folder from which files can move into the store without being copied. */
 MUST_USE struct error *store_scratch(const struct store *store, struct scratch **out);
 
-/* A local file whose hash is known. */
-struct blob {
-	struct sha256 hash;
-	char *path; /* Owned by the list. */
-};
-
-struct blobs VECTOR_OF(struct blob);
-void blobs_clear(struct blobs *blobs);
-#define AUTO_BLOBS __attribute__((cleanup(blobs_clear))) struct blobs
-
-/* Hashes a file where it is. */
-MUST_USE struct error *blob_hash(const char *path, struct sha256 *out);
-/* Copies a file into `scratch`, hashing the very bytes that it writes. The caller frees out->path. */
-MUST_USE struct error *blob_copy(const char *path, struct scratch *scratch, struct blob *out);
-
-/* Puts in files that lie in a store_scratch(), which may be gone afterwards. All are durable when it returns. */
-MUST_USE struct error *store_add(const struct store *store, struct blobs blobs);
+/*
+ * Puts files in, all durable when it returns. Those in `scratch`, a store_scratch(), may be gone afterwards; others are
+ * copied, and must not have changed since blob_hash().
+ */
+MUST_USE struct error *store_add(const struct store *store, struct scratch *scratch, struct blobs blobs);
+/* Does the copying for one blob ahead of store_add(), with no need of a hold. May change its path. */
+MUST_USE struct error *store_prepare(const struct store *store, struct scratch *scratch, struct blob *blob);
 /* Sets each blob's path to a file to read, downloading into `scratch` if need be. NULL for one that is absent. */
 MUST_USE struct error *store_fetch(const struct store *store, struct scratch *scratch, struct blobs blobs);
-
-struct hashes VECTOR_OF(struct sha256);
 
 /* Appends those of `hashes` that the store lacks. */
 MUST_USE struct error *store_missing(const struct store *store, struct hashes hashes, struct hashes *out);

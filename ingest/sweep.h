@@ -6,9 +6,9 @@
 struct db;
 
 struct sweep_opts {
-	/* Dates; 0 for none. Runs stored before the first give up their recordings and reports, and keep totals. */
+	/* Dates; 0 for none. Runs stored before the first give up their recordings and binaries, and keep totals. */
 	double recordings_before;
-	/* Binaries and debug files that no run uses, though a later one could, go if they came before this. */
+	/* Uploaded symbol files that no run uses, though a later one could, go if they came before this. */
 	double binaries_before;
 	bool dry_run;
 };

@@ -1,21 +1,36 @@
-/* worker.h: threads that take jobs from the queue, keep their leases alive, and retry or fail them. */
+/* worker.h: threads that take jobs from the queue, and retry or fail them. */
 #pragma once
 
+#include "db/db.h"
 #include "ingest/ingest.h"
-
-struct job;
 
 struct job_handler {
 	const char *kind;
 	/*
-	 * Called outside a transaction. A job that succeeds is then marked done, unless the handler has done that in a
-	 * transaction of its own. ERR_PASSING has it retried later, and any other error fails it.
+	 * Called outside a transaction. ERR_PASSING has the job retried later, and any other error fails it. One that
+	 * succeeds is marked done, by the handler's own transaction if it `finishes`.
 	 */
 	struct error *(*run)(const struct ingester *ingester, struct db *db, struct job *job);
+	bool finishes;
+};
+
+struct workers_opts {
+	const struct ingester *ingester;
+	const struct db_settings *settings;
+	const struct job_handler *handlers; /* Ends with a NULL kind. */
+	size_t count;
+	bool drain; /* End once no job is waiting, running or due a retry. */
 };
 
 struct workers;
 
+/* What the options point to must outlive the workers. */
+MUST_USE struct error *workers_start(const struct workers_opts *opts, struct workers **out);
+/* Readable once all have ended by themselves. */
+int workers_ended_fd(const struct workers *workers);
 /* Lets the jobs in hand finish for a few seconds, hands back the rest, and frees the workers. */
 void workers_stop(struct workers *workers);
 DEFINE_DROP(workers, workers_stop)
+
+/* Does the due jobs of one kind on this thread. */
+MUST_USE struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const struct job_handler *handler);

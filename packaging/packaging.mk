@@ -10,8 +10,11 @@ $(BUILD)/man/perfledger.1: $(MANUAL)
 $(BUILD)/completion.bash: packaging/completion.bash $(MANUAL)
 	{ sed 1d $<; $(MANUAL) completion; } >$@
 
+$(BUILD)/third-party-licenses: packaging/third-party-licenses $(wildcard web/assets/vendor/*/LICENSE)
+	$< >$@
+
 # Built with the programs, so that `sudo make install` leaves nothing of root's in the build folder.
-all test-programs: $(BUILD)/man/perfledger.1 $(BUILD)/completion.bash
+all test-programs: $(BUILD)/man/perfledger.1 $(BUILD)/completion.bash $(BUILD)/third-party-licenses
 
 .PHONY: update-docs
 update-docs: $(MANUAL) ## Write docs/commands.md from the command table
@@ -23,6 +26,12 @@ install: all ## Install under DESTDIR and PREFIX
 	install -D $(BUILD)/perfledger-service '$(DESTDIR)$(PREFIX)/libexec/perfledger/perfledger-service'
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/man/man1' $(BUILD)/man/*.1
 	install -D -m 644 $(BUILD)/completion.bash '$(DESTDIR)$(PREFIX)/share/bash-completion/completions/perfledger'
+	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/doc/perfledger' $(BUILD)/third-party-licenses
+
+.PHONY: uninstall
+uninstall: ## Remove what install put there, and leave all data
+	cd '$(DESTDIR)$(PREFIX)' && rm -rf bin/perfledger libexec/perfledger share/doc/perfledger \
+		share/man/man1/perfledger.1 share/man/man1/perfledger-*.1 share/bash-completion/completions/perfledger
 
 VERSION = $(shell sed -n 's/.*PERFLEDGER_VERSION "\(.*\)"/\1/p' base/version.h)
 

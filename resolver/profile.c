@@ -66,3 +66,9 @@ const char *unresolved_reason_remedy(enum unresolved_reason reason)
 {
 	return reasons[reason].remedy;
 }
+
+const char *profile_origin_name(enum profile_origin origin)
+{
+	static const char *const names[] = { [ORIGIN_PERF] = "perf", [ORIGIN_LNT] = "lnt", [ORIGIN_XRAY] = "xray" };
+	return names[origin];
+}

@@ -159,7 +159,8 @@ struct profile_pick {
 /* A zeroed `costs` array. */
 struct cost *profile_new_costs(struct profile *profile);
 
-/* The spelling in JSON and in the database. */
+/* The spellings in JSON and in the database. */
+const char *profile_origin_name(enum profile_origin origin);
 const char *unresolved_reason_name(enum unresolved_reason reason);
 bool unresolved_reason_parse(const char *name, enum unresolved_reason *out);
 /* One sentence on what to do about it. */

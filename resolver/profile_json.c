@@ -77,14 +77,14 @@ static void write_sentences(struct buffer *out, const char *key, struct strings 
 
 void profile_json_write(const struct profile *profile, const char *key, struct buffer *out)
 {
-	static const char *const origins[] = { [ORIGIN_PERF] = "perf", [ORIGIN_LNT] = "lnt", [ORIGIN_XRAY] = "xray" };
+	
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR struct strings warnings = { 0 };
 	profile_warnings(profile, &arena, &warnings);
 
 	stream_open(out, key, '{');
 	stream_text(out, "file", profile->file);
-	stream_text(out, "origin", origins[profile->origin]);
+	stream_text(out, "origin", profile_origin_name(profile->origin));
 	stream_number(out, "threshold", profile->threshold);
 	stream_bool(out, "incomplete", profile->incomplete);
 	write_count(out, "lost", profile->lost);

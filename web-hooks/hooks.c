@@ -16,6 +16,15 @@ static struct error *retry_if_failed(struct db *db, int64_t job)
 	return error_is(err, ERR_CONFLICT) ? NULL : TAKE(err);
 }
 
+void reply_queued(struct http_request *request, int64_t job, struct http_response *response)
+{
+	const char *url = arena_printf(&request->arena, "%s/api/v1/jobs/%" PRId64, request->base_url, job);
+	const char *page = arena_printf(&request->arena, "%s/jobs/%" PRId64, request->base_url, job);
+	response->status = 202;
+	http_add_header(response, "Location", "%s", url);
+	http_reply_json(response, json_pack("{sI ss ss}", "job", (json_int_t)job, "url", url, "page", page));
+}
+
 static struct error *queue_pull(struct http_request *request, const struct hook_request *hook,
 				struct http_response *response)
 {
@@ -26,17 +35,14 @@ static struct error *queue_pull(struct http_request *request, const struct hook_
 			    .order = hook->order,
 			    .merge = hook->merge },
 		.key = hook->event,
+		.threshold = DEFAULT_THRESHOLD,
 	};
 	int64_t job;
 	struct error *err = ingest_queue_pull(request->context, request->db, &pull, &job);
 	TRY(error_is(err, ERR_DENIED) ? error_wrap(err, "url") : err);
 	TRY(retry_if_failed(request->db, job));
 
-	const char *url = arena_printf(&request->arena, "%s/api/v1/jobs/%" PRId64, request->base_url, job);
-	const char *page = arena_printf(&request->arena, "%s/jobs/%" PRId64, request->base_url, job);
-	response->status = 202;
-	http_add_header(response, "Location", "%s", url);
-	http_reply_json(response, json_pack("{sI ss ss}", "job", (json_int_t)job, "url", url, "page", page));
+	reply_queued(request, job, response);
 	return NULL;
 }
 

@@ -5,3 +5,6 @@
 
 /* Their context is the struct ingester. */
 extern const struct http_route hook_routes[];
+
+/* 202, with the job's URL. */
+void reply_queued(struct http_request *request, int64_t job, struct http_response *response);

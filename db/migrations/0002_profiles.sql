@@ -108,5 +108,5 @@ BEGIN
     RETURN NULL;
 END
 $$;
-CREATE TRIGGER delete_profile_parts AFTER DELETE OR UPDATE OF id ON profile
+CREATE TRIGGER delete_profile_parts AFTER DELETE ON profile
     FOR EACH ROW EXECUTE FUNCTION delete_profile_parts();

@@ -1,0 +1,90 @@
+#include "cli/ingest_setup.h"
+
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/url.h"
+#include "cli/database.h"
+#include "db/analysis.h"
+#include "db/artifacts.h"
+#include "ingest/late_symbols.h"
+#include "web-hooks/alerts.h"
+
+static struct error *read_urls(const struct args *args, const char *option, struct strings *out)
+{
+	*out = args_list(args, option);
+	vector_for_each(url, out) {
+		SCOPED(error) err = url_check(*url);
+		if (err)
+			return error_new(ERR_USAGE, "--%s: %s", option, error_text(err));
+	}
+	return NULL;
+}
+
+struct error *service_open(const struct args *args, struct service **out)
+{
+	SCOPED(service) service = NEW(struct service);
+	AUTO_FREE char *ledger = NULL;
+	const char *place = NULL;
+	if (args_flag(args, "log-json"))
+		log_use_json();
+	TRY(read_urls(args, "allow-source", &service->ingester.allowed));
+	TRY(read_urls(args, "debuginfod", &service->ingester.debuginfod));
+	TRY(global_setting(args, "store", "PERFLEDGER_STORE", &place));
+	TRY(child_prepare());
+	TRY(database_open(args, &service->db));
+	TRY(ledger_name(service->db, &ledger));
+	const char *data_dir = db_settings_of(service->db)->data_dir;
+	AUTO_FREE char *folder = path_join(data_dir, "store");
+	AUTO_FREE char *work = path_join(data_dir, "work");
+	TRY(store_open(place ?: folder, ledger, work, &service->ingester.store));
+	*out = TAKE(service);
+	return NULL;
+}
+
+void service_free(struct service *service)
+{
+	if (!service)
+		return;
+	store_free(service->ingester.store);
+	db_close(service->db);
+	free(service);
+}
+
+struct error *catch_stop_signals(int *fd)
+{
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGINT);
+	signal(SIGPIPE, SIG_IGN);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	*fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	return *fd < 0 ? error_errno("catching signals") : NULL;
+}
+
+static struct error *analyse(const struct ingester *ingester UNUSED, struct db *db, struct job *job UNUSED)
+{
+	return analysis_catch_up(db);
+}
+
+static const struct job_handler handlers[] = {
+	{ REPAIR_JOB, repair_run_job, .finishes = true },
+	{ INGEST_JOB, ingest_run_job, .finishes = true },
+	{ PULL_JOB, ingest_run_pull, .finishes = true },
+	{ ANALYSIS_JOB, analyse },
+	{ ALERT_JOB, alert_run_job },
+	{ 0 },
+};
+
+struct error *service_start_workers(const struct service *service, size_t count, bool drain, struct workers **out)
+{
+	return workers_start(&(struct workers_opts){ &service->ingester, db_settings_of(service->db), handlers, count, drain }, out);
+}
+
+struct error *service_repair_now(const struct service *service)
+{
+	return jobs_run_now(&service->ingester, service->db, &handlers[0]);
+}

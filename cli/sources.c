@@ -1,0 +1,57 @@
+#include "cli/sources.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/url.h"
+#include "cli/print.h"
+
+enum { DOWNLOAD_TRIES = 4 };
+
+struct error *source_labels(const struct args *args, struct run_labels *labels, double *threshold)
+{
+	*labels = (struct run_labels){ args_text(args, "suite"), args_text(args, "machine"), args_text(args, "order"),
+				       args_text(args, "merge"), args_text(args, "select-machine") ?: "update" };
+	SCOPED(error) err = run_labels_check(labels);
+	*threshold = DEFAULT_THRESHOLD;
+	return err ? error_new(ERR_USAGE, "--%s", error_text(err)) : args_real(args, "threshold", 0, 100, threshold);
+}
+
+char *source_name(const char *source)
+{
+	return url_is_http(source) ? url_for_message(source) : xstrdup(source);
+}
+
+struct error *source_open(const struct args *args, const char *source, const struct store *store, struct db *db, struct intake **out)
+{
+	SCOPED(intake) intake = NULL;
+	AUTO_FREE char *name = source_name(source);
+	struct run_labels labels;
+	double threshold;
+	TRY(source_labels(args, &labels, &threshold));
+	TRY(intake_new(store, db, manifest_new(name, &labels), &intake));
+	intake->manifest->threshold = threshold;
+	TRY(search_from_args(args, NULL, &intake->search));
+	if (url_is_http(source)) {
+		intake->search.this_machine = intake->search.follow_links = false;
+		TRY(intake_add_urls(intake, (struct strings){ &source, 1 }, NULL, DOWNLOAD_TRIES));
+	} else {
+		TRY(intake_add_path(intake, source));
+	}
+	*out = TAKE(intake);
+	return NULL;
+}
+
+void source_announce(const json_t *ingested, bool quiet)
+{
+	size_t index;
+	json_t *warning;
+	json_array_foreach(json_object_get(ingested, "warnings"), index, warning)
+		log_warning("%s", json_string_value(warning) ?: "");
+	int64_t tests = json_get_integer(ingested, "tests"), profiles = json_get_integer(ingested, "profiles");
+	AUTO_FREE char *line = xasprintf("run %" PRId64 ": %s@%s, %" PRId64 " test%s, %" PRId64 " profile%s", json_get_integer(ingested, "run"),
+					 json_get_text(ingested, "machine") ?: "", json_get_text(ingested, "order") ?: "", tests, plural(tests), profiles, plural(profiles));
+	if (quiet)
+		log_info("%s", line);
+	else
+		print_line("%s", line);
+}

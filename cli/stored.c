@@ -1,0 +1,75 @@
+#include "cli/stored.h"
+
+#include "base/log.h"
+#include "cli/database.h"
+#include "cli/diff.h"
+#include "cli/export/formats.h"
+#include "db/baseline.h"
+#include "db/comparison.h"
+#include "db/profiles.h"
+#include "db/runs.h"
+#include "ingest/report_json.h"
+
+struct error *stored_profile_load(struct args *args, const char *run, struct profile **out)
+{
+	SCOPED(db) db = NULL;
+	int64_t id;
+	TRY(database_open_run(args, run, &db, &id));
+	return profile_load(db, id, args_text(args, "test"), PROFILE_ALL, out);
+}
+
+struct error *diff_stored(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	const char *baseline = args_text(args, "baseline"), *after = args->operands.items[args->operands.count - 1];
+	struct comparison_query query = { .test = args_text(args, "test") };
+	TRY(database_open_run(args, after, &db, &query.after));
+	if (args->operands.count == 2)
+		TRY(run_find(db, args->operands.items[0], &query.before));
+	else
+		TRY(baseline ? baseline_run(db, baseline, query.after, &query.before) : comparison_previous_run(db, query.after, &query.before));
+	if (!query.before)
+		log_info("%s is its machine's first run, so there is nothing to compare it with", after);
+
+	/* A table shows only the findings, unless there is a single test. */
+	AUTO_JSON runs = NULL;
+	TRY(runs_list(db, &(struct runs_query){ .id = query.after }, &runs));
+	bool brief = !args_flag(args, "json") && !query.test && json_get_integer(json_array_get(runs, 0), "tests") > 1;
+	query.detail = brief ? COMPARISON_FINDINGS : COMPARISON_FULL;
+	AUTO_BUFFER text = { 0 };
+	TRY(comparison_write(db, &query, &text));
+	return diff_present(args, &text);
+}
+
+static struct error *embed_profile(struct db *db, struct run *run, const char *test)
+{
+	SCOPED(profile) profile = NULL;
+	AUTO_BUFFER packed = { 0 };
+	TRY(profile_load(db, run->id, test, PROFILE_CODE, &profile));
+	TRY(export_lnt(profile, &packed));
+	run_test(run, test)->lnt_profile = (struct bytes){ arena_copy(&run->arena, packed.data, packed.size), packed.size };
+	return NULL;
+}
+
+struct error *export_stored_report(struct args *args, struct buffer *out)
+{
+	SCOPED(db) db = NULL;
+	SCOPED(transaction) snapshot = NULL;
+	SCOPED(run) run = NULL;
+	SCOPED(suite) suite = NULL;
+	SCOPED(stored_profiles) profiles = NULL;
+	int64_t id;
+	TRY(database_open_run(args, args->operands.items[0], &db, &id));
+	TRY(db_begin_snapshot(db, &snapshot));
+	TRY(run_load(db, id, &run));
+	TRY(suite_load(db, run->suite, &suite));
+	TRY(profiles_load(db, id, NULL, &profiles));
+	vector_for_each(stored, &profiles->list) {
+		log_progress("disassembling %s", stored->test);
+		if (stored->profile)
+			TRY(embed_profile(db, run, stored->test));
+	}
+	report_write(suite, run, out);
+	buffer_add_byte(out, '\n');
+	return NULL;
+}

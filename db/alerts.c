@@ -1,0 +1,138 @@
+#include "db/alerts.h"
+
+#include "db/db.h"
+#include "db/queue.h"
+
+/* With the queue's pauses, a receiver may be away for about an hour. */
+enum { DELIVERY_TRIES = 20 };
+
+static struct error *no_such_alert(const char *name)
+{
+	return error_new(ERR_NOT_FOUND, "there is no alert named '%s'; `alert list` shows them", name);
+}
+
+struct error *alert_add(struct db *db, const struct alert *alert)
+{
+	static const char sql[] = "INSERT INTO alert (name, format, url, secret, mail_from, mail_to, on_run, on_regression,"
+				  "  suite, machine, link, gather) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+				  " ON CONFLICT DO NOTHING";
+	AUTO_DB_ARRAY to = { .type = DB_TEXT };
+	vector_for_each(address, &alert->mail_to)
+		db_array_add(&to, db_text(*address));
+	uint64_t added;
+	TRY(db_exec(db, sql,
+		    DB_ARGS(db_text(alert->name), db_text(alert->format), db_text(alert->url), db_text(alert->secret),
+			    db_text(alert->mail_from), db_array(&to), db_bool(alert->on_run), db_bool(alert->on_regression),
+			    db_text(alert->suite), db_text(alert->machine), db_text(alert->link), db_i64(alert->gather)),
+		    &added));
+	return added ? NULL : error_new(ERR_CONFLICT, "there is already an alert named '%s'", alert->name);
+}
+
+struct error *alert_remove(struct db *db, const char *name)
+{
+	uint64_t removed;
+	TRY(db_exec(db, "DELETE FROM alert WHERE name = $1", DB_ARGS(db_text(name)), &removed));
+	return removed ? NULL : no_such_alert(name);
+}
+
+struct error *alerts_list(struct db *db, json_t **out)
+{
+	static const char sql[] = "SELECT name, format, substring(url FROM '://(?:[^/?#]*@)?([^/?#]*)') AS host,"
+				  " mail_to AS to, on_run, on_regression, suite, machine, link, gather FROM alert ORDER BY name";
+	return db_query_objects(db, sql, DB_NO_ARGS, out);
+}
+
+struct error *alerts_queue(struct db *db, int64_t machine_id)
+{
+	/* The row locks pass over what is being deleted. The sorting keeps two machines' analyses from deadlock. */
+	static const char sql[] =
+		"WITH listening AS (SELECT a.* FROM alert a, machine m JOIN suite s ON s.id = m.suite_id WHERE m.id = $1"
+		"    AND coalesce(a.suite = s.name, true) AND coalesce(a.machine = m.name, true) FOR KEY SHARE OF a),"
+		" of_runs AS (SELECT a.id AS alert_id, r.id AS run_id, NULL::integer AS order_id FROM listening a, run r"
+		"  WHERE a.on_run AND r.machine_id = $1 AND r.stored_at >= a.created_at"
+		"    AND NOT EXISTS (SELECT FROM alert_notice WHERE run_id = r.id AND alert_id = a.id) FOR KEY SHARE OF r),"
+		" of_orders AS (SELECT a.id, NULL::bigint, o.id FROM listening a, run_order o"
+		"  WHERE a.on_regression AND o.id IN (SELECT order_id FROM step WHERE machine_id = $1"
+		"    AND verdict = 'regressed' AND status = 'confirmed' AND triage = 'new' AND fixed_order_id IS NULL"
+		"    AND confirmed_at >= a.created_at)"
+		"    AND NOT EXISTS (SELECT FROM alert_notice WHERE order_id = o.id AND alert_id = a.id) FOR KEY SHARE OF o),"
+		" added AS (INSERT INTO alert_notice (alert_id, run_id, order_id)"
+		"  TABLE of_runs UNION ALL TABLE of_orders ORDER BY 1, 2, 3 ON CONFLICT DO NOTHING RETURNING *)"
+		" SELECT n.id, CASE WHEN n.run_id IS NULL THEN a.gather ELSE 0 END, a.name || ': ' ||"
+		"  coalesce('run ' || n.run_id, 'regressions at ' || (SELECT name FROM run_order WHERE id = n.order_id))"
+		" FROM added n JOIN listening a ON a.id = n.alert_id ORDER BY n.id";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
+	for (size_t row = 0; row < rows_count(rows); row++) {
+		AUTO_JSON payload = json_pack("{sI}", "notice", (json_int_t)rows_i64(rows, row, 0));
+		const struct job_request request = {
+			.kind = ALERT_JOB,
+			.payload = payload,
+			.label = rows_text(rows, row, 2),
+			.delay = rows_double(rows, row, 1),
+			.tries = DELIVERY_TRIES,
+		};
+		TRY(job_add(db, &request, NULL, NULL));
+	}
+	return NULL;
+}
+
+static const char *kept_text(struct notice *notice, const json_t *row, const char *key)
+{
+	return arena_text(&notice->arena, json_get_text(row, key));
+}
+
+static struct notice *notice_from(const json_t *row)
+{
+	struct notice *notice = NEW(struct notice);
+	notice->id = json_get_integer(row, "notice");
+	notice->run = json_get_integer(row, "run_id");
+	notice->suite = kept_text(notice, row, "order_suite");
+	notice->order = kept_text(notice, row, "order");
+	notice->alert = (struct alert){
+		.name = kept_text(notice, row, "name"),
+		.format = kept_text(notice, row, "format"),
+		.url = kept_text(notice, row, "url"),
+		.secret = kept_text(notice, row, "secret"),
+		.mail_from = kept_text(notice, row, "mail_from"),
+		.machine = kept_text(notice, row, "machine"),
+		.link = kept_text(notice, row, "link"),
+	};
+	const json_t *to = json_object_get(row, "mail_to");
+	for (size_t i = 0; i < json_array_size(to); i++)
+		vector_push(&notice->alert.mail_to, arena_text(&notice->arena, json_string_value(json_array_get(to, i))));
+	return notice;
+}
+
+struct error *notice_load(struct db *db, const json_t *payload, struct notice **out)
+{
+	static const char sql[] = "SELECT a.*, n.id AS notice, n.run_id, s.name AS order_suite, o.name AS order"
+				  " FROM alert_notice n JOIN alert a ON a.id = n.alert_id"
+				  " LEFT JOIN run_order o ON o.id = n.order_id LEFT JOIN suite s ON s.id = o.suite_id"
+				  " WHERE n.id = $1";
+	AUTO_JSON found = NULL;
+	TRY(db_query_objects(db, sql, DB_ARGS(db_i64(json_get_integer(payload, "notice"))), &found));
+	if (json_array_size(found) == 0)
+		return error_new(ERR_NOT_FOUND, "the alert or its subject has been deleted");
+	*out = notice_from(json_array_get(found, 0));
+	return NULL;
+}
+
+struct error *notice_for_trial(struct db *db, const char *alert_name, struct notice **out)
+{
+	AUTO_JSON found = NULL;
+	TRY(db_query_objects(db, "SELECT * FROM alert WHERE name = $1", DB_ARGS(db_text(alert_name)), &found));
+	if (json_array_size(found) == 0)
+		return no_such_alert(alert_name);
+	*out = notice_from(json_array_get(found, 0));
+	return NULL;
+}
+
+void notice_free(struct notice *notice)
+{
+	if (!notice)
+		return;
+	vector_clear(&notice->alert.mail_to);
+	arena_clear(&notice->arena);
+	free(notice);
+}

@@ -1,0 +1,52 @@
+/* alerts.h: the places that are told of runs and regressions, and the notices that are due to them. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/json.h"
+#include "base/vector.h"
+
+struct db;
+
+#define ALERT_JOB "alert"
+
+struct alert {
+	const char *name;
+	const char *format; /* json, slack or mail */
+	const char *url;    /* Never show it whole: a chat service's path is its password. */
+	const char *secret; /* Signs JSON. */
+	const char *mail_from;
+	struct strings mail_to;
+	bool on_run, on_regression;
+	const char *suite, *machine; /* NULL for any. */
+	const char *link;	     /* The server's address, for links in the messages. May be NULL. */
+	int64_t gather;		     /* Seconds for which a revision's message waits for other machines. */
+};
+
+/* It hears only of what happens from now on. ERR_CONFLICT if the name is taken. */
+MUST_USE struct error *alert_add(struct db *db, const struct alert *alert);
+/* Messages that wait for it are dropped. ERR_NOT_FOUND. */
+MUST_USE struct error *alert_remove(struct db *db, const char *name);
+/* [{"name", "format", "host", "to", "on_run", "on_regression", "suite", "machine", "link", "gather"}]: no secrets. */
+MUST_USE struct error *alerts_list(struct db *db, json_t **out);
+
+/*
+ * Queues an ALERT_JOB for each of the machine's runs, and each order with a confirmed regression, that an alert has
+ * not been told of. Call it in the transaction that stores the machine's analysis.
+ */
+MUST_USE struct error *alerts_queue(struct db *db, int64_t machine_id);
+
+/* One message to send. It owns all that it points to. */
+struct notice {
+	struct arena arena;
+	int64_t id;
+	struct alert alert;
+	int64_t run;		   /* Either this is set, */
+	const char *suite, *order; /* or these, or for a trial none. */
+};
+
+/* From an ALERT_JOB's payload. ERR_NOT_FOUND if the alert, the run or the order has gone since. */
+MUST_USE struct error *notice_load(struct db *db, const json_t *payload, struct notice **out);
+/* A notice about nothing, for trying an alert. ERR_NOT_FOUND. */
+MUST_USE struct error *notice_for_trial(struct db *db, const char *alert_name, struct notice **out);
+void notice_free(struct notice *notice);
+DEFINE_DROP(notice, notice_free)

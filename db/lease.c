@@ -1,0 +1,60 @@
+#include "db/lease.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+#include "db/queue.h"
+
+enum { RENEWALS_PER_LEASE = 4 };
+
+struct lease {
+	const struct db_settings *settings;
+	int64_t job, attempt;
+	int ended;
+	pthread_t thread;
+};
+
+static struct error *renew(const struct lease *lease, struct db **db)
+{
+	static const char sql[] = "UPDATE job SET lease_until = now() + $3 * interval '1 second' WHERE id IN"
+				  " (SELECT id FROM job WHERE id = $1 AND attempts = $2 AND state = 'running' FOR NO KEY UPDATE SKIP LOCKED)";
+	if (!*db)
+		TRY(db_connect(lease->settings, db));
+	return db_exec(*db, sql, DB_ARGS(db_i64(lease->job), db_i64(lease->attempt), db_double(JOB_LEASE_SECONDS)), NULL);
+}
+
+/* A failure needs no handling: if it lasts, the job goes to another worker, and job_finish() says so. */
+static void *keep_alive(void *argument)
+{
+	const struct lease *lease = argument;
+	SCOPED(db) db = NULL;
+	while (poll(&(struct pollfd){ lease->ended, POLLIN }, 1, JOB_LEASE_SECONDS * 1000 / RENEWALS_PER_LEASE) <= 0)
+		error_free(renew(lease, &db));
+	return NULL;
+}
+
+struct error *lease_start(const struct db_settings *settings, int64_t job, int64_t attempt, struct lease **out)
+{
+	AUTO_FREE struct lease *lease = NEW(struct lease);
+	*lease = (struct lease){ settings, job, attempt, eventfd(0, EFD_CLOEXEC) };
+	errno = lease->ended < 0 ? errno : pthread_create(&lease->thread, NULL, keep_alive, lease);
+	if (errno) {
+		struct error *err = error_errno("starting a lease");
+		auto_close(&lease->ended);
+		return err;
+	}
+	*out = TAKE(lease);
+	return NULL;
+}
+
+void lease_end(struct lease *lease)
+{
+	if (!lease)
+		return;
+	eventfd_write(lease->ended, 1);
+	pthread_join(lease->thread, NULL);
+	close(lease->ended);
+	free(lease);
+}

@@ -1,0 +1,10 @@
+/* lease.h: a thread that keeps a claimed job's lease alive. It connects only if the job takes a while. */
+#pragma once
+
+#include "db/db.h"
+
+struct lease;
+
+/* The settings must outlive the lease. */
+MUST_USE struct error *lease_start(const struct db_settings *settings, int64_t job, int64_t attempt, struct lease **out);
+void lease_end(struct lease *lease);

@@ -1,0 +1,173 @@
+#include "db/machine.h"
+
+#include "base/text.h"
+#include "db/analysis.h"
+#include "db/db.h"
+#include "db/locks.h"
+#include "db/order.h"
+#include "db/runs.h"
+
+struct error *select_machine_parse(const char *word, enum select_machine *out)
+{
+	static const char *const words[] = { [SELECT_MATCH] = "match", [SELECT_UPDATE] = "update", [SELECT_SPLIT] = "split" };
+	size_t index = *out;
+	if (word && !text_find(word, words, COUNT_OF(words), &index))
+		return error_new(ERR_INPUT, "select_machine: must be match, update or split, not '%.100s'", word);
+	*out = (enum select_machine)index;
+	return NULL;
+}
+
+/* [{"field", "before", "after"}] for the fields that both have, with different values. */
+static json_t *contradictions(const json_t *stored, const json_t *given)
+{
+	json_t *list = json_array(), *value;
+	const char *field;
+	json_object_foreach((json_t *)given, field, value) {
+		json_t *before = json_object_get(stored, field);
+		if (before && !json_is_null(before) && !json_is_null(value) && !json_equal(before, value))
+			json_push(list, json_pack("{sssOsO}", "field", field, "before", before, "after", value));
+	}
+	return list;
+}
+
+static struct error *mismatch(const char *machine, const json_t *change)
+{
+	AUTO_BUFFER before = { 0 };
+	AUTO_BUFFER after = { 0 };
+	json_write(json_object_get(change, "before"), &before);
+	json_write(json_object_get(change, "after"), &after);
+	return error_new(ERR_CONFLICT, "the field %s of the machine %s changed from %.200s to %.200s; select_machine update accepts that",
+			 json_get_text(change, "field"), machine, buffer_text(&before), buffer_text(&after));
+}
+
+struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule, struct machine_choice *out)
+{
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, "SELECT id, fields FROM machine WHERE suite_id = $1 AND name = $2 ORDER BY id DESC",
+		     DB_ARGS(db_i64(suite_id), db_text(run->machine)), &rows));
+	machine_choice_clear(out);
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		AUTO_JSON fields = rows_json(rows, i, 1);
+		AUTO_JSON changes = contradictions(fields, run->machine_fields);
+		if (i == 0 || !json_array_size(changes)) {
+			machine_choice_clear(out);
+			*out = (struct machine_choice){ rows_i64(rows, i, 0), TAKE(fields), TAKE(changes) };
+		}
+		if (!json_array_size(out->changes))
+			break;
+	}
+	if (json_array_size(out->changes) && rule == SELECT_MATCH)
+		return mismatch(run->machine, json_array_get(out->changes, 0));
+	if (!out->id || (json_array_size(out->changes) && rule == SELECT_SPLIT)) {
+		machine_choice_clear(out);
+		*out = (struct machine_choice){ 0, json_object(), json_array() };
+	}
+	const char *field;
+	json_t *value;
+	json_object_foreach(run->machine_fields, field, value)
+		if (!json_is_null(value))
+			json_put(out->fields, field, json_incref(value));
+	return NULL;
+}
+
+void machine_choice_clear(struct machine_choice *choice)
+{
+	json_decref(choice->fields);
+	json_decref(choice->changes);
+	*choice = (struct machine_choice){ 0 };
+}
+
+struct error *machine_save(struct db *db, int64_t suite_id, const char *name, struct machine_choice *choice)
+{
+	if (choice->id)
+		return db_exec(db, "UPDATE machine SET fields = $2 WHERE id = $1", DB_ARGS(db_i64(choice->id), db_json(choice->fields)), NULL);
+	return db_query_i64(db, "INSERT INTO machine (suite_id, name, fields) VALUES ($1, $2, $3) RETURNING id",
+			    DB_ARGS(db_i64(suite_id), db_text(name), db_json(choice->fields)), &choice->id);
+}
+
+struct error *machine_save_changes(struct db *db, const struct machine_choice *choice, int64_t run, double time)
+{
+	static const char sql[] = "INSERT INTO machine_change (machine_id, run_id, time, field, before, after)"
+				  " VALUES ($1, $2, $3, $4, $5, $6)";
+	size_t index;
+	json_t *change;
+	json_array_foreach(choice->changes, index, change)
+		TRY(db_exec(db, sql, DB_ARGS(db_i64(choice->id), db_i64(run), db_time(time), db_text(json_get_text(change, "field")),
+					     db_json(json_object_get(change, "before")), db_json(json_object_get(change, "after"))), NULL));
+	return NULL;
+}
+
+struct error *machine_find(struct db *db, const char *suite, const char *name, int64_t *id)
+{
+	static const char sql[] = "SELECT min(m.id), count(*), string_agg(m.id::text, ', ' ORDER BY m.id)"
+				  " FROM machine m JOIN suite s ON s.id = suite_id"
+				  " WHERE ($1 IS NULL OR s.name = $1) AND (m.name = $2 OR m.id::text = $2)"
+				  " GROUP BY m.name = $2 ORDER BY m.name = $2 DESC";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_text(suite), db_text(name)), &rows));
+	if (!rows_count(rows))
+		return error_new(ERR_NOT_FOUND, "there is no machine %s", name);
+	if (rows_i64(rows, 0, 1) > 1)
+		return error_new(ERR_CONFLICT, "several machines are called %s: use one of the ids %s", name, rows_text(rows, 0, 2));
+	*id = rows_i64(rows, 0, 0);
+	return NULL;
+}
+
+struct error *machines_list(struct db *db, const char *suite, int64_t id, json_t **out)
+{
+	static const char sql[] =
+		"SELECT m.id, s.name suite, m.name, m.fields, (SELECT count(*) FROM run WHERE machine_id = m.id) runs,"
+		" (SELECT coalesce(json_agg(json_build_object('time', to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"'),"
+		"   'run', run_id, 'field', field, 'before', before, 'after', after) ORDER BY time, id), '[]')"
+		"  FROM machine_change WHERE machine_id = m.id) history"
+		" FROM machine m JOIN suite s ON s.id = suite_id"
+		" WHERE ($1 IS NULL OR s.name = $1) AND ($2 IS NULL OR m.id = $2) ORDER BY m.name, m.id";
+	return db_query_objects(db, sql, DB_ARGS(db_text(suite), db_id(id)), out);
+}
+
+struct error *machine_rename(struct db *db, int64_t id, const char *name)
+{
+	static const char sql[] = "UPDATE machine m SET name = $2 WHERE id = $1"
+				  " AND NOT EXISTS (SELECT FROM machine WHERE name = $2 AND suite_id = m.suite_id AND id <> $1)";
+	SCOPED(transaction) transaction = NULL;
+	uint64_t changed;
+	TRY(db_begin(db, &transaction));
+	TRY(lock_for_deleting(db));
+	TRY(db_exec(db, sql, DB_ARGS(db_i64(id), db_text(name)), &changed));
+	return changed ? db_commit(TAKE(transaction)) : error_new(ERR_CONFLICT, "a machine is already called %s", name);
+}
+
+static struct error *move_runs(struct db *db, int64_t id, int64_t into)
+{
+	static const char sql[] = "SELECT order_id, name, min(order_time) FROM run JOIN run_order o ON o.id = order_id"
+				  " WHERE machine_id = $1 GROUP BY 1, 2 ORDER BY min(position)";
+	SCOPED(rows) orders = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &orders));
+	for (size_t i = 0; i < rows_count(orders); i++) {
+		int64_t order = rows_i64(orders, i, 0), position;
+		TRY(order_place(db, into, rows_text(orders, i, 1), rows_double(orders, i, 2), &position));
+		TRY(db_exec(db, "UPDATE run SET machine_id = $2, position = $4 WHERE machine_id = $1 AND order_id = $3",
+			    DB_ARGS(db_i64(id), db_i64(into), db_i64(order), db_i64(position)), NULL));
+		TRY(analysis_queue(db, into, order));
+	}
+	return NULL;
+}
+
+struct error *machine_merge(struct db *db, int64_t id, int64_t into)
+{
+	/* Triaged steps move along, for the next analysis to uphold or withdraw. */
+	static const char move_rest[] = "WITH history AS (UPDATE machine_change SET machine_id = $2 WHERE machine_id = $1)"
+					" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND (triage <> 'new' OR bug IS NOT NULL)";
+	SCOPED(transaction) transaction = NULL;
+	int64_t fits;
+	TRY(db_begin(db, &transaction));
+	TRY(lock_for_deleting(db));
+	TRY(db_query_i64(db, "SELECT count(*) = 2 AND count(DISTINCT suite_id) = 1 FROM machine WHERE id IN ($1, $2)",
+			 DB_ARGS(db_i64(id), db_i64(into)), &fits));
+	if (!fits)
+		return error_new(ERR_INPUT, "a machine can only be merged into another of its suite");
+	TRY(move_runs(db, id, into));
+	TRY(db_exec(db, move_rest, DB_ARGS(db_i64(id), db_i64(into)), NULL));
+	TRY(db_exec(db, "DELETE FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), NULL));
+	return db_commit(TAKE(transaction));
+}

@@ -1,0 +1,71 @@
+#include "db/order.h"
+
+#include "base/text.h"
+#include "db/db.h"
+
+#define DIGITS "0123456789"
+
+int order_compare(const char *a, const char *b)
+{
+	int without_digits = COMPARE(!strpbrk(a, DIGITS), !strpbrk(b, DIGITS));
+	while (!without_digits) {
+		a += strcspn(a, DIGITS);
+		b += strcspn(b, DIGITS);
+		if (!*a || !*b)
+			return COMPARE(*a != 0, *b != 0);
+		a += strspn(a, "0");
+		b += strspn(b, "0");
+		size_t a_length = strspn(a, DIGITS), b_length = strspn(b, DIGITS);
+		int order = COMPARE(a_length, b_length) ?: strncmp(a, b, a_length);
+		if (order)
+			return order;
+		a += a_length;
+		b += b_length;
+	}
+	return without_digits;
+}
+
+enum { SHORTEST_HASH = 7, LONGEST_HASH = 64 };
+
+/* A hash that happens to have only digits is known by its length, which the machine's other hashes have too. */
+static bool is_hash(const char *order, const bool hash_lengths[LONGEST_HASH + 1])
+{
+	size_t length = strlen(order);
+	if (length < SHORTEST_HASH || length > LONGEST_HASH || order[strspn(order, DIGITS "abcdefABCDEF")])
+		return false;
+	return order[strspn(order, DIGITS)] || hash_lengths[length];
+}
+
+struct error *order_place(struct db *db, int64_t machine_id, const char *order, double time, int64_t *position)
+{
+	static const char sql[] = "SELECT (SELECT name FROM run_order WHERE id = order_id), position, min(order_time)"
+				  " FROM run WHERE machine_id = $1 GROUP BY order_id, position ORDER BY position";
+	static const char shift[] = "UPDATE run SET position = position + 1 WHERE machine_id = $1 AND position >= $2";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
+	AUTO_FREE char *name = text_as_utf8(order);
+	bool hash_lengths[LONGEST_HASH + 1] = { [40] = true };
+	size_t count = rows_count(rows), at = count;
+	for (size_t i = 0; i < count; i++) {
+		const char *other = rows_text(rows, i, 0);
+		if (text_equal(other, name)) {
+			*position = rows_i64(rows, i, 1);
+			return NULL;
+		}
+		if (is_hash(other, hash_lengths))
+			hash_lengths[strlen(other)] = true;
+	}
+	/* It goes before the first order that is known to be later: by number where both have one, else by time. */
+	bool by_time = is_hash(name, hash_lengths);
+	for (size_t i = count; i-- > 0;) {
+		const char *other = rows_text(rows, i, 0);
+		bool numbered = !by_time && !is_hash(other, hash_lengths);
+		int later = (numbered ? order_compare(other, name) : 0) ?: COMPARE(rows_double(rows, i, 2), time);
+		if (later > 0)
+			at = i;
+		else if (numbered || by_time)
+			break;
+	}
+	*position = at < count ? rows_i64(rows, at, 1) : count ? rows_i64(rows, count - 1, 1) + 1 : 0;
+	return at < count ? db_exec(db, shift, DB_ARGS(db_i64(machine_id), db_i64(*position)), NULL) : NULL;
+}

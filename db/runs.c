@@ -1,0 +1,168 @@
+#include "db/runs.h"
+
+#include "base/json_stream.h"
+#include "base/text.h"
+#include "db/db.h"
+#include "db/overview.h"
+#include "db/profiles.h"
+#include "db/suite.h"
+#include "resolver/profile_json.h"
+
+static struct error *no_such_run(int64_t id)
+{
+	return error_new(ERR_NOT_FOUND, "there is no run %" PRId64, id);
+}
+
+/* Both a machine's name and an order may hold an @, so the name is matched against what is stored. */
+static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
+{
+	static const char sql[] =
+		"SELECT DISTINCT ON (rank, m.suite_id, CASE WHEN rank = 2 THEN o.id END) run.id, rank"
+		" FROM machine m, LATERAL substr($1, length(m.name) + 2) wanted, run JOIN run_order o ON o.id = order_id,"
+		"  LATERAL (SELECT CASE WHEN o.name = wanted THEN 0 WHEN wanted = 'latest' THEN 1"
+		"   WHEN length(wanted) >= 4 AND o.name ~ '^[0-9a-f]{12,}$' AND o.name ~ '[a-f]' AND starts_with(o.name, wanted) THEN 2 END) r(rank)"
+		" WHERE starts_with($1, m.name || '@') AND machine_id = m.id AND rank IS NOT NULL"
+		" ORDER BY rank, m.suite_id, CASE WHEN rank = 2 THEN o.id END, m.id DESC, position DESC, run.id DESC LIMIT 2";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_text(name)), &rows));
+	if (!rows_count(rows))
+		return error_new(ERR_NOT_FOUND, "there is no run %s: a run is an id or MACHINE@ORDER, as `perfledger runs` lists them", name);
+	if (rows_count(rows) > 1 && rows_i64(rows, 0, 1) == rows_i64(rows, 1, 1))
+		return error_new(ERR_INPUT, "%s fits the runs %" PRId64 " and %" PRId64 ": use an id", name, rows_i64(rows, 0, 0), rows_i64(rows, 1, 0));
+	*id = rows_i64(rows, 0, 0);
+	return NULL;
+}
+
+struct error *run_find(struct db *db, const char *name, int64_t *id)
+{
+	int64_t wanted, found;
+	if (!text_to_i64(name, &wanted))
+		return find_by_name(db, name, id);
+	TRY(db_query_i64(db, "SELECT id FROM run WHERE id = $1", DB_ARGS(db_i64(wanted)), &found));
+	if (!found)
+		return no_such_run(wanted);
+	*id = found;
+	return NULL;
+}
+
+struct error *runs_list(struct db *db, const struct runs_query *query, json_t **out)
+{
+	static const char sql[] =
+		"SELECT r.id, s.name suite, m.name machine, machine_id, r.name \"order\", order_id, start_time, end_time,"
+		"  tests, profiles, failed_profiles"
+		" FROM machine m JOIN suite s ON s.id = m.suite_id, LATERAL (SELECT run.*, o.name FROM run JOIN run_order o ON o.id = order_id"
+		"  WHERE machine_id = m.id AND ($1 IS NULL OR run.id = $1) AND ($5 IS NULL OR o.name = $5)"
+		"  ORDER BY position DESC, run.id DESC LIMIT $6) r"
+		" WHERE ($2 IS NULL OR m.id = $2) AND ($3 IS NULL OR s.name = $3) AND ($4 IS NULL OR m.name = $4)"
+		" ORDER BY s.name, m.name, m.id, position, r.id";
+	return db_query_objects(db, sql, DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite),
+						 db_text(query->machine), db_text(query->order), db_id(query->last)), out);
+}
+
+static struct error *load_results(struct db *db, const char *test, struct run *run)
+{
+	static const char sql[] = "SELECT name, metrics, samples, numbers, hashes FROM result JOIN test ON test.id = test_id"
+				  " WHERE run_id = $1 AND ($2 IS NULL OR name = $2) ORDER BY name";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(run->id), db_text(test)), &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		struct test_result *result = run_test(run, rows_text(rows, i, 0));
+		struct items samples = rows_items(rows, i, 2), numbers = rows_items(rows, i, 3), hashes = rows_items(rows, i, 4);
+		for (struct items metrics = rows_items(rows, i, 1); metrics.left;) {
+			struct measurement *value = vector_add(&result->measurements);
+			struct bytes hash = items_bytes(&hashes);
+			value->metric = (uint32_t)items_i64(&metrics);
+			value->sample = (uint32_t)items_i64(&samples);
+			value->number = items_double(&numbers);
+			value->text = hash.data ? arena_text_n(&run->arena, (const char *)hash.data, hash.size) : NULL;
+		}
+	}
+	return NULL;
+}
+
+struct error *run_load_test(struct db *db, int64_t id, const char *test, struct run **out)
+{
+	static const char sql[] = "SELECT s.name, m.name, o.name, start_time, end_time, run.fields, machine_fields FROM run"
+				  " JOIN machine m ON m.id = machine_id JOIN (SELECT id, name FROM suite) s ON s.id = m.suite_id"
+				  " JOIN run_order o ON o.id = order_id WHERE run.id = $1";
+	SCOPED(transaction) snapshot = NULL;
+	SCOPED(rows) rows = NULL;
+	TRY(db_begin_snapshot(db, &snapshot));
+	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &rows));
+	if (!rows_count(rows))
+		return no_such_run(id);
+	SCOPED(run) run = run_new();
+	run->id = id;
+	run->suite = arena_text(&run->arena, rows_text(rows, 0, 0));
+	run->machine = arena_text(&run->arena, rows_text(rows, 0, 1));
+	run->order = arena_text(&run->arena, rows_text(rows, 0, 2));
+	run->start_time = rows_double(rows, 0, 3);
+	run->end_time = rows_double(rows, 0, 4);
+	json_object_update_new(run->fields, rows_json(rows, 0, 5));
+	json_object_update_new(run->machine_fields, rows_json(rows, 0, 6));
+	SCOPED(suite) suite = NULL;
+	TRY(suite_load(db, run->suite, &suite));
+	vector_for_each(metric, &suite->metrics)
+		names_add(&run->metric_names, metric->name);
+	TRY(load_results(db, test, run));
+	if (test && !run->tests.count)
+		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no test %s", id, test);
+	*out = TAKE(run);
+	return NULL;
+}
+
+struct error *run_load(struct db *db, int64_t id, struct run **out)
+{
+	return run_load_test(db, id, NULL, out);
+}
+
+static void write_metrics(const struct run *run, const struct test_result *test, struct buffer *out)
+{
+	stream_open(out, "metrics", '{');
+	const struct measurement *values = test->measurements.items;
+	for (size_t i = 0; i < test->measurements.count; i++) {
+		if (i == 0 || values[i - 1].metric != values[i].metric)
+			stream_open_named(out, run->metric_names.list.items[values[i].metric], '[');
+		if (values[i].text)
+			stream_text(out, NULL, values[i].text);
+		else
+			stream_number(out, NULL, values[i].number);
+		if (i + 1 == test->measurements.count || values[i + 1].metric != values[i].metric)
+			stream_close(out, ']');
+	}
+	stream_close(out, '}');
+}
+
+struct error *run_show(struct db *db, const struct show_query *query, struct buffer *out)
+{
+	SCOPED(transaction) snapshot = NULL;
+	SCOPED(run) run = NULL;
+	SCOPED(stored_profiles) profiles = NULL;
+	AUTO_JSON heading = NULL;
+	TRY(db_begin_snapshot(db, &snapshot));
+	TRY(run_load_test(db, query->run, query->test, &run));
+	TRY(overview_run(db, query->run, &heading));
+	TRY(profiles_load(db, query->run, query->test, &profiles));
+
+	stream_open(out, NULL, '{');
+	stream_value(out, "run", heading);
+	stream_open(out, "tests", '[');
+	vector_for_each(test, &run->tests) {
+		const struct stored_profile *stored = stored_profiles_find(profiles, test->name);
+		const struct profile *profile = stored ? stored->profile : NULL;
+		stream_open(out, NULL, '{');
+		stream_text(out, "name", test->name);
+		write_metrics(run, test, out);
+		stream_bool(out, "has_profile", profile);
+		stream_bool(out, "incomplete", profile && profile->incomplete);
+		stream_text(out, "profile_error", stored ? stored->error : NULL);
+		if (profile && !query->without_profiles)
+			profile_json_write(profile, "profile", out);
+		else if (!query->without_profiles)
+			stream_value(out, "profile", NULL);
+		stream_close(out, '}');
+	}
+	stream_close(out, ']');
+	stream_close(out, '}');
+	return NULL;
+}

@@ -1,0 +1,24 @@
+/* search.h: finding things by a part of their names. */
+#pragma once
+
+#include "base/json.h"
+
+struct db;
+
+enum { SEARCH_MOST = 50, SEARCH_MOST_WORDS = 200 };
+
+/*
+ * Names that hold every word, in any letter case; at most SEARCH_MOST of each kind. Functions are those that are hot in
+ * some machine's latest run with profiles, each in the test where it has the greatest `share`.
+ *
+ *   {"tests": [{"suite", "name"}], "machines": [{"suite", "name"}],
+ *    "revisions": [{"suite", "order", "machine", "run", "time"}],
+ *    "functions": [{"name", "binary", "machine", "run", "test", "share", "tests"}]}
+ */
+MUST_USE struct error *search_names(struct db *db, const char *words, json_t **out);
+
+/*
+ * The run's tests in which a function of that identity is above the threshold, greatest share of the first event
+ * first: [{"test", "binary", "event", "period", "share"}]
+ */
+MUST_USE struct error *search_function_tests(struct db *db, int64_t run, const char *symbol, json_t **out);

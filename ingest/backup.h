@@ -1,0 +1,12 @@
+/* backup.h: a backup is a folder with database.dump and, under store/, a copy of the artifact store. */
+#pragma once
+
+#include "db/db.h"
+#include "ingest/store.h"
+
+/* Safe beside running workers. Into a folder that has an earlier backup, it copies only the new files. */
+MUST_USE struct error *backup_write(struct db *db, const struct store *store, const char *folder);
+
+/* The two halves of restoring. The store can be opened only after the first, which brings the ledger's name. */
+MUST_USE struct error *backup_restore_database(struct db *db, const char *folder);
+MUST_USE struct error *backup_restore_store(struct db *db, const struct store *store, const char *folder);

@@ -1,0 +1,10 @@
+/* bundle.h: what a bot uploads: a zstd-compressed tar of manifest.json and, under files/, whatever the server lacks. */
+#pragma once
+
+#include "ingest/intake.h"
+
+/* Takes those of the intake's blobs whose hashes are in `wanted`. */
+MUST_USE struct error *bundle_write(const struct intake *intake, struct hashes wanted, const char *path);
+
+/* Unpacks it and hashes its files. Those that the manifest does not list are left out. */
+MUST_USE struct error *bundle_open(const struct store *store, struct db *db, const char *path, struct intake **out);

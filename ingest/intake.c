@@ -1,0 +1,202 @@
+#include "ingest/intake.h"
+
+#include <stdatomic.h>
+
+#include "base/file.h"
+#include "base/http_client.h"
+#include "base/log.h"
+#include "base/parallel.h"
+#include "base/url.h"
+#include "ingest/scan.h"
+#include "ingest/unpack.h"
+#include "resolver/resolve.h"
+
+struct error *intake_new(const struct store *store, struct db *db, struct manifest *manifest, struct intake **out)
+{
+	SCOPED(intake) intake = NEW(struct intake);
+	*intake = (struct intake){ store, db, .manifest = manifest };
+	AUTO_FREE char *temporary = xasprintf("%s/perfledger-%u", getenv("TMPDIR") ?: "/var/tmp", geteuid());
+	TRY(store ? store_scratch(store, &intake->scratch) : scratch_create(temporary, &intake->scratch));
+	*out = TAKE(intake);
+	return NULL;
+}
+
+void intake_free(struct intake *intake)
+{
+	if (!intake)
+		return;
+	reading_free(intake->reading);
+	scratch_free(intake->scratch);
+	manifest_free(intake->manifest);
+	vector_clear(&intake->search.folders);
+	names_clear(&intake->paths);
+	blobs_clear(&intake->blobs);
+	vector_clear(&intake->facts);
+	vector_clear(&intake->wants);
+	free(intake);
+}
+
+static void search_in(struct intake *intake, const char *folder)
+{
+	vector_push(&intake->search.folders, arena_text(&intake->manifest->arena, folder));
+	intake->needs_tests = true;
+}
+
+static struct error *add_folder(struct intake *intake, const char *folder)
+{
+	search_in(intake, folder);
+	return scan_folder(folder, intake->manifest);
+}
+
+static struct error *add_archive(struct intake *intake, const char *path)
+{
+	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
+	AUTO_FREE char *top = NULL;
+	TRY(unpack_archive(path, folder, &top));
+	return add_folder(intake, top);
+}
+
+struct error *intake_add_path(struct intake *intake, const char *path)
+{
+	if (file_is_folder(path))
+		return add_folder(intake, path);
+	AUTO_CLOSE int fd = -1;
+	TRY(file_open_regular(path, &fd, NULL));
+	if (is_archive(path))
+		return add_archive(intake, path);
+	AUTO_FREE char *folder = path_folder(path);
+	search_in(intake, folder);
+	scan_file(path, path_name(path), intake->manifest);
+	return NULL;
+}
+
+/* Under the URL's own file name where that is a free and harmless one, since names tell tests and binaries. */
+static char *download_path(const char *folder, const char *url, size_t number)
+{
+	AUTO_FREE char *name = url_file_name(url);
+	AUTO_FREE char *path = path_join(folder, name);
+	bool usable = !strchr(name, '/') && strlen(name) < 200 && access(path, F_OK) != 0;
+	return usable ? TAKE(path) : xasprintf("%s/download-%zu", folder, number);
+}
+
+struct error *intake_add_urls(struct intake *intake, struct strings urls, const struct strings *allowed, unsigned tries)
+{
+	SCOPED(http_client) client = http_client_new();
+	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
+	TRY(folder_create(folder, 0700));
+	for (size_t i = 0; i < urls.count; i++) {
+		AUTO_FREE char *path = download_path(folder, urls.items[i], i + 1);
+		AUTO_ANSWER answer = { 0 };
+		struct http_call call = { .url = urls.items[i], .save_path = path, .limit = MOST_ARCHIVE_BYTES, .follow = true, .allowed = allowed };
+		TRY(http_send_patiently(client, &call, tries, &answer));
+		if (urls.count == 1)
+			return intake_add_path(intake, path);
+		if (is_archive(path))
+			TRY(error_wrap(add_archive(intake, path), "%s", path_name(path)));
+	}
+	return add_folder(intake, folder);
+}
+
+/* Links under the run's own names, so that the resolver sees the same folders as on the bot. */
+static struct error *lay_out(struct manifest *manifest, const char *tree, struct manifest_file *file)
+{
+	const char *place = arena_printf(&manifest->arena, "%s/%s", tree, file->name);
+	AUTO_FREE char *folder = file->path ? path_folder(place) : xstrdup(place);
+	TRY(folder_create(folder, 0700));
+	if (file->path && symlink(file->path, place) != 0)
+		return error_errno("%s", file->name);
+	file->path = place;
+	return NULL;
+}
+
+struct error *intake_fetch(struct intake *intake, bool only_reports)
+{
+	struct manifest *manifest = intake->manifest;
+	AUTO_NAMES hashes = { 0 };
+	AUTO_BLOBS blobs = { 0 };
+	vector_for_each(file, &manifest->files)
+		if (role_has_content(file->role) && (!only_reports || file->role == ROLE_REPORT) && names_add(&hashes, file->hash.text) == blobs.count)
+			vector_push(&blobs, { file->hash });
+	TRY(store_fetch(intake->store, intake->scratch, blobs));
+
+	AUTO_FREE char *tree = scratch_new_path(intake->scratch);
+	vector_for_each(file, &manifest->files) {
+		size_t number;
+		if (names_find(&hashes, file->hash.text, &number)) {
+			if (!blobs.items[number].path)
+				return error_new(ERR_SYSTEM, "%s is not in the store: do all workers use the same --store?", file->name);
+			file->path = arena_text(&manifest->arena, blobs.items[number].path);
+			number = intake_blob(intake, file->path);
+			intake->blobs.items[number].hash = file->hash;
+		}
+		if (!only_reports && (role_is_recording(file->role) || file->role == ROLE_PART))
+			TRY(lay_out(manifest, tree, file));
+	}
+	return NULL;
+}
+
+struct error *intake_read(struct intake *intake)
+{
+	if (intake->reading)
+		return NULL;
+	TRY(reading_start(intake->manifest, &intake->reading));
+	if (intake->needs_tests)
+		scan_assign_tests(intake->reading->report, intake->manifest);
+	if (!manifest_count(intake->manifest, ROLE_REPORT) && !manifest_has_recordings(intake->manifest))
+		return error_new(ERR_INPUT, "it holds no report, lit results or recording (*.perf_data, *.perf.data or *.data)");
+	return NULL;
+}
+
+size_t intake_blob(struct intake *intake, const char *path)
+{
+	size_t number = names_add(&intake->paths, path);
+	if (number == intake->blobs.count) {
+		vector_add(&intake->blobs)->path = xstrdup(path);
+		vector_add(&intake->facts);
+	}
+	return number;
+}
+
+void intake_list_blobs(struct intake *intake)
+{
+	vector_for_each(file, &intake->manifest->files)
+		if (role_has_content(file->role) && !*file->hash.text)
+			intake_blob(intake, file->path);
+}
+
+struct preparing {
+	const struct intake *intake;
+	struct blobs blobs;
+	_Atomic(struct error *) error;
+};
+
+static void prepare_blob(void *context, size_t index, size_t lane UNUSED)
+{
+	struct preparing *preparing = context;
+	const struct intake *intake = preparing->intake;
+	struct blob *blob = &preparing->blobs.items[index];
+	if (*blob->hash.text || preparing->error)
+		return;
+	struct error *err = blob_hash(blob) ?: intake->store ? store_prepare(intake->store, intake->scratch, blob) : NULL;
+	if (err)
+		error_free(atomic_exchange(&preparing->error, err));
+}
+
+struct error *intake_prepare_blobs(const struct intake *intake, struct blobs blobs)
+{
+	struct preparing preparing = { intake, blobs };
+	parallel_for(blobs.count, prepare_blob, &preparing);
+	return preparing.error;
+}
+
+struct error *intake_hash(struct intake *intake)
+{
+	intake_list_blobs(intake);
+	TRY(intake_prepare_blobs(intake, intake->blobs));
+	vector_for_each(file, &intake->manifest->files) {
+		size_t number;
+		if (role_has_content(file->role) && !*file->hash.text && names_find(&intake->paths, file->path, &number))
+			file->hash = intake->blobs.items[number].hash;
+	}
+	return NULL;
+}

@@ -1,0 +1,163 @@
+/* landing.c: stores a run whose files are on this host, in one transaction. */
+#include "db/artifacts.h"
+#include "db/db.h"
+#include "db/queue.h"
+#include "ingest/ingest.h"
+#include "ingest/late_symbols.h"
+#include "resolver/warnings.h"
+
+enum { MOST_WARNINGS = 100 };
+
+struct landing {
+	struct run_writer *writer;
+	struct names recorded; /* Tests with raw recordings, which take the place of embedded profiles. */
+	json_t *warnings;
+	size_t warning_count;
+	char *first_failure;
+};
+
+static void landing_clear(struct landing *landing)
+{
+	run_writer_free(landing->writer);
+	names_clear(&landing->recorded);
+	json_decref(landing->warnings);
+	free(landing->first_failure);
+}
+
+static void warn(struct landing *landing, const char *test, const char *lead, const char *sentence)
+{
+	AUTO_FREE char *text = xasprintf("%s: %s%s", test, lead, sentence);
+	if (++landing->warning_count <= MOST_WARNINGS)
+		json_push(landing->warnings, json_text(text));
+}
+
+static struct error *take_profile(void *context, const char *test, const struct profile *profile, const char *error)
+{
+	struct landing *landing = context;
+	AUTO_ARENA arena = { 0 };
+	AUTO_VECTOR struct strings warnings = { 0 };
+	if (profile)
+		profile_warnings(profile, &arena, &warnings);
+	else
+		warn(landing, test, "no profile: ", error);
+	vector_for_each(warning, &warnings)
+		warn(landing, test, "", *warning);
+	landing->first_failure = landing->first_failure ?: xstrdup(error);
+	return run_writer_add_profile(landing->writer, test, profile, error);
+}
+
+static struct error *take_embedded(void *context, const char *test, const struct profile *profile, const char *error)
+{
+	struct landing *landing = context;
+	return names_find(&landing->recorded, test, NULL) ? NULL : take_profile(context, test, profile, error);
+}
+
+struct error *ingest_options(const struct manifest *manifest, struct run_options *out)
+{
+	*out = (struct run_options){ 0 };
+	TRY(merge_rule_parse(manifest->labels.merge, &out->merge));
+	return select_machine_parse(manifest->labels.select_machine, &out->select_machine);
+}
+
+struct error *ingest_keep_sources(struct intake *intake, int64_t run)
+{
+	AUTO_VECTOR struct hashes hashes = { 0 };
+	AUTO_VECTOR struct symbol_files files = { 0 };
+	AUTO_JSON manifest = manifest_json(intake->manifest);
+	manifest_hashes(intake->manifest, &hashes);
+	for (size_t i = 0; i < intake->facts.count; i++) {
+		intake->facts.items[i].hash = intake->blobs.items[i].hash;
+		if (*intake->facts.items[i].build_id.text) {
+			vector_push(&files, intake->facts.items[i]);
+			vector_push(&hashes, intake->blobs.items[i].hash);
+		}
+	}
+	TRY(artifacts_keep_for_run(intake->db, run, manifest, hashes));
+	TRY(symbol_index_add(intake->db, files, false));
+	return symbol_wants_set(intake->db, run, intake->wants);
+}
+
+/* What this run brings may repair older ones, and what it lacked may have come since it asked. */
+static struct error *queue_repairs(const struct intake *intake)
+{
+	AUTO_VECTOR struct strings ids = { 0 };
+	vector_for_each(file, &intake->facts)
+		if (*file->build_id.text)
+			vector_push(&ids, file->build_id.text);
+	vector_for_each(want, &intake->wants)
+		vector_push(&ids, want->build_id.text);
+	return repairs_queue(intake->db, ids, NULL);
+}
+
+static struct error *write_run(struct intake *intake, struct landing *landing, struct run_receipt *receipt)
+{
+	struct manifest *manifest = intake->manifest;
+	struct run_options options;
+	bool has_report = manifest_count(manifest, ROLE_REPORT), has_recordings = manifest_has_recordings(manifest);
+	TRY(ingest_options(manifest, &options));
+	TRY(run_writer_begin(intake->db, intake->reading->report->run, &options, &landing->writer));
+	vector_for_each(file, &manifest->files)
+		if (file->test)
+			names_add(&landing->recorded, file->test);
+	TRY(reading_deliver(intake->reading, (struct profile_sink){ take_embedded, landing }));
+	manifest_remove(manifest, ROLE_REPORT);
+	if (has_recordings) {
+		TRY(intake_resolve(intake, (struct profile_sink){ take_profile, landing }));
+		TRY(store_add(intake->store, intake->scratch, intake->blobs));
+	}
+	TRY(run_writer_finish(landing->writer, receipt));
+	if (!has_report && !receipt->profiles)
+		return error_new(ERR_INPUT, "%s", landing->first_failure);
+	if (landing->warning_count > MOST_WARNINGS)
+		json_push(landing->warnings, json_sprintf("and %zu more: `show` has them all", landing->warning_count - MOST_WARNINGS));
+	return has_recordings ? ingest_keep_sources(intake, receipt->run_id) ?: queue_repairs(intake) : NULL;
+}
+
+struct error *ingest_land(struct intake *intake, const struct job *job, struct ingested *out)
+{
+	SCOPED(transaction) transaction = NULL;
+	__attribute__((cleanup(landing_clear))) struct landing landing = { .warnings = json_array() };
+	struct run_receipt receipt;
+	TRY(intake_read(intake));
+	TRY(db_begin(intake->db, &transaction));
+	TRY(artifacts_hold(intake->db));
+	TRY(write_run(intake, &landing, &receipt));
+	AUTO_INGESTED stored = { receipt.run_id, TAKE(intake->reading->report->run), receipt.profiles, receipt.added_machine,
+				 !receipt.replaced, (unsigned)receipt.added_tests, TAKE(landing.warnings) };
+	if (job) {
+		AUTO_JSON result = ingested_json(&stored);
+		TRY(job_finish(intake->db, job, receipt.run_id, result));
+		TRY(artifacts_keep_for_job(intake->db, job->id, (struct hashes){ 0 }));
+	}
+	TRY(db_commit(TAKE(transaction)));
+	/* Symbols that were committed at the same moment could not see this run. It is stored, whatever happens here. */
+	if (intake->wants.count)
+		error_free(queue_repairs(intake));
+	*out = stored;
+	stored = (struct ingested){ 0 };
+	return NULL;
+}
+
+struct error *ingest_report(const struct ingester *ingester, struct db *db, const char *path, const char *name,
+			    const struct run_labels *labels, struct ingested *out)
+{
+	SCOPED(intake) intake = NULL;
+	TRY(intake_new(ingester->store, db, manifest_new(name, labels), &intake));
+	manifest_add(intake->manifest, ROLE_REPORT, name, path);
+	return ingest_land(intake, NULL, out);
+}
+
+json_t *ingested_json(const struct ingested *ingested)
+{
+	const struct run *run = ingested->run;
+	return json_pack("{sI so so sI sI sO}", "run", (json_int_t)ingested->run_id, "machine", json_text(run->machine), "order",
+			 json_text(run->order), "tests", (json_int_t)run->tests.count, "profiles", (json_int_t)ingested->profiles,
+			 "warnings", ingested->warnings);
+}
+
+void ingested_clear(struct ingested *ingested)
+{
+	run_free(ingested->run);
+	json_decref(ingested->warnings);
+	*ingested = (struct ingested){ 0 };
+}

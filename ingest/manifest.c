@@ -1,0 +1,154 @@
+#include "ingest/manifest.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "db/run_writer.h"
+#include "ingest/report.h"
+
+static const char *const role_names[] = {
+	[ROLE_REPORT] = "report", [ROLE_RECORDING] = "recording", [ROLE_RECORDING_FOLDER] = "recording-folder",
+	[ROLE_PART] = "part", [ROLE_ABSENT] = "absent", [ROLE_SYMBOLS] = "symbols",
+};
+
+static struct error *check_name(const char *field, const char *name)
+{
+	if (name && (!*name || strlen(name) > REPORT_MAX_NAME))
+		return error_new(ERR_INPUT, "%s: must be 1 to %d bytes long", field, REPORT_MAX_NAME);
+	return NULL;
+}
+
+struct error *run_labels_check(const struct run_labels *labels)
+{
+	struct run_options options = { 0 };
+	TRY(check_name("suite", labels->suite));
+	TRY(check_name("machine", labels->machine));
+	TRY(check_name("order", labels->order));
+	TRY(merge_rule_parse(labels->merge, &options.merge));
+	return select_machine_parse(labels->select_machine, &options.select_machine);
+}
+
+json_t *run_labels_json(const struct run_labels *labels)
+{
+	return json_pack("{so so so so so}", "suite", json_text(labels->suite), "machine", json_text(labels->machine), "order",
+			 json_text(labels->order), "merge", json_text(labels->merge), "select_machine", json_text(labels->select_machine));
+}
+
+struct run_labels run_labels_of(const json_t *object)
+{
+	return (struct run_labels){ json_get_text(object, "suite"), json_get_text(object, "machine"), json_get_text(object, "order"),
+				    json_get_text(object, "merge"), json_get_text(object, "select_machine") };
+}
+
+struct manifest *manifest_new(const char *name, const struct run_labels *labels)
+{
+	struct manifest *manifest = NEW(struct manifest);
+	struct arena *arena = &manifest->arena;
+	manifest->name = arena_text(arena, name);
+	manifest->labels = (struct run_labels){ arena_text(arena, labels->suite), arena_text(arena, labels->machine), arena_text(arena, labels->order),
+						arena_text(arena, labels->merge), arena_text(arena, labels->select_machine) };
+	manifest->time = clock_now();
+	manifest->threshold = DEFAULT_THRESHOLD;
+	return manifest;
+}
+
+void manifest_free(struct manifest *manifest)
+{
+	if (!manifest)
+		return;
+	vector_clear(&manifest->files);
+	arena_clear(&manifest->arena);
+	free(manifest);
+}
+
+struct manifest_file *manifest_add(struct manifest *manifest, enum file_role role, const char *name, const char *path)
+{
+	AUTO_FREE char *utf8 = text_as_utf8(name);
+	struct manifest_file *file = vector_add(&manifest->files);
+	*file = (struct manifest_file){ role, arena_text(&manifest->arena, utf8), .path = arena_text(&manifest->arena, path) };
+	return file;
+}
+
+size_t manifest_count(const struct manifest *manifest, enum file_role role)
+{
+	size_t count = 0;
+	vector_for_each(file, &manifest->files)
+		count += file->role == role;
+	return count;
+}
+
+bool manifest_has_recordings(const struct manifest *manifest)
+{
+	return manifest_count(manifest, ROLE_RECORDING) || manifest_count(manifest, ROLE_RECORDING_FOLDER);
+}
+
+void manifest_remove(struct manifest *manifest, enum file_role role)
+{
+	size_t kept = 0;
+	vector_for_each(file, &manifest->files)
+		if (file->role != role)
+			manifest->files.items[kept++] = *file;
+	manifest->files.count = kept;
+}
+
+void manifest_hashes(const struct manifest *manifest, struct hashes *out)
+{
+	AUTO_NAMES seen = { 0 };
+	vector_for_each(file, &manifest->files) {
+		size_t count = seen.list.count;
+		if (*file->hash.text && names_add(&seen, file->hash.text) == count)
+			vector_push(out, file->hash);
+	}
+}
+
+json_t *manifest_json(const struct manifest *manifest)
+{
+	json_t *files = json_array();
+	vector_for_each(file, &manifest->files)
+		json_push(files, json_pack("{ss ss ss* ss*}", "role", role_names[file->role], "name", file->name, "test", file->test,
+					   "hash", *file->hash.text ? file->hash.text : NULL));
+	return json_pack("{so so sf sf so}", "name", json_text(manifest->name), "labels", run_labels_json(&manifest->labels),
+			 "time", manifest->time, "threshold", manifest->threshold, "files", files);
+}
+
+/* A worker lays recordings out under these names. */
+static bool stays_inside(const char *name)
+{
+	AUTO_FREE char *framed = xasprintf("/%s/", name);
+	return !strstr(framed, "//") && !strstr(framed, "/./") && !strstr(framed, "/../");
+}
+
+static struct error *parse_file(const json_t *entry, struct manifest *manifest)
+{
+	const char *name = json_get_text(entry, "name"), *test = json_get_text(entry, "test");
+	size_t role;
+	if (!text_find(json_get_text(entry, "role"), role_names, COUNT_OF(role_names), &role))
+		return error_new(ERR_INPUT, "role: missing or unknown");
+	if (!name || (role != ROLE_SYMBOLS && role != ROLE_ABSENT && !stays_inside(name)))
+		return error_new(ERR_INPUT, "name: must be a path inside the run's folder");
+	struct manifest_file *file = manifest_add(manifest, (enum file_role)role, name, NULL);
+	if (role_has_content(file->role) && !sha256_parse(json_get_text(entry, "hash"), &file->hash))
+		return error_new(ERR_INPUT, "hash: must be a SHA-256 in lower-case hex");
+	if (role_is_recording(file->role) || file->role == ROLE_ABSENT) {
+		TRY(check_name("test", test ?: ""));
+		file->test = arena_text(&manifest->arena, test);
+	}
+	return NULL;
+}
+
+struct error *manifest_parse(const json_t *json, struct manifest **out)
+{
+	struct run_labels labels = run_labels_of(json_object_get(json, "labels"));
+	TRY(run_labels_check(&labels));
+	SCOPED(manifest) manifest = manifest_new(json_get_text(json, "name") ?: "the upload", &labels);
+	json_t *files = NULL, *entry;
+	json_error_t why;
+	if (json_unpack_ex((json_t *)json, &why, 0, "{s?F s?F so}", "time", &manifest->time, "threshold", &manifest->threshold, "files", &files) != 0)
+		return error_new(ERR_INPUT, "%s", why.text);
+	if (manifest->threshold < 0 || manifest->threshold > 100 || manifest->time < 0 || manifest->time > 1e11)
+		return error_new(ERR_INPUT, "the threshold or the time is out of range");
+	size_t index;
+	json_array_foreach(files, index, entry)
+		TRY(error_wrap(parse_file(entry, manifest), "files[%zu]", index));
+	*out = TAKE(manifest);
+	return NULL;
+}

@@ -1,0 +1,72 @@
+/* manifest.h: the files that make up one run, and what its submitter says about it. It owns all that it points to. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/json.h"
+#include "base/sha256.h"
+
+/* What the submitter says about a run. NULL leaves it to the report, or to the default. */
+struct run_labels {
+	const char *suite, *machine, *order;
+	const char *merge;	    /* reject (the default), replace or append */
+	const char *select_machine; /* match (the default), update or split */
+};
+
+/* ERR_INPUT, naming the field, for an empty value or a word that is not one of the above. */
+MUST_USE struct error *run_labels_check(const struct run_labels *labels);
+json_t *run_labels_json(const struct run_labels *labels);
+/* The result points into `object`. */
+struct run_labels run_labels_of(const json_t *object);
+
+enum file_role {
+	ROLE_REPORT,
+	ROLE_RECORDING,
+	ROLE_RECORDING_FOLDER, /* Has no content but its parts. */
+	ROLE_PART,
+	ROLE_ABSENT,  /* A recording that the report names and the folder lacks. */
+	ROLE_SYMBOLS, /* A binary, debug file, kallsyms or JIT map. Its name is the search that it answered. */
+};
+
+struct manifest_file {
+	enum file_role role;
+	const char *name;   /* Relative to the run's folder. */
+	const char *test;   /* Of a recording. */
+	const char *path;   /* Where it is on this host, or NULL. Never stored. */
+	struct sha256 hash; /* Empty until it is known. */
+};
+
+struct manifest {
+	struct arena arena;
+	const char *name; /* What messages call the source. */
+	struct run_labels labels;
+	double time; /* For a run whose report has none. */
+	double threshold;
+	VECTOR(struct manifest_file) files;
+};
+
+static inline bool role_has_content(enum file_role role)
+{
+	return role != ROLE_RECORDING_FOLDER && role != ROLE_ABSENT;
+}
+
+static inline bool role_is_recording(enum file_role role)
+{
+	return role == ROLE_RECORDING || role == ROLE_RECORDING_FOLDER;
+}
+
+struct manifest *manifest_new(const char *name, const struct run_labels *labels);
+void manifest_free(struct manifest *manifest);
+DEFINE_DROP(manifest, manifest_free)
+
+/* The pointer holds until the next file is added. `path` may be NULL. */
+struct manifest_file *manifest_add(struct manifest *manifest, enum file_role role, const char *name, const char *path);
+size_t manifest_count(const struct manifest *manifest, enum file_role role);
+bool manifest_has_recordings(const struct manifest *manifest);
+void manifest_remove(struct manifest *manifest, enum file_role role);
+/* Appends each hash once. */
+void manifest_hashes(const struct manifest *manifest, struct hashes *out);
+
+/* As it is queued, uploaded and stored. Every file must have its hash. */
+json_t *manifest_json(const struct manifest *manifest);
+/* Checks everything, since it may come from outside. */
+MUST_USE struct error *manifest_parse(const json_t *json, struct manifest **out);

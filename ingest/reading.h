@@ -1,0 +1,17 @@
+/* reading.h: a manifest's reports, parsed in a limited child. */
+#pragma once
+
+#include "ingest/manifest.h"
+#include "ingest/outcome.h"
+#include "ingest/report.h"
+
+struct reading {
+	struct report *report; /* With the manifest's labels and time applied. Empty without report files. */
+	struct child *child;
+};
+
+MUST_USE struct error *reading_start(const struct manifest *manifest, struct reading **out);
+/* The profiles that were embedded in the reports. */
+MUST_USE struct error *reading_deliver(struct reading *reading, struct profile_sink sink);
+void reading_free(struct reading *reading);
+DEFINE_DROP(reading, reading_free)

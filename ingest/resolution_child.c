@@ -1,0 +1,199 @@
+#include "ingest/resolution_child.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/names.h"
+#include "base/parallel.h"
+#include "resolver/elf_file.h"
+#include "resolver/module.h"
+#include "resolver/resolve.h"
+
+void resolution_task_pack(const struct resolution_task *task, struct buffer *out)
+{
+	const struct folder_finder_options *search = task->search;
+	pack_bytes(out, (struct bytes){ (const uint8_t *)&task->manifest->threshold, sizeof(double) });
+	buffer_add_varint(out, task->one_by_one);
+	buffer_add_varint(out, search->this_machine);
+	buffer_add_varint(out, search->follow_links);
+	pack_text(out, search->kallsyms);
+	buffer_add_varint(out, search->folders.count);
+	vector_for_each(folder, &search->folders)
+		pack_text(out, *folder);
+	vector_for_each(file, &task->manifest->files) {
+		if (file->role != ROLE_SYMBOLS && (!role_is_recording(file->role) || names_find(task->done, file->test, NULL)))
+			continue;
+		pack_text(out, file->name);
+		pack_text(out, file->path);
+		pack_text(out, file->test);
+	}
+}
+
+void symbol_file_pack(const char *path, struct buffer *out)
+{
+	SCOPED(elf_file) file = NULL;
+	SCOPED(error) not_elf = elf_file_open(path, &file);
+	pack_text(out, file ? build_id_format(&file->build_id).text : "");
+	buffer_add_varint(out, file && elf_has_code(file));
+	buffer_add_varint(out, file && elf_section_of_type(file, SHT_SYMTAB));
+}
+
+struct symbol_file symbol_file_unpack(struct unpacker *in)
+{
+	struct symbol_file file = { 0 };
+	snprintf(file.build_id.text, sizeof file.build_id.text, "%s", unpack_text(in));
+	file.has_code = unpack_number(in);
+	file.has_symbols = unpack_number(in);
+	return file;
+}
+
+/* From one text to another. */
+struct lookup {
+	struct names keys;
+	struct strings values;
+};
+
+static void lookup_add(struct lookup *lookup, const char *key, const char *value)
+{
+	if (names_add(&lookup->keys, key) == lookup->values.count)
+		vector_push(&lookup->values, value);
+}
+
+static const char *lookup_find(const struct lookup *lookup, const char *key)
+{
+	size_t number;
+	return key && names_find(&lookup->keys, key, &number) ? lookup->values.items[number] : NULL;
+}
+
+struct work {
+	struct finder finder; /* The run's own list, then the folders, then the store. */
+	struct child *parent;
+	pthread_mutex_t asking;
+	struct finder *folders;
+	struct lookup listed, name_of_path;
+	struct names tests;
+	VECTOR(struct recordings VECTOR_OF(struct recording)) recordings; /* By test. */
+	struct resolve_options options;
+	bool one_by_one;
+};
+
+static void work_clear(struct work *work)
+{
+	module_cache_free(work->options.cache);
+	folder_finder_free(work->folders);
+	names_clear(&work->listed.keys);
+	names_clear(&work->name_of_path.keys);
+	names_clear(&work->tests);
+	vector_clear(&work->listed.values);
+	vector_clear(&work->name_of_path.values);
+	vector_for_each(list, &work->recordings)
+		vector_clear(list);
+	vector_clear(&work->recordings);
+}
+
+/*
+ * The name under which a manifest lists the answer. Without a build id, one recorded path may mean different files
+ * for recordings in different folders.
+ */
+static char *name_of_search(const struct work *work, const struct wanted *wanted)
+{
+	static const char *const kinds[] = { [WANT_BINARY] = "binary", [WANT_DEBUG_FILE] = "debug", [WANT_KALLSYMS] = "kallsyms",
+					     [WANT_JIT_MAP] = "jit" };
+	const char *recording = lookup_find(&work->name_of_path, wanted->recording.path) ?: "";
+	int scope = wanted->kind == WANT_KALLSYMS ? (int)strlen(recording) : wanted->build_id.size ? 0 : (int)(path_name(recording) - recording);
+	AUTO_FREE char *name = xasprintf("%s %s %d:%.*s %s", kinds[wanted->kind], build_id_format(&wanted->build_id).text, scope, scope,
+					 recording, wanted->path);
+	return text_as_utf8(name);
+}
+
+static char *search_store(struct work *work, struct wanted *wanted)
+{
+	AUTO_BUFFER message = { 0 };
+	AUTO_BUFFER answer = { 0 };
+	uint32_t type;
+	pack_text(&message, build_id_format(&wanted->build_id).text);
+	pthread_mutex_lock(&work->asking);
+	child_send(work->parent, MESSAGE_ASK, buffer_bytes(&message));
+	SCOPED(error) parent_gone = child_receive(work->parent, &type, &answer);
+	pthread_mutex_unlock(&work->asking);
+	struct unpacker in = { cursor_over(buffer_bytes(&answer)) };
+	while (!parent_gone && cursor_left(&in.cursor)) {
+		const char *path = unpack_text(&in);
+		if (wanted_offer(wanted, path))
+			return xstrdup(path);
+	}
+	buffer_add_varint(&message, wanted->kind == WANT_BINARY);
+	child_send(work->parent, MESSAGE_MISSED, buffer_bytes(&message));
+	return NULL;
+}
+
+static char *search_everywhere(const struct finder *finder, struct wanted *wanted)
+{
+	struct work *work = (struct work *)finder;
+	AUTO_FREE char *name = name_of_search(work, wanted);
+	const char *listed = lookup_find(&work->listed, name);
+	char *found = listed && wanted_offer(wanted, listed) ? xstrdup(listed) : work->folders->search(work->folders, wanted);
+	if (!found && wanted->build_id.size && (wanted->kind == WANT_BINARY || wanted->kind == WANT_DEBUG_FILE))
+		found = search_store(work, wanted);
+	if (found) {
+		AUTO_BUFFER message = { 0 };
+		pack_text(&message, name);
+		pack_text(&message, found);
+		symbol_file_pack(found, &message);
+		child_send(work->parent, MESSAGE_FOUND, buffer_bytes(&message));
+	}
+	return found;
+}
+
+static struct error *unpack_task(struct bytes task, struct work *work)
+{
+	struct unpacker in = { cursor_over(task) };
+	struct folder_finder_options search = { 0 };
+	memcpy(&work->options.threshold, unpack_bytes(&in).data, sizeof(double));
+	work->one_by_one = unpack_number(&in);
+	search.this_machine = unpack_number(&in);
+	search.follow_links = unpack_number(&in);
+	search.kallsyms = unpack_optional_text(&in);
+	for (size_t count = unpack_count(&in, 1); count; count--)
+		vector_push(&search.folders, unpack_text(&in));
+	work->folders = folder_finder_new(&search);
+	vector_clear(&search.folders);
+	while (!in.error && cursor_left(&in.cursor)) {
+		const char *name = unpack_text(&in), *path = unpack_text(&in), *test = unpack_optional_text(&in);
+		if (!test) {
+			lookup_add(&work->listed, name, path);
+			continue;
+		}
+		size_t number = names_add(&work->tests, test);
+		if (number == work->recordings.count)
+			vector_add(&work->recordings);
+		vector_push(&work->recordings.items[number], { path, name });
+		lookup_add(&work->name_of_path, path, name);
+	}
+	return unpack_finish(&in, "the list of recordings");
+}
+
+static void resolve_test(void *context, size_t test, size_t lane UNUSED)
+{
+	struct work *work = context;
+	const struct recordings *recordings = &work->recordings.items[test];
+	struct profile *profile = NULL;
+	struct error *err = resolve(recordings->items, recordings->count, &work->options, &profile);
+	outcome_send(work->parent, work->tests.list.items[test], profile, err);
+}
+
+struct error *resolution_child(struct child *parent)
+{
+	AUTO_BUFFER task = { 0 };
+	uint32_t type;
+	__attribute__((cleanup(work_clear))) struct work work = { { search_everywhere }, parent, PTHREAD_MUTEX_INITIALIZER };
+	work.options = (struct resolve_options){ &work.finder, module_cache_new(), .hits = true, .code = true, .stacks = true };
+	TRY(child_receive(parent, &type, &task));
+	TRY(unpack_task(buffer_bytes(&task), &work));
+	if (!work.one_by_one)
+		parallel_for(work.recordings.count, resolve_test, &work);
+	for (size_t test = 0; work.one_by_one && test < work.recordings.count; test++)
+		resolve_test(&work, test, 0);
+	return NULL;
+}

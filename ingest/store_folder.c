@@ -1,0 +1,179 @@
+/* store_folder.c: the store as files. A file gets its name only once its content is on disk. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "ingest/store_backend.h"
+
+#define SHELVES "0123456789abcdef"
+
+enum { LIST_BATCH = 500 };
+
+static struct error *sync_path(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && fsync(fd) == 0 ? NULL : error_errno("writing %s to disk", path);
+}
+
+/* Starting all writes before waiting for any lets the file system do them as one batch. */
+static void start_writing(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+static char *shelf_path(const struct store *store, char digit)
+{
+	return xasprintf("%s/%c", store->root, digit);
+}
+
+static bool holds(const struct store *store, const struct sha256 *hash)
+{
+	AUTO_FREE char *place = store_place_of(store, hash);
+	return file_is_regular(place);
+}
+
+/* Also for blobs that were there already: whoever added them may not have got this far. */
+static struct error *sync_shelves(const struct store *store, struct blobs sorted)
+{
+	vector_for_each(blob, &sorted) {
+		if (blob > sorted.items && blob[-1].hash.text[0] == blob->hash.text[0])
+			continue;
+		AUTO_FREE char *shelf = shelf_path(store, blob->hash.text[0]);
+		TRY(sync_path(shelf));
+	}
+	return NULL;
+}
+
+/* A file that is to move in must be ours, and no link to it will do. */
+static struct error *bring_near(struct scratch *scratch, struct blob *blob)
+{
+	AUTO_FREE char *real = realpath(blob->path, NULL);
+	const char *rest = real ? text_after(real, scratch_folder(scratch)) : NULL;
+	if (!rest || *rest != '/')
+		return blob_copy(blob, scratch);
+	free(blob->path);
+	blob->path = TAKE(real);
+	return NULL;
+}
+
+static struct error *folder_prepare(const struct store *store, struct scratch *scratch, struct blob *blob)
+{
+	return holds(store, &blob->hash) ? NULL : bring_near(scratch, blob);
+}
+
+static struct error *folder_add(const struct store *store, struct scratch *scratch, struct blobs blobs)
+{
+	AUTO_VECTOR struct blobs fresh = { 0 };
+	vector_for_each(blob, &blobs) {
+		if (holds(store, &blob->hash))
+			continue;
+		TRY(bring_near(scratch, blob));
+		start_writing(blob->path);
+		vector_push(&fresh, *blob);
+	}
+	vector_for_each(blob, &fresh)
+		TRY(sync_path(blob->path));
+	vector_for_each(blob, &fresh) {
+		AUTO_FREE char *place = store_place_of(store, &blob->hash);
+		if (rename(blob->path, place) != 0)
+			return error_errno("%s", place);
+	}
+	return sync_shelves(store, blobs);
+}
+
+static struct error *folder_fetch(const struct store *store, struct scratch *scratch UNUSED, struct blobs blobs)
+{
+	vector_for_each(blob, &blobs) {
+		AUTO_FREE char *place = store_place_of(store, &blob->hash);
+		if (access(place, R_OK) == 0)
+			blob->path = TAKE(place);
+		else if (errno != ENOENT)
+			return error_errno("%s", place);
+	}
+	return NULL;
+}
+
+static struct error *folder_missing(const struct store *store, struct hashes hashes, struct hashes *out)
+{
+	vector_for_each(hash, &hashes)
+		if (!holds(store, hash))
+			vector_push(out, *hash);
+	return NULL;
+}
+
+static struct error *list_shelf(DIR *shelf, store_visitor *visit, void *context)
+{
+	AUTO_FREE struct store_entry *batch = xcalloc(LIST_BATCH, sizeof *batch);
+	size_t count = 0;
+	for (const struct dirent *file; (file = readdir(shelf));) {
+		struct stat status;
+		if (!sha256_parse(file->d_name, &batch[count].hash) ||
+		    fstatat(dirfd(shelf), file->d_name, &status, 0) != 0)
+			continue;
+		batch[count].size = (uint64_t)status.st_size;
+		batch[count].added = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+		if (++count == LIST_BATCH) {
+			TRY(visit(context, batch, count));
+			count = 0;
+		}
+	}
+	return count ? visit(context, batch, count) : NULL;
+}
+
+static struct error *folder_list(const struct store *store, store_visitor *visit, void *context)
+{
+	for (const char *digit = SHELVES; *digit; digit++) {
+		AUTO_FREE char *path = shelf_path(store, *digit);
+		DIR *shelf = opendir(path);
+		if (!shelf)
+			return error_errno("listing %s", path);
+		struct error *err = list_shelf(shelf, visit, context);
+		closedir(shelf);
+		TRY(err);
+	}
+	return NULL;
+}
+
+static struct error *folder_remove_blob(const struct store *store, const struct sha256 *hash)
+{
+	AUTO_FREE char *place = store_place_of(store, hash);
+	return unlink(place) == 0 || errno == ENOENT ? NULL : error_errno("%s", place);
+}
+
+static struct error *create_shelves(const struct store *store, const char *folder)
+{
+	bool created = false;
+	for (const char *digit = SHELVES; *digit; digit++) {
+		AUTO_FREE char *shelf = shelf_path(store, *digit);
+		created |= !file_is_folder(shelf);
+		TRY(folder_create(shelf, 0777));
+	}
+	if (!created)
+		return NULL;
+	AUTO_FREE char *parent = path_folder(folder);
+	TRY(sync_path(store->root));
+	TRY(sync_path(folder));
+	/* It may be somebody else's, and unreadable. */
+	error_free(sync_path(parent));
+	return NULL;
+}
+
+struct error *store_open_folder(const char *folder, const char *ledger, struct store *store)
+{
+	static const struct store_backend backend = { folder_add, folder_prepare, folder_fetch, folder_missing, folder_list,
+						      folder_remove_blob };
+	/* Recordings can hold the contents of memory. To share the store among users, create the folder yourself. */
+	TRY(folder_create(folder, 0700));
+	AUTO_FREE char *absolute = realpath(folder, NULL);
+	if (!absolute)
+		return error_errno("%s", folder);
+	store->backend = &backend;
+	store->root = path_join(absolute, ledger);
+	store->scratch_home = path_join(absolute, "work");
+	return create_shelves(store, absolute);
+}

@@ -1,0 +1,18 @@
+/* mail.h: one plain-text message through an SMTP server. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct mail {
+	const char *server; /* smtp://[USER:PASSWORD@]HOST[:PORT], or smtps:// for TLS from the start. */
+	const char *from;
+	struct strings to;
+	const char *subject, *text; /* UTF-8. */
+};
+
+bool is_mail_server(const char *url);
+/* ERR_INPUT for a malformed server or address. It connects to nothing. */
+MUST_USE struct error *mail_check(const struct mail *mail);
+/* ERR_PASSING unless the server refused for good. A password leaves this machine only inside TLS. */
+MUST_USE struct error *mail_send(const struct mail *mail);

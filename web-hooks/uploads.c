@@ -1,0 +1,50 @@
+#include "web-hooks/uploads.h"
+
+#include "ingest/bundle.h"
+#include "ingest/late_symbols.h"
+#include "ingest/unpack.h"
+#include "web-hooks/hooks.h"
+
+enum { HASH_LIST_LIMIT = 32 << 20 };
+
+static struct error *list_missing(struct http_request *request, struct http_response *response)
+{
+	const struct ingester *ingester = request->context;
+	AUTO_JSON body = NULL;
+	AUTO_VECTOR struct hashes hashes = { 0 };
+	AUTO_VECTOR struct hashes missing = { 0 };
+	TRY(http_body_object(request, &body));
+	TRY(error_wrap(hashes_from_json(json_object_get(body, "hashes"), &hashes), "hashes"));
+	TRY(store_missing(ingester->store, hashes, &missing));
+	http_reply_json(response, json_pack("{so}", "missing", hashes_json(missing)));
+	return NULL;
+}
+
+static struct error *take_run(struct http_request *request, struct http_response *response)
+{
+	const struct ingester *ingester = request->context;
+	SCOPED(intake) intake = NULL;
+	int64_t job;
+	TRY(error_wrap(bundle_open(ingester->store, request->db, request->body_path, &intake), "body"));
+	TRY(ingest_queue(intake, http_header(request, "Idempotency-Key"), &job));
+	reply_queued(request, job, response);
+	return NULL;
+}
+
+static struct error *take_symbols(struct http_request *request, struct http_response *response)
+{
+	const struct ingester *ingester = request->context;
+	struct added_symbols added;
+	TRY(late_symbols_add(ingester->store, request->db, (struct strings){ &request->body_path, 1 }, &added));
+	if (!added.files)
+		return error_new(ERR_INPUT, "body: not an ELF file with a build id");
+	http_reply_json(response, json_pack("{sI}", "runs", (json_int_t)added.runs));
+	return NULL;
+}
+
+const struct http_route upload_routes[] = {
+	{ "POST", "/api/v1/files/missing", list_missing, SCOPE_SUBMIT, .body_limit = HASH_LIST_LIMIT },
+	{ "POST", "/api/v1/uploads", take_run, SCOPE_SUBMIT, HTTP_BODY_FILE, MOST_ARCHIVE_BYTES },
+	{ "POST", "/api/v1/symbols", take_symbols, SCOPE_SUBMIT, HTTP_BODY_FILE, MOST_ARCHIVE_BYTES },
+	{ 0 },
+};

@@ -1,0 +1,91 @@
+#include "db/history.h"
+#include "db/regressions.h"
+#include "web/handlers.h"
+
+static struct error *reply_history(struct http_request *request, struct http_response *response,
+				   struct error *(*load)(struct db *, const struct history_query *, json_t **))
+{
+	struct history_query query = { .suite = query_text(request, "suite"),
+				       .machine = query_text(request, "machine"),
+				       .metric = query_text(request, "metric"),
+				       .event = query_text(request, "event"),
+				       .symbol = query_text(request, "symbol") };
+	TRY(http_query_required(request, "test", &query.test));
+	TRY(http_query_integer(request, "last", 1, INT32_MAX, &query.last));
+	json_t *history = NULL;
+	TRY(load(request->db, &query, &history));
+	http_reply_json(response, history);
+	return NULL;
+}
+
+struct error *get_history(struct http_request *request, struct http_response *response)
+{
+	return reply_history(request, response, history_of_metric);
+}
+
+struct error *get_symbol_history(struct http_request *request, struct http_response *response)
+{
+	return reply_history(request, response, history_of_symbols);
+}
+
+static struct error *list_regressions(const struct http_request *request, json_t **out)
+{
+	struct regression_query query = { .suite = query_text(request, "suite"),
+					  .machine = query_text(request, "machine"),
+					  .test = query_text(request, "test"),
+					  .metric = query_text(request, "metric"),
+					  .order = query_text(request, "order"),
+					  .state = query_text(request, "state"),
+					  .verdict = query_text(request, "verdict"),
+					  .status = query_text(request, "status") };
+	TRY(http_query_integer(request, "id", 1, INT64_MAX, &query.id));
+	TRY(http_query_integer(request, "limit", 1, INT32_MAX, &query.limit));
+	return regressions_list(request->db, &query, out);
+}
+
+struct error *get_regressions(struct http_request *request, struct http_response *response)
+{
+	json_t *list = NULL;
+	TRY(list_regressions(request, &list));
+	http_reply_json(response, list);
+	return NULL;
+}
+
+struct error *get_regressions_by_revision(struct http_request *request, struct http_response *response)
+{
+	AUTO_JSON list = NULL;
+	TRY(list_regressions(request, &list));
+	http_reply_json(response, regressions_group(list));
+	return NULL;
+}
+
+static struct error *read_triage(const json_t *body, struct arena *arena, struct triage *out)
+{
+	json_t *list = NULL, *id;
+	json_error_t why;
+	if (json_unpack_ex((json_t *)body, &why, JSON_STRICT, "{so s?s s?s}", "ids", &list, "state", &out->state, "bug", &out->bug) != 0)
+		return error_new(ERR_INPUT, "body: needs `ids`, and `state` or `bug` as text (%s)", why.text);
+	if (!out->state && !out->bug)
+		return error_new(ERR_INPUT, "state: give it, or `bug`, or both");
+	out->count = json_array_size(list);
+	int64_t *ids = arena_alloc(arena, out->count, sizeof *ids);
+	out->ids = ids;
+	bool valid = out->count > 0;
+	size_t index;
+	json_array_foreach(list, index, id) {
+		valid &= json_is_integer(id);
+		ids[index] = json_integer_value(id);
+	}
+	return valid ? NULL : error_new(ERR_INPUT, "ids: must be a list of one or more whole numbers");
+}
+
+struct error *post_triage(struct http_request *request, struct http_response *response)
+{
+	AUTO_JSON body = NULL;
+	struct triage triage = { 0 };
+	TRY(http_body_object(request, &body));
+	TRY(read_triage(body, &request->arena, &triage));
+	TRY(regressions_triage(request->db, &triage));
+	http_reply_json(response, json_pack("{sO}", "ids", json_object_get(body, "ids")));
+	return NULL;
+}

@@ -1,0 +1,46 @@
+#include "db/queue.h"
+#include "web/handlers.h"
+
+enum { LISTED_JOBS = 1000 };
+
+struct error *get_jobs(struct http_request *request, struct http_response *response)
+{
+	static const char *const wanted[] = { "false", "true", NULL };
+	size_t housekeeping = 0;
+	TRY(query_word(request, "housekeeping", wanted, &housekeeping));
+	struct jobs_query query = { .state = query_text(request, "state"),
+				    .kind = query_text(request, "kind"),
+				    .housekeeping = housekeeping,
+				    .last = LISTED_JOBS };
+	TRY(http_query_integer(request, "last", 1, INT32_MAX, &query.last));
+	json_t *jobs = NULL;
+	TRY(jobs_list(request->db, &query, &jobs));
+	http_reply_json(response, jobs);
+	return NULL;
+}
+
+struct error *get_job(struct http_request *request, struct http_response *response)
+{
+	int64_t id = 0;
+	TRY(http_parameter_id(request, "id", &id));
+	json_t *job = NULL;
+	TRY(job_describe(request->db, id, &job));
+	http_reply_json(response, job);
+	return NULL;
+}
+
+struct error *post_retry(struct http_request *request, struct http_response *response)
+{
+	int64_t id = 0;
+	TRY(http_parameter_id(request, "id", &id));
+	TRY(job_retry(request->db, id));
+	return get_job(request, response);
+}
+
+struct error *get_queue(struct http_request *request, struct http_response *response)
+{
+	json_t *health = NULL;
+	TRY(queue_health(request->db, &health));
+	http_reply_json(response, health);
+	return NULL;
+}

@@ -1,0 +1,59 @@
+#include "compare/call_tree.h"
+#include "compare/function_choice.h"
+#include "db/profiles.h"
+#include "db/search.h"
+
+#include "resolver/annotation.h"
+#include "web/handlers.h"
+
+/* *before stays NULL if there is no earlier run, or it has no profile of the test. */
+static struct error *load_pair(const struct http_request *request, enum profile_parts parts, struct profile **before,
+			       struct profile **after)
+{
+	const char *test = NULL;
+	int64_t earlier = 0, later = 0;
+	TRY(http_query_required(request, "test", &test));
+	TRY(requested_pair(request, &earlier, &later));
+	TRY(profile_load(request->db, later, test, parts, after));
+	SCOPED(error) err = earlier ? profile_load(request->db, earlier, test, parts, before) : NULL;
+	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
+}
+
+struct error *get_stacks(struct http_request *request, struct http_response *response)
+{
+	SCOPED(profile) before = NULL;
+	SCOPED(profile) after = NULL;
+	TRY(load_pair(request, PROFILE_STACKS, &before, &after));
+	response->content_type = HTTP_JSON;
+	return call_tree_write(before, after, query_text(request, "event"), &response->body);
+}
+
+struct error *get_annotation(struct http_request *request, struct http_response *response)
+{
+	SCOPED(profile) before = NULL;
+	SCOPED(profile) after = NULL;
+	TRY(load_pair(request, PROFILE_CODE, &before, &after));
+	struct function_request wanted = { .before = before,
+					     .after = after,
+					     .symbol = query_text(request, "symbol"),
+					     .binary = query_text(request, "binary"),
+					     .event = query_text(request, "event") };
+	struct profile_pick picks[SIDES];
+	json_t *annotation = NULL;
+	TRY(function_choose(&wanted, picks));
+	TRY(annotation_json(picks[BEFORE], picks[AFTER], &annotation));
+	http_reply_json(response, annotation);
+	return NULL;
+}
+
+struct error *get_function_tests(struct http_request *request, struct http_response *response)
+{
+	const char *symbol = NULL;
+	int64_t run = 0;
+	TRY(http_query_required(request, "symbol", &symbol));
+	TRY(requested_run(request, &run));
+	json_t *tests = NULL;
+	TRY(search_function_tests(request->db, run, symbol, &tests));
+	http_reply_json(response, tests);
+	return NULL;
+}

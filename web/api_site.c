@@ -1,0 +1,70 @@
+#include "db/baseline.h"
+#include "db/machine.h"
+#include "db/overview.h"
+#include "db/search.h"
+#include "db/suite.h"
+#include "db/trend.h"
+#include "web/handlers.h"
+
+enum { TREND_RUNS = 20, MOST_TREND_RUNS = 100 };
+
+struct error *get_overview(struct http_request *request, struct http_response *response)
+{
+	json_t *machines = NULL;
+	TRY(overview_machines(request->db, &machines));
+	http_reply_json(response, machines);
+	return NULL;
+}
+
+struct error *get_trend(struct http_request *request, struct http_response *response)
+{
+	int64_t machine = 0, last = TREND_RUNS;
+	TRY(http_parameter_id(request, "id", &machine));
+	TRY(http_query_integer(request, "last", 1, MOST_TREND_RUNS, &last));
+	json_t *trend = NULL;
+	TRY(trend_of_machine(request->db, machine, last, &trend));
+	http_reply_json(response, trend);
+	return NULL;
+}
+
+struct error *get_daily(struct http_request *request, struct http_response *response)
+{
+	json_t *report = NULL;
+	TRY(overview_day(request->db, query_text(request, "day"), &report));
+	http_reply_json(response, report);
+	return NULL;
+}
+
+struct error *get_search(struct http_request *request, struct http_response *response)
+{
+	const char *words = NULL;
+	TRY(http_query_required(request, "q", &words));
+	json_t *found = NULL;
+	TRY(error_wrap(search_names(request->db, words, &found), "q"));
+	http_reply_json(response, found);
+	return NULL;
+}
+
+struct error *get_suites(struct http_request *request, struct http_response *response)
+{
+	json_t *suites = NULL;
+	TRY(suites_list(request->db, &suites));
+	http_reply_json(response, suites);
+	return NULL;
+}
+
+struct error *get_machines(struct http_request *request, struct http_response *response)
+{
+	json_t *machines = NULL;
+	TRY(machines_list(request->db, query_text(request, "suite"), 0, &machines));
+	http_reply_json(response, machines);
+	return NULL;
+}
+
+struct error *get_baselines(struct http_request *request, struct http_response *response)
+{
+	json_t *baselines = NULL;
+	TRY(baseline_list(request->db, &baselines));
+	http_reply_json(response, baselines);
+	return NULL;
+}

@@ -1,0 +1,96 @@
+// Numbers, times and names as people read them.
+
+/** @typedef {number | null | undefined} Amount */
+
+export const NOTHING = "–";
+
+const DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
+const WHOLE = new Intl.NumberFormat("en");
+
+/** @typedef {[size: number, suffix: string][]} Steps Largest first. */
+
+/** @type {Steps} */
+const SECONDS = [[1, " s"], [1e-3, " ms"], [1e-6, " µs"], [1e-9, " ns"]];
+/** @type {Steps} */
+const BYTES = [[2 ** 30, " GiB"], [2 ** 20, " MiB"], [2 ** 10, " KiB"], [1, " B"]];
+/** @type {Steps} */
+const COUNTS = [[1e12, " T"], [1e9, " G"], [1e6, " M"], [1e3, " k"], [1, ""]];
+
+/** @param {Amount} value @param {Steps} steps */
+function scaled(value, steps) {
+  if (value == null) return NOTHING;
+  if (value === 0) return "0";
+  const [size, suffix] = steps.find(([size]) => Math.abs(value) >= size) ?? steps[steps.length - 1];
+  return DIGITS.format(value / size) + suffix;
+}
+
+/** @param {Amount} value @param {string | null} [unit] */
+export function quantity(value, unit) {
+  if (unit === "s" || unit === "seconds") return scaled(value, SECONDS);
+  if (unit === "b" || unit === "bytes") return scaled(value, BYTES);
+  return value == null ? NOTHING : DIGITS.format(value) + (unit ? ` ${unit}` : "");
+}
+
+/** A period of an event. The clock events count nanoseconds. @param {Amount} period @param {string} event */
+export function cost(period, event) {
+  const isTime = /^(cpu-clock|task-clock|time)\b/.test(event);
+  return isTime && period != null ? scaled(period / 1e9, SECONDS) : scaled(period, COUNTS);
+}
+
+/** @param {number} number */
+export const count = (number) => WHOLE.format(number);
+
+/** @param {number} number @param {string} noun */
+export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+/** 0.123 is 12.3%. @param {Amount} share */
+export function percent(share) {
+  return share == null || !Number.isFinite(share) ? NOTHING : `${(share * 100).toFixed(1)}%`;
+}
+
+/** 1.123 is +12.3%. @param {Amount} ratio */
+export function change(ratio) {
+  if (ratio == null || !Number.isFinite(ratio)) return NOTHING;
+  if (ratio >= 10) return `${ratio.toFixed(0)}×`;
+  const size = percent(Math.abs(ratio - 1));
+  return size === "0.0%" ? size : (ratio > 1 ? "+" : "−") + size;
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 90) return `${Math.max(0, Math.round(seconds))} s`;
+  if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 36 * 3600) return `${Math.round(seconds / 3600)} h`;
+  return plural(Math.round(seconds / 86400), "day");
+}
+
+/** @param {string | null} time */
+export const moment = (time) => (time ? time.slice(0, 16).replace("T", " ") : NOTHING);
+
+/** @param {string} time */
+export const ago = (time) => `${duration((Date.now() - Date.parse(time)) / 1000)} ago`;
+
+/** A commit hash is cut to the length that git shows. @param {string} order */
+export const revision = (order) => (/^[0-9a-f]{32,}$/.test(order) ? order.slice(0, 10) : order);
+
+/** @param {{machine: string, order: string}} run */
+export const runName = (run) => `${run.machine} @ ${revision(run.order)}`;
+
+/** @param {string | null} path */
+export const fileName = (path) => path?.slice(path.lastIndexOf("/") + 1) ?? "";
+
+/** "within-noise" is "within noise". @param {string} word */
+export const words = (word) => word.replaceAll("-", " ");
+
+/** A long C++ or Rust name without its template arguments and parameters. @param {string} name */
+export function shortSymbol(name) {
+  if (name.length <= 48) return name;
+  let depth = 0;
+  let short = "";
+  for (const [token] of name.matchAll(/\(anonymous namespace\)|operator(?:\(\)|<=>|[<>]{1,2}=?|->)|->|[^]/g)) {
+    if (token === "<" || token === "(") short += depth++ ? "" : `${token}…`;
+    else if (token === ">" || token === ")") short += --depth ? "" : token;
+    else if (!depth) short += token;
+  }
+  return depth ? name : short;
+}

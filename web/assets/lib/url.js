@@ -1,0 +1,64 @@
+// The address holds a view's whole state, so that it can be shared.
+
+/** @param {URLSearchParams} search @param {Query} query */
+function apply(search, query) {
+  for (const [name, value] of Object.entries(query)) {
+    search.delete(name);
+    for (const each of [value].flat()) if (each != null && each !== "") search.append(name, String(each));
+  }
+  return search.size ? `?${search}` : "";
+}
+
+/** Values that are absent or empty are left out. @param {string} path @param {Query} [query] */
+export function link(path, query = {}) {
+  return path + apply(new URLSearchParams(), query);
+}
+
+/** This page, with some values changed. @param {Query} changes */
+export function here(changes) {
+  return location.pathname + apply(new URLSearchParams(location.search), changes);
+}
+
+/** Empty if absent. @param {string} name */
+export function param(name) {
+  return new URLSearchParams(location.search).get(name) ?? "";
+}
+
+/** @param {string} name */
+export function paramList(name) {
+  return new URLSearchParams(location.search).getAll(name);
+}
+
+/** @param {string[]} names @returns {Record<string, string>} */
+export function params(...names) {
+  return Object.fromEntries(names.map((name) => [name, param(name)]));
+}
+
+/** Notes in the address what the page already shows. @param {Query} changes */
+export function remember(changes) {
+  history.replaceState(null, "", here(changes));
+}
+
+/** Loads this page with some values changed. @param {Query} changes */
+export function go(changes) {
+  location.assign(here(changes));
+}
+
+/** One test in a run, and the run to compare it with.
+ * @typedef {{run: number | string, before?: number | string | null, test: string}} Place */
+
+/** @param {number | string} run @param {Query} [query] */
+export const runLink = (run, query) => link(`/runs/${encodeURIComponent(run)}`, query);
+
+/** @param {{suite: string, machine: string}} of */
+export const machineLink = ({ suite, machine }) => link("/runs", { suite, machine });
+
+/** @param {{suite?: string, machine?: string}} of @param {string} test @param {string} [metric] */
+export const historyLink = ({ suite, machine }, test, metric) => link("/history", { suite, machine, test, metric });
+
+/** @param {Place} place */
+export const hotspotsLink = ({ run, before, test }) => link("/hotspots", { run, before, test });
+
+/** @param {Place} place @param {{binary: string | null, name: string}} symbol @param {string} [event] */
+export const functionLink = ({ run, before, test }, { binary, name }, event) =>
+  link("/function", { run, before, test, symbol: name, binary, event });

@@ -1,0 +1,40 @@
+// A history's steps and values as tables.
+import { h } from "../../lib/dom.js";
+import { moment, quantity, revision } from "../../lib/format.js";
+import { runLink } from "../../lib/url.js";
+import { CHANGE_COLUMNS } from "../../ui/changes.js";
+import { badge } from "../../ui/marks.js";
+import { empty } from "../../ui/states.js";
+import { Table, tableCard } from "../../ui/table.js";
+
+/** @param {Api["MetricHistory"][]} histories */
+export function stepsCard(histories) {
+  const { range, machine, before, after, change, verdict, culprit, state, status, bug } = CHANGE_COLUMNS;
+  const table = new Table({
+    id: "steps",
+    columns: [range, machine, before, after, change, verdict, culprit, state, status, bug],
+    rows: histories.flatMap(({ changes }) => changes),
+    first: 10,
+    whenEmpty: empty("No steps", "This history has no lasting change beyond its noise."),
+  });
+  return tableCard({ title: "Steps" }, table);
+}
+
+/** @param {Api["MetricHistory"][]} histories */
+export function pointsCard(histories) {
+  const { unit, test, metric } = histories[0];
+  const table = new Table({
+    id: "values",
+    rows: histories.flatMap(({ machine, points }) => points.map((point) => ({ ...point, machine })).reverse()),
+    first: 8,
+    columns: [
+      { title: "Revision", value: (row) => row.order, cell: (row) => h("a", { href: runLink(row.run, { "tests-filter": test, metric }) }, revision(row.order)) },
+      { title: "Machine", value: (row) => row.machine },
+      { title: "Time", kind: "wide faint", value: (row) => row.time, cell: (row) => moment(row.time) },
+      { title: "Best", kind: "number", value: (row) => row.value, cell: (row) => (row.failed ? badge("failed") : quantity(row.value, unit)) },
+      { title: "Samples", kind: "name wide faint", value: (row) => row.samples.join(" "), cell: (row) => row.samples.map((sample) => quantity(sample, unit)).join(", ") },
+      { title: "Binary hash", kind: "wide faint", value: (row) => row.hash, cell: (row) => h("code", {}, row.hash?.slice(0, 10)) },
+    ],
+  });
+  return tableCard({ title: "Values", filter: "Filter values" }, table);
+}

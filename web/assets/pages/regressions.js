@@ -1,0 +1,99 @@
+// The steps that analysis has found, by revision, with triage.
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, revision } from "../lib/format.js";
+import { here, param, params, remember } from "../lib/url.js";
+import { CHANGE_COLUMNS, revisionGroup } from "../ui/changes.js";
+import { button, dropdown, segments } from "../ui/controls.js";
+import { card, heading, notice } from "../ui/layout.js";
+import { empty, fill } from "../ui/states.js";
+import { csvButton, matching, Table } from "../ui/table.js";
+import { Triage } from "../ui/triage.js";
+
+const MOST = 2000;
+const REVISIONS_AT_FIRST = 15;
+
+/** @type {[string, string][]} */
+const STATES = [["open", "Open"], ["new", "New"], ["acknowledged", "Acknowledged"], ["ignored", "Ignored"], ["fixed", "Fixed"], ["all", "All"]];
+/** @type {[string, string][]} */
+const VERDICTS = [["regressed", "Regressions"], ["improved", "Improvements"], ["all", "Both directions"]];
+const DEFAULTS = { state: "open", verdict: "regressed" };
+
+/** @param {keyof typeof DEFAULTS} name */
+const chosen = (name) => param(name) || DEFAULTS[name];
+
+/** @returns {Promise<Api["Revision"][]>} */
+function load() {
+  const [state, verdict] = [chosen("state"), chosen("verdict")].map((word) => (word === "all" ? null : word));
+  return get("/regressions/by-revision", { ...params("suite", "machine", "order", "test", "metric"), state, verdict, limit: MOST });
+}
+
+/** @param {Api["Revision"][]} groups @param {Triage} triage */
+function groupList(groups, triage) {
+  const { test, machine, metric, before, after, change, culprit, state } = CHANGE_COLUMNS;
+  /** @param {Api["Revision"]} group */
+  const section = (group) => {
+    const columns = [triage.column(group.changes), test, machine, metric, before, after, change, culprit, state];
+    return revisionGroup(group, new Table({ id: "steps", columns, rows: group.changes, first: 10 }).element);
+  };
+  const showRest = () => more.replaceWith(...groups.slice(REVISIONS_AT_FIRST).map(section));
+  const more = h("div", { class: "more" }, button(`Show all ${count(groups.length)} revisions`, showRest, { class: "plain" }));
+  return [groups.slice(0, REVISIONS_AT_FIRST).map(section), groups.length > REVISIONS_AT_FIRST && more];
+}
+
+export async function render() {
+  /** @type {[Api["Machine"][], Api["Revision"][]]} */
+  const [machines, first] = await Promise.all([get("/machines"), load()]);
+  const columns = Object.values(CHANGE_COLUMNS);
+  const list = h("div");
+  const triage = new Triage(reload);
+  let groups = first;
+
+  const shown = () => groups.map((group) => ({ ...group, changes: matching(group.changes, columns, filter.value) })).filter(({ changes }) => changes.length > 0);
+
+  function draw() {
+    triage.clear();
+    const cut = groups.reduce((sum, { changes }) => sum + changes.length, 0) >= MOST;
+    const left = shown();
+    if (left.length === 0) return empty("Nothing here", "No step matches these choices. Steps are found after each run, once a test has a few nights of history.");
+    return [cut && notice("info", `These are the latest ${count(MOST)} steps. Choose a machine or a state to see older ones.`), groupList(left, triage)];
+  }
+
+  function reload() {
+    return fill(list, async () => {
+      groups = await load();
+      return draw();
+    });
+  }
+
+  /** @param {string} name @returns {(value: string) => void} */
+  const choose = (name) => (value) => {
+    remember({ [name]: value });
+    reload();
+  };
+
+  const oninput = () => {
+    remember({ filter: filter.value });
+    fill(list, draw);
+  };
+  /** @type {HTMLInputElement} */
+  const filter = h("input", { type: "search", placeholder: "Filter steps", "aria-label": "Filter steps", value: param("filter"), oninput });
+  const lines = () => [columns.map(({ title }) => title), ...shown().flatMap(({ changes }) => changes.map((step) => columns.map(({ value }) => value(step))))];
+  const tools = [
+    dropdown("Direction", VERDICTS, chosen("verdict"), choose("verdict")),
+    dropdown("Machine", [["", "All machines"], ...new Set(machines.map(({ name }) => name))], param("machine"), choose("machine")),
+    filter,
+    csvButton("regressions", lines),
+  ];
+  await fill(list, draw);
+  return [
+    heading("Regressions", {
+      detail: param("order")
+        ? [`At revision ${revision(param("order"))}. `, h("a", { href: here({ order: null }) }, "Show all revisions")]
+        : "Lasting steps in each test's history. Tick some to acknowledge them, ignore them or link a bug.",
+      tools: segments("State", STATES, chosen("state"), choose("state")),
+    }),
+    card({ title: "By revision", tools }, list),
+    triage.element,
+  ];
+}

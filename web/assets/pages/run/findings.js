@@ -1,0 +1,49 @@
+// What changed between two runs, by test and by function.
+import { h } from "../../lib/dom.js";
+import { cost, fileName, plural } from "../../lib/format.js";
+import { functionLink } from "../../lib/url.js";
+import { changeMark, symbolName } from "../../ui/marks.js";
+import { empty } from "../../ui/states.js";
+import { Table, tableCard } from "../../ui/table.js";
+import { placeOf, testColumns } from "./columns.js";
+
+/** A row for each metric that changed, or one for the test if only its status or profile did.
+ * @param {Api["TestChange"]} test @returns {import("./columns.js").Row[]} */
+function findingsOf(test) {
+  if (test.verdict === "unchanged") return [];
+  const changed = test.metrics.filter((metric) => metric.verdict !== "unchanged");
+  return changed.length > 0 && test.status === "passed" ? changed.map((metric) => ({ test, metric })) : [{ test }];
+}
+
+/** @param {Api["Comparison"]} comparison */
+export function findingsCard(comparison) {
+  const rows = comparison.tests.flatMap(findingsOf);
+  const unsure = comparison.tests.filter((test) => test.metrics[0]?.finding === "too-few-samples").length;
+  const whenEmpty = empty("Nothing changed beyond noise", unsure > 0 && `For ${plural(unsure, "test")}, there are too few samples to say.`);
+  const table = new Table({ id: "findings", columns: testColumns(comparison, true), rows, first: 12, whenEmpty });
+  return tableCard({ title: "Findings", note: rows.length > 1 && "worst first" }, table);
+}
+
+/** @param {Api["Comparison"]} comparison */
+export function functionsCard(comparison) {
+  if (comparison.functions.length === 0) return null;
+  const table = new Table({
+    id: "functions",
+    rows: comparison.functions,
+    first: 5,
+    columns: [
+      { title: "Function", kind: "name", value: (row) => row.name, cell: (row) => symbolName(row.name, functionLink(placeOf(comparison, row.tests[0]), row, row.event)) },
+      { title: "Binary", kind: "name minor wide faint", value: (row) => row.binary, cell: (row) => fileName(row.binary) },
+      { title: "Event", kind: "wide faint", value: (row) => row.event },
+      { title: "Cost", kind: "number wide", value: (row) => row.change, cell: (row) => (row.change > 0 ? "+" : "−") + cost(Math.abs(row.change), row.event) },
+      { title: "Change", kind: "number", value: (row) => row.ratio, cell: changeMark },
+      {
+        title: "Tests",
+        kind: "name minor",
+        value: (row) => row.tests.length,
+        cell: ({ tests }) => h("span", { title: tests.join("\n") }, tests.length === 1 ? fileName(tests[0]) : plural(tests.length, "test")),
+      },
+    ],
+  });
+  return tableCard({ title: "Functions that changed", note: "summed over all tests" }, table);
+}

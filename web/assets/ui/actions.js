@@ -1,0 +1,33 @@
+// Requests that change something, with a sign-in on the way where one is needed.
+import { ApiError, send } from "../lib/api.js";
+import { openDialog } from "./dialog.js";
+import { signInForm } from "./sign-in.js";
+import { announce, messageOf } from "./states.js";
+
+/** @param {string} reason @returns {Promise<boolean>} */
+function askToSignIn(reason) {
+  return new Promise((resolve) => {
+    const dialog = openDialog("Sign in", signInForm(reason, () => dialog.close("signed in")));
+    dialog.addEventListener("close", () => resolve(dialog.returnValue !== ""));
+  });
+}
+
+/**
+ * Whether it was done. A failure has been shown already.
+ * @param {string} method @param {string} path @param {object} [body]
+ */
+export async function act(method, path, body) {
+  for (;;) {
+    try {
+      await send(method, path, { body });
+      return true;
+    } catch (error) {
+      if (!(error instanceof ApiError) || (error.status !== 401 && error.status !== 403)) {
+        announce(messageOf(error));
+        return false;
+      }
+      const reason = error.status === 403 ? messageOf(error) : "This needs a token with the submit or admin scope.";
+      if (!(await askToSignIn(reason))) return false;
+    }
+  }
+}

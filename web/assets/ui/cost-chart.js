@@ -1,0 +1,54 @@
+// Symbols' costs stacked over the revisions.
+import { h } from "../lib/dom.js";
+import { cost, revision } from "../lib/format.js";
+import { chart, swatch } from "./chart.js";
+import { colour, seriesColour } from "./colours.js";
+import { symbolName } from "./marks.js";
+
+/** @typedef {{name: string, colour: string, costs: (number | null)[], symbol?: Api["SymbolHistory"]["symbols"][0]}} Layer */
+
+/** From the bottom up. @param {Api["SymbolHistory"]} history @param {boolean} withRest @returns {Layer[]} */
+export function layersOf({ symbols, points }, withRest) {
+  const layers = symbols.map((symbol, index) => ({ name: symbol.name, colour: seriesColour(index), costs: symbol.costs, symbol }));
+  const rest = [
+    { name: "other functions", colour: "edge", costs: points.map((point) => point.other) },
+    { name: "unresolved", colour: "faint", costs: points.map((point) => point.unresolved) },
+  ];
+  return [...layers, ...rest.filter(({ costs }) => withRest && costs.some(Boolean))];
+}
+
+/** @param {Layer} layer @param {string} [href] */
+export const layerKey = (layer, href) => [swatch(layer.colour), layer.symbol ? symbolName(layer.name, href) : h("span", {}, layer.name)];
+
+/**
+ * @param {import("./chart.js").OrderAxis} axis @param {Api["SymbolHistory"]} history @param {Layer[]} layers
+ * @param {(run: number) => string} linkOf
+ */
+export function costChart(axis, { points, event, test }, layers, linkOf) {
+  const sums = points.map(() => 0);
+  const tops = layers.map(({ costs }) => axis.spread(points, (_, index) => (sums[index] += costs[index] ?? 0)));
+  const indexes = axis.spread(points, (_, index) => index);
+
+  /** @param {number} place */
+  function describe(place) {
+    const index = indexes[place];
+    if (index == null) return [h("h3", {}, revision(axis.orders[place])), h("small", {}, "No profile")];
+    /** @param {number | null} period */
+    const amount = (period) => (period == null ? `≤ ${cost(points[index].at_most, event)}` : cost(period, event));
+    const lines = layers.map((layer) => h("p", {}, layerKey(layer), h("strong", {}, amount(layer.costs[index]))));
+    return [h("h3", {}, revision(axis.orders[place])), lines.reverse()];
+  }
+
+  // Each bar reaches down to zero, and the lower layers are drawn over the higher ones.
+  const paths = window.uPlot.paths.bars?.({ size: [0.86, 56], gap: 0 });
+  return chart({
+    label: `${event} of ${test} by function`,
+    axis,
+    fromZero: true,
+    values: tops.toReversed(),
+    series: layers.toReversed().map((layer) => ({ paths, width: 0, points: { show: false }, fill: () => colour(layer.colour) })),
+    format: (period) => cost(period, event),
+    describe,
+    linkAt: (place) => (indexes[place] == null ? null : linkOf(points[indexes[place]].run)),
+  });
+}

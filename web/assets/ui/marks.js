@@ -1,0 +1,61 @@
+// How verdicts and names look wherever they appear. A verdict always has a shape and a word beside its colour.
+import { h } from "../lib/dom.js";
+import { ago, change, moment, shortSymbol, words } from "../lib/format.js";
+
+/** @type {Record<string, string>} */
+const SHAPES = { regressed: "▲", improved: "▼" };
+
+/** @param {string} verdict @param {Child} text */
+export function marked(verdict, text) {
+  const shape = SHAPES[verdict];
+  if (!shape) return h("span", { class: "faint" }, text);
+  return h("span", { class: `mark ${verdict}`, title: verdict }, h("span", { role: "img", "aria-label": verdict }, shape), " ", text);
+}
+
+/** @param {{verdict: string, ratio: number | null}} judged */
+export const changeMark = ({ verdict, ratio }) => marked(verdict, ratio == null && SHAPES[verdict] ? verdict : change(ratio));
+
+/** "▲ 3 ▼ 1", or a dash for neither. @param {{regressed: number, improved: number}} counts */
+export function tally({ regressed, improved }) {
+  const marks = [regressed > 0 && marked("regressed", regressed), improved > 0 && marked("improved", improved)];
+  return h("span", { class: "tally" }, regressed + improved > 0 ? marks : marked("", "none"));
+}
+
+/** @type {Record<string, string>} */
+const TONES = {
+  "new-failure": "regressed",
+  failed: "regressed",
+  fixed: "improved",
+  done: "improved",
+  failing: "warning",
+  quiet: "warning",
+  provisional: "warning",
+  new: "accent",
+  running: "accent",
+  generated: "accent",
+};
+
+/** A state as a word in a pill. @param {string} state @param {string} [title] */
+export const badge = (state, title) => h("span", { class: `badge ${TONES[state] ?? ""}`, title }, words(state));
+
+/** Where room is short, the folders give way before the last part does. @param {string} name @param {string} href */
+export function testName(name, href) {
+  const cut = name.lastIndexOf("/") + 1;
+  return h("a", { class: "test", href, title: name }, h("span", {}, name.slice(0, cut)), h("span", {}, name.slice(cut)));
+}
+
+/** @param {string} name @param {string} [href] */
+export const symbolName = (name, href) => h(href ? "a" : "span", { class: "symbol", href, title: name }, shortSymbol(name));
+
+/** @param {string | null} time */
+export const timeAgo = (time) => time && h("time", { datetime: time, title: `${moment(time)} UTC` }, ago(time));
+
+/** A share of a whole, drawn beside its text. @param {number} share @param {Child} text @param {string} [tone] */
+export function shareBar(share, text, tone = "") {
+  const bar = h("i", { "--share": Math.min(1, Math.abs(share)) });
+  return h("span", { class: `share ${tone}` }, h("span", {}, text), bar);
+}
+
+/** A machine with the field `generated` says that its numbers were not measured.
+ * @param {Record<string, unknown> | null | undefined} fields */
+export const generatedBadge = (fields) => (fields?.generated ? badge("generated", String(fields.generated)) : null);

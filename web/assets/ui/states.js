@@ -1,0 +1,64 @@
+// What a part of a page shows while it loads, when it has nothing, and when it failed.
+import { ApiError } from "../lib/api.js";
+import { h, put } from "../lib/dom.js";
+import { signInForm } from "./sign-in.js";
+
+/** @param {string} title @param {Child[]} advice */
+export function empty(title, ...advice) {
+  return h("div", { class: "state" }, h("strong", {}, title), advice.length > 0 && h("p", {}, advice));
+}
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  const text = error instanceof Error ? error.message : String(error);
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @param {unknown} error @param {() => void} retry */
+function failed(error, retry) {
+  const status = error instanceof ApiError ? error.status : null;
+  if (status === 401) return signInForm("This server shows its results only to those with a token.", () => location.reload());
+  if (status === null) console.error(error);
+  const asked = status === 404 || status === 400;
+  return h(
+    "div",
+    { class: "state failed", role: "alert" },
+    h("strong", {}, status === 404 ? "Not found" : asked ? "This address is not valid" : "This could not be loaded"),
+    h("p", {}, messageOf(error)),
+    asked ? h("a", { href: "/" }, "Go to the overview") : h("button", { type: "button", onclick: retry }, "Try again"),
+  );
+}
+
+/** @type {WeakMap<Element, object>} */
+const latestFill = new WeakMap();
+
+/**
+ * Puts what `render` gives into `place`, or else the reason why not. Old content stays until then, and an answer that
+ * a later call has overtaken is dropped.
+ * @param {HTMLElement} place @param {() => Child | Promise<Child>} render
+ */
+export async function fill(place, render) {
+  const ticket = {};
+  latestFill.set(place, ticket);
+  place.setAttribute("aria-busy", "true");
+  if (!place.querySelector(":scope > :not(noscript, .failed)"))
+    put(place, h("div", { class: "skeleton", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i")));
+  const content = await Promise.resolve().then(render).catch((error) => failed(error, () => fill(place, render)));
+  if (latestFill.get(place) !== ticket) return;
+  put(place, content);
+  place.removeAttribute("aria-busy");
+}
+
+/** A part that loads without holding up the rest of the page. @param {() => Child | Promise<Child>} render */
+export function later(render) {
+  const place = h("div");
+  fill(place, render);
+  return place;
+}
+
+/** Says how an action went. @param {string} text */
+export function announce(text) {
+  document.querySelector(".toast")?.remove();
+  const toast = h("div", { class: "toast", role: "alert", onanimationend: () => toast.remove() }, text);
+  document.body.append(toast);
+}

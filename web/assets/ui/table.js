@@ -1,0 +1,167 @@
+// A table that sorts, filters and downloads. It builds only the rows that have been asked for, so its size hardly matters.
+import { downloadCsv } from "../lib/csv.js";
+import { h, put } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { param, remember } from "../lib/url.js";
+import { button } from "./controls.js";
+import { card } from "./layout.js";
+import { empty } from "./states.js";
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => import("../lib/csv.js").Value} [value] What is sorted, filtered and downloaded.
+ * @property {(row: Row) => Child} [cell] What is shown, if not the value.
+ * @property {string} [kind] Any of: number; name, which takes the spare width; wide, which a phone hides; csv, which only the download has.
+ * @property {string} [help]
+ * @property {Child} [head] Shown in place of the title.
+ */
+
+/**
+ * @template Row
+ * @typedef {object} TableOptions
+ * @property {string} id Names the download, and the table's state in the address.
+ * @property {(Column<Row> | false)[]} columns
+ * @property {Row[]} rows
+ * @property {number} [first] How many rows to start with.
+ * @property {Child} [whenEmpty]
+ */
+
+const FIRST = 100;
+const MORE = 200;
+const COLLATOR = new Intl.Collator("en", { numeric: true });
+
+/** @template Row @param {Row[]} rows @param {NonNullable<Column<Row>["value"]>} valueOf @param {1 | -1} direction */
+function sorted(rows, valueOf, direction) {
+  const keyed = rows.map((row) => ({ row, key: valueOf(row) }));
+  keyed.sort(({ key: a }, { key: b }) => {
+    if (a == null || b == null) return Number(a == null) - Number(b == null);
+    return direction * (typeof a === "number" && typeof b === "number" ? a - b : COLLATOR.compare(`${a}`, `${b}`));
+  });
+  return keyed.map(({ row }) => row);
+}
+
+/**
+ * The rows that have every word of the filter, and none of the words that start with a minus.
+ * @template Row @param {Row[]} rows @param {Column<Row>[]} columns @param {string} filter
+ */
+export function matching(rows, columns, filter) {
+  const terms = filter.toLowerCase().match(/\S+/g);
+  if (!terms) return rows;
+  return rows.filter((row) => {
+    const values = columns.map((column) => column.value?.(row));
+    const text = values.filter((value) => typeof value === "string").join("\n").toLowerCase();
+    return terms.every((term) => (/^-./.test(term) ? !text.includes(term.slice(1)) : text.includes(term)));
+  });
+}
+
+/** @template Row */
+export class Table {
+  /** @param {TableOptions<Row>} options */
+  constructor(options) {
+    this.options = options;
+    this.columns = options.columns.filter((column) => column !== false);
+    this.visible = this.columns.filter((column) => column.kind !== "csv");
+    this.sort = param(`${options.id}-sort`);
+    this.filter = param(`${options.id}-filter`);
+    /** @type {Row[]} */
+    this.matches = [];
+    this.heads = this.visible.map((column) => this.headCell(column));
+    this.body = h("tbody");
+    this.footer = h("div", { class: "more" });
+    this.grid = h("table", {}, h("thead", {}, h("tr", {}, this.heads)), this.body);
+    this.element = h("div", { class: "table" }, h("div", { class: "scroll" }, this.grid), this.footer);
+    this.setRows(options.rows);
+  }
+
+  /** @param {Column<Row>} column */
+  headCell(column) {
+    const content = column.head ?? (column.value ? button(column.title, () => this.sortBy(column)) : column.title);
+    return h("th", { scope: "col", class: column.kind, title: column.help }, content);
+  }
+
+  /** Goes round: the useful direction, the other one, and the original order. @param {Column<Row>} column */
+  sortBy({ title, kind }) {
+    const cycle = kind?.includes("number") ? [`-${title}`, title] : [title, `-${title}`];
+    this.sort = cycle[cycle.indexOf(this.sort) + 1] ?? "";
+    remember({ [`${this.options.id}-sort`]: this.sort });
+    this.setRows(this.options.rows);
+  }
+
+  /** @param {Row[]} rows */
+  setRows(rows) {
+    this.options.rows = rows;
+    this.matches = matching(rows, this.columns, this.filter);
+    this.visible.forEach(({ title, value }, index) => {
+      const direction = this.sort === title ? 1 : this.sort === `-${title}` ? -1 : 0;
+      if (direction && value) this.matches = sorted(this.matches, value, direction);
+      this.heads[index].ariaSort = direction ? (direction > 0 ? "ascending" : "descending") : null;
+    });
+    put(this.body);
+    this.showMore(this.options.first ?? FIRST);
+  }
+
+  /** @param {Row} row */
+  rowElement(row) {
+    return h("tr", {}, this.visible.map(({ kind, cell, value }) => h("td", { class: kind }, (cell ?? value)?.(row))));
+  }
+
+  /** @param {number} howMany */
+  showMore(howMany) {
+    const built = this.body.childElementCount;
+    for (const row of this.matches.slice(built, built + howMany)) this.body.append(this.rowElement(row));
+    this.grid.hidden = this.matches.length === 0;
+    put(this.footer, this.footerContent());
+  }
+
+  footerContent() {
+    const total = this.matches.length;
+    const shown = this.body.childElementCount;
+    if (total === 0 && this.options.rows.length > 0) return empty("Nothing matches the filter");
+    if (total === 0) return this.options.whenEmpty ?? empty("Nothing to list");
+    /** @param {string} text @param {number} howMany */
+    const more = (text, howMany) => {
+      const show = () => {
+        this.showMore(howMany);
+        this.body.rows[shown].querySelector("a")?.focus();
+      };
+      return button(text, show, { class: "plain" });
+    };
+    return [total > shown + MORE && more(`Show ${MORE} more`, MORE), total > shown && more(`Show all ${count(total)}`, total)];
+  }
+
+  /** @param {string} placeholder */
+  filterBox(placeholder) {
+    const oninput = () => {
+      this.filter = box.value;
+      this.setRows(this.options.rows);
+      remember({ [`${this.options.id}-filter`]: this.filter });
+    };
+    const title = "Rows with every word. A word that starts with a minus leaves rows out.";
+    const box = h("input", { type: "search", value: this.filter, placeholder, "aria-label": placeholder, title, oninput });
+    return box;
+  }
+
+  /** Downloads every row that passes the filter, with values unrounded. */
+  csvButton() {
+    const columns = this.columns.filter((column) => column.value);
+    const lines = () => this.matches.map((row) => columns.map((column) => column.value?.(row)));
+    return csvButton(this.options.id, () => [columns.map((column) => column.title), ...lines()]);
+  }
+}
+
+/** @param {string} name @param {() => import("../lib/csv.js").Value[][]} rows */
+export function csvButton(name, rows) {
+  return button("CSV", () => downloadCsv(name, rows()), { class: "csv", title: "Download as CSV" });
+}
+
+/**
+ * A table in a card, with its download and, given a placeholder, its filter.
+ * @template Row
+ * @param {Parameters<typeof card>[0] & {filter?: string}} head @param {Table<Row>} table
+ */
+export function tableCard(head, table) {
+  const tools = [head.tools, head.filter ? table.filterBox(head.filter) : null, table.csvButton()];
+  return card({ ...head, id: table.options.id, tools }, table.element);
+}

@@ -1,0 +1,30 @@
+/* handlers.h: what routes.c mounts, and how the handlers read the parameters that they share. */
+#pragma once
+
+#include "base/http.h"
+
+typedef struct error *handler(struct http_request *request, struct http_response *response);
+
+/* pages.c */
+handler get_page, get_asset, get_openapi;
+/* api_runs.c */
+handler get_runs, get_run, get_run_summary, get_comparison;
+/* api_profiles.c */
+handler get_stacks, get_annotation, get_function_tests;
+/* api_history.c */
+handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, post_triage;
+/* api_site.c */
+handler get_overview, get_trend, get_daily, get_search, get_suites, get_machines, get_baselines;
+/* api_jobs.c */
+handler get_jobs, get_job, post_retry, get_queue;
+
+/* A query value, or NULL if it is absent or empty, as a form sends a field that was left blank. */
+const char *query_text(const struct http_request *request, const char *name);
+/* The index of the value among `words`, which end with NULL. Absent is 0. ERR_INPUT names the field and the words. */
+MUST_USE struct error *query_word(const struct http_request *request, const char *name, const char *const *words,
+				  size_t *index);
+
+/* The run that the path names. */
+MUST_USE struct error *requested_run(const struct http_request *request, int64_t *run);
+/* The same, and the run to compare it with: ?before=, ?baseline= or the previous one. *before is 0 without one. */
+MUST_USE struct error *requested_pair(const struct http_request *request, int64_t *before, int64_t *after);

@@ -1,0 +1,52 @@
+#include "base/text.h"
+#include "db/baseline.h"
+#include "db/comparison.h"
+#include "db/runs.h"
+#include "web/handlers.h"
+
+const char *query_text(const struct http_request *request, const char *name)
+{
+	const char *value = http_query(request, name);
+	return value && *value ? value : NULL;
+}
+
+struct error *query_word(const struct http_request *request, const char *name, const char *const *words, size_t *index)
+{
+	const char *value = query_text(request, name) ?: words[0];
+	AUTO_BUFFER choices = { 0 };
+	for (size_t i = 0; words[i]; i++) {
+		if (text_equal(value, words[i])) {
+			*index = i;
+			return NULL;
+		}
+		buffer_printf(&choices, "%s%s", i == 0 ? "" : words[i + 1] ? ", " : " or ", words[i]);
+	}
+	return error_new(ERR_INPUT, "%s: must be %s, not \"%s\"", name, buffer_text(&choices), value);
+}
+
+/* To the command line, a name that is no run's is wrong usage. */
+static struct error *find_run(struct db *db, const char *field, const char *name, int64_t *run)
+{
+	SCOPED(error) err = run_find(db, name, run);
+	if (error_is(err, ERR_USAGE))
+		return error_new(ERR_INPUT, "%s: %s", field, error_text(err));
+	return TAKE(err);
+}
+
+struct error *requested_run(const struct http_request *request, int64_t *run)
+{
+	return find_run(request->db, "run", http_parameter(request, "run"), run);
+}
+
+struct error *requested_pair(const struct http_request *request, int64_t *before, int64_t *after)
+{
+	const char *earlier = query_text(request, "before"), *baseline = query_text(request, "baseline");
+	if (earlier && baseline)
+		return error_new(ERR_INPUT, "baseline: give either it or `before`");
+	TRY(requested_run(request, after));
+	if (earlier)
+		return find_run(request->db, "before", earlier, before);
+	if (baseline)
+		return baseline_run(request->db, baseline, *after, before);
+	return comparison_previous_run(request->db, *after, before);
+}

@@ -1,0 +1,51 @@
+#include "web/routes.h"
+
+#include "web/handlers.h"
+
+#define READ(path, handle) { "GET", "/api/v1" path, handle, .scope = SCOPE_READ }
+#define CHANGE(path, handle) { "POST", "/api/v1" path, handle, .scope = SCOPE_SUBMIT }
+/* These hold no results, and the sign-in form is among them. */
+#define PUBLIC(path, handle) { "GET", path, handle, .scope = SCOPE_NONE, .no_database = true }
+
+const struct http_route web_routes[] = {
+	READ("/overview", get_overview),
+	READ("/daily", get_daily),
+	READ("/search", get_search),
+	READ("/suites", get_suites),
+	READ("/baselines", get_baselines),
+	READ("/machines", get_machines),
+	READ("/machines/{id}/trend", get_trend),
+	READ("/runs", get_runs),
+	READ("/runs/{run}", get_run),
+	READ("/runs/{run}/summary", get_run_summary),
+	READ("/runs/{run}/comparison", get_comparison),
+	READ("/runs/{run}/stacks", get_stacks),
+	READ("/runs/{run}/annotation", get_annotation),
+	READ("/runs/{run}/function-tests", get_function_tests),
+	READ("/history", get_history),
+	READ("/history/symbols", get_symbol_history),
+	READ("/regressions", get_regressions),
+	READ("/regressions/by-revision", get_regressions_by_revision),
+	CHANGE("/regressions/triage", post_triage),
+	READ("/queue", get_queue),
+	READ("/jobs", get_jobs),
+	READ("/jobs/{id}", get_job),
+	CHANGE("/jobs/{id}/retry", post_retry),
+
+	PUBLIC("/api/v1/openapi.json", get_openapi),
+	PUBLIC("/assets/{version}/{name*}", get_asset),
+	/* assets/main.js picks the page from the address. */
+	PUBLIC("/", get_page),
+	PUBLIC("/runs", get_page),
+	PUBLIC("/runs/{run}", get_page),
+	PUBLIC("/hotspots", get_page),
+	PUBLIC("/function", get_page),
+	PUBLIC("/history", get_page),
+	PUBLIC("/regressions", get_page),
+	PUBLIC("/daily", get_page),
+	PUBLIC("/jobs", get_page),
+	PUBLIC("/jobs/{id}", get_page),
+	PUBLIC("/search", get_page),
+	PUBLIC("/sign-in", get_page),
+	{ 0 },
+};

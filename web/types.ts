@@ -1,0 +1,31 @@
+// Types that every module may name. web/lint generates api.ts from the OpenAPI file.
+import type { components } from "../build/web/api.ts";
+import type uPlot from "uplot";
+
+interface FlameGraph<Node> {
+  (selection: unknown): void;
+  width(pixels: number): this;
+  cellHeight(pixels: number): this;
+  minFrameSize(pixels: number): this;
+  transitionDuration(milliseconds: number): this;
+  inverted(rootOnTop: boolean): this;
+  sort(compare: (a: { data: Node }, b: { data: Node }) => number): this;
+  getName(name: (frame: { data: Node }) => string): this;
+  setLabelHandler(label: (frame: { data: Node }) => string): this;
+  setColorMapper(colour: (frame: { data: Node }) => string): this;
+  onHover(handle: (frame: { data: Node }) => void): this;
+  onClick(handle: (frame: { data: Node }) => void): this;
+}
+
+declare global {
+  type Api = components["schemas"];
+  type Child = Node | string | number | null | undefined | false | Child[];
+  type Query = Record<string, string | number | string[] | null | undefined>;
+
+  // What the vendored scripts define once they are loaded.
+  interface Window {
+    uPlot: typeof uPlot;
+    d3: { select(element: Element): { datum(data: unknown): { call(draw: (selection: unknown) => void): void } } };
+    flamegraph: { default<Node>(): FlameGraph<Node> };
+  }
+}
