@@ -90,11 +90,19 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 test-sanitized: ## The same tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
 
+.PHONY: demo
+demo: ## Install what is needed, build, and find the slower function in the example recordings
+	scripts/install-packages build run
+	$(MAKE) all
+	scripts/demo $(BUILD)/perfledger $(BUILD)/demo
+
 .PHONY: lint
 lint: ## Check format, lint and types; scripts/lint --fix formats
 	scripts/install-packages build test lint
 	scripts/check-layers
 	scripts/lint
+	command -v npm >/dev/null || scripts/install-packages node
+	web/lint
 
 .PHONY: print-cppflags
 print-cppflags:

@@ -147,7 +147,7 @@ static void write_test(const struct run_change *run, const struct test_change *t
 	stream_text(out, "status", statuses[test->status]);
 	stream_text(out, "verdict", verdict_name(test->verdict));
 	stream_value(out, "same_binary", test->has_hashes ? json_boolean(test->same_binary) : NULL);
-	stream_bool(out, "has_profiles", test->hotspots != NULL);
+	stream_bool(out, "has_profile", test->test->profiles[AFTER] != NULL);
 	const struct symbol_change *culprit = hotspots_culprit(test->hotspots, test->verdict);
 	hotspots_write_culprit(test->hotspots, culprit, "culprit", out);
 

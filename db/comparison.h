@@ -10,7 +10,7 @@
  *                "same_binary", "too_few_samples", "too_small"},
  *    "metrics": [{"name", "unit", "bigger_is_better", "tests", "geomean", "regressed", "improved"}],
  *    "functions": [{"binary", "name", "event", "verdict", "ratio", "change", "tests": [NAME]}],
- *    "tests": [{"name", "status", "verdict", "same_binary", "has_profiles",
+ *    "tests": [{"name", "status", "verdict", "same_binary", "has_profile",
  *               "culprit": {"binary", "name", "event", "ratio"} or null,
  *               "metrics": [{"name", "before", "after", "verdict", "finding", "ratio", "noise", "spark"}],
  *               "events": [as in compare/hotspots_json.h], "notes": [SENTENCE]}]}
@@ -19,7 +19,7 @@
  * improved, and `summary` counts each test under its verdict too. `functions` rolls the changed symbols up over the
  * run, largest first. `tests` starts with the findings, worst first, and goes on by name. A metric's `before` and
  * `after` are the best samples, and `noise` is the relative change that noise alone may explain. `same_binary` is null
- * without hashes. `has_profiles` says that both runs have one.
+ * without hashes. `has_profile` is about the later run.
  */
 #pragma once
 

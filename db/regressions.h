@@ -1,7 +1,7 @@
 /*
  * regressions.h: the steps that analysis has found, improvements too, and their triage. Each is
  *
- *   {"id", "suite", "machine", "test", "metric", "order", "previous_order", "run", "previous_run", "time",
+ *   {"id", "suite", "machine", "test", "metric", "unit", "order", "previous_order", "run", "previous_run", "time",
  *    "before", "after", "ratio", "verdict", "state", "status", "same_binary", "fixed_order", "bug",
  *    "culprits": [{"binary", "name", "event", "ratio", "part"}]}
  *

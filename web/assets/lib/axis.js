@@ -51,7 +51,10 @@ export class OrderAxis extends EventTarget {
   zoom(from, to) {
     this.from = Math.max(0, Math.min(Math.floor(from), this.end - 1));
     this.to = Math.min(this.end, Math.max(Math.ceil(to), this.from + 1));
-    remember({ from: this.from > 0 ? this.orders[this.from] : null, to: this.to < this.end ? this.orders[this.to] : null });
+    remember({
+      from: this.from > 0 ? this.orders[this.from] : null,
+      to: this.to < this.end ? this.orders[this.to] : null,
+    });
     this.dispatchEvent(new Event("zoom"));
   }
 }

@@ -10,11 +10,27 @@ const WHOLE = new Intl.NumberFormat("en");
 /** @typedef {[size: number, suffix: string][]} Steps Largest first. */
 
 /** @type {Steps} */
-const SECONDS = [[1, " s"], [1e-3, " ms"], [1e-6, " µs"], [1e-9, " ns"]];
+const SECONDS = [
+  [1, " s"],
+  [1e-3, " ms"],
+  [1e-6, " µs"],
+  [1e-9, " ns"],
+];
 /** @type {Steps} */
-const BYTES = [[2 ** 30, " GiB"], [2 ** 20, " MiB"], [2 ** 10, " KiB"], [1, " B"]];
+const BYTES = [
+  [2 ** 30, " GiB"],
+  [2 ** 20, " MiB"],
+  [2 ** 10, " KiB"],
+  [1, " B"],
+];
 /** @type {Steps} */
-const COUNTS = [[1e12, " T"], [1e9, " G"], [1e6, " M"], [1e3, " k"], [1, ""]];
+const COUNTS = [
+  [1e12, " T"],
+  [1e9, " G"],
+  [1e6, " M"],
+  [1e3, " k"],
+  [1, ""],
+];
 
 /** @param {Amount} value @param {Steps} steps */
 function scaled(value, steps) {
@@ -27,13 +43,16 @@ function scaled(value, steps) {
 /** @param {Amount} value @param {string | null} [unit] */
 export function quantity(value, unit) {
   if (unit === "s" || unit === "seconds") return scaled(value, SECONDS);
+  if (unit === "ns") return scaled(value && value / 1e9, SECONDS);
   if (unit === "b" || unit === "bytes") return scaled(value, BYTES);
-  return value == null ? NOTHING : DIGITS.format(value) + (unit ? ` ${unit}` : "");
+  return value == null
+    ? NOTHING
+    : (Math.abs(value) >= 1e6 ? scaled(value, COUNTS) : DIGITS.format(value)) + (unit ? ` ${unit}` : "");
 }
 
 /** A period of an event. The clock events count nanoseconds. @param {Amount} period @param {string} event */
 export function cost(period, event) {
-  const isTime = /^(cpu-clock|task-clock|time)\b/.test(event);
+  const isTime = /^(cpu-clock|task-clock|xray-ns)\b/.test(event);
   return isTime && period != null ? scaled(period / 1e9, SECONDS) : scaled(period, COUNTS);
 }
 
@@ -94,3 +113,7 @@ export function shortSymbol(name) {
   }
   return depth ? name : short;
 }
+
+/** A machine's or a run's field, which may hold any JSON. @param {unknown} value */
+export const fieldText = (value) =>
+  typeof value === "string" ? value : (JSON.stringify(value ?? undefined) ?? "unset");

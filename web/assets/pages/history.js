@@ -58,28 +58,64 @@ function charts(entries) {
   }
 
   const keys = entries.map(({ machine }, index) =>
-    h("label", {}, index > 0 && checkbox(`Overlay ${machine}`, overlaid.has(machine), (on) => toggle(machine, on)), lineSwatch(index), index === 0 ? h("strong", {}, machine) : machine),
+    h(
+      "label",
+      {},
+      index > 0 && checkbox(`Overlay ${machine}`, overlaid.has(machine), (on) => toggle(machine, on)),
+      lineSwatch(index),
+      index === 0 ? h("strong", {}, machine) : machine,
+    ),
   );
-  const scales = segments("Scale", [["absolute", "Absolute"], ["relative", "Relative"]], relative ? "relative" : "absolute", chooseScale);
+  const scales = segments(
+    "Scale",
+    [
+      ["absolute", "Absolute"],
+      ["relative", "Relative"],
+    ],
+    relative ? "relative" : "absolute",
+    chooseScale,
+  );
   const { metric, bigger_is_better } = entries[0];
   const note = `${bigger_is_better ? "higher" : "lower"} is better · best sample and spread · drag to zoom`;
   fill(plot, draw);
-  return [card({ title: metric, id: "metric", note, tools: [scales, zoom] }, plot, h("div", { class: "key" }, keys)), below];
+  return [
+    card({ title: metric, id: "metric", note, tools: [scales, zoom] }, plot, h("div", { class: "key" }, keys)),
+    below,
+  ];
 }
 
 export async function render() {
   /** @type {[Api["MetricHistory"][], Api["Machine"][], void]} */
-  const [all, machines] = await Promise.all([get("/history", { ...params("test", "suite", "metric"), last: 1 }), get("/machines"), loadCharts()]);
+  const [all, machines] = await Promise.all([
+    get("/history", { ...params("test", "suite", "metric"), last: 1 }),
+    get("/machines"),
+    loadCharts(),
+  ]);
   const own = param("machine") ? all.find(({ machine }) => machine === param("machine")) : all[0];
-  if (!own) return [heading(param("test")), empty("This machine has no results for the test", h("a", { href: here({ machine: null }) }, "Show the machines that have"))];
-  const entries = [own, ...all.filter((entry) => entry !== own && entry.suite === own.suite && entry.metric === own.metric)];
+  if (!own)
+    return [
+      heading(param("test")),
+      empty(
+        "This machine has no results for the test",
+        h("a", { href: here({ machine: null }) }, "Show the machines that have"),
+      ),
+    ];
+  const entries = [
+    own,
+    ...all.filter((entry) => entry !== own && entry.suite === own.suite && entry.metric === own.metric),
+  ];
   const fields = machines.find(({ suite, name }) => suite === own.suite && name === own.machine)?.fields;
   return [
     heading(own.test, {
       title: [own.test, generatedBadge(fields)],
-      trail: [["Runs", "/runs"], [own.machine, machineLink(own)]],
+      trail: [
+        ["Runs", "/runs"],
+        [own.machine, machineLink(own)],
+      ],
       tools: [
-        dropdown("Machine", entries.map(({ machine }) => machine).sort(), own.machine, (machine) => go({ machine, with: null })),
+        dropdown("Machine", entries.map(({ machine }) => machine).sort(), own.machine, (machine) =>
+          go({ machine, with: null }),
+        ),
         dropdown("Metric", own.metrics, own.metric, (metric) => go({ metric })),
       ],
     }),

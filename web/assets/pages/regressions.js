@@ -14,9 +14,20 @@ const MOST = 2000;
 const REVISIONS_AT_FIRST = 15;
 
 /** @type {[string, string][]} */
-const STATES = [["open", "Open"], ["new", "New"], ["acknowledged", "Acknowledged"], ["ignored", "Ignored"], ["fixed", "Fixed"], ["all", "All"]];
+const STATES = [
+  ["open", "Open"],
+  ["new", "New"],
+  ["acknowledged", "Acknowledged"],
+  ["ignored", "Ignored"],
+  ["fixed", "Fixed"],
+  ["all", "All"],
+];
 /** @type {[string, string][]} */
-const VERDICTS = [["regressed", "Regressions"], ["improved", "Improvements"], ["all", "Both directions"]];
+const VERDICTS = [
+  ["regressed", "Regressions"],
+  ["improved", "Improvements"],
+  ["all", "Both directions"],
+];
 const DEFAULTS = { state: "open", verdict: "regressed" };
 
 /** @param {keyof typeof DEFAULTS} name */
@@ -25,7 +36,12 @@ const chosen = (name) => param(name) || DEFAULTS[name];
 /** @returns {Promise<Api["Revision"][]>} */
 function load() {
   const [state, verdict] = [chosen("state"), chosen("verdict")].map((word) => (word === "all" ? null : word));
-  return get("/regressions/by-revision", { ...params("suite", "machine", "order", "test", "metric"), state, verdict, limit: MOST });
+  return get("/regressions/by-revision", {
+    ...params("suite", "machine", "order", "test", "metric"),
+    state,
+    verdict,
+    limit: MOST,
+  });
 }
 
 /** @param {Api["Revision"][]} groups @param {Triage} triage */
@@ -37,7 +53,12 @@ function groupList(groups, triage) {
     return revisionGroup(group, new Table({ id: "steps", columns, rows: group.changes, first: 10 }).element);
   };
   const showRest = () => more.replaceWith(...groups.slice(REVISIONS_AT_FIRST).map(section));
-  const more = h("div", { class: "more" }, button(`Show all ${count(groups.length)} revisions`, showRest, { class: "plain" }));
+  /** @type {HTMLElement} */
+  const more = h(
+    "div",
+    { class: "more" },
+    button(`Show all ${count(groups.length)} revisions`, showRest, { class: "plain" }),
+  );
   return [groups.slice(0, REVISIONS_AT_FIRST).map(section), groups.length > REVISIONS_AT_FIRST && more];
 }
 
@@ -46,17 +67,29 @@ export async function render() {
   const [machines, first] = await Promise.all([get("/machines"), load()]);
   const columns = Object.values(CHANGE_COLUMNS);
   const list = h("div");
+  /** @type {Triage} */
   const triage = new Triage(reload);
   let groups = first;
 
-  const shown = () => groups.map((group) => ({ ...group, changes: matching(group.changes, columns, filter.value) })).filter(({ changes }) => changes.length > 0);
+  const shown = () =>
+    groups
+      .map((group) => ({ ...group, changes: matching(group.changes, columns, filter.value) }))
+      .filter(({ changes }) => changes.length > 0);
 
   function draw() {
     triage.clear();
     const cut = groups.reduce((sum, { changes }) => sum + changes.length, 0) >= MOST;
     const left = shown();
-    if (left.length === 0) return empty("Nothing here", "No step matches these choices. Steps are found after each run, once a test has a few nights of history.");
-    return [cut && notice("info", `These are the latest ${count(MOST)} steps. Choose a machine or a state to see older ones.`), groupList(left, triage)];
+    if (left.length === 0)
+      return empty(
+        "Nothing here",
+        "No step matches these choices. Steps are found after each run, once a test has a few nights of history.",
+      );
+    return [
+      cut &&
+        notice("info", `These are the latest ${count(MOST)} steps. Choose a machine or a state to see older ones.`),
+      groupList(left, triage),
+    ];
   }
 
   function reload() {
@@ -77,11 +110,25 @@ export async function render() {
     fill(list, draw);
   };
   /** @type {HTMLInputElement} */
-  const filter = h("input", { type: "search", placeholder: "Filter steps", "aria-label": "Filter steps", value: param("filter"), oninput });
-  const lines = () => [columns.map(({ title }) => title), ...shown().flatMap(({ changes }) => changes.map((step) => columns.map(({ value }) => value(step))))];
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Filter steps",
+    "aria-label": "Filter steps",
+    value: param("filter"),
+    oninput,
+  });
+  const lines = () => [
+    columns.map(({ title }) => title),
+    ...shown().flatMap(({ changes }) => changes.map((step) => columns.map(({ value }) => value(step)))),
+  ];
   const tools = [
     dropdown("Direction", VERDICTS, chosen("verdict"), choose("verdict")),
-    dropdown("Machine", [["", "All machines"], ...new Set(machines.map(({ name }) => name))], param("machine"), choose("machine")),
+    dropdown(
+      "Machine",
+      [["", "All machines"], ...new Set(machines.map(({ name }) => name))],
+      param("machine"),
+      choose("machine"),
+    ),
     filter,
     csvButton("regressions", lines),
   ];

@@ -7,7 +7,10 @@ import { announce, messageOf } from "./states.js";
 /** @param {string} reason @returns {Promise<boolean>} */
 function askToSignIn(reason) {
   return new Promise((resolve) => {
-    const dialog = openDialog("Sign in", signInForm(reason, () => dialog.close("signed in")));
+    const dialog = openDialog(
+      "Sign in",
+      signInForm(reason, () => dialog.close("signed in")),
+    );
     dialog.addEventListener("close", () => resolve(dialog.returnValue !== ""));
   });
 }

@@ -26,7 +26,10 @@ async function showSession(place) {
   const session = await get("/session").catch(() => null);
   const href = link("/sign-in", { next: location.pathname + location.search });
   const title = `Signed in as ${session?.name}, with the ${session?.scope} scope`;
-  put(place, session?.name ? h("button", { class: "plain", title, onclick: signOut }, "Sign out") : h("a", { href }, "Sign in"));
+  put(
+    place,
+    session?.name ? h("button", { class: "plain", title, onclick: signOut }, "Sign out") : h("a", { href }, "Sign in"),
+  );
 }
 
 export function setUpBar() {
@@ -36,8 +39,14 @@ export function setUpBar() {
 
   const session = h("span", { id: "session" });
   const label = "Switch between light and dark";
-  put(byId("tools"), h("button", { class: "plain theme", title: label, "aria-label": label, onclick: switchTheme }), session);
+  put(
+    byId("tools"),
+    h("button", { class: "plain theme", title: label, "aria-label": label, onclick: switchTheme }),
+    session,
+  );
   showSession(session);
   document.addEventListener("session", () => showSession(session));
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => document.dispatchEvent(new Event("theme")));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () =>
+    document.dispatchEvent(new Event("theme")),
+  );
 }

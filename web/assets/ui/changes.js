@@ -9,7 +9,12 @@ import { badge, changeMark, symbolName, tally, testName, timeAgo } from "./marks
 /** @param {Api["Change"]} step */
 function culpritLinks(step) {
   const place = { run: step.run, before: step.previous_run, test: step.test };
-  return step.culprits.slice(0, 2).map((culprit, index) => [index > 0 && ", ", symbolName(culprit.name, functionLink(place, culprit, culprit.event))]);
+  return step.culprits
+    .slice(0, 2)
+    .map((culprit, index) => [
+      index > 0 && ", ",
+      symbolName(culprit.name, functionLink(place, culprit, culprit.event)),
+    ]);
 }
 
 /** The cause lies after the first revision and no later than the second.
@@ -29,7 +34,12 @@ function stateMarks({ state, status, bug, fixed_order }) {
 
 /** @satisfies {Record<string, Column>} */
 export const CHANGE_COLUMNS = {
-  test: { title: "Test", kind: "name", value: (step) => step.test, cell: (step) => testName(step.test, historyLink(step, step.test, step.metric)) },
+  test: {
+    title: "Test",
+    kind: "name",
+    value: (step) => step.test,
+    cell: (step) => testName(step.test, historyLink(step, step.test, step.metric)),
+  },
   machine: {
     title: "Machine",
     kind: "wide",
@@ -42,11 +52,26 @@ export const CHANGE_COLUMNS = {
     cell: (step) => h("a", { href: runLink(step.run, { before: step.previous_run }) }, revisionRange(step)),
   },
   metric: { title: "Metric", kind: "wide faint", value: (step) => step.metric },
-  before: { title: "Before", kind: "number wide", value: (step) => step.before, cell: (step) => quantity(step.before, step.unit) },
-  after: { title: "After", kind: "number wide", value: (step) => step.after, cell: (step) => quantity(step.after, step.unit) },
+  before: {
+    title: "Before",
+    kind: "number wide",
+    value: (step) => step.before,
+    cell: (step) => quantity(step.before, step.unit),
+  },
+  after: {
+    title: "After",
+    kind: "number wide",
+    value: (step) => step.after,
+    cell: (step) => quantity(step.after, step.unit),
+  },
   change: { title: "Change", kind: "number", value: (step) => step.ratio, cell: changeMark },
   verdict: { title: "Verdict", kind: "csv", value: (step) => step.verdict },
-  culprit: { title: "Culprit", kind: "name minor", value: (step) => step.culprits.map(({ name }) => name).join(", "), cell: culpritLinks },
+  culprit: {
+    title: "Culprit",
+    kind: "name minor",
+    value: (step) => step.culprits.map(({ name }) => name).join(", "),
+    cell: culpritLinks,
+  },
   state: { title: "State", kind: "wide state-cell", value: (step) => step.state, cell: stateMarks },
   status: { title: "Status", kind: "csv", value: (step) => step.status },
   bug: { title: "Bug", kind: "csv", value: (step) => step.bug },
@@ -65,7 +90,12 @@ export function revisionGroup(group, content) {
       {},
       h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : revision(group.order))),
       tally(group),
-      h("span", { class: "faint" }, "on ", machines.size > 2 ? plural(machines.size, "machine") : [...machines].join(" and ")),
+      h(
+        "span",
+        { class: "faint" },
+        "on ",
+        machines.size > 2 ? plural(machines.size, "machine") : [...machines].join(" and "),
+      ),
       h("span", { class: "faint" }, timeAgo(group.time)),
     ),
     content,

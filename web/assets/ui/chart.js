@@ -34,7 +34,13 @@ function axes({ axis, format }) {
       grid: { show: false },
       values: (_, places) => places.map((place) => revision(axis.orders[place] ?? "")),
     },
-    { ...common, size: 68, space: 40, grid: { stroke: () => colour("line"), width: 1 }, values: (_, values) => values.map(format) },
+    {
+      ...common,
+      size: 68,
+      space: 40,
+      grid: { stroke: () => colour("line"), width: 1 },
+      values: (_, values) => values.map(format),
+    },
   ];
 }
 
@@ -54,7 +60,8 @@ function handleKey(event, plot, { axis, linkAt }) {
   const at = plot.cursor.idx ?? axis.to + 1;
   const reach = axis.to - axis.from;
   /** @param {number} place */
-  const point = (place) => plot.setCursor({ left: plot.valToPos(Math.max(axis.from, Math.min(axis.to, place)), "x"), top: 0 });
+  const point = (place) =>
+    plot.setCursor({ left: plot.valToPos(Math.max(axis.from, Math.min(axis.to, place)), "x"), top: 0 });
   /** @param {number} radius */
   const zoom = (radius) => {
     axis.zoom(at - radius, at + radius);
@@ -95,16 +102,25 @@ function showReadout({ cursor: { idx, left = 0 }, over }, readout, { describe })
  * @param {Plot} plot @param {ChartOptions} options */
 function openOnClick(plot, { linkAt }) {
   let pressedAt = NaN;
-  plot.over.addEventListener("pointerdown", (event) => (pressedAt = event.pointerType === "touch" ? NaN : event.clientX));
+  plot.over.addEventListener(
+    "pointerdown",
+    (event) => (pressedAt = event.pointerType === "touch" ? NaN : event.clientX),
+  );
   plot.over.addEventListener("pointerup", (event) => {
-    if (event.button === 0 && Math.abs(event.clientX - pressedAt) < 3 && plot.cursor.idx != null) open(linkAt(plot.cursor.idx));
+    if (event.button === 0 && Math.abs(event.clientX - pressedAt) < 3 && plot.cursor.idx != null)
+      open(linkAt(plot.cursor.idx));
   });
 }
 
 /** @param {ChartOptions} options */
 export function chart(options) {
   const { axis, label, series, bands, values, decorate } = options;
-  const element = h("div", { class: "chart", tabindex: 0, role: "application", "aria-label": `${label}. Arrow keys move along the revisions.` });
+  const element = h("div", {
+    class: "chart",
+    tabindex: 0,
+    role: "application",
+    "aria-label": `${label}. Arrow keys move along the revisions.`,
+  });
   const readout = h("div", { class: "readout", hidden: true, "aria-live": "polite" });
   const view = () => ({ min: axis.from - 0.4, max: axis.to + 0.4 });
 
@@ -122,11 +138,18 @@ export function chart(options) {
       padding: [12, 28, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: true, setScale: false }, bind: { dblclick: () => null }, points: { show: false } },
-      scales: { x: { time: false, range: () => [view().min, view().max] }, y: { range: verticalRange(options.fromZero ?? false) } },
+      scales: {
+        x: { time: false, range: () => [view().min, view().max] },
+        y: { range: verticalRange(options.fromZero ?? false) },
+      },
       axes: axes(options),
       series: [{}, ...series],
       bands,
-      hooks: { draw: decorate ? [decorate] : [], setSelect: [zoomToSelection], setCursor: [(plot) => showReadout(plot, readout, options)] },
+      hooks: {
+        draw: decorate ? [decorate] : [],
+        setSelect: [zoomToSelection],
+        setCursor: [(plot) => showReadout(plot, readout, options)],
+      },
     },
     [axis.orders.map((_, place) => place), ...values],
     element,

@@ -10,7 +10,11 @@ const pairOf = (choice) => (typeof choice === "string" ? [choice, choice] : choi
 export function dropdown(label, choices, current, choose) {
   const options = choices.map(pairOf).map(([value, text]) => h("option", { value, selected: value === current }, text));
   /** @type {HTMLSelectElement} */
-  const select = h("select", { "aria-label": label, autocomplete: "off", onchange: () => choose(select.value) }, options);
+  const select = h(
+    "select",
+    { "aria-label": label, autocomplete: "off", onchange: () => choose(select.value) },
+    options,
+  );
   return select;
 }
 
@@ -18,7 +22,14 @@ export function dropdown(label, choices, current, choose) {
  * @param {string} label @param {Choice[]} choices @param {string} current @param {(value: string) => void} choose */
 export function segments(label, choices, current, choose) {
   const options = choices.map(pairOf).map(([value, text]) => {
-    const radio = h("input", { type: "radio", name: label, value, checked: value === current, autocomplete: "off", onchange: () => choose(value) });
+    const radio = h("input", {
+      type: "radio",
+      name: label,
+      value,
+      checked: value === current,
+      autocomplete: "off",
+      onchange: () => choose(value),
+    });
     return h("label", {}, radio, h("span", {}, text));
   });
   return h("div", { class: "segments", role: "radiogroup", "aria-label": label }, options);
@@ -42,6 +53,15 @@ export const linkButton = (text, href) => h("a", { class: "button", href }, text
 export function stepper(noun, earlier, later) {
   /** @param {string} rel @param {string} label @param {string | null} href @param {string} arrow */
   const step = (rel, label, href, arrow) =>
-    h("a", { class: "button", role: "link", rel, href, title: label, "aria-label": label, "aria-disabled": !href && "true" }, arrow);
-  return h("span", { class: "stepper" }, step("prev", `Earlier ${noun}`, earlier, "←"), step("next", `Later ${noun}`, later, "→"));
+    h(
+      "a",
+      { class: "button", role: "link", rel, href, title: label, "aria-label": label, "aria-disabled": !href && "true" },
+      arrow,
+    );
+  return h(
+    "span",
+    { class: "stepper" },
+    step("prev", `Earlier ${noun}`, earlier, "←"),
+    step("next", `Later ${noun}`, later, "→"),
+  );
 }

@@ -9,7 +9,12 @@ import { symbolName } from "./marks.js";
 
 /** From the bottom up. @param {Api["SymbolHistory"]} history @param {boolean} withRest @returns {Layer[]} */
 export function layersOf({ symbols, points }, withRest) {
-  const layers = symbols.map((symbol, index) => ({ name: symbol.name, colour: seriesColour(index), costs: symbol.costs, symbol }));
+  const layers = symbols.map((symbol, index) => ({
+    name: symbol.name,
+    colour: seriesColour(index),
+    costs: symbol.costs,
+    symbol,
+  }));
   const rest = [
     { name: "other functions", colour: "edge", costs: points.map((point) => point.other) },
     { name: "unresolved", colour: "faint", costs: points.map((point) => point.unresolved) },
@@ -18,7 +23,10 @@ export function layersOf({ symbols, points }, withRest) {
 }
 
 /** @param {Layer} layer @param {string} [href] */
-export const layerKey = (layer, href) => [swatch(layer.colour), layer.symbol ? symbolName(layer.name, href) : h("span", {}, layer.name)];
+export const layerKey = (layer, href) => [
+  swatch(layer.colour),
+  layer.symbol ? symbolName(layer.name, href) : h("span", {}, layer.name),
+];
 
 /**
  * @param {import("./chart.js").OrderAxis} axis @param {Api["SymbolHistory"]} history @param {Layer[]} layers
@@ -46,7 +54,9 @@ export function costChart(axis, { points, event, test }, layers, linkOf) {
     axis,
     fromZero: true,
     values: tops.toReversed(),
-    series: layers.toReversed().map((layer) => ({ paths, width: 0, points: { show: false }, fill: () => colour(layer.colour) })),
+    series: layers
+      .toReversed()
+      .map((layer) => ({ paths, width: 0, points: { show: false }, fill: () => colour(layer.colour) })),
     format: (period) => cost(period, event),
     describe,
     linkAt: (place) => (indexes[place] == null ? null : linkOf(points[indexes[place]].run)),

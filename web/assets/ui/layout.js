@@ -66,5 +66,9 @@ export const notice = (kind, ...content) => h("div", { class: `notice ${kind}`, 
 /** Entries without a value are left out. @param {[name: string, value: Child][]} entries */
 export function facts(entries) {
   const known = entries.filter(([, value]) => value != null && value !== false && value !== "");
-  return h("dl", { class: "facts" }, known.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  return h(
+    "dl",
+    { class: "facts" },
+    known.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+  );
 }

@@ -9,11 +9,18 @@ const SHAPES = { regressed: "▲", improved: "▼" };
 export function marked(verdict, text) {
   const shape = SHAPES[verdict];
   if (!shape) return h("span", { class: "faint" }, text);
-  return h("span", { class: `mark ${verdict}`, title: verdict }, h("span", { role: "img", "aria-label": verdict }, shape), " ", text);
+  return h(
+    "span",
+    { class: `mark ${verdict}`, title: verdict },
+    h("span", { role: "img", "aria-label": verdict }, shape),
+    " ",
+    text,
+  );
 }
 
 /** @param {{verdict: string, ratio: number | null}} judged */
-export const changeMark = ({ verdict, ratio }) => marked(verdict, ratio == null && SHAPES[verdict] ? verdict : change(ratio));
+export const changeMark = ({ verdict, ratio }) =>
+  marked(verdict, ratio == null && SHAPES[verdict] ? verdict : change(ratio));
 
 /** "▲ 3 ▼ 1", or a dash for neither. @param {{regressed: number, improved: number}} counts */
 export function tally({ regressed, improved }) {
@@ -41,11 +48,17 @@ export const badge = (state, title) => h("span", { class: `badge ${TONES[state] 
 /** Where room is short, the folders give way before the last part does. @param {string} name @param {string} href */
 export function testName(name, href) {
   const cut = name.lastIndexOf("/") + 1;
-  return h("a", { class: "test", href, title: name }, h("span", {}, name.slice(0, cut)), h("span", {}, name.slice(cut)));
+  return h(
+    "a",
+    { class: "test", href, title: name },
+    h("span", {}, name.slice(0, cut)),
+    h("span", {}, name.slice(cut)),
+  );
 }
 
 /** @param {string} name @param {string} [href] */
-export const symbolName = (name, href) => h(href ? "a" : "span", { class: "symbol", href, title: name }, shortSymbol(name));
+export const symbolName = (name, href) =>
+  h(href ? "a" : "span", { class: "symbol", href, title: name }, shortSymbol(name));
 
 /** @param {string | null} time */
 export const timeAgo = (time) => time && h("time", { datetime: time, title: `${moment(time)} UTC` }, ago(time));

@@ -17,7 +17,10 @@ export const lineSwatch = (style) => swatch(seriesColour(style), `line dash-${st
 
 /** The level that a relative chart calls zero: the median of the first few values. @param {Api["MetricHistory"]} history */
 function startingLevel({ points }) {
-  const first = points.flatMap(({ value }) => (value ? [value] : [])).slice(0, 5).sort((a, b) => a - b);
+  const first = points
+    .flatMap(({ value }) => (value ? [value] : []))
+    .slice(0, 5)
+    .sort((a, b) => a - b);
   return first[first.length >> 1] ?? 1;
 }
 
@@ -25,7 +28,9 @@ function startingLevel({ points }) {
 function seriesValues(axis, { points }, level) {
   /** @param {(...values: number[]) => number} pick */
   const edge = (pick) =>
-    axis.spread(points, ({ value, samples }) => (value == null ? null : pick(value, ...samples.filter((sample) => sample != null)) / level));
+    axis.spread(points, ({ value, samples }) =>
+      value == null ? null : pick(value, ...samples.filter((sample) => sample != null)) / level,
+    );
   return [edge(Math.max), edge(Math.min), axis.spread(points, ({ value }) => (value == null ? null : value / level))];
 }
 
@@ -34,7 +39,17 @@ function seriesStyles({ style }, axis) {
   const stroke = () => colour(seriesColour(style));
   const edge = { spanGaps: true, width: 0, stroke: "transparent", points: { show: false } };
   const dash = DASHES[style % DASHES.length].map((length) => length * devicePixelRatio);
-  return [edge, edge, { spanGaps: true, width: 1.6, stroke, dash, points: { size: 5, width: 0, fill: stroke, show: () => axis.to - axis.from < 90 } }];
+  return [
+    edge,
+    edge,
+    {
+      spanGaps: true,
+      width: 1.6,
+      stroke,
+      dash,
+      points: { size: 5, width: 0, fill: stroke, show: () => axis.to - axis.from < 90 },
+    },
+  ];
 }
 
 /** @param {import("./chart.js").Plot} plot @param {OrderAxis} axis @param {Line[]} lines */
@@ -69,7 +84,8 @@ function drawMarks(plot, axis, lines) {
       ctx.stroke();
       if (index === 0) write(`${shape} ${change(step.ratio)}`, tone, place, bbox.top - 2 * pixel);
     }
-    for (const point of history.points) if (point.failed) write("✕", "bad", axis.places.get(point.order) ?? -1, bbox.top + bbox.height - 8 * pixel);
+    for (const point of history.points)
+      if (point.failed) write("✕", "bad", axis.places.get(point.order) ?? -1, bbox.top + bbox.height - 8 * pixel);
   });
   ctx.restore();
 }
@@ -84,11 +100,19 @@ function describePoint({ history, style }, order) {
   const earlierHash = history.points[index - 1]?.hash;
   const details = [
     moment(time),
-    known.length > 1 && `${plural(known.length, "sample")}, ${quantity(Math.min(...known), history.unit)} to ${quantity(Math.max(...known), history.unit)}`,
+    known.length > 1 &&
+      `${plural(known.length, "sample")}, ${quantity(Math.min(...known), history.unit)} to ${quantity(Math.max(...known), history.unit)}`,
     hash && earlierHash && (hash === earlierHash ? "same binary" : "new binary"),
   ];
   return [
-    h("p", {}, lineSwatch(style), h("span", {}, history.machine), step && changeMark(step), h("strong", {}, failed ? badge("failed") : quantity(value, history.unit))),
+    h(
+      "p",
+      {},
+      lineSwatch(style),
+      h("span", {}, history.machine),
+      step && changeMark(step),
+      h("strong", {}, failed ? badge("failed") : quantity(value, history.unit)),
+    ),
     h("small", {}, details.filter(Boolean).join(" · ")),
   ];
 }
@@ -102,9 +126,15 @@ export function metricChart(axis, lines, relative) {
     axis,
     values: lines.flatMap(({ history }) => seriesValues(axis, history, relative ? startingLevel(history) : 1)),
     series: lines.flatMap((line) => seriesStyles(line, axis)),
-    bands: lines.map(({ style }, index) => ({ series: [3 * index + 1, 3 * index + 2], fill: () => colour(seriesColour(style), 0.16) })),
+    bands: lines.map(({ style }, index) => ({
+      series: [3 * index + 1, 3 * index + 2],
+      fill: () => colour(seriesColour(style), 0.16),
+    })),
     format: (value) => (relative ? change(value) : quantity(value, unit)),
-    describe: (place) => [h("h3", {}, revision(axis.orders[place])), lines.map((line) => describePoint(line, axis.orders[place]))],
+    describe: (place) => [
+      h("h3", {}, revision(axis.orders[place])),
+      lines.map((line) => describePoint(line, axis.orders[place])),
+    ],
     linkAt(place) {
       const point = points.find(({ order }) => order === axis.orders[place]);
       return point ? runLink(point.run, { "tests-filter": test, metric }) : null;

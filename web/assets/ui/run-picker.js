@@ -5,8 +5,12 @@ import { moment, revision } from "../lib/format.js";
 import { go, param } from "../lib/url.js";
 import { dropdown } from "./controls.js";
 
-/** A machine's runs, latest first. @param {{suite: string, machine: string}} of @returns {Promise<Api["Run"][]>} */
-export const runsOf = ({ suite, machine }) => get("/runs", { suite, machine, limit: 2000 });
+/** A machine's runs, latest first. @param {{suite: string, machine: string}} of */
+export async function runsOf({ suite, machine }) {
+  /** @type {Api["Run"][]} */
+  const runs = await get("/runs", { suite, machine, last: 2000 });
+  return runs.reverse();
+}
 
 /**
  * @param {Api["RunName"]} after @param {Api["RunName"] | null} before
@@ -28,11 +32,17 @@ export async function runPicker(after, before, ownRuns) {
     const current = param("baseline") ? `baseline:${param("baseline")}` : String(before?.id);
     /** @type {[string, string][]} */
     const choices = [];
-    for (const { name } of baselines.filter((baseline) => baseline.suite === suite)) choices.push([`baseline:${name}`, `Baseline ${name}`]);
-    for (const run of list) if (run.id !== after.id) choices.push([String(run.id), `${revision(run.order)} · ${moment(run.time).slice(0, 10)}`]);
+    for (const { name } of baselines.filter((baseline) => baseline.suite === suite))
+      choices.push([`baseline:${name}`, `Baseline ${name}`]);
+    for (const run of list)
+      if (run.id !== after.id)
+        choices.push([String(run.id), `${revision(run.order)} · ${moment(run.start_time).slice(0, 10)}`]);
     if (!choices.some(([value]) => value === current)) choices.unshift(["", "Choose a run"]);
     /** @param {string} value */
-    const choose = (value) => go(value.startsWith("baseline:") ? { baseline: value.slice(9), before: null } : { before: value, baseline: null });
+    const choose = (value) =>
+      go(
+        value.startsWith("baseline:") ? { baseline: value.slice(9), before: null } : { before: value, baseline: null },
+      );
     put(runChoice, dropdown("Run to compare with", choices, current, choose));
   }
 
@@ -46,5 +56,9 @@ export async function runPicker(after, before, ownRuns) {
 
   offer(runs);
   const names = machines.map(({ name }) => name);
-  return [h("span", { class: "faint" }, "Compare with"), dropdown("Machine to compare with", names, machine, chooseMachine), runChoice];
+  return [
+    h("span", { class: "faint" }, "Compare with"),
+    dropdown("Machine to compare with", names, machine, chooseMachine),
+    runChoice,
+  ];
 }

@@ -4,7 +4,13 @@ import { h } from "../lib/dom.js";
 
 /** @param {string} reason @param {() => void} signedIn */
 export function signInForm(reason, signedIn) {
-  const token = h("input", { type: "password", name: "token", autocomplete: "current-password", required: true, autofocus: true });
+  const token = h("input", {
+    type: "password",
+    name: "token",
+    autocomplete: "current-password",
+    required: true,
+    autofocus: true,
+  });
   const problem = h("p", { class: "problem", role: "alert" });
 
   /** @param {SubmitEvent} event */
@@ -29,6 +35,12 @@ export function signInForm(reason, signedIn) {
     h("label", {}, "Token", token),
     problem,
     h("button", { class: "primary" }, "Sign in"),
-    h("p", { class: "faint" }, "Whoever runs the server makes one with ", h("code", {}, "perfledger token create NAME"), "."),
+    h(
+      "p",
+      { class: "faint" },
+      "Whoever runs the server makes one with ",
+      h("code", {}, "perfledger token create NAME"),
+      ".",
+    ),
   );
 }

@@ -17,7 +17,8 @@ export function messageOf(error) {
 /** @param {unknown} error @param {() => void} retry */
 function failed(error, retry) {
   const status = error instanceof ApiError ? error.status : null;
-  if (status === 401) return signInForm("This server shows its results only to those with a token.", () => location.reload());
+  if (status === 401)
+    return signInForm("This server shows its results only to those with a token.", () => location.reload());
   if (status === null) console.error(error);
   const asked = status === 404 || status === 400;
   return h(
@@ -43,7 +44,9 @@ export async function fill(place, render) {
   place.setAttribute("aria-busy", "true");
   if (!place.querySelector(":scope > :not(noscript, .failed)"))
     put(place, h("div", { class: "skeleton", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i")));
-  const content = await Promise.resolve().then(render).catch((error) => failed(error, () => fill(place, render)));
+  const content = await Promise.resolve()
+    .then(render)
+    .catch((error) => failed(error, () => fill(place, render)));
   if (latestFill.get(place) !== ticket) return;
   put(place, content);
   place.removeAttribute("aria-busy");
@@ -59,6 +62,19 @@ export function later(render) {
 /** Says how an action went. @param {string} text */
 export function announce(text) {
   document.querySelector(".toast")?.remove();
+  /** @type {HTMLElement} */
   const toast = h("div", { class: "toast", role: "alert", onanimationend: () => toast.remove() }, text);
   document.body.append(toast);
+}
+
+/** The same for a few words, such as a table's cell. @param {() => Promise<Child>} render */
+export function inline(render) {
+  const place = h("span", { "aria-busy": "true" }, h("span", { class: "faint" }, "…"));
+  render()
+    .catch((error) => h("span", { class: "problem", title: messageOf(error) }, "not loaded"))
+    .then((content) => {
+      put(place, content);
+      place.removeAttribute("aria-busy");
+    });
+  return place;
 }

@@ -51,7 +51,10 @@ export function matching(rows, columns, filter) {
   if (!terms) return rows;
   return rows.filter((row) => {
     const values = columns.map((column) => column.value?.(row));
-    const text = values.filter((value) => typeof value === "string").join("\n").toLowerCase();
+    const text = values
+      .filter((value) => typeof value === "string")
+      .join("\n")
+      .toLowerCase();
     return terms.every((term) => (/^-./.test(term) ? !text.includes(term.slice(1)) : text.includes(term)));
   });
 }
@@ -104,7 +107,11 @@ export class Table {
 
   /** @param {Row} row */
   rowElement(row) {
-    return h("tr", {}, this.visible.map(({ kind, cell, value }) => h("td", { class: kind }, (cell ?? value)?.(row))));
+    return h(
+      "tr",
+      {},
+      this.visible.map(({ kind, cell, value }) => h("td", { class: kind }, (cell ?? value)?.(row))),
+    );
   }
 
   /** @param {number} howMany */
@@ -128,7 +135,10 @@ export class Table {
       };
       return button(text, show, { class: "plain" });
     };
-    return [total > shown + MORE && more(`Show ${MORE} more`, MORE), total > shown && more(`Show all ${count(total)}`, total)];
+    return [
+      total > shown + MORE && more(`Show ${MORE} more`, MORE),
+      total > shown && more(`Show all ${count(total)}`, total),
+    ];
   }
 
   /** @param {string} placeholder */
@@ -139,7 +149,14 @@ export class Table {
       remember({ [`${this.options.id}-filter`]: this.filter });
     };
     const title = "Rows with every word. A word that starts with a minus leaves rows out.";
-    const box = h("input", { type: "search", value: this.filter, placeholder, "aria-label": placeholder, title, oninput });
+    const box = h("input", {
+      type: "search",
+      value: this.filter,
+      placeholder,
+      "aria-label": placeholder,
+      title,
+      oninput,
+    });
     return box;
   }
 

@@ -5,7 +5,12 @@ import { act } from "./actions.js";
 import { button, checkbox } from "./controls.js";
 import { announce } from "./states.js";
 
-const ACTIONS = [["acknowledged", "Acknowledge"], ["ignored", "Ignore"], ["fixed", "Mark fixed"], ["new", "Reopen"]];
+const ACTIONS = [
+  ["acknowledged", "Acknowledge"],
+  ["ignored", "Ignore"],
+  ["fixed", "Mark fixed"],
+  ["new", "Reopen"],
+];
 
 export class Triage {
   /** @param {() => unknown} changed */
@@ -21,9 +26,13 @@ export class Triage {
       "div",
       { class: "triage tools", role: "group", "aria-label": "Triage", hidden: true },
       this.label,
-      ACTIONS.map(([state, text]) => button(text, () => this.apply({ state, bug: this.bug.value.trim() || undefined }, `marked ${state}`))),
+      ACTIONS.map(([state, text]) =>
+        button(text, () => this.apply({ state, bug: this.bug.value.trim() || undefined }, `marked ${state}`)),
+      ),
       this.bug,
-      button("Set link", () => this.apply({ bug: this.bug.value.trim() }, this.bug.value.trim() ? "linked" : "unlinked")),
+      button("Set link", () =>
+        this.apply({ bug: this.bug.value.trim() }, this.bug.value.trim() ? "linked" : "unlinked"),
+      ),
     );
   }
 
@@ -44,18 +53,30 @@ export class Triage {
 
   /** @param {string} label @param {number[]} ids */
   box(label, ids) {
-    const box = checkbox(label, ids.every((id) => this.ticked.has(id)), (on) => {
-      for (const id of ids) this.ticked[on ? "add" : "delete"](id);
-      this.update();
-    });
+    const box = checkbox(
+      label,
+      ids.every((id) => this.ticked.has(id)),
+      (on) => {
+        for (const id of ids) this.ticked[on ? "add" : "delete"](id);
+        this.update();
+      },
+    );
     this.boxes.push([box, ids]);
     return box;
   }
 
   /** @param {Api["Change"][]} steps @returns {import("./table.js").Column<Api["Change"]>} */
   column(steps) {
-    const head = this.box("Select all of this revision", steps.map(({ id }) => id));
-    return { title: "Select", kind: "tick", head, cell: (step) => this.box(`Select ${step.test} on ${step.machine}`, [step.id]) };
+    const head = this.box(
+      "Select all of this revision",
+      steps.map(({ id }) => id),
+    );
+    return {
+      title: "Select",
+      kind: "tick",
+      head,
+      cell: (step) => this.box(`Select ${step.test} on ${step.machine}`, [step.id]),
+    };
   }
 
   /** @param {{state?: string, bug?: string}} fields @param {string} outcome */

@@ -16,20 +16,32 @@ export async function costsCard(axis, { suite, machine, test }) {
   /** @type {Api["SymbolHistory"][]} */
   const [history] = await get("/history/symbols", { suite, machine, test, event: param("event") });
   if (!history?.points.length)
-    return card({ title: TITLE }, empty("No profiles of this test", "Send its perf.data with the run to see which function grew, and when."));
+    return card(
+      { title: TITLE },
+      empty("No profiles of this test", "Send its perf.data with the run to see which function grew, and when."),
+    );
 
   const { points, event, events } = history;
   const layers = layersOf(history, true);
   /** The latest run in which the symbol was hot. @param {import("../../ui/cost-chart.js").Layer} layer */
-  const linkOf = ({ symbol, costs }) => symbol && functionLink({ run: (points.findLast((_, at) => costs[at] != null) ?? points[0]).run, test }, symbol, event);
+  const linkOf = ({ symbol, costs }) =>
+    symbol &&
+    functionLink({ run: (points.findLast((_, at) => costs[at] != null) ?? points[0]).run, test }, symbol, event);
   const rows = () => [
     ["Revision", "Total", ...layers.map(({ name }) => name)],
     ...points.map((point, index) => [point.order, point.total, ...layers.map(({ costs }) => costs[index])]),
   ];
-  const tools = [events.length > 1 && dropdown("Event", events, event, (event) => go({ event })), csvButton("costs", rows)];
+  const tools = [
+    events.length > 1 && dropdown("Event", events, event, (event) => go({ event })),
+    csvButton("costs", rows),
+  ];
   return card(
     { title: TITLE, id: "costs", note: `${event} on ${machine} · a bar opens its hotspots`, tools },
     costChart(axis ?? new OrderAxis([points]), history, layers, (run) => hotspotsLink({ run, test })),
-    h("div", { class: "key" }, layers.map((layer) => h("span", {}, layerKey(layer, linkOf(layer))))),
+    h(
+      "div",
+      { class: "key" },
+      layers.map((layer) => h("span", {}, layerKey(layer, linkOf(layer)))),
+    ),
   );
 }

@@ -28,12 +28,31 @@ export function pointsCard(histories) {
     rows: histories.flatMap(({ machine, points }) => points.map((point) => ({ ...point, machine })).reverse()),
     first: 8,
     columns: [
-      { title: "Revision", value: (row) => row.order, cell: (row) => h("a", { href: runLink(row.run, { "tests-filter": test, metric }) }, revision(row.order)) },
+      {
+        title: "Revision",
+        value: (row) => row.order,
+        cell: (row) => h("a", { href: runLink(row.run, { "tests-filter": test, metric }) }, revision(row.order)),
+      },
       { title: "Machine", value: (row) => row.machine },
       { title: "Time", kind: "wide faint", value: (row) => row.time, cell: (row) => moment(row.time) },
-      { title: "Best", kind: "number", value: (row) => row.value, cell: (row) => (row.failed ? badge("failed") : quantity(row.value, unit)) },
-      { title: "Samples", kind: "name wide faint", value: (row) => row.samples.join(" "), cell: (row) => row.samples.map((sample) => quantity(sample, unit)).join(", ") },
-      { title: "Binary hash", kind: "wide faint", value: (row) => row.hash, cell: (row) => h("code", {}, row.hash?.slice(0, 10)) },
+      {
+        title: "Best",
+        kind: "number",
+        value: (row) => row.value,
+        cell: (row) => (row.failed ? badge("failed") : quantity(row.value, unit)),
+      },
+      {
+        title: "Samples",
+        kind: "name wide faint",
+        value: (row) => row.samples.join(" "),
+        cell: (row) => row.samples.map((sample) => quantity(sample, unit)).join(", "),
+      },
+      {
+        title: "Binary hash",
+        kind: "wide faint",
+        value: (row) => row.hash,
+        cell: (row) => h("code", {}, row.hash?.slice(0, 10)),
+      },
     ],
   });
   return tableCard({ title: "Values", filter: "Filter values" }, table);

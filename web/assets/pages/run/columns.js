@@ -17,9 +17,12 @@ export function testColumns(comparison, showsMetric) {
   /** @param {Row} row */
   const history = ({ test, metric }) => historyLink(comparison.after, test.name, metric?.name);
   /** @param {Row} row */
-  const details = (row) => (row.test.has_profiles ? hotspotsLink(placeOf(comparison, row.test.name)) : history(row));
+  const details = (row) => (row.test.has_profile ? hotspotsLink(placeOf(comparison, row.test.name)) : history(row));
   /** @param {"before" | "after"} side @returns {(row: Row) => string} */
-  const amount = (side) => ({ metric }) => quantity(metric?.[side], metric && units.get(metric.name));
+  const amount =
+    (side) =>
+    ({ metric }) =>
+      quantity(metric?.[side], metric && units.get(metric.name));
 
   /** @param {Row} row */
   function changeCell({ test, metric }) {
@@ -30,21 +33,44 @@ export function testColumns(comparison, showsMetric) {
   /** @param {Row} row */
   function trendCell(row) {
     const line = sparkline(row.metric?.spark ?? [], { verdict: row.metric?.verdict });
-    return h("a", { href: history(row), title: "History", "aria-label": `History of ${row.test.name}` }, line ?? "history");
+    return h(
+      "a",
+      { href: history(row), title: "History", "aria-label": `History of ${row.test.name}` },
+      line ?? "history",
+    );
   }
 
   /** @param {Row} row */
   function reasonCell({ test: { name, culprit, notes }, metric }) {
-    if (culprit) return [symbolName(culprit.name, functionLink(placeOf(comparison, name), culprit, culprit.event)), " ", h("span", { class: "faint" }, culprit.ratio != null && change(culprit.ratio))];
+    if (culprit)
+      return [
+        symbolName(culprit.name, functionLink(placeOf(comparison, name), culprit, culprit.event)),
+        " ",
+        h("span", { class: "faint" }, culprit.ratio != null && change(culprit.ratio)),
+      ];
     if (notes?.length) return h("span", { class: "faint", title: notes.join("\n") }, notes[0]);
-    return metric && !["changed", "one-sided"].includes(metric.finding) && h("span", { class: "faint" }, words(metric.finding));
+    return (
+      metric &&
+      !["changed", "one-sided"].includes(metric.finding) &&
+      h("span", { class: "faint" }, words(metric.finding))
+    );
   }
 
   return [
-    { title: "Test", kind: "name", value: ({ test }) => test.name, cell: (row) => testName(row.test.name, details(row)) },
+    {
+      title: "Test",
+      kind: "name",
+      value: ({ test }) => test.name,
+      cell: (row) => testName(row.test.name, details(row)),
+    },
     { title: "Metric", kind: showsMetric ? "wide faint" : "csv", value: ({ metric }) => metric?.name },
     { title: "Before", kind: "number wide", value: ({ metric }) => metric?.before, cell: amount("before") },
-    { title: "After", kind: comparison.before ? "number wide" : "number", value: ({ metric }) => metric?.after, cell: amount("after") },
+    {
+      title: "After",
+      kind: comparison.before ? "number wide" : "number",
+      value: ({ metric }) => metric?.after,
+      cell: amount("after"),
+    },
     { title: "Change", kind: "number", value: ({ metric }) => metric?.ratio, cell: changeCell },
     {
       title: "Noise",

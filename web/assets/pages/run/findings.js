@@ -1,6 +1,6 @@
 // What changed between two runs, by test and by function.
 import { h } from "../../lib/dom.js";
-import { cost, fileName, plural } from "../../lib/format.js";
+import { change, fileName, plural } from "../../lib/format.js";
 import { functionLink } from "../../lib/url.js";
 import { changeMark, symbolName } from "../../ui/marks.js";
 import { empty } from "../../ui/states.js";
@@ -19,7 +19,10 @@ function findingsOf(test) {
 export function findingsCard(comparison) {
   const rows = comparison.tests.flatMap(findingsOf);
   const unsure = comparison.tests.filter((test) => test.metrics[0]?.finding === "too-few-samples").length;
-  const whenEmpty = empty("Nothing changed beyond noise", unsure > 0 && `For ${plural(unsure, "test")}, there are too few samples to say.`);
+  const whenEmpty = empty(
+    "Nothing changed beyond noise",
+    unsure > 0 && `For ${plural(unsure, "test")}, there are too few samples to say.`,
+  );
   const table = new Table({ id: "findings", columns: testColumns(comparison, true), rows, first: 12, whenEmpty });
   return tableCard({ title: "Findings", note: rows.length > 1 && "worst first" }, table);
 }
@@ -32,16 +35,37 @@ export function functionsCard(comparison) {
     rows: comparison.functions,
     first: 5,
     columns: [
-      { title: "Function", kind: "name", value: (row) => row.name, cell: (row) => symbolName(row.name, functionLink(placeOf(comparison, row.tests[0]), row, row.event)) },
-      { title: "Binary", kind: "name minor wide faint", value: (row) => row.binary, cell: (row) => fileName(row.binary) },
+      {
+        title: "Function",
+        kind: "name",
+        value: (row) => row.name,
+        cell: (row) => symbolName(row.name, functionLink(placeOf(comparison, row.tests[0]), row, row.event)),
+      },
+      {
+        title: "Binary",
+        kind: "name minor wide faint",
+        value: (row) => row.binary,
+        cell: (row) => fileName(row.binary),
+      },
       { title: "Event", kind: "wide faint", value: (row) => row.event },
-      { title: "Cost", kind: "number wide", value: (row) => row.change, cell: (row) => (row.change > 0 ? "+" : "−") + cost(Math.abs(row.change), row.event) },
+      {
+        title: "Of each test",
+        kind: "number wide",
+        help: "The added cost as a share of a test, on average",
+        value: (row) => row.change,
+        cell: (row) => row.change != null && change(1 + row.change),
+      },
       { title: "Change", kind: "number", value: (row) => row.ratio, cell: changeMark },
       {
         title: "Tests",
         kind: "name minor",
         value: (row) => row.tests.length,
-        cell: ({ tests }) => h("span", { title: tests.join("\n") }, tests.length === 1 ? fileName(tests[0]) : plural(tests.length, "test")),
+        cell: ({ tests }) =>
+          h(
+            "span",
+            { title: tests.join("\n") },
+            tests.length === 1 ? fileName(tests[0]) : plural(tests.length, "test"),
+          ),
       },
     ],
   });

@@ -11,7 +11,7 @@ const SUBSETS = {
   All: () => true,
   Changed: (test) => test.verdict !== "unchanged",
   Failing: (test) => test.status === "failing" || test.status === "new-failure",
-  Profiled: (test) => test.has_profiles,
+  Profiled: (test) => test.has_profile,
 };
 
 /** @param {Api["Comparison"]} comparison @param {(metric: string) => Promise<Api["Comparison"]>} load */
@@ -21,7 +21,8 @@ export function testsCard(comparison, load) {
   let subset = Object.hasOwn(SUBSETS, param("show")) ? param("show") : "All";
   let { tests } = comparison;
 
-  const rows = () => tests.filter(SUBSETS[subset]).map((test) => ({ test, metric: test.metrics.find(({ name }) => name === metric) }));
+  const rows = () =>
+    tests.filter(SUBSETS[subset]).map((test) => ({ test, metric: test.metrics.find(({ name }) => name === metric) }));
   const table = new Table({ id: "tests", columns: testColumns(comparison, false), rows: rows() });
 
   /** @param {string} choice */
@@ -45,6 +46,9 @@ export function testsCard(comparison, load) {
     }
   }
 
-  const tools = [segments("Tests to show", Object.keys(SUBSETS), subset, chooseSubset), metrics.length > 0 && dropdown("Metric", metrics, metric, chooseMetric)];
+  const tools = [
+    segments("Tests to show", Object.keys(SUBSETS), subset, chooseSubset),
+    metrics.length > 0 && dropdown("Metric", metrics, metric, chooseMetric),
+  ];
   return tableCard({ title: "All tests", note: count(tests.length), tools, filter: "Filter tests" }, table);
 }

@@ -1,0 +1,129 @@
+// One function: its instructions in two runs, its cost over the revisions, and the other tests in which it is hot.
+import { ApiError, get, getOfRun } from "../lib/api.js";
+import { OrderAxis } from "../lib/axis.js";
+import { h } from "../lib/dom.js";
+import { cost, fileName, percent, runName, shortSymbol } from "../lib/format.js";
+import { functionLink, go, here, hotspotsLink, machineLink, param, params, runLink } from "../lib/url.js";
+import { loadCharts } from "../lib/vendor.js";
+import { dropdown } from "../ui/controls.js";
+import { costChart, layersOf } from "../ui/cost-chart.js";
+import { card, columns, figures, heading } from "../ui/layout.js";
+import { changeMark, shareBar, testName } from "../ui/marks.js";
+import { empty, later, messageOf } from "../ui/states.js";
+import { Table, tableCard } from "../ui/table.js";
+import { disassemblyCard } from "./function/disassembly.js";
+
+/** @param {string} title @param {() => Promise<Child>} render What is missing is said inside the card. */
+function cardOrReason(title, render) {
+  return later(() =>
+    render().catch((error) => {
+      if (!(error instanceof ApiError) || error.status !== 404) throw error;
+      return card({ title }, empty("Nothing to show", messageOf(error)));
+    }),
+  );
+}
+
+/** @param {Api["RunName"]} run */
+async function historyCard({ suite, machine }) {
+  /** @type {[Api["SymbolHistory"][], void]} */
+  const [[history]] = await Promise.all([
+    get("/history/symbols", { suite, machine, ...params("test", "symbol", "event") }),
+    loadCharts(),
+  ]);
+  if (!history) return null;
+  const chart = costChart(new OrderAxis([history.points]), history, layersOf(history, false), (run) =>
+    here({ run, before: null }),
+  );
+  return card({ title: "Cost over the revisions", id: "history", note: history.event }, chart);
+}
+
+/** @param {import("../lib/url.js").Place} place @param {string} name */
+async function testsCard(place, name) {
+  /** @type {Api["FunctionTest"][]} */
+  const rows = await getOfRun(place.run, "function-tests", { symbol: name });
+  const table = new Table({
+    id: "tests",
+    rows,
+    first: 8,
+    columns: [
+      {
+        title: "Test",
+        kind: "name major",
+        value: (row) => row.test,
+        cell: (row) => testName(row.test, functionLink({ ...place, test: row.test }, { binary: row.binary, name })),
+      },
+      { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, row.event) },
+      {
+        title: "Share",
+        kind: "number",
+        value: (row) => row.share,
+        cell: (row) => shareBar(row.share, percent(row.share)),
+      },
+    ],
+  });
+  return tableCard({ title: "Tests in which it is hot" }, table);
+}
+
+export async function render() {
+  const [name, test] = [param("symbol"), param("test")];
+  /** @type {Api["Comparison"]} */
+  const { after, before, tests } = await getOfRun(param("run"), "comparison", params("test", "before", "baseline"));
+  const place = { run: after.id, before: before?.id, test };
+  const events = tests[0].events ?? [];
+  const event = events.find((each) => (param("event") ? each.name === param("event") : each.main));
+  const symbol = event?.symbols.find(
+    (each) => each.name === name && (!param("binary") || each.binary === param("binary")),
+  );
+  const code = async () =>
+    disassemblyCard(
+      await getOfRun(after.id, "annotation", { before: before?.id, ...params("test", "symbol", "binary", "event") }),
+      before,
+      after,
+    );
+  return [
+    heading(shortSymbol(name), {
+      title: h("span", { class: "symbol" }, shortSymbol(name)),
+      trail: [
+        [after.machine, machineLink(after)],
+        [runName(after), runLink(after.id, { before: before?.id })],
+        [test, hotspotsLink(place)],
+      ],
+      detail: [
+        shortSymbol(name) !== name && h("code", { class: "full-name" }, name),
+        param("binary") && h("span", { title: param("binary") }, `in ${fileName(param("binary"))}`),
+      ],
+      tools:
+        events.length > 1 &&
+        dropdown(
+          "Event",
+          events.map((each) => each.name),
+          event?.name ?? "",
+          (event) => go({ event }),
+        ),
+    }),
+    event &&
+      symbol &&
+      figures([
+        {
+          label: "Change",
+          value: changeMark(symbol),
+          detail: symbol.finding === "changed" ? "beyond sampling noise" : symbol.finding.replaceAll("-", " "),
+        },
+        {
+          label: "Before",
+          value: cost(symbol.before, event.name),
+          detail: symbol.before != null && `${percent(symbol.before / event.before)} of ${event.name}`,
+        },
+        {
+          label: "After",
+          value: cost(symbol.after, event.name),
+          detail: symbol.after != null && `${percent(symbol.after / event.after)} of ${event.name}`,
+        },
+      ]),
+    cardOrReason("Instructions", code),
+    columns(
+      cardOrReason("Cost over the revisions", () => historyCard(after)),
+      later(() => testsCard(place, name)),
+    ),
+  ];
+}

@@ -1,0 +1,215 @@
+// One test's profile against an earlier one: each function's cost, and the call stacks.
+import { get, getOfRun } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { change, cost, fileName, percent, quantity, runName, words } from "../lib/format.js";
+import { functionLink, go, historyLink, machineLink, param, params, runLink } from "../lib/url.js";
+import { dropdown, linkButton } from "../ui/controls.js";
+import { flameCard } from "../ui/flame-graph.js";
+import { card, figures, heading, notice } from "../ui/layout.js";
+import { changeMark, shareBar, symbolName } from "../ui/marks.js";
+import { empty, later } from "../ui/states.js";
+import { Table, tableCard } from "../ui/table.js";
+
+/** @typedef {import("../lib/url.js").Place} Place */
+
+/** The interval on a scale from half to double, with a tick at no change. @param {Api["SymbolChange"]} symbol */
+function intervalCell({ low, high, verdict }) {
+  if (low == null || high == null) return null;
+  /** @param {number} ratio */
+  const at = (ratio) => Math.max(0, Math.min(1, 0.5 + Math.log2(ratio) / 2));
+  const bar = h("i", { "--from": at(low), "--to": at(high) });
+  return h(
+    "span",
+    { class: `interval ${verdict}` },
+    bar,
+    h("span", { class: "faint" }, `${change(low)} to ${change(high)}`),
+  );
+}
+
+/** @param {Api["SymbolChange"]} symbol */
+function findingText({ finding, verdict, cause, moved_with }) {
+  if (moved_with) return `moved, with ${moved_with}`;
+  return finding === "changed" ? verdict + (cause ? `: ${words(cause)}` : "") : words(finding);
+}
+
+/** @param {Place} place @param {Api["EventChange"]} event */
+function changesCard(place, event) {
+  /** @param {"before" | "after"} side @returns {(symbol: Api["SymbolChange"]) => string} */
+  const amount = (side) => (symbol) =>
+    symbol[side] == null ? `≤ ${cost(symbol.at_most, event.name)}` : cost(symbol[side], event.name);
+  const table = new Table({
+    id: "symbols",
+    rows: event.symbols,
+    first: 25,
+    whenEmpty: empty("No function has a name in either profile"),
+    columns: [
+      {
+        title: "Function",
+        kind: "name",
+        value: (row) => row.name,
+        cell: (row) => symbolName(row.name, functionLink(place, row, event.name)),
+      },
+      {
+        title: "Binary",
+        kind: "name minor wide faint",
+        value: (row) => row.binary,
+        cell: (row) => fileName(row.binary),
+      },
+      { title: "Before", kind: "number wide", value: (row) => row.before, cell: amount("before") },
+      {
+        title: "After",
+        kind: "number",
+        value: (row) => row.after,
+        cell: (row) => shareBar((row.after ?? 0) / event.after, amount("after")(row), row.verdict),
+      },
+      { title: "Change", kind: "number", value: (row) => row.ratio, cell: changeMark },
+      { title: "95% interval", kind: "wide", cell: intervalCell },
+      { title: "Low", kind: "csv", value: (row) => row.low },
+      { title: "High", kind: "csv", value: (row) => row.high },
+      {
+        title: "Of the test",
+        kind: "number wide",
+        help: "The added cost, as a share of the test before",
+        value: (row) => row.part,
+        cell: (row) => row.part != null && change(1 + row.part),
+      },
+      { title: "Finding", kind: "wide faint", value: findingText },
+    ],
+  });
+  return tableCard({ title: "Functions", note: "likeliest culprit first", filter: "Filter functions" }, table);
+}
+
+/** @param {Place} place @param {Api["Profile"]} profile @param {Api["Profile"]["events"][0]} event */
+function costsCard(place, profile, event) {
+  const table = new Table({
+    id: "symbols",
+    rows: profile.symbols.filter((row) => row.event === event.name),
+    first: 25,
+    whenEmpty: empty("No function has a name in this profile"),
+    columns: [
+      {
+        title: "Function",
+        kind: "name",
+        value: (row) => row.name,
+        cell: (row) => symbolName(row.name, functionLink(place, row, event.name)),
+      },
+      {
+        title: "Binary",
+        kind: "name minor wide faint",
+        value: (row) => row.binary,
+        cell: (row) => fileName(row.binary),
+      },
+      { title: "Samples", kind: "number wide", value: (row) => row.samples },
+      { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, event.name) },
+      {
+        title: "Share",
+        kind: "number",
+        value: (row) => row.period / event.period,
+        cell: (row) => shareBar(row.period / event.period, percent(row.period / event.period)),
+      },
+    ],
+  });
+  return tableCard(
+    { title: "Functions", note: "no earlier profile to compare with", filter: "Filter functions" },
+    table,
+  );
+}
+
+/** @param {Api["Profile"]} profile @param {Api["Profile"]["events"][0]} event */
+function unresolvedCard(profile, event) {
+  const table = new Table({
+    id: "unresolved",
+    rows: profile.unresolved.filter((row) => row.event === event.name),
+    first: 5,
+    columns: [
+      {
+        title: "Binary",
+        kind: "name minor",
+        value: (row) => row.binary,
+        cell: (row) => h("span", { title: row.binary }, fileName(row.binary) || "–"),
+      },
+      {
+        title: "Share",
+        kind: "number",
+        value: (row) => row.period / event.period,
+        cell: (row) => percent(row.period / event.period),
+      },
+      { title: "Reason", value: (row) => row.reason },
+      { title: "Remedy", kind: "prose faint", value: (row) => row.remedy },
+    ],
+  });
+  return table.matches.length > 0 && tableCard({ title: "Samples without a function" }, table);
+}
+
+/** @param {Api["Comparison"]} comparison @param {Api["Profile"]} profile @param {Api["Profile"]["events"][0]} event @param {Api["EventChange"]} [changed] */
+function summary({ tests: [test], metrics }, profile, event, changed) {
+  const unresolved =
+    profile.unresolved.reduce((sum, row) => sum + (row.event === event.name ? row.period : 0), 0) / event.period;
+  const measured = test.metrics.slice(0, 2).map((metric) => {
+    const { unit } = metrics.find(({ name }) => name === metric.name) ?? {};
+    return {
+      label: metric.name,
+      value: metric.before == null ? quantity(metric.after, unit) : changeMark(metric),
+      detail: metric.before != null && `${quantity(metric.before, unit)} → ${quantity(metric.after, unit)}`,
+    };
+  });
+  return figures([
+    ...measured,
+    {
+      label: event.name,
+      value: changed ? changeMark(changed) : cost(event.period, event.name),
+      detail: changed && `${cost(changed.before, event.name)} → ${cost(changed.after, event.name)}`,
+    },
+    changed != null && {
+      label: "Common shift",
+      value: change(changed.shift),
+      detail: changed.shift_is_real ? "real, by the test's history" : "left out of each function's change",
+    },
+    {
+      label: "Unresolved",
+      value: percent(unresolved),
+      tone: unresolved > 0.05 && "warning",
+      href: unresolved > 0 ? "#unresolved" : undefined,
+    },
+  ]);
+}
+
+export async function render() {
+  const [run, test] = [param("run"), param("test")];
+  /** @type {[Api["Comparison"], Api["RunDetail"]]} */
+  const [comparison, detail] = await Promise.all([
+    getOfRun(run, "comparison", params("test", "before", "baseline")),
+    get(`/runs/${encodeURIComponent(run)}`, { test }),
+  ]);
+  const { after, before, tests } = comparison;
+  const { profile, profile_error } = detail.tests[0];
+  const place = { run: after.id, before: before?.id, test };
+  const changes = tests[0].events ?? [];
+  const wanted = param("event") || changes.find(({ main }) => main)?.name;
+  const event = profile?.events.find(({ name }) => name === wanted) ?? profile?.events[0];
+  const changed = changes.find(({ name }) => name === event?.name);
+  const events = profile?.events.map(({ name }) => name) ?? [];
+  const top = heading(test, {
+    trail: [
+      ["Runs", "/runs"],
+      [after.machine, machineLink(after)],
+      [runName(after), runLink(after.id, { before: before?.id })],
+    ],
+    detail: before && ["Compared with ", h("a", { href: runLink(before.id) }, runName(before))],
+    tools: [
+      events.length > 1 && dropdown("Event", events, event?.name ?? "", (event) => go({ event })),
+      linkButton("History", historyLink(after, test)),
+    ],
+  });
+  if (!profile || !event)
+    return [top, card({ title: "Functions" }, empty("This run has no profile of the test", profile_error))];
+  return [
+    top,
+    summary(comparison, profile, event, changed),
+    profile.warnings.map((warning) => notice("warning", warning)),
+    [...new Set([...(tests[0].notes ?? []), ...profile.notes])].map((note) => notice("info", note)),
+    changed ? changesCard(place, changed) : costsCard(place, profile, event),
+    profile.has_stacks && later(() => flameCard(place, event.name)),
+    unresolvedCard(profile, event),
+  ];
+}

@@ -1,0 +1,152 @@
+// Where every machine stands, what is open, and whether the queue is moving.
+import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { change, count, duration, plural, revision } from "../lib/format.js";
+import { link, machineLink, runLink } from "../lib/url.js";
+import { CHANGE_COLUMNS, revisionGroup } from "../ui/changes.js";
+import { linkButton } from "../ui/controls.js";
+import { card, figures, heading } from "../ui/layout.js";
+import { badge, generatedBadge, timeAgo } from "../ui/marks.js";
+import { runTally } from "../ui/run-tally.js";
+import { sparkline } from "../ui/sparkline.js";
+import { empty, inline } from "../ui/states.js";
+import { Table, tableCard } from "../ui/table.js";
+
+const MOST_STEPS = 500;
+const REVISIONS_SHOWN = 4;
+
+function firstSteps() {
+  const submit = `export PERFLEDGER_TOKEN=…\nperfledger submit --machine my-bot --order "$REVISION" --wait ${location.origin} build`;
+  const steps = h(
+    "div",
+    { class: "padded" },
+    h("p", {}, "On this server, make a token for the bot:"),
+    h("pre", {}, "perfledger token create my-bot"),
+    h("p", {}, "On the bot, send a folder with perf.data files, and lit's results or an LNT report if you have them:"),
+    h("pre", {}, submit),
+    h("p", {}, "Or point LNT's own client here:"),
+    h("pre", {}, `lnt submit "${location.origin}/db_default/v4/nts/submitRun?token=$PERFLEDGER_TOKEN" report.json`),
+  );
+  return card({ title: "Send the first run" }, steps);
+}
+
+/** @param {Api["MachineState"]} machine */
+async function trendOf({ id }) {
+  /** @type {Api["Trend"]} */
+  const { metric, points } = await get(`/machines/${id}/trend`);
+  const title = `Geometric mean of ${metric} over the last ${plural(points.length, "run")}`;
+  const line = sparkline(
+    points.map(({ index }) => index),
+    { width: 140 },
+  );
+  return (
+    line && h("span", { class: "trend", title }, line, h("span", { class: "faint" }, change(points.at(-1)?.index)))
+  );
+}
+
+/** @param {Api["MachineState"][]} machines */
+function machinesCard(machines) {
+  const table = new Table({
+    id: "machines",
+    rows: machines,
+    columns: [
+      {
+        title: "Machine",
+        kind: "name",
+        value: (row) => row.machine,
+        cell: (row) => [
+          h("a", { href: machineLink(row) }, row.machine),
+          " ",
+          generatedBadge(row.fields),
+          " ",
+          row.quiet && badge("quiet", "No run for longer than usual"),
+        ],
+      },
+      { title: "Suite", kind: "wide faint", value: (row) => row.suite },
+      {
+        title: "Latest run",
+        value: (row) => row.order,
+        cell: (row) => h("a", { href: runLink(row.run) }, revision(row.order)),
+      },
+      { title: "Findings", help: "Against the run before", cell: (row) => runTally(row.run) },
+      { title: "Trend", kind: "wide", cell: (row) => inline(() => trendOf(row)) },
+      { title: "Tests", kind: "number wide", value: (row) => row.tests, cell: (row) => count(row.tests) },
+      {
+        title: "Profiles",
+        kind: "number wide",
+        value: (row) => row.profiles,
+        cell: (row) => [
+          row.failed_profiles > 0 && h("span", { class: "problem" }, `${row.failed_profiles} failed · `),
+          count(row.profiles),
+        ],
+      },
+      {
+        title: "Heard from",
+        kind: "number wide faint",
+        value: (row) => row.last_heard,
+        cell: (row) => timeAgo(row.last_heard),
+      },
+    ],
+  });
+  return tableCard({ title: "Machines" }, table);
+}
+
+/** @param {Api["Revision"][]} groups */
+function regressionsCard(groups) {
+  const { test, machine, metric, change, culprit, state } = CHANGE_COLUMNS;
+  const sections = groups.slice(0, REVISIONS_SHOWN).map((group) => {
+    const table = new Table({
+      id: "steps",
+      columns: [test, machine, metric, change, culprit, state],
+      rows: group.changes,
+      first: 4,
+    });
+    return revisionGroup(group, table.element);
+  });
+  const head = {
+    title: "Open regressions",
+    note: "latest revision first",
+    tools: linkButton("Triage", "/regressions"),
+  };
+  return card(head, groups.length > 0 ? sections : empty("No open regressions"));
+}
+
+export async function render() {
+  /** @type {[Api["MachineState"][], Api["Revision"][], Api["Queue"]]} */
+  const [machines, groups, queue] = await Promise.all([
+    get("/overview"),
+    get("/regressions/by-revision", { state: "open", verdict: "regressed", limit: MOST_STEPS }),
+    get("/queue"),
+  ]);
+  const open = groups.reduce((sum, group) => sum + group.regressed, 0);
+  const quiet = machines.filter((machine) => machine.quiet).length;
+  const waiting = queue.queued > 0 ? `oldest for ${duration(queue.oldest_queued_seconds)}` : "nothing waits";
+  const summary = figures([
+    {
+      label: "Open regressions",
+      value: count(open) + (open >= MOST_STEPS ? "+" : ""),
+      tone: open > 0 && "regressed",
+      detail: `at ${plural(groups.length, "revision")}`,
+      href: "/regressions",
+    },
+    {
+      label: "Machines",
+      value: count(machines.length),
+      detail: quiet > 0 ? `${count(quiet)} gone quiet` : "none has gone quiet",
+      tone: quiet > 0 && "warning",
+      href: "#machines",
+    },
+    { label: "Jobs in hand", value: count(queue.queued + queue.running), detail: waiting, href: "/jobs" },
+    {
+      label: "Failed jobs",
+      value: count(queue.failed),
+      tone: queue.failed > 0 && "regressed",
+      href: link("/jobs", { state: "failed" }),
+    },
+  ]);
+  return [
+    heading("Overview"),
+    summary,
+    machines.length > 0 ? [machinesCard(machines), regressionsCard(groups)] : firstSteps(),
+  ];
+}

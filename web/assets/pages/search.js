@@ -1,0 +1,73 @@
+// Tests, functions, machines and revisions by a part of their names.
+import { get } from "../lib/api.js";
+import { byId, h } from "../lib/dom.js";
+import { fileName, moment, percent, revision } from "../lib/format.js";
+import { functionLink, historyLink, machineLink, param, runLink } from "../lib/url.js";
+import { heading } from "../ui/layout.js";
+import { symbolName, testName } from "../ui/marks.js";
+import { empty } from "../ui/states.js";
+import { Table, tableCard } from "../ui/table.js";
+
+/** @template Row @param {string} title @param {Row[]} rows @param {import("../ui/table.js").Column<Row>[]} columns */
+const results = (title, rows, columns) =>
+  rows.length > 0 && tableCard({ title }, new Table({ id: title.toLowerCase(), rows, columns, first: 10 }));
+
+export async function render() {
+  const q = param("q").trim();
+  byId("search").setAttribute("value", q);
+  if (!q)
+    return [heading("Search"), empty("Type a part of a name above", "A test, a function, a machine or a revision.")];
+  /** @type {Api["Search"]} */
+  const found = await get("/search", { q });
+  const cards = [
+    results("Tests", found.tests, [
+      {
+        title: "Test",
+        kind: "name major",
+        value: (row) => row.name,
+        cell: (row) => testName(row.name, historyLink({ suite: row.suite }, row.name)),
+      },
+      { title: "Suite", kind: "faint", value: (row) => row.suite },
+    ]),
+    results("Functions", found.functions, [
+      {
+        title: "Function",
+        kind: "name",
+        value: (row) => row.name,
+        cell: (row) => symbolName(row.name, functionLink(row, row)),
+      },
+      {
+        title: "Binary",
+        kind: "name minor wide faint",
+        value: (row) => row.binary,
+        cell: (row) => fileName(row.binary),
+      },
+      { title: "Hottest in", kind: "name minor", value: (row) => `${row.test} on ${row.machine}` },
+      { title: "Share", kind: "number", value: (row) => row.share, cell: (row) => percent(row.share) },
+    ]),
+    results("Machines", found.machines, [
+      {
+        title: "Machine",
+        kind: "name major",
+        value: (row) => row.name,
+        cell: (row) => h("a", { href: machineLink({ suite: row.suite, machine: row.name }) }, row.name),
+      },
+      { title: "Suite", kind: "faint", value: (row) => row.suite },
+    ]),
+    results("Revisions", found.revisions, [
+      {
+        title: "Revision",
+        value: (row) => row.order,
+        cell: (row) => h("a", { href: runLink(row.run) }, revision(row.order)),
+      },
+      { title: "Machine", kind: "name major", value: (row) => row.machine },
+      { title: "Time", kind: "faint", value: (row) => row.time, cell: (row) => moment(row.time) },
+    ]),
+  ];
+  return [
+    heading(`Search for “${q}”`),
+    cards.some(Boolean)
+      ? cards
+      : empty("Nothing has such a name", "Functions are found only where they are hot in a machine's latest profiles."),
+  ];
+}
