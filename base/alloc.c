@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 void *allocated(void *pointer)
 {
@@ -23,6 +24,17 @@ void *xcalloc(size_t count, size_t size)
 void *xreallocarray(void *old, size_t count, size_t size)
 {
 	return allocated(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+}
+
+void *xmalloc_large(size_t size)
+{
+	enum { HUGE_PAGE = 2 << 20 };
+	if (size < HUGE_PAGE / 4 || size > SIZE_MAX / 2)
+		return xmalloc(size);
+	size = roundup(size, (size_t)HUGE_PAGE);
+	void *memory = allocated(aligned_alloc(HUGE_PAGE, size));
+	madvise(memory, size, MADV_HUGEPAGE);
+	return memory;
 }
 
 void *xmemdup(const void *data, size_t size)

@@ -18,6 +18,8 @@ __attribute__((returns_nonnull)) void *allocated(void *pointer);
 __attribute__((returns_nonnull, malloc)) void *xmalloc(size_t size);
 __attribute__((returns_nonnull, malloc)) void *xcalloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *xreallocarray(void *old, size_t count, size_t size);
+/* For a large array that is used all over: asks for huge pages, which spare most of its page faults. Not zeroed. */
+__attribute__((returns_nonnull, malloc)) void *xmalloc_large(size_t size);
 void *xmemdup(const void *data, size_t size);
 /* NULL for NULL. */
 char *xstrdup(const char *text);

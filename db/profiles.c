@@ -48,6 +48,7 @@ static struct profile *read_heading(const struct rows *rows, size_t row)
 	profile->threshold = rows_double(rows, row, 6);
 	profile->incomplete = rows_bool(rows, row, 7);
 	profile->lost = rows_u64(rows, row, 8);
+	profile->has_stored_stacks = rows_bool(rows, row, 11);
 	for (struct items notes = rows_items(rows, row, 9); notes.left;) {
 		struct bytes note = items_bytes(&notes);
 		profile_add_note(profile, "%.*s", (int)note.size, note.data);
@@ -57,7 +58,7 @@ static struct profile *read_heading(const struct rows *rows, size_t row)
 
 static struct error *load_headings(struct loader *loader, const struct db_array *runs, const char *test)
 {
-#define HEADINGS "SELECT p.id, run_id, test.name, error, origin, file, threshold, incomplete, lost, notes, test_id"
+#define HEADINGS "SELECT p.id, run_id, test.name, error, origin, file, threshold, incomplete, lost, notes, test_id, has_stacks"
 	static const char of_all[] = HEADINGS " FROM profile p JOIN test ON test.id = test_id"
 					      " WHERE run_id = ANY ($1) AND $2 IS NULL ORDER BY test.name";
 	static const char of_one[] = HEADINGS " FROM test, unnest($1) run(id),"

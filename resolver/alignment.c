@@ -6,6 +6,7 @@
 
 /* Past this product, both sides are cut in the middle without looking for the best place. */
 #define MOST_COMPARISONS (1ULL << 28)
+#define QUICK_COMPARISONS (1ULL << 20)
 
 struct span {
 	size_t start, end;
@@ -37,7 +38,8 @@ static void match(const struct aligner *aligner, struct span a, struct span b)
 {
 	while (a.start < a.end && b.start < b.end && aligner->before[a.start] == aligner->after[b.start])
 		aligner->partner[a.start++] = ++b.start;
-	while (a.start < a.end && b.start < b.end && aligner->before[a.end - 1] == aligner->after[b.end - 1])
+	/* Of two copies of a loop, the first should be the match. So a common end is cut off only to save time. */
+	while ((uint64_t)(a.end - a.start) * (b.end - b.start) > QUICK_COMPARISONS && aligner->before[a.end - 1] == aligner->after[b.end - 1])
 		aligner->partner[--a.end] = b.end--;
 	size_t height = a.end - a.start, width = b.end - b.start;
 	for (size_t j = b.start; height == 1 && j < b.end && !aligner->partner[a.start]; j++)
@@ -52,8 +54,8 @@ static void match(const struct aligner *aligner, struct span a, struct span b)
 		const size_t *forward = aligner->forward, *backward = aligner->backward;
 		match_lengths(aligner, upper, b, false, aligner->forward);
 		match_lengths(aligner, lower, b, true, aligner->backward);
-		for (size_t j = 0; j <= width; j++)
-			if (forward[j] + backward[width - j] > forward[cut] + backward[width - cut])
+		for (size_t j = width + 1; j-- > 0;)
+			if (forward[j] + backward[width - j] >= forward[cut] + backward[width - cut])
 				cut = j;
 	}
 	match(aligner, upper, (struct span){ b.start, b.start + cut });

@@ -96,10 +96,14 @@ static struct cost *costs_of(struct ledger *ledger, uint32_t number)
 	return account->costs = account->costs ?: profile_new_costs(ledger->profile);
 }
 
-void ledger_credit(struct ledger *ledger, uint32_t account, uint64_t address, size_t event, struct cost cost)
+void ledger_credit(struct ledger *ledger, uint32_t account, size_t event, struct cost cost)
 {
 	cost_add(&costs_of(ledger, account)[event], cost);
-	if (ledger->options->hits)
+}
+
+void ledger_add_hit(struct ledger *ledger, uint32_t account, uint64_t address, size_t event, struct cost cost)
+{
+	if (ledger->accounts.items[account].key.name)
 		vector_push(&ledger->postings, (struct posting){ address, account, (uint32_t)event, cost });
 }
 

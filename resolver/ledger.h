@@ -18,8 +18,9 @@ uint32_t ledger_binary(struct ledger *ledger, const char *path, const struct bui
  * `module` NULL. The symbol's name must last until ledger_finish().
  */
 uint32_t ledger_account(struct ledger *ledger, uint32_t binary, const struct module *module, const struct location *location);
-/* `address` is the location's. */
-void ledger_credit(struct ledger *ledger, uint32_t account, uint64_t address, size_t event, struct cost cost);
+void ledger_credit(struct ledger *ledger, uint32_t account, size_t event, struct cost cost);
+/* Says where a part of the credited cost lies. `address` is a location's. */
+void ledger_add_hit(struct ledger *ledger, uint32_t account, uint64_t address, size_t event, struct cost cost);
 
 /* The node of the call tree for a call from `caller`, another node or NO_CALLER, to the account's function. */
 uint32_t ledger_call(struct ledger *ledger, uint32_t caller, uint32_t account);

@@ -113,6 +113,8 @@ static void decode_arm(uint64_t address, struct bytes code, struct stubs *stubs)
 	}
 }
 
+enum { LONGEST_RELATIVE_RUN = 2000 };
+
 static int compare_slots(const void *left, const void *right)
 {
 	return COMPARE(((const struct stub *)left)->slot, ((const struct stub *)right)->slot);
@@ -152,9 +154,14 @@ struct symtab *plt_read(const struct elf_file *file, const struct symtab *functi
 	vector_for_each(table, &file->sections) {
 		struct elf_relocation relocation;
 		/* The tables that --emit-relocs keeps are not loaded, and say nothing of the GOT. */
-		for (size_t i = 0; stubs.count && table->header.sh_flags & SHF_ALLOC && elf_relocation_at(file, table, i, &relocation); i++) {
+		if (!stubs.count || !(table->header.sh_flags & SHF_ALLOC))
+			continue;
+		/* Linkers put the relative relocations first, and a large library has very many: so go backwards up to them. */
+		for (size_t i = table->entry_count, relative = 0; i-- > 0 && relative < LONGEST_RELATIVE_RUN && elf_relocation_at(file, table, i, &relocation);) {
 			struct stub key = { .slot = relocation.address };
-			if (key.slot < stubs.items[0].slot || key.slot > stubs.items[stubs.count - 1].slot)
+			bool is_elsewhere = key.slot < stubs.items[0].slot || key.slot > stubs.items[stubs.count - 1].slot;
+			relative = is_elsewhere && !relocation.symbol ? relative + 1 : 0;
+			if (is_elsewhere)
 				continue;
 			struct stub *stub = bsearch(&key, stubs.items, stubs.count, sizeof key, compare_slots);
 			const char *name = stub && stub->size ? name_of_target(file, table, &relocation, functions) : "";

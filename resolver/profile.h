@@ -135,6 +135,7 @@ struct profile {
 	/* Empty unless the recording has call stacks and they were asked for. */
 	VECTOR(struct profile_frame) frames;
 	VECTOR(struct profile_call) calls;
+	bool has_stored_stacks; /* Whether or not they were loaded. */
 
 	/*
 	 * Empty unless the recording has branch stacks and they were asked for. They are never stored. With them no

@@ -88,7 +88,7 @@ void profile_json_write(const struct profile *profile, const char *key, struct b
 	stream_number(out, "threshold", profile->threshold);
 	stream_bool(out, "incomplete", profile->incomplete);
 	write_count(out, "lost", profile->lost);
-	stream_bool(out, "has_stacks", profile->calls.count > 0);
+	stream_bool(out, "has_stacks", profile->calls.count || profile->has_stored_stacks);
 	write_sentences(out, "warnings", warnings);
 	write_sentences(out, "notes", profile->notes);
 	stream_open(out, "events", '[');

@@ -23,9 +23,8 @@ static void add_events(struct profile *profile, struct names *names, const struc
 	const struct events *events = &survey->reader->events;
 	AUTO_FREE bool *sampled = xcalloc(events->list.count, sizeof *sampled);
 	for (size_t lane = 0; lane < MOST_LANES; lane++)
-		vector_for_each(node, &survey->tallies[lane].nodes)
-			if (node->map == TALLY_ROOT)
-				sampled[root_event(node)] = true;
+		vector_for_each(site, &survey->sites[lane])
+			sampled[site->event] = true;
 	for (size_t i = 0; i < events->list.count; i++) {
 		const struct event *event = &events->list.items[i];
 		bool is_listed = sampled[i] || (events->list.count <= MOST_EVENTS_LISTED_UNSAMPLED && !event_is_dummy(event));
@@ -53,53 +52,62 @@ struct posting {
 	struct ledger *ledger;
 	struct survey *survey;
 	uint32_t *binaries; /* For each of the recording's files, its number in the profile plus one, or 0. */
+	bool with_hits;
 };
+
+static uint32_t account_of(struct posting *posting, uint32_t map, const struct location *location)
+{
+	struct sources *sources = &posting->survey->sources;
+	if (map == NO_MAP)
+		return ledger_account(posting->ledger, NO_BINARY, NULL, location);
+	const struct source *source = source_of_map(sources, map);
+	uint32_t *binary = &posting->binaries[source - sources->list];
+	if (!*binary)
+		*binary = ledger_binary(posting->ledger, source->file->path, &source->build_id) + 1;
+	return ledger_account(posting->ledger, *binary - 1, source->module, location);
+}
 
 /* Its `symbol` is an account. */
 static struct profile_place account_for(struct posting *posting, struct place place)
 {
-	struct sources *sources = &posting->survey->sources;
-	struct location location = sources_locate(sources, place);
-	if (place.map == NO_MAP)
-		return (struct profile_place){ ledger_account(posting->ledger, NO_BINARY, NULL, &location), location.address };
-	const struct source *source = source_of_map(sources, place.map);
-	uint32_t *binary = &posting->binaries[source - sources->list];
-	if (!*binary)
-		*binary = ledger_binary(posting->ledger, source->file->path, &source->build_id) + 1;
-	return (struct profile_place){ ledger_account(posting->ledger, *binary - 1, source->module, &location), location.address };
+	struct location location = sources_locate(&posting->survey->sources, place);
+	return (struct profile_place){ account_of(posting, place.map, &location), location.address };
 }
 
-static void post_tally(struct posting *posting, const struct tally *tally, const struct names *events, bool with_stacks)
+/* `events` gives the profile's number for each of the recording's. */
+static void post_tally(struct posting *posting, const struct tally *tally, const struct sites *sites, const size_t *events, bool with_stacks)
 {
-	struct inherited {
-		uint32_t event, call;
-	};
-	AUTO_FREE struct inherited *of_node = xcalloc(tally->nodes.count, sizeof *of_node);
-	vector_for_each(node, &tally->nodes) {
-		struct inherited *own = &of_node[node - tally->nodes.items];
-		if (node->map == TALLY_ROOT) {
-			size_t event = 0;
-			names_find(events, posting->survey->reader->events.list.items[root_event(node)].name, &event);
-			*own = (struct inherited){ (uint32_t)event, NO_CALLER };
+	AUTO_VECTOR VECTOR(uint32_t) accounts = { 0 };
+	vector_for_each(site, sites) {
+		vector_push(&accounts, account_of(posting, site->map, &site->location));
+		if (site->cost.samples)
+			ledger_credit(posting->ledger, accounts.items[accounts.count - 1], events[site->event], site->cost);
+	}
+	AUTO_FREE uint32_t *calls = with_stacks ? xcalloc(tally->nodes.count, sizeof *calls) : NULL;
+	for (size_t i = 0; (with_stacks || posting->with_hits) && i < tally->nodes.count; i++) {
+		const struct tally_node *node = &tally->nodes.items[i];
+		if (node->map == TALLY_ROOT)
 			continue;
-		}
-		*own = of_node[node->parent];
-		struct profile_place place = account_for(posting, (struct place){ node->address, node->map });
-		if (node->cost.samples)
-			ledger_credit(posting->ledger, place.symbol, place.address, own->event, node->cost);
+		uint32_t account = accounts.items[node->site];
+		size_t event = events[sites->items[node->site].event];
+		if (posting->with_hits && node->cost.samples)
+			ledger_add_hit(posting->ledger, account, node->address, event, node->cost);
 		if (with_stacks) {
-			own->call = ledger_call(posting->ledger, own->call, place.symbol);
-			ledger_credit_call(posting->ledger, own->call, own->event, node->cost);
+			calls[i] = ledger_call(posting->ledger, tally->nodes.items[node->parent].map == TALLY_ROOT ? NO_CALLER : calls[node->parent], account);
+			ledger_credit_call(posting->ledger, calls[i], event, node->cost);
 		}
 	}
 }
 
-static void post_survey(struct ledger *ledger, struct survey *survey, const struct names *events, bool with_stacks)
+static void post_survey(struct ledger *ledger, struct survey *survey, const struct names *events, bool with_hits, bool with_stacks)
 {
 	AUTO_FREE uint32_t *binaries = xcalloc(survey->reader->maps.files.count, sizeof *binaries);
-	struct posting posting = { ledger, survey, binaries };
+	AUTO_VECTOR VECTOR(size_t) numbers = { 0 };
+	vector_for_each(event, &survey->reader->events.list)
+		names_find(events, event->name, vector_add(&numbers));
+	struct posting posting = { ledger, survey, binaries, with_hits };
 	for (size_t lane = 0; lane < MOST_LANES; lane++) {
-		post_tally(&posting, &survey->tallies[lane], events, with_stacks);
+		post_tally(&posting, &survey->tallies[lane], &survey->sites[lane], numbers.items, with_stacks);
 		tally_clear(&survey->tallies[lane]);
 	}
 	vector_for_each(branch, &survey->branches) {
@@ -123,7 +131,7 @@ static struct error *resolve_perf(const struct recording *recordings, size_t cou
 	}
 	SCOPED(ledger) ledger = ledger_new(TAKE(profile), options);
 	vector_for_each(survey, &surveys)
-		post_survey(ledger, *survey, &events, with_stacks);
+		post_survey(ledger, *survey, &events, options->hits, with_stacks);
 	*out = ledger_finish(ledger);
 	return NULL;
 }

@@ -67,6 +67,12 @@ static void place_in_lane(void *context, size_t lane, size_t thread UNUSED)
 		placing->failed = true;
 }
 
+static void name_in_lane(void *context, size_t lane, size_t thread UNUSED)
+{
+	struct survey *survey = context;
+	survey->sites[lane] = sites_of_tally(&survey->tallies[lane], &survey->sources);
+}
+
 #define hash_branch(b) hash_u64((b).from.address * 31 + (b).to.address)
 #define places_equal(a, b) ((a).address == (b).address && (a).map == (b).map)
 #define branches_equal(a, b) (places_equal((a).from, (b).from) && places_equal((a).to, (b).to) && (a).straight == (b).straight)
@@ -148,6 +154,7 @@ struct error *survey_take(const char *path, const struct resolve_options *option
 	if (placing.failed)
 		TRY(read_again(survey, spaces, wants_branches));
 	sources_open_used(&survey->sources, survey->tallies, MOST_LANES);
+	parallel_for(lanes, name_in_lane, survey);
 	*out = TAKE(survey);
 	return NULL;
 }
@@ -157,7 +164,10 @@ void survey_free(struct survey *survey)
 	if (!survey)
 		return;
 	for (size_t lane = 0; lane < MOST_LANES; lane++)
+	{
 		tally_clear(&survey->tallies[lane]);
+		vector_clear(&survey->sites[lane]);
+	}
 	vector_clear(&survey->branches);
 	sources_clear(&survey->sources);
 	reader_free(survey->reader);

@@ -1,7 +1,7 @@
 /* survey.h: one recording, read to its end: what was sampled where, with each address in its map. */
 #pragma once
 
-#include "resolver/perf/sources.h"
+#include "resolver/perf/sites.h"
 
 /* More would only wait for the one that reads. */
 enum { MOST_LANES = 3 };
@@ -17,6 +17,7 @@ struct survey {
 	struct reader *reader;
 	struct sources sources;
 	struct tally tallies[MOST_LANES];
+	struct sites sites[MOST_LANES];
 	bool has_stacks;
 	uint64_t not_unwound; /* Samples whose copy of the stack gave no caller. */
 	VECTOR(struct survey_branch) branches;

@@ -2,16 +2,32 @@
 
 #include "base/hash.h"
 
+enum { FIRST_SLOTS = 1 << 10, SMALL_SLOTS = 1 << 14, ROOMY_SLOTS = 1 << 19, ROOMY_NODES = 1 << 19 };
+
 static inline uint32_t hash_node(uint64_t address, uint32_t parent)
 {
 	return hash_u64(address + parent * 0x632be59bd9b4e019ULL);
 }
 
+/* Once a tally is not small, its nodes get room that they seldom outgrow. What is never touched costs nothing. */
+static void make_room(struct tally *tally)
+{
+	struct tally_node *roomy = xmalloc_large(ROOMY_NODES * sizeof *roomy);
+	memcpy(roomy, tally->nodes.items, tally->nodes.count * sizeof *roomy);
+	free(tally->nodes.items);
+	tally->nodes.items = roomy;
+	tally->nodes.capacity = ROOMY_NODES;
+}
+
 static void grow(struct tally *tally)
 {
-	size_t size = tally->slots ? 4 * ((size_t)tally->slot_mask + 1) : 2048;
+	size_t size = tally->slots ? 4 * ((size_t)tally->slot_mask + 1) : FIRST_SLOTS;
+	if (size == SMALL_SLOTS * 4) {
+		make_room(tally);
+		size = ROOMY_SLOTS;
+	}
 	free(tally->slots);
-	tally->slots = xcalloc(size, sizeof *tally->slots);
+	tally->slots = memset(xmalloc_large(size * sizeof *tally->slots), 0, size * sizeof *tally->slots);
 	tally->slot_mask = (uint32_t)(size - 1);
 	for (uint32_t i = 0; i < tally->nodes.count; i++) {
 		uint32_t slot = hash_node(tally->nodes.items[i].address, tally->nodes.items[i].parent);
@@ -68,12 +84,28 @@ static inline struct place place_of_sample(const struct sample *sample)
 	return (struct place){ sample->ip, maps[sample->mode] };
 }
 
+/* In three rounds over a few samples at a time, so that their cache misses overlap. */
 void tally_add_samples(struct tally *tally, const struct batch *batch)
 {
-	vector_for_each(sample, &batch->samples) {
-		uint32_t root = find_root(tally, sample->mode == MODE_USER ? sample->pid : KERNEL_PID, sample->event);
-		uint32_t node = find_node(tally, root, place_of_sample(sample));
-		count(&tally->nodes.items[node], sample);
+	enum { ROUND = 64 };
+	uint32_t roots[ROUND], hashes[ROUND];
+	for (size_t done = 0; done < batch->samples.count; done += ROUND) {
+		const struct sample *samples = batch->samples.items + done;
+		size_t taken = MIN(batch->samples.count - done, (size_t)ROUND);
+		for (size_t i = 0; i < taken; i++) {
+			roots[i] = find_root(tally, samples[i].mode == MODE_USER ? samples[i].pid : KERNEL_PID, samples[i].event);
+			hashes[i] = hash_node(samples[i].ip, roots[i]);
+			__builtin_prefetch(&tally->slots[hashes[i] & tally->slot_mask]);
+		}
+		for (size_t i = 0; i < taken; i++) {
+			const struct tally_node *likely = &tally->nodes.items[MAX(tally->slots[hashes[i] & tally->slot_mask], 1) - 1];
+			__builtin_prefetch(likely);
+			__builtin_prefetch(&likely->last);
+		}
+		for (size_t i = 0; i < taken; i++) {
+			uint32_t node = find_node(tally, roots[i], place_of_sample(&samples[i]));
+			count(&tally->nodes.items[node], &samples[i]);
+		}
 	}
 }
 
@@ -139,16 +171,20 @@ bool tally_place(struct tally *tally, const struct spaces *spaces)
 		parent->first = MIN(parent->first, nodes[i].first);
 		parent->last = MAX(parent->last, nodes[i].last);
 	}
-	const struct process *kernel = spaces_process(spaces, KERNEL_PID);
-	AUTO_FREE const struct process **processes = xcalloc(tally->nodes.count, sizeof *processes);
+	/* Nothing is added from now on, so the slots can hold each node's root. */
+	uint32_t *roots = tally->slots, root = UINT32_MAX;
+	const struct process *kernel = spaces_process(spaces, KERNEL_PID), *process = NULL;
 	vector_for_each(node, &tally->nodes) {
-		const struct process *process = processes[node - nodes] =
-			node->map == TALLY_ROOT ? spaces_process(spaces, (uint32_t)(node->address >> 32)) : processes[node->parent];
+		roots[node - nodes] = node->map == TALLY_ROOT ? (uint32_t)(node - nodes) : roots[node->parent];
 		if (node->map != IN_PROCESS && node->map != IN_KERNEL)
 			continue;
+		if (root != roots[node - nodes]) {
+			root = roots[node - nodes];
+			process = spaces_process(spaces, (uint32_t)(nodes[root].address >> 32));
+		}
 		struct place place = { node->address, node->map };
 		struct space first = process_at(place.map == IN_KERNEL ? kernel : process, node->first);
-		struct space last = process_at(place.map == IN_KERNEL ? kernel : process, node->last);
+		struct space last = node->last == node->first ? first : process_at(place.map == IN_KERNEL ? kernel : process, node->last);
 		node->map = find_map(spaces, first, place);
 		if (first.life != last.life || (first.tree != last.tree && node->map != find_map(spaces, last, place)))
 			return false;

@@ -19,7 +19,12 @@ struct tally_node {
 	uint32_t parent;  /* An earlier node. */
 	uint32_t map;
 	struct cost cost;
-	uint64_t first, last;
+	union {
+		struct {
+			uint64_t first, last;
+		};
+		uint32_t site; /* Once it is placed and named: see resolver/perf/sites.h. */
+	};
 };
 
 struct place {
@@ -52,6 +57,6 @@ void stack_of_sample(const struct sample *sample, struct words chain, struct pla
 
 /* `pid`'s map at that time, for a place that is IN_PROCESS or IN_KERNEL. */
 uint32_t place_map(const struct spaces *spaces, struct place place, uint32_t pid, uint64_t time);
-/* False if some address had more than one map. */
+/* Ends the adding. False if some address had more than one map. */
 bool tally_place(struct tally *tally, const struct spaces *spaces);
 void tally_clear(struct tally *tally);
