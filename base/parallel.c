@@ -46,3 +46,46 @@ void parallel_for(size_t count, void (*step)(void *context, size_t index, size_t
 	while (started)
 		pthread_join(helpers[--started], NULL);
 }
+
+static void *run_side_work(void *argument)
+{
+	struct side_work *work = argument;
+	work->error = work->run(work->context);
+	return NULL;
+}
+
+void side_work_start(struct side_work *work)
+{
+	work->is_running = pthread_create(&work->thread, NULL, run_side_work, work) == 0;
+	if (!work->is_running)
+		run_side_work(work);
+}
+
+struct error *side_work_finish(struct side_work *work, struct error *own)
+{
+	if (work->is_running)
+		pthread_join(work->thread, NULL);
+	SCOPED(error) err = TAKE(work->error);
+	return own ?: TAKE(err);
+}
+
+struct checked_loop {
+	struct error *(*step)(void *context, size_t index);
+	void *context;
+	_Atomic(struct error *) error;
+};
+
+static void checked_step(void *context, size_t index, size_t lane UNUSED)
+{
+	struct checked_loop *loop = context;
+	struct error *err = loop->error ? NULL : loop->step(loop->context, index);
+	if (err)
+		error_free(atomic_exchange(&loop->error, err));
+}
+
+struct error *parallel_try(size_t count, struct error *(*step)(void *context, size_t index), void *context)
+{
+	struct checked_loop loop = { step, context };
+	parallel_for(count, checked_step, &loop);
+	return loop.error;
+}

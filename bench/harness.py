@@ -11,6 +11,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from servers import free_port, listening
+
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 PERF_REPORT = ["perf", "report", "--stdio", "--no-children", "-g", "none", "--sort", "dso,sym", "-i"]
 
@@ -98,7 +100,7 @@ class Bench:
     @contextlib.contextmanager
     def database(self) -> Iterator[dict[str, str]]:
         """An environment whose PERFLEDGER_DATA has a new, running private cluster, with fsync on."""
-        with tempfile.TemporaryDirectory(prefix="perfledger-bench-") as folder:
+        with tempfile.TemporaryDirectory(prefix="perfledger-bench-", dir="/var/tmp") as folder:
             env = {name: value for name, value in os.environ.items() if not name.startswith("PERFLEDGER_")}
             env["PERFLEDGER_DATA"] = folder
             run([self.program, "db", "migrate"], env)
@@ -106,6 +108,14 @@ class Bench:
                 yield env
             finally:
                 run([self.program, "db", "stop"], env)
+
+    @contextlib.contextmanager
+    def server(self, env: dict[str, str], *options: object) -> Iterator[tuple[str, "subprocess.Popen[bytes]"]]:
+        """The URL and the process of a server on that database. `env` gains a token for it."""
+        port = free_port()
+        env["PERFLEDGER_TOKEN"] = run([self.program, "token", "create", "bench"], env).decode().strip()
+        with listening([self.program, "serve", "--listen", f"127.0.0.1:{port}", *options], port, env) as process:
+            yield f"http://127.0.0.1:{port}", process
 
     def add(self, row: Row) -> None:
         print(f"{row.job}: {row.ours}  {row.peer}", file=sys.stderr)

@@ -38,6 +38,15 @@ static struct build_id_text build_id_text_of(const char *hex)
 	return id;
 }
 
+struct error *symbol_index_extent(struct db *db, bool *has_files, bool *has_uploads)
+{
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, "SELECT EXISTS (SELECT FROM symbol_file), EXISTS (SELECT FROM symbol_file WHERE uploaded)", DB_NO_ARGS, &rows));
+	*has_files = rows_bool(rows, 0, 0);
+	*has_uploads = rows_bool(rows, 0, 1);
+	return NULL;
+}
+
 struct error *symbol_index_find(struct db *db, const char *build_id, struct symbol_files *out)
 {
 	static const char sql[] = "SELECT encode(hash, 'hex'), has_code, has_symbols FROM symbol_file"

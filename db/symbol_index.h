@@ -17,6 +17,8 @@ struct symbol_files VECTOR_OF(struct symbol_file);
 
 /* Call it under artifacts_hold(), and late in the transaction: whoever brings the same new file waits for it. */
 MUST_USE struct error *symbol_index_add(struct db *db, struct symbol_files files, bool uploaded);
+/* Whether it has any file at all, and any that was uploaded by itself. */
+MUST_USE struct error *symbol_index_extent(struct db *db, bool *has_files, bool *has_uploads);
 /* Appends the files with that id, in the order in which they came. */
 MUST_USE struct error *symbol_index_find(struct db *db, const char *build_id, struct symbol_files *out);
 

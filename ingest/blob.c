@@ -85,6 +85,8 @@ struct error *copy_file(const char *from, const char *to)
 struct error *blob_copy(struct blob *blob, struct scratch *scratch)
 {
 	AUTO_FREE char *copy = scratch_new_path(scratch);
+	if (!*blob->hash.text)
+		TRY(take_stamp(blob->path, &blob->stamp));
 	TRY(copy_file(blob->path, copy));
 	TRY(blob_check_unchanged(blob));
 	free(blob->path);

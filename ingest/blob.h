@@ -24,7 +24,7 @@ void blobs_clear(struct blobs *blobs);
 /* Sets the hash and the stamp from the path. */
 MUST_USE struct error *blob_hash(struct blob *blob);
 MUST_USE struct error *blob_check_unchanged(const struct blob *blob);
-/* Copies a hashed file into `scratch`, and points the blob at the copy. */
+/* Copies the file into `scratch`, and points the blob at the copy. */
 MUST_USE struct error *blob_copy(struct blob *blob, struct scratch *scratch);
 
 /* Copies to a new file until the end, whatever size the original claims: /proc/kallsyms claims none. */

@@ -102,7 +102,7 @@ struct error *bundle_open(const struct store *store, struct db *db, const char *
 		if (file_is_regular(sent))
 			intake_blob(intake, sent);
 	}
-	TRY(intake_prepare_blobs(intake, intake->blobs));
+	TRY(intake_prepare_blobs(intake, intake->blobs, true));
 	for (size_t i = 0; i < intake->blobs.count; i++)
 		if (!text_ends_with(intake->paths.list.items[i], intake->blobs.items[i].hash.text))
 			return error_new(ERR_INPUT, "files/%s: the content does not have that hash", path_name(intake->paths.list.items[i]));

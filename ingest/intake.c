@@ -1,6 +1,6 @@
 #include "ingest/intake.h"
 
-#include <stdatomic.h>
+
 
 #include "base/file.h"
 #include "base/http_client.h"
@@ -167,32 +167,34 @@ void intake_list_blobs(struct intake *intake)
 struct preparing {
 	const struct intake *intake;
 	struct blobs blobs;
-	_Atomic(struct error *) error;
+	bool likely_new;
+
 };
 
-static void prepare_blob(void *context, size_t index, size_t lane UNUSED)
+static struct error *prepare_blob(void *context, size_t index)
 {
 	struct preparing *preparing = context;
 	const struct intake *intake = preparing->intake;
 	struct blob *blob = &preparing->blobs.items[index];
-	if (*blob->hash.text || preparing->error)
-		return;
-	struct error *err = blob_hash(blob) ?: intake->store ? store_prepare(intake->store, intake->scratch, blob) : NULL;
-	if (err)
-		error_free(atomic_exchange(&preparing->error, err));
+	if (*blob->hash.text)
+		return NULL;
+	/* What is likely new is copied first, so that the disk works while it is hashed. */
+	if (!preparing->likely_new)
+		TRY(blob_hash(blob));
+	if (intake->store)
+		TRY(store_prepare(intake->store, intake->scratch, blob));
+	return preparing->likely_new ? blob_hash(blob) : NULL;
 }
 
-struct error *intake_prepare_blobs(const struct intake *intake, struct blobs blobs)
+struct error *intake_prepare_blobs(const struct intake *intake, struct blobs blobs, bool likely_new)
 {
-	struct preparing preparing = { intake, blobs };
-	parallel_for(blobs.count, prepare_blob, &preparing);
-	return preparing.error;
+	return parallel_try(blobs.count, prepare_blob, &(struct preparing){ intake, blobs, likely_new });
 }
 
 struct error *intake_hash(struct intake *intake)
 {
 	intake_list_blobs(intake);
-	TRY(intake_prepare_blobs(intake, intake->blobs));
+	TRY(intake_prepare_blobs(intake, intake->blobs, false));
 	vector_for_each(file, &intake->manifest->files) {
 		size_t number;
 		if (role_has_content(file->role) && !*file->hash.text && names_find(&intake->paths, file->path, &number))

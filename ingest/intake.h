@@ -47,6 +47,6 @@ size_t intake_blob(struct intake *intake, const char *path);
 /* Makes a blob of each of the manifest's files. */
 void intake_list_blobs(struct intake *intake);
 /* Hashes the blobs that need it, and copies them towards the store. Touches nothing else, so it may run on a thread. */
-MUST_USE struct error *intake_prepare_blobs(const struct intake *intake, struct blobs blobs);
+MUST_USE struct error *intake_prepare_blobs(const struct intake *intake, struct blobs blobs, bool likely_new);
 /* Both of those, and gives the manifest's files their hashes. */
 MUST_USE struct error *intake_hash(struct intake *intake);

@@ -1,4 +1,5 @@
 /* landing.c: stores a run whose files are on this host, in one transaction. */
+#include "base/parallel.h"
 #include "db/artifacts.h"
 #include "db/db.h"
 #include "db/queue.h"
@@ -14,6 +15,7 @@ struct landing {
 	json_t *warnings;
 	size_t warning_count;
 	char *first_failure;
+	bool has_profile;
 };
 
 static void landing_clear(struct landing *landing)
@@ -42,6 +44,7 @@ static struct error *take_profile(void *context, const char *test, const struct 
 		warn(landing, test, "no profile: ", error);
 	vector_for_each(warning, &warnings)
 		warn(landing, test, "", *warning);
+	landing->has_profile |= profile != NULL;
 	landing->first_failure = landing->first_failure ?: xstrdup(error);
 	return run_writer_add_profile(landing->writer, test, profile, error);
 }
@@ -89,6 +92,13 @@ static struct error *queue_repairs(const struct intake *intake)
 	return repairs_queue(intake->db, ids, NULL);
 }
 
+static struct error *store_files(void *context)
+{
+	struct intake *intake = context;
+	TRY(intake_hash(intake));
+	return store_add(intake->store, intake->scratch, intake->blobs);
+}
+
 static struct error *write_run(struct intake *intake, struct landing *landing, struct run_receipt *receipt)
 {
 	struct manifest *manifest = intake->manifest;
@@ -101,13 +111,14 @@ static struct error *write_run(struct intake *intake, struct landing *landing, s
 			names_add(&landing->recorded, file->test);
 	TRY(reading_deliver(intake->reading, (struct profile_sink){ take_embedded, landing }));
 	manifest_remove(manifest, ROLE_REPORT);
+	struct side_work storing = { store_files, intake };
 	if (has_recordings) {
 		TRY(intake_resolve(intake, (struct profile_sink){ take_profile, landing }));
-		TRY(store_add(intake->store, intake->scratch, intake->blobs));
+		if (!has_report && !landing->has_profile)
+			return error_new(ERR_INPUT, "%s", landing->first_failure);
+		side_work_start(&storing);
 	}
-	TRY(run_writer_finish(landing->writer, receipt));
-	if (!has_report && !receipt->profiles)
-		return error_new(ERR_INPUT, "%s", landing->first_failure);
+	TRY(side_work_finish(&storing, run_writer_finish(landing->writer, receipt)));
 	if (landing->warning_count > MOST_WARNINGS)
 		json_push(landing->warnings, json_sprintf("and %zu more: `show` has them all", landing->warning_count - MOST_WARNINGS));
 	return has_recordings ? ingest_keep_sources(intake, receipt->run_id) ?: queue_repairs(intake) : NULL;

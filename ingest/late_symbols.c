@@ -102,6 +102,7 @@ struct error *repair_run_job(const struct ingester *ingester, struct db *db, str
 		TRY(intake_fetch(intake, false));
 		TRY(run_writer_reopen(db, run, &writer));
 		TRY(intake_resolve(intake, (struct profile_sink){ take_repaired, writer }));
+		TRY(intake_hash(intake));
 		TRY(run_writer_finish(writer, NULL));
 		TRY(ingest_keep_sources(intake, run->id));
 	}

@@ -29,7 +29,7 @@ struct error *ingest_gather(struct intake *intake)
 	if (!err && !gathering.profiles && !manifest_count(intake->manifest, ROLE_REPORT))
 		err = error_new(ERR_INPUT, "%s", gathering.first_failure);
 	free(gathering.first_failure);
-	return err;
+	return err ?: intake_hash(intake);
 }
 
 static struct error *check_complete(struct intake *intake, struct hashes needed)

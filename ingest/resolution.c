@@ -1,9 +1,10 @@
 /* resolution.c: the parent's side of resolving a run: it answers the child, and outlives a recording that kills it. */
-#include <pthread.h>
+
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/parallel.h"
 #include "ingest/intake.h"
 #include "ingest/resolution_child.h"
 
@@ -82,8 +83,7 @@ static struct error *answer_ask(struct resolution *resolution, struct child *chi
 	size_t number = names_add(&resolution->asked, build_id);
 	if (number == resolution->answers.count) {
 		struct buffer *answer = vector_add(&resolution->answers);
-		if (resolution->intake->store)
-			TRY(list_stored(resolution->intake, build_id, answer));
+		TRY(list_stored(resolution->intake, build_id, answer));
 	}
 	child_send(child, MESSAGE_ASK, buffer_bytes(&resolution->answers.items[number]));
 	return NULL;
@@ -95,7 +95,10 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 	struct intake *intake = resolution->intake;
 	SCOPED(child) child = NULL;
 	AUTO_BUFFER message = { 0 };
-	resolution_task_pack(&(struct resolution_task){ intake->manifest, &intake->search, &resolution->done, one_by_one }, &message);
+	struct resolution_task task = { intake->manifest, &intake->search, &resolution->done, one_by_one };
+	if (intake->store)
+		TRY(symbol_index_extent(intake->db, &task.store_has_files, &task.store_has_uploads));
+	resolution_task_pack(&task, &message);
 	TRY(child_start(resolution_child, READER_LIMITS, &child));
 	child_send(child, MESSAGE_TASK, buffer_bytes(&message));
 	while (resolution->done.list.count < resolution->tests.list.count) {
@@ -157,10 +160,10 @@ struct head_start {
 	struct blobs blobs;
 };
 
-static void *prepare_meanwhile(void *argument)
+static struct error *prepare_meanwhile(void *argument)
 {
 	const struct head_start *start = argument;
-	return intake_prepare_blobs(start->intake, start->blobs);
+	return intake_prepare_blobs(start->intake, start->blobs, true);
 }
 
 struct error *intake_resolve(struct intake *intake, struct profile_sink sink)
@@ -170,20 +173,15 @@ struct error *intake_resolve(struct intake *intake, struct profile_sink sink)
 	AUTO_BLOBS recordings = { 0 };
 	vector_for_each(blob, &intake->blobs)
 		blobs_add(&recordings, blob);
-	pthread_t thread;
-	struct head_start start = { intake, recordings };
-	bool started = pthread_create(&thread, NULL, prepare_meanwhile, &start) == 0;
+	struct side_work preparing = { prepare_meanwhile, &(struct head_start){ intake, recordings } };
+	side_work_start(&preparing);
 
 	__attribute__((cleanup(resolution_clear))) struct resolution resolution = { intake, sink };
-	SCOPED(error) err = resolve_all(&resolution);
-	void *joined = NULL;
-	if (started)
-		pthread_join(thread, &joined);
-	SCOPED(error) unprepared = joined;
+	struct error *err = side_work_finish(&preparing, resolve_all(&resolution));
 	for (size_t i = 0; i < recordings.count; i++) {
 		struct blob stale = intake->blobs.items[i];
 		intake->blobs.items[i] = recordings.items[i];
 		recordings.items[i] = stale;
 	}
-	return err ? TAKE(err) : unprepared ? TAKE(unprepared) : intake_hash(intake);
+	return err;
 }

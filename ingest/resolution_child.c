@@ -15,6 +15,8 @@ void resolution_task_pack(const struct resolution_task *task, struct buffer *out
 	const struct folder_finder_options *search = task->search;
 	pack_bytes(out, (struct bytes){ (const uint8_t *)&task->manifest->threshold, sizeof(double) });
 	buffer_add_varint(out, task->one_by_one);
+	buffer_add_varint(out, task->store_has_files);
+	buffer_add_varint(out, task->store_has_uploads);
 	buffer_add_varint(out, search->this_machine);
 	buffer_add_varint(out, search->follow_links);
 	pack_text(out, search->kallsyms);
@@ -75,7 +77,7 @@ struct work {
 	struct names tests;
 	VECTOR(struct recordings VECTOR_OF(struct recording)) recordings; /* By test. */
 	struct resolve_options options;
-	bool one_by_one;
+	bool one_by_one, store_has_files, store_has_uploads;
 };
 
 static void work_clear(struct work *work)
@@ -113,10 +115,14 @@ static char *search_store(struct work *work, struct wanted *wanted)
 	AUTO_BUFFER answer = { 0 };
 	uint32_t type;
 	pack_text(&message, build_id_format(&wanted->build_id).text);
-	pthread_mutex_lock(&work->asking);
-	child_send(work->parent, MESSAGE_ASK, buffer_bytes(&message));
-	SCOPED(error) parent_gone = child_receive(work->parent, &type, &answer);
-	pthread_mutex_unlock(&work->asking);
+	SCOPED(error) parent_gone = NULL;
+	/* Nearly every binary without DWARF asks for source lines. Those come from the store only once somebody uploads. */
+	if (wanted->for_lines ? work->store_has_uploads : work->store_has_files) {
+		pthread_mutex_lock(&work->asking);
+		child_send(work->parent, MESSAGE_ASK, buffer_bytes(&message));
+		parent_gone = child_receive(work->parent, &type, &answer);
+		pthread_mutex_unlock(&work->asking);
+	}
 	struct unpacker in = { cursor_over(buffer_bytes(&answer)) };
 	while (!parent_gone && cursor_left(&in.cursor)) {
 		const char *path = unpack_text(&in);
@@ -152,6 +158,8 @@ static struct error *unpack_task(struct bytes task, struct work *work)
 	struct folder_finder_options search = { 0 };
 	memcpy(&work->options.threshold, unpack_bytes(&in).data, sizeof(double));
 	work->one_by_one = unpack_number(&in);
+	work->store_has_files = unpack_number(&in);
+	work->store_has_uploads = unpack_number(&in);
 	search.this_machine = unpack_number(&in);
 	search.follow_links = unpack_number(&in);
 	search.kallsyms = unpack_optional_text(&in);

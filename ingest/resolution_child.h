@@ -18,6 +18,7 @@ struct resolution_task {
 	const struct folder_finder_options *search;
 	const struct names *done; /* Tests to leave out. */
 	bool one_by_one;	  /* In the manifest's order, so that a death can be blamed on one test. */
+	bool store_has_files, store_has_uploads; /* They spare questions that cannot have an answer. */
 };
 void resolution_task_pack(const struct resolution_task *task, struct buffer *out);
 

@@ -2,10 +2,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "ingest/store_backend.h"
 
@@ -63,7 +65,16 @@ static struct error *bring_near(struct scratch *scratch, struct blob *blob)
 
 static struct error *folder_prepare(const struct store *store, struct scratch *scratch, struct blob *blob)
 {
-	return holds(store, &blob->hash) ? NULL : bring_near(scratch, blob);
+	if (*blob->hash.text && holds(store, &blob->hash))
+		return NULL;
+	TRY(bring_near(scratch, blob));
+	start_writing(blob->path);
+	return NULL;
+}
+
+static struct error *sync_blob(void *blobs, size_t index)
+{
+	return sync_path(((const struct blob *)blobs)[index].path);
 }
 
 static struct error *folder_add(const struct store *store, struct scratch *scratch, struct blobs blobs)
@@ -76,8 +87,7 @@ static struct error *folder_add(const struct store *store, struct scratch *scrat
 		start_writing(blob->path);
 		vector_push(&fresh, *blob);
 	}
-	vector_for_each(blob, &fresh)
-		TRY(sync_path(blob->path));
+	TRY(parallel_try(fresh.count, sync_blob, fresh.items));
 	vector_for_each(blob, &fresh) {
 		AUTO_FREE char *place = store_place_of(store, &blob->hash);
 		if (rename(blob->path, place) != 0)

@@ -37,6 +37,7 @@ struct wanted {
 	bool verified;
 
 	bool (*take)(struct wanted *wanted, const char *file); /* The resolver's own: call wanted_offer(). */
+	bool for_lines; /* A debug file for a binary that has its symbols already. */
 };
 
 /* True if the resolver takes this local file, which ends the search. The file need not exist. */

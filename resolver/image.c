@@ -186,6 +186,7 @@ void image_load(struct image *image, const struct finder *finder, const struct w
 				       arena_text(&image->arena, found->recording.written_to) },
 			.verified = true,
 			.take = take_debug_file,
+			.for_lines = elf_section_of_type(image->binary, SHT_SYMTAB),
 		};
 		read_symbols(image);
 	}

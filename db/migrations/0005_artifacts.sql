@@ -39,6 +39,7 @@ CREATE TABLE symbol_file (
     PRIMARY KEY (build_id, hash)
 );
 CREATE INDEX ON symbol_file (hash);
+CREATE INDEX ON symbol_file (added_at) WHERE uploaded;
 
 -- A build id for which a run lacked the binary or the debug file.
 CREATE TABLE symbol_want (

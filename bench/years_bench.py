@@ -1,0 +1,85 @@
+"""A thousand nights of 2,000 tests, and then ten million symbol totals."""
+
+import gzip
+import json
+import urllib.parse
+
+from harness import Bench, run, time_call, time_command
+from reports_bench import time_submissions, with_profiles
+from servers import fetch
+
+NIGHTS = 1000
+
+# Copies the latest run's profiles into earlier runs, which is much quicker than ingesting them.
+MULTIPLY = """
+CREATE TEMP TABLE copies AS SELECT p.id AS original, nextval('profile_id_seq') AS id, run.id AS run_id, p.test_id
+FROM profile p, run WHERE p.run_id = {model} AND run.profiles = 0 ORDER BY run.id DESC
+LIMIT 1e7 / (SELECT count(*)::float / count(DISTINCT profile_id) FROM symbol_total) + 1;
+INSERT INTO profile SELECT c.id, c.run_id, c.test_id, incomplete, has_code, has_stacks, threshold, lost, origin, file, notes
+FROM copies c JOIN profile p ON p.id = original;
+INSERT INTO profile_event SELECT c.id, position, name, samples, period, below_samples, below_period
+FROM copies c JOIN profile_event ON profile_id = original;
+INSERT INTO profile_binary SELECT c.id, path_id, samples, position, event, period, build_id
+FROM copies c JOIN profile_binary ON profile_id = original;
+INSERT INTO profile_detail SELECT c.id, code_keys, hits, stacks FROM copies c JOIN profile_detail ON profile_id = original;
+INSERT INTO symbol_total SELECT c.id, symbol_id, samples, position, binary_position, event, period
+FROM copies c JOIN symbol_total ON profile_id = original ORDER BY c.id;
+ANALYZE; CHECKPOINT
+"""
+PROFILE_BYTES = """
+SELECT sum(pg_total_relation_size(oid)) / (SELECT count(*) FROM profile) FROM pg_class
+WHERE relkind = 'r' AND (relname LIKE 'profile%' OR relname IN ('symbol_total', 'symbol', 'code'))
+"""
+
+
+def page_calls(run_id: int, test: str, symbol: str) -> list[str]:
+    of_test, at = f"test={urllib.parse.quote(test)}", f"runs/{run_id}"
+    return [
+        *"overview daily queue jobs machines machines/1/trend runs?last=2000 search?q=huffman".split(),
+        "regressions/by-revision?state=open&verdict=regressed&limit=500",
+        f"{at}/summary",
+        f"{at}/comparison?detail=lean",
+        f"{at}/comparison?{of_test}",
+        f"{at}/annotation?{of_test}",
+        f"{at}/function-tests?symbol={symbol}",
+        f"history?{of_test}&last=365",
+        f"history/symbols?{of_test}&last=365",
+    ]
+
+
+def measure(bench: Bench) -> None:
+    reports, suite = bench.reports(NIGHTS + 3), bench.profiles("suite")
+    with bench.database() as env:
+
+        def ingest_suite() -> float:
+            return time_command([bench.program, "ingest", "--machine", "bot", "--order", 1, "--merge", "append", suite], env)
+
+        def sql(text: str) -> str:
+            return run([bench.program, "db", "psql", "-At", "-c", text], env).decode()
+
+        run([bench.program, "ingest", *reports[:NIGHTS]], env)
+        run([bench.program, "worker", "--drain"], env)
+        sql("ANALYZE; CHECKPOINT")
+        with bench.server(env, "--workers", 0) as (url, _):
+            submit = f"{url}/submitRun?token={env['PERFLEDGER_TOKEN']}"
+            bench.within(f"a submission on {NIGHTS} nights", time_submissions(submit, reports[NIGHTS:]))
+            bench.within("its change detection", time_command([bench.program, "worker", "--drain"], env, 1, False), 0.5)
+            latest = with_profiles(bench, NIGHTS + 3, 300, suite / "bench000.perf_data")
+            run_id = json.loads(run([bench.program, "ingest", "--json", latest], env))["run"]
+            before = ingest_suite()
+            sql(MULTIPLY.format(model=run_id))
+            run([bench.program, "worker", "--drain"], env)
+            bench.figure("symbol totals stored", int(sql("SELECT count(*) FROM symbol_total")) / 1e6, " million")
+            bench.figure("database space for a profile", float(sql(PROFILE_BYTES)) / 1000, " kB")
+            bench.figure("ingest of the suite, against before they were stored", ingest_suite() / before, "×", most=1.5)
+
+            test = next(test for test in json.loads(fetch(f"{url}/api/v1/runs/{run_id}"))["tests"] if test["profile"])
+            for call in page_calls(run_id, test["name"], test["profile"]["symbols"][0]["name"]):
+                label = call.replace(str(run_id), "RUN").replace(urllib.parse.quote(test["name"]), "TEST")
+                bench.within(f"GET {label}", time_call(lambda: fetch(f"{url}/api/v1/{call}")), 0.1)
+            lean = fetch(f"{url}/api/v1/runs/{run_id}/comparison?detail=lean")
+            bench.figure("the run page's data, compressed", len(gzip.compress(lean, 1)) / 1000, " kB", most=250)
+        for words in (["runs"], ["show", run_id], ["history", test["name"]]):
+            bench.within(words[0], time_command([bench.program, *words], env), 0.05)
+        for words in (["diff", run_id], ["regressions", "--limit", 100], ["jobs"], ["export", "--format", "lnt-report", run_id], ["prune", "--dry-run"]):
+            bench.within(" ".join(word for word in map(str, words[:3]) if not word.isdigit()), time_command([bench.program, *words], env, 3))
