@@ -1,0 +1,77 @@
+"""Deleting, pruning, backups, and data from earlier versions."""
+
+import json
+import shutil
+
+from support.program import FIXTURES, Program
+from support.recording import totals
+from support.runs import NIGHTS, ingest, ingest_nights, profile_of, stored_files
+
+ROWS = """SELECT relname AS name, (xpath('//n/text()', query_to_xml('SELECT count(*) n FROM ' || relname, false, true, '')))[1]::text::int AS n
+FROM pg_stat_user_tables"""
+
+
+def row_counts(database):
+    return {row["name"]: row["n"] for row in database.query(ROWS)}
+
+
+def test_deleting_leaves_nothing_behind(perfledger, database, tmp_path):
+    ingest(perfledger, NIGHTS[1])
+    perfledger.run("worker", "--drain")
+    before, files = row_counts(database), stored_files(tmp_path / "data/store")
+    ingest(perfledger, NIGHTS[2].parent.parent / "callgraph", 2, "--queue")
+    perfledger.run("worker", "--drain")
+    perfledger.run("delete", "bot@2")
+    perfledger.run("worker", "--drain")
+    assert row_counts(database) == before and stored_files(tmp_path / "data/store") == files
+    assert perfledger.json("annotate", "bot@1")["after"]["note"] is None
+
+
+def test_totals_outlive_their_recordings_and_queued_runs_keep_theirs(perfledger, tmp_path):
+    ingest(perfledger, NIGHTS[1])
+    ingest(perfledger, NIGHTS[2], 2, "--queue")
+    assert perfledger.json("prune", "--recordings", "30d")["files"] == 0
+    planned = perfledger.json("prune", "--recordings", 0, "--dry-run")
+    assert len(stored_files(tmp_path / "data/store")) == 4
+    assert perfledger.json("prune", "--recordings", 0) == {**planned, "dry_run": False} and planned["files"] == 2
+    perfledger.run("worker", "--drain")
+    assert perfledger.json("diff", 1, 2)["tests"][0]["culprit"]["name"] == "transform"
+
+
+def test_old_runs_go_but_for_baselines(perfledger, tmp_path):
+    ingest_nights(perfledger, tmp_path, [1, 1, 1])
+    ingest(perfledger, NIGHTS[1], 4)
+    perfledger.run("baseline", "set", "release", "bot@2")
+    assert perfledger.json("prune", "--runs", "1d")["runs"] == 2
+    assert [run["order"] for run in perfledger.json("runs")] == ["2", "4"]
+
+
+def test_a_backup_moves_the_private_cluster_to_a_server(private, database, tmp_path):
+    ingest(private, NIGHTS[1])
+    ingest(private, NIGHTS[2], 2, "--queue")
+    private.run("db", "backup", tmp_path / "backup")
+    server = Program(PERFLEDGER_DB=database.conninfo, PERFLEDGER_DATA=tmp_path / "elsewhere")
+    server.run("db", "restore", tmp_path / "backup")
+    assert server.json("show", 1) == private.json("show", 1)
+    server.run("worker", "--drain")
+    assert totals(profile_of(server, "bot@2"))["transform"] == 1040
+    assert "in use" in server.fails("db", "restore", tmp_path / "backup")
+
+
+def holds(now, then):
+    """Whether all that was there is still there. Keys may be added."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+
+def test_the_first_schema_opens_whole(perfledger, tmp_path):
+    """The fixture is never made again: a change of the schema needs a migration that passes this."""
+    backup = shutil.copytree(FIXTURES / "first-schema", tmp_path / "backup")
+    perfledger.run("db", "restore", backup)
+    for words, answer in json.loads((backup / "answers.json").read_text()).items():
+        assert holds(perfledger.json(*words.split()), answer), words
+    perfledger.run("add-symbols", NIGHTS[1].parent.parent / "aarch64" / "night1")
+    perfledger.run("worker", "--drain")
+    assert totals(profile_of(perfledger, "lacking@1"))["emit"] == 480
+    assert totals(profile_of(perfledger, "armv7@3"))["transform"] == 1040

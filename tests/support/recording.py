@@ -1,0 +1,104 @@
+"""Writes perf.data record by record, for what no machine here can record."""
+
+import functools
+import struct
+import subprocess
+
+from support.program import EXAMPLES
+
+APP = "/opt/bench/regress/app"
+SYSROOT = EXAMPLES / "aarch64" / "night1"
+PAGES = 0x10000  # The example program's code is in its first 64 KiB, where offsets equal addresses.
+
+IP, TID, TIME, CALLCHAIN, PERIOD, BRANCH_STACK = 1, 2, 4, 0x20, 0x100, 0x800
+KERNEL, USER = 1, 2
+
+
+@functools.cache
+def functions(binary=SYSROOT / APP[1:]):
+    """Name to (address, size), according to readelf."""
+    lines = subprocess.run(["readelf", "-sW", binary], capture_output=True, text=True, check=True).stdout
+    rows = [line.split() for line in lines.splitlines() if " FUNC " in line and " UND " not in line]
+    return {row[-1]: (int(row[1], 16), int(row[2])) for row in rows}
+
+
+class Recording:
+    """One event, cpu-clock. `order` is struct's byte order."""
+
+    def __init__(self, order="<", more_fields=0):
+        self.order = order
+        self.fields = IP | TID | TIME | PERIOD | more_fields
+        self.records = []
+
+    def pack(self, layout, *values):
+        return struct.pack(self.order + layout, *values)
+
+    def add(self, kind, misc, body):
+        self.records.append(self.pack("IHH", kind, misc, 8 + len(body)) + body)
+
+    def add_timed(self, kind, misc, body, pid, time):
+        self.add(kind, misc, body + bytes(-len(body) % 8) + self.pack("IIQ", pid, pid, time))
+
+    def map(self, pid, time, start, path=APP, size=PAGES, offset=0, protection=5, mode=USER):
+        body = self.pack("IIQQQ", pid, pid, start, size, offset) + bytes(24) + self.pack("II", protection, 2)
+        self.add_timed(10, mode, body + path.encode() + b"\0", pid, time)
+
+    def fork(self, pid, parent, time):
+        self.add_timed(7, 0, self.pack("IIIIQ", pid, parent, pid, parent, time), pid, time)
+
+    def exec(self, pid, time):
+        self.add_timed(3, 1 << 13, self.pack("II", pid, pid) + b"app\0", pid, time)
+
+    def sample(self, pid, time, ip, period=1, mode=USER, callers=(), branches=()):
+        body = self.pack("QIIQQ", ip, pid, pid, time, period)
+        if self.fields & CALLCHAIN:
+            body += self.pack(f"{len(callers) + 3}Q", len(callers) + 2, 2**64 - 512, ip, *callers)
+        if self.fields & BRANCH_STACK:
+            body += self.pack("Q", len(branches)) + b"".join(self.pack("QQQ", *branch) for branch in branches)
+        self.add(9, mode, body)
+
+    def attr(self):
+        sample_id_all = 1 << (18 if self.order == "<" else 45)
+        return self.pack("IIQQQQQ", 1, 128, 0, 1, self.fields, 0, sample_id_all).ljust(128, b"\0")
+
+    def header(self, data_size):
+        attr = self.attr() + self.pack("QQ", 0, 0)
+        return self.pack("9Q", 0x32454C4946524550, 104, len(attr), 104, len(attr), 104 + len(attr), data_size, 0, 0) + bytes(32) + attr
+
+    def as_file(self):
+        data = b"".join(self.records)
+        return self.header(len(data)) + data
+
+    def as_pipe(self):
+        return self.pack("QQIHH", 0x32454C4946524550, 16, 64, 0, 136) + self.attr() + b"".join(self.records)
+
+    def write(self, path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(self.as_file())
+        return path
+
+
+def costing(path, **samples):
+    """A recording of the example program with so many samples in each named function."""
+    recording = Recording()
+    recording.map(1, 1, PAGES)
+    for name, count in samples.items():
+        for _ in range(count):
+            recording.sample(1, 2, PAGES + functions()[name][0], 1000)
+    return recording.write(path)
+
+
+def totals(profile, key="samples"):
+    """Each symbol's name, and each unresolved reason, with its cost in the first event."""
+    found = {}
+    for row in profile["symbols"] + profile["unresolved"]:
+        if row["event"] == profile["events"][0]["name"]:
+            label = row.get("name") or row["reason"]
+            found[label] = found.get(label, 0) + row[key]
+    return found
+
+
+def assert_conserved(profile):
+    for event in profile["events"]:
+        rows = [row for part in ("symbols", "below_threshold", "unresolved") for row in profile[part] if row["event"] == event["name"]]
+        assert [sum(row[key] for row in rows) for key in ("samples", "period")] == [event["samples"], event["period"]]

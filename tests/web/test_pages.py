@@ -1,0 +1,130 @@
+"""The pages, in headless Chromium."""
+
+import csv
+import os
+import urllib.parse
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+from support.db_fixtures import wait_until
+from support.demo_fixtures import HOSTILE, LONG_NAME
+from support.peers import tool
+
+FLAGS = "--headless --disable-gpu --disable-quic --disable-dev-shm-usage --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+OF_HOSTILE = urllib.parse.urlencode({"run": "hostile@2", "test": HOSTILE})
+PAGES = {
+    "/": "generated-armv7",
+    "/runs?machine=generated-armv7": "1300",
+    "/runs/generated-armv7@latest": "resize",
+    "/runs/hostile@2": HOSTILE,
+    "/history?test=math/fft": "Steps",
+    "/history?test=regress": "transform",
+    "/hotspots?run=armv7@2&test=regress": "binary-missing",
+    "/hotspots?run=stacks@2&test=callgraph": "dispatch",
+    f"/hotspots?{OF_HOSTILE}": "▲ ns::Table",
+    f"/function?{OF_HOSTILE}&symbol={urllib.parse.quote(LONG_NAME)}": "std::pair",
+    "/function?run=armv7@2&test=regress&symbol=transform": "umull",
+    "/regressions": "matmul",
+    "/daily": "blur",
+    "/jobs": "Duplicate",
+    "/jobs/1": "night1",
+    "/search?q=transform": "regress on armv7",
+    "/sign-in": "Token",
+}
+
+
+class Browser(webdriver.Chrome):
+    def settle(self):
+        wait_until(lambda: self.execute_script("return document.readyState === 'complete' && !document.querySelector('[aria-busy]')"), "the page")
+
+    def visit(self, url):
+        self.get(url)
+        self.settle()
+
+    def one(self, selector):
+        return wait_until(lambda: self.find_elements(By.CSS_SELECTOR, selector), selector)[0]
+
+    def says(self, text):
+        return wait_until(lambda: text in self.execute_script("return document.body.textContent"), text)
+
+    def follow(self, selector):
+        target = self.one(selector).get_attribute("href")
+        self.one(selector).click()
+        wait_until(lambda: self.current_url == target, target)
+        self.settle()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = tool("chromium")
+    for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with Browser(service=Service(tool("chromedriver")), options=options) as driver:
+        yield driver
+
+
+def resize(browser, width):
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path[:40])
+@pytest.mark.parametrize("width", [1280, 375])
+def test_each_page_fills_fits_and_logs_no_error(demo, browser, path, width):
+    resize(browser, width)
+    browser.get_log("browser")
+    browser.visit(demo.url + path)
+    browser.says(PAGES[path])
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+    assert not browser.find_elements(By.CSS_SELECTOR, "main img, main b, .failed") and browser.get_log("browser") == []
+
+
+def test_from_the_overview_to_the_instruction_in_two_clicks(demo, browser):
+    resize(browser, 1280)
+    browser.visit(demo.url)
+    browser.follow("#machines tbody tr:first-child td:nth-child(4) a")
+    browser.follow("#findings a.symbol")
+    assert "mul" in browser.one(".pane:last-child .hot").text and browser.one(".arrows .loop")
+    webdriver.ActionChains(browser).send_keys("c").perform()
+    assert "added" in browser.switch_to.active_element.get_attribute("class")
+
+
+def test_a_filtered_sorted_table_is_in_the_address(demo, browser):
+    browser.visit(f"{demo.url}/runs/generated-armv7@latest")
+    browser.one("#tests input[type=search]").send_keys("math")
+    browser.one("#tests th button").click()
+    browser.visit(browser.current_url)
+    assert [cell.get_attribute("title") for cell in browser.find_elements(By.CSS_SELECTOR, "#tests a.test")] == ["math/fft", "math/matmul", "math/nbody", "math/sieve"]
+
+
+def test_a_name_is_no_formula_in_csv(demo, browser, tmp_path):
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+    browser.visit(f"{demo.url}/runs/hostile@2")
+    browser.one("#tests button.csv").click()
+    wait_until((tmp_path / "tests.csv").exists, "the download")
+    assert list(csv.reader((tmp_path / "tests.csv").read_text().splitlines()))[1][0] == f"'{HOSTILE}"
+
+
+def test_triage_asks_to_sign_in_and_then_goes_on(demo, browser):
+    browser.visit(f"{demo.url}/regressions?test=tables/hashmap&machine=generated-armv7")
+    browser.one("tbody input[type=checkbox]").click()
+    browser.one(".triage button").click()
+    browser.one("dialog input").send_keys(demo.token() + "\n")
+    browser.says("1 step marked acknowledged")
+    assert [step["test"] for step in demo.program.json("regressions", "--state", "acknowledged")] == ["tables/hashmap"]
+    browser.delete_all_cookies()
+
+
+def test_empty_closed_and_missing(serve, browser):
+    server = serve("--listen", "0.0.0.0:0", "--workers", 0)
+    assert "default-src 'none'" in server.get("/").headers["Content-Security-Policy"]
+    browser.visit(server.url)
+    browser.one("input[name=token]").send_keys(server.token("read") + "\n")
+    assert browser.says("Send the first run")
+    browser.visit(f"{server.url}/runs/7")
+    assert browser.says("There is no run 7")
+    browser.delete_all_cookies()
