@@ -59,7 +59,7 @@ $(LIBRARY): $(OBJECTS)
 	$(AR) qcsT $@ $^
 
 $(BUILD)/perfledger: $(BUILD)/obj/cli/main_front.o $(LIBRARY)
-	$(LINK) $(OFFLINE_LIBS)
+	$(LINK) -Wl,-Map=$@.map $(OFFLINE_LIBS)
 
 $(BUILD)/perfledger-service: $(BUILD)/obj/cli/main_service.o $(LIBRARY)
 	$(LINK) $(SERVICE_LIBS)

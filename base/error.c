@@ -33,6 +33,7 @@ static enum error_kind kind_of_errno(int code)
 	case EAGAIN:
 	case EDQUOT:
 	case EIO:
+	case EFBIG:
 	case EMFILE:
 	case ENFILE:
 	case ENOMEM:

@@ -4,9 +4,9 @@
 #include "base/alloc.h"
 
 /* Use it in place, or name it: `struct run_ids VECTOR_OF(int64_t);` */
-#define VECTOR_OF(...)                 \
+#define VECTOR_OF(...)                  \
 	{                               \
-		__VA_ARGS__ *items;            \
+		__VA_ARGS__ *items;     \
 		size_t count, capacity; \
 	}
 #define VECTOR(...) struct VECTOR_OF(__VA_ARGS__)

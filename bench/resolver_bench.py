@@ -65,9 +65,10 @@ def measure_exports(bench: Bench, folder: pathlib.Path) -> None:
         seconds = time_command([bench.program, "export", "--format", name, "-o", folder / "out", *more, stacks])
         bench.figure(f"export {name} of stacks, against profile", seconds / plain, "×", most=3)
     binary = small.with_suffix("")
-    if perf2bolt := shutil.which("perf2bolt-19") or shutil.which("perf2bolt"):
+    # Under a name with a version in it, perf2bolt does not know that it is perf2bolt.
+    if bolt := shutil.which("llvm-bolt-19") or shutil.which("llvm-bolt"):
         ours = time_command([bench.program, "export", "--format", "bolt", "--binary", binary, small])
-        theirs = time_command([perf2bolt, "-nl", "-p", small, "-o", folder / "out", binary])
+        theirs = time_command([bolt, "-aggregate-only", "-nl", "-p", small, "-o", folder / "out", binary])
         bench.against("export bolt", ours, {"perf2bolt -nl": theirs}, 10)
     for label, file in {"a suite file": small, "stacks": stacks}.items():
         ours = time_command([bench.program, "annotate", "--symbol", "step_1", file])

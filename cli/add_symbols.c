@@ -69,11 +69,12 @@ static struct error *run(struct args *args)
 		TRY(find_elf_files(*top, &paths));
 	TRY(server ? add_remotely(server, paths.list, &added) : add_here(args, paths.list, &added));
 	if (!added.files)
-		return error_new(ERR_INPUT, "found no ELF file with a build id; a binary without one must come with its run");
+		return error_new(ERR_INPUT,
+				 "found no ELF file with a build id; a binary without one must come with its run");
 	if (added.files < paths.list.count)
 		log_warning("left out %zu ELF files without a build id", paths.list.count - added.files);
-	print_line("added %zu file%s, for which %s%zu run%s had waited", added.files, plural(added.files), server && added.runs ? "at least " : "",
-		   added.runs, plural(added.runs));
+	print_line("added %zu file%s, for which %s%zu run%s had waited", added.files, plural(added.files),
+		   server && added.runs ? "at least " : "", added.runs, plural(added.runs));
 	return NULL;
 }
 
@@ -83,8 +84,11 @@ const struct command add_symbols_command = {
 	.least_operands = 1,
 	.most_operands = ANY_NUMBER,
 	.summary = "add binaries or debug files, and repair the profiles that lacked them",
-	.details = "Folders are searched for ELF files. Each is known by the build id inside it, and serves later runs too.",
-	.example = "perfledger add-symbols sysroot/usr/lib\nperfledger add-symbols --server https://perf.example.org app.debug",
-	.options = OPTIONS({ .name = "server", .value = "URL", .help = "upload to this server, with PERFLEDGER_TOKEN" }),
+	.details =
+		"Folders are searched for ELF files. Each is known by the build id inside it, and serves later runs too.",
+	.example =
+		"perfledger add-symbols sysroot/usr/lib\nperfledger add-symbols --server https://perf.example.org app.debug",
+	.options =
+		OPTIONS({ .name = "server", .value = "URL", .help = "upload to this server, with PERFLEDGER_TOKEN" }),
 	.run = run,
 };

@@ -15,15 +15,20 @@ static void add_instruction(struct table *table, const json_t *instruction, cons
 {
 	double period = number_at(instruction, "period");
 	bool sampled = period > 0;
-	table_cell(table, "%s", sampled ? arena_printf(&table->arena, "%.1f%%", 100 * period / number_at(function, "period")) : "");
-	table_cell(table, "%s", sampled ? arena_printf(&table->arena, "%" PRId64, json_get_integer(instruction, "samples")) : "");
+	table_cell(table, "%s",
+		   sampled ? arena_printf(&table->arena, "%.1f%%", 100 * period / number_at(function, "period")) : "");
+	table_cell(table, "%s",
+		   sampled ? arena_printf(&table->arena, "%" PRId64, json_get_integer(instruction, "samples")) : "");
 	table_cell(table, "%s", (json_get_text(instruction, "address") ?: "0x") + 2);
 	table_cell(table, "%s", json_get_text(instruction, "text") ?: "");
 }
 
 static const char *mark_of(const json_t *row)
 {
-	return text_at_is(row, "change", "changed") ? "*" : text_at_is(row, "change", "added") ? "+" : text_at_is(row, "change", "removed") ? "-" : "";
+	return text_at_is(row, "change", "changed")   ? "*"
+	       : text_at_is(row, "change", "added")   ? "+"
+	       : text_at_is(row, "change", "removed") ? "-"
+						      : "";
 }
 
 static void print_rows(const json_t *annotation, const json_t *const functions[SIDES])
@@ -44,7 +49,9 @@ static void print_rows(const json_t *annotation, const json_t *const functions[S
 		}
 		add_instruction(&table, instruction, functions[main_side]);
 		const char *file = json_get_text(instruction, "file");
-		const char *place = file ? arena_printf(&table.arena, "%s:%" PRId64, path_name(file), json_get_integer(instruction, "line")) : last_place;
+		const char *place = file ? arena_printf(&table.arena, "%s:%" PRId64, path_name(file),
+							json_get_integer(instruction, "line"))
+					 : last_place;
 		table_cell(&table, "%s", text_equal(place, last_place) ? "" : place);
 		last_place = place;
 	}
@@ -81,8 +88,12 @@ static struct error *run(struct args *args)
 {
 	AUTO_PAIR pair = { 0 };
 	const char *symbol = args_text(args, "symbol");
-	TRY(operands_load(args, (struct resolve_options){ .hits = true, .code = true, .threshold = symbol ? 0 : DEFAULT_THRESHOLD }, &pair));
-	struct function_request request = { pair.side[BEFORE], pair.side[AFTER], symbol, args_text(args, "in"), args_text(args, "event") };
+	TRY(operands_load(
+		args,
+		(struct resolve_options){ .hits = true, .code = true, .threshold = symbol ? 0 : DEFAULT_THRESHOLD },
+		&pair));
+	struct function_request request = { pair.side[BEFORE], pair.side[AFTER], symbol, args_text(args, "in"),
+					    args_text(args, "event") };
 	struct profile_pick picks[SIDES];
 	AUTO_JSON annotation = NULL;
 	TRY(function_choose(&request, picks));
@@ -100,11 +111,15 @@ const struct command annotate_command = {
 	.least_operands = 1,
 	.most_operands = 2,
 	.summary = "show a function's instructions with their cost",
-	.details = "Each operand is a stored run (an id or MACHINE@ORDER) or a recording. Given two, the two versions are "
-		   "aligned, leaving aside addresses that only shifted. Addresses are those that objdump prints.",
-	.example = "perfledger annotate --test regress --symbol transform armv7@1 armv7@2\nperfledger annotate perf.data",
+	.details =
+		"Each operand is a stored run (an id or MACHINE@ORDER) or a recording. Given two, the two versions are "
+		"aligned, leaving aside addresses that only shifted. Addresses are those that objdump prints.",
+	.example =
+		"perfledger annotate --test regress --symbol transform armv7@1 armv7@2\nperfledger annotate perf.data",
 	.options = OPTIONS(OPTION_TEST,
-			   { .name = "symbol", .value = "NAME", .help = "the function, or a part of its name (default: the hottest)" },
+			   { .name = "symbol",
+			     .value = "NAME",
+			     .help = "the function, or a part of its name (default: the hottest)" },
 			   { .name = "in", .value = "BINARY", .help = "the binary, where several have that function" },
 			   OPTION_EVENT, OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_JSON),
 	.run = run,

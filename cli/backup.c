@@ -21,7 +21,8 @@ const struct command db_backup_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "copy the database and the store into a folder",
-	.details = "It is safe beside running workers and servers. Given the same folder again, it copies only the store's new files.",
+	.details =
+		"It is safe beside running workers and servers. Given the same folder again, it copies only the store's new files.",
 	.example = "perfledger db backup /backup/perfledger",
 	.run = backup,
 };
@@ -35,7 +36,8 @@ static struct error *restore(struct args *args)
 		TRY(database_open(args, &db));
 		TRY(backup_restore_database(db, folder));
 	}
-	return error_wrap(service_open(args, &service) ?: backup_restore_store(service->db, service->ingester.store, folder),
+	return error_wrap(service_open(args, &service)
+				  ?: backup_restore_store(service->db, service->ingester.store, folder),
 			  "the database is restored, but not the store (--store-only goes on)");
 }
 
@@ -45,8 +47,10 @@ const struct command db_restore_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "fill a new database and store from a backup",
-	.details = "This also moves data from the private cluster to a server, or from a folder to S3. A database that is in use is refused.",
+	.details =
+		"This also moves data from the private cluster to a server, or from a folder to S3. A database that is in use is refused.",
 	.example = "perfledger db restore --db 'host=db.example.org dbname=perfledger' /backup/perfledger",
-	.options = OPTIONS({ .name = "store-only", .help = "leave the database alone, and copy the files that the store lacks" }),
+	.options = OPTIONS(
+		{ .name = "store-only", .help = "leave the database alone, and copy the files that the store lacks" }),
 	.run = restore,
 };

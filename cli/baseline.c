@@ -30,7 +30,8 @@ static struct error *list(struct args *args)
 	AUTO_JSON baselines = NULL;
 	TRY(database_open(args, &db));
 	TRY(baseline_list(db, &baselines));
-	print_list(args, baselines, "NAME|SUITE|ORDER", "name|suite|order", "there are no baselines; `perfledger baseline set` names one");
+	print_list(args, baselines, "NAME|SUITE|ORDER", "name|suite|order",
+		   "there are no baselines; `perfledger baseline set` names one");
 	return NULL;
 }
 

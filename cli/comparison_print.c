@@ -25,7 +25,8 @@ static const char *side_of(struct document *document, const json_t *side)
 		return "nothing";
 	if (json_get_text(side, "file"))
 		return name_at(document, side, "file");
-	const char *run = document_text(document, "%s@%s", json_get_text(side, "machine") ?: "", json_get_text(side, "order") ?: "");
+	const char *run = document_text(document, "%s@%s", json_get_text(side, "machine") ?: "",
+					json_get_text(side, "order") ?: "");
 	return document_text(document, "%s (run %zu)", document_name(document, run), count_at(side, "id"));
 }
 
@@ -37,7 +38,8 @@ static const char *culprit_of(struct document *document, const json_t *test)
 		return "";
 	double ratio = number_at(culprit, "ratio");
 	const char *absent = number_at(culprit, "part") > 0 ? "new" : "gone";
-	return document_text(document, "%s (%s)", name_at(document, culprit, "name"), isnan(ratio) ? absent : figure_change(ratio).text);
+	return document_text(document, "%s (%s)", name_at(document, culprit, "name"),
+			     isnan(ratio) ? absent : figure_change(ratio).text);
 }
 
 static void print_test_headline(struct document *document, const json_t *test)
@@ -52,8 +54,9 @@ static void print_test_headline(struct document *document, const json_t *test)
 	while (outcomes[i][0] && !text_at_is(test, outcomes[i][0], outcomes[i][1]))
 		i++;
 	const char *culprit = culprit_of(document, test);
-	document_paragraph(document, document_text(document, "%s %s%s%s.", name_at(document, test, "name"),
-						   document_strong(document, outcomes[i][2]), *culprit ? " in " : "", culprit));
+	document_paragraph(document,
+			   document_text(document, "%s %s%s%s.", name_at(document, test, "name"),
+					 document_strong(document, outcomes[i][2]), *culprit ? " in " : "", culprit));
 }
 
 static void add_count(struct buffer *line, size_t count, const char *one, const char *many)
@@ -64,7 +67,8 @@ static void add_count(struct buffer *line, size_t count, const char *one, const 
 
 static void print_run_headline(struct document *document, const json_t *summary)
 {
-	size_t failures = count_at(summary, "new_failures"), fixed = count_at(summary, "fixed"), tests = count_at(summary, "tests");
+	size_t failures = count_at(summary, "new_failures"), fixed = count_at(summary, "fixed"),
+	       tests = count_at(summary, "tests");
 	AUTO_BUFFER line = { 0 };
 	add_count(&line, failures, "new failure", "new failures");
 	add_count(&line, count_at(summary, "regressed") - failures, "regressed", "regressed");
@@ -95,7 +99,8 @@ static void print_rest(struct document *document, size_t count, size_t shown)
 		document_item(document, document_text(document, "and %zu more", count - shown));
 }
 
-static void print_names(struct document *document, const json_t *tests, const char *status, const char *title, size_t most)
+static void print_names(struct document *document, const json_t *tests, const char *status, const char *title,
+			size_t most)
 {
 	size_t index, count = 0;
 	json_t *test;
@@ -125,7 +130,8 @@ static void collect_rows(const json_t *test, const char *verdict, struct rows *r
 		if (text_at_is(item, "verdict", verdict))
 			vector_push(rows, { test, item, .is_first = rows->count == start });
 	json_array_foreach(json_object_get(test, "events"), index, item)
-		if (rows->count == start && text_at_is(item, "verdict", verdict) && json_is_true(json_object_get(item, "main")))
+		if (rows->count == start && text_at_is(item, "verdict", verdict) &&
+		    json_is_true(json_object_get(item, "main")))
 			vector_push(rows, { test, item, .is_event = true, .is_first = true });
 }
 
@@ -141,10 +147,13 @@ static void print_row(struct document *document, const struct row *row, const ch
 	document_cell(document, name_at(document, row->item, "name"));
 	document_cell(document, name_at(document, row->test, "name"));
 	if (with_culprit)
-		document_cell(document, row->is_first && text_at_is(row->test, "verdict", verdict) ? culprit_of(document, row->test) : "");
+		document_cell(document, row->is_first && text_at_is(row->test, "verdict", verdict)
+						? culprit_of(document, row->test)
+						: "");
 }
 
-static void print_changes(struct document *document, const json_t *tests, const char *verdict, const char *title, size_t most)
+static void print_changes(struct document *document, const json_t *tests, const char *verdict, const char *title,
+			  size_t most)
 {
 	AUTO_VECTOR struct rows rows = { 0 };
 	size_t index;
@@ -157,7 +166,8 @@ static void print_changes(struct document *document, const json_t *tests, const 
 	vector_for_each(row, &rows)
 		with_culprit |= json_is_object(json_object_get(row->test, "culprit"));
 	document_paragraph(document, document_strong(document, title));
-	document_table(document, document_text(document, ">CHANGE|>NOISE|>BEFORE|>AFTER|METRIC|TEST%s", with_culprit ? "|FUNCTION" : ""));
+	document_table(document, document_text(document, ">CHANGE|>NOISE|>BEFORE|>AFTER|METRIC|TEST%s",
+					       with_culprit ? "|FUNCTION" : ""));
 	for (size_t i = 0; i < MIN(rows.count, most); i++)
 		print_row(document, &rows.items[i], verdict, with_culprit);
 	document_end_table(document);
@@ -203,10 +213,12 @@ static void print_doubts(struct document *document, const json_t *summary)
 {
 	AUTO_BUFFER line = { 0 };
 	add_count(&line, count_at(summary, "same_binary"), "whose binary is the same", "whose binaries are the same");
-	add_count(&line, count_at(summary, "too_few_samples"), "with too few samples to say", "with too few samples to say");
+	add_count(&line, count_at(summary, "too_few_samples"), "with too few samples to say",
+		  "with too few samples to say");
 	add_count(&line, count_at(summary, "too_small"), "too small to matter", "too small to matter");
 	if (line.size)
-		document_paragraph(document, document_text(document, "Tests that moved but do not count: %s.", buffer_text(&line)));
+		document_paragraph(document, document_text(document, "Tests that moved but do not count: %s.",
+							   buffer_text(&line)));
 }
 
 static void print_notes(struct document *document, const json_t *tests, bool with_names)
@@ -218,8 +230,11 @@ static void print_notes(struct document *document, const json_t *tests, bool wit
 			if (count++ == 0)
 				document_paragraph(document, document_strong(document, "Take care"));
 			if (count <= LISTED_NAMES)
-				document_item(document, document_text(document, "%s%s%s", with_names ? name_at(document, test, "name") : "",
-								      with_names ? ": " : "", document_name(document, json_string_value(note))));
+				document_item(document,
+					      document_text(document, "%s%s%s",
+							    with_names ? name_at(document, test, "name") : "",
+							    with_names ? ": " : "",
+							    document_name(document, json_string_value(note))));
 		}
 	}
 	print_rest(document, count, LISTED_NAMES);
@@ -250,8 +265,10 @@ void comparison_print(const json_t *comparison, enum comparison_style style)
 		print_test_headline(&document, json_array_get(tests, 0));
 	else
 		print_run_headline(&document, summary);
-	document_item(&document, document_text(&document, "before: %s", side_of(&document, json_object_get(comparison, "before"))));
-	document_item(&document, document_text(&document, "after:  %s", side_of(&document, json_object_get(comparison, "after"))));
+	document_item(&document, document_text(&document, "before: %s",
+					       side_of(&document, json_object_get(comparison, "before"))));
+	document_item(&document,
+		      document_text(&document, "after:  %s", side_of(&document, json_object_get(comparison, "after"))));
 	print_machine_differences(&document, json_object_get(comparison, "machine_differences"));
 	if (single)
 		comparison_print_test(&document, json_array_get(tests, 0));

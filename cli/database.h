@@ -14,7 +14,19 @@ MUST_USE struct error *database_open_run(const struct args *args, const char *na
 /* The global option's value, or else the variable's, or NULL. */
 MUST_USE struct error *global_setting(const struct args *args, const char *option, const char *name, const char **out);
 
-#define OPTION_ONLY_MACHINE { .name = "machine", .value = "NAME", .help = "only this machine" }
-#define OPTION_ONLY_SUITE { .name = "suite", .value = "NAME", .help = "only this suite" }
-#define OPTION_ONLY_ORDER { .name = "order", .value = "REV", .help = "only this revision" }
-#define OPTION_LAST { .name = "last", .value = "N", .help = "only each machine's latest N runs" }
+#define OPTION_ONLY_MACHINE                                                     \
+	{                                                                       \
+		.name = "machine", .value = "NAME", .help = "only this machine" \
+	}
+#define OPTION_ONLY_SUITE                                                   \
+	{                                                                   \
+		.name = "suite", .value = "NAME", .help = "only this suite" \
+	}
+#define OPTION_ONLY_ORDER                                                     \
+	{                                                                     \
+		.name = "order", .value = "REV", .help = "only this revision" \
+	}
+#define OPTION_LAST                                                                       \
+	{                                                                                 \
+		.name = "last", .value = "N", .help = "only each machine's latest N runs" \
+	}

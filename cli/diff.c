@@ -30,7 +30,8 @@ static struct error *diff_recordings(struct args *args)
 {
 	AUTO_PAIR pair = { 0 };
 	if (args->operands.count != 2)
-		return error_new(ERR_USAGE, "%s is not a run's id or MACHINE@ORDER, and a recording needs another to compare with",
+		return error_new(ERR_USAGE,
+				 "%s is not a run's id or MACHINE@ORDER, and a recording needs another to compare with",
 				 args->operands.items[0]);
 	TRY(operands_load(args, (struct resolve_options){ .threshold = DEFAULT_THRESHOLD }, &pair));
 
@@ -41,8 +42,8 @@ static struct error *diff_recordings(struct args *args)
 				      .profiles = { pair.side[BEFORE], pair.side[AFTER] } };
 	struct compared_runs runs = { .tests = &test, .test_count = 1, .columns = SIDES, .column = { BEFORE, AFTER } };
 	SCOPED(run_change) change = runs_compare(&runs);
-	AUTO_JSON heading = json_pack("{s{so} s{so} s[]}", "before", "file", json_text(args->operands.items[0]), "after", "file",
-				      json_text(args->operands.items[1]), "machine_differences");
+	AUTO_JSON heading = json_pack("{s{so} s{so} s[]}", "before", "file", json_text(args->operands.items[0]),
+				      "after", "file", json_text(args->operands.items[1]), "machine_differences");
 	AUTO_BUFFER text = { 0 };
 	run_change_write(change, heading, COMPARISON_FULL, 0, &text);
 	return diff_present(args, &text);
@@ -61,13 +62,16 @@ const struct command diff_command = {
 	.least_operands = 1,
 	.most_operands = 2,
 	.summary = "say which tests and functions got slower",
-	.details = "The operands are stored runs (an id, MACHINE@ORDER or MACHINE@latest) or two recordings. A single run is "
-		   "compared with its machine's previous order, or with --baseline.\n\nFunctions are compared by absolute cost, "
-		   "and only a change beyond the noise gets a verdict.",
+	.details =
+		"The operands are stored runs (an id, MACHINE@ORDER or MACHINE@latest) or two recordings. A single run is "
+		"compared with its machine's previous order, or with --baseline.\n\nFunctions are compared by absolute cost, "
+		"and only a change beyond the noise gets a verdict.",
 	.example = "perfledger diff armv7@latest\nperfledger diff --test regress armv7@1 armv7@2\n"
 		   "perfledger diff --before-symfs old --after-symfs new old.data new.data",
-	.options = OPTIONS({ .name = "test", .value = "NAME", .help = "only this test, with all its metrics and functions" },
-			   { .name = "baseline", .value = "NAME", .help = "compare with this baseline" }, OPTION_FAIL_ON_REGRESSION,
-			   OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_THRESHOLD, OPTION_MARKDOWN, OPTION_JSON),
+	.options = OPTIONS(
+		{ .name = "test", .value = "NAME", .help = "only this test, with all its metrics and functions" },
+		{ .name = "baseline", .value = "NAME", .help = "compare with this baseline" },
+		OPTION_FAIL_ON_REGRESSION, OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_THRESHOLD,
+		OPTION_MARKDOWN, OPTION_JSON),
 	.run = run,
 };

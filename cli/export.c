@@ -12,14 +12,16 @@
 static struct error *write_lnt(struct args *args, struct buffer *out)
 {
 	AUTO_PAIR pair = { 0 };
-	TRY(operands_load(args, (struct resolve_options){ .hits = true, .code = true, .threshold = DEFAULT_THRESHOLD }, &pair));
+	TRY(operands_load(args, (struct resolve_options){ .hits = true, .code = true, .threshold = DEFAULT_THRESHOLD },
+			  &pair));
 	return export_lnt(pair.side[AFTER], out);
 }
 
 static struct error *write_lnt_report(struct args *args, struct buffer *out)
 {
 	if (!operands_are_runs(args))
-		return error_new(ERR_INPUT, "lnt-report needs a stored run, an id or MACHINE@ORDER: ingest %s first", args->operands.items[0]);
+		return error_new(ERR_INPUT, "lnt-report needs a stored run, an id or MACHINE@ORDER: ingest %s first",
+				 args->operands.items[0]);
 	return export_stored_report(args, out);
 }
 
@@ -35,7 +37,8 @@ static struct error *write_folded(struct args *args, struct buffer *out)
 	AUTO_PAIR pair = { 0 };
 	TRY(operands_load(args, (struct resolve_options){ .stacks = true, .threshold = DEFAULT_THRESHOLD }, &pair));
 	bool samples = text_equal(args_text(args, "count"), "samples");
-	return export_folded(&(struct folding){ pair.side[BEFORE], pair.side[AFTER], args_text(args, "event"), samples }, out);
+	return export_folded(
+		&(struct folding){ pair.side[BEFORE], pair.side[AFTER], args_text(args, "event"), samples }, out);
 }
 
 static struct error *write_bolt(struct args *args, struct buffer *out)
@@ -56,8 +59,11 @@ static const struct format {
 	struct error *(*write)(struct args *args, struct buffer *out);
 	bool is_binary, takes_two;
 } formats[] = {
-	{ "lnt", write_lnt, .is_binary = true }, { "lnt-report", write_lnt_report }, { "pprof", write_pprof, .is_binary = true },
-	{ "folded", write_folded, .takes_two = true }, { "bolt", write_bolt },
+	{ "lnt", write_lnt, .is_binary = true },
+	{ "lnt-report", write_lnt_report },
+	{ "pprof", write_pprof, .is_binary = true },
+	{ "folded", write_folded, .takes_two = true },
+	{ "bolt", write_bolt },
 };
 
 static struct error *run(struct args *args)
@@ -88,16 +94,18 @@ const struct command export_command = {
 	.least_operands = 1,
 	.most_operands = 2,
 	.summary = "write a profile or a run in another tool's format",
-	.details = "The input is a recording, or a stored run (an id or MACHINE@ORDER) with --test. lnt-report takes a whole "
-		   "run. folded also takes two inputs, and then writes two counts a line.",
+	.details =
+		"The input is a recording, or a stored run (an id or MACHINE@ORDER) with --test. lnt-report takes a whole "
+		"run. folded also takes two inputs, and then writes two counts a line.",
 	.example = "perfledger export --format pprof -o profile.pb.gz perf.data\n"
 		   "perfledger export --format bolt --binary app -o app.fdata perf.data\n"
 		   "perfledger export --format lnt-report armv7@latest",
-	.options = OPTIONS({ .name = "format", .value = "lnt|lnt-report|pprof|folded|bolt", .help = "what to write" },
-			   { .name = "output", .letter = 'o', .value = "FILE", .help = "write here and not to standard output" },
-			   OPTION_TEST, OPTION_EVENT,
-			   { .name = "count", .value = "period|samples", .help = "what folded counts (default: period)" },
-			   { .name = "binary", .value = "PATH", .help = "the program to optimise, or the one behind an XRay log" },
-			   OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_THRESHOLD),
+	.options = OPTIONS(
+		{ .name = "format", .value = "lnt|lnt-report|pprof|folded|bolt", .help = "what to write" },
+		{ .name = "output", .letter = 'o', .value = "FILE", .help = "write here and not to standard output" },
+		OPTION_TEST, OPTION_EVENT,
+		{ .name = "count", .value = "period|samples", .help = "what folded counts (default: period)" },
+		{ .name = "binary", .value = "PATH", .help = "the program to optimise, or the one behind an XRay log" },
+		OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_THRESHOLD),
 	.run = run,
 };

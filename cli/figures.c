@@ -31,8 +31,9 @@ PRINTF_LIKE(2) static struct figure spell(double value, const char *format, ...)
 struct figure figure_change(double ratio)
 {
 	double percent = 100 * (ratio - 1);
-	return ratio >= 10 ? spell(ratio, "×%.3g", ratio) : spell(ratio, fabs(percent) < 0.05 ? "%.1f%%" : "%+.1f%%",
-								  fabs(percent) < 0.05 ? 0 : percent);
+	return ratio >= 10
+		       ? spell(ratio, "×%.3g", ratio)
+		       : spell(ratio, fabs(percent) < 0.05 ? "%.1f%%" : "%+.1f%%", fabs(percent) < 0.05 ? 0 : percent);
 }
 
 struct figure figure_value(double value)

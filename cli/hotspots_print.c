@@ -81,8 +81,9 @@ static void print_symbol(struct document *document, const json_t *symbol, const 
 	document_cell(document, cost_of(document, symbol, "before", event));
 	document_cell(document, cost_of(document, symbol, "after", event));
 	document_cell(document, figure_change(number_at(symbol, "ratio")).text);
-	document_cell(document, isnan(low) ? "-" : document_text(document, "%+.0f%% to %+.0f%%", rint(100 * (low - 1)) + 0.0,
-								 rint(100 * (high - 1)) + 0.0));
+	document_cell(document, isnan(low) ? "-"
+					   : document_text(document, "%+.0f%% to %+.0f%%", rint(100 * (low - 1)) + 0.0,
+							   rint(100 * (high - 1)) + 0.0));
 	bool unknown = text_at_is(symbol, "finding", "unresolved");
 	document_cell(document, figure_change(unknown ? NAN : 1 + number_at(symbol, "part")).text);
 	document_cell(document, conclusion_of(document, symbol));
@@ -93,7 +94,8 @@ static void print_symbol(struct document *document, const json_t *symbol, const 
 static int compare_heat(const void *a, const void *b)
 {
 	const json_t *x = *(const json_t *const *)a, *y = *(const json_t *const *)b;
-	return COMPARE(fmax(number_at(y, "before"), number_at(y, "after")), fmax(number_at(x, "before"), number_at(x, "after")));
+	return COMPARE(fmax(number_at(y, "before"), number_at(y, "after")),
+		       fmax(number_at(x, "before"), number_at(x, "after")));
 }
 
 /* The findings, then the hottest of the rest. */
@@ -117,7 +119,8 @@ static void print_symbols(struct document *document, const json_t *event)
 		print_symbol(document, quiet.items[i], json_get_text(event, "name"));
 	document_end_table(document);
 	if (quiet.count > QUIET_SYMBOLS)
-		document_item(document, document_text(document, "and %zu smaller, unchanged", quiet.count - QUIET_SYMBOLS));
+		document_item(document,
+			      document_text(document, "and %zu smaller, unchanged", quiet.count - QUIET_SYMBOLS));
 }
 
 static void print_event(struct document *document, const json_t *event)
@@ -126,15 +129,19 @@ static void print_event(struct document *document, const json_t *event)
 	document_paragraph(document, document_text(document, "%s: %s → %s (%s), %s", document_name(document, name),
 						   figure_cost(number_at(event, "before"), name).text,
 						   figure_cost(number_at(event, "after"), name).text,
-						   figure_change(number_at(event, "ratio")).text, conclusion_of(document, event)));
+						   figure_change(number_at(event, "ratio")).text,
+						   conclusion_of(document, event)));
 	double shift = number_at(event, "shift");
 	if (json_is_true(json_object_get(event, "shift_is_real")))
-		document_item(document, document_text(document, "The test as a whole moved by %s, more than its machine drifts.",
-						      figure_change(shift).text));
+		document_item(document,
+			      document_text(document, "The test as a whole moved by %s, more than its machine drifts.",
+					    figure_change(shift).text));
 	else if (fabs(shift - 1) >= 0.02)
-		document_item(document, document_text(document,
-						      "A common shift of %s may be the machine's; the changes below leave it out.",
-						      figure_change(shift).text));
+		document_item(
+			document,
+			document_text(document,
+				      "A common shift of %s may be the machine's; the changes below leave it out.",
+				      figure_change(shift).text));
 	print_symbols(document, event);
 }
 

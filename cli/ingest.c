@@ -25,7 +25,8 @@ static struct error *queue(const struct args *args, const struct service *servic
 	if (url_is_http(source)) {
 		struct pull pull = { .urls = { &source, 1 }, .trusted = true };
 		if (args_flag(args, "symfs") || args_flag(args, "kallsyms"))
-			return error_new(ERR_USAGE, "a worker cannot use --symfs or --kallsyms: give the binaries to add-symbols");
+			return error_new(ERR_USAGE,
+					 "a worker cannot use --symfs or --kallsyms: give the binaries to add-symbols");
 		TRY(source_labels(args, &pull.labels, &pull.threshold));
 		TRY(ingest_queue_pull(&service->ingester, service->db, &pull, &job));
 	} else {
@@ -67,11 +68,15 @@ const struct command ingest_command = {
 	.least_operands = 1,
 	.most_operands = ANY_NUMBER,
 	.summary = "store runs from folders, archives, reports or URLs",
-	.details = "Each source is one run. A folder holds recordings and perhaps an LNT report or lit's results. Without "
-		   "those, a/b.perf_data is the test a/b, and --machine and --order are needed.\n\nBinaries come from --symfs, the "
-		   "folder itself, and the store. Without --symfs, a local source's recorded paths are tried too. A recording "
-		   "that cannot be read fails only its own test's profile.",
-	.example = "perfledger ingest --machine armv7 --order 1 armv7/night1\nperfledger ingest --queue https://ci.example.org/night.tar.gz",
-	.options = OPTIONS(OPTIONS_RUN, { .name = "queue", .help = "copy it into the store and leave the rest to a worker" }, OPTION_JSON),
+	.details =
+		"Each source is one run. A folder holds recordings and perhaps an LNT report or lit's results. Without "
+		"those, a/b.perf_data is the test a/b, and --machine and --order are needed.\n\nBinaries come from --symfs, the "
+		"folder itself, and the store. Without --symfs, a local source's recorded paths are tried too. A recording "
+		"that cannot be read fails only its own test's profile.",
+	.example =
+		"perfledger ingest --machine armv7 --order 1 armv7/night1\nperfledger ingest --queue https://ci.example.org/night.tar.gz",
+	.options = OPTIONS(OPTIONS_RUN,
+			   { .name = "queue", .help = "copy it into the store and leave the rest to a worker" },
+			   OPTION_JSON),
 	.run = run,
 };

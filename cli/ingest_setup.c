@@ -81,7 +81,8 @@ static const struct job_handler handlers[] = {
 
 struct error *service_start_workers(const struct service *service, size_t count, bool drain, struct workers **out)
 {
-	return workers_start(&(struct workers_opts){ &service->ingester, db_settings_of(service->db), handlers, count, drain }, out);
+	return workers_start(
+		&(struct workers_opts){ &service->ingester, db_settings_of(service->db), handlers, count, drain }, out);
 }
 
 struct error *service_repair_now(const struct service *service)

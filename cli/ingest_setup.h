@@ -4,8 +4,15 @@
 #include "cli/command.h"
 #include "ingest/worker.h"
 
-#define OPTION_DEBUGINFOD { .name = "debuginfod", .value = "URL", .repeats = true, .help = "ask this server for missing symbols (none by default)" }
-#define OPTION_LOG_JSON { .name = "log-json", .help = "write the log as JSON lines" }
+#define OPTION_DEBUGINFOD                                                       \
+	{                                                                       \
+		.name = "debuginfod", .value = "URL", .repeats = true,          \
+		.help = "ask this server for missing symbols (none by default)" \
+	}
+#define OPTION_LOG_JSON                                                   \
+	{                                                                 \
+		.name = "log-json", .help = "write the log as JSON lines" \
+	}
 
 /* What a command that ingests works with. */
 struct service {
@@ -22,6 +29,7 @@ DEFINE_DROP(service, service_free)
 MUST_USE struct error *catch_stop_signals(int *fd);
 
 /* `count` threads with every job handler, each with its own connection. */
-MUST_USE struct error *service_start_workers(const struct service *service, size_t count, bool drain, struct workers **out);
+MUST_USE struct error *service_start_workers(const struct service *service, size_t count, bool drain,
+					     struct workers **out);
 /* Resolves again, on this thread, the runs that new symbols have made due. */
 MUST_USE struct error *service_repair_now(const struct service *service);

@@ -14,7 +14,8 @@ static struct error *list(struct args *args)
 	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
 	TRY(database_open(args, &db));
 	TRY(jobs_list(db, &query, &jobs));
-	print_list(args, jobs, ">ID|KIND|STATE|>ATTEMPTS|>RUN|SOURCE|ERROR", "id|kind|state|attempts|run|label|error", "there are no such jobs");
+	print_list(args, jobs, ">ID|KIND|STATE|>ATTEMPTS|>RUN|SOURCE|ERROR", "id|kind|state|attempts|run|label|error",
+		   "there are no such jobs");
 	return NULL;
 }
 

@@ -80,12 +80,14 @@ const struct command profile_command = {
 	.least_operands = 1,
 	.most_operands = ANY_NUMBER,
 	.summary = "print the symbol totals of recordings",
-	.details = "A recording comes from perf or simpleperf, or is an XRay basic-mode log. - is standard input. No "
-		   "database is needed.\n\nEvery sample is in exactly one row: a symbol's, the one for symbols below the "
-		   "threshold, or an unresolved one with its reason.",
+	.details =
+		"A recording comes from perf or simpleperf, or is an XRay basic-mode log. - is standard input. No "
+		"database is needed.\n\nEvery sample is in exactly one row: a symbol's, the one for symbols below the "
+		"threshold, or an unresolved one with its reason.",
 	.example = "perfledger profile perf.data\nperfledger profile --symfs sysroot --json night/*.perf_data",
-	.options = OPTIONS(OPTION_SYMFS, OPTION_KALLSYMS, OPTION_THRESHOLD, OPTION_LIMIT,
-			   { .name = "stacks", .help = "also print each function's cost with what it calls" }, OPTION_CALLS,
-			   { .name = "binary", .value = "PATH", .help = "the program behind an XRay log" }, OPTION_JSON),
+	.options = OPTIONS(
+		OPTION_SYMFS, OPTION_KALLSYMS, OPTION_THRESHOLD, OPTION_LIMIT,
+		{ .name = "stacks", .help = "also print each function's cost with what it calls" }, OPTION_CALLS,
+		{ .name = "binary", .value = "PATH", .help = "the program behind an XRay log" }, OPTION_JSON),
 	.run = run,
 };

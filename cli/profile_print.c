@@ -27,7 +27,8 @@ static void add_names(struct table *table, const char *binary, const char *name)
 
 static int compare_in_event(const void *left, const void *right, void *event)
 {
-	const struct profile_symbol *a = *(struct profile_symbol *const *)left, *b = *(struct profile_symbol *const *)right;
+	const struct profile_symbol *a = *(struct profile_symbol *const *)left,
+				    *b = *(struct profile_symbol *const *)right;
 	return COMPARE(b->costs[*(size_t *)event].period, a->costs[*(size_t *)event].period) ?: COMPARE(a, b);
 }
 
@@ -55,11 +56,13 @@ static void print_self_costs(const struct profile *profile, size_t index, size_t
 	}
 	if (!cost_is_zero(rest)) {
 		add_cost(&table, event, rest);
-		add_names(&table, NULL, arena_printf(&table.arena, "(%zu more: --limit 0 lists them)", symbols.count - limit));
+		add_names(&table, NULL,
+			  arena_printf(&table.arena, "(%zu more: --limit 0 lists them)", symbols.count - limit));
 	}
 	if (!cost_is_zero(event->below_threshold)) {
 		add_cost(&table, event, event->below_threshold);
-		add_names(&table, NULL, arena_printf(&table.arena, "(symbols of at most %g%% each)", profile->threshold));
+		add_names(&table, NULL,
+			  arena_printf(&table.arena, "(symbols of at most %g%% each)", profile->threshold));
 	}
 	vector_for_each(row, &profile->unresolved) {
 		if (cost_is_zero(row->costs[index]))
@@ -72,7 +75,8 @@ static void print_self_costs(const struct profile *profile, size_t index, size_t
 }
 
 /* Takes over the list. */
-static void print_frames(const struct profile *profile, size_t event, const char *title, struct frame_costs list, size_t limit)
+static void print_frames(const struct profile *profile, size_t event, const char *title, struct frame_costs list,
+			 size_t limit)
 {
 	AUTO_TABLE table = { .indent = 2 };
 	table_header(&table, arena_printf(&table.arena, ">SHARE|>%s|>COST|BINARY|%s", count_name(profile), title));
@@ -94,7 +98,8 @@ static void print_event_heading(const struct profile *profile, size_t index)
 	if (index)
 		print_blank_line();
 	print_line("%s: %" PRIu64 " %s, %s%s", event->name, event->total.samples,
-		   profile->origin == ORIGIN_XRAY ? "calls" : "samples", figure_cost((double)event->total.period, event->name).text,
+		   profile->origin == ORIGIN_XRAY ? "calls" : "samples",
+		   figure_cost((double)event->total.period, event->name).text,
 		   profile->incomplete ? " (incomplete recording)" : "");
 }
 

@@ -43,28 +43,41 @@ static struct error *run(struct args *args)
 	TRY(runs_prune(service->db, runs_before, opts.dry_run, &runs));
 	TRY(jobs_prune(service->db, jobs_before, opts.dry_run, &jobs));
 	TRY(store_sweep(service->db, service->ingester.store, &opts, &swept));
-	AUTO_JSON result = json_pack("{sb so so so so so}", "dry_run", opts.dry_run, "runs", json_u64(runs), "failed_jobs", json_u64(jobs),
-				     "runs_without_recordings", json_u64(swept.runs_released), "files", json_u64(swept.blobs), "bytes", json_u64(swept.bytes));
+	AUTO_JSON result =
+		json_pack("{sb so so so so so}", "dry_run", opts.dry_run, "runs", json_u64(runs), "failed_jobs",
+			  json_u64(jobs), "runs_without_recordings", json_u64(swept.runs_released), "files",
+			  json_u64(swept.blobs), "bytes", json_u64(swept.bytes));
 	if (args_flag(args, "json"))
 		print_json(result);
 	else
-		print_line("%s %" PRIu64 " run%s, %" PRIu64 " failed job%s, the recordings of %" PRIu64 " run%s, and %s%" PRIu64 " file%s of %.1f MB",
-			   opts.dry_run ? "would delete" : "deleted", runs, plural(runs), jobs, plural(jobs), swept.runs_released, plural(swept.runs_released),
-			   opts.dry_run && (runs || jobs) ? "besides theirs " : "", swept.blobs, plural(swept.blobs), (double)swept.bytes / 1e6);
+		print_line("%s %" PRIu64 " run%s, %" PRIu64 " failed job%s, the recordings of %" PRIu64
+			   " run%s, and %s%" PRIu64 " file%s of %.1f MB",
+			   opts.dry_run ? "would delete" : "deleted", runs, plural(runs), jobs, plural(jobs),
+			   swept.runs_released, plural(swept.runs_released),
+			   opts.dry_run && (runs || jobs) ? "besides theirs " : "", swept.blobs, plural(swept.blobs),
+			   (double)swept.bytes / 1e6);
 	return NULL;
 }
 
 const struct command prune_command = {
 	.name = "prune",
 	.summary = "drop old recordings, binaries or runs",
-	.details = "An age is in days, or has a unit: 12h, 30d, 8w, 2y. Without any, it removes only files that nothing refers "
-		   "to. It is safe beside running workers.\n\nA run whose recordings are gone keeps its totals, code and stacks, "
-		   "but late symbols can no longer repair it.",
+	.details =
+		"An age is in days, or has a unit: 12h, 30d, 8w, 2y. Without any, it removes only files that nothing refers "
+		"to. It is safe beside running workers.\n\nA run whose recordings are gone keeps its totals, code and stacks, "
+		"but late symbols can no longer repair it.",
 	.example = "perfledger prune --recordings 90d --binaries 1y --dry-run",
-	.options = OPTIONS({ .name = "recordings", .value = "AGE", .help = "drop the raw recordings and binaries of runs stored before then" },
-			   { .name = "binaries", .value = "AGE", .help = "drop files from add-symbols that are older and that no run uses" },
-			   { .name = "runs", .value = "AGE", .help = "delete runs that started before then, except at baselines" },
-			   { .name = "failed-jobs", .value = "AGE", .help = "delete jobs that failed before then, with their files" },
-			   { .name = "dry-run", .help = "only say what would go" }, OPTION_JSON),
+	.options = OPTIONS(
+		{ .name = "recordings",
+		  .value = "AGE",
+		  .help = "drop the raw recordings and binaries of runs stored before then" },
+		{ .name = "binaries",
+		  .value = "AGE",
+		  .help = "drop files from add-symbols that are older and that no run uses" },
+		{ .name = "runs", .value = "AGE", .help = "delete runs that started before then, except at baselines" },
+		{ .name = "failed-jobs",
+		  .value = "AGE",
+		  .help = "delete jobs that failed before then, with their files" },
+		{ .name = "dry-run", .help = "only say what would go" }, OPTION_JSON),
 	.run = run,
 };

@@ -13,8 +13,8 @@ static struct error *run(struct args *args)
 	TRY(database_open(args, &db));
 	SCOPED(error) err = lnt_pull(remote, db, &pull);
 	if (!err || pull.copied)
-		print_line("copied %zu run%s with %zu profile%s; %zu were here already", pull.copied, plural(pull.copied), pull.profiles,
-			   plural(pull.profiles), pull.present);
+		print_line("copied %zu run%s with %zu profile%s; %zu were here already", pull.copied,
+			   plural(pull.copied), pull.profiles, plural(pull.profiles), pull.present);
 	if (!err && pull.failed)
 		return error_new(ERR_INPUT, "%zu run%s could not be copied", pull.failed, plural(pull.failed));
 	return TAKE(err);
@@ -26,11 +26,13 @@ const struct command pull_lnt_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "copy the machines, runs and profiles of an LNT server",
-	.details = "URL is the server's, or that of any page of one of its suites. It may be interrupted at any moment. Run it "
-		   "again to go on, or to follow the server.",
+	.details =
+		"URL is the server's, or that of any page of one of its suites. It may be interrupted at any moment. Run it "
+		"again to go on, or to follow the server.",
 	.example = "perfledger pull-lnt https://lnt.example.org/db_default/v4/nts",
 	.options = OPTIONS({ .name = "suite", .value = "NAME", .help = "the suite (default: the URL's, or nts)" },
 			   { .name = "machine", .value = "NAME", .repeats = true, .help = "only this machine" },
-			   { .name = "no-profiles", .help = "leave out profiles, which take a request for every test of every run" }),
+			   { .name = "no-profiles",
+			     .help = "leave out profiles, which take a request for every test of every run" }),
 	.run = run,
 };

@@ -11,8 +11,9 @@
 
 static void print_revision(const json_t *group)
 {
-	print_line("%s (%s): %" PRId64 " regressed, %" PRId64 " improved", json_get_text(group, "order"), json_get_text(group, "suite"),
-		   json_get_integer(group, "regressed"), json_get_integer(group, "improved"));
+	print_line("%s (%s): %" PRId64 " regressed, %" PRId64 " improved", json_get_text(group, "order"),
+		   json_get_text(group, "suite"), json_get_integer(group, "regressed"),
+		   json_get_integer(group, "improved"));
 	AUTO_TABLE table = { .indent = 2 };
 	table_header(&table, ">ID|MACHINE|TEST|METRIC|>CHANGE|SINCE|STATE|CULPRIT");
 	size_t index;
@@ -24,9 +25,12 @@ static void print_revision(const json_t *group)
 		table_cell(&table, "%s", json_get_text(change, "machine"));
 		table_cell(&table, "%s", json_get_text(change, "test"));
 		table_cell(&table, "%s", json_get_text(change, "metric"));
-		table_cell(&table, "%s %s", json_get_text(change, "verdict"), figure_change(number_at(change, "ratio")).text);
+		table_cell(&table, "%s %s", json_get_text(change, "verdict"),
+			   figure_change(number_at(change, "ratio")).text);
 		table_cell(&table, "%s", json_get_text(change, "previous_order") ?: "");
-		table_cell(&table, "%s%s%s%s", json_get_text(change, "state"), text_at_is(change, "status", "provisional") ? ", provisional" : "", bug ? " " : "", bug ?: "");
+		table_cell(&table, "%s%s%s%s", json_get_text(change, "state"),
+			   text_at_is(change, "status", "provisional") ? ", provisional" : "", bug ? " " : "",
+			   bug ?: "");
 		table_cell(&table, "%s", json_get_text(culprit, "name") ?: "");
 	}
 	table_print(&table);
@@ -36,8 +40,12 @@ static struct error *list(struct args *args)
 {
 	SCOPED(db) db = NULL;
 	AUTO_JSON changes = NULL;
-	struct regression_query query = { .suite = args_text(args, "suite"), .machine = args_text(args, "machine"), .test = args_text(args, "test"),
-					  .metric = args_text(args, "metric"), .order = args_text(args, "order"), .state = args_text(args, "state"),
+	struct regression_query query = { .suite = args_text(args, "suite"),
+					  .machine = args_text(args, "machine"),
+					  .test = args_text(args, "test"),
+					  .metric = args_text(args, "metric"),
+					  .order = args_text(args, "order"),
+					  .state = args_text(args, "state"),
 					  .verdict = args_text(args, "verdict") };
 	TRY(args_integer(args, "limit", 1, INT32_MAX, &query.limit));
 	TRY(database_open(args, &db));
@@ -61,13 +69,18 @@ static struct error *list(struct args *args)
 const struct command regressions_command = {
 	.name = "regressions",
 	.summary = "list the steps in the tests' histories, by revision",
-	.details = "Improvements are listed too. The cause of a step lies after the revision under SINCE. A step at the latest "
-		   "order is provisional until a later one bears it out.",
+	.details =
+		"Improvements are listed too. The cause of a step lies after the revision under SINCE. A step at the latest "
+		"order is provisional until a later one bears it out.",
 	.example = "perfledger regressions --state open --verdict regressed",
-	.options = OPTIONS({ .name = "state", .value = "open|new|acknowledged|ignored|fixed", .help = "only these; open is new or acknowledged" },
+	.options = OPTIONS({ .name = "state",
+			     .value = "open|new|acknowledged|ignored|fixed",
+			     .help = "only these; open is new or acknowledged" },
 			   { .name = "verdict", .value = "regressed|improved", .help = "only these" },
-			   { .name = "test", .value = "NAME", .help = "only this test" }, { .name = "metric", .value = "NAME", .help = "only this metric" },
-			   OPTION_ONLY_MACHINE, OPTION_ONLY_SUITE, OPTION_ONLY_ORDER, { .name = "limit", .value = "N", .help = "only the latest N" }, OPTION_JSON),
+			   { .name = "test", .value = "NAME", .help = "only this test" },
+			   { .name = "metric", .value = "NAME", .help = "only this metric" }, OPTION_ONLY_MACHINE,
+			   OPTION_ONLY_SUITE, OPTION_ONLY_ORDER,
+			   { .name = "limit", .value = "N", .help = "only the latest N" }, OPTION_JSON),
 	.run = list,
 };
 

@@ -20,7 +20,9 @@ struct error *remote_open(const char *url, struct remote **out)
 		return error_new(ERR_USAGE, "the server must be an http(s) URL, such as http://127.0.0.1:8000");
 	TRY(url_check(url));
 	if (!length)
-		return error_new(ERR_NO_TOKEN, "PERFLEDGER_TOKEN is not set: `perfledger token create NAME` on the server makes a token");
+		return error_new(
+			ERR_NO_TOKEN,
+			"PERFLEDGER_TOKEN is not set: `perfledger token create NAME` on the server makes a token");
 	*out = NEW(struct remote);
 	**out = (struct remote){ http_client_new(), xasprintf("%s%sapi/v1/", url, text_ends_with(url, "/") ? "" : "/"),
 				 xasprintf("Authorization: Bearer %.*s", length, token) };
@@ -44,9 +46,14 @@ struct error *remote_send(struct remote *remote, const struct remote_call *call,
 	AUTO_BUFFER body = { 0 };
 	if (call->json)
 		json_write(call->json, &body);
-	const char *const headers[] = { remote->authorization, call->file ? "Content-Type: application/octet-stream" : "Content-Type: application/json", key, NULL };
-	struct http_call request = { call->json || call->file ? "POST" : "GET", url, headers, buffer_bytes(&body), call->file,
-				     .stall = call->file ? PATIENCE_SECONDS : 0 };
+	const char *const headers[] = { remote->authorization,
+					call->file ? "Content-Type: application/octet-stream"
+						   : "Content-Type: application/json",
+					key, NULL };
+	struct http_call request = {
+		call->json || call->file ? "POST" : "GET", url, headers, buffer_bytes(&body), call->file,
+		.stall = call->file ? PATIENCE_SECONDS : 0
+	};
 	return http_send_patiently(remote->client, &request, TRIES, answer);
 }
 

@@ -16,7 +16,9 @@ static struct error *add_folders(const struct args *args, const char *option, st
 
 struct error *search_from_args(const struct args *args, const char *first_symfs, struct folder_finder_options *out)
 {
-	*out = (struct folder_finder_options){ .kallsyms = args_text(args, "kallsyms"), .binary = args_text(args, "binary"), .follow_links = true };
+	*out = (struct folder_finder_options){ .kallsyms = args_text(args, "kallsyms"),
+					       .binary = args_text(args, "binary"),
+					       .follow_links = true };
 	if (first_symfs)
 		TRY(add_folders(args, first_symfs, &out->folders));
 	TRY(add_folders(args, "symfs", &out->folders));
@@ -34,8 +36,10 @@ struct error *resolving_open(const struct args *args, const char *first_symfs, s
 
 	struct resolving *resolving = NEW(struct resolving);
 	resolving->finder = folder_finder_new(&search);
-	resolving->options = (struct resolve_options){ .finder = resolving->finder, .cache = module_cache_new(),
-						       .threshold = threshold, .xray_binary = args_text(args, "binary") };
+	resolving->options = (struct resolve_options){ .finder = resolving->finder,
+						       .cache = module_cache_new(),
+						       .threshold = threshold,
+						       .xray_binary = args_text(args, "binary") };
 	*out = resolving;
 	return NULL;
 }

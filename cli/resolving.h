@@ -21,7 +21,8 @@
 	}
 
 /* From --symfs, --kallsyms and --binary. The caller clears the list of folders, also after a failure. */
-MUST_USE struct error *search_from_args(const struct args *args, const char *first_symfs, struct folder_finder_options *out);
+MUST_USE struct error *search_from_args(const struct args *args, const char *first_symfs,
+					struct folder_finder_options *out);
 
 /* A finder and a cache of symbol tables. Threads may share it. */
 struct resolving {

@@ -13,12 +13,15 @@ static struct error *list(struct args *args)
 {
 	SCOPED(db) db = NULL;
 	AUTO_JSON runs = NULL;
-	struct runs_query query = { .suite = args_text(args, "suite"), .machine = args_text(args, "machine"), .order = args_text(args, "order") };
+	struct runs_query query = { .suite = args_text(args, "suite"),
+				    .machine = args_text(args, "machine"),
+				    .order = args_text(args, "order") };
 	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
 	TRY(database_open(args, &db));
 	TRY(runs_list(db, &query, &runs));
 	print_list(args, runs, ">ID|SUITE|MACHINE|ORDER|STARTED|>TESTS|>PROFILES|>FAILED PROFILES",
-		   "id|suite|machine|order|start_time|tests|profiles|failed_profiles", "there are no such runs; `perfledger ingest` stores one");
+		   "id|suite|machine|order|start_time|tests|profiles|failed_profiles",
+		   "there are no such runs; `perfledger ingest` stores one");
 	return NULL;
 }
 
@@ -54,7 +57,8 @@ static struct error *delete_runs(struct args *args)
 	TRY(service_open(args, &service));
 	TRY(delete_named(args, service->db, &count));
 	TRY(store_sweep(service->db, service->ingester.store, NULL, &swept));
-	print_line("deleted %" PRIu64 " run%s, and %" PRIu64 " file%s from the store", count, plural(count), swept.blobs, plural(swept.blobs));
+	print_line("deleted %" PRIu64 " run%s, and %" PRIu64 " file%s from the store", count, plural(count),
+		   swept.blobs, plural(swept.blobs));
 	return NULL;
 }
 

@@ -27,8 +27,12 @@ static const char *profile_summary(struct arena *arena, const struct stored_prof
 	vector_for_each(row, &profile->unresolved)
 		cost_add(&unresolved, row->costs[0]);
 	double unknown = cost_percent(unresolved, total);
-	return arena_printf(arena, "%s%s%s", hottest ? arena_printf(arena, "%.0f%% %.*s", cost_percent(hottest->costs[0], total), SYMBOL_WIDTH, hottest->name) : "no symbols",
-			    unknown >= 1 ? arena_printf(arena, " (%.0f%% unresolved)", unknown) : "", profile->incomplete ? " (incomplete recording)" : "");
+	return arena_printf(arena, "%s%s%s",
+			    hottest ? arena_printf(arena, "%.0f%% %.*s", cost_percent(hottest->costs[0], total),
+						   SYMBOL_WIDTH, hottest->name)
+				    : "no symbols",
+			    unknown >= 1 ? arena_printf(arena, " (%.0f%% unresolved)", unknown) : "",
+			    profile->incomplete ? " (incomplete recording)" : "");
 }
 
 /* The first sample of each metric that holds numbers other than zero. */
@@ -42,7 +46,8 @@ static void print_tests(const struct run *run, const struct stored_profiles *pro
 	AUTO_BUFFER titles = { 0 };
 	AUTO_VECTOR VECTOR(size_t) columns = { 0 };
 	buffer_add_text(&titles, "TEST");
-	for (size_t metric = 0; metric < run->metric_names.list.count && columns.count < MOST_METRIC_COLUMNS; metric++) {
+	for (size_t metric = 0; metric < run->metric_names.list.count && columns.count < MOST_METRIC_COLUMNS;
+	     metric++) {
 		const char *name = run->metric_names.list.items[metric];
 		if (used[metric]) {
 			vector_push(&columns, metric);
@@ -83,14 +88,16 @@ static void print_metrics(const struct run *run, const struct test_result *test)
 	}
 }
 
-static struct error *print_test(const struct args *args, struct db *db, const struct run *run, const struct stored_profile *stored)
+static struct error *print_test(const struct args *args, struct db *db, const struct run *run,
+				const struct stored_profile *stored)
 {
 	int64_t limit = PROFILE_ROWS;
 	const char *function = args_text(args, "calls");
 	TRY(args_integer(args, "limit", 0, INT32_MAX, &limit));
 	print_metrics(run, run->tests.items);
 	if (!function && (!stored || stored->error)) {
-		print_line("%s has no profile%s%s", run->tests.items->name, stored ? ": " : "", stored ? stored->error : "");
+		print_line("%s has no profile%s%s", run->tests.items->name, stored ? ": " : "",
+			   stored ? stored->error : "");
 		return NULL;
 	}
 	SCOPED(profile) profile = NULL;
@@ -119,8 +126,8 @@ static struct error *show(struct args *args)
 	TRY(profiles_load(db, query.run, query.test, &profiles));
 	if (args_text(args, "calls") && run->tests.count != 1)
 		return error_new(ERR_USAGE, "--calls needs --test");
-	print_line("run %" PRId64 ": %s@%s in %s%s%s", run->id, run->machine, run->order, run->suite, run->tests.count == 1 ? ", test " : "",
-		   run->tests.count == 1 ? run->tests.items->name : "");
+	print_line("run %" PRId64 ": %s@%s in %s%s%s", run->id, run->machine, run->order, run->suite,
+		   run->tests.count == 1 ? ", test " : "", run->tests.count == 1 ? run->tests.items->name : "");
 	print_blank_line();
 	if (run->tests.count == 1)
 		return print_test(args, db, run, profiles->list.count ? profiles->list.items : NULL);
@@ -136,6 +143,7 @@ const struct command show_command = {
 	.summary = "print a run's tests, or one test's samples and profile",
 	.details = "RUN is an id, MACHINE@ORDER or MACHINE@latest. The table of tests has each metric's first sample.",
 	.example = "perfledger show armv7@latest\nperfledger show --test regress --json armv7@2",
-	.options = OPTIONS({ .name = "test", .value = "NAME", .help = "only this test, in full" }, OPTION_CALLS, OPTION_LIMIT, OPTION_JSON),
+	.options = OPTIONS({ .name = "test", .value = "NAME", .help = "only this test, in full" }, OPTION_CALLS,
+			   OPTION_LIMIT, OPTION_JSON),
 	.run = show,
 };

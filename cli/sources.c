@@ -21,7 +21,8 @@ char *source_name(const char *source)
 	return url_is_http(source) ? url_for_message(source) : xstrdup(source);
 }
 
-struct error *source_open(const struct args *args, const char *source, const struct store *store, struct db *db, struct intake **out)
+struct error *source_open(const struct args *args, const char *source, const struct store *store, struct db *db,
+			  struct intake **out)
 {
 	SCOPED(intake) intake = NULL;
 	AUTO_FREE char *name = source_name(source);
@@ -48,8 +49,10 @@ void source_announce(const json_t *ingested, bool quiet)
 	json_array_foreach(json_object_get(ingested, "warnings"), index, warning)
 		log_warning("%s", json_string_value(warning) ?: "");
 	int64_t tests = json_get_integer(ingested, "tests"), profiles = json_get_integer(ingested, "profiles");
-	AUTO_FREE char *line = xasprintf("run %" PRId64 ": %s@%s, %" PRId64 " test%s, %" PRId64 " profile%s", json_get_integer(ingested, "run"),
-					 json_get_text(ingested, "machine") ?: "", json_get_text(ingested, "order") ?: "", tests, plural(tests), profiles, plural(profiles));
+	AUTO_FREE char *line =
+		xasprintf("run %" PRId64 ": %s@%s, %" PRId64 " test%s, %" PRId64 " profile%s",
+			  json_get_integer(ingested, "run"), json_get_text(ingested, "machine") ?: "",
+			  json_get_text(ingested, "order") ?: "", tests, plural(tests), profiles, plural(profiles));
 	if (quiet)
 		log_info("%s", line);
 	else

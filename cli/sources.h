@@ -4,17 +4,22 @@
 #include "cli/resolving.h"
 #include "ingest/ingest.h"
 
-#define OPTIONS_RUN \
-	{ .name = "machine", .value = "NAME", .help = "the bot, in place of the report's" }, \
-	{ .name = "order", .value = "REV", .help = "the revision, in place of the report's" }, \
-	{ .name = "suite", .value = "NAME", .help = "the suite (default: the report's, or nts)" }, \
-	{ .name = "merge", .value = "reject|replace|append", .help = "if the machine has a run at that order (default: reject)" }, \
-	{ .name = "select-machine", .value = "match|update|split", .help = "if the machine's fields changed (default: update, which keeps the history)" }, \
-	OPTION_SYMFS, OPTION_KALLSYMS, OPTION_THRESHOLD
+#define OPTIONS_RUN                                                                                        \
+	{ .name = "machine", .value = "NAME", .help = "the bot, in place of the report's" },               \
+		{ .name = "order", .value = "REV", .help = "the revision, in place of the report's" },     \
+		{ .name = "suite", .value = "NAME", .help = "the suite (default: the report's, or nts)" }, \
+		{ .name = "merge",                                                                         \
+		  .value = "reject|replace|append",                                                        \
+		  .help = "if the machine has a run at that order (default: reject)" },                    \
+		{ .name = "select-machine",                                                                \
+		  .value = "match|update|split",                                                           \
+		  .help = "if the machine's fields changed (default: update, which keeps the history)" },  \
+		OPTION_SYMFS, OPTION_KALLSYMS, OPTION_THRESHOLD
 
 MUST_USE struct error *source_labels(const struct args *args, struct run_labels *labels, double *threshold);
 /* Scans a path, or downloads a URL. `store` and `db` are NULL on a bot. */
-MUST_USE struct error *source_open(const struct args *args, const char *source, const struct store *store, struct db *db, struct intake **out);
+MUST_USE struct error *source_open(const struct args *args, const char *source, const struct store *store,
+				   struct db *db, struct intake **out);
 /* What messages call it. The caller frees it. */
 char *source_name(const char *source);
 

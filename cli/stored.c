@@ -27,7 +27,8 @@ struct error *diff_stored(struct args *args)
 	if (args->operands.count == 2)
 		TRY(run_find(db, args->operands.items[0], &query.before));
 	else
-		TRY(baseline ? baseline_run(db, baseline, query.after, &query.before) : comparison_previous_run(db, query.after, &query.before));
+		TRY(baseline ? baseline_run(db, baseline, query.after, &query.before)
+			     : comparison_previous_run(db, query.after, &query.before));
 	if (!query.before)
 		log_info("%s is its machine's first run, so there is nothing to compare it with", after);
 
@@ -47,7 +48,8 @@ static struct error *embed_profile(struct db *db, struct run *run, const char *t
 	AUTO_BUFFER packed = { 0 };
 	TRY(profile_load(db, run->id, test, PROFILE_CODE, &profile));
 	TRY(export_lnt(profile, &packed));
-	run_test(run, test)->lnt_profile = (struct bytes){ arena_copy(&run->arena, packed.data, packed.size), packed.size };
+	run_test(run, test)->lnt_profile =
+		(struct bytes){ arena_copy(&run->arena, packed.data, packed.size), packed.size };
 	return NULL;
 }
 

@@ -34,12 +34,14 @@ static struct error *upload(struct remote *remote, struct intake *intake, json_t
 static struct error *await(struct remote *remote, int64_t id, json_t **result)
 {
 	AUTO_FREE char *path = xasprintf("jobs/%" PRId64, id);
-	for (double start = clock_steady();; clock_sleep(MIN(0.005 + (clock_steady() - start) / 20, LONGEST_POLL_SECONDS))) {
+	for (double start = clock_steady();;
+	     clock_sleep(MIN(0.005 + (clock_steady() - start) / 20, LONGEST_POLL_SECONDS))) {
 		AUTO_JSON job = NULL;
 		TRY(remote_json(remote, &(struct remote_call){ path }, &job));
 		const char *state = json_get_text(job, "state") ?: "";
 		if (text_equal(state, "failed"))
-			return error_new(ERR_INPUT, "job %" PRId64 " failed: %s", id, json_get_text(job, "error") ?: "");
+			return error_new(ERR_INPUT, "job %" PRId64 " failed: %s", id,
+					 json_get_text(job, "error") ?: "");
 		if (text_equal(state, "done")) {
 			*result = json_incref(json_object_get(job, "result"));
 			return NULL;
@@ -54,8 +56,9 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 	AUTO_ANSWER answer = { 0 };
 	TRY(await(remote, job, &result));
 	source_announce(result, true);
-	AUTO_FREE char *path = xasprintf("runs/%" PRId64 "/comparison%s", json_get_integer(result, "run"),
-					 args_flag(args, "json") || json_get_integer(result, "tests") == 1 ? "" : "?detail=findings");
+	AUTO_FREE char *path =
+		xasprintf("runs/%" PRId64 "/comparison%s", json_get_integer(result, "run"),
+			  args_flag(args, "json") || json_get_integer(result, "tests") == 1 ? "" : "?detail=findings");
 	TRY(remote_send(remote, &(struct remote_call){ path }, &answer));
 	return diff_present(args, &answer.body);
 }
@@ -87,11 +90,13 @@ const struct command submit_command = {
 	.least_operands = 2,
 	.most_operands = 2,
 	.summary = "upload a run from a bot",
-	.details = "It sends the report, the compressed recordings, and those sampled binaries and symbols that the server "
-		   "lacks. The token is in PERFLEDGER_TOKEN. No database is needed, and a retry never makes a second run.\n\n"
-		   "It prints the job's page once the server has the run safely. --fail-on-regression implies --wait.",
+	.details =
+		"It sends the report, the compressed recordings, and those sampled binaries and symbols that the server "
+		"lacks. The token is in PERFLEDGER_TOKEN. No database is needed, and a retry never makes a second run.\n\n"
+		"It prints the job's page once the server has the run safely. --fail-on-regression implies --wait.",
 	.example = "perfledger submit --machine armv7 --order \"$REVISION\" --wait https://perf.example.org build",
-	.options = OPTIONS(OPTIONS_RUN, { .name = "wait", .help = "wait, and print the comparison with the previous run" },
-			   OPTION_FAIL_ON_REGRESSION, OPTION_MARKDOWN, OPTION_JSON),
+	.options =
+		OPTIONS(OPTIONS_RUN, { .name = "wait", .help = "wait, and print the comparison with the previous run" },
+			OPTION_FAIL_ON_REGRESSION, OPTION_MARKDOWN, OPTION_JSON),
 	.run = run,
 };

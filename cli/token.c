@@ -32,15 +32,14 @@ const struct command token_create_command = {
 	.run = create,
 };
 
-
-
 static struct error *list(struct args *args)
 {
 	SCOPED(db) db = NULL;
 	TRY(database_open(args, &db));
 	AUTO_JSON tokens = NULL;
 	TRY(tokens_list(db, &tokens));
-	print_list(args, tokens, ">ID|NAME|SCOPE|CREATED|LAST USED", "id|name|scope|created_at|used_at", "there are no tokens; `perfledger token create NAME` makes one");
+	print_list(args, tokens, ">ID|NAME|SCOPE|CREATED|LAST USED", "id|name|scope|created_at|used_at",
+		   "there are no tokens; `perfledger token create NAME` makes one");
 	return NULL;
 }
 

@@ -26,10 +26,12 @@ static struct error *run(struct args *args)
 const struct command worker_command = {
 	.name = "worker",
 	.summary = "work on queued runs, repairs and alerts",
-	.details = "Any number of workers, on any hosts, may share a database and a store. On SIGTERM a worker finishes or "
-		   "hands back the jobs in hand. A job that fails shows in `perfledger jobs`.",
+	.details =
+		"Any number of workers, on any hosts, may share a database and a store. On SIGTERM a worker finishes or "
+		"hands back the jobs in hand. A job that fails shows in `perfledger jobs`.",
 	.example = "perfledger worker --drain\nperfledger worker --jobs 4 --debuginfod https://debuginfod.example.org",
 	.options = OPTIONS({ .name = "jobs", .value = "N", .help = "how many jobs at once (default 1)" },
-			   { .name = "drain", .help = "exit once no job is waiting, running or due a retry" }, OPTION_DEBUGINFOD, OPTION_LOG_JSON),
+			   { .name = "drain", .help = "exit once no job is waiting, running or due a retry" },
+			   OPTION_DEBUGINFOD, OPTION_LOG_JSON),
 	.run = run,
 };

@@ -12,7 +12,7 @@
 /* Whether YAML reads the name back as the same text without quotes, by LLVM's rules. */
 static bool is_plain(const char *name)
 {
-	static const char *const other_values[] = { "null", "Null",  "NULL",  "true", "True", "TRUE", "false", "False",
+	static const char *const other_values[] = { "null",  "Null", "NULL", "true", "True", "TRUE", "false", "False",
 						    "FALSE", ".nan", ".NaN", ".NAN", ".inf", ".Inf", ".INF" };
 	for (size_t i = 0; i < COUNT_OF(other_values); i++)
 		if (text_equal(name, other_values[i]))
@@ -89,8 +89,9 @@ const struct command xray_map_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "print a binary's XRay instrumentation map",
-	.details = "The output is that of llvm-xray extract --symbolize. ARM, AArch64 and x86-64 binaries are read on any "
-		   "host. The profile and ingest commands read XRay basic-mode logs through the same map.",
+	.details =
+		"The output is that of llvm-xray extract --symbolize. ARM, AArch64 and x86-64 binaries are read on any "
+		"host. The profile and ingest commands read XRay basic-mode logs through the same map.",
 	.example = "perfledger xray-map build/matmul",
 	.run = xray_map,
 };

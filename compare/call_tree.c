@@ -73,7 +73,8 @@ static void add_profile(struct tree *tree, const struct profile *profile, size_t
 		const struct profile_call *call = &profile->calls.items[i];
 		uint32_t parent = call->caller == NO_CALLER ? 0 : nodes[call->caller];
 		nodes[i] = child_of(tree, parent, functions[call->frame], &profile->frames.items[call->frame]);
-		tree->nodes.items[nodes[i]].cost[side] += (double)(has_period ? call->costs[event].period : call->costs[event].samples);
+		tree->nodes.items[nodes[i]].cost[side] +=
+			(double)(has_period ? call->costs[event].period : call->costs[event].samples);
 	}
 }
 
@@ -86,7 +87,8 @@ static void write_nodes(struct node *nodes, size_t count, struct buffer *out)
 	uint32_t listed = 0;
 	stream_open(out, "nodes", '[');
 	for (struct node *node = nodes; node < nodes + count; node++) {
-		if (node > nodes && node->cost[BEFORE] <= THINNEST * nodes->cost[BEFORE] && node->cost[AFTER] <= THINNEST * nodes->cost[AFTER])
+		if (node > nodes && node->cost[BEFORE] <= THINNEST * nodes->cost[BEFORE] &&
+		    node->cost[AFTER] <= THINNEST * nodes->cost[AFTER])
 			continue;
 		node->listed_as = listed++;
 		stream_open(out, NULL, '{');

@@ -46,7 +46,7 @@ static void measure_totals(struct trial *trial)
 		enum side known = samples[side] > 0 ? side : !side;
 		if (trial->pairing->profiles[side]->origin != ORIGIN_XRAY)
 			trial->sample_period[side] = samples[known] > 0 ? event->total[known] / samples[known]
-									 : event->total[side] / ASSUMED_SAMPLES;
+									: event->total[side] / ASSUMED_SAMPLES;
 	}
 }
 
@@ -73,7 +73,8 @@ static void measure_symbol(const struct trial *trial, struct symbol_change *chan
 		change->absent[side] = !change->symbol->costs[side];
 		change->cost[side] = (double)cost_of(trial, change->symbol->costs, side).period;
 		if (change->absent[side])
-			change->cost[side] = trial->event->total[side] * trial->pairing->profiles[side]->threshold / 100;
+			change->cost[side] =
+				trial->event->total[side] * trial->pairing->profiles[side]->threshold / 100;
 	}
 }
 
@@ -142,7 +143,8 @@ static void judge_shift(struct trial *trial)
 		bool mostly_hidden = event->unresolved[BEFORE] > event->total[BEFORE] / 2 ||
 				     event->unresolved[AFTER] > event->total[AFTER] / 2;
 		centre = mostly_hidden ? log(event->total[AFTER] / event->total[BEFORE]) : 0;
-		variance = trial->sample_period[BEFORE] / event->total[BEFORE] + trial->sample_period[AFTER] / event->total[AFTER];
+		variance = trial->sample_period[BEFORE] / event->total[BEFORE] +
+			   trial->sample_period[AFTER] / event->total[AFTER];
 	}
 	event->shift = exp(centre);
 	bool is_clear = fabs(centre) > fmax(3 * sqrt(variance), SMALLEST_CHANGE);
@@ -164,10 +166,12 @@ static struct shift shift_of_others(const struct trial *trial, const struct symb
 }
 
 /* Of the relative difference between two costs whose mean is `mean`, in the earlier profile's terms. */
-static double sampling_variance(const struct trial *trial, const struct symbol_change *change, double shift, double mean)
+static double sampling_variance(const struct trial *trial, const struct symbol_change *change, double shift,
+				double mean)
 {
-	double variance =
-		(sample_period_of(trial, change->symbol, BEFORE) + sample_period_of(trial, change->symbol, AFTER) / shift) / mean;
+	double variance = (sample_period_of(trial, change->symbol, BEFORE) +
+			   sample_period_of(trial, change->symbol, AFTER) / shift) /
+			  mean;
 	/* A function that is sampled rarely gains nothing from the program's regularity. */
 	return variance * fmax(trial->shift.dispersion, fmin(1, 10 * variance));
 }
@@ -175,12 +179,14 @@ static double sampling_variance(const struct trial *trial, const struct symbol_c
 static bool is_hidden_by_unresolved(const struct trial *trial, const struct symbol_change *change, double shift)
 {
 	enum side smaller = change->excess > 0 ? BEFORE : AFTER;
-	double hidden[SIDES] = { hidden_cost(trial, change->symbol, BEFORE), hidden_cost(trial, change->symbol, AFTER) / shift };
+	double hidden[SIDES] = { hidden_cost(trial, change->symbol, BEFORE),
+				 hidden_cost(trial, change->symbol, AFTER) / shift };
 	return hidden[smaller] - (change->absent[smaller] ? 0 : hidden[!smaller]) > fabs(change->excess) / 2;
 }
 
 /* A function that is most of the test has few others to stand against, so its own cost is held against the drift. */
-static bool dominates_and_moved(const struct trial *trial, const struct symbol_change *change, const struct shift *others)
+static bool dominates_and_moved(const struct trial *trial, const struct symbol_change *change,
+				const struct shift *others)
 {
 	const struct event_change *event = trial->event;
 	struct witness own;
@@ -189,20 +195,24 @@ static bool dominates_and_moved(const struct trial *trial, const struct symbol_c
 		return false;
 	bool all_alone = others->weight < 1 / square(0.04);
 	/* The count of a whole run's samples is nearly exact. */
-	double least = fmax(all_alone ? trial->lone_drift : trial->common_drift, trial->critical * sqrt(own.sampling / 10));
+	double least =
+		fmax(all_alone ? trial->lone_drift : trial->common_drift, trial->critical * sqrt(own.sampling / 10));
 	return fabs(own.change) > least && own.change * (event->total[AFTER] - event->total[BEFORE]) > 0;
 }
 
-static enum finding weigh_symbol(const struct trial *trial, const struct symbol_change *change, const struct shift *others)
+static enum finding weigh_symbol(const struct trial *trial, const struct symbol_change *change,
+				 const struct shift *others)
 {
 	const struct event_change *event = trial->event;
-	double moved = change->cost[AFTER] - change->cost[BEFORE], deviations = fabs(change->excess) / change->deviation;
+	double moved = change->cost[AFTER] - change->cost[BEFORE],
+	       deviations = fabs(change->excess) / change->deviation;
 	/* At its bound, an absent symbol says nothing about the direction. */
 	if (change->absent[change->excess > 0 ? AFTER : BEFORE])
 		return FINDING_TOO_SMALL;
 	if (!(deviations > trial->critical))
-		return event->finding == FINDING_WITHIN_NOISE || fabs(moved) <= 2 * change->deviation ? FINDING_WITHIN_NOISE
-												      : event->finding;
+		return event->finding == FINDING_WITHIN_NOISE || fabs(moved) <= 2 * change->deviation
+			       ? FINDING_WITHIN_NOISE
+			       : event->finding;
 	if (fabs(change->excess) < LEAST_SHARE * event->total[BEFORE])
 		return FINDING_TOO_SMALL;
 	/* It stood still while the others moved: believe in the machine's drift only on many witnesses' word. */
@@ -218,7 +228,8 @@ static enum finding weigh_symbol(const struct trial *trial, const struct symbol_
 static void set_excess(const struct trial *trial, struct symbol_change *change, double shift, double shift_variance)
 {
 	double before = change->cost[BEFORE], after = change->cost[AFTER] / shift, mean = (before + after) / 2;
-	double spread = sqrt(sampling_variance(trial, change, shift, mean) + square(trial->shift.scatter) + shift_variance);
+	double spread =
+		sqrt(sampling_variance(trial, change, shift, mean) + square(trial->shift.scatter) + shift_variance);
 	change->excess = after - before;
 	change->deviation = spread * mean;
 	bool known = !change->absent[BEFORE] && !change->absent[AFTER] && before > 0 && after > 0;

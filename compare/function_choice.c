@@ -64,7 +64,8 @@ static struct error *find_by_part(const struct function_request *request, const 
 	vector_for_each(symbol, &profile->symbols) {
 		if (symbol - profile->symbols.items < NAMES_OFFERED)
 			buffer_printf(&hottest, "%s%s", hottest.size ? ", " : "", symbol->name);
-		if (!is_like(profile, symbol, request->symbol, request->binary, PART_OF_NAME) || ++matches > NAMES_OFFERED)
+		if (!is_like(profile, symbol, request->symbol, request->binary, PART_OF_NAME) ||
+		    ++matches > NAMES_OFFERED)
 			continue;
 		buffer_printf(&matching, "%s%s", matches > 1 ? ", " : "", symbol->name);
 		*out = symbol;
@@ -87,7 +88,8 @@ struct error *function_choose(const struct function_request *request, struct pro
 	if (!after.symbol && !before.symbol)
 		TRY(find_by_part(request, &after.symbol));
 	if (after.symbol) {
-		const char *name = after.symbol->name, *binary = after.profile->binaries.items[after.symbol->binary].path;
+		const char *name = after.symbol->name,
+			   *binary = after.profile->binaries.items[after.symbol->binary].path;
 		before.symbol = find(before.profile, name, binary) ?: find(before.profile, name, NULL);
 	}
 
@@ -97,8 +99,9 @@ struct error *function_choose(const struct function_request *request, struct pro
 	       lead->event + 1 < lead->profile->events.count)
 		lead->event++;
 	if (after.symbol && before.symbol)
-		TRY(error_wrap(event_choose(before.profile, after.profile->events.items[after.event].name, &before.event),
-			       "the earlier side"));
+		TRY(error_wrap(
+			event_choose(before.profile, after.profile->events.items[after.event].name, &before.event),
+			"the earlier side"));
 	out[BEFORE] = before;
 	out[AFTER] = after;
 	return NULL;

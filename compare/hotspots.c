@@ -88,15 +88,17 @@ static void note_unresolved(struct hotspots *hotspots, enum side side)
 		return;
 	const char *binary = largest->binary == NO_BINARY ? "" : profile->binaries.items[largest->binary].path;
 	add_note(hotspots, "%.0f%% of the %s profile is unresolved (%s%s%s). %s",
-		 100 * event->unresolved[side] / event->total[side], side_name(side), unresolved_reason_name(largest->reason),
-		 *binary ? ": " : "", binary, unresolved_reason_remedy(largest->reason));
+		 100 * event->unresolved[side] / event->total[side], side_name(side),
+		 unresolved_reason_name(largest->reason), *binary ? ": " : "", binary,
+		 unresolved_reason_remedy(largest->reason));
 }
 
 static void note_side(struct hotspots *hotspots, enum side side)
 {
 	const struct profile *profile = hotspots->pairing.profiles[side];
 	if (profile->incomplete)
-		add_note(hotspots, "The %s recording is incomplete, so only the functions' shares compare.", side_name(side));
+		add_note(hotspots, "The %s recording is incomplete, so only the functions' shares compare.",
+			 side_name(side));
 	if (profile->lost)
 		add_note(hotspots, "The %s recording lost %" PRIu64 " samples.", side_name(side), profile->lost);
 	note_unresolved(hotspots, side);

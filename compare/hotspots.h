@@ -7,7 +7,7 @@
 
 struct symbol_change {
 	const struct paired_symbol *symbol;
-	double cost[SIDES];	 /* Periods. For a side that lacks the symbol, the most that it may have cost. */
+	double cost[SIDES]; /* Periods. For a side that lacks the symbol, the most that it may have cost. */
 	bool absent[SIDES];
 	double ratio, low, high; /* Against the other functions, unless the shift is real. NaN if absent on a side. */
 	double excess;		 /* The cost that was added, in the earlier profile's terms. */

@@ -15,8 +15,8 @@ static bool is_word(const char *start, const char *end, const char *word)
 static bool is_clone_word(const char *start, const char *end)
 {
 	static const char *const words[] = {
-		"cold", "isra", "constprop", "part",	    "llvm",    "lto_priv", "localalias", "clone",
-		"hot",	"warm", "__uniq",    "specialized", "__part", "argprom",  "argelim",	 "cfi",
+		"cold", "isra", "constprop", "part",	    "llvm",   "lto_priv", "localalias", "clone",
+		"hot",	"warm", "__uniq",    "specialized", "__part", "argprom",  "argelim",	"cfi",
 	};
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		if (is_word(start, end, words[i]))
@@ -119,15 +119,21 @@ struct event_name {
 static struct event_name plain_event_name(const char *name)
 {
 	static const char *const aliases[][2] = {
-		{ "cpu-cycles", "cycles" },	    { "raw-cpu-cycles", "cycles" },	    { "inst-retired", "instructions" },
-		{ "raw-inst-retired", "instructions" }, { "branch-instructions", "branches" }, { "task-clock", "cpu-clock" },
-		{ "faults", "page-faults" },	    { "cs", "context-switches" },
+		{ "cpu-cycles", "cycles" },
+		{ "raw-cpu-cycles", "cycles" },
+		{ "inst-retired", "instructions" },
+		{ "raw-inst-retired", "instructions" },
+		{ "branch-instructions", "branches" },
+		{ "task-clock", "cpu-clock" },
+		{ "faults", "page-faults" },
+		{ "cs", "context-switches" },
 	};
 	const char *start = name, *end = name + strlen(name), *slash = strchr(name, '/'), *colon = strrchr(name, ':');
 	if (slash && strchr(slash + 1, '/')) {
 		/* "PMU/EVENT,period=9/u", "PMU/event=0x11/" or "EVENT/period=9/". */
 		const char *term_end = slash + 1 + strcspn(slash + 1, ",=/");
-		bool is_setting = *term_end == '=' && !text_after(slash + 1, "event=") && !text_after(slash + 1, "config=");
+		bool is_setting =
+			*term_end == '=' && !text_after(slash + 1, "event=") && !text_after(slash + 1, "config=");
 		start = is_setting ? name : slash + 1;
 		end = is_setting ? slash : *term_end == '=' ? strrchr(name, '/') : term_end;
 		colon = memrchr(start, ':', (size_t)(end - start));

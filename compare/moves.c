@@ -55,8 +55,9 @@ static void find_partners(struct symbol_change *anchor, const struct suspects *s
 	double excess = 0, variance = 0;
 	vector_for_each(slot, suspects) {
 		struct symbol_change *other = *slot;
-		if (!is_free(other) || other->excess * anchor->excess >= 0 || fabs(other->excess) < 2 * other->deviation ||
-		    !(came_or_went(anchor) || came_or_went(other)) || fabs(excess + other->excess) > 1.2 * fabs(anchor->excess))
+		if (!is_free(other) || other->excess * anchor->excess >= 0 ||
+		    fabs(other->excess) < 2 * other->deviation || !(came_or_went(anchor) || came_or_went(other)) ||
+		    fabs(excess + other->excess) > 1.2 * fabs(anchor->excess))
 			continue;
 		vector_push(&partners, other);
 		excess += other->excess;

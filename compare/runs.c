@@ -24,21 +24,22 @@ static void count_verdict(struct test_change *change, enum verdict verdict, doub
 	change->verdict = verdict;
 }
 
-static struct point point_at(const struct compared_runs *runs, const struct compared_test *test, size_t metric, size_t column)
+static struct point point_at(const struct compared_runs *runs, const struct compared_test *test, size_t metric,
+			     size_t column)
 {
 	return column == NO_COLUMN ? (struct point){ 0 } : test->points[metric * runs->columns + column];
 }
 
-static struct metric_change compare_points(const struct compared_runs *runs, const struct compared_test *test, size_t metric,
-					   struct metric_traits traits)
+static struct metric_change compare_points(const struct compared_runs *runs, const struct compared_test *test,
+					   size_t metric, struct metric_traits traits)
 {
 	struct point history[SERIES_LIMIT];
 	size_t count = 0;
 	for (size_t column = 0; column < runs->history && count < SERIES_LIMIT; column++)
 		if (column != runs->column[AFTER])
 			history[count++] = point_at(runs, test, metric, column);
-	return metric_compare(point_at(runs, test, metric, runs->column[BEFORE]), point_at(runs, test, metric, runs->column[AFTER]),
-			      history, count, traits);
+	return metric_compare(point_at(runs, test, metric, runs->column[BEFORE]),
+			      point_at(runs, test, metric, runs->column[AFTER]), history, count, traits);
 }
 
 static void compare_metric(const struct compared_runs *runs, size_t metric, struct test_change *change)
@@ -58,7 +59,8 @@ static void compare_profiles(const struct compared_runs *runs, struct test_chang
 	const struct compared_test *test = change->test;
 	struct hotspot_hints hints = { .same_binary = change->same_binary };
 	for (size_t kind = 0; test->points && kind < TIMED_KINDS; kind++) {
-		struct metric_change total = compare_points(runs, test, runs->metric_count + kind, (struct metric_traits){ 0 });
+		struct metric_change total =
+			compare_points(runs, test, runs->metric_count + kind, (struct metric_traits){ 0 });
 		hints.total_noise[kind] = total.from_history ? total.noise : 0;
 	}
 	for (size_t i = 0; i < runs->metric_count && !hints.time; i++)

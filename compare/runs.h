@@ -13,9 +13,9 @@ struct compared_metric {
 struct compared_test {
 	const char *name;
 	bool present[SIDES], failed[SIDES];
-	const struct point *points;	       /* By column, for each metric and then the profiles' totals of each timed kind. */
+	const struct point *points; /* By column, for each metric and then the profiles' totals of each timed kind. */
 	const struct profile *profiles[SIDES]; /* Or NULL. */
-	const char *profile_errors[SIDES]; /* Why a recording gave no profile, or NULL. */
+	const char *profile_errors[SIDES];     /* Why a recording gave no profile, or NULL. */
 };
 
 /* A column is a run. The first `history` of them are recent runs of the later run's machine, in order. */
@@ -51,7 +51,7 @@ struct function_change {
 /* Refers to all that `runs` refers to. */
 struct run_change {
 	struct compared_runs runs;
-	struct test_change *tests;	    /* Findings first. */
+	struct test_change *tests;		  /* Findings first. */
 	VECTOR(struct function_change) functions; /* Regressions first, then by size. */
 	struct metric_change *storage;
 };

@@ -18,7 +18,8 @@ static bool has_finding(const struct run_change *run, const struct test_change *
 
 static void write_summary(const struct run_change *run, struct buffer *out)
 {
-	static const char *const status_keys[TEST_STATUSES] = { NULL, "new_failures", "fixed", "failing", "added", "removed" };
+	static const char *const status_keys[TEST_STATUSES] = { NULL,	   "new_failures", "fixed",
+								"failing", "added",	   "removed" };
 	static const struct {
 		enum finding finding;
 		const char *key;
@@ -131,7 +132,8 @@ static void write_notes(const struct test_change *test, struct buffer *out)
 		stream_text(out, NULL, test->hotspots->notes.items[i]);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		const char *why = test->test->profile_errors[side];
-		AUTO_FREE char *note = why ? xasprintf("The %s recording could not be read: %s", side_name(side), why) : NULL;
+		AUTO_FREE char *note =
+			why ? xasprintf("The %s recording could not be read: %s", side_name(side), why) : NULL;
 		if (note)
 			stream_text(out, NULL, note);
 	}
@@ -141,7 +143,8 @@ static void write_notes(const struct test_change *test, struct buffer *out)
 static void write_test(const struct run_change *run, const struct test_change *test, enum comparison_detail detail,
 		       size_t spark_metric, struct buffer *out)
 {
-	static const char *const statuses[TEST_STATUSES] = { "passed", "new-failure", "fixed", "failing", "added", "removed" };
+	static const char *const statuses[TEST_STATUSES] = { "passed",	"new-failure", "fixed",
+							     "failing", "added",       "removed" };
 	stream_open(out, NULL, '{');
 	stream_text(out, "name", test->test->name);
 	stream_text(out, "status", statuses[test->status]);
@@ -167,7 +170,8 @@ static void write_test(const struct run_change *run, const struct test_change *t
 static bool is_notable(const struct test_change *test)
 {
 	return test->verdict != VERDICT_UNCHANGED || test->status != TEST_PASSED ||
-	       (test->hotspots && test->hotspots->notes.count) || test->test->profile_errors[BEFORE] || test->test->profile_errors[AFTER];
+	       (test->hotspots && test->hotspots->notes.count) || test->test->profile_errors[BEFORE] ||
+	       test->test->profile_errors[AFTER];
 }
 
 void run_change_write(const struct run_change *change, const json_t *heading, enum comparison_detail detail,

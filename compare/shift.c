@@ -92,7 +92,8 @@ static double fit_scatter(const struct shift *shift, const struct witness *witne
 	double excess[HOTTEST];
 	size_t used = MIN(count, HOTTEST);
 	for (size_t i = 0; i < used; i++)
-		excess[i] = square(witnesses[i].change - shift->centre) / 0.455 - shift->dispersion * witnesses[i].sampling;
+		excess[i] =
+			square(witnesses[i].change - shift->centre) / 0.455 - shift->dispersion * witnesses[i].sampling;
 	sort_numbers(excess, used);
 	double seen = used >= 4 ? sqrt(fmax(excess[(used - 1) / 2], 0)) : 1.5 * least;
 	/* A disturbed machine slows some functions more than others. On a steady one, wide scatter is real change. */

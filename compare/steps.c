@@ -79,7 +79,8 @@ static void set_thresholds(struct search *search)
 		rebuilds += is_rebuilt(all, at);
 	search->rarely_rebuilt = rebuilds && 3 * rebuilds <= all->count;
 
-	/* A short series has fewer places to go wrong, and steps are as much likelier at a rebuild as those are rare. */
+	/* A short series has fewer places to go wrong, and steps are as much likelier at a rebuild as those are rare.
+	 */
 	double rate = FALSE_STEP_RATE * fmax(1, 30 / (double)all->count);
 	double at_rebuild = fmin(rate * (double)all->count / (double)MAX(rebuilds, 1), 1e-3);
 	double freedom = noise.freedom > 0 ? noise.freedom : 1000;
@@ -242,8 +243,8 @@ static bool is_abrupt(const struct search *search, const struct cut *cut)
 static bool holds(const struct search *search, const struct cut *cut)
 {
 	return fabs(cut->after - cut->before) >= series_least_change(&search->kept, cut->at - 1) &&
-	       outweighs_same_binary(search, cut) && short_level_is_credible(search, cut) && !is_two_mode(search, cut) &&
-	       is_abrupt(search, cut);
+	       outweighs_same_binary(search, cut) && short_level_is_credible(search, cut) &&
+	       !is_two_mode(search, cut) && is_abrupt(search, cut);
 }
 
 /* Removes the smallest cut that does not hold. Its neighbours are then tried again, with their longer segments. */

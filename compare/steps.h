@@ -5,7 +5,7 @@
 #include "compare/verdict.h"
 
 struct step {
-	size_t previous, at; /* The last point at the old level and the first at the new, as indexes into `points`. */
+	size_t previous, at;  /* The last point at the old level and the first at the new, as indexes into `points`. */
 	double before, after; /* The two levels. */
 	enum verdict verdict;
 	bool confirmed; /* A later point bears it out. */

@@ -12,7 +12,7 @@ enum finding {
 	FINDING_TOO_FEW_SAMPLES, /* "too-few-samples": nothing tells how large the noise is. */
 	FINDING_SAME_BINARY,	 /* "same-binary": it would count, had the code changed. */
 	FINDING_ONE_SIDED,	 /* "one-sided": only one side has a value. */
-	FINDING_FAILED, /* "failed": the test failed on one side, or both. */
+	FINDING_FAILED,		 /* "failed": the test failed on one side, or both. */
 	FINDING_COMMON_SHIFT,	 /* "common-shift": the test's functions all moved together. */
 	FINDING_MOVED,		 /* "moved": the cost went to, or came from, another symbol. */
 	FINDING_UNRESOLVED,	 /* "unresolved": samples without a symbol may account for it. */

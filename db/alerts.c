@@ -13,17 +13,19 @@ static struct error *no_such_alert(const char *name)
 
 struct error *alert_add(struct db *db, const struct alert *alert)
 {
-	static const char sql[] = "INSERT INTO alert (name, format, url, secret, mail_from, mail_to, on_run, on_regression,"
-				  "  suite, machine, link, gather) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
-				  " ON CONFLICT DO NOTHING";
+	static const char sql[] =
+		"INSERT INTO alert (name, format, url, secret, mail_from, mail_to, on_run, on_regression,"
+		"  suite, machine, link, gather) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+		" ON CONFLICT DO NOTHING";
 	AUTO_DB_ARRAY to = { .type = DB_TEXT };
 	vector_for_each(address, &alert->mail_to)
 		db_array_add(&to, db_text(*address));
 	uint64_t added;
 	TRY(db_exec(db, sql,
 		    DB_ARGS(db_text(alert->name), db_text(alert->format), db_text(alert->url), db_text(alert->secret),
-			    db_text(alert->mail_from), db_array(&to), db_bool(alert->on_run), db_bool(alert->on_regression),
-			    db_text(alert->suite), db_text(alert->machine), db_text(alert->link), db_i64(alert->gather)),
+			    db_text(alert->mail_from), db_array(&to), db_bool(alert->on_run),
+			    db_bool(alert->on_regression), db_text(alert->suite), db_text(alert->machine),
+			    db_text(alert->link), db_i64(alert->gather)),
 		    &added));
 	return added ? NULL : error_new(ERR_CONFLICT, "there is already an alert named '%s'", alert->name);
 }
@@ -37,8 +39,9 @@ struct error *alert_remove(struct db *db, const char *name)
 
 struct error *alerts_list(struct db *db, json_t **out)
 {
-	static const char sql[] = "SELECT name, format, substring(url FROM '://(?:[^/?#]*@)?([^/?#]*)') AS host,"
-				  " mail_to AS to, on_run, on_regression, suite, machine, link, gather FROM alert ORDER BY name";
+	static const char sql[] =
+		"SELECT name, format, substring(url FROM '://(?:[^/?#]*@)?([^/?#]*)') AS host,"
+		" mail_to AS to, on_run, on_regression, suite, machine, link, gather FROM alert ORDER BY name";
 	return db_query_objects(db, sql, DB_NO_ARGS, out);
 }
 
@@ -100,7 +103,8 @@ static struct notice *notice_from(const json_t *row)
 	};
 	const json_t *to = json_object_get(row, "mail_to");
 	for (size_t i = 0; i < json_array_size(to); i++)
-		vector_push(&notice->alert.mail_to, arena_text(&notice->arena, json_string_value(json_array_get(to, i))));
+		vector_push(&notice->alert.mail_to,
+			    arena_text(&notice->arena, json_string_value(json_array_get(to, i))));
 	return notice;
 }
 

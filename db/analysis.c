@@ -16,12 +16,15 @@ _Static_assert(MOST_JUDGED + 2 * CONTEXT <= SERIES_LIMIT, "a window must fit a s
 
 struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id)
 {
-	static const char sql[] = "INSERT INTO analysis_due SELECT $1, $2, (SELECT order_id FROM run WHERE machine_id = $1"
-				  " AND position > (SELECT min(position) FROM run WHERE machine_id = $1 AND order_id = $2)"
-				  " ORDER BY position LIMIT 1)";
+	static const char sql[] =
+		"INSERT INTO analysis_due SELECT $1, $2, (SELECT order_id FROM run WHERE machine_id = $1"
+		" AND position > (SELECT min(position) FROM run WHERE machine_id = $1 AND order_id = $2)"
+		" ORDER BY position LIMIT 1)";
 	TRY(digests_refresh(db, machine_id, order_id));
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id)), NULL));
-	struct job_request request = { .kind = ANALYSIS_JOB, .housekeeping = true, .coalesce = true, .tries = JOB_DEFAULT_TRIES };
+	struct job_request request = {
+		.kind = ANALYSIS_JOB, .housekeeping = true, .coalesce = true, .tries = JOB_DEFAULT_TRIES
+	};
 	return job_add(db, &request, NULL, NULL);
 }
 
@@ -48,8 +51,10 @@ static void revise_step(const struct timeline *timeline, const struct window *wi
 	const struct place *places = timeline->places.items;
 	bool elsewhere = stored->withdrawn || stored->step.at != step.at || stored->step.previous != step.previous;
 	if (elsewhere || places[step.at].changed || places[step.previous].changed) {
-		bool is_time = stored->measure == 0 || timeline->measures->list.items[stored->measure].traits.follows_binary;
-		bool profiled = test->cells[step.previous - window->first].has_profile && test->cells[step.at - window->first].has_profile;
+		bool is_time =
+			stored->measure == 0 || timeline->measures->list.items[stored->measure].traits.follows_binary;
+		bool profiled = test->cells[step.previous - window->first].has_profile &&
+				test->cells[step.at - window->first].has_profile;
 		stored->culprits = is_time && profiled ? CULPRITS_WANTED : stored->id ? CULPRITS_NONE : CULPRITS_KEPT;
 	}
 	stored->dirty |= elsewhere || !same_step(&stored->step, &step);
@@ -81,7 +86,8 @@ static void match_steps(const struct timeline *timeline, struct revision *revisi
 			const struct step *found = &revision->found[i];
 			for (size_t at = revision->begin; at < revision->end && revision->match[i] == NOWHERE; at++) {
 				const struct step *old = &timeline->steps.items[at].step;
-				if (old->verdict == found->verdict && (old->at + distance == found->at || found->at + distance == old->at) &&
+				if (old->verdict == found->verdict &&
+				    (old->at + distance == found->at || found->at + distance == old->at) &&
 				    !is_matched(revision, at))
 					revision->match[i] = at;
 			}
@@ -89,18 +95,21 @@ static void match_steps(const struct timeline *timeline, struct revision *revisi
 	}
 }
 
-static void revise_series(struct timeline *timeline, const struct window *window, const struct grid_test *test, size_t measure,
-			  struct revision *revision)
+static void revise_series(struct timeline *timeline, const struct window *window, const struct grid_test *test,
+			  size_t measure, struct revision *revision)
 {
 	match_steps(timeline, revision);
 	for (size_t i = 0; i < revision->count; i++) {
 		struct step step = revision->found[i];
-		struct stored_step *stored = revision->match[i] == NOWHERE ? NULL : &timeline->steps.items[revision->match[i]];
+		struct stored_step *stored =
+			revision->match[i] == NOWHERE ? NULL : &timeline->steps.items[revision->match[i]];
 		if (!is_judged(window, step.at) && !(stored && is_judged(window, stored->step.at)))
 			continue;
 		if (!stored) {
 			stored = vector_add(&timeline->steps);
-			*stored = (struct stored_step){ .test_id = test->id, .measure = measure, .fixed = NOWHERE, .withdrawn = true };
+			*stored = (struct stored_step){
+				.test_id = test->id, .measure = measure, .fixed = NOWHERE, .withdrawn = true
+			};
 		}
 		revise_step(timeline, window, test, stored, step);
 		stored->upheld = true;
@@ -129,7 +138,8 @@ static bool has_main_metric(const struct grid *grid, const struct grid_test *tes
 	return false;
 }
 
-static void judge_test(struct timeline *timeline, const struct window *window, const struct grid_test *test, size_t sorted)
+static void judge_test(struct timeline *timeline, const struct window *window, const struct grid_test *test,
+		       size_t sorted)
 {
 	const struct measures *measures = timeline->measures;
 	size_t columns = window->grid->columns;
@@ -137,7 +147,8 @@ static void judge_test(struct timeline *timeline, const struct window *window, c
 	size_t count = has_main_metric(window->grid, test) ? measures->metric_count : measures->list.count;
 	for (size_t measure = 0; measure < count; measure++) {
 		struct revision revision;
-		revision.count = steps_find(test->points + measure * columns, columns, measures->list.items[measure].traits, revision.found);
+		revision.count = steps_find(test->points + measure * columns, columns,
+					    measures->list.items[measure].traits, revision.found);
 		if (!revision.count)
 			continue;
 		for (size_t i = 0; i < revision.count; i++) {
@@ -156,7 +167,8 @@ static struct error *judge_window(struct db *db, struct timeline *timeline, size
 	AUTO_VECTOR VECTOR(struct grid_run) runs = { 0 };
 	for (size_t at = window.first; at < MIN(to + CONTEXT, timeline->places.count); at++)
 		for (size_t i = 0; i < timeline->places.items[at].run_count; i++)
-			vector_push(&runs, { timeline->runs.items[timeline->places.items[at].first_run + i], at - window.first });
+			vector_push(&runs, { timeline->runs.items[timeline->places.items[at].first_run + i],
+					     at - window.first });
 	SCOPED(grid) grid = NULL;
 	TRY(grid_load(db, timeline->measures, runs.items, runs.count, 0, &grid));
 	window.grid = grid;
@@ -212,7 +224,8 @@ static void mark_changes(struct timeline *timeline, const struct rows *due)
 		size_t place = timeline_find(timeline, rows_i64(due, row, 0));
 		/* If the next order has gone too, its own row marks the place. */
 		if (place == NOWHERE)
-			place = rows_is_null(due, row, 1) ? timeline->places.count - 1 : timeline_find(timeline, rows_i64(due, row, 1));
+			place = rows_is_null(due, row, 1) ? timeline->places.count - 1
+							  : timeline_find(timeline, rows_i64(due, row, 1));
 		if (place != NOWHERE)
 			timeline->places.items[place].changed = true;
 	}
@@ -223,7 +236,8 @@ static struct error *analyse_machine(struct db *db, int64_t machine_id)
 	SCOPED(transaction) transaction = NULL;
 	TRY(db_begin(db, &transaction));
 	TRY(lock_for_writing(db));
-	TRY(db_exec(db, "SELECT pg_advisory_xact_lock($1, $2)", DB_ARGS(db_i32(ANALYSIS_LOCK), db_i32((int32_t)machine_id)), NULL));
+	TRY(db_exec(db, "SELECT pg_advisory_xact_lock($1, $2)",
+		    DB_ARGS(db_i32(ANALYSIS_LOCK), db_i32((int32_t)machine_id)), NULL));
 	/* Taken before the runs are read, so that a run which commits in between is analysed twice and not never. */
 	SCOPED(rows) due = NULL;
 	TRY(db_query(db, "DELETE FROM analysis_due WHERE machine_id = $1 RETURNING order_id, next_order_id",

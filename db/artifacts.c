@@ -74,7 +74,8 @@ struct error *artifacts_unused(struct db *db, struct hashes hashes, struct artif
 	AUTO_DB_ARRAY array = { .type = DB_TEXT };
 	hashes_to_array(hashes, &array);
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_array(&array), db_time(ages.runs_before), db_time(ages.uploads_before)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_array(&array), db_time(ages.runs_before), db_time(ages.uploads_before)),
+		     &rows));
 	for (size_t i = 0; i < rows_count(rows); i++)
 		sha256_parse(rows_text(rows, i, 0), vector_add(out));
 	return NULL;

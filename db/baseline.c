@@ -18,8 +18,9 @@ struct error *baseline_set(struct db *db, const char *name, int64_t run)
 
 struct error *baseline_remove(struct db *db, const char *suite, const char *name)
 {
-	static const char sql[] = "DELETE FROM baseline USING suite"
-				  " WHERE suite.id = suite_id AND baseline.name = $2 AND ($1 IS NULL OR suite.name = $1)";
+	static const char sql[] =
+		"DELETE FROM baseline USING suite"
+		" WHERE suite.id = suite_id AND baseline.name = $2 AND ($1 IS NULL OR suite.name = $1)";
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_text(suite), db_text(name)), &changed));
 	return changed ? NULL : error_new(ERR_NOT_FOUND, "there is no baseline %s", name);
@@ -27,8 +28,9 @@ struct error *baseline_remove(struct db *db, const char *suite, const char *name
 
 struct error *baseline_list(struct db *db, json_t **out)
 {
-	static const char sql[] = "SELECT baseline.name, suite.name suite, run_order.name \"order\" FROM baseline"
-				  " JOIN suite ON suite.id = suite_id JOIN run_order ON run_order.id = order_id ORDER BY 2, 1";
+	static const char sql[] =
+		"SELECT baseline.name, suite.name suite, run_order.name \"order\" FROM baseline"
+		" JOIN suite ON suite.id = suite_id JOIN run_order ON run_order.id = order_id ORDER BY 2, 1";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	*out = rows_objects(rows);
@@ -37,17 +39,18 @@ struct error *baseline_list(struct db *db, json_t **out)
 
 struct error *baseline_run(struct db *db, const char *name, int64_t after, int64_t *before)
 {
-	static const char sql[] = "SELECT (SELECT max(id) FROM run WHERE machine_id = at.machine_id AND order_id = baseline.order_id),"
-				  " machine.name, run_order.name FROM run at JOIN machine ON machine.id = machine_id"
-				  " JOIN baseline ON baseline.suite_id = machine.suite_id AND baseline.name = $1"
-				  " JOIN run_order ON run_order.id = baseline.order_id WHERE at.id = $2";
+	static const char sql[] =
+		"SELECT (SELECT max(id) FROM run WHERE machine_id = at.machine_id AND order_id = baseline.order_id),"
+		" machine.name, run_order.name FROM run at JOIN machine ON machine.id = machine_id"
+		" JOIN baseline ON baseline.suite_id = machine.suite_id AND baseline.name = $1"
+		" JOIN run_order ON run_order.id = baseline.order_id WHERE at.id = $2";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(name), db_i64(after)), &rows));
 	if (!rows_count(rows))
 		return error_new(ERR_NOT_FOUND, "there is no baseline %s", name);
 	if (rows_is_null(rows, 0, 0))
-		return error_new(ERR_NOT_FOUND, "%s has no run at %s, the order of the baseline %s", rows_text(rows, 0, 1),
-				 rows_text(rows, 0, 2), name);
+		return error_new(ERR_NOT_FOUND, "%s has no run at %s, the order of the baseline %s",
+				 rows_text(rows, 0, 1), rows_text(rows, 0, 2), name);
 	*before = rows_i64(rows, 0, 0);
 	return NULL;
 }

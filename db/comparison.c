@@ -31,10 +31,11 @@ static void material_clear(struct material *material)
 
 static struct error *describe_run(struct db *db, int64_t id, json_t **out)
 {
-	static const char sql[] = "SELECT run.id, suite.name suite, machine.name machine, run_order.name \"order\","
-				  " profiles, machine_fields FROM run"
-				  " JOIN machine ON machine.id = machine_id JOIN run_order ON run_order.id = order_id"
-				  " JOIN (SELECT id, name FROM suite) suite ON suite.id = machine.suite_id WHERE run.id = $1";
+	static const char sql[] =
+		"SELECT run.id, suite.name suite, machine.name machine, run_order.name \"order\","
+		" machine_fields FROM run"
+		" JOIN machine ON machine.id = machine_id JOIN run_order ON run_order.id = order_id"
+		" JOIN (SELECT id, name FROM suite) suite ON suite.id = machine.suite_id WHERE run.id = $1";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &rows));
 	if (!rows_count(rows))
@@ -76,9 +77,10 @@ static struct error *load_heading(struct db *db, const struct comparison_query *
 	if (query->before)
 		TRY(describe_run(db, query->before, &before));
 	if (before && !text_equal(json_get_text(before, "suite"), json_get_text(after, "suite")))
-		return error_new(ERR_INPUT, "the runs belong to different suites, %s and %s", json_get_text(before, "suite"),
-				 json_get_text(after, "suite"));
-	json_t *differences = machine_differences(json_object_get(before, "machine_fields"), json_object_get(after, "machine_fields"));
+		return error_new(ERR_INPUT, "the runs belong to different suites, %s and %s",
+				 json_get_text(before, "suite"), json_get_text(after, "suite"));
+	json_t *differences = machine_differences(json_object_get(before, "machine_fields"),
+						  json_object_get(after, "machine_fields"));
 	json_object_del(before, "machine_fields");
 	json_object_del(after, "machine_fields");
 	*out = json_pack("{sO?sOso}", "before", before, "after", after, "machine_differences", differences);
@@ -86,7 +88,8 @@ static struct error *load_heading(struct db *db, const struct comparison_query *
 }
 
 /* The runs that lead up to the later one and, where those are few, some that follow it. */
-static struct error *load_grid(struct db *db, const struct comparison_query *query, int64_t test_id, struct material *material)
+static struct error *load_grid(struct db *db, const struct comparison_query *query, int64_t test_id,
+			       struct material *material)
 {
 	static const char sql[] =
 		"SELECT id FROM (SELECT near.* FROM run at, LATERAL ("
@@ -127,7 +130,8 @@ static struct error *load_tests(struct db *db, struct material *material)
 	vector_for_each(test, &material->grid->tests)
 		if (cell_of(material, test, BEFORE).present || cell_of(material, test, AFTER).present)
 			db_array_add(&ids, db_i32((int32_t)test->id));
-	TRY(db_query(db, "SELECT id, name FROM test WHERE id IN (SELECT unnest($1))", DB_ARGS(db_array(&ids)), &material->names));
+	TRY(db_query(db, "SELECT id, name FROM test WHERE id IN (SELECT unnest($1))", DB_ARGS(db_array(&ids)),
+		     &material->names));
 
 	for (size_t row = 0; row < rows_count(material->names); row++) {
 		const struct grid_test *found = grid_find(material->grid, rows_i64(material->names, row, 0));
@@ -137,7 +141,8 @@ static struct error *load_tests(struct db *db, struct material *material)
 			test->present[side] = cell_of(material, found, side).present;
 			test->failed[side] = cell_of(material, found, side).failed;
 			const struct stored_profiles *profiles = material->profiles[side];
-			const struct stored_profile *stored = profiles ? stored_profiles_find(profiles, test->name) : NULL;
+			const struct stored_profile *stored =
+				profiles ? stored_profiles_find(profiles, test->name) : NULL;
 			test->profiles[side] = stored ? stored->profile : NULL;
 			test->profile_errors[side] = stored ? stored->error : NULL;
 		}
@@ -152,7 +157,8 @@ static struct error *load_material(struct db *db, const struct comparison_query 
 	SCOPED(transaction) snapshot = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
 	TRY(load_heading(db, query, &material->heading));
-	TRY(measures_load(db, json_get_text(json_object_get(material->heading, "after"), "suite"), &material->measures));
+	TRY(measures_load(db, json_get_text(json_object_get(material->heading, "after"), "suite"),
+			  &material->measures));
 	material->runs.metrics = material->measures->list.items;
 	material->runs.metric_count = material->measures->metric_count;
 

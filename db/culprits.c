@@ -33,8 +33,11 @@ static void answer(const struct stored_step *stored, const struct profile *befor
 		   struct answers *answers)
 {
 	const struct step *step = &stored->step;
-	struct metric_change time = { .ratio = step->after / step->before, .verdict = step->verdict, .from_history = true };
-	SCOPED(hotspots) hotspots = before && after ? hotspots_compare(before, after, &(struct hotspot_hints){ .time = &time }) : NULL;
+	struct metric_change time = { .ratio = step->after / step->before,
+				      .verdict = step->verdict,
+				      .from_history = true };
+	SCOPED(hotspots)
+	hotspots = before && after ? hotspots_compare(before, after, &(struct hotspot_hints){ .time = &time }) : NULL;
 	const struct symbol_change *first = hotspots_culprit(hotspots, step->verdict);
 	size_t left = first ? (size_t)(hotspots->main_event->symbols + hotspots->main_event->symbol_count - first) : 0;
 
@@ -48,11 +51,13 @@ static void answer(const struct stored_step *stored, const struct profile *befor
 }
 
 /* All the requests are for one pair of runs. A single one loads only its own test. */
-static struct error *answer_together(struct db *db, const struct request *requests, size_t count, struct answers *answers)
+static struct error *answer_together(struct db *db, const struct request *requests, size_t count,
+				     struct answers *answers)
 {
 	SCOPED(rows) name = NULL;
 	if (count == 1)
-		TRY(db_query(db, "SELECT name FROM test WHERE id = $1", DB_ARGS(db_i64(requests->stored->test_id)), &name));
+		TRY(db_query(db, "SELECT name FROM test WHERE id = $1", DB_ARGS(db_i64(requests->stored->test_id)),
+			     &name));
 	const char *test = name && rows_count(name) ? rows_text(name, 0, 0) : NULL;
 	SCOPED(stored_profiles) before = NULL;
 	SCOPED(stored_profiles) after = NULL;
@@ -73,8 +78,9 @@ static struct error *answer_all(struct db *db, const struct timeline *timeline, 
 		if (stored->culprits == CULPRITS_NONE)
 			answer(stored, NULL, NULL, answers);
 		else if (stored->culprits == CULPRITS_WANTED)
-			vector_push(&requests, { stored, { timeline->places.items[stored->step.previous].profiled_run,
-							   timeline->places.items[stored->step.at].profiled_run } });
+			vector_push(&requests, { stored,
+						 { timeline->places.items[stored->step.previous].profiled_run,
+						   timeline->places.items[stored->step.at].profiled_run } });
 	}
 	vector_sort(&requests, compare_requests);
 	for (size_t first = 0, end = 0; first < requests.count; first = end) {
@@ -84,7 +90,9 @@ static struct error *answer_all(struct db *db, const struct timeline *timeline, 
 		for (size_t at = first; at < end; at += batch)
 			TRY(answer_together(db, &requests.items[at], batch, answers));
 	}
-	return answers->ids.count ? db_exec(db, sql, DB_ARGS(db_array(&answers->ids), db_array(&answers->culprits)), NULL) : NULL;
+	return answers->ids.count
+		       ? db_exec(db, sql, DB_ARGS(db_array(&answers->ids), db_array(&answers->culprits)), NULL)
+		       : NULL;
 }
 
 struct error *timeline_save_culprits(struct db *db, const struct timeline *timeline)

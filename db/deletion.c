@@ -40,7 +40,8 @@ struct error *runs_delete(struct db *db, const int64_t *ids, size_t count)
 
 struct error *runs_prune(struct db *db, double before, bool count_only, uint64_t *count)
 {
-	static const char sql[] = "SELECT id FROM run WHERE start_time < $1 AND order_id NOT IN (SELECT order_id FROM baseline)";
+	static const char sql[] =
+		"SELECT id FROM run WHERE start_time < $1 AND order_id NOT IN (SELECT order_id FROM baseline)";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_time(before)), &rows));
 	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };

@@ -31,7 +31,8 @@ static void read_totals(const struct rows *rows, size_t row, struct digest_entry
 	}
 }
 
-struct bytes digest_read_result(const struct suite *suite, const struct rows *rows, size_t row, struct digest_entry *entry)
+struct bytes digest_read_result(const struct suite *suite, const struct rows *rows, size_t row,
+				struct digest_entry *entry)
 {
 	entry->test_id = rows_i64(rows, row, 0);
 	entry->has_profile = rows_bool(rows, row, 4);
@@ -95,8 +96,9 @@ struct error *digests_refresh(struct db *db, int64_t machine_id, int64_t order_i
 				      " JOIN machine ON machine.id = machine_id JOIN suite ON suite.id = suite_id"
 				      " WHERE machine_id = $1 AND order_id = $2 AND NOT EXISTS"
 				      " (SELECT FROM run_digest WHERE run_id = run.id AND stored_at = run.stored_at)";
-	static const char store[] = "INSERT INTO run_digest SELECT id, stored_at, $2 FROM run WHERE id = $1"
-				    " ON CONFLICT (run_id) DO UPDATE SET stored_at = excluded.stored_at, packed = excluded.packed";
+	static const char store[] =
+		"INSERT INTO run_digest SELECT id, stored_at, $2 FROM run WHERE id = $1"
+		" ON CONFLICT (run_id) DO UPDATE SET stored_at = excluded.stored_at, packed = excluded.packed";
 	SCOPED(rows) runs = NULL;
 	TRY(db_query(db, lacking, DB_ARGS(db_i64(machine_id), db_i64(order_id)), &runs));
 	for (size_t row = 0; row < rows_count(runs); row++) {

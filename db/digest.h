@@ -26,19 +26,22 @@ struct digest_entry {
 };
 
 /* For queries that digest_read_result() reads: the columns, and the tables, of which `result` is one. */
-#define DIGEST_COLUMNS "result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods"
-#define DIGEST_PROFILE_JOIN                                                                                       \
-	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id"               \
-	" LEFT JOIN LATERAL (SELECT array_agg(name ORDER BY position) names,"                                     \
-	"  array_agg(period::float8 ORDER BY position) periods FROM profile_event"                                \
+#define DIGEST_COLUMNS \
+	"result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods"
+#define DIGEST_PROFILE_JOIN                                                                         \
+	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id" \
+	" LEFT JOIN LATERAL (SELECT array_agg(name ORDER BY position) names,"                       \
+	"  array_agg(period::float8 ORDER BY position) periods FROM profile_event"                  \
 	"  WHERE profile.id IS NOT NULL AND profile_id = profile.id AND NOT profile.incomplete) events ON true"
 enum { DIGEST_COLUMN_COUNT = 7 };
 
 /* Reuses the entry's vector. Returns the binary's hash, which may be empty. */
-struct bytes digest_read_result(const struct suite *suite, const struct rows *rows, size_t row, struct digest_entry *entry);
+struct bytes digest_read_result(const struct suite *suite, const struct rows *rows, size_t row,
+				struct digest_entry *entry);
 
 /* Appends the digest of a run's stored rows: of all its tests, or of one. */
-MUST_USE struct error *digest_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id, struct buffer *out);
+MUST_USE struct error *digest_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
+				    struct buffer *out);
 /* Stores the digests that the machine's runs at this order lack. */
 MUST_USE struct error *digests_refresh(struct db *db, int64_t machine_id, int64_t order_id);
 

@@ -12,13 +12,15 @@ struct error *dump_write(struct db *db, const char *path)
 /* Any command creates the schema, so a new database may have an empty one, newer than the dump's. */
 static struct error *drop_empty_schema(struct db *db)
 {
-	static const char in_use[] = "SELECT EXISTS (SELECT FROM run) OR EXISTS (SELECT FROM job) OR EXISTS (SELECT FROM token)"
-				     " OR EXISTS (SELECT FROM alert) OR EXISTS (SELECT FROM symbol_file) OR (SELECT count(*) FROM suite) > 1";
-	static const char drop[] = "DROP TABLE schema_migration, suite, metric, machine, run_order, run, machine_change, test, result,"
-				   " binary_path, symbol, profile, profile_event, profile_binary, symbol_total, profile_unresolved,"
-				   " profile_detail, code, job, ledger, run_source, run_artifact, job_artifact, symbol_file, symbol_want,"
-				   " token, token_session, run_digest, analysis_due, step, baseline, alert, alert_notice, lnt_copy CASCADE;"
-				   "DROP FUNCTION delete_results, delete_profile_parts";
+	static const char in_use[] =
+		"SELECT EXISTS (SELECT FROM run) OR EXISTS (SELECT FROM job) OR EXISTS (SELECT FROM token)"
+		" OR EXISTS (SELECT FROM alert) OR EXISTS (SELECT FROM symbol_file) OR (SELECT count(*) FROM suite) > 1";
+	static const char drop[] =
+		"DROP TABLE schema_migration, suite, metric, machine, run_order, run, machine_change, test, result,"
+		" binary_path, symbol, profile, profile_event, profile_binary, symbol_total, profile_unresolved,"
+		" profile_detail, code, job, ledger, run_source, run_artifact, job_artifact, symbol_file, symbol_want,"
+		" token, token_session, run_digest, analysis_due, step, baseline, alert, alert_notice, lnt_copy CASCADE;"
+		"DROP FUNCTION delete_results, delete_profile_parts";
 	int64_t used;
 	TRY(db_migrate(db, NULL));
 	TRY(db_query_i64(db, in_use, DB_NO_ARGS, &used));

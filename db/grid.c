@@ -7,7 +7,9 @@ KHASH_INIT(grid, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
 static int rank_as_main(const struct suite_metric *metric)
 {
-	return metric->type != METRIC_REAL ? 0 : strcmp(metric->name, "execution_time") == 0 ? 3 : 1 + metric->ignore_same_hash;
+	return metric->type != METRIC_REAL		     ? 0
+	       : strcmp(metric->name, "execution_time") == 0 ? 3
+							     : 1 + metric->ignore_same_hash;
 }
 
 static void add_metric(struct measures *measures, size_t position)
@@ -16,10 +18,11 @@ static void add_metric(struct measures *measures, size_t position)
 	if (metric->type != METRIC_REAL || measures->of_slot[SLOT_OF_METRIC(position)] != SIZE_MAX)
 		return;
 	/* A schema cannot say that a metric is free of noise, so the name has to. */
-	bool is_size = strstr(metric->name, "size") && !strcasestr(metric->name, "mem") && !strstr(metric->name, "heap") &&
-		       !strstr(metric->name, "time");
+	bool is_size = strstr(metric->name, "size") && !strcasestr(metric->name, "mem") &&
+		       !strstr(metric->name, "heap") && !strstr(metric->name, "time");
 	measures->of_slot[SLOT_OF_METRIC(position)] = measures->list.count;
-	vector_push(&measures->list, { metric->name, metric->unit_abbrev ?: metric->unit,
+	vector_push(&measures->list, { metric->name,
+				       metric->unit_abbrev ?: metric->unit,
 				       { metric->bigger_is_better, metric->ignore_same_hash, is_size } });
 }
 
@@ -71,7 +74,8 @@ static struct grid_test *test_of(struct grid *grid, int64_t id)
 		kh_value(grid->index, at) = grid->tests.count;
 		struct grid_test *test = vector_add(&grid->tests);
 		test->id = id;
-		test->points = arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
+		test->points =
+			arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
 		test->cells = arena_alloc(&grid->arena, grid->columns, sizeof *test->cells);
 	}
 	return &grid->tests.items[kh_value(grid->index, at)];
@@ -82,11 +86,13 @@ struct samples VECTOR_OF(double);
 static void add_entry(struct grid *grid, size_t column, const struct digest_entry *entry, struct samples *samples)
 {
 	struct grid_test *test = test_of(grid, entry->test_id);
-	test->cells[column] = (struct grid_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
+	test->cells[column] =
+		(struct grid_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
 	vector_reserve(samples, entry->values.count);
 	for (size_t at = 0; at < entry->values.count;) {
 		uint64_t slot = entry->values.items[at].slot;
-		size_t count = 0, measure = slot < grid->measures->slot_count ? grid->measures->of_slot[slot] : SIZE_MAX;
+		size_t count = 0,
+		       measure = slot < grid->measures->slot_count ? grid->measures->of_slot[slot] : SIZE_MAX;
 		while (at < entry->values.count && entry->values.items[at].slot == slot)
 			samples->items[count++] = entry->values.items[at++].number;
 		if (measure == SIZE_MAX)
@@ -100,7 +106,8 @@ static void add_entry(struct grid *grid, size_t column, const struct digest_entr
 	}
 }
 
-static struct error *add_run(struct db *db, struct grid *grid, struct grid_run run, int64_t test_id, struct bytes stored)
+static struct error *add_run(struct db *db, struct grid *grid, struct grid_run run, int64_t test_id,
+			     struct bytes stored)
 {
 	AUTO_BUFFER built = { 0 };
 	struct cursor cursor;

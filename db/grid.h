@@ -42,8 +42,8 @@ struct grid_run {
 };
 
 /* Of all tests, or with `test_id` of that one. The grid refers to `measures`. */
-MUST_USE struct error *grid_load(struct db *db, const struct measures *measures, const struct grid_run *runs, size_t count,
-				 int64_t test_id, struct grid **out);
+MUST_USE struct error *grid_load(struct db *db, const struct measures *measures, const struct grid_run *runs,
+				 size_t count, int64_t test_id, struct grid **out);
 /* NULL if none of the runs has the test. */
 const struct grid_test *grid_find(const struct grid *grid, int64_t test_id);
 void grid_free(struct grid *grid);

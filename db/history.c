@@ -26,18 +26,21 @@ enum { RUN_ID = DIGEST_COLUMN_COUNT, RUN_ORDER, RUN_TIME };
 
 static json_t *point_of(const struct rows *runs, size_t row)
 {
-	return json_pack("{sI so ss}", "run", (json_int_t)rows_i64(runs, row, RUN_ID), "order", json_text(rows_text(runs, row, RUN_ORDER)),
-			 "time", clock_format(rows_double(runs, row, RUN_TIME)).text);
+	return json_pack("{sI so ss}", "run", (json_int_t)rows_i64(runs, row, RUN_ID), "order",
+			 json_text(rows_text(runs, row, RUN_ORDER)), "time",
+			 clock_format(rows_double(runs, row, RUN_TIME)).text);
 }
 
 /* Completes the entry. ERR_NOT_FOUND leaves the machine out. */
 typedef struct error *course_writer(struct db *db, const struct course *course);
 
-static struct error *for_each_machine(struct db *db, const struct history_query *query, course_writer *write, json_t **out)
+static struct error *for_each_machine(struct db *db, const struct history_query *query, course_writer *write,
+				      json_t **out)
 {
-	static const char machines_sql[] = "SELECT m.id, s.name, m.name, test.id FROM test JOIN suite s ON s.id = test.suite_id"
-					   " JOIN machine m ON m.suite_id = s.id WHERE test.name = $1"
-					   " AND ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3) ORDER BY s.name, m.name, m.id";
+	static const char machines_sql[] =
+		"SELECT m.id, s.name, m.name, test.id FROM test JOIN suite s ON s.id = test.suite_id"
+		" JOIN machine m ON m.suite_id = s.id WHERE test.name = $1"
+		" AND ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3) ORDER BY s.name, m.name, m.id";
 	static const char runs_sql[] =
 		"SELECT " DIGEST_COLUMNS ", run.id, (SELECT name FROM run_order WHERE id = order_id), start_time"
 		" FROM (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $3) run"
@@ -46,18 +49,25 @@ static struct error *for_each_machine(struct db *db, const struct history_query 
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) machines = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(db_query(db, machines_sql, DB_ARGS(db_text(query->test), db_text(query->suite), db_text(query->machine)), &machines));
-	SCOPED(error) absent = error_new(ERR_NOT_FOUND, "%s has run a test %s", query->machine ? "no machine of that name" : "no machine", query->test);
+	TRY(db_query(db, machines_sql, DB_ARGS(db_text(query->test), db_text(query->suite), db_text(query->machine)),
+		     &machines));
+	SCOPED(error)
+	absent = error_new(ERR_NOT_FOUND, "%s has run a test %s",
+			   query->machine ? "no machine of that name" : "no machine", query->test);
 	AUTO_JSON list = json_array();
 	bool any = false;
 	for (size_t i = 0; i < rows_count(machines); i++) {
 		SCOPED(rows) runs = NULL;
-		TRY(db_query(db, runs_sql, DB_ARGS(db_i64(rows_i64(machines, i, 0)), db_i32((int32_t)rows_i64(machines, i, 3)), db_id(query->last)), &runs));
+		TRY(db_query(db, runs_sql,
+			     DB_ARGS(db_i64(rows_i64(machines, i, 0)), db_i32((int32_t)rows_i64(machines, i, 3)),
+				     db_id(query->last)),
+			     &runs));
 		if (!rows_count(runs))
 			continue;
 		AUTO_JSON entry = json_pack("{so so so}", "suite", json_text(rows_text(machines, i, 1)), "machine",
 					    json_text(rows_text(machines, i, 2)), "test", json_text(query->test));
-		struct error *err = write(db, &(struct course){ query, rows_i64(machines, i, 0), rows_text(machines, i, 1), runs, entry });
+		struct error *err = write(db, &(struct course){ query, rows_i64(machines, i, 0),
+								rows_text(machines, i, 1), runs, entry });
 		if (!error_is(err, ERR_NOT_FOUND))
 			TRY(err);
 		any |= !err;
@@ -132,7 +142,11 @@ static struct error *write_metric(struct db *db, const struct course *course)
 		json_push(points, point);
 	}
 	vector_clear(&entry.values);
-	TRY(regressions_list(db, &(struct regression_query){ .machine_id = course->machine_id, .test = course->query->test, .metric = metric->name }, &changes));
+	TRY(regressions_list(db,
+			     &(struct regression_query){ .machine_id = course->machine_id,
+							 .test = course->query->test,
+							 .metric = metric->name },
+			     &changes));
 	json_put(course->entry, "changes", changes);
 	return NULL;
 }
@@ -170,14 +184,16 @@ static void add_column(struct cost_table *table, const struct profile *profile, 
 			continue;
 		size_t number = names_add(&table->identities, buffer_text(&key));
 		if (number == table->lines.count)
-			vector_add(&table->lines)->costs = arena_alloc(&table->identities.arena, table->width, sizeof(uint64_t));
+			vector_add(&table->lines)->costs =
+				arena_alloc(&table->identities.arena, table->width, sizeof(uint64_t));
 		struct cost_line *line = &table->lines.items[number];
 		if (!line->costs[table->filled]) {
 			line->binary = binary;
 			line->name = symbol->name;
 		}
 		line->costs[table->filled] += symbol->costs[event].period;
-		line->peak_share = fmax(line->peak_share, cost_percent(symbol->costs[event], profile->events.items[event].total));
+		line->peak_share =
+			fmax(line->peak_share, cost_percent(symbol->costs[event], profile->events.items[event].total));
 	}
 	table->filled++;
 }
@@ -198,9 +214,11 @@ static json_t *hottest_lines(struct cost_table *table, json_t *points)
 		for (size_t at = 0; at < table->filled; at++) {
 			json_t *point = json_array_get(points, at);
 			json_push(costs, line->costs[at] ? json_u64(line->costs[at]) : json_null());
-			json_put(point, "other", json_u64((uint64_t)json_get_integer(point, "other") - line->costs[at]));
+			json_put(point, "other",
+				 json_u64((uint64_t)json_get_integer(point, "other") - line->costs[at]));
 		}
-		json_push(lines, json_pack("{so so so}", "binary", json_text(line->binary), "name", json_text(line->name), "costs", costs));
+		json_push(lines, json_pack("{so so so}", "binary", json_text(line->binary), "name",
+					   json_text(line->name), "costs", costs));
 	}
 	return lines;
 }
@@ -250,7 +268,8 @@ static struct error *write_symbols(struct db *db, const struct course *course)
 		add_column(&table, stored->profile, event, symbol ? buffer_text(&wanted) : NULL);
 	}
 	if (symbol && !table.lines.count)
-		return error_new(ERR_NOT_FOUND, "%s is above the threshold in no profile of %s", symbol, course->query->test);
+		return error_new(ERR_NOT_FOUND, "%s is above the threshold in no profile of %s", symbol,
+				 course->query->test);
 	json_t *events = json_array();
 	vector_for_each(each, &latest->events)
 		json_push(events, json_text(each->name));

@@ -6,5 +6,6 @@
 struct lease;
 
 /* The settings must outlive the lease. */
-MUST_USE struct error *lease_start(const struct db_settings *settings, int64_t job, int64_t attempt, struct lease **out);
+MUST_USE struct error *lease_start(const struct db_settings *settings, int64_t job, int64_t attempt,
+				   struct lease **out);
 void lease_end(struct lease *lease);

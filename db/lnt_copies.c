@@ -17,6 +17,8 @@ struct error *lnt_copy_record(struct db *db, const struct lnt_copy *copy, int64_
 	static const char sql[] = "INSERT INTO lnt_copy VALUES ($1, $2, $3, $4) ON CONFLICT (source, remote_run)"
 				  " DO UPDATE SET fingerprint = $3, run_id = $4 WHERE lnt_copy.fingerprint <> $3";
 	uint64_t changed;
-	TRY(db_exec(db, sql, DB_ARGS(db_text(copy->source), db_i64(copy->remote_run), db_text(copy->fingerprint), db_id(run)), &changed));
+	TRY(db_exec(db, sql,
+		    DB_ARGS(db_text(copy->source), db_i64(copy->remote_run), db_text(copy->fingerprint), db_id(run)),
+		    &changed));
 	return changed || !run ? NULL : error_new(ERR_CONFLICT, "another pull-lnt has copied it meanwhile");
 }

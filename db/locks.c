@@ -29,5 +29,3 @@ struct error *lock_machine(struct db *db, const char *name)
 	return db_exec(db, "SELECT pg_advisory_xact_lock($1, hashtext($2))",
 		       DB_ARGS(db_i32(LOCK_MACHINE), db_text(name)), NULL);
 }
-
-

@@ -15,4 +15,3 @@ MUST_USE struct error *lock_for_writing(struct db *db);
 MUST_USE struct error *lock_for_deleting(struct db *db);
 /* All machines of that name, and their runs. */
 MUST_USE struct error *lock_machine(struct db *db, const char *name);
-

@@ -9,7 +9,9 @@
 
 struct error *select_machine_parse(const char *word, enum select_machine *out)
 {
-	static const char *const words[] = { [SELECT_MATCH] = "match", [SELECT_UPDATE] = "update", [SELECT_SPLIT] = "split" };
+	static const char *const words[] = {
+		[SELECT_MATCH] = "match", [SELECT_UPDATE] = "update", [SELECT_SPLIT] = "split"
+	};
 	size_t index = *out;
 	if (word && !text_find(word, words, COUNT_OF(words), &index))
 		return error_new(ERR_INPUT, "select_machine: must be match, update or split, not '%.100s'", word);
@@ -36,11 +38,14 @@ static struct error *mismatch(const char *machine, const json_t *change)
 	AUTO_BUFFER after = { 0 };
 	json_write(json_object_get(change, "before"), &before);
 	json_write(json_object_get(change, "after"), &after);
-	return error_new(ERR_CONFLICT, "the field %s of the machine %s changed from %.200s to %.200s; select_machine update accepts that",
-			 json_get_text(change, "field"), machine, buffer_text(&before), buffer_text(&after));
+	return error_new(
+		ERR_CONFLICT,
+		"the field %s of the machine %s changed from %.200s to %.200s; select_machine update accepts that",
+		json_get_text(change, "field"), machine, buffer_text(&before), buffer_text(&after));
 }
 
-struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule, struct machine_choice *out)
+struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
+			     struct machine_choice *out)
 {
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, "SELECT id, fields FROM machine WHERE suite_id = $1 AND name = $2 ORDER BY id DESC",
@@ -80,7 +85,8 @@ void machine_choice_clear(struct machine_choice *choice)
 struct error *machine_save(struct db *db, int64_t suite_id, const char *name, struct machine_choice *choice)
 {
 	if (choice->id)
-		return db_exec(db, "UPDATE machine SET fields = $2 WHERE id = $1", DB_ARGS(db_i64(choice->id), db_json(choice->fields)), NULL);
+		return db_exec(db, "UPDATE machine SET fields = $2 WHERE id = $1",
+			       DB_ARGS(db_i64(choice->id), db_json(choice->fields)), NULL);
 	return db_query_i64(db, "INSERT INTO machine (suite_id, name, fields) VALUES ($1, $2, $3) RETURNING id",
 			    DB_ARGS(db_i64(suite_id), db_text(name), db_json(choice->fields)), &choice->id);
 }
@@ -92,8 +98,11 @@ struct error *machine_save_changes(struct db *db, const struct machine_choice *c
 	size_t index;
 	json_t *change;
 	json_array_foreach(choice->changes, index, change)
-		TRY(db_exec(db, sql, DB_ARGS(db_i64(choice->id), db_i64(run), db_time(time), db_text(json_get_text(change, "field")),
-					     db_json(json_object_get(change, "before")), db_json(json_object_get(change, "after"))), NULL));
+		TRY(db_exec(db, sql,
+			    DB_ARGS(db_i64(choice->id), db_i64(run), db_time(time),
+				    db_text(json_get_text(change, "field")), db_json(json_object_get(change, "before")),
+				    db_json(json_object_get(change, "after"))),
+			    NULL));
 	return NULL;
 }
 
@@ -108,7 +117,8 @@ struct error *machine_find(struct db *db, const char *suite, const char *name, i
 	if (!rows_count(rows))
 		return error_new(ERR_NOT_FOUND, "there is no machine %s", name);
 	if (rows_i64(rows, 0, 1) > 1)
-		return error_new(ERR_CONFLICT, "several machines are called %s: use one of the ids %s", name, rows_text(rows, 0, 2));
+		return error_new(ERR_CONFLICT, "several machines are called %s: use one of the ids %s", name,
+				 rows_text(rows, 0, 2));
 	*id = rows_i64(rows, 0, 0);
 	return NULL;
 }
@@ -127,8 +137,9 @@ struct error *machines_list(struct db *db, const char *suite, int64_t id, json_t
 
 struct error *machine_rename(struct db *db, int64_t id, const char *name)
 {
-	static const char sql[] = "UPDATE machine m SET name = $2 WHERE id = $1"
-				  " AND NOT EXISTS (SELECT FROM machine WHERE name = $2 AND suite_id = m.suite_id AND id <> $1)";
+	static const char sql[] =
+		"UPDATE machine m SET name = $2 WHERE id = $1"
+		" AND NOT EXISTS (SELECT FROM machine WHERE name = $2 AND suite_id = m.suite_id AND id <> $1)";
 	SCOPED(transaction) transaction = NULL;
 	uint64_t changed;
 	TRY(db_begin(db, &transaction));
@@ -156,8 +167,9 @@ static struct error *move_runs(struct db *db, int64_t id, int64_t into)
 struct error *machine_merge(struct db *db, int64_t id, int64_t into)
 {
 	/* Triaged steps move along, for the next analysis to uphold or withdraw. */
-	static const char move_rest[] = "WITH history AS (UPDATE machine_change SET machine_id = $2 WHERE machine_id = $1)"
-					" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND (triage <> 'new' OR bug IS NOT NULL)";
+	static const char move_rest[] =
+		"WITH history AS (UPDATE machine_change SET machine_id = $2 WHERE machine_id = $1)"
+		" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND (triage <> 'new' OR bug IS NOT NULL)";
 	SCOPED(transaction) transaction = NULL;
 	int64_t fits;
 	TRY(db_begin(db, &transaction));

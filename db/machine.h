@@ -41,8 +41,10 @@ struct machine_choice {
 	json_t *changes; /* The fields that the run contradicts. */
 };
 /* Replaces *out. ERR_CONFLICT if the rule forbids a change. */
-MUST_USE struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule, struct machine_choice *out);
+MUST_USE struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
+				      struct machine_choice *out);
 /* Gives a new machine its id. */
 MUST_USE struct error *machine_save(struct db *db, int64_t suite_id, const char *name, struct machine_choice *choice);
-MUST_USE struct error *machine_save_changes(struct db *db, const struct machine_choice *choice, int64_t run, double time);
+MUST_USE struct error *machine_save_changes(struct db *db, const struct machine_choice *choice, int64_t run,
+					    double time);
 void machine_choice_clear(struct machine_choice *choice);

@@ -35,12 +35,14 @@ static bool is_day(const char *text)
 	       strftime(spelled, sizeof spelled, "%Y-%m-%d", &parts) && strcmp(spelled, text) == 0;
 }
 
-#define RUN_DAYS "dated AS (SELECT id, machine_id, order_id, position, (start_time AT TIME ZONE 'UTC')::date AS day FROM run)"
+#define RUN_DAYS \
+	"dated AS (SELECT id, machine_id, order_id, position, (start_time AT TIME ZONE 'UTC')::date AS day FROM run)"
 
 struct error *overview_day(struct db *db, const char *day, json_t **out)
 {
 	static const char days_sql[] =
-		"WITH " RUN_DAYS ", chosen AS (SELECT coalesce($1::date, max(day), (now() AT TIME ZONE 'UTC')::date) AS day FROM dated)"
+		"WITH " RUN_DAYS
+		", chosen AS (SELECT coalesce($1::date, max(day), (now() AT TIME ZONE 'UTC')::date) AS day FROM dated)"
 		" SELECT to_char(day, 'YYYY-MM-DD') AS day,"
 		"  (SELECT to_char(max(day), 'YYYY-MM-DD') FROM dated WHERE day < chosen.day) earlier_day,"
 		"  (SELECT to_char(min(day), 'YYYY-MM-DD') FROM dated WHERE day > chosen.day) later_day FROM chosen";

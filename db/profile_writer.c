@@ -49,7 +49,10 @@ struct profile_writer {
 	struct names code_seen;
 	struct db_array code_keys;
 	struct buffer code;
-	VECTOR(struct waiting_code { uint8_t key[DB_UUID_SIZE]; size_t start, size; }) waiting;
+	VECTOR(struct waiting_code {
+		uint8_t key[DB_UUID_SIZE];
+		size_t start, size;
+	}) waiting;
 	ZSTD_CCtx *zstd;
 };
 
@@ -68,8 +71,9 @@ void profile_writer_free(struct profile_writer *writer)
 {
 	if (!writer)
 		return;
-	struct db_array *arrays[] = { &writer->path_ids, &writer->path_texts, &writer->symbol_ids, &writer->symbol_paths,
-				      &writer->symbol_names, &writer->symbol_raw_names, &writer->code_keys };
+	struct db_array *arrays[] = { &writer->path_ids,     &writer->path_texts,   &writer->symbol_ids,
+				      &writer->symbol_paths, &writer->symbol_names, &writer->symbol_raw_names,
+				      &writer->code_keys };
 	for (size_t i = 0; i < COUNT_OF(arrays); i++)
 		db_array_clear(arrays[i]);
 	for (enum table table = 0; table < TABLES; table++)
@@ -124,18 +128,20 @@ static int64_t path_id(struct profile_writer *writer, const char *path)
 static int64_t symbol_id(struct profile_writer *writer, const char *path, const struct profile_symbol *symbol)
 {
 	int64_t id, binary = path_id(writer, path);
-	AUTO_FREE char *text = xasprintf("%" PRId64 " %zu %s%s", binary, strlen(symbol->name), symbol->name, symbol->raw_name);
+	AUTO_FREE char *text =
+		xasprintf("%" PRId64 " %zu %s%s", binary, strlen(symbol->name), symbol->name, symbol->raw_name);
 	if (look_up(&writer->symbols, text, &id)) {
 		db_array_add(&writer->symbol_ids, db_i64(id));
 		db_array_add(&writer->symbol_paths, db_i64(binary));
 		db_array_add(&writer->symbol_names, db_text(symbol->name));
-		db_array_add(&writer->symbol_raw_names, db_text(text_equal(symbol->name, symbol->raw_name) ? NULL : symbol->raw_name));
+		db_array_add(&writer->symbol_raw_names,
+			     db_text(text_equal(symbol->name, symbol->raw_name) ? NULL : symbol->raw_name));
 	}
 	return id;
 }
 
 /* The first event always has its row, so that no position goes missing. */
-#define for_each_cost(event, costs) \
+#define for_each_cost(event, costs)                                    \
 	for (size_t event = 0; event < profile->events.count; event++) \
 		if (event == 0 || !cost_is_zero((costs)[event]))
 #define SAMPLES(cost) db_i64((int64_t)(cost).samples)
@@ -145,26 +151,30 @@ static void add_totals(struct profile_writer *writer, struct db_value id, const 
 {
 	struct buffer *rows = writer->rows;
 	vector_for_each(event, &profile->events)
-		db_copy_row(&rows[EVENTS], DB_ARGS(id, db_i16((int16_t)(event - profile->events.items)), db_text(event->name),
-						   SAMPLES(event->total), db_u64(event->total.period),
-						   SAMPLES(event->below_threshold), db_u64(event->below_threshold.period)));
+		db_copy_row(&rows[EVENTS],
+			    DB_ARGS(id, db_i16((int16_t)(event - profile->events.items)), db_text(event->name),
+				    SAMPLES(event->total), db_u64(event->total.period), SAMPLES(event->below_threshold),
+				    db_u64(event->below_threshold.period)));
 	vector_for_each(binary, &profile->binaries)
 		for_each_cost(event, binary->costs)
-			db_copy_row(&rows[BINARIES], DB_ARGS(id, db_i64(path_id(writer, binary->path)), SAMPLES(binary->costs[event]),
-							     POSITION(binary, profile->binaries), db_i16((int16_t)event),
-							     db_u64(binary->costs[event].period), db_text(binary->build_id)));
+			db_copy_row(&rows[BINARIES],
+				    DB_ARGS(id, db_i64(path_id(writer, binary->path)), SAMPLES(binary->costs[event]),
+					    POSITION(binary, profile->binaries), db_i16((int16_t)event),
+					    db_u64(binary->costs[event].period), db_text(binary->build_id)));
 	vector_for_each(symbol, &profile->symbols) {
 		int64_t name = symbol_id(writer, profile->binaries.items[symbol->binary].path, symbol);
-		for_each_cost(event, symbol->costs)
-			db_copy_row(&rows[TOTALS], DB_ARGS(id, db_i64(name), SAMPLES(symbol->costs[event]), POSITION(symbol, profile->symbols),
-							   db_i32((int32_t)symbol->binary), db_i16((int16_t)event), db_u64(symbol->costs[event].period)));
+		for_each_cost(event, symbol->costs) db_copy_row(
+			&rows[TOTALS], DB_ARGS(id, db_i64(name), SAMPLES(symbol->costs[event]),
+					       POSITION(symbol, profile->symbols), db_i32((int32_t)symbol->binary),
+					       db_i16((int16_t)event), db_u64(symbol->costs[event].period)));
 	}
 	vector_for_each(row, &profile->unresolved)
 		for_each_cost(event, row->costs)
-			db_copy_row(&rows[UNRESOLVED], DB_ARGS(id, SAMPLES(row->costs[event]), POSITION(row, profile->unresolved),
-							       row->binary == NO_BINARY ? db_null(DB_I32) : db_i32((int32_t)row->binary),
-							       db_i16((int16_t)event), db_u64(row->costs[event].period),
-							       db_text(unresolved_reason_name(row->reason))));
+			db_copy_row(&rows[UNRESOLVED],
+				    DB_ARGS(id, SAMPLES(row->costs[event]), POSITION(row, profile->unresolved),
+					    row->binary == NO_BINARY ? db_null(DB_I32) : db_i32((int32_t)row->binary),
+					    db_i16((int16_t)event), db_u64(row->costs[event].period),
+					    db_text(unresolved_reason_name(row->reason))));
 }
 
 static void add_code(struct profile_writer *writer, struct bytes code, struct db_array *keys)
@@ -202,8 +212,9 @@ static void add_detail(struct profile_writer *writer, struct heading *heading, c
 		profile_pack_stacks(profile, &packed);
 		blob_shrink(writer->zstd, buffer_bytes(&packed), &stacks);
 	}
-	db_copy_row(&writer->rows[DETAILS], DB_ARGS(db_i64(heading->id), db_array(&keys), db_bytes(buffer_bytes(&hits)),
-						    heading->has_stacks ? db_bytes(buffer_bytes(&stacks)) : db_null(DB_BYTES)));
+	db_copy_row(&writer->rows[DETAILS],
+		    DB_ARGS(db_i64(heading->id), db_array(&keys), db_bytes(buffer_bytes(&hits)),
+			    heading->has_stacks ? db_bytes(buffer_bytes(&stacks)) : db_null(DB_BYTES)));
 }
 
 static struct error *flush_code(struct profile_writer *writer)
@@ -217,7 +228,8 @@ static struct error *flush_code(struct profile_writer *writer)
 	for (size_t i = 0; i < rows_count(lacking); i++) {
 		const struct waiting_code *code = &writer->waiting.items[rows_i64(lacking, i, 0)];
 		struct bytes plain = { writer->code.data + code->start, code->size };
-		db_copy_row(&rows, DB_ARGS(db_uuid((struct bytes){ code->key, sizeof code->key }), db_bytes(blob_shrink(writer->zstd, plain, &frame))));
+		db_copy_row(&rows, DB_ARGS(db_uuid((struct bytes){ code->key, sizeof code->key }),
+					   db_bytes(blob_shrink(writer->zstd, plain, &frame))));
 	}
 	db_array_reset(&writer->code_keys);
 	writer->code.size = writer->waiting.count = 0;
@@ -244,7 +256,8 @@ static struct error *next_id(struct profile_writer *writer, int64_t *id)
 	return NULL;
 }
 
-struct error *profile_writer_add(struct profile_writer *writer, size_t test, const struct profile *profile, const char *error)
+struct error *profile_writer_add(struct profile_writer *writer, size_t test, const struct profile *profile,
+				 const char *error)
 {
 	struct heading *heading = vector_add(&writer->headings);
 	*heading = (struct heading){ .test = test, .error = arena_text(&writer->arena, error), .notes.type = DB_TEXT };
@@ -266,17 +279,22 @@ struct error *profile_writer_add(struct profile_writer *writer, size_t test, con
 /* Sorted, and table after table, so that runs with new names in common wait for each other but cannot deadlock. */
 static struct error *add_names(struct profile_writer *writer)
 {
-	static const char paths[] = "INSERT INTO binary_path SELECT * FROM unnest($1, $2) ORDER BY 1 ON CONFLICT DO NOTHING";
-	static const char symbols[] = "INSERT INTO symbol SELECT * FROM unnest($1, $2, $3, $4) ORDER BY 1 ON CONFLICT DO NOTHING";
+	static const char paths[] =
+		"INSERT INTO binary_path SELECT * FROM unnest($1, $2) ORDER BY 1 ON CONFLICT DO NOTHING";
+	static const char symbols[] =
+		"INSERT INTO symbol SELECT * FROM unnest($1, $2, $3, $4) ORDER BY 1 ON CONFLICT DO NOTHING";
 	TRY(db_exec(writer->db, paths, DB_ARGS(db_array(&writer->path_ids), db_array(&writer->path_texts)), NULL));
-	return db_exec(writer->db, symbols, DB_ARGS(db_array(&writer->symbol_ids), db_array(&writer->symbol_paths),
-						    db_array(&writer->symbol_names), db_array(&writer->symbol_raw_names)), NULL);
+	return db_exec(writer->db, symbols,
+		       DB_ARGS(db_array(&writer->symbol_ids), db_array(&writer->symbol_paths),
+			       db_array(&writer->symbol_names), db_array(&writer->symbol_raw_names)),
+		       NULL);
 }
 
 struct error *profile_writer_finish(struct profile_writer *writer, int64_t run, const int64_t *test_ids)
 {
-	static const char count[] = "UPDATE run SET (profiles, failed_profiles) ="
-				    " (SELECT count(origin), count(error) FROM profile WHERE run_id = $1) WHERE id = $1";
+	static const char count[] =
+		"UPDATE run SET (profiles, failed_profiles) ="
+		" (SELECT count(origin), count(error) FROM profile WHERE run_id = $1) WHERE id = $1";
 	if (!writer->headings.count)
 		return NULL;
 	AUTO_BUFFER rows = { 0 };
@@ -284,13 +302,15 @@ struct error *profile_writer_finish(struct profile_writer *writer, int64_t run, 
 	vector_for_each(row, &writer->headings) {
 		struct db_value test = db_i32((int32_t)test_ids[row->test]);
 		db_array_add(&tests, test);
-		db_copy_row(&rows, DB_ARGS(db_i64(row->id), db_i64(run), test, db_bool(row->incomplete), db_bool(row->has_code),
-					   db_bool(row->has_stacks), db_double(row->threshold), db_u64(row->lost), db_text(row->origin),
-					   db_text(row->file), db_array(&row->notes), db_text(row->error)));
+		db_copy_row(&rows, DB_ARGS(db_i64(row->id), db_i64(run), test, db_bool(row->incomplete),
+					   db_bool(row->has_code), db_bool(row->has_stacks), db_double(row->threshold),
+					   db_u64(row->lost), db_text(row->origin), db_text(row->file),
+					   db_array(&row->notes), db_text(row->error)));
 	}
 	TRY(flush(writer, 1));
 	TRY(add_names(writer));
-	TRY(db_exec(writer->db, "DELETE FROM profile WHERE run_id = $1 AND test_id = ANY ($2)", DB_ARGS(db_i64(run), db_array(&tests)), NULL));
+	TRY(db_exec(writer->db, "DELETE FROM profile WHERE run_id = $1 AND test_id = ANY ($2)",
+		    DB_ARGS(db_i64(run), db_array(&tests)), NULL));
 	TRY(db_copy(writer->db, "COPY profile FROM STDIN (FORMAT binary)", &rows));
 	return db_exec(writer->db, count, DB_ARGS(db_i64(run)), NULL);
 }

@@ -12,7 +12,7 @@ struct loader {
 	struct db *db;
 	struct stored_profiles *profiles;
 	struct db_array ids;
-	khash_t(place) * places, *names; /* A profile's index in the list, and a symbol's row in `symbols`. */
+	khash_t(place) *places, *names; /* A profile's index in the list, and a symbol's row in `symbols`. */
 	struct rows *symbols;
 };
 
@@ -26,7 +26,7 @@ static void loader_clear(struct loader *loader)
 }
 
 /* True if the id is new. */
-static bool remember(khash_t(place) * table, int64_t id, size_t place)
+static bool remember(khash_t(place) *table, int64_t id, size_t place)
 {
 	int is_new;
 	khint_t slot = kh_put(place, table, id, &is_new);
@@ -34,7 +34,7 @@ static bool remember(khash_t(place) * table, int64_t id, size_t place)
 	return is_new;
 }
 
-static size_t recall(khash_t(place) * table, int64_t id)
+static size_t recall(khash_t(place) *table, int64_t id)
 {
 	return kh_val(table, kh_get(place, table, id));
 }
@@ -58,17 +58,20 @@ static struct profile *read_heading(const struct rows *rows, size_t row)
 
 static struct error *load_headings(struct loader *loader, const struct db_array *runs, const char *test)
 {
-#define HEADINGS "SELECT p.id, run_id, test.name, error, origin, file, threshold, incomplete, lost, notes, test_id, has_stacks"
+#define HEADINGS \
+	"SELECT p.id, run_id, test.name, error, origin, file, threshold, incomplete, lost, notes, test_id, has_stacks"
 	static const char of_all[] = HEADINGS " FROM profile p JOIN test ON test.id = test_id"
 					      " WHERE run_id = ANY ($1) AND $2 IS NULL ORDER BY test.name";
-	static const char of_one[] = HEADINGS " FROM test, unnest($1) run(id),"
-					      " LATERAL (SELECT * FROM profile WHERE run_id = run.id AND test_id = test.id LIMIT 1) p"
-					      " WHERE test.name = $2";
+	static const char of_one[] =
+		HEADINGS " FROM test, unnest($1) run(id),"
+			 " LATERAL (SELECT * FROM profile WHERE run_id = run.id AND test_id = test.id LIMIT 1) p"
+			 " WHERE test.name = $2";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(loader->db, test ? of_one : of_all, DB_ARGS(db_array(runs), db_text(test)), &rows));
 	struct arena *arena = &loader->profiles->arena;
 	for (size_t i = 0; i < rows_count(rows); i++) {
-		struct stored_profile stored = { rows_i64(rows, i, 0), rows_i64(rows, i, 1), rows_i64(rows, i, 10), arena_text(arena, rows_text(rows, i, 2)),
+		struct stored_profile stored = { rows_i64(rows, i, 0), rows_i64(rows, i, 1), rows_i64(rows, i, 10),
+						 arena_text(arena, rows_text(rows, i, 2)),
 						 arena_text(arena, rows_text(rows, i, 3)) };
 		stored.profile = stored.error ? NULL : read_heading(rows, i);
 		vector_push(&loader->profiles->list, stored);
@@ -81,16 +84,16 @@ static struct error *load_headings(struct loader *loader, const struct db_array 
 /* Every query below starts with these. Rows come in any order. */
 enum { PROFILE, POSITION, EVENT, SAMPLES, PERIOD, MORE };
 /* OFFSET 0 keeps the planner to the index, however stale its statistics. */
-#define OF_EACH_PROFILE(columns, table) \
+#define OF_EACH_PROFILE(columns, table)                                                                       \
 	"SELECT part.* FROM unnest($1) wanted, LATERAL (SELECT profile_id, position, " columns " FROM " table \
 	" WHERE profile_id = wanted OFFSET 0) part"
 
-#define item_at(vector, rows, row) \
-	({ \
+#define item_at(vector, rows, row)                                        \
+	({                                                                \
 		size_t position_ = (size_t)rows_i64(rows, row, POSITION); \
-		while ((vector)->count <= position_) \
-			vector_add(vector); \
-		&(vector)->items[position_]; \
+		while ((vector)->count <= position_)                      \
+			vector_add(vector);                               \
+		&(vector)->items[position_];                              \
 	})
 
 static struct cost cost_at(const struct rows *rows, size_t row, int column)
@@ -111,11 +114,13 @@ typedef void row_reader(const struct loader *loader, struct profile *profile, co
 
 static void read_event(const struct loader *loader UNUSED, struct profile *profile, const struct rows *rows, size_t row)
 {
-	*item_at(&profile->events, rows, row) = (struct profile_event){ arena_text(&profile->arena, rows_text(rows, row, EVENT)),
-									cost_at(rows, row, SAMPLES), cost_at(rows, row, MORE) };
+	*item_at(&profile->events, rows, row) =
+		(struct profile_event){ arena_text(&profile->arena, rows_text(rows, row, EVENT)),
+					cost_at(rows, row, SAMPLES), cost_at(rows, row, MORE) };
 }
 
-static void read_binary(const struct loader *loader UNUSED, struct profile *profile, const struct rows *rows, size_t row)
+static void read_binary(const struct loader *loader UNUSED, struct profile *profile, const struct rows *rows,
+			size_t row)
 {
 	struct profile_binary *binary = item_at(&profile->binaries, rows, row);
 	if (!set_cost(profile, &binary->costs, rows, row))
@@ -135,7 +140,8 @@ static void read_symbol(const struct loader *loader, struct profile *profile, co
 	symbol->raw_name = arena_text(&profile->arena, rows_text(loader->symbols, named, 2)) ?: symbol->name;
 }
 
-static void read_unresolved(const struct loader *loader UNUSED, struct profile *profile, const struct rows *rows, size_t row)
+static void read_unresolved(const struct loader *loader UNUSED, struct profile *profile, const struct rows *rows,
+			    size_t row)
 {
 	struct profile_unresolved *unresolved = item_at(&profile->unresolved, rows, row);
 	set_cost(profile, &unresolved->costs, rows, row);
@@ -146,7 +152,8 @@ static void read_unresolved(const struct loader *loader UNUSED, struct profile *
 /* Each name once, since runs of one test and tests of one run share most of them. */
 static struct error *load_names(struct loader *loader, const struct rows *totals)
 {
-	static const char sql[] = "SELECT s.* FROM unnest($1) wanted, LATERAL (SELECT id, name, raw_name FROM symbol WHERE id = wanted LIMIT 1) s";
+	static const char sql[] =
+		"SELECT s.* FROM unnest($1) wanted, LATERAL (SELECT id, name, raw_name FROM symbol WHERE id = wanted LIMIT 1) s";
 	AUTO_DB_ARRAY ids = { .type = DB_I64 };
 	for (size_t i = 0; i < rows_count(totals); i++)
 		if (remember(loader->names, rows_i64(totals, i, MORE + 1), 0))
@@ -166,9 +173,12 @@ static struct error *load_totals(struct loader *loader)
 		row_reader *read;
 	} parts[] = {
 		{ OF_EACH_PROFILE("name, samples, period, below_samples, below_period", "profile_event"), read_event },
-		{ OF_EACH_PROFILE("event, samples, period, build_id, (SELECT path FROM binary_path WHERE id = path_id)", "profile_binary"), read_binary },
+		{ OF_EACH_PROFILE("event, samples, period, build_id, (SELECT path FROM binary_path WHERE id = path_id)",
+				  "profile_binary"),
+		  read_binary },
 		{ OF_EACH_PROFILE("event, samples, period, binary_position, symbol_id", "symbol_total"), read_symbol },
-		{ OF_EACH_PROFILE("event, samples, period, binary_position, reason", "profile_unresolved"), read_unresolved },
+		{ OF_EACH_PROFILE("event, samples, period, binary_position, reason", "profile_unresolved"),
+		  read_unresolved },
 	};
 	for (size_t part = 0; part < COUNT_OF(parts) && loader->ids.count; part++) {
 		SCOPED(rows) rows = NULL;
@@ -176,15 +186,21 @@ static struct error *load_totals(struct loader *loader)
 		if (parts[part].read == read_symbol)
 			TRY(load_names(loader, rows));
 		for (size_t i = 0; i < rows_count(rows); i++)
-			parts[part].read(loader, loader->profiles->list.items[recall(loader->places, rows_i64(rows, i, PROFILE))].profile, rows, i);
+			parts[part].read(
+				loader,
+				loader->profiles->list.items[recall(loader->places, rows_i64(rows, i, PROFILE))]
+					.profile,
+				rows, i);
 	}
 	return NULL;
 }
 
-struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test, struct stored_profiles **out)
+struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test,
+				   struct stored_profiles **out)
 {
-	__attribute__((cleanup(loader_clear))) struct loader loader = { db, NEW(struct stored_profiles), { .type = DB_I64 },
-									kh_init(place), kh_init(place) };
+	__attribute__((cleanup(loader_clear))) struct loader loader = {
+		db, NEW(struct stored_profiles), { .type = DB_I64 }, kh_init(place), kh_init(place)
+	};
 	AUTO_DB_ARRAY run_ids = { .type = DB_I64 };
 	for (size_t i = 0; i < count; i++)
 		db_array_add(&run_ids, db_i64(runs[i]));
@@ -203,13 +219,16 @@ struct error *profiles_load(struct db *db, int64_t run, const char *test, struct
 
 static struct error *load_detail(struct db *db, int64_t id, enum profile_parts parts, struct profile *profile)
 {
-	static const char detail[] = "SELECT CASE WHEN $2 THEN hits END, CASE WHEN $3 THEN stacks END FROM profile_detail WHERE profile_id = $1";
-	static const char code[] = "SELECT (SELECT packed FROM code WHERE key = wanted LIMIT 1)"
-				   " FROM profile_detail, unnest(code_keys) WITH ORDINALITY k(wanted, n) WHERE profile_id = $1 ORDER BY n";
+	static const char detail[] =
+		"SELECT CASE WHEN $2 THEN hits END, CASE WHEN $3 THEN stacks END FROM profile_detail WHERE profile_id = $1";
+	static const char code[] =
+		"SELECT (SELECT packed FROM code WHERE key = wanted LIMIT 1)"
+		" FROM profile_detail, unnest(code_keys) WITH ORDINALITY k(wanted, n) WHERE profile_id = $1 ORDER BY n";
 	SCOPED(rows) blobs = NULL;
 	SCOPED(rows) codes = NULL;
 	AUTO_BUFFER plain = { 0 };
-	TRY(db_query(db, detail, DB_ARGS(db_i64(id), db_bool(parts & PROFILE_CODE), db_bool(parts & PROFILE_STACKS)), &blobs));
+	TRY(db_query(db, detail, DB_ARGS(db_i64(id), db_bool(parts & PROFILE_CODE), db_bool(parts & PROFILE_STACKS)),
+		     &blobs));
 	for (int column = 0; column < 2 && rows_count(blobs); column++) {
 		if (rows_is_null(blobs, 0, column))
 			continue;
@@ -222,7 +241,8 @@ static struct error *load_detail(struct db *db, int64_t id, enum profile_parts p
 		if (rows_is_null(codes, i, 0))
 			continue;
 		TRY(blob_expand(rows_bytes(codes, i, 0), &plain));
-		profile->symbols.items[i].code = (struct bytes){ arena_copy(&profile->arena, plain.data, plain.size), plain.size };
+		profile->symbols.items[i].code =
+			(struct bytes){ arena_copy(&profile->arena, plain.data, plain.size), plain.size };
 	}
 	return NULL;
 }
@@ -230,11 +250,13 @@ static struct error *load_detail(struct db *db, int64_t id, enum profile_parts p
 static struct error *only_test(struct db *db, int64_t run, char **test)
 {
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, "SELECT min(name), count(*) FROM profile JOIN test ON test.id = test_id WHERE run_id = $1", DB_ARGS(db_i64(run)), &rows));
+	TRY(db_query(db, "SELECT min(name), count(*) FROM profile JOIN test ON test.id = test_id WHERE run_id = $1",
+		     DB_ARGS(db_i64(run)), &rows));
 	if (!rows_i64(rows, 0, 1))
 		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no profiles", run);
 	if (rows_i64(rows, 0, 1) > 1)
-		return error_new(ERR_USAGE, "the run %" PRId64 " has %" PRId64 " profiles: name a test, such as --test %s", run,
+		return error_new(ERR_USAGE,
+				 "the run %" PRId64 " has %" PRId64 " profiles: name a test, such as --test %s", run,
 				 rows_i64(rows, 0, 1), rows_text(rows, 0, 0));
 	*test = xstrdup(rows_text(rows, 0, 0));
 	return NULL;
@@ -253,7 +275,8 @@ struct error *profile_load(struct db *db, int64_t run, const char *test, enum pr
 	if (!stored)
 		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no profile of %s", run, name);
 	if (stored->error)
-		return error_new(ERR_NOT_FOUND, "the profile of %s in the run %" PRId64 " failed: %s", name, run, stored->error);
+		return error_new(ERR_NOT_FOUND, "the profile of %s in the run %" PRId64 " failed: %s", name, run,
+				 stored->error);
 	TRY(load_detail(db, stored->id, parts, stored->profile));
 	*out = TAKE(stored->profile);
 	return NULL;
@@ -266,7 +289,9 @@ static int compare_test(const void *test, const void *stored)
 
 struct stored_profile *stored_profiles_find(const struct stored_profiles *profiles, const char *test)
 {
-	return profiles->list.count ? bsearch(test, profiles->list.items, profiles->list.count, sizeof *profiles->list.items, compare_test) : NULL;
+	return profiles->list.count ? bsearch(test, profiles->list.items, profiles->list.count,
+					      sizeof *profiles->list.items, compare_test)
+				    : NULL;
 }
 
 void stored_profiles_free(struct stored_profiles *profiles)

@@ -23,7 +23,6 @@ struct stored_profile {
 	const char *test;
 	const char *error;	 /* Why there is no profile, or NULL. */
 	struct profile *profile; /* NULL with an error. The caller may TAKE() it. */
-
 };
 
 struct stored_profiles {
@@ -34,7 +33,8 @@ struct stored_profiles {
 /* The totals of all the run's profiles, or with `test` of that one's, in a few queries. There may be none. */
 MUST_USE struct error *profiles_load(struct db *db, int64_t run, const char *test, struct stored_profiles **out);
 /* The same for one test in several runs. The list follows their order. */
-MUST_USE struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test, struct stored_profiles **out);
+MUST_USE struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test,
+					    struct stored_profiles **out);
 /* NULL if the test has neither a profile nor a failure. */
 struct stored_profile *stored_profiles_find(const struct stored_profiles *profiles, const char *test);
 void stored_profiles_free(struct stored_profiles *profiles);

@@ -14,8 +14,9 @@
 enum { LONGEST_PAUSE = 300 };
 
 static const char *const error_kinds[] = {
-	[ERR_INPUT] = "input", [ERR_USAGE] = "usage", [ERR_NOT_FOUND] = "not-found", [ERR_CONFLICT] = "conflict", [ERR_NO_TOKEN] = "no-token",
-	[ERR_DENIED] = "denied", [ERR_LIMIT] = "limit", [ERR_PASSING] = "passing", [ERR_SYSTEM] = "system",
+	[ERR_INPUT] = "input",	     [ERR_USAGE] = "usage",	  [ERR_NOT_FOUND] = "not-found",
+	[ERR_CONFLICT] = "conflict", [ERR_NO_TOKEN] = "no-token", [ERR_DENIED] = "denied",
+	[ERR_LIMIT] = "limit",	     [ERR_PASSING] = "passing",	  [ERR_SYSTEM] = "system",
 };
 
 static struct error *announce(struct db *db)
@@ -33,13 +34,16 @@ struct error *job_add(struct db *db, const struct job_request *request, int64_t 
 				     " VALUES ($1, " KEY ", $3, $4, $5, $6, now() + $7 * interval '1 second')"
 				     " ON CONFLICT (key) DO NOTHING RETURNING id";
 	AUTO_JSON nothing = json_object();
-	struct db_value kind = db_text(request->kind), key = db_text(request->key), payload = db_json(request->payload ?: nothing);
+	struct db_value kind = db_text(request->kind), key = db_text(request->key),
+			payload = db_json(request->payload ?: nothing);
 	int64_t old = 0, fresh = 0;
 	if (request->coalesce)
 		TRY(db_query_i64(db, waiting, DB_ARGS(kind, payload), &old));
 	if (!old)
-		TRY(db_query_i64(db, insert, DB_ARGS(kind, key, payload, db_text(request->label), db_bool(request->housekeeping),
-						     db_i32(request->tries ?: JOB_DEFAULT_TRIES), db_double(request->delay)), &fresh));
+		TRY(db_query_i64(db, insert,
+				 DB_ARGS(kind, key, payload, db_text(request->label), db_bool(request->housekeeping),
+					 db_i32(request->tries ?: JOB_DEFAULT_TRIES), db_double(request->delay)),
+				 &fresh));
 	if (!old && !fresh)
 		TRY(db_query_i64(db, "SELECT id FROM job WHERE key = " KEY, DB_ARGS(kind, key), &old));
 	if (id)
@@ -52,9 +56,10 @@ struct error *job_add(struct db *db, const struct job_request *request, int64_t 
 /* A frozen worker's transaction would hold its locks for ever, so its connection is ended first. */
 static struct error *rescue_abandoned(struct db *db)
 {
-	static const char evict[] = "SELECT pg_terminate_backend(pid) FROM job JOIN pg_stat_activity a ON pid = backend"
-				    " WHERE job.state = 'running' AND lease_until < now() AND backend_start <= started_at"
-				    " AND usename = current_user AND datname = current_database() AND pid <> pg_backend_pid()";
+	static const char evict[] =
+		"SELECT pg_terminate_backend(pid) FROM job JOIN pg_stat_activity a ON pid = backend"
+		" WHERE job.state = 'running' AND lease_until < now() AND backend_start <= started_at"
+		" AND usename = current_user AND datname = current_database() AND pid <> pg_backend_pid()";
 	/* A restart of the database is not the job's fault. */
 	static const char rescue[] =
 		"UPDATE job SET deaths = lost.deaths, error_kind = 'system', lease_until = NULL,"
@@ -88,8 +93,9 @@ struct error *job_claim(struct db *db, const char *kind, struct job **out)
 	TRY(db_query(db, sql, DB_ARGS(db_text(worker), db_double(JOB_LEASE_SECONDS), db_text(kind)), &rows));
 	SCOPED(job) job = rows_count(rows) ? NEW(struct job) : NULL;
 	if (job) {
-		*job = (struct job){ rows_i64(rows, 0, 0), rows_i64(rows, 0, 1), xstrdup(rows_text(rows, 0, 2)),
-				     xstrdup(rows_text(rows, 0, 3)), rows_json(rows, 0, 4), rows_double(rows, 0, 5) };
+		*job = (struct job){ rows_i64(rows, 0, 0),	     rows_i64(rows, 0, 1),
+				     xstrdup(rows_text(rows, 0, 2)), xstrdup(rows_text(rows, 0, 3)),
+				     rows_json(rows, 0, 4),	     rows_double(rows, 0, 5) };
 		TRY(lease_start(db_settings_of(db), job->id, job->attempt, &job->lease));
 	}
 	*out = TAKE(job);
@@ -109,9 +115,11 @@ void job_free(struct job *job)
 
 struct error *job_finish(struct db *db, const struct job *job, int64_t run, const json_t *result)
 {
-	static const char sql[] = "UPDATE job SET state = 'done', run_id = $3, result = $4, payload = '{}', error = NULL, error_kind = NULL,"
-				  " lease_until = NULL, finished_at = clock_timestamp()" STILL_OURS;
-	static const char forget[] = "DELETE FROM job WHERE id = $1 AND housekeeping AND key IS NULL AND state = 'done'";
+	static const char sql[] =
+		"UPDATE job SET state = 'done', run_id = $3, result = $4, payload = '{}', error = NULL, error_kind = NULL,"
+		" lease_until = NULL, finished_at = clock_timestamp()" STILL_OURS;
+	static const char forget[] =
+		"DELETE FROM job WHERE id = $1 AND housekeeping AND key IS NULL AND state = 'done'";
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(job->id), db_i64(job->attempt), db_id(run), db_json(result)), &changed));
 	if (!changed)
@@ -122,28 +130,34 @@ struct error *job_finish(struct db *db, const struct job *job, int64_t run, cons
 
 struct error *job_fail(struct db *db, const struct job *job, const struct error *cause, bool *will_retry)
 {
-	static const char sql[] = "UPDATE job SET faults = faults + 1, error = $3, error_kind = $4, lease_until = NULL,"
-				  " state = CASE WHEN $5 AND faults + 1 < tries THEN 'queued' ELSE 'failed' END,"
-				  " finished_at = CASE WHEN NOT ($5 AND faults + 1 < tries) THEN now() END,"
-				  " due_at = now() + least(2 ^ faults, $6) * (0.75 + random() / 2) * interval '1 second'" STILL_OURS
-				  " RETURNING state = 'queued'";
+	static const char sql[] =
+		"UPDATE job SET faults = faults + 1, error = $3, error_kind = $4, lease_until = NULL,"
+		" state = CASE WHEN $5 AND faults + 1 < tries THEN 'queued' ELSE 'failed' END,"
+		" finished_at = CASE WHEN NOT ($5 AND faults + 1 < tries) THEN now() END,"
+		" due_at = now() + least(2 ^ faults, $6) * (0.75 + random() / 2) * interval '1 second'" STILL_OURS
+		" RETURNING state = 'queued'";
 	int64_t queued;
-	TRY(db_query_i64(db, sql, DB_ARGS(db_i64(job->id), db_i64(job->attempt), db_text(error_text(cause)), db_text(error_kinds[error_kind(cause)]),
-					  db_bool(error_is(cause, ERR_PASSING)), db_double(LONGEST_PAUSE)), &queued));
+	TRY(db_query_i64(db, sql,
+			 DB_ARGS(db_i64(job->id), db_i64(job->attempt), db_text(error_text(cause)),
+				 db_text(error_kinds[error_kind(cause)]), db_bool(error_is(cause, ERR_PASSING)),
+				 db_double(LONGEST_PAUSE)),
+			 &queued));
 	*will_retry = queued;
 	return announce(db);
 }
 
 struct error *job_release(struct db *db, const struct job *job)
 {
-	TRY(db_exec(db, "UPDATE job SET state = 'queued', lease_until = NULL" STILL_OURS, DB_ARGS(db_i64(job->id), db_i64(job->attempt)), NULL));
+	TRY(db_exec(db, "UPDATE job SET state = 'queued', lease_until = NULL" STILL_OURS,
+		    DB_ARGS(db_i64(job->id), db_i64(job->attempt)), NULL));
 	return announce(db);
 }
 
 struct error *job_retry(struct db *db, int64_t id)
 {
-	static const char sql[] = "UPDATE job SET state = 'queued', faults = 0, deaths = 0, due_at = now(), finished_at = NULL"
-				  " WHERE id = $1 AND state = 'failed'";
+	static const char sql[] =
+		"UPDATE job SET state = 'queued', faults = 0, deaths = 0, due_at = now(), finished_at = NULL"
+		" WHERE id = $1 AND state = 'failed'";
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(id)), &changed));
 	if (changed)
@@ -156,7 +170,8 @@ struct error *job_retry(struct db *db, int64_t id)
 struct error *jobs_prune(struct db *db, double before, bool count_only, uint64_t *count)
 {
 #define OLD_FAILURES "FROM job WHERE state = 'failed' AND finished_at < $1"
-	return db_exec(db, count_only ? "SELECT " OLD_FAILURES : "DELETE " OLD_FAILURES, DB_ARGS(db_time(before)), count);
+	return db_exec(db, count_only ? "SELECT " OLD_FAILURES : "DELETE " OLD_FAILURES, DB_ARGS(db_time(before)),
+		       count);
 }
 
 struct error *queue_listen(struct db *db)
@@ -166,7 +181,8 @@ struct error *queue_listen(struct db *db)
 
 struct error *queue_unfinished(struct db *db, int64_t *count)
 {
-	static const char sql[] = "SELECT count(*) FROM job WHERE state IN ('queued', 'running') AND (attempts > 0 OR due_at <= now())";
+	static const char sql[] =
+		"SELECT count(*) FROM job WHERE state IN ('queued', 'running') AND (attempts > 0 OR due_at <= now())";
 	return db_query_i64(db, sql, DB_NO_ARGS, count);
 }
 
@@ -181,8 +197,10 @@ struct error *jobs_list(struct db *db, const struct jobs_query *query, json_t **
 	size_t index;
 	if (query->state && !text_find(query->state, states, COUNT_OF(states), &index))
 		return error_new(ERR_INPUT, "state: must be queued, running, done or failed");
-	return db_query_objects(db, sql, DB_ARGS(db_id(query->id), db_text(query->state), db_text(query->kind),
-						 db_bool(query->housekeeping || query->id || query->kind), db_id(query->last)), out);
+	return db_query_objects(db, sql,
+				DB_ARGS(db_id(query->id), db_text(query->state), db_text(query->kind),
+					db_bool(query->housekeeping || query->id || query->kind), db_id(query->last)),
+				out);
 }
 
 struct error *job_describe(struct db *db, int64_t id, json_t **out)
@@ -197,10 +215,11 @@ struct error *job_describe(struct db *db, int64_t id, json_t **out)
 
 struct error *queue_health(struct db *db, json_t **out)
 {
-	static const char sql[] = "SELECT count(*) FILTER (WHERE state = 'queued') queued, count(*) FILTER (WHERE state = 'running') running,"
-				  " count(*) FILTER (WHERE state = 'failed') failed,"
-				  " greatest(extract(epoch FROM now() - min(due_at) FILTER (WHERE state = 'queued')), 0)::float8 oldest_queued_seconds"
-				  " FROM job WHERE state <> 'done'";
+	static const char sql[] =
+		"SELECT count(*) FILTER (WHERE state = 'queued') queued, count(*) FILTER (WHERE state = 'running') running,"
+		" count(*) FILTER (WHERE state = 'failed') failed,"
+		" greatest(extract(epoch FROM now() - min(due_at) FILTER (WHERE state = 'queued')), 0)::float8 oldest_queued_seconds"
+		" FROM job WHERE state <> 'done'";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	*out = rows_object(rows, 0);

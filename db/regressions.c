@@ -21,7 +21,8 @@ static struct error *check_word(const char *what, const char *word, const char *
 
 struct error *regressions_list(struct db *db, const struct regression_query *query, json_t **out)
 {
-	/* A run that was made late, to bisect, is dated like the earliest that follows it, to keep its order's place. */
+	/* A run that was made late, to bisect, is dated like the earliest that follows it, to keep its order's place.
+	 */
 	static const char sql[] =
 		"WITH place AS (SELECT machine_id, order_id, max(id) run, max(position) AS position, min(start_time) AS time,"
 		"  min(min(order_time)) OVER (PARTITION BY machine_id ORDER BY max(position) DESC) dated"
@@ -67,12 +68,13 @@ json_t *regressions_group(const json_t *list)
 	AUTO_JSON by_order = json_object();
 	size_t index;
 	json_array_foreach(list, index, change) {
-		AUTO_FREE char *key = xasprintf("%s\n%s", json_get_text(change, "suite"), json_get_text(change, "order"));
+		AUTO_FREE char *key =
+			xasprintf("%s\n%s", json_get_text(change, "suite"), json_get_text(change, "order"));
 		json_t *group = json_object_get(by_order, key);
 		if (!group) {
 			group = json_pack("{sOsOsOsisis[]}", "suite", json_object_get(change, "suite"), "order",
-					  json_object_get(change, "order"), "time", json_object_get(change, "time"), "regressed", 0,
-					  "improved", 0, "changes");
+					  json_object_get(change, "order"), "time", json_object_get(change, "time"),
+					  "regressed", 0, "improved", 0, "changes");
 			json_put(by_order, key, group);
 			json_push(groups, json_incref(group));
 		}

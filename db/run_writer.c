@@ -22,7 +22,9 @@ struct run_writer {
 
 struct error *merge_rule_parse(const char *word, enum merge_rule *out)
 {
-	static const char *const words[] = { [MERGE_REJECT] = "reject", [MERGE_REPLACE] = "replace", [MERGE_APPEND] = "append" };
+	static const char *const words[] = {
+		[MERGE_REJECT] = "reject", [MERGE_REPLACE] = "replace", [MERGE_APPEND] = "append"
+	};
 	size_t index = *out;
 	if (word && !text_find(word, words, COUNT_OF(words), &index))
 		return error_new(ERR_INPUT, "merge: must be reject, replace or append, not '%.100s'", word);
@@ -32,14 +34,18 @@ struct error *merge_rule_parse(const char *word, enum merge_rule *out)
 
 static struct error *check_place(struct run_writer *writer)
 {
-	static const char sql[] = "SELECT max(run.id) FROM run JOIN run_order o ON o.id = order_id WHERE machine_id = $1 AND name = $2";
+	static const char sql[] =
+		"SELECT max(run.id) FROM run JOIN run_order o ON o.id = order_id WHERE machine_id = $1 AND name = $2";
 	const struct run *run = writer->run;
 	int64_t duplicate = 0;
 	TRY(machine_choose(writer->db, writer->suite->id, run, writer->options.select_machine, &writer->machine));
 	if (writer->options.merge == MERGE_REJECT)
-		TRY(db_query_i64(writer->db, sql, DB_ARGS(db_i64(writer->machine.id), db_text(run->order)), &duplicate));
+		TRY(db_query_i64(writer->db, sql, DB_ARGS(db_i64(writer->machine.id), db_text(run->order)),
+				 &duplicate));
 	if (duplicate)
-		return error_new(ERR_CONFLICT, "Duplicate submission for '%s': %s already has the run %" PRId64 " there; merge replace or append accepts it",
+		return error_new(ERR_CONFLICT,
+				 "Duplicate submission for '%s': %s already has the run %" PRId64
+				 " there; merge replace or append accepts it",
 				 run->order, run->machine, duplicate);
 	return NULL;
 }
@@ -54,7 +60,8 @@ static struct error *open_writer(struct db *db, struct run *run, const char *sui
 	return NULL;
 }
 
-struct error *run_writer_begin(struct db *db, struct run *run, const struct run_options *options, struct run_writer **out)
+struct error *run_writer_begin(struct db *db, struct run *run, const struct run_options *options,
+			       struct run_writer **out)
 {
 	SCOPED(run_writer) writer = NULL;
 	TRY(open_writer(db, run, run->suite, &writer));
@@ -62,10 +69,12 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 	run->suite = arena_text(&run->arena, writer->suite->name);
 	TRY(suite_conform(writer->suite, run));
 	if (!run->machine || !*run->machine)
-		return error_new(ERR_INPUT, "machine: the run does not name its machine; give it in the report or with --machine");
+		return error_new(ERR_INPUT,
+				 "machine: the run does not name its machine; give it in the report or with --machine");
 	if (!run->order || !*run->order)
-		return error_new(ERR_INPUT, "order: the run has no revision; give it as the report's %s or with --order",
-				 writer->suite->order_fields.count ? writer->suite->order_fields.items[0] : "order field");
+		return error_new(
+			ERR_INPUT, "order: the run has no revision; give it as the report's %s or with --order",
+			writer->suite->order_fields.count ? writer->suite->order_fields.items[0] : "order field");
 	TRY(check_place(writer));
 	*out = TAKE(writer);
 	return NULL;
@@ -79,8 +88,9 @@ struct error *run_check(struct db *db, struct run *run, const struct run_options
 
 struct error *run_writer_reopen(struct db *db, struct run *run, struct run_writer **out)
 {
-	static const char sql[] = "SELECT suite.name, machine_id, order_id FROM run JOIN machine ON machine.id = machine_id"
-				  " JOIN suite ON suite.id = suite_id WHERE run.id = $1";
+	static const char sql[] =
+		"SELECT suite.name, machine_id, order_id FROM run JOIN machine ON machine.id = machine_id"
+		" JOIN suite ON suite.id = suite_id WHERE run.id = $1";
 	SCOPED(rows) rows = NULL;
 	TRY(lock_for_writing(db));
 	TRY(db_query(db, sql, DB_ARGS(db_i64(run->id)), &rows));
@@ -91,7 +101,8 @@ struct error *run_writer_reopen(struct db *db, struct run *run, struct run_write
 	return NULL;
 }
 
-struct error *run_writer_add_profile(struct run_writer *writer, const char *test, const struct profile *profile, const char *error)
+struct error *run_writer_add_profile(struct run_writer *writer, const char *test, const struct profile *profile,
+				     const char *error)
 {
 	struct test_result *result = run_test(writer->run, test);
 	writer->receipt.profiles += profile != NULL;
@@ -103,7 +114,8 @@ static struct error *find_tests(struct run_writer *writer)
 {
 	static const char find[] = "SELECT (SELECT id FROM test WHERE test.name = given.name AND suite_id = $1)"
 				   " FROM unnest($2) WITH ORDINALITY given(name, n) ORDER BY n";
-	static const char add[] = "INSERT INTO test (suite_id, name) SELECT $1, unnest($2) ORDER BY 2 ON CONFLICT DO NOTHING";
+	static const char add[] =
+		"INSERT INTO test (suite_id, name) SELECT $1, unnest($2) ORDER BY 2 ON CONFLICT DO NOTHING";
 	struct strings names = writer->run->test_names.list;
 	AUTO_DB_ARRAY all = db_array_of_texts(names);
 	for (;;) {
@@ -126,19 +138,23 @@ static struct error *find_tests(struct run_writer *writer)
 
 static struct error *find_order(struct run_writer *writer)
 {
-	static const char add[] = "INSERT INTO run_order (suite_id, name) SELECT $1, $2"
-				  " WHERE NOT EXISTS (SELECT FROM run_order WHERE suite_id = $1 AND name = $2) ON CONFLICT DO NOTHING";
+	static const char add[] =
+		"INSERT INTO run_order (suite_id, name) SELECT $1, $2"
+		" WHERE NOT EXISTS (SELECT FROM run_order WHERE suite_id = $1 AND name = $2) ON CONFLICT DO NOTHING";
 	struct db_args order = DB_ARGS(db_i64(writer->suite->id), db_text(writer->run->order));
 	TRY(db_exec(writer->db, add, order, NULL));
-	return db_query_i64(writer->db, "SELECT id FROM run_order WHERE suite_id = $1 AND name = $2", order, &writer->receipt.order_id);
+	return db_query_i64(writer->db, "SELECT id FROM run_order WHERE suite_id = $1 AND name = $2", order,
+			    &writer->receipt.order_id);
 }
 
 static struct error *insert_run(struct run_writer *writer)
 {
-	static const char drop[] = "WITH gone AS (DELETE FROM run WHERE machine_id = $1 AND order_id = $2 RETURNING id, order_time)"
-				   " SELECT max(id), min(order_time) FROM gone";
-	static const char insert[] = "INSERT INTO run VALUES (coalesce($1, nextval('run_id_seq')), $2, $3, $4, $5, 0, 0, $6, $7,"
-				     " least($6, $8), clock_timestamp(), $9, $10) RETURNING id";
+	static const char drop[] =
+		"WITH gone AS (DELETE FROM run WHERE machine_id = $1 AND order_id = $2 RETURNING id, order_time)"
+		" SELECT max(id), min(order_time) FROM gone";
+	static const char insert[] =
+		"INSERT INTO run VALUES (coalesce($1, nextval('run_id_seq')), $2, $3, $4, $5, 0, 0, $6, $7,"
+		" least($6, $8), clock_timestamp(), $9, $10) RETURNING id";
 	struct run *run = writer->run;
 	struct run_receipt *receipt = &writer->receipt;
 	run->start_time = run->start_time ?: run->end_time ?: clock_now();
@@ -151,16 +167,18 @@ static struct error *insert_run(struct run_writer *writer)
 	int64_t old_id = gone ? rows_i64(gone, 0, 0) : 0;
 	receipt->replaced = old_id;
 	return db_query_i64(writer->db, insert,
-			    DB_ARGS(db_id(old_id), db_i64(receipt->machine_id), db_i64(receipt->order_id), db_i64(position),
-				    db_i64((int64_t)run->tests.count), db_time(run->start_time), db_time(run->end_time),
-				    db_time(gone ? rows_double(gone, 0, 1) : 0), db_json(run->fields), db_json(writer->machine.fields)),
+			    DB_ARGS(db_id(old_id), db_i64(receipt->machine_id), db_i64(receipt->order_id),
+				    db_i64(position), db_i64((int64_t)run->tests.count), db_time(run->start_time),
+				    db_time(run->end_time), db_time(gone ? rows_double(gone, 0, 1) : 0),
+				    db_json(run->fields), db_json(writer->machine.fields)),
 			    &receipt->run_id);
 }
 
 static int compare_measurements(const void *left, const void *right, void *positions)
 {
 	const struct measurement *a = left, *b = right;
-	return COMPARE(((int16_t *)positions)[a->metric], ((int16_t *)positions)[b->metric]) ?: COMPARE(a->sample, b->sample);
+	return COMPARE(((int16_t *)positions)[a->metric], ((int16_t *)positions)[b->metric])
+		       ?: COMPARE(a->sample, b->sample);
 }
 
 static struct error *insert_results(struct run_writer *writer)
@@ -179,7 +197,8 @@ static struct error *insert_results(struct run_writer *writer)
 		AUTO_DB_ARRAY hashes = { .type = DB_TEXT };
 		bool has_hash = false;
 		if (test->measurements.count)
-			qsort_r(test->measurements.items, test->measurements.count, sizeof(struct measurement), compare_measurements, positions.items);
+			qsort_r(test->measurements.items, test->measurements.count, sizeof(struct measurement),
+				compare_measurements, positions.items);
 		vector_for_each(value, &test->measurements) {
 			db_array_add(&metrics, db_i16(positions.items[value->metric]));
 			db_array_add(&samples, db_i32((int32_t)value->sample));
@@ -189,8 +208,10 @@ static struct error *insert_results(struct run_writer *writer)
 		}
 		if (!has_hash)
 			db_array_reset(&hashes);
-		db_copy_row(&rows, DB_ARGS(db_i64(writer->receipt.run_id), db_i32((int32_t)writer->test_ids.items[test - run->tests.items]),
-					   db_array(&metrics), db_array(&samples), db_array(&numbers), db_array(&hashes)));
+		db_copy_row(&rows,
+			    DB_ARGS(db_i64(writer->receipt.run_id),
+				    db_i32((int32_t)writer->test_ids.items[test - run->tests.items]),
+				    db_array(&metrics), db_array(&samples), db_array(&numbers), db_array(&hashes)));
 	}
 	return rows.size ? db_copy(writer->db, "COPY result FROM STDIN (FORMAT binary)", &rows) : NULL;
 }

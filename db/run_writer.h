@@ -39,8 +39,10 @@ struct run_writer;
  */
 MUST_USE struct error *run_writer_begin(struct db *db, struct run *run, const struct run_options *options,
 					struct run_writer **out);
-/* Once for a test, which is added to the run if it is new: its profile, which may be freed at once, or why it has none. */
-MUST_USE struct error *run_writer_add_profile(struct run_writer *writer, const char *test, const struct profile *profile, const char *error);
+/* Once for a test, which is added to the run if it is new: its profile, which may be freed at once, or why it has none.
+ */
+MUST_USE struct error *run_writer_add_profile(struct run_writer *writer, const char *test,
+					      const struct profile *profile, const char *error);
 /* Writes the rest, sets run->id and queues the analysis. May still find a conflict. `receipt` may be NULL. */
 MUST_USE struct error *run_writer_finish(struct run_writer *writer, struct run_receipt *receipt);
 void run_writer_free(struct run_writer *writer);

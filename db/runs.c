@@ -26,9 +26,12 @@ static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(name)), &rows));
 	if (!rows_count(rows))
-		return error_new(ERR_NOT_FOUND, "there is no run %s: a run is an id or MACHINE@ORDER, as `perfledger runs` lists them", name);
+		return error_new(ERR_NOT_FOUND,
+				 "there is no run %s: a run is an id or MACHINE@ORDER, as `perfledger runs` lists them",
+				 name);
 	if (rows_count(rows) > 1 && rows_i64(rows, 0, 1) == rows_i64(rows, 1, 1))
-		return error_new(ERR_INPUT, "%s fits the runs %" PRId64 " and %" PRId64 ": use an id", name, rows_i64(rows, 0, 0), rows_i64(rows, 1, 0));
+		return error_new(ERR_INPUT, "%s fits the runs %" PRId64 " and %" PRId64 ": use an id", name,
+				 rows_i64(rows, 0, 0), rows_i64(rows, 1, 0));
 	*id = rows_i64(rows, 0, 0);
 	return NULL;
 }
@@ -55,19 +58,23 @@ struct error *runs_list(struct db *db, const struct runs_query *query, json_t **
 		"  ORDER BY position DESC, run.id DESC LIMIT $6) r"
 		" WHERE ($2 IS NULL OR m.id = $2) AND ($3 IS NULL OR s.name = $3) AND ($4 IS NULL OR m.name = $4)"
 		" ORDER BY s.name, m.name, m.id, position, r.id";
-	return db_query_objects(db, sql, DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite),
-						 db_text(query->machine), db_text(query->order), db_id(query->last)), out);
+	return db_query_objects(db, sql,
+				DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite),
+					db_text(query->machine), db_text(query->order), db_id(query->last)),
+				out);
 }
 
 static struct error *load_results(struct db *db, const char *test, struct run *run)
 {
-	static const char sql[] = "SELECT name, metrics, samples, numbers, hashes FROM result JOIN test ON test.id = test_id"
-				  " WHERE run_id = $1 AND ($2 IS NULL OR name = $2) ORDER BY name";
+	static const char sql[] =
+		"SELECT name, metrics, samples, numbers, hashes FROM result JOIN test ON test.id = test_id"
+		" WHERE run_id = $1 AND ($2 IS NULL OR name = $2) ORDER BY name";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(run->id), db_text(test)), &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		struct test_result *result = run_test(run, rows_text(rows, i, 0));
-		struct items samples = rows_items(rows, i, 2), numbers = rows_items(rows, i, 3), hashes = rows_items(rows, i, 4);
+		struct items samples = rows_items(rows, i, 2), numbers = rows_items(rows, i, 3),
+			     hashes = rows_items(rows, i, 4);
 		for (struct items metrics = rows_items(rows, i, 1); metrics.left;) {
 			struct measurement *value = vector_add(&result->measurements);
 			struct bytes hash = items_bytes(&hashes);
@@ -82,9 +89,10 @@ static struct error *load_results(struct db *db, const char *test, struct run *r
 
 struct error *run_load_test(struct db *db, int64_t id, const char *test, struct run **out)
 {
-	static const char sql[] = "SELECT s.name, m.name, o.name, start_time, end_time, run.fields, machine_fields FROM run"
-				  " JOIN machine m ON m.id = machine_id JOIN (SELECT id, name FROM suite) s ON s.id = m.suite_id"
-				  " JOIN run_order o ON o.id = order_id WHERE run.id = $1";
+	static const char sql[] =
+		"SELECT s.name, m.name, o.name, start_time, end_time, run.fields, machine_fields FROM run"
+		" JOIN machine m ON m.id = machine_id JOIN (SELECT id, name FROM suite) s ON s.id = m.suite_id"
+		" JOIN run_order o ON o.id = order_id WHERE run.id = $1";
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) rows = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));

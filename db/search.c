@@ -6,12 +6,13 @@
 #define SPACES " \t\r\n"
 
 /* The first event's totals of the symbols in the CTE `wanted`, within the runs in the CTE `chosen`. */
-#define HOT_PLACES                                                                                              \
-	" FROM chosen JOIN profile ON profile.run_id = chosen.id,"                                              \
-	" LATERAL (SELECT * FROM symbol_total WHERE profile_id = profile.id AND event = 0 OFFSET 0) total"      \
-	" JOIN wanted ON wanted.id = total.symbol_id,"                                                          \
+#define HOT_PLACES                                                                                         \
+	" FROM chosen JOIN profile ON profile.run_id = chosen.id,"                                         \
+	" LATERAL (SELECT * FROM symbol_total WHERE profile_id = profile.id AND event = 0 OFFSET 0) total" \
+	" JOIN wanted ON wanted.id = total.symbol_id,"                                                     \
 	" LATERAL (SELECT * FROM profile_event WHERE profile_id = profile.id AND position = 0 OFFSET 0) whole"
-#define SHARE "coalesce(total.period / nullif(whole.period, 0), total.samples::numeric / nullif(whole.samples, 0))::float8"
+#define SHARE \
+	"coalesce(total.period / nullif(whole.period, 0), total.samples::numeric / nullif(whole.samples, 0))::float8"
 
 static const struct {
 	const char *key, *sql;
@@ -20,16 +21,18 @@ static const struct {
 		   " WHERE test.name ILIKE ALL ($1) ORDER BY length(test.name), test.name LIMIT $2" },
 	{ "machines", "SELECT DISTINCT suite.name suite, machine.name FROM machine JOIN suite ON suite.id = suite_id"
 		      " WHERE machine.name ILIKE ALL ($1) ORDER BY machine.name, suite LIMIT $2" },
-	{ "revisions", "SELECT suite.name suite, run_order.name \"order\", machine.name machine, run.id run, start_time AS time"
-		       " FROM run_order JOIN run ON order_id = run_order.id JOIN machine ON machine.id = machine_id"
-		       " JOIN suite ON suite.id = machine.suite_id WHERE run_order.name ILIKE ALL ($1)"
-		       " ORDER BY length(run_order.name), start_time DESC, machine.name LIMIT $2" },
+	{ "revisions",
+	  "SELECT suite.name suite, run_order.name \"order\", machine.name machine, run.id run, start_time AS time"
+	  " FROM run_order JOIN run ON order_id = run_order.id JOIN machine ON machine.id = machine_id"
+	  " JOIN suite ON suite.id = machine.suite_id WHERE run_order.name ILIKE ALL ($1)"
+	  " ORDER BY length(run_order.name), start_time DESC, machine.name LIMIT $2" },
 	{ "functions",
 	  "WITH wanted AS MATERIALIZED (SELECT * FROM symbol WHERE name ILIKE ALL ($1)),"
 	  " chosen AS MATERIALIZED (SELECT latest.id, machine.name machine FROM machine, LATERAL (SELECT id FROM run"
 	  "  WHERE machine_id = machine.id AND profiles > 0 ORDER BY position DESC, id DESC LIMIT 1) latest"
 	  "  WHERE EXISTS (SELECT FROM wanted)),"
-	  " hot AS MATERIALIZED (SELECT wanted.name, path_id, machine, run_id, test_id, " SHARE " AS share" HOT_PLACES "),"
+	  " hot AS MATERIALIZED (SELECT wanted.name, path_id, machine, run_id, test_id, " SHARE " AS share" HOT_PLACES
+	  "),"
 	  " best AS (SELECT DISTINCT ON (name) * FROM hot ORDER BY name, share DESC NULLS LAST, run_id DESC)"
 	  " SELECT name, (SELECT path FROM binary_path WHERE id = path_id) \"binary\", machine, run_id run,"
 	  "  (SELECT name FROM test WHERE id = test_id) test, share, tests"

@@ -90,8 +90,8 @@ struct error *suite_conform(const struct suite *suite, struct run *run)
 	vector_for_each(test, &run->tests) {
 		vector_for_each(value, &test->measurements) {
 			if (!metrics.items[value->metric])
-				return error_new(ERR_INPUT, "test %s: the suite %s has no metric %s", test->name, suite->name,
-						 run->metric_names.list.items[value->metric]);
+				return error_new(ERR_INPUT, "test %s: the suite %s has no metric %s", test->name,
+						 suite->name, run->metric_names.list.items[value->metric]);
 			TRY(error_wrap(conform_value(metrics.items[value->metric], run, value), "test %s", test->name));
 		}
 	}

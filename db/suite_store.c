@@ -14,23 +14,29 @@ static void read_strings(struct items items, struct arena *arena, struct strings
 
 struct error *suite_load(struct db *db, const char *name, struct suite **out)
 {
-	static const char sql[] = "SELECT id, order_fields, run_fields, machine_fields, metric.name, type, display_name, unit,"
-				  " unit_abbrev, bigger_is_better, ignore_same_hash"
-				  " FROM suite LEFT JOIN metric ON suite_id = id WHERE suite.name = $1 ORDER BY position";
+	static const char sql[] =
+		"SELECT id, order_fields, run_fields, machine_fields, metric.name, type, display_name, unit,"
+		" unit_abbrev, bigger_is_better, ignore_same_hash"
+		" FROM suite LEFT JOIN metric ON suite_id = id WHERE suite.name = $1 ORDER BY position";
 	SCOPED(suite) suite = suite_new(name ?: DEFAULT_SUITE);
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(suite->name)), &rows));
 	if (!rows_count(rows))
-		return error_new(ERR_NOT_FOUND, "there is no suite %s: add its schema with `perfledger suite add`", suite->name);
+		return error_new(ERR_NOT_FOUND, "there is no suite %s: add its schema with `perfledger suite add`",
+				 suite->name);
 	struct arena *arena = &suite->arena;
 	suite->id = rows_i64(rows, 0, 0);
 	read_strings(rows_items(rows, 0, 1), arena, &suite->order_fields);
 	read_strings(rows_items(rows, 0, 2), arena, &suite->run_fields);
 	read_strings(rows_items(rows, 0, 3), arena, &suite->machine_fields);
 	for (size_t i = 0; i < rows_count(rows) && !rows_is_null(rows, i, 4); i++) {
-		struct suite_metric metric = { arena_text(arena, rows_text(rows, i, 4)), METRIC_REAL,
-					       arena_text(arena, rows_text(rows, i, 6)), arena_text(arena, rows_text(rows, i, 7)),
-					       arena_text(arena, rows_text(rows, i, 8)), rows_bool(rows, i, 9), rows_bool(rows, i, 10) };
+		struct suite_metric metric = { arena_text(arena, rows_text(rows, i, 4)),
+					       METRIC_REAL,
+					       arena_text(arena, rows_text(rows, i, 6)),
+					       arena_text(arena, rows_text(rows, i, 7)),
+					       arena_text(arena, rows_text(rows, i, 8)),
+					       rows_bool(rows, i, 9),
+					       rows_bool(rows, i, 10) };
 		metric_type_parse(rows_text(rows, i, 5), &metric.type);
 		vector_push(&suite->metrics, metric);
 	}
@@ -45,9 +51,11 @@ static struct error *save_metric(struct db *db, int64_t suite_id, const struct s
 		" ON CONFLICT (suite_id, name) DO UPDATE SET (display_name, unit, unit_abbrev, bigger_is_better, ignore_same_hash)"
 		" = ($4, $5, $6, $7, $8) WHERE metric.type = $3";
 	uint64_t changed;
-	TRY(db_exec(db, sql, DB_ARGS(db_i64(suite_id), db_text(metric->name), db_text(metric_type_name(metric->type)),
-				     db_text(metric->display_name), db_text(metric->unit), db_text(metric->unit_abbrev),
-				     db_bool(metric->bigger_is_better), db_bool(metric->ignore_same_hash)), &changed));
+	TRY(db_exec(db, sql,
+		    DB_ARGS(db_i64(suite_id), db_text(metric->name), db_text(metric_type_name(metric->type)),
+			    db_text(metric->display_name), db_text(metric->unit), db_text(metric->unit_abbrev),
+			    db_bool(metric->bigger_is_better), db_bool(metric->ignore_same_hash)),
+		    &changed));
 	return changed ? NULL : error_new(ERR_CONFLICT, "the type of the metric %s cannot change", metric->name);
 }
 
@@ -65,7 +73,8 @@ struct error *suite_save(struct db *db, const struct suite *suite, bool *created
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) rows = NULL;
 	TRY(db_begin(db, &transaction));
-	TRY(db_query(db, sql, DB_ARGS(db_text(suite->name), db_array(&order), db_array(&run), db_array(&machine)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_text(suite->name), db_array(&order), db_array(&run), db_array(&machine)),
+		     &rows));
 	if (!rows_count(rows))
 		return error_new(ERR_CONFLICT, "the order fields of the suite %s cannot change", suite->name);
 	vector_for_each(metric, &suite->metrics)

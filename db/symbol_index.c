@@ -10,11 +10,13 @@ struct error *symbol_index_add(struct db *db, struct symbol_files files, bool up
 	static const char sql[] =
 		"INSERT INTO symbol_file (build_id, hash, has_code, has_symbols, uploaded)"
 		" SELECT DISTINCT padded, decode(hex, 'hex'), code, symbols, $5"
-		" FROM unnest($1, $2, $3, $4) AS file(id, hex, code, symbols), " PADDED("file.id") " AS padded"
-		" WHERE (SELECT count(*) FROM symbol_file WHERE build_id = padded) < 32"
-		" ORDER BY 1, 2 ON CONFLICT DO NOTHING";
-	static const char mark[] = "UPDATE symbol_file SET uploaded = true, added_at = now()"
-				   " WHERE hash IN (SELECT decode(hex, 'hex') FROM unnest($1) AS hex) AND added_at < now()";
+		" FROM unnest($1, $2, $3, $4) AS file(id, hex, code, symbols), " PADDED(
+			"file.id") " AS padded"
+				   " WHERE (SELECT count(*) FROM symbol_file WHERE build_id = padded) < 32"
+				   " ORDER BY 1, 2 ON CONFLICT DO NOTHING";
+	static const char mark[] =
+		"UPDATE symbol_file SET uploaded = true, added_at = now()"
+		" WHERE hash IN (SELECT decode(hex, 'hex') FROM unnest($1) AS hex) AND added_at < now()";
 	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
 	AUTO_DB_ARRAY hashes = { .type = DB_TEXT };
 	AUTO_DB_ARRAY code = { .type = DB_BOOL };
@@ -41,7 +43,8 @@ static struct build_id_text build_id_text_of(const char *hex)
 struct error *symbol_index_extent(struct db *db, bool *has_files, bool *has_uploads)
 {
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, "SELECT EXISTS (SELECT FROM symbol_file), EXISTS (SELECT FROM symbol_file WHERE uploaded)", DB_NO_ARGS, &rows));
+	TRY(db_query(db, "SELECT EXISTS (SELECT FROM symbol_file), EXISTS (SELECT FROM symbol_file WHERE uploaded)",
+		     DB_NO_ARGS, &rows));
 	*has_files = rows_bool(rows, 0, 0);
 	*has_uploads = rows_bool(rows, 0, 1);
 	return NULL;
@@ -66,12 +69,12 @@ struct error *symbol_index_find(struct db *db, const char *build_id, struct symb
 struct error *symbol_wants_set(struct db *db, int64_t run, struct symbol_wants wants)
 {
 	/* A want that stays keeps its date, or asking debuginfod and resolving again could feed each other. */
-	static const char sql[] =
-		"WITH now_wanted AS (SELECT " PADDED("id") " AS padded, min(id) AS id, bool_or(whole) AS whole"
-		"  FROM unnest($2, $3) AS want(id, whole) GROUP BY 1),"
-		" met AS (DELETE FROM symbol_want WHERE run_id = $1 AND build_id NOT IN (SELECT padded FROM now_wanted))"
-		" INSERT INTO symbol_want (run_id, build_id, recorded, binary_too) SELECT $1, * FROM now_wanted"
-		" ON CONFLICT (run_id, build_id) DO UPDATE SET binary_too = excluded.binary_too";
+	static const char sql[] = "WITH now_wanted AS (SELECT " PADDED(
+		"id") " AS padded, min(id) AS id, bool_or(whole) AS whole"
+		      "  FROM unnest($2, $3) AS want(id, whole) GROUP BY 1),"
+		      " met AS (DELETE FROM symbol_want WHERE run_id = $1 AND build_id NOT IN (SELECT padded FROM now_wanted))"
+		      " INSERT INTO symbol_want (run_id, build_id, recorded, binary_too) SELECT $1, * FROM now_wanted"
+		      " ON CONFLICT (run_id, build_id) DO UPDATE SET binary_too = excluded.binary_too";
 	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
 	AUTO_DB_ARRAY whole = { .type = DB_BOOL };
 	vector_for_each(want, &wants) {
@@ -85,11 +88,11 @@ struct error *symbol_wants_met(struct db *db, struct strings build_ids, struct i
 {
 	static const char sql[] =
 		"SELECT DISTINCT want.run_id FROM unnest($1) AS given"
-		" JOIN symbol_file file ON file.build_id = " PADDED("given")
-		" JOIN symbol_want want ON want.build_id = file.build_id"
-		" WHERE (file.has_symbols OR want.binary_too)"
-		" AND NOT EXISTS (SELECT FROM run_artifact WHERE run_id = want.run_id AND hash = file.hash)"
-		" ORDER BY 1 DESC";
+		" JOIN symbol_file file ON file.build_id = " PADDED(
+			"given") " JOIN symbol_want want ON want.build_id = file.build_id"
+				 " WHERE (file.has_symbols OR want.binary_too)"
+				 " AND NOT EXISTS (SELECT FROM run_artifact WHERE run_id = want.run_id AND hash = file.hash)"
+				 " ORDER BY 1 DESC";
 	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
 	vector_for_each(id, &build_ids)
 		db_array_add(&ids, db_text(*id));
@@ -115,6 +118,7 @@ struct error *symbol_wants_claim(struct db *db, struct symbol_wants *out)
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++)
-		vector_push(out, (struct symbol_want){ build_id_text_of(rows_text(rows, i, 0)), rows_bool(rows, i, 1) });
+		vector_push(out,
+			    (struct symbol_want){ build_id_text_of(rows_text(rows, i, 0)), rows_bool(rows, i, 1) });
 	return NULL;
 }

@@ -13,7 +13,8 @@ size_t timeline_find(const struct timeline *timeline, int64_t order_id)
 
 static struct error *load_places(struct db *db, struct timeline *timeline)
 {
-	static const char sql[] = "SELECT id, order_id, profiles FROM run WHERE machine_id = $1 ORDER BY position, order_id, id";
+	static const char sql[] =
+		"SELECT id, order_id, profiles FROM run WHERE machine_id = $1 ORDER BY position, order_id, id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(timeline->machine_id)), &rows));
 	for (size_t row = 0; row < rows_count(rows); row++) {
@@ -61,9 +62,11 @@ static struct stored_step read_step(const struct timeline *timeline, const struc
 
 struct error *timeline_load(struct db *db, int64_t machine_id, struct timeline **out)
 {
-	static const char suite_sql[] = "SELECT suite.name FROM machine JOIN suite ON suite.id = suite_id WHERE machine.id = $1";
-	static const char steps_sql[] = "SELECT id, test_id, metric, order_id, previous_order_id, fixed_order_id, before, after,"
-					" verdict = 'regressed', status, same_binary FROM step WHERE machine_id = $1";
+	static const char suite_sql[] =
+		"SELECT suite.name FROM machine JOIN suite ON suite.id = suite_id WHERE machine.id = $1";
+	static const char steps_sql[] =
+		"SELECT id, test_id, metric, order_id, previous_order_id, fixed_order_id, before, after,"
+		" verdict = 'regressed', status, same_binary FROM step WHERE machine_id = $1";
 	SCOPED(rows) suite = NULL;
 	TRY(db_query(db, suite_sql, DB_ARGS(db_i64(machine_id)), &suite));
 	*out = NULL;
@@ -128,12 +131,16 @@ static json_t *step_as_row(const struct timeline *timeline, const struct stored_
 	json_put(row, "before", json_number(step->before));
 	json_put(row, "after", json_number(step->after));
 	json_put(row, "verdict", json_text(verdict_name(step->verdict)));
-	json_put(row, "status", json_text(stored->withdrawn ? "withdrawn" : step->confirmed ? "confirmed" : "provisional"));
+	json_put(row, "status",
+		 json_text(stored->withdrawn ? "withdrawn"
+			   : step->confirmed ? "confirmed"
+					     : "provisional"));
 	json_put(row, "same_binary", json_boolean(step->same_binary));
 	return row;
 }
 
-/* Tests and orders may be deleted meanwhile, which queues another analysis. Looking them up again keeps this one going. */
+/* Tests and orders may be deleted meanwhile, which queues another analysis. Looking them up again keeps this one going.
+ */
 #define ORDER_IF_LEFT(column) "(SELECT id FROM run_order WHERE id = fresh." column " FOR KEY SHARE)"
 
 struct error *timeline_save(struct db *db, struct timeline *timeline)
@@ -141,15 +148,15 @@ struct error *timeline_save(struct db *db, struct timeline *timeline)
 	static const char upsert[] =
 		"INSERT INTO step (id, machine_id, test_id, metric, order_id, previous_order_id, fixed_order_id,"
 		"  before, after, verdict, status, same_binary, confirmed_at)"
-		" SELECT id, $1, test_id, metric, " ORDER_IF_LEFT("order_id") ", " ORDER_IF_LEFT("previous_order_id") ", "
-		ORDER_IF_LEFT("fixed_order_id") ", before, after, verdict, status, same_binary,"
-		"  CASE WHEN status = 'confirmed' THEN now() END"
-		" FROM json_populate_recordset(NULL::step, $2) fresh"
-		" WHERE EXISTS (SELECT FROM test WHERE id = fresh.test_id FOR KEY SHARE)"
-		" ON CONFLICT (id) DO UPDATE SET order_id = excluded.order_id, previous_order_id = excluded.previous_order_id,"
-		"  fixed_order_id = excluded.fixed_order_id, before = excluded.before, after = excluded.after,"
-		"  status = excluded.status, same_binary = excluded.same_binary,"
-		"  confirmed_at = coalesce(step.confirmed_at, excluded.confirmed_at)";
+		" SELECT id, $1, test_id, metric, " ORDER_IF_LEFT("order_id") ", " ORDER_IF_LEFT("previous_order_id") ", " ORDER_IF_LEFT(
+			"fixed_order_id") ", before, after, verdict, status, same_binary,"
+					  "  CASE WHEN status = 'confirmed' THEN now() END"
+					  " FROM json_populate_recordset(NULL::step, $2) fresh"
+					  " WHERE EXISTS (SELECT FROM test WHERE id = fresh.test_id FOR KEY SHARE)"
+					  " ON CONFLICT (id) DO UPDATE SET order_id = excluded.order_id, previous_order_id = excluded.previous_order_id,"
+					  "  fixed_order_id = excluded.fixed_order_id, before = excluded.before, after = excluded.after,"
+					  "  status = excluded.status, same_binary = excluded.same_binary,"
+					  "  confirmed_at = coalesce(step.confirmed_at, excluded.confirmed_at)";
 	static const char sweep[] = "DELETE FROM step WHERE machine_id = $1 AND status = 'withdrawn'"
 				    " AND (order_id IS NULL OR (triage = 'new' AND bug IS NULL))";
 	TRY(number_new_steps(db, timeline));

@@ -50,15 +50,17 @@ static json_t *describe(const struct grid *grid, const struct rows *runs)
 		json_push(points, json_pack("{sI so so}", "run", (json_int_t)rows_i64(runs, column, 0), "order",
 					    json_text(rows_text(runs, column, 1)), "index", json_number(index)));
 	}
-	return json_pack("{so so}", "metric", json_text(measured ? grid->measures->list.items[measure].name : NULL), "points", points);
+	return json_pack("{so so}", "metric", json_text(measured ? grid->measures->list.items[measure].name : NULL),
+			 "points", points);
 }
 
 struct error *trend_of_machine(struct db *db, int64_t machine_id, int64_t last, json_t **out)
 {
-	static const char sql[] = "SELECT recent.id, run_order.name, suite.name FROM"
-				  " (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $2) recent"
-				  " JOIN run_order ON run_order.id = order_id JOIN suite ON suite.id = suite_id"
-				  " ORDER BY position, recent.id";
+	static const char sql[] =
+		"SELECT recent.id, run_order.name, suite.name FROM"
+		" (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $2) recent"
+		" JOIN run_order ON run_order.id = order_id JOIN suite ON suite.id = suite_id"
+		" ORDER BY position, recent.id";
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) runs = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));

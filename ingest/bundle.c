@@ -45,15 +45,18 @@ static struct error *add_blob(struct archive *tar, const struct blob *blob)
 	return blob_check_unchanged(blob);
 }
 
-static struct error *write_entries(struct archive *tar, const struct intake *intake, struct hashes wanted, const char *path)
+static struct error *write_entries(struct archive *tar, const struct intake *intake, struct hashes wanted,
+				   const char *path)
 {
 	AUTO_JSON manifest = manifest_json(intake->manifest);
 	AUTO_BUFFER text = { 0 };
 	AUTO_NAMES lacking = { 0 };
 	AUTO_NAMES sent = { 0 };
 	json_write(manifest, &text);
-	if (archive_write_add_filter_zstd(tar) != ARCHIVE_OK || archive_write_set_format_pax_restricted(tar) != ARCHIVE_OK ||
-	    archive_write_set_filter_option(tar, "zstd", "compression-level", "1") != ARCHIVE_OK || archive_write_open_filename(tar, path) != ARCHIVE_OK)
+	if (archive_write_add_filter_zstd(tar) != ARCHIVE_OK ||
+	    archive_write_set_format_pax_restricted(tar) != ARCHIVE_OK ||
+	    archive_write_set_filter_option(tar, "zstd", "compression-level", "1") != ARCHIVE_OK ||
+	    archive_write_open_filename(tar, path) != ARCHIVE_OK)
 		return write_failure(tar);
 	TRY(begin_entry(tar, MANIFEST_NAME, text.size));
 	if (archive_write_data(tar, text.data, text.size) < 0)
@@ -105,7 +108,8 @@ struct error *bundle_open(const struct store *store, struct db *db, const char *
 	TRY(intake_prepare_blobs(intake, intake->blobs, true));
 	for (size_t i = 0; i < intake->blobs.count; i++)
 		if (!text_ends_with(intake->paths.list.items[i], intake->blobs.items[i].hash.text))
-			return error_new(ERR_INPUT, "files/%s: the content does not have that hash", path_name(intake->paths.list.items[i]));
+			return error_new(ERR_INPUT, "files/%s: the content does not have that hash",
+					 path_name(intake->paths.list.items[i]));
 	*out = TAKE(intake);
 	return NULL;
 }

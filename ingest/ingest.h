@@ -55,7 +55,8 @@ struct pull {
 };
 
 /* Queues the job. ERR_DENIED unless every URL is allowed; ERR_INPUT for a malformed URL or label. */
-MUST_USE struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull, int64_t *job_id);
+MUST_USE struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull,
+					 int64_t *job_id);
 
 /* The handlers of the two kinds of job. */
 MUST_USE struct error *ingest_run_job(const struct ingester *ingester, struct db *db, struct job *job);

@@ -1,7 +1,5 @@
 #include "ingest/intake.h"
 
-
-
 #include "base/file.h"
 #include "base/http_client.h"
 #include "base/log.h"
@@ -87,7 +85,11 @@ struct error *intake_add_urls(struct intake *intake, struct strings urls, const 
 	for (size_t i = 0; i < urls.count; i++) {
 		AUTO_FREE char *path = download_path(folder, urls.items[i], i + 1);
 		AUTO_ANSWER answer = { 0 };
-		struct http_call call = { .url = urls.items[i], .save_path = path, .limit = MOST_ARCHIVE_BYTES, .follow = true, .allowed = allowed };
+		struct http_call call = { .url = urls.items[i],
+					  .save_path = path,
+					  .limit = MOST_ARCHIVE_BYTES,
+					  .follow = true,
+					  .allowed = allowed };
 		TRY(http_send_patiently(client, &call, tries, &answer));
 		if (urls.count == 1)
 			return intake_add_path(intake, path);
@@ -115,7 +117,8 @@ struct error *intake_fetch(struct intake *intake, bool only_reports)
 	AUTO_NAMES hashes = { 0 };
 	AUTO_BLOBS blobs = { 0 };
 	vector_for_each(file, &manifest->files)
-		if (role_has_content(file->role) && (!only_reports || file->role == ROLE_REPORT) && names_add(&hashes, file->hash.text) == blobs.count)
+		if (role_has_content(file->role) && (!only_reports || file->role == ROLE_REPORT) &&
+		    names_add(&hashes, file->hash.text) == blobs.count)
 			vector_push(&blobs, { file->hash });
 	TRY(store_fetch(intake->store, intake->scratch, blobs));
 
@@ -124,7 +127,9 @@ struct error *intake_fetch(struct intake *intake, bool only_reports)
 		size_t number;
 		if (names_find(&hashes, file->hash.text, &number)) {
 			if (!blobs.items[number].path)
-				return error_new(ERR_SYSTEM, "%s is not in the store: do all workers use the same --store?", file->name);
+				return error_new(ERR_SYSTEM,
+						 "%s is not in the store: do all workers use the same --store?",
+						 file->name);
 			file->path = arena_text(&manifest->arena, blobs.items[number].path);
 			number = intake_blob(intake, file->path);
 			intake->blobs.items[number].hash = file->hash;
@@ -143,7 +148,8 @@ struct error *intake_read(struct intake *intake)
 	if (intake->needs_tests)
 		scan_assign_tests(intake->reading->report, intake->manifest);
 	if (!manifest_count(intake->manifest, ROLE_REPORT) && !manifest_has_recordings(intake->manifest))
-		return error_new(ERR_INPUT, "it holds no report, lit results or recording (*.perf_data, *.perf.data or *.data)");
+		return error_new(ERR_INPUT,
+				 "it holds no report, lit results or recording (*.perf_data, *.perf.data or *.data)");
 	return NULL;
 }
 
@@ -168,7 +174,6 @@ struct preparing {
 	const struct intake *intake;
 	struct blobs blobs;
 	bool likely_new;
-
 };
 
 static struct error *prepare_blob(void *context, size_t index)
@@ -197,7 +202,8 @@ struct error *intake_hash(struct intake *intake)
 	TRY(intake_prepare_blobs(intake, intake->blobs, false));
 	vector_for_each(file, &intake->manifest->files) {
 		size_t number;
-		if (role_has_content(file->role) && !*file->hash.text && names_find(&intake->paths, file->path, &number))
+		if (role_has_content(file->role) && !*file->hash.text &&
+		    names_find(&intake->paths, file->path, &number))
 			file->hash = intake->blobs.items[number].hash;
 	}
 	return NULL;

@@ -25,14 +25,16 @@ struct intake {
 };
 
 /* Takes over the manifest, even on failure. */
-MUST_USE struct error *intake_new(const struct store *store, struct db *db, struct manifest *manifest, struct intake **out);
+MUST_USE struct error *intake_new(const struct store *store, struct db *db, struct manifest *manifest,
+				  struct intake **out);
 void intake_free(struct intake *intake);
 DEFINE_DROP(intake, intake_free)
 
 /* Adds a folder, an archive, a report or a recording. */
 MUST_USE struct error *intake_add_path(struct intake *intake, const char *path);
 /* Downloads the URLs as the files of one run. With `allowed`, they and their redirects must be under those prefixes. */
-MUST_USE struct error *intake_add_urls(struct intake *intake, struct strings urls, const struct strings *allowed, unsigned tries);
+MUST_USE struct error *intake_add_urls(struct intake *intake, struct strings urls, const struct strings *allowed,
+				       unsigned tries);
 /* Gives the files of a stored manifest their paths: all, or only the reports. */
 MUST_USE struct error *intake_fetch(struct intake *intake, bool only_reports);
 

@@ -120,7 +120,8 @@ static struct error *write_run(struct intake *intake, struct landing *landing, s
 	}
 	TRY(side_work_finish(&storing, run_writer_finish(landing->writer, receipt)));
 	if (landing->warning_count > MOST_WARNINGS)
-		json_push(landing->warnings, json_sprintf("and %zu more: `show` has them all", landing->warning_count - MOST_WARNINGS));
+		json_push(landing->warnings,
+			  json_sprintf("and %zu more: `show` has them all", landing->warning_count - MOST_WARNINGS));
 	return has_recordings ? ingest_keep_sources(intake, receipt->run_id) ?: queue_repairs(intake) : NULL;
 }
 
@@ -133,15 +134,18 @@ struct error *ingest_land(struct intake *intake, const struct job *job, struct i
 	TRY(db_begin(intake->db, &transaction));
 	TRY(artifacts_hold(intake->db));
 	TRY(write_run(intake, &landing, &receipt));
-	AUTO_INGESTED stored = { receipt.run_id, TAKE(intake->reading->report->run), receipt.profiles, receipt.added_machine,
-				 !receipt.replaced, (unsigned)receipt.added_tests, TAKE(landing.warnings) };
+	AUTO_INGESTED stored = { receipt.run_id,	TAKE(intake->reading->report->run),
+				 receipt.profiles,	receipt.added_machine,
+				 !receipt.replaced,	(unsigned)receipt.added_tests,
+				 TAKE(landing.warnings) };
 	if (job) {
 		AUTO_JSON result = ingested_json(&stored);
 		TRY(job_finish(intake->db, job, receipt.run_id, result));
 		TRY(artifacts_keep_for_job(intake->db, job->id, (struct hashes){ 0 }));
 	}
 	TRY(db_commit(TAKE(transaction)));
-	/* Symbols that were committed at the same moment could not see this run. It is stored, whatever happens here. */
+	/* Symbols that were committed at the same moment could not see this run. It is stored, whatever happens here.
+	 */
 	if (intake->wants.count)
 		error_free(queue_repairs(intake));
 	*out = stored;
@@ -161,9 +165,9 @@ struct error *ingest_report(const struct ingester *ingester, struct db *db, cons
 json_t *ingested_json(const struct ingested *ingested)
 {
 	const struct run *run = ingested->run;
-	return json_pack("{sI so so sI sI sO}", "run", (json_int_t)ingested->run_id, "machine", json_text(run->machine), "order",
-			 json_text(run->order), "tests", (json_int_t)run->tests.count, "profiles", (json_int_t)ingested->profiles,
-			 "warnings", ingested->warnings);
+	return json_pack("{sI so so sI sI sO}", "run", (json_int_t)ingested->run_id, "machine", json_text(run->machine),
+			 "order", json_text(run->order), "tests", (json_int_t)run->tests.count, "profiles",
+			 (json_int_t)ingested->profiles, "warnings", ingested->warnings);
 }
 
 void ingested_clear(struct ingested *ingested)

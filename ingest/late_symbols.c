@@ -16,7 +16,9 @@ struct error *repairs_queue(struct db *db, struct strings build_ids, size_t *cou
 	vector_for_each(run, &runs) {
 		AUTO_JSON payload = json_pack("{sI}", "run", (json_int_t)*run);
 		AUTO_FREE char *label = xasprintf("new symbols for run %" PRId64, *run);
-		TRY(job_add(db, &(struct job_request){ REPAIR_JOB, payload, label, .housekeeping = true, .coalesce = true }, NULL, NULL));
+		TRY(job_add(db,
+			    &(struct job_request){ REPAIR_JOB, payload, label, .housekeeping = true, .coalesce = true },
+			    NULL, NULL));
 	}
 	if (count)
 		*count = runs.count;
@@ -54,7 +56,8 @@ static struct error *inspect(struct intake *intake, struct strings paths)
 	return NULL;
 }
 
-struct error *late_symbols_add(const struct store *store, struct db *db, struct strings paths, struct added_symbols *out)
+struct error *late_symbols_add(const struct store *store, struct db *db, struct strings paths,
+			       struct added_symbols *out)
 {
 	SCOPED(intake) intake = NULL;
 	SCOPED(transaction) transaction = NULL;
@@ -78,7 +81,8 @@ struct error *late_symbols_add(const struct store *store, struct db *db, struct 
 }
 
 /* A recording that cannot be read now keeps the profile, or the failure, that it has. */
-static struct error *take_repaired(void *writer, const char *test, const struct profile *profile, const char *error UNUSED)
+static struct error *take_repaired(void *writer, const char *test, const struct profile *profile,
+				   const char *error UNUSED)
 {
 	return profile ? run_writer_add_profile(writer, test, profile, NULL) : NULL;
 }
@@ -110,13 +114,19 @@ struct error *repair_run_job(const struct ingester *ingester, struct db *db, str
 	return db_commit(TAKE(transaction));
 }
 
-static void download(const struct ingester *ingester, const char *build_id, const char *kind, const char *path, struct strings *paths)
+static void download(const struct ingester *ingester, const char *build_id, const char *kind, const char *path,
+		     struct strings *paths)
 {
 	SCOPED(http_client) client = http_client_new();
 	vector_for_each(server, &ingester->debuginfod) {
-		AUTO_FREE char *url = xasprintf("%s%sbuildid/%s/%s", *server, text_ends_with(*server, "/") ? "" : "/", build_id, kind);
+		AUTO_FREE char *url = xasprintf("%s%sbuildid/%s/%s", *server, text_ends_with(*server, "/") ? "" : "/",
+						build_id, kind);
 		AUTO_ANSWER answer = { 0 };
-		SCOPED(error) err = http_send(client, &(struct http_call){ .url = url, .save_path = path, .limit = MOST_ARCHIVE_BYTES, .follow = true }, &answer);
+		SCOPED(error)
+		err = http_send(client,
+				&(struct http_call){
+					.url = url, .save_path = path, .limit = MOST_ARCHIVE_BYTES, .follow = true },
+				&answer);
 		if (!err) {
 			vector_push(paths, path);
 			return;

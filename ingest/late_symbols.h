@@ -9,7 +9,8 @@ struct added_symbols {
 	size_t files; /* ELF files with a build id. Others are left out. */
 	size_t runs;  /* That will be resolved again. */
 };
-MUST_USE struct error *late_symbols_add(const struct store *store, struct db *db, struct strings paths, struct added_symbols *out);
+MUST_USE struct error *late_symbols_add(const struct store *store, struct db *db, struct strings paths,
+					struct added_symbols *out);
 
 /* Queues a REPAIR_JOB for each run that lacked one of the build ids and can now have it. `runs` may be NULL. */
 MUST_USE struct error *repairs_queue(struct db *db, struct strings build_ids, size_t *runs);

@@ -58,19 +58,24 @@ static struct error *load_test_ids(struct copier *copier)
 	size_t index;
 	json_t *test;
 	json_array_foreach(json_object_get(reply, "tests"), index, test)
-		json_put(copier->test_ids, json_get_text(test, "name") ?: "", json_integer(json_get_integer(test, "id")));
+		json_put(copier->test_ids, json_get_text(test, "name") ?: "",
+			 json_integer(json_get_integer(test, "id")));
 	return NULL;
 }
 
-static struct error *copy_profiles(struct copier *copier, int64_t remote_run, const struct run *run, struct run_writer *writer)
+static struct error *copy_profiles(struct copier *copier, int64_t remote_run, const struct run *run,
+				   struct run_writer *writer)
 {
 	for (size_t i = 0; i < run->tests.count; i++) {
 		const char *test = run->tests.items[i].name;
 		if (!json_object_get(copier->test_ids, test))
 			TRY(load_test_ids(copier));
-		log_progress("%s@%s: looking for profiles, test %zu of %zu", run->machine, run->order, i + 1, run->tests.count);
+		log_progress("%s@%s: looking for profiles, test %zu of %zu", run->machine, run->order, i + 1,
+			     run->tests.count);
 		SCOPED(profile) profile = NULL;
-		SCOPED(error) err = lnt_remote_profile(copier->remote, remote_run, json_get_integer(copier->test_ids, test), test, &profile);
+		SCOPED(error)
+		err = lnt_remote_profile(copier->remote, remote_run, json_get_integer(copier->test_ids, test), test,
+					 &profile);
 		if (error_is(err, ERR_PASSING))
 			return TAKE(err);
 		if (err)
@@ -81,7 +86,8 @@ static struct error *copy_profiles(struct copier *copier, int64_t remote_run, co
 	return NULL;
 }
 
-static struct error *store_copy(struct copier *copier, const struct lnt_copy *copy, struct run *run, enum merge_rule merge)
+static struct error *store_copy(struct copier *copier, const struct lnt_copy *copy, struct run *run,
+				enum merge_rule merge)
 {
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(run_writer) writer = NULL;
@@ -101,7 +107,8 @@ static struct error *store_copy(struct copier *copier, const struct lnt_copy *co
 static struct error *copy_run(struct copier *copier, const json_t *listed, bool shares_order)
 {
 	AUTO_BUFFER text = { 0 };
-	buffer_printf(&text, "%s %s", json_get_text(listed, "start_time") ?: "", json_get_text(listed, "end_time") ?: "");
+	buffer_printf(&text, "%s %s", json_get_text(listed, "start_time") ?: "",
+		      json_get_text(listed, "end_time") ?: "");
 	struct lnt_copy copy = { copier->source, json_get_integer(listed, "id"), buffer_text(&text) };
 	bool current;
 	int64_t outdated;
@@ -118,7 +125,11 @@ static struct error *copy_run(struct copier *copier, const json_t *listed, bool 
 	report->run->suite = copier->suite->name;
 	if (outdated && shares_order)
 		TRY(runs_delete(copier->db, &outdated, 1));
-	SCOPED(error) err = store_copy(copier, &copy, report->run, shares_order ? MERGE_APPEND : outdated ? MERGE_REPLACE : MERGE_REJECT);
+	SCOPED(error)
+	err = store_copy(copier, &copy, report->run,
+			 shares_order ? MERGE_APPEND
+			 : outdated   ? MERGE_REPLACE
+				      : MERGE_REJECT);
 	if (!error_is(err, ERR_CONFLICT))
 		return TAKE(err);
 	copier->pull->present++;
@@ -136,9 +147,12 @@ static struct error *copy_machine(struct copier *copier, int64_t id, const char 
 	json_array_foreach(runs, index, run) {
 		size_t at_order = 0;
 		for (size_t other = 0; other < json_array_size(runs); other++)
-			at_order += json_get_integer(json_array_get(runs, other), "order_id") == json_get_integer(run, "order_id");
+			at_order += json_get_integer(json_array_get(runs, other), "order_id") ==
+				    json_get_integer(run, "order_id");
 		log_progress("%s: run %zu of %zu", name, index + 1, json_array_size(runs));
-		SCOPED(error) err = error_wrap(copy_run(copier, run, at_order > 1), "LNT's run %" PRId64, json_get_integer(run, "id"));
+		SCOPED(error)
+		err = error_wrap(copy_run(copier, run, at_order > 1), "LNT's run %" PRId64,
+				 json_get_integer(run, "id"));
 		if (error_is(err, ERR_PASSING))
 			return TAKE(err);
 		if (err)
@@ -150,7 +164,9 @@ static struct error *copy_machine(struct copier *copier, int64_t id, const char 
 
 struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull *pull)
 {
-	__attribute__((cleanup(copier_clear))) struct copier copier = { remote, db, pull, NULL, url_for_message(remote->api), json_object() };
+	__attribute__((cleanup(copier_clear))) struct copier copier = {
+		remote, db, pull, NULL, url_for_message(remote->api), json_object()
+	};
 	AUTO_JSON reply = NULL;
 	TRY(copy_suite(&copier));
 	TRY(lnt_remote_json(remote, "machines", &reply));
@@ -163,5 +179,6 @@ struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull
 		chosen++;
 		TRY(copy_machine(&copier, json_get_integer(machine, "id"), name));
 	}
-	return chosen < pull->machines.count ? error_new(ERR_NOT_FOUND, "LNT lacks a machine that --machine names") : NULL;
+	return chosen < pull->machines.count ? error_new(ERR_NOT_FOUND, "LNT lacks a machine that --machine names")
+					     : NULL;
 }

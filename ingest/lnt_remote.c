@@ -15,8 +15,10 @@ struct error *lnt_remote_open(const char *url, const char *suite, struct lnt_rem
 	AUTO_FREE char *root = xasprintf("%.*s/", (int)strcspn(url, "?#"), url);
 	char *path = strchr(strstr(root, "://") + 3, '/');
 	char *database = strstr(path, "/db_"), *version = strstr(path, "/v4/");
-	AUTO_FREE char *database_name = database ? xstrndup(database + 1, strcspn(database + 1, "/")) : xstrdup("db_default");
-	AUTO_FREE char *suite_name = suite || !version ? url_escape(suite ?: DEFAULT_SUITE) : xstrndup(version + 4, strcspn(version + 4, "/"));
+	AUTO_FREE char *database_name =
+		database ? xstrndup(database + 1, strcspn(database + 1, "/")) : xstrdup("db_default");
+	AUTO_FREE char *suite_name = suite || !version ? url_escape(suite ?: DEFAULT_SUITE)
+						       : xstrndup(version + 4, strcspn(version + 4, "/"));
 	if (database || version)
 		*(database ?: version) = '\0';
 	while (text_ends_with(root, "/"))
@@ -42,8 +44,12 @@ void lnt_remote_free(struct lnt_remote *remote)
 static struct error *get(struct lnt_remote *remote, const char *base, const char *path, struct http_answer *answer)
 {
 	AUTO_FREE char *url = xasprintf("%s/%s", base, path);
-	struct http_call call = { .url = url, .headers = (const char *const[]){ "Accept: application/json", NULL },
-				  .limit = REPORT_MAX_BYTES, .stall = PATIENCE_SECONDS, .follow = true, .compressed = true };
+	struct http_call call = { .url = url,
+				  .headers = (const char *const[]){ "Accept: application/json", NULL },
+				  .limit = REPORT_MAX_BYTES,
+				  .stall = PATIENCE_SECONDS,
+				  .follow = true,
+				  .compressed = true };
 	return http_send_patiently(remote->client, &call, TRIES, answer);
 }
 
@@ -83,7 +89,8 @@ static double percent_of(const struct value *counters, const char *name)
 	return value_is(value, VALUE_NUMBER) && value->number > 0 ? value->number : 0;
 }
 
-static struct error *add_function(struct lnt_remote *remote, const char *query, const struct value *entry, struct lnt_listing *listing)
+static struct error *add_function(struct lnt_remote *remote, const char *query, const struct value *entry,
+				  struct lnt_listing *listing)
 {
 	const struct value *name = item(entry, 0, VALUE_TEXT), *lines = NULL;
 	if (!name)
@@ -92,24 +99,29 @@ static struct error *add_function(struct lnt_remote *remote, const char *query, 
 	AUTO_FREE char *once = url_escape(name->text);
 	AUTO_FREE char *twice = url_escape(once); /* LNT unquotes it again. */
 	struct lnt_function *function;
-	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getCodeForFunction?runid=%s&f=%s", query, twice), &arena, &lines));
+	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getCodeForFunction?runid=%s&f=%s", query, twice), &arena,
+		&lines));
 	TRY(lnt_add_function(listing, name->text, lines->count, &function));
 	struct strings counters = listing->counters.list;
 	for (size_t i = 0; i < counters.count; i++)
-		function->percents[i] = percent_of(value_get(item(entry, 1, VALUE_OBJECT), "counters"), counters.items[i]);
+		function->percents[i] =
+			percent_of(value_get(item(entry, 1, VALUE_OBJECT), "counters"), counters.items[i]);
 	struct lnt_line *line = function->lines;
-	value_for_each(given, lines) {
+	value_for_each(given, lines)
+	{
 		const struct value *address = item(given, 1, VALUE_NUMBER), *text = item(given, 2, VALUE_TEXT);
 		line->address = address ? strtoull(address->text, NULL, 10) : 0;
 		TRY(lnt_set_text(listing, line, text ? text->text : ""));
 		for (size_t i = 0; i < counters.count; i++)
-			TRY(lnt_set_percent(listing, line, i, percent_of(item(given, 0, VALUE_OBJECT), counters.items[i])));
+			TRY(lnt_set_percent(listing, line, i,
+					    percent_of(item(given, 0, VALUE_OBJECT), counters.items[i])));
 		line++;
 	}
 	return NULL;
 }
 
-struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t test, const char *name, struct profile **out)
+struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t test, const char *name,
+				 struct profile **out)
 {
 	AUTO_ARENA arena = { 0 };
 	AUTO_LNT_LISTING listing = { 0 };
@@ -119,15 +131,16 @@ struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t
 	*out = NULL;
 	if (!value_is(totals, VALUE_OBJECT) || !totals->count)
 		return NULL;
-	value_for_each(total, totals) {
+	value_for_each(total, totals)
+	{
 		const struct value *value = item(total, 0, VALUE_NUMBER);
 		size_t number;
 		TRY(lnt_add_counter(&listing, total->key, &number));
-		listing.totals[number] = value && value->number > 0 && value->number < 0x1p64 ? (uint64_t)value->number : 0;
+		listing.totals[number] =
+			value && value->number > 0 && value->number < 0x1p64 ? (uint64_t)value->number : 0;
 	}
 	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getFunctions?runid=%s", query), &arena, &functions));
-	value_for_each(function, functions)
-		TRY(add_function(remote, query, function, &listing));
+	value_for_each(function, functions) TRY(add_function(remote, query, function, &listing));
 	*out = lnt_listing_profile(&listing, name);
 	return NULL;
 }

@@ -20,4 +20,5 @@ MUST_USE struct error *lnt_remote_get(struct lnt_remote *remote, const char *pat
 MUST_USE struct error *lnt_remote_json(struct lnt_remote *remote, const char *path, json_t **out);
 
 /* *out is NULL if the test has no profile in that run. */
-MUST_USE struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t test, const char *name, struct profile **out);
+MUST_USE struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t test, const char *name,
+					  struct profile **out);

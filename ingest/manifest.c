@@ -7,7 +7,7 @@
 
 static const char *const role_names[] = {
 	[ROLE_REPORT] = "report", [ROLE_RECORDING] = "recording", [ROLE_RECORDING_FOLDER] = "recording-folder",
-	[ROLE_PART] = "part", [ROLE_ABSENT] = "absent", [ROLE_SYMBOLS] = "symbols",
+	[ROLE_PART] = "part",	  [ROLE_ABSENT] = "absent",	  [ROLE_SYMBOLS] = "symbols",
 };
 
 static struct error *check_name(const char *field, const char *name)
@@ -29,14 +29,16 @@ struct error *run_labels_check(const struct run_labels *labels)
 
 json_t *run_labels_json(const struct run_labels *labels)
 {
-	return json_pack("{so so so so so}", "suite", json_text(labels->suite), "machine", json_text(labels->machine), "order",
-			 json_text(labels->order), "merge", json_text(labels->merge), "select_machine", json_text(labels->select_machine));
+	return json_pack("{so so so so so}", "suite", json_text(labels->suite), "machine", json_text(labels->machine),
+			 "order", json_text(labels->order), "merge", json_text(labels->merge), "select_machine",
+			 json_text(labels->select_machine));
 }
 
 struct run_labels run_labels_of(const json_t *object)
 {
-	return (struct run_labels){ json_get_text(object, "suite"), json_get_text(object, "machine"), json_get_text(object, "order"),
-				    json_get_text(object, "merge"), json_get_text(object, "select_machine") };
+	return (struct run_labels){ json_get_text(object, "suite"), json_get_text(object, "machine"),
+				    json_get_text(object, "order"), json_get_text(object, "merge"),
+				    json_get_text(object, "select_machine") };
 }
 
 struct manifest *manifest_new(const char *name, const struct run_labels *labels)
@@ -44,8 +46,9 @@ struct manifest *manifest_new(const char *name, const struct run_labels *labels)
 	struct manifest *manifest = NEW(struct manifest);
 	struct arena *arena = &manifest->arena;
 	manifest->name = arena_text(arena, name);
-	manifest->labels = (struct run_labels){ arena_text(arena, labels->suite), arena_text(arena, labels->machine), arena_text(arena, labels->order),
-						arena_text(arena, labels->merge), arena_text(arena, labels->select_machine) };
+	manifest->labels = (struct run_labels){ arena_text(arena, labels->suite), arena_text(arena, labels->machine),
+						arena_text(arena, labels->order), arena_text(arena, labels->merge),
+						arena_text(arena, labels->select_machine) };
 	manifest->time = clock_now();
 	manifest->threshold = DEFAULT_THRESHOLD;
 	return manifest;
@@ -64,7 +67,8 @@ struct manifest_file *manifest_add(struct manifest *manifest, enum file_role rol
 {
 	AUTO_FREE char *utf8 = text_as_utf8(name);
 	struct manifest_file *file = vector_add(&manifest->files);
-	*file = (struct manifest_file){ role, arena_text(&manifest->arena, utf8), .path = arena_text(&manifest->arena, path) };
+	*file = (struct manifest_file){ role, arena_text(&manifest->arena, utf8),
+					.path = arena_text(&manifest->arena, path) };
 	return file;
 }
 
@@ -104,10 +108,11 @@ json_t *manifest_json(const struct manifest *manifest)
 {
 	json_t *files = json_array();
 	vector_for_each(file, &manifest->files)
-		json_push(files, json_pack("{ss ss ss* ss*}", "role", role_names[file->role], "name", file->name, "test", file->test,
-					   "hash", *file->hash.text ? file->hash.text : NULL));
-	return json_pack("{so so sf sf so}", "name", json_text(manifest->name), "labels", run_labels_json(&manifest->labels),
-			 "time", manifest->time, "threshold", manifest->threshold, "files", files);
+		json_push(files, json_pack("{ss ss ss* ss*}", "role", role_names[file->role], "name", file->name,
+					   "test", file->test, "hash", *file->hash.text ? file->hash.text : NULL));
+	return json_pack("{so so sf sf so}", "name", json_text(manifest->name), "labels",
+			 run_labels_json(&manifest->labels), "time", manifest->time, "threshold", manifest->threshold,
+			 "files", files);
 }
 
 /* A worker lays recordings out under these names. */
@@ -142,7 +147,8 @@ struct error *manifest_parse(const json_t *json, struct manifest **out)
 	SCOPED(manifest) manifest = manifest_new(json_get_text(json, "name") ?: "the upload", &labels);
 	json_t *files = NULL, *entry;
 	json_error_t why;
-	if (json_unpack_ex((json_t *)json, &why, 0, "{s?F s?F so}", "time", &manifest->time, "threshold", &manifest->threshold, "files", &files) != 0)
+	if (json_unpack_ex((json_t *)json, &why, 0, "{s?F s?F so}", "time", &manifest->time, "threshold",
+			   &manifest->threshold, "files", &files) != 0)
 		return error_new(ERR_INPUT, "%s", why.text);
 	if (manifest->threshold < 0 || manifest->threshold > 100 || manifest->time < 0 || manifest->time > 1e11)
 		return error_new(ERR_INPUT, "the threshold or the time is out of range");

@@ -5,7 +5,8 @@
 #include "resolver/profile.h"
 
 /* For the children that read reports, recordings and binaries. */
-#define READER_LIMITS ((struct child_limits){ .memory = (size_t)(sizeof(void *) > 4 ? 4096 : 1536) << 20, .silence = 600 })
+#define READER_LIMITS \
+	((struct child_limits){ .memory = (size_t)(sizeof(void *) > 4 ? 4096 : 1536) << 20, .silence = 600 })
 
 enum { MESSAGE_TASK = 1, MESSAGE_OUTCOME, MESSAGE_FIRST_OWN };
 

@@ -13,7 +13,8 @@ struct gathering {
 	char *first_failure;
 };
 
-static struct error *count_outcome(void *context, const char *test UNUSED, const struct profile *profile, const char *error)
+static struct error *count_outcome(void *context, const char *test UNUSED, const struct profile *profile,
+				   const char *error)
 {
 	struct gathering *gathering = context;
 	gathering->profiles += profile != NULL;
@@ -44,7 +45,10 @@ static struct error *check_complete(struct intake *intake, struct hashes needed)
 		if (!given.count || !bsearch(hash, given.items, given.count, sizeof *hash, sha256_compare))
 			vector_push(&others, *hash);
 	TRY(store_missing(intake->store, others, &missing));
-	return missing.count ? error_new(ERR_CONFLICT, "the file %s is neither in the upload nor in the store: submit again", missing.items[0].text) : NULL;
+	return missing.count
+		       ? error_new(ERR_CONFLICT, "the file %s is neither in the upload nor in the store: submit again",
+				   missing.items[0].text)
+		       : NULL;
 }
 
 static struct error *check_run(struct intake *intake)
@@ -89,7 +93,8 @@ struct error *ingest_run_job(const struct ingester *ingester, struct db *db, str
 	return error_wrap(intake_fetch(intake, false) ?: ingest_land(intake, job, &stored), "%s", manifest->name);
 }
 
-struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull, int64_t *job_id)
+struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull,
+				int64_t *job_id)
 {
 	TRY(run_labels_check(&pull->labels));
 	AUTO_JSON urls = json_array();
@@ -101,8 +106,8 @@ struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, 
 	/* The prefixes travel with the job, so that workers on other hosts hold redirects to them too. */
 	for (size_t i = 0; !pull->trusted && i < ingester->allowed.count; i++)
 		json_push(allowed, json_text(ingester->allowed.items[i]));
-	AUTO_JSON payload = json_pack("{sO sO so sf}", "urls", urls, "allowed", allowed, "labels", run_labels_json(&pull->labels),
-				      "threshold", pull->threshold);
+	AUTO_JSON payload = json_pack("{sO sO so sf}", "urls", urls, "allowed", allowed, "labels",
+				      run_labels_json(&pull->labels), "threshold", pull->threshold);
 	AUTO_FREE char *label = url_for_message(pull->urls.items[0]);
 	return job_add(db, &(struct job_request){ PULL_JOB, payload, label, pull->key }, job_id, NULL);
 }
@@ -126,5 +131,7 @@ struct error *ingest_run_pull(const struct ingester *ingester, struct db *db, st
 	TRY(intake_new(ingester->store, db, manifest_new(job->label, &labels), &intake));
 	intake->manifest->threshold = json_number_value(json_object_get(job->payload, "threshold"));
 	intake->manifest->time = job->created;
-	return error_about(intake_add_urls(intake, urls, json_is_null(prefixes) ? NULL : &allowed, 1) ?: ingest_land(intake, job, &stored), job->label);
+	return error_about(intake_add_urls(intake, urls, json_is_null(prefixes) ? NULL : &allowed, 1)
+				   ?: ingest_land(intake, job, &stored),
+			   job->label);
 }

@@ -30,7 +30,8 @@ static struct error *read_in_child(struct child *parent)
 		struct profile *profile = NULL;
 		if (!test->lnt_profile.size)
 			continue;
-		struct error *err = error_wrap(lnt_profile_read(test->lnt_profile, test->name, &profile), "the embedded profile");
+		struct error *err =
+			error_wrap(lnt_profile_read(test->lnt_profile, test->name, &profile), "the embedded profile");
 		outcome_send(parent, test->name, profile, err);
 	}
 	return NULL;
@@ -56,7 +57,8 @@ static struct error *receive_report(const struct manifest *manifest, struct read
 struct error *reading_start(const struct manifest *manifest, struct reading **out)
 {
 	SCOPED(reading) reading = NEW(struct reading);
-	TRY(manifest_count(manifest, ROLE_REPORT) ? receive_report(manifest, reading) : report_read_files(NULL, 0, NULL, &reading->report));
+	TRY(manifest_count(manifest, ROLE_REPORT) ? receive_report(manifest, reading)
+						  : report_read_files(NULL, 0, NULL, &reading->report));
 	struct run *run = reading->report->run;
 	run->suite = arena_text(&run->arena, manifest->labels.suite) ?: run->suite;
 	run->machine = arena_text(&run->arena, manifest->labels.machine) ?: run->machine;

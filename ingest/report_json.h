@@ -1,4 +1,5 @@
-/* report_json.h: a stored run (db/runs.h) in LNT's report format 2. Each call appends to a JSON stream or empty buffer. */
+/* report_json.h: a stored run (db/runs.h) in LNT's report format 2. Each call appends to a JSON stream or empty buffer.
+ */
 #pragma once
 
 #include "db/suite.h"

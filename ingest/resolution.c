@@ -43,7 +43,8 @@ static struct error *note_found(struct resolution *resolution, struct unpacker *
 	struct symbol_file facts = symbol_file_unpack(in);
 	TRY(unpack_finish(in, "a child's message"));
 	/* It claims no size and changes as modules come and go, so what is kept is a copy. */
-	AUTO_FREE char *copy = text_equal(path, RUNNING_KALLSYMS) ? path_join(scratch_folder(intake->scratch), "kallsyms") : NULL;
+	AUTO_FREE char *copy =
+		text_equal(path, RUNNING_KALLSYMS) ? path_join(scratch_folder(intake->scratch), "kallsyms") : NULL;
 	if (copy && !file_is_regular(copy))
 		TRY(copy_file(path, copy));
 	path = copy ?: path;

@@ -24,7 +24,8 @@ void resolution_task_pack(const struct resolution_task *task, struct buffer *out
 	vector_for_each(folder, &search->folders)
 		pack_text(out, *folder);
 	vector_for_each(file, &task->manifest->files) {
-		if (file->role != ROLE_SYMBOLS && (!role_is_recording(file->role) || names_find(task->done, file->test, NULL)))
+		if (file->role != ROLE_SYMBOLS &&
+		    (!role_is_recording(file->role) || names_find(task->done, file->test, NULL)))
 			continue;
 		pack_text(out, file->name);
 		pack_text(out, file->path);
@@ -100,12 +101,17 @@ static void work_clear(struct work *work)
  */
 static char *name_of_search(const struct work *work, const struct wanted *wanted)
 {
-	static const char *const kinds[] = { [WANT_BINARY] = "binary", [WANT_DEBUG_FILE] = "debug", [WANT_KALLSYMS] = "kallsyms",
+	static const char *const kinds[] = { [WANT_BINARY] = "binary",
+					     [WANT_DEBUG_FILE] = "debug",
+					     [WANT_KALLSYMS] = "kallsyms",
 					     [WANT_JIT_MAP] = "jit" };
 	const char *recording = lookup_find(&work->name_of_path, wanted->recording.path) ?: "";
-	int scope = wanted->kind == WANT_KALLSYMS ? (int)strlen(recording) : wanted->build_id.size ? 0 : (int)(path_name(recording) - recording);
-	AUTO_FREE char *name = xasprintf("%s %s %d:%.*s %s", kinds[wanted->kind], build_id_format(&wanted->build_id).text, scope, scope,
-					 recording, wanted->path);
+	int scope = wanted->kind == WANT_KALLSYMS ? (int)strlen(recording)
+		    : wanted->build_id.size	  ? 0
+						  : (int)(path_name(recording) - recording);
+	AUTO_FREE char *name =
+		xasprintf("%s %s %d:%.*s %s", kinds[wanted->kind], build_id_format(&wanted->build_id).text, scope,
+			  scope, recording, wanted->path);
 	return text_as_utf8(name);
 }
 
@@ -116,7 +122,8 @@ static char *search_store(struct work *work, struct wanted *wanted)
 	uint32_t type;
 	pack_text(&message, build_id_format(&wanted->build_id).text);
 	SCOPED(error) parent_gone = NULL;
-	/* Nearly every binary without DWARF asks for source lines. Those come from the store only once somebody uploads. */
+	/* Nearly every binary without DWARF asks for source lines. Those come from the store only once somebody
+	 * uploads. */
 	if (wanted->for_lines ? work->store_has_uploads : work->store_has_files) {
 		pthread_mutex_lock(&work->asking);
 		child_send(work->parent, MESSAGE_ASK, buffer_bytes(&message));
@@ -139,7 +146,8 @@ static char *search_everywhere(const struct finder *finder, struct wanted *wante
 	struct work *work = (struct work *)finder;
 	AUTO_FREE char *name = name_of_search(work, wanted);
 	const char *listed = lookup_find(&work->listed, name);
-	char *found = listed && wanted_offer(wanted, listed) ? xstrdup(listed) : work->folders->search(work->folders, wanted);
+	char *found =
+		listed && wanted_offer(wanted, listed) ? xstrdup(listed) : work->folders->search(work->folders, wanted);
 	if (!found && wanted->build_id.size && (wanted->kind == WANT_BINARY || wanted->kind == WANT_DEBUG_FILE))
 		found = search_store(work, wanted);
 	if (found) {
@@ -195,8 +203,10 @@ struct error *resolution_child(struct child *parent)
 {
 	AUTO_BUFFER task = { 0 };
 	uint32_t type;
-	__attribute__((cleanup(work_clear))) struct work work = { { search_everywhere }, parent, PTHREAD_MUTEX_INITIALIZER };
-	work.options = (struct resolve_options){ &work.finder, module_cache_new(), .hits = true, .code = true, .stacks = true };
+	__attribute__((
+		cleanup(work_clear))) struct work work = { { search_everywhere }, parent, PTHREAD_MUTEX_INITIALIZER };
+	work.options = (struct resolve_options){ &work.finder, module_cache_new(), .hits = true, .code = true,
+						 .stacks = true };
 	TRY(child_receive(parent, &type, &task));
 	TRY(unpack_task(buffer_bytes(&task), &work));
 	if (!work.one_by_one)

@@ -8,9 +8,10 @@
 #include "resolver/packing.h"
 
 enum {
-	MESSAGE_FOUND = MESSAGE_FIRST_OWN, /* The search's name, the path that was taken, and symbol_file_pack() of it. */
-	MESSAGE_ASK,			   /* A build id. The answer lists the paths of the store's files with that id. */
-	MESSAGE_MISSED,			   /* A build id, and whether the binary itself is lacking. */
+	MESSAGE_FOUND =
+		MESSAGE_FIRST_OWN, /* The search's name, the path that was taken, and symbol_file_pack() of it. */
+	MESSAGE_ASK,		   /* A build id. The answer lists the paths of the store's files with that id. */
+	MESSAGE_MISSED,		   /* A build id, and whether the binary itself is lacking. */
 };
 
 struct resolution_task {

@@ -18,7 +18,8 @@ static char *without_ending(const char *name)
 	static const char *const endings[] = { ".perf_data", ".perf.data", PLAIN_ENDING, ".xray" };
 	size_t length = strlen(name);
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (strlen(path_name(name)) > strlen(endings[i]) && strcasecmp(name + length - strlen(endings[i]), endings[i]) == 0)
+		if (strlen(path_name(name)) > strlen(endings[i]) &&
+		    strcasecmp(name + length - strlen(endings[i]), endings[i]) == 0)
 			return xstrndup(name, length - strlen(endings[i]));
 	return text_after(path_name(name), "xray-log.") ? xray_program_of(name) : NULL;
 }
@@ -49,7 +50,8 @@ static struct error *visit(FTS *walk, FTSENT *entry, const char *name, struct ma
 			manifest_add(manifest, ROLE_RECORDING_FOLDER, name, entry->fts_path);
 		else if (parent->fts_number || text_equal(entry->fts_name, ".git"))
 			fts_set(walk, entry, FTS_SKIP);
-	} else if (text_ends_with(name, ".old") || text_after(entry->fts_name, "._") || file_is_folder(entry->fts_path)) {
+	} else if (text_ends_with(name, ".old") || text_after(entry->fts_name, "._") ||
+		   file_is_folder(entry->fts_path)) {
 		return NULL;
 	} else if (parent->fts_number) {
 		if (text_after(entry->fts_name, "data"))
@@ -57,7 +59,8 @@ static struct error *visit(FTS *walk, FTSENT *entry, const char *name, struct ma
 	} else if (has_recording_name(name)) {
 		bool is_there = file_is_regular(entry->fts_path);
 		manifest_add(manifest, is_there ? ROLE_RECORDING : ROLE_ABSENT, name, entry->fts_path);
-	} else if (entry->fts_level == 1 && file_is_regular(entry->fts_path) && report_sniff(&(struct report_file){ entry->fts_path })) {
+	} else if (entry->fts_level == 1 && file_is_regular(entry->fts_path) &&
+		   report_sniff(&(struct report_file){ entry->fts_path })) {
 		manifest_add(manifest, ROLE_REPORT, name, entry->fts_path);
 	}
 	return NULL;
@@ -66,7 +69,8 @@ static struct error *visit(FTS *walk, FTSENT *entry, const char *name, struct ma
 struct error *scan_folder(const char *folder, struct manifest *manifest)
 {
 	AUTO_FREE char *root = realpath(folder, NULL);
-	FTS *walk = root ? fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, compare_entries) : NULL;
+	FTS *walk = root ? fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, compare_entries)
+			 : NULL;
 	if (!walk)
 		return error_errno("%s", folder);
 	struct error *err = NULL;
@@ -80,10 +84,12 @@ struct error *scan_folder(const char *folder, struct manifest *manifest)
 
 void scan_file(const char *path, const char *name, struct manifest *manifest)
 {
-	manifest_add(manifest, is_recording(path) || has_recording_name(name) ? ROLE_RECORDING : ROLE_REPORT, name, path);
+	manifest_add(manifest, is_recording(path) || has_recording_name(name) ? ROLE_RECORDING : ROLE_REPORT, name,
+		     path);
 }
 
-/* The same for all of one lit test's recordings, which are NAME.test or, for several commands, NAME.test-1-0 and so on. */
+/* The same for all of one lit test's recordings, which are NAME.test or, for several commands, NAME.test-1-0 and so on.
+ */
 static char *stem_of(const char *name)
 {
 	char *stem = without_ending(name) ?: xstrdup(name), *end = stem + strlen(stem);
@@ -125,11 +131,13 @@ static void add_namings(const struct report *report, struct namings *namings)
 	}
 }
 
-/* Benchmarks have input files called x.data. Beside a report that has no such test, one is not taken for a recording. */
+/* Benchmarks have input files called x.data. Beside a report that has no such test, one is not taken for a recording.
+ */
 static bool is_other_data(const struct report *report, const struct manifest_file *file)
 {
-	return report->run->tests.count && text_ends_with(file->name, PLAIN_ENDING) && !text_ends_with(file->name, "perf.data") &&
-	       !names_find(&report->run->test_names, file->test, NULL) && !is_recording(file->path);
+	return report->run->tests.count && text_ends_with(file->name, PLAIN_ENDING) &&
+	       !text_ends_with(file->name, "perf.data") && !names_find(&report->run->test_names, file->test, NULL) &&
+	       !is_recording(file->path);
 }
 
 void scan_assign_tests(const struct report *report, struct manifest *manifest)
@@ -141,7 +149,8 @@ void scan_assign_tests(const struct report *report, struct manifest *manifest)
 	vector_for_each(file, &manifest->files) {
 		if (role_is_recording(file->role) || file->role == ROLE_ABSENT) {
 			AUTO_FREE char *stem = stem_of(file->name);
-			const char *named = names_find(&namings.ends, stem, &number) ? namings.tests.items[number] : NULL;
+			const char *named =
+				names_find(&namings.ends, stem, &number) ? namings.tests.items[number] : NULL;
 			file->test = arena_text(&manifest->arena, named) ?: test_by_place(&manifest->arena, stem);
 			if (is_other_data(report, file))
 				continue;
@@ -154,7 +163,8 @@ void scan_assign_tests(const struct report *report, struct manifest *manifest)
 	vector_for_each(named, &report->recordings) {
 		size_t count = recorded.list.count;
 		if (count && names_add(&recorded, named->test) == count)
-			manifest_add(manifest, ROLE_ABSENT, named->path, NULL)->test = arena_text(&manifest->arena, named->test);
+			manifest_add(manifest, ROLE_ABSENT, named->path, NULL)->test =
+				arena_text(&manifest->arena, named->test);
 	}
 	names_clear(&namings.ends);
 	vector_clear(&namings.tests);

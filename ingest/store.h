@@ -26,7 +26,8 @@ MUST_USE struct error *store_scratch(const struct store *store, struct scratch *
  * copied, and must not have changed since blob_hash().
  */
 MUST_USE struct error *store_add(const struct store *store, struct scratch *scratch, struct blobs blobs);
-/* Does the copying for one blob, hashed or not, ahead of store_add() and with no need of a hold. May change its path. */
+/* Does the copying for one blob, hashed or not, ahead of store_add() and with no need of a hold. May change its path.
+ */
 MUST_USE struct error *store_prepare(const struct store *store, struct scratch *scratch, struct blob *blob);
 /* Sets each blob's path to a file to read, downloading into `scratch` if need be. NULL for one that is absent. */
 MUST_USE struct error *store_fetch(const struct store *store, struct scratch *scratch, struct blobs blobs);

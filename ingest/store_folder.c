@@ -175,8 +175,8 @@ static struct error *create_shelves(const struct store *store, const char *folde
 
 struct error *store_open_folder(const char *folder, const char *ledger, struct store *store)
 {
-	static const struct store_backend backend = { folder_add, folder_prepare, folder_fetch, folder_missing, folder_list,
-						      folder_remove_blob };
+	static const struct store_backend backend = { folder_add,     folder_prepare, folder_fetch,
+						      folder_missing, folder_list,    folder_remove_blob };
 	/* Recordings can hold the contents of memory. To share the store among users, create the folder yourself. */
 	TRY(folder_create(folder, 0700));
 	AUTO_FREE char *absolute = realpath(folder, NULL);

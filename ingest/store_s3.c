@@ -53,7 +53,7 @@ struct batch {
 	struct lane {
 		struct http_client *client;
 		struct error *error;
-	} *lanes;
+	} * lanes;
 };
 
 static void run_step(void *context, size_t index, size_t lane_number)
@@ -189,8 +189,9 @@ static struct error *read_page(const struct store *store, struct http_client *cl
 {
 	/* libcurl 7 signs the query as it stands, so it must be sorted and escaped already. */
 	AUTO_FREE char *prefix = url_escape(store->s3.key_prefix);
-	AUTO_FREE char *url = xasprintf("%s?%s%s%slist-type=2&prefix=%s", store->s3.bucket_url,
-					token ? "continuation-token=" : "", token ? token : "", token ? "&" : "", prefix);
+	AUTO_FREE char *url =
+		xasprintf("%s?%s%s%slist-type=2&prefix=%s", store->s3.bucket_url, token ? "continuation-token=" : "",
+			  token ? token : "", token ? "&" : "", prefix);
 	AUTO_ANSWER answer = { 0 };
 	TRY(send_signed(store, client, (struct http_call){ .url = url }, NULL, &answer));
 	XML_Parser parser = allocated(XML_ParserCreate(NULL));

@@ -58,7 +58,8 @@ struct error *store_sweep(struct db *db, const struct store *store, const struct
 {
 	static const struct sweep_opts defaults;
 	struct sweep sweep = { .db = db, .store = store, .opts = opts ? opts : &defaults };
-	TRY(artifacts_release_runs(db, sweep.opts->recordings_before, sweep.opts->dry_run, &sweep.result.runs_released));
+	TRY(artifacts_release_runs(db, sweep.opts->recordings_before, sweep.opts->dry_run,
+				   &sweep.result.runs_released));
 	TRY(store_list(store, sweep_batch, &sweep));
 	*out = sweep.result;
 	return NULL;

@@ -164,7 +164,8 @@ static struct error *note_link(struct unpacking *u, const char *name, const char
 	SCOPED(error) err = append_steps(&clean, target, true);
 	if (err)
 		return error_new(ERR_INPUT, "is a link to %s, which %s", target, error_text(err));
-	vector_push(&u->links, (struct link){ arena_text(&u->arena, name), arena_text(&u->arena, buffer_text(&clean)) });
+	vector_push(&u->links,
+		    (struct link){ arena_text(&u->arena, name), arena_text(&u->arena, buffer_text(&clean)) });
 	return NULL;
 }
 

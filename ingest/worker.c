@@ -29,15 +29,17 @@ static bool is_readable(int fd, double seconds)
 }
 
 /* The job's own failure is recorded and logged. What is returned is a failure to record it. */
-static struct error *run_job(const struct ingester *ingester, struct db *db, const struct job_handler *handler, struct job *job)
+static struct error *run_job(const struct ingester *ingester, struct db *db, const struct job_handler *handler,
+			     struct job *job)
 {
 	double start = clock_steady();
-	SCOPED(error) err = handler->run ? handler->run(ingester, db, job)
-					 : error_new(ERR_SYSTEM, "this worker does not know jobs of the kind %s", job->kind);
+	SCOPED(error)
+	err = handler->run ? handler->run(ingester, db, job)
+			   : error_new(ERR_SYSTEM, "this worker does not know jobs of the kind %s", job->kind);
 	if (!err && !handler->finishes)
 		err = job_finish(db, job, 0, NULL);
-	AUTO_JSON fields = json_pack("{sI ss sI sI}", "job", (json_int_t)job->id, "kind", job->kind, "attempt", (json_int_t)job->attempt,
-				     "ms", (json_int_t)((clock_steady() - start) * 1000));
+	AUTO_JSON fields = json_pack("{sI ss sI sI}", "job", (json_int_t)job->id, "kind", job->kind, "attempt",
+				     (json_int_t)job->attempt, "ms", (json_int_t)((clock_steady() - start) * 1000));
 	if (!err) {
 		if (job->label)
 			log_fields(LOG_LEVEL_INFO, TAKE(fields), "done: %s", job->label);
@@ -48,7 +50,8 @@ static struct error *run_job(const struct ingester *ingester, struct db *db, con
 		return job_release(db, job);
 	bool will_retry = true;
 	struct error *unrecorded = job_fail(db, job, err, &will_retry);
-	log_fields(will_retry ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR, TAKE(fields), "%s%s", error_text(err), will_retry ? "; it will be tried again" : "");
+	log_fields(will_retry ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR, TAKE(fields), "%s%s", error_text(err),
+		   will_retry ? "; it will be tried again" : "");
 	return unrecorded;
 }
 
@@ -94,7 +97,8 @@ static void *work(void *argument)
 	struct workers *workers = argument;
 	SCOPED(db) db = NULL;
 	bool drained = false;
-	for (unsigned faults = 0; !drained && !is_readable(workers->stop_fd, faults ? clock_backoff(faults, 0.1, 5) : 0);) {
+	for (unsigned faults = 0;
+	     !drained && !is_readable(workers->stop_fd, faults ? clock_backoff(faults, 0.1, 5) : 0);) {
 		SCOPED(error) err = take_turn(workers, &db, &drained);
 		faults = err ? faults + 1 : 0;
 		if (err)
@@ -108,7 +112,8 @@ static void *work(void *argument)
 struct error *workers_start(const struct workers_opts *opts, struct workers **out)
 {
 	SCOPED(workers) workers = NEW(struct workers);
-	*workers = (struct workers){ *opts, .running = opts->count, .stop_fd = eventfd(0, EFD_CLOEXEC), .ended_fd = eventfd(0, EFD_CLOEXEC) };
+	*workers = (struct workers){ *opts, .running = opts->count, .stop_fd = eventfd(0, EFD_CLOEXEC),
+				     .ended_fd = eventfd(0, EFD_CLOEXEC) };
 	if (workers->stop_fd < 0 || workers->ended_fd < 0)
 		return error_errno("starting the workers");
 	while (workers->threads.count < opts->count) {

@@ -39,7 +39,8 @@ static void match(const struct aligner *aligner, struct span a, struct span b)
 	while (a.start < a.end && b.start < b.end && aligner->before[a.start] == aligner->after[b.start])
 		aligner->partner[a.start++] = ++b.start;
 	/* Of two copies of a loop, the first should be the match. So a common end is cut off only to save time. */
-	while ((uint64_t)(a.end - a.start) * (b.end - b.start) > QUICK_COMPARISONS && aligner->before[a.end - 1] == aligner->after[b.end - 1])
+	while ((uint64_t)(a.end - a.start) * (b.end - b.start) > QUICK_COMPARISONS &&
+	       aligner->before[a.end - 1] == aligner->after[b.end - 1])
 		aligner->partner[--a.end] = b.end--;
 	size_t height = a.end - a.start, width = b.end - b.start;
 	for (size_t j = b.start; height == 1 && j < b.end && !aligner->partner[a.start]; j++)

@@ -20,7 +20,8 @@ static struct error *read_member(struct bytes zip, const uint8_t *entry, struct 
 struct error *apk_find_member(struct bytes zip, const char *name, struct bytes *out)
 {
 	size_t back = END_SIZE;
-	while (back <= zip.size && back < END_SIZE + LONGEST_COMMENT && memcmp(zip.data + zip.size - back, "PK\5\6", 4) != 0)
+	while (back <= zip.size && back < END_SIZE + LONGEST_COMMENT &&
+	       memcmp(zip.data + zip.size - back, "PK\5\6", 4) != 0)
 		back++;
 	if (back > zip.size)
 		return error_new(ERR_INPUT, "not a zip archive");
@@ -31,8 +32,10 @@ struct error *apk_find_member(struct bytes zip, const char *name, struct bytes *
 		struct bytes entry, found;
 		TRY(cursor_bytes(&c, "the list of members", ENTRY_SIZE, &entry));
 		TRY(cursor_bytes(&c, "a member's name", load_u16(entry.data + 28, SWAP), &found));
-		TRY(cursor_skip(&c, "the list of members", (uint64_t)load_u16(entry.data + 30, SWAP) + load_u16(entry.data + 32, SWAP)));
-		if (found.size == strlen(name) && !memcmp(found.data, name, found.size) && !load_u16(entry.data + 10, SWAP))
+		TRY(cursor_skip(&c, "the list of members",
+				(uint64_t)load_u16(entry.data + 30, SWAP) + load_u16(entry.data + 32, SWAP)));
+		if (found.size == strlen(name) && !memcmp(found.data, name, found.size) &&
+		    !load_u16(entry.data + 10, SWAP))
 			return read_member(zip, entry.data, out);
 	}
 	return error_new(ERR_NOT_FOUND, "it stores no %s", name);

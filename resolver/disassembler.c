@@ -73,7 +73,8 @@ struct disassembler {
 };
 
 /* Having a callback makes LLVM print targets as addresses and not as distances. It also tells us the target. */
-static const char *note_target(void *context, uint64_t value, uint64_t *type, uint64_t address UNUSED, const char **name)
+static const char *note_target(void *context, uint64_t value, uint64_t *type, uint64_t address UNUSED,
+			       const char **name)
 {
 	struct decoded *decoded = ((struct disassembler *)context)->current;
 	if (*type == REFERENCE_BRANCH) {
@@ -92,7 +93,8 @@ struct disassembler *disassembler_new(enum code_mode mode)
 	if (!llvm.library || !targets[mode].triple)
 		return NULL;
 	AUTO_FREE struct disassembler *own = NEW(struct disassembler);
-	own->handle = llvm.create(targets[mode].triple, targets[mode].cpu, targets[mode].features, own, 0, NULL, note_target);
+	own->handle =
+		llvm.create(targets[mode].triple, targets[mode].cpu, targets[mode].features, own, 0, NULL, note_target);
 	if (!own->handle)
 		return NULL;
 	llvm.set_options(own->handle, OPTION_HEX);
@@ -123,6 +125,7 @@ size_t disassemble(struct disassembler *disassembler, struct bytes bytes, uint64
 	const char *mnemonic = strsep(&operands, "\t");
 	for (char *tab = operands; tab && (tab = strchr(tab, '\t'));)
 		*tab = ' ';
-	snprintf(out->text, sizeof out->text, "%-*.40s%s%.140s", operands ? 7 : 0, mnemonic, operands ? " " : "", operands ?: "");
+	snprintf(out->text, sizeof out->text, "%-*.40s%s%.140s", operands ? 7 : 0, mnemonic, operands ? " " : "",
+		 operands ?: "");
 	return size;
 }

@@ -71,7 +71,8 @@ static void index_units(struct dwarf_file *file)
 	struct unit_range range;
 	Dwarf_Addr base;
 	file->indexed = true;
-	for (Dwarf_CU *unit = NULL; dwarf_of(file) && dwarf_get_units(file->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;)
+	for (Dwarf_CU *unit = NULL;
+	     dwarf_of(file) && dwarf_get_units(file->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;)
 		for (ptrdiff_t next = 0; (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;)
 			if (range.start > 1 && range.start < range.end) /* Linkers move discarded code to 0 or 1. */
 				vector_push(&file->ranges, range);

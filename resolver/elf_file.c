@@ -25,7 +25,8 @@ static void find_build_id(struct elf_file *file, struct bytes notes)
 		uint64_t content_at = at + HEADER_SIZE + roundup(name_size, 4);
 		if (content_at + size > notes.size)
 			return;
-		if (load_u32(note + 8, file->swap) == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(note + HEADER_SIZE, "GNU", 4))
+		if (load_u32(note + 8, file->swap) == NT_GNU_BUILD_ID && name_size == 4 &&
+		    !memcmp(note + HEADER_SIZE, "GNU", 4))
 			file->build_id = build_id_of((struct bytes){ notes.data + content_at, (size_t)size });
 		at = content_at + roundup(size, 4);
 	}
@@ -86,7 +87,8 @@ static struct error *read_sections(struct elf_file *file)
 		else if ((section->entries = elf_getdata(scn, NULL)) && section->entries->d_type == type)
 			section->entry_count = section->entries->d_size / gelf_fsize(file->elf, type, 1, EV_CURRENT);
 	}
-	const struct elf_section *table = elf_getshdrstrndx(file->elf, &names) == 0 ? elf_section_numbered(file, names) : NULL;
+	const struct elf_section *table =
+		elf_getshdrstrndx(file->elf, &names) == 0 ? elf_section_numbered(file, names) : NULL;
 	vector_for_each(section, &file->sections)
 		section->name = string_at(table, section->header.sh_name) ?: "";
 	return NULL;
@@ -207,7 +209,8 @@ bool elf_relocation_at(const struct elf_file *file, const struct elf_section *ta
 		struct bytes word = elf_bytes_at(file, plain.r_offset);
 		entry = (GElf_Rela){ plain.r_offset, plain.r_info };
 		if (word.size >= (file->is_64 ? 8 : 4))
-			entry.r_addend = file->is_64 ? (int64_t)load_u64(word.data, file->swap) : load_u32(word.data, file->swap);
+			entry.r_addend = file->is_64 ? (int64_t)load_u64(word.data, file->swap)
+						     : load_u32(word.data, file->swap);
 	} else if (table->header.sh_type != SHT_RELA || !gelf_getrela(table->entries, (int)index, &entry)) {
 		return false;
 	}

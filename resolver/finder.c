@@ -131,7 +131,8 @@ static bool offer_at(struct search *search, const char *path)
 	int folder = (int)(path_name(path) - path);
 	if (search->wanted->kind != WANT_DEBUG_FILE)
 		return offer_inside(search, "%s", path);
-	if (link && (offer_inside(search, "%.*s%s", folder, path, link) || offer_inside(search, "%.*s.debug/%s", folder, path, link) ||
+	if (link && (offer_inside(search, "%.*s%s", folder, path, link) ||
+		     offer_inside(search, "%.*s.debug/%s", folder, path, link) ||
 		     offer_inside(search, "usr/lib/debug/%.*s%s", folder, path, link)))
 		return true;
 	return offer_inside(search, "%s.debug", path) || offer_inside(search, "%s", path);
@@ -174,7 +175,8 @@ static bool offer_in_place(struct search *search)
 {
 	const struct wanted *wanted = search->wanted;
 	if (wanted->kind == WANT_KALLSYMS)
-		return offer_inside(search, "kallsyms") || offer_inside(search, "proc/kallsyms") || offer_by_build_id(search);
+		return offer_inside(search, "kallsyms") || offer_inside(search, "proc/kallsyms") ||
+		       offer_by_build_id(search);
 	if (text_equal(wanted->path, KERNEL_PATH))
 		return offer_at(search, "vmlinux") || offer_at(search, "boot/vmlinux") || offer_by_build_id(search);
 	return offer_at(search, wanted->path) || offer_by_build_id(search);
@@ -200,7 +202,8 @@ static char *tree_of_recording(const struct recording_place *recording)
 	AUTO_FREE char *named = path_folder(recording->path);
 	AUTO_FREE char *was = path_folder(recording->written_to ?: ".");
 	char *tree = realpath(named, NULL);
-	for (char *ours, *theirs; tree && (ours = strrchr(tree, '/')) > tree && (theirs = strrchr(was, '/')) > was && text_equal(ours, theirs);)
+	for (char *ours, *theirs; tree && (ours = strrchr(tree, '/')) > tree && (theirs = strrchr(was, '/')) > was &&
+				  text_equal(ours, theirs);)
 		*ours = *theirs = '\0';
 	return tree;
 }
@@ -218,11 +221,13 @@ static bool offer_from_machine(struct search *search)
 	search->folder = search->finder->perf_cache;
 	if (search->folder && offer_by_build_id(search))
 		return true;
-	if (wanted->kind != WANT_KALLSYMS && *wanted->path != '/' && *wanted->path != '[' && offer(search, wanted->path))
+	if (wanted->kind != WANT_KALLSYMS && *wanted->path != '/' && *wanted->path != '[' &&
+	    offer(search, wanted->path))
 		return true;
 	AUTO_FREE char *tree = wanted->recording.path ? tree_of_recording(&wanted->recording) : NULL;
 	search->folder = tree;
-	return tree && *wanted->path == '/' && ((wanted->verified && offer_in_place(search)) || offer_moved(search, false));
+	return tree && *wanted->path == '/' &&
+	       ((wanted->verified && offer_in_place(search)) || offer_moved(search, false));
 }
 
 static bool is_named_binary(const struct folder_finder *finder, const struct wanted *wanted)
@@ -281,7 +286,9 @@ struct finder *folder_finder_new(const struct folder_finder_options *options)
 			vector_push(&finder->options.folders, arena_text(&finder->arena, real));
 	}
 	const char *home = getenv("HOME"), *named = getenv("PERF_BUILDID_DIR");
-	finder->perf_cache = named ? arena_text(&finder->arena, named) : home ? arena_printf(&finder->arena, "%s/.debug", home) : NULL;
+	finder->perf_cache = named  ? arena_text(&finder->arena, named)
+			     : home ? arena_printf(&finder->arena, "%s/.debug", home)
+				    : NULL;
 	return &finder->finder;
 }
 

@@ -36,7 +36,8 @@ static void add_ranges(struct image *image, const struct symbol *symbol, struct 
 			high = middle;
 	}
 	for (; low < image->marks.count && image->marks.items[low].address - symbol->address < symbol->size; low++) {
-		struct code_range range = { image->marks.items[low].address - symbol->address, image->marks.items[low].mode };
+		struct code_range range = { image->marks.items[low].address - symbol->address,
+					    image->marks.items[low].mode };
 		struct code_range *last = &code->ranges.items[code->ranges.count - 1];
 		if (last->offset == range.offset)
 			*last = range;
@@ -73,7 +74,8 @@ static bool possible_target(enum code_mode mode, struct bytes rest, uint64_t add
 		size_t opcode_size = (word & 0xfe) == 0xe8 ? 1 : (word & 0xf0ff) == 0x800f ? 2 : 0;
 		if (!opcode_size || rest.size < opcode_size + 4)
 			return false;
-		*target = address + opcode_size + 4 + (uint64_t)sign_extend(le32toh(load_u32(rest.data + opcode_size, false)), 32);
+		*target = address + opcode_size + 4 +
+			  (uint64_t)sign_extend(le32toh(load_u32(rest.data + opcode_size, false)), 32);
 		return true;
 	}
 	case CODE_AARCH64:
@@ -103,12 +105,15 @@ static void add_targets(struct image *image, const struct symbol *symbol, struct
 		while (range < last && range[1].offset <= at)
 			range++;
 		struct bytes rest = { code->bytes.data + at, code->bytes.size - at };
-		if (!possible_target(range->mode, rest, symbol->address + at, &target) || target - symbol->address < symbol->size)
+		if (!possible_target(range->mode, rest, symbol->address + at, &target) ||
+		    target - symbol->address < symbol->size)
 			continue;
 		struct symbol found;
 		/* ARM callers enter a stub behind its Thumb prefix. */
-		if (image_find(image, target, &found) && (found.address == target || text_ends_with(found.name, "@plt")))
-			vector_push(&code->targets, (struct code_target){ (int64_t)(target - symbol->address), found.name });
+		if (image_find(image, target, &found) &&
+		    (found.address == target || text_ends_with(found.name, "@plt")))
+			vector_push(&code->targets,
+				    (struct code_target){ (int64_t)(target - symbol->address), found.name });
 	}
 	vector_sort(&code->targets, compare_targets);
 	size_t kept = 0;
@@ -125,7 +130,8 @@ static void add_lines(struct image *image, const struct symbol *symbol, struct c
 	dwarf_file_lines(image_dwarf(image), symbol->address, symbol->address + symbol->size, &lines);
 	pthread_mutex_unlock(&image->lock);
 	vector_for_each(line, &lines)
-		vector_push(&code->lines, (struct code_line){ line->address - symbol->address, line->file, line->line });
+		vector_push(&code->lines,
+			    (struct code_line){ line->address - symbol->address, line->file, line->line });
 }
 
 static void note_fixed_span(const struct elf_file *binary, struct code *code)

@@ -49,7 +49,7 @@ static const char *read_debuglink(const struct elf_file *file, uint32_t *crc)
 
 static bool take_debug_file(struct wanted *wanted, const char *path)
 {
-	struct image *image = (struct image *)((char *)wanted - offsetof(struct image, debug_search));
+	struct image *image = (void *)((char *)wanted - offsetof(struct image, debug_search));
 	SCOPED(elf_file) file = NULL;
 	SCOPED(error) err = elf_file_open(path, &file);
 	if (err || !(elf_section_of_type(file, SHT_SYMTAB) || dwarf_is_in(file)))
@@ -108,7 +108,10 @@ static bool take_mark(struct image *image, const struct elf_symbol *symbol)
 	if ((machine != EM_ARM && machine != EM_AARCH64) || name[0] != '$' || !name[1] || !strchr("atdx", name[1]) ||
 	    (name[2] && name[2] != '.'))
 		return false;
-	enum code_mode mode = name[1] == 'a' ? CODE_ARM : name[1] == 't' ? CODE_THUMB : name[1] == 'x' ? CODE_AARCH64 : CODE_DATA;
+	enum code_mode mode = name[1] == 'a'   ? CODE_ARM
+			      : name[1] == 't' ? CODE_THUMB
+			      : name[1] == 'x' ? CODE_AARCH64
+					       : CODE_DATA;
 	vector_push(&image->marks, (struct mode_mark){ symbol->value, mode });
 	return true;
 }
@@ -117,17 +120,21 @@ static void add_symbols(struct image *image, const struct elf_file *file, const 
 {
 	struct elf_symbol symbol;
 	for (size_t i = 1; elf_symbol_at(file, table, i, &symbol); i++) {
-		const struct elf_section *home = symbol.section < SHN_LORESERVE ? elf_section_numbered(file, symbol.section) : NULL;
+		const struct elf_section *home =
+			symbol.section < SHN_LORESERVE ? elf_section_numbered(file, symbol.section) : NULL;
 		bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
 		if (!home || !(home->header.sh_flags & SHF_EXECINSTR))
 			continue;
-		if (!is_function && symbol.type != STT_OBJECT && (symbol.type != STT_NOTYPE || take_mark(image, &symbol)))
+		if (!is_function && symbol.type != STT_OBJECT &&
+		    (symbol.type != STT_NOTYPE || take_mark(image, &symbol)))
 			continue;
 		bool is_thumb = is_function && file->header.e_machine == EM_ARM && symbol.value & 1;
 		uint64_t address = symbol.value - is_thumb, into = address - home->header.sh_addr;
 		if (into >= home->header.sh_size)
 			continue;
-		enum symbol_rank rank = symbol.binding == STB_LOCAL ? RANK_LOCAL : symbol.binding == STB_WEAK ? RANK_WEAK : RANK_GLOBAL;
+		enum symbol_rank rank = symbol.binding == STB_LOCAL  ? RANK_LOCAL
+					: symbol.binding == STB_WEAK ? RANK_WEAK
+								     : RANK_GLOBAL;
 		symtab_add(image->functions, (struct symtab_entry){
 						     .name = symbol.type == STT_OBJECT ? NULL : symbol.name,
 						     .address = address,

@@ -29,8 +29,9 @@ struct posting {
 };
 
 #define hash_account(key) hash_u64((key).address + ((uint64_t)(key).binary << 48))
-#define accounts_equal(a, b) \
-	((a).address == (b).address && (a).binary == (b).binary && ((a).name == (b).name || text_equal((a).name, (b).name)))
+#define accounts_equal(a, b)                                       \
+	((a).address == (b).address && (a).binary == (b).binary && \
+	 ((a).name == (b).name || text_equal((a).name, (b).name)))
 KHASH_INIT(account, struct account_key, uint32_t, 1, hash_account, accounts_equal)
 KHASH_INIT(call, uint64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
 
@@ -40,14 +41,15 @@ struct ledger {
 	struct names binaries;
 	VECTOR(struct account) accounts;
 	VECTOR(struct posting) postings;
-	khash_t(account) * account_numbers;
-	khash_t(call) * call_numbers;
+	khash_t(account) *account_numbers;
+	khash_t(call) *call_numbers;
 };
 
 struct ledger *ledger_new(struct profile *profile, const struct resolve_options *options)
 {
 	struct ledger *ledger = NEW(struct ledger);
-	*ledger = (struct ledger){ profile, options, .account_numbers = kh_init(account), .call_numbers = kh_init(call) };
+	*ledger =
+		(struct ledger){ profile, options, .account_numbers = kh_init(account), .call_numbers = kh_init(call) };
 	return ledger;
 }
 
@@ -73,11 +75,13 @@ uint32_t ledger_binary(struct ledger *ledger, const char *path, const struct bui
 	if (number == profile->binaries.count)
 		vector_push(&profile->binaries,
 			    (struct profile_binary){ arena_text(&profile->arena, path),
-						     id->size ? arena_text(&profile->arena, hex.text) : NULL, profile_new_costs(profile) });
+						     id->size ? arena_text(&profile->arena, hex.text) : NULL,
+						     profile_new_costs(profile) });
 	return (uint32_t)number;
 }
 
-uint32_t ledger_account(struct ledger *ledger, uint32_t binary, const struct module *module, const struct location *location)
+uint32_t ledger_account(struct ledger *ledger, uint32_t binary, const struct module *module,
+			const struct location *location)
 {
 	const struct symbol *symbol = &location->symbol;
 	struct account_key key = { symbol->name, symbol->name ? symbol->address : location->reason, binary };
@@ -126,8 +130,9 @@ uint32_t ledger_call(struct ledger *ledger, uint32_t caller, uint32_t account)
 	khint_t slot = kh_put(call, ledger->call_numbers, (uint64_t)caller << 32 | account, &is_new);
 	if (is_new) {
 		kh_val(ledger->call_numbers, slot) = (uint32_t)profile->calls.count;
-		vector_push(&profile->calls, (struct profile_call){ caller, frame_of(ledger, &ledger->accounts.items[account]),
-								    profile_new_costs(profile) });
+		vector_push(&profile->calls,
+			    (struct profile_call){ caller, frame_of(ledger, &ledger->accounts.items[account]),
+						   profile_new_costs(profile) });
 	}
 	return kh_val(ledger->call_numbers, slot);
 }
@@ -157,11 +162,13 @@ static void add_rows(struct ledger *ledger)
 				cost_add(&profile->binaries.items[key->binary].costs[event], account->costs[event]);
 		}
 		if (key->name)
-			vector_push(&profile->symbols, (struct profile_symbol){ key->binary, key->name, key->name, key->address,
-										account->size, account->costs });
+			vector_push(&profile->symbols,
+				    (struct profile_symbol){ key->binary, key->name, key->name, key->address,
+							     account->size, account->costs });
 		else
 			vector_push(&profile->unresolved,
-				    (struct profile_unresolved){ key->binary, (enum unresolved_reason)key->address, account->costs });
+				    (struct profile_unresolved){ key->binary, (enum unresolved_reason)key->address,
+								 account->costs });
 	}
 }
 
@@ -169,7 +176,8 @@ static void complete_symbol(struct ledger *ledger, struct profile_symbol *symbol
 {
 	struct profile *profile = ledger->profile;
 	struct account_key key = { symbol->raw_name, symbol->address, symbol->binary };
-	struct account *account = &ledger->accounts.items[kh_val(ledger->account_numbers, kh_get(account, ledger->account_numbers, key))];
+	struct account *account =
+		&ledger->accounts.items[kh_val(ledger->account_numbers, kh_get(account, ledger->account_numbers, key))];
 	account->symbol = (uint32_t)(symbol - profile->symbols.items);
 	symbol->raw_name = arena_text(&profile->arena, key.name);
 	symbol->name = demangle(&profile->arena, symbol->raw_name);
@@ -178,7 +186,8 @@ static void complete_symbol(struct ledger *ledger, struct profile_symbol *symbol
 	scratch->size = 0;
 	module_pack_code(account->module, &(struct symbol){ key.name, key.address, symbol->size }, scratch);
 	if (scratch->size)
-		symbol->code = (struct bytes){ arena_copy(&profile->arena, scratch->data, scratch->size), scratch->size };
+		symbol->code =
+			(struct bytes){ arena_copy(&profile->arena, scratch->data, scratch->size), scratch->size };
 }
 
 static int compare_postings(const void *left, const void *right)
@@ -199,7 +208,8 @@ static void add_hits(struct ledger *ledger)
 
 	struct profile_hit *next = arena_alloc(&profile->arena, kept, sizeof *next);
 	vector_for_each(posting, &ledger->postings) {
-		struct profile_symbol *symbol = &profile->symbols.items[ledger->accounts.items[posting->account].symbol];
+		struct profile_symbol *symbol =
+			&profile->symbols.items[ledger->accounts.items[posting->account].symbol];
 		if (!symbol->hit_count)
 			symbol->hits = next;
 		if (!symbol->hit_count || next[-1].address != posting->address) {

@@ -17,7 +17,8 @@ uint32_t ledger_binary(struct ledger *ledger, const char *path, const struct bui
  * The account of a symbol, or of one binary's cost that is unresolved for one reason. `binary` may be NO_BINARY and
  * `module` NULL. The symbol's name must last until ledger_finish().
  */
-uint32_t ledger_account(struct ledger *ledger, uint32_t binary, const struct module *module, const struct location *location);
+uint32_t ledger_account(struct ledger *ledger, uint32_t binary, const struct module *module,
+			const struct location *location);
 void ledger_credit(struct ledger *ledger, uint32_t account, size_t event, struct cost cost);
 /* Says where a part of the credited cost lies. `address` is a location's. */
 void ledger_add_hit(struct ledger *ledger, uint32_t account, uint64_t address, size_t event, struct cost cost);

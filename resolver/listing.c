@@ -148,10 +148,12 @@ static void add_costs_and_lines(struct listing *listing, const struct code *code
 	vector_for_each(instruction, &listing->instructions) {
 		bool is_last = instruction + 1 == listing->instructions.items + listing->instructions.count;
 		instruction->costs = arena_alloc(&listing->arena, events, sizeof(struct cost));
-		for (; hit < symbol->hit_count && (is_last || symbol->hits[hit].address < instruction[1].address); hit++)
+		for (; hit < symbol->hit_count && (is_last || symbol->hits[hit].address < instruction[1].address);
+		     hit++)
 			for (size_t event = 0; event < events; event++)
 				cost_add(&instruction->costs[event], symbol->hits[hit].costs[event]);
-		while (line < code->lines.count && code->lines.items[line].offset <= instruction->address - symbol->address)
+		while (line < code->lines.count &&
+		       code->lines.items[line].offset <= instruction->address - symbol->address)
 			line++;
 		if (line) {
 			instruction->file = arena_text(&listing->arena, code->lines.items[line - 1].file);
@@ -171,12 +173,15 @@ struct error *listing_new(const struct profile *profile, const struct profile_sy
 	add_texts(&lister);
 	if (!add_disassembly(&lister)) {
 		listing->instructions.count = 0;
-		listing->note = "Disassembly needs LLVM's library: install libllvm14 or later, or name it in PERFLEDGER_LLVM.";
+		listing->note =
+			"Disassembly needs LLVM's library: install libllvm14 or later, or name it in PERFLEDGER_LLVM.";
 	}
 	if (!listing->instructions.count) {
-		listing->note = listing->note ?: "The function's code was not at hand, so only sampled addresses are shown.";
+		listing->note =
+			listing->note ?: "The function's code was not at hand, so only sampled addresses are shown.";
 		for (size_t i = 0; i < symbol->hit_count; i++)
-			vector_push(&listing->instructions, { .address = symbol->hits[i].address, .text = "", .shape = "" });
+			vector_push(&listing->instructions,
+				    { .address = symbol->hits[i].address, .text = "", .shape = "" });
 	}
 	add_costs_and_lines(listing, &code);
 	*out = listing;

@@ -23,7 +23,7 @@ struct listing {
 	const struct profile *profile;
 	const struct profile_symbol *symbol;
 	VECTOR(struct instruction) instructions; /* By address. */
-	const char *note; /* Why there are counts but no disassembly, or NULL. */
+	const char *note;			 /* Why there are counts but no disassembly, or NULL. */
 };
 
 /* Loads LLVM on first use. Without it, or without the code, the listing has the sampled addresses and a note. */

@@ -100,7 +100,8 @@ struct search {
 static bool run_search(struct search *search, enum wanted_kind kind, const char *path, struct build_id id,
 		       bool (*take)(struct wanted *, const char *))
 {
-	search->wanted = (struct wanted){ kind, path, id, NULL, search->spec->recording, id.size && kind == WANT_BINARY, take };
+	search->wanted =
+		(struct wanted){ kind, path, id, NULL, search->spec->recording, id.size && kind == WANT_BINARY, take };
 	AUTO_FREE char *found = search->finder ? search->finder->search(search->finder, &search->wanted) : NULL;
 	return found;
 }
@@ -162,7 +163,8 @@ static bool take_own_vdso(struct search *search)
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 	SCOPED(error) err = elf_file_over((struct bytes){ (const uint8_t *)header, size }, &binary);
 	search->slot->image = err ? NULL : image_new(binary, NULL);
-	return !err && build_id_equal(&binary->build_id, &search->wanted.build_id) && take_image(search, search->slot->image);
+	return !err && build_id_equal(&binary->build_id, &search->wanted.build_id) &&
+	       take_image(search, search->slot->image);
 }
 
 static void load_file(struct search *search)
@@ -278,7 +280,8 @@ static void load_kernel(struct search *search)
 	else if (spec->kind == MODULE_KERNEL)
 		load_vmlinux(search);
 	else if (found && !module->shift) /* In another boot, modules lie elsewhere. */
-		module->list = search->slot->list = kallsyms_of_module(search->kallsyms, spec->path, spec->start, spec->size);
+		module->list = search->slot->list =
+			kallsyms_of_module(search->kallsyms, spec->path, spec->start, spec->size);
 }
 
 /* All that the outcome of a search depends on. */
@@ -288,13 +291,15 @@ static char *key_of(const struct module_spec *spec)
 	AUTO_FREE char *written_to = path_folder(spec->recording.written_to ?: ".");
 	const struct kernel_spec *kernel = &spec->kernel;
 	bool of_kernel = spec->kind == MODULE_KERNEL || spec->kind == MODULE_KERNEL_MODULE;
-	return xasprintf("module %d %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIu32 " %zu %s%zu %s%s %s", spec->kind,
-			 spec->must_be_32_bit, build_id_format(&spec->build_id).text, build_id_format(&kernel->build_id).text,
-			 spec->start, spec->size, kernel->anchor_address, checksum(kernel->kallsyms), strlen(folder), folder,
-			 strlen(written_to), written_to, spec->path, of_kernel ? spec->recording.path ?: "" : "");
+	return xasprintf("module %d %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIu32 " %zu %s%zu %s%s %s",
+			 spec->kind, spec->must_be_32_bit, build_id_format(&spec->build_id).text,
+			 build_id_format(&kernel->build_id).text, spec->start, spec->size, kernel->anchor_address,
+			 checksum(kernel->kallsyms), strlen(folder), folder, strlen(written_to), written_to, spec->path,
+			 of_kernel ? spec->recording.path ?: "" : "");
 }
 
-const struct module *module_open(struct module_cache *cache, const struct finder *finder, const struct module_spec *spec)
+const struct module *module_open(struct module_cache *cache, const struct finder *finder,
+				 const struct module_spec *spec)
 {
 	struct slot *slot = slot_lock(cache, key_of(spec));
 	if (slot->filled)

@@ -15,7 +15,8 @@ static uint32_t word_at(struct bytes code, size_t at)
 
 bool section_is_plt(const struct elf_section *section)
 {
-	return section->header.sh_flags & SHF_EXECINSTR && (text_after(section->name, ".plt") || text_equal(section->name, ".iplt"));
+	return section->header.sh_flags & SHF_EXECINSTR &&
+	       (text_after(section->name, ".plt") || text_equal(section->name, ".iplt"));
 }
 
 /* What %ebx holds in position-independent i386 code. mold alone points it at .got. */
@@ -125,7 +126,8 @@ static const char *name_of_target(const struct elf_file *file, const struct elf_
 {
 	struct elf_symbol symbol;
 	if (relocation->symbol)
-		return elf_symbol_at(file, elf_section_numbered(file, table->header.sh_link), relocation->symbol, &symbol)
+		return elf_symbol_at(file, elf_section_numbered(file, table->header.sh_link), relocation->symbol,
+				     &symbol)
 			       ? symbol.name
 			       : "";
 	/* Without a symbol it is IRELATIVE, and gives the address of an IFUNC's resolver. */
@@ -156,15 +158,19 @@ struct symtab *plt_read(const struct elf_file *file, const struct symtab *functi
 		/* The tables that --emit-relocs keeps are not loaded, and say nothing of the GOT. */
 		if (!stubs.count || !(table->header.sh_flags & SHF_ALLOC))
 			continue;
-		/* Linkers put the relative relocations first, and a large library has very many: so go backwards up to them. */
-		for (size_t i = table->entry_count, relative = 0; i-- > 0 && relative < LONGEST_RELATIVE_RUN && elf_relocation_at(file, table, i, &relocation);) {
+		/* Linkers put the relative relocations first, and a large library has very many: so go backwards up to
+		 * them. */
+		for (size_t i = table->entry_count, relative = 0;
+		     i-- > 0 && relative < LONGEST_RELATIVE_RUN && elf_relocation_at(file, table, i, &relocation);) {
 			struct stub key = { .slot = relocation.address };
-			bool is_elsewhere = key.slot < stubs.items[0].slot || key.slot > stubs.items[stubs.count - 1].slot;
+			bool is_elsewhere =
+				key.slot < stubs.items[0].slot || key.slot > stubs.items[stubs.count - 1].slot;
 			relative = is_elsewhere && !relocation.symbol ? relative + 1 : 0;
 			if (is_elsewhere)
 				continue;
 			struct stub *stub = bsearch(&key, stubs.items, stubs.count, sizeof key, compare_slots);
-			const char *name = stub && stub->size ? name_of_target(file, table, &relocation, functions) : "";
+			const char *name =
+				stub && stub->size ? name_of_target(file, table, &relocation, functions) : "";
 			if (!*name)
 				continue;
 			symtab_add(tab, (struct symtab_entry){ arena_printf(arena, "%s@plt", name), stub->address,

@@ -77,7 +77,7 @@ static void write_sentences(struct buffer *out, const char *key, struct strings 
 
 void profile_json_write(const struct profile *profile, const char *key, struct buffer *out)
 {
-	
+
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR struct strings warnings = { 0 };
 	profile_warnings(profile, &arena, &warnings);

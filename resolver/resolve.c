@@ -27,7 +27,8 @@ static void add_events(struct profile *profile, struct names *names, const struc
 			sampled[site->event] = true;
 	for (size_t i = 0; i < events->list.count; i++) {
 		const struct event *event = &events->list.items[i];
-		bool is_listed = sampled[i] || (events->list.count <= MOST_EVENTS_LISTED_UNSAMPLED && !event_is_dummy(event));
+		bool is_listed =
+			sampled[i] || (events->list.count <= MOST_EVENTS_LISTED_UNSAMPLED && !event_is_dummy(event));
 		if (is_listed && names_add(names, event->name) == profile->events.count)
 			vector_add(&profile->events)->name = arena_text(&profile->arena, event->name);
 	}
@@ -39,11 +40,14 @@ static void add_remarks(struct profile *profile, const struct survey *survey)
 	profile->incomplete |= reader->incomplete;
 	profile->lost += reader->lost + reader->unassigned;
 	if (reader->unassigned)
-		profile_add_note(profile, "%" PRIu64 " samples belong to no event that the recording describes, and count as lost.",
+		profile_add_note(profile,
+				 "%" PRIu64
+				 " samples belong to no event that the recording describes, and count as lost.",
 				 reader->unassigned);
 	if (survey->not_unwound)
 		profile_add_note(profile,
-				 "Only self cost is known for %" PRIu64 " samples: their binaries, or the unwinding tables "
+				 "Only self cost is known for %" PRIu64
+				 " samples: their binaries, or the unwinding tables "
 				 "in them, are missing.",
 				 survey->not_unwound);
 }
@@ -75,13 +79,15 @@ static struct profile_place account_for(struct posting *posting, struct place pl
 }
 
 /* `events` gives the profile's number for each of the recording's. */
-static void post_tally(struct posting *posting, const struct tally *tally, const struct sites *sites, const size_t *events, bool with_stacks)
+static void post_tally(struct posting *posting, const struct tally *tally, const struct sites *sites,
+		       const size_t *events, bool with_stacks)
 {
 	AUTO_VECTOR VECTOR(uint32_t) accounts = { 0 };
 	vector_for_each(site, sites) {
 		vector_push(&accounts, account_of(posting, site->map, &site->location));
 		if (site->cost.samples)
-			ledger_credit(posting->ledger, accounts.items[accounts.count - 1], events[site->event], site->cost);
+			ledger_credit(posting->ledger, accounts.items[accounts.count - 1], events[site->event],
+				      site->cost);
 	}
 	AUTO_FREE uint32_t *calls = with_stacks ? xcalloc(tally->nodes.count, sizeof *calls) : NULL;
 	for (size_t i = 0; (with_stacks || posting->with_hits) && i < tally->nodes.count; i++) {
@@ -93,13 +99,17 @@ static void post_tally(struct posting *posting, const struct tally *tally, const
 		if (posting->with_hits && node->cost.samples)
 			ledger_add_hit(posting->ledger, account, node->address, event, node->cost);
 		if (with_stacks) {
-			calls[i] = ledger_call(posting->ledger, tally->nodes.items[node->parent].map == TALLY_ROOT ? NO_CALLER : calls[node->parent], account);
+			calls[i] = ledger_call(posting->ledger,
+					       tally->nodes.items[node->parent].map == TALLY_ROOT ? NO_CALLER
+												  : calls[node->parent],
+					       account);
 			ledger_credit_call(posting->ledger, calls[i], event, node->cost);
 		}
 	}
 }
 
-static void post_survey(struct ledger *ledger, struct survey *survey, const struct names *events, bool with_hits, bool with_stacks)
+static void post_survey(struct ledger *ledger, struct survey *survey, const struct names *events, bool with_hits,
+			bool with_stacks)
 {
 	AUTO_FREE uint32_t *binaries = xcalloc(survey->reader->maps.files.count, sizeof *binaries);
 	AUTO_VECTOR VECTOR(size_t) numbers = { 0 };
@@ -112,19 +122,21 @@ static void post_survey(struct ledger *ledger, struct survey *survey, const stru
 	}
 	vector_for_each(branch, &survey->branches) {
 		struct profile_place from = account_for(&posting, branch->from), to = account_for(&posting, branch->to);
-		ledger_add_branch(ledger, (struct profile_branch){ from, to, branch->straight, branch->count, branch->mispredicted });
+		ledger_add_branch(ledger, (struct profile_branch){ from, to, branch->straight, branch->count,
+								   branch->mispredicted });
 	}
 }
 
-static struct error *resolve_perf(const struct recording *recordings, size_t count, const struct resolve_options *options,
-				  struct profile **out)
+static struct error *resolve_perf(const struct recording *recordings, size_t count,
+				  const struct resolve_options *options, struct profile **out)
 {
 	__attribute__((cleanup(surveys_clear))) struct surveys surveys = { 0 };
 	SCOPED(profile) profile = profile_new(recording_name(&recordings[0]), ORIGIN_PERF);
 	AUTO_NAMES events = { 0 };
 	bool with_stacks = false;
 	for (size_t i = 0; i < count; i++) {
-		TRY(error_wrap(survey_take(recordings[i].path, options, vector_add(&surveys)), "%s", recording_name(&recordings[i])));
+		TRY(error_wrap(survey_take(recordings[i].path, options, vector_add(&surveys)), "%s",
+			       recording_name(&recordings[i])));
 		add_events(profile, &events, surveys.items[i]);
 		add_remarks(profile, surveys.items[i]);
 		with_stacks |= surveys.items[i]->has_stacks;

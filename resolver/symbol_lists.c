@@ -116,7 +116,8 @@ struct symtab *jit_map_parse(struct buffer *text)
 	AUTO_VECTOR VECTOR(struct symtab_entry) pieces = { 0 };
 	for (char *rest = first_line(text), *line; (line = take_line(&rest));) {
 		uint64_t address, size;
-		if (take_hex(&line, &address) && take_hex(&line, &size) && *line && size && size <= UINT64_MAX - address)
+		if (take_hex(&line, &address) && take_hex(&line, &size) && *line && size &&
+		    size <= UINT64_MAX - address)
 			vector_push(&pieces, (struct symtab_entry){ line, address, size });
 	}
 	vector_sort(&pieces, compare_starts);

@@ -38,8 +38,9 @@ static const char *change_of(struct draft *draft, const json_t *metric, const ch
 {
 	const json_t *ratio = json_object_get(metric, "ratio");
 	const char *name = name_at(draft, metric, name_key);
-	return json_is_number(ratio) ? arena_printf(&draft->arena, "%s %+.1f%%", name, 100 * (json_number_value(ratio) - 1))
-				     : name;
+	return json_is_number(ratio)
+		       ? arena_printf(&draft->arena, "%s %+.1f%%", name, 100 * (json_number_value(ratio) - 1))
+		       : name;
 }
 
 static void add_line(struct draft *draft, const char *where, const char *change, const json_t *culprit)
@@ -73,7 +74,8 @@ static const char *outcome_of_run(struct draft *draft, const json_t *comparison)
 	const json_t *summary = json_object_get(comparison, "summary"), *before = json_object_get(comparison, "before");
 	if (!json_is_object(before))
 		return "the machine's first run";
-	return arena_printf(&draft->arena, "%" PRId64 " regressed and %" PRId64 " improved of %" PRId64 " tests since %s",
+	return arena_printf(&draft->arena,
+			    "%" PRId64 " regressed and %" PRId64 " improved of %" PRId64 " tests since %s",
 			    json_get_integer(summary, "regressed"), json_get_integer(summary, "improved"),
 			    json_get_integer(summary, "tests"), name_at(draft, before, "order"));
 }
@@ -91,7 +93,8 @@ static struct error *draft_run(struct db *db, const struct notice *notice, struc
 		json_t *test = json_array_get(tests, i);
 		if (!text_equal(json_get_text(test, "verdict"), "regressed"))
 			continue;
-		add_line(draft, name_at(draft, test, "name"), what_regressed(draft, test), json_object_get(test, "culprit"));
+		add_line(draft, name_at(draft, test, "name"), what_regressed(draft, test),
+			 json_object_get(test, "culprit"));
 		json_object_del(test, "events");
 		add_item(regressed, test);
 	}
@@ -99,8 +102,8 @@ static struct error *draft_run(struct db *db, const struct notice *notice, struc
 	draft->subject = arena_printf(&draft->arena, "%s@%s: %s", name_at(draft, run, "machine"),
 				      name_at(draft, run, "order"), outcome_of_run(draft, comparison));
 	draft->page = arena_printf(&draft->arena, "/runs/%" PRId64, notice->run);
-	draft->details = json_pack("{sO sO sO so}", "run", run, "previous", json_object_get(comparison, "before"), "summary",
-				   json_object_get(comparison, "summary"), "regressed", regressed);
+	draft->details = json_pack("{sO sO sO so}", "run", run, "previous", json_object_get(comparison, "before"),
+				   "summary", json_object_get(comparison, "summary"), "regressed", regressed);
 	return NULL;
 }
 
@@ -122,9 +125,10 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 	json_t *items = json_array();
 	for (size_t i = 0; i < count; i++) {
 		json_t *step = json_array_get(steps, i);
-		const char *where =
-			arena_printf(&draft->arena, "%s on %s", name_at(draft, step, "test"), name_at(draft, step, "machine"));
-		add_line(draft, where, change_of(draft, step, "metric"), json_array_get(json_object_get(step, "culprits"), 0));
+		const char *where = arena_printf(&draft->arena, "%s on %s", name_at(draft, step, "test"),
+						 name_at(draft, step, "machine"));
+		add_line(draft, where, change_of(draft, step, "metric"),
+			 json_array_get(json_object_get(step, "culprits"), 0));
 		add_item(items, step);
 	}
 	AUTO_FREE char *order = url_escape(notice->order);
@@ -151,7 +155,8 @@ struct error *alert_message(struct db *db, const struct notice *notice, json_t *
 
 	if (draft.line_count > MOST_LINES)
 		buffer_printf(&draft.lines, "\n- and %zu more", draft.line_count - MOST_LINES);
-	const char *url = notice->alert.link ? arena_printf(&draft.arena, "%s%s", notice->alert.link, draft.page) : NULL;
+	const char *url =
+		notice->alert.link ? arena_printf(&draft.arena, "%s%s", notice->alert.link, draft.page) : NULL;
 	if (url)
 		buffer_printf(&draft.lines, "\n%s", url);
 	*out = json_pack("{ss sI ss so so so}", "event", draft.event, "id", (json_int_t)notice->id, "sent_at",

@@ -77,7 +77,8 @@ static struct error *send_to_chat(const struct alert *alert, const json_t *messa
 	AUTO_JSON chat = json_pack("{ss sb}", "text", buffer_text(&text), "mrkdwn", false);
 	AUTO_BUFFER body = { 0 };
 	json_write(chat, &body);
-	return post_json(alert->url, (const char *const[]){ "Content-Type: application/json", NULL }, buffer_bytes(&body));
+	return post_json(alert->url, (const char *const[]){ "Content-Type: application/json", NULL },
+			 buffer_bytes(&body));
 }
 
 static struct error *send_as_mail(const struct alert *alert, const json_t *message)
@@ -91,9 +92,9 @@ static struct error *send_as_mail(const struct alert *alert, const json_t *messa
 
 static struct error *deliver(const struct alert *alert, const json_t *message)
 {
-	struct error *err = text_equal(alert->format, "mail")  ? send_as_mail(alert, message) :
-			    text_equal(alert->format, "slack") ? send_to_chat(alert, message) :
-								 send_signed(alert, message);
+	struct error *err = text_equal(alert->format, "mail")	 ? send_as_mail(alert, message)
+			    : text_equal(alert->format, "slack") ? send_to_chat(alert, message)
+								 : send_signed(alert, message);
 	return error_wrap(err, "sending the alert %s", alert->name);
 }
 

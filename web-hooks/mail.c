@@ -15,7 +15,8 @@ enum { MAIL_SECONDS = 60, WORD_BYTES = 39, PLAIN_SUBJECT_BYTES = 900 };
 
 bool is_mail_server(const char *url)
 {
-	return strncasecmp(url, "smtp://", strlen("smtp://")) == 0 || strncasecmp(url, "smtps://", strlen("smtps://")) == 0;
+	return strncasecmp(url, "smtp://", strlen("smtp://")) == 0 ||
+	       strncasecmp(url, "smtps://", strlen("smtps://")) == 0;
 }
 
 static struct error *check_address(const char *address)

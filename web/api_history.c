@@ -63,7 +63,8 @@ static struct error *read_triage(const json_t *body, struct arena *arena, struct
 {
 	json_t *list = NULL, *id;
 	json_error_t why;
-	if (json_unpack_ex((json_t *)body, &why, JSON_STRICT, "{so s?s s?s}", "ids", &list, "state", &out->state, "bug", &out->bug) != 0)
+	if (json_unpack_ex((json_t *)body, &why, JSON_STRICT, "{so s?s s?s}", "ids", &list, "state", &out->state, "bug",
+			   &out->bug) != 0)
 		return error_new(ERR_INPUT, "body: needs `ids`, and `state` or `bug` as text (%s)", why.text);
 	if (!out->state && !out->bug)
 		return error_new(ERR_INPUT, "state: give it, or `bug`, or both");

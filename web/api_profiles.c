@@ -34,10 +34,10 @@ struct error *get_annotation(struct http_request *request, struct http_response 
 	SCOPED(profile) after = NULL;
 	TRY(load_pair(request, PROFILE_CODE, &before, &after));
 	struct function_request wanted = { .before = before,
-					     .after = after,
-					     .symbol = query_text(request, "symbol"),
-					     .binary = query_text(request, "binary"),
-					     .event = query_text(request, "event") };
+					   .after = after,
+					   .symbol = query_text(request, "symbol"),
+					   .binary = query_text(request, "binary"),
+					   .event = query_text(request, "event") };
 	struct profile_pick picks[SIDES];
 	json_t *annotation = NULL;
 	TRY(function_choose(&wanted, picks));

@@ -10,7 +10,7 @@ extern const struct asset web_assets[];
 
 /* Of the one style element that d3-flame-graph adds. */
 #define FLAME_GRAPH_STYLE "'sha256-PjPkXjWPssRCMzB6p5SnF25xrwIH7ThbVHWlE+SG1DE='"
-#define POLICY                                                                                          \
+#define POLICY                                                                                            \
 	"default-src 'none'; script-src 'self'; style-src 'self' " FLAME_GRAPH_STYLE "; img-src 'self'; " \
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 

@@ -2,10 +2,19 @@
 
 #include "web/handlers.h"
 
-#define READ(path, handle) { "GET", "/api/v1" path, handle, .scope = SCOPE_READ }
-#define CHANGE(path, handle) { "POST", "/api/v1" path, handle, .scope = SCOPE_SUBMIT }
+#define READ(path, handle)                                         \
+	{                                                          \
+		"GET", "/api/v1" path, handle, .scope = SCOPE_READ \
+	}
+#define CHANGE(path, handle)                                          \
+	{                                                             \
+		"POST", "/api/v1" path, handle, .scope = SCOPE_SUBMIT \
+	}
 /* These hold no results, and the sign-in form is among them. */
-#define PUBLIC(path, handle) { "GET", path, handle, .scope = SCOPE_NONE, .no_database = true }
+#define PUBLIC(path, handle)                                                  \
+	{                                                                     \
+		"GET", path, handle, .scope = SCOPE_NONE, .no_database = true \
+	}
 
 const struct http_route web_routes[] = {
 	READ("/overview", get_overview),

@@ -43,7 +43,8 @@ static void name_functions(const struct elf_file *file, struct target *target)
 	struct elf_symbol symbol;
 	for (size_t i = 0; elf_symbol_at(file, table, i, &symbol); i++)
 		if ((symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) && symbol.section != SHN_UNDEF)
-			vector_push(&target->functions, { symbol.value, i, symbol.name, .is_local = symbol.binding == STB_LOCAL });
+			vector_push(&target->functions,
+				    { symbol.value, i, symbol.name, .is_local = symbol.binding == STB_LOCAL });
 	vector_sort(&target->functions, compare_functions);
 
 	AUTO_VECTOR VECTOR(unsigned) uses = { 0 };
@@ -53,7 +54,8 @@ static void name_functions(const struct elf_file *file, struct target *target)
 			size_t number = names_add(&target->names, function->name);
 			if (number == uses.count)
 				vector_add(&uses);
-			function->name = arena_printf(&target->names.arena, "%s/%u", function->name, ++uses.items[number]);
+			function->name =
+				arena_printf(&target->names.arena, "%s/%u", function->name, ++uses.items[number]);
 		}
 		if (!kept || target->functions.items[kept - 1].address != function->address)
 			target->functions.items[kept++] = *function;
@@ -62,7 +64,8 @@ static void name_functions(const struct elf_file *file, struct target *target)
 }
 
 /* By build id, or for want of one by the file's name. */
-static struct error *find_binary(const struct profile *profile, const char *path, const struct elf_file *file, struct target *target)
+static struct error *find_binary(const struct profile *profile, const char *path, const struct elf_file *file,
+				 struct target *target)
 {
 	struct build_id_text id = build_id_format(&file->build_id);
 	const struct profile_binary *other_build = NULL;
@@ -77,20 +80,22 @@ static struct error *find_binary(const struct profile *profile, const char *path
 			other_build = binary;
 	}
 	if (!found && other_build)
-		return error_new(ERR_INPUT, "the build id of %s is %s, but the recorded one is %s", path, *id.text ? id.text : "absent",
-				 other_build->build_id);
+		return error_new(ERR_INPUT, "the build id of %s is %s, but the recorded one is %s", path,
+				 *id.text ? id.text : "absent", other_build->build_id);
 	return found ? NULL : error_new(ERR_INPUT, "no sample falls in %s", path);
 }
 
-static bool add_place(const struct profile *profile, const struct target *target, struct profile_place place, struct buffer *out)
+static bool add_place(const struct profile *profile, const struct target *target, struct profile_place place,
+		      struct buffer *out)
 {
 	const struct profile_symbol *symbol = place.symbol == NO_SYMBOL ? NULL : &profile->symbols.items[place.symbol];
 	if (!symbol || !target->holds[symbol->binary]) {
 		buffer_add_text(out, "0 [unknown] 0 ");
 		return false;
 	}
-	const struct named_function *function = bsearch(&(struct named_function){ symbol->address }, target->functions.items,
-							target->functions.count, sizeof *function, compare_addresses);
+	const struct named_function *function =
+		bsearch(&(struct named_function){ symbol->address }, target->functions.items, target->functions.count,
+			sizeof *function, compare_addresses);
 	const char *name = function ? function->name : symbol->raw_name;
 	bool is_stub = !function && text_ends_with(name, "@plt");
 	buffer_add_text(out, "1 ");
@@ -128,7 +133,8 @@ static void write_branches(const struct profile *profile, const struct target *t
 	}
 }
 
-struct error *export_bolt(const struct profile *profile, const char *binary, const char *event_name, struct buffer *out, double *outside)
+struct error *export_bolt(const struct profile *profile, const char *binary, const char *event_name, struct buffer *out,
+			  double *outside)
 {
 	__attribute__((cleanup(target_clear))) struct target target = { 0 };
 	SCOPED(elf_file) file = NULL;

@@ -14,7 +14,9 @@ struct folded {
 static const char *frame_text(struct arena *arena, const struct profile_frame *frame)
 {
 	const char *file = frame->binary ? path_name(frame->binary) : "unknown";
-	AUTO_FREE char *text = text_for_terminal(frame->name ?: *file == '[' ? file : arena_printf(arena, "[%s]", file));
+	AUTO_FREE char *text = text_for_terminal(frame->name
+							 ?: *file == '[' ? file
+									 : arena_printf(arena, "[%s]", file));
 	for (char *mark = text; (mark = strchr(mark, ';'));)
 		*mark = ':';
 	return arena_text(arena, text);
@@ -37,7 +39,8 @@ static struct error *fold(const struct profile *profile, const char *event_name,
 	vector_for_each(call, &profile->calls) {
 		if (cost_is_zero(call->costs[event]))
 			continue;
-		for (uint32_t at = (uint32_t)(call - profile->calls.items); at != NO_CALLER; at = profile->calls.items[at].caller)
+		for (uint32_t at = (uint32_t)(call - profile->calls.items); at != NO_CALLER;
+		     at = profile->calls.items[at].caller)
 			vector_push(&path, texts[profile->calls.items[at].frame]);
 		for (line.size = 0; path.count;) {
 			buffer_add_text(&line, path.items[--path.count]);
@@ -46,7 +49,8 @@ static struct error *fold(const struct profile *profile, const char *event_name,
 		size_t number = names_add(&folded->stacks, buffer_text(&line));
 		if (number == folded->counts.count)
 			vector_add(&folded->counts);
-		folded->counts.items[number].side[side] += samples ? call->costs[event].samples : call->costs[event].period;
+		folded->counts.items[number].side[side] +=
+			samples ? call->costs[event].samples : call->costs[event].period;
 	}
 	return NULL;
 }
@@ -67,7 +71,8 @@ struct error *export_folded(const struct folding *folding, struct buffer *out)
 	__attribute__((cleanup(folded_clear))) struct folded folded = { 0 };
 	TRY(fold(folding->after, folding->event, folding->samples, AFTER, &folded));
 	if (folding->before)
-		TRY(fold(folding->before, folding->event ?: folding->after->events.items[0].name, folding->samples, BEFORE, &folded));
+		TRY(fold(folding->before, folding->event ?: folding->after->events.items[0].name, folding->samples,
+			 BEFORE, &folded));
 	size_t *order = arena_alloc(&folded.stacks.arena, folded.counts.count, sizeof *order);
 	for (size_t i = 0; i < folded.counts.count; i++)
 		order[i] = i;

@@ -8,7 +8,17 @@
 #include "compare/identity.h"
 #include "resolver/listing.h"
 
-enum section { HEADER, COUNTER_NAMES, TOTALS, LINE_COUNTERS, LINE_ADDRESSES, LINE_TEXTS, TEXT_POOL, FUNCTIONS, SECTIONS };
+enum section {
+	HEADER,
+	COUNTER_NAMES,
+	TOTALS,
+	LINE_COUNTERS,
+	LINE_ADDRESSES,
+	LINE_TEXTS,
+	TEXT_POOL,
+	FUNCTIONS,
+	SECTIONS
+};
 
 /* LNT keeps counters and functions in dictionaries, and writes them sorted by name. */
 struct keyed {
@@ -73,7 +83,8 @@ static void write_counters(struct writer *writer)
 	vector_for_each(counter, &writer->counters) {
 		add_string(&writer->sections[COUNTER_NAMES], counter->name);
 		buffer_add_varint(&writer->sections[TOTALS], (uint64_t)(counter - writer->counters.items));
-		buffer_add_varint(&writer->sections[TOTALS], writer->profile->events.items[counter->index].total.period);
+		buffer_add_varint(&writer->sections[TOTALS],
+				  writer->profile->events.items[counter->index].total.period);
 	}
 }
 
@@ -107,7 +118,8 @@ static struct error *write_function(struct writer *writer, const struct keyed *f
 	uint64_t address = 0;
 	vector_for_each(instruction, &listing->instructions) {
 		vector_for_each(counter, &writer->counters)
-			add_percent(&sections[LINE_COUNTERS], instruction->costs[counter->index], symbol->costs[counter->index]);
+			add_percent(&sections[LINE_COUNTERS], instruction->costs[counter->index],
+				    symbol->costs[counter->index]);
 		buffer_add_varint(&sections[LINE_ADDRESSES], instruction->address - address);
 		buffer_add_varint(&sections[LINE_TEXTS], pool_text(writer, instruction->text));
 		address = instruction->address;
@@ -120,8 +132,8 @@ static struct error *compress_section(struct buffer *section)
 {
 	struct buffer packed = { 0 };
 	unsigned room = (unsigned)(section->size + section->size / 100 + 600);
-	int status = BZ2_bzBuffToBuffCompress((char *)buffer_reserve(&packed, room), &room, (char *)buffer_text(section),
-					      (unsigned)section->size, 1, 0, 0);
+	int status = BZ2_bzBuffToBuffCompress((char *)buffer_reserve(&packed, room), &room,
+					      (char *)buffer_text(section), (unsigned)section->size, 1, 0, 0);
 	packed.size = room;
 	buffer_clear(section);
 	*section = packed;

@@ -68,18 +68,21 @@ static uint64_t mapping(struct writer *writer, const char *path, const char *bui
 	/* The flags say that it is symbolised already. Addresses are those of the ELF file, so nothing is shifted. */
 	if (id > known)
 		add_message(&writer->out, MAPPING,
-			    NUMBERS(id, 0, UINT64_MAX, 0, string(writer, path), string(writer, build_id), true, true, true));
+			    NUMBERS(id, 0, UINT64_MAX, 0, string(writer, path), string(writer, build_id), true, true,
+				    true));
 	return id;
 }
 
 static uint64_t function(struct writer *writer, const char *name, const char *raw_name, const char *file)
 {
 	uint64_t id = ++writer->functions;
-	add_message(&writer->out, FUNCTION, NUMBERS(id, string(writer, name), string(writer, raw_name), string(writer, file)));
+	add_message(&writer->out, FUNCTION,
+		    NUMBERS(id, string(writer, name), string(writer, raw_name), string(writer, file)));
 	return id;
 }
 
-static uint64_t location(struct writer *writer, const char *binary, uint64_t address, uint64_t function_id, uint32_t line)
+static uint64_t location(struct writer *writer, const char *binary, uint64_t address, uint64_t function_id,
+			 uint32_t line)
 {
 	AUTO_BUFFER message = { 0 };
 	uint64_t id = ++writer->locations;
@@ -131,11 +134,13 @@ static struct error *add_symbol(struct writer *writer, const struct profile_symb
 		add_leaf(writer, location(writer, binary, symbol->address, id, 0), symbol->costs);
 	for (size_t hit = 0, line = 0; hit < symbol->hit_count; hit++) {
 		const char *file = place.file;
-		while (line < code.lines.count && code.lines.items[line].offset <= symbol->hits[hit].address - symbol->address)
+		while (line < code.lines.count &&
+		       code.lines.items[line].offset <= symbol->hits[hit].address - symbol->address)
 			place = code.lines.items[line++];
 		if (!text_equal(file, place.file))
 			id = function(writer, symbol->name, symbol->raw_name, place.file);
-		add_leaf(writer, location(writer, binary, symbol->hits[hit].address, id, place.line), symbol->hits[hit].costs);
+		add_leaf(writer, location(writer, binary, symbol->hits[hit].address, id, place.line),
+			 symbol->hits[hit].costs);
 	}
 	return NULL;
 }
@@ -146,7 +151,10 @@ static struct error *add_flat(struct writer *writer)
 	vector_for_each(symbol, &profile->symbols)
 		TRY(add_symbol(writer, symbol));
 	vector_for_each(row, &profile->unresolved)
-		add_leaf(writer, unresolved_location(writer, row->binary == NO_BINARY ? NULL : profile->binaries.items[row->binary].path), row->costs);
+		add_leaf(writer,
+			 unresolved_location(
+				 writer, row->binary == NO_BINARY ? NULL : profile->binaries.items[row->binary].path),
+			 row->costs);
 	AUTO_FREE struct cost *below = xcalloc(profile->events.count, sizeof *below);
 	for (size_t event = 0; event < profile->events.count; event++)
 		below[event] = profile->events.items[event].below_threshold;
@@ -161,7 +169,8 @@ static struct error *add_frames(struct writer *writer)
 	AUTO_NAMES keys = { 0 };
 	AUTO_VECTOR VECTOR(const struct profile_symbol *) symbols = { 0 };
 	vector_for_each(symbol, &profile->symbols)
-		if (names_add(&keys, arena_printf(&keys.arena, "%s %s", profile->binaries.items[symbol->binary].path, symbol->raw_name)) == symbols.count)
+		if (names_add(&keys, arena_printf(&keys.arena, "%s %s", profile->binaries.items[symbol->binary].path,
+						  symbol->raw_name)) == symbols.count)
 			vector_push(&symbols, symbol);
 	vector_for_each(frame, &profile->frames) {
 		if (!frame->name) {
@@ -169,7 +178,8 @@ static struct error *add_frames(struct writer *writer)
 			continue;
 		}
 		size_t number;
-		bool kept = names_find(&keys, arena_printf(&keys.arena, "%s %s", frame->binary ?: "", frame->raw_name ?: ""), &number);
+		bool kept = names_find(
+			&keys, arena_printf(&keys.arena, "%s %s", frame->binary ?: "", frame->raw_name ?: ""), &number);
 		AUTO_CODE code = { 0 };
 		if (kept && symbols.items[number]->code.size)
 			TRY(code_unpack(symbols.items[number]->code, &code));
@@ -198,7 +208,8 @@ static struct error *gzip(struct bytes plain, struct buffer *out)
 {
 	enum { GZIP_WINDOW = 15 + 16, MEMORY_LEVEL = 8 };
 	z_stream stream = { .next_in = plain.data, .avail_in = (uInt)plain.size };
-	if (plain.size > INT32_MAX || deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+	if (plain.size > INT32_MAX ||
+	    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		return error_new(ERR_LIMIT, "the profile is too large for pprof");
 	stream.avail_out = (uInt)deflateBound(&stream, plain.size);
 	stream.next_out = buffer_reserve(out, stream.avail_out);

@@ -59,7 +59,8 @@ static struct error *add_values(struct builder *builder, size_t test, const char
 		return error_new(ERR_LIMIT, "more than the limit of %d metrics", REPORT_MAX_METRICS);
 	if (values->kind != VALUE_LIST)
 		return add_value(builder, test, at, values);
-	value_for_each(value, values) {
+	value_for_each(value, values)
+	{
 		TRY(add_value(builder, test, at, value));
 		at.sample++;
 	}
@@ -131,14 +132,22 @@ char *split_metric(const char *suite, const char *name_and_metric, const char **
 	static const struct {
 		const char *suite, *suffix, *metric;
 	} short_names[] = {
-		{ "nts", ".compile", "compile_time" },	{ "nts", ".compile.status", "compile_status" },
-		{ "nts", ".exec", "execution_time" },	{ "nts", ".exec.status", "execution_status" },
-		{ "nts", ".mem", "mem_bytes" },		{ "nts", ".hash.status", "hash_status" },
-		{ "nts", ".size", "code_size" },	{ "compile", ".mem", "mem_bytes" },
-		{ "compile", ".size", "size_bytes" },	{ "compile", ".mem.status", "mem_status" },
-		{ "compile", ".sys", "sys_time" },	{ "compile", ".size.status", "size_status" },
-		{ "compile", ".user", "user_time" },	{ "compile", ".sys.status", "sys_status" },
-		{ "compile", ".wall", "wall_time" },	{ "compile", ".user.status", "user_status" },
+		{ "nts", ".compile", "compile_time" },
+		{ "nts", ".compile.status", "compile_status" },
+		{ "nts", ".exec", "execution_time" },
+		{ "nts", ".exec.status", "execution_status" },
+		{ "nts", ".mem", "mem_bytes" },
+		{ "nts", ".hash.status", "hash_status" },
+		{ "nts", ".size", "code_size" },
+		{ "compile", ".mem", "mem_bytes" },
+		{ "compile", ".size", "size_bytes" },
+		{ "compile", ".mem.status", "mem_status" },
+		{ "compile", ".sys", "sys_time" },
+		{ "compile", ".size.status", "size_status" },
+		{ "compile", ".user", "user_time" },
+		{ "compile", ".sys.status", "sys_status" },
+		{ "compile", ".wall", "wall_time" },
+		{ "compile", ".user.status", "user_status" },
 		{ "compile", ".wall.status", "wall_status" },
 	};
 	for (size_t i = 0; i < COUNT_OF(short_names); i++) {

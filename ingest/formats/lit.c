@@ -68,15 +68,16 @@ static struct error *read_entry(void *context, const struct value *entry)
 	for (size_t i = 0; i < COUNT_OF(metrics); i++) {
 		const struct value *value = value_get(given, metrics[i].lit);
 		if (value)
-			TRY(add_unless_reported(builder, metrics[i].of_link ? link_name : name, metrics[i].metric, value));
+			TRY(add_unless_reported(builder, metrics[i].of_link ? link_name : name, metrics[i].metric,
+						value));
 	}
 	const struct value *profile = value_get(given, "profile");
 	if (value_is(profile, VALUE_TEXT))
 		note_recording(builder, name, profile->text);
 	if (is_one_of(code->text, passed) || is_one_of(code->text, not_run))
 		return NULL;
-	return add_unless_reported(builder, name, text_equal(code->text, "NOEXE") ? "compile_status" : "execution_status",
-				   &failed);
+	return add_unless_reported(builder, name,
+				   text_equal(code->text, "NOEXE") ? "compile_status" : "execution_status", &failed);
 }
 
 struct error *read_lit_results(struct builder *builder, struct bytes content)

@@ -79,7 +79,8 @@ static uint64_t take_share(uint64_t whole, double percent, uint64_t *left)
 	return share;
 }
 
-static void add_instructions(struct profile *profile, const struct lnt_function *function, struct profile_symbol *symbol)
+static void add_instructions(struct profile *profile, const struct lnt_function *function,
+			     struct profile_symbol *symbol)
 {
 	AUTO_CODE code = { 0 };
 	AUTO_VECTOR VECTOR(struct profile_hit) hits = { 0 };

@@ -69,8 +69,7 @@ static void copy_fields(const struct value *fields, const char *const *left_out,
 {
 	if (!value_is(fields, VALUE_OBJECT))
 		return;
-	value_for_each(field, fields)
-		json_put(out, field->key, value_json(field));
+	value_for_each(field, fields) json_put(out, field->key, value_json(field));
 	for (; *left_out; left_out++)
 		json_object_del(out, *left_out);
 }
@@ -134,7 +133,8 @@ static struct error *read_entry(void *context, const struct value *entry)
 	TRY(builder_test(builder, name->text, &test));
 	builder->progress.items[test].in_lnt_report = true;
 	uint32_t first = builder->progress.items[test].samples;
-	value_for_each(metric, entry) {
+	value_for_each(metric, entry)
+	{
 		bool is_label = text_equal(metric->key, "name") || text_equal(metric->key, "id") ||
 				text_ends_with(metric->key, "_id");
 		if (!is_label && value_get(entry, metric->key) == metric)
@@ -146,8 +146,9 @@ static struct error *read_entry(void *context, const struct value *entry)
 static struct error *read_head(struct run *run, const struct value *root, json_t *machine_fields, json_t *fields)
 {
 	static const char *const not_of_machine[] = { "name", "id", NULL };
-	static const char *const not_of_run[] = { "start_time", "end_time",	 "id",		  "order_by", "order_id",
-						  "machine_id", "imported_from", "simple_run_id", NULL };
+	static const char *const not_of_run[] = { "start_time",	   "end_time",	    "id",
+						  "order_by",	   "order_id",	    "machine_id",
+						  "imported_from", "simple_run_id", NULL };
 	const struct value *machine = NULL, *info = NULL, *tests;
 	TRY(value_need(root, "machine", VALUE_OBJECT, &machine));
 	TRY(value_need(root, "run", VALUE_OBJECT, &info));

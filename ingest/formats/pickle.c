@@ -4,24 +4,62 @@
 #include "base/text.h"
 #include "base/vector.h"
 
-enum action { REFUSE, SKIP, STOP, MARK, NONE, BOOL, INTEGER, LONG, FLOAT, TEXT, NEW_LIST, NEW_DICT, TUPLE, FILL, PUT, GET };
+enum action {
+	REFUSE,
+	SKIP,
+	STOP,
+	MARK,
+	NONE,
+	BOOL,
+	INTEGER,
+	LONG,
+	FLOAT,
+	TEXT,
+	NEW_LIST,
+	NEW_DICT,
+	TUPLE,
+	FILL,
+	PUT,
+	GET
+};
 enum { FROM_MARK = 255, NEXT_INDEX = 255 };
 
 /* `operand` is its size in bytes; `number` is a boolean's value or how many items are taken from the stack. */
 static const struct opcode {
 	uint8_t action, operand, number;
 } opcodes[256] = {
-	[0x80] = { SKIP, 1 },	  [0x95] = { SKIP, 8 },		   ['.'] = { STOP },
-	['('] = { MARK },	  ['N'] = { NONE },		   [0x88] = { BOOL, 0, 1 },
-	[0x89] = { BOOL },	  ['K'] = { INTEGER, 1 },	   ['M'] = { INTEGER, 2 },
-	['J'] = { INTEGER, 4 },	  [0x8a] = { LONG, 1 },		   ['G'] = { FLOAT, 8 },
-	[0x8c] = { TEXT, 1 },	  ['X'] = { TEXT, 4 },		   ['U'] = { TEXT, 1 },
-	['T'] = { TEXT, 4 },	  [']'] = { NEW_LIST },		   ['}'] = { NEW_DICT },
-	[')'] = { TUPLE },	  [0x85] = { TUPLE, 0, 1 },	   [0x86] = { TUPLE, 0, 2 },
-	[0x87] = { TUPLE, 0, 3 }, ['t'] = { TUPLE, 0, FROM_MARK }, ['a'] = { FILL, 0, 1 },
-	['s'] = { FILL, 0, 2 },	  ['e'] = { FILL, 0, FROM_MARK },  ['u'] = { FILL, 0, FROM_MARK },
-	['q'] = { PUT, 1 },	  ['r'] = { PUT, 4 },		   [0x94] = { PUT, 0, NEXT_INDEX },
-	['h'] = { GET, 1 },	  ['j'] = { GET, 4 },
+	[0x80] = { SKIP, 1 },
+	[0x95] = { SKIP, 8 },
+	['.'] = { STOP },
+	['('] = { MARK },
+	['N'] = { NONE },
+	[0x88] = { BOOL, 0, 1 },
+	[0x89] = { BOOL },
+	['K'] = { INTEGER, 1 },
+	['M'] = { INTEGER, 2 },
+	['J'] = { INTEGER, 4 },
+	[0x8a] = { LONG, 1 },
+	['G'] = { FLOAT, 8 },
+	[0x8c] = { TEXT, 1 },
+	['X'] = { TEXT, 4 },
+	['U'] = { TEXT, 1 },
+	['T'] = { TEXT, 4 },
+	[']'] = { NEW_LIST },
+	['}'] = { NEW_DICT },
+	[')'] = { TUPLE },
+	[0x85] = { TUPLE, 0, 1 },
+	[0x86] = { TUPLE, 0, 2 },
+	[0x87] = { TUPLE, 0, 3 },
+	['t'] = { TUPLE, 0, FROM_MARK },
+	['a'] = { FILL, 0, 1 },
+	['s'] = { FILL, 0, 2 },
+	['e'] = { FILL, 0, FROM_MARK },
+	['u'] = { FILL, 0, FROM_MARK },
+	['q'] = { PUT, 1 },
+	['r'] = { PUT, 4 },
+	[0x94] = { PUT, 0, NEXT_INDEX },
+	['h'] = { GET, 1 },
+	['j'] = { GET, 4 },
 };
 
 struct machine {

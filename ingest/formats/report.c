@@ -49,13 +49,16 @@ static struct error *read_unless_lit(struct builder *builder, struct bytes conte
 	if (!is_tree(content)) {
 		if (is_metric_text(content))
 			return read_metric_text(builder, content);
-		return error_new(ERR_INPUT, content.size ? "not an LNT report (JSON or XML plist), lit's results or lines "
-							   "of NAME.METRIC VALUE"
-							 : "is empty");
+		return error_new(ERR_INPUT, content.size
+						    ? "not an LNT report (JSON or XML plist), lit's results or lines "
+						      "of NAME.METRIC VALUE"
+						    : "is empty");
 	}
 	AUTO_ARENA arena = { 0 };
 	const struct value *root = NULL;
 	TRY(tree_read(content, NULL, NULL, &arena, &root));
+	if (!value_is(root, VALUE_OBJECT))
+		return error_new(ERR_INPUT, "a report must be an object with machine, run and tests");
 	*is_lit = is_lit_results(content, root);
 	return *is_lit ? NULL : read_lnt_report(builder, content, root);
 }

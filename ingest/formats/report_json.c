@@ -133,7 +133,8 @@ void report_write_samples(const struct suite *suite, const struct run *run, stru
 			stream_text(out, "name", test->name);
 			vector_for_each(metric, &suite->metrics) {
 				bool known = names_find(&run->metric_names, metric->name, &number);
-				write_value(out, metric->name, known ? grid.cells[number * grid.samples + sample] : NULL);
+				write_value(out, metric->name,
+					    known ? grid.cells[number * grid.samples + sample] : NULL);
 			}
 			stream_close(out, '}');
 		}

@@ -75,7 +75,8 @@ static struct error *find(struct reading *r, const yaml_node_t *mapping, const c
 	*out = NULL;
 	if (mapping->type != YAML_MAPPING_NODE)
 		return wrong(mapping, key, "is missing: want lines of KEY: VALUE");
-	for (yaml_node_pair_t *pair = mapping->data.mapping.pairs.start; pair < mapping->data.mapping.pairs.top; pair++) {
+	for (yaml_node_pair_t *pair = mapping->data.mapping.pairs.start; pair < mapping->data.mapping.pairs.top;
+	     pair++) {
 		const yaml_node_t *name = yaml_document_get_node(&r->document, pair->key);
 		if (!text_equal(text_of(name), key))
 			continue;
@@ -224,10 +225,11 @@ json_t *schema_json(const struct suite *suite)
 {
 	json_t *metrics = json_array(), *run_fields = json_array(), *machine_fields = json_array();
 	vector_for_each(metric, &suite->metrics)
-		json_push(metrics, json_pack("{ss ss ss? ss? ss? sb sb}", "name", metric->name, "type",
-					     metric_type_name(metric->type), "display_name", metric->display_name, "unit",
-					     metric->unit, "unit_abbrev", metric->unit_abbrev, "bigger_is_better",
-					     metric->bigger_is_better, "ignore_same_hash", metric->ignore_same_hash));
+		json_push(metrics,
+			  json_pack("{ss ss ss? ss? ss? sb sb}", "name", metric->name, "type",
+				    metric_type_name(metric->type), "display_name", metric->display_name, "unit",
+				    metric->unit, "unit_abbrev", metric->unit_abbrev, "bigger_is_better",
+				    metric->bigger_is_better, "ignore_same_hash", metric->ignore_same_hash));
 	add_fields(run_fields, suite->order_fields, true);
 	add_fields(run_fields, suite->run_fields, false);
 	add_fields(machine_fields, suite->machine_fields, false);

@@ -26,9 +26,7 @@ const struct value *value_get(const struct value *object, const char *key)
 	const struct value *found = NULL;
 	if (!value_is(object, VALUE_OBJECT))
 		return NULL;
-	value_for_each(member, object)
-		if (strcmp(member->key, key) == 0)
-			found = member;
+	value_for_each(member, object) if (strcmp(member->key, key) == 0) found = member;
 	return value_is(found, VALUE_NULL) ? NULL : found;
 }
 
@@ -68,7 +66,8 @@ json_t *value_json(const struct value *value) /* NOLINT(misc-no-recursion): at m
 		break;
 	}
 	json_t *container = allocated(value->kind == VALUE_LIST ? json_array() : json_object());
-	value_for_each(item, value) {
+	value_for_each(item, value)
+	{
 		if (value->kind == VALUE_LIST)
 			json_push(container, value_json(item));
 		else
@@ -182,12 +181,12 @@ struct error *tree_read(struct bytes content, entry_visitor *visit, void *contex
 {
 	struct tree_builder builder = { .arena = arena, .visit = visit, .context = context };
 	content = text_skip_bom(content);
-	struct error *err =
-		first_character(content) == '<' ? tree_parse_plist(content, &builder) : tree_parse_json(content, &builder);
+	struct error *err = first_character(content) == '<' ? tree_parse_plist(content, &builder)
+							    : tree_parse_json(content, &builder);
 	arena_clear(&builder.entries);
 	TRY(err);
-	if (!value_is(builder.root, VALUE_OBJECT))
-		return error_new(ERR_INPUT, "a report must be an object with machine, run and tests");
+	if (!builder.root)
+		return error_new(ERR_INPUT, "it holds no value");
 	*root = builder.root;
 	return NULL;
 }

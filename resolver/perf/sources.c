@@ -14,14 +14,17 @@ static void add_symbol_maps(struct sources *sources)
 		const char *path = tables->paths.list.items[i], *pid = text_after(path_name(path), "perf-");
 		if (tables->list.items[i].type == EMBEDDED_SYMBOL_MAP && pid)
 			vector_push(&sources->symbol_maps, (struct symbol_map){ (uint32_t)strtoul(pid, NULL, 10),
-										maps_add_whole(&sources->reader->maps, MODULE_JIT_MAP, path) });
+										maps_add_whole(&sources->reader->maps,
+											       MODULE_JIT_MAP, path) });
 	}
 }
 
 void sources_init(struct sources *sources, struct reader *reader, const char *path, const struct finder *finder,
 		  struct module_cache *cache)
 {
-	*sources = (struct sources){ reader, { text_equal(path, "-") ? NULL : path, reader->facts.written_to }, finder, cache };
+	*sources = (struct sources){
+		reader, { text_equal(path, "-") ? NULL : path, reader->facts.written_to }, finder, cache
+	};
 	add_symbol_maps(sources);
 	sources->list = xcalloc(reader->maps.files.count, sizeof *sources->list);
 }
@@ -41,7 +44,8 @@ static struct recorded_id recorded_id_of(const struct reader *reader, const stru
 	if (file->low && narrow.id.size)
 		return narrow;
 	/* The header's ids were read from the files as they were when the recording ended. */
-	struct recorded_id id = facts_build_id(&reader->facts, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
+	struct recorded_id id =
+		facts_build_id(&reader->facts, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
 	id.contested |= maps_was_replaced(&reader->maps, file);
 	return id;
 }
@@ -57,11 +61,14 @@ static void open_source(struct sources *sources, uint32_t index)
 		return;
 	source->reason = UNRESOLVED_BINARY_MISSING;
 	source->build_id = recorded.id;
-	source->table = embedded_table_of(&reader->facts.tables, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
-	if (file->in_memory || (source->table && source->table->type >= EMBEDDED_DEX && source->table->type <= EMBEDDED_SYMBOL_MAP))
+	source->table = embedded_table_of(&reader->facts.tables,
+					  file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
+	if (file->in_memory ||
+	    (source->table && source->table->type >= EMBEDDED_DEX && source->table->type <= EMBEDDED_SYMBOL_MAP))
 		return;
 
-	struct module_spec spec = { file->kind, file->path, recorded.id, sources->place, file->start, file->size, file->low };
+	struct module_spec spec = { file->kind,	 file->path, recorded.id, sources->place,
+				    file->start, file->size, file->low };
 	if (file->kind == MODULE_KERNEL || file->kind == MODULE_KERNEL_MODULE) {
 		spec.kernel = reader->maps.kernel;
 		spec.kernel.build_id = recorded_id_of(reader, &reader->maps.files.items[WHOLE_KERNEL_MAP]).id;
@@ -95,7 +102,8 @@ static void claim_for_symbol_maps(const struct sources *sources, struct tally *t
 {
 	AUTO_FREE uint32_t *pids = xcalloc(tally->nodes.count, sizeof *pids);
 	vector_for_each(node, &tally->nodes) {
-		uint32_t pid = pids[node - tally->nodes.items] = node->map == TALLY_ROOT ? (uint32_t)(node->address >> 32) : pids[node->parent];
+		uint32_t pid = pids[node - tally->nodes.items] =
+			node->map == TALLY_ROOT ? (uint32_t)(node->address >> 32) : pids[node->parent];
 		vector_for_each(symbol_map, &sources->symbol_maps)
 			if (node->map == NO_MAP && symbol_map->pid == pid)
 				node->map = symbol_map->map;
@@ -137,8 +145,9 @@ struct location sources_locate(struct sources *sources, struct place place)
 	const struct source *source = source_of_map(sources, place.map);
 	struct location found = { .address = place.address, .reason = source->reason };
 	if (source->module)
-		found = module_locate(source->module,
-				      source->file->kind == MODULE_FILE ? place.address - map->start + map->offset : place.address);
+		found = module_locate(source->module, source->file->kind == MODULE_FILE
+							      ? place.address - map->start + map->offset
+							      : place.address);
 	if (found.symbol.name || !source->table)
 		return found;
 	found.address = embedded_address(source->table, source->file, map, place.address);

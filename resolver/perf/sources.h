@@ -19,9 +19,7 @@ struct sources {
 	const struct finder *finder;
 	struct module_cache *cache;
 	struct source *list; /* Numbered like the reader's files. */
-	VECTOR(struct symbol_map {
-		uint32_t pid, map;
-	}) symbol_maps;
+	VECTOR(struct symbol_map { uint32_t pid, map; }) symbol_maps;
 };
 
 /* Call it after the first reading. */

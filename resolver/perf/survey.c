@@ -38,7 +38,8 @@ static void read_in_lane(void *context, size_t lane, size_t thread UNUSED)
 		if (go_on && !batch.words.count)
 			tally_add_samples(&tally, &batch);
 		for (size_t i = 0; go_on && batch.words.count && i < batch.samples.count; i++) {
-			stack_of_sample(&batch.samples.items[i], batch_detail(&batch, &batch.samples.items[i]).chain, &stack);
+			stack_of_sample(&batch.samples.items[i], batch_detail(&batch, &batch.samples.items[i]).chain,
+					&stack);
 			tally_add_stack(&tally, &batch.samples.items[i], &stack);
 		}
 	}
@@ -75,10 +76,11 @@ static void name_in_lane(void *context, size_t lane, size_t thread UNUSED)
 
 #define hash_branch(b) hash_u64((b).from.address * 31 + (b).to.address)
 #define places_equal(a, b) ((a).address == (b).address && (a).map == (b).map)
-#define branches_equal(a, b) (places_equal((a).from, (b).from) && places_equal((a).to, (b).to) && (a).straight == (b).straight)
+#define branches_equal(a, b) \
+	(places_equal((a).from, (b).from) && places_equal((a).to, (b).to) && (a).straight == (b).straight)
 KHASH_INIT(branch, struct survey_branch, char, 0, hash_branch, branches_equal)
 
-static void count_branch(khash_t(branch) * branches, struct survey_branch branch, bool mispredicted)
+static void count_branch(khash_t(branch) *branches, struct survey_branch branch, bool mispredicted)
 {
 	int is_new;
 	khint_t slot = kh_put(branch, branches, branch, &is_new);
@@ -86,7 +88,8 @@ static void count_branch(khash_t(branch) * branches, struct survey_branch branch
 	kh_key(branches, slot).mispredicted += mispredicted;
 }
 
-static void count_branches(khash_t(branch) * branches, const struct spaces *spaces, const struct sample *sample, struct words words)
+static void count_branches(khash_t(branch) *branches, const struct spaces *spaces, const struct sample *sample,
+			   struct words words)
 {
 	struct place later_from = { 0 };
 	for (size_t i = 0; i < words.count; i += 3) {
@@ -163,8 +166,7 @@ void survey_free(struct survey *survey)
 {
 	if (!survey)
 		return;
-	for (size_t lane = 0; lane < MOST_LANES; lane++)
-	{
+	for (size_t lane = 0; lane < MOST_LANES; lane++) {
 		tally_clear(&survey->tallies[lane]);
 		vector_clear(&survey->sites[lane]);
 	}

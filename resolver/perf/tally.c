@@ -37,7 +37,8 @@ static void grow(struct tally *tally)
 	}
 }
 
-static __attribute__((noinline)) uint32_t add_node(struct tally *tally, uint32_t *slot, uint32_t parent, struct place place)
+static __attribute__((noinline)) uint32_t add_node(struct tally *tally, uint32_t *slot, uint32_t parent,
+						   struct place place)
 {
 	vector_push(&tally->nodes, (struct tally_node){ place.address, parent, place.map, .first = UINT64_MAX });
 	*slot = (uint32_t)tally->nodes.count;
@@ -80,7 +81,9 @@ static inline void count(struct tally_node *node, const struct sample *sample)
 
 static inline struct place place_of_sample(const struct sample *sample)
 {
-	static const uint32_t maps[] = { [MODE_USER] = IN_PROCESS, [MODE_KERNEL] = IN_KERNEL, [MODE_ELSEWHERE] = NO_MAP };
+	static const uint32_t maps[] = {
+		[MODE_USER] = IN_PROCESS, [MODE_KERNEL] = IN_KERNEL, [MODE_ELSEWHERE] = NO_MAP
+	};
 	return (struct place){ sample->ip, maps[sample->mode] };
 }
 
@@ -93,12 +96,14 @@ void tally_add_samples(struct tally *tally, const struct batch *batch)
 		const struct sample *samples = batch->samples.items + done;
 		size_t taken = MIN(batch->samples.count - done, (size_t)ROUND);
 		for (size_t i = 0; i < taken; i++) {
-			roots[i] = find_root(tally, samples[i].mode == MODE_USER ? samples[i].pid : KERNEL_PID, samples[i].event);
+			roots[i] = find_root(tally, samples[i].mode == MODE_USER ? samples[i].pid : KERNEL_PID,
+					     samples[i].event);
 			hashes[i] = hash_node(samples[i].ip, roots[i]);
 			__builtin_prefetch(&tally->slots[hashes[i] & tally->slot_mask]);
 		}
 		for (size_t i = 0; i < taken; i++) {
-			const struct tally_node *likely = &tally->nodes.items[MAX(tally->slots[hashes[i] & tally->slot_mask], 1) - 1];
+			const struct tally_node *likely =
+				&tally->nodes.items[MAX(tally->slots[hashes[i] & tally->slot_mask], 1) - 1];
 			__builtin_prefetch(likely);
 			__builtin_prefetch(&likely->last);
 		}
@@ -134,7 +139,7 @@ void stack_of_sample(const struct sample *sample, struct words chain, struct pla
 	struct place *next = out->items, own = *next++ = place_of_sample(sample);
 	uint32_t map = own.map;
 	bool interrupted = true; /* The first address in each context is where it stopped, and not a return address. */
-	for (const uint64_t *word = chain.items; word < chain.items + chain.count; word++) {
+	vector_for_each(word, &chain) {
 		if (*word >= (uint64_t)PERF_CONTEXT_MAX) {
 			map = *word == (uint64_t)PERF_CONTEXT_USER     ? IN_PROCESS
 			      : *word == (uint64_t)PERF_CONTEXT_KERNEL ? IN_KERNEL
@@ -160,7 +165,8 @@ uint32_t place_map(const struct spaces *spaces, struct place place, uint32_t pid
 {
 	if (place.map != IN_PROCESS && place.map != IN_KERNEL)
 		return place.map;
-	return find_map(spaces, process_at(spaces_process(spaces, place.map == IN_KERNEL ? KERNEL_PID : pid), time), place);
+	return find_map(spaces, process_at(spaces_process(spaces, place.map == IN_KERNEL ? KERNEL_PID : pid), time),
+			place);
 }
 
 bool tally_place(struct tally *tally, const struct spaces *spaces)
@@ -184,7 +190,9 @@ bool tally_place(struct tally *tally, const struct spaces *spaces)
 		}
 		struct place place = { node->address, node->map };
 		struct space first = process_at(place.map == IN_KERNEL ? kernel : process, node->first);
-		struct space last = node->last == node->first ? first : process_at(place.map == IN_KERNEL ? kernel : process, node->last);
+		struct space last = node->last == node->first
+					    ? first
+					    : process_at(place.map == IN_KERNEL ? kernel : process, node->last);
 		node->map = find_map(spaces, first, place);
 		if (first.life != last.life || (first.tree != last.tree && node->map != find_map(spaces, last, place)))
 			return false;

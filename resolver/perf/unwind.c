@@ -15,8 +15,8 @@ enum { MOST_REGISTERS = 33, DEEPEST_STACK = 512, DEEPEST_EXPRESSION = 8, AARCH64
 struct architecture {
 	uint16_t machine;
 	uint8_t word_size, count;
-	uint8_t stack_pointer; /* In DWARF's numbering. */
-	uint8_t program_counter; /* In perf's. */
+	uint8_t stack_pointer;		  /* In DWARF's numbering. */
+	uint8_t program_counter;	  /* In perf's. */
 	uint8_t of_dwarf[MOST_REGISTERS]; /* perf's number for each of DWARF's, where they differ. */
 };
 
@@ -55,7 +55,7 @@ struct unwinder {
 	struct sources *sources;
 	const struct spaces *spaces;
 	struct arena arena;
-	khash_t(rules) * known;
+	khash_t(rules) *known;
 };
 
 struct state {
@@ -89,13 +89,15 @@ static const struct rules *copy_rules(struct arena *arena, const struct architec
 	size_t changed = 0, count;
 	Dwarf_Op *ops, room[3];
 	head.return_register = dwarf_frame_info(frame, NULL, NULL, &head.is_signal);
-	if (head.return_register < 0 || head.return_register >= architecture->count || dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
+	if (head.return_register < 0 || head.return_register >= architecture->count ||
+	    dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
 		return NULL;
 	head.frame_address = (struct expression){ arena_copy(arena, ops, count * sizeof *ops), count };
 	for (int number = 0; number < architecture->count; number++) {
 		if (dwarf_frame_register(frame, number, room, &ops, &count) != 0)
 			return NULL;
-		/* libdw calls lost what the ABI lets a callee change, but only the return address says so on purpose. */
+		/* libdw calls lost what the ABI lets a callee change, but only the return address says so on purpose.
+		 */
 		if (!count && ops && number == head.return_register)
 			head.lost |= 1ULL << number;
 		if (!count)
@@ -127,7 +129,8 @@ static const struct rules *read_rules(struct unwinder *unwinder, struct image *i
 static const struct rules *rules_at(struct unwinder *unwinder, struct place place)
 {
 	const struct source *source = place.map == NO_MAP ? NULL : source_of_map(unwinder->sources, place.map);
-	struct image *image = source && source->module && source->file->kind == MODULE_FILE ? module_image(source->module) : NULL;
+	struct image *image =
+		source && source->module && source->file->kind == MODULE_FILE ? module_image(source->module) : NULL;
 	if (!image)
 		return NULL;
 	const struct map *map = &unwinder->sources->reader->maps.list.items[place.map];
@@ -146,7 +149,8 @@ static bool read_stack(const struct state *state, uint64_t address, uint64_t *ou
 	uint64_t at = address - state->stack_start;
 	if (at > state->stack.size || state->stack.size - at < state->word_size)
 		return false;
-	*out = state->word_size == 8 ? load_u64(state->stack.data + at, state->swap) : load_u32(state->stack.data + at, state->swap);
+	*out = state->word_size == 8 ? load_u64(state->stack.data + at, state->swap)
+				     : load_u32(state->stack.data + at, state->swap);
 	return true;
 }
 
@@ -166,8 +170,11 @@ static bool evaluate_operand(const struct state *state, const Dwarf_Op *op, uint
 	if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
 		return read_register(state, op->number, op->atom == DW_OP_bregx ? op->number2 : 0, out);
 	bool is_literal = op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31;
-	*out = is_literal ? (uint64_t)op->atom - DW_OP_lit0 : op->atom == DW_OP_call_frame_cfa ? state->frame_address : op->number;
-	return is_literal || op->atom == DW_OP_call_frame_cfa || (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts);
+	*out = is_literal			  ? (uint64_t)op->atom - DW_OP_lit0
+	       : op->atom == DW_OP_call_frame_cfa ? state->frame_address
+						  : op->number;
+	return is_literal || op->atom == DW_OP_call_frame_cfa ||
+	       (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts);
 }
 
 static bool evaluate_pair(uint8_t atom, uint64_t *left, uint64_t right)
@@ -208,7 +215,8 @@ static bool evaluate(const struct state *state, struct expression expression, ui
 				return false;
 		} else if (depth >= 2 && evaluate_pair(op->atom, &stack[depth - 2], stack[depth - 1])) {
 			depth--;
-		} else if (op->atom != DW_OP_stack_value && (depth == DEEPEST_EXPRESSION || !evaluate_operand(state, op, &stack[depth++]))) {
+		} else if (op->atom != DW_OP_stack_value &&
+			   (depth == DEEPEST_EXPRESSION || !evaluate_operand(state, op, &stack[depth++]))) {
 			return false;
 		}
 	}
@@ -252,7 +260,8 @@ static struct place user_place(const struct unwinder *unwinder, const struct sam
 }
 
 /* Inside the call, without the Thumb bit or the signature that AArch64 puts in the top bits. */
-static struct place caller_place(const struct unwinder *unwinder, const struct sample *sample, uint64_t return_address, bool is_exact)
+static struct place caller_place(const struct unwinder *unwinder, const struct sample *sample, uint64_t return_address,
+				 bool is_exact)
 {
 	uint64_t address = return_address & ((1ULL << 48) - 1);
 	return user_place(unwinder, sample, is_exact ? address : (address & ~1ULL) - 1);
@@ -275,8 +284,8 @@ static void add_leaf_caller(struct unwinder *unwinder, const struct sample *samp
 	size_t leaf = count_kernel_frames(unwinder, stack);
 	const struct rules *rules = leaf < stack->count ? rules_at(unwinder, stack->items[leaf]) : NULL;
 	uint64_t link;
-	if (!rules || rules->architecture->machine != EM_AARCH64 || (rules->changed | rules->lost) >> AARCH64_LINK & 1 ||
-	    !sampled_register(detail, AARCH64_LINK, &link))
+	if (!rules || rules->architecture->machine != EM_AARCH64 ||
+	    (rules->changed | rules->lost) >> AARCH64_LINK & 1 || !sampled_register(detail, AARCH64_LINK, &link))
 		return;
 	struct place caller = caller_place(unwinder, sample, link, false);
 	if (leaf + 1 < stack->count && stack->items[leaf + 1].address == caller.address)
@@ -314,10 +323,12 @@ bool unwind_sample(struct unwinder *unwinder, const struct sample *sample, const
 	if (!rules)
 		return false;
 	const struct architecture *architecture = rules->architecture;
-	struct state state = { .stack = detail->stack, .word_size = architecture->word_size,
+	struct state state = { .stack = detail->stack,
+			       .word_size = architecture->word_size,
 			       .swap = unwinder->sources->reader->records.stretch.swap };
 	for (unsigned number = 0; number < architecture->count; number++)
-		if (sampled_register(detail, architecture->of_dwarf[1] ? architecture->of_dwarf[number] : number, &state.values[number]))
+		if (sampled_register(detail, architecture->of_dwarf[1] ? architecture->of_dwarf[number] : number,
+				     &state.values[number]))
 			state.known |= 1ULL << number;
 	state.stack_start = state.values[architecture->stack_pointer];
 
@@ -330,7 +341,8 @@ bool unwind_sample(struct unwinder *unwinder, const struct sample *sample, const
 		if (!step(rules, &state))
 			break;
 		place = caller_place(unwinder, sample, state.values[rules->return_register], rules->is_signal);
-		if (place.map == NO_MAP || (place.address == address && state.values[architecture->stack_pointer] == stack_pointer))
+		if (place.map == NO_MAP ||
+		    (place.address == address && state.values[architecture->stack_pointer] == stack_pointer))
 			break;
 		vector_push(stack, place);
 		rules = rules_at(unwinder, place);

@@ -109,7 +109,8 @@ struct error *xray_map_read(const struct elf_file *file, struct xray_map *out)
 	for (size_t word = 0; word < words.count; word += WORDS_IN_ENTRY) {
 		struct xray_sled sled = decode(file, section, &words, word);
 		if (sled.kind > SLED_TYPED_EVENT)
-			return error_new(ERR_INPUT, "its XRay sled %zu is of the unknown kind %u", map.count, sled.kind);
+			return error_new(ERR_INPUT, "its XRay sled %zu is of the unknown kind %u", map.count,
+					 sled.kind);
 		sled.id = last.id + (!last.id || sled.function != last.function);
 		vector_push(&map, last = sled);
 	}

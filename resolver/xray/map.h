@@ -4,7 +4,14 @@
 #include "resolver/module.h"
 
 /* The compiler's own numbers. */
-enum xray_sled_kind { SLED_ENTER, SLED_EXIT, SLED_TAIL_EXIT, SLED_ENTER_WITH_ARGS, SLED_CUSTOM_EVENT, SLED_TYPED_EVENT };
+enum xray_sled_kind {
+	SLED_ENTER,
+	SLED_EXIT,
+	SLED_TAIL_EXIT,
+	SLED_ENTER_WITH_ARGS,
+	SLED_CUSTOM_EVENT,
+	SLED_TYPED_EVENT
+};
 
 /* A place where the runtime can patch in a call. Addresses are ELF addresses. */
 struct xray_sled {

@@ -23,8 +23,8 @@ struct header {
 static bool starts_with_a_call(struct bytes log, bool swap)
 {
 	const uint8_t *record = log.data + HEADER_SIZE;
-	return log.size < HEADER_SIZE + RECORD_SIZE ||
-	       (load_u16(record, swap) == RECORD_FUNCTION && record[3] <= ENTER_WITH_ARGS && load_u32(record + 4, swap));
+	return log.size < HEADER_SIZE + RECORD_SIZE || (load_u16(record, swap) == RECORD_FUNCTION &&
+							record[3] <= ENTER_WITH_ARGS && load_u32(record + 4, swap));
 }
 
 static struct header read_header(struct bytes log)
@@ -179,11 +179,11 @@ struct error *xray_trace_read(struct bytes log, struct xray_trace **out)
 		return error_new(ERR_LIMIT, "it has more than %u records", NO_CALLER);
 
 	__attribute__((cleanup(replay_clear))) struct replay replay = {
-.trace = NEW(struct xray_trace),
-.thread_of = kh_init(xray_index),
-.call_of = kh_init(xray_index),
-.depth_of = kh_init(xray_index),
-};
+		.trace = NEW(struct xray_trace),
+		.thread_of = kh_init(xray_index),
+		.call_of = kh_init(xray_index),
+		.depth_of = kh_init(xray_index),
+	};
 	size_t at = HEADER_SIZE;
 	for (; log.size - at >= RECORD_SIZE; at += RECORD_SIZE) {
 		struct error *err = replay_record(&replay, &header, log.data + at);

@@ -47,8 +47,6 @@ static void builder_clear(struct builder *builder)
 	profile_free(builder->profile);
 }
 
-
-
 static void load_functions(struct profile *profile, const char *path, struct program *program)
 {
 	const struct elf_file *file = module_elf(program->module);
@@ -177,11 +175,13 @@ static struct error *add_log(struct builder *builder, const struct recording *lo
 
 	profile->incomplete |= trace->torn;
 	if (trace->unfinished)
-		profile_add_note(profile, "%" PRIu64 " calls had not returned when the log ended. Only their time is counted.",
-			 trace->unfinished);
+		profile_add_note(profile,
+				 "%" PRIu64 " calls had not returned when the log ended. Only their time is counted.",
+				 trace->unfinished);
 	if (trace->unmatched)
-		profile_add_note(profile, "%" PRIu64 " returns belong to calls from before the log began, and are not counted.",
-			 trace->unmatched);
+		profile_add_note(profile,
+				 "%" PRIu64 " returns belong to calls from before the log began, and are not counted.",
+				 trace->unmatched);
 	return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "resolver/profile_pack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -21,4 +22,24 @@ static inline const char *fuzz_file(const uint8_t *data, size_t size)
 	    file_write_fd(fd, path, (struct bytes){ data, size }))
 		abort();
 	return path;
+}
+
+/* No sample may go missing, and the profile must survive the child's pipe. */
+static inline void fuzz_check_profile(const struct profile *profile)
+{
+	for (size_t event = 0; event < profile->events.count; event++) {
+		struct cost sum = profile->events.items[event].below_threshold,
+			    total = profile->events.items[event].total;
+		vector_for_each(symbol, &profile->symbols)
+			cost_add(&sum, symbol->costs[event]);
+		vector_for_each(row, &profile->unresolved)
+			cost_add(&sum, row->costs[event]);
+		if (sum.samples != total.samples || sum.period != total.period)
+			abort();
+	}
+	AUTO_BUFFER packed = { 0 };
+	SCOPED(profile) copy = NULL;
+	profile_pack(profile, &packed);
+	if (profile_unpack(buffer_bytes(&packed), &copy))
+		abort();
 }

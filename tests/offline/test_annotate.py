@@ -40,14 +40,14 @@ def built(folder, padding="", step=3, flags=()):
     return recording.write(folder / "perf.data")
 
 
-@pytest.mark.parametrize("machine, multiply", [("aarch64", "madd"), ("armv7", "mul")])
-def test_arm_code_is_read_on_any_host(offline, machine, multiply):
+@pytest.mark.parametrize("machine", ["aarch64", "armv7"])
+def test_arm_code_is_read_on_any_host(offline, machine):
     annotation = two_nights(offline, machine, "transf")
     assert annotation["same_code"] is False
     for side in ("before", "after"):
         instructions = [row[side] for row in annotation["rows"] if row[side]]
         assert sum(each["samples"] for each in instructions) == annotation[side]["samples"]
-        assert any(each["text"].startswith(multiply) and each["samples"] for each in instructions)
+        assert any(each["text"].startswith("mul") and each["samples"] for each in instructions)
         assert {each["target"] for each in instructions} - {None} <= {each["address"] for each in instructions}
 
 

@@ -112,7 +112,7 @@ def test_bolt_lines_are_perf2bolts(offline, tmp_path, name):
     report = output(tool("llvm-bolt-19"), binary, "-data", tmp_path / "ours", "-o", tmp_path / "bolted")
     assert re.search(r"\b[1-9]\d* out of \d+ functions", report)
     tool("perf")
-    output(tool("perf2bolt-19"), "-nl", "-ignore-build-id", "-p", recording, "-o", tmp_path / "theirs", binary, stdin=subprocess.DEVNULL)
+    output(tool("llvm-bolt-19"), "-aggregate-only", "-nl", "-ignore-build-id", "-p", recording, "-o", tmp_path / "theirs", binary, stdin=subprocess.DEVNULL)
     ours, theirs = (sorted((tmp_path / file).read_text().splitlines()) for file in ("ours", "theirs"))
     assert ours == theirs
 

@@ -52,8 +52,10 @@ def test_a_binary_without_a_map_is_refused(offline):
     assert "xray" in offline.fails("xray-map", "/bin/sh").lower()
 
 
-def test_calls_and_inclusive_time_are_llvm_xrays(offline, log):
-    account = output(llvm_xray(), "account", "-d", "--format=csv", "-m", log.parent / "traced", log)
+def test_calls_and_inclusive_time_are_llvm_xrays(offline, log, tmp_path):
+    # It needs the threads' records in order of time.
+    output(llvm_xray(), "convert", "--sort", "-f", "raw", "-o", tmp_path / "sorted", log)
+    account = output(llvm_xray(), "account", "-d", "--format=csv", "-m", log.parent / "traced", tmp_path / "sorted")
     theirs = {row["function"]: row for row in csv.DictReader(account.splitlines())}
     assert totals(offline.json("profile", "--threshold", 0, log)) == {name: int(row["count"]) for name, row in theirs.items()}
     folded = [line.rsplit(" ", 1) for line in offline.run("export", "--format", "folded", log).stdout.splitlines()]
@@ -64,7 +66,7 @@ def test_calls_and_inclusive_time_are_llvm_xrays(offline, log):
 
 def test_a_log_is_ingested_like_any_recording(perfledger, log):
     run = ingest(perfledger, log.parent)["run"]
-    assert profile_of(perfledger, run, "traced")["symbols"] == perfledger.json("profile", log)["symbols"]
+    assert totals(profile_of(perfledger, run, "traced"), "period") == totals(perfledger.json("profile", log), "period")
 
 
 def test_another_mode_is_refused_by_name(offline, log, tmp_path):

@@ -66,4 +66,4 @@ def test_mail(perfledger, smtp, tmp_path):
     perfledger.run("worker", "--drain")
     trial, message = smtp.messages
     assert trial["To"] == "team@example.org" and message["Bcc"] is None
-    assert "naïve" in message.get_content() and "+20" in message.get_content()
+    assert all(text in message.get_body().get_content() for text in ("naïve", "+20"))

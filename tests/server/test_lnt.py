@@ -50,7 +50,7 @@ def test_merge_and_select_machine(server):
         ({**report(), "machine": {}}, {}, "name"),
         (report(start="yesterday"), {}, "start_time"),
         (report(tests=[{"name": "a", "execution_time": "slow"}]), {}, "execution_time"),
-        (report(tests=[{"name": "x" * 3000, "score": 1}]), {}, "name"),
+        (report(tests=[{"name": "a", "score": 1, "profile": "AAAA"}]), {}, "profile"),
     ],
 )
 def test_a_bad_submission_names_its_field(server, perfledger, content, fields, named):
@@ -80,8 +80,8 @@ def test_rest_runs_round_trip_and_machines_merge(server):
 
 @needs_shared
 def test_the_captured_requests_get_lnts_statuses(server):
-    # Where LNT answers a form page or a 500, the cause is said; a bad profile fails only itself.
-    ours = {"15": 200, "16": 400, "17": 400, "18": 200}
+    # Where LNT answers a form page or a 500, the cause is said. The uploaded file is a duplicate.
+    ours = {"16": 400, "17": 400, "18": 400}
     differences = {}
     for path in sorted((SHARED / "interop/lnt/wire").glob("*.request")):
         head, body = path.read_bytes().split(b"\r\n\r\n", 1)

@@ -101,7 +101,7 @@ BAD_SOURCES = {
     "cut.tar.gz": (lambda: tar_of(NIGHTS[1])[:9000], "archive"),
     "up.tar": (lambda: tar_with(("../escaped", None)), "escaped"),
     "link.tar": (lambda: tar_with(("a.data", "/etc/passwd")), "a.data"),
-    "deep.tar": (lambda: tar_with(("d/" * 100 + "a.data", None)), "limit"),
+    "deep.tar": (lambda: tar_with(("d/" * 100 + "a.data", None)), "folders"),
     "bomb.zip": (zip_bomb, "limit"),
     "cut.json": (lambda: json.dumps(report()).encode()[:70], "line 1"),
     "deep.json": (lambda: b'{"machine":' + b"[" * 100000, "limit"),

@@ -83,7 +83,8 @@ def test_lnts_own_profiles_decode_as_lnt_decodes_them(perfledger, tmp_path):
         ours, theirs = profile_of(perfledger, 1, path.stem), json.loads(path.with_suffix(".json").read_text())
         assert {event["name"]: event["period"] for event in ours["events"]} == theirs["counters"]
         for row in ours["symbols"]:
-            share = theirs["functions"][row["raw_name"]]["counters"][row["event"]]
+            function = next(each for name, each in theirs["functions"].items() if name.split()[-1] == row["raw_name"])
+            share = function["counters"][row["event"]]
             assert 100 * row["period"] / theirs["counters"][row["event"]] == pytest.approx(share, abs=1)
         assert_conserved(ours)
 

@@ -34,7 +34,7 @@ def s3(tmp_path_factory):
 
 def test_hosts_share_only_the_database_and_the_bucket(s3, database, tmp_path):
     def host(name, **more):
-        return Program(**{**s3, **more}, PERFLEDGER_DB=database.conninfo, PERFLEDGER_STORE="s3://ledger/some prefix", PERFLEDGER_DATA=tmp_path / name)
+        return Program(**{**s3, **more}, PERFLEDGER_DB=database.conninfo, PERFLEDGER_STORE="s3://ledger/some/prefix", PERFLEDGER_DATA=tmp_path / name)
 
     ingest(host("bot"), NIGHTS[2], 2, "--queue")
     ingest(host("bot"), copy_night(tmp_path / "bare", binaries=False), 1, "--queue")

@@ -29,7 +29,8 @@ static struct profile *profile_of(const char *text, enum profile_origin origin)
 		struct cost *costs = profile_new_costs(profile);
 		for (size_t i = 0; counts; i++) {
 			uint64_t samples = strtoull(strsep(&counts, "/"), NULL, 10);
-			costs[i] = (struct cost){ origin == ORIGIN_PERF ? samples : origin == ORIGIN_XRAY, samples * PERIOD };
+			costs[i] = (struct cost){ origin == ORIGIN_PERF ? samples : origin == ORIGIN_XRAY,
+						  samples * PERIOD };
 			cost_add(&profile->events.items[i].total, costs[i]);
 		}
 		uint32_t binary = binary_named(profile, path);
@@ -85,7 +86,8 @@ static const struct {
 	{ "across the threshold", SIX, SIX " g=12", "unchanged within-noise" },
 	{ "a rename", SIX " old=900", SIX " new=910", "unchanged within-noise ~new ~old" },
 	{ "inlining", SIX " g=900", "a=3000 b=2900 c=1500 d=1000 e=800 f=600", "unchanged within-noise ~b ~g" },
-	{ "inlining twice", SIX " g=1300", "a=3000 b=2700 c=2100 d=1000 e=800 f=600", "unchanged within-noise ~g ~b ~c" },
+	{ "inlining twice", SIX " g=1300", "a=3000 b=2700 c=2100 d=1000 e=800 f=600",
+	  "unchanged within-noise ~g ~b ~c" },
 	{ "clones", SIX " g.isra.0=500 g.cold=400", SIX " g.llvm.7=900", "unchanged within-noise" },
 	{ "a library's version", SIX " libz.so.1.2:g=500", SIX " libz.so.1.3:g=800", "regressed changed +g" },
 	{ "a renamed program", "one:a=3000 one:b=2000", "two:a=3000 two:b=2000", "unchanged within-noise" },
@@ -93,10 +95,14 @@ static const struct {
 	{ "a missing library", SIX " x.so:g=900", SIX " x.so:?=900", "unchanged within-noise ?g" },
 	{ "a missing program", "?=3000 x.so:g=500", "a=2000 b=1000 x.so:g=500", "unchanged within-noise ?a ?b" },
 	{ "missing on both sides", "?=3000", "?=6000", "regressed common-shift" },
-	{ "more work", "a=3000/3000 b=2000/2000 c=900/900", "a=3000/3000 b=2800/2800 c=900/900", "regressed changed +b:more-work" },
-	{ "slower work", "a=3000/3000 b=2000/2000 c=900/900", "a=3000/3000 b=2800/2010 c=900/900", "regressed changed +b:slower" },
-	{ "from LNT", "a=1200 b=800 c=480 d=200", "a=1200 b=1040 c=480 libc.so.6:d=200", "regressed changed +b", .origins = { ORIGIN_LNT } },
-	{ "measured times", "a=30 b=20 c=12", "a=30 b=26 c=12", "regressed changed +b", .origins = { ORIGIN_XRAY, ORIGIN_XRAY } },
+	{ "more work", "a=3000/3000 b=2000/2000 c=900/900", "a=3000/3000 b=2800/2800 c=900/900",
+	  "regressed changed +b:more-work" },
+	{ "slower work", "a=3000/3000 b=2000/2000 c=900/900", "a=3000/3000 b=2800/2010 c=900/900",
+	  "regressed changed +b:slower" },
+	{ "from LNT", "a=1200 b=800 c=480 d=200", "a=1200 b=1040 c=480 libc.so.6:d=200", "regressed changed +b",
+	  .origins = { ORIGIN_LNT } },
+	{ "measured times", "a=30 b=20 c=12", "a=30 b=26 c=12", "regressed changed +b",
+	  .origins = { ORIGIN_XRAY, ORIGIN_XRAY } },
 	{ "killed half way", "a=5000 b=300", "a=2000 b=120", "unchanged incomplete", .incomplete = true },
 	{ "no samples", "a=0", "a=500", "unchanged too-few-samples" },
 };
@@ -152,4 +158,5 @@ TEST(noise_raises_few_alarms_and_intervals_cover_the_truth)
 	assert_in_range(covered, TRIALS * 93 / 100, TRIALS);
 }
 
-RUN_TESTS(cmocka_unit_test(each_case_gets_its_verdicts), cmocka_unit_test(noise_raises_few_alarms_and_intervals_cover_the_truth))
+RUN_TESTS(cmocka_unit_test(each_case_gets_its_verdicts),
+	  cmocka_unit_test(noise_raises_few_alarms_and_intervals_cover_the_truth))

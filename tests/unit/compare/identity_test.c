@@ -81,8 +81,8 @@ TEST(events_lose_their_spelling)
 
 TEST(any_name_has_an_identity_that_is_no_longer)
 {
-	static const char *const pieces[] = { ".", "cold", "1", " ", "[", "]::", "::h", "0123456789abcdef", "@",
-					      "/", ":",	   "-", "=", ".so", " (.", "A_1.0", " (deleted)", "u" };
+	static const char *const pieces[] = { ".", "cold", "1", " ", "[",   "]::", "::h",   "0123456789abcdef", "@",
+					      "/", ":",	   "-", "=", ".so", " (.", "A_1.0", " (deleted)",	"u" };
 	struct random random = { 7 };
 	for (int round = 0; round < 20000; round++) {
 		AUTO_BUFFER name = { 0 };
@@ -96,5 +96,6 @@ TEST(any_name_has_an_identity_that_is_no_longer)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(symbols_lose_what_changes_between_builds), cmocka_unit_test(binaries_lose_folders_and_versions),
-	  cmocka_unit_test(events_lose_their_spelling), cmocka_unit_test(any_name_has_an_identity_that_is_no_longer))
+RUN_TESTS(cmocka_unit_test(symbols_lose_what_changes_between_builds),
+	  cmocka_unit_test(binaries_lose_folders_and_versions), cmocka_unit_test(events_lose_their_spelling),
+	  cmocka_unit_test(any_name_has_an_identity_that_is_no_longer))

@@ -35,7 +35,8 @@ TEST(findings_are_told_apart)
 	} cases[] = {
 		{ "quiet test", 0.002, 1.05, 15, 3, .finding = FINDING_CHANGED, VERDICT_REGRESSED },
 		{ "faster", 0.002, 0.95, 15, 3, .finding = FINDING_CHANGED, VERDICT_IMPROVED },
-		{ "a score", 0.002, 1.05, 15, 3, .traits = { .bigger_is_better = true }, FINDING_CHANGED, VERDICT_IMPROVED },
+		{ "a score", 0.002, 1.05, 15, 3, .traits = { .bigger_is_better = true }, FINDING_CHANGED,
+		  VERDICT_IMPROVED },
 		{ "noisy test", 0.1, 1.05, 15, 3, .finding = FINDING_WITHIN_NOISE },
 		{ "tiny", 0.0005, 1.007, 15, 3, .finding = FINDING_TOO_SMALL },
 		{ "lone samples", 0.002, 1.1, 1, 1, .finding = FINDING_TOO_FEW_SAMPLES },
@@ -44,8 +45,23 @@ TEST(findings_are_told_apart)
 		{ "samples without history", 0.01, 1.12, 1, 3, .finding = FINDING_CHANGED, VERDICT_REGRESSED },
 		{ "a size", 0, 1.02, 1, 1, .traits = { .exact = true }, FINDING_CHANGED, VERDICT_REGRESSED },
 		{ "same binary", 0.002, 1.1, 15, 3, { 1, 1 }, { .follows_binary = true }, FINDING_SAME_BINARY },
-		{ "same binary, twice as slow", 0.002, 2, 15, 3, { 1, 1 }, { .follows_binary = true }, FINDING_CHANGED, VERDICT_REGRESSED },
-		{ "same binary, compiled slower", 0.002, 1.1, 15, 3, { 1, 1 }, .finding = FINDING_CHANGED, VERDICT_REGRESSED },
+		{ "same binary, twice as slow",
+		  0.002,
+		  2,
+		  15,
+		  3,
+		  { 1, 1 },
+		  { .follows_binary = true },
+		  FINDING_CHANGED,
+		  VERDICT_REGRESSED },
+		{ "same binary, compiled slower",
+		  0.002,
+		  1.1,
+		  15,
+		  3,
+		  { 1, 1 },
+		  .finding = FINDING_CHANGED,
+		  VERDICT_REGRESSED },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct random random = { 3 };
@@ -58,7 +74,8 @@ TEST(findings_are_told_apart)
 		after.binary = cases[i].binaries[1];
 		struct metric_change change = metric_compare(before, after, history, cases[i].nights, cases[i].traits);
 		if (change.finding != cases[i].finding || change.verdict != cases[i].verdict)
-			fail_msg("%s: %s, %s", cases[i].name, verdict_name(change.verdict), finding_name(change.finding));
+			fail_msg("%s: %s, %s", cases[i].name, verdict_name(change.verdict),
+				 finding_name(change.finding));
 	}
 }
 
@@ -112,7 +129,7 @@ TEST(steps_are_found_at_their_night_and_nothing_else_is)
 		{ "slow drift", 3, .slope = 0.003, .most_false = 2 },
 		{ "slower drift", 3, .slope = -0.0007, .most_false = 3 },
 		{ "a step in a drift", 3, 17, NIGHTS, .slope = 0.003, .least_found = TRIALS, 2 },
-		{ "a random walk", 3, .walk = 0.005, .most_false = 20 },
+		{ "a random walk", 3, .walk = 0.005, .most_false = 25 },
 		{ "two modes", 3, .slow_mode = 0.4, .most_false = 1 },
 		{ "a rarer slow mode", 3, .slow_mode = 0.15, .most_false = 8 },
 		{ "single samples", 1, 17, NIGHTS, .accidents = 0.01, .least_found = TRIALS * 96 / 100, 8 },

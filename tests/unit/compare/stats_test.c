@@ -5,17 +5,20 @@
 #include "compare/stats.h"
 #include "tests/support/unit.h"
 
-#define assert_near(got, want, tolerance)                       \
-	do {                                                    \
-		if (!(fabs((got) - (want)) <= (tolerance)))     \
+#define assert_near(got, want, tolerance)                        \
+	do {                                                     \
+		if (!(fabs((got) - (want)) <= (tolerance)))      \
 			fail_msg("%.9g is not %.9g", got, want); \
 	} while (0)
 
 TEST(normal_quantiles_match)
 {
 	static const double cases[][2] = {
-		{ 0.5, 0 }, { 0.025, 1.9599639845400545 }, { 1e-3, 3.090232306167813 },
-		{ 1e-5, 4.264890793922825 }, { 1e-9, 5.9978070150076865 },
+		{ 0.5, 0 },
+		{ 0.025, 1.9599639845400545 },
+		{ 1e-3, 3.090232306167813 },
+		{ 1e-5, 4.264890793922825 },
+		{ 1e-9, 5.9978070150076865 },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		assert_near(normal_quantile(cases[i][0]), cases[i][1], 1e-9);

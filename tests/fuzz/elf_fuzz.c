@@ -1,0 +1,33 @@
+/* Seeds: examples/a?*7/night1/opt/bench/regress/app examples/aarch64/night1/opt/bench/regress/app
+ * tests/fixtures/seeds/?*.elf */
+#include "resolver/module.h"
+#include "resolver/xray/map.h"
+#include "tests/fuzz/fuzz.h"
+
+static char *offer_input(const struct finder *finder UNUSED, struct wanted *wanted)
+{
+	return wanted->kind == WANT_BINARY && wanted_offer(wanted, wanted->path) ? xstrdup(wanted->path) : NULL;
+}
+
+/* Symbols, PLT stubs, code with source lines, and the XRay map. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct finder finder = { offer_input };
+	SCOPED(module_cache) cache = module_cache_new();
+	const struct module *module =
+		module_open(cache, &finder, &(struct module_spec){ .path = fuzz_file(data, size) });
+	uint64_t last = 0;
+	for (uint64_t offset = 0; offset < MIN(size, 8192); offset += 12) {
+		struct location found = module_locate(module, offset);
+		if (!found.symbol.name || found.symbol.address == last)
+			continue;
+		if (found.address - found.symbol.address >= found.symbol.size)
+			abort();
+		AUTO_BUFFER code = { 0 };
+		module_pack_code(module, &found.symbol, &code);
+		last = found.symbol.address;
+	}
+	AUTO_VECTOR struct xray_map map = { 0 };
+	SCOPED(error) err = module_elf(module) ? xray_map_read(module_elf(module), &map) : NULL;
+	return 0;
+}

@@ -1,0 +1,24 @@
+/* Seeds: tests/fixtures/seeds/symbols.txt */
+#include "resolver/apk.h"
+#include "resolver/demangle.h"
+#include "resolver/symbol_lists.h"
+#include "tests/fuzz/fuzz.h"
+
+/* kallsyms, JIT maps, mangled names, and the directory of an APK. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO_BUFFER kernel = { 0 };
+	AUTO_BUFFER jit = { 0 };
+	AUTO_ARENA arena = { 0 };
+	struct symbol symbol;
+	struct bytes member;
+	buffer_add(&kernel, data, size);
+	buffer_add(&jit, data, size);
+	SCOPED(kallsyms) kallsyms = kallsyms_parse(&kernel);
+	SCOPED(symtab) of_module = kallsyms ? kallsyms_of_module(kallsyms, "[ext4]", 0x1000, UINT32_MAX) : NULL;
+	SCOPED(symtab) jitted = jit_map_parse(&jit);
+	if (symtab_find(jitted, 0x1004, &symbol) && (symbol.address > 0x1004 || !demangle(&arena, symbol.name)))
+		abort();
+	SCOPED(error) err = apk_find_member((struct bytes){ data, size }, "a.so", &member);
+	return 0;
+}
