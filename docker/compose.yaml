@@ -56,7 +56,7 @@ services:
     restart: unless-stopped
 
   s3:
-    image: &seaweedfs chrislusf/seaweedfs:SEAWEED
+    image: &seaweedfs chrislusf/seaweedfs:4.18
     command: server -s3 -dir=/data -ip=s3 -ip.bind=0.0.0.0 -volume.max=0 -master.volumeSizeLimitMB=1024
     environment:
       AWS_ACCESS_KEY_ID: perfledger

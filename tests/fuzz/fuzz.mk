@@ -1,5 +1,6 @@
 FUZZ ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SECONDS ?= 10
+FUZZ_SEED ?= 0
 FUZZ_CC ?= clang
 
 $(BUILD)/targets/%: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(TEST_LIBRARY) $(LIBRARY)
@@ -7,7 +8,7 @@ $(BUILD)/targets/%: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(TEST_LIBRARY) $(LIBRARY)
 	$(LINK) -fsanitize=fuzzer -lcmocka $(SERVICE_LIBS)
 
 fuzz-one-%: $(BUILD)/targets/%
-	tests/fuzz/run-target $* $(BUILD) $(FUZZ_SECONDS)
+	tests/fuzz/run-target $* $(BUILD) $(FUZZ_SECONDS) $(FUZZ_SEED)
 
 .PHONY: fuzz
 fuzz: ## Run every fuzz target for FUZZ_SECONDS; FUZZ=NAME picks some
