@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "base/alloc.h"
+#include "base/file.h"
+#include "base/text.h"
 
 struct error {
 	enum error_kind kind;
@@ -95,5 +97,9 @@ void error_free(struct error *err)
 
 struct error *error_about(struct error *err, const char *subject)
 {
-	return err && strncmp(error_text(err), subject, strlen(subject)) == 0 ? err : error_wrap(err, "%s", subject);
+	if (!err || text_after(error_text(err), subject))
+		return err;
+	SCOPED(error) old = err;
+	const char *rest = text_after(error_text(old), path_name(subject));
+	return error_new(error_kind(old), "%s: %s", subject, text_after(rest ?: "", ": ") ?: error_text(old));
 }

@@ -24,7 +24,7 @@ MUST_USE PRINTF_LIKE(1) struct error *error_errno(const char *format, ...);
 /* Puts "CONTEXT: " in front of the message. Passes NULL through. */
 MUST_USE PRINTF_LIKE(2) struct error *error_wrap(struct error *err, const char *format, ...);
 
-/* The same, unless the message already starts with the subject. */
+/* The same for a path or URL, without saying it, or its last part, twice. */
 MUST_USE struct error *error_about(struct error *err, const char *subject);
 
 enum error_kind error_kind(const struct error *err);

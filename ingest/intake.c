@@ -13,8 +13,8 @@ struct error *intake_new(const struct store *store, struct db *db, struct manife
 {
 	SCOPED(intake) intake = NEW(struct intake);
 	*intake = (struct intake){ store, db, .manifest = manifest };
-	AUTO_FREE char *temporary = xasprintf("%s/perfledger-%u", getenv("TMPDIR") ?: "/var/tmp", geteuid());
-	TRY(store ? store_scratch(store, &intake->scratch) : scratch_create(temporary, &intake->scratch));
+	const char *temporary = getenv("TMPDIR");
+	TRY(store ? store_scratch(store, &intake->scratch) : scratch_create(temporary && *temporary ? temporary : "/var/tmp", &intake->scratch));
 	*out = TAKE(intake);
 	return NULL;
 }

@@ -90,7 +90,7 @@ struct error *ingest_run_job(const struct ingester *ingester, struct db *db, str
 	AUTO_INGESTED stored = { 0 };
 	TRY(manifest_parse(job->payload, &manifest));
 	TRY(intake_new(ingester->store, db, manifest, &intake));
-	return error_wrap(intake_fetch(intake, false) ?: ingest_land(intake, job, &stored), "%s", manifest->name);
+	return error_about(intake_fetch(intake, false) ?: ingest_land(intake, job, &stored), manifest->name);
 }
 
 struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull,

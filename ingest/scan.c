@@ -42,10 +42,10 @@ static struct error *visit(FTS *walk, FTSENT *entry, const char *name, struct ma
 		errno = entry->fts_errno;
 		return error_errno("%s", entry->fts_path);
 	}
-	if (entry->fts_info == FTS_DP || entry->fts_level == 0)
+	if (entry->fts_info == FTS_DP || !*name)
 		return NULL;
 	if (entry->fts_info == FTS_D) {
-		entry->fts_number = has_recording_name(name) && is_recording(entry->fts_path);
+		entry->fts_number = (entry->fts_level == 0 || has_recording_name(name)) && is_recording(entry->fts_path);
 		if (entry->fts_number)
 			manifest_add(manifest, ROLE_RECORDING_FOLDER, name, entry->fts_path);
 		else if (parent->fts_number || text_equal(entry->fts_name, ".git"))
@@ -73,9 +73,11 @@ struct error *scan_folder(const char *folder, struct manifest *manifest)
 			 : NULL;
 	if (!walk)
 		return error_errno("%s", folder);
+	/* The folder may itself be one recording, which then needs its name. */
+	size_t start = is_recording(root) ? (size_t)(path_name(root) - root) : strlen(root);
 	struct error *err = NULL;
 	for (FTSENT *entry; !err && (entry = fts_read(walk));) {
-		const char *name = entry->fts_path + strlen(root);
+		const char *name = entry->fts_path + start;
 		err = interrupt_check() ?: visit(walk, entry, name + (*name == '/'), manifest);
 	}
 	fts_close(walk);

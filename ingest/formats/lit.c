@@ -27,7 +27,7 @@ bool is_lit_results(struct bytes content, const struct value *root)
 
 static bool is_one_of(const char *word, const char *const *words)
 {
-	while (*words && !text_equal(word, *words))
+	while (*words && strcasecmp(word, *words) != 0)
 		words++;
 	return *words != NULL;
 }
@@ -59,6 +59,8 @@ static struct error *read_entry(void *context, const struct value *entry)
 	const struct value *full = NULL, *code = NULL, *given = value_get(entry, "metrics");
 	TRY(value_need(entry, "name", VALUE_TEXT, &full));
 	TRY(value_need(entry, "code", VALUE_TEXT, &code));
+	if (!*code->text || code->text[strspn(code->text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_")])
+		return error_new(ERR_INPUT, "'code' must be a word such as PASS or FAIL, not '%.40s'", code->text);
 	const char *after_suite = strstr(full->text, " :: ");
 	AUTO_FREE char *name = text_as_utf8(after_suite ? after_suite + strlen(" :: ") : full->text);
 	if (text_ends_with(name, ".test"))
@@ -77,7 +79,7 @@ static struct error *read_entry(void *context, const struct value *entry)
 	if (is_one_of(code->text, passed) || is_one_of(code->text, not_run))
 		return NULL;
 	return add_unless_reported(builder, name,
-				   text_equal(code->text, "NOEXE") ? "compile_status" : "execution_status", &failed);
+				   strcasecmp(code->text, "NOEXE") == 0 ? "compile_status" : "execution_status", &failed);
 }
 
 struct error *read_lit_results(struct builder *builder, struct bytes content)

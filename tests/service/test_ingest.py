@@ -12,7 +12,7 @@ import zlib
 
 import pytest
 
-from support.program import EXAMPLES, Program
+from support.program import EXAMPLES, SHARED, Program, needs_shared
 from support.recording import APP, PAGES, SYSROOT, Recording, assert_conserved, costing, totals
 from support.runs import NIGHTS, TRANSFORM_SAMPLES, copy_night, ingest, profile_of, report, stored_files, tar_of, write
 
@@ -50,6 +50,26 @@ def test_tests_are_named_after_their_files(perfledger, tmp_path):
         costing(tmp_path / "run" / name, emit=1)
     shown = perfledger.json("show", ingest(perfledger, tmp_path / "run", 1, "--symfs", SYSROOT)["run"])
     assert {test["name"]: totals(test["profile"]) for test in shown["tests"]} == dict.fromkeys(["a/b", "c", "d", "naïve name"], {"emit": 1})
+
+
+@needs_shared
+@pytest.mark.parametrize("queue", [[], ["--queue"]], ids=["now", "queued"])
+def test_every_case_of_the_corpus_is_stored_as_it_resolves(perfledger, tmp_path, queue):
+    """Through the store, a worker sees only the files that were found for the run."""
+    for order, path in enumerate(sorted((SHARED / "corpus").glob("*/expected.json"))):
+        case = json.loads(path.read_text())
+        words = ["--symfs", path.parent / case["symfs"] if case.get("symfs") else tmp_path]
+        words += ["--kallsyms", path.parent / case["kallsyms"]] if case.get("kallsyms") else []
+        copy = tmp_path / "sources" / str(order) / "perf.data"
+        copy.parent.mkdir(parents=True)
+        (shutil.copytree if (path.parent / "perf.data").is_dir() else shutil.copy)(path.parent / "perf.data", copy)
+        offline = perfledger.json("profile", *words, copy)
+        ingest(perfledger, copy, order, *words, *queue)
+        if queue:
+            perfledger.run("worker", "--drain")
+        stored = profile_of(perfledger, f"bot@{order}", "perf")
+        assert [stored[part] for part in ("events", "symbols")] == [offline[part] for part in ("events", "symbols")], path
+        perfledger.run("delete", f"bot@{order}")
 
 
 def test_periods_past_two_to_the_63_are_exact(perfledger, tmp_path, database):

@@ -39,6 +39,16 @@ def test_every_form_gives_the_same_run(perfledger, tmp_path, form):
     assert (test["name"], test["metrics"]) == ("a.b", METRICS)
 
 
+def test_lit_codes_in_any_case_and_no_guess_at_others(perfledger, tmp_path):
+    def results(code):
+        content = {"__version__": [14, 0, 6], "tests": [{"name": "a.test", "code": code, "metrics": {"exec_time": 1}}]}
+        return ["ingest", "--machine", "bot", "--order", 1, write(tmp_path / "results.json", content)]
+
+    assert perfledger.fails(*results("PASS.")).count("results.json") == 1
+    perfledger.run(*results("pass"))
+    assert perfledger.json("show", 1)["tests"][0]["metrics"] == {"execution_time": [1]}
+
+
 def test_nan_is_kept_as_unknown(perfledger, tmp_path):
     perfledger.run("ingest", write(tmp_path / "r.json", report(tests=[{"name": "a", "score": [float("nan"), 2, float("inf")]}])))
     assert perfledger.json("show", 1)["tests"][0]["metrics"] == {"score": [None, 2, None]}

@@ -32,6 +32,18 @@ function findingText({ finding, verdict, cause, moved_with }) {
   return finding === "changed" ? verdict + (cause ? `: ${words(cause)}` : "") : words(finding);
 }
 
+/** @param {Place} place @param {string} event
+ * @returns {import("../ui/table.js").Column<{name: string, binary: string}>[]} */
+const nameColumns = (place, event) => [
+  {
+    title: "Function",
+    kind: "name",
+    value: (row) => row.name,
+    cell: (row) => symbolName(row.name, functionLink(place, row, event)),
+  },
+  { title: "Binary", kind: "name minor wide faint", value: (row) => row.binary, cell: (row) => fileName(row.binary) },
+];
+
 /** @param {Place} place @param {Api["EventChange"]} event */
 function changesCard(place, event) {
   /** @param {"before" | "after"} side @returns {(symbol: Api["SymbolChange"]) => string} */
@@ -43,18 +55,7 @@ function changesCard(place, event) {
     first: 25,
     whenEmpty: empty("No function has a name in either profile"),
     columns: [
-      {
-        title: "Function",
-        kind: "name",
-        value: (row) => row.name,
-        cell: (row) => symbolName(row.name, functionLink(place, row, event.name)),
-      },
-      {
-        title: "Binary",
-        kind: "name minor wide faint",
-        value: (row) => row.binary,
-        cell: (row) => fileName(row.binary),
-      },
+      ...nameColumns(place, event.name),
       { title: "Before", kind: "number wide", value: (row) => row.before, cell: amount("before") },
       {
         title: "After",
@@ -87,18 +88,7 @@ function costsCard(place, profile, event) {
     first: 25,
     whenEmpty: empty("No function has a name in this profile"),
     columns: [
-      {
-        title: "Function",
-        kind: "name",
-        value: (row) => row.name,
-        cell: (row) => symbolName(row.name, functionLink(place, row, event.name)),
-      },
-      {
-        title: "Binary",
-        kind: "name minor wide faint",
-        value: (row) => row.binary,
-        cell: (row) => fileName(row.binary),
-      },
+      ...nameColumns(place, event.name),
       { title: "Samples", kind: "number wide", value: (row) => row.samples },
       { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, event.name) },
       {
