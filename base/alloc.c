@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -35,6 +36,14 @@ void *xmalloc_large(size_t size)
 	void *memory = allocated(aligned_alloc(HUGE_PAGE, size));
 	madvise(memory, size, MADV_HUGEPAGE);
 	return memory;
+}
+
+void alloc_keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
+	mallopt(M_TRIM_THRESHOLD, 32 << 20);
+	mallopt(M_TOP_PAD, 2 << 20);
+	mallopt(M_ARENA_MAX, 4);
 }
 
 void *xmemdup(const void *data, size_t size)

@@ -27,5 +27,8 @@ char *xstrndup(const char *text, size_t length);
 PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 char *xvasprintf(const char *format, va_list args);
 
+/* For a process that lives on: keeps some freed memory for the next request, which then has no page faults to pay. */
+void alloc_keep_freed_memory(void);
+
 /* One zeroed object. */
 #define NEW(type) ((type *)xcalloc(1, sizeof(type)))

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 
-enum { ALIGNMENT = 8, SMALLEST_BLOCK = 2048, LARGEST_BLOCK = 256 * 1024 };
+enum { ALIGNMENT = 8, SMALLEST_BLOCK = 2048, LARGEST_BLOCK = 2 << 20 };
 
 struct arena_block {
 	struct arena_block *older;
@@ -19,8 +19,10 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 
 	struct arena_block *block = arena->newest;
 	if (!block || block->size - block->used < wanted) {
-		size_t usual = block ? 2 * MIN(block->size, LARGEST_BLOCK / 2) : SMALLEST_BLOCK;
-		block = xmalloc(sizeof *block + MAX(wanted, usual));
+		size_t usual = (block ? 2 * MIN(sizeof *block + block->size, LARGEST_BLOCK / 2) : SMALLEST_BLOCK) -
+			       sizeof *block;
+		usual = usual > LARGEST_BLOCK / 8 ? LARGEST_BLOCK - sizeof *block : usual;
+		block = xmalloc_large(sizeof *block + MAX(wanted, usual));
 		*block = (struct arena_block){ .older = arena->newest, .size = MAX(wanted, usual) };
 		arena->newest = block;
 	}

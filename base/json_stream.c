@@ -95,7 +95,8 @@ void stream_number(struct buffer *out, const char *key, double value)
 	begin_value(out, key);
 	/* Most values were decimal text to begin with. Both operands of the division are exact, as in strtod. */
 	static const double scales[] = { 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9 };
-	for (int decimals = 0; decimals < (int)COUNT_OF(scales) && fabs(value) * scales[decimals] < 0x1p53; decimals++) {
+	for (int decimals = 0; decimals < (int)COUNT_OF(scales) && fabs(value) * scales[decimals] < 0x1p53;
+	     decimals++) {
 		double scaled = rint(value * scales[decimals]);
 		if (scaled / scales[decimals] == value) {
 			add_decimal(out, (int64_t)scaled, decimals);

@@ -11,11 +11,18 @@ from harness import Bench, run
 def regressed(bench: Bench, pair: pathlib.Path, after: str) -> list[Any]:
     """The main event's symbols that have a verdict, the first in the diff's order or not."""
     (test,) = json.loads(run([bench.program, "diff", "--json", pair / "base.data", pair / after]))["tests"]
-    return [(place, row["name"], row["verdict"]) for place, row in enumerate(test["events"][0]["symbols"]) if row["verdict"] != "unchanged"]
+    return [
+        (place, row["name"], row["verdict"])
+        for place, row in enumerate(test["events"][0]["symbols"])
+        if row["verdict"] != "unchanged"
+    ]
 
 
 def measure_steps(bench: Bench, label: str, reports: list[pathlib.Path], least: tuple[float, float]) -> None:
-    planted = {(step["test"], step["revision"]) for step in json.loads((bench.reports(40)[0].parent / "changes.json").read_text())}
+    planted = {
+        (step["test"], step["revision"])
+        for step in json.loads((bench.reports(40)[0].parent / "changes.json").read_text())
+    }
     with bench.database() as env:
         for report in reports:
             run([bench.program, "ingest", report], env)
@@ -28,8 +35,13 @@ def measure_steps(bench: Bench, label: str, reports: list[pathlib.Path], least: 
 
 def measure(bench: Bench) -> None:
     pairs = sorted(bench.profiles("pairs").iterdir())
-    bench.figure(f"false alarms in {len(pairs)} pairs", sum(bool(regressed(bench, pair, "again.data")) for pair in pairs), most=1)
-    named = sum((0, (pair / "culprit").read_text().strip(), "regressed") in regressed(bench, pair, "slow.data") for pair in pairs)
+    bench.figure(
+        f"false alarms in {len(pairs)} pairs", sum(bool(regressed(bench, pair, "again.data")) for pair in pairs), most=1
+    )
+    named = sum(
+        (0, (pair / "culprit").read_text().strip(), "regressed") in regressed(bench, pair, "slow.data")
+        for pair in pairs
+    )
     bench.figure(f"culprits named first in {len(pairs)} pairs", named, least=27)
 
     reports = bench.reports(40)

@@ -47,7 +47,9 @@ def measure(bench: Bench) -> None:
     bench.against("ingest, suite, first night", direct, {"perf": time_perf(files)}, 5)
     if lnt:
         bench.against("the same, against LNT's importer", direct, lnt, 50)
-    bench.figure("the same through submit --wait, against ingest", first_night(bench, suite, True) / direct, "×", most=2)
+    bench.figure(
+        "the same through submit --wait, against ingest", first_night(bench, suite, True) / direct, "×", most=2
+    )
 
     for kind in ("large", "stacks"):
         file = bench.profiles(kind)

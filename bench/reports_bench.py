@@ -53,9 +53,14 @@ def measure(bench: Bench) -> None:
         run([bench.program, "worker", "--drain"], env)
         with bench.server(env, "--workers", 0) as (url, _):
             submit = f"{url}{LNT_SUITE}/submitRun?token={env['PERFLEDGER_TOKEN']}"
-            bench.against(f"a submission on {HISTORY} nights", time_submissions(submit, reports[HISTORY:]), submission, 40)
+            bench.against(
+                f"a submission on {HISTORY} nights", time_submissions(submit, reports[HISTORY:]), submission, 40
+            )
             bench.within("its change detection", time_command([bench.program, "worker", "--drain"], env, 1, False), 0.5)
-            runs = [json.loads(fetch(submit, form_of(with_profiles(bench, night, 300, small))))["run_id"] for night in (40, 41)]
+            runs = [
+                json.loads(fetch(submit, form_of(with_profiles(bench, night, 300, small))))["run_id"]
+                for night in (40, 41)
+            ]
             ours = time_call(lambda: fetch(f"{url}/api/v1/runs/{runs[1]}/comparison?detail=lean"))
             bench.against("comparing two runs with 300 profiles, API", ours, page, 20)
         bench.against("the same, diff", time_command([bench.program, "diff", *runs], env), page, 20)

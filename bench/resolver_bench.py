@@ -1,5 +1,6 @@
 """Reading recordings."""
 
+import json
 import pathlib
 import shlex
 import shutil
@@ -9,7 +10,9 @@ import tempfile
 
 from harness import PERF_REPORT, Bench, peak_megabytes, run, time_call, time_command
 
-LNT_IMPORT = "import sys; from lnt.testing.profile import cPerf; [cPerf.importPerf(f, 'objdump', '') for f in sys.argv[1:]]"
+LNT_IMPORT = (
+    "import sys; from lnt.testing.profile import cPerf; [cPerf.importPerf(f, 'objdump', '') for f in sys.argv[1:]]"
+)
 
 
 def recorded(bench: Bench, name: str, *words: object) -> pathlib.Path:
@@ -27,7 +30,10 @@ def other_forms(bench: Bench) -> dict[str, pathlib.Path]:
     header = run(["perf", "report", "--header-only", "-i", large]).decode()
     command = next(line for line in header.splitlines() if line.startswith("# cmdline")).split(" -- ")[1]
     words = shlex.split(command) if not command.startswith("sh -c ") else ["sh", "-c", command[6:]]
-    return {"large, -z": recorded(bench, "large-z.data", "-z", "-e", "cpu-clock:u", "-c", 20000, "--", *words), "large, pipe": pipe}
+    return {
+        "large, -z": recorded(bench, "large-z.data", "-z", "-e", "cpu-clock:u", "-c", 20000, "--", *words),
+        "large, pipe": pipe,
+    }
 
 
 def real_programs(bench: Bench) -> dict[str, pathlib.Path]:
@@ -37,7 +43,19 @@ def real_programs(bench: Bench) -> dict[str, pathlib.Path]:
     if not (bench.workloads / "postgres.data").exists():
         query = "SELECT count(DISTINCT md5(n::text)) FROM generate_series(1, 3000000) n"
         with bench.database() as env:
-            recorded(bench, "postgres.data", "-a", *sampling, bench.program, "db", "psql", "--data-dir", env["PERFLEDGER_DATA"], "-c", query)
+            recorded(
+                bench,
+                "postgres.data",
+                "-a",
+                *sampling,
+                bench.program,
+                "db",
+                "psql",
+                "--data-dir",
+                env["PERFLEDGER_DATA"],
+                "-c",
+                query,
+            )
     return {**found, "PostgreSQL": bench.workloads / "postgres.data"}
 
 
@@ -55,14 +73,22 @@ def time_perf(files: list[pathlib.Path]) -> float:
 
 
 def time_lnt(bench: Bench, files: list[pathlib.Path]) -> dict[str, float]:
-    return {"LNT": time_command([bench.lnt_python, "-c", LNT_IMPORT, *files], rounds=1, warm=False)} if bench.lnt_python else {}
+    return (
+        {"LNT": time_command([bench.lnt_python, "-c", LNT_IMPORT, *files], rounds=1, warm=False)}
+        if bench.lnt_python
+        else {}
+    )
 
 
 def measure_exports(bench: Bench, folder: pathlib.Path) -> None:
     stacks, small = bench.profiles("stacks"), bench.profiles("suite") / "bench000.perf_data"
-    plain = time_command([bench.program, "profile", stacks])
-    for name, more in {"folded": [], "pprof": [], "bolt": ["--binary", stacks.with_suffix("")]}.items():
-        seconds = time_command([bench.program, "export", "--format", name, "-o", folder / "out", *more, stacks])
+    # Without the system's libraries, whose DWARF would be loaded for source lines.
+    plain = time_command([bench.program, "profile", "--symfs", stacks.parent, stacks])
+    formats: dict[str, list[object]] = {"folded": [], "pprof": [], "bolt": ["--binary", stacks.with_suffix("")]}
+    for name, more in formats.items():
+        seconds = time_command(
+            [bench.program, "export", "--format", name, "--symfs", stacks.parent, "-o", folder / "out", *more, stacks]
+        )
         bench.figure(f"export {name} of stacks, against profile", seconds / plain, "×", most=3)
     binary = small.with_suffix("")
     # Under a name with a version in it, perf2bolt does not know that it is perf2bolt.
@@ -70,9 +96,15 @@ def measure_exports(bench: Bench, folder: pathlib.Path) -> None:
         ours = time_command([bench.program, "export", "--format", "bolt", "--binary", binary, small])
         theirs = time_command([bolt, "-aggregate-only", "-nl", "-p", small, "-o", folder / "out", binary])
         bench.against("export bolt", ours, {"perf2bolt -nl": theirs}, 10)
-    for label, file in {"a suite file": small, "stacks": stacks}.items():
-        ours = time_command([bench.program, "annotate", "--symbol", "step_1", file])
-        bench.against(f"annotate, {label}", ours, {"perf annotate": time_command(["perf", "annotate", "--stdio", "-i", file, "step_1"], rounds=3)}, 5)
+    for label, file in {"a suite file": small, "stacks": stacks, "large": bench.profiles("large")}.items():
+        symbol = json.loads(run([bench.program, "profile", "--json", file]))["symbols"][0]["name"]
+        ours = time_command([bench.program, "annotate", "--symbol", symbol, file])
+        bench.against(
+            f"annotate, {label}",
+            ours,
+            {"perf annotate": time_command(["perf", "annotate", "--stdio", "-i", file, symbol], rounds=3)},
+            5,
+        )
 
 
 def measure(bench: Bench) -> None:
@@ -82,7 +114,12 @@ def measure(bench: Bench) -> None:
         ours = time_command([bench.program, "profile", *files], rounds=15)
         bench.against(f"profile, {name}", ours, {"perf": time_perf(files), **time_lnt(bench, files)}, target)
     for name, file in {**other_forms(bench), **real_programs(bench)}.items():
-        bench.against(f"profile, {name}", time_command([bench.program, "profile", file]), {"perf": time_perf([file])}, 10 if "large" in name else 8)
+        bench.against(
+            f"profile, {name}",
+            time_command([bench.program, "profile", file]),
+            {"perf": time_perf([file])},
+            10 if "large" in name else 8,
+        )
 
     with tempfile.TemporaryDirectory(dir=bench.workloads) as folder:
         large, huge = bench.profiles("large"), pathlib.Path(folder, "huge.data")

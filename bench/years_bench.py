@@ -4,6 +4,7 @@ import gzip
 import json
 import urllib.parse
 
+from browser import time_page
 from harness import Bench, run, time_call, time_command
 from reports_bench import time_submissions, with_profiles
 from servers import fetch
@@ -15,13 +16,15 @@ MULTIPLY = """
 CREATE TEMP TABLE copies AS SELECT p.id AS original, nextval('profile_id_seq') AS id, run.id AS run_id, p.test_id
 FROM profile p, run WHERE p.run_id = {model} AND run.profiles = 0 ORDER BY run.id DESC
 LIMIT 1e7 / (SELECT count(*)::float / count(DISTINCT profile_id) FROM symbol_total) + 1;
-INSERT INTO profile SELECT c.id, c.run_id, c.test_id, incomplete, has_code, has_stacks, threshold, lost, origin, file, notes
+INSERT INTO profile
+SELECT c.id, c.run_id, c.test_id, incomplete, has_code, has_stacks, threshold, lost, origin, file, notes
 FROM copies c JOIN profile p ON p.id = original;
 INSERT INTO profile_event SELECT c.id, position, name, samples, period, below_samples, below_period
 FROM copies c JOIN profile_event ON profile_id = original;
 INSERT INTO profile_binary SELECT c.id, path_id, samples, position, event, period, build_id
 FROM copies c JOIN profile_binary ON profile_id = original;
-INSERT INTO profile_detail SELECT c.id, code_keys, hits, stacks FROM copies c JOIN profile_detail ON profile_id = original;
+INSERT INTO profile_detail SELECT c.id, code_keys, hits, stacks
+FROM copies c JOIN profile_detail ON profile_id = original;
 INSERT INTO symbol_total SELECT c.id, symbol_id, samples, position, binary_position, event, period
 FROM copies c JOIN symbol_total ON profile_id = original ORDER BY c.id;
 ANALYZE; CHECKPOINT
@@ -52,7 +55,9 @@ def measure(bench: Bench) -> None:
     with bench.database() as env:
 
         def ingest_suite() -> float:
-            return time_command([bench.program, "ingest", "--machine", "bot", "--order", 1, "--merge", "append", suite], env)
+            return time_command(
+                [bench.program, "ingest", "--machine", "bot", "--order", 1, "--merge", "append", suite], env
+            )
 
         def sql(text: str) -> str:
             return run([bench.program, "db", "psql", "-At", "-c", text], env).decode()
@@ -64,7 +69,7 @@ def measure(bench: Bench) -> None:
             submit = f"{url}/submitRun?token={env['PERFLEDGER_TOKEN']}"
             bench.within(f"a submission on {NIGHTS} nights", time_submissions(submit, reports[NIGHTS:]))
             bench.within("its change detection", time_command([bench.program, "worker", "--drain"], env, 1, False), 0.5)
-            latest = with_profiles(bench, NIGHTS + 3, 300, suite / "bench000.perf_data")
+            latest = with_profiles(bench, NIGHTS + 3, 340, suite / "bench000.perf_data")
             run_id = json.loads(run([bench.program, "ingest", "--json", latest], env))["run"]
             before = ingest_suite()
             sql(MULTIPLY.format(model=run_id))
@@ -79,7 +84,18 @@ def measure(bench: Bench) -> None:
                 bench.within(f"GET {label}", time_call(lambda: fetch(f"{url}/api/v1/{call}")), 0.1)
             lean = fetch(f"{url}/api/v1/runs/{run_id}/comparison?detail=lean")
             bench.figure("the run page's data, compressed", len(gzip.compress(lean, 1)) / 1000, " kB", most=250)
+            if seconds := time_page(f"{url}/runs/{run_id}"):
+                bench.within("the run page, drawn in Chromium", seconds, 0.5)
         for words in (["runs"], ["show", run_id], ["history", test["name"]]):
             bench.within(words[0], time_command([bench.program, *words], env), 0.05)
-        for words in (["diff", run_id], ["regressions", "--limit", 100], ["jobs"], ["export", "--format", "lnt-report", run_id], ["prune", "--dry-run"]):
-            bench.within(" ".join(word for word in map(str, words[:3]) if not word.isdigit()), time_command([bench.program, *words], env, 3))
+        for words in (
+            ["diff", run_id],
+            ["regressions", "--limit", 100],
+            ["jobs"],
+            ["export", "--format", "lnt-report", run_id],
+            ["prune", "--dry-run"],
+        ):
+            bench.within(
+                " ".join(word for word in map(str, words[:3]) if not word.isdigit()),
+                time_command([bench.program, *words], env, 3),
+            )

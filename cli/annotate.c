@@ -1,13 +1,16 @@
 /* annotate.c: the annotate command. */
 #include "base/file.h"
 #include "base/log.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/operands.h"
 #include "cli/print.h"
 #include "compare/function_choice.h"
+#include "compare/identity.h"
 #include "resolver/annotation.h"
+#include "resolver/disassembler.h"
 
 static const char *const side_keys[SIDES] = { "before", "after" };
 
@@ -84,16 +87,46 @@ static void print_annotation(const json_t *annotation, bool compared)
 	print_rows(annotation, functions);
 }
 
+/* Only the wanted function's code is kept, which spares reading the DWARF of every other binary. */
+static struct error *load_sides(struct args *args, struct function_request *request, struct profile_pair *pair)
+{
+	AUTO_BUFFER part = { 0 };
+	symbol_identity(request->symbol ?: "", &part);
+	struct resolve_options detail = { .hits = true,
+					  .code = true,
+					  .threshold = request->symbol ? 0 : DEFAULT_THRESHOLD };
+	detail.code_of = request->binary && !request->symbol ? NULL : buffer_text(&part);
+	TRY(operand_load(args, AFTER, detail, pair));
+	request->after = pair->side[AFTER];
+
+	struct profile_pick picks[SIDES];
+	SCOPED(error) only_before = function_choose(request, picks);
+	if (!only_before) {
+		part.size = 0;
+		symbol_identity(picks[AFTER].symbol->name, &part);
+		detail.code_of = buffer_text(&part);
+	}
+	TRY(operand_load(args, BEFORE, detail, pair));
+	request->before = pair->side[BEFORE];
+	return NULL;
+}
+
+static struct error *load_disassembler(void *context UNUSED)
+{
+	disassembler_preload();
+	return NULL;
+}
+
 static struct error *run(struct args *args)
 {
 	AUTO_PAIR pair = { 0 };
-	const char *symbol = args_text(args, "symbol");
-	TRY(operands_load(
-		args,
-		(struct resolve_options){ .hits = true, .code = true, .threshold = symbol ? 0 : DEFAULT_THRESHOLD },
-		&pair));
-	struct function_request request = { pair.side[BEFORE], pair.side[AFTER], symbol, args_text(args, "in"),
-					    args_text(args, "event") };
+	struct function_request request = { .symbol = args_text(args, "symbol"),
+					    .binary = args_text(args, "in"),
+					    .event = args_text(args, "event") };
+	struct side_work loading = { load_disassembler };
+	if (!operands_are_runs(args))
+		side_work_start(&loading);
+	TRY(side_work_finish(&loading, load_sides(args, &request, &pair)));
 	struct profile_pick picks[SIDES];
 	AUTO_JSON annotation = NULL;
 	TRY(function_choose(&request, picks));

@@ -21,8 +21,7 @@ static size_t count_at(const json_t *object, const char *key)
 
 static const char *side_of(struct document *document, const json_t *side)
 {
-	if (!json_is_object(side))
-		return "nothing";
+
 	if (json_get_text(side, "file"))
 		return name_at(document, side, "file");
 	const char *run = document_text(document, "%s@%s", json_get_text(side, "machine") ?: "",
@@ -261,6 +260,14 @@ void comparison_print(const json_t *comparison, enum comparison_style style)
 	AUTO_DOCUMENT document = { .markdown = style == COMPARISON_MARKDOWN };
 	const json_t *tests = json_object_get(comparison, "tests"), *summary = json_object_get(comparison, "summary");
 	bool single = count_at(summary, "tests") == 1 && json_array_size(tests) == 1;
+	if (!json_is_object(json_object_get(comparison, "before"))) {
+		const char *run = side_of(&document, json_object_get(comparison, "after"));
+		document_paragraph(
+			&document,
+			document_text(&document,
+				      "%s is its machine's first run, so there is nothing to compare it with.", run));
+		return;
+	}
 	if (single)
 		print_test_headline(&document, json_array_get(tests, 0));
 	else

@@ -32,25 +32,28 @@ static struct error *load_recording(const struct args *args, enum side side, con
 {
 	SCOPED(resolving) resolving = NULL;
 	TRY(resolving_open(args, side == BEFORE ? "before-symfs" : "after-symfs", &resolving));
-	struct resolve_options *options = &resolving->options;
-	options->hits = detail.hits;
-	options->code = detail.code;
-	options->stacks = detail.stacks;
-	options->branches = detail.branches;
-	if (!args_text(args, "threshold"))
-		options->threshold = detail.threshold;
+	detail.finder = resolving->options.finder;
+	detail.cache = resolving->options.cache;
+	detail.xray_binary = resolving->options.xray_binary;
+	if (args_text(args, "threshold"))
+		detail.threshold = resolving->options.threshold;
+	resolving->options = detail;
 	return resolving_run(resolving, path, out);
+}
+
+struct error *operand_load(struct args *args, enum side side, struct resolve_options detail, struct profile_pair *out)
+{
+	if (side == BEFORE && args->operands.count < 2)
+		return NULL;
+	const char *word = args->operands.items[side == BEFORE ? 0 : args->operands.count - 1];
+	TRY(names_a_run(word) ? stored_profile_load(args, word, &out->side[side])
+			      : load_recording(args, side, word, detail, &out->side[side]));
+	profile_log_warnings(out->side[side], word);
+	return NULL;
 }
 
 struct error *operands_load(struct args *args, struct resolve_options detail, struct profile_pair *out)
 {
-	enum side side = args->operands.count == 2 ? BEFORE : AFTER;
-	vector_for_each(word, &args->operands) {
-		if (names_a_run(*word))
-			TRY(stored_profile_load(args, *word, &out->side[side]));
-		else
-			TRY(load_recording(args, side, *word, detail, &out->side[side]));
-		profile_log_warnings(out->side[side++], *word);
-	}
-	return NULL;
+	TRY(operand_load(args, BEFORE, detail, out));
+	return operand_load(args, AFTER, detail, out);
 }

@@ -28,5 +28,8 @@ void profile_pair_clear(struct profile_pair *pair);
 /* Whether the operands name stored runs and not files. */
 bool operands_are_runs(const struct args *args);
 
-/* Takes `hits`, `code`, `stacks` and `branches` from `detail`, and its threshold unless --threshold is given. */
+/* One side's, if there is an operand for it. `detail` says what to keep of a recording, unless --threshold is given. */
+MUST_USE struct error *operand_load(struct args *args, enum side side, struct resolve_options detail,
+				    struct profile_pair *out);
+/* Both sides'. */
 MUST_USE struct error *operands_load(struct args *args, struct resolve_options detail, struct profile_pair *out);

@@ -15,7 +15,7 @@ static void print_revision(const json_t *group)
 		   json_get_text(group, "suite"), json_get_integer(group, "regressed"),
 		   json_get_integer(group, "improved"));
 	AUTO_TABLE table = { .indent = 2 };
-	table_header(&table, ">ID|MACHINE|TEST|METRIC|>CHANGE|SINCE|STATE|CULPRIT");
+	table_header(&table, ">ID|MACHINE|TEST|METRIC|>CHANGE|PREVIOUS|STATE|CULPRIT");
 	size_t index;
 	json_t *change;
 	json_array_foreach(json_object_get(group, "changes"), index, change) {
@@ -70,7 +70,7 @@ const struct command regressions_command = {
 	.name = "regressions",
 	.summary = "list the steps in the tests' histories, by revision",
 	.details =
-		"Improvements are listed too. The cause of a step lies after the revision under SINCE. A step at the latest "
+		"Improvements are listed too. The cause of a step lies after the revision under PREVIOUS. A step at the latest "
 		"order is provisional until a later one bears it out.",
 	.example = "perfledger regressions --state open --verdict regressed",
 	.options = OPTIONS({ .name = "state",

@@ -29,8 +29,6 @@ struct error *diff_stored(struct args *args)
 	else
 		TRY(baseline ? baseline_run(db, baseline, query.after, &query.before)
 			     : comparison_previous_run(db, query.after, &query.before));
-	if (!query.before)
-		log_info("%s is its machine's first run, so there is nothing to compare it with", after);
 
 	/* A table shows only the findings, unless there is a single test. */
 	AUTO_JSON runs = NULL;

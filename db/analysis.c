@@ -170,7 +170,8 @@ static struct error *judge_window(struct db *db, struct timeline *timeline, size
 			vector_push(&runs, { timeline->runs.items[timeline->places.items[at].first_run + i],
 					     at - window.first });
 	SCOPED(grid) grid = NULL;
-	TRY(grid_load(db, timeline->measures, runs.items, runs.count, 0, &grid));
+	TRY(grid_fetch(db, timeline->measures, runs.items, runs.count, 0, &grid));
+	TRY(grid_fill(grid));
 	window.grid = grid;
 
 	size_t sorted = timeline->steps.count;

@@ -1,5 +1,6 @@
 #include "db/comparison.h"
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "db/db.h"
 #include "db/grid.h"
@@ -115,7 +116,7 @@ static struct error *load_grid(struct db *db, const struct comparison_query *que
 		runs->column[BEFORE] = runs->columns++;
 		columns[runs->history] = (struct grid_run){ query->before, runs->history };
 	}
-	return grid_load(db, material->measures, columns, runs->columns, test_id, &material->grid);
+	return grid_fetch(db, material->measures, columns, runs->columns, test_id, &material->grid);
 }
 
 static struct grid_cell cell_of(const struct material *material, const struct grid_test *test, enum side side)
@@ -152,6 +153,18 @@ static struct error *load_tests(struct db *db, struct material *material)
 	return NULL;
 }
 
+static struct error *fill_grid(void *grid)
+{
+	return grid_fill(grid);
+}
+
+static struct error *load_profiles(struct db *db, const struct comparison_query *query, struct material *material)
+{
+	if (query->before)
+		TRY(profiles_load(db, query->before, query->test, &material->profiles[BEFORE]));
+	return profiles_load(db, query->after, query->test, &material->profiles[AFTER]);
+}
+
 static struct error *load_material(struct db *db, const struct comparison_query *query, struct material *material)
 {
 	SCOPED(transaction) snapshot = NULL;
@@ -168,9 +181,9 @@ static struct error *load_material(struct db *db, const struct comparison_query 
 				 DB_ARGS(db_text(query->test), db_i64(material->measures->suite->id)), &test_id));
 	if (!query->test || test_id) {
 		TRY(load_grid(db, query, test_id, material));
-		if (query->before)
-			TRY(profiles_load(db, query->before, query->test, &material->profiles[BEFORE]));
-		TRY(profiles_load(db, query->after, query->test, &material->profiles[AFTER]));
+		struct side_work filling = { fill_grid, material->grid };
+		side_work_start(&filling);
+		TRY(side_work_finish(&filling, load_profiles(db, query, material)));
 		TRY(load_tests(db, material));
 	}
 	if (query->test && !material->tests.count)

@@ -106,27 +106,27 @@ static void add_entry(struct grid *grid, size_t column, const struct digest_entr
 	}
 }
 
-static struct error *add_run(struct db *db, struct grid *grid, struct grid_run run, int64_t test_id,
-			     struct bytes stored)
+static struct error *add_run(struct grid *grid, struct grid_digest digest)
 {
-	AUTO_BUFFER built = { 0 };
-	struct cursor cursor;
-	if (!digest_open(stored, &cursor)) {
-		TRY(digest_build(db, grid->measures->suite, run.id, test_id, &built));
-		digest_open(buffer_bytes(&built), &cursor);
-	}
 	AUTO_VECTOR struct samples samples = { 0 };
 	struct digest_entry entry = { 0 };
 	struct error *err = NULL;
-	while (cursor_left(&cursor) && !(err = digest_next(&cursor, &entry)))
-		if (!test_id || entry.test_id == test_id)
-			add_entry(grid, run.column, &entry, &samples);
+	while (cursor_left(&digest.entries) && !(err = digest_next(&digest.entries, &entry)))
+		if (!grid->only_test || entry.test_id == grid->only_test)
+			add_entry(grid, digest.column, &entry, &samples);
 	vector_clear(&entry.values);
 	return err;
 }
 
-struct error *grid_load(struct db *db, const struct measures *measures, const struct grid_run *runs, size_t count,
-			int64_t test_id, struct grid **out)
+struct error *grid_fill(struct grid *grid)
+{
+	vector_for_each(digest, &grid->digests)
+		TRY(add_run(grid, *digest));
+	return NULL;
+}
+
+struct error *grid_fetch(struct db *db, const struct measures *measures, const struct grid_run *runs, size_t count,
+			 int64_t test_id, struct grid **out)
 {
 	static const char sql[] = "SELECT (SELECT packed FROM run_digest JOIN run ON run.id = run_id"
 				  "  WHERE run_id = wanted AND run.stored_at = run_digest.stored_at)"
@@ -134,19 +134,22 @@ struct error *grid_load(struct db *db, const struct measures *measures, const st
 	SCOPED(grid) grid = NEW(struct grid);
 	grid->measures = measures;
 	grid->index = kh_init(grid);
-	for (size_t i = 0; i < count; i++)
+	grid->only_test = test_id;
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
+	for (size_t i = 0; i < count; i++) {
 		grid->columns = MAX(grid->columns, runs[i].column + 1);
-
-	/* A few at a time, so that the blobs reuse the same memory. */
-	enum { BATCH = 6 };
-	for (size_t first = 0; first < count; first += BATCH) {
-		AUTO_DB_ARRAY ids = { .type = DB_I64 };
-		for (size_t i = first; i < MIN(count, first + BATCH); i++)
-			db_array_add(&ids, db_i64(runs[i].id));
-		SCOPED(rows) digests = NULL;
-		TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &digests));
-		for (size_t row = 0; row < rows_count(digests); row++)
-			TRY(add_run(db, grid, runs[first + row], test_id, rows_bytes(digests, row, 0)));
+		db_array_add(&ids, db_i64(runs[i].id));
+	}
+	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &grid->stored));
+	for (size_t i = 0; i < count; i++) {
+		struct grid_digest *digest = vector_add(&grid->digests);
+		digest->column = runs[i].column;
+		if (digest_open(rows_bytes(grid->stored, i, 0), &digest->entries))
+			continue;
+		AUTO_BUFFER built = { 0 };
+		TRY(digest_build(db, measures->suite, runs[i].id, test_id, &built));
+		digest_open((struct bytes){ arena_copy(&grid->arena, built.data, built.size), built.size },
+			    &digest->entries);
 	}
 	*out = TAKE(grid);
 	return NULL;
@@ -164,6 +167,8 @@ void grid_free(struct grid *grid)
 		return;
 	kh_destroy(grid, grid->index);
 	vector_clear(&grid->tests);
+	vector_clear(&grid->digests);
+	rows_free(grid->stored);
 	arena_clear(&grid->arena);
 	free(grid);
 }

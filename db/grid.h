@@ -1,6 +1,8 @@
 /* grid.h: tests by metrics by runs, as the points that compare/ works on. */
 #pragma once
 
+#include "base/cursor.h"
+
 #include "compare/runs.h"
 #include "db/suite.h"
 
@@ -33,6 +35,13 @@ struct grid {
 	size_t columns;
 	VECTOR(struct grid_test) tests;
 	struct kh_grid_s *index;
+	/* What has been fetched. */
+	int64_t only_test;
+	struct rows *stored;
+	VECTOR(struct grid_digest {
+		size_t column;
+		struct cursor entries;
+	}) digests;
 };
 
 /* Runs that share a column have their samples merged. */
@@ -41,9 +50,11 @@ struct grid_run {
 	size_t column;
 };
 
-/* Of all tests, or with `test_id` of that one. The grid refers to `measures`. */
-MUST_USE struct error *grid_load(struct db *db, const struct measures *measures, const struct grid_run *runs,
-				 size_t count, int64_t test_id, struct grid **out);
+/* Of all tests, or with `test_id` of that one. The grid refers to `measures`, and is empty until grid_fill(). */
+MUST_USE struct error *grid_fetch(struct db *db, const struct measures *measures, const struct grid_run *runs,
+				  size_t count, int64_t test_id, struct grid **out);
+/* Needs no connection, so it may run beside further queries. */
+MUST_USE struct error *grid_fill(struct grid *grid);
 /* NULL if none of the runs has the test. */
 const struct grid_test *grid_find(const struct grid *grid, int64_t test_id);
 void grid_free(struct grid *grid);

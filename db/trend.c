@@ -75,7 +75,8 @@ struct error *trend_of_machine(struct db *db, int64_t machine_id, int64_t last, 
 	SCOPED(measures) measures = NULL;
 	SCOPED(grid) grid = NULL;
 	TRY(measures_load(db, rows_text(runs, 0, 2), &measures));
-	TRY(grid_load(db, measures, columns, count, 0, &grid));
+	TRY(grid_fetch(db, measures, columns, count, 0, &grid));
+	TRY(grid_fill(grid));
 	*out = describe(grid, runs);
 	return NULL;
 }

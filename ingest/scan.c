@@ -45,7 +45,8 @@ static struct error *visit(FTS *walk, FTSENT *entry, const char *name, struct ma
 	if (entry->fts_info == FTS_DP || !*name)
 		return NULL;
 	if (entry->fts_info == FTS_D) {
-		entry->fts_number = (entry->fts_level == 0 || has_recording_name(name)) && is_recording(entry->fts_path);
+		entry->fts_number =
+			(entry->fts_level == 0 || has_recording_name(name)) && is_recording(entry->fts_path);
 		if (entry->fts_number)
 			manifest_add(manifest, ROLE_RECORDING_FOLDER, name, entry->fts_path);
 		else if (parent->fts_number || text_equal(entry->fts_name, ".git"))

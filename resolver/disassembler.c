@@ -86,10 +86,15 @@ static const char *note_target(void *context, uint64_t value, uint64_t *type, ui
 	return NULL;
 }
 
-struct disassembler *disassembler_new(enum code_mode mode)
+void disassembler_preload(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, load_llvm);
+}
+
+struct disassembler *disassembler_new(enum code_mode mode)
+{
+	disassembler_preload();
 	if (!llvm.library || !targets[mode].triple)
 		return NULL;
 	AUTO_FREE struct disassembler *own = NEW(struct disassembler);

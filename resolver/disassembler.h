@@ -5,6 +5,9 @@
 
 struct disassembler;
 
+/* Loads LLVM ahead of its first use, which takes some 20 ms. Any thread may call it. */
+void disassembler_preload(void);
+
 /* NULL if LLVM is not installed, or lacks that instruction set. */
 struct disassembler *disassembler_new(enum code_mode mode);
 void disassembler_free(struct disassembler *disassembler);

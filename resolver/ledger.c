@@ -172,6 +172,14 @@ static void add_rows(struct ledger *ledger)
 	}
 }
 
+static bool wants_code(const struct resolve_options *options, const struct profile_symbol *symbol, uint32_t rank)
+{
+	const char *part = options->code_of;
+	if (!options->code || !part)
+		return options->code;
+	return *part ? strstr(symbol->name, part) || strstr(symbol->raw_name, part) : rank == 0;
+}
+
 static void complete_symbol(struct ledger *ledger, struct profile_symbol *symbol, struct buffer *scratch)
 {
 	struct profile *profile = ledger->profile;
@@ -181,7 +189,7 @@ static void complete_symbol(struct ledger *ledger, struct profile_symbol *symbol
 	account->symbol = (uint32_t)(symbol - profile->symbols.items);
 	symbol->raw_name = arena_text(&profile->arena, key.name);
 	symbol->name = demangle(&profile->arena, symbol->raw_name);
-	if (!ledger->options->code || !account->module)
+	if (!account->module || !wants_code(ledger->options, symbol, account->symbol))
 		return;
 	scratch->size = 0;
 	module_pack_code(account->module, &(struct symbol){ key.name, key.address, symbol->size }, scratch);

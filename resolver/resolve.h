@@ -29,9 +29,10 @@ struct resolve_options {
 	double threshold;	    /* Percent. */
 	bool hits;		    /* The kept symbols' cost by instruction. */
 	bool code;		    /* The kept symbols' packed code. */
-	bool stacks;		    /* Frames and calls, where the recording has call chains. */
-	const char *xray_binary;    /* The program behind XRay logs. NULL leaves that to their names. */
-	bool branches;		    /* Taken branches, where the recording has branch stacks. */
+	const char *code_of;	 /* Only of those with this in their names, or for "" of the hottest. NULL means all. */
+	bool stacks;		 /* Frames and calls, where the recording has call chains. */
+	const char *xray_binary; /* The program behind XRay logs. NULL leaves that to their names. */
+	bool branches;		 /* Taken branches, where the recording has branch stacks. */
 };
 
 /*

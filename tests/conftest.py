@@ -5,7 +5,6 @@ import pathlib
 import pytest
 
 
-
 pytest.register_assert_rewrite("support")
 
 # Each support/*_fixtures.py holds the fixtures of one real part: PostgreSQL, the server, a browser.

@@ -33,7 +33,8 @@ static struct error *queue_pull(struct http_request *request, const struct hook_
 		.labels = { .suite = hook->suite,
 			    .machine = hook->machine,
 			    .order = hook->order,
-			    .merge = hook->merge, .select_machine = "update" },
+			    .merge = hook->merge,
+			    .select_machine = "update" },
 		.key = hook->event,
 		.threshold = DEFAULT_THRESHOLD,
 	};

@@ -78,8 +78,8 @@ static struct error *read_entry(void *context, const struct value *entry)
 		note_recording(builder, name, profile->text);
 	if (is_one_of(code->text, passed) || is_one_of(code->text, not_run))
 		return NULL;
-	return add_unless_reported(builder, name,
-				   strcasecmp(code->text, "NOEXE") == 0 ? "compile_status" : "execution_status", &failed);
+	return add_unless_reported(
+		builder, name, strcasecmp(code->text, "NOEXE") == 0 ? "compile_status" : "execution_status", &failed);
 }
 
 struct error *read_lit_results(struct builder *builder, struct bytes content)

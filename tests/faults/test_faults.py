@@ -78,7 +78,13 @@ class Deployment:
         wait_until(lambda: not os.path.exists(f"/proc/{pid}/fd/0"), "PostgreSQL to end")
 
     def cut_connections(self, rng):
-        self.program.run("db", "psql", "-c", "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()")
+        self.program.run(
+            "db",
+            "psql",
+            "-c",
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()",
+        )
 
     def fill_disk(self, rng):
         for limit in (1000, resource.RLIM_INFINITY):
@@ -87,13 +93,17 @@ class Deployment:
             time.sleep(0.3 if limit > 0 else 0)
 
     def spoil_source(self, rng):
-        self.source_faults.append(rng.choice([
-            lambda handler: time.sleep(3),
-            lambda handler: handler.reply(200, b"\x1f\x8b short", Content_Length=100000),
-            lambda handler: handler.reply(429),
-            lambda handler: handler.reply(503),
-            lambda handler: handler.reply(302, Location="/private"),
-        ]))
+        self.source_faults.append(
+            rng.choice(
+                [
+                    lambda handler: time.sleep(3),
+                    lambda handler: handler.reply(200, b"\x1f\x8b short", Content_Length=100000),
+                    lambda handler: handler.reply(429),
+                    lambda handler: handler.reply(503),
+                    lambda handler: handler.reply(302, Location="/private"),
+                ]
+            )
+        )
 
     def stop(self):
         for thaw in self.thaws:
@@ -103,7 +113,17 @@ class Deployment:
             process.wait()
 
 
-KINDS = ["kill_worker", "stop_worker", "kill_server", "freeze_worker", "crash_postgres", "cut_connections", "fill_disk", "spoil_source", "spoil_source"]
+KINDS = [
+    "kill_worker",
+    "stop_worker",
+    "kill_server",
+    "freeze_worker",
+    "crash_postgres",
+    "cut_connections",
+    "fill_disk",
+    "spoil_source",
+    "spoil_source",
+]
 
 
 def make_run(folder, order):
@@ -127,9 +147,13 @@ def deliver(deployment, order):
     def acknowledged():
         try:
             if order % 3 == 1:
-                reply = deployment.server.post("/hooks/run", {"url": deployment.site.url + path, "machine": "bot1", "order": str(order)}, **options)
+                reply = deployment.server.post(
+                    "/hooks/run", {"url": deployment.site.url + path, "machine": "bot1", "order": str(order)}, **options
+                )
             else:
-                reply = deployment.server.post_form("/submitRun", {"input_data": (night / "report.json").read_text(), "merge": "replace"}, **options)
+                reply = deployment.server.post_form(
+                    "/submitRun", {"input_data": (night / "report.json").read_text(), "merge": "replace"}, **options
+                )
         except OSError:
             return False
         assert reply.status in (200, 202, 503), reply.text
@@ -146,7 +170,10 @@ def settle(program):
         failed = program.json("jobs", "--state", "failed")
         if not failed:
             return
-        assert all("/private" in job["error"] or "worker died" in job["error"] or job["error_kind"] == "passing" for job in failed), failed
+        assert all(
+            "/private" in job["error"] or "worker died" in job["error"] or job["error_kind"] == "passing"
+            for job in failed
+        ), failed
         program.run("retry", *(job["id"] for job in failed))
 
 

@@ -24,7 +24,14 @@ int main(int argc, char **argv) { return work(argc); }
 
 def two_nights(program, machine, symbol):
     before, after = (EXAMPLES / machine / night for night in ("night1", "night2"))
-    sides = ["--before-symfs", before, "--after-symfs", after, before / "regress.perf_data", after / "regress.perf_data"]
+    sides = [
+        "--before-symfs",
+        before,
+        "--after-symfs",
+        after,
+        before / "regress.perf_data",
+        after / "regress.perf_data",
+    ]
     return program.json("annotate", "--symbol", symbol, *sides)
 
 
@@ -60,7 +67,9 @@ def test_code_that_only_moved_is_the_same(offline, machine):
 @pytest.mark.parametrize("flags", [(), ("-fno-pic", "-no-pie")], ids=["pie", "fixed"])
 def test_shifted_data_and_calls_are_no_change_but_a_constant_is(offline, tmp_path, flags):
     first = built(tmp_path / "first", flags=flags)
-    shifted = built(tmp_path / "shifted", "long more[999] = { 1 }; int other(void) { return printf(\"%ld\", more[7]); }", flags=flags)
+    shifted = built(
+        tmp_path / "shifted", 'long more[999] = { 1 }; int other(void) { return printf("%ld", more[7]); }', flags=flags
+    )
     assert offline.json("annotate", first, shifted)["same_code"]
     rows = offline.json("annotate", first, built(tmp_path / "changed", step=5, flags=flags))["rows"]
     assert [row["change"] for row in rows if row["change"] != "same"] == ["changed"]
@@ -81,4 +90,6 @@ def test_without_llvm_the_counts_remain():
 
 def test_an_unknown_function_lists_the_hottest(offline):
     night = EXAMPLES / "armv7" / "night1"
-    assert "parse, transform" in offline.fails("annotate", "--symbol", "nothing", "--symfs", night, night / "regress.perf_data")
+    assert "parse, transform" in offline.fails(
+        "annotate", "--symbol", "nothing", "--symfs", night, night / "regress.perf_data"
+    )

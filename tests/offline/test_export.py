@@ -51,10 +51,14 @@ def test_pprof_has_our_totals(offline, source):
     places = {each[1][0]: names[message(each[4][0])[1][0]] for each in map(message, profile[4])}
     flat = collections.Counter()
     for sample in map(message, profile[2]):
-        flat[re.sub(r"\[unresolved.*", "binary-missing", places[next(varints(sample[1][0]))[0]])] += next(varints(sample[2][0]))[0]
+        flat[re.sub(r"\[unresolved.*", "binary-missing", places[next(varints(sample[1][0]))[0]])] += next(
+            varints(sample[2][0])
+        )[0]
     ours = offline.json("profile", "--threshold", 0, *source)
     assert flat == totals(ours, "period")
-    assert strings[message(profile[3][0])[6][0]] == next(row["build_id"] for row in ours["binaries"] if row["path"].endswith("/app"))
+    assert strings[message(profile[3][0])[6][0]] == next(
+        row["build_id"] for row in ours["binaries"] if row["path"].endswith("/app")
+    )
 
 
 def test_the_real_pprof_agrees(offline, tmp_path):
@@ -66,7 +70,9 @@ def test_the_real_pprof_agrees(offline, tmp_path):
 
 def test_folded_stacks_and_their_two_column_form(offline, tmp_path):
     def recorded(name, count):
-        recording, at = Recording(more_fields=CALLCHAIN), {name: PAGES + place[0] for name, place in functions().items()}
+        recording, at = Recording(more_fields=CALLCHAIN), {
+            name: PAGES + place[0] for name, place in functions().items()
+        }
         recording.map(1, 1, PAGES)
         recording.sample(1, 2, at["parse"], 5, callers=[at["main"] + 8])
         for _ in range(count):
@@ -75,31 +81,50 @@ def test_folded_stacks_and_their_two_column_form(offline, tmp_path):
 
     words = ["export", "--format", "folded", "--symfs", SYSROOT]
     assert offline.run(*words, recorded("a", 2)).stdout == "main;parse 5\nmain;parse;emit 14\n"
-    assert offline.run(*words, "--count", "samples", recorded("b", 0), recorded("c", 3)).stdout == "main;parse 1 1\nmain;parse;emit 0 3\n"
+    assert (
+        offline.run(*words, "--count", "samples", recorded("b", 0), recorded("c", 3)).stdout
+        == "main;parse 1 1\nmain;parse;emit 0 3\n"
+    )
 
 
 @needs_shared
 @pytest.mark.parametrize("name", ["x86-callgraph-fp", "aarch64-callgraph", "armv7-callgraph"])
 def test_folded_stacks_are_perf_scripts(offline, name):
     symfs, recording = case(name)
-    script = output(tool("perf"), "script", "--force", "--no-inline", "-F", "ip,sym,dso", "--symfs", symfs, "-i", recording)
+    script = output(
+        tool("perf"), "script", "--force", "--no-inline", "-F", "ip,sym,dso", "--symfs", symfs, "-i", recording
+    )
     theirs, ours = collections.Counter(), collections.Counter()
     own = set(re.findall(r"^\s+\w+ (\w+) \(.*/opt/bench/", script, re.M)) - {"_start"}
     for stack in script.strip().split("\n\n"):
         theirs[tuple(reversed([frame for frame in re.findall(r"^\s*\w+ (\S+) \(", stack, re.M) if frame in own]))] += 1
-    for line in offline.run("export", "--format", "folded", "--count", "samples", "--symfs", symfs, recording).stdout.splitlines():
+    for line in offline.run(
+        "export", "--format", "folded", "--count", "samples", "--symfs", symfs, recording
+    ).stdout.splitlines():
         stack, count = line.rsplit(" ", 1)
         ours[tuple(frame for frame in stack.split(";") if frame in own)] += int(count)
     assert ours == theirs and len(ours) > 3
 
 
 def test_bolt_gets_branches_from_branch_stacks(offline, tmp_path):
-    recording, parse, main = Recording(more_fields=BRANCH_STACK), PAGES + functions()["parse"][0], PAGES + functions()["main"][0]
+    recording, parse, main = (
+        Recording(more_fields=BRANCH_STACK),
+        PAGES + functions()["parse"][0],
+        PAGES + functions()["main"][0],
+    )
     recording.map(1, 1, PAGES)
     for mispredicted in (0, 1):
-        recording.sample(1, 2, parse, branches=[(parse + 16, parse + 8, mispredicted), (main + 4, parse, 0), (7, main, 0)])
-    fdata = offline.run("export", "--format", "bolt", "--binary", SYSROOT / APP[1:], recording.write(tmp_path / "perf.data")).stdout
-    assert sorted(re.sub(r"/1", "", fdata).splitlines()) == ["0 [unknown] 0 1 main 0 0 2", "1 main 4 1 parse 0 0 2", "1 parse 10 1 parse 8 1 2"]
+        recording.sample(
+            1, 2, parse, branches=[(parse + 16, parse + 8, mispredicted), (main + 4, parse, 0), (7, main, 0)]
+        )
+    fdata = offline.run(
+        "export", "--format", "bolt", "--binary", SYSROOT / APP[1:], recording.write(tmp_path / "perf.data")
+    ).stdout
+    assert sorted(re.sub(r"/1", "", fdata).splitlines()) == [
+        "0 [unknown] 0 1 main 0 0 2",
+        "1 main 4 1 parse 0 0 2",
+        "1 parse 10 1 parse 8 1 2",
+    ]
 
 
 @needs_shared
@@ -112,7 +137,18 @@ def test_bolt_lines_are_perf2bolts(offline, tmp_path, name):
     report = output(tool("llvm-bolt-19"), binary, "-data", tmp_path / "ours", "-o", tmp_path / "bolted")
     assert re.search(r"\b[1-9]\d* out of \d+ functions", report)
     tool("perf")
-    output(tool("llvm-bolt-19"), "-aggregate-only", "-nl", "-ignore-build-id", "-p", recording, "-o", tmp_path / "theirs", binary, stdin=subprocess.DEVNULL)
+    output(
+        tool("llvm-bolt-19"),
+        "-aggregate-only",
+        "-nl",
+        "-ignore-build-id",
+        "-p",
+        recording,
+        "-o",
+        tmp_path / "theirs",
+        binary,
+        stdin=subprocess.DEVNULL,
+    )
     ours, theirs = (sorted((tmp_path / file).read_text().splitlines()) for file in ("ours", "theirs"))
     assert ours == theirs
 
@@ -135,8 +171,20 @@ def test_what_is_missing_is_said_and_nothing_is_written(offline, tmp_path, words
 
 @needs_lnt
 def test_the_real_lnt_reads_our_profile(offline, tmp_path):
-    offline.run("export", "--format", "lnt", "-o", tmp_path / "out", "--symfs", SYSROOT, costing(tmp_path / "p.data", parse=3, emit=1))
+    offline.run(
+        "export",
+        "--format",
+        "lnt",
+        "-o",
+        tmp_path / "out",
+        "--symfs",
+        SYSROOT,
+        costing(tmp_path / "p.data", parse=3, emit=1),
+    )
     listed = json.loads(output(LNT, "profile", "getFunctions", tmp_path / "out"))
-    assert {name: each["counters"] for name, each in listed.items()} == {"parse": {"cpu-clock": 75}, "emit": {"cpu-clock": 25}}
+    assert {name: each["counters"] for name, each in listed.items()} == {
+        "parse": {"cpu-clock": 75},
+        "emit": {"cpu-clock": 25},
+    }
     code = json.loads(output(LNT, "profile", "getCodeForFunction", tmp_path / "out", "parse"))
     assert code[0][:2] == [{"cpu-clock": 100}, functions()["parse"][0]] and len(code) == functions()["parse"][1] / 4

@@ -15,7 +15,19 @@ TARGETS = ["x86_64-linux-gnu", "aarch64-linux-gnu", "armv7-linux-gnueabihf"]
 
 def link(folder, target, source, *flags):
     tool("ld.lld")
-    output(tool("clang"), f"--target={target}", "-O1", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld", *flags, "-o", folder / "traced", FIXTURES / "xray" / source)
+    output(
+        tool("clang"),
+        f"--target={target}",
+        "-O1",
+        "-fPIC",
+        "-shared",
+        "-nostdlib",
+        "-fuse-ld=lld",
+        *flags,
+        "-o",
+        folder / "traced",
+        FIXTURES / "xray" / source,
+    )
     return folder / "traced"
 
 
@@ -30,8 +42,23 @@ def sleds(text):
 @pytest.fixture(scope="module")
 def log(tmp_path_factory):
     folder = tmp_path_factory.mktemp("xray")
-    output(tool("clang++"), "-O1", "-fxray-instrument", "-pthread", "-o", folder / "traced", FIXTURES / "xray" / "traced.cc")
-    output("./traced", cwd=folder, env={"XRAY_OPTIONS": "patch_premain=true xray_mode=xray-basic", "XRAY_BASIC_OPTIONS": "func_duration_threshold_us=0"})
+    output(
+        tool("clang++"),
+        "-O1",
+        "-fxray-instrument",
+        "-pthread",
+        "-o",
+        folder / "traced",
+        FIXTURES / "xray" / "traced.cc",
+    )
+    output(
+        "./traced",
+        cwd=folder,
+        env={
+            "XRAY_OPTIONS": "patch_premain=true xray_mode=xray-basic",
+            "XRAY_BASIC_OPTIONS": "func_duration_threshold_us=0",
+        },
+    )
     return next(folder.glob("xray-log.*"))
 
 
@@ -44,8 +71,16 @@ def test_relative_sleds_are_llvm_xrays(offline, tmp_path, target):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_absolute_sleds_follow_their_relocations(offline, tmp_path, target):
-    rows = re.findall(r"address: (\w+), function: (\w+).*name: (\w+)", offline.run("xray-map", link(tmp_path, target, "absolute.S")).stdout)
-    assert [(int(address, 16) - int(function, 16), name) for address, function, name in rows] == [(4, "exported"), (24, "exported"), (0, "hidden"), (40, "hidden")]
+    rows = re.findall(
+        r"address: (\w+), function: (\w+).*name: (\w+)",
+        offline.run("xray-map", link(tmp_path, target, "absolute.S")).stdout,
+    )
+    assert [(int(address, 16) - int(function, 16), name) for address, function, name in rows] == [
+        (4, "exported"),
+        (24, "exported"),
+        (0, "hidden"),
+        (40, "hidden"),
+    ]
 
 
 def test_a_binary_without_a_map_is_refused(offline):
@@ -57,7 +92,9 @@ def test_calls_and_inclusive_time_are_llvm_xrays(offline, log, tmp_path):
     output(llvm_xray(), "convert", "--sort", "-f", "raw", "-o", tmp_path / "sorted", log)
     account = output(llvm_xray(), "account", "-d", "--format=csv", "-m", log.parent / "traced", tmp_path / "sorted")
     theirs = {row["function"]: row for row in csv.DictReader(account.splitlines())}
-    assert totals(offline.json("profile", "--threshold", 0, log)) == {name: int(row["count"]) for name, row in theirs.items()}
+    assert totals(offline.json("profile", "--threshold", 0, log)) == {
+        name: int(row["count"]) for name, row in theirs.items()
+    }
     folded = [line.rsplit(" ", 1) for line in offline.run("export", "--format", "folded", log).stdout.splitlines()]
     for name in ("main", "demo::leaf(unsigned int)"):
         inclusive = sum(int(cost) for stack, cost in folded if name in stack.split(";"))

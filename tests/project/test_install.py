@@ -14,7 +14,18 @@ def test_the_demo_runs_twice(offline, tmp_path):
 
 
 def test_the_installed_program_stands_alone(perfledger, tmp_path):
-    output("make", "--old-file=all", "install", f"BUILD={BUILD}", f"DESTDIR={tmp_path}", "PREFIX=/opt/x", cwd=ROOT, env={"PATH": perfledger.env["PATH"]})
+    output(
+        "make",
+        "--old-file=all",
+        "install",
+        f"BUILD={BUILD}",
+        f"DESTDIR={tmp_path}",
+        "PREFIX=/opt/x",
+        cwd=ROOT,
+        env={"PATH": perfledger.env["PATH"]},
+    )
     program = tmp_path / "opt/x/bin/perfledger"
-    stored = output(program, "ingest", "--json", "--machine", "bot", "--order", 1, NIGHTS[1], env=perfledger.env, cwd="/")
+    stored = output(
+        program, "ingest", "--json", "--machine", "bot", "--order", 1, NIGHTS[1], env=perfledger.env, cwd="/"
+    )
     assert json.loads(stored)["profiles"] == 1 and (tmp_path / "opt/x/share/man/man1/perfledger-diff.1").exists()

@@ -85,13 +85,17 @@ def test_a_recorded_path_that_names_a_fifo_is_not_opened(offline, tmp_path):
     recording = Recording()
     recording.map(1, 1, PAGES, str(tmp_path / "fifo"))
     recording.sample(1, 2, PAGES + 64)
-    assert totals(offline.json("profile", recording.write(tmp_path / "perf.data"), timeout=30)) == {"binary-unreadable": 1}
+    assert totals(offline.json("profile", recording.write(tmp_path / "perf.data"), timeout=30)) == {
+        "binary-unreadable": 1
+    }
 
 
 @pytest.mark.parametrize("start, line_end", [("", "\n"), ("\ufeff", "\r\n"), ("\n", "\n\n")])
 def test_symbol_lists_as_editors_save_them(offline, tmp_path, start, line_end):
     recording, slide = Recording(), 0x200000
-    recording.map(2**32 - 1, 0, KERNEL_TEXT + slide, "[kernel.kallsyms]_text", offset=KERNEL_TEXT + slide, mode=KERNEL)
+    recording.map(
+        2**32 - 1, 0, KERNEL_TEXT + slide, "[kernel.kallsyms]_text", offset=KERNEL_TEXT + slide, mode=KERNEL
+    )
     recording.map(7, 1, PAGES, "//anon")
     recording.sample(7, 2, KERNEL_TEXT + slide + 0x110, mode=KERNEL)
     recording.sample(7, 2, PAGES + 4)
@@ -99,7 +103,9 @@ def test_symbol_lists_as_editors_save_them(offline, tmp_path, start, line_end):
     (tmp_path / "kallsyms").write_text(start + line_end.join(lines))
     (tmp_path / "tmp").mkdir()
     (tmp_path / "tmp" / "perf-7.map").write_text(f"{start}{PAGES:x} 10 jitted code{line_end}")
-    found = offline.json("profile", "--symfs", tmp_path, "--kallsyms", tmp_path / "kallsyms", recording.write(tmp_path / "perf.data"))
+    found = offline.json(
+        "profile", "--symfs", tmp_path, "--kallsyms", tmp_path / "kallsyms", recording.write(tmp_path / "perf.data")
+    )
     assert totals(found) == {"schedule": 1, "jitted code": 1}
 
 
@@ -115,9 +121,16 @@ def test_a_function_that_is_absent_cost_at_most_the_threshold(offline, tmp_path)
     before = costing(tmp_path / "before.data", parse=3000, emit=3000, checksum=3000, transform=5)
     after = costing(tmp_path / "after.data", parse=3000, emit=3000, checksum=3000, transform=1500)
     first = offline.json("diff", "--symfs", SYSROOT, before, after)["tests"][0]["events"][0]["symbols"][0]
-    assert (first["name"], first["verdict"], first["before"], first["at_most"]) == ("transform", "regressed", None, 9005)
+    assert (first["name"], first["verdict"], first["before"], first["at_most"]) == (
+        "transform",
+        "regressed",
+        None,
+        9005,
+    )
 
 
 def test_a_moved_tree_is_found_without_build_ids(offline, tmp_path):
     shutil.copy(SYSROOT / APP[1:], tmp_path)
-    assert totals(offline.json("profile", "--symfs", tmp_path, costing(tmp_path / "app.perf_data", emit=3))) == {"emit": 3}
+    assert totals(offline.json("profile", "--symfs", tmp_path, costing(tmp_path / "app.perf_data", emit=3))) == {
+        "emit": 3
+    }

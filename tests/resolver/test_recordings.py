@@ -72,16 +72,23 @@ def test_the_diff_blames_transform_alone(offline, machine):
     before, after = (EXAMPLES / machine / night for night in ("night1", "night2"))
     words = ["--before-symfs", before, "--after-symfs", after, before / RECORDING.name, after / RECORDING.name]
     symbols = offline.json("diff", "--fail-on-regression", *words, status=3)["tests"][0]["events"][0]["symbols"]
-    assert [(row["name"], row["verdict"]) for row in symbols if row["verdict"] != "unchanged"] == [("transform", "regressed")]
+    assert [(row["name"], row["verdict"]) for row in symbols if row["verdict"] != "unchanged"] == [
+        ("transform", "regressed")
+    ]
     assert "| " in offline.run("diff", "--markdown", *words).stdout
 
 
 def test_a_recording_against_itself_is_unchanged(offline):
-    assert offline.json("diff", "--fail-on-regression", "--symfs", NIGHTS[1], RECORDING, RECORDING)["tests"][0]["verdict"] == "unchanged"
+    assert (
+        offline.json("diff", "--fail-on-regression", "--symfs", NIGHTS[1], RECORDING, RECORDING)["tests"][0]["verdict"]
+        == "unchanged"
+    )
 
 
 def test_callers_and_callees_count_recursion_once(offline):
     folder = EXAMPLES / "callgraph"
-    lines = offline.run("profile", "--symfs", folder, "--calls", "recurse", folder / "callgraph.perf_data").stdout.splitlines()
+    lines = offline.run(
+        "profile", "--symfs", folder, "--calls", "recurse", folder / "callgraph.perf_data"
+    ).stdout.splitlines()
     rows = [(line.split()[-1], int(line.split()[1])) for line in lines if line.startswith("  ") and "%" in line]
     assert ("dispatch", 423) in rows and ("leaf_deep", 303) in rows

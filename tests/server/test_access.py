@@ -17,7 +17,12 @@ def test_every_way_to_show_a_token_and_none_is_logged_or_stored(serve, database)
     server = serve("--log-json")
     token = server.token()
     basic = base64.b64encode(f"anyone:{token}".encode()).decode()
-    ways = [("", {"Authorization": f"Bearer {token}"}), ("", {"Authorization": f"Basic {basic}"}), ("", {"AuthToken": token}), (f"?token={token}", {})]
+    ways = [
+        ("", {"Authorization": f"Bearer {token}"}),
+        ("", {"Authorization": f"Basic {basic}"}),
+        ("", {"AuthToken": token}),
+        (f"?token={token}", {}),
+    ]
     for order, (query, headers) in enumerate(ways):
         server.post_form(f"/submitRun{query}", {"input_data": json.dumps(report(order))}, headers=headers, scope=None)
     server.post_form("/submitRun", {"input_data": json.dumps(report(9))}, scope=None, status=401)
@@ -48,14 +53,19 @@ def test_another_sites_page_gets_nothing(server):
 
 def test_a_body_past_the_limit_is_refused_before_it_is_sent(server):
     with socket.create_connection(server.address, 30) as client:
-        client.sendall(f"POST /submitRun?token={server.token()} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {2**40}\r\n\r\n".encode())
+        client.sendall(
+            f"POST /submitRun?token={server.token()} HTTP/1.1\r\n"
+            f"Host: localhost\r\nContent-Length: {2**40}\r\n\r\n".encode()
+        )
         assert client.recv(100).startswith(b"HTTP/1.1 413")
 
 
 def test_idle_and_slow_clients_starve_nobody(server):
     with contextlib.ExitStack() as stack:
         for number in range(700):
-            stack.enter_context(socket.create_connection(server.address, 30)).sendall(b"GET /api/v1/runs HT" * (number % 2))
+            stack.enter_context(socket.create_connection(server.address, 30)).sendall(
+                b"GET /api/v1/runs HT" * (number % 2)
+            )
         assert server.post_form("/submitRun", {"input_data": json.dumps(report())}).json["success"]
 
 
@@ -65,7 +75,10 @@ def test_metrics_and_readiness(server, database, cluster):
     for name in ("queue_jobs", "queue_oldest_age_seconds", "unresolved", "http_requests_total"):
         assert name in metrics
     server.get("/readyz")
-    cluster.admin.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false; SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = '{database.name}'")
+    cluster.admin.execute(
+        f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false; "
+        f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = '{database.name}'"
+    )
     server.get("/readyz", 503)
     server.get("/healthz")
     cluster.admin.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
@@ -74,7 +87,16 @@ def test_metrics_and_readiness(server, database, cluster):
 
 def test_tls(serve, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    output(tool("openssl"), *"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(), "-keyout", key, "-out", certificate)
+    output(
+        tool("openssl"),
+        *"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(),
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    )
     server = serve("--tls-cert", certificate, "--tls-key", key)
-    with urllib.request.urlopen(f"{server.url}/api/v1/runs", context=ssl.create_default_context(cafile=certificate)) as reply:
+    with urllib.request.urlopen(
+        f"{server.url}/api/v1/runs", context=ssl.create_default_context(cafile=certificate)
+    ) as reply:
         assert server.url.startswith("https:") and json.load(reply) == []

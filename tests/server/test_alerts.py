@@ -51,7 +51,18 @@ def test_a_revision_makes_one_signed_message_despite_a_fault(perfledger, site, t
 
 def test_a_chat_hears_of_a_run_in_plain_text(perfledger, site, tmp_path):
     site.pages["/secret"] = 200
-    perfledger.run("alert", "add", "chat", f"{site.url}/secret", "--format", "slack", "--on", "run", "--link", "https://perf.example.org")
+    perfledger.run(
+        "alert",
+        "add",
+        "chat",
+        f"{site.url}/secret",
+        "--format",
+        "slack",
+        "--on",
+        "run",
+        "--link",
+        "https://perf.example.org",
+    )
     ingest_nights(perfledger, tmp_path, [1], machine="<!channel>")
     perfledger.run("worker", "--drain")
     text = json.loads(site.posted[0][2])["text"]
@@ -60,7 +71,16 @@ def test_a_chat_hears_of_a_run_in_plain_text(perfledger, site, tmp_path):
 
 
 def test_mail(perfledger, smtp, tmp_path):
-    perfledger.run("alert", "add", "team", f"smtp://127.0.0.1:{smtp.server_address[1]}", "--from", "perf@example.org", "--to", "team@example.org")
+    perfledger.run(
+        "alert",
+        "add",
+        "team",
+        f"smtp://127.0.0.1:{smtp.server_address[1]}",
+        "--from",
+        "perf@example.org",
+        "--to",
+        "team@example.org",
+    )
     perfledger.run("alert", "test", "team")
     ingest_nights(perfledger, tmp_path, STEP, machine="naïve\r\nBcc: other@example.org")
     perfledger.run("worker", "--drain")

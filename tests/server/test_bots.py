@@ -21,13 +21,18 @@ def bot(server, tmp_path):
 
 
 def ended(server, reply):
-    return wait_until(lambda: (job := server.get(reply.json["url"]).json)["state"] in ("done", "failed") and job, "the job")
+    return wait_until(
+        lambda: (job := server.get(reply.json["url"]).json)["state"] in ("done", "failed") and job, "the job"
+    )
 
 
 def bundle(files, **contents):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as tar:
-        for name, content in {"manifest.json": json.dumps({"files": files}).encode(), **{f"files/{name}": body for name, body in contents.items()}}.items():
+        for name, content in {
+            "manifest.json": json.dumps({"files": files}).encode(),
+            **{f"files/{name}": body for name, body in contents.items()},
+        }.items():
             info = tarfile.TarInfo(name)
             info.size = len(content)
             tar.addfile(info, io.BytesIO(content))
@@ -46,14 +51,31 @@ def test_submit_waits_and_judges(server, bot):
 def test_a_binary_is_sent_once_even_without_a_build_id_in_the_recording(server, bot, tmp_path):
     for night, sent in [(1, "sent 2 of 2"), (2, "sent 1 of 2")]:
         folder = costing(tmp_path / str(night) / "regress.data", emit=night).parent
-        assert sent in bot.run("submit", "--wait", "--machine", "bot", "--order", night, "--symfs", SYSROOT, server.url, folder).stderr
+        assert (
+            sent
+            in bot.run(
+                "submit", "--wait", "--machine", "bot", "--order", night, "--symfs", SYSROOT, server.url, folder
+            ).stderr
+        )
     assert totals(profile_of(server.program, "bot@2")) == {"emit": 2}
 
 
 def test_fifty_bots_at_once(server, bot, database, tmp_path):
     def submit(number):
         folder = costing(tmp_path / str(number) / "regress.data", emit=number + 1, parse=7).parent
-        bot.run("submit", "--wait", "--machine", f"bot{number % 25}", "--order", number // 25, "--symfs", SYSROOT, server.url, folder, timeout=300)
+        bot.run(
+            "submit",
+            "--wait",
+            "--machine",
+            f"bot{number % 25}",
+            "--order",
+            number // 25,
+            "--symfs",
+            SYSROOT,
+            server.url,
+            folder,
+            timeout=300,
+        )
 
     with concurrent.futures.ThreadPoolExecutor(50) as pool:
         list(pool.map(submit, range(50)))
@@ -62,7 +84,9 @@ def test_fifty_bots_at_once(server, bot, database, tmp_path):
 
 
 def test_symbols_are_uploaded_later(server, bot, tmp_path):
-    bot.run("submit", "--wait", "--machine", "bot", "--order", 1, server.url, copy_night(tmp_path / "bare", binaries=False))
+    bot.run(
+        "submit", "--wait", "--machine", "bot", "--order", 1, server.url, copy_night(tmp_path / "bare", binaries=False)
+    )
     bot.run("add-symbols", "--server", server.url, NIGHTS[1] / APP[1:])
     assert wait_until(lambda: totals(profile_of(server.program, "bot@1")).get("parse"), "the repair") == 1200
 
@@ -77,7 +101,10 @@ def test_a_repeated_upload_is_one_job_and_a_false_one_is_refused(server):
     assert "name" in server.post("/api/v1/uploads", bundle(escaping, **{digest: content}), 400).json["error"]
     first = server.post("/api/v1/uploads", bundle(files, **{digest: content}), 202, headers={"Idempotency-Key": "k"})
     assert ended(server, first)["state"] == "done"
-    assert server.post("/api/v1/uploads", bundle(files), 202, headers={"Idempotency-Key": "k"}).json["job"] == first.json["job"]
+    assert (
+        server.post("/api/v1/uploads", bundle(files), 202, headers={"Idempotency-Key": "k"}).json["job"]
+        == first.json["job"]
+    )
 
 
 def test_a_hook_pulls_only_from_allowed_places(serve, site):
@@ -105,7 +132,9 @@ def test_a_finished_build_makes_one_run(serve, site, name):
     assert "ignored" in server.post("/hooks/buildbot", {**event, "complete": False}).json
     first, again = (server.post("/hooks/buildbot", event, 202) for _ in range(2))
     assert first.json == again.json and ended(server, first)["state"] == "done"
-    assert [(run["machine"], run["order"], run["profiles"]) for run in server.program.json("runs")] == [("perf-armv7", "4711", 1)]
+    assert [(run["machine"], run["order"], run["profiles"]) for run in server.program.json("runs")] == [
+        ("perf-armv7", "4711", 1)
+    ]
 
 
 @needs_shared
@@ -113,4 +142,10 @@ def test_real_buildbot_events_are_understood(server):
     """No source is allowed, so that nothing is fetched."""
     for path in sorted((SHARED / "interop/buildbot").glob("*/*.request")):
         reply = server.post("/hooks/buildbot", path.read_bytes().split(b"\r\n\r\n", 1)[1], None)
-        assert reply.status == 200 if "started" in path.name else reply.status == 403 if "steps-success" in path.name else reply.status in (200, 403), path
+        assert (
+            reply.status == 200
+            if "started" in path.name
+            else reply.status == 403
+            if "steps-success" in path.name
+            else reply.status in (200, 403)
+        ), path

@@ -16,14 +16,18 @@ API = "/api/db_default/v4/nts"
 
 def submit(server, content, status=200, path=f"{LNT_SUITE}/submitRun", **fields):
     text = content if isinstance(content, str) else json.dumps(content)
-    return server.post_form(f"{path}?token={server.token()}", {"input_data": text, "commit": 1, **fields}, status=status, scope=None).json
+    return server.post_form(
+        f"{path}?token={server.token()}", {"input_data": text, "commit": 1, **fields}, status=status, scope=None
+    ).json
 
 
 @pytest.mark.parametrize("path", [f"{LNT_SUITE}/submitRun", "/v4/nts/submitRun", "/db_default/submitRun", "/submitRun"])
 def test_every_path_stores_the_run_before_it_answers(server, perfledger, path):
     reply = submit(server, report(tests=[{"name": "a", "execution_status": 1}]), path=path)
     assert reply["success"] and len(perfledger.json("runs")) == 1
-    assert [name for name, status, _ in reply["test_results"][0]["results"] if status != "UNCHANGED_PASS"] == ["a.execution_time"]
+    assert [name for name, status, _ in reply["test_results"][0]["results"] if status != "UNCHANGED_PASS"] == [
+        "a.execution_time"
+    ]
     assert "<title>" in server.get(reply["result_url"]).text
 
 
@@ -68,7 +72,11 @@ def test_rest_runs_round_trip_and_machines_merge(server):
     run = server.get(f"{API}/runs/1").json
     run["machine"]["name"], run["run"]["llvm_project_revision"] = "new", "1"
     posted = server.post(f"{API}/runs", json.dumps(run), status=301)
-    assert [test["execution_time"] for test in server.get(posted.headers["Location"]).json["tests"]] == [1.0, 1.01, 1.02]
+    assert [test["execution_time"] for test in server.get(posted.headers["Location"]).json["tests"]] == [
+        1.0,
+        1.01,
+        1.02,
+    ]
     server.post_form(f"{API}/machines/old", {"action": "merge", "into": "new"}, status=403)
     server.post_form(f"{API}/machines/old", {"action": "merge", "into": "new"}, scope="admin")
     server.post_form(f"{API}/machines/new", {"action": "rename", "name": "one"}, scope="admin")
@@ -86,8 +94,14 @@ def test_the_captured_requests_get_lnts_statuses(server):
     for path in sorted((SHARED / "interop/lnt/wire").glob("*.request")):
         head, body = path.read_bytes().split(b"\r\n\r\n", 1)
         first, *lines = head.decode().split("\r\n")
-        headers = {name: value for name, value in (line.split(": ", 1) for line in lines) if name.lower() in ("content-type", "accept")}
-        reply = server.request(*first.split()[:2], body or None, headers=headers, scope=None if "no-token" in path.name else "admin")
+        headers = {
+            name: value
+            for name, value in (line.split(": ", 1) for line in lines)
+            if name.lower() in ("content-type", "accept")
+        }
+        reply = server.request(
+            *first.split()[:2], body or None, headers=headers, scope=None if "no-token" in path.name else "admin"
+        )
         expected = ours.get(path.name[:2]) or int(path.with_suffix(".response").read_bytes().split()[1])
         if reply.status != expected:
             differences[path.name] = (expected, reply.status, reply.text[:200])
@@ -105,16 +119,23 @@ def test_pull_lnt_resumes_and_follows(server, cluster, tmp_path):
     assert "copied 1 run with 0 profiles; 2 were here" in copy.run(*words).stdout
     submit(server, report(2, [{"name": "b", "score": 7}], start="2026-03-02 02:00:00"), merge="replace")
     copy.run(*words)
-    assert len(copy.json("runs")) == 3 and copy.json("show", "bot@2")["tests"] == server.program.json("show", "bot@2")["tests"]
+    assert (
+        len(copy.json("runs")) == 3
+        and copy.json("show", "bot@2")["tests"] == server.program.json("show", "bot@2")["tests"]
+    )
 
 
 @needs_lnt
 def test_the_real_client(server, tmp_path):
     url = f"{server.url}{LNT_SUITE}/submitRun?token={server.token()}"
-    said = output(LNT, "submit", "-v", url, write(tmp_path / "r.json", report(tests=[{"name": "a", "execution_status": 1}])))
+    said = output(
+        LNT, "submit", "-v", url, write(tmp_path / "r.json", report(tests=[{"name": "a", "execution_status": 1}]))
+    )
     assert "Import succeeded" in said and "FAIL: a.execution_time" in said and f"{server.url}/runs/1" in said
     output(LNT, "submit", "--merge", "reject", url, tmp_path / "r.json", status=1)
-    (tmp_path / "lntadmin.yaml").write_text(f"lnt_url: {server.url}\ndatabase: default\ntestsuite: nts\nauth_token: {server.token('admin')}\n")
+    (tmp_path / "lntadmin.yaml").write_text(
+        f"lnt_url: {server.url}\ndatabase: default\ntestsuite: nts\nauth_token: {server.token('admin')}\n"
+    )
 
     def admin(*words):
         return output(LNT, "admin", *words, cwd=tmp_path)
@@ -123,20 +144,30 @@ def test_the_real_client(server, tmp_path):
     assert "/runs/" in admin("post-run", "--merge", "append", "run_1.json")
     admin("rename-machine", "bot", "renamed")
     admin("rm-run", 1)
-    assert admin("list-machines").startswith("renamed:") and admin("list-runs", "renamed").split() == ["llvm_project_revision=1", "2"]
+    assert admin("list-machines").startswith("renamed:") and admin("list-runs", "renamed").split() == [
+        "llvm_project_revision=1",
+        "2",
+    ]
     admin("rm-machine", "renamed")
     assert admin("list-machines") == ""
 
 
 @needs_lnt
 def test_a_run_goes_to_the_real_lnt_and_is_pulled_back(perfledger, cluster, tmp_path):
-    write(copy_night(tmp_path / "run") / "report.json", report(tests=[{"name": "regress", "execution_time": [1, 2]}, {"name": "plain", "score": 3}]))
+    write(
+        copy_night(tmp_path / "run") / "report.json",
+        report(tests=[{"name": "regress", "execution_time": [1, 2]}, {"name": "plain", "score": 3}]),
+    )
     perfledger.run("ingest", tmp_path / "run")
     perfledger.run("export", "--format", "lnt-report", "-o", tmp_path / "out.json", 1)
     copy = type(perfledger)(PERFLEDGER_DB=cluster.create().conninfo, PERFLEDGER_DATA=tmp_path / "copy")
     with lnt_server(LNT) as url:
         output(LNT, "submit", f"{url}{LNT_SUITE}/submitRun", tmp_path / "out.json")
         assert "copied 1 run with 1 profile" in copy.run("pull-lnt", f"{url}{LNT_SUITE}/recent_activity").stdout
-    assert [test["metrics"] for test in copy.json("show", 1)["tests"]] == [test["metrics"] for test in perfledger.json("show", 1)["tests"]]
-    assert totals(profile_of(copy, 1), "period")["parse"] == pytest.approx(totals(profile_of(perfledger, 1), "period")["parse"], rel=1e-5)
+    assert [test["metrics"] for test in copy.json("show", 1)["tests"]] == [
+        test["metrics"] for test in perfledger.json("show", 1)["tests"]
+    ]
+    assert totals(profile_of(copy, 1), "period")["parse"] == pytest.approx(
+        totals(profile_of(perfledger, 1), "period")["parse"], rel=1e-5
+    )
     assert copy.json("annotate", 1)["rows"][0]["after"]["text"].startswith("cbz")

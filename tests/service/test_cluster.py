@@ -35,5 +35,8 @@ def test_a_newer_schema_is_refused(perfledger, database):
 
 def test_migrations_run_once_under_a_lock(cluster):
     program = Program(PERFLEDGER_DB=cluster.create(migrated=False).conninfo)
-    said = [process.communicate(timeout=120)[0] for process in [program.start("db", "migrate", stdout=subprocess.PIPE) for _ in range(3)]]
+    said = [
+        process.communicate(timeout=120)[0]
+        for process in [program.start("db", "migrate", stdout=subprocess.PIPE) for _ in range(3)]
+    ]
     assert sorted(b"applied 0001" in each for each in said) == [False, False, True]

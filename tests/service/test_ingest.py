@@ -42,14 +42,19 @@ def test_stacks_are_kept(perfledger):
     run = ingest(perfledger, folder)["run"]
     assert profile_of(perfledger, run, "callgraph")["has_stacks"]
     words = ["export", "--format", "folded"]
-    assert perfledger.run(*words, run).stdout == perfledger.run(*words, "--symfs", folder, folder / "callgraph.perf_data").stdout
+    assert (
+        perfledger.run(*words, run).stdout
+        == perfledger.run(*words, "--symfs", folder, folder / "callgraph.perf_data").stdout
+    )
 
 
 def test_tests_are_named_after_their_files(perfledger, tmp_path):
     for name in ["a/b.perf_data", "c.perf.data", "d.data", "e.data.old", "naïve name.data"]:
         costing(tmp_path / "run" / name, emit=1)
     shown = perfledger.json("show", ingest(perfledger, tmp_path / "run", 1, "--symfs", SYSROOT)["run"])
-    assert {test["name"]: totals(test["profile"]) for test in shown["tests"]} == dict.fromkeys(["a/b", "c", "d", "naïve name"], {"emit": 1})
+    assert {test["name"]: totals(test["profile"]) for test in shown["tests"]} == dict.fromkeys(
+        ["a/b", "c", "d", "naïve name"], {"emit": 1}
+    )
 
 
 @needs_shared
@@ -68,7 +73,9 @@ def test_every_case_of_the_corpus_is_stored_as_it_resolves(perfledger, tmp_path,
         if queue:
             perfledger.run("worker", "--drain")
         stored = profile_of(perfledger, f"bot@{order}", "perf")
-        assert [stored[part] for part in ("events", "symbols")] == [offline[part] for part in ("events", "symbols")], path
+        assert [stored[part] for part in ("events", "symbols")] == [
+            offline[part] for part in ("events", "symbols")
+        ], path
         perfledger.run("delete", f"bot@{order}")
 
 
@@ -95,7 +102,10 @@ def test_archives(perfledger, tmp_path, kind):
 
 def test_a_url_is_pulled_through_a_passing_fault(perfledger, site):
     site.pages["/night.tar.gz"] = [503, tar_of(NIGHTS[1])]
-    assert totals(profile_of(perfledger, ingest(perfledger, f"{site.url}/night.tar.gz")["run"]))["transform"] == TRANSFORM_SAMPLES[1]
+    assert (
+        totals(profile_of(perfledger, ingest(perfledger, f"{site.url}/night.tar.gz")["run"]))["transform"]
+        == TRANSFORM_SAMPLES[1]
+    )
 
 
 def tar_with(*entries):
@@ -110,7 +120,9 @@ def tar_with(*entries):
 
 def zip_bomb():
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_BZIP2, compresslevel=1) as archive, archive.open("zeros.data", "w") as entry:
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_BZIP2, compresslevel=1) as archive, archive.open(
+        "zeros.data", "w"
+    ) as entry:
         for _ in range(300):
             entry.write(bytes(2**20))
     return packed.getvalue()
@@ -136,7 +148,12 @@ def test_bad_input_gets_one_message_and_stores_nothing(perfledger, tmp_path, dat
     make, cause = BAD_SOURCES[name]
     message = perfledger.fails("ingest", *queue, "--machine", "bot", "--order", 1, write(tmp_path / name, make()))
     assert message.count("\n") == 1 and name in message and cause in message
-    assert database.value("SELECT (SELECT count(*) FROM run) + (SELECT count(*) FROM job) + (SELECT count(*) FROM machine)") == 0
+    assert (
+        database.value(
+            "SELECT (SELECT count(*) FROM run) + (SELECT count(*) FROM job) + (SELECT count(*) FROM machine)"
+        )
+        == 0
+    )
     assert not stored_files(tmp_path / "data" / "store") and not list(tmp_path.rglob("escaped"))
 
 
@@ -154,7 +171,9 @@ def test_a_pulled_recording_never_reaches_the_workers_own_files(perfledger, site
     recording.sample(1, 2, PAGES + 0x700)
     site.pages["/a.data"] = recording.as_file()
     assert totals(profile_of(perfledger, ingest(perfledger, f"{site.url}/a.data")["run"], "a")) == {"binary-missing": 1}
-    assert "binary-missing" not in totals(profile_of(perfledger, ingest(perfledger, recording.write(tmp_path / "a.data"), 2)["run"], "a"))
+    assert "binary-missing" not in totals(
+        profile_of(perfledger, ingest(perfledger, recording.write(tmp_path / "a.data"), 2)["run"], "a")
+    )
 
 
 def test_duplicates_are_refused_replaced_or_appended(perfledger):
@@ -168,21 +187,37 @@ def test_duplicates_are_refused_replaced_or_appended(perfledger):
 
 def test_a_lit_tree_from_another_machine(perfledger, tmp_path):
     build = tmp_path / "moved"
-    for name, count in {"multi.test-1-0.perf_data": 2, "multi.test-1-1.perf_data": 3, "multi.test-1-1.perf_data.old": 50}.items():
+    for name, count in {
+        "multi.test-1-0.perf_data": 2,
+        "multi.test-1-1.perf_data": 3,
+        "multi.test-1-1.perf_data.old": 50,
+    }.items():
         costing(build / "Demo" / "Output" / name, emit=count)
     write(build / "Demo" / "input.data", b"a benchmark's input")
     for sample, seconds in enumerate([1.5, 1.6]):
         entries = [
-            ("multi.test", "PASS", {"exec_time": seconds, "size..text": 9, "profile": "/bot/build/Demo/Output/multi.test-1-1.perf_data"}),
+            (
+                "multi.test",
+                "PASS",
+                {"exec_time": seconds, "size..text": 9, "profile": "/bot/build/Demo/Output/multi.test-1-1.perf_data"},
+            ),
             ("lost.test", "PASS", {"exec_time": 2, "profile": "/bot/build/Demo/Output/lost.test.perf_data"}),
             ("micro.test:BM_spin/5", "PASS", {"exec_time": 7}),
             ("broken.test", "FAIL", None),
         ]
-        tests = [{"name": f"test-suite :: Demo/{name}", "code": code, **({"metrics": metrics} if metrics else {})} for name, code, metrics in entries]
+        tests = [
+            {"name": f"test-suite :: Demo/{name}", "code": code, **({"metrics": metrics} if metrics else {})}
+            for name, code, metrics in entries
+        ]
         write(build / f"output{sample}", {"__version__": [14, 0, 6], "elapsed": 1, "tests": tests})
-    tests = {test["name"]: test for test in perfledger.json("show", ingest(perfledger, build, 1, "--symfs", SYSROOT)["run"])["tests"]}
+    tests = {
+        test["name"]: test
+        for test in perfledger.json("show", ingest(perfledger, build, 1, "--symfs", SYSROOT)["run"])["tests"]
+    }
     assert list(tests) == ["Demo/broken", "Demo/lost", "Demo/micro.test:BM_spin/5", "Demo/multi"]
-    assert tests["Demo/multi"]["metrics"]["execution_time"] == [1.5, 1.6] and totals(tests["Demo/multi"]["profile"]) == {"emit": 5}
+    assert tests["Demo/multi"]["metrics"]["execution_time"] == [1.5, 1.6] and totals(
+        tests["Demo/multi"]["profile"]
+    ) == {"emit": 5}
     assert tests["Demo/broken"]["metrics"]["execution_status"] == [1, 1]
     assert "not in the run's folder" in tests["Demo/lost"]["profile_error"]
 
@@ -203,20 +238,25 @@ def test_the_way_out_reads_back(perfledger, tmp_path):
 
 
 def test_a_pickle_that_would_run_something_is_refused(perfledger, tmp_path):
-
-
     class Harmful:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     encoded = base64.b64encode(zlib.compress(pickle.dumps(Harmful()))).decode()
-    stored = perfledger.json("ingest", write(tmp_path / "r.json", report(tests=[{"name": "a", "score": 1, "profile": encoded}])))
+    stored = perfledger.json(
+        "ingest", write(tmp_path / "r.json", report(tests=[{"name": "a", "score": 1, "profile": encoded}]))
+    )
     assert stored["profiles"] == 0 and "no profile" in stored["warnings"][0] and not (tmp_path / "ran").exists()
 
 
 def test_the_views_show_the_rows(perfledger, tmp_path, database):
     write(copy_night(tmp_path / "run") / "report.json", report(tests=[{"name": "regress", "execution_time": [1, 2]}]))
     perfledger.run("ingest", tmp_path / "run")
-    assert database.value("SELECT sum(value) FROM metric_samples WHERE metric = 'execution_time' AND revision = '1'") == 3
+    assert (
+        database.value("SELECT sum(value) FROM metric_samples WHERE metric = 'execution_time' AND revision = '1'") == 3
+    )
     assert database.value("SELECT samples FROM symbol_totals WHERE symbol = 'transform' AND test = 'regress'") == 800
-    assert database.value("SELECT sum(samples) FROM (SELECT samples FROM symbol_totals UNION ALL SELECT samples FROM unresolved_totals) rows") == database.value("SELECT samples FROM event_totals")
+    assert database.value(
+        "SELECT sum(samples) "
+        "FROM (SELECT samples FROM symbol_totals UNION ALL SELECT samples FROM unresolved_totals) rows"
+    ) == database.value("SELECT samples FROM event_totals")

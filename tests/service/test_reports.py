@@ -16,11 +16,23 @@ from support.runs import profile_of, report, write
 METRICS = {"execution_time": [1.5, 2.5], "execution_status": [1], "hash": ["abc"]}
 FORMAT_1 = {
     "Machine": {"Name": "bot", "Info": {}},
-    "Run": {"Start Time": "2026-03-01 02:00:00", "End Time": "2026-03-01 03:00:00", "Info": {"tag": "nts", "run_order": "1", "__report_version__": "1"}},
-    "Tests": [{"Name": f"nts.a.b{suffix}", "Info": {}, "Data": [value]} for suffix, value in [(".exec", 1.5), (".exec", 2.5), (".exec.status", 1.0), (".hash", "abc")]],
+    "Run": {
+        "Start Time": "2026-03-01 02:00:00",
+        "End Time": "2026-03-01 03:00:00",
+        "Info": {"tag": "nts", "run_order": "1", "__report_version__": "1"},
+    },
+    "Tests": [
+        {"Name": f"nts.a.b{suffix}", "Info": {}, "Data": [value]}
+        for suffix, value in [(".exec", 1.5), (".exec", 2.5), (".exec.status", 1.0), (".hash", "abc")]
+    ],
 }
 FORMAT_0 = {**FORMAT_1, "Run": {**FORMAT_1["Run"], "Info": {"tag": "nts", "run_order": " 1 "}}}
-FORMAT_2 = report(tests=[{"name": "a.b", "execution_time": "1.5", "execution_status": 1.0, "hash": "abc"}, {"name": "a.b", "execution_time": 2.5}])
+FORMAT_2 = report(
+    tests=[
+        {"name": "a.b", "execution_time": "1.5", "execution_status": 1.0, "hash": "abc"},
+        {"name": "a.b", "execution_time": 2.5},
+    ]
+)
 FORMS = {
     "format 0": json.dumps(FORMAT_0).encode(),
     "format 1": json.dumps(FORMAT_1).encode(),
@@ -50,7 +62,9 @@ def test_lit_codes_in_any_case_and_no_guess_at_others(perfledger, tmp_path):
 
 
 def test_nan_is_kept_as_unknown(perfledger, tmp_path):
-    perfledger.run("ingest", write(tmp_path / "r.json", report(tests=[{"name": "a", "score": [float("nan"), 2, float("inf")]}])))
+    perfledger.run(
+        "ingest", write(tmp_path / "r.json", report(tests=[{"name": "a", "score": [float("nan"), 2, float("inf")]}]))
+    )
     assert perfledger.json("show", 1)["tests"][0]["metrics"] == {"score": [None, 2, None]}
 
 
@@ -62,13 +76,19 @@ def test_date_spellings(perfledger, tmp_path, start):
 
 @pytest.mark.parametrize(
     "orders",
-    [["1.9", "1.9.1", "1.10", "7", "r9", "10", "100000000000000000000000", "main"], ["c4d5e6f", "9b2e44d", "1234567", "3f1c9a7"]],
+    [
+        ["1.9", "1.9.1", "1.10", "7", "r9", "10", "100000000000000000000000", "main"],
+        ["c4d5e6f", "9b2e44d", "1234567", "3f1c9a7"],
+    ],
     ids=["numbers", "hashes"],
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_orders_sort_by_number_and_hashes_by_time(perfledger, tmp_path, orders, seed):
     days = range(1, 10) if "main" not in orders else range(9, 0, -1)
-    paths = [write(tmp_path / f"{day}.json", report(order, start=f"2026-03-0{day} 02:00:00")) for order, day in zip(orders, days)]
+    paths = [
+        write(tmp_path / f"{day}.json", report(order, start=f"2026-03-0{day} 02:00:00"))
+        for order, day in zip(orders, days)
+    ]
     perfledger.run("ingest", paths[0], *random.Random(seed).sample(paths[1:], len(paths) - 1))
     assert [run["order"] for run in perfledger.json("runs")] == orders
 
@@ -78,7 +98,10 @@ def test_aliases_count_once_and_what_lnt_dropped_shows(perfledger, tmp_path, pro
     def function(percent, address):
         return {"counters": {"cycles": percent}, "data": [[{"cycles": 100.0}, address, "ret"]]}
 
-    content = {"counters": {"cycles": 1000}, "functions": {"malloc": function(60.0, 16), "__libc_malloc": function(60.0, 16), "main": function(30.0, 32)}}
+    content = {
+        "counters": {"cycles": 1000},
+        "functions": {"malloc": function(60.0, 16), "__libc_malloc": function(60.0, 16), "main": function(30.0, 32)},
+    }
     encoded = base64.b64encode(zlib.compress(pickle.dumps(content, protocol))).decode()
     perfledger.run("ingest", write(tmp_path / "r.json", report(tests=[{"name": "a", "score": 1, "profile": encoded}])))
     assert totals(profile_of(perfledger, 1, "a"), "period") == {"malloc": 600, "main": 300, "dropped-by-lnt": 100}
@@ -103,15 +126,34 @@ def test_lnts_own_profiles_decode_as_lnt_decodes_them(perfledger, tmp_path):
 def test_the_real_lit_tree(perfledger):
     perfledger.run("ingest", "--machine", "bot", "--order", 1, SHARED / "interop/lit")
     tests = {test["name"]: test for test in perfledger.json("show", 1)["tests"]}
-    assert {name: test["profile"]["symbols"][0]["name"] for name, test in tests.items() if test["profile"] and name != "Demo/sortwords"} == {"Demo/Micro/loops": "spin", "Demo/matmul": "multiply", "Demo/phases": "sieve"}
+    assert {
+        name: test["profile"]["symbols"][0]["name"]
+        for name, test in tests.items()
+        if test["profile"] and name != "Demo/sortwords"
+    } == {"Demo/Micro/loops": "spin", "Demo/matmul": "multiply", "Demo/phases": "sieve"}
     assert len(tests["Demo/matmul"]["metrics"]["execution_time"]) == 2
 
 
 def test_a_suite_comes_from_a_schema(perfledger, tmp_path):
-    schema = "format_version: '2'\nname: size\nmetrics:\n- name: text\n  type: Real\n  bigger_is_better: true\nrun_fields:\n- name: build\n  order: true\n"
+    schema = (
+        "format_version: '2'\nname: size\n"
+        "metrics:\n- name: text\n  type: Real\n  bigger_is_better: true\n"
+        "run_fields:\n- name: build\n  order: true\n"
+    )
     perfledger.run("suite", "add", write(tmp_path / "size.yaml", schema.encode()))
     for build, size in [("1", 100), ("2", 50)]:
-        content = {"format_version": "2", "machine": {"name": "bot"}, "run": {"build": build}, "tests": [{"name": "a", "text": size}]}
+        content = {
+            "format_version": "2",
+            "machine": {"name": "bot"},
+            "run": {"build": build},
+            "tests": [{"name": "a", "text": size}],
+        }
         perfledger.run("ingest", "--suite", "size", write(tmp_path / "r.json", content))
     assert perfledger.json("diff", "bot@2")["tests"][0]["verdict"] == "regressed"
-    assert "cannot change" in perfledger.fails("suite", "add", write(tmp_path / "size.yaml", schema.replace("Real", "Hash").replace("  bigger_is_better: true\n", "").encode()))
+    assert "cannot change" in perfledger.fails(
+        "suite",
+        "add",
+        write(
+            tmp_path / "size.yaml", schema.replace("Real", "Hash").replace("  bigger_is_better: true\n", "").encode()
+        ),
+    )

@@ -7,7 +7,8 @@ from support.program import FIXTURES, Program
 from support.recording import totals
 from support.runs import NIGHTS, ingest, ingest_nights, profile_of, stored_files
 
-ROWS = """SELECT relname AS name, (xpath('//n/text()', query_to_xml('SELECT count(*) n FROM ' || relname, false, true, '')))[1]::text::int AS n
+ROWS = """SELECT relname AS name,
+    (xpath('//n/text()', query_to_xml('SELECT count(*) n FROM ' || relname, false, true, '')))[1]::text::int AS n
 FROM pg_stat_user_tables"""
 
 

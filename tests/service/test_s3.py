@@ -19,14 +19,39 @@ pytestmark = pytest.mark.skipif(not WEED, reason="SeaweedFS is not installed: WE
 
 @pytest.fixture(scope="module")
 def s3(tmp_path_factory):
-    ports = {name: free_port() for part in ("master", "volume", "filer", "s3") for name in (f"{part}.port", f"{part}.port.grpc")}
-    settings = {"AWS_ACCESS_KEY_ID": "tests", "AWS_SECRET_ACCESS_KEY": "not-a-secret", "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}"}
+    ports = {
+        name: free_port()
+        for part in ("master", "volume", "filer", "s3")
+        for name in (f"{part}.port", f"{part}.port.grpc")
+    }
+    settings = {
+        "AWS_ACCESS_KEY_ID": "tests",
+        "AWS_SECRET_ACCESS_KEY": "not-a-secret",
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
+    }
     folder = tmp_path_factory.mktemp("s3")
     options = [f"-{name}={port}" for name, port in ports.items()]
-    command = [WEED, "server", "-s3", f"-dir={folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-volume.max=0", *options]
+    command = [
+        WEED,
+        "server",
+        "-s3",
+        f"-dir={folder}",
+        "-ip=127.0.0.1",
+        "-ip.bind=127.0.0.1",
+        "-master.telemetry=false",
+        "-master.volumeSizeLimitMB=16",
+        "-volume.max=0",
+        *options,
+    ]
     with listening(command, ports["s3.port"], settings, folder) as process:
         shell = [WEED, "shell", f"-master=127.0.0.1:{ports['master.port']}.{ports['master.port.grpc']}"]
-        wait_until(lambda: b"ledger" in subprocess.run(shell, input=b"s3.bucket.create -name ledger\ns3.bucket.list\n", capture_output=True).stdout, "the bucket")
+        wait_until(
+            lambda: b"ledger"
+            in subprocess.run(
+                shell, input=b"s3.bucket.create -name ledger\ns3.bucket.list\n", capture_output=True
+            ).stdout,
+            "the bucket",
+        )
         yield settings
         with contextlib.suppress(ProcessLookupError):
             process.kill()
@@ -34,7 +59,12 @@ def s3(tmp_path_factory):
 
 def test_hosts_share_only_the_database_and_the_bucket(s3, database, tmp_path):
     def host(name, **more):
-        return Program(**{**s3, **more}, PERFLEDGER_DB=database.conninfo, PERFLEDGER_STORE="s3://ledger/some/prefix", PERFLEDGER_DATA=tmp_path / name)
+        return Program(
+            **{**s3, **more},
+            PERFLEDGER_DB=database.conninfo,
+            PERFLEDGER_STORE="s3://ledger/some/prefix",
+            PERFLEDGER_DATA=tmp_path / name,
+        )
 
     ingest(host("bot"), NIGHTS[2], 2, "--queue")
     ingest(host("bot"), copy_night(tmp_path / "bare", binaries=False), 1, "--queue")
@@ -44,4 +74,6 @@ def test_hosts_share_only_the_database_and_the_bucket(s3, database, tmp_path):
     assert [totals(profile_of(host("reader"), f"bot@{order}"))["transform"] for order in (1, 2)] == [800, 1040]
     host("admin").run("db", "backup", tmp_path / "backup")
     assert host("admin").json("prune", "--recordings", 0, "--binaries", 0)["files"] == 4
-    assert "403" in host("stranger", AWS_SECRET_ACCESS_KEY="wrong").fails("ingest", "--machine", "bot", "--order", 3, NIGHTS[1])
+    assert "403" in host("stranger", AWS_SECRET_ACCESS_KEY="wrong").fails(
+        "ingest", "--machine", "bot", "--order", 3, NIGHTS[1]
+    )

@@ -21,7 +21,9 @@ def hostile_night(folder, slow):
             recording.sample(7, 2, PAGES + offset, callers=[PAGES + 56])
     recording.write(folder / f"{HOSTILE}.data")
     names = [LONG_NAME, HOSTILE, "steady", "root"]
-    write(folder / "tmp/perf-7.map", "".join(f"{PAGES + 16 * at:x} 10 {name}\n" for at, name in enumerate(names)).encode())
+    write(
+        folder / "tmp/perf-7.map", "".join(f"{PAGES + 16 * at:x} 10 {name}\n" for at, name in enumerate(names)).encode()
+    )
     return folder
 
 

@@ -63,7 +63,11 @@ class Recording:
 
     def header(self, data_size):
         attr = self.attr() + self.pack("QQ", 0, 0)
-        return self.pack("9Q", 0x32454C4946524550, 104, len(attr), 104, len(attr), 104 + len(attr), data_size, 0, 0) + bytes(32) + attr
+        return (
+            self.pack("9Q", 0x32454C4946524550, 104, len(attr), 104, len(attr), 104 + len(attr), data_size, 0, 0)
+            + bytes(32)
+            + attr
+        )
 
     def as_file(self):
         data = b"".join(self.records)
@@ -100,5 +104,10 @@ def totals(profile, key="samples"):
 
 def assert_conserved(profile):
     for event in profile["events"]:
-        rows = [row for part in ("symbols", "below_threshold", "unresolved") for row in profile[part] if row["event"] == event["name"]]
+        rows = [
+            row
+            for part in ("symbols", "below_threshold", "unresolved")
+            for row in profile[part]
+            if row["event"] == event["name"]
+        ]
         assert [sum(row[key] for row in rows) for key in ("samples", "period")] == [event["samples"], event["period"]]

@@ -54,6 +54,11 @@ def ingest_nights(program, folder, levels, first=1, machine="bot"):
     paths = []
     for night, level in enumerate(levels, first):
         noise = [1 + (night * 7 + sample * 3) % 5 / 1000 for sample in range(3)]
-        tests = [{"name": "a", "execution_time": [level * n for n in noise]}, {"name": "steady", "execution_time": noise}]
-        paths.append(write(folder / f"{machine}-{night}.json", report(night, tests, machine, f"2026-03-{night:02} 02:00:00")))
+        tests = [
+            {"name": "a", "execution_time": [level * n for n in noise]},
+            {"name": "steady", "execution_time": noise},
+        ]
+        paths.append(
+            write(folder / f"{machine}-{night}.json", report(night, tests, machine, f"2026-03-{night:02} 02:00:00"))
+        )
     program.run("ingest", *paths)

@@ -7,7 +7,7 @@ import pytest
 
 
 class Site(http.server.ThreadingHTTPServer):
-    """`pages` maps a path to its bytes, to a status, to a function of the handler, or to a list of those to go through."""
+    """`pages` maps a path to its bytes, a status, a function of the handler, or a list of those to go through."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -32,7 +32,9 @@ def test_replies_are_as_described(demo, path):
     replies = [demo.get(f"{path.format(id=1, **case)}?{urllib.parse.urlencode(case)}", None) for case in CASES]
     assert any(reply.status == 200 for reply in replies) and all(reply.status in (200, 400, 404) for reply in replies)
     for reply in replies:
-        jsonschema.Draft202012Validator({**schema, "components": components} if reply.status == 200 else components["schemas"]["Error"]).validate(reply.json)
+        jsonschema.Draft202012Validator(
+            {**schema, "components": components} if reply.status == 200 else components["schemas"]["Error"]
+        ).validate(reply.json)
 
 
 @pytest.mark.parametrize("value", ["-1", "9" * 30, "%00", "%ff", "'; --", "2026-02-31"])
@@ -40,7 +42,10 @@ def test_no_value_makes_a_server_error(demo, value):
     value = urllib.parse.quote(value, "%")
     for path in READS:
         for name in ["day", "last", "limit", "before", "baseline", "event", "state", "q", "metric"]:
-            assert demo.get(f"{path.format(id=1, run=1)}?test=regress&symbol=emit&{name}={value}", None).status < 500, (path, name)
+            assert demo.get(f"{path.format(id=1, run=1)}?test=regress&symbol=emit&{name}={value}", None).status < 500, (
+                path,
+                name,
+            )
         assert demo.get(path.format(id=value, run=value), None).status < 500, path
 
 

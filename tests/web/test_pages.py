@@ -13,7 +13,10 @@ from support.db_fixtures import wait_until
 from support.demo_fixtures import HOSTILE, LONG_NAME
 from support.peers import tool
 
-FLAGS = "--headless --disable-gpu --disable-quic --disable-dev-shm-usage --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+FLAGS = (
+    "--headless --disable-gpu --disable-quic --disable-dev-shm-usage --no-first-run "
+    "--disable-background-networking --disable-component-update --disable-sync"
+)
 OF_HOSTILE = urllib.parse.urlencode({"run": "hostile@2", "test": HOSTILE})
 PAGES = {
     "/": "generated-armv7",
@@ -38,7 +41,12 @@ PAGES = {
 
 class Browser(webdriver.Chrome):
     def settle(self):
-        wait_until(lambda: self.execute_script("return document.readyState === 'complete' && !document.querySelector('[aria-busy]')"), "the page")
+        wait_until(
+            lambda: self.execute_script(
+                "return document.readyState === 'complete' && !document.querySelector('[aria-busy]')"
+            ),
+            "the page",
+        )
 
     def visit(self, url):
         self.get(url)
@@ -69,7 +77,9 @@ def browser():
 
 
 def resize(browser, width):
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False})
+    browser.execute_cdp_cmd(
+        "Emulation.setDeviceMetricsOverride", {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    )
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path[:40])
@@ -98,7 +108,12 @@ def test_a_filtered_sorted_table_is_in_the_address(demo, browser):
     browser.one("#tests input[type=search]").send_keys("math")
     browser.one("#tests th button").click()
     browser.visit(browser.current_url)
-    assert [cell.get_attribute("title") for cell in browser.find_elements(By.CSS_SELECTOR, "#tests a.test")] == ["math/fft", "math/matmul", "math/nbody", "math/sieve"]
+    assert [cell.get_attribute("title") for cell in browser.find_elements(By.CSS_SELECTOR, "#tests a.test")] == [
+        "math/fft",
+        "math/matmul",
+        "math/nbody",
+        "math/sieve",
+    ]
 
 
 def test_a_name_is_no_formula_in_csv(demo, browser, tmp_path):

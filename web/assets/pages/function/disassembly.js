@@ -69,6 +69,9 @@ function pane(annotation, side, title, peak) {
   return h("section", { class: "pane" }, h("h3", {}, title), body);
 }
 
+/** @param {HTMLElement} line */
+const heatOf = (line) => Number(line.style.getPropertyValue("--heat-level"));
+
 /** Goes round the lines that match. @param {string} id @param {string} text @param {HTMLElement[]} lines */
 function jumpButton(id, text, lines) {
   let next = 0;
@@ -99,7 +102,11 @@ export function disassemblyCard(annotation, before, after) {
     ...rows.map((row) => [...fields(row.before), row.change, ...fields(row.after)]),
   ];
   const tools = [
-    jumpButton("next-hot", "Next hot", find(".hot")),
+    jumpButton(
+      "next-hot",
+      "Next hot",
+      find(".hot").sort((a, b) => heatOf(b) - heatOf(a)),
+    ),
     jumpButton("next-change", "Next change", find(":is(.changed, .added, .gap)")),
     csvButton("instructions", lines),
   ];
