@@ -8,7 +8,7 @@
 #include "cli/operands.h"
 #include "cli/print.h"
 #include "compare/function_choice.h"
-#include "compare/identity.h"
+
 #include "resolver/annotation.h"
 #include "resolver/disassembler.h"
 
@@ -90,22 +90,19 @@ static void print_annotation(const json_t *annotation, bool compared)
 /* Only the wanted function's code is kept, which spares reading the DWARF of every other binary. */
 static struct error *load_sides(struct args *args, struct function_request *request, struct profile_pair *pair)
 {
-	AUTO_BUFFER part = { 0 };
-	symbol_identity(request->symbol ?: "", &part);
+	struct function_request wanted = *request;
 	struct resolve_options detail = { .hits = true,
 					  .code = true,
+					  .only = { function_may_be_chosen, &wanted },
 					  .threshold = request->symbol ? 0 : DEFAULT_THRESHOLD };
-	detail.code_of = request->binary && !request->symbol ? NULL : buffer_text(&part);
+
 	TRY(operand_load(args, AFTER, detail, pair));
 	request->after = pair->side[AFTER];
 
 	struct profile_pick picks[SIDES];
 	SCOPED(error) only_before = function_choose(request, picks);
-	if (!only_before) {
-		part.size = 0;
-		symbol_identity(picks[AFTER].symbol->name, &part);
-		detail.code_of = buffer_text(&part);
-	}
+	if (!only_before)
+		wanted.symbol = picks[AFTER].symbol->name;
 	TRY(operand_load(args, BEFORE, detail, pair));
 	request->before = pair->side[BEFORE];
 	return NULL;

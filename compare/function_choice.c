@@ -35,15 +35,27 @@ static bool same_by(void (*identity)(const char *, struct buffer *), const char 
 
 enum likeness { SAME_NAME, SAME_IDENTITY, PART_OF_NAME };
 
-static bool is_like(const struct profile *profile, const struct profile_symbol *symbol, const char *name,
-		    const char *binary, enum likeness likeness)
+static bool is_named(const struct profile_symbol *symbol, const char *name, enum likeness likeness)
 {
-	if (binary && !same_by(binary_identity, profile->binaries.items[symbol->binary].path, binary))
-		return false;
 	if (!name || text_equal(symbol->name, name) || text_equal(symbol->raw_name, name))
 		return true;
 	return likeness == PART_OF_NAME ? strstr(symbol->name, name) != NULL
 					: likeness == SAME_IDENTITY && same_by(symbol_identity, symbol->name, name);
+}
+
+static bool is_like(const struct profile *profile, const struct profile_symbol *symbol, const char *name,
+		    const char *binary, enum likeness likeness)
+{
+	return (!binary || same_by(binary_identity, profile->binaries.items[symbol->binary].path, binary)) &&
+	       is_named(symbol, name, likeness);
+}
+
+bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank)
+{
+	const struct function_request *request = context;
+	if (!request->symbol)
+		return request->binary || rank == 0;
+	return is_named(symbol, request->symbol, PART_OF_NAME) || is_named(symbol, request->symbol, SAME_IDENTITY);
 }
 
 static const struct profile_symbol *find(const struct profile *profile, const char *name, const char *binary)

@@ -17,3 +17,5 @@ MUST_USE struct error *function_choose(const struct function_request *request, s
 
 /* By its exact name, or else in any spelling. NULL means the first. ERR_NOT_FOUND lists the profile's events. */
 MUST_USE struct error *event_choose(const struct profile *profile, const char *name, size_t *out);
+/* For a symbol_filter whose context is a function_request: false if function_choose() would never pick the symbol. */
+bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank);

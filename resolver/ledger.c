@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/names.h"
+#include "base/radix.h"
 #include "resolver/demangle.h"
 #include "resolver/threshold.h"
 
@@ -20,6 +21,7 @@ struct account {
 	const struct module *module;
 	struct cost *costs; /* NULL until it is credited. */
 	uint32_t frame, symbol;
+	bool in_detail;
 };
 
 struct posting {
@@ -172,14 +174,6 @@ static void add_rows(struct ledger *ledger)
 	}
 }
 
-static bool wants_code(const struct resolve_options *options, const struct profile_symbol *symbol, uint32_t rank)
-{
-	const char *part = options->code_of;
-	if (!options->code || !part)
-		return options->code;
-	return *part ? strstr(symbol->name, part) || strstr(symbol->raw_name, part) : rank == 0;
-}
-
 static void complete_symbol(struct ledger *ledger, struct profile_symbol *symbol, struct buffer *scratch)
 {
 	struct profile *profile = ledger->profile;
@@ -189,7 +183,9 @@ static void complete_symbol(struct ledger *ledger, struct profile_symbol *symbol
 	account->symbol = (uint32_t)(symbol - profile->symbols.items);
 	symbol->raw_name = arena_text(&profile->arena, key.name);
 	symbol->name = demangle(&profile->arena, symbol->raw_name);
-	if (!account->module || !wants_code(ledger->options, symbol, account->symbol))
+	struct symbol_filter only = ledger->options->only;
+	account->in_detail = !only.wants || only.wants(only.context, symbol, account->symbol);
+	if (!account->module || !account->in_detail || !ledger->options->code)
 		return;
 	scratch->size = 0;
 	module_pack_code(account->module, &(struct symbol){ key.name, key.address, symbol->size }, scratch);
@@ -198,10 +194,14 @@ static void complete_symbol(struct ledger *ledger, struct profile_symbol *symbol
 			(struct bytes){ arena_copy(&profile->arena, scratch->data, scratch->size), scratch->size };
 }
 
-static int compare_postings(const void *left, const void *right)
+static uint64_t address_of(const void *posting)
 {
-	const struct posting *a = left, *b = right;
-	return COMPARE(a->account, b->account) ?: COMPARE(a->address, b->address);
+	return ((const struct posting *)posting)->address;
+}
+
+static uint64_t account_of(const void *posting)
+{
+	return ((const struct posting *)posting)->account;
 }
 
 static void add_hits(struct ledger *ledger)
@@ -209,10 +209,11 @@ static void add_hits(struct ledger *ledger)
 	struct profile *profile = ledger->profile;
 	size_t kept = 0;
 	vector_for_each(posting, &ledger->postings)
-		if (ledger->accounts.items[posting->account].symbol != NO_SYMBOL)
+		if (ledger->accounts.items[posting->account].in_detail)
 			ledger->postings.items[kept++] = *posting;
 	ledger->postings.count = kept;
-	vector_sort(&ledger->postings, compare_postings);
+	vector_sort_by(&ledger->postings, address_of);
+	vector_sort_by(&ledger->postings, account_of);
 
 	struct profile_hit *next = arena_alloc(&profile->arena, kept, sizeof *next);
 	vector_for_each(posting, &ledger->postings) {

@@ -18,6 +18,12 @@ static inline const char *recording_name(const struct recording *recording)
 	return recording->name ?: recording->path;
 }
 
+/* Zeroed, it wants all. The hottest symbol's rank is 0. */
+struct symbol_filter {
+	bool (*wants)(const void *context, const struct profile_symbol *symbol, size_t rank);
+	const void *context;
+};
+
 /* Zero means the least: no detail, and no threshold. */
 struct resolve_options {
 	/*
@@ -29,10 +35,10 @@ struct resolve_options {
 	double threshold;	    /* Percent. */
 	bool hits;		    /* The kept symbols' cost by instruction. */
 	bool code;		    /* The kept symbols' packed code. */
-	const char *code_of;	 /* Only of those with this in their names, or for "" of the hottest. NULL means all. */
-	bool stacks;		 /* Frames and calls, where the recording has call chains. */
-	const char *xray_binary; /* The program behind XRay logs. NULL leaves that to their names. */
-	bool branches;		 /* Taken branches, where the recording has branch stacks. */
+	struct symbol_filter only;  /* Narrows `hits` and `code`. */
+	bool stacks;		    /* Frames and calls, where the recording has call chains. */
+	const char *xray_binary;    /* The program behind XRay logs. NULL leaves that to their names. */
+	bool branches;		    /* Taken branches, where the recording has branch stacks. */
 };
 
 /*

@@ -1,6 +1,6 @@
 #include "resolver/symtab.h"
 
-#include "base/vector.h"
+#include "base/radix.h"
 
 #define NO_SPAN UINT32_MAX
 
@@ -34,34 +34,9 @@ void symtab_add(struct symtab *tab, struct symtab_entry entry)
 	vector_push(&tab->entries, entry);
 }
 
-/* A radix sort: qsort would take most of the time that a short recording needs. */
-static void sort_entries(struct symtab *tab)
+static uint64_t address_of(const void *entry)
 {
-	enum { BITS = 9, BUCKETS = 1 << BITS };
-	size_t count = tab->entries.count;
-	uint64_t varying = 0;
-	bool sorted = true;
-	for (size_t i = 1; i < count; i++) {
-		varying |= tab->entries.items[i].address ^ tab->entries.items[0].address;
-		sorted &= tab->entries.items[i].address >= tab->entries.items[i - 1].address;
-	}
-	if (sorted)
-		return;
-	AUTO_FREE struct symtab_entry *spare = xreallocarray(NULL, count, sizeof *spare);
-	for (; varying; varying &= ~((uint64_t)(BUCKETS - 1) << __builtin_ctzll(varying))) {
-		int shift = __builtin_ctzll(varying);
-		struct symtab_entry *from = tab->entries.items;
-		size_t next[BUCKETS + 1] = { 0 };
-		for (size_t i = 0; i < count; i++)
-			next[(from[i].address >> shift) % BUCKETS + 1]++;
-		for (size_t bucket = 0; bucket < BUCKETS; bucket++)
-			next[bucket + 1] += next[bucket];
-		for (size_t i = 0; i < count; i++)
-			spare[next[(from[i].address >> shift) % BUCKETS]++] = from[i];
-		tab->entries.items = spare;
-		spare = from;
-	}
-	tab->entries.capacity = count;
+	return ((const struct symtab_entry *)entry)->address;
 }
 
 /* An exported name comes first, so that a function is called the same with and without its debug file. */
@@ -95,7 +70,7 @@ static void add_guide(struct symtab *tab)
 
 void symtab_finish(struct symtab *tab)
 {
-	sort_entries(tab);
+	vector_sort_by(&tab->entries, address_of);
 	const struct symtab_entry *entries = tab->entries.items;
 	size_t count = MIN(tab->entries.count, (size_t)NO_SPAN);
 	tab->starts = xreallocarray(NULL, count + 1, sizeof *tab->starts);

@@ -35,7 +35,7 @@ def two_nights(program, machine, symbol):
     return program.json("annotate", "--symbol", symbol, *sides)
 
 
-def built(folder, padding="", step=3, flags=()):
+def built(folder, padding="", step=3, flags=(), name="work"):
     """A program for this machine, and a recording with one sample at the start of `work`."""
     folder.mkdir()
     (folder / "work.c").write_text(SOURCE % (padding, step))
@@ -43,7 +43,7 @@ def built(folder, padding="", step=3, flags=()):
     base = 0x400000 if flags else 0
     recording = Recording()
     recording.map(1, 1, PAGES, str(folder / "work"))
-    recording.sample(1, 2, PAGES + functions(folder / "work")["work"][0] - base)
+    recording.sample(1, 2, PAGES + functions(folder / "work")[name][0] - base)
     return recording.write(folder / "perf.data")
 
 
@@ -93,3 +93,15 @@ def test_an_unknown_function_lists_the_hottest(offline):
     assert "parse, transform" in offline.fails(
         "annotate", "--symbol", "nothing", "--symfs", night, night / "regress.perf_data"
     )
+
+
+def test_a_function_is_found_under_each_of_its_names(offline, tmp_path):
+    """Rust tags a crate with a hash, which differs between builds."""
+    first, second = (
+        built(tmp_path / tag, f'long work(long) __asm__("_RNvCs{tag}_5crate4work");', name=f"_RNvCs{tag}_5crate4work")
+        for tag in ("1234abcdefg", "9876abcdefg")
+    )
+    for words in ([], ["--symbol", "work"], ["--symbol", "crate::work"], ["--symbol", "_RNvCs9876abcdefg_5crate4work"]):
+        annotation = offline.json("annotate", *words, first, second)
+        assert annotation["same_code"], words
+        assert [sum(row[side]["samples"] for row in annotation["rows"]) for side in ("before", "after")] == [1, 1]
