@@ -6,7 +6,8 @@
 #include "compare/shift.h"
 #include "compare/stats.h"
 
-#define FALSE_ALARM_RATE 0.01 /* For one event of one test, over all its symbols. */
+/* For one event of one test. It is allowed twice: once split evenly among the symbols, once by their shares. */
+#define FALSE_ALARM_RATE 0.01
 #define ASSUMED_SAMPLES 4000  /* Where no side counted any: a second at perf's default rate. */
 #define INSTRUCTION_DRIFT 0.03
 #define DOMINANT_SHARE (2.0 / 3)
@@ -18,7 +19,7 @@ struct trial {
 	struct event_change *event;
 	double sample_period[SIDES]; /* The mean. 0 for measured times. */
 	struct shift shift;
-	double critical;
+	double even_allowance, critical; /* One symbol's even part of the false alarms, and that in deviations. */
 	double lone_drift, common_drift; /* How far the machine may move one function that is the whole test, or all. */
 	bool whole;			 /* Neither recording ended early. */
 	bool doubted;			 /* Other evidence says that nothing changed. */
@@ -111,7 +112,8 @@ static void fit_shift(struct trial *trial)
 	}
 	qsort(witnesses, count, sizeof *witnesses, compare_witnesses);
 	trial->shift = shift_fit(witnesses, MIN(count, SHIFT_WITNESSES), least_scatter[event->kind]);
-	trial->critical = normal_quantile(FALSE_ALARM_RATE / 2 / (double)MAX(tested, 1));
+	trial->even_allowance = FALSE_ALARM_RATE / (double)MAX(tested, 1);
+	trial->critical = normal_quantile(trial->even_allowance / 2);
 }
 
 /* The test's history knows its drift best, then its run time; without either, a shared machine is assumed. */
@@ -209,7 +211,8 @@ static enum finding weigh_symbol(const struct trial *trial, const struct symbol_
 	/* At its bound, an absent symbol says nothing about the direction. */
 	if (change->absent[change->excess > 0 ? AFTER : BEFORE])
 		return FINDING_TOO_SMALL;
-	if (!(deviations > trial->critical))
+	double share = change->cost[BEFORE] / event->total[BEFORE];
+	if (!(erfc(deviations / M_SQRT2) < trial->even_allowance + FALSE_ALARM_RATE * share))
 		return event->finding == FINDING_WITHIN_NOISE || fabs(moved) <= 2 * change->deviation
 			       ? FINDING_WITHIN_NOISE
 			       : event->finding;
