@@ -1,11 +1,13 @@
 """Storing recordings, with fsync on."""
 
 import itertools
+import os
 import pathlib
 import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 
 from harness import Bench, run, time_call, time_command
 from resolver_bench import time_lnt, time_perf
@@ -27,7 +29,15 @@ def first_night(bench: Bench, source: pathlib.Path, through_server: bool = False
     return statistics.median(times)
 
 
-def drain_time(bench: Bench, suite: pathlib.Path, workers: int, runs: int = 20) -> float:
+def database_seconds(env: dict[str, str]) -> float:
+    """The processor time of the cluster's connections that have ended."""
+    time.sleep(0.5)
+    pid = pathlib.Path(env["PERFLEDGER_DATA"], "postgres/data/postmaster.pid").read_text().split()[0]
+    children = pathlib.Path(f"/proc/{pid}/stat").read_text().split()[15:17]
+    return sum(map(int, children)) / os.sysconf("SC_CLK_TCK")
+
+
+def measure_drain(bench: Bench, suite: pathlib.Path, workers: int, runs: int = 20) -> None:
     with bench.database() as env:
         for order in range(runs):
             run([bench.program, "ingest", "--queue", "--machine", f"bot{order % 4}", "--order", order, suite], env)
@@ -37,7 +47,10 @@ def drain_time(bench: Bench, suite: pathlib.Path, workers: int, runs: int = 20) 
             for process in [subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) for _ in range(workers)]:
                 process.wait()
 
-        return time_call(drain, 1, False) / runs
+        before = database_seconds(env)
+        bench.within(f"one queued suite run, {workers} worker{'s' * (workers > 1)}", time_call(drain, 1, False) / runs)
+        if workers == 1:
+            bench.within("PostgreSQL's processor time for it", (database_seconds(env) - before) / runs)
 
 
 def measure(bench: Bench) -> None:
@@ -58,7 +71,7 @@ def measure(bench: Bench) -> None:
         bench.against(f"ingest, {kind}", first_night(bench, file), {"perf": theirs}, 10)
 
     for workers in (1, 2):
-        bench.within(f"one queued suite run, {workers} worker{'s' * (workers > 1)}", drain_time(bench, suite, workers))
+        measure_drain(bench, suite, workers)
 
     with tempfile.TemporaryDirectory(dir=bench.workloads) as folder:
         for copy, file in itertools.product(range(10), files):

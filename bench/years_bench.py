@@ -86,8 +86,14 @@ def measure(bench: Bench) -> None:
             bench.figure("the run page's data, compressed", len(gzip.compress(lean, 1)) / 1000, " kB", most=250)
             if seconds := time_page(f"{url}/runs/{run_id}"):
                 bench.within("the run page, drawn in Chromium", seconds, 0.5)
-        for words in (["runs"], ["show", run_id], ["history", test["name"]]):
-            bench.within(words[0], time_command([bench.program, *words], env), 0.05)
+        quick: dict[str, list[object]] = {
+            "runs": ["runs"],
+            "show": ["show", run_id],
+            "history of a year": ["history", "--last", 365, test["name"]],
+            "history of all nights": ["history", test["name"]],
+        }
+        for label, words in quick.items():
+            bench.within(label, time_command([bench.program, *words], env), 0.05)
         for words in (
             ["diff", run_id],
             ["regressions", "--limit", 100],
