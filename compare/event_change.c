@@ -8,7 +8,7 @@
 
 /* For one event of one test. It is allowed twice: once split evenly among the symbols, once by their shares. */
 #define FALSE_ALARM_RATE 0.01
-#define ASSUMED_SAMPLES 4000  /* Where no side counted any: a second at perf's default rate. */
+#define ASSUMED_SAMPLES 4000 /* Where no side counted any: a second at perf's default rate. */
 #define INSTRUCTION_DRIFT 0.03
 #define DOMINANT_SHARE (2.0 / 3)
 enum { WITNESS_SAMPLES = 10, CONVINCING_WITNESSES = 5 };
