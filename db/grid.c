@@ -81,11 +81,18 @@ static struct grid_test *test_of(struct grid *grid, int64_t id)
 	return &grid->tests.items[kh_value(grid->index, at)];
 }
 
+enum { PREFETCH_DISTANCE = 4 };
+
 struct samples VECTOR_OF(double);
 
 static void add_entry(struct grid *grid, size_t column, const struct digest_entry *entry, struct samples *samples)
 {
 	struct grid_test *test = test_of(grid, entry->test_id);
+	/* Runs mostly list their tests in one order, and a large grid does not fit in the cache. */
+	const struct grid_test *ahead = test + MIN(PREFETCH_DISTANCE, grid->tests.items + grid->tests.count - 1 - test);
+	__builtin_prefetch(&ahead->cells[column], 1);
+	for (size_t measure = 0; measure < grid->measures->list.count; measure++)
+		__builtin_prefetch(&ahead->points[measure * grid->columns + column], 1);
 	test->cells[column] =
 		(struct grid_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
 	vector_reserve(samples, entry->values.count);
