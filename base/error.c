@@ -9,6 +9,7 @@
 struct error {
 	enum error_kind kind;
 	char *text;
+	double retry_after;
 };
 
 static struct error *error_with_text(enum error_kind kind, char *text)
@@ -88,6 +89,18 @@ const char *error_text(const struct error *err)
 	return err->text;
 }
 
+struct error *error_with_retry_after(struct error *err, double seconds)
+{
+	if (err)
+		err->retry_after = seconds;
+	return err;
+}
+
+double error_retry_after(const struct error *err)
+{
+	return err->retry_after;
+}
+
 void error_free(struct error *err)
 {
 	if (err)
@@ -99,7 +112,8 @@ struct error *error_about(struct error *err, const char *subject)
 {
 	if (!err || text_after(error_text(err), subject))
 		return err;
-	SCOPED(error) old = err;
-	const char *rest = text_after(error_text(old), path_name(subject));
-	return error_new(error_kind(old), "%s: %s", subject, text_after(rest ?: "", ": ") ?: error_text(old));
+	AUTO_FREE char *old = err->text;
+	const char *rest = text_after(old, path_name(subject));
+	err->text = xasprintf("%s: %s", subject, text_after(rest ?: "", ": ") ?: old);
+	return err;
 }

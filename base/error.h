@@ -27,6 +27,11 @@ MUST_USE PRINTF_LIKE(2) struct error *error_wrap(struct error *err, const char *
 /* The same for a path or URL, without saying it, or its last part, twice. */
 MUST_USE struct error *error_about(struct error *err, const char *subject);
 
+/* Notes how many seconds the other side asked us to wait before trying again. Passes NULL through. */
+MUST_USE struct error *error_with_retry_after(struct error *err, double seconds);
+/* 0 unless it asked. */
+double error_retry_after(const struct error *err);
+
 enum error_kind error_kind(const struct error *err);
 /* May hold users' bytes: pass it through text_for_terminal() or json_text() to show it. */
 const char *error_text(const struct error *err);

@@ -11,7 +11,7 @@
 /* Matching the attempt shuts out a worker whose job has since gone to another. */
 #define STILL_OURS " WHERE id = $1 AND attempts = $2 AND state = 'running'"
 
-enum { LONGEST_PAUSE = 300 };
+enum { LONGEST_PAUSE = 300, LONGEST_ASKED_PAUSE = 24 * 60 * 60 };
 
 static const char *const error_kinds[] = {
 	[ERR_INPUT] = "input",	     [ERR_USAGE] = "usage",	  [ERR_NOT_FOUND] = "not-found",
@@ -134,13 +134,14 @@ struct error *job_fail(struct db *db, const struct job *job, const struct error 
 		"UPDATE job SET faults = faults + 1, error = $3, error_kind = $4, lease_until = NULL,"
 		" state = CASE WHEN $5 AND faults + 1 < tries THEN 'queued' ELSE 'failed' END,"
 		" finished_at = CASE WHEN NOT ($5 AND faults + 1 < tries) THEN now() END,"
-		" due_at = now() + least(2 ^ faults, $6) * (0.75 + random() / 2) * interval '1 second'" STILL_OURS
+		" due_at = now() + greatest(least(2 ^ faults, $6) * (0.75 + random() / 2), $7) * interval '1 second'" STILL_OURS
 		" RETURNING state = 'queued'";
 	int64_t queued;
 	TRY(db_query_i64(db, sql,
 			 DB_ARGS(db_i64(job->id), db_i64(job->attempt), db_text(error_text(cause)),
 				 db_text(error_kinds[error_kind(cause)]), db_bool(error_is(cause, ERR_PASSING)),
-				 db_double(LONGEST_PAUSE)),
+				 db_double(LONGEST_PAUSE),
+				 db_double(MIN(error_retry_after(cause), LONGEST_ASKED_PAUSE))),
 			 &queued));
 	*will_retry = queued;
 	return announce(db);

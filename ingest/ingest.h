@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/run_writer.h"
-#include "ingest/intake.h"
+#include "ingest/intake_sources.h"
 
 struct job;
 
@@ -38,6 +38,9 @@ MUST_USE struct error *ingest_report(const struct ingester *ingester, struct db 
 
 /* Finds out which binaries and symbols the recordings need, and completes the manifest with them and all hashes. */
 MUST_USE struct error *ingest_gather(struct intake *intake);
+
+/* Why the database would refuse the run, if it would. Changes nothing. */
+MUST_USE struct error *ingest_check(struct intake *intake);
 
 /*
  * Puts the intake's blobs into the store and queues its manifest, unless the run would be refused anyway. ERR_CONFLICT

@@ -30,16 +30,8 @@ MUST_USE struct error *intake_new(const struct store *store, struct db *db, stru
 void intake_free(struct intake *intake);
 DEFINE_DROP(intake, intake_free)
 
-/* Adds a folder, an archive, a report or a recording. */
-MUST_USE struct error *intake_add_path(struct intake *intake, const char *path);
-/* Downloads the URLs as the files of one run. With `allowed`, they and their redirects must be under those prefixes. */
-MUST_USE struct error *intake_add_urls(struct intake *intake, struct strings urls, const struct strings *allowed,
-				       unsigned tries);
 /* Gives the files of a stored manifest their paths: all, or only the reports. */
 MUST_USE struct error *intake_fetch(struct intake *intake, bool only_reports);
-
-/* Parses the reports, unless that has been done. ERR_INPUT if the run has neither results nor recordings. */
-MUST_USE struct error *intake_read(struct intake *intake);
 
 /* Resolves each test's recordings in a limited child, and adds the files that it used to the manifest. */
 MUST_USE struct error *intake_resolve(struct intake *intake, struct profile_sink sink);

@@ -131,6 +131,8 @@ struct error *ingest_land(struct intake *intake, const struct job *job, struct i
 	__attribute__((cleanup(landing_clear))) struct landing landing = { .warnings = json_array() };
 	struct run_receipt receipt;
 	TRY(intake_read(intake));
+	vector_for_each(warning, &intake->manifest->warnings)
+		json_push(landing.warnings, json_text(*warning));
 	TRY(db_begin(intake->db, &transaction));
 	TRY(artifacts_hold(intake->db));
 	TRY(write_run(intake, &landing, &receipt));

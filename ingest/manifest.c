@@ -59,6 +59,7 @@ void manifest_free(struct manifest *manifest)
 	if (!manifest)
 		return;
 	vector_clear(&manifest->files);
+	vector_clear(&manifest->warnings);
 	arena_clear(&manifest->arena);
 	free(manifest);
 }

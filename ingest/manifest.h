@@ -42,6 +42,7 @@ struct manifest {
 	double time; /* For a run whose report has none. */
 	double threshold;
 	VECTOR(struct manifest_file) files;
+	struct strings warnings; /* Sentences about what was sent and not used. They join the stored run's warnings. */
 };
 
 static inline bool role_has_content(enum file_role role)

@@ -51,7 +51,7 @@ static struct error *check_complete(struct intake *intake, struct hashes needed)
 		       : NULL;
 }
 
-static struct error *check_run(struct intake *intake)
+struct error *ingest_check(struct intake *intake)
 {
 	struct run_options options;
 	if (!intake->reading)
@@ -75,10 +75,10 @@ struct error *ingest_queue(struct intake *intake, const char *key, int64_t *job_
 	if (!added)
 		return NULL;
 	/* An upload's report may be in the store alone, so it can only be read once the rest has joined it. */
-	TRY(checked ? check_run(intake) : check_complete(intake, hashes));
+	TRY(checked ? ingest_check(intake) : check_complete(intake, hashes));
 	TRY(store_add(intake->store, intake->scratch, intake->blobs));
 	if (!checked)
-		TRY(check_run(intake));
+		TRY(ingest_check(intake));
 	TRY(artifacts_keep_for_job(intake->db, *job_id, hashes));
 	return db_commit(TAKE(transaction));
 }
