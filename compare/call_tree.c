@@ -10,7 +10,7 @@
 
 #define THINNEST 0.0005 /* Of the total: under a pixel on a wide screen. */
 
-KHASH_MAP_INIT_INT64(child, uint32_t)
+KHASH_INIT(child, uint64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
 
 struct node {
 	uint32_t parent, listed_as;
