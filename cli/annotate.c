@@ -12,79 +12,91 @@
 #include "resolver/annotation.h"
 #include "resolver/disassembler.h"
 
-static const char *const side_keys[SIDES] = { "before", "after" };
-
-static void add_instruction(struct table *table, const json_t *instruction, const json_t *function)
+static void add_instruction(struct table *table, const struct instruction *instruction, struct profile_pick pick)
 {
-	double period = number_at(instruction, "period");
-	bool sampled = period > 0;
+	struct cost cost = instruction ? instruction->costs[pick.event] : (struct cost){ 0 };
 	table_cell(table, "%s",
-		   sampled ? arena_printf(&table->arena, "%.1f%%", 100 * period / number_at(function, "period")) : "");
-	table_cell(table, "%s",
-		   sampled ? arena_printf(&table->arena, "%" PRId64, json_get_integer(instruction, "samples")) : "");
-	table_cell(table, "%s", (json_get_text(instruction, "address") ?: "0x") + 2);
-	table_cell(table, "%s", json_get_text(instruction, "text") ?: "");
+		   cost.period
+			   ? arena_printf(&table->arena, "%.1f%%", cost_percent(cost, pick.symbol->costs[pick.event]))
+			   : "");
+	table_cell(table, "%s", cost.period ? arena_printf(&table->arena, "%" PRIu64, cost.samples) : "");
+	table_cell(table, "%s", instruction ? arena_printf(&table->arena, "%" PRIx64, instruction->address) : "");
+	table_cell(table, "%s", instruction ? instruction->text : "");
 }
 
-static const char *mark_of(const json_t *row)
+static const char *mark_of(const struct annotation *annotation, enum change change)
 {
-	return text_at_is(row, "change", "changed")   ? "*"
-	       : text_at_is(row, "change", "added")   ? "+"
-	       : text_at_is(row, "change", "removed") ? "-"
-						      : "";
+	static const char *const marks[] = { [CHANGE_UNKNOWN] = "?",
+					     [CHANGE_NONE] = "",
+					     [CHANGE_CHANGED] = "*",
+					     [CHANGE_ADDED] = "+",
+					     [CHANGE_REMOVED] = "-" };
+	return annotation->is_aligned ? marks[change] : "";
 }
 
-static void print_rows(const json_t *annotation, const json_t *const functions[SIDES])
+static void print_rows(const struct annotation *annotation)
 {
 	AUTO_TABLE table = { 0 };
-	bool both = functions[BEFORE] && functions[AFTER];
-	enum side main_side = functions[AFTER] ? AFTER : BEFORE;
+	bool both = annotation->before.listing && annotation->after.listing;
 	table_header(&table, both ? ">SHARE|>SAMPLES|>ADDRESS|BEFORE| |>SHARE|>SAMPLES|>ADDRESS|AFTER|SOURCE"
 				  : ">SHARE|>SAMPLES|>ADDRESS|INSTRUCTION|SOURCE");
 	const char *last_place = "";
-	size_t index;
-	json_t *row;
-	json_array_foreach(json_object_get(annotation, "rows"), index, row) {
-		const json_t *instruction = json_object_get(row, side_keys[main_side]);
+	vector_for_each(row, &annotation->rows) {
+		const struct instruction *instruction = annotation->after.listing ? row->after : row->before;
 		if (both) {
-			add_instruction(&table, json_object_get(row, "before"), functions[BEFORE]);
-			table_cell(&table, "%s", mark_of(row));
+			add_instruction(&table, row->before, annotation->before.pick);
+			table_cell(&table, "%s", mark_of(annotation, row->change));
 		}
-		add_instruction(&table, instruction, functions[main_side]);
-		const char *file = json_get_text(instruction, "file");
-		const char *place = file ? arena_printf(&table.arena, "%s:%" PRId64, path_name(file),
-							json_get_integer(instruction, "line"))
-					 : last_place;
+		add_instruction(&table, instruction, annotation_lead(annotation)->pick);
+		const char *place = instruction && instruction->file
+					    ? arena_printf(&table.arena, "%s:%" PRIu32, path_name(instruction->file),
+							   instruction->line)
+					    : last_place;
 		table_cell(&table, "%s", text_equal(place, last_place) ? "" : place);
 		last_place = place;
 	}
 	table_print(&table);
 }
 
-static void print_annotation(const json_t *annotation, bool compared)
+static void print_version(const struct annotated_version *version, const char *label, const char *event)
 {
-	const char *event = json_get_text(annotation, "event");
-	const json_t *functions[SIDES] = { NULL };
-	for (enum side side = compared ? BEFORE : AFTER; side < SIDES; side++) {
-		const json_t *function = json_object_get(annotation, side_keys[side]);
-		const char *label = !compared ? "" : side == BEFORE ? "before: " : "after:  ";
-		if (json_is_null(function)) {
-			print_line("%snot above the threshold", label);
-			continue;
-		}
-		functions[side] = function;
-		print_line("%s%s in %s: %" PRId64 " samples, %s of %s", label, json_get_text(function, "name"),
-			   json_get_text(function, "binary"), json_get_integer(function, "samples"),
-			   figure_cost(number_at(function, "period"), event).text, event);
-		if (json_get_text(function, "note"))
-			log_warning("%s", json_get_text(function, "note"));
+	const struct profile_symbol *symbol = version->pick.symbol;
+	if (!symbol) {
+		print_line("%snot above the threshold", label);
+		return;
 	}
-	const json_t *same = json_object_get(annotation, "same_code");
-	if (json_is_boolean(same))
-		print_line(json_is_true(same) ? "The code is the same, apart from addresses."
-					      : "The code differs: * changed, + added, - removed.");
+	struct cost cost = symbol->costs[version->pick.event];
+	print_line("%s%s in %s: %" PRIu64 " samples, %s of %s", label, symbol->name,
+		   version->pick.profile->binaries.items[symbol->binary].path, cost.samples,
+		   figure_cost((double)cost.period, event).text, event);
+	if (version->listing->note)
+		log_warning("%s", version->listing->note);
+	if (version->abridgement)
+		print_line("%*s%s", (int)strlen(label), "", version->abridgement);
+}
+
+static void print_outcome(const struct annotation *annotation)
+{
+	bool is_abridged = annotation->before.abridgement || annotation->after.abridgement;
+	if (annotation->change == CHANGE_NONE)
+		print_line("The code is the same, apart from addresses.");
+	else if (annotation->change == CHANGE_CHANGED)
+		print_line("The code differs: * changed, + added, - removed%s.", is_abridged ? ", ? not compared" : "");
+	else
+		print_line("No difference was found, but the parts marked ? were not compared.");
+}
+
+static void print_annotation(const struct annotation *annotation, bool has_two_inputs)
+{
+	struct profile_pick lead = annotation_lead(annotation)->pick;
+	const char *event = lead.profile->events.items[lead.event].name;
+	if (has_two_inputs)
+		print_version(&annotation->before, "before: ", event);
+	print_version(&annotation->after, has_two_inputs ? "after:  " : "", event);
+	if (annotation->is_aligned)
+		print_outcome(annotation);
 	print_blank_line();
-	print_rows(annotation, functions);
+	print_rows(annotation);
 }
 
 /* Only the wanted function's code is kept, which spares reading the DWARF of every other binary. */
@@ -125,13 +137,16 @@ static struct error *run(struct args *args)
 		side_work_start(&loading);
 	TRY(side_work_finish(&loading, load_sides(args, &request, &pair)));
 	struct profile_pick picks[SIDES];
-	AUTO_JSON annotation = NULL;
+	SCOPED(annotation) annotation = NULL;
 	TRY(function_choose(&request, picks));
-	TRY(annotation_json(picks[BEFORE], picks[AFTER], &annotation));
-	if (args_flag(args, "json"))
-		print_json(annotation);
-	else
+	TRY(annotation_new(picks[BEFORE], picks[AFTER], &annotation));
+	if (args_flag(args, "json")) {
+		AUTO_BUFFER text = { 0 };
+		annotation_write(annotation, &text);
+		print_json_text(&text);
+	} else {
 		print_annotation(annotation, pair.side[BEFORE]);
+	}
 	return NULL;
 }
 
@@ -143,7 +158,9 @@ const struct command annotate_command = {
 	.summary = "show a function's instructions with their cost",
 	.details =
 		"Each operand is a stored run (an id or MACHINE@ORDER) or a recording. Given two, the two versions are "
-		"aligned, leaving aside addresses that only shifted. Addresses are those that objdump prints.",
+		"aligned, leaving aside addresses that only shifted. Addresses are those that objdump prints.\n\nOf a "
+		"function with more than 100,000 instructions, only the start, the end, the hottest parts and the first "
+		"differences are listed. A row stands for each stretch that is left out, and carries its samples.",
 	.example =
 		"perfledger annotate --test regress --symbol transform armv7@1 armv7@2\nperfledger annotate perf.data",
 	.options = OPTIONS(OPTION_TEST,

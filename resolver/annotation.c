@@ -1,75 +1,93 @@
 #include "resolver/annotation.h"
 
-#include "resolver/alignment.h"
+#include "base/text.h"
+#include "resolver/excerpt.h"
 
-static json_t *address_json(uint64_t address)
+static void align_whole(struct annotation *annotation)
 {
-	return json_sprintf("0x%" PRIx64, address);
+	instructions_align(instructions_from(annotation->before.listing, 0),
+			   instructions_from(annotation->after.listing, 0), &annotation->rows);
+	annotation->change = CHANGE_NONE;
+	vector_for_each(row, &annotation->rows)
+		if (row->change != CHANGE_NONE)
+			annotation->change = CHANGE_CHANGED;
 }
 
-static json_t *instruction_json(const struct instruction *instruction, size_t event)
+/* False, with both listings still empty, if the two versions cannot be compared. */
+static bool align(struct annotation *annotation)
 {
-	if (!instruction)
-		return json_null();
-	return json_pack("{so so sb so so so so so}", "address", address_json(instruction->address), "text",
-			 json_text(instruction->text), "data", instruction->is_data, "target",
-			 instruction->has_target ? address_json(instruction->target) : json_null(), "file",
-			 json_text(instruction->file), "line",
-			 instruction->line ? json_integer(instruction->line) : json_null(), "samples",
-			 json_u64(instruction->costs[event].samples), "period",
-			 json_u64(instruction->costs[event].period));
-}
-
-static json_t *side_json(struct profile_pick pick, const struct listing *listing)
-{
-	const struct profile_symbol *symbol = pick.symbol;
-	if (!symbol)
-		return json_null();
-	return json_pack("{so so so so so so so so}", "binary",
-			 json_text(pick.profile->binaries.items[symbol->binary].path), "name", json_text(symbol->name),
-			 "raw_name", json_text(symbol->raw_name), "address", address_json(symbol->address), "size",
-			 json_u64(symbol->size), "samples", json_u64(symbol->costs[pick.event].samples), "period",
-			 json_u64(symbol->costs[pick.event].period), "note", json_text(listing->note));
-}
-
-static const char *change_of(const struct aligned_row *row)
-{
-	return row->same ? "same" : !row->before ? "added" : !row->after ? "removed" : "changed";
-}
-
-static void side_by_side(const struct listing *before, const struct listing *after, struct aligned_rows *out)
-{
-	size_t height = before ? before->instructions.count : 0, width = after ? after->instructions.count : 0;
-	for (size_t i = 0; i < MAX(height, width); i++)
-		vector_push(out, { i < height ? &before->instructions.items[i] : NULL,
-				   i < width ? &after->instructions.items[i] : NULL });
-}
-
-struct error *annotation_json(struct profile_pick before, struct profile_pick after, json_t **out)
-{
-	SCOPED(listing) earlier = NULL;
-	SCOPED(listing) later = NULL;
-	if (before.symbol)
-		TRY(listing_new(before.profile, before.symbol, &earlier));
-	if (after.symbol)
-		TRY(listing_new(after.profile, after.symbol, &later));
-
-	AUTO_VECTOR struct aligned_rows aligned = { 0 };
-	bool compared = earlier && later && !earlier->note && !later->note, same = true;
-	(compared ? listings_align : side_by_side)(earlier, later, &aligned);
-	json_t *rows = json_array(), *events = json_array();
-	vector_for_each(row, &aligned) {
-		same &= row->same;
-		json_push(rows, json_pack("{ss? so so}", "change", compared ? change_of(row) : NULL, "before",
-					  instruction_json(row->before, before.event), "after",
-					  instruction_json(row->after, after.event)));
+	struct listing *before = annotation->before.listing, *after = annotation->after.listing;
+	if (!before || !after || before->source == LISTING_HITS || after->source == LISTING_HITS)
+		return false;
+	if (listing_add_all(before) && listing_add_all(after)) {
+		align_whole(annotation);
+		return true;
 	}
-	struct profile_pick lead = after.symbol ? after : before;
-	vector_for_each(event, &lead.profile->events)
-		json_push(events, json_text(event->name));
-	*out = json_pack("{so so so so so so so}", "name", json_text(lead.symbol->name), "event",
-			 json_text(lead.profile->events.items[lead.event].name), "events", events, "before",
-			 side_json(before, earlier), "after", side_json(after, later), "same_code",
-			 compared ? json_boolean(same) : json_null(), "rows", rows);
+	listing_clear(before);
+	if (before->source != LISTING_BYTES || after->source != LISTING_BYTES)
+		return false;
+	annotation->change = excerpts_align(before, after, &annotation->rows);
+	return true;
+}
+
+static void list_side_by_side(struct annotation *annotation)
+{
+	struct listing *before = annotation->before.listing, *after = annotation->after.listing;
+	if (before)
+		listing_add_all_or_excerpt(before);
+	if (after)
+		listing_add_all_or_excerpt(after);
+	instructions_side_by_side(instructions_from(before, 0), instructions_from(after, 0), &annotation->rows);
+}
+
+static void finish_version(struct annotated_version *version)
+{
+	struct listing *listing = version->listing;
+	if (!listing)
+		return;
+	listing_finish(listing);
+	vector_for_each(instruction, &listing->instructions) {
+		version->omitted_bytes += instruction->omitted;
+		if (instruction->omitted)
+			cost_add(&version->omitted_cost, instruction->costs[version->pick.event]);
+	}
+	if (version->omitted_bytes)
+		version->abridgement = arena_printf(
+			&listing->arena,
+			"The function is too large to list whole: %" PRIu64 " bytes are left out, with %" PRIu64
+			" sample%s and %.1f%% of its cost. The rows that say \"left out\" carry that cost.",
+			version->omitted_bytes, version->omitted_cost.samples, plural(version->omitted_cost.samples),
+			cost_percent(version->omitted_cost, listing->symbol->costs[version->pick.event]));
+}
+
+struct error *annotation_new(struct profile_pick before, struct profile_pick after, struct annotation **out)
+{
+	SCOPED(annotation) annotation = NEW(struct annotation);
+	*annotation = (struct annotation){ .before = { .pick = before }, .after = { .pick = after } };
+	if (before.symbol)
+		TRY(listing_open(before.profile, before.symbol, &annotation->before.listing));
+	if (after.symbol)
+		TRY(listing_open(after.profile, after.symbol, &annotation->after.listing));
+	annotation->is_aligned = align(annotation);
+	if (!annotation->is_aligned)
+		list_side_by_side(annotation);
+	finish_version(&annotation->before);
+	finish_version(&annotation->after);
+	*out = TAKE(annotation);
 	return NULL;
+}
+
+const struct annotated_version *annotation_lead(const struct annotation *annotation)
+{
+	return annotation->after.listing ? &annotation->after : &annotation->before;
+}
+
+void annotation_free(struct annotation *annotation)
+{
+	if (!annotation)
+		return;
+	listing_free(annotation->before.listing);
+	listing_free(annotation->after.listing);
+	vector_clear(&annotation->rows);
+	free(annotation);
 }

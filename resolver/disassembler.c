@@ -69,6 +69,7 @@ static void load_llvm(void)
 
 struct disassembler {
 	void *handle;
+	enum code_mode mode;
 	struct decoded *current;
 };
 
@@ -98,6 +99,7 @@ struct disassembler *disassembler_new(enum code_mode mode)
 	if (!llvm.library || !targets[mode].triple)
 		return NULL;
 	AUTO_FREE struct disassembler *own = NEW(struct disassembler);
+	own->mode = mode;
 	own->handle =
 		llvm.create(targets[mode].triple, targets[mode].cpu, targets[mode].features, own, 0, NULL, note_target);
 	if (!own->handle)
@@ -133,4 +135,13 @@ size_t disassemble(struct disassembler *disassembler, struct bytes bytes, uint64
 	snprintf(out->text, sizeof out->text, "%-*.40s%s%.140s", operands ? 7 : 0, mnemonic, operands ? " " : "",
 		 operands ?: "");
 	return size;
+}
+
+void disassembler_reset(struct disassembler *disassembler)
+{
+	/* LLVM has no call for it, but a block ends after at most four instructions. */
+	static const uint8_t thumb_nop[] = { 0x00, 0xbf };
+	struct decoded ignored;
+	for (int i = 0; disassembler && disassembler->mode == CODE_THUMB && i < 4; i++)
+		disassemble(disassembler, (struct bytes){ thumb_nop, sizeof thumb_nop }, 0, &ignored);
 }

@@ -21,3 +21,5 @@ struct decoded {
 
 /* The size of the instruction at the start of `bytes`, or 0 if there is none. */
 size_t disassemble(struct disassembler *disassembler, struct bytes bytes, uint64_t address, struct decoded *out);
+/* Forgets a Thumb IT block that is under way, before decoding goes on elsewhere. Takes NULL. */
+void disassembler_reset(struct disassembler *disassembler);

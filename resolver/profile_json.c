@@ -3,8 +3,7 @@
 #include "base/json_stream.h"
 #include "resolver/warnings.h"
 
-/* Many readers refuse an integer from 2^63 up. */
-static void write_count(struct buffer *out, const char *key, uint64_t value)
+void profile_json_write_count(struct buffer *out, const char *key, uint64_t value)
 {
 	if (value <= INT64_MAX)
 		stream_integer(out, key, (int64_t)value);
@@ -15,8 +14,8 @@ static void write_count(struct buffer *out, const char *key, uint64_t value)
 static void close_row(struct buffer *out, const char *key, const char *event, struct cost cost)
 {
 	stream_text(out, key, event);
-	write_count(out, "samples", cost.samples);
-	write_count(out, "period", cost.period);
+	profile_json_write_count(out, "samples", cost.samples);
+	profile_json_write_count(out, "period", cost.period);
 	stream_close(out, '}');
 }
 
@@ -87,7 +86,7 @@ void profile_json_write(const struct profile *profile, const char *key, struct b
 	stream_text(out, "origin", profile_origin_name(profile->origin));
 	stream_number(out, "threshold", profile->threshold);
 	stream_bool(out, "incomplete", profile->incomplete);
-	write_count(out, "lost", profile->lost);
+	profile_json_write_count(out, "lost", profile->lost);
 	stream_bool(out, "has_stacks", profile->calls.count || profile->has_stored_stacks);
 	write_sentences(out, "warnings", warnings);
 	write_sentences(out, "notes", profile->notes);

@@ -39,10 +39,12 @@ struct error *get_annotation(struct http_request *request, struct http_response 
 					   .binary = query_text(request, "binary"),
 					   .event = query_text(request, "event") };
 	struct profile_pick picks[SIDES];
-	json_t *annotation = NULL;
+	SCOPED(annotation) annotation = NULL;
 	TRY(function_choose(&wanted, picks));
-	TRY(annotation_json(picks[BEFORE], picks[AFTER], &annotation));
-	http_reply_json(response, annotation);
+	TRY(annotation_new(picks[BEFORE], picks[AFTER], &annotation));
+	response->content_type = HTTP_JSON;
+	annotation_write(annotation, &response->body);
+	buffer_add_byte(&response->body, '\n');
 	return NULL;
 }
 

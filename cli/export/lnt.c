@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/export/formats.h"
 #include "compare/identity.h"
-#include "resolver/listing.h"
+#include "resolver/excerpt.h"
 
 enum section {
 	HEADER,
@@ -104,7 +104,9 @@ static struct error *write_function(struct writer *writer, const struct keyed *f
 	const struct profile_symbol *symbol = &profile->symbols.items[function->index];
 	struct buffer *sections = writer->sections, *entry = &sections[FUNCTIONS];
 	SCOPED(listing) listing = NULL;
-	TRY(listing_new(profile, symbol, &listing));
+	TRY(listing_open(profile, symbol, &listing));
+	listing_add_all_or_excerpt(listing);
+	listing_finish(listing);
 
 	add_string(entry, function->name);
 	buffer_add_varint(entry, listing->instructions.count);
