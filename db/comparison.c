@@ -116,7 +116,11 @@ static struct error *load_grid(struct db *db, const struct comparison_query *que
 		runs->column[BEFORE] = runs->columns++;
 		columns[runs->history] = (struct grid_run){ query->before, runs->history };
 	}
-	return grid_fetch(db, material->measures, columns, runs->columns, test_id, &material->grid);
+	TRY(grid_fetch(db, material->measures, columns, runs->columns, test_id, &material->grid));
+	TRY(grid_narrow(material->grid, material->measures, runs->column, query->spark_metric));
+	runs->metrics = material->measures->list.items;
+	runs->metric_count = material->measures->metric_count;
+	return NULL;
 }
 
 static struct grid_cell cell_of(const struct material *material, const struct grid_test *test, enum side side)
@@ -129,8 +133,7 @@ static struct error *load_tests(struct db *db, struct material *material)
 {
 	AUTO_DB_ARRAY ids = { .type = DB_I32 };
 	vector_for_each(test, &material->grid->tests)
-		if (cell_of(material, test, BEFORE).present || cell_of(material, test, AFTER).present)
-			db_array_add(&ids, db_i32((int32_t)test->id));
+		db_array_add(&ids, db_i32((int32_t)test->id));
 	TRY(db_query(db, "SELECT id, name FROM test WHERE id IN (SELECT unnest($1))", DB_ARGS(db_array(&ids)),
 		     &material->names));
 
@@ -172,8 +175,6 @@ static struct error *load_material(struct db *db, const struct comparison_query 
 	TRY(load_heading(db, query, &material->heading));
 	TRY(measures_load(db, json_get_text(json_object_get(material->heading, "after"), "suite"),
 			  &material->measures));
-	material->runs.metrics = material->measures->list.items;
-	material->runs.metric_count = material->measures->metric_count;
 
 	int64_t test_id = 0;
 	if (query->test)

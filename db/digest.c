@@ -80,13 +80,12 @@ struct error *digest_build(struct db *db, const struct suite *suite, int64_t run
 				  " WHERE result.run_id = $1 AND ($2 IS NULL OR result.test_id = $2)";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(run), db_id(test_id)), &rows));
-	struct digest_entry entry = { 0 };
+	AUTO_DIGEST_ENTRY entry = { 0 };
 	buffer_add_byte(out, DIGEST_VERSION);
 	for (size_t row = 0; row < rows_count(rows); row++) {
 		digest_read_result(suite, rows, row, &entry);
 		write_entry(&entry, out);
 	}
-	vector_clear(&entry.values);
 	return NULL;
 }
 

@@ -25,6 +25,13 @@ struct digest_entry {
 	}) values;
 };
 
+static inline void digest_entry_clear(struct digest_entry *entry)
+{
+	vector_clear(&entry->values);
+}
+
+#define AUTO_DIGEST_ENTRY __attribute__((cleanup(digest_entry_clear))) struct digest_entry
+
 /* For queries that digest_read_result() reads: the columns, and the tables, of which `result` is one. */
 #define DIGEST_COLUMNS \
 	"result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods"

@@ -1,6 +1,9 @@
 #include "db/grid.h"
 
+#include <assert.h>
+
 #include "base/hash.h"
+#include "base/text.h"
 #include "db/digest.h"
 
 KHASH_INIT(grid, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
@@ -66,19 +69,80 @@ void measures_free(struct measures *measures)
 	free(measures);
 }
 
-static struct grid_test *test_of(struct grid *grid, int64_t id)
+static bool is_wanted(const struct grid *grid, const struct digest_entry *entry)
+{
+	return !grid->only_test || entry->test_id == grid->only_test;
+}
+
+/* In the index, for a test that has been seen but has no row. */
+#define NO_ROW SIZE_MAX
+
+/* Gives the test a row, at once or else when it is seen again. */
+static void see_test(struct grid *grid, int64_t id, bool at_once)
 {
 	int added;
 	khiter_t at = kh_put(grid, grid->index, (uint64_t)id, &added);
-	if (added) {
+	if (added)
+		kh_value(grid->index, at) = NO_ROW;
+	if (kh_value(grid->index, at) == NO_ROW && (at_once || !added)) {
 		kh_value(grid->index, at) = grid->tests.count;
-		struct grid_test *test = vector_add(&grid->tests);
-		test->id = id;
-		test->points =
-			arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
-		test->cells = arena_alloc(&grid->arena, grid->columns, sizeof *test->cells);
+		vector_push(&grid->tests, { .id = id });
 	}
-	return &grid->tests.items[kh_value(grid->index, at)];
+}
+
+static struct error *choose_repeated_tests(struct grid *grid)
+{
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	vector_for_each(digest, &grid->digests) {
+		for (struct cursor entries = digest->entries; cursor_left(&entries);) {
+			TRY(digest_next(&entries, &entry));
+			if (is_wanted(grid, &entry))
+				see_test(grid, entry.test_id, false);
+		}
+	}
+	return NULL;
+}
+
+/* `used` is by slot. */
+static void drop_unused_metrics(struct measures *measures, const bool *used, const char *also_kept)
+{
+	AUTO_FREE size_t *slot_of = xcalloc(measures->list.count, sizeof *slot_of);
+	for (size_t slot = 0; slot < measures->slot_count; slot++)
+		if (measures->of_slot[slot] != SIZE_MAX)
+			slot_of[measures->of_slot[slot]] = slot;
+	size_t kept = 0;
+	for (size_t i = 0; i < measures->list.count; i++) {
+		bool keep = i == 0 || i >= measures->metric_count || used[slot_of[i]] ||
+			    text_equal(measures->list.items[i].name, also_kept);
+		measures->of_slot[slot_of[i]] = keep ? kept : SIZE_MAX;
+		if (keep)
+			measures->list.items[kept++] = measures->list.items[i];
+	}
+	measures->metric_count -= measures->list.count - kept;
+	measures->list.count = kept;
+}
+
+struct error *grid_narrow(struct grid *grid, struct measures *measures, const size_t columns[SIDES],
+			  const char *also_kept)
+{
+	assert(measures == grid->measures);
+	AUTO_FREE bool *used = xcalloc(measures->slot_count, sizeof *used);
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	vector_for_each(digest, &grid->digests) {
+		bool is_compared = digest->column == columns[BEFORE] || digest->column == columns[AFTER];
+		for (struct cursor entries = digest->entries; is_compared && cursor_left(&entries);) {
+			TRY(digest_next(&entries, &entry));
+			if (!is_wanted(grid, &entry))
+				continue;
+			see_test(grid, entry.test_id, true);
+			vector_for_each(value, &entry.values)
+				if (value->slot < measures->slot_count)
+					used[value->slot] = true;
+		}
+	}
+	drop_unused_metrics(measures, used, also_kept);
+	grid->is_narrowed = true;
+	return NULL;
 }
 
 enum { PREFETCH_DISTANCE = 4 };
@@ -87,7 +151,9 @@ struct samples VECTOR_OF(double);
 
 static void add_entry(struct grid *grid, size_t column, const struct digest_entry *entry, struct samples *samples)
 {
-	struct grid_test *test = test_of(grid, entry->test_id);
+	const struct grid_test *test = grid_find(grid, entry->test_id);
+	if (!test)
+		return;
 	/* Runs mostly list their tests in one order, and a large grid does not fit in the cache. */
 	const struct grid_test *ahead = test + MIN(PREFETCH_DISTANCE, grid->tests.items + grid->tests.count - 1 - test);
 	__builtin_prefetch(&ahead->cells[column], 1);
@@ -98,8 +164,7 @@ static void add_entry(struct grid *grid, size_t column, const struct digest_entr
 	vector_reserve(samples, entry->values.count);
 	for (size_t at = 0; at < entry->values.count;) {
 		uint64_t slot = entry->values.items[at].slot;
-		size_t count = 0,
-		       measure = slot < grid->measures->slot_count ? grid->measures->of_slot[slot] : SIZE_MAX;
+		size_t count = 0, measure = measure_of_slot(grid->measures, slot);
 		while (at < entry->values.count && entry->values.items[at].slot == slot)
 			samples->items[count++] = entry->values.items[at++].number;
 		if (measure == SIZE_MAX)
@@ -116,17 +181,23 @@ static void add_entry(struct grid *grid, size_t column, const struct digest_entr
 static struct error *add_run(struct grid *grid, struct grid_digest digest)
 {
 	AUTO_VECTOR struct samples samples = { 0 };
-	struct digest_entry entry = { 0 };
-	struct error *err = NULL;
-	while (cursor_left(&digest.entries) && !(err = digest_next(&digest.entries, &entry)))
-		if (!grid->only_test || entry.test_id == grid->only_test)
-			add_entry(grid, digest.column, &entry, &samples);
-	vector_clear(&entry.values);
-	return err;
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	while (cursor_left(&digest.entries)) {
+		TRY(digest_next(&digest.entries, &entry));
+		add_entry(grid, digest.column, &entry, &samples);
+	}
+	return NULL;
 }
 
 struct error *grid_fill(struct grid *grid)
 {
+	if (!grid->is_narrowed)
+		TRY(choose_repeated_tests(grid));
+	vector_for_each(test, &grid->tests) {
+		test->points =
+			arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
+		test->cells = arena_alloc(&grid->arena, grid->columns, sizeof *test->cells);
+	}
 	vector_for_each(digest, &grid->digests)
 		TRY(add_run(grid, *digest));
 	return NULL;
@@ -165,7 +236,8 @@ struct error *grid_fetch(struct db *db, const struct measures *measures, const s
 const struct grid_test *grid_find(const struct grid *grid, int64_t test_id)
 {
 	khiter_t at = kh_get(grid, grid->index, (uint64_t)test_id);
-	return at == kh_end(grid->index) ? NULL : &grid->tests.items[kh_value(grid->index, at)];
+	size_t row = at == kh_end(grid->index) ? NO_ROW : kh_value(grid->index, at);
+	return row == NO_ROW ? NULL : &grid->tests.items[row];
 }
 
 void grid_free(struct grid *grid)

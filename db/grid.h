@@ -19,6 +19,12 @@ MUST_USE struct error *measures_load(struct db *db, const char *suite, struct me
 void measures_free(struct measures *measures);
 DEFINE_DROP(measures, measures_free)
 
+/* SIZE_MAX for a slot that holds none. */
+static inline size_t measure_of_slot(const struct measures *measures, uint64_t slot)
+{
+	return slot < measures->slot_count ? measures->of_slot[slot] : SIZE_MAX;
+}
+
 struct grid_cell {
 	bool present, failed, has_profile;
 };
@@ -37,6 +43,7 @@ struct grid {
 	struct kh_grid_s *index;
 	/* What has been fetched. */
 	int64_t only_test;
+	bool is_narrowed;
 	struct rows *stored;
 	VECTOR(struct grid_digest {
 		size_t column;
@@ -53,9 +60,18 @@ struct grid_run {
 /* Of all tests, or with `test_id` of that one. The grid refers to `measures`, and is empty until grid_fill(). */
 MUST_USE struct error *grid_fetch(struct db *db, const struct measures *measures, const struct grid_run *runs,
 				  size_t count, int64_t test_id, struct grid **out);
-/* Needs no connection, so it may run beside further queries. */
+/*
+ * For comparing two columns, of which one may be NO_COLUMN: keeps exactly the tests that either has. From `measures`,
+ * the grid's own, it drops the metrics that neither has, but for the main one and `also_kept`, which may be NULL.
+ */
+MUST_USE struct error *grid_narrow(struct grid *grid, struct measures *measures, const size_t columns[SIDES],
+				   const char *also_kept);
+/*
+ * Unless the grid is narrowed, this leaves out the tests that only one run has, in which nothing can have changed.
+ * Needs no connection, so it may run beside further queries.
+ */
 MUST_USE struct error *grid_fill(struct grid *grid);
-/* NULL if none of the runs has the test. */
+/* NULL if the grid lacks the test. */
 const struct grid_test *grid_find(const struct grid *grid, int64_t test_id);
 void grid_free(struct grid *grid);
 DEFINE_DROP(grid, grid_free)

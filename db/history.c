@@ -87,14 +87,13 @@ static struct error *for_each_machine(struct db *db, const struct history_query 
 static struct error *choose_measure(const struct course *course, const struct measures *measures, size_t *chosen)
 {
 	AUTO_FREE bool *has = xcalloc(measures->list.count, sizeof *has);
-	struct digest_entry entry = { 0 };
+	AUTO_DIGEST_ENTRY entry = { 0 };
 	for (size_t row = 0; row < rows_count(course->runs); row++) {
 		digest_read_result(measures->suite, course->runs, row, &entry);
 		vector_for_each(value, &entry.values)
 			if (measures->of_slot[value->slot] != SIZE_MAX)
 				has[measures->of_slot[value->slot]] = true;
 	}
-	vector_clear(&entry.values);
 	const char *wanted = course->query->metric;
 	json_t *names = json_array();
 	*chosen = SIZE_MAX;
@@ -124,7 +123,7 @@ static struct error *write_metric(struct db *db, const struct course *course)
 	json_put(course->entry, "bigger_is_better", json_boolean(metric->traits.bigger_is_better));
 	json_put(course->entry, "points", points);
 
-	struct digest_entry entry = { 0 };
+	AUTO_DIGEST_ENTRY entry = { 0 };
 	for (size_t row = 0; row < rows_count(course->runs); row++) {
 		struct bytes hash = digest_read_result(measures->suite, course->runs, row, &entry);
 		json_t *point = point_of(course->runs, row), *samples = json_array();
@@ -141,7 +140,6 @@ static struct error *write_metric(struct db *db, const struct course *course)
 		json_put(point, "hash", hash.size ? json_stringn((const char *)hash.data, hash.size) : json_null());
 		json_push(points, point);
 	}
-	vector_clear(&entry.values);
 	TRY(regressions_list(db,
 			     &(struct regression_query){ .machine_id = course->machine_id,
 							 .test = course->query->test,
@@ -156,20 +154,25 @@ struct error *history_of_metric(struct db *db, const struct history_query *query
 	return for_each_machine(db, query, write_metric, out);
 }
 
-/* Symbols by identity, each with a cost for every point. */
+/* Symbols by identity, each with its costs at the points where it has any. */
 struct cost_table {
 	struct names identities;
 	VECTOR(struct cost_line {
 		const char *binary, *name;
-		uint64_t *costs;
+		VECTOR(struct point_cost {
+			size_t point;
+			uint64_t period;
+		}) costs;
 		double peak_share;
 	}) lines;
-	size_t width, filled;
+	size_t filled;
 };
 
 static void cost_table_clear(struct cost_table *table)
 {
 	names_clear(&table->identities);
+	vector_for_each(line, &table->lines)
+		vector_clear(&line->costs);
 	vector_clear(&table->lines);
 }
 
@@ -184,14 +187,16 @@ static void add_column(struct cost_table *table, const struct profile *profile, 
 			continue;
 		size_t number = names_add(&table->identities, buffer_text(&key));
 		if (number == table->lines.count)
-			vector_add(&table->lines)->costs =
-				arena_alloc(&table->identities.arena, table->width, sizeof(uint64_t));
+			vector_add(&table->lines);
 		struct cost_line *line = &table->lines.items[number];
-		if (!line->costs[table->filled]) {
+		if (!line->costs.count || line->costs.items[line->costs.count - 1].point != table->filled)
+			vector_push(&line->costs, { .point = table->filled });
+		struct point_cost *cost = &line->costs.items[line->costs.count - 1];
+		if (!cost->period) {
 			line->binary = binary;
 			line->name = symbol->name;
 		}
-		line->costs[table->filled] += symbol->costs[event].period;
+		cost->period += symbol->costs[event].period;
 		line->peak_share =
 			fmax(line->peak_share, cost_percent(symbol->costs[event], profile->events.items[event].total));
 	}
@@ -211,11 +216,13 @@ static json_t *hottest_lines(struct cost_table *table, json_t *points)
 	for (size_t i = 0; i < MIN(table->lines.count, HOTTEST_SYMBOLS); i++) {
 		const struct cost_line *line = &table->lines.items[i];
 		json_t *costs = json_array();
-		for (size_t at = 0; at < table->filled; at++) {
-			json_t *point = json_array_get(points, at);
-			json_push(costs, line->costs[at] ? json_u64(line->costs[at]) : json_null());
-			json_put(point, "other",
-				 json_u64((uint64_t)json_get_integer(point, "other") - line->costs[at]));
+		for (size_t at = 0; at < table->filled; at++)
+			json_push(costs, json_null());
+		vector_for_each(cost, &line->costs) {
+			json_t *point = json_array_get(points, cost->point);
+			if (cost->period)
+				json_array_set_new(costs, cost->point, json_u64(cost->period));
+			json_put(point, "other", json_u64((uint64_t)json_get_integer(point, "other") - cost->period));
 		}
 		json_push(lines, json_pack("{so so so}", "binary", json_text(line->binary), "name",
 					   json_text(line->name), "costs", costs));
@@ -255,7 +262,7 @@ static struct error *write_symbols(struct db *db, const struct course *course)
 
 	AUTO_BUFFER wanted = { 0 };
 	symbol_identity(symbol ?: "", &wanted);
-	__attribute__((cleanup(cost_table_clear))) struct cost_table table = { .width = count };
+	__attribute__((cleanup(cost_table_clear))) struct cost_table table = { 0 };
 	AUTO_JSON points = json_array();
 	size_t row = 0;
 	vector_for_each(stored, &profiles->list) {
