@@ -5,6 +5,14 @@
 
 #include "base/text.h"
 
+/* Parsed, a value takes up to 250 bytes, though it may be spelled in three. */
+enum { MOST_BODY_VALUES = 1000000 };
+
+bool http_route_only_reads(const struct http_route *route)
+{
+	return strcmp(route->method, "GET") == 0;
+}
+
 static const char *find_field(const struct http_fields *fields, const char *name,
 			      int (*compare)(const char *, const char *))
 {
@@ -70,10 +78,26 @@ struct error *http_query_integer(const struct http_request *request, const char 
 	return NULL;
 }
 
+/* Every value but the outermost follows a comma or an opening bracket of its own. */
+static size_t count_values(struct bytes json)
+{
+	size_t count = 0;
+	bool in_string = false;
+	for (size_t i = 0; i < json.size; i++) {
+		uint8_t byte = json.data[i];
+		in_string ^= byte == '"';
+		i += in_string && byte == '\\';
+		count += !in_string && (byte == ',' || byte == '[' || byte == '{');
+	}
+	return count;
+}
+
 struct error *http_body_object(const struct http_request *request, json_t **out)
 {
 	if (request->body.size == 0)
 		return error_new(ERR_INPUT, "body: a JSON object is required");
+	if (count_values(request->body) > MOST_BODY_VALUES)
+		return error_new(ERR_LIMIT, "body: more than the limit of %d JSON values", MOST_BODY_VALUES);
 	AUTO_JSON value = NULL;
 	TRY(error_wrap(json_parse(request->body, &value), "body"));
 	if (!json_is_object(value))

@@ -1,7 +1,8 @@
 /*
  * http.h: what a route's handler sees of HTTP. The server (web-hooks/server.h) matches the route, checks the token,
  * receives the body, lends a database connection, turns an error into a reply, compresses, counts and logs.
- * Handlers run on many threads at once and may block.
+ * Handlers run on many threads at once and may block. Those of GET routes that need a token's scope and the database
+ * run in a child process under a budget (web-hooks/read_process.h), without a body or a context.
  */
 #pragma once
 
@@ -52,6 +53,8 @@ enum http_body {
 
 enum { HTTP_DEFAULT_BODY_LIMIT = 64 * 1024 };
 
+typedef struct error *http_handler(struct http_request *request, struct http_response *response);
+
 struct http_route {
 	const char *method; /* A GET route answers HEAD too. */
 	/*
@@ -60,7 +63,7 @@ struct http_route {
 	 */
 	const char *path;
 	/* On an error, what it wrote is dropped: the kind picks the status, and the body is {"error": text}. */
-	struct error *(*handle)(struct http_request *request, struct http_response *response);
+	http_handler *handle;
 	enum scope scope; /* The least that the caller needs. Left out, it is admin. */
 	enum http_body body;
 	uint64_t body_limit;		/* In bytes; 0 for the default. A longer body gets 413 before it is read. */
@@ -76,6 +79,8 @@ struct http_routes {
 	void *context;
 };
 
+bool http_route_only_reads(const struct http_route *route);
+
 /* Each gives the first of that name, or NULL. Header names match in any letter case. */
 const char *http_parameter(const struct http_request *request, const char *name);
 const char *http_query(const struct http_request *request, const char *name);
@@ -89,7 +94,7 @@ MUST_USE struct error *http_query_required(const struct http_request *request, c
 /* Leaves *value, the default, alone if it is absent or empty. ERR_INPUT, naming the field, outside the range. */
 MUST_USE struct error *http_query_integer(const struct http_request *request, const char *name, int64_t least,
 					  int64_t most, int64_t *value);
-/* The caller owns *out. ERR_INPUT unless the body is a JSON object. */
+/* The caller owns *out. ERR_INPUT unless the body is a JSON object, and ERR_LIMIT for too many values. */
 MUST_USE struct error *http_body_object(const struct http_request *request, json_t **out);
 
 #define HTTP_JSON "application/json"

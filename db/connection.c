@@ -15,6 +15,8 @@ static const char session_settings[] = "SET jit = off; SET client_min_messages =
 				       "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;"
 				       "SET tcp_keepalives_count = 4";
 
+#define QUERY_CANCELED "57014"
+
 static enum error_kind kind_of_state(const char *state)
 {
 	static const struct {
@@ -46,14 +48,26 @@ static struct error *link_error(const PGconn *conn, const char *what)
 	return error_new(ERR_PASSING, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
 }
 
-struct error *connection_check(PGconn *conn, const PGresult *result)
+/* libpq gives its own failures no code. We set no locale, so their text is English. */
+static bool ran_out_of_memory(const PGconn *conn)
+{
+	return strstr(PQerrorMessage(conn), "out of memory") || strstr(PQerrorMessage(conn), "cannot allocate memory");
+}
+
+struct error *connection_check(const struct db *db, const PGresult *result)
 {
 	if (PQresultStatus(result) != PGRES_FATAL_ERROR && PQresultStatus(result) != PGRES_BAD_RESPONSE)
 		return NULL;
 	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-	if (!state || PQstatus(conn) != CONNECTION_OK)
-		return link_error(conn, "lost the connection to the database");
-	return error_new(kind_of_state(state), "database: %s", PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+	if (!state && db->opts.in_child && ran_out_of_memory(db->conn))
+		allocated(NULL);
+	if (!state || PQstatus(db->conn) != CONNECTION_OK)
+		return link_error(db->conn, "lost the connection to the database");
+	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	if (strcmp(state, QUERY_CANCELED) == 0 && db->opts.query_seconds > 0)
+		return error_new(ERR_PASSING, "database: %s (a query's time limit is %g s)", message,
+				 db->opts.query_seconds);
+	return error_new(kind_of_state(state), "database: %s", message);
 }
 
 static void ignore_notice(void *context UNUSED, const char *message UNUSED)
@@ -78,7 +92,7 @@ static PGconn *dial(const char *conninfo)
 static struct error *run_setup(struct db *db, const char *sql)
 {
 	PGresult *result = PQexec(db->conn, sql);
-	struct error *err = connection_check(db->conn, result);
+	struct error *err = connection_check(db, result);
 	PQclear(result);
 	return err;
 }
@@ -90,10 +104,25 @@ static struct error *subscribe(struct db *db)
 	return run_setup(db, sql);
 }
 
+static struct error *set_limits(struct db *db)
+{
+	if (db->opts.query_seconds > 0) {
+		AUTO_FREE char *sql = xasprintf("SET statement_timeout = %.0f", db->opts.query_seconds * 1000);
+		TRY(run_setup(db, sql));
+	}
+	if (db->opts.in_child) {
+		/* A server on Windows refuses this, and there a killed child's query goes on until its time limit. */
+		SCOPED(error) refused = run_setup(db, "SET client_connection_check_interval = '100ms'");
+		if (!error_is(refused, ERR_INPUT))
+			return TAKE(refused);
+	}
+	return NULL;
+}
+
 static struct error *establish(struct db *db)
 {
 	db->conn = dial(db->cluster ? cluster_conninfo(db->cluster) : db->settings.conninfo);
-	if (PQstatus(db->conn) != CONNECTION_OK && db->cluster) {
+	if (PQstatus(db->conn) != CONNECTION_OK && db->cluster && !db->opts.in_child) {
 		connection_drop(db);
 		TRY(cluster_start(db->cluster));
 		db->conn = dial(cluster_conninfo(db->cluster));
@@ -101,6 +130,7 @@ static struct error *establish(struct db *db)
 	if (PQstatus(db->conn) != CONNECTION_OK)
 		return link_error(db->conn, "cannot reach the database");
 	TRY(run_setup(db, session_settings));
+	TRY(set_limits(db));
 	return db->channel ? subscribe(db) : NULL;
 }
 
@@ -134,7 +164,13 @@ void connection_drop(struct db *db)
 
 struct error *db_connect(const struct db_settings *settings, struct db **out)
 {
+	return db_connect_with(settings, &(struct db_opts){ 0 }, out);
+}
+
+struct error *db_connect_with(const struct db_settings *settings, const struct db_opts *opts, struct db **out)
+{
 	SCOPED(db) db = NEW(struct db);
+	db->opts = *opts;
 	db->settings = (struct db_settings){ xstrdup(settings->conninfo), xstrdup(settings->data_dir) };
 	TRY(settings->conninfo ? conninfo_check(settings->conninfo) : cluster_open(settings->data_dir, &db->cluster));
 	TRY(connection_ready(db));

@@ -7,6 +7,7 @@
 
 struct db {
 	struct db_settings settings;
+	struct db_opts opts;
 	struct cluster *cluster; /* NULL for a server. */
 	PGconn *conn;		 /* NULL while there is no connection. */
 	unsigned depth;		 /* Of open transactions. */
@@ -18,4 +19,4 @@ struct db {
 MUST_USE struct error *connection_ready(struct db *db);
 void connection_drop(struct db *db);
 /* NULL if the result, which may be NULL, is a success. */
-MUST_USE struct error *connection_check(PGconn *conn, const PGresult *result);
+MUST_USE struct error *connection_check(const struct db *db, const PGresult *result);

@@ -21,6 +21,19 @@ struct db_settings {
 MUST_USE struct error *db_open(const struct db_settings *settings, struct db **out);
 /* The same, but leaves the schema alone. */
 MUST_USE struct error *db_connect(const struct db_settings *settings, struct db **out);
+
+/* Zero means the default. */
+struct db_opts {
+	double query_seconds; /* A statement that takes longer, waits for locks included, fails with ERR_PASSING. */
+	/*
+	 * For a limited child. Its query ends when it is killed. Lack of memory in libpq ends it, as in any allocation.
+	 * It never starts the private cluster, which would inherit its limits.
+	 */
+	bool in_child;
+};
+
+MUST_USE struct error *db_connect_with(const struct db_settings *settings, const struct db_opts *opts, struct db **out);
+
 /* For opening another connection. They live as long as db, and any thread may read them. */
 const struct db_settings *db_settings_of(const struct db *db);
 void db_close(struct db *db);

@@ -35,7 +35,7 @@ static void encode(struct db_args args, struct buffer *space, struct parameters 
 static struct error *accept_result(struct db *db, PGresult *result, struct rows **out)
 {
 	SCOPED(rows) rows = (struct rows *)result;
-	TRY(connection_check(db->conn, result));
+	TRY(connection_check(db, result));
 	if (out)
 		*out = TAKE(rows);
 	return NULL;
@@ -102,7 +102,7 @@ struct error *db_copy(struct db *db, const char *sql, struct buffer *rows)
 		return NULL;
 	TRY(db_script(db, sql));
 	if (!send_copy(db->conn, buffer_bytes(rows))) {
-		struct error *err = connection_check(db->conn, NULL);
+		struct error *err = connection_check(db, NULL);
 		connection_drop(db);
 		return err;
 	}

@@ -15,7 +15,7 @@ struct body {
 	const char *spool_folder;
 	uint64_t received;
 	struct error *failure;
-	struct buffer held; /* The whole body, or what is not yet written to the file. */
+	struct buffer held; /* What is not yet written to the file. In the end, all of a body that belongs in memory. */
 	char *path;
 	int fd;
 	struct MHD_PostProcessor *form;
@@ -147,8 +147,6 @@ bool body_add(struct body *body, const char *data, size_t size)
 
 	if (body->received > limit_of(body->route))
 		body->failure = too_long(body->route);
-	else if (body->route->body == HTTP_BODY_MEMORY)
-		buffer_add(&body->held, data, size);
 	else if (!body->form)
 		body->failure = add_to_file(body, data, size);
 	else if (MHD_post_process(body->form, data, size) != MHD_YES)
@@ -162,15 +160,23 @@ struct error *body_finish(struct body *body)
 	if (body->form && MHD_destroy_post_processor(TAKE(body->form)) != MHD_YES && body->received > 0)
 		note_malformed_form(body);
 	TRY(TAKE(body->failure));
-	if (body->route->body == HTTP_BODY_MEMORY) {
-		body->request->body = buffer_bytes(&body->held);
-		body->request->body_size = body->held.size;
+	if (body->route->body == HTTP_BODY_MEMORY && !body->path)
 		return NULL;
-	}
 	TRY(end_field(body));
 	TRY(write_held(body));
 	buffer_clear(&body->held);
-	body->request->body_path = body->path;
+	return NULL;
+}
+
+struct error *body_hand_over(struct body *body)
+{
+	if (body->route->body != HTTP_BODY_MEMORY) {
+		body->request->body_path = body->path;
+		return NULL;
+	}
+	if (body->path)
+		TRY(file_read(body->path, limit_of(body->route), &body->held));
+	body->request->body = buffer_bytes(&body->held);
 	return NULL;
 }
 

@@ -14,7 +14,9 @@ struct body *body_new(struct MHD_Connection *connection, struct http_request *re
 		      const char *spool_folder);
 /* After a failure, which body_finish() returns, the rest is thrown away. False once there is no point in going on. */
 bool body_add(struct body *body, const char *data, size_t size);
-/* Fills the request's body, or its body_path, body_size and form values. */
+/* Fills the request's body_size and form values. */
 MUST_USE struct error *body_finish(struct body *body);
+/* Then fills its body or body_path. Until now a long body is in a file, so that waiting requests hold little memory. */
+MUST_USE struct error *body_hand_over(struct body *body);
 /* Removes the file. */
 void body_free(struct body *body);

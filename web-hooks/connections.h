@@ -9,14 +9,21 @@
 /* In the order in which they are pushed out; within a phase, the oldest goes first. */
 enum connection_phase {
 	CONNECTION_WAITING,  /* Idle, sending its headers, refused, or without a token. */
-	CONNECTION_TRANSFER, /* Sending its body or reading its reply, with a token. */
+	CONNECTION_READING,  /* Taking the reply to a read, with a token. */
+	CONNECTION_TRANSFER, /* Sending a write or taking its reply, with a token. */
 	CONNECTION_WORKING,  /* Waiting for us. Never pushed out. */
 };
 
 struct connections;
 struct connection;
 
-struct connections *connections_new(size_t most);
+struct connections_opts {
+	size_t most;
+	size_t reply_bytes;   /* For all large replies that are being sent. */
+	double reply_seconds; /* A client that is slower than this to take one gives way when that room is needed. */
+};
+
+struct connections *connections_new(const struct connections_opts *opts);
 /* After every connection has been removed. */
 void connections_free(struct connections *all);
 
@@ -24,6 +31,12 @@ void connections_free(struct connections *all);
 struct connection *connections_add(struct connections *all, int socket);
 void connection_enter(struct connection *connection, enum connection_phase phase);
 void connection_remove(struct connection *connection);
+/*
+ * Counts a reply until connection_reply_sent(). False if there is no room for it: it is counted all the same, since the
+ * reply to a write is sent regardless.
+ */
+bool connection_hold_reply(struct connection *connection, size_t size);
+void connection_reply_sent(struct connection *connection);
 /*
  * Throws away what a client that we refused is still sending, for a while. Closing at once would reset the
  * connection, and clients that read only after they have written all would never see the reason.

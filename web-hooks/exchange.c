@@ -1,23 +1,29 @@
 #include "web-hooks/exchange.h"
 
+#include <assert.h>
 #include <math.h>
 #include <netdb.h>
 #include <strings.h>
 
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "web-hooks/body.h"
+#include "web-hooks/departure.h"
+#include "web-hooks/lanes.h"
 #include "web-hooks/listener.h"
 #include "web-hooks/reply.h"
 #include "web-hooks/router.h"
 
 /* What nginx logs for a client that left before the reply. */
 enum { STATUS_CLIENT_LEFT = 499 };
+enum { RETRY_SECONDS = 5 };
 
 struct exchange {
 	struct site *site;
 	struct MHD_Connection *link;
 	struct connection *connection;
+	struct departure departure;
 	struct http_request request;
 	struct http_response response;
 	const struct http_route *route;
@@ -55,12 +61,16 @@ static const char *base_url_for(const struct site *site, struct http_request *re
 }
 
 static struct exchange *exchange_new(struct site *site, struct MHD_Connection *link, const char *method,
-				     const char *raw_path)
+				     const char *raw_path, const char *version)
 {
 	struct exchange *exchange = NEW(struct exchange);
 	exchange->site = site;
 	exchange->link = link;
 	exchange->connection = MHD_get_connection_info(link, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+	exchange->departure = (struct departure){
+		.socket = MHD_get_connection_info(link, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+		.can_probe = strcmp(site->scheme, "http") == 0 && strcmp(version, MHD_HTTP_VERSION_1_1) == 0,
+	};
 	exchange->start = clock_steady();
 
 	struct http_request *request = &exchange->request;
@@ -74,14 +84,31 @@ static struct exchange *exchange_new(struct site *site, struct MHD_Connection *l
 	return exchange;
 }
 
+static bool is_read(const struct exchange *exchange)
+{
+	return exchange->route && http_route_only_reads(exchange->route);
+}
+
+/* A read ends when its client leaves. A write that has arrived whole is carried out, since its sender may not retry. */
+static struct error *while_wanted(struct exchange *exchange, struct error *(*step)(struct exchange *))
+{
+	if (!is_read(exchange))
+		return step(exchange);
+	struct interrupt_watch watch = { .check = departure_check, .context = &exchange->departure };
+	interrupt_watch_begin(&watch);
+	struct error *err = step(exchange);
+	interrupt_watch_end(&watch);
+	return err;
+}
+
 static struct error *authorise(struct exchange *exchange)
 {
-	struct site *site = exchange->site;
 	struct http_request *request = &exchange->request;
+	enum lane lane = lane_of_token(exchange->route);
 	if (auth_needs_database(request, exchange->route))
-		TRY(db_pool_take(site->pool, DB_USE_BRIEF, &request->db));
-	struct error *err = auth_check(&site->policy, exchange->route, request);
-	db_pool_return(site->pool, DB_USE_BRIEF, TAKE(request->db));
+		TRY(lane_take(lane, &request->db));
+	struct error *err = auth_check(&exchange->site->policy, exchange->route, request);
+	lane_return(lane, TAKE(request->db));
 	return err;
 }
 
@@ -97,7 +124,7 @@ static struct error *admit(struct exchange *exchange, const char *raw_path)
 	TRY(err);
 	if (site->stopping)
 		return error_new(ERR_PASSING, "the server is stopping");
-	TRY(authorise(exchange));
+	TRY(while_wanted(exchange, authorise));
 	if (strcasecmp(http_header(request, "Content-Encoding") ?: "identity", "identity") != 0)
 		return error_new(ERR_INPUT, "Content-Encoding: send the body as it is");
 	return body_check_length(request, exchange->route);
@@ -109,18 +136,37 @@ static struct error *handle(struct exchange *exchange)
 	const struct http_route *route = exchange->route;
 	struct http_request *request = &exchange->request;
 	TRY(body_finish(exchange->body));
-	enum db_use use = route->body == HTTP_BODY_MEMORY ? DB_USE_BRIEF : DB_USE_LONG;
+	enum lane lane = lane_of_request(route, request->body_size);
+	if (!route->no_database && lane == LANE_READS) {
+		assert(!request->context);
+		return lane_read(lane, route->handle, request, &exchange->response);
+	}
 	if (!route->no_database)
-		TRY(db_pool_take(exchange->site->pool, use, &request->db));
-	struct error *err = route->handle(request, &exchange->response);
-	db_pool_return(exchange->site->pool, use, TAKE(request->db));
+		TRY(lane_take(lane, &request->db));
+	struct error *err = body_hand_over(exchange->body) ?: route->handle(request, &exchange->response);
+	lane_return(lane, TAKE(request->db));
 	return err;
+}
+
+/* A reply stays in memory until its client has taken it. The pages' own files are not worth refusing. */
+static struct error *hold_reply(struct exchange *exchange)
+{
+	reply_encode(&exchange->request, &exchange->response);
+	if (exchange->route->scope == SCOPE_NONE ||
+	    connection_hold_reply(exchange->connection, exchange->response.body.size) || !is_read(exchange))
+		return NULL;
+	connection_reply_sent(exchange->connection);
+	return error_with_retry_after(
+		error_new(ERR_LIMIT, "the server is busy: the replies that it is sending fill their budget of %zu MiB",
+			  exchange->site->reply_bytes >> 20),
+		RETRY_SECONDS);
 }
 
 static void enter_transfer(struct exchange *exchange)
 {
 	bool trusted = exchange->request.token_name && !exchange->failure;
-	connection_enter(exchange->connection, trusted ? CONNECTION_TRANSFER : CONNECTION_WAITING);
+	enum connection_phase phase = is_read(exchange) ? CONNECTION_READING : CONNECTION_TRANSFER;
+	connection_enter(exchange->connection, trusted ? phase : CONNECTION_WAITING);
 }
 
 static enum MHD_Result answer(struct exchange *exchange)
@@ -128,9 +174,10 @@ static enum MHD_Result answer(struct exchange *exchange)
 	struct http_response *response = &exchange->response;
 	if (exchange->failure) {
 		bool wrong_method = !exchange->route && exchange->allowed_methods.size;
-		unsigned status =
-			wrong_method ? MHD_HTTP_METHOD_NOT_ALLOWED : http_status_of(error_kind(exchange->failure));
-		reply_with_error(&exchange->request, exchange->route, status, error_text(exchange->failure), response);
+		unsigned status = wrong_method			 ? MHD_HTTP_METHOD_NOT_ALLOWED
+				  : exchange->departure.has_left ? STATUS_CLIENT_LEFT
+								 : reply_status_of(exchange->failure);
+		reply_with_error(&exchange->request, exchange->route, status, exchange->failure, response);
 		if (wrong_method)
 			http_add_header(response, "Allow", "%s", buffer_text(&exchange->allowed_methods));
 	}
@@ -166,18 +213,18 @@ static enum MHD_Result on_complete(struct exchange *exchange)
 {
 	connection_enter(exchange->connection, CONNECTION_WORKING);
 	if (!exchange->failure)
-		exchange->failure = handle(exchange);
+		exchange->failure = while_wanted(exchange, handle) ?: hold_reply(exchange);
 	enum MHD_Result result = answer(exchange);
 	enter_transfer(exchange);
 	return result;
 }
 
 enum MHD_Result exchange_step(void *site, struct MHD_Connection *link, const char *raw_path, const char *method,
-			      const char *version UNUSED, const char *data, size_t *size, void **state)
+			      const char *version, const char *data, size_t *size, void **state)
 {
 	struct exchange *exchange = *state;
 	if (!exchange) {
-		*state = exchange = exchange_new(site, link, method, raw_path);
+		*state = exchange = exchange_new(site, link, method, raw_path, version);
 		return on_headers(exchange, raw_path);
 	}
 	if (*size == 0)
@@ -219,11 +266,11 @@ void exchange_end(void *site UNUSED, struct MHD_Connection *link UNUSED, void **
 	double seconds = clock_steady() - exchange->start;
 	traffic_count(exchange->site->traffic, exchange->route, status, seconds);
 	/* Probes and the pages' own files would drown the rest. */
-	if (exchange->failure || !exchange->route || exchange->route->scope != SCOPE_NONE ||
-	    strcmp(exchange->route->method, "GET") != 0)
+	if (exchange->failure || !is_read(exchange) || exchange->route->scope != SCOPE_NONE)
 		log_exchange(exchange, status, seconds);
 
 	body_free(exchange->body);
+	connection_reply_sent(exchange->connection);
 	connection_enter(exchange->connection, CONNECTION_WAITING);
 	if (exchange->body_unread)
 		connection_linger(exchange->connection);

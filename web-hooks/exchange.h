@@ -4,7 +4,6 @@
 #include <microhttpd.h>
 #include <stdatomic.h>
 
-#include "db/pool.h"
 #include "web-hooks/auth.h"
 #include "web-hooks/connections.h"
 #include "web-hooks/traffic.h"
@@ -16,7 +15,7 @@ struct site {
 	const char *scheme;	/* "http" or "https". */
 	const char *public_url; /* May be NULL. */
 	const char *spool_folder;
-	struct db_pool *pool;
+	size_t reply_bytes; /* As the connections have it. */
 	struct connections *connections;
 	struct traffic *traffic;
 	atomic_bool stopping;

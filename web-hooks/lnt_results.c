@@ -4,9 +4,12 @@
 #include "base/text.h"
 #include "db/comparison.h"
 #include "db/runs.h"
+#include "web-hooks/lanes.h"
 #include "web-hooks/lnt.h"
 
 enum { STATUS_FAIL = 1 };
+/* For results that are listed in the server's own memory. */
+enum { MOST_UNCOMPARED_BYTES = 32 << 20 };
 
 /* The run before, and what changed since. All NULL without one. */
 struct past {
@@ -26,7 +29,6 @@ static struct error *past_load(struct db *db, int64_t after, struct past *past)
 	TRY(comparison_previous_run(db, after, &query.before));
 	if (!query.before)
 		return NULL;
-	TRY(run_load(db, query.before, &past->run));
 	AUTO_JSON comparison = NULL;
 	TRY(comparison_load(db, &query, &comparison));
 	const json_t *tests = json_object_get(comparison, "tests");
@@ -34,7 +36,7 @@ static struct error *past_load(struct db *db, int64_t after, struct past *past)
 	for (size_t i = 0; i < json_array_size(tests); i++)
 		json_object_set(past->findings, json_get_text(json_array_get(tests, i), "name"),
 				json_array_get(tests, i));
-	return NULL;
+	return run_load(db, query.before, &past->run);
 }
 
 /* A metric and its status, as one run numbers them. SIZE_MAX for one that the run lacks. */
@@ -118,23 +120,78 @@ static void write_metric(const struct suite *suite, const struct suite_metric *m
 	}
 }
 
-struct error *lnt_write_results(struct db *db, const struct run *run, struct buffer *out)
+/* The items of a list. */
+static void write_metrics(const struct suite *suite, const struct run *run, const struct past *past, struct buffer *out)
+{
+	vector_for_each(metric, &suite->metrics)
+		if (metric->type == METRIC_REAL)
+			write_metric(suite, metric, run, past, out);
+}
+
+static struct error *compare_with_past(struct http_request *request, struct http_response *response)
+{
+	int64_t id;
+	__attribute__((cleanup(past_clear))) struct past past = { 0 };
+	SCOPED(run) run = NULL;
+	SCOPED(suite) suite = NULL;
+	TRY(http_parameter_id(request, "run", &id));
+	TRY(past_load(request->db, id, &past));
+	TRY(run_load(request->db, id, &run));
+	TRY(suite_load(request->db, run->suite, &suite));
+	write_metrics(suite, run, &past, &response->body);
+	return NULL;
+}
+
+static struct error *write_compared(const struct run *run, struct buffer *out)
+{
+	struct http_request request = { .scope = SCOPE_READ };
+	struct http_response response = { 0 };
+	vector_push(&request.parameters, { .name = "run", .value = arena_printf(&request.arena, "%" PRId64, run->id) });
+	struct error *err = lane_read(LANE_COMPARISONS, compare_with_past, &request, &response);
+	buffer_add(out, response.body.data, response.body.size);
+	http_response_clear(&response);
+	http_request_clear(&request);
+	return err;
+}
+
+static uint64_t size_of_results(const struct suite *suite, const struct run *run)
+{
+	uint64_t test_names = 0, size = 0;
+	vector_for_each(test, &run->tests)
+		test_names += strlen(test->name);
+	vector_for_each(metric, &suite->metrics)
+		if (metric->type == METRIC_REAL)
+			size += test_names + (uint64_t)run->tests.count *
+						     (strlen(metric->name) + strlen("['.','UNCHANGED_PASS',null],"));
+	return size;
+}
+
+/* This still shows the client which tests failed. */
+static struct error *write_uncompared(struct db *db, const struct run *run, struct buffer *out)
 {
 	SCOPED(suite) suite = NULL;
 	TRY(suite_load(db, run->suite, &suite));
-	__attribute__((cleanup(past_clear))) struct past past = { 0 };
-	struct error *not_compared = past_load(db, run->id, &past);
+	if (size_of_results(suite, run) > MOST_UNCOMPARED_BYTES)
+		return error_new(ERR_LIMIT, "they are longer than the limit of %d MiB", MOST_UNCOMPARED_BYTES >> 20);
+	write_metrics(suite, run, &(struct past){ 0 }, out);
+	return NULL;
+}
 
+struct error *lnt_write_results(struct db *db, const struct run *run, struct buffer *out)
+{
 	stream_open(out, "test_results", '[');
 	stream_open(out, NULL, '{');
 	stream_open(out, "pset", '[');
 	stream_close(out, ']');
 	stream_open(out, "results", '[');
-	vector_for_each(metric, &suite->metrics)
-		if (metric->type == METRIC_REAL)
-			write_metric(suite, metric, run, &past, out);
+	SCOPED(error) not_compared = write_compared(run, out);
+	SCOPED(error) not_listed = not_compared ? write_uncompared(db, run, out) : NULL;
 	stream_close(out, ']');
 	stream_close(out, '}');
 	stream_close(out, ']');
-	return not_compared;
+	if (not_listed)
+		return error_new(error_kind(not_compared),
+				 "%s. The run is stored, but its results are not listed here: %s",
+				 error_text(not_compared), error_text(not_listed));
+	return TAKE(not_compared);
 }

@@ -1,9 +1,12 @@
 #include "web-hooks/monitoring.h"
 
+#include "base/interrupt.h"
+#include "base/log.h"
 #include "base/version.h"
 #include "db/queue.h"
 #include "db/vitals.h"
 #include "web-hooks/exchange.h"
+#include "web-hooks/lanes.h"
 #include "web-hooks/prometheus.h"
 
 /* It leaves the database alone, since restarting the server would not mend that. */
@@ -15,8 +18,11 @@ static struct error *show_alive(struct http_request *request UNUSED, struct http
 
 static struct error *show_ready(struct http_request *request, struct http_response *response)
 {
-	TRY(vitals_check(request->db));
-	return show_alive(request, response);
+	struct db *db = NULL;
+	TRY(lane_take(LANE_HEALTH, &db));
+	struct error *err = vitals_check(db);
+	lane_return(LANE_HEALTH, db);
+	return err ?: show_alive(request, response);
 }
 
 static double number_at(const json_t *object, const char *key)
@@ -85,38 +91,54 @@ static struct error *write_latest_runs(struct db *db, struct buffer *out)
 	return NULL;
 }
 
-static struct error *write_stored(struct db_pool *pool, struct buffer *out)
+static struct error *write_stored(struct http_request *request, struct http_response *response)
 {
-	struct db *db = NULL;
-	TRY(db_pool_take(pool, DB_USE_BRIEF, &db));
-	struct error *err = write_queue(db, out) ?: write_job_times(db, out) ?: write_latest_runs(db, out);
-	db_pool_return(pool, DB_USE_BRIEF, db);
-	return err;
+	struct db *db = request->db;
+	struct buffer *out = &response->body;
+	return write_queue(db, out) ?: write_job_times(db, out) ?: write_latest_runs(db, out);
 }
 
-/* It borrows its own connection, so as to go on answering when the database does not. */
+static void write_lanes(struct buffer *out)
+{
+	prometheus_family(out, "http_lane_requests", "gauge",
+			  "Requests that are being served or wait, by kind of work.");
+	for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
+		struct turn_counts counts = lane_count(lane);
+		AUTO_FREE char *running = xasprintf("lane=\"%s\",state=\"running\"", lane_name(lane));
+		AUTO_FREE char *waiting = xasprintf("lane=\"%s\",state=\"waiting\"", lane_name(lane));
+		prometheus_sample(out, "http_lane_requests", running, (double)counts.taken);
+		prometheus_sample(out, "http_lane_requests", waiting, (double)counts.waiting);
+	}
+}
+
+/* It goes on answering when the database does not. */
 static struct error *show_metrics(struct http_request *request, struct http_response *response)
 {
 	struct site *site = request->context;
 	struct buffer *out = &response->body;
+	SCOPED(error) down = lane_read(LANE_METRICS, write_stored, request, response);
+	if (down) {
+		TRY(interrupt_check());
+		log_warning("the metrics lack those of the database: %s", error_text(down));
+	}
 	response->content_type = PROMETHEUS_CONTENT_TYPE;
+	prometheus_single(out, "database_up", "gauge", "Whether the database answered.", !down);
 	prometheus_family(out, "build_info", "gauge", "The version.");
 	prometheus_sample(out, "build_info", "version=\"" PERFLEDGER_VERSION "\"", 1);
-
-	SCOPED(error) down = write_stored(site->pool, out);
-	prometheus_single(out, "database_up", "gauge", "Whether the database answered.", !down);
 
 	struct connection_counts connections = connections_count(site->connections);
 	prometheus_single(out, "http_connections", "gauge", "Open connections.", (double)connections.open);
 	prometheus_single(out, "http_connections_dropped_total", "counter",
 			  "Idle or slow connections that were closed to make room.", (double)connections.pushed_out);
+	write_lanes(out);
 	traffic_write(site->traffic, out);
 	return NULL;
 }
 
+/* Those that need the database have lanes of their own. */
 const struct http_route monitoring_routes[] = {
 	{ "GET", "/healthz", show_alive, .scope = SCOPE_NONE, .no_database = true },
-	{ "GET", "/readyz", show_ready, .scope = SCOPE_NONE },
+	{ "GET", "/readyz", show_ready, .scope = SCOPE_NONE, .no_database = true },
 	{ "GET", "/metrics", show_metrics, .scope = SCOPE_READ, .no_database = true },
 	{ 0 },
 };

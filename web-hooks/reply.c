@@ -7,6 +7,7 @@
 
 /* Level 3 is within a fifth of the default's size at a third of its time. Adding 16 to the window asks for gzip. */
 enum { GZIP_FROM_BYTES = 1024, GZIP_LEVEL = 3, GZIP_WINDOW = MAX_WBITS + 16, GZIP_MEMORY_LEVEL = 8 };
+enum { GZIP_PIECE_BYTES = 64 * 1024, RETRY_SECONDS = 5 };
 
 static const struct http_field default_headers[] = {
 	{ "Cache-Control", "no-store" },
@@ -17,18 +18,30 @@ static const struct http_field default_headers[] = {
 	{ "X-Content-Type-Options", "nosniff" },
 };
 
-void reply_with_error(const struct http_request *request, const struct http_route *route, unsigned status,
-		      const char *message, struct http_response *response)
+/* A limit on time or on the server's load, which the same request may well meet later. */
+static bool is_passing_limit(const struct error *err)
 {
+	return error_is(err, ERR_LIMIT) && error_retry_after(err) > 0;
+}
+
+unsigned reply_status_of(const struct error *err)
+{
+	return is_passing_limit(err) ? MHD_HTTP_SERVICE_UNAVAILABLE : http_status_of(error_kind(err));
+}
+
+void reply_with_error(const struct http_request *request, const struct http_route *route, unsigned status,
+		      const struct error *err, struct http_response *response)
+{
+	const char *message = error_text(err);
 	http_response_clear(response);
 	response->status = status;
 	/* Not Basic: a browser would remember the password, and send it with requests that other sites make. */
 	if (status == MHD_HTTP_UNAUTHORIZED)
 		http_add_header(response, "WWW-Authenticate", "Bearer realm=\"perfledger\"");
 	if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
-		http_add_header(response, "Retry-After", "5");
+		http_add_header(response, "Retry-After", "%.0f", MAX(error_retry_after(err), RETRY_SECONDS));
 	/* Our own failures name hosts and files, which are not for strangers. */
-	if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR && !request->token_name)
+	if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR && !is_passing_limit(err) && !request->token_name)
 		message = "the server cannot answer now; its log has the cause";
 	if (route && route->write_error)
 		route->write_error(message, response);
@@ -59,10 +72,14 @@ static void compress_body(struct http_response *response)
 	    deflateInit2(&stream, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		return;
 	struct buffer packed = { 0 };
-	stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in);
-	stream.next_out = buffer_reserve(&packed, stream.avail_out);
-	bool whole = deflate(&stream, Z_FINISH) == Z_STREAM_END;
-	packed.size = stream.total_out;
+	int state = Z_OK;
+	while (state == Z_OK) {
+		stream.avail_out = GZIP_PIECE_BYTES;
+		stream.next_out = buffer_reserve(&packed, stream.avail_out);
+		state = deflate(&stream, Z_FINISH);
+		packed.size = stream.total_out;
+	}
+	bool whole = state == Z_STREAM_END;
 	deflateEnd(&stream);
 
 	buffer_clear(whole ? &response->body : &packed);
@@ -79,15 +96,21 @@ static bool client_has_it(const struct http_request *request, const struct http_
 	return response->status == MHD_HTTP_OK && tag && known && strstr(known, tag);
 }
 
+void reply_encode(const struct http_request *request, struct http_response *response)
+{
+	response->status = response->status ?: MHD_HTTP_OK;
+	if (!is_text(response->content_type) || response->body.size < GZIP_FROM_BYTES ||
+	    http_response_header(response, "Vary"))
+		return;
+	http_add_header(response, "Vary", "Accept-Encoding");
+	if (accepts_gzip(request) && !client_has_it(request, response))
+		compress_body(response);
+}
+
 enum MHD_Result reply_send(struct MHD_Connection *connection, const struct http_request *request,
 			   struct http_response *response)
 {
-	response->status = response->status ?: MHD_HTTP_OK;
-	if (is_text(response->content_type) && response->body.size >= GZIP_FROM_BYTES) {
-		http_add_header(response, "Vary", "Accept-Encoding");
-		if (accepts_gzip(request) && !client_has_it(request, response))
-			compress_body(response);
-	}
+	reply_encode(request, response);
 	if (client_has_it(request, response))
 		response->status = MHD_HTTP_NOT_MODIFIED;
 

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "web-hooks/exchange.h"
+#include "web-hooks/lanes.h"
 #include "web-hooks/listener.h"
 #include "web-hooks/monitoring.h"
 
@@ -132,9 +133,11 @@ struct error *server_start(const struct server_opts *opts, struct server **out)
 	SCOPED(server) server = NEW(struct server);
 	server->listener.socket = -1;
 	struct site *site = &server->site;
-	site->pool = opts->pool;
+	lanes_open(opts->database, opts->budget);
+	site->reply_bytes = opts->budget.memory;
 	site->spool_folder = opts->spool_folder;
-	site->connections = connections_new(MOST_CONNECTIONS);
+	site->connections = connections_new(&(struct connections_opts){
+		.most = MOST_CONNECTIONS, .reply_bytes = site->reply_bytes, .reply_seconds = opts->budget.seconds });
 	site->traffic = traffic_new();
 	set_routes(site, opts->routes);
 	if (opts->tls_key) {
@@ -178,6 +181,7 @@ void server_stop(struct server *server)
 			clock_sleep(0.02);
 		MHD_stop_daemon(server->daemon);
 	}
+	lanes_close();
 	auto_close(&server->listener.socket);
 	free(server->listener.authority);
 	connections_free(server->site.connections);

@@ -2,21 +2,22 @@
 #pragma once
 
 #include "base/http.h"
-#include "db/pool.h"
+#include "web-hooks/read_process.h"
 
 struct server;
 
 struct server_opts {
 	const char *listen;		  /* As listener_open() takes it. */
 	const struct http_routes *routes; /* Ends with a NULL list. The first match wins. */
-	struct db_pool *pool;
+	const struct db_settings *database;
+	struct read_budget budget; /* For each read. The replies that are being sent share as much memory again. */
 	const char *spool_folder;
 	bool public_read;
 	const char *public_url;		       /* May be NULL. */
 	const char *tls_certificate, *tls_key; /* Paths of PEM files: both or neither. */
 };
 
-/* Serves on threads of its own. What the options point to must outlive the server. */
+/* Serves on threads of its own, once in a process and after child_prepare(). The options' contents must outlive it. */
 MUST_USE struct error *server_start(const struct server_opts *opts, struct server **out);
 /* Where it listens, as a URL with the real port. */
 const char *server_url(const struct server *server);

@@ -3,20 +3,18 @@
 
 #include "base/http.h"
 
-typedef struct error *handler(struct http_request *request, struct http_response *response);
-
 /* pages.c */
-handler get_page, get_asset, get_openapi;
+http_handler get_page, get_asset, get_openapi;
 /* api_runs.c */
-handler get_runs, get_run, get_run_summary, get_comparison;
+http_handler get_runs, get_run, get_run_summary, get_comparison;
 /* api_profiles.c */
-handler get_stacks, get_annotation, get_function_tests;
+http_handler get_stacks, get_annotation, get_function_tests;
 /* api_history.c */
-handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, post_triage;
+http_handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, post_triage;
 /* api_site.c */
-handler get_overview, get_trend, get_daily, get_search, get_suites, get_machines, get_baselines;
+http_handler get_overview, get_trend, get_daily, get_search, get_suites, get_machines, get_baselines;
 /* api_jobs.c */
-handler get_jobs, get_job, post_retry, get_queue;
+http_handler get_jobs, get_job, post_retry, get_queue;
 
 /* A query value, or NULL if it is absent or empty, as a form sends a field that was left blank. */
 const char *query_text(const struct http_request *request, const char *name);

@@ -14,17 +14,30 @@ export function messageOf(error) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** @type {Record<number, string>} */
+const TITLES = {
+  400: "This address is not valid",
+  404: "Not found",
+  413: "This is too large to show",
+  503: "The server cannot answer now",
+};
+
+/** @param {unknown} error */
+function statusOf(error) {
+  return error instanceof ApiError ? error.status : null;
+}
+
 /** @param {unknown} error @param {() => void} retry */
 function failed(error, retry) {
-  const status = error instanceof ApiError ? error.status : null;
+  const status = statusOf(error);
   if (status === 401)
     return signInForm("This server shows its results only to those with a token.", () => location.reload());
   if (status === null) console.error(error);
-  const asked = status === 404 || status === 400;
+  const asked = status === 404 || status === 400 || status === 413;
   return h(
     "div",
     { class: "state failed", role: "alert" },
-    h("strong", {}, status === 404 ? "Not found" : asked ? "This address is not valid" : "This could not be loaded"),
+    h("strong", {}, TITLES[status ?? 0] ?? "This could not be loaded"),
     h("p", {}, messageOf(error)),
     asked ? h("a", { href: "/" }, "Go to the overview") : h("button", { type: "button", onclick: retry }, "Try again"),
   );
@@ -71,7 +84,9 @@ export function announce(text) {
 export function inline(render) {
   const place = h("span", { "aria-busy": "true" }, h("span", { class: "faint" }, "…"));
   render()
-    .catch((error) => h("span", { class: "problem", title: messageOf(error) }, "not loaded"))
+    .catch((error) =>
+      h("span", { class: "problem", title: messageOf(error) }, statusOf(error) === 413 ? "too large" : "not loaded"),
+    )
     .then((content) => {
       put(place, content);
       place.removeAttribute("aria-busy");
