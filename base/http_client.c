@@ -15,7 +15,6 @@ enum {
 	MOST_REDIRECTS = 8,
 	MOST_ERROR_BYTES = 8 << 20,
 	SLOWEST_BYTES_A_SECOND = 1024,
-	LONGEST_PAUSE = 60,
 	PROGRESS_FROM_BYTES = 1 << 20,
 };
 
@@ -61,6 +60,7 @@ void http_client_free(struct http_client *client)
 void http_answer_clear(struct http_answer *answer)
 {
 	buffer_clear(&answer->body);
+	free(answer->etag);
 	*answer = (struct http_answer){ 0 };
 }
 
@@ -196,8 +196,12 @@ static enum error_kind kind_of_fault(CURLcode code)
 	}
 }
 
-static enum error_kind kind_of_status(unsigned status)
+static enum error_kind kind_of_refusal(const struct http_answer *answer)
 {
+	unsigned status = answer->status;
+	/* Retry-After makes a 413 temporary by RFC 9110, and GitHub's rate limit is a 403 with it. */
+	if (answer->retry_after && (status == 403 || status == 413))
+		return ERR_PASSING;
 	switch (status) {
 	case 401:
 		return ERR_NO_TOKEN;
@@ -218,14 +222,39 @@ static enum error_kind kind_of_status(unsigned status)
 	}
 }
 
-static struct error *refusal(const struct http_answer *answer)
+struct error *http_refusal(const struct http_answer *answer, const char *reason)
+{
+	if (reason && *reason)
+		return error_new(kind_of_refusal(answer), "%.2000s (status %u)", reason, answer->status);
+	return error_new(kind_of_refusal(answer), "the server answered with status %u", answer->status);
+}
+
+/* A download's host may be an inner one, and may echo a signed URL. Whoever reads a job's error must see neither. */
+static struct error *read_json_refusal(const struct http_call *call, const struct http_answer *answer)
 {
 	AUTO_JSON body = NULL;
-	error_free(json_parse(buffer_bytes(&answer->body), &body));
-	const char *reason = json_get_text(body, "error");
-	if (reason)
-		return error_new(kind_of_status(answer->status), "%.2000s (status %u)", reason, answer->status);
-	return error_new(kind_of_status(answer->status), "the server answered with status %u", answer->status);
+	if (!call->save_path)
+		error_free(json_parse(buffer_bytes(&answer->body), &body));
+	return http_refusal(answer, json_get_text(body, "error"));
+}
+
+static struct error *refusal(const struct http_call *call, const struct http_answer *answer)
+{
+	struct error *err = (call->read_refusal ?: read_json_refusal)(call, answer);
+	return error_is(err, ERR_PASSING) ? error_with_retry_after(err, answer->retry_after) : err;
+}
+
+static void read_headers(CURL *curl, struct http_answer *answer)
+{
+	curl_off_t retry_after = 0, length = -1;
+	struct curl_header *etag;
+	curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
+	curl_easy_getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
+	answer->status = status_of(curl);
+	answer->retry_after = (double)MAX(retry_after, 0);
+	answer->length = length;
+	if (curl_easy_header(curl, "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK)
+		answer->etag = xstrdup(etag->value);
 }
 
 /* Sets *next instead of failing if there is a redirect to follow. */
@@ -244,15 +273,12 @@ static struct error *send_once(struct transfer *transfer, const char *url, char 
 		return error_new(kind_of_fault(code), "%s",
 				 *transfer->detail ? transfer->detail : curl_easy_strerror(code));
 
-	curl_off_t retry_after = 0;
+	read_headers(transfer->curl, transfer->answer);
 	char *location = NULL;
-	curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &retry_after);
 	curl_easy_getinfo(transfer->curl, CURLINFO_REDIRECT_URL, &location);
-	transfer->answer->status = status_of(transfer->curl);
-	transfer->answer->retry_after = (double)MAX(retry_after, 0);
 	if (call->follow && location)
 		*next = xstrdup(location);
-	return *next || transfer->answer->status / 100 == 2 ? NULL : refusal(transfer->answer);
+	return *next || transfer->answer->status / 100 == 2 ? NULL : refusal(call, transfer->answer);
 }
 
 /* Redirects are followed here and not by libcurl, so that each is checked before anything connects to it. */
@@ -298,7 +324,14 @@ struct error *http_send_patiently(struct http_client *client, const struct http_
 		SCOPED(error) err = http_send(client, call, answer);
 		if (!error_is(err, ERR_PASSING) || attempt >= tries)
 			return TAKE(err);
-		log_progress("%s; trying again", error_text(err));
-		TRY(pause_for(MIN(MAX(clock_backoff(attempt, 0.25, 15), answer->retry_after), LONGEST_PAUSE)));
+		double asked = error_retry_after(err);
+		if (asked > HTTP_CLIENT_LONGEST_PAUSE)
+			return error_wrap(TAKE(err), "asked to wait %.0f s, which is past the limit of %d s", asked,
+					  HTTP_CLIENT_LONGEST_PAUSE);
+		if (asked)
+			log_info("%s; trying again in %.0f s, as asked", error_text(err), asked);
+		else
+			log_progress("%s; trying again", error_text(err));
+		TRY(pause_for(MAX(clock_backoff(attempt, 0.25, 15), asked)));
 	}
 }

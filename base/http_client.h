@@ -4,7 +4,9 @@
 #include "base/json.h"
 #include "base/vector.h"
 
-enum { HTTP_CLIENT_DEFAULT_LIMIT = 256 << 20, HTTP_CLIENT_STALL_SECONDS = 30 };
+enum { HTTP_CLIENT_DEFAULT_LIMIT = 256 << 20, HTTP_CLIENT_STALL_SECONDS = 30, HTTP_CLIENT_LONGEST_PAUSE = 300 };
+
+struct http_answer;
 
 /* Zero means default throughout. */
 struct http_call {
@@ -22,12 +24,16 @@ struct http_call {
 	const struct strings *allowed; /* Prefixes (url.h) that the URL and each redirect must be under. */
 	const char *aws_scope;	       /* Signs with SigV4: "aws:amz:REGION:s3". */
 	const char *user, *password;
+	/* Makes the error for a status outside 2xx, for a service that has its own way of giving reasons. */
+	struct error *(*read_refusal)(const struct http_call *call, const struct http_answer *answer);
 };
 
 struct http_answer {
 	unsigned status;
 	struct buffer body;
 	double retry_after; /* Seconds, or 0. */
+	int64_t length;	    /* Content-Length, or -1. */
+	char *etag;	    /* With its quotes, or NULL. */
 };
 
 void http_answer_clear(struct http_answer *answer);
@@ -41,10 +47,19 @@ void http_client_free(struct http_client *client);
 DEFINE_DROP(http_client, http_client_free)
 
 /*
- * Replaces *answer. A status outside 2xx is an error too, with the "error" text of a JSON body: ERR_PASSING for 408,
- * 429 and 5xx, as for the network's faults; ERR_NOT_FOUND for 404, and so on. answer->status is 0 if none came.
+ * Replaces *answer, whose status is 0 if none came. A status outside 2xx is an error too, which carries Retry-After
+ * and, unless the call was a download to a file, the "error" text of a JSON body.
  */
 MUST_USE struct error *http_send(struct http_client *client, const struct http_call *call, struct http_answer *answer);
-/* The same, up to `tries` times while the fault is ERR_PASSING, with growing pauses that honour Retry-After. */
+/*
+ * The same, up to `tries` times while the fault is ERR_PASSING, with growing pauses and never sooner than Retry-After
+ * says. Asked to wait longer than HTTP_CLIENT_LONGEST_PAUSE seconds, it gives up at once.
+ */
 MUST_USE struct error *http_send_patiently(struct http_client *client, const struct http_call *call, unsigned tries,
 					   struct http_answer *answer);
+
+/*
+ * For read_refusal(): the error that the status implies, with `reason`, which may be NULL. ERR_PASSING for 408, 429 and
+ * 5xx, as for the network's faults; ERR_NOT_FOUND for 404, and so on.
+ */
+MUST_USE struct error *http_refusal(const struct http_answer *answer, const char *reason);

@@ -1,7 +1,9 @@
 #include "base/url.h"
 
+#include <ctype.h>
 #include <curl/curl.h>
 
+#include "base/buffer.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -93,6 +95,56 @@ char *url_for_message(const char *url)
 	return xasprintf("%.*s%.*s", scheme_length, url, (int)strcspn(host, "?#"), host);
 }
 
+/* How many bytes of letters, digits and underscores `text` starts with. */
+static size_t word_length(const char *text)
+{
+	size_t length = 0;
+	while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] & 0x80)
+		length++;
+	return length;
+}
+
+/* The length of the escape, or else of the one byte, that stands between two words. */
+static size_t separator_length(const char *text)
+{
+	return text[0] == '%' && isxdigit((unsigned char)text[1]) && isxdigit((unsigned char)text[2]) ? 3 : 1;
+}
+
+/* A service may echo a key cut short, or with something joined to it. */
+static bool shares_word(const char *secrets, const char *word)
+{
+	enum { SHORTEST_PART = 8 };
+	if (strlen(word) >= SHORTEST_PART && strcasestr(secrets, word))
+		return true;
+	for (size_t length; *secrets; secrets += length ?: separator_length(secrets)) {
+		length = word_length(secrets);
+		AUTO_FREE char *secret = xstrndup(secrets, length);
+		if (length >= SHORTEST_PART ? strcasestr(word, secret) != NULL : strcasecmp(word, secret) == 0)
+			return true;
+	}
+	return false;
+}
+
+char *url_hide_secrets(const char *url, const char *text)
+{
+	static const CURLUPart parts[] = { CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_PATH, CURLUPART_QUERY };
+	AUTO_URL parsed = parse(url);
+	AUTO_BUFFER secrets = { 0 };
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		AUTO_FREE char *escaped = part_of(parsed, parts[i], 0);
+		AUTO_FREE char *plain = url_unescape(escaped ?: "");
+		buffer_printf(&secrets, "%s %s ", escaped ?: "", plain);
+	}
+	AUTO_BUFFER shown = { 0 };
+	while (*text) {
+		size_t length = word_length(text);
+		AUTO_FREE char *piece = xstrndup(text, length ?: separator_length(text));
+		buffer_add_text(&shown, length && shares_word(buffer_text(&secrets), piece) ? "***" : piece);
+		text += strlen(piece);
+	}
+	return buffer_take_text(&shown);
+}
+
 char *url_file_name(const char *url)
 {
 	AUTO_URL parsed = parse(url);
@@ -103,4 +155,9 @@ char *url_file_name(const char *url)
 char *url_escape(const char *text)
 {
 	return take_curl_text(allocated(curl_easy_escape(NULL, text, 0)));
+}
+
+char *url_unescape(const char *text)
+{
+	return take_curl_text(allocated(curl_easy_unescape(NULL, text, 0, NULL)));
 }

@@ -16,7 +16,14 @@ MUST_USE struct error *url_check_allowed(const char *url, struct strings prefixe
 
 /* Without user, password, query and fragment, any of which may be a secret. The caller frees it. */
 char *url_for_message(const char *url);
+/*
+ * A copy of `text`, for the caller to free, with *** for each word that may come from the URL's user, password, path
+ * or query, whether escaped or not.
+ */
+char *url_hide_secrets(const char *url, const char *text);
 /* The last segment of the path, decoded: perhaps empty. The caller frees it. */
 char *url_file_name(const char *url);
 /* For a query value or one segment of a path. The caller frees it. */
 char *url_escape(const char *text);
+/* The reverse, in which + stays as it is. The caller frees it. */
+char *url_unescape(const char *text);
