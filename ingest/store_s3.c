@@ -1,46 +1,20 @@
-/* store_s3.c: the store as objects in an S3 bucket, addressed by path and signed by libcurl. */
-#include <expat.h>
-#include <time.h>
+/* store_s3.c: the store as objects in an S3 bucket, addressed by path. */
+#include <errno.h>
+#include <openssl/evp.h>
+#include <openssl/md5.h>
+#include <stdatomic.h>
 
 #include "base/file.h"
-#include "base/http_client.h"
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "ingest/store_backend.h"
+#include "ingest/s3_client.h"
 
-enum { TRIES = 3 };
+/* The most that S3 takes in one PUT. */
 #define LARGEST_OBJECT (5ULL << 30)
 
-/* `content` is the hash of the request's body, which the server checks. */
-static struct error *send_signed(const struct store *store, struct http_client *client, struct http_call call,
-				 const struct sha256 *content, struct http_answer *answer)
-{
-	AUTO_FREE char *hash_header =
-		xasprintf("x-amz-content-sha256: %s", content ? content->text : sha256_of((struct bytes){ 0 }).text);
-	call.headers = (const char *const[]){ hash_header, store->s3.token_header, NULL };
-	call.aws_scope = store->s3.scope;
-	call.user = store->s3.key_id;
-	call.password = store->s3.secret;
-	SCOPED(error) err = http_send_patiently(client, &call, TRIES, answer);
-	/* The operator's fault, which must not read as the submitter's. */
-	if (err && !error_is(err, ERR_PASSING) && !(error_is(err, ERR_NOT_FOUND) && !content))
-		return error_new(ERR_SYSTEM, "%s; check the bucket's name, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-				 error_text(err));
-	return TAKE(err);
-}
-
-/* One request about one blob. *found is false after a 404. */
-static struct error *send_about(const struct store *store, struct http_client *client, struct http_call call,
-				const struct sha256 *hash, bool *found)
-{
-	AUTO_FREE char *url = store_place_of(store, hash);
-	AUTO_ANSWER answer = { 0 };
-	call.url = url;
-	SCOPED(error) err = send_signed(store, client, call, call.body_path ? hash : NULL, &answer);
-	*found = !err;
-	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
-}
+enum { PIECE_BYTES = 128 * 1024 };
 
 /* The same step for many blobs, over several connections. */
 struct batch {
@@ -50,6 +24,7 @@ struct batch {
 	struct hashes hashes;
 	struct scratch *scratch;
 	bool *found;
+	atomic_bool bucket_exists;
 	struct lane {
 		struct http_client *client;
 		struct error *error;
@@ -82,30 +57,98 @@ static struct error *run_batch(struct batch batch, size_t count)
 	return first;
 }
 
+static struct error *check_size(const struct blob *blob)
+{
+	AUTO_CLOSE int fd = -1;
+	uint64_t size;
+	TRY(file_open_regular(blob->path, &fd, &size));
+	if (size > LARGEST_OBJECT)
+		return error_new(ERR_LIMIT, "%s has %" PRIu64 " bytes, past the limit of %llu GiB for a file in S3",
+				 blob->path, size, LARGEST_OBJECT >> 30);
+	return NULL;
+}
+
+static struct error *s3_prepare(const struct store *store UNUSED, struct scratch *scratch UNUSED, struct blob *blob)
+{
+	return check_size(blob);
+}
+
+static void md5_drop(EVP_MD_CTX **slot)
+{
+	EVP_MD_CTX_free(*slot);
+}
+
+/*
+ * Whether the answer to a HEAD proves that the object is this file. An ETag is the content's MD5 unless the object was
+ * sent in parts or is encrypted with a managed key. Where libcrypto forbids MD5, nothing is proved either.
+ */
+static struct error *matches_file(const struct http_answer *head, const char *path, bool *matches)
+{
+	AUTO_CLOSE int fd = -1;
+	uint64_t size;
+	TRY(file_open_regular(path, &fd, &size));
+	__attribute__((cleanup(md5_drop))) EVP_MD_CTX *md5 = allocated(EVP_MD_CTX_new());
+	*matches = false;
+	if (head->length != (int64_t)size || !head->etag || !EVP_DigestInit_ex(md5, EVP_md5(), NULL))
+		return NULL;
+
+	AUTO_FREE uint8_t *piece = xmalloc(PIECE_BYTES);
+	for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, piece, PIECE_BYTES)));) {
+		if (got < 0)
+			return error_errno("reading %s", path);
+		TRY(interrupt_check());
+		EVP_DigestUpdate(md5, piece, (size_t)got);
+	}
+	uint8_t digest[MD5_DIGEST_LENGTH] = { 0 };
+	char digits[2 * MD5_DIGEST_LENGTH + 1];
+	EVP_DigestFinal_ex(md5, digest, NULL);
+	text_hex((struct bytes){ .data = digest, .size = sizeof digest }, digits);
+	AUTO_FREE char *etag = xasprintf("\"%s\"", digits);
+	*matches = strcasecmp(head->etag, etag) == 0;
+	return NULL;
+}
+
+/* Whether the server refused a HEAD, and may be asked at once for the reason, which that answer cannot hold. */
+static bool may_ask_why(const struct http_answer *head)
+{
+	return head->status && !head->retry_after;
+}
+
+/* Whatever the HEAD was refused for is left for the PUT to meet and to name. */
 static struct error *add_one(struct batch *batch, struct http_client *client, size_t index)
 {
 	const struct blob *blob = &batch->blobs.items[index];
-	bool found;
-	TRY(send_about(batch->store, client, (struct http_call){ .method = "HEAD" }, &blob->hash, &found));
-	if (found)
+	AUTO_FREE char *url = store_place_of(batch->store, &blob->hash);
+	AUTO_ANSWER head = { 0 };
+	SCOPED(error) err = s3_head(&batch->store->s3, client, url, &head);
+	if (err && !may_ask_why(&head))
+		return TAKE(err);
+	bool intact = false;
+	if (!err)
+		TRY(matches_file(&head, blob->path, &intact));
+	if (intact)
 		return NULL;
-	struct http_call put = { .method = "PUT", .body_path = blob->path };
 	TRY(blob_check_unchanged(blob));
-	return send_about(batch->store, client, put, &blob->hash, &found);
+	TRY(s3_put(&batch->store->s3, client, url, blob));
+	/* Not every server checks the content against its hash. */
+	return blob_check_unchanged(blob);
 }
 
 static struct error *s3_add(const struct store *store, struct scratch *scratch UNUSED, struct blobs blobs)
 {
+	vector_for_each(blob, &blobs)
+		TRY(check_size(blob));
 	return run_batch((struct batch){ .store = store, .step = add_one, .blobs = blobs }, blobs.count);
 }
 
 static struct error *fetch_one(struct batch *batch, struct http_client *client, size_t index)
 {
 	struct blob *blob = &batch->blobs.items[index];
+	AUTO_FREE char *url = store_place_of(batch->store, &blob->hash);
 	AUTO_FREE char *path = scratch_new_path(batch->scratch);
-	struct http_call get = { .save_path = path, .limit = LARGEST_OBJECT };
+	struct http_call get = { .url = url, .save_path = path, .limit = LARGEST_OBJECT };
 	bool found;
-	TRY(send_about(batch->store, client, get, &blob->hash, &found));
+	TRY(s3_send_about_object(&batch->store->s3, client, get, &found));
 	if (!found)
 		return NULL;
 	struct blob actual = { .path = path };
@@ -122,10 +165,20 @@ static struct error *s3_fetch(const struct store *store, struct scratch *scratch
 	return run_batch(batch, blobs.count);
 }
 
+/* A HEAD's 404 is the same for a missing bucket, so it is believed only once a GET has shown the bucket to be there. */
 static struct error *look_for_one(struct batch *batch, struct http_client *client, size_t index)
 {
-	struct http_call head = { .method = "HEAD" };
-	return send_about(batch->store, client, head, &batch->hashes.items[index], &batch->found[index]);
+	AUTO_FREE char *url = store_place_of(batch->store, &batch->hashes.items[index]);
+	AUTO_ANSWER head = { 0 };
+	SCOPED(error) err = s3_head(&batch->store->s3, client, url, &head);
+	batch->found[index] = !err;
+	if (!err || (head.status == 404 && batch->bucket_exists))
+		return NULL;
+	if (!may_ask_why(&head))
+		return TAKE(err);
+	TRY(s3_probe(&batch->store->s3, client, url, &batch->found[index]));
+	batch->bucket_exists = true;
+	return NULL;
 }
 
 static struct error *s3_missing(const struct store *store, struct hashes hashes, struct hashes *out)
@@ -139,90 +192,37 @@ static struct error *s3_missing(const struct store *store, struct hashes hashes,
 	return NULL;
 }
 
-/* One answer to ListObjectsV2. */
-struct page {
-	struct buffer text; /* Of the element being read. */
-	struct store_entry entry;
-	VECTOR(struct store_entry) entries;
-	char *next_token;
-};
-
-static void page_clear(struct page *page)
+/* False for a key that is not PREFIX/X/HASH: somebody else put it there. */
+static bool hash_of_key(const struct store *store, const char *key, struct sha256 *out)
 {
-	buffer_clear(&page->text);
-	vector_clear(&page->entries);
-	free(TAKE(page->next_token));
-}
-
-static void on_element(void *context, const char *name UNUSED, const char **attributes UNUSED)
-{
-	((struct page *)context)->text.size = 0;
-}
-
-static void on_text(void *context, const char *text, int length)
-{
-	buffer_add(&((struct page *)context)->text, text, (size_t)length);
-}
-
-static void on_element_end(void *context, const char *name)
-{
-	struct page *page = context;
-	const char *text = buffer_text(&page->text);
-	struct tm date = { 0 };
-	if (text_equal(name, "Key")) {
-		sha256_parse(path_name(text), &page->entry.hash);
-	} else if (text_equal(name, "Size")) {
-		page->entry.size = strtoull(text, NULL, 10);
-	} else if (text_equal(name, "LastModified") && strptime(text, "%Y-%m-%dT%H:%M:%S", &date)) {
-		page->entry.added = (double)timegm(&date);
-	} else if (text_equal(name, "NextContinuationToken") && *text && !page->next_token) {
-		page->next_token = url_escape(text);
-	} else if (text_equal(name, "Contents")) {
-		if (page->entry.hash.text[0])
-			vector_push(&page->entries, page->entry);
-		page->entry = (struct store_entry){ 0 };
-	}
-}
-
-static struct error *read_page(const struct store *store, struct http_client *client, const char *token,
-			       struct page *page)
-{
-	/* libcurl 7 signs the query as it stands, so it must be sorted and escaped already. */
-	AUTO_FREE char *prefix = url_escape(store->s3.key_prefix);
-	AUTO_FREE char *url =
-		xasprintf("%s?%s%s%slist-type=2&prefix=%s", store->s3.bucket_url, token ? "continuation-token=" : "",
-			  token ? token : "", token ? "&" : "", prefix);
-	AUTO_ANSWER answer = { 0 };
-	TRY(send_signed(store, client, (struct http_call){ .url = url }, NULL, &answer));
-	XML_Parser parser = allocated(XML_ParserCreate(NULL));
-	XML_SetUserData(parser, page);
-	XML_SetElementHandler(parser, on_element, on_element_end);
-	XML_SetCharacterDataHandler(parser, on_text);
-	bool parsed = XML_Parse(parser, (const char *)answer.body.data, (int)answer.body.size, true) == XML_STATUS_OK;
-	XML_ParserFree(parser);
-	return parsed ? NULL : error_new(ERR_SYSTEM, "%s: the listing is not XML", store->s3.bucket_url);
+	const char *rest = text_after(key, store->s3.key_prefix);
+	return rest && rest[0] && rest[1] == '/' && rest[2] == rest[0] && sha256_parse(rest + 2, out);
 }
 
 static struct error *s3_list(const struct store *store, store_visitor *visit, void *context)
 {
 	SCOPED(http_client) client = http_client_new();
-	AUTO_FREE char *token = NULL;
+	AUTO_S3_PAGE page = { 0 };
 	do {
-		__attribute__((cleanup(page_clear))) struct page page = { 0 };
-		TRY(error_wrap(read_page(store, client, token, &page), "listing the store"));
-		if (page.entries.count)
-			TRY(visit(context, page.entries.items, page.entries.count));
-		free(token);
-		token = TAKE(page.next_token);
-	} while (token);
+		TRY(error_wrap(s3_next_page(&store->s3, client, &page), "listing the store"));
+		AUTO_VECTOR VECTOR(struct store_entry) entries = { 0 };
+		vector_for_each(object, &page.objects) {
+			struct store_entry entry = { .size = object->size, .added = object->modified };
+			if (hash_of_key(store, object->key, &entry.hash))
+				vector_push(&entries, entry);
+		}
+		if (entries.count)
+			TRY(visit(context, entries.items, entries.count));
+	} while (page.truncated);
 	return NULL;
 }
 
 static struct error *s3_remove(const struct store *store, const struct sha256 *hash)
 {
 	SCOPED(http_client) client = http_client_new();
+	AUTO_FREE char *url = store_place_of(store, hash);
 	bool found;
-	return send_about(store, client, (struct http_call){ .method = "DELETE" }, hash, &found);
+	return s3_send_about_object(&store->s3, client, (struct http_call){ .method = "DELETE", .url = url }, &found);
 }
 
 static const char *setting(const char *name, const char *otherwise)
@@ -233,7 +233,14 @@ static const char *setting(const char *name, const char *otherwise)
 
 struct error *store_open_s3(const char *place, const char *ledger, struct store *store)
 {
-	static const struct store_backend backend = { s3_add, NULL, s3_fetch, s3_missing, s3_list, s3_remove };
+	static const struct store_backend backend = {
+		.add = s3_add,
+		.prepare = s3_prepare,
+		.fetch = s3_fetch,
+		.missing = s3_missing,
+		.list = s3_list,
+		.remove = s3_remove,
+	};
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._/";
 	size_t bucket_length = strcspn(place, "/");
 	if (!bucket_length || place[strspn(place, plain)])

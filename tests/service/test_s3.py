@@ -1,9 +1,13 @@
 """The S3 store, against SeaweedFS, with workers that share no folder."""
 
 import contextlib
+import hashlib
 import os
+import pathlib
 import shutil
 import subprocess
+import urllib.parse
+import urllib.request
 
 import pytest
 from servers import free_port, listening
@@ -14,20 +18,40 @@ from support.recording import totals
 from support.runs import NIGHTS, copy_night, ingest, profile_of
 
 WEED = os.environ.get("WEED") or shutil.which("weed")
+PARTS = ("master", "volume", "filer", "s3")
 pytestmark = pytest.mark.skipif(not WEED, reason="SeaweedFS is not installed: WEED may name it")
+
+
+class Seaweed:
+    """`settings` lead to its S3. The filer's own protocol reaches the same objects without a signature."""
+
+    def __init__(self, settings, filer):
+        self.settings, self.filer = settings, filer
+
+    def send(self, method, key, content=None):
+        url = f"{self.filer}/{urllib.parse.quote(key)}"
+        headers = {"Content-Type": "application/octet-stream"}
+        with urllib.request.urlopen(urllib.request.Request(url, content, headers, method=method)) as reply:
+            return reply.read()
+
+    def program(self, database, folder, store, **more):
+        return Program(
+            **{**self.settings, **more}, PERFLEDGER_DB=database.conninfo, PERFLEDGER_STORE=store, PERFLEDGER_DATA=folder
+        )
+
+
+def key_of(prefix, database, content):
+    name = hashlib.sha256(content).hexdigest()
+    return f"{prefix}/{database.value('SELECT * FROM ledger')}/{name[0]}/{name}"
 
 
 @pytest.fixture(scope="module")
 def s3(tmp_path_factory):
-    ports = {
-        name: free_port()
-        for part in ("master", "volume", "filer", "s3")
-        for name in (f"{part}.port", f"{part}.port.grpc")
-    }
+    ports = {name: free_port() for part in PARTS for name in (f"{part}.port", f"{part}.port.grpc")}
     settings = {
         "AWS_ACCESS_KEY_ID": "tests",
         "AWS_SECRET_ACCESS_KEY": "not-a-secret",
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
+        **dict.fromkeys(("AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3"), f"http://127.0.0.1:{ports['s3.port']}"),
     }
     folder = tmp_path_factory.mktemp("s3")
     options = [f"-{name}={port}" for name, port in ports.items()]
@@ -39,6 +63,9 @@ def s3(tmp_path_factory):
         "-ip=127.0.0.1",
         "-ip.bind=127.0.0.1",
         "-master.telemetry=false",
+        "-s3.port.iceberg=0",
+        "-filer.localSocket=filer.sock",
+        "-s3.localSocket=s3.sock",
         "-master.volumeSizeLimitMB=16",
         "-volume.max=0",
         *options,
@@ -52,19 +79,17 @@ def s3(tmp_path_factory):
             ).stdout,
             "the bucket",
         )
-        yield settings
+        yield Seaweed(settings, f"http://127.0.0.1:{ports['filer.port']}/buckets/ledger")
         with contextlib.suppress(ProcessLookupError):
             process.kill()
+    # No option moves these sockets.
+    for part in PARTS:
+        pathlib.Path(f"/tmp/seaweedfs-{part}-grpc-{ports[f'{part}.port.grpc']}.sock").unlink(missing_ok=True)
 
 
 def test_hosts_share_only_the_database_and_the_bucket(s3, database, tmp_path):
     def host(name, **more):
-        return Program(
-            **{**s3, **more},
-            PERFLEDGER_DB=database.conninfo,
-            PERFLEDGER_STORE="s3://ledger/some/prefix",
-            PERFLEDGER_DATA=tmp_path / name,
-        )
+        return s3.program(database, tmp_path / name, "s3://ledger/some/prefix", **more)
 
     ingest(host("bot"), NIGHTS[2], 2, "--queue")
     ingest(host("bot"), copy_night(tmp_path / "bare", binaries=False), 1, "--queue")
@@ -74,6 +99,31 @@ def test_hosts_share_only_the_database_and_the_bucket(s3, database, tmp_path):
     assert [totals(profile_of(host("reader"), f"bot@{order}"))["transform"] for order in (1, 2)] == [800, 1040]
     host("admin").run("db", "backup", tmp_path / "backup")
     assert host("admin").json("prune", "--recordings", 0, "--binaries", 0)["files"] == 4
-    assert "403" in host("stranger", AWS_SECRET_ACCESS_KEY="wrong").fails(
+    assert "SignatureDoesNotMatch" in host("stranger", AWS_SECRET_ACCESS_KEY="wrong").fails(
         "ingest", "--machine", "bot", "--order", 3, NIGHTS[1]
     )
+
+
+def test_a_listing_goes_past_pages_of_foreign_keys(s3, database, tmp_path):
+    program = s3.program(database, tmp_path, "s3://ledger/paged")
+    keys = [key_of("paged", database, b"%d" % number) for number in range(100)]
+    shelf = keys[0].rsplit("/", 2)[0] + "/7"
+    for key in [*keys, *(f"{shelf}/78 c++ {number}" for number in range(1000))]:
+        s3.send("PUT", key, b"x")
+    assert program.json("prune", "--dry-run")["files"] == len(keys)
+
+
+def test_sending_a_file_again_mends_its_object(s3, database, tmp_path):
+    program = s3.program(database, tmp_path, "s3://ledger/mended")
+    ingest(program, NIGHTS[1], 1)
+    content = next(NIGHTS[1].rglob("*.perf_data")).read_bytes()
+    key = key_of("mended", database, content)
+    s3.send("PUT", key, content[::-1])
+    ingest(program, NIGHTS[1], 2)
+    assert s3.send("GET", key) == content
+
+
+def test_a_missing_bucket_is_named(s3, database, tmp_path, serve):
+    server = serve(program=s3.program(database, tmp_path, "s3://absent/prefix"))
+    server.post("/api/v1/files/missing", {"hashes": ["0" * 64]}, status=500)
+    assert "NoSuchBucket" in server.log

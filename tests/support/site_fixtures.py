@@ -9,8 +9,8 @@ import pytest
 class Site(http.server.ThreadingHTTPServer):
     """`pages` maps a path to its bytes, a status, a function of the handler, or a list of those to go through."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pages = {}
         self.requests = []
@@ -27,7 +27,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         for name, value in {"Content_Length": len(body), **headers}.items():
             self.send_header(name.replace("_", "-"), str(value))
         self.end_headers()
-        self.wfile.write(body)
+        if self.command != "HEAD":
+            self.wfile.write(body)
 
     def do_GET(self):
         self.server.requests.append(self.path)
