@@ -2,8 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
-
-#include "base/buffer.h"
+#include <iconv.h>
 
 bool text_equal(const char *a, const char *b)
 {
@@ -63,6 +62,36 @@ struct bytes text_skip_bom(struct bytes bytes)
 	if (bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0)
 		return (struct bytes){ bytes.data + 3, bytes.size - 3 };
 	return bytes;
+}
+
+bool text_convert(const char *from, struct bytes bytes, struct buffer *out)
+{
+	enum { STEP = 64 * 1024 };
+	iconv_t converter = iconv_open("UTF-8", from);
+	if ((intptr_t)converter == -1)
+		return false;
+	char *in = (char *)bytes.data;
+	for (bool full = true; full;) {
+		char *to = (char *)buffer_reserve(out, STEP);
+		size_t room = STEP;
+		full = iconv(converter, &in, &bytes.size, &to, &room) == SIZE_MAX && errno == E2BIG;
+		out->size += STEP - room;
+	}
+	iconv_close(converter);
+	return bytes.size == 0;
+}
+
+void text_add_character(struct buffer *out, uint32_t code)
+{
+	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	if (!code) {
+		buffer_add_text(out, "\\x00");
+		return;
+	}
+	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	buffer_add_byte(out, (uint8_t)(leads[more] | code >> (6 * more)));
+	while (more--)
+		buffer_add_byte(out, 0x80 | (code >> (6 * more) & 0x3f));
 }
 
 /* The length of the character at `text`, or 0 if it is not UTF-8. mbrtoc32 would need a locale that bots may lack. */

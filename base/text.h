@@ -1,6 +1,7 @@
 /* text.h: small things about strings, and making users' text safe to store and show. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* Both may be NULL. */
@@ -27,6 +28,11 @@ bool text_to_double(const char *text, double *out);
 void text_hex(struct bytes bytes, char *out);
 /* Skips a UTF-8 byte order mark. */
 struct bytes text_skip_bom(struct bytes bytes);
+
+/* Appends `bytes`, which are in iconv's encoding `from`, as UTF-8. False if it stopped at a malformed character. */
+bool text_convert(const char *from, struct bytes bytes, struct buffer *out);
+/* Appends one character as UTF-8. PostgreSQL's text cannot hold a zero byte, so that is spelled \x00. */
+void text_add_character(struct buffer *out, uint32_t code);
 
 bool text_is_utf8(const char *text);
 /* A copy, for the caller to free, with bytes that are not UTF-8 spelled \xNN, so that distinct names stay distinct. */

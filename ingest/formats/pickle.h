@@ -1,4 +1,4 @@
-/* pickle.h: Python's binary pickles as plain data. An opcode that would import or call something is refused. */
+/* pickle.h: Python's pickles, of any protocol, as plain data. An opcode that would import or call is refused. */
 #pragma once
 
 #include "base/arena.h"

@@ -58,15 +58,6 @@ static bool read_code_unit(struct parser *p, uint32_t *unit)
 	return true;
 }
 
-static void add_utf8(struct buffer *out, uint32_t code)
-{
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	buffer_add_byte(out, (uint8_t)(leads[more] | code >> (6 * more)));
-	while (more--)
-		buffer_add_byte(out, 0x80 | (code >> (6 * more) & 0x3f));
-}
-
 static struct error *read_unicode(struct parser *p)
 {
 	uint32_t code, low;
@@ -77,11 +68,7 @@ static struct error *read_unicode(struct parser *p)
 		code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
 	else
 		p->in.pos = after;
-	/* PostgreSQL's text cannot hold a zero byte. */
-	if (code)
-		add_utf8(&p->text, code);
-	else
-		buffer_add_text(&p->text, "\\x00");
+	text_add_character(&p->text, code);
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* Seeds: tests/fixtures/seeds/profile.lntprof tests/fixtures/seeds/profile.pickle */
+/* Seeds: tests/fixtures/seeds/profile.lntprof tests/fixtures/seeds/profile*.pickle */
 #include <zlib.h>
 
 #include "ingest/lnt_profile.h"
