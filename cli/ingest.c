@@ -5,6 +5,7 @@
 #include "cli/ingest_setup.h"
 #include "cli/print.h"
 #include "cli/sources.h"
+#include "db/db.h"
 
 static struct error *land(const struct args *args, const struct service *service, const char *source)
 {
@@ -22,6 +23,7 @@ static struct error *land(const struct args *args, const struct service *service
 static struct error *queue(const struct args *args, const struct service *service, const char *source)
 {
 	int64_t job;
+	AUTO_JSON warnings = json_array();
 	if (url_is_http(source)) {
 		struct pull pull = { .urls = { &source, 1 }, .trusted = true };
 		if (args_flag(args, "symfs") || args_flag(args, "kallsyms"))
@@ -32,11 +34,12 @@ static struct error *queue(const struct args *args, const struct service *servic
 	} else {
 		SCOPED(intake) intake = NULL;
 		TRY(source_open(args, source, service->ingester.store, service->db, &intake));
-		TRY(ingest_gather(intake));
+		TRY(source_gather(intake, warnings));
 		TRY(ingest_queue(intake, NULL, &job));
 	}
 	AUTO_FREE char *name = source_name(source);
-	AUTO_JSON result = json_pack("{sI}", "job", (json_int_t)job);
+	AUTO_JSON result = json_pack("{sI sO}", "job", (json_int_t)job, "warnings", warnings);
+	source_log_warnings(warnings);
 	if (args_flag(args, "json"))
 		print_json(result);
 	else
@@ -44,13 +47,32 @@ static struct error *queue(const struct args *args, const struct service *servic
 	return NULL;
 }
 
+static struct error *check_and_roll_back(struct intake *intake)
+{
+	SCOPED(transaction) transaction = NULL;
+	TRY(db_begin(intake->db, &transaction));
+	return ingest_check(intake);
+}
+
+static struct error *dry_run(const struct args *args, const struct service *service, const char *source)
+{
+	SCOPED(intake) intake = NULL;
+	AUTO_JSON warnings = json_array();
+	TRY(source_open(args, source, service->ingester.store, service->db, &intake));
+	struct error *refusal = source_gather(intake, warnings) ?: check_and_roll_back(intake);
+	source_log_warnings(warnings);
+	dry_run_print(args, &(struct dry_run){ .intake = intake, .warnings = warnings, .refusal = refusal });
+	return refusal;
+}
+
 static struct error *run(struct args *args)
 {
 	SCOPED(service) service = NULL;
+	__auto_type take = args_flag(args, "dry-run") ? dry_run : args_flag(args, "queue") ? queue : land;
 	TRY(service_open(args, &service));
 	vector_for_each(source, &args->operands) {
 		AUTO_FREE char *name = source_name(*source);
-		SCOPED(error) err = (args_flag(args, "queue") ? queue : land)(args, service, *source);
+		SCOPED(error) err = take(args, service, *source);
 		if (error_is(err, ERR_USAGE))
 			return TAKE(err);
 		if (err) {
@@ -59,7 +81,7 @@ static struct error *run(struct args *args)
 			args->exit_status = EXIT_FAILURE;
 		}
 	}
-	return args_flag(args, "queue") ? NULL : service_repair_now(service);
+	return take == land ? service_repair_now(service) : NULL;
 }
 
 const struct command ingest_command = {
@@ -72,7 +94,8 @@ const struct command ingest_command = {
 		"Each source is one run. A folder holds recordings and perhaps an LNT report or lit's results. Without "
 		"those, a/b.perf_data is the test a/b, and --machine and --order are needed.\n\nBinaries come from --symfs, the "
 		"folder itself, and the store. Without --symfs, a local source's recorded paths are tried too. A recording "
-		"that cannot be read fails only its own test's profile.",
+		"that cannot be read fails only its own test's profile.\n\nReports and recordings may be compressed. A warning names "
+		"each file or line that looks like results and is not read, and --dry-run lists every file.",
 	.example =
 		"perfledger ingest --machine armv7 --order 1 armv7/night1\nperfledger ingest --queue https://ci.example.org/night.tar.gz",
 	.options = OPTIONS(OPTIONS_RUN,

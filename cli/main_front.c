@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/compressed.h"
 #include "cli/stored.h"
 
 #define OFFLINE(name) &name##_command,
@@ -18,7 +19,7 @@ static const struct command *const offline_commands[] = {
 };
 
 /* Returns only on failure. */
-static struct error *hand_over(struct args *args)
+static struct error *hand_over(const struct args *args)
 {
 	static const char *const places[] = { "perfledger-service", "../libexec/perfledger/perfledger-service" };
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
@@ -48,6 +49,17 @@ struct error *diff_stored(struct args *args)
 struct error *export_stored_report(struct args *args, struct buffer *out UNUSED)
 {
 	return hand_over(args);
+}
+
+struct error *compressed_prepare(const struct args *args)
+{
+	return hand_over(args);
+}
+
+struct error *compressed_resolve(const char *path, const struct resolve_options *options UNUSED,
+				 struct profile **out UNUSED)
+{
+	return error_new(ERR_CONFLICT, "%s was compressed while it was being read", path);
 }
 
 int main(int argc, char **argv)

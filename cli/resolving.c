@@ -1,6 +1,8 @@
 #include "cli/resolving.h"
 
+#include "base/compression.h"
 #include "base/file.h"
+#include "cli/compressed.h"
 #include "resolver/module.h"
 
 static struct error *add_folders(const struct args *args, const char *option, struct strings *folders)
@@ -31,6 +33,9 @@ struct error *resolving_open(const struct args *args, const char *first_symfs, s
 {
 	AUTO_VECTOR struct folder_finder_options search = { 0 }; /* Starts with its list of folders. */
 	double threshold = DEFAULT_THRESHOLD;
+	vector_for_each(operand, &args->operands)
+		if (file_is_compressed(*operand))
+			TRY(compressed_prepare(args));
 	TRY(search_from_args(args, first_symfs, &search));
 	TRY(args_real(args, "threshold", 0, 100, &threshold));
 
@@ -55,5 +60,7 @@ void resolving_free(struct resolving *resolving)
 
 struct error *resolving_run(const struct resolving *resolving, const char *path, struct profile **out)
 {
+	if (file_is_compressed(path))
+		return compressed_resolve(path, &resolving->options, out);
 	return resolve(&(struct recording){ path }, 1, &resolving->options, out);
 }

@@ -35,5 +35,5 @@ MUST_USE struct error *resolving_open(const struct args *args, const char *first
 void resolving_free(struct resolving *resolving);
 DEFINE_DROP(resolving, resolving_free)
 
-/* One recording. The caller owns *out, which may outlive `resolving`. */
+/* One recording, which may be compressed. The caller owns *out, which may outlive `resolving`. */
 MUST_USE struct error *resolving_run(const struct resolving *resolving, const char *path, struct profile **out);

@@ -5,7 +5,7 @@
 #include "base/url.h"
 #include "cli/print.h"
 
-enum { DOWNLOAD_TRIES = 4 };
+enum { DOWNLOAD_TRIES = 4, MOST_FAILURES_NAMED = 100 };
 
 struct error *source_labels(const struct args *args, struct run_labels *labels, double *threshold)
 {
@@ -42,12 +42,52 @@ struct error *source_open(const struct args *args, const char *source, const str
 	return NULL;
 }
 
-void source_announce(const json_t *ingested, bool quiet)
+struct outcomes {
+	json_t *warnings;
+	size_t profiles, failures;
+	char *first_failure;
+};
+
+static struct error *note_outcome(void *context, const char *test, const struct profile *profile, const char *error)
+{
+	struct outcomes *outcomes = context;
+	outcomes->profiles += profile != NULL;
+	if (profile || ++outcomes->failures > MOST_FAILURES_NAMED)
+		return NULL;
+	AUTO_FREE char *warning = xasprintf("%s: no profile: %s", test, error);
+	json_push(outcomes->warnings, json_text(warning));
+	outcomes->first_failure = outcomes->first_failure ?: xstrdup(error);
+	return NULL;
+}
+
+struct error *source_gather(struct intake *intake, json_t *warnings)
+{
+	struct outcomes outcomes = { .warnings = warnings };
+	struct error *err = intake_read(intake);
+	vector_for_each(warning, &intake->manifest->warnings)
+		json_push(warnings, json_text(*warning));
+	err = err ?: intake_resolve(intake, (struct profile_sink){ note_outcome, &outcomes });
+	AUTO_FREE char *first_failure = outcomes.first_failure;
+	TRY(err);
+	if (outcomes.failures > MOST_FAILURES_NAMED)
+		json_push(warnings,
+			  json_sprintf("and %zu more tests have no profile", outcomes.failures - MOST_FAILURES_NAMED));
+	if (!outcomes.profiles && !manifest_count(intake->manifest, ROLE_REPORT))
+		return error_new(ERR_INPUT, "%s", first_failure);
+	return intake_hash(intake);
+}
+
+void source_log_warnings(const json_t *warnings)
 {
 	size_t index;
 	json_t *warning;
-	json_array_foreach(json_object_get(ingested, "warnings"), index, warning)
+	json_array_foreach(warnings, index, warning)
 		log_warning("%s", json_string_value(warning) ?: "");
+}
+
+void source_announce(const json_t *ingested, bool quiet)
+{
+	source_log_warnings(json_object_get(ingested, "warnings"));
 	int64_t tests = json_get_integer(ingested, "tests"), profiles = json_get_integer(ingested, "profiles");
 	AUTO_FREE char *line =
 		xasprintf("run %" PRId64 ": %s@%s, %" PRId64 " test%s, %" PRId64 " profile%s",

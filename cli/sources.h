@@ -1,6 +1,7 @@
 /* sources.h: what ingest and submit share: the options that describe a run, and how a stored one is announced. */
 #pragma once
 
+#include "cli/dry_run.h"
 #include "cli/resolving.h"
 #include "ingest/ingest.h"
 
@@ -14,12 +15,18 @@
 		{ .name = "select-machine",                                                                \
 		  .value = "match|update|split",                                                           \
 		  .help = "if the machine's fields changed (default: update, which keeps the history)" },  \
-		OPTION_SYMFS, OPTION_KALLSYMS, OPTION_THRESHOLD
+		OPTION_SYMFS, OPTION_KALLSYMS, OPTION_THRESHOLD, OPTION_DRY_RUN
 
 MUST_USE struct error *source_labels(const struct args *args, struct run_labels *labels, double *threshold);
 /* Scans a path, or downloads a URL. `store` and `db` are NULL on a bot. */
 MUST_USE struct error *source_open(const struct args *args, const char *source, const struct store *store,
 				   struct db *db, struct intake **out);
+/*
+ * Finds out which binaries and symbols the recordings need, and completes the manifest with them and all hashes. Adds
+ * to the array `warnings` what was not read, also if it fails.
+ */
+MUST_USE struct error *source_gather(struct intake *intake, json_t *warnings);
+void source_log_warnings(const json_t *warnings);
 /* What messages call it. The caller frees it. */
 char *source_name(const char *source);
 

@@ -11,15 +11,35 @@
 
 #define LONGEST_POLL_SECONDS 2.0
 
+static struct error *ask_what_is_missing(struct remote *remote, struct hashes all, struct hashes *missing)
+{
+	AUTO_JSON question = json_pack("{so}", "hashes", hashes_json(all));
+	AUTO_JSON answer = NULL;
+	TRY(remote_json(remote, &(struct remote_call){ "files/missing", question }, &answer));
+	return error_wrap(hashes_from_json(json_object_get(answer, "missing"), missing), "the server's reply");
+}
+
+static struct error *dry_run(const struct args *args, struct remote *remote, struct intake *intake)
+{
+	AUTO_VECTOR struct hashes all = { 0 };
+	AUTO_VECTOR struct hashes missing = { 0 };
+	AUTO_JSON warnings = json_array();
+	struct error *refusal = error_about(source_gather(intake, warnings), intake->manifest->name);
+	manifest_hashes(intake->manifest, &all);
+	if (!refusal)
+		TRY(ask_what_is_missing(remote, all, &missing));
+	source_log_warnings(warnings);
+	dry_run_print(args, &(struct dry_run){
+				    .intake = intake, .warnings = warnings, .lacking = &missing, .refusal = refusal });
+	return refusal;
+}
+
 static struct error *upload(struct remote *remote, struct intake *intake, json_t **job)
 {
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
 	manifest_hashes(intake->manifest, &all);
-	AUTO_JSON question = json_pack("{so}", "hashes", hashes_json(all));
-	AUTO_JSON answer = NULL;
-	TRY(remote_json(remote, &(struct remote_call){ "files/missing", question }, &answer));
-	TRY(error_wrap(hashes_from_json(json_object_get(answer, "missing"), &missing), "the server's reply"));
+	TRY(ask_what_is_missing(remote, all, &missing));
 
 	AUTO_FREE char *bundle = scratch_new_path(intake->scratch);
 	struct secret key;
@@ -70,13 +90,22 @@ static struct error *run(struct args *args)
 	SCOPED(remote) remote = NULL;
 	SCOPED(intake) intake = NULL;
 	AUTO_JSON job = NULL;
+	AUTO_JSON warnings = json_array();
+	bool waits = args_flag(args, "wait") || args_flag(args, "fail-on-regression");
 	TRY(child_prepare());
 	TRY(remote_open(args->operands.items[0], &remote));
-	TRY(error_about(source_open(args, source, NULL, NULL, &intake) ?: ingest_gather(intake), name));
+	TRY(error_about(source_open(args, source, NULL, NULL, &intake), name));
+	if (args_flag(args, "dry-run"))
+		return dry_run(args, remote, intake);
+	TRY(error_about(source_gather(intake, warnings), name));
+	/* The job's result repeats them. */
+	if (!waits)
+		source_log_warnings(warnings);
 	TRY(upload(remote, intake, &job));
 	intake_free(TAKE(intake));
-	if (args_flag(args, "wait") || args_flag(args, "fail-on-regression"))
+	if (waits)
 		return print_comparison(args, remote, json_get_integer(job, "job"));
+	json_object_set(job, "warnings", warnings);
 	if (args_flag(args, "json"))
 		print_json(job);
 	else
@@ -93,7 +122,8 @@ const struct command submit_command = {
 	.details =
 		"It sends the report, the compressed recordings, and those sampled binaries and symbols that the server "
 		"lacks. The token is in PERFLEDGER_TOKEN. No database is needed, and a retry never makes a second run.\n\n"
-		"It prints the job's page once the server has the run safely. --fail-on-regression implies --wait.",
+		"It prints the job's page once the server has the run safely. --fail-on-regression implies --wait. "
+		"--dry-run asks the server only which files it lacks.",
 	.example = "perfledger submit --machine armv7 --order \"$REVISION\" --wait https://perf.example.org build",
 	.options =
 		OPTIONS(OPTIONS_RUN, { .name = "wait", .help = "wait, and print the comparison with the previous run" },

@@ -3,41 +3,25 @@
 #include "base/file.h"
 #include "base/http_client.h"
 #include "base/url.h"
+#include "ingest/file_names.h"
 #include "ingest/scan.h"
-#include "ingest/unpack.h"
 
-static void search_in(struct intake *intake, const char *folder)
+static struct scan scan_into(struct intake *intake)
 {
-	vector_push(&intake->search.folders, arena_text(&intake->manifest->arena, folder));
 	intake->needs_tests = true;
-}
-
-static struct error *add_folder(struct intake *intake, const char *folder)
-{
-	search_in(intake, folder);
-	return scan_folder(folder, intake->manifest);
-}
-
-static struct error *add_archive(struct intake *intake, const char *path)
-{
-	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
-	AUTO_FREE char *top = NULL;
-	TRY(unpack_archive(path, folder, &top));
-	return add_folder(intake, top);
+	return (struct scan){ .manifest = intake->manifest,
+			      .folders = &intake->search.folders,
+			      .scratch = intake->scratch };
 }
 
 struct error *intake_add_path(struct intake *intake, const char *path)
 {
+	struct scan scan = scan_into(intake);
+	bool is_archive = false;
 	if (file_is_folder(path))
-		return add_folder(intake, path);
-	AUTO_CLOSE int fd = -1;
-	TRY(file_open_regular(path, &fd, NULL));
-	if (is_archive(path))
-		return add_archive(intake, path);
-	AUTO_FREE char *folder = path_folder(path);
-	search_in(intake, folder);
-	scan_file(path, path_name(path), intake->manifest);
-	return NULL;
+		return scan_folder(&scan, path);
+	TRY(scan_is_archive(path, &is_archive));
+	return is_archive ? scan_archive(&scan, path) : scan_file(&scan, path);
 }
 
 /* Under the URL's own file name where that is a free and harmless one, since names tell tests and binaries. */
@@ -53,6 +37,7 @@ struct error *intake_add_urls(struct intake *intake, struct strings urls, const 
 {
 	SCOPED(http_client) client = http_client_new();
 	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
+	struct scan scan = scan_into(intake);
 	TRY(folder_create(folder, 0700));
 	for (size_t i = 0; i < urls.count; i++) {
 		AUTO_FREE char *path = download_path(folder, urls.items[i], i + 1);
@@ -65,21 +50,42 @@ struct error *intake_add_urls(struct intake *intake, struct strings urls, const 
 		TRY(http_send_patiently(client, &call, tries, &answer));
 		if (urls.count == 1)
 			return intake_add_path(intake, path);
-		if (is_archive(path))
-			TRY(error_wrap(add_archive(intake, path), "%s", path_name(path)));
+		bool is_archive = false;
+		TRY(error_wrap(scan_is_archive(path, &is_archive), "%s", path_name(path)));
+		if (is_archive && !is_package_name(path)) {
+			TRY(error_wrap(scan_archive(&scan, path), "%s", path_name(path)));
+			unlink(path);
+		}
 	}
-	return add_folder(intake, folder);
+	return scan_folder(&scan, folder);
+}
+
+/* The error is all that a submitter sees of a run that is refused, so it tells of what was not read. */
+static struct error *refuse_as_empty(const struct manifest *manifest)
+{
+	enum { MOST_QUOTED = 5 };
+	AUTO_BUFFER causes = { 0 };
+	for (size_t i = 0; i < MIN(manifest->warnings.count, (size_t)MOST_QUOTED); i++)
+		buffer_printf(&causes, "; %s", manifest->warnings.items[i]);
+	if (manifest->warnings.count > MOST_QUOTED)
+		buffer_add_text(&causes, "; and more");
+	return error_new(ERR_INPUT,
+			 "it holds no report, lit results or recording (*.perf_data, *.perf.data or *.data)%s",
+			 buffer_text(&causes));
 }
 
 struct error *intake_read(struct intake *intake)
 {
+	struct manifest *manifest = intake->manifest;
 	if (intake->reading)
 		return NULL;
-	TRY(reading_start(intake->manifest, &intake->reading));
+	TRY(reading_start(manifest, &intake->reading));
+	const struct report *report = intake->reading->report;
 	if (intake->needs_tests)
-		scan_assign_tests(intake->reading->report, intake->manifest);
-	if (!manifest_count(intake->manifest, ROLE_REPORT) && !manifest_has_recordings(intake->manifest))
-		return error_new(ERR_INPUT,
-				 "it holds no report, lit results or recording (*.perf_data, *.perf.data or *.data)");
-	return NULL;
+		scan_assign_tests(report, manifest);
+	manifest_warn_of_unused(manifest);
+	vector_for_each(warning, &report->warnings)
+		manifest_warn(manifest, "%s", *warning);
+	bool has_results = report->warnings.count ? report->run->tests.count : manifest_count(manifest, ROLE_REPORT);
+	return has_results || manifest_has_recordings(manifest) ? NULL : refuse_as_empty(manifest);
 }

@@ -8,6 +8,8 @@
 enum {
 	LNT_MAX_UNPACKED_BYTES = 64 << 20,
 	LNT_MAX_COUNTERS = 256,
+	LNT_MAX_COUNTER_NAME = 256,
+	LNT_MAX_TEXT = 1 << 20, /* Bytes in a function's name or an instruction. */
 	LNT_MAX_FUNCTIONS = 100000,
 	LNT_MAX_INSTRUCTIONS = 2000000,
 	LNT_MAX_FIGURES = 8000000, /* Counters times the functions and the instructions that have a cost. */

@@ -5,6 +5,8 @@
 #include "db/run_writer.h"
 #include "ingest/report.h"
 
+enum { MOST_WARNINGS = 100, LONGEST_WARNING = 1000, MOST_NAMED_FOR_A_REASON = 10, LONGEST_SOURCE_NAME = 16384 };
+
 static const char *const role_names[] = {
 	[ROLE_REPORT] = "report", [ROLE_RECORDING] = "recording", [ROLE_RECORDING_FOLDER] = "recording-folder",
 	[ROLE_PART] = "part",	  [ROLE_ABSENT] = "absent",	  [ROLE_SYMBOLS] = "symbols",
@@ -60,6 +62,7 @@ void manifest_free(struct manifest *manifest)
 		return;
 	vector_clear(&manifest->files);
 	vector_clear(&manifest->warnings);
+	vector_clear(&manifest->unused);
 	arena_clear(&manifest->arena);
 	free(manifest);
 }
@@ -95,6 +98,55 @@ void manifest_remove(struct manifest *manifest, enum file_role role)
 	manifest->files.count = kept;
 }
 
+void manifest_add_unused(struct manifest *manifest, struct unused_file file)
+{
+	struct arena *arena = &manifest->arena;
+	vector_push(&manifest->unused, (struct unused_file){ .name = arena_text(arena, file.name),
+							     .path = arena_text(arena, file.path),
+							     .reason = arena_text(arena, file.reason),
+							     .suspect = file.suspect });
+}
+
+void manifest_warn(struct manifest *manifest, const char *format, ...)
+{
+	if (manifest->warnings.count > MOST_WARNINGS)
+		return;
+	va_list args;
+	va_start(args, format);
+	AUTO_FREE char *given = xvasprintf(format, args);
+	va_end(args);
+	/* It is kept as it will read after a trip through JSON, so that a worker knows it again. */
+	AUTO_FREE char *text = text_as_utf8(given);
+	size_t length = MIN(strlen(text), (size_t)LONGEST_WARNING), known;
+	while ((text[length] & 0xc0) == 0x80)
+		length--;
+	text[length] = '\0';
+	if (text_find(text, manifest->warnings.items, manifest->warnings.count, &known))
+		return;
+	bool is_full = manifest->warnings.count == MOST_WARNINGS;
+	vector_push(&manifest->warnings, is_full ? "more files or lines were not read than can be named here"
+						 : arena_text(&manifest->arena, text));
+}
+
+void manifest_warn_of_unused(struct manifest *manifest)
+{
+	AUTO_NAMES reasons = { 0 };
+	AUTO_VECTOR VECTOR(size_t) counts = { 0 }; /* By the reason's number. */
+	vector_for_each(file, &manifest->unused) {
+		if (!file->suspect)
+			continue;
+		size_t reason = names_add(&reasons, file->reason);
+		if (reason == counts.count)
+			vector_push(&counts, 0);
+		if (++counts.items[reason] <= MOST_NAMED_FOR_A_REASON)
+			manifest_warn(manifest, "%.600s was not read: %s", file->name, file->reason);
+	}
+	for (size_t reason = 0; reason < counts.count; reason++)
+		if (counts.items[reason] > MOST_NAMED_FOR_A_REASON)
+			manifest_warn(manifest, "and %zu more like it, which --dry-run lists: %s",
+				      counts.items[reason] - MOST_NAMED_FOR_A_REASON, reasons.list.items[reason]);
+}
+
 void manifest_hashes(const struct manifest *manifest, struct hashes *out)
 {
 	AUTO_NAMES seen = { 0 };
@@ -111,9 +163,12 @@ json_t *manifest_json(const struct manifest *manifest)
 	vector_for_each(file, &manifest->files)
 		json_push(files, json_pack("{ss ss ss* ss*}", "role", role_names[file->role], "name", file->name,
 					   "test", file->test, "hash", *file->hash.text ? file->hash.text : NULL));
-	return json_pack("{so so sf sf so}", "name", json_text(manifest->name), "labels",
+	json_t *warnings = manifest->warnings.count ? json_array() : NULL;
+	vector_for_each(warning, &manifest->warnings)
+		json_push(warnings, json_text(*warning));
+	return json_pack("{so so sf sf so so*}", "name", json_text(manifest->name), "labels",
 			 run_labels_json(&manifest->labels), "time", manifest->time, "threshold", manifest->threshold,
-			 "files", files);
+			 "files", files, "warnings", warnings);
 }
 
 /* A worker lays recordings out under these names. */
@@ -131,6 +186,8 @@ static struct error *parse_file(const json_t *entry, struct manifest *manifest)
 		return error_new(ERR_INPUT, "role: missing or unknown");
 	if (!name || (role != ROLE_SYMBOLS && role != ROLE_ABSENT && !stays_inside(name)))
 		return error_new(ERR_INPUT, "name: must be a path inside the run's folder");
+	if (role != ROLE_SYMBOLS && strlen(name) > LONGEST_SOURCE_NAME)
+		return error_new(ERR_LIMIT, "name: longer than the limit of %d bytes", LONGEST_SOURCE_NAME);
 	struct manifest_file *file = manifest_add(manifest, (enum file_role)role, name, NULL);
 	if (role_has_content(file->role) && !sha256_parse(json_get_text(entry, "hash"), &file->hash))
 		return error_new(ERR_INPUT, "hash: must be a SHA-256 in lower-case hex");
@@ -145,7 +202,10 @@ struct error *manifest_parse(const json_t *json, struct manifest **out)
 {
 	struct run_labels labels = run_labels_of(json_object_get(json, "labels"));
 	TRY(run_labels_check(&labels));
-	SCOPED(manifest) manifest = manifest_new(json_get_text(json, "name") ?: "the upload", &labels);
+	const char *name = json_get_text(json, "name") ?: "the upload";
+	if (strlen(name) > LONGEST_SOURCE_NAME)
+		return error_new(ERR_LIMIT, "name: longer than the limit of %d bytes", LONGEST_SOURCE_NAME);
+	SCOPED(manifest) manifest = manifest_new(name, &labels);
 	json_t *files = NULL, *entry;
 	json_error_t why;
 	if (json_unpack_ex((json_t *)json, &why, 0, "{s?F s?F so}", "time", &manifest->time, "threshold",
@@ -156,6 +216,11 @@ struct error *manifest_parse(const json_t *json, struct manifest **out)
 	size_t index;
 	json_array_foreach(files, index, entry)
 		TRY(error_wrap(parse_file(entry, manifest), "files[%zu]", index));
+	json_array_foreach(json_object_get(json, "warnings"), index, entry) {
+		if (!json_is_string(entry))
+			return error_new(ERR_INPUT, "warnings[%zu]: must be a string", index);
+		manifest_warn(manifest, "%s", json_string_value(entry));
+	}
 	*out = TAKE(manifest);
 	return NULL;
 }

@@ -33,6 +33,16 @@ struct manifest_file {
 	const char *test;   /* Of a recording. */
 	const char *path;   /* Where it is on this host, or NULL. Never stored. */
 	struct sha256 hash; /* Empty until it is known. */
+	/* Set by a scan, and never stored. */
+	const char *found_as; /* Its name in the source, with any top folder and ending of compression. */
+	const char *top;      /* The folder in the source, with its slash, that `name` is relative to. */
+};
+
+/* A file of the source that the scan did not take. It may still turn out to hold symbols. */
+struct unused_file {
+	const char *name, *path;
+	const char *reason;
+	bool suspect; /* It may have been meant as results or a recording, so it gets a warning. */
 };
 
 struct manifest {
@@ -43,6 +53,7 @@ struct manifest {
 	double threshold;
 	VECTOR(struct manifest_file) files;
 	struct strings warnings; /* Sentences about what was sent and not used. They join the stored run's warnings. */
+	VECTOR(struct unused_file) unused; /* Never stored. */
 };
 
 static inline bool role_has_content(enum file_role role)
@@ -64,6 +75,12 @@ struct manifest_file *manifest_add(struct manifest *manifest, enum file_role rol
 size_t manifest_count(const struct manifest *manifest, enum file_role role);
 bool manifest_has_recordings(const struct manifest *manifest);
 void manifest_remove(struct manifest *manifest, enum file_role role);
+/* Copies the file's texts. */
+void manifest_add_unused(struct manifest *manifest, struct unused_file file);
+/* Adds a sentence unless it is there already. Past 100 sentences, one more says that there were others. */
+PRINTF_LIKE(2) void manifest_warn(struct manifest *manifest, const char *format, ...);
+/* Warns of the suspect files among the unused: by name, up to ten for each reason. */
+void manifest_warn_of_unused(struct manifest *manifest);
 /* Appends each hash once. */
 void manifest_hashes(const struct manifest *manifest, struct hashes *out);
 

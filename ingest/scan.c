@@ -1,174 +1,270 @@
 #include "ingest/scan.h"
 
-#include <ctype.h>
-#include <errno.h>
-#include <fts.h>
+#include <assert.h>
+#include <sys/stat.h>
 
+#include "base/compression.h"
 #include "base/file.h"
-#include "base/interrupt.h"
 #include "base/text.h"
+#include "ingest/file_names.h"
+#include "ingest/source_files.h"
+#include "resolver/perf/records.h"
 #include "resolver/resolve.h"
-#include "resolver/xray/xray.h"
 
-#define PLAIN_ENDING ".data"
-
-/* The name without a recording's ending, or NULL. The caller frees it. */
-static char *without_ending(const char *name)
+static void search_in(const struct scan *scan, const char *folder)
 {
-	static const char *const endings[] = { ".perf_data", ".perf.data", PLAIN_ENDING, ".xray" };
-	size_t length = strlen(name);
-	for (size_t i = 0; i < COUNT_OF(endings); i++)
-		if (strlen(path_name(name)) > strlen(endings[i]) &&
-		    strcasecmp(name + length - strlen(endings[i]), endings[i]) == 0)
-			return xstrndup(name, length - strlen(endings[i]));
-	return text_after(path_name(name), "xray-log.") ? xray_program_of(name) : NULL;
+	vector_push(scan->folders, arena_text(&scan->manifest->arena, folder));
 }
 
-static bool has_recording_name(const char *name)
+static bool is_recorded(const struct source_file *file)
 {
-	AUTO_FREE char *stem = without_ending(name);
-	return stem;
+	return file->kind == KIND_RECORDING || file->kind == KIND_RECORDING_FOLDER || file->kind == KIND_ABSENT;
 }
 
-static int compare_entries(const FTSENT **a, const FTSENT **b)
+static size_t folder_length(const char *name)
 {
-	return strverscmp((*a)->fts_name, (*b)->fts_name);
+	return (size_t)(path_name(name) - name);
 }
 
-static struct error *visit(FTS *walk, FTSENT *entry, const char *name, struct manifest *manifest)
+/* The innermost folder, with its slash, that holds every file that passes the test. NULL if there is no such file. */
+static char *common_folder(const struct source_files *files, bool (*counts)(const struct source_file *file))
 {
-	const FTSENT *parent = entry->fts_parent;
-	if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
-		errno = entry->fts_errno;
-		return error_errno("%s", entry->fts_path);
+	char *folder = NULL;
+	vector_for_each(file, &files->list) {
+		if (!counts(file))
+			continue;
+		folder = folder ?: xstrndup(file->name, folder_length(file->name));
+		while (!text_after(file->name, folder)) {
+			folder[strlen(folder) - 1] = '\0';
+			folder[folder_length(folder)] = '\0';
+		}
 	}
-	if (entry->fts_info == FTS_DP || !*name)
+	return folder;
+}
+
+static bool is_report(const struct source_file *file)
+{
+	return file->kind == KIND_REPORT && !is_lit_output_name(file->name);
+}
+
+static bool is_report_or_recorded(const struct source_file *file)
+{
+	return is_report(file) || is_recorded(file);
+}
+
+/* All but what lies loose beside an archive's top folder and is plainly not of the run, such as a log. */
+static bool may_belong_to_run(const struct source_file *file)
+{
+	return file->kind != KIND_OTHER || file->suspect ||
+	       (strchr(file->name, '/') && !is_log_name(file->name) && !is_clutter_name(file->name));
+}
+
+static bool lies_in(const struct source_file *file, const char *folder)
+{
+	return folder_length(file->name) == strlen(folder) && text_after(file->name, folder);
+}
+
+static bool has_report_in(const struct source_files *files, const char *folder)
+{
+	vector_for_each(file, &files->list)
+		if (is_report(file) && lies_in(file, folder))
+			return true;
+	return false;
+}
+
+/*
+ * The folder, with its slash, that tests are named from. That is the one with the report, if the whole run is in it.
+ * Else an archive that was made of one folder has that as its top.
+ */
+static char *find_top(const struct source_files *files, const struct unpacked *archive)
+{
+	AUTO_FREE char *around_run = common_folder(files, is_report_or_recorded);
+	if (around_run && has_report_in(files, around_run))
+		return TAKE(around_run);
+	AUTO_FREE char *around_all = archive && !archive->dotted ? common_folder(files, may_belong_to_run) : NULL;
+	return around_all && *around_all ? xstrndup(around_all, strcspn(around_all, "/") + 1) : xstrdup("");
+}
+
+/*
+ * Reports elsewhere than at the top may be another night's. They are this run's if all are in one folder that is named
+ * for results and has no recordings.
+ */
+static char *find_reports(const struct source_files *files, const char *top)
+{
+	static const char *const names[] = {
+		"results/", "result/", "reports/", "report/", "metrics/", "out/", "output/"
+	};
+	AUTO_FREE char *folder = common_folder(files, is_report);
+	const char *below_top = folder ? text_after(folder, top) : NULL;
+	size_t index;
+	if (!below_top || !text_find(below_top, names, COUNT_OF(names), &index))
+		return xstrdup(top);
+	vector_for_each(file, &files->list)
+		if (is_recorded(file) && text_after(file->name, folder))
+			return xstrdup(top);
+	return TAKE(folder);
+}
+
+/* For a link such as latest.json, the name of the file in the same folder that it leads to. Else NULL. */
+static char *linked_neighbour(const struct source_file *file)
+{
+	AUTO_FREE char *target = file->type == TYPE_LINK ? realpath(file->path, NULL) : NULL;
+	size_t length = folder_length(file->path);
+	if (!target || text_equal(target, file->path) || folder_length(target) != length ||
+	    strncmp(target, file->path, length) != 0)
 		return NULL;
-	if (entry->fts_info == FTS_D) {
-		entry->fts_number =
-			(entry->fts_level == 0 || has_recording_name(name)) && is_recording(entry->fts_path);
-		if (entry->fts_number)
-			manifest_add(manifest, ROLE_RECORDING_FOLDER, name, entry->fts_path);
-		else if (parent->fts_number || text_equal(entry->fts_name, ".git"))
-			fts_set(walk, entry, FTS_SKIP);
-	} else if (text_ends_with(name, ".old") || text_after(entry->fts_name, "._") ||
-		   file_is_folder(entry->fts_path)) {
-		return NULL;
-	} else if (parent->fts_number) {
-		if (text_after(entry->fts_name, "data"))
-			manifest_add(manifest, ROLE_PART, name, entry->fts_path);
-	} else if (has_recording_name(name)) {
-		bool is_there = file_is_regular(entry->fts_path);
-		manifest_add(manifest, is_there ? ROLE_RECORDING : ROLE_ABSENT, name, entry->fts_path);
-	} else if (entry->fts_level == 1 && file_is_regular(entry->fts_path) &&
-		   report_sniff(&(struct report_file){ entry->fts_path })) {
-		manifest_add(manifest, ROLE_REPORT, name, entry->fts_path);
+	return xasprintf("%.*s%s", (int)folder_length(file->name), file->name, path_name(target));
+}
+
+/* Each report is more samples, so those that are other runs' or copies must not be read. */
+static void leave_out_other_reports(struct source_files *files, const char *folder)
+{
+	AUTO_NAMES reports = { 0 };
+	vector_for_each(file, &files->list)
+		if (file->kind == KIND_REPORT && lies_in(file, folder))
+			names_add(&reports, file->name);
+	vector_for_each(file, &files->list) {
+		if (file->kind != KIND_REPORT)
+			continue;
+		AUTO_FREE char *original = name_of_likely_original(file->name);
+		AUTO_FREE char *linked = linked_neighbour(file);
+		if (!lies_in(file, folder)) {
+			file->reason = "it looks like results, but those are read only from the run's top folder";
+			file->suspect = !reports.list.count || !is_lit_output_name(file->name);
+		} else if (original && names_find(&reports, original, NULL)) {
+			file->reason = "its name makes it a copy of the report beside it";
+			file->suspect = true;
+		} else if (linked && names_find(&reports, linked, NULL)) {
+			file->reason = "it is a link to the report beside it";
+		}
+		if (file->reason)
+			file->kind = KIND_OTHER;
 	}
+}
+
+static void add_to_manifest(struct manifest *manifest, const struct source_files *files, const char *top)
+{
+	static const enum file_role roles[] = {
+		[KIND_REPORT] = ROLE_REPORT,
+		[KIND_RECORDING] = ROLE_RECORDING,
+		[KIND_RECORDING_FOLDER] = ROLE_RECORDING_FOLDER,
+		[KIND_PART] = ROLE_PART,
+		[KIND_ABSENT] = ROLE_ABSENT,
+	};
+	top = arena_text(&manifest->arena, top);
+	vector_for_each(file, &files->list) {
+		if (file->reason)
+			manifest_add_unused(manifest, (struct unused_file){ .name = file->found_as,
+									    .path = file->path,
+									    .reason = file->reason,
+									    .suspect = file->suspect });
+		if (file->kind == KIND_OTHER || file->kind == KIND_BINARY)
+			continue;
+		assert(text_after(file->name, top));
+		struct manifest_file *added =
+			manifest_add(manifest, roles[file->kind], file->name + strlen(top), file->path);
+		added->found_as = arena_text(&manifest->arena, file->found_as);
+		added->top = top;
+	}
+}
+
+static bool has_decompressed_binary(const struct source_files *files, const char *into)
+{
+	vector_for_each(file, &files->list)
+		if (file->kind == KIND_BINARY && text_after(file->path, into))
+			return true;
+	return false;
+}
+
+/* Binaries may also be beside the top folder. */
+static void search_from_top(const struct scan *scan, const char *root, const char *top)
+{
+	AUTO_FREE char *inner = path_join(root, top);
+	if (*top)
+		search_in(scan, inner);
+	search_in(scan, root);
+}
+
+/* `archive` is NULL, and its size 0, unless the folder was unpacked from one. */
+static struct error *scan_tree(const struct scan *scan, const char *folder, const struct unpacked *archive,
+			       uint64_t archive_bytes)
+{
+	AUTO_SOURCE_FILES files = { 0 };
+	SCOPED(decompressor) decompressor = decompressor_new(archive_bytes);
+	AUTO_FREE char *into = scratch_new_path(scan->scratch);
+	AUTO_FREE char *root = realpath(folder, NULL);
+	if (!root)
+		return error_errno("%s", folder);
+	TRY(source_files_list(root, &files));
+	for (size_t i = 0; archive && i < archive->left_out.list.count; i++) {
+		const char *name = archive->left_out.list.items[i];
+		AUTO_FREE char *path = path_join(root, name);
+		if (!names_find(&files.names, name, NULL))
+			source_files_add(&files, name, path, TYPE_LEFT_OUT);
+	}
+	TRY(source_files_identify(&files, decompressor, into));
+
+	AUTO_FREE char *top = find_top(&files, archive);
+	AUTO_FREE char *reports = find_reports(&files, top);
+	leave_out_other_reports(&files, reports);
+	add_to_manifest(scan->manifest, &files, top);
+	search_from_top(scan, root, top);
+	if (has_decompressed_binary(&files, into))
+		search_from_top(scan, into, top);
 	return NULL;
 }
 
-struct error *scan_folder(const char *folder, struct manifest *manifest)
+struct error *scan_folder(const struct scan *scan, const char *folder)
 {
-	AUTO_FREE char *root = realpath(folder, NULL);
-	FTS *walk = root ? fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, compare_entries)
-			 : NULL;
-	if (!walk)
-		return error_errno("%s", folder);
-	/* The folder may itself be one recording, which then needs its name. */
-	size_t start = is_recording(root) ? (size_t)(path_name(root) - root) : strlen(root);
-	struct error *err = NULL;
-	for (FTSENT *entry; !err && (entry = fts_read(walk));) {
-		const char *name = entry->fts_path + start;
-		err = interrupt_check() ?: visit(walk, entry, name + (*name == '/'), manifest);
-	}
-	fts_close(walk);
+	return scan_tree(scan, folder, NULL, 0);
+}
+
+struct error *scan_archive(const struct scan *scan, const char *path)
+{
+	AUTO_FREE char *folder = scratch_new_path(scan->scratch);
+	struct unpacked archive = { 0 };
+	struct stat status;
+	if (stat(path, &status) != 0)
+		return error_errno("%s", path);
+	struct error *err =
+		unpack_files(path, folder, &archive) ?: scan_tree(scan, folder, &archive, (uint64_t)status.st_size);
+	names_clear(&archive.left_out);
 	return err;
 }
 
-void scan_file(const char *path, const char *name, struct manifest *manifest)
+struct error *scan_is_archive(const char *path, bool *out)
 {
-	manifest_add(manifest, is_recording(path) || has_recording_name(name) ? ROLE_RECORDING : ROLE_REPORT, name,
-		     path);
-}
-
-/* The same for all of one lit test's recordings, which are NAME.test or, for several commands, NAME.test-1-0 and so on.
- */
-static char *stem_of(const char *name)
-{
-	char *stem = without_ending(name) ?: xstrdup(name), *end = stem + strlen(stem);
-	while (end > stem && (isdigit((unsigned char)end[-1]) || end[-1] == '-'))
-		end--;
-	if (*end == '-' && end - stem >= 5 && strncmp(end - 5, ".test", 5) == 0)
-		*end = '\0';
-	return stem;
-}
-
-/* lit keeps DIR/NAME.test's recordings in DIR/Output. */
-static const char *test_by_place(struct arena *arena, const char *stem)
-{
-	const char *file = path_name(stem);
-	AUTO_FREE char *folder = xasprintf("/%.*s", (int)(file - stem), stem);
-	if (!text_ends_with(folder, "/Output/") || !text_ends_with(file, ".test") || text_equal(file, ".test"))
-		return arena_text(arena, stem);
-	folder[strlen(folder) - strlen("Output/")] = '\0';
-	return arena_printf(arena, "%s%.*s", folder + 1, (int)(strlen(file) - strlen(".test")), file);
-}
-
-/* The tree may have moved, so a named recording is known by every end of its path that no other shares. */
-struct namings {
-	struct names ends;
-	struct strings tests; /* NULL where an end is ambiguous. */
-};
-
-static void add_namings(const struct report *report, struct namings *namings)
-{
-	vector_for_each(named, &report->recordings) {
-		AUTO_FREE char *stem = stem_of(named->path);
-		for (const char *end = stem; end; end = strchr(end, '/') ? strchr(end, '/') + 1 : NULL) {
-			size_t number = names_add(&namings->ends, end);
-			if (number == namings->tests.count)
-				vector_push(&namings->tests, named->test);
-			else if (!text_equal(namings->tests.items[number], named->test))
-				namings->tests.items[number] = NULL;
-		}
+	AUTO_CLOSE int fd = -1;
+	AUTO_BUFFER head = { 0 };
+	TRY(file_open_regular(path, &fd, NULL));
+	TRY(read_stretch(fd, 0, ARCHIVE_HEAD_BYTES, &head));
+	if (!compression_of(buffer_bytes(&head))) {
+		*out = is_archive(buffer_bytes(&head));
+		return NULL;
 	}
+	SCOPED(decompressor) decompressor = decompressor_new(0);
+	SCOPED(error) damage = decompress_head(decompressor, path, &head);
+	AUTO_FREE char *plain = name_without_compression(path);
+	if (damage && !error_is(damage, ERR_INPUT))
+		return TAKE(damage);
+	/* The oldest tar format has no magic number, and a damaged archive may not show its own. */
+	*out = (!damage && is_archive(buffer_bytes(&head))) || is_archive_name(plain ?: path);
+	return NULL;
 }
 
-/* Benchmarks have input files called x.data. Beside a report that has no such test, one is not taken for a recording.
- */
-static bool is_other_data(const struct report *report, const struct manifest_file *file)
+struct error *scan_file(const struct scan *scan, const char *path)
 {
-	return report->run->tests.count && text_ends_with(file->name, PLAIN_ENDING) &&
-	       !text_ends_with(file->name, "perf.data") && !names_find(&report->run->test_names, file->test, NULL) &&
-	       !is_recording(file->path);
-}
-
-void scan_assign_tests(const struct report *report, struct manifest *manifest)
-{
-	struct namings namings = { 0 };
-	AUTO_NAMES recorded = { 0 };
-	add_namings(report, &namings);
-	size_t kept = 0, number;
-	vector_for_each(file, &manifest->files) {
-		if (role_is_recording(file->role) || file->role == ROLE_ABSENT) {
-			AUTO_FREE char *stem = stem_of(file->name);
-			const char *named =
-				names_find(&namings.ends, stem, &number) ? namings.tests.items[number] : NULL;
-			file->test = arena_text(&manifest->arena, named) ?: test_by_place(&manifest->arena, stem);
-			if (is_other_data(report, file))
-				continue;
-			names_add(&recorded, file->test);
-		}
-		manifest->files.items[kept++] = *file;
-	}
-	manifest->files.count = kept;
-	/* Results that come without any recording are simply a report. */
-	vector_for_each(named, &report->recordings) {
-		size_t count = recorded.list.count;
-		if (count && names_add(&recorded, named->test) == count)
-			manifest_add(manifest, ROLE_ABSENT, named->path, NULL)->test =
-				arena_text(&manifest->arena, named->test);
-	}
-	names_clear(&namings.ends);
-	vector_clear(&namings.tests);
+	AUTO_FREE char *folder = path_folder(path);
+	AUTO_FREE char *name = name_without_compression(path_name(path)) ?: xstrdup(path_name(path));
+	AUTO_FREE char *into = scratch_new_path(scan->scratch);
+	AUTO_FREE char *decompressed = file_is_compressed(path) ? path_join(into, name) : NULL;
+	SCOPED(decompressor) decompressor = decompressor_new(0);
+	if (decompressed)
+		TRY(decompress_file(decompressor, path, decompressed));
+	const char *content = decompressed ?: path;
+	enum file_role role = is_recording(content) || is_recording_name(name) ? ROLE_RECORDING : ROLE_REPORT;
+	manifest_add(scan->manifest, role, name, content)->found_as =
+		arena_text(&scan->manifest->arena, path_name(path));
+	search_in(scan, folder);
+	return NULL;
 }

@@ -17,19 +17,18 @@
 #include "base/vector.h"
 
 enum { PIECE = 256 * 1024, PULSE_BYTES = 16 << 20, BYTES_PER_ENTRY = 4096 };
+enum { MESSAGE_PATHS = 1, MESSAGE_PROGRESS, MESSAGE_DOTTED, MESSAGE_LEFT_OUT };
 
 struct unpacking {
 	struct archive *reader;
 	const char *folder;
 	uint64_t allowance, unpacked, entries;
-	void (*pulse)(void *context, uint64_t bytes);
-	void *context;
+	struct child *parent;
 	uint64_t work, next_pulse;
 	struct arena arena;
 	/* Made last, so that nothing is written through one. Both paths are clean. */
 	VECTOR(struct link { const char *name, *target; }) links;
-	const char *only_top; /* The first step of every name so far. */
-	bool many_tops;
+	bool dotted;
 	uint8_t *piece;
 };
 
@@ -41,24 +40,28 @@ static void unpacking_clear(struct unpacking *u)
 	free(u->piece);
 }
 
-bool is_archive(const char *path)
+bool is_archive(struct bytes head)
 {
 	static const struct {
 		size_t at, size;
 		const char *magic;
-	} signs[] = {
-		{ 0, 2, "\x1f\x8b" }, { 0, 3, "BZh" },	  { 0, 5, "\xfd\x37zXZ" }, { 0, 4, "\x28\xb5\x2f\xfd" },
-		{ 0, 4, "PK\3\4" },   { 0, 4, "PK\5\6" }, { 257, 5, "ustar" },
-	};
-	AUTO_CLOSE int fd = -1;
-	SCOPED(error) err = file_open_regular(path, &fd, NULL);
-	char head[512] = { 0 };
-	if (err || read(fd, head, sizeof head) < 0)
-		return false;
+	} signs[] = { { 0, 4, "PK\3\4" }, { 0, 4, "PK\5\6" }, { 257, 6, "ustar" }, { 257, 8, "ustar  " } };
 	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		if (memcmp(head + signs[i].at, signs[i].magic, signs[i].size) == 0)
+		if (head.size >= signs[i].at + signs[i].size &&
+		    memcmp(head.data + signs[i].at, signs[i].magic, signs[i].size) == 0)
 			return true;
 	return false;
+}
+
+struct archive *unpack_reader_new(void)
+{
+	struct archive *reader = allocated(archive_read_new());
+	/* Only what the library does by itself: for other compressions it would start programs. */
+	archive_read_support_filter_gzip(reader);
+	archive_read_support_filter_bzip2(reader);
+	archive_read_support_filter_xz(reader);
+	archive_read_support_filter_zstd(reader);
+	return reader;
 }
 
 static struct error *damage(const struct unpacking *u)
@@ -102,9 +105,10 @@ static struct error *spend(struct unpacking *u, uint64_t bytes)
 static void note_work(struct unpacking *u, uint64_t bytes)
 {
 	u->work += bytes;
-	if (u->pulse && u->work >= u->next_pulse) {
+	if (u->work >= u->next_pulse) {
 		u->next_pulse = u->work + PULSE_BYTES;
-		u->pulse(u->context, u->unpacked);
+		child_send(u->parent, MESSAGE_PROGRESS,
+			   (struct bytes){ (const uint8_t *)&u->unpacked, sizeof u->unpacked });
 	}
 }
 
@@ -144,11 +148,20 @@ static struct error *write_file(struct unpacking *u, struct archive_entry *entry
 	}
 }
 
-static struct error *write_hard_link(struct unpacking *u, const char *target, const char *path)
+static void leave_out(struct unpacking *u, const char *name)
+{
+	child_send(u->parent, MESSAGE_LEFT_OUT, bytes_of_text(name));
+}
+
+static struct error *write_hard_link(struct unpacking *u, const char *name, const char *target, const char *path)
 {
 	AUTO_BUFFER clean = { 0 };
-	TRY(error_wrap(append_steps(&clean, target, false), "is a link to %s", target));
+	SCOPED(error) leads_out = append_steps(&clean, target, false);
 	AUTO_FREE char *original = path_join(u->folder, buffer_text(&clean));
+	if (leads_out || !file_is_regular(original)) {
+		leave_out(u, name);
+		return NULL;
+	}
 	if (text_equal(original, path))
 		return NULL;
 	TRY(create_parent(path));
@@ -156,17 +169,17 @@ static struct error *write_hard_link(struct unpacking *u, const char *target, co
 	return link(original, path) == 0 ? NULL : blame_entry(error_errno("linking it"));
 }
 
-static struct error *note_link(struct unpacking *u, const char *name, const char *target)
+static void note_link(struct unpacking *u, const char *name, const char *target)
 {
 	AUTO_BUFFER clean = { 0 };
 	const char *slash = strrchr(name, '/');
 	buffer_add(&clean, name, slash ? (size_t)(slash - name) : 0);
-	SCOPED(error) err = append_steps(&clean, target, true);
-	if (err)
-		return error_new(ERR_INPUT, "is a link to %s, which %s", target, error_text(err));
-	vector_push(&u->links,
-		    (struct link){ arena_text(&u->arena, name), arena_text(&u->arena, buffer_text(&clean)) });
-	return NULL;
+	SCOPED(error) leads_out = append_steps(&clean, target, true);
+	if (leads_out)
+		leave_out(u, name);
+	else
+		vector_push(&u->links,
+			    (struct link){ arena_text(&u->arena, name), arena_text(&u->arena, buffer_text(&clean)) });
 }
 
 /* Each points straight at a clean path below the folder, so no chain of them can climb out. */
@@ -184,15 +197,16 @@ static struct error *write_links(struct unpacking *u)
 	return NULL;
 }
 
-/* `tar -C night .` spells its names ./NAME, and those are meant as they stand. */
-static void note_top(struct unpacking *u, const char *given, const char *name)
+/* A zip's names are in code page 437 unless they are UTF-8, and some Windows programs put \ where / belongs. */
+static void spell_name(const struct unpacking *u, const char *given, struct buffer *out)
 {
-	size_t length = strcspn(name, "/");
-	if (text_after(name, "__MACOSX"))
+	bool is_zip = (archive_format(u->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+	if (!is_zip || text_is_utf8(given) || !text_convert("CP437", bytes_of_text(given), out))
+		buffer_add_text(out, given);
+	if (!is_zip || strchr(given, '/'))
 		return;
-	if (!u->only_top)
-		u->only_top = arena_text_n(&u->arena, name, length);
-	u->many_tops |= text_after(given, "./") || strlen(u->only_top) != length || !text_after(name, u->only_top);
+	for (size_t i = 0; i < out->size; i++)
+		out->data[i] = out->data[i] == '\\' ? '/' : out->data[i];
 }
 
 static struct error *write_entry(struct unpacking *u, struct archive_entry *entry, const char *given)
@@ -200,20 +214,22 @@ static struct error *write_entry(struct unpacking *u, struct archive_entry *entr
 	AUTO_BUFFER clean = { 0 };
 	TRY(append_steps(&clean, given, false));
 	const char *name = buffer_text(&clean);
-	note_top(u, given, name);
+	u->dotted |= text_after(given, "./") != NULL;
 	note_work(u, BYTES_PER_ENTRY);
 	AUTO_FREE char *path = path_join(u->folder, name);
 	if (archive_entry_hardlink(entry))
-		return write_hard_link(u, archive_entry_hardlink(entry), path);
-	switch (archive_entry_filetype(entry)) {
+		return write_hard_link(u, name, archive_entry_hardlink(entry), path);
+	switch (text_ends_with(given, "/") ? AE_IFDIR : archive_entry_filetype(entry)) {
 	case AE_IFREG:
 		return write_file(u, entry, path);
 	case AE_IFDIR:
 		return spend(u, (uint64_t)MAX(archive_entry_size(entry), 0));
 	case AE_IFLNK:
-		return note_link(u, name, archive_entry_symlink(entry) ? archive_entry_symlink(entry) : "");
+		note_link(u, name, archive_entry_symlink(entry) ?: "");
+		return NULL;
 	default:
-		return error_new(ERR_INPUT, "is a device, FIFO or socket");
+		leave_out(u, name);
+		return NULL;
 	}
 }
 
@@ -226,6 +242,9 @@ static struct error *write_entries(struct unpacking *u)
 			return damage(u);
 		if (++u->entries > MOST_ARCHIVE_ENTRIES)
 			return error_new(ERR_LIMIT, "more than the limit of %d entries", MOST_ARCHIVE_ENTRIES);
+		AUTO_BUFFER spelled = { 0 };
+		spell_name(u, name, &spelled);
+		name = buffer_text(&spelled);
 		TRY(error_wrap(write_entry(u, entry, name), "entry %.300s", name));
 	}
 	return write_links(u);
@@ -233,11 +252,6 @@ static struct error *write_entries(struct unpacking *u)
 
 static struct error *read_archive(struct unpacking *u, int fd)
 {
-	/* Only what the library does by itself: for other compressions it would start programs. */
-	archive_read_support_filter_gzip(u->reader);
-	archive_read_support_filter_bzip2(u->reader);
-	archive_read_support_filter_xz(u->reader);
-	archive_read_support_filter_zstd(u->reader);
 	archive_read_support_format_tar(u->reader);
 	archive_read_support_format_zip(u->reader);
 	/* In the C locale, libarchive cannot give a name that is not ASCII. */
@@ -250,61 +264,56 @@ static struct error *read_archive(struct unpacking *u, int fd)
 	return err;
 }
 
-struct error *unpack_here(const char *path, const char *folder, void (*pulse)(void *context, uint64_t bytes),
-			  void *context, char **top)
+static struct error *unpack_in_child(struct child *parent)
 {
+	AUTO_BUFFER paths = { 0 };
 	AUTO_CLOSE int fd = -1;
+	uint32_t type;
 	uint64_t size;
+	TRY(child_receive(parent, &type, &paths));
+	const char *path = buffer_text(&paths), *folder = path + strlen(path) + 1;
 	TRY(file_open_regular(path, &fd, &size));
 	if (size > MOST_ARCHIVE_BYTES)
 		return error_new(ERR_LIMIT, "larger than the limit of %llu GiB", MOST_ARCHIVE_BYTES >> 30);
 	TRY(folder_create(folder, 0700));
 	__attribute__((cleanup(unpacking_clear))) struct unpacking u = {
-		.reader = allocated(archive_read_new()),
+		.reader = unpack_reader_new(),
 		.folder = folder,
-		.allowance = MIN(FREELY_UNPACKED_BYTES + size * MOST_EXPANSION, MOST_UNPACKED_BYTES),
-		.pulse = pulse,
-		.context = context,
+		.allowance = unpack_allowance(size),
+		.parent = parent,
 		.piece = xmalloc(PIECE),
 	};
 	TRY(read_archive(&u, fd));
-	AUTO_FREE char *inner = u.only_top && !u.many_tops ? path_join(folder, u.only_top) : NULL;
-	*top = inner && file_is_folder(inner) ? TAKE(inner) : xstrdup(folder);
+	if (u.dotted)
+		child_send(parent, MESSAGE_DOTTED, (struct bytes){ 0 });
 	return NULL;
 }
 
-enum { MESSAGE_PATHS = 1, MESSAGE_PROGRESS, MESSAGE_TOP };
-
-static void send_progress(void *parent, uint64_t bytes)
-{
-	child_send(parent, MESSAGE_PROGRESS, (struct bytes){ (const uint8_t *)&bytes, sizeof bytes });
-}
-
-static struct error *unpack_in_child(struct child *parent)
-{
-	AUTO_BUFFER paths = { 0 };
-	AUTO_FREE char *top = NULL;
-	uint32_t type;
-	TRY(child_receive(parent, &type, &paths));
-	const char *path = buffer_text(&paths);
-	TRY(unpack_here(path, path + strlen(path) + 1, send_progress, parent, &top));
-	child_send(parent, MESSAGE_TOP, bytes_of_text(top));
-	return NULL;
-}
-
-struct error *unpack_archive(const char *path, const char *folder, char **top)
+struct error *unpack_files(const char *path, const char *folder, struct unpacked *out)
 {
 	SCOPED(child) child = NULL;
 	AUTO_BUFFER message = { 0 };
 	buffer_add(&message, path, strlen(path) + 1);
 	buffer_add_text(&message, folder);
-	TRY(child_start(unpack_in_child, (struct child_limits){ .memory = 1 << 30, .silence = 300 }, &child));
+	TRY(child_start(unpack_in_child, UNPACKER_LIMITS, &child));
 	child_send(child, MESSAGE_PATHS, buffer_bytes(&message));
-	for (uint32_t type = MESSAGE_PROGRESS; type != MESSAGE_TOP;) {
+	for (uint32_t type = MESSAGE_PROGRESS; type != CHILD_DONE;) {
 		TRY(child_receive(child, &type, &message));
 		if (type == MESSAGE_PROGRESS && message.size == sizeof(uint64_t))
 			log_progress("unpacked %" PRIu64 " MB", load_u64(message.data, false) >> 20);
+		if (type == MESSAGE_LEFT_OUT)
+			names_add(&out->left_out, buffer_text(&message));
+		out->dotted |= type == MESSAGE_DOTTED;
 	}
-	*top = buffer_take_text(&message);
 	return NULL;
+}
+
+struct error *unpack_archive(const char *path, const char *folder, char **top)
+{
+	struct unpacked unpacked = { 0 };
+	struct error *err = unpack_files(path, folder, &unpacked);
+	names_clear(&unpacked.left_out);
+	if (!err)
+		*top = xstrdup(folder);
+	return err;
 }

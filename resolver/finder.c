@@ -138,13 +138,24 @@ static bool offer_at(struct search *search, const char *path)
 	return offer_inside(search, "%s.debug", path) || offer_inside(search, "%s", path);
 }
 
+/* The real path of the folder in which the recording lies, or with `as_sent`, lay when it was compressed. */
+static char *folder_of_recording(const struct recording_place *recording, bool as_sent)
+{
+	AUTO_FREE char *named = path_folder(recording->path);
+	AUTO_FREE char *link = path_join(named, ORIGINAL_FOLDER_LINK);
+	return realpath(as_sent && access(link, F_OK) == 0 ? link : named, NULL);
+}
+
 /* The recording's folder relative to the one in hand, or NULL if it lies outside. The caller frees it. */
 static char *recording_subfolder(const struct search *search)
 {
-	AUTO_FREE char *named = search->wanted->recording.path ? path_folder(search->wanted->recording.path) : NULL;
-	AUTO_FREE char *real = named ? realpath(named, NULL) : NULL;
-	const char *rest = real ? text_after(real, search->folder) : NULL;
-	return rest && (!*rest || *rest == '/') ? xstrdup(rest) : NULL;
+	for (int as_sent = 0; search->wanted->recording.path && as_sent <= 1; as_sent++) {
+		AUTO_FREE char *real = folder_of_recording(&search->wanted->recording, as_sent);
+		const char *rest = real ? text_after(real, search->folder) : NULL;
+		if (rest && (!*rest || *rest == '/'))
+			return xstrdup(rest);
+	}
+	return NULL;
 }
 
 /*
@@ -199,9 +210,8 @@ static bool is_from_running_kernel(const struct wanted *wanted)
 /* The top of the tree that moved together with the recording. The caller frees it. */
 static char *tree_of_recording(const struct recording_place *recording)
 {
-	AUTO_FREE char *named = path_folder(recording->path);
 	AUTO_FREE char *was = path_folder(recording->written_to ?: ".");
-	char *tree = realpath(named, NULL);
+	char *tree = folder_of_recording(recording, true);
 	for (char *ours, *theirs; tree && (ours = strrchr(tree, '/')) > tree && (theirs = strrchr(was, '/')) > was &&
 				  text_equal(ours, theirs);)
 		*ours = *theirs = '\0';

@@ -12,6 +12,9 @@
 /* Taken only if the kernel lies where the recording says. */
 #define RUNNING_KALLSYMS "/proc/kallsyms"
 
+/* In a folder of decompressed recordings, a link to the folder that they came from, where their binaries are. */
+#define ORIGINAL_FOLDER_LINK ".original-folder"
+
 enum wanted_kind {
 	/* A program, library, kernel module, the APK around a library, VDSO_PATH, or vmlinux as KERNEL_PATH. */
 	WANT_BINARY,
@@ -37,8 +40,7 @@ struct wanted {
 	bool verified;
 
 	bool (*take)(struct wanted *wanted, const char *file); /* The resolver's own: call wanted_offer(). */
-	bool for_lines;		/* A debug file for a binary that has its symbols already. */
-	size_t known_functions; /* Set in a search for a copy with more than these: see elf_functions_count(). */
+	bool for_lines; /* A debug file for a binary that has its symbols already. */
 };
 
 /* True if the resolver takes this local file, which ends the search. The file need not exist. */

@@ -171,5 +171,10 @@ bool is_recording(const char *path)
 	AUTO_FREE char *file = file_is_folder(path) ? path_join(path, "data") : xstrdup(path);
 	AUTO_BUFFER start = { 0 };
 	read_start(file, &start);
-	return container_has_magic(buffer_bytes(&start)) || is_xray_log(buffer_bytes(&start));
+	return starts_as_recording(buffer_bytes(&start));
+}
+
+bool starts_as_recording(struct bytes head)
+{
+	return container_has_magic(head) || is_xray_log(head);
 }

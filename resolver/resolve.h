@@ -50,3 +50,5 @@ MUST_USE struct error *resolve(const struct recording *recordings, size_t count,
 
 /* Whether a regular file or a folder starts as a recording does. Reads only a few bytes. */
 bool is_recording(const char *path);
+/* The same for a file's first bytes. */
+bool starts_as_recording(struct bytes head);

@@ -5,6 +5,18 @@
 #include "base/text.h"
 #include "ingest/lnt_profile.h"
 
+/* Text files give numbers as text too. Only what is longer than a number counts as a hash. */
+enum { LONGEST_NUMBER = 31 };
+
+static struct error *count_text(struct builder *builder, size_t length)
+{
+	builder->text_bytes += length;
+	if (builder->text_bytes > REPORT_MAX_TEXT_BYTES)
+		return error_new(ERR_LIMIT, "the tests' names and hashes are past the limit of %d MiB",
+				 REPORT_MAX_TEXT_BYTES >> 20);
+	return NULL;
+}
+
 struct error *builder_test(struct builder *builder, const char *name, size_t *test)
 {
 	struct run *run = builder->report->run;
@@ -18,6 +30,8 @@ struct error *builder_test(struct builder *builder, const char *name, size_t *te
 	*test = (size_t)(found - run->tests.items);
 	if (run->tests.count > REPORT_MAX_TESTS)
 		return error_new(ERR_LIMIT, "more than the limit of %d tests", REPORT_MAX_TESTS);
+	if (*test == builder->progress.count)
+		TRY(count_text(builder, strlen(found->name)));
 	struct test_progress *progress =
 		*test == builder->progress.count ? vector_add(&builder->progress) : &builder->progress.items[*test];
 	if (progress->file != builder->file)
@@ -37,8 +51,11 @@ static struct error *add_value(struct builder *builder, size_t test, struct meas
 		return NULL;
 	if (++builder->values > REPORT_MAX_VALUES)
 		return error_new(ERR_LIMIT, "more than the limit of %d values in a run", REPORT_MAX_VALUES);
-	if (value->kind == VALUE_TEXT && strlen(value->text) > REPORT_MAX_NAME)
+	size_t length = value->kind == VALUE_TEXT ? strlen(value->text) : 0;
+	if (length > REPORT_MAX_NAME)
 		return error_new(ERR_LIMIT, "longer than the limit of %d bytes", REPORT_MAX_NAME);
+	if (length > LONGEST_NUMBER)
+		TRY(count_text(builder, length));
 	at.number = value->number;
 	at.text = value->kind == VALUE_TEXT ? arena_text(&run->arena, value->text) : NULL;
 	vector_push(&run->tests.items[test].measurements, at);
@@ -54,6 +71,8 @@ static struct error *add_values(struct builder *builder, size_t test, const char
 		TRY(builder_decode_profile(builder, values, &profile));
 		return builder_set_profile(builder, test, profile);
 	}
+	if (strlen(metric) > REPORT_MAX_NAME)
+		return error_new(ERR_LIMIT, "the metric's name is longer than the limit of %d bytes", REPORT_MAX_NAME);
 	struct measurement at = { (uint32_t)names_add(&builder->report->run->metric_names, metric), first };
 	if (at.metric >= REPORT_MAX_METRICS)
 		return error_new(ERR_LIMIT, "more than the limit of %d metrics", REPORT_MAX_METRICS);

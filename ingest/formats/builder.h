@@ -13,9 +13,10 @@ struct test_progress {
 
 struct builder {
 	struct report *report;
-	const char *suite; /* The submitter's, or NULL. */
-	uint32_t file;	   /* From 1. */
-	size_t values, profile_bytes;
+	const char *suite;     /* The submitter's, else a report's `schema`, or NULL. */
+	uint32_t file;	       /* From 1. */
+	const char *file_name; /* NULL for a report in memory. */
+	size_t values, text_bytes, profile_bytes;
 	VECTOR(struct test_progress) progress; /* Numbered like the run's tests. */
 	struct names recordings_named;
 };
@@ -36,9 +37,13 @@ MUST_USE struct error *builder_set_profile(struct builder *builder, size_t test,
 /* Splits "NAME.exec" or "NAME.execution_time" into a name, for the caller to free, and a metric. NULL without a dot. */
 char *split_metric(const char *suite, const char *name_and_metric, const char **metric);
 
+/* UTF-16 with its byte order mark, as PowerShell's > writes it. */
+bool is_utf16(struct bytes content);
+
 /* `root` is the tree of `content`. */
 MUST_USE struct error *read_lnt_report(struct builder *builder, struct bytes content, const struct value *root);
 bool is_lit_results(struct bytes content, const struct value *root);
 MUST_USE struct error *read_lit_results(struct builder *builder, struct bytes content);
-bool is_metric_text(struct bytes content);
+enum report_likeness sniff_metric_text(struct bytes content);
+/* A line that cannot be read becomes one of the report's warnings. */
 MUST_USE struct error *read_metric_text(struct builder *builder, struct bytes content);

@@ -41,13 +41,17 @@ static struct error *add_unless_reported(struct builder *builder, const char *na
 	return builder->progress.items[test].in_lnt_report ? NULL : builder_append(builder, test, metric, value);
 }
 
-static void note_recording(struct builder *builder, const char *test, const char *path)
+static struct error *note_recording(struct builder *builder, const char *test, const char *path)
 {
+	if (strlen(test) > REPORT_MAX_NAME || strlen(path) > REPORT_MAX_PATH)
+		return error_new(ERR_LIMIT, "'name' or 'profile' is longer than its limit, which is %d or %d bytes",
+				 REPORT_MAX_NAME, REPORT_MAX_PATH);
 	struct report *report = builder->report;
 	AUTO_FREE char *pair = xasprintf("%s\n%s", test, path);
 	if (names_add(&builder->recordings_named, pair) == report->recordings.count)
 		vector_push(&report->recordings, (struct named_recording){ arena_text(&report->run->arena, test),
 									   arena_text(&report->run->arena, path) });
+	return NULL;
 }
 
 static struct error *read_entry(void *context, const struct value *entry)
@@ -75,7 +79,7 @@ static struct error *read_entry(void *context, const struct value *entry)
 	}
 	const struct value *profile = value_get(given, "profile");
 	if (value_is(profile, VALUE_TEXT))
-		note_recording(builder, name, profile->text);
+		TRY(note_recording(builder, name, profile->text));
 	if (is_one_of(code->text, passed) || is_one_of(code->text, not_run))
 		return NULL;
 	return add_unless_reported(

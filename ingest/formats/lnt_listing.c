@@ -10,13 +10,20 @@ static struct error *spend(uint64_t *used, uint64_t more, uint64_t limit, const 
 
 static struct error *keep_text(struct lnt_listing *listing, const char *text, const char **out)
 {
-	TRY(spend(&listing->text_bytes, strlen(text), 2ULL * LNT_MAX_UNPACKED_BYTES, "bytes of text"));
+	size_t length = strlen(text);
+	if (length > LNT_MAX_TEXT)
+		return error_new(ERR_LIMIT, "a name or an instruction is longer than the limit of %d MiB",
+				 LNT_MAX_TEXT >> 20);
+	TRY(spend(&listing->text_bytes, length, 2ULL * LNT_MAX_UNPACKED_BYTES, "bytes of text"));
 	*out = arena_text(&listing->arena, text);
 	return NULL;
 }
 
 struct error *lnt_add_counter(struct lnt_listing *listing, const char *name, size_t *number)
 {
+	if (strlen(name) > LNT_MAX_COUNTER_NAME)
+		return error_new(ERR_LIMIT, "a counter's name is longer than the limit of %d bytes",
+				 LNT_MAX_COUNTER_NAME);
 	*number = names_add(&listing->counters, name);
 	if (*number >= LNT_MAX_COUNTERS)
 		return error_new(ERR_LIMIT, "more than the limit of %d counters", LNT_MAX_COUNTERS);

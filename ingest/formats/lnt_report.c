@@ -48,6 +48,13 @@ static struct error *read_dates(struct run *run, const struct value *object, con
 	return NULL;
 }
 
+static struct error *check_length(const char *what, const char *text)
+{
+	if (text && strlen(text) > REPORT_MAX_NAME)
+		return error_new(ERR_LIMIT, "%s is longer than the limit of %d bytes", what, REPORT_MAX_NAME);
+	return NULL;
+}
+
 static struct error *read_machine_name(struct run *run, const struct value *machine, const char *key)
 {
 	const struct value *name = NULL;
@@ -55,8 +62,7 @@ static struct error *read_machine_name(struct run *run, const struct value *mach
 	if (!value_get(machine, key))
 		return NULL;
 	TRY(error_wrap(value_need(machine, key, VALUE_TEXT, &name), "%s", machine->key));
-	if (strlen(name->text) > REPORT_MAX_NAME)
-		return error_new(ERR_LIMIT, "the machine's name is longer than the limit of %d bytes", REPORT_MAX_NAME);
+	TRY(check_length("the machine's name", name->text));
 	if (run->machine && !text_equal(run->machine, name->text))
 		return error_new(ERR_INPUT, "is of machine %s, but another report of the run is of %s", name->text,
 				 run->machine);
@@ -72,6 +78,50 @@ static void copy_fields(const struct value *fields, const char *const *left_out,
 	value_for_each(field, fields) json_put(out, field->key, value_json(field));
 	for (; *left_out; left_out++)
 		json_object_del(out, *left_out);
+}
+
+/* Every list of runs and machines serves their fields. */
+static struct error *check_fields(json_t *fields, const char *owner)
+{
+	if (json_object_size(fields) > REPORT_MAX_FIELDS)
+		return error_new(ERR_LIMIT, "the %s has more than the limit of %d fields", owner, REPORT_MAX_FIELDS);
+	size_t total = 0;
+	const char *key;
+	json_t *value;
+	json_object_foreach(fields, key, value) {
+		if (strlen(key) > REPORT_MAX_NAME)
+			return error_new(ERR_LIMIT,
+					 "the name of the %s's field '%.40s...' is longer than the limit of %d bytes",
+					 owner, key, REPORT_MAX_NAME);
+		size_t size = json_string_length(value);
+		if (size <= REPORT_MAX_FIELD_BYTES)
+			size = json_dumpb(value, NULL, 0, JSON_ENCODE_ANY | JSON_COMPACT);
+		if (size > REPORT_MAX_FIELD_BYTES)
+			return error_new(ERR_LIMIT, "the %s's field '%.100s' is larger than the limit of %d KiB", owner,
+					 key, REPORT_MAX_FIELD_BYTES >> 10);
+		total += strlen(key) + size;
+	}
+	if (total > REPORT_MAX_ALL_FIELD_BYTES)
+		return error_new(ERR_LIMIT, "the %s's fields are together larger than the limit of %d MiB", owner,
+				 REPORT_MAX_ALL_FIELD_BYTES >> 20);
+	return NULL;
+}
+
+/* LNT, too, refuses a report whose schema is not the suite that it is sent to. */
+static struct error *read_schema(struct builder *builder, const struct value *root)
+{
+	struct run *run = builder->report->run;
+	const struct value *schema = NULL;
+	if (!value_get(root, "schema"))
+		return NULL;
+	TRY(value_need(root, "schema", VALUE_TEXT, &schema));
+	TRY(check_length("'schema'", schema->text));
+	const char *suite = builder->suite ?: run->suite;
+	if (suite && !text_equal(suite, schema->text))
+		return error_new(ERR_INPUT, "its 'schema' is the suite %.100s, so it cannot go into the suite %.100s",
+				 schema->text, suite);
+	builder->suite = run->suite = arena_text(&run->arena, schema->text);
+	return NULL;
 }
 
 static void rename_field(json_t *fields, const char *from, const char *to)
@@ -204,6 +254,7 @@ static struct error *read_old_head(struct reading *reading, const struct value *
 	bool oldest = !version || text_equal(version->text, "0");
 	if (!oldest && !text_equal(version->text, "1"))
 		return error_new(ERR_INPUT, "'__report_version__' must be 0 or 1, not '%.40s'", version->text);
+	TRY(check_length("'tag'", tag->text));
 	reading->tag = run->suite = arena_text(&run->arena, tag->text);
 	TRY(read_machine_name(run, machine, "Name"));
 	copy_fields(value_get(machine, "Info"), none, machine_fields);
@@ -231,13 +282,17 @@ struct error *read_lnt_report(struct builder *builder, struct bytes content, con
 	AUTO_JSON machine_fields = json_object();
 	AUTO_JSON fields = json_object();
 	TRY(old ? read_old_head(&reading, root, machine_fields, fields) : read_head(run, root, machine_fields, fields));
+	TRY(read_schema(builder, root));
 	const char *order = json_get_text(fields, ORDER_FIELD), *earlier = json_get_text(run->fields, ORDER_FIELD);
+	TRY(check_length("the order", order));
 	if (order && earlier && !text_equal(order, earlier))
 		return error_new(ERR_INPUT,
 				 "is of order %.100s, but another report of the run is of %.100s; give each by itself",
 				 order, earlier);
 	json_object_update_missing(run->machine_fields, machine_fields);
 	json_object_update_missing(run->fields, fields);
+	TRY(check_fields(run->machine_fields, "machine"));
+	TRY(check_fields(run->fields, "run"));
 
 	AUTO_ARENA arena = { 0 };
 	TRY(tree_read(content, old ? read_old_entry : read_entry, &reading, &arena, &root));

@@ -10,6 +10,7 @@ void report_free(struct report *report)
 		return;
 	run_free(report->run);
 	vector_clear(&report->recordings);
+	vector_clear(&report->warnings);
 	free(report);
 }
 
@@ -29,31 +30,33 @@ static void builder_clear(struct builder *builder)
 
 #define AUTO_BUILDER __attribute__((cleanup(builder_clear))) struct builder
 
-static bool starts_with(struct bytes content, const char *prefix)
+/* *content, which may come to point into `converted`, becomes UTF-8. */
+static struct error *as_utf8(struct bytes *content, struct buffer *converted)
 {
-	return content.size >= strlen(prefix) && memcmp(content.data, prefix, strlen(prefix)) == 0;
-}
-
-static bool is_utf16(struct bytes content)
-{
-	return starts_with(content, "\xff\xfe") || starts_with(content, "\xfe\xff");
+	if (content->size > REPORT_MAX_BYTES)
+		return error_new(ERR_LIMIT, "larger than the limit of %d MiB", REPORT_MAX_BYTES >> 20);
+	if (!is_utf16(*content))
+		return NULL;
+	if (!text_convert("UTF-16", *content, converted))
+		return error_new(ERR_INPUT, "starts as UTF-16, but is cut short or goes on in another encoding");
+	const char *text = buffer_text(converted);
+	/* An XML declaration names the encoding that the text no longer has. */
+	const char *declared = text_after(text, "<?xml") ? strstr(text, "?>") : NULL;
+	size_t skipped = declared ? (size_t)(declared - text) + strlen("?>") : 0;
+	*content = (struct bytes){ converted->data + skipped, converted->size - skipped };
+	return NULL;
 }
 
 /* Leaves lit's results to the caller, since an LNT report that follows them takes their place. */
 static struct error *read_unless_lit(struct builder *builder, struct bytes content, bool *is_lit)
 {
-	if (content.size > REPORT_MAX_BYTES)
-		return error_new(ERR_LIMIT, "larger than the limit of %d MiB", REPORT_MAX_BYTES >> 20);
-	if (is_utf16(content))
-		return error_new(ERR_INPUT, "is in UTF-16; save it as UTF-8");
-	if (!is_tree(content)) {
-		if (is_metric_text(content))
-			return read_metric_text(builder, content);
+	if (sniff_metric_text(content) > (is_tree(content) ? LIKE_FEW_METRICS : LIKE_NO_REPORT))
+		return read_metric_text(builder, content);
+	if (!is_tree(content))
 		return error_new(ERR_INPUT, content.size
 						    ? "not an LNT report (JSON or XML plist), lit's results or lines "
 						      "of NAME.METRIC VALUE"
 						    : "is empty");
-	}
 	AUTO_ARENA arena = { 0 };
 	const struct value *root = NULL;
 	TRY(tree_read(content, NULL, NULL, &arena, &root));
@@ -63,14 +66,21 @@ static struct error *read_unless_lit(struct builder *builder, struct bytes conte
 	return *is_lit ? NULL : read_lnt_report(builder, content, root);
 }
 
+/* The first call for some content sets *is_lit, and then a second call reads it. */
+static struct error *read_content(struct builder *builder, struct bytes content, bool *is_lit)
+{
+	AUTO_BUFFER converted = { 0 };
+	TRY(as_utf8(&content, &converted));
+	return *is_lit ? read_lit_results(builder, content) : read_unless_lit(builder, content, is_lit);
+}
+
 static struct error *read_file(struct builder *builder, const struct report_file *file, bool *is_lit)
 {
 	SCOPED(mapping) mapping = NULL;
 	TRY(mapping_open(file->path, &mapping));
 	builder->file++;
-	struct error *err =
-		*is_lit ? read_lit_results(builder, mapping->bytes) : read_unless_lit(builder, mapping->bytes, is_lit);
-	return error_wrap(err, "%s", file->name ?: file->path);
+	builder->file_name = file->name ?: file->path;
+	return error_wrap(read_content(builder, mapping->bytes, is_lit), "%s", builder->file_name);
 }
 
 struct error *report_read_files(const struct report_file *files, size_t count, const char *suite, struct report **out)
@@ -90,60 +100,9 @@ struct error *report_read(struct bytes content, const char *suite, struct report
 {
 	AUTO_BUILDER builder = builder_start(suite);
 	bool is_lit = false;
-	TRY(read_unless_lit(&builder, content, &is_lit));
+	TRY(read_content(&builder, content, &is_lit));
 	if (is_lit)
-		TRY(read_lit_results(&builder, content));
+		TRY(read_content(&builder, content, &is_lit));
 	*out = TAKE(builder.report);
 	return NULL;
-}
-
-static bool contains(struct bytes content, const char *text)
-{
-	return memmem(content.data, content.size, text, strlen(text)) != NULL;
-}
-
-static bool is_report_key(struct bytes key)
-{
-	static const char *const keys[] = { "format_version", "__version__", "machine", "run", "tests" };
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (key.size == strlen(keys[i]) && strncasecmp((const char *)key.data, keys[i], key.size) == 0)
-			return true;
-	return false;
-}
-
-/* Two of a report's keys at the top tell, and one does in a file that is cut short. */
-static bool has_report_keys(struct bytes json)
-{
-	size_t found = 0, depth = 0;
-	struct bytes string = { 0 };
-	for (size_t at = 0; at < json.size && found < 2; at++) {
-		uint8_t next = json.data[at];
-		depth += (size_t)(next == '{' || next == '[') - (size_t)(next == '}' || next == ']');
-		found += next == ':' && depth == 1 && is_report_key(string);
-		if (next != '"')
-			continue;
-		size_t start = ++at;
-		while (at < json.size && json.data[at] != '"')
-			at += json.data[at] == '\\' ? 2 : 1;
-		string = (struct bytes){ json.data + start, at - start };
-	}
-	return found > 1 || (found && (depth || (contains(json, "\"code\"") && contains(json, "\"metrics\""))));
-}
-
-bool report_sniff(const struct report_file *file)
-{
-	const char *name = path_name(file->name ?: file->path);
-	if (strcasecmp(name, "report.json") == 0 || strcasecmp(name, "report.plist") == 0)
-		return true;
-	SCOPED(mapping) mapping = NULL;
-	SCOPED(error) err = mapping_open(file->path, &mapping);
-	/* Reading it will say what is wrong. */
-	if (err || is_utf16(mapping->bytes))
-		return text_ends_with(name, ".json");
-	struct bytes content = mapping->bytes;
-	if (!is_tree(content))
-		return is_metric_text(content);
-	if (contains((struct bytes){ content.data, MIN(content.size, (size_t)1024) }, "<plist"))
-		return contains(content, "<key>Machine</key>") || contains(content, "<key>machine</key>");
-	return has_report_keys(content);
 }

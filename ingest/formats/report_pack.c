@@ -61,6 +61,9 @@ void report_pack(const struct report *report, struct buffer *out)
 		pack_text(out, recording->test);
 		pack_text(out, recording->path);
 	}
+	buffer_add_varint(out, report->warnings.count);
+	vector_for_each(warning, &report->warnings)
+		pack_text(out, *warning);
 }
 
 static void unpack_test(struct unpacker *in, struct run *run)
@@ -98,6 +101,8 @@ struct error *report_unpack(struct bytes packed, struct report **out)
 		recording->test = arena_text(&run->arena, unpack_text(&in));
 		recording->path = arena_text(&run->arena, unpack_text(&in));
 	}
+	for (size_t left = unpack_count(&in, 2); left; left--)
+		vector_push(&report->warnings, arena_text(&run->arena, unpack_text(&in)));
 	TRY(unpack_finish(&in, "report"));
 	*out = TAKE(report);
 	return NULL;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/compression.h"
 #include "base/file.h"
 
 enum {
@@ -123,6 +124,10 @@ static struct error *read_header(struct source *source, struct container *contai
 {
 	AUTO_BUFFER header = { 0 };
 	TRY(read_stretch(source->fd, 0, FILE_HEADER_SIZE, &header));
+	const struct compression *compression = compression_of(buffer_bytes(&header));
+	if (compression)
+		return error_new(ERR_INPUT, "it is still compressed: `%s -d` will decompress it, or say what is wrong",
+				 compression->program);
 	if (!container_has_magic(buffer_bytes(&header)))
 		return error_new(ERR_INPUT, "not a recording: %s",
 				 header.size ? "it does not start with PERFILE2" : "it is empty");

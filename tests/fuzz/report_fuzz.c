@@ -8,6 +8,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct bytes content = { data, size };
+	report_sniff(content);
 	SCOPED(report) report = NULL;
 	SCOPED(error) not_report = report_read(content, NULL, &report);
 	if (report) {

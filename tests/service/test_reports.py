@@ -157,3 +157,73 @@ def test_a_suite_comes_from_a_schema(perfledger, tmp_path):
             tmp_path / "size.yaml", schema.replace("Real", "Hash").replace("  bigger_is_better: true\n", "").encode()
         ),
     )
+
+
+def test_a_reports_schema_picks_its_suite(perfledger, server, tmp_path):
+    schema = "format_version: '2'\nname: builds\nmetrics:\n- {name: wall_time, type: Real}\n"
+    schema += "run_fields:\n- {name: llvm_project_revision, order: true}\n"
+    perfledger.run("suite", "add", write(tmp_path / "builds.yaml", schema.encode()))
+    content = {**report(tests=[{"name": "a", "wall_time": 3.5}]), "schema": "builds"}
+    path = write(tmp_path / "r.json", content)
+    refusal = "'schema' is the suite builds, so it cannot go into the suite nts"
+    assert refusal in perfledger.fails("ingest", "--suite", "nts", path)
+    assert refusal in server.post("/api/db_default/v4/nts/runs", content, status=400).text
+    perfledger.run("ingest", path)
+    assert [run["suite"] for run in perfledger.json("runs")] == ["builds"]
+
+
+def profile_from_pickle(perfledger, tmp_path, pickled):
+    encoded = base64.b64encode(zlib.compress(pickled)).decode()
+    perfledger.run("ingest", write(tmp_path / "r.json", report(tests=[{"name": "a", "score": 1, "profile": encoded}])))
+    return profile_of(perfledger, 1, "a")
+
+
+def test_a_pickle_as_python_2_writes_it(perfledger, tmp_path):
+    """Strings are quoted bytes, longs end in L, and the memo counts from 1."""
+    pickled = (
+        b"(dp1\nS'counters'\np2\n(dp3\nS'cycles'\np4\nL9007199254740993L\nss"
+        b"S'functions'\n(dS\"caf\\xc3\\xa9'\\\\\"\n(dg2\n(dg4\nF50\nssS'data'\n(l((dg4\nF100.0\nsL4096L\nS'ret\\t'\ntasss."
+    )
+    profile = profile_from_pickle(perfledger, tmp_path, pickled)
+    assert profile["events"][0]["period"] == 2**53 + 1
+    assert totals(profile, "period")["café'\\"] == 2**52
+
+
+@pytest.mark.parametrize("protocol", [0, 1])
+def test_names_in_old_pickles(perfledger, tmp_path, protocol):
+    names = ["café", "a\\u0041", "関数", "\U0001d465", "back\\slash"]
+    functions = {name: {"counters": {"cycles": 20.0}, "data": [], "hot": True} for name in names}
+    pickled = pickle.dumps({"counters": {"cycles": 5 * 2**40}, "functions": functions}, protocol)
+    assert totals(profile_from_pickle(perfledger, tmp_path, pickled), "period") == dict.fromkeys(names, 2**40)
+
+
+def with_run_fields(**fields):
+    content = report()
+    content["run"].update(fields)
+    return content
+
+
+TOO_MUCH = {
+    "field": (lambda: report(notes="x" * 2**20), "field 'notes' is larger than the limit of 256 KiB"),
+    "nested field": (lambda: with_run_fields(notes=["x" * 100] * 3000), "field 'notes' is larger than the limit"),
+    "fields": (lambda: report(**{f"f{n}": n for n in range(2001)}), "limit of 2000 fields"),
+    "all fields": (lambda: report(**{f"f{n}": "x" * 2**17 for n in range(9)}), "limit of 1 MiB"),
+    "field name": (lambda: report(**{"f" * 2001: 1}), "limit of 2000 bytes"),
+    "order": (lambda: report("1" * 2001), "order is longer than the limit of 2000 bytes"),
+    "hash": (lambda: report(tests=[{"name": "a", "hash": "f" * 2001}]), "limit of 2000 bytes"),
+    "hashes": (lambda: report(tests=[{"name": "a", "hash": ["f" * 2000] * 34000}]), "limit of 64 MiB"),
+    "path": (lambda: {"tests": [{"name": "a", "code": "PASS", "metrics": {"profile": "p" * 5000}}]}, "4096 bytes"),
+}
+
+
+@pytest.mark.parametrize("what", TOO_MUCH)
+def test_text_that_would_be_served_has_limits(perfledger, tmp_path, what):
+    make, refusal = TOO_MUCH[what]
+    message = perfledger.fails("ingest", write(tmp_path / "r.json", make()))
+    assert refusal in message and len(message) < 500 and perfledger.json("runs") == []
+
+
+def test_large_fields_below_the_limits_are_kept(perfledger, tmp_path):
+    fields = {"cpuinfo": "processor\n" * 20000, **{f"hw.{n}": n for n in range(1000)}}
+    perfledger.run("ingest", write(tmp_path / "r.json", report(**fields)))
+    assert perfledger.json("show", 1)["run"]["machine_fields"] == fields

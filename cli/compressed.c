@@ -1,0 +1,27 @@
+#include "cli/compressed.h"
+
+#include "base/child.h"
+#include "base/file.h"
+#include "base/scratch.h"
+#include "ingest/decompress.h"
+#include "ingest/file_names.h"
+
+struct error *compressed_prepare(const struct args *args UNUSED)
+{
+	return child_prepare();
+}
+
+struct error *compressed_resolve(const char *path, const struct resolve_options *options, struct profile **out)
+{
+	SCOPED(scratch) scratch = NULL;
+	SCOPED(decompressor) decompressor = decompressor_new(0);
+	const char *temporary = getenv("TMPDIR");
+	TRY(scratch_create(temporary && *temporary ? temporary : "/var/tmp", &scratch));
+	AUTO_FREE char *plain = scratch_new_path(scratch);
+	TRY(error_wrap(decompress_file(decompressor, path, plain), "%s", path));
+	/* An XRay log's name tells its program. */
+	AUTO_FREE char *name = name_without_compression(path);
+	TRY(resolve(&(struct recording){ .path = plain, .name = name ?: path }, 1, options, out));
+	(*out)->file = arena_text(&(*out)->arena, path);
+	return NULL;
+}
