@@ -1,11 +1,22 @@
 #include "db/lnt_rest.h"
 
+#include "base/json_stream.h"
 #include "db/db.h"
 
-struct error *lnt_list_tests(struct db *db, const struct suite *suite, json_t **out)
+struct error *lnt_write_tests(struct db *db, const struct suite *suite, struct buffer *out)
 {
-	return db_query_objects(db, "SELECT id, name FROM test WHERE suite_id = $1 ORDER BY id",
-				DB_ARGS(db_i64(suite->id)), out);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, "SELECT id, name FROM test WHERE suite_id = $1 ORDER BY id", DB_ARGS(db_i64(suite->id)),
+		     &rows));
+	stream_open(out, "tests", '[');
+	for (size_t row = 0; row < rows_count(rows); row++) {
+		stream_open(out, NULL, '{');
+		stream_integer(out, "id", rows_i64(rows, row, 0));
+		stream_text(out, "name", rows_text(rows, row, 1));
+		stream_close(out, '}');
+	}
+	stream_close(out, ']');
+	return NULL;
 }
 
 struct error *lnt_list_runs(struct db *db, int64_t machine, json_t **out)

@@ -5,8 +5,8 @@
 
 /* The caller owns each *out. */
 
-/* [{"id", "name"}], by id. */
-MUST_USE struct error *lnt_list_tests(struct db *db, const struct suite *suite, json_t **out);
+/* Appends "tests": [{"id", "name"}] to a JSON stream. */
+MUST_USE struct error *lnt_write_tests(struct db *db, const struct suite *suite, struct buffer *out);
 /* [{"id", "order_id", "order", "start_time", "end_time", "fields"}], in order. Times are in seconds. */
 MUST_USE struct error *lnt_list_runs(struct db *db, int64_t machine, json_t **out);
 /* ERR_NOT_FOUND unless the suite has an order with that id. */

@@ -31,12 +31,19 @@ static const struct {
 	  " chosen AS MATERIALIZED (SELECT latest.id, machine.name machine FROM machine, LATERAL (SELECT id FROM run"
 	  "  WHERE machine_id = machine.id AND profiles > 0 ORDER BY position DESC, id DESC LIMIT 1) latest"
 	  "  WHERE EXISTS (SELECT FROM wanted)),"
-	  " hot AS MATERIALIZED (SELECT wanted.name, path_id, machine, run_id, test_id, " SHARE " AS share" HOT_PLACES
-	  "),"
-	  " best AS (SELECT DISTINCT ON (name) * FROM hot ORDER BY name, share DESC NULLS LAST, run_id DESC)"
+	  " hot AS MATERIALIZED (SELECT symbol_id, path_id, run_id, test_id, " SHARE " AS share" HOT_PLACES "),"
+	  /* A short word matches millions of totals, so only those of the names that will be shown are sorted. */
+	  " peak AS (SELECT symbol_id, max(share) AS share FROM hot GROUP BY symbol_id),"
+	  " top AS (SELECT name, array_agg(id) ids FROM peak JOIN wanted ON id = symbol_id"
+	  "  GROUP BY name ORDER BY max(share) DESC NULLS LAST, name LIMIT $2),"
+	  " shown AS MATERIALIZED (SELECT (SELECT name FROM symbol WHERE id = symbol_id) AS name, hot.* FROM hot"
+	  "  WHERE symbol_id IN (SELECT unnest(ids) FROM top)),"
+	  " best AS (SELECT DISTINCT ON (name) shown.*, machine FROM shown JOIN chosen ON chosen.id = run_id"
+	  "  ORDER BY name, share DESC NULLS LAST, run_id DESC),"
+	  " counted AS (SELECT name, count(DISTINCT test_id) tests FROM shown GROUP BY name)"
 	  " SELECT name, (SELECT path FROM binary_path WHERE id = path_id) \"binary\", machine, run_id run,"
 	  "  (SELECT name FROM test WHERE id = test_id) test, share, tests"
-	  " FROM best JOIN (SELECT name, count(DISTINCT test_id) tests FROM hot GROUP BY name) counted USING (name)"
+	  " FROM best JOIN counted USING (name)"
 	  " ORDER BY share DESC NULLS LAST, name LIMIT $2" },
 };
 

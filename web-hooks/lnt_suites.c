@@ -54,9 +54,9 @@ static struct error *list_tests(struct http_request *request, struct http_respon
 {
 	SCOPED(suite) suite = NULL;
 	TRY(lnt_load_suite(request, &suite));
-	json_t *tests;
-	TRY(lnt_list_tests(request->db, suite, &tests));
-	lnt_reply(response, "tests", tests);
+	struct buffer *out = lnt_begin_reply(response);
+	TRY(lnt_write_tests(request->db, suite, out));
+	stream_close(out, '}');
 	return NULL;
 }
 
