@@ -12,6 +12,8 @@ from selenium.webdriver.common.by import By
 from support.db_fixtures import wait_until
 from support.demo_fixtures import HOSTILE, LONG_NAME
 from support.peers import tool
+from support.runs import report
+from support.stalls import locked, long_names, needs_memory_limits
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --disable-dev-shm-usage --no-first-run "
@@ -143,3 +145,22 @@ def test_empty_closed_and_missing(serve, browser):
     browser.visit(f"{server.url}/runs/7")
     assert browser.says("There is no run 7")
     browser.delete_all_cookies()
+
+
+def test_a_time_limit_is_shown_and_trying_again_works(serve, database, browser):
+    server = serve("--workers", 0, "--read-timeout", 1)
+    server.post("/submitRun", report())
+    with locked(database, "run_digest"):
+        browser.visit(f"{server.url}/runs/1")
+        assert "time limit of 1 s" in browser.one(".failed").text
+    browser.one(".failed button").click()
+    assert browser.says("All tests")
+
+
+@needs_memory_limits
+def test_a_budget_refusal_is_shown(serve, browser):
+    server = serve("--workers", 0, "--read-memory", 64)
+    server.post("/submitRun", report(1, long_names(25_000)))
+    browser.visit(f"{server.url}/runs/1")
+    message = browser.one(".failed").text
+    assert "This is too large to show" in message and "budget of 64 MiB of memory" in message
