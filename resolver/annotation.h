@@ -8,7 +8,8 @@
  *              "before", "after": null or {"address", "text", "data", "target", "file", "line", "samples", "period"}}]}
  *
  * Addresses are strings such as "0x4005d0". "target" is where a direct branch or call goes, or null; "data" is true
- * in a literal pool; "note" says why a side has no disassembly, or is null. A single version is the "after" side.
+ * in a literal pool; "note" says why a side's disassembly is absent or partial, or is null. A single version is the
+ * "after" side.
  *
  * A giant function is abridged (resolver/excerpt.h). Then its side also has "omitted": {"bytes", "samples", "period"},
  * and a note that says the same. An entry in "rows" that stands for a stretch which is left out has "omitted", its

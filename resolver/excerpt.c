@@ -133,8 +133,9 @@ static bool have_equal_shapes(struct listing *before, struct listing *after, str
 static size_t find_changes(struct listing *before, struct listing *after, struct sections *sections, size_t most)
 {
 	size_t found = 0, compared = 0;
-	for (size_t first = 0;
-	     first < sections->count && found < most && before->decoded + after->decoded < MOST_DECODED;) {
+	for (size_t first = 0; first < sections->count && found < most;) {
+		if (decoder_effort(before->decoder) + decoder_effort(after->decoder) > MOST_DECODED)
+			break;
 		size_t end = first;
 		while (end < MIN(sections->count, first + SECTIONS_COMPARED_AT_ONCE) &&
 		       sections->items[end].change == CHANGE_UNKNOWN)

@@ -9,63 +9,8 @@
 
 /* LLVM takes a microsecond for an instruction, and its row in JSON some 200 bytes. */
 enum { MOST_INSTRUCTIONS = 100000, MOST_TEXT = 16 << 20 };
-/* How many bytes before a span decoding starts, to find where its instructions begin. */
-enum { SHORT_RUN_UP = 96, LONG_RUN_UP = 256 };
-
-/* An instruction's size is a multiple of this. */
-static size_t unit_of(enum code_mode mode)
-{
-	return mode == CODE_X86_64 || mode == CODE_I386 ? 1 : mode == CODE_THUMB || mode == CODE_RISCV64 ? 2 : 4;
-}
-
-static size_t longest_instruction(enum code_mode mode)
-{
-	return unit_of(mode) == 1 ? 15 : 4;
-}
-
-/* Bytes in one instruction set. */
-struct range {
-	size_t start, end;
-	enum code_mode mode;
-};
-
-static struct range range_at(const struct code *code, size_t offset)
-{
-	size_t low = 0;
-	for (size_t high = code->ranges.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (code->ranges.items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	struct code_range found = low ? code->ranges.items[low - 1] : (struct code_range){ .mode = CODE_DATA };
-	return (struct range){ .start = (size_t)found.offset,
-			       .end = low < code->ranges.count ? (size_t)code->ranges.items[low].offset
-							       : code->bytes.size,
-			       .mode = found.mode };
-}
-
-/* What lies at one offset. */
-struct reading {
-	size_t size;
-	bool is_data;
-	struct decoded decoded;
-};
-
-static void read_at(struct listing *listing, struct range range, size_t offset, struct reading *out)
-{
-	struct bytes rest = { listing->code.bytes.data + offset, range.end - offset };
-	uint64_t address = listing->symbol->address + offset;
-	listing->decoded++;
-	out->size = range.mode == CODE_DATA
-			    ? 0
-			    : disassemble(listing->disassemblers[range.mode], rest, address, &out->decoded);
-	out->is_data = !out->size;
-	size_t unit = unit_of(range.mode);
-	if (out->is_data)
-		out->size = rest.size >= unit && address % unit == 0 ? unit : rest.size >= 2 && unit > 1 ? 2 : 1;
-}
+/* How many bytes before a span are read too, for what they say about it. */
+enum { RUN_UP = 32 };
 
 static const char *shape_of(struct listing *listing, const char *text, bool all_numbers_move)
 {
@@ -114,7 +59,7 @@ static void describe_data(struct listing *listing, struct instruction *instructi
 static size_t decode_at(struct listing *listing, size_t offset, struct instruction *instruction)
 {
 	struct reading reading;
-	read_at(listing, range_at(&listing->code, offset), offset, &reading);
+	decoder_read(listing->decoder, offset, &reading);
 	if (reading.is_data)
 		describe_data(listing, instruction, (struct bytes){ listing->code.bytes.data + offset, reading.size });
 	else
@@ -156,78 +101,6 @@ bool listing_add_all(struct listing *listing)
 	return true;
 }
 
-/* The offsets at which an instruction may start: `first` plus the number of each bit that is set. */
-struct candidates {
-	size_t first;
-	uint64_t bits;
-};
-
-/*
- * An instruction starts at one of any so many offsets as the longest has bytes. Decoding from all of them soon meets
- * in one offset, at which decoding from the function's start would arrive too. Stops there, or else at `end`.
- */
-static struct candidates converge(struct listing *listing, struct range range, size_t start, size_t end)
-{
-	size_t unit = unit_of(range.mode);
-	struct candidates candidates = { .first = start - (start - range.start) % unit, .bits = 1 };
-	for (size_t at = unit; candidates.first > range.start && at < longest_instruction(range.mode); at += unit)
-		candidates.bits |= 1ULL << at;
-	while (candidates.bits != 1 && candidates.first < end) {
-		struct reading reading;
-		read_at(listing, range, candidates.first, &reading);
-		candidates.bits = (candidates.bits & ~1ULL) | 1ULL << MIN(reading.size, 63);
-		int lowest = __builtin_ctzll(candidates.bits);
-		candidates.first += (size_t)lowest;
-		candidates.bits >>= lowest;
-	}
-	return candidates;
-}
-
-/* The first sampled offset from `offset` on, or SIZE_MAX. */
-static size_t sampled_from(const struct listing *listing, size_t offset)
-{
-	const struct profile_symbol *symbol = listing->symbol;
-	size_t low = 0;
-	for (size_t high = symbol->hit_count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (symbol->hits[middle].address < symbol->address + offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < symbol->hit_count ? (size_t)(symbol->hits[low].address - symbol->address) : SIZE_MAX;
-}
-
-/* Some code, such as a run of zeros, reads well from several offsets. A sample shows which of them was executed. */
-static size_t choose_by_sample(struct listing *listing, struct range range, struct candidates candidates)
-{
-	size_t sampled = sampled_from(listing, candidates.first);
-	if (sampled >= MIN(range.end, candidates.first + SHORT_RUN_UP))
-		return candidates.first;
-	for (uint64_t bits = candidates.bits; bits; bits &= bits - 1) {
-		size_t start = candidates.first + (size_t)__builtin_ctzll(bits), at = start;
-		for (struct reading reading; at < sampled; at += reading.size)
-			read_at(listing, range, at, &reading);
-		if (at == sampled)
-			return start;
-	}
-	return candidates.first;
-}
-
-/* An offset near `offset`, mostly before it, at which an instruction starts. */
-static size_t find_run_up(struct listing *listing, size_t offset)
-{
-	struct range range = range_at(&listing->code, offset);
-	struct candidates candidates =
-		converge(listing, range, offset - MIN(SHORT_RUN_UP, offset - range.start), offset);
-	if (candidates.bits != 1)
-		candidates = converge(listing, range, offset - MIN(LONG_RUN_UP, offset - range.start), offset);
-	size_t start = candidates.bits == 1 ? candidates.first : choose_by_sample(listing, range, candidates);
-	disassembler_reset(listing->disassemblers[range.mode]);
-	listing->pages = range.mode == CODE_AARCH64 ? shape_pages_before(&listing->code, start) : 0;
-	return start;
-}
-
 /* Moves on to the first instruction that starts at or behind `position`. */
 static void skip_to(struct listing *listing, size_t position)
 {
@@ -235,9 +108,13 @@ static void skip_to(struct listing *listing, size_t position)
 		listing->next = position;
 		return;
 	}
-	if (position - listing->next > SHORT_RUN_UP) {
-		size_t start = find_run_up(listing, position);
-		listing->next = MAX(listing->next, start);
+	if (position - listing->next > RUN_UP) {
+		struct instruction_start start = decoder_seek(listing->decoder, listing->next, position - RUN_UP);
+		listing->next = start.offset;
+		listing->pages = start.mode == CODE_AARCH64 ? shape_pages_before(&listing->code, start.offset) : 0;
+		if (start.is_guess)
+			listing->note =
+				"The code can be read from several offsets, so some instructions may be misread.";
 	}
 	/* The instructions before bear on the next: Thumb's IT makes them conditional, and adrp sets a page. */
 	while (listing->next < position)
@@ -270,9 +147,9 @@ void listing_drop_instructions(struct listing *listing)
 void listing_clear(struct listing *listing)
 {
 	listing_drop_instructions(listing);
-	for (enum code_mode mode = 0; mode < CODE_MODE_COUNT; mode++)
-		disassembler_reset(listing->disassemblers[mode]);
-	listing->next = listing->pages = listing->decoded = 0;
+	if (listing->decoder)
+		decoder_rewind(listing->decoder);
+	listing->next = listing->pages = 0;
 }
 
 void listing_finish(struct listing *listing)
@@ -297,20 +174,6 @@ void listing_finish(struct listing *listing)
 	}
 }
 
-/* False if an instruction set has none. */
-static bool open_disassemblers(struct listing *listing)
-{
-	vector_for_each(range, &listing->code.ranges) {
-		struct disassembler **disassembler = &listing->disassemblers[range->mode];
-		if (range->mode == CODE_DATA || *disassembler)
-			continue;
-		*disassembler = disassembler_new(range->mode);
-		if (!*disassembler)
-			return false;
-	}
-	return true;
-}
-
 struct error *listing_open(const struct profile *profile, const struct profile_symbol *symbol, struct listing **out)
 {
 	SCOPED(listing) listing = NEW(struct listing);
@@ -320,17 +183,19 @@ struct error *listing_open(const struct profile *profile, const struct profile_s
 	const struct code *code = &listing->code;
 	if (symbol->code.size)
 		TRY(error_wrap(code_unpack(symbol->code, &listing->code), "the code of %s", symbol->name));
-	if (code->texts.count) {
+	bool has_bytes = code->bytes.size && code->ranges.count;
+	listing->decoder = has_bytes ? decoder_new(code, symbol->address) : NULL;
+	if (listing->decoder) {
+		listing->source = LISTING_BYTES;
+		listing->length = code->bytes.size;
+	} else if (code->texts.count) {
 		listing->source = LISTING_TEXTS;
 		listing->length = code->texts.count;
-	} else if (!code->bytes.size || !code->ranges.count) {
-		listing->note = "The function's code was not at hand, so only sampled addresses are shown.";
-	} else if (!open_disassemblers(listing)) {
+	} else if (has_bytes) {
 		listing->note =
 			"Disassembly needs LLVM's library: install libllvm14 or later, or name it in PERFLEDGER_LLVM.";
 	} else {
-		listing->source = LISTING_BYTES;
-		listing->length = code->bytes.size;
+		listing->note = "The function's code was not at hand, so only sampled addresses are shown.";
 	}
 	*out = TAKE(listing);
 	return NULL;
@@ -340,8 +205,7 @@ void listing_free(struct listing *listing)
 {
 	if (!listing)
 		return;
-	for (enum code_mode mode = 0; mode < CODE_MODE_COUNT; mode++)
-		disassembler_free(listing->disassemblers[mode]);
+	decoder_free(listing->decoder);
 	code_clear(&listing->code);
 	buffer_clear(&listing->shape);
 	vector_clear(&listing->instructions);

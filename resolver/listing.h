@@ -1,8 +1,7 @@
 /* listing.h: a function's instructions with their costs. Each listing is for one thread at a time. */
 #pragma once
 
-#include "resolver/code.h"
-#include "resolver/disassembler.h"
+#include "resolver/decoder.h"
 #include "resolver/profile.h"
 
 struct instruction {
@@ -39,11 +38,10 @@ struct listing {
 	enum listing_source source;
 	size_t length;				 /* In positions. */
 	VECTOR(struct instruction) instructions; /* By address. */
-	const char *note;			 /* Why there are counts but no disassembly, or NULL. */
-	size_t decoded;				 /* How often LLVM was asked since the last listing_clear(). */
+	const char *note;			 /* Why there is no disassembly, or no sure one. Or NULL. */
+	struct decoder *decoder;		 /* For LISTING_BYTES. */
 
 	/* The rest is for listing.c. */
-	struct disassembler *disassemblers[CODE_MODE_COUNT];
 	size_t next;	     /* The position behind the last instruction. */
 	uint32_t pages;	     /* The AArch64 registers that adrp has just set, one bit each. */
 	size_t text_size;    /* Of all instructions together. */
