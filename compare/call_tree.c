@@ -9,11 +9,12 @@
 #include "compare/pairing.h"
 
 #define THINNEST 0.0005 /* Of the total: under a pixel on a wide screen. */
+enum { MOST_NODES = 200000 };
 
 KHASH_INIT(child, uint64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
 
 struct node {
-	uint32_t parent, listed_as;
+	uint32_t parent, depth, listed_as;
 	const struct profile_frame *frame;
 	double cost[SIDES];
 };
@@ -55,7 +56,8 @@ static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t function, 
 		allocated(NULL);
 	if (added) {
 		kh_value(tree->children, slot) = (uint32_t)tree->nodes.count;
-		vector_push(&tree->nodes, { .parent = parent, .frame = frame });
+		vector_push(&tree->nodes,
+			    { .parent = parent, .depth = tree->nodes.items[parent].depth + 1, .frame = frame });
 	}
 	return kh_value(tree->children, slot);
 }
@@ -78,23 +80,45 @@ static void add_profile(struct tree *tree, const struct profile *profile, size_t
 	}
 }
 
-static void write_nodes(struct node *nodes, size_t count, struct buffer *out)
+static void add_costs_to_callers(struct node *nodes, size_t count)
 {
 	for (size_t i = count - 1; i > 0; i--)
 		for (enum side side = BEFORE; side < SIDES; side++)
 			nodes[nodes[i].parent].cost[side] += nodes[i].cost[side];
+}
 
-	uint32_t listed = 0;
+static bool is_wide_enough(const struct node *root, const struct node *node)
+{
+	return node == root || node->cost[BEFORE] > THINNEST * root->cost[BEFORE] ||
+	       node->cost[AFTER] > THINNEST * root->cost[AFTER];
+}
+
+/* The first depth at which the listed nodes would be too many. */
+static uint32_t depth_limit(const struct node *nodes, size_t count)
+{
+	AUTO_FREE size_t *at_depth = xcalloc(count, sizeof *at_depth);
+	for (const struct node *node = nodes; node < nodes + count; node++)
+		at_depth[node->depth] += is_wide_enough(nodes, node);
+	uint32_t depth = 0;
+	for (size_t listed = 0; depth < count && listed + at_depth[depth] <= MOST_NODES; depth++)
+		listed += at_depth[depth];
+	return depth;
+}
+
+static void write_nodes(struct node *nodes, size_t count, struct buffer *out)
+{
+	static const struct profile_frame left_out = { .name = "[deeper calls left out]" };
+	uint32_t listed = 0, limit = depth_limit(nodes, count);
 	stream_open(out, "nodes", '[');
 	for (struct node *node = nodes; node < nodes + count; node++) {
-		if (node > nodes && node->cost[BEFORE] <= THINNEST * nodes->cost[BEFORE] &&
-		    node->cost[AFTER] <= THINNEST * nodes->cost[AFTER])
+		if (node->depth > limit || !is_wide_enough(nodes, node))
 			continue;
+		const struct profile_frame *frame = node->depth == limit ? &left_out : node->frame;
 		node->listed_as = listed++;
 		stream_open(out, NULL, '{');
 		stream_number(out, "parent", node > nodes ? (double)nodes[node->parent].listed_as : NAN);
-		stream_text(out, "name", node->frame ? node->frame->name : NULL);
-		stream_text(out, "binary", node->frame ? node->frame->binary : NULL);
+		stream_text(out, "name", frame ? frame->name : NULL);
+		stream_text(out, "binary", frame ? frame->binary : NULL);
 		stream_number(out, "before", node->cost[BEFORE]);
 		stream_number(out, "after", node->cost[AFTER]);
 		stream_close(out, '}');
@@ -118,6 +142,7 @@ struct error *call_tree_write(const struct profile *before, const struct profile
 	add_profile(&tree, after, events[AFTER], AFTER);
 	if (compared)
 		add_profile(&tree, before, events[BEFORE], BEFORE);
+	add_costs_to_callers(tree.nodes.items, tree.nodes.count);
 
 	stream_open(out, NULL, '{');
 	stream_text(out, "event", event);

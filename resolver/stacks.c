@@ -4,6 +4,8 @@
 
 #define NO_KEY UINT32_MAX
 
+enum { GIB = 1 << 30, MOST_WRITTEN_GIB = 2 };
+
 /* What a node of the tree counts for, or NO_KEY. */
 typedef uint32_t key_of_call(const struct profile *profile, const struct profile_call *call, uint32_t frame);
 
@@ -97,6 +99,30 @@ struct cost stacks_self(const struct profile *profile, size_t event, uint32_t fr
 		if (call->frame == frame)
 			cost_add(&sum, call->costs[event]);
 	return sum;
+}
+
+bool stacks_is_sampled(const struct profile *profile, const struct profile_call *call)
+{
+	for (size_t event = 0; event < profile->events.count; event++)
+		if (!cost_is_zero(call->costs[event]))
+			return true;
+	return false;
+}
+
+struct error *stacks_check_written_size(const struct profile *profile, const size_t *frame_sizes)
+{
+	AUTO_FREE double *sizes = xcalloc(profile->calls.count, sizeof *sizes);
+	double total = 0;
+	for (size_t i = 0; i < profile->calls.count; i++) {
+		const struct profile_call *call = &profile->calls.items[i];
+		sizes[i] = (call->caller == NO_CALLER ? 0 : sizes[call->caller]) + (double)frame_sizes[call->frame];
+		total += stacks_is_sampled(profile, call) ? sizes[i] : 0;
+	}
+	if (total / GIB > MOST_WRITTEN_GIB)
+		return error_new(ERR_LIMIT,
+				 "the stacks of %s would take %.1f GiB when written out, over the limit of %d GiB",
+				 profile->file, total / GIB, MOST_WRITTEN_GIB);
+	return NULL;
 }
 
 bool stacks_find_frame(const struct profile *profile, const char *binary, const char *name, uint32_t *frame)

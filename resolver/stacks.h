@@ -1,6 +1,7 @@
 /* stacks.h: inclusive cost, callers and callees, from a profile's call tree. Recursion counts once. */
 #pragma once
 
+#include "base/error.h"
 #include "resolver/profile.h"
 
 struct frame_cost {
@@ -19,6 +20,14 @@ struct frame_costs stacks_callers(const struct profile *profile, size_t event, u
 struct frame_costs stacks_callees(const struct profile *profile, size_t event, uint32_t frame);
 /* The samples whose stack ends in `frame`. */
 struct cost stacks_self(const struct profile *profile, size_t event, uint32_t frame);
+
+/* Whether any sample, of any event, has exactly this node's stack. */
+bool stacks_is_sampled(const struct profile *profile, const struct profile_call *call);
+/*
+ * ERR_LIMIT if the sampled stacks, each written out from its root, would take over 2 GiB, where frame i takes
+ * frame_sizes[i] bytes. With deep recursion, that is the square of the tree's own size.
+ */
+MUST_USE struct error *stacks_check_written_size(const struct profile *profile, const size_t *frame_sizes);
 
 /* By name or raw name. `binary` may be NULL. Of several, the first. */
 bool stacks_find_frame(const struct profile *profile, const char *binary, const char *name, uint32_t *frame);

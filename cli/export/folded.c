@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/export/formats.h"
 #include "compare/function_choice.h"
+#include "resolver/stacks.h"
 
 struct folded {
 	struct names stacks;
@@ -31,8 +32,12 @@ static struct error *fold(const struct profile *profile, const char *event_name,
 		return error_new(ERR_INPUT, "%s has no call stacks: record with perf record -g", profile->file);
 	AUTO_ARENA arena = { 0 };
 	const char **texts = arena_alloc(&arena, profile->frames.count, sizeof *texts);
-	for (size_t i = 0; i < profile->frames.count; i++)
+	size_t *sizes = arena_alloc(&arena, profile->frames.count, sizeof *sizes);
+	for (size_t i = 0; i < profile->frames.count; i++) {
 		texts[i] = frame_text(&arena, &profile->frames.items[i]);
+		sizes[i] = strlen(texts[i]) + 1;
+	}
+	TRY(stacks_check_written_size(profile, sizes));
 
 	AUTO_VECTOR struct strings path = { 0 };
 	AUTO_BUFFER line = { 0 };

@@ -8,6 +8,7 @@
 #include "cli/export/formats.h"
 #include "compare/identity.h"
 #include "resolver/code.h"
+#include "resolver/stacks.h"
 
 /* The fields of the message Profile. */
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING_TABLE, COMMENT = 13, DEFAULT_SAMPLE_TYPE };
@@ -190,12 +191,24 @@ static struct error *add_frames(struct writer *writer)
 	return NULL;
 }
 
+static struct error *check_stacks_fit(const struct profile *profile)
+{
+	AUTO_FREE size_t *sizes = xcalloc(profile->frames.count, sizeof *sizes);
+	for (size_t frame = 0; frame < profile->frames.count; frame++)
+		for (size_t id = frame + 1; id; id >>= 7)
+			sizes[frame]++;
+	return stacks_check_written_size(profile, sizes);
+}
+
 static struct error *add_stacks(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
+	TRY(check_stacks_fit(profile));
 	TRY(add_frames(writer));
 	AUTO_BUFFER stack = { 0 };
 	for (uint32_t leaf = 0; leaf < profile->calls.count; leaf++) {
+		if (!stacks_is_sampled(profile, &profile->calls.items[leaf]))
+			continue;
 		stack.size = 0;
 		for (uint32_t at = leaf; at != NO_CALLER; at = profile->calls.items[at].caller)
 			buffer_add_varint(&stack, profile->calls.items[at].frame + 1);

@@ -62,12 +62,25 @@ function graph({ nodes, event, compared }) {
 function inclusiveCosts(nodes) {
   /** @type {Map<string, Api["CallTree"]["nodes"][0]>} */
   const sums = new Map();
-  for (const node of nodes.slice(1)) {
-    let above = node.parent;
-    while (above && nameOf(nodes[above]) !== nameOf(node)) above = nodes[above].parent;
-    if (above) continue;
-    const { before = 0, after = 0 } = sums.get(nameOf(node)) ?? {};
-    sums.set(nameOf(node), { ...node, before: before + node.before, after: after + node.after });
+  /** @type {number[][]} */
+  const children = nodes.map(() => []);
+  nodes.forEach(({ parent }, index) => parent != null && children[parent].push(index));
+  // Depth first, without recursion. A negative entry leaves the outermost call of a function.
+  const open = new Set();
+  for (let todo = [...children[0]], index; (index = todo.pop());) {
+    const node = nodes[Math.abs(index)];
+    const name = nameOf(node);
+    if (index < 0) {
+      open.delete(name);
+      continue;
+    }
+    if (!open.has(name)) {
+      const { before = 0, after = 0 } = sums.get(name) ?? {};
+      sums.set(name, { ...node, before: before + node.before, after: after + node.after });
+      open.add(name);
+      todo.push(-index);
+    }
+    todo.push(...children[index]);
   }
   return [...sums.values()].sort((a, b) => b.after - a.after);
 }

@@ -1,0 +1,124 @@
+"""Giant functions, and stacks that are many or deep: processor time and peak memory."""
+
+import importlib
+import pathlib
+import random
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from harness import ROOT, Bench, Command, Row, duration, run
+from servers import fetch
+
+GIANT_SIZE = 4 << 20
+HOT_SPOTS, SPREAD_SAMPLES, INSTRUCTIONS_PER_LINE = 20, 200_000, 4
+MOST_MEGABYTES = 256
+DEEPEST = 8000  # A sample's record holds at most 64 KiB.
+
+STACKS: dict[str, Callable[[], list[list[int]]]] = {
+    "100,000 stacks of 317 functions": lambda: [[0, n // 317, n % 317] for n in range(100_000)],
+    "100,000 stacks of as many functions": lambda: [[0, n] for n in range(100_000)],
+    "100,000 stacks, 20 deep": lambda: [[n >> bit & 1 for bit in range(20)] for n in range(100_000)],
+    "100 stacks, 8,000 deep": lambda: [[0, n] + [1] * (DEEPEST - 2) for n in range(100)],
+    "recursion sampled at each of 4,000 depths": lambda: [[0] + [1] * n for n in range(4000)],
+}
+
+Usage = tuple[float, float]  # Seconds of processor time, and peak megabytes.
+
+
+def usage_of(command: Command, env: Mapping[str, str] | None = None) -> Usage:
+    with tempfile.NamedTemporaryFile("r") as report:
+        words = ["/usr/bin/time", "-f", "%U %S %M", "-o", report.name, *map(str, command)]
+        subprocess.run(words, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+        user, system, kilobytes = map(float, report.read().split())
+        return user + system, kilobytes / 1024
+
+
+def usage_of_request(bench: Bench, env: dict[str, str], path: str) -> Usage:
+    """Of a new server, from its start, without PostgreSQL's share."""
+    with bench.server(env, "--workers", 0) as (url, process):
+        fetch(f"{url}/api/v1/{path}")
+        folder = pathlib.Path(f"/proc/{process.pid}")
+        ticks = folder.joinpath("stat").read_text().rpartition(")")[2].split()[11:13]
+        kilobytes = folder.joinpath("status").read_text().partition("VmHWM:")[2].split()[0]
+    run([bench.program, "token", "revoke", "bench"], env)
+    return sum(map(int, ticks)) / 100, int(kilobytes) / 1024
+
+
+def report_worst(bench: Bench, case: str, usages: Mapping[str, Usage], most_seconds: float) -> None:
+    for job, (seconds, megabytes) in usages.items():
+        print(f"  {case}: {job}: {duration(seconds)}, {megabytes:.0f} MB", file=sys.stderr)
+    slowest, largest = (max(usages, key=lambda job: usages[job][index]) for index in (0, 1))
+    seconds, megabytes = usages[slowest][0], usages[largest][1]
+    bench.add(
+        Row(
+            job=case,
+            ours=f"{duration(seconds)} ({slowest}); {megabytes:.0f} MB ({largest})",
+            peer="",
+            target=f"≤ {duration(most_seconds)}, {MOST_MEGABYTES} MB",
+            margin=min(most_seconds / max(seconds, 0.01), MOST_MEGABYTES / megabytes),
+        )
+    )
+
+
+def versions(programs: Any, kind: str) -> Iterator[tuple[str, list[bytes]]]:
+    code = programs.instructions(kind, GIANT_SIZE, seed=1)
+    third, other = len(code) // 3, programs.instructions(kind, GIANT_SIZE, seed=2)
+    yield "first", code
+    yield "the same", code
+    yield "slightly changed", code[:third] + other[:3] + code[third : 2 * third] + code[2 * third + 1 :]
+    yield "wholly different", other
+
+
+def measure_giant(bench: Bench, programs: Any, folder: pathlib.Path, kind: str, samples: int, per_line: int) -> None:
+    usages = {}
+    with bench.database() as env:
+        for order, (label, code) in enumerate(versions(programs, kind), 1):
+            counts = dict.fromkeys(random.Random(order).sample(range(len(code)), samples), 1)
+            recording = programs.Giant.build(folder / str(order), kind, code, counts, per_line=per_line).recording
+            run([bench.program, "ingest", "--machine", "m", "--order", order, recording.parent], env)
+            files: Command = [recording] if order == 1 else [folder / "1" / recording.name, recording]
+            runs = ["m@1"] if order == 1 else ["m@1", f"m@{order}"]
+            for source, operands in (("files", files), ("runs", runs)):
+                for form in ([], ["--json"]):
+                    job = " ".join([f"{label}, {source}", *form])
+                    usages[job] = usage_of([bench.program, "annotate", *form, *operands], env)
+            usages[f"{label}, API"] = usage_of_request(bench, env, f"runs/{order}/annotation?test=giant&before=1")
+        usages["lnt export"] = usage_of([bench.program, "export", "--format", "lnt", "m@1"], env)
+    lines = f", a line for {per_line} instructions" if per_line else ""
+    report_worst(bench, f"annotate 4 MiB of {kind}, {samples:,} addresses sampled{lines}", usages, 2)
+
+
+def measure_stacks(bench: Bench, programs: Any, folder: pathlib.Path, case: str) -> None:
+    recording = programs.stacks_recording(folder, STACKS[case]())
+    commands: dict[str, Command] = {
+        "ingest": ["ingest", "--machine", "m", "--order", 2, folder],
+        "profile --stacks": ["profile", "--stacks", "--limit", 0, recording],
+        "show --calls": ["show", "--calls", "f1", "m@2"],
+        "diff of files": ["diff", recording, recording],
+        "diff of runs": ["diff", "m@1", "m@2"],
+        "folded": ["export", "--format", "folded", recording],
+        "folded of two runs": ["export", "--format", "folded", "m@1", "m@2"],
+        "pprof": ["export", "--format", "pprof", recording],
+        "pprof of a run": ["export", "--format", "pprof", "m@2"],
+    }
+    with bench.database() as env:
+        run([bench.program, "ingest", "--machine", "m", "--order", 1, folder], env)
+        usages = {job: usage_of([bench.program, *words], env) for job, words in commands.items()}
+        usages["API"] = usage_of_request(bench, env, "runs/2/stacks?test=stacks&before=1")
+    report_worst(bench, case, usages, 1)
+
+
+def measure(bench: Bench) -> None:
+    sys.path.append(str(ROOT / "tests"))
+    programs = importlib.import_module("support.big_programs")
+    for case in STACKS:
+        with tempfile.TemporaryDirectory(dir=bench.workloads) as name:
+            measure_stacks(bench, programs, pathlib.Path(name), case)
+    giants = [(kind, SPREAD_SAMPLES, 0) for kind in programs.MACHINES]
+    giants += [("x86-64", HOT_SPOTS, 0), ("x86-64", SPREAD_SAMPLES, INSTRUCTIONS_PER_LINE)]
+    for giant in giants:
+        with tempfile.TemporaryDirectory(dir=bench.workloads) as name:
+            measure_giant(bench, programs, pathlib.Path(name), *giant)
