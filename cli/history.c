@@ -12,7 +12,7 @@ enum { BAR_WIDTH = 24 };
 
 static const char *bar(struct arena *arena, double value, double most)
 {
-	int width = value > 0 && most > 0 ? (int)(BAR_WIDTH * value / most + 0.5) : 0;
+	int width = value > 0 && most > 0 ? (int)(BAR_WIDTH * (value / most) + 0.5) : 0;
 	return memset(arena_alloc(arena, (size_t)width + 1, 1), '#', (size_t)width);
 }
 
@@ -100,7 +100,9 @@ static struct error *run(struct args *args)
 	AUTO_JSON history = NULL;
 	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
 	TRY(database_open(args, &db));
-	TRY(query.symbol ? history_of_symbols(db, &query, &history) : analysis_catch_up(db) ?: history_of_metric(db, &query, &history));
+	if (!query.symbol)
+		TRY(analysis_catch_up_now(db));
+	TRY((query.symbol ? history_of_symbols : history_of_metric)(db, &query, &history));
 	if (!json_array_size(history))
 		return error_new(ERR_NOT_FOUND, "%s has no profiles", query.test);
 	if (args_flag(args, "json"))

@@ -49,7 +49,7 @@ static struct error *list(struct args *args)
 					  .verdict = args_text(args, "verdict") };
 	TRY(args_integer(args, "limit", 1, INT32_MAX, &query.limit));
 	TRY(database_open(args, &db));
-	TRY(analysis_catch_up(db));
+	TRY(analysis_catch_up_now(db));
 	TRY(regressions_list(db, &query, &changes));
 	if (args_flag(args, "json")) {
 		print_json(changes);

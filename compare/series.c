@@ -26,8 +26,10 @@ struct point point_of_samples(double *samples, size_t count, struct metric_trait
 	struct point point = { .best = best, .samples = (uint32_t)kept };
 	if (size == 0)
 		return point;
+	/* The sum of the largest numbers overflows. */
+	double mean = isfinite(sum) ? sum / (double)kept : middle;
 	for (size_t i = 0; i < kept; i++)
-		squares += square((samples[i] - sum / (double)kept) / size);
+		squares += square((samples[i] - mean) / size);
 	point.gap = (float)fabs(middle / size - best / size);
 	point.deviation = (float)fmin(sqrt(squares / (double)(kept - 1)), 1e6);
 	return point;

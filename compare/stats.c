@@ -56,5 +56,7 @@ double median(double *values, size_t count)
 	if (count == 0)
 		return NAN;
 	sort_numbers(values, count);
-	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+	double low = values[(count - 1) / 2], high = values[count / 2];
+	/* Halving first would lose the smallest numbers, and adding first overflows for the largest. */
+	return isfinite(low + high) ? (low + high) / 2 : low / 2 + high / 2;
 }

@@ -14,5 +14,11 @@ struct db;
  */
 MUST_USE struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id);
 
-/* Does all the analysis that is due, each machine in a transaction of its own. Call it outside any transaction. */
+/*
+ * For a worker: does the analysis that is due, each machine in a transaction of its own. Call it outside any
+ * transaction. One machine's fault is logged and recorded (db/analysis_faults.h), and is no error. Passes over a
+ * machine that had one lately, or that another process is busy with.
+ */
 MUST_USE struct error *analysis_catch_up(struct db *db);
+/* The same for a command that is about to show the steps: it passes over no machine. */
+MUST_USE struct error *analysis_catch_up_now(struct db *db);

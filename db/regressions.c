@@ -29,7 +29,9 @@ struct error *regressions_list(struct db *db, const struct regression_query *que
 		"  FROM run WHERE $2 IS NULL OR machine_id = $2 GROUP BY machine_id, order_id),"
 		" dated AS MATERIALIZED (SELECT *, min(dated) OVER (PARTITION BY order_id) first FROM place),"
 		" listed AS (SELECT step.*, suite_id, suite.name suite, machine.name machine, run, time, first, position, state,"
-		"  CASE WHEN before > 0 AND after > 0 THEN round(exp(least(ln(after) - ln(before), 99))::numeric, 4)::float8 END ratio,"
+		/* PostgreSQL raises an error where a result would overflow or underflow. */
+		"  CASE WHEN before > 0 AND after > 0"
+		"   THEN round(exp(greatest(-99, least(ln(after) - ln(before), 99)))::numeric, 4)::float8 END ratio,"
 		"  CASE WHEN before > 0 AND after > 0 THEN abs(ln(after) - ln(before)) END size"
 		"  FROM step JOIN dated USING (machine_id, order_id)"
 		"  JOIN machine ON machine.id = machine_id JOIN suite ON suite.id = machine.suite_id,"
