@@ -105,13 +105,13 @@ bool has_results_word(const char *name)
 
 bool is_results_name(const char *name)
 {
-	return has_results_word(name) && (!strchr(path_name(name), '.') || is_data_name(name)) && !is_log_name(name);
+	return has_results_word(name) && (!strchr(path_name(name), '.') || is_data_name(name) || ending_length(name, LIST(".dat", ".out"))) && !is_log_name(name);
 }
 
 bool is_data_name(const char *name)
 {
 	return is_table_name(name) ||
-	       ending_length(name, LIST(".txt", ".json", ".jsonl", ".plist", ".xml", ".yaml", ".yml", ".dat"));
+	       ending_length(name, LIST(".txt", ".json", ".jsonl", ".plist", ".xml", ".yaml", ".yml"));
 }
 
 bool is_table_name(const char *name)
@@ -138,6 +138,12 @@ bool is_lit_output_name(const char *name)
 {
 	AUTO_FREE char *folder = path_folder(name);
 	return text_equal(path_name(folder), "Output") && strstr(path_name(name), ".test");
+}
+
+bool is_input_name(const char *name)
+{
+	AUTO_FREE char *framed = xasprintf("/%s", name);
+	return strcasestr(framed, "/input/") || strcasestr(framed, "/inputs/") || strcasestr(framed, "/testdata/");
 }
 
 bool is_summary_name(const char *name)

@@ -33,6 +33,8 @@ bool is_log_name(const char *name);
 bool is_build_file_name(const char *name);
 /* What lit keeps of one test in its Output folder. */
 bool is_lit_output_name(const char *name);
+/* It is under a folder of benchmarks' inputs. */
+bool is_input_name(const char *name);
 /* The summaries that `lnt runtest` writes beside its report, and lit's and Ninja's notes of how long work took. */
 bool is_summary_name(const char *name);
 bool is_archive_name(const char *name);

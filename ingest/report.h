@@ -59,7 +59,7 @@ DEFINE_DROP(report, report_free)
 /* What a file's content looks like, from the least to the most like results. */
 enum report_likeness {
 	LIKE_NO_REPORT,
-	LIKE_OTHER_HARNESS,  /* Other JSON with results, as of Google Benchmark or hyperfine. */
+	LIKE_OTHER_RESULTS,  /* Another harness's JSON, or a report amid other text. */
 	LIKE_FEW_METRICS,    /* Text that names a usual metric here and there. */
 	LIKE_ANY_METRICS,    /* Mostly lines of WORD.WORD NUMBER, but the first is not, and no metric is a usual one. */
 	LIKE_TITLED_METRICS, /* Mostly lines of usual metrics, but the first is not one. */

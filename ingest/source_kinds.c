@@ -17,12 +17,15 @@
 #define NOT_RESULTS "it is not results, a recording, or symbols that a recording needs"
 #define FORMATS "an LNT report, lit's results or lines of NAME.METRIC VALUE"
 
+enum { RECORDINGS_PROBED = 100 };
+
 struct identifying {
 	struct source_files *files;
 	struct decompressor *decompressor;
 	const char *into;
 	struct buffer head;	   /* Of the file in hand. */
 	struct names decompressed; /* The names that are taken in `into`. */
+	size_t plain_recordings;
 	bool has_compressed_recording;
 };
 
@@ -139,7 +142,7 @@ static bool may_be_meant_as_results(const struct source_file *file, enum report_
 	if (is_log_name(name))
 		return has_results_word(name) ? likeness != LIKE_NO_REPORT
 					      : is_at_top(file) && likeness == LIKE_TITLED_METRICS;
-	return likeness == LIKE_OTHER_HARNESS || name_promises(name) ||
+	return likeness == LIKE_OTHER_RESULTS || name_promises(name) ||
 	       (is_at_top(file) && (likeness != LIKE_NO_REPORT || is_table_name(name)));
 }
 
@@ -206,19 +209,30 @@ static struct error *identify_by_content(struct identifying *work, struct source
 		file->reason = "no recording needs its symbols";
 	} else if (is_archive_name(packed_otherwise ?: file->name) ||
 		   (is_archive(head) && !is_package_name(file->name))) {
-		set_unused(file, "it is an archive inside the run: unpack it there, or give it by itself", true);
+		set_unused(file, "it is an archive inside the run: unpack it there, or give it by itself", !is_input_name(file->name));
 	} else if (packed_otherwise) {
 		set_unused(file, "only gzip, bzip2, xz and zstd are decompressed", name_promises(packed_otherwise));
 	} else if (is_text(head) || is_report_name(file->name)) {
 		return identify_text(work, file);
 	} else {
-		identify_by_likeness(file, LIKE_NO_REPORT, false);
+		/* A binary plist, say, or UTF-16 without its byte order mark. */
+		bool should_be_text = is_at_top(file) && is_data_name(file->name);
+		identify_by_likeness(file, should_be_text ? LIKE_OTHER_RESULTS : LIKE_NO_REPORT, false);
 	}
 	return NULL;
 }
 
 static struct error *identify_regular(struct identifying *work, struct source_file *file)
 {
+	/*
+	 * A recording may be compressed without an ending that says so. To open thousands for that would double the time
+	 * of a scan, so the first ones stand for the rest. The resolver names any other that is compressed.
+	 */
+	bool has_plain_name = file->name == file->found_as && file->kind != KIND_PART && is_recording_name(file->name);
+	if (has_plain_name && !work->has_compressed_recording && ++work->plain_recordings > RECORDINGS_PROBED) {
+		file->kind = KIND_RECORDING;
+		return NULL;
+	}
 	TRY(read_head(file->path, &work->head));
 	file->compressed = compression_of(buffer_bytes(&work->head));
 	if (file->name != file->found_as) {

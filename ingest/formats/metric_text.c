@@ -104,6 +104,14 @@ static bool is_always_text(const char *metric)
 	return text_equal(metric, "hash") || text_equal(metric, "profile");
 }
 
+/* Lists of files and their sizes are shaped like results. */
+static bool is_file_ending(const char *metric)
+{
+	static const char *const endings[] = { "c", "cc", "cpp", "h", "o", "py", "rs", "so", "txt" };
+	size_t index;
+	return text_find(metric, endings, COUNT_OF(endings), &index);
+}
+
 static bool is_number(const char *text)
 {
 	double number;
@@ -123,7 +131,7 @@ enum report_likeness sniff_metric_text(struct bytes content)
 		const char *metric = metric_of(&line);
 		bool is_word = metric && isalpha((unsigned char)*metric) && !metric[word_length(metric)];
 		bool is_usual = is_word && (is_usual_number(metric, strlen(metric)) || is_always_text(metric));
-		bool fits = is_usual || (is_word && is_number(line.value));
+		bool fits = is_usual || (is_word && !is_file_ending(metric) && is_number(line.value));
 		shaped += metric != NULL;
 		fitting += fits;
 		usual += is_usual;

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "ingest/formats/builder.h"
 
-enum { TEXT_HEAD_BYTES = 512, PLIST_HEAD_BYTES = 1024, MOST_CONVERTED_BYTES = 4 << 20 };
+enum { TEXT_HEAD_BYTES = 512, PLIST_HEAD_BYTES = 1024, SEARCHED_BYTES = 64 << 10, MOST_CONVERTED_BYTES = 4 << 20 };
 
 bool is_utf16(struct bytes content)
 {
@@ -25,6 +25,17 @@ static bool is_among(struct bytes key, const char *const *keys)
 {
 	for (; *keys; keys++)
 		if (key.size == strlen(*keys) && strncasecmp((const char *)key.data, *keys, key.size) == 0)
+			return true;
+	return false;
+}
+
+/* As after a banner that a script printed first, or in a list of reports. */
+static bool has_part_of_report(struct bytes content)
+{
+	static const char *const signs[] = { "\"format_version\"", "\"execution_time\"", "\"exec_time\"", "\"run_order\"", "<key>run_order</key>", "<key>format_version</key>" };
+	content.size = MIN(content.size, (size_t)SEARCHED_BYTES);
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (contains(content, signs[i]))
 			return true;
 	return false;
 }
@@ -53,8 +64,7 @@ static enum report_likeness sniff_json(struct bytes json)
 	}
 	if (found > 1 || (found && (depth || (contains(json, "\"code\"") && contains(json, "\"metrics\"")))))
 		return LIKE_REPORT;
-	from_harness = from_harness || contains(json, "\"execution_time\"") || contains(json, "\"exec_time\"");
-	return from_harness ? LIKE_OTHER_HARNESS : LIKE_NO_REPORT;
+	return from_harness || has_part_of_report(json) ? LIKE_OTHER_RESULTS : LIKE_NO_REPORT;
 }
 
 enum report_likeness report_sniff(struct bytes content)
@@ -68,8 +78,10 @@ enum report_likeness report_sniff(struct bytes content)
 	}
 	enum report_likeness as_text = sniff_metric_text(content);
 	/* A title may start with a bracket. */
-	if (!is_tree(content) || as_text > LIKE_FEW_METRICS)
+	if (as_text > LIKE_FEW_METRICS)
 		return as_text;
+	if (!is_tree(content))
+		return has_part_of_report(content) ? LIKE_OTHER_RESULTS : as_text;
 	if (!contains((struct bytes){ content.data, MIN(content.size, (size_t)PLIST_HEAD_BYTES) }, "<plist"))
 		return sniff_json(content);
 	bool has_machine = contains(content, "<key>Machine</key>") || contains(content, "<key>machine</key>");

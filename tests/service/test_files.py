@@ -193,6 +193,13 @@ def test_compressed_files_through_every_door(perfledger, serve, site, night, tmp
     assert contents(perfledger) == WHOLE
 
 
+def test_compression_needs_no_ending(perfledger, night):
+    for name in ("report.json", "regress.perf_data"):
+        compress(night / name).rename(night / name)
+    ingest(perfledger, night)
+    assert contents(perfledger) == WHOLE
+
+
 def test_single_compressed_files(perfledger, night, site):
     ingest(perfledger, compress(night / "regress.perf_data", "xz"))
     site.pages["/latest"] = compress(night / "report.json").read_bytes()
@@ -329,6 +336,8 @@ UNREAD = {
     "run.log": (b"starting\n" + LINES.encode() * 3, "a log's name"),
     "times.csv": (b"test,seconds\nregress,2\n", "not an LNT report"),
     "numbers": (b"regress.execution_time=2\n", "not an LNT report"),
+    "night.json": (b"Starting...\n" + json.dumps(regress_report()).encode(), "not an LNT report"),
+    "night.txt": (LINES.encode("utf-16-le"), "not an LNT report"),
     "micro.json": (b'{"context": {}, "benchmarks": []}', "not an LNT report"),
     "yesterday/report.json": (json.dumps(regress_report(9, 0)).encode(), "top folder"),
     "results/more.txt": (LINES.encode(), "top folder"),
@@ -363,6 +372,8 @@ def test_a_build_tree_is_quiet(perfledger, night):
         b"# ninja log v5\n0\t12\t34\tmain.c.o\t1234e567\n1\t9\t3\tb.c.o\t12af\n2\t9\t3\tc.c.o\tbb\n",
     )
     write(night / "compile_commands.json", [{"command": "cc -c main.c"}])
+    write(night / "sizes", b"main.c 12\nutil.c 7\n")
+    write(night / "Scanner/inputs/mail.tgz", tar_of(night / "src"))
     write(night / "test-results.csv", b"Program;CC\n")
     write(night / "README.md", b"Run bench.py 3\n")
     assert ingest(perfledger, night)["warnings"] == [] and contents(perfledger) == WHOLE

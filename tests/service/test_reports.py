@@ -182,7 +182,8 @@ def test_a_pickle_as_python_2_writes_it(perfledger, tmp_path):
     """Strings are quoted bytes, longs end in L, and the memo counts from 1."""
     pickled = (
         b"(dp1\nS'counters'\np2\n(dp3\nS'cycles'\np4\nL9007199254740993L\nss"
-        b"S'functions'\n(dS\"caf\\xc3\\xa9'\\\\\"\n(dg2\n(dg4\nF50\nssS'data'\n(l((dg4\nF100.0\nsL4096L\nS'ret\\t'\ntasss."
+        b"S'functions'\n(dS\"caf\\xc3\\xa9'\\\\\"\n(dg2\n(dg4\nF50\nss"
+        b"S'data'\n(l((dg4\nF100.0\nsL4096L\nS'ret\\t'\ntasss."
     )
     profile = profile_from_pickle(perfledger, tmp_path, pickled)
     assert profile["events"][0]["period"] == 2**53 + 1
