@@ -12,7 +12,7 @@ static struct error *land(const struct args *args, const struct service *service
 	SCOPED(intake) intake = NULL;
 	AUTO_INGESTED stored = { 0 };
 	TRY(source_open(args, source, service->ingester.store, service->db, &intake));
-	TRY(ingest_land(intake, NULL, &stored));
+	TRY(source_explain(intake, ingest_land(intake, NULL, &stored)));
 	AUTO_JSON result = ingested_json(&stored);
 	source_announce(result, args_flag(args, "json"));
 	if (args_flag(args, "json"))
@@ -34,8 +34,7 @@ static struct error *queue(const struct args *args, const struct service *servic
 	} else {
 		SCOPED(intake) intake = NULL;
 		TRY(source_open(args, source, service->ingester.store, service->db, &intake));
-		TRY(source_gather(intake, warnings));
-		TRY(ingest_queue(intake, NULL, &job));
+		TRY(source_explain(intake, source_gather(intake, warnings) ?: ingest_queue(intake, NULL, &job)));
 	}
 	AUTO_FREE char *name = source_name(source);
 	AUTO_JSON result = json_pack("{sI sO}", "job", (json_int_t)job, "warnings", warnings);

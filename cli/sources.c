@@ -85,6 +85,14 @@ void source_log_warnings(const json_t *warnings)
 		log_warning("%s", json_string_value(warning) ?: "");
 }
 
+struct error *source_explain(const struct intake *intake, struct error *err)
+{
+	vector_for_each(warning, &intake->manifest->warnings)
+		if (err && !strstr(error_text(err), *warning))
+			log_warning("%s", *warning);
+	return err;
+}
+
 void source_announce(const json_t *ingested, bool quiet)
 {
 	source_log_warnings(json_object_get(ingested, "warnings"));

@@ -27,6 +27,8 @@ MUST_USE struct error *source_open(const struct args *args, const char *source, 
  */
 MUST_USE struct error *source_gather(struct intake *intake, json_t *warnings);
 void source_log_warnings(const json_t *warnings);
+/* Passes `err` on. If there is one, it first logs what was not read, since that may be the cause. */
+MUST_USE struct error *source_explain(const struct intake *intake, struct error *err);
 /* What messages call it. The caller frees it. */
 char *source_name(const char *source);
 

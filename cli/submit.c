@@ -97,14 +97,12 @@ static struct error *run(struct args *args)
 	TRY(error_about(source_open(args, source, NULL, NULL, &intake), name));
 	if (args_flag(args, "dry-run"))
 		return dry_run(args, remote, intake);
-	TRY(error_about(source_gather(intake, warnings), name));
-	/* The job's result repeats them. */
-	if (!waits)
-		source_log_warnings(warnings);
-	TRY(upload(remote, intake, &job));
+	TRY(source_explain(intake, error_about(source_gather(intake, warnings), name) ?: upload(remote, intake, &job)));
 	intake_free(TAKE(intake));
 	if (waits)
 		return print_comparison(args, remote, json_get_integer(job, "job"));
+	/* With --wait, these come with the job's result. */
+	source_log_warnings(warnings);
 	json_object_set(job, "warnings", warnings);
 	if (args_flag(args, "json"))
 		print_json(job);

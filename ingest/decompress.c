@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "ingest/unpack.h"
 #include "resolver/finder.h"
 #include "resolver/packing.h"
+#include "resolver/perf/records.h"
 
 enum { PIECE = 256 * 1024, PULSE_BYTES = 16 << 20 };
 enum { MESSAGE_TASK = 1, MESSAGE_PULSE, MESSAGE_RESULT, MESSAGE_FAILURE };
@@ -67,6 +69,29 @@ static struct error *write_rest(struct child *parent, struct stream *stream, int
 	}
 }
 
+/*
+ * libarchive does not check gzip's CRC, so a damaged byte could pass as another number. The trailer covers the last
+ * member, which is nearly always the only one, and gives its size modulo 4 GiB.
+ */
+static struct error *check_gzip_trailer(int packed, int plain)
+{
+	enum { TRAILER_BYTES = 8 };
+	AUTO_BUFFER bytes = { 0 };
+	uint64_t end = (uint64_t)lseek(plain, 0, SEEK_END);
+	TRY(read_stretch(packed, (uint64_t)lseek(packed, -TRAILER_BYTES, SEEK_END), TRAILER_BYTES, &bytes));
+	if (end > UINT32_MAX || bytes.size < TRAILER_BYTES)
+		return NULL;
+	bool swap = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+	uint32_t wanted = load_u32(bytes.data, swap), size = load_u32(bytes.data + 4, swap);
+	uLong sum = 0;
+	for (uint64_t at = end - MIN(size, end); at < end; at += PIECE) {
+		bytes.size = 0;
+		TRY(read_stretch(plain, at, PIECE, &bytes));
+		sum = crc32_z(sum, bytes.data, bytes.size);
+	}
+	return size <= end && sum == wanted ? NULL : error_new(ERR_INPUT, "it is damaged: its checksum is wrong");
+}
+
 /* Without `to`, the start of the content goes to *head. */
 static struct error *do_task(struct child *parent, const char *path, const char *to, uint64_t allowance,
 			     struct buffer *head)
@@ -85,10 +110,15 @@ static struct error *do_task(struct child *parent, const char *path, const char 
 	bool is_empty = status == ARCHIVE_EOF;
 	if (!to)
 		return is_empty ? NULL : stream_read(&stream, DECOMPRESSED_HEAD_BYTES, head);
-	AUTO_CLOSE int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	AUTO_CLOSE int fd = open(to, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return error_errno("creating %s", to);
-	return is_empty ? NULL : write_rest(parent, &stream, fd, allowance);
+	if (!is_empty)
+		TRY(write_rest(parent, &stream, fd, allowance));
+	/* The file itself counts as a filter. */
+	bool is_gzip = archive_filter_count(stream.reader) == 2 &&
+		       archive_filter_code(stream.reader, 0) == ARCHIVE_FILTER_GZIP;
+	return is_gzip ? check_gzip_trailer(stream.fd, fd) : NULL;
 }
 
 static struct error *serve_in_child(struct child *parent)

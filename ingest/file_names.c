@@ -105,7 +105,9 @@ bool has_results_word(const char *name)
 
 bool is_results_name(const char *name)
 {
-	return has_results_word(name) && (!strchr(path_name(name), '.') || is_data_name(name) || ending_length(name, LIST(".dat", ".out"))) && !is_log_name(name);
+	return has_results_word(name) &&
+	       (!strchr(path_name(name), '.') || is_data_name(name) || ending_length(name, LIST(".dat", ".out"))) &&
+	       !is_log_name(name);
 }
 
 bool is_data_name(const char *name)

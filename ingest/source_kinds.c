@@ -209,7 +209,8 @@ static struct error *identify_by_content(struct identifying *work, struct source
 		file->reason = "no recording needs its symbols";
 	} else if (is_archive_name(packed_otherwise ?: file->name) ||
 		   (is_archive(head) && !is_package_name(file->name))) {
-		set_unused(file, "it is an archive inside the run: unpack it there, or give it by itself", !is_input_name(file->name));
+		set_unused(file, "it is an archive inside the run: unpack it there, or give it by itself",
+			   !is_input_name(file->name));
 	} else if (packed_otherwise) {
 		set_unused(file, "only gzip, bzip2, xz and zstd are decompressed", name_promises(packed_otherwise));
 	} else if (is_text(head) || is_report_name(file->name)) {
@@ -225,8 +226,8 @@ static struct error *identify_by_content(struct identifying *work, struct source
 static struct error *identify_regular(struct identifying *work, struct source_file *file)
 {
 	/*
-	 * A recording may be compressed without an ending that says so. To open thousands for that would double the time
-	 * of a scan, so the first ones stand for the rest. The resolver names any other that is compressed.
+	 * A recording may be compressed without an ending that says so. To open thousands for that would double the
+	 * time of a scan, so the first ones stand for the rest. The resolver names any other that is compressed.
 	 */
 	bool has_plain_name = file->name == file->found_as && file->kind != KIND_PART && is_recording_name(file->name);
 	if (has_plain_name && !work->has_compressed_recording && ++work->plain_recordings > RECORDINGS_PROBED) {

@@ -246,6 +246,14 @@ def test_a_damaged_compressed_recording_fails_only_its_own_profile(perfledger, n
     assert "report.json.gz: it cannot be decompressed" in perfledger.fails("ingest", "--order", 2, night)
 
 
+def test_gzip_is_read_in_members_and_checked(perfledger, tmp_path):
+    packed = gzip.compress(b"a.exec 1\n") + gzip.compress(b"a.exec 2.5\n", compresslevel=0)
+    damaged = write(tmp_path / "damaged.txt.gz", packed.replace(b"2.5", b"7.5"))
+    assert "checksum" in perfledger.fails("ingest", *LABELS, damaged)
+    ingest(perfledger, write(tmp_path / "whole.txt.gz", packed))
+    assert contents(perfledger) == {"a": ([1, 2.5], None)}
+
+
 def test_compressed_files_share_the_limit_of_an_archive(perfledger, night):
     zeros = bz2.compress(bytes(2**20)) * 100
     write(night / "input.bz2", zeros * 100)
@@ -356,6 +364,12 @@ def test_what_may_be_meant_and_is_not_read_is_named(perfledger, night, name):
     (warning,) = ingest(perfledger, night)["warnings"]
     assert warning.startswith(f"{name} was not read: ") and cause in warning
     assert contents(perfledger) == WHOLE
+
+
+def test_a_refusal_comes_with_what_was_not_read(perfledger, night):
+    shutil.move(night / "report.json", write(night / "meta" / "report.json", b""))
+    warning, error = perfledger.fails("ingest", night).splitlines()
+    assert "meta/report.json was not read" in warning and "--machine" in error
 
 
 def test_a_build_tree_is_quiet(perfledger, night):
