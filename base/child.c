@@ -65,6 +65,11 @@ void child_free(struct child *child)
 {
 	if (!child)
 		return;
+	/* The scratch folder that it writes to is removed next, and nobody would remove what it wrote after that. */
+	SCOPED(error) interrupted = interrupt_check();
+	int status;
+	if (interrupted && child->lifeline >= 0 && shutdown(child->lifeline, SHUT_WR) == 0)
+		TEMP_FAILURE_RETRY(recv(child->lifeline, &status, sizeof status, MSG_WAITALL));
 	auto_close(&child->lifeline);
 	auto_close(&child->socket);
 	free(child);

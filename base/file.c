@@ -61,6 +61,12 @@ struct error *file_write_fd(int fd, const char *name, struct bytes content)
 	return NULL;
 }
 
+struct error *file_sync(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && fsync(fd) == 0 ? NULL : error_errno("writing %s to disk", path);
+}
+
 bool file_is_folder(const char *path)
 {
 	struct stat status;

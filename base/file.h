@@ -13,6 +13,8 @@ MUST_USE struct error *file_read(const char *path, size_t limit, struct buffer *
 /* Appends what is left to read from `fd`. `name` is for messages. */
 MUST_USE struct error *file_read_fd(int fd, const char *name, size_t limit, struct buffer *out);
 MUST_USE struct error *file_write_fd(int fd, const char *name, struct bytes content);
+/* Waits until a file, or the list of a folder's entries, is on disk. */
+MUST_USE struct error *file_sync(const char *path);
 bool file_is_folder(const char *path);
 bool file_is_regular(const char *path);
 

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/scratch_signals.h"
 #include "base/text.h"
 
 #define NAME_PREFIX "perfledger-work-"
@@ -72,6 +73,7 @@ struct error *scratch_create(const char *parent, struct scratch **out)
 		*out = NEW(struct scratch);
 		(*out)->folder = TAKE(folder);
 		(*out)->lock = lock;
+		scratch_remember((*out)->folder);
 		return NULL;
 	}
 }
@@ -91,6 +93,7 @@ void scratch_free(struct scratch *scratch)
 	if (!scratch)
 		return;
 	error_free(folder_remove(scratch->folder));
+	scratch_forget(scratch->folder);
 	close(scratch->lock);
 	free(scratch->folder);
 	free(scratch);

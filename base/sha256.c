@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include "base/alloc.h"
+#include "base/names.h"
 #include "base/text.h"
 
 struct hasher {
@@ -63,6 +64,16 @@ bool sha256_parse(const char *text, struct sha256 *out)
 int sha256_compare(const void *a, const void *b)
 {
 	return strcmp(((const struct sha256 *)a)->text, ((const struct sha256 *)b)->text);
+}
+
+void hashes_without(struct hashes all, struct hashes others, struct hashes *out)
+{
+	AUTO_NAMES left_out = { 0 };
+	vector_for_each(hash, &others)
+		names_add(&left_out, hash->text);
+	vector_for_each(hash, &all)
+		if (!names_find(&left_out, hash->text, NULL))
+			vector_push(out, *hash);
 }
 
 json_t *hashes_json(struct hashes hashes)

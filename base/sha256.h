@@ -20,6 +20,9 @@ bool sha256_parse(const char *text, struct sha256 *out);
 /* For qsort and bsearch. */
 int sha256_compare(const void *a, const void *b);
 
+/* Appends those of `all` that are not among `others`, in their order. */
+void hashes_without(struct hashes all, struct hashes others, struct hashes *out);
+
 json_t *hashes_json(struct hashes hashes);
 /* Appends to `out`. */
 MUST_USE struct error *hashes_from_json(const json_t *list, struct hashes *out);

@@ -53,7 +53,7 @@ static struct error *psql(struct args *args)
 	}
 	vector_for_each(word, &args->operands)
 		vector_push(&words, *word);
-	return client_exec(db, "psql", words);
+	return client_exec_psql(db, words);
 }
 
 const struct command db_psql_command = {

@@ -9,7 +9,9 @@
 #include "cli/database.h"
 #include "db/analysis.h"
 #include "db/artifacts.h"
-#include "ingest/late_symbols.h"
+#include "db/run_dates.h"
+#include "ingest/reindex.h"
+#include "ingest/repair.h"
 #include "web-hooks/alerts.h"
 
 static struct error *read_urls(const struct args *args, const char *option, struct strings *out)
@@ -70,12 +72,19 @@ static struct error *analyse(const struct ingester *ingester UNUSED, struct db *
 	return analysis_catch_up(db);
 }
 
+static struct error *redate(const struct ingester *ingester UNUSED, struct db *db, struct job *job UNUSED)
+{
+	return runs_redate(db);
+}
+
 static const struct job_handler handlers[] = {
-	{ REPAIR_JOB, repair_run_job, .finishes = true },
 	{ INGEST_JOB, ingest_run_job, .finishes = true },
-	{ PULL_JOB, ingest_run_pull, .finishes = true },
+	{ PULL_JOB, ingest_run_pull, .finishes = true, .waits_for_others = true },
+	{ REPAIR_JOB, repair_run_job, .finishes = true },
+	{ REINDEX_JOB, reindex_run_job },
+	{ REDATE_JOB, redate },
 	{ ANALYSIS_JOB, analyse },
-	{ ALERT_JOB, alert_run_job },
+	{ ALERT_JOB, alert_run_job, .waits_for_others = true },
 	{ 0 },
 };
 
@@ -85,7 +94,14 @@ struct error *service_start_workers(const struct service *service, size_t count,
 		&(struct workers_opts){ &service->ingester, db_settings_of(service->db), handlers, count, drain }, out);
 }
 
+struct error *service_finish_upgrade(const struct service *service)
+{
+	TRY(jobs_run_now(&service->ingester, service->db, handlers, REINDEX_JOB));
+	return jobs_run_now(&service->ingester, service->db, handlers, REDATE_JOB);
+}
+
 struct error *service_repair_now(const struct service *service)
 {
-	return jobs_run_now(&service->ingester, service->db, &handlers[0]);
+	TRY(service_finish_upgrade(service));
+	return jobs_run_now(&service->ingester, service->db, handlers, REPAIR_JOB);
 }

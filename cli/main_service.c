@@ -1,5 +1,6 @@
 /* main_service.c: the program behind every command that needs the network or the database. */
 #include "base/alloc.h"
+#include "base/scratch_signals.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/help.h"
@@ -28,6 +29,8 @@ int main(int argc, char **argv)
 	if (argc > 1 && text_equal(argv[1], "help"))
 		argv[1] = help_option;
 	alloc_keep_freed_memory();
+	scratch_catch_signals();
+	atexit(scratch_obey_signal);
 	struct args args;
 	struct error *err = args_parse(all_commands, argv, &args);
 	if (!error_is(err, ERR_NOT_FOUND))

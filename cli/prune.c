@@ -30,8 +30,9 @@ static struct error *read_age(const struct args *args, const char *option, doubl
 static struct error *run(struct args *args)
 {
 	struct sweep_opts opts = { .dry_run = args_flag(args, "dry-run") };
-	double runs_before = 0, jobs_before = 0;
-	TRY(read_age(args, "runs", &runs_before));
+	struct runs_pruning old_runs = { .by_start = args_flag(args, "by-start-time"), .count_only = opts.dry_run };
+	double jobs_before = 0;
+	TRY(read_age(args, "runs", &old_runs.before));
 	TRY(read_age(args, "failed-jobs", &jobs_before));
 	TRY(read_age(args, "recordings", &opts.recordings_before));
 	TRY(read_age(args, "binaries", &opts.binaries_before));
@@ -40,7 +41,8 @@ static struct error *run(struct args *args)
 	uint64_t runs, jobs;
 	struct sweep_result swept;
 	TRY(service_open(args, &service));
-	TRY(runs_prune(service->db, runs_before, opts.dry_run, &runs));
+	TRY(service_finish_upgrade(service));
+	TRY(runs_prune(service->db, old_runs, &runs));
 	TRY(jobs_prune(service->db, jobs_before, opts.dry_run, &jobs));
 	TRY(store_sweep(service->db, service->ingester.store, &opts, &swept));
 	AUTO_JSON result =
@@ -74,7 +76,9 @@ const struct command prune_command = {
 		{ .name = "binaries",
 		  .value = "AGE",
 		  .help = "drop files from add-symbols that are older and that no run uses" },
-		{ .name = "runs", .value = "AGE", .help = "delete runs that started before then, except at baselines" },
+		{ .name = "runs", .value = "AGE", .help = "delete runs stored before then, except at baselines" },
+		{ .name = "by-start-time",
+		  .help = "have --runs go by the dates that the bots reported, as for copied history" },
 		{ .name = "failed-jobs",
 		  .value = "AGE",
 		  .help = "delete jobs that failed before then, with their files" },

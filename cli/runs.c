@@ -55,6 +55,7 @@ static struct error *delete_runs(struct args *args)
 	uint64_t count;
 	struct sweep_result swept;
 	TRY(service_open(args, &service));
+	TRY(service_finish_upgrade(service));
 	TRY(delete_named(args, service->db, &count));
 	TRY(store_sweep(service->db, service->ingester.store, NULL, &swept));
 	print_line("deleted %" PRIu64 " run%s, and %" PRIu64 " file%s from the store", count, plural(count),

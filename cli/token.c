@@ -9,10 +9,14 @@
 
 static struct error *create(struct args *args)
 {
+	enum scope scope = scope_named(args_text(args, "scope") ?: "submit");
+	const char *machines = args_text(args, "machine");
+	if (machines && scope != SCOPE_SUBMIT)
+		return error_new(ERR_USAGE, "--machine goes only with the scope submit");
 	SCOPED(db) db = NULL;
 	TRY(database_open(args, &db));
 	struct secret secret;
-	TRY(token_create(db, args->operands.items[0], scope_named(args_text(args, "scope") ?: "submit"), &secret));
+	TRY(token_create(db, args->operands.items[0], scope, machines, &secret));
 	print_line("%s", secret.text);
 	return NULL;
 }
@@ -23,12 +27,18 @@ const struct command token_create_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "make a token for the server, and print it",
-	.details = "Only its hash is stored, so it cannot be shown again. The name appears in the server's log.\n\n"
-		   "The scope read allows looking. submit also allows sending runs and symbols, and triage. admin also "
-		   "allows deleting, renaming and merging, and adding suites.",
-	.example = "perfledger token create armv7-bot\nperfledger token create grafana --scope read",
+	.details =
+		"Only its hash is stored, so it cannot be shown again. The name appears in the server's log.\n\n"
+		"The scope read allows looking. submit also allows sending runs and symbols, and triage. admin also "
+		"allows deleting, renaming and merging, and adding suites.\n\n"
+		"With --machine, it can send runs only for the machines that match, and cannot triage or retry jobs. It can still read, and add symbols.",
+	.example =
+		"perfledger token create armv7-bot --machine 'armv7-*'\nperfledger token create grafana --scope read",
 	.options =
-		OPTIONS({ .name = "scope", .value = "read|submit|admin", .help = "what it allows (default: submit)" }),
+		OPTIONS({ .name = "scope", .value = "read|submit|admin", .help = "what it allows (default: submit)" },
+			{ .name = "machine",
+			  .value = "PATTERN",
+			  .help = "only for these machines; * ? and [...] are as in a shell" }),
 	.run = create,
 };
 
@@ -38,7 +48,8 @@ static struct error *list(struct args *args)
 	TRY(database_open(args, &db));
 	AUTO_JSON tokens = NULL;
 	TRY(tokens_list(db, &tokens));
-	print_list(args, tokens, ">ID|NAME|SCOPE|CREATED|LAST USED", "id|name|scope|created_at|used_at",
+	print_list(args, tokens, ">ID|NAME|SCOPE|MACHINES|CREATED|LAST USED",
+		   "id|name|scope|machines|created_at|used_at",
 		   "there are no tokens; `perfledger token create NAME` makes one");
 	return NULL;
 }

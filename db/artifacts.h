@@ -7,11 +7,10 @@
  */
 #pragma once
 
-#include "base/json.h"
 #include "base/sha256.h"
+#include "db/value.h"
 
 struct db;
-struct db_array;
 
 /* The caller frees it. */
 MUST_USE struct error *ledger_name(struct db *db, char **out);
@@ -35,9 +34,20 @@ MUST_USE struct error *artifacts_release_runs(struct db *db, double before, bool
 /* Appends those of the hashes that nothing needs. */
 MUST_USE struct error *artifacts_unused(struct db *db, struct hashes hashes, struct artifact_ages ages,
 					struct hashes *out);
-/* The same, but first waits for the writers and keeps them out, and has the index of symbol files forget them. */
+/* The same, but first waits until no writer is at work, keeps writers out, and has the database forget the files. */
 MUST_USE struct error *artifacts_claim_unused(struct db *db, struct hashes hashes, struct artifact_ages ages,
 					      struct hashes *out);
 
-/* For db/: fills an array of DB_TEXT. */
-void hashes_to_array(struct hashes hashes, struct db_array *out);
+/* Appends the next few hundred hashes after `after` (or the first, if it is empty) that a run, job or upload needs. */
+MUST_USE struct error *artifacts_needed(struct db *db, const struct sha256 *after, struct hashes *out);
+/*
+ * What the files are called, and all that needs them, by name:
+ * [{"hash", "role", "name", "build_id", "runs": [{"id", "machine", "order"}], "jobs"}]. The role and the name are those
+ * in a manifest, or null for a file that came by itself.
+ */
+MUST_USE struct error *artifacts_describe(struct db *db, struct hashes hashes, json_t **out);
+
+/* For db/: hashes as a parameter, SQL for the set that such a parameter stands for, and a column of hex digits. */
+struct db_array db_array_of_hashes(struct hashes hashes);
+#define HASHES(parameter) "(SELECT decode(hex, 'hex') FROM unnest(" parameter ") AS hex)"
+MUST_USE struct error *query_hashes(struct db *db, const char *sql, struct db_args args, struct hashes *out);

@@ -2,18 +2,18 @@
 
 #include <fcntl.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "db/cluster.h"
 #include "db/connection.h"
 #include "db/conninfo.h"
 #include "db/programs.h"
 
-/* The server's own version, if it is installed: an older server cannot read a newer pg_dump's output. */
-static struct error *find_client(struct db *db, const char *program, char **path)
+struct error *server_version(struct db *db, int *out)
 {
 	TRY(connection_ready(db));
-	SCOPED(error) err = program_find(program, PQserverVersion(db->conn) / 10000, path);
-	return err ? program_find(program, 0, path) : NULL;
+	*out = PQserverVersion(db->conn) / 10000;
+	return NULL;
 }
 
 static struct error *become(struct db *db, const char *path, struct strings words)
@@ -37,18 +37,21 @@ static struct error *become(struct db *db, const char *path, struct strings word
 	return error_errno("starting %s", path);
 }
 
-struct error *client_exec(struct db *db, const char *program, struct strings words)
+struct error *client_exec_psql(struct db *db, struct strings words)
 {
 	AUTO_FREE char *path = NULL;
-	TRY(find_client(db, program, &path));
+	int version;
+	TRY(server_version(db, &version));
+	/* Any version will do. */
+	SCOPED(error) none_matches = program_find("psql", version, &path);
+	if (none_matches)
+		TRY(program_find("psql", 0, &path));
 	connection_drop(db);
 	return become(db, path, words);
 }
 
-struct error *client_run(struct db *db, const char *program, struct strings words)
+struct error *client_run(struct db *db, const char *path, struct strings words)
 {
-	AUTO_FREE char *path = NULL;
-	TRY(find_client(db, program, &path));
 	pid_t child = fork();
 	if (child < 0)
 		return error_errno("starting %s", path);
@@ -56,5 +59,5 @@ struct error *client_run(struct db *db, const char *program, struct strings word
 		log_error("%s", error_text(become(db, path, words)));
 		_exit(EXIT_FAILURE);
 	}
-	return program_wait(child, program);
+	return program_wait(child, path_name(path));
 }

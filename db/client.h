@@ -4,7 +4,10 @@
 #include "base/vector.h"
 #include "db/db.h"
 
-/* With our standard streams. ERR_SYSTEM if it fails, by when it has said why. */
-MUST_USE struct error *client_run(struct db *db, const char *program, struct strings words);
-/* The same in place of this process, so it returns only with an error. */
-MUST_USE struct error *client_exec(struct db *db, const char *program, struct strings words);
+/* PostgreSQL's major version. */
+MUST_USE struct error *server_version(struct db *db, int *out);
+
+/* Runs the program at that path with our standard streams. ERR_SYSTEM if it fails, by when it has said why. */
+MUST_USE struct error *client_run(struct db *db, const char *path, struct strings words);
+/* Runs psql in place of this process, so it returns only with an error. */
+MUST_USE struct error *client_exec_psql(struct db *db, struct strings words);

@@ -38,17 +38,17 @@ struct error *runs_delete(struct db *db, const int64_t *ids, size_t count)
 	return db_commit(TAKE(transaction));
 }
 
-struct error *runs_prune(struct db *db, double before, bool count_only, uint64_t *count)
+struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *count)
 {
-	static const char sql[] =
-		"SELECT id FROM run WHERE start_time < $1 AND order_id NOT IN (SELECT order_id FROM baseline)";
+	static const char sql[] = "SELECT id FROM run WHERE CASE WHEN $2 THEN start_time ELSE stored_at END < $1"
+				  " AND order_id NOT IN (SELECT order_id FROM baseline)";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_time(before)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_time(pruning.before), db_bool(pruning.by_start)), &rows));
 	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
 	for (size_t i = 0; i < rows_count(rows); i++)
 		vector_push(&ids, rows_i64(rows, i, 0));
 	*count = ids.count;
-	return count_only || !ids.count ? NULL : runs_delete(db, ids.items, ids.count);
+	return pruning.count_only || !ids.count ? NULL : runs_delete(db, ids.items, ids.count);
 }
 
 struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs)

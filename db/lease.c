@@ -16,6 +16,12 @@ struct lease {
 	pthread_t thread;
 };
 
+static struct {
+	pthread_mutex_t lock;
+	struct db *db;
+	size_t users;
+} shared = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
 static struct error *renew(const struct lease *lease, struct db **db)
 {
 	static const char sql[] =
@@ -31,9 +37,20 @@ static struct error *renew(const struct lease *lease, struct db **db)
 static void *keep_alive(void *argument)
 {
 	const struct lease *lease = argument;
-	SCOPED(db) db = NULL;
-	while (poll(&(struct pollfd){ lease->ended, POLLIN }, 1, JOB_LEASE_SECONDS * 1000 / RENEWALS_PER_LEASE) <= 0)
-		error_free(renew(lease, &db));
+	bool is_user = false;
+	while (poll(&(struct pollfd){ lease->ended, POLLIN }, 1, JOB_LEASE_SECONDS * 1000 / RENEWALS_PER_LEASE) <= 0) {
+		pthread_mutex_lock(&shared.lock);
+		shared.users += !is_user;
+		is_user = true;
+		error_free(renew(lease, &shared.db));
+		pthread_mutex_unlock(&shared.lock);
+	}
+	if (is_user) {
+		pthread_mutex_lock(&shared.lock);
+		if (--shared.users == 0)
+			db_close(TAKE(shared.db));
+		pthread_mutex_unlock(&shared.lock);
+	}
 	return NULL;
 }
 

@@ -1,4 +1,7 @@
-/* lease.h: a thread that keeps a claimed job's lease alive. It connects only if the job takes a while. */
+/*
+ * lease.h: a thread that keeps a claimed job's lease alive. A process's leases share one connection, which is open only
+ * while some job takes a while.
+ */
 #pragma once
 
 #include "db/db.h"

@@ -1,17 +1,27 @@
 #include "db/locks.h"
 
-#include "db/db.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/log.h"
 
 enum { LOCK_SCHEMA = 0x706c6400, LOCK_LEDGER, LOCK_MACHINE };
 
-static struct error *lock(struct db *db, int32_t number)
+struct error *lock_when_free(struct db *db, const char *try_lock, struct db_args args)
 {
-	return db_exec(db, "SELECT pg_advisory_xact_lock($1, 0)", DB_ARGS(db_i32(number)), NULL);
+	for (unsigned attempt = 1;; attempt++) {
+		int64_t locked;
+		TRY(db_query_i64(db, try_lock, args, &locked));
+		if (locked)
+			return NULL;
+		TRY(interrupt_check());
+		log_progress("waiting for a backup, or for the runs that are being stored");
+		clock_sleep(clock_backoff(attempt, 0.002, 0.05));
+	}
 }
 
 struct error *lock_schema(struct db *db)
 {
-	return lock(db, LOCK_SCHEMA);
+	return db_exec(db, "SELECT pg_advisory_xact_lock($1, 0)", DB_ARGS(db_i32(LOCK_SCHEMA)), NULL);
 }
 
 struct error *lock_for_writing(struct db *db)
@@ -21,7 +31,7 @@ struct error *lock_for_writing(struct db *db)
 
 struct error *lock_for_deleting(struct db *db)
 {
-	return lock(db, LOCK_LEDGER);
+	return lock_when_free(db, "SELECT pg_try_advisory_xact_lock($1, 0)", DB_ARGS(db_i32(LOCK_LEDGER)));
 }
 
 struct error *lock_machine(struct db *db, const char *name)

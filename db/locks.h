@@ -4,14 +4,18 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "db/db.h"
 
-struct db;
+/*
+ * For upkeep: repeats a query that tries an exclusive lock, until it succeeds. Waiting in the lock's own queue would
+ * make every later writer wait too, for as long as the present holder takes.
+ */
+MUST_USE struct error *lock_when_free(struct db *db, const char *try_lock, struct db_args args);
 
 MUST_USE struct error *lock_schema(struct db *db);
 /* Keeps deletions away, so that a name or code that was found stays. Any number may hold it. */
 MUST_USE struct error *lock_for_writing(struct db *db);
-/* Waits for all writers, and keeps new ones away. */
+/* Waits for a moment without writers, and from then on keeps them away. */
 MUST_USE struct error *lock_for_deleting(struct db *db);
 /* All machines of that name, and their runs. */
 MUST_USE struct error *lock_machine(struct db *db, const char *name);

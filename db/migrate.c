@@ -42,6 +42,27 @@ static struct error *apply(struct db *db, const struct asset *migration)
 	return db_exec(db, "INSERT INTO schema_migration (name) VALUES ($1)", DB_ARGS(db_text(migration->name)), NULL);
 }
 
+/* Appends a DROP for each line of the migration that starts with CREATE and that kind. */
+static void add_drops(const char *migration, const char *kind, struct buffer *sql)
+{
+	AUTO_FREE char *start = xasprintf("\nCREATE %s ", kind);
+	for (const char *at = migration; (at = strstr(at, start));) {
+		at += strlen(start);
+		buffer_printf(sql, "DROP %s IF EXISTS %.*s CASCADE;", kind, (int)strcspn(at, " ("), at);
+	}
+}
+
+struct error *db_drop_schema(struct db *db)
+{
+	AUTO_BUFFER sql = { 0 };
+	buffer_add_text(&sql, "DROP TABLE schema_migration;");
+	for (const struct asset *migration = migration_assets; migration->name; migration++) {
+		add_drops((const char *)migration->start, "TABLE", &sql);
+		add_drops((const char *)migration->start, "FUNCTION", &sql);
+	}
+	return db_script(db, buffer_text(&sql));
+}
+
 struct error *db_migrate(struct db *db, struct strings *applied)
 {
 	static const char create_log[] = "CREATE TABLE IF NOT EXISTS schema_migration"

@@ -6,3 +6,5 @@
 
 /* All or none, under a lock. Refuses a schema that a newer program made. Appends their names to `applied`, or NULL. */
 MUST_USE struct error *db_migrate(struct db *db, struct strings *applied);
+/* Drops all that the migrations made, and leaves the database's other tables alone. */
+MUST_USE struct error *db_drop_schema(struct db *db);

@@ -38,8 +38,9 @@ static bool is_hash(const char *order, const bool hash_lengths[LONGEST_HASH + 1]
 
 struct error *order_place(struct db *db, int64_t machine_id, const char *order, double time, int64_t *position)
 {
-	static const char sql[] = "SELECT (SELECT name FROM run_order WHERE id = order_id), position, min(order_time)"
-				  " FROM run WHERE machine_id = $1 GROUP BY order_id, position ORDER BY position";
+	static const char sql[] =
+		"SELECT (SELECT name FROM run_order WHERE id = order_id), position, min(order_time)"
+		" FROM run WHERE machine_id = $1 AND position >= 0 GROUP BY order_id, position ORDER BY position";
 	static const char shift[] = "UPDATE run SET position = position + 1 WHERE machine_id = $1 AND position >= $2";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));

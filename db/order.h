@@ -10,7 +10,7 @@ int order_compare(const char *a, const char *b);
 
 /*
  * The run.position for a run of the machine at that order, with later orders moved up if need be. A git hash is placed
- * by `time`. Call it with the machine locked.
+ * by `time`. Runs at a negative position are left aside. Call it with the machine locked.
  */
 MUST_USE struct error *order_place(struct db *db, int64_t machine_id, const char *order, double time,
 				   int64_t *position);

@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/wait.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/names.h"
 
 enum { OLDEST_VERSION = 14, NEWEST_VERSION = 99, FOLDER_FD = 3, EXIT_NOT_STARTED = 127 };
 
@@ -27,31 +30,88 @@ static char *find_packaged(const char *name, int version)
 	return path ? path : if_executable(xasprintf("/usr/pgsql-%d/bin/%s", version, name));
 }
 
-static char *find_in(const char *folders, const char *name)
+/* Adds the program in each of the folders, which are apart by colons and may be NULL. */
+static void add_in(const char *folders, const char *name, struct names *paths)
 {
 	AUTO_FREE char *list = xstrdup(folders);
-	char *path = NULL;
-	for (char *rest = list, *folder; !path && (folder = strsep(&rest, ":"));)
-		if (*folder == '/')
-			path = if_executable(path_join(folder, name));
-	return path;
+	for (char *rest = list, *folder; (folder = strsep(&rest, ":"));) {
+		AUTO_FREE char *path = *folder == '/' ? if_executable(path_join(folder, name)) : NULL;
+		if (path)
+			names_add(paths, path);
+	}
+}
+
+/* Those that the user names, then the packaged ones of that version (or for 0 all, newest first), then the PATH's. */
+static void list_installed(const char *name, int version, struct names *paths)
+{
+	add_in(getenv("PERFLEDGER_PG_BIN"), name, paths);
+	for (int tried = version ?: NEWEST_VERSION; tried >= (version ?: OLDEST_VERSION); tried--) {
+		AUTO_FREE char *path = find_packaged(name, tried);
+		if (path)
+			names_add(paths, path);
+	}
+	add_in(getenv("PATH"), name, paths);
 }
 
 struct error *program_find(const char *name, int version, char **path)
 {
-	char *found = find_in(getenv("PERFLEDGER_PG_BIN"), name);
-	int oldest = version ? version : OLDEST_VERSION;
-	for (int tried = version ? version : NEWEST_VERSION; !found && tried >= oldest; tried--)
-		found = find_packaged(name, tried);
-	if (!found)
-		found = find_in(getenv("PATH"), name);
-	if (!found)
+	AUTO_NAMES paths = { 0 };
+	list_installed(name, version, &paths);
+	if (!paths.list.count)
 		return error_new(
 			ERR_SYSTEM,
 			"cannot find %s of PostgreSQL %d%s: install the postgresql package, name its folder in "
 			"PERFLEDGER_PG_BIN, or name a server with --db",
-			name, oldest, version ? "" : " or later");
-	*path = found;
+			name, version ?: OLDEST_VERSION, version ? "" : " or later");
+	*path = xstrdup(paths.list.items[0]);
+	return NULL;
+}
+
+/* From "pg_dump (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)". 0 if it does not run, or says something else. */
+static int major_version_of(const char *path)
+{
+	static const char product[] = "(PostgreSQL) ";
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return 0;
+	AUTO_CLOSE int from_program = ends[0];
+	posix_spawn_file_actions_t actions;
+	pid_t child;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	int failure = posix_spawn(&child, path, &actions, NULL, (char *[]){ (char *)path, "--version", NULL }, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	if (failure)
+		return 0;
+	AUTO_BUFFER said = { 0 };
+	error_free(file_read_fd(from_program, path, PIPE_BUF, &said));
+	error_free(program_wait(child, path));
+	const char *number = strstr(buffer_text(&said), product);
+	return number ? (int)strtol(number + strlen(product), NULL, 10) : 0;
+}
+
+struct error *program_find_nearest(const char *name, int least_version, char **path, int *version)
+{
+	AUTO_NAMES paths = { 0 };
+	const char *best = NULL;
+	int best_version = INT_MAX;
+	list_installed(name, least_version, &paths);
+	list_installed(name, 0, &paths);
+	for (size_t i = 0; i < paths.list.count && best_version != least_version; i++) {
+		int found = major_version_of(paths.list.items[i]);
+		if (found >= least_version && found < best_version) {
+			best = paths.list.items[i];
+			best_version = found;
+		}
+	}
+	if (!best)
+		return error_new(ERR_SYSTEM,
+				 "cannot find %s of PostgreSQL %d: install postgresql-client-%d, or name its folder in "
+				 "PERFLEDGER_PG_BIN",
+				 name, least_version, least_version);
+	*path = xstrdup(best);
+	*version = best_version;
 	return NULL;
 }
 

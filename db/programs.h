@@ -10,6 +10,8 @@
  * caller frees it. ERR_SYSTEM says what to install.
  */
 MUST_USE struct error *program_find(const char *name, int version, char **path);
+/* The same for that version or else the oldest later one, going by what each installed copy says of itself. */
+MUST_USE struct error *program_find_nearest(const char *name, int least_version, char **path, int *version);
 
 /* The path under which a server program finds its folder, whether or not its user could walk there. */
 #define SERVER_FOLDER "/proc/self/fd/3"

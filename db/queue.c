@@ -77,20 +77,27 @@ static struct error *rescue_abandoned(struct db *db)
 	return db_exec(db, rescue, DB_ARGS(db_i32(JOB_MOST_DEATHS)), NULL);
 }
 
-struct error *job_claim(struct db *db, const char *kind, struct job **out)
+struct error *job_claim(struct db *db, const char *kind, struct strings except, struct job **out)
 {
 	static const char sql[] =
 		"UPDATE job SET state = 'running', attempts = attempts + 1, worker = $1, backend = pg_backend_pid(),"
 		"  started_at = now(), lease_until = now() + $2 * interval '1 second'"
 		" WHERE id = (SELECT id FROM job WHERE state = 'queued' AND due_at <= now() AND ($3 IS NULL OR kind = $3)"
+		"  AND kind <> ALL ($4)"
+		"  AND NOT EXISTS (SELECT FROM job_place own"
+		"   JOIN job_place ahead ON ahead.place = own.place AND ahead.turn < own.turn AND NOT (ahead.appends AND own.appends)"
+		"   JOIN job earlier ON earlier.id = ahead.job_id AND earlier.state IN ('queued', 'running')"
+		"   WHERE own.job_id = job.id)"
 		"  ORDER BY housekeeping, id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)"
 		" RETURNING id, attempts, kind, label, payload, created_at";
 	char host[HOST_NAME_MAX + 1] = "";
 	gethostname(host, sizeof host - 1);
 	AUTO_FREE char *worker = xasprintf("%s:%d", host, getpid());
 	SCOPED(rows) rows = NULL;
+	AUTO_DB_ARRAY others = db_array_of_texts(except);
 	TRY(rescue_abandoned(db));
-	TRY(db_query(db, sql, DB_ARGS(db_text(worker), db_double(JOB_LEASE_SECONDS), db_text(kind)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_text(worker), db_double(JOB_LEASE_SECONDS), db_text(kind), db_array(&others)),
+		     &rows));
 	SCOPED(job) job = rows_count(rows) ? NEW(struct job) : NULL;
 	if (job) {
 		*job = (struct job){ rows_i64(rows, 0, 0),	     rows_i64(rows, 0, 1),
@@ -119,7 +126,8 @@ struct error *job_finish(struct db *db, const struct job *job, int64_t run, cons
 		"UPDATE job SET state = 'done', run_id = $3, result = $4, payload = '{}', error = NULL, error_kind = NULL,"
 		" lease_until = NULL, finished_at = clock_timestamp()" STILL_OURS;
 	static const char forget[] =
-		"DELETE FROM job WHERE id = $1 AND housekeeping AND key IS NULL AND state = 'done'";
+		"WITH place AS (DELETE FROM job_place WHERE job_id = $1)"
+		" DELETE FROM job WHERE id = $1 AND housekeeping AND key IS NULL AND state = 'done'";
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(job->id), db_i64(job->attempt), db_id(run), db_json(result)), &changed));
 	if (!changed)
@@ -156,8 +164,10 @@ struct error *job_release(struct db *db, const struct job *job)
 
 struct error *job_retry(struct db *db, int64_t id)
 {
+	/* Its place may have gone to a run that was accepted since. */
 	static const char sql[] =
-		"UPDATE job SET state = 'queued', faults = 0, deaths = 0, due_at = now(), finished_at = NULL"
+		"WITH place AS (DELETE FROM job_place WHERE job_id = (SELECT id FROM job WHERE id = $1 AND state = 'failed'))"
+		" UPDATE job SET state = 'queued', faults = 0, deaths = 0, due_at = now(), finished_at = NULL"
 		" WHERE id = $1 AND state = 'failed'";
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(id)), &changed));

@@ -37,10 +37,11 @@ struct job {
 };
 
 /*
- * Takes the oldest due job of that kind, or of any for NULL, housekeeping last. *out is NULL if there is none. Call it
- * outside any transaction, and do the work on the same connection.
+ * Takes the oldest due job of that kind, or for NULL of any but those in `except`, housekeeping last. A run waits for
+ * those that were accepted before it at its place. *out is NULL if there is none. Call it outside any transaction, and
+ * do the work on the same connection.
  */
-MUST_USE struct error *job_claim(struct db *db, const char *kind, struct job **out);
+MUST_USE struct error *job_claim(struct db *db, const char *kind, struct strings except, struct job **out);
 void job_free(struct job *job);
 DEFINE_DROP(job, job_free)
 

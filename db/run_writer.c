@@ -1,12 +1,13 @@
 #include "db/run_writer.h"
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "db/analysis.h"
 #include "db/db.h"
 #include "db/locks.h"
 #include "db/order.h"
 #include "db/profile_writer.h"
+#include "db/run_dates.h"
+#include "db/run_place.h"
 #include "db/suite.h"
 
 struct run_writer {
@@ -32,22 +33,24 @@ struct error *merge_rule_parse(const char *word, enum merge_rule *out)
 	return NULL;
 }
 
-static struct error *check_place(struct run_writer *writer)
+/* Until all profiles are in, a recording or an embedded profile counts as a result. */
+static struct run_place place_of(const struct run_writer *writer, bool is_complete)
 {
-	static const char sql[] =
-		"SELECT max(run.id) FROM run JOIN run_order o ON o.id = order_id WHERE machine_id = $1 AND name = $2";
-	const struct run *run = writer->run;
-	int64_t duplicate = 0;
-	TRY(machine_choose(writer->db, writer->suite->id, run, writer->options.select_machine, &writer->machine));
-	if (writer->options.merge == MERGE_REJECT)
-		TRY(db_query_i64(writer->db, sql, DB_ARGS(db_i64(writer->machine.id), db_text(run->order)),
-				 &duplicate));
-	if (duplicate)
-		return error_new(ERR_CONFLICT,
-				 "Duplicate submission for '%s': %s already has the run %" PRId64
-				 " there; merge replace or append accepts it",
-				 run->order, run->machine, duplicate);
-	return NULL;
+	bool has_results = is_complete ? writer->receipt.profiles : writer->options.has_recordings;
+	vector_for_each(test, &writer->run->tests)
+		has_results |= test->measurements.count || (!is_complete && test->lnt_profile.size);
+	return (struct run_place){ .run = writer->run,
+				   .options = &writer->options,
+				   .machine_id = writer->machine.id,
+				   .has_results = has_results };
+}
+
+static struct error *check_place(struct run_writer *writer, bool is_complete)
+{
+	TRY(machine_choose(writer->db, writer->suite->id, writer->run, writer->options.select_machine,
+			   &writer->machine));
+	struct run_place place = place_of(writer, is_complete);
+	return run_place_check(writer->db, &place);
 }
 
 static struct error *open_writer(struct db *db, struct run *run, const char *suite, struct run_writer **out)
@@ -75,15 +78,24 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 		return error_new(
 			ERR_INPUT, "order: the run has no revision; give it as the report's %s or with --order",
 			writer->suite->order_fields.count ? writer->suite->order_fields.items[0] : "order field");
-	TRY(check_place(writer));
+	TRY(machine_check_allowed(run->machine, writer->options.machines));
+	TRY(check_place(writer, false));
+	writer->receipt.warning = run_settle_dates(run, writer->options.arrival);
 	*out = TAKE(writer);
 	return NULL;
 }
 
-struct error *run_check(struct db *db, struct run *run, const struct run_options *options)
+struct error *run_check(struct db *db, struct run *run, const struct run_options *options, struct run_receipt *receipt)
 {
 	SCOPED(run_writer) writer = NULL;
-	return run_writer_begin(db, run, options, &writer);
+	TRY(run_writer_begin(db, run, options, &writer));
+	*receipt = writer->receipt;
+	if (!options->job)
+		return NULL;
+	TRY(lock_machine(db, run->machine));
+	TRY(check_place(writer, false));
+	struct run_place place = place_of(writer, false);
+	return run_place_reserve(db, &place);
 }
 
 struct error *run_writer_reopen(struct db *db, struct run *run, struct run_writer **out)
@@ -157,8 +169,6 @@ static struct error *insert_run(struct run_writer *writer)
 		" least($6, $8), clock_timestamp(), $9, $10) RETURNING id";
 	struct run *run = writer->run;
 	struct run_receipt *receipt = &writer->receipt;
-	run->start_time = run->start_time ?: run->end_time ?: clock_now();
-	run->end_time = run->end_time ?: run->start_time;
 	int64_t position;
 	TRY(order_place(writer->db, receipt->machine_id, run->order, run->start_time, &position));
 	SCOPED(rows) gone = NULL;
@@ -220,7 +230,7 @@ static struct error *add_run(struct run_writer *writer)
 {
 	struct run *run = writer->run;
 	TRY(lock_machine(writer->db, run->machine));
-	TRY(check_place(writer));
+	TRY(check_place(writer, true));
 	writer->receipt.added_machine = !writer->machine.id;
 	TRY(machine_save(writer->db, writer->suite->id, run->machine, &writer->machine));
 	writer->receipt.machine_id = writer->machine.id;

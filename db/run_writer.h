@@ -21,6 +21,11 @@ MUST_USE struct error *merge_rule_parse(const char *word, enum merge_rule *out);
 struct run_options {
 	enum merge_rule merge;
 	enum select_machine select_machine;
+	const char *machines; /* A shell pattern that the machine must match, or NULL. */
+	double arrival;	      /* When it was accepted, or 0 for now. */
+	bool has_recordings;  /* Profiles may yet come. */
+	int64_t job;	      /* That stores it, or 0. */
+	bool is_queueing;     /* It is not stored now, and can wait for the jobs ahead of it. */
 };
 
 struct run_receipt {
@@ -28,14 +33,15 @@ struct run_receipt {
 	bool replaced, added_machine;
 	size_t added_tests; /* Names that the suite had not seen. */
 	size_t profiles;
+	const char *warning; /* About its date, or NULL. It lives as long as the run. */
 };
 
 struct run_writer;
 
 /*
  * Conforms the run, which must outlive the writer, to its suite. ERR_NOT_FOUND for an unknown suite, ERR_INPUT for a
- * run that does not fit it or lacks its machine or order, and ERR_CONFLICT for a duplicate or a machine that does not
- * match. `options` may be NULL.
+ * run that does not fit it or lacks its machine or order, and ERR_CONFLICT for a machine that does not match, and as
+ * db/run_place.h says. `options` may be NULL.
  */
 MUST_USE struct error *run_writer_begin(struct db *db, struct run *run, const struct run_options *options,
 					struct run_writer **out);
@@ -48,8 +54,12 @@ MUST_USE struct error *run_writer_finish(struct run_writer *writer, struct run_r
 void run_writer_free(struct run_writer *writer);
 DEFINE_DROP(run_writer, run_writer_free)
 
-/* The checks of run_writer_begin() alone, for refusing a run before it is queued. */
-MUST_USE struct error *run_check(struct db *db, struct run *run, const struct run_options *options);
+/*
+ * The checks of run_writer_begin() alone, for refusing a run before it is queued. With a job among the options, it also
+ * holds the run's place for that job, and the machine stays locked, so commit soon. Only the receipt's warning is set.
+ */
+MUST_USE struct error *run_check(struct db *db, struct run *run, const struct run_options *options,
+				 struct run_receipt *receipt);
 
 /*
  * For a stored run, of which `run` has only the id: the profiles that are added take the place of those that their

@@ -49,5 +49,12 @@ MUST_USE struct error *run_show(struct db *db, const struct show_query *query, s
 
 /* All or none, with all that only they used. Call it outside any transaction. */
 MUST_USE struct error *runs_delete(struct db *db, const int64_t *ids, size_t count);
-/* The same for all that started before a date, but for those at a baseline. With `count_only`, changes nothing. */
-MUST_USE struct error *runs_prune(struct db *db, double before, bool count_only, uint64_t *count);
+
+struct runs_pruning {
+	double before;	 /* A date; 0 for none. */
+	bool by_start;	 /* Goes by the bots' clocks, and not by when the runs were stored. */
+	bool count_only; /* Changes nothing. */
+};
+
+/* The same for all old runs, but for those at a baseline. */
+MUST_USE struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *count);

@@ -93,3 +93,11 @@ struct error *suites_list(struct db *db, json_t **out)
 		"  FROM metric WHERE suite_id = suite.id) metrics FROM suite ORDER BY name";
 	return db_query_objects(db, sql, DB_NO_ARGS, out);
 }
+
+struct error *suite_is_only_default(struct db *db, bool *out)
+{
+	int64_t others;
+	TRY(db_query_i64(db, "SELECT count(*) FROM suite WHERE name <> $1", DB_ARGS(db_text(DEFAULT_SUITE)), &others));
+	*out = !others;
+	return NULL;
+}

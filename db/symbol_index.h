@@ -1,41 +1,47 @@
-/* symbol_index.h: the store's ELF files by build id, and the runs that wait for one. Build ids are in hex. */
+/* symbol_index.h: the store's ELF files by the build id inside them. Build ids are in hex. */
 #pragma once
 
 #include "base/error.h"
+#include "base/names.h"
 #include "base/sha256.h"
 #include "resolver/build_id.h"
 
 struct db;
 
+/* SQL for a build id as the index keeps it: padded with zeros, as old recorders do. */
+#define PADDED_ID(id) "rpad(" id ", 40, '0')"
+
+/* What a file offers to the resolver. */
+struct symbol_content {
+	struct build_id_text build_id; /* Empty unless it is ELF and has one. */
+	bool has_code, has_lines;
+	int64_t functions; /* Names for code in its .symtab. */
+};
+
 struct symbol_file {
-	struct build_id_text build_id; /* Read from the file itself. */
 	struct sha256 hash;
-	bool has_code, has_symbols;
+	struct symbol_content content;
+	bool uploaded; /* It came by itself, and stays even if no run uses it. */
 };
 
 struct symbol_files VECTOR_OF(struct symbol_file);
 
-/* Call it under artifacts_hold(), and late in the transaction: whoever brings the same new file waits for it. */
-MUST_USE struct error *symbol_index_add(struct db *db, struct symbol_files files, bool uploaded);
+/*
+ * Adds to `new_ids` the build ids of the files that the index lacked. Call it under artifacts_hold(), and late in the
+ * transaction: whoever brings the same new file waits for it.
+ */
+MUST_USE struct error *symbol_index_add(struct db *db, struct symbol_files files, struct names *new_ids);
+MUST_USE struct error *symbol_index_forget(struct db *db, struct hashes hashes);
+/* Adds the build ids of those files that the index has. */
+MUST_USE struct error *symbol_index_ids(struct db *db, struct hashes hashes, struct names *ids);
 /* Whether it has any file at all, and any that was uploaded by itself. */
 MUST_USE struct error *symbol_index_extent(struct db *db, bool *has_files, bool *has_uploads);
-/* Appends the files with that id, in the order in which they came. */
-MUST_USE struct error *symbol_index_find(struct db *db, const char *build_id, struct symbol_files *out);
 
-struct symbol_want {
-	struct build_id_text build_id;
-	bool binary_too; /* Otherwise only the debug file is lacking. */
+struct symbol_query {
+	const char *build_id;
+	int64_t least_functions;
+	bool or_lines; /* A file with source lines will do too. */
 };
 
-struct symbol_wants VECTOR_OF(struct symbol_want);
-struct id_list VECTOR_OF(int64_t);
-
-/* Replaces the list of a run that has a manifest. */
-MUST_USE struct error *symbol_wants_set(struct db *db, int64_t run, struct symbol_wants wants);
-/* Appends the runs that want one of the ids, and have yet to try a file that the index has for it. */
-MUST_USE struct error *symbol_wants_met(struct db *db, struct strings build_ids, struct id_list *runs);
-/*
- * Appends some wants that debuginfod is due to be asked about, and puts off the next time:
- * by as long as the run has been stored, but at least ten minutes. After a month there is no next time.
- */
-MUST_USE struct error *symbol_wants_claim(struct db *db, struct symbol_wants *out);
+/* Appends the files that fit, in the order in which they came. Of many with one id, it gives only the fullest. */
+MUST_USE struct error *symbol_index_find(struct db *db, const struct symbol_query *query, struct hashes *out);

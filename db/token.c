@@ -24,27 +24,31 @@ static struct sha256 hash_of(const char *secret)
 	return sha256_of(bytes_of_text(secret));
 }
 
-struct error *token_create(struct db *db, const char *name, enum scope scope, struct secret *out)
+struct error *token_create(struct db *db, const char *name, enum scope scope, const char *machines, struct secret *out)
 {
-	static const char sql[] = "INSERT INTO token (name, scope, hash) VALUES ($1, $2, $3)";
+	static const char sql[] = "INSERT INTO token (name, scope, hash, machines) VALUES ($1, $2, $3, $4)";
 	int64_t number;
 	if (!*name || strlen(name) > TOKEN_NAME_BYTES || !text_is_utf8(name))
 		return error_new(ERR_INPUT, "a token's name is 1 to %d bytes of UTF-8 text", TOKEN_NAME_BYTES);
 	if (text_to_i64(name, &number))
 		return error_new(ERR_INPUT, "a token's name cannot be a number, which would be taken for an id");
+	if (machines && (!*machines || strlen(machines) > TOKEN_PATTERN_BYTES || !text_is_utf8(machines)))
+		return error_new(ERR_INPUT, "a pattern of machines is 1 to %d bytes of UTF-8 text",
+				 TOKEN_PATTERN_BYTES);
 
 	struct secret secret;
 	TRY(secret_new("plt_", &secret));
 	struct sha256 hash = hash_of(secret.text);
-	TRY(db_exec(db, sql, DB_ARGS(db_text(name), db_text(scope_name(scope)), db_text(hash.text)), NULL));
+	TRY(db_exec(db, sql, DB_ARGS(db_text(name), db_text(scope_name(scope)), db_text(hash.text), db_text(machines)),
+		    NULL));
 	*out = secret;
 	return NULL;
 }
 
 struct error *tokens_list(struct db *db, json_t **out)
 {
-	return db_query_objects(db, "SELECT id, name, scope, created_at, used_at FROM token ORDER BY id", DB_NO_ARGS,
-				out);
+	return db_query_objects(db, "SELECT id, name, scope, machines, created_at, used_at FROM token ORDER BY id",
+				DB_NO_ARGS, out);
 }
 
 struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *count)
@@ -64,6 +68,7 @@ static struct error *find_by_hash(struct db *db, const char *sql, const char *se
 	out->id = rows_i64(rows, 0, 0);
 	out->scope = scope_named(rows_text(rows, 0, 1));
 	snprintf(out->name, sizeof out->name, "%s", rows_text(rows, 0, 2));
+	snprintf(out->machines, sizeof out->machines, "%s", rows_text(rows, 0, 3) ?: "");
 	return NULL;
 }
 
@@ -72,14 +77,15 @@ struct error *token_find(struct db *db, const char *secret, struct token *out)
 	/* Noting every use would make each request wait for the disk. */
 	static const char sql[] = "WITH noted AS (UPDATE token SET used_at = now() WHERE hash = $1"
 				  "   AND (used_at IS NULL OR used_at < now() - interval '5 minutes'))"
-				  " SELECT id, scope, name FROM token WHERE hash = $1";
+				  " SELECT id, scope, name, machines FROM token WHERE hash = $1";
 	return find_by_hash(db, sql, secret, out);
 }
 
 struct error *session_find(struct db *db, const char *secret, struct token *out)
 {
-	static const char sql[] = "SELECT t.id, t.scope, t.name FROM token_session s JOIN token t ON t.id = s.token_id"
-				  " WHERE s.hash = $1 AND s.expires_at > now()";
+	static const char sql[] =
+		"SELECT t.id, t.scope, t.name, t.machines FROM token_session s JOIN token t ON t.id = s.token_id"
+		" WHERE s.hash = $1 AND s.expires_at > now()";
 	return find_by_hash(db, sql, secret, out);
 }
 

@@ -6,7 +6,7 @@
 
 struct db;
 
-enum { TOKEN_NAME_BYTES = 100, SESSION_SECONDS = 30 * 24 * 60 * 60 };
+enum { TOKEN_NAME_BYTES = 100, TOKEN_PATTERN_BYTES = 200, SESSION_SECONDS = 30 * 24 * 60 * 60 };
 
 /* Letters, digits and an underscore only, so that it needs no quoting anywhere. */
 struct secret {
@@ -20,11 +20,13 @@ struct token {
 	int64_t id; /* 0 for none. */
 	enum scope scope;
 	char name[TOKEN_NAME_BYTES + 1];
+	char machines[TOKEN_PATTERN_BYTES + 1]; /* A shell pattern. Empty for all. */
 };
 
-/* ERR_INPUT for a name that is empty, too long, not text, or a number. */
-MUST_USE struct error *token_create(struct db *db, const char *name, enum scope scope, struct secret *out);
-/* [{"id", "name", "scope", "created_at", "used_at"}]. The last is right to within a few minutes. */
+/* ERR_INPUT for a name that is empty, too long, not text, or a number. `machines` may be NULL. */
+MUST_USE struct error *token_create(struct db *db, const char *name, enum scope scope, const char *machines,
+				    struct secret *out);
+/* [{"id", "name", "scope", "machines", "created_at", "used_at"}]. The last is right to within a few minutes. */
 MUST_USE struct error *tokens_list(struct db *db, json_t **out);
 /* The token with that id, or all with that name, and their sessions. ERR_NOT_FOUND if there is none. */
 MUST_USE struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *count);

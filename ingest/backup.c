@@ -1,42 +1,58 @@
 #include "ingest/backup.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "db/artifacts.h"
 #include "db/dump.h"
+#include "ingest/reindex.h"
+#include "ingest/repair.h"
+#include "ingest/store_check.h"
 
 #define DUMP_NAME "database.dump"
 
 struct copying {
+	struct db *db;
 	const struct store *from, *to;
-	size_t count;
+	size_t copied;
+	size_t lost;	     /* Needed files that neither side has intact. */
+	size_t only_in_copy; /* Needed files that the backup has and the store does not. */
 };
 
-static struct error *copy_batch(void *context, const struct store_entry *entries, size_t count)
+/* Appends those that cannot be had to `lost`. */
+static struct error *copy_files(struct copying *copying, struct hashes hashes, struct hashes *lost)
+{
+	SCOPED(scratch) scratch = NULL;
+	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
+	if (!hashes.count)
+		return NULL;
+	TRY(store_scratch(copying->to, &scratch));
+	TRY(store_fetch(copying->from, scratch, blobs));
+	vector_for_each(blob, &blobs) {
+		if (blob->state == BLOB_STORED) {
+			blob->state = BLOB_LOCAL;
+			copying->copied++;
+		} else {
+			vector_push(lost, blob->hash);
+		}
+	}
+	log_progress("copied %zu files", copying->copied);
+	return store_add(copying->to, scratch, &blobs);
+}
+
+/* The dump may still refer to the files of a run that has been deleted since. */
+static struct error *copy_the_rest(void *context, const struct store_entry *entries, size_t count)
 {
 	struct copying *copying = context;
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
-	AUTO_BLOBS blobs = { 0 };
-	SCOPED(scratch) scratch = NULL;
+	AUTO_VECTOR struct hashes lost = { 0 };
 	for (size_t i = 0; i < count; i++)
 		vector_push(&all, entries[i].hash);
 	TRY(store_missing(copying->to, all, &missing));
-	vector_for_each(hash, &missing)
-		vector_push(&blobs, { *hash });
-	TRY(store_scratch(copying->to, &scratch));
-	TRY(store_fetch(copying->from, scratch, blobs));
-	vector_for_each(blob, &blobs) {
-		struct sha256 named = blob->hash;
-		if (blob->path)
-			TRY(blob_hash(blob));
-		if (!blob->path || sha256_compare(&named, &blob->hash) != 0)
-			return error_new(ERR_SYSTEM, "the stored file %s is damaged", named.text);
-	}
-	log_progress("copied %zu files", copying->count += blobs.count);
-	return store_add(copying->to, scratch, blobs);
+	return copy_files(copying, missing, &lost);
 }
 
 static struct error *open_copy(struct db *db, const char *folder, struct store **out)
@@ -47,21 +63,66 @@ static struct error *open_copy(struct db *db, const char *folder, struct store *
 	return store_open(place, ledger, NULL, out);
 }
 
-struct error *backup_write(struct db *db, const struct store *store, const char *folder)
+static struct error *back_up_needed(void *context, struct hashes hashes)
+{
+	struct copying *copying = context;
+	AUTO_VECTOR struct hashes lacking = { 0 };
+	AUTO_VECTOR struct hashes present = { 0 };
+	AUTO_VECTOR struct hashes gone = { 0 };
+	AUTO_VECTOR struct hashes lost = { 0 };
+	TRY(store_unusable(copying->to, hashes, &lacking));
+	TRY(copy_files(copying, lacking, &lost));
+	copying->lost += lost.count;
+	hashes_without(hashes, lacking, &present);
+	TRY(store_missing(copying->from, present, &gone));
+	copying->only_in_copy += gone.count;
+	return NULL;
+}
+
+/* It holds secrets, so it is private from the start, whatever the folder's mode. */
+static struct error *write_private_dump(struct db *db, const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return fd < 0 ? error_errno("creating %s", path) : dump_write(db, path);
+}
+
+static struct error *publish_dump(const char *unfinished, const char *folder)
 {
 	AUTO_FREE char *dump = path_join(folder, DUMP_NAME);
-	AUTO_FREE char *unfinished = xasprintf("%s.new", dump);
+	return rename(unfinished, dump) == 0 ? file_sync(folder) : error_errno("%s", dump);
+}
+
+struct error *backup_write(struct db *db, const struct store *store, const char *folder)
+{
 	SCOPED(store) copy = NULL;
+	SCOPED(scratch) scratch = NULL;
 	SCOPED(transaction) transaction = NULL;
 	TRY(folder_create(folder, 0700));
 	TRY(open_copy(db, folder, &copy));
+	TRY(scratch_create(folder, &scratch));
+	AUTO_FREE char *unfinished = scratch_new_path(scratch);
+	struct copying copying = { .db = db, .from = store, .to = copy };
 	/* The dump comes first and no sweep runs meanwhile, so the store has every file that the dump refers to. */
 	TRY(db_begin(db, &transaction));
 	TRY(artifacts_hold(db));
-	TRY(dump_write(db, unfinished));
-	TRY(store_list(store, copy_batch, &(struct copying){ store, copy }));
+	TRY(write_private_dump(db, unfinished));
+	TRY(needed_files_visit(db, back_up_needed, &copying));
+	TRY(store_list(store, copy_the_rest, &copying));
 	TRY(db_commit(TAKE(transaction)));
-	return rename(unfinished, dump) == 0 ? NULL : error_errno("%s", dump);
+	TRY(publish_dump(unfinished, folder));
+	if (copying.lost)
+		return error_new(
+			ERR_SYSTEM,
+			"the backup in %s is incomplete: it has the database, but lacks %zu file%s that the store has lost "
+			"or damaged. Is --store right? `perfledger db check` names them",
+			folder, copying.lost, plural(copying.lost));
+	if (copying.only_in_copy)
+		return error_new(
+			ERR_SYSTEM,
+			"the backup in %s is whole, but the store has lost %zu of its files. Is --store right? "
+			"`perfledger db restore --store-only` brings them back",
+			folder, copying.only_in_copy);
+	return NULL;
 }
 
 struct error *backup_restore_database(struct db *db, const char *folder)
@@ -72,9 +133,34 @@ struct error *backup_restore_database(struct db *db, const char *folder)
 	return dump_restore(db, dump);
 }
 
+static struct error *restore_needed(void *context, struct hashes hashes)
+{
+	struct copying *copying = context;
+	AUTO_VECTOR struct hashes lacking = { 0 };
+	AUTO_VECTOR struct hashes lost = { 0 };
+	AUTO_VECTOR struct hashes found = { 0 };
+	TRY(ingest_lacking(copying->to, copying->db, hashes, &lacking));
+	TRY(copy_files(copying, lacking, &lost));
+	copying->lost += lost.count;
+	hashes_without(lacking, lost, &found);
+	return repairs_queue_found(copying->db, found);
+}
+
 struct error *backup_restore_store(struct db *db, const struct store *store, const char *folder)
 {
 	SCOPED(store) copy = NULL;
+	AUTO_FREE char *place = path_join(folder, "store");
+	if (!file_is_folder(place))
+		return error_new(ERR_NOT_FOUND, "%s is not a whole backup: it has no folder store", folder);
 	TRY(open_copy(db, folder, &copy));
-	return store_list(copy, copy_batch, &(struct copying){ copy, store });
+	struct copying copying = { .db = db, .from = copy, .to = store };
+	TRY(needed_files_visit(db, restore_needed, &copying));
+	TRY(store_list(copy, copy_the_rest, &copying));
+	TRY(reindex_queue(db));
+	if (copying.lost)
+		return error_new(
+			ERR_SYSTEM,
+			"the backup lacks %zu needed file%s, or has them damaged: `perfledger db check` names them",
+			copying.lost, plural(copying.lost));
+	return NULL;
 }

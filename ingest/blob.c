@@ -9,9 +9,19 @@
 
 enum { PIECE = 128 * 1024, COPY_STEP = 16 << 20 };
 
+struct blobs blobs_of_hashes(struct hashes hashes)
+{
+	struct blobs blobs = { 0 };
+	vector_for_each(hash, &hashes)
+		vector_push(&blobs, { .hash = *hash });
+	return blobs;
+}
+
 void blobs_add(struct blobs *blobs, const struct blob *blob)
 {
-	vector_push(blobs, (struct blob){ blob->hash, xstrdup(blob->path), blob->stamp });
+	struct blob *copy = vector_add(blobs);
+	*copy = *blob;
+	copy->path = xstrdup(blob->path);
 }
 
 void blobs_clear(struct blobs *blobs)
@@ -64,6 +74,18 @@ struct error *blob_hash(struct blob *blob)
 	SCOPED(hasher) hasher = hasher_new();
 	TRY(pump(fd, blob->path, hasher, -1));
 	blob->hash = hasher_finish(hasher);
+	return NULL;
+}
+
+struct error *blob_verify(struct blob *blob, bool *intact)
+{
+	AUTO_CLOSE int fd = -1;
+	TRY(take_stamp(blob->path, &blob->stamp));
+	TRY(file_open_regular(blob->path, &fd, NULL));
+	SCOPED(hasher) hasher = hasher_new();
+	SCOPED(error) unreadable = pump(fd, blob->path, hasher, -1);
+	TRY(interrupt_check());
+	*intact = !unreadable && strcmp(hasher_finish(hasher).text, blob->hash.text) == 0;
 	return NULL;
 }
 

@@ -4,9 +4,17 @@
 #include "base/scratch.h"
 #include "base/sha256.h"
 
+enum blob_state {
+	BLOB_LOCAL,  /* A file of this host's, which the store may lack. */
+	BLOB_STORED, /* The store's own, and found to be what its hash says. */
+	BLOB_MISSING,
+	BLOB_DAMAGED,
+};
+
 struct blob {
 	struct sha256 hash;
-	char *path; /* Its own. */
+	char *path; /* Its own. NULL if it is missing or damaged. */
+	enum blob_state state;
 	/* What shows that the file is still what was hashed. */
 	struct file_stamp {
 		uint64_t inode, size;
@@ -16,6 +24,8 @@ struct blob {
 
 struct blobs VECTOR_OF(struct blob);
 
+/* Without paths, for store_fetch(). */
+struct blobs blobs_of_hashes(struct hashes hashes);
 /* Appends a copy. */
 void blobs_add(struct blobs *blobs, const struct blob *blob);
 void blobs_clear(struct blobs *blobs);
@@ -23,6 +33,8 @@ void blobs_clear(struct blobs *blobs);
 
 /* Sets the hash and the stamp from the path. */
 MUST_USE struct error *blob_hash(struct blob *blob);
+/* Sets the stamp, and says whether the file has the blob's hash. One that the disk cannot read back has not. */
+MUST_USE struct error *blob_verify(struct blob *blob, bool *intact);
 MUST_USE struct error *blob_check_unchanged(const struct blob *blob);
 /* Copies the file into `scratch`, and points the blob at the copy. */
 MUST_USE struct error *blob_copy(struct blob *blob, struct scratch *scratch);

@@ -4,6 +4,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "ingest/unpack.h"
@@ -63,7 +64,8 @@ static struct error *write_entries(struct archive *tar, const struct intake *int
 		return write_failure(tar);
 	vector_for_each(hash, &wanted)
 		names_add(&lacking, hash->text);
-	vector_for_each(blob, &intake->blobs) {
+	vector_for_each(file, &intake->files) {
+		const struct blob *blob = &file->blob;
 		size_t count = sent.list.count;
 		if (names_find(&lacking, blob->hash.text, NULL) && names_add(&sent, blob->hash.text) == count)
 			TRY(add_blob(tar, blob));
@@ -103,13 +105,14 @@ struct error *bundle_open(const struct store *store, struct db *db, const char *
 	vector_for_each(file, &intake->manifest->files) {
 		AUTO_FREE char *sent = xasprintf("%s/files/%s", folder, file->hash.text);
 		if (file_is_regular(sent))
-			intake_blob(intake, sent);
+			intake_file(intake, sent);
 	}
-	TRY(intake_prepare_blobs(intake, intake->blobs, true));
-	for (size_t i = 0; i < intake->blobs.count; i++)
-		if (!text_ends_with(intake->paths.list.items[i], intake->blobs.items[i].hash.text))
-			return error_new(ERR_INPUT, "files/%s: the content does not have that hash",
-					 path_name(intake->paths.list.items[i]));
+	TRY(intake_prepare_files(intake, intake->files, true));
+	vector_for_each(sent, &intake->paths.list)
+		if (!text_equal(path_name(*sent), intake_file(intake, *sent)->blob.hash.text))
+			return error_new(ERR_INPUT, "files/%s: the content does not have that hash", path_name(*sent));
+	/* The bot's own clock is not to be trusted. */
+	intake->manifest->time = clock_now();
 	*out = TAKE(intake);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* ingest.h: the ways from a source to a stored run. Each thread passes its own connection, outside a transaction. */
 #pragma once
 
+#include "base/turns.h"
 #include "db/run_writer.h"
 #include "ingest/intake_sources.h"
 
@@ -14,6 +15,7 @@ struct ingester {
 	struct store *store;
 	struct strings allowed;	   /* Prefixes (base/url.h) for URLs that came over HTTP. */
 	struct strings debuginfod; /* Servers to ask for missing symbols. */
+	struct turns *turns;	   /* For heavy work. Only a worker has them: see worker.h. */
 };
 
 struct ingested {
@@ -32,9 +34,9 @@ json_t *ingested_json(const struct ingested *ingested);
 /* Resolves the run and commits it, together with the end of `job` if that is not NULL. */
 MUST_USE struct error *ingest_land(struct intake *intake, const struct job *job, struct ingested *out);
 
-/* The same for one report file. Errors call the file `name`. */
+/* The same for one report file. Errors call the file `name`. `machines` is as in an intake. */
 MUST_USE struct error *ingest_report(const struct ingester *ingester, struct db *db, const char *path, const char *name,
-				     const struct run_labels *labels, struct ingested *out);
+				     const struct run_labels *labels, const char *machines, struct ingested *out);
 
 /* Finds out which binaries and symbols the recordings need, and completes the manifest with them and all hashes. */
 MUST_USE struct error *ingest_gather(struct intake *intake);
@@ -43,8 +45,9 @@ MUST_USE struct error *ingest_gather(struct intake *intake);
 MUST_USE struct error *ingest_check(struct intake *intake);
 
 /*
- * Puts the intake's blobs into the store and queues its manifest, unless the run would be refused anyway. ERR_CONFLICT
- * also if the store lacks a file that is not among the blobs. A repeated `key`, which may be NULL, gives the first job.
+ * Puts the intake's files into the store and queues its manifest, unless the run would be refused, also for the sake
+ * of one that is queued already. ERR_CONFLICT also if the store lacks a file that is not among them. A repeated `key`,
+ * which may be NULL, gives the first job.
  */
 MUST_USE struct error *ingest_queue(struct intake *intake, const char *key, int64_t *job_id);
 
@@ -52,12 +55,16 @@ MUST_USE struct error *ingest_queue(struct intake *intake, const char *key, int6
 struct pull {
 	struct strings urls;
 	struct run_labels labels;
-	const char *key; /* A repeated key returns the first job. May be NULL. */
-	bool trusted;	 /* The URLs come from the command line, so no prefix need allow them. */
+	const char *key;      /* A repeated key returns the first job. May be NULL. */
+	bool trusted;	      /* The URLs come from the command line, so no prefix need allow them. */
+	const char *machines; /* As in an intake. */
 	double threshold;
 };
 
-/* Queues the job. ERR_DENIED unless every URL is allowed; ERR_INPUT for a malformed URL or label. */
+/*
+ * Queues the job. ERR_DENIED unless every URL is allowed; ERR_INPUT for a malformed URL or label. Where the labels say
+ * enough, it also refuses as ingest_queue() does.
+ */
 MUST_USE struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull,
 					 int64_t *job_id);
 
@@ -65,6 +72,17 @@ MUST_USE struct error *ingest_queue_pull(const struct ingester *ingester, struct
 MUST_USE struct error *ingest_run_job(const struct ingester *ingester, struct db *db, struct job *job);
 MUST_USE struct error *ingest_run_pull(const struct ingester *ingester, struct db *db, struct job *job);
 
-/* For ingest/: the manifest's rules; and, under artifacts_hold(), keeping what resolves a stored run again. */
-MUST_USE struct error *ingest_options(const struct manifest *manifest, struct run_options *out);
-MUST_USE struct error *ingest_keep_sources(struct intake *intake, int64_t run);
+/* Appends the hashes of the files that a sender must bring: those that the store lacks or has only damaged. */
+MUST_USE struct error *ingest_lacking(const struct store *store, struct db *db, struct hashes hashes,
+				      struct hashes *out);
+
+/* The rest is for ingest/. The rules of the manifest and the sender: */
+MUST_USE struct error *ingest_options(const struct intake *intake, struct run_options *out);
+
+/* These three run under artifacts_hold(). After intake_store(): has lost files that it mended count as found. */
+MUST_USE struct error *ingest_note_stored(const struct intake *intake);
+/* Adds the ELF files to the index of build ids. */
+MUST_USE struct error *ingest_index_files(struct intake *intake, bool uploaded);
+/* Keeps what resolves a stored run again, and what it lacks. `settled` is as for symbol_wants_update(). */
+MUST_USE struct error *ingest_keep_sources(struct intake *intake, int64_t run, const struct manifest *manifest,
+					   struct strings settled);

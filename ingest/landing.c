@@ -4,7 +4,7 @@
 #include "db/db.h"
 #include "db/queue.h"
 #include "ingest/ingest.h"
-#include "ingest/late_symbols.h"
+#include "ingest/repair.h"
 #include "resolver/warnings.h"
 
 enum { MOST_WARNINGS = 100 };
@@ -55,56 +55,44 @@ static struct error *take_embedded(void *context, const char *test, const struct
 	return names_find(&landing->recorded, test, NULL) ? NULL : take_profile(context, test, profile, error);
 }
 
-struct error *ingest_options(const struct manifest *manifest, struct run_options *out)
+struct error *ingest_options(const struct intake *intake, struct run_options *out)
 {
-	*out = (struct run_options){ 0 };
+	const struct manifest *manifest = intake->manifest;
+	*out = (struct run_options){ .machines = intake->machines,
+				     .arrival = manifest->time,
+				     .has_recordings = manifest_has_recordings(manifest) };
 	TRY(merge_rule_parse(manifest->labels.merge, &out->merge));
 	return select_machine_parse(manifest->labels.select_machine, &out->select_machine);
 }
 
-struct error *ingest_keep_sources(struct intake *intake, int64_t run)
+/* What this run is the first to bring may repair older ones, and what it lacked may have come since it asked. */
+static struct error *queue_repairs(const struct intake *intake, int64_t run)
 {
-	AUTO_VECTOR struct hashes hashes = { 0 };
-	AUTO_VECTOR struct symbol_files files = { 0 };
-	AUTO_JSON manifest = manifest_json(intake->manifest);
-	manifest_hashes(intake->manifest, &hashes);
-	for (size_t i = 0; i < intake->facts.count; i++) {
-		intake->facts.items[i].hash = intake->blobs.items[i].hash;
-		if (*intake->facts.items[i].build_id.text) {
-			vector_push(&files, intake->facts.items[i]);
-			vector_push(&hashes, intake->blobs.items[i].hash);
-		}
-	}
-	TRY(artifacts_keep_for_run(intake->db, run, manifest, hashes));
-	TRY(symbol_index_add(intake->db, files, false));
-	return symbol_wants_set(intake->db, run, intake->wants);
-}
-
-/* What this run brings may repair older ones, and what it lacked may have come since it asked. */
-static struct error *queue_repairs(const struct intake *intake)
-{
-	AUTO_VECTOR struct strings ids = { 0 };
-	vector_for_each(file, &intake->facts)
-		if (*file->build_id.text)
-			vector_push(&ids, file->build_id.text);
-	vector_for_each(want, &intake->wants)
-		vector_push(&ids, want->build_id.text);
-	return repairs_queue(intake->db, ids, NULL);
+	return repairs_queue(intake->db, intake->new_ids.list, intake->wants.count ? run : 0, NULL);
 }
 
 static struct error *store_files(void *context)
 {
 	struct intake *intake = context;
 	TRY(intake_hash(intake));
-	return store_add(intake->store, intake->scratch, intake->blobs);
+	return intake_store(intake);
 }
 
-static struct error *write_run(struct intake *intake, struct landing *landing, struct run_receipt *receipt)
+static struct error *keep_sources(struct intake *intake, int64_t run)
+{
+	TRY(ingest_note_stored(intake));
+	TRY(ingest_keep_sources(intake, run, intake->manifest, (struct strings){ 0 }));
+	return queue_repairs(intake, run);
+}
+
+static struct error *write_run(struct intake *intake, const struct job *job, struct landing *landing,
+			       struct run_receipt *receipt)
 {
 	struct manifest *manifest = intake->manifest;
 	struct run_options options;
 	bool has_report = manifest_count(manifest, ROLE_REPORT), has_recordings = manifest_has_recordings(manifest);
-	TRY(ingest_options(manifest, &options));
+	TRY(ingest_options(intake, &options));
+	options.job = job ? job->id : 0;
 	TRY(run_writer_begin(intake->db, intake->reading->report->run, &options, &landing->writer));
 	vector_for_each(file, &manifest->files)
 		if (file->test)
@@ -122,7 +110,11 @@ static struct error *write_run(struct intake *intake, struct landing *landing, s
 	if (landing->warning_count > MOST_WARNINGS)
 		json_push(landing->warnings,
 			  json_sprintf("and %zu more: `show` has them all", landing->warning_count - MOST_WARNINGS));
-	return has_recordings ? ingest_keep_sources(intake, receipt->run_id) ?: queue_repairs(intake) : NULL;
+	vector_for_each(warning, &intake->warnings.list)
+		json_push(landing->warnings, json_text(*warning));
+	if (receipt->warning)
+		json_push(landing->warnings, json_text(receipt->warning));
+	return has_recordings ? keep_sources(intake, receipt->run_id) : NULL;
 }
 
 struct error *ingest_land(struct intake *intake, const struct job *job, struct ingested *out)
@@ -135,7 +127,7 @@ struct error *ingest_land(struct intake *intake, const struct job *job, struct i
 		json_push(landing.warnings, json_text(*warning));
 	TRY(db_begin(intake->db, &transaction));
 	TRY(artifacts_hold(intake->db));
-	TRY(write_run(intake, &landing, &receipt));
+	TRY(write_run(intake, job, &landing, &receipt));
 	AUTO_INGESTED stored = { receipt.run_id,	TAKE(intake->reading->report->run),
 				 receipt.profiles,	receipt.added_machine,
 				 !receipt.replaced,	(unsigned)receipt.added_tests,
@@ -146,20 +138,20 @@ struct error *ingest_land(struct intake *intake, const struct job *job, struct i
 		TRY(artifacts_keep_for_job(intake->db, job->id, (struct hashes){ 0 }));
 	}
 	TRY(db_commit(TAKE(transaction)));
-	/* Symbols that were committed at the same moment could not see this run. It is stored, whatever happens here.
+	/* A run or symbols that were committed at the same moment could not see this run, which is stored either way.
 	 */
-	if (intake->wants.count)
-		error_free(queue_repairs(intake));
+	error_free(queue_repairs(intake, receipt.run_id));
 	*out = stored;
 	stored = (struct ingested){ 0 };
 	return NULL;
 }
 
 struct error *ingest_report(const struct ingester *ingester, struct db *db, const char *path, const char *name,
-			    const struct run_labels *labels, struct ingested *out)
+			    const struct run_labels *labels, const char *machines, struct ingested *out)
 {
 	SCOPED(intake) intake = NULL;
 	TRY(intake_new(ingester->store, db, manifest_new(name, labels), &intake));
+	intake->machines = machines;
 	manifest_add(intake->manifest, ROLE_REPORT, name, path);
 	return ingest_land(intake, NULL, out);
 }

@@ -7,13 +7,14 @@
 #include "base/parallel.h"
 #include "ingest/intake.h"
 #include "ingest/resolution_child.h"
+#include "ingest/symbol_content.h"
 
 struct resolution {
 	struct intake *intake;
 	struct profile_sink sink;
 	struct names tests, done;
 	struct names searches; /* Those that the manifest has an answer for. */
-	struct names asked;    /* Build ids, numbered like `answers`. */
+	struct names asked;    /* Finds the answer to a query that came before. */
 	VECTOR(struct buffer) answers;
 };
 
@@ -40,7 +41,7 @@ static struct error *note_found(struct resolution *resolution, struct unpacker *
 {
 	struct intake *intake = resolution->intake;
 	const char *search = unpack_text(in), *path = unpack_text(in);
-	struct symbol_file facts = symbol_file_unpack(in);
+	struct symbol_content content = symbol_content_unpack(in);
 	TRY(unpack_finish(in, "a child's message"));
 	/* It claims no size and changes as modules come and go, so what is kept is a copy. */
 	AUTO_FREE char *copy =
@@ -48,8 +49,8 @@ static struct error *note_found(struct resolution *resolution, struct unpacker *
 	if (copy && !file_is_regular(copy))
 		TRY(copy_file(path, copy));
 	path = copy ?: path;
-	size_t number = intake_blob(intake, path), known = resolution->searches.list.count;
-	intake->facts.items[number] = facts;
+	intake_file(intake, path)->content = content;
+	size_t known = resolution->searches.list.count;
 	if (names_add(&resolution->searches, search) == known)
 		manifest_add(intake->manifest, ROLE_SYMBOLS, search, path);
 	return NULL;
@@ -63,29 +64,36 @@ static struct error *note_missed(struct resolution *resolution, struct unpacker 
 	return unpack_finish(in, "a child's message");
 }
 
-static struct error *list_stored(struct intake *intake, const char *build_id, struct buffer *answer)
+static struct error *list_stored(struct intake *intake, const struct symbol_query *query, struct buffer *answer)
 {
-	AUTO_VECTOR struct symbol_files files = { 0 };
-	AUTO_BLOBS blobs = { 0 };
-	TRY(symbol_index_find(intake->db, build_id, &files));
-	vector_for_each(file, &files)
-		vector_push(&blobs, { file->hash });
-	TRY(store_fetch(intake->store, intake->scratch, blobs));
-	vector_for_each(blob, &blobs)
-		if (blob->path)
+	AUTO_VECTOR struct hashes hashes = { 0 };
+	TRY(symbol_index_find(intake->db, query, &hashes));
+	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
+	TRY(intake_add_stored(intake, blobs));
+	vector_for_each(blob, &blobs) {
+		if (blob->state == BLOB_STORED) {
 			pack_text(answer, blob->path);
+			vector_push(&intake->offered, blob->hash);
+			continue;
+		}
+		AUTO_FREE char *warning =
+			xasprintf("a stored file with the build id %s is %s: send it again, or see `db check`",
+				  query->build_id, blob->state == BLOB_DAMAGED ? "damaged" : "missing");
+		names_add(&intake->warnings, warning);
+	}
 	return NULL;
 }
 
 static struct error *answer_ask(struct resolution *resolution, struct child *child, struct unpacker *in)
 {
-	const char *build_id = unpack_text(in);
+	struct symbol_query query = { .build_id = unpack_text(in) };
+	query.least_functions = (int64_t)unpack_index(in, INT64_MAX);
+	query.or_lines = unpack_number(in);
 	TRY(unpack_finish(in, "a child's message"));
-	size_t number = names_add(&resolution->asked, build_id);
-	if (number == resolution->answers.count) {
-		struct buffer *answer = vector_add(&resolution->answers);
-		TRY(list_stored(resolution->intake, build_id, answer));
-	}
+	AUTO_FREE char *key = xasprintf("%s %" PRId64 " %d", query.build_id, query.least_functions, query.or_lines);
+	size_t number = names_add(&resolution->asked, key);
+	if (number == resolution->answers.count)
+		TRY(list_stored(resolution->intake, &query, vector_add(&resolution->answers)));
 	child_send(child, MESSAGE_ASK, buffer_bytes(&resolution->answers.items[number]));
 	return NULL;
 }
@@ -98,7 +106,9 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 	AUTO_BUFFER message = { 0 };
 	struct resolution_task task = { intake->manifest, &intake->search, &resolution->done, one_by_one };
 	if (intake->store)
-		TRY(symbol_index_extent(intake->db, &task.store_has_files, &task.store_has_uploads));
+		TRY(symbol_index_extent(intake->db, &task.asks_store, &task.asks_store_for_lines));
+	/* Nearly every binary without DWARF asks for source lines, which seldom come other than by an upload. */
+	task.asks_store_for_lines |= intake->is_repair;
 	resolution_task_pack(&task, &message);
 	TRY(child_start(resolution_child, READER_LIMITS, &child));
 	child_send(child, MESSAGE_TASK, buffer_bytes(&message));
@@ -158,31 +168,29 @@ static struct error *resolve_all(struct resolution *resolution)
 
 struct head_start {
 	const struct intake *intake;
-	struct blobs blobs;
+	struct intake_files files;
 };
 
 static struct error *prepare_meanwhile(void *argument)
 {
 	const struct head_start *start = argument;
-	return intake_prepare_blobs(start->intake, start->blobs, true);
+	return intake_prepare_files(start->intake, start->files, true);
 }
 
 struct error *intake_resolve(struct intake *intake, struct profile_sink sink)
 {
 	/* Hashing and copying the recordings takes about as long as resolving them. The list grows meanwhile. */
-	intake_list_blobs(intake);
-	AUTO_BLOBS recordings = { 0 };
-	vector_for_each(blob, &intake->blobs)
-		blobs_add(&recordings, blob);
-	struct side_work preparing = { prepare_meanwhile, &(struct head_start){ intake, recordings } };
+	intake_list_files(intake);
+	AUTO_VECTOR struct intake_files copies = { 0 };
+	vector_for_each(file, &intake->files)
+		vector_push(&copies, *file);
+	struct side_work preparing = { prepare_meanwhile, &(struct head_start){ intake, copies } };
 	side_work_start(&preparing);
 
 	__attribute__((cleanup(resolution_clear))) struct resolution resolution = { intake, sink };
 	struct error *err = side_work_finish(&preparing, resolve_all(&resolution));
-	for (size_t i = 0; i < recordings.count; i++) {
-		struct blob stale = intake->blobs.items[i];
-		intake->blobs.items[i] = recordings.items[i];
-		recordings.items[i] = stale;
-	}
+	/* The copies had the blobs' paths to themselves: resolving only finds files by their first paths. */
+	for (size_t i = 0; i < copies.count; i++)
+		intake->files.items[i].blob = copies.items[i].blob;
 	return err;
 }

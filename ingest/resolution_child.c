@@ -1,12 +1,11 @@
 #include "ingest/resolution_child.h"
 
 #include <pthread.h>
-#include <stdio.h>
 
-#include "base/file.h"
 #include "base/names.h"
 #include "base/parallel.h"
-#include "resolver/elf_file.h"
+#include "ingest/symbol_content.h"
+#include "ingest/symbol_search.h"
 #include "resolver/module.h"
 #include "resolver/resolve.h"
 
@@ -15,8 +14,8 @@ void resolution_task_pack(const struct resolution_task *task, struct buffer *out
 	const struct folder_finder_options *search = task->search;
 	pack_bytes(out, (struct bytes){ (const uint8_t *)&task->manifest->threshold, sizeof(double) });
 	buffer_add_varint(out, task->one_by_one);
-	buffer_add_varint(out, task->store_has_files);
-	buffer_add_varint(out, task->store_has_uploads);
+	buffer_add_varint(out, task->asks_store);
+	buffer_add_varint(out, task->asks_store_for_lines);
 	buffer_add_varint(out, search->this_machine);
 	buffer_add_varint(out, search->follow_links);
 	pack_text(out, search->kallsyms);
@@ -31,24 +30,6 @@ void resolution_task_pack(const struct resolution_task *task, struct buffer *out
 		pack_text(out, file->path);
 		pack_text(out, file->test);
 	}
-}
-
-void symbol_file_pack(const char *path, struct buffer *out)
-{
-	SCOPED(elf_file) file = NULL;
-	SCOPED(error) not_elf = elf_file_open(path, &file);
-	pack_text(out, file ? build_id_format(&file->build_id).text : "");
-	buffer_add_varint(out, file && elf_has_code(file));
-	buffer_add_varint(out, file && elf_section_of_type(file, SHT_SYMTAB));
-}
-
-struct symbol_file symbol_file_unpack(struct unpacker *in)
-{
-	struct symbol_file file = { 0 };
-	snprintf(file.build_id.text, sizeof file.build_id.text, "%s", unpack_text(in));
-	file.has_code = unpack_number(in);
-	file.has_symbols = unpack_number(in);
-	return file;
 }
 
 /* From one text to another. */
@@ -78,7 +59,7 @@ struct work {
 	struct names tests;
 	VECTOR(struct recordings VECTOR_OF(struct recording)) recordings; /* By test. */
 	struct resolve_options options;
-	bool one_by_one, store_has_files, store_has_uploads;
+	bool one_by_one, asks_store, asks_store_for_lines;
 };
 
 static void work_clear(struct work *work)
@@ -95,47 +76,34 @@ static void work_clear(struct work *work)
 	vector_clear(&work->recordings);
 }
 
-/*
- * The name under which a manifest lists the answer. Without a build id, one recorded path may mean different files
- * for recordings in different folders.
- */
-static char *name_of_search(const struct work *work, const struct wanted *wanted)
+static struct error *ask_parent(struct work *work, const struct wanted *wanted, struct buffer *answer)
 {
-	static const char *const kinds[] = { [WANT_BINARY] = "binary",
-					     [WANT_DEBUG_FILE] = "debug",
-					     [WANT_KALLSYMS] = "kallsyms",
-					     [WANT_JIT_MAP] = "jit" };
-	const char *recording = lookup_find(&work->name_of_path, wanted->recording.path) ?: "";
-	int scope = wanted->kind == WANT_KALLSYMS ? (int)strlen(recording)
-		    : wanted->build_id.size	  ? 0
-						  : (int)(path_name(recording) - recording);
-	AUTO_FREE char *name =
-		xasprintf("%s %s %d:%.*s %s", kinds[wanted->kind], build_id_format(&wanted->build_id).text, scope,
-			  scope, recording, wanted->path);
-	return text_as_utf8(name);
+	AUTO_BUFFER query = { 0 };
+	uint32_t type;
+	bool is_binary = wanted->kind == WANT_BINARY;
+	pack_text(&query, build_id_format(&wanted->build_id).text);
+	buffer_add_varint(&query, is_binary ? 0 : wanted->for_lines ? INT32_MAX : wanted->known_functions + 1);
+	buffer_add_varint(&query, !wanted->known_functions);
+	pthread_mutex_lock(&work->asking);
+	child_send(work->parent, MESSAGE_ASK, buffer_bytes(&query));
+	struct error *err = child_receive(work->parent, &type, answer);
+	pthread_mutex_unlock(&work->asking);
+	return err;
 }
 
 static char *search_store(struct work *work, struct wanted *wanted)
 {
 	AUTO_BUFFER message = { 0 };
 	AUTO_BUFFER answer = { 0 };
-	uint32_t type;
-	pack_text(&message, build_id_format(&wanted->build_id).text);
-	SCOPED(error) parent_gone = NULL;
-	/* Nearly every binary without DWARF asks for source lines. Those come from the store only once somebody
-	 * uploads. */
-	if (wanted->for_lines ? work->store_has_uploads : work->store_has_files) {
-		pthread_mutex_lock(&work->asking);
-		child_send(work->parent, MESSAGE_ASK, buffer_bytes(&message));
-		parent_gone = child_receive(work->parent, &type, &answer);
-		pthread_mutex_unlock(&work->asking);
-	}
+	bool asks = wanted->for_lines ? work->asks_store_for_lines : work->asks_store;
+	SCOPED(error) parent_gone = asks ? ask_parent(work, wanted, &answer) : NULL;
 	struct unpacker in = { cursor_over(buffer_bytes(&answer)) };
 	while (!parent_gone && cursor_left(&in.cursor)) {
 		const char *path = unpack_text(&in);
 		if (wanted_offer(wanted, path))
 			return xstrdup(path);
 	}
+	pack_text(&message, build_id_format(&wanted->build_id).text);
 	buffer_add_varint(&message, wanted->kind == WANT_BINARY);
 	child_send(work->parent, MESSAGE_MISSED, buffer_bytes(&message));
 	return NULL;
@@ -144,7 +112,8 @@ static char *search_store(struct work *work, struct wanted *wanted)
 static char *search_everywhere(const struct finder *finder, struct wanted *wanted)
 {
 	struct work *work = (struct work *)finder;
-	AUTO_FREE char *name = name_of_search(work, wanted);
+	AUTO_FREE char *name =
+		symbol_search_name(wanted, lookup_find(&work->name_of_path, wanted->recording.path) ?: "");
 	const char *listed = lookup_find(&work->listed, name);
 	char *found =
 		listed && wanted_offer(wanted, listed) ? xstrdup(listed) : work->folders->search(work->folders, wanted);
@@ -154,7 +123,7 @@ static char *search_everywhere(const struct finder *finder, struct wanted *wante
 		AUTO_BUFFER message = { 0 };
 		pack_text(&message, name);
 		pack_text(&message, found);
-		symbol_file_pack(found, &message);
+		symbol_content_pack(found, &message);
 		child_send(work->parent, MESSAGE_FOUND, buffer_bytes(&message));
 	}
 	return found;
@@ -166,8 +135,8 @@ static struct error *unpack_task(struct bytes task, struct work *work)
 	struct folder_finder_options search = { 0 };
 	memcpy(&work->options.threshold, unpack_bytes(&in).data, sizeof(double));
 	work->one_by_one = unpack_number(&in);
-	work->store_has_files = unpack_number(&in);
-	work->store_has_uploads = unpack_number(&in);
+	work->asks_store = unpack_number(&in);
+	work->asks_store_for_lines = unpack_number(&in);
 	search.this_machine = unpack_number(&in);
 	search.follow_links = unpack_number(&in);
 	search.kallsyms = unpack_optional_text(&in);

@@ -1,6 +1,8 @@
 #include "ingest/store_backend.h"
 
 #include "base/file.h"
+#include "base/names.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 struct error *store_open(const char *location, const char *ledger, const char *local, struct store **out)
@@ -47,13 +49,14 @@ static int compare_blobs(const void *a, const void *b)
 	return strcmp(((const struct blob *)a)->hash.text, ((const struct blob *)b)->hash.text);
 }
 
-struct error *store_add(const struct store *store, struct scratch *scratch, struct blobs blobs)
+struct error *store_add(const struct store *store, struct scratch *scratch, const struct blobs *blobs)
 {
-	vector_sort(&blobs, compare_blobs);
+	AUTO_NAMES seen = { 0 };
 	AUTO_BLOBS distinct = { 0 };
-	vector_for_each(blob, &blobs)
-		if (blob == blobs.items || compare_blobs(blob - 1, blob) != 0)
+	vector_for_each(blob, blobs)
+		if (blob->state == BLOB_LOCAL && names_add(&seen, blob->hash.text) == distinct.count)
 			blobs_add(&distinct, blob);
+	vector_sort(&distinct, compare_blobs);
 	return error_wrap(store->backend->add(store, scratch, distinct), "adding to the store");
 }
 
@@ -64,14 +67,40 @@ struct error *store_prepare(const struct store *store, struct scratch *scratch, 
 	return error_wrap(store->backend->prepare(store, scratch, blob), "adding to the store");
 }
 
+static struct error *check_fetched(void *blobs, size_t index)
+{
+	struct blob *blob = &((struct blob *)blobs)[index];
+	bool intact = false;
+	if (blob->path)
+		TRY(blob_verify(blob, &intact));
+	blob->state = intact ? BLOB_STORED : blob->path ? BLOB_DAMAGED : BLOB_MISSING;
+	if (!intact)
+		free(TAKE(blob->path));
+	return NULL;
+}
+
 struct error *store_fetch(const struct store *store, struct scratch *scratch, struct blobs blobs)
 {
-	return error_wrap(store->backend->fetch(store, scratch, blobs), "reading from the store");
+	return error_wrap(store->backend->fetch(store, scratch, blobs)
+				  ?: parallel_try(blobs.count, check_fetched, blobs.items),
+			  "reading from the store");
 }
 
 struct error *store_missing(const struct store *store, struct hashes hashes, struct hashes *out)
 {
 	return error_wrap(store->backend->missing(store, hashes, out), "looking in the store");
+}
+
+struct error *store_unusable(const struct store *store, struct hashes hashes, struct hashes *out)
+{
+	if (!store->backend->reads_in_place)
+		return store_missing(store, hashes, out);
+	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
+	TRY(store_fetch(store, NULL, blobs));
+	vector_for_each(blob, &blobs)
+		if (blob->state != BLOB_STORED)
+			vector_push(out, blob->hash);
+	return NULL;
 }
 
 struct error *store_list(const struct store *store, store_visitor *visit, void *context)

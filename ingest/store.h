@@ -22,18 +22,20 @@ DEFINE_DROP(store, store_free)
 MUST_USE struct error *store_scratch(const struct store *store, struct scratch **out);
 
 /*
- * Puts files in, all durable when it returns. Those in `scratch`, a store_scratch(), may be gone afterwards; others are
- * copied, and must not have changed since blob_hash().
+ * Puts the local ones in, in the place of any damaged copy, and all are durable when it returns. Files in `scratch`, a
+ * store_scratch(), may be gone afterwards; others are copied, and must not have changed since blob_hash().
  */
-MUST_USE struct error *store_add(const struct store *store, struct scratch *scratch, struct blobs blobs);
+MUST_USE struct error *store_add(const struct store *store, struct scratch *scratch, const struct blobs *blobs);
 /* Does the copying for one blob, hashed or not, ahead of store_add() and with no need of a hold. May change its path.
  */
 MUST_USE struct error *store_prepare(const struct store *store, struct scratch *scratch, struct blob *blob);
-/* Sets each blob's path to a file to read, downloading into `scratch` if need be. NULL for one that is absent. */
+/* Checks each blob's content, and sets its state and a path to read, downloading into `scratch` if need be. */
 MUST_USE struct error *store_fetch(const struct store *store, struct scratch *scratch, struct blobs blobs);
 
-/* Appends those of `hashes` that the store lacks. */
+/* Appends those of `hashes` that the store lacks. It does not read the others. */
 MUST_USE struct error *store_missing(const struct store *store, struct hashes hashes, struct hashes *out);
+/* The same, with the damaged ones too if the store is a folder, where finding them needs no download. */
+MUST_USE struct error *store_unusable(const struct store *store, struct hashes hashes, struct hashes *out);
 
 struct store_entry {
 	struct sha256 hash;

@@ -1,4 +1,7 @@
-/* store_backend.h: what a kind of store provides to store.c. The calls are those of store.h. */
+/*
+ * store_backend.h: what a kind of store provides to store.c. The calls are those of store.h,
+ * except that `add` gets distinct blobs, sorted by hash, and that `fetch` only sets the paths of those that are there.
+ */
 #pragma once
 
 #include "ingest/store.h"
@@ -10,6 +13,7 @@ struct store_backend {
 	struct error *(*missing)(const struct store *store, struct hashes hashes, struct hashes *out);
 	struct error *(*list)(const struct store *store, store_visitor *visit, void *context);
 	struct error *(*remove)(const struct store *store, const struct sha256 *hash);
+	bool reads_in_place; /* `fetch` needs no scratch folder. */
 };
 
 struct store {

@@ -15,12 +15,6 @@
 
 enum { LIST_BATCH = 500 };
 
-static struct error *sync_path(const char *path)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	return fd >= 0 && fsync(fd) == 0 ? NULL : error_errno("writing %s to disk", path);
-}
-
 /* Starting all writes before waiting for any lets the file system do them as one batch. */
 static void start_writing(const char *path)
 {
@@ -46,7 +40,7 @@ static struct error *sync_shelves(const struct store *store, struct blobs sorted
 		if (blob > sorted.items && blob[-1].hash.text[0] == blob->hash.text[0])
 			continue;
 		AUTO_FREE char *shelf = shelf_path(store, blob->hash.text[0]);
-		TRY(sync_path(shelf));
+		TRY(file_sync(shelf));
 	}
 	return NULL;
 }
@@ -74,19 +68,40 @@ static struct error *folder_prepare(const struct store *store, struct scratch *s
 
 static struct error *sync_blob(void *blobs, size_t index)
 {
-	return sync_path(((const struct blob *)blobs)[index].path);
+	return file_sync(((const struct blob *)blobs)[index].path);
+}
+
+struct addition {
+	const struct store *store;
+	struct scratch *scratch;
+	struct blob *blobs;
+};
+
+/* Marks the blob as stored if an intact copy is there, and otherwise starts writing one. */
+static struct error *begin_adding(void *context, size_t index)
+{
+	const struct addition *addition = context;
+	struct blob *blob = &addition->blobs[index];
+	AUTO_FREE char *place = store_place_of(addition->store, &blob->hash);
+	bool intact = false;
+	if (file_is_regular(place))
+		TRY(blob_verify(&(struct blob){ .hash = blob->hash, .path = place }, &intact));
+	if (intact) {
+		blob->state = BLOB_STORED;
+		return NULL;
+	}
+	TRY(bring_near(addition->scratch, blob));
+	start_writing(blob->path);
+	return NULL;
 }
 
 static struct error *folder_add(const struct store *store, struct scratch *scratch, struct blobs blobs)
 {
 	AUTO_VECTOR struct blobs fresh = { 0 };
-	vector_for_each(blob, &blobs) {
-		if (holds(store, &blob->hash))
-			continue;
-		TRY(bring_near(scratch, blob));
-		start_writing(blob->path);
-		vector_push(&fresh, *blob);
-	}
+	TRY(parallel_try(blobs.count, begin_adding, &(struct addition){ store, scratch, blobs.items }));
+	vector_for_each(blob, &blobs)
+		if (blob->state != BLOB_STORED)
+			vector_push(&fresh, *blob);
 	TRY(parallel_try(fresh.count, sync_blob, fresh.items));
 	vector_for_each(blob, &fresh) {
 		AUTO_FREE char *place = store_place_of(store, &blob->hash);
@@ -166,17 +181,24 @@ static struct error *create_shelves(const struct store *store, const char *folde
 	if (!created)
 		return NULL;
 	AUTO_FREE char *parent = path_folder(folder);
-	TRY(sync_path(store->root));
-	TRY(sync_path(folder));
+	TRY(file_sync(store->root));
+	TRY(file_sync(folder));
 	/* It may be somebody else's, and unreadable. */
-	error_free(sync_path(parent));
+	error_free(file_sync(parent));
 	return NULL;
 }
 
 struct error *store_open_folder(const char *folder, const char *ledger, struct store *store)
 {
-	static const struct store_backend backend = { folder_add,     folder_prepare, folder_fetch,
-						      folder_missing, folder_list,    folder_remove_blob };
+	static const struct store_backend backend = {
+		.add = folder_add,
+		.prepare = folder_prepare,
+		.fetch = folder_fetch,
+		.missing = folder_missing,
+		.list = folder_list,
+		.remove = folder_remove_blob,
+		.reads_in_place = true,
+	};
 	/* Recordings can hold the contents of memory. To share the store among users, create the folder yourself. */
 	TRY(folder_create(folder, 0700));
 	AUTO_FREE char *absolute = realpath(folder, NULL);

@@ -4,6 +4,8 @@
 #include "db/artifacts.h"
 #include "db/db.h"
 
+enum { REMOVED_AT_ONCE = 32 };
+
 struct sweep {
 	struct db *db;
 	const struct store *store;
@@ -12,20 +14,32 @@ struct sweep {
 };
 
 /* The ages leave out runs_before: those runs have let go already, and one that has come since must keep its blobs. */
-static struct error *remove_if_still_unused(struct sweep *sweep, struct hashes *unused)
+static struct error *remove_if_still_unused(struct sweep *sweep, struct hashes seemed, struct hashes *removed)
 {
-	AUTO_VECTOR struct hashes seemed = *unused;
-	*unused = (struct hashes){ 0 };
 	SCOPED(transaction) transaction = NULL;
+	AUTO_VECTOR struct hashes unused = { 0 };
 	TRY(db_begin(sweep->db, &transaction));
 	struct artifact_ages ages = { .uploads_before = sweep->opts->binaries_before };
-	TRY(artifacts_claim_unused(sweep->db, seemed, ages, unused));
-	vector_for_each(hash, unused) {
+	TRY(artifacts_claim_unused(sweep->db, seemed, ages, &unused));
+	vector_for_each(hash, &unused) {
 		/* A lost connection has lost the lock too. */
 		TRY(artifacts_hold(sweep->db));
 		TRY(store_remove(sweep->store, hash));
+		vector_push(removed, *hash);
 	}
 	return db_commit(TAKE(transaction));
+}
+
+/* A few at a time, since writers wait meanwhile and a remote store takes a request for each. Replaces *unused. */
+static struct error *remove_unused(struct sweep *sweep, struct hashes *unused)
+{
+	AUTO_VECTOR struct hashes seemed = *unused;
+	*unused = (struct hashes){ 0 };
+	for (size_t at = 0; at < seemed.count; at += REMOVED_AT_ONCE) {
+		struct hashes some = { seemed.items + at, MIN(seemed.count - at, (size_t)REMOVED_AT_ONCE) };
+		TRY(remove_if_still_unused(sweep, some, unused));
+	}
+	return NULL;
 }
 
 static struct error *sweep_batch(void *context, const struct store_entry *entries, size_t count)
@@ -39,8 +53,8 @@ static struct error *sweep_batch(void *context, const struct store_entry *entrie
 	AUTO_VECTOR struct hashes unused = { 0 };
 	struct artifact_ages ages = { sweep->opts->recordings_before, sweep->opts->binaries_before };
 	TRY(artifacts_unused(sweep->db, all, ages, &unused));
-	if (unused.count && !sweep->opts->dry_run)
-		TRY(remove_if_still_unused(sweep, &unused));
+	if (!sweep->opts->dry_run)
+		TRY(remove_unused(sweep, &unused));
 
 	vector_sort(&unused, sha256_compare);
 	for (size_t i = 0; unused.count && i < count; i++) {

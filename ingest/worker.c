@@ -1,6 +1,8 @@
 #include "ingest/worker.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -15,17 +17,40 @@
 enum { GRACE_SECONDS = 5 };
 /* Notifications shorten the wait. This finds retries that have come due, and the jobs of dead workers. */
 #define POLL_SECONDS 0.5
+/* A worker waits this long for a job that it has set aside, so that quick ones are spread evenly among processes. */
+#define PATIENCE_SECONDS 0.25
 
 struct workers {
 	struct workers_opts opts;
-	VECTOR(pthread_t) threads;
-	atomic_size_t running;
+	struct ingester ingester;
+	struct strings waiting_kinds;
+	atomic_size_t waiting; /* Tasks that were set aside, or are about to be. */
+	atomic_bool asks_debuginfod;
 	int stop_fd, ended_fd;
+
+	pthread_mutex_t lock;
+	size_t threads;
+};
+
+/* A job or a question to debuginfod, with the connection that claimed it. */
+struct task {
+	struct workers *workers;
+	struct db *db;
+	struct job *job;
+	struct symbol_wants wants;
+	int done_fd; /* Closed when it is done, which shows at the pipe's other end. */
 };
 
 static bool is_readable(int fd, double seconds)
 {
 	return poll(&(struct pollfd){ fd, POLLIN }, 1, (int)(seconds * 1000)) > 0;
+}
+
+static const struct job_handler *handler_of(const struct job_handler *handlers, const char *kind)
+{
+	while (handlers->kind && !text_equal(handlers->kind, kind))
+		handlers++;
+	return handlers;
 }
 
 /* The job's own failure is recorded and logged. What is returned is a failure to record it. */
@@ -55,74 +80,187 @@ static struct error *run_job(const struct ingester *ingester, struct db *db, con
 	return unrecorded;
 }
 
-struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const struct job_handler *handler)
+struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const struct job_handler *handlers,
+			   const char *kind)
 {
 	for (;;) {
 		SCOPED(job) job = NULL;
-		TRY(job_claim(db, handler->kind, &job));
+		TRY(interrupt_check());
+		TRY(job_claim(db, kind, (struct strings){ 0 }, &job));
 		if (!job)
 			return NULL;
-		TRY(run_job(ingester, db, handler, job));
+		TRY(run_job(ingester, db, handler_of(handlers, kind), job));
 	}
 }
 
-static struct error *take_turn(const struct workers *workers, struct db **db, bool *drained)
+static void thread_ended(struct workers *workers)
 {
-	const struct workers_opts *opts = &workers->opts;
+	pthread_mutex_lock(&workers->lock);
+	if (--workers->threads == 0)
+		eventfd_write(workers->ended_fd, 1);
+	pthread_mutex_unlock(&workers->lock);
+}
+
+/* The thread's last act must be thread_ended(). */
+static struct error *thread_start(struct workers *workers, void *(*run)(void *), void *argument)
+{
+	pthread_t thread;
+	pthread_mutex_lock(&workers->lock);
+	errno = pthread_create(&thread, NULL, run, argument);
+	struct error *err = errno ? error_errno("starting a worker") : NULL;
+	if (!err) {
+		workers->threads++;
+		pthread_detach(thread);
+	}
+	pthread_mutex_unlock(&workers->lock);
+	return err;
+}
+
+static void task_free(struct task *task)
+{
+	if (!task)
+		return;
+	if (!task->job)
+		task->workers->asks_debuginfod = false;
+	else
+		task->workers->waiting--;
+	job_free(task->job);
+	vector_clear(&task->wants);
+	db_close(task->db);
+	auto_close(&task->done_fd);
+	free(task);
+}
+DEFINE_DROP(task, task_free)
+
+static void *run_task(void *argument)
+{
+	struct task *task = argument;
+	struct workers *workers = task->workers;
+	struct error *err = task->job ? run_job(&workers->ingester, task->db,
+						handler_of(workers->opts.handlers, task->job->kind), task->job)
+				      : debuginfod_ask(&workers->ingester, task->db, task->wants);
+	if (err)
+		log_warning("%s", error_text(err));
+	error_free(err);
+	task_free(task);
+	thread_ended(workers);
+	return NULL;
+}
+
+/* Takes over what the task points to, and runs it on a thread of its own. */
+static struct error *set_aside(struct task given)
+{
+	SCOPED(task) task = NEW(struct task);
+	int ends[2];
+	*task = given;
+	task->done_fd = -1;
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return error_errno("starting a job");
+	AUTO_CLOSE int done = ends[0];
+	task->done_fd = ends[1];
+	TRY(thread_start(given.workers, run_task, task));
+	task = NULL;
+	is_readable(done, PATIENCE_SECONDS);
+	return NULL;
+}
+
+/* During a turn. *waiting is set to a job that is to be set aside, and is counted already. */
+static struct error *claim_and_run(struct workers *workers, struct db *db, bool *claimed, struct job **waiting)
+{
+	SCOPED(job) job = NULL;
+	bool has_room = ++workers->waiting <= MOST_WAITING_JOBS;
+	struct error *err = job_claim(db, NULL, has_room ? (struct strings){ 0 } : workers->waiting_kinds, &job);
+	const struct job_handler *handler = job ? handler_of(workers->opts.handlers, job->kind) : NULL;
+	*claimed = job;
+	if (job && handler->waits_for_others) {
+		*waiting = TAKE(job);
+		return NULL;
+	}
+	workers->waiting--;
+	return job ? run_job(&workers->ingester, db, handler, job) : err;
+}
+
+/* One question at a time. *busy says that one is being asked. */
+static struct error *ask_debuginfod(struct workers *workers, struct db **db, bool *started, bool *busy)
+{
+	struct symbol_wants wants = { 0 };
+	*busy = workers->ingester.debuginfod.count && atomic_exchange(&workers->asks_debuginfod, true);
+	if (*busy || !workers->ingester.debuginfod.count)
+		return NULL;
+	struct error *err = symbol_wants_claim(*db, &wants);
+	*started = wants.count;
+	if (*started)
+		return set_aside((struct task){ .workers = workers, .db = TAKE(*db), .wants = wants });
+	workers->asks_debuginfod = false;
+	return err;
+}
+
+static struct error *work_once(struct workers *workers, struct db **db, bool *drained)
+{
 	if (!*db) {
 		SCOPED(db) fresh = NULL;
-		TRY(db_connect(opts->settings, &fresh));
+		TRY(db_connect(workers->opts.settings, &fresh));
 		TRY(queue_listen(fresh));
 		*db = TAKE(fresh);
 	}
-	SCOPED(job) job = NULL;
-	TRY(job_claim(*db, NULL, &job));
-	if (job) {
-		const struct job_handler *handler = opts->handlers;
-		while (handler->kind && !text_equal(handler->kind, job->kind))
-			handler++;
-		return run_job(opts->ingester, *db, handler, job);
-	}
-	bool asked;
+	struct job *waiting = NULL;
+	bool claimed = false, asked = false, asking = false;
+	TRY(turn_begin(workers->ingester.turns));
+	struct error *err = is_readable(workers->stop_fd, 0) ? NULL : claim_and_run(workers, *db, &claimed, &waiting);
+	turn_end(workers->ingester.turns);
+	if (waiting)
+		return set_aside((struct task){ .workers = workers, .db = TAKE(*db), .job = waiting });
+	if (err || claimed)
+		return err;
+	TRY(ask_debuginfod(workers, db, &asked, &asking));
+	if (asked)
+		return NULL;
 	int64_t unfinished = 1;
-	TRY(debuginfod_ask(opts->ingester, *db, &asked));
-	if (opts->drain && !asked)
+	if (workers->opts.drain && !asking)
 		TRY(queue_unfinished(*db, &unfinished));
 	*drained = !unfinished;
-	return asked || *drained ? NULL : db_wait(*db, POLL_SECONDS, workers->stop_fd);
+	return *drained ? NULL : db_wait(*db, POLL_SECONDS, workers->stop_fd);
 }
 
 static void *work(void *argument)
 {
 	struct workers *workers = argument;
-	SCOPED(db) db = NULL;
+	struct db *db = NULL;
 	bool drained = false;
 	for (unsigned faults = 0;
 	     !drained && !is_readable(workers->stop_fd, faults ? clock_backoff(faults, 0.1, 5) : 0);) {
-		SCOPED(error) err = take_turn(workers, &db, &drained);
+		SCOPED(error) err = work_once(workers, &db, &drained);
 		faults = err ? faults + 1 : 0;
 		if (err)
 			log_warning("%s", error_text(err));
 	}
-	if (--workers->running == 0)
-		eventfd_write(workers->ended_fd, 1);
+	db_close(db);
+	thread_ended(workers);
 	return NULL;
 }
 
 struct error *workers_start(const struct workers_opts *opts, struct workers **out)
 {
 	SCOPED(workers) workers = NEW(struct workers);
-	*workers = (struct workers){ *opts, .running = opts->count, .stop_fd = eventfd(0, EFD_CLOEXEC),
-				     .ended_fd = eventfd(0, EFD_CLOEXEC) };
+	*workers = (struct workers){ .opts = *opts,
+				     .ingester = *opts->ingester,
+				     .stop_fd = eventfd(0, EFD_CLOEXEC),
+				     .ended_fd = eventfd(0, EFD_CLOEXEC),
+				     .lock = PTHREAD_MUTEX_INITIALIZER };
+	workers->ingester.turns = turns_new(&(struct turns_opts){
+		.what = "jobs", .at_once = opts->count, .most_waiting = SIZE_MAX, .seconds = INFINITY });
+	for (const struct job_handler *handler = opts->handlers; handler->kind; handler++)
+		if (handler->waits_for_others)
+			vector_push(&workers->waiting_kinds, handler->kind);
 	if (workers->stop_fd < 0 || workers->ended_fd < 0)
 		return error_errno("starting the workers");
-	while (workers->threads.count < opts->count) {
-		pthread_t thread;
-		errno = pthread_create(&thread, NULL, work, workers);
-		if (errno)
-			return error_errno("starting a worker");
-		vector_push(&workers->threads, thread);
-	}
+	/* This thread counts too, so that the first to end is not taken for the last. */
+	struct error *err = NULL;
+	workers->threads = 1;
+	for (size_t started = 0; !err && started < opts->count; started++)
+		err = thread_start(workers, work, workers);
+	thread_ended(workers);
+	TRY(err);
 	*out = TAKE(workers);
 	return NULL;
 }
@@ -137,11 +275,13 @@ void workers_stop(struct workers *workers)
 	if (!workers)
 		return;
 	eventfd_write(workers->stop_fd, 1);
-	if (workers->threads.count && !is_readable(workers->ended_fd, GRACE_SECONDS))
+	while (workers->stop_fd >= 0 && workers->ended_fd >= 0 && !is_readable(workers->ended_fd, GRACE_SECONDS))
 		interrupt_work();
-	vector_for_each(thread, &workers->threads)
-		pthread_join(*thread, NULL);
-	vector_clear(&workers->threads);
+	/* The last thread may still hold the lock. */
+	pthread_mutex_lock(&workers->lock);
+	pthread_mutex_unlock(&workers->lock);
+	vector_clear(&workers->waiting_kinds);
+	turns_free(workers->ingester.turns);
 	auto_close(&workers->stop_fd);
 	auto_close(&workers->ended_fd);
 	free(workers);

@@ -1,4 +1,9 @@
-/* worker.h: threads that take jobs from the queue, and retry or fail them. */
+/*
+ * worker.h: threads that take jobs from the queue, and retry or fail them.
+ *
+ * A job uses the processor only during a turn, of which there is one for each worker. A job that waits for another host
+ * runs on a thread of its own and has no turn meanwhile, so that a slow host holds up no other job.
+ */
 #pragma once
 
 #include "db/db.h"
@@ -12,7 +17,11 @@ struct job_handler {
 	 */
 	struct error *(*run)(const struct ingester *ingester, struct db *db, struct job *job);
 	bool finishes;
+	bool waits_for_others; /* It is called without a turn, and takes one for any heavy work. */
 };
+
+/* How many such jobs a process has in hand at most. Each has a connection to the database. */
+enum { MOST_WAITING_JOBS = 16 };
 
 struct workers_opts {
 	const struct ingester *ingester;
@@ -33,4 +42,5 @@ void workers_stop(struct workers *workers);
 DEFINE_DROP(workers, workers_stop)
 
 /* Does the due jobs of one kind on this thread. */
-MUST_USE struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const struct job_handler *handler);
+MUST_USE struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const struct job_handler *handlers,
+				    const char *kind);

@@ -40,7 +40,8 @@ struct wanted {
 	bool verified;
 
 	bool (*take)(struct wanted *wanted, const char *file); /* The resolver's own: call wanted_offer(). */
-	bool for_lines; /* A debug file for a binary that has its symbols already. */
+	bool for_lines;		/* A debug file for a binary that has its symbols already. */
+	size_t known_functions; /* Set in a search for a copy with more than these: see elf_functions_count(). */
 };
 
 /* True if the resolver takes this local file, which ends the search. The file need not exist. */

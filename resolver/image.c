@@ -28,6 +28,9 @@ void image_free(struct image *image)
 	elf_file_free(image->binary);
 	elf_file_free(image->debug);
 	elf_file_free(image->mini);
+	symtab_free(image->fuller_functions);
+	elf_file_free(image->fuller);
+	free(image->fuller_path);
 	buffer_clear(&image->mini_bytes);
 	vector_clear(&image->marks);
 	vector_clear(&image->plt_sections);
@@ -47,6 +50,14 @@ static const char *read_debuglink(const struct elf_file *file, uint32_t *crc)
 	return (const char *)link->bytes.data;
 }
 
+static bool is_same_build(const struct elf_file *binary, const struct elf_file *file)
+{
+	uint32_t crc;
+	if (file->build_id.size && binary->build_id.size)
+		return build_id_equal(&file->build_id, &binary->build_id);
+	return read_debuglink(binary, &crc) && crc == crc32_z(0, file->bytes.data, file->bytes.size);
+}
+
 static bool take_debug_file(struct wanted *wanted, const char *path)
 {
 	struct image *image = (void *)((char *)wanted - offsetof(struct image, debug_search));
@@ -57,13 +68,8 @@ static bool take_debug_file(struct wanted *wanted, const char *path)
 	/* A copy of the binary itself may come first under its build id, and adds nothing. */
 	if (elf_section_of_type(image->binary, SHT_SYMTAB) && !dwarf_is_in(file))
 		return false;
-	uint32_t crc;
-	if (file->build_id.size && image->binary->build_id.size) {
-		if (!build_id_equal(&file->build_id, &image->binary->build_id))
-			return false;
-	} else if (!read_debuglink(image->binary, &crc) || crc != crc32_z(0, file->bytes.data, file->bytes.size)) {
+	if (!is_same_build(image->binary, file))
 		return false;
-	}
 	image->debug = TAKE(file);
 	return true;
 }
@@ -98,54 +104,6 @@ static void open_mini_debug_info(struct image *image)
 		error_free(elf_file_over(buffer_bytes(&image->mini_bytes), &image->mini));
 }
 
-/* True for a name that marks a range, or is the assembler's own, and so never names a function. */
-static bool take_mark(struct image *image, const struct elf_symbol *symbol)
-{
-	const char *name = symbol->name;
-	uint16_t machine = image->binary->header.e_machine;
-	if (!*name || text_after(name, ".L") || (machine == EM_RISCV && name[0] == '$'))
-		return true;
-	if ((machine != EM_ARM && machine != EM_AARCH64) || name[0] != '$' || !name[1] || !strchr("atdx", name[1]) ||
-	    (name[2] && name[2] != '.'))
-		return false;
-	enum code_mode mode = name[1] == 'a'   ? CODE_ARM
-			      : name[1] == 't' ? CODE_THUMB
-			      : name[1] == 'x' ? CODE_AARCH64
-					       : CODE_DATA;
-	vector_push(&image->marks, (struct mode_mark){ symbol->value, mode });
-	return true;
-}
-
-static void add_symbols(struct image *image, const struct elf_file *file, const struct elf_section *table)
-{
-	struct elf_symbol symbol;
-	for (size_t i = 1; elf_symbol_at(file, table, i, &symbol); i++) {
-		const struct elf_section *home =
-			symbol.section < SHN_LORESERVE ? elf_section_numbered(file, symbol.section) : NULL;
-		bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
-		if (!home || !(home->header.sh_flags & SHF_EXECINSTR))
-			continue;
-		if (!is_function && symbol.type != STT_OBJECT &&
-		    (symbol.type != STT_NOTYPE || take_mark(image, &symbol)))
-			continue;
-		bool is_thumb = is_function && file->header.e_machine == EM_ARM && symbol.value & 1;
-		uint64_t address = symbol.value - is_thumb, into = address - home->header.sh_addr;
-		if (into >= home->header.sh_size)
-			continue;
-		enum symbol_rank rank = symbol.binding == STB_LOCAL  ? RANK_LOCAL
-					: symbol.binding == STB_WEAK ? RANK_WEAK
-								     : RANK_GLOBAL;
-		symtab_add(image->functions, (struct symtab_entry){
-						     .name = symbol.type == STT_OBJECT ? NULL : symbol.name,
-						     .address = address,
-						     .size = symbol.size ?: home->header.sh_size - into,
-						     .unsized = !symbol.size,
-						     .rank = is_function ? rank : RANK_LABEL,
-						     .tag = is_thumb,
-					     });
-	}
-}
-
 /* The file with the fullest table. */
 static const struct elf_file *symbol_source(const struct image *image)
 {
@@ -169,8 +127,8 @@ static void read_symbols(struct image *image)
 	const struct elf_section *full = elf_section_of_type(source, SHT_SYMTAB);
 	const struct elf_section *exported = elf_section_of_type(image->binary, SHT_DYNSYM);
 	image->functions = symtab_new((full ? full->entry_count : 0) + (exported ? exported->entry_count : 0));
-	add_symbols(image, source, full);
-	add_symbols(image, image->binary, exported);
+	elf_functions_read(source, full, image->functions, &image->marks);
+	elf_functions_read(image->binary, exported, image->functions, &image->marks);
 	symtab_finish(image->functions);
 	vector_sort(&image->marks, compare_marks);
 	vector_for_each(section, &image->binary->sections)
@@ -217,14 +175,82 @@ static const struct symtab *stubs_around(struct image *image, uint64_t address)
 	return NULL;
 }
 
+/* Anybody can forge a build id, so a copy must also agree with all the names that are known. */
+static bool take_fuller_copy(struct wanted *wanted, const char *path)
+{
+	struct image *image = (void *)((char *)wanted - offsetof(struct image, fuller_search));
+	SCOPED(elf_file) file = NULL;
+	SCOPED(error) err = elf_file_open(path, &file);
+	if (err || !is_same_build(image->binary, file) ||
+	    !elf_functions_extend(file, image->fuller ?: symbol_source(image)))
+		return false;
+	elf_file_free(image->fuller);
+	image->fuller = TAKE(file);
+	return true;
+}
+
+static void find_fullest_copy(struct image *image)
+{
+	struct wanted *search = &image->fuller_search;
+	*search = image->debug_search;
+	search->take = take_fuller_copy;
+	search->for_lines = false;
+	/* For a wholly stripped binary without a debug file, this search has just failed. */
+	if (!image->finder || !(search->build_id.size || search->debuglink) ||
+	    !(image->debug || elf_section_of_type(image->binary, SHT_SYMTAB)))
+		return;
+	for (;;) {
+		search->known_functions = elf_functions_count(image->fuller ?: symbol_source(image));
+		char *path = image->finder->search(image->finder, search);
+		if (!path)
+			return;
+		free(image->fuller_path);
+		image->fuller_path = path;
+	}
+}
+
+static void load_fuller_functions(struct image *image)
+{
+	pthread_mutex_lock(&image->lock);
+	if (!image->fuller_functions) {
+		struct symtab *functions = symtab_new(0);
+		find_fullest_copy(image);
+		if (image->fuller)
+			elf_functions_read(image->fuller, elf_section_of_type(image->fuller, SHT_SYMTAB), functions,
+					   NULL);
+		symtab_finish(functions);
+		image->fuller_functions = functions;
+	}
+	pthread_mutex_unlock(&image->lock);
+}
+
+static bool find_symbol(struct image *image, uint64_t address, bool may_search, struct symbol *out)
+{
+	if (symtab_find(stubs_around(image, address), address, out))
+		return true;
+	bool found = symtab_find(image->functions, address, out);
+	/* A symbol without a size may cover functions whose names were stripped. */
+	if (found && !out->unsized)
+		return true;
+	if (may_search && !image->fuller_functions)
+		load_fuller_functions(image);
+	return symtab_find(image->fuller_functions, address, out) || found;
+}
+
 bool image_find(struct image *image, uint64_t address, struct symbol *out)
 {
-	return symtab_find(stubs_around(image, address), address, out) || symtab_find(image->functions, address, out);
+	return find_symbol(image, address, false, out);
+}
+
+bool image_find_sampled(struct image *image, uint64_t address, struct symbol *out)
+{
+	return find_symbol(image, address, true, out);
 }
 
 const struct symtab_entry *image_entry_at(struct image *image, uint64_t address)
 {
-	return symtab_entry_at(stubs_around(image, address), address) ?: symtab_entry_at(image->functions, address);
+	return symtab_entry_at(stubs_around(image, address), address)
+		       ?: symtab_entry_at(image->functions, address) ?: symtab_entry_at(image->fuller_functions, address);
 }
 
 bool image_value_of(const struct image *image, const char *name, uint64_t *value)
@@ -246,6 +272,8 @@ struct dwarf_file *image_dwarf(struct image *image)
 	if (image->dwarf)
 		return image->dwarf;
 	const char *path = dwarf_is_in(image->binary) ? image->path : NULL;
+	if (!path && image->fuller && dwarf_is_in(image->fuller))
+		path = image->fuller_path;
 	if (!path) {
 		find_debug_file(image);
 		path = image->debug && dwarf_is_in(image->debug) ? image->debug_path : NULL;

@@ -5,16 +5,8 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
-#include "resolver/code.h"
-#include "resolver/elf_file.h"
+#include "resolver/elf_functions.h"
 #include "resolver/finder.h"
-#include "resolver/symtab.h"
-
-/* ARM's $a, $t, $d and $x. */
-struct mode_mark {
-	uint64_t address;
-	enum code_mode mode;
-};
 
 struct image {
 	/* Set on opening. */
@@ -23,7 +15,7 @@ struct image {
 
 	/* Set by image_load(). A symbol's tag says that it is Thumb code. */
 	struct symtab *functions;
-	VECTOR(struct mode_mark) marks; /* By address. */
+	struct mode_marks marks; /* By address. */
 	VECTOR(const struct elf_section *) plt_sections;
 
 	/* The rest is loaded on first use, under the lock. */
@@ -36,6 +28,11 @@ struct image {
 	char *debug_path;
 	struct buffer mini_bytes;
 	_Atomic(struct symtab *) stubs;
+	/* The fullest copy of a file that was partly stripped, for the places that `functions` does not name. */
+	struct wanted fuller_search;
+	struct elf_file *fuller;
+	char *fuller_path;
+	_Atomic(struct symtab *) fuller_functions; /* Empty if there is none. */
 	struct dwarf_file *dwarf;
 };
 
@@ -47,6 +44,8 @@ void image_free(struct image *image);
 
 /* By ELF address, PLT stubs included. */
 bool image_find(struct image *image, uint64_t address, struct symbol *out);
+/* The same for a sampled address, which is worth a search for a fuller copy of the file if it has no sure name. */
+bool image_find_sampled(struct image *image, uint64_t address, struct symbol *out);
 /* The function or stub that starts exactly there, or NULL. */
 const struct symtab_entry *image_entry_at(struct image *image, uint64_t address);
 /* The value of any defined symbol, by a search through them all. */

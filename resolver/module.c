@@ -323,7 +323,7 @@ struct location module_locate(const struct module *module, uint64_t place)
 	if (!module->image)
 		symtab_find(module->list, found.address, &found.symbol);
 	else if (module->kind != MODULE_FILE || elf_address_of_offset(module->image->binary, place, &found.address))
-		image_find(module->image, found.address, &found.symbol);
+		image_find_sampled(module->image, found.address, &found.symbol);
 	return found;
 }
 

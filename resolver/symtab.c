@@ -126,8 +126,11 @@ bool symtab_find(const struct symtab *tab, uint64_t address, struct symbol *out)
 		span = tab->spans[span].outer;
 	if (span == NO_SPAN)
 		return false;
-	*out = (struct symbol){ tab->entries.items[tab->spans[span].entry].name, tab->starts[span],
-				tab->spans[span].end - tab->starts[span] };
+	const struct symtab_entry *entry = &tab->entries.items[tab->spans[span].entry];
+	*out = (struct symbol){ .name = entry->name,
+				.address = tab->starts[span],
+				.size = tab->spans[span].end - tab->starts[span],
+				.unsized = entry->unsized };
 	return true;
 }
 

@@ -7,6 +7,7 @@
 struct symbol {
 	const char *name; /* Raw. It lives as long as the table's names do. */
 	uint64_t address, size;
+	bool unsized; /* Its size is only the distance to what follows. */
 };
 
 /* Among aliases, the highest rank gives the name. */

@@ -111,6 +111,7 @@ static void act_as(struct http_request *request, const struct token *token)
 {
 	request->scope = token->scope;
 	request->token_name = arena_text(&request->arena, token->name);
+	request->machines = *token->machines ? arena_text(&request->arena, token->machines) : NULL;
 }
 
 struct error *auth_check(const struct auth_policy *policy, const struct http_route *route, struct http_request *request)
@@ -122,7 +123,12 @@ struct error *auth_check(const struct auth_policy *policy, const struct http_rou
 		act_as(request, &token);
 	else
 		request->scope = may_read_freely(policy, request) ? SCOPE_READ : SCOPE_NONE;
-	return scope_allows(request->scope, route->scope) ? NULL : refusal(request, route->scope);
+	if (!scope_allows(request->scope, route->scope))
+		return refusal(request, route->scope);
+	if (request->machines && !route->for_bots && !scope_allows(SCOPE_READ, route->scope))
+		return error_new(ERR_DENIED, "token: '%s' is only for sending the runs of the machines %s",
+				 request->token_name, request->machines);
+	return NULL;
 }
 
 static struct error *show_session(struct http_request *request, struct http_response *response)

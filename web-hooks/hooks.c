@@ -16,18 +16,26 @@ static struct error *retry_if_failed(struct db *db, int64_t job)
 	return error_is(err, ERR_CONFLICT) ? NULL : TAKE(err);
 }
 
-void reply_queued(struct http_request *request, int64_t job, struct http_response *response)
+void reply_queued(struct http_request *request, int64_t job, struct strings warnings, struct http_response *response)
 {
+	json_t *sentences = json_array();
+	vector_for_each(warning, &warnings)
+		json_push(sentences, json_text(*warning));
 	const char *url = arena_printf(&request->arena, "%s/api/v1/jobs/%" PRId64, request->base_url, job);
 	const char *page = arena_printf(&request->arena, "%s/jobs/%" PRId64, request->base_url, job);
 	response->status = 202;
 	http_add_header(response, "Location", "%s", url);
-	http_reply_json(response, json_pack("{sI ss ss}", "job", (json_int_t)job, "url", url, "page", page));
+	http_reply_json(response, json_pack("{sI ss ss so}", "job", (json_int_t)job, "url", url, "page", page,
+					    "warnings", sentences));
 }
 
 static struct error *queue_pull(struct http_request *request, const struct hook_request *hook,
 				struct http_response *response)
 {
+	/* The job holds the token's limit, so it must not stand for the request of a token with another. */
+	const char *key = hook->event && request->machines
+				  ? arena_printf(&request->arena, "%s %s", request->machines, hook->event)
+				  : hook->event;
 	const struct pull pull = {
 		.urls = hook->urls,
 		.labels = { .suite = hook->suite,
@@ -35,15 +43,15 @@ static struct error *queue_pull(struct http_request *request, const struct hook_
 			    .order = hook->order,
 			    .merge = hook->merge,
 			    .select_machine = "update" },
-		.key = hook->event,
+		.key = key,
+		.machines = request->machines,
 		.threshold = DEFAULT_THRESHOLD,
 	};
 	int64_t job;
-	struct error *err = ingest_queue_pull(request->context, request->db, &pull, &job);
-	TRY(error_is(err, ERR_DENIED) ? error_wrap(err, "url") : err);
+	TRY(ingest_queue_pull(request->context, request->db, &pull, &job));
 	TRY(retry_if_failed(request->db, job));
 
-	reply_queued(request, job, response);
+	reply_queued(request, job, (struct strings){ 0 }, response);
 	return NULL;
 }
 
@@ -100,7 +108,7 @@ static struct error *on_build(struct http_request *request, struct http_response
 }
 
 const struct http_route hook_routes[] = {
-	{ "POST", "/hooks/run", on_run, .scope = SCOPE_SUBMIT, .body_limit = HOOK_BODY_LIMIT },
-	{ "POST", "/hooks/buildbot", on_build, .scope = SCOPE_SUBMIT, .body_limit = HOOK_BODY_LIMIT },
+	{ "POST", "/hooks/run", on_run, .scope = SCOPE_SUBMIT, .body_limit = HOOK_BODY_LIMIT, .for_bots = true },
+	{ "POST", "/hooks/buildbot", on_build, .scope = SCOPE_SUBMIT, .body_limit = HOOK_BODY_LIMIT, .for_bots = true },
 	{ 0 },
 };

@@ -7,4 +7,4 @@
 extern const struct http_route hook_routes[];
 
 /* 202, with the job's URL. */
-void reply_queued(struct http_request *request, int64_t job, struct http_response *response);
+void reply_queued(struct http_request *request, int64_t job, struct strings warnings, struct http_response *response);

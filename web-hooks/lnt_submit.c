@@ -55,7 +55,8 @@ static struct error *store_report(struct http_request *request, const char *fiel
 	if (request->body_size == 0)
 		return error_new(ERR_INPUT, "%s: the report is missing or empty", field);
 	AUTO_INGESTED stored = { 0 };
-	TRY(ingest_report(request->context, request->db, request->body_path, field, &labels, &stored));
+	TRY(ingest_report(request->context, request->db, request->body_path, field, &labels, request->machines,
+			  &stored));
 	double committed = clock_steady();
 
 	*url = arena_printf(&request->arena, "%s%s%" PRId64, request->base_url, url_prefix, stored.run_id);
@@ -102,7 +103,8 @@ static const char *const report_fields[] = { "input_data", "file", NULL };
 #define REPORT_ROUTE(path, handler, kind)                                                                   \
 	{                                                                                                   \
 		"POST", path, handler, .scope = SCOPE_SUBMIT, .body = kind, .body_limit = REPORT_MAX_BYTES, \
-				       .file_fields = report_fields, .write_error = lnt_write_refusal       \
+				       .file_fields = report_fields, .for_bots = true,                      \
+				       .write_error = lnt_write_refusal                                     \
 	}
 
 const struct http_route lnt_submit_routes[] = {

@@ -15,7 +15,7 @@ static struct error *list_missing(struct http_request *request, struct http_resp
 	AUTO_VECTOR struct hashes missing = { 0 };
 	TRY(http_body_object(request, &body));
 	TRY(error_wrap(hashes_from_json(json_object_get(body, "hashes"), &hashes), "hashes"));
-	TRY(store_missing(ingester->store, hashes, &missing));
+	TRY(ingest_lacking(ingester->store, request->db, hashes, &missing));
 	http_reply_json(response, json_pack("{so}", "missing", hashes_json(missing)));
 	return NULL;
 }
@@ -26,8 +26,9 @@ static struct error *take_run(struct http_request *request, struct http_response
 	SCOPED(intake) intake = NULL;
 	int64_t job;
 	TRY(error_wrap(bundle_open(ingester->store, request->db, request->body_path, &intake), "body"));
+	intake->machines = request->machines;
 	TRY(ingest_queue(intake, http_header(request, "Idempotency-Key"), &job));
-	reply_queued(request, job, response);
+	reply_queued(request, job, intake->warnings.list, response);
 	return NULL;
 }
 
@@ -43,8 +44,9 @@ static struct error *take_symbols(struct http_request *request, struct http_resp
 }
 
 const struct http_route upload_routes[] = {
-	{ "POST", "/api/v1/files/missing", list_missing, SCOPE_SUBMIT, .body_limit = HASH_LIST_LIMIT },
-	{ "POST", "/api/v1/uploads", take_run, SCOPE_SUBMIT, HTTP_BODY_FILE, MOST_ARCHIVE_BYTES },
-	{ "POST", "/api/v1/symbols", take_symbols, SCOPE_SUBMIT, HTTP_BODY_FILE, MOST_ARCHIVE_BYTES },
+	{ "POST", "/api/v1/files/missing", list_missing, SCOPE_SUBMIT, .body_limit = HASH_LIST_LIMIT,
+	  .for_bots = true },
+	{ "POST", "/api/v1/uploads", take_run, SCOPE_SUBMIT, HTTP_BODY_FILE, MOST_ARCHIVE_BYTES, .for_bots = true },
+	{ "POST", "/api/v1/symbols", take_symbols, SCOPE_SUBMIT, HTTP_BODY_FILE, MOST_ARCHIVE_BYTES, .for_bots = true },
 	{ 0 },
 };

@@ -39,12 +39,15 @@ def test_totals_outlive_their_recordings_and_queued_runs_keep_theirs(perfledger,
     assert perfledger.json("diff", 1, 2)["tests"][0]["culprit"]["name"] == "transform"
 
 
-def test_old_runs_go_but_for_baselines(perfledger, tmp_path):
+def test_old_runs_go_by_their_arrival_but_for_baselines(perfledger, database, tmp_path):
     ingest_nights(perfledger, tmp_path, [1, 1, 1])
     ingest(perfledger, NIGHTS[1], 4)
     perfledger.run("baseline", "set", "release", "bot@2")
+    assert perfledger.json("prune", "--runs", "1d")["runs"] == 0
+    assert perfledger.json("prune", "--runs", "1d", "--by-start-time", "--dry-run")["runs"] == 2
+    database.execute("UPDATE run SET stored_at = now() - interval '2 days' WHERE id <> 3")
     assert perfledger.json("prune", "--runs", "1d")["runs"] == 2
-    assert [run["order"] for run in perfledger.json("runs")] == ["2", "4"]
+    assert [run["order"] for run in perfledger.json("runs")] == ["2", "3"]
 
 
 def test_a_backup_moves_the_private_cluster_to_a_server(private, database, tmp_path):

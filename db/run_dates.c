@@ -1,0 +1,123 @@
+#include "db/run_dates.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "db/analysis.h"
+#include "db/locks.h"
+#include "db/order.h"
+
+#define EARLIEST_DATE 1104537600.0 /* 2005-01-01 */
+#define DAY (24.0 * 60 * 60)
+
+static bool is_believed(double date, double now)
+{
+	/* If our own clock is unset, it cannot judge another. */
+	return now < EARLIEST_DATE || (date >= EARLIEST_DATE && date <= now + DAY);
+}
+
+/* Replaces a date that is not believed, and keeps it among the fields. */
+static bool mend_date(struct run *run, const char *field, double *date, double instead, double now)
+{
+	if (is_believed(*date, now))
+		return false;
+	json_put(run->fields, field, json_text(clock_format(*date).text));
+	*date = instead;
+	return true;
+}
+
+static const char *settle(struct run *run, double arrival, double now)
+{
+	run->start_time = run->start_time ?: run->end_time ?: arrival;
+	struct date_text reported = clock_format(run->start_time);
+	/* A board may learn the time in the middle of a run. */
+	bool by_end = run->end_time && is_believed(run->end_time, now);
+	bool mended = mend_date(run, "reported_start_time", &run->start_time, by_end ? run->end_time : arrival, now);
+	run->end_time = run->end_time ?: run->start_time;
+	mend_date(run, "reported_end_time", &run->end_time, run->start_time, now);
+	return mended ? arena_printf(&run->arena,
+				     "the run is dated %s, so the clock of %s seems wrong: it counts from its %s, %s",
+				     reported.text, run->machine, by_end ? "end" : "arrival",
+				     clock_format(run->start_time).text)
+		      : NULL;
+}
+
+const char *run_settle_dates(struct run *run, double arrival)
+{
+	double now = clock_now();
+	return settle(run, arrival && is_believed(arrival, now) ? arrival : now, now);
+}
+
+#define MISDATED "start_time NOT BETWEEN to_timestamp($1) AND stored_at + $2 * interval '1 second'"
+
+static struct error *redate_run(struct db *db, const struct rows *rows, size_t row)
+{
+	static const char sql[] =
+		"UPDATE run SET start_time = $2, end_time = $3, order_time = $2, fields = $4 WHERE id = $1";
+	SCOPED(run) run = run_new();
+	run->machine = rows_text(rows, row, 1);
+	run->start_time = rows_double(rows, row, 2);
+	run->end_time = rows_double(rows, row, 3);
+	json_object_update_new(run->fields, rows_json(rows, row, 5));
+	const char *warning = settle(run, rows_double(rows, row, 4), rows_double(rows, row, 4));
+	if (warning)
+		log_warning("run %" PRId64 ": %s", rows_i64(rows, row, 0), warning);
+	return db_exec(db, sql,
+		       DB_ARGS(db_i64(rows_i64(rows, row, 0)), db_time(run->start_time), db_time(run->end_time),
+			       db_json(run->fields)),
+		       NULL);
+}
+
+/* Takes all the orders out of the history first, since each that is misplaced would mislead the placing of others. */
+static struct error *place_again(struct db *db, int64_t machine, const struct db_array *orders)
+{
+	static const char list[] = "SELECT order_id, name, min(order_time) FROM run"
+				   " JOIN run_order ON run_order.id = order_id"
+				   " WHERE machine_id = $1 AND order_id = ANY ($2)"
+				   " GROUP BY 1, 2"
+				   " ORDER BY 3";
+	static const char take_out[] = "UPDATE run SET position = -1 WHERE machine_id = $1 AND order_id = ANY ($2)";
+	static const char put_back[] = "UPDATE run SET position = $3 WHERE machine_id = $1 AND order_id = $2";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, list, DB_ARGS(db_i64(machine), db_array(orders)), &rows));
+	for (size_t i = 0; i < rows_count(rows); i++)
+		TRY(analysis_queue(db, machine, rows_i64(rows, i, 0)));
+	TRY(db_exec(db, take_out, DB_ARGS(db_i64(machine), db_array(orders)), NULL));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		int64_t position;
+		TRY(order_place(db, machine, rows_text(rows, i, 1), rows_double(rows, i, 2), &position));
+		TRY(db_exec(db, put_back, DB_ARGS(db_i64(machine), db_i64(rows_i64(rows, i, 0)), db_i64(position)),
+			    NULL));
+	}
+	return NULL;
+}
+
+static struct error *redate_machine(struct db *db, int64_t machine, const char *name)
+{
+	static const char sql[] = "SELECT id, $4::text, start_time, end_time, stored_at, fields, order_id FROM run"
+				  " WHERE " MISDATED " AND machine_id = $3";
+	SCOPED(transaction) transaction = NULL;
+	SCOPED(rows) rows = NULL;
+	AUTO_DB_ARRAY orders = { .type = DB_I32 };
+	TRY(db_begin(db, &transaction));
+	TRY(lock_for_writing(db));
+	TRY(lock_machine(db, name));
+	TRY(db_query(db, sql, DB_ARGS(db_double(EARLIEST_DATE), db_double(DAY), db_i64(machine), db_text(name)),
+		     &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		TRY(redate_run(db, rows, i));
+		db_array_add(&orders, db_i32((int32_t)rows_i64(rows, i, 6)));
+	}
+	TRY(place_again(db, machine, &orders));
+	return db_commit(TAKE(transaction));
+}
+
+struct error *runs_redate(struct db *db)
+{
+	static const char sql[] =
+		"SELECT id, name FROM machine WHERE id IN (SELECT machine_id FROM run WHERE " MISDATED ")";
+	SCOPED(rows) machines = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_double(EARLIEST_DATE), db_double(DAY)), &machines));
+	for (size_t i = 0; i < rows_count(machines); i++)
+		TRY(redate_machine(db, rows_i64(machines, i, 0), rows_text(machines, i, 1)));
+	return NULL;
+}
