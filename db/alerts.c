@@ -85,6 +85,15 @@ static const char *kept_text(struct notice *notice, const json_t *row, const cha
 	return arena_text(&notice->arena, json_get_text(row, key));
 }
 
+static struct strings kept_texts(struct notice *notice, const json_t *row, const char *key)
+{
+	struct strings texts = { 0 };
+	const json_t *list = json_object_get(row, key);
+	for (size_t i = 0; i < json_array_size(list); i++)
+		vector_push(&texts, arena_text(&notice->arena, json_string_value(json_array_get(list, i))));
+	return texts;
+}
+
 static struct notice *notice_from(const json_t *row)
 {
 	struct notice *notice = NEW(struct notice);
@@ -92,25 +101,25 @@ static struct notice *notice_from(const json_t *row)
 	notice->run = json_get_integer(row, "run_id");
 	notice->suite = kept_text(notice, row, "order_suite");
 	notice->order = kept_text(notice, row, "order");
+	notice->mail_id = kept_text(notice, row, "mail_id");
+	notice->mailed_to = kept_texts(notice, row, "mailed_to");
 	notice->alert = (struct alert){
 		.name = kept_text(notice, row, "name"),
 		.format = kept_text(notice, row, "format"),
 		.url = kept_text(notice, row, "url"),
 		.secret = kept_text(notice, row, "secret"),
 		.mail_from = kept_text(notice, row, "mail_from"),
+		.mail_to = kept_texts(notice, row, "mail_to"),
 		.machine = kept_text(notice, row, "machine"),
 		.link = kept_text(notice, row, "link"),
 	};
-	const json_t *to = json_object_get(row, "mail_to");
-	for (size_t i = 0; i < json_array_size(to); i++)
-		vector_push(&notice->alert.mail_to,
-			    arena_text(&notice->arena, json_string_value(json_array_get(to, i))));
 	return notice;
 }
 
 struct error *notice_load(struct db *db, const json_t *payload, struct notice **out)
 {
-	static const char sql[] = "SELECT a.*, n.id AS notice, n.run_id, s.name AS order_suite, o.name AS order"
+	static const char sql[] = "SELECT a.*, n.id AS notice, n.run_id, s.name AS order_suite, o.name AS order,"
+				  "  n.mail_id::text, n.mailed_to"
 				  " FROM alert_notice n JOIN alert a ON a.id = n.alert_id"
 				  " LEFT JOIN run_order o ON o.id = n.order_id LEFT JOIN suite s ON s.id = o.suite_id"
 				  " WHERE n.id = $1";
@@ -124,12 +133,24 @@ struct error *notice_load(struct db *db, const json_t *payload, struct notice **
 
 struct error *notice_for_trial(struct db *db, const char *alert_name, struct notice **out)
 {
+	static const char sql[] = "SELECT *, gen_random_uuid()::text AS mail_id"
+				  " FROM alert"
+				  " WHERE name = $1";
 	AUTO_JSON found = NULL;
-	TRY(db_query_objects(db, "SELECT * FROM alert WHERE name = $1", DB_ARGS(db_text(alert_name)), &found));
+	TRY(db_query_objects(db, sql, DB_ARGS(db_text(alert_name)), &found));
 	if (json_array_size(found) == 0)
 		return no_such_alert(alert_name);
 	*out = notice_from(json_array_get(found, 0));
 	return NULL;
+}
+
+struct error *notice_add_mailed(struct db *db, int64_t notice, struct strings recipients)
+{
+	static const char sql[] = "UPDATE alert_notice"
+				  " SET mailed_to = mailed_to || $2"
+				  " WHERE id = $1";
+	AUTO_DB_ARRAY addresses = db_array_of_texts(recipients);
+	return db_exec(db, sql, DB_ARGS(db_i64(notice), db_array(&addresses)), NULL);
 }
 
 void notice_free(struct notice *notice)
@@ -137,6 +158,7 @@ void notice_free(struct notice *notice)
 	if (!notice)
 		return;
 	vector_clear(&notice->alert.mail_to);
+	vector_clear(&notice->mailed_to);
 	arena_clear(&notice->arena);
 	free(notice);
 }

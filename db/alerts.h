@@ -42,11 +42,15 @@ struct notice {
 	struct alert alert;
 	int64_t run;		   /* Either this is set, */
 	const char *suite, *order; /* or these, or for a trial none. */
+	const char *mail_id;	   /* A UUID that every attempt shares. */
+	struct strings mailed_to;  /* The recipients whom earlier attempts reached. */
 };
 
 /* From an ALERT_JOB's payload. ERR_NOT_FOUND if the alert, the run or the order has gone since. */
 MUST_USE struct error *notice_load(struct db *db, const json_t *payload, struct notice **out);
 /* A notice about nothing, for trying an alert. ERR_NOT_FOUND. */
 MUST_USE struct error *notice_for_trial(struct db *db, const char *alert_name, struct notice **out);
+/* Notes that the mail server has taken the message for these recipients. */
+MUST_USE struct error *notice_add_mailed(struct db *db, int64_t notice, struct strings recipients);
 void notice_free(struct notice *notice);
 DEFINE_DROP(notice, notice_free)

@@ -11,7 +11,7 @@
 #include "web-hooks/listener.h"
 
 /* So many bytes make an encoded word that fits a header's line. */
-enum { MAIL_SECONDS = 60, WORD_BYTES = 39, PLAIN_SUBJECT_BYTES = 900 };
+enum { MAIL_SECONDS = 60, WORD_BYTES = 39, PLAIN_SUBJECT_BYTES = 900, REPLY_BYTES = 200 };
 
 bool is_mail_server(const char *url)
 {
@@ -93,6 +93,8 @@ static struct curl_slist *headers_of(const struct mail *mail)
 	strftime(date, sizeof date, "%a, %d %b %Y %T +0000", gmtime_r(&(time_t){ time(NULL) }, &now));
 	buffer_printf(&line, "Date: %s", date);
 	headers = list_add(headers, &line);
+	buffer_printf(&line, "Message-ID: <%s%s>", mail->id, strchr(mail->from, '@'));
+	headers = list_add(headers, &line);
 	write_subject(mail->subject, &line);
 	return list_add(headers, &line);
 }
@@ -117,7 +119,56 @@ static int on_progress(void *context UNUSED, curl_off_t down_total UNUSED, curl_
 	return stopping != NULL;
 }
 
-static struct error *perform(CURL *curl)
+/* The last line of a reply, such as "550 5.1.1 No such user". Empty until one has come. */
+struct reply {
+	char text[REPLY_BYTES];
+};
+
+struct recipient {
+	const char *address;
+	struct reply reply;
+};
+
+/* What the server said to each recipient, and to the latest other command. */
+struct dialogue {
+	VECTOR(struct recipient) recipients;
+	size_t asked; /* How many recipients have been named to the server. */
+	struct reply other;
+	struct reply *awaited; /* NULL after QUIT. */
+};
+
+static bool is_command(struct bytes line, const char *command)
+{
+	return line.size >= strlen(command) && memcmp(line.data, command, strlen(command)) == 0;
+}
+
+/* Only its trace shows which of the recipients libcurl went on without. It names them in the order given. */
+static int on_trace(CURL *curl UNUSED, curl_infotype type, char *data, size_t size, void *context)
+{
+	struct dialogue *dialogue = context;
+	struct bytes line = { .data = (uint8_t *)data, .size = size };
+	if (type == CURLINFO_HEADER_OUT && is_command(line, "QUIT")) {
+		dialogue->awaited = NULL;
+	} else if (type == CURLINFO_HEADER_OUT) {
+		bool names_recipient = is_command(line, "RCPT TO:") && dialogue->asked < dialogue->recipients.count;
+		dialogue->other = (struct reply){ 0 };
+		dialogue->awaited =
+			names_recipient ? &dialogue->recipients.items[dialogue->asked++].reply : &dialogue->other;
+	} else if (type == CURLINFO_HEADER_IN && dialogue->awaited) {
+		char *text = dialogue->awaited->text;
+		snprintf(text, REPLY_BYTES, "%.*s", (int)size, data);
+		text[strcspn(text, "\r\n")] = '\0';
+	}
+	return 0;
+}
+
+static bool is_refusal(const struct reply *reply)
+{
+	return reply->text[0] == '4' || reply->text[0] == '5';
+}
+
+/* The fault of the message as a whole. */
+static struct error *perform(CURL *curl, const struct dialogue *dialogue)
 {
 	char detail[CURL_ERROR_SIZE] = "";
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
@@ -125,20 +176,43 @@ static struct error *perform(CURL *curl)
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
 	if (code == CURLE_OK)
 		return NULL;
-	long reply = 0;
-	curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply);
-	bool for_good = reply / 100 == 5 || code == CURLE_USE_SSL_FAILED || code == CURLE_PEER_FAILED_VERIFICATION;
-	return error_new(for_good ? ERR_DENIED : ERR_PASSING, "%s", *detail ? detail : curl_easy_strerror(code));
+	const struct reply *reply = &dialogue->other;
+	bool for_good = reply->text[0] == '5' || code == CURLE_USE_SSL_FAILED || code == CURLE_PEER_FAILED_VERIFICATION;
+	SCOPED(error)
+	err = error_new(for_good ? ERR_DENIED : ERR_PASSING, "%s", *detail ? detail : curl_easy_strerror(code));
+	return is_refusal(reply) ? error_wrap(TAKE(err), "the server said \"%s\"", reply->text) : TAKE(err);
 }
 
-struct error *mail_send(const struct mail *mail)
+/* Takes over `fault`, which is perform()'s. That fails too where every recipient was refused. */
+static struct error *sort_recipients(const struct dialogue *dialogue, struct error *fault, struct strings *accepted)
+{
+	SCOPED(error) err = fault;
+	AUTO_BUFFER refusals = { 0 };
+	size_t refused = 0;
+	bool for_good = true;
+	vector_for_each(recipient, &dialogue->recipients) {
+		if (recipient->reply.text[0] == '2' && !err)
+			vector_push(accepted, recipient->address);
+		if (recipient->reply.text[0] == '2' || !recipient->reply.text[0])
+			continue;
+		buffer_printf(&refusals, "%s%s (%s)", refused++ ? ", " : "", recipient->address, recipient->reply.text);
+		for_good &= recipient->reply.text[0] == '5';
+	}
+	if (!refused)
+		return TAKE(err);
+	if (err && refused < dialogue->recipients.count)
+		return error_wrap(TAKE(err), "the server refused %s; for the others", buffer_text(&refusals));
+	return error_new(for_good ? ERR_DENIED : ERR_PASSING, "the server refused %s", buffer_text(&refusals));
+}
+
+static struct error *send_to(const struct mail *mail, struct dialogue *dialogue)
 {
 	long tls = CURLUSESSL_ALL;
 	TRY(tls_policy(mail->server, &tls));
 	CURL *curl = allocated(curl_easy_init());
 	struct curl_slist *headers = headers_of(mail), *recipients = NULL;
-	vector_for_each(address, &mail->to)
-		recipients = allocated(curl_slist_append(recipients, *address));
+	vector_for_each(recipient, &dialogue->recipients)
+		recipients = allocated(curl_slist_append(recipients, recipient->address));
 	curl_mime *body = body_of(curl, mail->text);
 
 	curl_easy_setopt(curl, CURLOPT_URL, mail->server);
@@ -146,17 +220,35 @@ struct error *mail_send(const struct mail *mail)
 	curl_easy_setopt(curl, CURLOPT_USE_SSL, tls);
 	curl_easy_setopt(curl, CURLOPT_MAIL_FROM, mail->from);
 	curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);
+	curl_easy_setopt(curl, CURLOPT_MAIL_RCPT_ALLLOWFAILS, 1L); /* libcurl 7's spelling, which 8 has kept. */
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_MIMEPOST, body);
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)MAIL_SECONDS);
 	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-	struct error *err = perform(curl);
+	curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, on_trace);
+	curl_easy_setopt(curl, CURLOPT_DEBUGDATA, dialogue);
+	curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
+	struct error *err = perform(curl, dialogue);
 
 	curl_easy_cleanup(curl);
 	curl_mime_free(body);
 	curl_slist_free_all(headers);
 	curl_slist_free_all(recipients);
+	return err;
+}
+
+struct error *mail_send(const struct mail *mail, struct strings *accepted)
+{
+	struct dialogue dialogue = { .awaited = &dialogue.other };
+	size_t place;
+	vector_for_each(address, &mail->to)
+		if (!text_find(*address, mail->served.items, mail->served.count, &place))
+			vector_push(&dialogue.recipients, { .address = *address });
+	if (!dialogue.recipients.count)
+		return NULL;
+	struct error *err = sort_recipients(&dialogue, send_to(mail, &dialogue), accepted);
+	vector_clear(&dialogue.recipients);
 	return err;
 }

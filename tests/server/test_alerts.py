@@ -1,38 +1,12 @@
 """Webhooks, chat and mail."""
 
-import email
-import email.policy
 import hashlib
 import hmac
 import json
-import socketserver
-import threading
-
-import pytest
 
 from support.runs import ingest_nights
 
 STEP = [1] * 8 + [1.2] * 3
-
-
-class MailHandler(socketserver.StreamRequestHandler):
-    def handle(self):
-        self.wfile.write(b"220 ready\r\n")
-        for line in self.rfile:
-            if line.startswith(b"DATA"):
-                self.wfile.write(b"354 go on\r\n")
-                content = b"".join(iter(self.rfile.readline, b".\r\n"))
-                self.server.messages.append(email.message_from_bytes(content, policy=email.policy.default))
-            self.wfile.write(b"221 bye\r\n" if line.startswith(b"QUIT") else b"250 ok\r\n")
-
-
-@pytest.fixture
-def smtp():
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), MailHandler) as server:
-        server.messages = []
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def test_a_revision_makes_one_signed_message_despite_a_fault(perfledger, site, tmp_path):
@@ -75,7 +49,7 @@ def test_mail(perfledger, smtp, tmp_path):
         "alert",
         "add",
         "team",
-        f"smtp://127.0.0.1:{smtp.server_address[1]}",
+        smtp.url,
         "--from",
         "perf@example.org",
         "--to",
