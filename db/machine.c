@@ -32,6 +32,12 @@ static json_t *contradictions(const json_t *stored, const json_t *given)
 	return list;
 }
 
+bool machine_fields_agree(const json_t *a, const json_t *b)
+{
+	AUTO_JSON changes = contradictions(a, b);
+	return !json_array_size(changes);
+}
+
 static struct error *mismatch(const char *machine, const json_t *change)
 {
 	AUTO_BUFFER before = { 0 };
@@ -47,9 +53,14 @@ static struct error *mismatch(const char *machine, const json_t *change)
 struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
 			     struct machine_choice *out)
 {
+	static const char sql[] = "SELECT id, fields"
+				  " FROM machine"
+				  " WHERE suite_id = $1 AND name = $2 AND ($3 IS NULL OR id = $3)"
+				  " ORDER BY id DESC";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, "SELECT id, fields FROM machine WHERE suite_id = $1 AND name = $2 ORDER BY id DESC",
-		     DB_ARGS(db_i64(suite_id), db_text(run->machine)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_i64(suite_id), db_text(run->machine), db_id(run->machine_id)), &rows));
+	if (run->machine_id && !rows_count(rows))
+		return error_new(ERR_CONFLICT, "the machine %s has been deleted or renamed meanwhile", run->machine);
 	machine_choice_clear(out);
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		AUTO_JSON fields = rows_json(rows, i, 1);
@@ -148,28 +159,58 @@ struct error *machine_rename(struct db *db, int64_t id, const char *name)
 	return changed ? db_commit(TAKE(transaction)) : error_new(ERR_CONFLICT, "a machine is already called %s", name);
 }
 
-static struct error *move_runs(struct db *db, int64_t id, int64_t into)
+/* Such steps move along with their runs, for the next analysis to uphold or withdraw. */
+#define TRIAGED "(triage <> 'new' OR bug IS NOT NULL)"
+
+/* All runs of the machine `id`, which may be 0, and those in `runs`. */
+static struct error *move_runs(struct db *db, int64_t id, const struct db_array *runs, int64_t into)
 {
-	static const char sql[] = "SELECT order_id, name, min(order_time) FROM run JOIN run_order o ON o.id = order_id"
-				  " WHERE machine_id = $1 GROUP BY 1, 2 ORDER BY min(position)";
-	SCOPED(rows) orders = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &orders));
-	for (size_t i = 0; i < rows_count(orders); i++) {
-		int64_t order = rows_i64(orders, i, 0), position;
-		TRY(order_place(db, into, rows_text(orders, i, 1), rows_double(orders, i, 2), &position));
-		TRY(db_exec(db, "UPDATE run SET machine_id = $2, position = $4 WHERE machine_id = $1 AND order_id = $3",
-			    DB_ARGS(db_i64(id), db_i64(into), db_i64(order), db_i64(position)), NULL));
+	static const char places[] = "SELECT machine_id, order_id, name, min(order_time), array_agg(run.id)"
+				     " FROM run JOIN run_order o ON o.id = order_id"
+				     " WHERE (machine_id = $1 OR run.id = ANY ($2)) AND machine_id <> $3"
+				     " GROUP BY 1, 2, 3"
+				     " ORDER BY 1, min(position)";
+	static const char move[] = "UPDATE run"
+				   " SET machine_id = $2, position = $3"
+				   " WHERE id = ANY ($1)";
+	static const char move_steps[] = "UPDATE step"
+					 " SET machine_id = $2"
+					 " WHERE machine_id = $1 AND order_id = $3 AND " TRIAGED
+					 "  AND NOT EXISTS (SELECT FROM run WHERE machine_id = $1 AND order_id = $3)";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, places, DB_ARGS(db_i64(id), db_array(runs), db_i64(into)), &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		int64_t from = rows_i64(rows, i, 0), order = rows_i64(rows, i, 1), position;
+		AUTO_DB_ARRAY moving = { .type = DB_I64 };
+		for (struct items ids = rows_items(rows, i, 4); ids.left;)
+			db_array_add(&moving, db_i64(items_i64(&ids)));
+		TRY(analysis_queue(db, from, order));
+		TRY(order_place(db, into, rows_text(rows, i, 2), rows_double(rows, i, 3), &position));
+		TRY(db_exec(db, move, DB_ARGS(db_array(&moving), db_i64(into), db_i64(position)), NULL));
+		TRY(db_exec(db, move_steps, DB_ARGS(db_i64(from), db_i64(into), db_i64(order)), NULL));
 		TRY(analysis_queue(db, into, order));
 	}
 	return NULL;
 }
 
+struct error *machine_take_runs(struct db *db, int64_t id, const int64_t *runs, size_t count)
+{
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
+	for (size_t i = 0; i < count; i++)
+		db_array_add(&ids, db_i64(runs[i]));
+	SCOPED(transaction) transaction = NULL;
+	TRY(db_begin(db, &transaction));
+	TRY(lock_for_deleting(db));
+	TRY(move_runs(db, 0, &ids, id));
+	return db_commit(TAKE(transaction));
+}
+
 struct error *machine_merge(struct db *db, int64_t id, int64_t into)
 {
-	/* Triaged steps move along, for the next analysis to uphold or withdraw. */
 	static const char move_rest[] =
-		"WITH history AS (UPDATE machine_change SET machine_id = $2 WHERE machine_id = $1)"
-		" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND (triage <> 'new' OR bug IS NOT NULL)";
+		"WITH history AS (UPDATE machine_change SET machine_id = $2 WHERE machine_id = $1),"
+		" pairings AS (UPDATE lnt_machine SET machine_id = $2 WHERE machine_id = $1)"
+		" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND " TRIAGED;
 	SCOPED(transaction) transaction = NULL;
 	int64_t fits;
 	TRY(db_begin(db, &transaction));
@@ -178,7 +219,7 @@ struct error *machine_merge(struct db *db, int64_t id, int64_t into)
 			 DB_ARGS(db_i64(id), db_i64(into)), &fits));
 	if (!fits)
 		return error_new(ERR_INPUT, "a machine can only be merged into another of its suite");
-	TRY(move_runs(db, id, into));
+	TRY(move_runs(db, id, &(struct db_array){ .type = DB_I64 }, into));
 	TRY(db_exec(db, move_rest, DB_ARGS(db_i64(id), db_i64(into)), NULL));
 	TRY(db_exec(db, "DELETE FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), NULL));
 	return db_commit(TAKE(transaction));

@@ -31,8 +31,13 @@ MUST_USE struct error *machines_list(struct db *db, const char *suite, int64_t i
 MUST_USE struct error *machine_rename(struct db *db, int64_t id, const char *name);
 /* Moves the runs and the history to another machine of the suite, and deletes the first. */
 MUST_USE struct error *machine_merge(struct db *db, int64_t id, int64_t into);
+/* Moves some runs from other machines of its suite to this one, with the triage of the steps at their orders. */
+MUST_USE struct error *machine_take_runs(struct db *db, int64_t id, const int64_t *runs, size_t count);
 /* With all its runs. Call it outside any transaction. `runs`, their count, may be NULL. */
 MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);
+
+/* Whether no field has different values in the two objects. */
+bool machine_fields_agree(const json_t *a, const json_t *b);
 
 /* For db/run_writer.c: the machine that a run goes to. A zeroed choice is empty. */
 struct machine_choice {
@@ -40,7 +45,7 @@ struct machine_choice {
 	json_t *fields;	 /* With the run's merged in. */
 	json_t *changes; /* The fields that the run contradicts. */
 };
-/* Replaces *out. ERR_CONFLICT if the rule forbids a change. */
+/* Replaces *out. ERR_CONFLICT if the rule forbids a change, or if the run's machine_id has been deleted or renamed. */
 MUST_USE struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
 				      struct machine_choice *out);
 /* Gives a new machine its id. */

@@ -28,6 +28,7 @@ struct run {
 	struct arena arena;
 	int64_t id;			     /* 0 until stored. */
 	const char *suite, *machine, *order; /* NULL where the source does not say. */
+	int64_t machine_id;		     /* Picks one of the machines of that name. 0 leaves it to their fields. */
 	double start_time, end_time;	     /* 0 where the source does not say. */
 	json_t *machine_fields, *fields;     /* Objects with the report's other keys. */
 	struct names metric_names;
@@ -41,3 +42,6 @@ DEFINE_DROP(run, run_free)
 
 /* The test of that name, which is added if it is new. The pointer holds until the next test is added. */
 struct test_result *run_test(struct run *run, const char *name);
+
+/* Whether two runs that conform to one suite have the same numbers, in any order. A zero counts as no number. */
+bool run_same_results(const struct run *a, const struct run *b);

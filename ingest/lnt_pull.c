@@ -1,34 +1,19 @@
 #include "ingest/lnt_pull.h"
 
 #include "base/log.h"
-#include "base/sha256.h"
 #include "base/text.h"
 #include "base/url.h"
-#include "db/db.h"
-#include "db/lnt_copies.h"
-#include "db/run_writer.h"
-#include "db/runs.h"
-#include "ingest/report.h"
+#include "ingest/lnt_run_copy.h"
 #include "ingest/schema.h"
 
-struct copier {
-	struct lnt_remote *remote;
-	struct db *db;
-	struct lnt_pull *pull;
-	struct suite *suite;
-	char *source;
-	json_t *test_ids; /* By name. */
-};
-
-static void copier_clear(struct copier *copier)
+static void copier_clear(struct lnt_copier *copier)
 {
 	suite_free(copier->suite);
-	free(copier->source);
 	json_decref(copier->test_ids);
 }
 
 /* A suite that is here already is left alone, since LNT's reply has the direction of some metrics wrong. */
-static struct error *copy_suite(struct copier *copier)
+static struct error *copy_suite(struct lnt_copier *copier)
 {
 	AUTO_FREE char *name = url_file_name(copier->remote->api);
 	SCOPED(suite) theirs = NULL;
@@ -51,108 +36,77 @@ static struct error *copy_suite(struct copier *copier)
 	return suite_load(copier->db, name, &copier->suite);
 }
 
-static struct error *load_test_ids(struct copier *copier)
+static json_t *fields_of(json_t *listed)
 {
-	AUTO_JSON reply = NULL;
-	TRY(lnt_remote_json(copier->remote, "tests", &reply));
-	size_t index;
-	json_t *test;
-	json_array_foreach(json_object_get(reply, "tests"), index, test)
-		json_put(copier->test_ids, json_get_text(test, "name") ?: "",
-			 json_integer(json_get_integer(test, "id")));
-	return NULL;
+	json_t *fields = json_object(), *value;
+	const char *key;
+	json_object_foreach(listed, key, value)
+		if (!json_is_null(value) && !text_equal(key, "id") && !text_equal(key, "name"))
+			json_put(fields, key, json_incref(value));
+	return fields;
 }
 
-static struct error *copy_profiles(struct copier *copier, int64_t remote_run, const struct run *run,
-				   struct run_writer *writer)
+static struct error *add_machine(struct lnt_remote *remote, json_t *listed, struct lnt_namesakes *namesakes)
 {
-	for (size_t i = 0; i < run->tests.count; i++) {
-		const char *test = run->tests.items[i].name;
-		if (!json_object_get(copier->test_ids, test))
-			TRY(load_test_ids(copier));
-		log_progress("%s@%s: looking for profiles, test %zu of %zu", run->machine, run->order, i + 1,
-			     run->tests.count);
-		SCOPED(profile) profile = NULL;
-		SCOPED(error)
-		err = lnt_remote_profile(copier->remote, remote_run, json_get_integer(copier->test_ids, test), test,
-					 &profile);
-		if (error_is(err, ERR_PASSING))
-			return TAKE(err);
-		if (err)
-			log_warning("%s@%s: %s: no profile: %s", run->machine, run->order, test, error_text(err));
-		if (profile || err)
-			TRY(run_writer_add_profile(writer, test, profile, err ? error_text(err) : NULL));
+	struct lnt_machine *machine = vector_add(&namesakes->machines);
+	*machine = (struct lnt_machine){ .id = json_get_integer(listed, "id"), .fields = fields_of(listed) };
+	AUTO_FREE char *path = xasprintf("machines/%" PRId64, machine->id);
+	AUTO_JSON reply = NULL;
+	TRY(lnt_remote_json(remote, path, &reply));
+	size_t index;
+	json_t *run;
+	json_array_foreach(json_object_get(reply, "runs"), index, run) {
+		const struct lnt_copy copy = {
+			.source = namesakes->source,
+			.remote_run = json_get_integer(run, "id"),
+			.fingerprint = arena_printf(&namesakes->arena, "%s %s", json_get_text(run, "start_time") ?: "",
+						    json_get_text(run, "end_time") ?: ""),
+		};
+		vector_push(&machine->runs, { .copy = copy, .order = json_get_integer(run, "order_id") });
 	}
 	return NULL;
 }
 
-static struct error *store_copy(struct copier *copier, const struct lnt_copy *copy, struct run *run,
-				enum merge_rule merge)
+struct run_on_machine {
+	struct lnt_run *run;
+	int64_t machine;
+};
+
+static int compare_orders(const void *a, const void *b)
 {
-	SCOPED(transaction) transaction = NULL;
-	SCOPED(run_writer) writer = NULL;
-	struct run_receipt receipt;
-	TRY(db_begin(copier->db, &transaction));
-	TRY(run_writer_begin(copier->db, run, &(struct run_options){ merge, SELECT_UPDATE }, &writer));
-	if (!copier->pull->without_profiles)
-		TRY(copy_profiles(copier, copy->remote_run, run, writer));
-	TRY(run_writer_finish(writer, &receipt));
-	TRY(lnt_copy_record(copier->db, copy, receipt.run_id));
-	TRY(db_commit(TAKE(transaction)));
-	copier->pull->copied++;
-	copier->pull->profiles += receipt.profiles;
-	return NULL;
+	return COMPARE(((const struct run_on_machine *)a)->run->order, ((const struct run_on_machine *)b)->run->order);
 }
 
-static struct error *copy_run(struct copier *copier, const json_t *listed, bool shares_order)
+static void note_neighbour(const struct run_on_machine *one, const struct run_on_machine *other)
 {
-	AUTO_BUFFER text = { 0 };
-	buffer_printf(&text, "%s %s", json_get_text(listed, "start_time") ?: "",
-		      json_get_text(listed, "end_time") ?: "");
-	struct lnt_copy copy = { copier->source, json_get_integer(listed, "id"), buffer_text(&text) };
-	bool current;
-	int64_t outdated;
-	TRY(lnt_copy_find(copier->db, &copy, &current, &outdated));
-	copier->pull->present += current;
-	if (current)
-		return NULL;
-
-	AUTO_FREE char *path = xasprintf("runs/%" PRId64, copy.remote_run);
-	AUTO_ANSWER answer = { 0 };
-	SCOPED(report) report = NULL;
-	TRY(lnt_remote_get(copier->remote, path, &answer));
-	TRY(report_read(buffer_bytes(&answer.body), copier->suite->name, &report));
-	report->run->suite = copier->suite->name;
-	if (outdated && shares_order)
-		TRY(runs_delete(copier->db, &outdated, 1));
-	SCOPED(error)
-	err = store_copy(copier, &copy, report->run,
-			 shares_order ? MERGE_APPEND
-			 : outdated   ? MERGE_REPLACE
-				      : MERGE_REJECT);
-	if (!error_is(err, ERR_CONFLICT))
-		return TAKE(err);
-	copier->pull->present++;
-	return lnt_copy_record(copier->db, &copy, 0);
+	if (other->machine == one->machine)
+		one->run->shares_order = true;
+	else if (other->machine < one->machine || other->run->copy.remote_run < one->run->copy.remote_run)
+		one->run->follows_namesake = true;
 }
 
-static struct error *copy_machine(struct copier *copier, int64_t id, const char *name)
+static void note_shared_orders(struct lnt_namesakes *namesakes)
 {
-	AUTO_FREE char *path = xasprintf("machines/%" PRId64, id);
-	AUTO_JSON reply = NULL;
-	TRY(lnt_remote_json(copier->remote, path, &reply));
-	const json_t *runs = json_object_get(reply, "runs");
-	size_t index;
-	json_t *run;
-	json_array_foreach(runs, index, run) {
-		size_t at_order = 0;
-		for (size_t other = 0; other < json_array_size(runs); other++)
-			at_order += json_get_integer(json_array_get(runs, other), "order_id") ==
-				    json_get_integer(run, "order_id");
-		log_progress("%s: run %zu of %zu", name, index + 1, json_array_size(runs));
+	AUTO_VECTOR VECTOR(struct run_on_machine) all = { 0 };
+	vector_for_each(machine, &namesakes->machines)
+		vector_for_each(run, &machine->runs)
+			vector_push(&all, { .run = run, .machine = machine->id });
+	vector_sort(&all, compare_orders);
+	vector_for_each(one, &all) {
+		for (struct run_on_machine *earlier = one; earlier > all.items && !compare_orders(earlier - 1, one);) {
+			note_neighbour(one, --earlier);
+			note_neighbour(earlier, one);
+		}
+	}
+}
+
+static struct error *copy_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes, struct lnt_machine *machine)
+{
+	vector_for_each(run, &machine->runs) {
+		log_progress("%s: run %td of %zu", namesakes->name, run - machine->runs.items + 1, machine->runs.count);
 		SCOPED(error)
-		err = error_wrap(copy_run(copier, run, at_order > 1), "LNT's run %" PRId64,
-				 json_get_integer(run, "id"));
+		err = error_wrap(lnt_copy_run(copier, namesakes, machine, run), "LNT's run %" PRId64,
+				 run->copy.remote_run);
 		if (error_is(err, ERR_PASSING))
 			return TAKE(err);
 		if (err)
@@ -162,23 +116,60 @@ static struct error *copy_machine(struct copier *copier, int64_t id, const char 
 	return NULL;
 }
 
-struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull *pull)
+static struct error *copy_namesakes(struct lnt_copier *copier, const char *source, const char *name,
+				    const json_t *listed)
 {
-	__attribute__((cleanup(copier_clear))) struct copier copier = {
-		remote, db, pull, NULL, url_for_message(remote->api), json_object()
-	};
+	AUTO_LNT_NAMESAKES namesakes = { .source = source, .name = name, .suite_id = copier->suite->id };
+	for (size_t i = 0; i < json_array_size(listed); i++)
+		TRY(add_machine(copier->remote, json_array_get(listed, i), &namesakes));
+	note_shared_orders(&namesakes);
+	TRY(lnt_pairing_find(copier->db, &namesakes));
+	/* All move first, so that no run is taken for the duplicate of a namesake's. */
+	vector_for_each(machine, &namesakes.machines)
+		TRY(lnt_gather_runs(copier, &namesakes, machine));
+	vector_for_each(machine, &namesakes.machines)
+		TRY(copy_runs(copier, &namesakes, machine));
+	return NULL;
+}
+
+/* Fills `by_name` with a list for each name, in LNT's order. */
+static struct error *list_machines(struct lnt_copier *copier, const char *source, json_t *by_name)
+{
 	AUTO_JSON reply = NULL;
-	TRY(copy_suite(&copier));
-	TRY(lnt_remote_json(remote, "machines", &reply));
-	size_t index, chosen = 0, place;
+	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
+	TRY(lnt_remote_json(copier->remote, "machines", &reply));
+	size_t index;
 	json_t *machine;
 	json_array_foreach(json_object_get(reply, "machines"), index, machine) {
 		const char *name = json_get_text(machine, "name") ?: "";
-		if (pull->machines.count && !text_find(name, pull->machines.items, pull->machines.count, &place))
-			continue;
-		chosen++;
-		TRY(copy_machine(&copier, json_get_integer(machine, "id"), name));
+		if (!json_object_get(by_name, name))
+			json_put(by_name, name, json_array());
+		json_push(json_object_get(by_name, name), json_incref(machine));
+		vector_push(&ids, json_get_integer(machine, "id"));
 	}
-	return chosen < pull->machines.count ? error_new(ERR_NOT_FOUND, "LNT lacks a machine that --machine names")
-					     : NULL;
+	return lnt_pairing_keep_only(copier->db, source, ids.items, ids.count);
+}
+
+struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull *pull)
+{
+	__attribute__((cleanup(copier_clear))) struct lnt_copier copier = {
+		.remote = remote,
+		.db = db,
+		.pull = pull,
+		.test_ids = json_object(),
+	};
+	AUTO_FREE char *source = url_for_message(remote->api);
+	AUTO_JSON by_name = json_object();
+	TRY(copy_suite(&copier));
+	TRY(list_machines(&copier, source, by_name));
+	const char *name;
+	json_t *listed;
+	size_t place;
+	json_object_foreach(by_name, name, listed)
+		if (!pull->machines.count || text_find(name, pull->machines.items, pull->machines.count, &place))
+			TRY(copy_namesakes(&copier, source, name, listed));
+	vector_for_each(wanted, &pull->machines)
+		if (!json_object_get(by_name, *wanted))
+			return error_new(ERR_NOT_FOUND, "LNT has no machine named '%s'", *wanted);
+	return NULL;
 }

@@ -8,8 +8,8 @@ struct db;
 struct lnt_pull {
 	struct strings machines; /* None means all. */
 	bool without_profiles;
-	/* Counted as it goes. `present` runs were copied before, or submitted here too. */
-	size_t copied, profiles, present, failed;
+	/* Counted as it goes. `present` runs were copied before, or submitted here too; some `moved`. */
+	size_t copied, profiles, present, moved, failed;
 };
 
 /* A run that cannot be copied is logged and counted, and is tried again next time. */
