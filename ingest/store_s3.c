@@ -149,13 +149,8 @@ static struct error *fetch_one(struct batch *batch, struct http_client *client, 
 	struct http_call get = { .url = url, .save_path = path, .limit = LARGEST_OBJECT };
 	bool found;
 	TRY(s3_send_about_object(&batch->store->s3, client, get, &found));
-	if (!found)
-		return NULL;
-	struct blob actual = { .path = path };
-	TRY(blob_hash(&actual));
-	if (!text_equal(actual.hash.text, blob->hash.text))
-		return error_new(ERR_SYSTEM, "the object %s is not what its hash says", blob->hash.text);
-	blob->path = TAKE(path);
+	if (found)
+		blob->path = TAKE(path);
 	return NULL;
 }
 

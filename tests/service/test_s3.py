@@ -126,4 +126,4 @@ def test_sending_a_file_again_mends_its_object(s3, database, tmp_path):
 def test_a_missing_bucket_is_named(s3, database, tmp_path, serve):
     server = serve(program=s3.program(database, tmp_path, "s3://absent/prefix"))
     server.post("/api/v1/files/missing", {"hashes": ["0" * 64]}, status=500)
-    assert "NoSuchBucket" in server.log
+    wait_until(lambda: "NoSuchBucket" in server.log, "the reason in the log")

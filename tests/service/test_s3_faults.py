@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from support.db_fixtures import wait_until
 from support.runs import NIGHTS, copy_night, ingest
 
 RECORDING = next(NIGHTS[1].rglob("*.perf_data")).read_bytes()
@@ -82,7 +83,7 @@ def test_a_refused_head_is_explained(on_mock_s3, mock_s3, serve):
     assert "SignatureDoesNotMatch: Check your key" in on_mock_s3.fails(*INGEST, NIGHTS[1])
     server = serve(program=on_mock_s3)
     server.post("/api/v1/files/missing", {"hashes": ["0" * 64]}, status=500)
-    assert "SignatureDoesNotMatch: Check your key" in server.log
+    wait_until(lambda: "SignatureDoesNotMatch: Check your key" in server.log, "the reason in the log")
 
 
 def test_a_missing_bucket_is_no_missing_file(on_mock_s3, mock_s3, serve):
@@ -96,7 +97,7 @@ def test_a_missing_bucket_is_no_missing_file(on_mock_s3, mock_s3, serve):
     server.post("/api/v1/files/missing", asked, status=500)
     on_mock_s3.run("worker", "--drain")
     for said in (
-        server.log,
+        wait_until(lambda: "NoSuchBucket" in server.log and server.log, "the reason in the log"),
         on_mock_s3.json("jobs")[0]["error"],
         on_mock_s3.fails(*INGEST, NIGHTS[1]),
         on_mock_s3.fails("prune"),
@@ -123,3 +124,12 @@ def test_only_an_object_that_is_proved_intact_is_not_sent_again(on_mock_s3, mock
     ingest(on_mock_s3, NIGHTS[1], 2)
     assert mock_s3.objects == intact
     assert mock_s3.requests.count("PUT") == (1 if etag_is_md5 else len(intact))
+
+
+@pytest.mark.parametrize("state", ["damaged", "not in the store"])
+def test_a_job_tells_a_damaged_object_from_a_missing_one(on_mock_s3, mock_s3, database, state):
+    ingest(on_mock_s3, NIGHTS[1], 1, "--queue")
+    del mock_s3.objects[key_of(database, RECORDING)]
+    if state == "damaged":
+        mock_s3.objects[key_of(database, RECORDING)] = RECORDING[::-1]
+    assert state in on_mock_s3.run("worker", "--drain").stderr
