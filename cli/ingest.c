@@ -35,6 +35,8 @@ static struct error *queue(const struct args *args, const struct service *servic
 		SCOPED(intake) intake = NULL;
 		TRY(source_open(args, source, service->ingester.store, service->db, &intake));
 		TRY(source_explain(intake, source_gather(intake, warnings) ?: ingest_queue(intake, NULL, &job)));
+		vector_for_each(warning, &intake->warnings.list)
+			json_push(warnings, json_text(*warning));
 	}
 	AUTO_FREE char *name = source_name(source);
 	AUTO_JSON result = json_pack("{sI sO}", "job", (json_int_t)job, "warnings", warnings);

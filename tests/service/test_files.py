@@ -422,6 +422,15 @@ def test_warnings_reach_the_user_and_the_job_once_each(perfledger, server, untid
         assert_each_named_once("\n".join(finished_job(server, 1)["result"]["warnings"]))
 
 
+def test_a_queued_run_has_a_bounded_number_of_warnings(perfledger, server, night):
+    for n in range(150):
+        write(night / f"results{n}.txt", f"t{n}.exec 1\nt{n}.exec n/a\n".encode())
+    queued = perfledger.json("ingest", "--queue", night)
+    result = finished_job(server, queued["job"])["result"]
+    assert result["tests"] == 151 and result["warnings"] == queued["warnings"]
+    assert len(result["warnings"]) == 101 and result["warnings"][-1].startswith("more files or lines")
+
+
 def row_count(database):
     tables = ("run", "job", "machine", "test", "symbol_file")
     return database.value("SELECT " + " + ".join(f"(SELECT count(*) FROM {table})" for table in tables))
