@@ -1,6 +1,9 @@
 """Giant functions, and stacks that are many or deep: processor time and peak memory."""
 
+import concurrent.futures
+import contextlib
 import importlib
+import os
 import pathlib
 import random
 import subprocess
@@ -15,6 +18,7 @@ from servers import fetch
 GIANT_SIZE = 4 << 20
 HOT_SPOTS, SPREAD_SAMPLES, INSTRUCTIONS_PER_LINE = 20, 200_000, 4
 MOST_MEGABYTES = 256
+FORMS: list[list[str]] = [[], ["--json"]]
 DEEPEST = 8000  # A sample's record holds at most 64 KiB.
 
 STACKS: dict[str, Callable[[], list[list[int]]]] = {
@@ -36,15 +40,29 @@ def usage_of(command: Command, env: Mapping[str, str] | None = None) -> Usage:
         return user + system, kilobytes / 1024
 
 
-def usage_of_request(bench: Bench, env: dict[str, str], path: str) -> Usage:
-    """Of a new server, from its start, without PostgreSQL's share."""
-    with bench.server(env, "--workers", 0) as (url, process):
-        fetch(f"{url}/api/v1/{path}")
-        folder = pathlib.Path(f"/proc/{process.pid}")
+def usages_of_tree(pid: int) -> Iterator[tuple[int, Usage]]:
+    """Of a process and its descendants, but for those that have ended."""
+    folder = pathlib.Path(f"/proc/{pid}")
+    with contextlib.suppress(OSError, IndexError):
         ticks = folder.joinpath("stat").read_text().rpartition(")")[2].split()[11:13]
         kilobytes = folder.joinpath("status").read_text().partition("VmHWM:")[2].split()[0]
+        yield pid, (sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(kilobytes) / 1024)
+        for children in folder.glob("task/*/children"):
+            for child in children.read_text().split():
+                yield from usages_of_tree(int(child))
+
+
+def usage_of_request(bench: Bench, env: dict[str, str], path: str) -> Usage:
+    """The sum over a new server's processes, without PostgreSQL's. The one that answers may end with its answer."""
+    usages: dict[int, Usage] = {}
+    with bench.server(env, "--workers", 0) as (url, process), concurrent.futures.ThreadPoolExecutor() as pool:
+        answer = pool.submit(fetch, f"{url}/api/v1/{path}")
+        while concurrent.futures.wait([answer], timeout=0.005).not_done:
+            usages.update(usages_of_tree(process.pid))
+        answer.result()
+        usages.update(usages_of_tree(process.pid))
     run([bench.program, "token", "revoke", "bench"], env)
-    return sum(map(int, ticks)) / 100, int(kilobytes) / 1024
+    return sum(usage[0] for usage in usages.values()), sum(usage[1] for usage in usages.values())
 
 
 def report_worst(bench: Bench, case: str, usages: Mapping[str, Usage], most_seconds: float) -> None:
@@ -80,9 +98,9 @@ def measure_giant(bench: Bench, programs: Any, folder: pathlib.Path, kind: str, 
             recording = programs.Giant.build(folder / str(order), kind, code, counts, per_line=per_line).recording
             run([bench.program, "ingest", "--machine", "m", "--order", order, recording.parent], env)
             files: Command = [recording] if order == 1 else [folder / "1" / recording.name, recording]
-            runs = ["m@1"] if order == 1 else ["m@1", f"m@{order}"]
+            runs: Command = ["m@1"] if order == 1 else ["m@1", f"m@{order}"]
             for source, operands in (("files", files), ("runs", runs)):
-                for form in ([], ["--json"]):
+                for form in FORMS:
                     job = " ".join([f"{label}, {source}", *form])
                     usages[job] = usage_of([bench.program, "annotate", *form, *operands], env)
             usages[f"{label}, API"] = usage_of_request(bench, env, f"runs/{order}/annotation?test=giant&before=1")
