@@ -57,7 +57,7 @@ struct pull {
 	struct run_labels labels;
 	const char *key;      /* A repeated key returns the first job. May be NULL. */
 	bool trusted;	      /* The URLs come from the command line, so no prefix need allow them. */
-	const char *machines; /* As in an intake. */
+	const char *machines; /* As in an intake. With it, the labels must name the machine. */
 	double threshold;
 };
 

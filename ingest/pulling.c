@@ -1,4 +1,6 @@
 /* pulling.c: runs that wait for a worker as URLs to download. */
+#include <assert.h>
+
 #include "base/url.h"
 #include "db/db.h"
 #include "db/queue.h"
@@ -10,12 +12,8 @@
 static struct error *reserve_place(struct db *db, const struct pull *pull, int64_t job)
 {
 	const struct run_labels *labels = &pull->labels;
-	struct run_options options = {
-		.machines = pull->machines, .job = job, .is_queueing = true, .has_recordings = true
-	};
+	struct run_options options = { .job = job, .is_queueing = true, .has_recordings = true };
 	bool is_only_suite = false;
-	if (labels->machine)
-		TRY(machine_check_allowed(labels->machine, pull->machines));
 	if (!labels->suite)
 		TRY(suite_is_only_default(db, &is_only_suite));
 	TRY(merge_rule_parse(labels->merge, &options.merge));
@@ -34,7 +32,9 @@ static struct error *reserve_place(struct db *db, const struct pull *pull, int64
 struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull,
 				int64_t *job_id)
 {
+	assert(pull->labels.machine || !pull->machines);
 	TRY(run_labels_check(&pull->labels));
+	TRY(machine_check_allowed(pull->labels.machine, pull->machines));
 	AUTO_JSON urls = json_array();
 	AUTO_JSON allowed = pull->trusted ? json_null() : json_array();
 	vector_for_each(url, &pull->urls) {
@@ -44,9 +44,8 @@ struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, 
 	/* The prefixes travel with the job, so that workers on other hosts hold redirects to them too. */
 	for (size_t i = 0; !pull->trusted && i < ingester->allowed.count; i++)
 		json_push(allowed, json_text(ingester->allowed.items[i]));
-	AUTO_JSON payload = json_pack("{sO sO so sf so}", "urls", urls, "allowed", allowed, "labels",
-				      run_labels_json(&pull->labels), "threshold", pull->threshold, "machines",
-				      json_text(pull->machines));
+	AUTO_JSON payload = json_pack("{sO sO so sf}", "urls", urls, "allowed", allowed, "labels",
+				      run_labels_json(&pull->labels), "threshold", pull->threshold);
 	AUTO_FREE char *label = url_for_message(pull->urls.items[0]);
 	SCOPED(transaction) transaction = NULL;
 	bool added;
@@ -82,7 +81,6 @@ struct error *ingest_run_pull(const struct ingester *ingester, struct db *db, st
 	struct run_labels labels = run_labels_of(json_object_get(job->payload, "labels"));
 	SCOPED(intake) intake = NULL;
 	TRY(intake_new(ingester->store, db, manifest_new(job->label, &labels), &intake));
-	intake->machines = json_get_text(job->payload, "machines");
 	intake->manifest->threshold = json_number_value(json_object_get(job->payload, "threshold"));
 	intake->manifest->time = job->created;
 	return error_about(intake_add_urls(intake, urls, json_is_null(prefixes) ? NULL : &allowed, 1)

@@ -32,7 +32,7 @@ void reply_queued(struct http_request *request, int64_t job, struct strings warn
 static struct error *queue_pull(struct http_request *request, const struct hook_request *hook,
 				struct http_response *response)
 {
-	/* The job holds the token's limit, so it must not stand for the request of a token with another. */
+	/* One bot's job must not pass for the repeat of another's request. */
 	const char *key = hook->event && request->machines
 				  ? arena_printf(&request->arena, "%s %s", request->machines, hook->event)
 				  : hook->event;

@@ -1,0 +1,173 @@
+"""Lost and damaged files in the store, and backups."""
+
+import hashlib
+import os
+import shutil
+import stat
+
+import pytest
+
+from support.db_fixtures import postgres_program
+from support.program import Program
+from support.programs import WHOLE, Compiled, night_of
+from support.recording import totals
+from support.runs import ingest, profile_of, stored_files, write
+
+HARMS = {
+    "cut": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "flipped": lambda path: path.write_bytes(path.read_bytes().replace(b"shown", b"wrong").replace(b"FILE", b"FOOL")),
+    "removed": lambda path: path.unlink(),
+}
+any_harm = pytest.mark.parametrize("harm", HARMS.values(), ids=HARMS)
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    return Compiled(tmp_path_factory.mktemp("programs") / "app", 2)
+
+
+@pytest.fixture
+def night(perfledger, app, tmp_path):
+    """Stored as bot@1."""
+    ingest(perfledger, night_of(tmp_path / "night", [app]))
+    return tmp_path / "night"
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "data/store"
+
+
+def copy_of(path, store):
+    (found,) = store.glob(f"*/?/{hashlib.sha256(path.read_bytes()).hexdigest()}")
+    return found
+
+
+def lost(program):
+    result = program.json("db", "check", status=1)
+    return [
+        (file["state"], file["name"], [run["order"] for run in file["runs"]], file["jobs"]) for file in result["lost"]
+    ]
+
+
+def test_check_names_lost_files_with_their_runs(perfledger, app, night, store, tmp_path):
+    ingest(perfledger, night_of(tmp_path / "second", [app], 2), 2)
+    job = ingest(perfledger, night, 3, "--queue")["job"]
+    assert "checked 3 files" in perfledger.run("db", "check").stdout
+    HARMS["flipped"](copy_of(app.path, store))
+    HARMS["removed"](copy_of(tmp_path / "second/app.perf_data", store))
+    assert sorted(lost(perfledger)) == [
+        ("damaged", "/opt/bench/app", ["1", "2"], [job]),
+        ("missing", "app.perf_data", ["2"], []),
+    ]
+    assert f"/opt/bench/app  bot@1, bot@2, job {job}" in perfledger.run("db", "check", status=1).stdout
+
+
+@any_harm
+@pytest.mark.parametrize("door", ["ingest", "queue", "submit"])
+def test_sending_the_files_again_mends_them(perfledger, serve, night, store, harm, door):
+    for path in stored_files(store):
+        harm(path)
+    if door == "submit":
+        server = serve("--workers", 0)
+        Program(PERFLEDGER_TOKEN=server.token()).run("submit", "--machine", "bot", "--order", 2, server.url, night)
+    else:
+        ingest(perfledger, night, 2, *["--queue"] * (door == "queue"))
+    perfledger.run("worker", "--drain")
+    assert totals(profile_of(perfledger, "bot@2", "app")) == WHOLE
+    assert perfledger.json("db", "check") == {"files": 2, "lost": []}
+
+
+@any_harm
+def test_a_job_blames_the_store_and_not_the_recorder(perfledger, app, store, tmp_path, harm):
+    night = night_of(tmp_path / "night", [app])
+    job = ingest(perfledger, night, 1, "--queue")["job"]
+    harm(copy_of(night / "app.perf_data", store))
+    perfledger.run("worker", "--drain")
+    (failed,) = perfledger.json("jobs", "--state", "failed")
+    assert "app.perf_data" in failed["error"] and "store" in failed["error"] and perfledger.json("runs") == []
+    ingest(perfledger, night, 2)
+    perfledger.run("retry", job)
+    perfledger.run("worker", "--drain")
+    assert totals(profile_of(perfledger, "bot@1", "app")) == WHOLE
+
+
+@any_harm
+@pytest.mark.parametrize("remedy", ["add-symbols", "next night", "by hand"])
+def test_a_lost_binary_names_nothing_until_it_is_back(perfledger, app, night, store, tmp_path, harm, remedy):
+    stored = copy_of(app.path, store)
+    harm(stored)
+    warnings = ingest(perfledger, night_of(tmp_path / "bare", [app], 2, binaries=False), 2)["warnings"]
+    assert any(app.build_id in warning and "db check" in warning for warning in warnings)
+    assert totals(profile_of(perfledger, "bot@2", "app")) == {"binary-missing": 6}
+    if remedy == "add-symbols":
+        perfledger.run("add-symbols", app.path)
+    elif remedy == "next night":
+        ingest(perfledger, night, 3, "--queue")
+    else:
+        app.copy(stored)
+        perfledger.run("db", "check")
+    perfledger.run("worker", "--drain")
+    assert totals(profile_of(perfledger, "bot@2", "app")) == WHOLE
+
+
+def test_a_bot_sends_again_what_a_check_found_damaged_in_s3(on_mock_s3, mock_s3, serve, app, tmp_path):
+    night = night_of(tmp_path / "night", [app])
+    ingest(on_mock_s3, night)
+    mock_s3.objects = {key: content.replace(b"shown", b"wrong") for key, content in mock_s3.objects.items()}
+    assert lost(on_mock_s3) == [("damaged", "/opt/bench/app", ["1"], [])]
+    server = serve(program=on_mock_s3)
+    bot = Program(PERFLEDGER_TOKEN=server.token())
+    assert "sent 1 of 2" in bot.run("submit", "--wait", "--machine", "bot", "--order", 2, server.url, night).stderr
+    assert totals(profile_of(on_mock_s3, "bot@2", "app")) == WHOLE
+    on_mock_s3.run("db", "check")
+
+
+@any_harm
+def test_a_backup_without_a_needed_file_fails_and_keeps_the_rest(perfledger, cluster, app, night, store, tmp_path, harm):
+    harm(copy_of(app.path, store))
+    assert "lacks 1 file" in perfledger.fails("db", "backup", tmp_path / "backup")
+    other = Program(PERFLEDGER_DB=cluster.create().conninfo, PERFLEDGER_DATA=tmp_path / "other")
+    assert "lacks 1 needed file" in other.fails("db", "restore", tmp_path / "backup")
+    assert other.json("show", 1) == perfledger.json("show", 1)
+    assert lost(other) == [("missing", "/opt/bench/app", ["1"], [])]
+
+
+@any_harm
+def test_a_store_and_its_backup_mend_each_other(perfledger, app, night, store, tmp_path, harm):
+    backup = tmp_path / "backup"
+    perfledger.run("db", "backup", backup)
+    harm(copy_of(app.path, backup / "store"))
+    perfledger.run("db", "backup", backup)
+    harm(copy_of(app.path, store))
+    perfledger.run("db", "restore", "--store-only", backup)
+    assert copy_of(app.path, store).read_bytes() == app.content
+
+
+def test_a_later_backup_tells_of_a_lost_store(perfledger, night, store, tmp_path):
+    perfledger.run("db", "backup", tmp_path / "backup")
+    shutil.rmtree(store)
+    assert "the store has lost 2" in perfledger.fails("db", "backup", tmp_path / "backup")
+
+
+def test_a_backup_is_private_in_any_folder(perfledger, night, tmp_path):
+    backup = write(tmp_path / "backup/database.dump", b"an earlier one").parent
+    backup.chmod(0o755)
+    perfledger.run("db", "backup", backup, umask=0)
+    assert {path.name: stat.S_IMODE(path.stat().st_mode) for path in backup.iterdir()} == {
+        "database.dump": 0o600,
+        "store": 0o700,
+    }
+
+
+@pytest.mark.parametrize("version", ["9.6.24", "99.1"])
+def test_the_client_of_another_version_is_passed_over(perfledger, cluster, night, tmp_path, version):
+    for name in ("pg_dump", "pg_restore"):
+        script = f'#!/bin/sh\necho "{name} (PostgreSQL) {version}"\n[ "$1" = --version ]\n'
+        write(tmp_path / "bin" / name, script.encode()).chmod(0o755)
+    settings = {"PERFLEDGER_PG_BIN": f"{tmp_path}/bin:{os.path.dirname(postgres_program('pg_dump'))}"}
+    perfledger.env.update(settings)
+    assert "warning" not in perfledger.run("db", "backup", tmp_path / "backup").stderr
+    other = Program(PERFLEDGER_DB=cluster.create().conninfo, PERFLEDGER_DATA=tmp_path / "other", **settings)
+    other.run("db", "restore", tmp_path / "backup")
+    assert other.json("show", 1) == perfledger.json("show", 1)
