@@ -1,0 +1,190 @@
+"""Upkeep and slow hosts hold up no run, and a process that ends early leaves nothing behind."""
+
+import os
+import signal
+import subprocess
+import threading
+
+import pytest
+
+from support.db_fixtures import wait_until
+from support.programs import WHOLE, Compiled, night_of
+from support.recording import totals
+from support.runs import NIGHTS, ingest, profile_of, report, stored_files, tar_of, write
+from support.stalls import blocked_queries, descendants, locked
+
+QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+def tries_a_lock(database):
+    return database.value(
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'SELECT pg_try_adv%'"
+    )
+
+
+def test_a_prune_that_waits_for_a_backup_holds_up_no_run(perfledger, database, tmp_path):
+    ingest(perfledger, NIGHTS[1])
+    with locked(database, "lnt_copy"):
+        backup = perfledger.start("db", "backup", tmp_path / "backup", **QUIET)
+        wait_until(lambda: blocked_queries(database), "the backup to start")
+        prune = perfledger.start("prune", "--recordings", 0, **QUIET)
+        wait_until(lambda: tries_a_lock(database), "the prune to wait")
+        ingest(perfledger, NIGHTS[2], 2)
+        assert prune.poll() is None
+    assert (backup.wait(120), prune.wait(120)) == (0, 0)
+    assert len(stored_files(tmp_path / "data/store")) == 2 and perfledger.json("db", "check")["files"] == 2
+
+
+def test_a_deletion_that_waits_for_one_run_holds_up_no_other(perfledger, database, tmp_path):
+    perfledger.run("ingest", write(tmp_path / "1.json", report(1)))
+    with locked(database, "symbol_file"):
+        slow = perfledger.start("ingest", "--machine", "slow", "--order", 1, NIGHTS[1], **QUIET)
+        wait_until(lambda: blocked_queries(database), "the slow run to start")
+        deletion = perfledger.start("delete", 1, **QUIET)
+        wait_until(lambda: tries_a_lock(database), "the deletion to wait")
+        perfledger.run("ingest", write(tmp_path / "2.json", report(2)))
+    assert (slow.wait(120), deletion.wait(120)) == (0, 0)
+    assert [(run["machine"], run["order"]) for run in perfledger.json("runs")] == [("bot", "2"), ("slow", "1")]
+
+
+@pytest.fixture
+def held(site):
+    """Makes pages that send half of their content, and the rest once `held.go` is set."""
+
+    def page(content):
+        def send(handler):
+            handler.reply(200, content[: len(content) // 2], Content_Length=len(content))
+            page.go.wait(120)
+            handler.wfile.write(content[len(content) // 2 :])
+
+        return send
+
+    page.go = threading.Event()
+    yield page
+    page.go.set()
+
+
+def states(program):
+    return [job["state"] for job in program.json("jobs")]
+
+
+def test_slow_downloads_hold_up_no_other_run(perfledger, serve, site, held):
+    site.pages.update({"/slow.tgz": held(tar_of(NIGHTS[1])), "/quick.tgz": tar_of(NIGHTS[2])})
+    for order in range(4):
+        ingest(perfledger, f"{site.url}/slow.tgz", order, "--queue")
+    ingest(perfledger, f"{site.url}/quick.tgz", 4, "--queue")
+    ingest(perfledger, NIGHTS[2], 5, "--queue")
+    serve("--workers", 1)
+    wait_until(lambda: states(perfledger) == 4 * ["running"] + 2 * ["done"], "the quick runs")
+    held.go.set()
+    wait_until(lambda: states(perfledger) == 6 * ["done"], "the slow runs")
+    assert {job["attempts"] for job in perfledger.json("jobs")} == {1}
+
+
+def test_downloads_past_the_limit_wait_and_uploads_do_not(perfledger, serve, site, held):
+    site.pages["/slow.tgz"] = held(tar_of(NIGHTS[1]))
+    for order in range(17):
+        ingest(perfledger, f"{site.url}/slow.tgz", order, "--queue")
+    ingest(perfledger, NIGHTS[2], 17, "--queue")
+    serve("--workers", 4)
+    wait_until(lambda: sorted(states(perfledger)) == ["done", "queued", *16 * ["running"]], "the upload")
+    held.go.set()
+    wait_until(lambda: states(perfledger) == 18 * ["done"], "the slow runs")
+
+
+def test_a_slow_debuginfod_holds_up_no_run(perfledger, serve, site, held, tmp_path):
+    app = Compiled(tmp_path / "app", 2)
+    site.pages[f"/buildid/{app.build_id}/debuginfo"] = held(app.content)
+    ingest(perfledger, night_of(tmp_path / "bare", [app], binaries=False))
+    serve("--workers", 1, "--debuginfod", site.url)
+    wait_until(lambda: site.requests, "the question")
+    ingest(perfledger, NIGHTS[2], 2, "--queue")
+    wait_until(lambda: states(perfledger) == ["done"], "the run")
+    held.go.set()
+    wait_until(lambda: totals(profile_of(perfledger, 1, "app")) == WHOLE, "the repair")
+
+
+def scratch_files(folder):
+    return list(folder.rglob("perfledger-work-*"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("stage", ["download", "database", "submit", "backup"])
+def test_a_signal_leaves_no_scratch_files(perfledger, database, site, held, tmp_path, stage, number):
+    archive = write(tmp_path / "night.tgz", tar_of(NIGHTS[1]))
+    site.pages["/night.tgz"] = site.pages["/api/v1/files/missing"] = held(archive.read_bytes())
+    labels = ["--machine", "bot", "--order", 1]
+    words = {
+        "download": ["ingest", *labels, f"{site.url}/night.tgz"],
+        "database": ["ingest", *labels, archive],
+        "submit": ["submit", *labels, site.url, archive],
+        "backup": ["db", "backup", tmp_path / "backup"],
+    }[stage]
+    perfledger.env.update(TMPDIR=str(tmp_path), PERFLEDGER_TOKEN="any")
+    with locked(database, "symbol_file"):
+        # A shell has its background jobs ignore SIGINT.
+        process = perfledger.start(*words, **QUIET, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+        wait_until(lambda: site.requests or blocked_queries(database), "the work to be under way")
+        assert scratch_files(tmp_path)
+        process.send_signal(number)
+        assert process.wait(60) == -number
+    assert scratch_files(tmp_path) == [] and perfledger.json("runs") == []
+
+
+GATES = """
+CREATE TABLE gate_0 (); CREATE TABLE gate_1 ();
+CREATE FUNCTION pass_gate() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE 'SELECT FROM gate_' || (SELECT count(*) FROM lost_file);
+    RETURN NEW;
+END $$;
+CREATE TRIGGER gate BEFORE INSERT ON lost_file FOR EACH ROW EXECUTE FUNCTION pass_gate()
+"""
+
+
+@pytest.fixture
+def gated_night(perfledger, database, site, tmp_path):
+    """
+    Queues a night of three tests. The binaries of two are lost from the store, and while the worker notes the first
+    and the second loss, it needs the tables gate_0 and gate_1, and its reading child waits for an answer.
+    """
+    programs = [Compiled(tmp_path / f"app{number}", number + 2) for number in range(3)]
+    perfledger.run("add-symbols", *[program.path for program in programs[:2]])
+    for path in stored_files(tmp_path / "data/store"):
+        path.unlink()
+    night = night_of(tmp_path / "night", programs, binaries=False)
+    programs[2].copy(night / "app2")
+    site.pages["/night.tgz"] = tar_of(night)
+    ingest(perfledger, f"{site.url}/night.tgz", 1, "--queue")
+    database.execute(GATES)
+
+
+def kill_reading_child(worker, database, gate, number):
+    waits = f"SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = '{gate}'::regclass"
+    wait_until(lambda: database.value(waits), "the child's question")
+    # The fork server, the child's watcher, and the child.
+    child = wait_until(lambda: len(family := descendants(worker.pid)) == 3 and family[2], "earlier children to end")
+    os.kill(child, number)
+
+
+def test_a_recording_that_crashes_the_child_fails_only_its_test(perfledger, database, gated_night):
+    with locked(database, "gate_1"):
+        with locked(database, "gate_0"):
+            worker = perfledger.start("worker", "--drain", **QUIET)
+            kill_reading_child(worker, database, "gate_0", signal.SIGABRT)
+        kill_reading_child(worker, database, "gate_1", signal.SIGABRT)
+    assert worker.wait(120) == 0
+    (job,) = perfledger.json("jobs")
+    assert job["attempts"] == 1 and sum("crashed (Aborted)" in text for text in job["result"]["warnings"]) == 1
+    assert [perfledger.json("runs")[0][key] for key in ("profiles", "failed_profiles")] == [2, 1]
+    assert totals(profile_of(perfledger, 1, "app2")) == WHOLE
+
+
+@pytest.mark.parametrize("number, attempts", [(signal.SIGABRT, 1), (signal.SIGKILL, 2)])
+def test_a_child_that_dies_once_costs_no_profile(perfledger, database, gated_night, number, attempts):
+    with locked(database, "gate_0"):
+        worker = perfledger.start("worker", "--drain", **QUIET)
+        kill_reading_child(worker, database, "gate_0", number)
+    assert worker.wait(120) == 0
+    assert [(job["state"], job["attempts"]) for job in perfledger.json("jobs")] == [("done", attempts)]
+    assert [perfledger.json("runs")[0][key] for key in ("profiles", "failed_profiles")] == [3, 0]
