@@ -1,7 +1,9 @@
 #include "db/dump.h"
 
+#include <fcntl.h>
+
 #include "base/file.h"
-#include "base/log.h"
+#include "base/scratch.h"
 #include "db/client.h"
 #include "db/migrate.h"
 #include "db/programs.h"
@@ -13,12 +15,6 @@ struct error *dump_write(struct db *db, const char *path)
 	int server, client;
 	TRY(server_version(db, &server));
 	TRY(program_find_nearest("pg_dump", server, &program, &client));
-	/* A backup for a newer server is better than none. */
-	if (client != server)
-		log_warning(
-			"the server is PostgreSQL %d, and the nearest pg_dump is %d, so this backup may need a server "
-			"of version %d: install postgresql-client-%d",
-			server, client, client, server);
 	return client_run(db, program, (struct strings){ words, COUNT_OF(words) });
 }
 
@@ -46,6 +42,36 @@ static struct error *drop_empty_schema(struct db *db)
 	return used ? error_new(ERR_CONFLICT, "the database is in use: restore into a new one") : db_drop_schema(db);
 }
 
+/* Turns the setting, if the script's opening has it, into a comment. */
+static struct error *drop_setting(const char *script, const char *setting)
+{
+	char opening[4096] = "";
+	AUTO_CLOSE int fd = open(script, O_RDWR | O_CLOEXEC);
+	if (fd < 0 || read(fd, opening, sizeof opening - 1) < 0)
+		return error_errno("%s", script);
+	const char *line = strstr(opening, setting);
+	return !line || pwrite(fd, "--", 2, line - opening) == 2 ? NULL : error_errno("%s", script);
+}
+
+/* From version 17, pg_restore begins with a setting that older servers refuse, and has no option to leave it out. */
+static struct error *restore_through_script(struct db *db, const char *pg_restore, int version, const char *dump)
+{
+	SCOPED(scratch) scratch = NULL;
+	AUTO_FREE char *psql = NULL;
+	AUTO_FREE char *work = path_join(db_settings_of(db)->data_dir, "work");
+	TRY(program_find_nearest("psql", version, &psql, &version));
+	TRY(scratch_create(work, &scratch));
+	AUTO_FREE char *script = scratch_new_path(scratch);
+	const char *unpack[] = { pg_restore, "--no-owner", "--no-privileges", "--file", script, dump, NULL };
+	const char *load[] = {
+		"--no-psqlrc", "--quiet", "--output=/dev/null", "--set=ON_ERROR_STOP=1", "--single-transaction",
+		"--file",      script
+	};
+	TRY(program_run(unpack, NULL));
+	TRY(drop_setting(script, "SET transaction_timeout"));
+	return client_run(db, psql, (struct strings){ load, COUNT_OF(load) });
+}
+
 struct error *dump_restore(struct db *db, const char *path)
 {
 	const char *words[] = { "--single-transaction", "--no-owner", "--no-privileges", path };
@@ -55,16 +81,8 @@ struct error *dump_restore(struct db *db, const char *path)
 	TRY(read_least_version(path, &least));
 	TRY(program_find_nearest("pg_restore", MAX(server, least), &program, &client));
 	TRY(drop_empty_schema(db));
-	struct error *err = client_run(db, program, (struct strings){ words, COUNT_OF(words) });
-	if (err && least > server)
-		return error_wrap(err, "the backup was made for PostgreSQL %d or later, and the server is %d", least,
-				  server);
-	if (err && client > server)
-		return error_wrap(
-			err,
-			"the server is PostgreSQL %d, and the nearest pg_restore is %d (install postgresql-client-%d)",
-			server, client, server);
-	TRY(err);
+	TRY(client == server ? client_run(db, program, (struct strings){ words, COUNT_OF(words) })
+			     : restore_through_script(db, program, client, path));
 	TRY(db_migrate(db, NULL));
 	return db_script(db, "ANALYZE");
 }

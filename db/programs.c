@@ -67,27 +67,34 @@ struct error *program_find(const char *name, int version, char **path)
 	return NULL;
 }
 
-/* From "pg_dump (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)". 0 if it does not run, or says something else. */
-static int major_version_of(const char *path)
+struct error *program_run(const char *const *argv, struct buffer *output)
 {
-	static const char product[] = "(PostgreSQL) ";
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) != 0)
-		return 0;
+		return error_errno("starting %s", argv[0]);
 	AUTO_CLOSE int from_program = ends[0];
 	posix_spawn_file_actions_t actions;
 	pid_t child;
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-	int failure = posix_spawn(&child, path, &actions, NULL, (char *[]){ (char *)path, "--version", NULL }, environ);
+	if (output)
+		posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	int failure = posix_spawn(&child, argv[0], &actions, NULL, (char *const *)argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[1]);
+	errno = failure;
 	if (failure)
-		return 0;
+		return error_errno("starting %s", argv[0]);
+	SCOPED(error) unread = output ? file_read_fd(from_program, argv[0], SIZE_MAX, output) : NULL;
+	return program_wait(child, path_name(argv[0])) ?: TAKE(unread);
+}
+
+/* From "pg_dump (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)". 0 if it does not run, or says something else. */
+static int major_version_of(const char *path)
+{
+	static const char product[] = "(PostgreSQL) ";
 	AUTO_BUFFER said = { 0 };
-	error_free(file_read_fd(from_program, path, PIPE_BUF, &said));
-	error_free(program_wait(child, path));
-	const char *number = strstr(buffer_text(&said), product);
+	SCOPED(error) err = program_run((const char *[]){ path, "--version", NULL }, &said);
+	const char *number = err ? NULL : strstr(buffer_text(&said), product);
 	return number ? (int)strtol(number + strlen(product), NULL, 10) : 0;
 }
 

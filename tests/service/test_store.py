@@ -8,6 +8,7 @@ import stat
 import pytest
 
 from support.db_fixtures import postgres_program
+from support.peers import output
 from support.program import Program
 from support.programs import WHOLE, Compiled, night_of
 from support.recording import totals
@@ -171,3 +172,14 @@ def test_the_client_of_another_version_is_passed_over(perfledger, cluster, night
     other = Program(PERFLEDGER_DB=cluster.create().conninfo, PERFLEDGER_DATA=tmp_path / "other", **settings)
     other.run("db", "restore", tmp_path / "backup")
     assert other.json("show", 1) == perfledger.json("show", 1)
+
+
+@pytest.mark.skipif(not os.environ.get("NEWER_POSTGRES"), reason="NEWER_POSTGRES does not name a newer version's bin")
+def test_a_newer_clients_dump_is_restored_to_an_older_server(perfledger, database, cluster, night, tmp_path):
+    newer, backup = os.environ["NEWER_POSTGRES"], tmp_path / "backup"
+    perfledger.run("db", "backup", backup)
+    output(f"{newer}/pg_dump", "-Fc", "--no-owner", "-d", database.conninfo, "-f", backup / "database.dump")
+    other = Program(PERFLEDGER_DB=cluster.create().conninfo, PERFLEDGER_DATA=tmp_path / "2", PERFLEDGER_PG_BIN=newer)
+    other.run("db", "restore", backup)
+    assert other.json("show", 1) == perfledger.json("show", 1)
+    assert list(tmp_path.rglob("perfledger-work-*")) == []
