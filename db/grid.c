@@ -74,33 +74,14 @@ static bool is_wanted(const struct grid *grid, const struct digest_entry *entry)
 	return !grid->only_test || entry->test_id == grid->only_test;
 }
 
-/* In the index, for a test that has been seen but has no row. */
-#define NO_ROW SIZE_MAX
-
-/* Gives the test a row, at once or else when it is seen again. */
-static void see_test(struct grid *grid, int64_t id, bool at_once)
+static void add_test(struct grid *grid, int64_t id)
 {
 	int added;
 	khiter_t at = kh_put(grid, grid->index, (uint64_t)id, &added);
-	if (added)
-		kh_value(grid->index, at) = NO_ROW;
-	if (kh_value(grid->index, at) == NO_ROW && (at_once || !added)) {
+	if (added) {
 		kh_value(grid->index, at) = grid->tests.count;
 		vector_push(&grid->tests, { .id = id });
 	}
-}
-
-static struct error *choose_repeated_tests(struct grid *grid)
-{
-	AUTO_DIGEST_ENTRY entry = { 0 };
-	vector_for_each(digest, &grid->digests) {
-		for (struct cursor entries = digest->entries; cursor_left(&entries);) {
-			TRY(digest_next(&entries, &entry));
-			if (is_wanted(grid, &entry))
-				see_test(grid, entry.test_id, false);
-		}
-	}
-	return NULL;
 }
 
 /* `used` is by slot. */
@@ -134,31 +115,27 @@ struct error *grid_narrow(struct grid *grid, struct measures *measures, const si
 			TRY(digest_next(&entries, &entry));
 			if (!is_wanted(grid, &entry))
 				continue;
-			see_test(grid, entry.test_id, true);
+			add_test(grid, entry.test_id);
 			vector_for_each(value, &entry.values)
 				if (value->slot < measures->slot_count)
 					used[value->slot] = true;
 		}
 	}
 	drop_unused_metrics(measures, used, also_kept);
-	grid->is_narrowed = true;
 	return NULL;
 }
 
-enum { PREFETCH_DISTANCE = 4 };
-
 struct samples VECTOR_OF(double);
 
-static void add_entry(struct grid *grid, size_t column, const struct digest_entry *entry, struct samples *samples)
+static void allocate_test(struct grid *grid, struct grid_test *test)
 {
-	const struct grid_test *test = grid_find(grid, entry->test_id);
-	if (!test)
-		return;
-	/* Runs mostly list their tests in one order, and a large grid does not fit in the cache. */
-	const struct grid_test *ahead = test + MIN(PREFETCH_DISTANCE, grid->tests.items + grid->tests.count - 1 - test);
-	__builtin_prefetch(&ahead->cells[column], 1);
-	for (size_t measure = 0; measure < grid->measures->list.count; measure++)
-		__builtin_prefetch(&ahead->points[measure * grid->columns + column], 1);
+	test->points = arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
+	test->cells = arena_alloc(&grid->arena, grid->columns, sizeof *test->cells);
+}
+
+static void add_entry(const struct grid *grid, const struct grid_test *test, size_t column,
+		      const struct digest_entry *entry, struct samples *samples)
+{
 	test->cells[column] =
 		(struct grid_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
 	vector_reserve(samples, entry->values.count);
@@ -178,28 +155,89 @@ static void add_entry(struct grid *grid, size_t column, const struct digest_entr
 	}
 }
 
+/* Runs mostly list their tests in one order, and a large grid does not fit in the cache. */
+static void prefetch_after(const struct grid *grid, const struct grid_test *test, size_t column)
+{
+	enum { DISTANCE = 4 };
+	const struct grid_test *ahead = test + MIN(DISTANCE, grid->tests.items + grid->tests.count - 1 - test);
+	__builtin_prefetch(&ahead->cells[column], 1);
+	for (size_t measure = 0; measure < grid->measures->list.count; measure++)
+		__builtin_prefetch(&ahead->points[measure * grid->columns + column], 1);
+}
+
 static struct error *add_run(struct grid *grid, struct grid_digest digest)
 {
 	AUTO_VECTOR struct samples samples = { 0 };
 	AUTO_DIGEST_ENTRY entry = { 0 };
 	while (cursor_left(&digest.entries)) {
 		TRY(digest_next(&digest.entries, &entry));
-		add_entry(grid, digest.column, &entry, &samples);
+		const struct grid_test *test = grid_find(grid, entry.test_id);
+		if (!test)
+			continue;
+		prefetch_after(grid, test, digest.column);
+		add_entry(grid, test, digest.column, &entry, &samples);
 	}
 	return NULL;
 }
 
 struct error *grid_fill(struct grid *grid)
 {
-	if (!grid->is_narrowed)
-		TRY(choose_repeated_tests(grid));
-	vector_for_each(test, &grid->tests) {
-		test->points =
-			arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
-		test->cells = arena_alloc(&grid->arena, grid->columns, sizeof *test->cells);
-	}
+	vector_for_each(test, &grid->tests)
+		allocate_test(grid, test);
 	vector_for_each(digest, &grid->digests)
 		TRY(add_run(grid, *digest));
+	return NULL;
+}
+
+/* Where one run's entry of a test is. A digest is one value in the database, and so under 1 GiB. */
+struct entry_place {
+	int64_t test_id;
+	uint32_t digest, offset;
+};
+
+struct entry_places VECTOR_OF(struct entry_place);
+
+static int compare_places(const void *a, const void *b)
+{
+	const struct entry_place *x = a, *y = b;
+	return COMPARE(x->test_id, y->test_id) ?: COMPARE(x->digest, y->digest);
+}
+
+static struct error *list_places(const struct grid *grid, struct entry_places *places)
+{
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	for (uint32_t digest = 0; digest < grid->digests.count; digest++) {
+		for (struct cursor entries = grid->digests.items[digest].entries; cursor_left(&entries);) {
+			uint32_t offset = (uint32_t)entries.pos;
+			TRY(digest_next(&entries, &entry));
+			if (is_wanted(grid, &entry))
+				vector_push(places, { .test_id = entry.test_id, .digest = digest, .offset = offset });
+		}
+	}
+	vector_sort(places, compare_places);
+	return NULL;
+}
+
+struct error *grid_visit(struct grid *grid, void (*visit)(void *context, const struct grid_test *test), void *context)
+{
+	AUTO_VECTOR struct entry_places places = { 0 };
+	AUTO_VECTOR struct samples samples = { 0 };
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	TRY(list_places(grid, &places));
+	struct grid_test test;
+	allocate_test(grid, &test);
+	for (size_t at = 0; at < places.count;) {
+		test.id = places.items[at].test_id;
+		memset(test.points, 0, grid->measures->list.count * grid->columns * sizeof *test.points);
+		memset(test.cells, 0, grid->columns * sizeof *test.cells);
+		for (; at < places.count && places.items[at].test_id == test.id; at++) {
+			struct grid_digest digest = grid->digests.items[places.items[at].digest];
+			digest.entries.pos = places.items[at].offset;
+			TRY(digest_next(&digest.entries, &entry));
+			add_entry(grid, &test, digest.column, &entry, &samples);
+		}
+		visit(context, &test);
+	}
 	return NULL;
 }
 
@@ -236,8 +274,7 @@ struct error *grid_fetch(struct db *db, const struct measures *measures, const s
 const struct grid_test *grid_find(const struct grid *grid, int64_t test_id)
 {
 	khiter_t at = kh_get(grid, grid->index, (uint64_t)test_id);
-	size_t row = at == kh_end(grid->index) ? NO_ROW : kh_value(grid->index, at);
-	return row == NO_ROW ? NULL : &grid->tests.items[row];
+	return at == kh_end(grid->index) ? NULL : &grid->tests.items[kh_value(grid->index, at)];
 }
 
 void grid_free(struct grid *grid)

@@ -43,7 +43,6 @@ struct grid {
 	struct kh_grid_s *index;
 	/* What has been fetched. */
 	int64_t only_test;
-	bool is_narrowed;
 	struct rows *stored;
 	VECTOR(struct grid_digest {
 		size_t column;
@@ -57,7 +56,7 @@ struct grid_run {
 	size_t column;
 };
 
-/* Of all tests, or with `test_id` of that one. The grid refers to `measures`, and is empty until grid_fill(). */
+/* Of all tests, or with `test_id` of that one. The grid refers to `measures`, and has no tests yet. */
 MUST_USE struct error *grid_fetch(struct db *db, const struct measures *measures, const struct grid_run *runs,
 				  size_t count, int64_t test_id, struct grid **out);
 /*
@@ -66,11 +65,11 @@ MUST_USE struct error *grid_fetch(struct db *db, const struct measures *measures
  */
 MUST_USE struct error *grid_narrow(struct grid *grid, struct measures *measures, const size_t columns[SIDES],
 				   const char *also_kept);
-/*
- * Unless the grid is narrowed, this leaves out the tests that only one run has, in which nothing can have changed.
- * Needs no connection, so it may run beside further queries.
- */
+/* After grid_narrow(). Needs no connection, so it may run beside further queries. */
 MUST_USE struct error *grid_fill(struct grid *grid);
+/* Instead of those two, for any number of tests: shows each in turn, and holds the points of only that one. */
+MUST_USE struct error *grid_visit(struct grid *grid, void (*visit)(void *context, const struct grid_test *test),
+				  void *context);
 /* NULL if the grid lacks the test. */
 const struct grid_test *grid_find(const struct grid *grid, int64_t test_id);
 void grid_free(struct grid *grid);

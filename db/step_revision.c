@@ -143,6 +143,18 @@ static void judge_test(struct timeline *timeline, const struct window *window, c
 	}
 }
 
+struct judging {
+	struct timeline *timeline;
+	const struct window *window;
+	size_t sorted;
+};
+
+static void visit_test(void *context, const struct grid_test *test)
+{
+	const struct judging *judging = context;
+	judge_test(judging->timeline, judging->window, test, judging->sorted);
+}
+
 static struct error *judge_window(struct db *db, struct timeline *timeline, size_t from, size_t to)
 {
 	struct window window = { from - MIN(from, CONTEXT), from, to };
@@ -153,12 +165,10 @@ static struct error *judge_window(struct db *db, struct timeline *timeline, size
 					     at - window.first });
 	SCOPED(grid) grid = NULL;
 	TRY(grid_fetch(db, timeline->measures, runs.items, runs.count, 0, &grid));
-	TRY(grid_fill(grid));
 	window.grid = grid;
 
-	size_t sorted = timeline->steps.count;
-	vector_for_each(test, &grid->tests)
-		judge_test(timeline, &window, test, sorted);
+	TRY(grid_visit(grid, visit_test,
+		       &(struct judging){ .timeline = timeline, .window = &window, .sorted = timeline->steps.count }));
 	vector_for_each(stored, &timeline->steps) {
 		if (is_judged(&window, stored->step.at) && !stored->upheld && !stored->withdrawn)
 			stored->withdrawn = stored->dirty = true;

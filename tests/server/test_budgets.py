@@ -70,6 +70,14 @@ def test_one_large_report_leaves_the_nights_around_it_cheap(serve, perfledger, d
     assert peak_megabytes(server.process.pid) < 64
 
 
+def test_the_analysis_of_large_nights_takes_little_of_the_server(server, database):
+    for night in range(30):
+        tests = [{"name": f"t{number}", "execution_time": 1} for number in range(30_000 if night >= 28 else 3)]
+        server.post("/submitRun", report(night, tests))
+    wait_until(lambda: database.value("SELECT count(*) FROM analysis_due") == 0, "the analysis")
+    assert peak_megabytes(server.process.pid) < 100
+
+
 def test_a_process_that_has_grown_is_not_kept(serve, perfledger, tmp_path):
     perfledger.run("ingest", write(tmp_path / "large.json", report(1, long_names(4000))))
     server = serve("--workers", 0, *BUDGET)
