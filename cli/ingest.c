@@ -1,4 +1,5 @@
 /* ingest.c: the ingest command. */
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/url.h"
 #include "cli/commands.h"
@@ -20,6 +21,12 @@ static struct error *land(const struct args *args, const struct service *service
 	return NULL;
 }
 
+static void add_warnings(const struct intake *intake, json_t *warnings)
+{
+	vector_for_each(warning, &intake->warnings.list)
+		json_push(warnings, json_text(*warning));
+}
+
 static struct error *queue(const struct args *args, const struct service *service, const char *source)
 {
 	int64_t job;
@@ -35,6 +42,7 @@ static struct error *queue(const struct args *args, const struct service *servic
 		SCOPED(intake) intake = NULL;
 		TRY(source_open(args, source, service->ingester.store, service->db, &intake));
 		TRY(source_explain(intake, source_gather(intake, warnings) ?: ingest_queue(intake, NULL, &job)));
+		add_warnings(intake, warnings);
 		vector_for_each(warning, &intake->warnings.list)
 			json_push(warnings, json_text(*warning));
 	}
@@ -61,6 +69,7 @@ static struct error *dry_run(const struct args *args, const struct service *serv
 	AUTO_JSON warnings = json_array();
 	TRY(source_open(args, source, service->ingester.store, service->db, &intake));
 	struct error *refusal = source_gather(intake, warnings) ?: check_and_roll_back(intake);
+	add_warnings(intake, warnings);
 	source_log_warnings(warnings);
 	dry_run_print(args, &(struct dry_run){ .intake = intake, .warnings = warnings, .refusal = refusal });
 	return refusal;
@@ -71,9 +80,12 @@ static struct error *run(struct args *args)
 	SCOPED(service) service = NULL;
 	__auto_type take = args_flag(args, "dry-run") ? dry_run : args_flag(args, "queue") ? queue : land;
 	TRY(service_open(args, &service));
+	if (take != dry_run)
+		TRY(service_finish_upgrade(service));
 	vector_for_each(source, &args->operands) {
 		AUTO_FREE char *name = source_name(*source);
 		SCOPED(error) err = take(args, service, *source);
+		TRY(interrupt_check());
 		if (error_is(err, ERR_USAGE))
 			return TAKE(err);
 		if (err) {

@@ -74,6 +74,7 @@ struct error *source_gather(struct intake *intake, json_t *warnings)
 			  json_sprintf("and %zu more tests have no profile", outcomes.failures - MOST_FAILURES_NAMED));
 	if (!outcomes.profiles && !manifest_count(intake->manifest, ROLE_REPORT))
 		return error_new(ERR_INPUT, "%s", first_failure);
+	intake->manifest->has_no_profile = !outcomes.profiles && manifest_has_recordings(intake->manifest);
 	return intake_hash(intake);
 }
 

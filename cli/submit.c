@@ -102,6 +102,7 @@ static struct error *run(struct args *args)
 	if (waits)
 		return print_comparison(args, remote, json_get_integer(job, "job"));
 	/* With --wait, these come with the job's result. */
+	json_array_extend(warnings, json_object_get(job, "warnings"));
 	source_log_warnings(warnings);
 	json_object_set(job, "warnings", warnings);
 	if (args_flag(args, "json"))

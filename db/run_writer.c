@@ -10,6 +10,8 @@
 #include "db/run_place.h"
 #include "db/suite.h"
 
+enum { LONGEST_ORDER = 2000 };
+
 struct run_writer {
 	struct db *db;
 	struct run *run;
@@ -78,6 +80,8 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 		return error_new(
 			ERR_INPUT, "order: the run has no revision; give it as the report's %s or with --order",
 			writer->suite->order_fields.count ? writer->suite->order_fields.items[0] : "order field");
+	if (strlen(run->order) > LONGEST_ORDER)
+		return error_new(ERR_LIMIT, "order: longer than the limit of %d bytes", LONGEST_ORDER);
 	TRY(machine_check_allowed(run->machine, writer->options.machines));
 	TRY(check_place(writer, false));
 	writer->receipt.warning = run_settle_dates(run, writer->options.arrival);

@@ -99,8 +99,10 @@ struct error *bundle_open(const struct store *store, struct db *db, const char *
 	SCOPED(intake) intake = NULL;
 	TRY(intake_new(store, db, NULL, &intake));
 	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
-	AUTO_FREE char *top = NULL;
-	TRY(unpack_archive(path, folder, &top));
+	struct unpacked unpacked = { 0 };
+	struct error *err = unpack_files(path, folder, &unpacked);
+	names_clear(&unpacked.left_out);
+	TRY(err);
 	TRY(error_wrap(read_manifest(folder, &intake->manifest), MANIFEST_NAME));
 	vector_for_each(file, &intake->manifest->files) {
 		AUTO_FREE char *sent = xasprintf("%s/files/%s", folder, file->hash.text);

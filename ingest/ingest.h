@@ -38,9 +38,6 @@ MUST_USE struct error *ingest_land(struct intake *intake, const struct job *job,
 MUST_USE struct error *ingest_report(const struct ingester *ingester, struct db *db, const char *path, const char *name,
 				     const struct run_labels *labels, const char *machines, struct ingested *out);
 
-/* Finds out which binaries and symbols the recordings need, and completes the manifest with them and all hashes. */
-MUST_USE struct error *ingest_gather(struct intake *intake);
-
 /* Why the database would refuse the run, if it would. Changes nothing. */
 MUST_USE struct error *ingest_check(struct intake *intake);
 

@@ -60,7 +60,7 @@ struct error *ingest_options(const struct intake *intake, struct run_options *ou
 	const struct manifest *manifest = intake->manifest;
 	*out = (struct run_options){ .machines = intake->machines,
 				     .arrival = manifest->time,
-				     .has_recordings = manifest_has_recordings(manifest) };
+				     .has_recordings = manifest_has_recordings(manifest) && !manifest->has_no_profile };
 	TRY(merge_rule_parse(manifest->labels.merge, &out->merge));
 	return select_machine_parse(manifest->labels.select_machine, &out->select_machine);
 }

@@ -161,6 +161,8 @@ static struct error *store_copy(struct arrival *arrival, enum merge_rule merge)
 	TRY(run_writer_finish(writer, &receipt));
 	TRY(lnt_copy_record(copier->db, copy, receipt.run_id, false));
 	TRY(db_commit(TAKE(transaction)));
+	if (receipt.warning)
+		log_warning("run %" PRId64 ": %s", receipt.run_id, receipt.warning);
 	copier->pull->copied++;
 	copier->pull->profiles += receipt.profiles;
 	return NULL;

@@ -51,6 +51,7 @@ struct manifest {
 	struct run_labels labels;
 	double time; /* For a run whose report has none. */
 	double threshold;
+	bool has_no_profile; /* Its sender found that none of the recordings can be read. */
 	VECTOR(struct manifest_file) files;
 	struct strings warnings; /* Sentences about what was sent and not used. They join the stored run's warnings. */
 	VECTOR(struct unused_file) unused; /* Never stored. */

@@ -7,31 +7,6 @@
 /* With the queue's pauses, a full disk or a lost store may last for about half an hour. */
 enum { INGEST_TRIES = 14 };
 
-struct gathering {
-	size_t profiles;
-	char *first_failure;
-};
-
-static struct error *count_outcome(void *context, const char *test UNUSED, const struct profile *profile,
-				   const char *error)
-{
-	struct gathering *gathering = context;
-	gathering->profiles += profile != NULL;
-	gathering->first_failure = gathering->first_failure ?: xstrdup(error);
-	return NULL;
-}
-
-struct error *ingest_gather(struct intake *intake)
-{
-	struct gathering gathering = { 0 };
-	TRY(intake_read(intake));
-	struct error *err = intake_resolve(intake, (struct profile_sink){ count_outcome, &gathering });
-	if (!err && !gathering.profiles && !manifest_count(intake->manifest, ROLE_REPORT))
-		err = error_new(ERR_INPUT, "%s", gathering.first_failure);
-	free(gathering.first_failure);
-	return err ?: intake_hash(intake);
-}
-
 /* The store must have every file that the intake does not bring. */
 static struct error *check_complete(struct intake *intake, struct hashes needed)
 {
@@ -47,35 +22,26 @@ static struct error *check_complete(struct intake *intake, struct hashes needed)
 		       : NULL;
 }
 
-static struct error *check_run(struct intake *intake, struct run_options options, struct run_receipt *receipt)
+/* With a job, it also holds the run's place for that. */
+static struct error *check_run(struct intake *intake, int64_t job)
 {
+	struct run_options options;
+	struct run_receipt receipt;
 	if (!intake->reading)
 		TRY(intake_fetch(intake, true));
 	TRY(intake_read(intake));
-	return run_check(intake->db, intake->reading->report->run, &options, receipt);
+	TRY(ingest_options(intake, &options));
+	options.is_queueing = true;
+	options.job = job;
+	TRY(run_check(intake->db, intake->reading->report->run, &options, &receipt));
+	if (receipt.warning)
+		names_add(&intake->warnings, receipt.warning);
+	return NULL;
 }
 
 struct error *ingest_check(struct intake *intake)
 {
-	struct run_options options;
-	struct run_receipt receipt;
-	TRY(intake_read(intake));
-	TRY(ingest_options(intake, &options));
-	options.is_queueing = true;
-	return check_run(intake, options, &receipt);
-}
-
-static struct error *reserve_place(struct intake *intake, int64_t job)
-{
-	struct run_options options;
-	struct run_receipt receipt;
-	TRY(ingest_options(intake, &options));
-	options.is_queueing = true;
-	options.job = job;
-	TRY(check_run(intake, options, &receipt));
-	if (receipt.warning)
-		names_add(&intake->warnings, receipt.warning);
-	return NULL;
+	return check_run(intake, 0);
 }
 
 struct error *ingest_queue(struct intake *intake, const char *key, int64_t *job_id)
@@ -98,7 +64,7 @@ struct error *ingest_queue(struct intake *intake, const char *key, int64_t *job_
 	TRY(intake_store(intake));
 	TRY(ingest_note_stored(intake));
 	TRY(artifacts_keep_for_job(intake->db, *job_id, hashes));
-	TRY(reserve_place(intake, *job_id));
+	TRY(check_run(intake, *job_id));
 	return db_commit(TAKE(transaction));
 }
 

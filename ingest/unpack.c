@@ -307,13 +307,3 @@ struct error *unpack_files(const char *path, const char *folder, struct unpacked
 	}
 	return NULL;
 }
-
-struct error *unpack_archive(const char *path, const char *folder, char **top)
-{
-	struct unpacked unpacked = { 0 };
-	struct error *err = unpack_files(path, folder, &unpacked);
-	names_clear(&unpacked.left_out);
-	if (!err)
-		*top = xstrdup(folder);
-	return err;
-}

@@ -40,5 +40,3 @@ struct unpacked {
 
 /* Unpacks into a folder that it creates, in a limited child. The caller clears out->left_out, also after a failure. */
 MUST_USE struct error *unpack_files(const char *path, const char *folder, struct unpacked *out);
-/* The same for a caller that wants only the files. *top, which the caller frees, is a copy of `folder`. */
-MUST_USE struct error *unpack_archive(const char *path, const char *folder, char **top);

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "base/text.h"
+#include "ingest/file_names.h"
 
 enum { BUILD_SKIPPED = 3, BUILD_RETRY = 5, BUILD_CANCELLED = 6 };
 
@@ -91,9 +92,10 @@ static struct error *read_property(const json_t *build, const char *const *names
 
 static bool looks_like_results(const char *url)
 {
-	static const char *const endings[] = { ".tar", ".tar.gz", ".tgz",   ".tar.bz2",	  ".tar.xz", ".tar.zst",
-					       ".zip", ".json",	  ".plist", ".perf_data", ".data" };
-	size_t length = strcspn(url, "?#");
+	static const char *const endings[] = { ".tar", ".tgz", ".zip", ".json", ".plist", ".perf_data", ".data" };
+	AUTO_FREE char *path = xstrndup(url, strcspn(url, "?#"));
+	AUTO_FREE char *plain = name_without_compression(path);
+	size_t length = strlen(plain ?: path);
 	for (size_t i = 0; i < COUNT_OF(endings); i++) {
 		size_t size = strlen(endings[i]);
 		if (length > size && strncasecmp(url + length - size, endings[i], size) == 0)

@@ -8,6 +8,7 @@ from support.program import EXAMPLES, ROOT, Program
 from support.recording import CALLCHAIN, PAGES, Recording
 from support.runs import NIGHTS, ingest, write
 from support.server_fixtures import Server
+from support.site_fixtures import Site
 
 HOSTILE = "=1+1 <img src=x onerror=alert(1)>"
 LONG_NAME = "ns::Table<" + ", ".join(["std::pair<int, long>"] * 30) + ">::find<b>(int)"
@@ -35,7 +36,10 @@ def demo(cluster, tmp_path_factory):
         ingest(program, source, night, "--queue", machine="armv7")
         ingest(program, hostile_night(folder / str(night), night == 2), night, machine="hostile")
     ingest(program, EXAMPLES / "callgraph", 2, machine="stacks")
-    ingest(program, NIGHTS[1], 1, "--queue", machine="armv7")
+    with Site() as site:
+        ingest(program, f"{site.url}/absent.tar.gz", 3, "--queue", machine="armv7")
+        program.run("worker", "--drain")
+        site.shutdown()
     subprocess.run([ROOT / "scripts/generate-history", folder / "generated"], check=True)
     program.run("ingest", *sorted((folder / "generated").iterdir()))
     program.run("worker", "--drain")

@@ -34,7 +34,7 @@ PAGES = {
     "/function?run=armv7@2&test=regress&symbol=transform": "umull",
     "/regressions": "matmul",
     "/daily": "blur",
-    "/jobs": "Duplicate",
+    "/jobs": "status 404",
     "/jobs/1": "night1",
     "/search?q=transform": "regress on armv7",
     "/sign-in": "Token",
