@@ -43,9 +43,11 @@ void scratch_catch_signals(void)
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
 	catcher = getpid();
 	sem_init(&signalled, 0, 0);
-	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		if (signal(numbers[i], on_signal) == SIG_IGN)
-			signal(numbers[i], SIG_IGN);
+	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+		struct sigaction before, ours = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+		if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &ours, NULL);
+	}
 }
 
 void scratch_obey_signal(void)

@@ -1,10 +1,14 @@
 #include "web-hooks/alert_message.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "db/comparison.h"
 #include "db/regressions.h"
+
+#define LARGEST_PERCENTAGE_RATIO 1000
 
 /* One bad revision can slow down thousands of tests, and chat services refuse long messages. */
 enum { MOST_LINES = 15, MOST_ITEMS = 200, MOST_NAME_BYTES = 200 };
@@ -38,9 +42,12 @@ static const char *change_of(struct draft *draft, const json_t *metric, const ch
 {
 	const json_t *ratio = json_object_get(metric, "ratio");
 	const char *name = name_at(draft, metric, name_key);
-	return json_is_number(ratio)
-		       ? arena_printf(&draft->arena, "%s %+.1f%%", name, 100 * (json_number_value(ratio) - 1))
-		       : name;
+	if (!json_is_number(ratio))
+		return name;
+	double value = json_number_value(ratio);
+	return fabs(value) < LARGEST_PERCENTAGE_RATIO
+		       ? arena_printf(&draft->arena, "%s %+.1f%%", name, 100 * (value - 1))
+		       : arena_printf(&draft->arena, "%s ×%.3g", name, value);
 }
 
 static void add_line(struct draft *draft, const char *where, const char *change, const json_t *culprit)

@@ -1,12 +1,13 @@
 """What is acknowledged is kept, and what cannot be kept is refused at once."""
 
 import datetime
+import gzip
 import random
 import subprocess
 
 import pytest
 
-from support.program import Program
+from support.program import FIXTURES, Program
 from support.runs import NIGHTS, ingest, report, write
 
 
@@ -153,3 +154,12 @@ def test_a_bot_hears_of_its_clock_without_waiting(server, tmp_path):
     bot = Program(PERFLEDGER_TOKEN=server.token(), TMPDIR=tmp_path)
     assert bot.run("submit", "--order", 2, server.url, path).stderr.count("1970") == 1
     assert bot.run("submit", "--wait", "--order", 3, server.url, path).stderr.count("1970") == 1
+
+
+def test_a_builds_link_to_a_compressed_report_is_pulled(serve, site, database, tmp_path):
+    site.pages["/report.json.gz"] = gzip.compress(timed(tmp_path / "report.json", 7).read_bytes())
+    event = (FIXTURES / "hooks/buildbot-2.json").read_text().replace("results.tar.gz", "report.json.gz")
+    server = serve("--workers", 0, "--allow-source", site.url)
+    server.post("/hooks/buildbot", event.replace("https://ci.example.org", site.url), 202)
+    drain(server.program)
+    assert times(database) == [7]

@@ -1,13 +1,12 @@
 """The pages of a giant function and of deep recursion."""
 
 from selenium.webdriver.common.by import By
-from web.test_pages import browser  # noqa: F401
 
 from support.big_programs import Giant, instructions, stacks_recording
 from support.runs import ingest
 
 
-def test_the_function_page_says_what_is_left_out(browser, perfledger, server, tmp_path):  # noqa: F811
+def test_the_function_page_says_what_is_left_out(browser, perfledger, server, tmp_path):
     code = instructions("aarch64", 500_000, seed=1)
     ingest(perfledger, Giant.build(tmp_path, "aarch64", code, {60_000: 5}).recording.parent)
     browser.visit(f"{server.url}/function?run=1&test=giant&symbol=giant")
@@ -15,7 +14,7 @@ def test_the_function_page_says_what_is_left_out(browser, perfledger, server, tm
     assert "100" in browser.one(".line.hot").text
 
 
-def test_the_flame_graph_bears_deep_recursion(browser, perfledger, server, tmp_path):  # noqa: F811
+def test_the_flame_graph_bears_deep_recursion(browser, perfledger, server, tmp_path):
     ingest(perfledger, stacks_recording(tmp_path, [[0] + [1, 2] * 3990 + [3], [0, 2]]).parent)
     browser.visit(f"{server.url}/hotspots?run=1&test=stacks")
     assert browser.one("#stacks svg .frame")

@@ -1,0 +1,53 @@
+"""Headless Chromium."""
+
+import os
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+from support.db_fixtures import wait_until
+from support.peers import tool
+
+FLAGS = (
+    "--headless --disable-gpu --disable-quic --disable-dev-shm-usage --no-first-run "
+    "--disable-background-networking --disable-component-update --disable-sync"
+)
+
+
+class Browser(webdriver.Chrome):
+    def settle(self):
+        wait_until(
+            lambda: self.execute_script(
+                "return document.readyState === 'complete' && !document.querySelector('[aria-busy]')"
+            ),
+            "the page",
+        )
+
+    def visit(self, url):
+        self.get(url)
+        self.settle()
+
+    def one(self, selector):
+        return wait_until(lambda: self.find_elements(By.CSS_SELECTOR, selector), selector)[0]
+
+    def says(self, text):
+        return wait_until(lambda: text in self.execute_script("return document.body.textContent"), text)
+
+    def follow(self, selector):
+        target = self.one(selector).get_attribute("href")
+        self.one(selector).click()
+        wait_until(lambda: self.current_url == target, target)
+        self.settle()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    options = webdriver.ChromeOptions()
+    options.binary_location = tool("chromium")
+    for flag in FLAGS.split() + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with Browser(service=Service(tool("chromedriver")), options=options) as driver:
+        yield driver
