@@ -1,5 +1,6 @@
 #include "ingest/backup.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -55,11 +56,27 @@ static struct error *copy_the_rest(void *context, const struct store_entry *entr
 	return copy_files(copying, missing, &lost);
 }
 
+/* Each database has a folder of its own in the backup's store, named by a UUID. */
+static bool holds_another_ledger(const char *place, const char *ledger)
+{
+	AUTO_FREE char *own = path_join(place, ledger);
+	DIR *listing = file_is_folder(own) ? NULL : opendir(place);
+	bool found = false;
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		found |= strlen(entry->d_name) == strlen(ledger);
+	if (listing)
+		closedir(listing);
+	return found;
+}
+
 static struct error *open_copy(struct db *db, const char *folder, struct store **out)
 {
 	AUTO_FREE char *place = path_join(folder, "store");
 	AUTO_FREE char *ledger = NULL;
 	TRY(ledger_name(db, &ledger));
+	if (holds_another_ledger(place, ledger))
+		return error_new(ERR_CONFLICT,
+				 "%s holds the backup of another database: are --db and --data-dir right?", folder);
 	return store_open(place, ledger, NULL, out);
 }
 
@@ -125,11 +142,17 @@ struct error *backup_write(struct db *db, const struct store *store, const char 
 	return NULL;
 }
 
+static struct error *check_is_backup(const char *folder)
+{
+	AUTO_FREE char *dump = path_join(folder, DUMP_NAME);
+	return file_is_regular(dump) ? NULL
+				     : error_new(ERR_NOT_FOUND, "%s is not a backup: it has no " DUMP_NAME, folder);
+}
+
 struct error *backup_restore_database(struct db *db, const char *folder)
 {
 	AUTO_FREE char *dump = path_join(folder, DUMP_NAME);
-	if (!file_is_regular(dump))
-		return error_new(ERR_NOT_FOUND, "%s is not a backup: it has no " DUMP_NAME, folder);
+	TRY(check_is_backup(folder));
 	return dump_restore(db, dump);
 }
 
@@ -149,9 +172,7 @@ static struct error *restore_needed(void *context, struct hashes hashes)
 struct error *backup_restore_store(struct db *db, const struct store *store, const char *folder)
 {
 	SCOPED(store) copy = NULL;
-	AUTO_FREE char *place = path_join(folder, "store");
-	if (!file_is_folder(place))
-		return error_new(ERR_NOT_FOUND, "%s is not a whole backup: it has no folder store", folder);
+	TRY(check_is_backup(folder));
 	TRY(open_copy(db, folder, &copy));
 	struct copying copying = { .db = db, .from = copy, .to = store };
 	TRY(needed_files_visit(db, restore_needed, &copying));
