@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fts.h>
 
+#include "base/compression.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/commands.h"
@@ -19,7 +20,7 @@ static bool is_elf(const char *path)
 	return !err && read(fd, magic, sizeof magic) == sizeof magic && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-static struct error *find_elf_files(const char *top, struct names *paths)
+static struct error *find_elf_files(const char *top, struct names *paths, size_t *compressed)
 {
 	FTS *walk = fts_open((char *[]){ (char *)top, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
 	if (!walk)
@@ -31,6 +32,8 @@ static struct error *find_elf_files(const char *top, struct names *paths)
 			err = error_errno("%s", entry->fts_path);
 		else if (entry->fts_info == FTS_F && is_elf(entry->fts_path))
 			names_add(paths, entry->fts_path);
+		else if (entry->fts_info == FTS_F)
+			*compressed += file_is_compressed(entry->fts_path);
 	}
 	fts_close(walk);
 	return err;
@@ -65,14 +68,19 @@ static struct error *run(struct args *args)
 	AUTO_NAMES paths = { 0 };
 	struct added_symbols added = { 0 };
 	const char *server = args_text(args, "server");
+	size_t compressed = 0;
 	vector_for_each(top, &args->operands)
-		TRY(find_elf_files(*top, &paths));
+		TRY(find_elf_files(*top, &paths, &compressed));
+	if (compressed)
+		log_warning("left out %zu compressed file%s: decompress any binaries first", compressed,
+			    plural(compressed));
 	TRY(server ? add_remotely(server, paths.list, &added) : add_here(args, paths.list, &added));
 	if (!added.files)
 		return error_new(ERR_INPUT,
 				 "found no ELF file with a build id; a binary without one must come with its run");
 	if (added.files < paths.list.count)
-		log_warning("left out %zu ELF files without a build id", paths.list.count - added.files);
+		log_warning("left out %zu ELF files that are damaged or have no build id",
+			    paths.list.count - added.files);
 	print_line("added %zu file%s, for which %s%zu run%s had waited", added.files, plural(added.files),
 		   server && added.runs ? "at least " : "", added.runs, plural(added.runs));
 	return NULL;

@@ -45,6 +45,7 @@ struct error *source_open(const struct args *args, const char *source, const str
 struct outcomes {
 	json_t *warnings;
 	size_t profiles, failures;
+	bool has_samples;
 	char *first_failure;
 };
 
@@ -52,6 +53,7 @@ static struct error *note_outcome(void *context, const char *test, const struct 
 {
 	struct outcomes *outcomes = context;
 	outcomes->profiles += profile != NULL;
+	outcomes->has_samples |= profile && profile_has_cost(profile);
 	if (profile || ++outcomes->failures > MOST_FAILURES_NAMED)
 		return NULL;
 	AUTO_FREE char *warning = xasprintf("%s: no profile: %s", test, error);
@@ -74,7 +76,7 @@ struct error *source_gather(struct intake *intake, json_t *warnings)
 			  json_sprintf("and %zu more tests have no profile", outcomes.failures - MOST_FAILURES_NAMED));
 	if (!outcomes.profiles && !manifest_count(intake->manifest, ROLE_REPORT))
 		return error_new(ERR_INPUT, "%s", first_failure);
-	intake->manifest->has_no_profile = !outcomes.profiles && manifest_has_recordings(intake->manifest);
+	intake->manifest->has_no_samples = !outcomes.has_samples && manifest_has_recordings(intake->manifest);
 	return intake_hash(intake);
 }
 

@@ -86,6 +86,12 @@ struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *
 	return NULL;
 }
 
+struct error *machine_check_fields(const struct run *run, const json_t *fields)
+{
+	AUTO_JSON changes = contradictions(fields, run->machine_fields);
+	return json_array_size(changes) ? mismatch(run->machine, json_array_get(changes, 0)) : NULL;
+}
+
 void machine_choice_clear(struct machine_choice *choice)
 {
 	json_decref(choice->fields);

@@ -48,6 +48,8 @@ struct machine_choice {
 /* Replaces *out. ERR_CONFLICT if the rule forbids a change, or if the run's machine_id has been deleted or renamed. */
 MUST_USE struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
 				      struct machine_choice *out);
+/* ERR_CONFLICT if the run contradicts one of these fields of its machine. */
+MUST_USE struct error *machine_check_fields(const struct run *run, const json_t *fields);
 /* Gives a new machine its id. */
 MUST_USE struct error *machine_save(struct db *db, int64_t suite_id, const char *name, struct machine_choice *choice);
 MUST_USE struct error *machine_save_changes(struct db *db, const struct machine_choice *choice, int64_t run,

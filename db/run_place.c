@@ -13,12 +13,9 @@ struct error *machine_check_allowed(const char *machine, const char *pattern)
 	return NULL;
 }
 
-/* When machines are split, namesakes with other fields have places of their own. */
-static struct sha256 key_of(const struct run_place *place)
+static struct sha256 machine_key(const struct run *run)
 {
-	const struct run *run = place->run;
-	AUTO_JSON parts = json_pack("[o o o O?]", json_text(run->suite), json_text(run->machine), json_text(run->order),
-				    place->options->select_machine == SELECT_SPLIT ? run->machine_fields : NULL);
+	AUTO_JSON parts = json_pack("[o o]", json_text(run->suite), json_text(run->machine));
 	AUTO_BUFFER text = { 0 };
 	json_write(parts, &text);
 	return sha256_of(buffer_bytes(&text));
@@ -46,7 +43,9 @@ static struct error *check_stored(struct db *db, const struct run_place *place)
 		"SELECT max(run.id) FROM run"
 		" JOIN run_order ON run_order.id = order_id"
 		" WHERE machine_id = $1 AND name = $2"
-		" AND ($3 OR profiles > 0 OR EXISTS (SELECT FROM result WHERE run_id = run.id AND metrics <> '{}'))";
+		" AND ($3 OR EXISTS (SELECT FROM event_totals WHERE event_totals.run = run.id AND (samples > 0 OR period > 0))"
+		"  OR EXISTS (SELECT FROM result, unnest(numbers, hashes) AS item(number, hash)"
+		"   WHERE run_id = run.id AND hash IS NULL AND abs(number) < 'Infinity'))";
 	bool rejects = place->options->merge == MERGE_REJECT;
 	int64_t stored = 0;
 	if (rejects || (place->options->merge == MERGE_REPLACE && !place->has_results))
@@ -56,23 +55,11 @@ static struct error *check_stored(struct db *db, const struct run_place *place)
 	return stored ? (rejects ? duplicate : nothing_to_replace_with)(place->run, "the run", stored) : NULL;
 }
 
-static struct error *check_queued(struct db *db, const struct run_place *place)
+/* The same rules for a run that is yet to be stored. */
+static struct error *check_behind(const struct run_place *place, int64_t ahead)
 {
-	static const char sql[] =
-		"SELECT min(job_id) FROM job_place held"
-		" JOIN job ON job.id = job_id AND state IN ('queued', 'running')"
-		" WHERE place = $1 AND NOT (appends AND $3)"
-		" AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $2 AND place = $1 AND turn <= held.turn)"
-		" AND job_id <> $2";
 	const struct run_options *options = place->options;
 	const struct run *run = place->run;
-	struct sha256 key = key_of(place);
-	int64_t ahead;
-	TRY(db_query_i64(db, sql,
-			 DB_ARGS(db_text(key.text), db_i64(options->job), db_bool(options->merge == MERGE_APPEND)),
-			 &ahead));
-	if (!ahead)
-		return NULL;
 	if (options->merge == MERGE_REJECT)
 		return duplicate(run, "the run of the queued job", ahead);
 	if (options->merge == MERGE_REPLACE && !place->has_results)
@@ -86,17 +73,74 @@ static struct error *check_queued(struct db *db, const struct run_place *place)
 			 ahead, run->machine, run->order);
 }
 
+static struct error *check_queued(struct db *db, const struct run_place *place)
+{
+	static const char sql[] =
+		"SELECT job_id, order_name = $3, appends, splits, fields FROM job_place held"
+		" JOIN job ON job.id = job_id AND state IN ('queued', 'running')"
+		" WHERE machine = $1 AND job_id <> $2 AND (order_name = $3 OR $4)"
+		" AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $2 AND machine = $1 AND turn < held.turn)"
+		" ORDER BY turn";
+	const struct run_options *options = place->options;
+	const struct run *run = place->run;
+	struct sha256 key = machine_key(run);
+	bool must_match = options->select_machine == SELECT_MATCH && options->is_queueing;
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql,
+		     DB_ARGS(db_text(key.text), db_i64(options->job), db_text(run->order), db_bool(must_match)),
+		     &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		AUTO_JSON fields = rows_json(rows, i, 4);
+		SCOPED(error) mismatch = machine_check_fields(run, fields);
+		if (mismatch && must_match && !rows_bool(rows, i, 3))
+			return TAKE(mismatch);
+		bool is_namesake = mismatch && rows_bool(rows, i, 3) && options->select_machine == SELECT_SPLIT;
+		bool both_append = rows_bool(rows, i, 2) && options->merge == MERGE_APPEND;
+		if (rows_bool(rows, i, 1) && !is_namesake && !both_append)
+			TRY(check_behind(place, rows_i64(rows, i, 0)));
+	}
+	return NULL;
+}
+
+/* A job that held no place, such as one that failed and is retried, may have been overtaken. */
+static struct error *check_not_overtaken(struct db *db, const struct run_place *place)
+{
+	static const char sql[] =
+		"SELECT max(run.id) FROM run"
+		" JOIN run_order ON run_order.id = order_id"
+		" JOIN job own ON own.id = $3"
+		" WHERE machine_id = $1 AND name = $2 AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $3)"
+		" AND own.created_at < coalesce((SELECT max(created_at) FROM job WHERE run_id = run.id"
+		"  AND finished_at >= run.stored_at), run.stored_at)";
+	const struct run_options *options = place->options;
+	int64_t newer = 0;
+	if (options->job && !options->is_queueing && options->merge == MERGE_REPLACE)
+		TRY(db_query_i64(db, sql,
+				 DB_ARGS(db_i64(place->machine_id), db_text(place->run->order), db_i64(options->job)),
+				 &newer));
+	return newer ? error_new(ERR_CONFLICT,
+				 "the run %" PRId64
+				 " of %s at '%s' was sent later than this one, so it is not replaced",
+				 newer, place->run->machine, place->run->order)
+		     : NULL;
+}
+
 struct error *run_place_check(struct db *db, const struct run_place *place)
 {
 	TRY(check_stored(db, place));
+	TRY(check_not_overtaken(db, place));
 	return check_queued(db, place);
 }
 
 struct error *run_place_reserve(struct db *db, const struct run_place *place)
 {
-	struct sha256 key = key_of(place);
-	return db_exec(
-		db, "INSERT INTO job_place (job_id, place, appends) VALUES ($1, $2, $3)",
-		DB_ARGS(db_i64(place->options->job), db_text(key.text), db_bool(place->options->merge == MERGE_APPEND)),
-		NULL);
+	static const char sql[] = "INSERT INTO job_place (job_id, machine, order_name, appends, splits, fields)"
+				  " VALUES ($1, $2, $3, $4, $5, $6)";
+	const struct run_options *options = place->options;
+	struct sha256 key = machine_key(place->run);
+	return db_exec(db, sql,
+		       DB_ARGS(db_i64(options->job), db_text(key.text), db_text(place->run->order),
+			       db_bool(options->merge == MERGE_APPEND),
+			       db_bool(options->select_machine == SELECT_SPLIT), db_json(place->run->machine_fields)),
+		       NULL);
 }

@@ -1,5 +1,7 @@
 #include "db/run_writer.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "db/analysis.h"
 #include "db/db.h"
@@ -21,6 +23,7 @@ struct run_writer {
 	struct profile_writer *profiles;
 	VECTOR(int64_t) test_ids;
 	struct run_receipt receipt;
+	bool has_samples;
 };
 
 struct error *merge_rule_parse(const char *word, enum merge_rule *out)
@@ -35,12 +38,15 @@ struct error *merge_rule_parse(const char *word, enum merge_rule *out)
 	return NULL;
 }
 
-/* Until all profiles are in, a recording or an embedded profile counts as a result. */
+/* A hash says nothing of how a test did, and neither does a NaN. Until all profiles are in, any may have samples. */
 static struct run_place place_of(const struct run_writer *writer, bool is_complete)
 {
-	bool has_results = is_complete ? writer->receipt.profiles : writer->options.has_recordings;
-	vector_for_each(test, &writer->run->tests)
-		has_results |= test->measurements.count || (!is_complete && test->lnt_profile.size);
+	bool has_results = is_complete ? writer->has_samples : writer->options.has_recordings;
+	vector_for_each(test, &writer->run->tests) {
+		has_results |= !is_complete && test->lnt_profile.size;
+		vector_for_each(value, &test->measurements)
+			has_results |= !value->text && isfinite(value->number);
+	}
 	return (struct run_place){ .run = writer->run,
 				   .options = &writer->options,
 				   .machine_id = writer->machine.id,
@@ -122,6 +128,7 @@ struct error *run_writer_add_profile(struct run_writer *writer, const char *test
 {
 	struct test_result *result = run_test(writer->run, test);
 	writer->receipt.profiles += profile != NULL;
+	writer->has_samples |= profile && profile_has_cost(profile);
 	return profile_writer_add(writer->profiles, (size_t)(result - writer->run->tests.items), profile, error);
 }
 

@@ -3,7 +3,7 @@
 #include "db/artifacts.h"
 #include "db/db.h"
 
-static struct error *query_ids(struct db *db, const char *sql, struct db_args args, struct names *ids)
+struct error *query_build_ids(struct db *db, const char *sql, struct db_args args, struct names *ids)
 {
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, args, &rows));
@@ -40,7 +40,7 @@ struct error *symbol_index_add(struct db *db, struct symbol_files files, struct 
 		if (file->uploaded)
 			db_array_add(&uploads, db_text(file->hash.text));
 	}
-	TRY(query_ids(
+	TRY(query_build_ids(
 		db, add,
 		DB_ARGS(db_array(&ids), db_array(&hashes), db_array(&code), db_array(&lines), db_array(&functions)),
 		new_ids));
@@ -51,13 +51,6 @@ struct error *symbol_index_forget(struct db *db, struct hashes hashes)
 {
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	return db_exec(db, "DELETE FROM symbol_file WHERE hash IN " HASHES("$1"), DB_ARGS(db_array(&array)), NULL);
-}
-
-struct error *symbol_index_ids(struct db *db, struct hashes hashes, struct names *ids)
-{
-	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
-	return query_ids(db, "SELECT build_id FROM symbol_file WHERE hash IN " HASHES("$1"), DB_ARGS(db_array(&array)),
-			 ids);
 }
 
 struct error *symbol_index_extent(struct db *db, bool *has_files, bool *has_uploads)

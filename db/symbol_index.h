@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/sha256.h"
+#include "db/value.h"
 #include "resolver/build_id.h"
 
 struct db;
@@ -32,8 +33,6 @@ struct symbol_files VECTOR_OF(struct symbol_file);
  */
 MUST_USE struct error *symbol_index_add(struct db *db, struct symbol_files files, struct names *new_ids);
 MUST_USE struct error *symbol_index_forget(struct db *db, struct hashes hashes);
-/* Adds the build ids of those files that the index has. */
-MUST_USE struct error *symbol_index_ids(struct db *db, struct hashes hashes, struct names *ids);
 /* Whether it has any file at all, and any that was uploaded by itself. */
 MUST_USE struct error *symbol_index_extent(struct db *db, bool *has_files, bool *has_uploads);
 
@@ -45,3 +44,6 @@ struct symbol_query {
 
 /* Appends the files that fit, in the order in which they came. Of many with one id, it gives only the fullest. */
 MUST_USE struct error *symbol_index_find(struct db *db, const struct symbol_query *query, struct hashes *out);
+
+/* For db/: adds the values of a query's one column. */
+MUST_USE struct error *query_build_ids(struct db *db, const char *sql, struct db_args args, struct names *ids);

@@ -65,6 +65,14 @@ struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t 
 	return NULL;
 }
 
+struct error *symbol_wants_near(struct db *db, struct hashes hashes, struct names *ids)
+{
+	static const char sql[] = "SELECT build_id FROM symbol_file WHERE hash IN " HASHES(
+		"$1") " UNION SELECT build_id FROM symbol_want JOIN run_artifact USING (run_id) WHERE hash IN " HASHES("$1");
+	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
+	return query_build_ids(db, sql, DB_ARGS(db_array(&array)), ids);
+}
+
 static struct error *find_wanting_tests(struct db *db, int64_t run, struct repair_plan *plan)
 {
 	static const char sql[] =

@@ -25,6 +25,9 @@ struct wants_update {
 MUST_USE struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants_update *update);
 /* Appends the runs with a due want: any for one of the ids, and `run` (or 0) for whichever id. */
 MUST_USE struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t run, struct id_list *runs);
+/* Adds the build ids whose wants may have waited for these files: the files' own, and those of the runs that have them.
+ */
+MUST_USE struct error *symbol_wants_near(struct db *db, struct hashes hashes, struct names *ids);
 
 /* What there is to repair in one run. A zeroed one is empty. */
 struct repair_plan {

@@ -1,5 +1,7 @@
 #include "ingest/file_names.h"
 
+#include <ctype.h>
+
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -73,13 +75,29 @@ char *name_of_original(const char *name)
 		name, LIST("~", ".bak", ".backup", ".bck", ".orig", ".old", ".prev", ".save", ".rej", ".tmp", ".part"));
 }
 
+/* The length of the stem without a file manager's " (2)" or " 2". */
+static size_t length_without_count(const char *stem, size_t length)
+{
+	size_t at = length - (length && stem[length - 1] == ')');
+	while (at && isdigit((unsigned char)stem[at - 1]))
+		at--;
+	if (at > 2 && strncmp(stem + at - 2, " (", 2) == 0)
+		return at - 2;
+	return at > 6 && strncasecmp(stem + at - 6, " copy ", 6) == 0 ? at - 1 : length;
+}
+
 char *name_of_likely_original(const char *name)
 {
+	const char *copied = text_after(path_name(name), "Copy of ");
+	if (copied)
+		return xasprintf("%.*s%s", (int)(path_name(name) - name), name, copied);
 	const char *ending = strrchr(path_name(name), '.') ?: name + strlen(name);
-	AUTO_FREE char *stem = xstrndup(name, (size_t)(ending - name));
+	size_t length = length_without_count(name, (size_t)(ending - name));
+	AUTO_FREE char *stem = xstrndup(name, length);
 	AUTO_FREE char *original = without_ending(stem, LIST(" - copy", " copy", " (copy)", ".bak", "_bak", ".backup",
-							     "_backup", "-backup", ".orig", ".old", "_old", "-old"));
-	return original ? xasprintf("%s%s", original, ending) : NULL;
+							     "_backup", "-backup", ".orig", ".old", "_old", "-old",
+							     "_copy", "-copy", ".prev", "_prev", "-prev"));
+	return original || name + length < ending ? xasprintf("%s%s", original ?: stem, ending) : NULL;
 }
 
 bool is_recording_name(const char *name)
@@ -126,6 +144,17 @@ bool is_log_name(const char *name)
 	return ending_length(name, LIST(".log", "log.txt", "_log", ".err")) ||
 	       has_word(name, LIST(".log.", "stdout", "stderr", "console", "readme")) ||
 	       is_called(name, LIST("log", "log.txt", "nohup.out"));
+}
+
+bool is_in_log_folder(const char *name)
+{
+	AUTO_FREE char *first = xstrndup(name, strcspn(name, "/"));
+	return strchr(name, '/') && is_called(first, LIST("log", "logs"));
+}
+
+bool is_recordings_folder_name(const char *name)
+{
+	return has_word(name, LIST("perf", "profile", "recording"));
 }
 
 bool is_build_file_name(const char *name)

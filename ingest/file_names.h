@@ -29,6 +29,8 @@ bool is_results_name(const char *name);
 bool is_data_name(const char *name);
 bool is_table_name(const char *name);
 bool is_log_name(const char *name);
+bool is_in_log_folder(const char *name);
+bool is_recordings_folder_name(const char *name);
 /* A source, an object file or another part of a build tree. */
 bool is_build_file_name(const char *name);
 /* What lit keeps of one test in its Output folder. */

@@ -52,7 +52,7 @@ MUST_USE struct error *ingest_queue(struct intake *intake, const char *key, int6
 struct pull {
 	struct strings urls;
 	struct run_labels labels;
-	const char *key;      /* A repeated key returns the first job. May be NULL. */
+	const char *key;      /* A repeated key returns the first job, and retries it if it failed. May be NULL. */
 	bool trusted;	      /* The URLs come from the command line, so no prefix need allow them. */
 	const char *machines; /* As in an intake. With it, the labels must name the machine. */
 	double threshold;

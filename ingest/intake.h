@@ -33,7 +33,7 @@ struct intake {
 	struct symbol_wants wants;
 	struct hashes offered; /* The store's files that the resolver was offered by build id. */
 	struct names new_ids;  /* Of the files that it added to the index. */
-	struct names warnings; /* About lost files in the store, and a queued run's date. */
+	struct names warnings; /* About lost files in the store, and what queueing the run has found. */
 };
 
 /* Takes over the manifest, even on failure. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/http_client.h"
 #include "base/url.h"
+#include "db/suite.h"
 #include "ingest/file_names.h"
 #include "ingest/scan.h"
 
@@ -74,12 +75,40 @@ static struct error *refuse_as_empty(const struct manifest *manifest)
 			 buffer_text(&causes));
 }
 
+static bool reports_are_logs(const struct manifest *manifest)
+{
+	vector_for_each(file, &manifest->files)
+		if (file->role == ROLE_REPORT && !is_log_name(file->name))
+			return false;
+	return true;
+}
+
+/* A stray line such as `total.time 12` must not cost the run. If no metric fits, the suite is wrong: that is refused.
+ */
+static struct error *read_without_unknown_metrics(struct intake *intake)
+{
+	SCOPED(suite) suite = NULL;
+	AUTO_VECTOR struct strings unknown = { 0 };
+	const struct run *run = intake->reading->report->run;
+	if (!intake->db || !run->metric_names.list.count)
+		return NULL;
+	TRY(suite_load(intake->db, run->suite, &suite));
+	vector_for_each(metric, &run->metric_names.list)
+		if (!suite_find_metric(suite, *metric))
+			vector_push(&unknown, *metric);
+	if (!unknown.count || (unknown.count == run->metric_names.list.count && !reports_are_logs(intake->manifest)))
+		return NULL;
+	SCOPED(reading) first = TAKE(intake->reading);
+	return reading_start(intake->manifest, unknown, &intake->reading);
+}
+
 struct error *intake_read(struct intake *intake)
 {
 	struct manifest *manifest = intake->manifest;
 	if (intake->reading)
 		return NULL;
-	TRY(reading_start(manifest, &intake->reading));
+	TRY(reading_start(manifest, (struct strings){ 0 }, &intake->reading));
+	TRY(read_without_unknown_metrics(intake));
 	const struct report *report = intake->reading->report;
 	if (intake->needs_tests)
 		scan_assign_tests(report, manifest);

@@ -39,9 +39,14 @@ struct error *ingest_keep_sources(struct intake *intake, int64_t run, const stru
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	AUTO_JSON json = manifest_json(manifest);
 	manifest_hashes(manifest, &hashes);
-	vector_for_each(file, &intake->files)
-		if (*file->content.build_id.text)
-			vector_push(&hashes, file->blob.hash);
+	vector_for_each(file, &intake->files) {
+		if (!*file->content.build_id.text)
+			continue;
+		vector_push(&hashes, file->blob.hash);
+		/* Every search of this run that could use its debug file has had it. */
+		if (!file->content.has_code)
+			vector_push(&intake->offered, file->blob.hash);
+	}
 	TRY(artifacts_keep_for_run(intake->db, run, json, hashes));
 	TRY(ingest_index_files(intake, false));
 	struct wants_update update = { .wants = intake->wants, .tried = intake->offered, .settled = settled };

@@ -1,8 +1,11 @@
 /* landing.c: stores a run whose files are on this host, in one transaction. */
+#include "base/compression.h"
+#include "base/file.h"
 #include "base/parallel.h"
 #include "db/artifacts.h"
 #include "db/db.h"
 #include "db/queue.h"
+#include "ingest/decompress.h"
 #include "ingest/ingest.h"
 #include "ingest/repair.h"
 #include "resolver/warnings.h"
@@ -60,7 +63,7 @@ struct error *ingest_options(const struct intake *intake, struct run_options *ou
 	const struct manifest *manifest = intake->manifest;
 	*out = (struct run_options){ .machines = intake->machines,
 				     .arrival = manifest->time,
-				     .has_recordings = manifest_has_recordings(manifest) && !manifest->has_no_profile };
+				     .has_recordings = manifest_has_recordings(manifest) && !manifest->has_no_samples };
 	TRY(merge_rule_parse(manifest->labels.merge, &out->merge));
 	return select_machine_parse(manifest->labels.select_machine, &out->select_machine);
 }
@@ -152,7 +155,12 @@ struct error *ingest_report(const struct ingester *ingester, struct db *db, cons
 	SCOPED(intake) intake = NULL;
 	TRY(intake_new(ingester->store, db, manifest_new(name, labels), &intake));
 	intake->machines = machines;
-	manifest_add(intake->manifest, ROLE_REPORT, name, path);
+	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
+	AUTO_FREE char *plain = file_is_compressed(path) ? path_join(folder, "report") : NULL;
+	SCOPED(decompressor) decompressor = decompressor_new(0);
+	if (plain)
+		TRY(error_wrap(decompress_file(decompressor, path, plain), "%s", name));
+	manifest_add(intake->manifest, ROLE_REPORT, name, plain ?: path);
 	return ingest_land(intake, NULL, out);
 }
 

@@ -104,7 +104,8 @@ void manifest_add_unused(struct manifest *manifest, struct unused_file file)
 	vector_push(&manifest->unused, (struct unused_file){ .name = arena_text(arena, file.name),
 							     .path = arena_text(arena, file.path),
 							     .reason = arena_text(arena, file.reason),
-							     .suspect = file.suspect });
+							     .suspect = file.suspect,
+							     .may_hold_symbols = file.may_hold_symbols });
 }
 
 void manifest_warn(struct manifest *manifest, const char *format, ...)
@@ -168,8 +169,8 @@ json_t *manifest_json(const struct manifest *manifest)
 		json_push(warnings, json_text(*warning));
 	return json_pack("{so so sf sf so so* so*}", "name", json_text(manifest->name), "labels",
 			 run_labels_json(&manifest->labels), "time", manifest->time, "threshold", manifest->threshold,
-			 "files", files, "warnings", warnings, "has_no_profile",
-			 manifest->has_no_profile ? json_true() : NULL);
+			 "files", files, "warnings", warnings, "has_no_samples",
+			 manifest->has_no_samples ? json_true() : NULL);
 }
 
 /* A worker lays recordings out under these names. */
@@ -214,7 +215,7 @@ struct error *manifest_parse(const json_t *json, struct manifest **out)
 		return error_new(ERR_INPUT, "%s", why.text);
 	if (manifest->threshold < 0 || manifest->threshold > 100 || manifest->time < 0 || manifest->time > 1e11)
 		return error_new(ERR_INPUT, "the threshold or the time is out of range");
-	manifest->has_no_profile = json_is_true(json_object_get(json, "has_no_profile"));
+	manifest->has_no_samples = json_is_true(json_object_get(json, "has_no_samples"));
 	size_t index;
 	json_array_foreach(files, index, entry)
 		TRY(error_wrap(parse_file(entry, manifest), "files[%zu]", index));

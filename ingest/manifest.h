@@ -43,6 +43,7 @@ struct unused_file {
 	const char *name, *path;
 	const char *reason;
 	bool suspect; /* It may have been meant as results or a recording, so it gets a warning. */
+	bool may_hold_symbols;
 };
 
 struct manifest {
@@ -51,7 +52,7 @@ struct manifest {
 	struct run_labels labels;
 	double time; /* For a run whose report has none. */
 	double threshold;
-	bool has_no_profile; /* Its sender found that none of the recordings can be read. */
+	bool has_no_samples; /* Its sender found that no recording has a sample that can be read. */
 	VECTOR(struct manifest_file) files;
 	struct strings warnings; /* Sentences about what was sent and not used. They join the stored run's warnings. */
 	VECTOR(struct unused_file) unused; /* Never stored. */

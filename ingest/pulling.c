@@ -51,8 +51,10 @@ struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, 
 	bool added;
 	TRY(db_begin(db, &transaction));
 	TRY(job_add(db, &(struct job_request){ PULL_JOB, payload, label, pull->key }, job_id, &added));
-	if (added)
-		TRY(reserve_place(db, pull, *job_id));
+	/* A sender that repeats itself after a failure has usually mended the cause, such as a file that was not yet
+	 * there. */
+	SCOPED(error) not_retried = added ? NULL : job_retry(db, *job_id);
+	TRY(error_is(not_retried, ERR_CONFLICT) ? NULL : TAKE(not_retried) ?: reserve_place(db, pull, *job_id));
 	return db_commit(TAKE(transaction));
 }
 

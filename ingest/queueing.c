@@ -29,7 +29,11 @@ static struct error *check_run(struct intake *intake, int64_t job)
 	struct run_receipt receipt;
 	if (!intake->reading)
 		TRY(intake_fetch(intake, true));
+	/* A bot has printed its own warnings, but knows nothing of the suite. */
+	size_t known = intake->manifest->warnings.count;
 	TRY(intake_read(intake));
+	for (size_t i = known; i < intake->manifest->warnings.count; i++)
+		names_add(&intake->warnings, intake->manifest->warnings.items[i]);
 	TRY(ingest_options(intake, &options));
 	options.is_queueing = true;
 	options.job = job;

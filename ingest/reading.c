@@ -12,6 +12,9 @@ static struct error *read_in_child(struct child *parent)
 	TRY(child_receive(parent, &type, &task));
 	struct unpacker in = { cursor_over(buffer_bytes(&task)) };
 	const char *suite = unpack_optional_text(&in);
+	AUTO_VECTOR struct strings unknown_metrics = { 0 };
+	for (size_t count = unpack_count(&in, 1); count; count--)
+		vector_push(&unknown_metrics, unpack_text(&in));
 	AUTO_VECTOR VECTOR(struct report_file) files = { 0 };
 	while (!in.error && cursor_left(&in.cursor)) {
 		struct report_file *file = vector_add(&files);
@@ -22,7 +25,7 @@ static struct error *read_in_child(struct child *parent)
 
 	SCOPED(report) report = NULL;
 	AUTO_BUFFER packed = { 0 };
-	TRY(report_read_files(files.items, files.count, suite, &report));
+	TRY(report_read_files(files.items, files.count, suite, unknown_metrics, &report));
 	report_pack(report, &packed);
 	child_send(parent, MESSAGE_REPORT, buffer_bytes(&packed));
 	buffer_clear(&packed);
@@ -37,11 +40,15 @@ static struct error *read_in_child(struct child *parent)
 	return NULL;
 }
 
-static struct error *receive_report(const struct manifest *manifest, struct reading *reading)
+static struct error *receive_report(const struct manifest *manifest, struct strings unknown_metrics,
+				    struct reading *reading)
 {
 	AUTO_BUFFER message = { 0 };
 	uint32_t type;
 	pack_text(&message, manifest->labels.suite);
+	buffer_add_varint(&message, unknown_metrics.count);
+	vector_for_each(metric, &unknown_metrics)
+		pack_text(&message, *metric);
 	vector_for_each(file, &manifest->files) {
 		if (file->role == ROLE_REPORT) {
 			pack_text(&message, file->path);
@@ -54,11 +61,12 @@ static struct error *receive_report(const struct manifest *manifest, struct read
 	return report_unpack(buffer_bytes(&message), &reading->report);
 }
 
-struct error *reading_start(const struct manifest *manifest, struct reading **out)
+struct error *reading_start(const struct manifest *manifest, struct strings unknown_metrics, struct reading **out)
 {
 	SCOPED(reading) reading = NEW(struct reading);
-	TRY(manifest_count(manifest, ROLE_REPORT) ? receive_report(manifest, reading)
-						  : report_read_files(NULL, 0, NULL, &reading->report));
+	TRY(manifest_count(manifest, ROLE_REPORT)
+		    ? receive_report(manifest, unknown_metrics, reading)
+		    : report_read_files(NULL, 0, NULL, unknown_metrics, &reading->report));
 	struct run *run = reading->report->run;
 	run->suite = arena_text(&run->arena, manifest->labels.suite) ?: run->suite;
 	run->machine = arena_text(&run->arena, manifest->labels.machine) ?: run->machine;

@@ -10,7 +10,9 @@ struct reading {
 	struct child *child;
 };
 
-MUST_USE struct error *reading_start(const struct manifest *manifest, struct reading **out);
+/* `unknown_metrics` is as for report_read_files(). */
+MUST_USE struct error *reading_start(const struct manifest *manifest, struct strings unknown_metrics,
+				     struct reading **out);
 /* The profiles that were embedded in the reports. */
 MUST_USE struct error *reading_deliver(struct reading *reading, struct profile_sink sink);
 void reading_free(struct reading *reading);

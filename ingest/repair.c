@@ -1,6 +1,7 @@
 #include "ingest/repair.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "db/artifacts.h"
 #include "db/locks.h"
 #include "db/lost_files.h"
@@ -31,7 +32,7 @@ struct error *repairs_queue_found(struct db *db, struct hashes hashes)
 	AUTO_NAMES ids = { 0 };
 	TRY(lost_files_found(db, hashes, &found));
 	if (found.count)
-		TRY(symbol_index_ids(db, found, &ids));
+		TRY(symbol_wants_near(db, found, &ids));
 	return repairs_queue(db, ids.list, 0, NULL);
 }
 
@@ -51,8 +52,9 @@ static void copy_entry(const struct manifest_file *file, struct manifest *to)
 	copy->hash = file->hash;
 }
 
-/* The recordings of the plan's tests, with the symbols that they may need. */
-static struct manifest *planned_part(const struct manifest *whole, const struct repair_plan *plan)
+/* The recordings of the plan's tests but for the `lost` ones, with the symbols that they may need. */
+static struct manifest *planned_part(const struct manifest *whole, const struct repair_plan *plan,
+				     const struct names *lost)
 {
 	struct manifest *part = manifest_new(whole->name, &whole->labels);
 	AUTO_NAMES ids = { 0 };
@@ -64,7 +66,8 @@ static struct manifest *planned_part(const struct manifest *whole, const struct 
 		names_add(&ids, bare);
 	}
 	vector_for_each(file, &whole->files)
-		if (role_is_recording(file->role) && names_find(&plan->tests, file->test, NULL))
+		if (role_is_recording(file->role) && names_find(&plan->tests, file->test, NULL) &&
+		    !names_find(lost, file->test, NULL))
 			names_add(&recordings, file->name);
 	vector_for_each(file, &whole->files) {
 		AUTO_FREE char *key = file->role == ROLE_SYMBOLS
@@ -75,6 +78,24 @@ static struct manifest *planned_part(const struct manifest *whole, const struct 
 			copy_entry(file, part);
 	}
 	return part;
+}
+
+/* Adds the tests of the plan whose recordings the store has lost, and notes those files. */
+static struct error *find_lost_tests(const struct store *store, struct db *db, const struct manifest *whole,
+				     const struct repair_plan *plan, struct names *tests)
+{
+	AUTO_VECTOR struct hashes hashes = { 0 };
+	AUTO_VECTOR struct hashes lost = { 0 };
+	vector_for_each(file, &whole->files)
+		if (file->role == ROLE_RECORDING && names_find(&plan->tests, file->test, NULL))
+			vector_push(&hashes, file->hash);
+	TRY(store_unusable(store, hashes, &lost));
+	vector_sort(&lost, sha256_compare);
+	vector_for_each(file, &whole->files)
+		if (lost.count && file->role == ROLE_RECORDING &&
+		    bsearch(&file->hash, lost.items, lost.count, sizeof *lost.items, sha256_compare))
+			names_add(tests, file->test);
+	return lost_files_note(db, lost);
 }
 
 /* A recording that cannot be read now keeps the profile that it has. */
@@ -100,18 +121,25 @@ static struct error *repair(const struct store *store, struct db *db, int64_t ru
 {
 	SCOPED(manifest) whole = NULL;
 	SCOPED(intake) intake = NULL;
+	AUTO_NAMES lost = { 0 };
 	TRY(manifest_parse(stored, &whole));
-	TRY(intake_new(store, db, planned_part(whole, plan), &intake));
+	TRY(find_lost_tests(store, db, whole, plan, &lost));
+	if (lost.list.count)
+		log_warning("run %" PRId64
+			    ": the store has lost the recordings of %zu of the tests to repair: see `db check`",
+			    run, lost.list.count);
+	TRY(intake_new(store, db, planned_part(whole, plan, &lost), &intake));
 	intake->is_repair = true;
 	size_t listed = intake->manifest->files.count;
-	if (plan->tests.list.count)
+	if (manifest_has_recordings(intake->manifest))
 		TRY(intake_fetch(intake, false) ?: resolve_again(intake, run));
 	for (size_t i = listed; i < intake->manifest->files.count; i++)
 		copy_entry(&intake->manifest->files.items[i], whole);
 	/* Also those that the resolver never asked for, so that no file is due twice. */
 	vector_for_each(hash, &plan->files)
 		vector_push(&intake->offered, *hash);
-	return ingest_keep_sources(intake, run, whole, plan->due_ids.list);
+	/* The wants stay due for the lost tests, which are repaired once their recordings are back. */
+	return ingest_keep_sources(intake, run, whole, lost.list.count ? (struct strings){ 0 } : plan->due_ids.list);
 }
 
 struct error *repair_run_job(const struct ingester *ingester, struct db *db, struct job *job)

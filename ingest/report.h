@@ -47,10 +47,10 @@ struct report_file {
  * Reads the files, of any kind and in the order given, as further samples of one run. Where an LNT report has a test,
  * lit's results beside it only name its recording. No files give an empty run. `suite`, which may be NULL, is the one
  * that the submitter names. It says which short metric names (.exec) text files may use, and as in LNT, a report whose
- * `schema` is another is refused.
+ * `schema` is another is refused. A line of text with one of the `unknown_metrics` becomes a warning.
  */
 MUST_USE struct error *report_read_files(const struct report_file *files, size_t count, const char *suite,
-					 struct report **out);
+					 struct strings unknown_metrics, struct report **out);
 /* The same for one report in memory. The result does not point into `content`. */
 MUST_USE struct error *report_read(struct bytes content, const char *suite, struct report **out);
 void report_free(struct report *report);

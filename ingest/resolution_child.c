@@ -4,8 +4,10 @@
 
 #include "base/names.h"
 #include "base/parallel.h"
+#include "ingest/run_binaries.h"
 #include "ingest/symbol_content.h"
 #include "ingest/symbol_search.h"
+#include "resolver/elf_file.h"
 #include "resolver/module.h"
 #include "resolver/resolve.h"
 
@@ -22,6 +24,10 @@ void resolution_task_pack(const struct resolution_task *task, struct buffer *out
 	buffer_add_varint(out, search->folders.count);
 	vector_for_each(folder, &search->folders)
 		pack_text(out, *folder);
+	vector_for_each(file, &task->manifest->unused)
+		if (file->may_hold_symbols)
+			pack_text(out, file->path);
+	pack_text(out, NULL);
 	vector_for_each(file, &task->manifest->files) {
 		if (file->role != ROLE_SYMBOLS &&
 		    (!role_is_recording(file->role) || names_find(task->done, file->test, NULL)))
@@ -51,10 +57,11 @@ static const char *lookup_find(const struct lookup *lookup, const char *key)
 }
 
 struct work {
-	struct finder finder; /* The run's own list, then the folders, then the store. */
+	struct finder finder; /* The run's own list, the folders, the run's other files, and the store. */
 	struct child *parent;
 	pthread_mutex_t asking;
 	struct finder *folders;
+	struct run_binaries *binaries;
 	struct lookup listed, name_of_path;
 	struct names tests;
 	VECTOR(struct recordings VECTOR_OF(struct recording)) recordings; /* By test. */
@@ -66,6 +73,7 @@ static void work_clear(struct work *work)
 {
 	module_cache_free(work->options.cache);
 	folder_finder_free(work->folders);
+	run_binaries_free(work->binaries);
 	names_clear(&work->listed.keys);
 	names_clear(&work->name_of_path.keys);
 	names_clear(&work->tests);
@@ -109,23 +117,64 @@ static char *search_store(struct work *work, struct wanted *wanted)
 	return NULL;
 }
 
-static char *search_everywhere(const struct finder *finder, struct wanted *wanted)
+static char *name_of_search(const struct work *work, const struct wanted *wanted)
 {
-	struct work *work = (struct work *)finder;
-	AUTO_FREE char *name =
-		symbol_search_name(wanted, lookup_find(&work->name_of_path, wanted->recording.path) ?: "");
+	return symbol_search_name(wanted, lookup_find(&work->name_of_path, wanted->recording.path) ?: "");
+}
+
+static bool is_by_build_id(const struct wanted *wanted)
+{
+	return wanted->build_id.size && (wanted->kind == WANT_BINARY || wanted->kind == WANT_DEBUG_FILE);
+}
+
+static char *search_run(struct work *work, struct wanted *wanted)
+{
+	AUTO_FREE char *name = name_of_search(work, wanted);
 	const char *listed = lookup_find(&work->listed, name);
 	char *found =
 		listed && wanted_offer(wanted, listed) ? xstrdup(listed) : work->folders->search(work->folders, wanted);
-	if (!found && wanted->build_id.size && (wanted->kind == WANT_BINARY || wanted->kind == WANT_DEBUG_FILE))
-		found = search_store(work, wanted);
-	if (found) {
-		AUTO_BUFFER message = { 0 };
-		pack_text(&message, name);
-		pack_text(&message, found);
-		symbol_content_pack(found, &message);
-		child_send(work->parent, MESSAGE_FOUND, buffer_bytes(&message));
-	}
+	/* Source lines are not worth opening every file of every run. */
+	return found
+		       ?: is_by_build_id(wanted) && !wanted->for_lines ? run_binaries_search(work->binaries, wanted)
+								       : NULL;
+}
+
+static void report_found(struct work *work, const struct wanted *wanted, const char *path)
+{
+	AUTO_FREE char *name = name_of_search(work, wanted);
+	AUTO_BUFFER message = { 0 };
+	pack_text(&message, name);
+	pack_text(&message, path);
+	symbol_content_pack(path, &message);
+	child_send(work->parent, MESSAGE_FOUND, buffer_bytes(&message));
+}
+
+static bool take_lone_debug_file(struct wanted *wanted, const char *path)
+{
+	SCOPED(elf_file) file = NULL;
+	SCOPED(error) not_elf = elf_file_open(path, &file);
+	return file && build_id_equal(&file->build_id, &wanted->build_id) && !elf_has_code(file);
+}
+
+/* It names nothing without its binary, but is kept for when that comes. */
+static void keep_lone_debug_file(struct work *work, const struct wanted *binary)
+{
+	struct wanted wanted = *binary;
+	wanted.kind = WANT_DEBUG_FILE;
+	wanted.take = take_lone_debug_file;
+	AUTO_FREE char *found = search_run(work, &wanted);
+	if (found)
+		report_found(work, &wanted, found);
+}
+
+static char *search_everywhere(const struct finder *finder, struct wanted *wanted)
+{
+	struct work *work = (struct work *)finder;
+	char *found = search_run(work, wanted) ?: is_by_build_id(wanted) ? search_store(work, wanted) : NULL;
+	if (found)
+		report_found(work, wanted, found);
+	else if (wanted->kind == WANT_BINARY && is_by_build_id(wanted))
+		keep_lone_debug_file(work, wanted);
 	return found;
 }
 
@@ -144,6 +193,10 @@ static struct error *unpack_task(struct bytes task, struct work *work)
 		vector_push(&search.folders, unpack_text(&in));
 	work->folders = folder_finder_new(&search);
 	vector_clear(&search.folders);
+	AUTO_VECTOR struct strings binaries = { 0 };
+	for (const char *path; (path = unpack_optional_text(&in));)
+		vector_push(&binaries, path);
+	work->binaries = run_binaries_new(binaries);
 	while (!in.error && cursor_left(&in.cursor)) {
 		const char *name = unpack_text(&in), *path = unpack_text(&in), *test = unpack_optional_text(&in);
 		if (!test) {

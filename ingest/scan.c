@@ -16,9 +16,12 @@ static void search_in(const struct scan *scan, const char *folder)
 	vector_push(scan->folders, arena_text(&scan->manifest->arena, folder));
 }
 
+/* A file that is merely called x.data says nothing of where the run is. */
 static bool is_recorded(const struct source_file *file)
 {
-	return file->kind == KIND_RECORDING || file->kind == KIND_RECORDING_FOLDER || file->kind == KIND_ABSENT;
+	if (file->kind == KIND_RECORDING)
+		return !is_vague_recording_name(file->name) || is_recording(file->path);
+	return file->kind == KIND_RECORDING_FOLDER || file->kind == KIND_ABSENT;
 }
 
 static size_t folder_length(const char *name)
@@ -55,8 +58,12 @@ static bool is_report_or_recorded(const struct source_file *file)
 /* All but what lies loose beside an archive's top folder and is plainly not of the run, such as a log. */
 static bool may_belong_to_run(const struct source_file *file)
 {
+	if (is_log_name(file->name) && file->kind == KIND_OTHER)
+		return false;
+	if (file->kind == KIND_RECORDING && !strchr(file->name, '/'))
+		return is_recorded(file);
 	return file->kind != KIND_OTHER || file->suspect ||
-	       (strchr(file->name, '/') && !is_log_name(file->name) && !is_clutter_name(file->name));
+	       (strchr(file->name, '/') && !is_in_log_folder(file->name) && !is_clutter_name(file->name));
 }
 
 static bool lies_in(const struct source_file *file, const char *folder)
@@ -70,19 +77,6 @@ static bool has_report_in(const struct source_files *files, const char *folder)
 		if (is_report(file) && lies_in(file, folder))
 			return true;
 	return false;
-}
-
-/*
- * The folder, with its slash, that tests are named from. That is the one with the report, if the whole run is in it.
- * Else an archive that was made of one folder has that as its top.
- */
-static char *find_top(const struct source_files *files, const struct unpacked *archive)
-{
-	AUTO_FREE char *around_run = common_folder(files, is_report_or_recorded);
-	if (around_run && has_report_in(files, around_run))
-		return TAKE(around_run);
-	AUTO_FREE char *around_all = archive && !archive->dotted ? common_folder(files, may_belong_to_run) : NULL;
-	return around_all && *around_all ? xstrndup(around_all, strcspn(around_all, "/") + 1) : xstrdup("");
 }
 
 /*
@@ -105,6 +99,50 @@ static char *find_reports(const struct source_files *files, const char *top)
 	return TAKE(folder);
 }
 
+/*
+ * The folder, with its slash, that tests are named from. That is the one with the report, if the whole run is in it.
+ * Else an archive that was made of one folder has that as its top.
+ */
+static char *find_top(const struct source_files *files, const struct unpacked *archive)
+{
+	AUTO_FREE char *around_run = common_folder(files, is_report_or_recorded);
+	AUTO_FREE char *reports = around_run ? find_reports(files, around_run) : NULL;
+	if (reports && has_report_in(files, reports))
+		return TAKE(around_run);
+	AUTO_FREE char *around_all = archive && !archive->dotted ? common_folder(files, may_belong_to_run) : NULL;
+	return around_all && *around_all ? xstrndup(around_all, strcspn(around_all, "/") + 1) : xstrdup("");
+}
+
+/*
+ * A log that repeats the results gives way to a report in the folder of the recordings, or above it. So does a
+ * program's output that lies beside that folder.
+ */
+static void leave_out_echoes(struct source_files *files)
+{
+	AUTO_FREE char *recordings = common_folder(files, is_recorded);
+	bool has_report = false, has_named_inner_report = false;
+	vector_for_each(file, &files->list) {
+		size_t length = folder_length(file->name);
+		if (!is_report(file) || is_log_name(file->name) ||
+		    (recordings ? strncmp(recordings, file->name, length) != 0
+				: strchr(file->name, '/') != strrchr(file->name, '/')))
+			continue;
+		has_report = true;
+		has_named_inner_report |= length && recordings && has_results_word(file->name);
+	}
+	vector_for_each(file, &files->list) {
+		if (file->kind != KIND_REPORT || has_results_word(file->name))
+			continue;
+		bool is_log = is_log_name(file->name);
+		if (is_log ? has_report : has_named_inner_report && !folder_length(file->name)) {
+			file->kind = KIND_OTHER;
+			file->reason = is_log ? "it has results, but a log's name"
+					      : "it lies beside the run's folder, which has its own results";
+			file->suspect = true;
+		}
+	}
+}
+
 /* For a link such as latest.json, the name of the file in the same folder that it leads to. Else NULL. */
 static char *linked_neighbour(const struct source_file *file)
 {
@@ -114,6 +152,21 @@ static char *linked_neighbour(const struct source_file *file)
 	    strncmp(target, file->path, length) != 0)
 		return NULL;
 	return xasprintf("%.*s%s", (int)folder_length(file->name), file->name, path_name(target));
+}
+
+/* Such as x.json.1 from a rotation, or .x.json.Ab12Cd from rsync. */
+static bool extends_name_of(const struct source_file *file, const struct names *reports)
+{
+	const char *own = path_name(file->name);
+	int folder = (int)(own - file->name);
+	own += *own == '.';
+	const char *dot = strchr(own, '.');
+	while (dot && (dot = strchr(dot + 1, '.'))) {
+		AUTO_FREE char *shorter = xasprintf("%.*s%.*s", folder, file->name, (int)(dot - own), own);
+		if (names_find(reports, shorter, NULL))
+			return true;
+	}
+	return false;
 }
 
 /* Each report is more samples, so those that are other runs' or copies must not be read. */
@@ -131,7 +184,7 @@ static void leave_out_other_reports(struct source_files *files, const char *fold
 		if (!lies_in(file, folder)) {
 			file->reason = "it looks like results, but those are read only from the run's top folder";
 			file->suspect = !reports.list.count || !is_lit_output_name(file->name);
-		} else if (original && names_find(&reports, original, NULL)) {
+		} else if ((original && names_find(&reports, original, NULL)) || extends_name_of(file, &reports)) {
 			file->reason = "its name makes it a copy of the report beside it";
 			file->suspect = true;
 		} else if (linked && names_find(&reports, linked, NULL)) {
@@ -142,7 +195,7 @@ static void leave_out_other_reports(struct source_files *files, const char *fold
 	}
 }
 
-static void add_to_manifest(struct manifest *manifest, const struct source_files *files, const char *top)
+static void add_to_manifest(struct manifest *manifest, struct source_files *files, const char *top)
 {
 	static const enum file_role roles[] = {
 		[KIND_REPORT] = ROLE_REPORT,
@@ -153,11 +206,19 @@ static void add_to_manifest(struct manifest *manifest, const struct source_files
 	};
 	top = arena_text(&manifest->arena, top);
 	vector_for_each(file, &files->list) {
+		if (file->kind == KIND_RECORDING && !text_after(file->name, top)) {
+			file->kind = KIND_OTHER;
+			file->reason = "it is not a recording";
+			file->suspect = true;
+		}
 		if (file->reason)
-			manifest_add_unused(manifest, (struct unused_file){ .name = file->found_as,
-									    .path = file->path,
-									    .reason = file->reason,
-									    .suspect = file->suspect });
+			manifest_add_unused(manifest,
+					    (struct unused_file){ .name = file->found_as,
+								  .path = file->path,
+								  .reason = file->reason,
+								  .suspect = file->suspect,
+								  .may_hold_symbols = file->kind == KIND_BINARY &&
+										      !file->compressed });
 		if (file->kind == KIND_OTHER || file->kind == KIND_BINARY)
 			continue;
 		assert(text_after(file->name, top));
@@ -204,6 +265,7 @@ static struct error *scan_tree(const struct scan *scan, const char *folder, cons
 	}
 	TRY(source_files_identify(&files, decompressor, into));
 
+	leave_out_echoes(&files);
 	AUTO_FREE char *top = find_top(&files, archive);
 	AUTO_FREE char *reports = find_reports(&files, top);
 	leave_out_other_reports(&files, reports);

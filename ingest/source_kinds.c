@@ -1,6 +1,7 @@
 /* source_kinds.c: what each file of a run's folder is, and for those that are not read, why. */
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 
 #include "base/compression.h"
 #include "base/file.h"
@@ -17,7 +18,7 @@
 #define NOT_RESULTS "it is not results, a recording, or symbols that a recording needs"
 #define FORMATS "an LNT report, lit's results or lines of NAME.METRIC VALUE"
 
-enum { RECORDINGS_PROBED = 100 };
+enum { RECORDINGS_PROBED = 100, LINKED_FILES_SEEN = 200 };
 
 struct identifying {
 	struct source_files *files;
@@ -74,18 +75,36 @@ static bool identify_backup(struct identifying *work, struct source_file *file)
 	return true;
 }
 
+/* It looks only so far, since a link may lead to a whole file system. */
+static bool leads_to_recordings(const char *link)
+{
+	FTS *walk = fts_open((char *[]){ (char *)link, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
+			     NULL);
+	bool found = false;
+	const FTSENT *entry;
+	for (size_t seen = 0; walk && !found && seen < LINKED_FILES_SEEN && (entry = fts_read(walk)); seen++)
+		found = is_recording_name(entry->fts_name) &&
+			(!is_vague_recording_name(entry->fts_name) || is_recording(entry->fts_path));
+	if (walk)
+		fts_close(walk);
+	return found;
+}
+
 static void identify_unreadable(struct source_file *file)
 {
 	bool is_folder = file->type != TYPE_LEFT_OUT && file_is_folder(file->path);
 	if (is_recording_name(file->name) && !is_folder)
 		file->kind = KIND_ABSENT;
 	else if (file->type == TYPE_LEFT_OUT)
-		set_unused(file, "it is a device, or a link that leads out of the archive", name_promises(file->name));
+		set_unused(file, "it is a device, or a link that leads out of the archive",
+			   name_promises(file->name) || (!strchr(path_name(file->name), '.') && is_at_top(file) &&
+							 is_recordings_folder_name(file->name)));
 	else if (is_folder)
 		set_unused(file,
 			   file->type == TYPE_LINK ? "it is a link to a folder, and those are not followed"
 						   : NOT_RESULTS,
-			   name_promises(file->name) || (file->type == TYPE_LINK && is_results_name(file->name)));
+			   name_promises(file->name) || (file->type == TYPE_LINK && (is_results_name(file->name) ||
+										     leads_to_recordings(file->path))));
 	else
 		set_unused(file, "it is not a regular file, or is a link that leads nowhere",
 			   name_promises(file->name));

@@ -28,7 +28,7 @@ struct unpacking {
 	struct arena arena;
 	/* Made last, so that nothing is written through one. Both paths are clean. */
 	VECTOR(struct link { const char *name, *target; }) links;
-	bool dotted;
+	bool has_undotted;
 	uint8_t *piece;
 };
 
@@ -203,7 +203,7 @@ static void spell_name(const struct unpacking *u, const char *given, struct buff
 	bool is_zip = (archive_format(u->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
 	if (!is_zip || text_is_utf8(given) || !text_convert("CP437", bytes_of_text(given), out))
 		buffer_add_text(out, given);
-	if (!is_zip || strchr(given, '/'))
+	if (!is_zip)
 		return;
 	for (size_t i = 0; i < out->size; i++)
 		out->data[i] = out->data[i] == '\\' ? '/' : out->data[i];
@@ -214,7 +214,7 @@ static struct error *write_entry(struct unpacking *u, struct archive_entry *entr
 	AUTO_BUFFER clean = { 0 };
 	TRY(append_steps(&clean, given, false));
 	const char *name = buffer_text(&clean);
-	u->dotted |= text_after(given, "./") != NULL;
+	u->has_undotted |= !text_after(given, "./") && !text_equal(given, ".");
 	note_work(u, BYTES_PER_ENTRY);
 	AUTO_FREE char *path = path_join(u->folder, name);
 	if (archive_entry_hardlink(entry))
@@ -284,7 +284,7 @@ static struct error *unpack_in_child(struct child *parent)
 		.piece = xmalloc(PIECE),
 	};
 	TRY(read_archive(&u, fd));
-	if (u.dotted)
+	if (!u.has_undotted)
 		child_send(parent, MESSAGE_DOTTED, (struct bytes){ 0 });
 	return NULL;
 }

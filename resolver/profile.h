@@ -166,3 +166,11 @@ const char *unresolved_reason_name(enum unresolved_reason reason);
 bool unresolved_reason_parse(const char *name, enum unresolved_reason *out);
 /* One sentence on what to do about it. */
 const char *unresolved_reason_remedy(enum unresolved_reason reason);
+
+static inline bool profile_has_cost(const struct profile *profile)
+{
+	vector_for_each(event, &profile->events)
+		if (!cost_is_zero(event->total))
+			return true;
+	return false;
+}

@@ -2,19 +2,11 @@
 
 #include "base/text.h"
 #include "base/url.h"
-#include "db/queue.h"
 #include "ingest/ingest.h"
 #include "web-hooks/hook_body.h"
 
 /* A build's event lists all its steps and properties. */
 enum { HOOK_BODY_LIMIT = 8 * 1024 * 1024 };
-
-/* A sender that repeats itself after a failure has usually mended the cause, such as a file that was not yet there. */
-static struct error *retry_if_failed(struct db *db, int64_t job)
-{
-	SCOPED(error) err = job_retry(db, job);
-	return error_is(err, ERR_CONFLICT) ? NULL : TAKE(err);
-}
 
 void reply_queued(struct http_request *request, int64_t job, struct strings warnings, struct http_response *response)
 {
@@ -49,7 +41,6 @@ static struct error *queue_pull(struct http_request *request, const struct hook_
 	};
 	int64_t job;
 	TRY(ingest_queue_pull(request->context, request->db, &pull, &job));
-	TRY(retry_if_failed(request->db, job));
 
 	reply_queued(request, job, (struct strings){ 0 }, response);
 	return NULL;

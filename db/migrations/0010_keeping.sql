@@ -48,11 +48,14 @@ WHERE EXISTS (SELECT FROM run WHERE start_time NOT BETWEEN '2005-01-01Z' AND sto
 
 -- The suite, machine and order at which a job will store its run. It counts while the job is queued or running.
 CREATE TABLE job_place (
-    job_id  bigint PRIMARY KEY REFERENCES job ON DELETE CASCADE,
-    turn    bigint GENERATED ALWAYS AS IDENTITY, -- The order in which the jobs were accepted.
-    place   text COLLATE "C" NOT NULL,           -- A hash of the three.
-    appends boolean NOT NULL
+    job_id     bigint PRIMARY KEY REFERENCES job ON DELETE CASCADE,
+    turn       bigint GENERATED ALWAYS AS IDENTITY, -- The order in which the jobs were accepted.
+    machine    text COLLATE "C" NOT NULL,           -- A hash of the suite's name and the machine's.
+    order_name text COLLATE "C" NOT NULL,
+    appends    boolean NOT NULL,
+    splits     boolean NOT NULL,
+    fields     json NOT NULL                        -- The machine's, as the run reports them.
 );
-CREATE INDEX ON job_place (place);
+CREATE INDEX ON job_place (machine);
 
 ALTER TABLE token ADD machines text; -- A shell pattern, or NULL for all.

@@ -16,6 +16,7 @@ struct builder {
 	const char *suite;     /* The submitter's, else a report's `schema`, or NULL. */
 	uint32_t file;	       /* From 1. */
 	const char *file_name; /* NULL for a report in memory. */
+	struct names unknown_metrics;
 	size_t values, text_bytes, profile_bytes;
 	VECTOR(struct test_progress) progress; /* Numbered like the run's tests. */
 	struct names recordings_named;

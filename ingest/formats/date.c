@@ -1,6 +1,7 @@
 #include "ingest/formats/date.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <time.h>
 
 static bool skip(const char **at, const char *any_of)
@@ -66,6 +67,7 @@ bool date_parse(const char *text, double *out)
 		return false;
 	if (*text && strcasecmp(text, "Z") != 0 && strcasecmp(text, "UTC") != 0 && strcasecmp(text, "GMT") != 0)
 		return false;
-	*out = west ? seconds + offset : seconds - offset;
+	/* 0 stands for no date, so the first moment of 1970 is taken to be a little later. */
+	*out = (west ? seconds + offset : seconds - offset) ?: DBL_MIN;
 	return true;
 }

@@ -25,10 +25,11 @@ static void split_words(struct line *line)
 	size_t end = line->text.size;
 	while (end && isspace((unsigned char)text[end - 1]))
 		text[--end] = '\0';
+	bool has_zero = memchr(text, 0, end);
 	line->key = text + strspn(text, " \t");
 	while (end && !isblank(text[end - 1]))
 		end--;
-	line->value = text + end > line->key && !memchr(text, 0, end) ? text + end : NULL;
+	line->value = text + end > line->key && !has_zero ? text + end : NULL;
 	while (line->value && isblank(text[end - 1]))
 		text[--end] = '\0';
 }
@@ -171,6 +172,10 @@ static struct error *read_line(struct builder *builder, const struct line *line,
 	if (is_unreadable(metric, line->value)) {
 		*fault = strchr(line->value, ',') ? "a number may have a decimal point, but no comma"
 						  : "its value is not a number";
+		return NULL;
+	}
+	if (names_find(&builder->unknown_metrics, metric, NULL)) {
+		*fault = "the suite has no such metric";
 		return NULL;
 	}
 	size_t test;

@@ -26,6 +26,7 @@ static void builder_clear(struct builder *builder)
 	report_free(builder->report);
 	vector_clear(&builder->progress);
 	names_clear(&builder->recordings_named);
+	names_clear(&builder->unknown_metrics);
 }
 
 #define AUTO_BUILDER __attribute__((cleanup(builder_clear))) struct builder
@@ -83,9 +84,12 @@ static struct error *read_file(struct builder *builder, const struct report_file
 	return error_wrap(read_content(builder, mapping->bytes, is_lit), "%s", builder->file_name);
 }
 
-struct error *report_read_files(const struct report_file *files, size_t count, const char *suite, struct report **out)
+struct error *report_read_files(const struct report_file *files, size_t count, const char *suite,
+				struct strings unknown_metrics, struct report **out)
 {
 	AUTO_BUILDER builder = builder_start(suite);
+	vector_for_each(metric, &unknown_metrics)
+		names_add(&builder.unknown_metrics, *metric);
 	AUTO_FREE bool *is_lit = xcalloc(count + 1, sizeof *is_lit);
 	for (size_t i = 0; i < count; i++)
 		TRY(read_file(&builder, &files[i], &is_lit[i]));

@@ -12,7 +12,11 @@ bool is_utf16(struct bytes content)
 
 bool is_text(struct bytes head)
 {
-	return !head.size || is_utf16(head) || !memchr(head.data, 0, MIN(head.size, (size_t)TEXT_HEAD_BYTES));
+	size_t size = MIN(head.size, (size_t)TEXT_HEAD_BYTES);
+	/* A power cut can leave zeros at the end of a file. */
+	while (size > 1 && !head.data[size - 1])
+		size--;
+	return !size || is_utf16(head) || !memchr(head.data, 0, size);
 }
 
 static bool contains(struct bytes content, const char *text)

@@ -2,12 +2,14 @@
 
 import datetime
 import gzip
+import math
 import random
 import subprocess
 
 import pytest
 
 from support.program import FIXTURES, Program
+from support.recording import Recording
 from support.runs import NIGHTS, ingest, report, write
 
 
@@ -77,7 +79,7 @@ def test_many_workers_keep_the_order_in_which_runs_were_accepted(perfledger, dat
     assert sorted(times(database)) == expected
 
 
-@pytest.mark.parametrize("tests", [[], [{"name": "a"}]])
+@pytest.mark.parametrize("tests", [[], [{"name": "a"}], [{"name": "a", "hash": "ab", "score": math.nan}]])
 @pytest.mark.parametrize("options", [(), ("--queue",)])
 def test_a_run_without_results_replaces_none_that_has_them(perfledger, database, tmp_path, tests, options):
     empty = write(tmp_path / "empty.json", report(1, tests))
@@ -90,10 +92,11 @@ def test_a_run_without_results_replaces_none_that_has_them(perfledger, database,
         perfledger.run("ingest", "--order", 2, "--merge", "replace", empty)
 
 
-def test_unreadable_recordings_are_no_results(perfledger, tmp_path):
+@pytest.mark.parametrize("content", [b"", Recording().as_file()], ids=["unreadable", "no samples"])
+def test_a_recording_without_samples_is_no_result(perfledger, tmp_path, content):
     ingest(perfledger, NIGHTS[1])
     write(tmp_path / "night/report.json", report(1, []))
-    write(tmp_path / "night/regress.perf_data", b"")
+    write(tmp_path / "night/regress.perf_data", content)
     for options in [(), ("--queue",)]:
         assert "no results" in perfledger.fails("ingest", *options, "--merge", "replace", tmp_path / "night")
     assert perfledger.json("runs")[0]["profiles"] == 1
@@ -126,7 +129,9 @@ def hours_from_now(hours):
     return (datetime.datetime.utcnow() + datetime.timedelta(hours=hours)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-@pytest.mark.parametrize("date", ["1970-01-01T00:03:00Z", "2000-01-01T00:00:00Z", "2046-01-01T00:00:00Z"])
+@pytest.mark.parametrize(
+    "date", ["1970-01-01T00:00:00Z", "1970-01-01T00:03:00Z", "2000-01-01T00:00:00Z", "2046-01-01T00:00:00Z"]
+)
 def test_a_wrong_clock_gives_way_to_the_arrival(perfledger, database, tmp_path, date):
     for order, start in [("a1b2c3d4", hours_from_now(-24)), ("b1b2c3d4", date)]:
         warnings = perfledger.json("ingest", write(tmp_path / "run.json", report(order, start=start)))["warnings"]
@@ -163,3 +168,32 @@ def test_a_builds_link_to_a_compressed_report_is_pulled(serve, site, database, t
     server.post("/hooks/buildbot", event.replace("https://ci.example.org", site.url), 202)
     drain(server.program)
     assert times(database) == [7]
+
+
+def test_queued_runs_count_when_machines_are_matched_or_split(perfledger, tmp_path):
+    def queue(rule, order, status=0, **fields):
+        path = timed(tmp_path / "run.json", 1, order, **fields)
+        return perfledger.run("ingest", "--queue", "--select-machine", rule, path, status=status).stderr
+
+    queue("update", 1, os="a")
+    assert "Duplicate" in queue("split", 1, 1, os="a", hardware="x")
+    assert "field os" in queue("match", 2, 1, os="b")
+    queue("split", 3, os="a")
+    queue("split", 3, os="b")
+    drain(perfledger)
+    assert [run["order"] for run in perfledger.json("runs")] == ["1", "3", "3"]
+
+
+def test_a_failed_job_does_not_undo_what_was_sent_after_it(serve, site, database, tmp_path):
+    server = serve("--workers", 0, "--allow-source", site.url)
+    hook = {"url": f"{site.url}/late.json", "machine": "bot", "order": "1"}
+    server.post("/hooks/run", hook, status=202)
+    server.program.run("worker", "--drain")
+    job = server.post("/hooks/run", {**hook, "merge": "replace"}, status=202).json["job"]
+    server.program.run("worker", "--drain")
+    server.program.run("ingest", "--queue", timed(tmp_path / "newer.json", 2))
+    site.pages["/late.json"] = timed(tmp_path / "older.json", 1).read_bytes()
+    assert "Duplicate" in server.post("/hooks/run", hook, status=409).text
+    server.program.run("worker", "--drain")
+    server.program.run("retry", job)
+    assert "sent later" in server.program.run("worker", "--drain").stderr and times(database) == [2]

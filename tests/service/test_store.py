@@ -125,7 +125,9 @@ def test_a_bot_sends_again_what_a_check_found_damaged_in_s3(on_mock_s3, mock_s3,
 
 
 @any_harm
-def test_a_backup_without_a_needed_file_fails_and_keeps_the_rest(perfledger, cluster, app, night, store, tmp_path, harm):
+def test_a_backup_without_a_needed_file_fails_and_keeps_the_rest(
+    perfledger, cluster, app, night, store, tmp_path, harm
+):
     harm(copy_of(app.path, store))
     assert "lacks 1 file" in perfledger.fails("db", "backup", tmp_path / "backup")
     other = Program(PERFLEDGER_DB=cluster.create().conninfo, PERFLEDGER_DATA=tmp_path / "other")
@@ -183,3 +185,25 @@ def test_a_newer_clients_dump_is_restored_to_an_older_server(perfledger, databas
     other.run("db", "restore", backup)
     assert other.json("show", 1) == perfledger.json("show", 1)
     assert list(tmp_path.rglob("perfledger-work-*")) == []
+
+
+def test_the_backup_of_another_database_is_left_alone(perfledger, cluster, night, tmp_path):
+    backup = tmp_path / "backup"
+    perfledger.run("db", "backup", backup)
+    dump = (backup / "database.dump").read_bytes()
+    empty = Program(PERFLEDGER_DB=cluster.create(migrated=False).conninfo, PERFLEDGER_DATA=tmp_path / "other")
+    assert "another database" in empty.fails("db", "backup", backup)
+    assert "another database" in empty.fails("db", "restore", "--store-only", backup)
+    assert (backup / "database.dump").read_bytes() == dump
+
+
+@any_harm
+def test_a_lost_recording_holds_up_only_its_own_repair(perfledger, app, store, tmp_path, harm):
+    night = night_of(tmp_path / "night", [app], binaries=False)
+    other = app.record(night / "other.perf_data", 2)
+    ingest(perfledger, night)
+    harm(copy_of(other, store))
+    assert "db check" in perfledger.run("add-symbols", app.path).stderr
+    assert [totals(profile_of(perfledger, 1, test)) for test in ("app", "other")] == [WHOLE, {"binary-missing": 6}]
+    ingest(perfledger, night, 2)
+    assert totals(profile_of(perfledger, 1, "other")) == WHOLE
