@@ -10,6 +10,8 @@
 
 #define THINNEST 0.0005 /* Of the total: under a pixel on a wide screen. */
 enum { MOST_NODES = 200000 };
+enum { MERGED_CALLS = 2 }; /* So many thin calls, of a function's clones, may add up to a wide node. */
+#define BELOW_NODE (1U << 31)
 
 KHASH_INIT(child, uint64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
 
@@ -62,22 +64,79 @@ static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t function, 
 	return kh_value(tree->children, slot);
 }
 
-static void add_profile(struct tree *tree, const struct profile *profile, size_t event, enum side side)
-{
-	AUTO_ARENA arena = { 0 };
-	uint32_t *functions = arena_alloc(&arena, profile->frames.count, sizeof *functions);
-	for (size_t i = 0; i < profile->frames.count; i++)
-		functions[i] = function_of(tree, &profile->frames.items[i]);
+/* One profile's part in the tree. */
+struct input {
+	const struct profile *profile;
+	size_t event;
+	uint32_t *functions; /* By frame. */
+};
 
-	bool has_period = profile->events.items[event].total.period;
-	uint32_t *nodes = arena_alloc(&arena, profile->calls.count, sizeof *nodes);
+static double own_cost(const struct input *input, size_t call)
+{
+	const struct cost *cost = &input->profile->calls.items[call].costs[input->event];
+	return (double)(input->profile->events.items[input->event].total.period ? cost->period : cost->samples);
+}
+
+/* For each call, first its cost with all that it calls, and then its node. Profiles can have many millions. */
+union call_state {
+	float inclusive;
+	uint32_t node;
+};
+
+/* Makes nodes only for the calls that may be wide enough, alone or merged with namesakes. */
+static void add_wide_calls(struct tree *tree, const struct input *input)
+{
+	const struct profile *profile = input->profile;
+	const struct profile_call *calls = profile->calls.items;
+	AUTO_FREE union call_state *states = xcalloc(profile->calls.count, sizeof *states);
+	double total = 0;
+	for (size_t i = profile->calls.count; i-- > 0;) {
+		total += own_cost(input, i);
+		states[i].inclusive += (float)own_cost(input, i);
+		if (calls[i].caller != NO_CALLER)
+			states[calls[i].caller].inclusive += states[i].inclusive;
+	}
+	for (size_t i = 0; i < profile->calls.count; i++) {
+		/* A caller is at least as wide as its calls, so it has its node. */
+		if (states[i].inclusive > THINNEST / MERGED_CALLS * total)
+			states[i].node =
+				child_of(tree, calls[i].caller == NO_CALLER ? 0 : states[calls[i].caller].node,
+					 input->functions[calls[i].frame], &profile->frames.items[calls[i].frame]);
+	}
+}
+
+/* Credits each call's own cost to the deepest node on its stack. */
+static void add_costs(struct tree *tree, const struct input *input, enum side side)
+{
+	const struct profile *profile = input->profile;
+	AUTO_FREE uint32_t *nodes = xcalloc(profile->calls.count, sizeof *nodes);
 	for (size_t i = 0; i < profile->calls.count; i++) {
 		const struct profile_call *call = &profile->calls.items[i];
-		uint32_t parent = call->caller == NO_CALLER ? 0 : nodes[call->caller];
-		nodes[i] = child_of(tree, parent, functions[call->frame], &profile->frames.items[call->frame]);
-		tree->nodes.items[nodes[i]].cost[side] +=
-			(double)(has_period ? call->costs[event].period : call->costs[event].samples);
+		nodes[i] = call->caller == NO_CALLER ? 0 : nodes[call->caller];
+		if (!(nodes[i] & BELOW_NODE)) {
+			khint_t slot =
+				kh_get(child, tree->children, (uint64_t)nodes[i] << 32 | input->functions[call->frame]);
+			nodes[i] =
+				slot == kh_end(tree->children) ? nodes[i] | BELOW_NODE : kh_value(tree->children, slot);
+		}
+		tree->nodes.items[nodes[i] & ~BELOW_NODE].cost[side] += own_cost(input, i);
 	}
+}
+
+static void add_profiles(struct tree *tree, struct input inputs[SIDES])
+{
+	static const enum side order[] = { AFTER, BEFORE };
+	AUTO_ARENA arena = { 0 };
+	for (size_t i = 0; i < COUNT_OF(order) && inputs[order[i]].profile; i++) {
+		struct input *input = &inputs[order[i]];
+		input->functions = arena_alloc(&arena, input->profile->frames.count, sizeof *input->functions);
+		for (size_t frame = 0; frame < input->profile->frames.count; frame++)
+			input->functions[frame] = function_of(tree, &input->profile->frames.items[frame]);
+		add_wide_calls(tree, input);
+	}
+	for (enum side side = BEFORE; side < SIDES; side++)
+		if (inputs[side].profile)
+			add_costs(tree, &inputs[side], side);
 }
 
 static void add_costs_to_callers(struct node *nodes, size_t count)
@@ -139,9 +198,9 @@ struct error *call_tree_write(const struct profile *before, const struct profile
 
 	struct tree tree = { .children = allocated(kh_init(child)) };
 	vector_add(&tree.nodes);
-	add_profile(&tree, after, events[AFTER], AFTER);
-	if (compared)
-		add_profile(&tree, before, events[BEFORE], BEFORE);
+	add_profiles(&tree,
+		     (struct input[SIDES]){ [BEFORE] = { .profile = compared ? before : NULL, .event = events[BEFORE] },
+					    [AFTER] = { .profile = after, .event = events[AFTER] } });
 	add_costs_to_callers(tree.nodes.items, tree.nodes.count);
 
 	stream_open(out, NULL, '{');

@@ -110,12 +110,21 @@ static void unpack_stacks(struct unpacker *in, struct profile *profile)
 		frame->raw_name = unpack_own_text(in, profile) ?: frame->name;
 	}
 	size_t count = unpack_row_count(in, profile);
+	/* Of deep stacks' nodes, nearly all have no samples of their own. Those share their costs. */
+	struct cost *nothing = profile_new_costs(profile), *next = profile_new_costs(profile);
+	vector_reserve(&profile->calls, count);
 	for (size_t i = 0; i < count; i++) {
 		struct profile_call *call = vector_add(&profile->calls);
 		uint64_t distance = unpack_index(in, i + 1);
 		call->caller = distance ? (uint32_t)(i - distance) : NO_CALLER;
 		call->frame = (uint32_t)unpack_index(in, profile->frames.count);
-		call->costs = unpack_costs(in, profile);
+		bool is_sampled = false;
+		for (size_t event = 0; event < profile->events.count; event++) {
+			next[event] = unpack_cost(in);
+			is_sampled |= !cost_is_zero(next[event]);
+		}
+		call->costs = is_sampled ? next : nothing;
+		next = is_sampled ? profile_new_costs(profile) : next;
 	}
 }
 
