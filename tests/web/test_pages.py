@@ -4,6 +4,7 @@ import csv
 import urllib.parse
 
 import pytest
+from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from support.db_fixtures import wait_until

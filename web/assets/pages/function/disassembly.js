@@ -10,6 +10,9 @@ import { csvButton } from "../../ui/table.js";
 
 // The style sheet gives a row the same height.
 const ROW_HEIGHT = 20;
+const BLOCK_ROWS = 250;
+// Up to this length, the browser's own search finds every line.
+const ROWS_BUILT_AT_ONCE = 5000;
 const LANE_WIDTH = 6;
 const LANES = 6;
 const HOT_SHARE = 0.05;
@@ -40,16 +43,32 @@ function arrows(rows, side) {
   return svg("svg", { class: "arrows", width, height: rows.length * ROW_HEIGHT, "aria-hidden": "true" }, paths);
 }
 
-/** @param {Api["Annotation"]} annotation @param {Side} side @param {string} title @param {number} peak The greatest period. */
-function pane(annotation, side, title, peak) {
-  const { rows, [side]: version } = annotation;
+/** @param {Api["Annotation"]} annotation @param {Side} side @param {number} index */
+const shareAt = (annotation, side, index) =>
+  (annotation.rows[index][side]?.period ?? 0) / (annotation[side]?.period || 1);
+
+/** Each row's source line, where that differs from the instruction's before it. @param {Rows} rows @param {Side} side */
+function sourceChanges(rows, side) {
   let place = "";
-  const lines = rows.map(({ change, [side]: instruction }) => {
-    if (!instruction) return h("div", { class: "line gap" });
-    const { address, text, period, samples, file, line } = instruction;
-    const share = period / (version?.period || 1);
-    const source = file ? `${fileName(file)}:${line}` : "";
-    const shown = source === place ? "" : (place = source);
+  return rows.map(({ [side]: instruction }) => {
+    const source = instruction?.file ? `${fileName(instruction.file)}:${instruction.line}` : "";
+    return !instruction || source === place ? "" : (place = source);
+  });
+}
+
+/**
+ * Lines are built in blocks. Those of a long function are built once they come into view, or `lineAt` needs them.
+ * @param {Api["Annotation"]} annotation @param {Side} side @param {string} title @param {number} peak The greatest period.
+ */
+function pane(annotation, side, title, peak) {
+  const { rows } = annotation;
+  const sources = sourceChanges(rows, side);
+  /** @param {number} index */
+  const line = (index) => {
+    const { change, [side]: instruction } = rows[index];
+    if (!instruction) return h("div", { class: "line gap", tabindex: -1 });
+    const { address, text, period, samples, file } = instruction;
+    const share = shareAt(annotation, side, index);
     return h(
       "div",
       { class: `line ${change ?? ""} ${share >= HOT_SHARE ? "hot" : ""}`, "--heat-level": period / peak, tabindex: -1 },
@@ -57,30 +76,50 @@ function pane(annotation, side, title, peak) {
       h("span", { class: "faint" }, address.slice(2)),
       h("span", { class: "edit", title: change }, MARKS[change ?? ""]),
       h("span", { class: "text" }, text),
-      h("span", { class: "faint source", title: file }, shown),
+      h("span", { class: "faint source", title: file }, sources[index]),
     );
-  });
+  };
+  /** @param {number} block */
+  const sizeOf = (block) => Math.min(BLOCK_ROWS, rows.length - block * BLOCK_ROWS);
+  const blocks = Array.from({ length: Math.ceil(rows.length / BLOCK_ROWS) }, (_, block) =>
+    h("div", { class: "block", "--rows": sizeOf(block) }),
+  );
+  /** @param {number} block */
+  const built = (block) => {
+    if (!blocks[block].firstChild)
+      blocks[block].append(...Array.from({ length: sizeOf(block) }, (_, row) => line(block * BLOCK_ROWS + row)));
+    return blocks[block];
+  };
+  const watcher = new IntersectionObserver(
+    (entries) => {
+      for (const { isIntersecting, target } of entries)
+        if (isIntersecting) built(blocks.findIndex((block) => block === target));
+    },
+    { rootMargin: "100% 0px" },
+  );
+  blocks.forEach((element, block) => (rows.length <= ROWS_BUILT_AT_ONCE ? built(block) : watcher.observe(element)));
   const body = h(
     "div",
     { class: "scroll", tabindex: 0, role: "group", "aria-label": title },
     arrows(rows, side),
-    h("div", { class: "lines" }, lines),
+    h("div", { class: "lines" }, blocks),
   );
-  return h("section", { class: "pane" }, h("h3", {}, title), body);
+  return {
+    element: h("section", { class: "pane" }, h("h3", {}, title), body),
+    /** @param {number} index */
+    lineAt: (index) => built(Math.floor(index / BLOCK_ROWS)).children[index % BLOCK_ROWS],
+  };
 }
 
-/** @param {HTMLElement} line */
-const heatOf = (line) => Number(line.style.getPropertyValue("--heat-level"));
-
-/** Goes round the lines that match. @param {string} id @param {string} text @param {HTMLElement[]} lines */
-function jumpButton(id, text, lines) {
+/** Goes round the rows. @param {string} id @param {string} text @param {number[]} rows @param {(row: number) => Element} lineAt */
+function jumpButton(id, text, rows, lineAt) {
   let next = 0;
   const jump = () => {
-    const line = lines[next++ % lines.length];
+    const line = lineAt(rows[next++ % rows.length]);
     line.scrollIntoView({ block: "center" });
-    line.focus({ preventScroll: true });
+    if (line instanceof HTMLElement) line.focus({ preventScroll: true });
   };
-  return lines.length > 0 && button(text, jump, { id });
+  return rows.length > 0 && button(text, jump, { id });
 }
 
 /** @param {Api["Annotation"]} annotation @param {Api["RunName"] | null} before @param {Api["RunName"]} after */
@@ -90,11 +129,19 @@ export function disassemblyCard(annotation, before, after) {
   const panes = [
     annotation.before && before && pane(annotation, "before", `Before: ${runName(before)}`, peak),
     annotation.after && pane(annotation, "after", `${annotation.before ? "After: " : ""}${runName(after)}`, peak),
-  ];
-  const listing = h("div", { class: "listing" }, panes);
-  /** @param {string} selector @returns {HTMLElement[]} */
-  const find = (selector) =>
-    [...listing.querySelectorAll(`.pane:last-child ${selector}`)].filter((line) => line instanceof HTMLElement);
+  ].flatMap((shown) => shown || []);
+  const listing = h(
+    "div",
+    { class: "listing" },
+    panes.map(({ element }) => element),
+  );
+  const side = annotation.after ? "after" : "before";
+  /** @param {number} row */
+  const lineAt = (row) => panes[panes.length - 1].lineAt(row);
+  /** @param {number} row */
+  const share = (row) => shareAt(annotation, side, row);
+  const hot = [...rows.keys()].filter((row) => share(row) >= HOT_SHARE).sort((a, b) => share(b) - share(a));
+  const changed = [...rows.keys()].filter((row) => !rows[row][side] || MARKS[rows[row].change ?? ""]);
   /** @param {Rows[0][Side]} instruction */
   const fields = (instruction) => [instruction?.address, instruction?.text, instruction?.period];
   const lines = () => [
@@ -102,12 +149,8 @@ export function disassemblyCard(annotation, before, after) {
     ...rows.map((row) => [...fields(row.before), row.change, ...fields(row.after)]),
   ];
   const tools = [
-    jumpButton(
-      "next-hot",
-      "Next hot",
-      find(".hot").sort((a, b) => heatOf(b) - heatOf(a)),
-    ),
-    jumpButton("next-change", "Next change", find(":is(.changed, .added, .gap)")),
+    jumpButton("next-hot", "Next hot", hot, lineAt),
+    jumpButton("next-change", "Next change", changed, lineAt),
     csvButton("instructions", lines),
   ];
   const note =
