@@ -4,11 +4,19 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+static bool is_quiet;
+
+void alloc_fail_quietly(void)
+{
+	is_quiet = true;
+}
+
 void *allocated(void *pointer)
 {
 	if (pointer)
 		return pointer;
-	fputs("perfledger: out of memory\n", stderr);
+	if (!is_quiet)
+		fputs("perfledger: out of memory\n", stderr);
 	_exit(EXIT_OUT_OF_MEMORY);
 }
 

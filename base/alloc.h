@@ -12,6 +12,9 @@
 
 enum { EXIT_OUT_OF_MEMORY = 71 };
 
+/* For a limited child, whose parent gives the message. */
+void alloc_fail_quietly(void);
+
 /* Returns its argument unless that is NULL. For allocations made by libraries. */
 __attribute__((returns_nonnull)) void *allocated(void *pointer);
 

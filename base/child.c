@@ -45,6 +45,7 @@ struct error *child_unpack_error(struct bytes packed)
 static void run_child(int socket, child_main *main)
 {
 	struct child parent = { .socket = socket, .lifeline = -1, .sending = PTHREAD_MUTEX_INITIALIZER };
+	alloc_fail_quietly();
 	SCOPED(error) err = main(&parent);
 	AUTO_BUFFER outcome = { 0 };
 	if (err)

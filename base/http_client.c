@@ -317,6 +317,21 @@ static struct error *pause_for(double seconds)
 	return interrupt_check();
 }
 
+struct error *http_pause_after(const struct error *fault, unsigned attempt)
+{
+	double asked = error_retry_after(fault);
+	if (asked > HTTP_CLIENT_LONGEST_PAUSE)
+		return error_with_retry_after(error_new(ERR_PASSING,
+							"asked to wait %.0f s, which is past the limit of %d s: %s",
+							asked, HTTP_CLIENT_LONGEST_PAUSE, error_text(fault)),
+					      asked);
+	if (asked)
+		log_info("%s; trying again in %.0f s, as asked", error_text(fault), asked);
+	else
+		log_progress("%s; trying again", error_text(fault));
+	return pause_for(MAX(clock_backoff(attempt, 0.25, 15), asked));
+}
+
 struct error *http_send_patiently(struct http_client *client, const struct http_call *call, unsigned tries,
 				  struct http_answer *answer)
 {
@@ -324,14 +339,6 @@ struct error *http_send_patiently(struct http_client *client, const struct http_
 		SCOPED(error) err = http_send(client, call, answer);
 		if (!error_is(err, ERR_PASSING) || attempt >= tries)
 			return TAKE(err);
-		double asked = error_retry_after(err);
-		if (asked > HTTP_CLIENT_LONGEST_PAUSE)
-			return error_wrap(TAKE(err), "asked to wait %.0f s, which is past the limit of %d s", asked,
-					  HTTP_CLIENT_LONGEST_PAUSE);
-		if (asked)
-			log_info("%s; trying again in %.0f s, as asked", error_text(err), asked);
-		else
-			log_progress("%s; trying again", error_text(err));
-		TRY(pause_for(MAX(clock_backoff(attempt, 0.25, 15), asked)));
+		TRY(http_pause_after(err, attempt));
 	}
 }

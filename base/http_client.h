@@ -63,3 +63,5 @@ MUST_USE struct error *http_send_patiently(struct http_client *client, const str
  * 5xx, as for the network's faults; ERR_NOT_FOUND for 404, and so on.
  */
 MUST_USE struct error *http_refusal(const struct http_answer *answer, const char *reason);
+/* That pause, for a caller that tries again by itself. Attempts count from 1. */
+MUST_USE struct error *http_pause_after(const struct error *fault, unsigned attempt);

@@ -79,12 +79,12 @@ static struct error *redate(const struct ingester *ingester UNUSED, struct db *d
 
 static const struct job_handler handlers[] = {
 	{ INGEST_JOB, ingest_run_job, .finishes = true },
-	{ PULL_JOB, ingest_run_pull, .finishes = true, .waits_for_others = true },
+	{ PULL_JOB, ingest_run_pull, .finishes = true, .most_waiting = 24 },
 	{ REPAIR_JOB, repair_run_job, .finishes = true },
 	{ REINDEX_JOB, reindex_run_job },
 	{ REDATE_JOB, redate },
 	{ ANALYSIS_JOB, analyse },
-	{ ALERT_JOB, alert_run_job, .waits_for_others = true },
+	{ ALERT_JOB, alert_run_job, .most_waiting = 4 },
 	{ 0 },
 };
 

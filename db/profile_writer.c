@@ -10,6 +10,8 @@
 #include "resolver/profile_pack.h"
 
 enum { FLUSH_BYTES = 8 << 20 };
+/* Names wait in memory for the end of the run. A night of 2,000 profiles has about 10 MiB. */
+enum { MOST_NAME_BYTES = 256 << 20 };
 enum table { EVENTS, BINARIES, TOTALS, UNRESOLVED, DETAILS, TABLES };
 
 static const char *const copy_statements[TABLES] = {
@@ -31,19 +33,13 @@ struct heading {
 	struct db_array notes;
 };
 
-/* Texts with the ids that are their hashes. */
-struct dictionary {
-	struct names texts;
-	VECTOR(int64_t) ids;
-};
-
 struct profile_writer {
 	struct db *db;
 	struct arena arena;
 	VECTOR(struct heading) headings;
 	VECTOR(int64_t) spare_ids;
 	struct buffer rows[TABLES];
-	struct dictionary paths, symbols;
+	struct names paths, symbols; /* The ids that have been seen, in hex. */
 	struct db_array path_ids, path_texts, symbol_ids, symbol_paths, symbol_names, symbol_raw_names;
 	/* Code is compressed and sent only if the database lacks it. */
 	struct names code_seen;
@@ -82,11 +78,9 @@ void profile_writer_free(struct profile_writer *writer)
 		db_array_clear(&heading->notes);
 	vector_clear(&writer->headings);
 	vector_clear(&writer->spare_ids);
-	vector_clear(&writer->paths.ids);
-	vector_clear(&writer->symbols.ids);
 	vector_clear(&writer->waiting);
-	names_clear(&writer->paths.texts);
-	names_clear(&writer->symbols.texts);
+	names_clear(&writer->paths);
+	names_clear(&writer->symbols);
 	names_clear(&writer->code_seen);
 	buffer_clear(&writer->code);
 	arena_clear(&writer->arena);
@@ -101,18 +95,14 @@ static void hash_bytes(const struct sha256 *hash, uint8_t *out, size_t count)
 		out[i] = (uint8_t)strtoul((char[]){ hash->text[2 * i], hash->text[2 * i + 1], '\0' }, NULL, 16);
 }
 
-/* True if the text is new to the dictionary. */
-static bool look_up(struct dictionary *dictionary, const char *text, int64_t *id)
+/* A text's id is the start of its hash. True if it has not been seen. */
+static bool look_up(struct names *seen, const char *text, int64_t *id)
 {
-	size_t number = names_add(&dictionary->texts, text);
-	bool is_new = number == dictionary->ids.count;
-	if (is_new) {
-		struct sha256 hash = sha256_of(bytes_of_text(text));
-		hash.text[2 * sizeof *id] = '\0';
-		vector_push(&dictionary->ids, (int64_t)strtoull(hash.text, NULL, 16));
-	}
-	*id = dictionary->ids.items[number];
-	return is_new;
+	struct sha256 hash = sha256_of(bytes_of_text(text));
+	size_t count = seen->list.count;
+	hash.text[2 * sizeof *id] = '\0';
+	*id = (int64_t)strtoull(hash.text, NULL, 16);
+	return names_add(seen, hash.text) == count;
 }
 
 static int64_t path_id(struct profile_writer *writer, const char *path)
@@ -125,9 +115,9 @@ static int64_t path_id(struct profile_writer *writer, const char *path)
 	return id;
 }
 
-static int64_t symbol_id(struct profile_writer *writer, const char *path, const struct profile_symbol *symbol)
+static int64_t symbol_id(struct profile_writer *writer, int64_t binary, const struct profile_symbol *symbol)
 {
-	int64_t id, binary = path_id(writer, path);
+	int64_t id;
 	AUTO_FREE char *text =
 		xasprintf("%" PRId64 " %zu %s%s", binary, strlen(symbol->name), symbol->name, symbol->raw_name);
 	if (look_up(&writer->symbols, text, &id)) {
@@ -155,14 +145,17 @@ static void add_totals(struct profile_writer *writer, struct db_value id, const 
 			    DB_ARGS(id, db_i16((int16_t)(event - profile->events.items)), db_text(event->name),
 				    SAMPLES(event->total), db_u64(event->total.period), SAMPLES(event->below_threshold),
 				    db_u64(event->below_threshold.period)));
+	AUTO_VECTOR VECTOR(int64_t) paths = { 0 };
 	vector_for_each(binary, &profile->binaries)
-		for_each_cost(event, binary->costs)
-			db_copy_row(&rows[BINARIES],
-				    DB_ARGS(id, db_i64(path_id(writer, binary->path)), SAMPLES(binary->costs[event]),
-					    POSITION(binary, profile->binaries), db_i16((int16_t)event),
-					    db_u64(binary->costs[event].period), db_text(binary->build_id)));
+		vector_push(&paths, path_id(writer, binary->path));
+	vector_for_each(binary, &profile->binaries)
+		for_each_cost(event, binary->costs) db_copy_row(
+			&rows[BINARIES], DB_ARGS(id, db_i64(paths.items[binary - profile->binaries.items]),
+						 SAMPLES(binary->costs[event]), POSITION(binary, profile->binaries),
+						 db_i16((int16_t)event), db_u64(binary->costs[event].period),
+						 db_text(binary->build_id)));
 	vector_for_each(symbol, &profile->symbols) {
-		int64_t name = symbol_id(writer, profile->binaries.items[symbol->binary].path, symbol);
+		int64_t name = symbol_id(writer, paths.items[symbol->binary], symbol);
 		for_each_cost(event, symbol->costs) db_copy_row(
 			&rows[TOTALS], DB_ARGS(id, db_i64(name), SAMPLES(symbol->costs[event]),
 					       POSITION(symbol, profile->symbols), db_i32((int32_t)symbol->binary),
@@ -272,6 +265,10 @@ struct error *profile_writer_add(struct profile_writer *writer, size_t test, con
 	heading->file = arena_text(&writer->arena, profile->file);
 	heading->notes = db_array_of_texts(profile->notes);
 	add_totals(writer, db_i64(heading->id), profile);
+	if (writer->path_texts.items.size + writer->symbol_names.items.size + writer->symbol_raw_names.items.size >
+	    MOST_NAME_BYTES)
+		return error_new(ERR_LIMIT, "the names of the run's functions take more than the limit of %d MiB",
+				 MOST_NAME_BYTES >> 20);
 	add_detail(writer, heading, profile);
 	return flush(writer, FLUSH_BYTES);
 }

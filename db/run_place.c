@@ -39,19 +39,18 @@ static struct error *nothing_to_replace_with(const struct run *run, const char *
 
 static struct error *check_stored(struct db *db, const struct run_place *place)
 {
-	static const char sql[] =
-		"SELECT max(run.id) FROM run"
-		" JOIN run_order ON run_order.id = order_id"
-		" WHERE machine_id = $1 AND name = $2"
-		" AND ($3 OR EXISTS (SELECT FROM event_totals WHERE event_totals.run = run.id AND (samples > 0 OR period > 0))"
-		"  OR EXISTS (SELECT FROM result, unnest(numbers, hashes) AS item(number, hash)"
-		"   WHERE run_id = run.id AND hash IS NULL AND abs(number) < 'Infinity'))";
+#define AT_PLACE \
+	"SELECT max(run.id) FROM run JOIN run_order ON run_order.id = order_id WHERE machine_id = $1 AND name = $2"
+	static const char with_results[] =
+		AT_PLACE " AND (EXISTS (SELECT FROM profile JOIN profile_event ON profile_id = profile.id"
+			 "   WHERE run_id = run.id AND (samples > 0 OR period > 0))"
+			 "  OR EXISTS (SELECT FROM result, unnest(numbers, hashes) AS item(number, hash)"
+			 "   WHERE run_id = run.id AND hash IS NULL AND abs(number) < 'Infinity'))";
 	bool rejects = place->options->merge == MERGE_REJECT;
 	int64_t stored = 0;
 	if (rejects || (place->options->merge == MERGE_REPLACE && !place->has_results))
-		TRY(db_query_i64(db, sql,
-				 DB_ARGS(db_i64(place->machine_id), db_text(place->run->order), db_bool(rejects)),
-				 &stored));
+		TRY(db_query_i64(db, rejects ? AT_PLACE : with_results,
+				 DB_ARGS(db_i64(place->machine_id), db_text(place->run->order)), &stored));
 	return stored ? (rejects ? duplicate : nothing_to_replace_with)(place->run, "the run", stored) : NULL;
 }
 

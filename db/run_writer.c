@@ -65,7 +65,6 @@ static struct error *open_writer(struct db *db, struct run *run, const char *sui
 {
 	SCOPED(run_writer) writer = NEW(struct run_writer);
 	*writer = (struct run_writer){ .db = db, .run = run, .profiles = profile_writer_new(db) };
-	TRY(lock_for_writing(db));
 	TRY(suite_load(db, suite, &writer->suite));
 	*out = TAKE(writer);
 	return NULL;
@@ -75,6 +74,9 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 			       struct run_writer **out)
 {
 	SCOPED(run_writer) writer = NULL;
+	/* A run that is only being accepted writes no names, and need not wait for a deletion. */
+	if (!options || !options->is_queueing)
+		TRY(lock_for_writing(db));
 	TRY(open_writer(db, run, run->suite, &writer));
 	writer->options = options ? *options : writer->options;
 	run->suite = arena_text(&run->arena, writer->suite->name);

@@ -123,7 +123,9 @@ static struct error *send_signed(const struct s3_settings *s3, struct http_clien
 	call.user = s3->key_id;
 	call.password = s3->secret;
 	call.read_refusal = read_refusal;
-	SCOPED(error) err = http_send_patiently(client, &call, TRIES, answer);
+	/* A sweep does its own waiting, without its lock. */
+	unsigned tries = text_equal(call.method, "DELETE") ? 1 : TRIES;
+	SCOPED(error) err = http_send_patiently(client, &call, tries, answer);
 	return !err || error_is(err, ERR_PASSING) ? TAKE(err) : error_new(ERR_SYSTEM, "%s", error_text(err));
 }
 

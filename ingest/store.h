@@ -46,5 +46,5 @@ struct store_entry {
 /* Calls `visit` with every blob, some hundreds at a time. It may remove them. */
 typedef struct error *store_visitor(void *context, const struct store_entry *entries, size_t count);
 MUST_USE struct error *store_list(const struct store *store, store_visitor *visit, void *context);
-/* An absent blob is no error. Only for ingest/sweep.h, which knows when it is safe. */
+/* An absent blob is no error, and a fault is not retried. Only for ingest/sweep.h, which knows when it is safe. */
 MUST_USE struct error *store_remove(const struct store *store, const struct sha256 *hash);

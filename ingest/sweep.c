@@ -1,10 +1,13 @@
 #include "ingest/sweep.h"
 
+#include "base/clock.h"
+#include "base/http_client.h"
 #include "base/log.h"
 #include "db/artifacts.h"
 #include "db/db.h"
 
-enum { REMOVED_AT_ONCE = 32 };
+enum { TRIES = 3 };
+#define LOCK_SECONDS 0.1
 
 struct sweep {
 	struct db *db;
@@ -13,31 +16,44 @@ struct sweep {
 	struct sweep_result result;
 };
 
-/* The ages leave out runs_before: those runs have let go already, and one that has come since must keep its blobs. */
-static struct error *remove_if_still_unused(struct sweep *sweep, struct hashes seemed, struct hashes *removed)
+/*
+ * Removes those that are still unused, for as long as writers can bear to wait, and leaves the others in *left. The
+ * ages leave out runs_before: those runs have let go already, and one that has come since must keep its blobs.
+ */
+static struct error *remove_some(struct sweep *sweep, struct hashes *left, struct hashes *removed)
 {
 	SCOPED(transaction) transaction = NULL;
 	AUTO_VECTOR struct hashes unused = { 0 };
 	TRY(db_begin(sweep->db, &transaction));
 	struct artifact_ages ages = { .uploads_before = sweep->opts->binaries_before };
-	TRY(artifacts_claim_unused(sweep->db, seemed, ages, &unused));
+	TRY(artifacts_claim_unused(sweep->db, *left, ages, &unused));
+	SCOPED(error) err = NULL;
+	double end = clock_steady() + LOCK_SECONDS;
+	left->count = 0;
 	vector_for_each(hash, &unused) {
+		bool goes_on = !err && clock_steady() < end;
 		/* A lost connection has lost the lock too. */
-		TRY(artifacts_hold(sweep->db));
-		TRY(store_remove(sweep->store, hash));
-		vector_push(removed, *hash);
+		if (goes_on)
+			err = artifacts_hold(sweep->db) ?: store_remove(sweep->store, hash);
+		vector_push(goes_on && !err ? removed : left, *hash);
 	}
-	return db_commit(TAKE(transaction));
+	TRY(db_commit(TAKE(transaction)));
+	return TAKE(err);
 }
 
-/* A few at a time, since writers wait meanwhile and a remote store takes a request for each. Replaces *unused. */
+/* Replaces *unused with those that were removed. */
 static struct error *remove_unused(struct sweep *sweep, struct hashes *unused)
 {
-	AUTO_VECTOR struct hashes seemed = *unused;
+	AUTO_VECTOR struct hashes left = *unused;
 	*unused = (struct hashes){ 0 };
-	for (size_t at = 0; at < seemed.count; at += REMOVED_AT_ONCE) {
-		struct hashes some = { seemed.items + at, MIN(seemed.count - at, (size_t)REMOVED_AT_ONCE) };
-		TRY(remove_if_still_unused(sweep, some, unused));
+	for (unsigned faults = 0; left.count;) {
+		size_t before = unused->count;
+		SCOPED(error) err = remove_some(sweep, &left, unused);
+		faults = (unused->count > before ? 0 : faults) + (err != NULL);
+		if (err && (!error_is(err, ERR_PASSING) || faults >= TRIES))
+			return TAKE(err);
+		if (err)
+			TRY(http_pause_after(err, faults));
 	}
 	return NULL;
 }

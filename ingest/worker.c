@@ -23,8 +23,8 @@ enum { GRACE_SECONDS = 5 };
 struct workers {
 	struct workers_opts opts;
 	struct ingester ingester;
-	struct strings waiting_kinds;
-	atomic_size_t waiting; /* Tasks that were set aside, or are about to be. */
+	pthread_mutex_t claiming;
+	atomic_size_t *waiting; /* For each handler, its jobs that were set aside. */
 	atomic_bool asks_debuginfod;
 	int stop_fd, ended_fd;
 
@@ -116,6 +116,11 @@ static struct error *thread_start(struct workers *workers, void *(*run)(void *),
 	return err;
 }
 
+static atomic_size_t *waiting_count(const struct workers *workers, const char *kind)
+{
+	return &workers->waiting[handler_of(workers->opts.handlers, kind) - workers->opts.handlers];
+}
+
 static void task_free(struct task *task)
 {
 	if (!task)
@@ -123,7 +128,7 @@ static void task_free(struct task *task)
 	if (!task->job)
 		task->workers->asks_debuginfod = false;
 	else
-		task->workers->waiting--;
+		--*waiting_count(task->workers, task->job->kind);
 	job_free(task->job);
 	vector_clear(&task->wants);
 	db_close(task->db);
@@ -164,20 +169,31 @@ static struct error *set_aside(struct task given)
 	return NULL;
 }
 
+/* One at a time, so that two workers do not both take the last room for a kind. */
+static struct error *claim_within_limits(struct workers *workers, struct db *db, struct job **job)
+{
+	AUTO_VECTOR struct strings full = { 0 };
+	pthread_mutex_lock(&workers->claiming);
+	for (const struct job_handler *handler = workers->opts.handlers; handler->kind; handler++)
+		if (handler->most_waiting && *waiting_count(workers, handler->kind) >= handler->most_waiting)
+			vector_push(&full, handler->kind);
+	struct error *err = job_claim(db, NULL, full, job);
+	if (*job && handler_of(workers->opts.handlers, (*job)->kind)->most_waiting)
+		++*waiting_count(workers, (*job)->kind);
+	pthread_mutex_unlock(&workers->claiming);
+	return err;
+}
+
 /* During a turn. *waiting is set to a job that is to be set aside, and is counted already. */
 static struct error *claim_and_run(struct workers *workers, struct db *db, bool *claimed, struct job **waiting)
 {
 	SCOPED(job) job = NULL;
-	bool has_room = ++workers->waiting <= MOST_WAITING_JOBS;
-	struct error *err = job_claim(db, NULL, has_room ? (struct strings){ 0 } : workers->waiting_kinds, &job);
-	const struct job_handler *handler = job ? handler_of(workers->opts.handlers, job->kind) : NULL;
+	TRY(claim_within_limits(workers, db, &job));
 	*claimed = job;
-	if (job && handler->waits_for_others) {
+	const struct job_handler *handler = job ? handler_of(workers->opts.handlers, job->kind) : NULL;
+	if (job && handler->most_waiting)
 		*waiting = TAKE(job);
-		return NULL;
-	}
-	workers->waiting--;
-	return job ? run_job(&workers->ingester, db, handler, job) : err;
+	return job ? run_job(&workers->ingester, db, handler, job) : NULL;
 }
 
 /* One question at a time. *busy says that one is being asked. */
@@ -246,12 +262,14 @@ struct error *workers_start(const struct workers_opts *opts, struct workers **ou
 				     .ingester = *opts->ingester,
 				     .stop_fd = eventfd(0, EFD_CLOEXEC),
 				     .ended_fd = eventfd(0, EFD_CLOEXEC),
+				     .claiming = PTHREAD_MUTEX_INITIALIZER,
 				     .lock = PTHREAD_MUTEX_INITIALIZER };
 	workers->ingester.turns = turns_new(&(struct turns_opts){
 		.what = "jobs", .at_once = opts->count, .most_waiting = SIZE_MAX, .seconds = INFINITY });
-	for (const struct job_handler *handler = opts->handlers; handler->kind; handler++)
-		if (handler->waits_for_others)
-			vector_push(&workers->waiting_kinds, handler->kind);
+	size_t kinds = 0;
+	while (opts->handlers[kinds].kind)
+		kinds++;
+	workers->waiting = xcalloc(kinds, sizeof *workers->waiting);
 	if (workers->stop_fd < 0 || workers->ended_fd < 0)
 		return error_errno("starting the workers");
 	/* This thread counts too, so that the first to end is not taken for the last. */
@@ -280,7 +298,7 @@ void workers_stop(struct workers *workers)
 	/* The last thread may still hold the lock. */
 	pthread_mutex_lock(&workers->lock);
 	pthread_mutex_unlock(&workers->lock);
-	vector_clear(&workers->waiting_kinds);
+	free(workers->waiting);
 	turns_free(workers->ingester.turns);
 	auto_close(&workers->stop_fd);
 	auto_close(&workers->ended_fd);

@@ -17,11 +17,12 @@ struct job_handler {
 	 */
 	struct error *(*run)(const struct ingester *ingester, struct db *db, struct job *job);
 	bool finishes;
-	bool waits_for_others; /* It is called without a turn, and takes one for any heavy work. */
+	/*
+	 * For a job that waits for another host: how many of the kind a process may have in hand, each with a
+	 * connection to the database. It is called without a turn, and takes one for any heavy work.
+	 */
+	size_t most_waiting;
 };
-
-/* How many such jobs a process has in hand at most. Each has a connection to the database. */
-enum { MOST_WAITING_JOBS = 16 };
 
 struct workers_opts {
 	const struct ingester *ingester;

@@ -5,6 +5,6 @@
 
 /*
  * {"event", "id", "sent_at", "subject", "text", "url"}, and more by event: docs/alerts.md lists it. The caller owns
- * *out. ERR_NOT_FOUND if there is no longer anything to say.
+ * *out. ERR_NOT_FOUND if there is no longer anything to say. Except for a trial, it needs child_prepare().
  */
 MUST_USE struct error *alert_message(struct db *db, const struct notice *notice, json_t **out);

@@ -18,7 +18,8 @@ enum lane {
 	LANE_WRITE_TOKENS,
 	LANE_SMALL_WRITES, /* Hooks, triage and retries. */
 	LANE_SUBMISSIONS,
-	LANE_LARGE_WRITES, /* Large submissions, and an admin's changes. */
+	LANE_LARGE_WRITES,
+	LANE_UPKEEP, /* An admin's changes, which may wait long for a moment without writers. */
 	LANE_COUNT,
 };
 

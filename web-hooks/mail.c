@@ -11,7 +11,7 @@
 #include "web-hooks/listener.h"
 
 /* So many bytes make an encoded word that fits a header's line. */
-enum { MAIL_SECONDS = 60, WORD_BYTES = 39, PLAIN_SUBJECT_BYTES = 900, REPLY_BYTES = 200 };
+enum { MAIL_SECONDS = 60, WORD_BYTES = 39, PLAIN_SUBJECT_BYTES = 900, REPLY_BYTES = 300, CODE_DIGITS = 3 };
 
 bool is_mail_server(const char *url)
 {
@@ -119,7 +119,7 @@ static int on_progress(void *context UNUSED, curl_off_t down_total UNUSED, curl_
 	return stopping != NULL;
 }
 
-/* The last line of a reply, such as "550 5.1.1 No such user". Empty until one has come. */
+/* A reply on one line, such as "550 5.1.1 No such user". Empty until one has come. */
 struct reply {
 	char text[REPLY_BYTES];
 };
@@ -156,7 +156,16 @@ static int on_trace(CURL *curl UNUSED, curl_infotype type, char *data, size_t si
 			names_recipient ? &dialogue->recipients.items[dialogue->asked++].reply : &dialogue->other;
 	} else if (type == CURLINFO_HEADER_IN && dialogue->awaited) {
 		char *text = dialogue->awaited->text;
-		snprintf(text, REPLY_BYTES, "%.*s", (int)size, data);
+		/* A hyphen after the code says that the reply goes on. Further lines repeat the code. */
+		size_t kept =
+			strlen(text) > CODE_DIGITS && text[CODE_DIGITS] == '-' && size > CODE_DIGITS ? strlen(text) : 0;
+		if (kept) {
+			text[CODE_DIGITS] = data[CODE_DIGITS] == '-' ? '-' : ' ';
+			snprintf(text + kept, REPLY_BYTES - kept, " %.*s", (int)size - CODE_DIGITS - 1,
+				 data + CODE_DIGITS + 1);
+		} else {
+			snprintf(text, REPLY_BYTES, "%.*s", (int)size, data);
+		}
 		text[strcspn(text, "\r\n")] = '\0';
 	}
 	return 0;

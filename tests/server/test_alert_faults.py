@@ -31,7 +31,9 @@ def test_a_refused_recipient_is_named_and_the_others_get_one_mail(perfledger, sm
     add_mail(perfledger, smtp, *names)
     job = tell_of_a_run(perfledger, tmp_path)
     assert (job["state"], job["attempts"]) == ("failed", 1)
-    assert "2 of 3 recipients got it: the server refused gone@example.org (550 5.1.1 No such user)" in job["error"]
+    assert (
+        "2 of 3 recipients got it: the server refused gone@example.org (550 Sorry. 5.1.1 No such user)" in job["error"]
+    )
 
     smtp.replies.clear()
     perfledger.run("retry", job["id"])

@@ -1,15 +1,20 @@
 """What one request, and all together, may take of the server's memory."""
 
+import base64
+import collections
 import concurrent.futures
 import json
 import math
+import pickle
 import random
 import socket
+import zlib
 
 import pytest
 
+from support.big_programs import stacks_recording
 from support.db_fixtures import wait_until
-from support.runs import report, write
+from support.runs import ingest, report, write
 from support.stalls import descendants, long_names, needs_memory_limits, peak_megabytes, receive, send
 
 pytestmark = needs_memory_limits
@@ -125,3 +130,45 @@ def test_a_body_is_held_to_a_count_of_values_and_a_long_one_arrives_whole(server
     hashes = [f"{number:064x}" for number in range(10_000)]
     body = {"hashes": hashes, "note": '\\",[{' * 400_000}
     assert sorted(server.post("/api/v1/files/missing", body).json["missing"]) == hashes
+
+
+def long_named_test(name, prefix):
+    """A few kilobytes that hold 50 MB of functions' names."""
+    functions = {
+        f"{prefix}{n}" + "x" * 1_000_000: {"counters": {"cycles": 1.0 + n / 100}, "data": []} for n in range(50)
+    }
+    profile = pickle.dumps({"counters": {"cycles": 1e6}, "disassembly-format": "raw", "functions": functions}, 2)
+    return {"name": name, "profile": base64.b64encode(zlib.compress(profile)).decode()}
+
+
+def test_a_runs_names_have_a_limit_together(serve):
+    server = serve("--workers", 0)
+    tests = [long_named_test(f"t{number}", f"t{number}f") for number in range(8)]
+    assert "limit of 256 MiB" in server.post("/submitRun", report(1, tests), 413).json["error"]
+    assert peak_megabytes(server.process.pid) < 700 and server.get("/api/v1/runs").json == []
+
+
+def test_an_alert_past_the_budget_goes_out_without_findings(perfledger, site, tmp_path):
+    site.pages["/hook"] = 204
+    test = long_named_test("", "f")
+    tests = [{**test, "name": f"t{number}"} for number in range(6)]
+    perfledger.run("ingest", write(tmp_path / "1.json", report(1, tests)))
+    perfledger.run("alert", "add", "ci", f"{site.url}/hook", "--on", "run")
+    perfledger.run("ingest", write(tmp_path / "2.json", report(2, tests)))
+    perfledger.run("worker", "--drain")
+    (message,) = [json.loads(body) for _, _, body in site.posted]
+    assert message["subject"] == "bot@2: stored, but too large to compare in an alert" and message["run"]["id"] == 2
+
+
+def test_deep_stacks_that_seldom_repeat_fit_a_small_budget(serve, perfledger, tmp_path):
+    chance = random.Random(1)
+    for night in (1, 2):
+        stacks = [[0, *chance.choices(range(1, 4), k=60)] for _ in range(10_000)]
+        ingest(perfledger, stacks_recording(tmp_path / str(night), stacks).parent, night)
+    nodes = serve("--workers", 0, *BUDGET).get("/api/v1/runs/2/stacks?test=stacks").json["nodes"]
+    paths = [[]]
+    for node in nodes[1:]:
+        paths.append([*paths[node["parent"]], int(node["name"][1:])])
+    counts = collections.Counter(tuple(stack[:depth]) for stack in stacks for depth in range(12))
+    assert [node["after"] / nodes[0]["after"] for node in nodes] == [counts[tuple(path)] / 10_000 for path in paths]
+    assert {path for path, count in counts.items() if count > 5} <= set(map(tuple, paths))

@@ -1,5 +1,7 @@
 """Upkeep and slow hosts hold up no run, and a process that ends early leaves nothing behind."""
 
+import concurrent.futures
+import json
 import os
 import signal
 import subprocess
@@ -11,8 +13,9 @@ from support.db_fixtures import wait_until
 from support.programs import WHOLE, Compiled, night_of
 from support.recording import totals
 from support.runs import NIGHTS, ingest, profile_of, report, stored_files, tar_of, write
-from support.stalls import blocked_queries, descendants, locked
+from support.stalls import blocked_queries, descendants, locked, wait_for_lane
 
+LNT = "/api/db_default/v4/nts"
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -81,15 +84,43 @@ def test_slow_downloads_hold_up_no_other_run(perfledger, serve, site, held):
     assert {job["attempts"] for job in perfledger.json("jobs")} == {1}
 
 
-def test_downloads_past_the_limit_wait_and_uploads_do_not(perfledger, serve, site, held):
-    site.pages["/slow.tgz"] = held(tar_of(NIGHTS[1]))
-    for order in range(17):
+def test_downloads_past_the_limit_wait_and_uploads_and_alerts_do_not(perfledger, serve, site, held):
+    site.pages.update({"/slow.tgz": held(tar_of(NIGHTS[1])), "/hook": 204})
+    for order in range(25):
         ingest(perfledger, f"{site.url}/slow.tgz", order, "--queue")
-    ingest(perfledger, NIGHTS[2], 17, "--queue")
+    ingest(perfledger, NIGHTS[2], 25, "--queue")
+    perfledger.run("alert", "add", "ci", f"{site.url}/hook", "--on", "run")
     serve("--workers", 4)
-    wait_until(lambda: sorted(states(perfledger)) == ["done", "queued", *16 * ["running"]], "the upload")
+    wait_until(lambda: site.posted, "the upload's alert")
+    assert sorted(states(perfledger)[:26]) == ["done", "queued", *24 * ["running"]]
     held.go.set()
-    wait_until(lambda: states(perfledger) == 18 * ["done"], "the slow runs")
+    wait_until(lambda: len(perfledger.json("runs")) == 26, "the slow runs", 120)
+
+
+def test_a_prune_waits_for_s3_without_its_lock(on_mock_s3, mock_s3):
+    ingest(on_mock_s3, NIGHTS[1])
+    mock_s3.faults["DELETE"] = [lambda handler: handler.reply(503, Retry_After=250)]
+    prune = on_mock_s3.start("prune", "--recordings", 0, **QUIET)
+    wait_until(lambda: "DELETE" in mock_s3.requests, "the first deletion")
+    ingest(on_mock_s3, NIGHTS[2], 2)
+    assert prune.poll() is None
+    prune.kill()
+    prune.wait()
+    mock_s3.faults["DELETE"] = [(503, "SlowDown")]
+    assert on_mock_s3.json("prune")["files"] == 2 and len(mock_s3.objects) == 2
+
+
+def test_deletions_that_wait_over_http_hold_up_no_large_submission(perfledger, serve, database, tmp_path):
+    perfledger.run("ingest", *[write(tmp_path / f"{order}.json", report(order)) for order in (1, 2)])
+    server = serve("--workers", 0)
+    server.token("admin")
+    with concurrent.futures.ThreadPoolExecutor() as pool, locked(database, "symbol_file"):
+        slow = perfledger.start("ingest", "--machine", "slow", "--order", 1, NIGHTS[1], **QUIET)
+        wait_until(lambda: blocked_queries(database), "the slow run to start")
+        deletions = [pool.submit(server.request, "DELETE", f"{LNT}/runs/{run}", scope="admin") for run in (1, 2)]
+        wait_for_lane(server, "changes by admins", 1, 1)
+        server.post(f"{LNT}/runs", json.dumps(report(3)) + " " * (17 << 20), 301)
+    assert slow.wait(120) == 0 and [deletion.result().status for deletion in deletions] == [200, 200]
 
 
 def test_a_slow_debuginfod_holds_up_no_run(perfledger, serve, site, held, tmp_path):
