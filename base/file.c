@@ -115,13 +115,19 @@ struct error *folder_create(const char *path, mode_t mode)
 
 static int remove_entry(const char *path, const struct stat *status UNUSED, int type UNUSED, struct FTW *walk UNUSED)
 {
-	return remove(path);
+	return remove(path) == 0 || errno == ENOENT ? 0 : -1;
 }
 
+/* Another thread may be adding or removing entries meanwhile, which ends a walk early. */
 struct error *folder_remove(const char *path)
 {
-	if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
-		return error_errno("removing %s", path);
+	enum { MOST_WALKS = 20 };
+	for (int walks = 1; nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0; walks++) {
+		if (walks == MOST_WALKS || (errno != ENOENT && errno != ENOTEMPTY))
+			return error_errno("removing %s", path);
+		if (!file_is_folder(path))
+			break;
+	}
 	return NULL;
 }
 
