@@ -2,7 +2,7 @@
  * http.h: what a route's handler sees of HTTP. The server (web-hooks/server.h) matches the route, checks the token,
  * receives the body, lends a database connection, turns an error into a reply, compresses, counts and logs.
  * Handlers run on many threads at once and may block. Those of GET routes that need a token's scope and the database
- * run in a child process under a budget (web-hooks/read_process.h), without a body or a context.
+ * run in a child process under a budget (web-hooks/read_process.h), without a context.
  */
 #pragma once
 

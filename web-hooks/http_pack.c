@@ -30,6 +30,7 @@ void http_request_pack(const struct http_request *request, struct buffer *out)
 	pack_fields(out, &request->query);
 	pack_fields(out, &request->headers);
 	pack_fields(out, &request->cookies);
+	pack_bytes(out, request->body);
 }
 
 void http_request_unpack(struct unpacker *in, struct http_request *request)
@@ -44,6 +45,7 @@ void http_request_unpack(struct unpacker *in, struct http_request *request)
 	unpack_fields(in, &request->query);
 	unpack_fields(in, &request->headers);
 	unpack_fields(in, &request->cookies);
+	request->body = unpack_bytes(in);
 }
 
 void http_head_pack(const struct http_response *response, struct buffer *out)

@@ -1,4 +1,7 @@
-/* http_pack.h: requests and responses as messages between two processes of this program. Bodies are left out. */
+/*
+ * http_pack.h: requests and responses as messages between two processes of this program.
+ * A request has its body only if that is in memory, and a response travels apart from its body.
+ */
 #pragma once
 
 #include "base/http.h"

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "db/comparison.h"
 #include "db/runs.h"
+#include "ingest/report.h"
 #include "web-hooks/lanes.h"
 #include "web-hooks/lnt.h"
 
@@ -128,23 +129,26 @@ static void write_metrics(const struct suite *suite, const struct run *run, cons
 			write_metric(suite, metric, run, past, out);
 }
 
+/* The body is the stored run, packed: that is quicker than loading it again. */
 static struct error *compare_with_past(struct http_request *request, struct http_response *response)
 {
 	int64_t id;
 	__attribute__((cleanup(past_clear))) struct past past = { 0 };
-	SCOPED(run) run = NULL;
+	SCOPED(report) report = NULL;
 	SCOPED(suite) suite = NULL;
 	TRY(http_parameter_id(request, "run", &id));
 	TRY(past_load(request->db, id, &past));
-	TRY(run_load(request->db, id, &run));
-	TRY(suite_load(request->db, run->suite, &suite));
-	write_metrics(suite, run, &past, &response->body);
+	TRY(report_unpack(request->body, &report));
+	TRY(suite_load(request->db, report->run->suite, &suite));
+	write_metrics(suite, report->run, &past, &response->body);
 	return NULL;
 }
 
 static struct error *write_compared(const struct run *run, struct buffer *out)
 {
-	struct http_request request = { .scope = SCOPE_READ };
+	AUTO_BUFFER packed = { 0 };
+	report_pack(&(struct report){ .run = (struct run *)run }, &packed);
+	struct http_request request = { .scope = SCOPE_READ, .body = buffer_bytes(&packed) };
 	struct http_response response = { 0 };
 	vector_push(&request.parameters, { .name = "run", .value = arena_printf(&request.arena, "%" PRId64, run->id) });
 	struct error *err = lane_read(LANE_COMPARISONS, compare_with_past, &request, &response);

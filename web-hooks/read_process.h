@@ -21,7 +21,7 @@ struct read_process *read_process_new(const struct db_settings *settings, struct
 void read_process_free(struct read_process *process);
 
 /*
- * The handler sees a copy of the request, without a body or a context. Fills an empty response, encoded as by
+ * The handler sees a copy of the request, without a body file or a context. Fills an empty response, encoded as by
  * reply_encode(). ERR_LIMIT names the budget that was passed. It also ends by interrupt_check().
  */
 MUST_USE struct error *read_process_run(struct read_process *process, http_handler *handle,
