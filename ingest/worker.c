@@ -30,6 +30,8 @@ struct workers {
 
 	pthread_mutex_t lock;
 	size_t threads;
+	bool any_ended;
+	pthread_t last_ended; /* The only one that no other thread joins. */
 };
 
 /* A job or a question to debuginfod, with the connection that claimed it. */
@@ -93,12 +95,28 @@ struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const
 	}
 }
 
+/* With the lock held. */
+static void count_out(struct workers *workers)
+{
+	if (--workers->threads == 0)
+		eventfd_write(workers->ended_fd, 1);
+}
+
+/*
+ * Each thread joins the one that ended before it, and workers_stop() the last. A detached thread could still be
+ * freeing what OpenSSL keeps for it while exit() takes that library down.
+ */
 static void thread_ended(struct workers *workers)
 {
 	pthread_mutex_lock(&workers->lock);
-	if (--workers->threads == 0)
-		eventfd_write(workers->ended_fd, 1);
+	bool follows = workers->any_ended;
+	pthread_t previous = workers->last_ended;
+	workers->any_ended = true;
+	workers->last_ended = pthread_self();
+	count_out(workers);
 	pthread_mutex_unlock(&workers->lock);
+	if (follows)
+		pthread_join(previous, NULL);
 }
 
 /* The thread's last act must be thread_ended(). */
@@ -108,10 +126,8 @@ static struct error *thread_start(struct workers *workers, void *(*run)(void *),
 	pthread_mutex_lock(&workers->lock);
 	errno = pthread_create(&thread, NULL, run, argument);
 	struct error *err = errno ? error_errno("starting a worker") : NULL;
-	if (!err) {
+	if (!err)
 		workers->threads++;
-		pthread_detach(thread);
-	}
 	pthread_mutex_unlock(&workers->lock);
 	return err;
 }
@@ -277,7 +293,9 @@ struct error *workers_start(const struct workers_opts *opts, struct workers **ou
 	workers->threads = 1;
 	for (size_t started = 0; !err && started < opts->count; started++)
 		err = thread_start(workers, work, workers);
-	thread_ended(workers);
+	pthread_mutex_lock(&workers->lock);
+	count_out(workers);
+	pthread_mutex_unlock(&workers->lock);
 	TRY(err);
 	*out = TAKE(workers);
 	return NULL;
@@ -298,6 +316,8 @@ void workers_stop(struct workers *workers)
 	/* The last thread may still hold the lock. */
 	pthread_mutex_lock(&workers->lock);
 	pthread_mutex_unlock(&workers->lock);
+	if (workers->any_ended)
+		pthread_join(workers->last_ended, NULL);
 	free(workers->waiting);
 	turns_free(workers->ingester.turns);
 	auto_close(&workers->stop_fd);
