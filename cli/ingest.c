@@ -43,8 +43,6 @@ static struct error *queue(const struct args *args, const struct service *servic
 		TRY(source_open(args, source, service->ingester.store, service->db, &intake));
 		TRY(source_explain(intake, source_gather(intake, warnings) ?: ingest_queue(intake, NULL, &job)));
 		add_warnings(intake, warnings);
-		vector_for_each(warning, &intake->warnings.list)
-			json_push(warnings, json_text(*warning));
 	}
 	AUTO_FREE char *name = source_name(source);
 	AUTO_JSON result = json_pack("{sI sO}", "job", (json_int_t)job, "warnings", warnings);

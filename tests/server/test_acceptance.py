@@ -155,7 +155,7 @@ def test_a_board_that_learns_the_time_during_a_run_counts_from_its_end(perfledge
 
 def test_a_bot_hears_of_its_clock_without_waiting(server, tmp_path):
     path = write(tmp_path / "run.json", report(start="1970-01-01 00:03:00"))
-    assert "1970" in server.program.run("ingest", "--queue", path).stderr
+    assert server.program.run("ingest", "--queue", path).stderr.count("1970") == 1
     bot = Program(PERFLEDGER_TOKEN=server.token(), TMPDIR=tmp_path)
     assert bot.run("submit", "--order", 2, server.url, path).stderr.count("1970") == 1
     assert bot.run("submit", "--wait", "--order", 3, server.url, path).stderr.count("1970") == 1
