@@ -38,6 +38,12 @@ void json_push(json_t *array, json_t *value)
 		allocated(NULL);
 }
 
+void json_push_texts(json_t *array, struct strings texts)
+{
+	vector_for_each(text, &texts)
+		json_push(array, json_text(*text));
+}
+
 const char *json_get_text(const json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key));

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/vector.h"
 
 /* `AUTO_JSON value = json_object();` drops the reference when the scope ends. */
 #define AUTO_JSON json_auto_t *
@@ -19,6 +20,8 @@ json_t *json_u64(uint64_t value);
 /* Both take over the reference to `value`. The key must be UTF-8. */
 void json_put(json_t *object, const char *key, json_t *value);
 void json_push(json_t *array, json_t *value);
+/* Appends each as json_text() makes it. */
+void json_push_texts(json_t *array, struct strings texts);
 /* The string under `key`, or NULL. `object` may be NULL. */
 const char *json_get_text(const json_t *object, const char *key);
 /* The integer under `key`, or 0. */

@@ -78,6 +78,12 @@ struct error *scratch_create(const char *parent, struct scratch **out)
 	}
 }
 
+struct error *scratch_create_temporary(struct scratch **out)
+{
+	const char *named = getenv("TMPDIR");
+	return scratch_create(named && *named ? named : "/var/tmp", out);
+}
+
 const char *scratch_folder(const struct scratch *scratch)
 {
 	return scratch->folder;

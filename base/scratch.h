@@ -7,6 +7,8 @@ struct scratch;
 
 /* Creates `parent` if need be. */
 MUST_USE struct error *scratch_create(const char *parent, struct scratch **out);
+/* The same under TMPDIR, or else /var/tmp, for a command that has no store. */
+MUST_USE struct error *scratch_create_temporary(struct scratch **out);
 /* An absolute path. */
 const char *scratch_folder(const struct scratch *scratch);
 /* A new path in the folder, which the caller frees. Any thread may call it. */

@@ -66,6 +66,11 @@ int sha256_compare(const void *a, const void *b)
 	return strcmp(((const struct sha256 *)a)->text, ((const struct sha256 *)b)->text);
 }
 
+bool hashes_contain(struct hashes sorted, const struct sha256 *hash)
+{
+	return sorted.count && bsearch(hash, sorted.items, sorted.count, sizeof *hash, sha256_compare);
+}
+
 void hashes_without(struct hashes all, struct hashes others, struct hashes *out)
 {
 	AUTO_NAMES left_out = { 0 };

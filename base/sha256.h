@@ -20,6 +20,8 @@ bool sha256_parse(const char *text, struct sha256 *out);
 /* For qsort and bsearch. */
 int sha256_compare(const void *a, const void *b);
 
+/* `sorted` is in the order of sha256_compare(). */
+bool hashes_contain(struct hashes sorted, const struct sha256 *hash);
 /* Appends those of `all` that are not among `others`, in their order. */
 void hashes_without(struct hashes all, struct hashes others, struct hashes *out);
 

@@ -15,8 +15,7 @@ struct error *compressed_resolve(const char *path, const struct resolve_options 
 {
 	SCOPED(scratch) scratch = NULL;
 	SCOPED(decompressor) decompressor = decompressor_new(0);
-	const char *temporary = getenv("TMPDIR");
-	TRY(scratch_create(temporary && *temporary ? temporary : "/var/tmp", &scratch));
+	TRY(scratch_create_temporary(&scratch));
 	AUTO_FREE char *plain = scratch_new_path(scratch);
 	TRY(error_wrap(decompress_file(decompressor, path, plain), "%s", path));
 	/* An XRay log's name tells its program. */

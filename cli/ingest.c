@@ -21,12 +21,6 @@ static struct error *land(const struct args *args, const struct service *service
 	return NULL;
 }
 
-static void add_warnings(const struct intake *intake, json_t *warnings)
-{
-	vector_for_each(warning, &intake->warnings.list)
-		json_push(warnings, json_text(*warning));
-}
-
 static struct error *queue(const struct args *args, const struct service *service, const char *source)
 {
 	int64_t job;
@@ -42,7 +36,7 @@ static struct error *queue(const struct args *args, const struct service *servic
 		SCOPED(intake) intake = NULL;
 		TRY(source_open(args, source, service->ingester.store, service->db, &intake));
 		TRY(source_explain(intake, source_gather(intake, warnings) ?: ingest_queue(intake, NULL, &job)));
-		add_warnings(intake, warnings);
+		json_push_texts(warnings, intake->warnings.list);
 	}
 	AUTO_FREE char *name = source_name(source);
 	AUTO_JSON result = json_pack("{sI sO}", "job", (json_int_t)job, "warnings", warnings);
@@ -67,7 +61,7 @@ static struct error *dry_run(const struct args *args, const struct service *serv
 	AUTO_JSON warnings = json_array();
 	TRY(source_open(args, source, service->ingester.store, service->db, &intake));
 	struct error *refusal = source_gather(intake, warnings) ?: check_and_roll_back(intake);
-	add_warnings(intake, warnings);
+	json_push_texts(warnings, intake->warnings.list);
 	source_log_warnings(warnings);
 	dry_run_print(args, &(struct dry_run){ .intake = intake, .warnings = warnings, .refusal = refusal });
 	return refusal;

@@ -66,8 +66,7 @@ struct error *source_gather(struct intake *intake, json_t *warnings)
 {
 	struct outcomes outcomes = { .warnings = warnings };
 	struct error *err = intake_read(intake);
-	vector_for_each(warning, &intake->manifest->warnings)
-		json_push(warnings, json_text(*warning));
+	json_push_texts(warnings, intake->manifest->warnings);
 	err = err ?: intake_resolve(intake, (struct profile_sink){ note_outcome, &outcomes });
 	AUTO_FREE char *first_failure = outcomes.first_failure;
 	TRY(err);

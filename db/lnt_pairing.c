@@ -30,9 +30,7 @@ struct error *lnt_pairing_keep_only(struct db *db, const char *source, const int
 {
 	static const char sql[] = "DELETE FROM lnt_machine"
 				  " WHERE source = $1 AND remote_machine <> ALL ($2)";
-	AUTO_DB_ARRAY ids = { .type = DB_I64 };
-	for (size_t i = 0; i < count; i++)
-		db_array_add(&ids, db_i64(listed[i]));
+	AUTO_DB_ARRAY ids = db_array_of_ids(listed, count);
 	return db_exec(db, sql, DB_ARGS(db_text(source), db_array(&ids)), NULL);
 }
 

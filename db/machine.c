@@ -201,9 +201,7 @@ static struct error *move_runs(struct db *db, int64_t id, const struct db_array 
 
 struct error *machine_take_runs(struct db *db, int64_t id, const int64_t *runs, size_t count)
 {
-	AUTO_DB_ARRAY ids = { .type = DB_I64 };
-	for (size_t i = 0; i < count; i++)
-		db_array_add(&ids, db_i64(runs[i]));
+	AUTO_DB_ARRAY ids = db_array_of_ids(runs, count);
 	SCOPED(transaction) transaction = NULL;
 	TRY(db_begin(db, &transaction));
 	TRY(lock_for_deleting(db));

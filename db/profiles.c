@@ -201,9 +201,7 @@ struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t co
 	__attribute__((cleanup(loader_clear))) struct loader loader = {
 		db, NEW(struct stored_profiles), { .type = DB_I64 }, kh_init(place), kh_init(place)
 	};
-	AUTO_DB_ARRAY run_ids = { .type = DB_I64 };
-	for (size_t i = 0; i < count; i++)
-		db_array_add(&run_ids, db_i64(runs[i]));
+	AUTO_DB_ARRAY run_ids = db_array_of_ids(runs, count);
 	SCOPED(transaction) snapshot = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
 	TRY(load_headings(&loader, &run_ids, test));

@@ -156,6 +156,14 @@ void db_copy_row(struct buffer *rows, struct db_args fields)
 		add_field(rows, fields.items[i]);
 }
 
+struct db_array db_array_of_ids(const int64_t *ids, size_t count)
+{
+	struct db_array array = { .type = DB_I64 };
+	for (size_t i = 0; i < count; i++)
+		db_array_add(&array, db_i64(ids[i]));
+	return array;
+}
+
 struct db_array db_array_of_texts(struct strings texts)
 {
 	struct db_array array = { .type = DB_TEXT };

@@ -92,6 +92,7 @@ static inline struct db_value db_array(const struct db_array *array)
 /* Copies the item, which must be of the array's type. */
 void db_array_add(struct db_array *array, struct db_value item);
 struct db_array db_array_of_texts(struct strings texts);
+struct db_array db_array_of_ids(const int64_t *ids, size_t count);
 /* Empties it, and keeps its type and its memory. */
 void db_array_reset(struct db_array *array);
 void db_array_clear(struct db_array *array);

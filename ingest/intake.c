@@ -9,9 +9,7 @@ struct error *intake_new(const struct store *store, struct db *db, struct manife
 {
 	SCOPED(intake) intake = NEW(struct intake);
 	*intake = (struct intake){ store, db, .manifest = manifest };
-	const char *temporary = getenv("TMPDIR");
-	TRY(store ? store_scratch(store, &intake->scratch)
-		  : scratch_create(temporary && *temporary ? temporary : "/var/tmp", &intake->scratch));
+	TRY(store ? store_scratch(store, &intake->scratch) : scratch_create_temporary(&intake->scratch));
 	*out = TAKE(intake);
 	return NULL;
 }

@@ -113,8 +113,7 @@ static struct error *write_run(struct intake *intake, const struct job *job, str
 	if (landing->warning_count > MOST_WARNINGS)
 		json_push(landing->warnings,
 			  json_sprintf("and %zu more: `show` has them all", landing->warning_count - MOST_WARNINGS));
-	vector_for_each(warning, &intake->warnings.list)
-		json_push(landing->warnings, json_text(*warning));
+	json_push_texts(landing->warnings, intake->warnings.list);
 	if (receipt->warning)
 		json_push(landing->warnings, json_text(receipt->warning));
 	return has_recordings ? keep_sources(intake, receipt->run_id) : NULL;
@@ -126,8 +125,7 @@ struct error *ingest_land(struct intake *intake, const struct job *job, struct i
 	__attribute__((cleanup(landing_clear))) struct landing landing = { .warnings = json_array() };
 	struct run_receipt receipt;
 	TRY(intake_read(intake));
-	vector_for_each(warning, &intake->manifest->warnings)
-		json_push(landing.warnings, json_text(*warning));
+	json_push_texts(landing.warnings, intake->manifest->warnings);
 	TRY(db_begin(intake->db, &transaction));
 	TRY(artifacts_hold(intake->db));
 	TRY(write_run(intake, job, &landing, &receipt));

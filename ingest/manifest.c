@@ -165,8 +165,7 @@ json_t *manifest_json(const struct manifest *manifest)
 		json_push(files, json_pack("{ss ss ss* ss*}", "role", role_names[file->role], "name", file->name,
 					   "test", file->test, "hash", *file->hash.text ? file->hash.text : NULL));
 	json_t *warnings = manifest->warnings.count ? json_array() : NULL;
-	vector_for_each(warning, &manifest->warnings)
-		json_push(warnings, json_text(*warning));
+	json_push_texts(warnings, manifest->warnings);
 	return json_pack("{so so sf sf so so* so*}", "name", json_text(manifest->name), "labels",
 			 run_labels_json(&manifest->labels), "time", manifest->time, "threshold", manifest->threshold,
 			 "files", files, "warnings", warnings, "has_no_samples",

@@ -42,8 +42,8 @@ struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, 
 		json_push(urls, json_text(*url));
 	}
 	/* The prefixes travel with the job, so that workers on other hosts hold redirects to them too. */
-	for (size_t i = 0; !pull->trusted && i < ingester->allowed.count; i++)
-		json_push(allowed, json_text(ingester->allowed.items[i]));
+	if (!pull->trusted)
+		json_push_texts(allowed, ingester->allowed);
 	AUTO_JSON payload = json_pack("{sO sO so sf}", "urls", urls, "allowed", allowed, "labels",
 				      run_labels_json(&pull->labels), "threshold", pull->threshold);
 	AUTO_FREE char *label = url_for_message(pull->urls.items[0]);

@@ -46,9 +46,7 @@ static struct error *receive_report(const struct manifest *manifest, struct stri
 	AUTO_BUFFER message = { 0 };
 	uint32_t type;
 	pack_text(&message, manifest->labels.suite);
-	buffer_add_varint(&message, unknown_metrics.count);
-	vector_for_each(metric, &unknown_metrics)
-		pack_text(&message, *metric);
+	pack_texts(&message, unknown_metrics);
 	vector_for_each(file, &manifest->files) {
 		if (file->role == ROLE_REPORT) {
 			pack_text(&message, file->path);

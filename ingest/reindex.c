@@ -19,8 +19,8 @@ static struct error *list_strays(void *db, const struct store_entry *entries, si
 		vector_push(&all, entries[i].hash);
 	TRY(artifacts_unused(db, all, (struct artifact_ages){ 0 }, &unused));
 	vector_sort(&unused, sha256_compare);
-	for (size_t i = 0; unused.count && i < count; i++)
-		if (bsearch(&entries[i].hash, unused.items, unused.count, sizeof *unused.items, sha256_compare))
+	for (size_t i = 0; i < count; i++)
+		if (hashes_contain(unused, &entries[i].hash))
 			TRY(unindexed_files_add(db, &entries[i].hash, entries[i].added));
 	return NULL;
 }

@@ -92,8 +92,7 @@ static struct error *find_lost_tests(const struct store *store, struct db *db, c
 	TRY(store_unusable(store, hashes, &lost));
 	vector_sort(&lost, sha256_compare);
 	vector_for_each(file, &whole->files)
-		if (lost.count && file->role == ROLE_RECORDING &&
-		    bsearch(&file->hash, lost.items, lost.count, sizeof *lost.items, sha256_compare))
+		if (file->role == ROLE_RECORDING && hashes_contain(lost, &file->hash))
 			names_add(tests, file->test);
 	return lost_files_note(db, lost);
 }

@@ -21,9 +21,7 @@ void resolution_task_pack(const struct resolution_task *task, struct buffer *out
 	buffer_add_varint(out, search->this_machine);
 	buffer_add_varint(out, search->follow_links);
 	pack_text(out, search->kallsyms);
-	buffer_add_varint(out, search->folders.count);
-	vector_for_each(folder, &search->folders)
-		pack_text(out, *folder);
+	pack_texts(out, search->folders);
 	vector_for_each(file, &task->manifest->unused)
 		if (file->may_hold_symbols)
 			pack_text(out, file->path);

@@ -73,8 +73,8 @@ static struct error *sweep_batch(void *context, const struct store_entry *entrie
 		TRY(remove_unused(sweep, &unused));
 
 	vector_sort(&unused, sha256_compare);
-	for (size_t i = 0; unused.count && i < count; i++) {
-		if (bsearch(&entries[i].hash, unused.items, unused.count, sizeof *unused.items, sha256_compare)) {
+	for (size_t i = 0; i < count; i++) {
+		if (hashes_contain(unused, &entries[i].hash)) {
 			sweep->result.blobs++;
 			sweep->result.bytes += entries[i].size;
 		}

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/vector.h"
 
 /* `text` may be NULL. */
 static inline void pack_text(struct buffer *out, const char *text)
@@ -11,6 +12,14 @@ static inline void pack_text(struct buffer *out, const char *text)
 	buffer_add_byte(out, text != NULL);
 	if (text)
 		buffer_add(out, text, strlen(text) + 1);
+}
+
+/* Their count, and then each. */
+static inline void pack_texts(struct buffer *out, struct strings texts)
+{
+	buffer_add_varint(out, texts.count);
+	vector_for_each(text, &texts)
+		pack_text(out, *text);
 }
 
 static inline void pack_bytes(struct buffer *out, struct bytes bytes)

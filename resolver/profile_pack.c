@@ -146,9 +146,7 @@ static void pack_heading(const struct profile *profile, struct buffer *out)
 	buffer_add_varint(out, threshold);
 	buffer_add_varint(out, profile->incomplete);
 	buffer_add_varint(out, profile->lost);
-	buffer_add_varint(out, profile->notes.count);
-	vector_for_each(note, &profile->notes)
-		pack_text(out, *note);
+	pack_texts(out, profile->notes);
 	buffer_add_varint(out, profile->events.count);
 	vector_for_each(event, &profile->events) {
 		pack_text(out, event->name);

@@ -11,8 +11,7 @@ enum { HOOK_BODY_LIMIT = 8 * 1024 * 1024 };
 void reply_queued(struct http_request *request, int64_t job, struct strings warnings, struct http_response *response)
 {
 	json_t *sentences = json_array();
-	vector_for_each(warning, &warnings)
-		json_push(sentences, json_text(*warning));
+	json_push_texts(sentences, warnings);
 	const char *url = arena_printf(&request->arena, "%s/api/v1/jobs/%" PRId64, request->base_url, job);
 	const char *page = arena_printf(&request->arena, "%s/jobs/%" PRId64, request->base_url, job);
 	response->status = 202;
@@ -54,8 +53,7 @@ static const char *event_of_run(struct http_request *request, const struct hook_
 		return NULL;
 	AUTO_JSON parts = json_pack("[s o o o o]", "run", json_text(given), json_text(hook->suite),
 				    json_text(hook->machine), json_text(hook->order));
-	vector_for_each(url, &hook->urls)
-		json_push(parts, json_text(*url));
+	json_push_texts(parts, hook->urls);
 	AUTO_BUFFER text = { 0 };
 	json_write(parts, &text);
 	return arena_text(&request->arena, buffer_text(&text));

@@ -41,9 +41,7 @@ void report_pack(const struct report *report, struct buffer *out)
 	pack_double(out, run->end_time);
 	pack_json(out, run->machine_fields);
 	pack_json(out, run->fields);
-	buffer_add_varint(out, run->metric_names.list.count);
-	vector_for_each(name, &run->metric_names.list)
-		pack_text(out, *name);
+	pack_texts(out, run->metric_names.list);
 	buffer_add_varint(out, run->tests.count);
 	vector_for_each(test, &run->tests) {
 		pack_text(out, test->name);
@@ -61,9 +59,7 @@ void report_pack(const struct report *report, struct buffer *out)
 		pack_text(out, recording->test);
 		pack_text(out, recording->path);
 	}
-	buffer_add_varint(out, report->warnings.count);
-	vector_for_each(warning, &report->warnings)
-		pack_text(out, *warning);
+	pack_texts(out, report->warnings);
 }
 
 static void unpack_test(struct unpacker *in, struct run *run)
