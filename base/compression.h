@@ -1,4 +1,4 @@
-/* compression.h: which program compressed a file. Decompressing is in ingest/decompress.h. */
+/* compression.h: which program compressed a file. Decompressing is in ingest/child/decompress.h. */
 #pragma once
 
 #include "base/util.h"

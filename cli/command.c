@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
-#include "cli/help.h"
+#include "cli/print/help.h"
 
 static struct error *run(struct args *args)
 {

@@ -1,10 +1,10 @@
 #include "cli/compressed.h"
 
-#include "base/child.h"
 #include "base/file.h"
-#include "base/scratch.h"
-#include "ingest/decompress.h"
-#include "ingest/file_names.h"
+#include "base/process/child.h"
+#include "base/process/scratch.h"
+#include "ingest/child/decompress.h"
+#include "ingest/sources/file_names.h"
 
 struct error *compressed_prepare(const struct args *args UNUSED)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "db/db.h"
+#include "db/pg/db.h"
 
 /* Both strings last as long as the process. data_dir is absolute, and is set even with --db; it may not exist yet. */
 MUST_USE struct error *database_settings(const struct args *args, struct db_settings *out);

@@ -5,14 +5,14 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/url.h"
+#include "base/net/url.h"
 #include "cli/database.h"
-#include "db/analysis.h"
-#include "db/artifacts.h"
+#include "db/analysis/analysis.h"
+#include "db/files/artifacts.h"
 #include "db/run_dates.h"
-#include "ingest/reindex.h"
-#include "ingest/repair.h"
-#include "web-hooks/alerts.h"
+#include "ingest/upkeep/reindex.h"
+#include "ingest/upkeep/repair.h"
+#include "web-hooks/alerts/alerts.h"
 
 static struct error *read_urls(const struct args *args, const char *option, struct strings *out)
 {

@@ -1,9 +1,9 @@
 /* main_service.c: the program behind every command that needs the network or the database. */
 #include "base/alloc.h"
-#include "base/scratch_signals.h"
+#include "base/process/scratch_signals.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/help.h"
+#include "cli/print/help.h"
 
 static bool asks_for_help(char **argv)
 {

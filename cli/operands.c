@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/profile_print.h"
+#include "cli/print/profile.h"
 #include "cli/stored.h"
 
 void profile_pair_clear(struct profile_pair *pair)

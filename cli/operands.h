@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/resolving.h"
-#include "compare/pairing.h"
+#include "model/pairing.h"
 
 #define OPTIONS_SIDES                                                                                             \
 	{ .name = "before-symfs", .value = "DIR", .repeats = true, .help = "binaries of the earlier recording" }, \

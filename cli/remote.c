@@ -1,7 +1,7 @@
 #include "cli/remote.h"
 
+#include "base/net/url.h"
 #include "base/text.h"
-#include "base/url.h"
 
 /* The pauses add up to about a minute, which outlasts a server's restart. */
 enum { TRIES = 8, PATIENCE_SECONDS = 300 };

@@ -1,8 +1,8 @@
 /* remote.h: calls to a perfledger server, with the token in PERFLEDGER_TOKEN. Passing faults are retried. */
 #pragma once
 
-#include "base/http_client.h"
 #include "base/json.h"
+#include "base/net/http_client.h"
 
 struct remote;
 

@@ -3,7 +3,7 @@
 #include "base/compression.h"
 #include "base/file.h"
 #include "cli/compressed.h"
-#include "resolver/module.h"
+#include "resolver/symbols/module.h"
 
 static struct error *add_folders(const struct args *args, const char *option, struct strings *folders)
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "resolver/finder.h"
 #include "resolver/resolve.h"
+#include "resolver/symbols/finder.h"
 
 #define OPTION_SYMFS                                                                                 \
 	{                                                                                            \

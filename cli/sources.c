@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/url.h"
-#include "cli/print.h"
+#include "base/net/url.h"
+#include "cli/print/print.h"
 
 enum { DOWNLOAD_TRIES = 4, MOST_FAILURES_NAMED = 100 };
 

@@ -1,7 +1,7 @@
 /* sources.h: what ingest and submit share: the options that describe a run, and how a stored one is announced. */
 #pragma once
 
-#include "cli/dry_run.h"
+#include "cli/print/dry_run.h"
 #include "cli/resolving.h"
 #include "ingest/ingest.h"
 

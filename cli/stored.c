@@ -1,14 +1,15 @@
 #include "cli/stored.h"
 
 #include "base/log.h"
+#include "cli/commands/diff.h"
 #include "cli/database.h"
-#include "cli/diff.h"
-#include "cli/export/formats.h"
 #include "db/baseline.h"
-#include "db/comparison.h"
 #include "db/profiles.h"
 #include "db/runs.h"
-#include "ingest/report_json.h"
+#include "db/suites.h"
+#include "formats/export/formats.h"
+#include "formats/lnt/report_writer.h"
+#include "views/comparison.h"
 
 struct error *stored_profile_load(struct args *args, const char *run, struct profile **out)
 {

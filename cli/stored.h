@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "cli/command.h"
-#include "resolver/profile.h"
+#include "model/profile.h"
 
 /* The whole profile of --test in that run. A run with a single profile needs no --test. */
 MUST_USE struct error *stored_profile_load(struct args *args, const char *run, struct profile **out);

@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "base/json_stream.h"
 #include "base/names.h"
-#include "compare/identity.h"
-#include "compare/pairing.h"
+#include "model/identity.h"
+#include "model/pairing.h"
 
 #define THINNEST 0.0005 /* Of the total: under a pixel on a wide screen. */
 enum { MOST_NODES = 200000 };

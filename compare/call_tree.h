@@ -12,7 +12,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "resolver/profile.h"
+#include "model/profile.h"
 
 /* `before` may be NULL, and `event` NULL for the first. ERR_NOT_FOUND if `after` has no stacks, or not that event. */
 MUST_USE struct error *call_tree_write(const struct profile *before, const struct profile *after, const char *event,

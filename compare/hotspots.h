@@ -1,9 +1,9 @@
 /* hotspots.h: which functions of a test changed between two profiles. docs/statistics.md explains the method. */
 #pragma once
 
-#include "compare/identity.h"
 #include "compare/metric.h"
-#include "compare/pairing.h"
+#include "model/identity.h"
+#include "model/pairing.h"
 
 struct symbol_change {
 	const struct paired_symbol *symbol;

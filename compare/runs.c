@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/names.h"
-#include "base/parallel.h"
+#include "base/process/parallel.h"
 
 static enum test_status status_of(const struct compared_test *test)
 {

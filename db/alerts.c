@@ -1,6 +1,6 @@
 #include "db/alerts.h"
 
-#include "db/db.h"
+#include "db/pg/db.h"
 #include "db/queue.h"
 
 /* With the queue's pauses, a receiver may be away for about an hour. */

@@ -1,6 +1,6 @@
 #include "db/baseline.h"
 
-#include "db/db.h"
+#include "db/pg/db.h"
 
 enum { LONGEST_NAME = 200 };
 

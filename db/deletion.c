@@ -1,8 +1,8 @@
 /* deletion.c: deleting runs and machines, with all that only they used. */
-#include "db/analysis.h"
-#include "db/db.h"
+#include "db/analysis/analysis.h"
 #include "db/locks.h"
 #include "db/machine.h"
+#include "db/pg/db.h"
 #include "db/runs.h"
 
 /* Names and code are shared between runs and have no counts, so this reads the tables that use them once. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "db/db.h"
+#include "db/pg/db.h"
 
 struct lease;
 

@@ -1,8 +1,8 @@
 #include "db/locks.h"
 
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "base/log.h"
+#include "base/process/interrupt.h"
 
 enum { LOCK_SCHEMA = 0x706c6400, LOCK_LEDGER, LOCK_MACHINE };
 

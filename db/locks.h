@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "db/db.h"
+#include "db/pg/db.h"
 
 /*
  * For upkeep: repeats a query that tries an exclusive lock, until it succeeds. Waiting in the lock's own queue would

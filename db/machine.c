@@ -1,10 +1,10 @@
 #include "db/machine.h"
 
 #include "base/text.h"
-#include "db/analysis.h"
-#include "db/db.h"
+#include "db/analysis/analysis.h"
 #include "db/locks.h"
 #include "db/order.h"
+#include "db/pg/db.h"
 #include "db/runs.h"
 
 struct error *select_machine_parse(const char *word, enum select_machine *out)

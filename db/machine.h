@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "db/run.h"
+#include "model/run.h"
 
 struct db;
 

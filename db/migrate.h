@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
-#include "db/db.h"
+#include "db/pg/db.h"
 
 /* All or none, under a lock. Refuses a schema that a newer program made. Appends their names to `applied`, or NULL. */
 MUST_USE struct error *db_migrate(struct db *db, struct strings *applied);

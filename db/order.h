@@ -5,9 +5,6 @@
 
 struct db;
 
-/* As LNT does: by their runs of digits, a prefix first, and those without digits last. */
-int order_compare(const char *a, const char *b);
-
 /*
  * The run.position for a run of the machine at that order, with later orders moved up if need be. A git hash is placed
  * by `time`. Runs at a negative position are left aside. Call it with the machine locked.

@@ -6,8 +6,8 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "db/blobs.h"
-#include "db/db.h"
-#include "resolver/profile_pack.h"
+#include "db/pg/db.h"
+#include "model/profile_pack.h"
 
 enum { FLUSH_BYTES = 8 << 20 };
 /* Names wait in memory for the end of the run. A night of 2,000 profiles has about 10 MiB. */

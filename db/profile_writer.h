@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "resolver/profile.h"
+#include "model/profile.h"
 
 struct db;
 struct profile_writer;

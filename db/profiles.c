@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "db/blobs.h"
-#include "db/db.h"
-#include "resolver/profile_pack.h"
+#include "db/pg/db.h"
+#include "model/profile_pack.h"
 
 KHASH_INIT(place, int64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 

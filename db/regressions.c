@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/alloc.h"
-#include "db/db.h"
+#include "db/pg/db.h"
 
 enum { LONGEST_LINK = 2000 };
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "db/analysis.h"
+#include "db/analysis/analysis.h"
 #include "db/locks.h"
 #include "db/order.h"
 

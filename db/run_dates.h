@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "db/run.h"
+#include "model/run.h"
 
 struct db;
 

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/sha256.h"
-#include "db/db.h"
+#include "db/pg/db.h"
 
 struct error *machine_check_allowed(const char *machine, const char *pattern)
 {

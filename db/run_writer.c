@@ -3,14 +3,14 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "db/analysis.h"
-#include "db/db.h"
+#include "db/analysis/analysis.h"
 #include "db/locks.h"
 #include "db/order.h"
+#include "db/pg/db.h"
 #include "db/profile_writer.h"
 #include "db/run_dates.h"
 #include "db/run_place.h"
-#include "db/suite.h"
+#include "db/suites.h"
 
 enum { LONGEST_ORDER = 2000 };
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "db/machine.h"
-#include "db/run.h"
-#include "resolver/profile.h"
+#include "model/profile.h"
+#include "model/run.h"
 
 /* What to do if the machine already has a run at that order. */
 enum merge_rule {

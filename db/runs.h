@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "db/run.h"
+#include "model/run.h"
 
 struct db;
 
@@ -33,19 +33,6 @@ struct runs_query {
 
 /* [RUN], machine by machine, oldest order first. */
 MUST_USE struct error *runs_list(struct db *db, const struct runs_query *query, json_t **out);
-
-struct show_query {
-	int64_t run;
-	const char *test;      /* Only this one, or NULL. ERR_NOT_FOUND if the run lacks it. */
-	bool without_profiles; /* Leaves the key "profile" out. */
-};
-
-/*
- * Appends {"run": RUN with "fields" and "machine_fields",
- *          "tests": [{"name", "metrics": {NAME: [VALUE]}, "has_profile", "profile_error", "profile"}]}
- * to an empty buffer. `profile` is as in resolver/profile_json.h, or null.
- */
-MUST_USE struct error *run_show(struct db *db, const struct show_query *query, struct buffer *out);
 
 /* All or none, with all that only they used. Call it outside any transaction. */
 MUST_USE struct error *runs_delete(struct db *db, const int64_t *ids, size_t count);

@@ -5,7 +5,7 @@
 
 #include "base/sha256.h"
 #include "base/text.h"
-#include "db/db.h"
+#include "db/pg/db.h"
 
 enum { RANDOM_BYTES = 24 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/scope.h"
+#include "model/scope.h"
 
 struct db;
 

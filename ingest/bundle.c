@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "ingest/unpack.h"
+#include "ingest/child/unpack.h"
 
 #define MANIFEST_NAME "manifest.json"
 

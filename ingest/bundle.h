@@ -1,7 +1,7 @@
 /* bundle.h: what a bot uploads: a zstd-compressed tar of manifest.json and, under files/, whatever the server lacks. */
 #pragma once
 
-#include "ingest/intake.h"
+#include "ingest/pending_run.h"
 
 /* Takes those of the intake's blobs whose hashes are in `wanted`. */
 MUST_USE struct error *bundle_write(const struct intake *intake, struct hashes wanted, const char *path);

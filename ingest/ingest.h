@@ -1,9 +1,9 @@
 /* ingest.h: the ways from a source to a stored run. Each thread passes its own connection, outside a transaction. */
 #pragma once
 
-#include "base/turns.h"
+#include "base/process/turns.h"
 #include "db/run_writer.h"
-#include "ingest/intake_sources.h"
+#include "ingest/pending_run_sources.h"
 
 struct job;
 
@@ -13,7 +13,7 @@ struct job;
 /* What a process needs for ingesting: see cli/ingest_setup.h. Read-only, so threads may share it. */
 struct ingester {
 	struct store *store;
-	struct strings allowed;	   /* Prefixes (base/url.h) for URLs that came over HTTP. */
+	struct strings allowed;	   /* Prefixes (base/net/url.h) for URLs that came over HTTP. */
 	struct strings debuginfod; /* Servers to ask for missing symbols. */
 	struct turns *turns;	   /* For heavy work. Only a worker has them: see worker.h. */
 };

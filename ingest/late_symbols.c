@@ -1,12 +1,12 @@
 #include "ingest/late_symbols.h"
 
-#include "base/http_client.h"
 #include "base/log.h"
-#include "db/artifacts.h"
-#include "db/db.h"
-#include "ingest/repair.h"
-#include "ingest/symbol_content.h"
-#include "ingest/unpack.h"
+#include "base/net/http_client.h"
+#include "db/files/artifacts.h"
+#include "db/pg/db.h"
+#include "ingest/child/symbol_content.h"
+#include "ingest/child/unpack.h"
+#include "ingest/upkeep/repair.h"
 
 static struct error *add_elf_files(struct intake *intake, struct strings paths, struct names *ids)
 {

@@ -9,8 +9,8 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "base/interrupt.h"
 #include "base/log.h"
+#include "base/process/interrupt.h"
 #include "db/queue.h"
 #include "ingest/late_symbols.h"
 

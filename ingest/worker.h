@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "db/db.h"
+#include "db/pg/db.h"
 #include "ingest/ingest.h"
 
 struct job_handler {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/commands.h"
-#include "cli/help.h"
+#include "cli/print/help.h"
 
 static void put_roff(const char *text, FILE *out)
 {

@@ -1,7 +1,7 @@
-/* function_code.c: gathers what resolver/code.h keeps of one function. */
-#include "resolver/dwarf_file.h"
-#include "resolver/image.h"
-#include "resolver/module.h"
+/* function_code.c: gathers what model/code.h keeps of one function. */
+#include "resolver/symbols/dwarf_file.h"
+#include "resolver/symbols/image.h"
+#include "resolver/symbols/module.h"
 
 enum { LARGEST_FUNCTION = 4 << 20 };
 

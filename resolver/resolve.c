@@ -1,8 +1,8 @@
 #include "resolver/resolve.h"
 
 #include "base/file.h"
-#include "resolver/ledger.h"
-#include "resolver/perf/survey.h"
+#include "resolver/perf/parsed_recording.h"
+#include "resolver/profile_builder.h"
 #include "resolver/xray/trace.h"
 #include "resolver/xray/xray.h"
 

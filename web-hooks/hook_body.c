@@ -4,7 +4,7 @@
 
 #include "base/names.h"
 #include "base/text.h"
-#include "ingest/file_names.h"
+#include "ingest/sources/file_names.h"
 
 enum { BUILD_SKIPPED = 3, BUILD_RETRY = 5, BUILD_CANCELLED = 6 };
 

@@ -1,7 +1,7 @@
 #include "web-hooks/hooks.h"
 
+#include "base/net/url.h"
 #include "base/text.h"
-#include "base/url.h"
 #include "ingest/ingest.h"
 #include "web-hooks/hook_body.h"
 

@@ -1,8 +1,8 @@
 #include "web-hooks/uploads.h"
 
 #include "ingest/bundle.h"
+#include "ingest/child/unpack.h"
 #include "ingest/late_symbols.h"
-#include "ingest/unpack.h"
 #include "web-hooks/hooks.h"
 
 enum { HASH_LIST_LIMIT = 32 << 20 };

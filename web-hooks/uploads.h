@@ -1,7 +1,7 @@
 /* uploads.h: the routes behind `perfledger submit` and `perfledger add-symbols`. */
 #pragma once
 
-#include "base/http.h"
+#include "server/http.h"
 
 /* Their context is the struct ingester. */
 extern const struct http_route upload_routes[];

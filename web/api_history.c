@@ -1,5 +1,5 @@
-#include "db/history.h"
 #include "db/regressions.h"
+#include "views/history.h"
 #include "web/handlers.h"
 
 static struct error *reply_history(struct http_request *request, struct http_response *response,

@@ -1,9 +1,9 @@
 #include "compare/call_tree.h"
-#include "compare/function_choice.h"
 #include "db/profiles.h"
-#include "db/search.h"
+#include "model/function_choice.h"
+#include "views/search.h"
 
-#include "resolver/annotation.h"
+#include "resolver/disasm/annotation.h"
 #include "web/handlers.h"
 
 /* *before stays NULL if there is no earlier run, or it has no profile of the test. */

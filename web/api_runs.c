@@ -1,6 +1,7 @@
-#include "db/comparison.h"
-#include "db/overview.h"
 #include "db/runs.h"
+#include "views/comparison.h"
+#include "views/overview.h"
+#include "views/run.h"
 #include "web/handlers.h"
 
 struct error *get_runs(struct http_request *request, struct http_response *response)

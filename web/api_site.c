@@ -1,9 +1,9 @@
 #include "db/baseline.h"
 #include "db/machine.h"
-#include "db/overview.h"
-#include "db/search.h"
-#include "db/suite.h"
-#include "db/trend.h"
+#include "db/suites.h"
+#include "views/overview.h"
+#include "views/search.h"
+#include "views/trend.h"
 #include "web/handlers.h"
 
 enum { TREND_RUNS = 20, MOST_TREND_RUNS = 100 };

@@ -1,7 +1,7 @@
 /* handlers.h: what routes.c mounts, and how the handlers read the parameters that they share. */
 #pragma once
 
-#include "base/http.h"
+#include "server/http.h"
 
 /* pages.c */
 http_handler get_page, get_asset, get_openapi;

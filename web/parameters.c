@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "db/baseline.h"
-#include "db/comparison.h"
 #include "db/runs.h"
+#include "views/comparison.h"
 #include "web/handlers.h"
 
 const char *query_text(const struct http_request *request, const char *name)

@@ -1,6 +1,6 @@
 /* routes.h: the pages, and the API under /api/v1/ that assets/openapi.json describes. They need no context. */
 #pragma once
 
-#include "base/http.h"
+#include "server/http.h"
 
 extern const struct http_route web_routes[];

@@ -1,7 +1,7 @@
 /* container.h: the file, pipe and folder forms of perf.data: where the records are, and what the header says. */
 #pragma once
 
-#include "resolver/perf/facts.h"
+#include "resolver/perf/header_features.h"
 
 struct container {
 	VECTOR(struct stretch) stretches; /* To be read in turn. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/names.h"
-#include "resolver/module.h"
 #include "resolver/perf/records.h"
+#include "resolver/symbols/module.h"
 
 #define KERNEL_PID UINT32_MAX
 #define NO_MAP UINT32_MAX

@@ -1,7 +1,7 @@
 #include "resolver/perf/sources.h"
 
 #include "base/file.h"
-#include "base/parallel.h"
+#include "base/process/parallel.h"
 
 /* Below this, starting a thread takes longer than it saves. */
 enum { LEAST_NODES_FOR_THREADS = 4096 };

@@ -1,7 +1,7 @@
 /* sources.h: for each file that a recording mapped, where its symbols come from. Each is opened on first use. */
 #pragma once
 
-#include "resolver/perf/tally.h"
+#include "resolver/perf/address_counts.h"
 #include "resolver/resolve.h"
 
 struct source {

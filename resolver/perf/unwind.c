@@ -7,8 +7,8 @@
 #include <dwarf.h>
 
 #include "base/hash.h"
-#include "resolver/dwarf_file.h"
-#include "resolver/image.h"
+#include "resolver/symbols/dwarf_file.h"
+#include "resolver/symbols/image.h"
 
 enum { MOST_REGISTERS = 33, DEEPEST_STACK = 512, DEEPEST_EXPRESSION = 8, AARCH64_LINK = 30 };
 

@@ -1,6 +1,6 @@
 #include "resolver/xray/map.h"
 
-#include "resolver/elf_file.h"
+#include "resolver/symbols/elf_file.h"
 
 /* An entry is four words: the sled's address, the function's, then bytes for the kind, "always" and the version. */
 enum { WORDS_IN_ENTRY = 4, FIRST_RELATIVE_VERSION = 2 };

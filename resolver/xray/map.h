@@ -1,7 +1,7 @@
 /* map.h: a binary's XRay instrumentation map, which says what function each id in a log stands for. */
 #pragma once
 
-#include "resolver/module.h"
+#include "resolver/symbols/module.h"
 
 /* The compiler's own numbers. */
 enum xray_sled_kind {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "resolver/profile.h"
+#include "model/profile.h"
 
 /* The calls of one function from one stack of callers. */
 struct xray_call {

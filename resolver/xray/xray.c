@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "resolver/demangle.h"
-#include "resolver/threshold.h"
+#include "model/threshold.h"
+#include "resolver/symbols/demangle.h"
 #include "resolver/xray/map.h"
 #include "resolver/xray/trace.h"
 

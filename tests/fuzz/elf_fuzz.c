@@ -1,6 +1,6 @@
 /* Seeds: examples/a?*7/night1/opt/bench/regress/app examples/aarch64/night1/opt/bench/regress/app
  * tests/fixtures/seeds/?*.elf */
-#include "resolver/module.h"
+#include "resolver/symbols/module.h"
 #include "resolver/xray/map.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
-#include "resolver/profile_pack.h"
+#include "model/profile_pack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* Seeds: tests/fixtures/seeds/profile.lntprof tests/fixtures/seeds/profile*.pickle */
 #include <zlib.h>
 
-#include "ingest/lnt_profile.h"
+#include "formats/lnt/profile.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_profile(struct bytes content)

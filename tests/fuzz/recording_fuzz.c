@@ -1,6 +1,6 @@
 /* Seeds: examples/armv7/night1/regress.perf_data tests/fixtures/seeds/?*.data tests/fixtures/seeds/traced.xray */
-#include "resolver/finder.h"
 #include "resolver/resolve.h"
+#include "resolver/symbols/finder.h"
 #include "tests/fuzz/fuzz.h"
 
 /* perf.data with simpleperf's features, and XRay logs. */

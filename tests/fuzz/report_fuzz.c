@@ -1,7 +1,7 @@
 /* Seeds: tests/fixtures/seeds/report-?* tests/fixtures/seeds/schema.yaml tests/fixtures/seeds/manifest.json */
+#include "formats/lnt/schema.h"
+#include "formats/report/report.h"
 #include "ingest/manifest.h"
-#include "ingest/report.h"
-#include "ingest/schema.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Reports in every format, which must survive the child's pipe; suite schemas; and manifests. */

@@ -1,7 +1,7 @@
 /* Seeds: tests/fixtures/seeds/symbols.txt */
-#include "resolver/apk.h"
-#include "resolver/demangle.h"
-#include "resolver/symbol_lists.h"
+#include "resolver/symbols/apk.h"
+#include "resolver/symbols/demangle.h"
+#include "resolver/symbols/symbol_lists.h"
 #include "tests/fuzz/fuzz.h"
 
 /* kallsyms, JIT maps, mangled names, and the directory of an APK. */

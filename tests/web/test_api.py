@@ -50,7 +50,8 @@ def test_no_value_makes_a_server_error(demo, value):
 
 
 def test_every_route_is_described():
-    source = "".join(path.read_text() for path in [ROOT / "web/routes.c", *(ROOT / "web-hooks").glob("*.c")])
+    files = [ROOT / "web/routes.c", *ROOT.glob("server/*.c"), *ROOT.glob("web-hooks/*.c")]
+    source = "".join(path.read_text() for path in files)
     routes = {"/api/v1" + path for path in re.findall(r'(?:READ|CHANGE)\("([^"]+)"', source)}
     routes |= set(re.findall(r'"(?:GET|POST|DELETE)", "(/(?:api/v1|hooks)/[^"]+)"', source))
     assert routes == set(SPEC["paths"])

@@ -1,0 +1,178 @@
+#include "base/process/fork_server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum { SOCKET, LIFELINE, PASSED_COUNT };
+
+static pthread_mutex_t nursery_lock = PTHREAD_MUTEX_INITIALIZER;
+static int nursery = -1;
+
+union passed_files {
+	struct cmsghdr header;
+	char space[CMSG_SPACE(PASSED_COUNT * sizeof(int))];
+};
+
+static void set_limit(int resource, rlim_t most)
+{
+	struct rlimit limit;
+	if (getrlimit(resource, &limit) == 0)
+		setrlimit(resource, &(struct rlimit){ MIN(most, limit.rlim_cur), MIN(most, limit.rlim_max) });
+}
+
+static void confine(size_t memory UNUSED)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	set_limit(RLIMIT_CORE, 0);
+#ifndef __SANITIZE_ADDRESS__ /* Its shadow memory alone is past any limit. */
+	set_limit(RLIMIT_DATA, memory);
+#endif
+}
+
+/* Stands between the nursery and one child, since only a parent can safely kill a process and learn how it ended. */
+static void watch_child(const struct birth *birth, const int files[PASSED_COUNT])
+{
+	int alive[2];
+	signal(SIGCHLD, SIG_DFL);
+	pid_t pid = pipe(alive) == 0 ? fork() : -1;
+	if (pid < 0)
+		return;
+	if (pid == 0) {
+		close(files[LIFELINE]);
+		confine(birth->memory);
+		birth->run(files[SOCKET], birth->main);
+		return;
+	}
+	close(files[SOCKET]);
+	close(alive[1]);
+	struct pollfd ends[] = { { .fd = alive[0], .events = POLLIN }, { .fd = files[LIFELINE], .events = POLLIN } };
+	TEMP_FAILURE_RETRY(poll(ends, COUNT_OF(ends), -1));
+	kill(pid, SIGKILL);
+	int status;
+	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid)
+		send(files[LIFELINE], &status, sizeof status, MSG_NOSIGNAL);
+}
+
+static bool receive_birth(int requests, struct birth *birth, int files[PASSED_COUNT])
+{
+	union passed_files passed = { 0 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ birth, sizeof *birth },
+				  .msg_iovlen = 1,
+				  .msg_control = &passed,
+				  .msg_controllen = sizeof passed };
+	if (TEMP_FAILURE_RETRY(recvmsg(requests, &message, 0)) != sizeof *birth || message.msg_flags & MSG_CTRUNC)
+		return false;
+	memcpy(files, CMSG_DATA(&passed.header), PASSED_COUNT * sizeof *files);
+	return true;
+}
+
+/* Ends when the process that it serves does. */
+static void serve_births(int socket)
+{
+	/* Standard error stays, for the sanitizers. */
+	int requests = STDERR_FILENO + 1;
+	dup2(socket, requests);
+	closefrom(requests + 1);
+	int nothing = open("/dev/null", O_RDWR);
+	dup2(nothing, STDIN_FILENO);
+	dup2(nothing, STDOUT_FILENO);
+	close(nothing);
+	/* These reach a whole process group, and the work in hand is to be finished first. */
+	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
+	signal(SIGCHLD, SIG_IGN);
+
+	struct birth birth;
+	int files[PASSED_COUNT];
+	while (receive_birth(requests, &birth, files)) {
+		if (fork() == 0) {
+			close(requests);
+			watch_child(&birth, files);
+			return;
+		}
+		close(files[SOCKET]);
+		close(files[LIFELINE]);
+	}
+}
+
+static struct error *open_pair(int type, int *ours, int *theirs)
+{
+	int pair[2];
+	if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, pair) != 0)
+		return error_errno("starting a child process");
+	*ours = pair[0];
+	*theirs = pair[1];
+	return NULL;
+}
+
+static struct error *start_nursery(void)
+{
+	static pid_t pid;
+	struct pollfd hung_up = { .fd = nursery };
+	if (nursery >= 0 && poll(&hung_up, 1, 0) <= 0)
+		return NULL;
+	if (nursery >= 0) {
+		/* Somebody killed it. A copy made among threads may inherit a held lock, but beats having none. */
+		close(nursery);
+		nursery = -1;
+		waitpid(pid, NULL, 0);
+	}
+	AUTO_CLOSE int theirs = -1;
+	TRY(open_pair(SOCK_SEQPACKET, &nursery, &theirs));
+	pid = fork();
+	if (pid == 0) {
+		serve_births(theirs);
+		_exit(EXIT_SUCCESS);
+	}
+	if (pid > 0)
+		return NULL;
+	struct error *err = error_errno("starting a child process");
+	close(nursery);
+	nursery = -1;
+	return err;
+}
+
+struct error *nursery_prepare(void)
+{
+	pthread_mutex_lock(&nursery_lock);
+	struct error *err = start_nursery();
+	pthread_mutex_unlock(&nursery_lock);
+	return err;
+}
+
+static struct error *send_birth(const struct birth *birth, const int files[PASSED_COUNT])
+{
+	TRY(start_nursery());
+	union passed_files passed = { .space = { 0 } };
+	passed.header.cmsg_len = CMSG_LEN(PASSED_COUNT * sizeof *files);
+	passed.header.cmsg_level = SOL_SOCKET;
+	passed.header.cmsg_type = SCM_RIGHTS;
+	memcpy(CMSG_DATA(&passed.header), files, PASSED_COUNT * sizeof *files);
+	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)birth, sizeof *birth },
+				  .msg_iovlen = 1,
+				  .msg_control = &passed,
+				  .msg_controllen = sizeof passed };
+	if (TEMP_FAILURE_RETRY(sendmsg(nursery, &message, MSG_NOSIGNAL)) < 0)
+		return error_new(ERR_PASSING, "starting a child process: %m");
+	return NULL;
+}
+
+struct error *nursery_spawn(const struct birth *birth, int *socket, int *lifeline)
+{
+	AUTO_CLOSE int their_socket = -1;
+	AUTO_CLOSE int their_lifeline = -1;
+	TRY(open_pair(SOCK_STREAM, socket, &their_socket));
+	TRY(open_pair(SOCK_STREAM, lifeline, &their_lifeline));
+	pthread_mutex_lock(&nursery_lock);
+	struct error *err = send_birth(birth, (int[]){ [SOCKET] = their_socket, [LIFELINE] = their_lifeline });
+	pthread_mutex_unlock(&nursery_lock);
+	return err;
+}

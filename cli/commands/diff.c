@@ -1,0 +1,77 @@
+/* diff.c: the diff command, and its offline half. */
+#include "cli/commands/diff.h"
+
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/operands.h"
+#include "cli/print/comparison.h"
+#include "cli/print/print.h"
+#include "cli/stored.h"
+#include "compare/runs.h"
+#include "views/comparison_json.h"
+
+struct error *diff_present(struct args *args, struct buffer *text)
+{
+	bool as_json = args_flag(args, "json"), judged = args_flag(args, "fail-on-regression");
+	if (as_json)
+		print_json_text(text);
+	if (as_json && !judged)
+		return NULL;
+	AUTO_JSON comparison = NULL;
+	TRY(json_parse(buffer_bytes(text), &comparison));
+	if (!as_json)
+		comparison_print(comparison, args_flag(args, "markdown") ? COMPARISON_MARKDOWN : COMPARISON_TABLE);
+	if (judged && comparison_has_regression(comparison))
+		args->exit_status = EXIT_REGRESSION;
+	return NULL;
+}
+
+static struct error *diff_recordings(struct args *args)
+{
+	AUTO_PAIR pair = { 0 };
+	if (args->operands.count != 2)
+		return error_new(ERR_USAGE,
+				 "%s is not a run's id or MACHINE@ORDER, and a recording needs another to compare with",
+				 args->operands.items[0]);
+	TRY(operands_load(args, (struct resolve_options){ .threshold = DEFAULT_THRESHOLD }, &pair));
+
+	const struct point gaps[TIMED_KINDS * SIDES] = { 0 };
+	struct compared_test test = { .name = args_text(args, "test") ?: path_name(args->operands.items[1]),
+				      .present = { true, true },
+				      .points = gaps,
+				      .profiles = { pair.side[BEFORE], pair.side[AFTER] } };
+	struct compared_runs runs = { .tests = &test, .test_count = 1, .columns = SIDES, .column = { BEFORE, AFTER } };
+	SCOPED(run_change) change = runs_compare(&runs);
+	AUTO_JSON heading = json_pack("{s{so} s{so} s[]}", "before", "file", json_text(args->operands.items[0]),
+				      "after", "file", json_text(args->operands.items[1]), "machine_differences");
+	AUTO_BUFFER text = { 0 };
+	run_change_write(change, heading, COMPARISON_FULL, 0, &text);
+	return diff_present(args, &text);
+}
+
+static struct error *run(struct args *args)
+{
+	if (args_text(args, "baseline") && args->operands.count == 2)
+		return error_new(ERR_USAGE, "--baseline stands for the earlier run: give only the later one");
+	return operands_are_runs(args) ? diff_stored(args) : diff_recordings(args);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.operands = "[BEFORE] AFTER",
+	.least_operands = 1,
+	.most_operands = 2,
+	.summary = "say which tests and functions got slower",
+	.details =
+		"The operands are stored runs (an id, MACHINE@ORDER or MACHINE@latest) or two recordings. A single run is "
+		"compared with its machine's previous order, or with --baseline.\n\nFunctions are compared by absolute cost, "
+		"and only a change beyond the noise gets a verdict.",
+	.example = "perfledger diff armv7@latest\nperfledger diff --test regress armv7@1 armv7@2\n"
+		   "perfledger diff --before-symfs old --after-symfs new old.data new.data",
+	.options = OPTIONS(
+		{ .name = "test", .value = "NAME", .help = "only this test, with all its metrics and functions" },
+		{ .name = "baseline", .value = "NAME", .help = "compare with this baseline" },
+		OPTION_FAIL_ON_REGRESSION, OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_THRESHOLD,
+		OPTION_MARKDOWN, OPTION_JSON),
+	.run = run,
+};

@@ -1,0 +1,111 @@
+/* export.c: the export command. */
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/operands.h"
+#include "cli/stored.h"
+#include "formats/export/formats.h"
+
+static struct error *write_lnt(struct args *args, struct buffer *out)
+{
+	AUTO_PAIR pair = { 0 };
+	TRY(operands_load(args, (struct resolve_options){ .hits = true, .code = true, .threshold = DEFAULT_THRESHOLD },
+			  &pair));
+	return export_lnt(pair.side[AFTER], out);
+}
+
+static struct error *write_lnt_report(struct args *args, struct buffer *out)
+{
+	if (!operands_are_runs(args))
+		return error_new(ERR_INPUT, "lnt-report needs a stored run, an id or MACHINE@ORDER: ingest %s first",
+				 args->operands.items[0]);
+	return export_stored_report(args, out);
+}
+
+static struct error *write_pprof(struct args *args, struct buffer *out)
+{
+	AUTO_PAIR pair = { 0 };
+	TRY(operands_load(args, (struct resolve_options){ .hits = true, .code = true, .stacks = true }, &pair));
+	return export_pprof(pair.side[AFTER], out);
+}
+
+static struct error *write_folded(struct args *args, struct buffer *out)
+{
+	AUTO_PAIR pair = { 0 };
+	TRY(operands_load(args, (struct resolve_options){ .stacks = true, .threshold = DEFAULT_THRESHOLD }, &pair));
+	bool samples = text_equal(args_text(args, "count"), "samples");
+	return export_folded(
+		&(struct folding){ pair.side[BEFORE], pair.side[AFTER], args_text(args, "event"), samples }, out);
+}
+
+static struct error *write_bolt(struct args *args, struct buffer *out)
+{
+	const char *binary = args_text(args, "binary");
+	if (!binary)
+		return error_new(ERR_USAGE, "the format bolt needs --binary PATH");
+	AUTO_PAIR pair = { 0 };
+	double outside;
+	TRY(operands_load(args, (struct resolve_options){ .hits = true, .branches = true }, &pair));
+	TRY(export_bolt(pair.side[AFTER], binary, args_text(args, "event"), out, &outside));
+	log_info("%.1f%% of the samples fall outside %s", outside, binary);
+	return NULL;
+}
+
+static const struct format {
+	const char *name;
+	struct error *(*write)(struct args *args, struct buffer *out);
+	bool is_binary, takes_two;
+} formats[] = {
+	{ "lnt", write_lnt, .is_binary = true },
+	{ "lnt-report", write_lnt_report },
+	{ "pprof", write_pprof, .is_binary = true },
+	{ "folded", write_folded, .takes_two = true },
+	{ "bolt", write_bolt },
+};
+
+static struct error *run(struct args *args)
+{
+	const struct format *format = NULL;
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		if (text_equal(formats[i].name, args_text(args, "format")))
+			format = &formats[i];
+	const char *path = text_equal(args_text(args, "output"), "-") ? NULL : args_text(args, "output");
+	if (!format)
+		return error_new(ERR_USAGE, "--format is needed: lnt, lnt-report, pprof, folded or bolt");
+	if (args->operands.count > 1 && !format->takes_two)
+		return error_new(ERR_USAGE, "only the format folded takes two inputs");
+	if (format->is_binary && !path && isatty(STDOUT_FILENO))
+		return error_new(ERR_USAGE, "the format %s is binary: name a file with -o", format->name);
+
+	AUTO_BUFFER content = { 0 };
+	TRY(format->write(args, &content));
+	AUTO_CLOSE int fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : dup(STDOUT_FILENO);
+	if (fd < 0)
+		return error_errno("%s", path ?: "standard output");
+	return file_write_fd(fd, path ?: "standard output", buffer_bytes(&content));
+}
+
+const struct command export_command = {
+	.name = "export",
+	.operands = "[BEFORE] INPUT",
+	.least_operands = 1,
+	.most_operands = 2,
+	.summary = "write a profile or a run in another tool's format",
+	.details =
+		"The input is a recording, or a stored run (an id or MACHINE@ORDER) with --test. lnt-report takes a whole "
+		"run. folded also takes two inputs, and then writes two counts a line.",
+	.example = "perfledger export --format pprof -o profile.pb.gz perf.data\n"
+		   "perfledger export --format bolt --binary app -o app.fdata perf.data\n"
+		   "perfledger export --format lnt-report armv7@latest",
+	.options = OPTIONS(
+		{ .name = "format", .value = "lnt|lnt-report|pprof|folded|bolt", .help = "what to write" },
+		{ .name = "output", .letter = 'o', .value = "FILE", .help = "write here and not to standard output" },
+		OPTION_TEST, OPTION_EVENT,
+		{ .name = "count", .value = "period|samples", .help = "what folded counts (default: period)" },
+		{ .name = "binary", .value = "PATH", .help = "the program to optimise, or the one behind an XRay log" },
+		OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_THRESHOLD),
+	.run = run,
+};

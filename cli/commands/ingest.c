@@ -1,0 +1,110 @@
+/* ingest.c: the ingest command. */
+#include "base/log.h"
+#include "base/net/url.h"
+#include "base/process/interrupt.h"
+#include "cli/commands.h"
+#include "cli/ingest_setup.h"
+#include "cli/print/print.h"
+#include "cli/sources.h"
+#include "db/pg/db.h"
+
+static struct error *land(const struct args *args, const struct service *service, const char *source)
+{
+	SCOPED(intake) intake = NULL;
+	AUTO_INGESTED stored = { 0 };
+	TRY(source_open(args, source, service->ingester.store, service->db, &intake));
+	TRY(source_explain(intake, ingest_land(intake, NULL, &stored)));
+	AUTO_JSON result = ingested_json(&stored);
+	source_announce(result, args_flag(args, "json"));
+	if (args_flag(args, "json"))
+		print_json(result);
+	return NULL;
+}
+
+static struct error *queue(const struct args *args, const struct service *service, const char *source)
+{
+	int64_t job;
+	AUTO_JSON warnings = json_array();
+	if (url_is_http(source)) {
+		struct pull pull = { .urls = { &source, 1 }, .trusted = true };
+		if (args_flag(args, "symfs") || args_flag(args, "kallsyms"))
+			return error_new(ERR_USAGE,
+					 "a worker cannot use --symfs or --kallsyms: give the binaries to add-symbols");
+		TRY(source_labels(args, &pull.labels, &pull.threshold));
+		TRY(ingest_queue_pull(&service->ingester, service->db, &pull, &job));
+	} else {
+		SCOPED(intake) intake = NULL;
+		TRY(source_open(args, source, service->ingester.store, service->db, &intake));
+		TRY(source_explain(intake, source_gather(intake, warnings) ?: ingest_queue(intake, NULL, &job)));
+		json_push_texts(warnings, intake->warnings.list);
+	}
+	AUTO_FREE char *name = source_name(source);
+	AUTO_JSON result = json_pack("{sI sO}", "job", (json_int_t)job, "warnings", warnings);
+	source_log_warnings(warnings);
+	if (args_flag(args, "json"))
+		print_json(result);
+	else
+		print_line("job %" PRId64 ": %s is queued", job, name);
+	return NULL;
+}
+
+static struct error *check_and_roll_back(struct intake *intake)
+{
+	SCOPED(transaction) transaction = NULL;
+	TRY(db_begin(intake->db, &transaction));
+	return ingest_check(intake);
+}
+
+static struct error *dry_run(const struct args *args, const struct service *service, const char *source)
+{
+	SCOPED(intake) intake = NULL;
+	AUTO_JSON warnings = json_array();
+	TRY(source_open(args, source, service->ingester.store, service->db, &intake));
+	struct error *refusal = source_gather(intake, warnings) ?: check_and_roll_back(intake);
+	json_push_texts(warnings, intake->warnings.list);
+	source_log_warnings(warnings);
+	dry_run_print(args, &(struct dry_run){ .intake = intake, .warnings = warnings, .refusal = refusal });
+	return refusal;
+}
+
+static struct error *run(struct args *args)
+{
+	SCOPED(service) service = NULL;
+	__auto_type take = args_flag(args, "dry-run") ? dry_run : args_flag(args, "queue") ? queue : land;
+	TRY(service_open(args, &service));
+	if (take != dry_run)
+		TRY(service_finish_upgrade(service));
+	vector_for_each(source, &args->operands) {
+		AUTO_FREE char *name = source_name(*source);
+		SCOPED(error) err = take(args, service, *source);
+		TRY(interrupt_check());
+		if (error_is(err, ERR_USAGE))
+			return TAKE(err);
+		if (err) {
+			err = error_about(err, name);
+			log_error("%s", error_text(err));
+			args->exit_status = EXIT_FAILURE;
+		}
+	}
+	return take == land ? service_repair_now(service) : NULL;
+}
+
+const struct command ingest_command = {
+	.name = "ingest",
+	.operands = "SOURCE...",
+	.least_operands = 1,
+	.most_operands = ANY_NUMBER,
+	.summary = "store runs from folders, archives, reports or URLs",
+	.details =
+		"Each source is one run. A folder holds recordings and perhaps an LNT report or lit's results. Without "
+		"those, a/b.perf_data is the test a/b, and --machine and --order are needed.\n\nBinaries come from --symfs, the "
+		"folder itself, and the store. Without --symfs, a local source's recorded paths are tried too. A recording "
+		"that cannot be read fails only its own test's profile.\n\nReports and recordings may be compressed. A warning names "
+		"each file or line that looks like results and is not read, and --dry-run lists every file.",
+	.example =
+		"perfledger ingest --machine armv7 --order 1 armv7/night1\nperfledger ingest --queue https://ci.example.org/night.tar.gz",
+	.options = OPTIONS(OPTIONS_RUN,
+			   { .name = "queue", .help = "copy it into the store and leave the rest to a worker" },
+			   OPTION_JSON),
+	.run = run,
+};

@@ -1,0 +1,55 @@
+/* jobs.c: the jobs and retry commands. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/database.h"
+#include "cli/print/listing.h"
+#include "cli/print/print.h"
+#include "db/queue.h"
+
+static struct error *list(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	AUTO_JSON jobs = NULL;
+	struct jobs_query query = { .state = args_text(args, "state"), .housekeeping = args_flag(args, "all") };
+	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
+	TRY(database_open(args, &db));
+	TRY(jobs_list(db, &query, &jobs));
+	print_list(args, jobs, ">ID|KIND|STATE|>ATTEMPTS|>RUN|SOURCE|ERROR", "id|kind|state|attempts|run|label|error",
+		   "there are no such jobs");
+	return NULL;
+}
+
+const struct command jobs_command = {
+	.name = "jobs",
+	.summary = "list the queue's jobs, with their errors",
+	.example = "perfledger jobs --state failed",
+	.options = OPTIONS({ .name = "state", .value = "queued|running|done|failed", .help = "only these" },
+			   { .name = "all", .help = "also the analyses and repairs that wait or run" },
+			   { .name = "last", .value = "N", .help = "only the latest N" }, OPTION_JSON),
+	.run = list,
+};
+
+static struct error *retry(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	TRY(database_open(args, &db));
+	vector_for_each(word, &args->operands) {
+		int64_t id;
+		if (!text_to_i64(*word, &id))
+			return error_new(ERR_USAGE, "%s is not a job's id", *word);
+		TRY(job_retry(db, id));
+		print_line("job %" PRId64 " is queued again", id);
+	}
+	return NULL;
+}
+
+const struct command retry_command = {
+	.name = "retry",
+	.operands = "JOB...",
+	.least_operands = 1,
+	.most_operands = ANY_NUMBER,
+	.summary = "queue failed jobs again",
+	.details = "A failed job keeps its files in the store until it is pruned.",
+	.example = "perfledger retry 42",
+	.run = retry,
+};

@@ -1,0 +1,93 @@
+/* profile.c: the profile command. */
+#include <stdatomic.h>
+
+#include "base/log.h"
+#include "base/process/parallel.h"
+#include "cli/commands.h"
+#include "cli/print/print.h"
+#include "cli/print/profile.h"
+#include "cli/resolving.h"
+#include "views/profile_json.h"
+
+struct outcome {
+	struct profile *profile;
+	struct error *error;
+	struct buffer json;
+};
+
+struct batch {
+	const struct args *args;
+	const struct resolving *resolving;
+	struct outcome *outcomes;
+	atomic_size_t done;
+};
+
+static void resolve_one(void *context, size_t index, size_t lane UNUSED)
+{
+	struct batch *batch = context;
+	struct outcome *outcome = &batch->outcomes[index];
+	outcome->error = resolving_run(batch->resolving, batch->args->operands.items[index], &outcome->profile);
+	if (outcome->profile && args_flag(batch->args, "json"))
+		profile_json_write(outcome->profile, NULL, &outcome->json);
+	log_progress("read %zu of %zu recordings", ++batch->done, batch->args->operands.count);
+}
+
+static struct error *print_outcome(const struct args *args, struct outcome *outcome, size_t limit)
+{
+	TRY(TAKE(outcome->error));
+	const struct profile *profile = outcome->profile;
+	const char *function = args_text(args, "calls");
+	if (args_flag(args, "json")) {
+		print_json_text(&outcome->json);
+	} else {
+		if (args->operands.count > 1)
+			print_line("== %s", profile->file);
+		if (function)
+			TRY(error_wrap(profile_print_calls(profile, function), "%s", profile->file));
+		else
+			profile_print(profile, limit);
+	}
+	profile_log_warnings(profile, profile->file);
+	return NULL;
+}
+
+static struct error *run(struct args *args)
+{
+	int64_t limit = PROFILE_ROWS;
+	SCOPED(resolving) resolving = NULL;
+	TRY(args_integer(args, "limit", 0, INT32_MAX, &limit));
+	TRY(resolving_open(args, NULL, &resolving));
+	resolving->options.stacks = args_flag(args, "stacks") || args_text(args, "calls");
+
+	AUTO_FREE struct outcome *outcomes = xcalloc(args->operands.count, sizeof *outcomes);
+	parallel_for(args->operands.count, resolve_one, &(struct batch){ args, resolving, outcomes });
+	log_progress_end();
+	for (struct outcome *outcome = outcomes; outcome < outcomes + args->operands.count; outcome++) {
+		SCOPED(error) err = print_outcome(args, outcome, (size_t)limit);
+		if (err) {
+			log_error("%s", error_text(err));
+			args->exit_status = EXIT_FAILURE;
+		}
+		profile_free(outcome->profile);
+		buffer_clear(&outcome->json);
+	}
+	return NULL;
+}
+
+const struct command profile_command = {
+	.name = "profile",
+	.operands = "FILE...",
+	.least_operands = 1,
+	.most_operands = ANY_NUMBER,
+	.summary = "print the symbol totals of recordings",
+	.details =
+		"A recording comes from perf or simpleperf, or is an XRay basic-mode log. - is standard input. No "
+		"database is needed.\n\nEvery sample is in exactly one row: a symbol's, the one for symbols below the "
+		"threshold, or an unresolved one with its reason.",
+	.example = "perfledger profile perf.data\nperfledger profile --symfs sysroot --json night/*.perf_data",
+	.options = OPTIONS(
+		OPTION_SYMFS, OPTION_KALLSYMS, OPTION_THRESHOLD, OPTION_LIMIT,
+		{ .name = "stacks", .help = "also print each function's cost with what it calls" }, OPTION_CALLS,
+		{ .name = "binary", .value = "PATH", .help = "the program behind an XRay log" }, OPTION_JSON),
+	.run = run,
+};

@@ -1,0 +1,74 @@
+/* runs.c: the runs and delete commands. */
+#include "db/runs.h"
+
+#include "cli/commands.h"
+#include "cli/database.h"
+#include "cli/ingest_setup.h"
+#include "cli/print/listing.h"
+#include "cli/print/print.h"
+#include "db/machine.h"
+#include "ingest/upkeep/sweep.h"
+
+static struct error *list(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	AUTO_JSON runs = NULL;
+	struct runs_query query = { .suite = args_text(args, "suite"),
+				    .machine = args_text(args, "machine"),
+				    .order = args_text(args, "order") };
+	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
+	TRY(database_open(args, &db));
+	TRY(runs_list(db, &query, &runs));
+	print_list(args, runs, ">ID|SUITE|MACHINE|ORDER|STARTED|>TESTS|>PROFILES|>FAILED PROFILES",
+		   "id|suite|machine|order|start_time|tests|profiles|failed_profiles",
+		   "there are no such runs; `perfledger ingest` stores one");
+	return NULL;
+}
+
+const struct command runs_command = {
+	.name = "runs",
+	.summary = "list the stored runs",
+	.example = "perfledger runs --machine armv7 --last 7",
+	.options = OPTIONS(OPTION_ONLY_MACHINE, OPTION_ONLY_SUITE, OPTION_ONLY_ORDER, OPTION_LAST, OPTION_JSON),
+	.run = list,
+};
+
+static struct error *delete_named(const struct args *args, struct db *db, uint64_t *count)
+{
+	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
+	const char *machine = args_text(args, "machine");
+	if (machine) {
+		TRY(machine_find(db, NULL, machine, vector_add(&ids)));
+		return machine_delete(db, ids.items[0], count);
+	}
+	vector_for_each(name, &args->operands)
+		TRY(run_find(db, *name, vector_add(&ids)));
+	*count = ids.count;
+	return runs_delete(db, ids.items, ids.count);
+}
+
+static struct error *delete_runs(struct args *args)
+{
+	if (args_flag(args, "machine") == (args->operands.count > 0))
+		return error_new(ERR_USAGE, "name either runs or --machine");
+	SCOPED(service) service = NULL;
+	uint64_t count;
+	struct sweep_result swept;
+	TRY(service_open(args, &service));
+	TRY(service_finish_upgrade(service));
+	TRY(delete_named(args, service->db, &count));
+	TRY(store_sweep(service->db, service->ingester.store, NULL, &swept));
+	print_line("deleted %" PRIu64 " run%s, and %" PRIu64 " file%s from the store", count, plural(count),
+		   swept.blobs, plural(swept.blobs));
+	return NULL;
+}
+
+const struct command delete_command = {
+	.name = "delete",
+	.operands = "[RUN...]",
+	.most_operands = ANY_NUMBER,
+	.summary = "delete runs, with all that only they used",
+	.example = "perfledger delete armv7@2\nperfledger delete --machine old-bot",
+	.options = OPTIONS({ .name = "machine", .value = "NAME", .help = "delete this machine and all its runs" }),
+	.run = delete_runs,
+};

@@ -1,0 +1,150 @@
+/* show.c: the show command. */
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/database.h"
+#include "cli/print/figures.h"
+#include "cli/print/print.h"
+#include "cli/print/profile.h"
+#include "db/profiles.h"
+#include "db/runs.h"
+#include "views/run.h"
+
+enum { MOST_METRIC_COLUMNS = 6, SYMBOL_WIDTH = 60 };
+
+static const char *value_text(struct arena *arena, const struct measurement *value)
+{
+	return value->text ?: arena_text(arena, figure_value(value->number).text);
+}
+
+static const char *profile_summary(struct arena *arena, const struct stored_profile *stored)
+{
+	if (!stored || stored->error)
+		return stored ? arena_printf(arena, "FAILED: %s", stored->error) : "";
+	const struct profile *profile = stored->profile;
+	if (!profile->events.count)
+		return "no samples";
+	const struct profile_symbol *hottest = profile->symbols.count ? profile->symbols.items : NULL;
+	struct cost unresolved = { 0 }, total = profile->events.items[0].total;
+	vector_for_each(row, &profile->unresolved)
+		cost_add(&unresolved, row->costs[0]);
+	double unknown = cost_percent(unresolved, total);
+	return arena_printf(arena, "%s%s%s",
+			    hottest ? arena_printf(arena, "%.0f%% %.*s", cost_percent(hottest->costs[0], total),
+						   SYMBOL_WIDTH, hottest->name)
+				    : "no symbols",
+			    unknown >= 1 ? arena_printf(arena, " (%.0f%% unresolved)", unknown) : "",
+			    profile->incomplete ? " (incomplete recording)" : "");
+}
+
+/* The first sample of each metric that holds numbers other than zero. */
+static void print_tests(const struct run *run, const struct stored_profiles *profiles)
+{
+	AUTO_TABLE table = { 0 };
+	bool *used = arena_alloc(&table.arena, run->metric_names.list.count, sizeof *used);
+	vector_for_each(test, &run->tests)
+		vector_for_each(value, &test->measurements)
+			used[value->metric] |= !value->text && value->number != 0;
+	AUTO_BUFFER titles = { 0 };
+	AUTO_VECTOR VECTOR(size_t) columns = { 0 };
+	buffer_add_text(&titles, "TEST");
+	for (size_t metric = 0; metric < run->metric_names.list.count && columns.count < MOST_METRIC_COLUMNS;
+	     metric++) {
+		const char *name = run->metric_names.list.items[metric];
+		if (used[metric]) {
+			vector_push(&columns, metric);
+			buffer_printf(&titles, "|>%.*s", (int)strcspn(name, "|"), name);
+		}
+	}
+	buffer_add_text(&titles, profiles->list.count ? "|HOTTEST" : "|");
+	table_header(&table, buffer_text(&titles));
+	vector_for_each(test, &run->tests) {
+		table_cell(&table, "%s", test->name);
+		vector_for_each(metric, &columns) {
+			const char *text = NULL;
+			vector_for_each(value, &test->measurements)
+				text = text ?: value->metric == *metric ? value_text(&table.arena, value) : NULL;
+			table_cell(&table, "%s", text ?: "");
+		}
+		table_cell(&table, "%s", profile_summary(&table.arena, stored_profiles_find(profiles, test->name)));
+	}
+	table_print(&table);
+}
+
+static void print_metrics(const struct run *run, const struct test_result *test)
+{
+	AUTO_TABLE table = { 0 };
+	AUTO_BUFFER samples = { 0 };
+	table_header(&table, "METRIC|SAMPLES");
+	vector_for_each(value, &test->measurements) {
+		buffer_printf(&samples, "%s%s", samples.size ? "  " : "", value_text(&table.arena, value));
+		if (value + 1 < test->measurements.items + test->measurements.count && value[1].metric == value->metric)
+			continue;
+		table_cell(&table, "%s", run->metric_names.list.items[value->metric]);
+		table_cell(&table, "%s", buffer_text(&samples));
+		samples.size = 0;
+	}
+	if (test->measurements.count) {
+		table_print(&table);
+		print_blank_line();
+	}
+}
+
+static struct error *print_test(const struct args *args, struct db *db, const struct run *run,
+				const struct stored_profile *stored)
+{
+	int64_t limit = PROFILE_ROWS;
+	const char *function = args_text(args, "calls");
+	TRY(args_integer(args, "limit", 0, INT32_MAX, &limit));
+	print_metrics(run, run->tests.items);
+	if (!function && (!stored || stored->error)) {
+		print_line("%s has no profile%s%s", run->tests.items->name, stored ? ": " : "",
+			   stored ? stored->error : "");
+		return NULL;
+	}
+	SCOPED(profile) profile = NULL;
+	TRY(profile_load(db, run->id, run->tests.items->name, PROFILE_STACKS, &profile));
+	profile_log_warnings(profile, run->tests.items->name);
+	if (function)
+		return profile_print_calls(profile, function);
+	profile_print(profile, (size_t)limit);
+	return NULL;
+}
+
+static struct error *show(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	struct show_query query = { .test = args_text(args, "test") };
+	TRY(database_open_run(args, args->operands.items[0], &db, &query.run));
+	if (args_flag(args, "json")) {
+		AUTO_BUFFER text = { 0 };
+		TRY(run_show(db, &query, &text));
+		print_json_text(&text);
+		return NULL;
+	}
+	SCOPED(run) run = NULL;
+	SCOPED(stored_profiles) profiles = NULL;
+	TRY(run_load_test(db, query.run, query.test, &run));
+	TRY(profiles_load(db, query.run, query.test, &profiles));
+	if (args_text(args, "calls") && run->tests.count != 1)
+		return error_new(ERR_USAGE, "--calls needs --test");
+	print_line("run %" PRId64 ": %s@%s in %s%s%s", run->id, run->machine, run->order, run->suite,
+		   run->tests.count == 1 ? ", test " : "", run->tests.count == 1 ? run->tests.items->name : "");
+	print_blank_line();
+	if (run->tests.count == 1)
+		return print_test(args, db, run, profiles->list.count ? profiles->list.items : NULL);
+	print_tests(run, profiles);
+	return NULL;
+}
+
+const struct command show_command = {
+	.name = "show",
+	.operands = "RUN",
+	.least_operands = 1,
+	.most_operands = 1,
+	.summary = "print a run's tests, or one test's samples and profile",
+	.details = "RUN is an id, MACHINE@ORDER or MACHINE@latest. The table of tests has each metric's first sample.",
+	.example = "perfledger show armv7@latest\nperfledger show --test regress --json armv7@2",
+	.options = OPTIONS({ .name = "test", .value = "NAME", .help = "only this test, in full" }, OPTION_CALLS,
+			   OPTION_LIMIT, OPTION_JSON),
+	.run = show,
+};

@@ -1,0 +1,131 @@
+/* submit.c: the submit command, which runs on a bot. */
+#include "base/clock.h"
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/commands/diff.h"
+#include "cli/print/print.h"
+#include "cli/remote.h"
+#include "cli/sources.h"
+#include "db/token.h"
+#include "ingest/bundle.h"
+
+#define LONGEST_POLL_SECONDS 2.0
+
+static struct error *ask_what_is_missing(struct remote *remote, struct hashes all, struct hashes *missing)
+{
+	AUTO_JSON question = json_pack("{so}", "hashes", hashes_json(all));
+	AUTO_JSON answer = NULL;
+	TRY(remote_json(remote, &(struct remote_call){ "files/missing", question }, &answer));
+	return error_wrap(hashes_from_json(json_object_get(answer, "missing"), missing), "the server's reply");
+}
+
+static struct error *dry_run(const struct args *args, struct remote *remote, struct intake *intake)
+{
+	AUTO_VECTOR struct hashes all = { 0 };
+	AUTO_VECTOR struct hashes missing = { 0 };
+	AUTO_JSON warnings = json_array();
+	struct error *refusal = error_about(source_gather(intake, warnings), intake->manifest->name);
+	manifest_hashes(intake->manifest, &all);
+	if (!refusal)
+		TRY(ask_what_is_missing(remote, all, &missing));
+	source_log_warnings(warnings);
+	dry_run_print(args, &(struct dry_run){
+				    .intake = intake, .warnings = warnings, .lacking = &missing, .refusal = refusal });
+	return refusal;
+}
+
+static struct error *upload(struct remote *remote, struct intake *intake, json_t **job)
+{
+	AUTO_VECTOR struct hashes all = { 0 };
+	AUTO_VECTOR struct hashes missing = { 0 };
+	manifest_hashes(intake->manifest, &all);
+	TRY(ask_what_is_missing(remote, all, &missing));
+
+	AUTO_FREE char *bundle = scratch_new_path(intake->scratch);
+	struct secret key;
+	TRY(secret_new("", &key));
+	TRY(bundle_write(intake, missing, bundle));
+	log_progress("uploading %zu files", missing.count);
+	TRY(remote_json(remote, &(struct remote_call){ "uploads", .file = bundle, .key = key.text }, job));
+	log_info("sent %zu of %zu files; the server had the rest", missing.count, all.count);
+	return NULL;
+}
+
+static struct error *await(struct remote *remote, int64_t id, json_t **result)
+{
+	AUTO_FREE char *path = xasprintf("jobs/%" PRId64, id);
+	for (double start = clock_steady();;
+	     clock_sleep(MIN(0.005 + (clock_steady() - start) / 20, LONGEST_POLL_SECONDS))) {
+		AUTO_JSON job = NULL;
+		TRY(remote_json(remote, &(struct remote_call){ path }, &job));
+		const char *state = json_get_text(job, "state") ?: "";
+		if (text_equal(state, "failed"))
+			return error_new(ERR_INPUT, "job %" PRId64 " failed: %s", id,
+					 json_get_text(job, "error") ?: "");
+		if (text_equal(state, "done")) {
+			*result = json_incref(json_object_get(job, "result"));
+			return NULL;
+		}
+		log_progress("job %" PRId64 " is %s", id, state);
+	}
+}
+
+static struct error *print_comparison(struct args *args, struct remote *remote, int64_t job)
+{
+	AUTO_JSON result = NULL;
+	AUTO_ANSWER answer = { 0 };
+	TRY(await(remote, job, &result));
+	source_announce(result, true);
+	AUTO_FREE char *path =
+		xasprintf("runs/%" PRId64 "/comparison%s", json_get_integer(result, "run"),
+			  args_flag(args, "json") || json_get_integer(result, "tests") == 1 ? "" : "?detail=findings");
+	TRY(remote_send(remote, &(struct remote_call){ path }, &answer));
+	return diff_present(args, &answer.body);
+}
+
+static struct error *run(struct args *args)
+{
+	const char *source = args->operands.items[1];
+	AUTO_FREE char *name = source_name(source);
+	SCOPED(remote) remote = NULL;
+	SCOPED(intake) intake = NULL;
+	AUTO_JSON job = NULL;
+	AUTO_JSON warnings = json_array();
+	bool waits = args_flag(args, "wait") || args_flag(args, "fail-on-regression");
+	TRY(child_prepare());
+	TRY(remote_open(args->operands.items[0], &remote));
+	TRY(error_about(source_open(args, source, NULL, NULL, &intake), name));
+	if (args_flag(args, "dry-run"))
+		return dry_run(args, remote, intake);
+	TRY(source_explain(intake, error_about(source_gather(intake, warnings), name) ?: upload(remote, intake, &job)));
+	intake_free(TAKE(intake));
+	if (waits)
+		return print_comparison(args, remote, json_get_integer(job, "job"));
+	/* With --wait, these come with the job's result. */
+	json_array_extend(warnings, json_object_get(job, "warnings"));
+	source_log_warnings(warnings);
+	json_object_set(job, "warnings", warnings);
+	if (args_flag(args, "json"))
+		print_json(job);
+	else
+		print_line("%s", json_get_text(job, "page") ?: "");
+	return NULL;
+}
+
+const struct command submit_command = {
+	.name = "submit",
+	.operands = "SERVER SOURCE",
+	.least_operands = 2,
+	.most_operands = 2,
+	.summary = "upload a run from a bot",
+	.details =
+		"It sends the report, the compressed recordings, and those sampled binaries and symbols that the server "
+		"lacks. The token is in PERFLEDGER_TOKEN. No database is needed, and a retry never makes a second run.\n\n"
+		"It prints the job's page once the server has the run safely. --fail-on-regression implies --wait. "
+		"--dry-run asks the server only which files it lacks.",
+	.example = "perfledger submit --machine armv7 --order \"$REVISION\" --wait https://perf.example.org build",
+	.options =
+		OPTIONS(OPTIONS_RUN, { .name = "wait", .help = "wait, and print the comparison with the previous run" },
+			OPTION_FAIL_ON_REGRESSION, OPTION_MARKDOWN, OPTION_JSON),
+	.run = run,
+};

@@ -1,0 +1,52 @@
+/* suite.c: the commands that manage suites. */
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/database.h"
+#include "cli/print/listing.h"
+#include "cli/print/print.h"
+#include "db/suites.h"
+#include "formats/lnt/schema.h"
+
+static struct error *add(struct args *args)
+{
+	const char *path = args->operands.items[0];
+	AUTO_BUFFER yaml = { 0 };
+	SCOPED(suite) suite = NULL;
+	SCOPED(db) db = NULL;
+	bool created;
+	TRY(file_read(path, SCHEMA_MAX_BYTES, &yaml));
+	TRY(error_wrap(schema_read(buffer_bytes(&yaml), &suite), "%s", path));
+	TRY(database_open(args, &db));
+	TRY(suite_save(db, suite, &created));
+	print_line("%s the suite %s", created ? "added" : "updated", suite->name);
+	return NULL;
+}
+
+const struct command suite_add_command = {
+	.name = "suite add",
+	.operands = "SCHEMA",
+	.least_operands = 1,
+	.most_operands = 1,
+	.summary = "add a suite, or metrics to one, from LNT's YAML schema",
+	.details = "nts is built in. Metrics that a schema no longer lists are kept.",
+	.example = "perfledger suite add size.yaml",
+	.run = add,
+};
+
+static struct error *list(struct args *args)
+{
+	SCOPED(db) db = NULL;
+	AUTO_JSON suites = NULL;
+	TRY(database_open(args, &db));
+	TRY(suites_list(db, &suites));
+	print_list(args, suites, "NAME|>RUNS|METRICS", "name|runs|metrics", "there are no suites");
+	return NULL;
+}
+
+const struct command suite_list_command = {
+	.name = "suite list",
+	.summary = "list the suites and their metrics",
+	.example = "perfledger suite list",
+	.options = OPTIONS(OPTION_JSON),
+	.run = list,
+};

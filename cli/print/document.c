@@ -1,0 +1,91 @@
+#include "cli/print/document.h"
+
+#include <ctype.h>
+
+const char *document_name(struct document *document, const char *text)
+{
+	if (!document->markdown || !text || !*text)
+		return text ?: "";
+	/* Nothing in a code span is markup, a link or a mention. Its fence must be longer than any inside it. */
+	size_t longest = 0;
+	for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
+		longest = MAX(longest, strspn(at, "`"));
+	char *fence = memset(arena_alloc(&document->arena, longest + 2, 1), '`', longest + 1);
+	const char *padding = longest ? " " : "";
+	return document_text(document, "%s%s%s%s%s", fence, padding, text, padding, fence);
+}
+
+const char *document_strong(struct document *document, const char *text)
+{
+	return document->markdown ? document_text(document, "**%s**", text) : text;
+}
+
+void document_paragraph(struct document *document, const char *text)
+{
+	if (document->started)
+		print_blank_line();
+	document->started = true;
+	print_line("%s", text);
+}
+
+void document_item(struct document *document, const char *text)
+{
+	print_line("%s%s", document->markdown ? "- " : "  ", text);
+}
+
+void document_table(struct document *document, const char *titles)
+{
+	if (!document->markdown) {
+		document->table.indent = 2;
+		table_header(&document->table, titles);
+		return;
+	}
+	AUTO_BUFFER header = { 0 };
+	AUTO_BUFFER rule = { 0 };
+	document->columns = 0;
+	for (char *rest = arena_text(&document->arena, titles); rest; document->columns++) {
+		char *title = strsep(&rest, "|");
+		buffer_add_text(&rule, *title == '>' ? "|--:" : "|---");
+		title += *title == '>';
+		for (char *at = title + (*title != '\0'); *at; at++)
+			*at = (char)tolower((unsigned char)*at);
+		buffer_printf(&header, "| %s ", title);
+	}
+	print_blank_line();
+	print_line("%s|", buffer_text(&header));
+	print_line("%s|", buffer_text(&rule));
+}
+
+void document_cell(struct document *document, const char *text)
+{
+	if (!document->markdown) {
+		table_cell(&document->table, "%s", text);
+		return;
+	}
+	buffer_add_text(&document->row, "| ");
+	for (size_t backslashes = 0; *text; text++) {
+		/* A bar ends the cell even in a code span, unless an odd number of backslashes precedes it. */
+		if (*text == '|')
+			buffer_add_text(&document->row, backslashes % 2 ? "\\\\" : "\\");
+		backslashes = *text == '\\' ? backslashes + 1 : 0;
+		buffer_add_byte(&document->row, (uint8_t)*text);
+	}
+	buffer_add_byte(&document->row, ' ');
+	if (++document->filled == document->columns) {
+		print_line("%s|", buffer_text(&document->row));
+		document->row.size = document->filled = 0;
+	}
+}
+
+void document_end_table(struct document *document)
+{
+	table_print(&document->table);
+	table_clear(&document->table);
+}
+
+void document_clear(struct document *document)
+{
+	table_clear(&document->table);
+	buffer_clear(&document->row);
+	arena_clear(&document->arena);
+}

@@ -1,0 +1,113 @@
+#include "db/analysis/analysis.h"
+
+#include "base/log.h"
+#include "base/process/interrupt.h"
+#include "db/analysis/faults.h"
+#include "db/analysis/packed_results.h"
+#include "db/analysis/step_revision.h"
+#include "db/locks.h"
+#include "db/pg/db.h"
+#include "db/queue.h"
+
+enum { ANALYSIS_LOCK = 0x616e616c };
+/* A worker waits two seconds for a machine that another process is analysing. */
+enum { LOCK_TRIES = 100, LOCK_PAUSE_MICROSECONDS = 20000 };
+
+static struct error *queue_job(struct db *db)
+{
+	struct job_request request = {
+		.kind = ANALYSIS_JOB, .housekeeping = true, .coalesce = true, .tries = JOB_DEFAULT_TRIES
+	};
+	return job_add(db, &request, NULL, NULL);
+}
+
+struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id)
+{
+	static const char sql[] =
+		"INSERT INTO analysis_due SELECT $1, $2, (SELECT order_id FROM run WHERE machine_id = $1"
+		" AND position > (SELECT min(position) FROM run WHERE machine_id = $1 AND order_id = $2)"
+		" ORDER BY position LIMIT 1)";
+	TRY(digests_refresh(db, machine_id, order_id));
+	TRY(db_exec(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id)), NULL));
+	TRY(analysis_fault_end_pause(db, machine_id));
+	return queue_job(db);
+}
+
+/* Inside a transaction. Unless it must `wait`, it soon leaves the machine to whoever is analysing it. */
+static struct error *lock_analysis(struct db *db, int64_t machine_id, bool wait, int64_t *is_locked)
+{
+	struct db_args key = DB_ARGS(db_i32(ANALYSIS_LOCK), db_i32((int32_t)machine_id));
+	if (wait)
+		return db_query_i64(db, "SELECT true FROM pg_advisory_xact_lock($1, $2)", key, is_locked);
+	for (int tries = 1;; tries++) {
+		TRY(db_query_i64(db, "SELECT pg_try_advisory_xact_lock($1, $2)", key, is_locked));
+		if (*is_locked || tries == LOCK_TRIES)
+			return NULL;
+		usleep(LOCK_PAUSE_MICROSECONDS);
+	}
+}
+
+static struct error *analyse_machine(struct db *db, int64_t machine_id, bool wait)
+{
+	SCOPED(transaction) transaction = NULL;
+	int64_t is_locked, is_due_again;
+	TRY(db_begin(db, &transaction));
+	TRY(lock_for_writing(db));
+	TRY(lock_analysis(db, machine_id, wait, &is_locked));
+	if (!is_locked)
+		return NULL;
+	/* An analysis that is stuck becomes a fault, so that the other machines get their turn. */
+	TRY(db_script(db, "SET LOCAL lock_timeout = '10s'; SET LOCAL statement_timeout = '5min'"));
+	TRY(steps_revise(db, machine_id));
+	TRY(db_commit(TAKE(transaction)));
+	TRY(analysis_faults_forget(db, machine_id));
+
+	/* The job of a run that came meanwhile may have left the machine to us. */
+	TRY(db_query_i64(db, "SELECT true FROM analysis_due WHERE machine_id = $1 LIMIT 1", DB_ARGS(db_i64(machine_id)),
+			 &is_due_again));
+	return is_due_again ? queue_job(db) : NULL;
+}
+
+/* Returns only a failure to record the machine's fault, which means that the database as a whole is in trouble. */
+static struct error *analyse_or_record(struct db *db, int64_t machine_id, const char *label, bool wait)
+{
+	SCOPED(error) fault = analyse_machine(db, machine_id, wait);
+	if (error_is(fault, ERR_PASSING)) {
+		/* A deadlock or a lost connection is over by now. */
+		TRY(interrupt_check());
+		error_free(fault);
+		fault = analyse_machine(db, machine_id, wait);
+	}
+	if (!fault)
+		return NULL;
+	TRY(analysis_fault_record(db, machine_id, label, fault));
+	log_warning("%s are out of date: %s; the analysis will be tried again", label, error_text(fault));
+	return NULL;
+}
+
+static struct error *analyse_due_machines(struct db *db, bool is_urgent)
+{
+	static const char sql[] =
+		"SELECT machine.id, 'the steps of ' || machine.name || ' in ' || suite.name"
+		" FROM machine JOIN suite ON suite.id = suite_id,"
+		" LATERAL " ANALYSIS_PAUSED_UNTIL(
+			"machine.id") " pause(until)"
+				      " WHERE machine.id IN (SELECT machine_id FROM analysis_due) AND ($1 OR until IS NULL OR until <= now())"
+				      " ORDER BY until NULLS FIRST, machine.id";
+	SCOPED(rows) machines = NULL;
+	TRY(analysis_faults_forget(db, 0));
+	TRY(db_query(db, sql, DB_ARGS(db_bool(is_urgent)), &machines));
+	for (size_t row = 0; row < rows_count(machines); row++)
+		TRY(analyse_or_record(db, rows_i64(machines, row, 0), rows_text(machines, row, 1), is_urgent));
+	return NULL;
+}
+
+struct error *analysis_catch_up(struct db *db)
+{
+	return error_wrap(analyse_due_machines(db, false), "looking for regressions");
+}
+
+struct error *analysis_catch_up_now(struct db *db)
+{
+	return error_wrap(analyse_due_machines(db, true), "looking for regressions");
+}

@@ -1,0 +1,291 @@
+#include "db/analysis/metric_matrix.h"
+
+#include <assert.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "db/analysis/packed_results.h"
+#include "db/suites.h"
+
+KHASH_INIT(grid, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
+
+static int rank_as_main(const struct suite_metric *metric)
+{
+	return metric->type != METRIC_REAL		     ? 0
+	       : strcmp(metric->name, "execution_time") == 0 ? 3
+							     : 1 + metric->ignore_same_hash;
+}
+
+static void add_metric(struct measures *measures, size_t position)
+{
+	const struct suite_metric *metric = &measures->suite->metrics.items[position];
+	if (metric->type != METRIC_REAL || measures->of_slot[SLOT_OF_METRIC(position)] != SIZE_MAX)
+		return;
+	/* A schema cannot say that a metric is free of noise, so the name has to. */
+	bool is_size = strstr(metric->name, "size") && !strcasestr(metric->name, "mem") &&
+		       !strstr(metric->name, "heap") && !strstr(metric->name, "time");
+	measures->of_slot[SLOT_OF_METRIC(position)] = measures->list.count;
+	vector_push(&measures->list, { metric->name,
+				       metric->unit_abbrev ?: metric->unit,
+				       { metric->bigger_is_better, metric->ignore_same_hash, is_size } });
+}
+
+struct error *measures_load(struct db *db, const char *suite, struct measures **out)
+{
+	static const struct compared_metric totals[TIMED_KINDS] = {
+		[EVENT_CYCLES] = { "profile_cycles", NULL, { .follows_binary = true } },
+		[EVENT_TIME] = { "profile_time", "ns", { .follows_binary = true } },
+	};
+	SCOPED(measures) measures = NEW(struct measures);
+	TRY(suite_load(db, suite, &measures->suite));
+	const struct suite_metric *metrics = measures->suite->metrics.items;
+	size_t count = measures->suite->metrics.count, first = 0;
+	measures->slot_count = SLOT_OF_METRIC(count);
+	measures->of_slot = xcalloc(measures->slot_count, sizeof(size_t));
+	memset(measures->of_slot, 0xff, measures->slot_count * sizeof(size_t));
+
+	for (size_t position = 0; position < count; position++)
+		if (rank_as_main(&metrics[position]) > rank_as_main(&metrics[first]))
+			first = position;
+	if (count)
+		add_metric(measures, first);
+	for (size_t position = 0; position < count; position++)
+		add_metric(measures, position);
+	measures->metric_count = measures->list.count;
+	for (size_t kind = 0; kind < TIMED_KINDS; kind++) {
+		measures->of_slot[kind] = measures->list.count;
+		vector_push(&measures->list, totals[kind]);
+	}
+	*out = TAKE(measures);
+	return NULL;
+}
+
+void measures_free(struct measures *measures)
+{
+	if (!measures)
+		return;
+	suite_free(measures->suite);
+	vector_clear(&measures->list);
+	free(measures->of_slot);
+	free(measures);
+}
+
+static bool is_wanted(const struct grid *grid, const struct digest_entry *entry)
+{
+	return !grid->only_test || entry->test_id == grid->only_test;
+}
+
+static void add_test(struct grid *grid, int64_t id)
+{
+	int added;
+	khiter_t at = kh_put(grid, grid->index, (uint64_t)id, &added);
+	if (added) {
+		kh_value(grid->index, at) = grid->tests.count;
+		vector_push(&grid->tests, { .id = id });
+	}
+}
+
+/* `used` is by slot. */
+static void drop_unused_metrics(struct measures *measures, const bool *used, const char *also_kept)
+{
+	AUTO_FREE size_t *slot_of = xcalloc(measures->list.count, sizeof *slot_of);
+	for (size_t slot = 0; slot < measures->slot_count; slot++)
+		if (measures->of_slot[slot] != SIZE_MAX)
+			slot_of[measures->of_slot[slot]] = slot;
+	size_t kept = 0;
+	for (size_t i = 0; i < measures->list.count; i++) {
+		bool keep = i == 0 || i >= measures->metric_count || used[slot_of[i]] ||
+			    text_equal(measures->list.items[i].name, also_kept);
+		measures->of_slot[slot_of[i]] = keep ? kept : SIZE_MAX;
+		if (keep)
+			measures->list.items[kept++] = measures->list.items[i];
+	}
+	measures->metric_count -= measures->list.count - kept;
+	measures->list.count = kept;
+}
+
+struct error *grid_narrow(struct grid *grid, struct measures *measures, const size_t columns[SIDES],
+			  const char *also_kept)
+{
+	assert(measures == grid->measures);
+	AUTO_FREE bool *used = xcalloc(measures->slot_count, sizeof *used);
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	vector_for_each(digest, &grid->digests) {
+		bool is_compared = digest->column == columns[BEFORE] || digest->column == columns[AFTER];
+		for (struct cursor entries = digest->entries; is_compared && cursor_left(&entries);) {
+			TRY(digest_next(&entries, &entry));
+			if (!is_wanted(grid, &entry))
+				continue;
+			add_test(grid, entry.test_id);
+			vector_for_each(value, &entry.values)
+				if (value->slot < measures->slot_count)
+					used[value->slot] = true;
+		}
+	}
+	drop_unused_metrics(measures, used, also_kept);
+	return NULL;
+}
+
+struct samples VECTOR_OF(double);
+
+static void allocate_test(struct grid *grid, struct grid_test *test)
+{
+	test->points = arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
+	test->cells = arena_alloc(&grid->arena, grid->columns, sizeof *test->cells);
+}
+
+static void add_entry(const struct grid *grid, const struct grid_test *test, size_t column,
+		      const struct digest_entry *entry, struct samples *samples)
+{
+	test->cells[column] =
+		(struct grid_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
+	vector_reserve(samples, entry->values.count);
+	for (size_t at = 0; at < entry->values.count;) {
+		uint64_t slot = entry->values.items[at].slot;
+		size_t count = 0, measure = measure_of_slot(grid->measures, slot);
+		while (at < entry->values.count && entry->values.items[at].slot == slot)
+			samples->items[count++] = entry->values.items[at++].number;
+		if (measure == SIZE_MAX)
+			continue;
+		struct metric_traits traits = grid->measures->list.items[measure].traits;
+		struct point point = point_of_samples(samples->items, count, traits);
+		point.binary = entry->binary;
+		point.failed = entry->failed;
+		if (point.samples)
+			point_merge(&test->points[measure * grid->columns + column], point, traits);
+	}
+}
+
+/* Runs mostly list their tests in one order, and a large grid does not fit in the cache. */
+static void prefetch_after(const struct grid *grid, const struct grid_test *test, size_t column)
+{
+	enum { DISTANCE = 4 };
+	const struct grid_test *ahead = test + MIN(DISTANCE, grid->tests.items + grid->tests.count - 1 - test);
+	__builtin_prefetch(&ahead->cells[column], 1);
+	for (size_t measure = 0; measure < grid->measures->list.count; measure++)
+		__builtin_prefetch(&ahead->points[measure * grid->columns + column], 1);
+}
+
+static struct error *add_run(struct grid *grid, struct grid_digest digest)
+{
+	AUTO_VECTOR struct samples samples = { 0 };
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	while (cursor_left(&digest.entries)) {
+		TRY(digest_next(&digest.entries, &entry));
+		const struct grid_test *test = grid_find(grid, entry.test_id);
+		if (!test)
+			continue;
+		prefetch_after(grid, test, digest.column);
+		add_entry(grid, test, digest.column, &entry, &samples);
+	}
+	return NULL;
+}
+
+struct error *grid_fill(struct grid *grid)
+{
+	vector_for_each(test, &grid->tests)
+		allocate_test(grid, test);
+	vector_for_each(digest, &grid->digests)
+		TRY(add_run(grid, *digest));
+	return NULL;
+}
+
+/* Where one run's entry of a test is. A digest is one value in the database, and so under 1 GiB. */
+struct entry_place {
+	int64_t test_id;
+	uint32_t digest, offset;
+};
+
+struct entry_places VECTOR_OF(struct entry_place);
+
+static int compare_places(const void *a, const void *b)
+{
+	const struct entry_place *x = a, *y = b;
+	return COMPARE(x->test_id, y->test_id) ?: COMPARE(x->digest, y->digest);
+}
+
+static struct error *list_places(const struct grid *grid, struct entry_places *places)
+{
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	for (uint32_t digest = 0; digest < grid->digests.count; digest++) {
+		for (struct cursor entries = grid->digests.items[digest].entries; cursor_left(&entries);) {
+			uint32_t offset = (uint32_t)entries.pos;
+			TRY(digest_next(&entries, &entry));
+			if (is_wanted(grid, &entry))
+				vector_push(places, { .test_id = entry.test_id, .digest = digest, .offset = offset });
+		}
+	}
+	vector_sort(places, compare_places);
+	return NULL;
+}
+
+struct error *grid_visit(struct grid *grid, void (*visit)(void *context, const struct grid_test *test), void *context)
+{
+	AUTO_VECTOR struct entry_places places = { 0 };
+	AUTO_VECTOR struct samples samples = { 0 };
+	AUTO_DIGEST_ENTRY entry = { 0 };
+	TRY(list_places(grid, &places));
+	struct grid_test test;
+	allocate_test(grid, &test);
+	for (size_t at = 0; at < places.count;) {
+		test.id = places.items[at].test_id;
+		memset(test.points, 0, grid->measures->list.count * grid->columns * sizeof *test.points);
+		memset(test.cells, 0, grid->columns * sizeof *test.cells);
+		for (; at < places.count && places.items[at].test_id == test.id; at++) {
+			struct grid_digest digest = grid->digests.items[places.items[at].digest];
+			digest.entries.pos = places.items[at].offset;
+			TRY(digest_next(&digest.entries, &entry));
+			add_entry(grid, &test, digest.column, &entry, &samples);
+		}
+		visit(context, &test);
+	}
+	return NULL;
+}
+
+struct error *grid_fetch(struct db *db, const struct measures *measures, const struct grid_run *runs, size_t count,
+			 int64_t test_id, struct grid **out)
+{
+	static const char sql[] = "SELECT (SELECT packed FROM run_digest JOIN run ON run.id = run_id"
+				  "  WHERE run_id = wanted AND run.stored_at = run_digest.stored_at)"
+				  " FROM unnest($1) WITH ORDINALITY list(wanted, place) ORDER BY place";
+	SCOPED(grid) grid = NEW(struct grid);
+	grid->measures = measures;
+	grid->index = kh_init(grid);
+	grid->only_test = test_id;
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
+	for (size_t i = 0; i < count; i++) {
+		grid->columns = MAX(grid->columns, runs[i].column + 1);
+		db_array_add(&ids, db_i64(runs[i].id));
+	}
+	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &grid->stored));
+	for (size_t i = 0; i < count; i++) {
+		struct grid_digest *digest = vector_add(&grid->digests);
+		digest->column = runs[i].column;
+		if (digest_open(rows_bytes(grid->stored, i, 0), &digest->entries))
+			continue;
+		AUTO_BUFFER built = { 0 };
+		TRY(digest_build(db, measures->suite, runs[i].id, test_id, &built));
+		digest_open((struct bytes){ arena_copy(&grid->arena, built.data, built.size), built.size },
+			    &digest->entries);
+	}
+	*out = TAKE(grid);
+	return NULL;
+}
+
+const struct grid_test *grid_find(const struct grid *grid, int64_t test_id)
+{
+	khiter_t at = kh_get(grid, grid->index, (uint64_t)test_id);
+	return at == kh_end(grid->index) ? NULL : &grid->tests.items[kh_value(grid->index, at)];
+}
+
+void grid_free(struct grid *grid)
+{
+	if (!grid)
+		return;
+	kh_destroy(grid, grid->index);
+	vector_clear(&grid->tests);
+	vector_clear(&grid->digests);
+	rows_free(grid->stored);
+	arena_clear(&grid->arena);
+	free(grid);
+}

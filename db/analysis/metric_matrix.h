@@ -1,0 +1,78 @@
+/* metric_matrix.h: tests by metrics by runs, as the points that compare/ works on. */
+#pragma once
+
+#include "base/cursor.h"
+
+#include "compare/runs.h"
+#include "model/suite.h"
+
+struct db;
+
+/* What can be measured in a suite: its Real metrics, the main one first, and then the profiles' totals. */
+struct measures {
+	struct suite *suite;
+	VECTOR(struct compared_metric) list;
+	size_t metric_count; /* Without the totals. */
+	size_t *of_slot;     /* For each slot of db/analysis/packed_results.h, an index into the list or SIZE_MAX. */
+	size_t slot_count;
+};
+
+MUST_USE struct error *measures_load(struct db *db, const char *suite, struct measures **out);
+void measures_free(struct measures *measures);
+DEFINE_DROP(measures, measures_free)
+
+/* SIZE_MAX for a slot that holds none. */
+static inline size_t measure_of_slot(const struct measures *measures, uint64_t slot)
+{
+	return slot < measures->slot_count ? measures->of_slot[slot] : SIZE_MAX;
+}
+
+struct grid_cell {
+	bool present, failed, has_profile;
+};
+
+struct grid_test {
+	int64_t id;
+	struct point *points;	 /* By column, for each measure in turn. */
+	struct grid_cell *cells; /* By column. */
+};
+
+struct grid {
+	struct arena arena;
+	const struct measures *measures;
+	size_t columns;
+	VECTOR(struct grid_test) tests;
+	struct kh_grid_s *index;
+	/* What has been fetched. */
+	int64_t only_test;
+	struct rows *stored;
+	VECTOR(struct grid_digest {
+		size_t column;
+		struct cursor entries;
+	}) digests;
+};
+
+/* Runs that share a column have their samples merged. */
+struct grid_run {
+	int64_t id;
+	size_t column;
+};
+
+/* Of all tests, or with `test_id` of that one. The grid refers to `measures`, and has no tests yet. */
+MUST_USE struct error *grid_fetch(struct db *db, const struct measures *measures, const struct grid_run *runs,
+				  size_t count, int64_t test_id, struct grid **out);
+/*
+ * For comparing two columns, of which one may be NO_COLUMN: keeps exactly the tests that either has. From `measures`,
+ * the grid's own, it drops the metrics that neither has, but for the main one and `also_kept`, which may be NULL.
+ */
+MUST_USE struct error *grid_narrow(struct grid *grid, struct measures *measures, const size_t columns[SIDES],
+				   const char *also_kept);
+/* After grid_narrow(). Needs no connection, so it may run beside further queries. */
+MUST_USE struct error *grid_fill(struct grid *grid);
+/* Instead of those two, for any number of tests: shows each in turn, and holds the points of only that one. */
+MUST_USE struct error *grid_visit(struct grid *grid, void (*visit)(void *context, const struct grid_test *test),
+				  void *context);
+/* NULL if the grid lacks the test. */
+const struct grid_test *grid_find(const struct grid *grid, int64_t test_id);
+void grid_free(struct grid *grid);
+DEFINE_DROP(grid, grid_free)

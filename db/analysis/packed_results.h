@@ -1,0 +1,59 @@
+/*
+ * packed_results.h: what statistics need of a run, as one blob, since PostgreSQL takes microseconds to send each row of
+ * arrays.
+ *
+ * After a version byte, for each test: varints for its id, its flags, the digest of its binary's hash and its count of
+ * values; then for each value a varint for its slot and a little-endian binary64. Values of one slot are adjacent.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/vector.h"
+#include "db/pg/db.h"
+#include "model/identity.h"
+#include "model/suite.h"
+
+/* The first slots hold a profile's total of each timed kind. The suite's metrics follow, by position. */
+#define SLOT_OF_METRIC(position) (TIMED_KINDS + (position))
+
+struct digest_entry {
+	int64_t test_id;
+	bool failed, has_profile;
+	uint32_t binary;
+	VECTOR(struct digest_value {
+		uint64_t slot;
+		double number;
+	}) values;
+};
+
+static inline void digest_entry_clear(struct digest_entry *entry)
+{
+	vector_clear(&entry->values);
+}
+
+#define AUTO_DIGEST_ENTRY __attribute__((cleanup(digest_entry_clear))) struct digest_entry
+
+/* For queries that digest_read_result() reads: the columns, and the tables, of which `result` is one. */
+#define DIGEST_COLUMNS \
+	"result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods"
+#define DIGEST_PROFILE_JOIN                                                                         \
+	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id" \
+	" LEFT JOIN LATERAL (SELECT array_agg(name ORDER BY position) names,"                       \
+	"  array_agg(period::float8 ORDER BY position) periods FROM profile_event"                  \
+	"  WHERE profile.id IS NOT NULL AND profile_id = profile.id AND NOT profile.incomplete) events ON true"
+enum { DIGEST_COLUMN_COUNT = 7 };
+
+/* Reuses the entry's vector. Returns the binary's hash, which may be empty. */
+struct bytes digest_read_result(const struct suite *suite, const struct rows *rows, size_t row,
+				struct digest_entry *entry);
+
+/* Appends the digest of a run's stored rows: of all its tests, or of one. */
+MUST_USE struct error *digest_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
+				    struct buffer *out);
+/* Stores the digests that the machine's runs at this order lack. */
+MUST_USE struct error *digests_refresh(struct db *db, int64_t machine_id, int64_t order_id);
+
+/* False for another version, which the caller then builds again. */
+bool digest_open(struct bytes packed, struct cursor *out);
+/* Call it while the cursor has bytes left. Reuses the entry's vector. */
+MUST_USE struct error *digest_next(struct cursor *cursor, struct digest_entry *entry);

@@ -1,0 +1,136 @@
+#include "db/files/symbol_wants.h"
+
+#include <stdio.h>
+
+#include "db/files/artifacts.h"
+#include "db/pg/db.h"
+
+/* Pairs each due want with the files that make it so. */
+#define DUE_WANTS                                                                        \
+	" FROM symbol_want want"                                                         \
+	" JOIN symbol_file file USING (build_id)"                                        \
+	" WHERE file.hash <> ALL (want.tried)"                                           \
+	" AND (want.binary_too OR NOT EXISTS ("                                          \
+	"  SELECT FROM symbol_file own"                                                  \
+	"  JOIN run_artifact kept ON kept.run_id = want.run_id AND kept.hash = own.hash" \
+	"  WHERE own.build_id = file.build_id AND own.functions >= file.functions AND own.has_lines >= file.has_lines))"
+
+struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants_update *update)
+{
+	/* A want that stays keeps its date, or asking debuginfod and resolving again could feed each other. */
+	static const char sql[] =
+		"WITH wanted AS ("
+		"  SELECT " PADDED_ID(
+			"id") " AS build_id, min(id) AS recorded, bool_or(whole) AS whole"
+			      "  FROM unnest($2, $3) AS want(id, whole)"
+			      "  GROUP BY 1),"
+			      " offered AS ("
+			      "  SELECT build_id, array_agg(hash) AS hashes FROM symbol_file"
+			      "  WHERE hash IN " HASHES(
+				      "$4") " AND hash NOT IN (SELECT hash FROM lost_file)"
+					    "  GROUP BY 1),"
+					    " met AS ("
+					    "  DELETE FROM symbol_want"
+					    "  WHERE run_id = $1 AND build_id = ANY ($5) AND build_id NOT IN (SELECT build_id FROM wanted))"
+					    " INSERT INTO symbol_want AS old (run_id, build_id, recorded, binary_too, tried)"
+					    " SELECT $1, build_id, recorded, whole, coalesce(hashes, '{}') FROM wanted LEFT JOIN offered USING (build_id)"
+					    " ON CONFLICT (run_id, build_id) DO UPDATE"
+					    " SET binary_too = excluded.binary_too, tried = ARRAY(SELECT DISTINCT unnest(old.tried || excluded.tried))"
+					    " WHERE old.build_id = ANY ($5)";
+	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
+	AUTO_DB_ARRAY whole = { .type = DB_BOOL };
+	AUTO_DB_ARRAY tried = db_array_of_hashes(update->tried);
+	AUTO_DB_ARRAY settled = db_array_of_texts(update->settled);
+	vector_for_each(want, &update->wants) {
+		db_array_add(&ids, db_text(want->build_id.text));
+		db_array_add(&whole, db_bool(want->binary_too));
+	}
+	return db_exec(db, sql,
+		       DB_ARGS(db_i64(run), db_array(&ids), db_array(&whole), db_array(&tried), db_array(&settled)),
+		       NULL);
+}
+
+struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t run, struct id_list *runs)
+{
+	static const char sql[] = "SELECT want.run_id" DUE_WANTS
+				  " AND build_id IN (SELECT " PADDED_ID("id") " FROM unnest($1) AS id)"
+									      " UNION SELECT want.run_id" DUE_WANTS
+									      " AND want.run_id = $2"
+									      " ORDER BY 1 DESC";
+	AUTO_DB_ARRAY ids = db_array_of_texts(build_ids);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_array(&ids), db_i64(run)), &rows));
+	for (size_t i = 0; i < rows_count(rows); i++)
+		vector_push(runs, rows_i64(rows, i, 0));
+	return NULL;
+}
+
+struct error *symbol_wants_near(struct db *db, struct hashes hashes, struct names *ids)
+{
+	static const char sql[] = "SELECT build_id FROM symbol_file WHERE hash IN " HASHES(
+		"$1") " UNION SELECT build_id FROM symbol_want JOIN run_artifact USING (run_id) WHERE hash IN " HASHES("$1");
+	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
+	return query_build_ids(db, sql, DB_ARGS(db_array(&array)), ids);
+}
+
+static struct error *find_wanting_tests(struct db *db, int64_t run, struct repair_plan *plan)
+{
+	static const char sql[] =
+		"SELECT DISTINCT test.name, used.build_id"
+		" FROM profile"
+		" JOIN test ON test.id = test_id"
+		" JOIN profile_binary used ON used.profile_id = profile.id AND used.build_id IS NOT NULL"
+		" WHERE run_id = $1 AND EXISTS ("
+		"  SELECT FROM profile_binary due"
+		"  WHERE due.profile_id = profile.id AND " PADDED_ID("due.build_id") " IN (SELECT unnest($2)))";
+	AUTO_DB_ARRAY ids = db_array_of_texts(plan->due_ids.list);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(run), db_array(&ids)), &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		names_add(&plan->tests, rows_text(rows, i, 0));
+		names_add(&plan->used_ids, rows_text(rows, i, 1));
+	}
+	return NULL;
+}
+
+struct error *repair_plan_load(struct db *db, int64_t run, struct repair_plan *out)
+{
+	static const char sql[] = "SELECT build_id, encode(file.hash, 'hex')" DUE_WANTS " AND want.run_id = $1";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(run)), &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		names_add(&out->due_ids, rows_text(rows, i, 0));
+		sha256_parse(rows_text(rows, i, 1), vector_add(&out->files));
+	}
+	return out->files.count ? find_wanting_tests(db, run, out) : NULL;
+}
+
+void repair_plan_clear(struct repair_plan *plan)
+{
+	names_clear(&plan->due_ids);
+	vector_clear(&plan->files);
+	names_clear(&plan->tests);
+	names_clear(&plan->used_ids);
+}
+
+struct error *symbol_wants_claim(struct db *db, struct symbol_wants *out)
+{
+	static const char sql[] =
+		"WITH chosen AS (SELECT build_id FROM symbol_want WHERE ask_at <= now()"
+		"  ORDER BY ask_at LIMIT 16),"
+		" due AS (SELECT run_id, build_id FROM symbol_want"
+		"  WHERE build_id IN (SELECT * FROM chosen) AND ask_at <= now() FOR UPDATE SKIP LOCKED),"
+		" asked AS (UPDATE symbol_want want SET ask_at = CASE WHEN run.stored_at > now() - interval '30 days'"
+		"   THEN now() + greatest(now() - run.stored_at, interval '10 minutes') END"
+		"  FROM due JOIN run ON run.id = due.run_id WHERE (want.run_id, want.build_id) = (due.run_id, due.build_id)"
+		"  RETURNING recorded, binary_too)"
+		" SELECT recorded, bool_or(binary_too) FROM asked GROUP BY 1";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		struct symbol_want *want = vector_add(out);
+		snprintf(want->build_id.text, sizeof want->build_id.text, "%s", rows_text(rows, i, 0));
+		want->binary_too = rows_bool(rows, i, 1);
+	}
+	return NULL;
+}

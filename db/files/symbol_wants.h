@@ -1,0 +1,47 @@
+/*
+ * symbol_wants.h: the build ids for which stored runs lack a binary, names or source lines. A want is due if the index
+ * has a file for it that the run has not tried, and that offers more than the run's own files do.
+ */
+#pragma once
+
+#include "db/files/symbol_index.h"
+
+struct symbol_want {
+	struct build_id_text build_id;
+	bool binary_too; /* Otherwise only names or lines are lacking. */
+};
+
+struct symbol_wants VECTOR_OF(struct symbol_want);
+struct id_list VECTOR_OF(int64_t);
+
+/* What resolving a run, or some of its tests, has shown. */
+struct wants_update {
+	struct symbol_wants wants;
+	struct hashes tried;	/* A lost file does not count, so that it is tried once it has been sent again. */
+	struct strings settled; /* Build ids whose tests were all resolved again. Other known wants stay as they are. */
+};
+
+/* For a run that has a manifest. */
+MUST_USE struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants_update *update);
+/* Appends the runs with a due want: any for one of the ids, and `run` (or 0) for whichever id. */
+MUST_USE struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t run, struct id_list *runs);
+/* Adds the build ids whose wants may have waited for these files: the files' own, and those of the runs that have them.
+ */
+MUST_USE struct error *symbol_wants_near(struct db *db, struct hashes hashes, struct names *ids);
+
+/* What there is to repair in one run. A zeroed one is empty. */
+struct repair_plan {
+	struct names due_ids;
+	struct hashes files;   /* That make them due. */
+	struct names tests;    /* That have samples or callers under a due id. */
+	struct names used_ids; /* All of those tests' build ids, as they were recorded. */
+};
+
+MUST_USE struct error *repair_plan_load(struct db *db, int64_t run, struct repair_plan *out);
+void repair_plan_clear(struct repair_plan *plan);
+
+/*
+ * Appends some wants that debuginfod is due to be asked about, and puts off the next time:
+ * by as long as the run has been stored, but at least ten minutes. After a month there is no next time.
+ */
+MUST_USE struct error *symbol_wants_claim(struct db *db, struct symbol_wants *out);

@@ -1,0 +1,234 @@
+/* connection.c: connecting, reconnecting and listening. */
+#include "db/pg/connection.h"
+
+#include <poll.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "db/cluster/cluster.h"
+#include "db/migrate.h"
+#include "db/pg/conninfo.h"
+
+/* Compiling a query takes longer than any of ours runs. The server probes, so that a vanished host frees its locks. */
+static const char session_settings[] = "SET jit = off; SET client_min_messages = error;"
+				       "SET default_transaction_isolation = 'read committed';"
+				       "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;"
+				       "SET tcp_keepalives_count = 4";
+
+#define QUERY_CANCELED "57014"
+
+static enum error_kind kind_of_state(const char *state)
+{
+	static const struct {
+		const char *prefix;
+		enum error_kind kind;
+	} kinds[] = {
+		{ "08", ERR_PASSING },	   /* Connection exception. */
+		{ "22", ERR_INPUT },	   /* Data exception. */
+		{ "23505", ERR_CONFLICT }, /* Unique violation. */
+		{ "23P01", ERR_CONFLICT }, /* Exclusion violation. */
+		{ "25006", ERR_PASSING },  /* A standby, as during a failover. */
+		{ "40", ERR_PASSING },	   /* Deadlock. */
+		{ "53", ERR_PASSING },	   /* Out of disk, memory or connections. */
+		{ "54", ERR_LIMIT },	   /* Too large. */
+		{ "55P03", ERR_PASSING },  /* Lock not available. */
+		{ "57", ERR_PASSING },	   /* Shut down or cancelled. */
+		{ "58", ERR_PASSING },	   /* I/O error. */
+	};
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (text_after(state, kinds[i].prefix))
+			return kinds[i].kind;
+	return ERR_SYSTEM;
+}
+
+/* libpq goes on with hints, on further lines. */
+static struct error *link_error(const PGconn *conn, const char *what)
+{
+	const char *message = PQerrorMessage(conn);
+	return error_new(ERR_PASSING, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
+}
+
+/* libpq gives its own failures no code. We set no locale, so their text is English. */
+static bool ran_out_of_memory(const PGconn *conn)
+{
+	return strstr(PQerrorMessage(conn), "out of memory") || strstr(PQerrorMessage(conn), "cannot allocate memory");
+}
+
+struct error *connection_check(const struct db *db, const PGresult *result)
+{
+	if (PQresultStatus(result) != PGRES_FATAL_ERROR && PQresultStatus(result) != PGRES_BAD_RESPONSE)
+		return NULL;
+	const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	if (!state && db->opts.in_child && ran_out_of_memory(db->conn))
+		allocated(NULL);
+	if (!state || PQstatus(db->conn) != CONNECTION_OK)
+		return link_error(db->conn, "lost the connection to the database");
+	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	if (strcmp(state, QUERY_CANCELED) == 0 && db->opts.query_seconds > 0)
+		return error_new(ERR_PASSING, "database: %s (a query's time limit is %g s)", message,
+				 db->opts.query_seconds);
+	return error_new(kind_of_state(state), "database: %s", message);
+}
+
+static void ignore_notice(void *context UNUSED, const char *message UNUSED)
+{
+}
+
+static PGconn *dial(const char *conninfo)
+{
+	/* What the connection string says overrides what comes before it. */
+	static const char *const keywords[] = {
+		"connect_timeout",	     "keepalives_idle", "keepalives_interval", "keepalives_count",
+		"fallback_application_name", "dbname",		"client_encoding",     NULL,
+	};
+	const char *values[] = {
+		getenv("PGCONNECT_TIMEOUT") ? NULL : "10", "10", "5", "4", "perfledger", conninfo, "UTF8", NULL
+	};
+	PGconn *conn = allocated(PQconnectdbParams(keywords, values, true));
+	PQsetNoticeProcessor(conn, ignore_notice, NULL);
+	return conn;
+}
+
+static struct error *run_setup(struct db *db, const char *sql)
+{
+	PGresult *result = PQexec(db->conn, sql);
+	struct error *err = connection_check(db, result);
+	PQclear(result);
+	return err;
+}
+
+static struct error *subscribe(struct db *db)
+{
+	AUTO_FREE char *sql = xasprintf("LISTEN %s", db->channel);
+	db->woken = true;
+	return run_setup(db, sql);
+}
+
+static struct error *set_limits(struct db *db)
+{
+	if (db->opts.query_seconds > 0) {
+		AUTO_FREE char *sql = xasprintf("SET statement_timeout = %.0f", db->opts.query_seconds * 1000);
+		TRY(run_setup(db, sql));
+	}
+	if (db->opts.in_child) {
+		/* A server on Windows refuses this, and there a killed child's query goes on until its time limit. */
+		SCOPED(error) refused = run_setup(db, "SET client_connection_check_interval = '100ms'");
+		if (!error_is(refused, ERR_INPUT))
+			return TAKE(refused);
+	}
+	return NULL;
+}
+
+static struct error *establish(struct db *db)
+{
+	db->conn = dial(db->cluster ? cluster_conninfo(db->cluster) : db->settings.conninfo);
+	if (PQstatus(db->conn) != CONNECTION_OK && db->cluster && !db->opts.in_child) {
+		connection_drop(db);
+		TRY(cluster_start(db->cluster));
+		db->conn = dial(cluster_conninfo(db->cluster));
+	}
+	if (PQstatus(db->conn) != CONNECTION_OK)
+		return link_error(db->conn, "cannot reach the database");
+	TRY(run_setup(db, session_settings));
+	TRY(set_limits(db));
+	return db->channel ? subscribe(db) : NULL;
+}
+
+/* Reads what the server has sent unasked, which is how the end of an idle connection shows. */
+static bool is_alive(PGconn *conn)
+{
+	struct pollfd link = { .fd = PQsocket(conn), .events = POLLIN };
+	while (PQstatus(conn) == CONNECTION_OK && poll(&link, 1, 0) > 0)
+		if (!PQconsumeInput(conn))
+			return false;
+	return PQstatus(conn) == CONNECTION_OK;
+}
+
+struct error *connection_ready(struct db *db)
+{
+	if (db->depth)
+		return db->conn ? NULL : error_new(ERR_PASSING, "lost the connection to the database");
+	if (db->conn && is_alive(db->conn))
+		return NULL;
+	connection_drop(db);
+	struct error *err = establish(db);
+	if (err)
+		connection_drop(db);
+	return err;
+}
+
+void connection_drop(struct db *db)
+{
+	PQfinish(TAKE(db->conn));
+}
+
+struct error *db_connect(const struct db_settings *settings, struct db **out)
+{
+	return db_connect_with(settings, &(struct db_opts){ 0 }, out);
+}
+
+struct error *db_connect_with(const struct db_settings *settings, const struct db_opts *opts, struct db **out)
+{
+	SCOPED(db) db = NEW(struct db);
+	db->opts = *opts;
+	db->settings = (struct db_settings){ xstrdup(settings->conninfo), xstrdup(settings->data_dir) };
+	TRY(settings->conninfo ? conninfo_check(settings->conninfo) : cluster_open(settings->data_dir, &db->cluster));
+	TRY(connection_ready(db));
+	*out = TAKE(db);
+	return NULL;
+}
+
+struct error *db_open(const struct db_settings *settings, struct db **out)
+{
+	SCOPED(db) db = NULL;
+	TRY(db_connect(settings, &db));
+	TRY(db_migrate(db, NULL));
+	*out = TAKE(db);
+	return NULL;
+}
+
+const struct db_settings *db_settings_of(const struct db *db)
+{
+	return &db->settings;
+}
+
+void db_close(struct db *db)
+{
+	if (!db)
+		return;
+	connection_drop(db);
+	cluster_free(db->cluster);
+	free((char *)db->settings.conninfo);
+	free((char *)db->settings.data_dir);
+	free(db);
+}
+
+struct error *db_listen(struct db *db, const char *channel)
+{
+	if (text_equal(db->channel, channel))
+		return NULL;
+	TRY(connection_ready(db));
+	db->channel = channel;
+	return subscribe(db);
+}
+
+static bool take_notifications(struct db *db)
+{
+	bool any = db->woken;
+	db->woken = false;
+	for (PGnotify *notification; (notification = PQnotifies(db->conn)); any = true)
+		PQfreemem(notification);
+	return any;
+}
+
+struct error *db_wait(struct db *db, double seconds, int wake_fd)
+{
+	TRY(connection_ready(db));
+	if (take_notifications(db))
+		return NULL;
+	struct pollfd waited[] = { { .fd = PQsocket(db->conn), .events = POLLIN },
+				   { .fd = wake_fd, .events = POLLIN } };
+	if (poll(waited, COUNT_OF(waited), (int)(MAX(seconds, 0) * 1000)) > 0 && is_alive(db->conn))
+		take_notifications(db);
+	return NULL;
+}

@@ -1,0 +1,75 @@
+#include "db/pg/conninfo.h"
+
+#include <libpq-fe.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+static bool is_uri(const char *conninfo)
+{
+	return text_after(conninfo, "postgresql://") || text_after(conninfo, "postgres://");
+}
+
+/* libpq takes anything else for the name of a database. */
+static bool has_settings(const char *conninfo)
+{
+	return is_uri(conninfo) || strchr(conninfo, '=');
+}
+
+/* An unescaped @ or / in a URI's password sends the rest of it into one of these. */
+static bool is_spilled_into(const PQconninfoOption *option)
+{
+	const char *value = option->val;
+	if (!value)
+		return false;
+	if (text_equal(option->keyword, "port"))
+		return value[strspn(value, "0123456789,")] != '\0';
+	bool is_name = text_equal(option->keyword, "host") || text_equal(option->keyword, "dbname");
+	return is_name && *value != '/' && strchr(value, '@');
+}
+
+static bool is_sound(const char *conninfo)
+{
+	if (!has_settings(conninfo))
+		return !strpbrk(conninfo, ":@ ");
+	PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
+	bool sound = options != NULL;
+	for (const PQconninfoOption *option = options; sound && is_uri(conninfo) && option->keyword; option++)
+		sound = !is_spilled_into(option);
+	PQconninfoFree(options);
+	return sound;
+}
+
+struct error *conninfo_check(const char *conninfo)
+{
+	if (is_sound(conninfo))
+		return NULL;
+	return error_new(ERR_INPUT,
+			 "the database's connection string (--db or PERFLEDGER_DB) is malformed: write "
+			 "'host=H dbname=D user=U', or postgresql://U:PASSWORD@H/D with the password percent-encoded");
+}
+
+static void add_setting(struct buffer *out, const char *keyword, const char *value)
+{
+	buffer_printf(out, "%s='", keyword);
+	for (; *value; value++)
+		buffer_printf(out, "%s%c", strchr("'\\", *value) ? "\\" : "", *value);
+	buffer_add_text(out, "' ");
+}
+
+char *conninfo_without_password(const char *conninfo, char **password)
+{
+	*password = NULL;
+	if (!has_settings(conninfo))
+		return xstrdup(conninfo);
+	struct buffer rest = { 0 };
+	PQconninfoOption *options = allocated(PQconninfoParse(conninfo, NULL));
+	for (const PQconninfoOption *option = options; option->keyword; option++) {
+		if (text_equal(option->keyword, "password"))
+			*password = xstrdup(option->val);
+		else if (option->val && !text_equal(option->dispchar, "*"))
+			add_setting(&rest, option->keyword, option->val);
+	}
+	PQconninfoFree(options);
+	return buffer_take_text(&rest);
+}

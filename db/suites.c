@@ -1,0 +1,103 @@
+#include "db/suites.h"
+
+#include "base/text.h"
+#include "db/locks.h"
+#include "db/pg/db.h"
+
+static void read_strings(struct items items, struct arena *arena, struct strings *out)
+{
+	while (items.left) {
+		struct bytes text = items_bytes(&items);
+		vector_push(out, arena_text_n(arena, (const char *)text.data, text.size));
+	}
+}
+
+struct error *suite_load(struct db *db, const char *name, struct suite **out)
+{
+	static const char sql[] =
+		"SELECT id, order_fields, run_fields, machine_fields, metric.name, type, display_name, unit,"
+		" unit_abbrev, bigger_is_better, ignore_same_hash"
+		" FROM suite LEFT JOIN metric ON suite_id = id WHERE suite.name = $1 ORDER BY position";
+	SCOPED(suite) suite = suite_new(name ?: DEFAULT_SUITE);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_text(suite->name)), &rows));
+	if (!rows_count(rows))
+		return error_new(ERR_NOT_FOUND, "there is no suite %s: add its schema with `perfledger suite add`",
+				 suite->name);
+	struct arena *arena = &suite->arena;
+	suite->id = rows_i64(rows, 0, 0);
+	read_strings(rows_items(rows, 0, 1), arena, &suite->order_fields);
+	read_strings(rows_items(rows, 0, 2), arena, &suite->run_fields);
+	read_strings(rows_items(rows, 0, 3), arena, &suite->machine_fields);
+	for (size_t i = 0; i < rows_count(rows) && !rows_is_null(rows, i, 4); i++) {
+		struct suite_metric metric = { arena_text(arena, rows_text(rows, i, 4)),
+					       METRIC_REAL,
+					       arena_text(arena, rows_text(rows, i, 6)),
+					       arena_text(arena, rows_text(rows, i, 7)),
+					       arena_text(arena, rows_text(rows, i, 8)),
+					       rows_bool(rows, i, 9),
+					       rows_bool(rows, i, 10) };
+		metric_type_parse(rows_text(rows, i, 5), &metric.type);
+		vector_push(&suite->metrics, metric);
+	}
+	*out = TAKE(suite);
+	return NULL;
+}
+
+static struct error *save_metric(struct db *db, int64_t suite_id, const struct suite_metric *metric)
+{
+	static const char sql[] =
+		"INSERT INTO metric SELECT $1, count(*), $2, $3, $4, $5, $6, $7, $8 FROM metric WHERE suite_id = $1"
+		" ON CONFLICT (suite_id, name) DO UPDATE SET (display_name, unit, unit_abbrev, bigger_is_better, ignore_same_hash)"
+		" = ($4, $5, $6, $7, $8) WHERE metric.type = $3";
+	uint64_t changed;
+	TRY(db_exec(db, sql,
+		    DB_ARGS(db_i64(suite_id), db_text(metric->name), db_text(metric_type_name(metric->type)),
+			    db_text(metric->display_name), db_text(metric->unit), db_text(metric->unit_abbrev),
+			    db_bool(metric->bigger_is_better), db_bool(metric->ignore_same_hash)),
+		    &changed));
+	return changed ? NULL : error_new(ERR_CONFLICT, "the type of the metric %s cannot change", metric->name);
+}
+
+struct error *suite_save(struct db *db, const struct suite *suite, bool *created)
+{
+	static const char sql[] =
+		"INSERT INTO suite (name, order_fields, run_fields, machine_fields) VALUES ($1, $2, $3, $4)"
+		" ON CONFLICT (name) DO UPDATE SET"
+		"  run_fields = suite.run_fields || ARRAY(SELECT f FROM unnest($3) f WHERE f <> ALL (suite.run_fields)),"
+		"  machine_fields = suite.machine_fields || ARRAY(SELECT f FROM unnest($4) f WHERE f <> ALL (suite.machine_fields))"
+		" WHERE suite.order_fields = $2 RETURNING id, xmax = 0";
+	AUTO_DB_ARRAY order = db_array_of_texts(suite->order_fields);
+	AUTO_DB_ARRAY run = db_array_of_texts(suite->run_fields);
+	AUTO_DB_ARRAY machine = db_array_of_texts(suite->machine_fields);
+	SCOPED(transaction) transaction = NULL;
+	SCOPED(rows) rows = NULL;
+	TRY(db_begin(db, &transaction));
+	TRY(db_query(db, sql, DB_ARGS(db_text(suite->name), db_array(&order), db_array(&run), db_array(&machine)),
+		     &rows));
+	if (!rows_count(rows))
+		return error_new(ERR_CONFLICT, "the order fields of the suite %s cannot change", suite->name);
+	vector_for_each(metric, &suite->metrics)
+		TRY(save_metric(db, rows_i64(rows, 0, 0), metric));
+	if (created)
+		*created = rows_bool(rows, 0, 1);
+	return db_commit(TAKE(transaction));
+}
+
+struct error *suites_list(struct db *db, json_t **out)
+{
+	static const char sql[] =
+		"SELECT name, (SELECT count(*) FROM run JOIN machine m ON m.id = machine_id WHERE m.suite_id = suite.id) runs,"
+		" order_fields, run_fields, machine_fields,"
+		" (SELECT coalesce(jsonb_agg(to_jsonb(metric) - 'suite_id' - 'position' ORDER BY position), '[]')"
+		"  FROM metric WHERE suite_id = suite.id) metrics FROM suite ORDER BY name";
+	return db_query_objects(db, sql, DB_NO_ARGS, out);
+}
+
+struct error *suite_is_only_default(struct db *db, bool *out)
+{
+	int64_t others;
+	TRY(db_query_i64(db, "SELECT count(*) FROM suite WHERE name <> $1", DB_ARGS(db_text(DEFAULT_SUITE)), &others));
+	*out = !others;
+	return NULL;
+}

@@ -1,0 +1,262 @@
+/* pprof.c: pprof's profile.proto. Each event is two sample types: its period, and its count of samples. */
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "formats/export/formats.h"
+#include "model/code.h"
+#include "model/identity.h"
+#include "model/stacks.h"
+
+/* The fields of the message Profile. */
+enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING_TABLE, COMMENT = 13, DEFAULT_SAMPLE_TYPE };
+enum { LINE_OF_LOCATION = 4, LOCATIONS_OF_SAMPLE = 1, VALUES_OF_SAMPLE = 2 };
+
+struct writer {
+	const struct profile *profile;
+	struct buffer out;
+	struct names strings, binaries;
+	uint64_t locations, functions;
+};
+
+static void writer_clear(struct writer *writer)
+{
+	buffer_clear(&writer->out);
+	names_clear(&writer->strings);
+	names_clear(&writer->binaries);
+}
+
+static void add_bytes(struct buffer *out, unsigned field, struct bytes bytes)
+{
+	buffer_add_varint(out, field << 3 | 2);
+	buffer_add_varint(out, bytes.size);
+	buffer_add(out, bytes.data, bytes.size);
+}
+
+static void add_number(struct buffer *out, unsigned field, uint64_t value)
+{
+	buffer_add_varint(out, field << 3);
+	buffer_add_varint(out, value);
+}
+
+static void add_numbers(struct buffer *out, const uint64_t *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (values[i])
+			add_number(out, (unsigned)i + 1, values[i]);
+}
+
+/* Numbers as the fields 1, 2, 3 and so on. */
+#define NUMBERS(...) (const uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((const uint64_t[]){ __VA_ARGS__ }))
+
+static void add_message(struct buffer *out, unsigned field, const uint64_t *values, size_t count)
+{
+	AUTO_BUFFER message = { 0 };
+	add_numbers(&message, values, count);
+	add_bytes(out, field, buffer_bytes(&message));
+}
+
+static uint64_t string(struct writer *writer, const char *text)
+{
+	return names_add(&writer->strings, text ?: "");
+}
+
+static uint64_t mapping(struct writer *writer, const char *path, const char *build_id)
+{
+	size_t known = writer->binaries.list.count, id = path ? names_add(&writer->binaries, path) + 1 : 0;
+	/* The flags say that it is symbolised already. Addresses are those of the ELF file, so nothing is shifted. */
+	if (id > known)
+		add_message(&writer->out, MAPPING,
+			    NUMBERS(id, 0, UINT64_MAX, 0, string(writer, path), string(writer, build_id), true, true,
+				    true));
+	return id;
+}
+
+static uint64_t function(struct writer *writer, const char *name, const char *raw_name, const char *file)
+{
+	uint64_t id = ++writer->functions;
+	add_message(&writer->out, FUNCTION,
+		    NUMBERS(id, string(writer, name), string(writer, raw_name), string(writer, file)));
+	return id;
+}
+
+static uint64_t location(struct writer *writer, const char *binary, uint64_t address, uint64_t function_id,
+			 uint32_t line)
+{
+	AUTO_BUFFER message = { 0 };
+	uint64_t id = ++writer->locations;
+	add_numbers(&message, NUMBERS(id, mapping(writer, binary, NULL), address));
+	add_message(&message, LINE_OF_LOCATION, NUMBERS(function_id, line));
+	add_bytes(&writer->out, LOCATION, buffer_bytes(&message));
+	return id;
+}
+
+/* `stack` is the locations' ids as varints, the leaf first. */
+static void add_sample(struct writer *writer, const struct buffer *stack, const struct cost *costs)
+{
+	AUTO_BUFFER values = { 0 };
+	AUTO_BUFFER message = { 0 };
+	bool any = false;
+	for (size_t event = 0; event < writer->profile->events.count; event++) {
+		buffer_add_varint(&values, costs[event].period);
+		buffer_add_varint(&values, costs[event].samples);
+		any |= !cost_is_zero(costs[event]);
+	}
+	add_bytes(&message, LOCATIONS_OF_SAMPLE, buffer_bytes(stack));
+	add_bytes(&message, VALUES_OF_SAMPLE, buffer_bytes(&values));
+	if (any)
+		add_bytes(&writer->out, SAMPLE, buffer_bytes(&message));
+}
+
+static void add_leaf(struct writer *writer, uint64_t location_id, const struct cost *costs)
+{
+	AUTO_BUFFER stack = { 0 };
+	buffer_add_varint(&stack, location_id);
+	add_sample(writer, &stack, costs);
+}
+
+static uint64_t unresolved_location(struct writer *writer, const char *binary)
+{
+	AUTO_FREE char *name = xasprintf("[unresolved%s%s]", binary ? " in " : "", path_name(binary ?: ""));
+	return location(writer, binary, 0, function(writer, name, NULL, NULL), 0);
+}
+
+static struct error *add_symbol(struct writer *writer, const struct profile_symbol *symbol)
+{
+	const char *binary = writer->profile->binaries.items[symbol->binary].path;
+	AUTO_CODE code = { 0 };
+	if (symbol->code.size)
+		TRY(code_unpack(symbol->code, &code));
+	struct code_line place = { 0 };
+	uint64_t id = function(writer, symbol->name, symbol->raw_name, NULL);
+	if (!symbol->hit_count)
+		add_leaf(writer, location(writer, binary, symbol->address, id, 0), symbol->costs);
+	for (size_t hit = 0, line = 0; hit < symbol->hit_count; hit++) {
+		const char *file = place.file;
+		while (line < code.lines.count &&
+		       code.lines.items[line].offset <= symbol->hits[hit].address - symbol->address)
+			place = code.lines.items[line++];
+		if (!text_equal(file, place.file))
+			id = function(writer, symbol->name, symbol->raw_name, place.file);
+		add_leaf(writer, location(writer, binary, symbol->hits[hit].address, id, place.line),
+			 symbol->hits[hit].costs);
+	}
+	return NULL;
+}
+
+static struct error *add_flat(struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	vector_for_each(symbol, &profile->symbols)
+		TRY(add_symbol(writer, symbol));
+	vector_for_each(row, &profile->unresolved)
+		add_leaf(writer,
+			 unresolved_location(
+				 writer, row->binary == NO_BINARY ? NULL : profile->binaries.items[row->binary].path),
+			 row->costs);
+	AUTO_FREE struct cost *below = xcalloc(profile->events.count, sizeof *below);
+	for (size_t event = 0; event < profile->events.count; event++)
+		below[event] = profile->events.items[event].below_threshold;
+	add_leaf(writer, location(writer, NULL, 0, function(writer, "[below the threshold]", NULL, NULL), 0), below);
+	return NULL;
+}
+
+/* Stacks hold functions and not addresses, so each is placed at its first line. Frame i becomes location i + 1. */
+static struct error *add_frames(struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	AUTO_NAMES keys = { 0 };
+	AUTO_VECTOR VECTOR(const struct profile_symbol *) symbols = { 0 };
+	vector_for_each(symbol, &profile->symbols)
+		if (names_add(&keys, arena_printf(&keys.arena, "%s %s", profile->binaries.items[symbol->binary].path,
+						  symbol->raw_name)) == symbols.count)
+			vector_push(&symbols, symbol);
+	vector_for_each(frame, &profile->frames) {
+		if (!frame->name) {
+			unresolved_location(writer, frame->binary);
+			continue;
+		}
+		size_t number;
+		bool kept = names_find(
+			&keys, arena_printf(&keys.arena, "%s %s", frame->binary ?: "", frame->raw_name ?: ""), &number);
+		AUTO_CODE code = { 0 };
+		if (kept && symbols.items[number]->code.size)
+			TRY(code_unpack(symbols.items[number]->code, &code));
+		struct code_line first = code.lines.count ? code.lines.items[0] : (struct code_line){ 0 };
+		location(writer, frame->binary, kept ? symbols.items[number]->address : 0,
+			 function(writer, frame->name, frame->raw_name, first.file), first.line);
+	}
+	return NULL;
+}
+
+static struct error *check_stacks_fit(const struct profile *profile)
+{
+	AUTO_FREE size_t *sizes = xcalloc(profile->frames.count, sizeof *sizes);
+	for (size_t frame = 0; frame < profile->frames.count; frame++)
+		for (size_t id = frame + 1; id; id >>= 7)
+			sizes[frame]++;
+	return stacks_check_written_size(profile, sizes);
+}
+
+static struct error *add_stacks(struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	TRY(check_stacks_fit(profile));
+	TRY(add_frames(writer));
+	AUTO_BUFFER stack = { 0 };
+	for (uint32_t leaf = 0; leaf < profile->calls.count; leaf++) {
+		if (!stacks_is_sampled(profile, &profile->calls.items[leaf]))
+			continue;
+		stack.size = 0;
+		for (uint32_t at = leaf; at != NO_CALLER; at = profile->calls.items[at].caller)
+			buffer_add_varint(&stack, profile->calls.items[at].frame + 1);
+		add_sample(writer, &stack, profile->calls.items[leaf].costs);
+	}
+	return NULL;
+}
+
+static struct error *gzip(struct bytes plain, struct buffer *out)
+{
+	enum { GZIP_WINDOW = 15 + 16, MEMORY_LEVEL = 8 };
+	z_stream stream = { .next_in = plain.data, .avail_in = (uInt)plain.size };
+	if (plain.size > INT32_MAX ||
+	    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+		return error_new(ERR_LIMIT, "the profile is too large for pprof");
+	stream.avail_out = (uInt)deflateBound(&stream, plain.size);
+	stream.next_out = buffer_reserve(out, stream.avail_out);
+	deflate(&stream, Z_FINISH);
+	out->size += stream.total_out;
+	deflateEnd(&stream);
+	return NULL;
+}
+
+struct error *export_pprof(const struct profile *profile, struct buffer *out)
+{
+	__attribute__((cleanup(writer_clear))) struct writer writer = { profile };
+	string(&writer, "");
+	vector_for_each(event, &profile->events) {
+		AUTO_FREE char *counted = xasprintf("%s_samples", event->name);
+		const char *unit = event_kind(event->name) == EVENT_TIME ? "nanoseconds" : "count";
+		add_message(&writer.out, SAMPLE_TYPE, NUMBERS(string(&writer, event->name), string(&writer, unit)));
+		add_message(&writer.out, SAMPLE_TYPE, NUMBERS(string(&writer, counted), string(&writer, "count")));
+		if (event == profile->events.items)
+			add_number(&writer.out, DEFAULT_SAMPLE_TYPE, string(&writer, event->name));
+	}
+	/* pprof takes the first mapping for the program. */
+	if (profile->symbols.count) {
+		const struct profile_binary *hottest = &profile->binaries.items[profile->symbols.items[0].binary];
+		mapping(&writer, hottest->path, hottest->build_id);
+	}
+	vector_for_each(binary, &profile->binaries)
+		mapping(&writer, binary->path, binary->build_id);
+	TRY(profile->calls.count ? add_stacks(&writer) : add_flat(&writer));
+	if (profile->incomplete)
+		add_number(&writer.out, COMMENT, string(&writer, "The recording is incomplete."));
+	vector_for_each(text, &writer.strings.list) {
+		AUTO_FREE char *utf8 = text_as_utf8(*text);
+		add_bytes(&writer.out, STRING_TABLE, bytes_of_text(utf8));
+	}
+	return gzip(buffer_bytes(&writer.out), out);
+}

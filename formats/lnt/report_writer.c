@@ -1,0 +1,144 @@
+#include "formats/lnt/report_writer.h"
+
+#include <math.h>
+#include <openssl/evp.h>
+
+#include "base/clock.h"
+#include "base/json_stream.h"
+
+#define ORDER_SEPARATOR ", "
+
+json_t *report_machine_json(const struct run *run)
+{
+	json_t *machine = allocated(json_object());
+	json_put(machine, "name", json_text(run->machine));
+	json_object_update_missing(machine, run->machine_fields);
+	return machine;
+}
+
+/* Without the zone, as LNT has it. */
+static json_t *date_json(double date)
+{
+	struct date_text spelled = clock_format(date);
+	spelled.text[strcspn(spelled.text, "Z")] = '\0';
+	return json_text(spelled.text);
+}
+
+json_t *report_run_json(const struct suite *suite, const struct run *run)
+{
+	json_t *object = allocated(json_object());
+	json_put(object, "start_time", date_json(run->start_time));
+	json_put(object, "end_time", date_json(run->end_time));
+	const char *rest = run->order ?: "";
+	for (size_t i = 0; i < suite->order_fields.count; i++) {
+		const char *end = i + 1 < suite->order_fields.count ? strstr(rest, ORDER_SEPARATOR) : NULL;
+		AUTO_FREE char *part = xstrndup(rest, end ? (size_t)(end - rest) : strlen(rest));
+		const char *field = suite->order_fields.items[i];
+		if (suite->order_fields.count == 1 || !json_object_get(run->fields, field))
+			json_put(object, field, json_text(part));
+		rest = end ? end + strlen(ORDER_SEPARATOR) : "";
+	}
+	json_object_update_missing(object, run->fields);
+	return object;
+}
+
+/* One test's values by the run's metric and by sample. */
+struct sample_grid {
+	const struct measurement **cells;
+	size_t samples;
+};
+
+static struct sample_grid grid_of(const struct run *run, const struct test_result *test)
+{
+	struct sample_grid grid = { .samples = 1 };
+	vector_for_each(measurement, &test->measurements)
+		grid.samples = MAX(grid.samples, measurement->sample + (size_t)1);
+	grid.cells = xcalloc(grid.samples * run->metric_names.list.count + 1, sizeof(struct measurement *));
+	vector_for_each(measurement, &test->measurements)
+		grid.cells[measurement->metric * grid.samples + measurement->sample] = measurement;
+	return grid;
+}
+
+/* NaN and the infinities go as strings, which LNT takes for numbers and every JSON reader accepts. */
+static void write_value(struct buffer *out, const char *key, const struct measurement *value)
+{
+	if (!value || value->text)
+		stream_text(out, key, value ? value->text : NULL);
+	else if (isfinite(value->number))
+		stream_number(out, key, value->number);
+	else if (isnan(value->number))
+		stream_text(out, key, "NaN");
+	else
+		stream_text(out, key, value->number > 0 ? "Infinity" : "-Infinity");
+}
+
+static void write_metric(struct buffer *out, const char *name, const struct measurement *const *values, size_t count)
+{
+	while (count && !values[count - 1])
+		count--;
+	if (count == 1)
+		write_value(out, name, values[0]);
+	if (count < 2)
+		return;
+	stream_open(out, name, '[');
+	for (size_t i = 0; i < count; i++)
+		write_value(out, NULL, values[i]);
+	stream_close(out, ']');
+}
+
+static void write_profile(struct buffer *out, struct bytes profile)
+{
+	AUTO_FREE uint8_t *encoded = xcalloc(profile.size / 3 + 2, 4);
+	EVP_EncodeBlock(encoded, profile.data, (int)profile.size);
+	stream_text(out, "profile", (const char *)encoded);
+}
+
+void report_write(const struct suite *suite, const struct run *run, struct buffer *out)
+{
+	AUTO_JSON machine = report_machine_json(run);
+	AUTO_JSON fields = report_run_json(suite, run);
+	stream_open(out, NULL, '{');
+	stream_text(out, "format_version", "2");
+	stream_value(out, "machine", machine);
+	stream_value(out, "run", fields);
+	stream_open(out, "tests", '[');
+	vector_for_each(test, &run->tests) {
+		struct sample_grid grid = grid_of(run, test);
+		stream_open(out, NULL, '{');
+		stream_text(out, "name", test->name);
+		for (size_t i = 0; i < run->metric_names.list.count; i++)
+			write_metric(out, run->metric_names.list.items[i], grid.cells + i * grid.samples, grid.samples);
+		/* LNT drops a profile whose entry has nothing else. */
+		if (test->lnt_profile.size && !test->measurements.count && suite->metrics.count)
+			write_value(out, suite->metrics.items[0].name, NULL);
+		if (test->lnt_profile.size)
+			write_profile(out, test->lnt_profile);
+		stream_close(out, '}');
+		free(grid.cells);
+	}
+	stream_close(out, ']');
+	stream_close(out, '}');
+}
+
+void report_write_samples(const struct suite *suite, const struct run *run, struct buffer *out)
+{
+	int64_t id = 0;
+	stream_open(out, "tests", '[');
+	vector_for_each(test, &run->tests) {
+		struct sample_grid grid = grid_of(run, test);
+		for (size_t sample = 0, number; sample < grid.samples; sample++) {
+			stream_open(out, NULL, '{');
+			stream_integer(out, "id", ++id);
+			stream_integer(out, "run_id", run->id);
+			stream_text(out, "name", test->name);
+			vector_for_each(metric, &suite->metrics) {
+				bool known = names_find(&run->metric_names, metric->name, &number);
+				write_value(out, metric->name,
+					    known ? grid.cells[number * grid.samples + sample] : NULL);
+			}
+			stream_close(out, '}');
+		}
+		free(grid.cells);
+	}
+	stream_close(out, ']');
+}

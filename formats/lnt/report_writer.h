@@ -1,0 +1,19 @@
+/* report_writer.h: a stored run (db/runs.h) in LNT's report format 2. Each call appends to a JSON stream or empty
+ * buffer.
+ */
+#pragma once
+
+#include "model/suite.h"
+
+/* The whole report, with one entry a test, a list for several samples, and each test's `lnt_profile`. */
+void report_write(const struct suite *suite, const struct run *run, struct buffer *out);
+
+/* The report's "machine" and "run", for the REST API to add its ids to. The caller owns them. */
+json_t *report_machine_json(const struct run *run);
+json_t *report_run_json(const struct suite *suite, const struct run *run);
+
+/*
+ * The member "tests" as get-run has it: an object for each sample with "id" (counted from 1), "run_id", "name" and
+ * every metric of the suite, null if unset. See base/json_stream.h.
+ */
+void report_write_samples(const struct suite *suite, const struct run *run, struct buffer *out);

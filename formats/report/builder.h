@@ -1,0 +1,50 @@
+/* builder.h: what the readers of the report formats share: a run under construction, and its limits. */
+#pragma once
+
+#include "formats/report/report.h"
+#include "formats/report/tree.h"
+
+struct test_progress {
+	uint32_t samples;      /* So far. */
+	uint32_t first_sample; /* Of the file or entry in hand. */
+	uint32_t file;	       /* The last one that had the test. */
+	bool in_lnt_report;
+};
+
+struct builder {
+	struct report *report;
+	const char *suite;     /* The submitter's, else a report's `schema`, or NULL. */
+	uint32_t file;	       /* From 1. */
+	const char *file_name; /* NULL for a report in memory. */
+	struct names unknown_metrics;
+	size_t values, text_bytes, profile_bytes;
+	VECTOR(struct test_progress) progress; /* Numbered like the run's tests. */
+	struct names recordings_named;
+};
+
+/* The number of the test, which is added if it is new. */
+MUST_USE struct error *builder_test(struct builder *builder, const char *name, size_t *test);
+/* The values, one or a list, go to the test's samples from `first` on. Nulls leave a gap. */
+MUST_USE struct error *builder_add(struct builder *builder, size_t test, const char *metric, uint32_t first,
+				   const struct value *values);
+/* The same, after the last value that the metric has from this file. */
+MUST_USE struct error *builder_append(struct builder *builder, size_t test, const char *metric,
+				      const struct value *values);
+/* From base64, or a list of which the first counts. Empty for null. */
+MUST_USE struct error *builder_decode_profile(struct builder *builder, const struct value *encoded, struct bytes *out);
+/* A test keeps its first. */
+MUST_USE struct error *builder_set_profile(struct builder *builder, size_t test, struct bytes profile);
+
+/* Splits "NAME.exec" or "NAME.execution_time" into a name, for the caller to free, and a metric. NULL without a dot. */
+char *split_metric(const char *suite, const char *name_and_metric, const char **metric);
+
+/* UTF-16 with its byte order mark, as PowerShell's > writes it. */
+bool is_utf16(struct bytes content);
+
+/* `root` is the tree of `content`. */
+MUST_USE struct error *read_lnt_report(struct builder *builder, struct bytes content, const struct value *root);
+bool is_lit_results(struct bytes content, const struct value *root);
+MUST_USE struct error *read_lit_results(struct builder *builder, struct bytes content);
+enum report_likeness sniff_metric_text(struct bytes content);
+/* A line that cannot be read becomes one of the report's warnings. */
+MUST_USE struct error *read_metric_text(struct builder *builder, struct bytes content);

@@ -1,0 +1,94 @@
+/* lit.c: the results that `lit -o` writes, under the names that LNT gives their tests and metrics. */
+#include "base/text.h"
+#include "formats/report/builder.h"
+
+static const struct {
+	const char *lit, *metric;
+	bool of_link;
+} metrics[] = {
+	{ "compile_time", "compile_time" },
+	{ "exec_time", "execution_time" },
+	{ "score", "score" },
+	{ "hash", "hash" },
+	{ "size..text", "code_size" },
+	{ "size.__text", "code_size" },
+	{ "mem_bytes", "mem_bytes" },
+	{ "link_time", "compile_time", true },
+	{ "link_mem_bytes", "mem_bytes", true },
+};
+
+bool is_lit_results(struct bytes content, const struct value *root)
+{
+	static const char code[] = "\"code\"";
+	return value_is(value_get(root, "tests"), VALUE_LIST) && !value_get(root, "machine") &&
+	       !value_get(root, "run") &&
+	       (value_get(root, "__version__") || memmem(content.data, content.size, code, strlen(code)));
+}
+
+static bool is_one_of(const char *word, const char *const *words)
+{
+	while (*words && strcasecmp(word, *words) != 0)
+		words++;
+	return *words != NULL;
+}
+
+/* An LNT report beside the results was made from them, so its tests have these values already. */
+static struct error *add_unless_reported(struct builder *builder, const char *name, const char *metric,
+					 const struct value *value)
+{
+	size_t test;
+	TRY(builder_test(builder, name, &test));
+	return builder->progress.items[test].in_lnt_report ? NULL : builder_append(builder, test, metric, value);
+}
+
+static struct error *note_recording(struct builder *builder, const char *test, const char *path)
+{
+	if (strlen(test) > REPORT_MAX_NAME || strlen(path) > REPORT_MAX_PATH)
+		return error_new(ERR_LIMIT, "'name' or 'profile' is longer than its limit, which is %d or %d bytes",
+				 REPORT_MAX_NAME, REPORT_MAX_PATH);
+	struct report *report = builder->report;
+	AUTO_FREE char *pair = xasprintf("%s\n%s", test, path);
+	if (names_add(&builder->recordings_named, pair) == report->recordings.count)
+		vector_push(&report->recordings, (struct named_recording){ arena_text(&report->run->arena, test),
+									   arena_text(&report->run->arena, path) });
+	return NULL;
+}
+
+static struct error *read_entry(void *context, const struct value *entry)
+{
+	static const char *const not_run[] = { "UNSUPPORTED", "SKIPPED", "EXCLUDED", "NOCHANGE", NULL };
+	static const char *const passed[] = { "PASS", "XFAIL", "XPASS", "FLAKYPASS", NULL };
+	static const struct value failed = { .kind = VALUE_NUMBER, .number = 1 };
+	struct builder *builder = context;
+	const struct value *full = NULL, *code = NULL, *given = value_get(entry, "metrics");
+	TRY(value_need(entry, "name", VALUE_TEXT, &full));
+	TRY(value_need(entry, "code", VALUE_TEXT, &code));
+	if (!*code->text || code->text[strspn(code->text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_")])
+		return error_new(ERR_INPUT, "'code' must be a word such as PASS or FAIL, not '%.40s'", code->text);
+	const char *after_suite = strstr(full->text, " :: ");
+	AUTO_FREE char *name = text_as_utf8(after_suite ? after_suite + strlen(" :: ") : full->text);
+	if (text_ends_with(name, ".test"))
+		*strrchr(name, '.') = '\0';
+	AUTO_FREE char *link_name = xasprintf("%s-link", name);
+
+	for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+		const struct value *value = value_get(given, metrics[i].lit);
+		if (value)
+			TRY(add_unless_reported(builder, metrics[i].of_link ? link_name : name, metrics[i].metric,
+						value));
+	}
+	const struct value *profile = value_get(given, "profile");
+	if (value_is(profile, VALUE_TEXT))
+		TRY(note_recording(builder, name, profile->text));
+	if (is_one_of(code->text, passed) || is_one_of(code->text, not_run))
+		return NULL;
+	return add_unless_reported(
+		builder, name, strcasecmp(code->text, "NOEXE") == 0 ? "compile_status" : "execution_status", &failed);
+}
+
+struct error *read_lit_results(struct builder *builder, struct bytes content)
+{
+	AUTO_ARENA arena = { 0 };
+	const struct value *root;
+	return tree_read(content, read_entry, builder, &arena, &root);
+}

@@ -1,0 +1,96 @@
+/* sniff.c: whether a file is meant as a report, judged without parsing it. */
+#include "base/text.h"
+#include "formats/report/builder.h"
+
+enum { TEXT_HEAD_BYTES = 512, PLIST_HEAD_BYTES = 1024, SEARCHED_BYTES = 64 << 10, MOST_CONVERTED_BYTES = 4 << 20 };
+
+bool is_utf16(struct bytes content)
+{
+	return content.size >= 2 &&
+	       (memcmp(content.data, "\xff\xfe", 2) == 0 || memcmp(content.data, "\xfe\xff", 2) == 0);
+}
+
+bool is_text(struct bytes head)
+{
+	size_t size = MIN(head.size, (size_t)TEXT_HEAD_BYTES);
+	/* A power cut can leave zeros at the end of a file. */
+	while (size > 1 && !head.data[size - 1])
+		size--;
+	return !size || is_utf16(head) || !memchr(head.data, 0, size);
+}
+
+static bool contains(struct bytes content, const char *text)
+{
+	return memmem(content.data, content.size, text, strlen(text)) != NULL;
+}
+
+/* `keys` ends with NULL. */
+static bool is_among(struct bytes key, const char *const *keys)
+{
+	for (; *keys; keys++)
+		if (key.size == strlen(*keys) && strncasecmp((const char *)key.data, *keys, key.size) == 0)
+			return true;
+	return false;
+}
+
+/* As after a banner that a script printed first, or in a list of reports. */
+static bool has_part_of_report(struct bytes content)
+{
+	static const char *const signs[] = {
+		"\"format_version\"", "\"execution_time\"",   "\"exec_time\"",
+		"\"run_order\"",      "<key>run_order</key>", "<key>format_version</key>"
+	};
+	content.size = MIN(content.size, (size_t)SEARCHED_BYTES);
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (contains(content, signs[i]))
+			return true;
+	return false;
+}
+
+/* Two of a report's keys at the top tell, and one does in a file that is cut short. */
+static enum report_likeness sniff_json(struct bytes json)
+{
+	static const char *const of_report[] = { "format_version", "__version__", "machine", "run", "tests", NULL };
+	static const char *const of_harness[] = { "benchmarks", "results", NULL };
+	size_t found = 0, depth = 0;
+	bool from_harness = false;
+	struct bytes string = { 0 };
+	for (size_t at = 0; at < json.size && found < 2; at++) {
+		uint8_t next = json.data[at];
+		depth += (size_t)(next == '{' || next == '[') - (size_t)(next == '}' || next == ']');
+		if (next == ':' && depth == 1) {
+			found += is_among(string, of_report);
+			from_harness |= is_among(string, of_harness);
+		}
+		if (next != '"')
+			continue;
+		size_t start = ++at;
+		while (at < json.size && json.data[at] != '"')
+			at += json.data[at] == '\\' ? 2 : 1;
+		string = (struct bytes){ json.data + start, at - start };
+	}
+	if (found > 1 || (found && (depth || (contains(json, "\"code\"") && contains(json, "\"metrics\"")))))
+		return LIKE_REPORT;
+	return from_harness || has_part_of_report(json) ? LIKE_OTHER_RESULTS : LIKE_NO_REPORT;
+}
+
+enum report_likeness report_sniff(struct bytes content)
+{
+	AUTO_BUFFER converted = { 0 };
+	if (is_utf16(content)) {
+		/* Reading it will say so if it is malformed. */
+		text_convert("UTF-16", (struct bytes){ content.data, MIN(content.size, (size_t)MOST_CONVERTED_BYTES) },
+			     &converted);
+		content = buffer_bytes(&converted);
+	}
+	enum report_likeness as_text = sniff_metric_text(content);
+	/* A title may start with a bracket. */
+	if (as_text > LIKE_FEW_METRICS)
+		return as_text;
+	if (!is_tree(content))
+		return has_part_of_report(content) ? LIKE_OTHER_RESULTS : as_text;
+	if (!contains((struct bytes){ content.data, MIN(content.size, (size_t)PLIST_HEAD_BYTES) }, "<plist"))
+		return sniff_json(content);
+	bool has_machine = contains(content, "<key>Machine</key>") || contains(content, "<key>machine</key>");
+	return has_machine ? LIKE_REPORT : LIKE_NO_REPORT;
+}

@@ -1,0 +1,95 @@
+#include "ingest/child/reading.h"
+
+#include "base/packing.h"
+#include "formats/lnt/profile.h"
+
+enum { MESSAGE_REPORT = MESSAGE_FIRST_OWN };
+
+static struct error *read_in_child(struct child *parent)
+{
+	AUTO_BUFFER task = { 0 };
+	uint32_t type;
+	TRY(child_receive(parent, &type, &task));
+	struct unpacker in = { cursor_over(buffer_bytes(&task)) };
+	const char *suite = unpack_optional_text(&in);
+	AUTO_VECTOR struct strings unknown_metrics = { 0 };
+	for (size_t count = unpack_count(&in, 1); count; count--)
+		vector_push(&unknown_metrics, unpack_text(&in));
+	AUTO_VECTOR VECTOR(struct report_file) files = { 0 };
+	while (!in.error && cursor_left(&in.cursor)) {
+		struct report_file *file = vector_add(&files);
+		file->path = unpack_text(&in);
+		file->name = unpack_text(&in);
+	}
+	TRY(unpack_finish(&in, "the list of reports"));
+
+	SCOPED(report) report = NULL;
+	AUTO_BUFFER packed = { 0 };
+	TRY(report_read_files(files.items, files.count, suite, unknown_metrics, &report));
+	report_pack(report, &packed);
+	child_send(parent, MESSAGE_REPORT, buffer_bytes(&packed));
+	buffer_clear(&packed);
+	vector_for_each(test, &report->run->tests) {
+		struct profile *profile = NULL;
+		if (!test->lnt_profile.size)
+			continue;
+		struct error *err =
+			error_wrap(lnt_profile_read(test->lnt_profile, test->name, &profile), "the embedded profile");
+		outcome_send(parent, test->name, profile, err);
+	}
+	return NULL;
+}
+
+static struct error *receive_report(const struct manifest *manifest, struct strings unknown_metrics,
+				    struct reading *reading)
+{
+	AUTO_BUFFER message = { 0 };
+	uint32_t type;
+	pack_text(&message, manifest->labels.suite);
+	pack_texts(&message, unknown_metrics);
+	vector_for_each(file, &manifest->files) {
+		if (file->role == ROLE_REPORT) {
+			pack_text(&message, file->path);
+			pack_text(&message, file->name);
+		}
+	}
+	TRY(child_start(read_in_child, READER_LIMITS, &reading->child));
+	child_send(reading->child, MESSAGE_TASK, buffer_bytes(&message));
+	TRY(child_receive(reading->child, &type, &message));
+	return report_unpack(buffer_bytes(&message), &reading->report);
+}
+
+struct error *reading_start(const struct manifest *manifest, struct strings unknown_metrics, struct reading **out)
+{
+	SCOPED(reading) reading = NEW(struct reading);
+	TRY(manifest_count(manifest, ROLE_REPORT)
+		    ? receive_report(manifest, unknown_metrics, reading)
+		    : report_read_files(NULL, 0, NULL, unknown_metrics, &reading->report));
+	struct run *run = reading->report->run;
+	run->suite = arena_text(&run->arena, manifest->labels.suite) ?: run->suite;
+	run->machine = arena_text(&run->arena, manifest->labels.machine) ?: run->machine;
+	run->order = arena_text(&run->arena, manifest->labels.order) ?: run->order;
+	run->start_time = run->start_time ?: run->end_time ?: manifest->time;
+	*out = TAKE(reading);
+	return NULL;
+}
+
+struct error *reading_deliver(struct reading *reading, struct profile_sink sink)
+{
+	AUTO_BUFFER message = { 0 };
+	for (uint32_t type = MESSAGE_OUTCOME; reading->child && type != CHILD_DONE;) {
+		TRY(child_receive(reading->child, &type, &message));
+		if (type == MESSAGE_OUTCOME)
+			TRY(outcome_deliver(buffer_bytes(&message), sink));
+	}
+	return NULL;
+}
+
+void reading_free(struct reading *reading)
+{
+	if (!reading)
+		return;
+	report_free(reading->report);
+	child_free(reading->child);
+	free(reading);
+}

@@ -1,0 +1,196 @@
+/* resolution.c: the parent's side of resolving a run: it answers the child, and outlives a recording that kills it. */
+
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process/parallel.h"
+#include "ingest/child/resolution_child.h"
+#include "ingest/child/symbol_content.h"
+#include "ingest/pending_run.h"
+
+struct resolution {
+	struct intake *intake;
+	struct profile_sink sink;
+	struct names tests, done;
+	struct names searches; /* Those that the manifest has an answer for. */
+	struct names asked;    /* Finds the answer to a query that came before. */
+	VECTOR(struct buffer) answers;
+};
+
+static void resolution_clear(struct resolution *resolution)
+{
+	names_clear(&resolution->tests);
+	names_clear(&resolution->done);
+	names_clear(&resolution->searches);
+	names_clear(&resolution->asked);
+	vector_for_each(answer, &resolution->answers)
+		buffer_clear(answer);
+	vector_clear(&resolution->answers);
+}
+
+static struct error *take_outcome(void *context, const char *test, const struct profile *profile, const char *error)
+{
+	struct resolution *resolution = context;
+	names_add(&resolution->done, test);
+	log_progress("resolved %zu of %zu tests", resolution->done.list.count, resolution->tests.list.count);
+	return resolution->sink.take(resolution->sink.context, test, profile, error);
+}
+
+static struct error *note_found(struct resolution *resolution, struct unpacker *in)
+{
+	struct intake *intake = resolution->intake;
+	const char *search = unpack_text(in), *path = unpack_text(in);
+	struct symbol_content content = symbol_content_unpack(in);
+	TRY(unpack_finish(in, "a child's message"));
+	/* It claims no size and changes as modules come and go, so what is kept is a copy. */
+	AUTO_FREE char *copy =
+		text_equal(path, RUNNING_KALLSYMS) ? path_join(scratch_folder(intake->scratch), "kallsyms") : NULL;
+	if (copy && !file_is_regular(copy))
+		TRY(copy_file(path, copy));
+	path = copy ?: path;
+	intake_file(intake, path)->content = content;
+	size_t known = resolution->searches.list.count;
+	if (names_add(&resolution->searches, search) == known)
+		manifest_add(intake->manifest, ROLE_SYMBOLS, search, path);
+	return NULL;
+}
+
+static struct error *note_missed(struct resolution *resolution, struct unpacker *in)
+{
+	struct symbol_want *want = vector_add(&resolution->intake->wants);
+	snprintf(want->build_id.text, sizeof want->build_id.text, "%s", unpack_text(in));
+	want->binary_too = unpack_number(in);
+	return unpack_finish(in, "a child's message");
+}
+
+static struct error *list_stored(struct intake *intake, const struct symbol_query *query, struct buffer *answer)
+{
+	AUTO_VECTOR struct hashes hashes = { 0 };
+	TRY(symbol_index_find(intake->db, query, &hashes));
+	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
+	TRY(intake_add_stored(intake, blobs));
+	vector_for_each(blob, &blobs) {
+		if (blob->state == BLOB_STORED) {
+			pack_text(answer, blob->path);
+			vector_push(&intake->offered, blob->hash);
+			continue;
+		}
+		AUTO_FREE char *warning =
+			xasprintf("a stored file with the build id %s is %s: send it again, or see `db check`",
+				  query->build_id, blob->state == BLOB_DAMAGED ? "damaged" : "missing");
+		names_add(&intake->warnings, warning);
+	}
+	return NULL;
+}
+
+static struct error *answer_ask(struct resolution *resolution, struct child *child, struct unpacker *in)
+{
+	struct symbol_query query = { .build_id = unpack_text(in) };
+	query.least_functions = (int64_t)unpack_index(in, INT64_MAX);
+	query.or_lines = unpack_number(in);
+	TRY(unpack_finish(in, "a child's message"));
+	AUTO_FREE char *key = xasprintf("%s %" PRId64 " %d", query.build_id, query.least_functions, query.or_lines);
+	size_t number = names_add(&resolution->asked, key);
+	if (number == resolution->answers.count)
+		TRY(list_stored(resolution->intake, &query, vector_add(&resolution->answers)));
+	child_send(child, MESSAGE_ASK, buffer_bytes(&resolution->answers.items[number]));
+	return NULL;
+}
+
+/* *death is why the child ended early, if it did. */
+static struct error *run_child(struct resolution *resolution, bool one_by_one, struct error **death)
+{
+	struct intake *intake = resolution->intake;
+	SCOPED(child) child = NULL;
+	AUTO_BUFFER message = { 0 };
+	struct resolution_task task = { intake->manifest, &intake->search, &resolution->done, one_by_one };
+	if (intake->store)
+		TRY(symbol_index_extent(intake->db, &task.asks_store, &task.asks_store_for_lines));
+	/* Nearly every binary without DWARF asks for source lines, which seldom come other than by an upload. */
+	task.asks_store_for_lines |= intake->is_repair;
+	resolution_task_pack(&task, &message);
+	TRY(child_start(resolution_child, READER_LIMITS, &child));
+	child_send(child, MESSAGE_TASK, buffer_bytes(&message));
+	while (resolution->done.list.count < resolution->tests.list.count) {
+		uint32_t type;
+		struct error *err = child_receive(child, &type, &message);
+		if (err && child_died(child) && !error_is(err, ERR_PASSING)) {
+			*death = err;
+			return NULL;
+		}
+		TRY(err);
+		struct unpacker in = { cursor_over(buffer_bytes(&message)) };
+		if (type == MESSAGE_OUTCOME)
+			TRY(outcome_deliver(buffer_bytes(&message), (struct profile_sink){ take_outcome, resolution }));
+		else if (type == MESSAGE_ASK)
+			TRY(answer_ask(resolution, child, &in));
+		else if (type == MESSAGE_FOUND || type == MESSAGE_MISSED)
+			TRY((type == MESSAGE_FOUND ? note_found : note_missed)(resolution, &in));
+		else
+			return error_new(ERR_SYSTEM, "the child that reads recordings ended before its work did");
+	}
+	return NULL;
+}
+
+static struct error *fail_test(struct resolution *resolution, const struct manifest_file *file, const char *cause)
+{
+	AUTO_FREE char *message = xasprintf("%s: %s", file->name, cause);
+	return take_outcome(resolution, file->test, NULL, message);
+}
+
+static const struct manifest_file *first_undone(const struct resolution *resolution)
+{
+	vector_for_each(file, &resolution->intake->manifest->files)
+		if (role_is_recording(file->role) && !names_find(&resolution->done, file->test, NULL))
+			return file;
+	return NULL;
+}
+
+static struct error *resolve_all(struct resolution *resolution)
+{
+	vector_for_each(file, &resolution->intake->manifest->files) {
+		if (file->role == ROLE_SYMBOLS)
+			names_add(&resolution->searches, file->name);
+		if (file->test)
+			names_add(&resolution->tests, file->test);
+		if (file->role == ROLE_ABSENT && !names_find(&resolution->done, file->test, NULL))
+			TRY(fail_test(resolution, file, "the recording is not in the run's folder"));
+	}
+	for (bool one_by_one = false; first_undone(resolution); one_by_one = true) {
+		SCOPED(error) death = NULL;
+		TRY(run_child(resolution, one_by_one, &death));
+		if (death && one_by_one)
+			TRY(fail_test(resolution, first_undone(resolution), error_text(death)));
+	}
+	return NULL;
+}
+
+struct head_start {
+	const struct intake *intake;
+	struct intake_files files;
+};
+
+static struct error *prepare_meanwhile(void *argument)
+{
+	const struct head_start *start = argument;
+	return intake_prepare_files(start->intake, start->files, true);
+}
+
+struct error *intake_resolve(struct intake *intake, struct profile_sink sink)
+{
+	/* Hashing and copying the recordings takes about as long as resolving them. The list grows meanwhile. */
+	intake_list_files(intake);
+	AUTO_VECTOR struct intake_files copies = { 0 };
+	vector_for_each(file, &intake->files)
+		vector_push(&copies, *file);
+	struct side_work preparing = { prepare_meanwhile, &(struct head_start){ intake, copies } };
+	side_work_start(&preparing);
+
+	__attribute__((cleanup(resolution_clear))) struct resolution resolution = { intake, sink };
+	struct error *err = side_work_finish(&preparing, resolve_all(&resolution));
+	/* The copies had the blobs' paths to themselves: resolving only finds files by their first paths. */
+	for (size_t i = 0; i < copies.count; i++)
+		intake->files.items[i].blob = copies.items[i].blob;
+	return err;
+}

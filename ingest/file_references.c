@@ -1,0 +1,54 @@
+/* file_references.c: tells the database what an intake has put into the store, and what a stored run needs from it. */
+#include "db/files/artifacts.h"
+#include "db/files/lost_files.h"
+#include "ingest/ingest.h"
+#include "ingest/upkeep/repair.h"
+
+struct error *ingest_lacking(const struct store *store, struct db *db, struct hashes hashes, struct hashes *out)
+{
+	AUTO_VECTOR struct hashes others = { 0 };
+	AUTO_VECTOR struct hashes noted = { 0 };
+	TRY(lost_files_among(db, hashes, &noted));
+	hashes_without(hashes, noted, &others);
+	vector_for_each(hash, &noted)
+		vector_push(out, *hash);
+	return store_unusable(store, others, out);
+}
+
+struct error *ingest_note_stored(const struct intake *intake)
+{
+	AUTO_VECTOR struct hashes hashes = { 0 };
+	vector_for_each(file, &intake->files)
+		vector_push(&hashes, file->blob.hash);
+	return repairs_queue_found(intake->db, hashes);
+}
+
+struct error *ingest_index_files(struct intake *intake, bool uploaded)
+{
+	AUTO_VECTOR struct symbol_files files = { 0 };
+	vector_for_each(file, &intake->files)
+		if (*file->content.build_id.text)
+			vector_push(&files,
+				    { .hash = file->blob.hash, .content = file->content, .uploaded = uploaded });
+	return symbol_index_add(intake->db, files, &intake->new_ids);
+}
+
+struct error *ingest_keep_sources(struct intake *intake, int64_t run, const struct manifest *manifest,
+				  struct strings settled)
+{
+	AUTO_VECTOR struct hashes hashes = { 0 };
+	AUTO_JSON json = manifest_json(manifest);
+	manifest_hashes(manifest, &hashes);
+	vector_for_each(file, &intake->files) {
+		if (!*file->content.build_id.text)
+			continue;
+		vector_push(&hashes, file->blob.hash);
+		/* Every search of this run that could use its debug file has had it. */
+		if (!file->content.has_code)
+			vector_push(&intake->offered, file->blob.hash);
+	}
+	TRY(artifacts_keep_for_run(intake->db, run, json, hashes));
+	TRY(ingest_index_files(intake, false));
+	struct wants_update update = { .wants = intake->wants, .tried = intake->offered, .settled = settled };
+	return symbol_wants_update(intake->db, run, &update);
+}

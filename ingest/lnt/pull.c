@@ -1,0 +1,176 @@
+#include "ingest/lnt/pull.h"
+
+#include "base/log.h"
+#include "base/net/url.h"
+#include "base/text.h"
+#include "db/suites.h"
+#include "formats/lnt/schema.h"
+#include "ingest/lnt/run_copy.h"
+
+static void copier_clear(struct lnt_copier *copier)
+{
+	suite_free(copier->suite);
+	json_decref(copier->test_ids);
+}
+
+/* A suite that is here already is left alone, since LNT's reply has the direction of some metrics wrong. */
+static struct error *copy_suite(struct lnt_copier *copier)
+{
+	AUTO_FREE char *name = url_file_name(copier->remote->api);
+	SCOPED(suite) theirs = NULL;
+	AUTO_ANSWER answer = { 0 };
+	TRY(lnt_remote_get(copier->remote, "schema", &answer));
+	TRY(error_wrap(schema_read(buffer_bytes(&answer.body), &theirs), "LNT's schema"));
+	SCOPED(error) unknown = suite_load(copier->db, name, &copier->suite);
+	if (unknown && !error_is(unknown, ERR_NOT_FOUND))
+		return TAKE(unknown);
+	vector_for_each(metric, &theirs->metrics) {
+		const struct suite_metric *ours = copier->suite ? suite_find_metric(copier->suite, metric->name) : NULL;
+		if (ours)
+			*metric = *ours;
+		else if (text_equal(metric->unit, "seconds"))
+			metric->bigger_is_better = false;
+	}
+	theirs->name = name;
+	TRY(suite_save(copier->db, theirs, NULL));
+	suite_free(TAKE(copier->suite));
+	return suite_load(copier->db, name, &copier->suite);
+}
+
+static json_t *fields_of(json_t *listed)
+{
+	json_t *fields = json_object(), *value;
+	const char *key;
+	json_object_foreach(listed, key, value)
+		if (!json_is_null(value) && !text_equal(key, "id") && !text_equal(key, "name"))
+			json_put(fields, key, json_incref(value));
+	return fields;
+}
+
+static struct error *add_machine(struct lnt_remote *remote, json_t *listed, struct lnt_namesakes *namesakes)
+{
+	struct lnt_machine *machine = vector_add(&namesakes->machines);
+	*machine = (struct lnt_machine){ .id = json_get_integer(listed, "id"), .fields = fields_of(listed) };
+	AUTO_FREE char *path = xasprintf("machines/%" PRId64, machine->id);
+	AUTO_JSON reply = NULL;
+	TRY(lnt_remote_json(remote, path, &reply));
+	size_t index;
+	json_t *run;
+	json_array_foreach(json_object_get(reply, "runs"), index, run) {
+		const struct lnt_copy copy = {
+			.source = namesakes->source,
+			.remote_run = json_get_integer(run, "id"),
+			.fingerprint = arena_printf(&namesakes->arena, "%s %s", json_get_text(run, "start_time") ?: "",
+						    json_get_text(run, "end_time") ?: ""),
+		};
+		vector_push(&machine->runs, { .copy = copy, .order = json_get_integer(run, "order_id") });
+	}
+	return NULL;
+}
+
+struct run_on_machine {
+	struct lnt_run *run;
+	int64_t machine;
+};
+
+static int compare_orders(const void *a, const void *b)
+{
+	return COMPARE(((const struct run_on_machine *)a)->run->order, ((const struct run_on_machine *)b)->run->order);
+}
+
+static void note_neighbour(const struct run_on_machine *one, const struct run_on_machine *other)
+{
+	if (other->machine == one->machine)
+		one->run->shares_order = true;
+	else if (other->machine < one->machine || other->run->copy.remote_run < one->run->copy.remote_run)
+		one->run->follows_namesake = true;
+}
+
+static void note_shared_orders(struct lnt_namesakes *namesakes)
+{
+	AUTO_VECTOR VECTOR(struct run_on_machine) all = { 0 };
+	vector_for_each(machine, &namesakes->machines)
+		vector_for_each(run, &machine->runs)
+			vector_push(&all, { .run = run, .machine = machine->id });
+	vector_sort(&all, compare_orders);
+	vector_for_each(one, &all) {
+		for (struct run_on_machine *earlier = one; earlier > all.items && !compare_orders(earlier - 1, one);) {
+			note_neighbour(one, --earlier);
+			note_neighbour(earlier, one);
+		}
+	}
+}
+
+static struct error *copy_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes, struct lnt_machine *machine)
+{
+	vector_for_each(run, &machine->runs) {
+		log_progress("%s: run %td of %zu", namesakes->name, run - machine->runs.items + 1, machine->runs.count);
+		SCOPED(error)
+		err = error_wrap(lnt_copy_run(copier, namesakes, machine, run), "LNT's run %" PRId64,
+				 run->copy.remote_run);
+		if (error_is(err, ERR_PASSING))
+			return TAKE(err);
+		if (err)
+			log_error("%s", error_text(err));
+		copier->pull->failed += err != NULL;
+	}
+	return NULL;
+}
+
+static struct error *copy_namesakes(struct lnt_copier *copier, const char *source, const char *name,
+				    const json_t *listed)
+{
+	AUTO_LNT_NAMESAKES namesakes = { .source = source, .name = name, .suite_id = copier->suite->id };
+	for (size_t i = 0; i < json_array_size(listed); i++)
+		TRY(add_machine(copier->remote, json_array_get(listed, i), &namesakes));
+	note_shared_orders(&namesakes);
+	TRY(lnt_pairing_find(copier->db, &namesakes));
+	/* All move first, so that no run is taken for the duplicate of a namesake's. */
+	vector_for_each(machine, &namesakes.machines)
+		TRY(lnt_gather_runs(copier, &namesakes, machine));
+	vector_for_each(machine, &namesakes.machines)
+		TRY(copy_runs(copier, &namesakes, machine));
+	return NULL;
+}
+
+/* Fills `by_name` with a list for each name, in LNT's order. */
+static struct error *list_machines(struct lnt_copier *copier, const char *source, json_t *by_name)
+{
+	AUTO_JSON reply = NULL;
+	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
+	TRY(lnt_remote_json(copier->remote, "machines", &reply));
+	size_t index;
+	json_t *machine;
+	json_array_foreach(json_object_get(reply, "machines"), index, machine) {
+		const char *name = json_get_text(machine, "name") ?: "";
+		if (!json_object_get(by_name, name))
+			json_put(by_name, name, json_array());
+		json_push(json_object_get(by_name, name), json_incref(machine));
+		vector_push(&ids, json_get_integer(machine, "id"));
+	}
+	return lnt_pairing_keep_only(copier->db, source, ids.items, ids.count);
+}
+
+struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull *pull)
+{
+	__attribute__((cleanup(copier_clear))) struct lnt_copier copier = {
+		.remote = remote,
+		.db = db,
+		.pull = pull,
+		.test_ids = json_object(),
+	};
+	AUTO_FREE char *source = url_for_message(remote->api);
+	AUTO_JSON by_name = json_object();
+	TRY(copy_suite(&copier));
+	TRY(list_machines(&copier, source, by_name));
+	const char *name;
+	json_t *listed;
+	size_t place;
+	json_object_foreach(by_name, name, listed)
+		if (!pull->machines.count || text_find(name, pull->machines.items, pull->machines.count, &place))
+			TRY(copy_namesakes(&copier, source, name, listed));
+	vector_for_each(wanted, &pull->machines)
+		if (!json_object_get(by_name, *wanted))
+			return error_new(ERR_NOT_FOUND, "LNT has no machine named '%s'", *wanted);
+	return NULL;
+}

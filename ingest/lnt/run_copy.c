@@ -1,0 +1,253 @@
+#include "ingest/lnt/run_copy.h"
+
+#include "base/log.h"
+#include "db/pg/db.h"
+#include "db/run_writer.h"
+#include "db/runs.h"
+#include "formats/report/report.h"
+
+struct error *lnt_gather_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes, struct lnt_machine *machine)
+{
+	AUTO_VECTOR struct run_ids misfiled = { 0 };
+	TRY(lnt_pairing_strays(copier->db, namesakes, machine, &misfiled));
+	vector_for_each(run, &machine->runs) {
+		struct lnt_copy_state state;
+		TRY(lnt_copy_find(copier->db, &run->copy, &state));
+		if (state.current && state.run && !state.submitted_here && state.machine != machine->local_id)
+			vector_push(&misfiled, state.run);
+	}
+	if (!misfiled.count)
+		return NULL;
+	TRY(lnt_pairing_create(copier->db, namesakes, machine));
+	TRY(machine_take_runs(copier->db, machine->local_id, misfiled.items, misfiled.count));
+	copier->pull->moved += misfiled.count;
+	return NULL;
+}
+
+static struct error *load_test_ids(struct lnt_copier *copier)
+{
+	AUTO_JSON reply = NULL;
+	TRY(lnt_remote_json(copier->remote, "tests", &reply));
+	size_t index;
+	json_t *test;
+	json_array_foreach(json_object_get(reply, "tests"), index, test)
+		json_put(copier->test_ids, json_get_text(test, "name") ?: "",
+			 json_integer(json_get_integer(test, "id")));
+	return NULL;
+}
+
+static struct error *copy_profiles(struct lnt_copier *copier, int64_t remote_run, const struct run *run,
+				   struct run_writer *writer)
+{
+	for (size_t i = 0; i < run->tests.count; i++) {
+		const char *test = run->tests.items[i].name;
+		if (!json_object_get(copier->test_ids, test))
+			TRY(load_test_ids(copier));
+		log_progress("%s@%s: looking for profiles, test %zu of %zu", run->machine, run->order, i + 1,
+			     run->tests.count);
+		SCOPED(profile) profile = NULL;
+		SCOPED(error)
+		err = lnt_remote_profile(copier->remote, remote_run, json_get_integer(copier->test_ids, test), test,
+					 &profile);
+		if (error_is(err, ERR_PASSING))
+			return TAKE(err);
+		if (err)
+			log_warning("%s@%s: %s: no profile: %s", run->machine, run->order, test, error_text(err));
+		if (profile || err)
+			TRY(run_writer_add_profile(writer, test, profile, err ? error_text(err) : NULL));
+	}
+	return NULL;
+}
+
+/* One of LNT's runs that is not known to be here. */
+struct arrival {
+	struct lnt_copier *copier;
+	struct lnt_namesakes *namesakes;
+	struct lnt_machine *machine;
+	const struct lnt_run *listed;
+	struct lnt_copy_state state;
+	struct run *run;
+	struct lnt_neighbours neighbours;
+};
+
+static bool has_namesakes(const struct arrival *arrival)
+{
+	return arrival->namesakes->machines.count > 1;
+}
+
+/* *out is the same run as it was submitted here, or NULL. */
+static struct error *find_twin(const struct arrival *arrival, const struct lnt_neighbour **out)
+{
+	*out = NULL;
+	vector_for_each(neighbour, &arrival->neighbours) {
+		if (neighbour->is_taken)
+			continue;
+		SCOPED(run) ours = NULL;
+		TRY(run_load(arrival->copier->db, neighbour->run, &ours));
+		if (run_same_results(ours, arrival->run) &&
+		    !lnt_fields_are_namesakes(arrival->namesakes, arrival->machine, ours->machine_fields)) {
+			*out = neighbour;
+			break;
+		}
+	}
+	return NULL;
+}
+
+/* Where LNT tells namesakes apart, so do we. Machines that are split only here stay so. */
+static struct error *keep_twin(struct arrival *arrival, const struct lnt_neighbour *twin)
+{
+	struct lnt_copier *copier = arrival->copier;
+	if (has_namesakes(arrival) && twin->machine != arrival->machine->local_id) {
+		TRY(lnt_pairing_create(copier->db, arrival->namesakes, arrival->machine));
+		TRY(machine_take_runs(copier->db, arrival->machine->local_id, &twin->run, 1));
+		copier->pull->moved++;
+	}
+	TRY(lnt_copy_record(copier->db, &arrival->listed->copy, twin->run, true));
+	copier->pull->present++;
+	return NULL;
+}
+
+/* What is at the run's order here. */
+struct occupants {
+	int64_t outdated;  /* Our copy of the run that LNT has replaced with this one, or 0. */
+	int64_t unclaimed; /* A run on its machine that LNT does not have, or 0. */
+	bool any;	   /* On its machine. */
+	bool replaceable;  /* LNT has replaced all on its machine with this one. */
+};
+
+static struct occupants occupants_of(const struct arrival *arrival)
+{
+	struct occupants found = { 0 };
+	bool only_its_copies = true;
+	vector_for_each(neighbour, &arrival->neighbours) {
+		bool is_outdated = neighbour->run == arrival->state.run && neighbour->is_copy;
+		if (is_outdated)
+			found.outdated = neighbour->run;
+		if (neighbour->machine != arrival->machine->local_id)
+			continue;
+		if (!neighbour->is_taken)
+			found.unclaimed = neighbour->run;
+		found.any = true;
+		found.replaceable |= is_outdated;
+		only_its_copies &= is_outdated || (neighbour->is_copy && !neighbour->is_on_merged_machine);
+	}
+	found.replaceable &= only_its_copies && !arrival->listed->shares_order;
+	return found;
+}
+
+/* Whether an unexplained record has no other cause than that the run was deleted here. */
+static bool was_deleted_here(const struct arrival *arrival, const struct occupants *occupants)
+{
+	return arrival->state.current && !arrival->listed->follows_namesake && !occupants->unclaimed;
+}
+
+static struct error *store_copy(struct arrival *arrival, enum merge_rule merge)
+{
+	struct lnt_copier *copier = arrival->copier;
+	const struct lnt_copy *copy = &arrival->listed->copy;
+	struct run *run = arrival->run;
+	TRY(lnt_pairing_create(copier->db, arrival->namesakes, arrival->machine));
+	run->machine = arrival->machine->local_name;
+	run->machine_id = arrival->machine->local_id;
+
+	SCOPED(transaction) transaction = NULL;
+	SCOPED(run_writer) writer = NULL;
+	struct run_receipt receipt;
+	TRY(db_begin(copier->db, &transaction));
+	TRY(run_writer_begin(copier->db, run, &(struct run_options){ .merge = merge, .select_machine = SELECT_UPDATE },
+			     &writer));
+	if (!copier->pull->without_profiles)
+		TRY(copy_profiles(copier, copy->remote_run, run, writer));
+	TRY(run_writer_finish(writer, &receipt));
+	TRY(lnt_copy_record(copier->db, copy, receipt.run_id, false));
+	TRY(db_commit(TAKE(transaction)));
+	if (receipt.warning)
+		log_warning("run %" PRId64 ": %s", receipt.run_id, receipt.warning);
+	copier->pull->copied++;
+	copier->pull->profiles += receipt.profiles;
+	return NULL;
+}
+
+/* `kept` is an earlier copy that goes on standing for the run, or 0. */
+static struct error *leave_out(struct arrival *arrival, int64_t kept)
+{
+	TRY(lnt_copy_record(arrival->copier->db, &arrival->listed->copy, kept, false));
+	arrival->copier->pull->present++;
+	return NULL;
+}
+
+static struct error *place_run(struct arrival *arrival)
+{
+	struct db *db = arrival->copier->db;
+	const struct lnt_run *listed = arrival->listed;
+	const struct lnt_neighbour *twin;
+	struct occupants occupants = occupants_of(arrival);
+	if (occupants.outdated && !arrival->run->tests.count) {
+		log_warning("LNT's run %" PRId64 " has no results now, so it does not replace the run %" PRId64 " here",
+			    listed->copy.remote_run, occupants.outdated);
+		return leave_out(arrival, occupants.outdated);
+	}
+	TRY(find_twin(arrival, &twin));
+	if (!twin && occupants.replaceable)
+		return store_copy(arrival, MERGE_REPLACE);
+	if (occupants.outdated)
+		TRY(runs_delete(db, &occupants.outdated, 1));
+	if (twin)
+		return keep_twin(arrival, twin);
+	if (was_deleted_here(arrival, &occupants))
+		return leave_out(arrival, 0);
+	/* With one run of the name at the order on each side, both are the same night's, and ours has the raw files. */
+	if (occupants.unclaimed && !occupants.outdated && !listed->shares_order && !has_namesakes(arrival)) {
+		log_warning("LNT's run %" PRId64 " was not copied: %s@%s is the run %" PRId64
+			    " here, which has other results",
+			    listed->copy.remote_run, arrival->machine->local_name, arrival->run->order,
+			    occupants.unclaimed);
+		return leave_out(arrival, 0);
+	}
+	return store_copy(arrival, occupants.any || listed->shares_order ? MERGE_APPEND : MERGE_REJECT);
+}
+
+static struct error *fetch_and_place(struct arrival *arrival)
+{
+	struct lnt_copier *copier = arrival->copier;
+	const struct lnt_copy *copy = &arrival->listed->copy;
+	AUTO_FREE char *path = xasprintf("runs/%" PRId64, copy->remote_run);
+	AUTO_ANSWER answer = { 0 };
+	SCOPED(report) report = NULL;
+	TRY(lnt_remote_get(copier->remote, path, &answer));
+	TRY(report_read(buffer_bytes(&answer.body), copier->suite->name, &report));
+	arrival->run = report->run;
+	arrival->run->suite = copier->suite->name;
+	TRY(suite_conform(copier->suite, arrival->run));
+	const struct lnt_place place = {
+		.suite_id = copier->suite->id,
+		.machine = arrival->machine->local_id,
+		.machine_name = arrival->namesakes->name,
+		.order = arrival->run->order,
+	};
+	struct error *err = lnt_copy_neighbours(copier->db, copy, &place, &arrival->neighbours) ?: place_run(arrival);
+	vector_clear(&arrival->neighbours);
+	return err;
+}
+
+static bool is_settled(const struct lnt_copy_state *state)
+{
+	return state->current && !state->unexplained;
+}
+
+struct error *lnt_copy_run(struct lnt_copier *copier, struct lnt_namesakes *namesakes, struct lnt_machine *machine,
+			   const struct lnt_run *listed)
+{
+	struct arrival arrival = { .copier = copier, .namesakes = namesakes, .machine = machine, .listed = listed };
+	TRY(lnt_copy_find(copier->db, &listed->copy, &arrival.state));
+	if (!is_settled(&arrival.state)) {
+		SCOPED(error) err = fetch_and_place(&arrival);
+		/* Another pull may have been quicker. */
+		if (error_is(err, ERR_CONFLICT))
+			TRY(lnt_copy_find(copier->db, &listed->copy, &arrival.state));
+		if (!is_settled(&arrival.state))
+			return TAKE(err);
+	}
+	copier->pull->present++;
+	return NULL;
+}

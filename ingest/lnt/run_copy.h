@@ -1,0 +1,21 @@
+/* run_copy.h: brings the runs of an LNT server's machines here, each once and to its own machine. */
+#pragma once
+
+#include "db/lnt/pairing.h"
+#include "ingest/lnt/pull.h"
+#include "model/suite.h"
+
+struct lnt_copier {
+	struct lnt_remote *remote;
+	struct db *db;
+	struct lnt_pull *pull;
+	struct suite *suite;
+	json_t *test_ids; /* LNT's, by name. Filled when needed. */
+};
+
+/* Moves those of the machine's runs that are here, but on another machine. */
+MUST_USE struct error *lnt_gather_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes,
+				       struct lnt_machine *machine);
+/* Copies one run of the machine, unless it is here or has been deleted here. */
+MUST_USE struct error *lnt_copy_run(struct lnt_copier *copier, struct lnt_namesakes *namesakes,
+				    struct lnt_machine *machine, const struct lnt_run *listed);

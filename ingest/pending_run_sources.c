@@ -1,0 +1,120 @@
+#include "ingest/pending_run_sources.h"
+
+#include "base/file.h"
+#include "base/net/http_client.h"
+#include "base/net/url.h"
+#include "db/suites.h"
+#include "ingest/sources/file_names.h"
+#include "ingest/sources/scan.h"
+
+static struct scan scan_into(struct intake *intake)
+{
+	intake->needs_tests = true;
+	return (struct scan){ .manifest = intake->manifest,
+			      .folders = &intake->search.folders,
+			      .scratch = intake->scratch };
+}
+
+struct error *intake_add_path(struct intake *intake, const char *path)
+{
+	struct scan scan = scan_into(intake);
+	bool is_archive = false;
+	if (file_is_folder(path))
+		return scan_folder(&scan, path);
+	TRY(scan_is_archive(path, &is_archive));
+	return is_archive ? scan_archive(&scan, path) : scan_file(&scan, path);
+}
+
+/* Under the URL's own file name where that is a free and harmless one, since names tell tests and binaries. */
+static char *download_path(const char *folder, const char *url, size_t number)
+{
+	AUTO_FREE char *name = url_file_name(url);
+	AUTO_FREE char *path = path_join(folder, name);
+	bool usable = !strchr(name, '/') && strlen(name) < 200 && access(path, F_OK) != 0;
+	return usable ? TAKE(path) : xasprintf("%s/download-%zu", folder, number);
+}
+
+struct error *intake_add_urls(struct intake *intake, struct strings urls, const struct strings *allowed, unsigned tries)
+{
+	SCOPED(http_client) client = http_client_new();
+	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
+	struct scan scan = scan_into(intake);
+	TRY(folder_create(folder, 0700));
+	for (size_t i = 0; i < urls.count; i++) {
+		AUTO_FREE char *path = download_path(folder, urls.items[i], i + 1);
+		AUTO_ANSWER answer = { 0 };
+		struct http_call call = { .url = urls.items[i],
+					  .save_path = path,
+					  .limit = MOST_ARCHIVE_BYTES,
+					  .follow = true,
+					  .allowed = allowed };
+		TRY(http_send_patiently(client, &call, tries, &answer));
+		if (urls.count == 1)
+			return intake_add_path(intake, path);
+		bool is_archive = false;
+		TRY(error_wrap(scan_is_archive(path, &is_archive), "%s", path_name(path)));
+		if (is_archive && !is_package_name(path)) {
+			TRY(error_wrap(scan_archive(&scan, path), "%s", path_name(path)));
+			unlink(path);
+		}
+	}
+	return scan_folder(&scan, folder);
+}
+
+/* The error is all that a submitter sees of a run that is refused, so it tells of what was not read. */
+static struct error *refuse_as_empty(const struct manifest *manifest)
+{
+	enum { MOST_QUOTED = 5 };
+	AUTO_BUFFER causes = { 0 };
+	for (size_t i = 0; i < MIN(manifest->warnings.count, (size_t)MOST_QUOTED); i++)
+		buffer_printf(&causes, "; %s", manifest->warnings.items[i]);
+	if (manifest->warnings.count > MOST_QUOTED)
+		buffer_add_text(&causes, "; and more");
+	return error_new(ERR_INPUT,
+			 "it holds no report, lit results or recording (*.perf_data, *.perf.data or *.data)%s",
+			 buffer_text(&causes));
+}
+
+static bool reports_are_logs(const struct manifest *manifest)
+{
+	vector_for_each(file, &manifest->files)
+		if (file->role == ROLE_REPORT && !is_log_name(file->name))
+			return false;
+	return true;
+}
+
+/* A stray line such as `total.time 12` must not cost the run. If no metric fits, the suite is wrong: that is refused.
+ */
+static struct error *read_without_unknown_metrics(struct intake *intake)
+{
+	SCOPED(suite) suite = NULL;
+	AUTO_VECTOR struct strings unknown = { 0 };
+	const struct run *run = intake->reading->report->run;
+	if (!intake->db || !run->metric_names.list.count)
+		return NULL;
+	TRY(suite_load(intake->db, run->suite, &suite));
+	vector_for_each(metric, &run->metric_names.list)
+		if (!suite_find_metric(suite, *metric))
+			vector_push(&unknown, *metric);
+	if (!unknown.count || (unknown.count == run->metric_names.list.count && !reports_are_logs(intake->manifest)))
+		return NULL;
+	SCOPED(reading) first = TAKE(intake->reading);
+	return reading_start(intake->manifest, unknown, &intake->reading);
+}
+
+struct error *intake_read(struct intake *intake)
+{
+	struct manifest *manifest = intake->manifest;
+	if (intake->reading)
+		return NULL;
+	TRY(reading_start(manifest, (struct strings){ 0 }, &intake->reading));
+	TRY(read_without_unknown_metrics(intake));
+	const struct report *report = intake->reading->report;
+	if (intake->needs_tests)
+		scan_assign_tests(report, manifest);
+	manifest_warn_of_unused(manifest);
+	vector_for_each(warning, &report->warnings)
+		manifest_warn(manifest, "%s", *warning);
+	bool has_results = report->warnings.count ? report->run->tests.count : manifest_count(manifest, ROLE_REPORT);
+	return has_results || manifest_has_recordings(manifest) ? NULL : refuse_as_empty(manifest);
+}

@@ -1,0 +1,91 @@
+/* pull_job.c: runs that wait for a worker as URLs to download. */
+#include <assert.h>
+
+#include "base/net/url.h"
+#include "db/pg/db.h"
+#include "db/queue.h"
+#include "db/run_place.h"
+#include "db/suites.h"
+#include "ingest/ingest.h"
+
+/* The files may name the machine, the order and the suite, so the labels alone do not always tell the place. */
+static struct error *reserve_place(struct db *db, const struct pull *pull, int64_t job)
+{
+	const struct run_labels *labels = &pull->labels;
+	struct run_options options = { .job = job, .is_queueing = true, .has_recordings = true };
+	bool is_only_suite = false;
+	if (!labels->suite)
+		TRY(suite_is_only_default(db, &is_only_suite));
+	TRY(merge_rule_parse(labels->merge, &options.merge));
+	TRY(select_machine_parse(labels->select_machine, &options.select_machine));
+	if (!labels->machine || !labels->order || !(labels->suite || is_only_suite) ||
+	    options.select_machine == SELECT_SPLIT)
+		return NULL;
+	SCOPED(run) run = run_new();
+	struct run_receipt receipt;
+	run->suite = labels->suite;
+	run->machine = labels->machine;
+	run->order = labels->order;
+	return run_check(db, run, &options, &receipt);
+}
+
+struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull,
+				int64_t *job_id)
+{
+	assert(pull->labels.machine || !pull->machines);
+	TRY(run_labels_check(&pull->labels));
+	TRY(machine_check_allowed(pull->labels.machine, pull->machines));
+	AUTO_JSON urls = json_array();
+	AUTO_JSON allowed = pull->trusted ? json_null() : json_array();
+	vector_for_each(url, &pull->urls) {
+		TRY(pull->trusted ? url_check(*url) : error_wrap(url_check_allowed(*url, ingester->allowed), "url"));
+		json_push(urls, json_text(*url));
+	}
+	/* The prefixes travel with the job, so that workers on other hosts hold redirects to them too. */
+	if (!pull->trusted)
+		json_push_texts(allowed, ingester->allowed);
+	AUTO_JSON payload = json_pack("{sO sO so sf}", "urls", urls, "allowed", allowed, "labels",
+				      run_labels_json(&pull->labels), "threshold", pull->threshold);
+	AUTO_FREE char *label = url_for_message(pull->urls.items[0]);
+	SCOPED(transaction) transaction = NULL;
+	bool added;
+	TRY(db_begin(db, &transaction));
+	TRY(job_add(db, &(struct job_request){ PULL_JOB, payload, label, pull->key }, job_id, &added));
+	/* A sender that repeats itself after a failure has usually mended the cause, such as a file that was not yet
+	 * there. */
+	SCOPED(error) not_retried = added ? NULL : job_retry(db, *job_id);
+	TRY(error_is(not_retried, ERR_CONFLICT) ? NULL : TAKE(not_retried) ?: reserve_place(db, pull, *job_id));
+	return db_commit(TAKE(transaction));
+}
+
+static struct strings strings_of(const json_t *list)
+{
+	struct strings strings = { 0 };
+	for (size_t i = 0; i < json_array_size(list); i++)
+		vector_push(&strings, json_string_value(json_array_get(list, i)));
+	return strings;
+}
+
+static struct error *land_in_turn(const struct ingester *ingester, struct intake *intake, const struct job *job)
+{
+	AUTO_INGESTED stored = { 0 };
+	TRY(turn_begin(ingester->turns));
+	struct error *err = ingest_land(intake, job, &stored);
+	turn_end(ingester->turns);
+	return err;
+}
+
+struct error *ingest_run_pull(const struct ingester *ingester, struct db *db, struct job *job)
+{
+	const json_t *prefixes = json_object_get(job->payload, "allowed");
+	AUTO_VECTOR struct strings urls = strings_of(json_object_get(job->payload, "urls"));
+	AUTO_VECTOR struct strings allowed = strings_of(prefixes);
+	struct run_labels labels = run_labels_of(json_object_get(job->payload, "labels"));
+	SCOPED(intake) intake = NULL;
+	TRY(intake_new(ingester->store, db, manifest_new(job->label, &labels), &intake));
+	intake->manifest->threshold = json_number_value(json_object_get(job->payload, "threshold"));
+	intake->manifest->time = job->created;
+	return error_about(intake_add_urls(intake, urls, json_is_null(prefixes) ? NULL : &allowed, 1)
+				   ?: land_in_turn(ingester, intake, job),
+			   job->label);
+}

@@ -1,0 +1,133 @@
+/* scan_tests.c: which test each recording belongs to. */
+#include <ctype.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "ingest/sources/file_names.h"
+#include "ingest/sources/scan.h"
+#include "resolver/resolve.h"
+
+/* The same for all of one lit test's recordings, which are NAME.test or, for several commands, NAME.test-1-0 and so on.
+ */
+static char *stem_of(const char *name)
+{
+	char *stem = name_without_recording_ending(name) ?: xstrdup(name), *end = stem + strlen(stem);
+	while (end > stem && (isdigit((unsigned char)end[-1]) || end[-1] == '-'))
+		end--;
+	if (*end == '-' && end - stem >= 5 && strncmp(end - 5, ".test", 5) == 0)
+		*end = '\0';
+	return stem;
+}
+
+/* lit keeps DIR/NAME.test's recordings in DIR/Output. */
+static const char *test_by_place(struct arena *arena, const char *stem)
+{
+	const char *file = path_name(stem);
+	AUTO_FREE char *folder = xasprintf("/%.*s", (int)(file - stem), stem);
+	if (!text_ends_with(folder, "/Output/") || !text_ends_with(file, ".test") || text_equal(file, ".test"))
+		return arena_text(arena, stem);
+	folder[strlen(folder) - strlen("Output/")] = '\0';
+	return arena_printf(arena, "%s%.*s", folder + 1, (int)(strlen(file) - strlen(".test")), file);
+}
+
+/* The tree may have moved, so a named recording is known by every end of its path that no other shares. */
+struct namings {
+	struct names ends;
+	struct strings tests; /* NULL where an end is ambiguous. */
+};
+
+static void add_namings(const struct report *report, struct namings *namings)
+{
+	vector_for_each(named, &report->recordings) {
+		AUTO_FREE char *stem = stem_of(named->path);
+		for (const char *end = stem; end; end = strchr(end, '/') ? strchr(end, '/') + 1 : NULL) {
+			size_t number = names_add(&namings->ends, end);
+			if (number == namings->tests.count)
+				vector_push(&namings->tests, named->test);
+			else if (!text_equal(namings->tests.items[number], named->test))
+				namings->tests.items[number] = NULL;
+		}
+	}
+}
+
+/* Benchmarks have input files called x.data. Beside a report that has no such test, one is not taken for a recording.
+ */
+static bool is_other_data(const struct report *report, const struct manifest_file *file)
+{
+	return report->run->tests.count && is_vague_recording_name(file->name) &&
+	       !names_find(&report->run->test_names, file->test, NULL) && !is_recording(file->path);
+}
+
+static void note_other_data(struct manifest *manifest, const struct manifest_file *file)
+{
+	/* perf leaves an empty file if it fails at the start. */
+	struct stat status;
+	bool is_empty = stat(file->path, &status) == 0 && status.st_size == 0;
+	manifest_add_unused(
+		manifest, (struct unused_file){
+				  .name = file->found_as,
+				  .path = file->path,
+				  .reason = is_empty ? "it is empty"
+						     : "it is not a recording, and the report has no test of its name",
+				  .suspect = is_empty });
+}
+
+/* The top folder of an archive is no part of a test's name, unless the report says so. */
+static const char *test_of(struct arena *arena, const struct report *report, const struct namings *namings,
+			   const struct manifest_file *file)
+{
+	const struct names *reported = &report->run->test_names;
+	AUTO_FREE char *stem = stem_of(file->name);
+	size_t number;
+	if (names_find(&namings->ends, stem, &number) && namings->tests.items[number])
+		return arena_text(arena, namings->tests.items[number]);
+	const char *test = test_by_place(arena, stem);
+	if (names_find(reported, test, NULL))
+		return test;
+	for (const char *top = file->top; top && *top; top = strchr(top, '/') + 1) {
+		AUTO_FREE char *longer_stem = xasprintf("%s%s", top, stem);
+		const char *longer = test_by_place(arena, longer_stem);
+		if (names_find(reported, longer, NULL))
+			return longer;
+	}
+	return test;
+}
+
+void scan_assign_tests(const struct report *report, struct manifest *manifest)
+{
+	struct namings namings = { 0 };
+	AUTO_NAMES recorded = { 0 };
+	add_namings(report, &namings);
+	size_t kept = 0;
+	vector_for_each(file, &manifest->files) {
+		if (role_is_recording(file->role) || file->role == ROLE_ABSENT) {
+			file->test = test_of(&manifest->arena, report, &namings, file);
+			if (is_other_data(report, file)) {
+				note_other_data(manifest, file);
+				continue;
+			}
+			if (file->role == ROLE_ABSENT)
+				manifest_add_unused(
+					manifest,
+					(struct unused_file){
+						.name = file->found_as,
+						.path = file->path,
+						.reason =
+							"it is a link that leads nowhere or out of the archive, or a device",
+						.suspect = true });
+			names_add(&recorded, file->test);
+		}
+		manifest->files.items[kept++] = *file;
+	}
+	manifest->files.count = kept;
+	/* Results that come without any recording are simply a report. */
+	vector_for_each(named, &report->recordings) {
+		size_t count = recorded.list.count;
+		if (count && names_add(&recorded, named->test) == count)
+			manifest_add(manifest, ROLE_ABSENT, named->path, NULL)->test =
+				arena_text(&manifest->arena, named->test);
+	}
+	names_clear(&namings.ends);
+	vector_clear(&namings.tests);
+}

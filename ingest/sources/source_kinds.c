@@ -1,0 +1,351 @@
+/* source_kinds.c: what each file of a run's folder is, and for those that are not read, why. */
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+
+#include "base/compression.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process/interrupt.h"
+#include "base/text.h"
+#include "formats/report/report.h"
+#include "ingest/child/unpack.h"
+#include "ingest/sources/file_names.h"
+#include "ingest/sources/source_files.h"
+#include "resolver/perf/container.h"
+#include "resolver/resolve.h"
+
+#define NOT_RESULTS "it is not results, a recording, or symbols that a recording needs"
+#define FORMATS "an LNT report, lit's results or lines of NAME.METRIC VALUE"
+
+enum { RECORDINGS_PROBED = 100, LINKED_FILES_SEEN = 200 };
+
+struct identifying {
+	struct source_files *files;
+	struct decompressor *decompressor;
+	const char *into;
+	struct buffer head;	   /* Of the file in hand. */
+	struct names decompressed; /* The names that are taken in `into`. */
+	size_t plain_recordings;
+	bool has_compressed_recording;
+};
+
+static void identifying_clear(struct identifying *work)
+{
+	buffer_clear(&work->head);
+	names_clear(&work->decompressed);
+}
+
+static void set_unused(struct source_file *file, const char *reason, bool suspect)
+{
+	file->kind = KIND_OTHER;
+	file->reason = reason;
+	file->suspect = suspect;
+}
+
+static bool is_at_top(const struct source_file *file)
+{
+	return !strchr(file->name, '/');
+}
+
+/* Whether the name alone says that somebody meant the file to be read. */
+static bool name_promises(const char *name)
+{
+	return is_recording_name(name) ? !is_vague_recording_name(name)
+				       : is_results_name(name) && !is_summary_name(name) && !is_lit_output_name(name) &&
+						 strchr(path_name(name), '.');
+}
+
+static bool has_file(const struct identifying *work, const char *name)
+{
+	return name && (names_find(&work->files->names, name, NULL) || names_find(&work->decompressed, name, NULL));
+}
+
+/* Returns whether it is one. */
+static bool identify_backup(struct identifying *work, struct source_file *file)
+{
+	AUTO_FREE char *original = name_of_original(file->name);
+	if (!original)
+		return false;
+	AUTO_FREE char *plain = name_without_compression(original);
+	bool is_alone = !has_file(work, original) && !has_file(work, plain);
+	set_unused(file, is_alone ? "it has the name of a backup copy" : "it is a backup copy",
+		   is_alone &&
+			   (name_promises(plain ?: original) || (is_at_top(file) && is_data_name(plain ?: original))));
+	return true;
+}
+
+/* It looks only so far, since a link may lead to a whole file system. */
+static bool leads_to_recordings(const char *link)
+{
+	FTS *walk = fts_open((char *[]){ (char *)link, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
+			     NULL);
+	bool found = false;
+	const FTSENT *entry;
+	for (size_t seen = 0; walk && !found && seen < LINKED_FILES_SEEN && (entry = fts_read(walk)); seen++)
+		found = is_recording_name(entry->fts_name) &&
+			(!is_vague_recording_name(entry->fts_name) || is_recording(entry->fts_path));
+	if (walk)
+		fts_close(walk);
+	return found;
+}
+
+static void identify_unreadable(struct source_file *file)
+{
+	bool is_folder = file->type != TYPE_LEFT_OUT && file_is_folder(file->path);
+	if (is_recording_name(file->name) && !is_folder)
+		file->kind = KIND_ABSENT;
+	else if (file->type == TYPE_LEFT_OUT)
+		set_unused(file, "it is a device, or a link that leads out of the archive",
+			   name_promises(file->name) || (!strchr(path_name(file->name), '.') && is_at_top(file) &&
+							 is_recordings_folder_name(file->name)));
+	else if (is_folder)
+		set_unused(file,
+			   file->type == TYPE_LINK ? "it is a link to a folder, and those are not followed"
+						   : NOT_RESULTS,
+			   name_promises(file->name) || (file->type == TYPE_LINK && (is_results_name(file->name) ||
+										     leads_to_recordings(file->path))));
+	else
+		set_unused(file, "it is not a regular file, or is a link that leads nowhere",
+			   name_promises(file->name));
+}
+
+static struct error *read_head(const char *path, struct buffer *head)
+{
+	head->size = 0;
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	ssize_t size = fd < 0 ? -1 : read(fd, buffer_reserve(head, ARCHIVE_HEAD_BYTES), ARCHIVE_HEAD_BYTES);
+	if (size < 0)
+		return error_errno("reading it");
+	head->size = (size_t)size;
+	return NULL;
+}
+
+static struct error *decompress(struct identifying *work, struct source_file *file)
+{
+	if (!file->compressed)
+		return NULL;
+	const char *to = arena_printf(&work->files->arena, "%s/%s", work->into, file->name);
+	log_progress("decompressing %s", file->found_as);
+	TRY(decompress_file(work->decompressor, file->path, to));
+	work->has_compressed_recording |= file->kind == KIND_RECORDING || file->kind == KIND_PART;
+	file->path = to;
+	file->compressed = false;
+	return NULL;
+}
+
+/* A program's output, or a log that repeats the results, can look much like them. Then the name decides. */
+static bool is_taken_for_report(const struct source_file *file, enum report_likeness likeness)
+{
+	bool is_named = has_results_word(file->name), is_log = is_log_name(file->name) && !is_named;
+	switch (likeness) {
+	case LIKE_REPORT:
+		return is_at_top(file) || !is_log;
+	case LIKE_OWN_METRICS:
+		return (is_at_top(file) || is_named) && !is_build_file_name(file->name);
+	case LIKE_TITLED_METRICS:
+		return !is_log;
+	case LIKE_ANY_METRICS:
+	case LIKE_FEW_METRICS:
+		return is_results_name(file->name);
+	default:
+		return false;
+	}
+}
+
+static bool may_be_meant_as_results(const struct source_file *file, enum report_likeness likeness)
+{
+	const char *name = file->name;
+	if (is_lit_output_name(name) || is_build_file_name(name))
+		return false;
+	if (is_log_name(name))
+		return has_results_word(name) ? likeness != LIKE_NO_REPORT
+					      : is_at_top(file) && likeness == LIKE_TITLED_METRICS;
+	return likeness == LIKE_OTHER_RESULTS || name_promises(name) ||
+	       (is_at_top(file) && (likeness != LIKE_NO_REPORT || is_table_name(name)));
+}
+
+static void identify_by_likeness(struct source_file *file, enum report_likeness likeness, bool is_empty)
+{
+	const char *name = file->name;
+	if (is_summary_name(name))
+		set_unused(file, "it is a tool's summary of the work", false);
+	else if (is_taken_for_report(file, likeness))
+		file->kind = KIND_REPORT;
+	else if (is_empty)
+		set_unused(file, "it is empty",
+			   may_be_meant_as_results(file, likeness) || (is_at_top(file) && !is_log_name(name) &&
+								       (is_results_name(name) || is_data_name(name))));
+	else if (may_be_meant_as_results(file, likeness))
+		set_unused(file, is_log_name(name) ? "it has results, but a log's name" : "it is not " FORMATS, true);
+	else
+		set_unused(file, is_log_name(name) ? "it is a log" : NOT_RESULTS, false);
+}
+
+static struct error *identify_text(struct identifying *work, struct source_file *file)
+{
+	if (is_at_top(file) && is_report_name(file->name)) {
+		file->kind = KIND_REPORT;
+		return decompress(work, file);
+	}
+	if (file->compressed) {
+		identify_by_likeness(file, report_sniff(buffer_bytes(&work->head)), !work->head.size);
+		if (file->kind != KIND_REPORT)
+			return NULL;
+		TRY(decompress(work, file));
+	}
+	SCOPED(mapping) mapping = NULL;
+	TRY(mapping_open(file->path, &mapping));
+	identify_by_likeness(file, report_sniff(mapping->bytes), !mapping->bytes.size);
+	return NULL;
+}
+
+static bool holds_symbols(const struct source_file *file, struct bytes head)
+{
+	const char *name = path_name(file->name);
+	return (head.size >= 4 && memcmp(head.data, "\177ELF", 4) == 0) || text_equal(name, "kallsyms") ||
+	       text_equal(name, "build_id_list") || text_ends_with(name, ".apk") ||
+	       (text_after(name, "perf-") && text_ends_with(name, ".map"));
+}
+
+static struct error *identify_by_content(struct identifying *work, struct source_file *file)
+{
+	struct bytes head = buffer_bytes(&work->head);
+	AUTO_FREE char *packed_otherwise = name_without_other_compression(file->name);
+	bool is_input =
+		file->compressed && is_vague_recording_name(file->name) && head.size && !starts_as_recording(head);
+	if (file->kind == KIND_PART)
+		return decompress(work, file);
+	if (is_recording_name(file->name) && !is_input) {
+		file->kind = KIND_RECORDING;
+		return decompress(work, file);
+	}
+	if (container_has_magic(head)) {
+		set_unused(file, "it is a recording, but its name is not TEST.perf_data, TEST.perf.data or TEST.data",
+			   true);
+	} else if (holds_symbols(file, head)) {
+		file->kind = KIND_BINARY;
+		file->reason = "no recording needs its symbols";
+	} else if (is_archive_name(packed_otherwise ?: file->name) ||
+		   (is_archive(head) && !is_package_name(file->name))) {
+		set_unused(file, "it is an archive inside the run: unpack it there, or give it by itself",
+			   !is_input_name(file->name));
+	} else if (packed_otherwise) {
+		set_unused(file, "only gzip, bzip2, xz and zstd are decompressed", name_promises(packed_otherwise));
+	} else if (is_text(head) || is_report_name(file->name)) {
+		return identify_text(work, file);
+	} else {
+		/* A binary plist, say, or UTF-16 without its byte order mark. */
+		bool should_be_text = is_at_top(file) && is_data_name(file->name);
+		identify_by_likeness(file, should_be_text ? LIKE_OTHER_RESULTS : LIKE_NO_REPORT, false);
+	}
+	return NULL;
+}
+
+static struct error *identify_regular(struct identifying *work, struct source_file *file)
+{
+	/*
+	 * A recording may be compressed without an ending that says so. To open thousands for that would double the
+	 * time of a scan, so the first ones stand for the rest. The resolver names any other that is compressed.
+	 */
+	bool has_plain_name = file->name == file->found_as && file->kind != KIND_PART && is_recording_name(file->name);
+	if (has_plain_name && !work->has_compressed_recording && ++work->plain_recordings > RECORDINGS_PROBED) {
+		file->kind = KIND_RECORDING;
+		return NULL;
+	}
+	TRY(read_head(file->path, &work->head));
+	file->compressed = compression_of(buffer_bytes(&work->head));
+	if (file->name != file->found_as) {
+		if (has_file(work, file->name)) {
+			set_unused(file, "a file of the same name, compressed or not, is beside it",
+				   name_promises(file->name));
+			return NULL;
+		}
+		names_add(&work->decompressed, file->name);
+	}
+	if (file->compressed)
+		TRY(decompress_head(work->decompressor, file->path, &work->head));
+	return identify_by_content(work, file);
+}
+
+/* A damaged report refuses the run, as it does uncompressed. A damaged recording fails only its own test's profile. */
+static struct error *blame_file(struct identifying *work, struct source_file *file, struct error *cause)
+{
+	SCOPED(error) err = cause;
+	bool is_own_fault = error_is(err, ERR_INPUT) || (!file->compressed && !error_is(err, ERR_PASSING));
+	bool is_report = is_at_top(file) && (file->kind == KIND_REPORT || is_report_name(file->name));
+	if (!is_own_fault || is_report)
+		return error_wrap(TAKE(err), "%s", file->found_as);
+	file->reason = arena_text(&work->files->arena, error_text(err));
+	file->suspect =
+		file->compressed ? !is_log_name(file->name) : name_promises(file->name) || is_data_name(file->name);
+	if (file->kind != KIND_PART)
+		file->kind = is_recording_name(file->name) ? KIND_RECORDING : KIND_OTHER;
+	return NULL;
+}
+
+static struct error *identify(struct identifying *work, struct source_file *file)
+{
+	AUTO_FREE char *plain = name_without_compression(file->name);
+	if (plain)
+		file->name = arena_text(&work->files->arena, plain);
+	if (is_clutter_name(file->name)) {
+		set_unused(file, "an operating system or a tool left it there", false);
+	} else if (identify_backup(work, file)) {
+		return NULL;
+	} else if (file->type == TYPE_LINK ? !file_is_regular(file->path) : file->type != TYPE_REGULAR) {
+		identify_unreadable(file);
+	} else if (!is_at_top(file) && is_build_file_name(file->name) && !is_recording_name(file->name) && !plain) {
+		set_unused(file, NOT_RESULTS, false);
+	} else {
+		struct error *err = identify_regular(work, file);
+		return err ? blame_file(work, file, err) : NULL;
+	}
+	return NULL;
+}
+
+/* A recording's parts must lie together, so if one was decompressed, links to the others join it. */
+static struct error *gather_parts(struct identifying *work, struct source_file *folder)
+{
+	const struct source_file *end = work->files->list.items + work->files->list.count, *part;
+	const char *place = arena_printf(&work->files->arena, "%s/%s", work->into, folder->name);
+	if (!file_is_folder(place))
+		return NULL;
+	AUTO_FREE char *prefix = xasprintf("%s/", folder->name);
+	for (part = folder + 1; part < end && text_after(part->name, prefix); part++) {
+		AUTO_FREE char *link = path_join(work->into, part->name);
+		if (part->kind != KIND_PART || text_equal(part->path, link))
+			continue;
+		/* What a damaged part gave before it failed must not pass for the whole. */
+		unlink(link);
+		if (symlink(part->path, link) != 0)
+			return error_errno("%s", part->found_as);
+	}
+	TRY(link_original_folder(folder->path, place));
+	folder->path = place;
+	return NULL;
+}
+
+struct error *source_files_identify(struct source_files *files, struct decompressor *decompressor, const char *into)
+{
+	__attribute__((cleanup(identifying_clear))) struct identifying work = { .files = files,
+										.decompressor = decompressor,
+										.into = into };
+	vector_for_each(file, &files->list) {
+		TRY(interrupt_check());
+		if (file->kind != KIND_RECORDING_FOLDER)
+			TRY(identify(&work, file));
+	}
+	vector_for_each(file, &files->list) {
+		if (file->kind == KIND_RECORDING_FOLDER)
+			TRY(gather_parts(&work, file));
+		/* gzip -r takes the binaries too. Otherwise these are likely a sysroot's many kernel modules. */
+		struct error *err =
+			file->kind == KIND_BINARY && work.has_compressed_recording ? decompress(&work, file) : NULL;
+		if (err)
+			TRY(blame_file(&work, file, err));
+		if (file->kind == KIND_BINARY && file->compressed)
+			file->reason = "a compressed binary is read only beside compressed recordings";
+	}
+	return NULL;
+}

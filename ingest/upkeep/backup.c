@@ -1,0 +1,187 @@
+#include "ingest/upkeep/backup.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "db/cluster/dump.h"
+#include "db/files/artifacts.h"
+#include "ingest/upkeep/reindex.h"
+#include "ingest/upkeep/repair.h"
+#include "ingest/upkeep/store_check.h"
+
+#define DUMP_NAME "database.dump"
+
+struct copying {
+	struct db *db;
+	const struct store *from, *to;
+	size_t copied;
+	size_t lost;	     /* Needed files that neither side has intact. */
+	size_t only_in_copy; /* Needed files that the backup has and the store does not. */
+};
+
+/* Appends those that cannot be had to `lost`. */
+static struct error *copy_files(struct copying *copying, struct hashes hashes, struct hashes *lost)
+{
+	SCOPED(scratch) scratch = NULL;
+	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
+	if (!hashes.count)
+		return NULL;
+	TRY(store_scratch(copying->to, &scratch));
+	TRY(store_fetch(copying->from, scratch, blobs));
+	vector_for_each(blob, &blobs) {
+		if (blob->state == BLOB_STORED) {
+			blob->state = BLOB_LOCAL;
+			copying->copied++;
+		} else {
+			vector_push(lost, blob->hash);
+		}
+	}
+	log_progress("copied %zu files", copying->copied);
+	return store_add(copying->to, scratch, &blobs);
+}
+
+/* The dump may still refer to the files of a run that has been deleted since. */
+static struct error *copy_the_rest(void *context, const struct store_entry *entries, size_t count)
+{
+	struct copying *copying = context;
+	AUTO_VECTOR struct hashes all = { 0 };
+	AUTO_VECTOR struct hashes missing = { 0 };
+	AUTO_VECTOR struct hashes lost = { 0 };
+	for (size_t i = 0; i < count; i++)
+		vector_push(&all, entries[i].hash);
+	TRY(store_missing(copying->to, all, &missing));
+	return copy_files(copying, missing, &lost);
+}
+
+/* Each database has a folder of its own in the backup's store, named by a UUID. */
+static bool holds_another_ledger(const char *place, const char *ledger)
+{
+	AUTO_FREE char *own = path_join(place, ledger);
+	DIR *listing = file_is_folder(own) ? NULL : opendir(place);
+	bool found = false;
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		found |= strlen(entry->d_name) == strlen(ledger);
+	if (listing)
+		closedir(listing);
+	return found;
+}
+
+static struct error *open_copy(struct db *db, const char *folder, struct store **out)
+{
+	AUTO_FREE char *place = path_join(folder, "store");
+	AUTO_FREE char *ledger = NULL;
+	TRY(ledger_name(db, &ledger));
+	if (holds_another_ledger(place, ledger))
+		return error_new(ERR_CONFLICT,
+				 "%s holds the backup of another database: are --db and --data-dir right?", folder);
+	return store_open(place, ledger, NULL, out);
+}
+
+static struct error *back_up_needed(void *context, struct hashes hashes)
+{
+	struct copying *copying = context;
+	AUTO_VECTOR struct hashes lacking = { 0 };
+	AUTO_VECTOR struct hashes present = { 0 };
+	AUTO_VECTOR struct hashes gone = { 0 };
+	AUTO_VECTOR struct hashes lost = { 0 };
+	TRY(store_unusable(copying->to, hashes, &lacking));
+	TRY(copy_files(copying, lacking, &lost));
+	copying->lost += lost.count;
+	hashes_without(hashes, lacking, &present);
+	TRY(store_missing(copying->from, present, &gone));
+	copying->only_in_copy += gone.count;
+	return NULL;
+}
+
+/* It holds secrets, so it is private from the start, whatever the folder's mode. */
+static struct error *write_private_dump(struct db *db, const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return fd < 0 ? error_errno("creating %s", path) : dump_write(db, path);
+}
+
+static struct error *publish_dump(const char *unfinished, const char *folder)
+{
+	AUTO_FREE char *dump = path_join(folder, DUMP_NAME);
+	return rename(unfinished, dump) == 0 ? file_sync(folder) : error_errno("%s", dump);
+}
+
+struct error *backup_write(struct db *db, const struct store *store, const char *folder)
+{
+	SCOPED(store) copy = NULL;
+	SCOPED(scratch) scratch = NULL;
+	SCOPED(transaction) transaction = NULL;
+	TRY(folder_create(folder, 0700));
+	TRY(open_copy(db, folder, &copy));
+	TRY(scratch_create(folder, &scratch));
+	AUTO_FREE char *unfinished = scratch_new_path(scratch);
+	struct copying copying = { .db = db, .from = store, .to = copy };
+	/* The dump comes first and no sweep runs meanwhile, so the store has every file that the dump refers to. */
+	TRY(db_begin(db, &transaction));
+	TRY(artifacts_hold(db));
+	TRY(write_private_dump(db, unfinished));
+	TRY(needed_files_visit(db, back_up_needed, &copying));
+	TRY(store_list(store, copy_the_rest, &copying));
+	TRY(db_commit(TAKE(transaction)));
+	TRY(publish_dump(unfinished, folder));
+	if (copying.lost)
+		return error_new(
+			ERR_SYSTEM,
+			"the backup in %s is incomplete: it has the database, but lacks %zu file%s that the store has lost "
+			"or damaged. Is --store right? `perfledger db check` names them",
+			folder, copying.lost, plural(copying.lost));
+	if (copying.only_in_copy)
+		return error_new(
+			ERR_SYSTEM,
+			"the backup in %s is whole, but the store has lost %zu of its files. Is --store right? "
+			"`perfledger db restore --store-only` brings them back",
+			folder, copying.only_in_copy);
+	return NULL;
+}
+
+static struct error *check_is_backup(const char *folder)
+{
+	AUTO_FREE char *dump = path_join(folder, DUMP_NAME);
+	return file_is_regular(dump) ? NULL
+				     : error_new(ERR_NOT_FOUND, "%s is not a backup: it has no " DUMP_NAME, folder);
+}
+
+struct error *backup_restore_database(struct db *db, const char *folder)
+{
+	AUTO_FREE char *dump = path_join(folder, DUMP_NAME);
+	TRY(check_is_backup(folder));
+	return dump_restore(db, dump);
+}
+
+static struct error *restore_needed(void *context, struct hashes hashes)
+{
+	struct copying *copying = context;
+	AUTO_VECTOR struct hashes lacking = { 0 };
+	AUTO_VECTOR struct hashes lost = { 0 };
+	AUTO_VECTOR struct hashes found = { 0 };
+	TRY(ingest_lacking(copying->to, copying->db, hashes, &lacking));
+	TRY(copy_files(copying, lacking, &lost));
+	copying->lost += lost.count;
+	hashes_without(lacking, lost, &found);
+	return repairs_queue_found(copying->db, found);
+}
+
+struct error *backup_restore_store(struct db *db, const struct store *store, const char *folder)
+{
+	SCOPED(store) copy = NULL;
+	TRY(check_is_backup(folder));
+	TRY(open_copy(db, folder, &copy));
+	struct copying copying = { .db = db, .from = copy, .to = store };
+	TRY(needed_files_visit(db, restore_needed, &copying));
+	TRY(store_list(copy, copy_the_rest, &copying));
+	TRY(reindex_queue(db));
+	if (copying.lost)
+		return error_new(
+			ERR_SYSTEM,
+			"the backup lacks %zu needed file%s, or has them damaged: `perfledger db check` names them",
+			copying.lost, plural(copying.lost));
+	return NULL;
+}

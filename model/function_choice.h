@@ -1,0 +1,21 @@
+/* function_choice.h: finds the function and the event that a user names, in one profile or two. */
+#pragma once
+
+#include "base/error.h"
+#include "model/pairing.h"
+
+struct function_request {
+	const struct profile *before, *after; /* `before` may be NULL. */
+	/* A name as shown or raw, or else a part that only one name has. NULL means the hottest function. */
+	const char *symbol;
+	const char *binary; /* A path or a file's name, or NULL. Of several functions, the hottest is taken. */
+	const char *event;  /* NULL means the first that has samples in the function. */
+};
+
+/* The other side's function is matched by identity. ERR_NOT_FOUND names what there is to choose from. */
+MUST_USE struct error *function_choose(const struct function_request *request, struct profile_pick out[SIDES]);
+
+/* By its exact name, or else in any spelling. NULL means the first. ERR_NOT_FOUND lists the profile's events. */
+MUST_USE struct error *event_choose(const struct profile *profile, const char *name, size_t *out);
+/* For a symbol_filter whose context is a function_request: false if function_choose() would never pick the symbol. */
+bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank);

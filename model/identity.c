@@ -1,0 +1,171 @@
+#include "model/identity.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+static const char digits[] = "0123456789", hex_digits[] = "0123456789abcdef";
+
+static bool is_word(const char *start, const char *end, const char *word)
+{
+	return strlen(word) == (size_t)(end - start) && memcmp(start, word, strlen(word)) == 0;
+}
+
+static bool is_clone_word(const char *start, const char *end)
+{
+	static const char *const words[] = {
+		"cold", "isra", "constprop", "part",	    "llvm",   "lto_priv", "localalias", "clone",
+		"hot",	"warm", "__uniq",    "specialized", "__part", "argprom",  "argelim",	"cfi",
+	};
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (is_word(start, end, words[i]))
+			return true;
+	return start < end && start + strspn(start, digits) >= end;
+}
+
+/* Where the name ends without its ".isra.0" and the like, which demanglers spell " [clone .isra.0]" or " (.isra.0)". */
+static const char *before_clone_suffixes(const char *name, const char *end)
+{
+	const char *spelled = strstr(name, " [clone .");
+	if (!spelled)
+		spelled = strstr(name, " (.");
+	if (spelled && spelled < end)
+		return spelled;
+	for (const char *dot; (dot = memrchr(name, '.', (size_t)(end - name))) && dot > name; end = dot)
+		if (!is_clone_word(dot + 1, end))
+			break;
+	return end;
+}
+
+static const char *before_rust_hash(const char *name, const char *end)
+{
+	enum { LENGTH = 3 + 16 };
+	bool has_hash = end - name > LENGTH && text_after(end - LENGTH, "::h") && strspn(end - 16, hex_digits) >= 16;
+	return has_hash ? end - LENGTH : end;
+}
+
+/* objdump, and so LNT, writes a version in front: "GLIBC_2.2.5 printf", or "(GLIBC_2.2.5) printf" if it is hidden. */
+static const char *after_version(const char *name)
+{
+	size_t length = strspn(name, "()ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.");
+	bool is_version = name[length] == ' ' && memchr(name, '_', length) &&
+			  (memchr(name, '.', length) || text_after(name, "GLIBC_"));
+	return is_version ? name + length + strspn(name + length, " ") : name;
+}
+
+void symbol_identity(const char *name, struct buffer *out)
+{
+	if (!strpbrk(name, ".:@ ")) {
+		buffer_add_text(out, name);
+		return;
+	}
+	name = after_version(name);
+	const char *end = strchrnul(name, '@');
+	bool is_stub = text_ends_with(end, "@plt");
+	end = before_rust_hash(name, before_clone_suffixes(name, end));
+
+	/* Rust's newer mangling tags each crate: "core[5f3c1d2e9a7b4c60]::fmt". */
+	for (const char *at = name; (at = memchr(at, '[', (size_t)(end - at))); at++) {
+		size_t length = strspn(at + 1, hex_digits);
+		if (length >= 8 && text_after(at + 1 + length, "]::") && at + 1 + length < end) {
+			buffer_add(out, name, (size_t)(at - name));
+			at += 1 + length;
+			name = at + 1;
+		}
+	}
+	buffer_add(out, name, (size_t)(end - name));
+	if (is_stub)
+		buffer_add_text(out, "@plt");
+}
+
+/* Where "libLLVM-17.0git", "libpython3.11" or Rust's "libstd-8e9a7b4c605f3c1d" ends without its version. */
+static const char *before_version(const char *name, const char *end)
+{
+	const char *dash = memrchr(name, '-', (size_t)(end - name));
+	if (dash && dash > name && (isdigit((unsigned char)dash[1]) || strspn(dash + 1, hex_digits) >= 16))
+		return dash;
+	const char *number = end;
+	while (number > name && (isdigit((unsigned char)number[-1]) || number[-1] == '.'))
+		number--;
+	return number > name && memchr(number, '.', (size_t)(end - number)) ? number : end;
+}
+
+void binary_identity(const char *path, struct buffer *out)
+{
+	const char *name = path_name(path), *end = name + strlen(name);
+	if (text_ends_with(name, " (deleted)"))
+		end -= strlen(" (deleted)");
+
+	const char *library = strstr(name, ".so");
+	while (library && library + 3 != end && library[3] != '.')
+		library = strstr(library + 1, ".so");
+	if (library) {
+		buffer_add(out, name, (size_t)(before_version(name, library) - name));
+		buffer_add_text(out, ".so");
+	} else if (text_after(name, "perf-") && text_ends_with(name, ".map")) {
+		buffer_add_text(out, "perf.map");
+	} else {
+		/* Cargo names a benchmark's program after a hash of its build. */
+		bool has_hash = end - name > 17 && end[-17] == '-' && strspn(end - 16, hex_digits) == 16;
+		buffer_add(out, name, (size_t)(end - name) - (has_hash ? 17 : 0));
+	}
+}
+
+struct event_name {
+	char text[128];
+};
+
+static struct event_name plain_event_name(const char *name)
+{
+	static const char *const aliases[][2] = {
+		{ "cpu-cycles", "cycles" },
+		{ "raw-cpu-cycles", "cycles" },
+		{ "inst-retired", "instructions" },
+		{ "raw-inst-retired", "instructions" },
+		{ "branch-instructions", "branches" },
+		{ "task-clock", "cpu-clock" },
+		{ "faults", "page-faults" },
+		{ "cs", "context-switches" },
+	};
+	const char *start = name, *end = name + strlen(name), *slash = strchr(name, '/'), *colon = strrchr(name, ':');
+	if (slash && strchr(slash + 1, '/')) {
+		/* "PMU/EVENT,period=9/u", "PMU/event=0x11/" or "EVENT/period=9/". */
+		const char *term_end = slash + 1 + strcspn(slash + 1, ",=/");
+		bool is_setting =
+			*term_end == '=' && !text_after(slash + 1, "event=") && !text_after(slash + 1, "config=");
+		start = is_setting ? name : slash + 1;
+		end = is_setting ? slash : *term_end == '=' ? strrchr(name, '/') : term_end;
+		colon = memrchr(start, ':', (size_t)(end - start));
+	}
+	if (colon && colon + 1 + strspn(colon + 1, "ukhIGHpPSDWeb") >= end)
+		end = colon;
+
+	struct event_name plain = { 0 };
+	for (size_t i = 0; start + i < end && i + 1 < sizeof plain.text; i++)
+		plain.text[i] = (char)(start[i] == '_' ? '-' : tolower((unsigned char)start[i]));
+	for (size_t i = 0; i < COUNT_OF(aliases); i++)
+		if (strcmp(plain.text, aliases[i][0]) == 0)
+			memcpy(plain.text, aliases[i][1], strlen(aliases[i][1]) + 1);
+	return plain;
+}
+
+void event_identity(const char *name, struct buffer *out)
+{
+	buffer_add_text(out, plain_event_name(name).text);
+}
+
+bool events_are_same(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0 || strcmp(plain_event_name(a).text, plain_event_name(b).text) == 0;
+}
+
+enum event_kind event_kind(const char *name)
+{
+	struct event_name plain = plain_event_name(name);
+	if (strcmp(plain.text, "cycles") == 0)
+		return EVENT_CYCLES;
+	if (strcmp(plain.text, "cpu-clock") == 0 || text_ends_with(plain.text, "time"))
+		return EVENT_TIME;
+	return strcmp(plain.text, "instructions") == 0 ? EVENT_INSTRUCTIONS : EVENT_OTHER;
+}

@@ -1,0 +1,74 @@
+#include "model/profile.h"
+
+static const struct {
+	const char *name, *remedy;
+} reasons[UNRESOLVED_REASON_COUNT] = {
+	[UNRESOLVED_NO_MAPPING] = { "no-mapping",
+				    "The recording maps no code there: start the program under perf record, or attach without --synth=no." },
+	[UNRESOLVED_BINARY_MISSING] = { "binary-missing",
+					"Give the folder that holds the binary with --symfs, or the kernel's symbols with --kallsyms." },
+	[UNRESOLVED_BUILD_ID_MISMATCH] = { "build-id-mismatch",
+					   "The binary was rebuilt after the recording: give the build that was recorded with --symfs." },
+	[UNRESOLVED_NO_SYMBOL] = { "no-symbol",
+				   "No symbol covers the code: give the unstripped binary or its debug file." },
+	[UNRESOLVED_BINARY_UNREADABLE] = { "binary-unreadable",
+					   "The file is damaged, not ELF or not readable: give a whole copy with --symfs." },
+	[UNRESOLVED_DROPPED_BY_LNT] = { "dropped-by-lnt",
+					"LNT's importer left this cost out: submit the raw perf.data to see where it went." },
+};
+
+struct profile *profile_new(const char *file, enum profile_origin origin)
+{
+	struct profile *profile = NEW(struct profile);
+	profile->file = arena_text(&profile->arena, file);
+	profile->origin = origin;
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	vector_clear(&profile->notes);
+	vector_clear(&profile->events);
+	vector_clear(&profile->binaries);
+	vector_clear(&profile->symbols);
+	vector_clear(&profile->unresolved);
+	vector_clear(&profile->frames);
+	vector_clear(&profile->calls);
+	vector_clear(&profile->branches);
+	arena_clear(&profile->arena);
+	free(profile);
+}
+
+struct cost *profile_new_costs(struct profile *profile)
+{
+	return arena_alloc(&profile->arena, profile->events.count, sizeof(struct cost));
+}
+
+const char *unresolved_reason_name(enum unresolved_reason reason)
+{
+	return reasons[reason].name;
+}
+
+bool unresolved_reason_parse(const char *name, enum unresolved_reason *out)
+{
+	for (enum unresolved_reason reason = 0; reason < UNRESOLVED_REASON_COUNT; reason++) {
+		if (strcmp(name, reasons[reason].name) == 0) {
+			*out = reason;
+			return true;
+		}
+	}
+	return false;
+}
+
+const char *unresolved_reason_remedy(enum unresolved_reason reason)
+{
+	return reasons[reason].remedy;
+}
+
+const char *profile_origin_name(enum profile_origin origin)
+{
+	static const char *const names[] = { [ORIGIN_PERF] = "perf", [ORIGIN_LNT] = "lnt", [ORIGIN_XRAY] = "xray" };
+	return names[origin];
+}

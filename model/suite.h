@@ -1,0 +1,41 @@
+/* suite.h: a suite says which metrics its runs may have. `nts` is built in. A suite owns all that it points to. */
+#pragma once
+
+#include "model/run.h"
+
+enum metric_type { METRIC_REAL, METRIC_STATUS, METRIC_HASH };
+
+struct suite_metric {
+	const char *name;
+	enum metric_type type;
+	const char *display_name, *unit, *unit_abbrev; /* May be NULL. */
+	bool bigger_is_better, ignore_same_hash;
+};
+
+struct suite {
+	struct arena arena;
+	int64_t id; /* 0 until stored. */
+	const char *name;
+	/* The index is LNT's field index and the database's metric.position. It never changes. */
+	VECTOR(struct suite_metric) metrics;
+	struct strings order_fields; /* The run fields that make up the order: llvm_project_revision for nts. */
+	struct strings run_fields;   /* The others that the schema declares. */
+	struct strings machine_fields;
+};
+
+struct suite *suite_new(const char *name);
+void suite_free(struct suite *suite);
+DEFINE_DROP(suite, suite_free)
+
+/* NULL if it has none of that name. */
+const struct suite_metric *suite_find_metric(const struct suite *suite, const char *name);
+/* "Real", "Status" or "Hash", as LNT spells them. */
+const char *metric_type_name(enum metric_type type);
+bool metric_type_parse(const char *name, enum metric_type *out);
+
+/*
+ * Checks a run against its suite. Numeric strings become numbers and hashes strings. A run without an order takes it
+ * from its order fields (several are joined by ", "), and a lone order field leaves `fields`. ERR_INPUT names the test
+ * and the field. Storing a run does this by itself, and doing it twice is harmless.
+ */
+MUST_USE struct error *suite_conform(const struct suite *suite, struct run *run);

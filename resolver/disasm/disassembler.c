@@ -1,0 +1,147 @@
+#include "resolver/disasm/disassembler.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+
+enum { OLDEST_LLVM = 11, NEWEST_LLVM = 30 };
+/* From llvm-c/Disassembler.h and DisassemblerTypes.h. */
+enum { OPTION_HEX = 2, REFERENCE_NONE = 0, REFERENCE_BRANCH = 1 };
+
+typedef const char *symbol_lookup(void *context, uint64_t value, uint64_t *type, uint64_t address, const char **name);
+
+static struct {
+	void *library;
+	void *(*create)(const char *triple, const char *cpu, const char *features, void *context, int tag,
+			void *operand_info, symbol_lookup *lookup);
+	int (*set_options)(void *handle, uint64_t options);
+	size_t (*decode)(void *handle, const uint8_t *bytes, uint64_t size, uint64_t address, char *text, size_t room);
+	void (*dispose)(void *handle);
+} llvm;
+
+static const struct {
+	const char *triple, *cpu, *features;
+} targets[CODE_MODE_COUNT] = {
+	[CODE_X86_64] = { "x86_64-linux-gnu", "", "" },
+	[CODE_I386] = { "i386-linux-gnu", "", "" },
+	[CODE_AARCH64] = { "aarch64-linux-gnu", "", "+v8.6a,+sve2,+mte,+lse,+crypto,+fullfp16,+bf16,+i8mm" },
+	[CODE_ARM] = { "armv7-linux-gnueabihf", "cortex-a15", "" },
+	[CODE_THUMB] = { "thumbv7-linux-gnueabihf", "cortex-a15", "" },
+	[CODE_RISCV64] = { "riscv64-linux-gnu", "", "+m,+a,+f,+d,+c" },
+};
+
+static void *open_library(void)
+{
+	const char *named = getenv("PERFLEDGER_LLVM");
+	if (named)
+		return *named ? dlopen(named, RTLD_LAZY) : NULL;
+	void *library = NULL;
+	for (int version = OLDEST_LLVM; version <= NEWEST_LLVM && !library; version++) {
+		AUTO_FREE char *older = xasprintf("libLLVM-%d.so.1", version);
+		AUTO_FREE char *newer = xasprintf("libLLVM.so.%d.1", version);
+		library = dlopen(older, RTLD_LAZY) ?: dlopen(newer, RTLD_LAZY);
+	}
+	return library;
+}
+
+static void load_llvm(void)
+{
+	static const char *const families[] = { "X86", "AArch64", "ARM", "RISCV" };
+	static const char *const parts[] = { "TargetInfo", "TargetMC", "Disassembler" };
+	void *library = open_library();
+	if (!library)
+		return;
+	for (size_t family = 0; family < COUNT_OF(families); family++) {
+		for (size_t part = 0; part < COUNT_OF(parts); part++) {
+			AUTO_FREE char *name = xasprintf("LLVMInitialize%s%s", families[family], parts[part]);
+			void (*initialize)(void) = dlsym(library, name);
+			if (initialize)
+				initialize();
+		}
+	}
+	llvm.create = dlsym(library, "LLVMCreateDisasmCPUFeatures");
+	llvm.set_options = dlsym(library, "LLVMSetDisasmOptions");
+	llvm.decode = dlsym(library, "LLVMDisasmInstruction");
+	llvm.dispose = dlsym(library, "LLVMDisasmDispose");
+	if (llvm.create && llvm.set_options && llvm.decode && llvm.dispose)
+		llvm.library = library;
+}
+
+struct disassembler {
+	void *handle;
+	enum code_mode mode;
+	struct decoded *current;
+};
+
+/* Having a callback makes LLVM print targets as addresses and not as distances. It also tells us the target. */
+static const char *note_target(void *context, uint64_t value, uint64_t *type, uint64_t address UNUSED,
+			       const char **name)
+{
+	struct decoded *decoded = ((struct disassembler *)context)->current;
+	if (*type == REFERENCE_BRANCH) {
+		decoded->has_target = true;
+		decoded->target = value;
+	}
+	*type = REFERENCE_NONE;
+	*name = NULL;
+	return NULL;
+}
+
+void disassembler_preload(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, load_llvm);
+}
+
+struct disassembler *disassembler_new(enum code_mode mode)
+{
+	disassembler_preload();
+	if (!llvm.library || !targets[mode].triple)
+		return NULL;
+	AUTO_FREE struct disassembler *own = NEW(struct disassembler);
+	own->mode = mode;
+	own->handle =
+		llvm.create(targets[mode].triple, targets[mode].cpu, targets[mode].features, own, 0, NULL, note_target);
+	if (!own->handle)
+		return NULL;
+	llvm.set_options(own->handle, OPTION_HEX);
+	return TAKE(own);
+}
+
+void disassembler_free(struct disassembler *disassembler)
+{
+	if (disassembler)
+		llvm.dispose(disassembler->handle);
+	free(disassembler);
+}
+
+size_t disassemble(struct disassembler *disassembler, struct bytes bytes, uint64_t address, struct decoded *out)
+{
+	char raw[sizeof out->text - 16] = "";
+	*out = (struct decoded){ 0 };
+	disassembler->current = out;
+	size_t size = llvm.decode(disassembler->handle, bytes.data, bytes.size, address, raw, sizeof raw);
+	raw[strcspn(raw, "\n")] = '\0';
+	for (char *comment = raw; (comment = strpbrk(comment, "#@/")); comment++)
+		if (comment > raw && strchr(" \t", comment[-1]) && (comment[1] == ' ' || comment[1] == '/'))
+			*comment = '\0';
+	for (size_t length = strlen(raw); length && strchr(" \t", raw[length - 1]);)
+		raw[--length] = '\0';
+
+	char *operands = raw + strspn(raw, " \t");
+	const char *mnemonic = strsep(&operands, "\t");
+	for (char *tab = operands; tab && (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	snprintf(out->text, sizeof out->text, "%-*.40s%s%.140s", operands ? 7 : 0, mnemonic, operands ? " " : "",
+		 operands ?: "");
+	return size;
+}
+
+void disassembler_reset(struct disassembler *disassembler)
+{
+	/* LLVM has no call for it, but a block ends after at most four instructions. */
+	static const uint8_t thumb_nop[] = { 0x00, 0xbf };
+	struct decoded ignored;
+	for (int i = 0; disassembler && disassembler->mode == CODE_THUMB && i < 4; i++)
+		disassemble(disassembler, (struct bytes){ thumb_nop, sizeof thumb_nop }, 0, &ignored);
+}

@@ -1,0 +1,214 @@
+#include "resolver/disasm/listing.h"
+
+#include <assert.h>
+#include <endian.h>
+
+#include "base/text.h"
+#include "resolver/disasm/shape.h"
+#include "resolver/symbols/demangle.h"
+
+/* LLVM takes a microsecond for an instruction, and its row in JSON some 200 bytes. */
+enum { MOST_INSTRUCTIONS = 100000, MOST_TEXT = 16 << 20 };
+/* How many bytes before a span are read too, for what they say about it. */
+enum { RUN_UP = 32 };
+
+static const char *shape_of(struct listing *listing, const char *text, bool all_numbers_move)
+{
+	listing->shape.size = 0;
+	shape_write(&listing->code, text, all_numbers_move, &listing->pages, &listing->shape);
+	return arena_text(&listing->arena, buffer_text(&listing->shape));
+}
+
+static int compare_target(const void *offset, const void *target)
+{
+	return COMPARE(*(const int64_t *)offset, ((const struct code_target *)target)->offset);
+}
+
+static void describe(struct listing *listing, struct instruction *instruction, const struct decoded *decoded)
+{
+	struct arena *arena = &listing->arena;
+	const struct code *code = &listing->code;
+	int64_t offset = (int64_t)(decoded->target - listing->symbol->address);
+	const struct code_target *callee =
+		decoded->has_target && code->targets.count
+			? bsearch(&offset, code->targets.items, code->targets.count, sizeof *callee, compare_target)
+			: NULL;
+	instruction->has_target = decoded->has_target;
+	instruction->target = decoded->target;
+	instruction->text = arena_text(arena, decoded->text);
+	instruction->shape = shape_of(listing, decoded->text, decoded->has_target);
+	if (callee) {
+		const char *name = demangle(arena, callee->raw_name);
+		instruction->text = arena_printf(arena, "%s <%s>", instruction->text, name);
+		instruction->shape = arena_printf(arena, "%s <%s>", instruction->shape, name);
+	}
+}
+
+static void describe_data(struct listing *listing, struct instruction *instruction, struct bytes data)
+{
+	uint32_t value = 0;
+	memcpy(&value, data.data, data.size);
+	value = le32toh(value);
+	const char *directive = data.size == 4 ? ".word" : data.size == 2 ? ".short" : ".byte";
+	instruction->is_data = true;
+	instruction->text = arena_printf(&listing->arena, "%-7s 0x%0*" PRIx32, directive, (int)data.size * 2, value);
+	instruction->shape = shape_literal_moves(&listing->code, value, data.size) ? directive : instruction->text;
+}
+
+/* Returns its size. */
+static size_t decode_at(struct listing *listing, size_t offset, struct instruction *instruction)
+{
+	struct reading reading;
+	decoder_read(listing->decoder, offset, &reading);
+	if (reading.is_data)
+		describe_data(listing, instruction, (struct bytes){ listing->code.bytes.data + offset, reading.size });
+	else
+		describe(listing, instruction, &reading.decoded);
+	return reading.size;
+}
+
+uint64_t listing_address_at(const struct listing *listing, size_t position)
+{
+	if (listing->source == LISTING_HITS)
+		return listing->symbol->hits[position].address;
+	return listing->symbol->address +
+	       (listing->source == LISTING_TEXTS ? listing->code.texts.items[position].offset : position);
+}
+
+static void add_next(struct listing *listing)
+{
+	struct instruction *instruction = vector_add(&listing->instructions);
+	*instruction =
+		(struct instruction){ .address = listing_address_at(listing, listing->next), .text = "", .shape = "" };
+	if (listing->source == LISTING_TEXTS) {
+		/* Nothing tells which numbers of another tool's text are addresses, so none of them counts. */
+		instruction->text = listing->code.texts.items[listing->next].text;
+		instruction->shape = shape_of(listing, instruction->text, true);
+	}
+	listing->next += listing->source == LISTING_BYTES ? decode_at(listing, listing->next, instruction) : 1;
+	listing->text_size += strlen(instruction->text);
+}
+
+bool listing_add_all(struct listing *listing)
+{
+	while (listing->next < listing->length) {
+		if (listing->instructions.count == MOST_INSTRUCTIONS || listing->text_size > MOST_TEXT) {
+			listing_clear(listing);
+			return false;
+		}
+		add_next(listing);
+	}
+	return true;
+}
+
+/* Moves on to the first instruction that starts at or behind `position`. */
+static void skip_to(struct listing *listing, size_t position)
+{
+	if (listing->source != LISTING_BYTES || position == listing->length) {
+		listing->next = position;
+		return;
+	}
+	if (position - listing->next > RUN_UP) {
+		struct instruction_start start = decoder_seek(listing->decoder, listing->next, position - RUN_UP);
+		listing->next = start.offset;
+		listing->pages = start.mode == CODE_AARCH64 ? shape_pages_before(&listing->code, start.offset) : 0;
+		if (start.is_guess)
+			listing->note =
+				"The code can be read from several offsets, so some instructions may be misread.";
+	}
+	/* The instructions before bear on the next: Thumb's IT makes them conditional, and adrp sets a page. */
+	while (listing->next < position)
+		listing->next +=
+			decode_at(listing, listing->next,
+				  &(struct instruction){ .address = listing_address_at(listing, listing->next) });
+}
+
+void listing_add_span(struct listing *listing, struct span span)
+{
+	assert(span.start <= span.end && span.end <= listing->length);
+	if (span.start > listing->next) {
+		uint64_t address = listing_address_at(listing, listing->next);
+		skip_to(listing, span.start);
+		assert(listing->source == LISTING_BYTES || listing->next < listing->length);
+		uint64_t size = MAX(listing_address_at(listing, listing->next) - address, 1);
+		const char *text = arena_printf(&listing->arena, "... %" PRIu64 " byte%s left out", size, plural(size));
+		vector_push(&listing->instructions, { .address = address, .text = text, .shape = "", .omitted = size });
+	}
+	while (listing->next < span.end)
+		add_next(listing);
+}
+
+void listing_drop_instructions(struct listing *listing)
+{
+	arena_clear(&listing->arena);
+	listing->instructions.count = listing->text_size = 0;
+}
+
+void listing_clear(struct listing *listing)
+{
+	listing_drop_instructions(listing);
+	if (listing->decoder)
+		decoder_rewind(listing->decoder);
+	listing->next = listing->pages = 0;
+}
+
+void listing_finish(struct listing *listing)
+{
+	const struct code *code = &listing->code;
+	const struct profile_symbol *symbol = listing->symbol;
+	size_t events = listing->profile->events.count, hit = 0, line = 0;
+	vector_for_each(instruction, &listing->instructions) {
+		bool is_last = instruction + 1 == listing->instructions.items + listing->instructions.count;
+		instruction->costs = arena_alloc(&listing->arena, events, sizeof(struct cost));
+		for (; hit < symbol->hit_count && (is_last || symbol->hits[hit].address < instruction[1].address);
+		     hit++)
+			for (size_t event = 0; event < events; event++)
+				cost_add(&instruction->costs[event], symbol->hits[hit].costs[event]);
+		while (line < code->lines.count &&
+		       code->lines.items[line].offset <= instruction->address - symbol->address)
+			line++;
+		if (line && !instruction->omitted) {
+			instruction->file = code->lines.items[line - 1].file;
+			instruction->line = code->lines.items[line - 1].line;
+		}
+	}
+}
+
+struct error *listing_open(const struct profile *profile, const struct profile_symbol *symbol, struct listing **out)
+{
+	SCOPED(listing) listing = NEW(struct listing);
+	*listing = (struct listing){
+		.profile = profile, .symbol = symbol, .source = LISTING_HITS, .length = symbol->hit_count
+	};
+	const struct code *code = &listing->code;
+	if (symbol->code.size)
+		TRY(error_wrap(code_unpack(symbol->code, &listing->code), "the code of %s", symbol->name));
+	bool has_bytes = code->bytes.size && code->ranges.count;
+	listing->decoder = has_bytes ? decoder_new(code, symbol->address) : NULL;
+	if (listing->decoder) {
+		listing->source = LISTING_BYTES;
+		listing->length = code->bytes.size;
+	} else if (code->texts.count) {
+		listing->source = LISTING_TEXTS;
+		listing->length = code->texts.count;
+	} else if (has_bytes) {
+		listing->note =
+			"Disassembly needs LLVM's library: install libllvm14 or later, or name it in PERFLEDGER_LLVM.";
+	} else {
+		listing->note = "The function's code was not at hand, so only sampled addresses are shown.";
+	}
+	*out = TAKE(listing);
+	return NULL;
+}
+
+void listing_free(struct listing *listing)
+{
+	if (!listing)
+		return;
+	decoder_free(listing->decoder);
+	code_clear(&listing->code);
+	buffer_clear(&listing->shape);
+	vector_clear(&listing->instructions);
+	arena_clear(&listing->arena);
+	free(listing);
+}

@@ -1,0 +1,45 @@
+/* header_features.h: what a recording says beside its samples and maps, in its feature sections or in records like
+ * them. */
+#pragma once
+
+#include "base/names.h"
+#include "model/build_id.h"
+#include "resolver/perf/events.h"
+#include "resolver/perf/simpleperf.h"
+
+enum feature {
+	FEATURE_BUILD_IDS = 2,
+	FEATURE_HOSTNAME = 3,
+	FEATURE_COMMAND_LINE = 11,
+	FEATURE_EVENT_NAMES = 12,
+	FEATURE_FOLDER = 24,
+	FEATURE_SIMPLEPERF_FILE = 128,
+	FEATURE_SIMPLEPERF_META_INFO = 129,
+	FEATURE_SIMPLEPERF_FILE2 = 132,
+	FEATURE_SIMPLEPERF_INIT_MAP = 134,
+};
+
+struct recorded_id {
+	struct build_id id;
+	bool contested; /* The recording gives the path two different ids. */
+};
+
+/* Zeroed, it is empty. */
+struct facts {
+	struct arena arena;
+	struct names paths;
+	VECTOR(struct recorded_id) ids; /* Numbered like `paths`. */
+	const char *written_to;		/* The -o of the recorder's command line, or NULL. */
+	bool has_parts;			/* The records go on in files named data.N. */
+	struct bytes kallsyms;
+	struct embedded_tables tables;
+};
+
+bool facts_want_feature(uint64_t feature);
+/* Event names go to `events`. */
+MUST_USE struct error *facts_read_feature(struct facts *facts, struct events *events, uint64_t feature,
+					  struct cursor body);
+/* Takes any record that a recorder, and not the kernel, wrote. */
+MUST_USE struct error *facts_read_record(struct facts *facts, struct events *events, struct record *record);
+struct recorded_id facts_build_id(const struct facts *facts, const char *path);
+void facts_clear(struct facts *facts);

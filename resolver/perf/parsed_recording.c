@@ -1,0 +1,177 @@
+#include "resolver/perf/parsed_recording.h"
+
+#include <pthread.h>
+
+#include "base/hash.h"
+#include "base/process/parallel.h"
+#include "resolver/perf/unwind.h"
+
+/* Below this many bytes, starting a thread takes longer than it saves. */
+enum { LEAST_SIZE_FOR_THREADS = 1 << 20 };
+
+struct first_reading {
+	struct survey *survey;
+	pthread_mutex_t lock;
+	struct error *error;
+};
+
+static bool any_event_has(const struct reader *reader, uint64_t fields)
+{
+	vector_for_each(event, &reader->events.list)
+		if ((event->sample_type & fields) == fields)
+			return true;
+	return false;
+}
+
+/* The lanes take turns at the reader, and each sums its batch while another reads. */
+static void read_in_lane(void *context, size_t lane, size_t thread UNUSED)
+{
+	struct first_reading *reading = context;
+	struct tally tally = { 0 };
+	struct batch batch = { 0 };
+	AUTO_VECTOR struct places stack = { 0 };
+	for (bool go_on = true; go_on;) {
+		pthread_mutex_lock(&reading->lock);
+		reading->error = reading->error ?: reader_next(reading->survey->reader, &batch);
+		go_on = !reading->error && batch.samples.count;
+		pthread_mutex_unlock(&reading->lock);
+		if (go_on && !batch.words.count)
+			tally_add_samples(&tally, &batch);
+		for (size_t i = 0; go_on && batch.words.count && i < batch.samples.count; i++) {
+			stack_of_sample(&batch.samples.items[i], batch_detail(&batch, &batch.samples.items[i]).chain,
+					&stack);
+			tally_add_stack(&tally, &batch.samples.items[i], &stack);
+		}
+	}
+	batch_clear(&batch);
+	reading->survey->tallies[lane] = tally;
+}
+
+static struct error *read_first(struct survey *survey, size_t lanes)
+{
+	/* A turn is over sooner than a sleeping thread would wake. */
+	struct first_reading reading = { .survey = survey, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
+	parallel_for(lanes, read_in_lane, &reading);
+	return reading.error;
+}
+
+struct placing {
+	struct survey *survey;
+	const struct spaces *spaces;
+	_Atomic bool failed;
+};
+
+static void place_in_lane(void *context, size_t lane, size_t thread UNUSED)
+{
+	struct placing *placing = context;
+	if (!tally_place(&placing->survey->tallies[lane], placing->spaces))
+		placing->failed = true;
+}
+
+static void name_in_lane(void *context, size_t lane, size_t thread UNUSED)
+{
+	struct survey *survey = context;
+	survey->sites[lane] = sites_of_tally(&survey->tallies[lane], &survey->sources);
+}
+
+#define hash_branch(b) hash_u64((b).from.address * 31 + (b).to.address)
+#define places_equal(a, b) ((a).address == (b).address && (a).map == (b).map)
+#define branches_equal(a, b) \
+	(places_equal((a).from, (b).from) && places_equal((a).to, (b).to) && (a).straight == (b).straight)
+KHASH_INIT(branch, struct survey_branch, char, 0, hash_branch, branches_equal)
+
+static void count_branch(khash_t(branch) *branches, struct survey_branch branch, bool mispredicted)
+{
+	int is_new;
+	khint_t slot = kh_put(branch, branches, branch, &is_new);
+	kh_key(branches, slot).count++;
+	kh_key(branches, slot).mispredicted += mispredicted;
+}
+
+static void count_branches(khash_t(branch) *branches, const struct spaces *spaces, const struct sample *sample,
+			   struct words words)
+{
+	struct place later_from = { 0 };
+	for (size_t i = 0; i < words.count; i += 3) {
+		struct place from = { words.items[i], IN_PROCESS }, to = { words.items[i + 1], IN_PROCESS };
+		from.map = place_map(spaces, from, sample->pid, sample->time);
+		to.map = place_map(spaces, to, sample->pid, sample->time);
+		count_branch(branches, (struct survey_branch){ from, to, false }, words.items[i + 2]);
+		if (i)
+			count_branch(branches, (struct survey_branch){ to, later_from, true }, false);
+		later_from = from;
+	}
+}
+
+/* With the maps at hand, each sample is placed as it comes. */
+static struct error *read_again(struct survey *survey, const struct spaces *spaces, bool wants_branches)
+{
+	SCOPED(unwinder) unwinder = unwinder_new(&survey->sources, spaces);
+	khash_t(branch) *branches = kh_init(branch);
+	AUTO_VECTOR struct places stack = { 0 };
+	struct batch batch = { 0 };
+	struct error *err;
+	for (size_t lane = 0; lane < MOST_LANES; lane++)
+		tally_clear(&survey->tallies[lane]);
+	reader_rewind(survey->reader, survey->has_stacks || wants_branches ? DETAIL_ALL : DETAIL_NONE);
+	while (!(err = reader_next(survey->reader, &batch)) && batch.samples.count) {
+		vector_for_each(sample, &batch.samples) {
+			struct sample_detail detail = batch_detail(&batch, sample);
+			stack_of_sample(sample, survey->has_stacks ? detail.chain : (struct words){ 0 }, &stack);
+			vector_for_each(place, &stack)
+				place->map = place_map(spaces, *place, sample->pid, sample->time);
+			if (survey->has_stacks && detail.registers.count)
+				survey->not_unwound += !unwind_sample(unwinder, sample, &detail, &stack);
+			tally_add_stack(&survey->tallies[0], sample, &stack);
+			if (wants_branches)
+				count_branches(branches, spaces, sample, detail.branches);
+		}
+	}
+	for (khint_t slot = 0; slot < kh_end(branches); slot++)
+		if (kh_exist(branches, slot))
+			vector_push(&survey->branches, kh_key(branches, slot));
+	kh_destroy(branch, branches);
+	batch_clear(&batch);
+	return err;
+}
+
+struct error *survey_take(const char *path, const struct resolve_options *options, struct survey **out)
+{
+	SCOPED(survey) survey = NEW(struct survey);
+	TRY(reader_open(path, options->stacks ? DETAIL_CHAINS : DETAIL_NONE, &survey->reader));
+	struct reader *reader = survey->reader;
+	size_t lanes = reader_size(reader) < LEAST_SIZE_FOR_THREADS ? 1 : MIN(parallel_width(), (size_t)MOST_LANES);
+	TRY(read_first(survey, lanes));
+	if (!reader->events.list.count)
+		return error_new(ERR_INPUT, "it is cut short: it ends before it describes any event");
+	events_finish_names(&reader->events, &reader->facts.arena);
+	sources_init(&survey->sources, reader, path, options->finder, options->cache);
+
+	SCOPED(spaces) spaces = spaces_new(&reader->maps);
+	survey->has_stacks = options->stacks && any_event_has(reader, PERF_SAMPLE_CALLCHAIN);
+	bool wants_branches = options->branches && any_event_has(reader, PERF_SAMPLE_BRANCH_STACK);
+	struct placing placing = { survey, spaces };
+	placing.failed = wants_branches || (survey->has_stacks && any_event_has(reader, PERF_SAMPLE_REGS_USER));
+	if (!placing.failed)
+		parallel_for(lanes, place_in_lane, &placing);
+	if (placing.failed)
+		TRY(read_again(survey, spaces, wants_branches));
+	sources_open_used(&survey->sources, survey->tallies, MOST_LANES);
+	parallel_for(lanes, name_in_lane, survey);
+	*out = TAKE(survey);
+	return NULL;
+}
+
+void survey_free(struct survey *survey)
+{
+	if (!survey)
+		return;
+	for (size_t lane = 0; lane < MOST_LANES; lane++) {
+		tally_clear(&survey->tallies[lane]);
+		vector_clear(&survey->sites[lane]);
+	}
+	vector_clear(&survey->branches);
+	sources_clear(&survey->sources);
+	reader_free(survey->reader);
+	free(survey);
+}

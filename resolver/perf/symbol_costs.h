@@ -1,0 +1,17 @@
+/* symbol_costs.h: a tally's addresses, looked up and summed by function. Each tally can be done on a thread of its own.
+ */
+#pragma once
+
+#include "resolver/perf/sources.h"
+
+/* A symbol of one file, or its cost that is unresolved for one reason, in one event. */
+struct site {
+	struct location location;
+	uint32_t map; /* Any of the file's, or NO_MAP. */
+	uint16_t event;
+	struct cost cost;
+};
+struct sites VECTOR_OF(struct site);
+
+/* After sources_open_used(). Gives each node its `site`, and the address that objdump prints. The caller clears it. */
+struct sites sites_of_tally(struct tally *tally, struct sources *sources);

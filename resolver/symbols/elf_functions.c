@@ -1,0 +1,95 @@
+#include "resolver/symbols/elf_functions.h"
+
+#include "base/names.h"
+
+/* False unless the symbol is one of ARM's marks. */
+static bool read_mark(const struct elf_file *file, const char *name, enum code_mode *mode)
+{
+	uint16_t machine = file->header.e_machine;
+	if ((machine != EM_ARM && machine != EM_AARCH64) || name[0] != '$' || !name[1] || !strchr("atdx", name[1]) ||
+	    (name[2] && name[2] != '.'))
+		return false;
+	*mode = name[1] == 'a' ? CODE_ARM : name[1] == 't' ? CODE_THUMB : name[1] == 'x' ? CODE_AARCH64 : CODE_DATA;
+	return true;
+}
+
+/* False for a label that marks a range, or is the assembler's own. */
+static bool names_code(const struct elf_file *file, const struct elf_symbol *symbol)
+{
+	enum code_mode mode;
+	if (symbol->type != STT_NOTYPE)
+		return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
+	return *symbol->name && !text_after(symbol->name, ".L") &&
+	       !(file->header.e_machine == EM_RISCV && symbol->name[0] == '$') && !read_mark(file, symbol->name, &mode);
+}
+
+/* NULL unless the symbol's section holds code. */
+static const struct elf_section *code_section_of(const struct elf_file *file, const struct elf_symbol *symbol)
+{
+	const struct elf_section *home =
+		symbol->section < SHN_LORESERVE ? elf_section_numbered(file, symbol->section) : NULL;
+	return home && home->header.sh_flags & SHF_EXECINSTR ? home : NULL;
+}
+
+void elf_functions_read(const struct elf_file *file, const struct elf_section *table, struct symtab *functions,
+			struct mode_marks *marks)
+{
+	struct elf_symbol symbol;
+	for (size_t i = 1; elf_symbol_at(file, table, i, &symbol); i++) {
+		const struct elf_section *home = code_section_of(file, &symbol);
+		enum code_mode mode;
+		if (home && marks && symbol.type == STT_NOTYPE && read_mark(file, symbol.name, &mode))
+			vector_push(marks, (struct mode_mark){ symbol.value, mode });
+		if (!home || (symbol.type != STT_OBJECT && !names_code(file, &symbol)))
+			continue;
+		bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
+		bool is_thumb = is_function && file->header.e_machine == EM_ARM && symbol.value & 1;
+		uint64_t address = symbol.value - is_thumb, into = address - home->header.sh_addr;
+		if (into >= home->header.sh_size)
+			continue;
+		enum symbol_rank rank = symbol.binding == STB_LOCAL  ? RANK_LOCAL
+					: symbol.binding == STB_WEAK ? RANK_WEAK
+								     : RANK_GLOBAL;
+		symtab_add(functions, (struct symtab_entry){
+					      .name = symbol.type == STT_OBJECT ? NULL : symbol.name,
+					      .address = address,
+					      .size = symbol.size ?: home->header.sh_size - into,
+					      .unsized = !symbol.size,
+					      .rank = is_function ? rank : RANK_LABEL,
+					      .tag = is_thumb,
+				      });
+	}
+}
+
+/* Counts the names, and adds each to `set` with its address, if that is not NULL. */
+static size_t list_names(const struct elf_file *file, struct names *set)
+{
+	const struct elf_section *table = elf_section_of_type(file, SHT_SYMTAB);
+	struct elf_symbol symbol;
+	size_t count = 0;
+	for (size_t i = 1; elf_symbol_at(file, table, i, &symbol); i++) {
+		if (!code_section_of(file, &symbol) || !names_code(file, &symbol))
+			continue;
+		count++;
+		AUTO_FREE char *entry = set ? xasprintf("%" PRIx64 " %s", symbol.value, symbol.name) : NULL;
+		if (set)
+			names_add(set, entry);
+	}
+	return count;
+}
+
+size_t elf_functions_count(const struct elf_file *file)
+{
+	return list_names(file, NULL);
+}
+
+bool elf_functions_extend(const struct elf_file *fuller, const struct elf_file *file)
+{
+	if (elf_functions_count(fuller) <= elf_functions_count(file))
+		return false;
+	AUTO_NAMES both = { 0 };
+	list_names(fuller, &both);
+	size_t in_fuller = both.list.count;
+	list_names(file, &both);
+	return both.list.count == in_fuller;
+}

@@ -1,0 +1,23 @@
+/* elf_functions.h: the symbols of an ELF file that name its code. */
+#pragma once
+
+#include "model/code.h"
+#include "resolver/symbols/elf_file.h"
+#include "resolver/symbols/symtab.h"
+
+/* ARM's $a, $t, $d and $x. */
+struct mode_mark {
+	uint64_t address;
+	enum code_mode mode;
+};
+
+struct mode_marks VECTOR_OF(struct mode_mark);
+
+/* Adds those of one symbol table. An entry's tag says that it is Thumb code. `table` and `marks` may be NULL. */
+void elf_functions_read(const struct elf_file *file, const struct elf_section *table, struct symtab *functions,
+			struct mode_marks *marks);
+
+/* How many names its .symtab has for code. Stripping a file, wholly or partly, lowers it. */
+size_t elf_functions_count(const struct elf_file *file);
+/* Whether `fuller` has every such name of `file`, at the same address, and more. */
+bool elf_functions_extend(const struct elf_file *fuller, const struct elf_file *file);

@@ -1,0 +1,54 @@
+/* image.h: one binary with all the symbols that can be had for it. Threads may share it. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "resolver/symbols/elf_functions.h"
+#include "resolver/symbols/finder.h"
+
+struct image {
+	/* Set on opening. */
+	struct elf_file *binary;
+	char *path; /* NULL for a binary that is no file of its own. */
+
+	/* Set by image_load(). A symbol's tag says that it is Thumb code. */
+	struct symtab *functions;
+	struct mode_marks marks; /* By address. */
+	VECTOR(const struct elf_section *) plt_sections;
+
+	/* The rest is loaded on first use, under the lock. */
+	pthread_mutex_t lock;
+	struct arena arena;
+	const struct finder *finder;
+	struct wanted debug_search;
+	bool debug_searched;
+	struct elf_file *debug, *mini;
+	char *debug_path;
+	struct buffer mini_bytes;
+	_Atomic(struct symtab *) stubs;
+	/* The fullest copy of a file that was partly stripped, for the places that `functions` does not name. */
+	struct wanted fuller_search;
+	struct elf_file *fuller;
+	char *fuller_path;
+	_Atomic(struct symtab *) fuller_functions; /* Empty if there is none. */
+	struct dwarf_file *dwarf;
+};
+
+/* Takes over the binary. `path` may be NULL. */
+struct image *image_new(struct elf_file *binary, const char *path);
+/* Reads the symbols, once. `found` is the search that led to the binary, and `finder` must outlive the image. */
+void image_load(struct image *image, const struct finder *finder, const struct wanted *found);
+void image_free(struct image *image);
+
+/* By ELF address, PLT stubs included. */
+bool image_find(struct image *image, uint64_t address, struct symbol *out);
+/* The same for a sampled address, which is worth a search for a fuller copy of the file if it has no sure name. */
+bool image_find_sampled(struct image *image, uint64_t address, struct symbol *out);
+/* The function or stub that starts exactly there, or NULL. */
+const struct symtab_entry *image_entry_at(struct image *image, uint64_t address);
+/* The value of any defined symbol, by a search through them all. */
+bool image_value_of(const struct image *image, const char *name, uint64_t *value);
+/* With the lock held. */
+struct dwarf_file *image_dwarf(struct image *image);

@@ -1,0 +1,343 @@
+#include "resolver/symbols/module.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "resolver/symbols/apk.h"
+#include "resolver/symbols/image.h"
+#include "resolver/symbols/symbol_lists.h"
+
+enum { LARGEST_LIST = 512 << 20 };
+
+struct module {
+	enum module_kind kind;
+	enum unresolved_reason reason;
+	struct image *image;
+	const struct symtab *list;
+	uint64_t shift; /* How far the kernel ran from where its symbols say. */
+};
+
+/* What the cache holds under one key: a file's content, or a module. */
+struct slot {
+	pthread_mutex_t lock;
+	bool filled;
+	struct module module;
+	struct image *image;
+	struct mapping *apk;
+	struct kallsyms *kallsyms;
+	struct symtab *list;
+	struct buffer text;
+};
+
+struct module_cache {
+	pthread_mutex_t lock;
+	struct names keys;
+	VECTOR(struct slot *) slots;
+};
+
+struct module_cache *module_cache_new(void)
+{
+	struct module_cache *cache = NEW(struct module_cache);
+	pthread_mutex_init(&cache->lock, NULL);
+	return cache;
+}
+
+void module_cache_free(struct module_cache *cache)
+{
+	if (!cache)
+		return;
+	vector_for_each(item, &cache->slots) {
+		struct slot *slot = *item;
+		image_free(slot->image);
+		mapping_free(slot->apk);
+		kallsyms_free(slot->kallsyms);
+		symtab_free(slot->list);
+		buffer_clear(&slot->text);
+		pthread_mutex_destroy(&slot->lock);
+		free(slot);
+	}
+	vector_clear(&cache->slots);
+	names_clear(&cache->keys);
+	pthread_mutex_destroy(&cache->lock);
+	free(cache);
+}
+
+/* Takes over the key. Whoever finds the slot empty fills it, while others wait. */
+static struct slot *slot_lock(struct module_cache *cache, char *key)
+{
+	pthread_mutex_lock(&cache->lock);
+	size_t number = names_add(&cache->keys, key);
+	if (number == cache->slots.count) {
+		vector_push(&cache->slots, NEW(struct slot));
+		pthread_mutex_init(&cache->slots.items[number]->lock, NULL);
+	}
+	struct slot *slot = cache->slots.items[number];
+	pthread_mutex_unlock(&cache->lock);
+	free(key);
+	pthread_mutex_lock(&slot->lock);
+	return slot;
+}
+
+static struct slot *slot_unlock(struct slot *slot)
+{
+	slot->filled = true;
+	pthread_mutex_unlock(&slot->lock);
+	return slot;
+}
+
+struct search {
+	struct wanted wanted;
+	struct module_cache *cache;
+	const struct finder *finder;
+	const struct module_spec *spec;
+	const char *member; /* Of an APK. */
+	struct slot *slot;  /* The module's own. */
+	const struct kallsyms *kallsyms;
+};
+
+static bool run_search(struct search *search, enum wanted_kind kind, const char *path, struct build_id id,
+		       bool (*take)(struct wanted *, const char *))
+{
+	search->wanted =
+		(struct wanted){ kind, path, id, NULL, search->spec->recording, id.size && kind == WANT_BINARY, take };
+	AUTO_FREE char *found = search->finder ? search->finder->search(search->finder, &search->wanted) : NULL;
+	return found;
+}
+
+/* A file that is there but wrong says more than one that is missing, and another build more than a damaged file. */
+static bool refuse(struct search *search, enum unresolved_reason reason)
+{
+	if (search->slot->module.reason != UNRESOLVED_BUILD_ID_MISMATCH)
+		search->slot->module.reason = reason;
+	return false;
+}
+
+static struct error *open_binary(struct slot *slot, const char *path, const char *member)
+{
+	struct elf_file *binary = NULL;
+	struct bytes bytes;
+	if (member) {
+		TRY(mapping_open(path, &slot->apk));
+		TRY(apk_find_member(slot->apk->bytes, member, &bytes));
+	}
+	TRY(member ? elf_file_over(bytes, &binary) : elf_file_open(path, &binary));
+	slot->image = image_new(binary, member ? NULL : path);
+	return NULL;
+}
+
+static bool take_image(struct search *search, struct image *image)
+{
+	const struct wanted *wanted = &search->wanted;
+	if (!image)
+		return refuse(search, UNRESOLVED_BINARY_UNREADABLE);
+	if ((wanted->build_id.size && !build_id_equal(&wanted->build_id, &image->binary->build_id)) ||
+	    (search->spec->must_be_32_bit && image->binary->is_64))
+		return refuse(search, UNRESOLVED_BUILD_ID_MISMATCH);
+	/* A debug file's program headers cannot place a file offset. The kernel is placed without them. */
+	if (search->spec->kind == MODULE_FILE && !elf_has_code(image->binary))
+		return false;
+	search->slot->module.image = image;
+	return true;
+}
+
+static bool take_binary(struct wanted *wanted, const char *path)
+{
+	struct search *search = (struct search *)wanted;
+	if (access(path, F_OK) != 0 || file_is_folder(path))
+		return false;
+	struct slot *slot = slot_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
+	if (!slot->filled)
+		error_free(open_binary(slot, path, search->member));
+	return take_image(search, slot_unlock(slot)->image);
+}
+
+/* This process's own vdso will do if it is the same build. */
+static bool take_own_vdso(struct search *search)
+{
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT
+	struct elf_file *binary = NULL;
+	if (!header || !search->wanted.build_id.size)
+		return false;
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	SCOPED(error) err = elf_file_over((struct bytes){ (const uint8_t *)header, size }, &binary);
+	search->slot->image = err ? NULL : image_new(binary, NULL);
+	return !err && build_id_equal(&binary->build_id, &search->wanted.build_id) &&
+	       take_image(search, search->slot->image);
+}
+
+static void load_file(struct search *search)
+{
+	static const char deleted[] = " (deleted)";
+	const struct module_spec *spec = search->spec;
+	AUTO_FREE char *path = xstrdup(spec->path);
+	if (text_ends_with(path, deleted)) {
+		path[strlen(path) - strlen(deleted)] = '\0';
+		if (!spec->build_id.size)
+			return;
+	}
+	bool found = run_search(search, WANT_BINARY, path, spec->build_id, take_binary);
+	char *mark = strstr(path, "!/");
+	if (!found && mark) {
+		*mark = '\0';
+		search->member = mark + 2;
+		found = run_search(search, WANT_BINARY, path, spec->build_id, take_binary);
+	}
+	if (found || (text_equal(path, VDSO_PATH) && take_own_vdso(search)))
+		image_load(search->slot->module.image, search->finder, &search->wanted);
+}
+
+static bool take_jit_map(struct wanted *wanted, const char *path)
+{
+	struct search *search = (struct search *)wanted;
+	search->slot->text.size = 0;
+	SCOPED(error) err = file_read(path, LARGEST_LIST, &search->slot->text);
+	if (err)
+		return !error_is(err, ERR_NOT_FOUND) && refuse(search, UNRESOLVED_BINARY_UNREADABLE);
+	search->slot->module.list = search->slot->list = jit_map_parse(&search->slot->text);
+	return true;
+}
+
+/* A kernel moves as a whole, by whole pages. `address` is where its symbols put the anchor, or 0. */
+static bool place_kernel(struct search *search, uint64_t address)
+{
+	const struct kernel_spec *kernel = &search->spec->kernel;
+	uint64_t shift = kernel->anchor && address ? kernel->anchor_address - address : 0;
+	if (shift % 4096)
+		return refuse(search, UNRESOLVED_BUILD_ID_MISMATCH);
+	search->slot->module.shift = shift;
+	return true;
+}
+
+static bool take_parsed_kallsyms(struct search *search, const struct kallsyms *kallsyms, bool must_be_this_boot)
+{
+	if (!kallsyms)
+		return refuse(search, UNRESOLVED_BINARY_UNREADABLE);
+	const struct kernel_spec *kernel = &search->spec->kernel;
+	uint64_t anchor = text_equal(kernel->anchor, "_text")	 ? kallsyms->text_address
+			  : text_equal(kernel->anchor, "_stext") ? kallsyms->stext_address
+								 : 0;
+	if ((must_be_this_boot && (!anchor || anchor != kernel->anchor_address)) || !place_kernel(search, anchor))
+		return false;
+	search->kallsyms = kallsyms;
+	return true;
+}
+
+static bool take_kallsyms(struct wanted *wanted, const char *path)
+{
+	struct search *search = (struct search *)wanted;
+	if (!file_is_regular(path))
+		return false;
+	struct slot *slot = slot_lock(search->cache, xasprintf("kallsyms %s", path));
+	SCOPED(error) err = slot->filled ? NULL : file_read(path, LARGEST_LIST, &slot->text);
+	if (!slot->filled && !err)
+		slot->kallsyms = kallsyms_parse(&slot->text);
+	return take_parsed_kallsyms(search, slot_unlock(slot)->kallsyms, text_equal(path, RUNNING_KALLSYMS));
+}
+
+static uint32_t checksum(struct bytes bytes)
+{
+	return bytes.size ? (uint32_t)crc32_z(0, bytes.data, bytes.size) : 0;
+}
+
+static bool take_embedded_kallsyms(struct search *search)
+{
+	struct bytes text = search->spec->kernel.kallsyms;
+	if (!text.size)
+		return false;
+	struct slot *slot = slot_lock(search->cache, xasprintf("embedded %zu %" PRIu32, text.size, checksum(text)));
+	if (!slot->filled) {
+		buffer_add(&slot->text, text.data, text.size);
+		slot->kallsyms = kallsyms_parse(&slot->text);
+	}
+	return slot_unlock(slot)->kallsyms && take_parsed_kallsyms(search, slot->kallsyms, false);
+}
+
+/* Without an anchor nothing says where the kernel ran, so vmlinux cannot be used. */
+static void load_vmlinux(struct search *search)
+{
+	const struct kernel_spec *kernel = &search->spec->kernel;
+	struct module *module = &search->slot->module;
+	uint64_t anchor;
+	if (!kernel->anchor || !run_search(search, WANT_BINARY, KERNEL_PATH, kernel->build_id, take_binary))
+		return;
+	image_load(module->image, search->finder, &search->wanted);
+	if (!image_value_of(module->image, kernel->anchor, &anchor) || !place_kernel(search, anchor)) {
+		refuse(search, UNRESOLVED_NO_SYMBOL);
+		module->image = NULL;
+	}
+}
+
+static void load_kernel(struct search *search)
+{
+	const struct module_spec *spec = search->spec;
+	struct module *module = &search->slot->module;
+	bool found = take_embedded_kallsyms(search) ||
+		     run_search(search, WANT_KALLSYMS, KERNEL_PATH, spec->kernel.build_id, take_kallsyms);
+	if (spec->kind == MODULE_KERNEL && found)
+		module->list = search->kallsyms->core;
+	else if (spec->kind == MODULE_KERNEL)
+		load_vmlinux(search);
+	else if (found && !module->shift) /* In another boot, modules lie elsewhere. */
+		module->list = search->slot->list =
+			kallsyms_of_module(search->kallsyms, spec->path, spec->start, spec->size);
+}
+
+/* All that the outcome of a search depends on. */
+static char *key_of(const struct module_spec *spec)
+{
+	AUTO_FREE char *folder = path_folder(spec->recording.path ?: ".");
+	AUTO_FREE char *written_to = path_folder(spec->recording.written_to ?: ".");
+	const struct kernel_spec *kernel = &spec->kernel;
+	bool of_kernel = spec->kind == MODULE_KERNEL || spec->kind == MODULE_KERNEL_MODULE;
+	return xasprintf("module %d %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIu32 " %zu %s%zu %s%s %s",
+			 spec->kind, spec->must_be_32_bit, build_id_format(&spec->build_id).text,
+			 build_id_format(&kernel->build_id).text, spec->start, spec->size, kernel->anchor_address,
+			 checksum(kernel->kallsyms), strlen(folder), folder, strlen(written_to), written_to, spec->path,
+			 of_kernel ? spec->recording.path ?: "" : "");
+}
+
+const struct module *module_open(struct module_cache *cache, const struct finder *finder,
+				 const struct module_spec *spec)
+{
+	struct slot *slot = slot_lock(cache, key_of(spec));
+	if (slot->filled)
+		return &slot_unlock(slot)->module;
+	struct search search = { .cache = cache, .finder = finder, .spec = spec, .slot = slot };
+	slot->module = (struct module){ .kind = spec->kind, .reason = UNRESOLVED_BINARY_MISSING };
+	if (spec->kind == MODULE_FILE)
+		load_file(&search);
+	else if (spec->kind == MODULE_JIT_MAP)
+		run_search(&search, WANT_JIT_MAP, spec->path, (struct build_id){ 0 }, take_jit_map);
+	else
+		load_kernel(&search);
+	if (slot->module.image || slot->module.list)
+		slot->module.reason = UNRESOLVED_NO_SYMBOL;
+	return &slot_unlock(slot)->module;
+}
+
+struct location module_locate(const struct module *module, uint64_t place)
+{
+	struct location found = { .address = place - module->shift, .reason = module->reason };
+	if (!module->image)
+		symtab_find(module->list, found.address, &found.symbol);
+	else if (module->kind != MODULE_FILE || elf_address_of_offset(module->image->binary, place, &found.address))
+		image_find_sampled(module->image, found.address, &found.symbol);
+	return found;
+}
+
+struct build_id module_build_id(const struct module *module)
+{
+	return module->image ? module->image->binary->build_id : (struct build_id){ 0 };
+}
+
+const struct elf_file *module_elf(const struct module *module)
+{
+	return module->image ? module->image->binary : NULL;
+}
+
+struct image *module_image(const struct module *module)
+{
+	return module->image;
+}

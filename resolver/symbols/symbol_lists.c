@@ -1,0 +1,140 @@
+#include "resolver/symbols/symbol_lists.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* kallsyms gives no sizes. This bounds a symbol that no other follows. */
+enum { LONGEST_KERNEL_FUNCTION = 256 * 1024 };
+
+static char *first_line(struct buffer *text)
+{
+	buffer_text(text);
+	return (char *)text_skip_bom(buffer_bytes(text)).data;
+}
+
+/* Cuts off the next line, without the white space at its end. */
+static char *take_line(char **rest)
+{
+	char *line = strsep(rest, "\n");
+	for (char *end = line ? line + strlen(line) : NULL; end > line && isspace((unsigned char)end[-1]);)
+		*--end = '\0';
+	return line;
+}
+
+/* A number in hex and the blanks after it. */
+static bool take_hex(char **text, uint64_t *out)
+{
+	char *end;
+	*out = strtoull(*text, &end, 16);
+	if (end == *text || !isblank((unsigned char)*end))
+		return false;
+	*text = end + strspn(end, " \t");
+	return true;
+}
+
+static void add_kernel_symbol(struct kallsyms *kallsyms, uint64_t address, char type, char *name)
+{
+	char *module = name + strcspn(name, "\t ");
+	bool in_module = *module;
+	if (in_module) {
+		*module++ = '\0';
+		memmove(module, module + strspn(module, "\t "), strlen(module + strspn(module, "\t ")) + 1);
+	} else if (text_equal(name, "_text")) {
+		kallsyms->text_address = address;
+	} else if (text_equal(name, "_stext")) {
+		kallsyms->stext_address = address;
+	}
+	if (*name == '$' || text_after(name, ".L") || tolower(type) == 'a')
+		return;
+	bool is_code = strchr("tTwW", type) && !text_equal(name, "_etext") && !text_equal(name, "_einittext");
+	bool is_boundary = text_ends_with(name, "text_start") || text_ends_with(name, "text_end") ||
+			   text_equal(name, "_text") || text_equal(name, "_stext");
+	enum symbol_rank rank = type == 'T' ? RANK_GLOBAL : type == 't' ? RANK_LOCAL : RANK_WEAK;
+	struct symtab_entry entry = { is_code ? name : NULL, address, LONGEST_KERNEL_FUNCTION, true,
+				      is_boundary ? RANK_LABEL : rank };
+	if (!in_module)
+		symtab_add(kallsyms->core, entry);
+	else if (is_code)
+		vector_push(&kallsyms->of_modules, entry);
+}
+
+struct kallsyms *kallsyms_parse(struct buffer *text)
+{
+	SCOPED(kallsyms) kallsyms = NEW(struct kallsyms);
+	kallsyms->text = *text;
+	*text = (struct buffer){ 0 };
+	kallsyms->core = symtab_new(kallsyms->text.size / 40);
+	bool any = false;
+	for (char *rest = first_line(&kallsyms->text), *line; (line = take_line(&rest));) {
+		uint64_t address;
+		if (!take_hex(&line, &address) || !address || !line[0] || !isblank((unsigned char)line[1]))
+			continue;
+		add_kernel_symbol(kallsyms, address, line[0], line + 1 + strspn(line + 1, " \t"));
+		any = true;
+	}
+	symtab_finish(kallsyms->core);
+	return any ? TAKE(kallsyms) : NULL;
+}
+
+struct symtab *kallsyms_of_module(const struct kallsyms *kallsyms, const char *path, uint64_t start, uint64_t size)
+{
+	const char *name = path_name(path) + (*path == '[');
+	AUTO_FREE char *label = xasprintf("[%.*s]", (int)strcspn(name, ".]"), name);
+	for (char *dash = label; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	struct symtab *tab = symtab_new(0);
+	vector_for_each(symbol, &kallsyms->of_modules) {
+		if (symbol->address - start >= size || !text_equal(symbol->name + strlen(symbol->name) + 1, label))
+			continue;
+		struct symtab_entry entry = *symbol;
+		entry.size = MIN(entry.size, start + size - entry.address);
+		symtab_add(tab, entry);
+	}
+	symtab_finish(tab);
+	return tab;
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	if (!kallsyms)
+		return;
+	buffer_clear(&kallsyms->text);
+	symtab_free(kallsyms->core);
+	vector_clear(&kallsyms->of_modules);
+	free(kallsyms);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	return COMPARE(((const struct symtab_entry *)left)->address, ((const struct symtab_entry *)right)->address);
+}
+
+struct symtab *jit_map_parse(struct buffer *text)
+{
+	AUTO_VECTOR VECTOR(struct symtab_entry) pieces = { 0 };
+	for (char *rest = first_line(text), *line; (line = take_line(&rest));) {
+		uint64_t address, size;
+		if (take_hex(&line, &address) && take_hex(&line, &size) && *line && size &&
+		    size <= UINT64_MAX - address)
+			vector_push(&pieces, (struct symtab_entry){ line, address, size });
+	}
+	vector_sort(&pieces, compare_starts);
+
+	/* The map has no times, so where memory was used again nothing says which of the functions ran. */
+	struct symtab *tab = symtab_new(pieces.count);
+	struct symtab_entry *furthest = NULL;
+	vector_for_each(piece, &pieces) {
+		if (furthest && piece->address < furthest->address + furthest->size &&
+		    (furthest->tag || !text_equal(piece->name, furthest->name)))
+			piece->tag = furthest->tag = true;
+		if (!furthest || piece->address + piece->size > furthest->address + furthest->size)
+			furthest = piece;
+	}
+	vector_for_each(piece, &pieces)
+		if (!piece->tag)
+			symtab_add(tab, *piece);
+	symtab_finish(tab);
+	return tab;
+}

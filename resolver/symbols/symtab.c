@@ -1,0 +1,147 @@
+#include "resolver/symbols/symtab.h"
+
+#include "base/radix.h"
+
+#define NO_SPAN UINT32_MAX
+
+/* What one set of aliases covers. */
+struct span {
+	uint64_t end;
+	uint32_t entry;
+	uint32_t outer; /* The span that was still open where this one starts. */
+};
+
+struct symtab {
+	VECTOR(struct symtab_entry) entries;
+	uint64_t *starts; /* Of the spans; apart from them, so that a search touches less memory. */
+	struct span *spans;
+	uint32_t span_count;
+	/* The addresses in equal pieces, each with the last span that starts before it. They spare most of a search. */
+	uint32_t *guide, pieces;
+	int piece_bits;
+};
+
+struct symtab *symtab_new(size_t expected)
+{
+	struct symtab *tab = NEW(struct symtab);
+	vector_reserve(&tab->entries, expected);
+	return tab;
+}
+
+void symtab_add(struct symtab *tab, struct symtab_entry entry)
+{
+	entry.size = MIN(entry.size, UINT64_MAX - entry.address);
+	vector_push(&tab->entries, entry);
+}
+
+static uint64_t address_of(const void *entry)
+{
+	return ((const struct symtab_entry *)entry)->address;
+}
+
+/* An exported name comes first, so that a function is called the same with and without its debug file. */
+static bool is_better_alias(const struct symtab_entry *a, const struct symtab_entry *b)
+{
+	if (!a->name || !b->name)
+		return a->name;
+	int order = COMPARE(b->unsized, a->unsized);
+	order = order ?: a->unsized ? 0 : COMPARE(a->size, b->size);
+	order = order ?: COMPARE(MIN(a->rank, RANK_WEAK), MIN(b->rank, RANK_WEAK));
+	order = order ?: COMPARE(!strchr(a->name, '@'), !strchr(b->name, '@'));
+	order = order ?: COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
+	order = order ?: COMPARE(a->rank, b->rank);
+	return (order ?: strcmp(b->name, a->name)) > 0;
+}
+
+static void add_guide(struct symtab *tab)
+{
+	uint64_t range = tab->span_count ? tab->starts[tab->span_count - 1] - tab->starts[0] : 0;
+	while (range >> tab->piece_bits > tab->span_count)
+		tab->piece_bits++;
+	tab->pieces = (uint32_t)(range >> tab->piece_bits) + 1;
+	tab->guide = xreallocarray(NULL, (size_t)tab->pieces + 1, sizeof *tab->guide);
+	uint32_t piece = 0;
+	for (uint32_t span = 1; span < tab->span_count; span++)
+		while (piece <= (tab->starts[span] - tab->starts[0]) >> tab->piece_bits)
+			tab->guide[piece++] = span - 1;
+	while (piece <= tab->pieces)
+		tab->guide[piece++] = tab->span_count - 1;
+}
+
+void symtab_finish(struct symtab *tab)
+{
+	vector_sort_by(&tab->entries, address_of);
+	const struct symtab_entry *entries = tab->entries.items;
+	size_t count = MIN(tab->entries.count, (size_t)NO_SPAN);
+	tab->starts = xreallocarray(NULL, count + 1, sizeof *tab->starts);
+	tab->spans = xreallocarray(NULL, count + 1, sizeof *tab->spans);
+	uint32_t open = NO_SPAN;
+	for (size_t next = 0; next < count;) {
+		size_t best = next++;
+		uint64_t start = entries[best].address;
+		for (; next < count && entries[next].address == start; next++)
+			if (is_better_alias(&entries[next], &entries[best]))
+				best = next;
+		while (open != NO_SPAN && tab->spans[open].end <= start)
+			open = tab->spans[open].outer;
+		if (!entries[best].name || (entries[best].unsized && open != NO_SPAN))
+			continue;
+		uint64_t end = start + entries[best].size;
+		if (entries[best].unsized && next < count)
+			end = MIN(end, entries[next].address);
+		tab->starts[tab->span_count] = start;
+		tab->spans[tab->span_count] = (struct span){ end, (uint32_t)best, open };
+		open = tab->span_count++;
+	}
+	add_guide(tab);
+}
+
+void symtab_free(struct symtab *tab)
+{
+	if (!tab)
+		return;
+	vector_clear(&tab->entries);
+	free(tab->starts);
+	free(tab->spans);
+	free(tab->guide);
+	free(tab);
+}
+
+/* The last span that starts at or before the address. */
+static uint32_t span_before(const struct symtab *tab, uint64_t address)
+{
+	if (!tab || !tab->span_count || address < tab->starts[0])
+		return NO_SPAN;
+	uint32_t piece = (uint32_t)MIN((address - tab->starts[0]) >> tab->piece_bits, (uint64_t)tab->pieces - 1);
+	uint32_t low = tab->guide[piece];
+	for (uint32_t left = tab->guide[piece + 1] - low + 1; left > 1; left -= left / 2)
+		low += tab->starts[low + left / 2] <= address ? left / 2 : 0;
+	return low;
+}
+
+bool symtab_find(const struct symtab *tab, uint64_t address, struct symbol *out)
+{
+	uint32_t span = span_before(tab, address);
+	while (span != NO_SPAN && tab->spans[span].end <= address)
+		span = tab->spans[span].outer;
+	if (span == NO_SPAN)
+		return false;
+	const struct symtab_entry *entry = &tab->entries.items[tab->spans[span].entry];
+	*out = (struct symbol){ .name = entry->name,
+				.address = tab->starts[span],
+				.size = tab->spans[span].end - tab->starts[span],
+				.unsized = entry->unsized };
+	return true;
+}
+
+const struct symtab_entry *symtab_entry_at(const struct symtab *tab, uint64_t address)
+{
+	uint32_t span = span_before(tab, address);
+	return span != NO_SPAN && tab->starts[span] == address ? &tab->entries.items[tab->spans[span].entry] : NULL;
+}
+
+const struct symtab_entry *symtab_entries(const struct symtab *tab, size_t *count)
+{
+	*count = tab->entries.count;
+	return tab->entries.items;
+}

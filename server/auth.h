@@ -1,0 +1,23 @@
+/* auth.h: who is calling, by token, session cookie or place, and the routes that sign a browser in and out. */
+#pragma once
+
+#include "server/http.h"
+
+enum open_reading {
+	READING_NEEDS_TOKEN,
+	READING_OPEN_LOCALLY, /* To programs on this machine, but not through a proxy or for another site's scripts. */
+	READING_OPEN,
+};
+
+struct auth_policy {
+	enum open_reading reading;
+	const char *authority; /* The HOST:PORT that we listen on. */
+};
+
+/* Whether auth_check() needs a connection in the request. */
+bool auth_needs_database(const struct http_request *request, const struct http_route *route);
+/* Fills the request's scope and token. ERR_NO_TOKEN or ERR_DENIED unless that is enough for the route. */
+MUST_USE struct error *auth_check(const struct auth_policy *policy, const struct http_route *route,
+				  struct http_request *request);
+
+extern const struct http_route session_routes[];

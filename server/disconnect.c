@@ -1,0 +1,43 @@
+#include "server/disconnect.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+
+/* Most replies are ready sooner, and then need no probe. */
+enum { PROBE_SECONDS = 1, UNPROBED_SECONDS = 2 };
+
+static bool send_probe(int socket)
+{
+	static const char interim[] = "HTTP/1.1 100 Continue\r\n\r\n";
+	if (send(socket, interim, sizeof interim - 1, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof interim - 1)
+		return true;
+	/* No reply can follow a part of it. */
+	shutdown(socket, SHUT_RDWR);
+	return false;
+}
+
+static bool is_gone(struct departure *departure)
+{
+	struct pollfd client = { .fd = departure->socket, .events = POLLRDHUP };
+	if (poll(&client, 1, 0) <= 0)
+		return false;
+	if (client.revents & (POLLHUP | POLLERR))
+		return true;
+	double now = clock_steady();
+	if (now < departure->next_step)
+		return false;
+	bool was_closed = departure->next_step > 0;
+	departure->next_step = now + (departure->can_probe ? PROBE_SECONDS : UNPROBED_SECONDS);
+	return was_closed && !(departure->can_probe && send_probe(departure->socket));
+}
+
+struct error *departure_check(void *context)
+{
+	struct departure *departure = context;
+	departure->has_left = departure->has_left || is_gone(departure);
+	return departure->has_left
+		       ? error_new(ERR_PASSING, "cancelled, since the client closed its side of the connection")
+		       : NULL;
+}

@@ -1,0 +1,7 @@
+/* monitoring.h: /healthz, /readyz and /metrics. */
+#pragma once
+
+#include "server/http.h"
+
+/* Their context is the struct site. */
+extern const struct http_route monitoring_routes[];

@@ -1,0 +1,194 @@
+#include "server/server.h"
+
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "server/exchange.h"
+#include "server/lanes.h"
+#include "server/listener.h"
+#include "server/monitoring.h"
+
+enum {
+	MOST_CONNECTIONS = 512,
+	/* Connections that were pushed out take a moment to close, and a burst of new ones must not hit a wall. */
+	CLOSING_CONNECTIONS = 512,
+	IDLE_SECONDS = 60,
+	STOP_SECONDS = 25,
+	CONNECTION_BYTES = 128 * 1024, /* Holds the headers, and then the body piece by piece. */
+	THREAD_STACK_BYTES = 2 * 1024 * 1024,
+	MOST_PEM_BYTES = 1024 * 1024,
+};
+
+struct server {
+	struct site site;
+	struct listener listener;
+	struct MHD_Daemon *daemon;
+	struct arena arena;
+	struct buffer certificate, key;
+	const char *url;
+};
+
+static void on_connection(void *context, struct MHD_Connection *link, void **connection,
+			  enum MHD_ConnectionNotificationCode event)
+{
+	struct site *site = context;
+	if (event == MHD_CONNECTION_NOTIFY_STARTED)
+		*connection =
+			connections_add(site->connections,
+					MHD_get_connection_info(link, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+	else
+		connection_remove(*connection);
+}
+
+/* The router decodes each segment by itself, so that %2F in a name is not taken for a separator. */
+static size_t leave_encoded(void *context UNUSED, struct MHD_Connection *link UNUSED, char *text)
+{
+	return strlen(text);
+}
+
+static struct error *set_public_url(struct server *server, const char *url, bool *local)
+{
+	size_t length = strlen(url) - text_ends_with(url, "/");
+	const char *trimmed = arena_text_n(&server->arena, url, length);
+	const char *authority = text_after(trimmed, "https://") ?: text_after(trimmed, "http://");
+	if (!authority || !authority_is_plain(authority))
+		return error_new(ERR_USAGE, "--public-url: write it as https://HOST or http://HOST:PORT, with no path");
+	server->site.public_url = trimmed;
+	*local = *local && authority_is_loopback(authority);
+	return NULL;
+}
+
+static struct error *set_addresses(struct server *server, const struct server_opts *opts)
+{
+	struct site *site = &server->site;
+	bool local = true;
+	if (opts->public_url)
+		TRY(set_public_url(server, opts->public_url, &local));
+	TRY(listener_open(opts->listen, &server->listener));
+	site->scheme = opts->tls_key ? "https" : "http";
+	server->url = arena_printf(&server->arena, "%s://%s", site->scheme, server->listener.authority);
+	site->policy.authority = server->listener.authority;
+	if (opts->public_read)
+		site->policy.reading = READING_OPEN;
+	else if (local && server->listener.loopback)
+		site->policy.reading = READING_OPEN_LOCALLY;
+	return NULL;
+}
+
+static void set_routes(struct site *site, const struct http_routes *given)
+{
+	vector_push(&site->routes, { monitoring_routes, site });
+	vector_push(&site->routes, { session_routes, NULL });
+	for (; given->list; given++)
+		vector_push(&site->routes, *given);
+	vector_add(&site->routes);
+}
+
+/* Each connection may need a socket and a file, which the usual soft limit of 1,024 does not cover. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 8 * (rlim_t)MOST_CONNECTIONS));
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+}
+
+static struct error *start_daemon(struct server *server, bool tls)
+{
+	struct site *site = &server->site;
+	struct MHD_OptionItem tls_options[] = {
+		{ tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)buffer_text(&server->certificate) },
+		{ MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)buffer_text(&server->key) },
+		{ MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2" },
+		{ MHD_OPTION_END, 0, NULL },
+	};
+	unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+	/* clang-format off */
+	server->daemon = MHD_start_daemon(flags | (tls ? MHD_USE_TLS : 0), 0, NULL, NULL, exchange_step, site,
+		MHD_OPTION_LISTEN_SOCKET, server->listener.socket,
+		MHD_OPTION_NOTIFY_COMPLETED, exchange_end, site,
+		MHD_OPTION_NOTIFY_CONNECTION, on_connection, site,
+		MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL,
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MOST_CONNECTIONS + CLOSING_CONNECTIONS),
+		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_BYTES,
+		MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_STACK_BYTES,
+		MHD_OPTION_ARRAY, tls_options,
+		MHD_OPTION_END);
+	/* clang-format on */
+	if (server->daemon)
+		return NULL;
+	if (tls)
+		return error_new(ERR_INPUT, "starting TLS: the certificate and its key must be PEM, belong together "
+					    "and have no passphrase");
+	return error_errno("starting the HTTP server");
+}
+
+struct error *server_start(const struct server_opts *opts, struct server **out)
+{
+	SCOPED(server) server = NEW(struct server);
+	server->listener.socket = -1;
+	struct site *site = &server->site;
+	lanes_open(opts->database, opts->budget);
+	site->reply_bytes = opts->budget.memory;
+	site->spool_folder = opts->spool_folder;
+	site->connections = connections_new(&(struct connections_opts){
+		.most = MOST_CONNECTIONS, .reply_bytes = site->reply_bytes, .reply_seconds = opts->budget.seconds });
+	site->traffic = traffic_new();
+	set_routes(site, opts->routes);
+	if (opts->tls_key) {
+		TRY(file_read(opts->tls_certificate, MOST_PEM_BYTES, &server->certificate));
+		TRY(file_read(opts->tls_key, MOST_PEM_BYTES, &server->key));
+	}
+	TRY(set_addresses(server, opts));
+	allow_many_files();
+	TRY(start_daemon(server, opts->tls_key));
+	*out = TAKE(server);
+	return NULL;
+}
+
+const char *server_url(const struct server *server)
+{
+	return server->url;
+}
+
+bool server_reading_needs_token(const struct server *server)
+{
+	return server->site.policy.reading == READING_NEEDS_TOKEN;
+}
+
+void server_close_door(struct server *server)
+{
+	if (atomic_exchange(&server->site.stopping, true))
+		return;
+	MHD_quiesce_daemon(server->daemon);
+	/* Refuses new clients at once and frees the port. The daemon may still be looking at the descriptor. */
+	shutdown(server->listener.socket, SHUT_RDWR);
+}
+
+void server_stop(struct server *server)
+{
+	if (!server)
+		return;
+	if (server->daemon) {
+		server_close_door(server);
+		double deadline = clock_steady() + STOP_SECONDS;
+		while (connections_count(server->site.connections).busy > 0 && clock_steady() < deadline)
+			clock_sleep(0.02);
+		MHD_stop_daemon(server->daemon);
+	}
+	lanes_close();
+	auto_close(&server->listener.socket);
+	free(server->listener.authority);
+	connections_free(server->site.connections);
+	traffic_free(server->site.traffic);
+	vector_clear(&server->site.routes);
+	buffer_clear(&server->certificate);
+	buffer_clear(&server->key);
+	arena_clear(&server->arena);
+	free(server);
+}

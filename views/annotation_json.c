@@ -1,0 +1,100 @@
+/* annotation_json.c: writes the JSON that resolver/disasm/annotation.h describes. */
+#include <stdio.h>
+
+#include "base/json_stream.h"
+#include "resolver/disasm/annotation.h"
+#include "views/profile_json.h"
+
+static void write_address(struct buffer *out, const char *key, uint64_t address)
+{
+	char text[sizeof "0x" + 16];
+	snprintf(text, sizeof text, "0x%" PRIx64, address);
+	stream_text(out, key, text);
+}
+
+static void write_cost(struct buffer *out, struct cost cost)
+{
+	profile_json_write_count(out, "samples", cost.samples);
+	profile_json_write_count(out, "period", cost.period);
+}
+
+static void write_instruction(struct buffer *out, const char *key, const struct instruction *instruction, size_t event)
+{
+	if (!instruction) {
+		stream_value(out, key, NULL);
+		return;
+	}
+	stream_open(out, key, '{');
+	write_address(out, "address", instruction->address);
+	stream_text(out, "text", instruction->text);
+	stream_bool(out, "data", instruction->is_data);
+	if (instruction->has_target)
+		write_address(out, "target", instruction->target);
+	else
+		stream_value(out, "target", NULL);
+	stream_text(out, "file", instruction->file);
+	if (instruction->line)
+		stream_integer(out, "line", instruction->line);
+	else
+		stream_value(out, "line", NULL);
+	write_cost(out, instruction->costs[event]);
+	if (instruction->omitted)
+		profile_json_write_count(out, "omitted", instruction->omitted);
+	stream_close(out, '}');
+}
+
+static void write_version(struct buffer *out, const char *key, const struct annotated_version *version)
+{
+	const struct profile_symbol *symbol = version->pick.symbol;
+	if (!symbol) {
+		stream_value(out, key, NULL);
+		return;
+	}
+	const char *note = version->listing->note;
+	AUTO_FREE char *both = note && version->abridgement ? xasprintf("%s %s", note, version->abridgement) : NULL;
+	stream_open(out, key, '{');
+	stream_text(out, "binary", version->pick.profile->binaries.items[symbol->binary].path);
+	stream_text(out, "name", symbol->name);
+	stream_text(out, "raw_name", symbol->raw_name);
+	write_address(out, "address", symbol->address);
+	profile_json_write_count(out, "size", symbol->size);
+	write_cost(out, symbol->costs[version->pick.event]);
+	stream_text(out, "note", both ?: note ?: version->abridgement);
+	if (version->abridgement) {
+		stream_open(out, "omitted", '{');
+		profile_json_write_count(out, "bytes", version->omitted_bytes);
+		write_cost(out, version->omitted_cost);
+		stream_close(out, '}');
+	}
+	stream_close(out, '}');
+}
+
+void annotation_write(const struct annotation *annotation, struct buffer *out)
+{
+	static const char *const changes[] = { [CHANGE_NONE] = "same",
+					       [CHANGE_CHANGED] = "changed",
+					       [CHANGE_ADDED] = "added",
+					       [CHANGE_REMOVED] = "removed" };
+	struct profile_pick lead = annotation_lead(annotation)->pick;
+	stream_open(out, NULL, '{');
+	stream_text(out, "name", lead.symbol->name);
+	stream_text(out, "event", lead.profile->events.items[lead.event].name);
+	stream_open(out, "events", '[');
+	vector_for_each(event, &lead.profile->events)
+		stream_text(out, NULL, event->name);
+	stream_close(out, ']');
+	write_version(out, "before", &annotation->before);
+	write_version(out, "after", &annotation->after);
+	stream_value(out, "same_code",
+		     annotation->change == CHANGE_UNKNOWN ? NULL : json_boolean(annotation->change == CHANGE_NONE));
+	stream_open(out, "rows", '[');
+	vector_for_each(row, &annotation->rows) {
+		stream_open(out, NULL, '{');
+		stream_text(out, "change", changes[row->change]);
+		write_instruction(out, "before", row->before, annotation->before.pick.event);
+		write_instruction(out, "after", row->after, annotation->after.pick.event);
+		stream_close(out, '}');
+	}
+	stream_close(out, ']');
+	stream_close(out, '}');
+}

@@ -1,0 +1,36 @@
+#include "views/health_queries.h"
+
+#include "db/pg/db.h"
+
+struct error *vitals_check(struct db *db)
+{
+	int64_t read_only;
+	TRY(db_query_i64(db, "SELECT current_setting('transaction_read_only')::boolean", DB_NO_ARGS, &read_only));
+	return read_only ? error_new(ERR_PASSING, "the database is read-only") : NULL;
+}
+
+struct error *vitals_job_times(struct db *db, json_t **out)
+{
+	static const char sql[] =
+		"SELECT kind, max(seconds) AS slowest,"
+		"   percentile_disc(0.5) WITHIN GROUP (ORDER BY seconds) AS median,"
+		"   percentile_disc(0.95) WITHIN GROUP (ORDER BY seconds) AS slow"
+		" FROM (SELECT kind, state, extract(epoch FROM finished_at - started_at)::float8 AS seconds"
+		"   FROM job ORDER BY id DESC LIMIT 1000) latest"
+		" WHERE state = 'done' AND seconds IS NOT NULL GROUP BY kind ORDER BY kind";
+	return db_query_objects(db, sql, DB_NO_ARGS, out);
+}
+
+struct error *vitals_latest_runs(struct db *db, json_t **out)
+{
+	static const char sql[] =
+		"SELECT DISTINCT ON (s.name, m.name) s.name AS suite, m.name AS machine, r.failed_profiles,"
+		"   extract(epoch FROM now() - r.stored_at)::float8 AS age,"
+		"   (SELECT sum((SELECT coalesce(sum(samples), 0) FROM profile_unresolved WHERE profile_id = p.id))"
+		"      / nullif(sum((SELECT sum(samples) FROM profile_event WHERE profile_id = p.id)), 0)"
+		"    FROM profile p WHERE p.run_id = r.id AND p.origin = 'perf')::float8 AS unresolved"
+		" FROM machine m JOIN suite s ON s.id = m.suite_id,"
+		"   LATERAL (SELECT * FROM run WHERE machine_id = m.id ORDER BY position DESC, id DESC LIMIT 1) r"
+		" ORDER BY s.name, m.name, r.stored_at DESC";
+	return db_query_objects(db, sql, DB_NO_ARGS, out);
+}

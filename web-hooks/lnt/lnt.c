@@ -1,0 +1,105 @@
+#include "web-hooks/lnt/lnt.h"
+
+#include "base/json_stream.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "db/machine.h"
+#include "db/suites.h"
+#include "formats/lnt/report_writer.h"
+
+void lnt_write_error(const char *message, struct http_response *response)
+{
+	http_reply_json(response, json_pack("{sb so so}", "success", false, "error", json_text(message), "msg",
+					    json_text(message)));
+}
+
+void lnt_write_refusal(const char *message, struct http_response *response)
+{
+	if (response->status == http_status_of(ERR_CONFLICT) || response->status == http_status_of(ERR_NOT_FOUND))
+		response->status = http_status_of(ERR_INPUT);
+	lnt_write_error(message, response);
+}
+
+struct buffer *lnt_begin_reply(struct http_response *response)
+{
+	response->content_type = HTTP_JSON;
+	stream_open(&response->body, NULL, '{');
+	stream_text(&response->body, "generated_by", "perfledger " PERFLEDGER_VERSION);
+	return &response->body;
+}
+
+void lnt_reply(struct http_response *response, const char *key, json_t *value)
+{
+	struct buffer *out = lnt_begin_reply(response);
+	stream_value(out, key, value);
+	stream_close(out, '}');
+	json_decref(value);
+}
+
+struct error *lnt_load_suite(const struct http_request *request, struct suite **out)
+{
+	return suite_load(request->db, http_parameter(request, "suite"), out);
+}
+
+json_t *lnt_machine_json(const json_t *machine)
+{
+	json_t *flat = json_object();
+	json_object_update(flat, json_object_get(machine, "fields"));
+	json_object_set(flat, "id", json_object_get(machine, "id"));
+	json_object_set(flat, "name", json_object_get(machine, "name"));
+	return flat;
+}
+
+static struct error *machine_id_of(struct db *db, const char *suite, const char *name, int64_t *id)
+{
+	if (strspn(name, "0123456789") == strlen(name) && text_to_i64(name, id))
+		return NULL;
+	SCOPED(error) err = machine_find(db, suite, name, id);
+	return error_is(err, ERR_CONFLICT) ? error_new(ERR_NOT_FOUND, "%s", error_text(err)) : TAKE(err);
+}
+
+struct error *lnt_load_machine(struct db *db, const char *suite, const char *name, json_t **out)
+{
+	int64_t id;
+	TRY(machine_id_of(db, suite, name, &id));
+	AUTO_JSON found = NULL;
+	if (id > 0)
+		TRY(machines_list(db, suite, id, &found));
+	if (json_array_size(found) == 0)
+		return error_new(ERR_NOT_FOUND, "the suite %s has no machine with the id %s", suite, name);
+	*out = lnt_machine_json(json_array_get(found, 0));
+	return NULL;
+}
+
+json_t *lnt_run_json(const struct suite *suite, const struct run *run, int64_t order_id)
+{
+	AUTO_BUFFER order_by = { 0 };
+	vector_for_each(field, &suite->order_fields)
+		buffer_printf(&order_by, "%s%s", order_by.size ? "," : "", *field);
+	json_t *object = report_run_json(suite, run);
+	json_put(object, "id", json_integer(run->id));
+	json_put(object, "order_id", json_integer(order_id));
+	json_put(object, "order_by", json_text(buffer_text(&order_by)));
+	return object;
+}
+
+/* An order of several fields is stored as their values, joined by a comma and a space. */
+json_t *lnt_order_json(const struct suite *suite, const char *order)
+{
+	json_t *object = json_object();
+	for (size_t i = 0; i < suite->order_fields.count; i++) {
+		const char *end = i + 1 < suite->order_fields.count ? strstr(order, ", ") : NULL;
+		AUTO_FREE char *value = xstrndup(order, end ? (size_t)(end - order) : strlen(order));
+		json_put(object, suite->order_fields.items[i], json_text(value));
+		order = end ? end + strlen(", ") : "";
+	}
+	return object;
+}
+
+const struct suite_metric *lnt_status_of(const struct suite *suite, const struct suite_metric *metric)
+{
+	int stem = (int)(strlen(metric->name) - (text_ends_with(metric->name, "_time") ? strlen("_time") : 0));
+	AUTO_FREE char *name = xasprintf("%.*s_status", stem, metric->name);
+	const struct suite_metric *status = suite_find_metric(suite, name);
+	return status && status->type == METRIC_STATUS ? status : NULL;
+}

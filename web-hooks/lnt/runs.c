@@ -1,0 +1,168 @@
+/* runs.c: the runs, samples and graphs of LNT's REST API. */
+#include "db/runs.h"
+#include "base/json_stream.h"
+#include "base/text.h"
+#include "db/pg/db.h"
+#include "formats/lnt/report_writer.h"
+#include "views/lnt_rest.h"
+#include "web-hooks/lnt/lnt.h"
+
+enum { MOST_RUNS_AT_ONCE = 200 };
+
+/* Its row of runs_list(). Ids are shared by all suites, but a path names one. */
+static struct error *find_run(const struct http_request *request, int64_t id, json_t **out)
+{
+	const struct runs_query query = { .id = id, .suite = http_parameter(request, "suite") };
+	AUTO_JSON found = NULL;
+	if (id > 0)
+		TRY(runs_list(request->db, &query, &found));
+	if (json_array_size(found) == 0)
+		return error_new(ERR_NOT_FOUND, "Did not find run %" PRId64, id);
+	*out = json_incref(json_array_get(found, 0));
+	return NULL;
+}
+
+static struct error *show_run(struct http_request *request, struct http_response *response)
+{
+	SCOPED(suite) suite = NULL;
+	TRY(lnt_load_suite(request, &suite));
+	int64_t id;
+	TRY(http_parameter_id(request, "run", &id));
+	AUTO_JSON row = NULL;
+	TRY(find_run(request, id, &row));
+	SCOPED(run) run = NULL;
+	TRY(run_load(request->db, id, &run));
+	AUTO_JSON machine = NULL;
+	TRY(lnt_load_machine(request->db, suite->name,
+			     arena_printf(&request->arena, "%" PRId64, json_get_integer(row, "machine_id")), &machine));
+
+	AUTO_JSON shown = lnt_run_json(suite, run, json_get_integer(row, "order_id"));
+	struct buffer *out = lnt_begin_reply(response);
+	stream_value(out, "machine", machine);
+	stream_value(out, "run", shown);
+	report_write_samples(suite, run, out);
+	stream_close(out, '}');
+	return NULL;
+}
+
+static struct error *delete_run(struct http_request *request, struct http_response *response)
+{
+	int64_t id;
+	TRY(http_parameter_id(request, "run", &id));
+	AUTO_JSON row = NULL;
+	TRY(find_run(request, id, &row));
+	TRY(runs_delete(request->db, &id, 1));
+	http_reply_json(response, json_null());
+	return NULL;
+}
+
+static int compare_by_sample(const void *a, const void *b)
+{
+	const struct measurement *first = a, *second = b;
+	return COMPARE(first->sample, second->sample) ?: COMPARE(first->metric, second->metric);
+}
+
+/* Unlike a run's own reply, this has no nulls, and each sample names its order. */
+static void write_samples(const struct suite *suite, struct run *run, int64_t *count, struct buffer *out)
+{
+	AUTO_JSON order = lnt_order_json(suite, run->order);
+	const char *order_field = suite->order_fields.items[0];
+	vector_for_each(test, &run->tests) {
+		vector_sort(&test->measurements, compare_by_sample);
+		const struct measurement *at = test->measurements.items;
+		for (size_t left = test->measurements.count; left > 0;) {
+			stream_open(out, NULL, '{');
+			stream_integer(out, "id", ++*count);
+			stream_integer(out, "run_id", run->id);
+			stream_text(out, "name", test->name);
+			stream_text(out, order_field, json_get_text(order, order_field));
+			for (uint32_t sample = at->sample; left > 0 && at->sample == sample; at++, left--) {
+				const char *metric = run->metric_names.list.items[at->metric];
+				at->text ? stream_text(out, metric, at->text) : stream_number(out, metric, at->number);
+			}
+			stream_close(out, '}');
+		}
+	}
+}
+
+static struct error *add_samples(const struct http_request *request, const struct suite *suite, const char *run_id,
+				 int64_t *count, struct buffer *out)
+{
+	int64_t id;
+	if (!text_to_i64(run_id, &id))
+		return error_new(ERR_INPUT, "runid: '%s' is not a number", run_id);
+	AUTO_JSON row = NULL;
+	SCOPED(run) run = NULL;
+	SCOPED(error) err = find_run(request, id, &row) ?: run_load(request->db, id, &run);
+	if (!err)
+		write_samples(suite, run, count, out);
+	/* As in LNT, a run that is not there just has no samples. */
+	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
+}
+
+static struct error *list_samples(struct http_request *request, struct http_response *response)
+{
+	SCOPED(suite) suite = NULL;
+	TRY(lnt_load_suite(request, &suite));
+	AUTO_NAMES ids = { 0 };
+	vector_for_each(field, &request->query)
+		if (strcmp(field->name, "runid") == 0)
+			names_add(&ids, field->value);
+	if (ids.list.count == 0 || ids.list.count > MOST_RUNS_AT_ONCE)
+		return error_new(ERR_INPUT, "runid: give 1 to %d, as in samples?runid=1&runid=2", MOST_RUNS_AT_ONCE);
+
+	struct buffer *out = lnt_begin_reply(response);
+	stream_open(out, "samples", '[');
+	int64_t count = 0;
+	vector_for_each(id, &ids.list)
+		TRY(add_samples(request, suite, *id, &count, out));
+	stream_close(out, ']');
+	stream_close(out, '}');
+	return NULL;
+}
+
+static struct error *read_graph_query(const struct http_request *request, const struct suite *suite,
+				      struct lnt_graph_query *query)
+{
+	AUTO_JSON machine = NULL;
+	TRY(lnt_load_machine(request->db, suite->name, http_parameter(request, "machine"), &machine));
+	query->machine = json_get_integer(machine, "id");
+	TRY(http_parameter_id(request, "test", &query->test));
+	int64_t field;
+	TRY(http_parameter_id(request, "field", &field));
+	if (field < 0 || (uint64_t)field >= suite->metrics.count)
+		return error_new(ERR_NOT_FOUND, "field: the suite %s has no field %" PRId64, suite->name, field);
+	query->metric = &suite->metrics.items[field];
+	query->status = query->metric->type == METRIC_REAL ? lnt_status_of(suite, query->metric) : NULL;
+	return http_query_integer(request, "limit", 0, INT64_MAX, &query->limit);
+}
+
+static struct error *show_graph(struct http_request *request, struct http_response *response)
+{
+	SCOPED(suite) suite = NULL;
+	TRY(lnt_load_suite(request, &suite));
+	struct lnt_graph_query query = { 0 };
+	TRY(read_graph_query(request, suite, &query));
+	AUTO_JSON samples = NULL;
+	TRY(lnt_graph(request->db, suite, &query, &samples));
+
+	json_t *points = json_array();
+	for (size_t i = 0; i < json_array_size(samples); i++) {
+		const json_t *sample = json_array_get(samples, i);
+		const char *order = json_get_text(sample, "order");
+		json_push(points, json_pack("[s O {ss ss so}]", order, json_object_get(sample, "value"), "label", order,
+					    "date", json_get_text(sample, "date"), "runID",
+					    json_sprintf("%" PRId64, json_get_integer(sample, "run"))));
+	}
+	http_reply_json(response, points);
+	return NULL;
+}
+
+const struct http_route lnt_run_routes[] = {
+	{ "GET", LNT_API "/runs/{run}", show_run, .scope = SCOPE_READ, .write_error = lnt_write_error },
+	{ "DELETE", LNT_API "/runs/{run}", delete_run, .scope = SCOPE_ADMIN, .write_error = lnt_write_error },
+	{ "GET", LNT_API "/samples", list_samples, .scope = SCOPE_READ, .write_error = lnt_write_error },
+	{ "GET", LNT_API "/graph/{machine}/{test}/{field}", show_graph, .scope = SCOPE_READ,
+	  .write_error = lnt_write_error },
+	{ 0 },
+};

@@ -1,7 +1,0 @@
-/* monitoring.h: /healthz, /readyz and /metrics. */
-#pragma once
-
-#include "base/http.h"
-
-/* Their context is the struct site. */
-extern const struct http_route monitoring_routes[];
