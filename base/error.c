@@ -41,7 +41,7 @@ static enum error_kind kind_of_errno(int code)
 	case ENFILE:
 	case ENOMEM:
 	case ENOSPC:
-		return ERR_PASSING;
+		return ERR_TRANSIENT;
 	default:
 		return ERR_SYSTEM;
 	}

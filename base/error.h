@@ -12,7 +12,7 @@ enum error_kind {
 	ERR_NO_TOKEN,  /* The caller has not proved who they are. */
 	ERR_DENIED,    /* The caller may not do this. */
 	ERR_LIMIT,     /* Past a stated limit of size, nesting, time or memory. */
-	ERR_PASSING,   /* The network, the database or a full disk: trying again may work. */
+	ERR_TRANSIENT, /* The network, the database or a full disk: trying again may work. */
 	ERR_SYSTEM,    /* Anything else that is not the input's fault. */
 };
 

@@ -28,20 +28,20 @@ static struct error *read_urls(const struct args *args, const char *option, stru
 struct error *service_open(const struct args *args, struct service **out)
 {
 	SCOPED(service) service = NEW(struct service);
-	AUTO_FREE char *ledger = NULL;
+	AUTO_FREE char *store_namespace = NULL;
 	const char *place = NULL;
 	if (args_flag(args, "log-json"))
 		log_use_json();
-	TRY(read_urls(args, "allow-source", &service->ingester.allowed));
-	TRY(read_urls(args, "debuginfod", &service->ingester.debuginfod));
+	TRY(read_urls(args, "allow-source", &service->config.allowed));
+	TRY(read_urls(args, "debuginfod", &service->config.debuginfod));
 	TRY(global_setting(args, "store", "PERFLEDGER_STORE", &place));
 	TRY(child_prepare());
 	TRY(database_open(args, &service->db));
-	TRY(ledger_name(service->db, &ledger));
+	TRY(store_namespace_load(service->db, &store_namespace));
 	const char *data_dir = db_settings_of(service->db)->data_dir;
 	AUTO_FREE char *folder = path_join(data_dir, "store");
 	AUTO_FREE char *work = path_join(data_dir, "work");
-	TRY(store_open(place ?: folder, ledger, work, &service->ingester.store));
+	TRY(store_open(place ?: folder, store_namespace, work, &service->config.store));
 	*out = TAKE(service);
 	return NULL;
 }
@@ -50,7 +50,7 @@ void service_free(struct service *service)
 {
 	if (!service)
 		return;
-	store_free(service->ingester.store);
+	store_free(service->config.store);
 	db_close(service->db);
 	free(service);
 }
@@ -67,12 +67,12 @@ struct error *catch_stop_signals(int *fd)
 	return *fd < 0 ? error_errno("catching signals") : NULL;
 }
 
-static struct error *analyse(const struct ingester *ingester UNUSED, struct db *db, struct job *job UNUSED)
+static struct error *analyse(const struct ingest_config *config UNUSED, struct db *db, struct job *job UNUSED)
 {
 	return analysis_catch_up(db);
 }
 
-static struct error *redate(const struct ingester *ingester UNUSED, struct db *db, struct job *job UNUSED)
+static struct error *redate(const struct ingest_config *config UNUSED, struct db *db, struct job *job UNUSED)
 {
 	return runs_redate(db);
 }
@@ -91,17 +91,17 @@ static const struct job_handler handlers[] = {
 struct error *service_start_workers(const struct service *service, size_t count, bool drain, struct workers **out)
 {
 	return workers_start(
-		&(struct workers_opts){ &service->ingester, db_settings_of(service->db), handlers, count, drain }, out);
+		&(struct workers_opts){ &service->config, db_settings_of(service->db), handlers, count, drain }, out);
 }
 
 struct error *service_finish_upgrade(const struct service *service)
 {
-	TRY(jobs_run_now(&service->ingester, service->db, handlers, REINDEX_JOB));
-	return jobs_run_now(&service->ingester, service->db, handlers, REDATE_JOB);
+	TRY(jobs_run_now(&service->config, service->db, handlers, REINDEX_JOB));
+	return jobs_run_now(&service->config, service->db, handlers, REDATE_JOB);
 }
 
 struct error *service_repair_now(const struct service *service)
 {
 	TRY(service_finish_upgrade(service));
-	return jobs_run_now(&service->ingester, service->db, handlers, REPAIR_JOB);
+	return jobs_run_now(&service->config, service->db, handlers, REPAIR_JOB);
 }

@@ -17,7 +17,7 @@
 /* What a command that ingests works with. */
 struct service {
 	struct db *db;
-	struct ingester ingester;
+	struct ingest_config config;
 };
 
 /* Call it before starting threads: it starts the nursery of limited children. */

@@ -22,23 +22,23 @@ char *source_name(const char *source)
 }
 
 struct error *source_open(const struct args *args, const char *source, const struct store *store, struct db *db,
-			  struct intake **out)
+			  struct pending_run **out)
 {
-	SCOPED(intake) intake = NULL;
+	SCOPED(pending_run) pending = NULL;
 	AUTO_FREE char *name = source_name(source);
 	struct run_labels labels;
 	double threshold;
 	TRY(source_labels(args, &labels, &threshold));
-	TRY(intake_new(store, db, manifest_new(name, &labels), &intake));
-	intake->manifest->threshold = threshold;
-	TRY(search_from_args(args, NULL, &intake->search));
+	TRY(pending_run_new(store, db, manifest_new(name, &labels), &pending));
+	pending->manifest->threshold = threshold;
+	TRY(search_from_args(args, NULL, &pending->search));
 	if (url_is_http(source)) {
-		intake->search.this_machine = intake->search.follow_links = false;
-		TRY(intake_add_urls(intake, (struct strings){ &source, 1 }, NULL, DOWNLOAD_TRIES));
+		pending->search.this_machine = pending->search.follow_links = false;
+		TRY(pending_run_add_urls(pending, (struct strings){ &source, 1 }, NULL, DOWNLOAD_TRIES));
 	} else {
-		TRY(intake_add_path(intake, source));
+		TRY(pending_run_add_path(pending, source));
 	}
-	*out = TAKE(intake);
+	*out = TAKE(pending);
 	return NULL;
 }
 
@@ -62,21 +62,21 @@ static struct error *note_outcome(void *context, const char *test, const struct 
 	return NULL;
 }
 
-struct error *source_gather(struct intake *intake, json_t *warnings)
+struct error *source_gather(struct pending_run *pending, json_t *warnings)
 {
 	struct outcomes outcomes = { .warnings = warnings };
-	struct error *err = intake_read(intake);
-	json_push_texts(warnings, intake->manifest->warnings);
-	err = err ?: intake_resolve(intake, (struct profile_sink){ note_outcome, &outcomes });
+	struct error *err = pending_run_read(pending);
+	json_push_texts(warnings, pending->manifest->warnings);
+	err = err ?: pending_run_resolve(pending, (struct profile_sink){ note_outcome, &outcomes });
 	AUTO_FREE char *first_failure = outcomes.first_failure;
 	TRY(err);
 	if (outcomes.failures > MOST_FAILURES_NAMED)
 		json_push(warnings,
 			  json_sprintf("and %zu more tests have no profile", outcomes.failures - MOST_FAILURES_NAMED));
-	if (!outcomes.profiles && !manifest_count(intake->manifest, ROLE_REPORT))
+	if (!outcomes.profiles && !manifest_count(pending->manifest, ROLE_REPORT))
 		return error_new(ERR_INPUT, "%s", first_failure);
-	intake->manifest->has_no_samples = !outcomes.has_samples && manifest_has_recordings(intake->manifest);
-	return intake_hash(intake);
+	pending->manifest->has_no_samples = !outcomes.has_samples && manifest_has_recordings(pending->manifest);
+	return pending_run_hash(pending);
 }
 
 void source_log_warnings(const json_t *warnings)
@@ -87,22 +87,22 @@ void source_log_warnings(const json_t *warnings)
 		log_warning("%s", json_string_value(warning) ?: "");
 }
 
-struct error *source_explain(const struct intake *intake, struct error *err)
+struct error *source_explain(const struct pending_run *pending, struct error *err)
 {
-	vector_for_each(warning, &intake->manifest->warnings)
+	vector_for_each(warning, &pending->manifest->warnings)
 		if (err && !strstr(error_text(err), *warning))
 			log_warning("%s", *warning);
 	return err;
 }
 
-void source_announce(const json_t *ingested, bool quiet)
+void source_announce(const json_t *result, bool quiet)
 {
-	source_log_warnings(json_object_get(ingested, "warnings"));
-	int64_t tests = json_get_integer(ingested, "tests"), profiles = json_get_integer(ingested, "profiles");
+	source_log_warnings(json_object_get(result, "warnings"));
+	int64_t tests = json_get_integer(result, "tests"), profiles = json_get_integer(result, "profiles");
 	AUTO_FREE char *line =
 		xasprintf("run %" PRId64 ": %s@%s, %" PRId64 " test%s, %" PRId64 " profile%s",
-			  json_get_integer(ingested, "run"), json_get_text(ingested, "machine") ?: "",
-			  json_get_text(ingested, "order") ?: "", tests, plural(tests), profiles, plural(profiles));
+			  json_get_integer(result, "run"), json_get_text(result, "machine") ?: "",
+			  json_get_text(result, "order") ?: "", tests, plural(tests), profiles, plural(profiles));
 	if (quiet)
 		log_info("%s", line);
 	else

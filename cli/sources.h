@@ -20,17 +20,17 @@
 MUST_USE struct error *source_labels(const struct args *args, struct run_labels *labels, double *threshold);
 /* Scans a path, or downloads a URL. `store` and `db` are NULL on a bot. */
 MUST_USE struct error *source_open(const struct args *args, const char *source, const struct store *store,
-				   struct db *db, struct intake **out);
+				   struct db *db, struct pending_run **out);
 /*
  * Finds out which binaries and symbols the recordings need, and completes the manifest with them and all hashes. Adds
  * to the array `warnings` what was not read, also if it fails.
  */
-MUST_USE struct error *source_gather(struct intake *intake, json_t *warnings);
+MUST_USE struct error *source_gather(struct pending_run *pending, json_t *warnings);
 void source_log_warnings(const json_t *warnings);
 /* Passes `err` on. If there is one, it first logs what was not read, since that may be the cause. */
-MUST_USE struct error *source_explain(const struct intake *intake, struct error *err);
+MUST_USE struct error *source_explain(const struct pending_run *pending, struct error *err);
 /* What messages call it. The caller frees it. */
 char *source_name(const char *source);
 
-/* Logs the warnings of an ingested_json(), and unless it is `quiet` prints one line about it. */
-void source_announce(const json_t *ingested, bool quiet);
+/* Logs the warnings of an ingest_result_json(), and unless it is `quiet` prints one line about it. */
+void source_announce(const json_t *result, bool quiet);

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/process/interrupt.h"
 
-enum { LOCK_SCHEMA = 0x706c6400, LOCK_LEDGER, LOCK_MACHINE };
+enum { LOCK_SCHEMA = 0x706c6400, LOCK_DELETION, LOCK_MACHINE };
 
 struct error *lock_when_free(struct db *db, const char *try_lock, struct db_args args)
 {
@@ -26,12 +26,12 @@ struct error *lock_schema(struct db *db)
 
 struct error *lock_for_writing(struct db *db)
 {
-	return db_exec(db, "SELECT pg_advisory_xact_lock_shared($1, 0)", DB_ARGS(db_i32(LOCK_LEDGER)), NULL);
+	return db_exec(db, "SELECT pg_advisory_xact_lock_shared($1, 0)", DB_ARGS(db_i32(LOCK_DELETION)), NULL);
 }
 
 struct error *lock_for_deleting(struct db *db)
 {
-	return lock_when_free(db, "SELECT pg_try_advisory_xact_lock($1, 0)", DB_ARGS(db_i32(LOCK_LEDGER)));
+	return lock_when_free(db, "SELECT pg_try_advisory_xact_lock($1, 0)", DB_ARGS(db_i32(LOCK_DELETION)));
 }
 
 struct error *lock_machine(struct db *db, const char *name)

@@ -16,7 +16,7 @@ enum { LONGEST_PAUSE = 300, LONGEST_ASKED_PAUSE = 24 * 60 * 60 };
 static const char *const error_kinds[] = {
 	[ERR_INPUT] = "input",	     [ERR_USAGE] = "usage",	  [ERR_NOT_FOUND] = "not-found",
 	[ERR_CONFLICT] = "conflict", [ERR_NO_TOKEN] = "no-token", [ERR_DENIED] = "denied",
-	[ERR_LIMIT] = "limit",	     [ERR_PASSING] = "passing",	  [ERR_SYSTEM] = "system",
+	[ERR_LIMIT] = "limit",	     [ERR_TRANSIENT] = "passing", [ERR_SYSTEM] = "system",
 };
 
 static struct error *announce(struct db *db)
@@ -148,7 +148,7 @@ struct error *job_fail(struct db *db, const struct job *job, const struct error 
 	int64_t queued;
 	TRY(db_query_i64(db, sql,
 			 DB_ARGS(db_i64(job->id), db_i64(job->attempt), db_text(error_text(cause)),
-				 db_text(error_kinds[error_kind(cause)]), db_bool(error_is(cause, ERR_PASSING)),
+				 db_text(error_kinds[error_kind(cause)]), db_bool(error_is(cause, ERR_TRANSIENT)),
 				 db_double(LONGEST_PAUSE),
 				 db_double(MIN(error_retry_after(cause), LONGEST_ASKED_PAUSE))),
 			 &queued));

@@ -51,7 +51,7 @@ DEFINE_DROP(job, job_free)
  */
 MUST_USE struct error *job_finish(struct db *db, const struct job *job, int64_t run, const json_t *result);
 /*
- * Call it after the rollback. ERR_PASSING is retried while tries are left, with backoff and no sooner than its
+ * Call it after the rollback. ERR_TRANSIENT is retried while tries are left, with backoff and no sooner than its
  * error_retry_after(). Any other cause fails the job. Does nothing if the job has gone to another worker, or is done.
  */
 MUST_USE struct error *job_fail(struct db *db, const struct job *job, const struct error *cause, bool *will_retry);

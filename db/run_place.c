@@ -66,7 +66,7 @@ static struct error *check_behind(const struct run_place *place, int64_t ahead)
 	/* A job waits for its turn. A run that is stored at once cannot. */
 	if (options->is_queueing)
 		return NULL;
-	return error_new(options->job ? ERR_PASSING : ERR_CONFLICT,
+	return error_new(options->job ? ERR_TRANSIENT : ERR_CONFLICT,
 			 "the job %" PRId64
 			 " is yet to store a run of %s at '%s': send this one when that is done, or queue it",
 			 ahead, run->machine, run->order);

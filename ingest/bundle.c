@@ -46,10 +46,10 @@ static struct error *add_blob(struct archive *tar, const struct blob *blob)
 	return blob_check_unchanged(blob);
 }
 
-static struct error *write_entries(struct archive *tar, const struct intake *intake, struct hashes wanted,
+static struct error *write_entries(struct archive *tar, const struct pending_run *pending, struct hashes wanted,
 				   const char *path)
 {
-	AUTO_JSON manifest = manifest_json(intake->manifest);
+	AUTO_JSON manifest = manifest_json(pending->manifest);
 	AUTO_BUFFER text = { 0 };
 	AUTO_NAMES lacking = { 0 };
 	AUTO_NAMES sent = { 0 };
@@ -64,7 +64,7 @@ static struct error *write_entries(struct archive *tar, const struct intake *int
 		return write_failure(tar);
 	vector_for_each(hash, &wanted)
 		names_add(&lacking, hash->text);
-	vector_for_each(file, &intake->files) {
+	vector_for_each(file, &pending->files) {
 		const struct blob *blob = &file->blob;
 		size_t count = sent.list.count;
 		if (names_find(&lacking, blob->hash.text, NULL) && names_add(&sent, blob->hash.text) == count)
@@ -74,10 +74,10 @@ static struct error *write_entries(struct archive *tar, const struct intake *int
 	return archive_write_close(tar) == ARCHIVE_OK ? NULL : write_failure(tar);
 }
 
-struct error *bundle_write(const struct intake *intake, struct hashes wanted, const char *path)
+struct error *bundle_write(const struct pending_run *pending, struct hashes wanted, const char *path)
 {
 	struct archive *tar = allocated(archive_write_new());
-	struct error *err = write_entries(tar, intake, wanted, path);
+	struct error *err = write_entries(tar, pending, wanted, path);
 	archive_write_free(tar);
 	return err;
 }
@@ -94,27 +94,27 @@ static struct error *read_manifest(const char *folder, struct manifest **out)
 	return manifest_parse(json, out);
 }
 
-struct error *bundle_open(const struct store *store, struct db *db, const char *path, struct intake **out)
+struct error *bundle_open(const struct store *store, struct db *db, const char *path, struct pending_run **out)
 {
-	SCOPED(intake) intake = NULL;
-	TRY(intake_new(store, db, NULL, &intake));
-	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
+	SCOPED(pending_run) pending = NULL;
+	TRY(pending_run_new(store, db, NULL, &pending));
+	AUTO_FREE char *folder = scratch_new_path(pending->scratch);
 	struct unpacked unpacked = { 0 };
 	struct error *err = unpack_files(path, folder, &unpacked);
 	names_clear(&unpacked.left_out);
 	TRY(err);
-	TRY(error_wrap(read_manifest(folder, &intake->manifest), MANIFEST_NAME));
-	vector_for_each(file, &intake->manifest->files) {
+	TRY(error_wrap(read_manifest(folder, &pending->manifest), MANIFEST_NAME));
+	vector_for_each(file, &pending->manifest->files) {
 		AUTO_FREE char *sent = xasprintf("%s/files/%s", folder, file->hash.text);
 		if (file_is_regular(sent))
-			intake_file(intake, sent);
+			pending_file(pending, sent);
 	}
-	TRY(intake_prepare_files(intake, intake->files, true));
-	vector_for_each(sent, &intake->paths.list)
-		if (!text_equal(path_name(*sent), intake_file(intake, *sent)->blob.hash.text))
+	TRY(pending_run_prepare_files(pending, pending->files, true));
+	vector_for_each(sent, &pending->paths.list)
+		if (!text_equal(path_name(*sent), pending_file(pending, *sent)->blob.hash.text))
 			return error_new(ERR_INPUT, "files/%s: the content does not have that hash", path_name(*sent));
 	/* The bot's own clock is not to be trusted. */
-	intake->manifest->time = clock_now();
-	*out = TAKE(intake);
+	pending->manifest->time = clock_now();
+	*out = TAKE(pending);
 	return NULL;
 }

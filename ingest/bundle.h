@@ -4,7 +4,8 @@
 #include "ingest/pending_run.h"
 
 /* Takes those of the intake's blobs whose hashes are in `wanted`. */
-MUST_USE struct error *bundle_write(const struct intake *intake, struct hashes wanted, const char *path);
+MUST_USE struct error *bundle_write(const struct pending_run *pending, struct hashes wanted, const char *path);
 
 /* Unpacks it and hashes its files. Those that the manifest does not list are left out. */
-MUST_USE struct error *bundle_open(const struct store *store, struct db *db, const char *path, struct intake **out);
+MUST_USE struct error *bundle_open(const struct store *store, struct db *db, const char *path,
+				   struct pending_run **out);

@@ -12,7 +12,7 @@
 
 enum { MOST_WARNINGS = 100 };
 
-struct landing {
+struct run_commit {
 	struct run_writer *writer;
 	struct names recorded; /* Tests with raw recordings, which take the place of embedded profiles. */
 	json_t *warnings;
@@ -21,47 +21,47 @@ struct landing {
 	bool has_profile;
 };
 
-static void landing_clear(struct landing *landing)
+static void run_commit_clear(struct run_commit *commit)
 {
-	run_writer_free(landing->writer);
-	names_clear(&landing->recorded);
-	json_decref(landing->warnings);
-	free(landing->first_failure);
+	run_writer_free(commit->writer);
+	names_clear(&commit->recorded);
+	json_decref(commit->warnings);
+	free(commit->first_failure);
 }
 
-static void warn(struct landing *landing, const char *test, const char *lead, const char *sentence)
+static void warn(struct run_commit *commit, const char *test, const char *lead, const char *sentence)
 {
 	AUTO_FREE char *text = xasprintf("%s: %s%s", test, lead, sentence);
-	if (++landing->warning_count <= MOST_WARNINGS)
-		json_push(landing->warnings, json_text(text));
+	if (++commit->warning_count <= MOST_WARNINGS)
+		json_push(commit->warnings, json_text(text));
 }
 
 static struct error *take_profile(void *context, const char *test, const struct profile *profile, const char *error)
 {
-	struct landing *landing = context;
+	struct run_commit *commit = context;
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR struct strings warnings = { 0 };
 	if (profile)
 		profile_warnings(profile, &arena, &warnings);
 	else
-		warn(landing, test, "no profile: ", error);
+		warn(commit, test, "no profile: ", error);
 	vector_for_each(warning, &warnings)
-		warn(landing, test, "", *warning);
-	landing->has_profile |= profile != NULL;
-	landing->first_failure = landing->first_failure ?: xstrdup(error);
-	return run_writer_add_profile(landing->writer, test, profile, error);
+		warn(commit, test, "", *warning);
+	commit->has_profile |= profile != NULL;
+	commit->first_failure = commit->first_failure ?: xstrdup(error);
+	return run_writer_add_profile(commit->writer, test, profile, error);
 }
 
 static struct error *take_embedded(void *context, const char *test, const struct profile *profile, const char *error)
 {
-	struct landing *landing = context;
-	return names_find(&landing->recorded, test, NULL) ? NULL : take_profile(context, test, profile, error);
+	struct run_commit *commit = context;
+	return names_find(&commit->recorded, test, NULL) ? NULL : take_profile(context, test, profile, error);
 }
 
-struct error *ingest_options(const struct intake *intake, struct run_options *out)
+struct error *ingest_options(const struct pending_run *pending, struct run_options *out)
 {
-	const struct manifest *manifest = intake->manifest;
-	*out = (struct run_options){ .machines = intake->machines,
+	const struct manifest *manifest = pending->manifest;
+	*out = (struct run_options){ .machines = pending->machines,
 				     .arrival = manifest->time,
 				     .has_recordings = manifest_has_recordings(manifest) && !manifest->has_no_samples };
 	TRY(merge_rule_parse(manifest->labels.merge, &out->merge));
@@ -69,110 +69,110 @@ struct error *ingest_options(const struct intake *intake, struct run_options *ou
 }
 
 /* What this run is the first to bring may repair older ones, and what it lacked may have come since it asked. */
-static struct error *queue_repairs(const struct intake *intake, int64_t run)
+static struct error *queue_repairs(const struct pending_run *pending, int64_t run)
 {
-	return repairs_queue(intake->db, intake->new_ids.list, intake->wants.count ? run : 0, NULL);
+	return repairs_queue(pending->db, pending->new_ids.list, pending->wants.count ? run : 0, NULL);
 }
 
 static struct error *store_files(void *context)
 {
-	struct intake *intake = context;
-	TRY(intake_hash(intake));
-	return intake_store(intake);
+	struct pending_run *pending = context;
+	TRY(pending_run_hash(pending));
+	return pending_run_store(pending);
 }
 
-static struct error *keep_sources(struct intake *intake, int64_t run)
+static struct error *keep_sources(struct pending_run *pending, int64_t run)
 {
-	TRY(ingest_note_stored(intake));
-	TRY(ingest_keep_sources(intake, run, intake->manifest, (struct strings){ 0 }));
-	return queue_repairs(intake, run);
+	TRY(ingest_note_stored(pending));
+	TRY(ingest_keep_sources(pending, run, pending->manifest, (struct strings){ 0 }));
+	return queue_repairs(pending, run);
 }
 
-static struct error *write_run(struct intake *intake, const struct job *job, struct landing *landing,
+static struct error *write_run(struct pending_run *pending, const struct job *job, struct run_commit *commit,
 			       struct run_receipt *receipt)
 {
-	struct manifest *manifest = intake->manifest;
+	struct manifest *manifest = pending->manifest;
 	struct run_options options;
 	bool has_report = manifest_count(manifest, ROLE_REPORT), has_recordings = manifest_has_recordings(manifest);
-	TRY(ingest_options(intake, &options));
+	TRY(ingest_options(pending, &options));
 	options.job = job ? job->id : 0;
-	TRY(run_writer_begin(intake->db, intake->reading->report->run, &options, &landing->writer));
+	TRY(run_writer_begin(pending->db, pending->reading->report->run, &options, &commit->writer));
 	vector_for_each(file, &manifest->files)
 		if (file->test)
-			names_add(&landing->recorded, file->test);
-	TRY(reading_deliver(intake->reading, (struct profile_sink){ take_embedded, landing }));
+			names_add(&commit->recorded, file->test);
+	TRY(reading_deliver(pending->reading, (struct profile_sink){ take_embedded, commit }));
 	manifest_remove(manifest, ROLE_REPORT);
-	struct side_work storing = { store_files, intake };
+	struct side_work storing = { store_files, pending };
 	if (has_recordings) {
-		TRY(intake_resolve(intake, (struct profile_sink){ take_profile, landing }));
-		if (!has_report && !landing->has_profile)
-			return error_new(ERR_INPUT, "%s", landing->first_failure);
+		TRY(pending_run_resolve(pending, (struct profile_sink){ take_profile, commit }));
+		if (!has_report && !commit->has_profile)
+			return error_new(ERR_INPUT, "%s", commit->first_failure);
 		side_work_start(&storing);
 	}
-	TRY(side_work_finish(&storing, run_writer_finish(landing->writer, receipt)));
-	if (landing->warning_count > MOST_WARNINGS)
-		json_push(landing->warnings,
-			  json_sprintf("and %zu more: `show` has them all", landing->warning_count - MOST_WARNINGS));
-	json_push_texts(landing->warnings, intake->warnings.list);
+	TRY(side_work_finish(&storing, run_writer_finish(commit->writer, receipt)));
+	if (commit->warning_count > MOST_WARNINGS)
+		json_push(commit->warnings,
+			  json_sprintf("and %zu more: `show` has them all", commit->warning_count - MOST_WARNINGS));
+	json_push_texts(commit->warnings, pending->warnings.list);
 	if (receipt->warning)
-		json_push(landing->warnings, json_text(receipt->warning));
-	return has_recordings ? keep_sources(intake, receipt->run_id) : NULL;
+		json_push(commit->warnings, json_text(receipt->warning));
+	return has_recordings ? keep_sources(pending, receipt->run_id) : NULL;
 }
 
-struct error *ingest_land(struct intake *intake, const struct job *job, struct ingested *out)
+struct error *commit_run(struct pending_run *pending, const struct job *job, struct ingest_result *out)
 {
 	SCOPED(transaction) transaction = NULL;
-	__attribute__((cleanup(landing_clear))) struct landing landing = { .warnings = json_array() };
+	__attribute__((cleanup(run_commit_clear))) struct run_commit commit = { .warnings = json_array() };
 	struct run_receipt receipt;
-	TRY(intake_read(intake));
-	json_push_texts(landing.warnings, intake->manifest->warnings);
-	TRY(db_begin(intake->db, &transaction));
-	TRY(artifacts_hold(intake->db));
-	TRY(write_run(intake, job, &landing, &receipt));
-	AUTO_INGESTED stored = { receipt.run_id,	TAKE(intake->reading->report->run),
-				 receipt.profiles,	receipt.added_machine,
-				 !receipt.replaced,	(unsigned)receipt.added_tests,
-				 TAKE(landing.warnings) };
+	TRY(pending_run_read(pending));
+	json_push_texts(commit.warnings, pending->manifest->warnings);
+	TRY(db_begin(pending->db, &transaction));
+	TRY(artifacts_hold(pending->db));
+	TRY(write_run(pending, job, &commit, &receipt));
+	AUTO_INGEST_RESULT stored = { receipt.run_id,	    TAKE(pending->reading->report->run),
+				      receipt.profiles,	    receipt.added_machine,
+				      !receipt.replaced,    (unsigned)receipt.added_tests,
+				      TAKE(commit.warnings) };
 	if (job) {
-		AUTO_JSON result = ingested_json(&stored);
-		TRY(job_finish(intake->db, job, receipt.run_id, result));
-		TRY(artifacts_keep_for_job(intake->db, job->id, (struct hashes){ 0 }));
+		AUTO_JSON result = ingest_result_json(&stored);
+		TRY(job_finish(pending->db, job, receipt.run_id, result));
+		TRY(artifacts_keep_for_job(pending->db, job->id, (struct hashes){ 0 }));
 	}
 	TRY(db_commit(TAKE(transaction)));
 	/* A run or symbols that were committed at the same moment could not see this run, which is stored either way.
 	 */
-	error_free(queue_repairs(intake, receipt.run_id));
+	error_free(queue_repairs(pending, receipt.run_id));
 	*out = stored;
-	stored = (struct ingested){ 0 };
+	stored = (struct ingest_result){ 0 };
 	return NULL;
 }
 
-struct error *ingest_report(const struct ingester *ingester, struct db *db, const char *path, const char *name,
-			    const struct run_labels *labels, const char *machines, struct ingested *out)
+struct error *ingest_report(const struct ingest_config *config, struct db *db, const char *path, const char *name,
+			    const struct run_labels *labels, const char *machines, struct ingest_result *out)
 {
-	SCOPED(intake) intake = NULL;
-	TRY(intake_new(ingester->store, db, manifest_new(name, labels), &intake));
-	intake->machines = machines;
-	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
+	SCOPED(pending_run) pending = NULL;
+	TRY(pending_run_new(config->store, db, manifest_new(name, labels), &pending));
+	pending->machines = machines;
+	AUTO_FREE char *folder = scratch_new_path(pending->scratch);
 	AUTO_FREE char *plain = file_is_compressed(path) ? path_join(folder, "report") : NULL;
 	SCOPED(decompressor) decompressor = decompressor_new(0);
 	if (plain)
 		TRY(error_wrap(decompress_file(decompressor, path, plain), "%s", name));
-	manifest_add(intake->manifest, ROLE_REPORT, name, plain ?: path);
-	return ingest_land(intake, NULL, out);
+	manifest_add(pending->manifest, ROLE_REPORT, name, plain ?: path);
+	return commit_run(pending, NULL, out);
 }
 
-json_t *ingested_json(const struct ingested *ingested)
+json_t *ingest_result_json(const struct ingest_result *result)
 {
-	const struct run *run = ingested->run;
-	return json_pack("{sI so so sI sI sO}", "run", (json_int_t)ingested->run_id, "machine", json_text(run->machine),
+	const struct run *run = result->run;
+	return json_pack("{sI so so sI sI sO}", "run", (json_int_t)result->run_id, "machine", json_text(run->machine),
 			 "order", json_text(run->order), "tests", (json_int_t)run->tests.count, "profiles",
-			 (json_int_t)ingested->profiles, "warnings", ingested->warnings);
+			 (json_int_t)result->profiles, "warnings", result->warnings);
 }
 
-void ingested_clear(struct ingested *ingested)
+void ingest_result_clear(struct ingest_result *result)
 {
-	run_free(ingested->run);
-	json_decref(ingested->warnings);
-	*ingested = (struct ingested){ 0 };
+	run_free(result->run);
+	json_decref(result->warnings);
+	*result = (struct ingest_result){ 0 };
 }

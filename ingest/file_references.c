@@ -15,40 +15,40 @@ struct error *ingest_lacking(const struct store *store, struct db *db, struct ha
 	return store_unusable(store, others, out);
 }
 
-struct error *ingest_note_stored(const struct intake *intake)
+struct error *ingest_note_stored(const struct pending_run *pending)
 {
 	AUTO_VECTOR struct hashes hashes = { 0 };
-	vector_for_each(file, &intake->files)
+	vector_for_each(file, &pending->files)
 		vector_push(&hashes, file->blob.hash);
-	return repairs_queue_found(intake->db, hashes);
+	return repairs_queue_found(pending->db, hashes);
 }
 
-struct error *ingest_index_files(struct intake *intake, bool uploaded)
+struct error *ingest_index_files(struct pending_run *pending, bool uploaded)
 {
 	AUTO_VECTOR struct symbol_files files = { 0 };
-	vector_for_each(file, &intake->files)
+	vector_for_each(file, &pending->files)
 		if (*file->content.build_id.text)
 			vector_push(&files,
 				    { .hash = file->blob.hash, .content = file->content, .uploaded = uploaded });
-	return symbol_index_add(intake->db, files, &intake->new_ids);
+	return symbol_index_add(pending->db, files, &pending->new_ids);
 }
 
-struct error *ingest_keep_sources(struct intake *intake, int64_t run, const struct manifest *manifest,
+struct error *ingest_keep_sources(struct pending_run *pending, int64_t run, const struct manifest *manifest,
 				  struct strings settled)
 {
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	AUTO_JSON json = manifest_json(manifest);
 	manifest_hashes(manifest, &hashes);
-	vector_for_each(file, &intake->files) {
+	vector_for_each(file, &pending->files) {
 		if (!*file->content.build_id.text)
 			continue;
 		vector_push(&hashes, file->blob.hash);
 		/* Every search of this run that could use its debug file has had it. */
 		if (!file->content.has_code)
-			vector_push(&intake->offered, file->blob.hash);
+			vector_push(&pending->offered, file->blob.hash);
 	}
-	TRY(artifacts_keep_for_run(intake->db, run, json, hashes));
-	TRY(ingest_index_files(intake, false));
-	struct wants_update update = { .wants = intake->wants, .tried = intake->offered, .settled = settled };
-	return symbol_wants_update(intake->db, run, &update);
+	TRY(artifacts_keep_for_run(pending->db, run, json, hashes));
+	TRY(ingest_index_files(pending, false));
+	struct wants_update update = { .wants = pending->wants, .tried = pending->offered, .settled = settled };
+	return symbol_wants_update(pending->db, run, &update);
 }

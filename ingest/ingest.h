@@ -11,42 +11,43 @@ struct job;
 #define PULL_JOB "pull"
 
 /* What a process needs for ingesting: see cli/ingest_setup.h. Read-only, so threads may share it. */
-struct ingester {
+struct ingest_config {
 	struct store *store;
 	struct strings allowed;	   /* Prefixes (base/net/url.h) for URLs that came over HTTP. */
 	struct strings debuginfod; /* Servers to ask for missing symbols. */
 	struct turns *turns;	   /* For heavy work. Only a worker has them: see worker.h. */
 };
 
-struct ingested {
+struct ingest_result {
 	int64_t run_id;
 	struct run *run; /* As stored, without its profiles. */
 	size_t profiles;
 	unsigned added_machines, added_runs, added_tests;
 	json_t *warnings; /* Sentences for the submitter: profiles that failed, are incomplete or lack symbols. */
 };
-void ingested_clear(struct ingested *ingested);
-#define AUTO_INGESTED __attribute__((cleanup(ingested_clear))) struct ingested
+void ingest_result_clear(struct ingest_result *result);
+#define AUTO_INGEST_RESULT __attribute__((cleanup(ingest_result_clear))) struct ingest_result
 
 /* {"run", "machine", "order", "tests", "profiles", "warnings"}, which is also a job's result. The caller owns it. */
-json_t *ingested_json(const struct ingested *ingested);
+json_t *ingest_result_json(const struct ingest_result *result);
 
 /* Resolves the run and commits it, together with the end of `job` if that is not NULL. */
-MUST_USE struct error *ingest_land(struct intake *intake, const struct job *job, struct ingested *out);
+MUST_USE struct error *commit_run(struct pending_run *pending, const struct job *job, struct ingest_result *out);
 
 /* The same for one report file. Errors call the file `name`. `machines` is as in an intake. */
-MUST_USE struct error *ingest_report(const struct ingester *ingester, struct db *db, const char *path, const char *name,
-				     const struct run_labels *labels, const char *machines, struct ingested *out);
+MUST_USE struct error *ingest_report(const struct ingest_config *config, struct db *db, const char *path,
+				     const char *name, const struct run_labels *labels, const char *machines,
+				     struct ingest_result *out);
 
 /* Why the database would refuse the run, if it would. Changes nothing. */
-MUST_USE struct error *ingest_check(struct intake *intake);
+MUST_USE struct error *ingest_check(struct pending_run *pending);
 
 /*
  * Puts the intake's files into the store and queues its manifest, unless the run would be refused, also for the sake
  * of one that is queued already. ERR_CONFLICT also if the store lacks a file that is not among them. A repeated `key`,
  * which may be NULL, gives the first job.
  */
-MUST_USE struct error *ingest_queue(struct intake *intake, const char *key, int64_t *job_id);
+MUST_USE struct error *ingest_queue(struct pending_run *pending, const char *key, int64_t *job_id);
 
 /* Files to download, which together make one run: archives, reports, recordings and binaries. */
 struct pull {
@@ -62,24 +63,24 @@ struct pull {
  * Queues the job. ERR_DENIED unless every URL is allowed; ERR_INPUT for a malformed URL or label. Where the labels say
  * enough, it also refuses as ingest_queue() does.
  */
-MUST_USE struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull,
+MUST_USE struct error *ingest_queue_pull(const struct ingest_config *config, struct db *db, const struct pull *pull,
 					 int64_t *job_id);
 
 /* The handlers of the two kinds of job. */
-MUST_USE struct error *ingest_run_job(const struct ingester *ingester, struct db *db, struct job *job);
-MUST_USE struct error *ingest_run_pull(const struct ingester *ingester, struct db *db, struct job *job);
+MUST_USE struct error *ingest_run_job(const struct ingest_config *config, struct db *db, struct job *job);
+MUST_USE struct error *ingest_run_pull(const struct ingest_config *config, struct db *db, struct job *job);
 
 /* Appends the hashes of the files that a sender must bring: those that the store lacks or has only damaged. */
 MUST_USE struct error *ingest_lacking(const struct store *store, struct db *db, struct hashes hashes,
 				      struct hashes *out);
 
 /* The rest is for ingest/. The rules of the manifest and the sender: */
-MUST_USE struct error *ingest_options(const struct intake *intake, struct run_options *out);
+MUST_USE struct error *ingest_options(const struct pending_run *pending, struct run_options *out);
 
-/* These three run under artifacts_hold(). After intake_store(): has lost files that it mended count as found. */
-MUST_USE struct error *ingest_note_stored(const struct intake *intake);
+/* These three run under artifacts_hold(). After pending_run_store(): has lost files that it mended count as found. */
+MUST_USE struct error *ingest_note_stored(const struct pending_run *pending);
 /* Adds the ELF files to the index of build ids. */
-MUST_USE struct error *ingest_index_files(struct intake *intake, bool uploaded);
+MUST_USE struct error *ingest_index_files(struct pending_run *pending, bool uploaded);
 /* Keeps what resolves a stored run again, and what it lacks. `settled` is as for symbol_wants_update(). */
-MUST_USE struct error *ingest_keep_sources(struct intake *intake, int64_t run, const struct manifest *manifest,
+MUST_USE struct error *ingest_keep_sources(struct pending_run *pending, int64_t run, const struct manifest *manifest,
 					   struct strings settled);

@@ -8,14 +8,14 @@
 enum { INGEST_TRIES = 14 };
 
 /* The store must have every file that the intake does not bring. */
-static struct error *check_complete(struct intake *intake, struct hashes needed)
+static struct error *check_complete(struct pending_run *pending, struct hashes needed)
 {
 	AUTO_VECTOR struct hashes given = { 0 };
 	AUTO_VECTOR struct hashes others = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
-	intake_hashes(intake, BLOB_LOCAL, &given);
+	pending_run_hashes(pending, BLOB_LOCAL, &given);
 	hashes_without(needed, given, &others);
-	TRY(store_missing(intake->store, others, &missing));
+	TRY(store_missing(pending->store, others, &missing));
 	return missing.count
 		       ? error_new(ERR_CONFLICT, "the file %s is neither in the upload nor in the store: submit again",
 				   missing.items[0].text)
@@ -23,61 +23,61 @@ static struct error *check_complete(struct intake *intake, struct hashes needed)
 }
 
 /* With a job, it also holds the run's place for that. */
-static struct error *check_run(struct intake *intake, int64_t job)
+static struct error *check_run(struct pending_run *pending, int64_t job)
 {
 	struct run_options options;
 	struct run_receipt receipt;
-	if (!intake->reading)
-		TRY(intake_fetch(intake, true));
+	if (!pending->reading)
+		TRY(pending_run_fetch(pending, true));
 	/* A bot has printed its own warnings, but knows nothing of the suite. */
-	size_t known = intake->manifest->warnings.count;
-	TRY(intake_read(intake));
-	for (size_t i = known; i < intake->manifest->warnings.count; i++)
-		names_add(&intake->warnings, intake->manifest->warnings.items[i]);
-	TRY(ingest_options(intake, &options));
+	size_t known = pending->manifest->warnings.count;
+	TRY(pending_run_read(pending));
+	for (size_t i = known; i < pending->manifest->warnings.count; i++)
+		names_add(&pending->warnings, pending->manifest->warnings.items[i]);
+	TRY(ingest_options(pending, &options));
 	options.is_queueing = true;
 	options.job = job;
-	TRY(run_check(intake->db, intake->reading->report->run, &options, &receipt));
+	TRY(run_check(pending->db, pending->reading->report->run, &options, &receipt));
 	if (receipt.warning)
-		names_add(&intake->warnings, receipt.warning);
+		names_add(&pending->warnings, receipt.warning);
 	return NULL;
 }
 
-struct error *ingest_check(struct intake *intake)
+struct error *ingest_check(struct pending_run *pending)
 {
-	return check_run(intake, 0);
+	return check_run(pending, 0);
 }
 
-struct error *ingest_queue(struct intake *intake, const char *key, int64_t *job_id)
+struct error *ingest_queue(struct pending_run *pending, const char *key, int64_t *job_id)
 {
 	SCOPED(transaction) transaction = NULL;
-	AUTO_JSON payload = manifest_json(intake->manifest);
+	AUTO_JSON payload = manifest_json(pending->manifest);
 	AUTO_VECTOR struct hashes hashes = { 0 };
-	struct job_request request = { INGEST_JOB, payload, intake->manifest->name, key, .tries = INGEST_TRIES };
+	struct job_request request = { INGEST_JOB, payload, pending->manifest->name, key, .tries = INGEST_TRIES };
 	bool added;
-	manifest_hashes(intake->manifest, &hashes);
-	TRY(db_begin(intake->db, &transaction));
-	TRY(artifacts_hold(intake->db));
-	TRY(job_add(intake->db, &request, job_id, &added));
+	manifest_hashes(pending->manifest, &hashes);
+	TRY(db_begin(pending->db, &transaction));
+	TRY(artifacts_hold(pending->db));
+	TRY(job_add(pending->db, &request, job_id, &added));
 	if (!added)
 		return NULL;
 	/* An upload's report may be in the store alone, so it can only be read once the rest has joined it. */
-	if (intake->reading)
-		TRY(ingest_check(intake));
-	TRY(check_complete(intake, hashes));
-	TRY(intake_store(intake));
-	TRY(ingest_note_stored(intake));
-	TRY(artifacts_keep_for_job(intake->db, *job_id, hashes));
-	TRY(check_run(intake, *job_id));
+	if (pending->reading)
+		TRY(ingest_check(pending));
+	TRY(check_complete(pending, hashes));
+	TRY(pending_run_store(pending));
+	TRY(ingest_note_stored(pending));
+	TRY(artifacts_keep_for_job(pending->db, *job_id, hashes));
+	TRY(check_run(pending, *job_id));
 	return db_commit(TAKE(transaction));
 }
 
-struct error *ingest_run_job(const struct ingester *ingester, struct db *db, struct job *job)
+struct error *ingest_run_job(const struct ingest_config *config, struct db *db, struct job *job)
 {
 	struct manifest *manifest = NULL;
-	SCOPED(intake) intake = NULL;
-	AUTO_INGESTED stored = { 0 };
+	SCOPED(pending_run) pending = NULL;
+	AUTO_INGEST_RESULT stored = { 0 };
 	TRY(manifest_parse(job->payload, &manifest));
-	TRY(intake_new(ingester->store, db, manifest, &intake));
-	return error_about(intake_fetch(intake, false) ?: ingest_land(intake, job, &stored), manifest->name);
+	TRY(pending_run_new(config->store, db, manifest, &pending));
+	return error_about(pending_run_fetch(pending, false) ?: commit_run(pending, job, &stored), manifest->name);
 }

@@ -8,14 +8,14 @@
 #include "ingest/child/unpack.h"
 #include "ingest/upkeep/repair.h"
 
-static struct error *add_elf_files(struct intake *intake, struct strings paths, struct names *ids)
+static struct error *add_elf_files(struct pending_run *pending, struct strings paths, struct names *ids)
 {
 	SCOPED(child) child = NULL;
 	vector_for_each(path, &paths) {
 		struct symbol_content content;
 		TRY(error_wrap(symbol_content_read(&child, *path, &content), "%s", *path));
 		if (*content.build_id.text) {
-			intake_file(intake, *path)->content = content;
+			pending_file(pending, *path)->content = content;
 			names_add(ids, content.build_id.text);
 		}
 	}
@@ -25,29 +25,29 @@ static struct error *add_elf_files(struct intake *intake, struct strings paths, 
 struct error *late_symbols_add(const struct store *store, struct db *db, struct strings paths,
 			       struct added_symbols *out)
 {
-	SCOPED(intake) intake = NULL;
+	SCOPED(pending_run) pending = NULL;
 	SCOPED(transaction) transaction = NULL;
 	AUTO_NAMES ids = { 0 };
-	TRY(intake_new(store, db, manifest_new("symbols", &(struct run_labels){ 0 }), &intake));
-	TRY(add_elf_files(intake, paths, &ids));
-	TRY(intake_hash(intake));
-	*out = (struct added_symbols){ .files = intake->files.count };
+	TRY(pending_run_new(store, db, manifest_new("symbols", &(struct run_labels){ 0 }), &pending));
+	TRY(add_elf_files(pending, paths, &ids));
+	TRY(pending_run_hash(pending));
+	*out = (struct added_symbols){ .files = pending->files.count };
 	TRY(db_begin(db, &transaction));
 	TRY(artifacts_hold(db));
-	TRY(intake_store(intake));
-	TRY(ingest_note_stored(intake));
-	TRY(ingest_index_files(intake, true));
+	TRY(pending_run_store(pending));
+	TRY(ingest_note_stored(pending));
+	TRY(ingest_index_files(pending, true));
 	TRY(repairs_queue(db, ids.list, 0, &out->runs));
 	TRY(db_commit(TAKE(transaction)));
 	/* A run that was committed at the same moment could not see these files. */
 	return repairs_queue(db, ids.list, 0, NULL);
 }
 
-static void download(const struct ingester *ingester, const char *build_id, const char *kind, const char *path,
+static void download(const struct ingest_config *config, const char *build_id, const char *kind, const char *path,
 		     struct strings *paths)
 {
 	SCOPED(http_client) client = http_client_new();
-	vector_for_each(server, &ingester->debuginfod) {
+	vector_for_each(server, &config->debuginfod) {
 		AUTO_FREE char *url = xasprintf("%s%sbuildid/%s/%s", *server, text_ends_with(*server, "/") ? "" : "/",
 						build_id, kind);
 		AUTO_ANSWER answer = { 0 };
@@ -65,18 +65,18 @@ static void download(const struct ingester *ingester, const char *build_id, cons
 	}
 }
 
-struct error *debuginfod_ask(const struct ingester *ingester, struct db *db, struct symbol_wants wants)
+struct error *debuginfod_ask(const struct ingest_config *config, struct db *db, struct symbol_wants wants)
 {
 	SCOPED(scratch) scratch = NULL;
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR struct strings paths = { 0 };
-	TRY(store_scratch(ingester->store, &scratch));
+	TRY(store_scratch(config->store, &scratch));
 	vector_for_each(want, &wants) {
 		const char *id = want->build_id.text, *folder = scratch_folder(scratch);
-		download(ingester, id, "debuginfo", arena_printf(&arena, "%s/%s.debug", folder, id), &paths);
+		download(config, id, "debuginfo", arena_printf(&arena, "%s/%s.debug", folder, id), &paths);
 		if (want->binary_too)
-			download(ingester, id, "executable", arena_printf(&arena, "%s/%s", folder, id), &paths);
+			download(config, id, "executable", arena_printf(&arena, "%s/%s", folder, id), &paths);
 	}
 	struct added_symbols added;
-	return paths.count ? late_symbols_add(ingester->store, db, paths, &added) : NULL;
+	return paths.count ? late_symbols_add(config->store, db, paths, &added) : NULL;
 }

@@ -5,32 +5,33 @@
 #include "db/files/lost_files.h"
 #include "ingest/child/symbol_search.h"
 
-struct error *intake_new(const struct store *store, struct db *db, struct manifest *manifest, struct intake **out)
+struct error *pending_run_new(const struct store *store, struct db *db, struct manifest *manifest,
+			      struct pending_run **out)
 {
-	SCOPED(intake) intake = NEW(struct intake);
-	*intake = (struct intake){ store, db, .manifest = manifest };
-	TRY(store ? store_scratch(store, &intake->scratch) : scratch_create_temporary(&intake->scratch));
-	*out = TAKE(intake);
+	SCOPED(pending_run) pending = NEW(struct pending_run);
+	*pending = (struct pending_run){ store, db, .manifest = manifest };
+	TRY(store ? store_scratch(store, &pending->scratch) : scratch_create_temporary(&pending->scratch));
+	*out = TAKE(pending);
 	return NULL;
 }
 
-void intake_free(struct intake *intake)
+void pending_run_free(struct pending_run *pending)
 {
-	if (!intake)
+	if (!pending)
 		return;
-	reading_free(intake->reading);
-	scratch_free(intake->scratch);
-	manifest_free(intake->manifest);
-	vector_clear(&intake->search.folders);
-	names_clear(&intake->paths);
-	vector_for_each(file, &intake->files)
+	reading_free(pending->reading);
+	scratch_free(pending->scratch);
+	manifest_free(pending->manifest);
+	vector_clear(&pending->search.folders);
+	names_clear(&pending->paths);
+	vector_for_each(file, &pending->files)
 		free(file->blob.path);
-	vector_clear(&intake->files);
-	vector_clear(&intake->wants);
-	vector_clear(&intake->offered);
-	names_clear(&intake->new_ids);
-	names_clear(&intake->warnings);
-	free(intake);
+	vector_clear(&pending->files);
+	vector_clear(&pending->wants);
+	vector_clear(&pending->offered);
+	names_clear(&pending->new_ids);
+	names_clear(&pending->warnings);
+	free(pending);
 }
 
 /* Links under the run's own names, so that the resolver sees the same folders as on the bot. */
@@ -45,20 +46,20 @@ static struct error *lay_out(struct manifest *manifest, const char *tree, struct
 	return NULL;
 }
 
-struct error *intake_add_stored(struct intake *intake, struct blobs blobs)
+struct error *pending_run_add_stored(struct pending_run *pending, struct blobs blobs)
 {
 	AUTO_VECTOR struct hashes lost = { 0 };
-	TRY(store_fetch(intake->store, intake->scratch, blobs));
+	TRY(store_fetch(pending->store, pending->scratch, blobs));
 	vector_for_each(blob, &blobs) {
 		if (blob->state != BLOB_STORED) {
 			vector_push(&lost, blob->hash);
 			continue;
 		}
-		struct intake_file *file = intake_file(intake, blob->path);
+		struct pending_file *file = pending_file(pending, blob->path);
 		file->blob.hash = blob->hash;
 		file->blob.state = BLOB_STORED;
 	}
-	return lost_files_note(intake->db, lost);
+	return lost_files_note(pending->db, lost);
 }
 
 static struct error *lost_file_error(const struct manifest_file *file, const struct blob *blob)
@@ -73,18 +74,18 @@ static struct error *lost_file_error(const struct manifest_file *file, const str
 		name);
 }
 
-struct error *intake_fetch(struct intake *intake, bool only_reports)
+struct error *pending_run_fetch(struct pending_run *pending, bool only_reports)
 {
-	struct manifest *manifest = intake->manifest;
+	struct manifest *manifest = pending->manifest;
 	AUTO_NAMES hashes = { 0 };
 	AUTO_BLOBS blobs = { 0 };
 	vector_for_each(file, &manifest->files)
 		if (role_has_content(file->role) && (!only_reports || file->role == ROLE_REPORT) &&
 		    names_add(&hashes, file->hash.text) == blobs.count)
 			vector_push(&blobs, { .hash = file->hash });
-	TRY(intake_add_stored(intake, blobs));
+	TRY(pending_run_add_stored(pending, blobs));
 
-	AUTO_FREE char *tree = scratch_new_path(intake->scratch);
+	AUTO_FREE char *tree = scratch_new_path(pending->scratch);
 	vector_for_each(file, &manifest->files) {
 		size_t number;
 		if (names_find(&hashes, file->hash.text, &number)) {
@@ -98,68 +99,68 @@ struct error *intake_fetch(struct intake *intake, bool only_reports)
 	return NULL;
 }
 
-struct intake_file *intake_file(struct intake *intake, const char *path)
+struct pending_file *pending_file(struct pending_run *pending, const char *path)
 {
-	size_t number = names_add(&intake->paths, path);
-	if (number == intake->files.count)
-		vector_add(&intake->files)->blob.path = xstrdup(path);
-	return &intake->files.items[number];
+	size_t number = names_add(&pending->paths, path);
+	if (number == pending->files.count)
+		vector_add(&pending->files)->blob.path = xstrdup(path);
+	return &pending->files.items[number];
 }
 
-void intake_list_files(struct intake *intake)
+void pending_run_list_files(struct pending_run *pending)
 {
-	vector_for_each(file, &intake->manifest->files)
+	vector_for_each(file, &pending->manifest->files)
 		if (role_has_content(file->role) && !*file->hash.text)
-			intake_file(intake, file->path);
+			pending_file(pending, file->path);
 }
 
 struct preparing {
-	const struct intake *intake;
-	struct intake_files files;
+	const struct pending_run *pending;
+	struct pending_files files;
 	bool likely_new;
 };
 
 static struct error *prepare_file(void *context, size_t index)
 {
 	struct preparing *preparing = context;
-	const struct intake *intake = preparing->intake;
+	const struct pending_run *pending = preparing->pending;
 	struct blob *blob = &preparing->files.items[index].blob;
 	if (*blob->hash.text)
 		return NULL;
 	/* What is likely new is copied first, so that the disk works while it is hashed. */
 	if (!preparing->likely_new)
 		TRY(blob_hash(blob));
-	if (intake->store)
-		TRY(store_prepare(intake->store, intake->scratch, blob));
+	if (pending->store)
+		TRY(store_prepare(pending->store, pending->scratch, blob));
 	return preparing->likely_new ? blob_hash(blob) : NULL;
 }
 
-struct error *intake_prepare_files(const struct intake *intake, struct intake_files files, bool likely_new)
+struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files, bool likely_new)
 {
-	return parallel_try(files.count, prepare_file, &(struct preparing){ intake, files, likely_new });
+	return parallel_try(files.count, prepare_file, &(struct preparing){ pending, files, likely_new });
 }
 
-struct error *intake_hash(struct intake *intake)
+struct error *pending_run_hash(struct pending_run *pending)
 {
-	intake_list_files(intake);
-	TRY(intake_prepare_files(intake, intake->files, false));
-	vector_for_each(file, &intake->manifest->files)
+	pending_run_list_files(pending);
+	TRY(pending_run_prepare_files(pending, pending->files, false));
+	vector_for_each(file, &pending->manifest->files)
 		if (role_has_content(file->role) && !*file->hash.text)
-			file->hash = intake_file(intake, file->path)->blob.hash;
+			file->hash = pending_file(pending, file->path)->blob.hash;
 	return NULL;
 }
 
-struct error *intake_store(const struct intake *intake)
+struct error *pending_run_store(const struct pending_run *pending)
 {
 	AUTO_VECTOR struct blobs borrowed = { 0 };
-	vector_for_each(file, &intake->files)
+	vector_for_each(file, &pending->files)
 		vector_push(&borrowed, file->blob);
-	return store_add(intake->store, intake->scratch, &borrowed);
+	return store_add(pending->store, pending->scratch, &borrowed);
 }
 
-void intake_hashes(const struct intake *intake, enum blob_state state, struct hashes *out)
+void pending_run_hashes(const struct pending_run *pending, enum blob_state state, struct hashes *out)
 {
-	vector_for_each(file, &intake->files)
+	vector_for_each(file, &pending->files)
 		if (file->blob.state == state)
 			vector_push(out, file->blob.hash);
 }

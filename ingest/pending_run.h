@@ -9,26 +9,26 @@
 #include "store/blob.h"
 #include "store/store.h"
 
-struct intake_file {
+struct pending_file {
 	struct blob blob;
 	struct symbol_content content; /* Without a build id for anything but the ELF files that were used. */
 };
 
-struct intake_files VECTOR_OF(struct intake_file);
+struct pending_files VECTOR_OF(struct pending_file);
 
-struct intake {
+struct pending_run {
 	const struct store *store; /* Both are NULL on a bot. */
 	struct db *db;
 	struct scratch *scratch;
 	struct manifest *manifest;
 	struct folder_finder_options search; /* Owns the list of folders. */
-	struct reading *reading;	     /* NULL until intake_read(). */
+	struct reading *reading;	     /* NULL until pending_run_read(). */
 	bool needs_tests;		     /* The recordings were found by a scan, and have no tests yet. */
 
 	const char *machines; /* The pattern that the run's machine must match, or NULL. */
 	bool is_repair;
 
-	struct intake_files files;
+	struct pending_files files;
 	struct names paths; /* Finds a file by the path that it was added under. */
 	struct symbol_wants wants;
 	struct hashes offered; /* The store's files that the resolver was offered by build id. */
@@ -37,28 +37,29 @@ struct intake {
 };
 
 /* Takes over the manifest, even on failure. */
-MUST_USE struct error *intake_new(const struct store *store, struct db *db, struct manifest *manifest,
-				  struct intake **out);
-void intake_free(struct intake *intake);
-DEFINE_DROP(intake, intake_free)
+MUST_USE struct error *pending_run_new(const struct store *store, struct db *db, struct manifest *manifest,
+				       struct pending_run **out);
+void pending_run_free(struct pending_run *pending);
+DEFINE_DROP(pending_run, pending_run_free)
 
 /* Gives the files of a stored manifest their paths: all, or only the reports. ERR_SYSTEM if one is lost. */
-MUST_USE struct error *intake_fetch(struct intake *intake, bool only_reports);
+MUST_USE struct error *pending_run_fetch(struct pending_run *pending, bool only_reports);
 
 /* Resolves each test's recordings in a limited child, and adds the files that it used to the manifest. */
-MUST_USE struct error *intake_resolve(struct intake *intake, struct profile_sink sink);
+MUST_USE struct error *pending_run_resolve(struct pending_run *pending, struct profile_sink sink);
 
 /* The file at that path, which is added if it is new. The pointer holds until the next is added. */
-struct intake_file *intake_file(struct intake *intake, const char *path);
+struct pending_file *pending_file(struct pending_run *pending, const char *path);
 /* Fetches the blobs, adds those that are intact to the files, and notes the others as lost. */
-MUST_USE struct error *intake_add_stored(struct intake *intake, struct blobs blobs);
+MUST_USE struct error *pending_run_add_stored(struct pending_run *pending, struct blobs blobs);
 /* Adds each of the manifest's files. */
-void intake_list_files(struct intake *intake);
+void pending_run_list_files(struct pending_run *pending);
 /* Hashes the files that need it, and copies them towards the store. Touches nothing else, so it may run on a thread. */
-MUST_USE struct error *intake_prepare_files(const struct intake *intake, struct intake_files files, bool likely_new);
+MUST_USE struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files,
+						 bool likely_new);
 /* Both of those, and gives the manifest's files their hashes. */
-MUST_USE struct error *intake_hash(struct intake *intake);
+MUST_USE struct error *pending_run_hash(struct pending_run *pending);
 /* Puts the hashed files into the store. It needs no connection, but the caller must have artifacts_hold(). */
-MUST_USE struct error *intake_store(const struct intake *intake);
+MUST_USE struct error *pending_run_store(const struct pending_run *pending);
 /* Appends the hashes of the files in that state. */
-void intake_hashes(const struct intake *intake, enum blob_state state, struct hashes *out);
+void pending_run_hashes(const struct pending_run *pending, enum blob_state state, struct hashes *out);

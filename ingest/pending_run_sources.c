@@ -7,17 +7,17 @@
 #include "ingest/sources/file_names.h"
 #include "ingest/sources/scan.h"
 
-static struct scan scan_into(struct intake *intake)
+static struct scan scan_into(struct pending_run *pending)
 {
-	intake->needs_tests = true;
-	return (struct scan){ .manifest = intake->manifest,
-			      .folders = &intake->search.folders,
-			      .scratch = intake->scratch };
+	pending->needs_tests = true;
+	return (struct scan){ .manifest = pending->manifest,
+			      .folders = &pending->search.folders,
+			      .scratch = pending->scratch };
 }
 
-struct error *intake_add_path(struct intake *intake, const char *path)
+struct error *pending_run_add_path(struct pending_run *pending, const char *path)
 {
-	struct scan scan = scan_into(intake);
+	struct scan scan = scan_into(pending);
 	bool is_archive = false;
 	if (file_is_folder(path))
 		return scan_folder(&scan, path);
@@ -34,11 +34,12 @@ static char *download_path(const char *folder, const char *url, size_t number)
 	return usable ? TAKE(path) : xasprintf("%s/download-%zu", folder, number);
 }
 
-struct error *intake_add_urls(struct intake *intake, struct strings urls, const struct strings *allowed, unsigned tries)
+struct error *pending_run_add_urls(struct pending_run *pending, struct strings urls, const struct strings *allowed,
+				   unsigned tries)
 {
 	SCOPED(http_client) client = http_client_new();
-	AUTO_FREE char *folder = scratch_new_path(intake->scratch);
-	struct scan scan = scan_into(intake);
+	AUTO_FREE char *folder = scratch_new_path(pending->scratch);
+	struct scan scan = scan_into(pending);
 	TRY(folder_create(folder, 0700));
 	for (size_t i = 0; i < urls.count; i++) {
 		AUTO_FREE char *path = download_path(folder, urls.items[i], i + 1);
@@ -50,7 +51,7 @@ struct error *intake_add_urls(struct intake *intake, struct strings urls, const 
 					  .allowed = allowed };
 		TRY(http_send_patiently(client, &call, tries, &answer));
 		if (urls.count == 1)
-			return intake_add_path(intake, path);
+			return pending_run_add_path(pending, path);
 		bool is_archive = false;
 		TRY(error_wrap(scan_is_archive(path, &is_archive), "%s", path_name(path)));
 		if (is_archive && !is_package_name(path)) {
@@ -85,32 +86,32 @@ static bool reports_are_logs(const struct manifest *manifest)
 
 /* A stray line such as `total.time 12` must not cost the run. If no metric fits, the suite is wrong: that is refused.
  */
-static struct error *read_without_unknown_metrics(struct intake *intake)
+static struct error *read_without_unknown_metrics(struct pending_run *pending)
 {
 	SCOPED(suite) suite = NULL;
 	AUTO_VECTOR struct strings unknown = { 0 };
-	const struct run *run = intake->reading->report->run;
-	if (!intake->db || !run->metric_names.list.count)
+	const struct run *run = pending->reading->report->run;
+	if (!pending->db || !run->metric_names.list.count)
 		return NULL;
-	TRY(suite_load(intake->db, run->suite, &suite));
+	TRY(suite_load(pending->db, run->suite, &suite));
 	vector_for_each(metric, &run->metric_names.list)
 		if (!suite_find_metric(suite, *metric))
 			vector_push(&unknown, *metric);
-	if (!unknown.count || (unknown.count == run->metric_names.list.count && !reports_are_logs(intake->manifest)))
+	if (!unknown.count || (unknown.count == run->metric_names.list.count && !reports_are_logs(pending->manifest)))
 		return NULL;
-	SCOPED(reading) first = TAKE(intake->reading);
-	return reading_start(intake->manifest, unknown, &intake->reading);
+	SCOPED(reading) first = TAKE(pending->reading);
+	return reading_start(pending->manifest, unknown, &pending->reading);
 }
 
-struct error *intake_read(struct intake *intake)
+struct error *pending_run_read(struct pending_run *pending)
 {
-	struct manifest *manifest = intake->manifest;
-	if (intake->reading)
+	struct manifest *manifest = pending->manifest;
+	if (pending->reading)
 		return NULL;
-	TRY(reading_start(manifest, (struct strings){ 0 }, &intake->reading));
-	TRY(read_without_unknown_metrics(intake));
-	const struct report *report = intake->reading->report;
-	if (intake->needs_tests)
+	TRY(reading_start(manifest, (struct strings){ 0 }, &pending->reading));
+	TRY(read_without_unknown_metrics(pending));
+	const struct report *report = pending->reading->report;
+	if (pending->needs_tests)
 		scan_assign_tests(report, manifest);
 	manifest_warn_of_unused(manifest);
 	vector_for_each(warning, &report->warnings)

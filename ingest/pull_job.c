@@ -29,7 +29,7 @@ static struct error *reserve_place(struct db *db, const struct pull *pull, int64
 	return run_check(db, run, &options, &receipt);
 }
 
-struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, const struct pull *pull,
+struct error *ingest_queue_pull(const struct ingest_config *config, struct db *db, const struct pull *pull,
 				int64_t *job_id)
 {
 	assert(pull->labels.machine || !pull->machines);
@@ -38,12 +38,12 @@ struct error *ingest_queue_pull(const struct ingester *ingester, struct db *db, 
 	AUTO_JSON urls = json_array();
 	AUTO_JSON allowed = pull->trusted ? json_null() : json_array();
 	vector_for_each(url, &pull->urls) {
-		TRY(pull->trusted ? url_check(*url) : error_wrap(url_check_allowed(*url, ingester->allowed), "url"));
+		TRY(pull->trusted ? url_check(*url) : error_wrap(url_check_allowed(*url, config->allowed), "url"));
 		json_push(urls, json_text(*url));
 	}
 	/* The prefixes travel with the job, so that workers on other hosts hold redirects to them too. */
 	if (!pull->trusted)
-		json_push_texts(allowed, ingester->allowed);
+		json_push_texts(allowed, config->allowed);
 	AUTO_JSON payload = json_pack("{sO sO so sf}", "urls", urls, "allowed", allowed, "labels",
 				      run_labels_json(&pull->labels), "threshold", pull->threshold);
 	AUTO_FREE char *label = url_for_message(pull->urls.items[0]);
@@ -66,26 +66,27 @@ static struct strings strings_of(const json_t *list)
 	return strings;
 }
 
-static struct error *land_in_turn(const struct ingester *ingester, struct intake *intake, const struct job *job)
+static struct error *land_in_turn(const struct ingest_config *config, struct pending_run *pending,
+				  const struct job *job)
 {
-	AUTO_INGESTED stored = { 0 };
-	TRY(turn_begin(ingester->turns));
-	struct error *err = ingest_land(intake, job, &stored);
-	turn_end(ingester->turns);
+	AUTO_INGEST_RESULT stored = { 0 };
+	TRY(turn_begin(config->turns));
+	struct error *err = commit_run(pending, job, &stored);
+	turn_end(config->turns);
 	return err;
 }
 
-struct error *ingest_run_pull(const struct ingester *ingester, struct db *db, struct job *job)
+struct error *ingest_run_pull(const struct ingest_config *config, struct db *db, struct job *job)
 {
 	const json_t *prefixes = json_object_get(job->payload, "allowed");
 	AUTO_VECTOR struct strings urls = strings_of(json_object_get(job->payload, "urls"));
 	AUTO_VECTOR struct strings allowed = strings_of(prefixes);
 	struct run_labels labels = run_labels_of(json_object_get(job->payload, "labels"));
-	SCOPED(intake) intake = NULL;
-	TRY(intake_new(ingester->store, db, manifest_new(job->label, &labels), &intake));
-	intake->manifest->threshold = json_number_value(json_object_get(job->payload, "threshold"));
-	intake->manifest->time = job->created;
-	return error_about(intake_add_urls(intake, urls, json_is_null(prefixes) ? NULL : &allowed, 1)
-				   ?: land_in_turn(ingester, intake, job),
+	SCOPED(pending_run) pending = NULL;
+	TRY(pending_run_new(config->store, db, manifest_new(job->label, &labels), &pending));
+	pending->manifest->threshold = json_number_value(json_object_get(job->payload, "threshold"));
+	pending->manifest->time = job->created;
+	return error_about(pending_run_add_urls(pending, urls, json_is_null(prefixes) ? NULL : &allowed, 1)
+				   ?: land_in_turn(config, pending, job),
 			   job->label);
 }

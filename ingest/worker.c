@@ -22,7 +22,7 @@ enum { GRACE_SECONDS = 5 };
 
 struct workers {
 	struct workers_opts opts;
-	struct ingester ingester;
+	struct ingest_config config;
 	pthread_mutex_t claiming;
 	atomic_size_t *waiting; /* For each handler, its jobs that were set aside. */
 	atomic_bool asks_debuginfod;
@@ -56,12 +56,12 @@ static const struct job_handler *handler_of(const struct job_handler *handlers, 
 }
 
 /* The job's own failure is recorded and logged. What is returned is a failure to record it. */
-static struct error *run_job(const struct ingester *ingester, struct db *db, const struct job_handler *handler,
+static struct error *run_job(const struct ingest_config *config, struct db *db, const struct job_handler *handler,
 			     struct job *job)
 {
 	double start = clock_steady();
 	SCOPED(error)
-	err = handler->run ? handler->run(ingester, db, job)
+	err = handler->run ? handler->run(config, db, job)
 			   : error_new(ERR_SYSTEM, "this worker does not know jobs of the kind %s", job->kind);
 	if (!err && !handler->finishes)
 		err = job_finish(db, job, 0, NULL);
@@ -82,7 +82,7 @@ static struct error *run_job(const struct ingester *ingester, struct db *db, con
 	return unrecorded;
 }
 
-struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const struct job_handler *handlers,
+struct error *jobs_run_now(const struct ingest_config *config, struct db *db, const struct job_handler *handlers,
 			   const char *kind)
 {
 	for (;;) {
@@ -91,7 +91,7 @@ struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const
 		TRY(job_claim(db, kind, (struct strings){ 0 }, &job));
 		if (!job)
 			return NULL;
-		TRY(run_job(ingester, db, handler_of(handlers, kind), job));
+		TRY(run_job(config, db, handler_of(handlers, kind), job));
 	}
 }
 
@@ -157,9 +157,9 @@ static void *run_task(void *argument)
 {
 	struct task *task = argument;
 	struct workers *workers = task->workers;
-	struct error *err = task->job ? run_job(&workers->ingester, task->db,
+	struct error *err = task->job ? run_job(&workers->config, task->db,
 						handler_of(workers->opts.handlers, task->job->kind), task->job)
-				      : debuginfod_ask(&workers->ingester, task->db, task->wants);
+				      : debuginfod_ask(&workers->config, task->db, task->wants);
 	if (err)
 		log_warning("%s", error_text(err));
 	error_free(err);
@@ -209,15 +209,15 @@ static struct error *claim_and_run(struct workers *workers, struct db *db, bool 
 	const struct job_handler *handler = job ? handler_of(workers->opts.handlers, job->kind) : NULL;
 	if (job && handler->most_waiting)
 		*waiting = TAKE(job);
-	return job ? run_job(&workers->ingester, db, handler, job) : NULL;
+	return job ? run_job(&workers->config, db, handler, job) : NULL;
 }
 
 /* One question at a time. *busy says that one is being asked. */
 static struct error *ask_debuginfod(struct workers *workers, struct db **db, bool *started, bool *busy)
 {
 	struct symbol_wants wants = { 0 };
-	*busy = workers->ingester.debuginfod.count && atomic_exchange(&workers->asks_debuginfod, true);
-	if (*busy || !workers->ingester.debuginfod.count)
+	*busy = workers->config.debuginfod.count && atomic_exchange(&workers->asks_debuginfod, true);
+	if (*busy || !workers->config.debuginfod.count)
 		return NULL;
 	struct error *err = symbol_wants_claim(*db, &wants);
 	*started = wants.count;
@@ -237,9 +237,9 @@ static struct error *work_once(struct workers *workers, struct db **db, bool *dr
 	}
 	struct job *waiting = NULL;
 	bool claimed = false, asked = false, asking = false;
-	TRY(turn_begin(workers->ingester.turns));
+	TRY(turn_begin(workers->config.turns));
 	struct error *err = is_readable(workers->stop_fd, 0) ? NULL : claim_and_run(workers, *db, &claimed, &waiting);
-	turn_end(workers->ingester.turns);
+	turn_end(workers->config.turns);
 	if (waiting)
 		return set_aside((struct task){ .workers = workers, .db = TAKE(*db), .job = waiting });
 	if (err || claimed)
@@ -275,12 +275,12 @@ struct error *workers_start(const struct workers_opts *opts, struct workers **ou
 {
 	SCOPED(workers) workers = NEW(struct workers);
 	*workers = (struct workers){ .opts = *opts,
-				     .ingester = *opts->ingester,
+				     .config = *opts->config,
 				     .stop_fd = eventfd(0, EFD_CLOEXEC),
 				     .ended_fd = eventfd(0, EFD_CLOEXEC),
 				     .claiming = PTHREAD_MUTEX_INITIALIZER,
 				     .lock = PTHREAD_MUTEX_INITIALIZER };
-	workers->ingester.turns = turns_new(&(struct turns_opts){
+	workers->config.turns = turns_new(&(struct turns_opts){
 		.what = "jobs", .at_once = opts->count, .most_waiting = SIZE_MAX, .seconds = INFINITY });
 	size_t kinds = 0;
 	while (opts->handlers[kinds].kind)
@@ -319,7 +319,7 @@ void workers_stop(struct workers *workers)
 	if (workers->any_ended)
 		pthread_join(workers->last_ended, NULL);
 	free(workers->waiting);
-	turns_free(workers->ingester.turns);
+	turns_free(workers->config.turns);
 	auto_close(&workers->stop_fd);
 	auto_close(&workers->ended_fd);
 	free(workers);

@@ -12,10 +12,10 @@
 struct job_handler {
 	const char *kind;
 	/*
-	 * Called outside a transaction. ERR_PASSING has the job retried later, and any other error fails it. One that
+	 * Called outside a transaction. ERR_TRANSIENT has the job retried later, and any other error fails it. One that
 	 * succeeds is marked done, by the handler's own transaction if it `finishes`.
 	 */
-	struct error *(*run)(const struct ingester *ingester, struct db *db, struct job *job);
+	struct error *(*run)(const struct ingest_config *config, struct db *db, struct job *job);
 	bool finishes;
 	/*
 	 * For a job that waits for another host: how many of the kind a process may have in hand, each with a
@@ -25,7 +25,7 @@ struct job_handler {
 };
 
 struct workers_opts {
-	const struct ingester *ingester;
+	const struct ingest_config *config;
 	const struct db_settings *settings;
 	const struct job_handler *handlers; /* Ends with a NULL kind. */
 	size_t count;
@@ -43,5 +43,5 @@ void workers_stop(struct workers *workers);
 DEFINE_DROP(workers, workers_stop)
 
 /* Does the due jobs of one kind on this thread. */
-MUST_USE struct error *jobs_run_now(const struct ingester *ingester, struct db *db, const struct job_handler *handlers,
-				    const char *kind);
+MUST_USE struct error *jobs_run_now(const struct ingest_config *config, struct db *db,
+				    const struct job_handler *handlers, const char *kind);

@@ -37,7 +37,7 @@ struct posting {
 KHASH_INIT(account, struct account_key, uint32_t, 1, hash_account, accounts_equal)
 KHASH_INIT(call, uint64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
 
-struct ledger {
+struct profile_builder {
 	struct profile *profile;
 	const struct resolve_options *options;
 	struct names binaries;
@@ -47,33 +47,33 @@ struct ledger {
 	khash_t(call) *call_numbers;
 };
 
-struct ledger *ledger_new(struct profile *profile, const struct resolve_options *options)
+struct profile_builder *profile_builder_new(struct profile *profile, const struct resolve_options *options)
 {
-	struct ledger *ledger = NEW(struct ledger);
-	*ledger =
-		(struct ledger){ profile, options, .account_numbers = kh_init(account), .call_numbers = kh_init(call) };
-	return ledger;
+	struct profile_builder *builder = NEW(struct profile_builder);
+	*builder = (struct profile_builder){ profile, options, .account_numbers = kh_init(account),
+					     .call_numbers = kh_init(call) };
+	return builder;
 }
 
-void ledger_free(struct ledger *ledger)
+void profile_builder_free(struct profile_builder *builder)
 {
-	if (!ledger)
+	if (!builder)
 		return;
-	profile_free(ledger->profile);
-	names_clear(&ledger->binaries);
-	vector_clear(&ledger->accounts);
-	vector_clear(&ledger->postings);
-	kh_destroy(account, ledger->account_numbers);
-	kh_destroy(call, ledger->call_numbers);
-	free(ledger);
+	profile_free(builder->profile);
+	names_clear(&builder->binaries);
+	vector_clear(&builder->accounts);
+	vector_clear(&builder->postings);
+	kh_destroy(account, builder->account_numbers);
+	kh_destroy(call, builder->call_numbers);
+	free(builder);
 }
 
-uint32_t ledger_binary(struct ledger *ledger, const char *path, const struct build_id *id)
+uint32_t profile_builder_binary(struct profile_builder *builder, const char *path, const struct build_id *id)
 {
-	struct profile *profile = ledger->profile;
+	struct profile *profile = builder->profile;
 	struct build_id_text hex = build_id_format(id);
 	AUTO_FREE char *key = xasprintf("%s %s", hex.text, path);
-	size_t number = names_add(&ledger->binaries, key);
+	size_t number = names_add(&builder->binaries, key);
 	if (number == profile->binaries.count)
 		vector_push(&profile->binaries,
 			    (struct profile_binary){ arena_text(&profile->arena, path),
@@ -82,40 +82,42 @@ uint32_t ledger_binary(struct ledger *ledger, const char *path, const struct bui
 	return (uint32_t)number;
 }
 
-uint32_t ledger_account(struct ledger *ledger, uint32_t binary, const struct module *module,
-			const struct location *location)
+uint32_t profile_builder_account(struct profile_builder *builder, uint32_t binary, const struct module *module,
+				 const struct location *location)
 {
 	const struct symbol *symbol = &location->symbol;
 	struct account_key key = { symbol->name, symbol->name ? symbol->address : location->reason, binary };
 	int is_new;
-	khint_t slot = kh_put(account, ledger->account_numbers, key, &is_new);
+	khint_t slot = kh_put(account, builder->account_numbers, key, &is_new);
 	if (is_new) {
-		kh_val(ledger->account_numbers, slot) = (uint32_t)ledger->accounts.count;
-		vector_push(&ledger->accounts, (struct account){ key, symbol->size, module, NULL, NOTHING, NO_SYMBOL });
+		kh_val(builder->account_numbers, slot) = (uint32_t)builder->accounts.count;
+		vector_push(&builder->accounts,
+			    (struct account){ key, symbol->size, module, NULL, NOTHING, NO_SYMBOL });
 	}
-	return kh_val(ledger->account_numbers, slot);
+	return kh_val(builder->account_numbers, slot);
 }
 
-static struct cost *costs_of(struct ledger *ledger, uint32_t number)
+static struct cost *costs_of(struct profile_builder *builder, uint32_t number)
 {
-	struct account *account = &ledger->accounts.items[number];
-	return account->costs = account->costs ?: profile_new_costs(ledger->profile);
+	struct account *account = &builder->accounts.items[number];
+	return account->costs = account->costs ?: profile_new_costs(builder->profile);
 }
 
-void ledger_credit(struct ledger *ledger, uint32_t account, size_t event, struct cost cost)
+void profile_builder_credit(struct profile_builder *builder, uint32_t account, size_t event, struct cost cost)
 {
-	cost_add(&costs_of(ledger, account)[event], cost);
+	cost_add(&costs_of(builder, account)[event], cost);
 }
 
-void ledger_add_hit(struct ledger *ledger, uint32_t account, uint64_t address, size_t event, struct cost cost)
+void profile_builder_add_hit(struct profile_builder *builder, uint32_t account, uint64_t address, size_t event,
+			     struct cost cost)
 {
-	if (ledger->accounts.items[account].key.name)
-		vector_push(&ledger->postings, (struct posting){ address, account, (uint32_t)event, cost });
+	if (builder->accounts.items[account].key.name)
+		vector_push(&builder->postings, (struct posting){ address, account, (uint32_t)event, cost });
 }
 
-static uint32_t frame_of(struct ledger *ledger, struct account *account)
+static uint32_t frame_of(struct profile_builder *builder, struct account *account)
 {
-	struct profile *profile = ledger->profile;
+	struct profile *profile = builder->profile;
 	if (account->frame != NOTHING)
 		return account->frame;
 	struct profile_frame *frame = vector_add(&profile->frames);
@@ -125,36 +127,36 @@ static uint32_t frame_of(struct ledger *ledger, struct account *account)
 	return account->frame = (uint32_t)profile->frames.count - 1;
 }
 
-uint32_t ledger_call(struct ledger *ledger, uint32_t caller, uint32_t account)
+uint32_t profile_builder_call(struct profile_builder *builder, uint32_t caller, uint32_t account)
 {
-	struct profile *profile = ledger->profile;
+	struct profile *profile = builder->profile;
 	int is_new;
-	khint_t slot = kh_put(call, ledger->call_numbers, (uint64_t)caller << 32 | account, &is_new);
+	khint_t slot = kh_put(call, builder->call_numbers, (uint64_t)caller << 32 | account, &is_new);
 	if (is_new) {
-		kh_val(ledger->call_numbers, slot) = (uint32_t)profile->calls.count;
+		kh_val(builder->call_numbers, slot) = (uint32_t)profile->calls.count;
 		vector_push(&profile->calls,
-			    (struct profile_call){ caller, frame_of(ledger, &ledger->accounts.items[account]),
+			    (struct profile_call){ caller, frame_of(builder, &builder->accounts.items[account]),
 						   profile_new_costs(profile) });
 	}
-	return kh_val(ledger->call_numbers, slot);
+	return kh_val(builder->call_numbers, slot);
 }
 
-void ledger_credit_call(struct ledger *ledger, uint32_t call, size_t event, struct cost cost)
+void profile_builder_credit_call(struct profile_builder *builder, uint32_t call, size_t event, struct cost cost)
 {
-	cost_add(&ledger->profile->calls.items[call].costs[event], cost);
+	cost_add(&builder->profile->calls.items[call].costs[event], cost);
 }
 
-void ledger_add_branch(struct ledger *ledger, struct profile_branch branch)
+void profile_builder_add_branch(struct profile_builder *builder, struct profile_branch branch)
 {
-	costs_of(ledger, branch.from.symbol);
-	costs_of(ledger, branch.to.symbol);
-	vector_push(&ledger->profile->branches, branch);
+	costs_of(builder, branch.from.symbol);
+	costs_of(builder, branch.to.symbol);
+	vector_push(&builder->profile->branches, branch);
 }
 
-static void add_rows(struct ledger *ledger)
+static void add_rows(struct profile_builder *builder)
 {
-	struct profile *profile = ledger->profile;
-	vector_for_each(account, &ledger->accounts) {
+	struct profile *profile = builder->profile;
+	vector_for_each(account, &builder->accounts) {
 		const struct account_key *key = &account->key;
 		if (!account->costs)
 			continue;
@@ -174,18 +176,19 @@ static void add_rows(struct ledger *ledger)
 	}
 }
 
-static void complete_symbol(struct ledger *ledger, struct profile_symbol *symbol, struct buffer *scratch)
+static void complete_symbol(struct profile_builder *builder, struct profile_symbol *symbol, struct buffer *scratch)
 {
-	struct profile *profile = ledger->profile;
+	struct profile *profile = builder->profile;
 	struct account_key key = { symbol->raw_name, symbol->address, symbol->binary };
 	struct account *account =
-		&ledger->accounts.items[kh_val(ledger->account_numbers, kh_get(account, ledger->account_numbers, key))];
+		&builder->accounts
+			 .items[kh_val(builder->account_numbers, kh_get(account, builder->account_numbers, key))];
 	account->symbol = (uint32_t)(symbol - profile->symbols.items);
 	symbol->raw_name = arena_text(&profile->arena, key.name);
 	symbol->name = demangle(&profile->arena, symbol->raw_name);
-	struct symbol_filter only = ledger->options->only;
+	struct symbol_filter only = builder->options->only;
 	account->in_detail = !only.wants || only.wants(only.context, symbol, account->symbol);
-	if (!account->module || !account->in_detail || !ledger->options->code)
+	if (!account->module || !account->in_detail || !builder->options->code)
 		return;
 	scratch->size = 0;
 	module_pack_code(account->module, &(struct symbol){ key.name, key.address, symbol->size }, scratch);
@@ -204,21 +207,21 @@ static uint64_t account_of(const void *posting)
 	return ((const struct posting *)posting)->account;
 }
 
-static void add_hits(struct ledger *ledger)
+static void add_hits(struct profile_builder *builder)
 {
-	struct profile *profile = ledger->profile;
+	struct profile *profile = builder->profile;
 	size_t kept = 0;
-	vector_for_each(posting, &ledger->postings)
-		if (ledger->accounts.items[posting->account].in_detail)
-			ledger->postings.items[kept++] = *posting;
-	ledger->postings.count = kept;
-	vector_sort_by(&ledger->postings, address_of);
-	vector_sort_by(&ledger->postings, account_of);
+	vector_for_each(posting, &builder->postings)
+		if (builder->accounts.items[posting->account].in_detail)
+			builder->postings.items[kept++] = *posting;
+	builder->postings.count = kept;
+	vector_sort_by(&builder->postings, address_of);
+	vector_sort_by(&builder->postings, account_of);
 
 	struct profile_hit *next = arena_alloc(&profile->arena, kept, sizeof *next);
-	vector_for_each(posting, &ledger->postings) {
+	vector_for_each(posting, &builder->postings) {
 		struct profile_symbol *symbol =
-			&profile->symbols.items[ledger->accounts.items[posting->account].symbol];
+			&profile->symbols.items[builder->accounts.items[posting->account].symbol];
 		if (!symbol->hit_count)
 			symbol->hits = next;
 		if (!symbol->hit_count || next[-1].address != posting->address) {
@@ -229,18 +232,18 @@ static void add_hits(struct ledger *ledger)
 	}
 }
 
-struct profile *ledger_finish(struct ledger *ledger)
+struct profile *profile_builder_finish(struct profile_builder *builder)
 {
-	struct profile *profile = ledger->profile;
+	struct profile *profile = builder->profile;
 	AUTO_BUFFER scratch = { 0 };
-	add_rows(ledger);
-	profile_apply_threshold(profile, profile->branches.count ? 0 : ledger->options->threshold);
+	add_rows(builder);
+	profile_apply_threshold(profile, profile->branches.count ? 0 : builder->options->threshold);
 	vector_for_each(symbol, &profile->symbols)
-		complete_symbol(ledger, symbol, &scratch);
-	add_hits(ledger);
+		complete_symbol(builder, symbol, &scratch);
+	add_hits(builder);
 	vector_for_each(branch, &profile->branches) {
-		branch->from.symbol = ledger->accounts.items[branch->from.symbol].symbol;
-		branch->to.symbol = ledger->accounts.items[branch->to.symbol].symbol;
+		branch->from.symbol = builder->accounts.items[branch->from.symbol].symbol;
+		branch->to.symbol = builder->accounts.items[branch->to.symbol].symbol;
 	}
-	return TAKE(ledger->profile);
+	return TAKE(builder->profile);
 }

@@ -9,22 +9,22 @@
 /* A recording of whole families of tracepoints lists hundreds that never fired. */
 enum { MOST_EVENTS_LISTED_UNSAMPLED = 16 };
 
-struct surveys VECTOR_OF(struct survey *);
+struct parsed_recordings VECTOR_OF(struct parsed_recording *);
 
-static void surveys_clear(struct surveys *surveys)
+static void recordings_clear(struct parsed_recordings *parsed_recordings)
 {
-	vector_for_each(survey, surveys)
-		survey_free(*survey);
-	vector_clear(surveys);
+	vector_for_each(parsed, parsed_recordings)
+		parsed_recording_free(*parsed);
+	vector_clear(parsed_recordings);
 }
 
-static void add_events(struct profile *profile, struct names *names, const struct survey *survey)
+static void add_events(struct profile *profile, struct names *names, const struct parsed_recording *parsed)
 {
-	const struct events *events = &survey->reader->events;
+	const struct events *events = &parsed->reader->events;
 	AUTO_FREE bool *sampled = xcalloc(events->list.count, sizeof *sampled);
 	for (size_t lane = 0; lane < MOST_LANES; lane++)
-		vector_for_each(site, &survey->sites[lane])
-			sampled[site->event] = true;
+		vector_for_each(symbol_cost, &parsed->symbol_costs[lane])
+			sampled[symbol_cost->event] = true;
 	for (size_t i = 0; i < events->list.count; i++) {
 		const struct event *event = &events->list.items[i];
 		bool is_listed =
@@ -34,9 +34,9 @@ static void add_events(struct profile *profile, struct names *names, const struc
 	}
 }
 
-static void add_remarks(struct profile *profile, const struct survey *survey)
+static void add_remarks(struct profile *profile, const struct parsed_recording *parsed)
 {
-	const struct reader *reader = survey->reader;
+	const struct reader *reader = parsed->reader;
 	profile->incomplete |= reader->incomplete;
 	profile->lost += reader->lost + reader->unassigned;
 	if (reader->unassigned)
@@ -44,107 +44,107 @@ static void add_remarks(struct profile *profile, const struct survey *survey)
 				 "%" PRIu64
 				 " samples belong to no event that the recording describes, and count as lost.",
 				 reader->unassigned);
-	if (survey->not_unwound)
+	if (parsed->not_unwound)
 		profile_add_note(profile,
 				 "Only self cost is known for %" PRIu64
 				 " samples: their binaries, or the unwinding tables "
 				 "in them, are missing.",
-				 survey->not_unwound);
+				 parsed->not_unwound);
 }
 
 struct posting {
-	struct ledger *ledger;
-	struct survey *survey;
+	struct profile_builder *builder;
+	struct parsed_recording *parsed;
 	uint32_t *binaries; /* For each of the recording's files, its number in the profile plus one, or 0. */
 	bool with_hits;
 };
 
 static uint32_t account_of(struct posting *posting, uint32_t map, const struct location *location)
 {
-	struct sources *sources = &posting->survey->sources;
+	struct sources *sources = &posting->parsed->sources;
 	if (map == NO_MAP)
-		return ledger_account(posting->ledger, NO_BINARY, NULL, location);
+		return profile_builder_account(posting->builder, NO_BINARY, NULL, location);
 	const struct source *source = source_of_map(sources, map);
 	uint32_t *binary = &posting->binaries[source - sources->list];
 	if (!*binary)
-		*binary = ledger_binary(posting->ledger, source->file->path, &source->build_id) + 1;
-	return ledger_account(posting->ledger, *binary - 1, source->module, location);
+		*binary = profile_builder_binary(posting->builder, source->file->path, &source->build_id) + 1;
+	return profile_builder_account(posting->builder, *binary - 1, source->module, location);
 }
 
 /* Its `symbol` is an account. */
 static struct profile_place account_for(struct posting *posting, struct place place)
 {
-	struct location location = sources_locate(&posting->survey->sources, place);
+	struct location location = sources_locate(&posting->parsed->sources, place);
 	return (struct profile_place){ account_of(posting, place.map, &location), location.address };
 }
 
 /* `events` gives the profile's number for each of the recording's. */
-static void post_tally(struct posting *posting, const struct tally *tally, const struct sites *sites,
-		       const size_t *events, bool with_stacks)
+static void add_counts(struct posting *posting, const struct address_counts *counts,
+		       const struct symbol_costs *symbol_costs, const size_t *events, bool with_stacks)
 {
 	AUTO_VECTOR VECTOR(uint32_t) accounts = { 0 };
-	vector_for_each(site, sites) {
-		vector_push(&accounts, account_of(posting, site->map, &site->location));
-		if (site->cost.samples)
-			ledger_credit(posting->ledger, accounts.items[accounts.count - 1], events[site->event],
-				      site->cost);
+	vector_for_each(symbol_cost, symbol_costs) {
+		vector_push(&accounts, account_of(posting, symbol_cost->map, &symbol_cost->location));
+		if (symbol_cost->cost.samples)
+			profile_builder_credit(posting->builder, accounts.items[accounts.count - 1],
+					       events[symbol_cost->event], symbol_cost->cost);
 	}
-	AUTO_FREE uint32_t *calls = with_stacks ? xcalloc(tally->nodes.count, sizeof *calls) : NULL;
-	for (size_t i = 0; (with_stacks || posting->with_hits) && i < tally->nodes.count; i++) {
-		const struct tally_node *node = &tally->nodes.items[i];
-		if (node->map == TALLY_ROOT)
+	AUTO_FREE uint32_t *calls = with_stacks ? xcalloc(counts->nodes.count, sizeof *calls) : NULL;
+	for (size_t i = 0; (with_stacks || posting->with_hits) && i < counts->nodes.count; i++) {
+		const struct address_node *node = &counts->nodes.items[i];
+		if (node->map == ROOT_NODE)
 			continue;
-		uint32_t account = accounts.items[node->site];
-		size_t event = events[sites->items[node->site].event];
+		uint32_t account = accounts.items[node->symbol_cost];
+		size_t event = events[symbol_costs->items[node->symbol_cost].event];
 		if (posting->with_hits && node->cost.samples)
-			ledger_add_hit(posting->ledger, account, node->address, event, node->cost);
+			profile_builder_add_hit(posting->builder, account, node->address, event, node->cost);
 		if (with_stacks) {
-			calls[i] = ledger_call(posting->ledger,
-					       tally->nodes.items[node->parent].map == TALLY_ROOT ? NO_CALLER
-												  : calls[node->parent],
-					       account);
-			ledger_credit_call(posting->ledger, calls[i], event, node->cost);
+			calls[i] = profile_builder_call(
+				posting->builder,
+				counts->nodes.items[node->parent].map == ROOT_NODE ? NO_CALLER : calls[node->parent],
+				account);
+			profile_builder_credit_call(posting->builder, calls[i], event, node->cost);
 		}
 	}
 }
 
-static void post_survey(struct ledger *ledger, struct survey *survey, const struct names *events, bool with_hits,
-			bool with_stacks)
+static void add_recording(struct profile_builder *builder, struct parsed_recording *parsed, const struct names *events,
+			  bool with_hits, bool with_stacks)
 {
-	AUTO_FREE uint32_t *binaries = xcalloc(survey->reader->maps.files.count, sizeof *binaries);
+	AUTO_FREE uint32_t *binaries = xcalloc(parsed->reader->maps.files.count, sizeof *binaries);
 	AUTO_VECTOR VECTOR(size_t) numbers = { 0 };
-	vector_for_each(event, &survey->reader->events.list)
+	vector_for_each(event, &parsed->reader->events.list)
 		names_find(events, event->name, vector_add(&numbers));
-	struct posting posting = { ledger, survey, binaries, with_hits };
+	struct posting posting = { builder, parsed, binaries, with_hits };
 	for (size_t lane = 0; lane < MOST_LANES; lane++) {
-		post_tally(&posting, &survey->tallies[lane], &survey->sites[lane], numbers.items, with_stacks);
-		tally_clear(&survey->tallies[lane]);
+		add_counts(&posting, &parsed->counts[lane], &parsed->symbol_costs[lane], numbers.items, with_stacks);
+		address_counts_clear(&parsed->counts[lane]);
 	}
-	vector_for_each(branch, &survey->branches) {
+	vector_for_each(branch, &parsed->branches) {
 		struct profile_place from = account_for(&posting, branch->from), to = account_for(&posting, branch->to);
-		ledger_add_branch(ledger, (struct profile_branch){ from, to, branch->straight, branch->count,
-								   branch->mispredicted });
+		profile_builder_add_branch(builder, (struct profile_branch){ from, to, branch->straight, branch->count,
+									     branch->mispredicted });
 	}
 }
 
 static struct error *resolve_perf(const struct recording *recordings, size_t count,
 				  const struct resolve_options *options, struct profile **out)
 {
-	__attribute__((cleanup(surveys_clear))) struct surveys surveys = { 0 };
+	__attribute__((cleanup(recordings_clear))) struct parsed_recordings parsed_recordings = { 0 };
 	SCOPED(profile) profile = profile_new(recording_name(&recordings[0]), ORIGIN_PERF);
 	AUTO_NAMES events = { 0 };
 	bool with_stacks = false;
 	for (size_t i = 0; i < count; i++) {
-		TRY(error_wrap(survey_take(recordings[i].path, options, vector_add(&surveys)), "%s",
+		TRY(error_wrap(recording_parse(recordings[i].path, options, vector_add(&parsed_recordings)), "%s",
 			       recording_name(&recordings[i])));
-		add_events(profile, &events, surveys.items[i]);
-		add_remarks(profile, surveys.items[i]);
-		with_stacks |= surveys.items[i]->has_stacks;
+		add_events(profile, &events, parsed_recordings.items[i]);
+		add_remarks(profile, parsed_recordings.items[i]);
+		with_stacks |= parsed_recordings.items[i]->has_stacks;
 	}
-	SCOPED(ledger) ledger = ledger_new(TAKE(profile), options);
-	vector_for_each(survey, &surveys)
-		post_survey(ledger, *survey, &events, options->hits, with_stacks);
-	*out = ledger_finish(ledger);
+	SCOPED(profile_builder) builder = profile_builder_new(TAKE(profile), options);
+	vector_for_each(parsed, &parsed_recordings)
+		add_recording(builder, *parsed, &events, options->hits, with_stacks);
+	*out = profile_builder_finish(builder);
 	return NULL;
 }
 

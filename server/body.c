@@ -50,7 +50,7 @@ static struct error *write_held(struct body *body)
 		AUTO_FREE char *path = path_join(body->spool_folder, "upload-XXXXXX");
 		body->fd = mkostemp(path, O_CLOEXEC);
 		if (body->fd < 0)
-			return error_new(ERR_PASSING, "creating a file in %s: %m", body->spool_folder);
+			return error_new(ERR_TRANSIENT, "creating a file in %s: %m", body->spool_folder);
 		body->path = TAKE(path);
 	}
 	TRY(file_write_fd(body->fd, body->path, buffer_bytes(&body->held)));

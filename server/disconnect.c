@@ -38,6 +38,6 @@ struct error *departure_check(void *context)
 	struct departure *departure = context;
 	departure->has_left = departure->has_left || is_gone(departure);
 	return departure->has_left
-		       ? error_new(ERR_PASSING, "cancelled, since the client closed its side of the connection")
+		       ? error_new(ERR_TRANSIENT, "cancelled, since the client closed its side of the connection")
 		       : NULL;
 }

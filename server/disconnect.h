@@ -16,5 +16,5 @@ struct departure {
 	bool has_left;
 };
 
-/* For an interrupt_watch, before any of the reply is sent. ERR_PASSING once the client has left. */
+/* For an interrupt_watch, before any of the reply is sent. ERR_TRANSIENT once the client has left. */
 MUST_USE struct error *departure_check(void *departure);

@@ -123,7 +123,7 @@ static struct error *admit(struct exchange *exchange, const char *raw_path)
 	request->context = match.context;
 	TRY(err);
 	if (site->stopping)
-		return error_new(ERR_PASSING, "the server is stopping");
+		return error_new(ERR_TRANSIENT, "the server is stopping");
 	TRY(while_wanted(exchange, authorise));
 	if (strcasecmp(http_header(request, "Content-Encoding") ?: "identity", "identity") != 0)
 		return error_new(ERR_INPUT, "Content-Encoding: send the body as it is");

@@ -142,7 +142,7 @@ unsigned http_status_of(enum error_kind kind)
 		return 409;
 	case ERR_LIMIT:
 		return 413;
-	case ERR_PASSING:
+	case ERR_TRANSIENT:
 		return 503;
 	default:
 		return 500;

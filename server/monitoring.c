@@ -20,7 +20,7 @@ static struct error *show_ready(struct http_request *request, struct http_respon
 {
 	struct db *db = NULL;
 	TRY(lane_take(LANE_HEALTH, &db));
-	struct error *err = vitals_check(db);
+	struct error *err = health_check(db);
 	lane_return(LANE_HEALTH, db);
 	return err ?: show_alive(request, response);
 }
@@ -54,7 +54,7 @@ static void write_job_time(const json_t *times, const char *quantile, const char
 static struct error *write_job_times(struct db *db, struct buffer *out)
 {
 	AUTO_JSON kinds = NULL;
-	TRY(vitals_job_times(db, &kinds));
+	TRY(health_job_times(db, &kinds));
 	prometheus_family(out, "job_duration_seconds", "summary", "Working time of the latest thousand jobs.");
 	for (size_t i = 0; i < json_array_size(kinds); i++) {
 		write_job_time(json_array_get(kinds, i), "0.5", "median", out);
@@ -82,7 +82,7 @@ static void write_by_machine(const json_t *runs, const char *key, const char *na
 static struct error *write_latest_runs(struct db *db, struct buffer *out)
 {
 	AUTO_JSON runs = NULL;
-	TRY(vitals_latest_runs(db, &runs));
+	TRY(health_latest_runs(db, &runs));
 	write_by_machine(runs, "unresolved", "unresolved_ratio",
 			 "The share of samples without a symbol in the machine's latest run.", out);
 	write_by_machine(runs, "failed_profiles", "failed_profiles",

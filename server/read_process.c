@@ -146,7 +146,7 @@ static struct error *explain_death(const struct read_process *process, struct er
 				 "this needs more than a request's budget of %zu MiB of memory: ask for less, use the "
 				 "command line, or raise serve's --read-memory",
 				 process->budget.memory >> 20);
-	return error_new(error_is(cause, ERR_PASSING) ? ERR_PASSING : ERR_SYSTEM, "answering the request: %s",
+	return error_new(error_is(cause, ERR_TRANSIENT) ? ERR_TRANSIENT : ERR_SYSTEM, "answering the request: %s",
 			 error_text(cause));
 }
 
@@ -170,7 +170,7 @@ static struct error *ask_twice(struct read_process *process, struct bytes reques
 {
 	bool was_idle = process->child, is_private = !process->settings->conninfo;
 	SCOPED(error) err = ask(process, request, response);
-	if (!error_is(err, ERR_PASSING) || !(is_private || (was_idle && !process->child)))
+	if (!error_is(err, ERR_TRANSIENT) || !(is_private || (was_idle && !process->child)))
 		return TAKE(err);
 	TRY(interrupt_check());
 	if (is_private) {

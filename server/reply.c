@@ -19,14 +19,14 @@ static const struct http_field default_headers[] = {
 };
 
 /* A limit on time or on the server's load, which the same request may well meet later. */
-static bool is_passing_limit(const struct error *err)
+static bool is_transient_limit(const struct error *err)
 {
 	return error_is(err, ERR_LIMIT) && error_retry_after(err) > 0;
 }
 
 unsigned reply_status_of(const struct error *err)
 {
-	return is_passing_limit(err) ? MHD_HTTP_SERVICE_UNAVAILABLE : http_status_of(error_kind(err));
+	return is_transient_limit(err) ? MHD_HTTP_SERVICE_UNAVAILABLE : http_status_of(error_kind(err));
 }
 
 void reply_with_error(const struct http_request *request, const struct http_route *route, unsigned status,
@@ -41,7 +41,7 @@ void reply_with_error(const struct http_request *request, const struct http_rout
 	if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
 		http_add_header(response, "Retry-After", "%.0f", MAX(error_retry_after(err), RETRY_SECONDS));
 	/* Our own failures name hosts and files, which are not for strangers. */
-	if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR && !is_passing_limit(err) && !request->token_name)
+	if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR && !is_transient_limit(err) && !request->token_name)
 		message = "the server cannot answer now; its log has the cause";
 	if (route && route->write_error)
 		route->write_error(message, response);

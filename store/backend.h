@@ -26,9 +26,9 @@ struct store {
 	} s3;
 };
 
-MUST_USE struct error *store_open_folder(const char *folder, const char *ledger, struct store *store);
+MUST_USE struct error *store_open_folder(const char *folder, const char *store_namespace, struct store *store);
 /* `place` is what follows s3://. */
-MUST_USE struct error *store_open_s3(const char *place, const char *ledger, struct store *store);
+MUST_USE struct error *store_open_s3(const char *place, const char *store_namespace, struct store *store);
 
 /* ROOT/X/HASH, where X is the hash's first digit. The caller frees it. */
 char *store_place_of(const struct store *store, const struct sha256 *hash);

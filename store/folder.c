@@ -188,7 +188,7 @@ static struct error *create_shelves(const struct store *store, const char *folde
 	return NULL;
 }
 
-struct error *store_open_folder(const char *folder, const char *ledger, struct store *store)
+struct error *store_open_folder(const char *folder, const char *store_namespace, struct store *store)
 {
 	static const struct store_backend backend = {
 		.add = folder_add,
@@ -205,7 +205,7 @@ struct error *store_open_folder(const char *folder, const char *ledger, struct s
 	if (!absolute)
 		return error_errno("%s", folder);
 	store->backend = &backend;
-	store->root = path_join(absolute, ledger);
+	store->root = path_join(absolute, store_namespace);
 	store->scratch_home = path_join(absolute, "work");
 	return create_shelves(store, absolute);
 }

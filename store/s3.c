@@ -226,7 +226,7 @@ static const char *setting(const char *name, const char *otherwise)
 	return value && *value ? value : otherwise;
 }
 
-struct error *store_open_s3(const char *place, const char *ledger, struct store *store)
+struct error *store_open_s3(const char *place, const char *store_namespace, struct store *store)
 {
 	static const struct store_backend backend = {
 		.add = s3_add,
@@ -250,7 +250,7 @@ struct error *store_open_s3(const char *place, const char *ledger, struct store 
 	const char *token = setting("AWS_SESSION_TOKEN", NULL);
 	AUTO_FREE char *amazon = xasprintf("https://s3.%s.amazonaws.com", region);
 	AUTO_FREE char *bucket = xstrndup(place, bucket_length);
-	AUTO_FREE char *folder = path_join(place, ledger);
+	AUTO_FREE char *folder = path_join(place, store_namespace);
 	s3->bucket_url = path_join(setting("AWS_ENDPOINT_URL_S3", setting("AWS_ENDPOINT_URL", amazon)), bucket);
 	s3->key_prefix = xasprintf("%s/", folder + bucket_length + 1);
 	s3->scope = xasprintf("aws:amz:%s:s3", region);

@@ -102,7 +102,7 @@ static struct error *read_refusal(const struct http_call *call UNUSED, const str
 	struct fault fault = fault_of(answer);
 	AUTO_FREE char *reason = xasprintf("%s%s%s", fault.code, *fault.message ? ": " : "", fault.message);
 	SCOPED(error) err = http_refusal(answer, reason);
-	return is_transient(fault.code) ? error_new(ERR_PASSING, "%s", error_text(err)) : TAKE(err);
+	return is_transient(fault.code) ? error_new(ERR_TRANSIENT, "%s", error_text(err)) : TAKE(err);
 }
 
 /* `content` is the hash of the request's body, or NULL without one. */
@@ -126,7 +126,7 @@ static struct error *send_signed(const struct s3_settings *s3, struct http_clien
 	/* A sweep does its own waiting, without its lock. */
 	unsigned tries = text_equal(call.method, "DELETE") ? 1 : TRIES;
 	SCOPED(error) err = http_send_patiently(client, &call, tries, answer);
-	return !err || error_is(err, ERR_PASSING) ? TAKE(err) : error_new(ERR_SYSTEM, "%s", error_text(err));
+	return !err || error_is(err, ERR_TRANSIENT) ? TAKE(err) : error_new(ERR_SYSTEM, "%s", error_text(err));
 }
 
 struct error *s3_head(const struct s3_settings *s3, struct http_client *client, const char *url,
@@ -146,7 +146,7 @@ struct error *s3_put(const struct s3_settings *s3, struct http_client *client, c
 		return NULL;
 	SCOPED(error) err = read_refusal(&put, &answer);
 	AUTO_FREE char *shown = url_for_message(url);
-	return error_new(error_is(err, ERR_PASSING) ? ERR_PASSING : ERR_SYSTEM, "%s was not stored: %s", shown,
+	return error_new(error_is(err, ERR_TRANSIENT) ? ERR_TRANSIENT : ERR_SYSTEM, "%s was not stored: %s", shown,
 			 has_fault ? error_text(err) : "the answer is not S3's");
 }
 

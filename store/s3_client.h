@@ -1,6 +1,7 @@
 /*
  * s3_client.h: S3's requests, signed by libcurl and retried. Errors give S3's own code and message. They are
- * ERR_PASSING or else ERR_SYSTEM, since a refusal is the operator's to mend and must not read as the submitter's fault.
+ * ERR_TRANSIENT or else ERR_SYSTEM, since a refusal is the operator's to mend and must not read as the submitter's
+ * fault.
  */
 #pragma once
 

@@ -5,17 +5,17 @@
 #include "base/process/parallel.h"
 #include "base/text.h"
 
-struct error *store_open(const char *location, const char *ledger, const char *local, struct store **out)
+struct error *store_open(const char *location, const char *store_namespace, const char *local, struct store **out)
 {
 	SCOPED(store) store = NEW(struct store);
 	const char *bucket = text_after(location, "s3://");
 	if (bucket) {
 		store->scratch_home = xstrdup(local);
-		TRY(store_open_s3(bucket, ledger, store));
+		TRY(store_open_s3(bucket, store_namespace, store));
 	} else if (strstr(location, "://") || !*location) {
 		return error_new(ERR_USAGE, "the store must be a folder or s3://BUCKET/PREFIX");
 	} else {
-		TRY(error_wrap(store_open_folder(location, ledger, store), "opening the store"));
+		TRY(error_wrap(store_open_folder(location, store_namespace, store), "opening the store"));
 	}
 	*out = TAKE(store);
 	return NULL;

@@ -14,7 +14,8 @@ struct store;
  * `location` is a folder or s3://BUCKET[/PREFIX]. Each database keeps its blobs apart under its own `ledger` name, so
  * that pruning one never takes another's. `local` is a folder for scratch files where the store is remote.
  */
-MUST_USE struct error *store_open(const char *location, const char *ledger, const char *local, struct store **out);
+MUST_USE struct error *store_open(const char *location, const char *store_namespace, const char *local,
+				  struct store **out);
 void store_free(struct store *store);
 DEFINE_DROP(store, store_free)
 

@@ -12,7 +12,7 @@ enum { HISTORY_RUNS = 17 };
 struct material {
 	json_t *heading;
 	struct measures *measures;
-	struct grid *grid;
+	struct metric_matrix *matrix;
 	struct rows *names;
 	struct stored_profiles *profiles[SIDES];
 	VECTOR(struct compared_test) tests;
@@ -22,7 +22,7 @@ struct material {
 static void material_clear(struct material *material)
 {
 	json_decref(material->heading);
-	grid_free(material->grid);
+	metric_matrix_free(material->matrix);
 	measures_free(material->measures);
 	rows_free(material->names);
 	stored_profiles_free(material->profiles[BEFORE]);
@@ -89,8 +89,8 @@ static struct error *load_heading(struct db *db, const struct comparison_query *
 }
 
 /* The runs that lead up to the later one and, where those are few, some that follow it. */
-static struct error *load_grid(struct db *db, const struct comparison_query *query, int64_t test_id,
-			       struct material *material)
+static struct error *load_matrix(struct db *db, const struct comparison_query *query, int64_t test_id,
+				 struct material *material)
 {
 	static const char sql[] =
 		"SELECT id FROM (SELECT near.* FROM run at, LATERAL ("
@@ -102,11 +102,11 @@ static struct error *load_grid(struct db *db, const struct comparison_query *que
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(query->after), db_i64(HISTORY_RUNS)), &rows));
 	struct compared_runs *runs = &material->runs;
-	struct grid_run columns[HISTORY_RUNS + 1];
+	struct matrix_run columns[HISTORY_RUNS + 1];
 	runs->history = runs->columns = rows_count(rows);
 	runs->column[BEFORE] = NO_COLUMN;
 	for (size_t i = 0; i < runs->history; i++) {
-		columns[i] = (struct grid_run){ rows_i64(rows, i, 0), i };
+		columns[i] = (struct matrix_run){ rows_i64(rows, i, 0), i };
 		if (columns[i].id == query->after)
 			runs->column[AFTER] = i;
 		if (columns[i].id == query->before)
@@ -114,31 +114,32 @@ static struct error *load_grid(struct db *db, const struct comparison_query *que
 	}
 	if (query->before && runs->column[BEFORE] == NO_COLUMN) {
 		runs->column[BEFORE] = runs->columns++;
-		columns[runs->history] = (struct grid_run){ query->before, runs->history };
+		columns[runs->history] = (struct matrix_run){ query->before, runs->history };
 	}
-	TRY(grid_fetch(db, material->measures, columns, runs->columns, test_id, &material->grid));
-	TRY(grid_narrow(material->grid, material->measures, runs->column, query->spark_metric));
+	TRY(metric_matrix_fetch(db, material->measures, columns, runs->columns, test_id, &material->matrix));
+	TRY(metric_matrix_narrow(material->matrix, material->measures, runs->column, query->spark_metric));
 	runs->metrics = material->measures->list.items;
 	runs->metric_count = material->measures->metric_count;
 	return NULL;
 }
 
-static struct grid_cell cell_of(const struct material *material, const struct grid_test *test, enum side side)
+static struct matrix_cell cell_of(const struct material *material, const struct matrix_test *test, enum side side)
 {
 	size_t column = material->runs.column[side];
-	return column == NO_COLUMN ? (struct grid_cell){ 0 } : test->cells[column];
+	return column == NO_COLUMN ? (struct matrix_cell){ 0 } : test->cells[column];
 }
 
 static struct error *load_tests(struct db *db, struct material *material)
 {
 	AUTO_DB_ARRAY ids = { .type = DB_I32 };
-	vector_for_each(test, &material->grid->tests)
+	vector_for_each(test, &material->matrix->tests)
 		db_array_add(&ids, db_i32((int32_t)test->id));
 	TRY(db_query(db, "SELECT id, name FROM test WHERE id IN (SELECT unnest($1))", DB_ARGS(db_array(&ids)),
 		     &material->names));
 
 	for (size_t row = 0; row < rows_count(material->names); row++) {
-		const struct grid_test *found = grid_find(material->grid, rows_i64(material->names, row, 0));
+		const struct matrix_test *found =
+			metric_matrix_find(material->matrix, rows_i64(material->names, row, 0));
 		struct compared_test *test = vector_add(&material->tests);
 		*test = (struct compared_test){ .name = rows_text(material->names, row, 1), .points = found->points };
 		for (enum side side = BEFORE; side < SIDES; side++) {
@@ -156,9 +157,9 @@ static struct error *load_tests(struct db *db, struct material *material)
 	return NULL;
 }
 
-static struct error *fill_grid(void *grid)
+static struct error *fill_matrix(void *matrix)
 {
-	return grid_fill(grid);
+	return metric_matrix_fill(matrix);
 }
 
 static struct error *load_profiles(struct db *db, const struct comparison_query *query, struct material *material)
@@ -181,8 +182,8 @@ static struct error *load_material(struct db *db, const struct comparison_query 
 		TRY(db_query_i64(db, "SELECT id FROM test WHERE name = $1 AND suite_id = $2",
 				 DB_ARGS(db_text(query->test), db_i64(material->measures->suite->id)), &test_id));
 	if (!query->test || test_id) {
-		TRY(load_grid(db, query, test_id, material));
-		struct side_work filling = { fill_grid, material->grid };
+		TRY(load_matrix(db, query, test_id, material));
+		struct side_work filling = { fill_matrix, material->matrix };
 		side_work_start(&filling);
 		TRY(side_work_finish(&filling, load_profiles(db, query, material)));
 		TRY(load_tests(db, material));

@@ -2,14 +2,14 @@
 
 #include "db/pg/db.h"
 
-struct error *vitals_check(struct db *db)
+struct error *health_check(struct db *db)
 {
 	int64_t read_only;
 	TRY(db_query_i64(db, "SELECT current_setting('transaction_read_only')::boolean", DB_NO_ARGS, &read_only));
-	return read_only ? error_new(ERR_PASSING, "the database is read-only") : NULL;
+	return read_only ? error_new(ERR_TRANSIENT, "the database is read-only") : NULL;
 }
 
-struct error *vitals_job_times(struct db *db, json_t **out)
+struct error *health_job_times(struct db *db, json_t **out)
 {
 	static const char sql[] =
 		"SELECT kind, max(seconds) AS slowest,"
@@ -21,7 +21,7 @@ struct error *vitals_job_times(struct db *db, json_t **out)
 	return db_query_objects(db, sql, DB_NO_ARGS, out);
 }
 
-struct error *vitals_latest_runs(struct db *db, json_t **out)
+struct error *health_latest_runs(struct db *db, json_t **out)
 {
 	static const char sql[] =
 		"SELECT DISTINCT ON (s.name, m.name) s.name AS suite, m.name AS machine, r.failed_profiles,"

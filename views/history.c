@@ -19,10 +19,10 @@ struct course {
 	const struct history_query *query;
 	int64_t machine_id;
 	const char *suite;
-	struct rows *runs; /* DIGEST_COLUMNS and then those below, oldest first. */
+	struct rows *runs; /* RESULT_COLUMNS and then those below, oldest first. */
 	json_t *entry;
 };
-enum { RUN_ID = DIGEST_COLUMN_COUNT, RUN_ORDER, RUN_TIME };
+enum { RUN_ID = RESULT_COLUMN_COUNT, RUN_ORDER, RUN_TIME };
 
 static json_t *point_of(const struct rows *runs, size_t row)
 {
@@ -42,9 +42,9 @@ static struct error *for_each_machine(struct db *db, const struct history_query 
 		" JOIN machine m ON m.suite_id = s.id WHERE test.name = $1"
 		" AND ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3) ORDER BY s.name, m.name, m.id";
 	static const char runs_sql[] =
-		"SELECT " DIGEST_COLUMNS ", run.id, (SELECT name FROM run_order WHERE id = order_id), start_time"
+		"SELECT " RESULT_COLUMNS ", run.id, (SELECT name FROM run_order WHERE id = order_id), start_time"
 		" FROM (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $3) run"
-		" CROSS JOIN LATERAL (SELECT * FROM result WHERE run_id = run.id AND test_id = $2 LIMIT 1) result" DIGEST_PROFILE_JOIN
+		" CROSS JOIN LATERAL (SELECT * FROM result WHERE run_id = run.id AND test_id = $2 LIMIT 1) result" RESULT_PROFILE_JOIN
 		" ORDER BY run.position, run.id";
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) machines = NULL;
@@ -87,9 +87,9 @@ static struct error *for_each_machine(struct db *db, const struct history_query 
 static struct error *choose_measure(const struct course *course, const struct measures *measures, size_t *chosen)
 {
 	AUTO_FREE bool *has = xcalloc(measures->list.count, sizeof *has);
-	AUTO_DIGEST_ENTRY entry = { 0 };
+	AUTO_PACKED_RESULT entry = { 0 };
 	for (size_t row = 0; row < rows_count(course->runs); row++) {
-		digest_read_result(measures->suite, course->runs, row, &entry);
+		packed_result_from_row(measures->suite, course->runs, row, &entry);
 		vector_for_each(value, &entry.values)
 			if (measures->of_slot[value->slot] != SIZE_MAX)
 				has[measures->of_slot[value->slot]] = true;
@@ -123,9 +123,9 @@ static struct error *write_metric(struct db *db, const struct course *course)
 	json_put(course->entry, "bigger_is_better", json_boolean(metric->traits.bigger_is_better));
 	json_put(course->entry, "points", points);
 
-	AUTO_DIGEST_ENTRY entry = { 0 };
+	AUTO_PACKED_RESULT entry = { 0 };
 	for (size_t row = 0; row < rows_count(course->runs); row++) {
-		struct bytes hash = digest_read_result(measures->suite, course->runs, row, &entry);
+		struct bytes hash = packed_result_from_row(measures->suite, course->runs, row, &entry);
 		json_t *point = point_of(course->runs, row), *samples = json_array();
 		double best = NAN;
 		vector_for_each(value, &entry.values) {

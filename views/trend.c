@@ -18,7 +18,7 @@ static void levels_drop(khash_t(levels) **levels)
 #define AUTO_LEVELS __attribute__((cleanup(levels_drop))) khash_t(levels) *
 
 /* The best sample. Only a positive one can be compared. */
-static double level_of(const struct measures *measures, const struct digest_entry *entry, size_t measure)
+static double level_of(const struct measures *measures, const struct packed_result *entry, size_t measure)
 {
 	bool bigger_is_better = measures->list.items[measure].traits.bigger_is_better;
 	double best = NAN;
@@ -31,12 +31,12 @@ static double level_of(const struct measures *measures, const struct digest_entr
 /* The first measure in which a test of the run has a level, or SIZE_MAX. */
 static struct error *find_measure(struct db *db, const struct measures *measures, int64_t run, size_t *first)
 {
-	SCOPED(grid) fetched = NULL;
-	TRY(grid_fetch(db, measures, &(struct grid_run){ .id = run }, 1, 0, &fetched));
-	AUTO_DIGEST_ENTRY entry = { 0 };
+	SCOPED(metric_matrix) fetched = NULL;
+	TRY(metric_matrix_fetch(db, measures, &(struct matrix_run){ .id = run }, 1, 0, &fetched));
+	AUTO_PACKED_RESULT entry = { 0 };
 	*first = SIZE_MAX;
-	for (struct cursor entries = fetched->digests.items[0].entries; cursor_left(&entries) && *first > 0;) {
-		TRY(digest_next(&entries, &entry));
+	for (struct cursor entries = fetched->packed_runs.items[0].entries; cursor_left(&entries) && *first > 0;) {
+		TRY(packed_results_next(&entries, &entry));
 		size_t tried = SIZE_MAX;
 		vector_for_each(value, &entry.values) {
 			size_t measure = measure_of_slot(measures, value->slot);
@@ -58,13 +58,13 @@ struct trend {
 /* *measured is false for a run in which everything failed, which is passed over. */
 static struct error *advance(struct db *db, struct trend *trend, int64_t run, bool *measured)
 {
-	SCOPED(grid) fetched = NULL;
-	TRY(grid_fetch(db, trend->measures, &(struct grid_run){ .id = run }, 1, 0, &fetched));
-	AUTO_DIGEST_ENTRY entry = { 0 };
+	SCOPED(metric_matrix) fetched = NULL;
+	TRY(metric_matrix_fetch(db, trend->measures, &(struct matrix_run){ .id = run }, 1, 0, &fetched));
+	AUTO_PACKED_RESULT entry = { 0 };
 	AUTO_LEVELS levels = kh_init(levels);
 	double sum = 0, count = 0;
-	for (struct cursor entries = fetched->digests.items[0].entries; cursor_left(&entries);) {
-		TRY(digest_next(&entries, &entry));
+	for (struct cursor entries = fetched->packed_runs.items[0].entries; cursor_left(&entries);) {
+		TRY(packed_results_next(&entries, &entry));
 		double level = level_of(trend->measures, &entry, trend->measure);
 		if (!(level > 0))
 			continue;

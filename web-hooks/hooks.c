@@ -70,11 +70,11 @@ static struct error *on_run(struct http_request *request, struct http_response *
 }
 
 /* Links that lead elsewhere are not results. If all do, they stay, so that the refusal reaches Buildbot's log. */
-static void keep_allowed_links(const struct ingester *ingester, struct strings *links)
+static void keep_allowed_links(const struct ingest_config *config, struct strings *links)
 {
 	size_t kept = 0;
 	vector_for_each(link, links) {
-		SCOPED(error) refused = url_check_allowed(*link, ingester->allowed);
+		SCOPED(error) refused = url_check_allowed(*link, config->allowed);
 		if (!refused)
 			links->items[kept++] = *link;
 	}

@@ -3,7 +3,7 @@
 
 #include "server/http.h"
 
-/* Their context is the struct ingester. */
+/* Their context is the struct ingest_config. */
 extern const struct http_route hook_routes[];
 
 /* 202, with the job's URL. */

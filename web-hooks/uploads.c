@@ -9,34 +9,34 @@ enum { HASH_LIST_LIMIT = 32 << 20 };
 
 static struct error *list_missing(struct http_request *request, struct http_response *response)
 {
-	const struct ingester *ingester = request->context;
+	const struct ingest_config *config = request->context;
 	AUTO_JSON body = NULL;
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
 	TRY(http_body_object(request, &body));
 	TRY(error_wrap(hashes_from_json(json_object_get(body, "hashes"), &hashes), "hashes"));
-	TRY(ingest_lacking(ingester->store, request->db, hashes, &missing));
+	TRY(ingest_lacking(config->store, request->db, hashes, &missing));
 	http_reply_json(response, json_pack("{so}", "missing", hashes_json(missing)));
 	return NULL;
 }
 
 static struct error *take_run(struct http_request *request, struct http_response *response)
 {
-	const struct ingester *ingester = request->context;
-	SCOPED(intake) intake = NULL;
+	const struct ingest_config *config = request->context;
+	SCOPED(pending_run) pending = NULL;
 	int64_t job;
-	TRY(error_wrap(bundle_open(ingester->store, request->db, request->body_path, &intake), "body"));
-	intake->machines = request->machines;
-	TRY(ingest_queue(intake, http_header(request, "Idempotency-Key"), &job));
-	reply_queued(request, job, intake->warnings.list, response);
+	TRY(error_wrap(bundle_open(config->store, request->db, request->body_path, &pending), "body"));
+	pending->machines = request->machines;
+	TRY(ingest_queue(pending, http_header(request, "Idempotency-Key"), &job));
+	reply_queued(request, job, pending->warnings.list, response);
 	return NULL;
 }
 
 static struct error *take_symbols(struct http_request *request, struct http_response *response)
 {
-	const struct ingester *ingester = request->context;
+	const struct ingest_config *config = request->context;
 	struct added_symbols added;
-	TRY(late_symbols_add(ingester->store, request->db, (struct strings){ &request->body_path, 1 }, &added));
+	TRY(late_symbols_add(config->store, request->db, (struct strings){ &request->body_path, 1 }, &added));
 	if (!added.files)
 		return error_new(ERR_INPUT, "body: not an ELF file with a build id");
 	http_reply_json(response, json_pack("{sI}", "runs", (json_int_t)added.runs));

@@ -3,5 +3,5 @@
 
 #include "server/http.h"
 
-/* Their context is the struct ingester. */
+/* Their context is the struct ingest_config. */
 extern const struct http_route upload_routes[];

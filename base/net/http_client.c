@@ -192,7 +192,7 @@ static enum error_kind kind_of_fault(CURLcode code)
 	case CURLE_SSL_CACERT_BADFILE:
 		return ERR_SYSTEM;
 	default:
-		return ERR_PASSING;
+		return ERR_TRANSIENT;
 	}
 }
 
@@ -201,7 +201,7 @@ static enum error_kind kind_of_refusal(const struct http_answer *answer)
 	unsigned status = answer->status;
 	/* Retry-After makes a 413 temporary by RFC 9110, and GitHub's rate limit is a 403 with it. */
 	if (answer->retry_after && (status == 403 || status == 413))
-		return ERR_PASSING;
+		return ERR_TRANSIENT;
 	switch (status) {
 	case 401:
 		return ERR_NO_TOKEN;
@@ -216,9 +216,9 @@ static enum error_kind kind_of_refusal(const struct http_answer *answer)
 		return ERR_LIMIT;
 	case 408:
 	case 429:
-		return ERR_PASSING;
+		return ERR_TRANSIENT;
 	default:
-		return status >= 500 && status != 501 ? ERR_PASSING : ERR_INPUT;
+		return status >= 500 && status != 501 ? ERR_TRANSIENT : ERR_INPUT;
 	}
 }
 
@@ -241,7 +241,7 @@ static struct error *read_json_refusal(const struct http_call *call, const struc
 static struct error *refusal(const struct http_call *call, const struct http_answer *answer)
 {
 	struct error *err = (call->read_refusal ?: read_json_refusal)(call, answer);
-	return error_is(err, ERR_PASSING) ? error_with_retry_after(err, answer->retry_after) : err;
+	return error_is(err, ERR_TRANSIENT) ? error_with_retry_after(err, answer->retry_after) : err;
 }
 
 static void read_headers(CURL *curl, struct http_answer *answer)
@@ -321,7 +321,7 @@ struct error *http_pause_after(const struct error *fault, unsigned attempt)
 {
 	double asked = error_retry_after(fault);
 	if (asked > HTTP_CLIENT_LONGEST_PAUSE)
-		return error_with_retry_after(error_new(ERR_PASSING,
+		return error_with_retry_after(error_new(ERR_TRANSIENT,
 							"asked to wait %.0f s, which is past the limit of %d s: %s",
 							asked, HTTP_CLIENT_LONGEST_PAUSE, error_text(fault)),
 					      asked);
@@ -337,7 +337,7 @@ struct error *http_send_patiently(struct http_client *client, const struct http_
 {
 	for (unsigned attempt = 1;; attempt++) {
 		SCOPED(error) err = http_send(client, call, answer);
-		if (!error_is(err, ERR_PASSING) || attempt >= tries)
+		if (!error_is(err, ERR_TRANSIENT) || attempt >= tries)
 			return TAKE(err);
 		TRY(http_pause_after(err, attempt));
 	}

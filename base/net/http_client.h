@@ -52,15 +52,15 @@ DEFINE_DROP(http_client, http_client_free)
  */
 MUST_USE struct error *http_send(struct http_client *client, const struct http_call *call, struct http_answer *answer);
 /*
- * The same, up to `tries` times while the fault is ERR_PASSING, with growing pauses and never sooner than Retry-After
+ * The same, up to `tries` times while the fault is ERR_TRANSIENT, with growing pauses and never sooner than Retry-After
  * says. Asked to wait longer than HTTP_CLIENT_LONGEST_PAUSE seconds, it gives up at once.
  */
 MUST_USE struct error *http_send_patiently(struct http_client *client, const struct http_call *call, unsigned tries,
 					   struct http_answer *answer);
 
 /*
- * For read_refusal(): the error that the status implies, with `reason`, which may be NULL. ERR_PASSING for 408, 429 and
- * 5xx, as for the network's faults; ERR_NOT_FOUND for 404, and so on.
+ * For read_refusal(): the error that the status implies, with `reason`, which may be NULL. ERR_TRANSIENT for 408, 429
+ * and 5xx, as for the network's faults; ERR_NOT_FOUND for 404, and so on.
  */
 MUST_USE struct error *http_refusal(const struct http_answer *answer, const char *reason);
 /* That pause, for a caller that tries again by itself. Attempts count from 1. */

@@ -14,7 +14,7 @@
 
 struct child {
 	int socket;
-	int lifeline; /* -1 in the child. */
+	int status_fd; /* -1 in the child. */
 	struct child_limits limits;
 	pthread_mutex_t sending;
 	bool died;
@@ -26,7 +26,7 @@ struct frame {
 
 struct error *child_prepare(void)
 {
-	return nursery_prepare();
+	return fork_server_prepare();
 }
 
 void child_pack_error(const struct error *err, struct buffer *out)
@@ -44,7 +44,7 @@ struct error *child_unpack_error(struct bytes packed)
 
 static void run_child(int socket, child_main *main)
 {
-	struct child parent = { .socket = socket, .lifeline = -1, .sending = PTHREAD_MUTEX_INITIALIZER };
+	struct child parent = { .socket = socket, .status_fd = -1, .sending = PTHREAD_MUTEX_INITIALIZER };
 	alloc_fail_quietly();
 	SCOPED(error) err = main(&parent);
 	AUTO_BUFFER outcome = { 0 };
@@ -56,8 +56,10 @@ static void run_child(int socket, child_main *main)
 struct error *child_start(child_main *main, struct child_limits limits, struct child **out)
 {
 	SCOPED(child) child = NEW(struct child);
-	*child = (struct child){ .socket = -1, .lifeline = -1, .limits = limits, .sending = PTHREAD_MUTEX_INITIALIZER };
-	TRY(nursery_spawn(&(struct birth){ run_child, main, limits.memory }, &child->socket, &child->lifeline));
+	*child =
+		(struct child){ .socket = -1, .status_fd = -1, .limits = limits, .sending = PTHREAD_MUTEX_INITIALIZER };
+	TRY(fork_server_spawn(&(struct spawn_request){ run_child, main, limits.memory }, &child->socket,
+			      &child->status_fd));
 	*out = TAKE(child);
 	return NULL;
 }
@@ -69,9 +71,9 @@ void child_free(struct child *child)
 	/* The scratch folder that it writes to is removed next, and nobody would remove what it wrote after that. */
 	SCOPED(error) interrupted = interrupt_check();
 	int status;
-	if (interrupted && child->lifeline >= 0 && shutdown(child->lifeline, SHUT_WR) == 0)
-		TEMP_FAILURE_RETRY(recv(child->lifeline, &status, sizeof status, MSG_WAITALL));
-	auto_close(&child->lifeline);
+	if (interrupted && child->status_fd >= 0 && shutdown(child->status_fd, SHUT_WR) == 0)
+		TEMP_FAILURE_RETRY(recv(child->status_fd, &status, sizeof status, MSG_WAITALL));
+	auto_close(&child->status_fd);
 	auto_close(&child->socket);
 	free(child);
 }
@@ -86,7 +88,7 @@ static struct error *await(struct child *other, short event, double *waited)
 {
 	static const int step_ms = 100;
 	struct pollfd wanted = { .fd = other->socket, .events = event };
-	bool in_parent = other->lifeline >= 0;
+	bool in_parent = other->status_fd >= 0;
 	for (;;) {
 		TRY(interrupt_check());
 		int ready = poll(&wanted, 1, in_parent ? step_ms : -1);
@@ -128,16 +130,16 @@ void child_send(struct child *other, uint32_t type, struct bytes content)
 static struct error *explain_death(struct child *child)
 {
 	int status;
-	if (child->lifeline < 0)
-		return error_new(ERR_PASSING, "the parent process is gone");
-	if (TEMP_FAILURE_RETRY(recv(child->lifeline, &status, sizeof status, MSG_WAITALL)) != sizeof status)
-		return error_new(ERR_PASSING, "a child process could not be started, or was killed");
+	if (child->status_fd < 0)
+		return error_new(ERR_TRANSIENT, "the parent process is gone");
+	if (TEMP_FAILURE_RETRY(recv(child->status_fd, &status, sizeof status, MSG_WAITALL)) != sizeof status)
+		return error_new(ERR_TRANSIENT, "a child process could not be started, or was killed");
 	child->died = true;
 	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY)
 		return error_new(ERR_LIMIT, "reading it needs more memory than the limit of %zu MiB",
 				 child->limits.memory >> 20);
 	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
-		return error_new(ERR_PASSING, "the process that read it was killed, perhaps for lack of memory");
+		return error_new(ERR_TRANSIENT, "the process that read it was killed, perhaps for lack of memory");
 	if (WIFSIGNALED(status))
 		return error_new(ERR_INPUT, "the process that read it crashed (%s)", strsignal(WTERMSIG(status)));
 	return error_new(ERR_INPUT, "the process that read it ended with status %d", WEXITSTATUS(status));
@@ -163,7 +165,7 @@ struct error *child_receive(struct child *other, uint32_t *type, struct buffer *
 	struct frame frame;
 	double waited = 0;
 	TRY(receive_all(other, &frame, sizeof frame, &waited));
-	if (other->lifeline >= 0 && frame.size > other->limits.memory)
+	if (other->status_fd >= 0 && frame.size > other->limits.memory)
 		return error_new(ERR_LIMIT, "a child process sent more than it could hold");
 	content->size = 0;
 	TRY(receive_all(other, buffer_reserve(content, frame.size), frame.size, &waited));

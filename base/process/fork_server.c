@@ -10,10 +10,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-enum { SOCKET, LIFELINE, PASSED_COUNT };
+enum { SOCKET, STATUS_FD, PASSED_COUNT };
 
-static pthread_mutex_t nursery_lock = PTHREAD_MUTEX_INITIALIZER;
-static int nursery = -1;
+static pthread_mutex_t fork_server_lock = PTHREAD_MUTEX_INITIALIZER;
+static int fork_server = -1;
 
 union passed_files {
 	struct cmsghdr header;
@@ -38,7 +38,7 @@ static void confine(size_t memory UNUSED)
 }
 
 /* Stands between the nursery and one child, since only a parent can safely kill a process and learn how it ended. */
-static void watch_child(const struct birth *birth, const int files[PASSED_COUNT])
+static void watch_child(const struct spawn_request *request, const int files[PASSED_COUNT])
 {
 	int alive[2];
 	signal(SIGCHLD, SIG_DFL);
@@ -46,36 +46,36 @@ static void watch_child(const struct birth *birth, const int files[PASSED_COUNT]
 	if (pid < 0)
 		return;
 	if (pid == 0) {
-		close(files[LIFELINE]);
-		confine(birth->memory);
-		birth->run(files[SOCKET], birth->main);
+		close(files[STATUS_FD]);
+		confine(request->memory);
+		request->run(files[SOCKET], request->main);
 		return;
 	}
 	close(files[SOCKET]);
 	close(alive[1]);
-	struct pollfd ends[] = { { .fd = alive[0], .events = POLLIN }, { .fd = files[LIFELINE], .events = POLLIN } };
+	struct pollfd ends[] = { { .fd = alive[0], .events = POLLIN }, { .fd = files[STATUS_FD], .events = POLLIN } };
 	TEMP_FAILURE_RETRY(poll(ends, COUNT_OF(ends), -1));
 	kill(pid, SIGKILL);
 	int status;
 	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid)
-		send(files[LIFELINE], &status, sizeof status, MSG_NOSIGNAL);
+		send(files[STATUS_FD], &status, sizeof status, MSG_NOSIGNAL);
 }
 
-static bool receive_birth(int requests, struct birth *birth, int files[PASSED_COUNT])
+static bool receive_request(int requests, struct spawn_request *request, int files[PASSED_COUNT])
 {
 	union passed_files passed = { 0 };
-	struct msghdr message = { .msg_iov = &(struct iovec){ birth, sizeof *birth },
+	struct msghdr message = { .msg_iov = &(struct iovec){ request, sizeof *request },
 				  .msg_iovlen = 1,
 				  .msg_control = &passed,
 				  .msg_controllen = sizeof passed };
-	if (TEMP_FAILURE_RETRY(recvmsg(requests, &message, 0)) != sizeof *birth || message.msg_flags & MSG_CTRUNC)
+	if (TEMP_FAILURE_RETRY(recvmsg(requests, &message, 0)) != sizeof *request || message.msg_flags & MSG_CTRUNC)
 		return false;
 	memcpy(files, CMSG_DATA(&passed.header), PASSED_COUNT * sizeof *files);
 	return true;
 }
 
 /* Ends when the process that it serves does. */
-static void serve_births(int socket)
+static void serve_requests(int socket)
 {
 	/* Standard error stays, for the sanitizers. */
 	int requests = STDERR_FILENO + 1;
@@ -90,16 +90,16 @@ static void serve_births(int socket)
 	signal(SIGTERM, SIG_IGN);
 	signal(SIGCHLD, SIG_IGN);
 
-	struct birth birth;
+	struct spawn_request request;
 	int files[PASSED_COUNT];
-	while (receive_birth(requests, &birth, files)) {
+	while (receive_request(requests, &request, files)) {
 		if (fork() == 0) {
 			close(requests);
-			watch_child(&birth, files);
+			watch_child(&request, files);
 			return;
 		}
 		close(files[SOCKET]);
-		close(files[LIFELINE]);
+		close(files[STATUS_FD]);
 	}
 }
 
@@ -113,66 +113,66 @@ static struct error *open_pair(int type, int *ours, int *theirs)
 	return NULL;
 }
 
-static struct error *start_nursery(void)
+static struct error *start_fork_server(void)
 {
 	static pid_t pid;
-	struct pollfd hung_up = { .fd = nursery };
-	if (nursery >= 0 && poll(&hung_up, 1, 0) <= 0)
+	struct pollfd hung_up = { .fd = fork_server };
+	if (fork_server >= 0 && poll(&hung_up, 1, 0) <= 0)
 		return NULL;
-	if (nursery >= 0) {
+	if (fork_server >= 0) {
 		/* Somebody killed it. A copy made among threads may inherit a held lock, but beats having none. */
-		close(nursery);
-		nursery = -1;
+		close(fork_server);
+		fork_server = -1;
 		waitpid(pid, NULL, 0);
 	}
 	AUTO_CLOSE int theirs = -1;
-	TRY(open_pair(SOCK_SEQPACKET, &nursery, &theirs));
+	TRY(open_pair(SOCK_SEQPACKET, &fork_server, &theirs));
 	pid = fork();
 	if (pid == 0) {
-		serve_births(theirs);
+		serve_requests(theirs);
 		_exit(EXIT_SUCCESS);
 	}
 	if (pid > 0)
 		return NULL;
 	struct error *err = error_errno("starting a child process");
-	close(nursery);
-	nursery = -1;
+	close(fork_server);
+	fork_server = -1;
 	return err;
 }
 
-struct error *nursery_prepare(void)
+struct error *fork_server_prepare(void)
 {
-	pthread_mutex_lock(&nursery_lock);
-	struct error *err = start_nursery();
-	pthread_mutex_unlock(&nursery_lock);
+	pthread_mutex_lock(&fork_server_lock);
+	struct error *err = start_fork_server();
+	pthread_mutex_unlock(&fork_server_lock);
 	return err;
 }
 
-static struct error *send_birth(const struct birth *birth, const int files[PASSED_COUNT])
+static struct error *send_request(const struct spawn_request *request, const int files[PASSED_COUNT])
 {
-	TRY(start_nursery());
+	TRY(start_fork_server());
 	union passed_files passed = { .space = { 0 } };
 	passed.header.cmsg_len = CMSG_LEN(PASSED_COUNT * sizeof *files);
 	passed.header.cmsg_level = SOL_SOCKET;
 	passed.header.cmsg_type = SCM_RIGHTS;
 	memcpy(CMSG_DATA(&passed.header), files, PASSED_COUNT * sizeof *files);
-	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)birth, sizeof *birth },
+	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)request, sizeof *request },
 				  .msg_iovlen = 1,
 				  .msg_control = &passed,
 				  .msg_controllen = sizeof passed };
-	if (TEMP_FAILURE_RETRY(sendmsg(nursery, &message, MSG_NOSIGNAL)) < 0)
-		return error_new(ERR_PASSING, "starting a child process: %m");
+	if (TEMP_FAILURE_RETRY(sendmsg(fork_server, &message, MSG_NOSIGNAL)) < 0)
+		return error_new(ERR_TRANSIENT, "starting a child process: %m");
 	return NULL;
 }
 
-struct error *nursery_spawn(const struct birth *birth, int *socket, int *lifeline)
+struct error *fork_server_spawn(const struct spawn_request *request, int *socket, int *status_fd)
 {
 	AUTO_CLOSE int their_socket = -1;
-	AUTO_CLOSE int their_lifeline = -1;
+	AUTO_CLOSE int their_status_fd = -1;
 	TRY(open_pair(SOCK_STREAM, socket, &their_socket));
-	TRY(open_pair(SOCK_STREAM, lifeline, &their_lifeline));
-	pthread_mutex_lock(&nursery_lock);
-	struct error *err = send_birth(birth, (int[]){ [SOCKET] = their_socket, [LIFELINE] = their_lifeline });
-	pthread_mutex_unlock(&nursery_lock);
+	TRY(open_pair(SOCK_STREAM, status_fd, &their_status_fd));
+	pthread_mutex_lock(&fork_server_lock);
+	struct error *err = send_request(request, (int[]){ [SOCKET] = their_socket, [STATUS_FD] = their_status_fd });
+	pthread_mutex_unlock(&fork_server_lock);
 	return err;
 }

@@ -5,7 +5,7 @@
 
 /* Safe in a signal handler. It cannot be undone. */
 void interrupt_work(void);
-/* ERR_PASSING once work has been interrupted, or else the error of one of this thread's watches. */
+/* ERR_TRANSIENT once work has been interrupted, or else the error of one of this thread's watches. */
 MUST_USE struct error *interrupt_check(void);
 
 /* A further reason for one thread to give up, such as a deadline. Watches nest, and end in reverse order. */

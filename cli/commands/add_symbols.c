@@ -59,7 +59,7 @@ static struct error *add_here(const struct args *args, struct strings paths, str
 {
 	SCOPED(service) service = NULL;
 	TRY(service_open(args, &service));
-	TRY(late_symbols_add(service->ingester.store, service->db, paths, added));
+	TRY(late_symbols_add(service->config.store, service->db, paths, added));
 	return service_repair_now(service);
 }
 

@@ -12,7 +12,7 @@ static struct error *backup(struct args *args)
 {
 	SCOPED(service) service = NULL;
 	TRY(service_open(args, &service));
-	TRY(backup_write(service->db, service->ingester.store, args->operands.items[0]));
+	TRY(backup_write(service->db, service->config.store, args->operands.items[0]));
 	log_info("the backup is in %s", args->operands.items[0]);
 	return NULL;
 }
@@ -40,7 +40,7 @@ static struct error *restore(struct args *args)
 		TRY(backup_restore_database(db, folder));
 	}
 	struct error *err =
-		service_open(args, &service) ?: backup_restore_store(service->db, service->ingester.store, folder);
+		service_open(args, &service) ?: backup_restore_store(service->db, service->config.store, folder);
 	if (err)
 		return is_whole
 			       ? error_wrap(err,
@@ -108,7 +108,7 @@ static struct error *check(struct args *args)
 	SCOPED(service) service = NULL;
 	AUTO_JSON result = NULL;
 	TRY(service_open(args, &service));
-	TRY(store_check(service->db, service->ingester.store, &result));
+	TRY(store_check(service->db, service->config.store, &result));
 	const json_t *lost = json_object_get(result, "lost");
 	int64_t count = json_get_integer(result, "files");
 	if (args_flag(args, "json"))

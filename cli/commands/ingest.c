@@ -10,11 +10,11 @@
 
 static struct error *land(const struct args *args, const struct service *service, const char *source)
 {
-	SCOPED(intake) intake = NULL;
-	AUTO_INGESTED stored = { 0 };
-	TRY(source_open(args, source, service->ingester.store, service->db, &intake));
-	TRY(source_explain(intake, ingest_land(intake, NULL, &stored)));
-	AUTO_JSON result = ingested_json(&stored);
+	SCOPED(pending_run) pending = NULL;
+	AUTO_INGEST_RESULT stored = { 0 };
+	TRY(source_open(args, source, service->config.store, service->db, &pending));
+	TRY(source_explain(pending, commit_run(pending, NULL, &stored)));
+	AUTO_JSON result = ingest_result_json(&stored);
 	source_announce(result, args_flag(args, "json"));
 	if (args_flag(args, "json"))
 		print_json(result);
@@ -31,12 +31,12 @@ static struct error *queue(const struct args *args, const struct service *servic
 			return error_new(ERR_USAGE,
 					 "a worker cannot use --symfs or --kallsyms: give the binaries to add-symbols");
 		TRY(source_labels(args, &pull.labels, &pull.threshold));
-		TRY(ingest_queue_pull(&service->ingester, service->db, &pull, &job));
+		TRY(ingest_queue_pull(&service->config, service->db, &pull, &job));
 	} else {
-		SCOPED(intake) intake = NULL;
-		TRY(source_open(args, source, service->ingester.store, service->db, &intake));
-		TRY(source_explain(intake, source_gather(intake, warnings) ?: ingest_queue(intake, NULL, &job)));
-		json_push_texts(warnings, intake->warnings.list);
+		SCOPED(pending_run) pending = NULL;
+		TRY(source_open(args, source, service->config.store, service->db, &pending));
+		TRY(source_explain(pending, source_gather(pending, warnings) ?: ingest_queue(pending, NULL, &job)));
+		json_push_texts(warnings, pending->warnings.list);
 	}
 	AUTO_FREE char *name = source_name(source);
 	AUTO_JSON result = json_pack("{sI sO}", "job", (json_int_t)job, "warnings", warnings);
@@ -48,22 +48,22 @@ static struct error *queue(const struct args *args, const struct service *servic
 	return NULL;
 }
 
-static struct error *check_and_roll_back(struct intake *intake)
+static struct error *check_and_roll_back(struct pending_run *pending)
 {
 	SCOPED(transaction) transaction = NULL;
-	TRY(db_begin(intake->db, &transaction));
-	return ingest_check(intake);
+	TRY(db_begin(pending->db, &transaction));
+	return ingest_check(pending);
 }
 
 static struct error *dry_run(const struct args *args, const struct service *service, const char *source)
 {
-	SCOPED(intake) intake = NULL;
+	SCOPED(pending_run) pending = NULL;
 	AUTO_JSON warnings = json_array();
-	TRY(source_open(args, source, service->ingester.store, service->db, &intake));
-	struct error *refusal = source_gather(intake, warnings) ?: check_and_roll_back(intake);
-	json_push_texts(warnings, intake->warnings.list);
+	TRY(source_open(args, source, service->config.store, service->db, &pending));
+	struct error *refusal = source_gather(pending, warnings) ?: check_and_roll_back(pending);
+	json_push_texts(warnings, pending->warnings.list);
 	source_log_warnings(warnings);
-	dry_run_print(args, &(struct dry_run){ .intake = intake, .warnings = warnings, .refusal = refusal });
+	dry_run_print(args, &(struct dry_run){ .pending = pending, .warnings = warnings, .refusal = refusal });
 	return refusal;
 }
 

@@ -44,7 +44,7 @@ static struct error *run(struct args *args)
 	TRY(service_finish_upgrade(service));
 	TRY(runs_prune(service->db, old_runs, &runs));
 	TRY(jobs_prune(service->db, jobs_before, opts.dry_run, &jobs));
-	TRY(store_sweep(service->db, service->ingester.store, &opts, &swept));
+	TRY(store_sweep(service->db, service->config.store, &opts, &swept));
 	AUTO_JSON result =
 		json_pack("{sb so so so so so}", "dry_run", opts.dry_run, "runs", json_u64(runs), "failed_jobs",
 			  json_u64(jobs), "runs_without_recordings", json_u64(swept.runs_released), "files",

@@ -57,7 +57,7 @@ static struct error *delete_runs(struct args *args)
 	TRY(service_open(args, &service));
 	TRY(service_finish_upgrade(service));
 	TRY(delete_named(args, service->db, &count));
-	TRY(store_sweep(service->db, service->ingester.store, NULL, &swept));
+	TRY(store_sweep(service->db, service->config.store, NULL, &swept));
 	print_line("deleted %" PRIu64 " run%s, and %" PRIu64 " file%s from the store", count, plural(count),
 		   swept.blobs, plural(swept.blobs));
 	return NULL;

@@ -23,13 +23,13 @@ static struct error *run(struct args *args)
 	TRY(args_integer(args, "read-timeout", 1, MOST_READ_SECONDS, &read_seconds));
 	TRY(service_open(args, &service));
 	TRY(catch_stop_signals(&stop));
-	TRY(store_scratch(service->ingester.store, &spool));
+	TRY(store_scratch(service->config.store, &spool));
 
-	struct ingester *ingester = &service->ingester;
+	struct ingest_config *config = &service->config;
 	const struct http_routes routes[] = {
-		{ hook_routes, ingester },
-		{ upload_routes, ingester },
-		{ lnt_submit_routes, ingester },
+		{ hook_routes, config },
+		{ upload_routes, config },
+		{ lnt_submit_routes, config },
 		{ lnt_machine_routes },
 		{ lnt_run_routes },
 		{ lnt_suite_routes },

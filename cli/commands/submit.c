@@ -19,32 +19,33 @@ static struct error *ask_what_is_missing(struct remote *remote, struct hashes al
 	return error_wrap(hashes_from_json(json_object_get(answer, "missing"), missing), "the server's reply");
 }
 
-static struct error *dry_run(const struct args *args, struct remote *remote, struct intake *intake)
+static struct error *dry_run(const struct args *args, struct remote *remote, struct pending_run *pending)
 {
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
 	AUTO_JSON warnings = json_array();
-	struct error *refusal = error_about(source_gather(intake, warnings), intake->manifest->name);
-	manifest_hashes(intake->manifest, &all);
+	struct error *refusal = error_about(source_gather(pending, warnings), pending->manifest->name);
+	manifest_hashes(pending->manifest, &all);
 	if (!refusal)
 		TRY(ask_what_is_missing(remote, all, &missing));
 	source_log_warnings(warnings);
-	dry_run_print(args, &(struct dry_run){
-				    .intake = intake, .warnings = warnings, .lacking = &missing, .refusal = refusal });
+	dry_run_print(
+		args,
+		&(struct dry_run){ .pending = pending, .warnings = warnings, .lacking = &missing, .refusal = refusal });
 	return refusal;
 }
 
-static struct error *upload(struct remote *remote, struct intake *intake, json_t **job)
+static struct error *upload(struct remote *remote, struct pending_run *pending, json_t **job)
 {
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
-	manifest_hashes(intake->manifest, &all);
+	manifest_hashes(pending->manifest, &all);
 	TRY(ask_what_is_missing(remote, all, &missing));
 
-	AUTO_FREE char *bundle = scratch_new_path(intake->scratch);
+	AUTO_FREE char *bundle = scratch_new_path(pending->scratch);
 	struct secret key;
 	TRY(secret_new("", &key));
-	TRY(bundle_write(intake, missing, bundle));
+	TRY(bundle_write(pending, missing, bundle));
 	log_progress("uploading %zu files", missing.count);
 	TRY(remote_json(remote, &(struct remote_call){ "uploads", .file = bundle, .key = key.text }, job));
 	log_info("sent %zu of %zu files; the server had the rest", missing.count, all.count);
@@ -88,17 +89,18 @@ static struct error *run(struct args *args)
 	const char *source = args->operands.items[1];
 	AUTO_FREE char *name = source_name(source);
 	SCOPED(remote) remote = NULL;
-	SCOPED(intake) intake = NULL;
+	SCOPED(pending_run) pending = NULL;
 	AUTO_JSON job = NULL;
 	AUTO_JSON warnings = json_array();
 	bool waits = args_flag(args, "wait") || args_flag(args, "fail-on-regression");
 	TRY(child_prepare());
 	TRY(remote_open(args->operands.items[0], &remote));
-	TRY(error_about(source_open(args, source, NULL, NULL, &intake), name));
+	TRY(error_about(source_open(args, source, NULL, NULL, &pending), name));
 	if (args_flag(args, "dry-run"))
-		return dry_run(args, remote, intake);
-	TRY(source_explain(intake, error_about(source_gather(intake, warnings), name) ?: upload(remote, intake, &job)));
-	intake_free(TAKE(intake));
+		return dry_run(args, remote, pending);
+	TRY(source_explain(pending,
+			   error_about(source_gather(pending, warnings), name) ?: upload(remote, pending, &job)));
+	pending_run_free(TAKE(pending));
 	if (waits)
 		return print_comparison(args, remote, json_get_integer(job, "job"));
 	/* With --wait, these come with the job's result. */

@@ -22,7 +22,7 @@ static json_t *names_by_path(const struct manifest *manifest)
 
 static void list_files(const struct dry_run *dry_run, const struct listing *out)
 {
-	const struct manifest *manifest = dry_run->intake->manifest;
+	const struct manifest *manifest = dry_run->pending->manifest;
 	AUTO_JSON unused_names = names_by_path(manifest);
 	AUTO_NAMES symbols = { 0 };
 	AUTO_NAMES lacking = { 0 };
@@ -55,13 +55,13 @@ static void list_files(const struct dry_run *dry_run, const struct listing *out)
 
 static json_t *dry_run_json(const struct dry_run *dry_run)
 {
-	const struct intake *intake = dry_run->intake;
-	const struct run *run = intake->reading ? intake->reading->report->run : &(struct run){ 0 };
+	const struct pending_run *pending = dry_run->pending;
+	const struct run *run = pending->reading ? pending->reading->report->run : &(struct run){ 0 };
 	struct listing files = { .used = json_array(),
 				 .sent = dry_run->lacking ? json_array() : NULL,
 				 .ignored = json_array() };
 	list_files(dry_run, &files);
-	return json_pack("{so so so so so so* so sO so}", "source", json_text(intake->manifest->name), "suite",
+	return json_pack("{so so so so so so* so sO so}", "source", json_text(pending->manifest->name), "suite",
 			 json_text(run->suite ?: DEFAULT_SUITE), "machine", json_text(run->machine), "order",
 			 json_text(run->order), "used", files.used, "sent", files.sent, "ignored", files.ignored,
 			 "warnings", dry_run->warnings, "error",

@@ -27,7 +27,7 @@ struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id
 		"INSERT INTO analysis_due SELECT $1, $2, (SELECT order_id FROM run WHERE machine_id = $1"
 		" AND position > (SELECT min(position) FROM run WHERE machine_id = $1 AND order_id = $2)"
 		" ORDER BY position LIMIT 1)";
-	TRY(digests_refresh(db, machine_id, order_id));
+	TRY(packed_results_refresh(db, machine_id, order_id));
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id)), NULL));
 	TRY(analysis_fault_end_pause(db, machine_id));
 	return queue_job(db);
@@ -72,7 +72,7 @@ static struct error *analyse_machine(struct db *db, int64_t machine_id, bool wai
 static struct error *analyse_or_record(struct db *db, int64_t machine_id, const char *label, bool wait)
 {
 	SCOPED(error) fault = analyse_machine(db, machine_id, wait);
-	if (error_is(fault, ERR_PASSING)) {
+	if (error_is(fault, ERR_TRANSIENT)) {
 		/* A deadlock or a lost connection is over by now. */
 		TRY(interrupt_check());
 		error_free(fault);

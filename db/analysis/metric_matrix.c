@@ -7,7 +7,7 @@
 #include "db/analysis/packed_results.h"
 #include "db/suites.h"
 
-KHASH_INIT(grid, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
+KHASH_INIT(matrix, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
 static int rank_as_main(const struct suite_metric *metric)
 {
@@ -70,18 +70,18 @@ void measures_free(struct measures *measures)
 	free(measures);
 }
 
-static bool is_wanted(const struct grid *grid, const struct digest_entry *entry)
+static bool is_wanted(const struct metric_matrix *matrix, const struct packed_result *entry)
 {
-	return !grid->only_test || entry->test_id == grid->only_test;
+	return !matrix->only_test || entry->test_id == matrix->only_test;
 }
 
-static void add_test(struct grid *grid, int64_t id)
+static void add_test(struct metric_matrix *matrix, int64_t id)
 {
 	int added;
-	khiter_t at = kh_put(grid, grid->index, (uint64_t)id, &added);
+	khiter_t at = kh_put(matrix, matrix->index, (uint64_t)id, &added);
 	if (added) {
-		kh_value(grid->index, at) = grid->tests.count;
-		vector_push(&grid->tests, { .id = id });
+		kh_value(matrix->index, at) = matrix->tests.count;
+		vector_push(&matrix->tests, { .id = id });
 	}
 }
 
@@ -104,19 +104,19 @@ static void drop_unused_metrics(struct measures *measures, const bool *used, con
 	measures->list.count = kept;
 }
 
-struct error *grid_narrow(struct grid *grid, struct measures *measures, const size_t columns[SIDES],
-			  const char *also_kept)
+struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures *measures, const size_t columns[SIDES],
+				   const char *also_kept)
 {
-	assert(measures == grid->measures);
+	assert(measures == matrix->measures);
 	AUTO_FREE bool *used = xcalloc(measures->slot_count, sizeof *used);
-	AUTO_DIGEST_ENTRY entry = { 0 };
-	vector_for_each(digest, &grid->digests) {
+	AUTO_PACKED_RESULT entry = { 0 };
+	vector_for_each(digest, &matrix->packed_runs) {
 		bool is_compared = digest->column == columns[BEFORE] || digest->column == columns[AFTER];
 		for (struct cursor entries = digest->entries; is_compared && cursor_left(&entries);) {
-			TRY(digest_next(&entries, &entry));
-			if (!is_wanted(grid, &entry))
+			TRY(packed_results_next(&entries, &entry));
+			if (!is_wanted(matrix, &entry))
 				continue;
-			add_test(grid, entry.test_id);
+			add_test(matrix, entry.test_id);
 			vector_for_each(value, &entry.values)
 				if (value->slot < measures->slot_count)
 					used[value->slot] = true;
@@ -128,65 +128,66 @@ struct error *grid_narrow(struct grid *grid, struct measures *measures, const si
 
 struct samples VECTOR_OF(double);
 
-static void allocate_test(struct grid *grid, struct grid_test *test)
+static void allocate_test(struct metric_matrix *matrix, struct matrix_test *test)
 {
-	test->points = arena_alloc(&grid->arena, grid->measures->list.count * grid->columns, sizeof *test->points);
-	test->cells = arena_alloc(&grid->arena, grid->columns, sizeof *test->cells);
+	test->points =
+		arena_alloc(&matrix->arena, matrix->measures->list.count * matrix->columns, sizeof *test->points);
+	test->cells = arena_alloc(&matrix->arena, matrix->columns, sizeof *test->cells);
 }
 
-static void add_entry(const struct grid *grid, const struct grid_test *test, size_t column,
-		      const struct digest_entry *entry, struct samples *samples)
+static void add_entry(const struct metric_matrix *matrix, const struct matrix_test *test, size_t column,
+		      const struct packed_result *entry, struct samples *samples)
 {
 	test->cells[column] =
-		(struct grid_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
+		(struct matrix_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
 	vector_reserve(samples, entry->values.count);
 	for (size_t at = 0; at < entry->values.count;) {
 		uint64_t slot = entry->values.items[at].slot;
-		size_t count = 0, measure = measure_of_slot(grid->measures, slot);
+		size_t count = 0, measure = measure_of_slot(matrix->measures, slot);
 		while (at < entry->values.count && entry->values.items[at].slot == slot)
 			samples->items[count++] = entry->values.items[at++].number;
 		if (measure == SIZE_MAX)
 			continue;
-		struct metric_traits traits = grid->measures->list.items[measure].traits;
+		struct metric_traits traits = matrix->measures->list.items[measure].traits;
 		struct point point = point_of_samples(samples->items, count, traits);
 		point.binary = entry->binary;
 		point.failed = entry->failed;
 		if (point.samples)
-			point_merge(&test->points[measure * grid->columns + column], point, traits);
+			point_merge(&test->points[measure * matrix->columns + column], point, traits);
 	}
 }
 
 /* Runs mostly list their tests in one order, and a large grid does not fit in the cache. */
-static void prefetch_after(const struct grid *grid, const struct grid_test *test, size_t column)
+static void prefetch_after(const struct metric_matrix *matrix, const struct matrix_test *test, size_t column)
 {
 	enum { DISTANCE = 4 };
-	const struct grid_test *ahead = test + MIN(DISTANCE, grid->tests.items + grid->tests.count - 1 - test);
+	const struct matrix_test *ahead = test + MIN(DISTANCE, matrix->tests.items + matrix->tests.count - 1 - test);
 	__builtin_prefetch(&ahead->cells[column], 1);
-	for (size_t measure = 0; measure < grid->measures->list.count; measure++)
-		__builtin_prefetch(&ahead->points[measure * grid->columns + column], 1);
+	for (size_t measure = 0; measure < matrix->measures->list.count; measure++)
+		__builtin_prefetch(&ahead->points[measure * matrix->columns + column], 1);
 }
 
-static struct error *add_run(struct grid *grid, struct grid_digest digest)
+static struct error *add_run(struct metric_matrix *matrix, struct packed_run digest)
 {
 	AUTO_VECTOR struct samples samples = { 0 };
-	AUTO_DIGEST_ENTRY entry = { 0 };
+	AUTO_PACKED_RESULT entry = { 0 };
 	while (cursor_left(&digest.entries)) {
-		TRY(digest_next(&digest.entries, &entry));
-		const struct grid_test *test = grid_find(grid, entry.test_id);
+		TRY(packed_results_next(&digest.entries, &entry));
+		const struct matrix_test *test = metric_matrix_find(matrix, entry.test_id);
 		if (!test)
 			continue;
-		prefetch_after(grid, test, digest.column);
-		add_entry(grid, test, digest.column, &entry, &samples);
+		prefetch_after(matrix, test, digest.column);
+		add_entry(matrix, test, digest.column, &entry, &samples);
 	}
 	return NULL;
 }
 
-struct error *grid_fill(struct grid *grid)
+struct error *metric_matrix_fill(struct metric_matrix *matrix)
 {
-	vector_for_each(test, &grid->tests)
-		allocate_test(grid, test);
-	vector_for_each(digest, &grid->digests)
-		TRY(add_run(grid, *digest));
+	vector_for_each(test, &matrix->tests)
+		allocate_test(matrix, test);
+	vector_for_each(digest, &matrix->packed_runs)
+		TRY(add_run(matrix, *digest));
 	return NULL;
 }
 
@@ -204,14 +205,14 @@ static int compare_places(const void *a, const void *b)
 	return COMPARE(x->test_id, y->test_id) ?: COMPARE(x->digest, y->digest);
 }
 
-static struct error *list_places(const struct grid *grid, struct entry_places *places)
+static struct error *list_places(const struct metric_matrix *matrix, struct entry_places *places)
 {
-	AUTO_DIGEST_ENTRY entry = { 0 };
-	for (uint32_t digest = 0; digest < grid->digests.count; digest++) {
-		for (struct cursor entries = grid->digests.items[digest].entries; cursor_left(&entries);) {
+	AUTO_PACKED_RESULT entry = { 0 };
+	for (uint32_t digest = 0; digest < matrix->packed_runs.count; digest++) {
+		for (struct cursor entries = matrix->packed_runs.items[digest].entries; cursor_left(&entries);) {
 			uint32_t offset = (uint32_t)entries.pos;
-			TRY(digest_next(&entries, &entry));
-			if (is_wanted(grid, &entry))
+			TRY(packed_results_next(&entries, &entry));
+			if (is_wanted(matrix, &entry))
 				vector_push(places, { .test_id = entry.test_id, .digest = digest, .offset = offset });
 		}
 	}
@@ -219,73 +220,74 @@ static struct error *list_places(const struct grid *grid, struct entry_places *p
 	return NULL;
 }
 
-struct error *grid_visit(struct grid *grid, void (*visit)(void *context, const struct grid_test *test), void *context)
+struct error *metric_matrix_visit(struct metric_matrix *matrix,
+				  void (*visit)(void *context, const struct matrix_test *test), void *context)
 {
 	AUTO_VECTOR struct entry_places places = { 0 };
 	AUTO_VECTOR struct samples samples = { 0 };
-	AUTO_DIGEST_ENTRY entry = { 0 };
-	TRY(list_places(grid, &places));
-	struct grid_test test;
-	allocate_test(grid, &test);
+	AUTO_PACKED_RESULT entry = { 0 };
+	TRY(list_places(matrix, &places));
+	struct matrix_test test;
+	allocate_test(matrix, &test);
 	for (size_t at = 0; at < places.count;) {
 		test.id = places.items[at].test_id;
-		memset(test.points, 0, grid->measures->list.count * grid->columns * sizeof *test.points);
-		memset(test.cells, 0, grid->columns * sizeof *test.cells);
+		memset(test.points, 0, matrix->measures->list.count * matrix->columns * sizeof *test.points);
+		memset(test.cells, 0, matrix->columns * sizeof *test.cells);
 		for (; at < places.count && places.items[at].test_id == test.id; at++) {
-			struct grid_digest digest = grid->digests.items[places.items[at].digest];
+			struct packed_run digest = matrix->packed_runs.items[places.items[at].digest];
 			digest.entries.pos = places.items[at].offset;
-			TRY(digest_next(&digest.entries, &entry));
-			add_entry(grid, &test, digest.column, &entry, &samples);
+			TRY(packed_results_next(&digest.entries, &entry));
+			add_entry(matrix, &test, digest.column, &entry, &samples);
 		}
 		visit(context, &test);
 	}
 	return NULL;
 }
 
-struct error *grid_fetch(struct db *db, const struct measures *measures, const struct grid_run *runs, size_t count,
-			 int64_t test_id, struct grid **out)
+struct error *metric_matrix_fetch(struct db *db, const struct measures *measures, const struct matrix_run *runs,
+				  size_t count, int64_t test_id, struct metric_matrix **out)
 {
 	static const char sql[] = "SELECT (SELECT packed FROM run_digest JOIN run ON run.id = run_id"
 				  "  WHERE run_id = wanted AND run.stored_at = run_digest.stored_at)"
 				  " FROM unnest($1) WITH ORDINALITY list(wanted, place) ORDER BY place";
-	SCOPED(grid) grid = NEW(struct grid);
-	grid->measures = measures;
-	grid->index = kh_init(grid);
-	grid->only_test = test_id;
+	SCOPED(metric_matrix) matrix = NEW(struct metric_matrix);
+	matrix->measures = measures;
+	matrix->index = kh_init(matrix);
+	matrix->only_test = test_id;
 	AUTO_DB_ARRAY ids = { .type = DB_I64 };
 	for (size_t i = 0; i < count; i++) {
-		grid->columns = MAX(grid->columns, runs[i].column + 1);
+		matrix->columns = MAX(matrix->columns, runs[i].column + 1);
 		db_array_add(&ids, db_i64(runs[i].id));
 	}
-	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &grid->stored));
+	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &matrix->stored));
 	for (size_t i = 0; i < count; i++) {
-		struct grid_digest *digest = vector_add(&grid->digests);
+		struct packed_run *digest = vector_add(&matrix->packed_runs);
 		digest->column = runs[i].column;
-		if (digest_open(rows_bytes(grid->stored, i, 0), &digest->entries))
+		if (packed_results_open(rows_bytes(matrix->stored, i, 0), &digest->entries))
 			continue;
 		AUTO_BUFFER built = { 0 };
-		TRY(digest_build(db, measures->suite, runs[i].id, test_id, &built));
-		digest_open((struct bytes){ arena_copy(&grid->arena, built.data, built.size), built.size },
-			    &digest->entries);
+		TRY(packed_results_build(db, measures->suite, runs[i].id, test_id, &built));
+		packed_results_open((struct bytes){ arena_copy(&matrix->arena, built.data, built.size), built.size },
+				    &digest->entries);
 	}
-	*out = TAKE(grid);
+	*out = TAKE(matrix);
 	return NULL;
 }
 
-const struct grid_test *grid_find(const struct grid *grid, int64_t test_id)
+const struct matrix_test *metric_matrix_find(const struct metric_matrix *matrix, int64_t test_id)
 {
-	khiter_t at = kh_get(grid, grid->index, (uint64_t)test_id);
-	return at == kh_end(grid->index) ? NULL : &grid->tests.items[kh_value(grid->index, at)];
+	khiter_t at = kh_get(matrix, matrix->index, (uint64_t)test_id);
+	return at == kh_end(matrix->index) ? NULL : &matrix->tests.items[kh_value(matrix->index, at)];
 }
 
-void grid_free(struct grid *grid)
+void metric_matrix_free(struct metric_matrix *matrix)
 {
-	if (!grid)
+	if (!matrix)
 		return;
-	kh_destroy(grid, grid->index);
-	vector_clear(&grid->tests);
-	vector_clear(&grid->digests);
-	rows_free(grid->stored);
-	arena_clear(&grid->arena);
-	free(grid);
+	kh_destroy(matrix, matrix->index);
+	vector_clear(&matrix->tests);
+	vector_clear(&matrix->packed_runs);
+	rows_free(matrix->stored);
+	arena_clear(&matrix->arena);
+	free(matrix);
 }

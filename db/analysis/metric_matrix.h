@@ -27,52 +27,53 @@ static inline size_t measure_of_slot(const struct measures *measures, uint64_t s
 	return slot < measures->slot_count ? measures->of_slot[slot] : SIZE_MAX;
 }
 
-struct grid_cell {
+struct matrix_cell {
 	bool present, failed, has_profile;
 };
 
-struct grid_test {
+struct matrix_test {
 	int64_t id;
-	struct point *points;	 /* By column, for each measure in turn. */
-	struct grid_cell *cells; /* By column. */
+	struct point *points;	   /* By column, for each measure in turn. */
+	struct matrix_cell *cells; /* By column. */
 };
 
-struct grid {
+struct metric_matrix {
 	struct arena arena;
 	const struct measures *measures;
 	size_t columns;
-	VECTOR(struct grid_test) tests;
-	struct kh_grid_s *index;
+	VECTOR(struct matrix_test) tests;
+	struct kh_matrix_s *index;
 	/* What has been fetched. */
 	int64_t only_test;
 	struct rows *stored;
-	VECTOR(struct grid_digest {
+	VECTOR(struct packed_run {
 		size_t column;
 		struct cursor entries;
-	}) digests;
+	}) packed_runs;
 };
 
 /* Runs that share a column have their samples merged. */
-struct grid_run {
+struct matrix_run {
 	int64_t id;
 	size_t column;
 };
 
 /* Of all tests, or with `test_id` of that one. The grid refers to `measures`, and has no tests yet. */
-MUST_USE struct error *grid_fetch(struct db *db, const struct measures *measures, const struct grid_run *runs,
-				  size_t count, int64_t test_id, struct grid **out);
+MUST_USE struct error *metric_matrix_fetch(struct db *db, const struct measures *measures,
+					   const struct matrix_run *runs, size_t count, int64_t test_id,
+					   struct metric_matrix **out);
 /*
  * For comparing two columns, of which one may be NO_COLUMN: keeps exactly the tests that either has. From `measures`,
  * the grid's own, it drops the metrics that neither has, but for the main one and `also_kept`, which may be NULL.
  */
-MUST_USE struct error *grid_narrow(struct grid *grid, struct measures *measures, const size_t columns[SIDES],
-				   const char *also_kept);
-/* After grid_narrow(). Needs no connection, so it may run beside further queries. */
-MUST_USE struct error *grid_fill(struct grid *grid);
+MUST_USE struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures *measures,
+					    const size_t columns[SIDES], const char *also_kept);
+/* After metric_matrix_narrow(). Needs no connection, so it may run beside further queries. */
+MUST_USE struct error *metric_matrix_fill(struct metric_matrix *matrix);
 /* Instead of those two, for any number of tests: shows each in turn, and holds the points of only that one. */
-MUST_USE struct error *grid_visit(struct grid *grid, void (*visit)(void *context, const struct grid_test *test),
-				  void *context);
+MUST_USE struct error *metric_matrix_visit(struct metric_matrix *matrix,
+					   void (*visit)(void *context, const struct matrix_test *test), void *context);
 /* NULL if the grid lacks the test. */
-const struct grid_test *grid_find(const struct grid *grid, int64_t test_id);
-void grid_free(struct grid *grid);
-DEFINE_DROP(grid, grid_free)
+const struct matrix_test *metric_matrix_find(const struct metric_matrix *matrix, int64_t test_id);
+void metric_matrix_free(struct metric_matrix *matrix);
+DEFINE_DROP(metric_matrix, metric_matrix_free)

@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "db/suites.h"
 
-enum { DIGEST_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2 };
+enum { PACKED_RESULTS_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2 };
 enum { STATUS_PASS = 0, STATUS_EXPECTED_FAILURE = 2 };
 
 /* FNV-1a, and never 0, which means no hash. */
-static uint32_t digest_of_hash(struct bytes hash)
+static uint32_t fingerprint_of_hash(struct bytes hash)
 {
 	uint32_t digest = 2166136261U;
 	for (size_t i = 0; i < hash.size; i++)
@@ -17,7 +17,7 @@ static uint32_t digest_of_hash(struct bytes hash)
 	return hash.size ? digest ?: 1 : 0;
 }
 
-static void read_totals(const struct rows *rows, size_t row, struct digest_entry *entry)
+static void read_totals(const struct rows *rows, size_t row, struct packed_result *entry)
 {
 	bool seen[TIMED_KINDS] = { false };
 	for (struct items names = rows_items(rows, row, 5), periods = rows_items(rows, row, 6); names.left;) {
@@ -32,8 +32,8 @@ static void read_totals(const struct rows *rows, size_t row, struct digest_entry
 	}
 }
 
-struct bytes digest_read_result(const struct suite *suite, const struct rows *rows, size_t row,
-				struct digest_entry *entry)
+struct bytes packed_result_from_row(const struct suite *suite, const struct rows *rows, size_t row,
+				    struct packed_result *entry)
 {
 	entry->test_id = rows_i64(rows, row, 0);
 	entry->has_profile = rows_bool(rows, row, 4);
@@ -55,12 +55,12 @@ struct bytes digest_read_result(const struct suite *suite, const struct rows *ro
 		else if (metric->type == METRIC_STATUS && strcmp(metric->name, "hash_status") != 0)
 			entry->failed |= number != STATUS_PASS && number != STATUS_EXPECTED_FAILURE;
 	}
-	entry->binary = digest_of_hash(binary);
+	entry->binary = fingerprint_of_hash(binary);
 	read_totals(rows, row, entry);
 	return binary;
 }
 
-static void write_entry(const struct digest_entry *entry, struct buffer *out)
+static void write_entry(const struct packed_result *entry, struct buffer *out)
 {
 	buffer_add_varint(out, (uint64_t)entry->test_id);
 	buffer_add_varint(out, (entry->failed ? FLAG_FAILED : 0) | (entry->has_profile ? FLAG_PROFILE : 0));
@@ -75,22 +75,23 @@ static void write_entry(const struct digest_entry *entry, struct buffer *out)
 	}
 }
 
-struct error *digest_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id, struct buffer *out)
+struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
+				   struct buffer *out)
 {
-	static const char sql[] = "SELECT " DIGEST_COLUMNS " FROM result" DIGEST_PROFILE_JOIN
+	static const char sql[] = "SELECT " RESULT_COLUMNS " FROM result" RESULT_PROFILE_JOIN
 				  " WHERE result.run_id = $1 AND ($2 IS NULL OR result.test_id = $2)";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(run), db_id(test_id)), &rows));
-	AUTO_DIGEST_ENTRY entry = { 0 };
-	buffer_add_byte(out, DIGEST_VERSION);
+	AUTO_PACKED_RESULT entry = { 0 };
+	buffer_add_byte(out, PACKED_RESULTS_VERSION);
 	for (size_t row = 0; row < rows_count(rows); row++) {
-		digest_read_result(suite, rows, row, &entry);
+		packed_result_from_row(suite, rows, row, &entry);
 		write_entry(&entry, out);
 	}
 	return NULL;
 }
 
-struct error *digests_refresh(struct db *db, int64_t machine_id, int64_t order_id)
+struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t order_id)
 {
 	static const char lacking[] = "SELECT run.id, suite.name FROM run"
 				      " JOIN machine ON machine.id = machine_id JOIN suite ON suite.id = suite_id"
@@ -105,15 +106,15 @@ struct error *digests_refresh(struct db *db, int64_t machine_id, int64_t order_i
 		SCOPED(suite) suite = NULL;
 		AUTO_BUFFER packed = { 0 };
 		TRY(suite_load(db, rows_text(runs, row, 1), &suite));
-		TRY(digest_build(db, suite, rows_i64(runs, row, 0), 0, &packed));
+		TRY(packed_results_build(db, suite, rows_i64(runs, row, 0), 0, &packed));
 		TRY(db_exec(db, store, DB_ARGS(db_i64(rows_i64(runs, row, 0)), db_bytes(buffer_bytes(&packed))), NULL));
 	}
 	return NULL;
 }
 
-bool digest_open(struct bytes packed, struct cursor *out)
+bool packed_results_open(struct bytes packed, struct cursor *out)
 {
-	if (!packed.size || packed.data[0] != DIGEST_VERSION)
+	if (!packed.size || packed.data[0] != PACKED_RESULTS_VERSION)
 		return false;
 	*out = (struct cursor){ packed.data, packed.size, .pos = 1, .swap = htole16(1) != 1 };
 	return true;
@@ -128,7 +129,7 @@ static inline struct error *read_varint(struct cursor *cursor, uint64_t *out)
 	return NULL;
 }
 
-struct error *digest_next(struct cursor *cursor, struct digest_entry *entry)
+struct error *packed_results_next(struct cursor *cursor, struct packed_result *entry)
 {
 	uint64_t test_id, flags, binary, count, bits;
 	TRY(read_varint(cursor, &test_id));

@@ -16,44 +16,44 @@
 /* The first slots hold a profile's total of each timed kind. The suite's metrics follow, by position. */
 #define SLOT_OF_METRIC(position) (TIMED_KINDS + (position))
 
-struct digest_entry {
+struct packed_result {
 	int64_t test_id;
 	bool failed, has_profile;
 	uint32_t binary;
-	VECTOR(struct digest_value {
+	VECTOR(struct packed_value {
 		uint64_t slot;
 		double number;
 	}) values;
 };
 
-static inline void digest_entry_clear(struct digest_entry *entry)
+static inline void packed_result_clear(struct packed_result *entry)
 {
 	vector_clear(&entry->values);
 }
 
-#define AUTO_DIGEST_ENTRY __attribute__((cleanup(digest_entry_clear))) struct digest_entry
+#define AUTO_PACKED_RESULT __attribute__((cleanup(packed_result_clear))) struct packed_result
 
-/* For queries that digest_read_result() reads: the columns, and the tables, of which `result` is one. */
-#define DIGEST_COLUMNS \
+/* For queries that packed_result_from_row() reads: the columns, and the tables, of which `result` is one. */
+#define RESULT_COLUMNS \
 	"result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods"
-#define DIGEST_PROFILE_JOIN                                                                         \
+#define RESULT_PROFILE_JOIN                                                                         \
 	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id" \
 	" LEFT JOIN LATERAL (SELECT array_agg(name ORDER BY position) names,"                       \
 	"  array_agg(period::float8 ORDER BY position) periods FROM profile_event"                  \
 	"  WHERE profile.id IS NOT NULL AND profile_id = profile.id AND NOT profile.incomplete) events ON true"
-enum { DIGEST_COLUMN_COUNT = 7 };
+enum { RESULT_COLUMN_COUNT = 7 };
 
 /* Reuses the entry's vector. Returns the binary's hash, which may be empty. */
-struct bytes digest_read_result(const struct suite *suite, const struct rows *rows, size_t row,
-				struct digest_entry *entry);
+struct bytes packed_result_from_row(const struct suite *suite, const struct rows *rows, size_t row,
+				    struct packed_result *entry);
 
 /* Appends the digest of a run's stored rows: of all its tests, or of one. */
-MUST_USE struct error *digest_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
-				    struct buffer *out);
+MUST_USE struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
+					    struct buffer *out);
 /* Stores the digests that the machine's runs at this order lack. */
-MUST_USE struct error *digests_refresh(struct db *db, int64_t machine_id, int64_t order_id);
+MUST_USE struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t order_id);
 
 /* False for another version, which the caller then builds again. */
-bool digest_open(struct bytes packed, struct cursor *out);
+bool packed_results_open(struct bytes packed, struct cursor *out);
 /* Call it while the cursor has bytes left. Reuses the entry's vector. */
-MUST_USE struct error *digest_next(struct cursor *cursor, struct digest_entry *entry);
+MUST_USE struct error *packed_results_next(struct cursor *cursor, struct packed_result *entry);

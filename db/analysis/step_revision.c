@@ -13,7 +13,7 @@ _Static_assert(MOST_JUDGED + 2 * CONTEXT <= SERIES_LIMIT, "a window must fit a s
 /* The places [from, to) are judged, in a grid whose first column is the place `first`. */
 struct window {
 	size_t first, from, to;
-	struct grid *grid;
+	struct metric_matrix *matrix;
 };
 
 static bool is_judged(const struct window *window, size_t place)
@@ -27,7 +27,7 @@ static bool same_step(const struct step *a, const struct step *b)
 	       a->confirmed == b->confirmed && a->same_binary == b->same_binary;
 }
 
-static void revise_step(const struct timeline *timeline, const struct window *window, const struct grid_test *test,
+static void revise_step(const struct timeline *timeline, const struct window *window, const struct matrix_test *test,
 			struct stored_step *stored, struct step step)
 {
 	const struct place *places = timeline->places.items;
@@ -77,7 +77,7 @@ static void match_steps(const struct timeline *timeline, struct revision *revisi
 	}
 }
 
-static void revise_series(struct timeline *timeline, const struct window *window, const struct grid_test *test,
+static void revise_series(struct timeline *timeline, const struct window *window, const struct matrix_test *test,
 			  size_t measure, struct revision *revision)
 {
 	match_steps(timeline, revision);
@@ -112,21 +112,21 @@ static size_t series_start(const struct timeline *timeline, size_t sorted, int64
 	return low;
 }
 
-static bool has_main_metric(const struct grid *grid, const struct grid_test *test)
+static bool has_main_metric(const struct metric_matrix *matrix, const struct matrix_test *test)
 {
-	for (size_t column = 0; grid->measures->metric_count && column < grid->columns; column++)
+	for (size_t column = 0; matrix->measures->metric_count && column < matrix->columns; column++)
 		if (test->points[column].samples)
 			return true;
 	return false;
 }
 
-static void judge_test(struct timeline *timeline, const struct window *window, const struct grid_test *test,
+static void judge_test(struct timeline *timeline, const struct window *window, const struct matrix_test *test,
 		       size_t sorted)
 {
 	const struct measures *measures = timeline->measures;
-	size_t columns = window->grid->columns;
+	size_t columns = window->matrix->columns;
 	/* A profile's total stands in for a run time that nobody reports. */
-	size_t count = has_main_metric(window->grid, test) ? measures->metric_count : measures->list.count;
+	size_t count = has_main_metric(window->matrix, test) ? measures->metric_count : measures->list.count;
 	for (size_t measure = 0; measure < count; measure++) {
 		struct revision revision;
 		revision.count = steps_find(test->points + measure * columns, columns,
@@ -149,7 +149,7 @@ struct judging {
 	size_t sorted;
 };
 
-static void visit_test(void *context, const struct grid_test *test)
+static void visit_test(void *context, const struct matrix_test *test)
 {
 	const struct judging *judging = context;
 	judge_test(judging->timeline, judging->window, test, judging->sorted);
@@ -158,17 +158,18 @@ static void visit_test(void *context, const struct grid_test *test)
 static struct error *judge_window(struct db *db, struct timeline *timeline, size_t from, size_t to)
 {
 	struct window window = { from - MIN(from, CONTEXT), from, to };
-	AUTO_VECTOR VECTOR(struct grid_run) runs = { 0 };
+	AUTO_VECTOR VECTOR(struct matrix_run) runs = { 0 };
 	for (size_t at = window.first; at < MIN(to + CONTEXT, timeline->places.count); at++)
 		for (size_t i = 0; i < timeline->places.items[at].run_count; i++)
 			vector_push(&runs, { timeline->runs.items[timeline->places.items[at].first_run + i],
 					     at - window.first });
-	SCOPED(grid) grid = NULL;
-	TRY(grid_fetch(db, timeline->measures, runs.items, runs.count, 0, &grid));
-	window.grid = grid;
+	SCOPED(metric_matrix) matrix = NULL;
+	TRY(metric_matrix_fetch(db, timeline->measures, runs.items, runs.count, 0, &matrix));
+	window.matrix = matrix;
 
-	TRY(grid_visit(grid, visit_test,
-		       &(struct judging){ .timeline = timeline, .window = &window, .sorted = timeline->steps.count }));
+	TRY(metric_matrix_visit(
+		matrix, visit_test,
+		&(struct judging){ .timeline = timeline, .window = &window, .sorted = timeline->steps.count }));
 	vector_for_each(stored, &timeline->steps) {
 		if (is_judged(&window, stored->step.at) && !stored->upheld && !stored->withdrawn)
 			stored->withdrawn = stored->dirty = true;

@@ -126,7 +126,7 @@ static struct error *logged_failure(const struct cluster *cluster, const char *w
 		if (strstr(line, "FATAL:") || strstr(line, "PANIC:") || strstr(line, "error:"))
 			complaint = line;
 	}
-	return error_new(ERR_PASSING, "%s: %s (see %s/log)", what, complaint ? complaint : last, cluster->folder);
+	return error_new(ERR_TRANSIENT, "%s: %s (see %s/log)", what, complaint ? complaint : last, cluster->folder);
 }
 
 /* Runs as the owner of the folder. */

@@ -8,7 +8,7 @@ enum { NEEDED_AT_ONCE = 200 };
 
 #define STORE_LOCK "hashtext('perfledger store'), hashtext(current_schema())"
 
-struct error *ledger_name(struct db *db, char **out)
+struct error *store_namespace_load(struct db *db, char **out)
 {
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, "SELECT name FROM ledger", DB_NO_ARGS, &rows));

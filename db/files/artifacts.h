@@ -13,7 +13,7 @@
 struct db;
 
 /* The caller frees it. */
-MUST_USE struct error *ledger_name(struct db *db, char **out);
+MUST_USE struct error *store_namespace_load(struct db *db, char **out);
 
 MUST_USE struct error *artifacts_hold(struct db *db);
 /* With no hashes, lets go of the job's. */

@@ -23,17 +23,17 @@ static enum error_kind kind_of_state(const char *state)
 		const char *prefix;
 		enum error_kind kind;
 	} kinds[] = {
-		{ "08", ERR_PASSING },	   /* Connection exception. */
-		{ "22", ERR_INPUT },	   /* Data exception. */
-		{ "23505", ERR_CONFLICT }, /* Unique violation. */
-		{ "23P01", ERR_CONFLICT }, /* Exclusion violation. */
-		{ "25006", ERR_PASSING },  /* A standby, as during a failover. */
-		{ "40", ERR_PASSING },	   /* Deadlock. */
-		{ "53", ERR_PASSING },	   /* Out of disk, memory or connections. */
-		{ "54", ERR_LIMIT },	   /* Too large. */
-		{ "55P03", ERR_PASSING },  /* Lock not available. */
-		{ "57", ERR_PASSING },	   /* Shut down or cancelled. */
-		{ "58", ERR_PASSING },	   /* I/O error. */
+		{ "08", ERR_TRANSIENT },    /* Connection exception. */
+		{ "22", ERR_INPUT },	    /* Data exception. */
+		{ "23505", ERR_CONFLICT },  /* Unique violation. */
+		{ "23P01", ERR_CONFLICT },  /* Exclusion violation. */
+		{ "25006", ERR_TRANSIENT }, /* A standby, as during a failover. */
+		{ "40", ERR_TRANSIENT },    /* Deadlock. */
+		{ "53", ERR_TRANSIENT },    /* Out of disk, memory or connections. */
+		{ "54", ERR_LIMIT },	    /* Too large. */
+		{ "55P03", ERR_TRANSIENT }, /* Lock not available. */
+		{ "57", ERR_TRANSIENT },    /* Shut down or cancelled. */
+		{ "58", ERR_TRANSIENT },    /* I/O error. */
 	};
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
 		if (text_after(state, kinds[i].prefix))
@@ -45,7 +45,7 @@ static enum error_kind kind_of_state(const char *state)
 static struct error *link_error(const PGconn *conn, const char *what)
 {
 	const char *message = PQerrorMessage(conn);
-	return error_new(ERR_PASSING, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
+	return error_new(ERR_TRANSIENT, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
 }
 
 /* libpq gives its own failures no code. We set no locale, so their text is English. */
@@ -65,7 +65,7 @@ struct error *connection_check(const struct db *db, const PGresult *result)
 		return link_error(db->conn, "lost the connection to the database");
 	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 	if (strcmp(state, QUERY_CANCELED) == 0 && db->opts.query_seconds > 0)
-		return error_new(ERR_PASSING, "database: %s (a query's time limit is %g s)", message,
+		return error_new(ERR_TRANSIENT, "database: %s (a query's time limit is %g s)", message,
 				 db->opts.query_seconds);
 	return error_new(kind_of_state(state), "database: %s", message);
 }
@@ -147,7 +147,7 @@ static bool is_alive(PGconn *conn)
 struct error *connection_ready(struct db *db)
 {
 	if (db->depth)
-		return db->conn ? NULL : error_new(ERR_PASSING, "lost the connection to the database");
+		return db->conn ? NULL : error_new(ERR_TRANSIENT, "lost the connection to the database");
 	if (db->conn && is_alive(db->conn))
 		return NULL;
 	connection_drop(db);

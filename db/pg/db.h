@@ -1,7 +1,7 @@
 /*
  * db.h: one connection to PostgreSQL, for one thread at a time.
  *
- * A lost connection, a deadlock or a full disk is ERR_PASSING, a duplicate key ERR_CONFLICT, and a value that the
+ * A lost connection, a deadlock or a full disk is ERR_TRANSIENT, a duplicate key ERR_CONFLICT, and a value that the
  * server refuses ERR_INPUT. Outside a transaction, every call first reconnects if the connection has been lost.
  */
 #pragma once
@@ -24,7 +24,7 @@ MUST_USE struct error *db_connect(const struct db_settings *settings, struct db 
 
 /* Zero means the default. */
 struct db_opts {
-	double query_seconds; /* A statement that takes longer, waits for locks included, fails with ERR_PASSING. */
+	double query_seconds; /* A statement that takes longer, waits for locks included, fails with ERR_TRANSIENT. */
 	/*
 	 * For a limited child. Its query ends when it is killed. Lack of memory in libpq ends it, as in any allocation.
 	 * It never starts the private cluster, which would inherit its limits.

@@ -26,7 +26,7 @@ struct error *outcome_deliver(struct bytes message, struct profile_sink sink)
 	struct bytes rest = { message.data + in.cursor.pos, cursor_left(&in.cursor) };
 	SCOPED(profile) profile = NULL;
 	SCOPED(error) err = failed ? child_unpack_error(rest) : profile_unpack(rest, &profile);
-	if (error_is(err, ERR_PASSING))
+	if (error_is(err, ERR_TRANSIENT))
 		return TAKE(err);
 	return sink.take(sink.context, test, profile, err ? error_text(err) : NULL);
 }

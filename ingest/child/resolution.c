@@ -10,7 +10,7 @@
 #include "ingest/pending_run.h"
 
 struct resolution {
-	struct intake *intake;
+	struct pending_run *pending;
 	struct profile_sink sink;
 	struct names tests, done;
 	struct names searches; /* Those that the manifest has an answer for. */
@@ -39,47 +39,47 @@ static struct error *take_outcome(void *context, const char *test, const struct 
 
 static struct error *note_found(struct resolution *resolution, struct unpacker *in)
 {
-	struct intake *intake = resolution->intake;
+	struct pending_run *pending = resolution->pending;
 	const char *search = unpack_text(in), *path = unpack_text(in);
 	struct symbol_content content = symbol_content_unpack(in);
 	TRY(unpack_finish(in, "a child's message"));
 	/* It claims no size and changes as modules come and go, so what is kept is a copy. */
 	AUTO_FREE char *copy =
-		text_equal(path, RUNNING_KALLSYMS) ? path_join(scratch_folder(intake->scratch), "kallsyms") : NULL;
+		text_equal(path, RUNNING_KALLSYMS) ? path_join(scratch_folder(pending->scratch), "kallsyms") : NULL;
 	if (copy && !file_is_regular(copy))
 		TRY(copy_file(path, copy));
 	path = copy ?: path;
-	intake_file(intake, path)->content = content;
+	pending_file(pending, path)->content = content;
 	size_t known = resolution->searches.list.count;
 	if (names_add(&resolution->searches, search) == known)
-		manifest_add(intake->manifest, ROLE_SYMBOLS, search, path);
+		manifest_add(pending->manifest, ROLE_SYMBOLS, search, path);
 	return NULL;
 }
 
 static struct error *note_missed(struct resolution *resolution, struct unpacker *in)
 {
-	struct symbol_want *want = vector_add(&resolution->intake->wants);
+	struct symbol_want *want = vector_add(&resolution->pending->wants);
 	snprintf(want->build_id.text, sizeof want->build_id.text, "%s", unpack_text(in));
 	want->binary_too = unpack_number(in);
 	return unpack_finish(in, "a child's message");
 }
 
-static struct error *list_stored(struct intake *intake, const struct symbol_query *query, struct buffer *answer)
+static struct error *list_stored(struct pending_run *pending, const struct symbol_query *query, struct buffer *answer)
 {
 	AUTO_VECTOR struct hashes hashes = { 0 };
-	TRY(symbol_index_find(intake->db, query, &hashes));
+	TRY(symbol_index_find(pending->db, query, &hashes));
 	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
-	TRY(intake_add_stored(intake, blobs));
+	TRY(pending_run_add_stored(pending, blobs));
 	vector_for_each(blob, &blobs) {
 		if (blob->state == BLOB_STORED) {
 			pack_text(answer, blob->path);
-			vector_push(&intake->offered, blob->hash);
+			vector_push(&pending->offered, blob->hash);
 			continue;
 		}
 		AUTO_FREE char *warning =
 			xasprintf("a stored file with the build id %s is %s: send it again, or see `db check`",
 				  query->build_id, blob->state == BLOB_DAMAGED ? "damaged" : "missing");
-		names_add(&intake->warnings, warning);
+		names_add(&pending->warnings, warning);
 	}
 	return NULL;
 }
@@ -93,7 +93,7 @@ static struct error *answer_ask(struct resolution *resolution, struct child *chi
 	AUTO_FREE char *key = xasprintf("%s %" PRId64 " %d", query.build_id, query.least_functions, query.or_lines);
 	size_t number = names_add(&resolution->asked, key);
 	if (number == resolution->answers.count)
-		TRY(list_stored(resolution->intake, &query, vector_add(&resolution->answers)));
+		TRY(list_stored(resolution->pending, &query, vector_add(&resolution->answers)));
 	child_send(child, MESSAGE_ASK, buffer_bytes(&resolution->answers.items[number]));
 	return NULL;
 }
@@ -101,21 +101,21 @@ static struct error *answer_ask(struct resolution *resolution, struct child *chi
 /* *death is why the child ended early, if it did. */
 static struct error *run_child(struct resolution *resolution, bool one_by_one, struct error **death)
 {
-	struct intake *intake = resolution->intake;
+	struct pending_run *pending = resolution->pending;
 	SCOPED(child) child = NULL;
 	AUTO_BUFFER message = { 0 };
-	struct resolution_task task = { intake->manifest, &intake->search, &resolution->done, one_by_one };
-	if (intake->store)
-		TRY(symbol_index_extent(intake->db, &task.asks_store, &task.asks_store_for_lines));
+	struct resolution_task task = { pending->manifest, &pending->search, &resolution->done, one_by_one };
+	if (pending->store)
+		TRY(symbol_index_extent(pending->db, &task.asks_store, &task.asks_store_for_lines));
 	/* Nearly every binary without DWARF asks for source lines, which seldom come other than by an upload. */
-	task.asks_store_for_lines |= intake->is_repair;
+	task.asks_store_for_lines |= pending->is_repair;
 	resolution_task_pack(&task, &message);
 	TRY(child_start(resolution_child, READER_LIMITS, &child));
 	child_send(child, MESSAGE_TASK, buffer_bytes(&message));
 	while (resolution->done.list.count < resolution->tests.list.count) {
 		uint32_t type;
 		struct error *err = child_receive(child, &type, &message);
-		if (err && child_died(child) && !error_is(err, ERR_PASSING)) {
+		if (err && child_died(child) && !error_is(err, ERR_TRANSIENT)) {
 			*death = err;
 			return NULL;
 		}
@@ -141,7 +141,7 @@ static struct error *fail_test(struct resolution *resolution, const struct manif
 
 static const struct manifest_file *first_undone(const struct resolution *resolution)
 {
-	vector_for_each(file, &resolution->intake->manifest->files)
+	vector_for_each(file, &resolution->pending->manifest->files)
 		if (role_is_recording(file->role) && !names_find(&resolution->done, file->test, NULL))
 			return file;
 	return NULL;
@@ -149,7 +149,7 @@ static const struct manifest_file *first_undone(const struct resolution *resolut
 
 static struct error *resolve_all(struct resolution *resolution)
 {
-	vector_for_each(file, &resolution->intake->manifest->files) {
+	vector_for_each(file, &resolution->pending->manifest->files) {
 		if (file->role == ROLE_SYMBOLS)
 			names_add(&resolution->searches, file->name);
 		if (file->test)
@@ -167,30 +167,30 @@ static struct error *resolve_all(struct resolution *resolution)
 }
 
 struct head_start {
-	const struct intake *intake;
-	struct intake_files files;
+	const struct pending_run *pending;
+	struct pending_files files;
 };
 
 static struct error *prepare_meanwhile(void *argument)
 {
 	const struct head_start *start = argument;
-	return intake_prepare_files(start->intake, start->files, true);
+	return pending_run_prepare_files(start->pending, start->files, true);
 }
 
-struct error *intake_resolve(struct intake *intake, struct profile_sink sink)
+struct error *pending_run_resolve(struct pending_run *pending, struct profile_sink sink)
 {
 	/* Hashing and copying the recordings takes about as long as resolving them. The list grows meanwhile. */
-	intake_list_files(intake);
-	AUTO_VECTOR struct intake_files copies = { 0 };
-	vector_for_each(file, &intake->files)
+	pending_run_list_files(pending);
+	AUTO_VECTOR struct pending_files copies = { 0 };
+	vector_for_each(file, &pending->files)
 		vector_push(&copies, *file);
-	struct side_work preparing = { prepare_meanwhile, &(struct head_start){ intake, copies } };
+	struct side_work preparing = { prepare_meanwhile, &(struct head_start){ pending, copies } };
 	side_work_start(&preparing);
 
-	__attribute__((cleanup(resolution_clear))) struct resolution resolution = { intake, sink };
+	__attribute__((cleanup(resolution_clear))) struct resolution resolution = { pending, sink };
 	struct error *err = side_work_finish(&preparing, resolve_all(&resolution));
 	/* The copies had the blobs' paths to themselves: resolving only finds files by their first paths. */
 	for (size_t i = 0; i < copies.count; i++)
-		intake->files.items[i].blob = copies.items[i].blob;
+		pending->files.items[i].blob = copies.items[i].blob;
 	return err;
 }

@@ -116,7 +116,7 @@ static void note_work(struct unpacking *u, uint64_t bytes)
 static struct error *blame_entry(struct error *cause)
 {
 	SCOPED(error) err = cause;
-	return !err || error_is(err, ERR_PASSING) ? TAKE(err) : error_new(ERR_INPUT, "clashes with another entry");
+	return !err || error_is(err, ERR_TRANSIENT) ? TAKE(err) : error_new(ERR_INPUT, "clashes with another entry");
 }
 
 static struct error *create_parent(const char *path)

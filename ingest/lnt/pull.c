@@ -108,7 +108,7 @@ static struct error *copy_runs(struct lnt_copier *copier, struct lnt_namesakes *
 		SCOPED(error)
 		err = error_wrap(lnt_copy_run(copier, namesakes, machine, run), "LNT's run %" PRId64,
 				 run->copy.remote_run);
-		if (error_is(err, ERR_PASSING))
+		if (error_is(err, ERR_TRANSIENT))
 			return TAKE(err);
 		if (err)
 			log_error("%s", error_text(err));

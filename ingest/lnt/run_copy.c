@@ -49,7 +49,7 @@ static struct error *copy_profiles(struct lnt_copier *copier, int64_t remote_run
 		SCOPED(error)
 		err = lnt_remote_profile(copier->remote, remote_run, json_get_integer(copier->test_ids, test), test,
 					 &profile);
-		if (error_is(err, ERR_PASSING))
+		if (error_is(err, ERR_TRANSIENT))
 			return TAKE(err);
 		if (err)
 			log_warning("%s@%s: %s: no profile: %s", run->machine, run->order, test, error_text(err));

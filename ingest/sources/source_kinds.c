@@ -272,7 +272,7 @@ static struct error *identify_regular(struct identifying *work, struct source_fi
 static struct error *blame_file(struct identifying *work, struct source_file *file, struct error *cause)
 {
 	SCOPED(error) err = cause;
-	bool is_own_fault = error_is(err, ERR_INPUT) || (!file->compressed && !error_is(err, ERR_PASSING));
+	bool is_own_fault = error_is(err, ERR_INPUT) || (!file->compressed && !error_is(err, ERR_TRANSIENT));
 	bool is_report = is_at_top(file) && (file->kind == KIND_REPORT || is_report_name(file->name));
 	if (!is_own_fault || is_report)
 		return error_wrap(TAKE(err), "%s", file->found_as);

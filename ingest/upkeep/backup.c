@@ -57,13 +57,13 @@ static struct error *copy_the_rest(void *context, const struct store_entry *entr
 }
 
 /* Each database has a folder of its own in the backup's store, named by a UUID. */
-static bool holds_another_ledger(const char *place, const char *ledger)
+static bool holds_another_namespace(const char *place, const char *store_namespace)
 {
-	AUTO_FREE char *own = path_join(place, ledger);
+	AUTO_FREE char *own = path_join(place, store_namespace);
 	DIR *listing = file_is_folder(own) ? NULL : opendir(place);
 	bool found = false;
 	for (const struct dirent *entry; listing && (entry = readdir(listing));)
-		found |= strlen(entry->d_name) == strlen(ledger);
+		found |= strlen(entry->d_name) == strlen(store_namespace);
 	if (listing)
 		closedir(listing);
 	return found;
@@ -72,12 +72,12 @@ static bool holds_another_ledger(const char *place, const char *ledger)
 static struct error *open_copy(struct db *db, const char *folder, struct store **out)
 {
 	AUTO_FREE char *place = path_join(folder, "store");
-	AUTO_FREE char *ledger = NULL;
-	TRY(ledger_name(db, &ledger));
-	if (holds_another_ledger(place, ledger))
+	AUTO_FREE char *store_namespace = NULL;
+	TRY(store_namespace_load(db, &store_namespace));
+	if (holds_another_namespace(place, store_namespace))
 		return error_new(ERR_CONFLICT,
 				 "%s holds the backup of another database: are --db and --data-dir right?", folder);
-	return store_open(place, ledger, NULL, out);
+	return store_open(place, store_namespace, NULL, out);
 }
 
 static struct error *back_up_needed(void *context, struct hashes hashes)

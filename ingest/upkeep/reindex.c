@@ -58,7 +58,7 @@ static struct error *read_file(struct db *db, struct child **child, const char *
 			       struct batch *batch)
 {
 	SCOPED(error) unreadable = symbol_content_read(child, path, &file.content);
-	if (error_is(unreadable, ERR_PASSING))
+	if (error_is(unreadable, ERR_TRANSIENT))
 		return TAKE(unreadable);
 	const char *id = file.content.build_id.text;
 	/* Files with one id must enter the index in the order in which they came. */
@@ -87,15 +87,15 @@ static struct error *index_files(const struct store *store, struct db *db, struc
 	return index_batch(db, &batch);
 }
 
-struct error *reindex_run_job(const struct ingester *ingester, struct db *db, struct job *job UNUSED)
+struct error *reindex_run_job(const struct ingest_config *config, struct db *db, struct job *job UNUSED)
 {
 	AUTO_VECTOR struct symbol_files files = { 0 };
-	TRY(store_list(ingester->store, list_strays, db));
+	TRY(store_list(config->store, list_strays, db));
 	TRY(unindexed_files_list(db, &files));
 	for (size_t at = 0; at < files.count; at += FILES_AT_ONCE) {
 		log_progress("indexing the store's binaries: %zu of %zu", at, files.count);
 		struct symbol_files some = { files.items + at, MIN(files.count - at, (size_t)FILES_AT_ONCE) };
-		TRY(index_files(ingester->store, db, some));
+		TRY(index_files(config->store, db, some));
 	}
 	return NULL;
 }

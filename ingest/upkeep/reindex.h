@@ -7,6 +7,6 @@
 #define REINDEX_JOB "reindex"
 
 /* Files that the store lacks stay listed. */
-MUST_USE struct error *reindex_run_job(const struct ingester *ingester, struct db *db, struct job *job);
+MUST_USE struct error *reindex_run_job(const struct ingest_config *config, struct db *db, struct job *job);
 /* Queues the job if any file is listed, for when the store has gained files. */
 MUST_USE struct error *reindex_queue(struct db *db);

@@ -104,14 +104,14 @@ static struct error *take_repaired(void *writer, const char *test, const struct 
 	return profile ? run_writer_add_profile(writer, test, profile, NULL) : NULL;
 }
 
-static struct error *resolve_again(struct intake *intake, int64_t run_id)
+static struct error *resolve_again(struct pending_run *pending, int64_t run_id)
 {
 	SCOPED(run) run = run_new();
 	SCOPED(run_writer) writer = NULL;
 	run->id = run_id;
-	TRY(run_writer_reopen(intake->db, run, &writer));
-	TRY(intake_resolve(intake, (struct profile_sink){ take_repaired, writer }));
-	TRY(intake_hash(intake));
+	TRY(run_writer_reopen(pending->db, run, &writer));
+	TRY(pending_run_resolve(pending, (struct profile_sink){ take_repaired, writer }));
+	TRY(pending_run_hash(pending));
 	return run_writer_finish(writer, NULL);
 }
 
@@ -119,7 +119,7 @@ static struct error *repair(const struct store *store, struct db *db, int64_t ru
 			    const struct repair_plan *plan)
 {
 	SCOPED(manifest) whole = NULL;
-	SCOPED(intake) intake = NULL;
+	SCOPED(pending_run) pending = NULL;
 	AUTO_NAMES lost = { 0 };
 	TRY(manifest_parse(stored, &whole));
 	TRY(find_lost_tests(store, db, whole, plan, &lost));
@@ -127,21 +127,21 @@ static struct error *repair(const struct store *store, struct db *db, int64_t ru
 		log_warning("run %" PRId64
 			    ": the store has lost the recordings of %zu of the tests to repair: see `db check`",
 			    run, lost.list.count);
-	TRY(intake_new(store, db, planned_part(whole, plan, &lost), &intake));
-	intake->is_repair = true;
-	size_t listed = intake->manifest->files.count;
-	if (manifest_has_recordings(intake->manifest))
-		TRY(intake_fetch(intake, false) ?: resolve_again(intake, run));
-	for (size_t i = listed; i < intake->manifest->files.count; i++)
-		copy_entry(&intake->manifest->files.items[i], whole);
+	TRY(pending_run_new(store, db, planned_part(whole, plan, &lost), &pending));
+	pending->is_repair = true;
+	size_t listed = pending->manifest->files.count;
+	if (manifest_has_recordings(pending->manifest))
+		TRY(pending_run_fetch(pending, false) ?: resolve_again(pending, run));
+	for (size_t i = listed; i < pending->manifest->files.count; i++)
+		copy_entry(&pending->manifest->files.items[i], whole);
 	/* Also those that the resolver never asked for, so that no file is due twice. */
 	vector_for_each(hash, &plan->files)
-		vector_push(&intake->offered, *hash);
+		vector_push(&pending->offered, *hash);
 	/* The wants stay due for the lost tests, which are repaired once their recordings are back. */
-	return ingest_keep_sources(intake, run, whole, lost.list.count ? (struct strings){ 0 } : plan->due_ids.list);
+	return ingest_keep_sources(pending, run, whole, lost.list.count ? (struct strings){ 0 } : plan->due_ids.list);
 }
 
-struct error *repair_run_job(const struct ingester *ingester, struct db *db, struct job *job)
+struct error *repair_run_job(const struct ingest_config *config, struct db *db, struct job *job)
 {
 	SCOPED(transaction) transaction = NULL;
 	AUTO_JSON stored = NULL;
@@ -153,7 +153,7 @@ struct error *repair_run_job(const struct ingester *ingester, struct db *db, str
 	TRY(artifacts_lock_manifest(db, run, &stored));
 	TRY(repair_plan_load(db, run, &plan));
 	if (stored && plan.files.count)
-		TRY(error_wrap(repair(ingester->store, db, run, stored, &plan), "repairing run %" PRId64, run));
+		TRY(error_wrap(repair(config->store, db, run, stored, &plan), "repairing run %" PRId64, run));
 	TRY(job_finish(db, job, 0, NULL));
 	return db_commit(TAKE(transaction));
 }

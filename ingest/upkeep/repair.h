@@ -9,4 +9,4 @@
 MUST_USE struct error *repairs_queue(struct db *db, struct strings build_ids, int64_t run, size_t *count);
 /* For files that are intact in the store now: queues the repairs that waited for those of them that were lost. */
 MUST_USE struct error *repairs_queue_found(struct db *db, struct hashes hashes);
-MUST_USE struct error *repair_run_job(const struct ingester *ingester, struct db *db, struct job *job);
+MUST_USE struct error *repair_run_job(const struct ingest_config *config, struct db *db, struct job *job);

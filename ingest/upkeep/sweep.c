@@ -50,7 +50,7 @@ static struct error *remove_unused(struct sweep *sweep, struct hashes *unused)
 		size_t before = unused->count;
 		SCOPED(error) err = remove_some(sweep, &left, unused);
 		faults = (unused->count > before ? 0 : faults) + (err != NULL);
-		if (err && (!error_is(err, ERR_PASSING) || faults >= TRIES))
+		if (err && (!error_is(err, ERR_TRANSIENT) || faults >= TRIES))
 			return TAKE(err);
 		if (err)
 			TRY(http_pause_after(err, faults));

@@ -10,68 +10,68 @@ static inline uint32_t hash_node(uint64_t address, uint32_t parent)
 }
 
 /* Once a tally is not small, its nodes get room that they seldom outgrow. What is never touched costs nothing. */
-static void make_room(struct tally *tally)
+static void make_room(struct address_counts *counts)
 {
-	struct tally_node *roomy = xmalloc_large(ROOMY_NODES * sizeof *roomy);
-	memcpy(roomy, tally->nodes.items, tally->nodes.count * sizeof *roomy);
-	free(tally->nodes.items);
-	tally->nodes.items = roomy;
-	tally->nodes.capacity = ROOMY_NODES;
+	struct address_node *roomy = xmalloc_large(ROOMY_NODES * sizeof *roomy);
+	memcpy(roomy, counts->nodes.items, counts->nodes.count * sizeof *roomy);
+	free(counts->nodes.items);
+	counts->nodes.items = roomy;
+	counts->nodes.capacity = ROOMY_NODES;
 }
 
-static void grow(struct tally *tally)
+static void grow(struct address_counts *counts)
 {
-	size_t size = tally->slots ? 4 * ((size_t)tally->slot_mask + 1) : FIRST_SLOTS;
+	size_t size = counts->slots ? 4 * ((size_t)counts->slot_mask + 1) : FIRST_SLOTS;
 	if (size == SMALL_SLOTS * 4) {
-		make_room(tally);
+		make_room(counts);
 		size = ROOMY_SLOTS;
 	}
-	free(tally->slots);
-	tally->slots = memset(xmalloc_large(size * sizeof *tally->slots), 0, size * sizeof *tally->slots);
-	tally->slot_mask = (uint32_t)(size - 1);
-	for (uint32_t i = 0; i < tally->nodes.count; i++) {
-		uint32_t slot = hash_node(tally->nodes.items[i].address, tally->nodes.items[i].parent);
-		while (tally->slots[slot & tally->slot_mask])
+	free(counts->slots);
+	counts->slots = memset(xmalloc_large(size * sizeof *counts->slots), 0, size * sizeof *counts->slots);
+	counts->slot_mask = (uint32_t)(size - 1);
+	for (uint32_t i = 0; i < counts->nodes.count; i++) {
+		uint32_t slot = hash_node(counts->nodes.items[i].address, counts->nodes.items[i].parent);
+		while (counts->slots[slot & counts->slot_mask])
 			slot++;
-		tally->slots[slot & tally->slot_mask] = i + 1;
+		counts->slots[slot & counts->slot_mask] = i + 1;
 	}
 }
 
-static __attribute__((noinline)) uint32_t add_node(struct tally *tally, uint32_t *slot, uint32_t parent,
+static __attribute__((noinline)) uint32_t add_node(struct address_counts *counts, uint32_t *slot, uint32_t parent,
 						   struct place place)
 {
-	vector_push(&tally->nodes, (struct tally_node){ place.address, parent, place.map, .first = UINT64_MAX });
-	*slot = (uint32_t)tally->nodes.count;
-	if (tally->nodes.count > tally->slot_mask / 2)
-		grow(tally);
-	return (uint32_t)tally->nodes.count - 1;
+	vector_push(&counts->nodes, (struct address_node){ place.address, parent, place.map, .first = UINT64_MAX });
+	*slot = (uint32_t)counts->nodes.count;
+	if (counts->nodes.count > counts->slot_mask / 2)
+		grow(counts);
+	return (uint32_t)counts->nodes.count - 1;
 }
 
 /* khash would keep keys and values in arrays of their own, which costs a second cache miss on every sample. */
-static inline uint32_t find_node(struct tally *tally, uint32_t parent, struct place place)
+static inline uint32_t find_node(struct address_counts *counts, uint32_t parent, struct place place)
 {
 	for (uint32_t hash = hash_node(place.address, parent);; hash++) {
-		uint32_t *slot = &tally->slots[hash & tally->slot_mask];
+		uint32_t *slot = &counts->slots[hash & counts->slot_mask];
 		if (!*slot)
-			return add_node(tally, slot, parent, place);
-		const struct tally_node *node = &tally->nodes.items[*slot - 1];
+			return add_node(counts, slot, parent, place);
+		const struct address_node *node = &counts->nodes.items[*slot - 1];
 		if (node->address == place.address && node->parent == parent && node->map == place.map)
 			return *slot - 1;
 	}
 }
 
-static inline uint32_t find_root(struct tally *tally, uint32_t pid, uint16_t event)
+static inline uint32_t find_root(struct address_counts *counts, uint32_t pid, uint16_t event)
 {
 	uint64_t key = (uint64_t)pid << 32 | event;
-	if (!tally->slots)
-		grow(tally);
-	else if (tally->nodes.items[tally->root].address == key)
-		return tally->root;
-	tally->trail.count = 0;
-	return tally->root = find_node(tally, 0, (struct place){ key, TALLY_ROOT });
+	if (!counts->slots)
+		grow(counts);
+	else if (counts->nodes.items[counts->root].address == key)
+		return counts->root;
+	counts->trail.count = 0;
+	return counts->root = find_node(counts, 0, (struct place){ key, ROOT_NODE });
 }
 
-static inline void count(struct tally_node *node, const struct sample *sample)
+static inline void count(struct address_node *node, const struct sample *sample)
 {
 	node->cost.samples++;
 	node->cost.period += sample->period;
@@ -88,7 +88,7 @@ static inline struct place place_of_sample(const struct sample *sample)
 }
 
 /* In three rounds over a few samples at a time, so that their cache misses overlap. */
-void tally_add_samples(struct tally *tally, const struct batch *batch)
+void address_counts_add_samples(struct address_counts *counts, const struct batch *batch)
 {
 	enum { ROUND = 64 };
 	uint32_t roots[ROUND], hashes[ROUND];
@@ -96,41 +96,41 @@ void tally_add_samples(struct tally *tally, const struct batch *batch)
 		const struct sample *samples = batch->samples.items + done;
 		size_t taken = MIN(batch->samples.count - done, (size_t)ROUND);
 		for (size_t i = 0; i < taken; i++) {
-			roots[i] = find_root(tally, samples[i].mode == MODE_USER ? samples[i].pid : KERNEL_PID,
+			roots[i] = find_root(counts, samples[i].mode == MODE_USER ? samples[i].pid : KERNEL_PID,
 					     samples[i].event);
 			hashes[i] = hash_node(samples[i].ip, roots[i]);
-			__builtin_prefetch(&tally->slots[hashes[i] & tally->slot_mask]);
+			__builtin_prefetch(&counts->slots[hashes[i] & counts->slot_mask]);
 		}
 		for (size_t i = 0; i < taken; i++) {
-			const struct tally_node *likely =
-				&tally->nodes.items[MAX(tally->slots[hashes[i] & tally->slot_mask], 1) - 1];
+			const struct address_node *likely =
+				&counts->nodes.items[MAX(counts->slots[hashes[i] & counts->slot_mask], 1) - 1];
 			__builtin_prefetch(likely);
 			__builtin_prefetch(&likely->last);
 		}
 		for (size_t i = 0; i < taken; i++) {
-			uint32_t node = find_node(tally, roots[i], place_of_sample(&samples[i]));
-			count(&tally->nodes.items[node], &samples[i]);
+			uint32_t node = find_node(counts, roots[i], place_of_sample(&samples[i]));
+			count(&counts->nodes.items[node], &samples[i]);
 		}
 	}
 }
 
-void tally_add_stack(struct tally *tally, const struct sample *sample, const struct places *stack)
+void address_counts_add_stack(struct address_counts *counts, const struct sample *sample, const struct places *stack)
 {
-	uint32_t node = find_root(tally, sample->pid, sample->event);
-	vector_reserve(&tally->trail, stack->count);
+	uint32_t node = find_root(counts, sample->pid, sample->event);
+	vector_reserve(&counts->trail, stack->count);
 	/* Most of a stack is that of the sample before, which needs no lookups. */
 	size_t depth = 0;
-	for (; depth < MIN(tally->trail.count, stack->count); depth++) {
-		const struct tally_node *known = &tally->nodes.items[tally->trail.items[depth]];
+	for (; depth < MIN(counts->trail.count, stack->count); depth++) {
+		const struct address_node *known = &counts->nodes.items[counts->trail.items[depth]];
 		const struct place *place = &stack->items[stack->count - 1 - depth];
 		if (known->address != place->address || known->map != place->map)
 			break;
-		node = tally->trail.items[depth];
+		node = counts->trail.items[depth];
 	}
 	for (; depth < stack->count; depth++)
-		tally->trail.items[depth] = node = find_node(tally, node, stack->items[stack->count - 1 - depth]);
-	tally->trail.count = stack->count;
-	count(&tally->nodes.items[node], sample);
+		counts->trail.items[depth] = node = find_node(counts, node, stack->items[stack->count - 1 - depth]);
+	counts->trail.count = stack->count;
+	count(&counts->nodes.items[node], sample);
 }
 
 void stack_of_sample(const struct sample *sample, struct words chain, struct places *out)
@@ -169,19 +169,19 @@ uint32_t place_map(const struct spaces *spaces, struct place place, uint32_t pid
 			place);
 }
 
-bool tally_place(struct tally *tally, const struct spaces *spaces)
+bool address_counts_place(struct address_counts *counts, const struct spaces *spaces)
 {
-	struct tally_node *nodes = tally->nodes.items;
-	for (size_t i = tally->nodes.count; i-- > 0;) {
-		struct tally_node *parent = &nodes[nodes[i].map == TALLY_ROOT ? i : nodes[i].parent];
+	struct address_node *nodes = counts->nodes.items;
+	for (size_t i = counts->nodes.count; i-- > 0;) {
+		struct address_node *parent = &nodes[nodes[i].map == ROOT_NODE ? i : nodes[i].parent];
 		parent->first = MIN(parent->first, nodes[i].first);
 		parent->last = MAX(parent->last, nodes[i].last);
 	}
 	/* Nothing is added from now on, so the slots can hold each node's root. */
-	uint32_t *roots = tally->slots, root = UINT32_MAX;
+	uint32_t *roots = counts->slots, root = UINT32_MAX;
 	const struct process *kernel = spaces_process(spaces, KERNEL_PID), *process = NULL;
-	vector_for_each(node, &tally->nodes) {
-		roots[node - nodes] = node->map == TALLY_ROOT ? (uint32_t)(node - nodes) : roots[node->parent];
+	vector_for_each(node, &counts->nodes) {
+		roots[node - nodes] = node->map == ROOT_NODE ? (uint32_t)(node - nodes) : roots[node->parent];
 		if (node->map != IN_PROCESS && node->map != IN_KERNEL)
 			continue;
 		if (root != roots[node - nodes]) {
@@ -200,10 +200,10 @@ bool tally_place(struct tally *tally, const struct spaces *spaces)
 	return true;
 }
 
-void tally_clear(struct tally *tally)
+void address_counts_clear(struct address_counts *counts)
 {
-	vector_clear(&tally->nodes);
-	vector_clear(&tally->trail);
-	free(tally->slots);
-	*tally = (struct tally){ 0 };
+	vector_clear(&counts->nodes);
+	vector_clear(&counts->trail);
+	free(counts->slots);
+	*counts = (struct address_counts){ 0 };
 }

@@ -3,8 +3,8 @@
  * root.
  *
  * A sample may come before its map in the file. So the first reading sums by process and notes when each address was
- * first and last seen; tally_place() then finds its map. Only if an address changed hands in between is the file read
- * again, with the maps at hand.
+ * first and last seen; address_counts_place() then finds its map. Only if an address changed hands in between is the
+ * file read again, with the maps at hand.
  */
 #pragma once
 
@@ -13,9 +13,9 @@
 #include "resolver/perf/spaces.h"
 
 /* Until it is placed, a node's `map` says only where to look. */
-enum { IN_PROCESS = NO_MAP - 1, IN_KERNEL = NO_MAP - 2, TALLY_ROOT = NO_MAP - 3 };
+enum { IN_PROCESS = NO_MAP - 1, IN_KERNEL = NO_MAP - 2, ROOT_NODE = NO_MAP - 3 };
 
-struct tally_node {
+struct address_node {
 	uint64_t address; /* For a root, the process and the event. */
 	uint32_t parent;  /* An earlier node. */
 	uint32_t map;
@@ -24,7 +24,7 @@ struct tally_node {
 		struct {
 			uint64_t first, last;
 		};
-		uint32_t site; /* Once it is placed and named: see resolver/perf/symbol_costs.h. */
+		uint32_t symbol_cost; /* Once it is placed and named: see resolver/perf/symbol_costs.h. */
 	};
 };
 
@@ -36,28 +36,28 @@ struct place {
 struct places VECTOR_OF(struct place);
 
 /* Zeroed, it is empty. For one thread at a time. */
-struct tally {
-	VECTOR(struct tally_node) nodes;
+struct address_counts {
+	VECTOR(struct address_node) nodes;
 	uint32_t *slots; /* Node numbers from 1, by hash. */
 	uint32_t slot_mask;
 	uint32_t root; /* The last sample's. */
 	VECTOR(uint32_t) trail;
 };
 
-static inline uint16_t root_event(const struct tally_node *root)
+static inline uint16_t root_event(const struct address_node *root)
 {
 	return (uint16_t)root->address;
 }
 
 /* Self cost only, and not yet placed: the quick way for most recordings. */
-void tally_add_samples(struct tally *tally, const struct batch *batch);
+void address_counts_add_samples(struct address_counts *counts, const struct batch *batch);
 /* One sample with its stack, the innermost place first. */
-void tally_add_stack(struct tally *tally, const struct sample *sample, const struct places *stack);
+void address_counts_add_stack(struct address_counts *counts, const struct sample *sample, const struct places *stack);
 /* The sampled place and then its callers from the chain, not yet placed. Replaces `out`. */
 void stack_of_sample(const struct sample *sample, struct words chain, struct places *out);
 
 /* `pid`'s map at that time, for a place that is IN_PROCESS or IN_KERNEL. */
 uint32_t place_map(const struct spaces *spaces, struct place place, uint32_t pid, uint64_t time);
 /* Ends the adding. False if some address had more than one map. */
-bool tally_place(struct tally *tally, const struct spaces *spaces);
-void tally_clear(struct tally *tally);
+bool address_counts_place(struct address_counts *counts, const struct spaces *spaces);
+void address_counts_clear(struct address_counts *counts);

@@ -91,7 +91,7 @@ static bool has_feature(const uint8_t *map, bool swap, unsigned feature)
 }
 
 static struct error *read_features(const struct source *source, const uint8_t *map, uint64_t table_at,
-				   struct container *container, struct events *events, struct facts *facts)
+				   struct container *container, struct events *events, struct header_features *features)
 {
 	AUTO_BUFFER table = { 0 };
 	AUTO_BUFFER bytes = { 0 };
@@ -111,16 +111,16 @@ static struct error *read_features(const struct source *source, const uint8_t *m
 			vector_push(&container->stretches,
 				    (struct stretch){ source->fd, section.offset, section.offset + section.size,
 						      source->swap });
-		} else if (section.size && facts_want_feature(feature)) {
+		} else if (section.size && header_features_want_feature(feature)) {
 			TRY(read_section(source, "a feature", section, &bytes, &body));
-			TRY(facts_read_feature(facts, events, feature, body));
+			TRY(header_features_read_feature(features, events, feature, body));
 		}
 	}
 	return NULL;
 }
 
 static struct error *read_header(struct source *source, struct container *container, struct events *events,
-				 struct facts *facts)
+				 struct header_features *features)
 {
 	AUTO_BUFFER header = { 0 };
 	TRY(read_stretch(source->fd, 0, FILE_HEADER_SIZE, &header));
@@ -151,7 +151,7 @@ static struct error *read_header(struct source *source, struct container *contai
 	data.unfinished = container->incomplete = section.size == 0 || !is_inside(source, section);
 	if (!data.unfinished) {
 		data.end = section.offset + section.size;
-		TRY(read_features(source, header.data + FEATURE_MAP_AT, data.end, container, events, facts));
+		TRY(read_features(source, header.data + FEATURE_MAP_AT, data.end, container, events, features));
 	}
 	vector_push(&container->stretches, data);
 	return NULL;
@@ -211,7 +211,8 @@ static struct error *add_parts(const char *folder, bool swap, struct container *
 	}
 }
 
-struct error *container_open(const char *path, struct container *out, struct events *events, struct facts *facts)
+struct error *container_open(const char *path, struct container *out, struct events *events,
+			     struct header_features *features)
 {
 	bool is_folder = file_is_folder(path);
 	AUTO_FREE char *main_file = is_folder ? path_join(path, "data") : xstrdup(path);
@@ -222,11 +223,11 @@ struct error *container_open(const char *path, struct container *out, struct eve
 	if (source.fd >= 0)
 		vector_push(&out->files, source.fd);
 	TRY(err);
-	TRY(read_header(&source, out, events, facts));
+	TRY(read_header(&source, out, events, features));
 	AUTO_FREE char *folder = is_folder ? xstrdup(path) : path_folder(path);
-	if (is_folder || facts->has_parts)
+	if (is_folder || features->has_parts)
 		TRY(add_parts(folder, source.swap, out));
-	if (facts->has_parts && out->files.count == 1)
+	if (features->has_parts && out->files.count == 1)
 		return error_new(ERR_INPUT,
 				 "its samples are in files named data.0, data.1 and so on, which are missing");
 	return NULL;

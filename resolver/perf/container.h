@@ -11,7 +11,7 @@ struct container {
 
 /* Fills a zeroed container, which must be cleared even after a failure. The header goes to `events` and `facts`. */
 MUST_USE struct error *container_open(const char *path, struct container *out, struct events *events,
-				      struct facts *facts);
+				      struct header_features *features);
 void container_clear(struct container *container);
 
 /* Whether a file that starts with these bytes is a perf.data file. */

@@ -3,24 +3,25 @@
 enum { MISC_ID_HAS_SIZE = 1 << 15, UPDATE_NAME = 2 };
 
 /* Up to the first zero byte or the end. */
-static const char *rest_as_text(struct facts *facts, const struct cursor *c)
+static const char *rest_as_text(struct header_features *features, const struct cursor *c)
 {
 	const char *start = (const char *)c->data + c->pos;
-	return arena_text_n(&facts->arena, start, strnlen(start, cursor_left(c)));
+	return arena_text_n(&features->arena, start, strnlen(start, cursor_left(c)));
 }
 
-static struct error *read_string(struct facts *facts, struct cursor *c, const char *field, const char **out)
+static struct error *read_string(struct header_features *features, struct cursor *c, const char *field,
+				 const char **out)
 {
 	uint32_t size;
 	struct bytes bytes;
 	TRY(cursor_u32(c, field, &size));
 	TRY(cursor_bytes(c, field, size, &bytes));
 	struct cursor text = cursor_over(bytes);
-	*out = rest_as_text(facts, &text);
+	*out = rest_as_text(features, &text);
 	return NULL;
 }
 
-static struct error *read_build_id(struct facts *facts, struct record *record)
+static struct error *read_build_id(struct header_features *features, struct record *record)
 {
 	struct bytes id;
 	TRY(cursor_skip(&record->body, "a build id's process", 4));
@@ -31,38 +32,38 @@ static struct error *read_build_id(struct facts *facts, struct record *record)
 	struct build_id read = build_id_of(id);
 	if (!read.size)
 		return NULL;
-	size_t number = names_add(&facts->paths, rest_as_text(facts, &record->body));
-	if (number == facts->ids.count)
-		vector_add(&facts->ids)->id = read;
-	facts->ids.items[number].contested |= !build_id_equal(&facts->ids.items[number].id, &read);
+	size_t number = names_add(&features->paths, rest_as_text(features, &record->body));
+	if (number == features->ids.count)
+		vector_add(&features->ids)->id = read;
+	features->ids.items[number].contested |= !build_id_equal(&features->ids.items[number].id, &read);
 	return NULL;
 }
 
-static struct error *read_build_ids(struct facts *facts, struct cursor *c)
+static struct error *read_build_ids(struct header_features *features, struct cursor *c)
 {
 	while (cursor_left(c)) {
 		struct record record;
 		TRY(record_parse(c, &record));
-		TRY(read_build_id(facts, &record));
+		TRY(read_build_id(features, &record));
 	}
 	return NULL;
 }
 
-static struct error *read_command_line(struct facts *facts, struct cursor *c)
+static struct error *read_command_line(struct header_features *features, struct cursor *c)
 {
 	uint32_t count;
 	TRY(cursor_u32(c, "the command line", &count));
 	for (const char *word, *previous = ""; count-- && !text_equal(previous, "--"); previous = word) {
-		TRY(read_string(facts, c, "the command line", &word));
-		if (!facts->written_to)
-			facts->written_to = text_equal(previous, "-o") || text_equal(previous, "--output")
-						    ? word
-						    : text_after(word, "--output=");
+		TRY(read_string(features, c, "the command line", &word));
+		if (!features->written_to)
+			features->written_to = text_equal(previous, "-o") || text_equal(previous, "--output")
+						       ? word
+						       : text_after(word, "--output=");
 	}
 	return NULL;
 }
 
-static struct error *read_event_names(struct facts *facts, struct events *events, struct cursor *c)
+static struct error *read_event_names(struct header_features *features, struct events *events, struct cursor *c)
 {
 	uint32_t count, attr_size;
 	TRY(cursor_u32(c, "the event names", &count));
@@ -73,7 +74,7 @@ static struct error *read_event_names(struct facts *facts, struct events *events
 		struct bytes ids;
 		TRY(cursor_skip(c, "an event's description", attr_size));
 		TRY(cursor_u32(c, "an event's ids", &id_count));
-		TRY(read_string(facts, c, "an event's name", &label.name));
+		TRY(read_string(features, c, "an event's name", &label.name));
 		TRY(cursor_bytes(c, "an event's ids", (uint64_t)id_count * 8, &ids));
 		if (id_count && count != events->list.count) {
 			label.by = LABEL_BY_ID;
@@ -84,33 +85,34 @@ static struct error *read_event_names(struct facts *facts, struct events *events
 	return NULL;
 }
 
-bool facts_want_feature(uint64_t feature)
+bool header_features_want_feature(uint64_t feature)
 {
 	return feature == FEATURE_BUILD_IDS || feature == FEATURE_COMMAND_LINE || feature == FEATURE_EVENT_NAMES ||
 	       feature == FEATURE_FOLDER || feature == FEATURE_SIMPLEPERF_FILE ||
 	       feature == FEATURE_SIMPLEPERF_META_INFO || feature == FEATURE_SIMPLEPERF_FILE2;
 }
 
-struct error *facts_read_feature(struct facts *facts, struct events *events, uint64_t feature, struct cursor body)
+struct error *header_features_read_feature(struct header_features *features, struct events *events, uint64_t feature,
+					   struct cursor body)
 {
 	uint64_t version;
 	switch (feature) {
 	case FEATURE_BUILD_IDS:
-		return read_build_ids(facts, &body);
+		return read_build_ids(features, &body);
 	case FEATURE_COMMAND_LINE:
-		return read_command_line(facts, &body);
+		return read_command_line(features, &body);
 	case FEATURE_EVENT_NAMES:
-		return read_event_names(facts, events, &body);
+		return read_event_names(features, events, &body);
 	case FEATURE_FOLDER:
 		TRY(cursor_u64(&body, "the folder's version", &version));
-		facts->has_parts = version >= 1;
+		features->has_parts = version >= 1;
 		return NULL;
 	case FEATURE_SIMPLEPERF_FILE:
-		return simpleperf_read_files(&facts->tables, body);
+		return simpleperf_read_files(&features->tables, body);
 	case FEATURE_SIMPLEPERF_FILE2:
-		return simpleperf_read_files2(&facts->tables, body);
+		return simpleperf_read_files2(&features->tables, body);
 	case FEATURE_SIMPLEPERF_META_INFO:
-		return simpleperf_read_event_names(events, &facts->arena, body);
+		return simpleperf_read_event_names(events, &features->arena, body);
 	default:
 		return NULL;
 	}
@@ -139,7 +141,8 @@ static struct error *read_event_ids(struct events *events, struct cursor *c)
 	return NULL;
 }
 
-struct error *facts_read_record(struct facts *facts, struct events *events, struct record *record)
+struct error *header_features_read_record(struct header_features *features, struct events *events,
+					  struct record *record)
 {
 	struct cursor *c = &record->body;
 	uint64_t key, id;
@@ -148,45 +151,45 @@ struct error *facts_read_record(struct facts *facts, struct events *events, stru
 	case RECORD_ATTR:
 		return read_attr(events, c);
 	case RECORD_BUILD_ID:
-		return read_build_id(facts, record);
+		return read_build_id(features, record);
 	case RECORD_EVENT_TYPE:
 		/* It does not say the type. The other types' names can be derived. */
 		TRY(cursor_u64(c, "an event's name", &key));
-		vector_push(&events->labels,
-			    (struct event_label){ LABEL_BY_CONFIG, key, PERF_TYPE_TRACEPOINT, rest_as_text(facts, c) });
+		vector_push(&events->labels, (struct event_label){ LABEL_BY_CONFIG, key, PERF_TYPE_TRACEPOINT,
+								   rest_as_text(features, c) });
 		return NULL;
 	case RECORD_EVENT_UPDATE:
 		TRY(cursor_u64(c, "an event's update", &key));
 		TRY(cursor_u64(c, "an event's update", &id));
 		if (key == UPDATE_NAME)
 			vector_push(&events->labels,
-				    (struct event_label){ LABEL_BY_ID, id, 0, rest_as_text(facts, c) });
+				    (struct event_label){ LABEL_BY_ID, id, 0, rest_as_text(features, c) });
 		return NULL;
 	case RECORD_FEATURE:
 		TRY(cursor_u64(c, "a feature's number", &key));
-		return facts_read_feature(facts, events, key, *c);
+		return header_features_read_feature(features, events, key, *c);
 	case SIMPLEPERF_EVENT_ID:
 		return read_event_ids(events, c);
 	case SIMPLEPERF_KERNEL_SYMBOL:
 		TRY(cursor_u32(c, "the kernel's symbols", &size));
-		TRY(cursor_bytes(c, "the kernel's symbols", size, &facts->kallsyms));
-		facts->kallsyms.data = arena_copy(&facts->arena, facts->kallsyms.data, size);
+		TRY(cursor_bytes(c, "the kernel's symbols", size, &features->kallsyms));
+		features->kallsyms.data = arena_copy(&features->arena, features->kallsyms.data, size);
 		return NULL;
 	default:
 		return NULL;
 	}
 }
 
-struct recorded_id facts_build_id(const struct facts *facts, const char *path)
+struct recorded_id header_features_build_id(const struct header_features *features, const char *path)
 {
 	size_t number;
-	return names_find(&facts->paths, path, &number) ? facts->ids.items[number] : (struct recorded_id){ 0 };
+	return names_find(&features->paths, path, &number) ? features->ids.items[number] : (struct recorded_id){ 0 };
 }
 
-void facts_clear(struct facts *facts)
+void header_features_clear(struct header_features *features)
 {
-	embedded_tables_clear(&facts->tables);
-	names_clear(&facts->paths);
-	vector_clear(&facts->ids);
-	arena_clear(&facts->arena);
+	embedded_tables_clear(&features->tables);
+	names_clear(&features->paths);
+	vector_clear(&features->ids);
+	arena_clear(&features->arena);
 }

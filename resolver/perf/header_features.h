@@ -25,7 +25,7 @@ struct recorded_id {
 };
 
 /* Zeroed, it is empty. */
-struct facts {
+struct header_features {
 	struct arena arena;
 	struct names paths;
 	VECTOR(struct recorded_id) ids; /* Numbered like `paths`. */
@@ -35,11 +35,12 @@ struct facts {
 	struct embedded_tables tables;
 };
 
-bool facts_want_feature(uint64_t feature);
+bool header_features_want_feature(uint64_t feature);
 /* Event names go to `events`. */
-MUST_USE struct error *facts_read_feature(struct facts *facts, struct events *events, uint64_t feature,
-					  struct cursor body);
+MUST_USE struct error *header_features_read_feature(struct header_features *features, struct events *events,
+						    uint64_t feature, struct cursor body);
 /* Takes any record that a recorder, and not the kernel, wrote. */
-MUST_USE struct error *facts_read_record(struct facts *facts, struct events *events, struct record *record);
-struct recorded_id facts_build_id(const struct facts *facts, const char *path);
-void facts_clear(struct facts *facts);
+MUST_USE struct error *header_features_read_record(struct header_features *features, struct events *events,
+						   struct record *record);
+struct recorded_id header_features_build_id(const struct header_features *features, const char *path);
+void header_features_clear(struct header_features *features);

@@ -10,7 +10,7 @@
 enum { LEAST_SIZE_FOR_THREADS = 1 << 20 };
 
 struct first_reading {
-	struct survey *survey;
+	struct parsed_recording *parsed;
 	pthread_mutex_t lock;
 	struct error *error;
 };
@@ -27,36 +27,36 @@ static bool any_event_has(const struct reader *reader, uint64_t fields)
 static void read_in_lane(void *context, size_t lane, size_t thread UNUSED)
 {
 	struct first_reading *reading = context;
-	struct tally tally = { 0 };
+	struct address_counts counts = { 0 };
 	struct batch batch = { 0 };
 	AUTO_VECTOR struct places stack = { 0 };
 	for (bool go_on = true; go_on;) {
 		pthread_mutex_lock(&reading->lock);
-		reading->error = reading->error ?: reader_next(reading->survey->reader, &batch);
+		reading->error = reading->error ?: reader_next(reading->parsed->reader, &batch);
 		go_on = !reading->error && batch.samples.count;
 		pthread_mutex_unlock(&reading->lock);
 		if (go_on && !batch.words.count)
-			tally_add_samples(&tally, &batch);
+			address_counts_add_samples(&counts, &batch);
 		for (size_t i = 0; go_on && batch.words.count && i < batch.samples.count; i++) {
 			stack_of_sample(&batch.samples.items[i], batch_detail(&batch, &batch.samples.items[i]).chain,
 					&stack);
-			tally_add_stack(&tally, &batch.samples.items[i], &stack);
+			address_counts_add_stack(&counts, &batch.samples.items[i], &stack);
 		}
 	}
 	batch_clear(&batch);
-	reading->survey->tallies[lane] = tally;
+	reading->parsed->counts[lane] = counts;
 }
 
-static struct error *read_first(struct survey *survey, size_t lanes)
+static struct error *read_first(struct parsed_recording *parsed, size_t lanes)
 {
 	/* A turn is over sooner than a sleeping thread would wake. */
-	struct first_reading reading = { .survey = survey, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
+	struct first_reading reading = { .parsed = parsed, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
 	parallel_for(lanes, read_in_lane, &reading);
 	return reading.error;
 }
 
 struct placing {
-	struct survey *survey;
+	struct parsed_recording *parsed;
 	const struct spaces *spaces;
 	_Atomic bool failed;
 };
@@ -64,23 +64,23 @@ struct placing {
 static void place_in_lane(void *context, size_t lane, size_t thread UNUSED)
 {
 	struct placing *placing = context;
-	if (!tally_place(&placing->survey->tallies[lane], placing->spaces))
+	if (!address_counts_place(&placing->parsed->counts[lane], placing->spaces))
 		placing->failed = true;
 }
 
 static void name_in_lane(void *context, size_t lane, size_t thread UNUSED)
 {
-	struct survey *survey = context;
-	survey->sites[lane] = sites_of_tally(&survey->tallies[lane], &survey->sources);
+	struct parsed_recording *parsed = context;
+	parsed->symbol_costs[lane] = symbol_costs_of(&parsed->counts[lane], &parsed->sources);
 }
 
 #define hash_branch(b) hash_u64((b).from.address * 31 + (b).to.address)
 #define places_equal(a, b) ((a).address == (b).address && (a).map == (b).map)
 #define branches_equal(a, b) \
 	(places_equal((a).from, (b).from) && places_equal((a).to, (b).to) && (a).straight == (b).straight)
-KHASH_INIT(branch, struct survey_branch, char, 0, hash_branch, branches_equal)
+KHASH_INIT(branch, struct recorded_branch, char, 0, hash_branch, branches_equal)
 
-static void count_branch(khash_t(branch) *branches, struct survey_branch branch, bool mispredicted)
+static void count_branch(khash_t(branch) *branches, struct recorded_branch branch, bool mispredicted)
 {
 	int is_new;
 	khint_t slot = kh_put(branch, branches, branch, &is_new);
@@ -96,82 +96,82 @@ static void count_branches(khash_t(branch) *branches, const struct spaces *space
 		struct place from = { words.items[i], IN_PROCESS }, to = { words.items[i + 1], IN_PROCESS };
 		from.map = place_map(spaces, from, sample->pid, sample->time);
 		to.map = place_map(spaces, to, sample->pid, sample->time);
-		count_branch(branches, (struct survey_branch){ from, to, false }, words.items[i + 2]);
+		count_branch(branches, (struct recorded_branch){ from, to, false }, words.items[i + 2]);
 		if (i)
-			count_branch(branches, (struct survey_branch){ to, later_from, true }, false);
+			count_branch(branches, (struct recorded_branch){ to, later_from, true }, false);
 		later_from = from;
 	}
 }
 
 /* With the maps at hand, each sample is placed as it comes. */
-static struct error *read_again(struct survey *survey, const struct spaces *spaces, bool wants_branches)
+static struct error *read_again(struct parsed_recording *parsed, const struct spaces *spaces, bool wants_branches)
 {
-	SCOPED(unwinder) unwinder = unwinder_new(&survey->sources, spaces);
+	SCOPED(unwinder) unwinder = unwinder_new(&parsed->sources, spaces);
 	khash_t(branch) *branches = kh_init(branch);
 	AUTO_VECTOR struct places stack = { 0 };
 	struct batch batch = { 0 };
 	struct error *err;
 	for (size_t lane = 0; lane < MOST_LANES; lane++)
-		tally_clear(&survey->tallies[lane]);
-	reader_rewind(survey->reader, survey->has_stacks || wants_branches ? DETAIL_ALL : DETAIL_NONE);
-	while (!(err = reader_next(survey->reader, &batch)) && batch.samples.count) {
+		address_counts_clear(&parsed->counts[lane]);
+	reader_rewind(parsed->reader, parsed->has_stacks || wants_branches ? DETAIL_ALL : DETAIL_NONE);
+	while (!(err = reader_next(parsed->reader, &batch)) && batch.samples.count) {
 		vector_for_each(sample, &batch.samples) {
 			struct sample_detail detail = batch_detail(&batch, sample);
-			stack_of_sample(sample, survey->has_stacks ? detail.chain : (struct words){ 0 }, &stack);
+			stack_of_sample(sample, parsed->has_stacks ? detail.chain : (struct words){ 0 }, &stack);
 			vector_for_each(place, &stack)
 				place->map = place_map(spaces, *place, sample->pid, sample->time);
-			if (survey->has_stacks && detail.registers.count)
-				survey->not_unwound += !unwind_sample(unwinder, sample, &detail, &stack);
-			tally_add_stack(&survey->tallies[0], sample, &stack);
+			if (parsed->has_stacks && detail.registers.count)
+				parsed->not_unwound += !unwind_sample(unwinder, sample, &detail, &stack);
+			address_counts_add_stack(&parsed->counts[0], sample, &stack);
 			if (wants_branches)
 				count_branches(branches, spaces, sample, detail.branches);
 		}
 	}
 	for (khint_t slot = 0; slot < kh_end(branches); slot++)
 		if (kh_exist(branches, slot))
-			vector_push(&survey->branches, kh_key(branches, slot));
+			vector_push(&parsed->branches, kh_key(branches, slot));
 	kh_destroy(branch, branches);
 	batch_clear(&batch);
 	return err;
 }
 
-struct error *survey_take(const char *path, const struct resolve_options *options, struct survey **out)
+struct error *recording_parse(const char *path, const struct resolve_options *options, struct parsed_recording **out)
 {
-	SCOPED(survey) survey = NEW(struct survey);
-	TRY(reader_open(path, options->stacks ? DETAIL_CHAINS : DETAIL_NONE, &survey->reader));
-	struct reader *reader = survey->reader;
+	SCOPED(parsed_recording) parsed = NEW(struct parsed_recording);
+	TRY(reader_open(path, options->stacks ? DETAIL_CHAINS : DETAIL_NONE, &parsed->reader));
+	struct reader *reader = parsed->reader;
 	size_t lanes = reader_size(reader) < LEAST_SIZE_FOR_THREADS ? 1 : MIN(parallel_width(), (size_t)MOST_LANES);
-	TRY(read_first(survey, lanes));
+	TRY(read_first(parsed, lanes));
 	if (!reader->events.list.count)
 		return error_new(ERR_INPUT, "it is cut short: it ends before it describes any event");
-	events_finish_names(&reader->events, &reader->facts.arena);
-	sources_init(&survey->sources, reader, path, options->finder, options->cache);
+	events_finish_names(&reader->events, &reader->features.arena);
+	sources_init(&parsed->sources, reader, path, options->finder, options->cache);
 
 	SCOPED(spaces) spaces = spaces_new(&reader->maps);
-	survey->has_stacks = options->stacks && any_event_has(reader, PERF_SAMPLE_CALLCHAIN);
+	parsed->has_stacks = options->stacks && any_event_has(reader, PERF_SAMPLE_CALLCHAIN);
 	bool wants_branches = options->branches && any_event_has(reader, PERF_SAMPLE_BRANCH_STACK);
-	struct placing placing = { survey, spaces };
-	placing.failed = wants_branches || (survey->has_stacks && any_event_has(reader, PERF_SAMPLE_REGS_USER));
+	struct placing placing = { parsed, spaces };
+	placing.failed = wants_branches || (parsed->has_stacks && any_event_has(reader, PERF_SAMPLE_REGS_USER));
 	if (!placing.failed)
 		parallel_for(lanes, place_in_lane, &placing);
 	if (placing.failed)
-		TRY(read_again(survey, spaces, wants_branches));
-	sources_open_used(&survey->sources, survey->tallies, MOST_LANES);
-	parallel_for(lanes, name_in_lane, survey);
-	*out = TAKE(survey);
+		TRY(read_again(parsed, spaces, wants_branches));
+	sources_open_used(&parsed->sources, parsed->counts, MOST_LANES);
+	parallel_for(lanes, name_in_lane, parsed);
+	*out = TAKE(parsed);
 	return NULL;
 }
 
-void survey_free(struct survey *survey)
+void parsed_recording_free(struct parsed_recording *parsed)
 {
-	if (!survey)
+	if (!parsed)
 		return;
 	for (size_t lane = 0; lane < MOST_LANES; lane++) {
-		tally_clear(&survey->tallies[lane]);
-		vector_clear(&survey->sites[lane]);
+		address_counts_clear(&parsed->counts[lane]);
+		vector_clear(&parsed->symbol_costs[lane]);
 	}
-	vector_clear(&survey->branches);
-	sources_clear(&survey->sources);
-	reader_free(survey->reader);
-	free(survey);
+	vector_clear(&parsed->branches);
+	sources_clear(&parsed->sources);
+	reader_free(parsed->reader);
+	free(parsed);
 }

@@ -7,23 +7,24 @@
 enum { MOST_LANES = 3 };
 
 /* See struct profile_branch. */
-struct survey_branch {
+struct recorded_branch {
 	struct place from, to;
 	bool straight;
 	uint64_t count, mispredicted;
 };
 
-struct survey {
+struct parsed_recording {
 	struct reader *reader;
 	struct sources sources;
-	struct tally tallies[MOST_LANES];
-	struct sites sites[MOST_LANES];
+	struct address_counts counts[MOST_LANES];
+	struct symbol_costs symbol_costs[MOST_LANES];
 	bool has_stacks;
 	uint64_t not_unwound; /* Samples whose copy of the stack gave no caller. */
-	VECTOR(struct survey_branch) branches;
+	VECTOR(struct recorded_branch) branches;
 };
 
 /* `options->cache` must be set. */
-MUST_USE struct error *survey_take(const char *path, const struct resolve_options *options, struct survey **out);
-void survey_free(struct survey *survey);
-DEFINE_DROP(survey, survey_free)
+MUST_USE struct error *recording_parse(const char *path, const struct resolve_options *options,
+				       struct parsed_recording **out);
+void parsed_recording_free(struct parsed_recording *parsed);
+DEFINE_DROP(parsed_recording, parsed_recording_free)

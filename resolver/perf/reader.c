@@ -13,7 +13,7 @@ struct error *reader_open(const char *path, enum reader_detail detail, struct re
 {
 	SCOPED(reader) reader = NEW(struct reader);
 	maps_init(&reader->maps);
-	TRY(container_open(path, &reader->container, &reader->events, &reader->facts));
+	TRY(container_open(path, &reader->container, &reader->events, &reader->features));
 	reader->incomplete = reader->container.incomplete;
 	reader->detail = detail;
 	start_next_stretch(reader);
@@ -98,7 +98,7 @@ static struct error *read_loss(struct reader *reader, struct record *record, uin
 static struct error *read_other(struct reader *reader, struct record record)
 {
 	if (record.type >= RECORD_ATTR)
-		return reader->again ? NULL : facts_read_record(&reader->facts, &reader->events, &record);
+		return reader->again ? NULL : header_features_read_record(&reader->features, &reader->events, &record);
 	uint64_t time = events_time_of(&reader->events, &record);
 	reader->now = reader->events.any_timed ? time ?: reader->now : reader->now + 1;
 	if (reader->again)
@@ -161,7 +161,7 @@ void reader_free(struct reader *reader)
 	records_clear(&reader->records);
 	container_clear(&reader->container);
 	maps_clear(&reader->maps);
-	facts_clear(&reader->facts);
+	header_features_clear(&reader->features);
 	events_clear(&reader->events);
 	free(reader);
 }

@@ -44,7 +44,7 @@ void batch_clear(struct batch *batch);
 struct reader {
 	/* These are whole once the first reading has ended. */
 	struct events events;
-	struct facts facts;
+	struct header_features features;
 	struct maps maps;
 	bool incomplete;
 	uint64_t lost;	     /* Samples that the recorder says it lost. */

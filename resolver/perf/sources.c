@@ -9,7 +9,7 @@ enum { LEAST_NODES_FOR_THREADS = 4096 };
 /* simpleperf names a process's generated code in a table that no map refers to. */
 static void add_symbol_maps(struct sources *sources)
 {
-	const struct embedded_tables *tables = &sources->reader->facts.tables;
+	const struct embedded_tables *tables = &sources->reader->features.tables;
 	for (size_t i = 0; i < tables->list.count; i++) {
 		const char *path = tables->paths.list.items[i], *pid = text_after(path_name(path), "perf-");
 		if (tables->list.items[i].type == EMBEDDED_SYMBOL_MAP && pid)
@@ -23,7 +23,7 @@ void sources_init(struct sources *sources, struct reader *reader, const char *pa
 		  struct module_cache *cache)
 {
 	*sources = (struct sources){
-		reader, { text_equal(path, "-") ? NULL : path, reader->facts.written_to }, finder, cache
+		reader, { text_equal(path, "-") ? NULL : path, reader->features.written_to }, finder, cache
 	};
 	add_symbol_maps(sources);
 	sources->list = xcalloc(reader->maps.files.count, sizeof *sources->list);
@@ -40,12 +40,12 @@ static struct recorded_id recorded_id_of(const struct reader *reader, const stru
 	struct build_id own = file->kind == MODULE_KERNEL ? reader->maps.kernel.build_id : file->build_id;
 	if (own.size)
 		return (struct recorded_id){ own };
-	struct recorded_id narrow = facts_build_id(&reader->facts, "[vdso32]");
+	struct recorded_id narrow = header_features_build_id(&reader->features, "[vdso32]");
 	if (file->low && narrow.id.size)
 		return narrow;
 	/* The header's ids were read from the files as they were when the recording ended. */
-	struct recorded_id id =
-		facts_build_id(&reader->facts, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
+	struct recorded_id id = header_features_build_id(
+		&reader->features, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
 	id.contested |= maps_was_replaced(&reader->maps, file);
 	return id;
 }
@@ -61,7 +61,7 @@ static void open_source(struct sources *sources, uint32_t index)
 		return;
 	source->reason = UNRESOLVED_BINARY_MISSING;
 	source->build_id = recorded.id;
-	source->table = embedded_table_of(&reader->facts.tables,
+	source->table = embedded_table_of(&reader->features.tables,
 					  file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
 	if (file->in_memory ||
 	    (source->table && source->table->type >= EMBEDDED_DEX && source->table->type <= EMBEDDED_SYMBOL_MAP))
@@ -72,7 +72,7 @@ static void open_source(struct sources *sources, uint32_t index)
 	if (file->kind == MODULE_KERNEL || file->kind == MODULE_KERNEL_MODULE) {
 		spec.kernel = reader->maps.kernel;
 		spec.kernel.build_id = recorded_id_of(reader, &reader->maps.files.items[WHOLE_KERNEL_MAP]).id;
-		spec.kernel.kallsyms = reader->facts.kallsyms;
+		spec.kernel.kallsyms = reader->features.kallsyms;
 	}
 	source->module = module_open(sources->cache, sources->finder, &spec);
 	if (module_elf(source->module))
@@ -98,29 +98,29 @@ static void open_one(void *context, size_t index, size_t lane UNUSED)
 	open_source(opening->sources, opening->files.items[index]);
 }
 
-static void claim_for_symbol_maps(const struct sources *sources, struct tally *tally)
+static void claim_for_symbol_maps(const struct sources *sources, struct address_counts *counts)
 {
-	AUTO_FREE uint32_t *pids = xcalloc(tally->nodes.count, sizeof *pids);
-	vector_for_each(node, &tally->nodes) {
-		uint32_t pid = pids[node - tally->nodes.items] =
-			node->map == TALLY_ROOT ? (uint32_t)(node->address >> 32) : pids[node->parent];
+	AUTO_FREE uint32_t *pids = xcalloc(counts->nodes.count, sizeof *pids);
+	vector_for_each(node, &counts->nodes) {
+		uint32_t pid = pids[node - counts->nodes.items] =
+			node->map == ROOT_NODE ? (uint32_t)(node->address >> 32) : pids[node->parent];
 		vector_for_each(symbol_map, &sources->symbol_maps)
 			if (node->map == NO_MAP && symbol_map->pid == pid)
 				node->map = symbol_map->map;
 	}
 }
 
-void sources_open_used(struct sources *sources, struct tally *tallies, size_t count)
+void sources_open_used(struct sources *sources, struct address_counts *lanes, size_t count)
 {
 	const struct maps *maps = &sources->reader->maps;
 	AUTO_FREE bool *listed = xcalloc(maps->files.count, sizeof *listed);
 	struct opening opening = { sources };
 	size_t nodes = 0;
-	for (struct tally *tally = tallies; tally < tallies + count; tally++) {
+	for (struct address_counts *counts = lanes; counts < lanes + count; counts++) {
 		if (sources->symbol_maps.count)
-			claim_for_symbol_maps(sources, tally);
-		nodes += tally->nodes.count;
-		vector_for_each(node, &tally->nodes) {
+			claim_for_symbol_maps(sources, counts);
+		nodes += counts->nodes.count;
+		vector_for_each(node, &counts->nodes) {
 			if (node->map >= maps->list.count)
 				continue;
 			uint32_t file = maps->list.items[node->map].file;

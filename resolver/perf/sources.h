@@ -28,7 +28,7 @@ void sources_init(struct sources *sources, struct reader *reader, const char *pa
 void sources_clear(struct sources *sources);
 
 /* Opens, on all cores, what the tallies' nodes lie in. Lookups in those may then be made on any thread. */
-void sources_open_used(struct sources *sources, struct tally *tallies, size_t count);
+void sources_open_used(struct sources *sources, struct address_counts *lanes, size_t count);
 /* For one thread at a time, unless it is open. */
 const struct source *source_of_map(struct sources *sources, uint32_t map);
 struct location sources_locate(struct sources *sources, struct place place);

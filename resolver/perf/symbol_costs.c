@@ -12,32 +12,33 @@ struct site_key {
 #define hash_site(key) hash_u64((key).address + ((uint64_t)(key).file << 40) + ((uint64_t)(key).event << 56))
 #define sites_equal(a, b) \
 	((a).address == (b).address && (a).name == (b).name && (a).file == (b).file && (a).event == (b).event)
-KHASH_INIT(site, struct site_key, uint32_t, 1, hash_site, sites_equal)
+KHASH_INIT(symbol_cost, struct site_key, uint32_t, 1, hash_site, sites_equal)
 
-struct sites sites_of_tally(struct tally *tally, struct sources *sources)
+struct symbol_costs symbol_costs_of(struct address_counts *counts, struct sources *sources)
 {
-	struct sites sites = { 0 };
-	khash_t(site) *numbers = kh_init(site);
-	vector_for_each(node, &tally->nodes) {
-		if (node->map == TALLY_ROOT)
+	struct symbol_costs symbol_costs = { 0 };
+	khash_t(symbol_cost) *numbers = kh_init(symbol_cost);
+	vector_for_each(node, &counts->nodes) {
+		if (node->map == ROOT_NODE)
 			continue;
-		const struct tally_node *parent = &tally->nodes.items[node->parent];
-		uint16_t event = parent->map == TALLY_ROOT ? root_event(parent) : sites.items[parent->site].event;
+		const struct address_node *parent = &counts->nodes.items[node->parent];
+		uint16_t event =
+			parent->map == ROOT_NODE ? root_event(parent) : symbol_costs.items[parent->symbol_cost].event;
 		struct location location = sources_locate(sources, (struct place){ node->address, node->map });
 		struct site_key key = { location.symbol.name,
 					location.symbol.name ? location.symbol.address : location.reason,
 					node->map == NO_MAP ? NO_MAP : sources->reader->maps.list.items[node->map].file,
 					event };
 		int is_new;
-		khint_t slot = kh_put(site, numbers, key, &is_new);
+		khint_t slot = kh_put(symbol_cost, numbers, key, &is_new);
 		if (is_new) {
-			kh_val(numbers, slot) = (uint32_t)sites.count;
-			vector_push(&sites, { location, node->map, event });
+			kh_val(numbers, slot) = (uint32_t)symbol_costs.count;
+			vector_push(&symbol_costs, { location, node->map, event });
 		}
-		node->site = kh_val(numbers, slot);
+		node->symbol_cost = kh_val(numbers, slot);
 		node->address = location.address;
-		cost_add(&sites.items[node->site].cost, node->cost);
+		cost_add(&symbol_costs.items[node->symbol_cost].cost, node->cost);
 	}
-	kh_destroy(site, numbers);
-	return sites;
+	kh_destroy(symbol_cost, numbers);
+	return symbol_costs;
 }

@@ -5,13 +5,13 @@
 #include "resolver/perf/sources.h"
 
 /* A symbol of one file, or its cost that is unresolved for one reason, in one event. */
-struct site {
+struct symbol_cost {
 	struct location location;
 	uint32_t map; /* Any of the file's, or NO_MAP. */
 	uint16_t event;
 	struct cost cost;
 };
-struct sites VECTOR_OF(struct site);
+struct symbol_costs VECTOR_OF(struct symbol_cost);
 
 /* After sources_open_used(). Gives each node its `site`, and the address that objdump prints. The caller clears it. */
-struct sites sites_of_tally(struct tally *tally, struct sources *sources);
+struct symbol_costs symbol_costs_of(struct address_counts *counts, struct sources *sources);

@@ -158,7 +158,7 @@ struct error *alert_send(struct db *db, const struct notice *notice)
 	return deliver(db, notice, message);
 }
 
-struct error *alert_run_job(const struct ingester *ingester UNUSED, struct db *db, struct job *job)
+struct error *alert_run_job(const struct ingest_config *config UNUSED, struct db *db, struct job *job)
 {
 	SCOPED(notice) notice = NULL;
 	AUTO_JSON message = NULL;

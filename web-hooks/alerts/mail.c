@@ -188,7 +188,7 @@ static struct error *perform(CURL *curl, const struct dialogue *dialogue)
 	const struct reply *reply = &dialogue->other;
 	bool for_good = reply->text[0] == '5' || code == CURLE_USE_SSL_FAILED || code == CURLE_PEER_FAILED_VERIFICATION;
 	SCOPED(error)
-	err = error_new(for_good ? ERR_DENIED : ERR_PASSING, "%s", *detail ? detail : curl_easy_strerror(code));
+	err = error_new(for_good ? ERR_DENIED : ERR_TRANSIENT, "%s", *detail ? detail : curl_easy_strerror(code));
 	return is_refusal(reply) ? error_wrap(TAKE(err), "the server said \"%s\"", reply->text) : TAKE(err);
 }
 
@@ -211,7 +211,7 @@ static struct error *sort_recipients(const struct dialogue *dialogue, struct err
 		return TAKE(err);
 	if (err && refused < dialogue->recipients.count)
 		return error_wrap(TAKE(err), "the server refused %s; for the others", buffer_text(&refusals));
-	return error_new(for_good ? ERR_DENIED : ERR_PASSING, "the server refused %s", buffer_text(&refusals));
+	return error_new(for_good ? ERR_DENIED : ERR_TRANSIENT, "the server refused %s", buffer_text(&refusals));
 }
 
 static struct error *send_to(const struct mail *mail, struct dialogue *dialogue)

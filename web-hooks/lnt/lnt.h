@@ -6,7 +6,7 @@
 
 #define LNT_API "/api/db_{database}/v4/{suite}"
 
-/* submitRun and `lnt admin post-run`. Their context is the struct ingester. */
+/* submitRun and `lnt admin post-run`. Their context is the struct ingest_config. */
 extern const struct http_route lnt_submit_routes[];
 /* The rest of the REST API. */
 extern const struct http_route lnt_machine_routes[], lnt_run_routes[], lnt_suite_routes[];

@@ -28,7 +28,7 @@ static struct error *read_labels(const struct http_request *request, struct run_
 }
 
 /* The run is committed by now, so that nothing from here on may fail the request. */
-static void write_results(struct http_request *request, struct ingested *stored, struct buffer *out)
+static void write_results(struct http_request *request, struct ingest_result *stored, struct buffer *out)
 {
 	AUTO_JSON warnings = json_array();
 	json_array_extend(warnings, stored->warnings);
@@ -54,7 +54,7 @@ static struct error *store_report(struct http_request *request, const char *fiel
 	TRY(read_labels(request, &labels));
 	if (request->body_size == 0)
 		return error_new(ERR_INPUT, "%s: the report is missing or empty", field);
-	AUTO_INGESTED stored = { 0 };
+	AUTO_INGEST_RESULT stored = { 0 };
 	TRY(ingest_report(request->context, request->db, request->body_path, field, &labels, request->machines,
 			  &stored));
 	double committed = clock_steady();
