@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "db/suites.h"
+#include "model/status.h"
 
 enum { PACKED_RESULTS_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2 };
-enum { STATUS_PASS = 0, STATUS_EXPECTED_FAILURE = 2 };
 
 /* FNV-1a, and never 0, which means no hash. */
 static uint32_t fingerprint_of_hash(struct bytes hash)
@@ -52,8 +52,8 @@ struct bytes packed_result_from_row(const struct suite *suite, const struct rows
 			vector_push(&entry->values, { SLOT_OF_METRIC(position), number });
 		else if (metric->type == METRIC_HASH && !binary.size)
 			binary = hash;
-		else if (metric->type == METRIC_STATUS && strcmp(metric->name, "hash_status") != 0)
-			entry->failed |= number != STATUS_PASS && number != STATUS_EXPECTED_FAILURE;
+		else
+			entry->failed |= status_is_failure(suite, metric, number, NULL);
 	}
 	entry->binary = fingerprint_of_hash(binary);
 	read_totals(rows, row, entry);

@@ -5,11 +5,11 @@
 #include "db/runs.h"
 #include "db/suites.h"
 #include "formats/report/report.h"
+#include "model/status.h"
 #include "server/lanes.h"
 #include "views/comparison.h"
 #include "web-hooks/lnt/lnt.h"
 
-enum { STATUS_FAIL = 1 };
 /* For results that are listed in the server's own memory. */
 enum { MOST_UNCOMPARED_BYTES = 32 << 20 };
 
@@ -41,36 +41,21 @@ static struct error *past_load(struct db *db, int64_t after, struct past *past)
 	return run_load(db, query.before, &past->run);
 }
 
-/* A metric and its status, as one run numbers them. SIZE_MAX for one that the run lacks. */
-struct columns {
-	size_t value, status;
-};
-
-static struct columns columns_in(const struct run *run, const struct suite *suite, const struct suite_metric *metric)
-{
-	struct columns columns = { SIZE_MAX, SIZE_MAX };
-	const struct suite_metric *status = lnt_status_of(suite, metric);
-	if (run)
-		names_find(&run->metric_names, metric->name, &columns.value);
-	if (run && status)
-		names_find(&run->metric_names, status->name, &columns.status);
-	return columns;
-}
-
 struct outcome {
 	bool measured, failed;
 };
 
-static struct outcome outcome_of(const struct run *run, const char *test, struct columns columns)
+static struct outcome outcome_of(const struct suite *suite, const struct run *run, const char *test,
+				 const struct suite_metric *metric)
 {
 	struct outcome outcome = { 0 };
-	size_t index;
+	size_t index, number;
 	if (!run || !names_find(&run->test_names, test, &index))
 		return outcome;
-	vector_for_each(measurement, &run->tests.items[index].measurements) {
-		outcome.measured |= measurement->metric == columns.value;
-		outcome.failed |= measurement->metric == columns.status && measurement->number == STATUS_FAIL;
-	}
+	outcome.failed = test_result_failed(suite, run, &run->tests.items[index], metric);
+	if (names_find(&run->metric_names, metric->name, &number))
+		vector_for_each(measurement, &run->tests.items[index].measurements)
+			outcome.measured |= measurement->metric == number;
 	return outcome;
 }
 
@@ -104,11 +89,10 @@ static const char *performance_status(struct outcome before, struct outcome afte
 static void write_metric(const struct suite *suite, const struct suite_metric *metric, const struct run *run,
 			 const struct past *past, struct buffer *out)
 {
-	struct columns now = columns_in(run, suite, metric), then = columns_in(past->run, suite, metric);
 	AUTO_BUFFER name = { 0 };
 	vector_for_each(test, &run->tests) {
-		struct outcome before = outcome_of(past->run, test->name, then),
-			       after = outcome_of(run, test->name, now);
+		struct outcome before = outcome_of(suite, past->run, test->name, metric),
+			       after = outcome_of(suite, run, test->name, metric);
 		const char *verdict = verdict_on(json_object_get(past->findings, test->name), metric->name);
 		name.size = 0;
 		buffer_add_text(&name, test->name);
