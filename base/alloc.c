@@ -20,22 +20,22 @@ void *allocated(void *pointer)
 	_exit(EXIT_OUT_OF_MEMORY);
 }
 
-void *xmalloc(size_t size)
+void *(xmalloc)(size_t size)
 {
 	return allocated(malloc(MAX(size, 1)));
 }
 
-void *xcalloc(size_t count, size_t size)
+void *(xcalloc)(size_t count, size_t size)
 {
 	return allocated(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
-void *xreallocarray(void *old, size_t count, size_t size)
+void *(xreallocarray)(void *old, size_t count, size_t size)
 {
 	return allocated(reallocarray(old, MAX(count, 1), MAX(size, 1)));
 }
 
-void *xmalloc_large(size_t size)
+void *(xmalloc_large)(size_t size)
 {
 	enum { HUGE_PAGE = 2 << 20 };
 	if (size < HUGE_PAGE / 4 || size > SIZE_MAX / 2)
@@ -54,18 +54,13 @@ void alloc_keep_freed_memory(void)
 	mallopt(M_ARENA_MAX, 4);
 }
 
-void *xmemdup(const void *data, size_t size)
+void *(xmemdup)(const void *data, size_t size)
 {
 	void *copy = xmalloc(size);
 	return size ? memcpy(copy, data, size) : copy;
 }
 
-char *xstrdup(const char *text)
-{
-	return text ? allocated(strdup(text)) : NULL;
-}
-
-char *xstrndup(const char *text, size_t length)
+char *(xstrndup)(const char *text, size_t length)
 {
 	return allocated(strndup(text, length));
 }
@@ -76,7 +71,7 @@ char *xvasprintf(const char *format, va_list args)
 	return allocated(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
-char *xasprintf(const char *format, ...)
+char *(xasprintf)(const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);

@@ -16,19 +16,32 @@ enum { EXIT_OUT_OF_MEMORY = 71 };
 void alloc_fail_quietly(void);
 
 /* Returns its argument unless that is NULL. For allocations made by libraries. */
-__attribute__((returns_nonnull)) void *allocated(void *pointer);
+RETURNS_NONNULL void *allocated(void *pointer);
 
-__attribute__((returns_nonnull, malloc)) void *xmalloc(size_t size);
-__attribute__((returns_nonnull, malloc)) void *xcalloc(size_t count, size_t size);
-__attribute__((returns_nonnull)) void *xreallocarray(void *old, size_t count, size_t size);
+RETURNS_NONNULL __attribute__((malloc)) void *xmalloc(size_t size);
+RETURNS_NONNULL __attribute__((malloc)) void *xcalloc(size_t count, size_t size);
+RETURNS_NONNULL void *xreallocarray(void *old, size_t count, size_t size);
 /* For a large array that is used all over: asks for huge pages, which spare most of its page faults. Not zeroed. */
-__attribute__((returns_nonnull, malloc)) void *xmalloc_large(size_t size);
-void *xmemdup(const void *data, size_t size);
+RETURNS_NONNULL __attribute__((malloc)) void *xmalloc_large(size_t size);
+RETURNS_NONNULL void *xmemdup(const void *data, size_t size);
+RETURNS_NONNULL char *xstrndup(const char *text, size_t length);
+RETURNS_NONNULL PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
+RETURNS_NONNULL char *xvasprintf(const char *format, va_list args);
+
+/* For clang's analyzer: see NEVER_NULL. The definitions put their names in parentheses to avoid these macros. */
+#define xmalloc(...) NEVER_NULL(xmalloc(__VA_ARGS__))
+#define xcalloc(...) NEVER_NULL(xcalloc(__VA_ARGS__))
+#define xreallocarray(...) NEVER_NULL(xreallocarray(__VA_ARGS__))
+#define xmalloc_large(...) NEVER_NULL(xmalloc_large(__VA_ARGS__))
+#define xmemdup(...) NEVER_NULL(xmemdup(__VA_ARGS__))
+#define xstrndup(...) NEVER_NULL(xstrndup(__VA_ARGS__))
+#define xasprintf(...) NEVER_NULL(xasprintf(__VA_ARGS__))
+
 /* NULL for NULL. */
-char *xstrdup(const char *text);
-char *xstrndup(const char *text, size_t length);
-PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
-char *xvasprintf(const char *format, va_list args);
+static inline char *xstrdup(const char *text)
+{
+	return text ? xmemdup(text, strlen(text) + 1) : NULL;
+}
 
 /* For a process that lives on: keeps some freed memory for the next request, which then has no page faults to pay. */
 void alloc_keep_freed_memory(void);

@@ -10,7 +10,7 @@ struct arena_block {
 	_Alignas(ALIGNMENT) uint8_t data[];
 };
 
-void *arena_alloc(struct arena *arena, size_t count, size_t size)
+void *(arena_alloc)(struct arena *arena, size_t count, size_t size)
 {
 	size_t wanted;
 	if (__builtin_mul_overflow(count, size, &wanted) || wanted > SIZE_MAX / 2)
@@ -30,24 +30,19 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 	return memset(block->data + block->used - wanted, 0, wanted);
 }
 
-void *arena_copy(struct arena *arena, const void *data, size_t size)
+void *(arena_copy)(struct arena *arena, const void *data, size_t size)
 {
 	void *copy = arena_alloc(arena, 1, size);
 	return size ? memcpy(copy, data, size) : copy;
 }
 
-char *arena_text_n(struct arena *arena, const char *text, size_t length)
+char *(arena_text_n)(struct arena *arena, const char *text, size_t length)
 {
 	char *copy = arena_alloc(arena, 1, length + 1);
 	return length ? memcpy(copy, text, length) : copy;
 }
 
-char *arena_text(struct arena *arena, const char *text)
-{
-	return text ? arena_text_n(arena, text, strlen(text)) : NULL;
-}
-
-char *arena_printf(struct arena *arena, const char *format, ...)
+char *(arena_printf)(struct arena *arena, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);

@@ -15,16 +15,15 @@ struct error {
 static struct error *error_with_text(enum error_kind kind, char *text)
 {
 	struct error *err = NEW(struct error);
-	*err = (struct error){ kind, text };
+	*err = (struct error){ .kind = kind, .text = text };
 	return err;
 }
 
-static struct error *add_context(struct error *err, const char *format, va_list args)
+static void add_context(struct error *err, const char *format, va_list args)
 {
 	AUTO_FREE char *context = xvasprintf(format, args);
 	AUTO_FREE char *cause = err->text;
 	err->text = xasprintf("%s: %s", context, cause);
-	return err;
 }
 
 static enum error_kind kind_of_errno(int code)
@@ -47,7 +46,7 @@ static enum error_kind kind_of_errno(int code)
 	}
 }
 
-struct error *error_new(enum error_kind kind, const char *format, ...)
+struct error *error_create(enum error_kind kind, const char *format, ...)
 {
 	va_list args;
 	va_start(args, format);
@@ -56,7 +55,7 @@ struct error *error_new(enum error_kind kind, const char *format, ...)
 	return err;
 }
 
-struct error *error_errno(const char *format, ...)
+struct error *error_create_from_errno(const char *format, ...)
 {
 	int code = errno;
 	char space[128];
@@ -68,15 +67,12 @@ struct error *error_errno(const char *format, ...)
 	return err;
 }
 
-struct error *error_wrap(struct error *err, const char *format, ...)
+void error_add_context(struct error *err, const char *format, ...)
 {
-	if (!err)
-		return NULL;
 	va_list args;
 	va_start(args, format);
 	add_context(err, format, args);
 	va_end(args);
-	return err;
 }
 
 enum error_kind error_kind(const struct error *err)
@@ -89,11 +85,10 @@ const char *error_text(const struct error *err)
 	return err->text;
 }
 
-struct error *error_with_retry_after(struct error *err, double seconds)
+void error_set_retry_after(struct error *err, double seconds)
 {
 	if (err)
 		err->retry_after = seconds;
-	return err;
 }
 
 double error_retry_after(const struct error *err)
@@ -108,12 +103,11 @@ void error_free(struct error *err)
 	free(err);
 }
 
-struct error *error_about(struct error *err, const char *subject)
+void error_add_subject(struct error *err, const char *subject)
 {
 	if (!err || text_after(error_text(err), subject))
-		return err;
+		return;
 	AUTO_FREE char *old = err->text;
 	const char *rest = text_after(old, path_name(subject));
 	err->text = xasprintf("%s: %s", subject, text_after(rest ?: "", ": ") ?: old);
-	return err;
 }

@@ -18,17 +18,50 @@ enum error_kind {
 
 struct error;
 
-MUST_USE PRINTF_LIKE(2) struct error *error_new(enum error_kind kind, const char *format, ...);
-/* "CONTEXT: strerror(errno)", with the kind that errno implies. */
-MUST_USE PRINTF_LIKE(1) struct error *error_errno(const char *format, ...);
-/* Puts "CONTEXT: " in front of the message. Passes NULL through. */
-MUST_USE PRINTF_LIKE(2) struct error *error_wrap(struct error *err, const char *format, ...);
+/*
+ * The calls that return an error are macros and inline functions around these, so that clang's analyzer sees when the
+ * result is NULL. It looks neither into other files nor into variadic functions.
+ */
+RETURNS_NONNULL PRINTF_LIKE(2) struct error *error_create(enum error_kind kind, const char *format, ...);
+RETURNS_NONNULL PRINTF_LIKE(1) struct error *error_create_from_errno(const char *format, ...);
+PRINTF_LIKE(2) void error_add_context(struct error *err, const char *format, ...);
+void error_add_subject(struct error *err, const char *subject);
+void error_set_retry_after(struct error *err, double seconds);
+
+/* Makes the compiler warn when a macro's result is dropped. */
+MUST_USE static inline struct error *error_must_use(struct error *err)
+{
+	return err;
+}
+
+/* error_new(kind, format, ...) */
+#define error_new(...) error_must_use(NEVER_NULL(error_create(__VA_ARGS__)))
+/* error_errno(format, ...) is "CONTEXT: strerror(errno)", with the kind that errno implies. */
+#define error_errno(...) error_must_use(NEVER_NULL(error_create_from_errno(__VA_ARGS__)))
+
+/* error_wrap(err, format, ...) puts "CONTEXT: " in front of the message. For NULL it is NULL, and formats nothing. */
+#define error_wrap(err, ...) ERROR_WRAP_AS(UNIQUE_NAME(wrapped_), err, __VA_ARGS__)
+#define ERROR_WRAP_AS(name, err, ...)                         \
+	error_must_use(({                                     \
+		struct error *name = (err);                   \
+		if (name)                                     \
+			error_add_context(name, __VA_ARGS__); \
+		name;                                         \
+	}))
 
 /* The same for a path or URL, without saying it, or its last part, twice. */
-MUST_USE struct error *error_about(struct error *err, const char *subject);
+MUST_USE static inline struct error *error_about(struct error *err, const char *subject)
+{
+	error_add_subject(err, subject);
+	return err;
+}
 
 /* Notes how many seconds the other side asked us to wait before trying again. Passes NULL through. */
-MUST_USE struct error *error_with_retry_after(struct error *err, double seconds);
+MUST_USE static inline struct error *error_with_retry_after(struct error *err, double seconds)
+{
+	error_set_retry_after(err, seconds);
+	return err;
+}
 /* 0 unless it asked. */
 double error_retry_after(const struct error *err);
 

@@ -1,6 +1,7 @@
 /* util.h: the macros behind the house style. */
 #pragma once
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,9 +11,21 @@
 #include <unistd.h>
 
 #define MUST_USE __attribute__((warn_unused_result))
+#define RETURNS_NONNULL __attribute__((returns_nonnull))
 #define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, at + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A variable name for a macro that may be nested in itself. */
+#define UNIQUE_NAME(prefix) JOIN_EXPANDED(prefix, __COUNTER__)
+#define JOIN_EXPANDED(a, b) JOIN_TOKENS(a, b)
+#define JOIN_TOKENS(a, b) a##b
+
+/*
+ * The result of a call that never returns NULL. This repeats the returns_nonnull attribute for clang's analyzer, which
+ * ignores it before version 15, and compiles to nothing.
+ */
+#define NEVER_NULL(call) ((call) ?: (__builtin_unreachable(), (__typeof__(call))NULL))
 
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -29,6 +29,7 @@
 	({                                                                       \
 		__auto_type added_ = (vector);                                   \
 		vector_reserve(added_, added_->count + 1);                       \
+		assert(added_->items);                                           \
 		memset(&added_->items[added_->count], 0, sizeof *added_->items); \
 		&added_->items[added_->count++];                                 \
 	})
@@ -39,9 +40,12 @@
 		*vector_add(vector) = pushed_;                      \
 	} while (0)
 
+/* Only an empty vector lacks an array. */
+#define vector_items(vector) (assert((vector)->items || (vector)->count == 0), (vector)->items)
+
 /* `item` is a pointer to each item in turn. */
 #define vector_for_each(item, vector) \
-	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; item++)
+	for (__auto_type item = vector_items(vector); item && item < (vector)->items + (vector)->count; item++)
 
 #define vector_sort(vector, compare)                                                               \
 	do {                                                                                       \
