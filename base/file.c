@@ -147,3 +147,19 @@ char *path_folder(const char *path)
 	AUTO_FREE char *copy = xstrdup(path);
 	return xstrdup(dirname(copy));
 }
+
+struct error *file_read_range(int fd, uint64_t start, size_t size, struct buffer *out)
+{
+	uint8_t *into = buffer_reserve(out, size);
+	size_t done = 0;
+	while (done < size) {
+		ssize_t got = TEMP_FAILURE_RETRY(pread(fd, into + done, size - done, (off_t)(start + done)));
+		if (got < 0)
+			return error_errno("reading byte %" PRIu64, start + done);
+		if (got == 0)
+			break;
+		done += (size_t)got;
+	}
+	out->size += done;
+	return NULL;
+}

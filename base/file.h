@@ -12,6 +12,8 @@ MUST_USE struct error *file_open_regular(const char *path, int *fd, uint64_t *si
 MUST_USE struct error *file_read(const char *path, size_t limit, struct buffer *out);
 /* Appends what is left to read from `fd`. `name` is for messages. */
 MUST_USE struct error *file_read_fd(int fd, const char *name, size_t limit, struct buffer *out);
+/* Appends up to `size` bytes from `start`: fewer at the end of the file. Errors name the byte, not the path. */
+MUST_USE struct error *file_read_range(int fd, uint64_t start, size_t size, struct buffer *out);
 MUST_USE struct error *file_write_fd(int fd, const char *name, struct bytes content);
 /* Waits until a file, or the list of a folder's entries, is on disk. */
 MUST_USE struct error *file_sync(const char *path);

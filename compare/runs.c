@@ -75,7 +75,7 @@ static void compare_profiles(const struct compared_runs *runs, struct test_chang
 	count_verdict(change, event->verdict, culprit ? 1 + fabs(culprit->excess) / event->total[BEFORE] : ratio);
 }
 
-static void compare_test(void *context, size_t index, size_t lane UNUSED)
+static void compare_test(void *context, size_t index)
 {
 	struct run_change *run = context;
 	const struct compared_runs *runs = &run->runs;

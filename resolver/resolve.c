@@ -152,7 +152,7 @@ static struct error *resolve_perf(const struct recording *recordings, size_t cou
 static void read_start(const char *path, struct buffer *out)
 {
 	AUTO_CLOSE int fd = -1;
-	error_free(file_open_regular(path, &fd, NULL) ?: read_stretch(fd, 0, XRAY_HEAD_SIZE, out));
+	error_free(file_open_regular(path, &fd, NULL) ?: file_read_range(fd, 0, XRAY_HEAD_SIZE, out));
 }
 
 struct error *resolve(const struct recording *recordings, size_t count, const struct resolve_options *options,

@@ -4,13 +4,13 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-enum { MOST_LANES = 8 };
+enum { MOST_THREADS = 8 };
 
 struct loop {
-	void (*step)(void *context, size_t index, size_t lane);
+	void (*step)(void *context, size_t index);
 	void *context;
 	size_t count;
-	atomic_size_t next_index, next_lane;
+	atomic_size_t next_index;
 };
 
 static _Thread_local bool inside_loop;
@@ -18,31 +18,31 @@ static _Thread_local bool inside_loop;
 size_t parallel_width(void)
 {
 	cpu_set_t cores;
-	return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)MIN(CPU_COUNT(&cores), MOST_LANES) : 1;
+	return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)MIN(CPU_COUNT(&cores), MOST_THREADS) : 1;
 }
 
-static void *run_lane(void *argument)
+static void *run_steps(void *argument)
 {
 	struct loop *loop = argument;
-	size_t lane = loop->next_lane++;
+
 	bool was_inside = inside_loop;
 	inside_loop = was_inside || loop->count > 1;
 	for (size_t index = loop->next_index++; index < loop->count; index = loop->next_index++)
-		loop->step(loop->context, index, lane);
+		loop->step(loop->context, index);
 	inside_loop = was_inside;
 	return NULL;
 }
 
-void parallel_for(size_t count, void (*step)(void *context, size_t index, size_t lane), void *context)
+void parallel_for(size_t count, void (*step)(void *context, size_t index), void *context)
 {
 	struct loop loop = { .step = step, .context = context, .count = count };
-	size_t lanes = inside_loop || count < 2 ? 1 : MIN(count, parallel_width());
-	pthread_t helpers[MOST_LANES];
+	size_t threads = inside_loop || count < 2 ? 1 : MIN(count, parallel_width());
+	pthread_t helpers[MOST_THREADS];
 	size_t started = 0;
 	/* A thread that cannot start leaves its share to the others. */
-	while (started + 1 < lanes && pthread_create(&helpers[started], NULL, run_lane, &loop) == 0)
+	while (started + 1 < threads && pthread_create(&helpers[started], NULL, run_steps, &loop) == 0)
 		started++;
-	run_lane(&loop);
+	run_steps(&loop);
 	while (started)
 		pthread_join(helpers[--started], NULL);
 }
@@ -75,7 +75,7 @@ struct checked_loop {
 	_Atomic(struct error *) error;
 };
 
-static void checked_step(void *context, size_t index, size_t lane UNUSED)
+static void checked_step(void *context, size_t index)
 {
 	struct checked_loop *loop = context;
 	struct error *err = loop->error ? NULL : loop->step(loop->context, index);

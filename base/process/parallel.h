@@ -9,11 +9,10 @@
 size_t parallel_width(void);
 
 /*
- * Calls step(context, index, lane) once for each index below `count`, handing indexes out in order, and returns when
- * all are done. No two calls with the same lane (below parallel_width()) run at once, so a lane can index scratch
- * space. A loop started from inside another runs on the calling thread alone, as lane 0.
+ * Calls step(context, index) once for each index below `count`, handing indexes out in order, and returns when
+ * all are done. A loop started from inside another runs on the calling thread alone.
  */
-void parallel_for(size_t count, void (*step)(void *context, size_t index, size_t lane), void *context);
+void parallel_for(size_t count, void (*step)(void *context, size_t index), void *context);
 
 /* The same for steps that can fail. After a failure, no more are begun. */
 MUST_USE struct error *parallel_try(size_t count, struct error *(*step)(void *context, size_t index), void *context);

@@ -22,7 +22,7 @@ struct batch {
 	atomic_size_t done;
 };
 
-static void resolve_one(void *context, size_t index, size_t lane UNUSED)
+static void resolve_one(void *context, size_t index)
 {
 	struct batch *batch = context;
 	struct outcome *outcome = &batch->outcomes[index];

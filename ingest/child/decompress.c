@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/packing.h"
 #include "ingest/child/unpack.h"
-#include "resolver/perf/records.h"
 #include "resolver/symbols/finder.h"
 
 enum { PIECE = 256 * 1024, PULSE_BYTES = 16 << 20 };
@@ -78,7 +77,7 @@ static struct error *check_gzip_trailer(int packed, int plain)
 	enum { TRAILER_BYTES = 8 };
 	AUTO_BUFFER bytes = { 0 };
 	uint64_t end = (uint64_t)lseek(plain, 0, SEEK_END);
-	TRY(read_stretch(packed, (uint64_t)lseek(packed, -TRAILER_BYTES, SEEK_END), TRAILER_BYTES, &bytes));
+	TRY(file_read_range(packed, (uint64_t)lseek(packed, -TRAILER_BYTES, SEEK_END), TRAILER_BYTES, &bytes));
 	if (end > UINT32_MAX || bytes.size < TRAILER_BYTES)
 		return NULL;
 	bool swap = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
@@ -86,7 +85,7 @@ static struct error *check_gzip_trailer(int packed, int plain)
 	uLong sum = 0;
 	for (uint64_t at = end - MIN(size, end); at < end; at += PIECE) {
 		bytes.size = 0;
-		TRY(read_stretch(plain, at, PIECE, &bytes));
+		TRY(file_read_range(plain, at, PIECE, &bytes));
 		sum = crc32_z(sum, bytes.data, bytes.size);
 	}
 	return size <= end && sum == wanted ? NULL : error_new(ERR_INPUT, "it is damaged: its checksum is wrong");

@@ -210,7 +210,7 @@ static struct error *unpack_task(struct bytes task, struct work *work)
 	return unpack_finish(&in, "the list of recordings");
 }
 
-static void resolve_test(void *context, size_t test, size_t lane UNUSED)
+static void resolve_test(void *context, size_t test)
 {
 	struct work *work = context;
 	const struct recordings *recordings = &work->recordings.items[test];
@@ -232,6 +232,6 @@ struct error *resolution_child(struct child *parent)
 	if (!work.one_by_one)
 		parallel_for(work.recordings.count, resolve_test, &work);
 	for (size_t test = 0; work.one_by_one && test < work.recordings.count; test++)
-		resolve_test(&work, test, 0);
+		resolve_test(&work, test);
 	return NULL;
 }

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "ingest/sources/file_names.h"
 #include "ingest/sources/source_files.h"
-#include "resolver/perf/records.h"
 #include "resolver/resolve.h"
 
 static void search_in(const struct scan *scan, const char *folder)
@@ -299,7 +298,7 @@ struct error *scan_is_archive(const char *path, bool *out)
 	AUTO_CLOSE int fd = -1;
 	AUTO_BUFFER head = { 0 };
 	TRY(file_open_regular(path, &fd, NULL));
-	TRY(read_stretch(fd, 0, ARCHIVE_HEAD_BYTES, &head));
+	TRY(file_read_range(fd, 0, ARCHIVE_HEAD_BYTES, &head));
 	if (!compression_of(buffer_bytes(&head))) {
 		*out = is_archive(buffer_bytes(&head));
 		return NULL;

@@ -54,7 +54,7 @@ static struct error *read_section(const struct source *source, const char *what,
 	if (section.size > LARGEST_SECTION)
 		return error_new(ERR_LIMIT, "%s is larger than the limit of %d bytes", what, LARGEST_SECTION);
 	buffer->size = 0;
-	TRY(read_stretch(source->fd, section.offset, (size_t)section.size, buffer));
+	TRY(file_read_range(source->fd, section.offset, (size_t)section.size, buffer));
 	*out = (struct cursor){ buffer->data, buffer->size, 0, source->swap };
 	return NULL;
 }
@@ -95,7 +95,7 @@ static struct error *read_features(const struct source *source, const uint8_t *m
 {
 	AUTO_BUFFER table = { 0 };
 	AUTO_BUFFER bytes = { 0 };
-	TRY(read_stretch(source->fd, table_at, FEATURE_COUNT * SECTION_SIZE, &table));
+	TRY(file_read_range(source->fd, table_at, FEATURE_COUNT * SECTION_SIZE, &table));
 	size_t used = 0;
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!has_feature(map, source->swap, feature))
@@ -123,7 +123,7 @@ static struct error *read_header(struct source *source, struct container *contai
 				 struct header_features *features)
 {
 	AUTO_BUFFER header = { 0 };
-	TRY(read_stretch(source->fd, 0, FILE_HEADER_SIZE, &header));
+	TRY(file_read_range(source->fd, 0, FILE_HEADER_SIZE, &header));
 	const struct compression *compression = compression_of(buffer_bytes(&header));
 	if (compression)
 		return error_new(ERR_INPUT, "it is still compressed: `%s -d` will decompress it, or say what is wrong",

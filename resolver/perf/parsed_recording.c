@@ -24,7 +24,7 @@ static bool any_event_has(const struct reader *reader, uint64_t fields)
 }
 
 /* The lanes take turns at the reader, and each sums its batch while another reads. */
-static void read_in_lane(void *context, size_t lane, size_t thread UNUSED)
+static void read_in_lane(void *context, size_t lane)
 {
 	struct first_reading *reading = context;
 	struct address_counts counts = { 0 };
@@ -61,14 +61,14 @@ struct placing {
 	_Atomic bool failed;
 };
 
-static void place_in_lane(void *context, size_t lane, size_t thread UNUSED)
+static void place_in_lane(void *context, size_t lane)
 {
 	struct placing *placing = context;
 	if (!address_counts_place(&placing->parsed->counts[lane], placing->spaces))
 		placing->failed = true;
 }
 
-static void name_in_lane(void *context, size_t lane, size_t thread UNUSED)
+static void name_in_lane(void *context, size_t lane)
 {
 	struct parsed_recording *parsed = context;
 	parsed->symbol_costs[lane] = symbol_costs_of(&parsed->counts[lane], &parsed->sources);

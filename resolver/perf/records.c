@@ -1,8 +1,7 @@
 #include "resolver/perf/records.h"
 
-#include <errno.h>
-
 #include "base/alloc.h"
+#include "base/file.h"
 
 enum {
 	READ_STEP = 128 * 1024,
@@ -11,22 +10,6 @@ enum {
 	FREE_INFLATION = 256 << 20,
 	MOST_INFLATION_RATIO = 2048,
 };
-
-struct error *read_stretch(int fd, uint64_t start, size_t size, struct buffer *out)
-{
-	uint8_t *into = buffer_reserve(out, size);
-	size_t done = 0;
-	while (done < size) {
-		ssize_t got = TEMP_FAILURE_RETRY(pread(fd, into + done, size - done, (off_t)(start + done)));
-		if (got < 0)
-			return error_errno("reading byte %" PRIu64, start + done);
-		if (got == 0)
-			break;
-		done += (size_t)got;
-	}
-	out->size += done;
-	return NULL;
-}
 
 void records_start(struct records *records, struct stretch stretch)
 {
@@ -135,8 +118,8 @@ static struct error *read_more(struct records *records, bool *got_any)
 	window->skip -= jump;
 	window_compact(window);
 	size_t before = window->buffer.size;
-	TRY(read_stretch(stretch->fd, stretch->start, (size_t)MIN(stretch->end - stretch->start, (uint64_t)READ_STEP),
-			 &window->buffer));
+	TRY(file_read_range(stretch->fd, stretch->start,
+			    (size_t)MIN(stretch->end - stretch->start, (uint64_t)READ_STEP), &window->buffer));
 	stretch->start += window->buffer.size - before;
 	*got_any = window->buffer.size > before;
 	return NULL;

@@ -87,5 +87,3 @@ MUST_USE static inline struct error *records_next(struct records *records, struc
 
 /* Takes one record off bytes that hold whole ones. */
 MUST_USE struct error *record_parse(struct cursor *bytes, struct record *out);
-/* Appends up to `size` bytes of the file: fewer at its end. */
-MUST_USE struct error *read_stretch(int fd, uint64_t start, size_t size, struct buffer *out);

@@ -92,7 +92,7 @@ struct opening {
 	VECTOR(uint32_t) files;
 };
 
-static void open_one(void *context, size_t index, size_t lane UNUSED)
+static void open_one(void *context, size_t index)
 {
 	struct opening *opening = context;
 	open_source(opening->sources, opening->files.items[index]);
@@ -133,7 +133,7 @@ void sources_open_used(struct sources *sources, struct address_counts *lanes, si
 		parallel_for(opening.files.count, open_one, &opening);
 	else
 		for (size_t i = 0; i < opening.files.count; i++)
-			open_one(&opening, i, 0);
+			open_one(&opening, i);
 	vector_clear(&opening.files);
 }
 
