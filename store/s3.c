@@ -31,10 +31,10 @@ struct batch {
 	} * lanes;
 };
 
-static void run_step(void *context, size_t index, size_t lane_number)
+static void run_step(void *context, size_t index)
 {
 	struct batch *batch = context;
-	struct lane *lane = &batch->lanes[lane_number];
+	struct lane *lane = &batch->lanes[parallel_thread_number()];
 	if (!lane->client)
 		lane->client = http_client_new();
 	if (!lane->error)

@@ -10,10 +10,11 @@ struct loop {
 	void (*step)(void *context, size_t index);
 	void *context;
 	size_t count;
-	atomic_size_t next_index;
+	atomic_size_t next_index, next_thread;
 };
 
 static _Thread_local bool inside_loop;
+static _Thread_local size_t thread_number;
 
 size_t parallel_width(void)
 {
@@ -21,15 +22,23 @@ size_t parallel_width(void)
 	return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)MIN(CPU_COUNT(&cores), MOST_THREADS) : 1;
 }
 
+size_t parallel_thread_number(void)
+{
+	return thread_number;
+}
+
 static void *run_steps(void *argument)
 {
 	struct loop *loop = argument;
 
+	size_t outer_number = thread_number;
 	bool was_inside = inside_loop;
+	thread_number = loop->next_thread++;
 	inside_loop = was_inside || loop->count > 1;
 	for (size_t index = loop->next_index++; index < loop->count; index = loop->next_index++)
 		loop->step(loop->context, index);
 	inside_loop = was_inside;
+	thread_number = outer_number;
 	return NULL;
 }
 

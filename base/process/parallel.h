@@ -14,7 +14,10 @@ size_t parallel_width(void);
  */
 void parallel_for(size_t count, void (*step)(void *context, size_t index), void *context);
 
-/* The same for steps that can fail. After a failure, no more are begun. */
+/* In a step: a number below parallel_width() that no other running step of its loop has, to index scratch space. */
+size_t parallel_thread_number(void);
+
+/* parallel_for() for steps that can fail. After a failure, no more are begun. */
 MUST_USE struct error *parallel_try(size_t count, struct error *(*step)(void *context, size_t index), void *context);
 
 /* One call that runs beside the caller's own work, or at once if no thread can be had. */
