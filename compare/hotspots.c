@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compare/event_change.h"
+#include "compare/stats.h"
 
 #define NOTABLE_UNRESOLVED 0.05
 
@@ -158,4 +159,22 @@ const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, en
 		if (event->symbols[i].verdict == verdict)
 			return &event->symbols[i];
 	return NULL;
+}
+
+size_t hotspots_culprits(const struct hotspots *hotspots, enum verdict verdict, struct culprit *out, size_t most)
+{
+	const struct symbol_change *change = hotspots_culprit(hotspots, verdict);
+	if (!change)
+		return 0;
+	const struct event_change *event = hotspots->main_event;
+	size_t count = 0;
+	for (; count < most && change < event->symbols + event->symbol_count && change->verdict == verdict; change++)
+		out[count++] = (struct culprit){
+			.binary = change->symbol->binary,
+			.name = change->symbol->name,
+			.event = event->name,
+			.ratio = reported_ratio(change->ratio),
+			.part = reported_ratio(change->excess / event->total[BEFORE]),
+		};
+	return count;
 }

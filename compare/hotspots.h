@@ -51,5 +51,15 @@ struct hotspots *hotspots_compare(const struct profile *before, const struct pro
 void hotspots_free(struct hotspots *hotspots);
 DEFINE_DROP(hotspots, hotspots_free)
 
-/* The symbol of the main event that is most to blame, or to thank, or NULL. */
+/* The symbol of the main event that has this verdict and changed most, or NULL. `hotspots` may be NULL. */
 const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, enum verdict verdict);
+
+/* A function that explains a test's verdict, as it is reported and stored. Its numbers are reported_ratio()'s. */
+struct culprit {
+	const char *binary, *name, *event;
+	double ratio; /* NaN if only one profile has the function. */
+	double part;  /* Its excess, as a share of the test's earlier total. */
+};
+
+/* Up to `most` of the symbols that hotspots_culprit() chooses from, largest change first. Returns their count. */
+size_t hotspots_culprits(const struct hotspots *hotspots, enum verdict verdict, struct culprit *out, size_t most);

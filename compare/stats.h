@@ -1,6 +1,8 @@
 /* stats.h: the few distributions that the comparisons need. `tail` is the probability above the result. */
 #pragma once
 
+#include <math.h>
+
 #include "base/util.h"
 
 /* For a tail in (0, 0.5]. */
@@ -17,4 +19,16 @@ double median(double *values, size_t count);
 static inline double square(double value)
 {
 	return value * value;
+}
+
+/* A number as results hold it: NaN unless it is finite, and never a negative zero. */
+static inline double reported_number(double value)
+{
+	return isfinite(value) ? value + 0.0 : NAN;
+}
+
+/* The same for a ratio or a share, rounded to four decimals. */
+static inline double reported_ratio(double value)
+{
+	return reported_number(rint(value * 1e4) / 1e4);
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "db/analysis/columns.h"
 
 KHASH_INIT(place, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
@@ -113,59 +114,57 @@ static struct error *number_new_steps(struct db *db, struct timeline *timeline)
 	return NULL;
 }
 
-static json_t *order_at(const struct timeline *timeline, size_t place)
+static struct db_value order_id_at(const struct timeline *timeline, size_t place)
 {
-	return place < timeline->places.count ? json_integer(timeline->places.items[place].order_id) : json_null();
+	return db_id(place < timeline->places.count ? timeline->places.items[place].order_id : 0);
 }
 
-static json_t *step_as_row(const struct timeline *timeline, const struct stored_step *stored)
+static void add_step_row(const struct timeline *timeline, const struct stored_step *stored, struct db_columns *rows)
 {
 	const struct step *step = &stored->step;
-	json_t *row = json_object();
-	json_put(row, "id", json_integer(stored->id));
-	json_put(row, "test_id", json_integer(stored->test_id));
-	json_put(row, "metric", json_text(timeline->measures->list.items[stored->measure].name));
-	json_put(row, "order_id", order_at(timeline, stored->adrift ? NOWHERE : step->at));
-	json_put(row, "previous_order_id", order_at(timeline, step->previous));
-	json_put(row, "fixed_order_id", order_at(timeline, stored->fixed));
-	json_put(row, "before", json_number(step->before));
-	json_put(row, "after", json_number(step->after));
-	json_put(row, "verdict", json_text(verdict_name(step->verdict)));
-	json_put(row, "status",
-		 json_text(stored->withdrawn ? "withdrawn"
-			   : step->confirmed ? "confirmed"
-					     : "provisional"));
-	json_put(row, "same_binary", json_boolean(step->same_binary));
-	return row;
+	const char *status = stored->withdrawn ? "withdrawn" : step->confirmed ? "confirmed" : "provisional";
+	db_columns_add_row(rows,
+			   DB_ARGS(db_i64(stored->id), db_i64(timeline->machine_id), db_i64(stored->test_id),
+				   db_text(timeline->measures->list.items[stored->measure].name),
+				   order_id_at(timeline, stored->adrift ? NOWHERE : step->at),
+				   order_id_at(timeline, step->previous), order_id_at(timeline, stored->fixed),
+				   db_double(step->before), db_double(step->after),
+				   db_text(verdict_name(step->verdict)), db_text(status), db_bool(step->same_binary)));
 }
-
-/* Tests and orders may be deleted meanwhile, which queues another analysis. Looking them up again keeps this one going.
- */
-#define ORDER_IF_LEFT(column) "(SELECT id FROM run_order WHERE id = fresh." column " FOR KEY SHARE)"
 
 struct error *timeline_save(struct db *db, struct timeline *timeline)
 {
+	/*
+	 * A test or an order may have been deleted since the timeline was loaded. Each is looked up again, so that no
+	 * foreign key fails. The deletion has queued another analysis, which corrects the steps.
+	 */
 	static const char upsert[] =
 		"INSERT INTO step (id, machine_id, test_id, metric, order_id, previous_order_id, fixed_order_id,"
 		"  before, after, verdict, status, same_binary, confirmed_at)"
-		" SELECT id, $1, test_id, metric, " ORDER_IF_LEFT("order_id") ", " ORDER_IF_LEFT("previous_order_id") ", " ORDER_IF_LEFT(
-			"fixed_order_id") ", before, after, verdict, status, same_binary,"
-					  "  CASE WHEN status = 'confirmed' THEN now() END"
-					  " FROM json_populate_recordset(NULL::step, $2) fresh"
-					  " WHERE EXISTS (SELECT FROM test WHERE id = fresh.test_id FOR KEY SHARE)"
-					  " ON CONFLICT (id) DO UPDATE SET order_id = excluded.order_id, previous_order_id = excluded.previous_order_id,"
-					  "  fixed_order_id = excluded.fixed_order_id, before = excluded.before, after = excluded.after,"
-					  "  status = excluded.status, same_binary = excluded.same_binary,"
-					  "  confirmed_at = coalesce(step.confirmed_at, excluded.confirmed_at)";
-	static const char sweep[] = "DELETE FROM step WHERE machine_id = $1 AND status = 'withdrawn'"
-				    " AND (order_id IS NULL OR (triage = 'new' AND bug IS NULL))";
+		" SELECT id, machine_id, test_id, metric,"
+		"  (SELECT id FROM run_order WHERE id = sent.order_id FOR KEY SHARE),"
+		"  (SELECT id FROM run_order WHERE id = sent.previous_order_id FOR KEY SHARE),"
+		"  (SELECT id FROM run_order WHERE id = sent.fixed_order_id FOR KEY SHARE),"
+		"  before, after, verdict, status, same_binary, CASE WHEN status = 'confirmed' THEN now() END"
+		" FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+		"  sent(id, machine_id, test_id, metric, order_id, previous_order_id, fixed_order_id,"
+		"   before, after, verdict, status, same_binary)"
+		" WHERE EXISTS (SELECT FROM test WHERE id = sent.test_id FOR KEY SHARE)"
+		" ON CONFLICT (id) DO UPDATE"
+		" SET order_id = excluded.order_id, previous_order_id = excluded.previous_order_id,"
+		"  fixed_order_id = excluded.fixed_order_id, before = excluded.before, after = excluded.after,"
+		"  status = excluded.status, same_binary = excluded.same_binary,"
+		"  confirmed_at = coalesce(step.confirmed_at, excluded.confirmed_at)";
+	static const char delete_withdrawn[] = "DELETE FROM step"
+					       " WHERE machine_id = $1 AND status = 'withdrawn'"
+					       "  AND (order_id IS NULL OR (triage = 'new' AND bug IS NULL))";
 	TRY(number_new_steps(db, timeline));
-	AUTO_JSON rows = json_array();
+	AUTO_DB_COLUMNS rows = { 0 };
 	vector_for_each(stored, &timeline->steps)
 		if (stored->dirty)
-			json_push(rows, step_as_row(timeline, stored));
-	TRY(db_exec(db, upsert, DB_ARGS(db_i64(timeline->machine_id), db_json(rows)), NULL));
-	return db_exec(db, sweep, DB_ARGS(db_i64(timeline->machine_id)), NULL);
+			add_step_row(timeline, stored, &rows);
+	TRY(db_exec_columns(db, upsert, &rows));
+	return db_exec(db, delete_withdrawn, DB_ARGS(db_i64(timeline->machine_id)), NULL);
 }
 
 void timeline_free(struct timeline *timeline)
