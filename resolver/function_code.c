@@ -28,16 +28,18 @@ static void add_ranges(struct image *image, const struct symbol *symbol, struct 
 {
 	vector_push(&code->ranges, (struct code_range){ 0, mode_at_start(image, symbol->address) });
 	size_t low = 0;
-	for (size_t high = image->marks.count; low < high;) {
+	for (size_t high = image->mapping_symbols.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		if (image->marks.items[middle].address < symbol->address)
+		if (image->mapping_symbols.items[middle].address < symbol->address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (; low < image->marks.count && image->marks.items[low].address - symbol->address < symbol->size; low++) {
-		struct code_range range = { image->marks.items[low].address - symbol->address,
-					    image->marks.items[low].mode };
+	for (; low < image->mapping_symbols.count &&
+	       image->mapping_symbols.items[low].address - symbol->address < symbol->size;
+	     low++) {
+		struct code_range range = { image->mapping_symbols.items[low].address - symbol->address,
+					    image->mapping_symbols.items[low].mode };
 		struct code_range *last = &code->ranges.items[code->ranges.count - 1];
 		if (last->offset == range.offset)
 			*last = range;
@@ -134,7 +136,7 @@ static void add_lines(struct image *image, const struct symbol *symbol, struct c
 			    (struct code_line){ line->address - symbol->address, line->file, line->line });
 }
 
-static void note_fixed_span(const struct elf_file *binary, struct code *code)
+static void set_fixed_span(const struct elf_file *binary, struct code *code)
 {
 	if (binary->header.e_type != ET_EXEC || !binary->segments.count)
 		return;
@@ -156,6 +158,6 @@ void module_pack_code(const struct module *module, const struct symbol *symbol, 
 	add_ranges(image, symbol, &code);
 	add_targets(image, symbol, &code);
 	add_lines(image, symbol, &code);
-	note_fixed_span(image->binary, &code);
+	set_fixed_span(image->binary, &code);
 	code_pack(&code, out);
 }

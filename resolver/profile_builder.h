@@ -17,16 +17,16 @@ uint32_t profile_builder_binary(struct profile_builder *builder, const char *pat
  * The account of a symbol, or of one binary's cost that is unresolved for one reason. `binary` may be NO_BINARY and
  * `module` NULL. The symbol's name must last until profile_builder_finish().
  */
-uint32_t profile_builder_account(struct profile_builder *builder, uint32_t binary, const struct module *module,
-				 const struct location *location);
-void profile_builder_credit(struct profile_builder *builder, uint32_t account, size_t event, struct cost cost);
+uint32_t profile_builder_row(struct profile_builder *builder, uint32_t binary, const struct module *module,
+			     const struct location *location);
+void profile_builder_add_cost(struct profile_builder *builder, uint32_t row, size_t event, struct cost cost);
 /* Says where a part of the credited cost lies. `address` is a location's. */
-void profile_builder_add_hit(struct profile_builder *builder, uint32_t account, uint64_t address, size_t event,
+void profile_builder_add_hit(struct profile_builder *builder, uint32_t row, uint64_t address, size_t event,
 			     struct cost cost);
 
 /* The node of the call tree for a call from `caller`, another node or NO_CALLER, to the account's function. */
-uint32_t profile_builder_call(struct profile_builder *builder, uint32_t caller, uint32_t account);
-void profile_builder_credit_call(struct profile_builder *builder, uint32_t call, size_t event, struct cost cost);
+uint32_t profile_builder_call(struct profile_builder *builder, uint32_t caller, uint32_t row);
+void profile_builder_add_call_cost(struct profile_builder *builder, uint32_t call, size_t event, struct cost cost);
 /* The places' `symbol` is an account. */
 void profile_builder_add_branch(struct profile_builder *builder, struct profile_branch branch);
 

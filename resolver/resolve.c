@@ -11,7 +11,7 @@ enum { MOST_EVENTS_LISTED_UNSAMPLED = 16 };
 
 struct parsed_recordings VECTOR_OF(struct parsed_recording *);
 
-static void recordings_clear(struct parsed_recordings *parsed_recordings)
+static void parsed_recordings_clear(struct parsed_recordings *parsed_recordings)
 {
 	vector_for_each(parsed, parsed_recordings)
 		parsed_recording_free(*parsed);
@@ -22,8 +22,8 @@ static void add_events(struct profile *profile, struct names *names, const struc
 {
 	const struct events *events = &parsed->reader->events;
 	AUTO_FREE bool *sampled = xcalloc(events->list.count, sizeof *sampled);
-	for (size_t lane = 0; lane < MOST_LANES; lane++)
-		vector_for_each(symbol_cost, &parsed->symbol_costs[lane])
+	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++)
+		vector_for_each(symbol_cost, &parsed->symbol_costs[thread])
 			sampled[symbol_cost->event] = true;
 	for (size_t i = 0; i < events->list.count; i++) {
 		const struct event *event = &events->list.items[i];
@@ -34,7 +34,7 @@ static void add_events(struct profile *profile, struct names *names, const struc
 	}
 }
 
-static void add_remarks(struct profile *profile, const struct parsed_recording *parsed)
+static void add_notes(struct profile *profile, const struct parsed_recording *parsed)
 {
 	const struct reader *reader = parsed->reader;
 	profile->incomplete |= reader->incomplete;
@@ -52,58 +52,58 @@ static void add_remarks(struct profile *profile, const struct parsed_recording *
 				 parsed->not_unwound);
 }
 
-struct posting {
+struct recording_merge {
 	struct profile_builder *builder;
 	struct parsed_recording *parsed;
 	uint32_t *binaries; /* For each of the recording's files, its number in the profile plus one, or 0. */
 	bool with_hits;
 };
 
-static uint32_t account_of(struct posting *posting, uint32_t map, const struct location *location)
+static uint32_t row_of(struct recording_merge *merge, uint32_t map, const struct location *location)
 {
-	struct sources *sources = &posting->parsed->sources;
+	struct symbol_sources *sources = &merge->parsed->sources;
 	if (map == NO_MAP)
-		return profile_builder_account(posting->builder, NO_BINARY, NULL, location);
-	const struct source *source = source_of_map(sources, map);
-	uint32_t *binary = &posting->binaries[source - sources->list];
+		return profile_builder_row(merge->builder, NO_BINARY, NULL, location);
+	const struct symbol_source *source = symbol_source_of_map(sources, map);
+	uint32_t *binary = &merge->binaries[source - sources->list];
 	if (!*binary)
-		*binary = profile_builder_binary(posting->builder, source->file->path, &source->build_id) + 1;
-	return profile_builder_account(posting->builder, *binary - 1, source->module, location);
+		*binary = profile_builder_binary(merge->builder, source->file->path, &source->build_id) + 1;
+	return profile_builder_row(merge->builder, *binary - 1, source->module, location);
 }
 
 /* Its `symbol` is an account. */
-static struct profile_place account_for(struct posting *posting, struct place place)
+static struct profile_place branch_end(struct recording_merge *merge, struct mapped_address at)
 {
-	struct location location = sources_locate(&posting->parsed->sources, place);
-	return (struct profile_place){ account_of(posting, place.map, &location), location.address };
+	struct location location = symbol_sources_locate(&merge->parsed->sources, at);
+	return (struct profile_place){ row_of(merge, at.map, &location), location.address };
 }
 
 /* `events` gives the profile's number for each of the recording's. */
-static void add_counts(struct posting *posting, const struct address_counts *counts,
+static void add_counts(struct recording_merge *merge, const struct address_counts *counts,
 		       const struct symbol_costs *symbol_costs, const size_t *events, bool with_stacks)
 {
-	AUTO_VECTOR VECTOR(uint32_t) accounts = { 0 };
+	AUTO_VECTOR VECTOR(uint32_t) rows = { 0 };
 	vector_for_each(symbol_cost, symbol_costs) {
-		vector_push(&accounts, account_of(posting, symbol_cost->map, &symbol_cost->location));
+		vector_push(&rows, row_of(merge, symbol_cost->map, &symbol_cost->location));
 		if (symbol_cost->cost.samples)
-			profile_builder_credit(posting->builder, accounts.items[accounts.count - 1],
-					       events[symbol_cost->event], symbol_cost->cost);
+			profile_builder_add_cost(merge->builder, rows.items[rows.count - 1], events[symbol_cost->event],
+						 symbol_cost->cost);
 	}
 	AUTO_FREE uint32_t *calls = with_stacks ? xcalloc(counts->nodes.count, sizeof *calls) : NULL;
-	for (size_t i = 0; (with_stacks || posting->with_hits) && i < counts->nodes.count; i++) {
+	for (size_t i = 0; (with_stacks || merge->with_hits) && i < counts->nodes.count; i++) {
 		const struct address_node *node = &counts->nodes.items[i];
 		if (node->map == ROOT_NODE)
 			continue;
-		uint32_t account = accounts.items[node->symbol_cost];
+		uint32_t row = rows.items[node->symbol_cost];
 		size_t event = events[symbol_costs->items[node->symbol_cost].event];
-		if (posting->with_hits && node->cost.samples)
-			profile_builder_add_hit(posting->builder, account, node->address, event, node->cost);
+		if (merge->with_hits && node->cost.samples)
+			profile_builder_add_hit(merge->builder, row, node->address, event, node->cost);
 		if (with_stacks) {
 			calls[i] = profile_builder_call(
-				posting->builder,
+				merge->builder,
 				counts->nodes.items[node->parent].map == ROOT_NODE ? NO_CALLER : calls[node->parent],
-				account);
-			profile_builder_credit_call(posting->builder, calls[i], event, node->cost);
+				row);
+			profile_builder_add_call_cost(merge->builder, calls[i], event, node->cost);
 		}
 	}
 }
@@ -115,13 +115,13 @@ static void add_recording(struct profile_builder *builder, struct parsed_recordi
 	AUTO_VECTOR VECTOR(size_t) numbers = { 0 };
 	vector_for_each(event, &parsed->reader->events.list)
 		names_find(events, event->name, vector_add(&numbers));
-	struct posting posting = { builder, parsed, binaries, with_hits };
-	for (size_t lane = 0; lane < MOST_LANES; lane++) {
-		add_counts(&posting, &parsed->counts[lane], &parsed->symbol_costs[lane], numbers.items, with_stacks);
-		address_counts_clear(&parsed->counts[lane]);
+	struct recording_merge merge = { builder, parsed, binaries, with_hits };
+	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++) {
+		add_counts(&merge, &parsed->counts[thread], &parsed->symbol_costs[thread], numbers.items, with_stacks);
+		address_counts_clear(&parsed->counts[thread]);
 	}
 	vector_for_each(branch, &parsed->branches) {
-		struct profile_place from = account_for(&posting, branch->from), to = account_for(&posting, branch->to);
+		struct profile_place from = branch_end(&merge, branch->from), to = branch_end(&merge, branch->to);
 		profile_builder_add_branch(builder, (struct profile_branch){ from, to, branch->straight, branch->count,
 									     branch->mispredicted });
 	}
@@ -130,15 +130,15 @@ static void add_recording(struct profile_builder *builder, struct parsed_recordi
 static struct error *resolve_perf(const struct recording *recordings, size_t count,
 				  const struct resolve_options *options, struct profile **out)
 {
-	__attribute__((cleanup(recordings_clear))) struct parsed_recordings parsed_recordings = { 0 };
+	__attribute__((cleanup(parsed_recordings_clear))) struct parsed_recordings parsed_recordings = { 0 };
 	SCOPED(profile) profile = profile_new(recording_name(&recordings[0]), ORIGIN_PERF);
 	AUTO_NAMES events = { 0 };
 	bool with_stacks = false;
 	for (size_t i = 0; i < count; i++) {
-		TRY(error_wrap(recording_parse(recordings[i].path, options, vector_add(&parsed_recordings)), "%s",
+		TRY(error_wrap(parsed_recording_read(recordings[i].path, options, vector_add(&parsed_recordings)), "%s",
 			       recording_name(&recordings[i])));
 		add_events(profile, &events, parsed_recordings.items[i]);
-		add_remarks(profile, parsed_recordings.items[i]);
+		add_notes(profile, parsed_recordings.items[i]);
 		with_stacks |= parsed_recordings.items[i]->has_stacks;
 	}
 	SCOPED(profile_builder) builder = profile_builder_new(TAKE(profile), options);

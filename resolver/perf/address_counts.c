@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { FIRST_SLOTS = 1 << 10, SMALL_SLOTS = 1 << 14, ROOMY_SLOTS = 1 << 19, ROOMY_NODES = 1 << 19 };
+enum { FIRST_SLOTS = 1 << 10, SMALL_SLOTS = 1 << 14, LARGE_SLOTS = 1 << 19, LARGE_NODES = 1 << 19 };
 
 static inline uint32_t hash_node(uint64_t address, uint32_t parent)
 {
@@ -10,21 +10,21 @@ static inline uint32_t hash_node(uint64_t address, uint32_t parent)
 }
 
 /* Once a tally is not small, its nodes get room that they seldom outgrow. What is never touched costs nothing. */
-static void make_room(struct address_counts *counts)
+static void reserve_large(struct address_counts *counts)
 {
-	struct address_node *roomy = xmalloc_large(ROOMY_NODES * sizeof *roomy);
-	memcpy(roomy, counts->nodes.items, counts->nodes.count * sizeof *roomy);
+	struct address_node *nodes = xmalloc_large(LARGE_NODES * sizeof *nodes);
+	memcpy(nodes, counts->nodes.items, counts->nodes.count * sizeof *nodes);
 	free(counts->nodes.items);
-	counts->nodes.items = roomy;
-	counts->nodes.capacity = ROOMY_NODES;
+	counts->nodes.items = nodes;
+	counts->nodes.capacity = LARGE_NODES;
 }
 
 static void grow(struct address_counts *counts)
 {
 	size_t size = counts->slots ? 4 * ((size_t)counts->slot_mask + 1) : FIRST_SLOTS;
 	if (size == SMALL_SLOTS * 4) {
-		make_room(counts);
-		size = ROOMY_SLOTS;
+		reserve_large(counts);
+		size = LARGE_SLOTS;
 	}
 	free(counts->slots);
 	counts->slots = memset(xmalloc_large(size * sizeof *counts->slots), 0, size * sizeof *counts->slots);
@@ -38,9 +38,9 @@ static void grow(struct address_counts *counts)
 }
 
 static __attribute__((noinline)) uint32_t add_node(struct address_counts *counts, uint32_t *slot, uint32_t parent,
-						   struct place place)
+						   struct mapped_address at)
 {
-	vector_push(&counts->nodes, (struct address_node){ place.address, parent, place.map, .first = UINT64_MAX });
+	vector_push(&counts->nodes, (struct address_node){ at.address, parent, at.map, .first = UINT64_MAX });
 	*slot = (uint32_t)counts->nodes.count;
 	if (counts->nodes.count > counts->slot_mask / 2)
 		grow(counts);
@@ -48,14 +48,14 @@ static __attribute__((noinline)) uint32_t add_node(struct address_counts *counts
 }
 
 /* khash would keep keys and values in arrays of their own, which costs a second cache miss on every sample. */
-static inline uint32_t find_node(struct address_counts *counts, uint32_t parent, struct place place)
+static inline uint32_t find_node(struct address_counts *counts, uint32_t parent, struct mapped_address at)
 {
-	for (uint32_t hash = hash_node(place.address, parent);; hash++) {
+	for (uint32_t hash = hash_node(at.address, parent);; hash++) {
 		uint32_t *slot = &counts->slots[hash & counts->slot_mask];
 		if (!*slot)
-			return add_node(counts, slot, parent, place);
+			return add_node(counts, slot, parent, at);
 		const struct address_node *node = &counts->nodes.items[*slot - 1];
-		if (node->address == place.address && node->parent == parent && node->map == place.map)
+		if (node->address == at.address && node->parent == parent && node->map == at.map)
 			return *slot - 1;
 	}
 }
@@ -67,8 +67,8 @@ static inline uint32_t find_root(struct address_counts *counts, uint32_t pid, ui
 		grow(counts);
 	else if (counts->nodes.items[counts->root].address == key)
 		return counts->root;
-	counts->trail.count = 0;
-	return counts->root = find_node(counts, 0, (struct place){ key, ROOT_NODE });
+	counts->last_stack.count = 0;
+	return counts->root = find_node(counts, 0, (struct mapped_address){ key, ROOT_NODE });
 }
 
 static inline void count(struct address_node *node, const struct sample *sample)
@@ -79,12 +79,12 @@ static inline void count(struct address_node *node, const struct sample *sample)
 	node->last = MAX(node->last, sample->time);
 }
 
-static inline struct place place_of_sample(const struct sample *sample)
+static inline struct mapped_address sampled_address(const struct sample *sample)
 {
 	static const uint32_t maps[] = {
 		[MODE_USER] = IN_PROCESS, [MODE_KERNEL] = IN_KERNEL, [MODE_ELSEWHERE] = NO_MAP
 	};
-	return (struct place){ sample->ip, maps[sample->mode] };
+	return (struct mapped_address){ sample->ip, maps[sample->mode] };
 }
 
 /* In three rounds over a few samples at a time, so that their cache misses overlap. */
@@ -108,35 +108,37 @@ void address_counts_add_samples(struct address_counts *counts, const struct batc
 			__builtin_prefetch(&likely->last);
 		}
 		for (size_t i = 0; i < taken; i++) {
-			uint32_t node = find_node(counts, roots[i], place_of_sample(&samples[i]));
+			uint32_t node = find_node(counts, roots[i], sampled_address(&samples[i]));
 			count(&counts->nodes.items[node], &samples[i]);
 		}
 	}
 }
 
-void address_counts_add_stack(struct address_counts *counts, const struct sample *sample, const struct places *stack)
+void address_counts_add_stack(struct address_counts *counts, const struct sample *sample,
+			      const struct call_stack *stack)
 {
 	uint32_t node = find_root(counts, sample->pid, sample->event);
-	vector_reserve(&counts->trail, stack->count);
+	vector_reserve(&counts->last_stack, stack->count);
 	/* Most of a stack is that of the sample before, which needs no lookups. */
 	size_t depth = 0;
-	for (; depth < MIN(counts->trail.count, stack->count); depth++) {
-		const struct address_node *known = &counts->nodes.items[counts->trail.items[depth]];
-		const struct place *place = &stack->items[stack->count - 1 - depth];
-		if (known->address != place->address || known->map != place->map)
+	for (; depth < MIN(counts->last_stack.count, stack->count); depth++) {
+		const struct address_node *known = &counts->nodes.items[counts->last_stack.items[depth]];
+		const struct mapped_address *at = &stack->items[stack->count - 1 - depth];
+		if (known->address != at->address || known->map != at->map)
 			break;
-		node = counts->trail.items[depth];
+		node = counts->last_stack.items[depth];
 	}
 	for (; depth < stack->count; depth++)
-		counts->trail.items[depth] = node = find_node(counts, node, stack->items[stack->count - 1 - depth]);
-	counts->trail.count = stack->count;
+		counts->last_stack.items[depth] = node =
+			find_node(counts, node, stack->items[stack->count - 1 - depth]);
+	counts->last_stack.count = stack->count;
 	count(&counts->nodes.items[node], sample);
 }
 
-void stack_of_sample(const struct sample *sample, struct words chain, struct places *out)
+void stack_of_sample(const struct sample *sample, struct words chain, struct call_stack *out)
 {
 	vector_reserve(out, chain.count + 1);
-	struct place *next = out->items, own = *next++ = place_of_sample(sample);
+	struct mapped_address *next = out->items, own = *next++ = sampled_address(sample);
 	uint32_t map = own.map;
 	bool interrupted = true; /* The first address in each context is where it stopped, and not a return address. */
 	vector_for_each(word, &chain) {
@@ -149,27 +151,28 @@ void stack_of_sample(const struct sample *sample, struct words chain, struct pla
 		}
 		/* The chain starts with the sampled place. A caller is looked up inside its call, Thumb bit or not. */
 		if (*word && !(interrupted && next == out->items + 1 && map == own.map))
-			*next++ = (struct place){ interrupted ? *word : (*word & ~1ULL) - 1, map };
+			*next++ = (struct mapped_address){ interrupted ? *word : (*word & ~1ULL) - 1, map };
 		interrupted = false;
 	}
 	out->count = (size_t)(next - out->items);
 }
 
-static uint32_t find_map(const struct spaces *spaces, struct space space, struct place place)
+static uint32_t find_map(const struct address_spaces *spaces, struct address_space space, struct mapped_address at)
 {
-	uint32_t map = spaces_find(spaces, space, place.address);
-	return map == NO_MAP && place.map == IN_KERNEL ? WHOLE_KERNEL_MAP : map;
+	uint32_t map = address_spaces_find(spaces, space, at.address);
+	return map == NO_MAP && at.map == IN_KERNEL ? WHOLE_KERNEL_MAP : map;
 }
 
-uint32_t place_map(const struct spaces *spaces, struct place place, uint32_t pid, uint64_t time)
+uint32_t map_holding(const struct address_spaces *spaces, struct mapped_address at, uint32_t pid, uint64_t time)
 {
-	if (place.map != IN_PROCESS && place.map != IN_KERNEL)
-		return place.map;
-	return find_map(spaces, process_at(spaces_process(spaces, place.map == IN_KERNEL ? KERNEL_PID : pid), time),
-			place);
+	if (at.map != IN_PROCESS && at.map != IN_KERNEL)
+		return at.map;
+	return find_map(spaces,
+			process_space_at(address_spaces_process(spaces, at.map == IN_KERNEL ? KERNEL_PID : pid), time),
+			at);
 }
 
-bool address_counts_place(struct address_counts *counts, const struct spaces *spaces)
+bool address_counts_find_maps(struct address_counts *counts, const struct address_spaces *spaces)
 {
 	struct address_node *nodes = counts->nodes.items;
 	for (size_t i = counts->nodes.count; i-- > 0;) {
@@ -179,22 +182,24 @@ bool address_counts_place(struct address_counts *counts, const struct spaces *sp
 	}
 	/* Nothing is added from now on, so the slots can hold each node's root. */
 	uint32_t *roots = counts->slots, root = UINT32_MAX;
-	const struct process *kernel = spaces_process(spaces, KERNEL_PID), *process = NULL;
+	const struct process *kernel = address_spaces_process(spaces, KERNEL_PID), *process = NULL;
 	vector_for_each(node, &counts->nodes) {
 		roots[node - nodes] = node->map == ROOT_NODE ? (uint32_t)(node - nodes) : roots[node->parent];
 		if (node->map != IN_PROCESS && node->map != IN_KERNEL)
 			continue;
 		if (root != roots[node - nodes]) {
 			root = roots[node - nodes];
-			process = spaces_process(spaces, (uint32_t)(nodes[root].address >> 32));
+			process = address_spaces_process(spaces, (uint32_t)(nodes[root].address >> 32));
 		}
-		struct place place = { node->address, node->map };
-		struct space first = process_at(place.map == IN_KERNEL ? kernel : process, node->first);
-		struct space last = node->last == node->first
-					    ? first
-					    : process_at(place.map == IN_KERNEL ? kernel : process, node->last);
-		node->map = find_map(spaces, first, place);
-		if (first.life != last.life || (first.tree != last.tree && node->map != find_map(spaces, last, place)))
+		struct mapped_address at = { node->address, node->map };
+		struct address_space first = process_space_at(at.map == IN_KERNEL ? kernel : process, node->first);
+		struct address_space last =
+			node->last == node->first
+				? first
+				: process_space_at(at.map == IN_KERNEL ? kernel : process, node->last);
+		node->map = find_map(spaces, first, at);
+		if (first.generation != last.generation ||
+		    (first.tree != last.tree && node->map != find_map(spaces, last, at)))
 			return false;
 	}
 	return true;
@@ -203,7 +208,7 @@ bool address_counts_place(struct address_counts *counts, const struct spaces *sp
 void address_counts_clear(struct address_counts *counts)
 {
 	vector_clear(&counts->nodes);
-	vector_clear(&counts->trail);
+	vector_clear(&counts->last_stack);
 	free(counts->slots);
 	*counts = (struct address_counts){ 0 };
 }

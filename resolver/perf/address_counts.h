@@ -3,14 +3,14 @@
  * root.
  *
  * A sample may come before its map in the file. So the first reading sums by process and notes when each address was
- * first and last seen; address_counts_place() then finds its map. Only if an address changed hands in between is the
- * file read again, with the maps at hand.
+ * first and last seen; address_counts_find_maps() then finds its map. Only if an address changed hands in between is
+ * the file read again, with the maps at hand.
  */
 #pragma once
 
 #include "model/profile.h"
+#include "resolver/perf/address_spaces.h"
 #include "resolver/perf/reader.h"
-#include "resolver/perf/spaces.h"
 
 /* Until it is placed, a node's `map` says only where to look. */
 enum { IN_PROCESS = NO_MAP - 1, IN_KERNEL = NO_MAP - 2, ROOT_NODE = NO_MAP - 3 };
@@ -28,12 +28,12 @@ struct address_node {
 	};
 };
 
-struct place {
+struct mapped_address {
 	uint64_t address;
 	uint32_t map;
 };
 
-struct places VECTOR_OF(struct place);
+struct call_stack VECTOR_OF(struct mapped_address);
 
 /* Zeroed, it is empty. For one thread at a time. */
 struct address_counts {
@@ -41,7 +41,7 @@ struct address_counts {
 	uint32_t *slots; /* Node numbers from 1, by hash. */
 	uint32_t slot_mask;
 	uint32_t root; /* The last sample's. */
-	VECTOR(uint32_t) trail;
+	VECTOR(uint32_t) last_stack;
 };
 
 static inline uint16_t root_event(const struct address_node *root)
@@ -52,12 +52,13 @@ static inline uint16_t root_event(const struct address_node *root)
 /* Self cost only, and not yet placed: the quick way for most recordings. */
 void address_counts_add_samples(struct address_counts *counts, const struct batch *batch);
 /* One sample with its stack, the innermost place first. */
-void address_counts_add_stack(struct address_counts *counts, const struct sample *sample, const struct places *stack);
+void address_counts_add_stack(struct address_counts *counts, const struct sample *sample,
+			      const struct call_stack *stack);
 /* The sampled place and then its callers from the chain, not yet placed. Replaces `out`. */
-void stack_of_sample(const struct sample *sample, struct words chain, struct places *out);
+void stack_of_sample(const struct sample *sample, struct words chain, struct call_stack *out);
 
 /* `pid`'s map at that time, for a place that is IN_PROCESS or IN_KERNEL. */
-uint32_t place_map(const struct spaces *spaces, struct place place, uint32_t pid, uint64_t time);
+uint32_t map_holding(const struct address_spaces *spaces, struct mapped_address at, uint32_t pid, uint64_t time);
 /* Ends the adding. False if some address had more than one map. */
-bool address_counts_place(struct address_counts *counts, const struct spaces *spaces);
+bool address_counts_find_maps(struct address_counts *counts, const struct address_spaces *spaces);
 void address_counts_clear(struct address_counts *counts);

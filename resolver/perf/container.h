@@ -4,7 +4,7 @@
 #include "resolver/perf/header_features.h"
 
 struct container {
-	VECTOR(struct stretch) stretches; /* To be read in turn. */
+	VECTOR(struct record_range) ranges; /* To be read in turn. */
 	VECTOR(int) files;
 	bool incomplete;
 };

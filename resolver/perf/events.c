@@ -15,7 +15,7 @@ static uint64_t read_flags(const uint8_t *bytes, bool swap)
 }
 
 /* Gives the field the next word, if the event has it. */
-static int place_field(const struct event *event, uint64_t bit, int *used)
+static int add_field(const struct event *event, uint64_t bit, int *used)
 {
 	if (!(event->sample_type & bit))
 		return NO_FIELD;
@@ -26,15 +26,15 @@ static int place_field(const struct event *event, uint64_t bit, int *used)
 static void lay_out_sample(struct event *event)
 {
 	int used = 0;
-	int identifier_at = place_field(event, PERF_SAMPLE_IDENTIFIER, &used);
-	event->ip_at = place_field(event, PERF_SAMPLE_IP, &used);
-	event->pid_at = place_field(event, PERF_SAMPLE_TID, &used);
-	event->time_at = place_field(event, PERF_SAMPLE_TIME, &used);
-	place_field(event, PERF_SAMPLE_ADDR, &used);
-	int id_at = place_field(event, PERF_SAMPLE_ID, &used);
-	place_field(event, PERF_SAMPLE_STREAM_ID, &used);
-	place_field(event, PERF_SAMPLE_CPU, &used);
-	event->period_at = place_field(event, PERF_SAMPLE_PERIOD, &used);
+	int identifier_at = add_field(event, PERF_SAMPLE_IDENTIFIER, &used);
+	event->ip_at = add_field(event, PERF_SAMPLE_IP, &used);
+	event->pid_at = add_field(event, PERF_SAMPLE_TID, &used);
+	event->time_at = add_field(event, PERF_SAMPLE_TIME, &used);
+	add_field(event, PERF_SAMPLE_ADDR, &used);
+	int id_at = add_field(event, PERF_SAMPLE_ID, &used);
+	add_field(event, PERF_SAMPLE_STREAM_ID, &used);
+	add_field(event, PERF_SAMPLE_CPU, &used);
+	event->period_at = add_field(event, PERF_SAMPLE_PERIOD, &used);
 	event->id_at = identifier_at != NO_FIELD ? identifier_at : id_at;
 	event->fixed_size = used;
 }
@@ -45,13 +45,13 @@ static void lay_out_trailer(struct event *event)
 	if (!event_has(event, FLAG_SAMPLE_ID_ALL))
 		return;
 	int used = 0;
-	if (place_field(event, PERF_SAMPLE_IDENTIFIER, &used) != NO_FIELD)
+	if (add_field(event, PERF_SAMPLE_IDENTIFIER, &used) != NO_FIELD)
 		event->id_before_end = used;
-	place_field(event, PERF_SAMPLE_CPU, &used);
-	place_field(event, PERF_SAMPLE_STREAM_ID, &used);
-	if (place_field(event, PERF_SAMPLE_ID, &used) != NO_FIELD && event->id_before_end == NO_FIELD)
+	add_field(event, PERF_SAMPLE_CPU, &used);
+	add_field(event, PERF_SAMPLE_STREAM_ID, &used);
+	if (add_field(event, PERF_SAMPLE_ID, &used) != NO_FIELD && event->id_before_end == NO_FIELD)
 		event->id_before_end = used;
-	if (place_field(event, PERF_SAMPLE_TIME, &used) != NO_FIELD)
+	if (add_field(event, PERF_SAMPLE_TIME, &used) != NO_FIELD)
 		event->time_before_end = used;
 }
 

@@ -35,7 +35,7 @@ static struct error *read_build_id(struct header_features *features, struct reco
 	size_t number = names_add(&features->paths, rest_as_text(features, &record->body));
 	if (number == features->ids.count)
 		vector_add(&features->ids)->id = read;
-	features->ids.items[number].contested |= !build_id_equal(&features->ids.items[number].id, &read);
+	features->ids.items[number].is_ambiguous |= !build_id_equal(&features->ids.items[number].id, &read);
 	return NULL;
 }
 
@@ -85,14 +85,14 @@ static struct error *read_event_names(struct header_features *features, struct e
 	return NULL;
 }
 
-bool header_features_want_feature(uint64_t feature)
+bool header_feature_is_needed(uint64_t feature)
 {
 	return feature == FEATURE_BUILD_IDS || feature == FEATURE_COMMAND_LINE || feature == FEATURE_EVENT_NAMES ||
 	       feature == FEATURE_FOLDER || feature == FEATURE_SIMPLEPERF_FILE ||
 	       feature == FEATURE_SIMPLEPERF_META_INFO || feature == FEATURE_SIMPLEPERF_FILE2;
 }
 
-struct error *header_features_read_feature(struct header_features *features, struct events *events, uint64_t feature,
+struct error *header_features_read_section(struct header_features *features, struct events *events, uint64_t feature,
 					   struct cursor body)
 {
 	uint64_t version;
@@ -167,7 +167,7 @@ struct error *header_features_read_record(struct header_features *features, stru
 		return NULL;
 	case RECORD_FEATURE:
 		TRY(cursor_u64(c, "a feature's number", &key));
-		return header_features_read_feature(features, events, key, *c);
+		return header_features_read_section(features, events, key, *c);
 	case SIMPLEPERF_EVENT_ID:
 		return read_event_ids(events, c);
 	case SIMPLEPERF_KERNEL_SYMBOL:

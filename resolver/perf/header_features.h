@@ -21,7 +21,7 @@ enum feature {
 
 struct recorded_id {
 	struct build_id id;
-	bool contested; /* The recording gives the path two different ids. */
+	bool is_ambiguous; /* The recording gives the path two different ids. */
 };
 
 /* Zeroed, it is empty. */
@@ -35,9 +35,9 @@ struct header_features {
 	struct embedded_tables tables;
 };
 
-bool header_features_want_feature(uint64_t feature);
+bool header_feature_is_needed(uint64_t feature);
 /* Event names go to `events`. */
-MUST_USE struct error *header_features_read_feature(struct header_features *features, struct events *events,
+MUST_USE struct error *header_features_read_section(struct header_features *features, struct events *events,
 						    uint64_t feature, struct cursor body);
 /* Takes any record that a recorder, and not the kernel, wrote. */
 MUST_USE struct error *header_features_read_record(struct header_features *features, struct events *events,

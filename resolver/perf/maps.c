@@ -12,7 +12,7 @@ enum {
 
 static bool is_same_file(const struct mapped_file *a, const struct mapped_file *b)
 {
-	return a->kind == b->kind && a->device == b->device && a->inode == b->inode && a->low == b->low &&
+	return a->kind == b->kind && a->device == b->device && a->inode == b->inode && a->is_32_bit == b->is_32_bit &&
 	       a->in_memory == b->in_memory && a->start == b->start && build_id_equal(&a->build_id, &b->build_id);
 }
 
@@ -78,7 +78,7 @@ static struct error *read_identity(struct record *record, bool from_kernel, stru
 }
 
 /* The kernel's own map is named after the symbol whose address it has for an offset. */
-static bool note_kernel(struct maps *maps, const struct mapped_file *file, const struct map *map)
+static bool read_kernel_map(struct maps *maps, const struct mapped_file *file, const struct map *map)
 {
 	const char *anchor = text_after(file->path, "[kernel.kallsyms]");
 	if (!anchor)
@@ -110,7 +110,7 @@ static struct error *read_map(struct maps *maps, struct record *record, uint64_t
 	char jit_map[32];
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	if (mode == PERF_RECORD_MISC_KERNEL) {
-		if (note_kernel(maps, &file, &map))
+		if (read_kernel_map(maps, &file, &map))
 			return NULL;
 		pid = KERNEL_PID;
 		file.kind = MODULE_KERNEL_MODULE;
@@ -120,7 +120,7 @@ static struct error *read_map(struct maps *maps, struct record *record, uint64_t
 		return NULL;
 	} else if (text_equal(file.path, VDSO_PATH)) {
 		map.offset = 0;
-		file.low = map.start <= UINT32_MAX;
+		file.is_32_bit = map.start <= UINT32_MAX;
 	} else if (!file.in_memory && is_anonymous(file.path)) {
 		snprintf(jit_map, sizeof jit_map, "/tmp/perf-%" PRIu32 ".map", pid);
 		file = (struct mapped_file){ .kind = MODULE_JIT_MAP, .path = jit_map };

@@ -14,7 +14,7 @@ struct mapped_file {
 	const char *path;
 	struct build_id build_id;
 	uint64_t device, inode; /* 0 unless the kernel itself reported them. */
-	bool low;		/* A vdso below 4 GiB, so a 32-bit one. */
+	bool is_32_bit;		/* A vdso below 4 GiB, so a 32-bit one. */
 	bool in_memory;		/* Generated code that only simpleperf's own table can name. */
 	uint64_t latest;	/* When it was last mapped. */
 	uint64_t start, size;	/* Of a kernel module. */

@@ -9,7 +9,7 @@
 /* Below this many bytes, starting a thread takes longer than it saves. */
 enum { LEAST_SIZE_FOR_THREADS = 1 << 20 };
 
-struct first_reading {
+struct first_pass {
 	struct parsed_recording *parsed;
 	pthread_mutex_t lock;
 	struct error *error;
@@ -24,17 +24,17 @@ static bool any_event_has(const struct reader *reader, uint64_t fields)
 }
 
 /* The lanes take turns at the reader, and each sums its batch while another reads. */
-static void read_in_lane(void *context, size_t lane)
+static void sum_batches(void *context, size_t thread)
 {
-	struct first_reading *reading = context;
+	struct first_pass *pass = context;
 	struct address_counts counts = { 0 };
 	struct batch batch = { 0 };
-	AUTO_VECTOR struct places stack = { 0 };
+	AUTO_VECTOR struct call_stack stack = { 0 };
 	for (bool go_on = true; go_on;) {
-		pthread_mutex_lock(&reading->lock);
-		reading->error = reading->error ?: reader_next(reading->parsed->reader, &batch);
-		go_on = !reading->error && batch.samples.count;
-		pthread_mutex_unlock(&reading->lock);
+		pthread_mutex_lock(&pass->lock);
+		pass->error = pass->error ?: reader_next(pass->parsed->reader, &batch);
+		go_on = !pass->error && batch.samples.count;
+		pthread_mutex_unlock(&pass->lock);
 		if (go_on && !batch.words.count)
 			address_counts_add_samples(&counts, &batch);
 		for (size_t i = 0; go_on && batch.words.count && i < batch.samples.count; i++) {
@@ -44,40 +44,41 @@ static void read_in_lane(void *context, size_t lane)
 		}
 	}
 	batch_clear(&batch);
-	reading->parsed->counts[lane] = counts;
+	pass->parsed->counts[thread] = counts;
 }
 
-static struct error *read_first(struct parsed_recording *parsed, size_t lanes)
+static struct error *read_first_pass(struct parsed_recording *parsed, size_t threads)
 {
 	/* A turn is over sooner than a sleeping thread would wake. */
-	struct first_reading reading = { .parsed = parsed, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
-	parallel_for(lanes, read_in_lane, &reading);
-	return reading.error;
+	struct first_pass pass = { .parsed = parsed, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
+	parallel_for(threads, sum_batches, &pass);
+	return pass.error;
 }
 
-struct placing {
+struct map_search {
 	struct parsed_recording *parsed;
-	const struct spaces *spaces;
+	const struct address_spaces *spaces;
 	_Atomic bool failed;
 };
 
-static void place_in_lane(void *context, size_t lane)
+static void find_maps(void *context, size_t thread)
 {
-	struct placing *placing = context;
-	if (!address_counts_place(&placing->parsed->counts[lane], placing->spaces))
-		placing->failed = true;
+	struct map_search *map_search = context;
+	if (!address_counts_find_maps(&map_search->parsed->counts[thread], map_search->spaces))
+		map_search->failed = true;
 }
 
-static void name_in_lane(void *context, size_t lane)
+static void find_symbols(void *context, size_t thread)
 {
 	struct parsed_recording *parsed = context;
-	parsed->symbol_costs[lane] = symbol_costs_of(&parsed->counts[lane], &parsed->sources);
+	parsed->symbol_costs[thread] = symbol_costs_of(&parsed->counts[thread], &parsed->sources);
 }
 
 #define hash_branch(b) hash_u64((b).from.address * 31 + (b).to.address)
-#define places_equal(a, b) ((a).address == (b).address && (a).map == (b).map)
-#define branches_equal(a, b) \
-	(places_equal((a).from, (b).from) && places_equal((a).to, (b).to) && (a).straight == (b).straight)
+#define mapped_addresses_equal(a, b) ((a).address == (b).address && (a).map == (b).map)
+#define branches_equal(a, b)                                                                     \
+	(mapped_addresses_equal((a).from, (b).from) && mapped_addresses_equal((a).to, (b).to) && \
+	 (a).straight == (b).straight)
 KHASH_INIT(branch, struct recorded_branch, char, 0, hash_branch, branches_equal)
 
 static void count_branch(khash_t(branch) *branches, struct recorded_branch branch, bool mispredicted)
@@ -88,14 +89,14 @@ static void count_branch(khash_t(branch) *branches, struct recorded_branch branc
 	kh_key(branches, slot).mispredicted += mispredicted;
 }
 
-static void count_branches(khash_t(branch) *branches, const struct spaces *spaces, const struct sample *sample,
+static void count_branches(khash_t(branch) *branches, const struct address_spaces *spaces, const struct sample *sample,
 			   struct words words)
 {
-	struct place later_from = { 0 };
+	struct mapped_address later_from = { 0 };
 	for (size_t i = 0; i < words.count; i += 3) {
-		struct place from = { words.items[i], IN_PROCESS }, to = { words.items[i + 1], IN_PROCESS };
-		from.map = place_map(spaces, from, sample->pid, sample->time);
-		to.map = place_map(spaces, to, sample->pid, sample->time);
+		struct mapped_address from = { words.items[i], IN_PROCESS }, to = { words.items[i + 1], IN_PROCESS };
+		from.map = map_holding(spaces, from, sample->pid, sample->time);
+		to.map = map_holding(spaces, to, sample->pid, sample->time);
 		count_branch(branches, (struct recorded_branch){ from, to, false }, words.items[i + 2]);
 		if (i)
 			count_branch(branches, (struct recorded_branch){ to, later_from, true }, false);
@@ -104,22 +105,23 @@ static void count_branches(khash_t(branch) *branches, const struct spaces *space
 }
 
 /* With the maps at hand, each sample is placed as it comes. */
-static struct error *read_again(struct parsed_recording *parsed, const struct spaces *spaces, bool wants_branches)
+static struct error *read_second_pass(struct parsed_recording *parsed, const struct address_spaces *spaces,
+				      bool wants_branches)
 {
 	SCOPED(unwinder) unwinder = unwinder_new(&parsed->sources, spaces);
 	khash_t(branch) *branches = kh_init(branch);
-	AUTO_VECTOR struct places stack = { 0 };
+	AUTO_VECTOR struct call_stack stack = { 0 };
 	struct batch batch = { 0 };
 	struct error *err;
-	for (size_t lane = 0; lane < MOST_LANES; lane++)
-		address_counts_clear(&parsed->counts[lane]);
+	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++)
+		address_counts_clear(&parsed->counts[thread]);
 	reader_rewind(parsed->reader, parsed->has_stacks || wants_branches ? DETAIL_ALL : DETAIL_NONE);
 	while (!(err = reader_next(parsed->reader, &batch)) && batch.samples.count) {
 		vector_for_each(sample, &batch.samples) {
 			struct sample_detail detail = batch_detail(&batch, sample);
 			stack_of_sample(sample, parsed->has_stacks ? detail.chain : (struct words){ 0 }, &stack);
-			vector_for_each(place, &stack)
-				place->map = place_map(spaces, *place, sample->pid, sample->time);
+			vector_for_each(at, &stack)
+				at->map = map_holding(spaces, *at, sample->pid, sample->time);
 			if (parsed->has_stacks && detail.registers.count)
 				parsed->not_unwound += !unwind_sample(unwinder, sample, &detail, &stack);
 			address_counts_add_stack(&parsed->counts[0], sample, &stack);
@@ -135,29 +137,31 @@ static struct error *read_again(struct parsed_recording *parsed, const struct sp
 	return err;
 }
 
-struct error *recording_parse(const char *path, const struct resolve_options *options, struct parsed_recording **out)
+struct error *parsed_recording_read(const char *path, const struct resolve_options *options,
+				    struct parsed_recording **out)
 {
 	SCOPED(parsed_recording) parsed = NEW(struct parsed_recording);
 	TRY(reader_open(path, options->stacks ? DETAIL_CHAINS : DETAIL_NONE, &parsed->reader));
 	struct reader *reader = parsed->reader;
-	size_t lanes = reader_size(reader) < LEAST_SIZE_FOR_THREADS ? 1 : MIN(parallel_width(), (size_t)MOST_LANES);
-	TRY(read_first(parsed, lanes));
+	size_t threads =
+		reader_size(reader) < LEAST_SIZE_FOR_THREADS ? 1 : MIN(parallel_width(), (size_t)MOST_SUMMING_THREADS);
+	TRY(read_first_pass(parsed, threads));
 	if (!reader->events.list.count)
 		return error_new(ERR_INPUT, "it is cut short: it ends before it describes any event");
 	events_finish_names(&reader->events, &reader->features.arena);
-	sources_init(&parsed->sources, reader, path, options->finder, options->cache);
+	symbol_sources_init(&parsed->sources, reader, path, options->finder, options->cache);
 
-	SCOPED(spaces) spaces = spaces_new(&reader->maps);
+	SCOPED(address_spaces) spaces = address_spaces_new(&reader->maps);
 	parsed->has_stacks = options->stacks && any_event_has(reader, PERF_SAMPLE_CALLCHAIN);
 	bool wants_branches = options->branches && any_event_has(reader, PERF_SAMPLE_BRANCH_STACK);
-	struct placing placing = { parsed, spaces };
-	placing.failed = wants_branches || (parsed->has_stacks && any_event_has(reader, PERF_SAMPLE_REGS_USER));
-	if (!placing.failed)
-		parallel_for(lanes, place_in_lane, &placing);
-	if (placing.failed)
-		TRY(read_again(parsed, spaces, wants_branches));
-	sources_open_used(&parsed->sources, parsed->counts, MOST_LANES);
-	parallel_for(lanes, name_in_lane, parsed);
+	struct map_search map_search = { parsed, spaces };
+	map_search.failed = wants_branches || (parsed->has_stacks && any_event_has(reader, PERF_SAMPLE_REGS_USER));
+	if (!map_search.failed)
+		parallel_for(threads, find_maps, &map_search);
+	if (map_search.failed)
+		TRY(read_second_pass(parsed, spaces, wants_branches));
+	symbol_sources_open_used(&parsed->sources, parsed->counts, MOST_SUMMING_THREADS);
+	parallel_for(threads, find_symbols, parsed);
 	*out = TAKE(parsed);
 	return NULL;
 }
@@ -166,12 +170,12 @@ void parsed_recording_free(struct parsed_recording *parsed)
 {
 	if (!parsed)
 		return;
-	for (size_t lane = 0; lane < MOST_LANES; lane++) {
-		address_counts_clear(&parsed->counts[lane]);
-		vector_clear(&parsed->symbol_costs[lane]);
+	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++) {
+		address_counts_clear(&parsed->counts[thread]);
+		vector_clear(&parsed->symbol_costs[thread]);
 	}
 	vector_clear(&parsed->branches);
-	sources_clear(&parsed->sources);
+	symbol_sources_clear(&parsed->sources);
 	reader_free(parsed->reader);
 	free(parsed);
 }

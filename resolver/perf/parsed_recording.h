@@ -4,27 +4,27 @@
 #include "resolver/perf/symbol_costs.h"
 
 /* More would only wait for the one that reads. */
-enum { MOST_LANES = 3 };
+enum { MOST_SUMMING_THREADS = 3 };
 
 /* See struct profile_branch. */
 struct recorded_branch {
-	struct place from, to;
+	struct mapped_address from, to;
 	bool straight;
 	uint64_t count, mispredicted;
 };
 
 struct parsed_recording {
 	struct reader *reader;
-	struct sources sources;
-	struct address_counts counts[MOST_LANES];
-	struct symbol_costs symbol_costs[MOST_LANES];
+	struct symbol_sources sources;
+	struct address_counts counts[MOST_SUMMING_THREADS];
+	struct symbol_costs symbol_costs[MOST_SUMMING_THREADS];
 	bool has_stacks;
 	uint64_t not_unwound; /* Samples whose copy of the stack gave no caller. */
 	VECTOR(struct recorded_branch) branches;
 };
 
 /* `options->cache` must be set. */
-MUST_USE struct error *recording_parse(const char *path, const struct resolve_options *options,
-				       struct parsed_recording **out);
+MUST_USE struct error *parsed_recording_read(const char *path, const struct resolve_options *options,
+					     struct parsed_recording **out);
 void parsed_recording_free(struct parsed_recording *parsed);
 DEFINE_DROP(parsed_recording, parsed_recording_free)

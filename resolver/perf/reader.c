@@ -4,9 +4,9 @@
 
 enum { BATCH_SAMPLES = 2048, BATCH_WORDS = 32 * 1024, MISC_FILTERED_OUT = 1 << 15 };
 
-static void start_next_stretch(struct reader *reader)
+static void start_next_range(struct reader *reader)
 {
-	records_start(&reader->records, reader->container.stretches.items[reader->next_stretch++]);
+	records_start(&reader->records, reader->container.ranges.items[reader->next_range++]);
 }
 
 struct error *reader_open(const char *path, enum reader_detail detail, struct reader **out)
@@ -16,25 +16,25 @@ struct error *reader_open(const char *path, enum reader_detail detail, struct re
 	TRY(container_open(path, &reader->container, &reader->events, &reader->features));
 	reader->incomplete = reader->container.incomplete;
 	reader->detail = detail;
-	start_next_stretch(reader);
+	start_next_range(reader);
 	*out = TAKE(reader);
 	return NULL;
 }
 
 void reader_rewind(struct reader *reader, enum reader_detail detail)
 {
-	reader->again = true;
+	reader->is_second_pass = true;
 	reader->detail = detail;
-	reader->next_stretch = reader->now = reader->unassigned = 0;
+	reader->next_range = reader->now = reader->unassigned = 0;
 	counters_free(TAKE(reader->counters));
-	start_next_stretch(reader);
+	start_next_range(reader);
 }
 
 uint64_t reader_size(const struct reader *reader)
 {
 	uint64_t size = 0;
-	vector_for_each(stretch, &reader->container.stretches)
-		size += stretch->end - stretch->start;
+	vector_for_each(range, &reader->container.ranges)
+		size += range->end - range->start;
 	return size;
 }
 
@@ -98,10 +98,12 @@ static struct error *read_loss(struct reader *reader, struct record *record, uin
 static struct error *read_other(struct reader *reader, struct record record)
 {
 	if (record.type >= RECORD_ATTR)
-		return reader->again ? NULL : header_features_read_record(&reader->features, &reader->events, &record);
+		return reader->is_second_pass
+			       ? NULL
+			       : header_features_read_record(&reader->features, &reader->events, &record);
 	uint64_t time = events_time_of(&reader->events, &record);
 	reader->now = reader->events.any_timed ? time ?: reader->now : reader->now + 1;
-	if (reader->again)
+	if (reader->is_second_pass)
 		return NULL;
 	switch (record.type) {
 	case PERF_RECORD_MMAP:
@@ -118,11 +120,11 @@ static struct error *read_other(struct reader *reader, struct record record)
 }
 
 /* False after the last stretch. */
-static bool finish_stretch(struct reader *reader)
+static bool finish_range(struct reader *reader)
 {
-	reader->incomplete |= reader->records.torn;
-	if (reader->next_stretch < reader->container.stretches.count) {
-		start_next_stretch(reader);
+	reader->incomplete |= reader->records.is_truncated;
+	if (reader->next_range < reader->container.ranges.count) {
+		start_next_range(reader);
 		return true;
 	}
 	reader->lost += MAX(reader->lost_records, reader->lost_summary);
@@ -141,7 +143,7 @@ struct error *reader_next(struct reader *reader, struct batch *batch)
 			TRY(read_sample(reader, &record, batch));
 		else if (record.type != RECORD_END)
 			TRY(read_other(reader, record));
-		else if (!finish_stretch(reader))
+		else if (!finish_range(reader))
 			break;
 	}
 	return NULL;

@@ -52,9 +52,9 @@ struct reader {
 
 	struct container container;
 	struct records records;
-	size_t next_stretch;
+	size_t next_range;
 	enum reader_detail detail;
-	bool again;
+	bool is_second_pass;
 	uint64_t now, lost_records, lost_summary;
 	struct kh_counter_s *counters;
 };

@@ -11,12 +11,12 @@ enum {
 	MOST_INFLATION_RATIO = 2048,
 };
 
-void records_start(struct records *records, struct stretch stretch)
+void records_start(struct records *records, struct record_range range)
 {
 	struct buffer reused = { records->plain.buffer.data, 0, records->plain.buffer.capacity };
 	records->plain.buffer = (struct buffer){ 0 };
 	records_clear(records);
-	*records = (struct records){ .stretch = stretch, .plain.buffer = reused, .allowance = FREE_INFLATION };
+	*records = (struct records){ .range = range, .plain.buffer = reused, .inflation_budget = FREE_INFLATION };
 	records->window = &records->plain;
 }
 
@@ -82,10 +82,10 @@ static struct error *inflate_more(struct records *records)
 	size_t result = ZSTD_decompressStream(records->zstd, &output, &records->compressed);
 	if (ZSTD_isError(result))
 		return error_new(ERR_INPUT, "the compressed records are damaged: %s", ZSTD_getErrorName(result));
-	if (output.pos > records->allowance)
+	if (output.pos > records->inflation_budget)
 		return error_new(ERR_LIMIT, "the compressed records grow past the limit of %d times their size",
 				 MOST_INFLATION_RATIO);
-	records->allowance -= output.pos;
+	records->inflation_budget -= output.pos;
 	buffer->size += output.pos;
 	records->inflating = records->compressed.pos < records->compressed.size || output.pos == output.size;
 	return NULL;
@@ -104,7 +104,7 @@ static struct error *start_inflating(struct records *records, struct record *rec
 	if (!records->zstd)
 		records->zstd = allocated(ZSTD_createDCtx());
 	records->compressed = (ZSTD_inBuffer){ bytes.data, bytes.size, 0 };
-	records->allowance += size * MOST_INFLATION_RATIO;
+	records->inflation_budget += size * MOST_INFLATION_RATIO;
 	records->inflating = true;
 	return NULL;
 }
@@ -112,15 +112,15 @@ static struct error *start_inflating(struct records *records, struct record *rec
 static struct error *read_more(struct records *records, bool *got_any)
 {
 	struct window *window = &records->plain;
-	struct stretch *stretch = &records->stretch;
-	uint64_t jump = MIN(window->skip, stretch->end - stretch->start);
-	stretch->start += jump;
+	struct record_range *range = &records->range;
+	uint64_t jump = MIN(window->skip, range->end - range->start);
+	range->start += jump;
 	window->skip -= jump;
 	window_compact(window);
 	size_t before = window->buffer.size;
-	TRY(file_read_range(stretch->fd, stretch->start,
-			    (size_t)MIN(stretch->end - stretch->start, (uint64_t)READ_STEP), &window->buffer));
-	stretch->start += window->buffer.size - before;
+	TRY(file_read_range(range->fd, range->start, (size_t)MIN(range->end - range->start, (uint64_t)READ_STEP),
+			    &window->buffer));
+	range->start += window->buffer.size - before;
 	*got_any = window->buffer.size > before;
 	return NULL;
 }
@@ -130,23 +130,23 @@ static bool ends_in_status_text(const struct records *records)
 {
 	static const char words[] = "[ perf record:";
 	const struct window *window = &records->plain;
-	return records->stretch.is_pipe && window_left(window) >= sizeof words &&
+	return records->range.is_pipe && window_left(window) >= sizeof words &&
 	       memcmp(window->buffer.data + window->pos, words, sizeof words - 1) == 0;
 }
 
 static void stop(struct records *records)
 {
-	records->torn |= window_left(&records->inflated) || records->plain.skip ||
-			 (window_left(&records->plain) && !ends_in_status_text(records));
+	records->is_truncated |= window_left(&records->inflated) || records->plain.skip ||
+				 (window_left(&records->plain) && !ends_in_status_text(records));
 	records->plain = (struct window){ .buffer = { records->plain.buffer.data, 0, records->plain.buffer.capacity } };
-	records->stretch.start = records->stretch.end;
+	records->range.start = records->range.end;
 	records->window = NULL;
 }
 
 /* Points records->window at a whole record, or at nothing after the last. */
 static struct error *find_whole_record(struct records *records)
 {
-	bool swap = records->stretch.swap;
+	bool swap = records->range.swap;
 	for (;;) {
 		size_t wanted = window_wants(&records->inflated, swap);
 		bool inner = wanted <= window_left(&records->inflated) || records->inflating;
@@ -157,7 +157,7 @@ static struct error *find_whole_record(struct records *records)
 		if (wanted > LARGEST_RECORD)
 			return error_new(ERR_LIMIT, "a record is larger than the limit of %d bytes", LARGEST_RECORD);
 		/* After a crash, the end of a file may read as zeros. */
-		if (wanted < RECORD_HEADER_SIZE && records->stretch.unfinished && !inner)
+		if (wanted < RECORD_HEADER_SIZE && records->range.unfinished && !inner)
 			go_on = false;
 		else if (wanted <= window_left(records->window))
 			return NULL;
@@ -184,7 +184,7 @@ static struct error *unwrap(struct records *records, struct record *record, bool
 		return cursor_u64(&record->body, "the length of a hardware trace", &records->window->skip);
 	case RECORD_TRACING_DATA: {
 		uint32_t size = 0;
-		if (records->stretch.is_pipe)
+		if (records->range.is_pipe)
 			TRY(cursor_u32(&record->body, "the length of the tracing data", &size));
 		records->window->skip = size;
 		return NULL;
@@ -195,7 +195,7 @@ static struct error *unwrap(struct records *records, struct record *record, bool
 		buffer_add(&records->joined, record->body.data, record->body.size);
 		return NULL;
 	case SIMPLEPERF_SPLIT_END: {
-		struct cursor joined = { records->joined.data, records->joined.size, 0, records->stretch.swap };
+		struct cursor joined = { records->joined.data, records->joined.size, 0, records->range.swap };
 		records->joined.size = 0;
 		TRY(record_parse(&joined, record));
 		*is_wrapping = record->type == RECORD_END;
@@ -217,9 +217,9 @@ struct error *records_next_slowly(struct records *records, struct record *out)
 			*out = (struct record){ .type = RECORD_END };
 			return NULL;
 		}
-		struct cursor bytes = { window->buffer.data, window->buffer.size, window->pos, records->stretch.swap };
+		struct cursor bytes = { window->buffer.data, window->buffer.size, window->pos, records->range.swap };
 		TRY(error_wrap(record_parse(&bytes, out), "near byte %" PRIu64,
-			       records->stretch.start - window_left(&records->plain)));
+			       records->range.start - window_left(&records->plain)));
 		window->pos = bytes.pos;
 		TRY(unwrap(records, out, &is_wrapping));
 	}

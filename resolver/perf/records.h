@@ -35,7 +35,7 @@ struct record {
 	struct cursor body;
 };
 
-struct stretch {
+struct record_range {
 	int fd;
 	uint64_t start, end;
 	bool swap;
@@ -50,18 +50,18 @@ struct window {
 };
 
 struct records {
-	struct stretch stretch; /* Its start moves on as it is read. */
-	bool torn;		/* It ended inside a record. */
+	struct record_range range; /* Its start moves on as it is read. */
+	bool is_truncated;	   /* It ended inside a record. */
 	struct window *window, plain, inflated;
 	ZSTD_DCtx *zstd;
 	ZSTD_inBuffer compressed;
 	bool inflating;
-	uint64_t allowance; /* How many more bytes may be inflated. */
+	uint64_t inflation_budget; /* How many more bytes may be inflated. */
 	struct buffer joined;
 };
 
 /* `records` is zeroed, or has been used for another stretch. */
-void records_start(struct records *records, struct stretch stretch);
+void records_start(struct records *records, struct record_range range);
 void records_clear(struct records *records);
 MUST_USE struct error *records_next_slowly(struct records *records, struct record *out);
 
@@ -73,7 +73,7 @@ MUST_USE static inline struct error *records_next(struct records *records, struc
 	if (left < RECORD_HEADER_SIZE)
 		return records_next_slowly(records, out);
 	const uint8_t *at = window->buffer.data + window->pos;
-	bool swap = records->stretch.swap;
+	bool swap = records->range.swap;
 	uint32_t type = load_u32(at, swap);
 	size_t size = load_u16(at + 6, swap);
 	if (type - 1 >= RECORD_ATTR - 1 || size < RECORD_HEADER_SIZE || size > left)

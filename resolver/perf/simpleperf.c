@@ -1,43 +1,43 @@
 #include "resolver/perf/simpleperf.h"
 
-struct draft {
+struct partial_table {
 	const char *path;
 	struct embedded_table table;
 };
 
-static void draft_clear(struct draft *draft)
+static void partial_table_clear(struct partial_table *partial)
 {
-	symtab_free(draft->table.symbols);
+	symtab_free(partial->table.symbols);
 }
 
-#define AUTO_DRAFT __attribute__((cleanup(draft_clear))) struct draft
+#define AUTO_PARTIAL_TABLE __attribute__((cleanup(partial_table_clear))) struct partial_table
 
-static void add_symbol(struct embedded_tables *tables, struct draft *draft, struct bytes name, uint64_t address,
-		       uint64_t size)
+static void add_symbol(struct embedded_tables *tables, struct partial_table *partial, struct bytes name,
+		       uint64_t address, uint64_t size)
 {
 	if (size && name.size)
 		symtab_add(
-			draft->table.symbols,
+			partial->table.symbols,
 			(struct symtab_entry){ arena_text_n(&tables->paths.arena, (const char *)name.data, name.size),
 					       address, size, .rank = RANK_GLOBAL });
 }
 
-static void keep(struct embedded_tables *tables, struct draft *draft)
+static void add_table(struct embedded_tables *tables, struct partial_table *partial)
 {
-	if (!draft->path || names_add(&tables->paths, draft->path) < tables->list.count)
+	if (!partial->path || names_add(&tables->paths, partial->path) < tables->list.count)
 		return;
-	symtab_finish(draft->table.symbols);
-	vector_push(&tables->list, draft->table);
-	draft->table.symbols = NULL;
+	symtab_finish(partial->table.symbols);
+	vector_push(&tables->list, partial->table);
+	partial->table.symbols = NULL;
 }
 
 static struct error *read_file(struct embedded_tables *tables, struct cursor *c)
 {
-	AUTO_DRAFT draft = { .table = { .lowest_offset = UINT64_MAX, .symbols = symtab_new(0) } };
+	AUTO_PARTIAL_TABLE partial = { .table = { .lowest_offset = UINT64_MAX, .symbols = symtab_new(0) } };
 	uint32_t type, count;
-	TRY(cursor_text(c, "a path", &draft.path));
+	TRY(cursor_text(c, "a path", &partial.path));
 	TRY(cursor_u32(c, "a file's type", &type));
-	TRY(cursor_u64(c, "a file's lowest address", &draft.table.lowest_address));
+	TRY(cursor_u64(c, "a file's lowest address", &partial.table.lowest_address));
 	TRY(cursor_u32(c, "a count of symbols", &count));
 	while (count--) {
 		uint64_t address;
@@ -46,12 +46,12 @@ static struct error *read_file(struct embedded_tables *tables, struct cursor *c)
 		TRY(cursor_u64(c, "a symbol's address", &address));
 		TRY(cursor_u32(c, "a symbol's size", &size));
 		TRY(cursor_until(c, "a symbol's name", 0, &name));
-		add_symbol(tables, &draft, name, address, size);
+		add_symbol(tables, &partial, name, address, size);
 	}
-	draft.table.type = type;
+	partial.table.type = type;
 	if ((type == EMBEDDED_ELF || type == EMBEDDED_MODULE) && cursor_left(c))
-		TRY(cursor_u64(c, "a file's offset", &draft.table.lowest_offset));
-	keep(tables, &draft);
+		TRY(cursor_u64(c, "a file's offset", &partial.table.lowest_offset));
+	add_table(tables, &partial);
 	return NULL;
 }
 
@@ -96,25 +96,25 @@ static struct error *read_small_message(struct bytes message, struct field field
 static struct error *read_file2(struct embedded_tables *tables, struct cursor *c)
 {
 	enum { PATH = 1, TYPE, LOWEST_ADDRESS, SYMBOL, DEX, ELF, MODULE };
-	AUTO_DRAFT draft = { .table.symbols = symtab_new(0) };
+	AUTO_PARTIAL_TABLE partial = { .table.symbols = symtab_new(0) };
 	while (cursor_left(c)) {
 		struct field field, inner[4] = { 0 };
 		TRY(read_field(c, &field));
 		if (field.tag == SYMBOL || field.tag == ELF || field.tag == MODULE)
 			TRY(read_small_message(field.bytes, inner));
 		if (field.tag == PATH && field.bytes.size)
-			draft.path =
+			partial.path =
 				arena_text_n(&tables->paths.arena, (const char *)field.bytes.data, field.bytes.size);
 		else if (field.tag == TYPE)
-			draft.table.type = field.number;
+			partial.table.type = field.number;
 		else if (field.tag == LOWEST_ADDRESS)
-			draft.table.lowest_address = field.number;
+			partial.table.lowest_address = field.number;
 		else if (field.tag == SYMBOL)
-			add_symbol(tables, &draft, inner[3].bytes, inner[1].number, inner[2].number);
+			add_symbol(tables, &partial, inner[3].bytes, inner[1].number, inner[2].number);
 		else if (field.tag == ELF || field.tag == MODULE)
-			draft.table.lowest_offset = inner[1].number;
+			partial.table.lowest_offset = inner[1].number;
 	}
-	keep(tables, &draft);
+	add_table(tables, &partial);
 	return NULL;
 }
 

@@ -3,18 +3,18 @@
 #include "base/hash.h"
 
 /* For unresolved cost, the name is NULL and the address is the reason. */
-struct site_key {
+struct symbol_cost_key {
 	const char *name;
 	uint64_t address;
 	uint32_t file, event;
 };
 
-#define hash_site(key) hash_u64((key).address + ((uint64_t)(key).file << 40) + ((uint64_t)(key).event << 56))
-#define sites_equal(a, b) \
+#define hash_symbol_cost(key) hash_u64((key).address + ((uint64_t)(key).file << 40) + ((uint64_t)(key).event << 56))
+#define symbol_costs_equal(a, b) \
 	((a).address == (b).address && (a).name == (b).name && (a).file == (b).file && (a).event == (b).event)
-KHASH_INIT(symbol_cost, struct site_key, uint32_t, 1, hash_site, sites_equal)
+KHASH_INIT(symbol_cost, struct symbol_cost_key, uint32_t, 1, hash_symbol_cost, symbol_costs_equal)
 
-struct symbol_costs symbol_costs_of(struct address_counts *counts, struct sources *sources)
+struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol_sources *sources)
 {
 	struct symbol_costs symbol_costs = { 0 };
 	khash_t(symbol_cost) *numbers = kh_init(symbol_cost);
@@ -24,11 +24,12 @@ struct symbol_costs symbol_costs_of(struct address_counts *counts, struct source
 		const struct address_node *parent = &counts->nodes.items[node->parent];
 		uint16_t event =
 			parent->map == ROOT_NODE ? root_event(parent) : symbol_costs.items[parent->symbol_cost].event;
-		struct location location = sources_locate(sources, (struct place){ node->address, node->map });
-		struct site_key key = { location.symbol.name,
-					location.symbol.name ? location.symbol.address : location.reason,
-					node->map == NO_MAP ? NO_MAP : sources->reader->maps.list.items[node->map].file,
-					event };
+		struct location location =
+			symbol_sources_locate(sources, (struct mapped_address){ node->address, node->map });
+		struct symbol_cost_key key = {
+			location.symbol.name, location.symbol.name ? location.symbol.address : location.reason,
+			node->map == NO_MAP ? NO_MAP : sources->reader->maps.list.items[node->map].file, event
+		};
 		int is_new;
 		khint_t slot = kh_put(symbol_cost, numbers, key, &is_new);
 		if (is_new) {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "resolver/perf/sources.h"
+#include "resolver/perf/symbol_sources.h"
 
 /* A symbol of one file, or its cost that is unresolved for one reason, in one event. */
 struct symbol_cost {
@@ -13,5 +13,6 @@ struct symbol_cost {
 };
 struct symbol_costs VECTOR_OF(struct symbol_cost);
 
-/* After sources_open_used(). Gives each node its `site`, and the address that objdump prints. The caller clears it. */
-struct symbol_costs symbol_costs_of(struct address_counts *counts, struct sources *sources);
+/* After symbol_sources_open_used(). Gives each node its `site`, and the address that objdump prints. The caller clears
+ * it. */
+struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol_sources *sources);

@@ -52,8 +52,8 @@ struct rules_key {
 KHASH_INIT(rules, struct rules_key, const struct rules *, 1, hash_rules, rules_equal)
 
 struct unwinder {
-	struct sources *sources;
-	const struct spaces *spaces;
+	struct symbol_sources *sources;
+	const struct address_spaces *spaces;
 	struct arena arena;
 	khash_t(rules) *known;
 };
@@ -66,7 +66,7 @@ struct state {
 	bool swap;
 };
 
-struct unwinder *unwinder_new(struct sources *sources, const struct spaces *spaces)
+struct unwinder *unwinder_new(struct symbol_sources *sources, const struct address_spaces *spaces)
 {
 	struct unwinder *unwinder = NEW(struct unwinder);
 	*unwinder = (struct unwinder){ sources, spaces, .known = kh_init(rules) };
@@ -126,16 +126,16 @@ static const struct rules *read_rules(struct unwinder *unwinder, struct image *i
 }
 
 /* NULL if there are none. */
-static const struct rules *rules_at(struct unwinder *unwinder, struct place place)
+static const struct rules *rules_at(struct unwinder *unwinder, struct mapped_address at)
 {
-	const struct source *source = place.map == NO_MAP ? NULL : source_of_map(unwinder->sources, place.map);
+	const struct symbol_source *source = at.map == NO_MAP ? NULL : symbol_source_of_map(unwinder->sources, at.map);
 	struct image *image =
 		source && source->module && source->file->kind == MODULE_FILE ? module_image(source->module) : NULL;
 	if (!image)
 		return NULL;
-	const struct map *map = &unwinder->sources->reader->maps.list.items[place.map];
+	const struct map *map = &unwinder->sources->reader->maps.list.items[at.map];
 	struct rules_key key = { image };
-	if (!elf_address_of_offset(image->binary, place.address - map->start + map->offset, &key.address))
+	if (!elf_address_of_offset(image->binary, at.address - map->start + map->offset, &key.address))
 		return NULL;
 	int is_new;
 	khint_t slot = kh_put(rules, unwinder->known, key, &is_new);
@@ -253,22 +253,22 @@ static bool sampled_register(const struct sample_detail *detail, unsigned number
 	return true;
 }
 
-static struct place user_place(const struct unwinder *unwinder, const struct sample *sample, uint64_t address)
+static struct mapped_address user_frame(const struct unwinder *unwinder, const struct sample *sample, uint64_t address)
 {
-	struct place place = { address, IN_PROCESS };
-	return (struct place){ address, place_map(unwinder->spaces, place, sample->pid, sample->time) };
+	struct mapped_address at = { address, IN_PROCESS };
+	return (struct mapped_address){ address, map_holding(unwinder->spaces, at, sample->pid, sample->time) };
 }
 
 /* Inside the call, without the Thumb bit or the signature that AArch64 puts in the top bits. */
-static struct place caller_place(const struct unwinder *unwinder, const struct sample *sample, uint64_t return_address,
-				 bool is_exact)
+static struct mapped_address caller_frame(const struct unwinder *unwinder, const struct sample *sample,
+					  uint64_t return_address, bool is_exact)
 {
 	uint64_t address = return_address & ((1ULL << 48) - 1);
-	return user_place(unwinder, sample, is_exact ? address : (address & ~1ULL) - 1);
+	return user_frame(unwinder, sample, is_exact ? address : (address & ~1ULL) - 1);
 }
 
 /* Where the user's frames start. */
-static size_t count_kernel_frames(const struct unwinder *unwinder, const struct places *stack)
+static size_t count_kernel_frames(const struct unwinder *unwinder, const struct call_stack *stack)
 {
 	const struct maps *maps = &unwinder->sources->reader->maps;
 	size_t count = 0;
@@ -279,7 +279,7 @@ static size_t count_kernel_frames(const struct unwinder *unwinder, const struct 
 }
 
 static void add_leaf_caller(struct unwinder *unwinder, const struct sample *sample, const struct sample_detail *detail,
-			    struct places *stack)
+			    struct call_stack *stack)
 {
 	size_t leaf = count_kernel_frames(unwinder, stack);
 	const struct rules *rules = leaf < stack->count ? rules_at(unwinder, stack->items[leaf]) : NULL;
@@ -287,7 +287,7 @@ static void add_leaf_caller(struct unwinder *unwinder, const struct sample *samp
 	if (!rules || rules->architecture->machine != EM_AARCH64 ||
 	    (rules->changed | rules->lost) >> AARCH64_LINK & 1 || !sampled_register(detail, AARCH64_LINK, &link))
 		return;
-	struct place caller = caller_place(unwinder, sample, link, false);
+	struct mapped_address caller = caller_frame(unwinder, sample, link, false);
 	if (leaf + 1 < stack->count && stack->items[leaf + 1].address == caller.address)
 		return;
 	vector_add(stack);
@@ -297,13 +297,13 @@ static void add_leaf_caller(struct unwinder *unwinder, const struct sample *samp
 
 /* In the kernel, the sample's address does not say which machine's registers these are, so each is tried. */
 static const struct rules *find_start(struct unwinder *unwinder, const struct sample *sample,
-				      const struct sample_detail *detail, struct place *start)
+				      const struct sample_detail *detail, struct mapped_address *start)
 {
 	for (size_t i = 0; i < COUNT_OF(architectures); i++) {
 		uint64_t address;
 		if (!sampled_register(detail, architectures[i].program_counter, &address))
 			continue;
-		*start = user_place(unwinder, sample, address);
+		*start = user_frame(unwinder, sample, address);
 		const struct rules *rules = rules_at(unwinder, *start);
 		if (rules && rules->architecture == &architectures[i])
 			return rules;
@@ -312,20 +312,20 @@ static const struct rules *find_start(struct unwinder *unwinder, const struct sa
 }
 
 bool unwind_sample(struct unwinder *unwinder, const struct sample *sample, const struct sample_detail *detail,
-		   struct places *stack)
+		   struct call_stack *stack)
 {
 	if (!detail->stack.size) {
 		add_leaf_caller(unwinder, sample, detail, stack);
 		return true;
 	}
-	struct place place;
-	const struct rules *rules = find_start(unwinder, sample, detail, &place);
+	struct mapped_address at;
+	const struct rules *rules = find_start(unwinder, sample, detail, &at);
 	if (!rules)
 		return false;
 	const struct architecture *architecture = rules->architecture;
 	struct state state = { .stack = detail->stack,
 			       .word_size = architecture->word_size,
-			       .swap = unwinder->sources->reader->records.stretch.swap };
+			       .swap = unwinder->sources->reader->records.range.swap };
 	for (unsigned number = 0; number < architecture->count; number++)
 		if (sampled_register(detail, architecture->of_dwarf[1] ? architecture->of_dwarf[number] : number,
 				     &state.values[number]))
@@ -334,18 +334,18 @@ bool unwind_sample(struct unwinder *unwinder, const struct sample *sample, const
 
 	stack->count = MAX(count_kernel_frames(unwinder, stack), (size_t)1);
 	if (sample->mode != MODE_USER)
-		vector_push(stack, place);
+		vector_push(stack, at);
 	size_t own = stack->count;
 	while (rules && rules->architecture == architecture && stack->count < DEEPEST_STACK) {
-		uint64_t stack_pointer = state.values[architecture->stack_pointer], address = place.address;
+		uint64_t stack_pointer = state.values[architecture->stack_pointer], address = at.address;
 		if (!step(rules, &state))
 			break;
-		place = caller_place(unwinder, sample, state.values[rules->return_register], rules->is_signal);
-		if (place.map == NO_MAP ||
-		    (place.address == address && state.values[architecture->stack_pointer] == stack_pointer))
+		at = caller_frame(unwinder, sample, state.values[rules->return_register], rules->is_signal);
+		if (at.map == NO_MAP ||
+		    (at.address == address && state.values[architecture->stack_pointer] == stack_pointer))
 			break;
-		vector_push(stack, place);
-		rules = rules_at(unwinder, place);
+		vector_push(stack, at);
+		rules = rules_at(unwinder, at);
 	}
 	return stack->count > own;
 }

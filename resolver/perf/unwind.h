@@ -1,11 +1,11 @@
 /* unwind.h: call stacks from the registers and the copy of the stack that a sample holds. For one thread. */
 #pragma once
 
-#include "resolver/perf/sources.h"
+#include "resolver/perf/symbol_sources.h"
 
 struct unwinder;
 
-struct unwinder *unwinder_new(struct sources *sources, const struct spaces *spaces);
+struct unwinder *unwinder_new(struct symbol_sources *sources, const struct address_spaces *spaces);
 void unwinder_free(struct unwinder *unwinder);
 DEFINE_DROP(unwinder, unwinder_free)
 
@@ -14,4 +14,4 @@ DEFINE_DROP(unwinder, unwinder_free)
  * an AArch64 leaf keeps in its link register. False if a copy gave no caller.
  */
 bool unwind_sample(struct unwinder *unwinder, const struct sample *sample, const struct sample_detail *detail,
-		   struct places *stack);
+		   struct call_stack *stack);

@@ -3,7 +3,7 @@
 #include "base/names.h"
 
 /* False unless the symbol is one of ARM's marks. */
-static bool read_mark(const struct elf_file *file, const char *name, enum code_mode *mode)
+static bool read_mapping_symbol(const struct elf_file *file, const char *name, enum code_mode *mode)
 {
 	uint16_t machine = file->header.e_machine;
 	if ((machine != EM_ARM && machine != EM_AARCH64) || name[0] != '$' || !name[1] || !strchr("atdx", name[1]) ||
@@ -20,7 +20,8 @@ static bool names_code(const struct elf_file *file, const struct elf_symbol *sym
 	if (symbol->type != STT_NOTYPE)
 		return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
 	return *symbol->name && !text_after(symbol->name, ".L") &&
-	       !(file->header.e_machine == EM_RISCV && symbol->name[0] == '$') && !read_mark(file, symbol->name, &mode);
+	       !(file->header.e_machine == EM_RISCV && symbol->name[0] == '$') &&
+	       !read_mapping_symbol(file, symbol->name, &mode);
 }
 
 /* NULL unless the symbol's section holds code. */
@@ -32,14 +33,15 @@ static const struct elf_section *code_section_of(const struct elf_file *file, co
 }
 
 void elf_functions_read(const struct elf_file *file, const struct elf_section *table, struct symtab *functions,
-			struct mode_marks *marks)
+			struct mapping_symbols *mapping_symbols)
 {
 	struct elf_symbol symbol;
 	for (size_t i = 1; elf_symbol_at(file, table, i, &symbol); i++) {
 		const struct elf_section *home = code_section_of(file, &symbol);
 		enum code_mode mode;
-		if (home && marks && symbol.type == STT_NOTYPE && read_mark(file, symbol.name, &mode))
-			vector_push(marks, (struct mode_mark){ symbol.value, mode });
+		if (home && mapping_symbols && symbol.type == STT_NOTYPE &&
+		    read_mapping_symbol(file, symbol.name, &mode))
+			vector_push(mapping_symbols, (struct mapping_symbol){ symbol.value, mode });
 		if (!home || (symbol.type != STT_OBJECT && !names_code(file, &symbol)))
 			continue;
 		bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;

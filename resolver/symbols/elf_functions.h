@@ -6,16 +6,16 @@
 #include "resolver/symbols/symtab.h"
 
 /* ARM's $a, $t, $d and $x. */
-struct mode_mark {
+struct mapping_symbol {
 	uint64_t address;
 	enum code_mode mode;
 };
 
-struct mode_marks VECTOR_OF(struct mode_mark);
+struct mapping_symbols VECTOR_OF(struct mapping_symbol);
 
 /* Adds those of one symbol table. An entry's tag says that it is Thumb code. `table` and `marks` may be NULL. */
 void elf_functions_read(const struct elf_file *file, const struct elf_section *table, struct symtab *functions,
-			struct mode_marks *marks);
+			struct mapping_symbols *mapping_symbols);
 
 /* How many names its .symtab has for code. Stripping a file, wholly or partly, lowers it. */
 size_t elf_functions_count(const struct elf_file *file);

@@ -32,7 +32,7 @@ void image_free(struct image *image)
 	elf_file_free(image->fuller);
 	free(image->fuller_path);
 	buffer_clear(&image->mini_bytes);
-	vector_clear(&image->marks);
+	vector_clear(&image->mapping_symbols);
 	vector_clear(&image->plt_sections);
 	arena_clear(&image->arena);
 	pthread_mutex_destroy(&image->lock);
@@ -105,14 +105,14 @@ static void open_mini_debug_info(struct image *image)
 }
 
 /* The file with the fullest table. */
-static const struct elf_file *symbol_source(const struct image *image)
+static const struct elf_file *file_with_symbols(const struct image *image)
 {
 	return elf_section_of_type(image->binary, SHT_SYMTAB) ? image->binary : image->debug ?: image->mini ?: image->binary;
 }
 
-static int compare_marks(const void *left, const void *right)
+static int compare_mapping_symbols(const void *left, const void *right)
 {
-	const struct mode_mark *a = left, *b = right;
+	const struct mapping_symbol *a = left, *b = right;
 	return COMPARE(a->address, b->address) ?: COMPARE(a->mode, b->mode);
 }
 
@@ -123,14 +123,14 @@ static void read_symbols(struct image *image)
 		if (!image->debug)
 			open_mini_debug_info(image);
 	}
-	const struct elf_file *source = symbol_source(image);
+	const struct elf_file *source = file_with_symbols(image);
 	const struct elf_section *full = elf_section_of_type(source, SHT_SYMTAB);
 	const struct elf_section *exported = elf_section_of_type(image->binary, SHT_DYNSYM);
 	image->functions = symtab_new((full ? full->entry_count : 0) + (exported ? exported->entry_count : 0));
-	elf_functions_read(source, full, image->functions, &image->marks);
-	elf_functions_read(image->binary, exported, image->functions, &image->marks);
+	elf_functions_read(source, full, image->functions, &image->mapping_symbols);
+	elf_functions_read(image->binary, exported, image->functions, &image->mapping_symbols);
 	symtab_finish(image->functions);
-	vector_sort(&image->marks, compare_marks);
+	vector_sort(&image->mapping_symbols, compare_mapping_symbols);
 	vector_for_each(section, &image->binary->sections)
 		if (section_is_plt(section))
 			vector_push(&image->plt_sections, section);
@@ -182,7 +182,7 @@ static bool take_fuller_copy(struct wanted *wanted, const char *path)
 	SCOPED(elf_file) file = NULL;
 	SCOPED(error) err = elf_file_open(path, &file);
 	if (err || !is_same_build(image->binary, file) ||
-	    !elf_functions_extend(file, image->fuller ?: symbol_source(image)))
+	    !elf_functions_extend(file, image->fuller ?: file_with_symbols(image)))
 		return false;
 	elf_file_free(image->fuller);
 	image->fuller = TAKE(file);
@@ -200,7 +200,7 @@ static void find_fullest_copy(struct image *image)
 	    !(image->debug || elf_section_of_type(image->binary, SHT_SYMTAB)))
 		return;
 	for (;;) {
-		search->known_functions = elf_functions_count(image->fuller ?: symbol_source(image));
+		search->known_functions = elf_functions_count(image->fuller ?: file_with_symbols(image));
 		char *path = image->finder->search(image->finder, search);
 		if (!path)
 			return;
@@ -255,7 +255,7 @@ const struct symtab_entry *image_entry_at(struct image *image, uint64_t address)
 
 bool image_value_of(const struct image *image, const char *name, uint64_t *value)
 {
-	const struct elf_file *source = symbol_source(image);
+	const struct elf_file *source = file_with_symbols(image);
 	const struct elf_section *table = elf_section_of_type(source, SHT_SYMTAB);
 	struct elf_symbol symbol;
 	for (size_t i = 1; elf_symbol_at(source, table, i, &symbol); i++) {

@@ -15,7 +15,7 @@ struct image {
 
 	/* Set by image_load(). A symbol's tag says that it is Thumb code. */
 	struct symtab *functions;
-	struct mode_marks marks; /* By address. */
+	struct mapping_symbols mapping_symbols; /* By address. */
 	VECTOR(const struct elf_section *) plt_sections;
 
 	/* The rest is loaded on first use, under the lock. */

@@ -20,7 +20,7 @@ struct module {
 };
 
 /* What the cache holds under one key: a file's content, or a module. */
-struct slot {
+struct cache_entry {
 	pthread_mutex_t lock;
 	bool filled;
 	struct module module;
@@ -34,7 +34,7 @@ struct slot {
 struct module_cache {
 	pthread_mutex_t lock;
 	struct names keys;
-	VECTOR(struct slot *) slots;
+	VECTOR(struct cache_entry *) entries;
 };
 
 struct module_cache *module_cache_new(void)
@@ -48,43 +48,43 @@ void module_cache_free(struct module_cache *cache)
 {
 	if (!cache)
 		return;
-	vector_for_each(item, &cache->slots) {
-		struct slot *slot = *item;
-		image_free(slot->image);
-		mapping_free(slot->apk);
-		kallsyms_free(slot->kallsyms);
-		symtab_free(slot->list);
-		buffer_clear(&slot->text);
-		pthread_mutex_destroy(&slot->lock);
-		free(slot);
+	vector_for_each(item, &cache->entries) {
+		struct cache_entry *entry = *item;
+		image_free(entry->image);
+		mapping_free(entry->apk);
+		kallsyms_free(entry->kallsyms);
+		symtab_free(entry->list);
+		buffer_clear(&entry->text);
+		pthread_mutex_destroy(&entry->lock);
+		free(entry);
 	}
-	vector_clear(&cache->slots);
+	vector_clear(&cache->entries);
 	names_clear(&cache->keys);
 	pthread_mutex_destroy(&cache->lock);
 	free(cache);
 }
 
 /* Takes over the key. Whoever finds the slot empty fills it, while others wait. */
-static struct slot *slot_lock(struct module_cache *cache, char *key)
+static struct cache_entry *entry_lock(struct module_cache *cache, char *key)
 {
 	pthread_mutex_lock(&cache->lock);
 	size_t number = names_add(&cache->keys, key);
-	if (number == cache->slots.count) {
-		vector_push(&cache->slots, NEW(struct slot));
-		pthread_mutex_init(&cache->slots.items[number]->lock, NULL);
+	if (number == cache->entries.count) {
+		vector_push(&cache->entries, NEW(struct cache_entry));
+		pthread_mutex_init(&cache->entries.items[number]->lock, NULL);
 	}
-	struct slot *slot = cache->slots.items[number];
+	struct cache_entry *entry = cache->entries.items[number];
 	pthread_mutex_unlock(&cache->lock);
 	free(key);
-	pthread_mutex_lock(&slot->lock);
-	return slot;
+	pthread_mutex_lock(&entry->lock);
+	return entry;
 }
 
-static struct slot *slot_unlock(struct slot *slot)
+static struct cache_entry *entry_unlock(struct cache_entry *entry)
 {
-	slot->filled = true;
-	pthread_mutex_unlock(&slot->lock);
-	return slot;
+	entry->filled = true;
+	pthread_mutex_unlock(&entry->lock);
+	return entry;
 }
 
 struct search {
@@ -92,8 +92,8 @@ struct search {
 	struct module_cache *cache;
 	const struct finder *finder;
 	const struct module_spec *spec;
-	const char *member; /* Of an APK. */
-	struct slot *slot;  /* The module's own. */
+	const char *member;	   /* Of an APK. */
+	struct cache_entry *entry; /* The module's own. */
 	const struct kallsyms *kallsyms;
 };
 
@@ -109,21 +109,21 @@ static bool run_search(struct search *search, enum wanted_kind kind, const char 
 /* A file that is there but wrong says more than one that is missing, and another build more than a damaged file. */
 static bool refuse(struct search *search, enum unresolved_reason reason)
 {
-	if (search->slot->module.reason != UNRESOLVED_BUILD_ID_MISMATCH)
-		search->slot->module.reason = reason;
+	if (search->entry->module.reason != UNRESOLVED_BUILD_ID_MISMATCH)
+		search->entry->module.reason = reason;
 	return false;
 }
 
-static struct error *open_binary(struct slot *slot, const char *path, const char *member)
+static struct error *open_binary(struct cache_entry *entry, const char *path, const char *member)
 {
 	struct elf_file *binary = NULL;
 	struct bytes bytes;
 	if (member) {
-		TRY(mapping_open(path, &slot->apk));
-		TRY(apk_find_member(slot->apk->bytes, member, &bytes));
+		TRY(mapping_open(path, &entry->apk));
+		TRY(apk_find_member(entry->apk->bytes, member, &bytes));
 	}
 	TRY(member ? elf_file_over(bytes, &binary) : elf_file_open(path, &binary));
-	slot->image = image_new(binary, member ? NULL : path);
+	entry->image = image_new(binary, member ? NULL : path);
 	return NULL;
 }
 
@@ -138,7 +138,7 @@ static bool take_image(struct search *search, struct image *image)
 	/* A debug file's program headers cannot place a file offset. The kernel is placed without them. */
 	if (search->spec->kind == MODULE_FILE && !elf_has_code(image->binary))
 		return false;
-	search->slot->module.image = image;
+	search->entry->module.image = image;
 	return true;
 }
 
@@ -147,10 +147,10 @@ static bool take_binary(struct wanted *wanted, const char *path)
 	struct search *search = (struct search *)wanted;
 	if (access(path, F_OK) != 0 || file_is_folder(path))
 		return false;
-	struct slot *slot = slot_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
-	if (!slot->filled)
-		error_free(open_binary(slot, path, search->member));
-	return take_image(search, slot_unlock(slot)->image);
+	struct cache_entry *entry = entry_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
+	if (!entry->filled)
+		error_free(open_binary(entry, path, search->member));
+	return take_image(search, entry_unlock(entry)->image);
 }
 
 /* This process's own vdso will do if it is the same build. */
@@ -162,9 +162,9 @@ static bool take_own_vdso(struct search *search)
 		return false;
 	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
 	SCOPED(error) err = elf_file_over((struct bytes){ (const uint8_t *)header, size }, &binary);
-	search->slot->image = err ? NULL : image_new(binary, NULL);
+	search->entry->image = err ? NULL : image_new(binary, NULL);
 	return !err && build_id_equal(&binary->build_id, &search->wanted.build_id) &&
-	       take_image(search, search->slot->image);
+	       take_image(search, search->entry->image);
 }
 
 static void load_file(struct search *search)
@@ -185,28 +185,28 @@ static void load_file(struct search *search)
 		found = run_search(search, WANT_BINARY, path, spec->build_id, take_binary);
 	}
 	if (found || (text_equal(path, VDSO_PATH) && take_own_vdso(search)))
-		image_load(search->slot->module.image, search->finder, &search->wanted);
+		image_load(search->entry->module.image, search->finder, &search->wanted);
 }
 
 static bool take_jit_map(struct wanted *wanted, const char *path)
 {
 	struct search *search = (struct search *)wanted;
-	search->slot->text.size = 0;
-	SCOPED(error) err = file_read(path, LARGEST_LIST, &search->slot->text);
+	search->entry->text.size = 0;
+	SCOPED(error) err = file_read(path, LARGEST_LIST, &search->entry->text);
 	if (err)
 		return !error_is(err, ERR_NOT_FOUND) && refuse(search, UNRESOLVED_BINARY_UNREADABLE);
-	search->slot->module.list = search->slot->list = jit_map_parse(&search->slot->text);
+	search->entry->module.list = search->entry->list = jit_map_parse(&search->entry->text);
 	return true;
 }
 
 /* A kernel moves as a whole, by whole pages. `address` is where its symbols put the anchor, or 0. */
-static bool place_kernel(struct search *search, uint64_t address)
+static bool set_kernel_shift(struct search *search, uint64_t address)
 {
 	const struct kernel_spec *kernel = &search->spec->kernel;
 	uint64_t shift = kernel->anchor && address ? kernel->anchor_address - address : 0;
 	if (shift % 4096)
 		return refuse(search, UNRESOLVED_BUILD_ID_MISMATCH);
-	search->slot->module.shift = shift;
+	search->entry->module.shift = shift;
 	return true;
 }
 
@@ -218,7 +218,7 @@ static bool take_parsed_kallsyms(struct search *search, const struct kallsyms *k
 	uint64_t anchor = text_equal(kernel->anchor, "_text")	 ? kallsyms->text_address
 			  : text_equal(kernel->anchor, "_stext") ? kallsyms->stext_address
 								 : 0;
-	if ((must_be_this_boot && (!anchor || anchor != kernel->anchor_address)) || !place_kernel(search, anchor))
+	if ((must_be_this_boot && (!anchor || anchor != kernel->anchor_address)) || !set_kernel_shift(search, anchor))
 		return false;
 	search->kallsyms = kallsyms;
 	return true;
@@ -229,11 +229,11 @@ static bool take_kallsyms(struct wanted *wanted, const char *path)
 	struct search *search = (struct search *)wanted;
 	if (!file_is_regular(path))
 		return false;
-	struct slot *slot = slot_lock(search->cache, xasprintf("kallsyms %s", path));
-	SCOPED(error) err = slot->filled ? NULL : file_read(path, LARGEST_LIST, &slot->text);
-	if (!slot->filled && !err)
-		slot->kallsyms = kallsyms_parse(&slot->text);
-	return take_parsed_kallsyms(search, slot_unlock(slot)->kallsyms, text_equal(path, RUNNING_KALLSYMS));
+	struct cache_entry *entry = entry_lock(search->cache, xasprintf("kallsyms %s", path));
+	SCOPED(error) err = entry->filled ? NULL : file_read(path, LARGEST_LIST, &entry->text);
+	if (!entry->filled && !err)
+		entry->kallsyms = kallsyms_parse(&entry->text);
+	return take_parsed_kallsyms(search, entry_unlock(entry)->kallsyms, text_equal(path, RUNNING_KALLSYMS));
 }
 
 static uint32_t checksum(struct bytes bytes)
@@ -246,24 +246,25 @@ static bool take_embedded_kallsyms(struct search *search)
 	struct bytes text = search->spec->kernel.kallsyms;
 	if (!text.size)
 		return false;
-	struct slot *slot = slot_lock(search->cache, xasprintf("embedded %zu %" PRIu32, text.size, checksum(text)));
-	if (!slot->filled) {
-		buffer_add(&slot->text, text.data, text.size);
-		slot->kallsyms = kallsyms_parse(&slot->text);
+	struct cache_entry *entry =
+		entry_lock(search->cache, xasprintf("embedded %zu %" PRIu32, text.size, checksum(text)));
+	if (!entry->filled) {
+		buffer_add(&entry->text, text.data, text.size);
+		entry->kallsyms = kallsyms_parse(&entry->text);
 	}
-	return slot_unlock(slot)->kallsyms && take_parsed_kallsyms(search, slot->kallsyms, false);
+	return entry_unlock(entry)->kallsyms && take_parsed_kallsyms(search, entry->kallsyms, false);
 }
 
 /* Without an anchor nothing says where the kernel ran, so vmlinux cannot be used. */
 static void load_vmlinux(struct search *search)
 {
 	const struct kernel_spec *kernel = &search->spec->kernel;
-	struct module *module = &search->slot->module;
+	struct module *module = &search->entry->module;
 	uint64_t anchor;
 	if (!kernel->anchor || !run_search(search, WANT_BINARY, KERNEL_PATH, kernel->build_id, take_binary))
 		return;
 	image_load(module->image, search->finder, &search->wanted);
-	if (!image_value_of(module->image, kernel->anchor, &anchor) || !place_kernel(search, anchor)) {
+	if (!image_value_of(module->image, kernel->anchor, &anchor) || !set_kernel_shift(search, anchor)) {
 		refuse(search, UNRESOLVED_NO_SYMBOL);
 		module->image = NULL;
 	}
@@ -272,7 +273,7 @@ static void load_vmlinux(struct search *search)
 static void load_kernel(struct search *search)
 {
 	const struct module_spec *spec = search->spec;
-	struct module *module = &search->slot->module;
+	struct module *module = &search->entry->module;
 	bool found = take_embedded_kallsyms(search) ||
 		     run_search(search, WANT_KALLSYMS, KERNEL_PATH, spec->kernel.build_id, take_kallsyms);
 	if (spec->kind == MODULE_KERNEL && found)
@@ -280,7 +281,7 @@ static void load_kernel(struct search *search)
 	else if (spec->kind == MODULE_KERNEL)
 		load_vmlinux(search);
 	else if (found && !module->shift) /* In another boot, modules lie elsewhere. */
-		module->list = search->slot->list =
+		module->list = search->entry->list =
 			kallsyms_of_module(search->kallsyms, spec->path, spec->start, spec->size);
 }
 
@@ -301,20 +302,20 @@ static char *key_of(const struct module_spec *spec)
 const struct module *module_open(struct module_cache *cache, const struct finder *finder,
 				 const struct module_spec *spec)
 {
-	struct slot *slot = slot_lock(cache, key_of(spec));
-	if (slot->filled)
-		return &slot_unlock(slot)->module;
-	struct search search = { .cache = cache, .finder = finder, .spec = spec, .slot = slot };
-	slot->module = (struct module){ .kind = spec->kind, .reason = UNRESOLVED_BINARY_MISSING };
+	struct cache_entry *entry = entry_lock(cache, key_of(spec));
+	if (entry->filled)
+		return &entry_unlock(entry)->module;
+	struct search search = { .cache = cache, .finder = finder, .spec = spec, .entry = entry };
+	entry->module = (struct module){ .kind = spec->kind, .reason = UNRESOLVED_BINARY_MISSING };
 	if (spec->kind == MODULE_FILE)
 		load_file(&search);
 	else if (spec->kind == MODULE_JIT_MAP)
 		run_search(&search, WANT_JIT_MAP, spec->path, (struct build_id){ 0 }, take_jit_map);
 	else
 		load_kernel(&search);
-	if (slot->module.image || slot->module.list)
-		slot->module.reason = UNRESOLVED_NO_SYMBOL;
-	return &slot_unlock(slot)->module;
+	if (entry->module.image || entry->module.list)
+		entry->module.reason = UNRESOLVED_NO_SYMBOL;
+	return &entry_unlock(entry)->module;
 }
 
 struct location module_locate(const struct module *module, uint64_t place)

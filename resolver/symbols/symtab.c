@@ -17,8 +17,8 @@ struct symtab {
 	struct span *spans;
 	uint32_t span_count;
 	/* The addresses in equal pieces, each with the last span that starts before it. They spare most of a search. */
-	uint32_t *guide, pieces;
-	int piece_bits;
+	uint32_t *buckets, bucket_count;
+	int bucket_bits;
 };
 
 struct symtab *symtab_new(size_t expected)
@@ -53,19 +53,19 @@ static bool is_better_alias(const struct symtab_entry *a, const struct symtab_en
 	return (order ?: strcmp(b->name, a->name)) > 0;
 }
 
-static void add_guide(struct symtab *tab)
+static void add_buckets(struct symtab *tab)
 {
 	uint64_t range = tab->span_count ? tab->starts[tab->span_count - 1] - tab->starts[0] : 0;
-	while (range >> tab->piece_bits > tab->span_count)
-		tab->piece_bits++;
-	tab->pieces = (uint32_t)(range >> tab->piece_bits) + 1;
-	tab->guide = xreallocarray(NULL, (size_t)tab->pieces + 1, sizeof *tab->guide);
-	uint32_t piece = 0;
+	while (range >> tab->bucket_bits > tab->span_count)
+		tab->bucket_bits++;
+	tab->bucket_count = (uint32_t)(range >> tab->bucket_bits) + 1;
+	tab->buckets = xreallocarray(NULL, (size_t)tab->bucket_count + 1, sizeof *tab->buckets);
+	uint32_t bucket = 0;
 	for (uint32_t span = 1; span < tab->span_count; span++)
-		while (piece <= (tab->starts[span] - tab->starts[0]) >> tab->piece_bits)
-			tab->guide[piece++] = span - 1;
-	while (piece <= tab->pieces)
-		tab->guide[piece++] = tab->span_count - 1;
+		while (bucket <= (tab->starts[span] - tab->starts[0]) >> tab->bucket_bits)
+			tab->buckets[bucket++] = span - 1;
+	while (bucket <= tab->bucket_count)
+		tab->buckets[bucket++] = tab->span_count - 1;
 }
 
 void symtab_finish(struct symtab *tab)
@@ -93,7 +93,7 @@ void symtab_finish(struct symtab *tab)
 		tab->spans[tab->span_count] = (struct span){ end, (uint32_t)best, open };
 		open = tab->span_count++;
 	}
-	add_guide(tab);
+	add_buckets(tab);
 }
 
 void symtab_free(struct symtab *tab)
@@ -103,7 +103,7 @@ void symtab_free(struct symtab *tab)
 	vector_clear(&tab->entries);
 	free(tab->starts);
 	free(tab->spans);
-	free(tab->guide);
+	free(tab->buckets);
 	free(tab);
 }
 
@@ -112,9 +112,10 @@ static uint32_t span_before(const struct symtab *tab, uint64_t address)
 {
 	if (!tab || !tab->span_count || address < tab->starts[0])
 		return NO_SPAN;
-	uint32_t piece = (uint32_t)MIN((address - tab->starts[0]) >> tab->piece_bits, (uint64_t)tab->pieces - 1);
-	uint32_t low = tab->guide[piece];
-	for (uint32_t left = tab->guide[piece + 1] - low + 1; left > 1; left -= left / 2)
+	uint32_t bucket =
+		(uint32_t)MIN((address - tab->starts[0]) >> tab->bucket_bits, (uint64_t)tab->bucket_count - 1);
+	uint32_t low = tab->buckets[bucket];
+	for (uint32_t left = tab->buckets[bucket + 1] - low + 1; left > 1; left -= left / 2)
 		low += tab->starts[low + left / 2] <= address ? left / 2 : 0;
 	return low;
 }

@@ -190,7 +190,7 @@ struct error *xray_trace_read(struct bytes log, struct xray_trace **out)
 		if (err)
 			return error_wrap(err, "the record at byte %zu", at);
 	}
-	replay.trace->torn = at != log.size;
+	replay.trace->is_truncated = at != log.size;
 	finish(&replay, header.ticks_per_second);
 	*out = TAKE(replay.trace);
 	return NULL;

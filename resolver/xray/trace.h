@@ -14,7 +14,7 @@ struct xray_call {
 struct xray_trace {
 	VECTOR(struct xray_call) calls;
 	bool in_nanoseconds; /* Or else in ticks, since the log does not say how fast its clock runs. */
-	bool torn;
+	bool is_truncated;
 	uint64_t unfinished; /* Calls that had not returned when the log ended. Their time counts until then. */
 	uint64_t unmatched;  /* Returns from calls that began before the log did. */
 };

@@ -173,7 +173,7 @@ static struct error *add_log(struct builder *builder, const struct recording *lo
 		return error_new(ERR_INPUT, "its clock is not that of the test's other logs");
 	add_calls(profile, program_for(builder, log), trace);
 
-	profile->incomplete |= trace->torn;
+	profile->incomplete |= trace->is_truncated;
 	if (trace->unfinished)
 		profile_add_note(profile,
 				 "%" PRIu64 " calls had not returned when the log ended. Only their time is counted.",

@@ -126,7 +126,7 @@ TEST(a_torn_log_keeps_its_whole_records_and_a_damaged_one_is_refused)
 	record_script(&log, "+1@0 -1@5 +1@6");
 	SCOPED(xray_trace) trace = NULL;
 	assert_ok(xray_trace_read((struct bytes){ log.bytes.data, log.bytes.size - 1 }, &trace));
-	assert_true(trace->torn);
+	assert_true(trace->is_truncated);
 	assert_int_equal(cost_of(trace, 1).period, 5);
 
 	record(&log, 9, 1, 7, 7);

@@ -2,7 +2,7 @@
  * Every version of every address space is a treap of boundaries that shares what did not change with the version
  * before. So a fork costs nothing, and a map or a lookup the logarithm of the process's maps.
  */
-#include "resolver/perf/spaces.h"
+#include "resolver/perf/address_spaces.h"
 
 #include <sys/auxv.h>
 
@@ -17,32 +17,32 @@ struct boundary {
 enum { EMPTY = 0 };
 
 struct process {
-	VECTOR(struct space) versions;
+	VECTOR(struct address_space) versions;
 	uint64_t latest; /* While the changes are put in order. */
 };
 
 KHASH_MAP_INIT_INT(process, struct process)
 
-struct spaces {
+struct address_spaces {
 	VECTOR(struct boundary) nodes;
 	uint32_t first_unshared; /* Nodes from here on were made for the version in hand, and may be changed. */
 	uint64_t random;
 	khash_t(process) *processes;
 };
 
-static uint32_t add_node(struct spaces *spaces, struct boundary node)
+static uint32_t add_node(struct address_spaces *spaces, struct boundary node)
 {
 	vector_push(&spaces->nodes, node);
 	return (uint32_t)spaces->nodes.count - 1;
 }
 
-static uint32_t new_boundary(struct spaces *spaces, uint64_t address, uint32_t map)
+static uint32_t new_boundary(struct address_spaces *spaces, uint64_t address, uint32_t map)
 {
 	spaces->random = spaces->random * 6364136223846793005U + 1442695040888963407U;
 	return add_node(spaces, (struct boundary){ address, map, EMPTY, EMPTY, (uint32_t)(spaces->random >> 32) });
 }
 
-static uint32_t with_children(struct spaces *spaces, uint32_t node, uint32_t left, uint32_t right)
+static uint32_t with_children(struct address_spaces *spaces, uint32_t node, uint32_t left, uint32_t right)
 {
 	struct boundary changed = spaces->nodes.items[node];
 	if (changed.left == left && changed.right == right)
@@ -55,7 +55,7 @@ static uint32_t with_children(struct spaces *spaces, uint32_t node, uint32_t lef
 	return node;
 }
 
-static uint32_t part_below(struct spaces *spaces, uint32_t tree, uint64_t address)
+static uint32_t part_below(struct address_spaces *spaces, uint32_t tree, uint64_t address)
 {
 	if (tree == EMPTY)
 		return EMPTY;
@@ -65,7 +65,7 @@ static uint32_t part_below(struct spaces *spaces, uint32_t tree, uint64_t addres
 	return with_children(spaces, tree, node.left, part_below(spaces, node.right, address));
 }
 
-static uint32_t part_above(struct spaces *spaces, uint32_t tree, uint64_t address)
+static uint32_t part_above(struct address_spaces *spaces, uint32_t tree, uint64_t address)
 {
 	if (tree == EMPTY)
 		return EMPTY;
@@ -75,7 +75,7 @@ static uint32_t part_above(struct spaces *spaces, uint32_t tree, uint64_t addres
 	return with_children(spaces, tree, part_above(spaces, node.left, address), node.right);
 }
 
-static uint32_t join(struct spaces *spaces, uint32_t low, uint32_t high)
+static uint32_t join(struct address_spaces *spaces, uint32_t low, uint32_t high)
 {
 	if (low == EMPTY || high == EMPTY)
 		return low == EMPTY ? high : low;
@@ -85,7 +85,7 @@ static uint32_t join(struct spaces *spaces, uint32_t low, uint32_t high)
 	return with_children(spaces, high, join(spaces, low, b.left), b.right);
 }
 
-uint32_t spaces_find(const struct spaces *spaces, struct space space, uint64_t address)
+uint32_t address_spaces_find(const struct address_spaces *spaces, struct address_space space, uint64_t address)
 {
 	uint32_t map = NO_MAP;
 	for (uint32_t tree = space.tree; tree != EMPTY;) {
@@ -97,17 +97,18 @@ uint32_t spaces_find(const struct spaces *spaces, struct space space, uint64_t a
 	return map;
 }
 
-static uint32_t overlay(struct spaces *spaces, struct space space, const struct map *map, uint32_t index)
+static uint32_t overlay(struct address_spaces *spaces, struct address_space space, const struct map *map,
+			uint32_t index)
 {
 	spaces->first_unshared = (uint32_t)spaces->nodes.count;
-	uint32_t rest = spaces_find(spaces, space, map->end);
+	uint32_t rest = address_spaces_find(spaces, space, map->end);
 	uint32_t low = part_below(spaces, space.tree, map->start), high = part_above(spaces, space.tree, map->end);
 	low = join(spaces, low, new_boundary(spaces, map->start, index));
 	high = join(spaces, new_boundary(spaces, map->end, rest), high);
 	return join(spaces, low, high);
 }
 
-static struct process *process_of(struct spaces *spaces, uint32_t pid)
+static struct process *process_of(struct address_spaces *spaces, uint32_t pid)
 {
 	int is_new;
 	khint_t slot = kh_put(process, spaces->processes, pid, &is_new);
@@ -127,23 +128,24 @@ static int compare_changes(const void *left, const void *right)
 	return COMPARE(a->time, b->time) ?: COMPARE(a->change, b->change);
 }
 
-static void apply(struct spaces *spaces, const struct maps *maps, const struct space_change *change, uint64_t time)
+static void apply(struct address_spaces *spaces, const struct maps *maps, const struct space_change *change,
+		  uint64_t time)
 {
 	uint32_t source = change->kind == CHANGE_FORK ? change->subject : change->pid;
-	struct space space = process_at(spaces_process(spaces, source), time);
+	struct address_space space = process_space_at(address_spaces_process(spaces, source), time);
 	if (change->kind == CHANGE_MAP)
 		space.tree = overlay(spaces, space, &maps->list.items[change->subject], change->subject);
 	else
-		space.life = (uint32_t)(change - maps->changes.items) + 1;
+		space.generation = (uint32_t)(change - maps->changes.items) + 1;
 	if (change->kind == CHANGE_EXEC)
 		space.tree = EMPTY;
 	space.since = time;
 	vector_push(&process_of(spaces, change->pid)->versions, space);
 }
 
-struct spaces *spaces_new(const struct maps *maps)
+struct address_spaces *address_spaces_new(const struct maps *maps)
 {
-	struct spaces *spaces = NEW(struct spaces);
+	struct address_spaces *spaces = NEW(struct address_spaces);
 	spaces->processes = kh_init(process);
 	/* With priorities that a file cannot foresee, no file can make a tree deep. */
 	memcpy(&spaces->random, (const void *)getauxval(AT_RANDOM), sizeof spaces->random); // NOLINT
@@ -162,7 +164,7 @@ struct spaces *spaces_new(const struct maps *maps)
 	return spaces;
 }
 
-void spaces_free(struct spaces *spaces)
+void address_spaces_free(struct address_spaces *spaces)
 {
 	if (!spaces)
 		return;
@@ -174,13 +176,13 @@ void spaces_free(struct spaces *spaces)
 	free(spaces);
 }
 
-const struct process *spaces_process(const struct spaces *spaces, uint32_t pid)
+const struct process *address_spaces_process(const struct address_spaces *spaces, uint32_t pid)
 {
 	khint_t slot = kh_get(process, spaces->processes, pid);
 	return slot == kh_end(spaces->processes) ? NULL : &kh_val(spaces->processes, slot);
 }
 
-struct space process_at(const struct process *process, uint64_t time)
+struct address_space process_space_at(const struct process *process, uint64_t time)
 {
 	size_t low = 0, high = process ? process->versions.count : 0;
 	while (low < high) {
@@ -190,5 +192,5 @@ struct space process_at(const struct process *process, uint64_t time)
 		else
 			high = middle;
 	}
-	return low ? process->versions.items[low - 1] : (struct space){ 0 };
+	return low ? process->versions.items[low - 1] : (struct address_space){ 0 };
 }

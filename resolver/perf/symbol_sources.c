@@ -1,4 +1,4 @@
-#include "resolver/perf/sources.h"
+#include "resolver/perf/symbol_sources.h"
 
 #include "base/file.h"
 #include "base/process/parallel.h"
@@ -7,7 +7,7 @@
 enum { LEAST_NODES_FOR_THREADS = 4096 };
 
 /* simpleperf names a process's generated code in a table that no map refers to. */
-static void add_symbol_maps(struct sources *sources)
+static void add_symbol_maps(struct symbol_sources *sources)
 {
 	const struct embedded_tables *tables = &sources->reader->features.tables;
 	for (size_t i = 0; i < tables->list.count; i++) {
@@ -19,17 +19,17 @@ static void add_symbol_maps(struct sources *sources)
 	}
 }
 
-void sources_init(struct sources *sources, struct reader *reader, const char *path, const struct finder *finder,
-		  struct module_cache *cache)
+void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, const char *path,
+			 const struct finder *finder, struct module_cache *cache)
 {
-	*sources = (struct sources){
+	*sources = (struct symbol_sources){
 		reader, { text_equal(path, "-") ? NULL : path, reader->features.written_to }, finder, cache
 	};
 	add_symbol_maps(sources);
 	sources->list = xcalloc(reader->maps.files.count, sizeof *sources->list);
 }
 
-void sources_clear(struct sources *sources)
+void symbol_sources_clear(struct symbol_sources *sources)
 {
 	free(TAKE(sources->list));
 	vector_clear(&sources->symbol_maps);
@@ -41,23 +41,23 @@ static struct recorded_id recorded_id_of(const struct reader *reader, const stru
 	if (own.size)
 		return (struct recorded_id){ own };
 	struct recorded_id narrow = header_features_build_id(&reader->features, "[vdso32]");
-	if (file->low && narrow.id.size)
+	if (file->is_32_bit && narrow.id.size)
 		return narrow;
 	/* The header's ids were read from the files as they were when the recording ended. */
 	struct recorded_id id = header_features_build_id(
 		&reader->features, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
-	id.contested |= maps_was_replaced(&reader->maps, file);
+	id.is_ambiguous |= maps_was_replaced(&reader->maps, file);
 	return id;
 }
 
-static void open_source(struct sources *sources, uint32_t index)
+static void open_source(struct symbol_sources *sources, uint32_t index)
 {
 	const struct reader *reader = sources->reader;
 	const struct mapped_file *file = &reader->maps.files.items[index];
-	struct source *source = &sources->list[index];
+	struct symbol_source *source = &sources->list[index];
 	struct recorded_id recorded = recorded_id_of(reader, file);
-	*source = (struct source){ .file = file, .reason = UNRESOLVED_BUILD_ID_MISMATCH, .is_open = true };
-	if (recorded.contested)
+	*source = (struct symbol_source){ .file = file, .reason = UNRESOLVED_BUILD_ID_MISMATCH, .is_open = true };
+	if (recorded.is_ambiguous)
 		return;
 	source->reason = UNRESOLVED_BINARY_MISSING;
 	source->build_id = recorded.id;
@@ -67,8 +67,8 @@ static void open_source(struct sources *sources, uint32_t index)
 	    (source->table && source->table->type >= EMBEDDED_DEX && source->table->type <= EMBEDDED_SYMBOL_MAP))
 		return;
 
-	struct module_spec spec = { file->kind,	 file->path, recorded.id, sources->place,
-				    file->start, file->size, file->low };
+	struct module_spec spec = { file->kind,	 file->path, recorded.id,    sources->recording,
+				    file->start, file->size, file->is_32_bit };
 	if (file->kind == MODULE_KERNEL || file->kind == MODULE_KERNEL_MODULE) {
 		spec.kernel = reader->maps.kernel;
 		spec.kernel.build_id = recorded_id_of(reader, &reader->maps.files.items[WHOLE_KERNEL_MAP]).id;
@@ -79,7 +79,7 @@ static void open_source(struct sources *sources, uint32_t index)
 		source->build_id = module_build_id(source->module);
 }
 
-const struct source *source_of_map(struct sources *sources, uint32_t map)
+const struct symbol_source *symbol_source_of_map(struct symbol_sources *sources, uint32_t map)
 {
 	uint32_t file = sources->reader->maps.list.items[map].file;
 	if (!sources->list[file].is_open)
@@ -87,18 +87,18 @@ const struct source *source_of_map(struct sources *sources, uint32_t map)
 	return &sources->list[file];
 }
 
-struct opening {
-	struct sources *sources;
+struct unopened_files {
+	struct symbol_sources *sources;
 	VECTOR(uint32_t) files;
 };
 
 static void open_one(void *context, size_t index)
 {
-	struct opening *opening = context;
-	open_source(opening->sources, opening->files.items[index]);
+	struct unopened_files *unopened = context;
+	open_source(unopened->sources, unopened->files.items[index]);
 }
 
-static void claim_for_symbol_maps(const struct sources *sources, struct address_counts *counts)
+static void assign_symbol_maps(const struct symbol_sources *sources, struct address_counts *counts)
 {
 	AUTO_FREE uint32_t *pids = xcalloc(counts->nodes.count, sizeof *pids);
 	vector_for_each(node, &counts->nodes) {
@@ -110,47 +110,47 @@ static void claim_for_symbol_maps(const struct sources *sources, struct address_
 	}
 }
 
-void sources_open_used(struct sources *sources, struct address_counts *lanes, size_t count)
+void symbol_sources_open_used(struct symbol_sources *sources, struct address_counts *threads, size_t count)
 {
 	const struct maps *maps = &sources->reader->maps;
 	AUTO_FREE bool *listed = xcalloc(maps->files.count, sizeof *listed);
-	struct opening opening = { sources };
+	struct unopened_files unopened = { sources };
 	size_t nodes = 0;
-	for (struct address_counts *counts = lanes; counts < lanes + count; counts++) {
+	for (struct address_counts *counts = threads; counts < threads + count; counts++) {
 		if (sources->symbol_maps.count)
-			claim_for_symbol_maps(sources, counts);
+			assign_symbol_maps(sources, counts);
 		nodes += counts->nodes.count;
 		vector_for_each(node, &counts->nodes) {
 			if (node->map >= maps->list.count)
 				continue;
 			uint32_t file = maps->list.items[node->map].file;
 			if (!listed[file] && !sources->list[file].is_open)
-				vector_push(&opening.files, file);
+				vector_push(&unopened.files, file);
 			listed[file] = true;
 		}
 	}
 	if (nodes >= LEAST_NODES_FOR_THREADS)
-		parallel_for(opening.files.count, open_one, &opening);
+		parallel_for(unopened.files.count, open_one, &unopened);
 	else
-		for (size_t i = 0; i < opening.files.count; i++)
-			open_one(&opening, i);
-	vector_clear(&opening.files);
+		for (size_t i = 0; i < unopened.files.count; i++)
+			open_one(&unopened, i);
+	vector_clear(&unopened.files);
 }
 
-struct location sources_locate(struct sources *sources, struct place place)
+struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at)
 {
-	if (place.map == NO_MAP)
-		return (struct location){ .address = place.address, .reason = UNRESOLVED_NO_MAPPING };
-	const struct map *map = &sources->reader->maps.list.items[place.map];
-	const struct source *source = source_of_map(sources, place.map);
-	struct location found = { .address = place.address, .reason = source->reason };
+	if (at.map == NO_MAP)
+		return (struct location){ .address = at.address, .reason = UNRESOLVED_NO_MAPPING };
+	const struct map *map = &sources->reader->maps.list.items[at.map];
+	const struct symbol_source *source = symbol_source_of_map(sources, at.map);
+	struct location found = { .address = at.address, .reason = source->reason };
 	if (source->module)
 		found = module_locate(source->module, source->file->kind == MODULE_FILE
-							      ? place.address - map->start + map->offset
-							      : place.address);
+							      ? at.address - map->start + map->offset
+							      : at.address);
 	if (found.symbol.name || !source->table)
 		return found;
-	found.address = embedded_address(source->table, source->file, map, place.address);
+	found.address = embedded_address(source->table, source->file, map, at.address);
 	symtab_find(source->table->symbols, found.address, &found.symbol);
 	return found;
 }

@@ -1,0 +1,34 @@
+/* symbol_sources.h: for each file that a recording mapped, where its symbols come from. Each is opened on first use. */
+#pragma once
+
+#include "resolver/perf/address_counts.h"
+#include "resolver/resolve.h"
+
+struct symbol_source {
+	const struct mapped_file *file;
+	const struct module *module; /* NULL where none may be used, and then `reason` says why. */
+	enum unresolved_reason reason;
+	const struct embedded_table *table; /* May be NULL. */
+	struct build_id build_id;
+	bool is_open;
+};
+
+struct symbol_sources {
+	struct reader *reader;
+	struct recording_place recording;
+	const struct finder *finder;
+	struct module_cache *cache;
+	struct symbol_source *list; /* Numbered like the reader's files. */
+	VECTOR(struct symbol_map { uint32_t pid, map; }) symbol_maps;
+};
+
+/* Call it after the first reading. */
+void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, const char *path,
+			 const struct finder *finder, struct module_cache *cache);
+void symbol_sources_clear(struct symbol_sources *sources);
+
+/* Opens, on all cores, what the tallies' nodes lie in. Lookups in those may then be made on any thread. */
+void symbol_sources_open_used(struct symbol_sources *sources, struct address_counts *threads, size_t count);
+/* For one thread at a time, unless it is open. */
+const struct symbol_source *symbol_source_of_map(struct symbol_sources *sources, uint32_t map);
+struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at);
