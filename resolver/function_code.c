@@ -5,7 +5,7 @@
 
 enum { LARGEST_FUNCTION = 4 << 20 };
 
-static enum code_mode mode_at_start(struct image *image, uint64_t address)
+static enum code_mode mode_at_start(struct image *image, struct elf_address address)
 {
 	const struct symtab_entry *entry = image_entry_at(image, address);
 	switch (image->binary->header.e_machine) {
@@ -30,16 +30,17 @@ static void add_ranges(struct image *image, const struct symbol *symbol, struct 
 	size_t low = 0;
 	for (size_t high = image->mapping_symbols.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		if (image->mapping_symbols.items[middle].address < symbol->address)
+		if (image->mapping_symbols.items[middle].address.value < symbol->address.value)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (; low < image->mapping_symbols.count &&
-	       image->mapping_symbols.items[low].address - symbol->address < symbol->size;
-	     low++) {
-		struct code_range range = { image->mapping_symbols.items[low].address - symbol->address,
-					    image->mapping_symbols.items[low].mode };
+	for (; low < image->mapping_symbols.count; low++) {
+		const struct mapping_symbol *next = &image->mapping_symbols.items[low];
+		struct code_range range = { .offset = elf_address_distance(symbol->address, next->address),
+					    .mode = next->mode };
+		if (range.offset >= symbol->size)
+			break;
 		struct code_range *last = &code->ranges.items[code->ranges.count - 1];
 		if (last->offset == range.offset)
 			*last = range;
@@ -103,19 +104,20 @@ static void add_targets(struct image *image, const struct symbol *symbol, struct
 {
 	const struct code_range *range = code->ranges.items, *last = range + code->ranges.count - 1;
 	for (size_t at = 0; at + 4 <= code->bytes.size; at++) {
-		uint64_t target;
+		struct elf_address target;
 		while (range < last && range[1].offset <= at)
 			range++;
 		struct bytes rest = { code->bytes.data + at, code->bytes.size - at };
-		if (!possible_target(range->mode, rest, symbol->address + at, &target) ||
-		    target - symbol->address < symbol->size)
+		if (!possible_target(range->mode, rest, symbol->address.value + at, &target.value))
+			continue;
+		uint64_t distance = elf_address_distance(symbol->address, target);
+		if (distance < symbol->size)
 			continue;
 		struct symbol found;
 		/* ARM callers enter a stub behind its Thumb prefix. */
 		if (image_find(image, target, &found) &&
-		    (found.address == target || text_ends_with(found.name, "@plt")))
-			vector_push(&code->targets,
-				    (struct code_target){ (int64_t)(target - symbol->address), found.name });
+		    (found.address.value == target.value || text_ends_with(found.name, "@plt")))
+			vector_push(&code->targets, (struct code_target){ (int64_t)distance, found.name });
 	}
 	vector_sort(&code->targets, compare_targets);
 	size_t kept = 0;
@@ -129,11 +131,11 @@ static void add_lines(struct image *image, const struct symbol *symbol, struct c
 {
 	AUTO_VECTOR struct source_lines lines = { 0 };
 	pthread_mutex_lock(&image->lock);
-	dwarf_file_lines(image_dwarf(image), symbol->address, symbol->address + symbol->size, &lines);
+	dwarf_file_lines(image_dwarf(image), symbol->address, symbol->size, &lines);
 	pthread_mutex_unlock(&image->lock);
 	vector_for_each(line, &lines)
-		vector_push(&code->lines,
-			    (struct code_line){ line->address - symbol->address, line->file, line->line });
+		vector_push(&code->lines, (struct code_line){ elf_address_distance(symbol->address, line->address),
+							      line->file, line->line });
 }
 
 static void set_fixed_span(const struct elf_file *binary, struct code *code)

@@ -25,7 +25,7 @@ struct row {
 };
 
 struct unsorted_hit {
-	uint64_t address;
+	struct elf_address address;
 	uint32_t row, event;
 	struct cost cost;
 };
@@ -86,7 +86,7 @@ uint32_t profile_builder_row(struct profile_builder *builder, uint32_t binary, c
 			     const struct location *location)
 {
 	const struct symbol *symbol = &location->symbol;
-	struct row_key key = { symbol->name, symbol->name ? symbol->address : location->reason, binary };
+	struct row_key key = { symbol->name, symbol->name ? symbol->address.value : location->reason, binary };
 	int is_new;
 	khint_t slot = kh_put(row, builder->row_numbers, key, &is_new);
 	if (is_new) {
@@ -107,7 +107,7 @@ void profile_builder_add_cost(struct profile_builder *builder, uint32_t row, siz
 	cost_add(&costs_of(builder, row)[event], cost);
 }
 
-void profile_builder_add_hit(struct profile_builder *builder, uint32_t row, uint64_t address, size_t event,
+void profile_builder_add_hit(struct profile_builder *builder, uint32_t row, struct elf_address address, size_t event,
 			     struct cost cost)
 {
 	if (builder->rows.items[row].key.name)
@@ -187,7 +187,9 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 	if (!row->module || !row->in_detail || !builder->options->code)
 		return;
 	scratch->size = 0;
-	module_pack_code(row->module, &(struct symbol){ key.name, key.address, symbol->size }, scratch);
+	module_pack_code(row->module,
+			 &(struct symbol){ .name = key.name, .address = { key.address }, .size = symbol->size },
+			 scratch);
 	if (scratch->size)
 		symbol->code =
 			(struct bytes){ arena_copy(&profile->arena, scratch->data, scratch->size), scratch->size };
@@ -195,7 +197,7 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 
 static uint64_t address_of(const void *hit)
 {
-	return ((const struct unsorted_hit *)hit)->address;
+	return ((const struct unsorted_hit *)hit)->address.value;
 }
 
 static uint64_t row_of(const void *hit)
@@ -219,8 +221,8 @@ static void add_hits(struct profile_builder *builder)
 		struct profile_symbol *symbol = &profile->symbols.items[builder->rows.items[hit->row].symbol];
 		if (!symbol->hit_count)
 			symbol->hits = next;
-		if (!symbol->hit_count || next[-1].address != hit->address) {
-			*next++ = (struct profile_hit){ hit->address, profile_new_costs(profile) };
+		if (!symbol->hit_count || next[-1].address != hit->address.value) {
+			*next++ = (struct profile_hit){ hit->address.value, profile_new_costs(profile) };
 			symbol->hit_count++;
 		}
 		cost_add(&next[-1].costs[hit->event], hit->cost);

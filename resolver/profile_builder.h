@@ -21,7 +21,7 @@ uint32_t profile_builder_row(struct profile_builder *builder, uint32_t binary, c
 			     const struct location *location);
 void profile_builder_add_cost(struct profile_builder *builder, uint32_t row, size_t event, struct cost cost);
 /* Says where a part of the credited cost lies. `address` is a location's. */
-void profile_builder_add_hit(struct profile_builder *builder, uint32_t row, uint64_t address, size_t event,
+void profile_builder_add_hit(struct profile_builder *builder, uint32_t row, struct elf_address address, size_t event,
 			     struct cost cost);
 
 /* The node of the call tree for a call from `caller`, another node or NO_CALLER, to the account's function. */

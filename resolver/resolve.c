@@ -23,7 +23,7 @@ static void add_events(struct profile *profile, struct names *names, const struc
 	const struct events *events = &parsed->reader->events;
 	AUTO_FREE bool *sampled = xcalloc(events->list.count, sizeof *sampled);
 	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++)
-		vector_for_each(symbol_cost, &parsed->symbol_costs[thread])
+		vector_for_each(symbol_cost, &parsed->sums[thread].symbol_costs)
 			sampled[symbol_cost->event] = true;
 	for (size_t i = 0; i < events->list.count; i++) {
 		const struct event *event = &events->list.items[i];
@@ -75,7 +75,7 @@ static uint32_t row_of(struct recording_merge *merge, uint32_t map, const struct
 static struct profile_place branch_end(struct recording_merge *merge, struct mapped_address at)
 {
 	struct location location = symbol_sources_locate(&merge->parsed->sources, at);
-	return (struct profile_place){ row_of(merge, at.map, &location), location.address };
+	return (struct profile_place){ row_of(merge, at.map, &location), location.address.value };
 }
 
 /* `events` gives the profile's number for each of the recording's. */
@@ -97,7 +97,7 @@ static void add_counts(struct recording_merge *merge, const struct address_count
 		uint32_t row = rows.items[node->symbol_cost];
 		size_t event = events[symbol_costs->items[node->symbol_cost].event];
 		if (merge->with_hits && node->cost.samples)
-			profile_builder_add_hit(merge->builder, row, node->address, event, node->cost);
+			profile_builder_add_hit(merge->builder, row, node->elf_address, event, node->cost);
 		if (with_stacks) {
 			calls[i] = profile_builder_call(
 				merge->builder,
@@ -117,8 +117,9 @@ static void add_recording(struct profile_builder *builder, struct parsed_recordi
 		names_find(events, event->name, vector_add(&numbers));
 	struct recording_merge merge = { builder, parsed, binaries, with_hits };
 	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++) {
-		add_counts(&merge, &parsed->counts[thread], &parsed->symbol_costs[thread], numbers.items, with_stacks);
-		address_counts_clear(&parsed->counts[thread]);
+		add_counts(&merge, &parsed->sums[thread].counts, &parsed->sums[thread].symbol_costs, numbers.items,
+			   with_stacks);
+		address_counts_clear(&parsed->sums[thread].counts);
 	}
 	vector_for_each(branch, &parsed->branches) {
 		struct profile_place from = branch_end(&merge, branch->from), to = branch_end(&merge, branch->to);

@@ -41,7 +41,7 @@ static const char *quoted(struct arena *arena, const char *name)
 static const char *function_name(struct arena *arena, const struct module *module, const struct xray_sled *sled)
 {
 	const char *raw = xray_sled_locate(module, sled).symbol.name;
-	return quoted(arena, raw ? demangle(arena, raw) : arena_printf(arena, "@(%" PRIx64 ")", sled->function));
+	return quoted(arena, raw ? demangle(arena, raw) : arena_printf(arena, "@(%" PRIx64 ")", sled->function.value));
 }
 
 static void print_map(const struct module *module, const struct xray_map *map)
@@ -59,8 +59,8 @@ static void print_map(const struct module *module, const struct xray_map *map)
 			snprintf(version, sizeof version, ", version: %u", sled->version);
 		print_line("- { id: %u, address: 0x%" PRIX64 ", function: 0x%" PRIX64
 			   ", kind: %s, always-instrument: %s, function-name: %s%s }",
-			   sled->id, sled->address, sled->function, kinds[sled->kind], sled->always ? "true" : "false",
-			   name, version);
+			   sled->id, sled->address.value, sled->function.value, kinds[sled->kind],
+			   sled->always ? "true" : "false", name, version);
 	}
 	print_line("...");
 }

@@ -4,9 +4,9 @@
 
 enum { FIRST_SLOTS = 1 << 10, SMALL_SLOTS = 1 << 14, LARGE_SLOTS = 1 << 19, LARGE_NODES = 1 << 19 };
 
-static inline uint32_t hash_node(uint64_t address, uint32_t parent)
+static inline uint32_t hash_node(struct runtime_address address, uint32_t parent)
 {
-	return hash_u64(address + parent * 0x632be59bd9b4e019ULL);
+	return hash_u64(address.value + parent * 0x632be59bd9b4e019ULL);
 }
 
 /* Once a tally is not small, its nodes get room that they seldom outgrow. What is never touched costs nothing. */
@@ -55,7 +55,7 @@ static inline uint32_t find_node(struct address_counts *counts, uint32_t parent,
 		if (!*slot)
 			return add_node(counts, slot, parent, at);
 		const struct address_node *node = &counts->nodes.items[*slot - 1];
-		if (node->address == at.address && node->parent == parent && node->map == at.map)
+		if (node->address.value == at.address.value && node->parent == parent && node->map == at.map)
 			return *slot - 1;
 	}
 }
@@ -65,10 +65,10 @@ static inline uint32_t find_root(struct address_counts *counts, uint32_t pid, ui
 	uint64_t key = (uint64_t)pid << 32 | event;
 	if (!counts->slots)
 		grow(counts);
-	else if (counts->nodes.items[counts->root].address == key)
+	else if (counts->nodes.items[counts->root].address.value == key)
 		return counts->root;
 	counts->last_stack.count = 0;
-	return counts->root = find_node(counts, 0, (struct mapped_address){ key, ROOT_NODE });
+	return counts->root = find_node(counts, 0, (struct mapped_address){ .address = { key }, .map = ROOT_NODE });
 }
 
 static inline void count(struct address_node *node, const struct sample *sample)
@@ -124,7 +124,7 @@ void address_counts_add_stack(struct address_counts *counts, const struct sample
 	for (; depth < MIN(counts->last_stack.count, stack->count); depth++) {
 		const struct address_node *known = &counts->nodes.items[counts->last_stack.items[depth]];
 		const struct mapped_address *at = &stack->items[stack->count - 1 - depth];
-		if (known->address != at->address || known->map != at->map)
+		if (known->address.value != at->address.value || known->map != at->map)
 			break;
 		node = counts->last_stack.items[depth];
 	}
@@ -151,7 +151,8 @@ void stack_of_sample(const struct sample *sample, struct words chain, struct cal
 		}
 		/* The chain starts with the sampled place. A caller is looked up inside its call, Thumb bit or not. */
 		if (*word && !(interrupted && next == out->items + 1 && map == own.map))
-			*next++ = (struct mapped_address){ interrupted ? *word : (*word & ~1ULL) - 1, map };
+			*next++ = (struct mapped_address){ .address = { interrupted ? *word : (*word & ~1ULL) - 1 },
+							   .map = map };
 		interrupted = false;
 	}
 	out->count = (size_t)(next - out->items);
@@ -189,7 +190,7 @@ bool address_counts_find_maps(struct address_counts *counts, const struct addres
 			continue;
 		if (root != roots[node - nodes]) {
 			root = roots[node - nodes];
-			process = address_spaces_process(spaces, (uint32_t)(nodes[root].address >> 32));
+			process = address_spaces_process(spaces, root_pid(&nodes[root]));
 		}
 		struct mapped_address at = { node->address, node->map };
 		struct address_space first = process_space_at(at.map == IN_KERNEL ? kernel : process, node->first);

@@ -16,20 +16,25 @@
 enum { IN_PROCESS = NO_MAP - 1, IN_KERNEL = NO_MAP - 2, ROOT_NODE = NO_MAP - 3 };
 
 struct address_node {
-	uint64_t address; /* For a root, the process and the event. */
-	uint32_t parent;  /* An earlier node. */
+	struct runtime_address address; /* A root has none, and holds its process and event here. */
+	uint32_t parent;		/* An earlier node. */
 	uint32_t map;
 	struct cost cost;
 	union {
+		/* When it was sampled. Needed only until its map is found. */
 		struct {
 			uint64_t first, last;
 		};
-		uint32_t symbol_cost; /* Once it is placed and named: see resolver/perf/symbol_costs.h. */
+		/* Set by symbol_costs_of(). */
+		struct {
+			struct elf_address elf_address;
+			uint32_t symbol_cost;
+		};
 	};
 };
 
 struct mapped_address {
-	uint64_t address;
+	struct runtime_address address;
 	uint32_t map;
 };
 
@@ -46,7 +51,12 @@ struct address_counts {
 
 static inline uint16_t root_event(const struct address_node *root)
 {
-	return (uint16_t)root->address;
+	return (uint16_t)root->address.value;
+}
+
+static inline uint32_t root_pid(const struct address_node *root)
+{
+	return (uint32_t)(root->address.value >> 32);
 }
 
 /* Self cost only, and not yet placed: the quick way for most recordings. */

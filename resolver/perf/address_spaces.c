@@ -10,7 +10,7 @@
 
 /* From this address to the next boundary lies `map`. */
 struct boundary {
-	uint64_t address;
+	struct runtime_address address;
 	uint32_t map, left, right, priority;
 };
 
@@ -36,7 +36,7 @@ static uint32_t add_node(struct address_spaces *spaces, struct boundary node)
 	return (uint32_t)spaces->nodes.count - 1;
 }
 
-static uint32_t new_boundary(struct address_spaces *spaces, uint64_t address, uint32_t map)
+static uint32_t new_boundary(struct address_spaces *spaces, struct runtime_address address, uint32_t map)
 {
 	spaces->random = spaces->random * 6364136223846793005U + 1442695040888963407U;
 	return add_node(spaces, (struct boundary){ address, map, EMPTY, EMPTY, (uint32_t)(spaces->random >> 32) });
@@ -55,22 +55,22 @@ static uint32_t with_children(struct address_spaces *spaces, uint32_t node, uint
 	return node;
 }
 
-static uint32_t part_below(struct address_spaces *spaces, uint32_t tree, uint64_t address)
+static uint32_t part_below(struct address_spaces *spaces, uint32_t tree, struct runtime_address address)
 {
 	if (tree == EMPTY)
 		return EMPTY;
 	struct boundary node = spaces->nodes.items[tree];
-	if (node.address >= address)
+	if (node.address.value >= address.value)
 		return part_below(spaces, node.left, address);
 	return with_children(spaces, tree, node.left, part_below(spaces, node.right, address));
 }
 
-static uint32_t part_above(struct address_spaces *spaces, uint32_t tree, uint64_t address)
+static uint32_t part_above(struct address_spaces *spaces, uint32_t tree, struct runtime_address address)
 {
 	if (tree == EMPTY)
 		return EMPTY;
 	struct boundary node = spaces->nodes.items[tree];
-	if (node.address <= address)
+	if (node.address.value <= address.value)
 		return part_above(spaces, node.right, address);
 	return with_children(spaces, tree, part_above(spaces, node.left, address), node.right);
 }
@@ -85,14 +85,15 @@ static uint32_t join(struct address_spaces *spaces, uint32_t low, uint32_t high)
 	return with_children(spaces, high, join(spaces, low, b.left), b.right);
 }
 
-uint32_t address_spaces_find(const struct address_spaces *spaces, struct address_space space, uint64_t address)
+uint32_t address_spaces_find(const struct address_spaces *spaces, struct address_space space,
+			     struct runtime_address address)
 {
 	uint32_t map = NO_MAP;
 	for (uint32_t tree = space.tree; tree != EMPTY;) {
 		const struct boundary *node = &spaces->nodes.items[tree];
-		if (node->address <= address)
+		if (node->address.value <= address.value)
 			map = node->map;
-		tree = node->address <= address ? node->right : node->left;
+		tree = node->address.value <= address.value ? node->right : node->left;
 	}
 	return map;
 }

@@ -24,4 +24,5 @@ const struct process *address_spaces_process(const struct address_spaces *spaces
 /* `process` may be NULL. */
 struct address_space process_space_at(const struct process *process, uint64_t time);
 /* An index into the maps, or NO_MAP. */
-uint32_t address_spaces_find(const struct address_spaces *spaces, struct address_space space, uint64_t address);
+uint32_t address_spaces_find(const struct address_spaces *spaces, struct address_space space,
+			     struct runtime_address address);

@@ -13,7 +13,8 @@ enum {
 static bool is_same_file(const struct mapped_file *a, const struct mapped_file *b)
 {
 	return a->kind == b->kind && a->device == b->device && a->inode == b->inode && a->is_32_bit == b->is_32_bit &&
-	       a->in_memory == b->in_memory && a->start == b->start && build_id_equal(&a->build_id, &b->build_id);
+	       a->in_memory == b->in_memory && a->start.value == b->start.value &&
+	       build_id_equal(&a->build_id, &b->build_id);
 }
 
 static uint32_t add_file(struct maps *maps, struct mapped_file file)
@@ -38,7 +39,7 @@ static uint32_t add_file(struct maps *maps, struct mapped_file file)
 uint32_t maps_add_whole(struct maps *maps, enum module_kind kind, const char *path)
 {
 	uint32_t file = add_file(maps, (struct mapped_file){ .kind = kind, .path = path });
-	vector_push(&maps->list, (struct map){ .end = UINT64_MAX, .file = file });
+	vector_push(&maps->list, (struct map){ .end = { UINT64_MAX }, .file = file });
 	return (uint32_t)maps->list.count - 1;
 }
 
@@ -84,8 +85,8 @@ static bool read_kernel_map(struct maps *maps, const struct mapped_file *file, c
 	if (!anchor)
 		return false;
 	maps->kernel.build_id = file->build_id;
-	maps->kernel.anchor = *anchor && map->offset ? arena_text(&maps->paths.arena, anchor) : NULL;
-	maps->kernel.anchor_address = map->offset;
+	maps->kernel.anchor = *anchor && map->offset.value ? arena_text(&maps->paths.arena, anchor) : NULL;
+	maps->kernel.anchor_address = (struct runtime_address){ map->offset.value };
 	return true;
 }
 
@@ -98,14 +99,14 @@ static struct error *read_map(struct maps *maps, struct record *record, uint64_t
 	uint64_t size;
 	TRY(cursor_u32(body, "a map's process", &pid));
 	TRY(cursor_skip(body, "a map's thread", 4));
-	TRY(cursor_u64(body, "a map's start", &map.start));
+	TRY(cursor_u64(body, "a map's start", &map.start.value));
 	TRY(cursor_u64(body, "a map's size", &size));
-	TRY(cursor_u64(body, "a map's offset", &map.offset));
+	TRY(cursor_u64(body, "a map's offset", &map.offset.value));
 	bool holds_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
 	if (record->type == PERF_RECORD_MMAP2)
 		TRY(read_identity(record, time != 0, &file, &holds_code));
 	TRY(cursor_text(body, "a map's path", &file.path));
-	map.end = size > UINT64_MAX - map.start ? UINT64_MAX : map.start + size;
+	map.end.value = map.start.value + MIN(size, UINT64_MAX - map.start.value);
 
 	char jit_map[32];
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -119,8 +120,8 @@ static struct error *read_map(struct maps *maps, struct record *record, uint64_t
 	} else if (!holds_code || mode > PERF_RECORD_MISC_USER) {
 		return NULL;
 	} else if (text_equal(file.path, VDSO_PATH)) {
-		map.offset = 0;
-		file.is_32_bit = map.start <= UINT32_MAX;
+		map.offset.value = 0;
+		file.is_32_bit = map.start.value <= UINT32_MAX;
 	} else if (!file.in_memory && is_anonymous(file.path)) {
 		snprintf(jit_map, sizeof jit_map, "/tmp/perf-%" PRIu32 ".map", pid);
 		file = (struct mapped_file){ .kind = MODULE_JIT_MAP, .path = jit_map };

@@ -13,18 +13,25 @@ struct mapped_file {
 	enum module_kind kind;
 	const char *path;
 	struct build_id build_id;
-	uint64_t device, inode; /* 0 unless the kernel itself reported them. */
-	bool is_32_bit;		/* A vdso below 4 GiB, so a 32-bit one. */
-	bool in_memory;		/* Generated code that only simpleperf's own table can name. */
-	uint64_t latest;	/* When it was last mapped. */
-	uint64_t start, size;	/* Of a kernel module. */
-	uint32_t same_path;	/* The file of that path that was seen before it, or NO_MAP. */
+	uint64_t device, inode;	      /* 0 unless the kernel itself reported them. */
+	bool is_32_bit;		      /* A vdso below 4 GiB, so a 32-bit one. */
+	bool in_memory;		      /* Generated code that only simpleperf's own table can name. */
+	uint64_t latest;	      /* When it was last mapped. */
+	struct runtime_address start; /* Of a kernel module. */
+	uint64_t size;
+	uint32_t same_path; /* The file of that path that was seen before it, or NO_MAP. */
 };
 
 struct map {
-	uint64_t start, end, offset;
+	struct runtime_address start, end;
+	struct file_offset offset; /* Of the byte that is mapped at `start`. */
 	uint32_t file;
 };
+
+static inline struct file_offset map_file_offset(const struct map *map, struct runtime_address address)
+{
+	return (struct file_offset){ address.value - map->start.value + map->offset.value };
+}
 
 struct space_change {
 	enum { CHANGE_MAP, CHANGE_FORK, CHANGE_EXEC } kind;

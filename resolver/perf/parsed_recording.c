@@ -44,7 +44,7 @@ static void sum_batches(void *context, size_t thread)
 		}
 	}
 	batch_clear(&batch);
-	pass->parsed->counts[thread] = counts;
+	pass->parsed->sums[thread].counts = counts;
 }
 
 static struct error *read_first_pass(struct parsed_recording *parsed, size_t threads)
@@ -64,18 +64,18 @@ struct map_search {
 static void find_maps(void *context, size_t thread)
 {
 	struct map_search *map_search = context;
-	if (!address_counts_find_maps(&map_search->parsed->counts[thread], map_search->spaces))
+	if (!address_counts_find_maps(&map_search->parsed->sums[thread].counts, map_search->spaces))
 		map_search->failed = true;
 }
 
 static void find_symbols(void *context, size_t thread)
 {
 	struct parsed_recording *parsed = context;
-	parsed->symbol_costs[thread] = symbol_costs_of(&parsed->counts[thread], &parsed->sources);
+	parsed->sums[thread].symbol_costs = symbol_costs_of(&parsed->sums[thread].counts, &parsed->sources);
 }
 
-#define hash_branch(b) hash_u64((b).from.address * 31 + (b).to.address)
-#define mapped_addresses_equal(a, b) ((a).address == (b).address && (a).map == (b).map)
+#define hash_branch(b) hash_u64((b).from.address.value * 31 + (b).to.address.value)
+#define mapped_addresses_equal(a, b) ((a).address.value == (b).address.value && (a).map == (b).map)
 #define branches_equal(a, b)                                                                     \
 	(mapped_addresses_equal((a).from, (b).from) && mapped_addresses_equal((a).to, (b).to) && \
 	 (a).straight == (b).straight)
@@ -94,7 +94,8 @@ static void count_branches(khash_t(branch) *branches, const struct address_space
 {
 	struct mapped_address later_from = { 0 };
 	for (size_t i = 0; i < words.count; i += 3) {
-		struct mapped_address from = { words.items[i], IN_PROCESS }, to = { words.items[i + 1], IN_PROCESS };
+		struct mapped_address from = { .address = { words.items[i] }, .map = IN_PROCESS };
+		struct mapped_address to = { .address = { words.items[i + 1] }, .map = IN_PROCESS };
 		from.map = map_holding(spaces, from, sample->pid, sample->time);
 		to.map = map_holding(spaces, to, sample->pid, sample->time);
 		count_branch(branches, (struct recorded_branch){ from, to, false }, words.items[i + 2]);
@@ -114,7 +115,7 @@ static struct error *read_second_pass(struct parsed_recording *parsed, const str
 	struct batch batch = { 0 };
 	struct error *err;
 	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++)
-		address_counts_clear(&parsed->counts[thread]);
+		address_counts_clear(&parsed->sums[thread].counts);
 	reader_rewind(parsed->reader, parsed->has_stacks || wants_branches ? DETAIL_ALL : DETAIL_NONE);
 	while (!(err = reader_next(parsed->reader, &batch)) && batch.samples.count) {
 		vector_for_each(sample, &batch.samples) {
@@ -124,7 +125,7 @@ static struct error *read_second_pass(struct parsed_recording *parsed, const str
 				at->map = map_holding(spaces, *at, sample->pid, sample->time);
 			if (parsed->has_stacks && detail.registers.count)
 				parsed->not_unwound += !unwind_sample(unwinder, sample, &detail, &stack);
-			address_counts_add_stack(&parsed->counts[0], sample, &stack);
+			address_counts_add_stack(&parsed->sums[0].counts, sample, &stack);
 			if (wants_branches)
 				count_branches(branches, spaces, sample, detail.branches);
 		}
@@ -160,7 +161,9 @@ struct error *parsed_recording_read(const char *path, const struct resolve_optio
 		parallel_for(threads, find_maps, &map_search);
 	if (map_search.failed)
 		TRY(read_second_pass(parsed, spaces, wants_branches));
-	symbol_sources_open_used(&parsed->sources, parsed->counts, MOST_SUMMING_THREADS);
+	for (size_t thread = 0; thread < threads; thread++)
+		symbol_sources_note_used(&parsed->sources, &parsed->sums[thread].counts);
+	symbol_sources_open_used(&parsed->sources);
 	parallel_for(threads, find_symbols, parsed);
 	*out = TAKE(parsed);
 	return NULL;
@@ -171,8 +174,8 @@ void parsed_recording_free(struct parsed_recording *parsed)
 	if (!parsed)
 		return;
 	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++) {
-		address_counts_clear(&parsed->counts[thread]);
-		vector_clear(&parsed->symbol_costs[thread]);
+		address_counts_clear(&parsed->sums[thread].counts);
+		vector_clear(&parsed->sums[thread].symbol_costs);
 	}
 	vector_clear(&parsed->branches);
 	symbol_sources_clear(&parsed->sources);

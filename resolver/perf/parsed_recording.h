@@ -13,11 +13,16 @@ struct recorded_branch {
 	uint64_t count, mispredicted;
 };
 
+/* The samples that one thread summed. */
+struct partial_sum {
+	struct address_counts counts;
+	struct symbol_costs symbol_costs;
+};
+
 struct parsed_recording {
 	struct reader *reader;
 	struct symbol_sources sources;
-	struct address_counts counts[MOST_SUMMING_THREADS];
-	struct symbol_costs symbol_costs[MOST_SUMMING_THREADS];
+	struct partial_sum sums[MOST_SUMMING_THREADS];
 	bool has_stacks;
 	uint64_t not_unwound; /* Samples whose copy of the stack gave no caller. */
 	VECTOR(struct recorded_branch) branches;

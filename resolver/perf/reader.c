@@ -69,7 +69,7 @@ static inline struct error *read_sample(struct reader *reader, const struct reco
 		reader->now = load_u64(at + event->time_at, swap);
 	struct sample *sample = &batch->samples.items[batch->samples.count++];
 	*sample = (struct sample){
-		.ip = event->ip_at != NO_FIELD ? load_u64(at + event->ip_at, swap) : 0,
+		.ip = { event->ip_at != NO_FIELD ? load_u64(at + event->ip_at, swap) : 0 },
 		.period = event->period_at != NO_FIELD ? load_u64(at + event->period_at, swap) : event->period,
 		.time = reader->now,
 		.pid = event->pid_at != NO_FIELD ? load_u32(at + event->pid_at, swap) : KERNEL_PID,

@@ -7,7 +7,8 @@
 enum sample_mode { MODE_USER, MODE_KERNEL, MODE_ELSEWHERE };
 
 struct sample {
-	uint64_t ip, period;
+	struct runtime_address ip;
+	uint64_t period;
 	uint64_t time; /* In a recording without times, a count of the changes that came before. */
 	uint32_t pid;
 	uint32_t detail; /* Where its detail starts in the batch's words; 0 if it has none. */

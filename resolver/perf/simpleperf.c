@@ -13,7 +13,7 @@ static void partial_table_clear(struct partial_table *partial)
 #define AUTO_PARTIAL_TABLE __attribute__((cleanup(partial_table_clear))) struct partial_table
 
 static void add_symbol(struct embedded_tables *tables, struct partial_table *partial, struct bytes name,
-		       uint64_t address, uint64_t size)
+		       struct elf_address address, uint64_t size)
 {
 	if (size && name.size)
 		symtab_add(
@@ -33,24 +33,24 @@ static void add_table(struct embedded_tables *tables, struct partial_table *part
 
 static struct error *read_file(struct embedded_tables *tables, struct cursor *c)
 {
-	AUTO_PARTIAL_TABLE partial = { .table = { .lowest_offset = UINT64_MAX, .symbols = symtab_new(0) } };
+	AUTO_PARTIAL_TABLE partial = { .table = { .lowest_offset = { UINT64_MAX }, .symbols = symtab_new(0) } };
 	uint32_t type, count;
 	TRY(cursor_text(c, "a path", &partial.path));
 	TRY(cursor_u32(c, "a file's type", &type));
-	TRY(cursor_u64(c, "a file's lowest address", &partial.table.lowest_address));
+	TRY(cursor_u64(c, "a file's lowest address", &partial.table.lowest_address.value));
 	TRY(cursor_u32(c, "a count of symbols", &count));
 	while (count--) {
-		uint64_t address;
+		struct elf_address address;
 		uint32_t size;
 		struct bytes name;
-		TRY(cursor_u64(c, "a symbol's address", &address));
+		TRY(cursor_u64(c, "a symbol's address", &address.value));
 		TRY(cursor_u32(c, "a symbol's size", &size));
 		TRY(cursor_until(c, "a symbol's name", 0, &name));
 		add_symbol(tables, &partial, name, address, size);
 	}
 	partial.table.type = type;
 	if ((type == EMBEDDED_ELF || type == EMBEDDED_MODULE) && cursor_left(c))
-		TRY(cursor_u64(c, "a file's offset", &partial.table.lowest_offset));
+		TRY(cursor_u64(c, "a file's offset", &partial.table.lowest_offset.value));
 	add_table(tables, &partial);
 	return NULL;
 }
@@ -108,11 +108,12 @@ static struct error *read_file2(struct embedded_tables *tables, struct cursor *c
 		else if (field.tag == TYPE)
 			partial.table.type = field.number;
 		else if (field.tag == LOWEST_ADDRESS)
-			partial.table.lowest_address = field.number;
+			partial.table.lowest_address.value = field.number;
 		else if (field.tag == SYMBOL)
-			add_symbol(tables, &partial, inner[3].bytes, inner[1].number, inner[2].number);
+			add_symbol(tables, &partial, inner[3].bytes, (struct elf_address){ inner[1].number },
+				   inner[2].number);
 		else if (field.tag == ELF || field.tag == MODULE)
-			partial.table.lowest_offset = inner[1].number;
+			partial.table.lowest_offset.value = inner[1].number;
 	}
 	add_table(tables, &partial);
 	return NULL;
@@ -178,18 +179,20 @@ const struct embedded_table *embedded_table_of(const struct embedded_tables *tab
 	return names_find(&tables->paths, path, &number) ? &tables->list.items[number] : NULL;
 }
 
-uint64_t embedded_address(const struct embedded_table *table, const struct mapped_file *file, const struct map *map,
-			  uint64_t address)
+struct elf_address embedded_table_address(const struct embedded_table *table, const struct mapped_file *file,
+					  const struct map *map, struct runtime_address address)
 {
+	/* The tables of the kernel and of generated code list runtime addresses, and those of DEX files offsets. */
 	if (file->in_memory || table->type == EMBEDDED_KERNEL || table->type == EMBEDDED_SYMBOL_MAP)
-		return address;
-	uint64_t into_map = address - map->start;
+		return (struct elf_address){ address.value };
+	struct file_offset offset = map_file_offset(map, address);
 	if (table->type == EMBEDDED_DEX)
-		return into_map + map->offset;
-	if (table->lowest_offset == UINT64_MAX)
-		return into_map + table->lowest_address;
-	return into_map + (table->type == EMBEDDED_MODULE ? 0 : map->offset) - table->lowest_offset +
-	       table->lowest_address;
+		return (struct elf_address){ offset.value };
+	uint64_t into_map = address.value - map->start.value;
+	if (table->lowest_offset.value == UINT64_MAX)
+		return elf_address_plus(table->lowest_address, into_map);
+	uint64_t into_file = table->type == EMBEDDED_MODULE ? into_map : offset.value;
+	return elf_address_plus(table->lowest_address, into_file - table->lowest_offset.value);
 }
 
 void embedded_tables_clear(struct embedded_tables *tables)

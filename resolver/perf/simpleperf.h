@@ -9,8 +9,8 @@ enum embedded_type { EMBEDDED_KERNEL, EMBEDDED_MODULE, EMBEDDED_ELF, EMBEDDED_DE
 
 struct embedded_table {
 	uint64_t type;
-	uint64_t lowest_address; /* Of the file's code. */
-	uint64_t lowest_offset;	 /* Where that is in the file; all ones if unknown. */
+	struct elf_address lowest_address; /* Of the file's code. */
+	struct file_offset lowest_offset;  /* Where that is in the file; all ones if unknown. */
 	struct symtab *symbols;
 };
 
@@ -27,6 +27,6 @@ MUST_USE struct error *simpleperf_read_event_names(struct events *events, struct
 /* NULL if there is none. */
 const struct embedded_table *embedded_table_of(const struct embedded_tables *tables, const char *path);
 /* What to look up in the table for an address in one of its file's maps. */
-uint64_t embedded_address(const struct embedded_table *table, const struct mapped_file *file, const struct map *map,
-			  uint64_t address);
+struct elf_address embedded_table_address(const struct embedded_table *table, const struct mapped_file *file,
+					  const struct map *map, struct runtime_address address);
 void embedded_tables_clear(struct embedded_tables *tables);

@@ -27,7 +27,7 @@ struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol
 		struct location location =
 			symbol_sources_locate(sources, (struct mapped_address){ node->address, node->map });
 		struct symbol_cost_key key = {
-			location.symbol.name, location.symbol.name ? location.symbol.address : location.reason,
+			location.symbol.name, location.symbol.name ? location.symbol.address.value : location.reason,
 			node->map == NO_MAP ? NO_MAP : sources->reader->maps.list.items[node->map].file, event
 		};
 		int is_new;
@@ -37,7 +37,7 @@ struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol
 			vector_push(&symbol_costs, { location, node->map, event });
 		}
 		node->symbol_cost = kh_val(numbers, slot);
-		node->address = location.address;
+		node->elf_address = location.address;
 		cost_add(&symbol_costs.items[node->symbol_cost].cost, node->cost);
 	}
 	kh_destroy(symbol_cost, numbers);

@@ -87,15 +87,10 @@ const struct symbol_source *symbol_source_of_map(struct symbol_sources *sources,
 	return &sources->list[file];
 }
 
-struct unopened_files {
-	struct symbol_sources *sources;
-	VECTOR(uint32_t) files;
-};
-
 static void open_one(void *context, size_t index)
 {
-	struct unopened_files *unopened = context;
-	open_source(unopened->sources, unopened->files.items[index]);
+	struct symbol_sources *sources = context;
+	open_source(sources, sources->to_open.items[index]);
 }
 
 static void assign_symbol_maps(const struct symbol_sources *sources, struct address_counts *counts)
@@ -103,54 +98,54 @@ static void assign_symbol_maps(const struct symbol_sources *sources, struct addr
 	AUTO_FREE uint32_t *pids = xcalloc(counts->nodes.count, sizeof *pids);
 	vector_for_each(node, &counts->nodes) {
 		uint32_t pid = pids[node - counts->nodes.items] =
-			node->map == ROOT_NODE ? (uint32_t)(node->address >> 32) : pids[node->parent];
+			node->map == ROOT_NODE ? root_pid(node) : pids[node->parent];
 		vector_for_each(symbol_map, &sources->symbol_maps)
 			if (node->map == NO_MAP && symbol_map->pid == pid)
 				node->map = symbol_map->map;
 	}
 }
 
-void symbol_sources_open_used(struct symbol_sources *sources, struct address_counts *threads, size_t count)
+void symbol_sources_note_used(struct symbol_sources *sources, struct address_counts *counts)
 {
 	const struct maps *maps = &sources->reader->maps;
-	AUTO_FREE bool *listed = xcalloc(maps->files.count, sizeof *listed);
-	struct unopened_files unopened = { sources };
-	size_t nodes = 0;
-	for (struct address_counts *counts = threads; counts < threads + count; counts++) {
-		if (sources->symbol_maps.count)
-			assign_symbol_maps(sources, counts);
-		nodes += counts->nodes.count;
-		vector_for_each(node, &counts->nodes) {
-			if (node->map >= maps->list.count)
-				continue;
-			uint32_t file = maps->list.items[node->map].file;
-			if (!listed[file] && !sources->list[file].is_open)
-				vector_push(&unopened.files, file);
-			listed[file] = true;
-		}
+	if (sources->symbol_maps.count)
+		assign_symbol_maps(sources, counts);
+	sources->noted_nodes += counts->nodes.count;
+	vector_for_each(node, &counts->nodes) {
+		if (node->map >= maps->list.count)
+			continue;
+		uint32_t file = maps->list.items[node->map].file;
+		if (!sources->list[file].is_noted && !sources->list[file].is_open)
+			vector_push(&sources->to_open, file);
+		sources->list[file].is_noted = true;
 	}
-	if (nodes >= LEAST_NODES_FOR_THREADS)
-		parallel_for(unopened.files.count, open_one, &unopened);
+}
+
+void symbol_sources_open_used(struct symbol_sources *sources)
+{
+	if (sources->noted_nodes >= LEAST_NODES_FOR_THREADS)
+		parallel_for(sources->to_open.count, open_one, sources);
 	else
-		for (size_t i = 0; i < unopened.files.count; i++)
-			open_one(&unopened, i);
-	vector_clear(&unopened.files);
+		for (size_t i = 0; i < sources->to_open.count; i++)
+			open_one(sources, i);
+	vector_clear(&sources->to_open);
 }
 
 struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at)
 {
 	if (at.map == NO_MAP)
-		return (struct location){ .address = at.address, .reason = UNRESOLVED_NO_MAPPING };
+		return (struct location){ .reason = UNRESOLVED_NO_MAPPING };
 	const struct map *map = &sources->reader->maps.list.items[at.map];
 	const struct symbol_source *source = symbol_source_of_map(sources, at.map);
-	struct location found = { .address = at.address, .reason = source->reason };
-	if (source->module)
-		found = module_locate(source->module, source->file->kind == MODULE_FILE
-							      ? at.address - map->start + map->offset
-							      : at.address);
+	const struct module *module = source->module;
+	struct location found = { .reason = source->reason };
+	if (module && source->file->kind == MODULE_FILE)
+		found = module_locate_offset(module, map_file_offset(map, at.address));
+	else if (module)
+		found = module_locate(module, module_elf_address(module, at.address));
 	if (found.symbol.name || !source->table)
 		return found;
-	found.address = embedded_address(source->table, source->file, map, at.address);
+	found.address = embedded_table_address(source->table, source->file, map, at.address);
 	symtab_find(source->table->symbols, found.address, &found.symbol);
 	return found;
 }

@@ -10,7 +10,7 @@ struct symbol_source {
 	enum unresolved_reason reason;
 	const struct embedded_table *table; /* May be NULL. */
 	struct build_id build_id;
-	bool is_open;
+	bool is_open, is_noted;
 };
 
 struct symbol_sources {
@@ -20,6 +20,8 @@ struct symbol_sources {
 	struct module_cache *cache;
 	struct symbol_source *list; /* Numbered like the reader's files. */
 	VECTOR(struct symbol_map { uint32_t pid, map; }) symbol_maps;
+	VECTOR(uint32_t) to_open; /* The files that are noted and not yet open. */
+	size_t noted_nodes;
 };
 
 /* Call it after the first reading. */
@@ -27,8 +29,10 @@ void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, 
 			 const struct finder *finder, struct module_cache *cache);
 void symbol_sources_clear(struct symbol_sources *sources);
 
-/* Opens, on all cores, what the tallies' nodes lie in. Lookups in those may then be made on any thread. */
-void symbol_sources_open_used(struct symbol_sources *sources, struct address_counts *threads, size_t count);
+/* Notes the files that the nodes lie in. A node without a map gets its process's simpleperf symbol map, if any. */
+void symbol_sources_note_used(struct symbol_sources *sources, struct address_counts *counts);
+/* Opens the noted files, on all cores. Lookups in them may then be made on any thread. */
+void symbol_sources_open_used(struct symbol_sources *sources);
 /* For one thread at a time, unless it is open. */
 const struct symbol_source *symbol_source_of_map(struct symbol_sources *sources, uint32_t map);
 struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at);

@@ -44,11 +44,11 @@ struct rules {
 
 struct rules_key {
 	const struct image *image;
-	uint64_t address;
+	struct elf_address address;
 };
 
-#define hash_rules(key) hash_u64((key).address + (uintptr_t)(key).image)
-#define rules_equal(a, b) ((a).address == (b).address && (a).image == (b).image)
+#define hash_rules(key) hash_u64((key).address.value + (uintptr_t)(key).image)
+#define rules_equal(a, b) ((a).address.value == (b).address.value && (a).image == (b).image)
 KHASH_INIT(rules, struct rules_key, const struct rules *, 1, hash_rules, rules_equal)
 
 struct unwinder {
@@ -111,7 +111,7 @@ static const struct rules *copy_rules(struct arena *arena, const struct architec
 	return rules;
 }
 
-static const struct rules *read_rules(struct unwinder *unwinder, struct image *image, uint64_t address)
+static const struct rules *read_rules(struct unwinder *unwinder, struct image *image, struct elf_address address)
 {
 	for (size_t i = 0; i < COUNT_OF(architectures); i++) {
 		if (architectures[i].machine != image->binary->header.e_machine)
@@ -135,7 +135,7 @@ static const struct rules *rules_at(struct unwinder *unwinder, struct mapped_add
 		return NULL;
 	const struct map *map = &unwinder->sources->reader->maps.list.items[at.map];
 	struct rules_key key = { image };
-	if (!elf_address_of_offset(image->binary, at.address - map->start + map->offset, &key.address))
+	if (!elf_address_of_offset(image->binary, map_file_offset(map, at.address), &key.address))
 		return NULL;
 	int is_new;
 	khint_t slot = kh_put(rules, unwinder->known, key, &is_new);
@@ -253,7 +253,8 @@ static bool sampled_register(const struct sample_detail *detail, unsigned number
 	return true;
 }
 
-static struct mapped_address user_frame(const struct unwinder *unwinder, const struct sample *sample, uint64_t address)
+static struct mapped_address user_frame(const struct unwinder *unwinder, const struct sample *sample,
+					struct runtime_address address)
 {
 	struct mapped_address at = { address, IN_PROCESS };
 	return (struct mapped_address){ address, map_holding(unwinder->spaces, at, sample->pid, sample->time) };
@@ -264,7 +265,7 @@ static struct mapped_address caller_frame(const struct unwinder *unwinder, const
 					  uint64_t return_address, bool is_exact)
 {
 	uint64_t address = return_address & ((1ULL << 48) - 1);
-	return user_frame(unwinder, sample, is_exact ? address : (address & ~1ULL) - 1);
+	return user_frame(unwinder, sample, (struct runtime_address){ is_exact ? address : (address & ~1ULL) - 1 });
 }
 
 /* Where the user's frames start. */
@@ -288,7 +289,7 @@ static void add_leaf_caller(struct unwinder *unwinder, const struct sample *samp
 	    (rules->changed | rules->lost) >> AARCH64_LINK & 1 || !sampled_register(detail, AARCH64_LINK, &link))
 		return;
 	struct mapped_address caller = caller_frame(unwinder, sample, link, false);
-	if (leaf + 1 < stack->count && stack->items[leaf + 1].address == caller.address)
+	if (leaf + 1 < stack->count && stack->items[leaf + 1].address.value == caller.address.value)
 		return;
 	vector_add(stack);
 	memmove(stack->items + leaf + 2, stack->items + leaf + 1, (stack->count - leaf - 2) * sizeof caller);
@@ -300,8 +301,8 @@ static const struct rules *find_start(struct unwinder *unwinder, const struct sa
 				      const struct sample_detail *detail, struct mapped_address *start)
 {
 	for (size_t i = 0; i < COUNT_OF(architectures); i++) {
-		uint64_t address;
-		if (!sampled_register(detail, architectures[i].program_counter, &address))
+		struct runtime_address address;
+		if (!sampled_register(detail, architectures[i].program_counter, &address.value))
 			continue;
 		*start = user_frame(unwinder, sample, address);
 		const struct rules *rules = rules_at(unwinder, *start);
@@ -337,12 +338,13 @@ bool unwind_sample(struct unwinder *unwinder, const struct sample *sample, const
 		vector_push(stack, at);
 	size_t own = stack->count;
 	while (rules && rules->architecture == architecture && stack->count < DEEPEST_STACK) {
-		uint64_t stack_pointer = state.values[architecture->stack_pointer], address = at.address;
+		uint64_t stack_pointer = state.values[architecture->stack_pointer];
+		struct runtime_address callee = at.address;
 		if (!step(rules, &state))
 			break;
 		at = caller_frame(unwinder, sample, state.values[rules->return_register], rules->is_signal);
 		if (at.map == NO_MAP ||
-		    (at.address == address && state.values[architecture->stack_pointer] == stack_pointer))
+		    (at.address.value == callee.value && state.values[architecture->stack_pointer] == stack_pointer))
 			break;
 		vector_push(stack, at);
 		rules = rules_at(unwinder, at);

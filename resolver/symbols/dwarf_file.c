@@ -108,39 +108,39 @@ static void add_row(Dwarf_Line *row, uint64_t address, size_t first, struct sour
 	dwarf_lineendsequence(row, &is_end);
 	dwarf_lineno(row, &number);
 	const char *name = is_end || number <= 0 ? NULL : dwarf_linesrc(row, NULL, NULL);
-	struct source_line line = { address, name, name ? (uint32_t)number : 0 };
+	struct source_line line = { { address }, name, name ? (uint32_t)number : 0 };
 	/* Of several rows for one address, the last holds. */
-	if (out->count > first && out->items[out->count - 1].address == address)
+	if (out->count > first && out->items[out->count - 1].address.value == address)
 		out->count--;
 	const struct source_line *last = out->count > first ? &out->items[out->count - 1] : NULL;
 	if (last ? last->line != line.line || last->file != line.file : line.file != NULL)
 		vector_push(out, line);
 }
 
-void dwarf_file_lines(struct dwarf_file *file, uint64_t start, uint64_t end, struct source_lines *out)
+void dwarf_file_lines(struct dwarf_file *file, struct elf_address start, uint64_t size, struct source_lines *out)
 {
-	Dwarf_Die *unit = unit_at(file, start);
+	Dwarf_Die *unit = unit_at(file, start.value);
 	Dwarf_Lines *rows;
 	size_t count, low = 0, first = out->count;
 	if (!unit || dwarf_getsrclines(unit, &rows, &count) != 0)
 		return;
 	for (size_t high = count; high - low > 1;) {
 		size_t middle = low + (high - low) / 2;
-		*(address_of_row(rows, middle) <= start ? &low : &high) = middle;
+		*(address_of_row(rows, middle) <= start.value ? &low : &high) = middle;
 	}
-	for (uint64_t address; low < count && (address = address_of_row(rows, low)) < end; low++)
-		add_row(dwarf_onesrcline(rows, low), MAX(address, start), first, out);
+	for (uint64_t address; low < count && (address = address_of_row(rows, low)) < start.value + size; low++)
+		add_row(dwarf_onesrcline(rows, low), MAX(address, start.value), first, out);
 }
 
-Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, uint64_t address)
+Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, struct elf_address address)
 {
 	if (!file->elf) {
 		file->elf = elf_memory((char *)file->binary->bytes.data, file->binary->bytes.size);
 		file->eh_frame = file->elf ? dwarf_getcfi_elf(file->elf) : NULL;
 	}
 	Dwarf_Frame *frame = NULL;
-	if (file->eh_frame && dwarf_cfi_addrframe(file->eh_frame, address, &frame) == 0)
+	if (file->eh_frame && dwarf_cfi_addrframe(file->eh_frame, address.value, &frame) == 0)
 		return frame;
 	Dwarf_CFI *debug_frame = dwarf_of(file) ? dwarf_getcfi(file->dwarf) : NULL;
-	return debug_frame && dwarf_cfi_addrframe(debug_frame, address, &frame) == 0 ? frame : NULL;
+	return debug_frame && dwarf_cfi_addrframe(debug_frame, address.value, &frame) == 0 ? frame : NULL;
 }

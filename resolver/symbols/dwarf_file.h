@@ -15,7 +15,7 @@ struct dwarf_file *dwarf_file_open(const struct elf_file *binary, const char *pa
 void dwarf_file_free(struct dwarf_file *file);
 
 struct source_line {
-	uint64_t address;
+	struct elf_address address;
 	const char *file; /* Lives as long as the dwarf_file. NULL, with line 0, where the compiler names none. */
 	uint32_t line;
 };
@@ -23,6 +23,6 @@ struct source_line {
 struct source_lines VECTOR_OF(struct source_line);
 
 /* Appends, by address, where the line changes within one function. */
-void dwarf_file_lines(struct dwarf_file *file, uint64_t start, uint64_t end, struct source_lines *out);
+void dwarf_file_lines(struct dwarf_file *file, struct elf_address start, uint64_t size, struct source_lines *out);
 /* From .eh_frame or .debug_frame. The caller frees it. NULL if there are no rules for the address. */
-Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, uint64_t address);
+Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, struct elf_address address);

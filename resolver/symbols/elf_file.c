@@ -161,21 +161,22 @@ bool elf_has_code(const struct elf_file *file)
 	return !file->sections.count && file->segments.count;
 }
 
-bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address)
+bool elf_address_of_offset(const struct elf_file *file, struct file_offset offset, struct elf_address *address)
 {
 	vector_for_each(segment, &file->segments) {
-		if (segment->p_flags & PF_X && offset - segment->p_offset < segment->p_filesz) {
-			*address = offset - segment->p_offset + segment->p_vaddr;
+		uint64_t into = offset.value - segment->p_offset;
+		if (segment->p_flags & PF_X && into < segment->p_filesz) {
+			*address = (struct elf_address){ segment->p_vaddr + into };
 			return true;
 		}
 	}
 	return false;
 }
 
-struct bytes elf_bytes_at(const struct elf_file *file, uint64_t address)
+struct bytes elf_bytes_at(const struct elf_file *file, struct elf_address address)
 {
 	vector_for_each(segment, &file->segments) {
-		uint64_t into = address - segment->p_vaddr;
+		uint64_t into = address.value - segment->p_vaddr;
 		if (into < segment->p_filesz)
 			return bytes_in_file(file, segment->p_offset + into, segment->p_filesz - into);
 	}
@@ -206,7 +207,7 @@ bool elf_relocation_at(const struct elf_file *file, const struct elf_section *ta
 	if (index >= table->entry_count)
 		return false;
 	if (table->header.sh_type == SHT_REL && gelf_getrel(table->entries, (int)index, &plain)) {
-		struct bytes word = elf_bytes_at(file, plain.r_offset);
+		struct bytes word = elf_bytes_at(file, (struct elf_address){ plain.r_offset });
 		entry = (GElf_Rela){ plain.r_offset, plain.r_info };
 		if (word.size >= (file->is_64 ? 8 : 4))
 			entry.r_addend = file->is_64 ? (int64_t)load_u64(word.data, file->swap)
@@ -214,7 +215,9 @@ bool elf_relocation_at(const struct elf_file *file, const struct elf_section *ta
 	} else if (table->header.sh_type != SHT_RELA || !gelf_getrela(table->entries, (int)index, &entry)) {
 		return false;
 	}
-	*out = (struct elf_relocation){ entry.r_offset, (uint32_t)GELF_R_TYPE(entry.r_info),
-					(uint32_t)GELF_R_SYM(entry.r_info), entry.r_addend };
+	*out = (struct elf_relocation){ { entry.r_offset },
+					(uint32_t)GELF_R_TYPE(entry.r_info),
+					(uint32_t)GELF_R_SYM(entry.r_info),
+					entry.r_addend };
 	return true;
 }

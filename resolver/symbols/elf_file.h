@@ -6,6 +6,7 @@
 #include "base/cursor.h"
 #include "base/vector.h"
 #include "model/build_id.h"
+#include "resolver/symbols/addresses.h"
 
 struct elf_section {
 	const char *name; /* Empty if it has none. */
@@ -39,12 +40,17 @@ const struct elf_section *elf_section_named(const struct elf_file *file, const c
 const struct elf_section *elf_section_of_type(const struct elf_file *file, uint32_t type);
 const struct elf_section *elf_section_numbered(const struct elf_file *file, uint64_t index);
 
+static inline struct elf_address elf_section_address(const struct elf_section *section)
+{
+	return (struct elf_address){ section->header.sh_addr };
+}
+
 /* False for a separate debug file. */
 bool elf_has_code(const struct elf_file *file);
 /* Through the executable segment that holds the offset. */
-bool elf_address_of_offset(const struct elf_file *file, uint64_t offset, uint64_t *address);
+bool elf_address_of_offset(const struct elf_file *file, struct file_offset offset, struct elf_address *address);
 /* From the address to the end of its segment's bytes in the file; empty if there are none. */
-struct bytes elf_bytes_at(const struct elf_file *file, uint64_t address);
+struct bytes elf_bytes_at(const struct elf_file *file, struct elf_address address);
 
 struct elf_symbol {
 	const char *name;
@@ -57,7 +63,7 @@ struct elf_symbol {
 bool elf_symbol_at(const struct elf_file *file, const struct elf_section *table, size_t index, struct elf_symbol *out);
 
 struct elf_relocation {
-	uint64_t address;
+	struct elf_address address;
 	uint32_t type, symbol; /* The symbol is in the section that the table's sh_link names. */
 	int64_t addend;	       /* For SHT_REL, the word at the address. */
 };

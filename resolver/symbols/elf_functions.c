@@ -41,12 +41,14 @@ void elf_functions_read(const struct elf_file *file, const struct elf_section *t
 		enum code_mode mode;
 		if (home && mapping_symbols && symbol.type == STT_NOTYPE &&
 		    read_mapping_symbol(file, symbol.name, &mode))
-			vector_push(mapping_symbols, (struct mapping_symbol){ symbol.value, mode });
+			vector_push(mapping_symbols,
+				    (struct mapping_symbol){ .address = { symbol.value }, .mode = mode });
 		if (!home || (symbol.type != STT_OBJECT && !names_code(file, &symbol)))
 			continue;
 		bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
 		bool is_thumb = is_function && file->header.e_machine == EM_ARM && symbol.value & 1;
-		uint64_t address = symbol.value - is_thumb, into = address - home->header.sh_addr;
+		struct elf_address address = { symbol.value - is_thumb };
+		uint64_t into = elf_address_distance(elf_section_address(home), address);
 		if (into >= home->header.sh_size)
 			continue;
 		enum symbol_rank rank = symbol.binding == STB_LOCAL  ? RANK_LOCAL

@@ -7,7 +7,7 @@
 
 /* ARM's $a, $t, $d and $x. */
 struct mapping_symbol {
-	uint64_t address;
+	struct elf_address address;
 	enum code_mode mode;
 };
 

@@ -113,7 +113,7 @@ static const struct elf_file *file_with_symbols(const struct image *image)
 static int compare_mapping_symbols(const void *left, const void *right)
 {
 	const struct mapping_symbol *a = left, *b = right;
-	return COMPARE(a->address, b->address) ?: COMPARE(a->mode, b->mode);
+	return COMPARE(a->address.value, b->address.value) ?: COMPARE(a->mode, b->mode);
 }
 
 static void read_symbols(struct image *image)
@@ -159,10 +159,10 @@ void image_load(struct image *image, const struct finder *finder, const struct w
 }
 
 /* A large library has very many relocations, so they are read only once a stub is asked for. */
-static const struct symtab *stubs_around(struct image *image, uint64_t address)
+static const struct symtab *stubs_around(struct image *image, struct elf_address address)
 {
 	vector_for_each(section, &image->plt_sections) {
-		if (address - (*section)->header.sh_addr >= (*section)->header.sh_size)
+		if (elf_address_distance(elf_section_address(*section), address) >= (*section)->header.sh_size)
 			continue;
 		if (!image->stubs) {
 			pthread_mutex_lock(&image->lock);
@@ -224,7 +224,7 @@ static void load_fuller_functions(struct image *image)
 	pthread_mutex_unlock(&image->lock);
 }
 
-static bool find_symbol(struct image *image, uint64_t address, bool may_search, struct symbol *out)
+static bool find_symbol(struct image *image, struct elf_address address, bool may_search, struct symbol *out)
 {
 	if (symtab_find(stubs_around(image, address), address, out))
 		return true;
@@ -237,30 +237,30 @@ static bool find_symbol(struct image *image, uint64_t address, bool may_search, 
 	return symtab_find(image->fuller_functions, address, out) || found;
 }
 
-bool image_find(struct image *image, uint64_t address, struct symbol *out)
+bool image_find(struct image *image, struct elf_address address, struct symbol *out)
 {
 	return find_symbol(image, address, false, out);
 }
 
-bool image_find_sampled(struct image *image, uint64_t address, struct symbol *out)
+bool image_find_sampled(struct image *image, struct elf_address address, struct symbol *out)
 {
 	return find_symbol(image, address, true, out);
 }
 
-const struct symtab_entry *image_entry_at(struct image *image, uint64_t address)
+const struct symtab_entry *image_entry_at(struct image *image, struct elf_address address)
 {
 	return symtab_entry_at(stubs_around(image, address), address)
 		       ?: symtab_entry_at(image->functions, address) ?: symtab_entry_at(image->fuller_functions, address);
 }
 
-bool image_value_of(const struct image *image, const char *name, uint64_t *value)
+bool image_address_of(const struct image *image, const char *name, struct elf_address *out)
 {
 	const struct elf_file *source = file_with_symbols(image);
 	const struct elf_section *table = elf_section_of_type(source, SHT_SYMTAB);
 	struct elf_symbol symbol;
 	for (size_t i = 1; elf_symbol_at(source, table, i, &symbol); i++) {
 		if (symbol.section != SHN_UNDEF && text_equal(symbol.name, name)) {
-			*value = symbol.value;
+			*out = (struct elf_address){ symbol.value };
 			return true;
 		}
 	}

@@ -43,12 +43,12 @@ void image_load(struct image *image, const struct finder *finder, const struct w
 void image_free(struct image *image);
 
 /* By ELF address, PLT stubs included. */
-bool image_find(struct image *image, uint64_t address, struct symbol *out);
+bool image_find(struct image *image, struct elf_address address, struct symbol *out);
 /* The same for a sampled address, which is worth a search for a fuller copy of the file if it has no sure name. */
-bool image_find_sampled(struct image *image, uint64_t address, struct symbol *out);
+bool image_find_sampled(struct image *image, struct elf_address address, struct symbol *out);
 /* The function or stub that starts exactly there, or NULL. */
-const struct symtab_entry *image_entry_at(struct image *image, uint64_t address);
-/* The value of any defined symbol, by a search through them all. */
-bool image_value_of(const struct image *image, const char *name, uint64_t *value);
+const struct symtab_entry *image_entry_at(struct image *image, struct elf_address address);
+/* The address of any defined symbol, by a search through them all. */
+bool image_address_of(const struct image *image, const char *name, struct elf_address *out);
 /* With the lock held. */
 struct dwarf_file *image_dwarf(struct image *image);

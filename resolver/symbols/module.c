@@ -200,10 +200,10 @@ static bool take_jit_map(struct wanted *wanted, const char *path)
 }
 
 /* A kernel moves as a whole, by whole pages. `address` is where its symbols put the anchor, or 0. */
-static bool set_kernel_shift(struct search *search, uint64_t address)
+static bool set_kernel_shift(struct search *search, struct elf_address address)
 {
 	const struct kernel_spec *kernel = &search->spec->kernel;
-	uint64_t shift = kernel->anchor && address ? kernel->anchor_address - address : 0;
+	uint64_t shift = kernel->anchor && address.value ? kernel->anchor_address.value - address.value : 0;
 	if (shift % 4096)
 		return refuse(search, UNRESOLVED_BUILD_ID_MISMATCH);
 	search->entry->module.shift = shift;
@@ -215,10 +215,11 @@ static bool take_parsed_kallsyms(struct search *search, const struct kallsyms *k
 	if (!kallsyms)
 		return refuse(search, UNRESOLVED_BINARY_UNREADABLE);
 	const struct kernel_spec *kernel = &search->spec->kernel;
-	uint64_t anchor = text_equal(kernel->anchor, "_text")	 ? kallsyms->text_address
-			  : text_equal(kernel->anchor, "_stext") ? kallsyms->stext_address
-								 : 0;
-	if ((must_be_this_boot && (!anchor || anchor != kernel->anchor_address)) || !set_kernel_shift(search, anchor))
+	struct elf_address anchor = text_equal(kernel->anchor, "_text")	   ? kallsyms->text_address
+				    : text_equal(kernel->anchor, "_stext") ? kallsyms->stext_address
+									   : (struct elf_address){ 0 };
+	bool is_this_boot = anchor.value && anchor.value == kernel->anchor_address.value;
+	if ((must_be_this_boot && !is_this_boot) || !set_kernel_shift(search, anchor))
 		return false;
 	search->kallsyms = kallsyms;
 	return true;
@@ -260,11 +261,11 @@ static void load_vmlinux(struct search *search)
 {
 	const struct kernel_spec *kernel = &search->spec->kernel;
 	struct module *module = &search->entry->module;
-	uint64_t anchor;
+	struct elf_address anchor;
 	if (!kernel->anchor || !run_search(search, WANT_BINARY, KERNEL_PATH, kernel->build_id, take_binary))
 		return;
 	image_load(module->image, search->finder, &search->wanted);
-	if (!image_value_of(module->image, kernel->anchor, &anchor) || !set_kernel_shift(search, anchor)) {
+	if (!image_address_of(module->image, kernel->anchor, &anchor) || !set_kernel_shift(search, anchor)) {
 		refuse(search, UNRESOLVED_NO_SYMBOL);
 		module->image = NULL;
 	}
@@ -281,8 +282,8 @@ static void load_kernel(struct search *search)
 	else if (spec->kind == MODULE_KERNEL)
 		load_vmlinux(search);
 	else if (found && !module->shift) /* In another boot, modules lie elsewhere. */
-		module->list = search->entry->list =
-			kallsyms_of_module(search->kallsyms, spec->path, spec->start, spec->size);
+		module->list = search->entry->list = kallsyms_of_module(
+			search->kallsyms, spec->path, module_elf_address(module, spec->start), spec->size);
 }
 
 /* All that the outcome of a search depends on. */
@@ -294,9 +295,9 @@ static char *key_of(const struct module_spec *spec)
 	bool of_kernel = spec->kind == MODULE_KERNEL || spec->kind == MODULE_KERNEL_MODULE;
 	return xasprintf("module %d %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIu32 " %zu %s%zu %s%s %s",
 			 spec->kind, spec->must_be_32_bit, build_id_format(&spec->build_id).text,
-			 build_id_format(&kernel->build_id).text, spec->start, spec->size, kernel->anchor_address,
-			 checksum(kernel->kallsyms), strlen(folder), folder, strlen(written_to), written_to, spec->path,
-			 of_kernel ? spec->recording.path ?: "" : "");
+			 build_id_format(&kernel->build_id).text, spec->start.value, spec->size,
+			 kernel->anchor_address.value, checksum(kernel->kallsyms), strlen(folder), folder,
+			 strlen(written_to), written_to, spec->path, of_kernel ? spec->recording.path ?: "" : "");
 }
 
 const struct module *module_open(struct module_cache *cache, const struct finder *finder,
@@ -318,14 +319,34 @@ const struct module *module_open(struct module_cache *cache, const struct finder
 	return &entry_unlock(entry)->module;
 }
 
-struct location module_locate(const struct module *module, uint64_t place)
+struct location module_locate(const struct module *module, struct elf_address address)
 {
-	struct location found = { .address = place - module->shift, .reason = module->reason };
-	if (!module->image)
-		symtab_find(module->list, found.address, &found.symbol);
-	else if (module->kind != MODULE_FILE || elf_address_of_offset(module->image->binary, place, &found.address))
-		image_find_sampled(module->image, found.address, &found.symbol);
+	struct location found = { .address = address, .reason = module->reason };
+	if (module->image)
+		image_find_sampled(module->image, address, &found.symbol);
+	else
+		symtab_find(module->list, address, &found.symbol);
 	return found;
+}
+
+struct location module_locate_offset(const struct module *module, struct file_offset offset)
+{
+	assert(module->kind == MODULE_FILE);
+	struct elf_address address;
+	if (!module->image || !elf_address_of_offset(module->image->binary, offset, &address))
+		return (struct location){ .reason = module->reason };
+	return module_locate(module, address);
+}
+
+struct elf_address module_elf_address(const struct module *module, struct runtime_address address)
+{
+	assert(module->kind != MODULE_FILE);
+	return (struct elf_address){ address.value - module->shift };
+}
+
+enum unresolved_reason module_reason(const struct module *module)
+{
+	return module->reason;
 }
 
 struct build_id module_build_id(const struct module *module)

@@ -1,4 +1,4 @@
-/* module.h: which function covers a place in something that a recording mapped. Threads may share all of this. */
+/* module.h: which function covers an address in something that a recording mapped. Threads may share all of this. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,8 +7,7 @@
 #include "resolver/symbols/symtab.h"
 
 enum module_kind {
-	MODULE_FILE, /* Also "x (deleted)", "x.apk!/lib/y.so" and VDSO_PATH. A place is a file offset. */
-	/* In the others, a place is the sampled address itself. */
+	MODULE_FILE,	/* Also "x (deleted)", "x.apk!/lib/y.so" and VDSO_PATH. */
 	MODULE_JIT_MAP, /* /tmp/perf-PID.map */
 	MODULE_KERNEL,
 	MODULE_KERNEL_MODULE, /* "/lib/modules/.../x.ko", perhaps compressed, or "[x]". */
@@ -20,14 +19,15 @@ struct module_spec {
 	const char *path; /* As recorded. */
 	struct build_id build_id;
 	struct recording_place recording;
-	uint64_t start, size; /* Of a kernel module's map. */
-	bool must_be_32_bit;  /* The recording is from a 32-bit machine, so no other file can be the one. */
+	struct runtime_address start; /* Of a kernel module's map. */
+	uint64_t size;
+	bool must_be_32_bit; /* The recording is from a 32-bit machine, so no other file can be the one. */
 
 	/* For the kernel and its modules alike. */
 	struct kernel_spec {
 		struct build_id build_id;
 		const char *anchor; /* "_text" or "_stext", from the name of the kernel's map. */
-		uint64_t anchor_address;
+		struct runtime_address anchor_address;
 		struct bytes kallsyms; /* simpleperf's copy. */
 	} kernel;
 };
@@ -42,13 +42,19 @@ const struct module *module_open(struct module_cache *cache, const struct finder
 				 const struct module_spec *spec);
 
 struct location {
-	uint64_t address;     /* The ELF address, as objdump prints it; the place itself if there is none. */
-	struct symbol symbol; /* Its name is NULL if nothing covers the place, and then `reason` says why. */
+	struct elf_address address; /* Of use only if there is a symbol. */
+	struct symbol symbol;	    /* Its name is NULL if nothing covers the address, and then `reason` says why. */
 	enum unresolved_reason reason;
 };
 
 /* A binary search. */
-struct location module_locate(const struct module *module, uint64_t place);
+struct location module_locate(const struct module *module, struct elf_address address);
+/* For a MODULE_FILE, which a process may map anywhere. */
+struct location module_locate_offset(const struct module *module, struct file_offset offset);
+/* For every other kind. The kernel is moved as a whole at boot, and a JIT map lists runtime addresses as they are. */
+struct elf_address module_elf_address(const struct module *module, struct runtime_address address);
+/* Why an address has no symbol. */
+enum unresolved_reason module_reason(const struct module *module);
 /* The id of the file that was found, which is exact where the recording's is padded or absent. May be none. */
 struct build_id module_build_id(const struct module *module);
 /* NULL if there is no binary. See resolver/symbols/image.h. */

@@ -1,7 +1,8 @@
 #include "resolver/symbols/plt.h"
 
 struct stub {
-	uint64_t address, size, slot;
+	struct elf_address address, slot; /* The slot is the GOT entry that it jumps through. */
+	uint64_t size;
 	bool thumb;
 };
 
@@ -34,7 +35,7 @@ static uint64_t i386_got(const struct elf_file *file)
 }
 
 /* [endbr] [mov $index, %r11d or %ecx] [bnd] jmp *slot, every 8 or 16 bytes. */
-static void decode_x86(const struct elf_file *file, uint64_t address, struct bytes code, struct stubs *stubs)
+static void decode_x86(const struct elf_file *file, struct elf_address address, struct bytes code, struct stubs *stubs)
 {
 	bool is_i386 = file->header.e_machine == EM_386;
 	uint64_t got = is_i386 ? i386_got(file) : 0;
@@ -47,16 +48,18 @@ static void decode_x86(const struct elf_file *file, uint64_t address, struct byt
 		uint32_t operand = word_at(code, at + 2);
 		if (opcode != 0x25ff && !(is_i386 && opcode == 0xa3ff))
 			continue;
-		uint64_t slot = !is_i386 ? address + at + 6 + (uint64_t)(int32_t)operand
+		uint64_t slot = !is_i386 ? address.value + at + 6 + (uint64_t)(int32_t)operand
 					 : (uint32_t)(operand + (opcode == 0xa3ff ? got : 0));
 		bool is_long = at + 6 > start + 8 || (uint8_t)word_at(code, at + 6) == 0x68; /* push $index */
-		vector_push(stubs, (struct stub){ address + start, is_long ? 16 : 8, slot });
+		vector_push(stubs, (struct stub){ .address = elf_address_plus(address, start),
+						  .slot = { slot },
+						  .size = is_long ? 16 : 8 });
 		start += is_long ? 8 : 0;
 	}
 }
 
 /* [bti c] adrp x16, page; ldr x17, [x16, offset]; [add] [autia1716] br x17 */
-static void decode_aarch64(uint64_t address, struct bytes code, struct stubs *stubs)
+static void decode_aarch64(struct elf_address address, struct bytes code, struct stubs *stubs)
 {
 	static const uint32_t BTI_C = 0xd503245f, BR_X17 = 0xd61f0220, NOP = 0xd503201f;
 	for (size_t at = 0; at < code.size; at += 4) {
@@ -71,8 +74,10 @@ static void decode_aarch64(uint64_t address, struct bytes code, struct stubs *st
 		end += 4;
 		while (end < start + 24 && word_at(code, end) == NOP)
 			end += 4;
-		uint64_t slot = ((address + at) & ~0xfffULL) + (pages << 12) + (uint64_t)(load >> 10 & 0xfff) * 8;
-		vector_push(stubs, (struct stub){ address + start, end - start, slot });
+		uint64_t slot = ((address.value + at) & ~0xfffULL) + (pages << 12) + (uint64_t)(load >> 10 & 0xfff) * 8;
+		vector_push(stubs, (struct stub){ .address = elf_address_plus(address, start),
+						  .slot = { slot },
+						  .size = end - start });
 	}
 }
 
@@ -102,15 +107,18 @@ static size_t decode_arm_stub(uint32_t address, struct bytes code, size_t at, ui
 	return (word_at(code, at + size) & 0xfffff000) == 0xe5bcf000 ? size + 4 : 0;
 }
 
-static void decode_arm(uint64_t address, struct bytes code, struct stubs *stubs)
+static void decode_arm(struct elf_address address, struct bytes code, struct stubs *stubs)
 {
 	enum { THUMB_BX_PC = 0x4778 };
 	for (size_t at = 0; at < code.size; at += 4) {
 		uint32_t slot;
-		size_t size = decode_arm_stub((uint32_t)(address + at), code, at, &slot);
+		size_t size = decode_arm_stub((uint32_t)(address.value + at), code, at, &slot);
 		size_t prefix = (uint16_t)word_at(code, at - 4) == THUMB_BX_PC ? 4 : 0;
 		if (size)
-			vector_push(stubs, (struct stub){ address + at - prefix, size + prefix, slot, prefix > 0 });
+			vector_push(stubs, (struct stub){ .address = elf_address_plus(address, (uint64_t)at - prefix),
+							  .slot = { slot },
+							  .size = size + prefix,
+							  .thumb = prefix > 0 });
 	}
 }
 
@@ -118,7 +126,7 @@ enum { LONGEST_RELATIVE_RUN = 2000 };
 
 static int compare_slots(const void *left, const void *right)
 {
-	return COMPARE(((const struct stub *)left)->slot, ((const struct stub *)right)->slot);
+	return COMPARE(((const struct stub *)left)->slot.value, ((const struct stub *)right)->slot.value);
 }
 
 static const char *name_of_target(const struct elf_file *file, const struct elf_section *table,
@@ -131,7 +139,8 @@ static const char *name_of_target(const struct elf_file *file, const struct elf_
 			       ? symbol.name
 			       : "";
 	/* Without a symbol it is IRELATIVE, and gives the address of an IFUNC's resolver. */
-	uint64_t resolver = (uint64_t)relocation->addend & (file->header.e_machine == EM_ARM ? ~1ULL : ~0ULL);
+	struct elf_address resolver = { (uint64_t)relocation->addend &
+					(file->header.e_machine == EM_ARM ? ~1ULL : ~0ULL) };
 	const struct symtab_entry *entry = symtab_entry_at(functions, resolver);
 	return entry ? entry->name : "";
 }
@@ -144,11 +153,11 @@ struct symtab *plt_read(const struct elf_file *file, const struct symtab *functi
 		if (!section_is_plt(section) || (decoded += section->bytes.size) > file->bytes.size)
 			continue;
 		if (file->header.e_machine == EM_X86_64 || file->header.e_machine == EM_386)
-			decode_x86(file, section->header.sh_addr, section->bytes, &stubs);
+			decode_x86(file, elf_section_address(section), section->bytes, &stubs);
 		else if (file->header.e_machine == EM_AARCH64)
-			decode_aarch64(section->header.sh_addr, section->bytes, &stubs);
+			decode_aarch64(elf_section_address(section), section->bytes, &stubs);
 		else if (file->header.e_machine == EM_ARM)
-			decode_arm(section->header.sh_addr, section->bytes, &stubs);
+			decode_arm(elf_section_address(section), section->bytes, &stubs);
 	}
 	vector_sort(&stubs, compare_slots);
 
@@ -163,8 +172,8 @@ struct symtab *plt_read(const struct elf_file *file, const struct symtab *functi
 		for (size_t i = table->entry_count, relative = 0;
 		     i-- > 0 && relative < LONGEST_RELATIVE_RUN && elf_relocation_at(file, table, i, &relocation);) {
 			struct stub key = { .slot = relocation.address };
-			bool is_elsewhere =
-				key.slot < stubs.items[0].slot || key.slot > stubs.items[stubs.count - 1].slot;
+			bool is_elsewhere = compare_slots(&key, &stubs.items[0]) < 0 ||
+					    compare_slots(&key, &stubs.items[stubs.count - 1]) > 0;
 			relative = is_elsewhere && !relocation.symbol ? relative + 1 : 0;
 			if (is_elsewhere)
 				continue;

@@ -34,7 +34,7 @@ static bool take_hex(char **text, uint64_t *out)
 	return true;
 }
 
-static void add_kernel_symbol(struct kallsyms *kallsyms, uint64_t address, char type, char *name)
+static void add_kernel_symbol(struct kallsyms *kallsyms, struct elf_address address, char type, char *name)
 {
 	char *module = name + strcspn(name, "\t ");
 	bool in_module = *module;
@@ -68,8 +68,8 @@ struct kallsyms *kallsyms_parse(struct buffer *text)
 	kallsyms->core = symtab_new(kallsyms->text.size / 40);
 	bool any = false;
 	for (char *rest = first_line(&kallsyms->text), *line; (line = take_line(&rest));) {
-		uint64_t address;
-		if (!take_hex(&line, &address) || !address || !line[0] || !isblank((unsigned char)line[1]))
+		struct elf_address address;
+		if (!take_hex(&line, &address.value) || !address.value || !line[0] || !isblank((unsigned char)line[1]))
 			continue;
 		add_kernel_symbol(kallsyms, address, line[0], line + 1 + strspn(line + 1, " \t"));
 		any = true;
@@ -78,7 +78,8 @@ struct kallsyms *kallsyms_parse(struct buffer *text)
 	return any ? TAKE(kallsyms) : NULL;
 }
 
-struct symtab *kallsyms_of_module(const struct kallsyms *kallsyms, const char *path, uint64_t start, uint64_t size)
+struct symtab *kallsyms_of_module(const struct kallsyms *kallsyms, const char *path, struct elf_address start,
+				  uint64_t size)
 {
 	const char *name = path_name(path) + (*path == '[');
 	AUTO_FREE char *label = xasprintf("[%.*s]", (int)strcspn(name, ".]"), name);
@@ -86,10 +87,11 @@ struct symtab *kallsyms_of_module(const struct kallsyms *kallsyms, const char *p
 		*dash = '_';
 	struct symtab *tab = symtab_new(0);
 	vector_for_each(symbol, &kallsyms->of_modules) {
-		if (symbol->address - start >= size || !text_equal(symbol->name + strlen(symbol->name) + 1, label))
+		uint64_t into = elf_address_distance(start, symbol->address);
+		if (into >= size || !text_equal(symbol->name + strlen(symbol->name) + 1, label))
 			continue;
 		struct symtab_entry entry = *symbol;
-		entry.size = MIN(entry.size, start + size - entry.address);
+		entry.size = MIN(entry.size, size - into);
 		symtab_add(tab, entry);
 	}
 	symtab_finish(tab);
@@ -108,7 +110,13 @@ void kallsyms_free(struct kallsyms *kallsyms)
 
 static int compare_starts(const void *left, const void *right)
 {
-	return COMPARE(((const struct symtab_entry *)left)->address, ((const struct symtab_entry *)right)->address);
+	return COMPARE(((const struct symtab_entry *)left)->address.value,
+		       ((const struct symtab_entry *)right)->address.value);
+}
+
+static uint64_t end_of(const struct symtab_entry *entry)
+{
+	return entry->address.value + entry->size;
 }
 
 struct symtab *jit_map_parse(struct buffer *text)
@@ -118,7 +126,8 @@ struct symtab *jit_map_parse(struct buffer *text)
 		uint64_t address, size;
 		if (take_hex(&line, &address) && take_hex(&line, &size) && *line && size &&
 		    size <= UINT64_MAX - address)
-			vector_push(&pieces, (struct symtab_entry){ line, address, size });
+			vector_push(&pieces,
+				    (struct symtab_entry){ .name = line, .address = { address }, .size = size });
 	}
 	vector_sort(&pieces, compare_starts);
 
@@ -126,10 +135,10 @@ struct symtab *jit_map_parse(struct buffer *text)
 	struct symtab *tab = symtab_new(pieces.count);
 	struct symtab_entry *furthest = NULL;
 	vector_for_each(piece, &pieces) {
-		if (furthest && piece->address < furthest->address + furthest->size &&
+		if (furthest && piece->address.value < end_of(furthest) &&
 		    (furthest->tag || !text_equal(piece->name, furthest->name)))
 			piece->tag = furthest->tag = true;
-		if (!furthest || piece->address + piece->size > furthest->address + furthest->size)
+		if (!furthest || end_of(piece) > end_of(furthest))
 			furthest = piece;
 	}
 	vector_for_each(piece, &pieces)

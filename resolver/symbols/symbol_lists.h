@@ -10,13 +10,14 @@ struct kallsyms {
 	struct buffer text;
 	struct symtab *core;
 	VECTOR(struct symtab_entry) of_modules; /* The module's name in brackets follows each name's terminator. */
-	uint64_t text_address, stext_address;	/* 0 if it lacks _text or _stext. */
+	struct elf_address text_address, stext_address; /* 0 if it lacks _text or _stext. */
 };
 
 /* Takes over the text. NULL if it has no address, as when the kernel hid them from whoever copied it. */
 struct kallsyms *kallsyms_parse(struct buffer *text);
 /* The symbols of the module at `path`, within its map. The table refers to `kallsyms`. */
-struct symtab *kallsyms_of_module(const struct kallsyms *kallsyms, const char *path, uint64_t start, uint64_t size);
+struct symtab *kallsyms_of_module(const struct kallsyms *kallsyms, const char *path, struct elf_address start,
+				  uint64_t size);
 void kallsyms_free(struct kallsyms *kallsyms);
 DEFINE_DROP(kallsyms, kallsyms_free)
 

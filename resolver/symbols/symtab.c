@@ -30,13 +30,13 @@ struct symtab *symtab_new(size_t expected)
 
 void symtab_add(struct symtab *tab, struct symtab_entry entry)
 {
-	entry.size = MIN(entry.size, UINT64_MAX - entry.address);
+	entry.size = MIN(entry.size, UINT64_MAX - entry.address.value);
 	vector_push(&tab->entries, entry);
 }
 
 static uint64_t address_of(const void *entry)
 {
-	return ((const struct symtab_entry *)entry)->address;
+	return ((const struct symtab_entry *)entry)->address.value;
 }
 
 /* An exported name comes first, so that a function is called the same with and without its debug file. */
@@ -78,8 +78,8 @@ void symtab_finish(struct symtab *tab)
 	uint32_t open = NO_SPAN;
 	for (size_t next = 0; next < count;) {
 		size_t best = next++;
-		uint64_t start = entries[best].address;
-		for (; next < count && entries[next].address == start; next++)
+		uint64_t start = entries[best].address.value;
+		for (; next < count && entries[next].address.value == start; next++)
 			if (is_better_alias(&entries[next], &entries[best]))
 				best = next;
 		while (open != NO_SPAN && tab->spans[open].end <= start)
@@ -88,7 +88,7 @@ void symtab_finish(struct symtab *tab)
 			continue;
 		uint64_t end = start + entries[best].size;
 		if (entries[best].unsized && next < count)
-			end = MIN(end, entries[next].address);
+			end = MIN(end, entries[next].address.value);
 		tab->starts[tab->span_count] = start;
 		tab->spans[tab->span_count] = (struct span){ end, (uint32_t)best, open };
 		open = tab->span_count++;
@@ -120,25 +120,26 @@ static uint32_t span_before(const struct symtab *tab, uint64_t address)
 	return low;
 }
 
-bool symtab_find(const struct symtab *tab, uint64_t address, struct symbol *out)
+bool symtab_find(const struct symtab *tab, struct elf_address address, struct symbol *out)
 {
-	uint32_t span = span_before(tab, address);
-	while (span != NO_SPAN && tab->spans[span].end <= address)
+	uint32_t span = span_before(tab, address.value);
+	while (span != NO_SPAN && tab->spans[span].end <= address.value)
 		span = tab->spans[span].outer;
 	if (span == NO_SPAN)
 		return false;
 	const struct symtab_entry *entry = &tab->entries.items[tab->spans[span].entry];
 	*out = (struct symbol){ .name = entry->name,
-				.address = tab->starts[span],
+				.address = { tab->starts[span] },
 				.size = tab->spans[span].end - tab->starts[span],
 				.unsized = entry->unsized };
 	return true;
 }
 
-const struct symtab_entry *symtab_entry_at(const struct symtab *tab, uint64_t address)
+const struct symtab_entry *symtab_entry_at(const struct symtab *tab, struct elf_address address)
 {
-	uint32_t span = span_before(tab, address);
-	return span != NO_SPAN && tab->starts[span] == address ? &tab->entries.items[tab->spans[span].entry] : NULL;
+	uint32_t span = span_before(tab, address.value);
+	return span != NO_SPAN && tab->starts[span] == address.value ? &tab->entries.items[tab->spans[span].entry]
+								     : NULL;
 }
 
 const struct symtab_entry *symtab_entries(const struct symtab *tab, size_t *count)

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/util.h"
+#include "resolver/symbols/addresses.h"
 
 /* Within one table or module, the address tells symbols apart. */
 struct symbol {
 	const char *name; /* Raw. It lives as long as the table's names do. */
-	uint64_t address, size;
+	struct elf_address address;
+	uint64_t size;
 	bool unsized; /* Its size is only the distance to what follows. */
 };
 
@@ -15,7 +17,7 @@ enum symbol_rank { RANK_LABEL, RANK_LOCAL, RANK_WEAK, RANK_GLOBAL };
 
 struct symtab_entry {
 	const char *name; /* Not copied, and not read before a lookup needs it. NULL marks the end of a label. */
-	uint64_t address;
+	struct elf_address address;
 	/*
 	 * With `unsized`, this is only a limit: the symbol ends at the next one if that comes sooner, and is ignored
 	 * inside a sized one.
@@ -37,8 +39,8 @@ void symtab_free(struct symtab *tab);
 DEFINE_DROP(symtab, symtab_free)
 
 /* False in a gap. Of nested symbols the innermost wins, and aliases always give the same name. `tab` may be NULL. */
-bool symtab_find(const struct symtab *tab, uint64_t address, struct symbol *out);
+bool symtab_find(const struct symtab *tab, struct elf_address address, struct symbol *out);
 /* The entry that names the symbol which starts at `address`, or NULL. */
-const struct symtab_entry *symtab_entry_at(const struct symtab *tab, uint64_t address);
+const struct symtab_entry *symtab_entry_at(const struct symtab *tab, struct elf_address address);
 /* All entries, by address. */
 const struct symtab_entry *symtab_entries(const struct symtab *tab, size_t *count);

@@ -32,15 +32,16 @@ static size_t word_size(const struct elf_file *file)
 }
 
 /* Does to the map what the loader would do at base 0. Older sleds of a PIE or library are not addresses until then. */
-static void relocate(const struct elf_file *file, const struct elf_section *table, uint64_t start, struct words *words)
+static void relocate(const struct elf_file *file, const struct elf_section *table, struct elf_address start,
+		     struct words *words)
 {
 	const struct relocation_types *types = types_for(file);
 	const struct elf_section *symbols = elf_section_numbered(file, table->header.sh_link);
 	struct elf_relocation relocation;
 	for (size_t i = 0; elf_relocation_at(file, table, i, &relocation); i++) {
-		uint64_t word = (relocation.address - start) / word_size(file);
+		uint64_t word = elf_address_distance(start, relocation.address) / word_size(file);
 		struct elf_symbol symbol;
-		if (relocation.address < start || word >= words->count)
+		if (relocation.address.value < start.value || word >= words->count)
 			continue;
 		if (relocation.type == types->relative)
 			words->items[word] = (uint64_t)relocation.addend;
@@ -58,7 +59,7 @@ static void load_words(const struct elf_file *file, const struct elf_section *se
 	/* Tables that --emit-relocs leaves are not loaded: the linker has applied those already. */
 	vector_for_each(table, &file->sections)
 		if (table->header.sh_flags & SHF_ALLOC)
-			relocate(file, table, section->header.sh_addr, words);
+			relocate(file, table, elf_section_address(section), words);
 }
 
 static struct error *check_section(const struct elf_file *file, const struct elf_section *section)
@@ -80,19 +81,19 @@ static struct xray_sled decode(const struct elf_file *file, const struct elf_sec
 	size_t size = word_size(file);
 	const uint8_t *tail = section->bytes.data + (word + 2) * size;
 	struct xray_sled sled = {
-		.address = words->items[word],
-		.function = words->items[word + 1],
+		.address = { words->items[word] },
+		.function = { words->items[word + 1] },
 		.kind = tail[0],
 		.always = tail[1] != 0,
 		.version = tail[2],
 	};
 	if (sled.version >= FIRST_RELATIVE_VERSION) {
-		sled.address += section->header.sh_addr + word * size;
-		sled.function += section->header.sh_addr + (word + 1) * size;
+		sled.address.value += section->header.sh_addr + word * size;
+		sled.function.value += section->header.sh_addr + (word + 1) * size;
 	}
 	if (!file->is_64) {
-		sled.address &= UINT32_MAX;
-		sled.function &= UINT32_MAX;
+		sled.address.value &= UINT32_MAX;
+		sled.function.value &= UINT32_MAX;
 	}
 	return sled;
 }
@@ -111,7 +112,7 @@ struct error *xray_map_read(const struct elf_file *file, struct xray_map *out)
 		if (sled.kind > SLED_TYPED_EVENT)
 			return error_new(ERR_INPUT, "its XRay sled %zu is of the unknown kind %u", map.count,
 					 sled.kind);
-		sled.id = last.id + (!last.id || sled.function != last.function);
+		sled.id = last.id + (!last.id || sled.function.value != last.function.value);
 		vector_push(&map, last = sled);
 	}
 	*out = map;
@@ -122,8 +123,7 @@ struct error *xray_map_read(const struct elf_file *file, struct xray_map *out)
 struct location xray_sled_locate(const struct module *module, const struct xray_sled *sled)
 {
 	const struct elf_file *file = module_elf(module);
-	struct bytes code = file ? elf_bytes_at(file, sled->function) : (struct bytes){ 0 };
-	if (!code.size)
-		return (struct location){ .address = sled->function, .reason = UNRESOLVED_NO_SYMBOL };
-	return module_locate(module, (uint64_t)(code.data - file->bytes.data));
+	if (!file || !elf_bytes_at(file, sled->function).size)
+		return (struct location){ .reason = UNRESOLVED_NO_SYMBOL };
+	return module_locate(module, sled->function);
 }

@@ -13,10 +13,10 @@ enum xray_sled_kind {
 	SLED_TYPED_EVENT
 };
 
-/* A place where the runtime can patch in a call. Addresses are ELF addresses. */
+/* A place where the runtime can patch in a call. */
 struct xray_sled {
 	uint32_t id; /* Its function's. Ids count from 1, in the order of the map. */
-	uint64_t address, function;
+	struct elf_address address, function;
 	enum xray_sled_kind kind;
 	bool always;
 	uint8_t version;

@@ -51,7 +51,7 @@ static void load_functions(struct profile *profile, const char *path, struct pro
 {
 	const struct elf_file *file = module_elf(program->module);
 	if (!file) {
-		program->reason = module_locate(program->module, 0).reason;
+		program->reason = module_reason(program->module);
 		profile_add_note(profile, "The XRay log's program was looked for as %s. --binary names another.", path);
 		return;
 	}
@@ -120,7 +120,7 @@ static struct function add_function(struct profile *profile, const struct progra
 	symbol->binary = program->binary;
 	symbol->raw_name = arena_text(&profile->arena, found.symbol.name);
 	symbol->name = demangle(&profile->arena, symbol->raw_name);
-	symbol->address = found.symbol.address;
+	symbol->address = found.symbol.address.value;
 	symbol->size = found.symbol.size;
 	symbol->costs = profile_new_costs(profile);
 	const char *path = profile->binaries.items[program->binary].path;

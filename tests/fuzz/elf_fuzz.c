@@ -18,14 +18,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		module_open(cache, &finder, &(struct module_spec){ .path = fuzz_file(data, size) });
 	uint64_t last = 0;
 	for (uint64_t offset = 0; offset < MIN(size, 8192); offset += 12) {
-		struct location found = module_locate(module, offset);
-		if (!found.symbol.name || found.symbol.address == last)
+		struct location found = module_locate_offset(module, (struct file_offset){ offset });
+		if (!found.symbol.name || found.symbol.address.value == last)
 			continue;
-		if (found.address - found.symbol.address >= found.symbol.size)
+		if (elf_address_distance(found.symbol.address, found.address) >= found.symbol.size)
 			abort();
 		AUTO_BUFFER code = { 0 };
 		module_pack_code(module, &found.symbol, &code);
-		last = found.symbol.address;
+		last = found.symbol.address.value;
 	}
 	AUTO_VECTOR struct xray_map map = { 0 };
 	SCOPED(error) err = module_elf(module) ? xray_map_read(module_elf(module), &map) : NULL;

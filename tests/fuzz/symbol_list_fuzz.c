@@ -15,9 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	buffer_add(&kernel, data, size);
 	buffer_add(&jit, data, size);
 	SCOPED(kallsyms) kallsyms = kallsyms_parse(&kernel);
-	SCOPED(symtab) of_module = kallsyms ? kallsyms_of_module(kallsyms, "[ext4]", 0x1000, UINT32_MAX) : NULL;
+	SCOPED(symtab)
+	of_module =
+		kallsyms ? kallsyms_of_module(kallsyms, "[ext4]", (struct elf_address){ 0x1000 }, UINT32_MAX) : NULL;
 	SCOPED(symtab) jitted = jit_map_parse(&jit);
-	if (symtab_find(jitted, 0x1004, &symbol) && (symbol.address > 0x1004 || !demangle(&arena, symbol.name)))
+	if (symtab_find(jitted, (struct elf_address){ 0x1004 }, &symbol) &&
+	    (symbol.address.value > 0x1004 || !demangle(&arena, symbol.name)))
 		abort();
 	SCOPED(error) err = apk_find_member((struct bytes){ data, size }, "a.so", &member);
 	return 0;
