@@ -160,12 +160,26 @@ bool events_are_same(const char *a, const char *b)
 	return strcmp(a, b) == 0 || strcmp(plain_event_name(a).text, plain_event_name(b).text) == 0;
 }
 
+/* The period of a tracepoint, SYSTEM:NAME, is 1 even if its name ends like that of sys_enter_clock_gettime. */
+static bool counts_nanoseconds(const char *plain)
+{
+	static const char *const clocks[] = { "cpu-clock", "xray-ns", "sched:sched-stat-runtime" };
+	size_t index;
+	return text_find(plain, clocks, COUNT_OF(clocks), &index) ||
+	       (text_ends_with(plain, "time") && !strchr(plain, ':'));
+}
+
 enum event_kind event_kind(const char *name)
 {
 	struct event_name plain = plain_event_name(name);
 	if (strcmp(plain.text, "cycles") == 0)
 		return EVENT_CYCLES;
-	if (strcmp(plain.text, "cpu-clock") == 0 || text_ends_with(plain.text, "time"))
+	if (counts_nanoseconds(plain.text))
 		return EVENT_TIME;
 	return strcmp(plain.text, "instructions") == 0 ? EVENT_INSTRUCTIONS : EVENT_OTHER;
+}
+
+const char *event_unit(const char *name)
+{
+	return event_kind(name) == EVENT_TIME ? "ns" : NULL;
 }

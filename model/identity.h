@@ -3,7 +3,10 @@
 
 #include "base/buffer.h"
 
-/* Each appends the identity to `out`. Two names mean the same thing if their identities are equal. */
+/*
+ * Each appends the identity to `out`. Two names mean the same thing if their identities are equal. A function is more
+ * than its name: model/pairing.h says when two are the same.
+ */
 
 /* From the demangled name: without clone suffixes, Rust's hashes and symbol versions. */
 void symbol_identity(const char *name, struct buffer *out);
@@ -16,12 +19,14 @@ bool events_are_same(const char *a, const char *b);
 
 enum event_kind {
 	EVENT_CYCLES,
-	EVENT_TIME, /* In nanoseconds. */
+	EVENT_TIME, /* Its periods are nanoseconds: perf's clocks, and XRay's times. */
 	EVENT_INSTRUCTIONS,
 	EVENT_OTHER,
 };
 
-/* The kinds below this one stand for time. */
+/* The kinds before this one measure how long a test ran. */
 #define TIMED_KINDS EVENT_INSTRUCTIONS
 
 enum event_kind event_kind(const char *name);
+/* The unit of the event's periods: "ns" for EVENT_TIME, and NULL for a plain count. */
+const char *event_unit(const char *name);

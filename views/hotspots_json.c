@@ -30,6 +30,8 @@ static void write_event(const struct event_change *event, bool is_main, size_t m
 {
 	stream_open(out, NULL, '{');
 	stream_text(out, "name", event->name);
+	if (event_unit(event->name))
+		stream_text(out, "unit", event_unit(event->name));
 	stream_bool(out, "main", is_main);
 	stream_number(out, "before", event->total[BEFORE]);
 	stream_number(out, "after", event->total[AFTER]);

@@ -1,6 +1,7 @@
 #include "views/profile_json.h"
 
 #include "base/json_stream.h"
+#include "model/identity.h"
 #include "model/warnings.h"
 
 void profile_json_write_count(struct buffer *out, const char *key, uint64_t value)
@@ -11,19 +12,32 @@ void profile_json_write_count(struct buffer *out, const char *key, uint64_t valu
 		stream_number(out, key, (double)value);
 }
 
-static void close_row(struct buffer *out, const char *key, const char *event, struct cost cost)
+/* The event's name, under `key`, and the cost. */
+static void write_cost(struct buffer *out, const char *key, const char *event, struct cost cost)
 {
 	stream_text(out, key, event);
 	profile_json_write_count(out, "samples", cost.samples);
 	profile_json_write_count(out, "period", cost.period);
-	stream_close(out, '}');
 }
 
-/* Opens a row for each event in which `costs` has any, and closes it after the statement that follows. */
-#define for_each_row(out, profile, costs)                                                                       \
-	for (size_t event_ = 0; event_ < (profile)->events.count; event_++)                                     \
-		for (bool open_ = !cost_is_zero((costs)[event_]) && (stream_open(out, NULL, '{'), true); open_; \
-		     close_row(out, "event", (profile)->events.items[event_].name, (costs)[event_]), open_ = false)
+struct text_field {
+	const char *key, *text;
+};
+
+/* One row for each event in which `costs` is not zero. Each starts with `fields`, which end with a NULL key. */
+static void write_cost_rows(const struct profile *profile, const struct cost *costs, const struct text_field *fields,
+			    struct buffer *out)
+{
+	for (size_t event = 0; event < profile->events.count; event++) {
+		if (cost_is_zero(costs[event]))
+			continue;
+		stream_open(out, NULL, '{');
+		for (const struct text_field *field = fields; field->key; field++)
+			stream_text(out, field->key, field->text);
+		write_cost(out, "event", profile->events.items[event].name, costs[event]);
+		stream_close(out, '}');
+	}
+}
 
 static const char *path_of(const struct profile *profile, uint32_t binary)
 {
@@ -34,34 +48,41 @@ static void write_rows(const struct profile *profile, struct buffer *out)
 {
 	stream_open(out, "binaries", '[');
 	vector_for_each(binary, &profile->binaries) {
-		for_each_row(out, profile, binary->costs) {
-			stream_text(out, "path", binary->path);
-			stream_text(out, "build_id", binary->build_id);
-		}
+		const struct text_field fields[] = {
+			{ .key = "path", .text = binary->path },
+			{ .key = "build_id", .text = binary->build_id },
+			{ 0 },
+		};
+		write_cost_rows(profile, binary->costs, fields, out);
 	}
 	stream_close(out, ']');
 	stream_open(out, "symbols", '[');
 	vector_for_each(symbol, &profile->symbols) {
-		for_each_row(out, profile, symbol->costs) {
-			stream_text(out, "binary", path_of(profile, symbol->binary));
-			stream_text(out, "name", symbol->name);
-			stream_text(out, "raw_name", symbol->raw_name);
-		}
+		const struct text_field fields[] = {
+			{ .key = "binary", .text = path_of(profile, symbol->binary) },
+			{ .key = "name", .text = symbol->name },
+			{ .key = "raw_name", .text = symbol->raw_name },
+			{ 0 },
+		};
+		write_cost_rows(profile, symbol->costs, fields, out);
 	}
 	stream_close(out, ']');
 	stream_open(out, "below_threshold", '[');
 	vector_for_each(event, &profile->events) {
 		stream_open(out, NULL, '{');
-		close_row(out, "event", event->name, event->below_threshold);
+		write_cost(out, "event", event->name, event->below_threshold);
+		stream_close(out, '}');
 	}
 	stream_close(out, ']');
 	stream_open(out, "unresolved", '[');
 	vector_for_each(row, &profile->unresolved) {
-		for_each_row(out, profile, row->costs) {
-			stream_text(out, "binary", path_of(profile, row->binary));
-			stream_text(out, "reason", unresolved_reason_name(row->reason));
-			stream_text(out, "remedy", unresolved_reason_remedy(row->reason));
-		}
+		const struct text_field fields[] = {
+			{ .key = "binary", .text = path_of(profile, row->binary) },
+			{ .key = "reason", .text = unresolved_reason_name(row->reason) },
+			{ .key = "remedy", .text = unresolved_reason_remedy(row->reason) },
+			{ 0 },
+		};
+		write_cost_rows(profile, row->costs, fields, out);
 	}
 	stream_close(out, ']');
 }
@@ -76,7 +97,6 @@ static void write_sentences(struct buffer *out, const char *key, struct strings 
 
 void profile_json_write(const struct profile *profile, const char *key, struct buffer *out)
 {
-
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR struct strings warnings = { 0 };
 	profile_warnings(profile, &arena, &warnings);
@@ -93,16 +113,12 @@ void profile_json_write(const struct profile *profile, const char *key, struct b
 	stream_open(out, "events", '[');
 	vector_for_each(event, &profile->events) {
 		stream_open(out, NULL, '{');
-		close_row(out, "name", event->name, event->total);
+		write_cost(out, "name", event->name, event->total);
+		if (event_unit(event->name))
+			stream_text(out, "unit", event_unit(event->name));
+		stream_close(out, '}');
 	}
 	stream_close(out, ']');
 	write_rows(profile, out);
 	stream_close(out, '}');
-}
-
-json_t *profile_json(const struct profile *profile)
-{
-	AUTO_BUFFER text = { 0 };
-	profile_json_write(profile, NULL, &text);
-	return allocated(json_loadb((const char *)text.data, text.size, 0, NULL));
 }

@@ -10,8 +10,6 @@
  * warnings: the sentences of profile_warnings(). An unresolved row has its remedy. Rows without cost are left out.
  */
 void profile_json_write(const struct profile *profile, const char *key, struct buffer *out);
-/* The same as a tree, which the caller owns. */
-json_t *profile_json(const struct profile *profile);
 
 /* An integer, or a real from 2^63 up, where many readers refuse an integer. */
 void profile_json_write_count(struct buffer *out, const char *key, uint64_t value);
