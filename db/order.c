@@ -2,31 +2,21 @@
 
 #include "base/text.h"
 #include "db/pg/db.h"
-#include "model/order.h"
-
-#define DIGITS "0123456789"
-
-enum { SHORTEST_HASH = 7, LONGEST_HASH = 64 };
-
-/* A hash that happens to have only digits is known by its length, which the machine's other hashes have too. */
-static bool is_hash(const char *order, const bool hash_lengths[LONGEST_HASH + 1])
-{
-	size_t length = strlen(order);
-	if (length < SHORTEST_HASH || length > LONGEST_HASH || order[strspn(order, DIGITS "abcdefABCDEF")])
-		return false;
-	return order[strspn(order, DIGITS)] || hash_lengths[length];
-}
 
 struct error *order_place(struct db *db, int64_t machine_id, const char *order, double time, int64_t *position)
 {
-	static const char sql[] =
-		"SELECT (SELECT name FROM run_order WHERE id = order_id), position, min(order_time)"
-		" FROM run WHERE machine_id = $1 AND position >= 0 GROUP BY order_id, position ORDER BY position";
-	static const char shift[] = "UPDATE run SET position = position + 1 WHERE machine_id = $1 AND position >= $2";
+	static const char sql[] = "SELECT (SELECT name FROM run_order WHERE id = order_id), position, min(order_time)"
+				  " FROM run"
+				  " WHERE machine_id = $1 AND position >= 0"
+				  " GROUP BY order_id, position"
+				  " ORDER BY position";
+	static const char shift[] = "UPDATE run"
+				    " SET position = position + 1"
+				    " WHERE machine_id = $1 AND position >= $2";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
 	AUTO_FREE char *name = text_as_utf8(order);
-	bool hash_lengths[LONGEST_HASH + 1] = { [40] = true };
+	struct hash_lengths lengths = { 0 };
 	size_t count = rows_count(rows), at = count;
 	for (size_t i = 0; i < count; i++) {
 		const char *other = rows_text(rows, i, 0);
@@ -34,14 +24,13 @@ struct error *order_place(struct db *db, int64_t machine_id, const char *order, 
 			*position = rows_i64(rows, i, 1);
 			return NULL;
 		}
-		if (is_hash(other, hash_lengths))
-			hash_lengths[strlen(other)] = true;
+		hash_lengths_add(&lengths, other);
 	}
 	/* It goes before the first order that is known to be later: by number where both have one, else by time. */
-	bool by_time = is_hash(name, hash_lengths);
+	bool by_time = order_is_hash(name, lengths);
 	for (size_t i = count; i-- > 0;) {
 		const char *other = rows_text(rows, i, 0);
-		bool numbered = !by_time && !is_hash(other, hash_lengths);
+		bool numbered = !by_time && !order_is_hash(other, lengths);
 		int later = (numbered ? order_compare(other, name) : 0) ?: COMPARE(rows_double(rows, i, 2), time);
 		if (later > 0)
 			at = i;
@@ -50,4 +39,60 @@ struct error *order_place(struct db *db, int64_t machine_id, const char *order, 
 	}
 	*position = at < count ? rows_i64(rows, at, 1) : count ? rows_i64(rows, count - 1, 1) + 1 : 0;
 	return at < count ? db_exec(db, shift, DB_ARGS(db_i64(machine_id), db_i64(*position)), NULL) : NULL;
+}
+
+static int compare_runs(const void *a, const void *b)
+{
+	return COMPARE(((const struct cached_run *)a)->id, ((const struct cached_run *)b)->id);
+}
+
+static const struct cached_run *find_cached(const struct order_cache *cache, int64_t run)
+{
+	if (!cache->runs.count)
+		return NULL;
+	return bsearch(&(struct cached_run){ .id = run }, cache->runs.items, cache->runs.count,
+		       sizeof *cache->runs.items, compare_runs);
+}
+
+static struct error *cache_machine_of(struct db *db, struct order_cache *cache, int64_t run)
+{
+	static const char sql[] = "SELECT run.id, run_order.name"
+				  " FROM run"
+				  " JOIN run_order ON run_order.id = order_id"
+				  " WHERE machine_id = (SELECT machine_id FROM run WHERE id = $1)";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(run)), &rows));
+	struct hash_lengths lengths = { 0 };
+	for (size_t row = 0; row < rows_count(rows); row++)
+		hash_lengths_add(&lengths, rows_text(rows, row, 1));
+	for (size_t row = 0; row < rows_count(rows); row++)
+		vector_push(&cache->runs, { .id = rows_i64(rows, row, 0), .lengths = lengths });
+	vector_sort(&cache->runs, compare_runs);
+	return NULL;
+}
+
+struct error *order_check_hash(struct db *db, struct order_cache *cache, int64_t run, const char *order, bool *is_hash)
+{
+	if (order_is_ambiguous(order) && !find_cached(cache, run))
+		TRY(cache_machine_of(db, cache, run));
+	const struct cached_run *cached = find_cached(cache, run);
+	*is_hash = order_is_hash(order, cached ? cached->lengths : (struct hash_lengths){ 0 });
+	return NULL;
+}
+
+struct error *order_shorten(struct db *db, struct order_cache *cache, int64_t run, const char *order,
+			    struct short_order *out)
+{
+	bool is_long_hash = false;
+	if (order && strlen(order) > SHORT_HASH_LENGTH)
+		TRY(order_check_hash(db, cache, run, order, &is_long_hash));
+	*out = (struct short_order){ 0 };
+	if (is_long_hash)
+		memcpy(out->text, order, SHORT_HASH_LENGTH);
+	return NULL;
+}
+
+void order_cache_clear(struct order_cache *cache)
+{
+	vector_clear(&cache->runs);
 }

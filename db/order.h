@@ -1,13 +1,40 @@
-/* order.h: where an order belongs in a machine's history. */
+/* order.h: the rules of model/order.h, applied to a machine's stored orders. */
 #pragma once
 
 #include "base/error.h"
+#include "base/vector.h"
+#include "model/order.h"
 
 struct db;
 
 /*
  * The run.position for a run of the machine at that order, with later orders moved up if need be. A git hash is placed
- * by `time`. Runs at a negative position are left aside. Call it with the machine locked.
+ * by `time`. Runs at a negative position are ignored. Call it with the machine locked.
  */
 MUST_USE struct error *order_place(struct db *db, int64_t machine_id, const char *order, double time,
 				   int64_t *position);
+
+/* Lets the calls below read each machine's orders at most once. A zeroed cache is empty. */
+struct order_cache {
+	VECTOR(struct cached_run {
+		int64_t id;
+		struct hash_lengths lengths; /* Of the run's machine. */
+	}) runs;
+};
+
+void order_cache_clear(struct order_cache *cache);
+
+#define AUTO_ORDER_CACHE __attribute__((cleanup(order_cache_clear))) struct order_cache
+
+/* order_is_hash() for an order of the machine that `run` belongs to. Only an ambiguous order needs a query. */
+MUST_USE struct error *order_check_hash(struct db *db, struct order_cache *cache, int64_t run, const char *order,
+					bool *is_hash);
+
+/* The first digits of a long hash. Empty for any other order, which is shown whole. */
+struct short_order {
+	char text[SHORT_HASH_LENGTH + 1];
+};
+
+/* Likewise for an order of the machine of `run`. `order` may be NULL. */
+MUST_USE struct error *order_shorten(struct db *db, struct order_cache *cache, int64_t run, const char *order,
+				     struct short_order *out);

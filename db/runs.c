@@ -1,6 +1,7 @@
 #include "db/runs.h"
 
 #include "base/text.h"
+#include "db/order.h"
 #include "db/pg/db.h"
 #include "db/suites.h"
 
@@ -9,26 +10,46 @@ static struct error *no_such_run(int64_t id)
 	return error_new(ERR_NOT_FOUND, "there is no run %" PRId64, id);
 }
 
+enum name_match { MATCH_EXACT, MATCH_LATEST, MATCH_PREFIX };
+
 /* Both a machine's name and an order may hold an @, so the name is matched against what is stored. */
 static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 {
+	/* The best match first. For each, the last run of each suite and, for a prefix, of each order. */
 	static const char sql[] =
-		"SELECT DISTINCT ON (rank, m.suite_id, CASE WHEN rank = 2 THEN o.id END) run.id, rank"
-		" FROM machine m, LATERAL substr($1, length(m.name) + 2) wanted, run JOIN run_order o ON o.id = order_id,"
-		"  LATERAL (SELECT CASE WHEN o.name = wanted THEN 0 WHEN wanted = 'latest' THEN 1"
-		"   WHEN length(wanted) >= 4 AND o.name ~ '^[0-9a-f]{12,}$' AND o.name ~ '[a-f]' AND starts_with(o.name, wanted) THEN 2 END) r(rank)"
-		" WHERE starts_with($1, m.name || '@') AND machine_id = m.id AND rank IS NOT NULL"
-		" ORDER BY rank, m.suite_id, CASE WHEN rank = 2 THEN o.id END, m.id DESC, position DESC, run.id DESC LIMIT 2";
+		"SELECT DISTINCT ON (match, m.suite_id, CASE WHEN match = $4 THEN o.id END) run.id, match, o.name"
+		" FROM machine m"
+		" JOIN run ON run.machine_id = m.id"
+		" JOIN run_order o ON o.id = run.order_id,"
+		" LATERAL substr($1, length(m.name) + 2) wanted,"
+		" LATERAL (SELECT CASE WHEN o.name = wanted THEN $2"
+		"   WHEN wanted = 'latest' THEN $3"
+		"   WHEN length(wanted) >= $5 AND starts_with(lower(o.name), lower(wanted COLLATE \"C\")) THEN $4 END) kind (match)"
+		" WHERE starts_with($1, m.name || '@') AND match IS NOT NULL"
+		" ORDER BY match, m.suite_id, CASE WHEN match = $4 THEN o.id END, m.id DESC, position DESC, run.id DESC";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_text(name)), &rows));
-	if (!rows_count(rows))
+	TRY(db_query(db, sql,
+		     DB_ARGS(db_text(name), db_i32(MATCH_EXACT), db_i32(MATCH_LATEST), db_i32(MATCH_PREFIX),
+			     db_i32(SHORTEST_HASH_PREFIX)),
+		     &rows));
+	AUTO_ORDER_CACHE orders = { 0 };
+	int64_t found = 0;
+	for (size_t row = 0; row < rows_count(rows) && rows_i64(rows, row, 1) == rows_i64(rows, 0, 1); row++) {
+		int64_t run = rows_i64(rows, row, 0);
+		bool fits = true;
+		if (rows_i64(rows, row, 1) == MATCH_PREFIX)
+			TRY(order_check_hash(db, &orders, run, rows_text(rows, row, 2), &fits));
+		if (fits && found)
+			return error_new(ERR_INPUT, "%s fits the runs %" PRId64 " and %" PRId64 ": use an id", name,
+					 found, run);
+		if (fits)
+			found = run;
+	}
+	if (!found)
 		return error_new(ERR_NOT_FOUND,
 				 "there is no run %s: a run is an id or MACHINE@ORDER, as `perfledger runs` lists them",
 				 name);
-	if (rows_count(rows) > 1 && rows_i64(rows, 0, 1) == rows_i64(rows, 1, 1))
-		return error_new(ERR_INPUT, "%s fits the runs %" PRId64 " and %" PRId64 ": use an id", name,
-				 rows_i64(rows, 0, 0), rows_i64(rows, 1, 0));
-	*id = rows_i64(rows, 0, 0);
+	*id = found;
 	return NULL;
 }
 

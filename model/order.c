@@ -1,7 +1,5 @@
 #include "model/order.h"
 
-#include "base/util.h"
-
 #define DIGITS "0123456789"
 
 int order_compare(const char *a, const char *b)
@@ -22,4 +20,29 @@ int order_compare(const char *a, const char *b)
 		b += b_length;
 	}
 	return without_digits;
+}
+
+enum { SHORTEST_HASH = 7, SHA1_LENGTH = 40, LONGEST_HASH = 64 };
+
+/* The order's bit in struct hash_lengths, or 0 if it cannot be a hash. */
+static uint64_t length_bit(const char *order)
+{
+	size_t length = strspn(order, DIGITS "abcdefABCDEF");
+	return order[length] || length < SHORTEST_HASH || length > LONGEST_HASH ? 0 : UINT64_C(1) << (length - 1);
+}
+
+bool order_is_ambiguous(const char *order)
+{
+	return length_bit(order) && !order[strspn(order, DIGITS)] && strlen(order) != SHA1_LENGTH;
+}
+
+bool order_is_hash(const char *order, struct hash_lengths lengths)
+{
+	return length_bit(order) & (order_is_ambiguous(order) ? lengths.bits : UINT64_MAX);
+}
+
+void hash_lengths_add(struct hash_lengths *lengths, const char *order)
+{
+	if (!order_is_ambiguous(order))
+		lengths->bits |= length_bit(order);
 }

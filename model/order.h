@@ -1,5 +1,30 @@
-/* order.h: what an order's name says about its place in a history. */
+/* order.h: what an order's name says: whether it is a commit hash, and else where it belongs in a history. */
 #pragma once
+
+#include "base/util.h"
 
 /* As LNT does: by their runs of digits, a prefix first, and those without digits last. */
 int order_compare(const char *a, const char *b);
+
+/*
+ * An order is a commit hash if it is 7 to 64 hexadecimal digits, in either case. One without any letter could also be
+ * a build number or a date. It is a hash only if it has git's full 40 digits, or as many as another hash of its
+ * machine.
+ *
+ * A hash is placed in the history by its run's time, can be found by its first digits, and is shown shortened.
+ */
+
+/* The lengths of one machine's hashes. Zero it, and add each of the machine's orders. */
+struct hash_lengths {
+	uint64_t bits; /* Bit N - 1 stands for the length N. */
+};
+
+void hash_lengths_add(struct hash_lengths *lengths, const char *order);
+bool order_is_hash(const char *order, struct hash_lengths lengths);
+/* Whether the answer of order_is_hash() depends on the machine's other orders. */
+bool order_is_ambiguous(const char *order);
+
+enum {
+	SHORTEST_HASH_PREFIX = 4, /* The fewest digits by which a hash can be found. */
+	SHORT_HASH_LENGTH = 10,	  /* How many digits of a hash the pages show. */
+};
