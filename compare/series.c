@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compare/stats.h"
+#include "model/value.h"
 
 #define LEAST_DEVIATION 0.0005
 /* Stands in for the noise between runs until there are enough of them to show it. */
@@ -18,12 +19,12 @@ struct point point_of_samples(double *samples, size_t count, struct metric_trait
 	for (size_t i = 0; i < count; i++)
 		if (isfinite(samples[i]))
 			sum += samples[kept++] = samples[i];
-	if (kept < 2)
-		return (struct point){ .best = kept ? samples[0] : 0, .samples = (uint32_t)kept };
-
-	double middle = median(samples, kept), best = samples[traits.bigger_is_better ? kept - 1 : 0];
-	double size = fmax(fabs(middle), fabs(best));
+	double best = kept ? value_of_samples(samples, kept, traits.bigger_is_better) : 0;
 	struct point point = { .best = best, .samples = (uint32_t)kept };
+	if (kept < 2)
+		return point;
+
+	double middle = median(samples, kept), size = fmax(fabs(middle), fabs(best));
 	if (size == 0)
 		return point;
 	/* The sum of the largest numbers overflows. */
@@ -42,7 +43,7 @@ void point_merge(struct point *point, struct point more, struct metric_traits tr
 	} else if (!more.failed) {
 		double size = fmax(fabs(point->best), fabs(more.best));
 		float apart = size > 0 ? (float)fabs(point->best / size - more.best / size) : 0;
-		point->best = traits.bigger_is_better ? fmax(point->best, more.best) : fmin(point->best, more.best);
+		point->best = value_of_samples((double[]){ point->best, more.best }, 2, traits.bigger_is_better);
 		point->gap = fmaxf(fmaxf(point->gap, more.gap), apart / 2);
 		point->deviation = fmaxf(fmaxf(point->deviation, more.deviation), apart / (float)M_SQRT2);
 		point->samples += more.samples;
