@@ -16,13 +16,14 @@ enum { MERGED_CALLS = 2 }; /* So many thin calls, of a function's clones, may ad
 KHASH_INIT(child, uint64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
 
 struct node {
-	uint32_t parent, depth, listed_as;
+	uint32_t parent, function, depth, listed_as;
 	const struct profile_frame *frame;
 	double cost[SIDES];
 };
 
 struct tree {
 	VECTOR(struct node) nodes;
+	struct binary_groups binaries;
 	struct names functions;
 	khash_t(child) *children; /* By parent and function. */
 };
@@ -42,9 +43,9 @@ static uint32_t function_of(struct tree *tree, const struct profile_frame *frame
 {
 	AUTO_BUFFER identity = { 0 };
 	if (frame->name) {
-		symbol_identity(frame->name, &identity);
+		function_key(binary_group(&tree->binaries, frame->binary ?: ""), frame->name, &identity);
 	} else {
-		buffer_add_byte(&identity, '\n');
+		function_key(UNPAIRED_BINARIES, "\n", &identity);
 		binary_identity(frame->binary ?: "", &identity);
 	}
 	return (uint32_t)names_add(&tree->functions, buffer_text(&identity));
@@ -58,8 +59,10 @@ static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t function, 
 		allocated(NULL);
 	if (added) {
 		kh_value(tree->children, slot) = (uint32_t)tree->nodes.count;
-		vector_push(&tree->nodes,
-			    { .parent = parent, .depth = tree->nodes.items[parent].depth + 1, .frame = frame });
+		vector_push(&tree->nodes, { .parent = parent,
+					    .function = function,
+					    .depth = tree->nodes.items[parent].depth + 1,
+					    .frame = frame });
 	}
 	return kh_value(tree->children, slot);
 }
@@ -180,6 +183,7 @@ static void write_nodes(struct node *nodes, size_t count, struct buffer *out)
 		stream_text(out, "binary", frame ? frame->binary : NULL);
 		stream_number(out, "before", node->cost[BEFORE]);
 		stream_number(out, "after", node->cost[AFTER]);
+		stream_number(out, "function", node > nodes && frame != &left_out ? (double)node->function : NAN);
 		stream_close(out, '}');
 	}
 	stream_close(out, ']');
@@ -198,6 +202,9 @@ struct error *call_tree_write(const struct profile *before, const struct profile
 
 	struct tree tree = { .children = allocated(kh_init(child)) };
 	vector_add(&tree.nodes);
+	binary_groups_init(&tree.binaries, compared ? before : after, after);
+	binary_groups_add_frames(&tree.binaries, BEFORE, compared ? before : after);
+	binary_groups_add_frames(&tree.binaries, AFTER, after);
 	add_profiles(&tree,
 		     (struct input[SIDES]){ [BEFORE] = { .profile = compared ? before : NULL, .event = events[BEFORE] },
 					    [AFTER] = { .profile = after, .event = events[AFTER] } });
@@ -210,6 +217,7 @@ struct error *call_tree_write(const struct profile *before, const struct profile
 	stream_close(out, '}');
 
 	kh_destroy(child, tree.children);
+	binary_groups_clear(&tree.binaries);
 	names_clear(&tree.functions);
 	vector_clear(&tree.nodes);
 	return NULL;

@@ -1,6 +1,7 @@
 #include "model/function_choice.h"
 
-#include "base/file.h"
+#include <assert.h>
+
 #include "base/text.h"
 #include "model/identity.h"
 
@@ -33,21 +34,21 @@ static bool same_by(void (*identity)(const char *, struct buffer *), const char 
 	return text_equal(buffer_text(&first), buffer_text(&second));
 }
 
-enum likeness { SAME_NAME, SAME_IDENTITY, PART_OF_NAME };
+enum name_match { SAME_NAME, SAME_IDENTITY, PART_OF_NAME };
 
-static bool is_named(const struct profile_symbol *symbol, const char *name, enum likeness likeness)
+static bool is_named(const struct profile_symbol *symbol, const char *name, enum name_match match)
 {
 	if (!name || text_equal(symbol->name, name) || text_equal(symbol->raw_name, name))
 		return true;
-	return likeness == PART_OF_NAME ? strstr(symbol->name, name) != NULL
-					: likeness == SAME_IDENTITY && same_by(symbol_identity, symbol->name, name);
+	return match == PART_OF_NAME ? strstr(symbol->name, name) != NULL
+				     : match == SAME_IDENTITY && same_by(symbol_identity, symbol->name, name);
 }
 
-static bool is_like(const struct profile *profile, const struct profile_symbol *symbol, const char *name,
-		    const char *binary, enum likeness likeness)
+static bool matches_request(const struct profile *profile, const struct profile_symbol *symbol, const char *name,
+			    const char *binary, enum name_match match)
 {
 	return (!binary || same_by(binary_identity, profile->binaries.items[symbol->binary].path, binary)) &&
-	       is_named(symbol, name, likeness);
+	       is_named(symbol, name, match);
 }
 
 bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank)
@@ -60,9 +61,24 @@ bool function_may_be_chosen(const void *context, const struct profile_symbol *sy
 
 static const struct profile_symbol *find(const struct profile *profile, const char *name, const char *binary)
 {
-	for (enum likeness likeness = SAME_NAME; profile && likeness < PART_OF_NAME; likeness++)
+	for (enum name_match match = SAME_NAME; profile && match < PART_OF_NAME; match++)
 		vector_for_each(symbol, &profile->symbols)
-			if (is_like(profile, symbol, name, binary, likeness))
+			if (matches_request(profile, symbol, name, binary, match))
+				return symbol;
+	return NULL;
+}
+
+/* The same function in the earlier profile: the clone of the same name if there is one, and else the hottest. */
+static const struct profile_symbol *find_earlier(const struct profile *before, const struct profile *after,
+						 const struct profile_symbol *later)
+{
+	AUTO_BINARY_GROUPS groups;
+	binary_groups_init(&groups, before, after);
+	size_t group = binary_group(&groups, after->binaries.items[later->binary].path);
+	for (enum name_match match = SAME_NAME; match < PART_OF_NAME; match++)
+		vector_for_each(symbol, &before->symbols)
+			if (is_named(symbol, later->name, match) &&
+			    binary_group(&groups, before->binaries.items[symbol->binary].path) == group)
 				return symbol;
 	return NULL;
 }
@@ -76,7 +92,7 @@ static struct error *find_by_part(const struct function_request *request, const 
 	vector_for_each(symbol, &profile->symbols) {
 		if (symbol - profile->symbols.items < NAMES_OFFERED)
 			buffer_printf(&hottest, "%s%s", hottest.size ? ", " : "", symbol->name);
-		if (!is_like(profile, symbol, request->symbol, request->binary, PART_OF_NAME) ||
+		if (!matches_request(profile, symbol, request->symbol, request->binary, PART_OF_NAME) ||
 		    ++matches > NAMES_OFFERED)
 			continue;
 		buffer_printf(&matching, "%s%s", matches > 1 ? ", " : "", symbol->name);
@@ -94,22 +110,20 @@ static struct error *find_by_part(const struct function_request *request, const 
 
 struct error *function_choose(const struct function_request *request, struct profile_pick out[SIDES])
 {
-	struct profile_pick before = { request->before }, after = { request->after };
+	struct profile_pick before = { .profile = request->before }, after = { .profile = request->after };
 	after.symbol = find(after.profile, request->symbol, request->binary);
 	before.symbol = find(before.profile, request->symbol, request->binary);
 	if (!after.symbol && !before.symbol)
 		TRY(find_by_part(request, &after.symbol));
-	if (after.symbol) {
-		const char *name = after.symbol->name,
-			   *binary = after.profile->binaries.items[after.symbol->binary].path;
-		before.symbol = find(before.profile, name, binary) ?: find(before.profile, name, NULL);
-	}
+	if (after.symbol && before.profile)
+		before.symbol = find_earlier(before.profile, after.profile, after.symbol);
+	assert(after.symbol || before.symbol);
 
-	struct profile_pick *lead = after.symbol ? &after : &before;
-	TRY(event_choose(lead->profile, request->event, &lead->event));
-	while (!request->event && cost_is_zero(lead->symbol->costs[lead->event]) &&
-	       lead->event + 1 < lead->profile->events.count)
-		lead->event++;
+	struct profile_pick *chosen = after.symbol ? &after : &before;
+	TRY(event_choose(chosen->profile, request->event, &chosen->event));
+	while (!request->event && cost_is_zero(chosen->symbol->costs[chosen->event]) &&
+	       chosen->event + 1 < chosen->profile->events.count)
+		chosen->event++;
 	if (after.symbol && before.symbol)
 		TRY(error_wrap(
 			event_choose(before.profile, after.profile->events.items[after.event].name, &before.event),

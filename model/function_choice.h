@@ -12,7 +12,7 @@ struct function_request {
 	const char *event;  /* NULL means the first that has samples in the function. */
 };
 
-/* The other side's function is matched by identity. ERR_NOT_FOUND names what there is to choose from. */
+/* The other side's function is the same one by model/pairing.h. ERR_NOT_FOUND names what there is to choose from. */
 MUST_USE struct error *function_choose(const struct function_request *request, struct profile_pick out[SIDES]);
 
 /* By its exact name, or else in any spelling. NULL means the first. ERR_NOT_FOUND lists the profile's events. */

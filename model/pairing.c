@@ -1,6 +1,5 @@
 #include "model/pairing.h"
 
-#include "base/names.h"
 #include "base/text.h"
 #include "model/identity.h"
 
@@ -24,36 +23,86 @@ static void pair_events_by(struct pairing *pairing, bool (*same)(const char *, c
 		for (size_t b = 0; b < before->events.count; b++)
 			if (same(before->events.items[b].name, after->events.items[a].name) &&
 			    !is_paired(pairing, BEFORE, b) && !is_paired(pairing, AFTER, a))
-				vector_push(&pairing->events, { { b, a } });
+				vector_push(&pairing->events, { .index = { [BEFORE] = b, [AFTER] = a } });
 }
 
-/* For each side, the number in pairing->binaries of each of its binaries. */
+enum { ON_BOTH_SIDES = 1 << BEFORE | 1 << AFTER };
+
+static size_t add_binary(struct binary_groups *groups, enum side side, const char *path)
+{
+	groups->scratch.size = 0;
+	binary_identity(path, &groups->scratch);
+	size_t number = names_add(&groups->identities, buffer_text(&groups->scratch));
+	if (number == groups->sides.count)
+		vector_add(&groups->sides);
+	groups->sides.items[number] |= 1U << side;
+	return number;
+}
+
+static size_t group_of_identity(const struct binary_groups *groups, size_t number)
+{
+	return groups->sides.items[number] == ON_BOTH_SIDES ? number + 1 : UNPAIRED_BINARIES;
+}
+
+void binary_groups_init(struct binary_groups *groups, const struct profile *before, const struct profile *after)
+{
+	*groups = (struct binary_groups){ 0 };
+	vector_for_each(binary, &before->binaries)
+		add_binary(groups, BEFORE, binary->path);
+	vector_for_each(binary, &after->binaries)
+		add_binary(groups, AFTER, binary->path);
+}
+
+void binary_groups_add_frames(struct binary_groups *groups, enum side side, const struct profile *profile)
+{
+	vector_for_each(frame, &profile->frames)
+		if (frame->binary)
+			add_binary(groups, side, frame->binary);
+}
+
+size_t binary_group(struct binary_groups *groups, const char *path)
+{
+	size_t number;
+	groups->scratch.size = 0;
+	binary_identity(path, &groups->scratch);
+	if (!names_find(&groups->identities, buffer_text(&groups->scratch), &number))
+		return UNPAIRED_BINARIES;
+	return group_of_identity(groups, number);
+}
+
+void binary_groups_clear(struct binary_groups *groups)
+{
+	names_clear(&groups->identities);
+	vector_clear(&groups->sides);
+	buffer_clear(&groups->scratch);
+}
+
+void function_key(size_t group, const char *name, struct buffer *out)
+{
+	/* Plus one, so that the key holds no zero byte. */
+	buffer_add_varint(out, group + 1);
+	symbol_identity(name, out);
+}
+
+/* For each side, the group of each of its binaries, which is an index into pairing->binaries. */
 static void pair_binaries(struct pairing *pairing, size_t *numbers[SIDES])
 {
-	AUTO_NAMES identities = { 0 };
-	AUTO_BUFFER identity = { 0 };
-	size_t most = pairing->profiles[BEFORE]->binaries.count + pairing->profiles[AFTER]->binaries.count;
-	unsigned *sides = arena_alloc(&pairing->arena, most, sizeof *sides);
+	AUTO_BINARY_GROUPS groups = { 0 };
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		const struct profile *profile = pairing->profiles[side];
 		numbers[side] = arena_alloc(&pairing->arena, profile->binaries.count, sizeof(size_t));
-		for (size_t i = 0; i < profile->binaries.count; i++) {
-			identity.size = 0;
-			binary_identity(profile->binaries.items[i].path, &identity);
-			numbers[side][i] = names_add(&identities, buffer_text(&identity));
-			sides[numbers[side][i]] |= 1U << side;
-		}
+		for (size_t i = 0; i < profile->binaries.count; i++)
+			numbers[side][i] = add_binary(&groups, side, profile->binaries.items[i].path);
 	}
-	for (size_t i = 0; i <= identities.list.count; i++)
+	for (size_t i = 0; i <= groups.sides.count; i++)
 		vector_add(&pairing->binaries);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		for (size_t i = 0; i < pairing->profiles[side]->binaries.count; i++) {
-			size_t *number = &numbers[side][i];
-			*number = sides[*number] == (1U << BEFORE | 1U << AFTER) ? *number + 1 : 0;
-			struct paired_binary *binary = &pairing->binaries.items[*number];
+			size_t group = numbers[side][i] = group_of_identity(&groups, numbers[side][i]);
+			struct paired_binary *binary = &pairing->binaries.items[group];
 			if (!binary->build_id[side])
 				binary->build_id[side] = pairing->profiles[side]->binaries.items[i].build_id;
-			binary->same_build = *number && binary->build_id[AFTER] &&
+			binary->same_build = group != UNPAIRED_BINARIES && binary->build_id[AFTER] &&
 					     text_equal(binary->build_id[BEFORE], binary->build_id[AFTER]);
 		}
 	}
@@ -85,8 +134,7 @@ static void add_symbols(struct pairing *pairing, enum side side, const size_t *b
 	vector_for_each(symbol, &profile->symbols) {
 		size_t binary = binary_numbers[symbol->binary];
 		key.size = 0;
-		buffer_add_varint(&key, binary + 1);
-		symbol_identity(symbol->name, &key);
+		function_key(binary, symbol->name, &key);
 		size_t number = names_add(keys, buffer_text(&key));
 		if (number == pairing->symbols.count)
 			vector_push(&pairing->symbols, { .name = symbol->name, .binary_index = binary });
