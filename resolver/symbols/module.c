@@ -332,10 +332,10 @@ struct location module_locate(const struct module *module, struct elf_address ad
 struct location module_locate_offset(const struct module *module, struct file_offset offset)
 {
 	assert(module->kind == MODULE_FILE);
-	struct elf_address address;
-	if (!module->image || !elf_address_of_offset(module->image->binary, offset, &address))
-		return (struct location){ .reason = module->reason };
-	return module_locate(module, address);
+	struct location found = { .reason = module->reason };
+	if (module->image && elf_address_of_offset(module->image->binary, offset, &found.address))
+		image_find_sampled(module->image, found.address, &found.symbol);
+	return found;
 }
 
 struct elf_address module_elf_address(const struct module *module, struct runtime_address address)
