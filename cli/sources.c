@@ -49,12 +49,12 @@ struct outcomes {
 	char *first_failure;
 };
 
-static struct error *note_outcome(void *context, const char *test, const struct profile *profile, const char *error)
+static struct error *note_outcome(void *context, const char *test, bool has_samples, const char *error)
 {
 	struct outcomes *outcomes = context;
-	outcomes->profiles += profile != NULL;
-	outcomes->has_samples |= profile && profile_has_cost(profile);
-	if (profile || ++outcomes->failures > MOST_FAILURES_NAMED)
+	outcomes->profiles += !error;
+	outcomes->has_samples |= has_samples;
+	if (!error || ++outcomes->failures > MOST_FAILURES_NAMED)
 		return NULL;
 	AUTO_FREE char *warning = xasprintf("%s: no profile: %s", test, error);
 	json_push(outcomes->warnings, json_text(warning));
@@ -67,7 +67,7 @@ struct error *source_gather(struct pending_run *pending, json_t *warnings)
 	struct outcomes outcomes = { .warnings = warnings };
 	struct error *err = pending_run_read(pending);
 	json_push_texts(warnings, pending->manifest->warnings);
-	err = err ?: pending_run_resolve(pending, (struct profile_sink){ note_outcome, &outcomes });
+	err = err ?: pending_run_find_files(pending, (struct summary_sink){ note_outcome, &outcomes });
 	AUTO_FREE char *first_failure = outcomes.first_failure;
 	TRY(err);
 	if (outcomes.failures > MOST_FAILURES_NAMED)

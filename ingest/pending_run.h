@@ -47,6 +47,8 @@ MUST_USE struct error *pending_run_fetch(struct pending_run *pending, bool only_
 
 /* Resolves each test's recordings in a limited child, and adds the files that it used to the manifest. */
 MUST_USE struct error *pending_run_resolve(struct pending_run *pending, struct profile_sink sink);
+/* Adds the same files, and finds the same failures, without making profiles. */
+MUST_USE struct error *pending_run_find_files(struct pending_run *pending, struct summary_sink sink);
 
 /* The file at that path, which is added if it is new. The pointer holds until the next is added. */
 struct pending_file *pending_file(struct pending_run *pending, const char *path);

@@ -148,18 +148,35 @@ static void set_fixed_span(const struct elf_file *binary, struct code *code)
 	code->fixed_end = (last->p_vaddr + last->p_memsz) | 0xffff;
 }
 
+/* Empty unless the binary holds all of the function, and it is small enough to keep. */
+static struct bytes bytes_of_function(const struct image *image, const struct symbol *symbol)
+{
+	if (!image || !elf_has_code(image->binary) || symbol->size > LARGEST_FUNCTION)
+		return (struct bytes){ 0 };
+	struct bytes bytes = elf_bytes_at(image->binary, symbol->address);
+	bytes.size = bytes.size < symbol->size ? 0 : (size_t)symbol->size;
+	return bytes;
+}
+
 void module_pack_code(const struct module *module, const struct symbol *symbol, struct buffer *out)
 {
 	struct image *image = module_image(module);
-	if (!image || !elf_has_code(image->binary) || symbol->size > LARGEST_FUNCTION)
+	AUTO_CODE code = { .bytes = bytes_of_function(image, symbol) };
+	if (!code.bytes.size)
 		return;
-	AUTO_CODE code = { .bytes = elf_bytes_at(image->binary, symbol->address) };
-	if (code.bytes.size < symbol->size || !symbol->size)
-		return;
-	code.bytes.size = (size_t)symbol->size;
 	add_ranges(image, symbol, &code);
 	add_targets(image, symbol, &code);
 	add_lines(image, symbol, &code);
 	set_fixed_span(image->binary, &code);
 	code_pack(&code, out);
+}
+
+void module_find_code_files(const struct module *module, const struct symbol *symbol)
+{
+	struct image *image = module_image(module);
+	if (!bytes_of_function(image, symbol).size)
+		return;
+	pthread_mutex_lock(&image->lock);
+	image_dwarf(image);
+	pthread_mutex_unlock(&image->lock);
 }

@@ -174,22 +174,33 @@ static void add_symbols_and_unresolved(struct profile_builder *builder)
 	}
 }
 
+static struct row *row_of_symbol(const struct profile_builder *builder, const struct profile_symbol *symbol)
+{
+	struct row_key key = { .name = symbol->raw_name, .address = symbol->address, .binary = symbol->binary };
+	khint_t slot = kh_get(row, builder->row_numbers, key);
+	assert(slot != kh_end(builder->row_numbers));
+	return &builder->rows.items[kh_val(builder->row_numbers, slot)];
+}
+
+static struct symbol symbol_of_row(const struct row *row)
+{
+	return (struct symbol){ .name = row->key.name, .address = { row->key.address }, .size = row->size };
+}
+
 static void complete_symbol(struct profile_builder *builder, struct profile_symbol *symbol, struct buffer *scratch)
 {
 	struct profile *profile = builder->profile;
-	struct row_key key = { symbol->raw_name, symbol->address, symbol->binary };
-	struct row *row = &builder->rows.items[kh_val(builder->row_numbers, kh_get(row, builder->row_numbers, key))];
+	struct row *row = row_of_symbol(builder, symbol);
 	row->symbol = (uint32_t)(symbol - profile->symbols.items);
-	symbol->raw_name = arena_text(&profile->arena, key.name);
+	symbol->raw_name = arena_text(&profile->arena, row->key.name);
 	symbol->name = demangle(&profile->arena, symbol->raw_name);
 	struct symbol_filter only = builder->options->only;
 	row->in_detail = !only.wants || only.wants(only.context, symbol, row->symbol);
 	if (!row->module || !row->in_detail || !builder->options->code)
 		return;
+	struct symbol function = symbol_of_row(row);
 	scratch->size = 0;
-	module_pack_code(row->module,
-			 &(struct symbol){ .name = key.name, .address = { key.address }, .size = symbol->size },
-			 scratch);
+	module_pack_code(row->module, &function, scratch);
 	if (scratch->size)
 		symbol->code =
 			(struct bytes){ arena_copy(&profile->arena, scratch->data, scratch->size), scratch->size };
@@ -229,12 +240,17 @@ static void add_hits(struct profile_builder *builder)
 	}
 }
 
+static void apply_threshold(struct profile_builder *builder)
+{
+	add_symbols_and_unresolved(builder);
+	profile_apply_threshold(builder->profile, builder->profile->branches.count ? 0 : builder->options->threshold);
+}
+
 struct profile *profile_builder_finish(struct profile_builder *builder)
 {
 	struct profile *profile = builder->profile;
 	AUTO_BUFFER scratch = { 0 };
-	add_symbols_and_unresolved(builder);
-	profile_apply_threshold(profile, profile->branches.count ? 0 : builder->options->threshold);
+	apply_threshold(builder);
 	vector_for_each(symbol, &profile->symbols)
 		complete_symbol(builder, symbol, &scratch);
 	add_hits(builder);
@@ -243,4 +259,17 @@ struct profile *profile_builder_finish(struct profile_builder *builder)
 		branch->to.symbol = builder->rows.items[branch->to.symbol].symbol;
 	}
 	return TAKE(builder->profile);
+}
+
+bool profile_builder_find_files(struct profile_builder *builder)
+{
+	assert(!builder->options->only.wants); /* A filter needs the demangled names. */
+	apply_threshold(builder);
+	vector_for_each(symbol, &builder->profile->symbols) {
+		const struct row *row = row_of_symbol(builder, symbol);
+		struct symbol function = symbol_of_row(row);
+		if (row->module && builder->options->code)
+			module_find_code_files(row->module, &function);
+	}
+	return profile_has_cost(builder->profile);
 }

@@ -32,3 +32,5 @@ void profile_builder_add_branch(struct profile_builder *builder, struct profile_
 
 /* Applies the threshold, and gives the kept symbols their names and detail. The caller owns the profile. */
 struct profile *profile_builder_finish(struct profile_builder *builder);
+/* In place of that: only makes the searches for files that it would make. Returns whether there is any cost. */
+bool profile_builder_find_files(struct profile_builder *builder);

@@ -11,13 +11,6 @@ enum { MOST_EVENTS_LISTED_UNSAMPLED = 16 };
 
 struct parsed_recordings VECTOR_OF(struct parsed_recording *);
 
-static void parsed_recordings_clear(struct parsed_recordings *parsed_recordings)
-{
-	vector_for_each(parsed, parsed_recordings)
-		parsed_recording_free(*parsed);
-	vector_clear(parsed_recordings);
-}
-
 static void add_events(struct profile *profile, struct names *names, const struct parsed_recording *parsed)
 {
 	const struct events *events = &parsed->reader->events;
@@ -128,24 +121,42 @@ static void add_recording(struct profile_builder *builder, struct parsed_recordi
 	}
 }
 
-static struct error *resolve_perf(const struct recording *recordings, size_t count,
-				  const struct resolve_options *options, struct profile **out)
+/* One test's perf recordings, summed. The builder refers to names that the recordings hold. */
+struct summed_recordings {
+	struct parsed_recordings recordings;
+	struct profile_builder *builder;
+};
+
+static void summed_recordings_clear(struct summed_recordings *sum)
 {
-	__attribute__((cleanup(parsed_recordings_clear))) struct parsed_recordings parsed_recordings = { 0 };
+	profile_builder_free(sum->builder);
+	vector_for_each(parsed, &sum->recordings)
+		parsed_recording_free(*parsed);
+	vector_clear(&sum->recordings);
+}
+
+#define AUTO_SUMMED_RECORDINGS __attribute__((cleanup(summed_recordings_clear))) struct summed_recordings
+
+/* Without `with_detail`, the builder gets each function's own cost, and no hits or calls. */
+static struct error *sum_recordings(const struct recording *recordings, size_t count,
+				    const struct resolve_options *options, bool with_detail,
+				    struct summed_recordings *sum)
+{
 	SCOPED(profile) profile = profile_new(recording_name(&recordings[0]), ORIGIN_PERF);
 	AUTO_NAMES events = { 0 };
-	bool with_stacks = false;
+	bool has_stacks = false;
 	for (size_t i = 0; i < count; i++) {
-		TRY(error_wrap(parsed_recording_read(recordings[i].path, options, vector_add(&parsed_recordings)), "%s",
+		struct parsed_recording *parsed = NULL;
+		TRY(error_wrap(parsed_recording_read(recordings[i].path, options, &parsed), "%s",
 			       recording_name(&recordings[i])));
-		add_events(profile, &events, parsed_recordings.items[i]);
-		add_notes(profile, parsed_recordings.items[i]);
-		with_stacks |= parsed_recordings.items[i]->has_stacks;
+		vector_push(&sum->recordings, parsed);
+		add_events(profile, &events, parsed);
+		add_notes(profile, parsed);
+		has_stacks |= parsed->has_stacks;
 	}
-	SCOPED(profile_builder) builder = profile_builder_new(TAKE(profile), options);
-	vector_for_each(parsed, &parsed_recordings)
-		add_recording(builder, *parsed, &events, options->hits, with_stacks);
-	*out = profile_builder_finish(builder);
+	sum->builder = profile_builder_new(TAKE(profile), options);
+	vector_for_each(parsed, &sum->recordings)
+		add_recording(sum->builder, *parsed, &events, with_detail && options->hits, with_detail && has_stacks);
 	return NULL;
 }
 
@@ -156,15 +167,52 @@ static void read_start(const char *path, struct buffer *out)
 	error_free(file_open_regular(path, &fd, NULL) ?: file_read_range(fd, 0, XRAY_HEAD_SIZE, out));
 }
 
+static bool is_xray_recording(const struct recording *recording)
+{
+	AUTO_BUFFER start = { 0 };
+	read_start(recording->path, &start);
+	return is_xray_log(buffer_bytes(&start));
+}
+
+/* If the options have no cache, the result has a new one, which the caller frees as *own_cache. */
+static struct resolve_options with_cache(const struct resolve_options *options, struct module_cache **own_cache)
+{
+	struct resolve_options complete = *options;
+	if (!complete.cache)
+		complete.cache = *own_cache = module_cache_new();
+	return complete;
+}
+
 struct error *resolve(const struct recording *recordings, size_t count, const struct resolve_options *options,
 		      struct profile **out)
 {
-	SCOPED(module_cache) own_cache = options->cache ? NULL : module_cache_new();
-	struct resolve_options complete = *options;
-	complete.cache = options->cache ?: own_cache;
-	AUTO_BUFFER start = { 0 };
-	read_start(recordings[0].path, &start);
-	return (is_xray_log(buffer_bytes(&start)) ? xray_resolve : resolve_perf)(recordings, count, &complete, out);
+	SCOPED(module_cache) own_cache = NULL;
+	struct resolve_options complete = with_cache(options, &own_cache);
+	if (is_xray_recording(&recordings[0]))
+		return xray_resolve(recordings, count, &complete, out);
+	AUTO_SUMMED_RECORDINGS sum = { 0 };
+	TRY(sum_recordings(recordings, count, &complete, true, &sum));
+	*out = profile_builder_finish(sum.builder);
+	return NULL;
+}
+
+struct error *resolve_files(const struct recording *recordings, size_t count, const struct resolve_options *options,
+			    bool *has_samples)
+{
+	SCOPED(module_cache) own_cache = NULL;
+	struct resolve_options complete = with_cache(options, &own_cache);
+	if (is_xray_recording(&recordings[0])) {
+		/* Only replaying a log shows whether it is damaged and what it calls, and that is nearly all the work.
+		 */
+		SCOPED(profile) profile = NULL;
+		TRY(xray_resolve(recordings, count, &complete, &profile));
+		*has_samples = profile_has_cost(profile);
+		return NULL;
+	}
+	AUTO_SUMMED_RECORDINGS sum = { 0 };
+	TRY(sum_recordings(recordings, count, &complete, false, &sum));
+	*has_samples = profile_builder_find_files(sum.builder);
+	return NULL;
 }
 
 bool is_recording(const char *path)

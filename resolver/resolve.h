@@ -48,6 +48,15 @@ struct resolve_options {
 MUST_USE struct error *resolve(const struct recording *recordings, size_t count, const struct resolve_options *options,
 			       struct profile **out);
 
+/*
+ * Asks the finder for the same files as resolve() does with these options, and fails where it would, but makes no
+ * profile: it reads no DWARF lines or code, and builds no names, hits or call tree. Each distinct address is still
+ * looked up once, because two searches depend on the result: an address without a name starts one for a less stripped
+ * copy of its binary, and a function above the threshold one for its source lines. `options->only` must be zero.
+ */
+MUST_USE struct error *resolve_files(const struct recording *recordings, size_t count,
+				     const struct resolve_options *options, bool *has_samples);
+
 /* Whether a regular file or a folder starts as a recording does. Reads only a few bytes. */
 bool is_recording(const char *path);
 /* The same for a file's first bytes. */

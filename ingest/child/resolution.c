@@ -11,7 +11,9 @@
 
 struct resolution {
 	struct pending_run *pending;
-	struct profile_sink sink;
+	/* One of the two is set. */
+	struct profile_sink profiles;
+	struct summary_sink summaries;
 	struct names tests, done;
 	struct names searches; /* Those that the manifest has an answer for. */
 	struct names asked;    /* Finds the answer to a query that came before. */
@@ -29,19 +31,31 @@ static void resolution_clear(struct resolution *resolution)
 	vector_clear(&resolution->answers);
 }
 
-static struct error *take_outcome(void *context, const char *test, const struct profile *profile, const char *error)
+static void mark_done(struct resolution *resolution, const char *test)
 {
-	struct resolution *resolution = context;
 	names_add(&resolution->done, test);
 	log_progress("resolved %zu of %zu tests", resolution->done.list.count, resolution->tests.list.count);
-	return resolution->sink.take(resolution->sink.context, test, profile, error);
+}
+
+static struct error *take_profile(void *context, const char *test, const struct profile *profile, const char *error)
+{
+	struct resolution *resolution = context;
+	mark_done(resolution, test);
+	return resolution->profiles.take(resolution->profiles.context, test, profile, error);
+}
+
+static struct error *take_summary(void *context, const char *test, bool has_samples, const char *error)
+{
+	struct resolution *resolution = context;
+	mark_done(resolution, test);
+	return resolution->summaries.take(resolution->summaries.context, test, has_samples, error);
 }
 
 static struct error *note_found(struct resolution *resolution, struct unpacker *in)
 {
 	struct pending_run *pending = resolution->pending;
 	const char *search = unpack_text(in), *path = unpack_text(in);
-	struct symbol_content content = symbol_content_unpack(in);
+	struct symbol_content content = pending->store ? symbol_content_unpack(in) : (struct symbol_content){ 0 };
 	TRY(unpack_finish(in, "a child's message"));
 	/* It claims no size and changes as modules come and go, so what is kept is a copy. */
 	AUTO_FREE char *copy =
@@ -104,11 +118,18 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 	struct pending_run *pending = resolution->pending;
 	SCOPED(child) child = NULL;
 	AUTO_BUFFER message = { 0 };
-	struct resolution_task task = { pending->manifest, &pending->search, &resolution->done, one_by_one };
+	struct resolution_task task = {
+		.manifest = pending->manifest,
+		.search = &pending->search,
+		.done = &resolution->done,
+		.mode = { .files_only = resolution->summaries.take,
+			  .one_by_one = one_by_one,
+			  .has_store = pending->store },
+	};
 	if (pending->store)
-		TRY(symbol_index_extent(pending->db, &task.asks_store, &task.asks_store_for_lines));
+		TRY(symbol_index_extent(pending->db, &task.mode.asks_store, &task.mode.asks_store_for_lines));
 	/* Nearly every binary without DWARF asks for source lines, which seldom come other than by an upload. */
-	task.asks_store_for_lines |= pending->is_repair;
+	task.mode.asks_store_for_lines |= pending->is_repair;
 	resolution_task_pack(&task, &message);
 	TRY(child_start(resolution_child, READER_LIMITS, &child));
 	child_send(child, MESSAGE_TASK, buffer_bytes(&message));
@@ -121,8 +142,11 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 		}
 		TRY(err);
 		struct unpacker in = { cursor_over(buffer_bytes(&message)) };
-		if (type == MESSAGE_OUTCOME)
-			TRY(outcome_deliver(buffer_bytes(&message), (struct profile_sink){ take_outcome, resolution }));
+		if (type == MESSAGE_OUTCOME && !task.mode.files_only)
+			TRY(outcome_deliver(buffer_bytes(&message), (struct profile_sink){ take_profile, resolution }));
+		else if (type == MESSAGE_SUMMARY && task.mode.files_only)
+			TRY(outcome_deliver_summary(buffer_bytes(&message),
+						    (struct summary_sink){ take_summary, resolution }));
 		else if (type == MESSAGE_ASK)
 			TRY(answer_ask(resolution, child, &in));
 		else if (type == MESSAGE_FOUND || type == MESSAGE_MISSED)
@@ -136,7 +160,9 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 static struct error *fail_test(struct resolution *resolution, const struct manifest_file *file, const char *cause)
 {
 	AUTO_FREE char *message = xasprintf("%s: %s", file->name, cause);
-	return take_outcome(resolution, file->test, NULL, message);
+	if (resolution->summaries.take)
+		return take_summary(resolution, file->test, false, message);
+	return take_profile(resolution, file->test, NULL, message);
 }
 
 static const struct manifest_file *first_undone(const struct resolution *resolution)
@@ -177,8 +203,9 @@ static struct error *prepare_meanwhile(void *argument)
 	return pending_run_prepare_files(start->pending, start->files, true);
 }
 
-struct error *pending_run_resolve(struct pending_run *pending, struct profile_sink sink)
+static struct error *run_resolution(struct resolution *resolution)
 {
+	struct pending_run *pending = resolution->pending;
 	/* Hashing and copying the recordings takes about as long as resolving them. The list grows meanwhile. */
 	pending_run_list_files(pending);
 	AUTO_VECTOR struct pending_files copies = { 0 };
@@ -187,10 +214,20 @@ struct error *pending_run_resolve(struct pending_run *pending, struct profile_si
 	struct side_work preparing = { prepare_meanwhile, &(struct head_start){ pending, copies } };
 	side_work_start(&preparing);
 
-	__attribute__((cleanup(resolution_clear))) struct resolution resolution = { pending, sink };
-	struct error *err = side_work_finish(&preparing, resolve_all(&resolution));
+	struct error *err = side_work_finish(&preparing, resolve_all(resolution));
+	resolution_clear(resolution);
 	/* The copies had the blobs' paths to themselves: resolving only finds files by their first paths. */
 	for (size_t i = 0; i < copies.count; i++)
 		pending->files.items[i].blob = copies.items[i].blob;
 	return err;
+}
+
+struct error *pending_run_resolve(struct pending_run *pending, struct profile_sink sink)
+{
+	return run_resolution(&(struct resolution){ .pending = pending, .profiles = sink });
+}
+
+struct error *pending_run_find_files(struct pending_run *pending, struct summary_sink sink)
+{
+	return run_resolution(&(struct resolution){ .pending = pending, .summaries = sink });
 }

@@ -15,9 +15,11 @@ void resolution_task_pack(const struct resolution_task *task, struct buffer *out
 {
 	const struct folder_finder_options *search = task->search;
 	pack_bytes(out, (struct bytes){ (const uint8_t *)&task->manifest->threshold, sizeof(double) });
-	buffer_add_varint(out, task->one_by_one);
-	buffer_add_varint(out, task->asks_store);
-	buffer_add_varint(out, task->asks_store_for_lines);
+	buffer_add_varint(out, task->mode.files_only);
+	buffer_add_varint(out, task->mode.one_by_one);
+	buffer_add_varint(out, task->mode.has_store);
+	buffer_add_varint(out, task->mode.asks_store);
+	buffer_add_varint(out, task->mode.asks_store_for_lines);
 	buffer_add_varint(out, search->this_machine);
 	buffer_add_varint(out, search->follow_links);
 	pack_text(out, search->kallsyms);
@@ -64,7 +66,7 @@ struct work {
 	struct names tests;
 	VECTOR(struct recordings VECTOR_OF(struct recording)) recordings; /* By test. */
 	struct resolve_options options;
-	bool one_by_one, asks_store, asks_store_for_lines;
+	struct resolution_mode mode;
 };
 
 static void work_clear(struct work *work)
@@ -101,7 +103,7 @@ static char *search_store(struct work *work, struct wanted *wanted)
 {
 	AUTO_BUFFER message = { 0 };
 	AUTO_BUFFER answer = { 0 };
-	bool asks = wanted->for_lines ? work->asks_store_for_lines : work->asks_store;
+	bool asks = wanted->for_lines ? work->mode.asks_store_for_lines : work->mode.asks_store;
 	SCOPED(error) parent_gone = asks ? ask_parent(work, wanted, &answer) : NULL;
 	struct unpacker in = { cursor_over(buffer_bytes(&answer)) };
 	while (!parent_gone && cursor_left(&in.cursor)) {
@@ -143,7 +145,8 @@ static void report_found(struct work *work, const struct wanted *wanted, const c
 	AUTO_BUFFER message = { 0 };
 	pack_text(&message, name);
 	pack_text(&message, path);
-	symbol_content_pack(path, &message);
+	if (work->mode.has_store)
+		symbol_content_pack(path, &message);
 	child_send(work->parent, MESSAGE_FOUND, buffer_bytes(&message));
 }
 
@@ -168,7 +171,9 @@ static void keep_lone_debug_file(struct work *work, const struct wanted *binary)
 static char *search_everywhere(const struct finder *finder, struct wanted *wanted)
 {
 	struct work *work = (struct work *)finder;
-	char *found = search_run(work, wanted) ?: is_by_build_id(wanted) ? search_store(work, wanted) : NULL;
+	char *found = search_run(work, wanted)
+			      ?: work->mode.has_store && is_by_build_id(wanted) ? search_store(work, wanted)
+										: NULL;
 	if (found)
 		report_found(work, wanted, found);
 	else if (wanted->kind == WANT_BINARY && is_by_build_id(wanted))
@@ -181,9 +186,11 @@ static struct error *unpack_task(struct bytes task, struct work *work)
 	struct unpacker in = { cursor_over(task) };
 	struct folder_finder_options search = { 0 };
 	memcpy(&work->options.threshold, unpack_bytes(&in).data, sizeof(double));
-	work->one_by_one = unpack_number(&in);
-	work->asks_store = unpack_number(&in);
-	work->asks_store_for_lines = unpack_number(&in);
+	work->mode.files_only = unpack_number(&in);
+	work->mode.one_by_one = unpack_number(&in);
+	work->mode.has_store = unpack_number(&in);
+	work->mode.asks_store = unpack_number(&in);
+	work->mode.asks_store_for_lines = unpack_number(&in);
 	search.this_machine = unpack_number(&in);
 	search.follow_links = unpack_number(&in);
 	search.kallsyms = unpack_optional_text(&in);
@@ -214,9 +221,16 @@ static void resolve_test(void *context, size_t test)
 {
 	struct work *work = context;
 	const struct recordings *recordings = &work->recordings.items[test];
-	struct profile *profile = NULL;
-	struct error *err = resolve(recordings->items, recordings->count, &work->options, &profile);
-	outcome_send(work->parent, work->tests.list.items[test], profile, err);
+	const char *name = work->tests.list.items[test];
+	if (work->mode.files_only) {
+		bool has_samples = false;
+		struct error *err = resolve_files(recordings->items, recordings->count, &work->options, &has_samples);
+		outcome_send_summary(work->parent, name, has_samples, err);
+	} else {
+		struct profile *profile = NULL;
+		struct error *err = resolve(recordings->items, recordings->count, &work->options, &profile);
+		outcome_send(work->parent, name, profile, err);
+	}
 }
 
 struct error *resolution_child(struct child *parent)
@@ -229,9 +243,9 @@ struct error *resolution_child(struct child *parent)
 						 .stacks = true };
 	TRY(child_receive(parent, &type, &task));
 	TRY(unpack_task(buffer_bytes(&task), &work));
-	if (!work.one_by_one)
+	if (!work.mode.one_by_one)
 		parallel_for(work.recordings.count, resolve_test, &work);
-	for (size_t test = 0; work.one_by_one && test < work.recordings.count; test++)
+	for (size_t test = 0; work.mode.one_by_one && test < work.recordings.count; test++)
 		resolve_test(&work, test);
 	return NULL;
 }

@@ -50,5 +50,5 @@ bool image_find_sampled(struct image *image, struct elf_address address, struct 
 const struct symtab_entry *image_entry_at(struct image *image, struct elf_address address);
 /* The address of any defined symbol, by a search through them all. */
 bool image_address_of(const struct image *image, const char *name, struct elf_address *out);
-/* With the lock held. */
+/* Call it with the lock held. It searches for a debug file if need be, and reads nothing of the DWARF yet. */
 struct dwarf_file *image_dwarf(struct image *image);
