@@ -1,6 +1,7 @@
 /* finder.c: looks for binaries and symbols in folders, and on this machine. */
 #include "resolver/symbols/finder.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -24,12 +25,15 @@ struct folder_finder {
 struct search {
 	const struct folder_finder *finder;
 	struct wanted *wanted;
-	const char *folder; /* The one in hand. */
+	const char *folder; /* The one being searched. */
 	char *found;
 };
 
-/* Follows links as if `root` were the root, as they were meant in a sysroot. NULL if there is no such file. */
-static char *resolve_inside(const char *root, const char *path)
+/*
+ * Follows links as if `root` were the root, as they were meant in a sysroot. NULL if there is no such file, and then
+ * *is_absent is set unless following links in the usual way might find one.
+ */
+static char *resolve_inside(const char *root, const char *path, bool *is_absent)
 {
 	AUTO_BUFFER done = { 0 };
 	AUTO_FREE char *rest = xstrdup(path);
@@ -46,8 +50,10 @@ static char *resolve_inside(const char *root, const char *path)
 			continue;
 		buffer_printf(&done, "/%s", name);
 		struct stat status;
-		if (lstat(buffer_text(&done), &status) != 0)
+		if (lstat(buffer_text(&done), &status) != 0) {
+			*is_absent = !links && errno == ENOENT;
 			return NULL;
+		}
 		if (!S_ISLNK(status.st_mode))
 			continue;
 		ssize_t size = readlink(buffer_text(&done), target, sizeof target);
@@ -68,6 +74,19 @@ static bool offer(struct search *search, const char *file)
 	return search->found;
 }
 
+/* What `path` means in the current folder, or NULL if it is known not to exist. The caller frees it. */
+static char *path_inside(const struct search *search, const char *path)
+{
+	if (text_equal(search->folder, "/"))
+		return path_join(search->folder, path);
+	bool is_absent = false;
+	char *inside = resolve_inside(search->folder, path, &is_absent);
+	if (inside || is_absent || !search->finder->options.follow_links)
+		return inside;
+	AUTO_FREE char *plain = path_join(search->folder, path);
+	return strstr(plain, "/../") ? NULL : TAKE(plain);
+}
+
 PRINTF_LIKE(2) static bool offer_inside(struct search *search, const char *format, ...)
 {
 	if (search->found)
@@ -76,21 +95,19 @@ PRINTF_LIKE(2) static bool offer_inside(struct search *search, const char *forma
 	va_start(args, format);
 	AUTO_FREE char *path = xvasprintf(format, args);
 	va_end(args);
-	AUTO_FREE char *plain = path_join(search->folder, path);
-	if (text_equal(search->folder, "/"))
-		return offer(search, plain);
-	AUTO_FREE char *inside = resolve_inside(search->folder, path);
-	if (inside || !search->finder->options.follow_links || strstr(plain, "/../"))
-		return offer(search, inside);
-	return offer(search, plain);
+	AUTO_FREE char *file = path_inside(search, path);
+	return offer(search, file);
 }
 
 /* simpleperf's binary_cache has lines of 0xID=PATH. */
 static bool offer_listed(struct search *search)
 {
-	AUTO_FREE char *path = resolve_inside(search->folder, "build_id_list");
+	bool is_absent;
+	AUTO_FREE char *path = resolve_inside(search->folder, "build_id_list", &is_absent);
+	if (!path)
+		return false;
 	AUTO_BUFFER list = { 0 };
-	SCOPED(error) err = path ? file_read(path, LARGEST_LIST, &list) : NULL;
+	SCOPED(error) err = file_read(path, LARGEST_LIST, &list);
 	struct build_id padded = search->wanted->build_id;
 	padded.size = BUILD_ID_MOST;
 	const char *entry = strcasestr(buffer_text(&list), build_id_format(&padded).text);
@@ -117,10 +134,15 @@ static bool offer_by_build_id(struct search *search)
 		if (memcmp(id.bytes + size, zeros, BUILD_ID_MOST - size) == 0)
 			id.size = size;
 	struct build_id_text hex = build_id_format(&id);
-	for (size_t i = 0; i < COUNT_OF(caches); i++)
+	for (size_t i = 0; i < COUNT_OF(caches); i++) {
+		/* Most folders have no cache, and a night makes thousands of these searches. */
+		AUTO_FREE char *cache = path_inside(search, caches[i]);
+		if (!cache || !file_is_folder(cache))
+			continue;
 		for (const char *const *ending = endings[search->wanted->kind]; *ending; ending++)
 			if (offer_inside(search, "%s/%.2s/%s%s", caches[i], hex.text, hex.text + 2, *ending))
 				return true;
+	}
 	return search->wanted->kind != WANT_KALLSYMS && offer_listed(search);
 }
 
@@ -146,7 +168,7 @@ static char *folder_of_recording(const struct recording_place *recording, bool a
 	return realpath(as_sent && access(link, F_OK) == 0 ? link : named, NULL);
 }
 
-/* The recording's folder relative to the one in hand, or NULL if it lies outside. The caller frees it. */
+/* The recording's folder relative to the current one, or NULL if it lies outside. The caller frees it. */
 static char *recording_subfolder(const struct search *search)
 {
 	for (int as_sent = 0; search->wanted->recording.path && as_sent <= 1; as_sent++) {
