@@ -1,6 +1,6 @@
 #include "base/cursor.h"
 
-struct error *cursor_cut_short(const struct cursor *c, const char *field)
+struct error *(cursor_cut_short)(const struct cursor *c, const char *field)
 {
 	return error_new(ERR_INPUT, "%s is cut short at byte %zu", field, c->pos);
 }

@@ -19,8 +19,8 @@ static inline size_t cursor_left(const struct cursor *c)
 	return c->size - c->pos;
 }
 
-MUST_USE __attribute__((cold, returns_nonnull)) struct error *cursor_cut_short(const struct cursor *c,
-									       const char *field);
+RETURNS_NONNULL __attribute__((cold)) struct error *cursor_cut_short(const struct cursor *c, const char *field);
+#define cursor_cut_short(...) error_must_use(NEVER_NULL(cursor_cut_short(__VA_ARGS__)))
 
 MUST_USE static inline struct error *cursor_skip(struct cursor *c, const char *field, uint64_t size)
 {

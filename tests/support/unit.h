@@ -10,6 +10,18 @@
 
 #include "base/error.h"
 
+/* A failed assertion leaves the test by longjmp, which cmocka 1.1 does not declare. These tell clang's analyzer. */
+#undef fail
+#define fail() (_fail(__FILE__, __LINE__), abort())
+#undef assert_true
+#define assert_true(condition)                               \
+	do {                                                 \
+		if (!(condition))                            \
+			fail_msg("%s is false", #condition); \
+	} while (0)
+#undef assert_non_null
+#define assert_non_null(pointer) assert_true((pointer) != NULL)
+
 #define TEST(name) static void name(void **state UNUSED)
 
 /* `RUN_TESTS(cmocka_unit_test(a), cmocka_unit_test(b))` defines main(). */
