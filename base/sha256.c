@@ -11,7 +11,7 @@ struct hasher {
 };
 
 /* libcrypto fails these calls only when it is out of memory or broken, and a wrong hash would be worse than an end. */
-static void must(int succeeded)
+static void abort_unless(int succeeded)
 {
 	if (!succeeded)
 		abort();
@@ -21,19 +21,19 @@ struct hasher *hasher_new(void)
 {
 	struct hasher *hasher = NEW(struct hasher);
 	hasher->context = allocated(EVP_MD_CTX_new());
-	must(EVP_DigestInit_ex(hasher->context, EVP_sha256(), NULL));
+	abort_unless(EVP_DigestInit_ex(hasher->context, EVP_sha256(), NULL));
 	return hasher;
 }
 
 void hasher_add(struct hasher *hasher, struct bytes bytes)
 {
-	must(EVP_DigestUpdate(hasher->context, bytes.data, bytes.size));
+	abort_unless(EVP_DigestUpdate(hasher->context, bytes.data, bytes.size));
 }
 
 struct sha256 hasher_finish(struct hasher *hasher)
 {
 	uint8_t digest[SHA256_DIGITS / 2];
-	must(EVP_DigestFinal_ex(hasher->context, digest, NULL));
+	abort_unless(EVP_DigestFinal_ex(hasher->context, digest, NULL));
 	struct sha256 hash;
 	text_hex((struct bytes){ digest, sizeof digest }, hash.text);
 	return hash;

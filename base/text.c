@@ -112,7 +112,7 @@ static size_t decode(const char *text, uint32_t *code)
 	return *code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code < 0xe000) ? 0 : length;
 }
 
-static bool steers_terminal(uint32_t code)
+static bool is_terminal_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
@@ -125,7 +125,7 @@ static char *escaped(const char *text, bool controls_too)
 	while (*text) {
 		uint32_t code;
 		size_t length = decode(text, &code);
-		if (length && !(controls_too && steers_terminal(code))) {
+		if (length && !(controls_too && is_terminal_control(code))) {
 			text += length;
 			continue;
 		}

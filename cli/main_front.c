@@ -19,41 +19,41 @@ static const struct command *const offline_commands[] = {
 };
 
 /* Returns only on failure. */
-static struct error *hand_over(const struct args *args)
+static struct error *exec_service(const struct args *args)
 {
-	static const char *const places[] = { "perfledger-service", "../libexec/perfledger/perfledger-service" };
+	static const char *const paths[] = { "perfledger-service", "../libexec/perfledger/perfledger-service" };
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
 	if (!self)
 		return error_errno("finding this program through /proc/self/exe");
 	AUTO_FREE char *folder = path_folder(self);
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		AUTO_FREE char *service = path_join(folder, places[i]);
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		AUTO_FREE char *service = path_join(folder, paths[i]);
 		if (file_is_regular(service)) {
 			execv(service, args->argv);
 			return error_errno("running %s", service);
 		}
 	}
-	return error_new(ERR_SYSTEM, "this needs %s/%s, which is not installed", folder, places[1]);
+	return error_new(ERR_SYSTEM, "this needs %s/%s, which is not installed", folder, paths[1]);
 }
 
 struct error *stored_profile_load(struct args *args, const char *run UNUSED, struct profile **out UNUSED)
 {
-	return hand_over(args);
+	return exec_service(args);
 }
 
 struct error *diff_stored(struct args *args)
 {
-	return hand_over(args);
+	return exec_service(args);
 }
 
 struct error *export_stored_report(struct args *args, struct buffer *out UNUSED)
 {
-	return hand_over(args);
+	return exec_service(args);
 }
 
 struct error *compressed_prepare(const struct args *args)
 {
-	return hand_over(args);
+	return exec_service(args);
 }
 
 struct error *compressed_resolve(const char *path, const struct resolve_options *options UNUSED,
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
 	struct error *err = args_parse(offline_commands, argv, &args);
 	if (error_is(err, ERR_NOT_FOUND)) {
 		error_free(err);
-		err = hand_over(&args);
+		err = exec_service(&args);
 	}
 	return command_main(&args, err);
 }

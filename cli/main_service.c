@@ -30,7 +30,7 @@ int main(int argc, char **argv)
 		argv[1] = help_option;
 	alloc_keep_freed_memory();
 	scratch_catch_signals();
-	atexit(scratch_obey_signal);
+	atexit(scratch_reraise_signal);
 	struct args args;
 	struct error *err = args_parse(all_commands, argv, &args);
 	if (!error_is(err, ERR_NOT_FOUND))

@@ -54,7 +54,7 @@ struct error *remote_send(struct remote *remote, const struct remote_call *call,
 		call->json || call->file ? "POST" : "GET", url, headers, buffer_bytes(&body), call->file,
 		.stall = call->file ? PATIENCE_SECONDS : 0
 	};
-	return http_send_patiently(remote->client, &request, TRIES, answer);
+	return http_send_with_retries(remote->client, &request, TRIES, answer);
 }
 
 struct error *remote_json(struct remote *remote, const struct remote_call *call, json_t **out)

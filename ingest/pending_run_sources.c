@@ -49,7 +49,7 @@ struct error *pending_run_add_urls(struct pending_run *pending, struct strings u
 					  .limit = MOST_ARCHIVE_BYTES,
 					  .follow = true,
 					  .allowed = allowed };
-		TRY(http_send_patiently(client, &call, tries, &answer));
+		TRY(http_send_with_retries(client, &call, tries, &answer));
 		if (urls.count == 1)
 			return pending_run_add_path(pending, path);
 		bool is_archive = false;

@@ -137,7 +137,7 @@ struct error *profile_unpack_stacks(struct bytes packed, struct profile *profile
 	return unpack_finish(&in, "a profile's call tree");
 }
 
-static void pack_heading(const struct profile *profile, struct buffer *out)
+static void pack_header(const struct profile *profile, struct buffer *out)
 {
 	uint64_t threshold;
 	memcpy(&threshold, &profile->threshold, sizeof threshold);
@@ -157,7 +157,7 @@ static void pack_heading(const struct profile *profile, struct buffer *out)
 	}
 }
 
-static void unpack_heading(struct unpacker *in, struct profile *profile)
+static void unpack_header(struct unpacker *in, struct profile *profile)
 {
 	profile->file = unpack_own_text(in, profile);
 	profile->origin = (enum profile_origin)unpack_index(in, ORIGIN_XRAY + 1);
@@ -177,7 +177,7 @@ static void unpack_heading(struct unpacker *in, struct profile *profile)
 
 void profile_pack(const struct profile *profile, struct buffer *out)
 {
-	pack_heading(profile, out);
+	pack_header(profile, out);
 	buffer_add_varint(out, profile->binaries.count);
 	vector_for_each(binary, &profile->binaries) {
 		pack_text(out, binary->path);
@@ -231,7 +231,7 @@ struct error *profile_unpack(struct bytes packed, struct profile **out)
 {
 	struct unpacker in = { cursor_over(packed) };
 	SCOPED(profile) profile = profile_new(NULL, ORIGIN_PERF);
-	unpack_heading(&in, profile);
+	unpack_header(&in, profile);
 	unpack_rows(&in, profile);
 	unpack_hits(&in, profile);
 	unpack_stacks(&in, profile);

@@ -9,7 +9,7 @@
 
 #define SESSION_COOKIE "perfledger_session"
 
-enum { TOKEN_PLACES = 4 };
+enum { MOST_OFFERED_TOKENS = 4 };
 
 static const char *authorization(const struct http_request *request, const char *scheme)
 {
@@ -59,8 +59,8 @@ static struct error *check_not_forged(const struct http_request *request)
 static struct error *find_caller(struct http_request *request, struct token *token)
 {
 	/* Each is tried, since a client may also send a password that is meant for a proxy. */
-	const char *offered[TOKEN_PLACES] = { http_header(request, "AuthToken"), http_query(request, "token"),
-					      authorization(request, "Bearer"), basic_password(request) };
+	const char *offered[MOST_OFFERED_TOKENS] = { http_header(request, "AuthToken"), http_query(request, "token"),
+						     authorization(request, "Bearer"), basic_password(request) };
 	for (size_t i = 0; i < COUNT_OF(offered) && !token->id; i++)
 		if (offered[i])
 			TRY(token_find(request->db, offered[i], token));
@@ -107,7 +107,7 @@ static struct error *refusal(const struct http_request *request, enum scope need
 			 scope_name(needed), scope_name(needed));
 }
 
-static void act_as(struct http_request *request, const struct token *token)
+static void set_caller(struct http_request *request, const struct token *token)
 {
 	request->scope = token->scope;
 	request->token_name = arena_text(&request->arena, token->name);
@@ -120,7 +120,7 @@ struct error *auth_check(const struct auth_policy *policy, const struct http_rou
 	if (auth_needs_database(request, route))
 		TRY(find_caller(request, &token));
 	if (token.id)
-		act_as(request, &token);
+		set_caller(request, &token);
 	else
 		request->scope = may_read_freely(policy, request) ? SCOPE_READ : SCOPE_NONE;
 	if (!scope_allows(request->scope, route->scope))
@@ -155,7 +155,7 @@ static struct error *sign_in(struct http_request *request, struct http_response 
 	struct secret session;
 	TRY(session_create(request->db, &token, &session));
 	set_cookie(request, response, session.text, SESSION_SECONDS);
-	act_as(request, &token);
+	set_caller(request, &token);
 	return show_session(request, response);
 }
 

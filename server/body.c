@@ -15,7 +15,8 @@ struct body {
 	const char *spool_folder;
 	uint64_t received;
 	struct error *failure;
-	struct buffer held; /* What is not yet written to the file. In the end, all of a body that belongs in memory. */
+	struct buffer
+		buffered; /* What is not yet written to the file. In the end, all of a body that belongs in memory. */
 	char *path;
 	int fd;
 	struct MHD_PostProcessor *form;
@@ -44,7 +45,7 @@ struct error *body_check_length(const struct http_request *request, const struct
 	return length && strtoull(length, NULL, 10) > limit_of(route) ? too_long(route) : NULL;
 }
 
-static struct error *write_held(struct body *body)
+static struct error *write_buffered(struct body *body)
 {
 	if (!body->path) {
 		AUTO_FREE char *path = path_join(body->spool_folder, "upload-XXXXXX");
@@ -53,16 +54,16 @@ static struct error *write_held(struct body *body)
 			return error_new(ERR_TRANSIENT, "creating a file in %s: %m", body->spool_folder);
 		body->path = TAKE(path);
 	}
-	TRY(file_write_fd(body->fd, body->path, buffer_bytes(&body->held)));
-	body->held.size = 0;
+	TRY(file_write_fd(body->fd, body->path, buffer_bytes(&body->buffered)));
+	body->buffered.size = 0;
 	return NULL;
 }
 
 static struct error *add_to_file(struct body *body, const char *data, size_t size)
 {
-	buffer_add(&body->held, data, size);
+	buffer_add(&body->buffered, data, size);
 	body->request->body_size += size;
-	return body->held.size >= WRITE_BYTES ? write_held(body) : NULL;
+	return body->buffered.size >= WRITE_BYTES ? write_buffered(body) : NULL;
 }
 
 static bool is_file_field(const struct http_route *route, const char *name)
@@ -163,20 +164,20 @@ struct error *body_finish(struct body *body)
 	if (body->route->body == HTTP_BODY_MEMORY && !body->path)
 		return NULL;
 	TRY(end_field(body));
-	TRY(write_held(body));
-	buffer_clear(&body->held);
+	TRY(write_buffered(body));
+	buffer_clear(&body->buffered);
 	return NULL;
 }
 
-struct error *body_hand_over(struct body *body)
+struct error *body_attach(struct body *body)
 {
 	if (body->route->body != HTTP_BODY_MEMORY) {
 		body->request->body_path = body->path;
 		return NULL;
 	}
 	if (body->path)
-		TRY(file_read(body->path, limit_of(body->route), &body->held));
-	body->request->body = buffer_bytes(&body->held);
+		TRY(file_read(body->path, limit_of(body->route), &body->buffered));
+	body->request->body = buffer_bytes(&body->buffered);
 	return NULL;
 }
 
@@ -191,7 +192,7 @@ void body_free(struct body *body)
 		unlink(body->path);
 	}
 	free(body->path);
-	buffer_clear(&body->held);
+	buffer_clear(&body->buffered);
 	buffer_clear(&body->field.value);
 	error_free(body->failure);
 	free(body);

@@ -17,6 +17,6 @@ bool body_add(struct body *body, const char *data, size_t size);
 /* Fills the request's body_size and form values. */
 MUST_USE struct error *body_finish(struct body *body);
 /* Then fills its body or body_path. Until now a long body is in a file, so that waiting requests hold little memory. */
-MUST_USE struct error *body_hand_over(struct body *body);
+MUST_USE struct error *body_attach(struct body *body);
 /* Removes the file. */
 void body_free(struct body *body);

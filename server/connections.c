@@ -19,7 +19,7 @@ struct connection {
 	enum connection_phase phase;
 	size_t reply_bytes;
 	double reply_start;
-	bool pushed_out; /* Then it is in no list and no count. */
+	bool evicted; /* Then it is in no list and no count. */
 };
 
 struct connections {
@@ -47,7 +47,7 @@ void connections_free(struct connections *all)
 	free(all);
 }
 
-static void enlist(struct connection *connection, enum connection_phase phase)
+static void add_to_phase(struct connection *connection, enum connection_phase phase)
 {
 	struct connections *all = connection->all;
 	connection->phase = phase;
@@ -57,7 +57,7 @@ static void enlist(struct connection *connection, enum connection_phase phase)
 	all->counts.busy += phase != CONNECTION_WAITING;
 }
 
-static void delist(struct connection *connection)
+static void remove_from_phase(struct connection *connection)
 {
 	struct connections *all = connection->all;
 	TAILQ_REMOVE(&all->by_phase[connection->phase], connection, link);
@@ -66,22 +66,22 @@ static void delist(struct connection *connection)
 	all->counts.busy -= connection->phase != CONNECTION_WAITING;
 }
 
-static void push_out(struct connection *victim)
+static void evict(struct connection *victim)
 {
-	delist(victim);
-	victim->pushed_out = true;
-	victim->all->counts.pushed_out++;
+	remove_from_phase(victim);
+	victim->evicted = true;
+	victim->all->counts.evicted++;
 	/* Its own thread wakes up and closes it. */
 	shutdown(victim->socket, SHUT_RDWR);
 }
 
-static void push_one_out(struct connections *all)
+static void evict_one(struct connections *all)
 {
 	struct connection *victim = NULL;
 	for (enum connection_phase phase = 0; phase < CONNECTION_WORKING && !victim; phase++)
 		victim = TAILQ_FIRST(&all->by_phase[phase]);
 	if (victim)
-		push_out(victim);
+		evict(victim);
 }
 
 struct connection *connections_add(struct connections *all, int socket)
@@ -91,8 +91,8 @@ struct connection *connections_add(struct connections *all, int socket)
 	connection->socket = socket;
 	pthread_mutex_lock(&all->lock);
 	if (all->counts.open >= all->opts.most)
-		push_one_out(all);
-	enlist(connection, CONNECTION_WAITING);
+		evict_one(all);
+	add_to_phase(connection, CONNECTION_WAITING);
 	pthread_mutex_unlock(&all->lock);
 	return connection;
 }
@@ -100,9 +100,9 @@ struct connection *connections_add(struct connections *all, int socket)
 void connection_enter(struct connection *connection, enum connection_phase phase)
 {
 	pthread_mutex_lock(&connection->all->lock);
-	if (!connection->pushed_out) {
-		delist(connection);
-		enlist(connection, phase);
+	if (!connection->evicted) {
+		remove_from_phase(connection);
+		add_to_phase(connection, phase);
 	}
 	pthread_mutex_unlock(&connection->all->lock);
 }
@@ -110,8 +110,8 @@ void connection_enter(struct connection *connection, enum connection_phase phase
 void connection_remove(struct connection *connection)
 {
 	pthread_mutex_lock(&connection->all->lock);
-	if (!connection->pushed_out)
-		delist(connection);
+	if (!connection->evicted)
+		remove_from_phase(connection);
 	pthread_mutex_unlock(&connection->all->lock);
 	free(connection);
 }
@@ -131,14 +131,14 @@ static void make_room(struct connections *all, size_t size)
 			struct connection *holder = next;
 			next = TAILQ_NEXT(holder, link);
 			if (holder->reply_bytes && holder->reply_start < overdue)
-				push_out(holder);
+				evict(holder);
 		}
 	}
 }
 
 static void set_reply_bytes(struct connection *connection, size_t size)
 {
-	if (!connection->pushed_out)
+	if (!connection->evicted)
 		connection->all->reply_bytes += size - connection->reply_bytes;
 	connection->reply_bytes = size;
 }

@@ -45,7 +45,7 @@ void connection_linger(const struct connection *connection);
 
 struct connection_counts {
 	size_t open, busy; /* Busy is any phase but waiting. */
-	uint64_t pushed_out;
+	uint64_t evicted;
 };
 
 struct connection_counts connections_count(struct connections *all);

@@ -18,26 +18,26 @@ static bool send_probe(int socket)
 	return false;
 }
 
-static bool is_gone(struct departure *departure)
+static bool is_gone(struct disconnect_watch *disconnect)
 {
-	struct pollfd client = { .fd = departure->socket, .events = POLLRDHUP };
+	struct pollfd client = { .fd = disconnect->socket, .events = POLLRDHUP };
 	if (poll(&client, 1, 0) <= 0)
 		return false;
 	if (client.revents & (POLLHUP | POLLERR))
 		return true;
 	double now = clock_steady();
-	if (now < departure->next_step)
+	if (now < disconnect->next_step)
 		return false;
-	bool was_closed = departure->next_step > 0;
-	departure->next_step = now + (departure->can_probe ? PROBE_SECONDS : UNPROBED_SECONDS);
-	return was_closed && !(departure->can_probe && send_probe(departure->socket));
+	bool was_closed = disconnect->next_step > 0;
+	disconnect->next_step = now + (disconnect->can_probe ? PROBE_SECONDS : UNPROBED_SECONDS);
+	return was_closed && !(disconnect->can_probe && send_probe(disconnect->socket));
 }
 
-struct error *departure_check(void *context)
+struct error *disconnect_check(void *context)
 {
-	struct departure *departure = context;
-	departure->has_left = departure->has_left || is_gone(departure);
-	return departure->has_left
+	struct disconnect_watch *disconnect = context;
+	disconnect->has_left = disconnect->has_left || is_gone(disconnect);
+	return disconnect->has_left
 		       ? error_new(ERR_TRANSIENT, "cancelled, since the client closed its side of the connection")
 		       : NULL;
 }

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-struct departure {
+struct disconnect_watch {
 	int socket;
 	bool can_probe;
 	double next_step; /* 0 while the client's side is open. */
@@ -17,4 +17,4 @@ struct departure {
 };
 
 /* For an interrupt_watch, before any of the reply is sent. ERR_TRANSIENT once the client has left. */
-MUST_USE struct error *departure_check(void *departure);
+MUST_USE struct error *disconnect_check(void *disconnect);

@@ -20,10 +20,10 @@ enum { STATUS_CLIENT_LEFT = 499 };
 enum { RETRY_SECONDS = 5 };
 
 struct exchange {
-	struct site *site;
+	struct server_state *shared;
 	struct MHD_Connection *link;
 	struct connection *connection;
-	struct departure departure;
+	struct disconnect_watch disconnect;
 	struct http_request request;
 	struct http_response response;
 	const struct http_route *route;
@@ -52,24 +52,24 @@ static enum MHD_Result keep_value(void *context, enum MHD_ValueKind kind, const 
 	return MHD_YES;
 }
 
-static const char *base_url_for(const struct site *site, struct http_request *request)
+static const char *base_url_for(const struct server_state *shared, struct http_request *request)
 {
 	const char *host = http_header(request, "Host");
 	if (!host || !authority_is_plain(host))
-		host = site->policy.authority;
-	return site->public_url ?: arena_printf(&request->arena, "%s://%s", site->scheme, host);
+		host = shared->policy.authority;
+	return shared->public_url ?: arena_printf(&request->arena, "%s://%s", shared->scheme, host);
 }
 
-static struct exchange *exchange_new(struct site *site, struct MHD_Connection *link, const char *method,
+static struct exchange *exchange_new(struct server_state *shared, struct MHD_Connection *link, const char *method,
 				     const char *raw_path, const char *version)
 {
 	struct exchange *exchange = NEW(struct exchange);
-	exchange->site = site;
+	exchange->shared = shared;
 	exchange->link = link;
 	exchange->connection = MHD_get_connection_info(link, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-	exchange->departure = (struct departure){
+	exchange->disconnect = (struct disconnect_watch){
 		.socket = MHD_get_connection_info(link, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-		.can_probe = strcmp(site->scheme, "http") == 0 && strcmp(version, MHD_HTTP_VERSION_1_1) == 0,
+		.can_probe = strcmp(shared->scheme, "http") == 0 && strcmp(version, MHD_HTTP_VERSION_1_1) == 0,
 	};
 	exchange->start = clock_steady();
 
@@ -80,7 +80,7 @@ static struct exchange *exchange_new(struct site *site, struct MHD_Connection *l
 		url_decode(&request->arena, raw_path, strlen(raw_path)) ?: arena_text(&request->arena, raw_path);
 	MHD_get_connection_values(link, MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND, keep_value,
 				  exchange);
-	request->base_url = base_url_for(site, request);
+	request->base_url = base_url_for(shared, request);
 	return exchange;
 }
 
@@ -90,11 +90,11 @@ static bool is_read(const struct exchange *exchange)
 }
 
 /* A read ends when its client leaves. A write that has arrived whole is carried out, since its sender may not retry. */
-static struct error *while_wanted(struct exchange *exchange, struct error *(*step)(struct exchange *))
+static struct error *run_until_disconnect(struct exchange *exchange, struct error *(*step)(struct exchange *))
 {
 	if (!is_read(exchange))
 		return step(exchange);
-	struct interrupt_watch watch = { .check = departure_check, .context = &exchange->departure };
+	struct interrupt_watch watch = { .check = disconnect_check, .context = &exchange->disconnect };
 	interrupt_watch_begin(&watch);
 	struct error *err = step(exchange);
 	interrupt_watch_end(&watch);
@@ -107,7 +107,7 @@ static struct error *authorise(struct exchange *exchange)
 	enum lane lane = lane_of_token(exchange->route);
 	if (auth_needs_database(request, exchange->route))
 		TRY(lane_take(lane, &request->db));
-	struct error *err = auth_check(&exchange->site->policy, exchange->route, request);
+	struct error *err = auth_check(&exchange->shared->policy, exchange->route, request);
 	lane_return(lane, TAKE(request->db));
 	return err;
 }
@@ -115,16 +115,16 @@ static struct error *authorise(struct exchange *exchange)
 /* All that can be decided from the headers, so that nothing of a body that will be refused is kept. */
 static struct error *admit(struct exchange *exchange, const char *raw_path)
 {
-	struct site *site = exchange->site;
+	struct server_state *shared = exchange->shared;
 	struct http_request *request = &exchange->request;
 	struct route_match match = { 0 };
-	struct error *err = router_match(site->routes.items, raw_path, request, &match, &exchange->allowed_methods);
+	struct error *err = router_match(shared->routes.items, raw_path, request, &match, &exchange->allowed_methods);
 	exchange->route = match.route;
 	request->context = match.context;
 	TRY(err);
-	if (site->stopping)
+	if (shared->stopping)
 		return error_new(ERR_TRANSIENT, "the server is stopping");
-	TRY(while_wanted(exchange, authorise));
+	TRY(run_until_disconnect(exchange, authorise));
 	if (strcasecmp(http_header(request, "Content-Encoding") ?: "identity", "identity") != 0)
 		return error_new(ERR_INPUT, "Content-Encoding: send the body as it is");
 	return body_check_length(request, exchange->route);
@@ -143,7 +143,7 @@ static struct error *handle(struct exchange *exchange)
 	}
 	if (!route->no_database)
 		TRY(lane_take(lane, &request->db));
-	struct error *err = body_hand_over(exchange->body) ?: route->handle(request, &exchange->response);
+	struct error *err = body_attach(exchange->body) ?: route->handle(request, &exchange->response);
 	lane_return(lane, TAKE(request->db));
 	return err;
 }
@@ -158,7 +158,7 @@ static struct error *hold_reply(struct exchange *exchange)
 	connection_reply_sent(exchange->connection);
 	return error_with_retry_after(
 		error_new(ERR_LIMIT, "the server is busy: the replies that it is sending fill their budget of %zu MiB",
-			  exchange->site->reply_bytes >> 20),
+			  exchange->shared->reply_bytes >> 20),
 		RETRY_SECONDS);
 }
 
@@ -174,9 +174,9 @@ static enum MHD_Result answer(struct exchange *exchange)
 	struct http_response *response = &exchange->response;
 	if (exchange->failure) {
 		bool wrong_method = !exchange->route && exchange->allowed_methods.size;
-		unsigned status = wrong_method			 ? MHD_HTTP_METHOD_NOT_ALLOWED
-				  : exchange->departure.has_left ? STATUS_CLIENT_LEFT
-								 : reply_status_of(exchange->failure);
+		unsigned status = wrong_method			  ? MHD_HTTP_METHOD_NOT_ALLOWED
+				  : exchange->disconnect.has_left ? STATUS_CLIENT_LEFT
+								  : reply_status_of(exchange->failure);
 		reply_with_error(&exchange->request, exchange->route, status, exchange->failure, response);
 		if (wrong_method)
 			http_add_header(response, "Allow", "%s", buffer_text(&exchange->allowed_methods));
@@ -201,7 +201,7 @@ static enum MHD_Result on_headers(struct exchange *exchange, const char *raw_pat
 	enter_transfer(exchange);
 	if (!exchange->failure) {
 		exchange->body =
-			body_new(exchange->link, &exchange->request, exchange->route, exchange->site->spool_folder);
+			body_new(exchange->link, &exchange->request, exchange->route, exchange->shared->spool_folder);
 		return MHD_YES;
 	}
 	/* A reply at this point ends the connection, so one to a request without a body waits for the last call. */
@@ -213,18 +213,18 @@ static enum MHD_Result on_complete(struct exchange *exchange)
 {
 	connection_enter(exchange->connection, CONNECTION_WORKING);
 	if (!exchange->failure)
-		exchange->failure = while_wanted(exchange, handle) ?: hold_reply(exchange);
+		exchange->failure = run_until_disconnect(exchange, handle) ?: hold_reply(exchange);
 	enum MHD_Result result = answer(exchange);
 	enter_transfer(exchange);
 	return result;
 }
 
-enum MHD_Result exchange_step(void *site, struct MHD_Connection *link, const char *raw_path, const char *method,
+enum MHD_Result exchange_step(void *shared, struct MHD_Connection *link, const char *raw_path, const char *method,
 			      const char *version, const char *data, size_t *size, void **state)
 {
 	struct exchange *exchange = *state;
 	if (!exchange) {
-		*state = exchange = exchange_new(site, link, method, raw_path, version);
+		*state = exchange = exchange_new(shared, link, method, raw_path, version);
 		return on_headers(exchange, raw_path);
 	}
 	if (*size == 0)
@@ -256,7 +256,7 @@ static void log_exchange(const struct exchange *exchange, unsigned status, doubl
 	log_fields(status >= MHD_HTTP_INTERNAL_SERVER_ERROR ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, fields, "request");
 }
 
-void exchange_end(void *site UNUSED, struct MHD_Connection *link UNUSED, void **state,
+void exchange_end(void *shared UNUSED, struct MHD_Connection *link UNUSED, void **state,
 		  enum MHD_RequestTerminationCode reason UNUSED)
 {
 	struct exchange *exchange = TAKE(*state);
@@ -264,7 +264,7 @@ void exchange_end(void *site UNUSED, struct MHD_Connection *link UNUSED, void **
 		return;
 	unsigned status = exchange->response.status ?: STATUS_CLIENT_LEFT;
 	double seconds = clock_steady() - exchange->start;
-	traffic_count(exchange->site->traffic, exchange->route, status, seconds);
+	traffic_count(exchange->shared->traffic, exchange->route, status, seconds);
 	/* Probes and the pages' own files would drown the rest. */
 	if (exchange->failure || !is_read(exchange) || exchange->route->scope != SCOPE_NONE)
 		log_exchange(exchange, status, seconds);

@@ -9,7 +9,7 @@
 #include "server/traffic.h"
 
 /* What all requests share: the context of both callbacks. */
-struct site {
+struct server_state {
 	VECTOR(struct http_routes) routes; /* Ends with a NULL list. */
 	struct auth_policy policy;
 	const char *scheme;	/* "http" or "https". */
@@ -21,6 +21,6 @@ struct site {
 	atomic_bool stopping;
 };
 
-enum MHD_Result exchange_step(void *site, struct MHD_Connection *link, const char *raw_path, const char *method,
+enum MHD_Result exchange_step(void *shared, struct MHD_Connection *link, const char *raw_path, const char *method,
 			      const char *version, const char *data, size_t *size, void **state);
-void exchange_end(void *site, struct MHD_Connection *link, void **state, enum MHD_RequestTerminationCode reason);
+void exchange_end(void *shared, struct MHD_Connection *link, void **state, enum MHD_RequestTerminationCode reason);

@@ -22,7 +22,7 @@ static const struct turns_opts capacities[LANE_COUNT] = {
 	[LANE_SMALL_WRITES] = { .what = "small writes", .at_once = 3, .most_waiting = 128, .seconds = WRITE_SECONDS },
 	[LANE_SUBMISSIONS] = { .what = "submissions", .at_once = 4, .most_waiting = 128, .seconds = WRITE_SECONDS },
 	[LANE_LARGE_WRITES] = { .what = "large writes", .at_once = 2, .most_waiting = 64, .seconds = WRITE_SECONDS },
-	[LANE_UPKEEP] = { .what = "changes by admins", .at_once = 1, .most_waiting = 64, .seconds = WRITE_SECONDS },
+	[LANE_ADMIN] = { .what = "changes by admins", .at_once = 1, .most_waiting = 64, .seconds = WRITE_SECONDS },
 };
 
 /* In each list, the last is the warmest. */
@@ -76,7 +76,7 @@ enum lane lane_of_request(const struct http_route *route, uint64_t body_size)
 	if (http_route_only_reads(route))
 		return LANE_READS;
 	if (route->scope == SCOPE_ADMIN)
-		return LANE_UPKEEP;
+		return LANE_ADMIN;
 	if (body_size > LARGE_BODY_BYTES)
 		return LANE_LARGE_WRITES;
 	/* What may be sent in bulk may also take long, however short its body. */

@@ -19,7 +19,7 @@ enum lane {
 	LANE_SMALL_WRITES, /* Hooks, triage and retries. */
 	LANE_SUBMISSIONS,
 	LANE_LARGE_WRITES,
-	LANE_UPKEEP, /* An admin's changes, which may wait long for a moment without writers. */
+	LANE_ADMIN, /* An admin's changes, which may wait long for a moment without writers. */
 	LANE_COUNT,
 };
 

@@ -39,13 +39,13 @@ bool authority_is_loopback(const char *authority)
 	return strcasecmp(last_dot ? last_dot + 1 : host, "localhost") == 0 || numeric_host_is_loopback(host);
 }
 
-static struct error *bind_to(const struct addrinfo *place, const char *address, int *out)
+static struct error *bind_to(const struct addrinfo *address_info, const char *address, int *out)
 {
-	AUTO_CLOSE int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	AUTO_CLOSE int fd = socket(address_info->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	/* Without this, a restarted server would wait a minute for its own port. */
 	const int yes = 1;
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
-	    bind(fd, place->ai_addr, place->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0)
+	    bind(fd, address_info->ai_addr, address_info->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0)
 		return error_errno("listening on %s", address);
 	*out = fd;
 	fd = -1;
@@ -79,18 +79,18 @@ struct error *listener_open(const char *address, struct listener *out)
 
 	AUTO_FREE char *host = colon ? authority_host(address) : xstrdup("127.0.0.1");
 	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_PASSIVE | AI_NUMERICSERV };
-	struct addrinfo *places;
-	int status = getaddrinfo(*host ? host : NULL, port, &hints, &places);
+	struct addrinfo *all_info;
+	int status = getaddrinfo(*host ? host : NULL, port, &hints, &all_info);
 	if (status != 0)
 		return error_new(ERR_NOT_FOUND, "listening on %s: %s", address, gai_strerror(status));
 
 	/* A name with both kinds of address gets the IPv4 one, which every client can reach. */
-	const struct addrinfo *place = places;
-	while (place && place->ai_family != AF_INET)
-		place = place->ai_next;
+	const struct addrinfo *address_info = all_info;
+	while (address_info && address_info->ai_family != AF_INET)
+		address_info = address_info->ai_next;
 	int fd = -1;
-	struct error *err = bind_to(place ?: places, address, &fd);
-	freeaddrinfo(places);
+	struct error *err = bind_to(address_info ?: all_info, address, &fd);
+	freeaddrinfo(all_info);
 	if (!err)
 		describe(fd, host, out);
 	return err;

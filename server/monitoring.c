@@ -114,7 +114,7 @@ static void write_lanes(struct buffer *out)
 /* It goes on answering when the database does not. */
 static struct error *show_metrics(struct http_request *request, struct http_response *response)
 {
-	struct site *site = request->context;
+	struct server_state *shared = request->context;
 	struct buffer *out = &response->body;
 	SCOPED(error) down = lane_read(LANE_METRICS, write_stored, request, response);
 	if (down) {
@@ -126,12 +126,12 @@ static struct error *show_metrics(struct http_request *request, struct http_resp
 	prometheus_family(out, "build_info", "gauge", "The version.");
 	prometheus_sample(out, "build_info", "version=\"" PERFLEDGER_VERSION "\"", 1);
 
-	struct connection_counts connections = connections_count(site->connections);
+	struct connection_counts connections = connections_count(shared->connections);
 	prometheus_single(out, "http_connections", "gauge", "Open connections.", (double)connections.open);
 	prometheus_single(out, "http_connections_dropped_total", "counter",
-			  "Idle or slow connections that were closed to make room.", (double)connections.pushed_out);
+			  "Idle or slow connections that were closed to make room.", (double)connections.evicted);
 	write_lanes(out);
-	traffic_write(site->traffic, out);
+	traffic_write(shared->traffic, out);
 	return NULL;
 }
 

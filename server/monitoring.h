@@ -3,5 +3,5 @@
 
 #include "server/http.h"
 
-/* Their context is the struct site. */
+/* Their context is the struct server_state. */
 extern const struct http_route monitoring_routes[];

@@ -118,8 +118,8 @@ static struct error *start_child(struct read_process *process)
 }
 
 /* Fails only if the child does. *failure is the handler's own error. */
-static struct error *converse(struct read_process *process, struct bytes request, struct http_response *response,
-			      struct error **failure)
+static struct error *exchange_messages(struct read_process *process, struct bytes request,
+				       struct http_response *response, struct error **failure)
 {
 	uint32_t type;
 	AUTO_BUFFER message = { 0 };
@@ -138,7 +138,7 @@ static struct error *converse(struct read_process *process, struct bytes request
 }
 
 /* Takes over `err`, which speaks of reading a file. */
-static struct error *explain_death(const struct read_process *process, struct error *err)
+static struct error *explain_child_exit(const struct read_process *process, struct error *err)
 {
 	SCOPED(error) cause = err;
 	if (error_is(cause, ERR_LIMIT))
@@ -150,15 +150,15 @@ static struct error *explain_death(const struct read_process *process, struct er
 			 error_text(cause));
 }
 
-static struct error *ask(struct read_process *process, struct bytes request, struct http_response *response)
+static struct error *run_in_child(struct read_process *process, struct bytes request, struct http_response *response)
 {
 	if (!process->child)
 		TRY(start_child(process));
-	struct error *failure = NULL, *err = converse(process, request, response, &failure);
+	struct error *failure = NULL, *err = exchange_messages(process, request, response, &failure);
 	if (!err)
 		return failure;
 	if (child_died(process->child))
-		err = explain_death(process, err);
+		err = explain_child_exit(process, err);
 	child_free(TAKE(process->child));
 	http_response_clear(response);
 	return err;
@@ -166,10 +166,11 @@ static struct error *ask(struct read_process *process, struct bytes request, str
 
 /* A second try mends an idle child that was killed, and a private cluster that was stopped, which no child may start.
  */
-static struct error *ask_twice(struct read_process *process, struct bytes request, struct http_response *response)
+static struct error *run_with_one_retry(struct read_process *process, struct bytes request,
+					struct http_response *response)
 {
 	bool was_idle = process->child, is_private = !process->settings->conninfo;
-	SCOPED(error) err = ask(process, request, response);
+	SCOPED(error) err = run_in_child(process, request, response);
 	if (!error_is(err, ERR_TRANSIENT) || !(is_private || (was_idle && !process->child)))
 		return TAKE(err);
 	TRY(interrupt_check());
@@ -177,7 +178,7 @@ static struct error *ask_twice(struct read_process *process, struct bytes reques
 		SCOPED(db) db = NULL;
 		TRY(db_connect(process->settings, &db));
 	}
-	return ask(process, request, response);
+	return run_in_child(process, request, response);
 }
 
 struct time_limit {
@@ -206,7 +207,7 @@ struct error *read_process_run(struct read_process *process, http_handler *handl
 	struct time_limit limit = { .start = clock_steady(), .seconds = process->budget.seconds };
 	struct interrupt_watch watch = { .check = check_time, .context = &limit };
 	interrupt_watch_begin(&watch);
-	struct error *err = ask_twice(process, buffer_bytes(&packed), response);
+	struct error *err = run_with_one_retry(process, buffer_bytes(&packed), response);
 	interrupt_watch_end(&watch);
 	return err;
 }

@@ -23,7 +23,7 @@ enum {
 };
 
 struct server {
-	struct site site;
+	struct server_state shared;
 	struct listener listener;
 	struct MHD_Daemon *daemon;
 	struct arena arena;
@@ -34,10 +34,10 @@ struct server {
 static void on_connection(void *context, struct MHD_Connection *link, void **connection,
 			  enum MHD_ConnectionNotificationCode event)
 {
-	struct site *site = context;
+	struct server_state *shared = context;
 	if (event == MHD_CONNECTION_NOTIFY_STARTED)
 		*connection =
-			connections_add(site->connections,
+			connections_add(shared->connections,
 					MHD_get_connection_info(link, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
 	else
 		connection_remove(*connection);
@@ -56,35 +56,35 @@ static struct error *set_public_url(struct server *server, const char *url, bool
 	const char *authority = text_after(trimmed, "https://") ?: text_after(trimmed, "http://");
 	if (!authority || !authority_is_plain(authority))
 		return error_new(ERR_USAGE, "--public-url: write it as https://HOST or http://HOST:PORT, with no path");
-	server->site.public_url = trimmed;
+	server->shared.public_url = trimmed;
 	*local = *local && authority_is_loopback(authority);
 	return NULL;
 }
 
 static struct error *set_addresses(struct server *server, const struct server_opts *opts)
 {
-	struct site *site = &server->site;
+	struct server_state *shared = &server->shared;
 	bool local = true;
 	if (opts->public_url)
 		TRY(set_public_url(server, opts->public_url, &local));
 	TRY(listener_open(opts->listen, &server->listener));
-	site->scheme = opts->tls_key ? "https" : "http";
-	server->url = arena_printf(&server->arena, "%s://%s", site->scheme, server->listener.authority);
-	site->policy.authority = server->listener.authority;
+	shared->scheme = opts->tls_key ? "https" : "http";
+	server->url = arena_printf(&server->arena, "%s://%s", shared->scheme, server->listener.authority);
+	shared->policy.authority = server->listener.authority;
 	if (opts->public_read)
-		site->policy.reading = READING_OPEN;
+		shared->policy.reading = READING_OPEN;
 	else if (local && server->listener.loopback)
-		site->policy.reading = READING_OPEN_LOCALLY;
+		shared->policy.reading = READING_OPEN_LOCALLY;
 	return NULL;
 }
 
-static void set_routes(struct site *site, const struct http_routes *given)
+static void set_routes(struct server_state *shared, const struct http_routes *given)
 {
-	vector_push(&site->routes, { monitoring_routes, site });
-	vector_push(&site->routes, { session_routes, NULL });
+	vector_push(&shared->routes, { monitoring_routes, shared });
+	vector_push(&shared->routes, { session_routes, NULL });
 	for (; given->list; given++)
-		vector_push(&site->routes, *given);
-	vector_add(&site->routes);
+		vector_push(&shared->routes, *given);
+	vector_add(&shared->routes);
 }
 
 /* Each connection may need a socket and a file, which the usual soft limit of 1,024 does not cover. */
@@ -99,7 +99,7 @@ static void allow_many_files(void)
 
 static struct error *start_daemon(struct server *server, bool tls)
 {
-	struct site *site = &server->site;
+	struct server_state *shared = &server->shared;
 	struct MHD_OptionItem tls_options[] = {
 		{ tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)buffer_text(&server->certificate) },
 		{ MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)buffer_text(&server->key) },
@@ -108,10 +108,10 @@ static struct error *start_daemon(struct server *server, bool tls)
 	};
 	unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
 	/* clang-format off */
-	server->daemon = MHD_start_daemon(flags | (tls ? MHD_USE_TLS : 0), 0, NULL, NULL, exchange_step, site,
+	server->daemon = MHD_start_daemon(flags | (tls ? MHD_USE_TLS : 0), 0, NULL, NULL, exchange_step, shared,
 		MHD_OPTION_LISTEN_SOCKET, server->listener.socket,
-		MHD_OPTION_NOTIFY_COMPLETED, exchange_end, site,
-		MHD_OPTION_NOTIFY_CONNECTION, on_connection, site,
+		MHD_OPTION_NOTIFY_COMPLETED, exchange_end, shared,
+		MHD_OPTION_NOTIFY_CONNECTION, on_connection, shared,
 		MHD_OPTION_UNESCAPE_CALLBACK, leave_encoded, NULL,
 		MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MOST_CONNECTIONS + CLOSING_CONNECTIONS),
 		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
@@ -132,14 +132,14 @@ struct error *server_start(const struct server_opts *opts, struct server **out)
 {
 	SCOPED(server) server = NEW(struct server);
 	server->listener.socket = -1;
-	struct site *site = &server->site;
+	struct server_state *shared = &server->shared;
 	lanes_open(opts->database, opts->budget);
-	site->reply_bytes = opts->budget.memory;
-	site->spool_folder = opts->spool_folder;
-	site->connections = connections_new(&(struct connections_opts){
-		.most = MOST_CONNECTIONS, .reply_bytes = site->reply_bytes, .reply_seconds = opts->budget.seconds });
-	site->traffic = traffic_new();
-	set_routes(site, opts->routes);
+	shared->reply_bytes = opts->budget.memory;
+	shared->spool_folder = opts->spool_folder;
+	shared->connections = connections_new(&(struct connections_opts){
+		.most = MOST_CONNECTIONS, .reply_bytes = shared->reply_bytes, .reply_seconds = opts->budget.seconds });
+	shared->traffic = traffic_new();
+	set_routes(shared, opts->routes);
 	if (opts->tls_key) {
 		TRY(file_read(opts->tls_certificate, MOST_PEM_BYTES, &server->certificate));
 		TRY(file_read(opts->tls_key, MOST_PEM_BYTES, &server->key));
@@ -158,12 +158,12 @@ const char *server_url(const struct server *server)
 
 bool server_reading_needs_token(const struct server *server)
 {
-	return server->site.policy.reading == READING_NEEDS_TOKEN;
+	return server->shared.policy.reading == READING_NEEDS_TOKEN;
 }
 
-void server_close_door(struct server *server)
+void server_stop_accepting(struct server *server)
 {
-	if (atomic_exchange(&server->site.stopping, true))
+	if (atomic_exchange(&server->shared.stopping, true))
 		return;
 	MHD_quiesce_daemon(server->daemon);
 	/* Refuses new clients at once and frees the port. The daemon may still be looking at the descriptor. */
@@ -175,18 +175,18 @@ void server_stop(struct server *server)
 	if (!server)
 		return;
 	if (server->daemon) {
-		server_close_door(server);
+		server_stop_accepting(server);
 		double deadline = clock_steady() + STOP_SECONDS;
-		while (connections_count(server->site.connections).busy > 0 && clock_steady() < deadline)
+		while (connections_count(server->shared.connections).busy > 0 && clock_steady() < deadline)
 			clock_sleep(0.02);
 		MHD_stop_daemon(server->daemon);
 	}
 	lanes_close();
 	auto_close(&server->listener.socket);
 	free(server->listener.authority);
-	connections_free(server->site.connections);
-	traffic_free(server->site.traffic);
-	vector_clear(&server->site.routes);
+	connections_free(server->shared.connections);
+	traffic_free(server->shared.traffic);
+	vector_clear(&server->shared.routes);
 	buffer_clear(&server->certificate);
 	buffer_clear(&server->key);
 	arena_clear(&server->arena);

@@ -23,7 +23,7 @@ MUST_USE struct error *server_start(const struct server_opts *opts, struct serve
 const char *server_url(const struct server *server);
 bool server_reading_needs_token(const struct server *server);
 /* Takes no more requests. Those in hand go on. */
-void server_close_door(struct server *server);
+void server_stop_accepting(struct server *server);
 /* Gives the requests in hand some time to end, then drops the connections. */
 void server_stop(struct server *server);
 DEFINE_DROP(server, server_stop)

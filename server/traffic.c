@@ -7,7 +7,7 @@
 static const double bucket_seconds[] = { 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60 };
 
 /* Labelled by the route's pattern and never by what a client sent, so that there are only so many. */
-struct series {
+struct route_stats {
 	const struct http_route *route;
 	unsigned status;
 	uint64_t count, within[COUNT_OF(bucket_seconds)];
@@ -16,7 +16,7 @@ struct series {
 
 struct traffic {
 	pthread_mutex_t lock;
-	VECTOR(struct series) series;
+	VECTOR(struct route_stats) stats;
 };
 
 struct traffic *traffic_new(void)
@@ -31,50 +31,50 @@ void traffic_free(struct traffic *traffic)
 	if (!traffic)
 		return;
 	pthread_mutex_destroy(&traffic->lock);
-	vector_clear(&traffic->series);
+	vector_clear(&traffic->stats);
 	free(traffic);
 }
 
-static struct series *series_of(struct traffic *traffic, const struct http_route *route, unsigned status)
+static struct route_stats *stats_of(struct traffic *traffic, const struct http_route *route, unsigned status)
 {
-	vector_for_each(series, &traffic->series)
-		if (series->route == route && series->status == status)
-			return series;
-	struct series *series = vector_add(&traffic->series);
-	*series = (struct series){ .route = route, .status = status };
-	return series;
+	vector_for_each(stats, &traffic->stats)
+		if (stats->route == route && stats->status == status)
+			return stats;
+	struct route_stats *stats = vector_add(&traffic->stats);
+	*stats = (struct route_stats){ .route = route, .status = status };
+	return stats;
 }
 
 void traffic_count(struct traffic *traffic, const struct http_route *route, unsigned status, double seconds)
 {
 	pthread_mutex_lock(&traffic->lock);
-	struct series *series = series_of(traffic, route, status);
-	series->count++;
-	series->seconds += seconds;
+	struct route_stats *stats = stats_of(traffic, route, status);
+	stats->count++;
+	stats->seconds += seconds;
 	for (size_t i = 0; i < COUNT_OF(bucket_seconds); i++)
-		series->within[i] += seconds <= bucket_seconds[i];
+		stats->within[i] += seconds <= bucket_seconds[i];
 	pthread_mutex_unlock(&traffic->lock);
 }
 
-static const char *labels_of(struct arena *arena, const struct series *series)
+static const char *labels_of(struct arena *arena, const struct route_stats *stats)
 {
-	const struct http_route *route = series->route;
+	const struct http_route *route = stats->route;
 	return arena_printf(arena, "method=\"%s\",route=\"%s\",status=\"%u\"", route ? route->method : "any",
-			    route ? route->path : "none", series->status);
+			    route ? route->path : "none", stats->status);
 }
 
-static void write_histogram(const struct series *series, struct buffer *out)
+static void write_histogram(const struct route_stats *stats, struct buffer *out)
 {
 	AUTO_ARENA arena = { 0 };
-	const char *labels = labels_of(&arena, series);
+	const char *labels = labels_of(&arena, stats);
 	for (size_t i = 0; i < COUNT_OF(bucket_seconds); i++)
 		prometheus_sample(out, "http_request_duration_seconds_bucket",
 				  arena_printf(&arena, "%s,le=\"%g\"", labels, bucket_seconds[i]),
-				  (double)series->within[i]);
+				  (double)stats->within[i]);
 	prometheus_sample(out, "http_request_duration_seconds_bucket", arena_printf(&arena, "%s,le=\"+Inf\"", labels),
-			  (double)series->count);
-	prometheus_sample(out, "http_request_duration_seconds_sum", labels, series->seconds);
-	prometheus_sample(out, "http_request_duration_seconds_count", labels, (double)series->count);
+			  (double)stats->count);
+	prometheus_sample(out, "http_request_duration_seconds_sum", labels, stats->seconds);
+	prometheus_sample(out, "http_request_duration_seconds_count", labels, (double)stats->count);
 }
 
 void traffic_write(struct traffic *traffic, struct buffer *out)
@@ -82,11 +82,11 @@ void traffic_write(struct traffic *traffic, struct buffer *out)
 	AUTO_ARENA arena = { 0 };
 	pthread_mutex_lock(&traffic->lock);
 	prometheus_family(out, "http_requests_total", "counter", "Requests that have ended.");
-	vector_for_each(series, &traffic->series)
-		prometheus_sample(out, "http_requests_total", labels_of(&arena, series), (double)series->count);
+	vector_for_each(stats, &traffic->stats)
+		prometheus_sample(out, "http_requests_total", labels_of(&arena, stats), (double)stats->count);
 	prometheus_family(out, "http_request_duration_seconds", "histogram",
 			  "Time from a request's headers to its reply.");
-	vector_for_each(series, &traffic->series)
-		write_histogram(series, out);
+	vector_for_each(stats, &traffic->stats)
+		write_histogram(stats, out);
 	pthread_mutex_unlock(&traffic->lock);
 }

@@ -125,7 +125,7 @@ static struct error *send_signed(const struct s3_settings *s3, struct http_clien
 	call.read_refusal = read_refusal;
 	/* A sweep does its own waiting, without its lock. */
 	unsigned tries = text_equal(call.method, "DELETE") ? 1 : TRIES;
-	SCOPED(error) err = http_send_patiently(client, &call, tries, answer);
+	SCOPED(error) err = http_send_with_retries(client, &call, tries, answer);
 	return !err || error_is(err, ERR_TRANSIENT) ? TAKE(err) : error_new(ERR_SYSTEM, "%s", error_text(err));
 }
 

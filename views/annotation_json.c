@@ -51,7 +51,7 @@ static void write_version(struct buffer *out, const char *key, const struct anno
 		return;
 	}
 	const char *note = version->listing->note;
-	AUTO_FREE char *both = note && version->abridgement ? xasprintf("%s %s", note, version->abridgement) : NULL;
+	AUTO_FREE char *both = note && version->omission_note ? xasprintf("%s %s", note, version->omission_note) : NULL;
 	stream_open(out, key, '{');
 	stream_text(out, "binary", version->pick.profile->binaries.items[symbol->binary].path);
 	stream_text(out, "name", symbol->name);
@@ -59,8 +59,8 @@ static void write_version(struct buffer *out, const char *key, const struct anno
 	write_address(out, "address", symbol->address);
 	profile_json_write_count(out, "size", symbol->size);
 	write_cost(out, symbol->costs[version->pick.event]);
-	stream_text(out, "note", both ?: note ?: version->abridgement);
-	if (version->abridgement) {
+	stream_text(out, "note", both ?: note ?: version->omission_note);
+	if (version->omission_note) {
 		stream_open(out, "omitted", '{');
 		profile_json_write_count(out, "bytes", version->omitted_bytes);
 		write_cost(out, version->omitted_cost);
@@ -75,12 +75,12 @@ void annotation_write(const struct annotation *annotation, struct buffer *out)
 					       [CHANGE_CHANGED] = "changed",
 					       [CHANGE_ADDED] = "added",
 					       [CHANGE_REMOVED] = "removed" };
-	struct profile_pick lead = annotation_lead(annotation)->pick;
+	struct profile_pick latest = annotation_latest(annotation)->pick;
 	stream_open(out, NULL, '{');
-	stream_text(out, "name", lead.symbol->name);
-	stream_text(out, "event", lead.profile->events.items[lead.event].name);
+	stream_text(out, "name", latest.symbol->name);
+	stream_text(out, "event", latest.profile->events.items[latest.event].name);
 	stream_open(out, "events", '[');
-	vector_for_each(event, &lead.profile->events)
+	vector_for_each(event, &latest.profile->events)
 		stream_text(out, NULL, event->name);
 	stream_close(out, ']');
 	write_version(out, "before", &annotation->before);

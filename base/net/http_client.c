@@ -181,7 +181,7 @@ static void set_options(struct transfer *transfer, const char *url)
 	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
 }
 
-static enum error_kind kind_of_fault(CURLcode code)
+static enum error_kind kind_of_curl_error(CURLcode code)
 {
 	switch (code) {
 	case CURLE_URL_MALFORMAT:
@@ -270,7 +270,7 @@ static struct error *send_once(struct transfer *transfer, const char *url, char 
 	CURLcode code = curl_easy_perform(transfer->curl);
 	TRY(TAKE(transfer->error));
 	if (code != CURLE_OK)
-		return error_new(kind_of_fault(code), "%s",
+		return error_new(kind_of_curl_error(code), "%s",
 				 *transfer->detail ? transfer->detail : curl_easy_strerror(code));
 
 	read_headers(transfer->curl, transfer->answer);
@@ -317,23 +317,23 @@ static struct error *pause_for(double seconds)
 	return interrupt_check();
 }
 
-struct error *http_pause_after(const struct error *fault, unsigned attempt)
+struct error *http_pause_after(const struct error *failure, unsigned attempt)
 {
-	double asked = error_retry_after(fault);
+	double asked = error_retry_after(failure);
 	if (asked > HTTP_CLIENT_LONGEST_PAUSE)
 		return error_with_retry_after(error_new(ERR_TRANSIENT,
 							"asked to wait %.0f s, which is past the limit of %d s: %s",
-							asked, HTTP_CLIENT_LONGEST_PAUSE, error_text(fault)),
+							asked, HTTP_CLIENT_LONGEST_PAUSE, error_text(failure)),
 					      asked);
 	if (asked)
-		log_info("%s; trying again in %.0f s, as asked", error_text(fault), asked);
+		log_info("%s; trying again in %.0f s, as asked", error_text(failure), asked);
 	else
-		log_progress("%s; trying again", error_text(fault));
+		log_progress("%s; trying again", error_text(failure));
 	return pause_for(MAX(clock_backoff(attempt, 0.25, 15), asked));
 }
 
-struct error *http_send_patiently(struct http_client *client, const struct http_call *call, unsigned tries,
-				  struct http_answer *answer)
+struct error *http_send_with_retries(struct http_client *client, const struct http_call *call, unsigned tries,
+				     struct http_answer *answer)
 {
 	for (unsigned attempt = 1;; attempt++) {
 		SCOPED(error) err = http_send(client, call, answer);

@@ -55,8 +55,8 @@ MUST_USE struct error *http_send(struct http_client *client, const struct http_c
  * The same, up to `tries` times while the fault is ERR_TRANSIENT, with growing pauses and never sooner than Retry-After
  * says. Asked to wait longer than HTTP_CLIENT_LONGEST_PAUSE seconds, it gives up at once.
  */
-MUST_USE struct error *http_send_patiently(struct http_client *client, const struct http_call *call, unsigned tries,
-					   struct http_answer *answer);
+MUST_USE struct error *http_send_with_retries(struct http_client *client, const struct http_call *call, unsigned tries,
+					      struct http_answer *answer);
 
 /*
  * For read_refusal(): the error that the status implies, with `reason`, which may be NULL. ERR_TRANSIENT for 408, 429
@@ -64,4 +64,4 @@ MUST_USE struct error *http_send_patiently(struct http_client *client, const str
  */
 MUST_USE struct error *http_refusal(const struct http_answer *answer, const char *reason);
 /* That pause, for a caller that tries again by itself. Attempts count from 1. */
-MUST_USE struct error *http_pause_after(const struct error *fault, unsigned attempt);
+MUST_USE struct error *http_pause_after(const struct error *failure, unsigned attempt);

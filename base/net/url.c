@@ -54,7 +54,7 @@ static bool same_part(CURLU *a, CURLU *b, CURLUPart part)
 }
 
 /* The parser has resolved plain "..". Servers also climb on %2e%2e, "..;" and "..\", some after decoding twice. */
-static bool may_climb(const char *decoded)
+static bool may_leave_folder(const char *decoded)
 {
 	return strstr(decoded, "/..") || strchr(decoded, '\\') || strcasestr(decoded, "%2e") ||
 	       strcasestr(decoded, "%2f") || strcasestr(decoded, "%5c");
@@ -69,7 +69,7 @@ static bool is_under(CURLU *url, const char *prefix_text)
 	AUTO_FREE char *path = part_of(url, CURLUPART_PATH, CURLU_URLDECODE);
 	AUTO_FREE char *start = part_of(prefix, CURLUPART_PATH, CURLU_URLDECODE);
 	const char *rest = path && start ? text_after(path, start) : NULL;
-	return rest && !may_climb(path) && (!*rest || *rest == '/' || text_ends_with(start, "/"));
+	return rest && !may_leave_folder(path) && (!*rest || *rest == '/' || text_ends_with(start, "/"));
 }
 
 struct error *url_check_allowed(const char *url, struct strings prefixes)

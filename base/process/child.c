@@ -127,7 +127,7 @@ void child_send(struct child *other, uint32_t type, struct bytes content)
 	pthread_mutex_unlock(&other->sending);
 }
 
-static struct error *explain_death(struct child *child)
+static struct error *explain_exit(struct child *child)
 {
 	int status;
 	if (child->status_fd < 0)
@@ -154,7 +154,7 @@ static struct error *receive_all(struct child *other, void *data, size_t size, d
 		else if (got < 0 && errno == EAGAIN)
 			TRY(await(other, POLLIN, waited));
 		else
-			return explain_death(other);
+			return explain_exit(other);
 	}
 	return NULL;
 }

@@ -14,12 +14,12 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct strings folders;
-static pid_t catcher; /* A fork inherits the handlers, but not the thread. */
+static pid_t catching_process; /* A fork inherits the handlers, but not the thread. */
 static atomic_bool has_thread;
 static atomic_int caught;
 static sem_t signalled;
 
-static void end_by(int number)
+static void exit_by_signal(int number)
 {
 	sigset_t only;
 	sigemptyset(&only);
@@ -31,8 +31,8 @@ static void end_by(int number)
 
 static void on_signal(int number)
 {
-	if (!has_thread || getpid() != catcher)
-		end_by(number);
+	if (!has_thread || getpid() != catching_process)
+		exit_by_signal(number);
 	caught = number;
 	interrupt_work();
 	sem_post(&signalled);
@@ -41,7 +41,7 @@ static void on_signal(int number)
 void scratch_catch_signals(void)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
-	catcher = getpid();
+	catching_process = getpid();
 	sem_init(&signalled, 0, 0);
 	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
 		struct sigaction before, ours = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
@@ -50,10 +50,10 @@ void scratch_catch_signals(void)
 	}
 }
 
-void scratch_obey_signal(void)
+void scratch_reraise_signal(void)
 {
 	if (caught)
-		end_by(caught);
+		exit_by_signal(caught);
 }
 
 /* The work may be stuck in a call that cannot be interrupted, such as a wait for a lock in the database. */
@@ -69,7 +69,7 @@ static void *clean_up_after_signal(void *argument UNUSED)
 	}
 	vector_for_each(folder, &folders)
 		error_free(folder_remove(*folder));
-	end_by(caught);
+	exit_by_signal(caught);
 	return NULL;
 }
 
@@ -88,7 +88,7 @@ static bool start_thread(void)
 void scratch_remember(const char *folder)
 {
 	pthread_mutex_lock(&lock);
-	if (!has_thread && getpid() == catcher)
+	if (!has_thread && getpid() == catching_process)
 		has_thread = start_thread();
 	vector_push(&folders, folder);
 	pthread_mutex_unlock(&lock);

@@ -7,7 +7,7 @@
 /* For SIGINT, SIGTERM, SIGHUP and SIGPIPE, unless they are ignored. Call it before starting threads. */
 void scratch_catch_signals(void);
 /* Ends the process by the signal that was caught, if one was. */
-void scratch_obey_signal(void);
+void scratch_reraise_signal(void);
 
 /* For scratch.c. The path must live until it is forgotten. */
 void scratch_remember(const char *folder);

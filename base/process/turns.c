@@ -48,7 +48,7 @@ static void wait_briefly(struct turns *turns, struct waiter *waiter)
 	pthread_cond_clockwait(&waiter->woken, &turns->lock, CLOCK_MONOTONIC, &until);
 }
 
-static struct error *check_patience(const struct turns *turns, double deadline)
+static struct error *check_deadline(const struct turns *turns, double deadline)
 {
 	if (clock_steady() < deadline)
 		return interrupt_check();
@@ -71,7 +71,7 @@ static struct error *wait_in_queue(struct turns *turns)
 	struct error *err = NULL;
 	TAILQ_INSERT_TAIL(&turns->queue, &waiter, link);
 	turns->waiting++;
-	while (!waiter.has_turn && !(err = check_patience(turns, deadline)))
+	while (!waiter.has_turn && !(err = check_deadline(turns, deadline)))
 		wait_briefly(turns, &waiter);
 	if (!waiter.has_turn)
 		TAILQ_REMOVE(&turns->queue, &waiter, link);

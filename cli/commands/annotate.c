@@ -40,20 +40,20 @@ static void print_rows(const struct annotation *annotation)
 	bool both = annotation->before.listing && annotation->after.listing;
 	table_header(&table, both ? ">SHARE|>SAMPLES|>ADDRESS|BEFORE| |>SHARE|>SAMPLES|>ADDRESS|AFTER|SOURCE"
 				  : ">SHARE|>SAMPLES|>ADDRESS|INSTRUCTION|SOURCE");
-	const char *last_place = "";
+	const char *last_source_line = "";
 	vector_for_each(row, &annotation->rows) {
 		const struct instruction *instruction = annotation->after.listing ? row->after : row->before;
 		if (both) {
 			add_instruction(&table, row->before, annotation->before.pick);
 			table_cell(&table, "%s", mark_of(annotation, row->change));
 		}
-		add_instruction(&table, instruction, annotation_lead(annotation)->pick);
-		const char *place = instruction && instruction->file
-					    ? arena_printf(&table.arena, "%s:%" PRIu32, path_name(instruction->file),
-							   instruction->line)
-					    : last_place;
-		table_cell(&table, "%s", text_equal(place, last_place) ? "" : place);
-		last_place = place;
+		add_instruction(&table, instruction, annotation_latest(annotation)->pick);
+		const char *source_line = instruction && instruction->file
+						  ? arena_printf(&table.arena, "%s:%" PRIu32,
+								 path_name(instruction->file), instruction->line)
+						  : last_source_line;
+		table_cell(&table, "%s", text_equal(source_line, last_source_line) ? "" : source_line);
+		last_source_line = source_line;
 	}
 	table_print(&table);
 }
@@ -71,25 +71,26 @@ static void print_version(const struct annotated_version *version, const char *l
 		   figure_cost((double)cost.period, event).text, event);
 	if (version->listing->note)
 		log_warning("%s", version->listing->note);
-	if (version->abridgement)
-		print_line("%*s%s", (int)strlen(label), "", version->abridgement);
+	if (version->omission_note)
+		print_line("%*s%s", (int)strlen(label), "", version->omission_note);
 }
 
 static void print_outcome(const struct annotation *annotation)
 {
-	bool is_abridged = annotation->before.abridgement || annotation->after.abridgement;
+	bool has_omissions = annotation->before.omission_note || annotation->after.omission_note;
 	if (annotation->change == CHANGE_NONE)
 		print_line("The code is the same, apart from addresses.");
 	else if (annotation->change == CHANGE_CHANGED)
-		print_line("The code differs: * changed, + added, - removed%s.", is_abridged ? ", ? not compared" : "");
+		print_line("The code differs: * changed, + added, - removed%s.",
+			   has_omissions ? ", ? not compared" : "");
 	else
 		print_line("No difference was found, but the parts marked ? were not compared.");
 }
 
 static void print_annotation(const struct annotation *annotation, bool has_two_inputs)
 {
-	struct profile_pick lead = annotation_lead(annotation)->pick;
-	const char *event = lead.profile->events.items[lead.event].name;
+	struct profile_pick latest = annotation_latest(annotation)->pick;
+	const char *event = latest.profile->events.items[latest.event].name;
 	if (has_two_inputs)
 		print_version(&annotation->before, "before: ", event);
 	print_version(&annotation->after, has_two_inputs ? "after:  " : "", event);

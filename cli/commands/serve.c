@@ -56,7 +56,7 @@ static struct error *run(struct args *args)
 	while (poll(&(struct pollfd){ stop, POLLIN }, 1, -1) <= 0)
 		continue;
 	log_info("stopping");
-	server_close_door(server);
+	server_stop_accepting(server);
 	return NULL;
 }
 

@@ -51,7 +51,7 @@ static struct error *take_summary(void *context, const char *test, bool has_samp
 	return resolution->summaries.take(resolution->summaries.context, test, has_samples, error);
 }
 
-static struct error *note_found(struct resolution *resolution, struct unpacker *in)
+static struct error *add_found_file(struct resolution *resolution, struct unpacker *in)
 {
 	struct pending_run *pending = resolution->pending;
 	const char *search = unpack_text(in), *path = unpack_text(in);
@@ -70,7 +70,7 @@ static struct error *note_found(struct resolution *resolution, struct unpacker *
 	return NULL;
 }
 
-static struct error *note_missed(struct resolution *resolution, struct unpacker *in)
+static struct error *add_missing_build_id(struct resolution *resolution, struct unpacker *in)
 {
 	struct symbol_want *want = vector_add(&resolution->pending->wants);
 	snprintf(want->build_id.text, sizeof want->build_id.text, "%s", unpack_text(in));
@@ -98,7 +98,7 @@ static struct error *list_stored(struct pending_run *pending, const struct symbo
 	return NULL;
 }
 
-static struct error *answer_ask(struct resolution *resolution, struct child *child, struct unpacker *in)
+static struct error *answer_query(struct resolution *resolution, struct child *child, struct unpacker *in)
 {
 	struct symbol_query query = { .build_id = unpack_text(in) };
 	query.least_functions = (int64_t)unpack_index(in, INT64_MAX);
@@ -108,12 +108,12 @@ static struct error *answer_ask(struct resolution *resolution, struct child *chi
 	size_t number = names_add(&resolution->asked, key);
 	if (number == resolution->answers.count)
 		TRY(list_stored(resolution->pending, &query, vector_add(&resolution->answers)));
-	child_send(child, MESSAGE_ASK, buffer_bytes(&resolution->answers.items[number]));
+	child_send(child, MESSAGE_QUERY, buffer_bytes(&resolution->answers.items[number]));
 	return NULL;
 }
 
 /* *death is why the child ended early, if it did. */
-static struct error *run_child(struct resolution *resolution, bool one_by_one, struct error **death)
+static struct error *run_child(struct resolution *resolution, bool one_by_one, struct error **crash)
 {
 	struct pending_run *pending = resolution->pending;
 	SCOPED(child) child = NULL;
@@ -137,7 +137,7 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 		uint32_t type;
 		struct error *err = child_receive(child, &type, &message);
 		if (err && child_died(child) && !error_is(err, ERR_TRANSIENT)) {
-			*death = err;
+			*crash = err;
 			return NULL;
 		}
 		TRY(err);
@@ -147,10 +147,10 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 		else if (type == MESSAGE_SUMMARY && task.mode.files_only)
 			TRY(outcome_deliver_summary(buffer_bytes(&message),
 						    (struct summary_sink){ take_summary, resolution }));
-		else if (type == MESSAGE_ASK)
-			TRY(answer_ask(resolution, child, &in));
+		else if (type == MESSAGE_QUERY)
+			TRY(answer_query(resolution, child, &in));
 		else if (type == MESSAGE_FOUND || type == MESSAGE_MISSED)
-			TRY((type == MESSAGE_FOUND ? note_found : note_missed)(resolution, &in));
+			TRY((type == MESSAGE_FOUND ? add_found_file : add_missing_build_id)(resolution, &in));
 		else
 			return error_new(ERR_SYSTEM, "the child that reads recordings ended before its work did");
 	}
@@ -165,7 +165,7 @@ static struct error *fail_test(struct resolution *resolution, const struct manif
 	return take_profile(resolution, file->test, NULL, message);
 }
 
-static const struct manifest_file *first_undone(const struct resolution *resolution)
+static const struct manifest_file *first_unresolved(const struct resolution *resolution)
 {
 	vector_for_each(file, &resolution->pending->manifest->files)
 		if (role_is_recording(file->role) && !names_find(&resolution->done, file->test, NULL))
@@ -183,24 +183,24 @@ static struct error *resolve_all(struct resolution *resolution)
 		if (file->role == ROLE_ABSENT && !names_find(&resolution->done, file->test, NULL))
 			TRY(fail_test(resolution, file, "the recording is not in the run's folder"));
 	}
-	for (bool one_by_one = false; first_undone(resolution); one_by_one = true) {
-		SCOPED(error) death = NULL;
-		TRY(run_child(resolution, one_by_one, &death));
-		if (death && one_by_one)
-			TRY(fail_test(resolution, first_undone(resolution), error_text(death)));
+	for (bool one_by_one = false; first_unresolved(resolution); one_by_one = true) {
+		SCOPED(error) crash = NULL;
+		TRY(run_child(resolution, one_by_one, &crash));
+		if (crash && one_by_one)
+			TRY(fail_test(resolution, first_unresolved(resolution), error_text(crash)));
 	}
 	return NULL;
 }
 
-struct head_start {
+struct file_preparation {
 	const struct pending_run *pending;
 	struct pending_files files;
 };
 
-static struct error *prepare_meanwhile(void *argument)
+static struct error *prepare_files(void *argument)
 {
-	const struct head_start *start = argument;
-	return pending_run_prepare_files(start->pending, start->files, true);
+	const struct file_preparation *preparation = argument;
+	return pending_run_prepare_files(preparation->pending, preparation->files, true);
 }
 
 static struct error *run_resolution(struct resolution *resolution)
@@ -211,7 +211,7 @@ static struct error *run_resolution(struct resolution *resolution)
 	AUTO_VECTOR struct pending_files copies = { 0 };
 	vector_for_each(file, &pending->files)
 		vector_push(&copies, *file);
-	struct side_work preparing = { prepare_meanwhile, &(struct head_start){ pending, copies } };
+	struct side_work preparing = { prepare_files, &(struct file_preparation){ pending, copies } };
 	side_work_start(&preparing);
 
 	struct error *err = side_work_finish(&preparing, resolve_all(resolution));

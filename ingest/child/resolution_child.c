@@ -39,30 +39,30 @@ void resolution_task_pack(const struct resolution_task *task, struct buffer *out
 }
 
 /* From one text to another. */
-struct lookup {
+struct text_map {
 	struct names keys;
 	struct strings values;
 };
 
-static void lookup_add(struct lookup *lookup, const char *key, const char *value)
+static void text_map_add(struct text_map *map, const char *key, const char *value)
 {
-	if (names_add(&lookup->keys, key) == lookup->values.count)
-		vector_push(&lookup->values, value);
+	if (names_add(&map->keys, key) == map->values.count)
+		vector_push(&map->values, value);
 }
 
-static const char *lookup_find(const struct lookup *lookup, const char *key)
+static const char *text_map_find(const struct text_map *map, const char *key)
 {
 	size_t number;
-	return key && names_find(&lookup->keys, key, &number) ? lookup->values.items[number] : NULL;
+	return key && names_find(&map->keys, key, &number) ? map->values.items[number] : NULL;
 }
 
 struct work {
 	struct finder finder; /* The run's own list, the folders, the run's other files, and the store. */
 	struct child *parent;
-	pthread_mutex_t asking;
+	pthread_mutex_t query_lock;
 	struct finder *folders;
 	struct run_binaries *binaries;
-	struct lookup listed, name_of_path;
+	struct text_map listed, name_of_path;
 	struct names tests;
 	VECTOR(struct recordings VECTOR_OF(struct recording)) recordings; /* By test. */
 	struct resolve_options options;
@@ -92,10 +92,10 @@ static struct error *ask_parent(struct work *work, const struct wanted *wanted, 
 	pack_text(&query, build_id_format(&wanted->build_id).text);
 	buffer_add_varint(&query, is_binary ? 0 : wanted->for_lines ? INT32_MAX : wanted->known_functions + 1);
 	buffer_add_varint(&query, !wanted->known_functions);
-	pthread_mutex_lock(&work->asking);
-	child_send(work->parent, MESSAGE_ASK, buffer_bytes(&query));
+	pthread_mutex_lock(&work->query_lock);
+	child_send(work->parent, MESSAGE_QUERY, buffer_bytes(&query));
 	struct error *err = child_receive(work->parent, &type, answer);
-	pthread_mutex_unlock(&work->asking);
+	pthread_mutex_unlock(&work->query_lock);
 	return err;
 }
 
@@ -119,7 +119,7 @@ static char *search_store(struct work *work, struct wanted *wanted)
 
 static char *name_of_search(const struct work *work, const struct wanted *wanted)
 {
-	return symbol_search_name(wanted, lookup_find(&work->name_of_path, wanted->recording.path) ?: "");
+	return symbol_search_name(wanted, text_map_find(&work->name_of_path, wanted->recording.path) ?: "");
 }
 
 static bool is_by_build_id(const struct wanted *wanted)
@@ -130,7 +130,7 @@ static bool is_by_build_id(const struct wanted *wanted)
 static char *search_run(struct work *work, struct wanted *wanted)
 {
 	AUTO_FREE char *name = name_of_search(work, wanted);
-	const char *listed = lookup_find(&work->listed, name);
+	const char *listed = text_map_find(&work->listed, name);
 	char *found =
 		listed && wanted_offer(wanted, listed) ? xstrdup(listed) : work->folders->search(work->folders, wanted);
 	/* Source lines are not worth opening every file of every run. */
@@ -205,14 +205,14 @@ static struct error *unpack_task(struct bytes task, struct work *work)
 	while (!in.error && cursor_left(&in.cursor)) {
 		const char *name = unpack_text(&in), *path = unpack_text(&in), *test = unpack_optional_text(&in);
 		if (!test) {
-			lookup_add(&work->listed, name, path);
+			text_map_add(&work->listed, name, path);
 			continue;
 		}
 		size_t number = names_add(&work->tests, test);
 		if (number == work->recordings.count)
 			vector_add(&work->recordings);
 		vector_push(&work->recordings.items[number], { path, name });
-		lookup_add(&work->name_of_path, path, name);
+		text_map_add(&work->name_of_path, path, name);
 	}
 	return unpack_finish(&in, "the list of recordings");
 }

@@ -10,7 +10,7 @@ enum {
 	/* The search's name, the path that was taken, and with `has_store` symbol_content_pack() of it. */
 	MESSAGE_FOUND = MESSAGE_FIRST_OWN,
 	/* A symbol_query. The answer lists the paths of the store's files that fit it. */
-	MESSAGE_ASK,
+	MESSAGE_QUERY,
 	/* A build id, and whether the binary itself is lacking. */
 	MESSAGE_MISSED,
 };

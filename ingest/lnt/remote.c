@@ -50,7 +50,7 @@ static struct error *get(struct lnt_remote *remote, const char *base, const char
 				  .stall = PATIENCE_SECONDS,
 				  .follow = true,
 				  .compressed = true };
-	return http_send_patiently(remote->client, &call, TRIES, answer);
+	return http_send_with_retries(remote->client, &call, TRIES, answer);
 }
 
 struct error *lnt_remote_get(struct lnt_remote *remote, const char *path, struct http_answer *answer)

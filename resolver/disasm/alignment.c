@@ -9,16 +9,16 @@
 #define QUICK_COMPARISONS (1ULL << 20)
 
 struct aligner {
-	size_t *before, *after; /* Equal shapes have equal numbers. */
+	size_t *before, *after; /* Equal normal forms have equal numbers. */
 	size_t *partner;	/* For each earlier instruction, the later one's index plus one, or 0. */
 	size_t *forward, *backward;
-	uint64_t *columns_of; /* For each shape, where it is among the 64 columns at hand. */
+	uint64_t *columns_of; /* For each normal form, where it is among the 64 columns at hand. */
 	bool *carries;	      /* For each row, from those columns to the next. */
 };
 
-static size_t nth(const size_t *shapes, struct span span, size_t index, bool backward)
+static size_t form_at(const size_t *forms, struct span span, size_t index, bool backward)
 {
-	return shapes[backward ? span.end - 1 - index : span.start + index];
+	return forms[backward ? span.end - 1 - index : span.start + index];
 }
 
 /*
@@ -35,17 +35,17 @@ static void match_lengths(const struct aligner *aligner, struct span a, struct s
 	for (size_t first = 0; first < width; first += 64) {
 		size_t columns = MIN(width - first, 64);
 		for (size_t j = 0; j < columns; j++)
-			aligner->columns_of[nth(aligner->after, b, first + j, backward)] |= 1ULL << j;
+			aligner->columns_of[form_at(aligner->after, b, first + j, backward)] |= 1ULL << j;
 		uint64_t level = UINT64_MAX;
 		for (size_t i = 0; i < height; i++) {
-			uint64_t equal = aligner->columns_of[nth(aligner->before, a, i, backward)], sum;
+			uint64_t equal = aligner->columns_of[form_at(aligner->before, a, i, backward)], sum;
 			bool carry = __builtin_add_overflow(level, level & equal, &sum);
 			carry |= __builtin_add_overflow(sum, (uint64_t)aligner->carries[i], &sum);
 			aligner->carries[i] = carry;
 			level = sum | (level & ~equal);
 		}
 		for (size_t j = 0; j < columns; j++) {
-			aligner->columns_of[nth(aligner->after, b, first + j, backward)] = 0;
+			aligner->columns_of[form_at(aligner->after, b, first + j, backward)] = 0;
 			lengths[first + j + 1] = lengths[first + j] + !(level >> j & 1);
 		}
 	}
@@ -80,11 +80,11 @@ static void match(const struct aligner *aligner, struct span a, struct span b)
 	match(aligner, lower, (struct span){ b.start + cut, b.end });
 }
 
-static size_t *number_shapes(struct instructions instructions, struct names *shapes)
+static size_t *number_normal_forms(struct instructions instructions, struct names *forms)
 {
-	size_t *numbers = arena_alloc(&shapes->arena, instructions.count, sizeof *numbers);
+	size_t *numbers = arena_alloc(&forms->arena, instructions.count, sizeof *numbers);
 	for (size_t i = 0; i < instructions.count; i++)
-		numbers[i] = names_add(shapes, instructions.items[i].shape);
+		numbers[i] = names_add(forms, instructions.items[i].normal_form);
 	return numbers;
 }
 
@@ -97,15 +97,15 @@ struct instructions instructions_from(const struct listing *listing, size_t firs
 
 void instructions_align(struct instructions before, struct instructions after, struct aligned_rows *out)
 {
-	AUTO_NAMES shapes = { 0 };
+	AUTO_NAMES forms = { 0 };
 	size_t height = before.count, width = after.count;
-	struct aligner aligner = { .partner = arena_alloc(&shapes.arena, height, sizeof(size_t)),
-				   .forward = arena_alloc(&shapes.arena, width + 1, sizeof(size_t)),
-				   .backward = arena_alloc(&shapes.arena, width + 1, sizeof(size_t)),
-				   .carries = arena_alloc(&shapes.arena, height, sizeof(bool)) };
-	aligner.before = number_shapes(before, &shapes);
-	aligner.after = number_shapes(after, &shapes);
-	aligner.columns_of = arena_alloc(&shapes.arena, shapes.list.count, sizeof(uint64_t));
+	struct aligner aligner = { .partner = arena_alloc(&forms.arena, height, sizeof(size_t)),
+				   .forward = arena_alloc(&forms.arena, width + 1, sizeof(size_t)),
+				   .backward = arena_alloc(&forms.arena, width + 1, sizeof(size_t)),
+				   .carries = arena_alloc(&forms.arena, height, sizeof(bool)) };
+	aligner.before = number_normal_forms(before, &forms);
+	aligner.after = number_normal_forms(after, &forms);
+	aligner.columns_of = arena_alloc(&forms.arena, forms.list.count, sizeof(uint64_t));
 	match(&aligner, (struct span){ 0, height }, (struct span){ 0, width });
 
 	for (size_t i = 0, j = 0, next = 0; next <= height; next++) {

@@ -52,7 +52,7 @@ static void finish_version(struct annotated_version *version)
 			cost_add(&version->omitted_cost, instruction->costs[version->pick.event]);
 	}
 	if (version->omitted_bytes)
-		version->abridgement = arena_printf(
+		version->omission_note = arena_printf(
 			&listing->arena,
 			"The function is too large to list whole: %" PRIu64 " bytes are left out, with %" PRIu64
 			" sample%s and %.1f%% of its cost. The rows that say \"left out\" carry that cost.",
@@ -77,7 +77,7 @@ struct error *annotation_new(struct profile_pick before, struct profile_pick aft
 	return NULL;
 }
 
-const struct annotated_version *annotation_lead(const struct annotation *annotation)
+const struct annotated_version *annotation_latest(const struct annotation *annotation)
 {
 	return annotation->after.listing ? &annotation->after : &annotation->before;
 }

@@ -12,8 +12,8 @@
  * "after" side.
  *
  * A giant function is abridged (resolver/disasm/excerpt.h). Then its side also has "omitted": {"bytes", "samples",
- * "period"}, and a note that says the same. An entry in "rows" that stands for a stretch which is left out has
- * "omitted", its size in bytes, and the stretch's cost. "same_code" and "change" are then null for what was not
+ * "period"}, and a note that says the same. An entry in "rows" that stands for a range which is left out has
+ * "omitted", its size in bytes, and the range's cost. "same_code" and "change" are then null for what was not
  * compared.
  */
 #pragma once
@@ -22,8 +22,8 @@
 
 struct annotated_version {
 	struct profile_pick pick;
-	struct listing *listing; /* NULL if the side lacks the symbol. */
-	const char *abridgement; /* A sentence on what is left out, or NULL. */
+	struct listing *listing;   /* NULL if the side lacks the symbol. */
+	const char *omission_note; /* A sentence on what is left out, or NULL. */
 	uint64_t omitted_bytes;
 	struct cost omitted_cost;
 };
@@ -39,7 +39,7 @@ struct annotation {
 /* One side may lack its symbol. The profiles need their hits and code. */
 MUST_USE struct error *annotation_new(struct profile_pick before, struct profile_pick after, struct annotation **out);
 /* The later version if there is one, and else the earlier. */
-const struct annotated_version *annotation_lead(const struct annotation *annotation);
+const struct annotated_version *annotation_latest(const struct annotation *annotation);
 /* Appends the JSON. */
 void annotation_write(const struct annotation *annotation, struct buffer *out);
 void annotation_free(struct annotation *annotation);

@@ -6,7 +6,7 @@
 /* How many bytes before an offset the search for an instruction's start begins. */
 enum { FIRST_LOOK_BACK = 64 };
 /* How many instructions all widened searches together may decode: a quarter of a second. */
-enum { WIDENING_ALLOWANCE = 300000 };
+enum { WIDENING_BUDGET = 300000 };
 enum { WINDOW = 16, KNOWN_SIZES = 4096 };
 
 /* The size of what starts with these bytes. */
@@ -19,7 +19,7 @@ struct decoder {
 	const struct code *code;
 	uint64_t address;
 	struct disassembler *disassemblers[CODE_MODE_COUNT];
-	size_t effort, allowance;
+	size_t decoded_count, widening_budget;
 	struct known_size *sizes; /* By hash. NULL until the first search. */
 };
 
@@ -60,7 +60,7 @@ static struct range range_at(const struct code *code, size_t offset)
 struct decoder *decoder_new(const struct code *code, uint64_t address)
 {
 	struct decoder *decoder = NEW(struct decoder);
-	*decoder = (struct decoder){ .code = code, .address = address, .allowance = WIDENING_ALLOWANCE };
+	*decoder = (struct decoder){ .code = code, .address = address, .widening_budget = WIDENING_BUDGET };
 	vector_for_each(range, &code->ranges) {
 		struct disassembler **disassembler = &decoder->disassemblers[range->mode];
 		if (range->mode == CODE_DATA || *disassembler)
@@ -84,13 +84,13 @@ void decoder_free(struct decoder *decoder)
 	free(decoder);
 }
 
-static void read_in_range(struct decoder *decoder, struct range range, size_t offset, struct reading *out)
+static void read_in_range(struct decoder *decoder, struct range range, size_t offset, struct code_item *out)
 {
 	/* LLVM would read a run of x86 prefixes to its end, however long. */
 	struct bytes rest = { decoder->code->bytes.data + offset,
 			      MIN(range.end - offset, longest_instruction(range.mode)) };
 	uint64_t address = decoder->address + offset;
-	decoder->effort++;
+	decoder->decoded_count++;
 	out->size = range.mode == CODE_DATA
 			    ? 0
 			    : disassemble(decoder->disassemblers[range.mode], rest, address, &out->decoded);
@@ -100,7 +100,7 @@ static void read_in_range(struct decoder *decoder, struct range range, size_t of
 		out->size = rest.size >= unit && address % unit == 0 ? unit : rest.size >= 2 && unit > 1 ? 2 : 1;
 }
 
-void decoder_read(struct decoder *decoder, size_t offset, struct reading *out)
+void decoder_read(struct decoder *decoder, size_t offset, struct code_item *out)
 {
 	read_in_range(decoder, range_at(decoder->code, offset), offset, out);
 }
@@ -116,13 +116,13 @@ static size_t size_at(struct decoder *decoder, struct range range, size_t offset
 		if (known->mode == range.mode && memcmp(known->bytes, bytes, WINDOW) == 0)
 			return known->size;
 	}
-	struct reading reading;
-	read_in_range(decoder, range, offset, &reading);
+	struct code_item item;
+	read_in_range(decoder, range, offset, &item);
 	if (known) {
-		*known = (struct known_size){ .mode = (uint8_t)range.mode, .size = (uint8_t)reading.size };
+		*known = (struct known_size){ .mode = (uint8_t)range.mode, .size = (uint8_t)item.size };
 		memcpy(known->bytes, bytes, WINDOW);
 	}
-	return reading.size;
+	return item.size;
 }
 
 /* The offsets at which an instruction may start: `first` plus the number of each bit that is set. */
@@ -143,9 +143,9 @@ static struct candidates candidates_from(struct range range, size_t offset)
 
 /* Reads on from all candidates, up to `end`. In most code they soon meet in one. */
 static struct candidates advance(struct decoder *decoder, struct range range, struct candidates candidates, size_t end,
-				 size_t most_effort)
+				 size_t most_decoded)
 {
-	while (candidates.first < end && decoder->effort < most_effort) {
+	while (candidates.first < end && decoder->decoded_count < most_decoded) {
 		size_t size = size_at(decoder, range, candidates.first);
 		candidates.bits = (candidates.bits & ~1ULL) | 1ULL << size;
 		int lowest = __builtin_ctzll(candidates.bits);
@@ -164,9 +164,10 @@ struct instruction_start decoder_seek(struct decoder *decoder, size_t known, siz
 	for (size_t back = FIRST_LOOK_BACK; start.is_guess; back *= 4) {
 		struct candidates found = candidates_from(range, wanted - MIN(back, wanted - range.start));
 		bool is_widened = back > FIRST_LOOK_BACK;
-		size_t effort = decoder->effort;
-		found = advance(decoder, range, found, wanted, is_widened ? effort + decoder->allowance : SIZE_MAX);
-		decoder->allowance -= is_widened ? decoder->effort - effort : 0;
+		size_t decoded_count = decoder->decoded_count;
+		found = advance(decoder, range, found, wanted,
+				is_widened ? decoded_count + decoder->widening_budget : SIZE_MAX);
+		decoder->widening_budget -= is_widened ? decoder->decoded_count - decoded_count : 0;
 		if (found.first < wanted)
 			break;
 		start.offset = found.first;
@@ -176,14 +177,14 @@ struct instruction_start decoder_seek(struct decoder *decoder, size_t known, siz
 	return start;
 }
 
-size_t decoder_effort(const struct decoder *decoder)
+size_t decoder_decoded_count(const struct decoder *decoder)
 {
-	return decoder->effort;
+	return decoder->decoded_count;
 }
 
 void decoder_rewind(struct decoder *decoder)
 {
 	for (enum code_mode mode = 0; mode < CODE_MODE_COUNT; mode++)
 		disassembler_reset(decoder->disassemblers[mode]);
-	decoder->effort = 0;
+	decoder->decoded_count = 0;
 }

@@ -9,14 +9,14 @@ struct decoder;
 struct decoder *decoder_new(const struct code *code, uint64_t address);
 void decoder_free(struct decoder *decoder);
 
-struct reading {
+struct code_item {
 	size_t size;
 	bool is_data;
 	struct decoded decoded; /* Unless it is data. */
 };
 
 /* What starts at an offset within the code. */
-void decoder_read(struct decoder *decoder, size_t offset, struct reading *out);
+void decoder_read(struct decoder *decoder, size_t offset, struct code_item *out);
 
 struct instruction_start {
 	size_t offset;
@@ -31,6 +31,6 @@ struct instruction_start {
 struct instruction_start decoder_seek(struct decoder *decoder, size_t known, size_t wanted);
 
 /* How many instructions LLVM has decoded since the last rewind, which is most of the time taken. */
-size_t decoder_effort(const struct decoder *decoder);
+size_t decoder_decoded_count(const struct decoder *decoder);
 /* Call it before reading from the function's start again. */
 void decoder_rewind(struct decoder *decoder);

@@ -2,7 +2,7 @@
  * excerpt.h: the listing of a function that is too large to disassemble whole.
  *
  * It has the function's start and end, the surroundings of its hottest instructions and, of two versions, the first
- * places where they differ. Each stretch in between is one `omitted` entry, which carries the stretch's cost.
+ * places where they differ. Each range in between is one `omitted` entry, which carries the range's cost.
  */
 #pragma once
 

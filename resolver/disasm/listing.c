@@ -4,19 +4,19 @@
 #include <endian.h>
 
 #include "base/text.h"
-#include "resolver/disasm/shape.h"
+#include "resolver/disasm/normal_form.h"
 #include "resolver/symbols/demangle.h"
 
 /* LLVM takes a microsecond for an instruction, and its row in JSON some 200 bytes. */
 enum { MOST_INSTRUCTIONS = 100000, MOST_TEXT = 16 << 20 };
 /* How many bytes before a span are read too, for what they say about it. */
-enum { RUN_UP = 32 };
+enum { CONTEXT_BYTES = 32 };
 
-static const char *shape_of(struct listing *listing, const char *text, bool all_numbers_move)
+static const char *normal_form_of(struct listing *listing, const char *text, bool all_numbers_move)
 {
-	listing->shape.size = 0;
-	shape_write(&listing->code, text, all_numbers_move, &listing->pages, &listing->shape);
-	return arena_text(&listing->arena, buffer_text(&listing->shape));
+	listing->normal_form.size = 0;
+	normal_form_write(&listing->code, text, all_numbers_move, &listing->adrp_registers, &listing->normal_form);
+	return arena_text(&listing->arena, buffer_text(&listing->normal_form));
 }
 
 static int compare_target(const void *offset, const void *target)
@@ -36,11 +36,11 @@ static void describe(struct listing *listing, struct instruction *instruction, c
 	instruction->has_target = decoded->has_target;
 	instruction->target = decoded->target;
 	instruction->text = arena_text(arena, decoded->text);
-	instruction->shape = shape_of(listing, decoded->text, decoded->has_target);
+	instruction->normal_form = normal_form_of(listing, decoded->text, decoded->has_target);
 	if (callee) {
 		const char *name = demangle(arena, callee->raw_name);
 		instruction->text = arena_printf(arena, "%s <%s>", instruction->text, name);
-		instruction->shape = arena_printf(arena, "%s <%s>", instruction->shape, name);
+		instruction->normal_form = arena_printf(arena, "%s <%s>", instruction->normal_form, name);
 	}
 }
 
@@ -52,19 +52,19 @@ static void describe_data(struct listing *listing, struct instruction *instructi
 	const char *directive = data.size == 4 ? ".word" : data.size == 2 ? ".short" : ".byte";
 	instruction->is_data = true;
 	instruction->text = arena_printf(&listing->arena, "%-7s 0x%0*" PRIx32, directive, (int)data.size * 2, value);
-	instruction->shape = shape_literal_moves(&listing->code, value, data.size) ? directive : instruction->text;
+	instruction->normal_form = literal_is_address(&listing->code, value, data.size) ? directive : instruction->text;
 }
 
 /* Returns its size. */
 static size_t decode_at(struct listing *listing, size_t offset, struct instruction *instruction)
 {
-	struct reading reading;
-	decoder_read(listing->decoder, offset, &reading);
-	if (reading.is_data)
-		describe_data(listing, instruction, (struct bytes){ listing->code.bytes.data + offset, reading.size });
+	struct code_item item;
+	decoder_read(listing->decoder, offset, &item);
+	if (item.is_data)
+		describe_data(listing, instruction, (struct bytes){ listing->code.bytes.data + offset, item.size });
 	else
-		describe(listing, instruction, &reading.decoded);
-	return reading.size;
+		describe(listing, instruction, &item.decoded);
+	return item.size;
 }
 
 uint64_t listing_address_at(const struct listing *listing, size_t position)
@@ -78,12 +78,13 @@ uint64_t listing_address_at(const struct listing *listing, size_t position)
 static void add_next(struct listing *listing)
 {
 	struct instruction *instruction = vector_add(&listing->instructions);
-	*instruction =
-		(struct instruction){ .address = listing_address_at(listing, listing->next), .text = "", .shape = "" };
+	*instruction = (struct instruction){ .address = listing_address_at(listing, listing->next),
+					     .text = "",
+					     .normal_form = "" };
 	if (listing->source == LISTING_TEXTS) {
 		/* Nothing tells which numbers of another tool's text are addresses, so none of them counts. */
 		instruction->text = listing->code.texts.items[listing->next].text;
-		instruction->shape = shape_of(listing, instruction->text, true);
+		instruction->normal_form = normal_form_of(listing, instruction->text, true);
 	}
 	listing->next += listing->source == LISTING_BYTES ? decode_at(listing, listing->next, instruction) : 1;
 	listing->text_size += strlen(instruction->text);
@@ -108,10 +109,12 @@ static void skip_to(struct listing *listing, size_t position)
 		listing->next = position;
 		return;
 	}
-	if (position - listing->next > RUN_UP) {
-		struct instruction_start start = decoder_seek(listing->decoder, listing->next, position - RUN_UP);
+	if (position - listing->next > CONTEXT_BYTES) {
+		struct instruction_start start =
+			decoder_seek(listing->decoder, listing->next, position - CONTEXT_BYTES);
 		listing->next = start.offset;
-		listing->pages = start.mode == CODE_AARCH64 ? shape_pages_before(&listing->code, start.offset) : 0;
+		listing->adrp_registers =
+			start.mode == CODE_AARCH64 ? adrp_registers_before(&listing->code, start.offset) : 0;
 		if (start.is_guess)
 			listing->note =
 				"The code can be read from several offsets, so some instructions may be misread.";
@@ -132,7 +135,8 @@ void listing_add_span(struct listing *listing, struct span span)
 		assert(listing->source == LISTING_BYTES || listing->next < listing->length);
 		uint64_t size = MAX(listing_address_at(listing, listing->next) - address, 1);
 		const char *text = arena_printf(&listing->arena, "... %" PRIu64 " byte%s left out", size, plural(size));
-		vector_push(&listing->instructions, { .address = address, .text = text, .shape = "", .omitted = size });
+		vector_push(&listing->instructions,
+			    { .address = address, .text = text, .normal_form = "", .omitted = size });
 	}
 	while (listing->next < span.end)
 		add_next(listing);
@@ -149,7 +153,7 @@ void listing_clear(struct listing *listing)
 	listing_drop_instructions(listing);
 	if (listing->decoder)
 		decoder_rewind(listing->decoder);
-	listing->next = listing->pages = 0;
+	listing->next = listing->adrp_registers = 0;
 }
 
 void listing_finish(struct listing *listing)
@@ -207,7 +211,7 @@ void listing_free(struct listing *listing)
 		return;
 	decoder_free(listing->decoder);
 	code_clear(&listing->code);
-	buffer_clear(&listing->shape);
+	buffer_clear(&listing->normal_form);
 	vector_clear(&listing->instructions);
 	arena_clear(&listing->arena);
 	free(listing);

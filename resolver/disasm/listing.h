@@ -6,9 +6,9 @@
 
 struct instruction {
 	uint64_t address;
-	const char *text;  /* Empty where only counts were kept. */
-	const char *shape; /* The text without whatever changes when code merely moves. */
-	uint64_t omitted;  /* If not 0, this is no instruction but stands for so many bytes that are left out. */
+	const char *text;	 /* Empty where only counts were kept. */
+	const char *normal_form; /* The text without whatever changes when code merely moves. */
+	uint64_t omitted;	 /* If not 0, this is no instruction but stands for so many bytes that are left out. */
 	bool is_data;
 	bool has_target; /* A direct branch or call. */
 	uint32_t line;
@@ -42,10 +42,10 @@ struct listing {
 	struct decoder *decoder;		 /* For LISTING_BYTES. */
 
 	/* The rest is for listing.c. */
-	size_t next;	     /* The position behind the last instruction. */
-	uint32_t pages;	     /* The AArch64 registers that adrp has just set, one bit each. */
-	size_t text_size;    /* Of all instructions together. */
-	struct buffer shape; /* Scratch space. */
+	size_t next;		   /* The position behind the last instruction. */
+	uint32_t adrp_registers;   /* The AArch64 registers that adrp has just set, one bit each. */
+	size_t text_size;	   /* Of all instructions together. */
+	struct buffer normal_form; /* Scratch space. */
 };
 
 /* Without instructions as yet. Loads LLVM on first use. */

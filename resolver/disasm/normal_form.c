@@ -1,4 +1,4 @@
-#include "resolver/disasm/shape.h"
+#include "resolver/disasm/normal_form.h"
 
 #include <ctype.h>
 #include <endian.h>
@@ -17,23 +17,24 @@ static bool is_fixed_address(const struct code *code, uint64_t value)
 }
 
 /* Whether the instruction places data by a page and an offset within it, both of which move. */
-static bool uses_page(uint32_t *pages, const char *text)
+static bool uses_page(uint32_t *adrp_registers, const char *text)
 {
 	const char *operands = strchr(text, ' ') ?: "";
 	const char *first = operands + strspn(operands, " "), *base = strstr(text, "[x");
 	if (!base && text_after(text, "add "))
 		base = strstr(text, " x") ? strstr(first, " x") : NULL;
-	bool uses = base && *pages >> (strtoul(base + 2, NULL, 10) % 32) & 1;
+	bool uses = base && *adrp_registers >> (strtoul(base + 2, NULL, 10) % 32) & 1;
 	if ((*first == 'x' || *first == 'w') && !text_after(text, "st"))
-		*pages &= ~(1U << strtoul(first + 1, NULL, 10) % 32);
+		*adrp_registers &= ~(1U << strtoul(first + 1, NULL, 10) % 32);
 	if (text_after(text, "adrp "))
-		*pages |= 1U << strtoul(first + 1, NULL, 10) % 32;
+		*adrp_registers |= 1U << strtoul(first + 1, NULL, 10) % 32;
 	return uses || text_after(text, "adr");
 }
 
-void shape_write(const struct code *code, const char *text, bool all_numbers_move, uint32_t *pages, struct buffer *out)
+void normal_form_write(const struct code *code, const char *text, bool all_numbers_move, uint32_t *adrp_registers,
+		       struct buffer *out)
 {
-	all_numbers_move |= uses_page(pages, text) || strstr(text, "[pc");
+	all_numbers_move |= uses_page(adrp_registers, text) || strstr(text, "[pc");
 	for (const char *at = text; *at;) {
 		const char *digits = at + strspn(at, "#$-");
 		if (!isdigit((unsigned char)*digits) || (at > text && isalnum((unsigned char)at[-1]))) {
@@ -48,18 +49,18 @@ void shape_write(const struct code *code, const char *text, bool all_numbers_mov
 	}
 }
 
-bool shape_literal_moves(const struct code *code, uint32_t value, size_t size)
+bool literal_is_address(const struct code *code, uint32_t value, size_t size)
 {
 	return code->fixed_end ? is_fixed_address(code, value) : size == 4 && llabs((int32_t)value) < FARTHEST_DATA;
 }
 
-uint32_t shape_pages_before(const struct code *code, size_t offset)
+uint32_t adrp_registers_before(const struct code *code, size_t offset)
 {
-	uint32_t pages = 0;
+	uint32_t adrp_registers = 0;
 	for (size_t back = 4; back <= MIN(offset, PAGE_REACH); back += 4) {
 		uint32_t word = le32toh(load_u32(code->bytes.data + offset - back, false));
 		if ((word & 0x9f000000) == 0x90000000)
-			pages |= 1U << (word & 31);
+			adrp_registers |= 1U << (word & 31);
 	}
-	return pages;
+	return adrp_registers;
 }
