@@ -17,7 +17,6 @@
 
 /* What nginx logs for a client that left before the reply. */
 enum { STATUS_CLIENT_LEFT = 499 };
-enum { RETRY_SECONDS = 5 };
 
 struct exchange {
 	struct server_state *shared;
@@ -159,7 +158,7 @@ static struct error *hold_reply(struct exchange *exchange)
 	return error_with_retry_after(
 		error_new(ERR_LIMIT, "the server is busy: the replies that it is sending fill their budget of %zu MiB",
 			  exchange->shared->reply_bytes >> 20),
-		RETRY_SECONDS);
+		BUSY_RETRY_SECONDS);
 }
 
 static void enter_transfer(struct exchange *exchange)

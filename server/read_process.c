@@ -13,7 +13,7 @@
 enum { SETUP = CHILD_DONE + 1, REQUEST, HEAD, BODY, FAILURE, READY };
 
 /* The server enforces the time limit. Those of the child and of its queries are later, as a second line of defence. */
-enum { SPARE_SECONDS = 5, RETRY_SECONDS = 30 };
+enum { SPARE_SECONDS = 5, RETRY_AFTER_TIMEOUT_SECONDS = 30 };
 
 struct read_process {
 	const struct db_settings *settings;
@@ -194,7 +194,7 @@ static struct error *check_time(void *context)
 						"this took longer than a request's time limit of %g s: try again, ask "
 						"for less, or raise serve's --read-timeout",
 						limit->seconds),
-				      RETRY_SECONDS);
+				      RETRY_AFTER_TIMEOUT_SECONDS);
 }
 
 struct error *read_process_run(struct read_process *process, http_handler *handle, const struct http_request *request,

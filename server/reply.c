@@ -3,11 +3,12 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/process/turns.h"
 #include "base/text.h"
 
 /* Level 3 is within a fifth of the default's size at a third of its time. Adding 16 to the window asks for gzip. */
 enum { GZIP_FROM_BYTES = 1024, GZIP_LEVEL = 3, GZIP_WINDOW = MAX_WBITS + 16, GZIP_MEMORY_LEVEL = 8 };
-enum { GZIP_PIECE_BYTES = 64 * 1024, RETRY_SECONDS = 5 };
+enum { GZIP_PIECE_BYTES = 64 * 1024 };
 
 static const struct http_field default_headers[] = {
 	{ "Cache-Control", "no-store" },
@@ -39,7 +40,7 @@ void reply_with_error(const struct http_request *request, const struct http_rout
 	if (status == MHD_HTTP_UNAUTHORIZED)
 		http_add_header(response, "WWW-Authenticate", "Bearer realm=\"perfledger\"");
 	if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
-		http_add_header(response, "Retry-After", "%.0f", MAX(error_retry_after(err), RETRY_SECONDS));
+		http_add_header(response, "Retry-After", "%.0f", MAX(error_retry_after(err), BUSY_RETRY_SECONDS));
 	/* Our own failures name hosts and files, which are not for strangers. */
 	if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR && !is_transient_limit(err) && !request->token_name)
 		message = "the server cannot answer now; its log has the cause";

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/process/interrupt.h"
 
-enum { CHECK_NANOSECONDS = 100000000, SECOND_NANOSECONDS = 1000000000, RETRY_SECONDS = 5 };
+enum { CHECK_NANOSECONDS = 100000000, SECOND_NANOSECONDS = 1000000000 };
 
 struct waiter {
 	TAILQ_ENTRY(waiter) link;
@@ -55,7 +55,7 @@ static struct error *check_deadline(const struct turns *turns, double deadline)
 	return error_with_retry_after(
 		error_new(ERR_LIMIT, "the server is busy: no turn among its %s came within the limit of %g s",
 			  turns->opts.what, turns->opts.seconds),
-		RETRY_SECONDS);
+		BUSY_RETRY_SECONDS);
 }
 
 /* Call it with the lock held. */
@@ -65,7 +65,7 @@ static struct error *wait_in_queue(struct turns *turns)
 		return error_with_retry_after(error_new(ERR_LIMIT,
 							"the server is busy: the limit of %zu waiting %s is reached",
 							turns->waiting, turns->opts.what),
-					      RETRY_SECONDS);
+					      BUSY_RETRY_SECONDS);
 	struct waiter waiter = { .woken = PTHREAD_COND_INITIALIZER };
 	double deadline = clock_steady() + turns->opts.seconds;
 	struct error *err = NULL;

@@ -3,6 +3,9 @@
 
 #include "base/error.h"
 
+/* How long a caller that was refused for lack of capacity is asked to wait. */
+enum { BUSY_RETRY_SECONDS = 5 };
+
 struct turns;
 
 struct turns_opts {
