@@ -1,34 +1,25 @@
-/*
- * regressions.h: the steps that analysis has found, improvements too, and their triage. Each is
- *
- *   {"id", "suite", "machine", "test", "metric", "unit", "order", "previous_order", "run", "previous_run", "time",
- *    "before", "after", "ratio", "verdict", "state", "status", "same_binary", "fixed_order", "bug",
- *    "culprits": [{"binary", "name", "event", "ratio", "part"}]}
- *
- * The cause lies after `previous_order` and no later than `order`. `before` and `after` are the levels on either side.
- * `state` is "new", "acknowledged", "ignored" or "fixed". `status` is "provisional" until a later order bears the step
- * out, then "confirmed". A step that does not hold disappears, unless somebody has triaged it: then it is "withdrawn",
- * and listed only by id. `bug` is an http(s) URL or null.
- */
+/* regressions.h: the status of a step, and its triage. views/regressions.h lists the steps. */
 #pragma once
 
-#include "base/json.h"
+#include "base/error.h"
 
 struct db;
 
-/* Zero or NULL means any. */
-struct regression_query {
-	int64_t id, machine_id;
-	const char *suite, *machine, *test, *metric, *order;
-	const char *state; /* One of the four, or "open" for new and acknowledged. */
-	const char *verdict, *status;
-	int64_t limit;
+enum step_status {
+	STEP_PROVISIONAL, /* It is at the machine's latest order. */
+	STEP_CONFIRMED,	  /* A later order is at the new level too. */
+	STEP_WITHDRAWN,	  /* The analysis no longer finds it. It is deleted unless somebody has triaged it. */
 };
 
-/* Latest order first; within one, regressions first and the largest first. ERR_INPUT for an unknown word. */
-MUST_USE struct error *regressions_list(struct db *db, const struct regression_query *query, json_t **out);
-/* Such a list by revision: [{"suite", "order", "time", "regressed", "improved", "changes": [...]}] */
-json_t *regressions_group(const json_t *list);
+/* As the column step.status and the JSON spell it. */
+const char *step_status_name(enum step_status status);
+enum step_status step_status_named(const char *name);
+
+#define TRIAGE_STATES "new", "acknowledged", "ignored", "fixed"
+
+/* ERR_INPUT, naming the choices, unless `word` is NULL or one of them. */
+#define CHECK_CHOICE(what, word, ...) check_choice(what, word, (const char *const[]){ __VA_ARGS__, NULL })
+MUST_USE struct error *check_choice(const char *what, const char *word, const char *const *choices);
 
 struct triage {
 	const int64_t *ids;

@@ -9,8 +9,8 @@
 #include "db/analysis/packed_results.h"
 #include "db/pg/db.h"
 #include "db/profiles.h"
-#include "db/regressions.h"
 #include "model/function_choice.h"
+#include "views/regressions.h"
 
 enum { HOTTEST_SYMBOLS = 8 };
 
@@ -117,7 +117,8 @@ static struct error *write_metric(struct db *db, const struct course *course)
 	TRY(measures_load(db, course->suite, &measures));
 	TRY(choose_measure(course, measures, &chosen));
 	const struct compared_metric *metric = &measures->list.items[chosen];
-	json_t *changes = NULL, *points = json_array();
+	SCOPED(regressions) changes = NULL;
+	json_t *points = json_array();
 	json_put(course->entry, "metric", json_text(metric->name));
 	json_put(course->entry, "unit", json_text(metric->unit));
 	json_put(course->entry, "bigger_is_better", json_boolean(metric->traits.bigger_is_better));
@@ -140,12 +141,12 @@ static struct error *write_metric(struct db *db, const struct course *course)
 		json_put(point, "hash", hash.size ? json_stringn((const char *)hash.data, hash.size) : json_null());
 		json_push(points, point);
 	}
-	TRY(regressions_list(db,
+	TRY(regressions_load(db,
 			     &(struct regression_query){ .machine_id = course->machine_id,
 							 .test = course->query->test,
 							 .metric = metric->name },
 			     &changes));
-	json_put(course->entry, "changes", changes);
+	json_put(course->entry, "changes", regressions_json(changes));
 	return NULL;
 }
 

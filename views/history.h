@@ -20,7 +20,7 @@ struct history_query {
  *
  *   [{"suite", "machine", "test", "metric", "unit", "bigger_is_better", "metrics": [NAME],
  *     "points": [{"run", "order", "time", "value", "samples": [NUMBER], "failed", "hash"}],
- *     "changes": [as in db/regressions.h]}]
+ *     "changes": [as in views/regressions.h]}]
  */
 MUST_USE struct error *history_of_metric(struct db *db, const struct history_query *query, json_t **out);
 

@@ -1,5 +1,5 @@
-#include "db/regressions.h"
 #include "views/history.h"
+#include "views/regressions.h"
 #include "web/handlers.h"
 
 static struct error *reply_history(struct http_request *request, struct http_response *response,
@@ -28,7 +28,7 @@ struct error *get_symbol_history(struct http_request *request, struct http_respo
 	return reply_history(request, response, history_of_symbols);
 }
 
-static struct error *list_regressions(const struct http_request *request, json_t **out)
+static struct error *list_regressions(const struct http_request *request, struct regressions **out)
 {
 	struct regression_query query = { .suite = query_text(request, "suite"),
 					  .machine = query_text(request, "machine"),
@@ -40,22 +40,22 @@ static struct error *list_regressions(const struct http_request *request, json_t
 					  .status = query_text(request, "status") };
 	TRY(http_query_integer(request, "id", 1, INT64_MAX, &query.id));
 	TRY(http_query_integer(request, "limit", 1, INT32_MAX, &query.limit));
-	return regressions_list(request->db, &query, out);
+	return regressions_load(request->db, &query, out);
 }
 
 struct error *get_regressions(struct http_request *request, struct http_response *response)
 {
-	json_t *list = NULL;
-	TRY(list_regressions(request, &list));
-	http_reply_json(response, list);
+	SCOPED(regressions) regressions = NULL;
+	TRY(list_regressions(request, &regressions));
+	http_reply_json(response, regressions_json(regressions));
 	return NULL;
 }
 
 struct error *get_regressions_by_revision(struct http_request *request, struct http_response *response)
 {
-	AUTO_JSON list = NULL;
-	TRY(list_regressions(request, &list));
-	http_reply_json(response, regressions_group(list));
+	SCOPED(regressions) regressions = NULL;
+	TRY(list_regressions(request, &regressions));
+	http_reply_json(response, revisions_json(regressions));
 	return NULL;
 }
 

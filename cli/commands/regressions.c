@@ -1,6 +1,5 @@
 /* regressions.c: the regressions and triage commands. */
-#include "db/regressions.h"
-
+#include "views/regressions.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -9,37 +8,34 @@
 #include "cli/print/print.h"
 #include "db/analysis/analysis.h"
 
-static void print_revision(const json_t *group)
+static void add_row(struct table *table, const struct regression *change)
 {
-	print_line("%s (%s): %" PRId64 " regressed, %" PRId64 " improved", json_get_text(group, "order"),
-		   json_get_text(group, "suite"), json_get_integer(group, "regressed"),
-		   json_get_integer(group, "improved"));
+	table_cell(table, "%" PRId64, change->id);
+	table_cell(table, "%s", change->machine);
+	table_cell(table, "%s", change->test);
+	table_cell(table, "%s", change->metric);
+	table_cell(table, "%s %s", verdict_name(change->verdict), figure_change(change->ratio).text);
+	table_cell(table, "%s", change->previous_order ?: "");
+	table_cell(table, "%s%s%s%s", change->state, change->status == STEP_PROVISIONAL ? ", provisional" : "",
+		   change->bug ? " " : "", change->bug ?: "");
+	table_cell(table, "%s", change->culprit_count ? change->culprits[0].name : "");
+}
+
+static void print_revision(const struct revision *revision)
+{
+	print_line("%s (%s): %zu regressed, %zu improved", revision->order, revision->suite, revision->regressed,
+		   revision->improved);
 	AUTO_TABLE table = { .indent = 2 };
 	table_header(&table, ">ID|MACHINE|TEST|METRIC|>CHANGE|PREVIOUS|STATE|CULPRIT");
-	size_t index;
-	json_t *change;
-	json_array_foreach(json_object_get(group, "changes"), index, change) {
-		const json_t *culprit = json_array_get(json_object_get(change, "culprits"), 0);
-		const char *bug = json_get_text(change, "bug");
-		table_cell(&table, "%" PRId64, json_get_integer(change, "id"));
-		table_cell(&table, "%s", json_get_text(change, "machine"));
-		table_cell(&table, "%s", json_get_text(change, "test"));
-		table_cell(&table, "%s", json_get_text(change, "metric"));
-		table_cell(&table, "%s %s", json_get_text(change, "verdict"),
-			   figure_change(number_at(change, "ratio")).text);
-		table_cell(&table, "%s", json_get_text(change, "previous_order") ?: "");
-		table_cell(&table, "%s%s%s%s", json_get_text(change, "state"),
-			   text_at_is(change, "status", "provisional") ? ", provisional" : "", bug ? " " : "",
-			   bug ?: "");
-		table_cell(&table, "%s", json_get_text(culprit, "name") ?: "");
-	}
+	vector_for_each(change, &revision->changes)
+		add_row(&table, *change);
 	table_print(&table);
 }
 
 static struct error *list(struct args *args)
 {
 	SCOPED(db) db = NULL;
-	AUTO_JSON changes = NULL;
+	SCOPED(regressions) regressions = NULL;
 	struct regression_query query = { .suite = args_text(args, "suite"),
 					  .machine = args_text(args, "machine"),
 					  .test = args_text(args, "test"),
@@ -50,18 +46,18 @@ static struct error *list(struct args *args)
 	TRY(args_integer(args, "limit", 1, INT32_MAX, &query.limit));
 	TRY(database_open(args, &db));
 	TRY(analysis_catch_up_now(db));
-	TRY(regressions_list(db, &query, &changes));
+	TRY(regressions_load(db, &query, &regressions));
 	if (args_flag(args, "json")) {
-		print_json(changes);
+		AUTO_JSON list = regressions_json(regressions);
+		print_json(list);
 		return NULL;
 	}
-	AUTO_JSON groups = regressions_group(changes);
-	if (!json_array_size(groups))
+	if (!regressions->list.count)
 		log_info("no such step has been found in any test's history");
-	for (size_t i = 0; i < json_array_size(groups); i++) {
+	for (size_t i = 0; i < regressions->revisions.count; i++) {
 		if (i)
 			print_blank_line();
-		print_revision(json_array_get(groups, i));
+		print_revision(&regressions->revisions.items[i]);
 	}
 	return NULL;
 }
@@ -90,7 +86,9 @@ static struct error *triage(struct args *args)
 	vector_for_each(word, &args->operands)
 		if (!text_to_i64(*word, vector_add(&ids)))
 			return error_new(ERR_USAGE, "%s is not an id that `perfledger regressions` lists", *word);
-	struct triage change = { ids.items, ids.count, args_text(args, "state"), args_text(args, "bug") };
+	struct triage change = {
+		.ids = ids.items, .count = ids.count, .state = args_text(args, "state"), .bug = args_text(args, "bug")
+	};
 	if (!change.state && !change.bug)
 		return error_new(ERR_USAGE, "give --state, --bug or both");
 	SCOPED(db) db = NULL;

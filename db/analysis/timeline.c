@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "db/analysis/columns.h"
+#include "db/regressions.h"
 
 KHASH_INIT(place, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
@@ -37,6 +38,7 @@ static struct error *load_places(struct db *db, struct timeline *timeline)
 
 static struct stored_step read_step(const struct timeline *timeline, const struct rows *rows, size_t row)
 {
+	enum step_status status = step_status_named(rows_text(rows, row, 9));
 	struct stored_step stored = {
 		.id = rows_i64(rows, row, 0),
 		.test_id = rows_i64(rows, row, 1),
@@ -45,10 +47,10 @@ static struct stored_step read_step(const struct timeline *timeline, const struc
 			  .before = rows_double(rows, row, 6),
 			  .after = rows_double(rows, row, 7),
 			  .verdict = rows_bool(rows, row, 8) ? VERDICT_REGRESSED : VERDICT_IMPROVED,
-			  .confirmed = text_equal(rows_text(rows, row, 9), "confirmed"),
+			  .confirmed = status == STEP_CONFIRMED,
 			  .same_binary = rows_bool(rows, row, 10) },
 		.fixed = timeline_find(timeline, rows_i64(rows, row, 5)),
-		.withdrawn = text_equal(rows_text(rows, row, 9), "withdrawn"),
+		.withdrawn = status == STEP_WITHDRAWN,
 	};
 	while (stored.measure + 1 < timeline->measures->list.count &&
 	       !text_equal(timeline->measures->list.items[stored.measure].name, rows_text(rows, row, 2)))
@@ -122,14 +124,16 @@ static struct db_value order_id_at(const struct timeline *timeline, size_t place
 static void add_step_row(const struct timeline *timeline, const struct stored_step *stored, struct db_columns *rows)
 {
 	const struct step *step = &stored->step;
-	const char *status = stored->withdrawn ? "withdrawn" : step->confirmed ? "confirmed" : "provisional";
-	db_columns_add_row(rows,
-			   DB_ARGS(db_i64(stored->id), db_i64(timeline->machine_id), db_i64(stored->test_id),
-				   db_text(timeline->measures->list.items[stored->measure].name),
-				   order_id_at(timeline, stored->adrift ? NOWHERE : step->at),
-				   order_id_at(timeline, step->previous), order_id_at(timeline, stored->fixed),
-				   db_double(step->before), db_double(step->after),
-				   db_text(verdict_name(step->verdict)), db_text(status), db_bool(step->same_binary)));
+	enum step_status status = stored->withdrawn ? STEP_WITHDRAWN
+				  : step->confirmed ? STEP_CONFIRMED
+						    : STEP_PROVISIONAL;
+	db_columns_add_row(rows, DB_ARGS(db_i64(stored->id), db_i64(timeline->machine_id), db_i64(stored->test_id),
+					 db_text(timeline->measures->list.items[stored->measure].name),
+					 order_id_at(timeline, stored->adrift ? NOWHERE : step->at),
+					 order_id_at(timeline, step->previous), order_id_at(timeline, stored->fixed),
+					 db_double(step->before), db_double(step->after),
+					 db_text(verdict_name(step->verdict)), db_text(step_status_name(status)),
+					 db_bool(step->same_binary)));
 }
 
 struct error *timeline_save(struct db *db, struct timeline *timeline)

@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "base/net/url.h"
 #include "base/text.h"
-#include "db/regressions.h"
 #include "db/runs.h"
 #include "server/read_process.h"
 #include "views/comparison.h"
+#include "views/regressions.h"
 
 #define LARGEST_PERCENTAGE_RATIO 1000
 
@@ -124,8 +124,9 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 		.verdict = "regressed",
 		.status = "confirmed",
 	};
-	AUTO_JSON steps = NULL;
-	TRY(regressions_list(db, &query, &steps));
+	SCOPED(regressions) regressions = NULL;
+	TRY(regressions_load(db, &query, &regressions));
+	AUTO_JSON steps = regressions_json(regressions);
 	size_t count = json_array_size(steps);
 	if (count == 0)
 		return error_new(ERR_NOT_FOUND, "the regressions have been withdrawn");

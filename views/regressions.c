@@ -1,0 +1,268 @@
+#include "views/regressions.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/names.h"
+#include "db/pg/db.h"
+
+enum column {
+	ID,
+	SUITE,
+	MACHINE,
+	TEST,
+	METRIC,
+	UNIT,
+	ORDER,
+	PREVIOUS_ORDER,
+	RUN,
+	PREVIOUS_RUN,
+	TIME,
+	LEVEL_BEFORE,
+	LEVEL_AFTER,
+	RATIO,
+	IS_REGRESSED,
+	STATE,
+	STATUS,
+	SAME_BINARY,
+	FIXED_ORDER,
+	BUG,
+	CULPRITS,
+};
+
+static struct error *query_steps(struct db *db, const struct regression_query *query, struct rows **out)
+{
+	/*
+	 * Orders are listed by date, since those of different suites have no common sequence. An order that was run
+	 * late, as when bisecting, takes the earliest date of the orders that follow it, and so stays in its place.
+	 */
+	static const char sql[] =
+		"WITH machine_order AS ("
+		"  SELECT machine_id, order_id, max(id) run, max(position) AS position, min(start_time) AS time,"
+		"   min(min(order_time)) OVER (PARTITION BY machine_id ORDER BY max(position) DESC) machine_date"
+		"  FROM run"
+		"  WHERE $2 IS NULL OR machine_id = $2"
+		"  GROUP BY machine_id, order_id),"
+		" dated AS MATERIALIZED ("
+		"  SELECT *, min(machine_date) OVER (PARTITION BY order_id) order_date"
+		"  FROM machine_order),"
+		" listed AS ("
+		"  SELECT step.*, suite_id, suite.name suite, machine.name machine, run, time, order_date, position, state,"
+		/* after / before could overflow or underflow, which is an error in PostgreSQL. */
+		"   CASE WHEN before > 0 AND after > 0"
+		"    THEN round(exp(greatest(-99, least(ln(after) - ln(before), 99)))::numeric, 4)::float8 END ratio,"
+		"   CASE WHEN before > 0 AND after > 0 THEN abs(ln(after) - ln(before)) END size"
+		"  FROM step"
+		"  JOIN dated USING (machine_id, order_id)"
+		"  JOIN machine ON machine.id = machine_id"
+		"  JOIN suite ON suite.id = machine.suite_id,"
+		"  LATERAL (SELECT CASE WHEN fixed_order_id IS NOT NULL AND triage <> 'ignored' THEN 'fixed'"
+		"   ELSE triage END state) shown"
+		"  WHERE CASE WHEN $1 IS NULL THEN status <> 'withdrawn' ELSE step.id = $1 END"
+		"   AND ($3 IS NULL OR suite.name = $3)"
+		"   AND ($4 IS NULL OR machine.name = $4)"
+		"   AND ($5 IS NULL OR test_id IN (SELECT id FROM test WHERE name = $5))"
+		"   AND ($6 IS NULL OR metric = $6)"
+		"   AND ($7 IS NULL OR order_id IN (SELECT id FROM run_order WHERE name = $7))"
+		"   AND ($8 IS NULL OR state = $8 OR ($8 = 'open' AND state IN ('new', 'acknowledged')))"
+		"   AND ($9 IS NULL OR verdict = $9)"
+		"   AND ($10 IS NULL OR status = $10)"
+		"  ORDER BY order_date DESC, position DESC, order_id, verdict DESC, size DESC, step.id"
+		"  LIMIT $11)"
+		" SELECT id, suite, machine,"
+		"  (SELECT name FROM test WHERE id = test_id),"
+		"  metric,"
+		"  (SELECT coalesce(unit_abbrev, unit) FROM metric m WHERE m.suite_id = listed.suite_id"
+		"   AND m.name = listed.metric),"
+		"  (SELECT name FROM run_order WHERE id = order_id),"
+		"  (SELECT name FROM run_order WHERE id = previous_order_id),"
+		"  run,"
+		"  (SELECT max(id) FROM run WHERE machine_id = listed.machine_id AND order_id = previous_order_id),"
+		"  time, before, after, ratio, verdict = 'regressed', state, status, same_binary,"
+		"  (SELECT name FROM run_order WHERE id = fixed_order_id),"
+		"  bug, culprits"
+		" FROM listed"
+		" ORDER BY order_date DESC, position DESC, order_id, verdict DESC, size DESC, listed.id";
+	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open"));
+	TRY(CHECK_CHOICE("verdict", query->verdict, "regressed", "improved"));
+	TRY(CHECK_CHOICE("status", query->status, "provisional", "confirmed"));
+	return db_query(db, sql,
+			DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite),
+				db_text(query->machine), db_text(query->test), db_text(query->metric),
+				db_text(query->order), db_text(query->state), db_text(query->verdict),
+				db_text(query->status), db_id(query->limit)),
+			out);
+}
+
+static double number_at(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static struct culprit culprit_from_json(const json_t *object, struct arena *arena)
+{
+	return (struct culprit){
+		.binary = arena_text(arena, json_get_text(object, "binary")),
+		.name = arena_text(arena, json_get_text(object, "name")),
+		.event = arena_text(arena, json_get_text(object, "event")),
+		.ratio = number_at(object, "ratio"),
+		.part = number_at(object, "part"),
+	};
+}
+
+static void read_culprits(struct regressions *regressions, size_t row, struct regression *regression)
+{
+	AUTO_JSON list = rows_json(regressions->rows, row, CULPRITS);
+	regression->culprit_count = json_array_size(list);
+	regression->culprits = arena_alloc(&regressions->arena, regression->culprit_count, sizeof(struct culprit));
+	for (size_t i = 0; i < regression->culprit_count; i++)
+		regression->culprits[i] = culprit_from_json(json_array_get(list, i), &regressions->arena);
+}
+
+static struct regression read_regression(const struct rows *rows, size_t row)
+{
+	return (struct regression){
+		.id = rows_i64(rows, row, ID),
+		.suite = rows_text(rows, row, SUITE),
+		.machine = rows_text(rows, row, MACHINE),
+		.test = rows_text(rows, row, TEST),
+		.metric = rows_text(rows, row, METRIC),
+		.unit = rows_text(rows, row, UNIT),
+		.order = rows_text(rows, row, ORDER),
+		.previous_order = rows_text(rows, row, PREVIOUS_ORDER),
+		.run = rows_i64(rows, row, RUN),
+		.previous_run = rows_i64(rows, row, PREVIOUS_RUN),
+		.time = rows_double(rows, row, TIME),
+		.before = rows_double(rows, row, LEVEL_BEFORE),
+		.after = rows_double(rows, row, LEVEL_AFTER),
+		.ratio = rows_is_null(rows, row, RATIO) ? NAN : rows_double(rows, row, RATIO),
+		.verdict = rows_bool(rows, row, IS_REGRESSED) ? VERDICT_REGRESSED : VERDICT_IMPROVED,
+		.state = rows_text(rows, row, STATE),
+		.status = step_status_named(rows_text(rows, row, STATUS)),
+		.same_binary = rows_bool(rows, row, SAME_BINARY),
+		.fixed_order = rows_text(rows, row, FIXED_ORDER),
+		.bug = rows_text(rows, row, BUG),
+	};
+}
+
+static void group_by_revision(struct regressions *regressions)
+{
+	AUTO_NAMES keys = { 0 };
+	AUTO_BUFFER key = { 0 };
+	vector_for_each(regression, &regressions->list) {
+		key.size = 0;
+		buffer_add_text(&key, regression->suite);
+		buffer_add_byte(&key, '\n');
+		buffer_add_text(&key, regression->order);
+		size_t number = names_add(&keys, buffer_text(&key));
+		if (number == regressions->revisions.count)
+			vector_push(
+				&regressions->revisions,
+				{ .suite = regression->suite, .order = regression->order, .time = regression->time });
+		struct revision *revision = &regressions->revisions.items[number];
+		revision->regressed += regression->verdict == VERDICT_REGRESSED;
+		revision->improved += regression->verdict == VERDICT_IMPROVED;
+		vector_push(&revision->changes, regression);
+	}
+}
+
+struct error *regressions_load(struct db *db, const struct regression_query *query, struct regressions **out)
+{
+	SCOPED(regressions) regressions = NEW(struct regressions);
+	TRY(query_steps(db, query, &regressions->rows));
+	for (size_t row = 0; row < rows_count(regressions->rows); row++) {
+		struct regression *regression = vector_add(&regressions->list);
+		*regression = read_regression(regressions->rows, row);
+		read_culprits(regressions, row, regression);
+	}
+	group_by_revision(regressions);
+	*out = TAKE(regressions);
+	return NULL;
+}
+
+void regressions_free(struct regressions *regressions)
+{
+	if (!regressions)
+		return;
+	vector_for_each(revision, &regressions->revisions)
+		vector_clear(&revision->changes);
+	vector_clear(&regressions->revisions);
+	vector_clear(&regressions->list);
+	rows_free(regressions->rows);
+	arena_clear(&regressions->arena);
+	free(regressions);
+}
+
+/* A whole number has no decimal point. */
+static json_t *ratio_json(double ratio)
+{
+	return ratio == rint(ratio) && fabs(ratio) < 0x1p53 ? json_integer((json_int_t)ratio) : json_number(ratio);
+}
+
+static json_t *culprit_json(const struct culprit *culprit)
+{
+	json_t *object = json_object();
+	json_put(object, "binary", json_text(culprit->binary));
+	json_put(object, "name", json_text(culprit->name));
+	json_put(object, "event", json_text(culprit->event));
+	json_put(object, "ratio", ratio_json(culprit->ratio));
+	json_put(object, "part", ratio_json(culprit->part));
+	return object;
+}
+
+json_t *regression_json(const struct regression *regression)
+{
+	json_t *object = json_object(), *culprits = json_array();
+	for (size_t i = 0; i < regression->culprit_count; i++)
+		json_push(culprits, culprit_json(&regression->culprits[i]));
+	json_put(object, "id", json_integer(regression->id));
+	json_put(object, "suite", json_text(regression->suite));
+	json_put(object, "machine", json_text(regression->machine));
+	json_put(object, "test", json_text(regression->test));
+	json_put(object, "metric", json_text(regression->metric));
+	json_put(object, "unit", json_text(regression->unit));
+	json_put(object, "order", json_text(regression->order));
+	json_put(object, "previous_order", json_text(regression->previous_order));
+	json_put(object, "run", json_integer(regression->run));
+	json_put(object, "previous_run",
+		 regression->previous_run ? json_integer(regression->previous_run) : json_null());
+	json_put(object, "time", json_text(clock_format(regression->time).text));
+	json_put(object, "before", json_number(regression->before));
+	json_put(object, "after", json_number(regression->after));
+	json_put(object, "ratio", json_number(regression->ratio));
+	json_put(object, "verdict", json_text(verdict_name(regression->verdict)));
+	json_put(object, "state", json_text(regression->state));
+	json_put(object, "status", json_text(step_status_name(regression->status)));
+	json_put(object, "same_binary", json_boolean(regression->same_binary));
+	json_put(object, "fixed_order", json_text(regression->fixed_order));
+	json_put(object, "bug", json_text(regression->bug));
+	json_put(object, "culprits", culprits);
+	return object;
+}
+
+json_t *regressions_json(const struct regressions *regressions)
+{
+	json_t *list = json_array();
+	vector_for_each(regression, &regressions->list)
+		json_push(list, regression_json(regression));
+	return list;
+}
+
+json_t *revisions_json(const struct regressions *regressions)
+{
+	json_t *list = json_array();
+	vector_for_each(revision, &regressions->revisions) {
+		json_t *object = json_object(), *changes = json_array();
+		vector_for_each(change, &revision->changes)
+			json_push(changes, regression_json(*change));
+		json_put(object, "suite", json_text(revision->suite));
+		json_put(object, "order", json_text(revision->order));
+		json_put(object, "time", json_text(clock_format(revision->time).text));
+		json_put(object, "regressed", json_u64(revision->regressed));
+		json_put(object, "improved", json_u64(revision->improved));
+		json_put(object, "changes", changes);
+		json_push(list, object);
+	}
+	return list;
+}
