@@ -12,7 +12,7 @@
 
 enum { EXIT_OUT_OF_MEMORY = 71 };
 
-/* For a limited child, whose parent gives the message. */
+/* From now on, running out of memory prints nothing. For a child process, whose parent reports it. */
 void alloc_fail_quietly(void);
 
 /* Returns its argument unless that is NULL. For allocations made by libraries. */
@@ -21,7 +21,7 @@ RETURNS_NONNULL void *allocated(void *pointer);
 RETURNS_NONNULL __attribute__((malloc)) void *xmalloc(size_t size);
 RETURNS_NONNULL __attribute__((malloc)) void *xcalloc(size_t count, size_t size);
 RETURNS_NONNULL void *xreallocarray(void *old, size_t count, size_t size);
-/* For a large array that is used all over: asks for huge pages, which spare most of its page faults. Not zeroed. */
+/* For a large array with random access: asks for huge pages, which avoid most page faults. Not zeroed. */
 RETURNS_NONNULL __attribute__((malloc)) void *xmalloc_large(size_t size);
 RETURNS_NONNULL void *xmemdup(const void *data, size_t size);
 RETURNS_NONNULL char *xstrndup(const char *text, size_t length);
@@ -43,7 +43,7 @@ static inline char *xstrdup(const char *text)
 	return text ? xmemdup(text, strlen(text) + 1) : NULL;
 }
 
-/* For a process that lives on: keeps some freed memory for the next request, which then has no page faults to pay. */
+/* For a long-running process: keeps some freed memory, so that using it again causes no page faults. */
 void alloc_keep_freed_memory(void);
 
 /* One zeroed object. */

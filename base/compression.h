@@ -1,4 +1,4 @@
-/* compression.h: which program compressed a file. Decompressing is in ingest/child/decompress.h. */
+/* compression.h: which program compressed a file. */
 #pragma once
 
 #include "base/util.h"

@@ -3,7 +3,7 @@
 
 #include "base/util.h"
 
-/* The kind, never the text, picks the exit code, the HTTP status and whether a job is retried. */
+/* Callers decide what to do by the kind, never by the text. */
 enum error_kind {
 	ERR_INPUT,     /* A file or request is malformed. */
 	ERR_USAGE,     /* The command line is wrong: exit status 2. */
@@ -12,7 +12,7 @@ enum error_kind {
 	ERR_NO_TOKEN,  /* The caller has not proved who they are. */
 	ERR_DENIED,    /* The caller may not do this. */
 	ERR_LIMIT,     /* Past a stated limit of size, nesting, time or memory. */
-	ERR_TRANSIENT, /* The network, the database or a full disk: trying again may work. */
+	ERR_TRANSIENT, /* Such as a lost connection or a full disk: trying again may work. */
 	ERR_SYSTEM,    /* Anything else that is not the input's fault. */
 };
 

@@ -13,7 +13,10 @@
 
 struct error *file_open_regular(const char *path, int *fd, uint64_t *size)
 {
-	/* Opening a device can have effects of its own, so look first. O_NONBLOCK covers a swap for a FIFO. */
+	/*
+	 * Opening a device can have side effects, so check the type first. O_NONBLOCK keeps open() from hanging if the
+	 * file is replaced by a FIFO in between.
+	 */
 	struct stat status;
 	if (stat(path, &status) != 0)
 		return error_errno("%s", path);

@@ -93,7 +93,7 @@ void stream_number(struct buffer *out, const char *key, double value)
 		return;
 	}
 	begin_value(out, key);
-	/* Most values were decimal text to begin with. Both operands of the division are exact, as in strtod. */
+	/* Tries short decimals first. Both operands of the division are exact, so it rounds as strtod would. */
 	static const double scales[] = { 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9 };
 	for (int decimals = 0; decimals < (int)COUNT_OF(scales) && fabs(value) * scales[decimals] < 0x1p53;
 	     decimals++) {

@@ -1,4 +1,4 @@
-/* packing.h: the varints and texts that packed profiles and code are made of. */
+/* packing.h: writes and reads a compact binary form made of varints, texts and runs of bytes. */
 #pragma once
 
 #include "base/arena.h"
@@ -33,7 +33,7 @@ static inline void pack_signed(struct buffer *out, int64_t value)
 	buffer_add_varint(out, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
 }
 
-/* Keeps the first error, and from then on reads zeros. So a whole form is read first and checked once. */
+/* Keeps the first error, and from then on reads zeros. So a caller can read all fields and check for an error once. */
 struct unpacker {
 	struct cursor cursor;
 	struct error *error;

@@ -10,7 +10,7 @@ struct hasher {
 	EVP_MD_CTX *context;
 };
 
-/* libcrypto fails these calls only when it is out of memory or broken, and a wrong hash would be worse than an end. */
+/* libcrypto fails these calls only when it is out of memory or broken, and aborting is better than a wrong hash. */
 static void abort_unless(int succeeded)
 {
 	if (!succeeded)

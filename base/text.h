@@ -1,4 +1,4 @@
-/* text.h: small things about strings, and making users' text safe to store and show. */
+/* text.h: string helpers, and making users' text safe to store and show. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,7 +9,7 @@ bool text_equal(const char *a, const char *b);
 /* What follows the prefix, or NULL. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-/* The word's place among `words`. False leaves *index alone. */
+/* The word's index in `words`. False leaves *index alone. */
 bool text_find(const char *word, const char *const *words, size_t count, size_t *index);
 /* For qsort over an array of strings. */
 int text_compare_items(const void *a, const void *b);
@@ -31,7 +31,7 @@ struct bytes text_skip_bom(struct bytes bytes);
 
 /* Appends `bytes`, which are in iconv's encoding `from`, as UTF-8. False if it stopped at a malformed character. */
 bool text_convert(const char *from, struct bytes bytes, struct buffer *out);
-/* Appends one character as UTF-8. PostgreSQL's text cannot hold a zero byte, so that is spelled \x00. */
+/* Appends one character as UTF-8. A C string cannot hold a zero byte, so that is spelled \x00. */
 void text_add_character(struct buffer *out, uint32_t code);
 
 bool text_is_utf8(const char *text);

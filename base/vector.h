@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 
-/* Use it in place, or name it: `struct run_ids VECTOR_OF(int64_t);` */
+/* Use it in place, or name it: `struct numbers VECTOR_OF(int64_t);` */
 #define VECTOR_OF(...)                  \
 	{                               \
 		__VA_ARGS__ *items;     \

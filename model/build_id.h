@@ -22,7 +22,7 @@ static inline struct build_id build_id_of(struct bytes bytes)
 	return id;
 }
 
-/* Sizes are left aside, since older recorders pad a short id with zeros. */
+/* Sizes are ignored, since older recorders pad a short id with zeros. */
 static inline bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {
 	return memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;

@@ -21,7 +21,7 @@ enum code_mode {
 	CODE_MODE_COUNT,
 };
 
-/* Each lasts until the next. */
+/* Bytes in one instruction set, up to the start of the next range. */
 struct code_range {
 	uint64_t offset;
 	enum code_mode mode;

@@ -102,7 +102,7 @@ struct profile_call {
 	struct cost *costs; /* Of the samples with exactly this stack. Over all nodes, they add up to the totals. */
 };
 
-/* A place in a branch record. */
+/* One end of a branch. */
 struct profile_place {
 	uint32_t symbol;  /* An index into symbols, or NO_SYMBOL. */
 	uint64_t address; /* The ELF address, if there is a symbol. */
@@ -123,7 +123,7 @@ struct profile {
 	const char *file;
 	enum profile_origin origin;
 	double threshold;     /* Percent. A symbol that is absent cost at most this much. */
-	bool incomplete;      /* The recording was killed or torn. */
+	bool incomplete;      /* The recording was killed or cut short. */
 	uint64_t lost;	      /* Samples that the recorder says it lost. They are in no total. */
 	struct strings notes; /* Sentences for whoever reads the profile. */
 

@@ -6,7 +6,7 @@
 
 enum { GIB = 1 << 30, MOST_WRITTEN_GIB = 2 };
 
-/* What a node of the tree counts for, or NO_KEY. */
+/* The frame that a node's subtree is added to, or NO_KEY. */
 typedef uint32_t key_of_call(const struct profile *profile, const struct profile_call *call, uint32_t frame);
 
 struct visit {
@@ -21,7 +21,7 @@ static int compare_costs(const void *left, const void *right)
 	return order ?: COMPARE(a->frame, b->frame);
 }
 
-/* Sums each key's subtrees, but for those inside another of the same key: so recursion counts once. */
+/* Sums each key's subtrees. One inside another of the same key is skipped, so that recursion counts once. */
 static struct frame_costs sum_subtrees(const struct profile *profile, size_t event, key_of_call *key_of, uint32_t frame)
 {
 	const struct profile_call *calls = profile->calls.items;

@@ -9,7 +9,7 @@ struct frame_cost {
 	struct cost cost;
 };
 
-/* Dearest first, and without frames that cost nothing. The caller clears it. */
+/* Most expensive first, and without frames that cost nothing. The caller clears it. */
 struct frame_costs VECTOR_OF(struct frame_cost);
 
 /* For each function, the samples of one event that have it anywhere on their stack. */

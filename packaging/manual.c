@@ -1,4 +1,5 @@
-/* manual.c: a build tool that writes the man pages, the shell completion and docs/commands.md from the command table.
+/*
+ * manual.c: a build tool that writes the man pages, the shell completion and docs/commands.md from the command table.
  */
 #include <stdio.h>
 

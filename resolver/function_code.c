@@ -99,7 +99,7 @@ static int compare_targets(const void *left, const void *right)
 	return COMPARE(((const struct code_target *)left)->offset, ((const struct code_target *)right)->offset);
 }
 
-/* No disassembler is loaded here. A target that no real instruction has is merely never asked for. */
+/* Tries every offset, so that no disassembler need be loaded. A false target does no harm: it is never looked up. */
 static void add_targets(struct image *image, const struct symbol *symbol, struct code *code)
 {
 	const struct code_range *range = code->ranges.items, *last = range + code->ranges.count - 1;

@@ -19,7 +19,7 @@ struct row {
 	struct row_key key;
 	uint64_t size;
 	const struct module *module;
-	struct cost *costs; /* NULL until it is credited. */
+	struct cost *costs; /* NULL until a cost is added. */
 	uint32_t frame, symbol;
 	bool in_detail;
 };

@@ -64,7 +64,7 @@ static uint32_t row_of(struct recording_merge *merge, uint32_t map, const struct
 	return profile_builder_row(merge->builder, *binary - 1, source->module, location);
 }
 
-/* Its `symbol` is an account. */
+/* The result's `symbol` is a row of the builder. */
 static struct profile_place branch_end(struct recording_merge *merge, struct mapped_address at)
 {
 	struct location location = symbol_sources_locate(&merge->parsed->sources, at);
@@ -202,7 +202,8 @@ struct error *resolve_files(const struct recording *recordings, size_t count, co
 	SCOPED(module_cache) own_cache = NULL;
 	struct resolve_options complete = with_cache(options, &own_cache);
 	if (is_xray_recording(&recordings[0])) {
-		/* Only replaying a log shows whether it is damaged and what it calls, and that is nearly all the work.
+		/*
+		 * Only replaying a log shows whether it is damaged and what it calls, and that is nearly all the work.
 		 */
 		SCOPED(profile) profile = NULL;
 		TRY(xray_resolve(recordings, count, &complete, &profile));

@@ -18,13 +18,13 @@ static inline const char *recording_name(const struct recording *recording)
 	return recording->name ?: recording->path;
 }
 
-/* Zeroed, it wants all. The hottest symbol's rank is 0. */
+/* A zeroed filter accepts every symbol. The hottest symbol's rank is 0. */
 struct symbol_filter {
 	bool (*wants)(const void *context, const struct profile_symbol *symbol, size_t rank);
 	const void *context;
 };
 
-/* Zero means the least: no detail, and no threshold. */
+/* A zeroed struct asks for no detail and no threshold. */
 struct resolve_options {
 	/*
 	 * It is asked only for the files that samples (or, with `stacks`, their callers) fall in, so a caller that

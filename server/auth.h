@@ -1,4 +1,4 @@
-/* auth.h: who is calling, by token, session cookie or place, and the routes that sign a browser in and out. */
+/* auth.h: who is calling, by token, session cookie or address, and the routes that sign a browser in and out. */
 #pragma once
 
 #include "server/http.h"

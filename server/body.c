@@ -16,7 +16,7 @@ struct body {
 	uint64_t received;
 	struct error *failure;
 	struct buffer
-		buffered; /* What is not yet written to the file. In the end, all of a body that belongs in memory. */
+		buffered; /* What is not yet written to the file. After body_attach(), all of an HTTP_BODY_MEMORY. */
 	char *path;
 	int fd;
 	struct MHD_PostProcessor *form;

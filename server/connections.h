@@ -1,17 +1,17 @@
 /*
  * connections.h: keeps slow and idle clients from starving the others. When too many connections are open, each new
- * one pushes out the one that is least likely to be doing honest work. Any thread may call these.
+ * one evicts the one that is least likely to be doing useful work. Any thread may call these.
  */
 #pragma once
 
 #include "base/util.h"
 
-/* In the order in which they are pushed out; within a phase, the oldest goes first. */
+/* In the order in which they are evicted; within a phase, the oldest goes first. */
 enum connection_phase {
 	CONNECTION_WAITING,  /* Idle, sending its headers, refused, or without a token. */
 	CONNECTION_READING,  /* Taking the reply to a read, with a token. */
 	CONNECTION_TRANSFER, /* Sending a write or taking its reply, with a token. */
-	CONNECTION_WORKING,  /* Waiting for us. Never pushed out. */
+	CONNECTION_WORKING,  /* Waiting for us. Never evicted. */
 };
 
 struct connections;
@@ -20,7 +20,7 @@ struct connection;
 struct connections_opts {
 	size_t most;
 	size_t reply_bytes;   /* For all large replies that are being sent. */
-	double reply_seconds; /* A client that is slower than this to take one gives way when that room is needed. */
+	double reply_seconds; /* A client that is slower than this to take one is evicted when the memory is needed. */
 };
 
 struct connections *connections_new(const struct connections_opts *opts);

@@ -129,7 +129,7 @@ static struct error *admit(struct exchange *exchange, const char *raw_path)
 	return body_check_length(request, exchange->route);
 }
 
-/* A connection is borrowed only once the body is here, so that a slow client holds none. */
+/* A database connection is borrowed only once the body is here, so that a slow client holds none. */
 static struct error *handle(struct exchange *exchange)
 {
 	const struct http_route *route = exchange->route;
@@ -203,7 +203,10 @@ static enum MHD_Result on_headers(struct exchange *exchange, const char *raw_pat
 			body_new(exchange->link, &exchange->request, exchange->route, exchange->shared->spool_folder);
 		return MHD_YES;
 	}
-	/* A reply at this point ends the connection, so one to a request without a body waits for the last call. */
+	/*
+	 * libmicrohttpd closes the connection after a reply this early, so a request without a body is answered in the
+	 * last call.
+	 */
 	exchange->body_unread = announces_body(&exchange->request);
 	return exchange->body_unread ? answer(exchange) : MHD_YES;
 }
@@ -264,7 +267,7 @@ void exchange_end(void *shared UNUSED, struct MHD_Connection *link UNUSED, void 
 	unsigned status = exchange->response.status ?: STATUS_CLIENT_LEFT;
 	double seconds = clock_steady() - exchange->start;
 	traffic_count(exchange->shared->traffic, exchange->route, status, seconds);
-	/* Probes and the pages' own files would drown the rest. */
+	/* Health checks and static files are too many to log. */
 	if (exchange->failure || !is_read(exchange) || exchange->route->scope != SCOPE_NONE)
 		log_exchange(exchange, status, seconds);
 

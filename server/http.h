@@ -69,7 +69,7 @@ struct http_route {
 	uint64_t body_limit;		/* In bytes; 0 for the default. A longer body gets 413 before it is read. */
 	const char *const *file_fields; /* Ends with NULL. */
 	bool no_database;
-	bool for_bots; /* A token that is limited to some machines may write here. The handler holds it to them. */
+	bool for_bots; /* A token that is limited to some machines may write here. The handler checks the machine. */
 	/* For another protocol's shape of errors. The status is already set, and may be changed. May be NULL. */
 	void (*write_error)(const char *message, struct http_response *response);
 };

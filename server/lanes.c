@@ -25,7 +25,7 @@ static const struct turns_opts capacities[LANE_COUNT] = {
 	[LANE_ADMIN] = { .what = "changes by admins", .at_once = 1, .most_waiting = 64, .seconds = WRITE_SECONDS },
 };
 
-/* In each list, the last is the warmest. */
+/* In each list, the most recently used is last. */
 struct lane_state {
 	struct turns *turns;
 	struct read_budget budget;

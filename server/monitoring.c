@@ -9,7 +9,7 @@
 #include "server/prometheus.h"
 #include "views/health_queries.h"
 
-/* It leaves the database alone, since restarting the server would not mend that. */
+/* It does not check the database, since restarting the server would not fix that. */
 static struct error *show_alive(struct http_request *request UNUSED, struct http_response *response)
 {
 	http_reply_json(response, json_pack("{ss}", "status", "ok"));

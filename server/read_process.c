@@ -12,7 +12,7 @@
 /* After SETUP, each REQUEST is answered with HEAD and BODY or with FAILURE, and then with READY or the child's end. */
 enum { SETUP = CHILD_DONE + 1, REQUEST, HEAD, BODY, FAILURE, READY };
 
-/* The server enforces the time limit. Those of the child and of its queries are later, as a second line of defence. */
+/* The server enforces the time limit. The limits of the child and of its queries are a little longer, as a backup. */
 enum { SPARE_SECONDS = 5, RETRY_AFTER_TIMEOUT_SECONDS = 30 };
 
 struct read_process {
@@ -137,7 +137,7 @@ static struct error *exchange_messages(struct read_process *process, struct byte
 	return NULL;
 }
 
-/* Takes over `err`, which speaks of reading a file. */
+/* Rewords child_receive()'s error, which is written for a child that reads a file. Takes over `err`. */
 static struct error *explain_child_exit(const struct read_process *process, struct error *err)
 {
 	SCOPED(error) cause = err;
@@ -164,7 +164,8 @@ static struct error *run_in_child(struct read_process *process, struct bytes req
 	return err;
 }
 
-/* A second try mends an idle child that was killed, and a private cluster that was stopped, which no child may start.
+/*
+ * Tries again if an idle child had been killed, or if the private cluster was stopped, which only the server may start.
  */
 static struct error *run_with_one_retry(struct read_process *process, struct bytes request,
 					struct http_response *response)

@@ -2,7 +2,7 @@
  * read_process.h: a child process with a database connection, which runs handlers that only read, one at a time.
  *
  * The kernel holds it to its memory budget, whichever code or library allocates, and killing it ends any computation or
- * query. So a handler needs no checks of its own, and whatever befalls it leaves the server standing.
+ * query. So a handler needs no checks of its own, and its crash does not end the server.
  */
 #pragma once
 

@@ -19,7 +19,7 @@ static const struct http_field default_headers[] = {
 	{ "X-Content-Type-Options", "nosniff" },
 };
 
-/* A limit on time or on the server's load, which the same request may well meet later. */
+/* A limit on time or on the server's load, so the same request may succeed later. */
 static bool is_transient_limit(const struct error *err)
 {
 	return error_is(err, ERR_LIMIT) && error_retry_after(err) > 0;

@@ -13,7 +13,7 @@
 
 enum {
 	MOST_CONNECTIONS = 512,
-	/* Connections that were pushed out take a moment to close, and a burst of new ones must not hit a wall. */
+	/* Connections that were evicted take a moment to close, and new ones must not be refused meanwhile. */
 	CLOSING_CONNECTIONS = 512,
 	IDLE_SECONDS = 60,
 	STOP_SECONDS = 25,

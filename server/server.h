@@ -22,8 +22,8 @@ MUST_USE struct error *server_start(const struct server_opts *opts, struct serve
 /* Where it listens, as a URL with the real port. */
 const char *server_url(const struct server *server);
 bool server_reading_needs_token(const struct server *server);
-/* Takes no more requests. Those in hand go on. */
+/* Takes no more requests. Those in progress go on. */
 void server_stop_accepting(struct server *server);
-/* Gives the requests in hand some time to end, then drops the connections. */
+/* Gives the requests in progress some time to end, then drops the connections. */
 void server_stop(struct server *server);
 DEFINE_DROP(server, server_stop)

@@ -229,7 +229,7 @@ struct error *http_refusal(const struct http_answer *answer, const char *reason)
 	return error_new(kind_of_refusal(answer), "the server answered with status %u", answer->status);
 }
 
-/* A download's host may be an inner one, and may echo a signed URL. Whoever reads a job's error must see neither. */
+/* The body of a failed download is not quoted: it may come from an internal host, or repeat a signed URL. */
 static struct error *read_json_refusal(const struct http_call *call, const struct http_answer *answer)
 {
 	AUTO_JSON body = NULL;

@@ -17,7 +17,9 @@ struct http_call {
 	const char *body_path; /* Sends this file instead. */
 	const char *save_path; /* A 2xx answer's body goes to this file, and not to memory. */
 	uint64_t limit;	       /* On the answer's body, in bytes. */
-	/* Seconds for which next to nothing may move. PERFLEDGER_HTTP_TIMEOUT replaces the default. */
+	/*
+	 * Seconds for which the transfer may stay below 1 KiB a second. PERFLEDGER_HTTP_TIMEOUT replaces the default.
+	 */
 	unsigned stall;
 	bool follow;		       /* Redirects. Only for a request without a body or secret headers. */
 	bool compressed;	       /* Asks for a compressed answer, and expands it. */
@@ -52,7 +54,7 @@ DEFINE_DROP(http_client, http_client_free)
  */
 MUST_USE struct error *http_send(struct http_client *client, const struct http_call *call, struct http_answer *answer);
 /*
- * The same, up to `tries` times while the fault is ERR_TRANSIENT, with growing pauses and never sooner than Retry-After
+ * The same, up to `tries` times while the error is ERR_TRANSIENT, with growing pauses and never sooner than Retry-After
  * says. Asked to wait longer than HTTP_CLIENT_LONGEST_PAUSE seconds, it gives up at once.
  */
 MUST_USE struct error *http_send_with_retries(struct http_client *client, const struct http_call *call, unsigned tries,
@@ -60,8 +62,8 @@ MUST_USE struct error *http_send_with_retries(struct http_client *client, const 
 
 /*
  * For read_refusal(): the error that the status implies, with `reason`, which may be NULL. ERR_TRANSIENT for 408, 429
- * and 5xx, as for the network's faults; ERR_NOT_FOUND for 404, and so on.
+ * and 5xx, as for network errors; ERR_NOT_FOUND for 404, and so on.
  */
 MUST_USE struct error *http_refusal(const struct http_answer *answer, const char *reason);
-/* That pause, for a caller that tries again by itself. Attempts count from 1. */
+/* The pause of http_send_with_retries(), for a caller that tries again by itself. Attempts count from 1. */
 MUST_USE struct error *http_pause_after(const struct error *failure, unsigned attempt);

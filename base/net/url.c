@@ -53,7 +53,10 @@ static bool same_part(CURLU *a, CURLU *b, CURLUPart part)
 	return first && second && strcasecmp(first, second) == 0;
 }
 
-/* The parser has resolved plain "..". Servers also climb on %2e%2e, "..;" and "..\", some after decoding twice. */
+/*
+ * The parser has resolved plain "..". Some servers also go up a folder for %2e%2e, "..;" and "..\", some after decoding
+ * twice.
+ */
 static bool may_leave_folder(const char *decoded)
 {
 	return strstr(decoded, "/..") || strchr(decoded, '\\') || strcasestr(decoded, "%2e") ||

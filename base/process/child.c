@@ -68,7 +68,10 @@ void child_free(struct child *child)
 {
 	if (!child)
 		return;
-	/* The scratch folder that it writes to is removed next, and nobody would remove what it wrote after that. */
+	/*
+	 * After an interrupt, wait for the child to end, so that it writes nothing to a scratch folder once that is
+	 * removed.
+	 */
 	SCOPED(error) interrupted = interrupt_check();
 	int status;
 	if (interrupted && child->status_fd >= 0 && shutdown(child->status_fd, SHUT_WR) == 0)
@@ -83,7 +86,10 @@ bool child_died(const struct child *child)
 	return child->died;
 }
 
-/* In short steps, which count only while this process runs: time that it spends stopped is not the child's. */
+/*
+ * Polls in short steps and counts them, so that time in which this process is suspended does not count against the
+ * child.
+ */
 static struct error *await(struct child *other, short event, double *waited)
 {
 	static const int step_ms = 100;

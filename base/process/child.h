@@ -1,7 +1,7 @@
 /*
  * child.h: runs a function in a process of its own, under limits on memory and time, and exchanges messages with it.
  *
- * Children are forked from a nursery, a copy of the process as it was at child_prepare(). So they hold none of the
+ * Children are forked from a fork server, a copy of the process as it was at child_prepare(). So they hold none of the
  * parent's connections, nor a lock that one of its threads had taken, and they learn their task from a message.
  */
 #pragma once
@@ -31,11 +31,11 @@ DEFINE_DROP(child, child_free)
 /* The type that the parent receives once the child's function has succeeded. Other types are the caller's to define. */
 enum { CHILD_DONE = 0 };
 
-/* That the other end is gone shows at the next child_receive(). */
+/* If the other end is gone, the next child_receive() reports it. */
 void child_send(struct child *other, uint32_t type, struct bytes content);
 /* Replaces *content. In the parent: the child's own error, ERR_LIMIT past a limit, or ERR_INPUT if it crashed. */
 MUST_USE struct error *child_receive(struct child *other, uint32_t *type, struct buffer *content);
-/* Whether the last error was the child's death, and not an error that it returned. */
+/* Whether the last error means that the child crashed or hit a limit, and is not one that it returned. */
 bool child_died(const struct child *child);
 
 /* An error as a message's content, and back. */

@@ -37,7 +37,10 @@ static void confine(size_t memory UNUSED)
 #endif
 }
 
-/* Stands between the nursery and one child, since only a parent can safely kill a process and learn how it ended. */
+/*
+ * Runs in a process between the fork server and one child, since only a parent can safely kill a process and learn how
+ * it ended.
+ */
 static void watch_child(const struct spawn_request *request, const int files[PASSED_COUNT])
 {
 	int alive[2];
@@ -85,7 +88,7 @@ static void serve_requests(int socket)
 	dup2(nothing, STDIN_FILENO);
 	dup2(nothing, STDOUT_FILENO);
 	close(nothing);
-	/* These reach a whole process group, and the work in hand is to be finished first. */
+	/* These signals go to the whole process group, but children must be able to finish their work. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
 	signal(SIGCHLD, SIG_IGN);
@@ -120,7 +123,9 @@ static struct error *start_fork_server(void)
 	if (fork_server >= 0 && poll(&hung_up, 1, 0) <= 0)
 		return NULL;
 	if (fork_server >= 0) {
-		/* Somebody killed it. A copy made among threads may inherit a held lock, but beats having none. */
+		/*
+		 * It was killed. Forking now that threads run may copy a held lock, but otherwise no child could start.
+		 */
 		close(fork_server);
 		fork_server = -1;
 		waitpid(pid, NULL, 0);

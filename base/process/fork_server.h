@@ -3,7 +3,7 @@
 
 #include "base/process/child.h"
 
-/* What the nursery is asked for. It is a copy of this program, so it has the same functions at the same addresses. */
+/* The fork server is a copy of this process, so function pointers are valid there. */
 struct spawn_request {
 	void (*run)(int socket, child_main *main);
 	child_main *main;
@@ -12,7 +12,7 @@ struct spawn_request {
 
 MUST_USE struct error *fork_server_prepare(void);
 /*
- * Has a new process call birth->run with the other end of *socket. Its wait status, an int, can be read from *lifeline
- * once it has ended. Closing *lifeline kills it.
+ * Has a new process call request->run with the other end of *socket. Its wait status, an int, can be read from
+ * *status_fd once it has ended. Closing *status_fd kills it.
  */
 MUST_USE struct error *fork_server_spawn(const struct spawn_request *request, int *socket, int *status_fd);

@@ -65,7 +65,7 @@ struct error *scratch_create(const char *parent, struct scratch **out)
 		if (!mkdtemp(folder))
 			return error_errno("creating a folder in %s", parent);
 		int lock = take_lock(folder);
-		/* Until it is locked, another process may take it for abandoned. */
+		/* Until it is locked, another process may remove it as abandoned. */
 		if (lock < 0 && (errno == EAGAIN || errno == ENOENT))
 			continue;
 		if (lock < 0)

@@ -1,4 +1,4 @@
-/* scratch.h: a private folder for work in hand. One that a killed process left behind goes when the next is made. */
+/* scratch.h: a private folder for temporary files. Making one also removes those that killed processes left behind. */
 #pragma once
 
 #include "base/error.h"
@@ -7,7 +7,7 @@ struct scratch;
 
 /* Creates `parent` if need be. */
 MUST_USE struct error *scratch_create(const char *parent, struct scratch **out);
-/* The same under TMPDIR, or else /var/tmp, for a command that has no store. */
+/* The same under TMPDIR, or else /var/tmp, for a caller that has no folder of its own. */
 MUST_USE struct error *scratch_create_temporary(struct scratch **out);
 /* An absolute path. */
 const char *scratch_folder(const struct scratch *scratch);

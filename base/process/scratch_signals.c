@@ -56,7 +56,7 @@ void scratch_reraise_signal(void)
 		exit_by_signal(caught);
 }
 
-/* The work may be stuck in a call that cannot be interrupted, such as a wait for a lock in the database. */
+/* The work may be stuck in a call that cannot be interrupted, such as a wait for another host. */
 static void *clean_up_after_signal(void *argument UNUSED)
 {
 	while (sem_wait(&signalled) != 0)
@@ -73,7 +73,7 @@ static void *clean_up_after_signal(void *argument UNUSED)
 	return NULL;
 }
 
-/* With all signals blocked, so that it never takes one that a server waits for. */
+/* With all signals blocked, so that it never receives one that another thread waits for. */
 static bool start_thread(void)
 {
 	sigset_t all, before;

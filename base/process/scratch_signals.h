@@ -1,6 +1,6 @@
 /*
  * scratch_signals.h: has a process remove its scratch folders when a signal ends it. Work is interrupted and gets a
- * moment to clean up by itself. Then the folders that are left go, and the signal takes its course.
+ * moment to clean up by itself. Then the remaining folders are removed, and the signal is raised again.
  */
 #pragma once
 

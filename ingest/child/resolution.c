@@ -1,4 +1,7 @@
-/* resolution.c: the parent's side of resolving a run: it answers the child, and outlives a recording that kills it. */
+/*
+ * resolution.c: the parent's side of resolving a run: it answers the child's queries, and goes on if a recording
+ * crashes it.
+ */
 
 #include <stdio.h>
 
@@ -57,7 +60,7 @@ static struct error *add_found_file(struct resolution *resolution, struct unpack
 	const char *search = unpack_text(in), *path = unpack_text(in);
 	struct symbol_content content = pending->store ? symbol_content_unpack(in) : (struct symbol_content){ 0 };
 	TRY(unpack_finish(in, "a child's message"));
-	/* It claims no size and changes as modules come and go, so what is kept is a copy. */
+	/* /proc/kallsyms reports no size and changes as modules are loaded, so a copy is kept. */
 	AUTO_FREE char *copy =
 		text_equal(path, RUNNING_KALLSYMS) ? path_join(scratch_folder(pending->scratch), "kallsyms") : NULL;
 	if (copy && !file_is_regular(copy))
@@ -112,7 +115,7 @@ static struct error *answer_query(struct resolution *resolution, struct child *c
 	return NULL;
 }
 
-/* *death is why the child ended early, if it did. */
+/* *crash is why the child ended early, if it did. */
 static struct error *run_child(struct resolution *resolution, bool one_by_one, struct error **crash)
 {
 	struct pending_run *pending = resolution->pending;
@@ -216,7 +219,7 @@ static struct error *run_resolution(struct resolution *resolution)
 
 	struct error *err = side_work_finish(&preparing, resolve_all(resolution));
 	resolution_clear(resolution);
-	/* The copies had the blobs' paths to themselves: resolving only finds files by their first paths. */
+	/* The other thread changed only the copies' blobs, which resolving does not use. Copy them back. */
 	for (size_t i = 0; i < copies.count; i++)
 		pending->files.items[i].blob = copies.items[i].blob;
 	return err;

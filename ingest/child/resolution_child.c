@@ -57,7 +57,7 @@ static const char *text_map_find(const struct text_map *map, const char *key)
 }
 
 struct work {
-	struct finder finder; /* The run's own list, the folders, the run's other files, and the store. */
+	struct finder finder; /* Tries the manifest, the folders, the run's other files, and the store. */
 	struct child *parent;
 	pthread_mutex_t query_lock;
 	struct finder *folders;
@@ -157,7 +157,7 @@ static bool take_lone_debug_file(struct wanted *wanted, const char *path)
 	return file && build_id_equal(&file->build_id, &wanted->build_id) && !elf_has_code(file);
 }
 
-/* It names nothing without its binary, but is kept for when that comes. */
+/* A debug file is of no use without its binary, but is stored in case that is uploaded later. */
 static void keep_lone_debug_file(struct work *work, const struct wanted *binary)
 {
 	struct wanted wanted = *binary;

@@ -12,7 +12,7 @@ struct aligner {
 	size_t *before, *after; /* Equal normal forms have equal numbers. */
 	size_t *partner;	/* For each earlier instruction, the later one's index plus one, or 0. */
 	size_t *forward, *backward;
-	uint64_t *columns_of; /* For each normal form, where it is among the 64 columns at hand. */
+	uint64_t *columns_of; /* For each normal form, where it is among the current 64 columns. */
 	bool *carries;	      /* For each row, from those columns to the next. */
 };
 

@@ -105,7 +105,7 @@ void decoder_read(struct decoder *decoder, size_t offset, struct code_item *out)
 	read_in_range(decoder, range_at(decoder->code, offset), offset, out);
 }
 
-/* Only code that repeats itself has to be read for long, so sizes are remembered. */
+/* Sizes are cached by content, since only repetitive code makes a search long. */
 static size_t size_at(struct decoder *decoder, struct range range, size_t offset)
 {
 	const uint8_t *bytes = decoder->code->bytes.data + offset;
@@ -131,7 +131,10 @@ struct candidates {
 	uint64_t bits;
 };
 
-/* An instruction starts at one of any so many offsets as the longest has bytes, and surely at the range's start. */
+/*
+ * If the longest instruction has N bytes, one starts within any N consecutive offsets. At the range's start, one surely
+ * does.
+ */
 static struct candidates candidates_from(struct range range, size_t offset)
 {
 	size_t unit = unit_of(range.mode);

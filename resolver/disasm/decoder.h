@@ -25,8 +25,8 @@ struct instruction_start {
 };
 
 /*
- * The first offset from `wanted` on that reading on from `known`, where an instruction starts, would arrive at. It
- * seldom has to read more than a few instructions. Reading may go on from there.
+ * The first instruction at or after `wanted`, given that one starts at `known`. It seldom has to decode more than a few
+ * instructions. Decoding may continue from the result.
  */
 struct instruction_start decoder_seek(struct decoder *decoder, size_t known, size_t wanted);
 

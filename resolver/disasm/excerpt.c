@@ -8,7 +8,7 @@
 enum { MOST_HOT_CHUNKS = 2048 };
 /* The search for differences ends after so many of them, or after half a second of decoding. */
 enum { MOST_CHANGES = 32, MOST_DECODED = 500000, CHUNKS_COMPARED_AT_ONCE = 8 };
-/* So many unmatched rows beside an omission may have their partners in it. */
+/* Up to this many unmatched rows beside an omitted range may match instructions inside it. */
 enum { EDGE_ROWS = 16 };
 
 /* With a chunk on either side. Returns how many were not shown before. */
@@ -71,7 +71,7 @@ static size_t end_of_run(const struct chunks *chunks, size_t first)
 	return end;
 }
 
-/* The chunks [first, end) as one. Its `change` is known if it is for any that changed, or for all. */
+/* The chunks [first, end) as one: changed if any of them is, and else unknown if any of them is. */
 static struct chunk joined(const struct chunks *chunks, size_t first, size_t end)
 {
 	struct chunk whole = chunks->items[first];

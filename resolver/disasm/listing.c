@@ -9,7 +9,7 @@
 
 /* LLVM takes a microsecond for an instruction, and its row in JSON some 200 bytes. */
 enum { MOST_INSTRUCTIONS = 100000, MOST_TEXT = 16 << 20 };
-/* How many bytes before a span are read too, for what they say about it. */
+/* How many bytes before a span are decoded too, since they affect how it is read. */
 enum { CONTEXT_BYTES = 32 };
 
 static const char *normal_form_of(struct listing *listing, const char *text, bool all_numbers_move)

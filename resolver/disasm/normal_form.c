@@ -16,7 +16,7 @@ static bool is_fixed_address(const struct code *code, uint64_t value)
 	return value >= code->fixed_start && value < code->fixed_end;
 }
 
-/* Whether the instruction places data by a page and an offset within it, both of which move. */
+/* Whether the instruction addresses data by a page and an offset within it, both of which move. */
 static bool uses_page(uint32_t *adrp_registers, const char *text)
 {
 	const char *operands = strchr(text, ' ') ?: "";

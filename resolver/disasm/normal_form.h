@@ -11,6 +11,7 @@ void normal_form_write(const struct code *code, const char *text, bool all_numbe
 		       struct buffer *out);
 /* Whether a literal of `size` bytes is likely an address, or a distance to one. */
 bool literal_is_address(const struct code *code, uint32_t value, size_t size);
-/* A value for *adrp_registers in the middle of AArch64 code: the registers that any adrp shortly before `offset` sets.
+/*
+ * A value for *adrp_registers in the middle of AArch64 code: the registers that any adrp shortly before `offset` sets.
  */
 uint32_t adrp_registers_before(const struct code *code, size_t offset);

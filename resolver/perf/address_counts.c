@@ -9,7 +9,7 @@ static inline uint32_t hash_node(struct runtime_address address, uint32_t parent
 	return hash_u64(address.value + parent * 0x632be59bd9b4e019ULL);
 }
 
-/* Once a tally is not small, its nodes get room that they seldom outgrow. What is never touched costs nothing. */
+/* Moves the nodes to an array that few recordings outgrow. Pages that are never touched take no memory. */
 static void reserve_large(struct address_counts *counts)
 {
 	struct address_node *nodes = xmalloc_large(LARGE_NODES * sizeof *nodes);
@@ -119,7 +119,7 @@ void address_counts_add_stack(struct address_counts *counts, const struct sample
 {
 	uint32_t node = find_root(counts, sample->pid, sample->event);
 	vector_reserve(&counts->last_stack, stack->count);
-	/* Most of a stack is that of the sample before, which needs no lookups. */
+	/* The outer frames are mostly those of the previous sample, and need no lookup. */
 	size_t depth = 0;
 	for (; depth < MIN(counts->last_stack.count, stack->count); depth++) {
 		const struct address_node *known = &counts->nodes.items[counts->last_stack.items[depth]];
@@ -149,7 +149,10 @@ void stack_of_sample(const struct sample *sample, struct words chain, struct cal
 			interrupted = true;
 			continue;
 		}
-		/* The chain starts with the sampled place. A caller is looked up inside its call, Thumb bit or not. */
+		/*
+		 * The chain repeats the sampled address first. A return address is moved back into its call
+		 * instruction, after clearing the Thumb bit.
+		 */
 		if (*word && !(interrupted && next == out->items + 1 && map == own.map))
 			*next++ = (struct mapped_address){ .address = { interrupted ? *word : (*word & ~1ULL) - 1 },
 							   .map = map };

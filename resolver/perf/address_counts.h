@@ -1,10 +1,10 @@
 /*
- * address_counts.h: samples summed by address, as a tree of call chains. Without chains, every address hangs on its
- * root.
+ * address_counts.h: samples summed by address, as a tree of call chains. Without chains, every address is a child of
+ * its root, which stands for a process and an event.
  *
- * A sample may come before its map in the file. So the first reading sums by process and notes when each address was
- * first and last seen; address_counts_find_maps() then finds its map. Only if an address changed hands in between is
- * the file read again, with the maps at hand.
+ * A sample may come before its map in the file. So the first pass sums by process and notes when each address was
+ * first and last seen; address_counts_find_maps() then finds its map. Only if an address had more than one map in that
+ * time is the file read a second time, with all maps known.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 #include "resolver/perf/address_spaces.h"
 #include "resolver/perf/reader.h"
 
-/* Until it is placed, a node's `map` says only where to look. */
+/* Until its map is found, a node's `map` says only where to look. */
 enum { IN_PROCESS = NO_MAP - 1, IN_KERNEL = NO_MAP - 2, ROOT_NODE = NO_MAP - 3 };
 
 struct address_node {
@@ -59,16 +59,16 @@ static inline uint32_t root_pid(const struct address_node *root)
 	return (uint32_t)(root->address.value >> 32);
 }
 
-/* Self cost only, and not yet placed: the quick way for most recordings. */
+/* Self cost only, without maps: the fast path for most recordings. */
 void address_counts_add_samples(struct address_counts *counts, const struct batch *batch);
-/* One sample with its stack, the innermost place first. */
+/* One sample with its stack, the innermost frame first. */
 void address_counts_add_stack(struct address_counts *counts, const struct sample *sample,
 			      const struct call_stack *stack);
-/* The sampled place and then its callers from the chain, not yet placed. Replaces `out`. */
+/* The sampled address and then its callers from the chain, without maps. Replaces `out`. */
 void stack_of_sample(const struct sample *sample, struct words chain, struct call_stack *out);
 
-/* `pid`'s map at that time, for a place that is IN_PROCESS or IN_KERNEL. */
+/* `pid`'s map at that time, for an address that is IN_PROCESS or IN_KERNEL. */
 uint32_t map_holding(const struct address_spaces *spaces, struct mapped_address at, uint32_t pid, uint64_t time);
-/* Ends the adding. False if some address had more than one map. */
+/* Nothing may be added afterwards. False if some address had more than one map. */
 bool address_counts_find_maps(struct address_counts *counts, const struct address_spaces *spaces);
 void address_counts_clear(struct address_counts *counts);

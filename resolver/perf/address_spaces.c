@@ -8,7 +8,7 @@
 
 #include "base/hash.h"
 
-/* From this address to the next boundary lies `map`. */
+/* `map` covers the addresses from this one to the next boundary. */
 struct boundary {
 	struct runtime_address address;
 	uint32_t map, left, right, priority;
@@ -25,7 +25,7 @@ KHASH_MAP_INIT_INT(process, struct process)
 
 struct address_spaces {
 	VECTOR(struct boundary) nodes;
-	uint32_t first_unshared; /* Nodes from here on were made for the version in hand, and may be changed. */
+	uint32_t first_unshared; /* Nodes from here on were made for the version being built, and may be changed. */
 	uint64_t random;
 	khash_t(process) *processes;
 };
@@ -148,13 +148,13 @@ struct address_spaces *address_spaces_new(const struct maps *maps)
 {
 	struct address_spaces *spaces = NEW(struct address_spaces);
 	spaces->processes = kh_init(process);
-	/* With priorities that a file cannot foresee, no file can make a tree deep. */
+	/* Random priorities keep a crafted file from making a tree deep. */
 	memcpy(&spaces->random, (const void *)getauxval(AT_RANDOM), sizeof spaces->random); // NOLINT
 	vector_add(&spaces->nodes);
 
 	AUTO_VECTOR VECTOR(struct timed_change) order = { 0 };
 	vector_for_each(change, &maps->changes) {
-		/* A change without a time applies at once: after all that the file has said of its process. */
+		/* A change without a time comes after its process's earlier changes in the file. */
 		struct process *process = process_of(spaces, change->pid);
 		process->latest = MAX(process->latest, change->time);
 		vector_push(&order, (struct timed_change){ change->time ?: process->latest, change });

@@ -1,5 +1,7 @@
-/* address_spaces.h: which map held an address, in any process at any moment. Read-only once built: threads may share
- * it. */
+/*
+ * address_spaces.h: which map held an address, in any process at any moment. Read-only once built: threads may share
+ * it.
+ */
 #pragma once
 
 #include "resolver/perf/maps.h"
@@ -15,8 +17,7 @@ DEFINE_DROP(address_spaces, address_spaces_free)
 struct address_space {
 	uint64_t since;
 	uint32_t tree;
-	uint32_t generation; /* Differs after a fork or an exec. Within one life, a map that was displaced never
-				returns. */
+	uint32_t generation; /* Changes at a fork or an exec. Until then, a replaced map never returns. */
 };
 
 /* NULL for a process that the recording knows nothing of. KERNEL_PID has the kernel's modules. */

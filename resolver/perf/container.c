@@ -81,7 +81,7 @@ static struct error *read_attrs(const struct input *input, const uint8_t *header
 	return NULL;
 }
 
-/* The map is made of the recorder's longs. Every recorder notes its host name, which tells their width. */
+/* The bitmap is an array of 32-bit or 64-bit words. The host name's bit is always set, so its position tells which. */
 static bool has_feature(const uint8_t *map, bool swap, unsigned feature)
 {
 	bool is_wide = load_u64(map, swap) >> FEATURE_HOSTNAME & 1;
@@ -157,7 +157,7 @@ static struct error *read_header(struct input *input, struct container *containe
 	return NULL;
 }
 
-/* A second reading may be needed, so what comes through a pipe goes to a nameless file first. */
+/* A second pass may be needed, so what comes through a pipe goes to a nameless file first. */
 static struct error *spool(int from, struct input *input)
 {
 	enum { STEP = 1 << 20 };

@@ -9,7 +9,7 @@ struct container {
 	bool incomplete;
 };
 
-/* Fills a zeroed container, which must be cleared even after a failure. The header goes to `events` and `facts`. */
+/* Fills a zeroed container, which must be cleared even after a failure. The header goes to `events` and `features`. */
 MUST_USE struct error *container_open(const char *path, struct container *out, struct events *events,
 				      struct header_features *features);
 void container_clear(struct container *container);

@@ -98,7 +98,7 @@ void events_add_id(struct events *events, uint64_t id, size_t index)
 
 int events_find(const struct events *events, uint64_t id)
 {
-	/* perf gives the records that it makes up the id 0. */
+	/* Records that perf synthesises have the id 0. */
 	if (events->list.count == 1 || (id == 0 && events->list.count))
 		return 0;
 	if (!events->ids)

@@ -1,5 +1,7 @@
-/* header_features.h: what a recording says beside its samples and maps, in its feature sections or in records like
- * them. */
+/*
+ * header_features.h: what a recording says beside its samples and maps, in its feature sections or in records like
+ * them.
+ */
 #pragma once
 
 #include "base/names.h"

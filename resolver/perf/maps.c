@@ -6,7 +6,7 @@
 enum {
 	MISC_BUILD_ID = 1 << 14,
 	SIMPLEPERF_PROT_JIT = 0x4000,
-	/* Only so many of a path's latest files are searched for one that comes again. */
+	/* When a path is mapped again, only so many of its latest versions are compared. */
 	MOST_VERSIONS_SEARCHED = 16,
 };
 
@@ -78,7 +78,7 @@ static struct error *read_identity(struct record *record, bool from_kernel, stru
 	return NULL;
 }
 
-/* The kernel's own map is named after the symbol whose address it has for an offset. */
+/* The kernel's map is named "[kernel.kallsyms]SYMBOL", and its offset field holds that symbol's runtime address. */
 static bool read_kernel_map(struct maps *maps, const struct mapped_file *file, const struct map *map)
 {
 	const char *anchor = text_after(file->path, "[kernel.kallsyms]");

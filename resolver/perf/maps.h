@@ -37,7 +37,7 @@ struct space_change {
 	enum { CHANGE_MAP, CHANGE_FORK, CHANGE_EXEC } kind;
 	uint32_t pid;
 	uint32_t subject; /* The map, or the parent's pid. */
-	uint64_t time;	  /* 0 for what the recorder made up from /proc. */
+	uint64_t time;	  /* 0 for what the recorder synthesised from /proc. */
 };
 
 /* The first map covers the whole kernel, for addresses that no other claims. */
@@ -57,6 +57,6 @@ void maps_init(struct maps *maps);
 MUST_USE struct error *maps_read(struct maps *maps, struct record *record, uint64_t time);
 /* A map of all addresses that belongs to no process. */
 uint32_t maps_add_whole(struct maps *maps, enum module_kind kind, const char *path);
-/* Whether another file took this one's place during the recording. The one at hand is then not the one that ran. */
+/* Whether the file was replaced during the recording, so that the one at its path is not the one that ran. */
 bool maps_was_replaced(const struct maps *maps, const struct mapped_file *file);
 void maps_clear(struct maps *maps);

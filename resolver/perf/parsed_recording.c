@@ -23,7 +23,7 @@ static bool any_event_has(const struct reader *reader, uint64_t fields)
 	return false;
 }
 
-/* The lanes take turns at the reader, and each sums its batch while another reads. */
+/* The threads share the reader under a lock. Each sums its batch while another reads. */
 static void sum_batches(void *context, size_t thread)
 {
 	struct first_pass *pass = context;
@@ -49,7 +49,7 @@ static void sum_batches(void *context, size_t thread)
 
 static struct error *read_first_pass(struct parsed_recording *parsed, size_t threads)
 {
-	/* A turn is over sooner than a sleeping thread would wake. */
+	/* The lock spins first: reading a batch takes less time than waking a thread. */
 	struct first_pass pass = { .parsed = parsed, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
 	parallel_for(threads, sum_batches, &pass);
 	return pass.error;
@@ -105,7 +105,7 @@ static void count_branches(khash_t(branch) *branches, const struct address_space
 	}
 }
 
-/* With the maps at hand, each sample is placed as it comes. */
+/* All maps are known by now, so each sample gets its map as it is read. */
 static struct error *read_second_pass(struct parsed_recording *parsed, const struct address_spaces *spaces,
 				      bool wants_branches)
 {

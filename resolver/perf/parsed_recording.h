@@ -3,7 +3,7 @@
 
 #include "resolver/perf/symbol_costs.h"
 
-/* More would only wait for the one that reads. */
+/* More threads would only wait for the reader's lock. */
 enum { MOST_SUMMING_THREADS = 3 };
 
 /* See struct profile_branch. */

@@ -38,7 +38,7 @@ uint64_t reader_size(const struct reader *reader)
 	return size;
 }
 
-/* Only the place of the id is common to all events. */
+/* Events may lay out their samples differently, but all have the id at the same offset. */
 static int event_of_sample(const struct events *events, const struct cursor *body)
 {
 	if (events->list.count <= 1)
@@ -119,7 +119,7 @@ static struct error *read_other(struct reader *reader, struct record record)
 	}
 }
 
-/* False after the last stretch. */
+/* False after the last range. */
 static bool finish_range(struct reader *reader)
 {
 	reader->incomplete |= reader->records.is_truncated;

@@ -1,4 +1,4 @@
-/* reader.h: a recording's samples, a batch at a time. All else that it meets on the way is collected. */
+/* reader.h: a recording's samples, a batch at a time. Events, maps and features are collected on the way. */
 #pragma once
 
 #include "resolver/perf/container.h"
@@ -43,7 +43,7 @@ struct sample_detail batch_detail(const struct batch *batch, const struct sample
 void batch_clear(struct batch *batch);
 
 struct reader {
-	/* These are whole once the first reading has ended. */
+	/* These are complete after the first pass. */
 	struct events events;
 	struct header_features features;
 	struct maps maps;

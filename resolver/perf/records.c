@@ -6,7 +6,7 @@
 enum {
 	READ_STEP = 128 * 1024,
 	LARGEST_RECORD = 256 << 20,
-	/* Real recordings shrink to between a fifth and, with copies of idle stacks, some hundredths. */
+	/* Real recordings compress to a fifth, or to a few percent if they hold copies of stacks. */
 	FREE_INFLATION = 256 << 20,
 	MOST_INFLATION_RATIO = 2048,
 };
@@ -125,7 +125,7 @@ static struct error *read_more(struct records *records, bool *got_any)
 	return NULL;
 }
 
-/* A stream that was captured together with perf's standard error ends in its closing words. */
+/* A stream that was captured together with perf's standard error ends in perf's status message. */
 static bool ends_in_status_text(const struct records *records)
 {
 	static const char words[] = "[ perf record:";

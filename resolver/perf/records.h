@@ -1,4 +1,4 @@
-/* records.h: the records of one stretch of a perf.data file, in file order, whatever wraps them. */
+/* records.h: the records of one range of a perf.data file, in file order, decompressed and joined where need be. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -60,7 +60,7 @@ struct records {
 	struct buffer joined;
 };
 
-/* `records` is zeroed, or has been used for another stretch. */
+/* `records` is zeroed, or has been used for another range. */
 void records_start(struct records *records, struct record_range range);
 void records_clear(struct records *records);
 MUST_USE struct error *records_next_slowly(struct records *records, struct record *out);

@@ -1,5 +1,4 @@
-/* symbol_costs.h: a tally's addresses, looked up and summed by function. Each tally can be done on a thread of its own.
- */
+/* symbol_costs.h: address counts, looked up and summed by function. Threads may each work on their own counts. */
 #pragma once
 
 #include "resolver/perf/symbol_sources.h"
@@ -13,6 +12,5 @@ struct symbol_cost {
 };
 struct symbol_costs VECTOR_OF(struct symbol_cost);
 
-/* After symbol_sources_open_used(). Gives each node its `site`, and the address that objdump prints. The caller clears
- * it. */
+/* After symbol_sources_open_used(). Sets each node's `symbol_cost` and `elf_address`. The caller clears it. */
 struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol_sources *sources);

@@ -24,7 +24,7 @@ struct symbol_sources {
 	size_t noted_nodes;
 };
 
-/* Call it after the first reading. */
+/* Call it after the first pass. */
 void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, const char *path,
 			 const struct finder *finder, struct module_cache *cache);
 void symbol_sources_clear(struct symbol_sources *sources);

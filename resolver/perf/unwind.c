@@ -96,7 +96,9 @@ static const struct rules *copy_rules(struct arena *arena, const struct architec
 	for (int number = 0; number < architecture->count; number++) {
 		if (dwarf_frame_register(frame, number, room, &ops, &count) != 0)
 			return NULL;
-		/* libdw calls lost what the ABI lets a callee change, but only the return address says so on purpose.
+		/*
+		 * libdw reports as undefined every register that the ABI lets a callee change. Only for the return
+		 * address does that mean the end of the stack.
 		 */
 		if (!count && ops && number == head.return_register)
 			head.lost |= 1ULL << number;
@@ -200,7 +202,10 @@ static bool evaluate_pair(uint8_t atom, uint64_t *left, uint64_t right)
 	}
 }
 
-/* The operations that compilers, linkers' PLTs and signal frames use. *is_value is false for a place in memory. */
+/*
+ * The operations that compilers, linkers' PLTs and signal frames use. *is_value is false if the result is an address to
+ * read.
+ */
 static bool evaluate(const struct state *state, struct expression expression, uint64_t *out, bool *is_value)
 {
 	uint64_t stack[DEEPEST_EXPRESSION];
@@ -260,7 +265,7 @@ static struct mapped_address user_frame(const struct unwinder *unwinder, const s
 	return (struct mapped_address){ address, map_holding(unwinder->spaces, at, sample->pid, sample->time) };
 }
 
-/* Inside the call, without the Thumb bit or the signature that AArch64 puts in the top bits. */
+/* An address inside the call instruction, without the Thumb bit or the signature that AArch64 puts in the top bits. */
 static struct mapped_address caller_frame(const struct unwinder *unwinder, const struct sample *sample,
 					  uint64_t return_address, bool is_exact)
 {

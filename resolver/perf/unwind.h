@@ -10,8 +10,8 @@ void unwinder_free(struct unwinder *unwinder);
 DEFINE_DROP(unwinder, unwinder_free)
 
 /*
- * Completes a placed stack: with the user's frames if the sample has a copy of the stack, or else with the caller that
- * an AArch64 leaf keeps in its link register. False if a copy gave no caller.
+ * Completes a stack whose maps are known: with the user's frames if the sample has a copy of the stack, or else with
+ * the caller that an AArch64 leaf keeps in its link register. False if a copy gave no caller.
  */
 bool unwind_sample(struct unwinder *unwinder, const struct sample *sample, const struct sample_detail *detail,
 		   struct call_stack *stack);

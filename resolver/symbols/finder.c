@@ -181,8 +181,9 @@ static char *recording_subfolder(const struct search *search)
 }
 
 /*
- * A build tree that was moved: the recorder's -o tells what the folder used to be. Failing that, ever shorter ends
- * of the path are tried, but without a build id only in the recording's own tree, and if `may_guess`.
+ * For a build tree that was moved. The recorder's -o tells where the folder used to be. Failing that, shorter and
+ * shorter suffixes of the path are tried: without a build id, only if the recording lies in this folder and `may_guess`
+ * is set.
  */
 static bool offer_moved(struct search *search, bool may_guess)
 {

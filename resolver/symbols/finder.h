@@ -36,7 +36,7 @@ struct wanted {
 	struct build_id build_id; /* If there is one, only a file with that id is taken. */
 	const char *debuglink;	  /* The debug file's name, or NULL. Untrusted. */
 	struct recording_place recording;
-	/* Set if the file is taken only on proof of its content, so that guesses do no harm. */
+	/* Set if a file's build id or CRC will be checked, so that offering a wrong guess does no harm. */
 	bool verified;
 
 	bool (*take)(struct wanted *wanted, const char *file); /* The resolver's own: call wanted_offer(). */

@@ -28,7 +28,7 @@ struct image {
 	char *debug_path;
 	struct buffer mini_bytes;
 	_Atomic(struct symtab *) stubs;
-	/* The fullest copy of a file that was partly stripped, for the places that `functions` does not name. */
+	/* The fullest copy of a file that was partly stripped, for the addresses that `functions` does not name. */
 	struct wanted fuller_search;
 	struct elf_file *fuller;
 	char *fuller_path;

@@ -106,7 +106,7 @@ static bool run_search(struct search *search, enum wanted_kind kind, const char 
 	return found;
 }
 
-/* A file that is there but wrong says more than one that is missing, and another build more than a damaged file. */
+/* Keeps the most useful reason: a wrong build before a damaged file, and that before a missing one. */
 static bool refuse(struct search *search, enum unresolved_reason reason)
 {
 	if (search->entry->module.reason != UNRESOLVED_BUILD_ID_MISMATCH)
@@ -135,7 +135,7 @@ static bool take_image(struct search *search, struct image *image)
 	if ((wanted->build_id.size && !build_id_equal(&wanted->build_id, &image->binary->build_id)) ||
 	    (search->spec->must_be_32_bit && image->binary->is_64))
 		return refuse(search, UNRESOLVED_BUILD_ID_MISMATCH);
-	/* A debug file's program headers cannot place a file offset. The kernel is placed without them. */
+	/* A debug file's program headers cannot convert file offsets. The kernel needs no such conversion. */
 	if (search->spec->kind == MODULE_FILE && !elf_has_code(image->binary))
 		return false;
 	search->entry->module.image = image;

@@ -167,8 +167,10 @@ struct symtab *plt_read(const struct elf_file *file, const struct symtab *functi
 		/* The tables that --emit-relocs keeps are not loaded, and say nothing of the GOT. */
 		if (!stubs.count || !(table->header.sh_flags & SHF_ALLOC))
 			continue;
-		/* Linkers put the relative relocations first, and a large library has very many: so go backwards up to
-		 * them. */
+		/*
+		 * Linkers put the relative relocations first, and a large library has very many: so go backwards up to
+		 * them.
+		 */
 		for (size_t i = table->entry_count, relative = 0;
 		     i-- > 0 && relative < LONGEST_RELATIVE_RUN && elf_relocation_at(file, table, i, &relocation);) {
 			struct stub key = { .slot = relocation.address };

@@ -16,7 +16,7 @@ struct symtab {
 	uint64_t *starts; /* Of the spans; apart from them, so that a search touches less memory. */
 	struct span *spans;
 	uint32_t span_count;
-	/* The addresses in equal pieces, each with the last span that starts before it. They spare most of a search. */
+	/* The address range in equal buckets, each with the last span that starts before it, to shorten searches. */
 	uint32_t *buckets, bucket_count;
 	int bucket_bits;
 };
