@@ -10,6 +10,7 @@
 #include "db/analysis/analysis.h"
 #include "db/files/artifacts.h"
 #include "db/run_dates.h"
+#include "ingest/upkeep/compress.h"
 #include "ingest/upkeep/reindex.h"
 #include "ingest/upkeep/repair.h"
 #include "web-hooks/alerts/alerts.h"
@@ -82,6 +83,7 @@ static const struct job_handler handlers[] = {
 	{ PULL_JOB, ingest_run_pull, .finishes = true, .most_waiting = 24 },
 	{ REPAIR_JOB, repair_run_job, .finishes = true },
 	{ REINDEX_JOB, reindex_run_job },
+	{ .kind = COMPRESS_JOB, .run = compress_run_job, .most_waiting = 1 },
 	{ REDATE_JOB, redate },
 	{ ANALYSIS_JOB, analyse },
 	{ ALERT_JOB, alert_run_job, .most_waiting = 4 },

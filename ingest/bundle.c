@@ -109,7 +109,7 @@ struct error *bundle_open(const struct store *store, struct db *db, const char *
 		if (file_is_regular(sent))
 			pending_file(pending, sent);
 	}
-	TRY(pending_run_prepare_files(pending, pending->files, true));
+	TRY(pending_run_prepare_files(pending, pending->files));
 	vector_for_each(sent, &pending->paths.list)
 		if (!text_equal(path_name(*sent), pending_file(pending, *sent)->blob.hash.text))
 			return error_new(ERR_INPUT, "files/%s: the content does not have that hash", path_name(*sent));

@@ -25,7 +25,7 @@ void pending_run_free(struct pending_run *pending)
 	vector_clear(&pending->search.folders);
 	names_clear(&pending->paths);
 	vector_for_each(file, &pending->files)
-		free(file->blob.path);
+		blob_clear(&file->blob);
 	vector_clear(&pending->files);
 	vector_clear(&pending->wants);
 	vector_clear(&pending->offered);
@@ -114,36 +114,35 @@ void pending_run_list_files(struct pending_run *pending)
 			pending_file(pending, file->path);
 }
 
-struct preparing {
-	const struct pending_run *pending;
-	struct pending_files files;
-	bool likely_new;
-};
-
-static struct error *prepare_file(void *context, size_t index)
+/* The vector is the caller's, but the blobs' paths still belong to the files. */
+static struct blobs borrow_blobs(struct pending_files files)
 {
-	struct preparing *preparing = context;
-	const struct pending_run *pending = preparing->pending;
-	struct blob *blob = &preparing->files.items[index].blob;
-	if (*blob->hash.text)
-		return NULL;
-	/* What is likely new is copied first, so that the disk works while it is hashed. */
-	if (!preparing->likely_new)
-		TRY(blob_hash(blob));
-	if (pending->store)
-		TRY(store_prepare(pending->store, pending->scratch, blob));
-	return preparing->likely_new ? blob_hash(blob) : NULL;
+	struct blobs blobs = { 0 };
+	vector_for_each(file, &files)
+		vector_push(&blobs, file->blob);
+	return blobs;
 }
 
-struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files, bool likely_new)
+static struct error *hash_blob(void *blobs, size_t index)
 {
-	return parallel_try(files.count, prepare_file, &(struct preparing){ pending, files, likely_new });
+	struct blob *blob = &((struct blob *)blobs)[index];
+	return *blob->hash.text ? NULL : blob_hash(blob);
+}
+
+struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files)
+{
+	AUTO_VECTOR struct blobs blobs = borrow_blobs(files);
+	struct error *err = pending->store ? store_prepare(pending->store, pending->scratch, blobs)
+					   : parallel_try(blobs.count, hash_blob, blobs.items);
+	for (size_t i = 0; i < blobs.count; i++)
+		files.items[i].blob = blobs.items[i];
+	return err;
 }
 
 struct error *pending_run_hash(struct pending_run *pending)
 {
 	pending_run_list_files(pending);
-	TRY(pending_run_prepare_files(pending, pending->files, false));
+	TRY(pending_run_prepare_files(pending, pending->files));
 	vector_for_each(file, &pending->manifest->files)
 		if (role_has_content(file->role) && !*file->hash.text)
 			file->hash = pending_file(pending, file->path)->blob.hash;
@@ -152,10 +151,8 @@ struct error *pending_run_hash(struct pending_run *pending)
 
 struct error *pending_run_store(const struct pending_run *pending)
 {
-	AUTO_VECTOR struct blobs borrowed = { 0 };
-	vector_for_each(file, &pending->files)
-		vector_push(&borrowed, file->blob);
-	return store_add(pending->store, pending->scratch, &borrowed);
+	AUTO_VECTOR struct blobs blobs = borrow_blobs(pending->files);
+	return store_add(pending->store, pending->scratch, blobs);
 }
 
 void pending_run_hashes(const struct pending_run *pending, enum blob_state state, struct hashes *out)

@@ -56,9 +56,8 @@ struct pending_file *pending_file(struct pending_run *pending, const char *path)
 MUST_USE struct error *pending_run_add_stored(struct pending_run *pending, struct blobs blobs);
 /* Adds each of the manifest's files. */
 void pending_run_list_files(struct pending_run *pending);
-/* Hashes the files that need it, and copies them towards the store. Touches nothing else, so it may run on a thread. */
-MUST_USE struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files,
-						 bool likely_new);
+/* Hashes the files that need it, and compresses them for the store. Touches nothing else, so any thread may call it. */
+MUST_USE struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files);
 /* Both of those, and gives the manifest's files their hashes. */
 MUST_USE struct error *pending_run_hash(struct pending_run *pending);
 /* Puts the hashed files into the store. It needs no connection, but the caller must have artifacts_hold(). */

@@ -22,12 +22,19 @@ void blobs_add(struct blobs *blobs, const struct blob *blob)
 	struct blob *copy = vector_add(blobs);
 	*copy = *blob;
 	copy->path = xstrdup(blob->path);
+	copy->compressed_path = xstrdup(blob->compressed_path);
+}
+
+void blob_clear(struct blob *blob)
+{
+	free(TAKE(blob->path));
+	free(TAKE(blob->compressed_path));
 }
 
 void blobs_clear(struct blobs *blobs)
 {
 	vector_for_each(blob, blobs)
-		free(blob->path);
+		blob_clear(blob);
 	vector_clear(blobs);
 }
 
@@ -36,8 +43,10 @@ static struct error *take_stamp(const char *path, struct file_stamp *out)
 	struct stat status;
 	if (stat(path, &status) != 0)
 		return error_errno("%s", path);
-	*out = (struct file_stamp){ status.st_ino, (uint64_t)status.st_size, status.st_ctim.tv_sec,
-				    status.st_ctim.tv_nsec };
+	*out = (struct file_stamp){ .inode = status.st_ino,
+				    .size = (uint64_t)status.st_size,
+				    .changed_seconds = status.st_ctim.tv_sec,
+				    .changed_nanoseconds = status.st_ctim.tv_nsec };
 	return NULL;
 }
 
@@ -51,7 +60,7 @@ struct error *blob_check_unchanged(const struct blob *blob)
 }
 
 /* Passes the rest of the file to the hasher if there is one, and else to `copy`. */
-static struct error *pump(int fd, const char *path, struct hasher *hasher, int copy)
+static struct error *read_rest(int fd, const char *path, struct hasher *hasher, int copy)
 {
 	AUTO_FREE uint8_t *piece = xmalloc(PIECE);
 	for (;;) {
@@ -72,46 +81,28 @@ struct error *blob_hash(struct blob *blob)
 	TRY(take_stamp(blob->path, &blob->stamp));
 	TRY(file_open_regular(blob->path, &fd, NULL));
 	SCOPED(hasher) hasher = hasher_new();
-	TRY(pump(fd, blob->path, hasher, -1));
+	TRY(read_rest(fd, blob->path, hasher, -1));
 	blob->hash = hasher_finish(hasher);
 	return NULL;
 }
 
-struct error *blob_verify(struct blob *blob, bool *intact)
+struct error *copy_open_file(int fd, const char *name, const char *to)
 {
-	AUTO_CLOSE int fd = -1;
-	TRY(take_stamp(blob->path, &blob->stamp));
-	TRY(file_open_regular(blob->path, &fd, NULL));
-	SCOPED(hasher) hasher = hasher_new();
-	SCOPED(error) unreadable = pump(fd, blob->path, hasher, -1);
-	TRY(interrupt_check());
-	*intact = !unreadable && strcmp(hasher_finish(hasher).text, blob->hash.text) == 0;
-	return NULL;
+	AUTO_CLOSE int copy = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (copy < 0)
+		return error_errno("creating %s", to);
+	/* If the kernel cannot copy it or fails, read_rest() goes on from there. The disk writes a large file
+	 * meanwhile. */
+	while (copy_file_range(fd, NULL, copy, NULL, COPY_STEP, 0) == COPY_STEP) {
+		TRY(interrupt_check());
+		sync_file_range(copy, 0, 0, SYNC_FILE_RANGE_WRITE);
+	}
+	return read_rest(fd, name, NULL, copy);
 }
 
 struct error *copy_file(const char *from, const char *to)
 {
-	AUTO_CLOSE int original = -1;
-	TRY(file_open_regular(from, &original, NULL));
-	AUTO_CLOSE int copy = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (copy < 0)
-		return error_errno("creating %s", to);
-	/* Where the kernel cannot, or fails, pump() goes on from there. The disk works meanwhile on a large file. */
-	while (copy_file_range(original, NULL, copy, NULL, COPY_STEP, 0) == COPY_STEP) {
-		TRY(interrupt_check());
-		sync_file_range(copy, 0, 0, SYNC_FILE_RANGE_WRITE);
-	}
-	return pump(original, from, NULL, copy);
-}
-
-struct error *blob_copy(struct blob *blob, struct scratch *scratch)
-{
-	AUTO_FREE char *copy = scratch_new_path(scratch);
-	if (!*blob->hash.text)
-		TRY(take_stamp(blob->path, &blob->stamp));
-	TRY(copy_file(blob->path, copy));
-	TRY(blob_check_unchanged(blob));
-	free(blob->path);
-	blob->path = TAKE(copy);
-	return take_stamp(blob->path, &blob->stamp);
+	AUTO_CLOSE int fd = -1;
+	TRY(file_open_regular(from, &fd, NULL));
+	return copy_open_file(fd, from, to);
 }

@@ -2,188 +2,168 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/names.h"
 #include "base/process/parallel.h"
 #include "base/text.h"
 #include "store/backend.h"
 
-#define SHELVES "0123456789abcdef"
-
 enum { LIST_BATCH = 500 };
 
-/* Starting all writes before waiting for any lets the file system do them as one batch. */
-static void start_writing(const char *path)
+/* It gets the root's owner and mode, so that one command run by another user cannot lock the service out of it. */
+static struct error *create_subfolder(const char *path, const struct stat *root)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+	if (mkdir(path, 0777) != 0)
+		return errno == EEXIST ? NULL : error_errno("creating %s", path);
+	/* Only the superuser may give a folder away, and some file systems have no modes. */
+	bool is_given_away UNUSED = chown(path, root->st_uid, root->st_gid) == 0;
+	chmod(path, root->st_mode & ALLPERMS);
+	return NULL;
 }
 
-static char *shelf_path(const struct store *store, char digit)
+static struct error *create_subfolders(const struct store *store, struct blobs blobs, struct names *paths)
 {
-	return xasprintf("%s/%c", store->root, digit);
-}
-
-static bool holds(const struct store *store, const struct sha256 *hash)
-{
-	AUTO_FREE char *place = store_place_of(store, hash);
-	return file_is_regular(place);
-}
-
-/* Also for blobs that were there already: whoever added them may not have got this far. */
-static struct error *sync_shelves(const struct store *store, struct blobs sorted)
-{
-	vector_for_each(blob, &sorted) {
-		if (blob > sorted.items && blob[-1].hash.text[0] == blob->hash.text[0])
-			continue;
-		AUTO_FREE char *shelf = shelf_path(store, blob->hash.text[0]);
-		TRY(file_sync(shelf));
+	struct stat root;
+	if (stat(store->root, &root) != 0)
+		return error_errno("%s", store->root);
+	vector_for_each(blob, &blobs) {
+		AUTO_FREE char *path = store_path_of(store, layout_key(LAYOUT_COMPRESSED, &blob->hash));
+		AUTO_FREE char *folder = path_folder(path);
+		size_t count = paths->list.count;
+		if (names_add(paths, folder) == count)
+			TRY(create_subfolder(folder, &root));
 	}
 	return NULL;
 }
 
-/* A file that is to move in must be ours, and no link to it will do. */
-static struct error *bring_near(struct scratch *scratch, struct blob *blob)
+static struct error *sync_path(void *paths, size_t index)
 {
-	AUTO_FREE char *real = realpath(blob->path, NULL);
-	const char *rest = real ? text_after(real, scratch_folder(scratch)) : NULL;
-	if (!rest || *rest != '/')
-		return blob_copy(blob, scratch);
-	free(blob->path);
-	blob->path = TAKE(real);
-	return NULL;
+	return file_sync(((const char **)paths)[index]);
 }
 
-static struct error *folder_prepare(const struct store *store, struct scratch *scratch, struct blob *blob)
+static struct error *folder_add(const struct store *store, struct blobs blobs)
 {
-	if (*blob->hash.text && holds(store, &blob->hash))
+	AUTO_VECTOR struct strings new_files = { 0 };
+	AUTO_NAMES folders = { 0 };
+	if (!blobs.count)
 		return NULL;
-	TRY(bring_near(scratch, blob));
-	start_writing(blob->path);
-	return NULL;
-}
-
-static struct error *sync_blob(void *blobs, size_t index)
-{
-	return file_sync(((const struct blob *)blobs)[index].path);
-}
-
-struct addition {
-	const struct store *store;
-	struct scratch *scratch;
-	struct blob *blobs;
-};
-
-/* Marks the blob as stored if an intact copy is there, and otherwise starts writing one. */
-static struct error *begin_adding(void *context, size_t index)
-{
-	const struct addition *addition = context;
-	struct blob *blob = &addition->blobs[index];
-	AUTO_FREE char *place = store_place_of(addition->store, &blob->hash);
-	bool intact = false;
-	if (file_is_regular(place))
-		TRY(blob_verify(&(struct blob){ .hash = blob->hash, .path = place }, &intact));
-	if (intact) {
-		blob->state = BLOB_STORED;
-		return NULL;
-	}
-	TRY(bring_near(addition->scratch, blob));
-	start_writing(blob->path);
-	return NULL;
-}
-
-static struct error *folder_add(const struct store *store, struct scratch *scratch, struct blobs blobs)
-{
-	AUTO_VECTOR struct blobs fresh = { 0 };
-	TRY(parallel_try(blobs.count, begin_adding, &(struct addition){ store, scratch, blobs.items }));
 	vector_for_each(blob, &blobs)
 		if (blob->state != BLOB_STORED)
-			vector_push(&fresh, *blob);
-	TRY(parallel_try(fresh.count, sync_blob, fresh.items));
-	vector_for_each(blob, &fresh) {
-		AUTO_FREE char *place = store_place_of(store, &blob->hash);
-		if (rename(blob->path, place) != 0)
-			return error_errno("%s", place);
-	}
-	return sync_shelves(store, blobs);
-}
-
-static struct error *folder_fetch(const struct store *store, struct scratch *scratch UNUSED, struct blobs blobs)
-{
+			vector_push(&new_files, blob->compressed_path);
+	TRY(create_subfolders(store, blobs, &folders));
+	TRY(parallel_try(new_files.count, sync_path, new_files.items));
 	vector_for_each(blob, &blobs) {
-		AUTO_FREE char *place = store_place_of(store, &blob->hash);
-		if (access(place, R_OK) == 0)
-			blob->path = TAKE(place);
-		else if (errno != ENOENT)
-			return error_errno("%s", place);
+		AUTO_FREE char *path = store_path_of(store, layout_key(LAYOUT_COMPRESSED, &blob->hash));
+		if (blob->state != BLOB_STORED && rename(blob->compressed_path, path) != 0)
+			return error_errno("%s", path);
+	}
+	/* Also for files and folders that were there already: whoever added them may not have got this far. */
+	names_add(&folders, store->root);
+	return parallel_try(folders.list.count, sync_path, folders.list.items);
+}
+
+static struct error *folder_open(struct store_session *session, struct store_key key, int *fd)
+{
+	AUTO_FREE char *path = store_path_of(session->store, key);
+	int opened = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (opened < 0)
+		return errno == ENOENT ? NULL : error_errno("%s", path);
+	*fd = opened;
+	return NULL;
+}
+
+static struct error *folder_has(struct store_session *session, struct store_key key, bool *found)
+{
+	AUTO_FREE char *path = store_path_of(session->store, key);
+	*found = file_is_regular(path);
+	return NULL;
+}
+
+static struct error *folder_remove_file(struct store_session *session, struct store_key key,
+					struct store_removal *removal)
+{
+	AUTO_FREE char *path = store_path_of(session->store, key);
+	struct stat status;
+	if (lstat(path, &status) != 0 || unlink(path) != 0)
+		return errno == ENOENT ? NULL : error_errno("%s", path);
+	if (removal) {
+		removal->was_there = true;
+		removal->bytes += (uint64_t)status.st_size;
 	}
 	return NULL;
 }
 
-static struct error *folder_missing(const struct store *store, struct hashes hashes, struct hashes *out)
+static void listing_drop(DIR **slot)
 {
-	vector_for_each(hash, &hashes)
-		if (!holds(store, hash))
-			vector_push(out, *hash);
-	return NULL;
+	if (*slot)
+		closedir(*slot);
 }
 
-static struct error *list_shelf(DIR *shelf, store_visitor *visit, void *context)
+/* A listing is one series of batches, so that a store of few files in many folders takes few calls of `visit`. */
+struct lister {
+	store_visitor *visit;
+	void *context;
+	VECTOR(struct store_entry) batch;
+};
+
+static struct error *visit_batch(struct lister *lister)
 {
-	AUTO_FREE struct store_entry *batch = xcalloc(LIST_BATCH, sizeof *batch);
-	size_t count = 0;
-	for (const struct dirent *file; (file = readdir(shelf));) {
+	size_t count = lister->batch.count;
+	lister->batch.count = 0;
+	return count ? lister->visit(lister->context, lister->batch.items, count) : NULL;
+}
+
+static struct error *list_subfolder(const struct store *store, const char *folder, struct lister *lister)
+{
+	AUTO_FREE char *path = path_join(store->root, folder);
+	__attribute__((cleanup(listing_drop))) DIR *listing = opendir(path);
+	if (!listing)
+		return errno == ENOENT ? NULL : error_errno("listing %s", path);
+	for (const struct dirent *file; (file = readdir(listing));) {
+		AUTO_FREE char *key = path_join(folder, file->d_name);
+		struct store_entry entry;
 		struct stat status;
-		if (!sha256_parse(file->d_name, &batch[count].hash) ||
-		    fstatat(dirfd(shelf), file->d_name, &status, 0) != 0)
+		if (!layout_parse_key(key, &entry.hash) || fstatat(dirfd(listing), file->d_name, &status, 0) != 0)
 			continue;
-		batch[count].size = (uint64_t)status.st_size;
-		batch[count].added = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
-		if (++count == LIST_BATCH) {
-			TRY(visit(context, batch, count));
-			count = 0;
-		}
-	}
-	return count ? visit(context, batch, count) : NULL;
-}
-
-static struct error *folder_list(const struct store *store, store_visitor *visit, void *context)
-{
-	for (const char *digit = SHELVES; *digit; digit++) {
-		AUTO_FREE char *path = shelf_path(store, *digit);
-		DIR *shelf = opendir(path);
-		if (!shelf)
-			return error_errno("listing %s", path);
-		struct error *err = list_shelf(shelf, visit, context);
-		closedir(shelf);
-		TRY(err);
+		entry.size = (uint64_t)status.st_size;
+		entry.added = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+		vector_push(&lister->batch, entry);
+		if (lister->batch.count == LIST_BATCH)
+			TRY(visit_batch(lister));
 	}
 	return NULL;
 }
 
-static struct error *folder_remove_blob(const struct store *store, const struct sha256 *hash)
+/* By their names and not by a listing of the root, since the conversion may create a folder at any moment. */
+static struct error *list_subfolders(const struct store *store, struct lister *lister)
 {
-	AUTO_FREE char *place = store_place_of(store, hash);
-	return unlink(place) == 0 || errno == ENOENT ? NULL : error_errno("%s", place);
+	for (size_t i = 0; i < PLAIN_FOLDER_COUNT; i++)
+		TRY(list_subfolder(store, layout_folder(LAYOUT_PLAIN, i).text, lister));
+	for (size_t i = 0; i < COMPRESSED_FOLDER_COUNT; i++)
+		TRY(list_subfolder(store, layout_folder(LAYOUT_COMPRESSED, i).text, lister));
+	return NULL;
 }
 
-static struct error *create_shelves(const struct store *store, const char *folder)
+static struct error *folder_list(const struct store *store, const char *folder, store_visitor *visit, void *context)
 {
-	bool created = false;
-	for (const char *digit = SHELVES; *digit; digit++) {
-		AUTO_FREE char *shelf = shelf_path(store, *digit);
-		created |= !file_is_folder(shelf);
-		TRY(folder_create(shelf, 0777));
-	}
-	if (!created)
+	struct lister lister = { .visit = visit, .context = context };
+	struct error *err = *folder ? list_subfolder(store, folder, &lister) : list_subfolders(store, &lister);
+	err = err ?: visit_batch(&lister);
+	vector_clear(&lister.batch);
+	return err;
+}
+
+static struct error *create_root(const struct store *store, const char *folder)
+{
+	if (file_is_folder(store->root))
 		return NULL;
 	AUTO_FREE char *parent = path_folder(folder);
-	TRY(file_sync(store->root));
+	TRY(folder_create(store->root, 0777));
 	TRY(file_sync(folder));
-	/* It may be somebody else's, and unreadable. */
+	/* The parent may be somebody else's, and unreadable. */
 	error_free(file_sync(parent));
 	return NULL;
 }
@@ -192,12 +172,11 @@ struct error *store_open_folder(const char *folder, const char *store_namespace,
 {
 	static const struct store_backend backend = {
 		.add = folder_add,
-		.prepare = folder_prepare,
-		.fetch = folder_fetch,
-		.missing = folder_missing,
+		.open = folder_open,
+		.has = folder_has,
+		.remove = folder_remove_file,
 		.list = folder_list,
-		.remove = folder_remove_blob,
-		.reads_in_place = true,
+		.is_local = true,
 	};
 	/* Recordings can hold the contents of memory. To share the store among users, create the folder yourself. */
 	TRY(folder_create(folder, 0700));
@@ -207,5 +186,5 @@ struct error *store_open_folder(const char *folder, const char *store_namespace,
 	store->backend = &backend;
 	store->root = path_join(absolute, store_namespace);
 	store->scratch_home = path_join(absolute, "work");
-	return create_shelves(store, absolute);
+	return create_root(store, absolute);
 }

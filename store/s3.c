@@ -2,12 +2,10 @@
 #include <errno.h>
 #include <openssl/evp.h>
 #include <openssl/md5.h>
-#include <stdatomic.h>
 
 #include "base/file.h"
 #include "base/net/url.h"
 #include "base/process/interrupt.h"
-#include "base/process/parallel.h"
 #include "base/text.h"
 #include "store/s3_client.h"
 
@@ -16,61 +14,21 @@
 
 enum { PIECE_BYTES = 128 * 1024 };
 
-/* The same step for many blobs, over several connections. */
-struct batch {
-	const struct store *store;
-	struct error *(*step)(struct batch *batch, struct http_client *client, size_t index);
-	struct blobs blobs;
-	struct hashes hashes;
-	struct scratch *scratch;
-	bool *found;
-	atomic_bool bucket_exists;
-	struct lane {
-		struct http_client *client;
-		struct error *error;
-	} * lanes;
-};
-
-static void run_step(void *context, size_t index)
+static struct http_client *client_of(struct store_session *session)
 {
-	struct batch *batch = context;
-	struct lane *lane = &batch->lanes[parallel_thread_number()];
-	if (!lane->client)
-		lane->client = http_client_new();
-	if (!lane->error)
-		lane->error = batch->step(batch, lane->client, index);
+	session->client = session->client ?: http_client_new();
+	return session->client;
 }
 
-static struct error *run_batch(struct batch batch, size_t count)
-{
-	size_t width = parallel_width();
-	AUTO_FREE struct lane *lanes = batch.lanes = xcalloc(width, sizeof *lanes);
-	parallel_for(count, run_step, &batch);
-	struct error *first = NULL;
-	for (size_t i = 0; i < width; i++) {
-		http_client_free(lanes[i].client);
-		if (first)
-			error_free(lanes[i].error);
-		else
-			first = lanes[i].error;
-	}
-	return first;
-}
-
-static struct error *check_size(const struct blob *blob)
+static struct error *s3_check_size(const char *path)
 {
 	AUTO_CLOSE int fd = -1;
 	uint64_t size;
-	TRY(file_open_regular(blob->path, &fd, &size));
+	TRY(file_open_regular(path, &fd, &size));
 	if (size > LARGEST_OBJECT)
 		return error_new(ERR_LIMIT, "%s has %" PRIu64 " bytes, past the limit of %llu GiB for a file in S3",
-				 blob->path, size, LARGEST_OBJECT >> 30);
+				 path, size, LARGEST_OBJECT >> 30);
 	return NULL;
-}
-
-static struct error *s3_prepare(const struct store *store UNUSED, struct scratch *scratch UNUSED, struct blob *blob)
-{
-	return check_size(blob);
 }
 
 static void md5_drop(EVP_MD_CTX **slot)
@@ -114,96 +72,93 @@ static bool may_ask_why(const struct http_answer *head)
 	return head->status && !head->retry_after;
 }
 
-/* Whatever the HEAD was refused for is left for the PUT to meet and to name. */
-static struct error *add_one(struct batch *batch, struct http_client *client, size_t index)
+/* If the HEAD is refused, the PUT is refused too, and its answer gives the reason. */
+static struct error *put_unless_intact(struct store_session *session, struct blob *blob, void *context UNUSED)
 {
-	const struct blob *blob = &batch->blobs.items[index];
-	AUTO_FREE char *url = store_place_of(batch->store, &blob->hash);
+	const struct s3_settings *s3 = &session->store->s3;
+	AUTO_FREE char *url = store_path_of(session->store, layout_key(LAYOUT_COMPRESSED, &blob->hash));
 	AUTO_ANSWER head = { 0 };
-	SCOPED(error) err = s3_head(&batch->store->s3, client, url, &head);
+	SCOPED(error) err = s3_head(s3, client_of(session), url, &head);
 	if (err && !may_ask_why(&head))
 		return TAKE(err);
 	bool intact = false;
 	if (!err)
-		TRY(matches_file(&head, blob->path, &intact));
+		TRY(matches_file(&head, blob->compressed_path, &intact));
 	if (intact)
 		return NULL;
-	TRY(blob_check_unchanged(blob));
-	TRY(s3_put(&batch->store->s3, client, url, blob));
-	/* Not every server checks the content against its hash. */
-	return blob_check_unchanged(blob);
+	struct blob body = { .path = blob->compressed_path };
+	TRY(blob_hash(&body));
+	return s3_put(s3, client_of(session), url, &body);
 }
 
-static struct error *s3_add(const struct store *store, struct scratch *scratch UNUSED, struct blobs blobs)
+static struct error *s3_add(const struct store *store, struct blobs blobs)
 {
 	vector_for_each(blob, &blobs)
-		TRY(check_size(blob));
-	return run_batch((struct batch){ .store = store, .step = add_one, .blobs = blobs }, blobs.count);
+		TRY(s3_check_size(blob->compressed_path));
+	return store_for_each(store, NULL, blobs, put_unless_intact, NULL);
 }
 
-static struct error *fetch_one(struct batch *batch, struct http_client *client, size_t index)
+static struct error *s3_open(struct store_session *session, struct store_key key, int *fd)
 {
-	struct blob *blob = &batch->blobs.items[index];
-	AUTO_FREE char *url = store_place_of(batch->store, &blob->hash);
-	AUTO_FREE char *path = scratch_new_path(batch->scratch);
+	assert(session->scratch);
+	AUTO_FREE char *url = store_path_of(session->store, key);
+	AUTO_FREE char *path = scratch_new_path(session->scratch);
 	struct http_call get = { .url = url, .save_path = path, .limit = LARGEST_OBJECT };
 	bool found;
-	TRY(s3_send_about_object(&batch->store->s3, client, get, &found));
-	if (found)
-		blob->path = TAKE(path);
-	return NULL;
-}
-
-static struct error *s3_fetch(const struct store *store, struct scratch *scratch, struct blobs blobs)
-{
-	struct batch batch = { .store = store, .step = fetch_one, .blobs = blobs, .scratch = scratch };
-	return run_batch(batch, blobs.count);
+	TRY(s3_send_about_object(&session->store->s3, client_of(session), get, &found));
+	struct error *err = found ? file_open_regular(path, fd, NULL) : NULL;
+	unlink(path);
+	return err;
 }
 
 /* A HEAD's 404 is the same for a missing bucket, so it is believed only once a GET has shown the bucket to be there. */
-static struct error *look_for_one(struct batch *batch, struct http_client *client, size_t index)
+static struct error *s3_has(struct store_session *session, struct store_key key, bool *found)
 {
-	AUTO_FREE char *url = store_place_of(batch->store, &batch->hashes.items[index]);
+	const struct s3_settings *s3 = &session->store->s3;
+	AUTO_FREE char *url = store_path_of(session->store, key);
 	AUTO_ANSWER head = { 0 };
-	SCOPED(error) err = s3_head(&batch->store->s3, client, url, &head);
-	batch->found[index] = !err;
-	if (!err || (head.status == 404 && batch->bucket_exists))
+	SCOPED(error) err = s3_head(s3, client_of(session), url, &head);
+	*found = !err;
+	if (!err || (head.status == 404 && session->bucket_exists))
 		return NULL;
 	if (!may_ask_why(&head))
 		return TAKE(err);
-	TRY(s3_probe(&batch->store->s3, client, url, &batch->found[index]));
-	batch->bucket_exists = true;
+	TRY(s3_probe(s3, client_of(session), url, found));
+	session->bucket_exists = true;
 	return NULL;
 }
 
-static struct error *s3_missing(const struct store *store, struct hashes hashes, struct hashes *out)
+/* A DELETE's answer says neither whether the object was there nor how large it was. */
+static struct error *s3_remove(struct store_session *session, struct store_key key, struct store_removal *removal)
 {
-	AUTO_FREE bool *found = xcalloc(hashes.count, sizeof *found);
-	TRY(run_batch((struct batch){ .store = store, .step = look_for_one, .hashes = hashes, .found = found },
-		      hashes.count));
-	for (size_t i = 0; i < hashes.count; i++)
-		if (!found[i])
-			vector_push(out, hashes.items[i]);
+	const struct s3_settings *s3 = &session->store->s3;
+	AUTO_FREE char *url = store_path_of(session->store, key);
+	AUTO_ANSWER head = { 0 };
+	SCOPED(error) err = removal ? s3_head_once(s3, client_of(session), url, &head) : NULL;
+	if (error_is(err, ERR_TRANSIENT))
+		return TAKE(err);
+	bool found;
+	TRY(s3_send_about_object(s3, client_of(session), (struct http_call){ .method = "DELETE", .url = url }, &found));
+	if (removal && !err) {
+		removal->was_there = true;
+		removal->bytes += (uint64_t)MAX(head.length, 0);
+	}
 	return NULL;
 }
 
-/* False for a key that is not PREFIX/X/HASH: somebody else put it there. */
-static bool hash_of_key(const struct store *store, const char *key, struct sha256 *out)
-{
-	const char *rest = text_after(key, store->s3.key_prefix);
-	return rest && rest[0] && rest[1] == '/' && rest[2] == rest[0] && sha256_parse(rest + 2, out);
-}
-
-static struct error *s3_list(const struct store *store, store_visitor *visit, void *context)
+static struct error *s3_list(const struct store *store, const char *folder, store_visitor *visit, void *context)
 {
 	SCOPED(http_client) client = http_client_new();
+	AUTO_FREE char *prefix = xasprintf("%s%s", store->s3.key_prefix, folder);
 	AUTO_S3_PAGE page = { 0 };
 	do {
-		TRY(error_wrap(s3_next_page(&store->s3, client, &page), "listing the store"));
+		TRY(error_wrap(s3_next_page(&store->s3, client, (struct s3_listing){ .prefix = prefix }, &page),
+			       "listing the store"));
 		AUTO_VECTOR VECTOR(struct store_entry) entries = { 0 };
 		vector_for_each(object, &page.objects) {
+			const char *key = text_after(object->key, store->s3.key_prefix);
 			struct store_entry entry = { .size = object->size, .added = object->modified };
-			if (hash_of_key(store, object->key, &entry.hash))
+			if (key && layout_parse_key(key, &entry.hash))
 				vector_push(&entries, entry);
 		}
 		if (entries.count)
@@ -212,12 +167,22 @@ static struct error *s3_list(const struct store *store, store_visitor *visit, vo
 	return NULL;
 }
 
-static struct error *s3_remove(const struct store *store, const struct sha256 *hash)
+/* One listing of the folders saves a request for every file that is looked up. */
+static struct error *s3_may_have_plain_files(const struct store *store, bool *out)
 {
+	const struct s3_settings *s3 = &store->s3;
+	*out = false;
+	if (*s3->lacks_plain_files)
+		return NULL;
 	SCOPED(http_client) client = http_client_new();
-	AUTO_FREE char *url = store_place_of(store, hash);
-	bool found;
-	return s3_send_about_object(&store->s3, client, (struct http_call){ .method = "DELETE", .url = url }, &found);
+	AUTO_S3_PAGE page = { 0 };
+	TRY(s3_next_page(s3, client, (struct s3_listing){ .prefix = s3->key_prefix, .by_folder = true }, &page));
+	*out = page.truncated;
+	vector_for_each(object, &page.objects)
+		*out |= layout_is_in_plain_folder(text_after(object->key, s3->key_prefix) ?: "");
+	if (!*out)
+		*s3->lacks_plain_files = true;
+	return NULL;
 }
 
 static const char *setting(const char *name, const char *otherwise)
@@ -230,11 +195,12 @@ struct error *store_open_s3(const char *place, const char *store_namespace, stru
 {
 	static const struct store_backend backend = {
 		.add = s3_add,
-		.prepare = s3_prepare,
-		.fetch = s3_fetch,
-		.missing = s3_missing,
-		.list = s3_list,
+		.open = s3_open,
+		.has = s3_has,
 		.remove = s3_remove,
+		.list = s3_list,
+		.may_have_plain_files = s3_may_have_plain_files,
+		.check_size = s3_check_size,
 	};
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._/";
 	size_t bucket_length = strcspn(place, "/");
@@ -255,6 +221,7 @@ struct error *store_open_s3(const char *place, const char *store_namespace, stru
 	s3->key_prefix = xasprintf("%s/", folder + bucket_length + 1);
 	s3->scope = xasprintf("aws:amz:%s:s3", region);
 	s3->token_header = token ? xasprintf("x-amz-security-token: %s", token) : NULL;
+	s3->lacks_plain_files = NEW(atomic_bool);
 	store->root = path_join(s3->bucket_url, folder + bucket_length);
 	store->backend = &backend;
 	return error_wrap(url_check(s3->bucket_url), "AWS_ENDPOINT_URL");

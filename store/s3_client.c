@@ -107,7 +107,7 @@ static struct error *read_refusal(const struct http_call *call UNUSED, const str
 
 /* `content` is the hash of the request's body, or NULL without one. */
 static struct error *send_signed(const struct s3_settings *s3, struct http_client *client, struct http_call call,
-				 const struct sha256 *content, struct http_answer *answer)
+				 const struct sha256 *content, unsigned tries, struct http_answer *answer)
 {
 	AUTO_FREE char *hash_header =
 		xasprintf("x-amz-content-sha256: %s", content ? content->text : sha256_of((struct bytes){ 0 }).text);
@@ -123,8 +123,6 @@ static struct error *send_signed(const struct s3_settings *s3, struct http_clien
 	call.user = s3->key_id;
 	call.password = s3->secret;
 	call.read_refusal = read_refusal;
-	/* A sweep does its own waiting, without its lock. */
-	unsigned tries = text_equal(call.method, "DELETE") ? 1 : TRIES;
 	SCOPED(error) err = http_send_with_retries(client, &call, tries, answer);
 	return !err || error_is(err, ERR_TRANSIENT) ? TAKE(err) : error_new(ERR_SYSTEM, "%s", error_text(err));
 }
@@ -132,14 +130,20 @@ static struct error *send_signed(const struct s3_settings *s3, struct http_clien
 struct error *s3_head(const struct s3_settings *s3, struct http_client *client, const char *url,
 		      struct http_answer *answer)
 {
-	return send_signed(s3, client, (struct http_call){ .method = "HEAD", .url = url }, NULL, answer);
+	return send_signed(s3, client, (struct http_call){ .method = "HEAD", .url = url }, NULL, TRIES, answer);
+}
+
+struct error *s3_head_once(const struct s3_settings *s3, struct http_client *client, const char *url,
+			   struct http_answer *answer)
+{
+	return send_signed(s3, client, (struct http_call){ .method = "HEAD", .url = url }, NULL, 1, answer);
 }
 
 struct error *s3_put(const struct s3_settings *s3, struct http_client *client, const char *url, const struct blob *blob)
 {
 	struct http_call put = { .method = "PUT", .url = url, .body_path = blob->path };
 	AUTO_ANSWER answer = { 0 };
-	TRY(send_signed(s3, client, put, &blob->hash, &answer));
+	TRY(send_signed(s3, client, put, &blob->hash, TRIES, &answer));
 	/* Under a status of 200 there may be a fault that was met after the status had been sent, or a proxy's page. */
 	bool has_fault = *fault_of(&answer).code;
 	if (!has_fault && (answer.etag || !answer.body.size))
@@ -154,7 +158,7 @@ struct error *s3_send_about_object(const struct s3_settings *s3, struct http_cli
 				   bool *found)
 {
 	AUTO_ANSWER answer = { 0 };
-	SCOPED(error) err = send_signed(s3, client, call, NULL, &answer);
+	SCOPED(error) err = send_signed(s3, client, call, NULL, text_equal(call.method, "DELETE") ? 1 : TRIES, &answer);
 	bool is_absent = answer.status == 404 && (!answer.body.size || text_equal(fault_of(&answer).code, "NoSuchKey"));
 	/* An empty object has no range that could be asked for. */
 	bool is_empty = answer.status == 416 && !call.save_path;
@@ -173,6 +177,7 @@ struct error *s3_probe(const struct s3_settings *s3, struct http_client *client,
 struct page_reader {
 	struct s3_page page;
 	struct s3_object object;
+	const char *last_prefix;
 	bool keys_escaped;
 };
 
@@ -190,6 +195,10 @@ static void on_page_element(void *context, const char *name, const char *text)
 	} else if (text_equal(name, "Contents") && reader->object.key) {
 		vector_push(&page->objects, reader->object);
 		reader->object = (struct s3_object){ 0 };
+	} else if (text_equal(name, "Prefix")) {
+		reader->last_prefix = arena_text(&page->arena, text);
+	} else if (text_equal(name, "CommonPrefixes") && reader->last_prefix) {
+		vector_push(&page->objects, { .key = reader->last_prefix });
 	} else if (text_equal(name, "IsTruncated")) {
 		page->truncated = text_equal(text, "true");
 	} else if (text_equal(name, "NextContinuationToken") && *text) {
@@ -227,7 +236,7 @@ static char *escaped_start_after(const char *last_key)
 }
 
 /* libcurl 7 signs the query as it stands, so it must be sorted and escaped already. The caller frees it. */
-static char *query_after(const struct s3_settings *s3, const struct s3_page *page)
+static char *query_after(struct s3_listing listing, const struct s3_page *page)
 {
 	AUTO_BUFFER query = { 0 };
 	/* Only the token leads on from a page without keys, which a bucket with many deleted versions gives. */
@@ -235,8 +244,10 @@ static char *query_after(const struct s3_settings *s3, const struct s3_page *pag
 		AUTO_FREE char *token = url_escape(page->token);
 		buffer_printf(&query, "continuation-token=%s&", token);
 	}
+	if (listing.by_folder)
+		buffer_add_text(&query, "delimiter=%2F&");
 	/* Unescaped, a control character in somebody else's key would make the listing ill-formed XML. */
-	AUTO_FREE char *prefix = url_escape(s3->key_prefix);
+	AUTO_FREE char *prefix = url_escape(listing.prefix);
 	buffer_printf(&query, "encoding-type=url&list-type=2&prefix=%s", prefix);
 	if (page->objects.count) {
 		AUTO_FREE char *key = escaped_start_after(page->objects.items[page->objects.count - 1].key);
@@ -245,15 +256,16 @@ static char *query_after(const struct s3_settings *s3, const struct s3_page *pag
 	return buffer_take_text(&query);
 }
 
-struct error *s3_next_page(const struct s3_settings *s3, struct http_client *client, struct s3_page *page)
+struct error *s3_next_page(const struct s3_settings *s3, struct http_client *client, struct s3_listing listing,
+			   struct s3_page *page)
 {
-	AUTO_FREE char *query = query_after(s3, page);
+	AUTO_FREE char *query = query_after(listing, page);
 	AUTO_FREE char *url = xasprintf("%s?%s", s3->bucket_url, query);
 	AUTO_FREE char *shown = url_for_message(url);
 	if (page->query && (text_equal(query, page->query) || (!page->objects.count && !page->token)))
 		return error_new(ERR_SYSTEM, "%s: the listing does not go on to its next page", shown);
 	AUTO_ANSWER answer = { 0 };
-	TRY(send_signed(s3, client, (struct http_call){ .url = url, .limit = MOST_PAGE_BYTES }, NULL, &answer));
+	TRY(send_signed(s3, client, (struct http_call){ .url = url, .limit = MOST_PAGE_BYTES }, NULL, TRIES, &answer));
 
 	struct page_reader reader = { 0 };
 	if (!read_xml(&answer.body, "ListBucketResult", on_page_element, &reader)) {

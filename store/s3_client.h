@@ -12,9 +12,13 @@
 /* Any status outside 2xx is an error, without S3's code. answer->status is 0 if none came. */
 MUST_USE struct error *s3_head(const struct s3_settings *s3, struct http_client *client, const char *url,
 			       struct http_answer *answer);
+/* The same without retries, for a sweep, which does its own waiting after it has given up its lock. */
+MUST_USE struct error *s3_head_once(const struct s3_settings *s3, struct http_client *client, const char *url,
+				    struct http_answer *answer);
 MUST_USE struct error *s3_put(const struct s3_settings *s3, struct http_client *client, const char *url,
 			      const struct blob *blob);
-/* A GET or DELETE. *found is false if the bucket lacks the object. A missing bucket is an error. */
+/* A GET, or a DELETE, which is not retried either. *found is false if the bucket lacks the object. A missing bucket is
+ * an error. */
 MUST_USE struct error *s3_send_about_object(const struct s3_settings *s3, struct http_client *client,
 					    struct http_call call, bool *found);
 /* The same for a GET of the first byte, which tells why a HEAD was refused. */
@@ -26,7 +30,12 @@ struct s3_object {
 	double modified; /* A date. */
 };
 
-/* A part of the list of the objects under the key prefix. */
+struct s3_listing {
+	const char *prefix;
+	bool by_folder; /* Each folder below the prefix counts as one object, whose key ends with a slash. */
+};
+
+/* A part of a listing. */
 struct s3_page {
 	VECTOR(struct s3_object) objects;
 	bool truncated;	   /* Another page follows. */
@@ -36,6 +45,7 @@ struct s3_page {
 };
 
 /* Replaces *page with the one after it, or a zeroed page with the first. May pass over keys that hold a +. */
-MUST_USE struct error *s3_next_page(const struct s3_settings *s3, struct http_client *client, struct s3_page *page);
+MUST_USE struct error *s3_next_page(const struct s3_settings *s3, struct http_client *client, struct s3_listing listing,
+				    struct s3_page *page);
 void s3_page_clear(struct s3_page *page);
 #define AUTO_S3_PAGE __attribute__((cleanup(s3_page_clear))) struct s3_page

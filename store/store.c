@@ -1,7 +1,7 @@
+/* store.c: opening a store, and the calls that look into no file. */
 #include "store/backend.h"
 
 #include "base/file.h"
-#include "base/names.h"
 #include "base/process/parallel.h"
 #include "base/text.h"
 
@@ -31,12 +31,13 @@ void store_free(struct store *store)
 	free(store->s3.key_prefix);
 	free(store->s3.scope);
 	free(store->s3.token_header);
+	free(store->s3.lacks_plain_files);
 	free(store);
 }
 
-char *store_place_of(const struct store *store, const struct sha256 *hash)
+char *store_path_of(const struct store *store, struct store_key key)
 {
-	return xasprintf("%s/%c/%s", store->root, hash->text[0], hash->text);
+	return xasprintf("%s/%s", store->root, key.text);
 }
 
 struct error *store_scratch(const struct store *store, struct scratch **out)
@@ -44,71 +45,64 @@ struct error *store_scratch(const struct store *store, struct scratch **out)
 	return scratch_create(store->scratch_home, out);
 }
 
-static int compare_blobs(const void *a, const void *b)
+struct error *store_may_have_plain_files(const struct store *store, bool *out)
 {
-	return strcmp(((const struct blob *)a)->hash.text, ((const struct blob *)b)->hash.text);
+	*out = true;
+	return store->backend->may_have_plain_files ? store->backend->may_have_plain_files(store, out) : NULL;
 }
 
-struct error *store_add(const struct store *store, struct scratch *scratch, const struct blobs *blobs)
+void store_session_clear(struct store_session *session)
 {
-	AUTO_NAMES seen = { 0 };
-	AUTO_BLOBS distinct = { 0 };
-	vector_for_each(blob, blobs)
-		if (blob->state == BLOB_LOCAL && names_add(&seen, blob->hash.text) == distinct.count)
-			blobs_add(&distinct, blob);
-	vector_sort(&distinct, compare_blobs);
-	return error_wrap(store->backend->add(store, scratch, distinct), "adding to the store");
+	http_client_free(session->client);
 }
 
-struct error *store_prepare(const struct store *store, struct scratch *scratch, struct blob *blob)
+struct blob_loop {
+	struct store_session *sessions; /* One for each thread. */
+	struct blob *blobs;
+	store_step *step;
+	void *context;
+};
+
+static struct error *run_step(void *context, size_t index)
 {
-	if (!store->backend->prepare)
-		return NULL;
-	return error_wrap(store->backend->prepare(store, scratch, blob), "adding to the store");
+	const struct blob_loop *loop = context;
+	return loop->step(&loop->sessions[parallel_thread_number()], &loop->blobs[index], loop->context);
 }
 
-static struct error *check_fetched(void *blobs, size_t index)
+struct error *store_for_each(const struct store *store, struct scratch *scratch, struct blobs blobs, store_step *step,
+			     void *context)
 {
-	struct blob *blob = &((struct blob *)blobs)[index];
-	bool intact = false;
-	if (blob->path)
-		TRY(blob_verify(blob, &intact));
-	blob->state = intact ? BLOB_STORED : blob->path ? BLOB_DAMAGED : BLOB_MISSING;
-	if (!intact)
-		free(TAKE(blob->path));
-	return NULL;
-}
-
-struct error *store_fetch(const struct store *store, struct scratch *scratch, struct blobs blobs)
-{
-	return error_wrap(store->backend->fetch(store, scratch, blobs)
-				  ?: parallel_try(blobs.count, check_fetched, blobs.items),
-			  "reading from the store");
-}
-
-struct error *store_missing(const struct store *store, struct hashes hashes, struct hashes *out)
-{
-	return error_wrap(store->backend->missing(store, hashes, out), "looking in the store");
-}
-
-struct error *store_unusable(const struct store *store, struct hashes hashes, struct hashes *out)
-{
-	if (!store->backend->reads_in_place)
-		return store_missing(store, hashes, out);
-	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
-	TRY(store_fetch(store, NULL, blobs));
-	vector_for_each(blob, &blobs)
-		if (blob->state != BLOB_STORED)
-			vector_push(out, blob->hash);
-	return NULL;
+	size_t width = parallel_width();
+	AUTO_FREE struct store_session *sessions = xcalloc(width, sizeof *sessions);
+	for (size_t i = 0; i < width; i++)
+		sessions[i] = (struct store_session){ .store = store, .scratch = scratch };
+	struct blob_loop loop = { .sessions = sessions, .blobs = blobs.items, .step = step, .context = context };
+	struct error *err = parallel_try(blobs.count, run_step, &loop);
+	for (size_t i = 0; i < width; i++)
+		store_session_clear(&sessions[i]);
+	return err;
 }
 
 struct error *store_list(const struct store *store, store_visitor *visit, void *context)
 {
-	return store->backend->list(store, visit, context);
+	return store->backend->list(store, "", visit, context);
 }
 
-struct error *store_remove(const struct store *store, const struct sha256 *hash)
+static struct error *remove_copies(const struct store *store, const struct sha256 *hash, struct store_removal *removal)
 {
-	return error_wrap(store->backend->remove(store, hash), "removing from the store");
+	__attribute__((cleanup(store_session_clear))) struct store_session session = { .store = store };
+	bool may_be_plain;
+	TRY(store_may_have_plain_files(store, &may_be_plain));
+	if (may_be_plain)
+		TRY(store->backend->remove(&session, layout_key(LAYOUT_PLAIN, hash), removal));
+	return store->backend->remove(&session, layout_key(LAYOUT_COMPRESSED, hash), removal);
+}
+
+struct error *store_remove(const struct store *store, const struct sha256 *hash, struct store_removal *removal)
+{
+	struct store_removal sum = { 0 };
+	TRY(error_wrap(remove_copies(store, hash, removal ? &sum : NULL), "removing from the store"));
+	if (removal)
+		*removal = sum;
+	return NULL;
 }

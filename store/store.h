@@ -1,5 +1,5 @@
 /*
- * store.h: recordings, reports and binaries by the SHA-256 of their content, in a folder or an S3 bucket.
+ * store.h: recordings, reports and binaries, compressed, by the SHA-256 of their plain content, in a folder or in S3.
  * Any number of threads, processes and hosts may share a store. What must stay is recorded in the database: see
  * db/files/artifacts.h for how a writer keeps a sweep away.
  */
@@ -11,8 +11,8 @@
 struct store;
 
 /*
- * `location` is a folder or s3://BUCKET[/PREFIX]. Each database keeps its blobs apart under its own `ledger` name, so
- * that pruning one never takes another's. `local` is a folder for scratch files where the store is remote.
+ * `location` is a folder or s3://BUCKET[/PREFIX]. Each database keeps its blobs apart under its own `store_namespace`,
+ * so that pruning one never takes another's. `local` is a folder for scratch files where the store is remote.
  */
 MUST_USE struct error *store_open(const char *location, const char *store_namespace, const char *local,
 				  struct store **out);
@@ -23,15 +23,24 @@ DEFINE_DROP(store, store_free)
 MUST_USE struct error *store_scratch(const struct store *store, struct scratch **out);
 
 /*
- * Puts the local ones in, in the place of any damaged copy, and all are durable when it returns. Files in `scratch`, a
- * store_scratch(), may be gone afterwards; others are copied, and must not have changed since blob_hash().
+ * Hashes the local blobs that have no hash, and compresses those that the store is likely to lack into `scratch`, a
+ * store_scratch(). That is most of store_add()'s work, and needs no hold against sweeps.
  */
-MUST_USE struct error *store_add(const struct store *store, struct scratch *scratch, const struct blobs *blobs);
-/* Does the copying for one blob, hashed or not, ahead of store_add() and with no need of a hold. May change its path.
+MUST_USE struct error *store_prepare(const struct store *store, struct scratch *scratch, struct blobs blobs);
+/*
+ * Puts the local blobs in, in the place of any damaged copy, and all are durable when it returns. Their files must not
+ * have changed since they were hashed. It uses up their compressed copies, so call it only once for them.
  */
-MUST_USE struct error *store_prepare(const struct store *store, struct scratch *scratch, struct blob *blob);
-/* Checks each blob's content, and sets its state and a path to read, downloading into `scratch` if need be. */
+MUST_USE struct error *store_add(const struct store *store, struct scratch *scratch, struct blobs blobs);
+
+/* These three read each blob, check its content against its hash, and set its state. */
+
+/* An intact blob gets the path of its plain content, in `scratch`. */
 MUST_USE struct error *store_fetch(const struct store *store, struct scratch *scratch, struct blobs blobs);
+/* Keeps nothing. `scratch` is for downloads. */
+MUST_USE struct error *store_verify(const struct store *store, struct scratch *scratch, struct blobs blobs);
+/* Adds the intact ones to the store `to`, in which case their state is BLOB_STORED. */
+MUST_USE struct error *store_copy(const struct store *from, const struct store *to, struct blobs blobs);
 
 /* Appends those of `hashes` that the store lacks. It does not read the others. */
 MUST_USE struct error *store_missing(const struct store *store, struct hashes hashes, struct hashes *out);
@@ -40,13 +49,25 @@ MUST_USE struct error *store_unusable(const struct store *store, struct hashes h
 
 struct store_entry {
 	struct sha256 hash;
-	uint64_t size;
-	double added; /* A date. */
+	uint64_t size; /* As it is stored. */
+	double added;  /* A date. */
 };
 
-/* Calls `visit` with every blob, some hundreds at a time. It may remove them. */
+/*
+ * Calls `visit` with every blob, some hundreds at a time. It may remove them. A blob that is being converted (see
+ * store/conversion.h) may come twice.
+ */
 typedef struct error *store_visitor(void *context, const struct store_entry *entries, size_t count);
 MUST_USE struct error *store_list(const struct store *store, store_visitor *visit, void *context);
-/* An absent blob is no error, and a fault is not retried. Only for ingest/upkeep/sweep.h, which knows when it is safe.
+
+struct store_removal {
+	bool was_there;
+	uint64_t bytes; /* As it was stored. */
+};
+
+/*
+ * Only for ingest/upkeep/sweep.h, which knows when it is safe. An absent blob is no error, and a failure is not
+ * retried. `removal` may be NULL, which saves a request to S3.
  */
-MUST_USE struct error *store_remove(const struct store *store, const struct sha256 *hash);
+MUST_USE struct error *store_remove(const struct store *store, const struct sha256 *hash,
+				    struct store_removal *removal);

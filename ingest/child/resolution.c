@@ -203,7 +203,7 @@ struct file_preparation {
 static struct error *prepare_files(void *argument)
 {
 	const struct file_preparation *preparation = argument;
-	return pending_run_prepare_files(preparation->pending, preparation->files, true);
+	return pending_run_prepare_files(preparation->pending, preparation->files);
 }
 
 static struct error *run_resolution(struct resolution *resolution)

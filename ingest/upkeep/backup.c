@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "db/cluster/dump.h"
 #include "db/files/artifacts.h"
+#include "ingest/upkeep/compress.h"
 #include "ingest/upkeep/reindex.h"
 #include "ingest/upkeep/repair.h"
 #include "ingest/upkeep/store_check.h"
@@ -25,22 +26,16 @@ struct copying {
 /* Appends those that cannot be had to `lost`. */
 static struct error *copy_files(struct copying *copying, struct hashes hashes, struct hashes *lost)
 {
-	SCOPED(scratch) scratch = NULL;
 	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
-	if (!hashes.count)
-		return NULL;
-	TRY(store_scratch(copying->to, &scratch));
-	TRY(store_fetch(copying->from, scratch, blobs));
+	TRY(store_copy(copying->from, copying->to, blobs));
 	vector_for_each(blob, &blobs) {
-		if (blob->state == BLOB_STORED) {
-			blob->state = BLOB_LOCAL;
+		if (blob->state == BLOB_STORED)
 			copying->copied++;
-		} else {
+		else
 			vector_push(lost, blob->hash);
-		}
 	}
 	log_progress("copied %zu files", copying->copied);
-	return store_add(copying->to, scratch, &blobs);
+	return NULL;
 }
 
 /* The dump may still refer to the files of a run that has been deleted since. */
@@ -127,6 +122,8 @@ struct error *backup_write(struct db *db, const struct store *store, const char 
 	TRY(store_list(store, copy_the_rest, &copying));
 	TRY(db_commit(TAKE(transaction)));
 	TRY(publish_dump(unfinished, folder));
+	/* An earlier backup in this folder may have left plain files. */
+	TRY(compress_unswept_store(copy));
 	if (copying.lost)
 		return error_new(
 			ERR_SYSTEM,

@@ -41,7 +41,7 @@ static struct error *check_files(void *context, struct hashes hashes)
 	AUTO_VECTOR struct hashes lost = { 0 };
 	AUTO_VECTOR struct hashes swept = { 0 };
 	TRY(store_scratch(check->store, &scratch));
-	TRY(store_fetch(check->store, scratch, blobs));
+	TRY(store_verify(check->store, scratch, blobs));
 	vector_for_each(blob, &blobs) {
 		vector_push(blob->state == BLOB_STORED ? &intact : &lost, blob->hash);
 		if (blob->state == BLOB_DAMAGED)

@@ -34,7 +34,7 @@ static struct error *remove_some(struct sweep *sweep, struct hashes *left, struc
 		bool goes_on = !err && clock_steady() < end;
 		/* A lost connection has lost the lock too. */
 		if (goes_on)
-			err = artifacts_hold(sweep->db) ?: store_remove(sweep->store, hash);
+			err = artifacts_hold(sweep->db) ?: store_remove(sweep->store, hash, NULL);
 		vector_push(goes_on && !err ? removed : left, *hash);
 	}
 	TRY(db_commit(TAKE(transaction)));

@@ -1,17 +1,18 @@
 """The S3 store, against SeaweedFS, with workers that share no folder."""
 
 import contextlib
-import hashlib
 import os
 import pathlib
 import shutil
 import subprocess
+import urllib.error
 import urllib.parse
 import urllib.request
 
 import pytest
 from servers import free_port, listening
 
+from support import store_files
 from support.db_fixtures import wait_until
 from support.program import Program
 from support.recording import totals
@@ -41,8 +42,7 @@ class Seaweed:
 
 
 def key_of(prefix, database, content):
-    name = hashlib.sha256(content).hexdigest()
-    return f"{prefix}/{database.value('SELECT * FROM ledger')}/{name[0]}/{name}"
+    return f"{prefix}/{database.value('SELECT * FROM ledger')}/{store_files.key_of(content)}"
 
 
 @pytest.fixture(scope="module")
@@ -107,8 +107,8 @@ def test_hosts_share_only_the_database_and_the_bucket(s3, database, tmp_path):
 def test_a_listing_goes_past_pages_of_foreign_keys(s3, database, tmp_path):
     program = s3.program(database, tmp_path, "s3://ledger/paged")
     keys = [key_of("paged", database, b"%d" % number) for number in range(100)]
-    shelf = keys[0].rsplit("/", 2)[0] + "/7"
-    for key in [*keys, *(f"{shelf}/78 c++ {number}" for number in range(1000))]:
+    folder = keys[0].rsplit("/", 2)[0] + "/78"
+    for key in [*keys, *(f"{folder}/78 c++ {number}" for number in range(1000))]:
         s3.send("PUT", key, b"x")
     assert program.json("prune", "--dry-run")["files"] == len(keys)
 
@@ -120,7 +120,23 @@ def test_sending_a_file_again_mends_its_object(s3, database, tmp_path):
     key = key_of("mended", database, content)
     s3.send("PUT", key, content[::-1])
     ingest(program, NIGHTS[1], 2)
-    assert s3.send("GET", key) == content
+    assert store_files.expand(s3.send("GET", key)) == content
+
+
+def test_plain_objects_are_read_and_then_compressed(s3, database, tmp_path):
+    program = s3.program(database, tmp_path, "s3://ledger/plain")
+    ingest(program, NIGHTS[1], 1)
+    content = next(NIGHTS[1].rglob("*.perf_data")).read_bytes()
+    key = key_of("plain", database, content)
+    plain_key = f"{key.rsplit('/', 2)[0]}/{store_files.key_of(content, plain=True)}"
+    s3.send("DELETE", key)
+    s3.send("PUT", plain_key, content)
+    program.run("db", "check")
+    store_files.queue_compression(database)
+    program.run("worker", "--drain")
+    assert store_files.expand(s3.send("GET", key)) == content
+    with pytest.raises(urllib.error.HTTPError, match="404"):
+        s3.send("GET", plain_key)
 
 
 def test_a_missing_bucket_is_named(s3, database, tmp_path, serve):

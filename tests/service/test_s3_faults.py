@@ -1,10 +1,10 @@
 """The S3 store against a mock, for what SeaweedFS cannot be made to do."""
 
-import hashlib
 import random
 
 import pytest
 
+from support import store_files
 from support.db_fixtures import wait_until
 from support.runs import NIGHTS, copy_night, ingest
 
@@ -13,15 +13,14 @@ INGEST = ("ingest", "--machine", "bot", "--order", 1)
 
 
 def key_of(database, content):
-    name = hashlib.sha256(content).hexdigest()
-    return f"prefix/{database.value('SELECT * FROM ledger')}/{name[0]}/{name}"
+    return f"prefix/{database.value('SELECT * FROM ledger')}/{store_files.key_of(content)}"
 
 
 @pytest.mark.parametrize("page_size", [1, 2, 7])
 def test_a_listing_finds_our_keys_and_no_others(on_mock_s3, mock_s3, database, page_size):
     rng = random.Random(page_size)
     ours = [key_of(database, b"%d" % number) for number in range(12)]
-    start = ours[0].rindex("/") - 1
+    start = ours[0].rindex("/") - 2
     foreign = {
         key[: rng.choice([start, start + 1, start + 2, start + 9, len(key)])] + ending
         for key in ours
@@ -56,7 +55,8 @@ def test_a_broken_listing_is_no_short_one(on_mock_s3, mock_s3, body, named):
 def test_a_transient_fault_is_retried(on_mock_s3, mock_s3, database, fault):
     mock_s3.faults["PUT"] = [fault, fault]
     ingest(on_mock_s3, NIGHTS[1])
-    assert mock_s3.objects[key_of(database, RECORDING)] == RECORDING and not mock_s3.faults["PUT"]
+    assert store_files.expand(mock_s3.objects[key_of(database, RECORDING)]) == RECORDING
+    assert not mock_s3.faults["PUT"]
 
 
 @pytest.mark.parametrize(
@@ -112,14 +112,14 @@ def test_a_file_past_5_gib_is_refused_before_anything_is_sent(on_mock_s3, mock_s
     assert "PUT" not in mock_s3.requests
 
 
-@pytest.mark.parametrize("damaged", [b"", RECORDING[:-1], RECORDING[::-1]], ids=["empty", "cut", "same size"])
+@pytest.mark.parametrize("kept", [slice(0), slice(-1), slice(None, None, -1)], ids=["empty", "cut", "same size"])
 @pytest.mark.parametrize("etag_is_md5", [True, False])
-def test_only_an_object_that_is_proved_intact_is_not_sent_again(on_mock_s3, mock_s3, database, damaged, etag_is_md5):
+def test_only_an_object_that_is_proved_intact_is_not_sent_again(on_mock_s3, mock_s3, database, kept, etag_is_md5):
     if not etag_is_md5:
         mock_s3.etag_of = lambda content: f'"{"0" * 32}-2"'
     ingest(on_mock_s3, NIGHTS[1], 1)
     intact = dict(mock_s3.objects)
-    mock_s3.objects[key_of(database, RECORDING)] = damaged
+    mock_s3.objects[key_of(database, RECORDING)] = intact[key_of(database, RECORDING)][kept]
     mock_s3.requests.clear()
     ingest(on_mock_s3, NIGHTS[1], 2)
     assert mock_s3.objects == intact

@@ -1,6 +1,5 @@
 """Lost and damaged files in the store, and backups."""
 
-import hashlib
 import os
 import shutil
 import stat
@@ -13,10 +12,12 @@ from support.program import Program
 from support.programs import WHOLE, Compiled, night_of
 from support.recording import totals
 from support.runs import ingest, profile_of, stored_files, write
+from support.store_files import expand, flip, key_of, zstd
 
 HARMS = {
     "cut": lambda path: os.truncate(path, path.stat().st_size // 2),
-    "flipped": lambda path: path.write_bytes(path.read_bytes().replace(b"shown", b"wrong").replace(b"FILE", b"FOOL")),
+    "flipped": lambda path: path.write_bytes(flip(path.read_bytes())),
+    "another": lambda path: path.write_bytes(zstd(expand(path.read_bytes()) + b"more")),
     "removed": lambda path: path.unlink(),
 }
 any_harm = pytest.mark.parametrize("harm", HARMS.values(), ids=HARMS)
@@ -40,7 +41,7 @@ def store(tmp_path):
 
 
 def copy_of(path, store):
-    (found,) = store.glob(f"*/?/{hashlib.sha256(path.read_bytes()).hexdigest()}")
+    (found,) = store.glob(f"*/{key_of(path.read_bytes())}")
     return found
 
 
@@ -106,7 +107,7 @@ def test_a_lost_binary_names_nothing_until_it_is_back(perfledger, app, night, st
     elif remedy == "next night":
         ingest(perfledger, night, 3, "--queue")
     else:
-        app.copy(stored)
+        stored.write_bytes(zstd(app.content))
         perfledger.run("db", "check")
     perfledger.run("worker", "--drain")
     assert totals(profile_of(perfledger, "bot@2", "app")) == WHOLE
@@ -115,7 +116,8 @@ def test_a_lost_binary_names_nothing_until_it_is_back(perfledger, app, night, st
 def test_a_bot_sends_again_what_a_check_found_damaged_in_s3(on_mock_s3, mock_s3, serve, app, tmp_path):
     night = night_of(tmp_path / "night", [app])
     ingest(on_mock_s3, night)
-    mock_s3.objects = {key: content.replace(b"shown", b"wrong") for key, content in mock_s3.objects.items()}
+    (key,) = (key for key in mock_s3.objects if key.endswith(key_of(app.content)))
+    mock_s3.objects[key] = flip(mock_s3.objects[key])
     assert lost(on_mock_s3) == [("damaged", "/opt/bench/app", ["1"], [])]
     server = serve(program=on_mock_s3)
     bot = Program(PERFLEDGER_TOKEN=server.token())
@@ -144,7 +146,7 @@ def test_a_store_and_its_backup_mend_each_other(perfledger, app, night, store, t
     perfledger.run("db", "backup", backup)
     harm(copy_of(app.path, store))
     perfledger.run("db", "restore", "--store-only", backup)
-    assert copy_of(app.path, store).read_bytes() == app.content
+    assert expand(copy_of(app.path, store).read_bytes()) == app.content
 
 
 def test_a_later_backup_tells_of_a_lost_store(perfledger, night, store, tmp_path):

@@ -46,7 +46,7 @@ def profile_of(program, run, test="regress"):
 
 
 def stored_files(folder):
-    return sorted(path for path in folder.glob("*/?/*") if len(path.name) == 64)
+    return sorted(path for path in folder.glob("*/*/*") if len(path.name) == 64)
 
 
 def ingest_nights(program, folder, levels, first=1, machine="bot"):

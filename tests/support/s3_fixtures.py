@@ -49,12 +49,20 @@ class S3Handler(Handler):
         s3 = self.server
         after = bytes.fromhex(query.get("continuation-token", "").lstrip("+")).decode() or query.get("start-after", "")
         keys = sorted(key for key in {*s3.objects, *s3.deleted} if key.startswith(query["prefix"]) and key > after)
+        if query.get("delimiter"):
+            start = len(query["prefix"])
+            keys = sorted({key[: key.find("/", start) + 1] or key for key in keys if key in s3.objects})
         page, escaped = keys[: s3.page_size], query.get("encoding-type") == "url"
         parts = [
             f"<Contents><Key>{urllib.parse.quote_plus(key, safe='/') if escaped else escape(key)}</Key>"
             f"<LastModified>2026-01-01T00:00:00.000Z</LastModified><Size>{len(s3.objects[key])}</Size></Contents>"
             for key in page
             if key in s3.objects
+        ]
+        parts += [
+            f"<CommonPrefixes><Prefix>{urllib.parse.quote_plus(key, safe='/')}</Prefix></CommonPrefixes>"
+            for key in page
+            if key.endswith("/")
         ]
         parts.append(f"<IsTruncated>{str(page != keys).lower()}</IsTruncated>")
         if page != keys:
@@ -70,10 +78,11 @@ class S3Handler(Handler):
         path, _, query = self.path.partition("?")
         query = dict(urllib.parse.parse_qsl(query))
         bucket, _, key = path[1:].partition("/")
-        s3.requests.append(self.command if key else "LIST")
+        kind = self.command if key else "LIST"
+        s3.requests.append(kind)
         if not self.is_signed(path, query):
             self.refuse(403, "SignatureDoesNotMatch", "Check your key and signing method.")
-        elif faults := s3.faults.get(s3.requests[-1]):
+        elif faults := s3.faults.get(kind):
             fault = faults.pop(0)
             fault(self) if callable(fault) else self.refuse(*fault)
         elif bucket != s3.bucket:

@@ -22,13 +22,18 @@ def long_names(count):
 
 
 @contextlib.contextmanager
-def locked(database, table):
-    """Every query that touches the table waits until the block ends."""
+def in_transaction(database, sql):
+    """Runs a statement that prints nothing, and keeps its transaction open until the block ends."""
     command = [postgres_program("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", "-d", database.conninfo]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as psql:
-        print(f"BEGIN; LOCK {table}; SELECT 'held';", file=psql.stdin, flush=True)
+        print(f"BEGIN; {sql}; SELECT 'held';", file=psql.stdin, flush=True)
         assert psql.stdout.readline() == "held\n"
         yield
+
+
+def locked(database, table):
+    """Every query that touches the table waits until the block ends."""
+    return in_transaction(database, f"LOCK {table}")
 
 
 def blocked_queries(database):
