@@ -80,7 +80,9 @@ static struct error *parse_options(struct args *args, size_t name_words)
 	vector_for_each(given, &args->options) {
 		const struct command_option *option = given->option;
 		int code = FIRST_LONG_OPTION + (int)longs.count;
-		vector_push(&longs, { option->name, option->value ? required_argument : no_argument, NULL, code });
+		vector_push(&longs, { .name = option->name,
+				      .has_arg = option->value ? required_argument : no_argument,
+				      .val = code });
 		if (option->letter)
 			buffer_printf(&letters, "%c%s", option->letter, option->value ? ":" : "");
 	}

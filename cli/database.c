@@ -49,7 +49,7 @@ struct error *database_settings(const struct args *args, struct db_settings *out
 		return error_new(ERR_USAGE, "the data folder's path is too long");
 	if (strcmp(data_dir, absolute) != 0)
 		snprintf(data_dir, sizeof data_dir, "%s", absolute);
-	*out = (struct db_settings){ conninfo, data_dir };
+	*out = (struct db_settings){ .conninfo = conninfo, .data_dir = data_dir };
 	return NULL;
 }
 

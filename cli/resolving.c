@@ -62,5 +62,5 @@ struct error *resolving_run(const struct resolving *resolving, const char *path,
 {
 	if (file_is_compressed(path))
 		return compressed_resolve(path, &resolving->options, out);
-	return resolve(&(struct recording){ path }, 1, &resolving->options, out);
+	return resolve(&(struct recording){ .path = path }, 1, &resolving->options, out);
 }

@@ -55,7 +55,7 @@ void code_pack(const struct code *code, struct buffer *out)
 
 struct error *code_unpack(struct bytes packed, struct code *out)
 {
-	struct unpacker in = { cursor_over(packed) };
+	struct unpacker in = { .cursor = cursor_over(packed) };
 	unpack_index(&in, VERSION + 1);
 	out->bytes = unpack_bytes(&in);
 	out->fixed_start = unpack_number(&in);

@@ -3,18 +3,24 @@
 static const struct {
 	const char *name, *remedy;
 } reasons[UNRESOLVED_REASON_COUNT] = {
-	[UNRESOLVED_NO_MAPPING] = { "no-mapping",
-				    "The recording maps no code there: start the program under perf record, or attach without --synth=no." },
-	[UNRESOLVED_BINARY_MISSING] = { "binary-missing",
-					"Give the folder that holds the binary with --symfs, or the kernel's symbols with --kallsyms." },
-	[UNRESOLVED_BUILD_ID_MISMATCH] = { "build-id-mismatch",
-					   "The binary was rebuilt after the recording: give the build that was recorded with --symfs." },
-	[UNRESOLVED_NO_SYMBOL] = { "no-symbol",
-				   "No symbol covers the code: give the unstripped binary or its debug file." },
-	[UNRESOLVED_BINARY_UNREADABLE] = { "binary-unreadable",
-					   "The file is damaged, not ELF or not readable: give a whole copy with --symfs." },
-	[UNRESOLVED_DROPPED_BY_LNT] = { "dropped-by-lnt",
-					"LNT's importer left this cost out: submit the raw perf.data to see where it went." },
+	[UNRESOLVED_NO_MAPPING] = { .name = "no-mapping",
+				    .remedy =
+					    "The recording maps no code there: start the program under perf record, or attach without --synth=no." },
+	[UNRESOLVED_BINARY_MISSING] = { .name = "binary-missing",
+					.remedy =
+						"Give the folder that holds the binary with --symfs, or the kernel's symbols with --kallsyms." },
+	[UNRESOLVED_BUILD_ID_MISMATCH] = { .name = "build-id-mismatch",
+					   .remedy =
+						   "The binary was rebuilt after the recording: give the build that was recorded with --symfs." },
+	[UNRESOLVED_NO_SYMBOL] = { .name = "no-symbol",
+				   .remedy =
+					   "No symbol covers the code: give the unstripped binary or its debug file." },
+	[UNRESOLVED_BINARY_UNREADABLE] = { .name = "binary-unreadable",
+					   .remedy =
+						   "The file is damaged, not ELF or not readable: give a whole copy with --symfs." },
+	[UNRESOLVED_DROPPED_BY_LNT] = { .name = "dropped-by-lnt",
+					.remedy =
+						"LNT's importer left this cost out: submit the raw perf.data to see where it went." },
 };
 
 struct profile *profile_new(const char *file, enum profile_origin origin)

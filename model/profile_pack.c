@@ -16,7 +16,7 @@ static void pack_costs(const struct profile *profile, const struct cost *costs, 
 static struct cost unpack_cost(struct unpacker *in)
 {
 	uint64_t samples = unpack_number(in);
-	return (struct cost){ samples, unpack_number(in) };
+	return (struct cost){ .samples = samples, .period = unpack_number(in) };
 }
 
 static struct cost *unpack_costs(struct unpacker *in, struct profile *profile)
@@ -77,7 +77,7 @@ static void unpack_hits(struct unpacker *in, struct profile *profile)
 
 struct error *profile_unpack_hits(struct bytes packed, struct profile *profile)
 {
-	struct unpacker in = { cursor_over(packed) };
+	struct unpacker in = { .cursor = cursor_over(packed) };
 	unpack_hits(&in, profile);
 	return unpack_finish(&in, "a profile's list of instructions");
 }
@@ -130,7 +130,7 @@ static void unpack_stacks(struct unpacker *in, struct profile *profile)
 
 struct error *profile_unpack_stacks(struct bytes packed, struct profile *profile)
 {
-	struct unpacker in = { cursor_over(packed) };
+	struct unpacker in = { .cursor = cursor_over(packed) };
 	unpack_stacks(&in, profile);
 	if (in.error)
 		profile->frames.count = profile->calls.count = 0;
@@ -229,7 +229,7 @@ static void unpack_rows(struct unpacker *in, struct profile *profile)
 
 struct error *profile_unpack(struct bytes packed, struct profile **out)
 {
-	struct unpacker in = { cursor_over(packed) };
+	struct unpacker in = { .cursor = cursor_over(packed) };
 	SCOPED(profile) profile = profile_new(NULL, ORIGIN_PERF);
 	unpack_header(&in, profile);
 	unpack_rows(&in, profile);

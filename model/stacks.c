@@ -57,7 +57,7 @@ static struct frame_costs sum_subtrees(const struct profile *profile, size_t eve
 	struct frame_costs out = { 0 };
 	for (uint32_t key = 0; key < profile->frames.count; key++)
 		if (!cost_is_zero(sums[key]))
-			vector_push(&out, (struct frame_cost){ key, sums[key] });
+			vector_push(&out, (struct frame_cost){ .frame = key, .cost = sums[key] });
 	vector_sort(&out, compare_costs);
 	return out;
 }

@@ -26,7 +26,7 @@ static enum code_mode mode_at_start(struct image *image, struct elf_address addr
 
 static void add_ranges(struct image *image, const struct symbol *symbol, struct code *code)
 {
-	vector_push(&code->ranges, (struct code_range){ 0, mode_at_start(image, symbol->address) });
+	vector_push(&code->ranges, (struct code_range){ .offset = 0, .mode = mode_at_start(image, symbol->address) });
 	size_t low = 0;
 	for (size_t high = image->mapping_symbols.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
@@ -117,7 +117,8 @@ static void add_targets(struct image *image, const struct symbol *symbol, struct
 		/* ARM callers enter a stub behind its Thumb prefix. */
 		if (image_find(image, target, &found) &&
 		    (found.address.value == target.value || text_ends_with(found.name, "@plt")))
-			vector_push(&code->targets, (struct code_target){ (int64_t)distance, found.name });
+			vector_push(&code->targets,
+				    (struct code_target){ .offset = (int64_t)distance, .raw_name = found.name });
 	}
 	vector_sort(&code->targets, compare_targets);
 	size_t kept = 0;
@@ -134,8 +135,10 @@ static void add_lines(struct image *image, const struct symbol *symbol, struct c
 	dwarf_file_lines(image_dwarf(image), symbol->address, symbol->size, &lines);
 	pthread_mutex_unlock(&image->lock);
 	vector_for_each(line, &lines)
-		vector_push(&code->lines, (struct code_line){ elf_address_distance(symbol->address, line->address),
-							      line->file, line->line });
+		vector_push(&code->lines,
+			    (struct code_line){ .offset = elf_address_distance(symbol->address, line->address),
+						.file = line->file,
+						.line = line->line });
 }
 
 static void set_fixed_span(const struct elf_file *binary, struct code *code)

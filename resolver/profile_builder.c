@@ -50,8 +50,9 @@ struct profile_builder {
 struct profile_builder *profile_builder_new(struct profile *profile, const struct resolve_options *options)
 {
 	struct profile_builder *builder = NEW(struct profile_builder);
-	*builder = (struct profile_builder){ profile, options, .row_numbers = kh_init(row),
-					     .call_numbers = kh_init(call) };
+	*builder = (struct profile_builder){
+		.profile = profile, .options = options, .row_numbers = kh_init(row), .call_numbers = kh_init(call)
+	};
 	return builder;
 }
 
@@ -75,10 +76,11 @@ uint32_t profile_builder_binary(struct profile_builder *builder, const char *pat
 	AUTO_FREE char *key = xasprintf("%s %s", hex.text, path);
 	size_t number = names_add(&builder->binaries, key);
 	if (number == profile->binaries.count)
-		vector_push(&profile->binaries,
-			    (struct profile_binary){ arena_text(&profile->arena, path),
-						     id->size ? arena_text(&profile->arena, hex.text) : NULL,
-						     profile_new_costs(profile) });
+		vector_push(
+			&profile->binaries,
+			(struct profile_binary){ .path = arena_text(&profile->arena, path),
+						 .build_id = id->size ? arena_text(&profile->arena, hex.text) : NULL,
+						 .costs = profile_new_costs(profile) });
 	return (uint32_t)number;
 }
 
@@ -86,12 +88,18 @@ uint32_t profile_builder_row(struct profile_builder *builder, uint32_t binary, c
 			     const struct location *location)
 {
 	const struct symbol *symbol = &location->symbol;
-	struct row_key key = { symbol->name, symbol->name ? symbol->address.value : location->reason, binary };
+	struct row_key key = { .name = symbol->name,
+			       .address = symbol->name ? symbol->address.value : location->reason,
+			       .binary = binary };
 	int is_new;
 	khint_t slot = kh_put(row, builder->row_numbers, key, &is_new);
 	if (is_new) {
 		kh_val(builder->row_numbers, slot) = (uint32_t)builder->rows.count;
-		vector_push(&builder->rows, (struct row){ key, symbol->size, module, NULL, NO_FRAME, NO_SYMBOL });
+		vector_push(&builder->rows, (struct row){ .key = key,
+							  .size = symbol->size,
+							  .module = module,
+							  .frame = NO_FRAME,
+							  .symbol = NO_SYMBOL });
 	}
 	return kh_val(builder->row_numbers, slot);
 }
@@ -111,7 +119,9 @@ void profile_builder_add_hit(struct profile_builder *builder, uint32_t row, stru
 			     struct cost cost)
 {
 	if (builder->rows.items[row].key.name)
-		vector_push(&builder->hits, (struct unsorted_hit){ address, row, (uint32_t)event, cost });
+		vector_push(&builder->hits,
+			    (struct unsorted_hit){
+				    .address = address, .row = row, .event = (uint32_t)event, .cost = cost });
 }
 
 static uint32_t frame_of(struct profile_builder *builder, struct row *row)
@@ -134,8 +144,9 @@ uint32_t profile_builder_call(struct profile_builder *builder, uint32_t caller, 
 	if (is_new) {
 		kh_val(builder->call_numbers, slot) = (uint32_t)profile->calls.count;
 		vector_push(&profile->calls,
-			    (struct profile_call){ caller, frame_of(builder, &builder->rows.items[row]),
-						   profile_new_costs(profile) });
+			    (struct profile_call){ .caller = caller,
+						   .frame = frame_of(builder, &builder->rows.items[row]),
+						   .costs = profile_new_costs(profile) });
 	}
 	return kh_val(builder->call_numbers, slot);
 }
@@ -165,12 +176,17 @@ static void add_symbols_and_unresolved(struct profile_builder *builder)
 				cost_add(&profile->binaries.items[key->binary].costs[event], row->costs[event]);
 		}
 		if (key->name)
-			vector_push(&profile->symbols, (struct profile_symbol){ key->binary, key->name, key->name,
-										key->address, row->size, row->costs });
+			vector_push(&profile->symbols, (struct profile_symbol){ .binary = key->binary,
+										.name = key->name,
+										.raw_name = key->name,
+										.address = key->address,
+										.size = row->size,
+										.costs = row->costs });
 		else
 			vector_push(&profile->unresolved,
-				    (struct profile_unresolved){ key->binary, (enum unresolved_reason)key->address,
-								 row->costs });
+				    (struct profile_unresolved){ .binary = key->binary,
+								 .reason = (enum unresolved_reason)key->address,
+								 .costs = row->costs });
 	}
 }
 
@@ -233,7 +249,8 @@ static void add_hits(struct profile_builder *builder)
 		if (!symbol->hit_count)
 			symbol->hits = next;
 		if (!symbol->hit_count || next[-1].address != hit->address.value) {
-			*next++ = (struct profile_hit){ hit->address.value, profile_new_costs(profile) };
+			*next++ = (struct profile_hit){ .address = hit->address.value,
+							.costs = profile_new_costs(profile) };
 			symbol->hit_count++;
 		}
 		cost_add(&next[-1].costs[hit->event], hit->cost);

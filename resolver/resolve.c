@@ -68,7 +68,7 @@ static uint32_t row_of(struct recording_merge *merge, uint32_t map, const struct
 static struct profile_place branch_end(struct recording_merge *merge, struct mapped_address at)
 {
 	struct location location = symbol_sources_locate(&merge->parsed->sources, at);
-	return (struct profile_place){ row_of(merge, at.map, &location), location.address.value };
+	return (struct profile_place){ .symbol = row_of(merge, at.map, &location), .address = location.address.value };
 }
 
 /* `events` gives the profile's number for each of the recording's. */
@@ -108,7 +108,9 @@ static void add_recording(struct profile_builder *builder, struct parsed_recordi
 	AUTO_VECTOR VECTOR(size_t) numbers = { 0 };
 	vector_for_each(event, &parsed->reader->events.list)
 		names_find(events, event->name, vector_add(&numbers));
-	struct recording_merge merge = { builder, parsed, binaries, with_hits };
+	struct recording_merge merge = {
+		.builder = builder, .parsed = parsed, .binaries = binaries, .with_hits = with_hits
+	};
 	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++) {
 		add_counts(&merge, &parsed->sums[thread].counts, &parsed->sums[thread].symbol_costs, numbers.items,
 			   with_stacks);
@@ -116,8 +118,11 @@ static void add_recording(struct profile_builder *builder, struct parsed_recordi
 	}
 	vector_for_each(branch, &parsed->branches) {
 		struct profile_place from = branch_end(&merge, branch->from), to = branch_end(&merge, branch->to);
-		profile_builder_add_branch(builder, (struct profile_branch){ from, to, branch->straight, branch->count,
-									     branch->mispredicted });
+		profile_builder_add_branch(builder, (struct profile_branch){ .from = from,
+									     .to = to,
+									     .straight = branch->straight,
+									     .count = branch->count,
+									     .mispredicted = branch->mispredicted });
 	}
 }
 

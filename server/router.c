@@ -56,7 +56,7 @@ struct error *router_match(const struct http_routes *lists, const char *raw_path
 			if (!path_matches(route->path, raw_path, request))
 				continue;
 			if (method_matches(route->method, request->method)) {
-				*out = (struct route_match){ route, routes->context };
+				*out = (struct route_match){ .route = route, .context = routes->context };
 				return check_parameters(request);
 			}
 			if (!strstr(buffer_text(allowed), route->method))

@@ -58,8 +58,8 @@ struct error *child_start(child_main *main, struct child_limits limits, struct c
 	SCOPED(child) child = NEW(struct child);
 	*child =
 		(struct child){ .socket = -1, .status_fd = -1, .limits = limits, .sending = PTHREAD_MUTEX_INITIALIZER };
-	TRY(fork_server_spawn(&(struct spawn_request){ run_child, main, limits.memory }, &child->socket,
-			      &child->status_fd));
+	TRY(fork_server_spawn(&(struct spawn_request){ .run = run_child, .main = main, .memory = limits.memory },
+			      &child->socket, &child->status_fd));
 	*out = TAKE(child);
 	return NULL;
 }
@@ -126,7 +126,7 @@ static bool send_all(struct child *other, const void *data, size_t size)
 
 void child_send(struct child *other, uint32_t type, struct bytes content)
 {
-	struct frame frame = { type, content.size };
+	struct frame frame = { .type = type, .size = content.size };
 	pthread_mutex_lock(&other->sending);
 	if (send_all(other, &frame, sizeof frame))
 		send_all(other, content.data, content.size);

@@ -94,7 +94,7 @@ static void checked_step(void *context, size_t index)
 
 struct error *parallel_try(size_t count, struct error *(*step)(void *context, size_t index), void *context)
 {
-	struct checked_loop loop = { step, context };
+	struct checked_loop loop = { .step = step, .context = context };
 	parallel_for(count, checked_step, &loop);
 	return loop.error;
 }

@@ -106,7 +106,7 @@ static struct error *load_sides(struct args *args, struct function_request *requ
 	struct function_request wanted = *request;
 	struct resolve_options detail = { .hits = true,
 					  .code = true,
-					  .only = { function_may_be_chosen, &wanted },
+					  .only = { .wants = function_may_be_chosen, .context = &wanted },
 					  .threshold = request->symbol ? 0 : DEFAULT_THRESHOLD };
 
 	TRY(operand_load(args, AFTER, detail, pair));
@@ -133,7 +133,7 @@ static struct error *run(struct args *args)
 	struct function_request request = { .symbol = args_text(args, "symbol"),
 					    .binary = args_text(args, "in"),
 					    .event = args_text(args, "event") };
-	struct side_work loading = { load_disassembler };
+	struct side_work loading = { .run = load_disassembler };
 	if (!operands_are_runs(args))
 		side_work_start(&loading);
 	TRY(side_work_finish(&loading, load_sides(args, &request, &pair)));

@@ -144,12 +144,14 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 			return NULL;
 		}
 		TRY(err);
-		struct unpacker in = { cursor_over(buffer_bytes(&message)) };
+		struct unpacker in = { .cursor = cursor_over(buffer_bytes(&message)) };
 		if (type == MESSAGE_OUTCOME && !task.mode.files_only)
-			TRY(outcome_deliver(buffer_bytes(&message), (struct profile_sink){ take_profile, resolution }));
+			TRY(outcome_deliver(buffer_bytes(&message),
+					    (struct profile_sink){ .take = take_profile, .context = resolution }));
 		else if (type == MESSAGE_SUMMARY && task.mode.files_only)
-			TRY(outcome_deliver_summary(buffer_bytes(&message),
-						    (struct summary_sink){ take_summary, resolution }));
+			TRY(outcome_deliver_summary(
+				buffer_bytes(&message),
+				(struct summary_sink){ .take = take_summary, .context = resolution }));
 		else if (type == MESSAGE_QUERY)
 			TRY(answer_query(resolution, child, &in));
 		else if (type == MESSAGE_FOUND || type == MESSAGE_MISSED)
@@ -214,7 +216,8 @@ static struct error *run_resolution(struct resolution *resolution)
 	AUTO_VECTOR struct pending_files copies = { 0 };
 	vector_for_each(file, &pending->files)
 		vector_push(&copies, *file);
-	struct side_work preparing = { prepare_files, &(struct file_preparation){ pending, copies } };
+	struct side_work preparing = { .run = prepare_files,
+				       .context = &(struct file_preparation){ .pending = pending, .files = copies } };
 	side_work_start(&preparing);
 
 	struct error *err = side_work_finish(&preparing, resolve_all(resolution));

@@ -105,7 +105,7 @@ static char *search_store(struct work *work, struct wanted *wanted)
 	AUTO_BUFFER answer = { 0 };
 	bool asks = wanted->for_lines ? work->mode.asks_store_for_lines : work->mode.asks_store;
 	SCOPED(error) parent_gone = asks ? ask_parent(work, wanted, &answer) : NULL;
-	struct unpacker in = { cursor_over(buffer_bytes(&answer)) };
+	struct unpacker in = { .cursor = cursor_over(buffer_bytes(&answer)) };
 	while (!parent_gone && cursor_left(&in.cursor)) {
 		const char *path = unpack_text(&in);
 		if (wanted_offer(wanted, path))
@@ -183,7 +183,7 @@ static char *search_everywhere(const struct finder *finder, struct wanted *wante
 
 static struct error *unpack_task(struct bytes task, struct work *work)
 {
-	struct unpacker in = { cursor_over(task) };
+	struct unpacker in = { .cursor = cursor_over(task) };
 	struct folder_finder_options search = { 0 };
 	memcpy(&work->options.threshold, unpack_bytes(&in).data, sizeof(double));
 	work->mode.files_only = unpack_number(&in);
@@ -211,7 +211,7 @@ static struct error *unpack_task(struct bytes task, struct work *work)
 		size_t number = names_add(&work->tests, test);
 		if (number == work->recordings.count)
 			vector_add(&work->recordings);
-		vector_push(&work->recordings.items[number], { path, name });
+		vector_push(&work->recordings.items[number], { .path = path, .name = name });
 		text_map_add(&work->name_of_path, path, name);
 	}
 	return unpack_finish(&in, "the list of recordings");
@@ -237,10 +237,12 @@ struct error *resolution_child(struct child *parent)
 {
 	AUTO_BUFFER task = { 0 };
 	uint32_t type;
-	__attribute__((
-		cleanup(work_clear))) struct work work = { { search_everywhere }, parent, PTHREAD_MUTEX_INITIALIZER };
-	work.options = (struct resolve_options){ &work.finder, module_cache_new(), .hits = true, .code = true,
-						 .stacks = true };
+	__attribute__((cleanup(work_clear))) struct work work = { .finder = { search_everywhere },
+								  .parent = parent,
+								  .query_lock = PTHREAD_MUTEX_INITIALIZER };
+	work.options = (struct resolve_options){
+		.finder = &work.finder, .cache = module_cache_new(), .hits = true, .code = true, .stacks = true
+	};
 	TRY(child_receive(parent, &type, &task));
 	TRY(unpack_task(buffer_bytes(&task), &work));
 	if (!work.mode.one_by_one)

@@ -47,7 +47,7 @@ struct error *symbol_content_read(struct child **child, const char *path, struct
 		TRY(child_start(read_in_child, READER_LIMITS, child));
 	child_send(*child, MESSAGE_TASK, bytes_of_text(path));
 	TRY(child_receive(*child, &type, &message));
-	struct unpacker in = { cursor_over(buffer_bytes(&message)) };
+	struct unpacker in = { .cursor = cursor_over(buffer_bytes(&message)) };
 	struct symbol_content content = symbol_content_unpack(&in);
 	TRY(unpack_finish(&in, "a child's message"));
 	*out = content;

@@ -92,7 +92,8 @@ struct instructions instructions_from(const struct listing *listing, size_t firs
 {
 	if (!listing || first == listing->instructions.count)
 		return (struct instructions){ 0 };
-	return (struct instructions){ listing->instructions.items + first, listing->instructions.count - first };
+	return (struct instructions){ .items = listing->instructions.items + first,
+				      .count = listing->instructions.count - first };
 }
 
 void instructions_align(struct instructions before, struct instructions after, struct aligned_rows *out)

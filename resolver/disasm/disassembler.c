@@ -22,12 +22,14 @@ static struct {
 static const struct {
 	const char *triple, *cpu, *features;
 } targets[CODE_MODE_COUNT] = {
-	[CODE_X86_64] = { "x86_64-linux-gnu", "", "" },
-	[CODE_I386] = { "i386-linux-gnu", "", "" },
-	[CODE_AARCH64] = { "aarch64-linux-gnu", "", "+v8.6a,+sve2,+mte,+lse,+crypto,+fullfp16,+bf16,+i8mm" },
-	[CODE_ARM] = { "armv7-linux-gnueabihf", "cortex-a15", "" },
-	[CODE_THUMB] = { "thumbv7-linux-gnueabihf", "cortex-a15", "" },
-	[CODE_RISCV64] = { "riscv64-linux-gnu", "", "+m,+a,+f,+d,+c" },
+	[CODE_X86_64] = { .triple = "x86_64-linux-gnu", .cpu = "", .features = "" },
+	[CODE_I386] = { .triple = "i386-linux-gnu", .cpu = "", .features = "" },
+	[CODE_AARCH64] = { .triple = "aarch64-linux-gnu",
+			   .cpu = "",
+			   .features = "+v8.6a,+sve2,+mte,+lse,+crypto,+fullfp16,+bf16,+i8mm" },
+	[CODE_ARM] = { .triple = "armv7-linux-gnueabihf", .cpu = "cortex-a15", .features = "" },
+	[CODE_THUMB] = { .triple = "thumbv7-linux-gnueabihf", .cpu = "cortex-a15", .features = "" },
+	[CODE_RISCV64] = { .triple = "riscv64-linux-gnu", .cpu = "", .features = "+m,+a,+f,+d,+c" },
 };
 
 static void *open_library(void)

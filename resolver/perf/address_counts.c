@@ -40,7 +40,9 @@ static void grow(struct address_counts *counts)
 static __attribute__((noinline)) uint32_t add_node(struct address_counts *counts, uint32_t *slot, uint32_t parent,
 						   struct mapped_address at)
 {
-	vector_push(&counts->nodes, (struct address_node){ at.address, parent, at.map, .first = UINT64_MAX });
+	vector_push(
+		&counts->nodes,
+		(struct address_node){ .address = at.address, .parent = parent, .map = at.map, .first = UINT64_MAX });
 	*slot = (uint32_t)counts->nodes.count;
 	if (counts->nodes.count > counts->slot_mask / 2)
 		grow(counts);
@@ -84,7 +86,7 @@ static inline struct mapped_address sampled_address(const struct sample *sample)
 	static const uint32_t maps[] = {
 		[MODE_USER] = IN_PROCESS, [MODE_KERNEL] = IN_KERNEL, [MODE_ELSEWHERE] = NO_MAP
 	};
-	return (struct mapped_address){ sample->ip, maps[sample->mode] };
+	return (struct mapped_address){ .address = sample->ip, .map = maps[sample->mode] };
 }
 
 /* In three rounds over a few samples at a time, so that their cache misses overlap. */
@@ -195,7 +197,7 @@ bool address_counts_find_maps(struct address_counts *counts, const struct addres
 			root = roots[node - nodes];
 			process = address_spaces_process(spaces, root_pid(&nodes[root]));
 		}
-		struct mapped_address at = { node->address, node->map };
+		struct mapped_address at = { .address = node->address, .map = node->map };
 		struct address_space first = process_space_at(at.map == IN_KERNEL ? kernel : process, node->first);
 		struct address_space last =
 			node->last == node->first

@@ -39,7 +39,11 @@ static uint32_t add_node(struct address_spaces *spaces, struct boundary node)
 static uint32_t new_boundary(struct address_spaces *spaces, struct runtime_address address, uint32_t map)
 {
 	spaces->random = spaces->random * 6364136223846793005U + 1442695040888963407U;
-	return add_node(spaces, (struct boundary){ address, map, EMPTY, EMPTY, (uint32_t)(spaces->random >> 32) });
+	return add_node(spaces, (struct boundary){ .address = address,
+						   .map = map,
+						   .left = EMPTY,
+						   .right = EMPTY,
+						   .priority = (uint32_t)(spaces->random >> 32) });
 }
 
 static uint32_t with_children(struct address_spaces *spaces, uint32_t node, uint32_t left, uint32_t right)
@@ -157,7 +161,7 @@ struct address_spaces *address_spaces_new(const struct maps *maps)
 		/* A change without a time comes after its process's earlier changes in the file. */
 		struct process *process = process_of(spaces, change->pid);
 		process->latest = MAX(process->latest, change->time);
-		vector_push(&order, (struct timed_change){ change->time ?: process->latest, change });
+		vector_push(&order, (struct timed_change){ .time = change->time ?: process->latest, .change = change });
 	}
 	vector_sort(&order, compare_changes);
 	vector_for_each(next, &order)

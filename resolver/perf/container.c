@@ -36,7 +36,7 @@ bool container_has_magic(struct bytes start)
 
 static struct section section_at(const uint8_t *at, bool swap)
 {
-	return (struct section){ load_u64(at, swap), load_u64(at + 8, swap) };
+	return (struct section){ .offset = load_u64(at, swap), .size = load_u64(at + 8, swap) };
 }
 
 static bool is_inside(const struct input *input, struct section section)
@@ -55,7 +55,7 @@ static struct error *read_section(const struct input *input, const char *what, s
 		return error_new(ERR_LIMIT, "%s is larger than the limit of %d bytes", what, LARGEST_SECTION);
 	buffer->size = 0;
 	TRY(file_read_range(input->fd, section.offset, (size_t)section.size, buffer));
-	*out = (struct cursor){ buffer->data, buffer->size, 0, input->swap };
+	*out = (struct cursor){ .data = buffer->data, .size = buffer->size, .swap = input->swap };
 	return NULL;
 }
 
@@ -71,7 +71,7 @@ static struct error *read_attrs(const struct input *input, const uint8_t *header
 	while (cursor_left(&attrs)) {
 		struct bytes entry;
 		TRY(cursor_bytes(&attrs, "the list of events", entry_size, &entry));
-		struct cursor attr = { entry.data, entry.size - SECTION_SIZE, 0, input->swap };
+		struct cursor attr = { .data = entry.data, .size = entry.size - SECTION_SIZE, .swap = input->swap };
 		TRY(read_section(input, "an event's ids", section_at(attr.data + attr.size, input->swap), &id_bytes,
 				 &ids));
 		if ((all_ids += ids.size) > input->size)
@@ -101,16 +101,17 @@ static struct error *read_features(const struct input *input, const uint8_t *map
 		if (!has_feature(map, input->swap, feature))
 			continue;
 		used += SECTION_SIZE;
-		struct section section = { UINT64_MAX, 0 };
+		struct section section = { .offset = UINT64_MAX, .size = 0 };
 		if (used <= table.size)
 			section = section_at(table.data + used - SECTION_SIZE, input->swap);
 		struct cursor body;
 		if (!is_inside(input, section)) {
 			container->incomplete = true;
 		} else if (feature == FEATURE_SIMPLEPERF_INIT_MAP) {
-			vector_push(&container->ranges,
-				    (struct record_range){ input->fd, section.offset, section.offset + section.size,
-							   input->swap });
+			vector_push(&container->ranges, (struct record_range){ .fd = input->fd,
+									       .start = section.offset,
+									       .end = section.offset + section.size,
+									       .swap = input->swap });
 		} else if (section.size && header_feature_is_needed(feature)) {
 			TRY(read_section(input, "a feature", section, &bytes, &body));
 			TRY(header_features_read_section(features, events, feature, body));
@@ -132,7 +133,9 @@ static struct error *read_header(struct input *input, struct container *containe
 		return error_new(ERR_INPUT, "not a recording: %s",
 				 header.size ? "it does not start with PERFILE2" : "it is empty");
 	input->swap = load_u64(header.data, false) != MAGIC;
-	struct record_range data = { input->fd, PIPE_HEADER_SIZE, input->size, input->swap };
+	struct record_range data = {
+		.fd = input->fd, .start = PIPE_HEADER_SIZE, .end = input->size, .swap = input->swap
+	};
 	data.is_pipe = header.size >= PIPE_HEADER_SIZE && load_u64(header.data + 8, input->swap) == PIPE_HEADER_SIZE;
 	if (data.is_pipe) {
 		vector_push(&container->ranges, data);
@@ -193,7 +196,7 @@ static struct error *open_input(const char *path, struct input *input)
 		return error_errno("opening it");
 	if (!S_ISREG(status.st_mode))
 		return spool(fd, input);
-	*input = (struct input){ fd, (uint64_t)status.st_size };
+	*input = (struct input){ .fd = fd, .size = (uint64_t)status.st_size };
 	fd = -1;
 	return NULL;
 }

@@ -126,7 +126,7 @@ static struct error *read_attr(struct events *events, struct cursor *c)
 	TRY(cursor_u32(c, "an event's size", &size));
 	c->pos = 0;
 	TRY(cursor_bytes(c, "an event's description", size ?: PERF_ATTR_SIZE_VER0, &attr));
-	return events_add(events, (struct cursor){ attr.data, attr.size, 0, c->swap }, *c);
+	return events_add(events, (struct cursor){ .data = attr.data, .size = attr.size, .swap = c->swap }, *c);
 }
 
 static struct error *read_event_ids(struct events *events, struct cursor *c)
@@ -155,15 +155,18 @@ struct error *header_features_read_record(struct header_features *features, stru
 	case RECORD_EVENT_TYPE:
 		/* It does not say the type. The other types' names can be derived. */
 		TRY(cursor_u64(c, "an event's name", &key));
-		vector_push(&events->labels, (struct event_label){ LABEL_BY_CONFIG, key, PERF_TYPE_TRACEPOINT,
-								   rest_as_text(features, c) });
+		vector_push(&events->labels, (struct event_label){ .by = LABEL_BY_CONFIG,
+								   .key = key,
+								   .type = PERF_TYPE_TRACEPOINT,
+								   .name = rest_as_text(features, c) });
 		return NULL;
 	case RECORD_EVENT_UPDATE:
 		TRY(cursor_u64(c, "an event's update", &key));
 		TRY(cursor_u64(c, "an event's update", &id));
 		if (key == UPDATE_NAME)
-			vector_push(&events->labels,
-				    (struct event_label){ LABEL_BY_ID, id, 0, rest_as_text(features, c) });
+			vector_push(&events->labels, (struct event_label){ .by = LABEL_BY_ID,
+									   .key = id,
+									   .name = rest_as_text(features, c) });
 		return NULL;
 	case RECORD_FEATURE:
 		TRY(cursor_u64(c, "a feature's number", &key));

@@ -129,7 +129,9 @@ static struct error *read_map(struct maps *maps, struct record *record, uint64_t
 	if (!size)
 		return NULL;
 	map.file = add_file(maps, file);
-	vector_push(&maps->changes, (struct space_change){ CHANGE_MAP, pid, (uint32_t)maps->list.count, time });
+	vector_push(&maps->changes,
+		    (struct space_change){
+			    .kind = CHANGE_MAP, .pid = pid, .subject = (uint32_t)maps->list.count, .time = time });
 	vector_push(&maps->list, map);
 	return NULL;
 }
@@ -144,9 +146,10 @@ struct error *maps_read(struct maps *maps, struct record *record, uint64_t time)
 	/* One bit marks an exec on a COMM, and on a FORK a process that was running already. */
 	bool marked = record->misc & PERF_RECORD_MISC_COMM_EXEC;
 	if (record->type == PERF_RECORD_COMM && marked)
-		vector_push(&maps->changes, (struct space_change){ CHANGE_EXEC, pid, 0, time });
+		vector_push(&maps->changes, (struct space_change){ .kind = CHANGE_EXEC, .pid = pid, .time = time });
 	if (record->type == PERF_RECORD_FORK && !marked && pid != parent)
-		vector_push(&maps->changes, (struct space_change){ CHANGE_FORK, pid, parent, time });
+		vector_push(&maps->changes,
+			    (struct space_change){ .kind = CHANGE_FORK, .pid = pid, .subject = parent, .time = time });
 	return NULL;
 }
 

@@ -98,9 +98,11 @@ static void count_branches(khash_t(branch) *branches, const struct address_space
 		struct mapped_address to = { .address = { words.items[i + 1] }, .map = IN_PROCESS };
 		from.map = map_holding(spaces, from, sample->pid, sample->time);
 		to.map = map_holding(spaces, to, sample->pid, sample->time);
-		count_branch(branches, (struct recorded_branch){ from, to, false }, words.items[i + 2]);
+		count_branch(branches, (struct recorded_branch){ .from = from, .to = to, .straight = false },
+			     words.items[i + 2]);
 		if (i)
-			count_branch(branches, (struct recorded_branch){ to, later_from, true }, false);
+			count_branch(branches,
+				     (struct recorded_branch){ .from = to, .to = later_from, .straight = true }, false);
 		later_from = from;
 	}
 }
@@ -155,7 +157,7 @@ struct error *parsed_recording_read(const char *path, const struct resolve_optio
 	SCOPED(address_spaces) spaces = address_spaces_new(&reader->maps);
 	parsed->has_stacks = options->stacks && any_event_has(reader, PERF_SAMPLE_CALLCHAIN);
 	bool wants_branches = options->branches && any_event_has(reader, PERF_SAMPLE_BRANCH_STACK);
-	struct map_search map_search = { parsed, spaces };
+	struct map_search map_search = { .parsed = parsed, .spaces = spaces };
 	map_search.failed = wants_branches || (parsed->has_stacks && any_event_has(reader, PERF_SAMPLE_REGS_USER));
 	if (!map_search.failed)
 		parallel_for(threads, find_maps, &map_search);

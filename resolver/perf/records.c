@@ -13,7 +13,9 @@ enum {
 
 void records_start(struct records *records, struct record_range range)
 {
-	struct buffer reused = { records->plain.buffer.data, 0, records->plain.buffer.capacity };
+	struct buffer reused = { .data = records->plain.buffer.data,
+				 .size = 0,
+				 .capacity = records->plain.buffer.capacity };
 	records->plain.buffer = (struct buffer){ 0 };
 	records_clear(records);
 	*records = (struct records){ .range = range, .plain.buffer = reused, .inflation_budget = FREE_INFLATION };
@@ -46,7 +48,9 @@ struct error *record_parse(struct cursor *bytes, struct record *out)
 	TRY(cursor_skip(bytes, "a record", size));
 	out->type = load_u32(header, bytes->swap);
 	out->misc = load_u16(header + 4, bytes->swap);
-	out->body = (struct cursor){ header + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE, 0, bytes->swap };
+	out->body = (struct cursor){ .data = header + RECORD_HEADER_SIZE,
+				     .size = size - RECORD_HEADER_SIZE,
+				     .swap = bytes->swap };
 	return NULL;
 }
 
@@ -78,7 +82,7 @@ static struct error *inflate_more(struct records *records)
 {
 	window_compact(&records->inflated);
 	struct buffer *buffer = &records->inflated.buffer;
-	ZSTD_outBuffer output = { buffer_reserve(buffer, READ_STEP), READ_STEP, 0 };
+	ZSTD_outBuffer output = { .dst = buffer_reserve(buffer, READ_STEP), .size = READ_STEP, .pos = 0 };
 	size_t result = ZSTD_decompressStream(records->zstd, &output, &records->compressed);
 	if (ZSTD_isError(result))
 		return error_new(ERR_INPUT, "the compressed records are damaged: %s", ZSTD_getErrorName(result));
@@ -103,7 +107,7 @@ static struct error *start_inflating(struct records *records, struct record *rec
 	TRY(cursor_bytes(&record->body, "a compressed record", size, &bytes));
 	if (!records->zstd)
 		records->zstd = allocated(ZSTD_createDCtx());
-	records->compressed = (ZSTD_inBuffer){ bytes.data, bytes.size, 0 };
+	records->compressed = (ZSTD_inBuffer){ .src = bytes.data, .size = bytes.size, .pos = 0 };
 	records->inflation_budget += size * MOST_INFLATION_RATIO;
 	records->inflating = true;
 	return NULL;
@@ -138,7 +142,9 @@ static void stop(struct records *records)
 {
 	records->is_truncated |= window_left(&records->inflated) || records->plain.skip ||
 				 (window_left(&records->plain) && !ends_in_status_text(records));
-	records->plain = (struct window){ .buffer = { records->plain.buffer.data, 0, records->plain.buffer.capacity } };
+	records->plain = (struct window){
+		.buffer = { .data = records->plain.buffer.data, .size = 0, .capacity = records->plain.buffer.capacity }
+	};
 	records->range.start = records->range.end;
 	records->window = NULL;
 }
@@ -195,7 +201,9 @@ static struct error *unwrap(struct records *records, struct record *record, bool
 		buffer_add(&records->joined, record->body.data, record->body.size);
 		return NULL;
 	case SIMPLEPERF_SPLIT_END: {
-		struct cursor joined = { records->joined.data, records->joined.size, 0, records->range.swap };
+		struct cursor joined = { .data = records->joined.data,
+					 .size = records->joined.size,
+					 .swap = records->range.swap };
 		records->joined.size = 0;
 		TRY(record_parse(&joined, record));
 		*is_wrapping = record->type == RECORD_END;
@@ -217,7 +225,10 @@ struct error *records_next_slowly(struct records *records, struct record *out)
 			*out = (struct record){ .type = RECORD_END };
 			return NULL;
 		}
-		struct cursor bytes = { window->buffer.data, window->buffer.size, window->pos, records->range.swap };
+		struct cursor bytes = { .data = window->buffer.data,
+					.size = window->buffer.size,
+					.pos = window->pos,
+					.swap = records->range.swap };
 		TRY(error_wrap(record_parse(&bytes, out), "near byte %" PRIu64,
 			       records->range.start - window_left(&records->plain)));
 		window->pos = bytes.pos;

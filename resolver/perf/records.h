@@ -79,9 +79,11 @@ MUST_USE static inline struct error *records_next(struct records *records, struc
 	if (type - 1 >= RECORD_ATTR - 1 || size < RECORD_HEADER_SIZE || size > left)
 		return records_next_slowly(records, out);
 	window->pos += size;
-	*out = (struct record){ type,
-				load_u16(at + 4, swap),
-				{ at + RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE, 0, swap } };
+	*out = (struct record){
+		.type = type,
+		.misc = load_u16(at + 4, swap),
+		.body = { .data = at + RECORD_HEADER_SIZE, .size = size - RECORD_HEADER_SIZE, .swap = swap }
+	};
 	return NULL;
 }
 

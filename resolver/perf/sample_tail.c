@@ -148,7 +148,7 @@ struct error *sample_read_tail(struct reader *reader, const struct event *event,
 
 static struct words take_list(const uint64_t **next)
 {
-	struct words list = { *next + 1, (size_t)(*next)[0] };
+	struct words list = { .items = *next + 1, .count = (size_t)(*next)[0] };
 	*next += list.count + 1;
 	return list;
 }

@@ -16,10 +16,12 @@ static void add_symbol(struct embedded_tables *tables, struct partial_table *par
 		       struct elf_address address, uint64_t size)
 {
 	if (size && name.size)
-		symtab_add(
-			partial->table.symbols,
-			(struct symtab_entry){ arena_text_n(&tables->paths.arena, (const char *)name.data, name.size),
-					       address, size, .rank = RANK_GLOBAL });
+		symtab_add(partial->table.symbols,
+			   (struct symtab_entry){
+				   .name = arena_text_n(&tables->paths.arena, (const char *)name.data, name.size),
+				   .address = address,
+				   .size = size,
+				   .rank = RANK_GLOBAL });
 }
 
 static void add_table(struct embedded_tables *tables, struct partial_table *partial)
@@ -127,7 +129,7 @@ static struct error *read_entries(struct embedded_tables *tables, struct cursor 
 		struct bytes bytes;
 		TRY(cursor_u32(&body, "a symbol table's size", &size));
 		TRY(cursor_bytes(&body, "a symbol table", size, &bytes));
-		struct cursor entry = { bytes.data, bytes.size, 0, body.swap };
+		struct cursor entry = { .data = bytes.data, .size = bytes.size, .swap = body.swap };
 		TRY(error_wrap(read_entry(tables, &entry), "simpleperf's symbol tables"));
 	}
 	return NULL;
@@ -152,7 +154,9 @@ static void label_events(struct events *events, char *lines)
 		int64_t number;
 		if (!line || !text_to_i64(type, &number))
 			continue;
-		struct event_label label = { LABEL_BY_CONFIG, strtoull(line, NULL, 10), (uint32_t)number, name };
+		struct event_label label = {
+			.by = LABEL_BY_CONFIG, .key = strtoull(line, NULL, 10), .type = (uint32_t)number, .name = name
+		};
 		const struct event *event = index < events->list.count ? &events->list.items[index] : NULL;
 		if (event && event->type == label.type && event->config == label.key)
 			label = (struct event_label){ .by = LABEL_BY_INDEX, .key = index, .name = name };

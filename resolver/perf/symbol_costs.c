@@ -24,17 +24,19 @@ struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol
 		const struct address_node *parent = &counts->nodes.items[node->parent];
 		uint16_t event =
 			parent->map == ROOT_NODE ? root_event(parent) : symbol_costs.items[parent->symbol_cost].event;
-		struct location location =
-			symbol_sources_locate(sources, (struct mapped_address){ node->address, node->map });
+		struct location location = symbol_sources_locate(
+			sources, (struct mapped_address){ .address = node->address, .map = node->map });
 		struct symbol_cost_key key = {
-			location.symbol.name, location.symbol.name ? location.symbol.address.value : location.reason,
-			node->map == NO_MAP ? NO_MAP : sources->reader->maps.list.items[node->map].file, event
+			.name = location.symbol.name,
+			.address = location.symbol.name ? location.symbol.address.value : location.reason,
+			.file = node->map == NO_MAP ? NO_MAP : sources->reader->maps.list.items[node->map].file,
+			.event = event
 		};
 		int is_new;
 		khint_t slot = kh_put(symbol_cost, numbers, key, &is_new);
 		if (is_new) {
 			kh_val(numbers, slot) = (uint32_t)symbol_costs.count;
-			vector_push(&symbol_costs, { location, node->map, event });
+			vector_push(&symbol_costs, { .location = location, .map = node->map, .event = event });
 		}
 		node->symbol_cost = kh_val(numbers, slot);
 		node->elf_address = location.address;

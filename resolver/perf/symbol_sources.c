@@ -13,18 +13,21 @@ static void add_symbol_maps(struct symbol_sources *sources)
 	for (size_t i = 0; i < tables->list.count; i++) {
 		const char *path = tables->paths.list.items[i], *pid = text_after(path_name(path), "perf-");
 		if (tables->list.items[i].type == EMBEDDED_SYMBOL_MAP && pid)
-			vector_push(&sources->symbol_maps, (struct symbol_map){ (uint32_t)strtoul(pid, NULL, 10),
-										maps_add_whole(&sources->reader->maps,
-											       MODULE_JIT_MAP, path) });
+			vector_push(&sources->symbol_maps,
+				    (struct symbol_map){
+					    .pid = (uint32_t)strtoul(pid, NULL, 10),
+					    .map = maps_add_whole(&sources->reader->maps, MODULE_JIT_MAP, path) });
 	}
 }
 
 void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, const char *path,
 			 const struct finder *finder, struct module_cache *cache)
 {
-	*sources = (struct symbol_sources){
-		reader, { text_equal(path, "-") ? NULL : path, reader->features.written_to }, finder, cache
-	};
+	*sources = (struct symbol_sources){ .reader = reader,
+					    .recording = { .path = text_equal(path, "-") ? NULL : path,
+							   .written_to = reader->features.written_to },
+					    .finder = finder,
+					    .cache = cache };
 	add_symbol_maps(sources);
 	sources->list = xcalloc(reader->maps.files.count, sizeof *sources->list);
 }
@@ -39,7 +42,7 @@ static struct recorded_id recorded_id_of(const struct reader *reader, const stru
 {
 	struct build_id own = file->kind == MODULE_KERNEL ? reader->maps.kernel.build_id : file->build_id;
 	if (own.size)
-		return (struct recorded_id){ own };
+		return (struct recorded_id){ .id = own };
 	struct recorded_id narrow = header_features_build_id(&reader->features, "[vdso32]");
 	if (file->is_32_bit && narrow.id.size)
 		return narrow;
@@ -67,8 +70,13 @@ static void open_source(struct symbol_sources *sources, uint32_t index)
 	    (source->table && source->table->type >= EMBEDDED_DEX && source->table->type <= EMBEDDED_SYMBOL_MAP))
 		return;
 
-	struct module_spec spec = { file->kind,	 file->path, recorded.id,    sources->recording,
-				    file->start, file->size, file->is_32_bit };
+	struct module_spec spec = { .kind = file->kind,
+				    .path = file->path,
+				    .build_id = recorded.id,
+				    .recording = sources->recording,
+				    .start = file->start,
+				    .size = file->size,
+				    .must_be_32_bit = file->is_32_bit };
 	if (file->kind == MODULE_KERNEL || file->kind == MODULE_KERNEL_MODULE) {
 		spec.kernel = reader->maps.kernel;
 		spec.kernel.build_id = recorded_id_of(reader, &reader->maps.files.items[WHOLE_KERNEL_MAP]).id;

@@ -21,10 +21,20 @@ struct architecture {
 };
 
 static const struct architecture architectures[] = {
-	{ EM_X86_64, 8, 17, 7, 8, { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 } },
-	{ EM_386, 4, 9, 4, 8, { 0, 2, 3, 1, 7, 6, 4, 5, 8 } },
-	{ EM_AARCH64, 8, 32, 31, 32 },
-	{ EM_ARM, 4, 16, 13, 15 },
+	{ .machine = EM_X86_64,
+	  .word_size = 8,
+	  .count = 17,
+	  .stack_pointer = 7,
+	  .program_counter = 8,
+	  .of_dwarf = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 } },
+	{ .machine = EM_386,
+	  .word_size = 4,
+	  .count = 9,
+	  .stack_pointer = 4,
+	  .program_counter = 8,
+	  .of_dwarf = { 0, 2, 3, 1, 7, 6, 4, 5, 8 } },
+	{ .machine = EM_AARCH64, .word_size = 8, .count = 32, .stack_pointer = 31, .program_counter = 32 },
+	{ .machine = EM_ARM, .word_size = 4, .count = 16, .stack_pointer = 13, .program_counter = 15 },
 };
 
 struct expression {
@@ -69,7 +79,7 @@ struct state {
 struct unwinder *unwinder_new(struct symbol_sources *sources, const struct address_spaces *spaces)
 {
 	struct unwinder *unwinder = NEW(struct unwinder);
-	*unwinder = (struct unwinder){ sources, spaces, .known = kh_init(rules) };
+	*unwinder = (struct unwinder){ .sources = sources, .spaces = spaces, .known = kh_init(rules) };
 	return unwinder;
 }
 
@@ -92,7 +102,7 @@ static const struct rules *copy_rules(struct arena *arena, const struct architec
 	if (head.return_register < 0 || head.return_register >= architecture->count ||
 	    dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
 		return NULL;
-	head.frame_address = (struct expression){ arena_copy(arena, ops, count * sizeof *ops), count };
+	head.frame_address = (struct expression){ .ops = arena_copy(arena, ops, count * sizeof *ops), .count = count };
 	for (int number = 0; number < architecture->count; number++) {
 		if (dwarf_frame_register(frame, number, room, &ops, &count) != 0)
 			return NULL;
@@ -105,7 +115,8 @@ static const struct rules *copy_rules(struct arena *arena, const struct architec
 		if (!count)
 			continue;
 		head.changed |= 1ULL << number;
-		registers[changed++] = (struct expression){ arena_copy(arena, ops, count * sizeof *ops), count };
+		registers[changed++] =
+			(struct expression){ .ops = arena_copy(arena, ops, count * sizeof *ops), .count = count };
 	}
 	struct rules *rules = arena_alloc(arena, 1, sizeof head + changed * sizeof *registers);
 	*rules = head;
@@ -136,7 +147,7 @@ static const struct rules *rules_at(struct unwinder *unwinder, struct mapped_add
 	if (!image)
 		return NULL;
 	const struct map *map = &unwinder->sources->reader->maps.list.items[at.map];
-	struct rules_key key = { image };
+	struct rules_key key = { .image = image };
 	if (!elf_address_of_offset(image->binary, map_file_offset(map, at.address), &key.address))
 		return NULL;
 	int is_new;
@@ -261,8 +272,9 @@ static bool sampled_register(const struct sample_detail *detail, unsigned number
 static struct mapped_address user_frame(const struct unwinder *unwinder, const struct sample *sample,
 					struct runtime_address address)
 {
-	struct mapped_address at = { address, IN_PROCESS };
-	return (struct mapped_address){ address, map_holding(unwinder->spaces, at, sample->pid, sample->time) };
+	struct mapped_address at = { .address = address, .map = IN_PROCESS };
+	return (struct mapped_address){ .address = address,
+					.map = map_holding(unwinder->spaces, at, sample->pid, sample->time) };
 }
 
 /* An address inside the call instruction, without the Thumb bit or the signature that AArch64 puts in the top bits. */

@@ -108,7 +108,7 @@ static void add_row(Dwarf_Line *row, uint64_t address, size_t first, struct sour
 	dwarf_lineendsequence(row, &is_end);
 	dwarf_lineno(row, &number);
 	const char *name = is_end || number <= 0 ? NULL : dwarf_linesrc(row, NULL, NULL);
-	struct source_line line = { { address }, name, name ? (uint32_t)number : 0 };
+	struct source_line line = { .address = { address }, .file = name, .line = name ? (uint32_t)number : 0 };
 	/* Of several rows for one address, the last holds. */
 	if (out->count > first && out->items[out->count - 1].address.value == address)
 		out->count--;

@@ -208,16 +208,16 @@ bool elf_relocation_at(const struct elf_file *file, const struct elf_section *ta
 		return false;
 	if (table->header.sh_type == SHT_REL && gelf_getrel(table->entries, (int)index, &plain)) {
 		struct bytes word = elf_bytes_at(file, (struct elf_address){ plain.r_offset });
-		entry = (GElf_Rela){ plain.r_offset, plain.r_info };
+		entry = (GElf_Rela){ .r_offset = plain.r_offset, .r_info = plain.r_info };
 		if (word.size >= (file->is_64 ? 8 : 4))
 			entry.r_addend = file->is_64 ? (int64_t)load_u64(word.data, file->swap)
 						     : load_u32(word.data, file->swap);
 	} else if (table->header.sh_type != SHT_RELA || !gelf_getrela(table->entries, (int)index, &entry)) {
 		return false;
 	}
-	*out = (struct elf_relocation){ { entry.r_offset },
-					(uint32_t)GELF_R_TYPE(entry.r_info),
-					(uint32_t)GELF_R_SYM(entry.r_info),
-					entry.r_addend };
+	*out = (struct elf_relocation){ .address = { entry.r_offset },
+					.type = (uint32_t)GELF_R_TYPE(entry.r_info),
+					.symbol = (uint32_t)GELF_R_SYM(entry.r_info),
+					.addend = entry.r_addend };
 	return true;
 }

@@ -100,8 +100,12 @@ struct search {
 static bool run_search(struct search *search, enum wanted_kind kind, const char *path, struct build_id id,
 		       bool (*take)(struct wanted *, const char *))
 {
-	search->wanted =
-		(struct wanted){ kind, path, id, NULL, search->spec->recording, id.size && kind == WANT_BINARY, take };
+	search->wanted = (struct wanted){ .kind = kind,
+					  .path = path,
+					  .build_id = id,
+					  .recording = search->spec->recording,
+					  .verified = id.size && kind == WANT_BINARY,
+					  .take = take };
 	AUTO_FREE char *found = search->finder ? search->finder->search(search->finder, &search->wanted) : NULL;
 	return found;
 }

@@ -52,8 +52,11 @@ static void add_kernel_symbol(struct kallsyms *kallsyms, struct elf_address addr
 	bool is_boundary = text_ends_with(name, "text_start") || text_ends_with(name, "text_end") ||
 			   text_equal(name, "_text") || text_equal(name, "_stext");
 	enum symbol_rank rank = type == 'T' ? RANK_GLOBAL : type == 't' ? RANK_LOCAL : RANK_WEAK;
-	struct symtab_entry entry = { is_code ? name : NULL, address, LONGEST_KERNEL_FUNCTION, true,
-				      is_boundary ? RANK_LABEL : rank };
+	struct symtab_entry entry = { .name = is_code ? name : NULL,
+				      .address = address,
+				      .size = LONGEST_KERNEL_FUNCTION,
+				      .unsized = true,
+				      .rank = is_boundary ? RANK_LABEL : rank };
 	if (!in_module)
 		symtab_add(kallsyms->core, entry);
 	else if (is_code)

@@ -31,11 +31,11 @@ static struct header read_header(struct bytes log)
 {
 	static const char yaml[] = "---\nheader:\n  version:";
 	if (log.size < HEADER_SIZE)
-		return (struct header){ NOT_XRAY };
+		return (struct header){ .mode = NOT_XRAY };
 	if (memcmp(log.data, yaml, strlen(yaml)) == 0)
-		return (struct header){ MODE_YAML };
+		return (struct header){ .mode = MODE_YAML };
 	if (load_u64(log.data, false) == profiling_magic || load_u64(log.data, true) == profiling_magic)
-		return (struct header){ MODE_PROFILING };
+		return (struct header){ .mode = MODE_PROFILING };
 
 	struct header header = { .swap = load_u16(log.data, false) > UINT8_MAX };
 	header.version = load_u16(log.data, header.swap);

@@ -93,7 +93,8 @@ static struct cost *unresolved_costs(struct profile *profile, uint32_t binary, e
 		if (row->binary == binary && row->reason == reason)
 			return row->costs;
 	struct cost *costs = profile_new_costs(profile);
-	vector_push(&profile->unresolved, (struct profile_unresolved){ binary, reason, costs });
+	vector_push(&profile->unresolved,
+		    (struct profile_unresolved){ .binary = binary, .reason = reason, .costs = costs });
 	return costs;
 }
 
@@ -124,7 +125,8 @@ static struct function add_function(struct profile *profile, const struct progra
 	symbol->size = found.symbol.size;
 	symbol->costs = profile_new_costs(profile);
 	const char *path = profile->binaries.items[program->binary].path;
-	vector_push(&profile->frames, (struct profile_frame){ path, symbol->name, symbol->raw_name });
+	vector_push(&profile->frames,
+		    (struct profile_frame){ .binary = path, .name = symbol->name, .raw_name = symbol->raw_name });
 	return (struct function){ .frame = (uint32_t)profile->frames.count - 1, .costs = symbol->costs };
 }
 
