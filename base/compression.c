@@ -25,9 +25,7 @@ const struct compression *compression_of(struct bytes head)
 
 bool file_is_compressed(const char *path)
 {
-	AUTO_CLOSE int fd = -1;
-	SCOPED(error) err = file_open_regular(path, &fd, NULL);
-	uint8_t head[LONGEST_MAGIC];
-	ssize_t size = err ? 0 : read(fd, head, sizeof head);
-	return size > 0 && compression_of((struct bytes){ head, (size_t)size });
+	AUTO_BUFFER head = { 0 };
+	error_free(file_read_head(path, LONGEST_MAGIC, &head));
+	return compression_of(buffer_bytes(&head));
 }

@@ -166,3 +166,11 @@ struct error *file_read_range(int fd, uint64_t start, size_t size, struct buffer
 	out->size += done;
 	return NULL;
 }
+
+struct error *file_read_head(const char *path, size_t size, struct buffer *out)
+{
+	AUTO_CLOSE int fd = -1;
+	out->size = 0;
+	TRY(file_open_regular(path, &fd, NULL));
+	return error_wrap(file_read_range(fd, 0, size, out), "%s", path);
+}

@@ -14,6 +14,8 @@ MUST_USE struct error *file_read(const char *path, size_t limit, struct buffer *
 MUST_USE struct error *file_read_fd(int fd, const char *name, size_t limit, struct buffer *out);
 /* Appends up to `size` bytes from `start`: fewer at the end of the file. Errors name the byte, not the path. */
 MUST_USE struct error *file_read_range(int fd, uint64_t start, size_t size, struct buffer *out);
+/* Replaces *out with a regular file's first `size` bytes, or all of a shorter one. It is empty after a failure. */
+MUST_USE struct error *file_read_head(const char *path, size_t size, struct buffer *out);
 MUST_USE struct error *file_write_fd(int fd, const char *name, struct bytes content);
 /* Waits until a file, or the list of a folder's entries, is on disk. */
 MUST_USE struct error *file_sync(const char *path);

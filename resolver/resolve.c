@@ -165,17 +165,10 @@ static struct error *sum_recordings(const struct recording *recordings, size_t c
 	return NULL;
 }
 
-/* Empty unless it is a regular file. */
-static void read_start(const char *path, struct buffer *out)
-{
-	AUTO_CLOSE int fd = -1;
-	error_free(file_open_regular(path, &fd, NULL) ?: file_read_range(fd, 0, XRAY_HEAD_SIZE, out));
-}
-
 static bool is_xray_recording(const struct recording *recording)
 {
 	AUTO_BUFFER start = { 0 };
-	read_start(recording->path, &start);
+	error_free(file_read_head(recording->path, XRAY_HEAD_SIZE, &start));
 	return is_xray_log(buffer_bytes(&start));
 }
 
@@ -225,7 +218,7 @@ bool is_recording(const char *path)
 {
 	AUTO_FREE char *file = file_is_folder(path) ? path_join(path, "data") : xstrdup(path);
 	AUTO_BUFFER start = { 0 };
-	read_start(file, &start);
+	error_free(file_read_head(file, XRAY_HEAD_SIZE, &start));
 	return starts_as_recording(buffer_bytes(&start));
 }
 

@@ -14,10 +14,9 @@
 
 static bool is_elf(const char *path)
 {
-	AUTO_CLOSE int fd = -1;
-	SCOPED(error) err = file_open_regular(path, &fd, NULL);
-	char magic[SELFMAG];
-	return !err && read(fd, magic, sizeof magic) == sizeof magic && memcmp(magic, ELFMAG, SELFMAG) == 0;
+	AUTO_BUFFER head = { 0 };
+	error_free(file_read_head(path, SELFMAG, &head));
+	return head.size == SELFMAG && memcmp(head.data, ELFMAG, SELFMAG) == 0;
 }
 
 static struct error *find_elf_files(const char *top, struct names *paths, size_t *compressed)

@@ -21,12 +21,12 @@ struct error *dump_write(struct db *db, const char *path)
 /* The oldest pg_restore that reads the dump, by the version of its format, which follows "PGDMP". */
 static struct error *read_least_version(const char *path, int *out)
 {
-	AUTO_CLOSE int fd = -1;
-	uint8_t head[7];
-	TRY(file_open_regular(path, &fd, NULL));
-	if (read(fd, head, sizeof head) != sizeof head || memcmp(head, "PGDMP", 5) != 0)
+	enum { MINOR_VERSION_AT = 6 };
+	AUTO_BUFFER head = { 0 };
+	TRY(file_read_head(path, MINOR_VERSION_AT + 1, &head));
+	if (head.size <= MINOR_VERSION_AT || memcmp(head.data, "PGDMP", 5) != 0)
 		return error_new(ERR_INPUT, "%s is damaged, or is not from pg_dump", path);
-	*out = head[6] >= 16 ? 17 : head[6] == 15 ? 16 : 0;
+	*out = head.data[MINOR_VERSION_AT] >= 16 ? 17 : head.data[MINOR_VERSION_AT] == 15 ? 16 : 0;
 	return NULL;
 }
 

@@ -295,10 +295,8 @@ struct error *scan_archive(const struct scan *scan, const char *path)
 
 struct error *scan_is_archive(const char *path, bool *out)
 {
-	AUTO_CLOSE int fd = -1;
 	AUTO_BUFFER head = { 0 };
-	TRY(file_open_regular(path, &fd, NULL));
-	TRY(file_read_range(fd, 0, ARCHIVE_HEAD_BYTES, &head));
+	TRY(file_read_head(path, ARCHIVE_HEAD_BYTES, &head));
 	if (!compression_of(buffer_bytes(&head))) {
 		*out = is_archive(buffer_bytes(&head));
 		return NULL;

@@ -1,6 +1,5 @@
 /* source_kinds.c: what each file of a run's folder is, and for those that are not read, why. */
 #include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 
 #include "base/compression.h"
@@ -110,15 +109,12 @@ static void identify_unreadable(struct source_file *file)
 			   name_promises(file->name));
 }
 
-static struct error *read_head(const char *path, struct buffer *head)
+/* Messages give the file's name in the source. Its path may be in a scratch folder, so that is left out. */
+static struct error *without_path(struct error *cause, const char *path)
 {
-	head->size = 0;
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	ssize_t size = fd < 0 ? -1 : read(fd, buffer_reserve(head, ARCHIVE_HEAD_BYTES), ARCHIVE_HEAD_BYTES);
-	if (size < 0)
-		return error_errno("reading it");
-	head->size = (size_t)size;
-	return NULL;
+	SCOPED(error) err = cause;
+	const char *reason = err ? text_after(error_text(err), path) : NULL;
+	return reason ? error_new(error_kind(err), "reading it%s", reason) : TAKE(err);
 }
 
 static struct error *decompress(struct identifying *work, struct source_file *file)
@@ -253,7 +249,7 @@ static struct error *identify_regular(struct identifying *work, struct source_fi
 		file->kind = KIND_RECORDING;
 		return NULL;
 	}
-	TRY(read_head(file->path, &work->head));
+	TRY(without_path(file_read_head(file->path, ARCHIVE_HEAD_BYTES, &work->head), file->path));
 	file->compressed = compression_of(buffer_bytes(&work->head));
 	if (file->name != file->found_as) {
 		if (has_file(work, file->name)) {
