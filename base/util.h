@@ -59,6 +59,14 @@ static inline void auto_close(const int *fd)
 		close(*fd);
 }
 
+/* TAKE for an AUTO_CLOSE file descriptor. */
+static inline int take_fd(int *fd)
+{
+	int taken = *fd;
+	*fd = -1;
+	return taken;
+}
+
 /* `AUTO_FREE char *text = NULL;` and `AUTO_CLOSE int fd = -1;` */
 #define AUTO_FREE __attribute__((cleanup(auto_free)))
 #define AUTO_CLOSE __attribute__((cleanup(auto_close)))

@@ -87,6 +87,7 @@ static void add_counts(struct recording_merge *merge, const struct address_count
 		const struct address_node *node = &counts->nodes.items[i];
 		if (node->map == ROOT_NODE)
 			continue;
+		assert(node->symbol_cost < rows.count);
 		uint32_t row = rows.items[node->symbol_cost];
 		size_t event = events[symbol_costs->items[node->symbol_cost].event];
 		if (merge->with_hits && node->cost.samples)
@@ -105,14 +106,16 @@ static void add_recording(struct profile_builder *builder, struct parsed_recordi
 			  bool with_hits, bool with_stacks)
 {
 	AUTO_FREE uint32_t *binaries = xcalloc(parsed->reader->maps.files.count, sizeof *binaries);
-	AUTO_VECTOR VECTOR(size_t) numbers = { 0 };
-	vector_for_each(event, &parsed->reader->events.list)
-		names_find(events, event->name, vector_add(&numbers));
+	/* An event that the profile does not list has no samples, so its number is never used. */
+	const struct events *recorded = &parsed->reader->events;
+	AUTO_FREE size_t *numbers = xcalloc(recorded->list.count, sizeof *numbers);
+	for (size_t i = 0; i < recorded->list.count; i++)
+		names_find(events, recorded->list.items[i].name, &numbers[i]);
 	struct recording_merge merge = {
 		.builder = builder, .parsed = parsed, .binaries = binaries, .with_hits = with_hits
 	};
 	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++) {
-		add_counts(&merge, &parsed->sums[thread].counts, &parsed->sums[thread].symbol_costs, numbers.items,
+		add_counts(&merge, &parsed->sums[thread].counts, &parsed->sums[thread].symbol_costs, numbers,
 			   with_stacks);
 		address_counts_clear(&parsed->sums[thread].counts);
 	}

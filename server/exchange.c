@@ -1,6 +1,5 @@
 #include "server/exchange.h"
 
-#include <assert.h>
 #include <math.h>
 #include <netdb.h>
 #include <strings.h>

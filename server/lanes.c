@@ -1,6 +1,5 @@
 #include "server/lanes.h"
 
-#include <assert.h>
 #include <pthread.h>
 
 /* Bots seldom try again, so a write is given long. Monitoring must answer before its caller gives up. */

@@ -47,8 +47,7 @@ static struct error *bind_to(const struct addrinfo *address_info, const char *ad
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) != 0 ||
 	    bind(fd, address_info->ai_addr, address_info->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0)
 		return error_errno("listening on %s", address);
-	*out = fd;
-	fd = -1;
+	*out = take_fd(&fd);
 	return NULL;
 }
 
@@ -83,6 +82,8 @@ struct error *listener_open(const char *address, struct listener *out)
 	int status = getaddrinfo(*host ? host : NULL, port, &hints, &all_info);
 	if (status != 0)
 		return error_new(ERR_NOT_FOUND, "listening on %s: %s", address, gai_strerror(status));
+
+	assert(all_info); /* getaddrinfo() gives at least one. */
 
 	/* A name with both kinds of address gets the IPv4 one, which every client can reach. */
 	const struct addrinfo *address_info = all_info;

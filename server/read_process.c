@@ -1,6 +1,5 @@
 #include "server/read_process.h"
 
-#include <assert.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"

@@ -1,6 +1,5 @@
 #include "base/process/interrupt.h"
 
-#include <assert.h>
 #include <stdatomic.h>
 
 static atomic_bool interrupted;

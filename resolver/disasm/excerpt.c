@@ -1,7 +1,5 @@
 #include "resolver/disasm/excerpt.h"
 
-#include <assert.h>
-
 #include "resolver/disasm/chunks.h"
 
 /* 64 KiB of hot code. */

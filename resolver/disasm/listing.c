@@ -1,6 +1,5 @@
 #include "resolver/disasm/listing.h"
 
-#include <assert.h>
 #include <endian.h>
 
 #include "base/text.h"

@@ -196,8 +196,7 @@ static struct error *open_input(const char *path, struct input *input)
 		return error_errno("opening it");
 	if (!S_ISREG(status.st_mode))
 		return spool(fd, input);
-	*input = (struct input){ .fd = fd, .size = (uint64_t)status.st_size };
-	fd = -1;
+	*input = (struct input){ .fd = take_fd(&fd), .size = (uint64_t)status.st_size };
 	return NULL;
 }
 

@@ -22,6 +22,8 @@ struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol
 		if (node->map == ROOT_NODE)
 			continue;
 		const struct address_node *parent = &counts->nodes.items[node->parent];
+		/* A parent comes before its children, so it has been looked up. */
+		assert(parent->map == ROOT_NODE || parent->symbol_cost < symbol_costs.count);
 		uint16_t event =
 			parent->map == ROOT_NODE ? root_event(parent) : symbol_costs.items[parent->symbol_cost].event;
 		struct location location = symbol_sources_locate(
@@ -39,6 +41,7 @@ struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol
 			vector_push(&symbol_costs, { .location = location, .map = node->map, .event = event });
 		}
 		node->symbol_cost = kh_val(numbers, slot);
+		assert(node->symbol_cost < symbol_costs.count);
 		node->elf_address = location.address;
 		cost_add(&symbol_costs.items[node->symbol_cost].cost, node->cost);
 	}

@@ -141,9 +141,3 @@ const struct symtab_entry *symtab_entry_at(const struct symtab *tab, struct elf_
 	return span != NO_SPAN && tab->starts[span] == address.value ? &tab->entries.items[tab->spans[span].entry]
 								     : NULL;
 }
-
-const struct symtab_entry *symtab_entries(const struct symtab *tab, size_t *count)
-{
-	*count = tab->entries.count;
-	return tab->entries.items;
-}

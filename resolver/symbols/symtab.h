@@ -42,5 +42,3 @@ DEFINE_DROP(symtab, symtab_free)
 bool symtab_find(const struct symtab *tab, struct elf_address address, struct symbol *out);
 /* The entry that names the symbol which starts at `address`, or NULL. */
 const struct symtab_entry *symtab_entry_at(const struct symtab *tab, struct elf_address address);
-/* All entries, by address. */
-const struct symtab_entry *symtab_entries(const struct symtab *tab, size_t *count);

@@ -144,6 +144,8 @@ static struct error *replay_record(struct replay *replay, const struct header *h
 	if (number == replay->threads.count)
 		vector_push(&replay->threads, (struct thread){ .call = NO_CALLER });
 
+	assert(number < replay->threads.count);
+
 	/* The clock may step back when a thread moves to another core. */
 	struct thread *thread = &replay->threads.items[number];
 	if (thread->call != NO_CALLER && clock > thread->clock)
