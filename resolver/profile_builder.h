@@ -11,7 +11,6 @@ struct profile_builder;
 /* Takes over the profile, which has all its events and nothing else yet. `options` must outlive the builder. */
 struct profile_builder *profile_builder_new(struct profile *profile, const struct resolve_options *options);
 void profile_builder_free(struct profile_builder *builder);
-DEFINE_DROP(profile_builder, profile_builder_free)
 
 /* The same number for the same path and id. */
 uint32_t profile_builder_binary(struct profile_builder *builder, const char *path, const struct build_id *id);

@@ -8,7 +8,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-char *authority_host(const char *authority)
+/* The host of HOST, HOST:PORT or [IPV6]:PORT, without brackets. The caller frees it. */
+static char *authority_host(const char *authority)
 {
 	if (authority[0] == '[')
 		return xstrndup(authority + 1, strcspn(authority + 1, "]"));

@@ -12,8 +12,6 @@ struct listener {
 /* `address` is HOST:PORT, [IPV6]:PORT, :PORT for every interface, or PORT for loopback. Port 0 picks a free one. */
 MUST_USE struct error *listener_open(const char *address, struct listener *out);
 
-/* The host of HOST, HOST:PORT or [IPV6]:PORT, without brackets. The caller frees it. */
-char *authority_host(const char *authority);
 /* Has only the characters of a host and port, so that it is safe in a link. */
 bool authority_is_plain(const char *authority);
 /* Names this machine whatever DNS says: localhost, a name under it, or a loopback address. */

@@ -11,7 +11,6 @@ void disassembler_preload(void);
 /* NULL if LLVM is not installed, or lacks that instruction set. */
 struct disassembler *disassembler_new(enum code_mode mode);
 void disassembler_free(struct disassembler *disassembler);
-DEFINE_DROP(disassembler, disassembler_free)
 
 struct decoded {
 	char text[192];

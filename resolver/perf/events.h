@@ -16,8 +16,6 @@ enum event_flag {
 	FLAG_PRECISE_LOW = 15,
 	FLAG_PRECISE_HIGH = 16,
 	FLAG_SAMPLE_ID_ALL = 18,
-	FLAG_EXCLUDE_HOST = 19,
-	FLAG_EXCLUDE_GUEST = 20,
 };
 
 struct event {
