@@ -106,8 +106,10 @@ struct error *bundle_open(const struct store *store, struct db *db, const char *
 	TRY(error_wrap(read_manifest(folder, &pending->manifest), MANIFEST_NAME));
 	vector_for_each(file, &pending->manifest->files) {
 		AUTO_FREE char *sent = xasprintf("%s/files/%s", folder, file->hash.text);
-		if (file_is_regular(sent))
-			pending_file(pending, sent);
+		if (!file_is_regular(sent))
+			continue;
+		pending_file(pending, sent);
+		file->path = arena_text(&pending->manifest->arena, sent);
 	}
 	TRY(pending_run_prepare_files(pending, pending->files));
 	vector_for_each(sent, &pending->paths.list)

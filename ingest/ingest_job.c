@@ -61,10 +61,9 @@ struct error *ingest_queue(struct pending_run *pending, const char *key, int64_t
 	TRY(job_add(pending->db, &request, job_id, &added));
 	if (!added)
 		return NULL;
-	/* An upload's report may be in the store alone, so it can only be read once the rest has joined it. */
-	if (pending->reading)
-		TRY(ingest_check(pending));
 	TRY(check_complete(pending, hashes));
+	/* This spares the store a run that is refused. The check below takes a lock, so it waits until the end. */
+	TRY(ingest_check(pending));
 	TRY(pending_run_store(pending));
 	TRY(ingest_note_stored(pending));
 	TRY(artifacts_keep_for_job(pending->db, *job_id, hashes));

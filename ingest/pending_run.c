@@ -80,7 +80,7 @@ struct error *pending_run_fetch(struct pending_run *pending, bool only_reports)
 	AUTO_NAMES hashes = { 0 };
 	AUTO_BLOBS blobs = { 0 };
 	vector_for_each(file, &manifest->files)
-		if (role_has_content(file->role) && (!only_reports || file->role == ROLE_REPORT) &&
+		if (role_has_content(file->role) && !file->path && (!only_reports || file->role == ROLE_REPORT) &&
 		    names_add(&hashes, file->hash.text) == blobs.count)
 			vector_push(&blobs, { .hash = file->hash });
 	TRY(pending_run_add_stored(pending, blobs));

@@ -42,7 +42,7 @@ MUST_USE struct error *pending_run_new(const struct store *store, struct db *db,
 void pending_run_free(struct pending_run *pending);
 DEFINE_DROP(pending_run, pending_run_free)
 
-/* Gives the files of a stored manifest their paths: all, or only the reports. ERR_SYSTEM if one is lost. */
+/* Fetches the manifest's files that have no path: all, or only the reports. ERR_SYSTEM if one is lost. */
 MUST_USE struct error *pending_run_fetch(struct pending_run *pending, bool only_reports);
 
 /* Resolves each test's recordings in a limited child, and adds the files that it used to the manifest. */

@@ -84,7 +84,10 @@ static bool reports_are_logs(const struct manifest *manifest)
 	return true;
 }
 
-/* A stray line such as `total.time 12` must not cost the run. If no metric fits, the suite is wrong: that is refused.
+/*
+ * A line of text such as `total.time 12`, whose metric the suite lacks, becomes a warning. That takes a second reading,
+ * since only the first tells the suite. If the suite has none of the metrics, it is the wrong one, and the run is
+ * refused.
  */
 static struct error *read_without_unknown_metrics(struct pending_run *pending)
 {
@@ -94,6 +97,8 @@ static struct error *read_without_unknown_metrics(struct pending_run *pending)
 	if (!pending->db || !run->metric_names.list.count)
 		return NULL;
 	TRY(suite_load(pending->db, run->suite, &suite));
+	if (!pending->reading->report->has_metric_text)
+		return NULL;
 	vector_for_each(metric, &run->metric_names.list)
 		if (!suite_find_metric(suite, *metric))
 			vector_push(&unknown, *metric);

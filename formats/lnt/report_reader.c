@@ -270,8 +270,9 @@ static struct error *read_old_head(struct reading *reading, const struct value *
 	return error_wrap(read_dates(run, outer, "Start Time", "End Time"), "Run");
 }
 
-struct error *read_lnt_report(struct builder *builder, struct bytes content, const struct value *root)
+struct error *read_lnt_report(struct builder *builder, const struct tree *tree)
 {
+	const struct value *root = tree->root;
 	struct run *run = builder->report->run;
 	const struct value *version = value_get(root, "format_version");
 	bool old = !value_get(root, "run") && (value_get(root, "Run") || value_get(root, "Machine"));
@@ -294,7 +295,6 @@ struct error *read_lnt_report(struct builder *builder, struct bytes content, con
 	TRY(check_fields(run->machine_fields, "machine"));
 	TRY(check_fields(run->fields, "run"));
 
-	AUTO_ARENA arena = { 0 };
-	TRY(tree_read(content, old ? read_old_entry : read_entry, &reading, &arena, &root));
+	TRY(tree_visit_entries(tree, old ? read_old_entry : read_entry, &reading));
 	return place_loose_profiles(&reading);
 }

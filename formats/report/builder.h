@@ -41,10 +41,9 @@ char *split_metric(const char *suite, const char *name_and_metric, const char **
 /* UTF-16 with its byte order mark, as PowerShell's > writes it. */
 bool is_utf16(struct bytes content);
 
-/* `root` is the tree of `content`. */
-MUST_USE struct error *read_lnt_report(struct builder *builder, struct bytes content, const struct value *root);
-bool is_lit_results(struct bytes content, const struct value *root);
-MUST_USE struct error *read_lit_results(struct builder *builder, struct bytes content);
+MUST_USE struct error *read_lnt_report(struct builder *builder, const struct tree *tree);
+bool is_lit_results(const struct tree *tree);
+MUST_USE struct error *read_lit_results(struct builder *builder, const struct tree *tree);
 enum report_likeness sniff_metric_text(struct bytes content);
 /* A line that cannot be read becomes one of the report's warnings. */
 MUST_USE struct error *read_metric_text(struct builder *builder, struct bytes content);

@@ -17,12 +17,13 @@ static const struct {
 	{ "link_mem_bytes", "mem_bytes", true },
 };
 
-bool is_lit_results(struct bytes content, const struct value *root)
+bool is_lit_results(const struct tree *tree)
 {
 	static const char code[] = "\"code\"";
+	const struct value *root = tree->root;
 	return value_is(value_get(root, "tests"), VALUE_LIST) && !value_get(root, "machine") &&
 	       !value_get(root, "run") &&
-	       (value_get(root, "__version__") || memmem(content.data, content.size, code, strlen(code)));
+	       (value_get(root, "__version__") || memmem(tree->content.data, tree->content.size, code, strlen(code)));
 }
 
 static bool is_one_of(const char *word, const char *const *words)
@@ -86,9 +87,7 @@ static struct error *read_entry(void *context, const struct value *entry)
 		builder, name, strcasecmp(code->text, "NOEXE") == 0 ? "compile_status" : "execution_status", &failed);
 }
 
-struct error *read_lit_results(struct builder *builder, struct bytes content)
+struct error *read_lit_results(struct builder *builder, const struct tree *tree)
 {
-	AUTO_ARENA arena = { 0 };
-	const struct value *root;
-	return tree_read(content, read_entry, builder, &arena, &root);
+	return tree_visit_entries(tree, read_entry, builder);
 }

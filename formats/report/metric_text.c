@@ -191,6 +191,7 @@ struct error *read_metric_text(struct builder *builder, struct bytes content)
 	struct cursor in = cursor_over(text_skip_bom(content));
 	__attribute__((cleanup(line_clear))) struct line line = { 0 };
 	size_t faults = 0, named = 0;
+	report->has_metric_text = true;
 	while (next_line(&in, &line)) {
 		const char *fault = NULL;
 		TRY(error_wrap(read_line(builder, &line, &fault), "line %zu", line.number));

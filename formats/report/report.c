@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "formats/report/builder.h"
 
+/* Parsed entries wait in memory until the rest of their file has said how to read them. Past this, they are dropped. */
+#define MOST_KEPT_BYTES ((size_t)64 << 20)
+
 void report_free(struct report *report)
 {
 	if (!report)
@@ -48,9 +51,55 @@ static struct error *as_utf8(struct bytes *content, struct buffer *converted)
 	return NULL;
 }
 
-/* Leaves lit's results to the caller, since an LNT report that follows them takes their place. */
-static struct error *read_unless_lit(struct builder *builder, struct bytes content, bool *is_lit)
+/* One report, from its bytes to its tree. */
+struct document {
+	const char *name; /* NULL for a report in memory. */
+	struct mapping *mapping;
+	struct buffer converted;
+	struct tree tree;
+};
+
+/* lit's results wait here until all other files are read, since an LNT report takes their place for its tests. */
+struct documents {
+	VECTOR(struct document) list;
+	size_t entry_bytes;
+};
+
+static void document_clear(struct document *document)
 {
+	tree_clear(&document->tree);
+	buffer_clear(&document->converted);
+	mapping_free(document->mapping);
+	*document = (struct document){ 0 };
+}
+
+static void documents_clear(struct documents *documents)
+{
+	vector_for_each(document, &documents->list)
+		document_clear(document);
+	vector_clear(&documents->list);
+}
+
+#define AUTO_DOCUMENT __attribute__((cleanup(document_clear))) struct document
+#define AUTO_DOCUMENTS __attribute__((cleanup(documents_clear))) struct documents
+
+static void begin_document(struct builder *builder, const struct document *document)
+{
+	builder->file++;
+	builder->file_name = document->name;
+}
+
+static struct error *name_document(struct error *err, const struct document *document)
+{
+	return document->name ? error_wrap(err, "%s", document->name) : err;
+}
+
+/* Reads the content into the run, or moves the document to `lit_results`. */
+static struct error *read_or_defer(struct builder *builder, struct bytes content, struct document *document,
+				   struct documents *lit_results)
+{
+	begin_document(builder, document);
+	TRY(as_utf8(&content, &document->converted));
 	if (sniff_metric_text(content) > (is_tree(content) ? LIKE_FEW_METRICS : LIKE_NO_REPORT))
 		return read_metric_text(builder, content);
 	if (!is_tree(content))
@@ -58,55 +107,48 @@ static struct error *read_unless_lit(struct builder *builder, struct bytes conte
 						    ? "not an LNT report (JSON or XML plist), lit's results or lines "
 						      "of NAME.METRIC VALUE"
 						    : "is empty");
-	AUTO_ARENA arena = { 0 };
-	const struct value *root = NULL;
-	TRY(tree_read(content, NULL, NULL, &arena, &root));
-	if (!value_is(root, VALUE_OBJECT))
+	TRY(tree_read(content, MOST_KEPT_BYTES - MIN(lit_results->entry_bytes, MOST_KEPT_BYTES), &document->tree));
+	if (!value_is(document->tree.root, VALUE_OBJECT))
 		return error_new(ERR_INPUT, "a report must be an object with machine, run and tests");
-	*is_lit = is_lit_results(content, root);
-	return *is_lit ? NULL : read_lnt_report(builder, content, root);
+	if (!is_lit_results(&document->tree))
+		return read_lnt_report(builder, &document->tree);
+	lit_results->entry_bytes += document->tree.entry_bytes;
+	vector_push(&lit_results->list, *document);
+	*document = (struct document){ 0 };
+	return NULL;
 }
 
-/* The first call for some content sets *is_lit, and then a second call reads it. */
-static struct error *read_content(struct builder *builder, struct bytes content, bool *is_lit)
+static struct error *finish_report(struct builder *builder, const struct documents *lit_results, struct report **out)
 {
-	AUTO_BUFFER converted = { 0 };
-	TRY(as_utf8(&content, &converted));
-	return *is_lit ? read_lit_results(builder, content) : read_unless_lit(builder, content, is_lit);
-}
-
-static struct error *read_file(struct builder *builder, const struct report_file *file, bool *is_lit)
-{
-	SCOPED(mapping) mapping = NULL;
-	TRY(mapping_open(file->path, &mapping));
-	builder->file++;
-	builder->file_name = file->name ?: file->path;
-	return error_wrap(read_content(builder, mapping->bytes, is_lit), "%s", builder->file_name);
+	vector_for_each(document, &lit_results->list) {
+		begin_document(builder, document);
+		TRY(name_document(read_lit_results(builder, &document->tree), document));
+	}
+	*out = TAKE(builder->report);
+	return NULL;
 }
 
 struct error *report_read_files(const struct report_file *files, size_t count, const char *suite,
 				struct strings unknown_metrics, struct report **out)
 {
 	AUTO_BUILDER builder = builder_start(suite);
+	AUTO_DOCUMENTS lit_results = { 0 };
 	vector_for_each(metric, &unknown_metrics)
 		names_add(&builder.unknown_metrics, *metric);
-	AUTO_FREE bool *is_lit = xcalloc(count + 1, sizeof *is_lit);
-	for (size_t i = 0; i < count; i++)
-		TRY(read_file(&builder, &files[i], &is_lit[i]));
-	for (size_t i = 0; i < count; i++)
-		if (is_lit[i])
-			TRY(read_file(&builder, &files[i], &is_lit[i]));
-	*out = TAKE(builder.report);
-	return NULL;
+	for (size_t i = 0; i < count; i++) {
+		AUTO_DOCUMENT document = { .name = files[i].name ?: files[i].path };
+		TRY(mapping_open(files[i].path, &document.mapping));
+		struct error *err = read_or_defer(&builder, document.mapping->bytes, &document, &lit_results);
+		TRY(name_document(err, &document));
+	}
+	return finish_report(&builder, &lit_results, out);
 }
 
 struct error *report_read(struct bytes content, const char *suite, struct report **out)
 {
 	AUTO_BUILDER builder = builder_start(suite);
-	bool is_lit = false;
-	TRY(read_content(&builder, content, &is_lit));
-	if (is_lit)
-		TRY(read_content(&builder, content, &is_lit));
-	*out = TAKE(builder.report);
-	return NULL;
+	AUTO_DOCUMENTS lit_results = { 0 };
+	AUTO_DOCUMENT document = { 0 };
+	TRY(read_or_defer(&builder, content, &document, &lit_results));
+	return finish_report(&builder, &lit_results, out);
 }

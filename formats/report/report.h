@@ -36,6 +36,7 @@ struct report {
 	struct run *run;
 	VECTOR(struct named_recording) recordings; /* Each pair once. */
 	struct strings warnings;		   /* The lines that were not read. Each names its file. */
+	bool has_metric_text;			   /* A file was lines of NAME.METRIC VALUE. */
 };
 
 struct report_file {

@@ -60,6 +60,7 @@ void report_pack(const struct report *report, struct buffer *out)
 		pack_text(out, recording->path);
 	}
 	pack_texts(out, report->warnings);
+	buffer_add_varint(out, report->has_metric_text);
 }
 
 static void unpack_test(struct unpacker *in, struct run *run)
@@ -99,6 +100,7 @@ struct error *report_unpack(struct bytes packed, struct report **out)
 	}
 	for (size_t left = unpack_count(&in, 2); left; left--)
 		vector_push(&report->warnings, arena_text(&run->arena, unpack_text(&in)));
+	report->has_metric_text = unpack_number(&in);
 	TRY(unpack_finish(&in, "report"));
 	*out = TAKE(report);
 	return NULL;

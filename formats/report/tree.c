@@ -6,18 +6,17 @@
 #include "base/text.h"
 #include "formats/report/report.h"
 
-enum { ENTRY_DEPTH = 2, ENTRY_BYTES_KEPT = 32 * 1024 };
+enum { ENTRY_DEPTH = 2, STREAMED_ENTRY_BYTES = 32 * 1024 };
 
 struct tree_builder {
-	struct arena *arena, entries;
-	size_t entry_bytes;
-	entry_visitor *visit;
+	struct tree *tree;
+	size_t most_entry_bytes;
+	entry_visitor *visit; /* Gets the entries that are not kept. May be NULL. */
 	void *context;
-	struct value *root, *tests;
 	struct {
 		struct value *parent, *last;
 	} open[REPORT_MAX_DEPTH];
-	size_t depth, outer_values, entry_values;
+	size_t depth, outer_values, entry_values, line;
 	const char *key;
 };
 
@@ -78,15 +77,15 @@ json_t *value_json(const struct value *value) /* NOLINT(misc-no-recursion): at m
 
 static bool in_tests(const struct tree_builder *builder)
 {
-	return builder->depth >= ENTRY_DEPTH && builder->open[ENTRY_DEPTH - 1].parent == builder->tests;
+	return builder->depth >= ENTRY_DEPTH && builder->open[ENTRY_DEPTH - 1].parent == builder->tree->tests;
 }
 
 static struct arena *arena_for(struct tree_builder *builder, size_t bytes)
 {
 	if (!in_tests(builder))
-		return builder->arena;
-	builder->entry_bytes += bytes;
-	return &builder->entries;
+		return &builder->tree->arena;
+	builder->tree->entry_bytes += bytes;
+	return &builder->tree->entry_arena;
 }
 
 static const char *keep_text(struct tree_builder *builder, struct bytes text)
@@ -103,30 +102,53 @@ void tree_key(struct tree_builder *builder, struct bytes key)
 	}
 }
 
+void tree_set_line(struct tree_builder *builder, size_t line)
+{
+	builder->line = line;
+}
+
+static void drop_entries(struct tree *tree)
+{
+	arena_clear(&tree->entry_arena);
+	vector_clear(&tree->entries);
+	tree->entry_bytes = 0;
+}
+
+static struct error *name_entry(struct error *err, const struct tree *tree, size_t index)
+{
+	return error_wrap(err, "%s[%zu]", tree->tests->key, index);
+}
+
 static struct error *finish_value(struct tree_builder *builder, const struct value *value)
 {
+	struct tree *tree = builder->tree;
 	if (builder->depth != ENTRY_DEPTH || !in_tests(builder))
 		return NULL;
-	if (builder->tests->count > REPORT_MAX_VALUES)
+	assert(tree->tests);
+	if (tree->tests->count > REPORT_MAX_VALUES)
 		return error_new(ERR_LIMIT, "more than the limit of %d entries", REPORT_MAX_VALUES);
-	struct error *err = builder->visit ? builder->visit(builder->context, value) : NULL;
 	builder->entry_values = 0;
-	if (builder->entry_bytes > ENTRY_BYTES_KEPT) {
-		arena_clear(&builder->entries);
-		builder->entry_bytes = 0;
+	tree->has_dropped_entries |= tree->entry_bytes > builder->most_entry_bytes;
+	if (!tree->has_dropped_entries) {
+		vector_push(&tree->entries, { .value = value, .line = builder->line });
+		return NULL;
 	}
-	return error_wrap(err, "%s[%zu]", builder->tests->key, builder->tests->count - 1);
+	if (builder->visit)
+		TRY(name_entry(builder->visit(builder->context, value), tree, tree->tests->count - 1));
+	if (tree->entry_bytes > STREAMED_ENTRY_BYTES)
+		drop_entries(tree);
+	return NULL;
 }
 
 static void attach(struct tree_builder *builder, struct value *value)
 {
 	if (!builder->depth) {
-		builder->root = value;
+		builder->tree->root = value;
 		return;
 	}
 	__auto_type level = &builder->open[builder->depth - 1];
 	level->parent->count++;
-	if (level->parent == builder->tests)
+	if (level->parent == builder->tree->tests)
 		return;
 	*(level->last ? &level->last->next : &level->parent->first) = value;
 	level->last = value;
@@ -137,7 +159,9 @@ struct error *tree_add(struct tree_builder *builder, enum value_kind kind, struc
 	if (++*(in_tests(builder) ? &builder->entry_values : &builder->outer_values) > REPORT_MAX_ENTRY_VALUES)
 		return error_new(ERR_LIMIT, "more than the limit of %d values in one entry", REPORT_MAX_ENTRY_VALUES);
 	struct value *value = arena_alloc(arena_for(builder, sizeof *value), 1, sizeof *value);
-	*value = (struct value){ kind, TAKE(builder->key), keep_text(builder, text), number };
+	*value = (struct value){
+		.kind = kind, .key = TAKE(builder->key), .text = keep_text(builder, text), .number = number
+	};
 	attach(builder, value);
 	if (kind != VALUE_LIST && kind != VALUE_OBJECT)
 		return finish_value(builder, value);
@@ -146,9 +170,9 @@ struct error *tree_add(struct tree_builder *builder, enum value_kind kind, struc
 		return error_new(ERR_LIMIT, "nested deeper than the limit of %d levels", REPORT_MAX_DEPTH);
 	if (builder->depth == 1 && kind == VALUE_LIST &&
 	    (text_equal(value->key, "tests") || text_equal(value->key, "Tests"))) {
-		if (builder->tests)
+		if (builder->tree->tests)
 			return error_new(ERR_INPUT, "'%s' is given twice", value->key);
-		builder->tests = value;
+		builder->tree->tests = value;
 	}
 	builder->open[builder->depth].parent = value;
 	builder->open[builder->depth++].last = NULL;
@@ -176,17 +200,37 @@ bool is_tree(struct bytes content)
 	return first == '{' || first == '[' || first == '<';
 }
 
-struct error *tree_read(struct bytes content, entry_visitor *visit, void *context, struct arena *arena,
-			const struct value **root)
+static struct error *parse(struct bytes content, struct tree_builder *builder)
 {
-	struct tree_builder builder = { .arena = arena, .visit = visit, .context = context };
+	builder->tree->content = content;
 	content = text_skip_bom(content);
-	struct error *err = first_character(content) == '<' ? tree_parse_plist(content, &builder)
-							    : tree_parse_json(content, &builder);
-	arena_clear(&builder.entries);
-	TRY(err);
-	if (!builder.root)
-		return error_new(ERR_INPUT, "it holds no value");
-	*root = builder.root;
+	TRY(first_character(content) == '<' ? tree_parse_plist(content, builder) : tree_parse_json(content, builder));
+	return builder->tree->root ? NULL : error_new(ERR_INPUT, "it holds no value");
+}
+
+struct error *tree_read(struct bytes content, size_t most_entry_bytes, struct tree *out)
+{
+	return parse(content, &(struct tree_builder){ .tree = out, .most_entry_bytes = most_entry_bytes });
+}
+
+void tree_clear(struct tree *tree)
+{
+	drop_entries(tree);
+	arena_clear(&tree->arena);
+	*tree = (struct tree){ 0 };
+}
+
+struct error *tree_visit_entries(const struct tree *tree, entry_visitor *visit, void *context)
+{
+	if (tree->has_dropped_entries) {
+		AUTO_TREE again = { .has_dropped_entries = true };
+		return parse(tree->content,
+			     &(struct tree_builder){ .tree = &again, .visit = visit, .context = context });
+	}
+	for (size_t i = 0; i < tree->entries.count; i++) {
+		const struct tree_entry *entry = &tree->entries.items[i];
+		struct error *err = name_entry(visit(context, entry->value), tree, i);
+		TRY(entry->line ? error_wrap(err, "line %zu", entry->line) : err);
+	}
 	return NULL;
 }

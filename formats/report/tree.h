@@ -1,7 +1,7 @@
 /*
  * tree.h: JSON or an XML plist as a tree of values. jansson will not do: reports hold NaN and huge integers, and a
- * large one must not be in memory whole. So the entries of a top-level list "tests" or "Tests" are handed over one by
- * one, and never join the tree.
+ * large one must not be in memory whole. So the entries of a top-level list "tests" or "Tests" are no part of the tree,
+ * and are visited one by one.
  */
 #pragma once
 
@@ -34,18 +34,41 @@ MUST_USE struct error *value_need(const struct value *object, const char *key, e
 /* The caller owns it. What JSON cannot hold becomes its spelling. */
 json_t *value_json(const struct value *value);
 
-/* The entry lives until the call returns. */
-typedef struct error *entry_visitor(void *context, const struct value *entry);
-
 /* Whether it starts as either syntax does. */
 bool is_tree(struct bytes content);
-/* The root lives in `arena`. `visit` may be NULL. */
-MUST_USE struct error *tree_read(struct bytes content, entry_visitor *visit, void *context, struct arena *arena,
-				 const struct value **root);
+
+/* A zeroed one is empty. */
+struct tree {
+	struct bytes content; /* Must outlive the tree, if its entries are to be visited. */
+	const struct value *root;
+	size_t entry_bytes; /* The memory that the kept entries take. */
+
+	/* The rest is private. */
+	struct arena arena, entry_arena;
+	struct value *tests;
+	VECTOR(struct tree_entry {
+		const struct value *value;
+		size_t line; /* Where it ends in a plist, or 0. */
+	})
+	entries;
+	bool has_dropped_entries;
+};
+
+/* Keeps the entries if they fit into `most_entry_bytes`. The caller clears *out, also after a failure. */
+MUST_USE struct error *tree_read(struct bytes content, size_t most_entry_bytes, struct tree *out);
+void tree_clear(struct tree *tree);
+#define AUTO_TREE __attribute__((cleanup(tree_clear))) struct tree
+
+/* The entry lives until the call returns. */
+typedef struct error *entry_visitor(void *context, const struct value *entry);
+/* If the entries were not kept, this parses the content again, with only a few in memory at a time. */
+MUST_USE struct error *tree_visit_entries(const struct tree *tree, entry_visitor *visit, void *context);
 
 /* For the two parsers. */
 struct tree_builder;
 
+/* For the errors of the entries that end from now on. */
+void tree_set_line(struct tree_builder *builder, size_t line);
 void tree_key(struct tree_builder *builder, struct bytes key);
 /* A list or an object stays open until tree_close(). */
 MUST_USE struct error *tree_add(struct tree_builder *builder, enum value_kind kind, struct bytes text, double number);

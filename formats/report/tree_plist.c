@@ -84,6 +84,7 @@ static void on_open(void *context, const char *name, const char **attributes UNU
 static void on_close(void *context, const char *name)
 {
 	struct plist *p = context;
+	tree_set_line(p->builder, XML_GetCurrentLineNumber(p->parser));
 	stop_on(p, p->error ? NULL : close_element(p, name));
 }
 

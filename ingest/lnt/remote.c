@@ -66,13 +66,13 @@ struct error *lnt_remote_json(struct lnt_remote *remote, const char *path, json_
 }
 
 /* These replies may hold NaN. LNT answers 500 for good where a profile's file is gone, which must not stop the copy. */
-static struct error *ask(struct lnt_remote *remote, const char *path, struct arena *arena, const struct value **out)
+static struct error *ask(struct lnt_remote *remote, const char *path, struct tree *out)
 {
 	AUTO_ANSWER answer = { 0 };
 	SCOPED(error) err = get(remote, remote->pages, path, &answer);
 	if (err)
 		return answer.status == 500 ? error_new(ERR_INPUT, "%s", error_text(err)) : TAKE(err);
-	return tree_read(buffer_bytes(&answer.body), NULL, NULL, arena, out);
+	return tree_read(buffer_bytes(&answer.body), 0, out);
 }
 
 static const struct value *item(const struct value *list, size_t index, enum value_kind kind)
@@ -92,15 +92,16 @@ static double percent_of(const struct value *counters, const char *name)
 static struct error *add_function(struct lnt_remote *remote, const char *query, const struct value *entry,
 				  struct lnt_listing *listing)
 {
-	const struct value *name = item(entry, 0, VALUE_TEXT), *lines = NULL;
+	const struct value *name = item(entry, 0, VALUE_TEXT);
 	if (!name)
 		return error_new(ERR_INPUT, "a function has no name");
-	AUTO_ARENA arena = { 0 };
+	AUTO_TREE code = { 0 };
 	AUTO_FREE char *once = url_escape(name->text);
 	AUTO_FREE char *twice = url_escape(once); /* LNT unquotes it again. */
 	struct lnt_function *function;
-	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getCodeForFunction?runid=%s&f=%s", query, twice), &arena,
-		&lines));
+	AUTO_FREE char *path = xasprintf("profile/ajax/getCodeForFunction?runid=%s&f=%s", query, twice);
+	TRY(ask(remote, path, &code));
+	const struct value *lines = code.root;
 	TRY(lnt_add_function(listing, name->text, lines->count, &function));
 	struct strings counters = listing->counters.list;
 	for (size_t i = 0; i < counters.count; i++)
@@ -126,8 +127,10 @@ struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t
 	AUTO_ARENA arena = { 0 };
 	AUTO_LNT_LISTING listing = { 0 };
 	const char *query = arena_printf(&arena, "%" PRId64 "&testid=%" PRId64, run, test);
-	const struct value *totals = NULL, *functions = NULL;
-	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getTopLevelCounters?runids=%s", query), &arena, &totals));
+	AUTO_TREE counters = { 0 };
+	AUTO_TREE functions = { 0 };
+	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getTopLevelCounters?runids=%s", query), &counters));
+	const struct value *totals = counters.root;
 	*out = NULL;
 	if (!value_is(totals, VALUE_OBJECT) || !totals->count)
 		return NULL;
@@ -139,8 +142,8 @@ struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t
 		listing.totals[number] =
 			value && value->number > 0 && value->number < 0x1p64 ? (uint64_t)value->number : 0;
 	}
-	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getFunctions?runid=%s", query), &arena, &functions));
-	value_for_each(function, functions) TRY(add_function(remote, query, function, &listing));
+	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getFunctions?runid=%s", query), &functions));
+	value_for_each(function, functions.root) TRY(add_function(remote, query, function, &listing));
 	*out = lnt_listing_profile(&listing, name);
 	return NULL;
 }
