@@ -43,7 +43,7 @@ struct error *source_open(const struct args *args, const char *source, const str
 }
 
 struct outcomes {
-	json_t *warnings;
+	struct warning_list *warnings;
 	size_t profiles, failures;
 	bool has_samples;
 	char *first_failure;
@@ -56,35 +56,32 @@ static struct error *note_outcome(void *context, const char *test, bool has_samp
 	outcomes->has_samples |= has_samples;
 	if (!error || ++outcomes->failures > MOST_FAILURES_NAMED)
 		return NULL;
-	AUTO_FREE char *warning = xasprintf("%s: no profile: %s", test, error);
-	json_push(outcomes->warnings, json_text(warning));
+	warning_list_add(outcomes->warnings, "%s: no profile: %s", test, error);
 	outcomes->first_failure = outcomes->first_failure ?: xstrdup(error);
 	return NULL;
 }
 
-struct error *source_gather(struct pending_run *pending, json_t *warnings)
+struct error *source_gather(struct pending_run *pending, struct warning_list *warnings)
 {
 	struct outcomes outcomes = { .warnings = warnings };
 	struct error *err = pending_run_read(pending);
-	json_push_texts(warnings, pending->manifest->warnings);
+	warning_list_add_all(warnings, pending->manifest->warnings);
 	err = err ?: pending_run_find_files(pending, (struct summary_sink){ note_outcome, &outcomes });
 	AUTO_FREE char *first_failure = outcomes.first_failure;
 	TRY(err);
 	if (outcomes.failures > MOST_FAILURES_NAMED)
-		json_push(warnings,
-			  json_sprintf("and %zu more tests have no profile", outcomes.failures - MOST_FAILURES_NAMED));
+		warning_list_add(warnings, "and %zu more tests have no profile",
+				 outcomes.failures - MOST_FAILURES_NAMED);
 	if (!outcomes.profiles && !manifest_count(pending->manifest, ROLE_REPORT))
 		return error_new(ERR_INPUT, "%s", first_failure);
 	pending->manifest->has_no_samples = !outcomes.has_samples && manifest_has_recordings(pending->manifest);
 	return pending_run_hash(pending);
 }
 
-void source_log_warnings(const json_t *warnings)
+void source_log_warnings(struct strings warnings)
 {
-	size_t index;
-	json_t *warning;
-	json_array_foreach(warnings, index, warning)
-		log_warning("%s", json_string_value(warning) ?: "");
+	vector_for_each(warning, &warnings)
+		log_warning("%s", *warning);
 }
 
 struct error *source_explain(const struct pending_run *pending, struct error *err)
@@ -95,14 +92,12 @@ struct error *source_explain(const struct pending_run *pending, struct error *er
 	return err;
 }
 
-void source_announce(const json_t *result, bool quiet)
+void source_announce(const struct run_announcement *stored, bool quiet)
 {
-	source_log_warnings(json_object_get(result, "warnings"));
-	int64_t tests = json_get_integer(result, "tests"), profiles = json_get_integer(result, "profiles");
-	AUTO_FREE char *line =
-		xasprintf("run %" PRId64 ": %s@%s, %" PRId64 " test%s, %" PRId64 " profile%s",
-			  json_get_integer(result, "run"), json_get_text(result, "machine") ?: "",
-			  json_get_text(result, "order") ?: "", tests, plural(tests), profiles, plural(profiles));
+	source_log_warnings(stored->warnings);
+	AUTO_FREE char *line = xasprintf("run %" PRId64 ": %s@%s, %zu test%s, %zu profile%s", stored->run,
+					 stored->machine ?: "", stored->order ?: "", stored->tests,
+					 plural(stored->tests), stored->profiles, plural(stored->profiles));
 	if (quiet)
 		log_info("%s", line);
 	else

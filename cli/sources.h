@@ -23,14 +23,22 @@ MUST_USE struct error *source_open(const struct args *args, const char *source, 
 				   struct db *db, struct pending_run **out);
 /*
  * Finds out which binaries and symbols the recordings need, and completes the manifest with them and all hashes. Adds
- * to the array `warnings` what was not read, also if it fails.
+ * to `warnings` what was not read, also if it fails.
  */
-MUST_USE struct error *source_gather(struct pending_run *pending, json_t *warnings);
-void source_log_warnings(const json_t *warnings);
+MUST_USE struct error *source_gather(struct pending_run *pending, struct warning_list *warnings);
+void source_log_warnings(struct strings warnings);
 /* Passes `err` on. If there is one, it first logs what was not read, since that may be the cause. */
 MUST_USE struct error *source_explain(const struct pending_run *pending, struct error *err);
 /* What messages call it. The caller frees it. */
 char *source_name(const char *source);
 
-/* Logs the warnings of an ingest_result_json(), and unless it is `quiet` prints one line about it. */
-void source_announce(const json_t *result, bool quiet);
+/* What is said of a stored run, whether this process stored it or a server did. */
+struct run_announcement {
+	int64_t run;
+	const char *machine, *order;
+	size_t tests, profiles;
+	struct strings warnings;
+};
+
+/* Logs the warnings, and one line about the run. Unless it is `quiet`, that line goes to the standard output. */
+void source_announce(const struct run_announcement *stored, bool quiet);

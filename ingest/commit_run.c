@@ -15,8 +15,8 @@ enum { MOST_WARNINGS = 100 };
 struct run_commit {
 	struct run_writer *writer;
 	struct names recorded; /* Tests with raw recordings, which take the place of embedded profiles. */
-	json_t *warnings;
-	size_t warning_count;
+	struct warning_list warnings;
+	size_t profile_warning_count;
 	char *first_failure;
 	bool has_profile;
 };
@@ -25,15 +25,14 @@ static void run_commit_clear(struct run_commit *commit)
 {
 	run_writer_free(commit->writer);
 	names_clear(&commit->recorded);
-	json_decref(commit->warnings);
+	warning_list_clear(&commit->warnings);
 	free(commit->first_failure);
 }
 
 static void warn(struct run_commit *commit, const char *test, const char *lead, const char *sentence)
 {
-	AUTO_FREE char *text = xasprintf("%s: %s%s", test, lead, sentence);
-	if (++commit->warning_count <= MOST_WARNINGS)
-		json_push(commit->warnings, json_text(text));
+	if (++commit->profile_warning_count <= MOST_WARNINGS)
+		warning_list_add(&commit->warnings, "%s: %s%s", test, lead, sentence);
 }
 
 static struct error *take_profile(void *context, const char *test, const struct profile *profile, const char *error)
@@ -110,29 +109,35 @@ static struct error *write_run(struct pending_run *pending, const struct job *jo
 		side_work_start(&storing);
 	}
 	TRY(side_work_finish(&storing, run_writer_finish(commit->writer, receipt)));
-	if (commit->warning_count > MOST_WARNINGS)
-		json_push(commit->warnings,
-			  json_sprintf("and %zu more: `show` has them all", commit->warning_count - MOST_WARNINGS));
-	json_push_texts(commit->warnings, pending->warnings.list);
+	if (commit->profile_warning_count > MOST_WARNINGS)
+		warning_list_add(&commit->warnings, "and %zu more: `show` has them all",
+				 commit->profile_warning_count - MOST_WARNINGS);
+	warning_list_add_all(&commit->warnings, pending->warnings.list);
 	if (receipt->warning)
-		json_push(commit->warnings, json_text(receipt->warning));
+		warning_list_add(&commit->warnings, "%s", receipt->warning);
 	return has_recordings ? keep_sources(pending, receipt->run_id) : NULL;
 }
 
 struct error *commit_run(struct pending_run *pending, const struct job *job, struct ingest_result *out)
 {
 	SCOPED(transaction) transaction = NULL;
-	__attribute__((cleanup(run_commit_clear))) struct run_commit commit = { .warnings = json_array() };
+	__attribute__((cleanup(run_commit_clear))) struct run_commit commit = { 0 };
 	struct run_receipt receipt;
 	TRY(pending_run_read(pending));
-	json_push_texts(commit.warnings, pending->manifest->warnings);
+	warning_list_add_all(&commit.warnings, pending->manifest->warnings);
 	TRY(db_begin(pending->db, &transaction));
 	TRY(artifacts_hold(pending->db));
 	TRY(write_run(pending, job, &commit, &receipt));
-	AUTO_INGEST_RESULT stored = { receipt.run_id,	    TAKE(pending->reading->report->run),
-				      receipt.profiles,	    receipt.added_machine,
-				      !receipt.replaced,    (unsigned)receipt.added_tests,
-				      TAKE(commit.warnings) };
+	AUTO_INGEST_RESULT stored = {
+		.run_id = receipt.run_id,
+		.run = TAKE(pending->reading->report->run),
+		.profiles = receipt.profiles,
+		.added_machines = receipt.added_machine,
+		.added_runs = !receipt.replaced,
+		.added_tests = (unsigned)receipt.added_tests,
+		.warnings = commit.warnings,
+	};
+	commit.warnings = (struct warning_list){ 0 };
 	if (job) {
 		AUTO_JSON result = ingest_result_json(&stored);
 		TRY(job_finish(pending->db, job, receipt.run_id, result));
@@ -165,14 +170,14 @@ struct error *ingest_report(const struct ingest_config *config, struct db *db, c
 json_t *ingest_result_json(const struct ingest_result *result)
 {
 	const struct run *run = result->run;
-	return json_pack("{sI so so sI sI sO}", "run", (json_int_t)result->run_id, "machine", json_text(run->machine),
+	return json_pack("{sI so so sI sI so}", "run", (json_int_t)result->run_id, "machine", json_text(run->machine),
 			 "order", json_text(run->order), "tests", (json_int_t)run->tests.count, "profiles",
-			 (json_int_t)result->profiles, "warnings", result->warnings);
+			 (json_int_t)result->profiles, "warnings", warnings_json(result->warnings.texts));
 }
 
 void ingest_result_clear(struct ingest_result *result)
 {
 	run_free(result->run);
-	json_decref(result->warnings);
+	warning_list_clear(&result->warnings);
 	*result = (struct ingest_result){ 0 };
 }

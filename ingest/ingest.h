@@ -4,6 +4,7 @@
 #include "base/process/turns.h"
 #include "db/run_writer.h"
 #include "ingest/pending_run_sources.h"
+#include "ingest/warning_list.h"
 
 struct job;
 
@@ -23,7 +24,7 @@ struct ingest_result {
 	struct run *run; /* As stored, without its profiles. */
 	size_t profiles;
 	unsigned added_machines, added_runs, added_tests;
-	json_t *warnings; /* Sentences for the submitter: profiles that failed, are incomplete or lack symbols. */
+	struct warning_list warnings; /* Mostly about profiles that failed, are incomplete or lack symbols. */
 };
 void ingest_result_clear(struct ingest_result *result);
 #define AUTO_INGEST_RESULT __attribute__((cleanup(ingest_result_clear))) struct ingest_result

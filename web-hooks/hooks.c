@@ -10,14 +10,12 @@ enum { HOOK_BODY_LIMIT = 8 * 1024 * 1024 };
 
 void reply_queued(struct http_request *request, int64_t job, struct strings warnings, struct http_response *response)
 {
-	json_t *sentences = json_array();
-	json_push_texts(sentences, warnings);
 	const char *url = arena_printf(&request->arena, "%s/api/v1/jobs/%" PRId64, request->base_url, job);
 	const char *page = arena_printf(&request->arena, "%s/jobs/%" PRId64, request->base_url, job);
 	response->status = 202;
 	http_add_header(response, "Location", "%s", url);
 	http_reply_json(response, json_pack("{sI ss ss so}", "job", (json_int_t)job, "url", url, "page", page,
-					    "warnings", sentences));
+					    "warnings", warnings_json(warnings)));
 }
 
 static struct error *queue_pull(struct http_request *request, const struct hook_request *hook,

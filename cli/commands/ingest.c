@@ -14,17 +14,26 @@ static struct error *land(const struct args *args, const struct service *service
 	AUTO_INGEST_RESULT stored = { 0 };
 	TRY(source_open(args, source, service->config.store, service->db, &pending));
 	TRY(source_explain(pending, commit_run(pending, NULL, &stored)));
-	AUTO_JSON result = ingest_result_json(&stored);
-	source_announce(result, args_flag(args, "json"));
-	if (args_flag(args, "json"))
+	struct run_announcement announcement = {
+		.run = stored.run_id,
+		.machine = stored.run->machine,
+		.order = stored.run->order,
+		.tests = stored.run->tests.count,
+		.profiles = stored.profiles,
+		.warnings = stored.warnings.texts,
+	};
+	source_announce(&announcement, args_flag(args, "json"));
+	if (args_flag(args, "json")) {
+		AUTO_JSON result = ingest_result_json(&stored);
 		print_json(result);
+	}
 	return NULL;
 }
 
 static struct error *queue(const struct args *args, const struct service *service, const char *source)
 {
 	int64_t job;
-	AUTO_JSON warnings = json_array();
+	AUTO_WARNING_LIST warnings = { 0 };
 	if (url_is_http(source)) {
 		struct pull pull = { .urls = { &source, 1 }, .trusted = true };
 		if (args_flag(args, "symfs") || args_flag(args, "kallsyms"))
@@ -35,16 +44,18 @@ static struct error *queue(const struct args *args, const struct service *servic
 	} else {
 		SCOPED(pending_run) pending = NULL;
 		TRY(source_open(args, source, service->config.store, service->db, &pending));
-		TRY(source_explain(pending, source_gather(pending, warnings) ?: ingest_queue(pending, NULL, &job)));
-		json_push_texts(warnings, pending->warnings.list);
+		TRY(source_explain(pending, source_gather(pending, &warnings) ?: ingest_queue(pending, NULL, &job)));
+		warning_list_add_all(&warnings, pending->warnings.list);
 	}
-	AUTO_FREE char *name = source_name(source);
-	AUTO_JSON result = json_pack("{sI sO}", "job", (json_int_t)job, "warnings", warnings);
-	source_log_warnings(warnings);
-	if (args_flag(args, "json"))
+	source_log_warnings(warnings.texts);
+	if (args_flag(args, "json")) {
+		AUTO_JSON result =
+			json_pack("{sI so}", "job", (json_int_t)job, "warnings", warnings_json(warnings.texts));
 		print_json(result);
-	else
+	} else {
+		AUTO_FREE char *name = source_name(source);
 		print_line("job %" PRId64 ": %s is queued", job, name);
+	}
 	return NULL;
 }
 
@@ -58,12 +69,12 @@ static struct error *check_and_roll_back(struct pending_run *pending)
 static struct error *dry_run(const struct args *args, const struct service *service, const char *source)
 {
 	SCOPED(pending_run) pending = NULL;
-	AUTO_JSON warnings = json_array();
+	AUTO_WARNING_LIST warnings = { 0 };
 	TRY(source_open(args, source, service->config.store, service->db, &pending));
-	struct error *refusal = source_gather(pending, warnings) ?: check_and_roll_back(pending);
-	json_push_texts(warnings, pending->warnings.list);
-	source_log_warnings(warnings);
-	dry_run_print(args, &(struct dry_run){ .pending = pending, .warnings = warnings, .refusal = refusal });
+	struct error *refusal = source_gather(pending, &warnings) ?: check_and_roll_back(pending);
+	warning_list_add_all(&warnings, pending->warnings.list);
+	source_log_warnings(warnings.texts);
+	dry_run_print(args, &(struct dry_run){ .pending = pending, .warnings = warnings.texts, .refusal = refusal });
 	return refusal;
 }
 

@@ -23,15 +23,16 @@ static struct error *dry_run(const struct args *args, struct remote *remote, str
 {
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
-	AUTO_JSON warnings = json_array();
-	struct error *refusal = error_about(source_gather(pending, warnings), pending->manifest->name);
+	AUTO_WARNING_LIST warnings = { 0 };
+	struct error *refusal = error_about(source_gather(pending, &warnings), pending->manifest->name);
 	manifest_hashes(pending->manifest, &all);
 	if (!refusal)
 		TRY(ask_what_is_missing(remote, all, &missing));
-	source_log_warnings(warnings);
-	dry_run_print(
-		args,
-		&(struct dry_run){ .pending = pending, .warnings = warnings, .lacking = &missing, .refusal = refusal });
+	source_log_warnings(warnings.texts);
+	dry_run_print(args, &(struct dry_run){ .pending = pending,
+					       .warnings = warnings.texts,
+					       .lacking = &missing,
+					       .refusal = refusal });
 	return refusal;
 }
 
@@ -76,10 +77,19 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 	AUTO_JSON result = NULL;
 	AUTO_ANSWER answer = { 0 };
 	TRY(await(remote, job, &result));
-	source_announce(result, true);
-	AUTO_FREE char *path =
-		xasprintf("runs/%" PRId64 "/comparison%s", json_get_integer(result, "run"),
-			  args_flag(args, "json") || json_get_integer(result, "tests") == 1 ? "" : "?detail=findings");
+	AUTO_WARNING_LIST warnings = { 0 };
+	warning_list_add_json(&warnings, json_object_get(result, "warnings"));
+	struct run_announcement stored = {
+		.run = json_get_integer(result, "run"),
+		.machine = json_get_text(result, "machine"),
+		.order = json_get_text(result, "order"),
+		.tests = (size_t)json_get_integer(result, "tests"),
+		.profiles = (size_t)json_get_integer(result, "profiles"),
+		.warnings = warnings.texts,
+	};
+	source_announce(&stored, true);
+	AUTO_FREE char *path = xasprintf("runs/%" PRId64 "/comparison%s", stored.run,
+					 args_flag(args, "json") || stored.tests == 1 ? "" : "?detail=findings");
 	TRY(remote_send(remote, &(struct remote_call){ path }, &answer));
 	return diff_present(args, &answer.body);
 }
@@ -91,7 +101,7 @@ static struct error *run(struct args *args)
 	SCOPED(remote) remote = NULL;
 	SCOPED(pending_run) pending = NULL;
 	AUTO_JSON job = NULL;
-	AUTO_JSON warnings = json_array();
+	AUTO_WARNING_LIST warnings = { 0 };
 	bool waits = args_flag(args, "wait") || args_flag(args, "fail-on-regression");
 	TRY(child_prepare());
 	TRY(remote_open(args->operands.items[0], &remote));
@@ -99,14 +109,14 @@ static struct error *run(struct args *args)
 	if (args_flag(args, "dry-run"))
 		return dry_run(args, remote, pending);
 	TRY(source_explain(pending,
-			   error_about(source_gather(pending, warnings), name) ?: upload(remote, pending, &job)));
+			   error_about(source_gather(pending, &warnings), name) ?: upload(remote, pending, &job)));
 	pending_run_free(TAKE(pending));
 	if (waits)
 		return print_comparison(args, remote, json_get_integer(job, "job"));
 	/* With --wait, these come with the job's result. */
-	json_array_extend(warnings, json_object_get(job, "warnings"));
-	source_log_warnings(warnings);
-	json_object_set(job, "warnings", warnings);
+	warning_list_add_json(&warnings, json_object_get(job, "warnings"));
+	source_log_warnings(warnings.texts);
+	json_object_set_new(job, "warnings", warnings_json(warnings.texts));
 	if (args_flag(args, "json"))
 		print_json(job);
 	else

@@ -1,105 +1,123 @@
 #include "cli/print/dry_run.h"
 
 #include "cli/print/print.h"
+#include "ingest/warning_list.h"
 
 static const char *const uses[] = {
 	[ROLE_REPORT] = "report", [ROLE_RECORDING] = "recording", [ROLE_RECORDING_FOLDER] = "recording",
 	[ROLE_PART] = "part",	  [ROLE_SYMBOLS] = "symbols",
 };
 
-struct listing {
-	json_t *used, *sent, *ignored;
+struct used_file {
+	const struct manifest_file *file;
+	const char *name; /* In the source, or its path if it is from elsewhere. */
+	bool is_sent;
 };
 
-/* The name in the source of each file that was not taken by the scan, by its path. */
-static json_t *names_by_path(const struct manifest *manifest)
+struct file_lists {
+	VECTOR(struct used_file) used;
+	VECTOR(struct unused_file) ignored;
+	size_t sent_count;
+};
+
+static void file_lists_clear(struct file_lists *lists)
 {
-	json_t *names = json_object();
-	vector_for_each(file, &manifest->unused)
-		json_object_set_new_nocheck(names, file->path, json_text(file->name));
-	return names;
+	vector_clear(&lists->used);
+	vector_clear(&lists->ignored);
 }
 
-static void list_files(const struct dry_run *dry_run, const struct listing *out)
+static void list_files(const struct dry_run *dry_run, struct file_lists *out)
 {
 	const struct manifest *manifest = dry_run->pending->manifest;
-	AUTO_JSON unused_names = names_by_path(manifest);
+	AUTO_NAMES unused_paths = { 0 };
+	AUTO_VECTOR struct strings unused_names = { 0 }; /* By the path's number. */
 	AUTO_NAMES symbols = { 0 };
 	AUTO_NAMES lacking = { 0 };
 	AUTO_NAMES sent = { 0 };
+	vector_for_each(file, &manifest->unused)
+		if (names_add(&unused_paths, file->path) == unused_names.count)
+			vector_push(&unused_names, file->name);
 	for (size_t i = 0; dry_run->lacking && i < dry_run->lacking->count; i++)
 		names_add(&lacking, dry_run->lacking->items[i].text);
+
 	vector_for_each(file, &manifest->files) {
 		/* One file of symbols may answer several searches. */
 		if (file->role == ROLE_ABSENT || (file->role == ROLE_SYMBOLS && names_find(&symbols, file->path, NULL)))
 			continue;
 		if (file->role == ROLE_SYMBOLS)
 			names_add(&symbols, file->path);
-		const char *name = file->found_as ?: json_get_text(unused_names, file->path) ?: file->path;
-		const char *hash = *file->hash.text ? file->hash.text : NULL;
-		json_t *entry = json_pack("{so ss so so}", "name", json_text(name), "as", uses[file->role], "test",
-					  json_text(file->test), "hash", json_text(hash));
-		size_t count = sent.list.count;
-		bool is_sent = hash && names_find(&lacking, hash, NULL) && names_add(&sent, hash) == count;
-		if (dry_run->lacking)
-			json_put(entry, "sent", json_boolean(is_sent));
-		if (is_sent)
-			json_push(out->sent, json_text(name));
-		json_push(out->used, entry);
+		size_t number, count = sent.list.count;
+		const char *name = file->found_as;
+		if (!name && unused_names.count && names_find(&unused_paths, file->path, &number))
+			name = unused_names.items[number];
+		bool is_sent =
+			names_find(&lacking, file->hash.text, NULL) && names_add(&sent, file->hash.text) == count;
+		vector_push(&out->used, { .file = file, .name = name ?: file->path, .is_sent = is_sent });
 	}
+	out->sent_count = sent.list.count;
 	vector_for_each(file, &manifest->unused)
 		if (!names_find(&symbols, file->path, NULL))
-			json_push(out->ignored, json_pack("{so so sb}", "name", json_text(file->name), "reason",
-							  json_text(file->reason), "warned", file->suspect));
+			vector_push(&out->ignored, *file);
 }
 
-static json_t *dry_run_json(const struct dry_run *dry_run)
+static json_t *dry_run_json(const struct dry_run *dry_run, const struct file_lists *files)
 {
 	const struct pending_run *pending = dry_run->pending;
 	const struct run *run = pending->reading ? pending->reading->report->run : &(struct run){ 0 };
-	struct listing files = { .used = json_array(),
-				 .sent = dry_run->lacking ? json_array() : NULL,
-				 .ignored = json_array() };
-	list_files(dry_run, &files);
-	return json_pack("{so so so so so so* so sO so}", "source", json_text(pending->manifest->name), "suite",
+	json_t *used = json_array(), *sent = dry_run->lacking ? json_array() : NULL, *ignored = json_array();
+	vector_for_each(item, &files->used) {
+		const struct manifest_file *file = item->file;
+		json_t *entry =
+			json_pack("{so ss so so}", "name", json_text(item->name), "as", uses[file->role], "test",
+				  json_text(file->test), "hash", json_text(*file->hash.text ? file->hash.text : NULL));
+		if (dry_run->lacking)
+			json_put(entry, "sent", json_boolean(item->is_sent));
+		if (item->is_sent)
+			json_push(sent, json_text(item->name));
+		json_push(used, entry);
+	}
+	vector_for_each(file, &files->ignored)
+		json_push(ignored, json_pack("{so so sb}", "name", json_text(file->name), "reason",
+					     json_text(file->reason), "warned", file->suspect));
+	return json_pack("{so so so so so so* so so so}", "source", json_text(pending->manifest->name), "suite",
 			 json_text(run->suite ?: DEFAULT_SUITE), "machine", json_text(run->machine), "order",
-			 json_text(run->order), "used", files.used, "sent", files.sent, "ignored", files.ignored,
-			 "warnings", dry_run->warnings, "error",
+			 json_text(run->order), "used", used, "sent", sent, "ignored", ignored, "warnings",
+			 warnings_json(dry_run->warnings), "error",
 			 json_text(dry_run->refusal ? error_text(dry_run->refusal) : NULL));
 }
 
-static void print_table(const json_t *json)
+static void print_table(const struct dry_run *dry_run, const struct file_lists *files)
 {
 	AUTO_TABLE table = { 0 };
-	const json_t *used = json_object_get(json, "used"), *ignored = json_object_get(json, "ignored"),
-		     *sent = json_object_get(json, "sent"), *file;
-	size_t index;
 	table_header(&table, "WOULD|FILE|NOTE");
-	json_array_foreach(used, index, file) {
-		const char *test = json_get_text(file, "test"), *use = json_get_text(file, "as");
-		bool is_sent = json_is_true(json_object_get(file, "sent"));
-		table_cell(&table, "%s", is_sent ? "send" : "use");
-		table_cell(&table, "%s", json_get_text(file, "name"));
-		table_cell(&table, "%s%s%s%s", text_equal(use, "part") ? "part of a recording" : use,
-			   test ? " of the test " : "", test ?: "",
-			   sent && !is_sent && json_get_text(file, "hash") ? "; no need to send it" : "");
+	vector_for_each(item, &files->used) {
+		const struct manifest_file *file = item->file;
+		table_cell(&table, "%s", item->is_sent ? "send" : "use");
+		table_cell(&table, "%s", item->name);
+		table_cell(&table, "%s%s%s%s", file->role == ROLE_PART ? "part of a recording" : uses[file->role],
+			   file->test ? " of the test " : "", file->test ?: "",
+			   dry_run->lacking && !item->is_sent && *file->hash.text ? "; no need to send it" : "");
 	}
-	json_array_foreach(ignored, index, file) {
+	vector_for_each(file, &files->ignored) {
 		table_cell(&table, "ignore");
-		table_cell(&table, "%s", json_get_text(file, "name"));
-		table_cell(&table, "%s", json_get_text(file, "reason"));
+		table_cell(&table, "%s", file->name);
+		table_cell(&table, "%s", file->reason);
 	}
 	table_print(&table);
-	AUTO_FREE char *sending = sent ? xasprintf(", %zu sent", json_array_size(sent)) : NULL;
-	print_line("%s: %zu file%s would be used%s and %zu ignored; this was a dry run", json_get_text(json, "source"),
-		   json_array_size(used), plural(json_array_size(used)), sending ?: "", json_array_size(ignored));
+	AUTO_FREE char *sending = dry_run->lacking ? xasprintf(", %zu sent", files->sent_count) : NULL;
+	print_line("%s: %zu file%s would be used%s and %zu ignored; this was a dry run",
+		   dry_run->pending->manifest->name, files->used.count, plural(files->used.count), sending ?: "",
+		   files->ignored.count);
 }
 
 void dry_run_print(const struct args *args, const struct dry_run *dry_run)
 {
-	AUTO_JSON json = dry_run_json(dry_run);
-	if (args_flag(args, "json"))
+	__attribute__((cleanup(file_lists_clear))) struct file_lists files = { 0 };
+	list_files(dry_run, &files);
+	if (args_flag(args, "json")) {
+		AUTO_JSON json = dry_run_json(dry_run, &files);
 		print_json(json);
-	else
-		print_table(json);
+	} else {
+		print_table(dry_run, &files);
+	}
 }

@@ -11,7 +11,7 @@
 
 struct dry_run {
 	const struct pending_run *pending; /* After source_gather(), even if that failed. */
-	const json_t *warnings;
+	struct strings warnings;
 	const struct hashes *lacking; /* What the server does not have. NULL if there is no server. */
 	const struct error *refusal;  /* Why the run would not be taken, or NULL. */
 };

@@ -73,12 +73,16 @@ static struct error *save_pairing(struct db *db, struct lnt_namesakes *namesakes
 	static const char save[] = "INSERT INTO lnt_machine (source, remote_machine, remote_name, machine_id)"
 				   " VALUES ($1, $2, $3, $4)"
 				   " ON CONFLICT (source, remote_machine) DO UPDATE"
-				   " SET remote_name = $3, machine_id = $4";
+				   " SET remote_name = $3, machine_id = $4"
+				   " RETURNING (SELECT name FROM machine WHERE id = $4)";
 	struct db_args pairing =
 		DB_ARGS(db_text(namesakes->source), db_i64(machine->id), db_text(namesakes->name), db_i64(local_id));
 	TRY(db_exec(db, rename, pairing, NULL));
-	TRY(db_exec(db, save, pairing, NULL));
-	return load_pairing(db, namesakes, machine);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, save, pairing, &rows));
+	machine->local_id = local_id;
+	machine->local_name = arena_text(&namesakes->arena, rows_text(rows, 0, 0));
+	return NULL;
 }
 
 /* A machine here that one of LNT's could be. */

@@ -10,7 +10,8 @@
 static void copier_clear(struct lnt_copier *copier)
 {
 	suite_free(copier->suite);
-	json_decref(copier->test_ids);
+	names_clear(&copier->test_names);
+	vector_clear(&copier->test_ids);
 }
 
 /* A suite that is here already is left alone, since LNT's reply has the direction of some metrics wrong. */
@@ -117,12 +118,19 @@ static struct error *copy_runs(struct lnt_copier *copier, struct lnt_namesakes *
 	return NULL;
 }
 
+static const char *name_of(const json_t *machine)
+{
+	return json_get_text(machine, "name") ?: "";
+}
+
+/* Copies those of LNT's machines that have the name. */
 static struct error *copy_namesakes(struct lnt_copier *copier, const char *source, const char *name,
-				    const json_t *listed)
+				    const json_t *machines)
 {
 	AUTO_LNT_NAMESAKES namesakes = { .source = source, .name = name, .suite_id = copier->suite->id };
-	for (size_t i = 0; i < json_array_size(listed); i++)
-		TRY(add_machine(copier->remote, json_array_get(listed, i), &namesakes));
+	for (size_t i = 0; i < json_array_size(machines); i++)
+		if (text_equal(name_of(json_array_get(machines, i)), name))
+			TRY(add_machine(copier->remote, json_array_get(machines, i), &namesakes));
 	note_shared_orders(&namesakes);
 	TRY(lnt_pairing_find(copier->db, &namesakes));
 	/* All move first, so that no run is taken for the duplicate of a namesake's. */
@@ -133,44 +141,28 @@ static struct error *copy_namesakes(struct lnt_copier *copier, const char *sourc
 	return NULL;
 }
 
-/* Fills `by_name` with a list for each name, in LNT's order. */
-static struct error *list_machines(struct lnt_copier *copier, const char *source, json_t *by_name)
-{
-	AUTO_JSON reply = NULL;
-	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
-	TRY(lnt_remote_json(copier->remote, "machines", &reply));
-	size_t index;
-	json_t *machine;
-	json_array_foreach(json_object_get(reply, "machines"), index, machine) {
-		const char *name = json_get_text(machine, "name") ?: "";
-		if (!json_object_get(by_name, name))
-			json_put(by_name, name, json_array());
-		json_push(json_object_get(by_name, name), json_incref(machine));
-		vector_push(&ids, json_get_integer(machine, "id"));
-	}
-	return lnt_pairing_keep_only(copier->db, source, ids.items, ids.count);
-}
-
 struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull *pull)
 {
-	__attribute__((cleanup(copier_clear))) struct lnt_copier copier = {
-		.remote = remote,
-		.db = db,
-		.pull = pull,
-		.test_ids = json_object(),
-	};
+	__attribute__((cleanup(copier_clear))) struct lnt_copier copier = { .remote = remote, .db = db, .pull = pull };
 	AUTO_FREE char *source = url_for_message(remote->api);
-	AUTO_JSON by_name = json_object();
+	AUTO_JSON reply = NULL;
+	AUTO_NAMES names = { 0 };
+	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
 	TRY(copy_suite(&copier));
-	TRY(list_machines(&copier, source, by_name));
-	const char *name;
-	json_t *listed;
-	size_t place;
-	json_object_foreach(by_name, name, listed)
-		if (!pull->machines.count || text_find(name, pull->machines.items, pull->machines.count, &place))
-			TRY(copy_namesakes(&copier, source, name, listed));
+	TRY(lnt_remote_json(remote, "machines", &reply));
+	const json_t *machines = json_object_get(reply, "machines");
+	for (size_t i = 0; i < json_array_size(machines); i++) {
+		names_add(&names, name_of(json_array_get(machines, i)));
+		vector_push(&ids, json_get_integer(json_array_get(machines, i), "id"));
+	}
+	TRY(lnt_pairing_keep_only(db, source, ids.items, ids.count));
+
+	size_t index;
+	vector_for_each(name, &names.list)
+		if (!pull->machines.count || text_find(*name, pull->machines.items, pull->machines.count, &index))
+			TRY(copy_namesakes(&copier, source, *name, machines));
 	vector_for_each(wanted, &pull->machines)
-		if (!json_object_get(by_name, *wanted))
+		if (!names_find(&names, *wanted, NULL))
 			return error_new(ERR_NOT_FOUND, "LNT has no machine named '%s'", *wanted);
 	return NULL;
 }

@@ -30,9 +30,22 @@ static struct error *load_test_ids(struct lnt_copier *copier)
 	TRY(lnt_remote_json(copier->remote, "tests", &reply));
 	size_t index;
 	json_t *test;
-	json_array_foreach(json_object_get(reply, "tests"), index, test)
-		json_put(copier->test_ids, json_get_text(test, "name") ?: "",
-			 json_integer(json_get_integer(test, "id")));
+	json_array_foreach(json_object_get(reply, "tests"), index, test) {
+		size_t number = names_add(&copier->test_names, json_get_text(test, "name") ?: "");
+		if (number == copier->test_ids.count)
+			vector_add(&copier->test_ids);
+		copier->test_ids.items[number] = json_get_integer(test, "id");
+	}
+	return NULL;
+}
+
+/* 0 if LNT does not list the test. */
+static struct error *find_test_id(struct lnt_copier *copier, const char *test, int64_t *out)
+{
+	size_t number;
+	if (!names_find(&copier->test_names, test, NULL))
+		TRY(load_test_ids(copier));
+	*out = names_find(&copier->test_names, test, &number) ? copier->test_ids.items[number] : 0;
 	return NULL;
 }
 
@@ -41,14 +54,13 @@ static struct error *copy_profiles(struct lnt_copier *copier, int64_t remote_run
 {
 	for (size_t i = 0; i < run->tests.count; i++) {
 		const char *test = run->tests.items[i].name;
-		if (!json_object_get(copier->test_ids, test))
-			TRY(load_test_ids(copier));
+		int64_t test_id;
+		TRY(find_test_id(copier, test, &test_id));
 		log_progress("%s@%s: looking for profiles, test %zu of %zu", run->machine, run->order, i + 1,
 			     run->tests.count);
 		SCOPED(profile) profile = NULL;
 		SCOPED(error)
-		err = lnt_remote_profile(copier->remote, remote_run, json_get_integer(copier->test_ids, test), test,
-					 &profile);
+		err = lnt_remote_profile(copier->remote, remote_run, test_id, test, &profile);
 		if (error_is(err, ERR_TRANSIENT))
 			return TAKE(err);
 		if (err)

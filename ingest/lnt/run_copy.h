@@ -10,7 +10,9 @@ struct lnt_copier {
 	struct db *db;
 	struct lnt_pull *pull;
 	struct suite *suite;
-	json_t *test_ids; /* LNT's, by name. Filled when needed. */
+	/* LNT's id for each name of a test, by the name's number. They are fetched when needed. */
+	struct names test_names;
+	VECTOR(int64_t) test_ids;
 };
 
 /* Moves those of the machine's runs that are here, but on another machine. */

@@ -30,19 +30,19 @@ static struct error *read_labels(const struct http_request *request, struct run_
 /* The run is committed by now, so that nothing from here on may fail the request. */
 static void write_results(struct http_request *request, struct ingest_result *stored, struct buffer *out)
 {
-	AUTO_JSON warnings = json_array();
-	json_array_extend(warnings, stored->warnings);
 	SCOPED(error)
 	err = error_wrap(lnt_write_results(request->db, stored->run, out), "comparing with the run before");
 	if (err)
-		json_push(warnings, json_text(error_text(err)));
-	stream_value(out, "warnings", warnings);
-	/* LNT's clients show none of them. */
-	if (json_array_size(warnings) > 0)
-		log_fields(LOG_LEVEL_WARNING,
-			   json_pack("{sI sI}", "run", (json_int_t)stored->run_id, "warnings",
-				     (json_int_t)json_array_size(warnings)),
-			   "%s", json_string_value(json_array_get(warnings, 0)));
+		warning_list_add(&stored->warnings, "%s", error_text(err));
+	struct strings warnings = stored->warnings.texts;
+	AUTO_JSON list = warnings_json(warnings);
+	stream_value(out, "warnings", list);
+	/* LNT's clients do not show warnings, so the first also goes to the log. */
+	if (warnings.count)
+		log_fields(
+			LOG_LEVEL_WARNING,
+			json_pack("{sI sI}", "run", (json_int_t)stored->run_id, "warnings", (json_int_t)warnings.count),
+			"%s", warnings.items[0]);
 }
 
 /* `field` is what errors call the report. The run's id follows `url_prefix` in the reply's result_url. */
