@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 /* The pauses add up to about a minute, which outlasts a server's restart. */
-enum { TRIES = 8, PATIENCE_SECONDS = 300 };
+enum { TRIES = 8, STALL_SECONDS = 300 };
 
 struct remote {
 	struct http_client *client;
@@ -52,7 +52,7 @@ struct error *remote_send(struct remote *remote, const struct remote_call *call,
 					key, NULL };
 	struct http_call request = {
 		call->json || call->file ? "POST" : "GET", url, headers, buffer_bytes(&body), call->file,
-		.stall = call->file ? PATIENCE_SECONDS : 0
+		.stall = call->file ? STALL_SECONDS : 0
 	};
 	return http_send_with_retries(remote->client, &request, TRIES, answer);
 }

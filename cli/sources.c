@@ -61,7 +61,7 @@ static struct error *note_outcome(void *context, const char *test, bool has_samp
 	return NULL;
 }
 
-struct error *source_gather(struct pending_run *pending, struct warning_list *warnings)
+struct error *source_collect_files(struct pending_run *pending, struct warning_list *warnings)
 {
 	struct outcomes outcomes = { .warnings = warnings };
 	struct error *err = pending_run_read(pending);
@@ -84,7 +84,7 @@ void source_log_warnings(struct strings warnings)
 		log_warning("%s", *warning);
 }
 
-struct error *source_explain(const struct pending_run *pending, struct error *err)
+struct error *source_warn_if_failed(const struct pending_run *pending, struct error *err)
 {
 	vector_for_each(warning, &pending->manifest->warnings)
 		if (err && !strstr(error_text(err), *warning))

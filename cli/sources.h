@@ -25,10 +25,10 @@ MUST_USE struct error *source_open(const struct args *args, const char *source, 
  * Finds out which binaries and symbols the recordings need, and completes the manifest with them and all hashes. Adds
  * to `warnings` what was not read, also if it fails.
  */
-MUST_USE struct error *source_gather(struct pending_run *pending, struct warning_list *warnings);
+MUST_USE struct error *source_collect_files(struct pending_run *pending, struct warning_list *warnings);
 void source_log_warnings(struct strings warnings);
 /* Passes `err` on. If there is one, it first logs what was not read, since that may be the cause. */
-MUST_USE struct error *source_explain(const struct pending_run *pending, struct error *err);
+MUST_USE struct error *source_warn_if_failed(const struct pending_run *pending, struct error *err);
 /* What messages call it. The caller frees it. */
 char *source_name(const char *source);
 

@@ -12,49 +12,50 @@
 
 enum { MOST_WARNINGS = 100 };
 
-struct run_commit {
+struct commit_state {
 	struct run_writer *writer;
-	struct names recorded; /* Tests with raw recordings, which take the place of embedded profiles. */
+	struct names recorded_tests; /* Tests with raw recordings, which take the place of embedded profiles. */
 	struct warning_list warnings;
 	size_t profile_warning_count;
 	char *first_failure;
 	bool has_profile;
 };
 
-static void run_commit_clear(struct run_commit *commit)
+static void commit_state_clear(struct commit_state *state)
 {
-	run_writer_free(commit->writer);
-	names_clear(&commit->recorded);
-	warning_list_clear(&commit->warnings);
-	free(commit->first_failure);
+	run_writer_free(state->writer);
+	names_clear(&state->recorded_tests);
+	warning_list_clear(&state->warnings);
+	free(state->first_failure);
 }
 
-static void warn(struct run_commit *commit, const char *test, const char *lead, const char *sentence)
+static void warn_about_profile(struct commit_state *state, const char *test, const char *prefix, const char *sentence)
 {
-	if (++commit->profile_warning_count <= MOST_WARNINGS)
-		warning_list_add(&commit->warnings, "%s: %s%s", test, lead, sentence);
+	if (++state->profile_warning_count <= MOST_WARNINGS)
+		warning_list_add(&state->warnings, "%s: %s%s", test, prefix, sentence);
 }
 
 static struct error *take_profile(void *context, const char *test, const struct profile *profile, const char *error)
 {
-	struct run_commit *commit = context;
+	struct commit_state *state = context;
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR struct strings warnings = { 0 };
 	if (profile)
 		profile_warnings(profile, &arena, &warnings);
 	else
-		warn(commit, test, "no profile: ", error);
+		warn_about_profile(state, test, "no profile: ", error);
 	vector_for_each(warning, &warnings)
-		warn(commit, test, "", *warning);
-	commit->has_profile |= profile != NULL;
-	commit->first_failure = commit->first_failure ?: xstrdup(error);
-	return run_writer_add_profile(commit->writer, test, profile, error);
+		warn_about_profile(state, test, "", *warning);
+	state->has_profile |= profile != NULL;
+	state->first_failure = state->first_failure ?: xstrdup(error);
+	return run_writer_add_profile(state->writer, test, profile, error);
 }
 
-static struct error *take_embedded(void *context, const char *test, const struct profile *profile, const char *error)
+static struct error *take_embedded_profile(void *context, const char *test, const struct profile *profile,
+					   const char *error)
 {
-	struct run_commit *commit = context;
-	return names_find(&commit->recorded, test, NULL) ? NULL : take_profile(context, test, profile, error);
+	struct commit_state *state = context;
+	return names_find(&state->recorded_tests, test, NULL) ? NULL : take_profile(context, test, profile, error);
 }
 
 struct error *ingest_options(const struct pending_run *pending, struct run_options *out)
@@ -82,12 +83,12 @@ static struct error *store_files(void *context)
 
 static struct error *keep_sources(struct pending_run *pending, int64_t run)
 {
-	TRY(ingest_note_stored(pending));
+	TRY(ingest_note_lost_files_found(pending));
 	TRY(ingest_keep_sources(pending, run, pending->manifest, (struct strings){ 0 }));
 	return queue_repairs(pending, run);
 }
 
-static struct error *write_run(struct pending_run *pending, const struct job *job, struct run_commit *commit,
+static struct error *write_run(struct pending_run *pending, const struct job *job, struct commit_state *state,
 			       struct run_receipt *receipt)
 {
 	struct manifest *manifest = pending->manifest;
@@ -95,60 +96,61 @@ static struct error *write_run(struct pending_run *pending, const struct job *jo
 	bool has_report = manifest_count(manifest, ROLE_REPORT), has_recordings = manifest_has_recordings(manifest);
 	TRY(ingest_options(pending, &options));
 	options.job = job ? job->id : 0;
-	TRY(run_writer_begin(pending->db, pending->reading->report->run, &options, &commit->writer));
+	TRY(run_writer_begin(pending->db, pending->report_child->report->run, &options, &state->writer));
 	vector_for_each(file, &manifest->files)
 		if (file->test)
-			names_add(&commit->recorded, file->test);
-	TRY(reading_deliver(pending->reading, (struct profile_sink){ take_embedded, commit }));
+			names_add(&state->recorded_tests, file->test);
+	TRY(report_child_deliver_profiles(pending->report_child,
+					  (struct profile_sink){ take_embedded_profile, state }));
 	manifest_remove(manifest, ROLE_REPORT);
 	struct side_work storing = { store_files, pending };
 	if (has_recordings) {
-		TRY(pending_run_resolve(pending, (struct profile_sink){ take_profile, commit }));
-		if (!has_report && !commit->has_profile)
-			return error_new(ERR_INPUT, "%s", commit->first_failure);
+		TRY(pending_run_resolve(pending, (struct profile_sink){ take_profile, state }));
+		if (!has_report && !state->has_profile)
+			return error_new(ERR_INPUT, "%s", state->first_failure);
 		side_work_start(&storing);
 	}
-	TRY(side_work_finish(&storing, run_writer_finish(commit->writer, receipt)));
-	if (commit->profile_warning_count > MOST_WARNINGS)
-		warning_list_add(&commit->warnings, "and %zu more: `show` has them all",
-				 commit->profile_warning_count - MOST_WARNINGS);
-	warning_list_add_all(&commit->warnings, pending->warnings.list);
+	TRY(side_work_finish(&storing, run_writer_finish(state->writer, receipt)));
+	if (state->profile_warning_count > MOST_WARNINGS)
+		warning_list_add(&state->warnings, "and %zu more: `show` has them all",
+				 state->profile_warning_count - MOST_WARNINGS);
+	warning_list_add_all(&state->warnings, pending->warnings.list);
 	if (receipt->warning)
-		warning_list_add(&commit->warnings, "%s", receipt->warning);
+		warning_list_add(&state->warnings, "%s", receipt->warning);
 	return has_recordings ? keep_sources(pending, receipt->run_id) : NULL;
 }
 
 struct error *commit_run(struct pending_run *pending, const struct job *job, struct ingest_result *out)
 {
 	SCOPED(transaction) transaction = NULL;
-	__attribute__((cleanup(run_commit_clear))) struct run_commit commit = { 0 };
+	__attribute__((cleanup(commit_state_clear))) struct commit_state state = { 0 };
 	struct run_receipt receipt;
 	TRY(pending_run_read(pending));
-	warning_list_add_all(&commit.warnings, pending->manifest->warnings);
+	warning_list_add_all(&state.warnings, pending->manifest->warnings);
 	TRY(db_begin(pending->db, &transaction));
 	TRY(artifacts_hold(pending->db));
-	TRY(write_run(pending, job, &commit, &receipt));
-	AUTO_INGEST_RESULT stored = {
+	TRY(write_run(pending, job, &state, &receipt));
+	AUTO_INGEST_RESULT result = {
 		.run_id = receipt.run_id,
-		.run = TAKE(pending->reading->report->run),
+		.run = TAKE(pending->report_child->report->run),
 		.profiles = receipt.profiles,
 		.added_machines = receipt.added_machine,
 		.added_runs = !receipt.replaced,
 		.added_tests = (unsigned)receipt.added_tests,
-		.warnings = commit.warnings,
+		.warnings = state.warnings,
 	};
-	commit.warnings = (struct warning_list){ 0 };
+	state.warnings = (struct warning_list){ 0 };
 	if (job) {
-		AUTO_JSON result = ingest_result_json(&stored);
-		TRY(job_finish(pending->db, job, receipt.run_id, result));
+		AUTO_JSON job_result = ingest_result_json(&result);
+		TRY(job_finish(pending->db, job, receipt.run_id, job_result));
 		TRY(artifacts_keep_for_job(pending->db, job->id, (struct hashes){ 0 }));
 	}
 	TRY(db_commit(TAKE(transaction)));
 	/* A run or symbols that were committed at the same moment could not see this run, which is stored either way.
 	 */
 	error_free(queue_repairs(pending, receipt.run_id));
-	*out = stored;
-	stored = (struct ingest_result){ 0 };
+	*out = result;
+	result = (struct ingest_result){ 0 };
 	return NULL;
 }
 

@@ -15,7 +15,7 @@ struct error *ingest_lacking(const struct store *store, struct db *db, struct ha
 	return store_unusable(store, others, out);
 }
 
-struct error *ingest_note_stored(const struct pending_run *pending)
+struct error *ingest_note_lost_files_found(const struct pending_run *pending)
 {
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	vector_for_each(file, &pending->files)

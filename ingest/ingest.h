@@ -79,7 +79,7 @@ MUST_USE struct error *ingest_lacking(const struct store *store, struct db *db, 
 MUST_USE struct error *ingest_options(const struct pending_run *pending, struct run_options *out);
 
 /* These three run under artifacts_hold(). After pending_run_store(): has lost files that it mended count as found. */
-MUST_USE struct error *ingest_note_stored(const struct pending_run *pending);
+MUST_USE struct error *ingest_note_lost_files_found(const struct pending_run *pending);
 /* Adds the ELF files to the index of build ids. */
 MUST_USE struct error *ingest_index_files(struct pending_run *pending, bool uploaded);
 /* Keeps what resolves a stored run again, and what it lacks. `settled` is as for symbol_wants_update(). */

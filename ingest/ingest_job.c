@@ -27,7 +27,7 @@ static struct error *check_run(struct pending_run *pending, int64_t job)
 {
 	struct run_options options;
 	struct run_receipt receipt;
-	if (!pending->reading)
+	if (!pending->report_child)
 		TRY(pending_run_fetch(pending, true));
 	/* A bot has printed its own warnings, but knows nothing of the suite. */
 	size_t known = pending->manifest->warnings.count;
@@ -37,7 +37,7 @@ static struct error *check_run(struct pending_run *pending, int64_t job)
 	TRY(ingest_options(pending, &options));
 	options.is_queueing = true;
 	options.job = job;
-	TRY(run_check(pending->db, pending->reading->report->run, &options, &receipt));
+	TRY(run_check(pending->db, pending->report_child->report->run, &options, &receipt));
 	if (receipt.warning)
 		names_add(&pending->warnings, receipt.warning);
 	return NULL;
@@ -65,7 +65,7 @@ struct error *ingest_queue(struct pending_run *pending, const char *key, int64_t
 	/* This spares the store a run that is refused. The check below takes a lock, so it waits until the end. */
 	TRY(ingest_check(pending));
 	TRY(pending_run_store(pending));
-	TRY(ingest_note_stored(pending));
+	TRY(ingest_note_lost_files_found(pending));
 	TRY(artifacts_keep_for_job(pending->db, *job_id, hashes));
 	TRY(check_run(pending, *job_id));
 	return db_commit(TAKE(transaction));

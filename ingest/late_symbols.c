@@ -35,7 +35,7 @@ struct error *late_symbols_add(const struct store *store, struct db *db, struct 
 	TRY(db_begin(db, &transaction));
 	TRY(artifacts_hold(db));
 	TRY(pending_run_store(pending));
-	TRY(ingest_note_stored(pending));
+	TRY(ingest_note_lost_files_found(pending));
 	TRY(ingest_index_files(pending, true));
 	TRY(repairs_queue(db, ids.list, 0, &out->runs));
 	TRY(db_commit(TAKE(transaction)));

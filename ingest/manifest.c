@@ -104,7 +104,7 @@ void manifest_add_unused(struct manifest *manifest, struct unused_file file)
 	vector_push(&manifest->unused, (struct unused_file){ .name = arena_text(arena, file.name),
 							     .path = arena_text(arena, file.path),
 							     .reason = arena_text(arena, file.reason),
-							     .suspect = file.suspect,
+							     .needs_warning = file.needs_warning,
 							     .may_hold_symbols = file.may_hold_symbols });
 }
 
@@ -134,7 +134,7 @@ void manifest_warn_of_unused(struct manifest *manifest)
 	AUTO_NAMES reasons = { 0 };
 	AUTO_VECTOR VECTOR(size_t) counts = { 0 }; /* By the reason's number. */
 	vector_for_each(file, &manifest->unused) {
-		if (!file->suspect)
+		if (!file->needs_warning)
 			continue;
 		size_t reason = names_add(&reasons, file->reason);
 		if (reason == counts.count)
@@ -173,10 +173,10 @@ json_t *manifest_json(const struct manifest *manifest)
 }
 
 /* A worker lays recordings out under these names. */
-static bool stays_inside(const char *name)
+static bool is_path_inside_folder(const char *name)
 {
-	AUTO_FREE char *framed = xasprintf("/%s/", name);
-	return !strstr(framed, "//") && !strstr(framed, "/./") && !strstr(framed, "/../");
+	AUTO_FREE char *with_slashes = xasprintf("/%s/", name);
+	return !strstr(with_slashes, "//") && !strstr(with_slashes, "/./") && !strstr(with_slashes, "/../");
 }
 
 static struct error *parse_file(const json_t *entry, struct manifest *manifest)
@@ -185,7 +185,7 @@ static struct error *parse_file(const json_t *entry, struct manifest *manifest)
 	size_t role;
 	if (!text_find(json_get_text(entry, "role"), role_names, COUNT_OF(role_names), &role))
 		return error_new(ERR_INPUT, "role: missing or unknown");
-	if (!name || (role != ROLE_SYMBOLS && role != ROLE_ABSENT && !stays_inside(name)))
+	if (!name || (role != ROLE_SYMBOLS && role != ROLE_ABSENT && !is_path_inside_folder(name)))
 		return error_new(ERR_INPUT, "name: must be a path inside the run's folder");
 	if (role != ROLE_SYMBOLS && strlen(name) > LONGEST_SOURCE_NAME)
 		return error_new(ERR_LIMIT, "name: longer than the limit of %d bytes", LONGEST_SOURCE_NAME);

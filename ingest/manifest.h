@@ -42,7 +42,7 @@ struct manifest_file {
 struct unused_file {
 	const char *name, *path;
 	const char *reason;
-	bool suspect; /* It may have been meant as results or a recording, so it gets a warning. */
+	bool needs_warning; /* It may have been meant as results or a recording, so it gets a warning. */
 	bool may_hold_symbols;
 };
 

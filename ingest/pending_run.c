@@ -19,7 +19,7 @@ void pending_run_free(struct pending_run *pending)
 {
 	if (!pending)
 		return;
-	reading_free(pending->reading);
+	report_child_free(pending->report_child);
 	scratch_free(pending->scratch);
 	manifest_free(pending->manifest);
 	vector_clear(&pending->search.folders);
@@ -35,14 +35,14 @@ void pending_run_free(struct pending_run *pending)
 }
 
 /* Links under the run's own names, so that the resolver sees the same folders as on the bot. */
-static struct error *lay_out(struct manifest *manifest, const char *tree, struct manifest_file *file)
+static struct error *link_under_own_name(struct manifest *manifest, const char *tree, struct manifest_file *file)
 {
-	const char *place = arena_printf(&manifest->arena, "%s/%s", tree, file->name);
-	AUTO_FREE char *folder = file->path ? path_folder(place) : xstrdup(place);
+	const char *link_path = arena_printf(&manifest->arena, "%s/%s", tree, file->name);
+	AUTO_FREE char *folder = file->path ? path_folder(link_path) : xstrdup(link_path);
 	TRY(folder_create(folder, 0700));
-	if (file->path && symlink(file->path, place) != 0)
+	if (file->path && symlink(file->path, link_path) != 0)
 		return error_errno("%s", file->name);
-	file->path = place;
+	file->path = link_path;
 	return NULL;
 }
 
@@ -94,7 +94,7 @@ struct error *pending_run_fetch(struct pending_run *pending, bool only_reports)
 			file->path = arena_text(&manifest->arena, blobs.items[number].path);
 		}
 		if (!only_reports && (role_is_recording(file->role) || file->role == ROLE_PART))
-			TRY(lay_out(manifest, tree, file));
+			TRY(link_under_own_name(manifest, tree, file));
 	}
 	return NULL;
 }

@@ -3,7 +3,7 @@
 
 #include "base/names.h"
 #include "db/files/symbol_wants.h"
-#include "ingest/child/reading.h"
+#include "ingest/child/report_child.h"
 #include "ingest/manifest.h"
 #include "resolver/symbols/finder.h"
 #include "store/blob.h"
@@ -22,7 +22,7 @@ struct pending_run {
 	struct scratch *scratch;
 	struct manifest *manifest;
 	struct folder_finder_options search; /* Owns the list of folders. */
-	struct reading *reading;	     /* NULL until pending_run_read(). */
+	struct report_child *report_child;   /* NULL until pending_run_read(). */
 	bool needs_tests;		     /* The recordings were found by a scan, and have no tests yet. */
 
 	const char *machines; /* The pattern that the run's machine must match, or NULL. */

@@ -93,29 +93,29 @@ static struct error *read_without_unknown_metrics(struct pending_run *pending)
 {
 	SCOPED(suite) suite = NULL;
 	AUTO_VECTOR struct strings unknown = { 0 };
-	const struct run *run = pending->reading->report->run;
+	const struct run *run = pending->report_child->report->run;
 	if (!pending->db || !run->metric_names.list.count)
 		return NULL;
 	TRY(suite_load(pending->db, run->suite, &suite));
-	if (!pending->reading->report->has_metric_text)
+	if (!pending->report_child->report->has_metric_text)
 		return NULL;
 	vector_for_each(metric, &run->metric_names.list)
 		if (!suite_find_metric(suite, *metric))
 			vector_push(&unknown, *metric);
 	if (!unknown.count || (unknown.count == run->metric_names.list.count && !reports_are_logs(pending->manifest)))
 		return NULL;
-	SCOPED(reading) first = TAKE(pending->reading);
-	return reading_start(pending->manifest, unknown, &pending->reading);
+	SCOPED(report_child) first = TAKE(pending->report_child);
+	return report_child_start(pending->manifest, unknown, &pending->report_child);
 }
 
 struct error *pending_run_read(struct pending_run *pending)
 {
 	struct manifest *manifest = pending->manifest;
-	if (pending->reading)
+	if (pending->report_child)
 		return NULL;
-	TRY(reading_start(manifest, (struct strings){ 0 }, &pending->reading));
+	TRY(report_child_start(manifest, (struct strings){ 0 }, &pending->report_child));
 	TRY(read_without_unknown_metrics(pending));
-	const struct report *report = pending->reading->report;
+	const struct report *report = pending->report_child->report;
 	if (pending->needs_tests)
 		scan_assign_tests(report, manifest);
 	manifest_warn_of_unused(manifest);

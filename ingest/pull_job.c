@@ -66,8 +66,8 @@ static struct strings strings_of(const json_t *list)
 	return strings;
 }
 
-static struct error *land_in_turn(const struct ingest_config *config, struct pending_run *pending,
-				  const struct job *job)
+static struct error *commit_during_turn(const struct ingest_config *config, struct pending_run *pending,
+					const struct job *job)
 {
 	AUTO_INGEST_RESULT stored = { 0 };
 	TRY(turn_begin(config->turns));
@@ -87,6 +87,6 @@ struct error *ingest_run_pull(const struct ingest_config *config, struct db *db,
 	pending->manifest->threshold = json_number_value(json_object_get(job->payload, "threshold"));
 	pending->manifest->time = job->created;
 	return error_about(pending_run_add_urls(pending, urls, json_is_null(prefixes) ? NULL : &allowed, 1)
-				   ?: land_in_turn(config, pending, job),
+				   ?: commit_during_turn(config, pending, job),
 			   job->label);
 }

@@ -67,7 +67,7 @@ static struct error *matches_file(const struct http_answer *head, const char *pa
 }
 
 /* Whether the server refused a HEAD, and may be asked at once for the reason, which that answer cannot hold. */
-static bool may_ask_why(const struct http_answer *head)
+static bool can_ask_for_reason(const struct http_answer *head)
 {
 	return head->status && !head->retry_after;
 }
@@ -79,7 +79,7 @@ static struct error *put_unless_intact(struct store_session *session, struct blo
 	AUTO_FREE char *url = store_path_of(session->store, layout_key(LAYOUT_COMPRESSED, &blob->hash));
 	AUTO_ANSWER head = { 0 };
 	SCOPED(error) err = s3_head(s3, client_of(session), url, &head);
-	if (err && !may_ask_why(&head))
+	if (err && !can_ask_for_reason(&head))
 		return TAKE(err);
 	bool intact = false;
 	if (!err)
@@ -121,7 +121,7 @@ static struct error *s3_has(struct store_session *session, struct store_key key,
 	*found = !err;
 	if (!err || (head.status == 404 && session->bucket_exists))
 		return NULL;
-	if (!may_ask_why(&head))
+	if (!can_ask_for_reason(&head))
 		return TAKE(err);
 	TRY(s3_probe(s3, client_of(session), url, found));
 	session->bucket_exists = true;
@@ -185,7 +185,7 @@ static struct error *s3_may_have_plain_files(const struct store *store, bool *ou
 	return NULL;
 }
 
-static const char *setting(const char *name, const char *otherwise)
+static const char *environment_or(const char *name, const char *otherwise)
 {
 	const char *value = getenv(name);
 	return value && *value ? value : otherwise;
@@ -207,17 +207,18 @@ struct error *store_open_s3(const char *place, const char *store_namespace, stru
 	if (!bucket_length || place[strspn(place, plain)])
 		return error_new(ERR_USAGE, "s3://%s: want s3://BUCKET/PREFIX of letters, digits and - . _ /", place);
 	struct s3_settings *s3 = &store->s3;
-	s3->key_id = setting("AWS_ACCESS_KEY_ID", NULL);
-	s3->secret = setting("AWS_SECRET_ACCESS_KEY", NULL);
+	s3->key_id = environment_or("AWS_ACCESS_KEY_ID", NULL);
+	s3->secret = environment_or("AWS_SECRET_ACCESS_KEY", NULL);
 	if (!s3->key_id || !s3->secret)
 		return error_new(ERR_SYSTEM, "an S3 store needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
 
-	const char *region = setting("AWS_REGION", setting("AWS_DEFAULT_REGION", "us-east-1"));
-	const char *token = setting("AWS_SESSION_TOKEN", NULL);
+	const char *region = environment_or("AWS_REGION", environment_or("AWS_DEFAULT_REGION", "us-east-1"));
+	const char *token = environment_or("AWS_SESSION_TOKEN", NULL);
 	AUTO_FREE char *amazon = xasprintf("https://s3.%s.amazonaws.com", region);
 	AUTO_FREE char *bucket = xstrndup(place, bucket_length);
 	AUTO_FREE char *folder = path_join(place, store_namespace);
-	s3->bucket_url = path_join(setting("AWS_ENDPOINT_URL_S3", setting("AWS_ENDPOINT_URL", amazon)), bucket);
+	s3->bucket_url =
+		path_join(environment_or("AWS_ENDPOINT_URL_S3", environment_or("AWS_ENDPOINT_URL", amazon)), bucket);
 	s3->key_prefix = xasprintf("%s/", folder + bucket_length + 1);
 	s3->scope = xasprintf("aws:amz:%s:s3", region);
 	s3->token_header = token ? xasprintf("x-amz-security-token: %s", token) : NULL;

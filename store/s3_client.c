@@ -51,24 +51,24 @@ static bool read_xml(const struct buffer *body, const char *root, element_visito
 }
 
 /* Of an <Error>. Its other elements repeat the request, with its session token. */
-struct fault {
+struct s3_error {
 	char code[100], message[500];
 };
 
-static void on_fault_element(void *context, const char *name, const char *text)
+static void on_error_element(void *context, const char *name, const char *text)
 {
-	struct fault *fault = context;
+	struct s3_error *s3_error = context;
 	if (text_equal(name, "Code"))
-		snprintf(fault->code, sizeof fault->code, "%s", text);
+		snprintf(s3_error->code, sizeof s3_error->code, "%s", text);
 	else if (text_equal(name, "Message"))
-		snprintf(fault->message, sizeof fault->message, "%s", text);
+		snprintf(s3_error->message, sizeof s3_error->message, "%s", text);
 }
 
 /* The code is empty if the body is no <Error>. */
-static struct fault fault_of(const struct http_answer *answer)
+static struct s3_error s3_error_of(const struct http_answer *answer)
 {
-	struct fault fault = { 0 };
-	return read_xml(&answer->body, "Error", on_fault_element, &fault) ? fault : (struct fault){ 0 };
+	struct s3_error s3_error = { 0 };
+	return read_xml(&answer->body, "Error", on_error_element, &s3_error) ? s3_error : (struct s3_error){ 0 };
 }
 
 /* What AWS's SDKs retry whatever the status, and the conflicts for which S3's reference says to try again. */
@@ -99,10 +99,10 @@ static bool is_transient(const char *code)
 
 static struct error *read_refusal(const struct http_call *call UNUSED, const struct http_answer *answer)
 {
-	struct fault fault = fault_of(answer);
-	AUTO_FREE char *reason = xasprintf("%s%s%s", fault.code, *fault.message ? ": " : "", fault.message);
+	struct s3_error s3_error = s3_error_of(answer);
+	AUTO_FREE char *reason = xasprintf("%s%s%s", s3_error.code, *s3_error.message ? ": " : "", s3_error.message);
 	SCOPED(error) err = http_refusal(answer, reason);
-	return is_transient(fault.code) ? error_new(ERR_TRANSIENT, "%s", error_text(err)) : TAKE(err);
+	return is_transient(s3_error.code) ? error_new(ERR_TRANSIENT, "%s", error_text(err)) : TAKE(err);
 }
 
 /* `content` is the hash of the request's body, or NULL without one. */
@@ -145,13 +145,13 @@ struct error *s3_put(const struct s3_settings *s3, struct http_client *client, c
 	AUTO_ANSWER answer = { 0 };
 	TRY(send_signed(s3, client, put, &blob->hash, TRIES, &answer));
 	/* Under a status of 200 there may be a fault that was met after the status had been sent, or a proxy's page. */
-	bool has_fault = *fault_of(&answer).code;
-	if (!has_fault && (answer.etag || !answer.body.size))
+	bool has_error = *s3_error_of(&answer).code;
+	if (!has_error && (answer.etag || !answer.body.size))
 		return NULL;
 	SCOPED(error) err = read_refusal(&put, &answer);
 	AUTO_FREE char *shown = url_for_message(url);
 	return error_new(error_is(err, ERR_TRANSIENT) ? ERR_TRANSIENT : ERR_SYSTEM, "%s was not stored: %s", shown,
-			 has_fault ? error_text(err) : "the answer is not S3's");
+			 has_error ? error_text(err) : "the answer is not S3's");
 }
 
 struct error *s3_send_about_object(const struct s3_settings *s3, struct http_client *client, struct http_call call,
@@ -159,7 +159,8 @@ struct error *s3_send_about_object(const struct s3_settings *s3, struct http_cli
 {
 	AUTO_ANSWER answer = { 0 };
 	SCOPED(error) err = send_signed(s3, client, call, NULL, text_equal(call.method, "DELETE") ? 1 : TRIES, &answer);
-	bool is_absent = answer.status == 404 && (!answer.body.size || text_equal(fault_of(&answer).code, "NoSuchKey"));
+	bool is_absent =
+		answer.status == 404 && (!answer.body.size || text_equal(s3_error_of(&answer).code, "NoSuchKey"));
 	/* An empty object has no range that could be asked for. */
 	bool is_empty = answer.status == 416 && !call.save_path;
 	if (err && !is_absent && !is_empty)

@@ -8,12 +8,12 @@
 #include "cli/sources.h"
 #include "db/pg/db.h"
 
-static struct error *land(const struct args *args, const struct service *service, const char *source)
+static struct error *store_now(const struct args *args, const struct service *service, const char *source)
 {
 	SCOPED(pending_run) pending = NULL;
 	AUTO_INGEST_RESULT stored = { 0 };
 	TRY(source_open(args, source, service->config.store, service->db, &pending));
-	TRY(source_explain(pending, commit_run(pending, NULL, &stored)));
+	TRY(source_warn_if_failed(pending, commit_run(pending, NULL, &stored)));
 	struct run_announcement announcement = {
 		.run = stored.run_id,
 		.machine = stored.run->machine,
@@ -44,7 +44,8 @@ static struct error *queue(const struct args *args, const struct service *servic
 	} else {
 		SCOPED(pending_run) pending = NULL;
 		TRY(source_open(args, source, service->config.store, service->db, &pending));
-		TRY(source_explain(pending, source_gather(pending, &warnings) ?: ingest_queue(pending, NULL, &job)));
+		TRY(source_warn_if_failed(pending, source_collect_files(pending, &warnings)
+							   ?: ingest_queue(pending, NULL, &job)));
 		warning_list_add_all(&warnings, pending->warnings.list);
 	}
 	source_log_warnings(warnings.texts);
@@ -71,7 +72,7 @@ static struct error *dry_run(const struct args *args, const struct service *serv
 	SCOPED(pending_run) pending = NULL;
 	AUTO_WARNING_LIST warnings = { 0 };
 	TRY(source_open(args, source, service->config.store, service->db, &pending));
-	struct error *refusal = source_gather(pending, &warnings) ?: check_and_roll_back(pending);
+	struct error *refusal = source_collect_files(pending, &warnings) ?: check_and_roll_back(pending);
 	warning_list_add_all(&warnings, pending->warnings.list);
 	source_log_warnings(warnings.texts);
 	dry_run_print(args, &(struct dry_run){ .pending = pending, .warnings = warnings.texts, .refusal = refusal });
@@ -81,13 +82,13 @@ static struct error *dry_run(const struct args *args, const struct service *serv
 static struct error *run(struct args *args)
 {
 	SCOPED(service) service = NULL;
-	__auto_type take = args_flag(args, "dry-run") ? dry_run : args_flag(args, "queue") ? queue : land;
+	__auto_type handle_source = args_flag(args, "dry-run") ? dry_run : args_flag(args, "queue") ? queue : store_now;
 	TRY(service_open(args, &service));
-	if (take != dry_run)
+	if (handle_source != dry_run)
 		TRY(service_finish_upgrade(service));
 	vector_for_each(source, &args->operands) {
 		AUTO_FREE char *name = source_name(*source);
-		SCOPED(error) err = take(args, service, *source);
+		SCOPED(error) err = handle_source(args, service, *source);
 		TRY(interrupt_check());
 		if (error_is(err, ERR_USAGE))
 			return TAKE(err);
@@ -97,7 +98,7 @@ static struct error *run(struct args *args)
 			args->exit_status = EXIT_FAILURE;
 		}
 	}
-	return take == land ? service_repair_now(service) : NULL;
+	return handle_source == store_now ? service_repair_now(service) : NULL;
 }
 
 const struct command ingest_command = {

@@ -24,7 +24,7 @@ static struct error *dry_run(const struct args *args, struct remote *remote, str
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
 	AUTO_WARNING_LIST warnings = { 0 };
-	struct error *refusal = error_about(source_gather(pending, &warnings), pending->manifest->name);
+	struct error *refusal = error_about(source_collect_files(pending, &warnings), pending->manifest->name);
 	manifest_hashes(pending->manifest, &all);
 	if (!refusal)
 		TRY(ask_what_is_missing(remote, all, &missing));
@@ -53,7 +53,7 @@ static struct error *upload(struct remote *remote, struct pending_run *pending, 
 	return NULL;
 }
 
-static struct error *await(struct remote *remote, int64_t id, json_t **result)
+static struct error *wait_for_job(struct remote *remote, int64_t id, json_t **result)
 {
 	AUTO_FREE char *path = xasprintf("jobs/%" PRId64, id);
 	for (double start = clock_steady();;
@@ -76,7 +76,7 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 {
 	AUTO_JSON result = NULL;
 	AUTO_ANSWER answer = { 0 };
-	TRY(await(remote, job, &result));
+	TRY(wait_for_job(remote, job, &result));
 	AUTO_WARNING_LIST warnings = { 0 };
 	warning_list_add_json(&warnings, json_object_get(result, "warnings"));
 	struct run_announcement stored = {
@@ -108,8 +108,8 @@ static struct error *run(struct args *args)
 	TRY(error_about(source_open(args, source, NULL, NULL, &pending), name));
 	if (args_flag(args, "dry-run"))
 		return dry_run(args, remote, pending);
-	TRY(source_explain(pending,
-			   error_about(source_gather(pending, &warnings), name) ?: upload(remote, pending, &job)));
+	TRY(source_warn_if_failed(pending, error_about(source_collect_files(pending, &warnings), name)
+						   ?: upload(remote, pending, &job)));
 	pending_run_free(TAKE(pending));
 	if (waits)
 		return print_comparison(args, remote, json_get_integer(job, "job"));

@@ -63,7 +63,7 @@ static void list_files(const struct dry_run *dry_run, struct file_lists *out)
 static json_t *dry_run_json(const struct dry_run *dry_run, const struct file_lists *files)
 {
 	const struct pending_run *pending = dry_run->pending;
-	const struct run *run = pending->reading ? pending->reading->report->run : &(struct run){ 0 };
+	const struct run *run = pending->report_child ? pending->report_child->report->run : &(struct run){ 0 };
 	json_t *used = json_array(), *sent = dry_run->lacking ? json_array() : NULL, *ignored = json_array();
 	vector_for_each(item, &files->used) {
 		const struct manifest_file *file = item->file;
@@ -78,7 +78,7 @@ static json_t *dry_run_json(const struct dry_run *dry_run, const struct file_lis
 	}
 	vector_for_each(file, &files->ignored)
 		json_push(ignored, json_pack("{so so sb}", "name", json_text(file->name), "reason",
-					     json_text(file->reason), "warned", file->suspect));
+					     json_text(file->reason), "warned", file->needs_warning));
 	return json_pack("{so so so so so so* so so so}", "source", json_text(pending->manifest->name), "suite",
 			 json_text(run->suite ?: DEFAULT_SUITE), "machine", json_text(run->machine), "order",
 			 json_text(run->order), "used", used, "sent", sent, "ignored", ignored, "warnings",

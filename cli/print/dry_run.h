@@ -10,7 +10,7 @@
 	}
 
 struct dry_run {
-	const struct pending_run *pending; /* After source_gather(), even if that failed. */
+	const struct pending_run *pending; /* After source_collect_files(), even if that failed. */
 	struct strings warnings;
 	const struct hashes *lacking; /* What the server does not have. NULL if there is no server. */
 	const struct error *refusal;  /* Why the run would not be taken, or NULL. */

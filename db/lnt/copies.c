@@ -37,8 +37,8 @@ struct error *lnt_copy_record(struct db *db, const struct lnt_copy *copy, int64_
 	return changed ? NULL : error_new(ERR_CONFLICT, "another pull-lnt has copied it meanwhile");
 }
 
-struct error *lnt_copy_neighbours(struct db *db, const struct lnt_copy *copy, const struct lnt_place *place,
-				  struct lnt_neighbours *out)
+struct error *lnt_local_runs_at(struct db *db, const struct lnt_copy *copy, const struct lnt_place *place,
+				struct lnt_local_runs *out)
 {
 	static const char sql[] = "SELECT r.id, m.id, bool_or(NOT c.submitted_here), bool_or(c.remote_run <> $2),"
 				  "  (SELECT count(*) > 1 FROM lnt_machine WHERE machine_id = m.id AND source = $1)"
@@ -58,7 +58,7 @@ struct error *lnt_copy_neighbours(struct db *db, const struct lnt_copy *copy, co
 		vector_push(out, { .run = rows_i64(rows, i, 0),
 				   .machine = rows_i64(rows, i, 1),
 				   .is_copy = rows_bool(rows, i, 2),
-				   .is_taken = rows_bool(rows, i, 2) || rows_bool(rows, i, 3),
+				   .is_matched = rows_bool(rows, i, 2) || rows_bool(rows, i, 3),
 				   .is_on_merged_machine = rows_bool(rows, i, 4) });
 	return NULL;
 }

@@ -28,14 +28,14 @@ MUST_USE struct error *lnt_copy_find(struct db *db, const struct lnt_copy *copy,
 MUST_USE struct error *lnt_copy_record(struct db *db, const struct lnt_copy *copy, int64_t run, bool submitted_here);
 
 /* A run here, at the order of one of LNT's. */
-struct lnt_neighbour {
+struct lnt_local_run {
 	int64_t run, machine;
 	bool is_copy;		   /* From this source. */
-	bool is_taken;		   /* It is a copy, or stands for another of the source's runs. */
+	bool is_matched;	   /* It is a copy, or stands for another of the source's runs. */
 	bool is_on_merged_machine; /* Several of the source's machines are that one here. */
 };
 
-struct lnt_neighbours VECTOR_OF(struct lnt_neighbour);
+struct lnt_local_runs VECTOR_OF(struct lnt_local_run);
 
 struct lnt_place {
 	int64_t suite_id, machine; /* The machine may be 0. */
@@ -43,5 +43,5 @@ struct lnt_place {
 };
 
 /* Appends the runs at the order, of the machine first and then of all others with that name. */
-MUST_USE struct error *lnt_copy_neighbours(struct db *db, const struct lnt_copy *copy, const struct lnt_place *place,
-					   struct lnt_neighbours *out);
+MUST_USE struct error *lnt_local_runs_at(struct db *db, const struct lnt_copy *copy, const struct lnt_place *place,
+					 struct lnt_local_runs *out);

@@ -14,8 +14,8 @@ void lnt_namesakes_clear(struct lnt_namesakes *namesakes)
 	arena_clear(&namesakes->arena);
 }
 
-bool lnt_fields_are_namesakes(const struct lnt_namesakes *namesakes, const struct lnt_machine *machine,
-			      const json_t *fields)
+bool lnt_fields_match_namesake(const struct lnt_namesakes *namesakes, const struct lnt_machine *machine,
+			       const json_t *fields)
 {
 	if (machine_fields_agree(fields, machine->fields))
 		return false;
@@ -126,13 +126,13 @@ static struct error *add_candidates(struct db *db, const struct lnt_namesakes *n
 		AUTO_JSON fields = rows_json(rows, i, 2);
 		AUTO_JSON first_fields = rows_json(rows, i, 3);
 		bool alone = namesakes->machines.count == 1;
-		bool began_as_it =
+		bool first_run_agrees =
 			!alone && json_is_object(first_fields) && machine_fields_agree(first_fields, machine->fields);
 		struct candidate candidate = {
 			.machine = machine,
 			.local_id = rows_i64(rows, i, 0),
 			.copies = rows_i64(rows, i, 1),
-			.fields_agree = began_as_it || machine_fields_agree(fields, machine->fields),
+			.fields_agree = first_run_agrees || machine_fields_agree(fields, machine->fields),
 		};
 		/* Where LNT has one machine of the name, other fields mean that it has changed. */
 		if (candidate.copies || candidate.fields_agree || alone)
@@ -176,7 +176,8 @@ static struct error *reset_fields(struct db *db, const struct lnt_namesakes *nam
 }
 
 /* Where namesakes were mixed, the copies have each other's fields, and going from one to another reads as a change. */
-static struct error *unmix_fields(struct db *db, const struct lnt_namesakes *namesakes, const struct candidate *mixed)
+static struct error *separate_fields(struct db *db, const struct lnt_namesakes *namesakes,
+				     const struct candidate *mixed)
 {
 	static const char of_runs[] =
 		"WITH copy AS (SELECT run_id FROM lnt_copy WHERE source = $1 AND remote_run = ANY ($2)),"
@@ -198,13 +199,13 @@ static struct error *unmix_fields(struct db *db, const struct lnt_namesakes *nam
 }
 
 /* A bot that submits to both servers gives its new fields to the old machine here, where LNT splits off another. */
-static struct error *undo_namesakes_fields(struct db *db, const struct lnt_namesakes *namesakes,
-					   const struct lnt_machine *machine)
+static struct error *restore_own_fields(struct db *db, const struct lnt_namesakes *namesakes,
+					const struct lnt_machine *machine)
 {
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, "SELECT fields FROM machine WHERE id = $1", DB_ARGS(db_i64(machine->local_id)), &rows));
 	AUTO_JSON fields = rows_count(rows) ? rows_json(rows, 0, 0) : NULL;
-	return lnt_fields_are_namesakes(namesakes, machine, fields) ? reset_fields(db, namesakes, machine) : NULL;
+	return lnt_fields_match_namesake(namesakes, machine, fields) ? reset_fields(db, namesakes, machine) : NULL;
 }
 
 struct error *lnt_pairing_find(struct db *db, struct lnt_namesakes *namesakes)
@@ -222,10 +223,10 @@ struct error *lnt_pairing_find(struct db *db, struct lnt_namesakes *namesakes)
 		if (!candidate->machine->local_id && !is_paired(namesakes, candidate->local_id))
 			TRY(save_pairing(db, namesakes, candidate->machine, candidate->local_id));
 		if (is_mixed(candidates, candidate))
-			TRY(unmix_fields(db, namesakes, candidate));
+			TRY(separate_fields(db, namesakes, candidate));
 	}
 	vector_for_each(machine, &namesakes->machines)
-		TRY(undo_namesakes_fields(db, namesakes, machine));
+		TRY(restore_own_fields(db, namesakes, machine));
 	return db_commit(TAKE(transaction));
 }
 
@@ -239,30 +240,30 @@ struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes,
 	struct lnt_machine paired = *machine;
 	TRY(load_pairing(db, namesakes, &paired));
 	if (!paired.local_id) {
-		struct machine_choice fresh = { .fields = machine->fields };
-		TRY(machine_save(db, namesakes->suite_id, namesakes->name, &fresh));
-		TRY(save_pairing(db, namesakes, &paired, fresh.id));
+		struct machine_choice created = { .fields = machine->fields };
+		TRY(machine_save(db, namesakes->suite_id, namesakes->name, &created));
+		TRY(save_pairing(db, namesakes, &paired, created.id));
 	}
 	TRY(db_commit(TAKE(transaction)));
 	*machine = paired;
 	return NULL;
 }
 
-struct error *lnt_pairing_strays(struct db *db, const struct lnt_namesakes *namesakes,
-				 const struct lnt_machine *machine, struct run_ids *out)
+struct error *lnt_pairing_misfiled_runs(struct db *db, const struct lnt_namesakes *namesakes,
+					const struct lnt_machine *machine, struct run_ids *out)
 {
 	static const char sql[] = "SELECT id, machine_fields"
 				  " FROM run"
 				  " WHERE machine_id = $1 AND NOT EXISTS (SELECT FROM lnt_copy WHERE run_id = run.id)";
-	vector_for_each(holder, &namesakes->machines) {
-		if (holder->local_id == machine->local_id)
+	vector_for_each(other, &namesakes->machines) {
+		if (other->local_id == machine->local_id)
 			continue;
 		SCOPED(rows) rows = NULL;
-		TRY(db_query(db, sql, DB_ARGS(db_i64(holder->local_id)), &rows));
+		TRY(db_query(db, sql, DB_ARGS(db_i64(other->local_id)), &rows));
 		for (size_t i = 0; i < rows_count(rows); i++) {
 			AUTO_JSON fields = rows_json(rows, i, 1);
 			if (machine_fields_agree(fields, machine->fields) &&
-			    lnt_fields_are_namesakes(namesakes, holder, fields))
+			    lnt_fields_match_namesake(namesakes, other, fields))
 				vector_push(out, rows_i64(rows, i, 0));
 		}
 	}

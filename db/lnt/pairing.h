@@ -33,8 +33,8 @@ void lnt_namesakes_clear(struct lnt_namesakes *namesakes);
 #define AUTO_LNT_NAMESAKES __attribute__((cleanup(lnt_namesakes_clear))) struct lnt_namesakes
 
 /* Whether the fields are not this machine's, but those of a namesake that is another machine here too. */
-bool lnt_fields_are_namesakes(const struct lnt_namesakes *namesakes, const struct lnt_machine *machine,
-			      const json_t *fields);
+bool lnt_fields_match_namesake(const struct lnt_namesakes *namesakes, const struct lnt_machine *machine,
+			       const json_t *fields);
 
 /* Frees the machines here whose own LNT no longer lists, for others to be paired with. */
 MUST_USE struct error *lnt_pairing_keep_only(struct db *db, const char *source, const int64_t *listed, size_t count);
@@ -49,5 +49,5 @@ MUST_USE struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *n
 struct run_ids VECTOR_OF(int64_t);
 
 /* Appends the runs that were submitted here to a namesake's machine, and whose fields show them to be this one's. */
-MUST_USE struct error *lnt_pairing_strays(struct db *db, const struct lnt_namesakes *namesakes,
-					  const struct lnt_machine *machine, struct run_ids *out);
+MUST_USE struct error *lnt_pairing_misfiled_runs(struct db *db, const struct lnt_namesakes *namesakes,
+						 const struct lnt_machine *machine, struct run_ids *out);

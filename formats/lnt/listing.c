@@ -1,6 +1,6 @@
 #include "formats/lnt/listing.h"
 
-static struct error *spend(uint64_t *used, uint64_t more, uint64_t limit, const char *what)
+static struct error *add_within_limit(uint64_t *used, uint64_t more, uint64_t limit, const char *what)
 {
 	if (more > limit - *used)
 		return error_new(ERR_LIMIT, "more than the limit of %" PRIu64 " %s", limit, what);
@@ -14,7 +14,7 @@ static struct error *keep_text(struct lnt_listing *listing, const char *text, co
 	if (length > LNT_MAX_TEXT)
 		return error_new(ERR_LIMIT, "a name or an instruction is longer than the limit of %d MiB",
 				 LNT_MAX_TEXT >> 20);
-	TRY(spend(&listing->text_bytes, length, 2ULL * LNT_MAX_UNPACKED_BYTES, "bytes of text"));
+	TRY(add_within_limit(&listing->text_bytes, length, 2ULL * LNT_MAX_UNPACKED_BYTES, "bytes of text"));
 	*out = arena_text(&listing->arena, text);
 	return NULL;
 }
@@ -35,8 +35,8 @@ struct error *lnt_add_function(struct lnt_listing *listing, const char *name, ui
 {
 	if (listing->functions.count == LNT_MAX_FUNCTIONS)
 		return error_new(ERR_LIMIT, "more than the limit of %d functions", LNT_MAX_FUNCTIONS);
-	TRY(spend(&listing->lines, line_count, LNT_MAX_INSTRUCTIONS, "instructions"));
-	TRY(spend(&listing->figures, listing->counters.list.count, LNT_MAX_FIGURES, "figures"));
+	TRY(add_within_limit(&listing->lines, line_count, LNT_MAX_INSTRUCTIONS, "instructions"));
+	TRY(add_within_limit(&listing->values, listing->counters.list.count, LNT_MAX_VALUES, "figures"));
 	struct lnt_function function = {
 		.percents = arena_alloc(&listing->arena, listing->counters.list.count, sizeof(double)),
 		.lines = arena_alloc(&listing->arena, line_count, sizeof(struct lnt_line)),
@@ -58,7 +58,7 @@ struct error *lnt_set_percent(struct lnt_listing *listing, struct lnt_line *line
 	if (!(percent > 0))
 		return NULL;
 	if (!line->percents) {
-		TRY(spend(&listing->figures, listing->counters.list.count, LNT_MAX_FIGURES, "figures"));
+		TRY(add_within_limit(&listing->values, listing->counters.list.count, LNT_MAX_VALUES, "figures"));
 		line->percents = arena_alloc(&listing->arena, listing->counters.list.count, sizeof(float));
 	}
 	line->percents[counter] = (float)MIN(percent, 100);

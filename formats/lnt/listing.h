@@ -24,7 +24,7 @@ struct lnt_listing {
 	struct names counters; /* Add them all before any function. */
 	uint64_t totals[LNT_MAX_COUNTERS];
 	VECTOR(struct lnt_function) functions;
-	uint64_t lines, figures, text_bytes;
+	uint64_t lines, values, text_bytes;
 };
 
 void lnt_listing_clear(struct lnt_listing *listing);

@@ -80,7 +80,7 @@ static const struct opcode {
 	['g'] = { GET, LINE },
 };
 
-struct machine {
+struct unpickler {
 	struct cursor in;
 	struct arena *arena;
 	VECTOR(struct pickled *) stack, memo;
@@ -88,22 +88,22 @@ struct machine {
 	struct buffer line, text;
 };
 
-static struct error *malformed(const struct machine *m)
+static struct error *malformed(const struct unpickler *state)
 {
-	return error_new(ERR_INPUT, "the pickle is malformed before byte %zu", m->in.pos);
+	return error_new(ERR_INPUT, "the pickle is malformed before byte %zu", state->in.pos);
 }
 
-static struct pickled *push(struct machine *m, enum pickled_kind kind)
+static struct pickled *push(struct unpickler *state, enum pickled_kind kind)
 {
-	struct pickled *value = arena_alloc(m->arena, 1, sizeof *value);
+	struct pickled *value = arena_alloc(state->arena, 1, sizeof *value);
 	value->kind = kind;
-	vector_push(&m->stack, value);
+	vector_push(&state->stack, value);
 	return value;
 }
 
-static void push_number(struct machine *m, double number, uint64_t whole)
+static void push_number(struct unpickler *state, double number, uint64_t whole)
 {
-	struct pickled *value = push(m, PICKLED_NUMBER);
+	struct pickled *value = push(state, PICKLED_NUMBER);
 	value->number = number;
 	value->whole = number > 0 ? whole : 0;
 }
@@ -116,44 +116,44 @@ static uint64_t little_endian(struct bytes bytes)
 	return value;
 }
 
-static void push_real(struct machine *m, double value)
+static void push_real(struct unpickler *state, double value)
 {
-	push_number(m, value, value > 0 && value < 0x1p64 ? (uint64_t)value : 0);
+	push_number(state, value, value > 0 && value < 0x1p64 ? (uint64_t)value : 0);
 }
 
-static void push_float(struct machine *m, uint64_t reversed)
+static void push_float(struct unpickler *state, uint64_t reversed)
 {
 	union {
 		uint64_t bits;
 		double value;
 	} number = { __builtin_bswap64(reversed) };
-	push_real(m, number.value);
+	push_real(state, number.value);
 }
 
-static struct error *push_sized(struct machine *m, enum action action, uint64_t size)
+static struct error *push_sized(struct unpickler *state, enum action action, uint64_t size)
 {
 	struct bytes bytes;
-	TRY(cursor_bytes(&m->in, "a value", size, &bytes));
+	TRY(cursor_bytes(&state->in, "a value", size, &bytes));
 	if (action == TEXT)
-		push(m, PICKLED_TEXT)->text = arena_text_n(m->arena, (const char *)bytes.data, bytes.size);
+		push(state, PICKLED_TEXT)->text = arena_text_n(state->arena, (const char *)bytes.data, bytes.size);
 	else
-		push_number(m, size && bytes.data[size - 1] >= 0x80 ? -1 : (double)little_endian(bytes),
+		push_number(state, size && bytes.data[size - 1] >= 0x80 ? -1 : (double)little_endian(bytes),
 			    little_endian(bytes));
 	return NULL;
 }
 
-static struct error *push_decimal(struct machine *m, const char *line)
+static struct error *push_decimal(struct unpickler *state, const char *line)
 {
 	char *end, *whole_end;
 	double number = strtod(line, &end);
 	uint64_t whole = strtoull(line, &whole_end, 10);
 	/* A long ends in L. */
 	if (end == line || (*end && !text_equal(end, "L")))
-		return malformed(m);
+		return malformed(state);
 	if (whole_end == end)
-		push_number(m, number, whole);
+		push_number(state, number, whole);
 	else
-		push_real(m, number);
+		push_real(state, number);
 	return NULL;
 }
 
@@ -170,13 +170,13 @@ static bool read_hex(const char **at, size_t count, uint32_t *out)
 }
 
 /* Python 2's repr() of a string of bytes. */
-static struct error *push_quoted(struct machine *m, const char *line)
+static struct error *push_quoted(struct unpickler *state, const char *line)
 {
 	static const char letters[] = "\\'\"nrt", meanings[] = "\\'\"\n\r\t";
 	char quote = *line++;
 	if (quote != '\'' && quote != '"')
-		return malformed(m);
-	m->text.size = 0;
+		return malformed(state);
+	state->text.size = 0;
 	while (*line && *line != quote) {
 		uint32_t code = (uint8_t)*line++;
 		if (code == '\\') {
@@ -185,111 +185,111 @@ static struct error *push_quoted(struct machine *m, const char *line)
 			if (letter)
 				code = (uint8_t)meanings[letter - letters];
 			else if (escape != 'x' || !read_hex(&line, 2, &code))
-				return malformed(m);
+				return malformed(state);
 		}
-		buffer_add_byte(&m->text, (uint8_t)code);
+		buffer_add_byte(&state->text, (uint8_t)code);
 	}
 	if (!*line || line[1])
-		return malformed(m);
-	push(m, PICKLED_TEXT)->text = arena_text(m->arena, buffer_text(&m->text));
+		return malformed(state);
+	push(state, PICKLED_TEXT)->text = arena_text(state->arena, buffer_text(&state->text));
 	return NULL;
 }
 
 /* Python's raw-unicode-escape: Latin-1, and \uXXXX or \UXXXXXXXX for other characters and for the backslash. */
-static struct error *push_unicode(struct machine *m, const char *line)
+static struct error *push_unicode(struct unpickler *state, const char *line)
 {
-	m->text.size = 0;
+	state->text.size = 0;
 	while (*line) {
 		uint32_t code = (uint8_t)*line++;
 		if (code == '\\' && (*line == 'u' || *line == 'U')) {
 			size_t digits = *line++ == 'u' ? 4 : 8;
 			if (!read_hex(&line, digits, &code) || code > 0x10ffff)
-				return malformed(m);
+				return malformed(state);
 		}
-		text_add_character(&m->text, code);
+		text_add_character(&state->text, code);
 	}
-	push(m, PICKLED_TEXT)->text = arena_text(m->arena, buffer_text(&m->text));
+	push(state, PICKLED_TEXT)->text = arena_text(state->arena, buffer_text(&state->text));
 	return NULL;
 }
 
 /* Moves items from the stack into a new container, or into the container below them. */
-static struct error *gather(struct machine *m, struct opcode opcode)
+static struct error *collect_items(struct unpickler *state, struct opcode opcode)
 {
-	size_t start = m->stack.count - opcode.number;
+	size_t start = state->stack.count - opcode.number;
 	if (opcode.number == FROM_MARK)
-		start = m->marks.count ? m->marks.items[--m->marks.count] : SIZE_MAX;
-	if (start > m->stack.count || (opcode.action == FILL && !start))
-		return malformed(m);
-	size_t count = m->stack.count - start;
-	struct pickled *into = opcode.action == FILL ? m->stack.items[start - 1]
-						     : push(m, opcode.action == DICT ? PICKLED_DICT : PICKLED_LIST);
+		start = state->marks.count ? state->marks.items[--state->marks.count] : SIZE_MAX;
+	if (start > state->stack.count || (opcode.action == FILL && !start))
+		return malformed(state);
+	size_t count = state->stack.count - start;
+	struct pickled *into = opcode.action == FILL ? state->stack.items[start - 1]
+						     : push(state, opcode.action == DICT ? PICKLED_DICT : PICKLED_LIST);
 	if (into->kind != PICKLED_LIST && (into->kind != PICKLED_DICT || count % 2))
-		return malformed(m);
+		return malformed(state);
 	if (into->count + count > into->capacity) {
 		struct pickled **old = into->items;
 		into->capacity = 2 * (size_t)into->count + count;
-		into->items = arena_alloc(m->arena, into->capacity, sizeof(struct pickled *));
+		into->items = arena_alloc(state->arena, into->capacity, sizeof(struct pickled *));
 		for (size_t i = 0; i < into->count; i++)
 			into->items[i] = old[i];
 	}
 	for (size_t i = 0; i < count; i++)
-		into->items[into->count++] = m->stack.items[start + i];
-	m->stack.count = start;
+		into->items[into->count++] = state->stack.items[start + i];
+	state->stack.count = start;
 	if (opcode.action != FILL)
-		vector_push(&m->stack, into);
+		vector_push(&state->stack, into);
 	return NULL;
 }
 
-static struct error *remember(struct machine *m, uint64_t index)
+static struct error *memoize(struct unpickler *state, uint64_t index)
 {
 	/* Python 2 counts from 1. */
-	if (!m->stack.count || index > m->memo.count + 1)
-		return malformed(m);
-	while (m->memo.count <= index)
-		vector_push(&m->memo, NULL);
-	m->memo.items[index] = m->stack.items[m->stack.count - 1];
+	if (!state->stack.count || index > state->memo.count + 1)
+		return malformed(state);
+	while (state->memo.count <= index)
+		vector_push(&state->memo, NULL);
+	state->memo.items[index] = state->stack.items[state->stack.count - 1];
 	return NULL;
 }
 
-static struct error *act(struct machine *m, struct opcode opcode, uint64_t operand)
+static struct error *execute(struct unpickler *state, struct opcode opcode, uint64_t operand)
 {
 	switch (opcode.action) {
 	case MARK:
-		vector_push(&m->marks, m->stack.count);
+		vector_push(&state->marks, state->stack.count);
 		return NULL;
 	case NONE:
-		push(m, PICKLED_NONE);
+		push(state, PICKLED_NONE);
 		return NULL;
 	case NEW_LIST:
 	case NEW_DICT:
-		push(m, opcode.action == NEW_LIST ? PICKLED_LIST : PICKLED_DICT);
+		push(state, opcode.action == NEW_LIST ? PICKLED_LIST : PICKLED_DICT);
 		return NULL;
 	case BOOL:
 	case INTEGER:
-		push_number(m, (int32_t)(operand + opcode.number), operand + opcode.number);
+		push_number(state, (int32_t)(operand + opcode.number), operand + opcode.number);
 		return NULL;
 	case FLOAT:
-		push_float(m, operand);
+		push_float(state, operand);
 		return NULL;
 	case LONG:
 	case TEXT:
-		return push_sized(m, opcode.action, operand);
+		return push_sized(state, opcode.action, operand);
 	case DECIMAL:
-		return push_decimal(m, buffer_text(&m->line));
+		return push_decimal(state, buffer_text(&state->line));
 	case QUOTED_TEXT:
-		return push_quoted(m, buffer_text(&m->line));
+		return push_quoted(state, buffer_text(&state->line));
 	case UNICODE_TEXT:
-		return push_unicode(m, buffer_text(&m->line));
+		return push_unicode(state, buffer_text(&state->line));
 	case TUPLE:
 	case DICT:
 	case FILL:
-		return gather(m, opcode);
+		return collect_items(state, opcode);
 	case PUT:
-		return remember(m, opcode.number == NEXT_INDEX ? m->memo.count : operand);
+		return memoize(state, opcode.number == NEXT_INDEX ? state->memo.count : operand);
 	case GET:
-		if (operand >= m->memo.count || !m->memo.items[operand])
-			return malformed(m);
-		vector_push(&m->stack, m->memo.items[operand]);
+		if (operand >= state->memo.count || !state->memo.items[operand])
+			return malformed(state);
+		vector_push(&state->stack, state->memo.items[operand]);
 		return NULL;
 	default:
 		return NULL;
@@ -297,56 +297,56 @@ static struct error *act(struct machine *m, struct opcode opcode, uint64_t opera
 }
 
 /* A line goes to m->line. */
-static struct error *read_operand(struct machine *m, struct opcode opcode, uint64_t *out)
+static struct error *read_operand(struct unpickler *state, struct opcode opcode, uint64_t *out)
 {
 	struct bytes operand;
 	if (opcode.operand != LINE) {
-		TRY(cursor_bytes(&m->in, "the pickle", opcode.operand, &operand));
+		TRY(cursor_bytes(&state->in, "the pickle", opcode.operand, &operand));
 		*out = little_endian(operand);
 		return NULL;
 	}
-	const uint8_t *start = m->in.data + m->in.pos, *end = memchr(start, '\n', cursor_left(&m->in));
+	const uint8_t *start = state->in.data + state->in.pos, *end = memchr(start, '\n', cursor_left(&state->in));
 	if (!end)
-		return error_new(ERR_INPUT, "the pickle is cut short at byte %zu", m->in.pos);
-	m->line.size = 0;
-	buffer_add(&m->line, start, (size_t)(end - start));
-	m->in.pos += m->line.size + 1;
+		return error_new(ERR_INPUT, "the pickle is cut short at byte %zu", state->in.pos);
+	state->line.size = 0;
+	buffer_add(&state->line, start, (size_t)(end - start));
+	state->in.pos += state->line.size + 1;
 	int64_t index = 0;
-	if ((opcode.action == PUT || opcode.action == GET) && !text_to_i64(buffer_text(&m->line), &index))
-		return malformed(m);
+	if ((opcode.action == PUT || opcode.action == GET) && !text_to_i64(buffer_text(&state->line), &index))
+		return malformed(state);
 	*out = (uint64_t)index;
 	return NULL;
 }
 
-static struct error *run(struct machine *m, const struct pickled **out)
+static struct error *read_opcodes(struct unpickler *state, const struct pickled **out)
 {
 	for (size_t steps = 0; steps < PICKLE_MAX_STEPS; steps++) {
 		uint8_t code;
 		uint64_t operand = 0;
-		TRY(cursor_u8(&m->in, "the pickle", &code));
+		TRY(cursor_u8(&state->in, "the pickle", &code));
 		struct opcode opcode = opcodes[code];
 		if (opcode.action == REFUSE)
 			return error_new(ERR_INPUT, "the pickle's opcode 0x%02x at byte %zu is not plain data", code,
-					 m->in.pos - 1);
+					 state->in.pos - 1);
 		if (opcode.action == STOP) {
-			*out = m->stack.count == 1 ? m->stack.items[0] : NULL;
-			return *out ? NULL : malformed(m);
+			*out = state->stack.count == 1 ? state->stack.items[0] : NULL;
+			return *out ? NULL : malformed(state);
 		}
-		TRY(read_operand(m, opcode, &operand));
-		TRY(act(m, opcode, operand));
+		TRY(read_operand(state, opcode, &operand));
+		TRY(execute(state, opcode, operand));
 	}
 	return error_new(ERR_LIMIT, "the pickle has more than the limit of %d opcodes", PICKLE_MAX_STEPS);
 }
 
 struct error *pickle_read(struct bytes content, struct arena *arena, const struct pickled **out)
 {
-	struct machine m = { cursor_over(content), arena };
-	struct error *err = run(&m, out);
-	vector_clear(&m.stack);
-	vector_clear(&m.memo);
-	vector_clear(&m.marks);
-	buffer_clear(&m.line);
-	buffer_clear(&m.text);
+	struct unpickler state = { cursor_over(content), arena };
+	struct error *err = read_opcodes(&state, out);
+	vector_clear(&state.stack);
+	vector_clear(&state.memo);
+	vector_clear(&state.marks);
+	buffer_clear(&state.line);
+	buffer_clear(&state.text);
 	return err;
 }
 

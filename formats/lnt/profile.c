@@ -106,7 +106,8 @@ static void add_instructions(struct profile *profile, const struct lnt_function 
 	symbol->hit_count = hits.count;
 }
 
-static void share_out(const struct lnt_listing *listing, struct profile *profile, size_t event, struct cost *dropped)
+static void distribute_total(const struct lnt_listing *listing, struct profile *profile, size_t event,
+			     struct cost *dropped)
 {
 	/* Rounding, or functions that overlap, can take the sum past the whole. */
 	double sum = 0;
@@ -137,7 +138,7 @@ struct profile *lnt_listing_profile(struct lnt_listing *listing, const char *nam
 	bool any_dropped = false;
 	for (size_t event = 0; event < profile->events.count; event++) {
 		whole[event] = profile->events.items[event].total;
-		share_out(listing, profile, event, &dropped[event]);
+		distribute_total(listing, profile, event, &dropped[event]);
 		any_dropped |= dropped[event].period != 0;
 	}
 	vector_push(&profile->binaries, (struct profile_binary){ .path = "", .costs = whole });

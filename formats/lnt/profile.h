@@ -12,7 +12,7 @@ enum {
 	LNT_MAX_TEXT = 1 << 20, /* Bytes in a function's name or an instruction. */
 	LNT_MAX_FUNCTIONS = 100000,
 	LNT_MAX_INSTRUCTIONS = 2000000,
-	LNT_MAX_FIGURES = 8000000, /* Counters times the functions and the instructions that have a cost. */
+	LNT_MAX_VALUES = 8000000, /* Counters times the functions and the instructions that have a cost. */
 };
 
 /* Whether it starts as either version does. */

@@ -8,7 +8,7 @@
 enum section { HEADER, NAMES, TOTALS, LINE_COUNTERS, LINE_ADDRESSES, LINE_TEXTS, TEXT_POOL, FUNCTIONS, SECTION_COUNT };
 enum { PIECE = 64 * 1024 };
 
-struct reading {
+struct reader {
 	struct lnt_listing *listing;
 	struct cursor sections[SECTION_COUNT];
 	struct buffer expanded[SECTION_COUNT], text;
@@ -16,7 +16,7 @@ struct reading {
 	VECTOR(size_t) counters; /* The listing's number for each of the file's names. */
 };
 
-static struct error *expand(struct reading *r, enum section section)
+static struct error *expand(struct reader *r, enum section section)
 {
 	struct buffer *out = &r->expanded[section];
 	bz_stream stream = { .next_in = (char *)r->sections[section].data,
@@ -44,7 +44,7 @@ static struct error *seek(struct cursor *in, const char *field, uint64_t offset)
 	return cursor_skip(in, field, offset);
 }
 
-static struct error *read_sections(struct reading *r, struct bytes content)
+static struct error *read_sections(struct reader *r, struct bytes content)
 {
 	struct cursor in = cursor_over(content);
 	uint64_t offsets[SECTION_COUNT], sizes[SECTION_COUNT];
@@ -68,7 +68,7 @@ static struct error *read_sections(struct reading *r, struct bytes content)
 }
 
 /* Into r->text. */
-static struct error *read_text(struct reading *r, enum section section, const char *field)
+static struct error *read_text(struct reader *r, enum section section, const char *field)
 {
 	struct bytes text;
 	TRY(cursor_until(&r->sections[section], field, '\n', &text));
@@ -89,7 +89,7 @@ static struct error *read_percent(struct cursor *in, double *out)
 	return NULL;
 }
 
-static struct error *read_counter(struct reading *r, enum section section, size_t *out)
+static struct error *read_counter(struct reader *r, enum section section, size_t *out)
 {
 	uint64_t index;
 	TRY(cursor_varint(&r->sections[section], "a counter", &index));
@@ -99,7 +99,7 @@ static struct error *read_counter(struct reading *r, enum section section, size_
 	return NULL;
 }
 
-static struct error *read_totals(struct reading *r)
+static struct error *read_totals(struct reader *r)
 {
 	uint64_t count;
 	TRY(cursor_varint(&r->sections[NAMES], "the count of counters", &count));
@@ -115,7 +115,7 @@ static struct error *read_totals(struct reading *r)
 	return NULL;
 }
 
-static struct error *read_line(struct reading *r, const size_t *counters, size_t count, struct lnt_line *line)
+static struct error *read_line(struct reader *r, const size_t *counters, size_t count, struct lnt_line *line)
 {
 	uint64_t step, text_offset;
 	for (size_t i = 0; i < count; i++) {
@@ -136,7 +136,7 @@ static int compare_numbers(const void *a, const void *b)
 	return COMPARE(*(const size_t *)a, *(const size_t *)b);
 }
 
-static struct error *read_function(struct reading *r)
+static struct error *read_function(struct reader *r)
 {
 	struct cursor *in = &r->sections[FUNCTIONS];
 	struct lnt_function *function = NULL;
@@ -165,7 +165,7 @@ static struct error *read_function(struct reading *r)
 	return NULL;
 }
 
-static void reading_clear(struct reading *r)
+static void reader_clear(struct reader *r)
 {
 	for (size_t i = 0; i < SECTION_COUNT; i++)
 		buffer_clear(&r->expanded[i]);
@@ -175,7 +175,7 @@ static void reading_clear(struct reading *r)
 
 struct error *lnt_read_version2(struct bytes content, struct lnt_listing *out)
 {
-	__attribute__((cleanup(reading_clear))) struct reading r = { .listing = out };
+	__attribute__((cleanup(reader_clear))) struct reader r = { .listing = out };
 	uint64_t count;
 	TRY(read_sections(&r, content));
 	TRY(read_totals(&r));

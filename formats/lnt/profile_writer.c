@@ -21,11 +21,11 @@ enum section {
 };
 
 /* LNT keeps counters and functions in dictionaries, and writes them sorted by name. */
-struct keyed {
+struct key {
 	const char *name;
 	size_t index;
 };
-struct keys VECTOR_OF(struct keyed);
+struct keys VECTOR_OF(struct key);
 
 struct writer {
 	const struct profile *profile;
@@ -98,7 +98,7 @@ static size_t pool_text(struct writer *writer, const char *text)
 	return writer->text_offsets.items[number];
 }
 
-static struct error *write_function(struct writer *writer, const struct keyed *function)
+static struct error *write_function(struct writer *writer, const struct key *function)
 {
 	const struct profile *profile = writer->profile;
 	const struct profile_symbol *symbol = &profile->symbols.items[function->index];

@@ -9,18 +9,18 @@
 #define MICROBENCHMARK ".test:"
 #define LATEST_DATE 253402300800.0 /* The end of the year 9999. */
 
-struct reading {
+struct reader {
 	struct builder *builder;
 	const char *tag; /* The suite of formats 0 and 1. */
 	/* Of the entries that have nothing but a name and a profile. */
-	struct names loose_names;
-	VECTOR(struct bytes) loose_profiles;
+	struct names standalone_names;
+	VECTOR(struct bytes) standalone_profiles;
 };
 
-static void reading_clear(struct reading *reading)
+static void reader_clear(struct reader *reader)
 {
-	names_clear(&reading->loose_names);
-	vector_clear(&reading->loose_profiles);
+	names_clear(&reader->standalone_names);
+	vector_clear(&reader->standalone_profiles);
 }
 
 static struct error *read_date(const struct value *run, const char *key, double *out)
@@ -133,51 +133,51 @@ static void rename_field(json_t *fields, const char *from, const char *to)
 	json_object_del(fields, from);
 }
 
-static struct error *keep_loose_profile(struct reading *reading, const char *name, const struct value *encoded)
+static struct error *keep_standalone_profile(struct reader *reader, const char *name, const struct value *encoded)
 {
 	struct bytes profile;
-	TRY(error_wrap(builder_decode_profile(reading->builder, encoded, &profile), "test %.200s: profile", name));
-	if (names_add(&reading->loose_names, name) == reading->loose_profiles.count)
-		vector_push(&reading->loose_profiles, profile);
+	TRY(error_wrap(builder_decode_profile(reader->builder, encoded, &profile), "test %.200s: profile", name));
+	if (names_add(&reader->standalone_names, name) == reader->standalone_profiles.count)
+		vector_push(&reader->standalone_profiles, profile);
 	return NULL;
 }
 
 /* Each goes to the test of its name and to that test's microbenchmarks. One that nobody takes makes a test. */
-static struct error *place_loose_profiles(struct reading *reading)
+static struct error *assign_standalone_profiles(struct reader *reader)
 {
-	struct builder *builder = reading->builder;
+	struct builder *builder = reader->builder;
 	const struct run *run = builder->report->run;
-	if (!reading->loose_profiles.count)
+	if (!reader->standalone_profiles.count)
 		return NULL;
-	AUTO_FREE bool *placed = xcalloc(reading->loose_profiles.count, sizeof *placed);
-	for (size_t test = 0, loose; test < run->tests.count; test++) {
+	AUTO_FREE bool *is_assigned = xcalloc(reader->standalone_profiles.count, sizeof *is_assigned);
+	for (size_t test = 0, number; test < run->tests.count; test++) {
 		const char *name = run->tests.items[test].name, *parent_end = strstr(name, MICROBENCHMARK);
 		AUTO_FREE char *parent = parent_end ? xstrndup(name, (size_t)(parent_end - name)) : NULL;
-		if (!names_find(&reading->loose_names, name, &loose) &&
-		    !(parent && names_find(&reading->loose_names, parent, &loose)))
+		if (!names_find(&reader->standalone_names, name, &number) &&
+		    !(parent && names_find(&reader->standalone_names, parent, &number)))
 			continue;
-		placed[loose] = true;
-		TRY(builder_set_profile(builder, test, reading->loose_profiles.items[loose]));
+		is_assigned[number] = true;
+		TRY(builder_set_profile(builder, test, reader->standalone_profiles.items[number]));
 	}
-	for (size_t loose = 0, test; loose < reading->loose_profiles.count; loose++) {
-		if (placed[loose])
+	for (size_t number = 0, test; number < reader->standalone_profiles.count; number++) {
+		if (is_assigned[number])
 			continue;
-		TRY(builder_test(builder, reading->loose_names.list.items[loose], &test));
-		TRY(builder_set_profile(builder, test, reading->loose_profiles.items[loose]));
+		TRY(builder_test(builder, reader->standalone_names.list.items[number], &test));
+		TRY(builder_set_profile(builder, test, reader->standalone_profiles.items[number]));
 	}
 	return NULL;
 }
 
 static struct error *read_entry(void *context, const struct value *entry)
 {
-	struct reading *reading = context;
-	struct builder *builder = reading->builder;
+	struct reader *reader = context;
+	struct builder *builder = reader->builder;
 	const struct value *name = NULL, *profile = value_get(entry, "profile");
 	TRY(value_need(entry, "name", VALUE_TEXT, &name));
 	if (entry->count > REPORT_MAX_METRICS)
 		return error_new(ERR_LIMIT, "more than the limit of %d metrics", REPORT_MAX_METRICS);
 	if (entry->count == 2 && profile)
-		return keep_loose_profile(reading, name->text, profile);
+		return keep_standalone_profile(reader, name->text, profile);
 
 	size_t test;
 	TRY(builder_test(builder, name->text, &test));
@@ -193,7 +193,8 @@ static struct error *read_entry(void *context, const struct value *entry)
 	return NULL;
 }
 
-static struct error *read_head(struct run *run, const struct value *root, json_t *machine_fields, json_t *fields)
+static struct error *read_machine_and_run(struct run *run, const struct value *root, json_t *machine_fields,
+					  json_t *fields)
 {
 	static const char *const not_of_machine[] = { "name", "id", NULL };
 	static const char *const not_of_run[] = { "start_time",	   "end_time",	    "id",
@@ -211,20 +212,20 @@ static struct error *read_head(struct run *run, const struct value *root, json_t
 
 static struct error *read_old_entry(void *context, const struct value *entry)
 {
-	struct reading *reading = context;
+	struct reader *reader = context;
 	const struct value *full = NULL, *data = NULL, *info = value_get(entry, "Info");
 	TRY(value_need(entry, "Name", VALUE_TEXT, &full));
 	TRY(value_need(entry, "Data", VALUE_LIST, &data));
 	if (info && info->count)
 		return error_new(ERR_INPUT, "the 'Info' of %.200s must be empty", full->text);
-	const char *rest = text_after(full->text, reading->tag), *metric;
-	AUTO_FREE char *name = rest && *rest == '.' ? split_metric(reading->tag, rest + 1, &metric) : NULL;
+	const char *rest = text_after(full->text, reader->tag), *metric;
+	AUTO_FREE char *name = rest && *rest == '.' ? split_metric(reader->tag, rest + 1, &metric) : NULL;
 	if (!name)
-		return error_new(ERR_INPUT, "'Name' must be %.100s.TEST.METRIC, not %.200s", reading->tag, full->text);
+		return error_new(ERR_INPUT, "'Name' must be %.100s.TEST.METRIC, not %.200s", reader->tag, full->text);
 	size_t test;
-	TRY(builder_test(reading->builder, name, &test));
-	reading->builder->progress.items[test].in_lnt_report = true;
-	return builder_append(reading->builder, test, metric, data);
+	TRY(builder_test(reader->builder, name, &test));
+	reader->builder->progress.items[test].in_lnt_report = true;
+	return builder_append(reader->builder, test, metric, data);
 }
 
 static void trim_field(json_t *fields, const char *key)
@@ -239,11 +240,11 @@ static void trim_field(json_t *fields, const char *key)
 	json_put(fields, key, allocated(json_stringn(text, length)));
 }
 
-static struct error *read_old_head(struct reading *reading, const struct value *root, json_t *machine_fields,
-				   json_t *fields)
+static struct error *read_old_machine_and_run(struct reader *reader, const struct value *root, json_t *machine_fields,
+					      json_t *fields)
 {
 	static const char *const none[] = { NULL }, *const not_of_run[] = { "__report_version__", "tag", NULL };
-	struct run *run = reading->builder->report->run;
+	struct run *run = reader->builder->report->run;
 	const struct value *machine = NULL, *outer = NULL, *info = NULL, *tag = NULL, *tests;
 	TRY(value_need(root, "Machine", VALUE_OBJECT, &machine));
 	TRY(value_need(root, "Run", VALUE_OBJECT, &outer));
@@ -255,7 +256,7 @@ static struct error *read_old_head(struct reading *reading, const struct value *
 	if (!oldest && !text_equal(version->text, "1"))
 		return error_new(ERR_INPUT, "'__report_version__' must be 0 or 1, not '%.40s'", version->text);
 	TRY(check_length("'tag'", tag->text));
-	reading->tag = run->suite = arena_text(&run->arena, tag->text);
+	reader->tag = run->suite = arena_text(&run->arena, tag->text);
 	TRY(read_machine_name(run, machine, "Name"));
 	copy_fields(value_get(machine, "Info"), none, machine_fields);
 	copy_fields(info, not_of_run, fields);
@@ -279,10 +280,11 @@ struct error *read_lnt_report(struct builder *builder, const struct tree *tree)
 	if (!old && version && (version->kind != VALUE_TEXT || !text_equal(version->text, "2")))
 		return error_new(ERR_INPUT, "'format_version' must be the string \"2\", not %.40s", version->text);
 
-	__attribute__((cleanup(reading_clear))) struct reading reading = { .builder = builder };
+	__attribute__((cleanup(reader_clear))) struct reader reader = { .builder = builder };
 	AUTO_JSON machine_fields = json_object();
 	AUTO_JSON fields = json_object();
-	TRY(old ? read_old_head(&reading, root, machine_fields, fields) : read_head(run, root, machine_fields, fields));
+	TRY(old ? read_old_machine_and_run(&reader, root, machine_fields, fields)
+		: read_machine_and_run(run, root, machine_fields, fields));
 	TRY(read_schema(builder, root));
 	const char *order = json_get_text(fields, ORDER_FIELD), *earlier = json_get_text(run->fields, ORDER_FIELD);
 	TRY(check_length("the order", order));
@@ -295,6 +297,6 @@ struct error *read_lnt_report(struct builder *builder, const struct tree *tree)
 	TRY(check_fields(run->machine_fields, "machine"));
 	TRY(check_fields(run->fields, "run"));
 
-	TRY(tree_visit_entries(tree, old ? read_old_entry : read_entry, &reading));
-	return place_loose_profiles(&reading);
+	TRY(tree_visit_entries(tree, old ? read_old_entry : read_entry, &reader));
+	return assign_standalone_profiles(&reader);
 }

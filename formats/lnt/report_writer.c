@@ -43,20 +43,20 @@ json_t *report_run_json(const struct suite *suite, const struct run *run)
 }
 
 /* One test's values by the run's metric and by sample. */
-struct sample_grid {
+struct sample_table {
 	const struct measurement **cells;
 	size_t samples;
 };
 
-static struct sample_grid grid_of(const struct run *run, const struct test_result *test)
+static struct sample_table sample_table_of(const struct run *run, const struct test_result *test)
 {
-	struct sample_grid grid = { .samples = 1 };
+	struct sample_table table = { .samples = 1 };
 	vector_for_each(measurement, &test->measurements)
-		grid.samples = MAX(grid.samples, measurement->sample + (size_t)1);
-	grid.cells = xcalloc(grid.samples * run->metric_names.list.count + 1, sizeof(struct measurement *));
+		table.samples = MAX(table.samples, measurement->sample + (size_t)1);
+	table.cells = xcalloc(table.samples * run->metric_names.list.count + 1, sizeof(struct measurement *));
 	vector_for_each(measurement, &test->measurements)
-		grid.cells[measurement->metric * grid.samples + measurement->sample] = measurement;
-	return grid;
+		table.cells[measurement->metric * table.samples + measurement->sample] = measurement;
+	return table;
 }
 
 /* NaN and the infinities go as strings, which LNT takes for numbers and every JSON reader accepts. */
@@ -103,18 +103,19 @@ void report_write(const struct suite *suite, const struct run *run, struct buffe
 	stream_value(out, "run", fields);
 	stream_open(out, "tests", '[');
 	vector_for_each(test, &run->tests) {
-		struct sample_grid grid = grid_of(run, test);
+		struct sample_table table = sample_table_of(run, test);
 		stream_open(out, NULL, '{');
 		stream_text(out, "name", test->name);
 		for (size_t i = 0; i < run->metric_names.list.count; i++)
-			write_metric(out, run->metric_names.list.items[i], grid.cells + i * grid.samples, grid.samples);
+			write_metric(out, run->metric_names.list.items[i], table.cells + i * table.samples,
+				     table.samples);
 		/* LNT drops a profile whose entry has nothing else. */
 		if (test->lnt_profile.size && !test->measurements.count && suite->metrics.count)
 			write_value(out, suite->metrics.items[0].name, NULL);
 		if (test->lnt_profile.size)
 			write_profile(out, test->lnt_profile);
 		stream_close(out, '}');
-		free(grid.cells);
+		free(table.cells);
 	}
 	stream_close(out, ']');
 	stream_close(out, '}');
@@ -125,8 +126,8 @@ void report_write_samples(const struct suite *suite, const struct run *run, stru
 	int64_t id = 0;
 	stream_open(out, "tests", '[');
 	vector_for_each(test, &run->tests) {
-		struct sample_grid grid = grid_of(run, test);
-		for (size_t sample = 0, number; sample < grid.samples; sample++) {
+		struct sample_table table = sample_table_of(run, test);
+		for (size_t sample = 0, number; sample < table.samples; sample++) {
 			stream_open(out, NULL, '{');
 			stream_integer(out, "id", ++id);
 			stream_integer(out, "run_id", run->id);
@@ -134,11 +135,11 @@ void report_write_samples(const struct suite *suite, const struct run *run, stru
 			vector_for_each(metric, &suite->metrics) {
 				bool known = names_find(&run->metric_names, metric->name, &number);
 				write_value(out, metric->name,
-					    known ? grid.cells[number * grid.samples + sample] : NULL);
+					    known ? table.cells[number * table.samples + sample] : NULL);
 			}
 			stream_close(out, '}');
 		}
-		free(grid.cells);
+		free(table.cells);
 	}
 	stream_close(out, ']');
 }

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "formats/report/report.h"
 
-struct reading {
+struct reader {
 	yaml_document_t document;
 	struct suite *suite;
 	struct names metrics, run_fields, machine_fields;
@@ -52,7 +52,7 @@ static struct error *parse(struct bytes yaml, yaml_document_t *document)
 	return err;
 }
 
-static struct error *wrong(const yaml_node_t *node, const char *key, const char *complaint)
+static struct error *key_error(const yaml_node_t *node, const char *key, const char *complaint)
 {
 	return error_new(ERR_INPUT, "line %zu: '%.100s' %s", node->start_mark.line + 1, key, complaint);
 }
@@ -70,18 +70,18 @@ static bool is_null(const yaml_node_t *node)
 }
 
 /* *out is NULL if it is absent or null. */
-static struct error *find(struct reading *r, const yaml_node_t *mapping, const char *key, const yaml_node_t **out)
+static struct error *find(struct reader *r, const yaml_node_t *mapping, const char *key, const yaml_node_t **out)
 {
 	*out = NULL;
 	if (mapping->type != YAML_MAPPING_NODE)
-		return wrong(mapping, key, "is missing: want lines of KEY: VALUE");
+		return key_error(mapping, key, "is missing: want lines of KEY: VALUE");
 	for (yaml_node_pair_t *pair = mapping->data.mapping.pairs.start; pair < mapping->data.mapping.pairs.top;
 	     pair++) {
 		const yaml_node_t *name = yaml_document_get_node(&r->document, pair->key);
 		if (!text_equal(text_of(name), key))
 			continue;
 		if (*out)
-			return wrong(name, key, "is given twice");
+			return key_error(name, key, "is given twice");
 		*out = yaml_document_get_node(&r->document, pair->value);
 	}
 	if (*out && is_null(*out))
@@ -89,17 +89,17 @@ static struct error *find(struct reading *r, const yaml_node_t *mapping, const c
 	return NULL;
 }
 
-static struct error *read_text(struct reading *r, const yaml_node_t *mapping, const char *key, const char **out)
+static struct error *read_text(struct reader *r, const yaml_node_t *mapping, const char *key, const char **out)
 {
 	const yaml_node_t *node;
 	TRY(find(r, mapping, key, &node));
 	if (node && (!text_of(node) || node->data.scalar.length > REPORT_MAX_NAME))
-		return wrong(node, key, "must be a short text");
+		return key_error(node, key, "must be a short text");
 	*out = node ? arena_text(&r->suite->arena, text_of(node)) : NULL;
 	return NULL;
 }
 
-static struct error *read_flag(struct reading *r, const yaml_node_t *mapping, const char *key, bool *out)
+static struct error *read_flag(struct reader *r, const yaml_node_t *mapping, const char *key, bool *out)
 {
 	static const char *const words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
 	const char *text = NULL;
@@ -109,37 +109,37 @@ static struct error *read_flag(struct reading *r, const yaml_node_t *mapping, co
 		if (!text || strcasecmp(text, words[i]) == 0)
 			return NULL;
 	}
-	return wrong(mapping, key, "must be true or false");
+	return key_error(mapping, key, "must be true or false");
 }
 
 /* `taken` may be NULL. */
-static struct error *read_name(struct reading *r, const yaml_node_t *mapping, struct names *taken, const char **out)
+static struct error *read_name(struct reader *r, const yaml_node_t *mapping, struct names *taken, const char **out)
 {
 	TRY(read_text(r, mapping, "name", out));
 	if (!*out || !**out)
-		return wrong(mapping, "name", "is missing");
+		return key_error(mapping, "name", "is missing");
 	/* Names go into URLs and JSON keys as they are. */
 	for (const char *at = *out; *at; at++)
 		if (iscntrl((unsigned char)*at) || strchr(taken ? "\"\\" : "\"\\/?#% ", *at))
-			return wrong(mapping, *out, "has a character that a name may not have");
+			return key_error(mapping, *out, "has a character that a name may not have");
 	if (taken && names_find(taken, *out, NULL))
-		return wrong(mapping, *out, "is listed twice");
+		return key_error(mapping, *out, "is listed twice");
 	if (taken)
 		names_add(taken, *out);
 	return NULL;
 }
 
-static struct error *read_metric(struct reading *r, const yaml_node_t *item)
+static struct error *read_metric(struct reader *r, const yaml_node_t *item)
 {
 	struct suite_metric *metric = vector_add(&r->suite->metrics);
 	const char *type = NULL;
 	TRY(read_name(r, item, &r->metrics, &metric->name));
 	if (text_equal(metric->name, "name") || text_equal(metric->name, "id") || text_equal(metric->name, "profile") ||
 	    text_ends_with(metric->name, "_id"))
-		return wrong(item, metric->name, "means something else in a report, and cannot be a metric");
+		return key_error(item, metric->name, "means something else in a report, and cannot be a metric");
 	TRY(read_text(r, item, "type", &type));
 	if (type && !metric_type_parse(type, &metric->type))
-		return wrong(item, "type", "must be Real, Status or Hash");
+		return key_error(item, "type", "must be Real, Status or Hash");
 	TRY(read_text(r, item, "display_name", &metric->display_name));
 	TRY(read_text(r, item, "unit", &metric->unit));
 	TRY(read_text(r, item, "unit_abbrev", &metric->unit_abbrev));
@@ -147,7 +147,7 @@ static struct error *read_metric(struct reading *r, const yaml_node_t *item)
 	return read_flag(r, item, "ignore_same_hash", &metric->ignore_same_hash);
 }
 
-static struct error *read_run_field(struct reading *r, const yaml_node_t *item)
+static struct error *read_run_field(struct reader *r, const yaml_node_t *item)
 {
 	const char *name = NULL;
 	bool is_order = false;
@@ -157,20 +157,20 @@ static struct error *read_run_field(struct reading *r, const yaml_node_t *item)
 	return NULL;
 }
 
-static struct error *read_machine_field(struct reading *r, const yaml_node_t *item)
+static struct error *read_machine_field(struct reader *r, const yaml_node_t *item)
 {
 	return read_name(r, item, &r->machine_fields, vector_add(&r->suite->machine_fields));
 }
 
-static struct error *read_list(struct reading *r, const yaml_node_t *root, const char *key,
-			       struct error *(*read_item)(struct reading *r, const yaml_node_t *item))
+static struct error *read_list(struct reader *r, const yaml_node_t *root, const char *key,
+			       struct error *(*read_item)(struct reader *r, const yaml_node_t *item))
 {
 	const yaml_node_t *list;
 	TRY(find(r, root, key, &list));
 	if (!list)
 		return NULL;
 	if (list->type != YAML_SEQUENCE_NODE)
-		return wrong(list, key, "must be a list");
+		return key_error(list, key, "must be a list");
 	if (list->data.sequence.items.top - list->data.sequence.items.start > REPORT_MAX_METRICS)
 		return error_new(ERR_LIMIT, "'%s' has more than the limit of %d entries", key, REPORT_MAX_METRICS);
 	for (yaml_node_item_t *item = list->data.sequence.items.start; item < list->data.sequence.items.top; item++)
@@ -178,7 +178,7 @@ static struct error *read_list(struct reading *r, const yaml_node_t *root, const
 	return NULL;
 }
 
-static struct error *read_suite(struct reading *r)
+static struct error *read_suite(struct reader *r)
 {
 	const yaml_node_t *root = yaml_document_get_root_node(&r->document);
 	const char *version = NULL;
@@ -186,14 +186,15 @@ static struct error *read_suite(struct reading *r)
 		return error_new(ERR_INPUT, "is empty");
 	TRY(read_text(r, root, "format_version", &version));
 	if (!text_equal(version, "2"))
-		return wrong(root, "format_version", "must be '2'");
+		return key_error(root, "format_version", "must be '2'");
 	TRY(read_name(r, root, NULL, &r->suite->name));
 	TRY(read_list(r, root, "metrics", read_metric));
 	TRY(read_list(r, root, "run_fields", read_run_field));
 	TRY(read_list(r, root, "machine_fields", read_machine_field));
 	if (!r->suite->metrics.count)
-		return wrong(root, "metrics", "must list a metric");
-	return r->suite->order_fields.count ? NULL : wrong(root, "run_fields", "must list a field with 'order: true'");
+		return key_error(root, "metrics", "must list a metric");
+	return r->suite->order_fields.count ? NULL
+					    : key_error(root, "run_fields", "must list a field with 'order: true'");
 }
 
 struct error *schema_read(struct bytes yaml, struct suite **out)
@@ -201,7 +202,7 @@ struct error *schema_read(struct bytes yaml, struct suite **out)
 	if (yaml.size > SCHEMA_MAX_BYTES)
 		return error_new(ERR_LIMIT, "larger than the limit of %d MiB", SCHEMA_MAX_BYTES >> 20);
 	SCOPED(suite) suite = suite_new("");
-	struct reading r = { .suite = suite };
+	struct reader r = { .suite = suite };
 	yaml = text_skip_bom(yaml);
 	TRY(parse(yaml, NULL));
 	TRY(parse(yaml, &r.document));

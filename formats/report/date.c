@@ -29,10 +29,10 @@ static bool read_time(const char **at, double *seconds)
 			return false;
 		*seconds += part * unit[i];
 	}
-	double place = 1;
+	double weight = 1;
 	for (bool fraction = skip(at, ".,"); fraction && isdigit((unsigned char)**at); (*at)++) {
-		place /= 10;
-		*seconds += (**at - '0') * place;
+		weight /= 10;
+		*seconds += (**at - '0') * weight;
 	}
 	return true;
 }

@@ -161,21 +161,21 @@ static bool is_unreadable(const char *metric, const char *value)
 }
 
 /* *fault says why the line was left out, if it was. */
-static struct error *read_line(struct builder *builder, const struct line *line, const char **fault)
+static struct error *read_line(struct builder *builder, const struct line *line, const char **reason)
 {
 	const char *metric = NULL;
 	AUTO_FREE char *name = metric_of(line) ? split_metric(builder->suite, line->key, &metric) : NULL;
 	if (!name || !*name) {
-		*fault = "it is not NAME.METRIC VALUE";
+		*reason = "it is not NAME.METRIC VALUE";
 		return NULL;
 	}
 	if (is_unreadable(metric, line->value)) {
-		*fault = strchr(line->value, ',') ? "a number may have a decimal point, but no comma"
-						  : "its value is not a number";
+		*reason = strchr(line->value, ',') ? "a number may have a decimal point, but no comma"
+						   : "its value is not a number";
 		return NULL;
 	}
 	if (names_find(&builder->unknown_metrics, metric, NULL)) {
-		*fault = "the suite has no such metric";
+		*reason = "the suite has no such metric";
 		return NULL;
 	}
 	size_t test;
@@ -190,22 +190,22 @@ struct error *read_metric_text(struct builder *builder, struct bytes content)
 	const char *file = builder->file_name ?: "the report";
 	struct cursor in = cursor_over(text_skip_bom(content));
 	__attribute__((cleanup(line_clear))) struct line line = { 0 };
-	size_t faults = 0, named = 0;
+	size_t skipped = 0, named = 0;
 	report->has_metric_text = true;
 	while (next_line(&in, &line)) {
-		const char *fault = NULL;
-		TRY(error_wrap(read_line(builder, &line, &fault), "line %zu", line.number));
-		faults += fault != NULL;
-		if (!fault || named == MOST_LINES_NAMED || report->warnings.count >= MOST_WARNINGS)
+		const char *reason = NULL;
+		TRY(error_wrap(read_line(builder, &line, &reason), "line %zu", line.number));
+		skipped += reason != NULL;
+		if (!reason || named == MOST_LINES_NAMED || report->warnings.count >= MOST_WARNINGS)
 			continue;
 		named++;
 		vector_push(&report->warnings,
 			    arena_printf(&report->run->arena, "%s: line %zu (%.100s%s%.40s) was not read: %s", file,
-					 line.number, line.key, line.value ? " " : "", line.value ?: "", fault));
+					 line.number, line.key, line.value ? " " : "", line.value ?: "", reason));
 	}
-	if (faults > named)
+	if (skipped > named)
 		vector_push(&report->warnings,
 			    arena_printf(&report->run->arena, "%s: %zu more line%s could not be read", file,
-					 faults - named, plural(faults - named)));
+					 skipped - named, plural(skipped - named)));
 	return NULL;
 }

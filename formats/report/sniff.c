@@ -36,13 +36,13 @@ static bool is_among(struct bytes key, const char *const *keys)
 /* As after a banner that a script printed first, or in a list of reports. */
 static bool has_part_of_report(struct bytes content)
 {
-	static const char *const signs[] = {
+	static const char *const markers[] = {
 		"\"format_version\"", "\"execution_time\"",   "\"exec_time\"",
 		"\"run_order\"",      "<key>run_order</key>", "<key>format_version</key>"
 	};
 	content.size = MIN(content.size, (size_t)SEARCHED_BYTES);
-	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		if (contains(content, signs[i]))
+	for (size_t i = 0; i < COUNT_OF(markers); i++)
+		if (contains(content, markers[i]))
 			return true;
 	return false;
 }

@@ -11,8 +11,8 @@
 #include "ingest/child/unpack.h"
 #include "resolver/symbols/finder.h"
 
-enum { PIECE = 256 * 1024, PULSE_BYTES = 16 << 20 };
-enum { MESSAGE_TASK = 1, MESSAGE_PULSE, MESSAGE_RESULT, MESSAGE_FAILURE };
+enum { PIECE = 256 * 1024, HEARTBEAT_BYTES = 16 << 20 };
+enum { MESSAGE_TASK = 1, MESSAGE_HEARTBEAT, MESSAGE_RESULT, MESSAGE_FAILURE };
 
 struct decompressor {
 	struct child *child; /* Started when it is needed. */
@@ -30,7 +30,7 @@ static void stream_clear(struct stream *stream)
 	auto_close(&stream->fd);
 }
 
-static struct error *damage(const struct stream *stream)
+static struct error *read_error(const struct stream *stream)
 {
 	return error_new(ERR_INPUT, "it cannot be decompressed (%s)",
 			 archive_error_string(stream->reader) ?: "cut short");
@@ -43,7 +43,7 @@ static struct error *stream_read(struct stream *stream, size_t size, struct buff
 		la_ssize_t got =
 			archive_read_data(stream->reader, buffer_reserve(out, end - out->size), end - out->size);
 		if (got <= 0)
-			return got ? damage(stream) : NULL;
+			return got ? read_error(stream) : NULL;
 		out->size += (size_t)got;
 	}
 	return NULL;
@@ -63,8 +63,8 @@ static struct error *write_rest(struct child *parent, struct stream *stream, int
 		TRY(file_write_fd(fd, "it decompressed", buffer_bytes(&piece)));
 		if (piece.size < PIECE)
 			return NULL;
-		if (written % PULSE_BYTES == 0)
-			child_send(parent, MESSAGE_PULSE, (struct bytes){ 0 });
+		if (written % HEARTBEAT_BYTES == 0)
+			child_send(parent, MESSAGE_HEARTBEAT, (struct bytes){ 0 });
 	}
 }
 
@@ -101,11 +101,11 @@ static struct error *do_task(struct child *parent, const char *path, const char 
 	archive_read_support_format_empty(stream.reader);
 	TRY(file_open_regular(path, &stream.fd, NULL));
 	if (archive_read_open_fd(stream.reader, stream.fd, DECOMPRESSED_HEAD_BYTES) != ARCHIVE_OK)
-		return damage(&stream);
+		return read_error(&stream);
 	int status = archive_read_next_header(stream.reader, &entry);
 	/* What no filter recognises would pass through as it is. */
 	if (status < ARCHIVE_WARN || archive_filter_code(stream.reader, 0) == ARCHIVE_FILTER_NONE)
-		return damage(&stream);
+		return read_error(&stream);
 	bool is_empty = status == ARCHIVE_EOF;
 	if (!to)
 		return is_empty ? NULL : stream_read(&stream, DECOMPRESSED_HEAD_BYTES, head);
@@ -139,7 +139,8 @@ static struct error *serve_in_child(struct child *parent)
 	}
 }
 
-static struct error *ask(struct decompressor *decompressor, const char *path, const char *to, struct buffer *answer)
+static struct error *run_in_child(struct decompressor *decompressor, const char *path, const char *to,
+				  struct buffer *answer)
 {
 	AUTO_BUFFER task = { 0 };
 	uint64_t allowance = unpack_allowance(decompressor->archive_bytes ?: decompressor->read);
@@ -149,8 +150,8 @@ static struct error *ask(struct decompressor *decompressor, const char *path, co
 	if (!decompressor->child)
 		TRY(child_start(serve_in_child, UNPACKER_LIMITS, &decompressor->child));
 	child_send(decompressor->child, MESSAGE_TASK, buffer_bytes(&task));
-	uint32_t type = MESSAGE_PULSE;
-	while (type == MESSAGE_PULSE) {
+	uint32_t type = MESSAGE_HEARTBEAT;
+	while (type == MESSAGE_HEARTBEAT) {
 		struct error *err = child_receive(decompressor->child, &type, answer);
 		if (err) {
 			child_free(TAKE(decompressor->child));
@@ -176,7 +177,7 @@ void decompressor_free(struct decompressor *decompressor)
 
 struct error *decompress_head(struct decompressor *decompressor, const char *path, struct buffer *head)
 {
-	return ask(decompressor, path, NULL, head);
+	return run_in_child(decompressor, path, NULL, head);
 }
 
 struct error *link_original_folder(const char *path, const char *to)
@@ -199,7 +200,7 @@ struct error *decompress_file(struct decompressor *decompressor, const char *pat
 		return error_errno("%s", path);
 	decompressor->read += (uint64_t)packed.st_size;
 	TRY(link_original_folder(path, to));
-	struct error *err = ask(decompressor, path, to, &answer);
+	struct error *err = run_in_child(decompressor, path, to, &answer);
 	if (stat(to, &unpacked) == 0)
 		decompressor->written += (uint64_t)unpacked.st_size;
 	/* The finder tells by a recording's time whether it can be of the running kernel. */

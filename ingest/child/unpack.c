@@ -16,28 +16,28 @@
 #include "base/text.h"
 #include "base/vector.h"
 
-enum { PIECE = 256 * 1024, PULSE_BYTES = 16 << 20, BYTES_PER_ENTRY = 4096 };
-enum { MESSAGE_PATHS = 1, MESSAGE_PROGRESS, MESSAGE_DOTTED, MESSAGE_LEFT_OUT };
+enum { PIECE = 256 * 1024, PROGRESS_BYTES = 16 << 20, BYTES_PER_ENTRY = 4096 };
+enum { MESSAGE_PATHS = 1, MESSAGE_PROGRESS, MESSAGE_DOT_PREFIX, MESSAGE_LEFT_OUT };
 
-struct unpacking {
+struct extractor {
 	struct archive *reader;
 	const char *folder;
 	uint64_t allowance, unpacked, entries;
 	struct child *parent;
-	uint64_t work, next_pulse;
+	uint64_t work, next_report;
 	struct arena arena;
 	/* Made last, so that nothing is written through one. Both paths are clean. */
 	VECTOR(struct link { const char *name, *target; }) links;
-	bool has_undotted;
+	bool has_name_without_dot;
 	uint8_t *piece;
 };
 
-static void unpacking_clear(struct unpacking *u)
+static void extractor_clear(struct extractor *ex)
 {
-	archive_read_free(u->reader);
-	arena_clear(&u->arena);
-	vector_clear(&u->links);
-	free(u->piece);
+	archive_read_free(ex->reader);
+	arena_clear(&ex->arena);
+	vector_clear(&ex->links);
+	free(ex->piece);
 }
 
 bool is_archive(struct bytes head)
@@ -45,10 +45,10 @@ bool is_archive(struct bytes head)
 	static const struct {
 		size_t at, size;
 		const char *magic;
-	} signs[] = { { 0, 4, "PK\3\4" }, { 0, 4, "PK\5\6" }, { 257, 6, "ustar" }, { 257, 8, "ustar  " } };
-	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		if (head.size >= signs[i].at + signs[i].size &&
-		    memcmp(head.data + signs[i].at, signs[i].magic, signs[i].size) == 0)
+	} magics[] = { { 0, 4, "PK\3\4" }, { 0, 4, "PK\5\6" }, { 257, 6, "ustar" }, { 257, 8, "ustar  " } };
+	for (size_t i = 0; i < COUNT_OF(magics); i++)
+		if (head.size >= magics[i].at + magics[i].size &&
+		    memcmp(head.data + magics[i].at, magics[i].magic, magics[i].size) == 0)
 			return true;
 	return false;
 }
@@ -64,14 +64,14 @@ struct archive *unpack_reader_new(void)
 	return reader;
 }
 
-static struct error *damage(const struct unpacking *u)
+static struct error *archive_error(const struct extractor *ex)
 {
-	const char *text = archive_error_string(u->reader);
+	const char *text = archive_error_string(ex->reader);
 	return error_new(ERR_INPUT, "not a whole tar or zip archive (%s)", text ? text : "damaged");
 }
 
 /* Appends the steps of `path` to a clean path, which has no "." or ".." and no leading slash. */
-static struct error *append_steps(struct buffer *clean, const char *path, bool may_climb)
+static struct error *append_components(struct buffer *clean, const char *path, bool allows_dot_dot)
 {
 	size_t depth = 0;
 	if (*path == '/')
@@ -79,7 +79,7 @@ static struct error *append_steps(struct buffer *clean, const char *path, bool m
 	for (size_t length; *path; path += length + (path[length] == '/')) {
 		length = strcspn(path, "/");
 		if (length == 2 && text_after(path, "..")) {
-			if (!may_climb || !clean->size)
+			if (!allows_dot_dot || !clean->size)
 				return error_new(ERR_INPUT, "leaves its folder");
 			const uint8_t *slash = memrchr(clean->data, '/', clean->size);
 			clean->size = slash ? (size_t)(slash - clean->data) : 0;
@@ -93,27 +93,27 @@ static struct error *append_steps(struct buffer *clean, const char *path, bool m
 	return NULL;
 }
 
-static struct error *spend(struct unpacking *u, uint64_t bytes)
+static struct error *count_unpacked(struct extractor *ex, uint64_t bytes)
 {
-	if (bytes > u->allowance - u->unpacked)
+	if (bytes > ex->allowance - ex->unpacked)
 		return error_new(ERR_LIMIT, "takes the archive past its limit of %" PRIu64 " MiB unpacked",
-				 u->allowance >> 20);
-	u->unpacked += bytes;
+				 ex->allowance >> 20);
+	ex->unpacked += bytes;
 	return NULL;
 }
 
-static void note_work(struct unpacking *u, uint64_t bytes)
+static void report_progress(struct extractor *ex, uint64_t bytes)
 {
-	u->work += bytes;
-	if (u->work >= u->next_pulse) {
-		u->next_pulse = u->work + PULSE_BYTES;
-		child_send(u->parent, MESSAGE_PROGRESS,
-			   (struct bytes){ (const uint8_t *)&u->unpacked, sizeof u->unpacked });
+	ex->work += bytes;
+	if (ex->work >= ex->next_report) {
+		ex->next_report = ex->work + PROGRESS_BYTES;
+		child_send(ex->parent, MESSAGE_PROGRESS,
+			   (struct bytes){ (const uint8_t *)&ex->unpacked, sizeof ex->unpacked });
 	}
 }
 
 /* Only the disk's own troubles are not the archive's fault. */
-static struct error *blame_entry(struct error *cause)
+static struct error *as_clash(struct error *cause)
 {
 	SCOPED(error) err = cause;
 	return !err || error_is(err, ERR_TRANSIENT) ? TAKE(err) : error_new(ERR_INPUT, "clashes with another entry");
@@ -122,85 +122,85 @@ static struct error *blame_entry(struct error *cause)
 static struct error *create_parent(const char *path)
 {
 	AUTO_FREE char *parent = path_folder(path);
-	return blame_entry(folder_create(parent, 0700));
+	return as_clash(folder_create(parent, 0700));
 }
 
-static struct error *write_file(struct unpacking *u, struct archive_entry *entry, const char *path)
+static struct error *write_file(struct extractor *ex, struct archive_entry *entry, const char *path)
 {
 	/* What it announces is charged at once, so that a bomb is refused before any of it is written. */
-	uint64_t paid = (uint64_t)MAX(archive_entry_size(entry), 0);
-	TRY(spend(u, paid));
+	uint64_t declared = (uint64_t)MAX(archive_entry_size(entry), 0);
+	TRY(count_unpacked(ex, declared));
 	TRY(create_parent(path));
 	/* As with tar, the later of two entries counts. The earlier may have a hard link, which keeps its content. */
 	unlink(path);
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (fd < 0)
-		return blame_entry(error_errno("creating it"));
+		return as_clash(error_errno("creating it"));
 	for (;;) {
-		la_ssize_t got = archive_read_data(u->reader, u->piece, PIECE);
+		la_ssize_t got = archive_read_data(ex->reader, ex->piece, PIECE);
 		if (got <= 0)
-			return got ? damage(u) : NULL;
-		uint64_t covered = MIN(paid, (uint64_t)got);
-		paid -= covered;
-		TRY(spend(u, (uint64_t)got - covered));
-		TRY(file_write_fd(fd, "it", (struct bytes){ u->piece, (size_t)got }));
-		note_work(u, (uint64_t)got);
+			return got ? archive_error(ex) : NULL;
+		uint64_t covered = MIN(declared, (uint64_t)got);
+		declared -= covered;
+		TRY(count_unpacked(ex, (uint64_t)got - covered));
+		TRY(file_write_fd(fd, "it", (struct bytes){ ex->piece, (size_t)got }));
+		report_progress(ex, (uint64_t)got);
 	}
 }
 
-static void leave_out(struct unpacking *u, const char *name)
+static void leave_out(struct extractor *ex, const char *name)
 {
-	child_send(u->parent, MESSAGE_LEFT_OUT, bytes_of_text(name));
+	child_send(ex->parent, MESSAGE_LEFT_OUT, bytes_of_text(name));
 }
 
-static struct error *write_hard_link(struct unpacking *u, const char *name, const char *target, const char *path)
+static struct error *write_hard_link(struct extractor *ex, const char *name, const char *target, const char *path)
 {
 	AUTO_BUFFER clean = { 0 };
-	SCOPED(error) leads_out = append_steps(&clean, target, false);
-	AUTO_FREE char *original = path_join(u->folder, buffer_text(&clean));
+	SCOPED(error) leads_out = append_components(&clean, target, false);
+	AUTO_FREE char *original = path_join(ex->folder, buffer_text(&clean));
 	if (leads_out || !file_is_regular(original)) {
-		leave_out(u, name);
+		leave_out(ex, name);
 		return NULL;
 	}
 	if (text_equal(original, path))
 		return NULL;
 	TRY(create_parent(path));
 	unlink(path);
-	return link(original, path) == 0 ? NULL : blame_entry(error_errno("linking it"));
+	return link(original, path) == 0 ? NULL : as_clash(error_errno("linking it"));
 }
 
-static void note_link(struct unpacking *u, const char *name, const char *target)
+static void note_link(struct extractor *ex, const char *name, const char *target)
 {
 	AUTO_BUFFER clean = { 0 };
 	const char *slash = strrchr(name, '/');
 	buffer_add(&clean, name, slash ? (size_t)(slash - name) : 0);
-	SCOPED(error) leads_out = append_steps(&clean, target, true);
+	SCOPED(error) leads_out = append_components(&clean, target, true);
 	if (leads_out)
-		leave_out(u, name);
+		leave_out(ex, name);
 	else
-		vector_push(&u->links,
-			    (struct link){ arena_text(&u->arena, name), arena_text(&u->arena, buffer_text(&clean)) });
+		vector_push(&ex->links,
+			    (struct link){ arena_text(&ex->arena, name), arena_text(&ex->arena, buffer_text(&clean)) });
 }
 
 /* Each points straight at a clean path below the folder, so no chain of them can climb out. */
-static struct error *write_links(struct unpacking *u)
+static struct error *write_links(struct extractor *ex)
 {
-	vector_for_each(link, &u->links) {
-		AUTO_FREE char *path = path_join(u->folder, link->name);
-		AUTO_FREE char *target = path_join(u->folder, link->target);
+	vector_for_each(link, &ex->links) {
+		AUTO_FREE char *path = path_join(ex->folder, link->name);
+		AUTO_FREE char *target = path_join(ex->folder, link->target);
 		struct error *err = create_parent(path);
 		if (!err && symlink(target, path) != 0)
-			err = blame_entry(error_errno("linking it"));
+			err = as_clash(error_errno("linking it"));
 		TRY(error_wrap(err, "entry %s", link->name));
-		note_work(u, BYTES_PER_ENTRY);
+		report_progress(ex, BYTES_PER_ENTRY);
 	}
 	return NULL;
 }
 
 /* A zip's names are in code page 437 unless they are UTF-8, and some Windows programs put \ where / belongs. */
-static void spell_name(const struct unpacking *u, const char *given, struct buffer *out)
+static void decode_name(const struct extractor *ex, const char *given, struct buffer *out)
 {
-	bool is_zip = (archive_format(u->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
+	bool is_zip = (archive_format(ex->reader) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
 	if (!is_zip || text_is_utf8(given) || !text_convert("CP437", bytes_of_text(given), out))
 		buffer_add_text(out, given);
 	if (!is_zip)
@@ -209,55 +209,56 @@ static void spell_name(const struct unpacking *u, const char *given, struct buff
 		out->data[i] = out->data[i] == '\\' ? '/' : out->data[i];
 }
 
-static struct error *write_entry(struct unpacking *u, struct archive_entry *entry, const char *given)
+static struct error *write_entry(struct extractor *ex, struct archive_entry *entry, const char *given)
 {
 	AUTO_BUFFER clean = { 0 };
-	TRY(append_steps(&clean, given, false));
+	TRY(append_components(&clean, given, false));
 	const char *name = buffer_text(&clean);
-	u->has_undotted |= !text_after(given, "./") && !text_equal(given, ".");
-	note_work(u, BYTES_PER_ENTRY);
-	AUTO_FREE char *path = path_join(u->folder, name);
+	ex->has_name_without_dot |= !text_after(given, "./") && !text_equal(given, ".");
+	report_progress(ex, BYTES_PER_ENTRY);
+	AUTO_FREE char *path = path_join(ex->folder, name);
 	if (archive_entry_hardlink(entry))
-		return write_hard_link(u, name, archive_entry_hardlink(entry), path);
+		return write_hard_link(ex, name, archive_entry_hardlink(entry), path);
 	switch (text_ends_with(given, "/") ? AE_IFDIR : archive_entry_filetype(entry)) {
 	case AE_IFREG:
-		return write_file(u, entry, path);
+		return write_file(ex, entry, path);
 	case AE_IFDIR:
-		return spend(u, (uint64_t)MAX(archive_entry_size(entry), 0));
+		return count_unpacked(ex, (uint64_t)MAX(archive_entry_size(entry), 0));
 	case AE_IFLNK:
-		note_link(u, name, archive_entry_symlink(entry) ?: "");
+		note_link(ex, name, archive_entry_symlink(entry) ?: "");
 		return NULL;
 	default:
-		leave_out(u, name);
+		leave_out(ex, name);
 		return NULL;
 	}
 }
 
-static struct error *write_entries(struct unpacking *u)
+static struct error *write_entries(struct extractor *ex)
 {
 	struct archive_entry *entry;
-	for (int status; (status = archive_read_next_header(u->reader, &entry)) != ARCHIVE_EOF;) {
+	for (int status; (status = archive_read_next_header(ex->reader, &entry)) != ARCHIVE_EOF;) {
 		const char *name = status >= ARCHIVE_WARN ? archive_entry_pathname(entry) : NULL;
 		if (!name)
-			return damage(u);
-		if (++u->entries > MOST_ARCHIVE_ENTRIES)
+			return archive_error(ex);
+		if (++ex->entries > MOST_ARCHIVE_ENTRIES)
 			return error_new(ERR_LIMIT, "more than the limit of %d entries", MOST_ARCHIVE_ENTRIES);
-		AUTO_BUFFER spelled = { 0 };
-		spell_name(u, name, &spelled);
-		name = buffer_text(&spelled);
-		TRY(error_wrap(write_entry(u, entry, name), "entry %.300s", name));
+		AUTO_BUFFER decoded = { 0 };
+		decode_name(ex, name, &decoded);
+		name = buffer_text(&decoded);
+		TRY(error_wrap(write_entry(ex, entry, name), "entry %.300s", name));
 	}
-	return write_links(u);
+	return write_links(ex);
 }
 
-static struct error *read_archive(struct unpacking *u, int fd)
+static struct error *read_archive(struct extractor *ex, int fd)
 {
-	archive_read_support_format_tar(u->reader);
-	archive_read_support_format_zip(u->reader);
+	archive_read_support_format_tar(ex->reader);
+	archive_read_support_format_zip(ex->reader);
 	/* In the C locale, libarchive cannot give a name that is not ASCII. */
 	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 	locale_t before = uselocale(utf8);
-	struct error *err = archive_read_open_fd(u->reader, fd, PIECE) == ARCHIVE_OK ? write_entries(u) : damage(u);
+	struct error *err =
+		archive_read_open_fd(ex->reader, fd, PIECE) == ARCHIVE_OK ? write_entries(ex) : archive_error(ex);
 	uselocale(before);
 	if (utf8)
 		freelocale(utf8);
@@ -276,16 +277,16 @@ static struct error *unpack_in_child(struct child *parent)
 	if (size > MOST_ARCHIVE_BYTES)
 		return error_new(ERR_LIMIT, "larger than the limit of %llu GiB", MOST_ARCHIVE_BYTES >> 30);
 	TRY(folder_create(folder, 0700));
-	__attribute__((cleanup(unpacking_clear))) struct unpacking u = {
+	__attribute__((cleanup(extractor_clear))) struct extractor ex = {
 		.reader = unpack_reader_new(),
 		.folder = folder,
 		.allowance = unpack_allowance(size),
 		.parent = parent,
 		.piece = xmalloc(PIECE),
 	};
-	TRY(read_archive(&u, fd));
-	if (!u.has_undotted)
-		child_send(parent, MESSAGE_DOTTED, (struct bytes){ 0 });
+	TRY(read_archive(&ex, fd));
+	if (!ex.has_name_without_dot)
+		child_send(parent, MESSAGE_DOT_PREFIX, (struct bytes){ 0 });
 	return NULL;
 }
 
@@ -303,7 +304,7 @@ struct error *unpack_files(const char *path, const char *folder, struct unpacked
 			log_progress("unpacked %" PRIu64 " MB", load_u64(message.data, false) >> 20);
 		if (type == MESSAGE_LEFT_OUT)
 			names_add(&out->left_out, buffer_text(&message));
-		out->dotted |= type == MESSAGE_DOTTED;
+		out->has_dot_prefix |= type == MESSAGE_DOT_PREFIX;
 	}
 	return NULL;
 }

@@ -34,7 +34,7 @@ bool is_archive(struct bytes head);
 
 /* A zeroed one is empty. */
 struct unpacked {
-	bool dotted;	       /* All its names start with ./, as after `tar -C night .`. */
+	bool has_dot_prefix;   /* All its names start with ./, as after `tar -C night .`. */
 	struct names left_out; /* Links that lead out of the archive, devices, FIFOs and sockets. */
 };
 

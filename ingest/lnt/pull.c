@@ -79,7 +79,7 @@ static int compare_orders(const void *a, const void *b)
 	return COMPARE(((const struct run_on_machine *)a)->run->order, ((const struct run_on_machine *)b)->run->order);
 }
 
-static void note_neighbour(const struct run_on_machine *one, const struct run_on_machine *other)
+static void note_same_order(const struct run_on_machine *one, const struct run_on_machine *other)
 {
 	if (other->machine == one->machine)
 		one->run->shares_order = true;
@@ -96,8 +96,8 @@ static void note_shared_orders(struct lnt_namesakes *namesakes)
 	vector_sort(&all, compare_orders);
 	vector_for_each(one, &all) {
 		for (struct run_on_machine *earlier = one; earlier > all.items && !compare_orders(earlier - 1, one);) {
-			note_neighbour(one, --earlier);
-			note_neighbour(earlier, one);
+			note_same_order(one, --earlier);
+			note_same_order(earlier, one);
 		}
 	}
 }
@@ -135,7 +135,7 @@ static struct error *copy_namesakes(struct lnt_copier *copier, const char *sourc
 	TRY(lnt_pairing_find(copier->db, &namesakes));
 	/* All move first, so that no run is taken for the duplicate of a namesake's. */
 	vector_for_each(machine, &namesakes.machines)
-		TRY(lnt_gather_runs(copier, &namesakes, machine));
+		TRY(lnt_move_misfiled_runs(copier, &namesakes, machine));
 	vector_for_each(machine, &namesakes.machines)
 		TRY(copy_runs(copier, &namesakes, machine));
 	return NULL;

@@ -7,7 +7,7 @@
 #include "formats/report/tree.h"
 #include "model/run.h"
 
-enum { TRIES = 4, PATIENCE_SECONDS = 300 };
+enum { TRIES = 4, STALL_SECONDS = 300 };
 
 struct error *lnt_remote_open(const char *url, const char *suite, struct lnt_remote **out)
 {
@@ -47,7 +47,7 @@ static struct error *get(struct lnt_remote *remote, const char *base, const char
 	struct http_call call = { .url = url,
 				  .headers = (const char *const[]){ "Accept: application/json", NULL },
 				  .limit = REPORT_MAX_BYTES,
-				  .stall = PATIENCE_SECONDS,
+				  .stall = STALL_SECONDS,
 				  .follow = true,
 				  .compressed = true };
 	return http_send_with_retries(remote->client, &call, TRIES, answer);
@@ -66,7 +66,7 @@ struct error *lnt_remote_json(struct lnt_remote *remote, const char *path, json_
 }
 
 /* These replies may hold NaN. LNT answers 500 for good where a profile's file is gone, which must not stop the copy. */
-static struct error *ask(struct lnt_remote *remote, const char *path, struct tree *out)
+static struct error *get_page_data(struct lnt_remote *remote, const char *path, struct tree *out)
 {
 	AUTO_ANSWER answer = { 0 };
 	SCOPED(error) err = get(remote, remote->pages, path, &answer);
@@ -100,7 +100,7 @@ static struct error *add_function(struct lnt_remote *remote, const char *query, 
 	AUTO_FREE char *twice = url_escape(once); /* LNT unquotes it again. */
 	struct lnt_function *function;
 	AUTO_FREE char *path = xasprintf("profile/ajax/getCodeForFunction?runid=%s&f=%s", query, twice);
-	TRY(ask(remote, path, &code));
+	TRY(get_page_data(remote, path, &code));
 	const struct value *lines = code.root;
 	TRY(lnt_add_function(listing, name->text, lines->count, &function));
 	struct strings counters = listing->counters.list;
@@ -129,7 +129,8 @@ struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t
 	const char *query = arena_printf(&arena, "%" PRId64 "&testid=%" PRId64, run, test);
 	AUTO_TREE counters = { 0 };
 	AUTO_TREE functions = { 0 };
-	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getTopLevelCounters?runids=%s", query), &counters));
+	TRY(get_page_data(remote, arena_printf(&arena, "profile/ajax/getTopLevelCounters?runids=%s", query),
+			  &counters));
 	const struct value *totals = counters.root;
 	*out = NULL;
 	if (!value_is(totals, VALUE_OBJECT) || !totals->count)
@@ -142,7 +143,7 @@ struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t
 		listing.totals[number] =
 			value && value->number > 0 && value->number < 0x1p64 ? (uint64_t)value->number : 0;
 	}
-	TRY(ask(remote, arena_printf(&arena, "profile/ajax/getFunctions?runid=%s", query), &functions));
+	TRY(get_page_data(remote, arena_printf(&arena, "profile/ajax/getFunctions?runid=%s", query), &functions));
 	value_for_each(function, functions.root) TRY(add_function(remote, query, function, &listing));
 	*out = lnt_listing_profile(&listing, name);
 	return NULL;

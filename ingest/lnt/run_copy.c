@@ -6,10 +6,11 @@
 #include "db/runs.h"
 #include "formats/report/report.h"
 
-struct error *lnt_gather_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes, struct lnt_machine *machine)
+struct error *lnt_move_misfiled_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes,
+				     struct lnt_machine *machine)
 {
 	AUTO_VECTOR struct run_ids misfiled = { 0 };
-	TRY(lnt_pairing_strays(copier->db, namesakes, machine, &misfiled));
+	TRY(lnt_pairing_misfiled_runs(copier->db, namesakes, machine, &misfiled));
 	vector_for_each(run, &machine->runs) {
 		struct lnt_copy_state state;
 		TRY(lnt_copy_find(copier->db, &run->copy, &state));
@@ -72,33 +73,33 @@ static struct error *copy_profiles(struct lnt_copier *copier, int64_t remote_run
 }
 
 /* One of LNT's runs that is not known to be here. */
-struct arrival {
+struct incoming {
 	struct lnt_copier *copier;
 	struct lnt_namesakes *namesakes;
 	struct lnt_machine *machine;
 	const struct lnt_run *listed;
 	struct lnt_copy_state state;
 	struct run *run;
-	struct lnt_neighbours neighbours;
+	struct lnt_local_runs local_runs;
 };
 
-static bool has_namesakes(const struct arrival *arrival)
+static bool has_namesakes(const struct incoming *incoming)
 {
-	return arrival->namesakes->machines.count > 1;
+	return incoming->namesakes->machines.count > 1;
 }
 
 /* *out is the same run as it was submitted here, or NULL. */
-static struct error *find_twin(const struct arrival *arrival, const struct lnt_neighbour **out)
+static struct error *find_same_run(const struct incoming *incoming, const struct lnt_local_run **out)
 {
 	*out = NULL;
-	vector_for_each(neighbour, &arrival->neighbours) {
-		if (neighbour->is_taken)
+	vector_for_each(local, &incoming->local_runs) {
+		if (local->is_matched)
 			continue;
 		SCOPED(run) ours = NULL;
-		TRY(run_load(arrival->copier->db, neighbour->run, &ours));
-		if (run_same_results(ours, arrival->run) &&
-		    !lnt_fields_are_namesakes(arrival->namesakes, arrival->machine, ours->machine_fields)) {
-			*out = neighbour;
+		TRY(run_load(incoming->copier->db, local->run, &ours));
+		if (run_same_results(ours, incoming->run) &&
+		    !lnt_fields_match_namesake(incoming->namesakes, incoming->machine, ours->machine_fields)) {
+			*out = local;
 			break;
 		}
 	}
@@ -106,61 +107,61 @@ static struct error *find_twin(const struct arrival *arrival, const struct lnt_n
 }
 
 /* Where LNT tells namesakes apart, so do we. Machines that are split only here stay so. */
-static struct error *keep_twin(struct arrival *arrival, const struct lnt_neighbour *twin)
+static struct error *keep_same_run(struct incoming *incoming, const struct lnt_local_run *same_run)
 {
-	struct lnt_copier *copier = arrival->copier;
-	if (has_namesakes(arrival) && twin->machine != arrival->machine->local_id) {
-		TRY(lnt_pairing_create(copier->db, arrival->namesakes, arrival->machine));
-		TRY(machine_take_runs(copier->db, arrival->machine->local_id, &twin->run, 1));
+	struct lnt_copier *copier = incoming->copier;
+	if (has_namesakes(incoming) && same_run->machine != incoming->machine->local_id) {
+		TRY(lnt_pairing_create(copier->db, incoming->namesakes, incoming->machine));
+		TRY(machine_take_runs(copier->db, incoming->machine->local_id, &same_run->run, 1));
 		copier->pull->moved++;
 	}
-	TRY(lnt_copy_record(copier->db, &arrival->listed->copy, twin->run, true));
+	TRY(lnt_copy_record(copier->db, &incoming->listed->copy, same_run->run, true));
 	copier->pull->present++;
 	return NULL;
 }
 
 /* What is at the run's order here. */
-struct occupants {
+struct existing {
 	int64_t outdated;  /* Our copy of the run that LNT has replaced with this one, or 0. */
-	int64_t unclaimed; /* A run on its machine that LNT does not have, or 0. */
+	int64_t unmatched; /* A run on its machine that LNT does not have, or 0. */
 	bool any;	   /* On its machine. */
 	bool replaceable;  /* LNT has replaced all on its machine with this one. */
 };
 
-static struct occupants occupants_of(const struct arrival *arrival)
+static struct existing summarize_existing(const struct incoming *incoming)
 {
-	struct occupants found = { 0 };
+	struct existing found = { 0 };
 	bool only_its_copies = true;
-	vector_for_each(neighbour, &arrival->neighbours) {
-		bool is_outdated = neighbour->run == arrival->state.run && neighbour->is_copy;
+	vector_for_each(local, &incoming->local_runs) {
+		bool is_outdated = local->run == incoming->state.run && local->is_copy;
 		if (is_outdated)
-			found.outdated = neighbour->run;
-		if (neighbour->machine != arrival->machine->local_id)
+			found.outdated = local->run;
+		if (local->machine != incoming->machine->local_id)
 			continue;
-		if (!neighbour->is_taken)
-			found.unclaimed = neighbour->run;
+		if (!local->is_matched)
+			found.unmatched = local->run;
 		found.any = true;
 		found.replaceable |= is_outdated;
-		only_its_copies &= is_outdated || (neighbour->is_copy && !neighbour->is_on_merged_machine);
+		only_its_copies &= is_outdated || (local->is_copy && !local->is_on_merged_machine);
 	}
-	found.replaceable &= only_its_copies && !arrival->listed->shares_order;
+	found.replaceable &= only_its_copies && !incoming->listed->shares_order;
 	return found;
 }
 
 /* Whether an unexplained record has no other cause than that the run was deleted here. */
-static bool was_deleted_here(const struct arrival *arrival, const struct occupants *occupants)
+static bool was_deleted_here(const struct incoming *incoming, const struct existing *existing)
 {
-	return arrival->state.current && !arrival->listed->follows_namesake && !occupants->unclaimed;
+	return incoming->state.current && !incoming->listed->follows_namesake && !existing->unmatched;
 }
 
-static struct error *store_copy(struct arrival *arrival, enum merge_rule merge)
+static struct error *write_copy(struct incoming *incoming, enum merge_rule merge)
 {
-	struct lnt_copier *copier = arrival->copier;
-	const struct lnt_copy *copy = &arrival->listed->copy;
-	struct run *run = arrival->run;
-	TRY(lnt_pairing_create(copier->db, arrival->namesakes, arrival->machine));
-	run->machine = arrival->machine->local_name;
-	run->machine_id = arrival->machine->local_id;
+	struct lnt_copier *copier = incoming->copier;
+	const struct lnt_copy *copy = &incoming->listed->copy;
+	struct run *run = incoming->run;
+	TRY(lnt_pairing_create(copier->db, incoming->namesakes, incoming->machine));
+	run->machine = incoming->machine->local_name;
+	run->machine_id = incoming->machine->local_id;
 
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(run_writer) writer = NULL;
@@ -181,68 +182,69 @@ static struct error *store_copy(struct arrival *arrival, enum merge_rule merge)
 }
 
 /* `kept` is an earlier copy that goes on standing for the run, or 0. */
-static struct error *leave_out(struct arrival *arrival, int64_t kept)
+static struct error *skip_run(struct incoming *incoming, int64_t kept)
 {
-	TRY(lnt_copy_record(arrival->copier->db, &arrival->listed->copy, kept, false));
-	arrival->copier->pull->present++;
+	TRY(lnt_copy_record(incoming->copier->db, &incoming->listed->copy, kept, false));
+	incoming->copier->pull->present++;
 	return NULL;
 }
 
-static struct error *place_run(struct arrival *arrival)
+static struct error *store_or_skip(struct incoming *incoming)
 {
-	struct db *db = arrival->copier->db;
-	const struct lnt_run *listed = arrival->listed;
-	const struct lnt_neighbour *twin;
-	struct occupants occupants = occupants_of(arrival);
-	if (occupants.outdated && !arrival->run->tests.count) {
+	struct db *db = incoming->copier->db;
+	const struct lnt_run *listed = incoming->listed;
+	const struct lnt_local_run *same_run;
+	struct existing existing = summarize_existing(incoming);
+	if (existing.outdated && !incoming->run->tests.count) {
 		log_warning("LNT's run %" PRId64 " has no results now, so it does not replace the run %" PRId64 " here",
-			    listed->copy.remote_run, occupants.outdated);
-		return leave_out(arrival, occupants.outdated);
+			    listed->copy.remote_run, existing.outdated);
+		return skip_run(incoming, existing.outdated);
 	}
-	TRY(find_twin(arrival, &twin));
-	if (!twin && occupants.replaceable)
-		return store_copy(arrival, MERGE_REPLACE);
-	if (occupants.outdated)
-		TRY(runs_delete(db, &occupants.outdated, 1));
-	if (twin)
-		return keep_twin(arrival, twin);
-	if (was_deleted_here(arrival, &occupants))
-		return leave_out(arrival, 0);
+	TRY(find_same_run(incoming, &same_run));
+	if (!same_run && existing.replaceable)
+		return write_copy(incoming, MERGE_REPLACE);
+	if (existing.outdated)
+		TRY(runs_delete(db, &existing.outdated, 1));
+	if (same_run)
+		return keep_same_run(incoming, same_run);
+	if (was_deleted_here(incoming, &existing))
+		return skip_run(incoming, 0);
 	/* With one run of the name at the order on each side, both are the same night's, and ours has the raw files. */
-	if (occupants.unclaimed && !occupants.outdated && !listed->shares_order && !has_namesakes(arrival)) {
+	if (existing.unmatched && !existing.outdated && !listed->shares_order && !has_namesakes(incoming)) {
 		log_warning("LNT's run %" PRId64 " was not copied: %s@%s is the run %" PRId64
 			    " here, which has other results",
-			    listed->copy.remote_run, arrival->machine->local_name, arrival->run->order,
-			    occupants.unclaimed);
-		return leave_out(arrival, 0);
+			    listed->copy.remote_run, incoming->machine->local_name, incoming->run->order,
+			    existing.unmatched);
+		return skip_run(incoming, 0);
 	}
-	return store_copy(arrival, occupants.any || listed->shares_order ? MERGE_APPEND : MERGE_REJECT);
+	return write_copy(incoming, existing.any || listed->shares_order ? MERGE_APPEND : MERGE_REJECT);
 }
 
-static struct error *fetch_and_place(struct arrival *arrival)
+static struct error *fetch_and_store(struct incoming *incoming)
 {
-	struct lnt_copier *copier = arrival->copier;
-	const struct lnt_copy *copy = &arrival->listed->copy;
+	struct lnt_copier *copier = incoming->copier;
+	const struct lnt_copy *copy = &incoming->listed->copy;
 	AUTO_FREE char *path = xasprintf("runs/%" PRId64, copy->remote_run);
 	AUTO_ANSWER answer = { 0 };
 	SCOPED(report) report = NULL;
 	TRY(lnt_remote_get(copier->remote, path, &answer));
 	TRY(report_read(buffer_bytes(&answer.body), copier->suite->name, &report));
-	arrival->run = report->run;
-	arrival->run->suite = copier->suite->name;
-	TRY(suite_conform(copier->suite, arrival->run));
+	incoming->run = report->run;
+	incoming->run->suite = copier->suite->name;
+	TRY(suite_conform(copier->suite, incoming->run));
 	const struct lnt_place place = {
 		.suite_id = copier->suite->id,
-		.machine = arrival->machine->local_id,
-		.machine_name = arrival->namesakes->name,
-		.order = arrival->run->order,
+		.machine = incoming->machine->local_id,
+		.machine_name = incoming->namesakes->name,
+		.order = incoming->run->order,
 	};
-	struct error *err = lnt_copy_neighbours(copier->db, copy, &place, &arrival->neighbours) ?: place_run(arrival);
-	vector_clear(&arrival->neighbours);
+	struct error *err =
+		lnt_local_runs_at(copier->db, copy, &place, &incoming->local_runs) ?: store_or_skip(incoming);
+	vector_clear(&incoming->local_runs);
 	return err;
 }
 
-static bool is_settled(const struct lnt_copy_state *state)
+static bool needs_no_copy(const struct lnt_copy_state *state)
 {
 	return state->current && !state->unexplained;
 }
@@ -250,14 +252,14 @@ static bool is_settled(const struct lnt_copy_state *state)
 struct error *lnt_copy_run(struct lnt_copier *copier, struct lnt_namesakes *namesakes, struct lnt_machine *machine,
 			   const struct lnt_run *listed)
 {
-	struct arrival arrival = { .copier = copier, .namesakes = namesakes, .machine = machine, .listed = listed };
-	TRY(lnt_copy_find(copier->db, &listed->copy, &arrival.state));
-	if (!is_settled(&arrival.state)) {
-		SCOPED(error) err = fetch_and_place(&arrival);
+	struct incoming incoming = { .copier = copier, .namesakes = namesakes, .machine = machine, .listed = listed };
+	TRY(lnt_copy_find(copier->db, &listed->copy, &incoming.state));
+	if (!needs_no_copy(&incoming.state)) {
+		SCOPED(error) err = fetch_and_store(&incoming);
 		/* Another pull may have been quicker. */
 		if (error_is(err, ERR_CONFLICT))
-			TRY(lnt_copy_find(copier->db, &listed->copy, &arrival.state));
-		if (!is_settled(&arrival.state))
+			TRY(lnt_copy_find(copier->db, &listed->copy, &incoming.state));
+		if (!needs_no_copy(&incoming.state))
 			return TAKE(err);
 	}
 	copier->pull->present++;

@@ -106,7 +106,7 @@ bool is_recording_name(const char *name)
 	return stem;
 }
 
-bool is_vague_recording_name(const char *name)
+bool is_ambiguous_recording_name(const char *name)
 {
 	return text_ends_with(name, ".data") && !text_ends_with(name, "perf.data");
 }
@@ -193,7 +193,7 @@ bool is_package_name(const char *name)
 	       ending_length(name, LIST(".apk", ".jar", ".aar", ".whl", ".npz", ".docx", ".odt"));
 }
 
-bool is_clutter_name(const char *name)
+bool is_system_file_name(const char *name)
 {
 	return text_after(path_name(name), "._") ||
 	       is_called(name, LIST(".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".git", ORIGINAL_FOLDER_LINK));

@@ -18,7 +18,7 @@ char *name_of_likely_original(const char *name);
 
 bool is_recording_name(const char *name);
 /* x.data, as benchmarks also call their input files. */
-bool is_vague_recording_name(const char *name);
+bool is_ambiguous_recording_name(const char *name);
 /* report.json or report.plist, which are reports whatever they hold. */
 bool is_report_name(const char *name);
 /* Such as "results" or "timings". */
@@ -43,4 +43,4 @@ bool is_archive_name(const char *name);
 /* A program or a document that is a zip archive inside. */
 bool is_package_name(const char *name);
 /* What an operating system or a version control system leaves in folders. */
-bool is_clutter_name(const char *name);
+bool is_system_file_name(const char *name);

@@ -19,7 +19,7 @@ static void search_in(const struct scan *scan, const char *folder)
 static bool is_recorded(const struct source_file *file)
 {
 	if (file->kind == KIND_RECORDING)
-		return !is_vague_recording_name(file->name) || is_recording(file->path);
+		return !is_ambiguous_recording_name(file->name) || is_recording(file->path);
 	return file->kind == KIND_RECORDING_FOLDER || file->kind == KIND_ABSENT;
 }
 
@@ -29,11 +29,11 @@ static size_t folder_length(const char *name)
 }
 
 /* The innermost folder, with its slash, that holds every file that passes the test. NULL if there is no such file. */
-static char *common_folder(const struct source_files *files, bool (*counts)(const struct source_file *file))
+static char *common_folder(const struct source_files *files, bool (*matches)(const struct source_file *file))
 {
 	char *folder = NULL;
 	vector_for_each(file, &files->list) {
-		if (!counts(file))
+		if (!matches(file))
 			continue;
 		folder = folder ?: xstrndup(file->name, folder_length(file->name));
 		while (!text_after(file->name, folder)) {
@@ -61,11 +61,11 @@ static bool may_belong_to_run(const struct source_file *file)
 		return false;
 	if (file->kind == KIND_RECORDING && !strchr(file->name, '/'))
 		return is_recorded(file);
-	return file->kind != KIND_OTHER || file->suspect ||
-	       (strchr(file->name, '/') && !is_in_log_folder(file->name) && !is_clutter_name(file->name));
+	return file->kind != KIND_OTHER || file->needs_warning ||
+	       (strchr(file->name, '/') && !is_in_log_folder(file->name) && !is_system_file_name(file->name));
 }
 
-static bool lies_in(const struct source_file *file, const char *folder)
+static bool is_directly_in(const struct source_file *file, const char *folder)
 {
 	return folder_length(file->name) == strlen(folder) && text_after(file->name, folder);
 }
@@ -73,7 +73,7 @@ static bool lies_in(const struct source_file *file, const char *folder)
 static bool has_report_in(const struct source_files *files, const char *folder)
 {
 	vector_for_each(file, &files->list)
-		if (is_report(file) && lies_in(file, folder))
+		if (is_report(file) && is_directly_in(file, folder))
 			return true;
 	return false;
 }
@@ -108,7 +108,8 @@ static char *find_top(const struct source_files *files, const struct unpacked *a
 	AUTO_FREE char *reports = around_run ? find_reports(files, around_run) : NULL;
 	if (reports && has_report_in(files, reports))
 		return TAKE(around_run);
-	AUTO_FREE char *around_all = archive && !archive->dotted ? common_folder(files, may_belong_to_run) : NULL;
+	AUTO_FREE char *around_all =
+		archive && !archive->has_dot_prefix ? common_folder(files, may_belong_to_run) : NULL;
 	return around_all && *around_all ? xstrndup(around_all, strcspn(around_all, "/") + 1) : xstrdup("");
 }
 
@@ -116,7 +117,7 @@ static char *find_top(const struct source_files *files, const struct unpacked *a
  * A log that repeats the results gives way to a report in the folder of the recordings, or above it. So does a
  * program's output that lies beside that folder.
  */
-static void leave_out_echoes(struct source_files *files)
+static void leave_out_repeated_results(struct source_files *files)
 {
 	AUTO_FREE char *recordings = common_folder(files, is_recorded);
 	bool has_report = false, has_named_inner_report = false;
@@ -137,13 +138,13 @@ static void leave_out_echoes(struct source_files *files)
 			file->kind = KIND_OTHER;
 			file->reason = is_log ? "it has results, but a log's name"
 					      : "it lies beside the run's folder, which has its own results";
-			file->suspect = true;
+			file->needs_warning = true;
 		}
 	}
 }
 
 /* For a link such as latest.json, the name of the file in the same folder that it leads to. Else NULL. */
-static char *linked_neighbour(const struct source_file *file)
+static char *link_target_name(const struct source_file *file)
 {
 	AUTO_FREE char *target = file->type == TYPE_LINK ? realpath(file->path, NULL) : NULL;
 	size_t length = folder_length(file->path);
@@ -173,19 +174,19 @@ static void leave_out_other_reports(struct source_files *files, const char *fold
 {
 	AUTO_NAMES reports = { 0 };
 	vector_for_each(file, &files->list)
-		if (file->kind == KIND_REPORT && lies_in(file, folder))
+		if (file->kind == KIND_REPORT && is_directly_in(file, folder))
 			names_add(&reports, file->name);
 	vector_for_each(file, &files->list) {
 		if (file->kind != KIND_REPORT)
 			continue;
 		AUTO_FREE char *original = name_of_likely_original(file->name);
-		AUTO_FREE char *linked = linked_neighbour(file);
-		if (!lies_in(file, folder)) {
+		AUTO_FREE char *linked = link_target_name(file);
+		if (!is_directly_in(file, folder)) {
 			file->reason = "it looks like results, but those are read only from the run's top folder";
-			file->suspect = !reports.list.count || !is_lit_output_name(file->name);
+			file->needs_warning = !reports.list.count || !is_lit_output_name(file->name);
 		} else if ((original && names_find(&reports, original, NULL)) || extends_name_of(file, &reports)) {
 			file->reason = "its name makes it a copy of the report beside it";
-			file->suspect = true;
+			file->needs_warning = true;
 		} else if (linked && names_find(&reports, linked, NULL)) {
 			file->reason = "it is a link to the report beside it";
 		}
@@ -208,14 +209,14 @@ static void add_to_manifest(struct manifest *manifest, struct source_files *file
 		if (file->kind == KIND_RECORDING && !text_after(file->name, top)) {
 			file->kind = KIND_OTHER;
 			file->reason = "it is not a recording";
-			file->suspect = true;
+			file->needs_warning = true;
 		}
 		if (file->reason)
 			manifest_add_unused(manifest,
 					    (struct unused_file){ .name = file->found_as,
 								  .path = file->path,
 								  .reason = file->reason,
-								  .suspect = file->suspect,
+								  .needs_warning = file->needs_warning,
 								  .may_hold_symbols = file->kind == KIND_BINARY &&
 										      !file->compressed });
 		if (file->kind == KIND_OTHER || file->kind == KIND_BINARY)
@@ -264,7 +265,7 @@ static struct error *scan_tree(const struct scan *scan, const char *folder, cons
 	}
 	TRY(source_files_identify(&files, decompressor, into));
 
-	leave_out_echoes(&files);
+	leave_out_repeated_results(&files);
 	AUTO_FREE char *top = find_top(&files, archive);
 	AUTO_FREE char *reports = find_reports(&files, top);
 	leave_out_other_reports(&files, reports);
@@ -302,12 +303,12 @@ struct error *scan_is_archive(const char *path, bool *out)
 		return NULL;
 	}
 	SCOPED(decompressor) decompressor = decompressor_new(0);
-	SCOPED(error) damage = decompress_head(decompressor, path, &head);
+	SCOPED(error) unreadable = decompress_head(decompressor, path, &head);
 	AUTO_FREE char *plain = name_without_compression(path);
-	if (damage && !error_is(damage, ERR_INPUT))
-		return TAKE(damage);
+	if (unreadable && !error_is(unreadable, ERR_INPUT))
+		return TAKE(unreadable);
 	/* The oldest tar format has no magic number, and a damaged archive may not show its own. */
-	*out = (!damage && is_archive(buffer_bytes(&head))) || is_archive_name(plain ?: path);
+	*out = (!unreadable && is_archive(buffer_bytes(&head))) || is_archive_name(plain ?: path);
 	return NULL;
 }
 

@@ -21,7 +21,7 @@ static char *stem_of(const char *name)
 }
 
 /* lit keeps DIR/NAME.test's recordings in DIR/Output. */
-static const char *test_by_place(struct arena *arena, const char *stem)
+static const char *test_by_path(struct arena *arena, const char *stem)
 {
 	const char *file = path_name(stem);
 	AUTO_FREE char *folder = xasprintf("/%.*s", (int)(file - stem), stem);
@@ -32,21 +32,21 @@ static const char *test_by_place(struct arena *arena, const char *stem)
 }
 
 /* The tree may have moved, so a named recording is known by every end of its path that no other shares. */
-struct namings {
+struct named_paths {
 	struct names ends;
 	struct strings tests; /* NULL where an end is ambiguous. */
 };
 
-static void add_namings(const struct report *report, struct namings *namings)
+static void add_named_paths(const struct report *report, struct named_paths *named_paths)
 {
 	vector_for_each(named, &report->recordings) {
 		AUTO_FREE char *stem = stem_of(named->path);
 		for (const char *end = stem; end; end = strchr(end, '/') ? strchr(end, '/') + 1 : NULL) {
-			size_t number = names_add(&namings->ends, end);
-			if (number == namings->tests.count)
-				vector_push(&namings->tests, named->test);
-			else if (!text_equal(namings->tests.items[number], named->test))
-				namings->tests.items[number] = NULL;
+			size_t number = names_add(&named_paths->ends, end);
+			if (number == named_paths->tests.count)
+				vector_push(&named_paths->tests, named->test);
+			else if (!text_equal(named_paths->tests.items[number], named->test))
+				named_paths->tests.items[number] = NULL;
 		}
 	}
 }
@@ -55,7 +55,7 @@ static void add_namings(const struct report *report, struct namings *namings)
  */
 static bool is_other_data(const struct report *report, const struct manifest_file *file)
 {
-	return report->run->tests.count && is_vague_recording_name(file->name) &&
+	return report->run->tests.count && is_ambiguous_recording_name(file->name) &&
 	       !names_find(&report->run->test_names, file->test, NULL) && !is_recording(file->path);
 }
 
@@ -70,24 +70,24 @@ static void note_other_data(struct manifest *manifest, const struct manifest_fil
 				  .path = file->path,
 				  .reason = is_empty ? "it is empty"
 						     : "it is not a recording, and the report has no test of its name",
-				  .suspect = is_empty });
+				  .needs_warning = is_empty });
 }
 
 /* The top folder of an archive is no part of a test's name, unless the report says so. */
-static const char *test_of(struct arena *arena, const struct report *report, const struct namings *namings,
+static const char *test_of(struct arena *arena, const struct report *report, const struct named_paths *named_paths,
 			   const struct manifest_file *file)
 {
 	const struct names *reported = &report->run->test_names;
 	AUTO_FREE char *stem = stem_of(file->name);
 	size_t number;
-	if (names_find(&namings->ends, stem, &number) && namings->tests.items[number])
-		return arena_text(arena, namings->tests.items[number]);
-	const char *test = test_by_place(arena, stem);
+	if (names_find(&named_paths->ends, stem, &number) && named_paths->tests.items[number])
+		return arena_text(arena, named_paths->tests.items[number]);
+	const char *test = test_by_path(arena, stem);
 	if (names_find(reported, test, NULL))
 		return test;
 	for (const char *top = file->top; top && *top; top = strchr(top, '/') + 1) {
 		AUTO_FREE char *longer_stem = xasprintf("%s%s", top, stem);
-		const char *longer = test_by_place(arena, longer_stem);
+		const char *longer = test_by_path(arena, longer_stem);
 		if (names_find(reported, longer, NULL))
 			return longer;
 	}
@@ -96,13 +96,13 @@ static const char *test_of(struct arena *arena, const struct report *report, con
 
 void scan_assign_tests(const struct report *report, struct manifest *manifest)
 {
-	struct namings namings = { 0 };
+	struct named_paths named_paths = { 0 };
 	AUTO_NAMES recorded = { 0 };
-	add_namings(report, &namings);
+	add_named_paths(report, &named_paths);
 	size_t kept = 0;
 	vector_for_each(file, &manifest->files) {
 		if (role_is_recording(file->role) || file->role == ROLE_ABSENT) {
-			file->test = test_of(&manifest->arena, report, &namings, file);
+			file->test = test_of(&manifest->arena, report, &named_paths, file);
 			if (is_other_data(report, file)) {
 				note_other_data(manifest, file);
 				continue;
@@ -115,7 +115,7 @@ void scan_assign_tests(const struct report *report, struct manifest *manifest)
 						.path = file->path,
 						.reason =
 							"it is a link that leads nowhere or out of the archive, or a device",
-						.suspect = true });
+						.needs_warning = true });
 			names_add(&recorded, file->test);
 		}
 		manifest->files.items[kept++] = *file;
@@ -128,6 +128,6 @@ void scan_assign_tests(const struct report *report, struct manifest *manifest)
 			manifest_add(manifest, ROLE_ABSENT, named->path, NULL)->test =
 				arena_text(&manifest->arena, named->test);
 	}
-	names_clear(&namings.ends);
-	vector_clear(&namings.tests);
+	names_clear(&named_paths.ends);
+	vector_clear(&named_paths.tests);
 }

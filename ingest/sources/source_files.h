@@ -23,7 +23,7 @@ struct source_file {
 	enum file_type type;
 	enum file_kind kind;
 	const char *reason; /* Why it is not read, for the first two kinds. */
-	bool suspect;	    /* It may have been meant as results or a recording all the same. */
+	bool needs_warning; /* It may have been meant as results or a recording all the same. */
 	bool compressed;    /* The file at `path` still is. */
 };
 

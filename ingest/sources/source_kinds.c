@@ -19,7 +19,7 @@
 
 enum { RECORDINGS_PROBED = 100, LINKED_FILES_SEEN = 200 };
 
-struct identifying {
+struct classifier {
 	struct source_files *files;
 	struct decompressor *decompressor;
 	const char *into;
@@ -29,17 +29,17 @@ struct identifying {
 	bool has_compressed_recording;
 };
 
-static void identifying_clear(struct identifying *work)
+static void classifier_clear(struct classifier *classifier)
 {
-	buffer_clear(&work->head);
-	names_clear(&work->decompressed);
+	buffer_clear(&classifier->head);
+	names_clear(&classifier->decompressed);
 }
 
-static void set_unused(struct source_file *file, const char *reason, bool suspect)
+static void set_unused(struct source_file *file, const char *reason, bool needs_warning)
 {
 	file->kind = KIND_OTHER;
 	file->reason = reason;
-	file->suspect = suspect;
+	file->needs_warning = needs_warning;
 }
 
 static bool is_at_top(const struct source_file *file)
@@ -48,29 +48,30 @@ static bool is_at_top(const struct source_file *file)
 }
 
 /* Whether the name alone says that somebody meant the file to be read. */
-static bool name_promises(const char *name)
+static bool name_suggests_run_file(const char *name)
 {
-	return is_recording_name(name) ? !is_vague_recording_name(name)
+	return is_recording_name(name) ? !is_ambiguous_recording_name(name)
 				       : is_results_name(name) && !is_summary_name(name) && !is_lit_output_name(name) &&
 						 strchr(path_name(name), '.');
 }
 
-static bool has_file(const struct identifying *work, const char *name)
+static bool has_file(const struct classifier *classifier, const char *name)
 {
-	return name && (names_find(&work->files->names, name, NULL) || names_find(&work->decompressed, name, NULL));
+	return name &&
+	       (names_find(&classifier->files->names, name, NULL) || names_find(&classifier->decompressed, name, NULL));
 }
 
 /* Returns whether it is one. */
-static bool identify_backup(struct identifying *work, struct source_file *file)
+static bool identify_backup(struct classifier *classifier, struct source_file *file)
 {
 	AUTO_FREE char *original = name_of_original(file->name);
 	if (!original)
 		return false;
 	AUTO_FREE char *plain = name_without_compression(original);
-	bool is_alone = !has_file(work, original) && !has_file(work, plain);
+	bool is_alone = !has_file(classifier, original) && !has_file(classifier, plain);
 	set_unused(file, is_alone ? "it has the name of a backup copy" : "it is a backup copy",
-		   is_alone &&
-			   (name_promises(plain ?: original) || (is_at_top(file) && is_data_name(plain ?: original))));
+		   is_alone && (name_suggests_run_file(plain ?: original) ||
+				(is_at_top(file) && is_data_name(plain ?: original))));
 	return true;
 }
 
@@ -83,7 +84,7 @@ static bool leads_to_recordings(const char *link)
 	const FTSENT *entry;
 	for (size_t seen = 0; walk && !found && seen < LINKED_FILES_SEEN && (entry = fts_read(walk)); seen++)
 		found = is_recording_name(entry->fts_name) &&
-			(!is_vague_recording_name(entry->fts_name) || is_recording(entry->fts_path));
+			(!is_ambiguous_recording_name(entry->fts_name) || is_recording(entry->fts_path));
 	if (walk)
 		fts_close(walk);
 	return found;
@@ -96,17 +97,19 @@ static void identify_unreadable(struct source_file *file)
 		file->kind = KIND_ABSENT;
 	else if (file->type == TYPE_LEFT_OUT)
 		set_unused(file, "it is a device, or a link that leads out of the archive",
-			   name_promises(file->name) || (!strchr(path_name(file->name), '.') && is_at_top(file) &&
-							 is_recordings_folder_name(file->name)));
+			   name_suggests_run_file(file->name) ||
+				   (!strchr(path_name(file->name), '.') && is_at_top(file) &&
+				    is_recordings_folder_name(file->name)));
 	else if (is_folder)
 		set_unused(file,
 			   file->type == TYPE_LINK ? "it is a link to a folder, and those are not followed"
 						   : NOT_RESULTS,
-			   name_promises(file->name) || (file->type == TYPE_LINK && (is_results_name(file->name) ||
-										     leads_to_recordings(file->path))));
+			   name_suggests_run_file(file->name) ||
+				   (file->type == TYPE_LINK &&
+				    (is_results_name(file->name) || leads_to_recordings(file->path))));
 	else
 		set_unused(file, "it is not a regular file, or is a link that leads nowhere",
-			   name_promises(file->name));
+			   name_suggests_run_file(file->name));
 }
 
 /* Messages give the file's name in the source. Its path may be in a scratch folder, so that is left out. */
@@ -117,14 +120,14 @@ static struct error *without_path(struct error *cause, const char *path)
 	return reason ? error_new(error_kind(err), "reading it%s", reason) : TAKE(err);
 }
 
-static struct error *decompress(struct identifying *work, struct source_file *file)
+static struct error *decompress(struct classifier *classifier, struct source_file *file)
 {
 	if (!file->compressed)
 		return NULL;
-	const char *to = arena_printf(&work->files->arena, "%s/%s", work->into, file->name);
+	const char *to = arena_printf(&classifier->files->arena, "%s/%s", classifier->into, file->name);
 	log_progress("decompressing %s", file->found_as);
-	TRY(decompress_file(work->decompressor, file->path, to));
-	work->has_compressed_recording |= file->kind == KIND_RECORDING || file->kind == KIND_PART;
+	TRY(decompress_file(classifier->decompressor, file->path, to));
+	classifier->has_compressed_recording |= file->kind == KIND_RECORDING || file->kind == KIND_PART;
 	file->path = to;
 	file->compressed = false;
 	return NULL;
@@ -157,7 +160,7 @@ static bool may_be_meant_as_results(const struct source_file *file, enum report_
 	if (is_log_name(name))
 		return has_results_word(name) ? likeness != LIKE_NO_REPORT
 					      : is_at_top(file) && likeness == LIKE_TITLED_METRICS;
-	return likeness == LIKE_OTHER_RESULTS || name_promises(name) ||
+	return likeness == LIKE_OTHER_RESULTS || name_suggests_run_file(name) ||
 	       (is_at_top(file) && (likeness != LIKE_NO_REPORT || is_table_name(name)));
 }
 
@@ -178,17 +181,17 @@ static void identify_by_likeness(struct source_file *file, enum report_likeness 
 		set_unused(file, is_log_name(name) ? "it is a log" : NOT_RESULTS, false);
 }
 
-static struct error *identify_text(struct identifying *work, struct source_file *file)
+static struct error *identify_text(struct classifier *classifier, struct source_file *file)
 {
 	if (is_at_top(file) && is_report_name(file->name)) {
 		file->kind = KIND_REPORT;
-		return decompress(work, file);
+		return decompress(classifier, file);
 	}
 	if (file->compressed) {
-		identify_by_likeness(file, report_sniff(buffer_bytes(&work->head)), !work->head.size);
+		identify_by_likeness(file, report_sniff(buffer_bytes(&classifier->head)), !classifier->head.size);
 		if (file->kind != KIND_REPORT)
 			return NULL;
-		TRY(decompress(work, file));
+		TRY(decompress(classifier, file));
 	}
 	SCOPED(mapping) mapping = NULL;
 	TRY(mapping_open(file->path, &mapping));
@@ -204,17 +207,17 @@ static bool holds_symbols(const struct source_file *file, struct bytes head)
 	       (text_after(name, "perf-") && text_ends_with(name, ".map"));
 }
 
-static struct error *identify_by_content(struct identifying *work, struct source_file *file)
+static struct error *identify_by_content(struct classifier *classifier, struct source_file *file)
 {
-	struct bytes head = buffer_bytes(&work->head);
+	struct bytes head = buffer_bytes(&classifier->head);
 	AUTO_FREE char *packed_otherwise = name_without_other_compression(file->name);
 	bool is_input =
-		file->compressed && is_vague_recording_name(file->name) && head.size && !starts_as_recording(head);
+		file->compressed && is_ambiguous_recording_name(file->name) && head.size && !starts_as_recording(head);
 	if (file->kind == KIND_PART)
-		return decompress(work, file);
+		return decompress(classifier, file);
 	if (is_recording_name(file->name) && !is_input) {
 		file->kind = KIND_RECORDING;
-		return decompress(work, file);
+		return decompress(classifier, file);
 	}
 	if (container_has_magic(head)) {
 		set_unused(file, "it is a recording, but its name is not TEST.perf_data, TEST.perf.data or TEST.data",
@@ -227,9 +230,10 @@ static struct error *identify_by_content(struct identifying *work, struct source
 		set_unused(file, "it is an archive inside the run: unpack it there, or give it by itself",
 			   !is_input_name(file->name));
 	} else if (packed_otherwise) {
-		set_unused(file, "only gzip, bzip2, xz and zstd are decompressed", name_promises(packed_otherwise));
+		set_unused(file, "only gzip, bzip2, xz and zstd are decompressed",
+			   name_suggests_run_file(packed_otherwise));
 	} else if (is_text(head) || is_report_name(file->name)) {
-		return identify_text(work, file);
+		return identify_text(classifier, file);
 	} else {
 		/* A binary plist, say, or UTF-16 without its byte order mark. */
 		bool should_be_text = is_at_top(file) && is_data_name(file->name);
@@ -238,78 +242,79 @@ static struct error *identify_by_content(struct identifying *work, struct source
 	return NULL;
 }
 
-static struct error *identify_regular(struct identifying *work, struct source_file *file)
+static struct error *identify_regular(struct classifier *classifier, struct source_file *file)
 {
 	/*
 	 * A recording may be compressed without an ending that says so. To open thousands for that would double the
 	 * time of a scan, so the first ones stand for the rest. The resolver names any other that is compressed.
 	 */
 	bool has_plain_name = file->name == file->found_as && file->kind != KIND_PART && is_recording_name(file->name);
-	if (has_plain_name && !work->has_compressed_recording && ++work->plain_recordings > RECORDINGS_PROBED) {
+	if (has_plain_name && !classifier->has_compressed_recording &&
+	    ++classifier->plain_recordings > RECORDINGS_PROBED) {
 		file->kind = KIND_RECORDING;
 		return NULL;
 	}
-	TRY(without_path(file_read_head(file->path, ARCHIVE_HEAD_BYTES, &work->head), file->path));
-	file->compressed = compression_of(buffer_bytes(&work->head));
+	TRY(without_path(file_read_head(file->path, ARCHIVE_HEAD_BYTES, &classifier->head), file->path));
+	file->compressed = compression_of(buffer_bytes(&classifier->head));
 	if (file->name != file->found_as) {
-		if (has_file(work, file->name)) {
+		if (has_file(classifier, file->name)) {
 			set_unused(file, "a file of the same name, compressed or not, is beside it",
-				   name_promises(file->name));
+				   name_suggests_run_file(file->name));
 			return NULL;
 		}
-		names_add(&work->decompressed, file->name);
+		names_add(&classifier->decompressed, file->name);
 	}
 	if (file->compressed)
-		TRY(decompress_head(work->decompressor, file->path, &work->head));
-	return identify_by_content(work, file);
+		TRY(decompress_head(classifier->decompressor, file->path, &classifier->head));
+	return identify_by_content(classifier, file);
 }
 
 /* A damaged report refuses the run, as it does uncompressed. A damaged recording fails only its own test's profile. */
-static struct error *blame_file(struct identifying *work, struct source_file *file, struct error *cause)
+static struct error *handle_read_error(struct classifier *classifier, struct source_file *file, struct error *cause)
 {
 	SCOPED(error) err = cause;
-	bool is_own_fault = error_is(err, ERR_INPUT) || (!file->compressed && !error_is(err, ERR_TRANSIENT));
+	bool is_file_at_fault = error_is(err, ERR_INPUT) || (!file->compressed && !error_is(err, ERR_TRANSIENT));
 	bool is_report = is_at_top(file) && (file->kind == KIND_REPORT || is_report_name(file->name));
-	if (!is_own_fault || is_report)
+	if (!is_file_at_fault || is_report)
 		return error_wrap(TAKE(err), "%s", file->found_as);
-	file->reason = arena_text(&work->files->arena, error_text(err));
-	file->suspect =
-		file->compressed ? !is_log_name(file->name) : name_promises(file->name) || is_data_name(file->name);
+	file->reason = arena_text(&classifier->files->arena, error_text(err));
+	file->needs_warning = file->compressed ? !is_log_name(file->name)
+					       : name_suggests_run_file(file->name) || is_data_name(file->name);
 	if (file->kind != KIND_PART)
 		file->kind = is_recording_name(file->name) ? KIND_RECORDING : KIND_OTHER;
 	return NULL;
 }
 
-static struct error *identify(struct identifying *work, struct source_file *file)
+static struct error *identify(struct classifier *classifier, struct source_file *file)
 {
 	AUTO_FREE char *plain = name_without_compression(file->name);
 	if (plain)
-		file->name = arena_text(&work->files->arena, plain);
-	if (is_clutter_name(file->name)) {
+		file->name = arena_text(&classifier->files->arena, plain);
+	if (is_system_file_name(file->name)) {
 		set_unused(file, "an operating system or a tool left it there", false);
-	} else if (identify_backup(work, file)) {
+	} else if (identify_backup(classifier, file)) {
 		return NULL;
 	} else if (file->type == TYPE_LINK ? !file_is_regular(file->path) : file->type != TYPE_REGULAR) {
 		identify_unreadable(file);
 	} else if (!is_at_top(file) && is_build_file_name(file->name) && !is_recording_name(file->name) && !plain) {
 		set_unused(file, NOT_RESULTS, false);
 	} else {
-		struct error *err = identify_regular(work, file);
-		return err ? blame_file(work, file, err) : NULL;
+		struct error *err = identify_regular(classifier, file);
+		return err ? handle_read_error(classifier, file, err) : NULL;
 	}
 	return NULL;
 }
 
 /* A recording's parts must lie together, so if one was decompressed, links to the others join it. */
-static struct error *gather_parts(struct identifying *work, struct source_file *folder)
+static struct error *link_parts_together(struct classifier *classifier, struct source_file *folder)
 {
-	const struct source_file *end = work->files->list.items + work->files->list.count, *part;
-	const char *place = arena_printf(&work->files->arena, "%s/%s", work->into, folder->name);
-	if (!file_is_folder(place))
+	const struct source_file *end = classifier->files->list.items + classifier->files->list.count, *part;
+	const char *plain_folder = arena_printf(&classifier->files->arena, "%s/%s", classifier->into, folder->name);
+	if (!file_is_folder(plain_folder))
 		return NULL;
 	AUTO_FREE char *prefix = xasprintf("%s/", folder->name);
 	for (part = folder + 1; part < end && text_after(part->name, prefix); part++) {
-		AUTO_FREE char *link = path_join(work->into, part->name);
+		AUTO_FREE char *link = path_join(classifier->into, part->name);
 		if (part->kind != KIND_PART || text_equal(part->path, link))
 			continue;
 		/* What a damaged part gave before it failed must not pass for the whole. */
@@ -317,29 +322,30 @@ static struct error *gather_parts(struct identifying *work, struct source_file *
 		if (symlink(part->path, link) != 0)
 			return error_errno("%s", part->found_as);
 	}
-	TRY(link_original_folder(folder->path, place));
-	folder->path = place;
+	TRY(link_original_folder(folder->path, plain_folder));
+	folder->path = plain_folder;
 	return NULL;
 }
 
 struct error *source_files_identify(struct source_files *files, struct decompressor *decompressor, const char *into)
 {
-	__attribute__((cleanup(identifying_clear))) struct identifying work = { .files = files,
-										.decompressor = decompressor,
-										.into = into };
+	__attribute__((cleanup(classifier_clear))) struct classifier classifier = { .files = files,
+										    .decompressor = decompressor,
+										    .into = into };
 	vector_for_each(file, &files->list) {
 		TRY(interrupt_check());
 		if (file->kind != KIND_RECORDING_FOLDER)
-			TRY(identify(&work, file));
+			TRY(identify(&classifier, file));
 	}
 	vector_for_each(file, &files->list) {
 		if (file->kind == KIND_RECORDING_FOLDER)
-			TRY(gather_parts(&work, file));
+			TRY(link_parts_together(&classifier, file));
 		/* gzip -r takes the binaries too. Otherwise these are likely a sysroot's many kernel modules. */
-		struct error *err =
-			file->kind == KIND_BINARY && work.has_compressed_recording ? decompress(&work, file) : NULL;
+		struct error *err = file->kind == KIND_BINARY && classifier.has_compressed_recording
+					    ? decompress(&classifier, file)
+					    : NULL;
 		if (err)
-			TRY(blame_file(&work, file, err));
+			TRY(handle_read_error(&classifier, file, err));
 		if (file->kind == KIND_BINARY && file->compressed)
 			file->reason = "a compressed binary is read only beside compressed recordings";
 	}

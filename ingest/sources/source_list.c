@@ -78,7 +78,7 @@ static struct error *list_folder(const char *folder, const char *prefix, bool is
 		AUTO_FREE char *path = path_join(folder, own_name);
 		AUTO_FREE char *name = xasprintf("%s%s", prefix, own_name);
 		enum file_type type = type_of(entries.items[i], path);
-		if (type != TYPE_FOLDER || is_recording || is_clutter_name(own_name)) {
+		if (type != TYPE_FOLDER || is_recording || is_system_file_name(own_name)) {
 			bool is_part = is_recording && type != TYPE_FOLDER && text_after(own_name, "data");
 			source_files_add(files, name, path, type)->kind = is_part ? KIND_PART : KIND_OTHER;
 			continue;

@@ -15,47 +15,47 @@
 
 #define DUMP_NAME "database.dump"
 
-struct copying {
+struct transfer {
 	struct db *db;
 	const struct store *from, *to;
 	size_t copied;
-	size_t lost;	     /* Needed files that neither side has intact. */
-	size_t only_in_copy; /* Needed files that the backup has and the store does not. */
+	size_t lost;	       /* Needed files that neither side has intact. */
+	size_t only_in_backup; /* Needed files that the backup has and the store does not. */
 };
 
 /* Appends those that cannot be had to `lost`. */
-static struct error *copy_files(struct copying *copying, struct hashes hashes, struct hashes *lost)
+static struct error *copy_files(struct transfer *transfer, struct hashes hashes, struct hashes *lost)
 {
 	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
-	TRY(store_copy(copying->from, copying->to, blobs));
+	TRY(store_copy(transfer->from, transfer->to, blobs));
 	vector_for_each(blob, &blobs) {
 		if (blob->state == BLOB_STORED)
-			copying->copied++;
+			transfer->copied++;
 		else
 			vector_push(lost, blob->hash);
 	}
-	log_progress("copied %zu files", copying->copied);
+	log_progress("copied %zu files", transfer->copied);
 	return NULL;
 }
 
 /* The dump may still refer to the files of a run that has been deleted since. */
-static struct error *copy_the_rest(void *context, const struct store_entry *entries, size_t count)
+static struct error *copy_unreferenced(void *context, const struct store_entry *entries, size_t count)
 {
-	struct copying *copying = context;
+	struct transfer *transfer = context;
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
 	AUTO_VECTOR struct hashes lost = { 0 };
 	for (size_t i = 0; i < count; i++)
 		vector_push(&all, entries[i].hash);
-	TRY(store_missing(copying->to, all, &missing));
-	return copy_files(copying, missing, &lost);
+	TRY(store_missing(transfer->to, all, &missing));
+	return copy_files(transfer, missing, &lost);
 }
 
 /* Each database has a folder of its own in the backup's store, named by a UUID. */
-static bool holds_another_namespace(const char *place, const char *store_namespace)
+static bool holds_another_namespace(const char *store_folder, const char *store_namespace)
 {
-	AUTO_FREE char *own = path_join(place, store_namespace);
-	DIR *listing = file_is_folder(own) ? NULL : opendir(place);
+	AUTO_FREE char *own = path_join(store_folder, store_namespace);
+	DIR *listing = file_is_folder(own) ? NULL : opendir(store_folder);
 	bool found = false;
 	for (const struct dirent *entry; listing && (entry = readdir(listing));)
 		found |= strlen(entry->d_name) == strlen(store_namespace);
@@ -64,30 +64,30 @@ static bool holds_another_namespace(const char *place, const char *store_namespa
 	return found;
 }
 
-static struct error *open_copy(struct db *db, const char *folder, struct store **out)
+static struct error *open_backup_store(struct db *db, const char *folder, struct store **out)
 {
-	AUTO_FREE char *place = path_join(folder, "store");
+	AUTO_FREE char *store_folder = path_join(folder, "store");
 	AUTO_FREE char *store_namespace = NULL;
 	TRY(store_namespace_load(db, &store_namespace));
-	if (holds_another_namespace(place, store_namespace))
+	if (holds_another_namespace(store_folder, store_namespace))
 		return error_new(ERR_CONFLICT,
 				 "%s holds the backup of another database: are --db and --data-dir right?", folder);
-	return store_open(place, store_namespace, NULL, out);
+	return store_open(store_folder, store_namespace, NULL, out);
 }
 
 static struct error *back_up_needed(void *context, struct hashes hashes)
 {
-	struct copying *copying = context;
+	struct transfer *transfer = context;
 	AUTO_VECTOR struct hashes lacking = { 0 };
 	AUTO_VECTOR struct hashes present = { 0 };
 	AUTO_VECTOR struct hashes gone = { 0 };
 	AUTO_VECTOR struct hashes lost = { 0 };
-	TRY(store_unusable(copying->to, hashes, &lacking));
-	TRY(copy_files(copying, lacking, &lost));
-	copying->lost += lost.count;
+	TRY(store_unusable(transfer->to, hashes, &lacking));
+	TRY(copy_files(transfer, lacking, &lost));
+	transfer->lost += lost.count;
 	hashes_without(hashes, lacking, &present);
-	TRY(store_missing(copying->from, present, &gone));
-	copying->only_in_copy += gone.count;
+	TRY(store_missing(transfer->from, present, &gone));
+	transfer->only_in_backup += gone.count;
 	return NULL;
 }
 
@@ -106,36 +106,36 @@ static struct error *publish_dump(const char *unfinished, const char *folder)
 
 struct error *backup_write(struct db *db, const struct store *store, const char *folder)
 {
-	SCOPED(store) copy = NULL;
+	SCOPED(store) backup = NULL;
 	SCOPED(scratch) scratch = NULL;
 	SCOPED(transaction) transaction = NULL;
 	TRY(folder_create(folder, 0700));
-	TRY(open_copy(db, folder, &copy));
+	TRY(open_backup_store(db, folder, &backup));
 	TRY(scratch_create(folder, &scratch));
 	AUTO_FREE char *unfinished = scratch_new_path(scratch);
-	struct copying copying = { .db = db, .from = store, .to = copy };
+	struct transfer transfer = { .db = db, .from = store, .to = backup };
 	/* The dump comes first and no sweep runs meanwhile, so the store has every file that the dump refers to. */
 	TRY(db_begin(db, &transaction));
 	TRY(artifacts_hold(db));
 	TRY(write_private_dump(db, unfinished));
-	TRY(needed_files_visit(db, back_up_needed, &copying));
-	TRY(store_list(store, copy_the_rest, &copying));
+	TRY(needed_files_visit(db, back_up_needed, &transfer));
+	TRY(store_list(store, copy_unreferenced, &transfer));
 	TRY(db_commit(TAKE(transaction)));
 	TRY(publish_dump(unfinished, folder));
 	/* An earlier backup in this folder may have left plain files. */
-	TRY(compress_unswept_store(copy));
-	if (copying.lost)
+	TRY(compress_unswept_store(backup));
+	if (transfer.lost)
 		return error_new(
 			ERR_SYSTEM,
 			"the backup in %s is incomplete: it has the database, but lacks %zu file%s that the store has lost "
 			"or damaged. Is --store right? `perfledger db check` names them",
-			folder, copying.lost, plural(copying.lost));
-	if (copying.only_in_copy)
+			folder, transfer.lost, plural(transfer.lost));
+	if (transfer.only_in_backup)
 		return error_new(
 			ERR_SYSTEM,
 			"the backup in %s is whole, but the store has lost %zu of its files. Is --store right? "
 			"`perfledger db restore --store-only` brings them back",
-			folder, copying.only_in_copy);
+			folder, transfer.only_in_backup);
 	return NULL;
 }
 
@@ -155,30 +155,30 @@ struct error *backup_restore_database(struct db *db, const char *folder)
 
 static struct error *restore_needed(void *context, struct hashes hashes)
 {
-	struct copying *copying = context;
+	struct transfer *transfer = context;
 	AUTO_VECTOR struct hashes lacking = { 0 };
 	AUTO_VECTOR struct hashes lost = { 0 };
 	AUTO_VECTOR struct hashes found = { 0 };
-	TRY(ingest_lacking(copying->to, copying->db, hashes, &lacking));
-	TRY(copy_files(copying, lacking, &lost));
-	copying->lost += lost.count;
+	TRY(ingest_lacking(transfer->to, transfer->db, hashes, &lacking));
+	TRY(copy_files(transfer, lacking, &lost));
+	transfer->lost += lost.count;
 	hashes_without(lacking, lost, &found);
-	return repairs_queue_found(copying->db, found);
+	return repairs_queue_found(transfer->db, found);
 }
 
 struct error *backup_restore_store(struct db *db, const struct store *store, const char *folder)
 {
-	SCOPED(store) copy = NULL;
+	SCOPED(store) backup = NULL;
 	TRY(check_is_backup(folder));
-	TRY(open_copy(db, folder, &copy));
-	struct copying copying = { .db = db, .from = copy, .to = store };
-	TRY(needed_files_visit(db, restore_needed, &copying));
-	TRY(store_list(copy, copy_the_rest, &copying));
+	TRY(open_backup_store(db, folder, &backup));
+	struct transfer transfer = { .db = db, .from = backup, .to = store };
+	TRY(needed_files_visit(db, restore_needed, &transfer));
+	TRY(store_list(backup, copy_unreferenced, &transfer));
 	TRY(reindex_queue(db));
-	if (copying.lost)
+	if (transfer.lost)
 		return error_new(
 			ERR_SYSTEM,
 			"the backup lacks %zu needed file%s, or has them damaged: `perfledger db check` names them",
-			copying.lost, plural(copying.lost));
+			transfer.lost, plural(transfer.lost));
 	return NULL;
 }

@@ -1,4 +1,4 @@
-#include "ingest/child/reading.h"
+#include "ingest/child/report_child.h"
 
 #include "base/packing.h"
 #include "formats/lnt/profile.h"
@@ -41,7 +41,7 @@ static struct error *read_in_child(struct child *parent)
 }
 
 static struct error *receive_report(const struct manifest *manifest, struct strings unknown_metrics,
-				    struct reading *reading)
+				    struct report_child *report_child)
 {
 	AUTO_BUFFER message = { 0 };
 	uint32_t type;
@@ -53,43 +53,44 @@ static struct error *receive_report(const struct manifest *manifest, struct stri
 			pack_text(&message, file->name);
 		}
 	}
-	TRY(child_start(read_in_child, READER_LIMITS, &reading->child));
-	child_send(reading->child, MESSAGE_TASK, buffer_bytes(&message));
-	TRY(child_receive(reading->child, &type, &message));
-	return report_unpack(buffer_bytes(&message), &reading->report);
+	TRY(child_start(read_in_child, READER_LIMITS, &report_child->child));
+	child_send(report_child->child, MESSAGE_TASK, buffer_bytes(&message));
+	TRY(child_receive(report_child->child, &type, &message));
+	return report_unpack(buffer_bytes(&message), &report_child->report);
 }
 
-struct error *reading_start(const struct manifest *manifest, struct strings unknown_metrics, struct reading **out)
+struct error *report_child_start(const struct manifest *manifest, struct strings unknown_metrics,
+				 struct report_child **out)
 {
-	SCOPED(reading) reading = NEW(struct reading);
+	SCOPED(report_child) report_child = NEW(struct report_child);
 	TRY(manifest_count(manifest, ROLE_REPORT)
-		    ? receive_report(manifest, unknown_metrics, reading)
-		    : report_read_files(NULL, 0, NULL, unknown_metrics, &reading->report));
-	struct run *run = reading->report->run;
+		    ? receive_report(manifest, unknown_metrics, report_child)
+		    : report_read_files(NULL, 0, NULL, unknown_metrics, &report_child->report));
+	struct run *run = report_child->report->run;
 	run->suite = arena_text(&run->arena, manifest->labels.suite) ?: run->suite;
 	run->machine = arena_text(&run->arena, manifest->labels.machine) ?: run->machine;
 	run->order = arena_text(&run->arena, manifest->labels.order) ?: run->order;
 	run->start_time = run->start_time ?: run->end_time ?: manifest->time;
-	*out = TAKE(reading);
+	*out = TAKE(report_child);
 	return NULL;
 }
 
-struct error *reading_deliver(struct reading *reading, struct profile_sink sink)
+struct error *report_child_deliver_profiles(struct report_child *report_child, struct profile_sink sink)
 {
 	AUTO_BUFFER message = { 0 };
-	for (uint32_t type = MESSAGE_OUTCOME; reading->child && type != CHILD_DONE;) {
-		TRY(child_receive(reading->child, &type, &message));
+	for (uint32_t type = MESSAGE_OUTCOME; report_child->child && type != CHILD_DONE;) {
+		TRY(child_receive(report_child->child, &type, &message));
 		if (type == MESSAGE_OUTCOME)
 			TRY(outcome_deliver(buffer_bytes(&message), sink));
 	}
 	return NULL;
 }
 
-void reading_free(struct reading *reading)
+void report_child_free(struct report_child *report_child)
 {
-	if (!reading)
+	if (!report_child)
 		return;
-	report_free(reading->report);
-	child_free(reading->child);
-	free(reading);
+	report_free(report_child->report);
+	child_free(report_child->child);
+	free(report_child);
 }

@@ -1,0 +1,19 @@
+/* report_child.h: a manifest's reports, parsed in a limited child. */
+#pragma once
+
+#include "formats/report/report.h"
+#include "ingest/child/outcome.h"
+#include "ingest/manifest.h"
+
+struct report_child {
+	struct report *report; /* With the manifest's labels and time applied. Empty without report files. */
+	struct child *child;
+};
+
+/* `unknown_metrics` is as for report_read_files(). */
+MUST_USE struct error *report_child_start(const struct manifest *manifest, struct strings unknown_metrics,
+					  struct report_child **out);
+/* The profiles that were embedded in the reports. */
+MUST_USE struct error *report_child_deliver_profiles(struct report_child *report_child, struct profile_sink sink);
+void report_child_free(struct report_child *report_child);
+DEFINE_DROP(report_child, report_child_free)
