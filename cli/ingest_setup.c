@@ -79,21 +79,27 @@ static struct error *redate(const struct ingest_config *config UNUSED, struct db
 }
 
 static const struct job_handler handlers[] = {
-	{ INGEST_JOB, ingest_run_job, .finishes = true },
-	{ PULL_JOB, ingest_run_pull, .finishes = true, .most_waiting = 24 },
-	{ REPAIR_JOB, repair_run_job, .finishes = true },
-	{ REINDEX_JOB, reindex_run_job },
+	{ .kind = INGEST_JOB, .run = ingest_run_job, .finishes = true },
+	{ .kind = PULL_JOB, .run = ingest_run_pull, .finishes = true, .most_waiting = 24 },
+	{ .kind = REPAIR_JOB, .run = repair_run_job, .finishes = true },
+	{ .kind = REINDEX_JOB, .run = reindex_run_job },
 	{ .kind = COMPRESS_JOB, .run = compress_run_job, .most_waiting = 1 },
-	{ REDATE_JOB, redate },
-	{ ANALYSIS_JOB, analyse },
-	{ ALERT_JOB, alert_run_job, .most_waiting = 4 },
+	{ .kind = REDATE_JOB, .run = redate },
+	{ .kind = ANALYSIS_JOB, .run = analyse },
+	{ .kind = ALERT_JOB, .run = alert_run_job, .most_waiting = 4 },
 	{ 0 },
 };
 
 struct error *service_start_workers(const struct service *service, size_t count, bool drain, struct workers **out)
 {
-	return workers_start(
-		&(struct workers_opts){ &service->config, db_settings_of(service->db), handlers, count, drain }, out);
+	struct workers_opts opts = {
+		.config = &service->config,
+		.settings = db_settings_of(service->db),
+		.handlers = handlers,
+		.count = count,
+		.drain = drain,
+	};
+	return workers_start(&opts, out);
 }
 
 struct error *service_finish_upgrade(const struct service *service)

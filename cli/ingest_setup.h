@@ -1,4 +1,6 @@
-/* ingest_setup.h: the store, the ingester and the workers, as the command line and the environment describe them. */
+/*
+ * ingest_setup.h: the store, the ingest_config and the workers, as the command line and the environment describe them.
+ */
 #pragma once
 
 #include "cli/command.h"
@@ -20,7 +22,7 @@ struct service {
 	struct ingest_config config;
 };
 
-/* Call it before starting threads: it starts the nursery of limited children. */
+/* Call it before starting threads: it starts the fork server for limited children. */
 MUST_USE struct error *service_open(const struct args *args, struct service **out);
 void service_free(struct service *service);
 DEFINE_DROP(service, service_free)

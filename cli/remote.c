@@ -24,8 +24,11 @@ struct error *remote_open(const char *url, struct remote **out)
 			ERR_NO_TOKEN,
 			"PERFLEDGER_TOKEN is not set: `perfledger token create NAME` on the server makes a token");
 	*out = NEW(struct remote);
-	**out = (struct remote){ http_client_new(), xasprintf("%s%sapi/v1/", url, text_ends_with(url, "/") ? "" : "/"),
-				 xasprintf("Authorization: Bearer %.*s", length, token) };
+	**out = (struct remote){
+		.client = http_client_new(),
+		.base = xasprintf("%s%sapi/v1/", url, text_ends_with(url, "/") ? "" : "/"),
+		.authorization = xasprintf("Authorization: Bearer %.*s", length, token),
+	};
 	return NULL;
 }
 
@@ -51,8 +54,12 @@ struct error *remote_send(struct remote *remote, const struct remote_call *call,
 						   : "Content-Type: application/json",
 					key, NULL };
 	struct http_call request = {
-		call->json || call->file ? "POST" : "GET", url, headers, buffer_bytes(&body), call->file,
-		.stall = call->file ? STALL_SECONDS : 0
+		.method = call->json || call->file ? "POST" : "GET",
+		.url = url,
+		.headers = headers,
+		.body = buffer_bytes(&body),
+		.body_path = call->file,
+		.stall = call->file ? STALL_SECONDS : 0,
 	};
 	return http_send_with_retries(remote->client, &request, TRIES, answer);
 }

@@ -1,4 +1,4 @@
-/* remote.h: calls to a perfledger server, with the token in PERFLEDGER_TOKEN. Passing faults are retried. */
+/* remote.h: calls to a perfledger server, with the token in PERFLEDGER_TOKEN. Transient errors are retried. */
 #pragma once
 
 #include "base/json.h"

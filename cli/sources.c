@@ -9,8 +9,13 @@ enum { DOWNLOAD_TRIES = 4, MOST_FAILURES_NAMED = 100 };
 
 struct error *source_labels(const struct args *args, struct run_labels *labels, double *threshold)
 {
-	*labels = (struct run_labels){ args_text(args, "suite"), args_text(args, "machine"), args_text(args, "order"),
-				       args_text(args, "merge"), args_text(args, "select-machine") ?: "update" };
+	*labels = (struct run_labels){
+		.suite = args_text(args, "suite"),
+		.machine = args_text(args, "machine"),
+		.order = args_text(args, "order"),
+		.merge = args_text(args, "merge"),
+		.select_machine = args_text(args, "select-machine") ?: "update",
+	};
 	SCOPED(error) err = run_labels_check(labels);
 	*threshold = DEFAULT_THRESHOLD;
 	return err ? error_new(ERR_USAGE, "--%s", error_text(err)) : args_real(args, "threshold", 0, 100, threshold);
@@ -66,7 +71,9 @@ struct error *source_collect_files(struct pending_run *pending, struct warning_l
 	struct outcomes outcomes = { .warnings = warnings };
 	struct error *err = pending_run_read(pending);
 	warning_list_add_all(warnings, pending->manifest->warnings);
-	err = err ?: pending_run_find_files(pending, (struct summary_sink){ note_outcome, &outcomes });
+	err = err
+		      ?: pending_run_find_files(pending,
+						(struct summary_sink){ .take = note_outcome, .context = &outcomes });
 	AUTO_FREE char *first_failure = outcomes.first_failure;
 	TRY(err);
 	if (outcomes.failures > MOST_FAILURES_NAMED)

@@ -115,7 +115,7 @@ struct error *bundle_open(const struct store *store, struct db *db, const char *
 	vector_for_each(sent, &pending->paths.list)
 		if (!text_equal(path_name(*sent), pending_file(pending, *sent)->blob.hash.text))
 			return error_new(ERR_INPUT, "files/%s: the content does not have that hash", path_name(*sent));
-	/* The bot's own clock is not to be trusted. */
+	/* The bot's clock may be wrong, so the time of arrival is the server's. */
 	pending->manifest->time = clock_now();
 	*out = TAKE(pending);
 	return NULL;

@@ -3,7 +3,7 @@
 
 #include "ingest/pending_run.h"
 
-/* Takes those of the intake's blobs whose hashes are in `wanted`. */
+/* Packs the run's manifest, and those of its files whose hashes are in `wanted`. */
 MUST_USE struct error *bundle_write(const struct pending_run *pending, struct hashes wanted, const char *path);
 
 /* Unpacks it and hashes its files. Those that the manifest does not list are left out. */

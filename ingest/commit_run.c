@@ -68,7 +68,7 @@ struct error *ingest_options(const struct pending_run *pending, struct run_optio
 	return select_machine_parse(manifest->labels.select_machine, &out->select_machine);
 }
 
-/* What this run is the first to bring may repair older ones, and what it lacked may have come since it asked. */
+/* This run's new binaries may repair older runs, and binaries that it lacked may have arrived while it was resolved. */
 static struct error *queue_repairs(const struct pending_run *pending, int64_t run)
 {
 	return repairs_queue(pending->db, pending->new_ids.list, pending->wants.count ? run : 0, NULL);
@@ -101,11 +101,11 @@ static struct error *write_run(struct pending_run *pending, const struct job *jo
 		if (file->test)
 			names_add(&state->recorded_tests, file->test);
 	TRY(report_child_deliver_profiles(pending->report_child,
-					  (struct profile_sink){ take_embedded_profile, state }));
+					  (struct profile_sink){ .take = take_embedded_profile, .context = state }));
 	manifest_remove(manifest, ROLE_REPORT);
-	struct side_work storing = { store_files, pending };
+	struct side_work storing = { .run = store_files, .context = pending };
 	if (has_recordings) {
-		TRY(pending_run_resolve(pending, (struct profile_sink){ take_profile, state }));
+		TRY(pending_run_resolve(pending, (struct profile_sink){ .take = take_profile, .context = state }));
 		if (!has_report && !state->has_profile)
 			return error_new(ERR_INPUT, "%s", state->first_failure);
 		side_work_start(&storing);
@@ -146,8 +146,7 @@ struct error *commit_run(struct pending_run *pending, const struct job *job, str
 		TRY(artifacts_keep_for_job(pending->db, job->id, (struct hashes){ 0 }));
 	}
 	TRY(db_commit(TAKE(transaction)));
-	/* A run or symbols that were committed at the same moment could not see this run, which is stored either way.
-	 */
+	/* Again, for transactions that overlapped this one. The run is stored by now, so a failure is ignored. */
 	error_free(queue_repairs(pending, receipt.run_id));
 	*out = result;
 	result = (struct ingest_result){ 0 };

@@ -1,4 +1,4 @@
-/* file_references.c: tells the database what an intake has put into the store, and what a stored run needs from it. */
+/* file_references.c: tells the database which files a run has put into the store, and which it needs. */
 #include "db/files/artifacts.h"
 #include "db/files/lost_files.h"
 #include "ingest/ingest.h"
@@ -43,7 +43,7 @@ struct error *ingest_keep_sources(struct pending_run *pending, int64_t run, cons
 		if (!*file->content.build_id.text)
 			continue;
 		vector_push(&hashes, file->blob.hash);
-		/* Every search of this run that could use its debug file has had it. */
+		/* A debug file was offered to every search of this run that could use it, so it makes no repair due. */
 		if (!file->content.has_code)
 			vector_push(&pending->offered, file->blob.hash);
 	}

@@ -16,7 +16,7 @@ struct ingest_config {
 	struct store *store;
 	struct strings allowed;	   /* Prefixes (base/net/url.h) for URLs that came over HTTP. */
 	struct strings debuginfod; /* Servers to ask for missing symbols. */
-	struct turns *turns;	   /* For heavy work. Only a worker has them: see worker.h. */
+	struct turns *turns;	   /* Limit how many jobs compute at once. NULL outside a worker: see worker.h. */
 };
 
 struct ingest_result {
@@ -35,7 +35,7 @@ json_t *ingest_result_json(const struct ingest_result *result);
 /* Resolves the run and commits it, together with the end of `job` if that is not NULL. */
 MUST_USE struct error *commit_run(struct pending_run *pending, const struct job *job, struct ingest_result *out);
 
-/* The same for one report file. Errors call the file `name`. `machines` is as in an intake. */
+/* The same for one report file. Errors call the file `name`. `machines` is as in a pending_run. */
 MUST_USE struct error *ingest_report(const struct ingest_config *config, struct db *db, const char *path,
 				     const char *name, const struct run_labels *labels, const char *machines,
 				     struct ingest_result *out);
@@ -44,9 +44,9 @@ MUST_USE struct error *ingest_report(const struct ingest_config *config, struct 
 MUST_USE struct error *ingest_check(struct pending_run *pending);
 
 /*
- * Puts the intake's files into the store and queues its manifest, unless the run would be refused, also for the sake
- * of one that is queued already. ERR_CONFLICT also if the store lacks a file that is not among them. A repeated `key`,
- * which may be NULL, gives the first job.
+ * Puts the run's local files into the store and queues its manifest. It refuses a run that could not be stored, such as
+ * the duplicate of a stored or queued one. ERR_CONFLICT also if a file is neither local nor in the store. A repeated
+ * `key`, which may be NULL, gives the first job.
  */
 MUST_USE struct error *ingest_queue(struct pending_run *pending, const char *key, int64_t *job_id);
 
@@ -56,13 +56,13 @@ struct pull {
 	struct run_labels labels;
 	const char *key;      /* A repeated key returns the first job, and retries it if it failed. May be NULL. */
 	bool trusted;	      /* The URLs come from the command line, so no prefix need allow them. */
-	const char *machines; /* As in an intake. With it, the labels must name the machine. */
+	const char *machines; /* As in a pending_run. With it, the labels must name the machine. */
 	double threshold;
 };
 
 /*
- * Queues the job. ERR_DENIED unless every URL is allowed; ERR_INPUT for a malformed URL or label. Where the labels say
- * enough, it also refuses as ingest_queue() does.
+ * Queues the job. ERR_DENIED unless every URL is allowed; ERR_INPUT for a malformed URL or label. If the labels name
+ * the suite, the machine and the order, it also refuses as ingest_queue() does.
  */
 MUST_USE struct error *ingest_queue_pull(const struct ingest_config *config, struct db *db, const struct pull *pull,
 					 int64_t *job_id);
@@ -75,13 +75,17 @@ MUST_USE struct error *ingest_run_pull(const struct ingest_config *config, struc
 MUST_USE struct error *ingest_lacking(const struct store *store, struct db *db, struct hashes hashes,
 				      struct hashes *out);
 
-/* The rest is for ingest/. The rules of the manifest and the sender: */
+/* The rest is for ingest/. */
+
+/* The options that the manifest's labels and the sender's token imply. */
 MUST_USE struct error *ingest_options(const struct pending_run *pending, struct run_options *out);
 
-/* These three run under artifacts_hold(). After pending_run_store(): has lost files that it mended count as found. */
+/* Call these three under artifacts_hold(). */
+
+/* After pending_run_store(): unmarks those of the run's files that were noted as lost, and queues their repairs. */
 MUST_USE struct error *ingest_note_lost_files_found(const struct pending_run *pending);
 /* Adds the ELF files to the index of build ids. */
 MUST_USE struct error *ingest_index_files(struct pending_run *pending, bool uploaded);
-/* Keeps what resolves a stored run again, and what it lacks. `settled` is as for symbol_wants_update(). */
+/* Records a stored run's manifest, files and missing build ids. `settled` is as for symbol_wants_update(). */
 MUST_USE struct error *ingest_keep_sources(struct pending_run *pending, int64_t run, const struct manifest *manifest,
 					   struct strings settled);

@@ -7,7 +7,7 @@
 /* With the queue's pauses, a full disk or a lost store may last for about half an hour. */
 enum { INGEST_TRIES = 14 };
 
-/* The store must have every file that the intake does not bring. */
+/* The store must have every file that is not local. */
 static struct error *check_complete(struct pending_run *pending, struct hashes needed)
 {
 	AUTO_VECTOR struct hashes given = { 0 };
@@ -22,14 +22,17 @@ static struct error *check_complete(struct pending_run *pending, struct hashes n
 		       : NULL;
 }
 
-/* With a job, it also holds the run's place for that. */
+/* With a job, it also reserves the run's suite, machine and order for that job. */
 static struct error *check_run(struct pending_run *pending, int64_t job)
 {
 	struct run_options options;
 	struct run_receipt receipt;
 	if (!pending->report_child)
 		TRY(pending_run_fetch(pending, true));
-	/* A bot has printed its own warnings, but knows nothing of the suite. */
+	/*
+	 * The bot has printed the manifest's warnings. Only those that this reading adds, which need the suite, are
+	 * passed on.
+	 */
 	size_t known = pending->manifest->warnings.count;
 	TRY(pending_run_read(pending));
 	for (size_t i = known; i < pending->manifest->warnings.count; i++)
@@ -53,7 +56,11 @@ struct error *ingest_queue(struct pending_run *pending, const char *key, int64_t
 	SCOPED(transaction) transaction = NULL;
 	AUTO_JSON payload = manifest_json(pending->manifest);
 	AUTO_VECTOR struct hashes hashes = { 0 };
-	struct job_request request = { INGEST_JOB, payload, pending->manifest->name, key, .tries = INGEST_TRIES };
+	struct job_request request = { .kind = INGEST_JOB,
+				       .payload = payload,
+				       .label = pending->manifest->name,
+				       .key = key,
+				       .tries = INGEST_TRIES };
 	bool added;
 	manifest_hashes(pending->manifest, &hashes);
 	TRY(db_begin(pending->db, &transaction));

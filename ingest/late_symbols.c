@@ -39,7 +39,7 @@ struct error *late_symbols_add(const struct store *store, struct db *db, struct 
 	TRY(ingest_index_files(pending, true));
 	TRY(repairs_queue(db, ids.list, 0, &out->runs));
 	TRY(db_commit(TAKE(transaction)));
-	/* A run that was committed at the same moment could not see these files. */
+	/* Again, for runs whose transactions overlapped this one. */
 	return repairs_queue(db, ids.list, 0, NULL);
 }
 

@@ -10,5 +10,5 @@ struct added_symbols {
 MUST_USE struct error *late_symbols_add(const struct store *store, struct db *db, struct strings paths,
 					struct added_symbols *out);
 
-/* Asks the ingester's debuginfod servers for the files, and adds those that come. */
+/* Asks the configured debuginfod servers for the files, and adds those that come. */
 MUST_USE struct error *debuginfod_ask(const struct ingest_config *config, struct db *db, struct symbol_wants wants);

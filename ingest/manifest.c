@@ -38,9 +38,13 @@ json_t *run_labels_json(const struct run_labels *labels)
 
 struct run_labels run_labels_of(const json_t *object)
 {
-	return (struct run_labels){ json_get_text(object, "suite"), json_get_text(object, "machine"),
-				    json_get_text(object, "order"), json_get_text(object, "merge"),
-				    json_get_text(object, "select_machine") };
+	return (struct run_labels){
+		.suite = json_get_text(object, "suite"),
+		.machine = json_get_text(object, "machine"),
+		.order = json_get_text(object, "order"),
+		.merge = json_get_text(object, "merge"),
+		.select_machine = json_get_text(object, "select_machine"),
+	};
 }
 
 struct manifest *manifest_new(const char *name, const struct run_labels *labels)
@@ -48,9 +52,13 @@ struct manifest *manifest_new(const char *name, const struct run_labels *labels)
 	struct manifest *manifest = NEW(struct manifest);
 	struct arena *arena = &manifest->arena;
 	manifest->name = arena_text(arena, name);
-	manifest->labels = (struct run_labels){ arena_text(arena, labels->suite), arena_text(arena, labels->machine),
-						arena_text(arena, labels->order), arena_text(arena, labels->merge),
-						arena_text(arena, labels->select_machine) };
+	manifest->labels = (struct run_labels){
+		.suite = arena_text(arena, labels->suite),
+		.machine = arena_text(arena, labels->machine),
+		.order = arena_text(arena, labels->order),
+		.merge = arena_text(arena, labels->merge),
+		.select_machine = arena_text(arena, labels->select_machine),
+	};
 	manifest->time = clock_now();
 	manifest->threshold = DEFAULT_THRESHOLD;
 	return manifest;
@@ -71,7 +79,8 @@ struct manifest_file *manifest_add(struct manifest *manifest, enum file_role rol
 {
 	AUTO_FREE char *utf8 = text_as_utf8(name);
 	struct manifest_file *file = vector_add(&manifest->files);
-	*file = (struct manifest_file){ role, arena_text(&manifest->arena, utf8),
+	*file = (struct manifest_file){ .role = role,
+					.name = arena_text(&manifest->arena, utf8),
 					.path = arena_text(&manifest->arena, path) };
 	return file;
 }
@@ -116,7 +125,9 @@ void manifest_warn(struct manifest *manifest, const char *format, ...)
 	va_start(args, format);
 	AUTO_FREE char *given = xvasprintf(format, args);
 	va_end(args);
-	/* It is kept as it will read after a trip through JSON, so that a worker knows it again. */
+	/*
+	 * As valid UTF-8, the text is unchanged by JSON, so a worker that finds the same warning does not add it twice.
+	 */
 	AUTO_FREE char *text = text_as_utf8(given);
 	size_t length = MIN(strlen(text), (size_t)LONGEST_WARNING), known;
 	while ((text[length] & 0xc0) == 0x80)
@@ -172,7 +183,7 @@ json_t *manifest_json(const struct manifest *manifest)
 			 manifest->has_no_samples ? json_true() : NULL);
 }
 
-/* A worker lays recordings out under these names. */
+/* A worker creates links under these names, so they must not lead out of its folder. */
 static bool is_path_inside_folder(const char *name)
 {
 	AUTO_FREE char *with_slashes = xasprintf("/%s/", name);

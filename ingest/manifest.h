@@ -24,7 +24,7 @@ enum file_role {
 	ROLE_RECORDING_FOLDER, /* Has no content but its parts. */
 	ROLE_PART,
 	ROLE_ABSENT,  /* A recording that the report names and the folder lacks. */
-	ROLE_SYMBOLS, /* A binary, debug file, kallsyms or JIT map. Its name is the search that it answered. */
+	ROLE_SYMBOLS, /* A binary, debug file, kallsyms or JIT map. Its name is from symbol_search_name(). */
 };
 
 struct manifest_file {

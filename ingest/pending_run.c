@@ -9,7 +9,7 @@ struct error *pending_run_new(const struct store *store, struct db *db, struct m
 			      struct pending_run **out)
 {
 	SCOPED(pending_run) pending = NEW(struct pending_run);
-	*pending = (struct pending_run){ store, db, .manifest = manifest };
+	*pending = (struct pending_run){ .store = store, .db = db, .manifest = manifest };
 	TRY(store ? store_scratch(store, &pending->scratch) : scratch_create_temporary(&pending->scratch));
 	*out = TAKE(pending);
 	return NULL;
@@ -34,7 +34,7 @@ void pending_run_free(struct pending_run *pending)
 	free(pending);
 }
 
-/* Links under the run's own names, so that the resolver sees the same folders as on the bot. */
+/* Links the file into `tree` under its name in the run, so that the resolver sees the same folders as on the bot. */
 static struct error *link_under_own_name(struct manifest *manifest, const char *tree, struct manifest_file *file)
 {
 	const char *link_path = arena_printf(&manifest->arena, "%s/%s", tree, file->name);

@@ -11,7 +11,7 @@
 
 struct pending_file {
 	struct blob blob;
-	struct symbol_content content; /* Without a build id for anything but the ELF files that were used. */
+	struct symbol_content content; /* Its build id is empty, except for the ELF files that were used. */
 };
 
 struct pending_files VECTOR_OF(struct pending_file);
@@ -54,11 +54,11 @@ MUST_USE struct error *pending_run_find_files(struct pending_run *pending, struc
 struct pending_file *pending_file(struct pending_run *pending, const char *path);
 /* Fetches the blobs, adds those that are intact to the files, and notes the others as lost. */
 MUST_USE struct error *pending_run_add_stored(struct pending_run *pending, struct blobs blobs);
-/* Adds each of the manifest's files. */
+/* Adds each of the manifest's files that has no hash yet. */
 void pending_run_list_files(struct pending_run *pending);
 /* Hashes the files that need it, and compresses them for the store. Touches nothing else, so any thread may call it. */
 MUST_USE struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files);
-/* Both of those, and gives the manifest's files their hashes. */
+/* Does both of those, and gives the manifest's files their hashes. */
 MUST_USE struct error *pending_run_hash(struct pending_run *pending);
 /* Puts the hashed files into the store. It needs no connection, but the caller must have artifacts_hold(). */
 MUST_USE struct error *pending_run_store(const struct pending_run *pending);

@@ -25,7 +25,7 @@ struct error *pending_run_add_path(struct pending_run *pending, const char *path
 	return is_archive ? scan_archive(&scan, path) : scan_file(&scan, path);
 }
 
-/* Under the URL's own file name where that is a free and harmless one, since names tell tests and binaries. */
+/* Tests and binaries are known by their files' names, so the URL's name is kept unless it is taken or unusable. */
 static char *download_path(const char *folder, const char *url, size_t number)
 {
 	AUTO_FREE char *name = url_file_name(url);
@@ -62,7 +62,7 @@ struct error *pending_run_add_urls(struct pending_run *pending, struct strings u
 	return scan_folder(&scan, folder);
 }
 
-/* The error is all that a submitter sees of a run that is refused, so it tells of what was not read. */
+/* The error is all that a submitter sees of a run that is refused, so it lists the files that were not read. */
 static struct error *refuse_as_empty(const struct manifest *manifest)
 {
 	enum { MOST_QUOTED = 5 };

@@ -8,7 +8,7 @@
 #include "db/suites.h"
 #include "ingest/ingest.h"
 
-/* The files may name the machine, the order and the suite, so the labels alone do not always tell the place. */
+/* Reserves the run's suite, machine and order for the job, unless the labels leave one of them to the report. */
 static struct error *reserve_place(struct db *db, const struct pull *pull, int64_t job)
 {
 	const struct run_labels *labels = &pull->labels;
@@ -41,7 +41,7 @@ struct error *ingest_queue_pull(const struct ingest_config *config, struct db *d
 		TRY(pull->trusted ? url_check(*url) : error_wrap(url_check_allowed(*url, config->allowed), "url"));
 		json_push(urls, json_text(*url));
 	}
-	/* The prefixes travel with the job, so that workers on other hosts hold redirects to them too. */
+	/* The prefixes are stored with the job, so that a worker on another host can check redirects against them. */
 	if (!pull->trusted)
 		json_push_texts(allowed, config->allowed);
 	AUTO_JSON payload = json_pack("{sO sO so sf}", "urls", urls, "allowed", allowed, "labels",
@@ -50,9 +50,9 @@ struct error *ingest_queue_pull(const struct ingest_config *config, struct db *d
 	SCOPED(transaction) transaction = NULL;
 	bool added;
 	TRY(db_begin(db, &transaction));
-	TRY(job_add(db, &(struct job_request){ PULL_JOB, payload, label, pull->key }, job_id, &added));
-	/* A sender that repeats itself after a failure has usually mended the cause, such as a file that was not yet
-	 * there. */
+	TRY(job_add(db, &(struct job_request){ .kind = PULL_JOB, .payload = payload, .label = label, .key = pull->key },
+		    job_id, &added));
+	/* A repeated request retries a failed job, since the sender has usually fixed the cause by then. */
 	SCOPED(error) not_retried = added ? NULL : job_retry(db, *job_id);
 	TRY(error_is(not_retried, ERR_CONFLICT) ? NULL : TAKE(not_retried) ?: reserve_place(db, pull, *job_id));
 	return db_commit(TAKE(transaction));

@@ -69,9 +69,9 @@ static struct error *read_rest(int fd, const char *path, struct hasher *hasher, 
 		if (got <= 0)
 			return got ? error_errno("reading %s", path) : NULL;
 		if (hasher)
-			hasher_add(hasher, (struct bytes){ piece, (size_t)got });
+			hasher_add(hasher, (struct bytes){ .data = piece, .size = (size_t)got });
 		else
-			TRY(file_write_fd(copy, "a copy", (struct bytes){ piece, (size_t)got }));
+			TRY(file_write_fd(copy, "a copy", (struct bytes){ .data = piece, .size = (size_t)got }));
 	}
 }
 
@@ -91,8 +91,10 @@ struct error *copy_open_file(int fd, const char *name, const char *to)
 	AUTO_CLOSE int copy = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (copy < 0)
 		return error_errno("creating %s", to);
-	/* If the kernel cannot copy it or fails, read_rest() goes on from there. The disk writes a large file
-	 * meanwhile. */
+	/*
+	 * If the kernel cannot copy it or fails, read_rest() goes on from there. The disk writes a large file
+	 * meanwhile.
+	 */
 	while (copy_file_range(fd, NULL, copy, NULL, COPY_STEP, 0) == COPY_STEP) {
 		TRY(interrupt_check());
 		sync_file_range(copy, 0, 0, SYNC_FILE_RANGE_WRITE);

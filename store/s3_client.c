@@ -50,7 +50,7 @@ static bool read_xml(const struct buffer *body, const char *root, element_visito
 	return parsed && reader.ended_in_root;
 }
 
-/* Of an <Error>. Its other elements repeat the request, with its session token. */
+/* Of an <Error>. Its other elements are left out, since they repeat the request's session token. */
 struct s3_error {
 	char code[100], message[500];
 };
@@ -144,7 +144,10 @@ struct error *s3_put(const struct s3_settings *s3, struct http_client *client, c
 	struct http_call put = { .method = "PUT", .url = url, .body_path = blob->path };
 	AUTO_ANSWER answer = { 0 };
 	TRY(send_signed(s3, client, put, &blob->hash, TRIES, &answer));
-	/* Under a status of 200 there may be a fault that was met after the status had been sent, or a proxy's page. */
+	/*
+	 * An answer with the status 200 may still hold an error that S3 met after sending the status, or a proxy's
+	 * page.
+	 */
 	bool has_error = *s3_error_of(&answer).code;
 	if (!has_error && (answer.etag || !answer.body.size))
 		return NULL;
@@ -240,7 +243,10 @@ static char *escaped_start_after(const char *last_key)
 static char *query_after(struct s3_listing listing, const struct s3_page *page)
 {
 	AUTO_BUFFER query = { 0 };
-	/* Only the token leads on from a page without keys, which a bucket with many deleted versions gives. */
+	/*
+	 * A bucket with many deleted versions can give a page without keys. Then only the token can continue the
+	 * listing.
+	 */
 	if (!page->objects.count && page->token) {
 		AUTO_FREE char *token = url_escape(page->token);
 		buffer_printf(&query, "continuation-token=%s&", token);

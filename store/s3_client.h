@@ -17,8 +17,10 @@ MUST_USE struct error *s3_head_once(const struct s3_settings *s3, struct http_cl
 				    struct http_answer *answer);
 MUST_USE struct error *s3_put(const struct s3_settings *s3, struct http_client *client, const char *url,
 			      const struct blob *blob);
-/* A GET, or a DELETE, which is not retried either. *found is false if the bucket lacks the object. A missing bucket is
- * an error. */
+/*
+ * A GET, or a DELETE, which is not retried either. *found is false if the bucket lacks the object. A missing bucket is
+ * an error.
+ */
 MUST_USE struct error *s3_send_about_object(const struct s3_settings *s3, struct http_client *client,
 					    struct http_call call, bool *found);
 /* The same for a GET of the first byte, which tells why a HEAD was refused. */

@@ -18,7 +18,8 @@ enum {
 	LEVEL = 1,
 	FRAME_BYTES = 512 << 10,
 	FRAMES_AT_ONCE = 32,
-	/* A reader stops at this many times the file's size, plus one frame. The writer pads frames to stay below it.
+	/*
+	 * A reader stops at this many times the file's size, plus one frame. The writer pads frames to stay below it.
 	 */
 	MOST_EXPANSION = 256,
 	/* 8 MiB, which is enough for a file that somebody made with the zstd program. */

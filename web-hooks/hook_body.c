@@ -157,7 +157,7 @@ static struct error *read_order(const json_t *build, struct hook_request *out)
 	return NULL;
 }
 
-/* A failed build is pulled, since one failing test fails the build. One that did not run its course is not. */
+/* A failed build is pulled, since one failing test fails the build. An unfinished, skipped or cancelled one is not. */
 static const char *reason_to_ignore(const json_t *build)
 {
 	json_int_t result = json_integer_value(json_object_get(build, "results"));
@@ -187,7 +187,9 @@ struct error *hook_read_buildbot(const json_t *body, struct hook_request *out)
 	TRY(read_order(body, out));
 	TRY(read_property(body, NAMES("perfledger_suite", "lnt_suite"), &out->arena, &out->suite));
 	TRY(read_property(body, NAMES("perfledger_merge"), &out->arena, &out->merge));
-	/* Only the URL tells masters apart, and only the time tells apart the builds of one that started afresh. */
+	/*
+	 * Build ids repeat between masters, and after a master's database is reset, so the URL and the time are added.
+	 */
 	out->event =
 		arena_printf(&out->arena, "buildbot %" JSON_INTEGER_FORMAT " %.0f %s", json_integer_value(id),
 			     json_number_value(json_object_get(body, "started_at")), json_get_text(body, "url") ?: "");

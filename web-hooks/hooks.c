@@ -21,7 +21,7 @@ void reply_queued(struct http_request *request, int64_t job, struct strings warn
 static struct error *queue_pull(struct http_request *request, const struct hook_request *hook,
 				struct http_response *response)
 {
-	/* One bot's job must not pass for the repeat of another's request. */
+	/* The key includes the token's machines, so that one bot's request is never taken for a repeat of another's. */
 	const char *key = hook->event && request->machines
 				  ? arena_printf(&request->arena, "%s %s", request->machines, hook->event)
 				  : hook->event;
@@ -67,7 +67,10 @@ static struct error *on_run(struct http_request *request, struct http_response *
 	return queue_pull(request, &hook, response);
 }
 
-/* Links that lead elsewhere are not results. If all do, they stay, so that the refusal reaches Buildbot's log. */
+/*
+ * Links outside the allowed prefixes are not results. If all are outside, they stay, so that the refusal reaches
+ * Buildbot's log.
+ */
 static void keep_allowed_links(const struct ingest_config *config, struct strings *links)
 {
 	size_t kept = 0;
@@ -95,7 +98,17 @@ static struct error *on_build(struct http_request *request, struct http_response
 }
 
 const struct http_route hook_routes[] = {
-	{ "POST", "/hooks/run", on_run, .scope = SCOPE_SUBMIT, .body_limit = HOOK_BODY_LIMIT, .for_bots = true },
-	{ "POST", "/hooks/buildbot", on_build, .scope = SCOPE_SUBMIT, .body_limit = HOOK_BODY_LIMIT, .for_bots = true },
+	{ .method = "POST",
+	  .path = "/hooks/run",
+	  .handle = on_run,
+	  .scope = SCOPE_SUBMIT,
+	  .body_limit = HOOK_BODY_LIMIT,
+	  .for_bots = true },
+	{ .method = "POST",
+	  .path = "/hooks/buildbot",
+	  .handle = on_build,
+	  .scope = SCOPE_SUBMIT,
+	  .body_limit = HOOK_BODY_LIMIT,
+	  .for_bots = true },
 	{ 0 },
 };

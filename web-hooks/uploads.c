@@ -44,9 +44,25 @@ static struct error *take_symbols(struct http_request *request, struct http_resp
 }
 
 const struct http_route upload_routes[] = {
-	{ "POST", "/api/v1/files/missing", list_missing, SCOPE_SUBMIT, .body_limit = HASH_LIST_LIMIT,
+	{ .method = "POST",
+	  .path = "/api/v1/files/missing",
+	  .handle = list_missing,
+	  .scope = SCOPE_SUBMIT,
+	  .body_limit = HASH_LIST_LIMIT,
 	  .for_bots = true },
-	{ "POST", "/api/v1/uploads", take_run, SCOPE_SUBMIT, HTTP_BODY_FILE, MOST_ARCHIVE_BYTES, .for_bots = true },
-	{ "POST", "/api/v1/symbols", take_symbols, SCOPE_SUBMIT, HTTP_BODY_FILE, MOST_ARCHIVE_BYTES, .for_bots = true },
+	{ .method = "POST",
+	  .path = "/api/v1/uploads",
+	  .handle = take_run,
+	  .scope = SCOPE_SUBMIT,
+	  .body = HTTP_BODY_FILE,
+	  .body_limit = MOST_ARCHIVE_BYTES,
+	  .for_bots = true },
+	{ .method = "POST",
+	  .path = "/api/v1/symbols",
+	  .handle = take_symbols,
+	  .scope = SCOPE_SUBMIT,
+	  .body = HTTP_BODY_FILE,
+	  .body_limit = MOST_ARCHIVE_BYTES,
+	  .for_bots = true },
 	{ 0 },
 };

@@ -45,7 +45,8 @@ static struct error *add_remotely(const char *server, struct strings paths, stru
 	vector_for_each(path, &paths) {
 		AUTO_JSON reply = NULL;
 		log_progress("uploading %s", *path);
-		SCOPED(error) err = remote_json(remote, &(struct remote_call){ "symbols", .file = *path }, &reply);
+		SCOPED(error)
+		err = remote_json(remote, &(struct remote_call){ .path = "symbols", .file = *path }, &reply);
 		if (err && !error_is(err, ERR_INPUT))
 			return TAKE(err);
 		added->files += !err;

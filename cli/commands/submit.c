@@ -15,7 +15,7 @@ static struct error *ask_what_is_missing(struct remote *remote, struct hashes al
 {
 	AUTO_JSON question = json_pack("{so}", "hashes", hashes_json(all));
 	AUTO_JSON answer = NULL;
-	TRY(remote_json(remote, &(struct remote_call){ "files/missing", question }, &answer));
+	TRY(remote_json(remote, &(struct remote_call){ .path = "files/missing", .json = question }, &answer));
 	return error_wrap(hashes_from_json(json_object_get(answer, "missing"), missing), "the server's reply");
 }
 
@@ -48,7 +48,7 @@ static struct error *upload(struct remote *remote, struct pending_run *pending, 
 	TRY(secret_new("", &key));
 	TRY(bundle_write(pending, missing, bundle));
 	log_progress("uploading %zu files", missing.count);
-	TRY(remote_json(remote, &(struct remote_call){ "uploads", .file = bundle, .key = key.text }, job));
+	TRY(remote_json(remote, &(struct remote_call){ .path = "uploads", .file = bundle, .key = key.text }, job));
 	log_info("sent %zu of %zu files; the server had the rest", missing.count, all.count);
 	return NULL;
 }
@@ -59,7 +59,7 @@ static struct error *wait_for_job(struct remote *remote, int64_t id, json_t **re
 	for (double start = clock_steady();;
 	     clock_sleep(MIN(0.005 + (clock_steady() - start) / 20, LONGEST_POLL_SECONDS))) {
 		AUTO_JSON job = NULL;
-		TRY(remote_json(remote, &(struct remote_call){ path }, &job));
+		TRY(remote_json(remote, &(struct remote_call){ .path = path }, &job));
 		const char *state = json_get_text(job, "state") ?: "";
 		if (text_equal(state, "failed"))
 			return error_new(ERR_INPUT, "job %" PRId64 " failed: %s", id,
@@ -90,7 +90,7 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 	source_announce(&stored, true);
 	AUTO_FREE char *path = xasprintf("runs/%" PRId64 "/comparison%s", stored.run,
 					 args_flag(args, "json") || stored.tests == 1 ? "" : "?detail=findings");
-	TRY(remote_send(remote, &(struct remote_call){ path }, &answer));
+	TRY(remote_send(remote, &(struct remote_call){ .path = path }, &answer));
 	return diff_present(args, &answer.body);
 }
 

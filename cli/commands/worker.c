@@ -17,7 +17,8 @@ static struct error *run(struct args *args)
 	TRY(service_start_workers(service, (size_t)count, args_flag(args, "drain"), &workers));
 	if (!args_flag(args, "drain"))
 		log_info("waiting for jobs");
-	struct pollfd ends[] = { { stop, POLLIN }, { workers_ended_fd(workers), POLLIN } };
+	struct pollfd ends[] = { { .fd = stop, .events = POLLIN },
+				 { .fd = workers_ended_fd(workers), .events = POLLIN } };
 	while (poll(ends, COUNT_OF(ends), -1) <= 0)
 		continue;
 	return NULL;

@@ -5,7 +5,8 @@
 struct error *lnt_copy_find(struct db *db, const struct lnt_copy *copy, struct lnt_copy_state *out)
 {
 	static const char sql[] = "SELECT fingerprint = $3, submitted_here, unexplained, run_id, machine_id"
-				  " FROM lnt_copy LEFT JOIN run ON run.id = run_id"
+				  " FROM lnt_copy"
+				  " LEFT JOIN run ON run.id = run_id"
 				  " WHERE source = $1 AND remote_run = $2";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(copy->source), db_i64(copy->remote_run), db_text(copy->fingerprint)),

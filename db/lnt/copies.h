@@ -14,16 +14,16 @@ struct lnt_copy {
 
 /* What is recorded under the id of one of LNT's runs. Zero if nothing is. */
 struct lnt_copy_state {
-	bool current;	     /* It is about this very run, and not an older one of its id. */
+	bool current;	     /* The record is of this run, and not of an older one that had its id. */
 	bool submitted_here; /* `run` is no copy, but the same run as it was submitted here. */
-	bool unexplained;    /* There is no `run`, and it is not known that this is right. */
+	bool unexplained;    /* There is no `run`, and the record does not say why. */
 	int64_t run, machine;
 };
 
 MUST_USE struct error *lnt_copy_find(struct db *db, const struct lnt_copy *copy, struct lnt_copy_state *out);
 /*
- * Call it in the transaction that stores `run`, which is 0 for one that was left out. ERR_CONFLICT if the record is
- * current and explained already.
+ * Call it in the transaction that stores `run`, which is 0 for one that was left out. ERR_CONFLICT if another pull has
+ * recorded it meanwhile.
  */
 MUST_USE struct error *lnt_copy_record(struct db *db, const struct lnt_copy *copy, int64_t run, bool submitted_here);
 
@@ -31,7 +31,7 @@ MUST_USE struct error *lnt_copy_record(struct db *db, const struct lnt_copy *cop
 struct lnt_local_run {
 	int64_t run, machine;
 	bool is_copy;		   /* From this source. */
-	bool is_matched;	   /* It is a copy, or stands for another of the source's runs. */
+	bool is_matched;	   /* It is a copy, or is recorded as another of the source's runs. */
 	bool is_on_merged_machine; /* Several of the source's machines are that one here. */
 };
 

@@ -44,11 +44,12 @@ static struct error *begin_pairing(struct db *db, const struct lnt_namesakes *na
 	return NULL;
 }
 
-/* A pairing under another name does not count: only its runs can tell a renamed machine from a new one with its id. */
+/* A pairing under another name is ignored, since LNT may have given the id to a new machine. The runs then decide. */
 static struct error *load_pairing(struct db *db, struct lnt_namesakes *namesakes, struct lnt_machine *machine)
 {
 	static const char sql[] = "SELECT id, name"
-				  " FROM lnt_machine JOIN machine ON id = machine_id"
+				  " FROM lnt_machine"
+				  " JOIN machine ON id = machine_id"
 				  " WHERE source = $1 AND remote_machine = $2 AND remote_name = $3";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(namesakes->source), db_i64(machine->id), db_text(namesakes->name)),
@@ -108,7 +109,8 @@ static struct error *add_candidates(struct db *db, const struct lnt_namesakes *n
 		"  GROUP BY machine_id)"
 		" SELECT id, copies, fields,"
 		"  (SELECT machine_fields FROM run WHERE machine_id = machine.id ORDER BY position LIMIT 1)"
-		" FROM machine LEFT JOIN held ON machine_id = id"
+		" FROM machine"
+		" LEFT JOIN held ON machine_id = id"
 		" WHERE suite_id = $2 AND (copies > 0"
 		"  OR name = $3 AND id NOT IN (SELECT machine_id FROM lnt_machine WHERE source = $1))";
 	AUTO_DB_ARRAY ids = { .type = DB_I64 };
@@ -175,7 +177,9 @@ static struct error *reset_fields(struct db *db, const struct lnt_namesakes *nam
 	return machine_save(db, namesakes->suite_id, namesakes->name, &own);
 }
 
-/* Where namesakes were mixed, the copies have each other's fields, and going from one to another reads as a change. */
+/*
+ * Runs of namesakes that were copied to one machine have each other's fields, and false changes of fields. Undoes both.
+ */
 static struct error *separate_fields(struct db *db, const struct lnt_namesakes *namesakes,
 				     const struct candidate *mixed)
 {
@@ -198,7 +202,10 @@ static struct error *separate_fields(struct db *db, const struct lnt_namesakes *
 	return machine->local_id == mixed->local_id ? reset_fields(db, namesakes, machine) : NULL;
 }
 
-/* A bot that submits to both servers gives its new fields to the old machine here, where LNT splits off another. */
+/*
+ * When a bot that submits to both servers changes its fields, LNT splits off a new machine, while here the old machine
+ * gets the new fields. This gives the old one its own back.
+ */
 static struct error *restore_own_fields(struct db *db, const struct lnt_namesakes *namesakes,
 					const struct lnt_machine *machine)
 {
@@ -236,7 +243,7 @@ struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes,
 		return NULL;
 	SCOPED(transaction) transaction = NULL;
 	TRY(begin_pairing(db, namesakes, &transaction));
-	/* On a copy, so that a failure leaves no id of a machine that was rolled back. */
+	/* This works on a copy, so that a failure leaves no id of a machine that was rolled back. */
 	struct lnt_machine paired = *machine;
 	TRY(load_pairing(db, namesakes, &paired));
 	if (!paired.local_id) {

@@ -36,7 +36,7 @@ void lnt_namesakes_clear(struct lnt_namesakes *namesakes);
 bool lnt_fields_match_namesake(const struct lnt_namesakes *namesakes, const struct lnt_machine *machine,
 			       const json_t *fields);
 
-/* Frees the machines here whose own LNT no longer lists, for others to be paired with. */
+/* Drops the pairings of machines that LNT no longer lists, so that their machines here can be paired again. */
 MUST_USE struct error *lnt_pairing_keep_only(struct db *db, const char *source, const int64_t *listed, size_t count);
 /*
  * Sets the local machine of each that has been paired, and pairs others with a machine here that holds their runs or

@@ -126,7 +126,7 @@ static void push_float(struct unpickler *state, uint64_t reversed)
 	union {
 		uint64_t bits;
 		double value;
-	} number = { __builtin_bswap64(reversed) };
+	} number = { .bits = __builtin_bswap64(reversed) };
 	push_real(state, number.value);
 }
 
@@ -296,7 +296,7 @@ static struct error *execute(struct unpickler *state, struct opcode opcode, uint
 	}
 }
 
-/* A line goes to m->line. */
+/* An operand that is a line of text goes to state->line. */
 static struct error *read_operand(struct unpickler *state, struct opcode opcode, uint64_t *out)
 {
 	struct bytes operand;
@@ -340,7 +340,7 @@ static struct error *read_opcodes(struct unpickler *state, const struct pickled 
 
 struct error *pickle_read(struct bytes content, struct arena *arena, const struct pickled **out)
 {
-	struct unpickler state = { cursor_over(content), arena };
+	struct unpickler state = { .in = cursor_over(content), .arena = arena };
 	struct error *err = read_opcodes(&state, out);
 	vector_clear(&state.stack);
 	vector_clear(&state.memo);

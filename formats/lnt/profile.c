@@ -4,11 +4,12 @@
 
 #include "base/text.h"
 #include "formats/lnt/listing.h"
+#include "formats/lnt/profile_v2.h"
 #include "model/code.h"
 #include "model/threshold.h"
 #include "resolver/symbols/demangle.h"
 
-enum { VERSION2_MARK = 2, ZLIB_MARK = 0x78 };
+enum { ZLIB_MARK = 0x78 }; /* The first byte of version 1. */
 static const double LNT_THRESHOLD = 0.5;
 
 bool is_lnt_profile(struct bytes content)
@@ -43,7 +44,7 @@ static int compare_bodies(const struct lnt_function *a, const struct lnt_functio
 	return order;
 }
 
-/* Among aliases the plainest name comes first. */
+/* Among aliases, the name with the fewest leading underscores comes first, and then the shortest. */
 static int compare_functions(const void *left, const void *right, void *counters)
 {
 	const struct lnt_function *a = left, *b = right;
@@ -70,7 +71,7 @@ static void drop_aliases(struct lnt_listing *listing)
 	listing->functions.count = kept;
 }
 
-/* Takes a share of `whole` out of what is left of it. */
+/* Returns `percent` of `whole`, but no more than *left, from which it is subtracted. */
 static uint64_t take_share(uint64_t whole, double percent, uint64_t *left)
 {
 	double exact = round((double)whole * percent / 100);
@@ -89,11 +90,12 @@ static void add_instructions(struct profile *profile, const struct lnt_function 
 		left[event] = symbol->costs[event].period;
 	for (const struct lnt_line *line = function->lines; line < function->lines + function->line_count; line++) {
 		address = MAX(address, line->address);
-		vector_push(&code.texts, (struct code_text){ address - symbol->address, line->text });
+		vector_push(&code.texts, (struct code_text){ .offset = address - symbol->address, .text = line->text });
 		if (!line->percents)
 			continue;
 		if (!hits.count || hits.items[hits.count - 1].address != address)
-			vector_push(&hits, (struct profile_hit){ address, profile_new_costs(profile) });
+			vector_push(&hits,
+				    (struct profile_hit){ .address = address, .costs = profile_new_costs(profile) });
 		for (size_t event = 0; event < profile->events.count; event++)
 			hits.items[hits.count - 1].costs[event].period +=
 				take_share(symbol->costs[event].period, line->percents[event], &left[event]);
@@ -125,9 +127,10 @@ struct profile *lnt_listing_profile(struct lnt_listing *listing, const char *nam
 	drop_aliases(listing);
 	struct profile *profile = profile_new(name, ORIGIN_LNT);
 	for (size_t i = 0; i < listing->counters.list.count; i++)
-		vector_push(&profile->events,
-			    (struct profile_event){ arena_text(&profile->arena, listing->counters.list.items[i]),
-						    { .period = listing->totals[i] } });
+		vector_push(
+			&profile->events,
+			(struct profile_event){ .name = arena_text(&profile->arena, listing->counters.list.items[i]),
+						.total = { .period = listing->totals[i] } });
 	vector_for_each(function, &listing->functions) {
 		const char *raw = arena_text(&profile->arena, function->name);
 		vector_push(&profile->symbols, (struct profile_symbol){ .name = demangle(&profile->arena, raw),
@@ -143,7 +146,8 @@ struct profile *lnt_listing_profile(struct lnt_listing *listing, const char *nam
 	}
 	vector_push(&profile->binaries, (struct profile_binary){ .path = "", .costs = whole });
 	if (any_dropped)
-		vector_push(&profile->unresolved, (struct profile_unresolved){ 0, UNRESOLVED_DROPPED_BY_LNT, dropped });
+		vector_push(&profile->unresolved,
+			    (struct profile_unresolved){ .reason = UNRESOLVED_DROPPED_BY_LNT, .costs = dropped });
 	for (size_t i = 0; i < listing->functions.count; i++)
 		if (listing->functions.items[i].line_count)
 			add_instructions(profile, &listing->functions.items[i], &profile->symbols.items[i]);

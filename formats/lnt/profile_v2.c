@@ -4,8 +4,8 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 #include "formats/lnt/listing.h"
+#include "formats/lnt/profile_v2.h"
 
-enum section { HEADER, NAMES, TOTALS, LINE_COUNTERS, LINE_ADDRESSES, LINE_TEXTS, TEXT_POOL, FUNCTIONS, SECTION_COUNT };
 enum { PIECE = 64 * 1024 };
 
 struct reader {
@@ -47,27 +47,29 @@ static struct error *seek(struct cursor *in, const char *field, uint64_t offset)
 static struct error *read_sections(struct reader *r, struct bytes content)
 {
 	struct cursor in = cursor_over(content);
-	uint64_t offsets[SECTION_COUNT], sizes[SECTION_COUNT];
+	struct {
+		uint64_t offset, size;
+	} table[SECTION_COUNT];
 	struct bytes bytes = { 0 };
 	TRY(cursor_skip(&in, "the version", 1));
 	for (enum section i = 0; i < SECTION_COUNT; i++) {
-		TRY(cursor_varint(&in, "a section's offset", &offsets[i]));
-		TRY(cursor_varint(&in, "a section's size", &sizes[i]));
+		TRY(cursor_varint(&in, "a section's offset", &table[i].offset));
+		TRY(cursor_varint(&in, "a section's size", &table[i].size));
 		if (i == TEXT_POOL)
 			TRY(cursor_until(&in, "the text pool's name", '\n', &bytes));
 	}
 	for (enum section i = 0; i < SECTION_COUNT; i++) {
 		struct cursor body = in;
-		TRY(cursor_skip(&body, "a section", offsets[i]));
-		TRY(cursor_bytes(&body, "a section", sizes[i], &bytes));
+		TRY(cursor_skip(&body, "a section", table[i].offset));
+		TRY(cursor_bytes(&body, "a section", table[i].size, &bytes));
 		r->sections[i] = cursor_over(bytes);
-		if (i >= LINE_COUNTERS && i <= TEXT_POOL)
+		if (section_is_bzip2(i))
 			TRY(expand(r, i));
 	}
 	return NULL;
 }
 
-/* Into r->text. */
+/* Reads a line into r->text. */
 static struct error *read_text(struct reader *r, enum section section, const char *field)
 {
 	struct bytes text;
@@ -81,11 +83,7 @@ static struct error *read_percent(struct cursor *in, double *out)
 {
 	uint64_t wide;
 	TRY(cursor_varint(in, "a percentage", &wide));
-	union {
-		uint32_t bits;
-		float value;
-	} number = { (uint32_t)wide };
-	*out = number.value;
+	*out = (union stored_percent){ .bits = (uint32_t)wide }.value;
 	return NULL;
 }
 
@@ -102,9 +100,9 @@ static struct error *read_counter(struct reader *r, enum section section, size_t
 static struct error *read_totals(struct reader *r)
 {
 	uint64_t count;
-	TRY(cursor_varint(&r->sections[NAMES], "the count of counters", &count));
+	TRY(cursor_varint(&r->sections[COUNTER_NAMES], "the count of counters", &count));
 	for (; count; count--) {
-		TRY(read_text(r, NAMES, "a counter's name"));
+		TRY(read_text(r, COUNTER_NAMES, "a counter's name"));
 		TRY(lnt_add_counter(r->listing, buffer_text(&r->text), vector_add(&r->counters)));
 	}
 	TRY(cursor_varint(&r->sections[TOTALS], "the count of totals", &count));
@@ -145,7 +143,7 @@ static struct error *read_function(struct reader *r)
 	TRY(cursor_varint(in, "a function's length", &length));
 	TRY(cursor_expect(&(struct cursor){ .size = r->sections[LINE_ADDRESSES].size }, "a function", length, 1));
 	TRY(lnt_add_function(r->listing, buffer_text(&r->text), length, &function));
-	for (enum section i = LINE_COUNTERS; i <= LINE_TEXTS; i++) {
+	for (enum section i = FIRST_LINE_SECTION; i <= LAST_LINE_SECTION; i++) {
 		TRY(cursor_varint(in, "a function's offset", &offset));
 		TRY(seek(&r->sections[i], "a function's instructions", offset));
 	}

@@ -5,20 +5,9 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "formats/export/formats.h"
+#include "formats/lnt/profile_v2.h"
 #include "model/identity.h"
 #include "resolver/disasm/excerpt.h"
-
-enum section {
-	HEADER,
-	COUNTER_NAMES,
-	TOTALS,
-	LINE_COUNTERS,
-	LINE_ADDRESSES,
-	LINE_TEXTS,
-	TEXT_POOL,
-	FUNCTIONS,
-	SECTIONS
-};
 
 /* LNT keeps counters and functions in dictionaries, and writes them sorted by name. */
 struct key {
@@ -29,7 +18,7 @@ struct keys VECTOR_OF(struct key);
 
 struct writer {
 	const struct profile *profile;
-	struct buffer sections[SECTIONS];
+	struct buffer sections[SECTION_COUNT];
 	struct names counter_names, function_names, texts;
 	struct keys counters, functions;
 	VECTOR(size_t) text_offsets;
@@ -37,7 +26,7 @@ struct writer {
 
 static void writer_clear(struct writer *writer)
 {
-	for (enum section section = 0; section < SECTIONS; section++)
+	for (enum section section = 0; section < SECTION_COUNT; section++)
 		buffer_clear(&writer->sections[section]);
 	names_clear(&writer->counter_names);
 	names_clear(&writer->function_names);
@@ -55,18 +44,15 @@ static void add_string(struct buffer *out, const char *text)
 
 static void add_percent(struct buffer *out, struct cost part, struct cost total)
 {
-	float percent = (float)cost_percent(part, total);
-	uint32_t bits;
-	memcpy(&bits, &percent, sizeof bits);
-	buffer_add_varint(out, bits);
+	buffer_add_varint(out, (union stored_percent){ .value = (float)cost_percent(part, total) }.bits);
 }
 
-/* A name that is taken gets a number. */
+/* Keys must be unique, so a repeated name gets a number. */
 static void add_key(struct keys *keys, struct names *taken, const char *name)
 {
 	AUTO_FREE char *numbered = xasprintf("%s #%zu", name, keys->count + 1);
 	size_t number = names_add(taken, names_find(taken, name, NULL) ? numbered : name);
-	vector_push(keys, { taken->list.items[number], keys->count });
+	vector_push(keys, { .name = taken->list.items[number], .index = keys->count });
 }
 
 static void write_counters(struct writer *writer)
@@ -110,7 +96,7 @@ static struct error *write_function(struct writer *writer, const struct key *fun
 
 	add_string(entry, function->name);
 	buffer_add_varint(entry, listing->instructions.count);
-	for (enum section section = LINE_COUNTERS; section <= LINE_TEXTS; section++)
+	for (enum section section = FIRST_LINE_SECTION; section <= LAST_LINE_SECTION; section++)
 		buffer_add_varint(entry, sections[section].size);
 	buffer_add_varint(entry, writer->counters.count);
 	vector_for_each(counter, &writer->counters) {
@@ -144,7 +130,7 @@ static struct error *compress_section(struct buffer *section)
 
 struct error *export_lnt(const struct profile *profile, struct buffer *out)
 {
-	__attribute__((cleanup(writer_clear))) struct writer writer = { profile };
+	__attribute__((cleanup(writer_clear))) struct writer writer = { .profile = profile };
 	write_counters(&writer);
 	vector_for_each(symbol, &profile->symbols)
 		add_key(&writer.functions, &writer.function_names, symbol->name);
@@ -152,19 +138,20 @@ struct error *export_lnt(const struct profile *profile, struct buffer *out)
 	buffer_add_varint(&writer.sections[FUNCTIONS], writer.functions.count);
 	vector_for_each(function, &writer.functions)
 		TRY(write_function(&writer, function));
-	for (enum section section = LINE_COUNTERS; section <= TEXT_POOL; section++)
-		TRY(compress_section(&writer.sections[section]));
+	for (enum section section = 0; section < SECTION_COUNT; section++)
+		if (section_is_bzip2(section))
+			TRY(compress_section(&writer.sections[section]));
 
-	buffer_add_varint(out, 2);
+	buffer_add_varint(out, VERSION2_MARK);
 	size_t offset = 0;
-	for (enum section section = 0; section < SECTIONS; section++) {
+	for (enum section section = 0; section < SECTION_COUNT; section++) {
 		buffer_add_varint(out, offset);
 		buffer_add_varint(out, writer.sections[section].size);
 		offset += writer.sections[section].size;
 		if (section == TEXT_POOL)
-			add_string(out, ""); /* The name of a pool file that several profiles share. */
+			add_string(out, ""); /* No shared pool file. */
 	}
-	for (enum section section = 0; section < SECTIONS; section++)
+	for (enum section section = 0; section < SECTION_COUNT; section++)
 		buffer_add(out, writer.sections[section].data, writer.sections[section].size);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "formats/lnt/version.h"
 #include "formats/report/builder.h"
 #include "formats/report/date.h"
 
@@ -12,7 +13,7 @@
 struct reader {
 	struct builder *builder;
 	const char *tag; /* The suite of formats 0 and 1. */
-	/* Of the entries that have nothing but a name and a profile. */
+	/* The entries that have nothing but a name and a profile. The profiles go by the name's number. */
 	struct names standalone_names;
 	VECTOR(struct bytes) standalone_profiles;
 };
@@ -80,7 +81,7 @@ static void copy_fields(const struct value *fields, const char *const *left_out,
 		json_object_del(out, *left_out);
 }
 
-/* Every list of runs and machines serves their fields. */
+/* Fields are limited because every list of runs or machines includes them. */
 static struct error *check_fields(json_t *fields, const char *owner)
 {
 	if (json_object_size(fields) > REPORT_MAX_FIELDS)
@@ -142,7 +143,7 @@ static struct error *keep_standalone_profile(struct reader *reader, const char *
 	return NULL;
 }
 
-/* Each goes to the test of its name and to that test's microbenchmarks. One that nobody takes makes a test. */
+/* A profile goes to the test of its name and to that test's microbenchmarks. If there is neither, the test is added. */
 static struct error *assign_standalone_profiles(struct reader *reader)
 {
 	struct builder *builder = reader->builder;
@@ -275,10 +276,12 @@ struct error *read_lnt_report(struct builder *builder, const struct tree *tree)
 {
 	const struct value *root = tree->root;
 	struct run *run = builder->report->run;
-	const struct value *version = value_get(root, "format_version");
+	const struct value *version = value_get(root, LNT_VERSION_KEY);
 	bool old = !value_get(root, "run") && (value_get(root, "Run") || value_get(root, "Machine"));
-	if (!old && version && (version->kind != VALUE_TEXT || !text_equal(version->text, "2")))
-		return error_new(ERR_INPUT, "'format_version' must be the string \"2\", not %.40s", version->text);
+	if (!old && version && (version->kind != VALUE_TEXT || !text_equal(version->text, LNT_FORMAT_VERSION)))
+		return error_new(ERR_INPUT,
+				 "'" LNT_VERSION_KEY "' must be the string \"" LNT_FORMAT_VERSION "\", not %.40s",
+				 version->text);
 
 	__attribute__((cleanup(reader_clear))) struct reader reader = { .builder = builder };
 	AUTO_JSON machine_fields = json_object();

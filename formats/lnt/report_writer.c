@@ -5,10 +5,11 @@
 
 #include "base/clock.h"
 #include "base/json_stream.h"
+#include "formats/lnt/version.h"
 
 #define ORDER_SEPARATOR ", "
 
-json_t *report_machine_json(const struct run *run)
+static json_t *report_machine_json(const struct run *run)
 {
 	json_t *machine = allocated(json_object());
 	json_put(machine, "name", json_text(run->machine));
@@ -98,7 +99,7 @@ void report_write(const struct suite *suite, const struct run *run, struct buffe
 	AUTO_JSON machine = report_machine_json(run);
 	AUTO_JSON fields = report_run_json(suite, run);
 	stream_open(out, NULL, '{');
-	stream_text(out, "format_version", "2");
+	stream_text(out, LNT_VERSION_KEY, LNT_FORMAT_VERSION);
 	stream_value(out, "machine", machine);
 	stream_value(out, "run", fields);
 	stream_open(out, "tests", '[');

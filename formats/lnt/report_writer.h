@@ -1,6 +1,4 @@
-/* report_writer.h: a stored run (db/runs.h) in LNT's report format 2. Each call appends to a JSON stream or empty
- * buffer.
- */
+/* report_writer.h: a stored run (db/runs.h) in LNT's report format 2, appended to a JSON stream or empty buffer. */
 #pragma once
 
 #include "model/suite.h"
@@ -8,8 +6,7 @@
 /* The whole report, with one entry a test, a list for several samples, and each test's `lnt_profile`. */
 void report_write(const struct suite *suite, const struct run *run, struct buffer *out);
 
-/* The report's "machine" and "run", for the REST API to add its ids to. The caller owns them. */
-json_t *report_machine_json(const struct run *run);
+/* The report's "run", for the REST API to add its ids to. The caller owns it. */
 json_t *report_run_json(const struct suite *suite, const struct run *run);
 
 /*

@@ -4,6 +4,7 @@
 #include <yaml.h>
 
 #include "base/text.h"
+#include "formats/lnt/version.h"
 #include "formats/report/report.h"
 
 struct reader {
@@ -18,7 +19,7 @@ static struct error *syntax_error(const yaml_parser_t *parser)
 			 parser->problem ?: "unreadable");
 }
 
-/* Before loading, since libyaml's time grows with the square of the depth. */
+/* The depth is checked before loading, since libyaml's time grows with the square of the depth. */
 static struct error *check_depth(yaml_parser_t *parser)
 {
 	int depth = 0;
@@ -36,7 +37,7 @@ static struct error *check_depth(yaml_parser_t *parser)
 	return NULL;
 }
 
-/* Without a document, only checks. */
+/* If `document` is NULL, this only checks the syntax and the depth. */
 static struct error *parse(struct bytes yaml, yaml_document_t *document)
 {
 	yaml_parser_t parser;
@@ -112,7 +113,7 @@ static struct error *read_flag(struct reader *r, const yaml_node_t *mapping, con
 	return key_error(mapping, key, "must be true or false");
 }
 
-/* `taken` may be NULL. */
+/* `taken` has the list's earlier names, and is NULL for the suite's own name. */
 static struct error *read_name(struct reader *r, const yaml_node_t *mapping, struct names *taken, const char **out)
 {
 	TRY(read_text(r, mapping, "name", out));
@@ -184,9 +185,9 @@ static struct error *read_suite(struct reader *r)
 	const char *version = NULL;
 	if (!root)
 		return error_new(ERR_INPUT, "is empty");
-	TRY(read_text(r, root, "format_version", &version));
-	if (!text_equal(version, "2"))
-		return key_error(root, "format_version", "must be '2'");
+	TRY(read_text(r, root, LNT_VERSION_KEY, &version));
+	if (!text_equal(version, LNT_FORMAT_VERSION))
+		return key_error(root, LNT_VERSION_KEY, "must be '" LNT_FORMAT_VERSION "'");
 	TRY(read_name(r, root, NULL, &r->suite->name));
 	TRY(read_list(r, root, "metrics", read_metric));
 	TRY(read_list(r, root, "run_fields", read_run_field));
@@ -234,6 +235,6 @@ json_t *schema_json(const struct suite *suite)
 	add_fields(run_fields, suite->order_fields, true);
 	add_fields(run_fields, suite->run_fields, false);
 	add_fields(machine_fields, suite->machine_fields, false);
-	return allocated(json_pack("{ss ss so so so}", "format_version", "2", "name", suite->name, "metrics", metrics,
-				   "run_fields", run_fields, "machine_fields", machine_fields));
+	return allocated(json_pack("{ss ss so so so}", LNT_VERSION_KEY, LNT_FORMAT_VERSION, "name", suite->name,
+				   "metrics", metrics, "run_fields", run_fields, "machine_fields", machine_fields));
 }

@@ -73,7 +73,8 @@ static struct error *add_values(struct builder *builder, size_t test, const char
 	}
 	if (strlen(metric) > REPORT_MAX_NAME)
 		return error_new(ERR_LIMIT, "the metric's name is longer than the limit of %d bytes", REPORT_MAX_NAME);
-	struct measurement at = { (uint32_t)names_add(&builder->report->run->metric_names, metric), first };
+	struct measurement at = { .metric = (uint32_t)names_add(&builder->report->run->metric_names, metric),
+				  .sample = first };
 	if (at.metric >= REPORT_MAX_METRICS)
 		return error_new(ERR_LIMIT, "more than the limit of %d metrics", REPORT_MAX_METRICS);
 	if (values->kind != VALUE_LIST)
@@ -138,7 +139,7 @@ struct error *builder_set_profile(struct builder *builder, size_t test, struct b
 	struct bytes *slot = &builder->report->run->tests.items[test].lnt_profile;
 	if (slot->size)
 		return NULL;
-	/* Many microbenchmarks may share one. */
+	/* A profile that many microbenchmarks share counts each time, since each is stored. */
 	builder->profile_bytes += profile.size;
 	if (builder->profile_bytes > REPORT_MAX_BYTES)
 		return error_new(ERR_LIMIT, "the profiles are past the limit of %d MiB", REPORT_MAX_BYTES >> 20);

@@ -6,7 +6,7 @@
 
 struct test_progress {
 	uint32_t samples;      /* So far. */
-	uint32_t first_sample; /* Of the file or entry in hand. */
+	uint32_t first_sample; /* Of the current file. */
 	uint32_t file;	       /* The last one that had the test. */
 	bool in_lnt_report;
 };
@@ -30,9 +30,9 @@ MUST_USE struct error *builder_add(struct builder *builder, size_t test, const c
 /* The same, after the last value that the metric has from this file. */
 MUST_USE struct error *builder_append(struct builder *builder, size_t test, const char *metric,
 				      const struct value *values);
-/* From base64, or a list of which the first counts. Empty for null. */
+/* Decodes a base64 string, or the first one of a list. *out is empty for null. */
 MUST_USE struct error *builder_decode_profile(struct builder *builder, const struct value *encoded, struct bytes *out);
-/* A test keeps its first. */
+/* Does nothing if the test has a profile already. */
 MUST_USE struct error *builder_set_profile(struct builder *builder, size_t test, struct bytes profile);
 
 /* Splits "NAME.exec" or "NAME.execution_time" into a name, for the caller to free, and a metric. NULL without a dot. */

@@ -22,12 +22,14 @@ static bool read_digits(const char **at, int most_digits, int most, int *out)
 /* HH[:MM[:SS[.fraction]]], with or without the colons. */
 static bool read_time(const char **at, double *seconds)
 {
-	static const int most[] = { 24, 59, 60 }, unit[] = { 3600, 60, 1 };
-	for (size_t i = 0; i < COUNT_OF(unit) && (!i || skip(at, ":") || isdigit((unsigned char)**at)); i++) {
+	static const struct {
+		int most, seconds;
+	} parts[] = { { .most = 24, .seconds = 3600 }, { .most = 59, .seconds = 60 }, { .most = 60, .seconds = 1 } };
+	for (size_t i = 0; i < COUNT_OF(parts) && (!i || skip(at, ":") || isdigit((unsigned char)**at)); i++) {
 		int part;
-		if (!read_digits(at, 2, most[i], &part))
+		if (!read_digits(at, 2, parts[i].most, &part))
 			return false;
-		*seconds += part * unit[i];
+		*seconds += part * parts[i].seconds;
 	}
 	double weight = 1;
 	for (bool fraction = skip(at, ".,"); fraction && isdigit((unsigned char)**at); (*at)++) {

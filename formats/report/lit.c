@@ -6,15 +6,15 @@ static const struct {
 	const char *lit, *metric;
 	bool of_link;
 } metrics[] = {
-	{ "compile_time", "compile_time" },
-	{ "exec_time", "execution_time" },
-	{ "score", "score" },
-	{ "hash", "hash" },
-	{ "size..text", "code_size" },
-	{ "size.__text", "code_size" },
-	{ "mem_bytes", "mem_bytes" },
-	{ "link_time", "compile_time", true },
-	{ "link_mem_bytes", "mem_bytes", true },
+	{ .lit = "compile_time", .metric = "compile_time" },
+	{ .lit = "exec_time", .metric = "execution_time" },
+	{ .lit = "score", .metric = "score" },
+	{ .lit = "hash", .metric = "hash" },
+	{ .lit = "size..text", .metric = "code_size" },
+	{ .lit = "size.__text", .metric = "code_size" },
+	{ .lit = "mem_bytes", .metric = "mem_bytes" },
+	{ .lit = "link_time", .metric = "compile_time", .of_link = true },
+	{ .lit = "link_mem_bytes", .metric = "mem_bytes", .of_link = true },
 };
 
 bool is_lit_results(const struct tree *tree)
@@ -50,8 +50,9 @@ static struct error *note_recording(struct builder *builder, const char *test, c
 	struct report *report = builder->report;
 	AUTO_FREE char *pair = xasprintf("%s\n%s", test, path);
 	if (names_add(&builder->recordings_named, pair) == report->recordings.count)
-		vector_push(&report->recordings, (struct named_recording){ arena_text(&report->run->arena, test),
-									   arena_text(&report->run->arena, path) });
+		vector_push(&report->recordings,
+			    (struct named_recording){ .test = arena_text(&report->run->arena, test),
+						      .path = arena_text(&report->run->arena, path) });
 	return NULL;
 }
 

@@ -105,7 +105,7 @@ static bool is_always_text(const char *metric)
 	return text_equal(metric, "hash") || text_equal(metric, "profile");
 }
 
-/* Lists of files and their sizes are shaped like results. */
+/* A list of files and their sizes, such as `main.c 120`, looks like results. */
 static bool is_file_ending(const char *metric)
 {
 	static const char *const endings[] = { "c", "cc", "cpp", "h", "o", "py", "rs", "so", "txt" };
@@ -147,7 +147,9 @@ enum report_likeness sniff_metric_text(struct bytes content)
 	return usual || mentioned ? LIKE_FEW_METRICS : LIKE_NO_REPORT;
 }
 
-/* Any other metric may be a hash in the run's suite, which is not known here, and a hash may be any other word. */
+/*
+ * The suite is not known here. A metric with an unusual name may be a hash in it, so it may have any word as its value.
+ */
 static bool is_unreadable(const char *metric, const char *value)
 {
 	static const char *const placeholders[] = { "value", "n/a", "na", "none", "null", "-", "?" };
@@ -160,7 +162,7 @@ static bool is_unreadable(const char *metric, const char *value)
 	       (strchr(value, ',') && !value[strspn(value, "0123456789+-.,")]);
 }
 
-/* *fault says why the line was left out, if it was. */
+/* *reason says why the line was left out, if it was. */
 static struct error *read_line(struct builder *builder, const struct line *line, const char **reason)
 {
 	const char *metric = NULL;
@@ -180,7 +182,7 @@ static struct error *read_line(struct builder *builder, const struct line *line,
 	}
 	size_t test;
 	TRY(builder_test(builder, name, &test));
-	/* The suite says which are numbers. */
+	/* The value stays text until the suite says whether the metric is a number. */
 	return builder_append(builder, test, metric, &(struct value){ .kind = VALUE_TEXT, .text = line->value });
 }
 

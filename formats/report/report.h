@@ -65,12 +65,12 @@ enum report_likeness {
 	LIKE_ANY_METRICS,    /* Mostly lines of WORD.WORD NUMBER, but the first is not, and no metric is a usual one. */
 	LIKE_TITLED_METRICS, /* Mostly lines of usual metrics, but the first is not one. */
 	LIKE_OWN_METRICS,    /* Lines of WORD.WORD NUMBER from the first on, none with a usual metric. */
-	LIKE_REPORT,	     /* Even a damaged one. */
+	LIKE_REPORT,	     /* A report, which may be damaged. */
 };
 
 /* Whether a file's first bytes may be those of a report, or it is empty. */
 bool is_text(struct bytes head);
-/* The start of a file will do. It builds nothing from the content, so it needs no limited child. */
+/* `content` may be only the start of a file. Nothing is built from it, so this needs no limited child. */
 enum report_likeness report_sniff(struct bytes content);
 
 /* For the limited child's pipe. Embedded profiles are left out: send each through lnt_profile_read() instead. */

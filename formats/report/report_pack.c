@@ -80,7 +80,7 @@ static void unpack_test(struct unpacker *in, struct run *run)
 
 struct error *report_unpack(struct bytes packed, struct report **out)
 {
-	struct unpacker in = { cursor_over(packed) };
+	struct unpacker in = { .cursor = cursor_over(packed) };
 	SCOPED(report) report = NEW(struct report);
 	struct run *run = report->run = run_new();
 	run->suite = arena_text(&run->arena, unpack_optional_text(&in));

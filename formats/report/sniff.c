@@ -33,7 +33,7 @@ static bool is_among(struct bytes key, const char *const *keys)
 	return false;
 }
 
-/* As after a banner that a script printed first, or in a list of reports. */
+/* Finds a report's keys inside other text, such as after a script's banner or in a list of reports. */
 static bool has_part_of_report(struct bytes content)
 {
 	static const char *const markers[] = {
@@ -47,7 +47,7 @@ static bool has_part_of_report(struct bytes content)
 	return false;
 }
 
-/* Two of a report's keys at the top tell, and one does in a file that is cut short. */
+/* It is a report if two of a report's keys are at the top level. One is enough if it is cut short, or is like lit's. */
 static enum report_likeness sniff_json(struct bytes json)
 {
 	static const char *const of_report[] = { "format_version", "__version__", "machine", "run", "tests", NULL };
@@ -78,7 +78,7 @@ enum report_likeness report_sniff(struct bytes content)
 {
 	AUTO_BUFFER converted = { 0 };
 	if (is_utf16(content)) {
-		/* Reading it will say so if it is malformed. */
+		/* If the text is malformed, reading the report gives the error later. */
 		text_convert("UTF-16", (struct bytes){ content.data, MIN(content.size, (size_t)MOST_CONVERTED_BYTES) },
 			     &converted);
 		content = buffer_bytes(&converted);

@@ -182,7 +182,7 @@ static struct error *read_value(struct parser *p) /* NOLINT(misc-no-recursion): 
 
 struct error *tree_parse_json(struct bytes content, struct tree_builder *builder)
 {
-	struct parser p = { cursor_over(content), builder };
+	struct parser p = { .in = cursor_over(content), .builder = builder };
 	struct error *err = read_value(&p);
 	buffer_clear(&p.text);
 	TRY(err);

@@ -103,7 +103,7 @@ static struct error *do_task(struct child *parent, const char *path, const char 
 	if (archive_read_open_fd(stream.reader, stream.fd, DECOMPRESSED_HEAD_BYTES) != ARCHIVE_OK)
 		return read_error(&stream);
 	int status = archive_read_next_header(stream.reader, &entry);
-	/* What no filter recognises would pass through as it is. */
+	/* libarchive passes data through unchanged if no filter recognises it, so that must be refused here. */
 	if (status < ARCHIVE_WARN || archive_filter_code(stream.reader, 0) == ARCHIVE_FILTER_NONE)
 		return read_error(&stream);
 	bool is_empty = status == ARCHIVE_EOF;
@@ -114,7 +114,7 @@ static struct error *do_task(struct child *parent, const char *path, const char 
 		return error_errno("creating %s", to);
 	if (!is_empty)
 		TRY(write_rest(parent, &stream, fd, allowance));
-	/* The file itself counts as a filter. */
+	/* libarchive counts the file itself as one filter. */
 	bool is_gzip = archive_filter_count(stream.reader) == 2 &&
 		       archive_filter_code(stream.reader, 0) == ARCHIVE_FILTER_GZIP;
 	return is_gzip ? check_gzip_trailer(stream.fd, fd) : NULL;
@@ -126,7 +126,7 @@ static struct error *serve_in_child(struct child *parent)
 	for (uint32_t type;;) {
 		AUTO_BUFFER answer = { 0 };
 		TRY(child_receive(parent, &type, &task));
-		struct unpacker in = { cursor_over(buffer_bytes(&task)) };
+		struct unpacker in = { .cursor = cursor_over(buffer_bytes(&task)) };
 		const char *path = unpack_text(&in), *to = unpack_optional_text(&in);
 		uint64_t allowance = unpack_number(&in);
 		TRY(unpack_finish(&in, "the task"));
@@ -203,7 +203,7 @@ struct error *decompress_file(struct decompressor *decompressor, const char *pat
 	struct error *err = run_in_child(decompressor, path, to, &answer);
 	if (stat(to, &unpacked) == 0)
 		decompressor->written += (uint64_t)unpacked.st_size;
-	/* The finder tells by a recording's time whether it can be of the running kernel. */
+	/* The times are kept, since the finder uses a recording's time to tell whether it is of the running kernel. */
 	utimensat(AT_FDCWD, to, (struct timespec[]){ packed.st_atim, packed.st_mtim }, 0);
 	return err;
 }

@@ -6,10 +6,10 @@
 
 enum { DECOMPRESSED_HEAD_BYTES = 64 * 1024 };
 
-/* All the files that one of these writes share one allowance. It is for one thread. */
+/* One limit on size covers all the files that a decompressor writes. It is for one thread. */
 struct decompressor;
 
-/* `archive_bytes` is the size of the archive that the files came in, which then sets the allowance, or 0. */
+/* `archive_bytes` is the size of the archive that the files came in, which then sets that limit, or 0. */
 struct decompressor *decompressor_new(uint64_t archive_bytes);
 void decompressor_free(struct decompressor *decompressor);
 DEFINE_DROP(decompressor, decompressor_free)

@@ -10,7 +10,7 @@ static struct error *read_in_child(struct child *parent)
 	AUTO_BUFFER task = { 0 };
 	uint32_t type;
 	TRY(child_receive(parent, &type, &task));
-	struct unpacker in = { cursor_over(buffer_bytes(&task)) };
+	struct unpacker in = { .cursor = cursor_over(buffer_bytes(&task)) };
 	const char *suite = unpack_optional_text(&in);
 	AUTO_VECTOR struct strings unknown_metrics = { 0 };
 	for (size_t count = unpack_count(&in, 1); count; count--)

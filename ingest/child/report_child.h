@@ -1,4 +1,4 @@
-/* report_child.h: a manifest's reports, parsed in a limited child. */
+/* report_child.h: parses a manifest's reports in a limited child, which then sends their embedded profiles. */
 #pragma once
 
 #include "formats/report/report.h"
@@ -13,7 +13,7 @@ struct report_child {
 /* `unknown_metrics` is as for report_read_files(). */
 MUST_USE struct error *report_child_start(const struct manifest *manifest, struct strings unknown_metrics,
 					  struct report_child **out);
-/* The profiles that were embedded in the reports. */
+/* Passes the profiles that were embedded in the reports to the sink. Call it once. */
 MUST_USE struct error *report_child_deliver_profiles(struct report_child *report_child, struct profile_sink sink);
 void report_child_free(struct report_child *report_child);
 DEFINE_DROP(report_child, report_child_free)

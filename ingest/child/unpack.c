@@ -26,7 +26,7 @@ struct extractor {
 	struct child *parent;
 	uint64_t work, next_report;
 	struct arena arena;
-	/* Made last, so that nothing is written through one. Both paths are clean. */
+	/* Symbolic links are made last, so that no file is written through one. Both paths are clean. */
 	VECTOR(struct link { const char *name, *target; }) links;
 	bool has_name_without_dot;
 	uint8_t *piece;
@@ -45,7 +45,12 @@ bool is_archive(struct bytes head)
 	static const struct {
 		size_t at, size;
 		const char *magic;
-	} magics[] = { { 0, 4, "PK\3\4" }, { 0, 4, "PK\5\6" }, { 257, 6, "ustar" }, { 257, 8, "ustar  " } };
+	} magics[] = {
+		{ .at = 0, .size = 4, .magic = "PK\3\4" },
+		{ .at = 0, .size = 4, .magic = "PK\5\6" },
+		{ .at = 257, .size = 6, .magic = "ustar" },
+		{ .at = 257, .size = 8, .magic = "ustar  " },
+	};
 	for (size_t i = 0; i < COUNT_OF(magics); i++)
 		if (head.size >= magics[i].at + magics[i].size &&
 		    memcmp(head.data + magics[i].at, magics[i].magic, magics[i].size) == 0)
@@ -56,7 +61,7 @@ bool is_archive(struct bytes head)
 struct archive *unpack_reader_new(void)
 {
 	struct archive *reader = allocated(archive_read_new());
-	/* Only what the library does by itself: for other compressions it would start programs. */
+	/* These are built into libarchive. For other compressions it would start programs. */
 	archive_read_support_filter_gzip(reader);
 	archive_read_support_filter_bzip2(reader);
 	archive_read_support_filter_xz(reader);
@@ -70,7 +75,7 @@ static struct error *archive_error(const struct extractor *ex)
 	return error_new(ERR_INPUT, "not a whole tar or zip archive (%s)", text ? text : "damaged");
 }
 
-/* Appends the steps of `path` to a clean path, which has no "." or ".." and no leading slash. */
+/* Appends the components of `path` to a clean path, which has no "." or ".." and no leading slash. */
 static struct error *append_components(struct buffer *clean, const char *path, bool allows_dot_dot)
 {
 	size_t depth = 0;
@@ -112,7 +117,7 @@ static void report_progress(struct extractor *ex, uint64_t bytes)
 	}
 }
 
-/* Only the disk's own troubles are not the archive's fault. */
+/* Failing to create an entry means that another is in its way, unless the disk is at fault. */
 static struct error *as_clash(struct error *cause)
 {
 	SCOPED(error) err = cause;
@@ -127,7 +132,7 @@ static struct error *create_parent(const char *path)
 
 static struct error *write_file(struct extractor *ex, struct archive_entry *entry, const char *path)
 {
-	/* What it announces is charged at once, so that a bomb is refused before any of it is written. */
+	/* The declared size is counted first, so that a file past the limit is refused before any of it is written. */
 	uint64_t declared = (uint64_t)MAX(archive_entry_size(entry), 0);
 	TRY(count_unpacked(ex, declared));
 	TRY(create_parent(path));
@@ -178,11 +183,11 @@ static void note_link(struct extractor *ex, const char *name, const char *target
 	if (leads_out)
 		leave_out(ex, name);
 	else
-		vector_push(&ex->links,
-			    (struct link){ arena_text(&ex->arena, name), arena_text(&ex->arena, buffer_text(&clean)) });
+		vector_push(&ex->links, (struct link){ .name = arena_text(&ex->arena, name),
+						       .target = arena_text(&ex->arena, buffer_text(&clean)) });
 }
 
-/* Each points straight at a clean path below the folder, so no chain of them can climb out. */
+/* Each link's target is a clean path inside the folder, so no chain of links can lead out of it. */
 static struct error *write_links(struct extractor *ex)
 {
 	vector_for_each(link, &ex->links) {

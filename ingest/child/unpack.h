@@ -11,7 +11,7 @@ enum {
 	MOST_ARCHIVE_ENTRIES = 250000,
 	MOST_FOLDER_DEPTH = 64,
 	ARCHIVE_HEAD_BYTES = 512,
-	/* Past the first bytes, an archive may grow only this many times. Recordings shrink 5 to 50 times. */
+	/* An archive may unpack to this many bytes, plus so many times its size. Recordings shrink 5 to 50 times. */
 	FREELY_UNPACKED_BYTES = 256 << 20,
 	MOST_EXPANSION = 200,
 };

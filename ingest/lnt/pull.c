@@ -14,7 +14,7 @@ static void copier_clear(struct lnt_copier *copier)
 	vector_clear(&copier->test_ids);
 }
 
-/* A suite that is here already is left alone, since LNT's reply has the direction of some metrics wrong. */
+/* A metric that is here already keeps its description, since LNT's reply has the direction of some metrics wrong. */
 static struct error *copy_suite(struct lnt_copier *copier)
 {
 	AUTO_FREE char *name = url_file_name(copier->remote->api);
@@ -133,7 +133,9 @@ static struct error *copy_namesakes(struct lnt_copier *copier, const char *sourc
 			TRY(add_machine(copier->remote, json_array_get(machines, i), &namesakes));
 	note_shared_orders(&namesakes);
 	TRY(lnt_pairing_find(copier->db, &namesakes));
-	/* All move first, so that no run is taken for the duplicate of a namesake's. */
+	/*
+	 * Misfiled runs are moved before any is copied, so that no run is mistaken for the duplicate of a namesake's.
+	 */
 	vector_for_each(machine, &namesakes.machines)
 		TRY(lnt_move_misfiled_runs(copier, &namesakes, machine));
 	vector_for_each(machine, &namesakes.machines)

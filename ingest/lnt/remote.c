@@ -26,8 +26,11 @@ struct error *lnt_remote_open(const char *url, const char *suite, struct lnt_rem
 	if (text_ends_with(path, "/api"))
 		root[strlen(root) - strlen("/api")] = '\0';
 	*out = NEW(struct lnt_remote);
-	**out = (struct lnt_remote){ http_client_new(), xasprintf("%s/api/%s/v4/%s", root, database_name, suite_name),
-				     xasprintf("%s/%s/v4/%s", root, database_name, suite_name) };
+	**out = (struct lnt_remote){
+		.client = http_client_new(),
+		.api = xasprintf("%s/api/%s/v4/%s", root, database_name, suite_name),
+		.pages = xasprintf("%s/%s/v4/%s", root, database_name, suite_name),
+	};
 	return NULL;
 }
 
@@ -65,7 +68,7 @@ struct error *lnt_remote_json(struct lnt_remote *remote, const char *path, json_
 	return error_wrap(json_parse(buffer_bytes(&answer.body), out), "LNT's reply to %s", path);
 }
 
-/* These replies may hold NaN. LNT answers 500 for good where a profile's file is gone, which must not stop the copy. */
+/* These replies may hold NaN. LNT always answers 500 if a profile's file is gone, so that is not transient. */
 static struct error *get_page_data(struct lnt_remote *remote, const char *path, struct tree *out)
 {
 	AUTO_ANSWER answer = { 0 };

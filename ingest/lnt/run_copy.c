@@ -106,7 +106,9 @@ static struct error *find_same_run(const struct incoming *incoming, const struct
 	return NULL;
 }
 
-/* Where LNT tells namesakes apart, so do we. Machines that are split only here stay so. */
+/*
+ * If LNT has several machines of the name, the run moves to the one that LNT has it on. Otherwise it stays where it is.
+ */
 static struct error *keep_same_run(struct incoming *incoming, const struct lnt_local_run *same_run)
 {
 	struct lnt_copier *copier = incoming->copier;
@@ -120,12 +122,12 @@ static struct error *keep_same_run(struct incoming *incoming, const struct lnt_l
 	return NULL;
 }
 
-/* What is at the run's order here. */
+/* The runs that are here already at the incoming run's order. */
 struct existing {
 	int64_t outdated;  /* Our copy of the run that LNT has replaced with this one, or 0. */
 	int64_t unmatched; /* A run on its machine that LNT does not have, or 0. */
-	bool any;	   /* On its machine. */
-	bool replaceable;  /* LNT has replaced all on its machine with this one. */
+	bool any;	   /* Its machine has a run there. */
+	bool replaceable;  /* LNT has replaced all of those with this one. */
 };
 
 static struct existing summarize_existing(const struct incoming *incoming)
@@ -148,7 +150,7 @@ static struct existing summarize_existing(const struct incoming *incoming)
 	return found;
 }
 
-/* Whether an unexplained record has no other cause than that the run was deleted here. */
+/* Whether a record without a run can only mean that the run was deleted here. */
 static bool was_deleted_here(const struct incoming *incoming, const struct existing *existing)
 {
 	return incoming->state.current && !incoming->listed->follows_namesake && !existing->unmatched;
@@ -181,7 +183,7 @@ static struct error *write_copy(struct incoming *incoming, enum merge_rule merge
 	return NULL;
 }
 
-/* `kept` is an earlier copy that goes on standing for the run, or 0. */
+/* Records the run as dealt with. `kept` is an earlier copy that stays in its place, or 0. */
 static struct error *skip_run(struct incoming *incoming, int64_t kept)
 {
 	TRY(lnt_copy_record(incoming->copier->db, &incoming->listed->copy, kept, false));
@@ -209,7 +211,10 @@ static struct error *store_or_skip(struct incoming *incoming)
 		return keep_same_run(incoming, same_run);
 	if (was_deleted_here(incoming, &existing))
 		return skip_run(incoming, 0);
-	/* With one run of the name at the order on each side, both are the same night's, and ours has the raw files. */
+	/*
+	 * If each side has one run of this machine and order, they are of the same night. Ours is kept, as it has the
+	 * recordings.
+	 */
 	if (existing.unmatched && !existing.outdated && !listed->shares_order && !has_namesakes(incoming)) {
 		log_warning("LNT's run %" PRId64 " was not copied: %s@%s is the run %" PRId64
 			    " here, which has other results",

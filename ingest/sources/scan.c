@@ -15,7 +15,7 @@ static void search_in(const struct scan *scan, const char *folder)
 	vector_push(scan->folders, arena_text(&scan->manifest->arena, folder));
 }
 
-/* A file that is merely called x.data says nothing of where the run is. */
+/* Whether it is surely a recording. A file that is only called x.data may be a benchmark's input. */
 static bool is_recorded(const struct source_file *file)
 {
 	if (file->kind == KIND_RECORDING)
@@ -54,7 +54,7 @@ static bool is_report_or_recorded(const struct source_file *file)
 	return is_report(file) || is_recorded(file);
 }
 
-/* All but what lies loose beside an archive's top folder and is plainly not of the run, such as a log. */
+/* False for logs and other unused files beside an archive's top folder, which must not change where the top is. */
 static bool may_belong_to_run(const struct source_file *file)
 {
 	if (is_log_name(file->name) && file->kind == KIND_OTHER)
@@ -114,8 +114,8 @@ static char *find_top(const struct source_files *files, const struct unpacked *a
 }
 
 /*
- * A log that repeats the results gives way to a report in the folder of the recordings, or above it. So does a
- * program's output that lies beside that folder.
+ * If there is a report in the folder of the recordings or above it, a log that repeats its results is left out. So is a
+ * program's output beside that folder, if the folder has its own results.
  */
 static void leave_out_repeated_results(struct source_files *files)
 {
@@ -169,7 +169,7 @@ static bool extends_name_of(const struct source_file *file, const struct names *
 	return false;
 }
 
-/* Each report is more samples, so those that are other runs' or copies must not be read. */
+/* Every report that is read adds samples, so copies and other runs' reports must be left out. */
 static void leave_out_other_reports(struct source_files *files, const char *folder)
 {
 	AUTO_NAMES reports = { 0 };

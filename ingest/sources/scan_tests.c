@@ -8,8 +8,7 @@
 #include "ingest/sources/scan.h"
 #include "resolver/resolve.h"
 
-/* The same for all of one lit test's recordings, which are NAME.test or, for several commands, NAME.test-1-0 and so on.
- */
+/* The name without its endings. lit's NAME.test-1-0 and so on, for a test of several commands, become NAME.test. */
 static char *stem_of(const char *name)
 {
 	char *stem = name_without_recording_ending(name) ?: xstrdup(name), *end = stem + strlen(stem);
@@ -31,10 +30,10 @@ static const char *test_by_path(struct arena *arena, const char *stem)
 	return arena_printf(arena, "%s%.*s", folder + 1, (int)(strlen(file) - strlen(".test")), file);
 }
 
-/* The tree may have moved, so a named recording is known by every end of its path that no other shares. */
+/* The recordings that lit's results name. The folder may have moved, so each is found by any unique end of its path. */
 struct named_paths {
 	struct names ends;
-	struct strings tests; /* NULL where an end is ambiguous. */
+	struct strings tests; /* By the end's number. NULL where an end is ambiguous. */
 };
 
 static void add_named_paths(const struct report *report, struct named_paths *named_paths)
@@ -51,7 +50,8 @@ static void add_named_paths(const struct report *report, struct named_paths *nam
 	}
 }
 
-/* Benchmarks have input files called x.data. Beside a report that has no such test, one is not taken for a recording.
+/*
+ * Benchmarks have input files called x.data. Beside a report that has no such test, one is not taken for a recording.
  */
 static bool is_other_data(const struct report *report, const struct manifest_file *file)
 {
@@ -121,7 +121,7 @@ void scan_assign_tests(const struct report *report, struct manifest *manifest)
 		manifest->files.items[kept++] = *file;
 	}
 	manifest->files.count = kept;
-	/* Results that come without any recording are simply a report. */
+	/* A named recording counts as absent only if the run has others. Without any, the results stand alone. */
 	vector_for_each(named, &report->recordings) {
 		size_t count = recorded.list.count;
 		if (count && names_add(&recorded, named->test) == count)

@@ -23,7 +23,7 @@ struct classifier {
 	struct source_files *files;
 	struct decompressor *decompressor;
 	const char *into;
-	struct buffer head;	   /* Of the file in hand. */
+	struct buffer head;	   /* Of the current file. */
 	struct names decompressed; /* The names that are taken in `into`. */
 	size_t plain_recordings;
 	bool has_compressed_recording;
@@ -61,7 +61,7 @@ static bool has_file(const struct classifier *classifier, const char *name)
 	       (names_find(&classifier->files->names, name, NULL) || names_find(&classifier->decompressed, name, NULL));
 }
 
-/* Returns whether it is one. */
+/* Marks the file as unused, and returns true, if it has the name of a backup copy. */
 static bool identify_backup(struct classifier *classifier, struct source_file *file)
 {
 	AUTO_FREE char *original = name_of_original(file->name);
@@ -75,7 +75,7 @@ static bool identify_backup(struct classifier *classifier, struct source_file *f
 	return true;
 }
 
-/* It looks only so far, since a link may lead to a whole file system. */
+/* It looks at a limited number of files, since a link may lead to a whole file system. */
 static bool leads_to_recordings(const char *link)
 {
 	FTS *walk = fts_open((char *[]){ (char *)link, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
@@ -246,7 +246,7 @@ static struct error *identify_regular(struct classifier *classifier, struct sour
 {
 	/*
 	 * A recording may be compressed without an ending that says so. To open thousands for that would double the
-	 * time of a scan, so the first ones stand for the rest. The resolver names any other that is compressed.
+	 * time of a scan, so only the first ones are opened. The resolver reports any later one that is compressed.
 	 */
 	bool has_plain_name = file->name == file->found_as && file->kind != KIND_PART && is_recording_name(file->name);
 	if (has_plain_name && !classifier->has_compressed_recording &&
@@ -317,7 +317,7 @@ static struct error *link_parts_together(struct classifier *classifier, struct s
 		AUTO_FREE char *link = path_join(classifier->into, part->name);
 		if (part->kind != KIND_PART || text_equal(part->path, link))
 			continue;
-		/* What a damaged part gave before it failed must not pass for the whole. */
+		/* This removes what was written of a damaged part, which must not be read as the whole part. */
 		unlink(link);
 		if (symlink(part->path, link) != 0)
 			return error_errno("%s", part->found_as);
@@ -340,7 +340,10 @@ struct error *source_files_identify(struct source_files *files, struct decompres
 	vector_for_each(file, &files->list) {
 		if (file->kind == KIND_RECORDING_FOLDER)
 			TRY(link_parts_together(&classifier, file));
-		/* gzip -r takes the binaries too. Otherwise these are likely a sysroot's many kernel modules. */
+		/*
+		 * Compressed binaries are expanded only beside compressed recordings, as after gzip -r. Otherwise they
+		 * are likely a sysroot's many kernel modules.
+		 */
 		struct error *err = file->kind == KIND_BINARY && classifier.has_compressed_recording
 					    ? decompress(&classifier, file)
 					    : NULL;

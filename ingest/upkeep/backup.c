@@ -23,7 +23,7 @@ struct transfer {
 	size_t only_in_backup; /* Needed files that the backup has and the store does not. */
 };
 
-/* Appends those that cannot be had to `lost`. */
+/* Appends the missing and damaged ones to `lost`. */
 static struct error *copy_files(struct transfer *transfer, struct hashes hashes, struct hashes *lost)
 {
 	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
@@ -38,7 +38,7 @@ static struct error *copy_files(struct transfer *transfer, struct hashes hashes,
 	return NULL;
 }
 
-/* The dump may still refer to the files of a run that has been deleted since. */
+/* Files that are no longer needed are copied too, since the dump may have a run that has been deleted since. */
 static struct error *copy_unreferenced(void *context, const struct store_entry *entries, size_t count)
 {
 	struct transfer *transfer = context;
@@ -91,7 +91,7 @@ static struct error *back_up_needed(void *context, struct hashes hashes)
 	return NULL;
 }
 
-/* It holds secrets, so it is private from the start, whatever the folder's mode. */
+/* The dump holds secrets, so it is private from the start, whatever the folder's mode. */
 static struct error *write_private_dump(struct db *db, const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

@@ -10,7 +10,9 @@
  */
 MUST_USE struct error *backup_write(struct db *db, const struct store *store, const char *folder);
 
-/* The two halves of restoring. The store can be opened only after the first, which brings the ledger's name. The second
- * also mends a store, and goes on past files that the backup has lost. */
+/*
+ * The two halves of restoring. The store can be opened only after the first, which brings its namespace. The second
+ * also mends a store, and goes on past files that the backup has lost.
+ */
 MUST_USE struct error *backup_restore_database(struct db *db, const char *folder);
 MUST_USE struct error *backup_restore_store(struct db *db, const struct store *store, const char *folder);
