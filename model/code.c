@@ -10,7 +10,6 @@ void code_clear(struct code *code)
 	vector_clear(&code->targets);
 	vector_clear(&code->lines);
 	vector_clear(&code->texts);
-	arena_clear(&code->arena);
 }
 
 /* A file's name is packed only where it changes. */

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/vector.h"
@@ -47,7 +46,7 @@ struct code_text {
 
 /* Either `bytes` with `ranges`, or `texts`. Each list is in order of offset. A zeroed one is empty. */
 struct code {
-	struct arena arena;
+
 	struct bytes bytes;
 	VECTOR(struct code_range) ranges;
 	VECTOR(struct code_target) targets;
