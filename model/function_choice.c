@@ -25,15 +25,6 @@ struct error *event_choose(const struct profile *profile, const char *name, size
 	return NULL;
 }
 
-static bool same_by(void (*identity)(const char *, struct buffer *), const char *a, const char *b)
-{
-	AUTO_BUFFER first = { 0 };
-	AUTO_BUFFER second = { 0 };
-	identity(a, &first);
-	identity(b, &second);
-	return text_equal(buffer_text(&first), buffer_text(&second));
-}
-
 enum name_match { SAME_NAME, SAME_IDENTITY, PART_OF_NAME };
 
 static bool is_named(const struct profile_symbol *symbol, const char *name, enum name_match match)
@@ -41,13 +32,13 @@ static bool is_named(const struct profile_symbol *symbol, const char *name, enum
 	if (!name || text_equal(symbol->name, name) || text_equal(symbol->raw_name, name))
 		return true;
 	return match == PART_OF_NAME ? strstr(symbol->name, name) != NULL
-				     : match == SAME_IDENTITY && same_by(symbol_identity, symbol->name, name);
+				     : match == SAME_IDENTITY && symbol_names_are_same(symbol->name, name);
 }
 
 static bool matches_request(const struct profile *profile, const struct profile_symbol *symbol, const char *name,
 			    const char *binary, enum name_match match)
 {
-	return (!binary || same_by(binary_identity, profile->binaries.items[symbol->binary].path, binary)) &&
+	return (!binary || binaries_are_same(profile->binaries.items[symbol->binary].path, binary)) &&
 	       is_named(symbol, name, match);
 }
 

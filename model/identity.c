@@ -112,6 +112,25 @@ void binary_identity(const char *path, struct buffer *out)
 	}
 }
 
+static bool same_by(void (*identity)(const char *, struct buffer *), const char *a, const char *b)
+{
+	AUTO_BUFFER first = { 0 };
+	AUTO_BUFFER second = { 0 };
+	identity(a, &first);
+	identity(b, &second);
+	return text_equal(buffer_text(&first), buffer_text(&second));
+}
+
+bool symbol_names_are_same(const char *a, const char *b)
+{
+	return same_by(symbol_identity, a, b);
+}
+
+bool binaries_are_same(const char *a, const char *b)
+{
+	return same_by(binary_identity, a, b);
+}
+
 struct event_name {
 	char text[128];
 };

@@ -15,6 +15,9 @@ void binary_identity(const char *path, struct buffer *out);
 /* Without the PMU and the modifiers, and with one name for its aliases. */
 void event_identity(const char *name, struct buffer *out);
 
+/* Whether the two have the same identity. */
+bool symbol_names_are_same(const char *a, const char *b);
+bool binaries_are_same(const char *a, const char *b);
 bool events_are_same(const char *a, const char *b);
 
 enum event_kind {

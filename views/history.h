@@ -1,36 +1,55 @@
-/* history.h: one test across orders, as the JSON that the CLI and the API share. Points come oldest first. */
+/* history.h: what the histories of a metric and of functions share: one test's runs on each machine. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/json.h"
-
-struct db;
+#include "db/order.h"
 
 struct history_query {
 	const char *test;
 	const char *suite, *machine; /* NULL for all that ran the test. */
-	const char *metric;	     /* For history_of_metric(). NULL for the test's main metric. */
-	const char *event;	     /* For history_of_symbols(), in any spelling. NULL for the first. */
-	const char *symbol;	     /* For history_of_symbols(). NULL for the hottest few. */
 	int64_t last;		     /* How many of each machine's latest runs to cover. 0 for all. */
+
+	/* For views/metric_history.h. */
+	const char *metric; /* NULL for the test's main metric. */
+
+	/* For views/symbol_history.h. */
+	const char *event;  /* In any spelling. NULL for the first. */
+	const char *symbol; /* NULL for the hottest few. */
+	const char *binary; /* A path or a file's name that the function has had in any run. NULL for all. */
 };
 
-/*
- * One entry for each machine. `value` is the best sample, or null. `metrics` lists those that the test has.
- * ERR_NOT_FOUND for an unknown test, machine or metric.
- *
- *   [{"suite", "machine", "test", "metric", "unit", "bigger_is_better", "metrics": [NAME],
- *     "points": [{"run", "order", "time", "value", "samples": [NUMBER], "failed", "hash"}],
- *     "changes": [as in views/regressions.h]}]
- */
-MUST_USE struct error *history_of_metric(struct db *db, const struct history_query *query, json_t **out);
+/* Whose history it is. */
+struct history_name {
+	const char *suite, *machine, *test;
+};
+
+/* The run behind a point. */
+struct history_run {
+	int64_t id;
+	const char *order;
+	struct short_order short_order;
+	double time;
+};
+
+/* Each returns a new object, for the caller to add to: {"suite", "machine", "test"} and {"run", "order", "time"}. */
+json_t *history_name_json(const struct history_name *name);
+json_t *history_run_json(const struct history_run *run);
+
+/* One machine's runs that have the test, oldest first. */
+struct test_runs {
+	struct history_name name;
+	int64_t machine_id;
+	VECTOR(struct history_run) runs;
+	struct rows *results; /* For each run, a row for packed_result_from_row(). */
+};
+
+typedef struct error *history_visitor(struct db *db, const struct history_query *query, const struct test_runs *runs,
+				      void *context);
 
 /*
- * One entry for each machine with profiles of the test, so possibly none. `costs` has a period for each point, or
- * null where the symbol cost at most the point's `at_most`. The listed symbols, `other` and `unresolved` add up to
- * `total`. ERR_NOT_FOUND for an unknown test, machine, event or symbol.
- *
- *   [{"suite", "machine", "test", "event", "events": [NAME],
- *     "points": [{"run", "order", "time", "total", "other", "unresolved", "at_most"}],
- *     "symbols": [{"binary", "name", "costs": [PERIOD]}]}]
+ * Visits each machine that ran the test, within one snapshot. The names and orders are kept in `arena`. A visitor's
+ * ERR_NOT_FOUND skips that machine, and is returned only if no machine is left.
  */
-MUST_USE struct error *history_of_symbols(struct db *db, const struct history_query *query, json_t **out);
+MUST_USE struct error *history_visit(struct db *db, const struct history_query *query, struct arena *arena,
+				     history_visitor *visit, void *context);

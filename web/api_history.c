@@ -1,31 +1,41 @@
-#include "views/history.h"
+#include "db/regressions.h"
+#include "views/metric_history.h"
 #include "views/regressions.h"
+#include "views/symbol_history.h"
 #include "web/handlers.h"
 
-static struct error *reply_history(struct http_request *request, struct http_response *response,
-				   struct error *(*load)(struct db *, const struct history_query *, json_t **))
+static struct error *read_history_query(const struct http_request *request, struct history_query *query)
 {
-	struct history_query query = { .suite = query_text(request, "suite"),
-				       .machine = query_text(request, "machine"),
-				       .metric = query_text(request, "metric"),
-				       .event = query_text(request, "event"),
-				       .symbol = query_text(request, "symbol") };
-	TRY(http_query_required(request, "test", &query.test));
-	TRY(http_query_integer(request, "last", 1, INT32_MAX, &query.last));
-	json_t *history = NULL;
-	TRY(load(request->db, &query, &history));
-	http_reply_json(response, history);
-	return NULL;
+	*query = (struct history_query){
+		.suite = query_text(request, "suite"),
+		.machine = query_text(request, "machine"),
+		.metric = query_text(request, "metric"),
+		.event = query_text(request, "event"),
+		.symbol = query_text(request, "symbol"),
+		.binary = query_text(request, "binary"),
+	};
+	TRY(http_query_required(request, "test", &query->test));
+	return http_query_integer(request, "last", 1, INT32_MAX, &query->last);
 }
 
 struct error *get_history(struct http_request *request, struct http_response *response)
 {
-	return reply_history(request, response, history_of_metric);
+	struct history_query query;
+	SCOPED(metric_histories) histories = NULL;
+	TRY(read_history_query(request, &query));
+	TRY(metric_histories_load(request->db, &query, &histories));
+	http_reply_json(response, metric_histories_json(histories));
+	return NULL;
 }
 
 struct error *get_symbol_history(struct http_request *request, struct http_response *response)
 {
-	return reply_history(request, response, history_of_symbols);
+	struct history_query query;
+	SCOPED(symbol_histories) histories = NULL;
+	TRY(read_history_query(request, &query));
+	TRY(symbol_histories_load(request->db, &query, &histories));
+	http_reply_json(response, symbol_histories_json(histories));
+	return NULL;
 }
 
 static struct error *list_regressions(const struct http_request *request, struct regressions **out)

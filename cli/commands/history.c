@@ -1,118 +1,149 @@
 /* history.c: the history command. */
-#include "views/history.h"
+#include <math.h>
 
-#include "base/log.h"
+#include "base/clock.h"
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
 #include "db/analysis/analysis.h"
+#include "views/metric_history.h"
+#include "views/symbol_history.h"
 
 enum { BAR_WIDTH = 24 };
 
-static const char *bar(struct arena *arena, double value, double most)
+static void add_bar(struct table *table, double value, double largest)
 {
-	int width = value > 0 && most > 0 ? (int)(BAR_WIDTH * (value / most) + 0.5) : 0;
-	return memset(arena_alloc(arena, (size_t)width + 1, 1), '#', (size_t)width);
+	int width = value > 0 && largest > 0 ? (int)(BAR_WIDTH * (value / largest) + 0.5) : 0;
+	char *bar = arena_alloc(&table->arena, (size_t)width + 1, 1);
+	memset(bar, '#', (size_t)width);
+	table_cell(table, "%s", bar);
 }
 
-static double largest(const json_t *list, const char *key)
+static void add_order_and_date(struct table *table, const struct history_run *run)
 {
-	double most = 0;
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		const json_t *item = json_array_get(list, i);
-		most = MAX(json_number_value(key ? json_object_get(item, key) : item), most);
+	table_cell(table, "%s", run->order);
+	table_cell(table, "%.10s", clock_format(run->time).text);
+}
+
+static void add_change(struct table *table, const struct metric_history *history, const struct metric_point *point)
+{
+	vector_for_each(step, &history->changes->list) {
+		if (text_equal(step->order, point->run.order)) {
+			table_cell(table, "%s %s (%s)", verdict_name(step->verdict), figure_change(step->ratio).text,
+				   step_status_name(step->status));
+			return;
+		}
 	}
-	return most;
+	table_cell(table, "%s", point->failed ? "failed" : "");
 }
 
-static const char *remark(struct arena *arena, const json_t *entry, const json_t *point)
+static void print_metric(const struct metric_history *history)
 {
-	size_t index;
-	json_t *change;
-	json_array_foreach(json_object_get(entry, "changes"), index, change)
-		if (json_equal(json_object_get(change, "order"), json_object_get(point, "order")))
-			return arena_printf(arena, "%s %s (%s)", json_get_text(change, "verdict"),
-					    figure_change(number_at(change, "ratio")).text,
-					    json_get_text(change, "status"));
-	return json_is_true(json_object_get(point, "failed")) ? "failed" : "";
-}
-
-static void print_metric(const json_t *entry)
-{
-	const json_t *points = json_object_get(entry, "points");
-	const char *unit = json_get_text(entry, "unit");
-	double most = largest(points, "value");
-	print_line("%s on %s: %s%s%s", json_get_text(entry, "test"), json_get_text(entry, "machine"),
-		   json_get_text(entry, "metric"), unit ? " in " : "", unit ?: "");
+	double largest = 0;
+	vector_for_each(point, &history->points)
+		largest = fmax(largest, point->value);
+	print_line("%s on %s: %s%s%s", history->name.test, history->name.machine, history->metric,
+		   history->unit ? " in " : "", history->unit ?: "");
 	AUTO_TABLE table = { .indent = 2 };
 	table_header(&table, "ORDER|DATE|>BEST|>SAMPLES||CHANGE");
-	size_t index;
-	json_t *point;
-	json_array_foreach(points, index, point) {
-		table_cell(&table, "%s", json_get_text(point, "order"));
-		table_cell(&table, "%.10s", json_get_text(point, "time"));
-		table_cell(&table, "%s", figure_value(number_at(point, "value")).text);
-		table_cell(&table, "%zu", json_array_size(json_object_get(point, "samples")));
-		table_cell(&table, "%s", bar(&table.arena, number_at(point, "value"), most));
-		table_cell(&table, "%s", remark(&table.arena, entry, point));
+	vector_for_each(point, &history->points) {
+		add_order_and_date(&table, &point->run);
+		table_cell(&table, "%s", figure_value(point->value).text);
+		table_cell(&table, "%zu", point->sample_count);
+		add_bar(&table, point->value, largest);
+		add_change(&table, history, point);
 	}
 	table_print(&table);
 }
 
-static void print_symbol(const json_t *entry)
+static void print_function(const struct symbol_history *history, const struct function_costs *function)
 {
-	const json_t *symbol = json_array_get(json_object_get(entry, "symbols"), 0),
-		     *costs = json_object_get(symbol, "costs");
-	const char *event = json_get_text(entry, "event");
-	double most = largest(costs, NULL);
-	print_line("%s in %s on %s: %s", json_get_text(symbol, "name"), json_get_text(entry, "test"),
-		   json_get_text(entry, "machine"), event);
+	uint64_t largest = 0;
+	for (size_t i = 0; i < history->points.count; i++)
+		largest = MAX(largest, function->costs[i]);
 	AUTO_TABLE table = { .indent = 2 };
+	bool has_namesakes = history->symbols.count > 1 && *function->binary;
+	print_line("%s%s in %s on %s: %s", function->name,
+		   has_namesakes ? arena_printf(&table.arena, " (%s)", path_name(function->binary)) : "",
+		   history->name.test, history->name.machine, history->event);
 	table_header(&table, "ORDER|DATE|>COST|>SHARE|");
-	size_t index;
-	json_t *point;
-	json_array_foreach(json_object_get(entry, "points"), index, point) {
-		double cost = json_number_value(json_array_get(costs, index));
-		table_cell(&table, "%s", json_get_text(point, "order"));
-		table_cell(&table, "%.10s", json_get_text(point, "time"));
-		table_cell(&table, "%s%s", cost > 0 ? "" : "at most ",
-			   figure_cost(cost > 0 ? cost : number_at(point, "at_most"), event).text);
-		table_cell(&table, "%s",
-			   cost > 0 ? arena_printf(&table.arena, "%.1f%%", 100 * cost / number_at(point, "total"))
-				    : "");
-		table_cell(&table, "%s", bar(&table.arena, cost, most));
+	for (size_t i = 0; i < history->points.count; i++) {
+		const struct cost_point *point = &history->points.items[i];
+		double cost = (double)function->costs[i];
+		add_order_and_date(&table, &point->run);
+		if (cost > 0) {
+			table_cell(&table, "%s", figure_cost(cost, history->event).text);
+			table_cell(&table, "%.1f%%", 100 * cost / (double)point->total);
+		} else {
+			table_cell(&table, "at most %s", figure_cost(point->at_most, history->event).text);
+			table_cell(&table, "%s", "");
+		}
+		add_bar(&table, cost, (double)largest);
 	}
 	table_print(&table);
+}
+
+static struct error *show_metric(struct db *db, const struct history_query *query, bool as_json)
+{
+	SCOPED(metric_histories) histories = NULL;
+	TRY(analysis_catch_up_now(db));
+	TRY(metric_histories_load(db, query, &histories));
+	if (as_json) {
+		AUTO_JSON json = metric_histories_json(histories);
+		print_json(json);
+		return NULL;
+	}
+	vector_for_each(history, &histories->list) {
+		if (history != histories->list.items)
+			print_blank_line();
+		print_metric(history);
+	}
+	return NULL;
+}
+
+static struct error *show_symbol(struct db *db, const struct history_query *query, bool as_json)
+{
+	SCOPED(symbol_histories) histories = NULL;
+	TRY(symbol_histories_load(db, query, &histories));
+	if (!histories->list.count)
+		return error_new(ERR_NOT_FOUND, "%s has no profiles", query->test);
+	if (as_json) {
+		AUTO_JSON json = symbol_histories_json(histories);
+		print_json(json);
+		return NULL;
+	}
+	size_t printed = 0;
+	vector_for_each(history, &histories->list) {
+		vector_for_each(function, &history->symbols) {
+			if (printed++)
+				print_blank_line();
+			print_function(history, function);
+		}
+	}
+	return NULL;
 }
 
 static struct error *run(struct args *args)
 {
-	struct history_query query = { args->operands.count ? args->operands.items[0] : args_text(args, "test"),
-				       args_text(args, "suite"),
-				       args_text(args, "machine"),
-				       args_text(args, "metric"),
-				       args_text(args, "event"),
-				       args_text(args, "symbol") };
+	struct history_query query = {
+		.test = args->operands.count ? args->operands.items[0] : args_text(args, "test"),
+		.suite = args_text(args, "suite"),
+		.machine = args_text(args, "machine"),
+		.metric = args_text(args, "metric"),
+		.event = args_text(args, "event"),
+		.symbol = args_text(args, "symbol"),
+		.binary = args_text(args, "binary"),
+	};
 	if (!query.test)
 		return error_new(ERR_USAGE, "name a test");
+	if (query.binary && !query.symbol)
+		return error_new(ERR_USAGE, "--binary goes only with --symbol");
 	SCOPED(db) db = NULL;
-	AUTO_JSON history = NULL;
 	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
 	TRY(database_open(args, &db));
-	if (!query.symbol)
-		TRY(analysis_catch_up_now(db));
-	TRY((query.symbol ? history_of_symbols : history_of_metric)(db, &query, &history));
-	if (!json_array_size(history))
-		return error_new(ERR_NOT_FOUND, "%s has no profiles", query.test);
-	if (args_flag(args, "json"))
-		print_json(history);
-	for (size_t i = 0; !args_flag(args, "json") && i < json_array_size(history); i++) {
-		if (i)
-			print_blank_line();
-		(query.symbol ? print_symbol : print_metric)(json_array_get(history, i));
-	}
-	return NULL;
+	return (query.symbol ? show_symbol : show_metric)(db, &query, args_flag(args, "json"));
 }
 
 const struct command history_command = {
@@ -120,12 +151,15 @@ const struct command history_command = {
 	.operands = "TEST",
 	.most_operands = 1,
 	.summary = "print a test's metric, or one function's cost, across orders",
-	.details = "For a test with profiles, profile_time and profile_cycles are metrics too.",
+	.details =
+		"For a test with profiles, profile_time and profile_cycles are metrics too. Functions of one name in "
+		"different binaries get a table each.",
 	.example = "perfledger history regress --machine armv7\nperfledger history regress --symbol transform",
 	.options =
 		OPTIONS({ .name = "test", .value = "NAME", .help = "the same as the operand" },
 			{ .name = "metric", .value = "NAME", .help = "the metric (default: the test's main one)" },
 			{ .name = "symbol", .value = "NAME", .help = "this function's cost, in place of a metric" },
+			{ .name = "binary", .value = "NAME", .help = "only the function of that name in this binary" },
 			{ .name = "event", .value = "NAME", .help = "the event, with --symbol (default: the first)" },
 			OPTION_ONLY_MACHINE, OPTION_ONLY_SUITE, OPTION_LAST, OPTION_JSON),
 	.run = run,

@@ -1,0 +1,129 @@
+#include "views/metric_history.h"
+
+#include "base/text.h"
+#include "model/value.h"
+#include "views/measure_samples.h"
+
+/* Sets a flag for each measure that the test has in any run. */
+static void find_measures(const struct measures *measures, const struct test_runs *runs, bool *present)
+{
+	AUTO_PACKED_RESULT result = { 0 };
+	for (size_t row = 0; row < runs->runs.count; row++) {
+		packed_result_from_row(measures->suite, runs->results, row, &result);
+		vector_for_each(value, &result.values)
+			if (measure_of_slot(measures, value->slot) != SIZE_MAX)
+				present[measure_of_slot(measures, value->slot)] = true;
+	}
+}
+
+/* The one that is named, or else the first that the test has, or else the suite's main one. */
+static struct error *choose_measure(const struct measures *measures, const bool *present, const char *name,
+				    size_t *chosen)
+{
+	for (*chosen = 0; *chosen < measures->list.count; ++*chosen)
+		if (name ? text_equal(name, measures->list.items[*chosen].name) : present[*chosen])
+			return NULL;
+	*chosen = 0;
+	return name ? error_new(ERR_NOT_FOUND, "the suite %s has no metric %s", measures->suite->name, name) : NULL;
+}
+
+static void add_points(const struct measures *measures, size_t measure, const struct test_runs *runs,
+		       struct arena *arena, struct metric_history *history)
+{
+	AUTO_PACKED_RESULT result = { 0 };
+	AUTO_VECTOR struct finite_samples samples = { 0 };
+	for (size_t row = 0; row < runs->runs.count; row++) {
+		struct bytes hash = packed_result_from_row(measures->suite, runs->results, row, &result);
+		measure_samples(measures, &result, measure, &samples);
+		*vector_add(&history->points) = (struct metric_point){
+			.run = runs->runs.items[row],
+			.value = value_of_samples(samples.items, samples.count, history->bigger_is_better),
+			.samples =
+				samples.count ? arena_copy(arena, samples.items, samples.count * sizeof(double)) : NULL,
+			.sample_count = samples.count,
+			.failed = result.failed,
+			.hash = hash.size ? arena_text_n(arena, (const char *)hash.data, hash.size) : NULL,
+		};
+	}
+}
+
+static struct error *add_history(struct db *db, const struct history_query *query, const struct test_runs *runs,
+				 void *context)
+{
+	struct metric_histories *histories = context;
+	struct arena *arena = &histories->arena;
+	SCOPED(measures) measures = NULL;
+	TRY(measures_load(db, runs->name.suite, &measures));
+	AUTO_FREE bool *present = xcalloc(measures->list.count, sizeof *present);
+	size_t chosen;
+	find_measures(measures, runs, present);
+	TRY(choose_measure(measures, present, query->metric, &chosen));
+
+	const struct compared_metric *metric = &measures->list.items[chosen];
+	struct metric_history *history = vector_add(&histories->list);
+	*history = (struct metric_history){
+		.name = runs->name,
+		.metric = arena_text(arena, metric->name),
+		.unit = arena_text(arena, metric->unit),
+		.bigger_is_better = metric->traits.bigger_is_better,
+	};
+	for (size_t i = 0; i < measures->list.count; i++)
+		if (present[i])
+			vector_push(&history->metrics, arena_text(arena, measures->list.items[i].name));
+	add_points(measures, chosen, runs, arena, history);
+	struct regression_query steps = { .machine_id = runs->machine_id, .test = query->test, .metric = metric->name };
+	return regressions_load(db, &steps, &history->changes);
+}
+
+struct error *metric_histories_load(struct db *db, const struct history_query *query, struct metric_histories **out)
+{
+	SCOPED(metric_histories) histories = NEW(struct metric_histories);
+	TRY(history_visit(db, query, &histories->arena, add_history, histories));
+	*out = TAKE(histories);
+	return NULL;
+}
+
+void metric_histories_free(struct metric_histories *histories)
+{
+	if (!histories)
+		return;
+	vector_for_each(history, &histories->list) {
+		vector_clear(&history->metrics);
+		vector_clear(&history->points);
+		regressions_free(history->changes);
+	}
+	vector_clear(&histories->list);
+	arena_clear(&histories->arena);
+	free(histories);
+}
+
+static json_t *point_json(const struct metric_point *point)
+{
+	json_t *object = history_run_json(&point->run), *samples = json_array();
+	for (size_t i = 0; i < point->sample_count; i++)
+		json_push(samples, json_number(point->samples[i]));
+	json_put(object, "value", json_number(point->value));
+	json_put(object, "samples", samples);
+	json_put(object, "failed", json_boolean(point->failed));
+	json_put(object, "hash", json_text(point->hash));
+	return object;
+}
+
+json_t *metric_histories_json(const struct metric_histories *histories)
+{
+	json_t *list = json_array();
+	vector_for_each(history, &histories->list) {
+		json_t *object = history_name_json(&history->name), *metrics = json_array(), *points = json_array();
+		json_push_texts(metrics, history->metrics);
+		vector_for_each(point, &history->points)
+			json_push(points, point_json(point));
+		json_put(object, "metrics", metrics);
+		json_put(object, "metric", json_text(history->metric));
+		json_put(object, "unit", json_text(history->unit));
+		json_put(object, "bigger_is_better", json_boolean(history->bigger_is_better));
+		json_put(object, "points", points);
+		json_put(object, "changes", regressions_json(history->changes));
+		json_push(list, object);
+	}
+	return list;
+}

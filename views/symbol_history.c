@@ -1,0 +1,242 @@
+#include "views/symbol_history.h"
+
+#include <assert.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "db/profiles.h"
+#include "model/function_choice.h"
+#include "model/function_tracks.h"
+#include "model/identity.h"
+
+enum { HOTTEST_SYMBOLS = 8 };
+
+/* One function's costs, at only those points where it has any. */
+struct sparse_costs {
+	const char *binary, *name;
+	VECTOR(struct point_cost {
+		size_t point;
+		uint64_t period;
+	}) costs;
+	double peak_share;
+	bool is_wanted;
+};
+
+struct cost_table {
+	const char *wanted_identity; /* Of the query's symbol. */
+	struct function_tracks tracks;
+	VECTOR(struct sparse_costs) functions; /* By track. */
+	VECTOR(struct cost_point) points;
+};
+
+static void cost_table_clear(struct cost_table *table)
+{
+	function_tracks_clear(&table->tracks);
+	vector_for_each(function, &table->functions)
+		vector_clear(&function->costs);
+	vector_clear(&table->functions);
+	vector_clear(&table->points);
+}
+
+static struct cost_point point_of(const struct history_run *run, const struct profile *profile, size_t event)
+{
+	uint64_t total = profile->events.items[event].total.period, unresolved = 0;
+	vector_for_each(row, &profile->unresolved)
+		unresolved += row->costs[event].period;
+	return (struct cost_point){
+		.run = *run,
+		.total = total,
+		.other = total - unresolved,
+		.unresolved = unresolved,
+		.at_most = (double)total * profile->threshold / 100,
+		.incomplete = profile->incomplete,
+	};
+}
+
+static bool has_name(const struct cost_table *table, const struct history_query *query, size_t track,
+		     const struct profile_symbol *symbol)
+{
+	return !query->symbol || text_equal(symbol->raw_name, table->wanted_identity) ||
+	       text_equal(table->tracks.list.items[track].identity, table->wanted_identity);
+}
+
+/* Adds the profile's symbols at the table's last point. */
+static void add_costs(struct cost_table *table, const struct history_query *query, const struct profile *profile,
+		      size_t event)
+{
+	size_t point = table->points.count - 1;
+	AUTO_FREE size_t *tracks = xcalloc(profile->symbols.count, sizeof *tracks);
+	function_tracks_add(&table->tracks, profile, tracks);
+	while (table->functions.count < table->tracks.list.count)
+		vector_add(&table->functions);
+	for (size_t i = 0; i < profile->symbols.count; i++) {
+		const struct profile_symbol *symbol = &profile->symbols.items[i];
+		assert(tracks[i] < table->functions.count);
+		struct sparse_costs *function = &table->functions.items[tracks[i]];
+		const char *binary = profile->binaries.items[symbol->binary].path;
+		if (!function->is_wanted)
+			function->is_wanted = has_name(table, query, tracks[i], symbol) &&
+					      (!query->binary || binaries_are_same(binary, query->binary));
+		if (!function->costs.count || function->costs.items[function->costs.count - 1].point != point)
+			vector_push(&function->costs, { .point = point });
+		struct point_cost *cost = &function->costs.items[function->costs.count - 1];
+		if (!cost->period) {
+			function->binary = binary;
+			function->name = symbol->name;
+		}
+		cost->period += symbol->costs[event].period;
+		function->peak_share = fmax(function->peak_share,
+					    cost_percent(symbol->costs[event], profile->events.items[event].total));
+	}
+}
+
+static void fill_table(struct cost_table *table, const struct history_query *query, const struct test_runs *runs,
+		       const struct stored_profiles *profiles, const char *event_name)
+{
+	const struct history_run *run = runs->runs.items;
+	vector_for_each(stored, &profiles->list) {
+		while (run->id != stored->run)
+			run++;
+		assert(run < runs->runs.items + runs->runs.count);
+		if (!stored->profile)
+			continue;
+		size_t event;
+		SCOPED(error) lacks_event = event_choose(stored->profile, event_name, &event);
+		if (lacks_event)
+			continue;
+		vector_push(&table->points, point_of(run, stored->profile, event));
+		add_costs(table, query, stored->profile, event);
+	}
+}
+
+static int compare_wanted_and_hottest_first(const void *left, const void *right)
+{
+	const struct sparse_costs *a = left, *b = right;
+	int order = COMPARE(b->is_wanted, a->is_wanted) ?: COMPARE(b->peak_share, a->peak_share);
+	return order ?: strcmp(a->name, b->name) ?: strcmp(a->binary, b->binary);
+}
+
+/* Lists the function, and takes its costs out of each point's `other`. */
+static void list_function(const struct sparse_costs *function, struct arena *arena, struct symbol_history *history)
+{
+	uint64_t *costs = arena_alloc(arena, history->points.count, sizeof *costs);
+	vector_for_each(cost, &function->costs) {
+		assert(cost->point < history->points.count);
+		costs[cost->point] = cost->period;
+		history->points.items[cost->point].other -= cost->period;
+	}
+	vector_push(&history->symbols, { .binary = arena_text(arena, function->binary),
+					 .name = arena_text(arena, function->name),
+					 .costs = costs });
+}
+
+static struct error *load_profiles(struct db *db, const struct test_runs *runs, struct stored_profiles **out)
+{
+	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
+	vector_for_each(run, &runs->runs)
+		vector_push(&ids, run->id);
+	return profiles_load_across(db, ids.items, ids.count, runs->name.test, out);
+}
+
+static struct error *add_history(struct db *db, const struct history_query *query, const struct test_runs *runs,
+				 void *context)
+{
+	struct symbol_histories *histories = context;
+	SCOPED(stored_profiles) profiles = NULL;
+	TRY(load_profiles(db, runs, &profiles));
+	const struct profile *latest = NULL;
+	vector_for_each(stored, &profiles->list)
+		if (stored->profile && stored->profile->events.count)
+			latest = stored->profile;
+	if (!latest)
+		return NULL;
+	size_t event;
+	TRY(event_choose(latest, query->event, &event));
+
+	AUTO_BUFFER wanted = { 0 };
+	symbol_identity(query->symbol ?: "", &wanted);
+	__attribute__((cleanup(cost_table_clear))) struct cost_table table = { .wanted_identity =
+										       buffer_text(&wanted) };
+	fill_table(&table, query, runs, profiles, latest->events.items[event].name);
+	vector_sort(&table.functions, compare_wanted_and_hottest_first);
+	if (query->symbol && !(table.functions.count && table.functions.items[0].is_wanted))
+		return error_new(ERR_NOT_FOUND, "%s%s%s is above the threshold in no profile of %s", query->symbol,
+				 query->binary ? " in " : "", query->binary ?: "", query->test);
+
+	struct arena *arena = &histories->arena;
+	struct symbol_history *history = vector_add(&histories->list);
+	history->name = runs->name;
+	history->event = arena_text(arena, latest->events.items[event].name);
+	vector_for_each(each, &latest->events)
+		vector_push(&history->events, arena_text(arena, each->name));
+	vector_for_each(point, &table.points)
+		vector_push(&history->points, *point);
+	vector_for_each(function, &table.functions)
+		if (function->is_wanted && (query->symbol || history->symbols.count < HOTTEST_SYMBOLS))
+			list_function(function, arena, history);
+	return NULL;
+}
+
+struct error *symbol_histories_load(struct db *db, const struct history_query *query, struct symbol_histories **out)
+{
+	SCOPED(symbol_histories) histories = NEW(struct symbol_histories);
+	TRY(history_visit(db, query, &histories->arena, add_history, histories));
+	*out = TAKE(histories);
+	return NULL;
+}
+
+void symbol_histories_free(struct symbol_histories *histories)
+{
+	if (!histories)
+		return;
+	vector_for_each(history, &histories->list) {
+		vector_clear(&history->events);
+		vector_clear(&history->points);
+		vector_clear(&history->symbols);
+	}
+	vector_clear(&histories->list);
+	arena_clear(&histories->arena);
+	free(histories);
+}
+
+static json_t *point_json(const struct cost_point *point)
+{
+	json_t *object = history_run_json(&point->run);
+	json_put(object, "total", json_u64(point->total));
+	json_put(object, "other", json_u64(point->other));
+	json_put(object, "unresolved", json_u64(point->unresolved));
+	json_put(object, "at_most", json_number(point->at_most));
+	json_put(object, "incomplete", json_boolean(point->incomplete));
+	return object;
+}
+
+static json_t *function_json(const struct function_costs *function, size_t points)
+{
+	json_t *costs = json_array();
+	for (size_t i = 0; i < points; i++)
+		json_push(costs, function->costs[i] ? json_u64(function->costs[i]) : json_null());
+	return json_pack("{so so so}", "binary", json_text(function->binary), "name", json_text(function->name),
+			 "costs", costs);
+}
+
+json_t *symbol_histories_json(const struct symbol_histories *histories)
+{
+	json_t *list = json_array();
+	vector_for_each(history, &histories->list) {
+		json_t *object = history_name_json(&history->name);
+		json_t *events = json_array(), *symbols = json_array(), *points = json_array();
+		json_push_texts(events, history->events);
+		vector_for_each(function, &history->symbols)
+			json_push(symbols, function_json(function, history->points.count));
+		vector_for_each(point, &history->points)
+			json_push(points, point_json(point));
+		json_put(object, "event", json_text(history->event));
+		json_put(object, "events", events);
+		json_put(object, "symbols", symbols);
+		json_put(object, "points", points);
+		if (event_unit(history->event))
+			json_put(object, "unit", json_text(event_unit(history->event)));
+		json_push(list, object);
+	}
+	return list;
+}
