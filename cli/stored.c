@@ -10,6 +10,7 @@
 #include "formats/export/formats.h"
 #include "formats/lnt/report_writer.h"
 #include "views/comparison.h"
+#include "views/run_list.h"
 
 struct error *stored_profile_load(struct args *args, const char *run, struct profile **out)
 {
@@ -32,9 +33,9 @@ struct error *diff_stored(struct args *args)
 			     : comparison_previous_run(db, query.after, &query.before));
 
 	/* A table shows only the findings, unless there is a single test. */
-	AUTO_JSON runs = NULL;
-	TRY(runs_list(db, &(struct runs_query){ .id = query.after }, &runs));
-	bool brief = !args_flag(args, "json") && !query.test && json_get_integer(json_array_get(runs, 0), "tests") > 1;
+	SCOPED(run_list) list = NULL;
+	TRY(run_list_load(db, &(struct run_list_query){ .id = query.after }, &list));
+	bool brief = !args_flag(args, "json") && !query.test && list->runs.items[0].tests > 1;
 	query.detail = brief ? COMPARISON_FINDINGS : COMPARISON_FULL;
 	AUTO_BUFFER text = { 0 };
 	TRY(comparison_write(db, &query, &text));

@@ -26,17 +26,6 @@ struct error *baseline_remove(struct db *db, const char *suite, const char *name
 	return changed ? NULL : error_new(ERR_NOT_FOUND, "there is no baseline %s", name);
 }
 
-struct error *baseline_list(struct db *db, json_t **out)
-{
-	static const char sql[] =
-		"SELECT baseline.name, suite.name suite, run_order.name \"order\" FROM baseline"
-		" JOIN suite ON suite.id = suite_id JOIN run_order ON run_order.id = order_id ORDER BY 2, 1";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
-	*out = rows_objects(rows);
-	return NULL;
-}
-
 struct error *baseline_run(struct db *db, const char *name, int64_t after, int64_t *before)
 {
 	static const char sql[] =

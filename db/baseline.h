@@ -1,7 +1,7 @@
 /* baseline.h: named orders, such as a release, to compare runs with. A name belongs to a suite. */
 #pragma once
 
-#include "base/json.h"
+#include "base/error.h"
 
 struct db;
 
@@ -9,7 +9,5 @@ struct db;
 MUST_USE struct error *baseline_set(struct db *db, const char *name, int64_t run);
 /* `suite` may be NULL for all. ERR_NOT_FOUND if there is no such baseline. */
 MUST_USE struct error *baseline_remove(struct db *db, const char *suite, const char *name);
-/* [{"name", "suite", "order"}] */
-MUST_USE struct error *baseline_list(struct db *db, json_t **out);
 /* The run that the machine of `after` has at the baseline. ERR_NOT_FOUND without one. */
 MUST_USE struct error *baseline_run(struct db *db, const char *name, int64_t after, int64_t *before);

@@ -140,18 +140,6 @@ struct error *machine_find(struct db *db, const char *suite, const char *name, i
 	return NULL;
 }
 
-struct error *machines_list(struct db *db, const char *suite, int64_t id, json_t **out)
-{
-	static const char sql[] =
-		"SELECT m.id, s.name suite, m.name, m.fields, (SELECT count(*) FROM run WHERE machine_id = m.id) runs,"
-		" (SELECT coalesce(json_agg(json_build_object('time', to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"'),"
-		"   'run', run_id, 'field', field, 'before', before, 'after', after) ORDER BY time, id), '[]')"
-		"  FROM machine_change WHERE machine_id = m.id) history"
-		" FROM machine m JOIN suite s ON s.id = suite_id"
-		" WHERE ($1 IS NULL OR s.name = $1) AND ($2 IS NULL OR m.id = $2) ORDER BY m.name, m.id";
-	return db_query_objects(db, sql, DB_ARGS(db_text(suite), db_id(id)), out);
-}
-
 struct error *machine_rename(struct db *db, int64_t id, const char *name)
 {
 	static const char sql[] =

@@ -21,11 +21,6 @@ MUST_USE struct error *select_machine_parse(const char *word, enum select_machin
  * ids, if several have the name.
  */
 MUST_USE struct error *machine_find(struct db *db, const char *suite, const char *name, int64_t *id);
-/*
- * By name. `suite` may be NULL and `id` 0, for all.
- * [{"id", "suite", "name", "fields": {}, "runs", "history": [{"time", "run", "field", "before", "after"}]}]
- */
-MUST_USE struct error *machines_list(struct db *db, const char *suite, int64_t id, json_t **out);
 
 /* ERR_CONFLICT if the suite has a machine of that name. */
 MUST_USE struct error *machine_rename(struct db *db, int64_t id, const char *name);

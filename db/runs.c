@@ -65,51 +65,42 @@ struct error *run_find(struct db *db, const char *name, int64_t *id)
 	return NULL;
 }
 
-struct error *runs_list(struct db *db, const struct runs_query *query, json_t **out)
+void result_read_row(const struct rows *rows, size_t row, struct arena *arena, struct test_result *out)
 {
-	static const char sql[] =
-		"SELECT r.id, s.name suite, m.name machine, machine_id, r.name \"order\", order_id, start_time, end_time,"
-		"  tests, profiles, failed_profiles"
-		" FROM machine m JOIN suite s ON s.id = m.suite_id, LATERAL (SELECT run.*, o.name FROM run JOIN run_order o ON o.id = order_id"
-		"  WHERE machine_id = m.id AND ($1 IS NULL OR run.id = $1) AND ($5 IS NULL OR o.name = $5)"
-		"  ORDER BY position DESC, run.id DESC LIMIT $6) r"
-		" WHERE ($2 IS NULL OR m.id = $2) AND ($3 IS NULL OR s.name = $3) AND ($4 IS NULL OR m.name = $4)"
-		" ORDER BY s.name, m.name, m.id, position, r.id";
-	return db_query_objects(db, sql,
-				DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite),
-					db_text(query->machine), db_text(query->order), db_id(query->last)),
-				out);
+	struct items samples = rows_items(rows, row, 1), numbers = rows_items(rows, row, 2),
+		     hashes = rows_items(rows, row, 3);
+	for (struct items metrics = rows_items(rows, row, 0); metrics.left;) {
+		struct measurement *value = vector_add(&out->measurements);
+		struct bytes hash = items_bytes(&hashes);
+		value->metric = (uint32_t)items_i64(&metrics);
+		value->sample = (uint32_t)items_i64(&samples);
+		value->number = items_double(&numbers);
+		value->text = hash.data ? arena_text_n(arena, (const char *)hash.data, hash.size) : NULL;
+	}
 }
 
 static struct error *load_results(struct db *db, const char *test, struct run *run)
 {
-	static const char sql[] =
-		"SELECT name, metrics, samples, numbers, hashes FROM result JOIN test ON test.id = test_id"
-		" WHERE run_id = $1 AND ($2 IS NULL OR name = $2) ORDER BY name";
+	static const char sql[] = "SELECT " MEASUREMENT_COLUMNS ", name"
+				  " FROM result"
+				  " JOIN test ON test.id = test_id"
+				  " WHERE run_id = $1 AND ($2 IS NULL OR name = $2)"
+				  " ORDER BY name";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(run->id), db_text(test)), &rows));
-	for (size_t i = 0; i < rows_count(rows); i++) {
-		struct test_result *result = run_test(run, rows_text(rows, i, 0));
-		struct items samples = rows_items(rows, i, 2), numbers = rows_items(rows, i, 3),
-			     hashes = rows_items(rows, i, 4);
-		for (struct items metrics = rows_items(rows, i, 1); metrics.left;) {
-			struct measurement *value = vector_add(&result->measurements);
-			struct bytes hash = items_bytes(&hashes);
-			value->metric = (uint32_t)items_i64(&metrics);
-			value->sample = (uint32_t)items_i64(&samples);
-			value->number = items_double(&numbers);
-			value->text = hash.data ? arena_text_n(&run->arena, (const char *)hash.data, hash.size) : NULL;
-		}
-	}
+	for (size_t row = 0; row < rows_count(rows); row++)
+		result_read_row(rows, row, &run->arena, run_test(run, rows_text(rows, row, MEASUREMENT_COLUMN_COUNT)));
 	return NULL;
 }
 
 struct error *run_load_test(struct db *db, int64_t id, const char *test, struct run **out)
 {
-	static const char sql[] =
-		"SELECT s.name, m.name, o.name, start_time, end_time, run.fields, machine_fields FROM run"
-		" JOIN machine m ON m.id = machine_id JOIN (SELECT id, name FROM suite) s ON s.id = m.suite_id"
-		" JOIN run_order o ON o.id = order_id WHERE run.id = $1";
+	static const char sql[] = "SELECT s.name, m.name, o.name, start_time, end_time, run.fields, machine_fields"
+				  " FROM run"
+				  " JOIN machine m ON m.id = machine_id"
+				  " JOIN (SELECT id, name FROM suite) s ON s.id = m.suite_id"
+				  " JOIN run_order o ON o.id = order_id"
+				  " WHERE run.id = $1";
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) rows = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));

@@ -1,38 +1,29 @@
-/*
- * runs.h: finding, loading and deleting stored runs, and the JSON that the CLI and the API share. A run there is
- *
- *   {"id", "suite", "machine", "machine_id", "order", "order_id", "start_time", "end_time",
- *    "tests", "profiles", "failed_profiles"}
- *
- * with counts in the last three. A run that does not exist is ERR_NOT_FOUND.
- */
+/* runs.h: finding, loading and deleting stored runs. A run that does not exist is ERR_NOT_FOUND. */
 #pragma once
 
 #include "model/run.h"
 
 struct db;
+struct rows;
 
 /* From an id or MACHINE@ORDER, where ORDER may be "latest" or the start of a git hash. Of appended runs, the last. */
 MUST_USE struct error *run_find(struct db *db, const char *name, int64_t *id);
 
 /*
  * With its tests by name and their measurements by metric and sample. metric_names are the suite's, in its order.
- * machine_fields are the machine's as of this run. Profiles are loaded apart, by db/profiles.h.
+ * machine_fields are the machine's as of this run. Profiles are loaded separately, by db/profiles.h.
  */
 MUST_USE struct error *run_load(struct db *db, int64_t id, struct run **out);
 
 /* The same with only that test, or with all for NULL. ERR_NOT_FOUND if the run lacks it. */
 MUST_USE struct error *run_load_test(struct db *db, int64_t id, const char *test, struct run **out);
 
-/* Zero or NULL means any. */
-struct runs_query {
-	int64_t id, machine_id;
-	const char *suite, *machine, *order;
-	int64_t last; /* Only so many of each machine's latest runs. */
-};
+/* The first columns of a query on the table `result`, for result_read_row(). */
+#define MEASUREMENT_COLUMNS "result.metrics, result.samples, result.numbers, result.hashes"
+enum { MEASUREMENT_COLUMN_COUNT = 4 };
 
-/* [RUN], machine by machine, oldest order first. */
-MUST_USE struct error *runs_list(struct db *db, const struct runs_query *query, json_t **out);
+/* Appends the row's measurements, whose metrics are numbered as in the suite. Hashes are kept in `arena`. */
+void result_read_row(const struct rows *rows, size_t row, struct arena *arena, struct test_result *out);
 
 /* All or none, with all that only they used. Call it outside any transaction. */
 MUST_USE struct error *runs_delete(struct db *db, const int64_t *ids, size_t count);

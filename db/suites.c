@@ -84,16 +84,6 @@ struct error *suite_save(struct db *db, const struct suite *suite, bool *created
 	return db_commit(TAKE(transaction));
 }
 
-struct error *suites_list(struct db *db, json_t **out)
-{
-	static const char sql[] =
-		"SELECT name, (SELECT count(*) FROM run JOIN machine m ON m.id = machine_id WHERE m.suite_id = suite.id) runs,"
-		" order_fields, run_fields, machine_fields,"
-		" (SELECT coalesce(jsonb_agg(to_jsonb(metric) - 'suite_id' - 'position' ORDER BY position), '[]')"
-		"  FROM metric WHERE suite_id = suite.id) metrics FROM suite ORDER BY name";
-	return db_query_objects(db, sql, DB_NO_ARGS, out);
-}
-
 struct error *suite_is_only_default(struct db *db, bool *out)
 {
 	int64_t others;

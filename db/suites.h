@@ -13,10 +13,5 @@ MUST_USE struct error *suite_load(struct db *db, const char *name, struct suite 
  * NULL.
  */
 MUST_USE struct error *suite_save(struct db *db, const struct suite *suite, bool *created);
-/*
- * [{"name", "runs", "order_fields", "run_fields", "machine_fields",
- *   "metrics": [{"name", "type", "display_name", "unit", "unit_abbrev", "bigger_is_better", "ignore_same_hash"}]}]
- */
-MUST_USE struct error *suites_list(struct db *db, json_t **out);
 /* Whether no suite has been added. */
 MUST_USE struct error *suite_is_only_default(struct db *db, bool *out);

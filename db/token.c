@@ -45,12 +45,6 @@ struct error *token_create(struct db *db, const char *name, enum scope scope, co
 	return NULL;
 }
 
-struct error *tokens_list(struct db *db, json_t **out)
-{
-	return db_query_objects(db, "SELECT id, name, scope, machines, created_at, used_at FROM token ORDER BY id",
-				DB_NO_ARGS, out);
-}
-
 struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *count)
 {
 	TRY(db_exec(db, "DELETE FROM token WHERE name = $1 OR id::text = $1", DB_ARGS(db_text(name_or_id)), count));

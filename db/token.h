@@ -1,7 +1,7 @@
 /* token.h: the secrets that callers of the server show, and browsers' sessions. They are stored hashed. */
 #pragma once
 
-#include "base/json.h"
+#include "base/error.h"
 #include "model/scope.h"
 
 struct db;
@@ -26,8 +26,6 @@ struct token {
 /* ERR_INPUT for a name that is empty, too long, not text, or a number. `machines` may be NULL. */
 MUST_USE struct error *token_create(struct db *db, const char *name, enum scope scope, const char *machines,
 				    struct secret *out);
-/* [{"id", "name", "scope", "machines", "created_at", "used_at"}]. The last is right to within a few minutes. */
-MUST_USE struct error *tokens_list(struct db *db, json_t **out);
 /* The token with that id, or all with that name, and their sessions. ERR_NOT_FOUND if there is none. */
 MUST_USE struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *count);
 

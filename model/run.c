@@ -33,6 +33,17 @@ struct test_result *run_test(struct run *run, const char *name)
 	return &run->tests.items[number];
 }
 
+static int compare_by_sample(const void *a, const void *b)
+{
+	const struct measurement *first = a, *second = b;
+	return COMPARE(first->sample, second->sample) ?: COMPARE(first->metric, second->metric);
+}
+
+void test_result_sort_by_sample(struct test_result *test)
+{
+	vector_sort(&test->measurements, compare_by_sample);
+}
+
 struct named_number {
 	const char *test, *metric;
 	double value;

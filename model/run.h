@@ -1,6 +1,6 @@
 /*
  * run.h: one night's results from one machine, in memory. Report readers produce it and the database stores and loads
- * it. It needs no connection. A run owns all that it points to. Profiles travel separately, one at a time.
+ * it. It needs no connection. A run owns all that it points to. Profiles are loaded separately, one at a time.
  */
 #pragma once
 
@@ -42,6 +42,8 @@ DEFINE_DROP(run, run_free)
 
 /* The test of that name, which is added if it is new. The pointer holds until the next test is added. */
 struct test_result *run_test(struct run *run, const char *name);
+/* Orders its measurements by sample, and those of one sample by metric. */
+void test_result_sort_by_sample(struct test_result *test);
 
 /* Whether two runs that conform to one suite have the same numbers, in any order. A zero counts as no number. */
 bool run_same_results(const struct run *a, const struct run *b);

@@ -1,7 +1,11 @@
 #include "views/lnt_rest.h"
 
+#include <math.h>
+
 #include "base/json_stream.h"
 #include "db/pg/db.h"
+#include "db/runs.h"
+#include "model/status.h"
 
 struct error *lnt_write_tests(struct db *db, const struct suite *suite, struct buffer *out)
 {
@@ -19,16 +23,6 @@ struct error *lnt_write_tests(struct db *db, const struct suite *suite, struct b
 	return NULL;
 }
 
-struct error *lnt_list_runs(struct db *db, int64_t machine, json_t **out)
-{
-	static const char sql[] = "SELECT r.id, r.order_id, o.name AS order, r.fields,"
-				  "   extract(epoch FROM r.start_time)::float8 AS start_time,"
-				  "   extract(epoch FROM r.end_time)::float8 AS end_time"
-				  " FROM run r JOIN run_order o ON o.id = r.order_id"
-				  " WHERE r.machine_id = $1 ORDER BY r.position, r.id";
-	return db_query_objects(db, sql, DB_ARGS(db_i64(machine)), out);
-}
-
 struct error *lnt_order_name(struct db *db, const struct suite *suite, int64_t id, char **out)
 {
 	SCOPED(rows) rows = NULL;
@@ -40,29 +34,140 @@ struct error *lnt_order_name(struct db *db, const struct suite *suite, int64_t i
 	return NULL;
 }
 
-struct error *lnt_graph(struct db *db, const struct suite *suite, const struct lnt_graph_query *query, json_t **out)
+struct error *lnt_machines_load(struct db *db, const char *suite, int64_t id, struct lnt_machines *out)
 {
-	static const char sql[] =
-		"SELECT \"order\", value, date, run FROM ("
-		"  SELECT o.name AS order, coalesce(to_json(v.hash), to_json(v.number)) AS value, r.id AS run,"
-		"    to_char(r.start_time AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS') AS date, r.position, v.sample"
-		"  FROM run r JOIN run_order o ON o.id = r.order_id JOIN result x ON x.run_id = r.id AND x.test_id = $2,"
-		"    unnest(x.metrics, x.samples, x.numbers, x.hashes) AS v (metric, sample, number, hash)"
-		"  WHERE r.machine_id = $1 AND v.metric = $3 AND v.number - v.number = 0 AND NOT EXISTS ("
-		"    SELECT FROM unnest(x.metrics, x.samples, x.numbers) AS s (metric, sample, number)"
-		"    WHERE s.metric = $4 AND s.sample = v.sample AND s.number <> 0)"
-		"  ORDER BY r.position DESC, r.id DESC, v.sample DESC LIMIT $5) latest"
-		" ORDER BY position, run, sample";
+	static const char sql[] = "SELECT machine.id, machine.name, machine.fields"
+				  " FROM machine"
+				  " JOIN suite ON suite.id = suite_id"
+				  " WHERE suite.name = $1 AND ($2 IS NULL OR machine.id = $2)"
+				  " ORDER BY machine.id";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_text(suite), db_id(id)), &rows));
+	for (size_t row = 0; row < rows_count(rows); row++)
+		vector_push(out, { .id = rows_i64(rows, row, 0),
+				   .name = xstrdup(rows_text(rows, row, 1)),
+				   .fields = rows_json(rows, row, 2) });
+	return NULL;
+}
+
+void lnt_machine_clear(struct lnt_machine *machine)
+{
+	free(machine->name);
+	json_decref(machine->fields);
+	*machine = (struct lnt_machine){ 0 };
+}
+
+void lnt_machines_clear(struct lnt_machines *machines)
+{
+	vector_for_each(machine, machines)
+		lnt_machine_clear(machine);
+	vector_clear(machines);
+}
+
+json_t *lnt_machine_json(const struct lnt_machine *machine)
+{
+	json_t *object = json_object();
+	json_object_update(object, machine->fields);
+	json_put(object, "id", json_integer(machine->id));
+	json_put(object, "name", json_text(machine->name));
+	return object;
+}
+
+static bool is_full(const struct lnt_graph *graph, const struct lnt_graph_query *query)
+{
+	return query->limit && graph->points.count >= (uint64_t)query->limit;
+}
+
+/* Adds a point like `point` for each of the test's samples that passed, the last first. */
+static void add_samples(const struct suite *suite, const struct lnt_graph_query *query, struct test_result *test,
+			struct lnt_graph_point point, struct lnt_graph *graph)
+{
+	test_result_sort_by_sample(test);
+	const struct measurement *all = test->measurements.items;
+	for (size_t left = test->measurements.count; left > 0 && !is_full(graph, query);) {
+		const struct measurement *value = NULL;
+		bool failed = false;
+		for (uint32_t sample = all[left - 1].sample; left > 0 && all[left - 1].sample == sample; left--) {
+			const struct measurement *at = &all[left - 1];
+			/* The metric may have been added since the suite was loaded. */
+			if (at->metric >= suite->metrics.count)
+				continue;
+			const struct suite_metric *metric = &suite->metrics.items[at->metric];
+			failed |= status_is_failure(suite, metric, at->number, query->metric);
+			if (metric == query->metric)
+				value = at;
+		}
+		if (!value || failed || !isfinite(value->number))
+			continue;
+		point.number = value->number;
+		point.hash = value->text;
+		vector_push(&graph->points, point);
+	}
+}
+
+struct error *lnt_graph_load(struct db *db, const struct suite *suite, const struct lnt_graph_query *query,
+			     struct lnt_graph **out)
+{
+	enum { RUN_ID = MEASUREMENT_COLUMN_COUNT, RUN_ORDER, RUN_DATE };
+	static const char sql[] = "SELECT " MEASUREMENT_COLUMNS ", run.id, run_order.name,"
+				  "  to_char(run.start_time AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS')"
+				  " FROM run"
+				  " JOIN run_order ON run_order.id = run.order_id"
+				  " JOIN result ON result.run_id = run.id AND result.test_id = $2"
+				  " WHERE run.machine_id = $1"
+				  " ORDER BY run.position DESC, run.id DESC";
 	int64_t known;
 	TRY(db_query_i64(db, "SELECT true FROM test WHERE suite_id = $1 AND id = $2",
 			 DB_ARGS(db_i64(suite->id), db_i64(query->test)), &known));
 	if (!known)
 		return error_new(ERR_NOT_FOUND, "the suite %s has no test with the id %" PRId64, suite->name,
 				 query->test);
-	int64_t metric = query->metric - suite->metrics.items;
-	int64_t status = query->status ? query->status - suite->metrics.items : -1;
-	return db_query_objects(db, sql,
-				DB_ARGS(db_i64(query->machine), db_i64(query->test), db_i64(metric), db_i64(status),
-					db_id(query->limit)),
-				out);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(query->machine), db_i64(query->test)), &rows));
+	struct lnt_graph *graph = NEW(struct lnt_graph);
+	struct test_result test = { 0 };
+	for (size_t row = 0; row < rows_count(rows) && !is_full(graph, query); row++) {
+		struct lnt_graph_point point = {
+			.run = rows_i64(rows, row, RUN_ID),
+			.order = arena_text(&graph->arena, rows_text(rows, row, RUN_ORDER)),
+			.date = arena_text(&graph->arena, rows_text(rows, row, RUN_DATE)),
+		};
+		test.measurements.count = 0;
+		result_read_row(rows, row, &graph->arena, &test);
+		add_samples(suite, query, &test, point, graph);
+	}
+	vector_clear(&test.measurements);
+	*out = graph;
+	return NULL;
+}
+
+void lnt_graph_free(struct lnt_graph *graph)
+{
+	if (!graph)
+		return;
+	vector_clear(&graph->points);
+	arena_clear(&graph->arena);
+	free(graph);
+}
+
+void lnt_graph_write(const struct lnt_graph *graph, struct buffer *out)
+{
+	stream_open(out, NULL, '[');
+	for (size_t i = graph->points.count; i-- > 0;) {
+		const struct lnt_graph_point *point = &graph->points.items[i];
+		AUTO_FREE char *run = xasprintf("%" PRId64, point->run);
+		stream_open(out, NULL, '[');
+		stream_text(out, NULL, point->order);
+		if (point->hash)
+			stream_text(out, NULL, point->hash);
+		else
+			stream_number(out, NULL, point->number);
+		stream_open(out, NULL, '{');
+		stream_text(out, "label", point->order);
+		stream_text(out, "date", point->date);
+		stream_text(out, "runID", run);
+		stream_close(out, '}');
+		stream_close(out, ']');
+	}
+	stream_close(out, ']');
 }

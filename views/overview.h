@@ -1,4 +1,4 @@
-/* overview.h: where the machines stand, now or on one day, for the pages. RUN is as in db/runs.h. */
+/* overview.h: each machine's latest run, now or on one day, for the pages. Rows may have a "short_order" too. */
 #pragma once
 
 #include "base/json.h"
@@ -19,6 +19,3 @@ MUST_USE struct error *overview_machines(struct db *db, json_t **out);
  * that ran in the week before are listed too, with no runs.
  */
 MUST_USE struct error *overview_day(struct db *db, const char *day, json_t **out);
-
-/* RUN with "fields" and "machine_fields". */
-MUST_USE struct error *overview_run(struct db *db, int64_t id, json_t **out);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/names.h"
 #include "db/pg/db.h"
+#include "views/short_order.h"
 
 enum column {
 	ID,
@@ -171,10 +172,14 @@ struct error *regressions_load(struct db *db, const struct regression_query *que
 {
 	SCOPED(regressions) regressions = NEW(struct regressions);
 	TRY(query_steps(db, query, &regressions->rows));
+	AUTO_ORDER_CACHE orders = { 0 };
 	for (size_t row = 0; row < rows_count(regressions->rows); row++) {
 		struct regression *regression = vector_add(&regressions->list);
 		*regression = read_regression(regressions->rows, row);
 		read_culprits(regressions, row, regression);
+		TRY(order_shorten(db, &orders, regression->run, regression->order, &regression->short_order));
+		TRY(order_shorten(db, &orders, regression->run, regression->previous_order,
+				  &regression->short_previous_order));
 	}
 	group_by_revision(regressions);
 	*out = TAKE(regressions);
@@ -238,6 +243,8 @@ json_t *regression_json(const struct regression *regression)
 	json_put(object, "fixed_order", json_text(regression->fixed_order));
 	json_put(object, "bug", json_text(regression->bug));
 	json_put(object, "culprits", culprits);
+	short_order_put(object, "short_order", &regression->short_order);
+	short_order_put(object, "short_previous_order", &regression->short_previous_order);
 	return object;
 }
 
@@ -262,6 +269,7 @@ json_t *revisions_json(const struct regressions *regressions)
 		json_put(object, "regressed", json_u64(revision->regressed));
 		json_put(object, "improved", json_u64(revision->improved));
 		json_put(object, "changes", changes);
+		short_order_put(object, "short_order", &revision->changes.items[0]->short_order);
 		json_push(list, object);
 	}
 	return list;

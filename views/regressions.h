@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "compare/hotspots.h"
+#include "db/order.h"
 #include "db/regressions.h"
 
 /* The fields are named as the keys of its JSON. */
@@ -12,6 +13,7 @@ struct regression {
 	const char *unit; /* Or NULL. */
 	/* The cause lies after `previous_order` and no later than `order`. */
 	const char *order, *previous_order;
+	struct short_order short_order, short_previous_order;
 	int64_t run, previous_run; /* The previous order is NULL, and its run 0, once they have been deleted. */
 	double time;
 	double before, after; /* The levels on either side. */

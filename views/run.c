@@ -2,10 +2,33 @@
 
 #include "base/json_stream.h"
 #include "db/pg/db.h"
-#include "db/profiles.h"
 #include "db/runs.h"
-#include "views/overview.h"
+#include "db/suites.h"
 #include "views/profile_json.h"
+
+struct error *run_detail_load(struct db *db, int64_t run, const char *test, struct run_detail **out)
+{
+	SCOPED(transaction) snapshot = NULL;
+	SCOPED(run_detail) detail = NEW(struct run_detail);
+	TRY(db_begin_snapshot(db, &snapshot));
+	TRY(run_load_test(db, run, test, &detail->run));
+	TRY(run_list_load(db, &(struct run_list_query){ .id = run, .with_fields = true }, &detail->summary));
+	TRY(suite_load(db, detail->run->suite, &detail->suite));
+	TRY(profiles_load(db, run, test, &detail->profiles));
+	*out = TAKE(detail);
+	return NULL;
+}
+
+void run_detail_free(struct run_detail *detail)
+{
+	if (!detail)
+		return;
+	run_list_free(detail->summary);
+	run_free(detail->run);
+	suite_free(detail->suite);
+	stored_profiles_free(detail->profiles);
+	free(detail);
+}
 
 static void write_metrics(const struct run *run, const struct test_result *test, struct buffer *out)
 {
@@ -24,22 +47,15 @@ static void write_metrics(const struct run *run, const struct test_result *test,
 	stream_close(out, '}');
 }
 
-struct error *run_show(struct db *db, const struct show_query *query, struct buffer *out)
+void run_detail_write(const struct run_detail *detail, bool with_profiles, struct buffer *out)
 {
-	SCOPED(transaction) snapshot = NULL;
-	SCOPED(run) run = NULL;
-	SCOPED(stored_profiles) profiles = NULL;
-	AUTO_JSON heading = NULL;
-	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(run_load_test(db, query->run, query->test, &run));
-	TRY(overview_run(db, query->run, &heading));
-	TRY(profiles_load(db, query->run, query->test, &profiles));
-
+	const struct run *run = detail->run;
+	AUTO_JSON summary = run_summary_json(detail->summary->runs.items);
 	stream_open(out, NULL, '{');
-	stream_value(out, "run", heading);
+	stream_value(out, "run", summary);
 	stream_open(out, "tests", '[');
 	vector_for_each(test, &run->tests) {
-		const struct stored_profile *stored = stored_profiles_find(profiles, test->name);
+		const struct stored_profile *stored = stored_profiles_find(detail->profiles, test->name);
 		const struct profile *profile = stored ? stored->profile : NULL;
 		stream_open(out, NULL, '{');
 		stream_text(out, "name", test->name);
@@ -47,13 +63,12 @@ struct error *run_show(struct db *db, const struct show_query *query, struct buf
 		stream_bool(out, "has_profile", profile);
 		stream_bool(out, "incomplete", profile && profile->incomplete);
 		stream_text(out, "profile_error", stored ? stored->error : NULL);
-		if (profile && !query->without_profiles)
+		if (profile && with_profiles)
 			profile_json_write(profile, "profile", out);
-		else if (!query->without_profiles)
+		else if (with_profiles)
 			stream_value(out, "profile", NULL);
 		stream_close(out, '}');
 	}
 	stream_close(out, ']');
 	stream_close(out, '}');
-	return NULL;
 }

@@ -1,20 +1,22 @@
-/* run.h: one stored run with its tests and profiles. RUN is as in db/runs.h. */
+/* run.h: one stored run with its tests and their profiles' totals. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/error.h"
+#include "db/profiles.h"
+#include "model/suite.h"
+#include "views/run_list.h"
 
-struct db;
-
-struct show_query {
-	int64_t run;
-	const char *test;      /* Only this one, or NULL. ERR_NOT_FOUND if the run lacks it. */
-	bool without_profiles; /* Leaves the key "profile" out. */
+/* Owns all that it points to. */
+struct run_detail {
+	struct run_list *summary; /* Of this one run, with its fields. */
+	struct run *run;	  /* Its metrics are numbered as in the suite. */
+	struct suite *suite;
+	struct stored_profiles *profiles;
 };
 
-/*
- * Appends {"run": RUN with "fields" and "machine_fields",
- *          "tests": [{"name", "metrics": {NAME: [VALUE]}, "has_profile", "profile_error", "profile"}]}
- * to an empty buffer. `profile` is as in views/profile_json.h, or null.
- */
-MUST_USE struct error *run_show(struct db *db, const struct show_query *query, struct buffer *out);
+/* With `test`, of only that test. ERR_NOT_FOUND if there is no such run, or it lacks the test. */
+MUST_USE struct error *run_detail_load(struct db *db, int64_t run, const char *test, struct run_detail **out);
+void run_detail_free(struct run_detail *detail);
+DEFINE_DROP(run_detail, run_detail_free)
+
+/* Appends openapi.json's RunDetail to an empty buffer. Without `with_profiles`, its tests have no key "profile". */
+void run_detail_write(const struct run_detail *detail, bool with_profiles, struct buffer *out);

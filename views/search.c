@@ -2,6 +2,7 @@
 
 #include "db/pg/db.h"
 #include "model/identity.h"
+#include "views/short_order.h"
 
 #define SPACES " \t\r\n"
 
@@ -75,7 +76,10 @@ struct error *search_names(struct db *db, const char *words, json_t **out)
 	for (size_t i = 0; i < COUNT_OF(searches); i++) {
 		SCOPED(rows) rows = NULL;
 		TRY(db_query(db, searches[i].sql, DB_ARGS(db_array(&patterns), db_i64(SEARCH_MOST)), &rows));
-		json_put(found, searches[i].key, rows_objects(rows));
+		json_t *list = NULL;
+		if (strcmp(searches[i].key, "revisions") == 0)
+			TRY(short_order_rows(db, rows, 3, 1, &list));
+		json_put(found, searches[i].key, list ?: rows_objects(rows));
 	}
 	*out = TAKE(found);
 	return NULL;
@@ -111,5 +115,10 @@ struct error *search_function_tests(struct db *db, int64_t run, const char *symb
 	TRY(find_namesakes(db, symbol, &ids));
 	TRY(db_query(db, sql, DB_ARGS(db_array(&ids), db_i64(run)), &rows));
 	*out = rows_objects(rows);
+	for (size_t row = 0; row < rows_count(rows); row++) {
+		const char *unit = event_unit(rows_text(rows, row, 2));
+		if (unit)
+			json_put(json_array_get(*out, row), "unit", json_text(unit));
+	}
 	return NULL;
 }

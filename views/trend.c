@@ -1,46 +1,50 @@
 #include "views/trend.h"
 
-#include <math.h>
-
 #include "base/hash.h"
-#include "db/analysis/metric_matrix.h"
-#include "db/analysis/packed_results.h"
 #include "db/pg/db.h"
+#include "model/value.h"
+#include "views/measure_samples.h"
 
-/* The levels of one run's tests in one measure, by test id. Only two runs' are held at a time. */
-KHASH_INIT(levels, uint64_t, double, 1, hash_u64, kh_int64_hash_equal)
+/* The values of one run's tests in one measure, by test id. Only two runs' are held at a time. */
+KHASH_INIT(test_values, uint64_t, double, 1, hash_u64, kh_int64_hash_equal)
 
-static void levels_drop(khash_t(levels) **levels)
+static void test_values_drop(khash_t(test_values) **values)
 {
-	kh_destroy(levels, *levels);
+	kh_destroy(test_values, *values);
 }
 
-#define AUTO_LEVELS __attribute__((cleanup(levels_drop))) khash_t(levels) *
+#define AUTO_TEST_VALUES __attribute__((cleanup(test_values_drop))) khash_t(test_values) *
 
-/* The best sample. Only a positive one can be compared. */
-static double level_of(const struct measures *measures, const struct packed_result *entry, size_t measure)
+/* NaN unless the test passed with a positive value, since only such values have a ratio. */
+static double usable_value(const struct measures *measures, const struct packed_result *result, size_t measure,
+			   struct finite_samples *scratch)
 {
-	bool bigger_is_better = measures->list.items[measure].traits.bigger_is_better;
-	double best = NAN;
-	vector_for_each(value, &entry->values)
-		if (measure_of_slot(measures, value->slot) == measure && isfinite(value->number))
-			best = (bigger_is_better ? fmax : fmin)(best, value->number);
-	return entry->failed ? NAN : best;
+	measure_samples(measures, result, measure, scratch);
+	double value =
+		value_of_samples(scratch->items, scratch->count, measures->list.items[measure].traits.bigger_is_better);
+	return value > 0 && !result->failed ? value : NAN;
 }
 
-/* The first measure in which a test of the run has a level, or SIZE_MAX. */
+static struct error *fetch_run(struct db *db, const struct measures *measures, int64_t run, struct metric_matrix **out)
+{
+	return metric_matrix_fetch(db, measures, &(struct matrix_run){ .id = run }, 1, 0, out);
+}
+
+/* The first measure in which a test of the run has a usable value, or SIZE_MAX. */
 static struct error *find_measure(struct db *db, const struct measures *measures, int64_t run, size_t *first)
 {
 	SCOPED(metric_matrix) fetched = NULL;
-	TRY(metric_matrix_fetch(db, measures, &(struct matrix_run){ .id = run }, 1, 0, &fetched));
-	AUTO_PACKED_RESULT entry = { 0 };
+	TRY(fetch_run(db, measures, run, &fetched));
+	AUTO_PACKED_RESULT result = { 0 };
+	AUTO_VECTOR struct finite_samples scratch = { 0 };
 	*first = SIZE_MAX;
 	for (struct cursor entries = fetched->packed_runs.items[0].entries; cursor_left(&entries) && *first > 0;) {
-		TRY(packed_results_next(&entries, &entry));
+		TRY(packed_results_next(&entries, &result));
 		size_t tried = SIZE_MAX;
-		vector_for_each(value, &entry.values) {
+		vector_for_each(value, &result.values) {
 			size_t measure = measure_of_slot(measures, value->slot);
-			if (measure < *first && measure != tried && level_of(measures, &entry, measure) > 0)
+			if (measure < *first && measure != tried &&
+			    !isnan(usable_value(measures, &result, measure, &scratch)))
 				*first = measure;
 			tried = measure;
 		}
@@ -48,64 +52,62 @@ static struct error *find_measure(struct db *db, const struct measures *measures
 	return NULL;
 }
 
-struct trend {
-	const struct measures *measures;
-	size_t measure;
-	khash_t(levels) *earlier; /* Of the last run that had any. */
-	double index;
-};
-
-/* *measured is false for a run in which everything failed, which is passed over. */
-static struct error *advance(struct db *db, struct trend *trend, int64_t run, bool *measured)
+/* Fills `values`, and gives the geometric mean of their ratios to the `earlier` ones: 1 if no test has both. */
+static struct error *load_values(struct db *db, const struct measures *measures, size_t measure, int64_t run,
+				 const khash_t(test_values) *earlier, khash_t(test_values) *values, double *ratio)
 {
 	SCOPED(metric_matrix) fetched = NULL;
-	TRY(metric_matrix_fetch(db, trend->measures, &(struct matrix_run){ .id = run }, 1, 0, &fetched));
-	AUTO_PACKED_RESULT entry = { 0 };
-	AUTO_LEVELS levels = kh_init(levels);
+	TRY(fetch_run(db, measures, run, &fetched));
+	AUTO_PACKED_RESULT result = { 0 };
+	AUTO_VECTOR struct finite_samples scratch = { 0 };
 	double sum = 0, count = 0;
 	for (struct cursor entries = fetched->packed_runs.items[0].entries; cursor_left(&entries);) {
-		TRY(packed_results_next(&entries, &entry));
-		double level = level_of(trend->measures, &entry, trend->measure);
-		if (!(level > 0))
+		TRY(packed_results_next(&entries, &result));
+		double value = usable_value(measures, &result, measure, &scratch);
+		if (isnan(value))
 			continue;
 		int added;
-		khiter_t at = kh_put(levels, levels, (uint64_t)entry.test_id, &added);
-		kh_value(levels, at) = level;
-		at = kh_get(levels, trend->earlier, (uint64_t)entry.test_id);
-		if (at != kh_end(trend->earlier)) {
-			sum += log(level / kh_value(trend->earlier, at));
+		khiter_t at = kh_put(test_values, values, (uint64_t)result.test_id, &added);
+		kh_value(values, at) = value;
+		at = kh_get(test_values, earlier, (uint64_t)result.test_id);
+		if (at != kh_end(earlier)) {
+			sum += log(value / kh_value(earlier, at));
 			count++;
 		}
 	}
-	*measured = kh_size(levels) > 0;
-	if (*measured) {
-		double ratio = count ? exp(sum / count) : NAN;
-		trend->index *= isnan(ratio) ? 1 : ratio;
-		kh_destroy(levels, trend->earlier);
-		trend->earlier = TAKE(levels);
-	}
+	*ratio = count && !isnan(sum) ? exp(sum / count) : 1;
 	return NULL;
 }
 
-static struct error *add_points(struct db *db, struct trend *trend, const struct rows *runs, json_t *points)
+static struct error *add_points(struct db *db, const struct measures *measures, size_t measure, const struct rows *runs,
+				struct trend *trend)
 {
+	AUTO_TEST_VALUES earlier = allocated(kh_init(test_values));
+	double index = 1;
 	for (size_t row = 0; row < rows_count(runs); row++) {
-		bool measured = false;
-		TRY(advance(db, trend, rows_i64(runs, row, 0), &measured));
-		if (measured)
-			json_push(points,
-				  json_pack("{sI so so}", "run", (json_int_t)rows_i64(runs, row, 0), "order",
-					    json_text(rows_text(runs, row, 1)), "index", json_number(trend->index)));
+		AUTO_TEST_VALUES values = allocated(kh_init(test_values));
+		int64_t run = rows_i64(runs, row, 0);
+		double ratio;
+		TRY(load_values(db, measures, measure, run, earlier, values, &ratio));
+		if (!kh_size(values))
+			continue;
+		index *= ratio;
+		kh_destroy(test_values, earlier);
+		earlier = TAKE(values);
+		vector_push(
+			&trend->points,
+			{ .run = run, .order = arena_text(&trend->arena, rows_text(runs, row, 1)), .index = index });
 	}
 	return NULL;
 }
 
-struct error *trend_of_machine(struct db *db, int64_t machine_id, int64_t last, json_t **out)
+struct error *trend_load(struct db *db, int64_t machine_id, int64_t last, struct trend **out)
 {
 	static const char sql[] =
-		"SELECT recent.id, run_order.name, suite.name FROM"
-		" (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $2) recent"
-		" JOIN run_order ON run_order.id = order_id JOIN suite ON suite.id = suite_id"
+		"SELECT recent.id, run_order.name, suite.name"
+		" FROM (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $2) recent"
+		" JOIN run_order ON run_order.id = order_id"
+		" JOIN suite ON suite.id = suite_id"
 		" ORDER BY position, recent.id";
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) runs = NULL;
@@ -118,17 +120,29 @@ struct error *trend_of_machine(struct db *db, int64_t machine_id, int64_t last, 
 	SCOPED(measures) measures = NULL;
 	TRY(measures_load(db, rows_text(runs, 0, 2), &measures));
 	TRY(find_measure(db, measures, rows_i64(runs, count - 1, 0), &measure));
-	AUTO_JSON points = json_array();
-	const char *metric = NULL;
+	SCOPED(trend) trend = NEW(struct trend);
 	if (measure != SIZE_MAX) {
-		metric = measures->list.items[measure].name;
-		struct trend trend = {
-			.measures = measures, .measure = measure, .earlier = kh_init(levels), .index = 1
-		};
-		struct error *err = add_points(db, &trend, runs, points);
-		kh_destroy(levels, trend.earlier);
-		TRY(err);
+		trend->metric = arena_text(&trend->arena, measures->list.items[measure].name);
+		TRY(add_points(db, measures, measure, runs, trend));
 	}
-	*out = json_pack("{so so}", "metric", json_text(metric), "points", TAKE(points));
+	*out = TAKE(trend);
 	return NULL;
+}
+
+void trend_free(struct trend *trend)
+{
+	if (!trend)
+		return;
+	vector_clear(&trend->points);
+	arena_clear(&trend->arena);
+	free(trend);
+}
+
+json_t *trend_json(const struct trend *trend)
+{
+	json_t *points = json_array();
+	vector_for_each(point, &trend->points)
+		json_push(points, json_pack("{sI so so}", "run", (json_int_t)point->run, "order",
+					    json_text(point->order), "index", json_number(point->index)));
+	return json_pack("{so so}", "metric", json_text(trend->metric), "points", points);
 }

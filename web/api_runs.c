@@ -1,18 +1,16 @@
-#include "db/runs.h"
 #include "views/comparison.h"
-#include "views/overview.h"
 #include "views/run.h"
 #include "web/handlers.h"
 
 struct error *get_runs(struct http_request *request, struct http_response *response)
 {
-	struct runs_query query = { .suite = query_text(request, "suite"),
-				    .machine = query_text(request, "machine"),
-				    .order = query_text(request, "order") };
+	struct run_list_query query = { .suite = query_text(request, "suite"),
+					.machine = query_text(request, "machine"),
+					.order = query_text(request, "order") };
 	TRY(http_query_integer(request, "last", 1, INT32_MAX, &query.last));
-	json_t *runs = NULL;
-	TRY(runs_list(request->db, &query, &runs));
-	http_reply_json(response, runs);
+	SCOPED(run_list) list = NULL;
+	TRY(run_list_load(request->db, &query, &list));
+	http_reply_json(response, run_list_json(list));
 	return NULL;
 }
 
@@ -21,19 +19,22 @@ struct error *get_run(struct http_request *request, struct http_response *respon
 	static const char *const wanted[] = { "true", "false", NULL };
 	size_t without_profiles = 0;
 	TRY(query_word(request, "profiles", wanted, &without_profiles));
-	struct show_query query = { .test = query_text(request, "test"), .without_profiles = without_profiles };
-	TRY(requested_run(request, &query.run));
+	int64_t run = 0;
+	SCOPED(run_detail) detail = NULL;
+	TRY(requested_run(request, &run));
+	TRY(run_detail_load(request->db, run, query_text(request, "test"), &detail));
 	response->content_type = HTTP_JSON;
-	return run_show(request->db, &query, &response->body);
+	run_detail_write(detail, !without_profiles, &response->body);
+	return NULL;
 }
 
 struct error *get_run_summary(struct http_request *request, struct http_response *response)
 {
-	int64_t run = 0;
-	TRY(requested_run(request, &run));
-	json_t *summary = NULL;
-	TRY(overview_run(request->db, run, &summary));
-	http_reply_json(response, summary);
+	struct run_list_query query = { .with_fields = true };
+	SCOPED(run_list) list = NULL;
+	TRY(requested_run(request, &query.id));
+	TRY(run_list_load(request->db, &query, &list));
+	http_reply_json(response, run_summary_json(list->runs.items));
 	return NULL;
 }
 

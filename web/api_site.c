@@ -1,6 +1,4 @@
-#include "db/baseline.h"
-#include "db/machine.h"
-#include "db/suites.h"
+#include "views/lists.h"
 #include "views/overview.h"
 #include "views/search.h"
 #include "views/trend.h"
@@ -21,9 +19,9 @@ struct error *get_trend(struct http_request *request, struct http_response *resp
 	int64_t machine = 0, last = TREND_RUNS;
 	TRY(http_parameter_id(request, "id", &machine));
 	TRY(http_query_integer(request, "last", 1, MOST_TREND_RUNS, &last));
-	json_t *trend = NULL;
-	TRY(trend_of_machine(request->db, machine, last, &trend));
-	http_reply_json(response, trend);
+	SCOPED(trend) trend = NULL;
+	TRY(trend_load(request->db, machine, last, &trend));
+	http_reply_json(response, trend_json(trend));
 	return NULL;
 }
 
@@ -56,7 +54,7 @@ struct error *get_suites(struct http_request *request, struct http_response *res
 struct error *get_machines(struct http_request *request, struct http_response *response)
 {
 	json_t *machines = NULL;
-	TRY(machines_list(request->db, query_text(request, "suite"), 0, &machines));
+	TRY(machines_list(request->db, query_text(request, "suite"), &machines));
 	http_reply_json(response, machines);
 	return NULL;
 }
@@ -64,7 +62,7 @@ struct error *get_machines(struct http_request *request, struct http_response *r
 struct error *get_baselines(struct http_request *request, struct http_response *response)
 {
 	json_t *baselines = NULL;
-	TRY(baseline_list(request->db, &baselines));
+	TRY(baselines_list(request->db, &baselines));
 	http_reply_json(response, baselines);
 	return NULL;
 }

@@ -24,18 +24,9 @@ struct error *query_word(const struct http_request *request, const char *name, c
 	return error_new(ERR_INPUT, "%s: must be %s, not \"%s\"", name, buffer_text(&choices), value);
 }
 
-/* To the command line, a name that is no run's is wrong usage. */
-static struct error *find_run(struct db *db, const char *field, const char *name, int64_t *run)
-{
-	SCOPED(error) err = run_find(db, name, run);
-	if (error_is(err, ERR_USAGE))
-		return error_new(ERR_INPUT, "%s: %s", field, error_text(err));
-	return TAKE(err);
-}
-
 struct error *requested_run(const struct http_request *request, int64_t *run)
 {
-	return find_run(request->db, "run", http_parameter(request, "run"), run);
+	return run_find(request->db, http_parameter(request, "run"), run);
 }
 
 struct error *requested_pair(const struct http_request *request, int64_t *before, int64_t *after)
@@ -45,7 +36,7 @@ struct error *requested_pair(const struct http_request *request, int64_t *before
 		return error_new(ERR_INPUT, "baseline: give either it or `before`");
 	TRY(requested_run(request, after));
 	if (earlier)
-		return find_run(request->db, "before", earlier, before);
+		return run_find(request->db, earlier, before);
 	if (baseline)
 		return baseline_run(request->db, baseline, *after, before);
 	return comparison_previous_run(request->db, *after, before);

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/print/listing.h"
+#include "views/lists.h"
 
 static struct error *set(struct args *args)
 {
@@ -29,7 +30,7 @@ static struct error *list(struct args *args)
 	SCOPED(db) db = NULL;
 	AUTO_JSON baselines = NULL;
 	TRY(database_open(args, &db));
-	TRY(baseline_list(db, &baselines));
+	TRY(baselines_list(db, &baselines));
 	print_list(args, baselines, "NAME|SUITE|ORDER", "name|suite|order",
 		   "there are no baselines; `perfledger baseline set` names one");
 	return NULL;

@@ -1,27 +1,51 @@
 /* runs.c: the runs and delete commands. */
 #include "db/runs.h"
 
+#include "base/clock.h"
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/ingest_setup.h"
-#include "cli/print/listing.h"
 #include "cli/print/print.h"
 #include "db/machine.h"
 #include "ingest/upkeep/sweep.h"
+#include "views/run_list.h"
 
-static struct error *list(struct args *args)
+static void print_runs(const struct run_list *list)
+{
+	AUTO_TABLE table = { 0 };
+	table_header(&table, ">ID|SUITE|MACHINE|ORDER|STARTED|>TESTS|>PROFILES|>FAILED PROFILES");
+	vector_for_each(run, &list->runs) {
+		table_cell(&table, "%" PRId64, run->id);
+		table_cell(&table, "%s", run->suite);
+		table_cell(&table, "%s", run->machine);
+		table_cell(&table, "%s", run->order);
+		table_cell(&table, "%s", clock_format(run->start_time).text);
+		table_cell(&table, "%" PRId64, run->tests);
+		table_cell(&table, "%" PRId64, run->profiles);
+		table_cell(&table, "%" PRId64, run->failed_profiles);
+	}
+	table_print(&table);
+}
+
+static struct error *list_runs(struct args *args)
 {
 	SCOPED(db) db = NULL;
-	AUTO_JSON runs = NULL;
-	struct runs_query query = { .suite = args_text(args, "suite"),
-				    .machine = args_text(args, "machine"),
-				    .order = args_text(args, "order") };
+	SCOPED(run_list) list = NULL;
+	struct run_list_query query = { .suite = args_text(args, "suite"),
+					.machine = args_text(args, "machine"),
+					.order = args_text(args, "order") };
 	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
 	TRY(database_open(args, &db));
-	TRY(runs_list(db, &query, &runs));
-	print_list(args, runs, ">ID|SUITE|MACHINE|ORDER|STARTED|>TESTS|>PROFILES|>FAILED PROFILES",
-		   "id|suite|machine|order|start_time|tests|profiles|failed_profiles",
-		   "there are no such runs; `perfledger ingest` stores one");
+	TRY(run_list_load(db, &query, &list));
+	if (args_flag(args, "json")) {
+		AUTO_JSON json = run_list_json(list);
+		print_json(json);
+	} else if (list->runs.count) {
+		print_runs(list);
+	} else {
+		log_info("there are no such runs; `perfledger ingest` stores one");
+	}
 	return NULL;
 }
 
@@ -30,7 +54,7 @@ const struct command runs_command = {
 	.summary = "list the stored runs",
 	.example = "perfledger runs --machine armv7 --last 7",
 	.options = OPTIONS(OPTION_ONLY_MACHINE, OPTION_ONLY_SUITE, OPTION_ONLY_ORDER, OPTION_LAST, OPTION_JSON),
-	.run = list,
+	.run = list_runs,
 };
 
 static struct error *delete_named(const struct args *args, struct db *db, uint64_t *count)

@@ -1,12 +1,14 @@
 /* show.c: the show command. */
+#include <assert.h>
+
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
 #include "cli/print/profile.h"
-#include "db/profiles.h"
-#include "db/runs.h"
+#include "model/status.h"
+#include "model/value.h"
 #include "views/run.h"
 
 enum { MOST_METRIC_COLUMNS = 6, SYMBOL_WIDTH = 60 };
@@ -18,8 +20,10 @@ static const char *value_text(struct arena *arena, const struct measurement *val
 
 static const char *profile_summary(struct arena *arena, const struct stored_profile *stored)
 {
-	if (!stored || stored->error)
-		return stored ? arena_printf(arena, "FAILED: %s", stored->error) : "";
+	if (!stored)
+		return "";
+	if (stored->error)
+		return arena_printf(arena, "FAILED: %s", stored->error);
 	const struct profile *profile = stored->profile;
 	if (!profile->events.count)
 		return "no samples";
@@ -36,9 +40,31 @@ static const char *profile_summary(struct arena *arena, const struct stored_prof
 			    profile->incomplete ? " (incomplete recording)" : "");
 }
 
-/* The first sample of each metric that holds numbers other than zero. */
-static void print_tests(const struct run *run, const struct stored_profiles *profiles)
+/* The test's value of the metric or, of a status, the first sample that failed, if any did. Empty without samples. */
+static struct figure metric_cell(const struct suite *suite, const struct test_result *test, size_t position)
 {
+	assert(position < suite->metrics.count);
+	const struct suite_metric *metric = &suite->metrics.items[position];
+	AUTO_VECTOR VECTOR(double) samples = { 0 };
+	vector_for_each(measurement, &test->measurements) {
+		if (measurement->metric != position)
+			continue;
+		if (status_is_failure(suite, metric, measurement->number, NULL))
+			return figure_value(measurement->number);
+		vector_push(&samples, measurement->number);
+	}
+	if (!samples.count)
+		return (struct figure){ .text = "" };
+	if (metric->type == METRIC_STATUS)
+		return figure_value(samples.items[0]);
+	return figure_value(value_of_samples(samples.items, samples.count, metric->bigger_is_better));
+}
+
+/* With a column for each of the first few metrics that hold numbers other than zero. */
+static void print_tests(const struct run_detail *detail)
+{
+	const struct run *run = detail->run;
+	const struct stored_profiles *profiles = detail->profiles;
 	AUTO_TABLE table = { 0 };
 	bool *used = arena_alloc(&table.arena, run->metric_names.list.count, sizeof *used);
 	vector_for_each(test, &run->tests)
@@ -59,12 +85,8 @@ static void print_tests(const struct run *run, const struct stored_profiles *pro
 	table_header(&table, buffer_text(&titles));
 	vector_for_each(test, &run->tests) {
 		table_cell(&table, "%s", test->name);
-		vector_for_each(metric, &columns) {
-			const char *text = NULL;
-			vector_for_each(value, &test->measurements)
-				text = text ?: value->metric == *metric ? value_text(&table.arena, value) : NULL;
-			table_cell(&table, "%s", text ?: "");
-		}
+		vector_for_each(metric, &columns)
+			table_cell(&table, "%s", metric_cell(detail->suite, test, *metric).text);
 		table_cell(&table, "%s", profile_summary(&table.arena, stored_profiles_find(profiles, test->name)));
 	}
 	table_print(&table);
@@ -113,26 +135,25 @@ static struct error *print_test(const struct args *args, struct db *db, const st
 static struct error *show(struct args *args)
 {
 	SCOPED(db) db = NULL;
-	struct show_query query = { .test = args_text(args, "test") };
-	TRY(database_open_run(args, args->operands.items[0], &db, &query.run));
+	SCOPED(run_detail) detail = NULL;
+	int64_t id;
+	TRY(database_open_run(args, args->operands.items[0], &db, &id));
+	TRY(run_detail_load(db, id, args_text(args, "test"), &detail));
 	if (args_flag(args, "json")) {
 		AUTO_BUFFER text = { 0 };
-		TRY(run_show(db, &query, &text));
+		run_detail_write(detail, true, &text);
 		print_json_text(&text);
 		return NULL;
 	}
-	SCOPED(run) run = NULL;
-	SCOPED(stored_profiles) profiles = NULL;
-	TRY(run_load_test(db, query.run, query.test, &run));
-	TRY(profiles_load(db, query.run, query.test, &profiles));
+	const struct run *run = detail->run;
 	if (args_text(args, "calls") && run->tests.count != 1)
 		return error_new(ERR_USAGE, "--calls needs --test");
 	print_line("run %" PRId64 ": %s@%s in %s%s%s", run->id, run->machine, run->order, run->suite,
 		   run->tests.count == 1 ? ", test " : "", run->tests.count == 1 ? run->tests.items->name : "");
 	print_blank_line();
 	if (run->tests.count == 1)
-		return print_test(args, db, run, profiles->list.count ? profiles->list.items : NULL);
-	print_tests(run, profiles);
+		return print_test(args, db, run, stored_profiles_find(detail->profiles, run->tests.items->name));
+	print_tests(detail);
 	return NULL;
 }
 
@@ -142,7 +163,7 @@ const struct command show_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "print a run's tests, or one test's samples and profile",
-	.details = "RUN is an id, MACHINE@ORDER or MACHINE@latest. The table of tests has each metric's first sample.",
+	.details = "RUN is an id, MACHINE@ORDER or MACHINE@latest. The table of tests has each metric's best sample.",
 	.example = "perfledger show armv7@latest\nperfledger show --test regress --json armv7@2",
 	.options = OPTIONS({ .name = "test", .value = "NAME", .help = "only this test, in full" }, OPTION_CALLS,
 			   OPTION_LIMIT, OPTION_JSON),

@@ -6,6 +6,7 @@
 #include "cli/print/print.h"
 #include "db/suites.h"
 #include "formats/lnt/schema.h"
+#include "views/lists.h"
 
 static struct error *add(struct args *args)
 {

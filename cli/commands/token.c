@@ -6,6 +6,7 @@
 #include "cli/database.h"
 #include "cli/print/listing.h"
 #include "cli/print/print.h"
+#include "views/lists.h"
 
 static struct error *create(struct args *args)
 {

@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "base/net/url.h"
 #include "base/text.h"
-#include "db/runs.h"
 #include "server/read_process.h"
 #include "views/comparison.h"
 #include "views/regressions.h"
+#include "views/run_list.h"
 
 #define LARGEST_PERCENTAGE_RATIO 1000
 
@@ -173,11 +173,11 @@ static struct error *draft_briefly(struct db *db, const struct notice *notice, s
 					      name_at(draft, draft->details, "order"));
 		return NULL;
 	}
-	AUTO_JSON runs = NULL;
-	TRY(runs_list(db, &(struct runs_query){ .id = notice->run }, &runs));
-	json_t *run = json_array_get(runs, 0);
-	if (!run)
-		return error_new(ERR_NOT_FOUND, "the run has been deleted");
+	SCOPED(run_list) list = NULL;
+	SCOPED(error) err = run_list_load(db, &(struct run_list_query){ .id = notice->run }, &list);
+	if (err)
+		return error_is(err, ERR_NOT_FOUND) ? error_new(ERR_NOT_FOUND, "the run has been deleted") : TAKE(err);
+	AUTO_JSON run = run_summary_json(list->runs.items);
 	draft->details = json_pack("{sO sn sn s[]}", "run", run, "previous", "summary", "regressed");
 	draft->subject = arena_printf(&draft->arena, "%s@%s: stored, but too large to compare in an alert",
 				      name_at(draft, run, "machine"), name_at(draft, run, "order"));

@@ -41,13 +41,10 @@ struct error *lnt_load_suite(const struct http_request *request, struct suite **
 	return suite_load(request->db, http_parameter(request, "suite"), out);
 }
 
-json_t *lnt_machine_json(const json_t *machine)
+void lnt_write_machine(const struct lnt_machine *machine, struct buffer *out)
 {
-	json_t *flat = json_object();
-	json_object_update(flat, json_object_get(machine, "fields"));
-	json_object_set(flat, "id", json_object_get(machine, "id"));
-	json_object_set(flat, "name", json_object_get(machine, "name"));
-	return flat;
+	AUTO_JSON object = lnt_machine_json(machine);
+	stream_value(out, "machine", object);
 }
 
 static struct error *machine_id_of(struct db *db, const char *suite, const char *name, int64_t *id)
@@ -58,16 +55,16 @@ static struct error *machine_id_of(struct db *db, const char *suite, const char 
 	return error_is(err, ERR_CONFLICT) ? error_new(ERR_NOT_FOUND, "%s", error_text(err)) : TAKE(err);
 }
 
-struct error *lnt_load_machine(struct db *db, const char *suite, const char *name, json_t **out)
+struct error *lnt_load_machine(struct db *db, const char *suite, const char *name, struct lnt_machine *out)
 {
 	int64_t id;
 	TRY(machine_id_of(db, suite, name, &id));
-	AUTO_JSON found = NULL;
+	AUTO_LNT_MACHINES found = { 0 };
 	if (id > 0)
-		TRY(machines_list(db, suite, id, &found));
-	if (json_array_size(found) == 0)
+		TRY(lnt_machines_load(db, suite, id, &found));
+	if (!found.count)
 		return error_new(ERR_NOT_FOUND, "the suite %s has no machine with the id %s", suite, name);
-	*out = lnt_machine_json(json_array_get(found, 0));
+	*out = found.items[--found.count];
 	return NULL;
 }
 
@@ -94,12 +91,4 @@ json_t *lnt_order_json(const struct suite *suite, const char *order)
 		order = end ? end + strlen(", ") : "";
 	}
 	return object;
-}
-
-const struct suite_metric *lnt_status_of(const struct suite *suite, const struct suite_metric *metric)
-{
-	int stem = (int)(strlen(metric->name) - (text_ends_with(metric->name, "_time") ? strlen("_time") : 0));
-	AUTO_FREE char *name = xasprintf("%.*s_status", stem, metric->name);
-	const struct suite_metric *status = suite_find_metric(suite, name);
-	return status && status->type == METRIC_STATUS ? status : NULL;
 }

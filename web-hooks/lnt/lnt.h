@@ -1,8 +1,9 @@
-/* lnt.h: LNT's protocol. A server has one database, so the name after db_ in a path is not looked at. */
+/* lnt.h: LNT's protocol. A server has one database, so the name after db_ in a path is ignored. */
 #pragma once
 
 #include "model/suite.h"
 #include "server/http.h"
+#include "views/lnt_rest.h"
 
 #define LNT_API "/api/db_{database}/v4/{suite}"
 
@@ -11,7 +12,7 @@ extern const struct http_route lnt_submit_routes[];
 /* The rest of the REST API. */
 extern const struct http_route lnt_machine_routes[], lnt_run_routes[], lnt_suite_routes[];
 
-/* What those share. */
+/* Helpers for those routes. */
 
 /* The clients read "error" of a submission and "msg" of anything else. */
 void lnt_write_error(const char *message, struct http_response *response);
@@ -24,13 +25,11 @@ void lnt_reply(struct http_response *response, const char *key, json_t *value);
 
 /* The suite in the path. */
 MUST_USE struct error *lnt_load_suite(const struct http_request *request, struct suite **out);
-/* One of machines_list() as LNT shows it: its fields, "id" and "name". The caller owns it. */
-json_t *lnt_machine_json(const json_t *machine);
-/* The same, looked up. `name` is an id if it is all digits. */
-MUST_USE struct error *lnt_load_machine(struct db *db, const char *suite, const char *name, json_t **out);
+/* `name` is an id if it is all digits. The caller clears *out. */
+MUST_USE struct error *lnt_load_machine(struct db *db, const char *suite, const char *name, struct lnt_machine *out);
+/* Appends the member "machine" to a reply. */
+void lnt_write_machine(const struct lnt_machine *machine, struct buffer *out);
 /* As LNT shows it, with its ids. The caller owns it. */
 json_t *lnt_run_json(const struct suite *suite, const struct run *run, int64_t order_id);
 /* The fields that make up an order, by name. The caller owns it. */
 json_t *lnt_order_json(const struct suite *suite, const char *order);
-/* The status that says whether a metric was measured on a passing test, as execution_status does. May be NULL. */
-const struct suite_metric *lnt_status_of(const struct suite *suite, const struct suite_metric *metric);

@@ -2,24 +2,22 @@
 #include "db/runs.h"
 #include "base/json_stream.h"
 #include "base/text.h"
-#include "db/pg/db.h"
 #include "formats/lnt/report_writer.h"
-#include "views/lnt_rest.h"
+#include "views/run_list.h"
 #include "web-hooks/lnt/lnt.h"
 
 enum { MOST_RUNS_AT_ONCE = 200 };
 
-/* Its row of runs_list(). Ids are shared by all suites, but a path names one. */
-static struct error *find_run(const struct http_request *request, int64_t id, json_t **out)
+/* Gives a list of the one run. Ids are shared by all suites, but the run must be in the suite that the path names. */
+static struct error *find_run(const struct http_request *request, int64_t id, struct run_list **out)
 {
-	const struct runs_query query = { .id = id, .suite = http_parameter(request, "suite") };
-	AUTO_JSON found = NULL;
-	if (id > 0)
-		TRY(runs_list(request->db, &query, &found));
-	if (json_array_size(found) == 0)
-		return error_new(ERR_NOT_FOUND, "Did not find run %" PRId64, id);
-	*out = json_incref(json_array_get(found, 0));
-	return NULL;
+	const struct run_list_query query = { .id = id, .suite = http_parameter(request, "suite") };
+	if (id > 0) {
+		SCOPED(error) err = run_list_load(request->db, &query, out);
+		if (!error_is(err, ERR_NOT_FOUND))
+			return TAKE(err);
+	}
+	return error_new(ERR_NOT_FOUND, "Did not find run %" PRId64, id);
 }
 
 static struct error *show_run(struct http_request *request, struct http_response *response)
@@ -28,17 +26,18 @@ static struct error *show_run(struct http_request *request, struct http_response
 	TRY(lnt_load_suite(request, &suite));
 	int64_t id;
 	TRY(http_parameter_id(request, "run", &id));
-	AUTO_JSON row = NULL;
-	TRY(find_run(request, id, &row));
+	SCOPED(run_list) found = NULL;
+	TRY(find_run(request, id, &found));
 	SCOPED(run) run = NULL;
 	TRY(run_load(request->db, id, &run));
-	AUTO_JSON machine = NULL;
-	TRY(lnt_load_machine(request->db, suite->name,
-			     arena_printf(&request->arena, "%" PRId64, json_get_integer(row, "machine_id")), &machine));
+	const struct run_summary *summary = found->runs.items;
+	AUTO_LNT_MACHINE machine = { 0 };
+	TRY(lnt_load_machine(request->db, suite->name, arena_printf(&request->arena, "%" PRId64, summary->machine_id),
+			     &machine));
 
-	AUTO_JSON shown = lnt_run_json(suite, run, json_get_integer(row, "order_id"));
+	AUTO_JSON shown = lnt_run_json(suite, run, summary->order_id);
 	struct buffer *out = lnt_begin_reply(response);
-	stream_value(out, "machine", machine);
+	lnt_write_machine(&machine, out);
 	stream_value(out, "run", shown);
 	report_write_samples(suite, run, out);
 	stream_close(out, '}');
@@ -49,17 +48,11 @@ static struct error *delete_run(struct http_request *request, struct http_respon
 {
 	int64_t id;
 	TRY(http_parameter_id(request, "run", &id));
-	AUTO_JSON row = NULL;
-	TRY(find_run(request, id, &row));
+	SCOPED(run_list) found = NULL;
+	TRY(find_run(request, id, &found));
 	TRY(runs_delete(request->db, &id, 1));
 	http_reply_json(response, json_null());
 	return NULL;
-}
-
-static int compare_by_sample(const void *a, const void *b)
-{
-	const struct measurement *first = a, *second = b;
-	return COMPARE(first->sample, second->sample) ?: COMPARE(first->metric, second->metric);
 }
 
 /* Unlike a run's own reply, this has no nulls, and each sample names its order. */
@@ -68,7 +61,7 @@ static void write_samples(const struct suite *suite, struct run *run, int64_t *c
 	AUTO_JSON order = lnt_order_json(suite, run->order);
 	const char *order_field = suite->order_fields.items[0];
 	vector_for_each(test, &run->tests) {
-		vector_sort(&test->measurements, compare_by_sample);
+		test_result_sort_by_sample(test);
 		const struct measurement *at = test->measurements.items;
 		for (size_t left = test->measurements.count; left > 0;) {
 			stream_open(out, NULL, '{');
@@ -78,7 +71,10 @@ static void write_samples(const struct suite *suite, struct run *run, int64_t *c
 			stream_text(out, order_field, json_get_text(order, order_field));
 			for (uint32_t sample = at->sample; left > 0 && at->sample == sample; at++, left--) {
 				const char *metric = run->metric_names.list.items[at->metric];
-				at->text ? stream_text(out, metric, at->text) : stream_number(out, metric, at->number);
+				if (at->text)
+					stream_text(out, metric, at->text);
+				else
+					stream_number(out, metric, at->number);
 			}
 			stream_close(out, '}');
 		}
@@ -91,9 +87,9 @@ static struct error *add_samples(const struct http_request *request, const struc
 	int64_t id;
 	if (!text_to_i64(run_id, &id))
 		return error_new(ERR_INPUT, "runid: '%s' is not a number", run_id);
-	AUTO_JSON row = NULL;
+	SCOPED(run_list) found = NULL;
 	SCOPED(run) run = NULL;
-	SCOPED(error) err = find_run(request, id, &row) ?: run_load(request->db, id, &run);
+	SCOPED(error) err = find_run(request, id, &found) ?: run_load(request->db, id, &run);
 	if (!err)
 		write_samples(suite, run, count, out);
 	/* As in LNT, a run that is not there just has no samples. */
@@ -124,16 +120,15 @@ static struct error *list_samples(struct http_request *request, struct http_resp
 static struct error *read_graph_query(const struct http_request *request, const struct suite *suite,
 				      struct lnt_graph_query *query)
 {
-	AUTO_JSON machine = NULL;
+	AUTO_LNT_MACHINE machine = { 0 };
 	TRY(lnt_load_machine(request->db, suite->name, http_parameter(request, "machine"), &machine));
-	query->machine = json_get_integer(machine, "id");
+	query->machine = machine.id;
 	TRY(http_parameter_id(request, "test", &query->test));
 	int64_t field;
 	TRY(http_parameter_id(request, "field", &field));
 	if (field < 0 || (uint64_t)field >= suite->metrics.count)
 		return error_new(ERR_NOT_FOUND, "field: the suite %s has no field %" PRId64, suite->name, field);
 	query->metric = &suite->metrics.items[field];
-	query->status = query->metric->type == METRIC_REAL ? lnt_status_of(suite, query->metric) : NULL;
 	return http_query_integer(request, "limit", 0, INT64_MAX, &query->limit);
 }
 
@@ -143,18 +138,11 @@ static struct error *show_graph(struct http_request *request, struct http_respon
 	TRY(lnt_load_suite(request, &suite));
 	struct lnt_graph_query query = { 0 };
 	TRY(read_graph_query(request, suite, &query));
-	AUTO_JSON samples = NULL;
-	TRY(lnt_graph(request->db, suite, &query, &samples));
-
-	json_t *points = json_array();
-	for (size_t i = 0; i < json_array_size(samples); i++) {
-		const json_t *sample = json_array_get(samples, i);
-		const char *order = json_get_text(sample, "order");
-		json_push(points, json_pack("[s O {ss ss so}]", order, json_object_get(sample, "value"), "label", order,
-					    "date", json_get_text(sample, "date"), "runID",
-					    json_sprintf("%" PRId64, json_get_integer(sample, "run"))));
-	}
-	http_reply_json(response, points);
+	SCOPED(lnt_graph) graph = NULL;
+	TRY(lnt_graph_load(request->db, suite, &query, &graph));
+	response->content_type = HTTP_JSON;
+	lnt_graph_write(graph, &response->body);
+	buffer_add_byte(&response->body, '\n');
 	return NULL;
 }
 

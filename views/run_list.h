@@ -1,0 +1,38 @@
+/* run_list.h: stored runs without their results. */
+#pragma once
+
+#include "base/json.h"
+#include "db/order.h"
+
+/* The fields are named as the keys of its JSON. */
+struct run_summary {
+	int64_t id, machine_id, order_id;
+	const char *suite, *machine, *order;
+	struct short_order short_order;
+	double start_time, end_time;
+	int64_t tests, profiles, failed_profiles; /* Counts. */
+	json_t *fields, *machine_fields; /* NULL unless the query asks for them. The machine's are as of this run. */
+};
+
+/* Owns all that it points to. */
+struct run_list {
+	VECTOR(struct run_summary) runs; /* Machine by machine, oldest order first. */
+	struct rows *rows;
+};
+
+/* Zero or NULL means any. */
+struct run_list_query {
+	int64_t id, machine_id;
+	const char *suite, *machine, *order;
+	int64_t last; /* Only so many of each machine's latest runs. */
+	bool with_fields;
+};
+
+/* ERR_NOT_FOUND if the query has an id and nothing matches, so that such a list holds exactly one run. */
+MUST_USE struct error *run_list_load(struct db *db, const struct run_list_query *query, struct run_list **out);
+void run_list_free(struct run_list *list);
+DEFINE_DROP(run_list, run_list_free)
+
+/* Each returns a new reference: openapi.json's Run or, with the fields, its RunSummary; and an array of them. */
+json_t *run_summary_json(const struct run_summary *run);
+json_t *run_list_json(const struct run_list *list);
