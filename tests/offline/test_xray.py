@@ -109,3 +109,11 @@ def test_a_log_is_ingested_like_any_recording(perfledger, log):
 def test_another_mode_is_refused_by_name(offline, log, tmp_path):
     (tmp_path / "fdr.xray").write_bytes(b"\5\0\1\0" + log.read_bytes()[4:])
     assert "FDR" in offline.fails("profile", tmp_path / "fdr.xray").upper()
+
+
+def test_nanoseconds_are_a_time(offline, log, tmp_path):
+    assert re.match(r"xray-ns: \d+ calls, [\d.]+ [nµm]?s\n", offline.run("profile", log).stdout)
+    assert offline.json("profile", log)["events"][0]["unit"] == "ns"
+    offline.run("export", "--format", "pprof", "-o", tmp_path / "out.pb.gz", log)
+    raw = output(tool("go"), "tool", "pprof", "-raw", "-symbolize=none", tmp_path / "out.pb.gz")
+    assert "xray-ns/nanoseconds" in raw and "xray-ns_samples/count" in raw

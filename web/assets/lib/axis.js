@@ -1,7 +1,8 @@
 // The revisions along a page's charts, and the part of them that is in view.
+import { revision } from "./format.js";
 import { param, remember } from "./url.js";
 
-/** @typedef {{order: string, time: string | null}} Point */
+/** @typedef {import("./format.js").Ordered & {time: string | null}} Point */
 
 /**
  * Merges the machines' revisions. The server has sorted each list; where the lists leave the order open, time decides.
@@ -29,6 +30,8 @@ export class OrderAxis extends EventTarget {
   constructor(lists) {
     super();
     this.orders = mergeOrders(lists);
+    const labels = new Map(lists.flat().map((point) => [point.order, revision(point)]));
+    this.labels = this.orders.map((order) => labels.get(order) ?? order);
     this.places = new Map(this.orders.map((order, index) => [order, index]));
     this.end = this.orders.length - 1;
     this.from = this.places.get(param("from")) ?? 0;

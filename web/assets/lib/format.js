@@ -50,11 +50,9 @@ export function quantity(value, unit) {
     : (Math.abs(value) >= 1e6 ? scaled(value, COUNTS) : DIGITS.format(value)) + (unit ? ` ${unit}` : "");
 }
 
-/** A period of an event. The clock events count nanoseconds. @param {Amount} period @param {string} event */
-export function cost(period, event) {
-  const isTime = /^(cpu-clock|task-clock|xray-ns)\b/.test(event);
-  return isTime && period != null ? scaled(period / 1e9, SECONDS) : scaled(period, COUNTS);
-}
+/** A period of an event, with the `unit` that the API gives for that event.
+ * @param {Amount} period @param {{unit?: Api["EventUnit"]}} event */
+export const cost = (period, { unit }) => (unit ? quantity(period, unit) : scaled(period, COUNTS));
 
 /** @param {number} number */
 export const count = (number) => WHOLE.format(number);
@@ -89,11 +87,13 @@ export const moment = (time) => (time ? time.slice(0, 16).replace("T", " ") : NO
 /** @param {string} time */
 export const ago = (time) => `${duration((Date.now() - Date.parse(time)) / 1000)} ago`;
 
-/** A commit hash is cut to the length that git shows. @param {string} order */
-export const revision = (order) => (/^[0-9a-f]{32,}$/.test(order) ? order.slice(0, 10) : order);
+/** An order as the API gives it. @typedef {{order: string, short_order?: string}} Ordered */
 
-/** @param {{machine: string, order: string}} run */
-export const runName = (run) => `${run.machine} @ ${revision(run.order)}`;
+/** @param {Ordered} of */
+export const revision = ({ order, short_order }) => short_order ?? order;
+
+/** @param {Ordered & {machine: string}} run */
+export const runName = (run) => `${run.machine} @ ${revision(run)}`;
 
 /** @param {string | null} path */
 export const fileName = (path) => path?.slice(path.lastIndexOf("/") + 1) ?? "";

@@ -26,16 +26,16 @@ function machinesCard(entries) {
       {
         title: "Run",
         value: (row) => row.order,
-        cell: ({ run, order, before }) =>
+        cell: ({ run, order, short_order, before }) =>
           run && order
-            ? h("a", { href: runLink(run, { before }) }, revision(order))
+            ? h("a", { href: runLink(run, { before }) }, revision({ order, short_order }))
             : badge("quiet", "No run on this day"),
       },
       {
         title: "Since",
         kind: "wide faint",
         value: ({ comparison }) => comparison?.before?.order,
-        cell: ({ comparison }) => revision(comparison?.before?.order ?? ""),
+        cell: ({ comparison }) => comparison?.before && revision(comparison.before),
       },
       {
         title: "Findings",

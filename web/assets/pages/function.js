@@ -27,7 +27,7 @@ function cardOrReason(title, render) {
 async function historyCard({ suite, machine }) {
   /** @type {[Api["SymbolHistory"][], void]} */
   const [[history]] = await Promise.all([
-    get("/history/symbols", { suite, machine, ...params("test", "symbol", "event") }),
+    get("/history/symbols", { suite, machine, ...params("test", "symbol", "binary", "event") }),
     loadCharts(),
   ]);
   if (!history) return null;
@@ -52,7 +52,7 @@ async function testsCard(place, name) {
         value: (row) => row.test,
         cell: (row) => testName(row.test, functionLink({ ...place, test: row.test }, { binary: row.binary, name })),
       },
-      { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, row.event) },
+      { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, row) },
       {
         title: "Share",
         kind: "number",
@@ -111,12 +111,12 @@ export async function render() {
         },
         {
           label: "Before",
-          value: cost(symbol.before, event.name),
+          value: cost(symbol.before, event),
           detail: symbol.before != null && `${percent(symbol.before / event.before)} of ${event.name}`,
         },
         {
           label: "After",
-          value: cost(symbol.after, event.name),
+          value: cost(symbol.after, event),
           detail: symbol.after != null && `${percent(symbol.after / event.after)} of ${event.name}`,
         },
       ]),

@@ -48,7 +48,7 @@ const nameColumns = (place, event) => [
 function changesCard(place, event) {
   /** @param {"before" | "after"} side @returns {(symbol: Api["SymbolChange"]) => string} */
   const amount = (side) => (symbol) =>
-    symbol[side] == null ? `≤ ${cost(symbol.at_most, event.name)}` : cost(symbol[side], event.name);
+    symbol[side] == null ? `≤ ${cost(symbol.at_most, event)}` : cost(symbol[side], event);
   const table = new Table({
     id: "symbols",
     rows: event.symbols,
@@ -90,7 +90,7 @@ function costsCard(place, profile, event) {
     columns: [
       ...nameColumns(place, event.name),
       { title: "Samples", kind: "number wide", value: (row) => row.samples },
-      { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, event.name) },
+      { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, event) },
       {
         title: "Share",
         kind: "number",
@@ -147,8 +147,8 @@ function summary({ tests: [test], metrics }, profile, event, changed) {
     ...measured,
     {
       label: event.name,
-      value: changed ? changeMark(changed) : cost(event.period, event.name),
-      detail: changed && `${cost(changed.before, event.name)} → ${cost(changed.after, event.name)}`,
+      value: changed ? changeMark(changed) : cost(event.period, event),
+      detail: changed && `${cost(changed.before, event)} → ${cost(changed.after, event)}`,
     },
     changed != null && {
       label: "Common shift",
@@ -199,7 +199,7 @@ export async function render() {
     profile.warnings.map((warning) => notice("warning", warning)),
     [...new Set([...(tests[0].notes ?? []), ...profile.notes])].map((note) => notice("info", note)),
     changed ? changesCard(place, changed) : costsCard(place, profile, event),
-    profile.has_stacks && later(() => flameCard(place, event.name)),
+    profile.has_stacks && later(() => flameCard(place, event)),
     unresolvedCard(profile, event),
   ];
 }

@@ -66,7 +66,7 @@ function machinesCard(machines) {
       {
         title: "Latest run",
         value: (row) => row.order,
-        cell: (row) => h("a", { href: runLink(row.run) }, revision(row.order)),
+        cell: (row) => h("a", { href: runLink(row.run) }, revision(row)),
       },
       { title: "Findings", help: "Against the run before", cell: (row) => runTally(row.run) },
       { title: "Trend", kind: "wide", cell: (row) => inline(() => trendOf(row)) },

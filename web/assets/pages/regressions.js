@@ -136,7 +136,10 @@ export async function render() {
   return [
     heading("Regressions", {
       detail: param("order")
-        ? [`At revision ${revision(param("order"))}. `, h("a", { href: here({ order: null }) }, "Show all revisions")]
+        ? [
+            `At revision ${revision(first[0] ?? { order: param("order") })}. `,
+            h("a", { href: here({ order: null }) }, "Show all revisions"),
+          ]
         : "Lasting steps in each test's history. Tick some to acknowledge them, ignore them or link a bug.",
       tools: segments("State", STATES, chosen("state"), choose("state")),
     }),

@@ -42,7 +42,7 @@ export async function render() {
       {
         title: "Revision",
         value: (run) => run.order,
-        cell: (run) => h("a", { href: runLink(run.id) }, revision(run.order)),
+        cell: (run) => h("a", { href: runLink(run.id) }, revision(run)),
       },
       {
         title: "Machine",

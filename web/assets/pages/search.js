@@ -58,7 +58,7 @@ export async function render() {
       {
         title: "Revision",
         value: (row) => row.order,
-        cell: (row) => h("a", { href: runLink(row.run) }, revision(row.order)),
+        cell: (row) => h("a", { href: runLink(row.run) }, revision(row)),
       },
       { title: "Machine", kind: "name major", value: (row) => row.machine },
       { title: "Time", kind: "faint", value: (row) => row.time, cell: (row) => moment(row.time) },

@@ -18,9 +18,10 @@ function culpritLinks(step) {
 }
 
 /** The cause lies after the first revision and no later than the second.
- * @param {{previous_order: string | null, order: string}} step */
-export function revisionRange({ previous_order, order }) {
-  return previous_order ? `${revision(previous_order)}..${revision(order)}` : revision(order);
+ * @param {Api["Change"]} step */
+function revisionRange(step) {
+  const previous = step.short_previous_order ?? step.previous_order;
+  return previous ? `${previous}..${revision(step)}` : revision(step);
 }
 
 /** @param {Api["Change"]} step */
@@ -88,7 +89,7 @@ export function revisionGroup(group, content) {
     h(
       "header",
       {},
-      h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : revision(group.order))),
+      h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : revision(group))),
       tally(group),
       h(
         "span",

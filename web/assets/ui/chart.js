@@ -1,6 +1,5 @@
 // A chart over revisions, on uPlot: zoom, a read-out at the cursor, the keyboard and the theme. Call loadCharts() first.
 import { h, put, watchWidth } from "../lib/dom.js";
-import { revision } from "../lib/format.js";
 import { colour } from "./colours.js";
 import { button } from "./controls.js";
 
@@ -24,7 +23,7 @@ import { button } from "./controls.js";
 /** @param {ChartOptions} options @returns {import("uplot").Axis[]} */
 function axes({ axis, format }) {
   const common = { font: "11px Inter, system-ui, sans-serif", stroke: () => colour("faint"), ticks: { show: false } };
-  const longest = Math.max(...axis.orders.map((order) => revision(order).length));
+  const longest = Math.max(...axis.labels.map((label) => label.length));
   return [
     {
       ...common,
@@ -32,7 +31,7 @@ function axes({ axis, format }) {
       space: 40 + 7 * longest,
       incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000],
       grid: { show: false },
-      values: (_, places) => places.map((place) => revision(axis.orders[place] ?? "")),
+      values: (_, places) => places.map((place) => axis.labels[place] ?? ""),
     },
     {
       ...common,

@@ -1,6 +1,6 @@
 // Symbols' costs stacked over the revisions.
 import { h } from "../lib/dom.js";
-import { cost, revision } from "../lib/format.js";
+import { cost, fileName } from "../lib/format.js";
 import { chart, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
 import { symbolName } from "./marks.js";
@@ -10,7 +10,9 @@ import { symbolName } from "./marks.js";
 /** From the bottom up. @param {Api["SymbolHistory"]} history @param {boolean} withRest @returns {Layer[]} */
 export function layersOf({ symbols, points }, withRest) {
   const layers = symbols.map((symbol, index) => ({
-    name: symbol.name,
+    name: symbols.some((other) => other !== symbol && other.name === symbol.name)
+      ? `${symbol.name} (${fileName(symbol.binary)})`
+      : symbol.name,
     colour: seriesColour(index),
     costs: symbol.costs,
     symbol,
@@ -32,7 +34,8 @@ export const layerKey = (layer, href) => [
  * @param {import("./chart.js").OrderAxis} axis @param {Api["SymbolHistory"]} history @param {Layer[]} layers
  * @param {(run: number) => string} linkOf
  */
-export function costChart(axis, { points, event, test }, layers, linkOf) {
+export function costChart(axis, history, layers, linkOf) {
+  const { points, event, test } = history;
   const sums = points.map(() => 0);
   const tops = layers.map(({ costs }) => axis.spread(points, (_, index) => (sums[index] += costs[index] ?? 0)));
   const indexes = axis.spread(points, (_, index) => index);
@@ -40,11 +43,11 @@ export function costChart(axis, { points, event, test }, layers, linkOf) {
   /** @param {number} place */
   function describe(place) {
     const index = indexes[place];
-    if (index == null) return [h("h3", {}, revision(axis.orders[place])), h("small", {}, "No profile")];
+    if (index == null) return [h("h3", {}, axis.labels[place]), h("small", {}, "No profile")];
     /** @param {number | null} period */
-    const amount = (period) => (period == null ? `≤ ${cost(points[index].at_most, event)}` : cost(period, event));
+    const amount = (period) => (period == null ? `≤ ${cost(points[index].at_most, history)}` : cost(period, history));
     const lines = layers.map((layer) => h("p", {}, layerKey(layer), h("strong", {}, amount(layer.costs[index]))));
-    return [h("h3", {}, revision(axis.orders[place])), lines.reverse()];
+    return [h("h3", {}, axis.labels[place]), lines.reverse()];
   }
 
   // Each bar reaches down to zero, and the lower layers are drawn over the higher ones.
@@ -57,7 +60,7 @@ export function costChart(axis, { points, event, test }, layers, linkOf) {
     series: layers
       .toReversed()
       .map((layer) => ({ paths, width: 0, points: { show: false }, fill: () => colour(layer.colour) })),
-    format: (period) => cost(period, event),
+    format: (period) => cost(period, history),
     describe,
     linkAt: (place) => (indexes[place] == null ? null : linkOf(points[indexes[place]].run)),
   });

@@ -17,8 +17,8 @@ const LEAST_SHARE = 0.005;
 /** @param {Api["CallTree"]["nodes"][0]} node */
 const nameOf = ({ name, binary, parent }) => (parent == null ? "all" : (name ?? `[${fileName(binary) || "unknown"}]`));
 
-/** @param {Api["CallTree"]} tree */
-function graph({ nodes, event, compared }) {
+/** @param {Api["CallTree"]} tree @param {Api["EventTotal"]} event */
+function graph({ nodes, compared }, event) {
   /** @type {Frame[]} */
   const frames = nodes.map((node) => ({ ...node, value: node.after, children: [] }));
   for (const frame of frames) if (frame.parent != null && frame.after > 0) frames[frame.parent].children.push(frame);
@@ -60,7 +60,7 @@ function graph({ nodes, event, compared }) {
 
 /** Each function's cost with all that it calls. Recursion counts once. @param {Api["CallTree"]["nodes"]} nodes */
 function inclusiveCosts(nodes) {
-  /** @type {Map<string, Api["CallTree"]["nodes"][0]>} */
+  /** @type {Map<number | null, Api["CallTree"]["nodes"][0]>} */
   const sums = new Map();
   /** @type {number[][]} */
   const children = nodes.map(() => []);
@@ -69,15 +69,14 @@ function inclusiveCosts(nodes) {
   const open = new Set();
   for (let todo = [...children[0]], index; (index = todo.pop());) {
     const node = nodes[Math.abs(index)];
-    const name = nameOf(node);
     if (index < 0) {
-      open.delete(name);
+      open.delete(node.function);
       continue;
     }
-    if (!open.has(name)) {
-      const { before = 0, after = 0 } = sums.get(name) ?? {};
-      sums.set(name, { ...node, before: before + node.before, after: after + node.after });
-      open.add(name);
+    if (!open.has(node.function)) {
+      const first = sums.get(node.function) ?? { ...node, before: 0, after: 0 };
+      sums.set(node.function, { ...first, before: first.before + node.before, after: first.after + node.after });
+      open.add(node.function);
       todo.push(-index);
     }
     todo.push(...children[index]);
@@ -85,11 +84,11 @@ function inclusiveCosts(nodes) {
   return [...sums.values()].sort((a, b) => b.after - a.after);
 }
 
-/** @param {import("../lib/url.js").Place} place @param {string} event */
+/** @param {import("../lib/url.js").Place} place @param {Api["EventTotal"]} event */
 export async function flameCard(place, event) {
   /** @type {[Api["CallTree"], void]} */
   const [tree] = await Promise.all([
-    getOfRun(place.run, "stacks", { test: place.test, before: place.before, event }),
+    getOfRun(place.run, "stacks", { test: place.test, before: place.before, event: event.name }),
     loadFlameGraphs(),
   ]);
   const table = new Table({
@@ -102,7 +101,10 @@ export async function flameCard(place, event) {
         kind: "name major",
         value: nameOf,
         cell: (node) =>
-          symbolName(nameOf(node), node.name ? functionLink(place, { ...node, name: node.name }, event) : undefined),
+          symbolName(
+            nameOf(node),
+            node.name ? functionLink(place, { ...node, name: node.name }, event.name) : undefined,
+          ),
       },
       tree.compared && {
         title: "Before",
@@ -126,7 +128,7 @@ export async function flameCard(place, event) {
   });
   const note = tree.compared && "widths are the later run's · ▲ grew · ▼ shrank";
   return [
-    card({ title: "Call stacks", id: "stacks", note }, graph(tree)),
+    card({ title: "Call stacks", id: "stacks", note }, graph(tree, event)),
     tableCard({ title: "Functions with what they call" }, table),
   ];
 }

@@ -1,6 +1,6 @@
 // A metric over the revisions: a line for each machine, the samples' spread around it, and the steps marked.
 import { h } from "../lib/dom.js";
-import { change, moment, plural, quantity, revision } from "../lib/format.js";
+import { change, moment, plural, quantity } from "../lib/format.js";
 import { runLink } from "../lib/url.js";
 import { chart, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
@@ -132,7 +132,7 @@ export function metricChart(axis, lines, relative) {
     })),
     format: (value) => (relative ? change(value) : quantity(value, unit)),
     describe: (place) => [
-      h("h3", {}, revision(axis.orders[place])),
+      h("h3", {}, axis.labels[place]),
       lines.map((line) => describePoint(line, axis.orders[place])),
     ],
     linkAt(place) {

@@ -36,7 +36,7 @@ export async function runPicker(after, before, ownRuns) {
       choices.push([`baseline:${name}`, `Baseline ${name}`]);
     for (const run of list)
       if (run.id !== after.id)
-        choices.push([String(run.id), `${revision(run.order)} · ${moment(run.start_time).slice(0, 10)}`]);
+        choices.push([String(run.id), `${revision(run)} · ${moment(run.start_time).slice(0, 10)}`]);
     if (!choices.some(([value]) => value === current)) choices.unshift(["", "Choose a run"]);
     /** @param {string} value */
     const choose = (value) =>

@@ -31,7 +31,7 @@ export function pointsCard(histories) {
       {
         title: "Revision",
         value: (row) => row.order,
-        cell: (row) => h("a", { href: runLink(row.run, { "tests-filter": test, metric }) }, revision(row.order)),
+        cell: (row) => h("a", { href: runLink(row.run, { "tests-filter": test, metric }) }, revision(row)),
       },
       { title: "Machine", value: (row) => row.machine },
       { title: "Time", kind: "wide faint", value: (row) => row.time, cell: (row) => moment(row.time) },
