@@ -10,7 +10,6 @@
 #include "formats/export/formats.h"
 #include "formats/lnt/report_writer.h"
 #include "views/comparison.h"
-#include "views/run_list.h"
 
 struct error *stored_profile_load(struct args *args, const char *run, struct profile **out)
 {
@@ -32,14 +31,12 @@ struct error *diff_stored(struct args *args)
 		TRY(baseline ? baseline_run(db, baseline, query.after, &query.before)
 			     : comparison_previous_run(db, query.after, &query.before));
 
-	/* A table shows only the findings, unless there is a single test. */
-	SCOPED(run_list) list = NULL;
-	TRY(run_list_load(db, &(struct run_list_query){ .id = query.after }, &list));
-	bool brief = !args_flag(args, "json") && !query.test && list->runs.items[0].tests > 1;
-	query.detail = brief ? COMPARISON_FINDINGS : COMPARISON_FULL;
-	AUTO_BUFFER text = { 0 };
-	TRY(comparison_write(db, &query, &text));
-	return diff_present(args, &text);
+	/* Tables show only the findings. */
+	query.options.detail = args_flag(args, "json") ? COMPARISON_FULL : COMPARISON_FINDINGS;
+	SCOPED(comparison) comparison = NULL;
+	TRY(comparison_load(db, &query, &comparison));
+	diff_present(args, comparison);
+	return NULL;
 }
 
 static struct error *embed_profile(struct db *db, struct run *run, const char *test)

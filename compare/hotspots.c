@@ -34,9 +34,9 @@ static void explain(struct event_change *time, const struct event_change *work)
 			continue;
 		bool by_work = log(counted->cost[AFTER] / counted->cost[BEFORE]) / log(change->ratio) >= 0.5;
 		if (change->verdict == VERDICT_REGRESSED)
-			change->cause = by_work ? "more-work" : "slower";
+			change->cause = by_work ? CAUSE_MORE_WORK : CAUSE_SLOWER;
 		else
-			change->cause = by_work ? "less-work" : "faster";
+			change->cause = by_work ? CAUSE_LESS_WORK : CAUSE_FASTER;
 	}
 }
 

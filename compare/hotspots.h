@@ -14,7 +14,8 @@ struct symbol_change {
 	double deviation;	 /* Of the excess. */
 	enum verdict verdict;
 	enum finding finding;
-	const char *moved_with, *cause; /* Or NULL. */
+	const char *moved_with; /* Or NULL. */
+	enum cause cause;
 };
 
 struct event_change {

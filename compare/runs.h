@@ -27,8 +27,6 @@ struct compared_runs {
 	size_t columns, history, column[SIDES]; /* column[BEFORE] may be NO_COLUMN. */
 };
 
-enum test_status { TEST_PASSED, TEST_NEW_FAILURE, TEST_FIXED, TEST_FAILING, TEST_ADDED, TEST_REMOVED, TEST_STATUSES };
-
 struct test_change {
 	const struct compared_test *test;
 	enum test_status status;

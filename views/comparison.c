@@ -8,9 +8,8 @@
 
 enum { HISTORY_RUNS = 17 };
 
-/* Everything that one comparison loads. */
-struct material {
-	json_t *heading;
+/* Everything that one comparison loads. `runs` refers to the rest. */
+struct inputs {
 	struct measures *measures;
 	struct metric_matrix *matrix;
 	struct rows *names;
@@ -19,94 +18,109 @@ struct material {
 	struct compared_runs runs;
 };
 
-static void material_clear(struct material *material)
+static void inputs_clear(struct inputs *inputs)
 {
-	json_decref(material->heading);
-	metric_matrix_free(material->matrix);
-	measures_free(material->measures);
-	rows_free(material->names);
-	stored_profiles_free(material->profiles[BEFORE]);
-	stored_profiles_free(material->profiles[AFTER]);
-	vector_clear(&material->tests);
+	metric_matrix_free(inputs->matrix);
+	measures_free(inputs->measures);
+	rows_free(inputs->names);
+	stored_profiles_free(inputs->profiles[BEFORE]);
+	stored_profiles_free(inputs->profiles[AFTER]);
+	vector_clear(&inputs->tests);
 }
 
-static struct error *describe_run(struct db *db, int64_t id, json_t **out)
+static struct error *load_side(struct db *db, int64_t id, struct arena *arena, struct comparison_side *side,
+			       json_t **machine_fields)
 {
-	static const char sql[] =
-		"SELECT run.id, suite.name suite, machine.name machine, run_order.name \"order\","
-		" machine_fields FROM run"
-		" JOIN machine ON machine.id = machine_id JOIN run_order ON run_order.id = order_id"
-		" JOIN (SELECT id, name FROM suite) suite ON suite.id = machine.suite_id WHERE run.id = $1";
+	static const char sql[] = "SELECT suite.name, machine.name, run_order.name, run.machine_fields"
+				  " FROM run"
+				  " JOIN machine ON machine.id = machine_id"
+				  " JOIN run_order ON run_order.id = order_id"
+				  " JOIN suite ON suite.id = machine.suite_id"
+				  " WHERE run.id = $1";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &rows));
 	if (!rows_count(rows))
 		return error_new(ERR_NOT_FOUND, "there is no run %" PRId64, id);
-	*out = rows_object(rows, 0);
+	*side = (struct comparison_side){
+		.id = id,
+		.suite = arena_text(arena, rows_text(rows, 0, 0)),
+		.machine = arena_text(arena, rows_text(rows, 0, 1)),
+		.order = arena_text(arena, rows_text(rows, 0, 2)),
+	};
+	*machine_fields = rows_json(rows, 0, 3);
 	return NULL;
 }
 
-static json_t *field_as_text(json_t *value)
+/* A machine's field may hold any JSON value. NULL if it is unset or null. */
+static const char *field_text(const json_t *fields, const char *field, struct arena *arena)
 {
+	const json_t *value = json_object_get(fields, field);
 	if (!value || json_is_null(value) || json_is_string(value))
-		return value ? json_incref(value) : json_null();
+		return arena_text(arena, json_string_value(value));
 	AUTO_BUFFER text = { 0 };
 	json_write(value, &text);
-	return json_text(buffer_text(&text));
+	return arena_text(arena, buffer_text(&text));
 }
 
-static json_t *machine_differences(const json_t *before_fields, const json_t *after_fields)
+static void add_machine_differences(struct comparison *comparison, json_t *before_fields, json_t *after_fields)
 {
-	json_t *differences = json_array(), *value;
+	struct arena *arena = &comparison->arena;
 	AUTO_JSON all = json_object();
-	json_object_update(all, (json_t *)before_fields);
-	json_object_update(all, (json_t *)after_fields);
+	json_object_update(all, before_fields);
+	json_object_update(all, after_fields);
 	const char *field;
+	json_t *value;
 	json_object_foreach(all, field, value) {
-		AUTO_JSON before = field_as_text(json_object_get(before_fields, field));
-		AUTO_JSON after = field_as_text(json_object_get(after_fields, field));
-		if (before_fields && !json_equal(before, after))
-			json_push(differences, json_pack("{sssOsO}", "field", field, "before", before, "after", after));
+		const char *before = field_text(before_fields, field, arena);
+		const char *after = field_text(after_fields, field, arena);
+		if (!text_equal(before, after))
+			vector_push(&comparison->machine_differences,
+				    { .field = arena_text(arena, field), .before = before, .after = after });
 	}
-	return differences;
 }
 
-static struct error *load_heading(struct db *db, const struct comparison_query *query, json_t **out)
+static struct error *load_sides(struct db *db, const struct comparison_query *query, struct comparison *comparison)
 {
-	AUTO_JSON before = NULL;
-	AUTO_JSON after = NULL;
-	TRY(describe_run(db, query->after, &after));
-	if (query->before)
-		TRY(describe_run(db, query->before, &before));
-	if (before && !text_equal(json_get_text(before, "suite"), json_get_text(after, "suite")))
-		return error_new(ERR_INPUT, "the runs belong to different suites, %s and %s",
-				 json_get_text(before, "suite"), json_get_text(after, "suite"));
-	json_t *differences = machine_differences(json_object_get(before, "machine_fields"),
-						  json_object_get(after, "machine_fields"));
-	json_object_del(before, "machine_fields");
-	json_object_del(after, "machine_fields");
-	*out = json_pack("{sO?sOso}", "before", before, "after", after, "machine_differences", differences);
+	AUTO_JSON before_fields = NULL;
+	AUTO_JSON after_fields = NULL;
+	TRY(load_side(db, query->after, &comparison->arena, &comparison->after, &after_fields));
+	if (!query->before)
+		return NULL;
+	TRY(load_side(db, query->before, &comparison->arena, &comparison->before, &before_fields));
+	if (!text_equal(comparison->before.suite, comparison->after.suite))
+		return error_new(ERR_INPUT, "the runs belong to different suites, %s and %s", comparison->before.suite,
+				 comparison->after.suite);
+	add_machine_differences(comparison, before_fields, after_fields);
 	return NULL;
 }
 
-/* The runs that lead up to the later one and, where those are few, some that follow it. */
+/* The history from which noise is estimated: the runs up to the later one and, if those are too few, some after it. */
 static struct error *load_matrix(struct db *db, const struct comparison_query *query, int64_t test_id,
-				 struct material *material)
+				 struct inputs *inputs)
 {
-	static const char sql[] =
-		"SELECT id FROM (SELECT near.* FROM run at, LATERAL ("
-		"  (SELECT id, position, 0 later FROM run WHERE machine_id = at.machine_id"
-		"   AND (position, id) <= (at.position, at.id) ORDER BY position DESC, id DESC LIMIT $2) UNION ALL"
-		"  (SELECT id, position, 1 FROM run WHERE machine_id = at.machine_id"
-		"   AND (position, id) > (at.position, at.id) ORDER BY position, id LIMIT $2)) near"
-		" WHERE at.id = $1 ORDER BY later, near.position, near.id LIMIT $2) chosen ORDER BY position, id";
+	static const char sql[] = "SELECT id"
+				  " FROM (SELECT near.*"
+				  "  FROM run at, LATERAL ("
+				  "   (SELECT id, position, 0 later"
+				  "    FROM run"
+				  "    WHERE machine_id = at.machine_id AND (position, id) <= (at.position, at.id)"
+				  "    ORDER BY position DESC, id DESC LIMIT $2)"
+				  "   UNION ALL"
+				  "   (SELECT id, position, 1"
+				  "    FROM run"
+				  "    WHERE machine_id = at.machine_id AND (position, id) > (at.position, at.id)"
+				  "    ORDER BY position, id LIMIT $2)) near"
+				  "  WHERE at.id = $1"
+				  "  ORDER BY later, near.position, near.id LIMIT $2) chosen"
+				  " ORDER BY position, id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(query->after), db_i64(HISTORY_RUNS)), &rows));
-	struct compared_runs *runs = &material->runs;
+	struct compared_runs *runs = &inputs->runs;
 	struct matrix_run columns[HISTORY_RUNS + 1];
 	runs->history = runs->columns = rows_count(rows);
 	runs->column[BEFORE] = NO_COLUMN;
 	for (size_t i = 0; i < runs->history; i++) {
-		columns[i] = (struct matrix_run){ rows_i64(rows, i, 0), i };
+		columns[i] = (struct matrix_run){ .id = rows_i64(rows, i, 0), .column = i };
 		if (columns[i].id == query->after)
 			runs->column[AFTER] = i;
 		if (columns[i].id == query->before)
@@ -114,46 +128,45 @@ static struct error *load_matrix(struct db *db, const struct comparison_query *q
 	}
 	if (query->before && runs->column[BEFORE] == NO_COLUMN) {
 		runs->column[BEFORE] = runs->columns++;
-		columns[runs->history] = (struct matrix_run){ query->before, runs->history };
+		columns[runs->history] = (struct matrix_run){ .id = query->before, .column = runs->history };
 	}
-	TRY(metric_matrix_fetch(db, material->measures, columns, runs->columns, test_id, &material->matrix));
-	TRY(metric_matrix_narrow(material->matrix, material->measures, runs->column, query->spark_metric));
-	runs->metrics = material->measures->list.items;
-	runs->metric_count = material->measures->metric_count;
+	TRY(metric_matrix_fetch(db, inputs->measures, columns, runs->columns, test_id, &inputs->matrix));
+	TRY(metric_matrix_narrow(inputs->matrix, inputs->measures, runs->column, query->options.spark_metric));
+	runs->metrics = inputs->measures->list.items;
+	runs->metric_count = inputs->measures->metric_count;
 	return NULL;
 }
 
-static struct matrix_cell cell_of(const struct material *material, const struct matrix_test *test, enum side side)
+static struct matrix_cell cell_of(const struct inputs *inputs, const struct matrix_test *test, enum side side)
 {
-	size_t column = material->runs.column[side];
+	size_t column = inputs->runs.column[side];
 	return column == NO_COLUMN ? (struct matrix_cell){ 0 } : test->cells[column];
 }
 
-static struct error *load_tests(struct db *db, struct material *material)
+static struct error *load_tests(struct db *db, struct inputs *inputs)
 {
 	AUTO_DB_ARRAY ids = { .type = DB_I32 };
-	vector_for_each(test, &material->matrix->tests)
+	vector_for_each(test, &inputs->matrix->tests)
 		db_array_add(&ids, db_i32((int32_t)test->id));
 	TRY(db_query(db, "SELECT id, name FROM test WHERE id IN (SELECT unnest($1))", DB_ARGS(db_array(&ids)),
-		     &material->names));
+		     &inputs->names));
 
-	for (size_t row = 0; row < rows_count(material->names); row++) {
-		const struct matrix_test *found =
-			metric_matrix_find(material->matrix, rows_i64(material->names, row, 0));
-		struct compared_test *test = vector_add(&material->tests);
-		*test = (struct compared_test){ .name = rows_text(material->names, row, 1), .points = found->points };
+	for (size_t row = 0; row < rows_count(inputs->names); row++) {
+		const struct matrix_test *found = metric_matrix_find(inputs->matrix, rows_i64(inputs->names, row, 0));
+		struct compared_test *test = vector_add(&inputs->tests);
+		*test = (struct compared_test){ .name = rows_text(inputs->names, row, 1), .points = found->points };
 		for (enum side side = BEFORE; side < SIDES; side++) {
-			test->present[side] = cell_of(material, found, side).present;
-			test->failed[side] = cell_of(material, found, side).failed;
-			const struct stored_profiles *profiles = material->profiles[side];
+			test->present[side] = cell_of(inputs, found, side).present;
+			test->failed[side] = cell_of(inputs, found, side).failed;
+			const struct stored_profiles *profiles = inputs->profiles[side];
 			const struct stored_profile *stored =
 				profiles ? stored_profiles_find(profiles, test->name) : NULL;
 			test->profiles[side] = stored ? stored->profile : NULL;
 			test->profile_errors[side] = stored ? stored->error : NULL;
 		}
 	}
-	material->runs.tests = material->tests.items;
-	material->runs.test_count = material->tests.count;
+	inputs->runs.tests = inputs->tests.items;
+	inputs->runs.test_count = inputs->tests.count;
 	return NULL;
 }
 
@@ -162,61 +175,61 @@ static struct error *fill_matrix(void *matrix)
 	return metric_matrix_fill(matrix);
 }
 
-static struct error *load_profiles(struct db *db, const struct comparison_query *query, struct material *material)
+static struct error *load_profiles(struct db *db, const struct comparison_query *query, struct inputs *inputs)
 {
 	if (query->before)
-		TRY(profiles_load(db, query->before, query->test, &material->profiles[BEFORE]));
-	return profiles_load(db, query->after, query->test, &material->profiles[AFTER]);
+		TRY(profiles_load(db, query->before, query->test, &inputs->profiles[BEFORE]));
+	return profiles_load(db, query->after, query->test, &inputs->profiles[AFTER]);
 }
 
-static struct error *load_material(struct db *db, const struct comparison_query *query, struct material *material)
+static struct error *load_inputs(struct db *db, const struct comparison_query *query, struct comparison *comparison,
+				 struct inputs *inputs)
 {
 	SCOPED(transaction) snapshot = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(load_heading(db, query, &material->heading));
-	TRY(measures_load(db, json_get_text(json_object_get(material->heading, "after"), "suite"),
-			  &material->measures));
+	TRY(load_sides(db, query, comparison));
+	TRY(measures_load(db, comparison->after.suite, &inputs->measures));
 
 	int64_t test_id = 0;
 	if (query->test)
 		TRY(db_query_i64(db, "SELECT id FROM test WHERE name = $1 AND suite_id = $2",
-				 DB_ARGS(db_text(query->test), db_i64(material->measures->suite->id)), &test_id));
+				 DB_ARGS(db_text(query->test), db_i64(inputs->measures->suite->id)), &test_id));
 	if (!query->test || test_id) {
-		TRY(load_matrix(db, query, test_id, material));
-		struct side_work filling = { fill_matrix, material->matrix };
+		TRY(load_matrix(db, query, test_id, inputs));
+		struct side_work filling = { .run = fill_matrix, .context = inputs->matrix };
 		side_work_start(&filling);
-		TRY(side_work_finish(&filling, load_profiles(db, query, material)));
-		TRY(load_tests(db, material));
+		TRY(side_work_finish(&filling, load_profiles(db, query, inputs)));
+		TRY(load_tests(db, inputs));
 	}
-	if (query->test && !material->tests.count)
+	if (query->test && !inputs->tests.count)
 		return error_new(ERR_NOT_FOUND, "neither run has the test %s", query->test);
 	return NULL;
 }
 
-struct error *comparison_write(struct db *db, const struct comparison_query *query, struct buffer *out)
+struct error *comparison_load(struct db *db, const struct comparison_query *query, struct comparison **out)
 {
-	__attribute__((cleanup(material_clear))) struct material material = { 0 };
-	TRY(load_material(db, query, &material));
-	size_t spark_metric = 0;
-	for (size_t i = 0; i < material.runs.metric_count; i++)
-		if (text_equal(material.runs.metrics[i].name, query->spark_metric))
-			spark_metric = i;
-	SCOPED(run_change) change = runs_compare(&material.runs);
-	run_change_write(change, material.heading, query->detail, spark_metric, out);
+	SCOPED(comparison) comparison = comparison_new();
+	__attribute__((cleanup(inputs_clear))) struct inputs inputs = { 0 };
+	TRY(load_inputs(db, query, comparison, &inputs));
+	comparison_fill(comparison, &inputs.runs, query->options);
+	*out = TAKE(comparison);
 	return NULL;
 }
 
-struct error *comparison_load(struct db *db, const struct comparison_query *query, json_t **out)
+struct error *comparison_load_findings(struct db *db, int64_t run, struct comparison **out)
 {
-	AUTO_BUFFER text = { 0 };
-	TRY(comparison_write(db, query, &text));
-	return json_parse(buffer_bytes(&text), out);
+	struct comparison_query query = { .after = run, .options.detail = COMPARISON_FINDINGS };
+	TRY(comparison_previous_run(db, run, &query.before));
+	return comparison_load(db, &query, out);
 }
 
 struct error *comparison_previous_run(struct db *db, int64_t after, int64_t *before)
 {
-	static const char sql[] = "SELECT earlier.id FROM run at JOIN LATERAL (SELECT id FROM run"
-				  " WHERE machine_id = at.machine_id AND position < at.position"
-				  " ORDER BY position DESC, id DESC LIMIT 1) earlier ON true WHERE at.id = $1";
+	static const char sql[] = "SELECT earlier.id"
+				  " FROM run at, LATERAL (SELECT id"
+				  "  FROM run"
+				  "  WHERE machine_id = at.machine_id AND position < at.position"
+				  "  ORDER BY position DESC, id DESC LIMIT 1) earlier"
+				  " WHERE at.id = $1";
 	return db_query_i64(db, sql, DB_ARGS(db_i64(after)), before);
 }

@@ -1,21 +1,40 @@
-/* comparison_json.h: a comparison of runs as JSON. views/comparison.h describes the keys. */
+/*
+ * comparison_json.h: a comparison as the JSON of `diff --json` and the API. views/comparison_result.h says what each
+ * value means. What is unknown is null, and the keys marked with ? are left out where they do not apply.
+ *
+ *   {"before", "after": {"id", "suite", "machine", "order"} or {"file"},
+ *    "machine_differences": [{"field", "before", "after"}],
+ *    "summary": {"tests", "unchanged", "regressed", "improved", "new_failures", "fixed", "failing", "added", "removed",
+ *                "same_binary", "too_few_samples", "too_small"},
+ *    "metrics": [{"name", "unit", "bigger_is_better", "tests", "geomean", "regressed", "improved"}],
+ *    "functions": [{"binary", "name", "event", "verdict", "ratio", "change", "tests": [NAME]}],
+ *    "tests": [{"name", "status", "verdict", "same_binary", "has_profile",
+ *               "culprit": {"binary", "name", "event", "ratio", "part"},
+ *               "metrics": [{"name", "before", "after", "verdict", "finding", "ratio", "noise", "spark"?}],
+ *               "events"?: [{"name", "unit"?, "main", "before", "after", "ratio", "verdict", "finding", "shift",
+ *                            "shift_is_real", "unresolved_before", "unresolved_after",
+ *                            "symbols": [{"binary", "name", "before", "after", "verdict", "finding", "ratio", "low",
+ *                                         "high", "part", "at_most"?, "moved_with"?, "cause"?}]}],
+ *               "notes": [SENTENCE]}]}
+ */
 #pragma once
 
 #include "base/json.h"
+#include "views/comparison_result.h"
 
-struct run_change;
+/* These append to a stream, as those of base/json_stream.h do. The first writes the whole, the others its parts. */
+void comparison_write(const struct comparison *comparison, struct buffer *out);
+void comparison_write_side(const struct comparison_side *side, const char *key, struct buffer *out);
+void comparison_write_summary(const struct comparison_summary *summary, struct buffer *out);
+void comparison_write_test(const struct test_comparison *test, bool with_events, struct buffer *out);
 
-enum comparison_detail {
-	COMPARISON_FULL,
-	/* Only the tests with a verdict, a status other than "passed", or notes; of their symbols, the first few. */
-	COMPARISON_FINDINGS,
-	/*
-	 * Every test, without `events`. The metric `spark_metric`, and any with a verdict, has `spark`: the best sample
-	 * of recent runs up to `after`, oldest first, in thousandths of the last value, with null for a gap.
-	 */
-	COMPARISON_LEAN,
-};
+/* The key under which "summary" counts a status. NULL for TEST_PASSED, which it does not count. */
+const char *comparison_status_key(enum test_status status);
 
-/* Appends the whole object. `heading` has "before", "after" and "machine_differences". */
-void run_change_write(const struct run_change *change, const json_t *heading, enum comparison_detail detail,
-		      size_t spark_metric, struct buffer *out);
+/*
+ * For a server's reply. The server may be of another version, so unknown keys are ignored and missing ones taken as
+ * unknown. ERR_INPUT if it lacks the later run or the count of regressions, since a gate must not pass on such a reply.
+ */
+MUST_USE struct error *comparison_read(struct bytes text, struct comparison **out);
+/* A step's culprits are stored in the same form. Copies the strings into the arena. */
+struct culprit comparison_read_culprit(const json_t *object, struct arena *arena);

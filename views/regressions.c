@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/names.h"
 #include "db/pg/db.h"
+#include "views/comparison_json.h"
 #include "views/short_order.h"
 
 enum column {
@@ -95,30 +96,13 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 			out);
 }
 
-static double number_at(const json_t *object, const char *key)
-{
-	const json_t *value = json_object_get(object, key);
-	return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static struct culprit culprit_from_json(const json_t *object, struct arena *arena)
-{
-	return (struct culprit){
-		.binary = arena_text(arena, json_get_text(object, "binary")),
-		.name = arena_text(arena, json_get_text(object, "name")),
-		.event = arena_text(arena, json_get_text(object, "event")),
-		.ratio = number_at(object, "ratio"),
-		.part = number_at(object, "part"),
-	};
-}
-
 static void read_culprits(struct regressions *regressions, size_t row, struct regression *regression)
 {
 	AUTO_JSON list = rows_json(regressions->rows, row, CULPRITS);
 	regression->culprit_count = json_array_size(list);
 	regression->culprits = arena_alloc(&regressions->arena, regression->culprit_count, sizeof(struct culprit));
 	for (size_t i = 0; i < regression->culprit_count; i++)
-		regression->culprits[i] = culprit_from_json(json_array_get(list, i), &regressions->arena);
+		regression->culprits[i] = comparison_read_culprit(json_array_get(list, i), &regressions->arena);
 }
 
 static struct regression read_regression(const struct rows *rows, size_t row)

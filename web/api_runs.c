@@ -1,4 +1,5 @@
 #include "views/comparison.h"
+#include "views/comparison_json.h"
 #include "views/run.h"
 #include "web/handlers.h"
 
@@ -49,9 +50,12 @@ struct error *get_comparison(struct http_request *request, struct http_response 
 	size_t detail = 0;
 	TRY(query_word(request, "detail", details, &detail));
 	struct comparison_query query = { .test = query_text(request, "test"),
-					  .detail = detail,
-					  .spark_metric = query_text(request, "metric") };
+					  .options = { .detail = detail,
+						       .spark_metric = query_text(request, "metric") } };
 	TRY(requested_pair(request, &query.before, &query.after));
+	SCOPED(comparison) comparison = NULL;
+	TRY(comparison_load(request->db, &query, &comparison));
 	response->content_type = HTTP_JSON;
-	return comparison_write(request->db, &query, &response->body);
+	comparison_write(comparison, &response->body);
+	return NULL;
 }

@@ -7,22 +7,39 @@
 #include "cli/print/comparison.h"
 #include "cli/print/print.h"
 #include "cli/stored.h"
-#include "compare/runs.h"
 #include "views/comparison_json.h"
 
-struct error *diff_present(struct args *args, struct buffer *text)
+static void set_exit_status(struct args *args, const struct comparison *comparison)
 {
-	bool as_json = args_flag(args, "json"), judged = args_flag(args, "fail-on-regression");
-	if (as_json)
-		print_json_text(text);
-	if (as_json && !judged)
-		return NULL;
-	AUTO_JSON comparison = NULL;
-	TRY(json_parse(buffer_bytes(text), &comparison));
-	if (!as_json)
-		comparison_print(comparison, args_flag(args, "markdown") ? COMPARISON_MARKDOWN : COMPARISON_TABLE);
-	if (judged && comparison_has_regression(comparison))
+	if (args_flag(args, "fail-on-regression") && comparison->summary.verdicts[VERDICT_REGRESSED])
 		args->exit_status = EXIT_REGRESSION;
+}
+
+void diff_present(struct args *args, const struct comparison *comparison)
+{
+	if (args_flag(args, "json")) {
+		AUTO_BUFFER text = { 0 };
+		comparison_write(comparison, &text);
+		print_json_text(&text);
+	} else {
+		comparison_print(comparison, args_flag(args, "markdown") ? COMPARISON_MARKDOWN : COMPARISON_TABLE);
+	}
+	set_exit_status(args, comparison);
+}
+
+struct error *diff_present_reply(struct args *args, struct buffer *reply)
+{
+	bool as_json = args_flag(args, "json");
+	if (as_json)
+		print_json_text(reply);
+	if (as_json && !args_flag(args, "fail-on-regression"))
+		return NULL;
+	SCOPED(comparison) comparison = NULL;
+	TRY(error_wrap(comparison_read(buffer_bytes(reply), &comparison), "the server's reply"));
+	if (as_json)
+		set_exit_status(args, comparison);
+	else
+		diff_present(args, comparison);
 	return NULL;
 }
 
@@ -41,12 +58,12 @@ static struct error *diff_recordings(struct args *args)
 				      .points = gaps,
 				      .profiles = { pair.side[BEFORE], pair.side[AFTER] } };
 	struct compared_runs runs = { .tests = &test, .test_count = 1, .columns = SIDES, .column = { BEFORE, AFTER } };
-	SCOPED(run_change) change = runs_compare(&runs);
-	AUTO_JSON heading = json_pack("{s{so} s{so} s[]}", "before", "file", json_text(args->operands.items[0]),
-				      "after", "file", json_text(args->operands.items[1]), "machine_differences");
-	AUTO_BUFFER text = { 0 };
-	run_change_write(change, heading, COMPARISON_FULL, 0, &text);
-	return diff_present(args, &text);
+	SCOPED(comparison) comparison = comparison_new();
+	comparison->before.file = arena_text(&comparison->arena, args->operands.items[0]);
+	comparison->after.file = arena_text(&comparison->arena, args->operands.items[1]);
+	comparison_fill(comparison, &runs, (struct comparison_options){ .detail = COMPARISON_FULL });
+	diff_present(args, comparison);
+	return NULL;
 }
 
 static struct error *run(struct args *args)

@@ -1,8 +1,8 @@
 /* diff.h: printing a comparison, for every command that makes one. */
 #pragma once
 
-#include "base/json.h"
 #include "cli/command.h"
+#include "views/comparison_result.h"
 
 #define OPTION_FAIL_ON_REGRESSION                                                              \
 	{                                                                                      \
@@ -13,5 +13,7 @@
 		.name = "markdown", .help = "print Markdown, fit for a review comment" \
 	}
 
-/* `text` is a comparison's JSON. Follows --json, --markdown and --fail-on-regression. */
-MUST_USE struct error *diff_present(struct args *args, struct buffer *text);
+/* Follows --json, --markdown and --fail-on-regression. */
+void diff_present(struct args *args, const struct comparison *comparison);
+/* The same for a server's reply. --json prints the reply as it came, since a newer server may send more keys. */
+MUST_USE struct error *diff_present_reply(struct args *args, struct buffer *reply);

@@ -91,7 +91,7 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 	AUTO_FREE char *path = xasprintf("runs/%" PRId64 "/comparison%s", stored.run,
 					 args_flag(args, "json") || stored.tests == 1 ? "" : "?detail=findings");
 	TRY(remote_send(remote, &(struct remote_call){ .path = path }, &answer));
-	return diff_present(args, &answer.body);
+	return diff_present_reply(args, &answer.body);
 }
 
 static struct error *run(struct args *args)

@@ -28,6 +28,11 @@ void document_paragraph(struct document *document, const char *text)
 	print_line("%s", text);
 }
 
+void document_heading(struct document *document, const char *title)
+{
+	document_paragraph(document, document_strong(document, title));
+}
+
 void document_item(struct document *document, const char *text)
 {
 	print_line("%s%s", document->markdown ? "- " : "  ", text);

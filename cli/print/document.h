@@ -21,6 +21,8 @@ const char *document_strong(struct document *document, const char *text);
 #define document_text(document, ...) arena_printf(&(document)->arena, __VA_ARGS__)
 
 void document_paragraph(struct document *document, const char *text);
+/* A paragraph of our own words, emphasised. */
+void document_heading(struct document *document, const char *title);
 /* A line of a list below the last paragraph. */
 void document_item(struct document *document, const char *text);
 /* A table below the last paragraph, with titles as for table_header(). Its cells follow row by row. */

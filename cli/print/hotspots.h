@@ -1,8 +1,9 @@
-/* hotspots.h: one test of a comparison's JSON in full: its metrics and its hotspot diff. */
+/* hotspots.h: one test of a comparison in full: its metrics, and the functions of each event. */
 #pragma once
 
 #include "cli/print/document.h"
+#include "views/comparison_result.h"
 
-void comparison_print_test(struct document *document, const json_t *test);
-/* "±2.1%", or "-" where the metric's noise is unknown. */
-const char *comparison_noise(struct document *document, const json_t *metric);
+void test_comparison_print(struct document *document, const struct test_comparison *test);
+/* "±2.1%", or "-" for NaN. */
+const char *noise_text(struct document *document, double noise);

@@ -92,10 +92,9 @@ static struct error *post_json(const char *url, const char *const *headers, stru
 	return without_url(http_send(client, &call, &answer), url);
 }
 
-static struct error *send_signed(const struct alert *alert, const json_t *message)
+static struct error *send_signed(const struct alert *alert, const struct message *message)
 {
-	AUTO_BUFFER body = { 0 };
-	json_write(message, &body);
+	struct bytes body = buffer_bytes(&message->json);
 	uint8_t digest[SHA256_DIGITS / 2];
 	allocated(HMAC(EVP_sha256(), alert->secret, (int)strlen(alert->secret), body.data, body.size, digest, NULL));
 	struct sha256 signature;
@@ -104,18 +103,18 @@ static struct error *send_signed(const struct alert *alert, const json_t *messag
 	AUTO_ARENA arena = { 0 };
 	const char *const headers[] = {
 		"Content-Type: application/json",
-		arena_printf(&arena, "X-Perfledger-Event: %s", json_get_text(message, "event")),
+		arena_printf(&arena, "X-Perfledger-Event: %s", message->event),
 		arena_printf(&arena, "X-Perfledger-Signature: sha256=%s", signature.text),
 		NULL,
 	};
-	return post_json(alert->url, headers, buffer_bytes(&body));
+	return post_json(alert->url, headers, body);
 }
 
 /* Unescaped, a test named <!channel> would ring everybody, and a C++ template would become a link. */
-static struct error *send_to_chat(const struct alert *alert, const json_t *message)
+static struct error *send_to_chat(const struct alert *alert, const struct message *message)
 {
 	AUTO_BUFFER text = { 0 };
-	for (const char *c = json_get_text(message, "text"); *c; c++) {
+	for (const char *c = message->text; *c; c++) {
 		const char *entity = *c == '<' ? "&lt;" : *c == '>' ? "&gt;" : *c == '&' ? "&amp;" : NULL;
 		entity ? buffer_add_text(&text, entity) : buffer_add_byte(&text, (uint8_t)*c);
 	}
@@ -126,14 +125,14 @@ static struct error *send_to_chat(const struct alert *alert, const json_t *messa
 			 buffer_bytes(&body));
 }
 
-static struct error *send_as_mail(struct db *db, const struct notice *notice, const json_t *message)
+static struct error *send_as_mail(struct db *db, const struct notice *notice, const struct message *message)
 {
-	AUTO_FREE char *subject = xasprintf("[perfledger] %s", json_get_text(message, "subject"));
+	AUTO_FREE char *subject = xasprintf("[perfledger] %s", message->subject);
 	struct mail mail = mail_for(&notice->alert);
 	mail.served = notice->mailed_to;
 	mail.id = notice->mail_id;
 	mail.subject = subject;
-	mail.text = json_get_text(message, "text");
+	mail.text = message->text;
 	AUTO_VECTOR struct strings accepted = { 0 };
 	SCOPED(error) err = mail_send(&mail, &accepted);
 	if (accepted.count && notice->id)
@@ -142,7 +141,7 @@ static struct error *send_as_mail(struct db *db, const struct notice *notice, co
 	return reached ? error_wrap(TAKE(err), "%zu of %zu recipients got it", reached, mail.to.count) : TAKE(err);
 }
 
-static struct error *deliver(struct db *db, const struct notice *notice, const json_t *message)
+static struct error *deliver(struct db *db, const struct notice *notice, const struct message *message)
 {
 	const struct alert *alert = &notice->alert;
 	struct error *err = text_equal(alert->format, "mail")	 ? send_as_mail(db, notice, message)
@@ -153,17 +152,17 @@ static struct error *deliver(struct db *db, const struct notice *notice, const j
 
 struct error *alert_send(struct db *db, const struct notice *notice)
 {
-	AUTO_JSON message = NULL;
-	TRY(alert_message(db, notice, &message));
-	return deliver(db, notice, message);
+	AUTO_MESSAGE message = { 0 };
+	TRY(message_compose(db, notice, &message));
+	return deliver(db, notice, &message);
 }
 
 struct error *alert_run_job(const struct ingest_config *config UNUSED, struct db *db, struct job *job)
 {
 	SCOPED(notice) notice = NULL;
-	AUTO_JSON message = NULL;
-	SCOPED(error) err = notice_load(db, job->payload, &notice) ?: alert_message(db, notice, &message);
+	AUTO_MESSAGE message = { 0 };
+	SCOPED(error) err = notice_load(db, job->payload, &notice) ?: message_compose(db, notice, &message);
 	if (error_is(err, ERR_NOT_FOUND))
 		return NULL;
-	return err ? TAKE(err) : deliver(db, notice, message);
+	return err ? TAKE(err) : deliver(db, notice, &message);
 }

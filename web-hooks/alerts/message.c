@@ -3,10 +3,13 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/json_stream.h"
 #include "base/net/url.h"
+#include "base/packing.h"
 #include "base/text.h"
 #include "server/read_process.h"
 #include "views/comparison.h"
+#include "views/comparison_json.h"
 #include "views/regressions.h"
 #include "views/run_list.h"
 
@@ -16,102 +19,90 @@
 enum { MOST_LINES = 15, MOST_ITEMS = 200, MOST_NAME_BYTES = 200 };
 enum { DRAFT_BYTES = 512 << 20, DRAFT_SECONDS = 120 };
 
+/* The parts of a message that depend on the run or the revision. */
 struct draft {
 	struct arena arena;
 	const char *subject;
-	struct buffer lines;
+	struct buffer lines; /* Each starts with a line break. */
 	size_t line_count;
-	json_t *details;
+	struct buffer members; /* Of the JSON object, without its braces. */
 };
 
 static void draft_clear(struct draft *draft)
 {
 	arena_clear(&draft->arena);
 	buffer_clear(&draft->lines);
-	json_decref(draft->details);
+	buffer_clear(&draft->members);
 }
 
-/* A user's name, on one line and of a bearable length. */
-static const char *name_at(struct draft *draft, const json_t *object, const char *key)
+/* A user's name on one line, cut after a whole character if it is long. */
+static const char *short_name(struct draft *draft, const char *whole)
 {
-	AUTO_FREE char *name = text_for_terminal(json_get_text(object, key) ?: "");
+	AUTO_FREE char *name = text_for_terminal(whole ?: "");
 	size_t length = strnlen(name, MOST_NAME_BYTES);
 	while ((name[length] & 0xc0) == 0x80)
 		length--;
 	return arena_printf(&draft->arena, "%.*s%s", (int)length, name, name[length] ? "…" : "");
 }
 
-static const char *change_of(struct draft *draft, const json_t *metric, const char *name_key)
+static const char *change_text(struct draft *draft, const char *metric, double ratio)
 {
-	const json_t *ratio = json_object_get(metric, "ratio");
-	const char *name = name_at(draft, metric, name_key);
-	if (!json_is_number(ratio))
+	const char *name = short_name(draft, metric);
+	if (isnan(ratio))
 		return name;
-	double value = json_number_value(ratio);
-	return fabs(value) < LARGEST_PERCENTAGE_RATIO
-		       ? arena_printf(&draft->arena, "%s %+.1f%%", name, 100 * (value - 1))
-		       : arena_printf(&draft->arena, "%s ×%.3g", name, value);
+	return fabs(ratio) < LARGEST_PERCENTAGE_RATIO
+		       ? arena_printf(&draft->arena, "%s %+.1f%%", name, 100 * (ratio - 1))
+		       : arena_printf(&draft->arena, "%s ×%.3g", name, ratio);
 }
 
-static void add_line(struct draft *draft, const char *where, const char *change, const json_t *culprit)
+/* `culprit` may be NULL. */
+static void add_line(struct draft *draft, const char *where, const char *change, const char *culprit)
 {
 	if (++draft->line_count > MOST_LINES)
 		return;
 	buffer_printf(&draft->lines, "\n- %s: %s", where, change);
-	if (json_is_object(culprit))
-		buffer_printf(&draft->lines, ", in %s", name_at(draft, culprit, "name"));
+	if (culprit)
+		buffer_printf(&draft->lines, ", in %s", short_name(draft, culprit));
 }
 
-static void add_item(json_t *items, json_t *item)
+static const char *what_regressed(struct draft *draft, const struct test_comparison *test)
 {
-	if (json_array_size(items) < MOST_ITEMS)
-		json_array_append(items, item);
-}
-
-static const char *what_regressed(struct draft *draft, const json_t *test)
-{
-	if (text_equal(json_get_text(test, "status"), "new-failure"))
+	if (test->status == TEST_NEW_FAILURE)
 		return "now fails";
-	const json_t *metrics = json_object_get(test, "metrics");
-	for (size_t i = 0; i < json_array_size(metrics); i++)
-		if (text_equal(json_get_text(json_array_get(metrics, i), "verdict"), "regressed"))
-			return change_of(draft, json_array_get(metrics, i), "name");
+	vector_for_each(metric, &test->metrics)
+		if (metric->verdict == VERDICT_REGRESSED)
+			return change_text(draft, metric->name, metric->ratio);
 	return "slower";
 }
 
-static const char *outcome_of_run(struct draft *draft, const json_t *comparison)
+static const char *outcome_of_run(struct draft *draft, const struct comparison *comparison)
 {
-	const json_t *summary = json_object_get(comparison, "summary"), *before = json_object_get(comparison, "before");
-	if (!json_is_object(before))
+	const struct comparison_summary *summary = &comparison->summary;
+	if (!comparison_side_exists(&comparison->before))
 		return "the machine's first run";
-	return arena_printf(&draft->arena,
-			    "%" PRId64 " regressed and %" PRId64 " improved of %" PRId64 " tests since %s",
-			    json_get_integer(summary, "regressed"), json_get_integer(summary, "improved"),
-			    json_get_integer(summary, "tests"), name_at(draft, before, "order"));
+	return arena_printf(&draft->arena, "%zu regressed and %zu improved of %zu tests since %s",
+			    summary->verdicts[VERDICT_REGRESSED], summary->verdicts[VERDICT_IMPROVED], summary->tests,
+			    short_name(draft, comparison->before.order));
 }
 
 static struct error *draft_run(struct db *db, const struct notice *notice, struct draft *draft)
 {
-	struct comparison_query query = { .after = notice->run, .detail = COMPARISON_FINDINGS };
-	TRY(comparison_previous_run(db, notice->run, &query.before));
-	AUTO_JSON comparison = NULL;
-	TRY(comparison_load(db, &query, &comparison));
-
-	json_t *regressed = json_array(), *run = json_object_get(comparison, "after");
-	const json_t *tests = json_object_get(comparison, "tests");
-	for (size_t i = 0; i < json_array_size(tests); i++) {
-		json_t *test = json_array_get(tests, i);
-		if (!text_equal(json_get_text(test, "verdict"), "regressed"))
+	SCOPED(comparison) comparison = NULL;
+	TRY(comparison_load_findings(db, notice->run, &comparison));
+	draft->subject = arena_printf(&draft->arena, "%s@%s: %s", short_name(draft, comparison->after.machine),
+				      short_name(draft, comparison->after.order), outcome_of_run(draft, comparison));
+	comparison_write_side(&comparison->after, "run", &draft->members);
+	comparison_write_side(&comparison->before, "previous", &draft->members);
+	comparison_write_summary(&comparison->summary, &draft->members);
+	stream_open(&draft->members, "regressed", '[');
+	vector_for_each(test, &comparison->tests) {
+		if (test->verdict != VERDICT_REGRESSED)
 			continue;
-		add_line(draft, name_at(draft, test, "name"), what_regressed(draft, test),
-			 json_object_get(test, "culprit"));
-		json_object_del(test, "events");
-		add_item(regressed, test);
+		add_line(draft, short_name(draft, test->name), what_regressed(draft, test), test->culprit.name);
+		if (draft->line_count <= MOST_ITEMS)
+			comparison_write_test(test, false, &draft->members);
 	}
-	draft->subject = arena_printf(&draft->arena, "%s@%s: %s", name_at(draft, run, "machine"),
-				      name_at(draft, run, "order"), outcome_of_run(draft, comparison));
-	draft->details = json_pack("{sO sO sO so}", "run", run, "previous", json_object_get(comparison, "before"),
-				   "summary", json_object_get(comparison, "summary"), "regressed", regressed);
+	stream_close(&draft->members, ']');
 	return NULL;
 }
 
@@ -126,28 +117,31 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 	};
 	SCOPED(regressions) regressions = NULL;
 	TRY(regressions_load(db, &query, &regressions));
-	AUTO_JSON steps = regressions_json(regressions);
-	size_t count = json_array_size(steps);
+	size_t count = regressions->list.count;
 	if (count == 0)
 		return error_new(ERR_NOT_FOUND, "the regressions have been withdrawn");
 
-	json_t *items = json_array();
-	for (size_t i = 0; i < count; i++) {
-		json_t *step = json_array_get(steps, i);
-		const char *where = arena_printf(&draft->arena, "%s on %s", name_at(draft, step, "test"),
-						 name_at(draft, step, "machine"));
-		add_line(draft, where, change_of(draft, step, "metric"),
-			 json_array_get(json_object_get(step, "culprits"), 0));
-		add_item(items, step);
+	draft->subject = arena_printf(&draft->arena, "%zu regression%s confirmed at %s", count, plural(count),
+				      short_name(draft, notice->order));
+	stream_text(&draft->members, "suite", notice->suite);
+	stream_text(&draft->members, "order", notice->order);
+	stream_integer(&draft->members, "count", (int64_t)count);
+	stream_open(&draft->members, "regressions", '[');
+	vector_for_each(step, &regressions->list) {
+		const char *where = arena_printf(&draft->arena, "%s on %s", short_name(draft, step->test),
+						 short_name(draft, step->machine));
+		add_line(draft, where, change_text(draft, step->metric, step->ratio),
+			 step->culprit_count ? step->culprits[0].name : NULL);
+		if (draft->line_count <= MOST_ITEMS) {
+			AUTO_JSON item = regression_json(step);
+			stream_value(&draft->members, NULL, item);
+		}
 	}
-	draft->subject = arena_printf(&draft->arena, "%zu regression%s confirmed at %s", count, count == 1 ? "" : "s",
-				      name_at(draft, json_array_get(steps, 0), "order"));
-	draft->details = json_pack("{ss ss sI so}", "suite", notice->suite, "order", notice->order, "count",
-				   (json_int_t)count, "regressions", items);
+	stream_close(&draft->members, ']');
 	return NULL;
 }
 
-/* In a limited child: the notice is in the query, and the reply is the draft. */
+/* Runs in the child. The notice comes in the query, and the draft goes back packed. */
 static struct error *draft_in_child(struct http_request *request, struct http_response *response)
 {
 	__attribute__((cleanup(draft_clear))) struct draft draft = { 0 };
@@ -158,80 +152,111 @@ static struct error *draft_in_child(struct http_request *request, struct http_re
 	TRY((notice.run ? draft_run : draft_regressions)(request->db, &notice, &draft));
 	if (draft.line_count > MOST_LINES)
 		buffer_printf(&draft.lines, "\n- and %zu more", draft.line_count - MOST_LINES);
-	http_reply_json(response, json_pack("{so so sO}", "subject", json_text(draft.subject), "lines",
-					    json_text(buffer_text(&draft.lines)), "details", draft.details));
+	pack_text(&response->body, draft.subject);
+	pack_text(&response->body, buffer_text(&draft.lines));
+	pack_text(&response->body, buffer_text(&draft.members));
 	return NULL;
 }
 
-/* The news goes out even if it is too large to tell in full. */
-static struct error *draft_briefly(struct db *db, const struct notice *notice, struct draft *draft)
+static struct error *draft_unpack(struct bytes packed, struct draft *draft)
+{
+	struct unpacker in = { .cursor = cursor_over(packed) };
+	draft->subject = arena_text(&draft->arena, unpack_text(&in));
+	buffer_add_text(&draft->lines, unpack_text(&in));
+	buffer_add_text(&draft->members, unpack_text(&in));
+	return unpack_finish(&in, "an alert's draft");
+}
+
+/* For a run or a revision that is too large for the child's budget: the message still says that it happened. */
+static struct error *draft_without_details(struct db *db, const struct notice *notice, struct draft *draft)
 {
 	if (!notice->run) {
-		draft->details = json_pack("{ss ss sn s[]}", "suite", notice->suite, "order", notice->order, "count",
-					   "regressions");
 		draft->subject = arena_printf(&draft->arena, "regressions confirmed at %s: too many to list",
-					      name_at(draft, draft->details, "order"));
+					      short_name(draft, notice->order));
+		stream_text(&draft->members, "suite", notice->suite);
+		stream_text(&draft->members, "order", notice->order);
+		buffer_add_text(&draft->members, ",\"count\":null,\"regressions\":[]");
 		return NULL;
 	}
 	SCOPED(run_list) list = NULL;
 	SCOPED(error) err = run_list_load(db, &(struct run_list_query){ .id = notice->run }, &list);
 	if (err)
 		return error_is(err, ERR_NOT_FOUND) ? error_new(ERR_NOT_FOUND, "the run has been deleted") : TAKE(err);
-	AUTO_JSON run = run_summary_json(list->runs.items);
-	draft->details = json_pack("{sO sn sn s[]}", "run", run, "previous", "summary", "regressed");
+	const struct run_summary *run = list->runs.items;
 	draft->subject = arena_printf(&draft->arena, "%s@%s: stored, but too large to compare in an alert",
-				      name_at(draft, run, "machine"), name_at(draft, run, "order"));
+				      short_name(draft, run->machine), short_name(draft, run->order));
+	AUTO_JSON summary = run_summary_json(run);
+	stream_value(&draft->members, "run", summary);
+	buffer_add_text(&draft->members, ",\"previous\":null,\"summary\":null,\"regressed\":[]");
 	return NULL;
 }
 
-/* A worker may be a server's thread, so what grows with the run happens under a budget, as for a request. */
+/* A worker may be a thread of the server, so work that grows with the run is done in a child with limits. */
 static struct error *draft_within_budget(struct db *db, const struct notice *notice, struct draft *draft)
 {
 	struct http_request request = { .scope = SCOPE_READ };
 	struct http_response response = { 0 };
-	const struct http_field fields[] = { { "run", arena_printf(&draft->arena, "%" PRId64, notice->run) },
-					     { "suite", notice->suite },
-					     { "order", notice->order },
-					     { "machine", notice->alert.machine } };
+	const struct http_field fields[] = {
+		{ .name = "run", .value = arena_printf(&draft->arena, "%" PRId64, notice->run) },
+		{ .name = "suite", .value = notice->suite },
+		{ .name = "order", .value = notice->order },
+		{ .name = "machine", .value = notice->alert.machine },
+	};
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		if (fields[i].value)
 			vector_push(&request.query, fields[i]);
 	struct read_process *process = read_process_new(
 		db_settings_of(db), (struct read_budget){ .memory = DRAFT_BYTES, .seconds = DRAFT_SECONDS });
-	AUTO_JSON reply = NULL;
-	SCOPED(error)
-	err = read_process_run(process, draft_in_child, &request, &response)
-		      ?: json_parse(buffer_bytes(&response.body), &reply);
+	SCOPED(error) err = read_process_run(process, draft_in_child, &request, &response);
+	if (!err)
+		err = draft_unpack(buffer_bytes(&response.body), draft);
 	read_process_free(process);
 	http_request_clear(&request);
 	http_response_clear(&response);
-	if (err)
-		return error_is(err, ERR_LIMIT) ? draft_briefly(db, notice, draft) : TAKE(err);
-	draft->subject = arena_text(&draft->arena, json_get_text(reply, "subject"));
-	buffer_add_text(&draft->lines, json_get_text(reply, "lines"));
-	draft->details = json_incref(json_object_get(reply, "details"));
+	return error_is(err, ERR_LIMIT) ? draft_without_details(db, notice, draft) : TAKE(err);
+}
+
+/* NULL unless the alert has the server's address. */
+static const char *page_url(const struct notice *notice, struct arena *arena)
+{
+	const char *server = notice->alert.link;
+	if (!server)
+		return NULL;
+	if (notice->run)
+		return arena_printf(arena, "%s/runs/%" PRId64, server, notice->run);
+	AUTO_FREE char *order = notice->order ? url_escape(notice->order) : NULL;
+	return order ? arena_printf(arena, "%s/regressions?order=%s", server, order)
+		     : arena_printf(arena, "%s/", server);
+}
+
+struct error *message_compose(struct db *db, const struct notice *notice, struct message *message)
+{
+	__attribute__((cleanup(draft_clear))) struct draft draft = { .subject = "This is a test of an alert" };
+	if (notice->run || notice->order)
+		TRY(draft_within_budget(db, notice, &draft));
+	const char *url = page_url(notice, &draft.arena);
+	if (url)
+		buffer_printf(&draft.lines, "\n%s", url);
+	message->event = notice->run ? "run" : notice->order ? "regression" : "test";
+	message->subject = arena_text(&message->arena, draft.subject);
+	message->text = arena_printf(&message->arena, "%s%s", draft.subject, buffer_text(&draft.lines));
+
+	struct buffer *json = &message->json;
+	stream_open(json, NULL, '{');
+	stream_text(json, "event", message->event);
+	stream_integer(json, "id", notice->id);
+	stream_text(json, "sent_at", clock_format(clock_now()).text);
+	stream_text(json, "subject", message->subject);
+	stream_text(json, "text", message->text);
+	stream_text(json, "url", url);
+	if (draft.members.size)
+		buffer_printf(json, ",%s", buffer_text(&draft.members));
+	stream_close(json, '}');
 	return NULL;
 }
 
-struct error *alert_message(struct db *db, const struct notice *notice, json_t **out)
+void message_clear(struct message *message)
 {
-	__attribute__((cleanup(draft_clear))) struct draft draft = { .subject = "This is a test of an alert" };
-	AUTO_FREE char *order = notice->order ? url_escape(notice->order) : NULL;
-	const char *event = notice->run ? "run" : order ? "regression" : "test";
-	const char *page = notice->run ? arena_printf(&draft.arena, "/runs/%" PRId64, notice->run)
-			   : order     ? arena_printf(&draft.arena, "/regressions?order=%s", order)
-				       : "/";
-	if (notice->run || order)
-		TRY(draft_within_budget(db, notice, &draft));
-
-	const char *url = notice->alert.link ? arena_printf(&draft.arena, "%s%s", notice->alert.link, page) : NULL;
-	if (url)
-		buffer_printf(&draft.lines, "\n%s", url);
-	*out = json_pack("{ss sI ss so so so}", "event", event, "id", (json_int_t)notice->id, "sent_at",
-			 clock_format(clock_now()).text, "subject", json_text(draft.subject), "text",
-			 json_text(arena_printf(&draft.arena, "%s%s", draft.subject, buffer_text(&draft.lines))), "url",
-			 json_text(url));
-	if (draft.details)
-		json_object_update(*out, draft.details);
-	return NULL;
+	arena_clear(&message->arena);
+	buffer_clear(&message->json);
 }

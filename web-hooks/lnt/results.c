@@ -13,32 +13,30 @@
 /* For results that are listed in the server's own memory. */
 enum { MOST_UNCOMPARED_BYTES = 32 << 20 };
 
-/* The run before, and what changed since. All NULL without one. */
-struct past {
+/* The previous run, and what has changed since. Zeroed if there is none. */
+struct previous {
 	struct run *run;
-	json_t *findings; /* The comparison's tests, by name. */
+	struct comparison *findings;
+	struct names test_names; /* Numbered as the findings' tests are. */
 };
 
-static void past_clear(struct past *past)
+static void previous_clear(struct previous *previous)
 {
-	run_free(past->run);
-	json_decref(past->findings);
+	run_free(previous->run);
+	comparison_free(previous->findings);
+	names_clear(&previous->test_names);
 }
 
-static struct error *past_load(struct db *db, int64_t after, struct past *past)
+static struct error *previous_load(struct db *db, int64_t after, struct previous *previous)
 {
-	struct comparison_query query = { .after = after, .detail = COMPARISON_FINDINGS };
+	struct comparison_query query = { .after = after, .options.detail = COMPARISON_FINDINGS };
 	TRY(comparison_previous_run(db, after, &query.before));
 	if (!query.before)
 		return NULL;
-	AUTO_JSON comparison = NULL;
-	TRY(comparison_load(db, &query, &comparison));
-	const json_t *tests = json_object_get(comparison, "tests");
-	past->findings = json_object();
-	for (size_t i = 0; i < json_array_size(tests); i++)
-		json_object_set(past->findings, json_get_text(json_array_get(tests, i), "name"),
-				json_array_get(tests, i));
-	return run_load(db, query.before, &past->run);
+	TRY(comparison_load(db, &query, &previous->findings));
+	vector_for_each(test, &previous->findings->tests)
+		names_add(&previous->test_names, test->name);
+	return run_load(db, query.before, &previous->run);
 }
 
 struct outcome {
@@ -66,34 +64,35 @@ static const char *test_status(struct outcome before, struct outcome after)
 	return before.failed ? "IMPROVED" : "UNCHANGED_PASS";
 }
 
-static const char *verdict_on(const json_t *finding, const char *metric)
+static enum verdict verdict_on(const struct previous *previous, const char *test, const char *metric_name)
 {
-	const json_t *metrics = json_object_get(finding, "metrics");
-	for (size_t i = 0; i < json_array_size(metrics); i++)
-		if (text_equal(json_get_text(json_array_get(metrics, i), "name"), metric))
-			return json_get_text(json_array_get(metrics, i), "verdict");
-	return NULL;
+	size_t number;
+	if (previous->findings && names_find(&previous->test_names, test, &number))
+		vector_for_each(metric, &previous->findings->tests.items[number].metrics)
+			if (text_equal(metric->name, metric_name))
+				return metric->verdict;
+	return VERDICT_UNCHANGED;
 }
 
-static const char *performance_status(struct outcome before, struct outcome after, const char *verdict)
+static const char *performance_status(struct outcome before, struct outcome after, enum verdict verdict)
 {
 	if (!before.measured || !after.measured)
 		return NULL;
 	if (after.failed)
 		return "UNCHANGED_FAIL";
-	if (!before.failed && text_equal(verdict, "regressed"))
-		return "REGRESSED";
-	return !before.failed && text_equal(verdict, "improved") ? "IMPROVED" : "UNCHANGED_PASS";
+	if (before.failed || verdict == VERDICT_UNCHANGED)
+		return "UNCHANGED_PASS";
+	return verdict == VERDICT_REGRESSED ? "REGRESSED" : "IMPROVED";
 }
 
 static void write_metric(const struct suite *suite, const struct suite_metric *metric, const struct run *run,
-			 const struct past *past, struct buffer *out)
+			 const struct previous *previous, struct buffer *out)
 {
 	AUTO_BUFFER name = { 0 };
 	vector_for_each(test, &run->tests) {
-		struct outcome before = outcome_of(suite, past->run, test->name, metric),
+		struct outcome before = outcome_of(suite, previous->run, test->name, metric),
 			       after = outcome_of(suite, run, test->name, metric);
-		const char *verdict = verdict_on(json_object_get(past->findings, test->name), metric->name);
+		enum verdict verdict = verdict_on(previous, test->name, metric->name);
 		name.size = 0;
 		buffer_add_text(&name, test->name);
 		buffer_add_byte(&name, '.');
@@ -107,25 +106,26 @@ static void write_metric(const struct suite *suite, const struct suite_metric *m
 }
 
 /* The items of a list. */
-static void write_metrics(const struct suite *suite, const struct run *run, const struct past *past, struct buffer *out)
+static void write_metrics(const struct suite *suite, const struct run *run, const struct previous *previous,
+			  struct buffer *out)
 {
 	vector_for_each(metric, &suite->metrics)
 		if (metric->type == METRIC_REAL)
-			write_metric(suite, metric, run, past, out);
+			write_metric(suite, metric, run, previous, out);
 }
 
 /* The body is the stored run, packed: that is quicker than loading it again. */
-static struct error *compare_with_past(struct http_request *request, struct http_response *response)
+static struct error *compare_with_previous(struct http_request *request, struct http_response *response)
 {
 	int64_t id;
-	__attribute__((cleanup(past_clear))) struct past past = { 0 };
+	__attribute__((cleanup(previous_clear))) struct previous previous = { 0 };
 	SCOPED(report) report = NULL;
 	SCOPED(suite) suite = NULL;
 	TRY(http_parameter_id(request, "run", &id));
-	TRY(past_load(request->db, id, &past));
+	TRY(previous_load(request->db, id, &previous));
 	TRY(report_unpack(request->body, &report));
 	TRY(suite_load(request->db, report->run->suite, &suite));
-	write_metrics(suite, report->run, &past, &response->body);
+	write_metrics(suite, report->run, &previous, &response->body);
 	return NULL;
 }
 
@@ -136,7 +136,7 @@ static struct error *write_compared(const struct run *run, struct buffer *out)
 	struct http_request request = { .scope = SCOPE_READ, .body = buffer_bytes(&packed) };
 	struct http_response response = { 0 };
 	vector_push(&request.parameters, { .name = "run", .value = arena_printf(&request.arena, "%" PRId64, run->id) });
-	struct error *err = lane_read(LANE_COMPARISONS, compare_with_past, &request, &response);
+	struct error *err = lane_read(LANE_COMPARISONS, compare_with_previous, &request, &response);
 	buffer_add(out, response.body.data, response.body.size);
 	http_response_clear(&response);
 	http_request_clear(&request);
@@ -162,7 +162,7 @@ static struct error *write_uncompared(struct db *db, const struct run *run, stru
 	TRY(suite_load(db, run->suite, &suite));
 	if (size_of_results(suite, run) > MOST_UNCOMPARED_BYTES)
 		return error_new(ERR_LIMIT, "they are longer than the limit of %d MiB", MOST_UNCOMPARED_BYTES >> 20);
-	write_metrics(suite, run, &(struct past){ 0 }, out);
+	write_metrics(suite, run, &(struct previous){ 0 }, out);
 	return NULL;
 }
 

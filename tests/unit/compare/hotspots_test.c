@@ -51,7 +51,8 @@ static void describe(const struct event_change *event, struct buffer *out)
 		if (at->verdict != VERDICT_UNCHANGED)
 			mark = at->verdict == VERDICT_REGRESSED ? "+" : "-";
 		if (mark)
-			buffer_printf(out, " %s%s%s%s", mark, at->symbol->name, at->cause ? ":" : "", at->cause ?: "");
+			buffer_printf(out, " %s%s%s%s", mark, at->symbol->name, at->cause ? ":" : "",
+				      at->cause ? cause_name(at->cause) : "");
 	}
 }
 

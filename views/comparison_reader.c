@@ -1,0 +1,222 @@
+#include <math.h>
+
+#include "views/comparison_json.h"
+
+/* Fills the list with what `read_item` makes of each item of the array under `key`. */
+#define READ_LIST(list, object, key, read_item, arena)                                        \
+	do {                                                                                  \
+		const json_t *array_ = json_object_get(object, key);                          \
+		arena_list_init(list, arena, json_array_size(array_));                        \
+		for (size_t i_ = 0; i_ < json_array_size(array_); i_++)                       \
+			*arena_list_add(list) = read_item(json_array_get(array_, i_), arena); \
+	} while (0)
+
+static const char *read_text(const json_t *value, struct arena *arena)
+{
+	return arena_text(arena, json_string_value(value) ?: "");
+}
+
+static double read_number(const json_t *value, struct arena *arena UNUSED)
+{
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static const char *text_at(const json_t *object, const char *key, struct arena *arena)
+{
+	return read_text(json_object_get(object, key), arena);
+}
+
+static const char *optional_text_at(const json_t *object, const char *key, struct arena *arena)
+{
+	return arena_text(arena, json_get_text(object, key));
+}
+
+static double number_at(const json_t *object, const char *key)
+{
+	return read_number(json_object_get(object, key), NULL);
+}
+
+static size_t count_at(const json_t *object, const char *key)
+{
+	return (size_t)json_get_integer(object, key);
+}
+
+static bool flag_at(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+static struct comparison_side read_side(const json_t *object, struct arena *arena)
+{
+	return (struct comparison_side){
+		.id = json_get_integer(object, "id"),
+		.suite = text_at(object, "suite", arena),
+		.machine = text_at(object, "machine", arena),
+		.order = text_at(object, "order", arena),
+		.file = optional_text_at(object, "file", arena),
+	};
+}
+
+static struct machine_difference read_machine_difference(const json_t *object, struct arena *arena)
+{
+	return (struct machine_difference){
+		.field = text_at(object, "field", arena),
+		.before = optional_text_at(object, "before", arena),
+		.after = optional_text_at(object, "after", arena),
+	};
+}
+
+static struct comparison_summary read_summary(const json_t *object)
+{
+	struct comparison_summary summary = {
+		.tests = count_at(object, "tests"),
+		.same_binary = count_at(object, "same_binary"),
+		.too_few_samples = count_at(object, "too_few_samples"),
+		.too_small = count_at(object, "too_small"),
+	};
+	for (enum verdict verdict = 0; verdict < VERDICTS; verdict++)
+		summary.verdicts[verdict] = count_at(object, verdict_name(verdict));
+	summary.statuses[TEST_PASSED] = summary.tests;
+	for (enum test_status status = TEST_PASSED + 1; status < TEST_STATUSES; status++) {
+		summary.statuses[status] = count_at(object, comparison_status_key(status));
+		summary.statuses[TEST_PASSED] -= summary.statuses[status];
+	}
+	return summary;
+}
+
+static struct metric_summary read_metric_summary(const json_t *object, struct arena *arena)
+{
+	return (struct metric_summary){
+		.name = text_at(object, "name", arena),
+		.unit = optional_text_at(object, "unit", arena),
+		.bigger_is_better = flag_at(object, "bigger_is_better"),
+		.tests = count_at(object, "tests"),
+		.geomean = number_at(object, "geomean"),
+		.regressed = count_at(object, "regressed"),
+		.improved = count_at(object, "improved"),
+	};
+}
+
+static struct function_summary read_function(const json_t *object, struct arena *arena)
+{
+	struct function_summary function = {
+		.binary = text_at(object, "binary", arena),
+		.name = text_at(object, "name", arena),
+		.event = text_at(object, "event", arena),
+		.verdict = verdict_named(json_get_text(object, "verdict")),
+		.ratio = number_at(object, "ratio"),
+		.change = number_at(object, "change"),
+	};
+	READ_LIST(&function.tests, object, "tests", read_text, arena);
+	return function;
+}
+
+struct culprit comparison_read_culprit(const json_t *object, struct arena *arena)
+{
+	if (!json_is_object(object))
+		return (struct culprit){ 0 };
+	return (struct culprit){
+		.binary = text_at(object, "binary", arena),
+		.name = text_at(object, "name", arena),
+		.event = text_at(object, "event", arena),
+		.ratio = number_at(object, "ratio"),
+		.part = number_at(object, "part"),
+	};
+}
+
+static struct metric_comparison read_metric(const json_t *object, struct arena *arena)
+{
+	struct metric_comparison metric = {
+		.name = text_at(object, "name", arena),
+		.before = number_at(object, "before"),
+		.after = number_at(object, "after"),
+		.verdict = verdict_named(json_get_text(object, "verdict")),
+		.finding = finding_named(json_get_text(object, "finding")),
+		.ratio = number_at(object, "ratio"),
+		.noise = number_at(object, "noise"),
+	};
+	READ_LIST(&metric.spark, object, "spark", read_number, arena);
+	return metric;
+}
+
+static struct symbol_comparison read_symbol(const json_t *object, struct arena *arena)
+{
+	return (struct symbol_comparison){
+		.binary = text_at(object, "binary", arena),
+		.name = text_at(object, "name", arena),
+		.before = number_at(object, "before"),
+		.after = number_at(object, "after"),
+		.verdict = verdict_named(json_get_text(object, "verdict")),
+		.finding = finding_named(json_get_text(object, "finding")),
+		.ratio = number_at(object, "ratio"),
+		.low = number_at(object, "low"),
+		.high = number_at(object, "high"),
+		.part = number_at(object, "part"),
+		.at_most = number_at(object, "at_most"),
+		.moved_with = optional_text_at(object, "moved_with", arena),
+		.cause = cause_named(json_get_text(object, "cause")),
+	};
+}
+
+static struct event_comparison read_event(const json_t *object, struct arena *arena)
+{
+	struct event_comparison event = {
+		.name = text_at(object, "name", arena),
+		.unit = optional_text_at(object, "unit", arena),
+		.main = flag_at(object, "main"),
+		.before = number_at(object, "before"),
+		.after = number_at(object, "after"),
+		.ratio = number_at(object, "ratio"),
+		.verdict = verdict_named(json_get_text(object, "verdict")),
+		.finding = finding_named(json_get_text(object, "finding")),
+		.shift = number_at(object, "shift"),
+		.shift_is_real = flag_at(object, "shift_is_real"),
+		.unresolved_before = number_at(object, "unresolved_before"),
+		.unresolved_after = number_at(object, "unresolved_after"),
+	};
+	READ_LIST(&event.symbols, object, "symbols", read_symbol, arena);
+	return event;
+}
+
+static struct test_comparison read_test(const json_t *object, struct arena *arena)
+{
+	struct test_comparison test = {
+		.name = text_at(object, "name", arena),
+		.status = test_status_named(json_get_text(object, "status")),
+		.verdict = verdict_named(json_get_text(object, "verdict")),
+		.has_hashes = json_is_boolean(json_object_get(object, "same_binary")),
+		.same_binary = flag_at(object, "same_binary"),
+		.has_profile = flag_at(object, "has_profile"),
+		.culprit = comparison_read_culprit(json_object_get(object, "culprit"), arena),
+	};
+	READ_LIST(&test.metrics, object, "metrics", read_metric, arena);
+	READ_LIST(&test.events, object, "events", read_event, arena);
+	READ_LIST(&test.notes, object, "notes", read_text, arena);
+	return test;
+}
+
+struct error *comparison_read(struct bytes text, struct comparison **out)
+{
+	AUTO_JSON object = NULL;
+	TRY(json_parse(text, &object));
+	SCOPED(comparison) comparison = comparison_new();
+	struct arena *arena = &comparison->arena;
+	const json_t *summary = json_object_get(object, "summary");
+	comparison->before = read_side(json_object_get(object, "before"), arena);
+	comparison->after = read_side(json_object_get(object, "after"), arena);
+	if (!comparison_side_exists(&comparison->after) || !json_is_integer(json_object_get(summary, "regressed")))
+		return error_new(ERR_INPUT, "not a comparison: it lacks \"after\" or \"summary\"");
+
+	const json_t *differences = json_object_get(object, "machine_differences");
+	for (size_t i = 0; i < json_array_size(differences); i++)
+		vector_push(&comparison->machine_differences,
+			    read_machine_difference(json_array_get(differences, i), arena));
+	comparison->summary = read_summary(summary);
+	READ_LIST(&comparison->metrics, object, "metrics", read_metric_summary, arena);
+	READ_LIST(&comparison->functions, object, "functions", read_function, arena);
+	READ_LIST(&comparison->tests, object, "tests", read_test, arena);
+	comparison->with_events =
+		json_object_get(json_array_get(json_object_get(object, "tests"), 0), "events") != NULL;
+	*out = TAKE(comparison);
+	return NULL;
+}
