@@ -31,7 +31,7 @@ struct point point_of_samples(double *samples, size_t count, struct metric_trait
 	double mean = isfinite(sum) ? sum / (double)kept : middle;
 	for (size_t i = 0; i < kept; i++)
 		squares += square((samples[i] - mean) / size);
-	point.gap = (float)fabs(middle / size - best / size);
+	point.median_offset = (float)fabs(middle / size - best / size);
 	point.deviation = (float)fmin(sqrt(squares / (double)(kept - 1)), 1e6);
 	return point;
 }
@@ -42,10 +42,10 @@ void point_merge(struct point *point, struct point more, struct metric_traits tr
 		*point = more;
 	} else if (!more.failed) {
 		double size = fmax(fabs(point->best), fabs(more.best));
-		float apart = size > 0 ? (float)fabs(point->best / size - more.best / size) : 0;
+		float distance = size > 0 ? (float)fabs(point->best / size - more.best / size) : 0;
 		point->best = value_of_samples((double[]){ point->best, more.best }, 2, traits.bigger_is_better);
-		point->gap = fmaxf(fmaxf(point->gap, more.gap), apart / 2);
-		point->deviation = fmaxf(fmaxf(point->deviation, more.deviation), apart / (float)M_SQRT2);
+		point->median_offset = fmaxf(fmaxf(point->median_offset, more.median_offset), distance / 2);
+		point->deviation = fmaxf(fmaxf(point->deviation, more.deviation), distance / (float)M_SQRT2);
 		point->samples += more.samples;
 	}
 }
@@ -81,7 +81,7 @@ static struct noise noise_within_runs(const struct series *series)
 	size_t count = 0;
 	for (size_t i = 0; i < series->count; i++)
 		if (series->points[i]->samples > 1)
-			implied[count++] = series->points[i]->gap * 1.25 / sqrt(series->points[i]->samples);
+			implied[count++] = series->points[i]->median_offset * 1.25 / sqrt(series->points[i]->samples);
 	return (struct noise){ count ? median(implied, count) : 0, (double)count / 2 };
 }
 
@@ -105,7 +105,7 @@ static struct squares squares_between_runs(const struct series *series, size_t r
 		changes[i] = square(series->y[i + 1] - series->y[i]) / 2;
 	sort_numbers(changes, count);
 
-	size_t suspects = MIN(count, count < 5 ? 1 : 2 + count / 16), kept = count - suspects;
+	size_t outliers = MIN(count, count < 5 ? 1 : 2 + count / 16), kept = count - outliers;
 	double sum = 0;
 	for (size_t i = 0; i < kept; i++)
 		sum += changes[i];
@@ -180,6 +180,6 @@ bool series_same_binary(const struct series *series, size_t a, size_t b)
 double series_same_binary_limit(const struct series *series, size_t a, size_t b)
 {
 	/* A lone sample may have been disturbed on top of the drift. */
-	bool lone = series->points[a]->samples == 1 || series->points[b]->samples == 1;
-	return lone ? 2 * MACHINE_DRIFT : MACHINE_DRIFT;
+	bool single_sample = series->points[a]->samples == 1 || series->points[b]->samples == 1;
+	return single_sample ? 2 * MACHINE_DRIFT : MACHINE_DRIFT;
 }

@@ -16,9 +16,9 @@ struct metric_traits {
 
 /* One run's samples. A zeroed point is a gap. */
 struct point {
-	double best;	 /* Interference only makes a sample worse. */
-	float gap;	 /* From the best sample to the median, relative to their size. */
-	float deviation; /* The samples' standard deviation, relative to their size. */
+	double best;	     /* Interference only makes a sample worse. */
+	float median_offset; /* From the best sample to the median, relative to their size. */
+	float deviation;     /* The samples' standard deviation, relative to their size. */
 	uint32_t samples : 31;
 	uint32_t failed : 1; /* Then the values say nothing about speed. */
 	uint32_t binary;     /* A digest of the binary's hash, or 0. */

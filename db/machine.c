@@ -159,7 +159,7 @@ struct error *machine_rename(struct db *db, int64_t id, const char *name)
 /* All runs of the machine `id`, which may be 0, and those in `runs`. */
 static struct error *move_runs(struct db *db, int64_t id, const struct db_array *runs, int64_t into)
 {
-	static const char places[] = "SELECT machine_id, order_id, name, min(order_time), array_agg(run.id)"
+	static const char orders[] = "SELECT machine_id, order_id, name, min(order_time), array_agg(run.id)"
 				     " FROM run JOIN run_order o ON o.id = order_id"
 				     " WHERE (machine_id = $1 OR run.id = ANY ($2)) AND machine_id <> $3"
 				     " GROUP BY 1, 2, 3"
@@ -172,7 +172,7 @@ static struct error *move_runs(struct db *db, int64_t id, const struct db_array 
 					 " WHERE machine_id = $1 AND order_id = $3 AND " TRIAGED
 					 "  AND NOT EXISTS (SELECT FROM run WHERE machine_id = $1 AND order_id = $3)";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, places, DB_ARGS(db_i64(id), db_array(runs), db_i64(into)), &rows));
+	TRY(db_query(db, orders, DB_ARGS(db_i64(id), db_array(runs), db_i64(into)), &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		int64_t from = rows_i64(rows, i, 0), order = rows_i64(rows, i, 1), position;
 		AUTO_DB_ARRAY moving = { .type = DB_I64 };

@@ -43,12 +43,12 @@ static void warn_of_unresolved(const struct profile *profile, struct arena *aren
 		if (named && share < SHARE_WORTH_NAMING)
 			break;
 		const char *path = row->binary == NO_BINARY ? "" : profile->binaries.items[row->binary].path;
-		const char *opening =
+		const char *prefix =
 			named ? "Also unresolved:"
 			      : arena_printf(arena, "%.1f%% of %s is unresolved:", unresolved_percent(profile, worst),
 					     event->name);
 		vector_push(out,
-			    arena_printf(arena, "%s %.1f%%%s%s (%s). %s", opening, share, *path ? " in " : "", path,
+			    arena_printf(arena, "%s %.1f%%%s%s (%s). %s", prefix, share, *path ? " in " : "", path,
 					 unresolved_reason_name(row->reason), unresolved_reason_remedy(row->reason)));
 	}
 }

@@ -38,7 +38,8 @@ static struct error *write_folded(struct args *args, struct buffer *out)
 	TRY(operands_load(args, (struct resolve_options){ .stacks = true, .threshold = DEFAULT_THRESHOLD }, &pair));
 	bool samples = text_equal(args_text(args, "count"), "samples");
 	return export_folded(
-		&(struct folding){ pair.side[BEFORE], pair.side[AFTER], args_text(args, "event"), samples }, out);
+		&(struct folded_options){ pair.side[BEFORE], pair.side[AFTER], args_text(args, "event"), samples },
+		out);
 }
 
 static struct error *write_bolt(struct args *args, struct buffer *out)

@@ -9,7 +9,7 @@
 #include "cli/resolving.h"
 #include "views/profile_json.h"
 
-struct outcome {
+struct profiled_file {
 	struct profile *profile;
 	struct error *error;
 	struct buffer json;
@@ -18,27 +18,27 @@ struct outcome {
 struct batch {
 	const struct args *args;
 	const struct resolving *resolving;
-	struct outcome *outcomes;
+	struct profiled_file *files;
 	atomic_size_t done;
 };
 
 static void resolve_one(void *context, size_t index)
 {
 	struct batch *batch = context;
-	struct outcome *outcome = &batch->outcomes[index];
-	outcome->error = resolving_run(batch->resolving, batch->args->operands.items[index], &outcome->profile);
-	if (outcome->profile && args_flag(batch->args, "json"))
-		profile_json_write(outcome->profile, NULL, &outcome->json);
+	struct profiled_file *file = &batch->files[index];
+	file->error = resolving_run(batch->resolving, batch->args->operands.items[index], &file->profile);
+	if (file->profile && args_flag(batch->args, "json"))
+		profile_json_write(file->profile, NULL, &file->json);
 	log_progress("read %zu of %zu recordings", ++batch->done, batch->args->operands.count);
 }
 
-static struct error *print_outcome(const struct args *args, struct outcome *outcome, size_t limit)
+static struct error *print_file(const struct args *args, struct profiled_file *file, size_t limit)
 {
-	TRY(TAKE(outcome->error));
-	const struct profile *profile = outcome->profile;
+	TRY(TAKE(file->error));
+	const struct profile *profile = file->profile;
 	const char *function = args_text(args, "calls");
 	if (args_flag(args, "json")) {
-		print_json_text(&outcome->json);
+		print_json_text(&file->json);
 	} else {
 		if (args->operands.count > 1)
 			print_line("== %s", profile->file);
@@ -59,17 +59,17 @@ static struct error *run(struct args *args)
 	TRY(resolving_open(args, NULL, &resolving));
 	resolving->options.stacks = args_flag(args, "stacks") || args_text(args, "calls");
 
-	AUTO_FREE struct outcome *outcomes = xcalloc(args->operands.count, sizeof *outcomes);
-	parallel_for(args->operands.count, resolve_one, &(struct batch){ args, resolving, outcomes });
+	AUTO_FREE struct profiled_file *files = xcalloc(args->operands.count, sizeof *files);
+	parallel_for(args->operands.count, resolve_one, &(struct batch){ args, resolving, files });
 	log_progress_end();
-	for (struct outcome *outcome = outcomes; outcome < outcomes + args->operands.count; outcome++) {
-		SCOPED(error) err = print_outcome(args, outcome, (size_t)limit);
+	for (struct profiled_file *file = files; file < files + args->operands.count; file++) {
+		SCOPED(error) err = print_file(args, file, (size_t)limit);
 		if (err) {
 			log_error("%s", error_text(err));
 			args->exit_status = EXIT_FAILURE;
 		}
-		profile_free(outcome->profile);
-		buffer_clear(&outcome->json);
+		profile_free(file->profile);
+		buffer_clear(&file->json);
 	}
 	return NULL;
 }

@@ -16,7 +16,7 @@ struct named_function {
 struct target {
 	struct names names;
 	VECTOR(struct named_function) functions;
-	bool *holds; /* For each of the profile's binaries, whether it is this one. */
+	bool *is_target; /* For each of the profile's binaries, whether it is this one. */
 };
 
 static void target_clear(struct target *target)
@@ -70,12 +70,12 @@ static struct error *find_binary(const struct profile *profile, const char *path
 	struct build_id_text id = build_id_format(&file->build_id);
 	const struct profile_binary *other_build = NULL;
 	bool found = false;
-	target->holds = arena_alloc(&target->names.arena, profile->binaries.count, sizeof(bool));
+	target->is_target = arena_alloc(&target->names.arena, profile->binaries.count, sizeof(bool));
 	vector_for_each(binary, &profile->binaries) {
 		bool same_name = text_equal(path_name(binary->path), path_name(path));
 		const char *padding = binary->build_id && *id.text ? text_after(binary->build_id, id.text) : NULL;
 		bool same = binary->build_id ? padding && !padding[strspn(padding, "0")] : same_name;
-		found |= target->holds[binary - profile->binaries.items] = same;
+		found |= target->is_target[binary - profile->binaries.items] = same;
 		if (same_name && !same)
 			other_build = binary;
 	}
@@ -85,11 +85,11 @@ static struct error *find_binary(const struct profile *profile, const char *path
 	return found ? NULL : error_new(ERR_INPUT, "no sample falls in %s", path);
 }
 
-static bool add_place(const struct profile *profile, const struct target *target, struct profile_place place,
-		      struct buffer *out)
+static bool add_location(const struct profile *profile, const struct target *target, struct profile_place place,
+			 struct buffer *out)
 {
 	const struct profile_symbol *symbol = place.symbol == NO_SYMBOL ? NULL : &profile->symbols.items[place.symbol];
-	if (!symbol || !target->holds[symbol->binary]) {
+	if (!symbol || !target->is_target[symbol->binary]) {
 		buffer_add_text(out, "0 [unknown] 0 ");
 		return false;
 	}
@@ -112,10 +112,10 @@ static void write_samples(const struct profile *profile, const struct target *ta
 {
 	for (uint32_t i = 0; i < profile->symbols.count; i++) {
 		const struct profile_symbol *symbol = &profile->symbols.items[i];
-		for (size_t hit = 0; target->holds[symbol->binary] && hit < symbol->hit_count; hit++) {
+		for (size_t hit = 0; target->is_target[symbol->binary] && hit < symbol->hit_count; hit++) {
 			if (!symbol->hits[hit].costs[event].samples)
 				continue;
-			add_place(profile, target, (struct profile_place){ i, symbol->hits[hit].address }, out);
+			add_location(profile, target, (struct profile_place){ i, symbol->hits[hit].address }, out);
 			buffer_printf(out, "%" PRIu64 "\n", symbol->hits[hit].costs[event].samples);
 		}
 	}
@@ -125,8 +125,8 @@ static void write_branches(const struct profile *profile, const struct target *t
 {
 	vector_for_each(branch, &profile->branches) {
 		size_t start = out->size;
-		bool from_inside = add_place(profile, target, branch->from, out);
-		bool to_inside = add_place(profile, target, branch->to, out);
+		bool from_inside = add_location(profile, target, branch->from, out);
+		bool to_inside = add_location(profile, target, branch->to, out);
 		buffer_printf(out, "%" PRIu64 " %" PRIu64 "\n", branch->mispredicted, branch->count);
 		if (branch->straight || !(from_inside || to_inside))
 			out->size = start;
@@ -162,7 +162,7 @@ struct error *export_bolt(const struct profile *profile, const char *binary, con
 
 	struct cost inside = { 0 }, total = { profile->events.items[event].total.samples };
 	for (size_t i = 0; i < profile->binaries.count; i++)
-		inside.samples += target.holds[i] ? profile->binaries.items[i].costs[event].samples : 0;
+		inside.samples += target.is_target[i] ? profile->binaries.items[i].costs[event].samples : 0;
 	*outside = 100 - cost_percent(inside, total);
 	return NULL;
 }

@@ -6,7 +6,7 @@
 #include "model/function_choice.h"
 #include "model/stacks.h"
 
-struct folded {
+struct stack_counts {
 	struct names stacks;
 	VECTOR(struct counts { uint64_t side[SIDES]; }) counts;
 };
@@ -24,7 +24,7 @@ static const char *frame_text(struct arena *arena, const struct profile_frame *f
 }
 
 static struct error *fold(const struct profile *profile, const char *event_name, bool samples, enum side side,
-			  struct folded *folded)
+			  struct stack_counts *folded)
 {
 	size_t event;
 	TRY(error_wrap(event_choose(profile, event_name, &event), "%s", profile->file));
@@ -60,7 +60,7 @@ static struct error *fold(const struct profile *profile, const char *event_name,
 	return NULL;
 }
 
-static void folded_clear(struct folded *folded)
+static void stack_counts_clear(struct stack_counts *folded)
 {
 	names_clear(&folded->stacks);
 	vector_clear(&folded->counts);
@@ -71,12 +71,12 @@ static int compare_stacks(const void *left, const void *right, void *texts)
 	return strcmp(((const char **)texts)[*(const size_t *)left], ((const char **)texts)[*(const size_t *)right]);
 }
 
-struct error *export_folded(const struct folding *folding, struct buffer *out)
+struct error *export_folded(const struct folded_options *options, struct buffer *out)
 {
-	__attribute__((cleanup(folded_clear))) struct folded folded = { 0 };
-	TRY(fold(folding->after, folding->event, folding->samples, AFTER, &folded));
-	if (folding->before)
-		TRY(fold(folding->before, folding->event ?: folding->after->events.items[0].name, folding->samples,
+	__attribute__((cleanup(stack_counts_clear))) struct stack_counts folded = { 0 };
+	TRY(fold(options->after, options->event, options->samples, AFTER, &folded));
+	if (options->before)
+		TRY(fold(options->before, options->event ?: options->after->events.items[0].name, options->samples,
 			 BEFORE, &folded));
 	size_t *order = arena_alloc(&folded.stacks.arena, folded.counts.count, sizeof *order);
 	for (size_t i = 0; i < folded.counts.count; i++)
@@ -85,7 +85,7 @@ struct error *export_folded(const struct folding *folding, struct buffer *out)
 	for (size_t i = 0; i < folded.counts.count; i++) {
 		const struct counts *counts = &folded.counts.items[order[i]];
 		buffer_add_text(out, folded.stacks.list.items[order[i]]);
-		if (folding->before)
+		if (options->before)
 			buffer_printf(out, "%" PRIu64 " ", counts->side[BEFORE]);
 		buffer_printf(out, "%" PRIu64 "\n", counts->side[AFTER]);
 	}

@@ -11,12 +11,12 @@ MUST_USE struct error *export_lnt(const struct profile *profile, struct buffer *
 /* profile.proto, gzipped. Uses stacks, hits and source lines where the profile has them. */
 MUST_USE struct error *export_pprof(const struct profile *profile, struct buffer *out);
 
-struct folding {
+struct folded_options {
 	const struct profile *before, *after; /* With `before`, each line has two counts. */
 	const char *event;		      /* NULL for the first. */
 	bool samples;			      /* Count samples and not periods. */
 };
-MUST_USE struct error *export_folded(const struct folding *folding, struct buffer *out);
+MUST_USE struct error *export_folded(const struct folded_options *options, struct buffer *out);
 
 /* BOLT's .fdata for one binary. Needs hits or branches. *outside is the percentage of samples that fell elsewhere. */
 MUST_USE struct error *export_bolt(const struct profile *profile, const char *binary, const char *event,

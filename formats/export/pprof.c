@@ -129,18 +129,18 @@ static struct error *add_symbol(struct writer *writer, const struct profile_symb
 	AUTO_CODE code = { 0 };
 	if (symbol->code.size)
 		TRY(code_unpack(symbol->code, &code));
-	struct code_line place = { 0 };
+	struct code_line source = { 0 };
 	uint64_t id = function(writer, symbol->name, symbol->raw_name, NULL);
 	if (!symbol->hit_count)
 		add_leaf(writer, location(writer, binary, symbol->address, id, 0), symbol->costs);
 	for (size_t hit = 0, line = 0; hit < symbol->hit_count; hit++) {
-		const char *file = place.file;
+		const char *file = source.file;
 		while (line < code.lines.count &&
 		       code.lines.items[line].offset <= symbol->hits[hit].address - symbol->address)
-			place = code.lines.items[line++];
-		if (!text_equal(file, place.file))
-			id = function(writer, symbol->name, symbol->raw_name, place.file);
-		add_leaf(writer, location(writer, binary, symbol->hits[hit].address, id, place.line),
+			source = code.lines.items[line++];
+		if (!text_equal(file, source.file))
+			id = function(writer, symbol->name, symbol->raw_name, source.file);
+		add_leaf(writer, location(writer, binary, symbol->hits[hit].address, id, source.line),
 			 symbol->hits[hit].costs);
 	}
 	return NULL;

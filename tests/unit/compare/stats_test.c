@@ -51,7 +51,7 @@ TEST(samples_are_summarised_without_those_that_are_no_numbers)
 	struct point point = point_of_samples(samples, COUNT_OF(samples), (struct metric_traits){ 0 });
 	assert_int_equal(point.samples, 4);
 	assert_near(point.best, 2.0, 0);
-	assert_near(point.gap, 0.0909091, 1e-6);
+	assert_near(point.median_offset, 0.0909091, 1e-6);
 	assert_near(point.deviation, 0.1832331, 1e-6);
 	assert_near(point_of_samples(samples, 4, (struct metric_traits){ .bigger_is_better = true }).best, 2.9, 0);
 }

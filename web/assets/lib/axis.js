@@ -32,10 +32,10 @@ export class OrderAxis extends EventTarget {
     this.orders = mergeOrders(lists);
     const labels = new Map(lists.flat().map((point) => [point.order, revision(point)]));
     this.labels = this.orders.map((order) => labels.get(order) ?? order);
-    this.places = new Map(this.orders.map((order, index) => [order, index]));
+    this.positions = new Map(this.orders.map((order, index) => [order, index]));
     this.end = this.orders.length - 1;
-    this.from = this.places.get(param("from")) ?? 0;
-    this.to = Math.max(this.from, this.places.get(param("to")) ?? this.end);
+    this.from = this.positions.get(param("from")) ?? 0;
+    this.to = Math.max(this.from, this.positions.get(param("to")) ?? this.end);
   }
 
   /** One value for each revision, with null where there is no point.
@@ -44,8 +44,8 @@ export class OrderAxis extends EventTarget {
   spread(points, valueOf) {
     const values = Array(this.orders.length).fill(null);
     points.forEach((point, index) => {
-      const place = this.places.get(point.order);
-      if (place != null) values[place] = valueOf(point, index);
+      const position = this.positions.get(point.order);
+      if (position != null) values[position] = valueOf(point, index);
     });
     return values;
   }

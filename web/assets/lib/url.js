@@ -45,7 +45,7 @@ export function go(changes) {
 }
 
 /** One test in a run, and the run to compare it with.
- * @typedef {{run: number | string, before?: number | string | null, test: string}} Place */
+ * @typedef {{run: number | string, before?: number | string | null, test: string}} TestInRun */
 
 /** @param {number | string} run @param {Query} [query] */
 export const runLink = (run, query) => link(`/runs/${encodeURIComponent(run)}`, query);
@@ -56,9 +56,9 @@ export const machineLink = ({ suite, machine }) => link("/runs", { suite, machin
 /** @param {{suite?: string, machine?: string}} of @param {string} test @param {string} [metric] */
 export const historyLink = ({ suite, machine }, test, metric) => link("/history", { suite, machine, test, metric });
 
-/** @param {Place} place */
+/** @param {TestInRun} testInRun */
 export const hotspotsLink = ({ run, before, test }) => link("/hotspots", { run, before, test });
 
-/** @param {Place} place @param {{binary: string | null, name: string}} symbol @param {string} [event] */
+/** @param {TestInRun} testInRun @param {{binary: string | null, name: string}} symbol @param {string} [event] */
 export const functionLink = ({ run, before, test }, { binary, name }, event) =>
   link("/function", { run, before, test, symbol: name, binary, event });

@@ -5,7 +5,7 @@ import { change, plural, revision } from "../lib/format.js";
 import { go, historyLink, hotspotsLink, link, machineLink, params, runLink } from "../lib/url.js";
 import { stepper } from "../ui/controls.js";
 import { card, heading } from "../ui/layout.js";
-import { badge, changeMark, marked, tally, testName } from "../ui/marks.js";
+import { badge, changeMark, marked, verdictCounts, testName } from "../ui/marks.js";
 import { empty } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 
@@ -40,7 +40,7 @@ function machinesCard(entries) {
       {
         title: "Findings",
         value: ({ comparison }) => comparison?.summary.regressed,
-        cell: ({ comparison }) => comparison && tally(comparison.summary),
+        cell: ({ comparison }) => comparison && verdictCounts(comparison.summary),
       },
       {
         title: "Failing",

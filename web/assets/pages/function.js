@@ -37,10 +37,10 @@ async function historyCard({ suite, machine }) {
   return card({ title: "Cost over the revisions", id: "history", note: history.event }, chart);
 }
 
-/** @param {import("../lib/url.js").Place} place @param {string} name */
-async function testsCard(place, name) {
+/** @param {import("../lib/url.js").TestInRun} testInRun @param {string} name */
+async function testsCard(testInRun, name) {
   /** @type {Api["FunctionTest"][]} */
-  const rows = await getOfRun(place.run, "function-tests", { symbol: name });
+  const rows = await getOfRun(testInRun.run, "function-tests", { symbol: name });
   const table = new Table({
     id: "tests",
     rows,
@@ -50,7 +50,7 @@ async function testsCard(place, name) {
         title: "Test",
         kind: "name major",
         value: (row) => row.test,
-        cell: (row) => testName(row.test, functionLink({ ...place, test: row.test }, { binary: row.binary, name })),
+        cell: (row) => testName(row.test, functionLink({ ...testInRun, test: row.test }, { binary: row.binary, name })),
       },
       { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, row) },
       {
@@ -68,7 +68,7 @@ export async function render() {
   const [name, test] = [param("symbol"), param("test")];
   /** @type {Api["Comparison"]} */
   const { after, before, tests } = await getOfRun(param("run"), "comparison", params("test", "before", "baseline"));
-  const place = { run: after.id, before: before?.id, test };
+  const testInRun = { run: after.id, before: before?.id, test };
   const events = tests[0].events ?? [];
   const event = events.find((each) => (param("event") ? each.name === param("event") : each.main));
   const symbol = event?.symbols.find(
@@ -83,10 +83,10 @@ export async function render() {
   return [
     heading(shortSymbol(name), {
       title: h("span", { class: "symbol" }, shortSymbol(name)),
-      trail: [
+      breadcrumbs: [
         [after.machine, machineLink(after)],
         [runName(after), runLink(after.id, { before: before?.id })],
-        [test, hotspotsLink(place)],
+        [test, hotspotsLink(testInRun)],
       ],
       detail: [
         shortSymbol(name) !== name && h("code", { class: "full-name" }, name),
@@ -123,7 +123,7 @@ export async function render() {
     cardOrReason("Instructions", code),
     columns(
       cardOrReason("Cost over the revisions", () => historyCard(after)),
-      later(() => testsCard(place, name)),
+      later(() => testsCard(testInRun, name)),
     ),
   ];
 }

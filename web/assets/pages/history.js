@@ -108,7 +108,7 @@ export async function render() {
   return [
     heading(own.test, {
       title: [own.test, generatedBadge(fields)],
-      trail: [
+      breadcrumbs: [
         ["Runs", "/runs"],
         [own.machine, machineLink(own)],
       ],

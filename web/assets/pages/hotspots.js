@@ -10,7 +10,7 @@ import { changeMark, shareBar, symbolName } from "../ui/marks.js";
 import { empty, later } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 
-/** @typedef {import("../lib/url.js").Place} Place */
+/** @typedef {import("../lib/url.js").TestInRun} TestInRun */
 
 /** The interval on a scale from half to double, with a tick at no change. @param {Api["SymbolChange"]} symbol */
 function intervalCell({ low, high, verdict }) {
@@ -32,20 +32,20 @@ function findingText({ finding, verdict, cause, moved_with }) {
   return finding === "changed" ? verdict + (cause ? `: ${words(cause)}` : "") : words(finding);
 }
 
-/** @param {Place} place @param {string} event
+/** @param {TestInRun} testInRun @param {string} event
  * @returns {import("../ui/table.js").Column<{name: string, binary: string}>[]} */
-const nameColumns = (place, event) => [
+const nameColumns = (testInRun, event) => [
   {
     title: "Function",
     kind: "name",
     value: (row) => row.name,
-    cell: (row) => symbolName(row.name, functionLink(place, row, event)),
+    cell: (row) => symbolName(row.name, functionLink(testInRun, row, event)),
   },
   { title: "Binary", kind: "name minor wide faint", value: (row) => row.binary, cell: (row) => fileName(row.binary) },
 ];
 
-/** @param {Place} place @param {Api["EventChange"]} event */
-function changesCard(place, event) {
+/** @param {TestInRun} testInRun @param {Api["EventChange"]} event */
+function changesCard(testInRun, event) {
   /** @param {"before" | "after"} side @returns {(symbol: Api["SymbolChange"]) => string} */
   const amount = (side) => (symbol) =>
     symbol[side] == null ? `≤ ${cost(symbol.at_most, event)}` : cost(symbol[side], event);
@@ -55,7 +55,7 @@ function changesCard(place, event) {
     first: 25,
     whenEmpty: empty("No function has a name in either profile"),
     columns: [
-      ...nameColumns(place, event.name),
+      ...nameColumns(testInRun, event.name),
       { title: "Before", kind: "number wide", value: (row) => row.before, cell: amount("before") },
       {
         title: "After",
@@ -80,15 +80,15 @@ function changesCard(place, event) {
   return tableCard({ title: "Functions", note: "likeliest culprit first", filter: "Filter functions" }, table);
 }
 
-/** @param {Place} place @param {Api["Profile"]} profile @param {Api["Profile"]["events"][0]} event */
-function costsCard(place, profile, event) {
+/** @param {TestInRun} testInRun @param {Api["Profile"]} profile @param {Api["Profile"]["events"][0]} event */
+function costsCard(testInRun, profile, event) {
   const table = new Table({
     id: "symbols",
     rows: profile.symbols.filter((row) => row.event === event.name),
     first: 25,
     whenEmpty: empty("No function has a name in this profile"),
     columns: [
-      ...nameColumns(place, event.name),
+      ...nameColumns(testInRun, event.name),
       { title: "Samples", kind: "number wide", value: (row) => row.samples },
       { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, event) },
       {
@@ -173,14 +173,14 @@ export async function render() {
   ]);
   const { after, before, tests } = comparison;
   const { profile, profile_error } = detail.tests[0];
-  const place = { run: after.id, before: before?.id, test };
+  const testInRun = { run: after.id, before: before?.id, test };
   const changes = tests[0].events ?? [];
   const wanted = param("event") || changes.find(({ main }) => main)?.name;
   const event = profile?.events.find(({ name }) => name === wanted) ?? profile?.events[0];
   const changed = changes.find(({ name }) => name === event?.name);
   const events = profile?.events.map(({ name }) => name) ?? [];
   const top = heading(test, {
-    trail: [
+    breadcrumbs: [
       ["Runs", "/runs"],
       [after.machine, machineLink(after)],
       [runName(after), runLink(after.id, { before: before?.id })],
@@ -198,8 +198,8 @@ export async function render() {
     summary(comparison, profile, event, changed),
     profile.warnings.map((warning) => notice("warning", warning)),
     [...new Set([...(tests[0].notes ?? []), ...profile.notes])].map((note) => notice("info", note)),
-    changed ? changesCard(place, changed) : costsCard(place, profile, event),
-    profile.has_stacks && later(() => flameCard(place, event)),
+    changed ? changesCard(testInRun, changed) : costsCard(testInRun, profile, event),
+    profile.has_stacks && later(() => flameCard(testInRun, event)),
     unresolvedCard(profile, event),
   ];
 }

@@ -3,7 +3,7 @@ import { get } from "../lib/api.js";
 import { byId, h } from "../lib/dom.js";
 import { moment, runName } from "../lib/format.js";
 import { runLink } from "../lib/url.js";
-import { card, facts, heading, notice } from "../ui/layout.js";
+import { card, fieldList, heading, notice } from "../ui/layout.js";
 import { badge } from "../ui/marks.js";
 import { retryButton } from "../ui/retry.js";
 import { fill } from "../ui/states.js";
@@ -16,7 +16,7 @@ export async function render(id) {
   const job = await get(`/jobs/${encodeURIComponent(id)}`);
   if (job.state === "queued" || job.state === "running")
     setTimeout(() => fill(byId("page"), () => render(id)), REFRESH_MILLISECONDS);
-  const about = facts([
+  const about = fieldList([
     ["Run", job.result && h("a", { href: runLink(job.result.run) }, runName(job.result))],
     ["Kind", job.kind],
     ["Source", job.label],
@@ -29,7 +29,7 @@ export async function render(id) {
   return [
     heading(`Job ${job.id}`, {
       title: [`Job ${job.id}`, badge(job.state)],
-      trail: [["Jobs", "/jobs"]],
+      breadcrumbs: [["Jobs", "/jobs"]],
       tools: retryButton(job),
     }),
     [job.error, ...(job.result?.warnings ?? [])].map((text) => text && notice("warning", text)),

@@ -7,7 +7,7 @@ import { CHANGE_COLUMNS, revisionGroup } from "../ui/changes.js";
 import { linkButton } from "../ui/controls.js";
 import { card, figures, heading } from "../ui/layout.js";
 import { badge, generatedBadge, timeAgo } from "../ui/marks.js";
-import { runTally } from "../ui/run-tally.js";
+import { runVerdicts } from "../ui/run-verdicts.js";
 import { sparkline } from "../ui/sparkline.js";
 import { empty, inline } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
@@ -68,7 +68,7 @@ function machinesCard(machines) {
         value: (row) => row.order,
         cell: (row) => h("a", { href: runLink(row.run) }, revision(row)),
       },
-      { title: "Findings", help: "Against the run before", cell: (row) => runTally(row.run) },
+      { title: "Findings", help: "Against the run before", cell: (row) => runVerdicts(row.run) },
       { title: "Trend", kind: "wide", cell: (row) => inline(() => trendOf(row)) },
       { title: "Tests", kind: "number wide", value: (row) => row.tests, cell: (row) => count(row.tests) },
       {

@@ -4,7 +4,7 @@ import { h, put } from "../lib/dom.js";
 import { change, count, fieldText, moment, plural, runName } from "../lib/format.js";
 import { machineLink, param, params, runLink } from "../lib/url.js";
 import { stepper } from "../ui/controls.js";
-import { card, facts, figures, heading, notice } from "../ui/layout.js";
+import { card, fieldList, figures, heading, notice } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
 import { runPicker, runsOf } from "../ui/run-picker.js";
 import { fill } from "../ui/states.js";
@@ -70,7 +70,7 @@ function aboutCard(run) {
   ]);
   return card(
     { title: "About this run" },
-    facts([
+    fieldList([
       ["Run", run.id],
       ["Suite", run.suite],
       ["Revision", run.order],
@@ -83,7 +83,7 @@ function aboutCard(run) {
 
 /** The parts that need the machine's list of runs, which the findings do not wait for.
  * @param {Api["Comparison"]} comparison @param {HTMLElement} tools @param {HTMLElement} label */
-async function surroundings({ after, before }, tools, label) {
+async function loadNavigation({ after, before }, tools, label) {
   const ownRuns = runsOf(after);
   /** @type {[Api["RunSummary"], Api["Run"][], Child]} */
   const [run, runs, picker] = await Promise.all([
@@ -107,11 +107,11 @@ export async function render(id) {
   const comparison = await load(param("metric"));
   const { after, before } = comparison;
   const [tools, label, about] = [h("div", { class: "tools" }), h("span"), h("div")];
-  fill(about, () => surroundings(comparison, tools, label));
+  fill(about, () => loadNavigation(comparison, tools, label));
   return [
     heading(runName(after), {
       title: [runName(after), label],
-      trail: [
+      breadcrumbs: [
         ["Runs", "/runs"],
         [after.machine, machineLink(after)],
       ],

@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { count, fieldText, moment, revision } from "../lib/format.js";
 import { go, machineLink, param, params, runLink } from "../lib/url.js";
 import { dropdown } from "../ui/controls.js";
-import { card, facts, heading } from "../ui/layout.js";
+import { card, fieldList, heading } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
 import { empty } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
@@ -19,7 +19,7 @@ function machineCard({ fields, history }) {
     entries.push([moment(time), `${field}: ${fieldText(before)} → ${fieldText(after)}`]);
   return (
     entries.length > 0 &&
-    card({ title: "The machine", note: history.length > 0 && "with the changes to its fields" }, facts(entries))
+    card({ title: "The machine", note: history.length > 0 && "with the changes to its fields" }, fieldList(entries))
   );
 }
 
@@ -67,7 +67,7 @@ export async function render() {
   return [
     heading(name || "Runs", {
       title: [name || "Runs", generatedBadge(machine?.fields)],
-      trail: name ? [["Runs", "/runs"]] : [],
+      breadcrumbs: name ? [["Runs", "/runs"]] : [],
       tools: choices,
     }),
     machine && machineCard(machine),

@@ -20,14 +20,14 @@ function signOut() {
   );
 }
 
-/** @param {HTMLElement} place */
-async function showSession(place) {
+/** @param {HTMLElement} container */
+async function showSession(container) {
   /** @type {Api["Session"] | null} */
   const session = await get("/session").catch(() => null);
   const href = link("/sign-in", { next: location.pathname + location.search });
   const title = `Signed in as ${session?.name}, with the ${session?.scope} scope`;
   put(
-    place,
+    container,
     session?.name ? h("button", { class: "plain", title, onclick: signOut }, "Sign out") : h("a", { href }, "Sign in"),
   );
 }

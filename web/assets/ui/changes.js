@@ -2,18 +2,18 @@
 import { h } from "../lib/dom.js";
 import { plural, quantity, revision } from "../lib/format.js";
 import { functionLink, historyLink, link, runLink } from "../lib/url.js";
-import { badge, changeMark, symbolName, tally, testName, timeAgo } from "./marks.js";
+import { badge, changeMark, symbolName, verdictCounts, testName, timeAgo } from "./marks.js";
 
 /** @typedef {import("./table.js").Column<Api["Change"]>} Column */
 
 /** @param {Api["Change"]} step */
 function culpritLinks(step) {
-  const place = { run: step.run, before: step.previous_run, test: step.test };
+  const testInRun = { run: step.run, before: step.previous_run, test: step.test };
   return step.culprits
     .slice(0, 2)
     .map((culprit, index) => [
       index > 0 && ", ",
-      symbolName(culprit.name, functionLink(place, culprit, culprit.event)),
+      symbolName(culprit.name, functionLink(testInRun, culprit, culprit.event)),
     ]);
 }
 
@@ -90,7 +90,7 @@ export function revisionGroup(group, content) {
       "header",
       {},
       h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : revision(group))),
-      tally(group),
+      verdictCounts(group),
       h(
         "span",
         { class: "faint" },

@@ -15,8 +15,8 @@ import { button } from "./controls.js";
  * @property {import("uplot").Band[]} [bands]
  * @property {boolean} [fromZero]
  * @property {(value: number) => string} format
- * @property {(place: number) => Child} describe
- * @property {(place: number) => string | null} linkAt
+ * @property {(position: number) => Child} describe
+ * @property {(position: number) => string | null} linkAt
  * @property {(plot: Plot) => void} [decorate]
  */
 
@@ -31,7 +31,7 @@ function axes({ axis, format }) {
       space: 40 + 7 * longest,
       incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000],
       grid: { show: false },
-      values: (_, places) => places.map((place) => axis.labels[place] ?? ""),
+      values: (_, positions) => positions.map((position) => axis.labels[position] ?? ""),
     },
     {
       ...common,
@@ -58,9 +58,9 @@ function verticalRange(fromZero) {
 function handleKey(event, plot, { axis, linkAt }) {
   const at = plot.cursor.idx ?? axis.to + 1;
   const reach = axis.to - axis.from;
-  /** @param {number} place */
-  const point = (place) =>
-    plot.setCursor({ left: plot.valToPos(Math.max(axis.from, Math.min(axis.to, place)), "x"), top: 0 });
+  /** @param {number} position */
+  const point = (position) =>
+    plot.setCursor({ left: plot.valToPos(Math.max(axis.from, Math.min(axis.to, position)), "x"), top: 0 });
   /** @param {number} radius */
   const zoom = (radius) => {
     axis.zoom(at - radius, at + radius);
@@ -150,7 +150,7 @@ export function chart(options) {
         setCursor: [(plot) => showReadout(plot, readout, options)],
       },
     },
-    [axis.orders.map((_, place) => place), ...values],
+    [axis.orders.map((_, position) => position), ...values],
     element,
   );
   plot.over.append(readout);

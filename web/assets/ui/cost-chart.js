@@ -40,14 +40,14 @@ export function costChart(axis, history, layers, linkOf) {
   const tops = layers.map(({ costs }) => axis.spread(points, (_, index) => (sums[index] += costs[index] ?? 0)));
   const indexes = axis.spread(points, (_, index) => index);
 
-  /** @param {number} place */
-  function describe(place) {
-    const index = indexes[place];
-    if (index == null) return [h("h3", {}, axis.labels[place]), h("small", {}, "No profile")];
+  /** @param {number} position */
+  function describe(position) {
+    const index = indexes[position];
+    if (index == null) return [h("h3", {}, axis.labels[position]), h("small", {}, "No profile")];
     /** @param {number | null} period */
     const amount = (period) => (period == null ? `≤ ${cost(points[index].at_most, history)}` : cost(period, history));
     const lines = layers.map((layer) => h("p", {}, layerKey(layer), h("strong", {}, amount(layer.costs[index]))));
-    return [h("h3", {}, axis.labels[place]), lines.reverse()];
+    return [h("h3", {}, axis.labels[position]), lines.reverse()];
   }
 
   // Each bar reaches down to zero, and the lower layers are drawn over the higher ones.
@@ -62,6 +62,6 @@ export function costChart(axis, history, layers, linkOf) {
       .map((layer) => ({ paths, width: 0, points: { show: false }, fill: () => colour(layer.colour) })),
     format: (period) => cost(period, history),
     describe,
-    linkAt: (place) => (indexes[place] == null ? null : linkOf(points[indexes[place]].run)),
+    linkAt: (position) => (indexes[position] == null ? null : linkOf(points[indexes[position]].run)),
   });
 }

@@ -84,11 +84,11 @@ function inclusiveCosts(nodes) {
   return [...sums.values()].sort((a, b) => b.after - a.after);
 }
 
-/** @param {import("../lib/url.js").Place} place @param {Api["EventTotal"]} event */
-export async function flameCard(place, event) {
+/** @param {import("../lib/url.js").TestInRun} testInRun @param {Api["EventTotal"]} event */
+export async function flameCard(testInRun, event) {
   /** @type {[Api["CallTree"], void]} */
   const [tree] = await Promise.all([
-    getOfRun(place.run, "stacks", { test: place.test, before: place.before, event: event.name }),
+    getOfRun(testInRun.run, "stacks", { test: testInRun.test, before: testInRun.before, event: event.name }),
     loadFlameGraphs(),
   ]);
   const table = new Table({
@@ -103,7 +103,7 @@ export async function flameCard(place, event) {
         cell: (node) =>
           symbolName(
             nameOf(node),
-            node.name ? functionLink(place, { ...node, name: node.name }, event.name) : undefined,
+            node.name ? functionLink(testInRun, { ...node, name: node.name }, event.name) : undefined,
           ),
       },
       tree.compared && {

@@ -34,7 +34,7 @@ const CHART_KEYS = [
 function showShortcuts() {
   const keys = [...Object.entries(SHORTCUTS).map(([key, [help]]) => [key, help]), ...CHART_KEYS];
   const list = keys.map(([key, help]) => [h("dt", {}, h("kbd", {}, key)), h("dd", {}, help)]);
-  openDialog("Keyboard shortcuts", h("h1", {}, "Keyboard shortcuts"), h("dl", { class: "facts" }, list));
+  openDialog("Keyboard shortcuts", h("h1", {}, "Keyboard shortcuts"), h("dl", { class: "field-list" }, list));
 }
 
 export function listenForKeys() {

@@ -4,18 +4,18 @@ import { h } from "../lib/dom.js";
 /**
  * The top of a page. It also names the browser's tab.
  * @param {string} name
- * @param {{title?: Child, trail?: [text: string, href: string][], detail?: Child, tools?: Child}} [parts]
+ * @param {{title?: Child, breadcrumbs?: [text: string, href: string][], detail?: Child, tools?: Child}} [parts]
  */
-export function heading(name, { title = name, trail = [], detail, tools } = {}) {
+export function heading(name, { title = name, breadcrumbs = [], detail, tools } = {}) {
   document.title = `${name} · perfledger`;
-  const steps = trail.map(([text, href]) => h("a", { href }, text));
+  const steps = breadcrumbs.map(([text, href]) => h("a", { href }, text));
   return h(
     "header",
     { class: "heading" },
     h(
       "div",
       {},
-      steps.length > 0 && h("nav", { class: "trail", "aria-label": "Breadcrumb" }, steps),
+      steps.length > 0 && h("nav", { class: "breadcrumbs", "aria-label": "Breadcrumb" }, steps),
       h("h1", {}, title),
       detail ? h("p", {}, detail) : null,
     ),
@@ -64,11 +64,11 @@ export function figures(list) {
 export const notice = (kind, ...content) => h("div", { class: `notice ${kind}`, role: "note" }, h("div", {}, content));
 
 /** Entries without a value are left out. @param {[name: string, value: Child][]} entries */
-export function facts(entries) {
+export function fieldList(entries) {
   const known = entries.filter(([, value]) => value != null && value !== false && value !== "");
   return h(
     "dl",
-    { class: "facts" },
+    { class: "field-list" },
     known.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
   );
 }

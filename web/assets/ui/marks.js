@@ -18,14 +18,14 @@ export function marked(verdict, text) {
   );
 }
 
-/** @param {{verdict: string, ratio: number | null}} judged */
+/** @param {{verdict: string, ratio: number | null}} result */
 export const changeMark = ({ verdict, ratio }) =>
   marked(verdict, ratio == null && SHAPES[verdict] ? verdict : change(ratio));
 
 /** "▲ 3 ▼ 1", or a dash for neither. @param {{regressed: number, improved: number}} counts */
-export function tally({ regressed, improved }) {
+export function verdictCounts({ regressed, improved }) {
   const marks = [regressed > 0 && marked("regressed", regressed), improved > 0 && marked("improved", improved)];
-  return h("span", { class: "tally" }, regressed + improved > 0 ? marks : marked("", "none"));
+  return h("span", { class: "verdict-counts" }, regressed + improved > 0 ? marks : marked("", "none"));
 }
 
 /** @type {Record<string, string>} */

@@ -56,10 +56,10 @@ function seriesStyles({ style }, axis) {
 function drawMarks(plot, axis, lines) {
   const { ctx, bbox } = plot;
   const pixel = devicePixelRatio;
-  /** @param {string} text @param {string} tone @param {number} place @param {number} y */
-  function write(text, tone, place, y) {
-    if (place < axis.from || place > axis.to) return;
-    const x = plot.valToPos(place, "x", true);
+  /** @param {string} text @param {string} tone @param {number} position @param {number} y */
+  function write(text, tone, position, y) {
+    if (position < axis.from || position > axis.to) return;
+    const x = plot.valToPos(position, "x", true);
     ctx.fillStyle = colour(tone);
     ctx.textAlign = x > bbox.left + bbox.width - 20 * pixel ? "right" : "center";
     ctx.fillText(text, x + (ctx.textAlign === "right" ? 20 * pixel : 0), y);
@@ -70,10 +70,10 @@ function drawMarks(plot, axis, lines) {
   lines.forEach(({ history }, index) => {
     const values = plot.data[3 * index + 3];
     for (const step of history.changes) {
-      const place = axis.places.get(step.order) ?? -1;
-      if (place < axis.from || place > axis.to) continue;
+      const position = axis.positions.get(step.order) ?? -1;
+      if (position < axis.from || position > axis.to) continue;
       const [tone, shape] = step.verdict === "regressed" ? ["bad", "▲"] : ["good", "▼"];
-      const [x, y] = [plot.valToPos(place, "x", true), plot.valToPos(values[place] ?? 0, "y", true)];
+      const [x, y] = [plot.valToPos(position, "x", true), plot.valToPos(values[position] ?? 0, "y", true)];
       ctx.fillStyle = colour(tone, 0.3);
       ctx.fillRect(x - pixel / 2, bbox.top + 6 * pixel, pixel, bbox.height - 6 * pixel);
       ctx.strokeStyle = colour(tone);
@@ -82,10 +82,10 @@ function drawMarks(plot, axis, lines) {
       ctx.beginPath();
       ctx.arc(x, y, 5.5 * pixel, 0, 2 * Math.PI);
       ctx.stroke();
-      if (index === 0) write(`${shape} ${change(step.ratio)}`, tone, place, bbox.top - 2 * pixel);
+      if (index === 0) write(`${shape} ${change(step.ratio)}`, tone, position, bbox.top - 2 * pixel);
     }
     for (const point of history.points)
-      if (point.failed) write("✕", "bad", axis.places.get(point.order) ?? -1, bbox.top + bbox.height - 8 * pixel);
+      if (point.failed) write("✕", "bad", axis.positions.get(point.order) ?? -1, bbox.top + bbox.height - 8 * pixel);
   });
   ctx.restore();
 }
@@ -131,12 +131,12 @@ export function metricChart(axis, lines, relative) {
       fill: () => colour(seriesColour(style), 0.16),
     })),
     format: (value) => (relative ? change(value) : quantity(value, unit)),
-    describe: (place) => [
-      h("h3", {}, axis.labels[place]),
-      lines.map((line) => describePoint(line, axis.orders[place])),
+    describe: (position) => [
+      h("h3", {}, axis.labels[position]),
+      lines.map((line) => describePoint(line, axis.orders[position])),
     ],
-    linkAt(place) {
-      const point = points.find(({ order }) => order === axis.orders[place]);
+    linkAt(position) {
+      const point = points.find(({ order }) => order === axis.orders[position]);
       return point ? runLink(point.run, { "tests-filter": test, metric }) : null;
     },
     decorate: (plot) => drawMarks(plot, axis, lines),

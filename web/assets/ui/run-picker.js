@@ -50,8 +50,8 @@ export async function runPicker(after, before, ownRuns) {
   async function chooseMachine(name) {
     if (name === after.machine) return go({ before: null, baseline: null });
     const list = await runsOf({ suite, machine: name });
-    const twin = list.find((run) => run.order === after.order);
-    return twin ? go({ before: twin.id, baseline: null }) : offer(list);
+    const sameOrder = list.find((run) => run.order === after.order);
+    return sameOrder ? go({ before: sameOrder.id, baseline: null }) : offer(list);
   }
 
   offer(runs);

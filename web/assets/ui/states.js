@@ -47,29 +47,29 @@ function failed(error, retry) {
 const latestFill = new WeakMap();
 
 /**
- * Puts what `render` gives into `place`, or else the reason why not. Old content stays until then, and an answer that
+ * Puts what `render` gives into `container`, or else the reason why not. Old content stays until then, and an answer that
  * a later call has overtaken is dropped.
- * @param {HTMLElement} place @param {() => Child | Promise<Child>} render
+ * @param {HTMLElement} container @param {() => Child | Promise<Child>} render
  */
-export async function fill(place, render) {
-  const ticket = {};
-  latestFill.set(place, ticket);
-  place.setAttribute("aria-busy", "true");
-  if (!place.querySelector(":scope > :not(noscript, .failed)"))
-    put(place, h("div", { class: "skeleton", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i")));
+export async function fill(container, render) {
+  const call = {};
+  latestFill.set(container, call);
+  container.setAttribute("aria-busy", "true");
+  if (!container.querySelector(":scope > :not(noscript, .failed)"))
+    put(container, h("div", { class: "skeleton", role: "status", "aria-label": "Loading" }, h("i"), h("i"), h("i")));
   const content = await Promise.resolve()
     .then(render)
-    .catch((error) => failed(error, () => fill(place, render)));
-  if (latestFill.get(place) !== ticket) return;
-  put(place, content);
-  place.removeAttribute("aria-busy");
+    .catch((error) => failed(error, () => fill(container, render)));
+  if (latestFill.get(container) !== call) return;
+  put(container, content);
+  container.removeAttribute("aria-busy");
 }
 
 /** A part that loads without holding up the rest of the page. @param {() => Child | Promise<Child>} render */
 export function later(render) {
-  const place = h("div");
-  fill(place, render);
-  return place;
+  const container = h("div");
+  fill(container, render);
+  return container;
 }
 
 /** Says how an action went. @param {string} text */
@@ -82,14 +82,14 @@ export function announce(text) {
 
 /** The same for a few words, such as a table's cell. @param {() => Promise<Child>} render */
 export function inline(render) {
-  const place = h("span", { "aria-busy": "true" }, h("span", { class: "faint" }, "…"));
+  const container = h("span", { "aria-busy": "true" }, h("span", { class: "faint" }, "…"));
   render()
     .catch((error) =>
       h("span", { class: "problem", title: messageOf(error) }, statusOf(error) === 413 ? "too large" : "not loaded"),
     )
     .then((content) => {
-      put(place, content);
-      place.removeAttribute("aria-busy");
+      put(container, content);
+      container.removeAttribute("aria-busy");
     });
-  return place;
+  return container;
 }

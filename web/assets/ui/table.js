@@ -73,8 +73,8 @@ export class Table {
     this.heads = this.visible.map((column) => this.headCell(column));
     this.body = h("tbody");
     this.footer = h("div", { class: "more" });
-    this.grid = h("table", {}, h("thead", {}, h("tr", {}, this.heads)), this.body);
-    this.element = h("div", { class: "table" }, h("div", { class: "scroll" }, this.grid), this.footer);
+    this.table = h("table", {}, h("thead", {}, h("tr", {}, this.heads)), this.body);
+    this.element = h("div", { class: "table" }, h("div", { class: "scroll" }, this.table), this.footer);
     this.setRows(options.rows);
   }
 
@@ -118,7 +118,7 @@ export class Table {
   showMore(howMany) {
     const built = this.body.childElementCount;
     for (const row of this.matches.slice(built, built + howMany)) this.body.append(this.rowElement(row));
-    this.grid.hidden = this.matches.length === 0;
+    this.table.hidden = this.matches.length === 0;
     put(this.footer, this.footerContent());
   }
 

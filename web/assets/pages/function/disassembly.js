@@ -21,9 +21,9 @@ const MARKS = { changed: "≠", added: "+", removed: "−" };
 
 /** Branches within the function. Short ones take the inner lanes. @param {Rows} rows @param {Side} side */
 function arrows(rows, side) {
-  const places = new Map(rows.map((row, index) => [row[side]?.address, index]));
+  const rowAt = new Map(rows.map((row, index) => [row[side]?.address, index]));
   const jumps = rows.flatMap((row, from) => {
-    const to = row[side]?.target ? places.get(row[side].target) : undefined;
+    const to = row[side]?.target ? rowAt.get(row[side].target) : undefined;
     return to == null ? [] : [{ from, to, low: Math.min(from, to), high: Math.max(from, to) }];
   });
   const taken = Array.from({ length: LANES }, () => new Uint8Array(rows.length));
@@ -49,10 +49,10 @@ const shareAt = (annotation, side, index) =>
 
 /** Each row's source line, where that differs from the instruction's before it. @param {Rows} rows @param {Side} side */
 function sourceChanges(rows, side) {
-  let place = "";
+  let previous = "";
   return rows.map(({ [side]: instruction }) => {
     const source = instruction?.file ? `${fileName(instruction.file)}:${instruction.line}` : "";
-    return !instruction || source === place ? "" : (place = source);
+    return !instruction || source === previous ? "" : (previous = source);
   });
 }
 

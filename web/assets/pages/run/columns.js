@@ -8,7 +8,7 @@ import { sparkline } from "../../ui/sparkline.js";
 /** A test, and the one of its metrics that is shown. @typedef {{test: Api["TestChange"], metric?: Api["MetricChange"]}} Row */
 
 /** @param {Api["Comparison"]} comparison @param {string} test */
-export const placeOf = ({ after, before }, test) => ({ run: after.id, before: before?.id, test });
+export const testInRunOf = ({ after, before }, test) => ({ run: after.id, before: before?.id, test });
 
 /** @param {Api["Comparison"]} comparison @param {boolean} showsMetric
  * @returns {import("../../ui/table.js").Column<Row>[]} */
@@ -17,7 +17,7 @@ export function testColumns(comparison, showsMetric) {
   /** @param {Row} row */
   const history = ({ test, metric }) => historyLink(comparison.after, test.name, metric?.name);
   /** @param {Row} row */
-  const details = (row) => (row.test.has_profile ? hotspotsLink(placeOf(comparison, row.test.name)) : history(row));
+  const details = (row) => (row.test.has_profile ? hotspotsLink(testInRunOf(comparison, row.test.name)) : history(row));
   /** @param {"before" | "after"} side @returns {(row: Row) => string} */
   const amount =
     (side) =>
@@ -44,7 +44,7 @@ export function testColumns(comparison, showsMetric) {
   function reasonCell({ test: { name, culprit, notes }, metric }) {
     if (culprit)
       return [
-        symbolName(culprit.name, functionLink(placeOf(comparison, name), culprit, culprit.event)),
+        symbolName(culprit.name, functionLink(testInRunOf(comparison, name), culprit, culprit.event)),
         " ",
         h("span", { class: "faint" }, culprit.ratio != null && change(culprit.ratio)),
       ];

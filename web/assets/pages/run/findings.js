@@ -5,7 +5,7 @@ import { functionLink } from "../../lib/url.js";
 import { changeMark, symbolName } from "../../ui/marks.js";
 import { empty } from "../../ui/states.js";
 import { Table, tableCard } from "../../ui/table.js";
-import { placeOf, testColumns } from "./columns.js";
+import { testInRunOf, testColumns } from "./columns.js";
 
 /** A row for each metric that changed, or one for the test if only its status or profile did.
  * @param {Api["TestChange"]} test @returns {import("./columns.js").Row[]} */
@@ -39,7 +39,7 @@ export function functionsCard(comparison) {
         title: "Function",
         kind: "name",
         value: (row) => row.name,
-        cell: (row) => symbolName(row.name, functionLink(placeOf(comparison, row.tests[0]), row, row.event)),
+        cell: (row) => symbolName(row.name, functionLink(testInRunOf(comparison, row.tests[0]), row, row.event)),
       },
       {
         title: "Binary",
