@@ -6,9 +6,9 @@
 #include "model/value.h"
 
 #define LEAST_DEVIATION 0.0005
-/* Stands in for the noise between runs until there are enough of them to show it. */
+/* The noise that is assumed between runs until there are enough runs to measure it. */
 #define USUAL_DEVIATION 0.01
-/* Neighbouring changes share a run, so each is worth less than an independent one. */
+/* Neighbouring changes share a run, so each adds less than one degree of freedom. */
 #define CHANGE_FREEDOM (2.0 / 3)
 enum { ENOUGH_CHANGES = 6 };
 
@@ -27,7 +27,7 @@ struct point point_of_samples(double *samples, size_t count, struct metric_trait
 	double middle = median(samples, kept), size = fmax(fabs(middle), fabs(best));
 	if (size == 0)
 		return point;
-	/* The sum of the largest numbers overflows. */
+	/* The sum can overflow. The median then replaces the mean. */
 	double mean = isfinite(sum) ? sum / (double)kept : middle;
 	for (size_t i = 0; i < kept; i++)
 		squares += square((samples[i] - mean) / size);
@@ -74,7 +74,7 @@ struct squares {
 	double sum, count;
 };
 
-/* What the spread of the samples implies for the best of them. The median shrugs off a disturbed run. */
+/* The noise of a run's value, from the spread of its samples. Takes the median over runs, to ignore disturbed ones. */
 static struct noise noise_within_runs(const struct series *series)
 {
 	double implied[SERIES_LIMIT];
@@ -96,7 +96,7 @@ static struct squares squares_within_runs(const struct series *series)
 	return squares;
 }
 
-/* A few outsized changes are steps or accidents, and are left out. Where there are many, they are the noise. */
+/* Leaves out the few largest changes if they are outliers, such as steps. If many changes are large, most are kept. */
 static struct squares squares_between_runs(const struct series *series, size_t runs, double least_deviation)
 {
 	double changes[SERIES_LIMIT];
@@ -115,7 +115,7 @@ static struct squares squares_between_runs(const struct series *series, size_t r
 	return (struct squares){ sum, (double)kept };
 }
 
-/* The spread around the mean is the surer estimate, but steps and drift inflate it. */
+/* Prefers the variance around the mean, which is more precise, unless steps or drift have inflated it. */
 static struct noise noise_between_runs(const struct series *series, size_t runs, struct squares between)
 {
 	double mean = 0, variance = 0;
@@ -161,7 +161,7 @@ static bool all_multiples(const struct series *series, double ticks_per_unit)
 
 double series_least_change(const struct series *series, size_t at)
 {
-	/* Rounding alone moves a value by one tick. Timers tick in hundredths or finer. */
+	/* A coarse timer's rounding alone can move a value by one tick. Ticks of 0.01 down to 0.000001 are detected. */
 	double size = fabs(series->points[at]->best);
 	for (size_t i = 0; size == 0 && i < series->count; i++)
 		size = fabs(series->points[i]->best);
@@ -179,7 +179,7 @@ bool series_same_binary(const struct series *series, size_t a, size_t b)
 
 double series_same_binary_limit(const struct series *series, size_t a, size_t b)
 {
-	/* A lone sample may have been disturbed on top of the drift. */
+	/* A single sample may be disturbed as well as shifted by the machine's drift, so allow twice as much. */
 	bool single_sample = series->points[a]->samples == 1 || series->points[b]->samples == 1;
 	return single_sample ? 2 * MACHINE_DRIFT : MACHINE_DRIFT;
 }

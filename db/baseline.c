@@ -6,8 +6,11 @@ enum { LONGEST_NAME = 200 };
 
 struct error *baseline_set(struct db *db, const char *name, int64_t run)
 {
-	static const char sql[] = "INSERT INTO baseline SELECT suite_id, $1, order_id FROM run"
-				  " JOIN run_order ON run_order.id = order_id WHERE run.id = $2"
+	static const char sql[] = "INSERT INTO baseline"
+				  " SELECT suite_id, $1, order_id"
+				  " FROM run"
+				  " JOIN run_order ON run_order.id = order_id"
+				  " WHERE run.id = $2"
 				  " ON CONFLICT (suite_id, name) DO UPDATE SET order_id = excluded.order_id";
 	if (!*name || strlen(name) > LONGEST_NAME)
 		return error_new(ERR_INPUT, "a baseline's name has 1 to %d bytes", LONGEST_NAME);
@@ -30,9 +33,12 @@ struct error *baseline_run(struct db *db, const char *name, int64_t after, int64
 {
 	static const char sql[] =
 		"SELECT (SELECT max(id) FROM run WHERE machine_id = at.machine_id AND order_id = baseline.order_id),"
-		" machine.name, run_order.name FROM run at JOIN machine ON machine.id = machine_id"
+		"  machine.name, run_order.name"
+		" FROM run at"
+		" JOIN machine ON machine.id = machine_id"
 		" JOIN baseline ON baseline.suite_id = machine.suite_id AND baseline.name = $1"
-		" JOIN run_order ON run_order.id = baseline.order_id WHERE at.id = $2";
+		" JOIN run_order ON run_order.id = baseline.order_id"
+		" WHERE at.id = $2";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(name), db_i64(after)), &rows));
 	if (!rows_count(rows))

@@ -67,7 +67,9 @@ struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *
 		AUTO_JSON changes = contradictions(fields, run->machine_fields);
 		if (i == 0 || !json_array_size(changes)) {
 			machine_choice_clear(out);
-			*out = (struct machine_choice){ rows_i64(rows, i, 0), TAKE(fields), TAKE(changes) };
+			*out = (struct machine_choice){ .id = rows_i64(rows, i, 0),
+							.fields = TAKE(fields),
+							.changes = TAKE(changes) };
 		}
 		if (!json_array_size(out->changes))
 			break;
@@ -76,7 +78,7 @@ struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *
 		return mismatch(run->machine, json_array_get(out->changes, 0));
 	if (!out->id || (json_array_size(out->changes) && rule == SELECT_SPLIT)) {
 		machine_choice_clear(out);
-		*out = (struct machine_choice){ 0, json_object(), json_array() };
+		*out = (struct machine_choice){ .fields = json_object(), .changes = json_array() };
 	}
 	const char *field;
 	json_t *value;
@@ -126,9 +128,11 @@ struct error *machine_save_changes(struct db *db, const struct machine_choice *c
 struct error *machine_find(struct db *db, const char *suite, const char *name, int64_t *id)
 {
 	static const char sql[] = "SELECT min(m.id), count(*), string_agg(m.id::text, ', ' ORDER BY m.id)"
-				  " FROM machine m JOIN suite s ON s.id = suite_id"
+				  " FROM machine m"
+				  " JOIN suite s ON s.id = suite_id"
 				  " WHERE ($1 IS NULL OR s.name = $1) AND (m.name = $2 OR m.id::text = $2)"
-				  " GROUP BY m.name = $2 ORDER BY m.name = $2 DESC";
+				  " GROUP BY m.name = $2"
+				  " ORDER BY m.name = $2 DESC";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(suite), db_text(name)), &rows));
 	if (!rows_count(rows))
@@ -143,8 +147,10 @@ struct error *machine_find(struct db *db, const char *suite, const char *name, i
 struct error *machine_rename(struct db *db, int64_t id, const char *name)
 {
 	static const char sql[] =
-		"UPDATE machine m SET name = $2 WHERE id = $1"
-		" AND NOT EXISTS (SELECT FROM machine WHERE name = $2 AND suite_id = m.suite_id AND id <> $1)";
+		"UPDATE machine m"
+		" SET name = $2"
+		" WHERE id = $1"
+		"  AND NOT EXISTS (SELECT FROM machine WHERE name = $2 AND suite_id = m.suite_id AND id <> $1)";
 	SCOPED(transaction) transaction = NULL;
 	uint64_t changed;
 	TRY(db_begin(db, &transaction));
@@ -153,14 +159,15 @@ struct error *machine_rename(struct db *db, int64_t id, const char *name)
 	return changed ? db_commit(TAKE(transaction)) : error_new(ERR_CONFLICT, "a machine is already called %s", name);
 }
 
-/* Such steps move along with their runs, for the next analysis to uphold or withdraw. */
+/* A step that somebody has triaged moves with its runs. The next analysis confirms or withdraws it. */
 #define TRIAGED "(triage <> 'new' OR bug IS NOT NULL)"
 
 /* All runs of the machine `id`, which may be 0, and those in `runs`. */
 static struct error *move_runs(struct db *db, int64_t id, const struct db_array *runs, int64_t into)
 {
 	static const char orders[] = "SELECT machine_id, order_id, name, min(order_time), array_agg(run.id)"
-				     " FROM run JOIN run_order o ON o.id = order_id"
+				     " FROM run"
+				     " JOIN run_order o ON o.id = order_id"
 				     " WHERE (machine_id = $1 OR run.id = ANY ($2)) AND machine_id <> $3"
 				     " GROUP BY 1, 2, 3"
 				     " ORDER BY 1, min(position)";

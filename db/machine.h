@@ -1,7 +1,6 @@
-/* machine.h: the bots. A machine belongs to a suite. After a split, several share a name. */
+/* machine.h: the machines that send runs. A machine belongs to a suite. After a split, several share a name. */
 #pragma once
 
-#include "base/json.h"
 #include "model/run.h"
 
 struct db;

@@ -16,8 +16,11 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 {
 	static const char sql[] =
 		"SELECT id, order_fields, run_fields, machine_fields, metric.name, type, display_name, unit,"
-		" unit_abbrev, bigger_is_better, ignore_same_hash"
-		" FROM suite LEFT JOIN metric ON suite_id = id WHERE suite.name = $1 ORDER BY position";
+		"  unit_abbrev, bigger_is_better, ignore_same_hash"
+		" FROM suite"
+		" LEFT JOIN metric ON suite_id = id"
+		" WHERE suite.name = $1"
+		" ORDER BY position";
 	SCOPED(suite) suite = suite_new(name ?: DEFAULT_SUITE);
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(suite->name)), &rows));
@@ -30,13 +33,14 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 	read_strings(rows_items(rows, 0, 2), arena, &suite->run_fields);
 	read_strings(rows_items(rows, 0, 3), arena, &suite->machine_fields);
 	for (size_t i = 0; i < rows_count(rows) && !rows_is_null(rows, i, 4); i++) {
-		struct suite_metric metric = { arena_text(arena, rows_text(rows, i, 4)),
-					       METRIC_REAL,
-					       arena_text(arena, rows_text(rows, i, 6)),
-					       arena_text(arena, rows_text(rows, i, 7)),
-					       arena_text(arena, rows_text(rows, i, 8)),
-					       rows_bool(rows, i, 9),
-					       rows_bool(rows, i, 10) };
+		struct suite_metric metric = {
+			.name = arena_text(arena, rows_text(rows, i, 4)),
+			.display_name = arena_text(arena, rows_text(rows, i, 6)),
+			.unit = arena_text(arena, rows_text(rows, i, 7)),
+			.unit_abbrev = arena_text(arena, rows_text(rows, i, 8)),
+			.bigger_is_better = rows_bool(rows, i, 9),
+			.ignore_same_hash = rows_bool(rows, i, 10),
+		};
 		metric_type_parse(rows_text(rows, i, 5), &metric.type);
 		vector_push(&suite->metrics, metric);
 	}
@@ -47,9 +51,11 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 static struct error *save_metric(struct db *db, int64_t suite_id, const struct suite_metric *metric)
 {
 	static const char sql[] =
-		"INSERT INTO metric SELECT $1, count(*), $2, $3, $4, $5, $6, $7, $8 FROM metric WHERE suite_id = $1"
-		" ON CONFLICT (suite_id, name) DO UPDATE SET (display_name, unit, unit_abbrev, bigger_is_better, ignore_same_hash)"
-		" = ($4, $5, $6, $7, $8) WHERE metric.type = $3";
+		"INSERT INTO metric"
+		" SELECT $1, count(*), $2, $3, $4, $5, $6, $7, $8 FROM metric WHERE suite_id = $1"
+		" ON CONFLICT (suite_id, name) DO UPDATE"
+		" SET (display_name, unit, unit_abbrev, bigger_is_better, ignore_same_hash) = ($4, $5, $6, $7, $8)"
+		" WHERE metric.type = $3";
 	uint64_t changed;
 	TRY(db_exec(db, sql,
 		    DB_ARGS(db_i64(suite_id), db_text(metric->name), db_text(metric_type_name(metric->type)),
@@ -62,11 +68,13 @@ static struct error *save_metric(struct db *db, int64_t suite_id, const struct s
 struct error *suite_save(struct db *db, const struct suite *suite, bool *created)
 {
 	static const char sql[] =
-		"INSERT INTO suite (name, order_fields, run_fields, machine_fields) VALUES ($1, $2, $3, $4)"
+		"INSERT INTO suite (name, order_fields, run_fields, machine_fields)"
+		" VALUES ($1, $2, $3, $4)"
 		" ON CONFLICT (name) DO UPDATE SET"
 		"  run_fields = suite.run_fields || ARRAY(SELECT f FROM unnest($3) f WHERE f <> ALL (suite.run_fields)),"
 		"  machine_fields = suite.machine_fields || ARRAY(SELECT f FROM unnest($4) f WHERE f <> ALL (suite.machine_fields))"
-		" WHERE suite.order_fields = $2 RETURNING id, xmax = 0";
+		" WHERE suite.order_fields = $2"
+		" RETURNING id, xmax = 0"; /* xmax is 0 in a row that was inserted and not updated. */
 	AUTO_DB_ARRAY order = db_array_of_texts(suite->order_fields);
 	AUTO_DB_ARRAY run = db_array_of_texts(suite->run_fields);
 	AUTO_DB_ARRAY machine = db_array_of_texts(suite->machine_fields);

@@ -1,5 +1,6 @@
 #include "db/token.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <sys/random.h>
 
@@ -12,13 +13,14 @@ enum { RANDOM_BYTES = 24 };
 struct error *secret_new(const char *prefix, struct secret *out)
 {
 	uint8_t random[RANDOM_BYTES];
+	assert(strlen(prefix) + 2 * sizeof random < sizeof out->text);
 	if (getentropy(random, sizeof random) != 0)
 		return error_errno("drawing a secret");
-	text_hex((struct bytes){ random, sizeof random }, stpcpy(out->text, prefix));
+	text_hex((struct bytes){ .data = random, .size = sizeof random }, stpcpy(out->text, prefix));
 	return NULL;
 }
 
-/* A secret is too random to be found by trying, so a fast hash will do, and the look-up's timing gives nothing away. */
+/* A secret has 192 random bits and cannot be guessed, so neither a slow hash nor a constant-time look-up is needed. */
 static struct sha256 hash_of(const char *secret)
 {
 	return sha256_of(bytes_of_text(secret));
@@ -48,7 +50,7 @@ struct error *token_create(struct db *db, const char *name, enum scope scope, co
 struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *count)
 {
 	TRY(db_exec(db, "DELETE FROM token WHERE name = $1 OR id::text = $1", DB_ARGS(db_text(name_or_id)), count));
-	/* The word is not repeated, in case it was the secret. */
+	/* The message leaves the argument out, in case the user gave the secret itself. */
 	return *count ? NULL : error_new(ERR_NOT_FOUND, "no token has that name or id; `token list` shows them");
 }
 
@@ -68,8 +70,8 @@ static struct error *find_by_hash(struct db *db, const char *sql, const char *se
 
 struct error *token_find(struct db *db, const char *secret, struct token *out)
 {
-	/* Noting every use would make each request wait for the disk. */
-	static const char sql[] = "WITH noted AS (UPDATE token SET used_at = now() WHERE hash = $1"
+	/* used_at is written at most every five minutes, since a write makes the request wait for the disk. */
+	static const char sql[] = "WITH used AS (UPDATE token SET used_at = now() WHERE hash = $1"
 				  "   AND (used_at IS NULL OR used_at < now() - interval '5 minutes'))"
 				  " SELECT id, scope, name, machines FROM token WHERE hash = $1";
 	return find_by_hash(db, sql, secret, out);
@@ -77,9 +79,10 @@ struct error *token_find(struct db *db, const char *secret, struct token *out)
 
 struct error *session_find(struct db *db, const char *secret, struct token *out)
 {
-	static const char sql[] =
-		"SELECT t.id, t.scope, t.name, t.machines FROM token_session s JOIN token t ON t.id = s.token_id"
-		" WHERE s.hash = $1 AND s.expires_at > now()";
+	static const char sql[] = "SELECT t.id, t.scope, t.name, t.machines"
+				  " FROM token_session s"
+				  " JOIN token t ON t.id = s.token_id"
+				  " WHERE s.hash = $1 AND s.expires_at > now()";
 	return find_by_hash(db, sql, secret, out);
 }
 

@@ -1,4 +1,4 @@
-/* token.h: the secrets that callers of the server show, and browsers' sessions. They are stored hashed. */
+/* token.h: the secrets that authenticate callers of the server, and browsers' sessions. They are stored hashed. */
 #pragma once
 
 #include "base/error.h"
@@ -13,7 +13,7 @@ struct secret {
 	char text[64];
 };
 
-/* A short prefix lets scanners for leaked secrets know ours. */
+/* The prefix, which must be short, lets scanners for leaked secrets recognise it. */
 MUST_USE struct error *secret_new(const char *prefix, struct secret *out);
 
 struct token {

@@ -57,7 +57,7 @@ static int compare_numbers(const void *left, const void *right)
 	return strcmp(a->test, b->test) ?: strcmp(a->metric, b->metric) ?: COMPARE(a->value, b->value);
 }
 
-/* Without what LNT may not give back as it was sent: a status of 0, NaN and the infinities. */
+/* Leaves out zeros, NaN and the infinities, since an LNT server may not return them as they were sent. */
 static struct named_numbers sorted_numbers(const struct run *run)
 {
 	struct named_numbers numbers = { 0 };

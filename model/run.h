@@ -1,5 +1,5 @@
 /*
- * run.h: one night's results from one machine, in memory. Report readers produce it and the database stores and loads
+ * run.h: one machine's results at one order, in memory. Report readers produce it and the database stores and loads
  * it. It needs no connection. A run owns all that it points to. Profiles are loaded separately, one at a time.
  */
 #pragma once

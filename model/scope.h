@@ -1,4 +1,4 @@
-/* scope.h: what a caller may do. Each scope includes those after it, so that a forgotten one is the strictest. */
+/* scope.h: what a caller may do. Each scope includes those after it. The strictest is zero, so it is the default. */
 #pragma once
 
 #include "base/util.h"

@@ -35,7 +35,7 @@ bool metric_type_parse(const char *name, enum metric_type *out);
 
 /*
  * Checks a run against its suite. Numeric strings become numbers and hashes strings. A run without an order takes it
- * from its order fields (several are joined by ", "), and a lone order field leaves `fields`. ERR_INPUT names the test
- * and the field. Storing a run does this by itself, and doing it twice is harmless.
+ * from its order fields (several are joined by ", "), and a single order field is removed from `fields`. ERR_INPUT
+ * names the test and the field. Storing a run does this by itself, and doing it twice is harmless.
  */
 MUST_USE struct error *suite_conform(const struct suite *suite, struct run *run);

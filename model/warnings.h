@@ -1,4 +1,4 @@
-/* warnings.h: what whoever reads a profile must be told first. */
+/* warnings.h: warnings about a profile's quality. */
 #pragma once
 
 #include "model/profile.h"

@@ -1,4 +1,4 @@
-/* The compiled-in files. Their addresses hold a hash of them all, so that a browser may keep them for good. */
+/* The compiled-in files. Their addresses hold a hash of them all, so that a browser may cache them forever. */
 #include <pthread.h>
 
 #include "base/asset.h"
@@ -8,7 +8,7 @@
 
 extern const struct asset web_assets[];
 
-/* Of the one style element that d3-flame-graph adds. */
+/* The hash of the one style element that d3-flame-graph adds. */
 #define FLAME_GRAPH_STYLE "'sha256-PjPkXjWPssRCMzB6p5SnF25xrwIH7ThbVHWlE+SG1DE='"
 #define POLICY                                                                                            \
 	"default-src 'none'; script-src 'self'; style-src 'self' " FLAME_GRAPH_STYLE "; img-src 'self'; " \
@@ -42,10 +42,10 @@ static const char *content_type_of(const char *name)
 	static const struct {
 		const char *ending, *type;
 	} types[] = {
-		{ ".js", "text/javascript; charset=utf-8" },
-		{ ".css", "text/css; charset=utf-8" },
-		{ ".svg", "image/svg+xml" },
-		{ ".json", HTTP_JSON },
+		{ .ending = ".js", .type = "text/javascript; charset=utf-8" },
+		{ .ending = ".css", .type = "text/css; charset=utf-8" },
+		{ .ending = ".svg", .type = "image/svg+xml" },
+		{ .ending = ".json", .type = HTTP_JSON },
 	};
 	for (size_t i = 0; i < COUNT_OF(types); i++)
 		if (text_ends_with(name, types[i].ending))
@@ -69,7 +69,8 @@ static struct error *send_asset(const char *name, struct http_response *response
 	return NULL;
 }
 
-/* A page that was loaded before an upgrade still gets an answer, though not one to keep. */
+/* A page that was loaded before an upgrade asks for an old version. It gets the current file, without the long expiry.
+ */
 struct error *get_asset(struct http_request *request, struct http_response *response)
 {
 	if (text_equal(http_parameter(request, "version"), assets_version()))

@@ -10,7 +10,7 @@
 	{                                                             \
 		"POST", "/api/v1" path, handle, .scope = SCOPE_SUBMIT \
 	}
-/* These hold no results, and the sign-in form is among them. */
+/* The pages and their files need no token: they hold no results, and they include the sign-in form. */
 #define PUBLIC(path, handle)                                                  \
 	{                                                                     \
 		"GET", path, handle, .scope = SCOPE_NONE, .no_database = true \

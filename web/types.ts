@@ -10,12 +10,10 @@ declare global {
     minFrameSize(pixels: number): this;
     transitionDuration(milliseconds: number): this;
     inverted(rootOnTop: boolean): this;
-    sort(compare: (a: { data: Node }, b: { data: Node }) => number): this;
     getName(name: (frame: { data: Node }) => string): this;
     setLabelHandler(label: (frame: { data: Node }) => string): this;
     setColorMapper(colour: (frame: { data: Node }) => string): this;
     onHover(handle: (frame: { data: Node }) => void): this;
-    onClick(handle: (frame: { data: Node }) => void): this;
   }
   type Api = components["schemas"];
   type Child = Node | string | number | null | undefined | false | Child[];

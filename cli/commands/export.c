@@ -36,10 +36,13 @@ static struct error *write_folded(struct args *args, struct buffer *out)
 {
 	AUTO_PAIR pair = { 0 };
 	TRY(operands_load(args, (struct resolve_options){ .stacks = true, .threshold = DEFAULT_THRESHOLD }, &pair));
-	bool samples = text_equal(args_text(args, "count"), "samples");
-	return export_folded(
-		&(struct folded_options){ pair.side[BEFORE], pair.side[AFTER], args_text(args, "event"), samples },
-		out);
+	struct folded_options options = {
+		.before = pair.side[BEFORE],
+		.after = pair.side[AFTER],
+		.event = args_text(args, "event"),
+		.samples = text_equal(args_text(args, "count"), "samples"),
+	};
+	return export_folded(&options, out);
 }
 
 static struct error *write_bolt(struct args *args, struct buffer *out)
@@ -60,11 +63,11 @@ static const struct format {
 	struct error *(*write)(struct args *args, struct buffer *out);
 	bool is_binary, takes_two;
 } formats[] = {
-	{ "lnt", write_lnt, .is_binary = true },
-	{ "lnt-report", write_lnt_report },
-	{ "pprof", write_pprof, .is_binary = true },
-	{ "folded", write_folded, .takes_two = true },
-	{ "bolt", write_bolt },
+	{ .name = "lnt", .write = write_lnt, .is_binary = true },
+	{ .name = "lnt-report", .write = write_lnt_report },
+	{ .name = "pprof", .write = write_pprof, .is_binary = true },
+	{ .name = "folded", .write = write_folded, .takes_two = true },
+	{ .name = "bolt", .write = write_bolt },
 };
 
 static struct error *run(struct args *args)

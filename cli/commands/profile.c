@@ -60,7 +60,8 @@ static struct error *run(struct args *args)
 	resolving->options.stacks = args_flag(args, "stacks") || args_text(args, "calls");
 
 	AUTO_FREE struct profiled_file *files = xcalloc(args->operands.count, sizeof *files);
-	parallel_for(args->operands.count, resolve_one, &(struct batch){ args, resolving, files });
+	parallel_for(args->operands.count, resolve_one,
+		     &(struct batch){ .args = args, .resolving = resolving, .files = files });
 	log_progress_end();
 	for (struct profiled_file *file = files; file < files + args->operands.count; file++) {
 		SCOPED(error) err = print_file(args, file, (size_t)limit);

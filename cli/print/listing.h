@@ -4,6 +4,5 @@
 #include "base/json.h"
 #include "cli/command.h"
 
-/* `titles` is as for table_header(), and `keys` names each column's key in the same way. `none` is logged for no rows.
- */
+/* `titles` is as for table_header(), and `keys` has each column's key likewise. An empty table logs `none`. */
 void print_list(const struct args *args, const json_t *list, const char *titles, const char *keys, const char *none);

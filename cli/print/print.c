@@ -1,5 +1,6 @@
 #include "cli/print/print.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "base/log.h"
@@ -11,7 +12,7 @@ static char *format_safely(const char *format, va_list args)
 	return text_for_terminal(text);
 }
 
-/* command_main() reports a failed write, once. */
+/* Ignores a failed write: command_main() checks standard output at the end. */
 static void put_line(const char *text)
 {
 	log_progress_end();
@@ -46,6 +47,7 @@ void print_json_text(struct buffer *text)
 
 static void add_cell(struct table *table, const char *text)
 {
+	assert(table->columns.count);
 	struct table_column *column = &table->columns.items[table->cells.count % table->columns.count];
 	size_t width = text_length(text);
 	column->width = MAX(column->width, width);

@@ -1,4 +1,4 @@
-/* print.h: results on standard output. Users' text cannot steer the terminal. */
+/* print.h: results on standard output. Control characters in users' text are escaped. */
 #pragma once
 
 #include "base/arena.h"
@@ -27,7 +27,7 @@ struct table {
 
 #define AUTO_TABLE __attribute__((cleanup(table_clear))) struct table
 
-/* Titles apart by '|'. One that starts with '>' heads a right-aligned column: ">SAMPLES|SYMBOL". */
+/* Titles separated by '|'. One that starts with '>' makes its column right-aligned: ">SAMPLES|SYMBOL". */
 void table_header(struct table *table, const char *titles);
 /* The next cell, row by row. */
 PRINTF_LIKE(2) void table_cell(struct table *table, const char *format, ...);

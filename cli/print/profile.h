@@ -1,4 +1,4 @@
-/* profile.h: a profile, for people. */
+/* profile.h: a profile as text tables. */
 #pragma once
 
 #include "base/error.h"

@@ -1,6 +1,7 @@
 /* bolt.c: BOLT's .fdata, which places each count by a function's name and an offset into it. */
 #include "base/file.h"
 #include "base/names.h"
+#include "base/text.h"
 #include "formats/export/formats.h"
 #include "model/function_choice.h"
 #include "resolver/symbols/elf_file.h"
@@ -9,7 +10,6 @@ struct named_function {
 	uint64_t address;
 	size_t index;
 	const char *name;
-
 	bool is_local;
 };
 
@@ -36,15 +36,18 @@ static int compare_functions(const void *left, const void *right)
 	return compare_addresses(a, b) ?: COMPARE(a->index, b->index);
 }
 
-/* As BOLT does: of aliases the first, and a local name numbered among its namesakes by address. */
+/* Names functions as BOLT does. Of several at one address the first is kept. A local one is NAME/N, counted by address.
+ */
 static void name_functions(const struct elf_file *file, struct target *target)
 {
 	const struct elf_section *table = elf_section_of_type(file, SHT_SYMTAB);
 	struct elf_symbol symbol;
 	for (size_t i = 0; elf_symbol_at(file, table, i, &symbol); i++)
 		if ((symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) && symbol.section != SHN_UNDEF)
-			vector_push(&target->functions,
-				    { symbol.value, i, symbol.name, .is_local = symbol.binding == STB_LOCAL });
+			vector_push(&target->functions, { .address = symbol.value,
+							  .index = i,
+							  .name = symbol.name,
+							  .is_local = symbol.binding == STB_LOCAL });
 	vector_sort(&target->functions, compare_functions);
 
 	AUTO_VECTOR VECTOR(unsigned) uses = { 0 };
@@ -63,7 +66,7 @@ static void name_functions(const struct elf_file *file, struct target *target)
 	target->functions.count = kept;
 }
 
-/* By build id, or for want of one by the file's name. */
+/* Matches by build id, or by the file's name where the recording has no build id. */
 static struct error *find_binary(const struct profile *profile, const char *path, const struct elf_file *file,
 				 struct target *target)
 {
@@ -94,8 +97,8 @@ static bool add_location(const struct profile *profile, const struct target *tar
 		return false;
 	}
 	const struct named_function *function =
-		bsearch(&(struct named_function){ symbol->address }, target->functions.items, target->functions.count,
-			sizeof *function, compare_addresses);
+		bsearch(&(struct named_function){ .address = symbol->address }, target->functions.items,
+			target->functions.count, sizeof *function, compare_addresses);
 	const char *name = function ? function->name : symbol->raw_name;
 	bool is_stub = !function && text_ends_with(name, "@plt");
 	buffer_add_text(out, "1 ");
@@ -115,7 +118,8 @@ static void write_samples(const struct profile *profile, const struct target *ta
 		for (size_t hit = 0; target->is_target[symbol->binary] && hit < symbol->hit_count; hit++) {
 			if (!symbol->hits[hit].costs[event].samples)
 				continue;
-			add_location(profile, target, (struct profile_place){ i, symbol->hits[hit].address }, out);
+			add_location(profile, target,
+				     (struct profile_place){ .symbol = i, .address = symbol->hits[hit].address }, out);
 			buffer_printf(out, "%" PRIu64 "\n", symbol->hits[hit].costs[event].samples);
 		}
 	}
@@ -160,7 +164,7 @@ struct error *export_bolt(const struct profile *profile, const char *binary, con
 	if (out->size == start)
 		return error_new(ERR_INPUT, "no sample falls in a function of %s", binary);
 
-	struct cost inside = { 0 }, total = { profile->events.items[event].total.samples };
+	struct cost inside = { 0 }, total = { .samples = profile->events.items[event].total.samples };
 	for (size_t i = 0; i < profile->binaries.count; i++)
 		inside.samples += target.is_target[i] ? profile->binaries.items[i].costs[event].samples : 0;
 	*outside = 100 - cost_percent(inside, total);

@@ -11,7 +11,7 @@ struct stack_counts {
 	VECTOR(struct counts { uint64_t side[SIDES]; }) counts;
 };
 
-/* Semicolons and line ends are the format's own. */
+/* Semicolons and line ends are the format's separators, so a name must not hold them. */
 static const char *frame_text(struct arena *arena, const struct profile_frame *frame)
 {
 	const char *file = frame->binary ? path_name(frame->binary) : "unknown";

@@ -234,7 +234,7 @@ static struct error *gzip(struct bytes plain, struct buffer *out)
 
 struct error *export_pprof(const struct profile *profile, struct buffer *out)
 {
-	__attribute__((cleanup(writer_clear))) struct writer writer = { profile };
+	__attribute__((cleanup(writer_clear))) struct writer writer = { .profile = profile };
 	string(&writer, "");
 	vector_for_each(event, &profile->events) {
 		AUTO_FREE char *counted = xasprintf("%s_samples", event->name);
@@ -244,7 +244,7 @@ struct error *export_pprof(const struct profile *profile, struct buffer *out)
 		if (event == profile->events.items)
 			add_number(&writer.out, DEFAULT_SAMPLE_TYPE, string(&writer, event->name));
 	}
-	/* pprof takes the first mapping for the program. */
+	/* pprof assumes that the first mapping is the main program. */
 	if (profile->symbols.count) {
 		const struct profile_binary *hottest = &profile->binaries.items[profile->symbols.items[0].binary];
 		mapping(&writer, hottest->path, hottest->build_id);

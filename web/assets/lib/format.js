@@ -2,7 +2,7 @@
 
 /** @typedef {number | null | undefined} Amount */
 
-export const NOTHING = "–";
+const NOTHING = "–";
 
 const DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 const WHOLE = new Intl.NumberFormat("en");

@@ -34,7 +34,7 @@ export function params(...names) {
   return Object.fromEntries(names.map((name) => [name, param(name)]));
 }
 
-/** Notes in the address what the page already shows. @param {Query} changes */
+/** Changes the address without loading the page again. @param {Query} changes */
 export function remember(changes) {
   history.replaceState(null, "", here(changes));
 }

@@ -13,7 +13,7 @@ import { empty, later, messageOf } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 import { disassemblyCard } from "./function/disassembly.js";
 
-/** @param {string} title @param {() => Promise<Child>} render What is missing is said inside the card. */
+/** @param {string} title @param {() => Promise<Child>} render If it fails with a 404, the card shows the message. */
 function cardOrReason(title, render) {
   return later(() =>
     render().catch((error) => {

@@ -1,4 +1,4 @@
-// Requests that change something, with a sign-in on the way where one is needed.
+// Requests that change something, which ask the user to sign in where needed.
 import { ApiError, send } from "../lib/api.js";
 import { openDialog } from "./dialog.js";
 import { signInForm } from "./sign-in.js";

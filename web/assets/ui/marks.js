@@ -45,7 +45,7 @@ const TONES = {
 /** A state as a word in a pill. @param {string} state @param {string} [title] */
 export const badge = (state, title) => h("span", { class: `badge ${TONES[state] ?? ""}`, title }, words(state));
 
-/** Where room is short, the folders give way before the last part does. @param {string} name @param {string} href */
+/** In a narrow cell, the folders are cut off before the last part is. @param {string} name @param {string} href */
 export function testName(name, href) {
   const cut = name.lastIndexOf("/") + 1;
   return h(

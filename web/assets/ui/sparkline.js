@@ -1,4 +1,4 @@
-// A trend as small as a word.
+// A small line chart that fits in a table's cell.
 import { svg } from "../lib/dom.js";
 import { change } from "../lib/format.js";
 

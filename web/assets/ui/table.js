@@ -84,7 +84,8 @@ export class Table {
     return h("th", { scope: "col", class: column.kind, title: column.help }, content);
   }
 
-  /** Goes round: the useful direction, the other one, and the original order. @param {Column<Row>} column */
+  /** Cycles through three orders: descending for numbers or ascending for text, the reverse, and unsorted.
+   * @param {Column<Row>} column */
   sortBy({ title, kind }) {
     const cycle = kind?.includes("number") ? [`-${title}`, title] : [title, `-${title}`];
     this.sort = cycle[cycle.indexOf(this.sort) + 1] ?? "";

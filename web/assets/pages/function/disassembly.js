@@ -111,7 +111,8 @@ function pane(annotation, side, title, peak) {
   };
 }
 
-/** Goes round the rows. @param {string} id @param {string} text @param {number[]} rows @param {(row: number) => Element} lineAt */
+/** Each click jumps to the next of the rows, and then to the first again.
+ * @param {string} id @param {string} text @param {number[]} rows @param {(row: number) => Element} lineAt */
 function jumpButton(id, text, rows, lineAt) {
   let next = 0;
   const jump = () => {
