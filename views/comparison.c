@@ -3,6 +3,7 @@
 #include "base/process/parallel.h"
 #include "base/text.h"
 #include "db/analysis/metric_matrix.h"
+#include "db/order.h"
 #include "db/pg/db.h"
 #include "db/profiles.h"
 
@@ -41,11 +42,15 @@ static struct error *load_side(struct db *db, int64_t id, struct arena *arena, s
 	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &rows));
 	if (!rows_count(rows))
 		return error_new(ERR_NOT_FOUND, "there is no run %" PRId64, id);
+	AUTO_ORDER_CACHE orders = { 0 };
+	struct short_order short_order;
+	TRY(order_shorten(db, &orders, id, rows_text(rows, 0, 2), &short_order));
 	*side = (struct comparison_side){
 		.id = id,
 		.suite = arena_text(arena, rows_text(rows, 0, 0)),
 		.machine = arena_text(arena, rows_text(rows, 0, 1)),
 		.order = arena_text(arena, rows_text(rows, 0, 2)),
+		.short_order = *short_order.text ? arena_text(arena, short_order.text) : NULL,
 	};
 	*machine_fields = rows_json(rows, 0, 3);
 	return NULL;

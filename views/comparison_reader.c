@@ -53,6 +53,7 @@ static struct comparison_side read_side(const json_t *object, struct arena *aren
 		.suite = text_at(object, "suite", arena),
 		.machine = text_at(object, "machine", arena),
 		.order = text_at(object, "order", arena),
+		.short_order = optional_text_at(object, "short_order", arena),
 		.file = optional_text_at(object, "file", arena),
 	};
 }

@@ -25,6 +25,7 @@
 struct comparison_side {
 	int64_t id;
 	const char *suite, *machine, *order;
+	const char *short_order; /* NULL unless the order is a long hash. */
 	const char *file;
 };
 

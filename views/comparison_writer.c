@@ -35,6 +35,8 @@ void comparison_write_side(const struct comparison_side *side, const char *key, 
 		stream_text(out, "suite", side->suite);
 		stream_text(out, "machine", side->machine);
 		stream_text(out, "order", side->order);
+		if (side->short_order)
+			stream_text(out, "short_order", side->short_order);
 	}
 	stream_close(out, '}');
 }
