@@ -82,7 +82,7 @@ MUST_USE static inline struct error *records_next(struct records *records, struc
 	*out = (struct record){
 		.type = type,
 		.misc = load_u16(at + 4, swap),
-		.body = { .data = at + RECORD_HEADER_SIZE, .size = size - RECORD_HEADER_SIZE, .swap = swap }
+		.body = { .data = at + RECORD_HEADER_SIZE, .size = size - RECORD_HEADER_SIZE, .pos = 0, .swap = swap }
 	};
 	return NULL;
 }
