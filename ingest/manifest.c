@@ -150,6 +150,7 @@ void manifest_warn_of_unused(struct manifest *manifest)
 		size_t reason = names_add(&reasons, file->reason);
 		if (reason == counts.count)
 			vector_push(&counts, 0);
+		assert(reason < counts.count);
 		if (++counts.items[reason] <= MOST_NAMED_FOR_A_REASON)
 			manifest_warn(manifest, "%.600s was not read: %s", file->name, file->reason);
 	}

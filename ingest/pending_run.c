@@ -89,6 +89,7 @@ struct error *pending_run_fetch(struct pending_run *pending, bool only_reports)
 	vector_for_each(file, &manifest->files) {
 		size_t number;
 		if (names_find(&hashes, file->hash.text, &number)) {
+			assert(number < blobs.count);
 			if (blobs.items[number].state != BLOB_STORED)
 				return lost_file_error(file, &blobs.items[number]);
 			file->path = arena_text(&manifest->arena, blobs.items[number].path);

@@ -32,7 +32,7 @@ static struct error *store_now(const struct args *args, const struct service *se
 
 static struct error *queue(const struct args *args, const struct service *service, const char *source)
 {
-	int64_t job;
+	int64_t job = 0;
 	AUTO_WARNING_LIST warnings = { 0 };
 	if (url_is_http(source)) {
 		struct pull pull = { .urls = { &source, 1 }, .trusted = true };

@@ -85,7 +85,7 @@ static void add_instructions(struct profile *profile, const struct lnt_function 
 {
 	AUTO_CODE code = { 0 };
 	AUTO_VECTOR VECTOR(struct profile_hit) hits = { 0 };
-	uint64_t left[LNT_MAX_COUNTERS], address = symbol->address = function->lines[0].address;
+	uint64_t left[LNT_MAX_COUNTERS] = { 0 }, address = symbol->address = function->lines[0].address;
 	for (size_t event = 0; event < profile->events.count; event++)
 		left[event] = symbol->costs[event].period;
 	for (const struct lnt_line *line = function->lines; line < function->lines + function->line_count; line++) {

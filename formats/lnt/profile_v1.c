@@ -52,7 +52,7 @@ static struct error *read_function(struct lnt_listing *listing, const struct pic
 {
 	const struct pickled *counters =
 		given->count <= 2 * MOST_KEYS ? pickled_get(given, "counters", PICKLED_DICT) : NULL;
-	if (name->kind != PICKLED_TEXT || !is_counters(counters))
+	if (name->kind != PICKLED_TEXT || !counters || !is_counters(counters))
 		return error_new(ERR_INPUT, "a function must have a name and counters");
 	const struct pickled *lines = pickled_get(given, "data", PICKLED_LIST);
 	struct lnt_function *function = NULL;

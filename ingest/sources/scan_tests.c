@@ -11,6 +11,7 @@
 /* The name without its endings. lit's NAME.test-1-0 and so on, for a test of several commands, become NAME.test. */
 static char *stem_of(const char *name)
 {
+	assert(name);
 	char *stem = name_without_recording_ending(name) ?: xstrdup(name), *end = stem + strlen(stem);
 	while (end > stem && (isdigit((unsigned char)end[-1]) || end[-1] == '-'))
 		end--;
@@ -80,7 +81,9 @@ static const char *test_of(struct arena *arena, const struct report *report, con
 	const struct names *reported = &report->run->test_names;
 	AUTO_FREE char *stem = stem_of(file->name);
 	size_t number;
-	if (names_find(&named_paths->ends, stem, &number) && named_paths->tests.items[number])
+	bool is_named = names_find(&named_paths->ends, stem, &number);
+	assert(!is_named || number < named_paths->tests.count);
+	if (is_named && named_paths->tests.items[number])
 		return arena_text(arena, named_paths->tests.items[number]);
 	const char *test = test_by_path(arena, stem);
 	if (names_find(reported, test, NULL))
