@@ -2,18 +2,18 @@
 
 #include "web/handlers.h"
 
-#define READ(path, handle)                                         \
-	{                                                          \
-		"GET", "/api/v1" path, handle, .scope = SCOPE_READ \
+#define READ(route, handler)                                                                     \
+	{                                                                                        \
+		.method = "GET", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_READ \
 	}
-#define CHANGE(path, handle)                                          \
-	{                                                             \
-		"POST", "/api/v1" path, handle, .scope = SCOPE_SUBMIT \
+#define CHANGE(route, handler)                                                                      \
+	{                                                                                           \
+		.method = "POST", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_SUBMIT \
 	}
 /* The pages and their files need no token: they hold no results, and they include the sign-in form. */
-#define PUBLIC(path, handle)                                                  \
-	{                                                                     \
-		"GET", path, handle, .scope = SCOPE_NONE, .no_database = true \
+#define PUBLIC(route, handler)                                                                              \
+	{                                                                                                   \
+		.method = "GET", .path = route, .handle = handler, .scope = SCOPE_NONE, .no_database = true \
 	}
 
 const struct http_route web_routes[] = {

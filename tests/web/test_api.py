@@ -53,7 +53,7 @@ def test_every_route_is_described():
     files = [ROOT / "web/routes.c", *ROOT.glob("server/*.c"), *ROOT.glob("web-hooks/*.c")]
     source = "".join(path.read_text() for path in files)
     routes = {"/api/v1" + path for path in re.findall(r'(?:READ|CHANGE)\("([^"]+)"', source)}
-    routes |= set(re.findall(r'"(?:GET|POST|DELETE)", "(/(?:api/v1|hooks)/[^"]+)"', source))
+    routes |= set(re.findall(r'"(?:GET|POST|DELETE)",\s+(?:\.path = )?"(/(?:api/v1|hooks)/[^"]+)"', source))
     assert routes == set(SPEC["paths"])
 
 
