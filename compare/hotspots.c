@@ -7,7 +7,7 @@
 
 #define NOTABLE_UNRESOLVED 0.05
 
-static void conclude(struct event_change *event)
+static void set_event_verdict(struct event_change *event)
 {
 	double excess = 0;
 	for (size_t i = 0; i < event->symbol_count; i++)
@@ -23,7 +23,7 @@ static void conclude(struct event_change *event)
 }
 
 /* Both lists are in the pairing's order. */
-static void explain(struct event_change *time, const struct event_change *work)
+static void set_causes(struct event_change *time, const struct event_change *work)
 {
 	const struct symbol_change *counted = work->symbols, *end = counted + work->symbol_count;
 	for (struct symbol_change *change = time->symbols; change < time->symbols + time->symbol_count; change++) {
@@ -47,19 +47,19 @@ static int rank_of(const struct symbol_change *change)
 	return change->finding == FINDING_MOVED ? 2 : change->finding == FINDING_UNRESOLVED ? 4 : 3;
 }
 
-static double suspicion_of(const struct symbol_change *change)
+static double size_within_rank(const struct symbol_change *change)
 {
 	if (rank_of(change) != 3)
 		return fabs(change->excess);
 	return change->deviation > 0 ? change->excess / change->deviation : 0;
 }
 
-static int compare_suspects(const void *a, const void *b)
+static int compare_likeliest_first(const void *a, const void *b)
 {
 	const struct symbol_change *x = a, *y = b;
 	if (rank_of(x) != rank_of(y))
 		return COMPARE(rank_of(x), rank_of(y));
-	int order = COMPARE(suspicion_of(y), suspicion_of(x));
+	int order = COMPARE(size_within_rank(y), size_within_rank(x));
 	return order ? order : COMPARE(x->symbol, y->symbol);
 }
 
@@ -127,18 +127,18 @@ struct hotspots *hotspots_compare(const struct profile *before, const struct pro
 	hotspots->event_count = pairing->events.count;
 	hotspots->events = arena_alloc(&pairing->arena, hotspots->event_count, sizeof *hotspots->events);
 	for (size_t i = 0; i < hotspots->event_count; i++) {
-		event_judge_symbols(pairing, pairing->events.items[i], hints, &hotspots->events[i]);
+		event_compare_symbols(pairing, pairing->events.items[i], hints, &hotspots->events[i]);
 		event_find_moves(&hotspots->events[i]);
-		conclude(&hotspots->events[i]);
+		set_event_verdict(&hotspots->events[i]);
 	}
 
 	struct event_change *time = first_of_kind(hotspots, EVENT_CYCLES) ?: first_of_kind(hotspots, EVENT_TIME);
 	const struct event_change *work = first_of_kind(hotspots, EVENT_INSTRUCTIONS);
 	if (time && work)
-		explain(time, work);
+		set_causes(time, work);
 	hotspots->main_event = time ?: work ?: hotspots->event_count ? hotspots->events : NULL;
 	for (struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count; event++)
-		qsort(event->symbols, event->symbol_count, sizeof *event->symbols, compare_suspects);
+		qsort(event->symbols, event->symbol_count, sizeof *event->symbols, compare_likeliest_first);
 	add_notes(hotspots);
 	return hotspots;
 }

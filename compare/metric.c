@@ -8,7 +8,7 @@
 #define CRITICAL_Z 3.48
 enum { LEAST_HISTORY = 4 };
 
-static enum finding judge(const struct series *series, double noise)
+static enum finding classify_change(const struct series *series, double noise)
 {
 	size_t after = series->count - 1, before = after - 1;
 	double size = fabs(series->y[after] - series->y[before]);
@@ -57,7 +57,7 @@ struct metric_change metric_compare(struct point before, struct point after, con
 		limit = student_from_normal(CRITICAL_Z, noise.freedom) * M_SQRT2 * noise.deviation;
 	change.noise = expm1(limit);
 	change.from_history = runs >= LEAST_HISTORY;
-	change.finding = judge(&series, limit);
+	change.finding = classify_change(&series, limit);
 	if (change.finding == FINDING_CHANGED)
 		change.verdict = verdict_of(series.y[runs + 1] - series.y[runs]);
 	return change;

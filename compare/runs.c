@@ -15,7 +15,7 @@ static enum test_status status_of(const struct compared_test *test)
 }
 
 /* Any regression outweighs any improvement. */
-static void count_verdict(struct test_change *change, enum verdict verdict, double ratio)
+static void merge_verdict(struct test_change *change, enum verdict verdict, double ratio)
 {
 	if (verdict == VERDICT_UNCHANGED || (verdict == VERDICT_IMPROVED && change->verdict == VERDICT_REGRESSED))
 		return;
@@ -47,7 +47,7 @@ static void compare_metric(const struct compared_runs *runs, size_t metric, stru
 	struct point before = point_at(runs, change->test, metric, runs->column[BEFORE]);
 	struct point after = point_at(runs, change->test, metric, runs->column[AFTER]);
 	change->metrics[metric] = compare_points(runs, change->test, metric, runs->metrics[metric].traits);
-	count_verdict(change, change->metrics[metric].verdict, change->metrics[metric].ratio);
+	merge_verdict(change, change->metrics[metric].verdict, change->metrics[metric].ratio);
 	if (before.binary && after.binary) {
 		change->has_hashes = true;
 		change->same_binary = before.binary == after.binary;
@@ -72,7 +72,7 @@ static void compare_profiles(const struct compared_runs *runs, struct test_chang
 		return;
 	const struct symbol_change *culprit = hotspots_culprit(change->hotspots, event->verdict);
 	double ratio = event->total[AFTER] / event->total[BEFORE];
-	count_verdict(change, event->verdict, culprit ? 1 + fabs(culprit->excess) / event->total[BEFORE] : ratio);
+	merge_verdict(change, event->verdict, culprit ? 1 + fabs(culprit->excess) / event->total[BEFORE] : ratio);
 }
 
 static void compare_test(void *context, size_t index)
@@ -81,11 +81,12 @@ static void compare_test(void *context, size_t index)
 	const struct compared_runs *runs = &run->runs;
 	const struct compared_test *test = &runs->tests[index];
 	struct test_change *change = &run->tests[index];
-	*change = (struct test_change){ test, status_of(test), .metrics = run->storage + index * runs->metric_count };
+	*change = (struct test_change){ test, status_of(test),
+					.metrics = run->metric_changes + index * runs->metric_count };
 	for (size_t metric = 0; metric < runs->metric_count; metric++)
 		compare_metric(runs, metric, change);
 	if (change->status == TEST_NEW_FAILURE || change->status == TEST_FIXED)
-		count_verdict(change, change->status == TEST_FIXED ? VERDICT_IMPROVED : VERDICT_REGRESSED, INFINITY);
+		merge_verdict(change, change->status == TEST_FIXED ? VERDICT_IMPROVED : VERDICT_REGRESSED, INFINITY);
 	/* A test that fails may have stopped anywhere. */
 	if (change->status == TEST_PASSED && test->profiles[BEFORE] && test->profiles[AFTER])
 		compare_profiles(runs, change);
@@ -114,7 +115,7 @@ static int compare_functions(const void *a, const void *b)
 	return COMPARE(fabs(y->share), fabs(x->share)) ?: strcmp(x->first->symbol->name, y->first->symbol->name);
 }
 
-static void roll_up_test(struct run_change *run, const struct test_change *test, struct names *keys)
+static void add_changed_functions(struct run_change *run, const struct test_change *test, struct names *keys)
 {
 	const struct event_change *event = test->hotspots ? test->hotspots->main_event : NULL;
 	AUTO_BUFFER key = { 0 };
@@ -142,13 +143,13 @@ struct run_change *runs_compare(const struct compared_runs *runs)
 	struct run_change *run = NEW(struct run_change);
 	run->runs = *runs;
 	run->tests = xcalloc(runs->test_count + 1, sizeof *run->tests);
-	run->storage = xcalloc(runs->test_count * runs->metric_count + 1, sizeof *run->storage);
+	run->metric_changes = xcalloc(runs->test_count * runs->metric_count + 1, sizeof *run->metric_changes);
 	parallel_for(runs->test_count, compare_test, run);
 	qsort(run->tests, runs->test_count, sizeof *run->tests, compare_tests);
 
 	AUTO_NAMES keys = { 0 };
 	for (size_t i = 0; i < runs->test_count; i++)
-		roll_up_test(run, &run->tests[i], &keys);
+		add_changed_functions(run, &run->tests[i], &keys);
 	vector_sort(&run->functions, compare_functions);
 	return run;
 }
@@ -163,6 +164,6 @@ void run_change_free(struct run_change *change)
 		vector_clear(&function->tests);
 	vector_clear(&change->functions);
 	free(change->tests);
-	free(change->storage);
+	free(change->metric_changes);
 	free(change);
 }

@@ -51,7 +51,7 @@ struct run_change {
 	struct compared_runs runs;
 	struct test_change *tests;		  /* Findings first. */
 	VECTOR(struct function_change) functions; /* Regressions first, then by size. */
-	struct metric_change *storage;
+	struct metric_change *metric_changes;
 };
 
 struct run_change *runs_compare(const struct compared_runs *runs);

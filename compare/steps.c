@@ -11,13 +11,13 @@
 #define LEAST_SAME_BINARY_CHANGE 0.03
 enum { LEVEL_POINTS = 8, SAME_BINARY_POINTS = 3 };
 
-enum evidence { BINARY_UNKNOWN, BINARY_SAME, BINARY_NEW };
+enum binary_change { BINARY_UNKNOWN, BINARY_SAME, BINARY_NEW };
 
 struct search {
 	struct series all;  /* With the spikes. */
 	struct series kept; /* Without them. */
 	double deviation;
-	double critical[3]; /* The deviations that a step needs, by evidence. */
+	double critical_t[3]; /* The deviations that a step needs, by evidence. */
 	bool rarely_rebuilt;
 	size_t cuts[SERIES_LIMIT + 1], cut_count; /* The segments' starts, then the end. */
 };
@@ -63,7 +63,7 @@ static bool is_rebuilt(const struct series *series, size_t at)
 	       !series_same_binary(series, at - 1, at);
 }
 
-static enum evidence evidence_at(const struct search *search, size_t at)
+static enum binary_change binary_change_at(const struct search *search, size_t at)
 {
 	if (series_same_binary(&search->kept, at - 1, at))
 		return BINARY_SAME;
@@ -85,9 +85,10 @@ static void set_thresholds(struct search *search)
 	double at_rebuild = fmin(rate * (double)all->count / (double)MAX(rebuilds, 1), 1e-3);
 	double freedom = noise.freedom > 0 ? noise.freedom : 1000;
 	double usual = student_from_normal(normal_quantile(rate / 2), freedom);
-	search->critical[BINARY_UNKNOWN] = usual;
-	search->critical[BINARY_SAME] = 1.5 * usual;
-	search->critical[BINARY_NEW] = rebuilds ? student_from_normal(normal_quantile(at_rebuild / 2), freedom) : usual;
+	search->critical_t[BINARY_UNKNOWN] = usual;
+	search->critical_t[BINARY_SAME] = 1.5 * usual;
+	search->critical_t[BINARY_NEW] =
+		rebuilds ? student_from_normal(normal_quantile(at_rebuild / 2), freedom) : usual;
 	search->deviation = noise.freedom > 0 ? noise.deviation : MACHINE_DRIFT / M_SQRT2 / usual;
 }
 
@@ -95,21 +96,21 @@ static void set_thresholds(struct search *search)
 static void partition(struct search *search)
 {
 	const struct series *kept = &search->kept;
-	double sums[SERIES_LIMIT + 1] = { 0 }, opening[SERIES_LIMIT + 1] = { 0 };
+	double sums[SERIES_LIMIT + 1] = { 0 }, prefix_cost[SERIES_LIMIT + 1] = { 0 };
 	size_t start[SERIES_LIMIT + 1] = { 0 };
 	for (size_t end = 1; end <= kept->count; end++) {
 		sums[end] = sums[end - 1] + (kept->y[end - 1] - kept->y[0]) / search->deviation;
 		/* The sum of all squares is the same for every partition, so it is left out. */
 		double least = INFINITY;
 		for (size_t from = 0; from < end; from++) {
-			double cost = opening[from] - square(sums[end] - sums[from]) / (double)(end - from);
+			double cost = prefix_cost[from] - square(sums[end] - sums[from]) / (double)(end - from);
 			if (cost < least) {
 				least = cost;
 				start[end] = from;
 			}
 		}
 		if (end < kept->count)
-			opening[end] = least + square(search->critical[evidence_at(search, end)]);
+			prefix_cost[end] = least + square(search->critical_t[binary_change_at(search, end)]);
 	}
 	search->cut_count = 1;
 	for (size_t end = kept->count; end > 0; end = start[end])
@@ -122,7 +123,7 @@ static void partition(struct search *search)
 struct cut {
 	size_t from, at, to;
 	double before, after; /* The levels close to the cut, on the series' scale. */
-	enum evidence evidence;
+	enum binary_change binary_change;
 };
 
 static double level_of(const struct series *series, size_t from, size_t to, bool scaled)
@@ -143,12 +144,12 @@ static double level_after(const struct search *search, const struct cut *cut, bo
 	return level_of(&search->kept, cut->at, MIN(cut->to, cut->at + LEVEL_POINTS), scaled);
 }
 
-static struct cut cut_number(const struct search *search, size_t number)
+static struct cut cut_at_index(const struct search *search, size_t number)
 {
 	struct cut cut = { search->cuts[number - 1], search->cuts[number], search->cuts[number + 1] };
 	cut.before = level_before(search, &cut, true);
 	cut.after = level_after(search, &cut, true);
-	cut.evidence = evidence_at(search, cut.at);
+	cut.binary_change = binary_change_at(search, cut.at);
 	return cut;
 }
 
@@ -158,16 +159,16 @@ static size_t shorter_side(const struct cut *cut)
 }
 
 /* A level that rests on a run or two needs more than one that rests on many: errors have long tails. */
-static bool short_level_is_credible(const struct search *search, const struct cut *cut)
+static bool short_segment_is_significant(const struct search *search, const struct cut *cut)
 {
-	if (shorter_side(cut) > 2 || cut->evidence == BINARY_NEW || search->kept.traits.exact)
+	if (shorter_side(cut) > 2 || cut->binary_change == BINARY_NEW || search->kept.traits.exact)
 		return true;
 	double rise = cut->after - cut->before;
 	if (fabs(rise) < 2 * SMALLEST_CHANGE)
 		return false;
 	if (shorter_side(cut) > 1 || search->kept.count < 4)
 		return true;
-	if (fabs(rise) < 1.25 * search->critical[cut->evidence] * search->deviation)
+	if (fabs(rise) < 1.25 * search->critical_t[cut->binary_change] * search->deviation)
 		return false;
 	/* One bad sample is most likely an accident. Only the latest run gets the benefit of the doubt. */
 	size_t worse = rise > 0 ? cut->at : cut->at - 1;
@@ -175,29 +176,29 @@ static bool short_level_is_credible(const struct search *search, const struct cu
 	return !alone || search->kept.points[worse]->samples > 1 || worse + 1 == search->kept.count;
 }
 
-static bool outweighs_same_binary(const struct search *search, const struct cut *cut)
+static bool passes_same_binary_limit(const struct search *search, const struct cut *cut)
 {
 	double size = fabs(cut->after - cut->before);
-	if (cut->evidence != BINARY_SAME || size > series_same_binary_limit(&search->kept, cut->at - 1, cut->at))
+	if (cut->binary_change != BINARY_SAME || size > series_same_binary_limit(&search->kept, cut->at - 1, cut->at))
 		return true;
 	return shorter_side(cut) >= SAME_BINARY_POINTS && size >= LEAST_SAME_BINARY_CHANGE;
 }
 
 /* Whether the test keeps hopping between these two levels. Landing, reverting and landing again is three hops. */
-static bool is_two_mode(const struct search *search, const struct cut *cut)
+static bool is_bimodal(const struct search *search, const struct cut *cut)
 {
-	if (cut->evidence == BINARY_NEW || search->kept.traits.exact)
+	if (cut->binary_change == BINARY_NEW || search->kept.traits.exact)
 		return false;
 	double near = fabs(cut->after - cut->before) / 4;
-	size_t hops = 0;
+	size_t switches = 0;
 	int last_mode = 0;
 	for (size_t i = 0; i < search->all.count; i++) {
 		double y = search->all.y[i];
 		int mode = fabs(y - cut->before) < near ? -1 : fabs(y - cut->after) < near;
-		hops += mode * last_mode < 0;
+		switches += mode * last_mode < 0;
 		last_mode = mode;
 	}
-	return hops > (shorter_side(cut) < LEVEL_POINTS ? 3 : 5);
+	return switches > (shorter_side(cut) < LEVEL_POINTS ? 3 : 5);
 }
 
 /* By how much, in squared deviations, two levels fit the cut's segments better than one sloping line. */
@@ -215,19 +216,19 @@ static double gain_over_line(const struct search *search, const struct cut *cut)
 }
 
 /* Whether small changes add up over several runs, where independent noise would cancel. */
-static bool wanders(const struct search *search, const struct cut *cut)
+static bool is_random_walk(const struct search *search, const struct cut *cut)
 {
 	enum { LAG = 4 };
 	const struct series *kept = &search->kept;
-	double path[SERIES_LIMIT] = { 0 }, near = 0, far = 0;
+	double cumulative[SERIES_LIMIT] = { 0 }, near = 0, far = 0;
 	if (kept->count < 3 * LAG)
 		return false;
 	for (size_t i = 1; i < kept->count; i++) {
 		double change = kept->y[i] - kept->y[i - 1];
 		bool is_jump = i == cut->at || fabs(change) > SPIKE_DEVIATIONS * M_SQRT2 * search->deviation;
-		path[i] = path[i - 1] + (is_jump ? 0 : change);
-		near += square(path[i] - path[i - 1]) / (double)(kept->count - 1);
-		far += i >= LAG ? square(path[i] - path[i - LAG]) / (double)(kept->count - LAG) : 0;
+		cumulative[i] = cumulative[i - 1] + (is_jump ? 0 : change);
+		near += square(cumulative[i] - cumulative[i - 1]) / (double)(kept->count - 1);
+		far += i >= LAG ? square(cumulative[i] - cumulative[i - LAG]) / (double)(kept->count - LAG) : 0;
 	}
 	return far > 1.7 * near;
 }
@@ -235,34 +236,34 @@ static bool wanders(const struct search *search, const struct cut *cut)
 static bool is_abrupt(const struct search *search, const struct cut *cut)
 {
 	double jump = fabs(search->kept.y[cut->at] - search->kept.y[cut->at - 1]);
-	if (jump >= search->critical[cut->evidence] * M_SQRT2 * search->deviation)
+	if (jump >= search->critical_t[cut->binary_change] * M_SQRT2 * search->deviation)
 		return true;
-	return gain_over_line(search, cut) > (cut->evidence == BINARY_NEW ? 2 : 9) && !wanders(search, cut);
+	return gain_over_line(search, cut) > (cut->binary_change == BINARY_NEW ? 2 : 9) && !is_random_walk(search, cut);
 }
 
-static bool holds(const struct search *search, const struct cut *cut)
+static bool is_step(const struct search *search, const struct cut *cut)
 {
 	return fabs(cut->after - cut->before) >= series_least_change(&search->kept, cut->at - 1) &&
-	       outweighs_same_binary(search, cut) && short_level_is_credible(search, cut) &&
-	       !is_two_mode(search, cut) && is_abrupt(search, cut);
+	       passes_same_binary_limit(search, cut) && short_segment_is_significant(search, cut) &&
+	       !is_bimodal(search, cut) && is_abrupt(search, cut);
 }
 
 /* Removes the smallest cut that does not hold. Its neighbours are then tried again, with their longer segments. */
-static bool remove_weakest_cut(struct search *search)
+static bool remove_smallest_rejected_cut(struct search *search)
 {
-	size_t weakest = 0;
+	size_t smallest = 0;
 	double least = INFINITY;
 	for (size_t number = 1; number + 1 < search->cut_count; number++) {
-		struct cut cut = cut_number(search, number);
-		if (fabs(cut.after - cut.before) < least && !holds(search, &cut)) {
+		struct cut cut = cut_at_index(search, number);
+		if (fabs(cut.after - cut.before) < least && !is_step(search, &cut)) {
 			least = fabs(cut.after - cut.before);
-			weakest = number;
+			smallest = number;
 		}
 	}
-	if (!weakest)
+	if (!smallest)
 		return false;
 	search->cut_count--;
-	memmove(&search->cuts[weakest], &search->cuts[weakest + 1], (search->cut_count - weakest) * sizeof(size_t));
+	memmove(&search->cuts[smallest], &search->cuts[smallest + 1], (search->cut_count - smallest) * sizeof(size_t));
 	return true;
 }
 
@@ -275,11 +276,11 @@ size_t steps_find(const struct point *points, size_t count, struct metric_traits
 	set_thresholds(&search);
 	drop_spikes(&search);
 	partition(&search);
-	while (remove_weakest_cut(&search))
+	while (remove_smallest_rejected_cut(&search))
 		;
 
 	for (size_t number = 1; number + 1 < search.cut_count; number++) {
-		struct cut cut = cut_number(&search, number);
+		struct cut cut = cut_at_index(&search, number);
 		steps[number - 1] = (struct step){
 			.previous = (size_t)(search.kept.points[cut.at - 1] - points),
 			.at = (size_t)(search.kept.points[cut.at] - points),
@@ -287,7 +288,7 @@ size_t steps_find(const struct point *points, size_t count, struct metric_traits
 			.after = level_after(&search, &cut, false),
 			.verdict = verdict_of(cut.after - cut.before),
 			.confirmed = cut.at + 1 < search.kept.count,
-			.same_binary = cut.evidence == BINARY_SAME,
+			.same_binary = cut.binary_change == BINARY_SAME,
 		};
 	}
 	return search.cut_count - 2;

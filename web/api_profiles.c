@@ -1,6 +1,6 @@
-#include "compare/call_tree.h"
 #include "db/profiles.h"
 #include "model/function_choice.h"
+#include "views/call_tree.h"
 #include "views/search.h"
 
 #include "resolver/disasm/annotation.h"

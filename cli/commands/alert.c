@@ -89,7 +89,7 @@ const struct command alert_list_command = {
 	.run = list,
 };
 
-static struct error *try_out(struct args *args)
+static struct error *send_trial(struct args *args)
 {
 	SCOPED(db) db = NULL;
 	SCOPED(notice) notice = NULL;
@@ -107,10 +107,10 @@ const struct command alert_test_command = {
 	.most_operands = 1,
 	.summary = "send a trial message now",
 	.example = "perfledger alert test chat",
-	.run = try_out,
+	.run = send_trial,
 };
 
-static struct error *forget(struct args *args)
+static struct error *remove_alert(struct args *args)
 {
 	SCOPED(db) db = NULL;
 	TRY(database_open(args, &db));
@@ -124,5 +124,5 @@ const struct command alert_remove_command = {
 	.most_operands = 1,
 	.summary = "remove an alert",
 	.example = "perfledger alert remove chat",
-	.run = forget,
+	.run = remove_alert,
 };

@@ -17,7 +17,7 @@ bool text_at_is(const json_t *object, const char *key, const char *text)
 	return text_equal(json_get_text(object, key), text);
 }
 
-PRINTF_LIKE(2) static struct figure spell(double value, const char *format, ...)
+PRINTF_LIKE(2) static struct figure format_figure(double value, const char *format, ...)
 {
 	struct figure figure = { "-" };
 	va_list args;
@@ -31,14 +31,14 @@ PRINTF_LIKE(2) static struct figure spell(double value, const char *format, ...)
 struct figure figure_change(double ratio)
 {
 	double percent = 100 * (ratio - 1);
-	return ratio >= 10
-		       ? spell(ratio, "×%.3g", ratio)
-		       : spell(ratio, fabs(percent) < 0.05 ? "%.1f%%" : "%+.1f%%", fabs(percent) < 0.05 ? 0 : percent);
+	return ratio >= 10 ? format_figure(ratio, "×%.3g", ratio)
+			   : format_figure(ratio, fabs(percent) < 0.05 ? "%.1f%%" : "%+.1f%%",
+					   fabs(percent) < 0.05 ? 0 : percent);
 }
 
 struct figure figure_value(double value)
 {
-	return spell(value, fabs(value) >= 1e4 && fabs(value) < 1e15 ? "%.0f" : "%.5g", value);
+	return format_figure(value, fabs(value) >= 1e4 && fabs(value) < 1e15 ? "%.0f" : "%.5g", value);
 }
 
 struct figure figure_cost(double period, const char *event)
@@ -48,5 +48,5 @@ struct figure figure_cost(double period, const char *event)
 	for (; period >= 1000 && step + 1 < COUNT_OF(times); step++)
 		period /= 1000;
 	const char *unit = event_kind(event ?: "") == EVENT_TIME ? times[step] : counts[step];
-	return spell(period, "%.*f%s", step == 0 ? 0 : period < 10 ? 2 : 1, period, unit);
+	return format_figure(period, "%.*f%s", step == 0 ? 0 : period < 10 ? 2 : 1, period, unit);
 }

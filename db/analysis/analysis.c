@@ -4,7 +4,7 @@
 #include "base/process/interrupt.h"
 #include "db/analysis/faults.h"
 #include "db/analysis/packed_results.h"
-#include "db/analysis/step_revision.h"
+#include "db/analysis/step_update.h"
 #include "db/locks.h"
 #include "db/pg/db.h"
 #include "db/queue.h"
@@ -58,7 +58,7 @@ static struct error *analyse_machine(struct db *db, int64_t machine_id, bool wai
 		return NULL;
 	/* An analysis that is stuck becomes a fault, so that the other machines get their turn. */
 	TRY(db_script(db, "SET LOCAL lock_timeout = '10s'; SET LOCAL statement_timeout = '5min'"));
-	TRY(steps_revise(db, machine_id));
+	TRY(steps_update(db, machine_id));
 	TRY(db_commit(TAKE(transaction)));
 	TRY(analysis_faults_forget(db, machine_id));
 
@@ -85,7 +85,7 @@ static struct error *analyse_or_record(struct db *db, int64_t machine_id, const 
 	return NULL;
 }
 
-static struct error *analyse_due_machines(struct db *db, bool is_urgent)
+static struct error *analyse_due_machines(struct db *db, bool wait)
 {
 	static const char sql[] =
 		"SELECT machine.id, 'the steps of ' || machine.name || ' in ' || suite.name"
@@ -96,9 +96,9 @@ static struct error *analyse_due_machines(struct db *db, bool is_urgent)
 				      " ORDER BY until NULLS FIRST, machine.id";
 	SCOPED(rows) machines = NULL;
 	TRY(analysis_faults_forget(db, 0));
-	TRY(db_query(db, sql, DB_ARGS(db_bool(is_urgent)), &machines));
+	TRY(db_query(db, sql, DB_ARGS(db_bool(wait)), &machines));
 	for (size_t row = 0; row < rows_count(machines); row++)
-		TRY(analyse_or_record(db, rows_i64(machines, row, 0), rows_text(machines, row, 1), is_urgent));
+		TRY(analyse_or_record(db, rows_i64(machines, row, 0), rows_text(machines, row, 1), wait));
 	return NULL;
 }
 

@@ -93,13 +93,13 @@ struct error *timeline_save_culprits(struct db *db, const struct timeline *timel
 	AUTO_DB_COLUMNS rows = { 0 };
 	AUTO_VECTOR VECTOR(struct profiled_step) steps = { 0 };
 	vector_for_each(stored, &timeline->steps) {
-		if (stored->culprits == CULPRITS_NONE)
+		if (stored->culprits == CULPRITS_CLEAR)
 			add_row(&rows, stored, (struct culprit){ 0 });
-		else if (stored->culprits == CULPRITS_WANTED)
+		else if (stored->culprits == CULPRITS_FIND)
 			vector_push(&steps,
 				    { .stored = stored,
-				      .runs = { [BEFORE] = timeline->places.items[stored->step.previous].profiled_run,
-						[AFTER] = timeline->places.items[stored->step.at].profiled_run } });
+				      .runs = { [BEFORE] = timeline->orders.items[stored->step.previous].profiled_run,
+						[AFTER] = timeline->orders.items[stored->step.at].profiled_run } });
 	}
 	vector_sort(&steps, compare_by_runs);
 	for (size_t first = 0, end = 0; first < steps.count; first = end) {

@@ -110,9 +110,9 @@ struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures
 	assert(measures == matrix->measures);
 	AUTO_FREE bool *used = xcalloc(measures->slot_count, sizeof *used);
 	AUTO_PACKED_RESULT entry = { 0 };
-	vector_for_each(digest, &matrix->packed_runs) {
-		bool is_compared = digest->column == columns[BEFORE] || digest->column == columns[AFTER];
-		for (struct cursor entries = digest->entries; is_compared && cursor_left(&entries);) {
+	vector_for_each(run, &matrix->packed_runs) {
+		bool is_compared = run->column == columns[BEFORE] || run->column == columns[AFTER];
+		for (struct cursor entries = run->entries; is_compared && cursor_left(&entries);) {
 			TRY(packed_results_next(&entries, &entry));
 			if (!is_wanted(matrix, &entry))
 				continue;
@@ -167,17 +167,17 @@ static void prefetch_after(const struct metric_matrix *matrix, const struct matr
 		__builtin_prefetch(&ahead->points[measure * matrix->columns + column], 1);
 }
 
-static struct error *add_run(struct metric_matrix *matrix, struct packed_run digest)
+static struct error *add_run(struct metric_matrix *matrix, struct packed_run run)
 {
 	AUTO_VECTOR struct samples samples = { 0 };
 	AUTO_PACKED_RESULT entry = { 0 };
-	while (cursor_left(&digest.entries)) {
-		TRY(packed_results_next(&digest.entries, &entry));
+	while (cursor_left(&run.entries)) {
+		TRY(packed_results_next(&run.entries, &entry));
 		const struct matrix_test *test = metric_matrix_find(matrix, entry.test_id);
 		if (!test)
 			continue;
-		prefetch_after(matrix, test, digest.column);
-		add_entry(matrix, test, digest.column, &entry, &samples);
+		prefetch_after(matrix, test, run.column);
+		add_entry(matrix, test, run.column, &entry, &samples);
 	}
 	return NULL;
 }
@@ -186,58 +186,58 @@ struct error *metric_matrix_fill(struct metric_matrix *matrix)
 {
 	vector_for_each(test, &matrix->tests)
 		allocate_test(matrix, test);
-	vector_for_each(digest, &matrix->packed_runs)
-		TRY(add_run(matrix, *digest));
+	vector_for_each(run, &matrix->packed_runs)
+		TRY(add_run(matrix, *run));
 	return NULL;
 }
 
 /* Where one run's entry of a test is. A digest is one value in the database, and so under 1 GiB. */
-struct entry_place {
+struct entry_location {
 	int64_t test_id;
-	uint32_t digest, offset;
+	uint32_t run, offset;
 };
 
-struct entry_places VECTOR_OF(struct entry_place);
+struct entry_locations VECTOR_OF(struct entry_location);
 
-static int compare_places(const void *a, const void *b)
+static int compare_locations(const void *a, const void *b)
 {
-	const struct entry_place *x = a, *y = b;
-	return COMPARE(x->test_id, y->test_id) ?: COMPARE(x->digest, y->digest);
+	const struct entry_location *x = a, *y = b;
+	return COMPARE(x->test_id, y->test_id) ?: COMPARE(x->run, y->run);
 }
 
-static struct error *list_places(const struct metric_matrix *matrix, struct entry_places *places)
+static struct error *list_locations(const struct metric_matrix *matrix, struct entry_locations *locations)
 {
 	AUTO_PACKED_RESULT entry = { 0 };
-	for (uint32_t digest = 0; digest < matrix->packed_runs.count; digest++) {
-		for (struct cursor entries = matrix->packed_runs.items[digest].entries; cursor_left(&entries);) {
+	for (uint32_t run = 0; run < matrix->packed_runs.count; run++) {
+		for (struct cursor entries = matrix->packed_runs.items[run].entries; cursor_left(&entries);) {
 			uint32_t offset = (uint32_t)entries.pos;
 			TRY(packed_results_next(&entries, &entry));
 			if (is_wanted(matrix, &entry))
-				vector_push(places, { .test_id = entry.test_id, .digest = digest, .offset = offset });
+				vector_push(locations, { .test_id = entry.test_id, .run = run, .offset = offset });
 		}
 	}
-	vector_sort(places, compare_places);
+	vector_sort(locations, compare_locations);
 	return NULL;
 }
 
 struct error *metric_matrix_visit(struct metric_matrix *matrix,
 				  void (*visit)(void *context, const struct matrix_test *test), void *context)
 {
-	AUTO_VECTOR struct entry_places places = { 0 };
+	AUTO_VECTOR struct entry_locations locations = { 0 };
 	AUTO_VECTOR struct samples samples = { 0 };
 	AUTO_PACKED_RESULT entry = { 0 };
-	TRY(list_places(matrix, &places));
+	TRY(list_locations(matrix, &locations));
 	struct matrix_test test;
 	allocate_test(matrix, &test);
-	for (size_t at = 0; at < places.count;) {
-		test.id = places.items[at].test_id;
+	for (size_t at = 0; at < locations.count;) {
+		test.id = locations.items[at].test_id;
 		memset(test.points, 0, matrix->measures->list.count * matrix->columns * sizeof *test.points);
 		memset(test.cells, 0, matrix->columns * sizeof *test.cells);
-		for (; at < places.count && places.items[at].test_id == test.id; at++) {
-			struct packed_run digest = matrix->packed_runs.items[places.items[at].digest];
-			digest.entries.pos = places.items[at].offset;
-			TRY(packed_results_next(&digest.entries, &entry));
-			add_entry(matrix, &test, digest.column, &entry, &samples);
+		for (; at < locations.count && locations.items[at].test_id == test.id; at++) {
+			struct packed_run run = matrix->packed_runs.items[locations.items[at].run];
+			run.entries.pos = locations.items[at].offset;
+			TRY(packed_results_next(&run.entries, &entry));
+			add_entry(matrix, &test, run.column, &entry, &samples);
 		}
 		visit(context, &test);
 	}
@@ -261,14 +261,14 @@ struct error *metric_matrix_fetch(struct db *db, const struct measures *measures
 	}
 	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &matrix->stored));
 	for (size_t i = 0; i < count; i++) {
-		struct packed_run *digest = vector_add(&matrix->packed_runs);
-		digest->column = runs[i].column;
-		if (packed_results_open(rows_bytes(matrix->stored, i, 0), &digest->entries))
+		struct packed_run *run = vector_add(&matrix->packed_runs);
+		run->column = runs[i].column;
+		if (packed_results_open(rows_bytes(matrix->stored, i, 0), &run->entries))
 			continue;
 		AUTO_BUFFER built = { 0 };
 		TRY(packed_results_build(db, measures->suite, runs[i].id, test_id, &built));
 		packed_results_open((struct bytes){ arena_copy(&matrix->arena, built.data, built.size), built.size },
-				    &digest->entries);
+				    &run->entries);
 	}
 	*out = TAKE(matrix);
 	return NULL;

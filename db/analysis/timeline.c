@@ -5,15 +5,15 @@
 #include "db/analysis/columns.h"
 #include "db/regressions.h"
 
-KHASH_INIT(place, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
+KHASH_INIT(order, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
 size_t timeline_find(const struct timeline *timeline, int64_t order_id)
 {
-	khiter_t at = kh_get(place, timeline->index, (uint64_t)order_id);
-	return at == kh_end(timeline->index) ? NOWHERE : kh_value(timeline->index, at);
+	khiter_t at = kh_get(order, timeline->index_of_order, (uint64_t)order_id);
+	return at == kh_end(timeline->index_of_order) ? NO_INDEX : kh_value(timeline->index_of_order, at);
 }
 
-static struct error *load_places(struct db *db, struct timeline *timeline)
+static struct error *load_orders(struct db *db, struct timeline *timeline)
 {
 	static const char sql[] =
 		"SELECT id, order_id, profiles FROM run WHERE machine_id = $1 ORDER BY position, order_id, id";
@@ -22,15 +22,15 @@ static struct error *load_places(struct db *db, struct timeline *timeline)
 	for (size_t row = 0; row < rows_count(rows); row++) {
 		int64_t run = rows_i64(rows, row, 0), order_id = rows_i64(rows, row, 1);
 		int added;
-		khiter_t at = kh_put(place, timeline->index, (uint64_t)order_id, &added);
+		khiter_t at = kh_put(order, timeline->index_of_order, (uint64_t)order_id, &added);
 		if (added) {
-			kh_value(timeline->index, at) = timeline->places.count;
-			vector_push(&timeline->places, { .order_id = order_id, .first_run = row });
+			kh_value(timeline->index_of_order, at) = timeline->orders.count;
+			vector_push(&timeline->orders, { .order_id = order_id, .first_run = row });
 		}
-		struct place *place = &timeline->places.items[kh_value(timeline->index, at)];
-		place->run_count++;
+		struct timeline_order *order = &timeline->orders.items[kh_value(timeline->index_of_order, at)];
+		order->run_count++;
 		if (rows_i64(rows, row, 2))
-			place->profiled_run = run;
+			order->profiled_run = run;
 		vector_push(&timeline->runs, run);
 	}
 	return NULL;
@@ -55,11 +55,11 @@ static struct stored_step read_step(const struct timeline *timeline, const struc
 	while (stored.measure + 1 < timeline->measures->list.count &&
 	       !text_equal(timeline->measures->list.items[stored.measure].name, rows_text(rows, row, 2)))
 		stored.measure++;
-	if (stored.step.at == NOWHERE) {
-		stored.adrift = stored.withdrawn = true;
-		stored.step.at = stored.step.previous == NOWHERE ? 0 : stored.step.previous + 1;
+	if (stored.step.at == NO_INDEX) {
+		stored.order_deleted = stored.withdrawn = true;
+		stored.step.at = stored.step.previous == NO_INDEX ? 0 : stored.step.previous + 1;
 	}
-	stored.dirty = stored.adrift || (stored.fixed == NOWHERE && !rows_is_null(rows, row, 5));
+	stored.dirty = stored.order_deleted || (stored.fixed == NO_INDEX && !rows_is_null(rows, row, 5));
 	return stored;
 }
 
@@ -77,9 +77,9 @@ struct error *timeline_load(struct db *db, int64_t machine_id, struct timeline *
 		return NULL;
 	SCOPED(timeline) timeline = NEW(struct timeline);
 	timeline->machine_id = machine_id;
-	timeline->index = kh_init(place);
+	timeline->index_of_order = kh_init(order);
 	TRY(measures_load(db, rows_text(suite, 0, 0), &timeline->measures));
-	TRY(load_places(db, timeline));
+	TRY(load_orders(db, timeline));
 
 	SCOPED(rows) steps = NULL;
 	TRY(db_query(db, steps_sql, DB_ARGS(db_i64(machine_id)), &steps));
@@ -101,7 +101,7 @@ void timeline_sort_steps(struct timeline *timeline)
 	vector_sort(&timeline->steps, compare_steps);
 }
 
-static struct error *number_new_steps(struct db *db, struct timeline *timeline)
+static struct error *assign_new_ids(struct db *db, struct timeline *timeline)
 {
 	static const char sql[] = "SELECT nextval(pg_get_serial_sequence('step', 'id')) FROM generate_series(1, $1)";
 	size_t count = 0;
@@ -116,9 +116,9 @@ static struct error *number_new_steps(struct db *db, struct timeline *timeline)
 	return NULL;
 }
 
-static struct db_value order_id_at(const struct timeline *timeline, size_t place)
+static struct db_value order_id_at(const struct timeline *timeline, size_t index)
 {
-	return db_id(place < timeline->places.count ? timeline->places.items[place].order_id : 0);
+	return db_id(index < timeline->orders.count ? timeline->orders.items[index].order_id : 0);
 }
 
 static void add_step_row(const struct timeline *timeline, const struct stored_step *stored, struct db_columns *rows)
@@ -129,7 +129,7 @@ static void add_step_row(const struct timeline *timeline, const struct stored_st
 						    : STEP_PROVISIONAL;
 	db_columns_add_row(rows, DB_ARGS(db_i64(stored->id), db_i64(timeline->machine_id), db_i64(stored->test_id),
 					 db_text(timeline->measures->list.items[stored->measure].name),
-					 order_id_at(timeline, stored->adrift ? NOWHERE : step->at),
+					 order_id_at(timeline, stored->order_deleted ? NO_INDEX : step->at),
 					 order_id_at(timeline, step->previous), order_id_at(timeline, stored->fixed),
 					 db_double(step->before), db_double(step->after),
 					 db_text(verdict_name(step->verdict)), db_text(step_status_name(status)),
@@ -162,7 +162,7 @@ struct error *timeline_save(struct db *db, struct timeline *timeline)
 	static const char delete_withdrawn[] = "DELETE FROM step"
 					       " WHERE machine_id = $1 AND status = 'withdrawn'"
 					       "  AND (order_id IS NULL OR (triage = 'new' AND bug IS NULL))";
-	TRY(number_new_steps(db, timeline));
+	TRY(assign_new_ids(db, timeline));
 	AUTO_DB_COLUMNS rows = { 0 };
 	vector_for_each(stored, &timeline->steps)
 		if (stored->dirty)
@@ -176,9 +176,9 @@ void timeline_free(struct timeline *timeline)
 	if (!timeline)
 		return;
 	measures_free(timeline->measures);
-	kh_destroy(place, timeline->index);
+	kh_destroy(order, timeline->index_of_order);
 	vector_clear(&timeline->runs);
-	vector_clear(&timeline->places);
+	vector_clear(&timeline->orders);
 	vector_clear(&timeline->steps);
 	free(timeline);
 }

@@ -5,10 +5,10 @@
 #include "db/analysis/metric_matrix.h"
 #include "db/pg/db.h"
 
-#define NOWHERE SIZE_MAX
+#define NO_INDEX SIZE_MAX
 
 /* One order of the machine. Places count from 0, oldest first. */
-struct place {
+struct timeline_order {
 	int64_t order_id;
 	size_t first_run, run_count; /* In the timeline's runs. */
 	int64_t profiled_run;	     /* The last with profiles, or 0. */
@@ -23,18 +23,18 @@ struct stored_step {
 	struct step step;
 	size_t fixed; /* The place at which it was undone, or NOWHERE. */
 	bool withdrawn;
-	bool adrift; /* Its order has gone. */
-	bool upheld; /* This analysis has found it. */
+	bool order_deleted; /* Its order has gone. */
+	bool found_again;   /* This analysis has found it. */
 	bool dirty;
-	enum { CULPRITS_KEPT, CULPRITS_NONE, CULPRITS_WANTED } culprits;
+	enum { CULPRITS_KEEP, CULPRITS_CLEAR, CULPRITS_FIND } culprits;
 };
 
 struct timeline {
 	int64_t machine_id;
 	struct measures *measures;
 	VECTOR(int64_t) runs;
-	VECTOR(struct place) places;
-	struct kh_place_s *index;
+	VECTOR(struct timeline_order) orders;
+	struct kh_order_s *index_of_order;
 	VECTOR(struct stored_step) steps;
 };
 

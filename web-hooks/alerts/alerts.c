@@ -70,10 +70,10 @@ static struct error *read_refusal(const struct http_call *call, const struct htt
 	AUTO_JSON json = NULL;
 	error_free(json_parse(buffer_bytes(&answer->body), &json));
 	AUTO_FREE char *body = xstrndup((const char *)answer->body.data ?: "", answer->body.size);
-	AUTO_FREE char *said = reason_in(json, body);
-	said[strnlen(said, MOST_READ_BYTES)] = '\0';
-	AUTO_FREE char *harmless = url_hide_secrets(call->url, said);
-	AUTO_FREE char *reason = one_short_line(harmless);
+	AUTO_FREE char *stated = reason_in(json, body);
+	stated[strnlen(stated, MOST_READ_BYTES)] = '\0';
+	AUTO_FREE char *without_secrets = url_hide_secrets(call->url, stated);
+	AUTO_FREE char *reason = one_short_line(without_secrets);
 	return http_refusal(answer, reason);
 }
 
@@ -129,7 +129,7 @@ static struct error *send_as_mail(struct db *db, const struct notice *notice, co
 {
 	AUTO_FREE char *subject = xasprintf("[perfledger] %s", message->subject);
 	struct mail mail = mail_for(&notice->alert);
-	mail.served = notice->mailed_to;
+	mail.already_sent_to = notice->mailed_to;
 	mail.id = notice->mail_id;
 	mail.subject = subject;
 	mail.text = message->text;
@@ -137,7 +137,7 @@ static struct error *send_as_mail(struct db *db, const struct notice *notice, co
 	SCOPED(error) err = mail_send(&mail, &accepted);
 	if (accepted.count && notice->id)
 		TRY(notice_add_mailed(db, notice->id, accepted));
-	size_t reached = mail.served.count + accepted.count;
+	size_t reached = mail.already_sent_to.count + accepted.count;
 	return reached ? error_wrap(TAKE(err), "%zu of %zu recipients got it", reached, mail.to.count) : TAKE(err);
 }
 

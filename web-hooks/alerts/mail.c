@@ -130,11 +130,11 @@ struct recipient {
 };
 
 /* What the server said to each recipient, and to the latest other command. */
-struct dialogue {
+struct smtp_session {
 	VECTOR(struct recipient) recipients;
-	size_t asked; /* How many recipients have been named to the server. */
+	size_t sent_count; /* How many recipients have been named to the server. */
 	struct reply other;
-	struct reply *awaited; /* NULL after QUIT. */
+	struct reply *next_reply; /* NULL after QUIT. */
 };
 
 static bool is_command(struct bytes line, const char *command)
@@ -145,17 +145,17 @@ static bool is_command(struct bytes line, const char *command)
 /* Only its trace shows which of the recipients libcurl went on without. It names them in the order given. */
 static int on_trace(CURL *curl UNUSED, curl_infotype type, char *data, size_t size, void *context)
 {
-	struct dialogue *dialogue = context;
+	struct smtp_session *session = context;
 	struct bytes line = { .data = (uint8_t *)data, .size = size };
 	if (type == CURLINFO_HEADER_OUT && is_command(line, "QUIT")) {
-		dialogue->awaited = NULL;
+		session->next_reply = NULL;
 	} else if (type == CURLINFO_HEADER_OUT) {
-		bool names_recipient = is_command(line, "RCPT TO:") && dialogue->asked < dialogue->recipients.count;
-		dialogue->other = (struct reply){ 0 };
-		dialogue->awaited =
-			names_recipient ? &dialogue->recipients.items[dialogue->asked++].reply : &dialogue->other;
-	} else if (type == CURLINFO_HEADER_IN && dialogue->awaited) {
-		char *text = dialogue->awaited->text;
+		bool names_recipient = is_command(line, "RCPT TO:") && session->sent_count < session->recipients.count;
+		session->other = (struct reply){ 0 };
+		session->next_reply =
+			names_recipient ? &session->recipients.items[session->sent_count++].reply : &session->other;
+	} else if (type == CURLINFO_HEADER_IN && session->next_reply) {
+		char *text = session->next_reply->text;
 		/* A hyphen after the code says that the reply goes on. Further lines repeat the code. */
 		size_t kept =
 			strlen(text) > CODE_DIGITS && text[CODE_DIGITS] == '-' && size > CODE_DIGITS ? strlen(text) : 0;
@@ -177,7 +177,7 @@ static bool is_refusal(const struct reply *reply)
 }
 
 /* The fault of the message as a whole. */
-static struct error *perform(CURL *curl, const struct dialogue *dialogue)
+static struct error *perform(CURL *curl, const struct smtp_session *session)
 {
 	char detail[CURL_ERROR_SIZE] = "";
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail);
@@ -185,42 +185,44 @@ static struct error *perform(CURL *curl, const struct dialogue *dialogue)
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, NULL);
 	if (code == CURLE_OK)
 		return NULL;
-	const struct reply *reply = &dialogue->other;
-	bool for_good = reply->text[0] == '5' || code == CURLE_USE_SSL_FAILED || code == CURLE_PEER_FAILED_VERIFICATION;
+	const struct reply *reply = &session->other;
+	bool permanent =
+		reply->text[0] == '5' || code == CURLE_USE_SSL_FAILED || code == CURLE_PEER_FAILED_VERIFICATION;
 	SCOPED(error)
-	err = error_new(for_good ? ERR_DENIED : ERR_TRANSIENT, "%s", *detail ? detail : curl_easy_strerror(code));
+	err = error_new(permanent ? ERR_DENIED : ERR_TRANSIENT, "%s", *detail ? detail : curl_easy_strerror(code));
 	return is_refusal(reply) ? error_wrap(TAKE(err), "the server said \"%s\"", reply->text) : TAKE(err);
 }
 
 /* Takes over `fault`, which is perform()'s. That fails too where every recipient was refused. */
-static struct error *sort_recipients(const struct dialogue *dialogue, struct error *fault, struct strings *accepted)
+static struct error *collect_outcome(const struct smtp_session *session, struct error *send_error,
+				     struct strings *accepted)
 {
-	SCOPED(error) err = fault;
+	SCOPED(error) err = send_error;
 	AUTO_BUFFER refusals = { 0 };
 	size_t refused = 0;
-	bool for_good = true;
-	vector_for_each(recipient, &dialogue->recipients) {
+	bool permanent = true;
+	vector_for_each(recipient, &session->recipients) {
 		if (recipient->reply.text[0] == '2' && !err)
 			vector_push(accepted, recipient->address);
 		if (recipient->reply.text[0] == '2' || !recipient->reply.text[0])
 			continue;
 		buffer_printf(&refusals, "%s%s (%s)", refused++ ? ", " : "", recipient->address, recipient->reply.text);
-		for_good &= recipient->reply.text[0] == '5';
+		permanent &= recipient->reply.text[0] == '5';
 	}
 	if (!refused)
 		return TAKE(err);
-	if (err && refused < dialogue->recipients.count)
+	if (err && refused < session->recipients.count)
 		return error_wrap(TAKE(err), "the server refused %s; for the others", buffer_text(&refusals));
-	return error_new(for_good ? ERR_DENIED : ERR_TRANSIENT, "the server refused %s", buffer_text(&refusals));
+	return error_new(permanent ? ERR_DENIED : ERR_TRANSIENT, "the server refused %s", buffer_text(&refusals));
 }
 
-static struct error *send_to(const struct mail *mail, struct dialogue *dialogue)
+static struct error *send_to(const struct mail *mail, struct smtp_session *session)
 {
 	long tls = CURLUSESSL_ALL;
 	TRY(tls_policy(mail->server, &tls));
 	CURL *curl = allocated(curl_easy_init());
 	struct curl_slist *headers = headers_of(mail), *recipients = NULL;
-	vector_for_each(recipient, &dialogue->recipients)
+	vector_for_each(recipient, &session->recipients)
 		recipients = allocated(curl_slist_append(recipients, recipient->address));
 	curl_mime *body = body_of(curl, mail->text);
 
@@ -237,9 +239,9 @@ static struct error *send_to(const struct mail *mail, struct dialogue *dialogue)
 	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
 	curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, on_trace);
-	curl_easy_setopt(curl, CURLOPT_DEBUGDATA, dialogue);
+	curl_easy_setopt(curl, CURLOPT_DEBUGDATA, session);
 	curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
-	struct error *err = perform(curl, dialogue);
+	struct error *err = perform(curl, session);
 
 	curl_easy_cleanup(curl);
 	curl_mime_free(body);
@@ -250,14 +252,14 @@ static struct error *send_to(const struct mail *mail, struct dialogue *dialogue)
 
 struct error *mail_send(const struct mail *mail, struct strings *accepted)
 {
-	struct dialogue dialogue = { .awaited = &dialogue.other };
-	size_t place;
+	struct smtp_session session = { .next_reply = &session.other };
+	size_t index;
 	vector_for_each(address, &mail->to)
-		if (!text_find(*address, mail->served.items, mail->served.count, &place))
-			vector_push(&dialogue.recipients, { .address = *address });
-	if (!dialogue.recipients.count)
+		if (!text_find(*address, mail->already_sent_to.items, mail->already_sent_to.count, &index))
+			vector_push(&session.recipients, { .address = *address });
+	if (!session.recipients.count)
 		return NULL;
-	struct error *err = sort_recipients(&dialogue, send_to(mail, &dialogue), accepted);
-	vector_clear(&dialogue.recipients);
+	struct error *err = collect_outcome(&session, send_to(mail, &session), accepted);
+	vector_clear(&session.recipients);
 	return err;
 }

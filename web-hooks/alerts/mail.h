@@ -8,9 +8,9 @@ struct mail {
 	const char *server; /* smtp://[USER:PASSWORD@]HOST[:PORT], or smtps:// for TLS from the start. */
 	const char *from;
 	struct strings to;
-	struct strings served;	    /* Those of `to` who have it already, and do not get it again. */
-	const char *id;		    /* What precedes the @ of the Message-ID. */
-	const char *subject, *text; /* UTF-8. */
+	struct strings already_sent_to; /* Those of `to` who have it already, and do not get it again. */
+	const char *id;			/* What precedes the @ of the Message-ID. */
+	const char *subject, *text;	/* UTF-8. */
 };
 
 bool is_mail_server(const char *url);

@@ -1,4 +1,4 @@
-#include "compare/call_tree.h"
+#include "views/call_tree.h"
 
 #include <math.h>
 
@@ -8,15 +8,15 @@
 #include "model/identity.h"
 #include "model/pairing.h"
 
-#define THINNEST 0.0005 /* Of the total: under a pixel on a wide screen. */
+#define LEAST_NODE_SHARE 0.0005 /* Of the total: under a pixel on a wide screen. */
 enum { MOST_NODES = 200000 };
 enum { MERGED_CALLS = 2 }; /* So many thin calls, of a function's clones, may add up to a wide node. */
-#define BELOW_NODE (1U << 31)
+#define BELOW_LAST_NODE (1U << 31)
 
 KHASH_INIT(child, uint64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
 
 struct node {
-	uint32_t parent, function, depth, listed_as;
+	uint32_t parent, function, depth, output_index;
 	const struct profile_frame *frame;
 	double cost[SIDES];
 };
@@ -101,7 +101,7 @@ static void add_wide_calls(struct tree *tree, const struct input *input)
 	}
 	for (size_t i = 0; i < profile->calls.count; i++) {
 		/* A caller is at least as wide as its calls, so it has its node. */
-		if (states[i].inclusive > THINNEST / MERGED_CALLS * total)
+		if (states[i].inclusive > LEAST_NODE_SHARE / MERGED_CALLS * total)
 			states[i].node =
 				child_of(tree, calls[i].caller == NO_CALLER ? 0 : states[calls[i].caller].node,
 					 input->functions[calls[i].frame], &profile->frames.items[calls[i].frame]);
@@ -116,13 +116,13 @@ static void add_costs(struct tree *tree, const struct input *input, enum side si
 	for (size_t i = 0; i < profile->calls.count; i++) {
 		const struct profile_call *call = &profile->calls.items[i];
 		nodes[i] = call->caller == NO_CALLER ? 0 : nodes[call->caller];
-		if (!(nodes[i] & BELOW_NODE)) {
+		if (!(nodes[i] & BELOW_LAST_NODE)) {
 			khint_t slot =
 				kh_get(child, tree->children, (uint64_t)nodes[i] << 32 | input->functions[call->frame]);
-			nodes[i] =
-				slot == kh_end(tree->children) ? nodes[i] | BELOW_NODE : kh_value(tree->children, slot);
+			nodes[i] = slot == kh_end(tree->children) ? nodes[i] | BELOW_LAST_NODE
+								  : kh_value(tree->children, slot);
 		}
-		tree->nodes.items[nodes[i] & ~BELOW_NODE].cost[side] += own_cost(input, i);
+		tree->nodes.items[nodes[i] & ~BELOW_LAST_NODE].cost[side] += own_cost(input, i);
 	}
 }
 
@@ -151,8 +151,8 @@ static void add_costs_to_callers(struct node *nodes, size_t count)
 
 static bool is_wide_enough(const struct node *root, const struct node *node)
 {
-	return node == root || node->cost[BEFORE] > THINNEST * root->cost[BEFORE] ||
-	       node->cost[AFTER] > THINNEST * root->cost[AFTER];
+	return node == root || node->cost[BEFORE] > LEAST_NODE_SHARE * root->cost[BEFORE] ||
+	       node->cost[AFTER] > LEAST_NODE_SHARE * root->cost[AFTER];
 }
 
 /* The first depth at which the listed nodes would be too many. */
@@ -176,9 +176,9 @@ static void write_nodes(struct node *nodes, size_t count, struct buffer *out)
 		if (node->depth > limit || !is_wide_enough(nodes, node))
 			continue;
 		const struct profile_frame *frame = node->depth == limit ? &left_out : node->frame;
-		node->listed_as = listed++;
+		node->output_index = listed++;
 		stream_open(out, NULL, '{');
-		stream_number(out, "parent", node > nodes ? (double)nodes[node->parent].listed_as : NAN);
+		stream_number(out, "parent", node > nodes ? (double)nodes[node->parent].output_index : NAN);
 		stream_text(out, "name", frame ? frame->name : NULL);
 		stream_text(out, "binary", frame ? frame->binary : NULL);
 		stream_number(out, "before", node->cost[BEFORE]);
