@@ -114,7 +114,9 @@ static void fit_shift(struct event_fit *fit)
 			  at->cost[AFTER] >= LEAST_SHARE * event->total[AFTER];
 	}
 	qsort(observations, count, sizeof *observations, compare_most_precise_first);
-	fit->shift = shift_fit(observations, MIN(count, MOST_OBSERVATIONS), least_scatter[event->kind]);
+	/* XRay's times include its instrumentation and any waiting, so they scatter more than a sampled clock. */
+	enum event_kind kind = fit->pairing->profiles[AFTER]->origin == ORIGIN_XRAY ? EVENT_OTHER : event->kind;
+	fit->shift = shift_fit(observations, MIN(count, MOST_OBSERVATIONS), least_scatter[kind]);
 	fit->bonferroni_alpha = FALSE_ALARM_RATE / (double)MAX(tested, 1);
 	fit->critical_z = normal_quantile(fit->bonferroni_alpha / 2);
 }
