@@ -1,5 +1,7 @@
 #include "model/pairing.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 #include "model/identity.h"
 
@@ -35,6 +37,7 @@ static size_t add_binary(struct binary_groups *groups, enum side side, const cha
 	size_t number = names_add(&groups->identities, buffer_text(&groups->scratch));
 	if (number == groups->sides.count)
 		vector_add(&groups->sides);
+	assert(number < groups->sides.count);
 	groups->sides.items[number] |= 1U << side;
 	return number;
 }

@@ -1,6 +1,8 @@
 /* suite.c: suites in memory, and checking a run against one. */
 #include "model/suite.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 
 static const char *const type_names[] = { [METRIC_REAL] = "Real", [METRIC_STATUS] = "Status", [METRIC_HASH] = "Hash" };
@@ -89,6 +91,7 @@ struct error *suite_conform(const struct suite *suite, struct run *run)
 		vector_push(&metrics, suite_find_metric(suite, *name));
 	vector_for_each(test, &run->tests) {
 		vector_for_each(value, &test->measurements) {
+			assert(value->metric < metrics.count);
 			if (!metrics.items[value->metric])
 				return error_new(ERR_INPUT, "test %s: the suite %s has no metric %s", test->name,
 						 suite->name, run->metric_names.list.items[value->metric]);

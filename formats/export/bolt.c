@@ -1,4 +1,6 @@
 /* bolt.c: BOLT's .fdata, which places each count by a function's name and an offset into it. */
+#include <assert.h>
+
 #include "base/file.h"
 #include "base/names.h"
 #include "base/text.h"
@@ -57,6 +59,7 @@ static void name_functions(const struct elf_file *file, struct target *target)
 			size_t number = names_add(&target->names, function->name);
 			if (number == uses.count)
 				vector_add(&uses);
+			assert(number < uses.count);
 			function->name =
 				arena_printf(&target->names.arena, "%s/%u", function->name, ++uses.items[number]);
 		}

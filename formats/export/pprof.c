@@ -1,5 +1,6 @@
 /* pprof.c: pprof's profile.proto. Each event is two sample types: its period, and its count of samples. */
 #define ZLIB_CONST
+#include <assert.h>
 #include <zlib.h>
 
 #include "base/file.h"
@@ -181,6 +182,7 @@ static struct error *add_frames(struct writer *writer)
 		size_t number;
 		bool kept = names_find(
 			&keys, arena_printf(&keys.arena, "%s %s", frame->binary ?: "", frame->raw_name ?: ""), &number);
+		assert(!kept || number < symbols.count);
 		AUTO_CODE code = { 0 };
 		if (kept && symbols.items[number]->code.size)
 			TRY(code_unpack(symbols.items[number]->code, &code));
