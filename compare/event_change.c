@@ -115,7 +115,8 @@ static void fit_shift(struct event_fit *fit)
 	}
 	qsort(observations, count, sizeof *observations, compare_most_precise_first);
 	/* XRay's times include its instrumentation and any waiting, so they scatter more than a sampled clock. */
-	enum event_kind kind = fit->pairing->profiles[AFTER]->origin == ORIGIN_XRAY ? EVENT_OTHER : event->kind;
+	bool is_traced_time = event->kind == EVENT_TIME && fit->pairing->profiles[AFTER]->origin == ORIGIN_XRAY;
+	enum event_kind kind = is_traced_time ? EVENT_OTHER : event->kind;
 	fit->shift = shift_fit(observations, MIN(count, MOST_OBSERVATIONS), least_scatter[kind]);
 	fit->bonferroni_alpha = FALSE_ALARM_RATE / (double)MAX(tested, 1);
 	fit->critical_z = normal_quantile(fit->bonferroni_alpha / 2);

@@ -44,6 +44,7 @@ static size_t add_binary(struct binary_groups *groups, enum side side, const cha
 
 static size_t group_of_identity(const struct binary_groups *groups, size_t number)
 {
+	assert(number < groups->sides.count);
 	return groups->sides.items[number] == ON_BOTH_SIDES ? number + 1 : UNPAIRED_BINARIES;
 }
 
