@@ -11,7 +11,7 @@ void profile_pair_clear(struct profile_pair *pair)
 	profile_free(TAKE(pair->side[AFTER]));
 }
 
-/* A folder that merely has a run's name, as a night's folder may, does not hide the run. */
+/* An existing file is a recording. A folder that is named like a run and is no recording is ignored. */
 static bool names_a_run(const char *word)
 {
 	int64_t id;

@@ -28,8 +28,11 @@ void profile_pair_clear(struct profile_pair *pair);
 /* Whether the operands name stored runs and not files. */
 bool operands_are_runs(const struct args *args);
 
-/* One side's, if there is an operand for it. `detail` says what to keep of a recording, unless --threshold is given. */
+/*
+ * Loads one side's profile, if there is an operand for it. `detail` says what to keep of a recording, but --threshold
+ * overrides its threshold.
+ */
 MUST_USE struct error *operand_load(struct args *args, enum side side, struct resolve_options detail,
 				    struct profile_pair *out);
-/* Both sides'. */
+/* The same for both sides. */
 MUST_USE struct error *operands_load(struct args *args, struct resolve_options detail, struct profile_pair *out);

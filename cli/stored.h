@@ -1,6 +1,6 @@
 /*
- * stored.h: the halves of offline commands that need the database.
- * The service program has the real ones. In the front program, each hands the command line over to the service.
+ * stored.h: the parts of offline commands that need the database.
+ * The service program implements them. In the front program, each executes the service with the same command line.
  */
 #pragma once
 

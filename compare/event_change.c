@@ -1,4 +1,7 @@
-/* Each function is held against the others, since a machine's drift moves them all together. */
+/*
+ * A machine's drift changes the cost of all functions by about the same ratio. So that common shift is estimated
+ * (compare/shift.h) and divided out, and each function gets a two-sided z-test on the change that is left.
+ */
 #include "compare/event_change.h"
 
 #include <math.h>
@@ -6,24 +9,34 @@
 #include "compare/shift.h"
 #include "compare/stats.h"
 
-/* For one event of one test. It is allowed twice: once split evenly among the symbols, once by their shares. */
+/*
+ * The significance level of a symbol is this rate divided by the number of symbols that are large enough to matter
+ * (Bonferroni), plus this rate times the symbol's share of the cost. So the family-wise rate for one event of one test
+ * is at most about twice this.
+ */
 #define FALSE_ALARM_RATE 0.01
-#define ASSUMED_SAMPLES 4000 /* Where no side counted any: a second at perf's default rate. */
+/* For profiles that do not count their samples: one second at perf's default rate. */
+#define ASSUMED_SAMPLES 4000
+/* How far an instruction count may differ between two runs of one program, as a log ratio. */
 #define INSTRUCTION_DRIFT 0.03
+/* A function with this share of the test is dominant: too little is left to estimate the shift from. */
 #define DOMINANT_SHARE (2.0 / 3)
-enum { LEAST_OBSERVED_SAMPLES = 10, ENOUGH_INLIERS = 5 };
+/* A function needs so many samples in each profile to be an observation of the shift. */
+enum { LEAST_OBSERVED_SAMPLES = 10 };
+/* With so many inliers the estimated shift is used as it is. With fewer it is shrunk towards zero. */
+enum { ENOUGH_INLIERS = 5 };
 
 struct event_fit {
 	const struct pairing *pairing;
 	struct paired_event paired;
 	struct event_change *event;
-	double sample_period[SIDES]; /* The mean. 0 for measured times. */
+	double sample_period[SIDES]; /* The mean period of a sample. 0 where times were measured and not sampled. */
 	struct shift shift;
-	double bonferroni_alpha, critical_z; /* One symbol's even part of the false alarms, and that in deviations. */
-	double dominant_drift,
-		common_drift;  /* How far the machine may move one function that is the whole test, or all. */
+	double bonferroni_alpha, critical_z; /* A symbol's equal part of FALSE_ALARM_RATE, and its two-sided z. */
+	/* The largest log ratios that the machine's drift may explain: of all functions, and of a dominant one. */
+	double common_drift, dominant_drift;
 	bool both_complete;    /* Neither recording ended early. */
-	bool likely_unchanged; /* Other evidence says that nothing changed. */
+	bool likely_unchanged; /* The test's run time or its binary is unchanged. */
 };
 
 static struct cost cost_of(const struct event_fit *fit, struct cost *const costs[SIDES], enum side side)
@@ -44,7 +57,7 @@ static void measure_totals(struct event_fit *fit)
 			event->unresolved[side] += (double)part->costs[fit->paired.index[side]].period;
 	}
 	for (enum side side = BEFORE; side < SIDES; side++) {
-		/* A profile from LNT was most likely recorded as the other side was. */
+		/* LNT's profiles have no sample counts, so they are assumed to have the other side's period. */
 		enum side known = samples[side] > 0 ? side : !side;
 		if (fit->pairing->profiles[side]->origin != ORIGIN_XRAY)
 			fit->sample_period[side] = samples[known] > 0 ? event->total[known] / samples[known]
@@ -52,7 +65,7 @@ static void measure_totals(struct event_fit *fit)
 	}
 }
 
-/* The period of one of the symbol's own samples, which differs from the mean when perf steers the frequency. */
+/* When perf samples at a frequency it varies the period, so a symbol's own may be longer than the mean. */
 static double sample_period_of(const struct event_fit *fit, const struct paired_symbol *symbol, enum side side)
 {
 	struct cost cost = cost_of(fit, symbol->costs, side);
@@ -69,6 +82,7 @@ static double unresolved_cost(const struct event_fit *fit, const struct paired_s
 	       (double)cost_of(fit, fit->pairing->unmapped, side).period;
 }
 
+/* A profile leaves out the symbols below its threshold, so an absent one gets that upper bound as its cost. */
 static void measure_symbol(const struct event_fit *fit, struct symbol_change *change)
 {
 	for (enum side side = BEFORE; side < SIDES; side++) {
@@ -79,6 +93,7 @@ static void measure_symbol(const struct event_fit *fit, struct symbol_change *ch
 	}
 }
 
+/* False if the symbol has too few samples in either profile. */
 static bool to_observation(const struct event_fit *fit, const struct symbol_change *change,
 			   struct observation *observation)
 {
@@ -122,7 +137,11 @@ static void fit_shift(struct event_fit *fit)
 	fit->critical_z = normal_quantile(fit->bonferroni_alpha / 2);
 }
 
-/* The test's history knows its drift best, then its run time; without either, a shared machine is assumed. */
+/*
+ * The limit on drift is the noise of the profile's total in the test's history. If the reported run time changed in the
+ * same direction as the total, it is at most half of that change, so that the change counts. Where neither is known,
+ * the limits are those of a noisy, shared machine.
+ */
 static void set_drift_limits(struct event_fit *fit, const struct hotspot_hints *hints)
 {
 	const struct metric_change *time = hints->time;
@@ -142,11 +161,18 @@ static void set_drift_limits(struct event_fit *fit, const struct hotspot_hints *
 	fit->dominant_drift = isnan(known) && !time_unchanged ? MACHINE_DRIFT : fit->common_drift;
 }
 
+/*
+ * The shift is significant beyond three standard errors. It is real, which means due to the program, if it also exceeds
+ * the limit on drift.
+ */
 static void classify_shift(struct event_fit *fit)
 {
 	struct event_change *event = fit->event;
 	double centre = fit->shift.centre, variance = 1 / fit->shift.precision;
-	/* Without witnesses, as when the program's binary is missing, the total has to speak. */
+	/*
+	 * No function gives an estimate. If that is because most samples are unresolved, as when the program's binary
+	 * is missing, the ratio of the totals is used.
+	 */
 	if (!fit->shift.inliers) {
 		bool mostly_unresolved = event->unresolved[BEFORE] > event->total[BEFORE] / 2 ||
 					 event->unresolved[AFTER] > event->total[AFTER] / 2;
@@ -162,7 +188,11 @@ static void classify_shift(struct event_fit *fit)
 					     : FINDING_WITHIN_NOISE;
 }
 
-/* What the other functions say of the machine, drawn towards no drift as far as they are unsure. */
+/*
+ * The shift, estimated without this symbol. With few inliers it is shrunk towards zero by a normal prior, in which the
+ * limit on drift lies critical_z deviations out. An incomplete recording can have any shift, so its prior is nearly
+ * flat.
+ */
 static struct shift shift_of_others(const struct event_fit *fit, const struct symbol_change *change)
 {
 	struct observation own;
@@ -175,17 +205,18 @@ static struct shift shift_of_others(const struct event_fit *fit, const struct sy
 	return others;
 }
 
-/* Of the relative difference between two costs whose mean is `mean`, in the earlier profile's terms. */
+/* The sampling variance of (after / shift - before) / mean, where `mean` is the mean of those two costs. */
 static double difference_variance(const struct event_fit *fit, const struct symbol_change *change, double shift,
 				  double mean)
 {
 	double variance =
 		(sample_period_of(fit, change->symbol, BEFORE) + sample_period_of(fit, change->symbol, AFTER) / shift) /
 		mean;
-	/* A function that is sampled rarely gains nothing from the program's regularity. */
+	/* A rarely sampled function has a nearly Poisson count however regular the program is: a dispersion of 1. */
 	return variance * fmax(fit->shift.dispersion, fmin(1, 10 * variance));
 }
 
+/* Whether the side on which the symbol is cheaper has enough extra unresolved cost to hold half of the difference. */
 static bool unresolved_may_explain(const struct event_fit *fit, const struct symbol_change *change, double shift)
 {
 	enum side smaller = change->excess > 0 ? BEFORE : AFTER;
@@ -194,7 +225,7 @@ static bool unresolved_may_explain(const struct event_fit *fit, const struct sym
 	return unresolved[smaller] - (change->absent[smaller] ? 0 : unresolved[!smaller]) > fabs(change->excess) / 2;
 }
 
-/* A function that is most of the test has few others to stand against, so its own cost is held against the drift. */
+/* Dividing out the shift would hide a change in a dominant function, so its raw ratio is tested against the drift. */
 static bool dominates_and_moved(const struct event_fit *fit, const struct symbol_change *change,
 				const struct shift *others)
 {
@@ -204,7 +235,10 @@ static bool dominates_and_moved(const struct event_fit *fit, const struct symbol
 	    change->cost[BEFORE] + change->cost[AFTER] < DOMINANT_SHARE * (event->total[BEFORE] + event->total[AFTER]))
 		return false;
 	bool shift_is_uncertain = others->precision < 1 / square(0.04);
-	/* The count of a whole run's samples is nearly exact. */
+	/*
+	 * The total count of samples follows from the run's length, so a dominant function's count is given a tenth of
+	 * the Poisson variance.
+	 */
 	double least = fmax(shift_is_uncertain ? fit->dominant_drift : fit->common_drift,
 			    fit->critical_z * sqrt(own.sampling_variance / 10));
 	return fabs(own.log_ratio) > least && own.log_ratio * (event->total[AFTER] - event->total[BEFORE]) > 0;
@@ -214,28 +248,34 @@ static enum finding classify_symbol(const struct event_fit *fit, const struct sy
 				    const struct shift *others)
 {
 	const struct event_change *event = fit->event;
-	double moved = change->cost[AFTER] - change->cost[BEFORE],
-	       deviations = fabs(change->excess) / change->deviation;
-	/* At its bound, an absent symbol says nothing about the direction. */
+	double moved = change->cost[AFTER] - change->cost[BEFORE];
+	double deviations = fabs(change->excess) / change->deviation;
+	/* An absent symbol's cost is only an upper bound, which cannot show that it is the larger of the two. */
 	if (change->absent[change->excess > 0 ? AFTER : BEFORE])
 		return FINDING_TOO_SMALL;
 	double share = change->cost[BEFORE] / event->total[BEFORE];
-	if (!(erfc(deviations / M_SQRT2) < fit->bonferroni_alpha + FALSE_ALARM_RATE * share))
+	double p_value = erfc(deviations / M_SQRT2);
+	if (!(p_value < fit->bonferroni_alpha + FALSE_ALARM_RATE * share))
 		return event->finding == FINDING_WITHIN_NOISE || fabs(moved) <= 2 * change->deviation
 			       ? FINDING_WITHIN_NOISE
 			       : event->finding;
 	if (fabs(change->excess) < LEAST_SHARE * event->total[BEFORE])
 		return FINDING_TOO_SMALL;
-	/* It stood still while the others moved: believe in the machine's drift only on many witnesses' word. */
+	/*
+	 * If the symbol's own cost did not change, its excess comes only from dividing by the shift. That counts only
+	 * if the shift is the machine's drift, and five or more functions agree on it.
+	 */
 	bool own_cost_unchanged = moved * change->excess <= 0 || fabs(moved) < 2 * change->deviation;
 	if (own_cost_unchanged && fit->both_complete && (event->shift_is_real || others->inliers < ENOUGH_INLIERS))
 		return FINDING_WITHIN_NOISE;
 	bool same_build = fit->pairing->binaries.items[change->symbol->binary_index].same_build;
+	/* Where other evidence says that nothing changed, the critical value is a quarter higher. */
 	if (deviations < 1.25 * fit->critical_z && (same_build || fit->likely_unchanged))
 		return same_build ? FINDING_SAME_BINARY : FINDING_WITHIN_NOISE;
 	return FINDING_CHANGED;
 }
 
+/* Sets the excess, the ratio and their errors, with the later cost divided by `shift`. */
 static void set_excess(const struct event_fit *fit, struct symbol_change *change, double shift, double shift_variance)
 {
 	double before = change->cost[BEFORE], after = change->cost[AFTER] / shift, mean = (before + after) / 2;
@@ -245,6 +285,7 @@ static void set_excess(const struct event_fit *fit, struct symbol_change *change
 	change->deviation = spread * mean;
 	bool known = !change->absent[BEFORE] && !change->absent[AFTER] && before > 0 && after > 0;
 	change->ratio = known ? after / before : NAN;
+	/* The 95% interval is symmetric on the log scale, where the error is the deviation over the geometric mean. */
 	double width = known ? exp(1.96 * spread * mean / sqrt(before * after)) : NAN;
 	change->low = change->ratio / width;
 	change->high = change->ratio * width;
@@ -258,6 +299,7 @@ static void compare_symbol(const struct event_fit *fit, struct symbol_change *ch
 	change->finding = classify_symbol(fit, change, &others);
 
 	bool dominant = change->finding != FINDING_CHANGED && dominates_and_moved(fit, change, &others);
+	/* Here the shift is due to the program, so the reported change includes it. */
 	if (dominant || fit->event->shift_is_real) {
 		shift = 1;
 		set_excess(fit, change, shift, 0);
@@ -268,6 +310,7 @@ static void compare_symbol(const struct event_fit *fit, struct symbol_change *ch
 		change->finding = FINDING_UNRESOLVED;
 	if (change->finding == FINDING_CHANGED)
 		change->verdict = verdict_of(change->excess);
+	/* Any unresolved sample may belong to an absent symbol, which raises its upper bound. */
 	for (enum side side = BEFORE; side < SIDES; side++)
 		if (change->absent[side])
 			change->cost[side] += unresolved_cost(fit, change->symbol, side);

@@ -1,4 +1,4 @@
-/* event_change.h: the stages of a hotspot diff for one event. */
+/* event_change.h: the stages of comparing one event in two profiles. */
 #pragma once
 
 #include "compare/hotspots.h"
@@ -6,8 +6,8 @@
 /* A change below this share of the test does not matter. */
 #define LEAST_SHARE 0.005
 
-/* Fills in the event and its symbols, in the pairing's order and arena, but for the event's verdict. */
+/* Fills in the event, but for its verdict, and its symbols. They are in the pairing's order, and in its arena. */
 void event_compare_symbols(struct pairing *pairing, struct paired_event paired, const struct hotspot_hints *hints,
 			   struct event_change *event);
-/* Takes the verdict from symbols whose cost only went to, or came from, others. */
+/* Marks as moved, and so as unchanged, the symbols whose cost only went to others or came from them. */
 void event_find_moves(struct event_change *event);

@@ -1,5 +1,6 @@
 #include "compare/hotspots.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "compare/event_change.h"
@@ -7,6 +8,7 @@
 
 #define NOTABLE_UNRESOLVED 0.05
 
+/* The event changed if its changed symbols' excesses do not cancel, or if its shift is real. */
 static void set_event_verdict(struct event_change *event)
 {
 	double excess = 0;
@@ -22,7 +24,10 @@ static void set_event_verdict(struct event_change *event)
 		event->verdict = verdict_of(moved);
 }
 
-/* Both lists are in the pairing's order. */
+/*
+ * A function did more or less work if its instruction count accounts for at least half of its time's log ratio. Both
+ * lists of symbols are in the pairing's order.
+ */
 static void set_causes(struct event_change *time, const struct event_change *work)
 {
 	const struct symbol_change *counted = work->symbols, *end = counted + work->symbol_count;
@@ -40,16 +45,21 @@ static void set_causes(struct event_change *time, const struct event_change *wor
 	}
 }
 
-static int rank_of(const struct symbol_change *change)
+enum rank { RANK_REGRESSED, RANK_IMPROVED, RANK_MOVED, RANK_UNCHANGED, RANK_UNRESOLVED };
+
+static enum rank rank_of(const struct symbol_change *change)
 {
 	if (change->verdict != VERDICT_UNCHANGED)
-		return change->verdict == VERDICT_REGRESSED ? 0 : 1;
-	return change->finding == FINDING_MOVED ? 2 : change->finding == FINDING_UNRESOLVED ? 4 : 3;
+		return change->verdict == VERDICT_REGRESSED ? RANK_REGRESSED : RANK_IMPROVED;
+	if (change->finding == FINDING_MOVED)
+		return RANK_MOVED;
+	return change->finding == FINDING_UNRESOLVED ? RANK_UNRESOLVED : RANK_UNCHANGED;
 }
 
+/* Unchanged symbols are sorted by their z-scores, and the others by the size of their excess. */
 static double size_within_rank(const struct symbol_change *change)
 {
-	if (rank_of(change) != 3)
+	if (rank_of(change) != RANK_UNCHANGED)
 		return fabs(change->excess);
 	return change->deviation > 0 ? change->excess / change->deviation : 0;
 }
@@ -81,10 +91,11 @@ static void note_unresolved(struct hotspots *hotspots, enum side side)
 		return;
 	size_t index = hotspots->pairing.events.items[event - hotspots->events].index[side];
 	const struct profile_unresolved *largest = profile->unresolved.items;
+	assert(largest);
 	vector_for_each(part, &profile->unresolved)
 		if (part->costs[index].period > largest->costs[index].period)
 			largest = part;
-	/* LNT always drops its small functions, and nobody can do anything about it afterwards. */
+	/* LNT's format always leaves out small functions. There is no remedy, so only a large loss gets a note. */
 	if (largest->reason == UNRESOLVED_DROPPED_BY_LNT && event->unresolved[side] < event->total[side] / 4)
 		return;
 	const char *binary = largest->binary == NO_BINARY ? "" : profile->binaries.items[largest->binary].path;

@@ -7,11 +7,11 @@
 
 struct symbol_change {
 	const struct paired_symbol *symbol;
-	double cost[SIDES]; /* Periods. For a side that lacks the symbol, the most that it may have cost. */
-	bool absent[SIDES];
-	double ratio, low, high; /* Against the other functions, unless the shift is real. NaN if absent on a side. */
-	double excess;		 /* The cost that was added, in the earlier profile's terms. */
-	double deviation;	 /* Of the excess. */
+	double cost[SIDES];	 /* Periods. For a side that lacks the symbol, the most that it may have cost. */
+	bool absent[SIDES];	 /* If so on either side, the ratio and its interval are NaN. */
+	double ratio, low, high; /* With its 95% interval, after dividing by the shift unless that is real. */
+	double excess;		 /* The later cost, divided likewise, less the earlier cost. */
+	double deviation;	 /* The standard deviation of the excess. */
 	enum verdict verdict;
 	enum finding finding;
 	const char *moved_with; /* Or NULL. */
@@ -22,19 +22,19 @@ struct event_change {
 	const char *name;
 	enum event_kind kind;
 	double total[SIDES], unresolved[SIDES];
-	double shift; /* The ratio by which the functions moved together. */
-	bool shift_is_real;
+	double shift;	    /* The ratio by which the functions moved together. */
+	bool shift_is_real; /* It is more than the machine's drift explains. */
 	enum verdict verdict;
 	enum finding finding;
 	struct symbol_change *symbols; /* The likeliest culprit first. */
 	size_t symbol_count;
 };
 
-/* What else is known about the test. Zeroed, it says nothing. */
+/* What else is known about the test. Zeroed, nothing is. */
 struct hotspot_hints {
 	const struct metric_change *time; /* The change in its run time, or NULL. */
 	bool same_binary;
-	/* How far the totals of cycles and of time move from run to run. 0 if unknown. */
+	/* The relative change in total cycles, and in total time, that noise explains. 0 if unknown. */
 	double total_noise[TIMED_KINDS];
 };
 

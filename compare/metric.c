@@ -4,10 +4,12 @@
 
 #include "compare/stats.h"
 
-/* One false alarm in 2,000 comparisons, before the other conditions. */
+/* A two-sided significance level of 1 in 2,000. */
 #define CRITICAL_Z 3.48
+/* With so many other runs, the noise counts as estimated from history. */
 enum { LEAST_HISTORY = 4 };
 
+/* The series ends with the two compared runs. `noise` is the largest difference that noise explains, or NaN. */
 static enum finding classify_change(const struct series *series, double noise)
 {
 	size_t after = series->count - 1, before = after - 1;
@@ -53,6 +55,7 @@ struct metric_change metric_compare(struct point before, struct point after, con
 	size_t runs = series.count - 2;
 	struct noise noise = series_noise(&series, runs);
 	double limit = NAN;
+	/* Student's prediction interval for the difference between two runs. */
 	if (noise.freedom > 0)
 		limit = student_from_normal(CRITICAL_Z, noise.freedom) * M_SQRT2 * noise.deviation;
 	change.noise = expm1(limit);

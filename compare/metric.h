@@ -7,10 +7,10 @@
 struct metric_change {
 	double before, after; /* The best samples. NaN for a side without any. */
 	double ratio;	      /* NaN unless both are positive. */
-	double noise;	      /* The relative change that noise may explain. NaN if nothing tells. */
+	double noise;	      /* The relative change that noise may explain. NaN if it is unknown. */
 	enum verdict verdict;
 	enum finding finding;
-	bool from_history; /* Other runs, and not only the two sides' samples, gave the noise. */
+	bool from_history; /* The noise was estimated from other runs too, not only from these two. */
 };
 
 /* `history` holds the test's recent runs in order, without `after`. */

@@ -1,4 +1,7 @@
-/* Inlining, outlining and renaming make a symbol come or go, and give its cost to others. */
+/*
+ * Inlining, outlining and renaming move cost between symbols without changing the total. Such moves are found by
+ * looking for changes that sum to about zero.
+ */
 #include <math.h>
 
 #include "compare/event_change.h"
@@ -6,11 +9,13 @@
 
 struct candidates VECTOR_OF(struct symbol_change *);
 
+/* It is in only one profile, or changed more than fivefold. */
 static bool appeared_or_vanished(const struct symbol_change *change)
 {
 	return isnan(change->ratio) || change->ratio > 5 || change->ratio < 0.2;
 }
 
+/* Whether the sum is under half of the symbol's excess, and within a tenth of it plus two standard deviations. */
 static bool cancels(const struct symbol_change *changed, double excess, double variance)
 {
 	double net_excess = fabs(changed->excess + excess), size = fabs(changed->excess);
@@ -29,7 +34,10 @@ static bool can_be_partner(const struct symbol_change *change)
 	return change->finding != FINDING_MOVED && change->finding != FINDING_UNRESOLVED;
 }
 
-/* The partner need not stand out by itself: a small function may vanish into a large one. */
+/*
+ * Finds the one symbol that best cancels this one, preferring those that appeared or vanished. The partner's own change
+ * need not be significant, since a small function may have been inlined into a large one.
+ */
 static void find_partner(struct symbol_change *changed, const struct candidates *candidates)
 {
 	struct symbol_change *best = NULL;
@@ -49,7 +57,7 @@ static void find_partner(struct symbol_change *changed, const struct candidates 
 	}
 }
 
-/* One function inlined into several callers, or several into one. */
+/* Finds several symbols that cancel this one together, as when it was inlined into several callers. */
 static void find_partners(struct symbol_change *changed, const struct candidates *candidates)
 {
 	AUTO_VECTOR struct candidates partners = { 0 };
@@ -80,7 +88,7 @@ static int compare_largest_first(const void *a, const void *b)
 
 void event_find_moves(struct event_change *event)
 {
-	/* Only so many symbols can each hold this much of the totals, which bounds the search. */
+	/* Only some hundreds of symbols can have an excess this large, which bounds the quadratic search. */
 	double least = LEAST_SHARE / 2 * fmax(event->total[BEFORE], event->total[AFTER] / event->shift);
 	AUTO_VECTOR struct candidates candidates = { 0 };
 	for (size_t i = 0; i < event->symbol_count; i++)

@@ -14,7 +14,7 @@ static enum test_status status_of(const struct compared_test *test)
 	return test->failed[BEFORE] ? TEST_FIXED : TEST_PASSED;
 }
 
-/* Any regression outweighs any improvement. */
+/* A test with both a regression and an improvement is regressed. */
 static void merge_verdict(struct test_change *change, enum verdict verdict, double ratio)
 {
 	if (verdict == VERDICT_UNCHANGED || (verdict == VERDICT_IMPROVED && change->verdict == VERDICT_REGRESSED))
@@ -87,11 +87,12 @@ static void compare_test(void *context, size_t index)
 		compare_metric(runs, metric, change);
 	if (change->status == TEST_NEW_FAILURE || change->status == TEST_FIXED)
 		merge_verdict(change, change->status == TEST_FIXED ? VERDICT_IMPROVED : VERDICT_REGRESSED, INFINITY);
-	/* A test that fails may have stopped anywhere. */
+	/* A failed test may have stopped at any point, so its profile is not comparable. */
 	if (change->status == TEST_PASSED && test->profiles[BEFORE] && test->profiles[AFTER])
 		compare_profiles(runs, change);
 }
 
+/* Regressed, improved, unchanged but with another status than passed, and the rest. */
 static int rank_of(const struct test_change *change)
 {
 	if (change->verdict != VERDICT_UNCHANGED)
@@ -115,6 +116,7 @@ static int compare_functions(const void *a, const void *b)
 	return COMPARE(fabs(y->share), fabs(x->share)) ?: strcmp(x->first->symbol->name, y->first->symbol->name);
 }
 
+/* Adds the test's changed symbols to the run's functions. `keys` numbers those by verdict, binary and name. */
 static void add_changed_functions(struct run_change *run, const struct test_change *test, struct names *keys)
 {
 	const struct event_change *event = test->hotspots ? test->hotspots->main_event : NULL;

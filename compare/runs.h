@@ -13,7 +13,8 @@ struct compared_metric {
 struct compared_test {
 	const char *name;
 	bool present[SIDES], failed[SIDES];
-	const struct point *points; /* By column, for each metric and then the profiles' totals of each timed kind. */
+	/* points[row * columns + column]. The rows are the metrics, then the profiles' totals of each timed kind. */
+	const struct point *points;
 	const struct profile *profiles[SIDES]; /* Or NULL. */
 	const char *profile_errors[SIDES];     /* Why a recording gave no profile, or NULL. */
 };
@@ -37,9 +38,9 @@ struct test_change {
 	struct hotspots *hotspots; /* NULL unless both runs have a profile. */
 };
 
-/* A symbol that changed the same way in one test or in many. */
+/* A function that changed the same way in one test or in many. */
 struct function_change {
-	const struct symbol_change *first;
+	const struct symbol_change *first; /* In the first of its tests. */
 	const char *event;
 	double share;	      /* Its excess as a share of each test, summed. */
 	double before, after; /* Its cost as a share of each test, summed. */
@@ -51,7 +52,7 @@ struct run_change {
 	struct compared_runs runs;
 	struct test_change *tests;		  /* Findings first. */
 	VECTOR(struct function_change) functions; /* Regressions first, then by size. */
-	struct metric_change *metric_changes;
+	struct metric_change *metric_changes;	  /* Holds every test's `metrics`. */
 };
 
 struct run_change *runs_compare(const struct compared_runs *runs);

@@ -15,7 +15,10 @@ double normal_quantile(double tail)
 
 double student_from_normal(double z, double freedom)
 {
-	/* z^2 is nearly (freedom - 1/2) ln(1 + t^2 / freedom). The first correction to that is inverted here. */
+	/*
+	 * z^2 is nearly (freedom - 1/2) ln(1 + t^2 / freedom). The loop inverts the first correction term of that
+	 * approximation, by fixed-point iteration.
+	 */
 	freedom = fmax(freedom, 3);
 	double a = freedom - 0.5, corrected = z;
 	for (int round = 0; round < 2; round++)
@@ -25,7 +28,7 @@ double student_from_normal(double z, double freedom)
 
 double chi_square_from_normal(double z, double freedom)
 {
-	/* Wilson and Hilferty: the cube root is nearly normal. */
+	/* Wilson and Hilferty's approximation: the cube root of chi-square is nearly normal. */
 	double variance = 2 / (9 * freedom), root = fmax(1 - variance + z * sqrt(variance), 0);
 	return root * root * root;
 }

@@ -1,13 +1,16 @@
-/* stats.h: the few distributions that the comparisons need. `tail` is the probability above the result. */
+/* stats.h: the few distributions that the comparisons need, and how results are rounded. */
 #pragma once
 
 #include <math.h>
 
 #include "base/util.h"
 
-/* For a tail in (0, 0.5]. */
+/* The z that has the probability `tail` above it, for a tail in (0, 0.5]. */
 double normal_quantile(double tail);
-/* Student's t at the same tail as the normal deviate z. Within 2% from 4 degrees of freedom; fewer count as 3. */
+/*
+ * The quantile of Student's t that has the same tail as the standard normal quantile z. It is within 2% from 4 degrees
+ * of freedom up. Fewer than 3 count as 3.
+ */
 double student_from_normal(double z, double freedom);
 /* The same for chi-square divided by its degrees of freedom. z may be negative. Within 3% from 5 degrees. */
 double chi_square_from_normal(double z, double freedom);

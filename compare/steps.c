@@ -1,23 +1,31 @@
-/* Spikes are set aside, the rest is cut into level segments at least cost, and then each cut has to stand trial. */
+/*
+ * Change-point detection in three stages: single-run spikes are removed, optimal partitioning cuts the rest into
+ * segments of constant level, and cuts that fail one of the checks in is_step() are removed again.
+ */
 #include "compare/steps.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "compare/stats.h"
 
-/* Two-sided, for one place in one series: about one false step in 2,000 tests over a month. */
+/* The two-sided significance level for one position in one series: about one false step in 2,000 tests a month. */
 #define FALSE_STEP_RATE 2e-5
 #define SPIKE_DEVIATIONS 4
 #define LEAST_SAME_BINARY_CHANGE 0.03
-enum { LEVEL_POINTS = 8, SAME_BINARY_POINTS = 3 };
+/* A level is the median of at most so many points next to the cut. */
+enum { LEVEL_POINTS = 8 };
+/* With an unchanged binary, each level must last so many runs. */
+enum { SAME_BINARY_POINTS = 3 };
 
-enum binary_change { BINARY_UNKNOWN, BINARY_SAME, BINARY_NEW };
+/* What the hashes say at a position. A new hash means something only in a series that rarely has one. */
+enum binary_change { BINARY_UNKNOWN, BINARY_SAME, BINARY_NEW, BINARY_CHANGES };
 
 struct search {
-	struct series all;  /* With the spikes. */
-	struct series kept; /* Without them. */
-	double deviation;
-	double critical_t[3]; /* The deviations that a step needs, by evidence. */
+	struct series all;		   /* With the spikes. */
+	struct series kept;		   /* Without them. */
+	double deviation;		   /* The standard deviation of one run's value. */
+	double critical_t[BINARY_CHANGES]; /* The t-statistic that a step needs. */
 	bool rarely_rebuilt;
 	size_t cuts[SERIES_LIMIT + 1], cut_count; /* The segments' starts, then the end. */
 };
@@ -32,6 +40,7 @@ static bool is_flat(const struct series *series)
 	return high - low < SMALLEST_CHANGE;
 }
 
+/* A point far above or below both of its neighbours, which are close to each other. */
 static bool is_spike(const struct search *search, size_t at)
 {
 	const double *y = search->all.y;
@@ -51,7 +60,7 @@ static void drop_point(struct series *series, size_t at)
 static void drop_spikes(struct search *search)
 {
 	search->kept = search->all;
-	/* The run between two spikes looks like a spike itself. */
+	/* The point after a spike is skipped, since between two spikes it would look like one itself. */
 	for (size_t at = 1, dropped = 0; at < search->all.count; at++)
 		if (is_spike(search, at))
 			drop_point(&search->kept, at++ - dropped++);
@@ -79,7 +88,9 @@ static void set_thresholds(struct search *search)
 		rebuilds += is_rebuilt(all, at);
 	search->rarely_rebuilt = rebuilds && 3 * rebuilds <= all->count;
 
-	/* A short series has fewer places to go wrong, and steps are as much likelier at a rebuild as those are rare.
+	/*
+	 * A series of fewer than 30 points has fewer positions to test, so each gets a larger significance level. Steps
+	 * are expected where the binary changed, so those positions share a whole series' level between them.
 	 */
 	double rate = FALSE_STEP_RATE * fmax(1, 30 / (double)all->count);
 	double at_rebuild = fmin(rate * (double)all->count / (double)MAX(rebuilds, 1), 1e-3);
@@ -89,10 +100,15 @@ static void set_thresholds(struct search *search)
 	search->critical_t[BINARY_SAME] = 1.5 * usual;
 	search->critical_t[BINARY_NEW] =
 		rebuilds ? student_from_normal(normal_quantile(at_rebuild / 2), freedom) : usual;
+	/* Without an estimate of the noise, it is set so that a difference of MACHINE_DRIFT is just significant. */
 	search->deviation = noise.freedom > 0 ? noise.deviation : MACHINE_DRIFT / M_SQRT2 / usual;
 }
 
-/* Optimal partitioning: the least sum of squared errors plus a price for each cut. */
+/*
+ * Optimal partitioning, by dynamic programming: minimises the sum of squared standardised residuals, plus a penalty of
+ * critical_t^2 for each cut. prefix_cost[i] is the least cost of the points before i with a cut at i, and start[i] is
+ * where their last segment starts.
+ */
 static void partition(struct search *search)
 {
 	const struct series *kept = &search->kept;
@@ -126,8 +142,10 @@ struct cut {
 	enum binary_change binary_change;
 };
 
+/* The median of the points [from, to): on the series' scale if `scaled`, or else in the metric's unit. */
 static double level_of(const struct series *series, size_t from, size_t to, bool scaled)
 {
+	assert(from < to && to - from <= LEVEL_POINTS);
 	double values[LEVEL_POINTS];
 	for (size_t i = from; i < to; i++)
 		values[i - from] = scaled ? series->y[i] : series->points[i]->best;
@@ -146,7 +164,9 @@ static double level_after(const struct search *search, const struct cut *cut, bo
 
 static struct cut cut_at_index(const struct search *search, size_t number)
 {
-	struct cut cut = { search->cuts[number - 1], search->cuts[number], search->cuts[number + 1] };
+	struct cut cut = { .from = search->cuts[number - 1],
+			   .at = search->cuts[number],
+			   .to = search->cuts[number + 1] };
 	cut.before = level_before(search, &cut, true);
 	cut.after = level_after(search, &cut, true);
 	cut.binary_change = binary_change_at(search, cut.at);
@@ -158,7 +178,7 @@ static size_t shorter_side(const struct cut *cut)
 	return MIN(cut->at - cut->from, cut->to - cut->at);
 }
 
-/* A level that rests on a run or two needs more than one that rests on many: errors have long tails. */
+/* Real noise has heavier tails than the normal distribution, so a segment of one or two runs needs a larger change. */
 static bool short_segment_is_significant(const struct search *search, const struct cut *cut)
 {
 	if (shorter_side(cut) > 2 || cut->binary_change == BINARY_NEW || search->kept.traits.exact)
@@ -170,12 +190,13 @@ static bool short_segment_is_significant(const struct search *search, const stru
 		return true;
 	if (fabs(rise) < 1.25 * search->critical_t[cut->binary_change] * search->deviation)
 		return false;
-	/* One bad sample is most likely an accident. Only the latest run gets the benefit of the doubt. */
+	/* A segment that is a single worse sample is taken as an outlier, unless it is the latest run. */
 	size_t worse = rise > 0 ? cut->at : cut->at - 1;
 	bool alone = rise > 0 ? cut->to - cut->at == 1 : cut->at - cut->from == 1;
 	return !alone || search->kept.points[worse]->samples > 1 || worse + 1 == search->kept.count;
 }
 
+/* With an unchanged binary, a step must be either larger than the machine's drift, or moderate and lasting. */
 static bool passes_same_binary_limit(const struct search *search, const struct cut *cut)
 {
 	double size = fabs(cut->after - cut->before);
@@ -184,7 +205,10 @@ static bool passes_same_binary_limit(const struct search *search, const struct c
 	return shorter_side(cut) >= SAME_BINARY_POINTS && size >= LEAST_SAME_BINARY_CHANGE;
 }
 
-/* Whether the test keeps hopping between these two levels. Landing, reverting and landing again is three hops. */
+/*
+ * Whether the series keeps switching between the cut's two levels. Three switches are allowed, since a commit may be
+ * applied, reverted and applied again, and five if both segments are long.
+ */
 static bool is_bimodal(const struct search *search, const struct cut *cut)
 {
 	if (cut->binary_change == BINARY_NEW || search->kept.traits.exact)
@@ -201,7 +225,7 @@ static bool is_bimodal(const struct search *search, const struct cut *cut)
 	return switches > (shorter_side(cut) < LEVEL_POINTS ? 3 : 5);
 }
 
-/* By how much, in squared deviations, two levels fit the cut's segments better than one sloping line. */
+/* How much less the sum of squared standardised residuals is with two levels than with one regression line. */
 static double gain_over_line(const struct search *search, const struct cut *cut)
 {
 	double count = (double)(cut->to - cut->from), left = (double)(cut->at - cut->from), right = count - left;
@@ -215,7 +239,10 @@ static double gain_over_line(const struct search *search, const struct cut *cut)
 	return by_levels - square(moment) * 12 / (count * (count * count - 1));
 }
 
-/* Whether small changes add up over several runs, where independent noise would cancel. */
+/*
+ * A variance-ratio test, with the jumps left out. With independent noise, differences over four runs have the same
+ * variance as those over one. In a random walk they have four times as much.
+ */
 static bool is_random_walk(const struct search *search, const struct cut *cut)
 {
 	enum { LAG = 4 };
@@ -233,6 +260,10 @@ static bool is_random_walk(const struct search *search, const struct cut *cut)
 	return far > 1.7 * near;
 }
 
+/*
+ * Either the difference between the two adjacent runs is significant by itself, or the change is neither a slope nor a
+ * random walk.
+ */
 static bool is_abrupt(const struct search *search, const struct cut *cut)
 {
 	double jump = fabs(search->kept.y[cut->at] - search->kept.y[cut->at - 1]);
@@ -248,7 +279,10 @@ static bool is_step(const struct search *search, const struct cut *cut)
 	       !is_bimodal(search, cut) && is_abrupt(search, cut);
 }
 
-/* Removes the smallest cut that does not hold. Its neighbours are then tried again, with their longer segments. */
+/*
+ * Removes only the smallest cut that is no step, since that lengthens its neighbours' segments and may change their
+ * checks. False if every cut is a step.
+ */
 static bool remove_smallest_rejected_cut(struct search *search)
 {
 	size_t smallest = 0;
@@ -269,6 +303,7 @@ static bool remove_smallest_rejected_cut(struct search *search)
 
 size_t steps_find(const struct point *points, size_t count, struct metric_traits traits, struct step *steps)
 {
+	assert(count <= SERIES_LIMIT);
 	struct search search;
 	series_init(&search.all, points, count, traits);
 	if (is_flat(&search.all))

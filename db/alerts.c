@@ -3,7 +3,7 @@
 #include "db/pg/db.h"
 #include "db/queue.h"
 
-/* With the queue's pauses, a receiver may be away for about an hour. */
+/* With the queue's delays between them, the tries span about an hour. */
 enum { DELIVERY_TRIES = 20 };
 
 static struct error *no_such_alert(const char *name)
@@ -15,11 +15,10 @@ struct error *alert_add(struct db *db, const struct alert *alert)
 {
 	static const char sql[] =
 		"INSERT INTO alert (name, format, url, secret, mail_from, mail_to, on_run, on_regression,"
-		"  suite, machine, link, gather) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+		"  suite, machine, link, gather)"
+		" VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
 		" ON CONFLICT DO NOTHING";
-	AUTO_DB_ARRAY to = { .type = DB_TEXT };
-	vector_for_each(address, &alert->mail_to)
-		db_array_add(&to, db_text(*address));
+	AUTO_DB_ARRAY to = db_array_of_texts(alert->mail_to);
 	uint64_t added;
 	TRY(db_exec(db, sql,
 		    DB_ARGS(db_text(alert->name), db_text(alert->format), db_text(alert->url), db_text(alert->secret),
@@ -39,31 +38,51 @@ struct error *alert_remove(struct db *db, const char *name)
 
 struct error *alerts_list(struct db *db, json_t **out)
 {
-	static const char sql[] =
-		"SELECT name, format, substring(url FROM '://(?:[^/?#]*@)?([^/?#]*)') AS host,"
-		" mail_to AS to, on_run, on_regression, suite, machine, link, gather FROM alert ORDER BY name";
+	static const char sql[] = "SELECT name, format, substring(url FROM '://(?:[^/?#]*@)?([^/?#]*)') AS host,"
+				  "  mail_to AS to, on_run, on_regression, suite, machine, link, gather"
+				  " FROM alert"
+				  " ORDER BY name";
 	return db_query_objects(db, sql, DB_NO_ARGS, out);
 }
 
 struct error *alerts_queue(struct db *db, int64_t machine_id)
 {
-	/* The row locks pass over what is being deleted. The sorting keeps two machines' analyses from deadlock. */
+	/*
+	 * FOR KEY SHARE skips rows that are deleted meanwhile, so that no foreign key fails. The notices are inserted
+	 * in sorted order, so that two machines' analyses cannot deadlock.
+	 */
 	static const char sql[] =
-		"WITH listening AS (SELECT a.* FROM alert a, machine m JOIN suite s ON s.id = m.suite_id WHERE m.id = $1"
-		"    AND coalesce(a.suite = s.name, true) AND coalesce(a.machine = m.name, true) FOR KEY SHARE OF a),"
-		" of_runs AS (SELECT a.id AS alert_id, r.id AS run_id, NULL::integer AS order_id FROM listening a, run r"
+		"WITH matching AS ("
+		"  SELECT a.*"
+		"  FROM alert a, machine m JOIN suite s ON s.id = m.suite_id"
+		"  WHERE m.id = $1 AND coalesce(a.suite = s.name, true) AND coalesce(a.machine = m.name, true)"
+		"  FOR KEY SHARE OF a),"
+		" of_runs AS ("
+		"  SELECT a.id AS alert_id, r.id AS run_id, NULL::integer AS order_id"
+		"  FROM matching a, run r"
 		"  WHERE a.on_run AND r.machine_id = $1 AND r.stored_at >= a.created_at"
-		"    AND NOT EXISTS (SELECT FROM alert_notice WHERE run_id = r.id AND alert_id = a.id) FOR KEY SHARE OF r),"
-		" of_orders AS (SELECT a.id, NULL::bigint, o.id FROM listening a, run_order o"
-		"  WHERE a.on_regression AND o.id IN (SELECT order_id FROM step WHERE machine_id = $1"
-		"    AND verdict = 'regressed' AND status = 'confirmed' AND triage = 'new' AND fixed_order_id IS NULL"
-		"    AND confirmed_at >= a.created_at)"
-		"    AND NOT EXISTS (SELECT FROM alert_notice WHERE order_id = o.id AND alert_id = a.id) FOR KEY SHARE OF o),"
-		" added AS (INSERT INTO alert_notice (alert_id, run_id, order_id)"
-		"  TABLE of_runs UNION ALL TABLE of_orders ORDER BY 1, 2, 3 ON CONFLICT DO NOTHING RETURNING *)"
+		"   AND NOT EXISTS (SELECT FROM alert_notice WHERE run_id = r.id AND alert_id = a.id)"
+		"  FOR KEY SHARE OF r),"
+		" of_orders AS ("
+		"  SELECT a.id, NULL::bigint, o.id"
+		"  FROM matching a, run_order o"
+		"  WHERE a.on_regression"
+		"   AND o.id IN (SELECT order_id"
+		"    FROM step"
+		"    WHERE machine_id = $1 AND verdict = 'regressed' AND status = 'confirmed' AND triage = 'new'"
+		"     AND fixed_order_id IS NULL AND confirmed_at >= a.created_at)"
+		"   AND NOT EXISTS (SELECT FROM alert_notice WHERE order_id = o.id AND alert_id = a.id)"
+		"  FOR KEY SHARE OF o),"
+		" added AS ("
+		"  INSERT INTO alert_notice (alert_id, run_id, order_id)"
+		"  TABLE of_runs UNION ALL TABLE of_orders ORDER BY 1, 2, 3"
+		"  ON CONFLICT DO NOTHING"
+		"  RETURNING *)"
 		" SELECT n.id, CASE WHEN n.run_id IS NULL THEN a.gather ELSE 0 END, a.name || ': ' ||"
 		"  coalesce('run ' || n.run_id, 'regressions at ' || (SELECT name FROM run_order WHERE id = n.order_id))"
-		" FROM added n JOIN listening a ON a.id = n.alert_id ORDER BY n.id";
+		" FROM added n"
+		" JOIN matching a ON a.id = n.alert_id"
+		" ORDER BY n.id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
 	for (size_t row = 0; row < rows_count(rows); row++) {
@@ -80,67 +99,70 @@ struct error *alerts_queue(struct db *db, int64_t machine_id)
 	return NULL;
 }
 
-static const char *kept_text(struct notice *notice, const json_t *row, const char *key)
-{
-	return arena_text(&notice->arena, json_get_text(row, key));
-}
+/* A notice's query selects ALERT_COLUMNS, and then those from MAIL_ID on. */
+#define ALERT_COLUMNS "a.name, a.format, a.url, a.secret, a.mail_from, a.mail_to, a.machine, a.link"
+enum { NAME, FORMAT, URL, SECRET, MAIL_FROM, MAIL_TO, MACHINE, LINK, MAIL_ID, MAILED_TO, NOTICE, RUN, SUITE, ORDER };
 
-static struct strings kept_texts(struct notice *notice, const json_t *row, const char *key)
+static struct strings read_texts(const struct rows *rows, int column, struct arena *arena)
 {
 	struct strings texts = { 0 };
-	const json_t *list = json_object_get(row, key);
-	for (size_t i = 0; i < json_array_size(list); i++)
-		vector_push(&texts, arena_text(&notice->arena, json_string_value(json_array_get(list, i))));
+	for (struct items items = rows_items(rows, 0, column); items.left;) {
+		struct bytes text = items_bytes(&items);
+		vector_push(&texts, arena_text_n(arena, (const char *)text.data, text.size));
+	}
 	return texts;
 }
 
-static struct notice *notice_from(const json_t *row)
+static struct notice *read_notice(const struct rows *rows)
 {
 	struct notice *notice = NEW(struct notice);
-	notice->id = json_get_integer(row, "notice");
-	notice->run = json_get_integer(row, "run_id");
-	notice->suite = kept_text(notice, row, "order_suite");
-	notice->order = kept_text(notice, row, "order");
-	notice->mail_id = kept_text(notice, row, "mail_id");
-	notice->mailed_to = kept_texts(notice, row, "mailed_to");
+	struct arena *arena = &notice->arena;
+	notice->id = rows_i64(rows, 0, NOTICE);
+	notice->run = rows_i64(rows, 0, RUN);
+	notice->suite = arena_text(arena, rows_text(rows, 0, SUITE));
+	notice->order = arena_text(arena, rows_text(rows, 0, ORDER));
+	notice->mail_id = arena_text(arena, rows_text(rows, 0, MAIL_ID));
+	notice->mailed_to = read_texts(rows, MAILED_TO, arena);
 	notice->alert = (struct alert){
-		.name = kept_text(notice, row, "name"),
-		.format = kept_text(notice, row, "format"),
-		.url = kept_text(notice, row, "url"),
-		.secret = kept_text(notice, row, "secret"),
-		.mail_from = kept_text(notice, row, "mail_from"),
-		.mail_to = kept_texts(notice, row, "mail_to"),
-		.machine = kept_text(notice, row, "machine"),
-		.link = kept_text(notice, row, "link"),
+		.name = arena_text(arena, rows_text(rows, 0, NAME)),
+		.format = arena_text(arena, rows_text(rows, 0, FORMAT)),
+		.url = arena_text(arena, rows_text(rows, 0, URL)),
+		.secret = arena_text(arena, rows_text(rows, 0, SECRET)),
+		.mail_from = arena_text(arena, rows_text(rows, 0, MAIL_FROM)),
+		.mail_to = read_texts(rows, MAIL_TO, arena),
+		.machine = arena_text(arena, rows_text(rows, 0, MACHINE)),
+		.link = arena_text(arena, rows_text(rows, 0, LINK)),
 	};
 	return notice;
 }
 
 struct error *notice_load(struct db *db, const json_t *payload, struct notice **out)
 {
-	static const char sql[] = "SELECT a.*, n.id AS notice, n.run_id, s.name AS order_suite, o.name AS order,"
-				  "  n.mail_id::text, n.mailed_to"
-				  " FROM alert_notice n JOIN alert a ON a.id = n.alert_id"
-				  " LEFT JOIN run_order o ON o.id = n.order_id LEFT JOIN suite s ON s.id = o.suite_id"
-				  " WHERE n.id = $1";
-	AUTO_JSON found = NULL;
-	TRY(db_query_objects(db, sql, DB_ARGS(db_i64(json_get_integer(payload, "notice"))), &found));
-	if (json_array_size(found) == 0)
+	static const char sql[] =
+		"SELECT " ALERT_COLUMNS ", n.mail_id::text, n.mailed_to, n.id, n.run_id, s.name, o.name"
+		" FROM alert_notice n"
+		" JOIN alert a ON a.id = n.alert_id"
+		" LEFT JOIN run_order o ON o.id = n.order_id"
+		" LEFT JOIN suite s ON s.id = o.suite_id"
+		" WHERE n.id = $1";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(json_get_integer(payload, "notice"))), &rows));
+	if (!rows_count(rows))
 		return error_new(ERR_NOT_FOUND, "the alert or its subject has been deleted");
-	*out = notice_from(json_array_get(found, 0));
+	*out = read_notice(rows);
 	return NULL;
 }
 
 struct error *notice_for_trial(struct db *db, const char *alert_name, struct notice **out)
 {
-	static const char sql[] = "SELECT *, gen_random_uuid()::text AS mail_id"
-				  " FROM alert"
+	static const char sql[] = "SELECT " ALERT_COLUMNS ", gen_random_uuid()::text, NULL, NULL, NULL, NULL, NULL"
+				  " FROM alert a"
 				  " WHERE name = $1";
-	AUTO_JSON found = NULL;
-	TRY(db_query_objects(db, sql, DB_ARGS(db_text(alert_name)), &found));
-	if (json_array_size(found) == 0)
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_text(alert_name)), &rows));
+	if (!rows_count(rows))
 		return no_such_alert(alert_name);
-	*out = notice_from(json_array_get(found, 0));
+	*out = read_notice(rows);
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* alerts.h: the places that are told of runs and regressions, and the notices that are due to them. */
+/* alerts.h: the receivers of messages about runs and regressions, and the notices: one for each message to send. */
 #pragma once
 
 #include "base/arena.h"
@@ -22,7 +22,7 @@ struct alert {
 	int64_t gather;		     /* Seconds for which a revision's message waits for other machines. */
 };
 
-/* It hears only of what happens from now on. ERR_CONFLICT if the name is taken. */
+/* It gets messages only about what happens from now on. ERR_CONFLICT if the name is taken. */
 MUST_USE struct error *alert_add(struct db *db, const struct alert *alert);
 /* Messages that wait for it are dropped. ERR_NOT_FOUND. */
 MUST_USE struct error *alert_remove(struct db *db, const char *name);
@@ -40,15 +40,15 @@ struct notice {
 	struct arena arena;
 	int64_t id;
 	struct alert alert;
-	int64_t run;		   /* Either this is set, */
-	const char *suite, *order; /* or these, or for a trial none. */
+	int64_t run;		   /* Set for a run. */
+	const char *suite, *order; /* Set for the regressions at an order. A trial has neither. */
 	const char *mail_id;	   /* A UUID that every attempt shares. */
 	struct strings mailed_to;  /* The recipients whom earlier attempts reached. */
 };
 
 /* From an ALERT_JOB's payload. ERR_NOT_FOUND if the alert, the run or the order has gone since. */
 MUST_USE struct error *notice_load(struct db *db, const json_t *payload, struct notice **out);
-/* A notice about nothing, for trying an alert. ERR_NOT_FOUND. */
+/* A notice without a run or an order, for `alert test`. ERR_NOT_FOUND. */
 MUST_USE struct error *notice_for_trial(struct db *db, const char *alert_name, struct notice **out);
 /* Notes that the mail server has taken the message for these recipients. */
 MUST_USE struct error *notice_add_mailed(struct db *db, int64_t notice, struct strings recipients);

@@ -10,7 +10,8 @@
 
 #define LEAST_NODE_SHARE 0.0005 /* Of the total: under a pixel on a wide screen. */
 enum { MOST_NODES = 200000 };
-enum { MERGED_CALLS = 2 }; /* So many thin calls, of a function's clones, may add up to a wide node. */
+enum { MERGED_CALLS = 2 }; /* Calls this much thinner get nodes too, since a function's clones add up. */
+/* A flag on a node's index: the call has no node of its own, and this is the nearest one above it. */
 #define BELOW_LAST_NODE (1U << 31)
 
 KHASH_INIT(child, uint64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
@@ -67,7 +68,7 @@ static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t function, 
 	return kh_value(tree->children, slot);
 }
 
-/* One profile's part in the tree. */
+/* One of the two profiles. */
 struct input {
 	const struct profile *profile;
 	size_t event;
@@ -80,7 +81,7 @@ static double own_cost(const struct input *input, size_t call)
 	return (double)(input->profile->events.items[input->event].total.period ? cost->period : cost->samples);
 }
 
-/* For each call, first its cost with all that it calls, and then its node. Profiles can have many millions. */
+/* Holds a call's inclusive cost at first, and later its node. That halves the memory for millions of calls. */
 union call_state {
 	float inclusive;
 	uint32_t node;
@@ -100,7 +101,7 @@ static void add_wide_calls(struct tree *tree, const struct input *input)
 			states[calls[i].caller].inclusive += states[i].inclusive;
 	}
 	for (size_t i = 0; i < profile->calls.count; i++) {
-		/* A caller is at least as wide as its calls, so it has its node. */
+		/* A caller is at least as wide as its callees, so its node exists already. */
 		if (states[i].inclusive > LEAST_NODE_SHARE / MERGED_CALLS * total)
 			states[i].node =
 				child_of(tree, calls[i].caller == NO_CALLER ? 0 : states[calls[i].caller].node,
@@ -108,7 +109,7 @@ static void add_wide_calls(struct tree *tree, const struct input *input)
 	}
 }
 
-/* Credits each call's own cost to the deepest node on its stack. */
+/* Adds each call's own cost to the deepest node on its stack. */
 static void add_costs(struct tree *tree, const struct input *input, enum side side)
 {
 	const struct profile *profile = input->profile;

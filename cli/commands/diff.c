@@ -1,4 +1,4 @@
-/* diff.c: the diff command, and its offline half. */
+/* diff.c: the diff command. It compares recordings here, and stored runs in cli/stored.c. */
 #include "cli/commands/diff.h"
 
 #include "base/file.h"

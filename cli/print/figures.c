@@ -1,25 +1,14 @@
 #include "cli/print/figures.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 
-#include "base/text.h"
 #include "model/identity.h"
-
-double number_at(const json_t *object, const char *key)
-{
-	const json_t *value = json_object_get(object, key);
-	return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-bool text_at_is(const json_t *object, const char *key, const char *text)
-{
-	return text_equal(json_get_text(object, key), text);
-}
 
 PRINTF_LIKE(2) static struct figure format_figure(double value, const char *format, ...)
 {
-	struct figure figure = { "-" };
+	struct figure figure = { .text = "-" };
 	va_list args;
 	va_start(args, format);
 	if (!isnan(value))
@@ -31,9 +20,9 @@ PRINTF_LIKE(2) static struct figure format_figure(double value, const char *form
 struct figure figure_change(double ratio)
 {
 	double percent = 100 * (ratio - 1);
-	return ratio >= 10 ? format_figure(ratio, "×%.3g", ratio)
-			   : format_figure(ratio, fabs(percent) < 0.05 ? "%.1f%%" : "%+.1f%%",
-					   fabs(percent) < 0.05 ? 0 : percent);
+	if (ratio >= 10)
+		return format_figure(ratio, "×%.3g", ratio);
+	return fabs(percent) < 0.05 ? format_figure(ratio, "0.0%%") : format_figure(ratio, "%+.1f%%", percent);
 }
 
 struct figure figure_value(double value)

@@ -1,14 +1,9 @@
-/* figures.h: the numbers of a comparison's JSON, spelled for people. NaN stands for null, and is spelled "-". */
+/* figures.h: numbers formatted for people. NaN is printed as "-". */
 #pragma once
-
-#include "base/json.h"
 
 struct figure {
 	char text[48];
 };
-
-double number_at(const json_t *object, const char *key);
-bool text_at_is(const json_t *object, const char *key, const char *text);
 
 /* A ratio as a change: "+8.9%", or "×12". */
 struct figure figure_change(double ratio);

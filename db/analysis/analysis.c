@@ -23,17 +23,21 @@ static struct error *queue_job(struct db *db)
 
 struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id)
 {
+	/* The next order is noted too, so that the position can still be found after this order is deleted. */
 	static const char sql[] =
-		"INSERT INTO analysis_due SELECT $1, $2, (SELECT order_id FROM run WHERE machine_id = $1"
-		" AND position > (SELECT min(position) FROM run WHERE machine_id = $1 AND order_id = $2)"
-		" ORDER BY position LIMIT 1)";
+		"INSERT INTO analysis_due"
+		" SELECT $1, $2, (SELECT order_id"
+		"  FROM run"
+		"  WHERE machine_id = $1"
+		"   AND position > (SELECT min(position) FROM run WHERE machine_id = $1 AND order_id = $2)"
+		"  ORDER BY position LIMIT 1)";
 	TRY(packed_results_refresh(db, machine_id, order_id));
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id)), NULL));
 	TRY(analysis_fault_end_pause(db, machine_id));
 	return queue_job(db);
 }
 
-/* Inside a transaction. Unless it must `wait`, it soon leaves the machine to whoever is analysing it. */
+/* Call it in a transaction. Unless it is to `wait`, it gives up after LOCK_TRIES, with *is_locked false. */
 static struct error *lock_analysis(struct db *db, int64_t machine_id, bool wait, int64_t *is_locked)
 {
 	struct db_args key = DB_ARGS(db_i32(ANALYSIS_LOCK), db_i32((int32_t)machine_id));
@@ -56,24 +60,24 @@ static struct error *analyse_machine(struct db *db, int64_t machine_id, bool wai
 	TRY(lock_analysis(db, machine_id, wait, &is_locked));
 	if (!is_locked)
 		return NULL;
-	/* An analysis that is stuck becomes a fault, so that the other machines get their turn. */
+	/* A stuck analysis times out, so that it does not hold up those of other machines. */
 	TRY(db_script(db, "SET LOCAL lock_timeout = '10s'; SET LOCAL statement_timeout = '5min'"));
 	TRY(steps_update(db, machine_id));
 	TRY(db_commit(TAKE(transaction)));
 	TRY(analysis_faults_forget(db, machine_id));
 
-	/* The job of a run that came meanwhile may have left the machine to us. */
+	/* A run may have been stored meanwhile, and its job may have skipped this machine because of our lock. */
 	TRY(db_query_i64(db, "SELECT true FROM analysis_due WHERE machine_id = $1 LIMIT 1", DB_ARGS(db_i64(machine_id)),
 			 &is_due_again));
 	return is_due_again ? queue_job(db) : NULL;
 }
 
-/* Returns only a failure to record the machine's fault, which means that the database as a whole is in trouble. */
+/* Fails only if the machine's fault cannot be recorded, which means that the whole database is unavailable. */
 static struct error *analyse_or_record(struct db *db, int64_t machine_id, const char *label, bool wait)
 {
 	SCOPED(error) fault = analyse_machine(db, machine_id, wait);
 	if (error_is(fault, ERR_TRANSIENT)) {
-		/* A deadlock or a lost connection is over by now. */
+		/* After a deadlock or a lost connection, a second try usually succeeds. */
 		TRY(interrupt_check());
 		error_free(fault);
 		fault = analyse_machine(db, machine_id, wait);
@@ -85,15 +89,17 @@ static struct error *analyse_or_record(struct db *db, int64_t machine_id, const 
 	return NULL;
 }
 
+#define MACHINE_PAUSED_UNTIL ANALYSIS_PAUSED_UNTIL("machine.id")
+
 static struct error *analyse_due_machines(struct db *db, bool wait)
 {
-	static const char sql[] =
-		"SELECT machine.id, 'the steps of ' || machine.name || ' in ' || suite.name"
-		" FROM machine JOIN suite ON suite.id = suite_id,"
-		" LATERAL " ANALYSIS_PAUSED_UNTIL(
-			"machine.id") " pause(until)"
-				      " WHERE machine.id IN (SELECT machine_id FROM analysis_due) AND ($1 OR until IS NULL OR until <= now())"
-				      " ORDER BY until NULLS FIRST, machine.id";
+	static const char sql[] = "SELECT machine.id, 'the steps of ' || machine.name || ' in ' || suite.name"
+				  " FROM machine"
+				  " JOIN suite ON suite.id = suite_id,"
+				  " LATERAL " MACHINE_PAUSED_UNTIL " pause(until)"
+				  " WHERE machine.id IN (SELECT machine_id FROM analysis_due)"
+				  "  AND ($1 OR until IS NULL OR until <= now())"
+				  " ORDER BY until NULLS FIRST, machine.id";
 	SCOPED(rows) machines = NULL;
 	TRY(analysis_faults_forget(db, 0));
 	TRY(db_query(db, sql, DB_ARGS(db_bool(wait)), &machines));

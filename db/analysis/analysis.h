@@ -16,9 +16,9 @@ MUST_USE struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t
 
 /*
  * For a worker: does the analysis that is due, each machine in a transaction of its own. Call it outside any
- * transaction. One machine's fault is logged and recorded (db/analysis/faults.h), and is no error. Passes over a
- * machine that had one lately, or that another process is busy with.
+ * transaction. If one machine's analysis fails, that is logged and recorded (db/analysis/faults.h), and is not returned
+ * as an error. Skips a machine whose analysis failed lately, or that another process is analysing.
  */
 MUST_USE struct error *analysis_catch_up(struct db *db);
-/* The same for a command that is about to show the steps: it passes over no machine. */
+/* The same for a command that is about to show the steps: it skips no machine. */
 MUST_USE struct error *analysis_catch_up_now(struct db *db);

@@ -20,12 +20,10 @@ static int compare_by_runs(const void *a, const void *b)
 	return COMPARE(x->runs[AFTER], y->runs[AFTER]) ?: COMPARE(x->runs[BEFORE], y->runs[BEFORE]);
 }
 
-static const struct profile *profile_of_test(const struct stored_profiles *profiles, int64_t test_id)
+static const struct profile *profile_of_test(const struct stored_profiles *profiles, const char *test)
 {
-	vector_for_each(stored, &profiles->list)
-		if (stored->test_id == test_id)
-			return stored->profile;
-	return NULL;
+	const struct stored_profile *stored = test ? stored_profiles_find(profiles, test) : NULL;
+	return stored ? stored->profile : NULL;
 }
 
 static struct db_value number_or_null(double value)
@@ -63,19 +61,22 @@ static void find_culprits(const struct stored_step *stored, const struct profile
 static struct error *find_in_batch(struct db *db, const struct profiled_step *steps, size_t count,
 				   struct db_columns *rows)
 {
-	SCOPED(rows) name = NULL;
-	if (count == 1)
-		TRY(db_query(db, "SELECT name FROM test WHERE id = $1", DB_ARGS(db_i64(steps->stored->test_id)),
-			     &name));
-	const char *test = name && rows_count(name) ? rows_text(name, 0, 0) : NULL;
+	static const char sql[] = "SELECT (SELECT name FROM test WHERE id = wanted)"
+				  " FROM unnest($1) WITH ORDINALITY list(wanted, number)"
+				  " ORDER BY number";
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
+	for (size_t i = 0; i < count; i++)
+		db_array_add(&ids, db_i64(steps[i].stored->test_id));
+	SCOPED(rows) names = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &names));
+	const char *only_test = count == 1 ? rows_text(names, 0, 0) : NULL;
 	SCOPED(stored_profiles) before = NULL;
 	SCOPED(stored_profiles) after = NULL;
-	TRY(profiles_load(db, steps->runs[BEFORE], test, &before));
-	TRY(profiles_load(db, steps->runs[AFTER], test, &after));
+	TRY(profiles_load(db, steps->runs[BEFORE], only_test, &before));
+	TRY(profiles_load(db, steps->runs[AFTER], only_test, &after));
 	for (size_t i = 0; i < count; i++) {
-		const struct stored_step *stored = steps[i].stored;
-		find_culprits(stored, profile_of_test(before, stored->test_id), profile_of_test(after, stored->test_id),
-			      rows);
+		const char *test = rows_text(names, i, 0);
+		find_culprits(steps[i].stored, profile_of_test(before, test), profile_of_test(after, test), rows);
 	}
 	return NULL;
 }

@@ -1,8 +1,8 @@
 /*
- * faults.h: keeps the fault of one machine's analysis where operators look for faults.
+ * faults.h: records that a machine's analysis failed, as a failed job, so that `jobs` and the monitoring show it.
  *
- * It is a failed job that names the machine, whose `due_at` says until when workers leave the machine alone. A second
- * job, which is not listed, comes due then. Both go once the analysis succeeds.
+ * That job names the machine, and workers skip the machine until its `due_at`. A second job, which is not listed, comes
+ * due at that time and retries. Both are deleted once the analysis succeeds.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 /* Call it after the rollback. The pause doubles with each fault, from 2 up to 300 seconds. */
 MUST_USE struct error *analysis_fault_record(struct db *db, int64_t machine_id, const char *label,
 					     const struct error *cause);
-/* The machine's, and those of deleted machines. `machine_id` may be 0. */
+/* Deletes the jobs of this machine, and those of machines that no longer exist. `machine_id` may be 0. */
 MUST_USE struct error *analysis_faults_forget(struct db *db, int64_t machine_id);
 /* Lets workers try the machine again at once. It waits for no lock. */
 MUST_USE struct error *analysis_fault_end_pause(struct db *db, int64_t machine_id);

@@ -9,11 +9,12 @@
 
 KHASH_INIT(matrix, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
+/* The main metric is execution_time, or else the first that depends only on the binary, or else the first Real one. */
 static int rank_as_main(const struct suite_metric *metric)
 {
-	return metric->type != METRIC_REAL		     ? 0
-	       : strcmp(metric->name, "execution_time") == 0 ? 3
-							     : 1 + metric->ignore_same_hash;
+	if (metric->type != METRIC_REAL)
+		return 0;
+	return strcmp(metric->name, "execution_time") == 0 ? 3 : 1 + metric->ignore_same_hash;
 }
 
 static void add_metric(struct measures *measures, size_t position)
@@ -21,20 +22,22 @@ static void add_metric(struct measures *measures, size_t position)
 	const struct suite_metric *metric = &measures->suite->metrics.items[position];
 	if (metric->type != METRIC_REAL || measures->of_slot[SLOT_OF_METRIC(position)] != SIZE_MAX)
 		return;
-	/* A schema cannot say that a metric is free of noise, so the name has to. */
+	/* A suite's schema cannot mark a metric as free of noise, so that is guessed from its name. */
 	bool is_size = strstr(metric->name, "size") && !strcasestr(metric->name, "mem") &&
 		       !strstr(metric->name, "heap") && !strstr(metric->name, "time");
 	measures->of_slot[SLOT_OF_METRIC(position)] = measures->list.count;
-	vector_push(&measures->list, { metric->name,
-				       metric->unit_abbrev ?: metric->unit,
-				       { metric->bigger_is_better, metric->ignore_same_hash, is_size } });
+	vector_push(&measures->list, { .name = metric->name,
+				       .unit = metric->unit_abbrev ?: metric->unit,
+				       .traits = { .bigger_is_better = metric->bigger_is_better,
+						   .follows_binary = metric->ignore_same_hash,
+						   .exact = is_size } });
 }
 
 struct error *measures_load(struct db *db, const char *suite, struct measures **out)
 {
 	static const struct compared_metric totals[TIMED_KINDS] = {
-		[EVENT_CYCLES] = { "profile_cycles", NULL, { .follows_binary = true } },
-		[EVENT_TIME] = { "profile_time", "ns", { .follows_binary = true } },
+		[EVENT_CYCLES] = { .name = "profile_cycles", .traits = { .follows_binary = true } },
+		[EVENT_TIME] = { .name = "profile_time", .unit = "ns", .traits = { .follows_binary = true } },
 	};
 	SCOPED(measures) measures = NEW(struct measures);
 	TRY(suite_load(db, suite, &measures->suite));
@@ -139,7 +142,9 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 		      const struct packed_result *entry, struct samples *samples)
 {
 	test->cells[column] =
-		(struct matrix_cell){ true, entry->failed, entry->has_profile || test->cells[column].has_profile };
+		(struct matrix_cell){ .present = true,
+				      .failed = entry->failed,
+				      .has_profile = entry->has_profile || test->cells[column].has_profile };
 	vector_reserve(samples, entry->values.count);
 	for (size_t at = 0; at < entry->values.count;) {
 		uint64_t slot = entry->values.items[at].slot;
@@ -157,7 +162,7 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 	}
 }
 
-/* Runs mostly list their tests in one order, and a large grid does not fit in the cache. */
+/* A large matrix does not fit in the cache. Runs mostly list their tests in the same order, so the next are known. */
 static void prefetch_after(const struct metric_matrix *matrix, const struct matrix_test *test, size_t column)
 {
 	enum { DISTANCE = 4 };
@@ -191,7 +196,7 @@ struct error *metric_matrix_fill(struct metric_matrix *matrix)
 	return NULL;
 }
 
-/* Where one run's entry of a test is. A digest is one value in the database, and so under 1 GiB. */
+/* Where a test's entry is in one run's packed results. Those are one value in the database, and so under 1 GiB. */
 struct entry_location {
 	int64_t test_id;
 	uint32_t run, offset;
@@ -247,9 +252,12 @@ struct error *metric_matrix_visit(struct metric_matrix *matrix,
 struct error *metric_matrix_fetch(struct db *db, const struct measures *measures, const struct matrix_run *runs,
 				  size_t count, int64_t test_id, struct metric_matrix **out)
 {
-	static const char sql[] = "SELECT (SELECT packed FROM run_digest JOIN run ON run.id = run_id"
+	static const char sql[] = "SELECT (SELECT packed"
+				  "  FROM run_digest"
+				  "  JOIN run ON run.id = run_id"
 				  "  WHERE run_id = wanted AND run.stored_at = run_digest.stored_at)"
-				  " FROM unnest($1) WITH ORDINALITY list(wanted, place) ORDER BY place";
+				  " FROM unnest($1) WITH ORDINALITY list(wanted, number)"
+				  " ORDER BY number";
 	SCOPED(metric_matrix) matrix = NEW(struct metric_matrix);
 	matrix->measures = measures;
 	matrix->index = kh_init(matrix);
@@ -265,9 +273,11 @@ struct error *metric_matrix_fetch(struct db *db, const struct measures *measures
 		run->column = runs[i].column;
 		if (packed_results_open(rows_bytes(matrix->stored, i, 0), &run->entries))
 			continue;
+		/* The stored ones are missing or of another version. */
 		AUTO_BUFFER built = { 0 };
 		TRY(packed_results_build(db, measures->suite, runs[i].id, test_id, &built));
-		packed_results_open((struct bytes){ arena_copy(&matrix->arena, built.data, built.size), built.size },
+		packed_results_open((struct bytes){ .data = arena_copy(&matrix->arena, built.data, built.size),
+						    .size = built.size },
 				    &run->entries);
 	}
 	*out = TAKE(matrix);

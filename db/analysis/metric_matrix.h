@@ -2,13 +2,15 @@
 #pragma once
 
 #include "base/cursor.h"
-
 #include "compare/runs.h"
 #include "model/suite.h"
 
 struct db;
 
-/* What can be measured in a suite: its Real metrics, the main one first, and then the profiles' totals. */
+/*
+ * The quantities that are followed over runs: a suite's Real metrics, the main one first, and then the profiles'
+ * totals.
+ */
 struct measures {
 	struct suite *suite;
 	VECTOR(struct compared_metric) list;
@@ -58,22 +60,28 @@ struct matrix_run {
 	size_t column;
 };
 
-/* Of all tests, or with `test_id` of that one. The grid refers to `measures`, and has no tests yet. */
+/*
+ * Fetches the runs' packed results, for all tests or, with `test_id`, for that one. The matrix refers to `measures`,
+ * and has no tests yet.
+ */
 MUST_USE struct error *metric_matrix_fetch(struct db *db, const struct measures *measures,
 					   const struct matrix_run *runs, size_t count, int64_t test_id,
 					   struct metric_matrix **out);
 /*
- * For comparing two columns, of which one may be NO_COLUMN: keeps exactly the tests that either has. From `measures`,
- * the grid's own, it drops the metrics that neither has, but for the main one and `also_kept`, which may be NULL.
+ * Prepares for comparing two columns, of which one may be NO_COLUMN: lists exactly the tests that either has.
+ * `measures` must be the matrix's own. The metrics that neither column has are dropped from it, except for the main one
+ * and `also_kept`, which may be NULL.
  */
 MUST_USE struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures *measures,
 					    const size_t columns[SIDES], const char *also_kept);
-/* After metric_matrix_narrow(). Needs no connection, so it may run beside further queries. */
+/* Fills in the points, after metric_matrix_narrow(). It needs no connection, so it may run beside further queries. */
 MUST_USE struct error *metric_matrix_fill(struct metric_matrix *matrix);
-/* Instead of those two, for any number of tests: shows each in turn, and holds the points of only that one. */
+/*
+ * In place of narrowing and filling: passes each test to `visit` in turn, and holds only that test's points in memory.
+ */
 MUST_USE struct error *metric_matrix_visit(struct metric_matrix *matrix,
 					   void (*visit)(void *context, const struct matrix_test *test), void *context);
-/* NULL if the grid lacks the test. */
+/* NULL if the matrix lacks the test. */
 const struct matrix_test *metric_matrix_find(const struct metric_matrix *matrix, int64_t test_id);
 void metric_matrix_free(struct metric_matrix *matrix);
 DEFINE_DROP(metric_matrix, metric_matrix_free)

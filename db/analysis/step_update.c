@@ -1,16 +1,18 @@
-/* Only the orders near a change are judged again, so the work does not grow with the history. */
+/* Steps are searched for only near the orders that changed, so the work does not grow with the history. */
 #include "db/analysis/step_update.h"
 
 #include "db/alerts.h"
 #include "db/analysis/timeline.h"
 
-/* How far a changed order reaches, how many more orders inform the judgement, and the most that are judged at once. */
-enum { UPDATE_RADIUS = 16, CONTEXT_ORDERS = 24, LONGEST_WINDOW = 64 };
+/* A changed order may add, move or remove steps up to so many orders away. */
+enum { UPDATE_RADIUS = 16 };
+/* A window updates at most so many orders, and the search reads so many more on each side of it. */
+enum { LONGEST_WINDOW = 64, CONTEXT_ORDERS = 24 };
 /* A step that is found again this near to where it was is the same step. */
 enum { SAME_STEP_DISTANCE = 3 };
 _Static_assert(LONGEST_WINDOW + 2 * CONTEXT_ORDERS <= SERIES_LIMIT, "a window must fit a series");
 
-/* The places [from, to) are judged, in a grid whose first column is the place `first`. */
+/* The steps at the orders [from, to) are updated. The matrix's first column is the order `first`. */
 struct window {
 	size_t first, from, to;
 	struct metric_matrix *matrix;
@@ -44,34 +46,37 @@ static void update_step(const struct timeline *timeline, const struct window *wi
 	stored->withdrawn = stored->order_deleted = false;
 }
 
-/* The stored steps of one series, as indexes into the timeline's, and those that the window shows. */
+/* Pairs the steps that were just found in one series with its stored ones. */
 struct matching {
-	size_t begin, end;
-	struct step found[SERIES_LIMIT];
-	size_t match[SERIES_LIMIT], count;
+	size_t begin, end; /* The stored ones, as indexes into the timeline's steps. */
+	struct found_step {
+		struct step step;
+		size_t match; /* One of those indexes, or NO_INDEX. */
+	} found[SERIES_LIMIT];
+	size_t count;
 };
 
 static bool is_matched(const struct matching *matching, size_t stored)
 {
 	for (size_t i = 0; i < matching->count; i++)
-		if (matching->match[i] == stored)
+		if (matching->found[i].match == stored)
 			return true;
 	return false;
 }
 
+/* The nearest pairs are matched first. A matched step keeps its id, and so its triage. */
 static void match_steps(const struct timeline *timeline, struct matching *matching)
 {
-	for (size_t i = 0; i < matching->count; i++)
-		matching->match[i] = NO_INDEX;
 	for (size_t distance = 0; distance <= SAME_STEP_DISTANCE; distance++) {
 		for (size_t i = 0; i < matching->count; i++) {
-			const struct step *found = &matching->found[i];
-			for (size_t at = matching->begin; at < matching->end && matching->match[i] == NO_INDEX; at++) {
+			const struct step *found = &matching->found[i].step;
+			for (size_t at = matching->begin; at < matching->end && matching->found[i].match == NO_INDEX;
+			     at++) {
 				const struct step *old = &timeline->steps.items[at].step;
 				if (old->verdict == found->verdict &&
 				    (old->at + distance == found->at || found->at + distance == old->at) &&
 				    !is_matched(matching, at))
-					matching->match[i] = at;
+					matching->found[i].match = at;
 			}
 		}
 	}
@@ -82,9 +87,9 @@ static void update_series(struct timeline *timeline, const struct window *window
 {
 	match_steps(timeline, matching);
 	for (size_t i = 0; i < matching->count; i++) {
-		struct step step = matching->found[i];
+		struct step step = matching->found[i].step;
 		struct stored_step *stored =
-			matching->match[i] == NO_INDEX ? NULL : &timeline->steps.items[matching->match[i]];
+			matching->found[i].match == NO_INDEX ? NULL : &timeline->steps.items[matching->found[i].match];
 		if (!is_in_window(window, step.at) && !(stored && is_in_window(window, stored->step.at)))
 			continue;
 		if (!stored) {
@@ -98,7 +103,7 @@ static void update_series(struct timeline *timeline, const struct window *window
 	}
 }
 
-/* The first of the sorted steps that does not come before this series. */
+/* Among the first `sorted` steps, the index of the first that does not come before this series. */
 static size_t series_start(const struct timeline *timeline, size_t sorted, int64_t test_id, size_t measure)
 {
 	size_t low = 0;
@@ -125,17 +130,19 @@ static void update_test(struct timeline *timeline, const struct window *window, 
 {
 	const struct measures *measures = timeline->measures;
 	size_t columns = window->matrix->columns;
-	/* A profile's total stands in for a run time that nobody reports. */
+	/* The profiles' totals are followed only for a test that does not report the main metric. */
 	size_t count = has_main_metric(window->matrix, test) ? measures->metric_count : measures->list.count;
 	for (size_t measure = 0; measure < count; measure++) {
+		struct step steps[SERIES_LIMIT];
 		struct matching matching;
 		matching.count = steps_find(test->points + measure * columns, columns,
-					    measures->list.items[measure].traits, matching.found);
+					    measures->list.items[measure].traits, steps);
 		if (!matching.count)
 			continue;
 		for (size_t i = 0; i < matching.count; i++) {
-			matching.found[i].at += window->first;
-			matching.found[i].previous += window->first;
+			steps[i].at += window->first;
+			steps[i].previous += window->first;
+			matching.found[i] = (struct found_step){ .step = steps[i], .match = NO_INDEX };
 		}
 		matching.begin = series_start(timeline, sorted, test->id, measure);
 		matching.end = series_start(timeline, sorted, test->id, measure + 1);
@@ -146,23 +153,23 @@ static void update_test(struct timeline *timeline, const struct window *window, 
 struct window_visit {
 	struct timeline *timeline;
 	const struct window *window;
-	size_t sorted;
+	size_t sorted; /* So many of the timeline's steps are in order. New ones are appended after them. */
 };
 
 static void visit_test(void *context, const struct matrix_test *test)
 {
-	const struct window_visit *window_visit = context;
-	update_test(window_visit->timeline, window_visit->window, test, window_visit->sorted);
+	const struct window_visit *visit = context;
+	update_test(visit->timeline, visit->window, test, visit->sorted);
 }
 
 static struct error *update_window(struct db *db, struct timeline *timeline, size_t from, size_t to)
 {
-	struct window window = { from - MIN(from, CONTEXT_ORDERS), from, to };
+	struct window window = { .first = from - MIN(from, CONTEXT_ORDERS), .from = from, .to = to };
 	AUTO_VECTOR VECTOR(struct matrix_run) runs = { 0 };
 	for (size_t at = window.first; at < MIN(to + CONTEXT_ORDERS, timeline->orders.count); at++)
 		for (size_t i = 0; i < timeline->orders.items[at].run_count; i++)
-			vector_push(&runs, { timeline->runs.items[timeline->orders.items[at].first_run + i],
-					     at - window.first });
+			vector_push(&runs, { .id = timeline->runs.items[timeline->orders.items[at].first_run + i],
+					     .column = at - window.first });
 	SCOPED(metric_matrix) matrix = NULL;
 	TRY(metric_matrix_fetch(db, timeline->measures, runs.items, runs.count, 0, &matrix));
 	window.matrix = matrix;
@@ -178,6 +185,7 @@ static struct error *update_window(struct db *db, struct timeline *timeline, siz
 	return NULL;
 }
 
+/* Merges the overlapping ranges around the changed orders, and updates each merged range window by window. */
 static struct error *update_around_changes(struct db *db, struct timeline *timeline)
 {
 	size_t count = timeline->orders.count, from = 0, to = 0;
@@ -195,6 +203,7 @@ static struct error *update_around_changes(struct db *db, struct timeline *timel
 	return NULL;
 }
 
+/* A regression is fixed by the first later improvement in its series that undoes it. */
 static void mark_fixed_steps(struct timeline *timeline)
 {
 	const struct stored_step *end = timeline->steps.items + timeline->steps.count;
@@ -216,7 +225,7 @@ static void mark_changed_orders(struct timeline *timeline, const struct rows *du
 {
 	for (size_t row = 0; row < rows_count(due) && timeline->orders.count; row++) {
 		size_t index = timeline_find(timeline, rows_i64(due, row, 0));
-		/* If the next order has gone too, its own row marks the place. */
+		/* For a deleted order, the next one is marked. If that was deleted too, its own row marks another. */
 		if (index == NO_INDEX)
 			index = rows_is_null(due, row, 1) ? timeline->orders.count - 1
 							  : timeline_find(timeline, rows_i64(due, row, 1));
@@ -227,7 +236,10 @@ static void mark_changed_orders(struct timeline *timeline, const struct rows *du
 
 struct error *steps_update(struct db *db, int64_t machine_id)
 {
-	/* Taken before the runs are read, so that a run which commits in between is analysed twice and not never. */
+	/*
+	 * Delete these before reading the runs, so that a run which commits in between is analysed twice and not
+	 * missed.
+	 */
 	SCOPED(rows) due = NULL;
 	TRY(db_query(db, "DELETE FROM analysis_due WHERE machine_id = $1 RETURNING order_id, next_order_id",
 		     DB_ARGS(db_i64(machine_id)), &due));

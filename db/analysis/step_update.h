@@ -6,7 +6,7 @@
 struct db;
 
 /*
- * Takes the orders that are due, revises the steps around them, and queues the alerts. Call it in a transaction that
- * keeps other analyses of the machine out.
+ * Updates the steps near the machine's orders in analysis_due, deletes those rows, and queues the alerts. Call it in a
+ * transaction that holds the machine's analysis lock.
  */
 MUST_USE struct error *steps_update(struct db *db, int64_t machine_id);

@@ -1,4 +1,4 @@
-/* timeline.h: one machine's history and its stored steps, in memory while an analysis revises them. */
+/* timeline.h: one machine's orders and its stored steps, in memory while an analysis updates them. */
 #pragma once
 
 #include "compare/steps.h"
@@ -7,7 +7,7 @@
 
 #define NO_INDEX SIZE_MAX
 
-/* One order of the machine. Places count from 0, oldest first. */
+/* An order at which the machine has runs. The timeline lists them oldest first. */
 struct timeline_order {
 	int64_t order_id;
 	size_t first_run, run_count; /* In the timeline's runs. */
@@ -19,14 +19,17 @@ struct stored_step {
 	int64_t id; /* 0 until saved. */
 	int64_t test_id;
 	size_t measure;
-	/* With places for indexes. If its order has gone, `at` is the place that now follows the previous one. */
+	/*
+	 * Its indexes are into the timeline's orders. If its order was deleted, `at` is the one that now follows
+	 * `previous`.
+	 */
 	struct step step;
-	size_t fixed; /* The place at which it was undone, or NOWHERE. */
+	size_t fixed; /* The index of the order at which it was undone, or NO_INDEX. */
 	bool withdrawn;
-	bool order_deleted; /* Its order has gone. */
+	bool order_deleted; /* The machine no longer has a run at its order. */
 	bool found_again;   /* This analysis has found it. */
-	bool dirty;
-	enum { CULPRITS_KEEP, CULPRITS_CLEAR, CULPRITS_FIND } culprits;
+	bool dirty;	    /* It differs from its row. */
+	enum { CULPRITS_KEEP, CULPRITS_CLEAR, CULPRITS_FIND } culprits; /* What timeline_save_culprits() is to do. */
 };
 
 struct timeline {
@@ -38,15 +41,15 @@ struct timeline {
 	VECTOR(struct stored_step) steps;
 };
 
-/* *out is NULL if the machine has gone. */
+/* *out is NULL if the machine has been deleted. */
 MUST_USE struct error *timeline_load(struct db *db, int64_t machine_id, struct timeline **out);
-/* NOWHERE if the machine has no run at that order. */
+/* The order's index, or NO_INDEX if the machine has no run there. */
 size_t timeline_find(const struct timeline *timeline, int64_t order_id);
-/* By test, measure and place. */
+/* By test, measure and order. */
 void timeline_sort_steps(struct timeline *timeline);
 /* Writes the dirty steps and gives the new ones their ids. */
 MUST_USE struct error *timeline_save(struct db *db, struct timeline *timeline);
-/* Names the functions behind the saved steps that need it. */
+/* After timeline_save(): finds and stores the functions that caused the steps. */
 MUST_USE struct error *timeline_save_culprits(struct db *db, const struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
 DEFINE_DROP(timeline, timeline_free)

@@ -30,6 +30,7 @@ struct error *alert_check(const struct alert *alert)
 	return mail_check(&mail);
 }
 
+/* Takes over `cause`, and removes the URL from its text, since a webhook's URL is its password. */
 static struct error *without_url(struct error *cause, const char *url)
 {
 	SCOPED(error) err = cause;
@@ -42,7 +43,7 @@ static struct error *without_url(struct error *cause, const char *url)
 		error_retry_after(err));
 }
 
-/* Slack answers with bare text, and most others with one of these keys. A web page says no more than its status. */
+/* Slack answers with bare text, and most others with one of these keys. An HTML page is not quoted. */
 static char *reason_in(const json_t *json, const char *body)
 {
 	const char *error = json_get_text(json, "error") ?: json_get_text(json_object_get(json, "error"), "message");
@@ -110,7 +111,7 @@ static struct error *send_signed(const struct alert *alert, const struct message
 	return post_json(alert->url, headers, body);
 }
 
-/* Unescaped, a test named <!channel> would ring everybody, and a C++ template would become a link. */
+/* Unescaped, a test named <!channel> would notify everybody, and a C++ template would become a link. */
 static struct error *send_to_chat(const struct alert *alert, const struct message *message)
 {
 	AUTO_BUFFER text = { 0 };

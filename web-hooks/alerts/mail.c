@@ -10,8 +10,9 @@
 #include "base/text.h"
 #include "server/listener.h"
 
-/* So many bytes make an encoded word that fits a header's line. */
-enum { MAIL_SECONDS = 60, WORD_BYTES = 39, PLAIN_SUBJECT_BYTES = 900, REPLY_BYTES = 300, CODE_DIGITS = 3 };
+enum { MAIL_SECONDS = 60, REPLY_BYTES = 300, CODE_DIGITS = 3 };
+/* The most bytes of a subject that fit a header's line: in one encoded word, and as plain text. */
+enum { WORD_BYTES = 39, PLAIN_SUBJECT_BYTES = 900 };
 
 bool is_mail_server(const char *url)
 {
@@ -35,7 +36,7 @@ static struct error *tls_policy(const char *server, long *out)
 	bool valid = is_mail_server(server) && curl_url_set(url, CURLUPART_URL, server, 0) == CURLUE_OK &&
 		     curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK;
 	curl_url_get(url, CURLUPART_USER, &user, 0);
-	/* A relay on this machine seldom has a certificate that anybody trusts. */
+	/* A relay on loopback seldom has a valid certificate, and needs no TLS. */
 	if (valid)
 		*out = authority_is_loopback(host) ? CURLUSESSL_NONE : user ? CURLUSESSL_ALL : CURLUSESSL_TRY;
 	curl_free(host);
@@ -142,7 +143,10 @@ static bool is_command(struct bytes line, const char *command)
 	return line.size >= strlen(command) && memcmp(line.data, command, strlen(command)) == 0;
 }
 
-/* Only its trace shows which of the recipients libcurl went on without. It names them in the order given. */
+/*
+ * libcurl does not report which recipients were refused, so that is read from its debug trace. It sends RCPT TO in the
+ * order of the list.
+ */
 static int on_trace(CURL *curl UNUSED, curl_infotype type, char *data, size_t size, void *context)
 {
 	struct smtp_session *session = context;
@@ -176,7 +180,7 @@ static bool is_refusal(const struct reply *reply)
 	return reply->text[0] == '4' || reply->text[0] == '5';
 }
 
-/* The fault of the message as a whole. */
+/* Returns the error of the message as a whole, and not those of single recipients. */
 static struct error *perform(CURL *curl, const struct smtp_session *session)
 {
 	char detail[CURL_ERROR_SIZE] = "";
@@ -193,7 +197,7 @@ static struct error *perform(CURL *curl, const struct smtp_session *session)
 	return is_refusal(reply) ? error_wrap(TAKE(err), "the server said \"%s\"", reply->text) : TAKE(err);
 }
 
-/* Takes over `fault`, which is perform()'s. That fails too where every recipient was refused. */
+/* Takes over `send_error`, which comes from perform(). That also fails if every recipient was refused. */
 static struct error *collect_outcome(const struct smtp_session *session, struct error *send_error,
 				     struct strings *accepted)
 {

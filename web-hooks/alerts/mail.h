@@ -18,7 +18,7 @@ bool is_mail_server(const char *url);
 MUST_USE struct error *mail_check(const struct mail *mail);
 /*
  * Appends to `accepted` those of `to` for whom the server took the message, even if it fails for others. The error
- * names each recipient who was refused, and is ERR_TRANSIENT unless all refusals were for good. A password leaves this
- * machine only inside TLS.
+ * names each recipient who was refused, and is ERR_TRANSIENT unless all refusals were permanent. A password is sent to
+ * another host only inside TLS.
  */
 MUST_USE struct error *mail_send(const struct mail *mail, struct strings *accepted);

@@ -10,7 +10,7 @@
 #include "views/comparison.h"
 #include "web-hooks/lnt/lnt.h"
 
-/* For results that are listed in the server's own memory. */
+/* Results without a comparison are written in the server's own process, so their size is limited. */
 enum { MOST_UNCOMPARED_BYTES = 32 << 20 };
 
 /* The previous run, and what has changed since. Zeroed if there is none. */
@@ -105,7 +105,7 @@ static void write_metric(const struct suite *suite, const struct suite_metric *m
 	}
 }
 
-/* The items of a list. */
+/* Appends the items of "results". */
 static void write_metrics(const struct suite *suite, const struct run *run, const struct previous *previous,
 			  struct buffer *out)
 {
@@ -114,7 +114,7 @@ static void write_metrics(const struct suite *suite, const struct run *run, cons
 			write_metric(suite, metric, run, previous, out);
 }
 
-/* The body is the stored run, packed: that is quicker than loading it again. */
+/* Runs in a read process. The body is the submitted run, packed, which saves loading it from the database. */
 static struct error *compare_with_previous(struct http_request *request, struct http_response *response)
 {
 	int64_t id;
@@ -155,7 +155,7 @@ static uint64_t size_of_results(const struct suite *suite, const struct run *run
 	return size;
 }
 
-/* This still shows the client which tests failed. */
+/* Without a comparison, the client still learns which tests failed. */
 static struct error *write_uncompared(struct db *db, const struct run *run, struct buffer *out)
 {
 	SCOPED(suite) suite = NULL;

@@ -6,8 +6,8 @@
 struct db;
 
 /*
- * Appends the member to a JSON stream, for a run that has been stored. Failing tests are told from the run itself.
- * If it cannot be compared with the run before within a read's budget, they are still written unless they are very
- * many, and the reason is returned. Needs the server's lanes.
+ * Appends the member to a JSON stream, for a run that has been stored. Needs the server's lanes. If the run cannot be
+ * compared with the previous one within a read's budget, the reason is returned, and the results are still written,
+ * with the failures but without verdicts, unless they are too long.
  */
 MUST_USE struct error *lnt_write_results(struct db *db, const struct run *run, struct buffer *out);
