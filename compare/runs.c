@@ -81,7 +81,8 @@ static void compare_test(void *context, size_t index)
 	const struct compared_runs *runs = &run->runs;
 	const struct compared_test *test = &runs->tests[index];
 	struct test_change *change = &run->tests[index];
-	*change = (struct test_change){ test, status_of(test),
+	*change = (struct test_change){ .test = test,
+					.status = status_of(test),
 					.metrics = run->metric_changes + index * runs->metric_count };
 	for (size_t metric = 0; metric < runs->metric_count; metric++)
 		compare_metric(runs, metric, change);
