@@ -122,12 +122,24 @@ static struct metric_comparison build_metric(const struct builder *builder, cons
 	return metric;
 }
 
+/* Most of a test's symbols are in one binary, so consecutive ones share the copy of its path. */
+struct binary_path {
+	const char *original, *copy;
+};
+
+static const char *copy_binary_path(struct arena *arena, const char *path, struct binary_path *last)
+{
+	if (path != last->original)
+		*last = (struct binary_path){ .original = path, .copy = arena_text(arena, path) };
+	return last->copy;
+}
+
 static struct symbol_comparison build_symbol(struct arena *arena, const struct event_change *event,
-					     const struct symbol_change *change)
+					     struct binary_path *last_path, const struct symbol_change *change)
 {
 	enum side unlisted = change->absent[BEFORE] ? BEFORE : AFTER;
 	return (struct symbol_comparison){
-		.binary = arena_text(arena, change->symbol->binary),
+		.binary = copy_binary_path(arena, change->symbol->binary, last_path),
 		.name = arena_text(arena, change->symbol->name),
 		.before = change->absent[BEFORE] ? NAN : change->cost[BEFORE],
 		.after = change->absent[AFTER] ? NAN : change->cost[AFTER],
@@ -165,9 +177,10 @@ static struct event_comparison build_event(const struct builder *builder, const 
 		builder->detail == COMPARISON_FULL ? change->symbol_count : MIN(change->symbol_count, FINDINGS_SYMBOLS);
 	while (count < change->symbol_count && change->symbols[count].verdict != VERDICT_UNCHANGED)
 		count++;
+	struct binary_path last_path = { 0 };
 	arena_list_init(&event.symbols, builder->arena, count);
 	for (size_t i = 0; i < count; i++)
-		*arena_list_add(&event.symbols) = build_symbol(builder->arena, change, &change->symbols[i]);
+		*arena_list_add(&event.symbols) = build_symbol(builder->arena, change, &last_path, &change->symbols[i]);
 	return event;
 }
 
