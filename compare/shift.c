@@ -41,6 +41,8 @@ static double log_posterior(double centre, const struct mixture_term *terms, siz
 /* The posterior may have several modes, so it is evaluated at zero and at each of the hottest functions. */
 static double most_probable_centre(const struct shift *shift, const struct observation *observations, size_t count)
 {
+	if (!count)
+		return 0;
 	struct mixture_term terms[MOST_OBSERVATIONS];
 	for (size_t i = 0; i < count; i++) {
 		double variance = variance_of(shift, observations[i]);

@@ -2,7 +2,7 @@
  * comparison_json.h: a comparison as the JSON of `diff --json` and the API. views/comparison_result.h says what each
  * value means. What is unknown is null, and the keys marked with ? are left out where they do not apply.
  *
- *   {"before", "after": {"id", "suite", "machine", "order"} or {"file"},
+ *   {"before", "after": {"id", "suite", "machine", "order", "short_order"?} or {"file"},
  *    "machine_differences": [{"field", "before", "after"}],
  *    "summary": {"tests", "unchanged", "regressed", "improved", "new_failures", "fixed", "failing", "added", "removed",
  *                "same_binary", "too_few_samples", "too_small"},

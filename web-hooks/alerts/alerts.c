@@ -99,7 +99,7 @@ static struct error *send_signed(const struct alert *alert, const struct message
 	uint8_t digest[SHA256_DIGITS / 2];
 	allocated(HMAC(EVP_sha256(), alert->secret, (int)strlen(alert->secret), body.data, body.size, digest, NULL));
 	struct sha256 signature;
-	text_hex((struct bytes){ digest, sizeof digest }, signature.text);
+	text_hex((struct bytes){ .data = digest, .size = sizeof digest }, signature.text);
 
 	AUTO_ARENA arena = { 0 };
 	const char *const headers[] = {

@@ -11,8 +11,10 @@ struct message {
 	struct buffer json; /* All of this and more, as docs/alerts.md lists it. */
 };
 
-/* Fills a zeroed message. ERR_NOT_FOUND if there is no longer anything to say. Except for a trial, it needs
- * child_prepare(). */
+/*
+ * Fills a zeroed message. ERR_NOT_FOUND if there is no longer anything to say. Except for `alert test`, it needs
+ * child_prepare().
+ */
 MUST_USE struct error *message_compose(struct db *db, const struct notice *notice, struct message *message);
 void message_clear(struct message *message);
 

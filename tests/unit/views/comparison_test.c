@@ -65,7 +65,9 @@ static struct comparison *random_comparison(struct random *random, enum comparis
 	}
 	struct comparison *comparison = comparison_new();
 	comparison->before = (struct comparison_side){ .file = "old.data" };
-	comparison->after = (struct comparison_side){ .id = 2, .suite = "nts", .machine = "bot", .order = "7" };
+	comparison->after = (struct comparison_side){
+		.id = 2, .suite = "nts", .machine = "bot", .order = "0123456789abcdef", .short_order = "0123456"
+	};
 	vector_push(&comparison->machine_differences, { .field = "os", .after = "new" });
 	const struct compared_runs runs = { .metrics = metrics,
 					    .metric_count = METRICS,
