@@ -11,27 +11,23 @@ from servers import fetch
 
 NIGHTS = 1000
 
-# Copies the latest run's profiles into earlier runs, which is much quicker than ingesting them.
+# Copies the latest run's profiles into earlier runs, which is much quicker than ingesting them. They share its blocks.
 MULTIPLY = """
-CREATE TEMP TABLE copies AS SELECT p.id AS original, nextval('profile_id_seq') AS id, run.id AS run_id, p.test_id
-FROM profile p, run WHERE p.run_id = {model} AND run.profiles = 0 ORDER BY run.id DESC
-LIMIT 1e7 / (SELECT count(*)::float / count(DISTINCT profile_id) FROM symbol_total) + 1;
+CREATE TEMP TABLE copies AS SELECT id AS run_id, nextval('profile_ids') * 1e7::bigint AS first_id
+FROM run WHERE profiles = 0
+ORDER BY id DESC LIMIT 1e7 / (SELECT count(*) FROM symbol_totals WHERE run = {model}) + 1;
 INSERT INTO profile
-SELECT c.id, c.run_id, c.test_id, incomplete, has_code, has_stacks, threshold, lost, origin, file, notes
-FROM copies c JOIN profile p ON p.id = original;
-INSERT INTO profile_event SELECT c.id, position, name, samples, period, below_samples, below_period
-FROM copies c JOIN profile_event ON profile_id = original;
-INSERT INTO profile_binary SELECT c.id, path_id, samples, position, event, period, build_id
-FROM copies c JOIN profile_binary ON profile_id = original;
-INSERT INTO profile_detail SELECT c.id, code_keys, hits, stacks
-FROM copies c JOIN profile_detail ON profile_id = original;
-INSERT INTO symbol_total SELECT c.id, symbol_id, samples, position, binary_position, event, period
-FROM copies c JOIN symbol_total ON profile_id = original ORDER BY c.id;
+SELECT c.run_id, first_id + id, threshold, test_id, incomplete, has_stacks, lost, origin, file, notes, binaries,
+       build_ids, binary_samples, binary_periods
+FROM copies c, profile p WHERE p.run_id = {model};
+INSERT INTO profile_event SELECT c.run_id, samples, below_samples, test_id, position, name, period, below_period
+FROM copies c, profile_event e WHERE e.run_id = {model};
+INSERT INTO profile_detail SELECT first_id + id, hits, stacks
+FROM copies c, profile p JOIN profile_detail ON profile_id = id WHERE p.run_id = {model};
+INSERT INTO symbol_total
+SELECT c.run_id, block_id, slots, test_id, event, samples, periods, period_per_sample, positions
+FROM copies c, symbol_total t WHERE t.run_id = {model} ORDER BY c.run_id;
 ANALYZE; CHECKPOINT
-"""
-PROFILE_BYTES = """
-SELECT sum(pg_total_relation_size(oid)) / (SELECT count(*) FROM profile) FROM pg_class
-WHERE relkind = 'r' AND (relname LIKE 'profile%' OR relname IN ('symbol_total', 'symbol', 'code'))
 """
 
 
@@ -74,8 +70,8 @@ def measure(bench: Bench) -> None:
             before = ingest_suite()
             sql(MULTIPLY.format(model=run_id))
             run([bench.program, "worker", "--drain"], env)
-            bench.figure("symbol totals stored", int(sql("SELECT count(*) FROM symbol_total")) / 1e6, " million")
-            bench.figure("database space for a profile", float(sql(PROFILE_BYTES)) / 1000, " kB")
+            totals = int(sql("SELECT sum(bit_count(slots::bit(64))) FROM symbol_total"))
+            bench.figure("symbol totals stored", totals / 1e6, " million")
             bench.figure("ingest of the suite, against before they were stored", ingest_suite() / before, "×", most=1.5)
 
             test = next(test for test in json.loads(fetch(f"{url}/api/v1/runs/{run_id}"))["tests"] if test["profile"])

@@ -8,11 +8,13 @@
 #include "base/net/url.h"
 #include "cli/database.h"
 #include "db/analysis/analysis.h"
+#include "db/cleanup.h"
 #include "db/files/artifacts.h"
 #include "db/run_dates.h"
 #include "ingest/upkeep/compress.h"
 #include "ingest/upkeep/reindex.h"
 #include "ingest/upkeep/repair.h"
+#include "ingest/upkeep/sweep.h"
 #include "web-hooks/alerts/alerts.h"
 
 static struct error *read_urls(const struct args *args, const char *option, struct strings *out)
@@ -83,6 +85,7 @@ static const struct job_handler handlers[] = {
 	{ .kind = PULL_JOB, .run = ingest_run_pull, .finishes = true, .most_waiting = 24 },
 	{ .kind = REPAIR_JOB, .run = repair_run_job, .finishes = true },
 	{ .kind = REINDEX_JOB, .run = reindex_run_job },
+	{ .kind = CLEANUP_JOB, .run = cleanup_run_job, .most_waiting = 1 },
 	{ .kind = COMPRESS_JOB, .run = compress_run_job, .most_waiting = 1 },
 	{ .kind = REDATE_JOB, .run = redate },
 	{ .kind = ANALYSIS_JOB, .run = analyse },

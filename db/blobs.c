@@ -4,14 +4,23 @@
 
 #include "base/alloc.h"
 
-struct bytes blob_shrink(ZSTD_CCtx *context, struct bytes plain, struct buffer *out)
+struct bytes blob_compress(struct compressor *compressor, struct bytes plain)
 {
+	struct buffer *frame = &compressor->frame;
 	size_t room = ZSTD_compressBound(plain.size);
-	out->size = 0;
-	size_t size = ZSTD_compressCCtx(context, buffer_reserve(out, room), room, plain.data, plain.size, 1);
-	allocated(ZSTD_isError(size) ? NULL : out); /* With that much room, only memory can run out. */
-	out->size = size;
-	return buffer_bytes(out);
+	compressor->context = compressor->context ?: allocated(ZSTD_createCCtx());
+	frame->size = 0;
+	size_t size =
+		ZSTD_compressCCtx(compressor->context, buffer_reserve(frame, room), room, plain.data, plain.size, 1);
+	allocated(ZSTD_isError(size) ? NULL : frame); /* With that much room, only memory can run out. */
+	frame->size = size;
+	return buffer_bytes(frame);
+}
+
+void compressor_clear(struct compressor *compressor)
+{
+	ZSTD_freeCCtx(TAKE(compressor->context));
+	buffer_clear(&compressor->frame);
 }
 
 struct error *blob_expand(struct bytes frame, struct buffer *out)
@@ -19,7 +28,7 @@ struct error *blob_expand(struct bytes frame, struct buffer *out)
 	unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
 	out->size = 0;
 	if (size > INT32_MAX || ZSTD_decompress(buffer_reserve(out, size), size, frame.data, frame.size) != size)
-		return error_new(ERR_SYSTEM, "a stored profile is damaged");
+		return error_new(ERR_SYSTEM, "a compressed value in the database is damaged");
 	out->size = size;
 	return NULL;
 }

@@ -1,63 +1,147 @@
-/* deletion.c: deleting runs and machines, with all that only they used. */
-#include "db/analysis/analysis.h"
-#include "db/locks.h"
-#include "db/machine.h"
-#include "db/pg/db.h"
-#include "db/runs.h"
+#include "db/deletion.h"
 
-/* Names and code are shared between runs and have no counts, so this reads the tables that use them once. */
-static struct error *drop_unused(struct db *db)
+#include "base/log.h"
+#include "base/process/interrupt.h"
+#include "db/analysis/analysis.h"
+#include "db/cleanup.h"
+#include "db/files/artifacts.h"
+#include "db/locks.h"
+
+/* The run's rows, for the tests in $2 or, if that is NULL, for all. */
+#define OF_TESTS " WHERE run_id = $1 AND ($2 IS NULL OR test_id = ANY ($2))"
+
+static struct error *remove_profiles(struct db *db, int64_t run, struct db_value tests)
 {
 	static const char sql[] =
-		"DELETE FROM job WHERE run_id IS NOT NULL AND NOT EXISTS (SELECT FROM run WHERE id = run_id);"
-		"DELETE FROM run_order WHERE NOT EXISTS (SELECT FROM run WHERE order_id = run_order.id);"
-		"DELETE FROM test WHERE id IN (SELECT id FROM test EXCEPT SELECT DISTINCT test_id FROM result);"
-		"DELETE FROM symbol WHERE id IN (SELECT id FROM symbol EXCEPT SELECT DISTINCT symbol_id FROM symbol_total);"
-		"DELETE FROM binary_path WHERE id IN (SELECT id FROM binary_path EXCEPT SELECT DISTINCT path_id FROM profile_binary);"
-		"DELETE FROM code WHERE key IN (SELECT key FROM code EXCEPT SELECT unnest(code_keys) FROM profile_detail);"
-		"DELETE FROM code WHERE ctid IN (SELECT max(ctid) FROM code GROUP BY key HAVING count(*) > 1)";
-	return db_script(db, sql);
+		"WITH profiles AS (DELETE FROM profile" OF_TESTS " RETURNING id),"
+		" events AS (DELETE FROM profile_event" OF_TESTS "),"
+		" unresolved AS (DELETE FROM profile_unresolved" OF_TESTS "),"
+		" totals AS (DELETE FROM symbol_total" OF_TESTS "),"
+		" details AS (DELETE FROM profile_detail WHERE profile_id = ANY (ARRAY(SELECT id FROM profiles)))"
+		" INSERT INTO released_test (span_id, test_id)"
+		" SELECT (SELECT span_id FROM run WHERE id = $1), test_id FROM result" OF_TESTS;
+	return db_exec(db, sql, DB_ARGS(db_i64(run), tests), NULL);
+}
+
+struct error *run_remove_profiles(struct db *db, int64_t run, const int64_t *tests, size_t count)
+{
+	AUTO_DB_ARRAY ids = db_array_of_ids(tests, count);
+	return remove_profiles(db, run, db_array(&ids));
+}
+
+struct error *run_remove_rows(struct db *db, int64_t run)
+{
+	TRY(remove_profiles(db, run, (struct db_value){ .type = DB_I64, .is_array = true, .is_null = true }));
+	TRY(db_exec(db, "DELETE FROM result WHERE run_id = $1", DB_ARGS(db_i64(run)), NULL));
+	TRY(artifacts_release_run(db, run));
+	return db_exec(db, "DELETE FROM run WHERE id = $1", DB_ARGS(db_i64(run)), NULL);
+}
+
+static struct error *begin_deleting(struct db *db, struct transaction **transaction)
+{
+	TRY(db_begin(db, transaction));
+	TRY(lock_for_writing(db));
+	return lock_deletion(db);
+}
+
+/* *missing is the first of the ids that no run has, in which case nothing is deleted, or else 0. */
+static struct error *delete_existing(struct db *db, const int64_t *ids, size_t count, int64_t *missing)
+{
+	static const char find_missing[] =
+		"SELECT id FROM unnest($1) wanted(id) WHERE NOT EXISTS (SELECT FROM run WHERE id = wanted.id)";
+	static const char find_machines[] = "SELECT DISTINCT machine_id FROM run WHERE id = ANY ($1) ORDER BY 1";
+	static const char lock_runs[] =
+		"SELECT id, machine_id, order_id FROM run WHERE id = ANY ($1) ORDER BY machine_id, position, id FOR UPDATE";
+	AUTO_DB_ARRAY wanted = db_array_of_ids(ids, count);
+	AUTO_DB_ARRAY orders = { .type = DB_I64 };
+	SCOPED(transaction) transaction = NULL;
+	SCOPED(rows) machines = NULL;
+	SCOPED(rows) runs = NULL;
+	TRY(begin_deleting(db, &transaction));
+	TRY(db_query_i64(db, find_missing, DB_ARGS(db_array(&wanted)), missing));
+	if (*missing)
+		return NULL;
+	TRY(db_query(db, find_machines, DB_ARGS(db_array(&wanted)), &machines));
+	for (size_t i = 0; i < rows_count(machines); i++)
+		TRY(lock_steps(db, rows_i64(machines, i, 0)));
+	TRY(db_query(db, lock_runs, DB_ARGS(db_array(&wanted)), &runs));
+	for (size_t i = 0; i < rows_count(runs); i++) {
+		TRY(analysis_queue(db, rows_i64(runs, i, 1), rows_i64(runs, i, 2)));
+		db_array_add(&orders, db_i64(rows_i64(runs, i, 2)));
+	}
+	for (size_t i = 0; i < rows_count(runs); i++)
+		TRY(run_remove_rows(db, rows_i64(runs, i, 0)));
+	TRY(db_exec(db, "DELETE FROM job WHERE run_id = ANY ($1)", DB_ARGS(db_array(&wanted)), NULL));
+	TRY(cleanup_orders(db, &orders));
+	return db_commit(TAKE(transaction));
 }
 
 struct error *runs_delete(struct db *db, const int64_t *ids, size_t count)
 {
-	SCOPED(transaction) transaction = NULL;
-	TRY(db_begin(db, &transaction));
-	TRY(lock_for_deleting(db));
-	AUTO_DB_ARRAY all = { .type = DB_I64 };
-	for (size_t i = 0; i < count; i++) {
-		SCOPED(rows) run = NULL;
-		TRY(db_query(db, "SELECT machine_id, order_id FROM run WHERE id = $1", DB_ARGS(db_i64(ids[i])), &run));
-		if (!rows_count(run))
-			return error_new(ERR_NOT_FOUND, "there is no run %" PRId64, ids[i]);
-		TRY(analysis_queue(db, rows_i64(run, 0, 0), rows_i64(run, 0, 1)));
-		db_array_add(&all, db_i64(ids[i]));
-	}
-	TRY(db_exec(db, "DELETE FROM run WHERE id = ANY ($1)", DB_ARGS(db_array(&all)), NULL));
-	TRY(drop_unused(db));
-	return db_commit(TAKE(transaction));
+	int64_t missing;
+	TRY(delete_existing(db, ids, count, &missing));
+	return missing ? error_new(ERR_NOT_FOUND, "there is no run %" PRId64, missing) : NULL;
+}
+
+/* For one of many, which somebody else may have deleted since they were listed. */
+static struct error *delete_listed(struct db *db, int64_t run, size_t listed, uint64_t *count)
+{
+	int64_t missing;
+	TRY(interrupt_check());
+	log_progress("deleting runs: %" PRIu64 " of %zu", *count, listed);
+	TRY(delete_existing(db, &run, 1, &missing));
+	*count += !missing;
+	return NULL;
 }
 
 struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *count)
 {
-	static const char sql[] = "SELECT id FROM run WHERE CASE WHEN $2 THEN start_time ELSE stored_at END < $1"
-				  " AND order_id NOT IN (SELECT order_id FROM baseline)";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_time(pruning.before), db_bool(pruning.by_start)), &rows));
-	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
-	for (size_t i = 0; i < rows_count(rows); i++)
-		vector_push(&ids, rows_i64(rows, i, 0));
-	*count = ids.count;
-	return pruning.count_only || !ids.count ? NULL : runs_delete(db, ids.items, ids.count);
+	static const char sql[] = "SELECT id FROM run"
+				  " WHERE CASE WHEN $2 THEN start_time ELSE stored_at END < $1"
+				  "  AND order_id NOT IN (SELECT order_id FROM baseline) AND ($3 IS NULL OR id = $3)"
+				  " ORDER BY machine_id, position, id";
+	struct db_value before = db_time(pruning.before), by_start = db_bool(pruning.by_start);
+	SCOPED(rows) old = NULL;
+	TRY(db_query(db, sql, DB_ARGS(before, by_start, db_id(0)), &old));
+	*count = pruning.count_only ? rows_count(old) : 0;
+	for (size_t i = 0; i < rows_count(old) && !pruning.count_only; i++) {
+		/* It may have been replaced, or become a baseline, while the others were deleted. */
+		int64_t still_old;
+		TRY(db_query_i64(db, sql, DB_ARGS(before, by_start, db_id(rows_i64(old, i, 0))), &still_old));
+		if (still_old)
+			TRY(delete_listed(db, still_old, rows_count(old), count));
+	}
+	return NULL;
+}
+
+/* *done is false if the machine has a run, which arrived meanwhile. */
+static struct error *delete_empty_machine(struct db *db, int64_t id, bool *done)
+{
+	SCOPED(transaction) transaction = NULL;
+	SCOPED(rows) name = NULL;
+	int64_t has_runs;
+	TRY(begin_deleting(db, &transaction));
+	TRY(lock_steps(db, id));
+	TRY(db_query(db, "SELECT name FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), &name));
+	if (rows_count(name))
+		TRY(lock_machine(db, rows_text(name, 0, 0)));
+	TRY(db_query_i64(db, "SELECT true FROM run WHERE machine_id = $1 LIMIT 1", DB_ARGS(db_i64(id)), &has_runs));
+	*done = !has_runs;
+	if (*done)
+		TRY(db_exec(db, "DELETE FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), NULL));
+	return db_commit(TAKE(transaction));
 }
 
 struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs)
 {
-	SCOPED(transaction) transaction = NULL;
-	TRY(db_begin(db, &transaction));
-	TRY(lock_for_deleting(db));
-	TRY(db_exec(db, "DELETE FROM run WHERE machine_id = $1", DB_ARGS(db_i64(id)), runs));
-	TRY(db_exec(db, "DELETE FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), NULL));
-	TRY(drop_unused(db));
-	return db_commit(TAKE(transaction));
+	*runs = 0;
+	for (bool done = false; !done;) {
+		SCOPED(rows) own = NULL;
+		TRY(db_query(db, "SELECT id FROM run WHERE machine_id = $1 ORDER BY position, id", DB_ARGS(db_i64(id)),
+			     &own));
+		for (size_t i = 0; i < rows_count(own); i++)
+			TRY(delete_listed(db, rows_i64(own, i, 0), rows_count(own), runs));
+		TRY(delete_empty_machine(db, id, &done));
+	}
+	return NULL;
 }

@@ -4,38 +4,80 @@
 #include "base/log.h"
 #include "base/process/interrupt.h"
 
-enum { LOCK_SCHEMA = 0x706c6400, LOCK_DELETION, LOCK_MACHINE };
+enum lock_kind {
+	LOCK_SCHEMA = 0x706c6400,
+	LOCK_MOVING,
+	LOCK_MACHINE,
+	LOCK_DELETION,
+	LOCK_CLEANUP,
+	LOCK_STEPS,
+	LOCK_SPAN
+};
 
-struct error *lock_when_free(struct db *db, const char *try_lock, struct db_args args)
+static struct error *lock(struct db *db, enum lock_kind kind, int64_t id)
 {
-	for (unsigned attempt = 1;; attempt++) {
-		int64_t locked;
-		TRY(db_query_i64(db, try_lock, args, &locked));
-		if (locked)
-			return NULL;
-		TRY(interrupt_check());
-		log_progress("waiting for a backup, or for the runs that are being stored");
-		clock_sleep(clock_backoff(attempt, 0.002, 0.05));
-	}
+	return db_exec(db, "SELECT pg_advisory_xact_lock($1, $2)", DB_ARGS(db_i32(kind), db_i32((int32_t)id)), NULL);
+}
+
+static struct error *try_lock(struct db *db, enum lock_kind kind, int64_t id, bool *locked)
+{
+	int64_t answer;
+	TRY(db_query_i64(db, "SELECT pg_try_advisory_xact_lock($1, $2)", DB_ARGS(db_i32(kind), db_i32((int32_t)id)),
+			 &answer));
+	*locked = answer;
+	return NULL;
 }
 
 struct error *lock_schema(struct db *db)
 {
-	return db_exec(db, "SELECT pg_advisory_xact_lock($1, 0)", DB_ARGS(db_i32(LOCK_SCHEMA)), NULL);
+	return lock(db, LOCK_SCHEMA, 0);
 }
 
 struct error *lock_for_writing(struct db *db)
 {
-	return db_exec(db, "SELECT pg_advisory_xact_lock_shared($1, 0)", DB_ARGS(db_i32(LOCK_DELETION)), NULL);
+	return db_exec(db, "SELECT pg_advisory_xact_lock_shared($1, 0)", DB_ARGS(db_i32(LOCK_MOVING)), NULL);
 }
 
-struct error *lock_for_deleting(struct db *db)
+struct error *lock_for_moving(struct db *db)
 {
-	return lock_when_free(db, "SELECT pg_try_advisory_xact_lock($1, 0)", DB_ARGS(db_i32(LOCK_DELETION)));
+	for (unsigned attempt = 1;; attempt++) {
+		bool locked;
+		TRY(try_lock(db, LOCK_MOVING, 0, &locked));
+		if (locked)
+			return NULL;
+		TRY(interrupt_check());
+		log_progress("waiting for the runs that are being stored");
+		clock_sleep(clock_backoff(attempt, 0.002, 0.05));
+	}
+}
+
+struct error *lock_deletion(struct db *db)
+{
+	return lock(db, LOCK_DELETION, 0);
+}
+
+struct error *lock_cleanup(struct db *db)
+{
+	return lock(db, LOCK_CLEANUP, 0);
+}
+
+struct error *lock_steps(struct db *db, int64_t machine_id)
+{
+	return lock(db, LOCK_STEPS, machine_id);
+}
+
+struct error *try_lock_steps(struct db *db, int64_t machine_id, bool *locked)
+{
+	return try_lock(db, LOCK_STEPS, machine_id, locked);
 }
 
 struct error *lock_machine(struct db *db, const char *name)
 {
 	return db_exec(db, "SELECT pg_advisory_xact_lock($1, hashtext($2))",
 		       DB_ARGS(db_i32(LOCK_MACHINE), db_text(name)), NULL);
+}
+
+struct error *lock_span(struct db *db, int64_t span)
+{
+	return lock(db, LOCK_SPAN, span);
 }

@@ -1,21 +1,30 @@
 /*
  * locks.h: the advisory locks behind storing and deleting. Each lasts until the transaction ends. Taking them in the
- * order of this file is what rules out deadlock.
+ * order of this file is what rules out deadlock. Rows of `run` are locked after the machine and before the span.
  */
 #pragma once
 
 #include "db/pg/db.h"
 
-/*
- * For upkeep: repeats a query that tries an exclusive lock, until it succeeds. Waiting in the lock's own queue would
- * make every later writer wait too, for as long as the present holder takes.
- */
-MUST_USE struct error *lock_when_free(struct db *db, const char *try_lock, struct db_args args);
-
 MUST_USE struct error *lock_schema(struct db *db);
-/* Keeps deletions away, so that a name or code that was found stays. Any number may hold it. */
+
+/* Keeps machines from being renamed or merged. Any number may hold it. */
 MUST_USE struct error *lock_for_writing(struct db *db);
-/* Waits for a moment without writers, and from then on keeps them away. */
-MUST_USE struct error *lock_for_deleting(struct db *db);
+/*
+ * For renaming and merging: waits for a moment without writers, and from then on keeps them away. It does not wait in
+ * the lock's queue, where every later writer would have to wait behind it.
+ */
+MUST_USE struct error *lock_for_moving(struct db *db);
+
+/* One deletion at a time, and one cleanup. Each must see what the others have removed. No ingest takes these. */
+MUST_USE struct error *lock_deletion(struct db *db);
+MUST_USE struct error *lock_cleanup(struct db *db);
+
+/* The machine's steps. No ingest takes this either. */
+MUST_USE struct error *lock_steps(struct db *db, int64_t machine_id);
+MUST_USE struct error *try_lock_steps(struct db *db, int64_t machine_id, bool *locked);
+
 /* All machines of that name, and their runs. */
 MUST_USE struct error *lock_machine(struct db *db, const char *name);
+/* The span's tests and symbols. */
+MUST_USE struct error *lock_span(struct db *db, int64_t span);

@@ -154,7 +154,7 @@ struct error *machine_rename(struct db *db, int64_t id, const char *name)
 	SCOPED(transaction) transaction = NULL;
 	uint64_t changed;
 	TRY(db_begin(db, &transaction));
-	TRY(lock_for_deleting(db));
+	TRY(lock_for_moving(db));
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(id), db_text(name)), &changed));
 	return changed ? db_commit(TAKE(transaction)) : error_new(ERR_CONFLICT, "a machine is already called %s", name);
 }
@@ -199,7 +199,7 @@ struct error *machine_take_runs(struct db *db, int64_t id, const int64_t *runs, 
 	AUTO_DB_ARRAY ids = db_array_of_ids(runs, count);
 	SCOPED(transaction) transaction = NULL;
 	TRY(db_begin(db, &transaction));
-	TRY(lock_for_deleting(db));
+	TRY(lock_for_moving(db));
 	TRY(move_runs(db, 0, &ids, id));
 	return db_commit(TAKE(transaction));
 }
@@ -213,7 +213,7 @@ struct error *machine_merge(struct db *db, int64_t id, int64_t into)
 	SCOPED(transaction) transaction = NULL;
 	int64_t fits;
 	TRY(db_begin(db, &transaction));
-	TRY(lock_for_deleting(db));
+	TRY(lock_for_moving(db));
 	TRY(db_query_i64(db, "SELECT count(*) = 2 AND count(DISTINCT suite_id) = 1 FROM machine WHERE id IN ($1, $2)",
 			 DB_ARGS(db_i64(id), db_i64(into)), &fits));
 	if (!fits)

@@ -27,8 +27,6 @@ MUST_USE struct error *machine_rename(struct db *db, int64_t id, const char *nam
 MUST_USE struct error *machine_merge(struct db *db, int64_t id, int64_t into);
 /* Moves some runs from other machines of its suite to this one, with the triage of the steps at their orders. */
 MUST_USE struct error *machine_take_runs(struct db *db, int64_t id, const int64_t *runs, size_t count);
-/* With all its runs. Call it outside any transaction. `runs`, their count, may be NULL. */
-MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);
 
 /* Whether no field has different values in the two objects. */
 bool machine_fields_agree(const json_t *a, const json_t *b);

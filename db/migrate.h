@@ -4,7 +4,8 @@
 #include "base/vector.h"
 #include "db/pg/db.h"
 
-/* All or none, under a lock. Refuses a schema that a newer program made. Appends their names to `applied`, or NULL. */
+/* Under a lock, and in parts that survive an interruption. Refuses a schema that a newer program made. Appends their
+ * names to `applied`, or NULL. */
 MUST_USE struct error *db_migrate(struct db *db, struct strings *applied);
 /* Drops all that the migrations made, and leaves the database's other tables alone. */
 MUST_USE struct error *db_drop_schema(struct db *db);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "db/files/released_files.h"
 #include "db/lease.h"
 
 #define CHANNEL "perfledger_jobs"
@@ -182,8 +183,11 @@ struct error *job_retry(struct db *db, int64_t id)
 struct error *jobs_prune(struct db *db, double before, bool count_only, uint64_t *count)
 {
 #define OLD_FAILURES "FROM job WHERE state = 'failed' AND finished_at < $1"
-	return db_exec(db, count_only ? "SELECT " OLD_FAILURES : "DELETE " OLD_FAILURES, DB_ARGS(db_time(before)),
-		       count);
+	static const char sql[] =
+		"WITH gone AS (DELETE " OLD_FAILURES " RETURNING id),"
+		" noted AS (" NOTE_RELEASED("job_artifact WHERE job_id IN (SELECT id FROM gone)") ")"
+												  " SELECT FROM gone";
+	return db_exec(db, count_only ? "SELECT " OLD_FAILURES : sql, DB_ARGS(db_time(before)), count);
 }
 
 struct error *queue_listen(struct db *db)

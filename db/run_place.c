@@ -42,7 +42,7 @@ static struct error *check_stored(struct db *db, const struct run_place *place)
 #define AT_PLACE \
 	"SELECT max(run.id) FROM run JOIN run_order ON run_order.id = order_id WHERE machine_id = $1 AND name = $2"
 	static const char with_results[] =
-		AT_PLACE " AND (EXISTS (SELECT FROM profile JOIN profile_event ON profile_id = profile.id"
+		AT_PLACE " AND (EXISTS (SELECT FROM profile_event"
 			 "   WHERE run_id = run.id AND (samples > 0 OR period > 0))"
 			 "  OR EXISTS (SELECT FROM result, unnest(numbers, hashes) AS item(number, hash)"
 			 "   WHERE run_id = run.id AND hash IS NULL AND abs(number) < 'Infinity'))";

@@ -4,12 +4,17 @@
 
 #include "base/text.h"
 #include "db/analysis/analysis.h"
+#include "db/cleanup.h"
+#include "db/deletion.h"
 #include "db/locks.h"
 #include "db/order.h"
 #include "db/pg/db.h"
 #include "db/profile_writer.h"
+#include "db/profiles/search_list.h"
+#include "db/results.h"
 #include "db/run_dates.h"
 #include "db/run_place.h"
+#include "db/spans.h"
 #include "db/suites.h"
 
 enum { LONGEST_ORDER = 2000 };
@@ -21,7 +26,11 @@ struct run_writer {
 	struct suite *suite;
 	struct machine_choice machine;
 	struct profile_writer *profiles;
-	VECTOR(int64_t) test_ids;
+	struct search_builder search_list;
+	VECTOR(struct profile_times) times; /* By test, up to the last that has a profile. */
+	size_t failed_profiles;
+	int64_t span;
+	struct test_ids test_ids;
 	struct run_receipt receipt;
 	bool has_samples;
 };
@@ -74,7 +83,7 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 			       struct run_writer **out)
 {
 	SCOPED(run_writer) writer = NULL;
-	/* A run that is only being accepted writes no names, and need not wait for a deletion. */
+	/* A run that is only being accepted writes nothing of its machine, and need not wait for a merge. */
 	if (!options || !options->is_queueing)
 		TRY(lock_for_writing(db));
 	TRY(open_writer(db, run, run->suite, &writer));
@@ -113,7 +122,7 @@ struct error *run_check(struct db *db, struct run *run, const struct run_options
 struct error *run_writer_reopen(struct db *db, struct run *run, struct run_writer **out)
 {
 	static const char sql[] =
-		"SELECT suite.name, machine_id, order_id FROM run JOIN machine ON machine.id = machine_id"
+		"SELECT suite.name, machine_id, order_id, span_id FROM run JOIN machine ON machine.id = machine_id"
 		" JOIN suite ON suite.id = suite_id WHERE run.id = $1";
 	SCOPED(rows) rows = NULL;
 	TRY(lock_for_writing(db));
@@ -121,7 +130,10 @@ struct error *run_writer_reopen(struct db *db, struct run *run, struct run_write
 	if (!rows_count(rows))
 		return error_new(ERR_NOT_FOUND, "there is no run %" PRId64, run->id);
 	TRY(open_writer(db, run, rows_text(rows, 0, 0), out));
-	(*out)->receipt = (struct run_receipt){ run->id, rows_i64(rows, 0, 1), rows_i64(rows, 0, 2) };
+	(*out)->receipt = (struct run_receipt){ .run_id = run->id,
+						.machine_id = rows_i64(rows, 0, 1),
+						.order_id = rows_i64(rows, 0, 2) };
+	(*out)->span = rows_i64(rows, 0, 3);
 	return NULL;
 }
 
@@ -129,141 +141,150 @@ struct error *run_writer_add_profile(struct run_writer *writer, const char *test
 				     const char *error)
 {
 	struct test_result *result = run_test(writer->run, test);
-	writer->receipt.profiles += profile != NULL;
-	writer->has_samples |= profile && profile_has_cost(profile);
-	return profile_writer_add(writer->profiles, (size_t)(result - writer->run->tests.items), profile, error);
+	size_t index = (size_t)(result - writer->run->tests.items);
+	writer->failed_profiles += error != NULL;
+	if (profile) {
+		writer->receipt.profiles++;
+		writer->has_samples |= profile_has_cost(profile);
+		while (writer->times.count <= index)
+			vector_add(&writer->times);
+		writer->times.items[index] = profile_times_of(profile);
+		search_builder_add(&writer->search_list, index, profile);
+	}
+	return profile_writer_add(writer->profiles, index, profile, error);
 }
 
-/* Sorted, so that runs with new names in common cannot deadlock. */
 static struct error *find_tests(struct run_writer *writer)
 {
-	static const char find[] = "SELECT (SELECT id FROM test WHERE test.name = given.name AND suite_id = $1)"
-				   " FROM unnest($2) WITH ORDINALITY given(name, n) ORDER BY n";
-	static const char add[] =
-		"INSERT INTO test (suite_id, name) SELECT $1, unnest($2) ORDER BY 2 ON CONFLICT DO NOTHING";
-	struct strings names = writer->run->test_names.list;
-	AUTO_DB_ARRAY all = db_array_of_texts(names);
-	for (;;) {
-		AUTO_DB_ARRAY lacking = { .type = DB_TEXT };
-		SCOPED(rows) rows = NULL;
-		uint64_t added;
-		TRY(db_query(writer->db, find, DB_ARGS(db_i64(writer->suite->id), db_array(&all)), &rows));
-		writer->test_ids.count = 0;
-		for (size_t i = 0; i < names.count; i++) {
-			vector_push(&writer->test_ids, rows_i64(rows, i, 0));
-			if (rows_is_null(rows, i, 0))
-				db_array_add(&lacking, db_text(names.items[i]));
-		}
-		if (!lacking.count)
-			return NULL;
-		TRY(db_exec(writer->db, add, DB_ARGS(db_i64(writer->suite->id), db_array(&lacking)), &added));
-		writer->receipt.added_tests += added;
-	}
+	struct span_tests tests = { .suite_id = writer->suite->id,
+				    .span = writer->span,
+				    .names = writer->run->test_names.list };
+	TRY(lock_span(writer->db, writer->span));
+	return span_add_tests(writer->db, &tests, &writer->test_ids, &writer->receipt.added_tests);
 }
 
 static struct error *find_order(struct run_writer *writer)
 {
+	/* The lock keeps it from going with another machine's run. */
+	static const char find[] = "SELECT id FROM run_order WHERE suite_id = $1 AND name = $2 FOR KEY SHARE";
 	static const char add[] =
-		"INSERT INTO run_order (suite_id, name) SELECT $1, $2"
-		" WHERE NOT EXISTS (SELECT FROM run_order WHERE suite_id = $1 AND name = $2) ON CONFLICT DO NOTHING";
+		"INSERT INTO run_order (suite_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
 	struct db_args order = DB_ARGS(db_i64(writer->suite->id), db_text(writer->run->order));
-	TRY(db_exec(writer->db, add, order, NULL));
-	return db_query_i64(writer->db, "SELECT id FROM run_order WHERE suite_id = $1 AND name = $2", order,
-			    &writer->receipt.order_id);
+	int64_t *id = &writer->receipt.order_id;
+	while (!*id) {
+		TRY(db_query_i64(writer->db, find, order, id));
+		if (!*id)
+			TRY(db_query_i64(writer->db, add, order, id));
+	}
+	return NULL;
+}
+
+/* Gives the latest of their ids and the earliest of their times, or leaves both alone. */
+static struct error *remove_replaced(struct run_writer *writer, int64_t *id, double *order_time)
+{
+	static const char sql[] =
+		"SELECT id, min(order_time) OVER ()"
+		" FROM (SELECT * FROM run WHERE machine_id = $1 AND order_id = $2 ORDER BY id FOR UPDATE) old"
+		" ORDER BY id";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(writer->db, sql, DB_ARGS(db_i64(writer->receipt.machine_id), db_i64(writer->receipt.order_id)),
+		     &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		*id = rows_i64(rows, i, 0);
+		*order_time = rows_double(rows, i, 1);
+		TRY(run_remove_rows(writer->db, *id));
+	}
+	return *id ? cleanup_queue(writer->db, CLEANUP_ROWS) : NULL;
 }
 
 static struct error *insert_run(struct run_writer *writer)
 {
-	static const char drop[] =
-		"WITH gone AS (DELETE FROM run WHERE machine_id = $1 AND order_id = $2 RETURNING id, order_time)"
-		" SELECT max(id), min(order_time) FROM gone";
-	static const char insert[] =
-		"INSERT INTO run VALUES (coalesce($1, nextval('run_id_seq')), $2, $3, $4, $5, 0, 0, $6, $7,"
-		" least($6, $8), clock_timestamp(), $9, $10) RETURNING id";
+	static const char sql[] =
+		"INSERT INTO run (id, machine_id, order_id, span_id, position, tests, profiles, failed_profiles,"
+		"  start_time, end_time, order_time, stored_at, fields, machine_fields)"
+		" VALUES (coalesce($1, nextval('run_id_seq')), $2, $3, $4, $5, $6, $7, $8,"
+		"  $9, $10, least($9, $11), clock_timestamp(), $12, $13)"
+		" RETURNING id";
 	struct run *run = writer->run;
 	struct run_receipt *receipt = &writer->receipt;
-	int64_t position;
+	int64_t position, old_id = 0;
+	double old_time = 0;
 	TRY(order_place(writer->db, receipt->machine_id, run->order, run->start_time, &position));
-	SCOPED(rows) gone = NULL;
+	TRY(span_choose(writer->db, receipt->machine_id, &writer->span));
 	if (writer->options.merge == MERGE_REPLACE)
-		TRY(db_query(writer->db, drop, DB_ARGS(db_i64(receipt->machine_id), db_i64(receipt->order_id)), &gone));
-	int64_t old_id = gone ? rows_i64(gone, 0, 0) : 0;
+		TRY(remove_replaced(writer, &old_id, &old_time));
 	receipt->replaced = old_id;
-	return db_query_i64(writer->db, insert,
+	return db_query_i64(writer->db, sql,
 			    DB_ARGS(db_id(old_id), db_i64(receipt->machine_id), db_i64(receipt->order_id),
-				    db_i64(position), db_i64((int64_t)run->tests.count), db_time(run->start_time),
-				    db_time(run->end_time), db_time(gone ? rows_double(gone, 0, 1) : 0),
+				    db_i64(writer->span), db_i64(position), db_i64((int64_t)run->tests.count),
+				    db_i64((int64_t)receipt->profiles), db_i64((int64_t)writer->failed_profiles),
+				    db_time(run->start_time), db_time(run->end_time), db_time(old_time),
 				    db_json(run->fields), db_json(writer->machine.fields)),
 			    &receipt->run_id);
 }
 
-static int compare_measurements(const void *left, const void *right, void *positions)
-{
-	const struct measurement *a = left, *b = right;
-	return COMPARE(((int16_t *)positions)[a->metric], ((int16_t *)positions)[b->metric])
-		       ?: COMPARE(a->sample, b->sample);
-}
-
 static struct error *insert_results(struct run_writer *writer)
 {
-	struct run *run = writer->run;
-	AUTO_VECTOR VECTOR(int16_t) positions = { 0 };
-	vector_for_each(name, &run->metric_names.list) {
-		const struct suite_metric *metric = suite_find_metric(writer->suite, *name);
-		vector_push(&positions, (int16_t)(metric ? metric - writer->suite->metrics.items : -1));
-	}
-	AUTO_BUFFER rows = { 0 };
-	vector_for_each(test, &run->tests) {
-		AUTO_DB_ARRAY metrics = { .type = DB_I16 };
-		AUTO_DB_ARRAY samples = { .type = DB_I32 };
-		AUTO_DB_ARRAY numbers = { .type = DB_DOUBLE };
-		AUTO_DB_ARRAY hashes = { .type = DB_TEXT };
-		bool has_hash = false;
-		if (test->measurements.count)
-			qsort_r(test->measurements.items, test->measurements.count, sizeof(struct measurement),
-				compare_measurements, positions.items);
-		vector_for_each(value, &test->measurements) {
-			db_array_add(&metrics, db_i16(positions.items[value->metric]));
-			db_array_add(&samples, db_i32((int32_t)value->sample));
-			db_array_add(&numbers, db_double(value->number));
-			db_array_add(&hashes, db_text(value->text));
-			has_hash |= value->text != NULL;
-		}
-		if (!has_hash)
-			db_array_reset(&hashes);
-		db_copy_row(&rows,
-			    DB_ARGS(db_i64(writer->receipt.run_id),
-				    db_i32((int32_t)writer->test_ids.items[test - run->tests.items]),
-				    db_array(&metrics), db_array(&samples), db_array(&numbers), db_array(&hashes)));
-	}
-	return rows.size ? db_copy(writer->db, "COPY result FROM STDIN (FORMAT binary)", &rows) : NULL;
+	struct run_results results = { .suite = writer->suite,
+				       .run = writer->run,
+				       .run_id = writer->receipt.run_id,
+				       .test_ids = writer->test_ids.items,
+				       .times = writer->times.items,
+				       .time_count = writer->times.count };
+	return results_write(writer->db, &results);
+}
+
+static struct error *write_profiles(struct run_writer *writer)
+{
+	struct profile_target target = { .run = writer->receipt.run_id,
+					 .span = writer->span,
+					 .test_ids = writer->test_ids.items };
+	return profile_writer_finish(writer->profiles, &target);
 }
 
 static struct error *add_run(struct run_writer *writer)
 {
 	struct run *run = writer->run;
+	struct run_receipt *receipt = &writer->receipt;
 	TRY(lock_machine(writer->db, run->machine));
 	TRY(check_place(writer, true));
-	writer->receipt.added_machine = !writer->machine.id;
+	receipt->added_machine = !writer->machine.id;
 	TRY(machine_save(writer->db, writer->suite->id, run->machine, &writer->machine));
-	writer->receipt.machine_id = writer->machine.id;
+	receipt->machine_id = writer->machine.id;
 	TRY(find_order(writer));
-	TRY(find_tests(writer));
 	TRY(insert_run(writer));
-	TRY(machine_save_changes(writer->db, &writer->machine, writer->receipt.run_id, run->start_time));
-	return insert_results(writer);
+	TRY(machine_save_changes(writer->db, &writer->machine, receipt->run_id, run->start_time));
+	TRY(find_tests(writer));
+	TRY(insert_results(writer));
+	TRY(write_profiles(writer));
+	return search_list_save(writer->db, &writer->search_list, receipt->machine_id, receipt->run_id,
+				writer->test_ids.items);
+}
+
+static struct error *replace_profiles(struct run_writer *writer)
+{
+	static const char count[] =
+		"UPDATE run"
+		" SET (profiles, failed_profiles) = (SELECT count(origin), count(error) FROM profile WHERE run_id = $1)"
+		" WHERE id = $1";
+	struct db *db = writer->db;
+	int64_t run = writer->receipt.run_id;
+	TRY(db_exec(db, "SELECT FROM run WHERE id = $1 FOR NO KEY UPDATE", DB_ARGS(db_i64(run)), NULL));
+	TRY(find_tests(writer));
+	TRY(run_remove_profiles(db, run, writer->test_ids.items, writer->test_ids.count));
+	TRY(write_profiles(writer));
+	TRY(db_exec(db, count, DB_ARGS(db_i64(run)), NULL));
+	/* Both are made again from the rows, since they cover the run's other tests too. */
+	TRY(db_exec(db, "DELETE FROM packed_results WHERE run_id = $1", DB_ARGS(db_i64(run)), NULL));
+	TRY(search_list_forget(db, run));
+	return cleanup_queue(db, CLEANUP_ROWS);
 }
 
 struct error *run_writer_finish(struct run_writer *writer, struct run_receipt *receipt)
 {
-	bool reopened = writer->receipt.run_id;
-	TRY(reopened ? find_tests(writer) : add_run(writer));
-	int64_t id = writer->receipt.run_id;
-	TRY(profile_writer_finish(writer->profiles, id, writer->test_ids.items));
-	if (reopened)
-		TRY(db_exec(writer->db, "DELETE FROM run_digest WHERE run_id = $1", DB_ARGS(db_i64(id)), NULL));
+	TRY(writer->receipt.run_id ? replace_profiles(writer) : add_run(writer));
 	TRY(analysis_queue(writer->db, writer->receipt.machine_id, writer->receipt.order_id));
-	writer->run->id = id;
+	writer->run->id = writer->receipt.run_id;
 	if (receipt)
 		*receipt = writer->receipt;
 	return NULL;
@@ -276,6 +297,8 @@ void run_writer_free(struct run_writer *writer)
 	suite_free(writer->suite);
 	machine_choice_clear(&writer->machine);
 	profile_writer_free(writer->profiles);
+	search_builder_clear(&writer->search_list);
+	vector_clear(&writer->times);
 	vector_clear(&writer->test_ids);
 	free(writer);
 }

@@ -1,4 +1,4 @@
-/* runs.h: finding, loading and deleting stored runs. A run that does not exist is ERR_NOT_FOUND. */
+/* runs.h: finding and loading stored runs. A run that does not exist is ERR_NOT_FOUND. */
 #pragma once
 
 #include "model/run.h"
@@ -24,15 +24,3 @@ enum { MEASUREMENT_COLUMN_COUNT = 4 };
 
 /* Appends the row's measurements, whose metrics are numbered as in the suite. Hashes are kept in `arena`. */
 void result_read_row(const struct rows *rows, size_t row, struct arena *arena, struct test_result *out);
-
-/* All or none, with all that only they used. Call it outside any transaction. */
-MUST_USE struct error *runs_delete(struct db *db, const int64_t *ids, size_t count);
-
-struct runs_pruning {
-	double before;	 /* A date; 0 for none. */
-	bool by_start;	 /* Goes by the bots' clocks, and not by when the runs were stored. */
-	bool count_only; /* Changes nothing. */
-};
-
-/* The same for all old runs, but for those at a baseline. */
-MUST_USE struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *count);

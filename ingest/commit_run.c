@@ -143,7 +143,7 @@ struct error *commit_run(struct pending_run *pending, const struct job *job, str
 	if (job) {
 		AUTO_JSON job_result = ingest_result_json(&result);
 		TRY(job_finish(pending->db, job, receipt.run_id, job_result));
-		TRY(artifacts_keep_for_job(pending->db, job->id, (struct hashes){ 0 }));
+		TRY(artifacts_release_job(pending->db, job->id, receipt.run_id));
 	}
 	TRY(db_commit(TAKE(transaction)));
 	/* Again, for transactions that overlapped this one. The run is stored by now, so a failure is ignored. */

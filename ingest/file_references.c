@@ -1,6 +1,7 @@
 /* file_references.c: tells the database which files a run has put into the store, and which it needs. */
 #include "db/files/artifacts.h"
 #include "db/files/lost_files.h"
+#include "db/files/released_files.h"
 #include "ingest/ingest.h"
 #include "ingest/upkeep/repair.h"
 
@@ -20,6 +21,7 @@ struct error *ingest_note_lost_files_found(const struct pending_run *pending)
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	vector_for_each(file, &pending->files)
 		vector_push(&hashes, file->blob.hash);
+	TRY(released_files_withdraw(pending->db, pending->announcement));
 	return repairs_queue_found(pending->db, hashes);
 }
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process/parallel.h"
 #include "db/files/lost_files.h"
+#include "db/files/released_files.h"
 #include "ingest/child/symbol_search.h"
 
 struct error *pending_run_new(const struct store *store, struct db *db, struct manifest *manifest,
@@ -150,8 +151,12 @@ struct error *pending_run_hash(struct pending_run *pending)
 	return NULL;
 }
 
-struct error *pending_run_store(const struct pending_run *pending)
+struct error *pending_run_store(struct pending_run *pending)
 {
+	AUTO_VECTOR struct hashes local = { 0 };
+	pending_run_hashes(pending, BLOB_LOCAL, &local);
+	if (local.count)
+		TRY(released_files_announce(db_settings_of(pending->db), local, &pending->announcement));
 	AUTO_VECTOR struct blobs blobs = borrow_blobs(pending->files);
 	return store_add(pending->store, pending->scratch, blobs);
 }

@@ -29,7 +29,8 @@ struct pending_run {
 	bool is_repair;
 
 	struct pending_files files;
-	struct names paths; /* Finds a file by the path that it was added under. */
+	struct names paths;   /* Finds a file by the path that it was added under. */
+	int64_t announcement; /* The note of db/files/released_files.h for the files that it adds, or 0. */
 	struct symbol_wants wants;
 	struct hashes offered; /* The store's files that the resolver was offered by build id. */
 	struct names new_ids;  /* Of the files that it added to the index. */
@@ -61,6 +62,6 @@ MUST_USE struct error *pending_run_prepare_files(const struct pending_run *pendi
 /* Does both of those, and gives the manifest's files their hashes. */
 MUST_USE struct error *pending_run_hash(struct pending_run *pending);
 /* Puts the hashed files into the store. It needs no connection, but the caller must have artifacts_hold(). */
-MUST_USE struct error *pending_run_store(const struct pending_run *pending);
+MUST_USE struct error *pending_run_store(struct pending_run *pending);
 /* Appends the hashes of the files in that state. */
 void pending_run_hashes(const struct pending_run *pending, enum blob_state state, struct hashes *out);

@@ -3,14 +3,18 @@
 
 #include "base/packing.h"
 
-enum { VERSION = 0 };
+enum { HITS_VERSION = 1, STACKS_VERSION = 0 };
+
+static void pack_cost(struct cost cost, struct buffer *out)
+{
+	buffer_add_varint(out, cost.samples);
+	buffer_add_varint(out, cost.period);
+}
 
 static void pack_costs(const struct profile *profile, const struct cost *costs, struct buffer *out)
 {
-	for (size_t event = 0; event < profile->events.count; event++) {
-		buffer_add_varint(out, costs[event].samples);
-		buffer_add_varint(out, costs[event].period);
-	}
+	for (size_t event = 0; event < profile->events.count; event++)
+		pack_cost(costs[event], out);
 }
 
 static struct cost unpack_cost(struct unpacker *in)
@@ -45,9 +49,23 @@ static const char *unpack_own_text(struct unpacker *in, struct profile *profile)
 	return arena_text(&profile->arena, unpack_optional_text(in));
 }
 
+/*
+ * A symbol's hits nearly always add up to its own cost. So in place of the last one's cost, this is packed: what the
+ * hits leave of the symbol's, which is zero. Applied to that, it gives the last one's cost again.
+ */
+static struct cost left_of_symbol(const struct profile_symbol *symbol, size_t event)
+{
+	struct cost left = symbol->costs[event];
+	for (size_t i = 0; i < symbol->hit_count; i++) {
+		left.samples -= symbol->hits[i].costs[event].samples;
+		left.period -= symbol->hits[i].costs[event].period;
+	}
+	return left;
+}
+
 void profile_pack_hits(const struct profile *profile, struct buffer *out)
 {
-	buffer_add_varint(out, VERSION);
+	buffer_add_varint(out, HITS_VERSION);
 	vector_for_each(symbol, &profile->symbols) {
 		uint64_t previous = symbol->address;
 		buffer_add_varint(out, symbol->address);
@@ -55,14 +73,18 @@ void profile_pack_hits(const struct profile *profile, struct buffer *out)
 		buffer_add_varint(out, symbol->hit_count);
 		for (size_t i = 0; i < symbol->hit_count; previous = symbol->hits[i++].address) {
 			buffer_add_varint(out, symbol->hits[i].address - previous);
-			pack_costs(profile, symbol->hits[i].costs, out);
+			for (size_t event = 0; event < profile->events.count; event++)
+				pack_cost(i + 1 < symbol->hit_count ? symbol->hits[i].costs[event]
+								    : left_of_symbol(symbol, event),
+					  out);
 		}
 	}
 }
 
+/* Version 0 has every hit's cost as it is. */
 static void unpack_hits(struct unpacker *in, struct profile *profile)
 {
-	unpack_index(in, VERSION + 1);
+	uint64_t version = unpack_index(in, HITS_VERSION + 1);
 	vector_for_each(symbol, &profile->symbols) {
 		uint64_t address = symbol->address = unpack_number(in);
 		symbol->size = unpack_number(in);
@@ -72,6 +94,8 @@ static void unpack_hits(struct unpacker *in, struct profile *profile)
 			symbol->hits[i].address = address += unpack_number(in);
 			symbol->hits[i].costs = unpack_costs(in, profile);
 		}
+		for (size_t event = 0; version > 0 && symbol->hit_count && event < profile->events.count; event++)
+			symbol->hits[symbol->hit_count - 1].costs[event] = left_of_symbol(symbol, event);
 	}
 }
 
@@ -84,7 +108,7 @@ struct error *profile_unpack_hits(struct bytes packed, struct profile *profile)
 
 void profile_pack_stacks(const struct profile *profile, struct buffer *out)
 {
-	buffer_add_varint(out, VERSION);
+	buffer_add_varint(out, STACKS_VERSION);
 	buffer_add_varint(out, profile->frames.count);
 	vector_for_each(frame, &profile->frames) {
 		pack_text(out, frame->binary);
@@ -102,7 +126,7 @@ void profile_pack_stacks(const struct profile *profile, struct buffer *out)
 
 static void unpack_stacks(struct unpacker *in, struct profile *profile)
 {
-	unpack_index(in, VERSION + 1);
+	unpack_index(in, STACKS_VERSION + 1);
 	for (size_t left = unpack_count(in, 3); left; left--) {
 		struct profile_frame *frame = vector_add(&profile->frames);
 		frame->binary = unpack_own_text(in, profile);

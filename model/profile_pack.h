@@ -10,7 +10,8 @@ void profile_pack(const struct profile *profile, struct buffer *out);
 /* The profile does not point into `packed`. */
 MUST_USE struct error *profile_unpack(struct bytes packed, struct profile **out);
 
-/* Each symbol's address, size and hits. They are unpacked into a profile that has the same events and symbols. */
+/* Each symbol's address, size and hits. They are unpacked into a profile that has the same events and symbols, with
+ * their costs. */
 void profile_pack_hits(const struct profile *profile, struct buffer *out);
 MUST_USE struct error *profile_unpack_hits(struct bytes packed, struct profile *profile);
 

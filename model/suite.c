@@ -71,7 +71,7 @@ static void take_order(const struct suite *suite, struct run *run)
 	size_t given = 0;
 	vector_for_each(field, &suite->order_fields) {
 		const json_t *value = json_object_get(run->fields, *field);
-		buffer_add_text(&order, field == suite->order_fields.items ? "" : ", ");
+		buffer_add_text(&order, field == suite->order_fields.items ? "" : ORDER_SEPARATOR);
 		if (json_is_integer(value))
 			json_write(value, &order);
 		else

@@ -3,6 +3,9 @@
 
 #include "model/run.h"
 
+/* Between the values of several order fields, in an order's name. */
+#define ORDER_SEPARATOR ", "
+
 enum metric_type { METRIC_REAL, METRIC_STATUS, METRIC_HASH };
 
 struct suite_metric {

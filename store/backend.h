@@ -22,9 +22,10 @@ struct store_backend {
 	struct error *(*add)(const struct store *store, struct blobs blobs);
 	/* Leaves *fd alone if there is no such file. The content stays readable if the file is removed meanwhile. */
 	struct error *(*open)(struct store_session *session, struct store_key key, int *fd);
-	struct error *(*has)(struct store_session *session, struct store_key key, bool *found);
-	/* As store_remove(), but it adds to *removal. */
-	struct error *(*remove)(struct store_session *session, struct store_key key, struct store_removal *removal);
+	/* `size` may be NULL. */
+	struct error *(*has)(struct store_session *session, struct store_key key, bool *found, uint64_t *size);
+	/* As store_remove(). */
+	struct error *(*remove)(struct store_session *session, struct store_key key);
 	/*
 	 * As store_list(), for one folder (with its slash) or for "". A plain file's folder comes before that of its
 	 * compressed copy, so that a file that is converted meanwhile is not missed.

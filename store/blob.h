@@ -16,6 +16,7 @@ struct blob {
 	char *path;	       /* Of the plain content. */
 	char *compressed_path; /* Of a copy in a scratch folder that is ready to move into the store. */
 	enum blob_state state;
+	uint64_t stored_size; /* Only for store_measure(). */
 	/* What shows that the file is still what was hashed. */
 	struct file_stamp {
 		uint64_t inode, size;

@@ -27,7 +27,7 @@ static struct error *mark_local_unless_swept(struct store_session *session, stru
 {
 	bool found = false;
 	if (blob->state == BLOB_STORED)
-		TRY(session->store->backend->has(session, layout_key(LAYOUT_PLAIN, &blob->hash), &found));
+		TRY(session->store->backend->has(session, layout_key(LAYOUT_PLAIN, &blob->hash), &found, NULL));
 	if (found)
 		blob->state = BLOB_LOCAL;
 	return NULL;
@@ -38,7 +38,7 @@ static struct error *remove_plain_file(struct store_session *session, struct blo
 	if (blob->state != BLOB_LOCAL)
 		return NULL;
 	blob->state = BLOB_STORED;
-	return session->store->backend->remove(session, layout_key(LAYOUT_PLAIN, &blob->hash), NULL);
+	return session->store->backend->remove(session, layout_key(LAYOUT_PLAIN, &blob->hash));
 }
 
 struct error *conversion_finish(const struct store *store, struct scratch *scratch, struct blobs blobs)

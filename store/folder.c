@@ -75,25 +75,20 @@ static struct error *folder_open(struct store_session *session, struct store_key
 	return NULL;
 }
 
-static struct error *folder_has(struct store_session *session, struct store_key key, bool *found)
-{
-	AUTO_FREE char *path = store_path_of(session->store, key);
-	*found = file_is_regular(path);
-	return NULL;
-}
-
-static struct error *folder_remove_file(struct store_session *session, struct store_key key,
-					struct store_removal *removal)
+static struct error *folder_has(struct store_session *session, struct store_key key, bool *found, uint64_t *size)
 {
 	AUTO_FREE char *path = store_path_of(session->store, key);
 	struct stat status;
-	if (lstat(path, &status) != 0 || unlink(path) != 0)
-		return errno == ENOENT ? NULL : error_errno("%s", path);
-	if (removal) {
-		removal->was_there = true;
-		removal->bytes += (uint64_t)status.st_size;
-	}
+	*found = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+	if (*found && size)
+		*size = (uint64_t)status.st_size;
 	return NULL;
+}
+
+static struct error *folder_remove_file(struct store_session *session, struct store_key key)
+{
+	AUTO_FREE char *path = store_path_of(session->store, key);
+	return unlink(path) == 0 || errno == ENOENT ? NULL : error_errno("%s", path);
 }
 
 static void listing_drop(DIR **slot)

@@ -112,13 +112,15 @@ static struct error *s3_open(struct store_session *session, struct store_key key
 }
 
 /* A HEAD's 404 is the same for a missing bucket, so it is believed only once a GET has shown the bucket to be there. */
-static struct error *s3_has(struct store_session *session, struct store_key key, bool *found)
+static struct error *s3_has(struct store_session *session, struct store_key key, bool *found, uint64_t *size)
 {
 	const struct s3_settings *s3 = &session->store->s3;
 	AUTO_FREE char *url = store_path_of(session->store, key);
 	AUTO_ANSWER head = { 0 };
 	SCOPED(error) err = s3_head(s3, client_of(session), url, &head);
 	*found = !err;
+	if (*found && size)
+		*size = (uint64_t)MAX(head.length, 0);
 	if (!err || (head.status == 404 && session->bucket_exists))
 		return NULL;
 	if (!can_ask_for_reason(&head))
@@ -128,22 +130,12 @@ static struct error *s3_has(struct store_session *session, struct store_key key,
 	return NULL;
 }
 
-/* A DELETE's answer says neither whether the object was there nor how large it was. */
-static struct error *s3_remove(struct store_session *session, struct store_key key, struct store_removal *removal)
+static struct error *s3_remove(struct store_session *session, struct store_key key)
 {
-	const struct s3_settings *s3 = &session->store->s3;
 	AUTO_FREE char *url = store_path_of(session->store, key);
-	AUTO_ANSWER head = { 0 };
-	SCOPED(error) err = removal ? s3_head_once(s3, client_of(session), url, &head) : NULL;
-	if (error_is(err, ERR_TRANSIENT))
-		return TAKE(err);
 	bool found;
-	TRY(s3_send_about_object(s3, client_of(session), (struct http_call){ .method = "DELETE", .url = url }, &found));
-	if (removal && !err) {
-		removal->was_there = true;
-		removal->bytes += (uint64_t)MAX(head.length, 0);
-	}
-	return NULL;
+	return s3_send_about_object(&session->store->s3, client_of(session),
+				    (struct http_call){ .method = "DELETE", .url = url }, &found);
 }
 
 static struct error *s3_list(const struct store *store, const char *folder, store_visitor *visit, void *context)

@@ -133,12 +133,6 @@ struct error *s3_head(const struct s3_settings *s3, struct http_client *client, 
 	return send_signed(s3, client, (struct http_call){ .method = "HEAD", .url = url }, NULL, TRIES, answer);
 }
 
-struct error *s3_head_once(const struct s3_settings *s3, struct http_client *client, const char *url,
-			   struct http_answer *answer)
-{
-	return send_signed(s3, client, (struct http_call){ .method = "HEAD", .url = url }, NULL, 1, answer);
-}
-
 struct error *s3_put(const struct s3_settings *s3, struct http_client *client, const char *url, const struct blob *blob)
 {
 	struct http_call put = { .method = "PUT", .url = url, .body_path = blob->path };

@@ -12,9 +12,6 @@
 /* Any status outside 2xx is an error, without S3's code. answer->status is 0 if none came. */
 MUST_USE struct error *s3_head(const struct s3_settings *s3, struct http_client *client, const char *url,
 			       struct http_answer *answer);
-/* The same without retries, for a sweep, which does its own waiting after it has given up its lock. */
-MUST_USE struct error *s3_head_once(const struct s3_settings *s3, struct http_client *client, const char *url,
-				    struct http_answer *answer);
 MUST_USE struct error *s3_put(const struct s3_settings *s3, struct http_client *client, const char *url,
 			      const struct blob *blob);
 /*

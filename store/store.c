@@ -88,21 +88,17 @@ struct error *store_list(const struct store *store, store_visitor *visit, void *
 	return store->backend->list(store, "", visit, context);
 }
 
-static struct error *remove_copies(const struct store *store, const struct sha256 *hash, struct store_removal *removal)
+static struct error *remove_copies(const struct store *store, const struct sha256 *hash)
 {
 	__attribute__((cleanup(store_session_clear))) struct store_session session = { .store = store };
 	bool may_be_plain;
 	TRY(store_may_have_plain_files(store, &may_be_plain));
 	if (may_be_plain)
-		TRY(store->backend->remove(&session, layout_key(LAYOUT_PLAIN, hash), removal));
-	return store->backend->remove(&session, layout_key(LAYOUT_COMPRESSED, hash), removal);
+		TRY(store->backend->remove(&session, layout_key(LAYOUT_PLAIN, hash)));
+	return store->backend->remove(&session, layout_key(LAYOUT_COMPRESSED, hash));
 }
 
-struct error *store_remove(const struct store *store, const struct sha256 *hash, struct store_removal *removal)
+struct error *store_remove(const struct store *store, const struct sha256 *hash)
 {
-	struct store_removal sum = { 0 };
-	TRY(error_wrap(remove_copies(store, hash, removal ? &sum : NULL), "removing from the store"));
-	if (removal)
-		*removal = sum;
-	return NULL;
+	return error_wrap(remove_copies(store, hash), "removing from the store");
 }

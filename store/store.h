@@ -60,14 +60,10 @@ struct store_entry {
 typedef struct error *store_visitor(void *context, const struct store_entry *entries, size_t count);
 MUST_USE struct error *store_list(const struct store *store, store_visitor *visit, void *context);
 
-struct store_removal {
-	bool was_there;
-	uint64_t bytes; /* As it was stored. */
-};
+struct store_entries VECTOR_OF(struct store_entry);
 
-/*
- * Only for ingest/upkeep/sweep.h, which knows when it is safe. An absent blob is no error, and a failure is not
- * retried. `removal` may be NULL, which saves a request to S3.
- */
-MUST_USE struct error *store_remove(const struct store *store, const struct sha256 *hash,
-				    struct store_removal *removal);
+/* Appends an entry, without its date, for each of `hashes` that the store has. */
+MUST_USE struct error *store_measure(const struct store *store, struct hashes hashes, struct store_entries *out);
+/* Only for ingest/upkeep/sweep.h, which knows when it is safe. An absent blob is no error, and a failure is not
+ * retried. */
+MUST_USE struct error *store_remove(const struct store *store, const struct sha256 *hash);

@@ -28,7 +28,7 @@ static struct error *compress_if_lacking(struct store_session *session, struct b
 	if (blob->state != BLOB_LOCAL || blob->compressed_path)
 		return NULL;
 	if (store->backend->is_local)
-		TRY(store->backend->has(session, layout_key(LAYOUT_COMPRESSED, &blob->hash), &found));
+		TRY(store->backend->has(session, layout_key(LAYOUT_COMPRESSED, &blob->hash), &found, NULL));
 	return found ? NULL : error_wrap(compress_blob(store, session->scratch, blob), CONTEXT);
 }
 

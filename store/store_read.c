@@ -22,7 +22,7 @@ static struct error *open_key(struct store_session *session, enum layout layout,
 static struct error *find_key(struct store_session *session, enum layout layout, struct blob *blob)
 {
 	bool found;
-	TRY(session->store->backend->has(session, layout_key(layout, &blob->hash), &found));
+	TRY(session->store->backend->has(session, layout_key(layout, &blob->hash), &found, &blob->stored_size));
 	if (found)
 		blob->state = BLOB_STORED;
 	return NULL;
@@ -159,4 +159,14 @@ struct error *store_missing(const struct store *store, struct hashes hashes, str
 struct error *store_unusable(const struct store *store, struct hashes hashes, struct hashes *out)
 {
 	return list_not_found(store, hashes, store->backend->is_local ? store_check_key : find_key, out);
+}
+
+struct error *store_measure(const struct store *store, struct hashes hashes, struct store_entries *out)
+{
+	AUTO_BLOBS blobs = blobs_of_hashes(hashes);
+	TRY(read_blobs(store, NULL, blobs, find_key));
+	vector_for_each(blob, &blobs)
+		if (blob->state == BLOB_STORED)
+			vector_push(out, { .hash = blob->hash, .size = blob->stored_size });
+	return NULL;
 }

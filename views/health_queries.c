@@ -26,8 +26,8 @@ struct error *health_latest_runs(struct db *db, json_t **out)
 	static const char sql[] =
 		"SELECT DISTINCT ON (s.name, m.name) s.name AS suite, m.name AS machine, r.failed_profiles,"
 		"   extract(epoch FROM now() - r.stored_at)::float8 AS age,"
-		"   (SELECT sum((SELECT coalesce(sum(samples), 0) FROM profile_unresolved WHERE profile_id = p.id))"
-		"      / nullif(sum((SELECT sum(samples) FROM profile_event WHERE profile_id = p.id)), 0)"
+		"   (SELECT sum((SELECT coalesce(sum(samples), 0) FROM profile_unresolved WHERE run_id = r.id AND test_id = p.test_id))"
+		"      / nullif(sum((SELECT sum(samples) FROM profile_event WHERE run_id = r.id AND test_id = p.test_id)), 0)"
 		"    FROM profile p WHERE p.run_id = r.id AND p.origin = 'perf')::float8 AS unresolved"
 		" FROM machine m JOIN suite s ON s.id = m.suite_id,"
 		"   LATERAL (SELECT * FROM run WHERE machine_id = m.id ORDER BY position DESC, id DESC LIMIT 1) r"

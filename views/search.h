@@ -15,7 +15,7 @@ enum { SEARCH_MOST = 50, SEARCH_MOST_WORDS = 200 };
  *    "revisions": [{"suite", "order", "machine", "run", "time"}],
  *    "functions": [{"name", "binary", "machine", "run", "test", "share", "tests"}]}
  */
-MUST_USE struct error *search_names(struct db *db, const char *words, json_t **out);
+MUST_USE struct error *search_names(struct db *db, const char *text, json_t **out);
 
 /*
  * The run's tests in which a function of that identity is above the threshold, greatest share of the first event

@@ -4,8 +4,9 @@
 #include "cli/commands.h"
 #include "cli/ingest_setup.h"
 #include "cli/print/print.h"
+#include "db/cleanup.h"
+#include "db/deletion.h"
 #include "db/queue.h"
-#include "db/runs.h"
 #include "ingest/upkeep/sweep.h"
 
 #define DAY (24.0 * 60 * 60)
@@ -29,7 +30,8 @@ static struct error *read_age(const struct args *args, const char *option, doubl
 
 static struct error *run(struct args *args)
 {
-	struct sweep_opts opts = { .dry_run = args_flag(args, "dry-run") };
+	struct sweep_opts opts = { .extent = args_flag(args, "whole-store") ? SWEEP_WHOLE_STORE : SWEEP_IF_UNKNOWN,
+				   .dry_run = args_flag(args, "dry-run") };
 	struct runs_pruning old_runs = { .by_start = args_flag(args, "by-start-time"), .count_only = opts.dry_run };
 	double jobs_before = 0;
 	TRY(read_age(args, "runs", &old_runs.before));
@@ -43,6 +45,8 @@ static struct error *run(struct args *args)
 	TRY(service_open(args, &service));
 	TRY(service_finish_upgrade(service));
 	TRY(runs_prune(service->db, old_runs, &runs));
+	if (!opts.dry_run)
+		TRY(cleanup_rows(service->db));
 	TRY(jobs_prune(service->db, jobs_before, opts.dry_run, &jobs));
 	TRY(store_sweep(service->db, service->config.store, &opts, &swept));
 	AUTO_JSON result =
@@ -66,7 +70,7 @@ const struct command prune_command = {
 	.summary = "drop old recordings, binaries or runs",
 	.details =
 		"An age is in days, or has a unit: 12h, 30d, 8w, 2y. Without any, it removes only files that nothing refers "
-		"to. It is safe beside running workers.\n\nA run whose recordings are gone keeps its totals, code and stacks, "
+		"to. It works in small batches beside running workers, and may be interrupted.\n\nA run whose recordings are gone keeps its totals, code and stacks, "
 		"but late symbols can no longer repair it.",
 	.example = "perfledger prune --recordings 90d --binaries 1y --dry-run",
 	.options = OPTIONS(
@@ -82,6 +86,7 @@ const struct command prune_command = {
 		{ .name = "failed-jobs",
 		  .value = "AGE",
 		  .help = "delete jobs that failed before then, with their files" },
+		{ .name = "whole-store", .help = "also list the whole store, for files that were put there by hand" },
 		{ .name = "dry-run", .help = "only say what would go" }, OPTION_JSON),
 	.run = run,
 };

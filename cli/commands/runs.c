@@ -7,6 +7,8 @@
 #include "cli/database.h"
 #include "cli/ingest_setup.h"
 #include "cli/print/print.h"
+#include "db/cleanup.h"
+#include "db/deletion.h"
 #include "db/machine.h"
 #include "ingest/upkeep/sweep.h"
 #include "views/run_list.h"
@@ -57,6 +59,8 @@ const struct command runs_command = {
 	.run = list_runs,
 };
 
+#define SWEEP_WAIT_SECONDS 1.0
+
 static struct error *delete_named(const struct args *args, struct db *db, uint64_t *count)
 {
 	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
@@ -81,7 +85,13 @@ static struct error *delete_runs(struct args *args)
 	TRY(service_open(args, &service));
 	TRY(service_finish_upgrade(service));
 	TRY(delete_named(args, service->db, &count));
-	TRY(store_sweep(service->db, service->config.store, NULL, &swept));
+	TRY(cleanup_rows(service->db));
+	TRY(store_sweep(service->db, service->config.store, &(struct sweep_opts){ .most_wait = SWEEP_WAIT_SECONDS },
+			&swept));
+	if (swept.is_unfinished) {
+		TRY(cleanup_queue(service->db, CLEANUP_ROWS_AND_FILES));
+		log_info("the store is busy, so a worker or the next `prune` will remove the remaining files");
+	}
 	print_line("deleted %" PRIu64 " run%s, and %" PRIu64 " file%s from the store", count, plural(count),
 		   swept.blobs, plural(swept.blobs));
 	return NULL;

@@ -9,7 +9,6 @@
 #include "db/pg/db.h"
 #include "db/queue.h"
 
-enum { ANALYSIS_LOCK = 0x616e616c };
 /* A worker waits two seconds for a machine that another process is analysing. */
 enum { LOCK_TRIES = 100, LOCK_PAUSE_MICROSECONDS = 20000 };
 
@@ -38,13 +37,13 @@ struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id
 }
 
 /* Call it in a transaction. Unless it is to `wait`, it gives up after LOCK_TRIES, with *is_locked false. */
-static struct error *lock_analysis(struct db *db, int64_t machine_id, bool wait, int64_t *is_locked)
+static struct error *lock_analysis(struct db *db, int64_t machine_id, bool wait, bool *is_locked)
 {
-	struct db_args key = DB_ARGS(db_i32(ANALYSIS_LOCK), db_i32((int32_t)machine_id));
+	*is_locked = wait;
 	if (wait)
-		return db_query_i64(db, "SELECT true FROM pg_advisory_xact_lock($1, $2)", key, is_locked);
+		return lock_steps(db, machine_id);
 	for (int tries = 1;; tries++) {
-		TRY(db_query_i64(db, "SELECT pg_try_advisory_xact_lock($1, $2)", key, is_locked));
+		TRY(try_lock_steps(db, machine_id, is_locked));
 		if (*is_locked || tries == LOCK_TRIES)
 			return NULL;
 		usleep(LOCK_PAUSE_MICROSECONDS);
@@ -54,7 +53,8 @@ static struct error *lock_analysis(struct db *db, int64_t machine_id, bool wait,
 static struct error *analyse_machine(struct db *db, int64_t machine_id, bool wait)
 {
 	SCOPED(transaction) transaction = NULL;
-	int64_t is_locked, is_due_again;
+	bool is_locked;
+	int64_t is_due_again;
 	TRY(db_begin(db, &transaction));
 	TRY(lock_for_writing(db));
 	TRY(lock_analysis(db, machine_id, wait, &is_locked));

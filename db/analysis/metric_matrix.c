@@ -253,9 +253,9 @@ struct error *metric_matrix_fetch(struct db *db, const struct measures *measures
 				  size_t count, int64_t test_id, struct metric_matrix **out)
 {
 	static const char sql[] = "SELECT (SELECT packed"
-				  "  FROM run_digest"
+				  "  FROM packed_results"
 				  "  JOIN run ON run.id = run_id"
-				  "  WHERE run_id = wanted AND run.stored_at = run_digest.stored_at)"
+				  "  WHERE run_id = wanted AND run.stored_at = packed_results.stored_at)"
 				  " FROM unnest($1) WITH ORDINALITY list(wanted, number)"
 				  " ORDER BY number";
 	SCOPED(metric_matrix) matrix = NEW(struct metric_matrix);

@@ -11,52 +11,75 @@ enum { PACKED_RESULTS_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2 };
 /* FNV-1a, and never 0, which means no hash. */
 static uint32_t fingerprint_of_hash(struct bytes hash)
 {
-	uint32_t digest = 2166136261U;
+	uint32_t value = 2166136261U;
 	for (size_t i = 0; i < hash.size; i++)
-		digest = (digest ^ hash.data[i]) * 16777619U;
-	return hash.size ? digest ?: 1 : 0;
+		value = (value ^ hash.data[i]) * 16777619U;
+	return hash.size ? value ?: 1 : 0;
 }
 
-static void read_totals(const struct rows *rows, size_t row, struct packed_result *entry)
+/* The first event of each kind counts. */
+static void add_event(struct profile_times *times, const char *name, double period)
 {
-	bool seen[TIMED_KINDS] = { false };
-	for (struct items names = rows_items(rows, row, 5), periods = rows_items(rows, row, 6); names.left;) {
-		struct bytes bytes = items_bytes(&names);
-		AUTO_FREE char *name = xstrndup((const char *)bytes.data, bytes.size);
-		enum event_kind kind = event_kind(name);
-		double period = items_double(&periods);
-		if (kind < TIMED_KINDS && period > 0 && !seen[kind]) {
-			seen[kind] = true;
-			vector_push(&entry->values, { kind, period });
-		}
-	}
+	enum event_kind kind = event_kind(name);
+	if (kind < TIMED_KINDS && times->periods[kind] == 0)
+		times->periods[kind] = period;
+}
+
+struct profile_times profile_times_of(const struct profile *profile)
+{
+	struct profile_times times = { .has_profile = true };
+	vector_for_each(event, &profile->events)
+		if (!profile->incomplete)
+			add_event(&times, event->name, (double)event->total.period);
+	return times;
+}
+
+static void begin_entry(struct packed_result *entry, int64_t test_id)
+{
+	*entry = (struct packed_result){ .test_id = test_id, .values = entry->values };
+	entry->values.count = 0;
+}
+
+/* *binary is the first hash. */
+static void add_measurement(const struct suite *suite, size_t position, double number, struct bytes hash,
+			    struct packed_result *entry, struct bytes *binary)
+{
+	if (position >= suite->metrics.count)
+		return;
+	const struct suite_metric *metric = &suite->metrics.items[position];
+	if (metric->type == METRIC_REAL)
+		vector_push(&entry->values, { .slot = SLOT_OF_METRIC(position), .number = number });
+	else if (metric->type == METRIC_HASH && !binary->size)
+		*binary = hash;
+	else
+		entry->failed |= status_is_failure(suite, metric, number, NULL);
+}
+
+static void end_entry(struct packed_result *entry, struct bytes binary, const struct profile_times *times)
+{
+	entry->binary = fingerprint_of_hash(binary);
+	entry->has_profile = times->has_profile;
+	for (enum event_kind kind = 0; kind < TIMED_KINDS; kind++)
+		if (times->periods[kind] > 0)
+			vector_push(&entry->values, { .slot = kind, .number = times->periods[kind] });
 }
 
 struct bytes packed_result_from_row(const struct suite *suite, const struct rows *rows, size_t row,
 				    struct packed_result *entry)
 {
-	entry->test_id = rows_i64(rows, row, 0);
-	entry->has_profile = rows_bool(rows, row, 4);
-	entry->failed = false;
-	entry->values.count = 0;
+	begin_entry(entry, rows_i64(rows, row, 0));
 	struct bytes binary = { 0 };
 	struct items numbers = rows_items(rows, row, 2), hashes = rows_items(rows, row, 3);
-	for (struct items metrics = rows_items(rows, row, 1); metrics.left;) {
-		size_t position = (size_t)items_i64(&metrics);
-		double number = items_double(&numbers);
-		struct bytes hash = items_bytes(&hashes);
-		if (position >= suite->metrics.count)
-			continue;
-		const struct suite_metric *metric = &suite->metrics.items[position];
-		if (metric->type == METRIC_REAL)
-			vector_push(&entry->values, { SLOT_OF_METRIC(position), number });
-		else if (metric->type == METRIC_HASH && !binary.size)
-			binary = hash;
-		else
-			entry->failed |= status_is_failure(suite, metric, number, NULL);
+	for (struct items metrics = rows_items(rows, row, 1); metrics.left;)
+		add_measurement(suite, (size_t)items_i64(&metrics), items_double(&numbers), items_bytes(&hashes), entry,
+				&binary);
+	struct profile_times times = { .has_profile = rows_bool(rows, row, 4) };
+	for (struct items names = rows_items(rows, row, 5), periods = rows_items(rows, row, 6); names.left;) {
+		struct bytes bytes = items_bytes(&names);
+		AUTO_FREE char *name = xstrndup((const char *)bytes.data, bytes.size);
+		add_event(&times, name, items_double(&periods));
 	}
-	entry->binary = fingerprint_of_hash(binary);
-	read_totals(rows, row, entry);
+	end_entry(entry, binary, &times);
 	return binary;
 }
 
@@ -73,6 +96,28 @@ static void write_entry(const struct packed_result *entry, struct buffer *out)
 		buffer_add_varint(out, value->slot);
 		buffer_add(out, &bits, sizeof bits);
 	}
+}
+
+void packed_results_add(const struct suite *suite, const struct new_result *result, struct buffer *out)
+{
+	AUTO_PACKED_RESULT entry = { .test_id = result->test_id };
+	struct bytes binary = { 0 };
+	vector_for_each(value, &result->test->measurements)
+		add_measurement(suite, (size_t)result->positions[value->metric], value->number,
+				bytes_of_text(value->text ?: ""), &entry, &binary);
+	end_entry(&entry, binary, &result->times);
+	if (!out->size)
+		buffer_add_byte(out, PACKED_RESULTS_VERSION);
+	write_entry(&entry, out);
+}
+
+struct error *packed_results_store(struct db *db, int64_t run, struct bytes packed)
+{
+	static const char sql[] =
+		"INSERT INTO packed_results (run_id, stored_at, packed)"
+		" SELECT id, stored_at, $2 FROM run WHERE id = $1"
+		" ON CONFLICT (run_id) DO UPDATE SET stored_at = excluded.stored_at, packed = excluded.packed";
+	return db_exec(db, sql, DB_ARGS(db_i64(run), db_bytes(packed)), NULL);
 }
 
 struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
@@ -93,13 +138,11 @@ struct error *packed_results_build(struct db *db, const struct suite *suite, int
 
 struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t order_id)
 {
-	static const char lacking[] = "SELECT run.id, suite.name FROM run"
-				      " JOIN machine ON machine.id = machine_id JOIN suite ON suite.id = suite_id"
-				      " WHERE machine_id = $1 AND order_id = $2 AND NOT EXISTS"
-				      " (SELECT FROM run_digest WHERE run_id = run.id AND stored_at = run.stored_at)";
-	static const char store[] =
-		"INSERT INTO run_digest SELECT id, stored_at, $2 FROM run WHERE id = $1"
-		" ON CONFLICT (run_id) DO UPDATE SET stored_at = excluded.stored_at, packed = excluded.packed";
+	static const char lacking[] =
+		"SELECT run.id, suite.name FROM run"
+		" JOIN machine ON machine.id = machine_id JOIN suite ON suite.id = suite_id"
+		" WHERE machine_id = $1 AND order_id = $2 AND NOT EXISTS"
+		" (SELECT FROM packed_results WHERE run_id = run.id AND stored_at = run.stored_at)";
 	SCOPED(rows) runs = NULL;
 	TRY(db_query(db, lacking, DB_ARGS(db_i64(machine_id), db_i64(order_id)), &runs));
 	for (size_t row = 0; row < rows_count(runs); row++) {
@@ -107,7 +150,7 @@ struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t 
 		AUTO_BUFFER packed = { 0 };
 		TRY(suite_load(db, rows_text(runs, row, 1), &suite));
 		TRY(packed_results_build(db, suite, rows_i64(runs, row, 0), 0, &packed));
-		TRY(db_exec(db, store, DB_ARGS(db_i64(rows_i64(runs, row, 0)), db_bytes(buffer_bytes(&packed))), NULL));
+		TRY(packed_results_store(db, rows_i64(runs, row, 0), buffer_bytes(&packed)));
 	}
 	return NULL;
 }
@@ -124,7 +167,7 @@ bool packed_results_open(struct bytes packed, struct cursor *out)
 static inline struct error *read_varint(struct cursor *cursor, uint64_t *out)
 {
 	if (!cursor_left(cursor) || cursor->data[cursor->pos] >= 0x80)
-		return cursor_varint(cursor, "a run's digest", out);
+		return cursor_varint(cursor, "a run's packed results", out);
 	*out = cursor->data[cursor->pos++];
 	return NULL;
 }
@@ -136,7 +179,7 @@ struct error *packed_results_next(struct cursor *cursor, struct packed_result *e
 	TRY(read_varint(cursor, &flags));
 	TRY(read_varint(cursor, &binary));
 	TRY(read_varint(cursor, &count));
-	TRY(cursor_expect(cursor, "a run's digest", count, 1 + sizeof bits));
+	TRY(cursor_expect(cursor, "a run's packed results", count, 1 + sizeof bits));
 	entry->test_id = (int64_t)test_id;
 	entry->failed = flags & FLAG_FAILED;
 	entry->has_profile = flags & FLAG_PROFILE;
@@ -145,7 +188,7 @@ struct error *packed_results_next(struct cursor *cursor, struct packed_result *e
 	entry->values.count = count;
 	vector_for_each(value, &entry->values) {
 		TRY(read_varint(cursor, &value->slot));
-		TRY(cursor_u64(cursor, "a run's digest", &bits));
+		TRY(cursor_u64(cursor, "a run's packed results", &bits));
 		memcpy(&value->number, &bits, sizeof bits);
 	}
 	return NULL;

@@ -2,8 +2,8 @@
  * packed_results.h: what statistics need of a run, as one blob, since PostgreSQL takes microseconds to send each row of
  * arrays.
  *
- * After a version byte, for each test: varints for its id, its flags, the digest of its binary's hash and its count of
- * values; then for each value a varint for its slot and a little-endian binary64. Values of one slot are adjacent.
+ * After a version byte, for each test: varints for its id, its flags, a fingerprint of its binary's hash and its count
+ * of values; then for each value a varint for its slot and a little-endian binary64. Values of one slot are adjacent.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 #include "base/vector.h"
 #include "db/pg/db.h"
 #include "model/identity.h"
+#include "model/profile.h"
 #include "model/suite.h"
 
 /* The first slots hold a profile's total of each timed kind. The suite's metrics follow, by position. */
@@ -40,17 +41,37 @@ static inline void packed_result_clear(struct packed_result *entry)
 	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id" \
 	" LEFT JOIN LATERAL (SELECT array_agg(name ORDER BY position) names,"                       \
 	"  array_agg(period::float8 ORDER BY position) periods FROM profile_event"                  \
-	"  WHERE profile.id IS NOT NULL AND profile_id = profile.id AND NOT profile.incomplete) events ON true"
+	"  WHERE run_id = profile.run_id AND test_id = profile.test_id AND NOT profile.incomplete) events ON true"
 enum { RESULT_COLUMN_COUNT = 7 };
 
 /* Reuses the entry's vector. Returns the binary's hash, which may be empty. */
 struct bytes packed_result_from_row(const struct suite *suite, const struct rows *rows, size_t row,
 				    struct packed_result *entry);
 
-/* Appends the digest of a run's stored rows: of all its tests, or of one. */
+/* What a packed result keeps of a profile. Zeroed, it stands for none. */
+struct profile_times {
+	bool has_profile;
+	double periods[TIMED_KINDS];
+};
+
+struct profile_times profile_times_of(const struct profile *profile);
+
+/* One test of a run that is being stored. */
+struct new_result {
+	int64_t test_id;
+	struct test_result *test; /* With its measurements by position and sample. */
+	const int16_t *positions; /* Of the run's metrics in the suite. */
+	struct profile_times times;
+};
+
+/* Appends the test to a blob, which starts empty. */
+void packed_results_add(const struct suite *suite, const struct new_result *result, struct buffer *out);
+MUST_USE struct error *packed_results_store(struct db *db, int64_t run, struct bytes packed);
+
+/* Appends the blob for a run's stored rows: of all its tests, or of one. */
 MUST_USE struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
 					    struct buffer *out);
-/* Stores the digests that the machine's runs at this order lack. */
+/* Stores the blobs that the machine's runs at this order lack. */
 MUST_USE struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t order_id);
 
 /* False for another version, which the caller then builds again. */

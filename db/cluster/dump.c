@@ -6,6 +6,7 @@
 #include "base/process/scratch.h"
 #include "db/cluster/client.h"
 #include "db/cluster/programs.h"
+#include "db/files/released_files.h"
 #include "db/migrate.h"
 
 struct error *dump_write(struct db *db, const char *path)
@@ -84,5 +85,7 @@ struct error *dump_restore(struct db *db, const char *path)
 	TRY(client == server ? client_run(db, program, (struct strings){ words, COUNT_OF(words) })
 			     : restore_through_script(db, program, client, path));
 	TRY(db_migrate(db, NULL));
+	/* The backup has files that came after its dump. */
+	TRY(released_files_note_all(db));
 	return db_script(db, "ANALYZE");
 }

@@ -1,7 +1,8 @@
 #include "db/files/artifacts.h"
 
-#include "db/files/symbol_index.h"
-#include "db/locks.h"
+#include "base/log.h"
+#include "db/blobs.h"
+#include "db/files/released_files.h"
 #include "db/pg/db.h"
 
 enum { NEEDED_AT_ONCE = 200 };
@@ -11,9 +12,9 @@ enum { NEEDED_AT_ONCE = 200 };
 struct error *store_namespace_load(struct db *db, char **out)
 {
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, "SELECT name FROM ledger", DB_NO_ARGS, &rows));
+	TRY(db_query(db, "SELECT name FROM store_namespace", DB_NO_ARGS, &rows));
 	if (rows_count(rows) != 1)
-		return error_new(ERR_SYSTEM, "the table ledger must have exactly one row");
+		return error_new(ERR_SYSTEM, "the table store_namespace must have exactly one row");
 	*out = xstrdup(rows_text(rows, 0, 0));
 	return NULL;
 }
@@ -42,22 +43,62 @@ struct error *artifacts_hold(struct db *db)
 
 struct error *artifacts_keep_for_job(struct db *db, int64_t job, struct hashes hashes)
 {
-	static const char sql[] = "INSERT INTO job_artifact SELECT $1, decode(hash, 'hex') FROM unnest($2) AS hash"
-				  " ON CONFLICT DO NOTHING";
-	if (!hashes.count)
-		return db_exec(db, "DELETE FROM job_artifact WHERE job_id = $1", DB_ARGS(db_i64(job)), NULL);
+	static const char sql[] =
+		"INSERT INTO job_artifact SELECT $1, hash FROM " HASHES("$2") " given(hash) ON CONFLICT DO NOTHING";
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	return db_exec(db, sql, DB_ARGS(db_i64(job), db_array(&array)), NULL);
 }
 
-struct error *artifacts_keep_for_run(struct db *db, int64_t run, const json_t *manifest, struct hashes hashes)
+struct error *artifacts_release_job(struct db *db, int64_t job, int64_t run)
 {
 	static const char sql[] =
-		"WITH source AS (INSERT INTO run_source VALUES ($1, $2)"
-		"  ON CONFLICT (run_id) DO UPDATE SET manifest = excluded.manifest)"
-		" INSERT INTO run_artifact SELECT $1, decode(hash, 'hex') FROM unnest($3) AS hash ON CONFLICT DO NOTHING";
+		"WITH gone AS (DELETE FROM job_artifact WHERE job_id = $1 RETURNING hash) " NOTE_RELEASED(
+			"(SELECT hash FROM gone EXCEPT SELECT hash FROM run_artifact WHERE run_id = $2) left_over");
+	return db_exec(db, sql, DB_ARGS(db_i64(job), db_i64(run)), NULL);
+}
+
+struct error *artifacts_keep_for_run(struct db *db, int64_t run, const json_t *manifest, struct hashes hashes)
+{
+	static const char sql[] = "WITH source AS ("
+				  "  INSERT INTO run_source (run_id, packed_manifest) VALUES ($1, $2)"
+				  "  ON CONFLICT (run_id) DO UPDATE SET packed_manifest = excluded.packed_manifest)"
+				  " INSERT INTO run_artifact (run_id, hash)"
+				  " SELECT $1, hash FROM (" HASHES(
+					  "$3") " EXCEPT SELECT hash FROM run_artifact WHERE run_id = $1) added(hash)";
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
-	return db_exec(db, sql, DB_ARGS(db_i64(run), db_json(manifest), db_array(&array)), NULL);
+	AUTO_BUFFER text = { 0 };
+	AUTO_COMPRESSOR compressor = { 0 };
+	json_write(manifest, &text);
+	struct bytes frame = blob_compress(&compressor, buffer_bytes(&text));
+	return db_exec(db, sql, DB_ARGS(db_i64(run), db_bytes(frame), db_array(&array)), NULL);
+}
+
+struct error *manifest_unpack(struct bytes frame, json_t **out)
+{
+	AUTO_BUFFER text = { 0 };
+	TRY(blob_expand(frame, &text));
+	return json_parse(buffer_bytes(&text), out);
+}
+
+struct error *manifests_pack_some(struct db *db, double *percent)
+{
+	static const char next[] =
+		"SELECT run_id, manifest::text FROM run_source WHERE packed_manifest IS NULL LIMIT 16";
+	static const char update[] = "UPDATE run_source SET manifest = NULL, packed_manifest = $2 WHERE run_id = $1";
+	static const char progress[] =
+		"SELECT coalesce(100 * count(packed_manifest) / nullif(count(*), 0), 100) FROM run_source";
+	SCOPED(rows) rows = NULL;
+	AUTO_COMPRESSOR compressor = { 0 };
+	int64_t done;
+	TRY(db_query(db, next, DB_NO_ARGS, &rows));
+	for (size_t i = 0; i < rows_count(rows); i++)
+		TRY(db_exec(db, update,
+			    DB_ARGS(db_i64(rows_i64(rows, i, 0)),
+				    db_bytes(blob_compress(&compressor, rows_bytes(rows, i, 1)))),
+			    NULL));
+	TRY(db_query_i64(db, progress, DB_NO_ARGS, &done));
+	*percent = (double)done;
+	return NULL;
 }
 
 struct error *artifacts_lock_manifest(struct db *db, int64_t run, json_t **out)
@@ -65,70 +106,96 @@ struct error *artifacts_lock_manifest(struct db *db, int64_t run, json_t **out)
 	/* The run first, in the order in which deleting it takes the two. */
 	TRY(db_exec(db, "SELECT FROM run WHERE id = $1 FOR KEY SHARE", DB_ARGS(db_i64(run)), NULL));
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, "SELECT manifest FROM run_source WHERE run_id = $1 FOR UPDATE", DB_ARGS(db_i64(run)), &rows));
-	*out = rows_count(rows) ? rows_json(rows, 0, 0) : NULL;
-	return NULL;
+	TRY(db_query(db, "SELECT packed_manifest FROM run_source WHERE run_id = $1 FOR UPDATE", DB_ARGS(db_i64(run)),
+		     &rows));
+	*out = NULL;
+	return rows_count(rows) ? manifest_unpack(rows_bytes(rows, 0, 0), out) : NULL;
 }
 
-struct error *artifacts_release_runs(struct db *db, double before, bool count_only, uint64_t *count)
+struct error *artifacts_release_run(struct db *db, int64_t run)
 {
-#define OLD_SOURCES "FROM run_source WHERE run_id IN (SELECT id FROM run WHERE stored_at < $1)"
-	return db_exec(db, count_only ? "SELECT " OLD_SOURCES : "DELETE " OLD_SOURCES, DB_ARGS(db_time(before)), count);
+	static const char sql[] =
+		"WITH wants AS (DELETE FROM symbol_want WHERE run_id = $1),"
+		" gone AS (DELETE FROM run_artifact WHERE run_id = $1 RETURNING hash) " NOTE_RELEASED("gone");
+	/* By itself, so that the next statement sees what a repair that it waited for has added. */
+	TRY(db_exec(db, "DELETE FROM run_source WHERE run_id = $1", DB_ARGS(db_i64(run)), NULL));
+	return db_exec(db, sql, DB_ARGS(db_i64(run)), NULL);
+}
+
+#define OLD_SOURCES "SELECT run_id FROM run_source JOIN run ON run.id = run_id WHERE stored_at < $1"
+
+/* A run that has been replaced since it was listed has a new row of run_source, and is no longer old. */
+static struct error *release_if_old(struct db *db, int64_t run, double before, uint64_t *count)
+{
+	SCOPED(transaction) transaction = NULL;
+	uint64_t is_old;
+	TRY(db_begin(db, &transaction));
+	TRY(db_exec(db, OLD_SOURCES " AND run_id = $2 FOR UPDATE OF run_source", DB_ARGS(db_time(before), db_i64(run)),
+		    &is_old));
+	if (is_old)
+		TRY(artifacts_release_run(db, run));
+	*count += is_old;
+	return db_commit(TAKE(transaction));
+}
+
+struct error *artifacts_release_old_runs(struct db *db, double before, bool count_only, uint64_t *count)
+{
+	SCOPED(rows) old = NULL;
+	TRY(db_query(db, OLD_SOURCES, DB_ARGS(db_time(before)), &old));
+	*count = count_only ? rows_count(old) : 0;
+	for (size_t i = 0; i < rows_count(old) && !count_only; i++) {
+		log_progress("releasing recordings: %zu of %zu runs", i, rows_count(old));
+		TRY(release_if_old(db, rows_i64(old, i, 0), before, count));
+	}
+	return NULL;
 }
 
 struct error *artifacts_unused(struct db *db, struct hashes hashes, struct artifact_ages ages, struct hashes *out)
 {
+	/* OFFSET 0 has each hash looked up in the indexes, where a join might read the tables whole. */
 	static const char sql[] =
 		"SELECT hex FROM unnest($1) AS hex, decode(hex, 'hex') AS blob"
-		" WHERE NOT EXISTS (SELECT FROM run_artifact a JOIN run ON run.id = a.run_id"
-		"   WHERE a.hash = blob AND (run.stored_at < $2) IS NOT TRUE)"
-		" AND NOT EXISTS (SELECT FROM job_artifact WHERE hash = blob)"
-		" AND NOT EXISTS (SELECT FROM symbol_file WHERE hash = blob AND uploaded AND (added_at < $3) IS NOT TRUE)"
-		" AND NOT EXISTS (SELECT FROM unindexed_file WHERE hash = blob AND uploaded)";
+		" WHERE NOT EXISTS (SELECT FROM " RUN_ARTIFACTS(
+			"blob") " kept"
+				"   WHERE ($2 IS NULL OR (SELECT stored_at FROM run WHERE id = run_id) >= $2) OFFSET 0)"
+				"  AND NOT EXISTS (SELECT FROM job_artifact WHERE hash = blob OFFSET 0)"
+				"  AND NOT EXISTS (SELECT FROM symbol_file WHERE hash = blob AND uploaded AND (added_at < $3) IS NOT TRUE OFFSET 0)"
+				"  AND NOT EXISTS (SELECT FROM unindexed_file WHERE hash = blob AND uploaded OFFSET 0)";
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	return query_hashes(db, sql, DB_ARGS(db_array(&array), db_time(ages.runs_before), db_time(ages.uploads_before)),
 			    out);
 }
 
-struct error *artifacts_claim_unused(struct db *db, struct hashes hashes, struct artifact_ages ages, struct hashes *out)
+struct error *artifacts_try_lock(struct db *db, bool *locked)
 {
-	TRY(lock_when_free(db, "SELECT pg_try_advisory_xact_lock(" STORE_LOCK ")", DB_NO_ARGS));
-	TRY(artifacts_unused(db, hashes, ages, out));
-	return symbol_index_forget(db, *out);
+	int64_t answer;
+	TRY(db_query_i64(db, "SELECT pg_try_advisory_xact_lock(" STORE_LOCK ")", DB_NO_ARGS, &answer));
+	*locked = answer;
+	return NULL;
+}
+
+struct error *artifacts_writer_waits(struct db *db, bool *waits)
+{
+	static const char sql[] =
+		"SELECT true FROM pg_locks"
+		" WHERE locktype = 'advisory' AND NOT granted AND classid = hashtext('perfledger store')::oid"
+		" LIMIT 1";
+	int64_t answer;
+	TRY(db_query_i64(db, sql, DB_NO_ARGS, &answer));
+	*waits = answer;
+	return NULL;
 }
 
 struct error *artifacts_needed(struct db *db, const struct sha256 *after, struct hashes *out)
 {
-#define NEXT_OF(table, condition) \
-	"(SELECT DISTINCT hash FROM " table " WHERE hash > decode($1, 'hex')" condition " ORDER BY hash LIMIT $2)"
-	static const char sql[] = "SELECT encode(hash, 'hex') FROM (" NEXT_OF("run_artifact", "") " UNION " NEXT_OF(
-		"job_artifact", "") " UNION " NEXT_OF("symbol_file", " AND uploaded") ") AS needed"
-										      " ORDER BY hash LIMIT $2";
-	return query_hashes(db, sql, DB_ARGS(db_text(after->text), db_i64(NEEDED_AT_ONCE)), out);
-}
-
-struct error *artifacts_describe(struct db *db, struct hashes hashes, json_t **out)
-{
 	static const char sql[] =
-		"WITH given AS (SELECT hex, decode(hex, 'hex') AS hash FROM unnest($1) AS hex),"
-		" manifests AS ("
-		"  SELECT manifest FROM run_source"
-		"  WHERE run_id IN (SELECT max(run_id) FROM run_artifact JOIN given USING (hash) GROUP BY hash)"
-		"  UNION ALL SELECT payload::json FROM job"
-		"  WHERE id IN (SELECT job_id FROM job_artifact JOIN given USING (hash))),"
-		" listed AS ("
-		"  SELECT DISTINCT ON (1) file ->> 'hash' AS hex, file ->> 'role' AS role, file ->> 'name' AS name"
-		"  FROM manifests, json_array_elements(manifest -> 'files') AS file)"
-		" SELECT hex AS hash, role, name,"
-		"  (SELECT min(build_id) FROM symbol_file WHERE hash = given.hash) AS build_id,"
-		"  (SELECT coalesce(json_agg(json_build_object('id', run.id, 'machine', machine.name, 'order', run_order.name)"
-		"    ORDER BY run.id), '[]')"
-		"   FROM run_artifact JOIN run ON run.id = run_id"
-		"   JOIN machine ON machine.id = machine_id JOIN run_order ON run_order.id = order_id"
-		"   WHERE hash = given.hash) AS runs,"
-		"  (SELECT coalesce(json_agg(job_id ORDER BY job_id), '[]') FROM job_artifact WHERE hash = given.hash) AS jobs"
-		" FROM given LEFT JOIN listed USING (hex)"
-		" ORDER BY name, hex";
-	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
-	return db_query_objects(db, sql, DB_ARGS(db_array(&array)), out);
+		"SELECT encode(hash, 'hex') FROM ("
+		"  (SELECT DISTINCT ON (substr(hash, 1, 7), hash) hash FROM run_artifact"
+		"   WHERE substr(hash, 1, 7) >= substr(decode($1, 'hex'), 1, 7) AND hash > decode($1, 'hex')"
+		"   ORDER BY substr(hash, 1, 7), hash LIMIT $2)"
+		"  UNION (SELECT DISTINCT hash FROM job_artifact WHERE hash > decode($1, 'hex') ORDER BY hash LIMIT $2)"
+		"  UNION (SELECT DISTINCT hash FROM symbol_file WHERE hash > decode($1, 'hex') AND uploaded ORDER BY hash LIMIT $2)) needed"
+		" ORDER BY hash"
+		" LIMIT $2";
+	return query_hashes(db, sql, DB_ARGS(db_text(after->text), db_i64(NEEDED_AT_ONCE)), out);
 }

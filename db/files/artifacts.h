@@ -2,7 +2,7 @@
  * artifacts.h: which blobs of the artifact store are in use.
  *
  * A writer calls artifacts_hold() in a transaction, then makes sure that its blobs are in the store, then refers to
- * them, and commits. A sweep removes blobs only between artifacts_claim_unused() and its commit, which no writer's
+ * them, and commits. A sweep removes blobs only between artifacts_try_lock() and its commit, which no writer's
  * hold overlaps. So a committed reference always has its blob.
  */
 #pragma once
@@ -16,12 +16,19 @@ struct db;
 MUST_USE struct error *store_namespace_load(struct db *db, char **out);
 
 MUST_USE struct error *artifacts_hold(struct db *db);
-/* With no hashes, lets go of the job's. */
 MUST_USE struct error *artifacts_keep_for_job(struct db *db, int64_t job, struct hashes hashes);
+/* For a job that has stored `run`. */
+MUST_USE struct error *artifacts_release_job(struct db *db, int64_t job, int64_t run);
 /* Sets the run's manifest, and adds to its references. */
 MUST_USE struct error *artifacts_keep_for_run(struct db *db, int64_t run, const json_t *manifest, struct hashes hashes);
 /* Locks the manifest until the transaction ends. *out is NULL if the run has none, or has gone. */
 MUST_USE struct error *artifacts_lock_manifest(struct db *db, int64_t run, json_t **out);
+/* Deletes the run's manifest, references and wants. */
+MUST_USE struct error *artifacts_release_run(struct db *db, int64_t run);
+/* From a value of run_source.packed_manifest. */
+MUST_USE struct error *manifest_unpack(struct bytes frame, json_t **out);
+/* For migration 0013: compresses a few more of the manifests that are stored as JSON. */
+MUST_USE struct error *manifests_pack_some(struct db *db, double *percent);
 
 /* Dates; 0 for none. */
 struct artifact_ages {
@@ -29,25 +36,23 @@ struct artifact_ages {
 	double uploads_before; /* Symbol files that were uploaded before this stay only if a run uses them. */
 };
 
-/* Has old runs let go of their blobs. With `count_only`, changes nothing. */
-MUST_USE struct error *artifacts_release_runs(struct db *db, double before, bool count_only, uint64_t *count);
+/* The same for all old runs, one by one. With `count_only`, changes nothing. */
+MUST_USE struct error *artifacts_release_old_runs(struct db *db, double before, bool count_only, uint64_t *count);
 /* Appends those of the hashes that nothing needs. */
 MUST_USE struct error *artifacts_unused(struct db *db, struct hashes hashes, struct artifact_ages ages,
 					struct hashes *out);
-/* The same, but first waits until no writer is at work, keeps writers out, and has the database forget the files. */
-MUST_USE struct error *artifacts_claim_unused(struct db *db, struct hashes hashes, struct artifact_ages ages,
-					      struct hashes *out);
+/* Keeps writers out, unless one is at work. It does not queue for the lock, since later writers would queue behind it.
+ */
+MUST_USE struct error *artifacts_try_lock(struct db *db, bool *locked);
+/* For the holder of that lock, who should then commit. */
+MUST_USE struct error *artifacts_writer_waits(struct db *db, bool *waits);
 
 /* Appends the next few hundred hashes after `after` (or the first, if it is empty) that a run, job or upload needs. */
 MUST_USE struct error *artifacts_needed(struct db *db, const struct sha256 *after, struct hashes *out);
-/*
- * What the files are called, and all that needs them, by name:
- * [{"hash", "role", "name", "build_id", "runs": [{"id", "machine", "order"}], "jobs"}]. The role and the name are those
- * in a manifest, or null for a file that came by itself.
- */
-MUST_USE struct error *artifacts_describe(struct db *db, struct hashes hashes, json_t **out);
-
 /* For db/: hashes as a parameter, SQL for the set that such a parameter stands for, and a column of hex digits. */
 struct db_array db_array_of_hashes(struct hashes hashes);
 #define HASHES(parameter) "(SELECT decode(hex, 'hex') FROM unnest(" parameter ") AS hex)"
+/* SQL for the rows of run_artifact that have a hash. Its index holds only the first bytes, which halves its size. */
+#define RUN_ARTIFACTS(wanted) \
+	"(SELECT run_id FROM run_artifact WHERE substr(hash, 1, 7) = substr(" wanted ", 1, 7) AND hash = " wanted ")"
 MUST_USE struct error *query_hashes(struct db *db, const char *sql, struct db_args args, struct hashes *out);

@@ -6,37 +6,44 @@
 #include "db/pg/db.h"
 
 /* Pairs each due want with the files that make it so. */
-#define DUE_WANTS                                                                        \
-	" FROM symbol_want want"                                                         \
-	" JOIN symbol_file file USING (build_id)"                                        \
-	" WHERE file.hash <> ALL (want.tried)"                                           \
-	" AND (want.binary_too OR NOT EXISTS ("                                          \
-	"  SELECT FROM symbol_file own"                                                  \
-	"  JOIN run_artifact kept ON kept.run_id = want.run_id AND kept.hash = own.hash" \
-	"  WHERE own.build_id = file.build_id AND own.functions >= file.functions AND own.has_lines >= file.has_lines))"
+#define DUE_WANTS                                                                                \
+	" FROM symbol_want want"                                                                 \
+	" JOIN symbol_file file USING (build_id)"                                                \
+	" WHERE file.hash <> ALL (coalesce(want.tried, '{}'))"                                   \
+	" AND (want.binary_too OR NOT EXISTS ("                                                  \
+	"  SELECT FROM symbol_file own, LATERAL " RUN_ARTIFACTS(                                 \
+		"own.hash") " kept"                                                              \
+			    "  WHERE own.build_id = file.build_id AND kept.run_id = want.run_id" \
+			    "   AND own.functions >= file.functions AND own.has_lines >= file.has_lines))"
 
 struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants_update *update)
 {
 	/* A want that stays keeps its date, or asking debuginfod and resolving again could feed each other. */
+	/* clang-format off */
 	static const char sql[] =
-		"WITH wanted AS ("
-		"  SELECT " PADDED_ID(
-			"id") " AS build_id, min(id) AS recorded, bool_or(whole) AS whole"
-			      "  FROM unnest($2, $3) AS want(id, whole)"
-			      "  GROUP BY 1),"
-			      " offered AS ("
-			      "  SELECT build_id, array_agg(hash) AS hashes FROM symbol_file"
-			      "  WHERE hash IN " HASHES(
-				      "$4") " AND hash NOT IN (SELECT hash FROM lost_file)"
-					    "  GROUP BY 1),"
-					    " met AS ("
-					    "  DELETE FROM symbol_want"
-					    "  WHERE run_id = $1 AND build_id = ANY ($5) AND build_id NOT IN (SELECT build_id FROM wanted))"
-					    " INSERT INTO symbol_want AS old (run_id, build_id, recorded, binary_too, tried)"
-					    " SELECT $1, build_id, recorded, whole, coalesce(hashes, '{}') FROM wanted LEFT JOIN offered USING (build_id)"
-					    " ON CONFLICT (run_id, build_id) DO UPDATE"
-					    " SET binary_too = excluded.binary_too, tried = ARRAY(SELECT DISTINCT unnest(old.tried || excluded.tried))"
-					    " WHERE old.build_id = ANY ($5)";
+		"WITH given AS ("
+		"  SELECT " PADDED_ID("id") " AS build_id, min(id) AS recorded, bool_or(whole) AS whole"
+		"  FROM unnest($2, $3) AS want(id, whole)"
+		"  GROUP BY 1),"
+		" offered AS ("
+		"  SELECT build_id, array_agg(hash) AS hashes"
+		"  FROM symbol_file"
+		"  WHERE hash IN " HASHES("$4") " AND hash NOT IN (SELECT hash FROM lost_file)"
+		"  GROUP BY 1),"
+		" wanted AS (SELECT * FROM given LEFT JOIN offered USING (build_id)),"
+		" met AS ("
+		"  DELETE FROM symbol_want"
+		"  WHERE run_id = $1 AND build_id = ANY ($5) AND build_id NOT IN (SELECT build_id FROM wanted)),"
+		" still_wanted AS ("
+		"  UPDATE symbol_want old"
+		"  SET binary_too = whole, tried = ARRAY(SELECT DISTINCT unnest(old.tried || hashes))"
+		"  FROM wanted"
+		"  WHERE run_id = $1 AND old.build_id = ANY ($5) AND old.build_id = wanted.build_id)"
+		" INSERT INTO symbol_want (run_id, build_id, recorded, binary_too, tried)"
+		" SELECT $1, build_id, nullif(recorded, build_id), whole, hashes"
+		" FROM wanted"
+		" WHERE build_id NOT IN (SELECT build_id FROM symbol_want WHERE run_id = $1)";
+	/* clang-format on */
 	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
 	AUTO_DB_ARRAY whole = { .type = DB_BOOL };
 	AUTO_DB_ARRAY tried = db_array_of_hashes(update->tried);
@@ -67,8 +74,10 @@ struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t 
 
 struct error *symbol_wants_near(struct db *db, struct hashes hashes, struct names *ids)
 {
-	static const char sql[] = "SELECT build_id FROM symbol_file WHERE hash IN " HASHES(
-		"$1") " UNION SELECT build_id FROM symbol_want JOIN run_artifact USING (run_id) WHERE hash IN " HASHES("$1");
+	static const char sql[] = "WITH given(wanted) AS " HASHES(
+		"$1") " SELECT build_id FROM given JOIN symbol_file ON hash = wanted"
+		      " UNION SELECT build_id FROM symbol_want WHERE run_id IN (SELECT run_id FROM given, LATERAL " RUN_ARTIFACTS(
+			      "wanted") " kept)";
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	return query_build_ids(db, sql, DB_ARGS(db_array(&array)), ids);
 }
@@ -76,13 +85,12 @@ struct error *symbol_wants_near(struct db *db, struct hashes hashes, struct name
 static struct error *find_wanting_tests(struct db *db, int64_t run, struct repair_plan *plan)
 {
 	static const char sql[] =
-		"SELECT DISTINCT test.name, used.build_id"
+		"SELECT DISTINCT test.name, used"
 		" FROM profile"
-		" JOIN test ON test.id = test_id"
-		" JOIN profile_binary used ON used.profile_id = profile.id AND used.build_id IS NOT NULL"
-		" WHERE run_id = $1 AND EXISTS ("
-		"  SELECT FROM profile_binary due"
-		"  WHERE due.profile_id = profile.id AND " PADDED_ID("due.build_id") " IN (SELECT unnest($2)))";
+		" JOIN test ON test.id = test_id,"
+		" unnest(build_ids) used"
+		" WHERE run_id = $1 AND used IS NOT NULL"
+		"  AND EXISTS (SELECT FROM unnest(build_ids) due WHERE " PADDED_ID("due") " = ANY ($2))";
 	AUTO_DB_ARRAY ids = db_array_of_texts(plan->due_ids.list);
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(run), db_array(&ids)), &rows));
@@ -123,7 +131,7 @@ struct error *symbol_wants_claim(struct db *db, struct symbol_wants *out)
 		" asked AS (UPDATE symbol_want want SET ask_at = CASE WHEN run.stored_at > now() - interval '30 days'"
 		"   THEN now() + greatest(now() - run.stored_at, interval '10 minutes') END"
 		"  FROM due JOIN run ON run.id = due.run_id WHERE (want.run_id, want.build_id) = (due.run_id, due.build_id)"
-		"  RETURNING recorded, binary_too)"
+		"  RETURNING coalesce(recorded, want.build_id) AS recorded, binary_too)"
 		" SELECT recorded, bool_or(binary_too) FROM asked GROUP BY 1";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));

@@ -280,3 +280,9 @@ struct bytes items_bytes(struct items *items)
 {
 	return next_item(items).bytes;
 }
+
+const char *items_text(struct items *items, struct arena *arena)
+{
+	struct bytes text = items_bytes(items);
+	return text.data ? arena_text_n(arena, (const char *)text.data, text.size) : NULL;
+}

@@ -1,6 +1,7 @@
 /* rows.h: a query's answer, in the binary format. What the getters point to lives as long as the rows. */
 #pragma once
 
+#include "base/arena.h"
 #include "db/pg/value.h"
 
 struct rows;
@@ -40,3 +41,5 @@ int64_t items_i64(struct items *items);
 double items_double(struct items *items);
 /* Also for text, which has no terminator here. `data` is NULL for NULL. */
 struct bytes items_bytes(struct items *items);
+/* A copy in the arena, or NULL for NULL. */
+const char *items_text(struct items *items, struct arena *arena);

@@ -7,8 +7,6 @@
 #include "base/json_stream.h"
 #include "formats/lnt/version.h"
 
-#define ORDER_SEPARATOR ", "
-
 static json_t *report_machine_json(const struct run *run)
 {
 	json_t *machine = allocated(json_object());

@@ -1,6 +1,8 @@
 #include "ingest/lnt/run_copy.h"
 
 #include "base/log.h"
+#include "db/cleanup.h"
+#include "db/deletion.h"
 #include "db/pg/db.h"
 #include "db/run_writer.h"
 #include "db/runs.h"
@@ -206,7 +208,7 @@ static struct error *store_or_skip(struct incoming *incoming)
 	if (!same_run && existing.replaceable)
 		return write_copy(incoming, MERGE_REPLACE);
 	if (existing.outdated)
-		TRY(runs_delete(db, &existing.outdated, 1));
+		TRY(runs_delete(db, &existing.outdated, 1) ?: cleanup_queue(db, CLEANUP_ROWS));
 	if (same_run)
 		return keep_same_run(incoming, same_run);
 	if (was_deleted_here(incoming, &existing))

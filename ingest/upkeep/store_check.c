@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "db/files/artifacts.h"
+#include "db/files/file_users.h"
 #include "db/files/lost_files.h"
 #include "ingest/child/symbol_search.h"
 #include "ingest/upkeep/repair.h"
@@ -61,7 +62,7 @@ struct error *store_check(struct db *db, const struct store *store, json_t **out
 	size_t index;
 	TRY(needed_files_visit(db, check_files, &check));
 	TRY(lost_files_note(db, check.lost));
-	TRY(artifacts_describe(db, check.lost, &files));
+	TRY(file_users_list(db, check.lost, &files));
 	json_array_foreach(files, index, file) {
 		bool is_damaged = names_find(&check.damaged, json_get_text(file, "hash"), NULL);
 		json_put(file, "state", json_string(is_damaged ? "damaged" : "missing"));

@@ -38,16 +38,39 @@ def test_a_prune_that_waits_for_a_backup_holds_up_no_run(perfledger, database, t
     assert len(stored_files(tmp_path / "data/store")) == 2 and perfledger.json("db", "check")["files"] == 2
 
 
-def test_a_deletion_that_waits_for_one_run_holds_up_no_other(perfledger, database, tmp_path):
-    perfledger.run("ingest", write(tmp_path / "1.json", report(1)))
+def test_a_deletion_waits_for_no_run_that_is_being_stored(perfledger, database, tmp_path):
+    ingest(perfledger, NIGHTS[2])
     with locked(database, "symbol_file"):
         slow = perfledger.start("ingest", "--machine", "slow", "--order", 1, NIGHTS[1], **QUIET)
         wait_until(lambda: blocked_queries(database), "the slow run to start")
         deletion = perfledger.start("delete", 1, **QUIET)
-        wait_until(lambda: tries_a_lock(database), "the deletion to wait")
-        perfledger.run("ingest", write(tmp_path / "2.json", report(2)))
+        wait_until(lambda: not perfledger.json("runs"), "the run to go")
     assert (slow.wait(120), deletion.wait(120)) == (0, 0)
-    assert [(run["machine"], run["order"]) for run in perfledger.json("runs")] == [("bot", "2"), ("slow", "1")]
+    perfledger.run("worker", "--drain")
+    assert [(run["machine"], run["order"]) for run in perfledger.json("runs")] == [("slow", "1")]
+    assert len(stored_files(tmp_path / "data/store")) == 2 and perfledger.json("db", "check")["lost"] == []
+
+
+def test_a_deletion_leaves_the_files_to_a_worker_while_a_backup_runs(perfledger, database, tmp_path):
+    ingest(perfledger, NIGHTS[1])
+    with locked(database, "lnt_machine"):
+        backup = perfledger.start("db", "backup", tmp_path / "backup", **QUIET)
+        wait_until(lambda: blocked_queries(database), "the backup to start")
+        assert "a worker or the next `prune`" in perfledger.run("delete", 1).stderr
+        assert len(stored_files(tmp_path / "data/store")) == 2
+    assert backup.wait(120) == 0
+    perfledger.run("worker", "--drain")
+    assert stored_files(tmp_path / "data/store") == []
+
+
+def test_a_deletion_that_is_held_up_holds_up_no_run(perfledger, database):
+    ingest(perfledger, NIGHTS[1])
+    with locked(database, "released_test"):
+        deletion = perfledger.start("delete", 1, **QUIET)
+        wait_until(lambda: blocked_queries(database), "the deletion to start")
+        ingest(perfledger, NIGHTS[1], 2)
+    assert deletion.wait(120) == 0
+    assert totals(profile_of(perfledger, "bot@2"))["transform"] == 800 and perfledger.json("db", "check")["lost"] == []
 
 
 @pytest.fixture
@@ -114,13 +137,11 @@ def test_deletions_that_wait_over_http_hold_up_no_large_submission(perfledger, s
     perfledger.run("ingest", *[write(tmp_path / f"{order}.json", report(order)) for order in (1, 2)])
     server = serve("--workers", 0)
     server.token("admin")
-    with concurrent.futures.ThreadPoolExecutor() as pool, locked(database, "symbol_file"):
-        slow = perfledger.start("ingest", "--machine", "slow", "--order", 1, NIGHTS[1], **QUIET)
-        wait_until(lambda: blocked_queries(database), "the slow run to start")
+    with concurrent.futures.ThreadPoolExecutor() as pool, locked(database, "released_test"):
         deletions = [pool.submit(server.request, "DELETE", f"{LNT}/runs/{run}", scope="admin") for run in (1, 2)]
         wait_for_lane(server, "changes by admins", 1, 1)
         server.post(f"{LNT}/runs", json.dumps(report(3)) + " " * (17 << 20), 301)
-    assert slow.wait(120) == 0 and [deletion.result().status for deletion in deletions] == [200, 200]
+    assert [deletion.result().status for deletion in deletions] == [200, 200]
 
 
 def test_a_slow_debuginfod_holds_up_no_run(perfledger, serve, site, held, tmp_path):

@@ -15,7 +15,7 @@ from support.runs import ingest_nights, report, write
 HUGE, TINY = sys.float_info.max, 5e-324
 ODD = [HUGE, -HUGE, 1.7e308, 1e300, 1e-300, TINY, -TINY, 1e-310, 0.0, -0.0, -1.0, 1.0, math.nan, math.inf, -math.inf]
 STEP = [1] * 8 + [1.2] * 3
-ANALYSIS_LOCK = 0x616E616C
+LOCK_STEPS = 0x706C6405  # As in db/locks.c.
 
 
 def strict(text):
@@ -179,7 +179,7 @@ def test_a_machine_that_is_being_analysed_holds_up_no_other(perfledger, database
     command = [postgres_program("psql"), "-XAtq", "-d", database.conninfo]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as other:
         print(
-            f"SELECT pg_advisory_lock({ANALYSIS_LOCK}, id) FROM machine WHERE name = 'busy';",
+            f"SELECT pg_advisory_lock({LOCK_STEPS}, id) FROM machine WHERE name = 'busy';",
             file=other.stdin,
             flush=True,
         )

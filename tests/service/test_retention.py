@@ -4,16 +4,9 @@ import json
 import shutil
 
 from support.program import FIXTURES, Program
+from support.random_nights import row_counts
 from support.recording import totals
 from support.runs import NIGHTS, ingest, ingest_nights, profile_of, stored_files
-
-ROWS = """SELECT relname AS name,
-    (xpath('//n/text()', query_to_xml('SELECT count(*) n FROM ' || relname, false, true, '')))[1]::text::int AS n
-FROM pg_stat_user_tables"""
-
-
-def row_counts(database):
-    return {row["name"]: row["n"] for row in database.query(ROWS)}
 
 
 def test_deleting_leaves_nothing_behind(perfledger, database, tmp_path):

@@ -42,7 +42,7 @@ class Seaweed:
 
 
 def key_of(prefix, database, content):
-    return f"{prefix}/{database.value('SELECT * FROM ledger')}/{store_files.key_of(content)}"
+    return f"{prefix}/{database.value('SELECT * FROM store_namespace')}/{store_files.key_of(content)}"
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +110,7 @@ def test_a_listing_goes_past_pages_of_foreign_keys(s3, database, tmp_path):
     folder = keys[0].rsplit("/", 2)[0] + "/78"
     for key in [*keys, *(f"{folder}/78 c++ {number}" for number in range(1000))]:
         s3.send("PUT", key, b"x")
-    assert program.json("prune", "--dry-run")["files"] == len(keys)
+    assert program.json("prune", "--whole-store", "--dry-run")["files"] == len(keys)
 
 
 def test_sending_a_file_again_mends_its_object(s3, database, tmp_path):

@@ -13,7 +13,7 @@ INGEST = ("ingest", "--machine", "bot", "--order", 1)
 
 
 def key_of(database, content):
-    return f"prefix/{database.value('SELECT * FROM ledger')}/{store_files.key_of(content)}"
+    return f"prefix/{database.value('SELECT * FROM store_namespace')}/{store_files.key_of(content)}"
 
 
 @pytest.mark.parametrize("page_size", [1, 2, 7])
@@ -29,7 +29,7 @@ def test_a_listing_finds_our_keys_and_no_others(on_mock_s3, mock_s3, database, p
     mock_s3.objects = dict.fromkeys([*ours, *foreign], b"abc")
     mock_s3.deleted = {f"{ours[3]}-{number}" for number in range(20)}
     mock_s3.page_size = page_size
-    swept = on_mock_s3.json("prune")
+    swept = on_mock_s3.json("prune", "--whole-store")
     assert (swept["files"], set(mock_s3.objects)) == (len(ours), foreign)
 
 
@@ -46,7 +46,7 @@ def test_a_listing_finds_our_keys_and_no_others(on_mock_s3, mock_s3, database, p
 )
 def test_a_broken_listing_is_no_short_one(on_mock_s3, mock_s3, body, named):
     mock_s3.faults["LIST"] = [lambda handler: handler.reply(200, body.encode())] * 5
-    assert named in on_mock_s3.fails("prune")
+    assert named in on_mock_s3.fails("prune", "--whole-store")
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_missing_bucket_is_no_missing_file(on_mock_s3, mock_s3, serve):
         wait_until(lambda: "NoSuchBucket" in server.log and server.log, "the reason in the log"),
         on_mock_s3.json("jobs")[0]["error"],
         on_mock_s3.fails(*INGEST, NIGHTS[1]),
-        on_mock_s3.fails("prune"),
+        on_mock_s3.fails("prune", "--whole-store"),
     ):
         assert "NoSuchBucket: The specified bucket does not exist" in said
 

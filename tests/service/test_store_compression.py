@@ -30,7 +30,7 @@ class FolderStore:
         self.program, self.database, self.folder = program, database, folder
 
     def root(self):
-        return self.folder / self.database.value("SELECT name FROM ledger")
+        return self.folder / self.database.value("SELECT name FROM store_namespace")
 
     def files(self):
         return {f"{path.parent.name}/{path.name}": path.read_bytes() for path in stored_files(self.folder)}
@@ -47,7 +47,7 @@ class BucketStore:
         self.program, self.database, self.s3 = program, database, s3
 
     def root(self):
-        return f"prefix/{self.database.value('SELECT name FROM ledger')}"
+        return f"prefix/{self.database.value('SELECT name FROM store_namespace')}"
 
     def files(self):
         return {key.split("/", 2)[2]: content for key, content in self.s3.objects.items()}

@@ -106,7 +106,7 @@ def test_empty_closed_and_missing(serve, browser):
 def test_a_time_limit_is_shown_and_trying_again_works(serve, database, browser):
     server = serve("--workers", 0, "--read-timeout", 1)
     server.post("/submitRun", report())
-    with locked(database, "run_digest"):
+    with locked(database, "packed_results"):
         browser.visit(f"{server.url}/runs/1")
         assert "time limit of 1 s" in browser.one(".failed").text
     browser.one(".failed button").click()

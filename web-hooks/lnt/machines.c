@@ -1,6 +1,8 @@
 /* machines.c: the machines of LNT's REST API. */
 #include "base/json_stream.h"
 #include "base/text.h"
+#include "db/cleanup.h"
+#include "db/deletion.h"
 #include "db/machine.h"
 #include "views/run_list.h"
 #include "web-hooks/lnt/lnt.h"
@@ -63,6 +65,7 @@ static struct error *delete_machine(struct http_request *request, struct http_re
 	TRY(load_machine(request, http_parameter(request, "machine"), &machine));
 	uint64_t runs;
 	TRY(machine_delete(request->db, machine.id, &runs));
+	TRY(cleanup_queue(request->db, CLEANUP_ROWS_AND_FILES));
 	/* The client prints this as it is. */
 	AUTO_FREE char *name = text_for_terminal(machine.name);
 	response->content_type = HTTP_TEXT;

@@ -2,6 +2,8 @@
 #include "db/runs.h"
 #include "base/json_stream.h"
 #include "base/text.h"
+#include "db/cleanup.h"
+#include "db/deletion.h"
 #include "formats/lnt/report_writer.h"
 #include "views/run_list.h"
 #include "web-hooks/lnt/lnt.h"
@@ -51,6 +53,7 @@ static struct error *delete_run(struct http_request *request, struct http_respon
 	SCOPED(run_list) found = NULL;
 	TRY(find_run(request, id, &found));
 	TRY(runs_delete(request->db, &id, 1));
+	TRY(cleanup_queue(request->db, CLEANUP_ROWS_AND_FILES));
 	http_reply_json(response, json_null());
 	return NULL;
 }

@@ -1,0 +1,139 @@
+#include "db/cleanup.h"
+
+#include "base/log.h"
+#include "base/process/interrupt.h"
+#include "db/locks.h"
+#include "db/profiles/search_list.h"
+#include "db/queue.h"
+
+/* The span is locked for one batch, which takes a few milliseconds. */
+enum { TESTS_AT_ONCE = 100 };
+
+struct error *cleanup_queue(struct db *db, enum cleanup_scope scope)
+{
+	AUTO_JSON payload = scope == CLEANUP_ROWS_AND_FILES ? json_pack("{sb}", "files", true) : NULL;
+	struct job_request request = {
+		.kind = CLEANUP_JOB, .payload = payload, .housekeeping = true, .coalesce = true
+	};
+	return job_add(db, &request, NULL, NULL);
+}
+
+enum cleanup_scope cleanup_scope_of(const json_t *payload)
+{
+	return json_is_true(json_object_get(payload, "files")) ? CLEANUP_ROWS_AND_FILES : CLEANUP_ROWS;
+}
+
+/* The two statements that delete a table's rows with given keys, if they are unused. */
+struct shared_table {
+	const char *lock, *delete;
+};
+
+#define SHARED_TABLE(table, key, is_unused)                                                                 \
+	{                                                                                                   \
+		.lock = "SELECT found.ctid::text FROM (SELECT DISTINCT unnest($1)) keys(wanted), LATERAL (" \
+			" SELECT ctid FROM " table " WHERE " key " = wanted AND " is_unused                 \
+			" FOR UPDATE SKIP LOCKED) found",                                                   \
+		.delete = "DELETE FROM " table " WHERE ctid = ANY ($1::tid[]) AND " is_unused,              \
+	}
+#define NONE_IN(rows) "(SELECT true FROM " rows " LIMIT 1) IS NULL"
+
+static const struct shared_table symbols =
+	SHARED_TABLE("symbol", "id", NONE_IN("span_symbol WHERE symbol_id = symbol.id"));
+static const struct shared_table code = SHARED_TABLE("code", "key", NONE_IN("span_symbol WHERE code_key = code.key"));
+static const struct shared_table orders = SHARED_TABLE("run_order", "id", NONE_IN("run WHERE order_id = run_order.id"));
+/* A test's steps go with it, and what somebody has triaged is never erased. */
+static const struct shared_table tests =
+	SHARED_TABLE("test", "id",
+		     NONE_IN("span_test WHERE test_id = test.id") " AND " NONE_IN(
+			     "step WHERE test_id = test.id AND (triage <> 'new' OR bug IS NOT NULL)"));
+
+static struct error *delete_unused(struct db *db, const struct shared_table *table, const struct db_array *keys)
+{
+	SCOPED(rows) locked = NULL;
+	AUTO_DB_ARRAY rows = { .type = DB_TEXT };
+	if (keys->count)
+		TRY(db_query(db, table->lock, DB_ARGS(db_array(keys)), &locked));
+	for (size_t i = 0; locked && i < rows_count(locked); i++)
+		db_array_add(&rows, db_text(rows_text(locked, i, 0)));
+	/* A new statement, which sees the uses that were committed before the rows were locked. */
+	return rows.count ? db_exec(db, table->delete, DB_ARGS(db_array(&rows)), NULL) : NULL;
+}
+
+struct error *cleanup_orders(struct db *db, const struct db_array *ids)
+{
+	return delete_unused(db, &orders, ids);
+}
+
+static struct error *clean_symbols(struct db *db, struct db_args span_and_tests)
+{
+	static const char sql[] =
+		"WITH block AS ("
+		"  SELECT block_id, array_agg(ctid) AS rows, array_agg(slot) AS slots,"
+		"   (SELECT coalesce(bit_or(slots), 0) FROM symbol_total WHERE block_id = item.block_id) AS used"
+		"  FROM span_symbol item"
+		"  WHERE span_id = $1 AND test_id = ANY ($2)"
+		"  GROUP BY block_id)"
+		" DELETE FROM span_symbol"
+		" WHERE ctid = ANY (ARRAY(SELECT row FROM block, unnest(rows, slots) item(row, slot) WHERE (used >> slot - 1) & 1 = 0))"
+		" RETURNING symbol_id, code_key";
+	SCOPED(rows) gone = NULL;
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
+	AUTO_DB_ARRAY keys = { .type = DB_UUID };
+	TRY(db_query(db, sql, span_and_tests, &gone));
+	for (size_t i = 0; i < rows_count(gone); i++) {
+		db_array_add(&ids, db_i64(rows_i64(gone, i, 0)));
+		if (!rows_is_null(gone, i, 1))
+			db_array_add(&keys, db_uuid(rows_bytes(gone, i, 1)));
+	}
+	TRY(delete_unused(db, &symbols, &ids));
+	return delete_unused(db, &code, &keys);
+}
+
+/* Adds the batch's tests to *count, or nothing if there are none left. */
+static struct error *clean_batch(struct db *db, size_t *count)
+{
+	static const char take[] =
+		"WITH taken AS ("
+		"  DELETE FROM released_test"
+		"  WHERE span_id = $1 AND test_id = ANY (ARRAY("
+		"   SELECT DISTINCT test_id FROM released_test WHERE span_id = $1 ORDER BY 1 LIMIT $2))"
+		"  RETURNING test_id)"
+		" SELECT DISTINCT test_id FROM taken";
+	static const char clean_tests[] =
+		"DELETE FROM span_test"
+		" WHERE span_id = $1 AND test_id = ANY ($2) AND " NONE_IN(
+			"run, LATERAL (SELECT FROM result WHERE run_id = run.id AND test_id = span_test.test_id OFFSET 0) found WHERE run.span_id = $1");
+	SCOPED(transaction) transaction = NULL;
+	SCOPED(rows) first = NULL;
+	SCOPED(rows) taken = NULL;
+	AUTO_DB_ARRAY ids = { .type = DB_I32 };
+	TRY(db_begin(db, &transaction));
+	TRY(lock_cleanup(db));
+	/* A scan that expects an early match would read all of a table to find none. A lost batch is done again. */
+	TRY(db_script(db, "SET LOCAL enable_seqscan = off; SET LOCAL synchronous_commit = off"));
+	TRY(db_query(db, "SELECT span_id FROM released_test ORDER BY 1 LIMIT 1", DB_NO_ARGS, &first));
+	if (!rows_count(first))
+		return NULL;
+	int64_t span = rows_i64(first, 0, 0);
+	TRY(lock_span(db, span));
+	TRY(db_query(db, take, DB_ARGS(db_i32((int32_t)span), db_i32(TESTS_AT_ONCE)), &taken));
+	for (size_t i = 0; i < rows_count(taken); i++)
+		db_array_add(&ids, db_i32((int32_t)rows_i64(taken, i, 0)));
+	struct db_args span_and_tests = DB_ARGS(db_i32((int32_t)span), db_array(&ids));
+	TRY(clean_symbols(db, span_and_tests));
+	TRY(db_exec(db, clean_tests, span_and_tests, NULL));
+	TRY(delete_unused(db, &tests, &ids));
+	*count += ids.count;
+	return db_commit(TAKE(transaction));
+}
+
+struct error *cleanup_rows(struct db *db)
+{
+	for (size_t count = 0, before = SIZE_MAX; count != before;) {
+		before = count;
+		TRY(interrupt_check());
+		TRY(clean_batch(db, &count));
+		log_progress("removing unused names and code: %zu tests so far", count);
+	}
+	return search_lists_refresh(db);
+}

@@ -1,0 +1,29 @@
+/*
+ * deletion.h: deleting runs and machines, in time that follows their size. Names, code and files are shared with other
+ * runs, so they are only noted here: db/cleanup.h and the sweep remove those that nothing uses any more.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct db;
+
+/* Call these three outside any transaction. */
+
+/* All or none. ERR_NOT_FOUND for a run that does not exist. */
+MUST_USE struct error *runs_delete(struct db *db, const int64_t *ids, size_t count);
+
+struct runs_pruning {
+	double before;	 /* A date; 0 for none. */
+	bool by_start;	 /* Goes by the bots' clocks, and not by when the runs were stored. */
+	bool count_only; /* Changes nothing. */
+};
+
+/* Deletes the old runs one by one, but for those at a baseline. */
+MUST_USE struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *count);
+/* Deletes its runs one by one, and then the machine. */
+MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);
+
+/* For replacing, in a transaction that has locked the run's row: all of a run, or some of its tests' profiles. */
+MUST_USE struct error *run_remove_rows(struct db *db, int64_t run);
+MUST_USE struct error *run_remove_profiles(struct db *db, int64_t run, const int64_t *tests, size_t count);

@@ -1,0 +1,142 @@
+#include "db/profiles/symbol_batch.h"
+
+#include "base/hash.h"
+#include "base/sha256.h"
+#include "base/text.h"
+#include "db/pg/db.h"
+#include "model/identity.h"
+
+enum { IDENTIFIED_AT_ONCE = 20000 };
+
+KHASH_INIT(symbol_index, int64_t, uint32_t, 1, hash_u64, kh_int64_hash_equal)
+
+/* The start of the SHA-256 of the name, followed by a zero byte and the raw name if that differs. */
+static int64_t id_of(const char *name, const char *raw_name, struct buffer *scratch)
+{
+	scratch->size = 0;
+	buffer_add_text(scratch, name);
+	if (raw_name) {
+		buffer_add_byte(scratch, 0);
+		buffer_add_text(scratch, raw_name);
+	}
+	struct sha256 hash = sha256_of(buffer_bytes(scratch));
+	hash.text[2 * sizeof(int64_t)] = '\0';
+	return (int64_t)strtoull(hash.text, NULL, 16);
+}
+
+uint32_t symbol_batch_add(struct symbol_batch *batch, const struct profile_symbol *symbol)
+{
+	const char *raw_name = text_equal(symbol->name, symbol->raw_name) ? NULL : symbol->raw_name;
+	int64_t id = id_of(symbol->name, raw_name, &batch->scratch);
+	int is_new;
+	batch->index = batch->index ?: kh_init(symbol_index);
+	khint_t slot = kh_put(symbol_index, batch->index, id, &is_new);
+	if (is_new) {
+		kh_val(batch->index, slot) = (uint32_t)batch->list.count;
+		vector_push(&batch->list, { .id = id,
+					    .name = arena_text(&batch->arena, symbol->name),
+					    .raw_name = arena_text(&batch->arena, raw_name) });
+		batch->bytes += batch->scratch.size;
+	}
+	return kh_val(batch->index, slot);
+}
+
+/* The value of the column `identity`, which lives in `scratch`. */
+static struct db_value identity_of(const char *name, struct buffer *scratch)
+{
+	scratch->size = 0;
+	symbol_identity(name, scratch);
+	return db_text(text_equal(buffer_text(scratch), name) ? NULL : buffer_text(scratch));
+}
+
+/* Those that are found need not be stored any more. */
+static struct error *lock_existing(struct db *db, struct symbol_batch *batch)
+{
+	static const char sql[] = "SELECT found.id"
+				  " FROM unnest($1) wanted,"
+				  " LATERAL (SELECT id FROM symbol WHERE id = wanted FOR KEY SHARE) found";
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
+	vector_for_each(symbol, &batch->list)
+		if (symbol->must_store)
+			db_array_add(&ids, db_i64(symbol->id));
+	if (!ids.count)
+		return NULL;
+	SCOPED(rows) found = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &found));
+	for (size_t i = 0; i < rows_count(found); i++) {
+		khint_t slot = kh_get(symbol_index, batch->index, rows_i64(found, i, 0));
+		batch->list.items[kh_val(batch->index, slot)].must_store = false;
+	}
+	return NULL;
+}
+
+/* *all_added is false if another run added some at the same time. Those are not locked yet. */
+static struct error *add_missing(struct db *db, struct symbol_batch *batch, bool *all_added)
+{
+	/* Sorted, so that runs with new names in common cannot deadlock. */
+	static const char sql[] = "INSERT INTO symbol (id, name, raw_name, identity)"
+				  " SELECT * FROM unnest($1, $2, $3, $4)"
+				  " ORDER BY 1"
+				  " ON CONFLICT DO NOTHING";
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
+	AUTO_DB_ARRAY names = { .type = DB_TEXT };
+	AUTO_DB_ARRAY raw_names = { .type = DB_TEXT };
+	AUTO_DB_ARRAY identities = { .type = DB_TEXT };
+	vector_for_each(symbol, &batch->list) {
+		if (!symbol->must_store)
+			continue;
+		db_array_add(&ids, db_i64(symbol->id));
+		db_array_add(&names, db_text(symbol->name));
+		db_array_add(&raw_names, db_text(symbol->raw_name));
+		db_array_add(&identities, identity_of(symbol->name, &batch->scratch));
+	}
+	uint64_t added = 0;
+	if (ids.count)
+		TRY(db_exec(db, sql,
+			    DB_ARGS(db_array(&ids), db_array(&names), db_array(&raw_names), db_array(&identities)),
+			    &added));
+	*all_added = added == ids.count;
+	return NULL;
+}
+
+struct error *symbol_batch_store(struct db *db, struct symbol_batch *batch)
+{
+	for (bool all_added = false; !all_added;) {
+		TRY(lock_existing(db, batch));
+		TRY(add_missing(db, batch, &all_added));
+	}
+	return NULL;
+}
+
+void symbol_batch_clear(struct symbol_batch *batch)
+{
+	vector_clear(&batch->list);
+	arena_clear(&batch->arena);
+	kh_destroy(symbol_index, batch->index);
+	buffer_clear(&batch->scratch);
+	*batch = (struct symbol_batch){ 0 };
+}
+
+struct error *symbols_identify_some(struct db *db, int64_t *id, bool *done)
+{
+	static const char list[] = "SELECT id, name, identity FROM symbol WHERE id >= $1 ORDER BY id LIMIT $2";
+	static const char update[] = "UPDATE symbol"
+				     " SET identity = fresh.identity"
+				     " FROM unnest($1, $2) fresh(id, identity)"
+				     " WHERE symbol.id = fresh.id";
+	SCOPED(rows) rows = NULL;
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
+	AUTO_DB_ARRAY identities = { .type = DB_TEXT };
+	AUTO_BUFFER scratch = { 0 };
+	TRY(db_query(db, list, DB_ARGS(db_i64(*id), db_i32(IDENTIFIED_AT_ONCE)), &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		struct db_value identity = identity_of(rows_text(rows, i, 1), &scratch);
+		*id = rows_i64(rows, i, 0);
+		if (!text_equal(identity.text, rows_text(rows, i, 2))) {
+			db_array_add(&ids, db_i64(*id));
+			db_array_add(&identities, identity);
+		}
+	}
+	*done = rows_count(rows) < IDENTIFIED_AT_ONCE;
+	return db_exec(db, update, DB_ARGS(db_array(&ids), db_array(&identities)), NULL);
+}
