@@ -82,18 +82,15 @@ class Lab:
     def ingest(self, number: int) -> float:
         return self.call("ingest", self.night(number))
 
-    def time_deletions(self, nights: range) -> float:
-        """Each night is stored again afterwards."""
-        times = []
-        for number in nights:
-            self.sql("CHECKPOINT")
-            times.append(self.call("delete", f"bot@{1000 + number}"))
-            self.ingest(number)
-        return statistics.median(times)
+    def time_deletion(self, number: int) -> float:
+        """The night is stored again afterwards."""
+        self.sql("CHECKPOINT")
+        seconds = self.call("delete", f"bot@{1000 + number}")
+        self.ingest(number)
+        return seconds
 
 
-def store_first_bot(lab: Lab) -> float:
-    """Gives the time of a deletion at a million totals."""
+def store_first_bot(lab: Lab) -> None:
     bench, times = lab.bench, []
     for number in range(NIGHTS):
         times.append(lab.ingest(number))
@@ -101,16 +98,10 @@ def store_first_bot(lab: Lab) -> float:
             first = lab.size()
         if number == SPAN:
             bench.figure("database bytes for a profile, nights 2 to 33", (lab.size() - first) / SPAN / TESTS, most=2000)
-            bench.figure("the same with the first night", lab.size() / (SPAN + 1) / TESTS)
+    bench.figure(f"the whole database after {NIGHTS} nights, for each profile", lab.size() / NIGHTS / TESTS)
     bench.within("ingest of the first night", times[0])
     bench.within("ingest of a later night", statistics.median(times))
     bench.within("ingest of a night that starts a span", times[SPAN])
-    with bench.database() as env:
-        small = Lab(bench, env)
-        for number in range(A_MILLION):
-            small.ingest(number)
-        small.sql("ANALYZE")
-        return small.time_deletions(range(3, 8))
 
 
 def copy_bots(lab: Lab) -> None:
@@ -140,10 +131,22 @@ def time_reads(lab: Lab) -> None:
         bench.within("the tests that have a function", time_call(lambda: fetch(tests)), 0.2)
 
 
-def time_removals(lab: Lab, at_a_million: float) -> None:
+def time_deletions(lab: Lab) -> None:
+    """In turn with a database of a million totals."""
     bench = lab.bench
+    with bench.database() as env:
+        small = Lab(bench, env)
+        for number in range(A_MILLION):
+            small.ingest(number)
+        small.sql("ANALYZE")
+        times = [[each.time_deletion(number) for each in (small, lab)] for number in range(5, 14)]
+    at_a_million, at_fifty = (statistics.median(each) for each in zip(*times))
     bench.within("deleting a run at a million totals", at_a_million)
-    bench.within("deleting a run at 50 million", lab.time_deletions(range(3, 8)), at_a_million)
+    bench.within("deleting a run at 50 million", at_fifty, at_a_million)
+
+
+def time_pruning(lab: Lab) -> None:
+    bench = lab.bench
     bench.within("ingest at 50 million", statistics.median(lab.ingest(NIGHTS + more) for more in range(3)))
     bench.within("prune with nothing to remove", lab.call("prune", "--runs", "1y", "--recordings", "1y"))
 
@@ -159,7 +162,8 @@ def time_removals(lab: Lab, at_a_million: float) -> None:
 def measure(bench: Bench) -> None:
     with bench.database() as env:
         lab = Lab(bench, env)
-        at_a_million = store_first_bot(lab)
+        store_first_bot(lab)
         copy_bots(lab)
         time_reads(lab)
-        time_removals(lab, at_a_million)
+        time_deletions(lab)
+        time_pruning(lab)

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 
-struct bytes blob_compress(struct compressor *compressor, struct bytes plain)
+struct bytes blob_compress(struct blob_compressor *compressor, struct bytes plain)
 {
 	struct buffer *frame = &compressor->frame;
 	size_t room = ZSTD_compressBound(plain.size);
@@ -17,7 +17,7 @@ struct bytes blob_compress(struct compressor *compressor, struct bytes plain)
 	return buffer_bytes(frame);
 }
 
-void compressor_clear(struct compressor *compressor)
+void blob_compressor_clear(struct blob_compressor *compressor)
 {
 	ZSTD_freeCCtx(TAKE(compressor->context));
 	buffer_clear(&compressor->frame);

@@ -66,15 +66,20 @@ struct error *cleanup_orders(struct db *db, const struct db_array *ids)
 
 static struct error *clean_symbols(struct db *db, struct db_args span_and_tests)
 {
+	/* Most blocks are still wholly used by the first run that is looked at. */
 	static const char sql[] =
 		"WITH block AS ("
-		"  SELECT block_id, array_agg(ctid) AS rows, array_agg(slot) AS slots,"
-		"   (SELECT coalesce(bit_or(slots), 0) FROM symbol_total WHERE block_id = item.block_id) AS used"
-		"  FROM span_symbol item"
+		"  SELECT block_id, array_agg(ctid) AS rows, array_agg(slot) AS slots, bit_or(1::bigint << slot - 1) AS filled"
+		"  FROM span_symbol"
 		"  WHERE span_id = $1 AND test_id = ANY ($2)"
-		"  GROUP BY block_id)"
+		"  GROUP BY block_id),"
+		" doubtful AS MATERIALIZED ("
+		"  SELECT *, (SELECT coalesce(bit_or(slots), 0) FROM symbol_total WHERE block_id = block.block_id) AS used"
+		"  FROM block"
+		"  WHERE NOT EXISTS (SELECT FROM symbol_total WHERE block_id = block.block_id AND slots = filled OFFSET 0))"
 		" DELETE FROM span_symbol"
-		" WHERE ctid = ANY (ARRAY(SELECT row FROM block, unnest(rows, slots) item(row, slot) WHERE (used >> slot - 1) & 1 = 0))"
+		" WHERE ctid = ANY (ARRAY("
+		"  SELECT row FROM doubtful, unnest(rows, slots) item(row, slot) WHERE (used >> slot - 1) & 1 = 0))"
 		" RETURNING symbol_id, code_key";
 	SCOPED(rows) gone = NULL;
 	AUTO_DB_ARRAY ids = { .type = DB_I64 };

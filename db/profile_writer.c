@@ -31,7 +31,7 @@ struct profile_writer {
 	VECTOR(struct waiting_profile) profiles;
 	struct totals_writer *totals;
 	struct id_pool ids;
-	struct compressor compressor;
+	struct blob_compressor compressor;
 	struct buffer detail_rows;
 };
 
@@ -59,7 +59,7 @@ void profile_writer_free(struct profile_writer *writer)
 	arena_clear(&writer->arena);
 	totals_writer_free(writer->totals);
 	id_pool_clear(&writer->ids);
-	compressor_clear(&writer->compressor);
+	blob_compressor_clear(&writer->compressor);
 	buffer_clear(&writer->detail_rows);
 	free(writer);
 }

@@ -131,6 +131,7 @@ static struct error *rank_matches(struct function_search *search, struct searche
 				return error_new(ERR_SYSTEM, "the search list of the run %" PRId64 " is damaged",
 						 run->id);
 		run->has_match = true;
+		TRY(search_reader_read_totals(reader));
 		consider(search, run);
 	}
 	return NULL;
@@ -150,9 +151,11 @@ static struct error *gather_tests(struct function_search *search, const struct s
 	vector_for_each(function, &search->found) {
 		while (has_name && strcmp(reader->name, function->name) < 0)
 			has_name = search_reader_next(reader);
-		if (has_name && strcmp(reader->name, function->name) == 0)
-			vector_for_each(total, &reader->totals)
-				vector_push(&function->test_ids, total->test_id);
+		if (!has_name || strcmp(reader->name, function->name) != 0)
+			continue;
+		TRY(search_reader_read_totals(reader));
+		vector_for_each(total, &reader->totals)
+			vector_push(&function->test_ids, total->test_id);
 	}
 	return NULL;
 }

@@ -2,10 +2,7 @@
 
 struct error *released_files_announce(const struct db_settings *settings, struct hashes hashes, int64_t *note)
 {
-	/* A file that a run has will be noted when that run goes. */
-	static const char sql[] = NOTE_RELEASED(
-		"(SELECT given.hash FROM " HASHES("$1") " given(hash) WHERE NOT EXISTS (SELECT FROM " RUN_ARTIFACTS(
-			"given.hash") " kept OFFSET 0)) fresh") " RETURNING id";
+	static const char sql[] = "INSERT INTO released_files (hashes) VALUES (ARRAY" HASHES("$1") ") RETURNING id";
 	SCOPED(db) db = NULL;
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	TRY(db_connect(settings, &db));

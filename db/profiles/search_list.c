@@ -1,6 +1,7 @@
 /*
  * The packed form is the tests (their count, then each one's id, total and unit), the sorted names as one run of bytes,
- * and for each name its totals (their count, then each one's test, binary and cost in units). Numbers are varints.
+ * and for each name its totals (their size in bytes, then each one's test, binary and cost in units). Numbers are
+ * varints.
  */
 #include "db/profiles/search_list.h"
 
@@ -61,6 +62,7 @@ static void pack_list(struct search_builder *builder, const int64_t *test_ids, s
 	AUTO_BUFFER plain = { 0 };
 	AUTO_BUFFER names = { 0 };
 	AUTO_BUFFER totals = { 0 };
+	AUTO_BUFFER of_name = { 0 };
 	AUTO_COMPRESSOR compressor = { 0 };
 	buffer_add_varint(&plain, builder->tests.count);
 	vector_for_each(test, &builder->tests) {
@@ -76,13 +78,14 @@ static void pack_list(struct search_builder *builder, const int64_t *test_ids, s
 			end++;
 		const char *name = builder->names.list.items[all[first].name];
 		buffer_add(&names, name, strlen(name) + 1);
-		buffer_add_varint(&totals, end - first);
+		of_name.size = 0;
 		for (const struct listed_total *total = all + first; total < all + end; total++) {
 			assert(total->test < builder->tests.count);
-			buffer_add_varint(&totals, total->test);
-			buffer_add_varint(&totals, total->binary);
-			buffer_add_varint(&totals, total->amount / builder->tests.items[total->test].unit);
+			buffer_add_varint(&of_name, total->test);
+			buffer_add_varint(&of_name, total->binary);
+			buffer_add_varint(&of_name, total->amount / builder->tests.items[total->test].unit);
 		}
+		pack_bytes(&totals, buffer_bytes(&of_name));
 	}
 	pack_bytes(&plain, buffer_bytes(&names));
 	buffer_add(&plain, totals.data, totals.size);
@@ -205,16 +208,25 @@ bool search_reader_next(struct search_reader *reader)
 		return false;
 	reader->name = reader->name ? reader->name + strlen(reader->name) + 1 : (const char *)reader->names.data;
 	assert(reader->name && (const uint8_t *)reader->name < reader->names.data + reader->names.size);
-	reader->totals.count = 0;
-	for (size_t left = unpack_count(in, 3); left; left--) {
-		const struct listed_test *test = &reader->tests.items[unpack_index(in, reader->tests.count)];
-		struct search_total *total = vector_add(&reader->totals);
-		total->test_id = (int64_t)test->test;
-		total->binary = (uint32_t)unpack_number(in);
-		uint64_t amount = unpack_number(in) * test->unit;
-		total->share = test->whole ? (double)amount / (double)test->whole : NAN;
+	reader->packed_totals = unpack_bytes(in);
+	return !in->error;
+}
+
+struct error *search_reader_read_totals(struct search_reader *reader)
+{
+	struct unpacker in = { .cursor = cursor_over(reader->packed_totals) };
+	for (reader->totals.count = 0; cursor_left(&in.cursor);) {
+		size_t index = (size_t)unpack_index(&in, reader->tests.count);
+		uint32_t binary = (uint32_t)unpack_number(&in);
+		uint64_t units = unpack_number(&in);
+		TRY(in.error);
+		const struct listed_test *test = &reader->tests.items[index];
+		vector_push(&reader->totals,
+			    { .test_id = (int64_t)test->test,
+			      .binary = binary,
+			      .share = test->whole ? (double)(units * test->unit) / (double)test->whole : NAN });
 	}
-	return true;
+	return NULL;
 }
 
 void search_reader_clear(struct search_reader *reader)

@@ -58,7 +58,8 @@ struct search_reader {
 	struct buffer plain;
 	struct bytes names;		    /* All of them, each with its terminator. */
 	const char *name;		    /* The present one. */
-	VECTOR(struct search_total) totals; /* Its own. */
+	VECTOR(struct search_total) totals; /* Its own, once they have been read. */
+	struct bytes packed_totals;
 	VECTOR(struct listed_test) tests;
 	struct unpacker in;
 };
@@ -67,5 +68,6 @@ struct search_reader {
 MUST_USE struct error *search_reader_open(struct search_reader *reader, struct bytes frame);
 /* False after the last name. */
 bool search_reader_next(struct search_reader *reader);
+MUST_USE struct error *search_reader_read_totals(struct search_reader *reader);
 void search_reader_clear(struct search_reader *reader);
 #define AUTO_SEARCH_READER __attribute__((cleanup(search_reader_clear))) struct search_reader
