@@ -12,7 +12,7 @@ enum { RENEWALS_PER_LEASE = 4 };
 struct lease {
 	const struct db_settings *settings;
 	int64_t job, attempt;
-	int ended;
+	int ended_fd;
 	pthread_t thread;
 };
 
@@ -34,11 +34,12 @@ static struct error *renew(const struct lease *lease, struct db **db)
 }
 
 /* A failure needs no handling: if it lasts, the job goes to another worker, and job_finish() says so. */
-static void *keep_alive(void *argument)
+static void *renew_until_ended(void *argument)
 {
 	const struct lease *lease = argument;
 	bool is_user = false;
-	while (poll(&(struct pollfd){ lease->ended, POLLIN }, 1, JOB_LEASE_SECONDS * 1000 / RENEWALS_PER_LEASE) <= 0) {
+	while (poll(&(struct pollfd){ lease->ended_fd, POLLIN }, 1, JOB_LEASE_SECONDS * 1000 / RENEWALS_PER_LEASE) <=
+	       0) {
 		pthread_mutex_lock(&shared.lock);
 		shared.users += !is_user;
 		is_user = true;
@@ -58,10 +59,10 @@ struct error *lease_start(const struct db_settings *settings, int64_t job, int64
 {
 	AUTO_FREE struct lease *lease = NEW(struct lease);
 	*lease = (struct lease){ settings, job, attempt, eventfd(0, EFD_CLOEXEC) };
-	errno = lease->ended < 0 ? errno : pthread_create(&lease->thread, NULL, keep_alive, lease);
+	errno = lease->ended_fd < 0 ? errno : pthread_create(&lease->thread, NULL, renew_until_ended, lease);
 	if (errno) {
 		struct error *err = error_errno("starting a lease");
-		auto_close(&lease->ended);
+		auto_close(&lease->ended_fd);
 		return err;
 	}
 	*out = TAKE(lease);
@@ -72,8 +73,8 @@ void lease_end(struct lease *lease)
 {
 	if (!lease)
 		return;
-	eventfd_write(lease->ended, 1);
+	eventfd_write(lease->ended_fd, 1);
 	pthread_join(lease->thread, NULL);
-	close(lease->ended);
+	close(lease->ended_fd);
 	free(lease);
 }

@@ -186,7 +186,7 @@ static struct error *move_runs(struct db *db, int64_t id, const struct db_array 
 		for (struct items ids = rows_items(rows, i, 4); ids.left;)
 			db_array_add(&moving, db_i64(items_i64(&ids)));
 		TRY(analysis_queue(db, from, order));
-		TRY(order_place(db, into, rows_text(rows, i, 2), rows_double(rows, i, 3), &position));
+		TRY(order_assign_position(db, into, rows_text(rows, i, 2), rows_double(rows, i, 3), &position));
 		TRY(db_exec(db, move, DB_ARGS(db_array(&moving), db_i64(into), db_i64(position)), NULL));
 		TRY(db_exec(db, move_steps, DB_ARGS(db_i64(from), db_i64(into), db_i64(order)), NULL));
 		TRY(analysis_queue(db, into, order));

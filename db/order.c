@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "db/pg/db.h"
 
-struct error *order_place(struct db *db, int64_t machine_id, const char *order, double time, int64_t *position)
+struct error *order_assign_position(struct db *db, int64_t machine_id, const char *order, double time,
+				    int64_t *position)
 {
 	static const char sql[] = "SELECT (SELECT name FROM run_order WHERE id = order_id), position, min(order_time)"
 				  " FROM run"

@@ -11,8 +11,8 @@ struct db;
  * The run.position for a run of the machine at that order, with later orders moved up if need be. A git hash is placed
  * by `time`. Runs at a negative position are ignored. Call it with the machine locked.
  */
-MUST_USE struct error *order_place(struct db *db, int64_t machine_id, const char *order, double time,
-				   int64_t *position);
+MUST_USE struct error *order_assign_position(struct db *db, int64_t machine_id, const char *order, double time,
+					     int64_t *position);
 
 /* Lets the calls below read each machine's orders at most once. A zeroed cache is empty. */
 struct order_cache {

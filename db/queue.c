@@ -10,7 +10,7 @@
 #define CHANNEL "perfledger_jobs"
 
 /* Matching the attempt shuts out a worker whose job has since gone to another. */
-#define STILL_OURS " WHERE id = $1 AND attempts = $2 AND state = 'running'"
+#define WHERE_STILL_LEASED " WHERE id = $1 AND attempts = $2 AND state = 'running'"
 
 enum { LONGEST_PAUSE = 300, LONGEST_ASKED_PAUSE = 24 * 60 * 60 };
 
@@ -20,7 +20,7 @@ static const char *const error_kinds[] = {
 	[ERR_LIMIT] = "limit",	     [ERR_TRANSIENT] = "passing", [ERR_SYSTEM] = "system",
 };
 
-static struct error *announce(struct db *db)
+static struct error *notify_workers(struct db *db)
 {
 	return db_script(db, "NOTIFY " CHANNEL);
 }
@@ -34,30 +34,30 @@ struct error *job_add(struct db *db, const struct job_request *request, int64_t 
 	static const char insert[] = "INSERT INTO job (kind, key, payload, label, housekeeping, tries, due_at)"
 				     " VALUES ($1, " KEY ", $3, $4, $5, $6, now() + $7 * interval '1 second')"
 				     " ON CONFLICT (key) DO NOTHING RETURNING id";
-	AUTO_JSON nothing = json_object();
+	AUTO_JSON empty_payload = json_object();
 	struct db_value kind = db_text(request->kind), key = db_text(request->key),
-			payload = db_json(request->payload ?: nothing);
-	int64_t old = 0, fresh = 0;
+			payload = db_json(request->payload ?: empty_payload);
+	int64_t existing = 0, inserted = 0;
 	if (request->coalesce)
-		TRY(db_query_i64(db, waiting, DB_ARGS(kind, payload), &old));
-	if (!old)
+		TRY(db_query_i64(db, waiting, DB_ARGS(kind, payload), &existing));
+	if (!existing)
 		TRY(db_query_i64(db, insert,
 				 DB_ARGS(kind, key, payload, db_text(request->label), db_bool(request->housekeeping),
 					 db_i32(request->tries ?: JOB_DEFAULT_TRIES), db_double(request->delay)),
-				 &fresh));
-	if (!old && !fresh)
-		TRY(db_query_i64(db, "SELECT id FROM job WHERE key = " KEY, DB_ARGS(kind, key), &old));
+				 &inserted));
+	if (!existing && !inserted)
+		TRY(db_query_i64(db, "SELECT id FROM job WHERE key = " KEY, DB_ARGS(kind, key), &existing));
 	if (id)
-		*id = fresh ?: old;
+		*id = inserted ?: existing;
 	if (added)
-		*added = fresh;
-	return announce(db);
+		*added = inserted;
+	return notify_workers(db);
 }
 
 /* A frozen worker's transaction would hold its locks for ever, so its connection is ended first. */
 static struct error *rescue_abandoned(struct db *db)
 {
-	static const char evict[] =
+	static const char disconnect[] =
 		"SELECT pg_terminate_backend(pid) FROM job JOIN pg_stat_activity a ON pid = backend"
 		" WHERE job.state = 'running' AND lease_until < now() AND backend_start <= started_at"
 		" AND usename = current_user AND datname = current_database() AND pid <> pg_backend_pid()";
@@ -74,7 +74,7 @@ static struct error *rescue_abandoned(struct db *db)
 	TRY(db_query_i64(db, "SELECT true FROM job WHERE state = 'running' LIMIT 1", DB_NO_ARGS, &running));
 	if (!running)
 		return NULL;
-	TRY(db_exec(db, evict, DB_NO_ARGS, NULL));
+	TRY(db_exec(db, disconnect, DB_NO_ARGS, NULL));
 	return db_exec(db, rescue, DB_ARGS(db_i32(JOB_MOST_DEATHS)), NULL);
 }
 
@@ -126,7 +126,7 @@ struct error *job_finish(struct db *db, const struct job *job, int64_t run, cons
 {
 	static const char sql[] =
 		"UPDATE job SET state = 'done', run_id = $3, result = $4, payload = '{}', error = NULL, error_kind = NULL,"
-		" lease_until = NULL, finished_at = clock_timestamp()" STILL_OURS;
+		" lease_until = NULL, finished_at = clock_timestamp()" WHERE_STILL_LEASED;
 	static const char forget[] =
 		"WITH place AS (DELETE FROM job_place WHERE job_id = $1)"
 		" DELETE FROM job WHERE id = $1 AND housekeeping AND key IS NULL AND state = 'done'";
@@ -135,7 +135,7 @@ struct error *job_finish(struct db *db, const struct job *job, int64_t run, cons
 	if (!changed)
 		return error_new(ERR_CONFLICT, "lost the lease on job %" PRId64, job->id);
 	TRY(db_exec(db, forget, DB_ARGS(db_i64(job->id)), NULL));
-	return announce(db);
+	return notify_workers(db);
 }
 
 struct error *job_fail(struct db *db, const struct job *job, const struct error *cause, bool *will_retry)
@@ -144,7 +144,7 @@ struct error *job_fail(struct db *db, const struct job *job, const struct error 
 		"UPDATE job SET faults = faults + 1, error = $3, error_kind = $4, lease_until = NULL,"
 		" state = CASE WHEN $5 AND faults + 1 < tries THEN 'queued' ELSE 'failed' END,"
 		" finished_at = CASE WHEN NOT ($5 AND faults + 1 < tries) THEN now() END,"
-		" due_at = now() + greatest(least(2 ^ faults, $6) * (0.75 + random() / 2), $7) * interval '1 second'" STILL_OURS
+		" due_at = now() + greatest(least(2 ^ faults, $6) * (0.75 + random() / 2), $7) * interval '1 second'" WHERE_STILL_LEASED
 		" RETURNING state = 'queued'";
 	int64_t queued;
 	TRY(db_query_i64(db, sql,
@@ -154,14 +154,14 @@ struct error *job_fail(struct db *db, const struct job *job, const struct error 
 				 db_double(MIN(error_retry_after(cause), LONGEST_ASKED_PAUSE))),
 			 &queued));
 	*will_retry = queued;
-	return announce(db);
+	return notify_workers(db);
 }
 
 struct error *job_release(struct db *db, const struct job *job)
 {
-	TRY(db_exec(db, "UPDATE job SET state = 'queued', lease_until = NULL" STILL_OURS,
+	TRY(db_exec(db, "UPDATE job SET state = 'queued', lease_until = NULL" WHERE_STILL_LEASED,
 		    DB_ARGS(db_i64(job->id), db_i64(job->attempt)), NULL));
-	return announce(db);
+	return notify_workers(db);
 }
 
 struct error *job_retry(struct db *db, int64_t id)
@@ -174,7 +174,7 @@ struct error *job_retry(struct db *db, int64_t id)
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(id)), &changed));
 	if (changed)
-		return announce(db);
+		return notify_workers(db);
 	AUTO_JSON job = NULL;
 	TRY(job_describe(db, id, &job));
 	return error_new(ERR_CONFLICT, "the job %" PRId64 " has not failed: it is %s", id, json_get_text(job, "state"));

@@ -9,42 +9,44 @@
 #define EARLIEST_DATE 1104537600.0 /* 2005-01-01 */
 #define DAY (24.0 * 60 * 60)
 
-static bool is_believed(double date, double now)
+static bool is_plausible(double date, double now)
 {
 	/* If our own clock is unset, it cannot judge another. */
 	return now < EARLIEST_DATE || (date >= EARLIEST_DATE && date <= now + DAY);
 }
 
 /* Replaces a date that is not believed, and keeps it among the fields. */
-static bool mend_date(struct run *run, const char *field, double *date, double instead, double now)
+static bool correct_date(struct run *run, const char *field, double *date, double instead, double now)
 {
-	if (is_believed(*date, now))
+	if (is_plausible(*date, now))
 		return false;
 	json_put(run->fields, field, json_text(clock_format(*date).text));
 	*date = instead;
 	return true;
 }
 
-static const char *settle(struct run *run, double arrival, double now)
+static const char *correct_dates(struct run *run, double arrival, double now)
 {
 	run->start_time = run->start_time ?: run->end_time ?: arrival;
 	struct date_text reported = clock_format(run->start_time);
 	/* A board may learn the time in the middle of a run. */
-	bool by_end = run->end_time && is_believed(run->end_time, now);
-	bool mended = mend_date(run, "reported_start_time", &run->start_time, by_end ? run->end_time : arrival, now);
+	bool by_end = run->end_time && is_plausible(run->end_time, now);
+	bool corrected =
+		correct_date(run, "reported_start_time", &run->start_time, by_end ? run->end_time : arrival, now);
 	run->end_time = run->end_time ?: run->start_time;
-	mend_date(run, "reported_end_time", &run->end_time, run->start_time, now);
-	return mended ? arena_printf(&run->arena,
-				     "the run is dated %s, so the clock of %s seems wrong: it counts from its %s, %s",
-				     reported.text, run->machine, by_end ? "end" : "arrival",
-				     clock_format(run->start_time).text)
-		      : NULL;
+	correct_date(run, "reported_end_time", &run->end_time, run->start_time, now);
+	return corrected
+		       ? arena_printf(&run->arena,
+				      "the run is dated %s, so the clock of %s seems wrong: it counts from its %s, %s",
+				      reported.text, run->machine, by_end ? "end" : "arrival",
+				      clock_format(run->start_time).text)
+		       : NULL;
 }
 
-const char *run_settle_dates(struct run *run, double arrival)
+const char *run_correct_dates(struct run *run, double arrival)
 {
 	double now = clock_now();
-	return settle(run, arrival && is_believed(arrival, now) ? arrival : now, now);
+	return correct_dates(run, arrival && is_plausible(arrival, now) ? arrival : now, now);
 }
 
 #define MISDATED "start_time NOT BETWEEN to_timestamp($1) AND stored_at + $2 * interval '1 second'"
@@ -58,7 +60,7 @@ static struct error *redate_run(struct db *db, const struct rows *rows, size_t r
 	run->start_time = rows_double(rows, row, 2);
 	run->end_time = rows_double(rows, row, 3);
 	json_object_update_new(run->fields, rows_json(rows, row, 5));
-	const char *warning = settle(run, rows_double(rows, row, 4), rows_double(rows, row, 4));
+	const char *warning = correct_dates(run, rows_double(rows, row, 4), rows_double(rows, row, 4));
 	if (warning)
 		log_warning("run %" PRId64 ": %s", rows_i64(rows, row, 0), warning);
 	return db_exec(db, sql,
@@ -68,7 +70,7 @@ static struct error *redate_run(struct db *db, const struct rows *rows, size_t r
 }
 
 /* Takes all the orders out of the history first, since each that is misplaced would mislead the placing of others. */
-static struct error *place_again(struct db *db, int64_t machine, const struct db_array *orders)
+static struct error *reposition_orders(struct db *db, int64_t machine, const struct db_array *orders)
 {
 	static const char list[] = "SELECT order_id, name, min(order_time) FROM run"
 				   " JOIN run_order ON run_order.id = order_id"
@@ -84,7 +86,7 @@ static struct error *place_again(struct db *db, int64_t machine, const struct db
 	TRY(db_exec(db, take_out, DB_ARGS(db_i64(machine), db_array(orders)), NULL));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		int64_t position;
-		TRY(order_place(db, machine, rows_text(rows, i, 1), rows_double(rows, i, 2), &position));
+		TRY(order_assign_position(db, machine, rows_text(rows, i, 1), rows_double(rows, i, 2), &position));
 		TRY(db_exec(db, put_back, DB_ARGS(db_i64(machine), db_i64(rows_i64(rows, i, 0)), db_i64(position)),
 			    NULL));
 	}
@@ -107,7 +109,7 @@ static struct error *redate_machine(struct db *db, int64_t machine, const char *
 		TRY(redate_run(db, rows, i));
 		db_array_add(&orders, db_i32((int32_t)rows_i64(rows, i, 6)));
 	}
-	TRY(place_again(db, machine, &orders));
+	TRY(reposition_orders(db, machine, &orders));
 	return db_commit(TAKE(transaction));
 }
 

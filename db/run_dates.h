@@ -14,7 +14,7 @@ struct db;
  * Gives the run both its dates, going by `arrival` (or 0 for now) where it has none or they are not believed. The
  * result is NULL or, for the latter, a warning in the run's arena; the run's fields then keep what was reported.
  */
-const char *run_settle_dates(struct run *run, double arrival);
+const char *run_correct_dates(struct run *run, double arrival);
 
 /* The same for stored runs, which then move to their right places. Call it outside any transaction. */
 MUST_USE struct error *runs_redate(struct db *db);

@@ -55,21 +55,21 @@ static struct error *check_stored(struct db *db, const struct run_place *place)
 }
 
 /* The same rules for a run that is yet to be stored. */
-static struct error *check_behind(const struct run_place *place, int64_t ahead)
+static struct error *check_against_queued_job(const struct run_place *place, int64_t earlier_job)
 {
 	const struct run_options *options = place->options;
 	const struct run *run = place->run;
 	if (options->merge == MERGE_REJECT)
-		return duplicate(run, "the run of the queued job", ahead);
+		return duplicate(run, "the run of the queued job", earlier_job);
 	if (options->merge == MERGE_REPLACE && !place->has_results)
-		return nothing_to_replace_with(run, "the run of the queued job", ahead);
+		return nothing_to_replace_with(run, "the run of the queued job", earlier_job);
 	/* A job waits for its turn. A run that is stored at once cannot. */
 	if (options->is_queueing)
 		return NULL;
 	return error_new(options->job ? ERR_TRANSIENT : ERR_CONFLICT,
 			 "the job %" PRId64
 			 " is yet to store a run of %s at '%s': send this one when that is done, or queue it",
-			 ahead, run->machine, run->order);
+			 earlier_job, run->machine, run->order);
 }
 
 static struct error *check_queued(struct db *db, const struct run_place *place)
@@ -96,7 +96,7 @@ static struct error *check_queued(struct db *db, const struct run_place *place)
 		bool is_namesake = mismatch && rows_bool(rows, i, 3) && options->select_machine == SELECT_SPLIT;
 		bool both_append = rows_bool(rows, i, 2) && options->merge == MERGE_APPEND;
 		if (rows_bool(rows, i, 1) && !is_namesake && !both_append)
-			TRY(check_behind(place, rows_i64(rows, i, 0)));
+			TRY(check_against_queued_job(place, rows_i64(rows, i, 0)));
 	}
 	return NULL;
 }

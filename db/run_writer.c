@@ -101,7 +101,7 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 		return error_new(ERR_LIMIT, "order: longer than the limit of %d bytes", LONGEST_ORDER);
 	TRY(machine_check_allowed(run->machine, writer->options.machines));
 	TRY(check_place(writer, false));
-	writer->receipt.warning = run_settle_dates(run, writer->options.arrival);
+	writer->receipt.warning = run_correct_dates(run, writer->options.arrival);
 	*out = TAKE(writer);
 	return NULL;
 }
@@ -209,7 +209,7 @@ static struct error *insert_run(struct run_writer *writer)
 	struct run_receipt *receipt = &writer->receipt;
 	int64_t position, old_id = 0;
 	double old_time = 0;
-	TRY(order_place(writer->db, receipt->machine_id, run->order, run->start_time, &position));
+	TRY(order_assign_position(writer->db, receipt->machine_id, run->order, run->start_time, &position));
 	TRY(span_choose(writer->db, receipt->machine_id, &writer->span));
 	if (writer->options.merge == MERGE_REPLACE)
 		TRY(remove_replaced(writer, &old_id, &old_time));

@@ -36,7 +36,7 @@ struct error *ingest_index_files(struct pending_run *pending, bool uploaded)
 }
 
 struct error *ingest_keep_sources(struct pending_run *pending, int64_t run, const struct manifest *manifest,
-				  struct strings settled)
+				  struct strings resolved_ids)
 {
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	AUTO_JSON json = manifest_json(manifest);
@@ -51,6 +51,8 @@ struct error *ingest_keep_sources(struct pending_run *pending, int64_t run, cons
 	}
 	TRY(artifacts_keep_for_run(pending->db, run, json, hashes));
 	TRY(ingest_index_files(pending, false));
-	struct wants_update update = { .wants = pending->wants, .tried = pending->offered, .settled = settled };
+	struct wants_update update = { .wants = pending->wants,
+				       .tried = pending->offered,
+				       .resolved_ids = resolved_ids };
 	return symbol_wants_update(pending->db, run, &update);
 }

@@ -88,4 +88,4 @@ MUST_USE struct error *ingest_note_lost_files_found(const struct pending_run *pe
 MUST_USE struct error *ingest_index_files(struct pending_run *pending, bool uploaded);
 /* Records a stored run's manifest, files and missing build ids. `settled` is as for symbol_wants_update(). */
 MUST_USE struct error *ingest_keep_sources(struct pending_run *pending, int64_t run, const struct manifest *manifest,
-					   struct strings settled);
+					   struct strings resolved_ids);

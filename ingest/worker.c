@@ -18,7 +18,7 @@ enum { GRACE_SECONDS = 5 };
 /* Notifications shorten the wait. This finds retries that have come due, and the jobs of dead workers. */
 #define POLL_SECONDS 0.5
 /* A worker waits this long for a job that it has set aside, so that quick ones are spread evenly among processes. */
-#define PATIENCE_SECONDS 0.25
+#define TASK_WAIT_SECONDS 0.25
 
 struct workers {
 	struct workers_opts opts;
@@ -76,10 +76,10 @@ static struct error *run_job(const struct ingest_config *config, struct db *db, 
 	if (interrupted)
 		return job_release(db, job);
 	bool will_retry = true;
-	struct error *unrecorded = job_fail(db, job, err, &will_retry);
+	struct error *record_error = job_fail(db, job, err, &will_retry);
 	log_fields(will_retry ? LOG_LEVEL_WARNING : LOG_LEVEL_ERROR, TAKE(fields), "%s%s", error_text(err),
 		   will_retry ? "; it will be tried again" : "");
-	return unrecorded;
+	return record_error;
 }
 
 struct error *jobs_run_now(const struct ingest_config *config, struct db *db, const struct job_handler *handlers,
@@ -96,7 +96,7 @@ struct error *jobs_run_now(const struct ingest_config *config, struct db *db, co
 }
 
 /* With the lock held. */
-static void count_out(struct workers *workers)
+static void count_thread_end(struct workers *workers)
 {
 	if (--workers->threads == 0)
 		eventfd_write(workers->ended_fd, 1);
@@ -109,13 +109,13 @@ static void count_out(struct workers *workers)
 static void thread_ended(struct workers *workers)
 {
 	pthread_mutex_lock(&workers->lock);
-	bool follows = workers->any_ended;
+	bool has_previous = workers->any_ended;
 	pthread_t previous = workers->last_ended;
 	workers->any_ended = true;
 	workers->last_ended = pthread_self();
-	count_out(workers);
+	count_thread_end(workers);
 	pthread_mutex_unlock(&workers->lock);
-	if (follows)
+	if (has_previous)
 		pthread_join(previous, NULL);
 }
 
@@ -169,7 +169,7 @@ static void *run_task(void *argument)
 }
 
 /* Takes over what the task points to, and runs it on a thread of its own. */
-static struct error *set_aside(struct task given)
+static struct error *start_task(struct task given)
 {
 	SCOPED(task) task = NEW(struct task);
 	int ends[2];
@@ -181,7 +181,7 @@ static struct error *set_aside(struct task given)
 	task->done_fd = ends[1];
 	TRY(thread_start(given.workers, run_task, task));
 	task = NULL;
-	is_readable(done, PATIENCE_SECONDS);
+	is_readable(done, TASK_WAIT_SECONDS);
 	return NULL;
 }
 
@@ -222,7 +222,7 @@ static struct error *ask_debuginfod(struct workers *workers, struct db **db, boo
 	struct error *err = symbol_wants_claim(*db, &wants);
 	*started = wants.count;
 	if (*started)
-		return set_aside((struct task){ .workers = workers, .db = TAKE(*db), .wants = wants });
+		return start_task((struct task){ .workers = workers, .db = TAKE(*db), .wants = wants });
 	workers->asks_debuginfod = false;
 	return err;
 }
@@ -241,7 +241,7 @@ static struct error *work_once(struct workers *workers, struct db **db, bool *dr
 	struct error *err = is_readable(workers->stop_fd, 0) ? NULL : claim_and_run(workers, *db, &claimed, &waiting);
 	turn_end(workers->config.turns);
 	if (waiting)
-		return set_aside((struct task){ .workers = workers, .db = TAKE(*db), .job = waiting });
+		return start_task((struct task){ .workers = workers, .db = TAKE(*db), .job = waiting });
 	if (err || claimed)
 		return err;
 	TRY(ask_debuginfod(workers, db, &asked, &asking));
@@ -259,10 +259,10 @@ static void *work(void *argument)
 	struct workers *workers = argument;
 	struct db *db = NULL;
 	bool drained = false;
-	for (unsigned faults = 0;
-	     !drained && !is_readable(workers->stop_fd, faults ? clock_backoff(faults, 0.1, 5) : 0);) {
+	for (unsigned failures = 0;
+	     !drained && !is_readable(workers->stop_fd, failures ? clock_backoff(failures, 0.1, 5) : 0);) {
 		SCOPED(error) err = work_once(workers, &db, &drained);
-		faults = err ? faults + 1 : 0;
+		failures = err ? failures + 1 : 0;
 		if (err)
 			log_warning("%s", error_text(err));
 	}
@@ -294,7 +294,7 @@ struct error *workers_start(const struct workers_opts *opts, struct workers **ou
 	for (size_t started = 0; !err && started < opts->count; started++)
 		err = thread_start(workers, work, workers);
 	pthread_mutex_lock(&workers->lock);
-	count_out(workers);
+	count_thread_end(workers);
 	pthread_mutex_unlock(&workers->lock);
 	TRY(err);
 	*out = TAKE(workers);

@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/database.h"
-#include "cli/print/listing.h"
+#include "cli/print/json_list.h"
 #include "views/lists.h"
 
 static struct error *set(struct args *args)

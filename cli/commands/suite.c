@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/database.h"
-#include "cli/print/listing.h"
+#include "cli/print/json_list.h"
 #include "cli/print/print.h"
 #include "db/suites.h"
 #include "formats/lnt/schema.h"

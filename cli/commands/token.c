@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/database.h"
-#include "cli/print/listing.h"
+#include "cli/print/json_list.h"
 #include "cli/print/print.h"
 #include "views/lists.h"
 

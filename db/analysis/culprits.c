@@ -1,8 +1,8 @@
 /* The functions that caused a step, found by comparing the profiles on either side of it. */
 #include <math.h>
 
-#include "db/analysis/columns.h"
 #include "db/analysis/timeline.h"
+#include "db/pg/columns.h"
 #include "db/profiles.h"
 
 enum { MOST_CULPRITS = 3 };

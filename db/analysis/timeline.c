@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "db/analysis/columns.h"
+#include "db/pg/columns.h"
 #include "db/regressions.h"
 
 KHASH_INIT(order, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)

@@ -16,7 +16,7 @@ struct error *server_version(struct db *db, int *out)
 	return NULL;
 }
 
-static struct error *become(struct db *db, const char *path, struct strings words)
+static struct error *exec_client(struct db *db, const char *path, struct strings words)
 {
 	AUTO_FREE char *password = NULL;
 	AUTO_FREE char *conninfo = conninfo_without_password(
@@ -47,7 +47,7 @@ struct error *client_exec_psql(struct db *db, struct strings words)
 	if (none_matches)
 		TRY(program_find("psql", 0, &path));
 	connection_drop(db);
-	return become(db, path, words);
+	return exec_client(db, path, words);
 }
 
 struct error *client_run(struct db *db, const char *path, struct strings words)
@@ -56,7 +56,7 @@ struct error *client_run(struct db *db, const char *path, struct strings words)
 	if (child < 0)
 		return error_errno("starting %s", path);
 	if (child == 0) {
-		log_error("%s", error_text(become(db, path, words)));
+		log_error("%s", error_text(exec_client(db, path, words)));
 		_exit(EXIT_FAILURE);
 	}
 	return program_wait(child, path_name(path));

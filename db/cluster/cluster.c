@@ -24,7 +24,7 @@
 #define POLL_SECONDS 0.01
 
 /* Recovery after a crash may have to replay a gigabyte of log. */
-enum { PATIENCE_SECONDS = 300, LOG_TAIL = 1024, NOBODY = 65534 };
+enum { TIMEOUT_SECONDS = 300, LOG_TAIL = 1024, NOBODY = 65534 };
 
 struct cluster {
 	char *folder, *conninfo;
@@ -102,10 +102,10 @@ static int read_number(const struct cluster *cluster, const char *name)
 /* Whether the pid file's process works in the data folder, as a server that was started by hand does. */
 static bool is_started_by_hand(const struct cluster *cluster, int data)
 {
-	AUTO_FREE char *its_folder = xasprintf("/proc/%d/cwd", read_number(cluster, "data/postmaster.pid"));
-	struct stat ours, its;
-	return fstat(data, &ours) == 0 && stat(its_folder, &its) == 0 && ours.st_dev == its.st_dev &&
-	       ours.st_ino == its.st_ino;
+	AUTO_FREE char *working_folder = xasprintf("/proc/%d/cwd", read_number(cluster, "data/postmaster.pid"));
+	struct stat of_data, of_process;
+	return fstat(data, &of_data) == 0 && stat(working_folder, &of_process) == 0 &&
+	       of_data.st_dev == of_process.st_dev && of_data.st_ino == of_process.st_ino;
 }
 
 static bool is_running(const struct cluster *cluster)
@@ -120,13 +120,13 @@ static struct error *logged_failure(const struct cluster *cluster, const char *w
 	char tail[LOG_TAIL + 1] = "";
 	AUTO_CLOSE int log = openat(cluster->fd, "log", O_RDONLY | O_CLOEXEC);
 	ssize_t size = log < 0 ? 0 : pread(log, tail, LOG_TAIL, MAX(lseek(log, 0, SEEK_END) - LOG_TAIL, 0));
-	const char *last = "", *complaint = NULL;
+	const char *last = "", *last_error = NULL;
 	for (char *rest = tail, *line; size > 0 && (line = strsep(&rest, "\n"));) {
 		last = *line ? line : last;
 		if (strstr(line, "FATAL:") || strstr(line, "PANIC:") || strstr(line, "error:"))
-			complaint = line;
+			last_error = line;
 	}
-	return error_new(ERR_TRANSIENT, "%s: %s (see %s/log)", what, complaint ? complaint : last, cluster->folder);
+	return error_new(ERR_TRANSIENT, "%s: %s (see %s/log)", what, last_error ? last_error : last, cluster->folder);
 }
 
 /* Runs as the owner of the folder. */
@@ -142,7 +142,7 @@ static struct error *run_in(const struct cluster *cluster, int folder, const cha
 }
 
 /* PostgreSQL refuses to run as root. */
-static bool give_away(int folder)
+static bool chown_to_ordinary_user(int folder)
 {
 	struct passwd space, *user = NULL;
 	char texts[4096];
@@ -171,7 +171,7 @@ static struct error *create(const struct cluster *cluster)
 		return error_errno("creating a folder in %s", cluster->folder);
 	AUTO_CLOSE int data = -1;
 	TRY(lock_folder(cluster, "unfinished", &data));
-	if (geteuid() == 0 && !give_away(data))
+	if (geteuid() == 0 && !chown_to_ordinary_user(data))
 		return error_errno("handing %s to an ordinary user, since PostgreSQL does not run as root",
 				   cluster->folder);
 	/* clang-format off */
@@ -212,7 +212,7 @@ static struct error *start(const struct cluster *cluster)
 	if (faccessat(cluster->fd, "data", F_OK, 0) != 0)
 		TRY(create(cluster));
 	bool launched = false;
-	for (double end = clock_steady() + PATIENCE_SECONDS; PQping(cluster->conninfo) != PQPING_OK;) {
+	for (double end = clock_steady() + TIMEOUT_SECONDS; PQping(cluster->conninfo) != PQPING_OK;) {
 		if (!is_running(cluster)) {
 			if (launched)
 				return logged_failure(cluster, "PostgreSQL stopped");
@@ -244,13 +244,13 @@ struct error *cluster_stop(const char *data_dir, bool *was_running)
 	AUTO_CLOSE int lock = -1;
 	TRY(cluster_open(data_dir, &cluster));
 	TRY(lock_folder(cluster, ".", &lock));
-	bool asked = false;
-	for (double end = clock_steady() + PATIENCE_SECONDS; is_running(cluster); clock_sleep(POLL_SECONDS)) {
+	bool signalled = false;
+	for (double end = clock_steady() + TIMEOUT_SECONDS; is_running(cluster); clock_sleep(POLL_SECONDS)) {
 		*was_running = true;
 		pid_t server = read_number(cluster, "data/postmaster.pid");
 		/* SIGINT is the fast shutdown: it rolls back what is open and ends cleanly. */
-		if (!asked && server > 1)
-			asked = kill(server, SIGINT) == 0;
+		if (!signalled && server > 1)
+			signalled = kill(server, SIGINT) == 0;
 		if (clock_steady() > end)
 			return logged_failure(cluster, "the private database does not stop");
 	}

@@ -44,14 +44,14 @@ static struct error *drop_empty_schema(struct db *db)
 }
 
 /* Turns the setting, if the script's opening has it, into a comment. */
-static struct error *drop_setting(const char *script, const char *setting)
+static struct error *comment_out_setting(const char *script, const char *setting)
 {
-	char opening[4096] = "";
+	char head[4096] = "";
 	AUTO_CLOSE int fd = open(script, O_RDWR | O_CLOEXEC);
-	if (fd < 0 || read(fd, opening, sizeof opening - 1) < 0)
+	if (fd < 0 || read(fd, head, sizeof head - 1) < 0)
 		return error_errno("%s", script);
-	const char *line = strstr(opening, setting);
-	return !line || pwrite(fd, "--", 2, line - opening) == 2 ? NULL : error_errno("%s", script);
+	const char *line = strstr(head, setting);
+	return !line || pwrite(fd, "--", 2, line - head) == 2 ? NULL : error_errno("%s", script);
 }
 
 /* From version 17, pg_restore begins with a setting that older servers refuse, and has no option to leave it out. */
@@ -69,7 +69,7 @@ static struct error *restore_through_script(struct db *db, const char *pg_restor
 		"--file",      script
 	};
 	TRY(program_run(unpack, NULL));
-	TRY(drop_setting(script, "SET transaction_timeout"));
+	TRY(comment_out_setting(script, "SET transaction_timeout"));
 	return client_run(db, psql, (struct strings){ load, COUNT_OF(load) });
 }
 

@@ -31,7 +31,7 @@ static char *find_packaged(const char *name, int version)
 }
 
 /* Adds the program in each of the folders, which are apart by colons and may be NULL. */
-static void add_in(const char *folders, const char *name, struct names *paths)
+static void add_from_folders(const char *folders, const char *name, struct names *paths)
 {
 	AUTO_FREE char *list = xstrdup(folders);
 	for (char *rest = list, *folder; (folder = strsep(&rest, ":"));) {
@@ -44,13 +44,13 @@ static void add_in(const char *folders, const char *name, struct names *paths)
 /* Those that the user names, then the packaged ones of that version (or for 0 all, newest first), then the PATH's. */
 static void list_installed(const char *name, int version, struct names *paths)
 {
-	add_in(getenv("PERFLEDGER_PG_BIN"), name, paths);
+	add_from_folders(getenv("PERFLEDGER_PG_BIN"), name, paths);
 	for (int tried = version ?: NEWEST_VERSION; tried >= (version ?: OLDEST_VERSION); tried--) {
 		AUTO_FREE char *path = find_packaged(name, tried);
 		if (path)
 			names_add(paths, path);
 	}
-	add_in(getenv("PATH"), name, paths);
+	add_from_folders(getenv("PATH"), name, paths);
 }
 
 struct error *program_find(const char *name, int version, char **path)
@@ -92,9 +92,9 @@ struct error *program_run(const char *const *argv, struct buffer *output)
 static int major_version_of(const char *path)
 {
 	static const char product[] = "(PostgreSQL) ";
-	AUTO_BUFFER said = { 0 };
-	SCOPED(error) err = program_run((const char *[]){ path, "--version", NULL }, &said);
-	const char *number = err ? NULL : strstr(buffer_text(&said), product);
+	AUTO_BUFFER output = { 0 };
+	SCOPED(error) err = program_run((const char *[]){ path, "--version", NULL }, &output);
+	const char *number = err ? NULL : strstr(buffer_text(&output), product);
 	return number ? (int)strtol(number + strlen(product), NULL, 10) : 0;
 }
 
@@ -134,13 +134,13 @@ static bool arrange_descriptors(const struct server_program *program)
 	return true;
 }
 
-static bool leave_root(const struct server_program *program)
+static bool drop_root_privileges(const struct server_program *program)
 {
 	return geteuid() != 0 || (setgroups(0, NULL) == 0 && setgid(program->gid) == 0 && setuid(program->uid) == 0);
 }
 
 /* Other threads may have held locks at the fork, so this makes system calls only. */
-__attribute__((noreturn)) static void become(const struct server_program *program)
+__attribute__((noreturn)) static void exec_server(const struct server_program *program)
 {
 	/* Our own PG* variables are meant for clients, and the log is read back in English. */
 	static const char *const environment[] = { "PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC", NULL };
@@ -150,10 +150,10 @@ __attribute__((noreturn)) static void become(const struct server_program *progra
 	sigset_t none;
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (setsid() >= 0 && arrange_descriptors(program) && chdir("/") == 0 && leave_root(program))
+	if (setsid() >= 0 && arrange_descriptors(program) && chdir("/") == 0 && drop_root_privileges(program))
 		execve(program->argv[0], (char *const *)program->argv, (char *const *)environment);
 	const char *cause = strerrordesc_np(errno);
-	UNUSED bool said = write(STDERR_FILENO, cause, strlen(cause)) > 0 && write(STDERR_FILENO, "\n", 1) > 0;
+	UNUSED bool written = write(STDERR_FILENO, cause, strlen(cause)) > 0 && write(STDERR_FILENO, "\n", 1) > 0;
 	_exit(EXIT_NOT_STARTED);
 }
 
@@ -171,6 +171,6 @@ struct error *program_run_server(const struct server_program *program)
 	if (child < 0)
 		return error_errno("starting %s", program->argv[0]);
 	if (child == 0)
-		become(program);
+		exec_server(program);
 	return program_wait(child, program->argv[0]);
 }

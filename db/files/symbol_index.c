@@ -53,7 +53,7 @@ struct error *symbol_index_forget(struct db *db, struct hashes hashes)
 	return db_exec(db, "DELETE FROM symbol_file WHERE hash IN " HASHES("$1"), DB_ARGS(db_array(&array)), NULL);
 }
 
-struct error *symbol_index_extent(struct db *db, bool *has_files, bool *has_uploads)
+struct error *symbol_index_has_files(struct db *db, bool *has_files, bool *has_uploads)
 {
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, "SELECT EXISTS (SELECT FROM symbol_file), EXISTS (SELECT FROM symbol_file WHERE uploaded)",

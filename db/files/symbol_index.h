@@ -34,7 +34,7 @@ struct symbol_files VECTOR_OF(struct symbol_file);
 MUST_USE struct error *symbol_index_add(struct db *db, struct symbol_files files, struct names *new_ids);
 MUST_USE struct error *symbol_index_forget(struct db *db, struct hashes hashes);
 /* Whether it has any file at all, and any that was uploaded by itself. */
-MUST_USE struct error *symbol_index_extent(struct db *db, bool *has_files, bool *has_uploads);
+MUST_USE struct error *symbol_index_has_files(struct db *db, bool *has_files, bool *has_uploads);
 
 struct symbol_query {
 	const char *build_id;

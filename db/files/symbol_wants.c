@@ -47,14 +47,15 @@ struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants
 	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
 	AUTO_DB_ARRAY whole = { .type = DB_BOOL };
 	AUTO_DB_ARRAY tried = db_array_of_hashes(update->tried);
-	AUTO_DB_ARRAY settled = db_array_of_texts(update->settled);
+	AUTO_DB_ARRAY resolved_ids = db_array_of_texts(update->resolved_ids);
 	vector_for_each(want, &update->wants) {
 		db_array_add(&ids, db_text(want->build_id.text));
 		db_array_add(&whole, db_bool(want->binary_too));
 	}
-	return db_exec(db, sql,
-		       DB_ARGS(db_i64(run), db_array(&ids), db_array(&whole), db_array(&tried), db_array(&settled)),
-		       NULL);
+	return db_exec(
+		db, sql,
+		DB_ARGS(db_i64(run), db_array(&ids), db_array(&whole), db_array(&tried), db_array(&resolved_ids)),
+		NULL);
 }
 
 struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t run, struct id_list *runs)
@@ -72,7 +73,7 @@ struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t 
 	return NULL;
 }
 
-struct error *symbol_wants_near(struct db *db, struct hashes hashes, struct names *ids)
+struct error *symbol_wants_waiting_for(struct db *db, struct hashes hashes, struct names *ids)
 {
 	static const char sql[] = "WITH given(wanted) AS " HASHES(
 		"$1") " SELECT build_id FROM given JOIN symbol_file ON hash = wanted"

@@ -17,8 +17,9 @@ struct id_list VECTOR_OF(int64_t);
 /* What resolving a run, or some of its tests, has shown. */
 struct wants_update {
 	struct symbol_wants wants;
-	struct hashes tried;	/* A lost file does not count, so that it is tried once it has been sent again. */
-	struct strings settled; /* Build ids whose tests were all resolved again. Other known wants stay as they are. */
+	struct hashes tried; /* A lost file does not count, so that it is tried once it has been sent again. */
+	struct strings
+		resolved_ids; /* Build ids whose tests were all resolved again. Other known wants stay as they are. */
 };
 
 /* For a run that has a manifest. */
@@ -27,7 +28,7 @@ MUST_USE struct error *symbol_wants_update(struct db *db, int64_t run, const str
 MUST_USE struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t run, struct id_list *runs);
 /* Adds the build ids whose wants may have waited for these files: the files' own, and those of the runs that have them.
  */
-MUST_USE struct error *symbol_wants_near(struct db *db, struct hashes hashes, struct names *ids);
+MUST_USE struct error *symbol_wants_waiting_for(struct db *db, struct hashes hashes, struct names *ids);
 
 /* What there is to repair in one run. A zeroed one is empty. */
 struct repair_plan {

@@ -42,7 +42,7 @@ static enum error_kind kind_of_state(const char *state)
 }
 
 /* libpq goes on with hints, on further lines. */
-static struct error *link_error(const PGconn *conn, const char *what)
+static struct error *connection_error(const PGconn *conn, const char *what)
 {
 	const char *message = PQerrorMessage(conn);
 	return error_new(ERR_TRANSIENT, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
@@ -62,7 +62,7 @@ struct error *connection_check(const struct db *db, const PGresult *result)
 	if (!state && db->opts.in_child && ran_out_of_memory(db->conn))
 		allocated(NULL);
 	if (!state || PQstatus(db->conn) != CONNECTION_OK)
-		return link_error(db->conn, "lost the connection to the database");
+		return connection_error(db->conn, "lost the connection to the database");
 	const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 	if (strcmp(state, QUERY_CANCELED) == 0 && db->opts.query_seconds > 0)
 		return error_new(ERR_TRANSIENT, "database: %s (a query's time limit is %g s)", message,
@@ -74,7 +74,7 @@ static void ignore_notice(void *context UNUSED, const char *message UNUSED)
 {
 }
 
-static PGconn *dial(const char *conninfo)
+static PGconn *open_connection(const char *conninfo)
 {
 	/* What the connection string says overrides what comes before it. */
 	static const char *const keywords[] = {
@@ -100,7 +100,7 @@ static struct error *run_setup(struct db *db, const char *sql)
 static struct error *subscribe(struct db *db)
 {
 	AUTO_FREE char *sql = xasprintf("LISTEN %s", db->channel);
-	db->woken = true;
+	db->may_have_missed = true;
 	return run_setup(db, sql);
 }
 
@@ -119,16 +119,16 @@ static struct error *set_limits(struct db *db)
 	return NULL;
 }
 
-static struct error *establish(struct db *db)
+static struct error *connect_and_set_up(struct db *db)
 {
-	db->conn = dial(db->cluster ? cluster_conninfo(db->cluster) : db->settings.conninfo);
+	db->conn = open_connection(db->cluster ? cluster_conninfo(db->cluster) : db->settings.conninfo);
 	if (PQstatus(db->conn) != CONNECTION_OK && db->cluster && !db->opts.in_child) {
 		connection_drop(db);
 		TRY(cluster_start(db->cluster));
-		db->conn = dial(cluster_conninfo(db->cluster));
+		db->conn = open_connection(cluster_conninfo(db->cluster));
 	}
 	if (PQstatus(db->conn) != CONNECTION_OK)
-		return link_error(db->conn, "cannot reach the database");
+		return connection_error(db->conn, "cannot reach the database");
 	TRY(run_setup(db, session_settings));
 	TRY(set_limits(db));
 	return db->channel ? subscribe(db) : NULL;
@@ -137,8 +137,8 @@ static struct error *establish(struct db *db)
 /* Reads what the server has sent unasked, which is how the end of an idle connection shows. */
 static bool is_alive(PGconn *conn)
 {
-	struct pollfd link = { .fd = PQsocket(conn), .events = POLLIN };
-	while (PQstatus(conn) == CONNECTION_OK && poll(&link, 1, 0) > 0)
+	struct pollfd socket_poll = { .fd = PQsocket(conn), .events = POLLIN };
+	while (PQstatus(conn) == CONNECTION_OK && poll(&socket_poll, 1, 0) > 0)
 		if (!PQconsumeInput(conn))
 			return false;
 	return PQstatus(conn) == CONNECTION_OK;
@@ -151,7 +151,7 @@ struct error *connection_ready(struct db *db)
 	if (db->conn && is_alive(db->conn))
 		return NULL;
 	connection_drop(db);
-	struct error *err = establish(db);
+	struct error *err = connect_and_set_up(db);
 	if (err)
 		connection_drop(db);
 	return err;
@@ -214,8 +214,8 @@ struct error *db_listen(struct db *db, const char *channel)
 
 static bool take_notifications(struct db *db)
 {
-	bool any = db->woken;
-	db->woken = false;
+	bool any = db->may_have_missed;
+	db->may_have_missed = false;
 	for (PGnotify *notification; (notification = PQnotifies(db->conn)); any = true)
 		PQfreemem(notification);
 	return any;

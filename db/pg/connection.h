@@ -12,7 +12,7 @@ struct db {
 	PGconn *conn;		 /* NULL while there is no connection. */
 	unsigned depth;		 /* Of open transactions. */
 	const char *channel;
-	bool woken; /* Notifications may have been missed. */
+	bool may_have_missed; /* Notifications may have been missed. */
 };
 
 /* Makes sure of a connection, which inside a transaction must still be the one that began it. */

@@ -17,7 +17,7 @@ static bool has_settings(const char *conninfo)
 }
 
 /* An unescaped @ or / in a URI's password sends the rest of it into one of these. */
-static bool is_spilled_into(const PQconninfoOption *option)
+static bool holds_part_of_password(const PQconninfoOption *option)
 {
 	const char *value = option->val;
 	if (!value)
@@ -28,21 +28,21 @@ static bool is_spilled_into(const PQconninfoOption *option)
 	return is_name && *value != '/' && strchr(value, '@');
 }
 
-static bool is_sound(const char *conninfo)
+static bool is_well_formed(const char *conninfo)
 {
 	if (!has_settings(conninfo))
 		return !strpbrk(conninfo, ":@ ");
 	PQconninfoOption *options = PQconninfoParse(conninfo, NULL);
-	bool sound = options != NULL;
-	for (const PQconninfoOption *option = options; sound && is_uri(conninfo) && option->keyword; option++)
-		sound = !is_spilled_into(option);
+	bool well_formed = options != NULL;
+	for (const PQconninfoOption *option = options; well_formed && is_uri(conninfo) && option->keyword; option++)
+		well_formed = !holds_part_of_password(option);
 	PQconninfoFree(options);
-	return sound;
+	return well_formed;
 }
 
 struct error *conninfo_check(const char *conninfo)
 {
-	if (is_sound(conninfo))
+	if (is_well_formed(conninfo))
 		return NULL;
 	return error_new(ERR_INPUT,
 			 "the database's connection string (--db or PERFLEDGER_DB) is malformed: write "

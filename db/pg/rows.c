@@ -143,7 +143,7 @@ static struct field next_item(struct items *items)
 	return field;
 }
 
-static json_t *parsed(const uint8_t *text, size_t size)
+static json_t *parse_json_or_null(const uint8_t *text, size_t size)
 {
 	json_t *value = json_loadb((const char *)text, size, JSON_DECODE_ANY, NULL);
 	/* jsonb spells 1e30 as an integer, which is too large for jansson. */
@@ -175,9 +175,9 @@ static json_t *scalar_json(struct field field)
 	case DB_TIME:
 		return json_text(clock_format(field_double(field)).text);
 	case DB_JSON:
-		return parsed(data, field.bytes.size);
+		return parse_json_or_null(data, field.bytes.size);
 	case DB_JSONB: /* After a version byte. */
-		return parsed(data + 1, field.bytes.size - 1);
+		return parse_json_or_null(data + 1, field.bytes.size - 1);
 	default: {
 		AUTO_FREE char *text = xstrndup((const char *)data, field.bytes.size);
 		return json_text(text);

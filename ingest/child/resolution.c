@@ -130,7 +130,7 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 			  .has_store = pending->store },
 	};
 	if (pending->store)
-		TRY(symbol_index_extent(pending->db, &task.mode.asks_store, &task.mode.asks_store_for_lines));
+		TRY(symbol_index_has_files(pending->db, &task.mode.asks_store, &task.mode.asks_store_for_lines));
 	/* Nearly every binary without DWARF asks for source lines, which seldom come other than by an upload. */
 	task.mode.asks_store_for_lines |= pending->is_repair;
 	resolution_task_pack(&task, &message);

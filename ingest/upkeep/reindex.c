@@ -11,7 +11,7 @@
 enum { FILES_AT_ONCE = 100 };
 
 /* An upload that the index had no room for is in the store, and nothing refers to it. */
-static struct error *list_strays(void *db, const struct store_entry *entries, size_t count)
+static struct error *list_unreferenced(void *db, const struct store_entry *entries, size_t count)
 {
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes unused = { 0 };
@@ -90,7 +90,7 @@ static struct error *index_files(const struct store *store, struct db *db, struc
 struct error *reindex_run_job(const struct ingest_config *config, struct db *db, struct job *job UNUSED)
 {
 	AUTO_VECTOR struct symbol_files files = { 0 };
-	TRY(store_list(config->store, list_strays, db));
+	TRY(store_list(config->store, list_unreferenced, db));
 	TRY(unindexed_files_list(db, &files));
 	for (size_t at = 0; at < files.count; at += FILES_AT_ONCE) {
 		log_progress("indexing the store's binaries: %zu of %zu", at, files.count);

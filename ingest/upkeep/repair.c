@@ -32,7 +32,7 @@ struct error *repairs_queue_found(struct db *db, struct hashes hashes)
 	AUTO_NAMES ids = { 0 };
 	TRY(lost_files_found(db, hashes, &found));
 	if (found.count)
-		TRY(symbol_wants_near(db, found, &ids));
+		TRY(symbol_wants_waiting_for(db, found, &ids));
 	return repairs_queue(db, ids.list, 0, NULL);
 }
 

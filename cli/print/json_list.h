@@ -1,4 +1,4 @@
-/* listing.h: a JSON list as --json or as a table of some of its keys. */
+/* json_list.h: a JSON list as --json or as a table of some of its keys. */
 #pragma once
 
 #include "base/json.h"

@@ -1,4 +1,4 @@
-#include "db/analysis/columns.h"
+#include "db/pg/columns.h"
 
 #include <assert.h>
 

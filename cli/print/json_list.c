@@ -1,4 +1,4 @@
-#include "cli/print/listing.h"
+#include "cli/print/json_list.h"
 
 #include "base/log.h"
 #include "cli/print/print.h"
