@@ -24,9 +24,12 @@ static struct {
 
 static struct error *renew(const struct lease *lease, struct db **db)
 {
-	static const char sql[] =
-		"UPDATE job SET lease_until = now() + $3 * interval '1 second' WHERE id IN"
-		" (SELECT id FROM job WHERE id = $1 AND attempts = $2 AND state = 'running' FOR NO KEY UPDATE SKIP LOCKED)";
+	static const char sql[] = "UPDATE job"
+				  " SET lease_until = now() + $3 * interval '1 second'"
+				  " WHERE id IN ("
+				  "  SELECT id FROM job"
+				  "  WHERE id = $1 AND attempts = $2 AND state = 'running'"
+				  "  FOR NO KEY UPDATE SKIP LOCKED)";
 	if (!*db)
 		TRY(db_connect(lease->settings, db));
 	return db_exec(*db, sql, DB_ARGS(db_i64(lease->job), db_i64(lease->attempt), db_double(JOB_LEASE_SECONDS)),

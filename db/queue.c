@@ -29,11 +29,14 @@ struct error *job_add(struct db *db, const struct job_request *request, int64_t 
 {
 #define KEY "sha256(convert_to($1 || ' ' || $2, 'UTF8'))"
 	/* The lock keeps workers off the waiting job until our change, which it must see, is committed. */
-	static const char waiting[] = "SELECT id FROM job WHERE state = 'queued' AND kind = $1 AND payload = $2"
-				      " AND due_at <= now() LIMIT 1 FOR SHARE SKIP LOCKED";
+	static const char waiting[] = "SELECT id FROM job"
+				      " WHERE state = 'queued' AND kind = $1 AND payload = $2 AND due_at <= now()"
+				      " LIMIT 1"
+				      " FOR SHARE SKIP LOCKED";
 	static const char insert[] = "INSERT INTO job (kind, key, payload, label, housekeeping, tries, due_at)"
 				     " VALUES ($1, " KEY ", $3, $4, $5, $6, now() + $7 * interval '1 second')"
-				     " ON CONFLICT (key) DO NOTHING RETURNING id";
+				     " ON CONFLICT (key) DO NOTHING"
+				     " RETURNING id";
 	AUTO_JSON empty_payload = json_object();
 	struct db_value kind = db_text(request->kind), key = db_text(request->key),
 			payload = db_json(request->payload ?: empty_payload);
@@ -58,18 +61,27 @@ struct error *job_add(struct db *db, const struct job_request *request, int64_t 
 static struct error *rescue_abandoned(struct db *db)
 {
 	static const char disconnect[] =
-		"SELECT pg_terminate_backend(pid) FROM job JOIN pg_stat_activity a ON pid = backend"
+		"SELECT pg_terminate_backend(pid)"
+		" FROM job"
+		" JOIN pg_stat_activity a ON pid = backend"
 		" WHERE job.state = 'running' AND lease_until < now() AND backend_start <= started_at"
-		" AND usename = current_user AND datname = current_database() AND pid <> pg_backend_pid()";
+		"  AND usename = current_user AND datname = current_database() AND pid <> pg_backend_pid()";
 	/* A restart of the database is not the job's fault. */
 	static const char rescue[] =
-		"UPDATE job SET deaths = lost.deaths, error_kind = 'system', lease_until = NULL,"
+		"UPDATE job"
+		" SET deaths = lost.deaths, error_kind = 'system', lease_until = NULL,"
 		"  state = CASE WHEN lost.deaths >= $1 THEN 'failed' ELSE 'queued' END,"
 		"  finished_at = CASE WHEN lost.deaths >= $1 THEN now() END,"
-		"  error = 'its worker died or fell silent (' || lost.deaths || ' of at most ' || $1 || ' times; last on ' || worker || ')'"
-		" FROM (SELECT id, deaths + (started_at > pg_postmaster_start_time())::int deaths FROM job WHERE state = 'running'"
-		"  AND (lease_until < now() OR (started_at < now() - interval '0.5 s' AND NOT EXISTS (SELECT FROM pg_stat_get_activity(backend))))"
-		"  FOR NO KEY UPDATE SKIP LOCKED) lost WHERE job.id = lost.id";
+		"  error = 'its worker died or fell silent (' || lost.deaths || ' of at most ' || $1"
+		"   || ' times; last on ' || worker || ')'"
+		" FROM ("
+		"  SELECT id, deaths + (started_at > pg_postmaster_start_time())::int deaths"
+		"  FROM job"
+		"  WHERE state = 'running'"
+		"   AND (lease_until < now() OR (started_at < now() - interval '0.5 s'"
+		"    AND NOT EXISTS (SELECT FROM pg_stat_get_activity(backend))))"
+		"  FOR NO KEY UPDATE SKIP LOCKED) lost"
+		" WHERE job.id = lost.id";
 	int64_t running;
 	TRY(db_query_i64(db, "SELECT true FROM job WHERE state = 'running' LIMIT 1", DB_NO_ARGS, &running));
 	if (!running)
@@ -81,16 +93,21 @@ static struct error *rescue_abandoned(struct db *db)
 struct error *job_claim(struct db *db, const char *kind, struct strings except, struct job **out)
 {
 	static const char sql[] =
-		"UPDATE job SET state = 'running', attempts = attempts + 1, worker = $1, backend = pg_backend_pid(),"
+		"UPDATE job"
+		" SET state = 'running', attempts = attempts + 1, worker = $1, backend = pg_backend_pid(),"
 		"  started_at = now(), lease_until = now() + $2 * interval '1 second'"
-		" WHERE id = (SELECT id FROM job WHERE state = 'queued' AND due_at <= now() AND ($3 IS NULL OR kind = $3)"
-		"  AND kind <> ALL ($4)"
-		"  AND NOT EXISTS (SELECT FROM job_place own"
-		"   JOIN job_place ahead ON ahead.machine = own.machine AND ahead.order_name = own.order_name"
-		"    AND ahead.turn < own.turn AND NOT (ahead.appends AND own.appends)"
-		"   JOIN job earlier ON earlier.id = ahead.job_id AND earlier.state IN ('queued', 'running')"
-		"   WHERE own.job_id = job.id)"
-		"  ORDER BY housekeeping, id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED)"
+		" WHERE id = ("
+		"  SELECT id FROM job"
+		"  WHERE state = 'queued' AND due_at <= now() AND ($3 IS NULL OR kind = $3) AND kind <> ALL ($4)"
+		"   AND NOT EXISTS ("
+		"    SELECT FROM job_place own"
+		"    JOIN job_place ahead ON ahead.machine = own.machine AND ahead.order_name = own.order_name"
+		"     AND ahead.turn < own.turn AND NOT (ahead.appends AND own.appends)"
+		"    JOIN job earlier ON earlier.id = ahead.job_id AND earlier.state IN ('queued', 'running')"
+		"    WHERE own.job_id = job.id)"
+		"  ORDER BY housekeeping, id"
+		"  LIMIT 1"
+		"  FOR NO KEY UPDATE SKIP LOCKED)"
 		" RETURNING id, attempts, kind, label, payload, created_at";
 	char host[HOST_NAME_MAX + 1] = "";
 	gethostname(host, sizeof host - 1);
@@ -125,8 +142,9 @@ void job_free(struct job *job)
 struct error *job_finish(struct db *db, const struct job *job, int64_t run, const json_t *result)
 {
 	static const char sql[] =
-		"UPDATE job SET state = 'done', run_id = $3, result = $4, payload = '{}', error = NULL, error_kind = NULL,"
-		" lease_until = NULL, finished_at = clock_timestamp()" WHERE_STILL_LEASED;
+		"UPDATE job"
+		" SET state = 'done', run_id = $3, result = $4, payload = '{}', error = NULL, error_kind = NULL,"
+		"  lease_until = NULL, finished_at = clock_timestamp()" WHERE_STILL_LEASED;
 	static const char forget[] =
 		"WITH place AS (DELETE FROM job_place WHERE job_id = $1)"
 		" DELETE FROM job WHERE id = $1 AND housekeeping AND key IS NULL AND state = 'done'";
@@ -140,12 +158,12 @@ struct error *job_finish(struct db *db, const struct job *job, int64_t run, cons
 
 struct error *job_fail(struct db *db, const struct job *job, const struct error *cause, bool *will_retry)
 {
-	static const char sql[] =
-		"UPDATE job SET faults = faults + 1, error = $3, error_kind = $4, lease_until = NULL,"
-		" state = CASE WHEN $5 AND faults + 1 < tries THEN 'queued' ELSE 'failed' END,"
-		" finished_at = CASE WHEN NOT ($5 AND faults + 1 < tries) THEN now() END,"
-		" due_at = now() + greatest(least(2 ^ faults, $6) * (0.75 + random() / 2), $7) * interval '1 second'" WHERE_STILL_LEASED
-		" RETURNING state = 'queued'";
+	static const char sql[] = "UPDATE job"
+				  " SET faults = faults + 1, error = $3, error_kind = $4, lease_until = NULL,"
+				  "  state = CASE WHEN $5 AND faults + 1 < tries THEN 'queued' ELSE 'failed' END,"
+				  "  finished_at = CASE WHEN NOT ($5 AND faults + 1 < tries) THEN now() END,"
+				  "  due_at = now() + greatest(least(2 ^ faults, $6) * (0.75 + random() / 2), $7)"
+				  "   * interval '1 second'" WHERE_STILL_LEASED " RETURNING state = 'queued'";
 	int64_t queued;
 	TRY(db_query_i64(db, sql,
 			 DB_ARGS(db_i64(job->id), db_i64(job->attempt), db_text(error_text(cause)),
@@ -167,10 +185,12 @@ struct error *job_release(struct db *db, const struct job *job)
 struct error *job_retry(struct db *db, int64_t id)
 {
 	/* Its place may have gone to a run that was accepted since. */
-	static const char sql[] =
-		"WITH place AS (DELETE FROM job_place WHERE job_id = (SELECT id FROM job WHERE id = $1 AND state = 'failed'))"
-		" UPDATE job SET state = 'queued', faults = 0, deaths = 0, due_at = now(), finished_at = NULL"
-		" WHERE id = $1 AND state = 'failed'";
+	static const char sql[] = "WITH place AS ("
+				  "  DELETE FROM job_place"
+				  "  WHERE job_id = (SELECT id FROM job WHERE id = $1 AND state = 'failed'))"
+				  " UPDATE job"
+				  " SET state = 'queued', faults = 0, deaths = 0, due_at = now(), finished_at = NULL"
+				  " WHERE id = $1 AND state = 'failed'";
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(id)), &changed));
 	if (changed)
@@ -183,10 +203,12 @@ struct error *job_retry(struct db *db, int64_t id)
 struct error *jobs_prune(struct db *db, double before, bool count_only, uint64_t *count)
 {
 #define OLD_FAILURES "FROM job WHERE state = 'failed' AND finished_at < $1"
+	/* clang-format off */
 	static const char sql[] =
 		"WITH gone AS (DELETE " OLD_FAILURES " RETURNING id),"
 		" noted AS (" NOTE_RELEASED("job_artifact WHERE job_id IN (SELECT id FROM gone)") ")"
-												  " SELECT FROM gone";
+		" SELECT FROM gone";
+	/* clang-format on */
 	return db_exec(db, count_only ? "SELECT " OLD_FAILURES : sql, DB_ARGS(db_time(before)), count);
 }
 
@@ -206,10 +228,16 @@ struct error *jobs_list(struct db *db, const struct jobs_query *query, json_t **
 {
 	static const char *const states[] = { "queued", "running", "done", "failed" };
 	static const char sql[] =
-		"SELECT * FROM (SELECT id, kind, label, state, attempts, error, error_kind, run_id run, result, worker,"
-		"  created_at, due_at, started_at, finished_at FROM job"
-		" WHERE ($1 IS NULL OR id = $1) AND ($2 IS NULL OR state = $2) AND ($3 IS NULL OR kind = $3)"
-		" AND ($4 OR NOT housekeeping OR state = 'failed') ORDER BY id DESC LIMIT $5) latest ORDER BY id";
+		"SELECT *"
+		" FROM ("
+		"  SELECT id, kind, label, state, attempts, error, error_kind, run_id run, result, worker,"
+		"   created_at, due_at, started_at, finished_at"
+		"  FROM job"
+		"  WHERE ($1 IS NULL OR id = $1) AND ($2 IS NULL OR state = $2) AND ($3 IS NULL OR kind = $3)"
+		"   AND ($4 OR NOT housekeeping OR state = 'failed')"
+		"  ORDER BY id DESC"
+		"  LIMIT $5) latest"
+		" ORDER BY id";
 	size_t index;
 	if (query->state && !text_find(query->state, states, COUNT_OF(states), &index))
 		return error_new(ERR_INPUT, "state: must be queued, running, done or failed");
@@ -232,10 +260,13 @@ struct error *job_describe(struct db *db, int64_t id, json_t **out)
 struct error *queue_health(struct db *db, json_t **out)
 {
 	static const char sql[] =
-		"SELECT count(*) FILTER (WHERE state = 'queued') queued, count(*) FILTER (WHERE state = 'running') running,"
-		" count(*) FILTER (WHERE state = 'failed') failed,"
-		" greatest(extract(epoch FROM now() - min(due_at) FILTER (WHERE state = 'queued')), 0)::float8 oldest_queued_seconds"
-		" FROM job WHERE state <> 'done'";
+		"SELECT count(*) FILTER (WHERE state = 'queued') queued,"
+		"  count(*) FILTER (WHERE state = 'running') running,"
+		"  count(*) FILTER (WHERE state = 'failed') failed,"
+		"  greatest(extract(epoch FROM now() - min(due_at) FILTER (WHERE state = 'queued')), 0)::float8"
+		"   oldest_queued_seconds"
+		" FROM job"
+		" WHERE state <> 'done'";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	*out = rows_object(rows, 0);

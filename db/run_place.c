@@ -39,8 +39,10 @@ static struct error *nothing_to_replace_with(const struct run *run, const char *
 
 static struct error *check_stored(struct db *db, const struct run_place *place)
 {
-#define AT_PLACE \
-	"SELECT max(run.id) FROM run JOIN run_order ON run_order.id = order_id WHERE machine_id = $1 AND name = $2"
+#define AT_PLACE                                     \
+	"SELECT max(run.id) FROM run"                \
+	" JOIN run_order ON run_order.id = order_id" \
+	" WHERE machine_id = $1 AND name = $2"
 	static const char with_results[] =
 		AT_PLACE " AND (EXISTS (SELECT FROM profile_event"
 			 "   WHERE run_id = run.id AND (samples > 0 OR period > 0))"
@@ -75,10 +77,11 @@ static struct error *check_against_queued_job(const struct run_place *place, int
 static struct error *check_queued(struct db *db, const struct run_place *place)
 {
 	static const char sql[] =
-		"SELECT job_id, order_name = $3, appends, splits, fields FROM job_place held"
+		"SELECT job_id, order_name = $3, appends, splits, fields"
+		" FROM job_place held"
 		" JOIN job ON job.id = job_id AND state IN ('queued', 'running')"
 		" WHERE machine = $1 AND job_id <> $2 AND (order_name = $3 OR $4)"
-		" AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $2 AND machine = $1 AND turn < held.turn)"
+		"  AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $2 AND machine = $1 AND turn < held.turn)"
 		" ORDER BY turn";
 	const struct run_options *options = place->options;
 	const struct run *run = place->run;
@@ -105,12 +108,15 @@ static struct error *check_queued(struct db *db, const struct run_place *place)
 static struct error *check_not_overtaken(struct db *db, const struct run_place *place)
 {
 	static const char sql[] =
-		"SELECT max(run.id) FROM run"
+		"SELECT max(run.id)"
+		" FROM run"
 		" JOIN run_order ON run_order.id = order_id"
 		" JOIN job own ON own.id = $3"
-		" WHERE machine_id = $1 AND name = $2 AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $3)"
-		" AND own.created_at < coalesce((SELECT max(created_at) FROM job WHERE run_id = run.id"
-		"  AND finished_at >= run.stored_at), run.stored_at)";
+		" WHERE machine_id = $1 AND name = $2"
+		"  AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $3)"
+		"  AND own.created_at < coalesce("
+		"   (SELECT max(created_at) FROM job WHERE run_id = run.id AND finished_at >= run.stored_at),"
+		"   run.stored_at)";
 	const struct run_options *options = place->options;
 	int64_t newer = 0;
 	if (options->job && !options->is_queueing && options->merge == MERGE_REPLACE)

@@ -121,9 +121,11 @@ struct error *run_check(struct db *db, struct run *run, const struct run_options
 
 struct error *run_writer_reopen(struct db *db, struct run *run, struct run_writer **out)
 {
-	static const char sql[] =
-		"SELECT suite.name, machine_id, order_id, span_id FROM run JOIN machine ON machine.id = machine_id"
-		" JOIN suite ON suite.id = suite_id WHERE run.id = $1";
+	static const char sql[] = "SELECT suite.name, machine_id, order_id, span_id"
+				  " FROM run"
+				  " JOIN machine ON machine.id = machine_id"
+				  " JOIN suite ON suite.id = suite_id"
+				  " WHERE run.id = $1";
 	SCOPED(rows) rows = NULL;
 	TRY(lock_for_writing(db));
 	TRY(db_query(db, sql, DB_ARGS(db_i64(run->id)), &rows));

@@ -13,11 +13,16 @@ struct error *health_job_times(struct db *db, json_t **out)
 {
 	static const char sql[] =
 		"SELECT kind, max(seconds) AS slowest,"
-		"   percentile_disc(0.5) WITHIN GROUP (ORDER BY seconds) AS median,"
-		"   percentile_disc(0.95) WITHIN GROUP (ORDER BY seconds) AS slow"
-		" FROM (SELECT kind, state, extract(epoch FROM finished_at - started_at)::float8 AS seconds"
-		"   FROM job ORDER BY id DESC LIMIT 1000) latest"
-		" WHERE state = 'done' AND seconds IS NOT NULL GROUP BY kind ORDER BY kind";
+		"  percentile_disc(0.5) WITHIN GROUP (ORDER BY seconds) AS median,"
+		"  percentile_disc(0.95) WITHIN GROUP (ORDER BY seconds) AS slow"
+		" FROM ("
+		"  SELECT kind, state, extract(epoch FROM finished_at - started_at)::float8 AS seconds"
+		"  FROM job"
+		"  ORDER BY id DESC"
+		"  LIMIT 1000) latest"
+		" WHERE state = 'done' AND seconds IS NOT NULL"
+		" GROUP BY kind"
+		" ORDER BY kind";
 	return db_query_objects(db, sql, DB_NO_ARGS, out);
 }
 
@@ -25,12 +30,16 @@ struct error *health_latest_runs(struct db *db, json_t **out)
 {
 	static const char sql[] =
 		"SELECT DISTINCT ON (s.name, m.name) s.name AS suite, m.name AS machine, r.failed_profiles,"
-		"   extract(epoch FROM now() - r.stored_at)::float8 AS age,"
-		"   (SELECT sum((SELECT coalesce(sum(samples), 0) FROM profile_unresolved WHERE run_id = r.id AND test_id = p.test_id))"
-		"      / nullif(sum((SELECT sum(samples) FROM profile_event WHERE run_id = r.id AND test_id = p.test_id)), 0)"
-		"    FROM profile p WHERE p.run_id = r.id AND p.origin = 'perf')::float8 AS unresolved"
-		" FROM machine m JOIN suite s ON s.id = m.suite_id,"
-		"   LATERAL (SELECT * FROM run WHERE machine_id = m.id ORDER BY position DESC, id DESC LIMIT 1) r"
+		"  extract(epoch FROM now() - r.stored_at)::float8 AS age,"
+		"  (SELECT sum((SELECT coalesce(sum(samples), 0) FROM profile_unresolved"
+		"     WHERE run_id = r.id AND test_id = p.test_id))"
+		"    / nullif(sum((SELECT sum(samples) FROM profile_event"
+		"     WHERE run_id = r.id AND test_id = p.test_id)), 0)"
+		"   FROM profile p"
+		"   WHERE p.run_id = r.id AND p.origin = 'perf')::float8 AS unresolved"
+		" FROM machine m"
+		" JOIN suite s ON s.id = m.suite_id,"
+		" LATERAL (SELECT * FROM run WHERE machine_id = m.id ORDER BY position DESC, id DESC LIMIT 1) r"
 		" ORDER BY s.name, m.name, r.stored_at DESC";
 	return db_query_objects(db, sql, DB_NO_ARGS, out);
 }

@@ -60,7 +60,9 @@ struct error *analysis_fault_end_pause(struct db *db, int64_t machine_id)
 {
 	static const char sql[] = "UPDATE job"
 				  " SET due_at = now()"
-				  " WHERE id IN (SELECT id FROM job WHERE " OF_MACHINE
-				  " AND state = 'failed' FOR NO KEY UPDATE SKIP LOCKED)";
+				  " WHERE id IN ("
+				  "  SELECT id FROM job"
+				  "  WHERE " OF_MACHINE " AND state = 'failed'"
+				  "  FOR NO KEY UPDATE SKIP LOCKED)";
 	return db_exec(db, sql, DB_ARGS(db_i64(machine_id)), NULL);
 }

@@ -139,10 +139,12 @@ struct error *packed_results_build(struct db *db, const struct suite *suite, int
 struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t order_id)
 {
 	static const char unpacked_runs[] =
-		"SELECT run.id, suite.name FROM run"
-		" JOIN machine ON machine.id = machine_id JOIN suite ON suite.id = suite_id"
-		" WHERE machine_id = $1 AND order_id = $2 AND NOT EXISTS"
-		" (SELECT FROM packed_results WHERE run_id = run.id AND stored_at = run.stored_at)";
+		"SELECT run.id, suite.name"
+		" FROM run"
+		" JOIN machine ON machine.id = machine_id"
+		" JOIN suite ON suite.id = suite_id"
+		" WHERE machine_id = $1 AND order_id = $2"
+		"  AND NOT EXISTS (SELECT FROM packed_results WHERE run_id = run.id AND stored_at = run.stored_at)";
 	SCOPED(rows) runs = NULL;
 	TRY(db_query(db, unpacked_runs, DB_ARGS(db_i64(machine_id), db_i64(order_id)), &runs));
 	for (size_t row = 0; row < rows_count(runs); row++) {

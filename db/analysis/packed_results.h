@@ -37,10 +37,11 @@ static inline void packed_result_clear(struct packed_result *entry)
 /* For queries that packed_result_from_row() reads: the columns, and the tables, of which `result` is one. */
 #define RESULT_COLUMNS \
 	"result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods"
-#define RESULT_PROFILE_JOIN                                                                         \
-	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id" \
-	" LEFT JOIN LATERAL (SELECT array_agg(name ORDER BY position) names,"                       \
-	"  array_agg(period::float8 ORDER BY position) periods FROM profile_event"                  \
+#define RESULT_PROFILE_JOIN                                                                                     \
+	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id"             \
+	" LEFT JOIN LATERAL ("                                                                                  \
+	"  SELECT array_agg(name ORDER BY position) names, array_agg(period::float8 ORDER BY position) periods" \
+	"  FROM profile_event"                                                                                  \
 	"  WHERE run_id = profile.run_id AND test_id = profile.test_id AND NOT profile.incomplete) events ON true"
 enum { RESULT_COLUMN_COUNT = 7 };
 

@@ -34,9 +34,12 @@ static struct error *read_least_version(const char *path, int *out)
 /* Any command creates the schema, so a new database may have an empty one, newer than the dump's. */
 static struct error *drop_empty_schema(struct db *db)
 {
-	static const char in_use[] =
-		"SELECT EXISTS (SELECT FROM run) OR EXISTS (SELECT FROM job) OR EXISTS (SELECT FROM token)"
-		" OR EXISTS (SELECT FROM alert) OR EXISTS (SELECT FROM symbol_file) OR (SELECT count(*) FROM suite) > 1";
+	static const char in_use[] = "SELECT EXISTS (SELECT FROM run)"
+				     "  OR EXISTS (SELECT FROM job)"
+				     "  OR EXISTS (SELECT FROM token)"
+				     "  OR EXISTS (SELECT FROM alert)"
+				     "  OR EXISTS (SELECT FROM symbol_file)"
+				     "  OR (SELECT count(*) FROM suite) > 1";
 	int64_t used;
 	TRY(db_migrate(db, NULL));
 	TRY(db_query_i64(db, in_use, DB_NO_ARGS, &used));

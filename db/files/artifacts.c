@@ -43,28 +43,38 @@ struct error *artifacts_hold(struct db *db)
 
 struct error *artifacts_keep_for_job(struct db *db, int64_t job, struct hashes hashes)
 {
+	/* clang-format off */
 	static const char sql[] =
-		"INSERT INTO job_artifact SELECT $1, hash FROM " HASHES("$2") " given(hash) ON CONFLICT DO NOTHING";
+		"INSERT INTO job_artifact"
+		" SELECT $1, hash FROM " HASHES("$2") " given(hash)"
+		" ON CONFLICT DO NOTHING";
+	/* clang-format on */
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	return db_exec(db, sql, DB_ARGS(db_i64(job), db_array(&array)), NULL);
 }
 
 struct error *artifacts_release_job(struct db *db, int64_t job, int64_t run)
 {
+	/* clang-format off */
 	static const char sql[] =
-		"WITH gone AS (DELETE FROM job_artifact WHERE job_id = $1 RETURNING hash) " NOTE_RELEASED(
-			"(SELECT hash FROM gone EXCEPT SELECT hash FROM run_artifact WHERE run_id = $2) left_over");
+		"WITH gone AS (DELETE FROM job_artifact WHERE job_id = $1 RETURNING hash)"
+		" " NOTE_RELEASED("(SELECT hash FROM gone EXCEPT SELECT hash FROM run_artifact WHERE run_id = $2) left_over");
+	/* clang-format on */
 	return db_exec(db, sql, DB_ARGS(db_i64(job), db_i64(run)), NULL);
 }
 
 struct error *artifacts_keep_for_run(struct db *db, int64_t run, const json_t *manifest, struct hashes hashes)
 {
-	static const char sql[] = "WITH source AS ("
-				  "  INSERT INTO run_source (run_id, packed_manifest) VALUES ($1, $2)"
-				  "  ON CONFLICT (run_id) DO UPDATE SET packed_manifest = excluded.packed_manifest)"
-				  " INSERT INTO run_artifact (run_id, hash)"
-				  " SELECT $1, hash FROM (" HASHES(
-					  "$3") " EXCEPT SELECT hash FROM run_artifact WHERE run_id = $1) added(hash)";
+	/* clang-format off */
+	static const char sql[] =
+		"WITH source AS ("
+		"  INSERT INTO run_source (run_id, packed_manifest)"
+		"  VALUES ($1, $2)"
+		"  ON CONFLICT (run_id) DO UPDATE SET packed_manifest = excluded.packed_manifest)"
+		" INSERT INTO run_artifact (run_id, hash)"
+		" SELECT $1, hash"
+		" FROM (" HASHES("$3") " EXCEPT SELECT hash FROM run_artifact WHERE run_id = $1) added(hash)";
+	/* clang-format on */
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	AUTO_BUFFER text = { 0 };
 	AUTO_COMPRESSOR compressor = { 0 };
@@ -153,14 +163,19 @@ struct error *artifacts_release_old_runs(struct db *db, double before, bool coun
 struct error *artifacts_unused(struct db *db, struct hashes hashes, struct artifact_ages ages, struct hashes *out)
 {
 	/* OFFSET 0 has each hash looked up in the indexes, where a join might read the tables whole. */
+	/* clang-format off */
 	static const char sql[] =
-		"SELECT hex FROM unnest($1) AS hex, decode(hex, 'hex') AS blob"
-		" WHERE NOT EXISTS (SELECT FROM " RUN_ARTIFACTS(
-			"blob") " kept"
-				"   WHERE ($2 IS NULL OR (SELECT stored_at FROM run WHERE id = run_id) >= $2) OFFSET 0)"
-				"  AND NOT EXISTS (SELECT FROM job_artifact WHERE hash = blob OFFSET 0)"
-				"  AND NOT EXISTS (SELECT FROM symbol_file WHERE hash = blob AND uploaded AND (added_at < $3) IS NOT TRUE OFFSET 0)"
-				"  AND NOT EXISTS (SELECT FROM unindexed_file WHERE hash = blob AND uploaded OFFSET 0)";
+		"SELECT hex"
+		" FROM unnest($1) AS hex, decode(hex, 'hex') AS blob"
+		" WHERE NOT EXISTS ("
+		"   SELECT FROM " RUN_ARTIFACTS("blob") " kept"
+		"   WHERE ($2 IS NULL OR (SELECT stored_at FROM run WHERE id = run_id) >= $2) OFFSET 0)"
+		"  AND NOT EXISTS (SELECT FROM job_artifact WHERE hash = blob OFFSET 0)"
+		"  AND NOT EXISTS ("
+		"   SELECT FROM symbol_file"
+		"   WHERE hash = blob AND uploaded AND (added_at < $3) IS NOT TRUE OFFSET 0)"
+		"  AND NOT EXISTS (SELECT FROM unindexed_file WHERE hash = blob AND uploaded OFFSET 0)";
+	/* clang-format on */
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	return query_hashes(db, sql, DB_ARGS(db_array(&array), db_time(ages.runs_before), db_time(ages.uploads_before)),
 			    out);
@@ -189,12 +204,19 @@ struct error *artifacts_writer_waits(struct db *db, bool *waits)
 struct error *artifacts_needed(struct db *db, const struct sha256 *after, struct hashes *out)
 {
 	static const char sql[] =
-		"SELECT encode(hash, 'hex') FROM ("
+		"SELECT encode(hash, 'hex')"
+		" FROM ("
 		"  (SELECT DISTINCT ON (substr(hash, 1, 7), hash) hash FROM run_artifact"
 		"   WHERE substr(hash, 1, 7) >= substr(decode($1, 'hex'), 1, 7) AND hash > decode($1, 'hex')"
 		"   ORDER BY substr(hash, 1, 7), hash LIMIT $2)"
-		"  UNION (SELECT DISTINCT hash FROM job_artifact WHERE hash > decode($1, 'hex') ORDER BY hash LIMIT $2)"
-		"  UNION (SELECT DISTINCT hash FROM symbol_file WHERE hash > decode($1, 'hex') AND uploaded ORDER BY hash LIMIT $2)) needed"
+		"  UNION"
+		"  (SELECT DISTINCT hash FROM job_artifact"
+		"   WHERE hash > decode($1, 'hex')"
+		"   ORDER BY hash LIMIT $2)"
+		"  UNION"
+		"  (SELECT DISTINCT hash FROM symbol_file"
+		"   WHERE hash > decode($1, 'hex') AND uploaded"
+		"   ORDER BY hash LIMIT $2)) needed"
 		" ORDER BY hash"
 		" LIMIT $2";
 	return query_hashes(db, sql, DB_ARGS(db_text(after->text), db_i64(NEEDED_AT_ONCE)), out);

@@ -31,10 +31,13 @@ static void add_names(const json_t *manifest, struct hashes sorted, struct file_
 
 static struct error *find_names(struct db *db, struct hashes hashes, struct file_names *out)
 {
+	/* clang-format off */
 	static const char find[] =
-		"WITH given(wanted) AS " HASHES("$1") " SELECT (SELECT max(run_id) FROM " RUN_ARTIFACTS(
-			"wanted") " kept), NULL::bigint FROM given"
-				  " UNION SELECT NULL, job_id FROM given JOIN job_artifact ON hash = wanted";
+		"WITH given(wanted) AS " HASHES("$1")
+		" SELECT (SELECT max(run_id) FROM " RUN_ARTIFACTS("wanted") " kept), NULL::bigint FROM given"
+		" UNION"
+		" SELECT NULL, job_id FROM given JOIN job_artifact ON hash = wanted";
+	/* clang-format on */
 	static const char load[] =
 		"SELECT (SELECT packed_manifest FROM run_source WHERE run_id = $1), (SELECT payload FROM job WHERE id = $2)";
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);

@@ -19,10 +19,12 @@ struct error *lost_files_among(struct db *db, struct hashes hashes, struct hashe
 
 struct error *lost_files_found(struct db *db, struct hashes hashes, struct hashes *out)
 {
+	/* clang-format off */
 	static const char sql[] =
-		"DELETE FROM lost_file WHERE ctid IN ("
-		"  SELECT ctid FROM lost_file WHERE hash IN " HASHES("$1") " FOR UPDATE SKIP LOCKED)"
-									   " RETURNING encode(hash, 'hex')";
+		"DELETE FROM lost_file"
+		" WHERE ctid IN (SELECT ctid FROM lost_file WHERE hash IN " HASHES("$1") " FOR UPDATE SKIP LOCKED)"
+		" RETURNING encode(hash, 'hex')";
+	/* clang-format on */
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	return query_hashes(db, sql, DB_ARGS(db_array(&array)), out);
 }

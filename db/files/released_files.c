@@ -23,10 +23,14 @@ struct error *sweep_candidates_open(struct db *db, struct artifact_ages ages, st
 {
 	static const char declare[] =
 		"DECLARE sweep_candidates CURSOR WITH HOLD FOR"
-		" SELECT encode(hash, 'hex') FROM ("
+		" SELECT encode(hash, 'hex')"
+		" FROM ("
 		"  SELECT unnest(hashes) FROM released_files WHERE id = ANY ($1)"
-		"  UNION SELECT hash FROM run, LATERAL (SELECT hash FROM run_artifact WHERE run_id = run.id OFFSET 0) kept WHERE stored_at < $2"
-		"  UNION SELECT hash FROM symbol_file WHERE uploaded AND added_at < $3) candidate(hash)"
+		"  UNION"
+		"  SELECT hash FROM run, LATERAL (SELECT hash FROM run_artifact WHERE run_id = run.id OFFSET 0) kept"
+		"  WHERE stored_at < $2"
+		"  UNION"
+		"  SELECT hash FROM symbol_file WHERE uploaded AND added_at < $3) candidate(hash)"
 		" ORDER BY hash";
 	SCOPED(rows) notes = NULL;
 	*out = (struct sweep_candidates){ .notes.type = DB_I64 };

@@ -15,14 +15,15 @@ struct error *query_build_ids(struct db *db, const char *sql, struct db_args arg
 struct error *symbol_index_add(struct db *db, struct symbol_files files, struct names *new_ids)
 {
 	/* Sorted, so that runs with new files in common cannot deadlock. */
+	/* clang-format off */
 	static const char add[] =
 		"INSERT INTO symbol_file (build_id, hash, has_code, has_lines, functions, uploaded)"
-		" SELECT DISTINCT " PADDED_ID(
-			"id") ", decode(hex, 'hex'), code, lines, functions, false"
-			      " FROM unnest($1, $2, $3, $4, $5) AS file(id, hex, code, lines, functions)"
-			      " ORDER BY 1, 2"
-			      " ON CONFLICT DO NOTHING"
-			      " RETURNING build_id";
+		" SELECT DISTINCT " PADDED_ID("id") ", decode(hex, 'hex'), code, lines, functions, false"
+		" FROM unnest($1, $2, $3, $4, $5) AS file(id, hex, code, lines, functions)"
+		" ORDER BY 1, 2"
+		" ON CONFLICT DO NOTHING"
+		" RETURNING build_id";
+	/* clang-format on */
 	static const char mark[] =
 		"UPDATE symbol_file SET uploaded = true, added_at = now() WHERE hash IN " HASHES("$1");
 	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
@@ -67,15 +68,18 @@ struct error *symbol_index_find(struct db *db, const struct symbol_query *query,
 {
 	/* The limit bounds what forgeries can cost. Copies that offer the same wait until each kind has had its turn.
 	 */
+	/* clang-format off */
 	static const char sql[] =
-		"SELECT encode(hash, 'hex') FROM ("
-		"  SELECT id, hash FROM symbol_file"
-		"  WHERE build_id = " PADDED_ID(
-			"$1") " AND (functions >= $2 OR (has_lines AND $3))"
-			      "  ORDER BY row_number() OVER (PARTITION BY has_code, has_lines, functions ORDER BY id),"
-			      "   has_code DESC, functions DESC"
-			      "  LIMIT 32) AS chosen"
-			      " ORDER BY id";
+		"SELECT encode(hash, 'hex')"
+		" FROM ("
+		"  SELECT id, hash"
+		"  FROM symbol_file"
+		"  WHERE build_id = " PADDED_ID("$1") " AND (functions >= $2 OR (has_lines AND $3))"
+		"  ORDER BY row_number() OVER (PARTITION BY has_code, has_lines, functions ORDER BY id),"
+		"   has_code DESC, functions DESC"
+		"  LIMIT 32) AS chosen"
+		" ORDER BY id";
+	/* clang-format on */
 	return query_hashes(db, sql,
 			    DB_ARGS(db_text(query->build_id), db_i64(query->least_functions), db_bool(query->or_lines)),
 			    out);

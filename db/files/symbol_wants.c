@@ -6,15 +6,16 @@
 #include "db/pg/db.h"
 
 /* Pairs each due want with the files that make it so. */
-#define DUE_WANTS                                                                                \
-	" FROM symbol_want want"                                                                 \
-	" JOIN symbol_file file USING (build_id)"                                                \
-	" WHERE file.hash <> ALL (coalesce(want.tried, '{}'))"                                   \
-	" AND (want.binary_too OR NOT EXISTS ("                                                  \
-	"  SELECT FROM symbol_file own, LATERAL " RUN_ARTIFACTS(                                 \
-		"own.hash") " kept"                                                              \
-			    "  WHERE own.build_id = file.build_id AND kept.run_id = want.run_id" \
-			    "   AND own.functions >= file.functions AND own.has_lines >= file.has_lines))"
+/* clang-format off */
+#define DUE_WANTS                                                                  \
+	" FROM symbol_want want"                                                   \
+	" JOIN symbol_file file USING (build_id)"                                  \
+	" WHERE file.hash <> ALL (coalesce(want.tried, '{}'))"                     \
+	" AND (want.binary_too OR NOT EXISTS ("                                    \
+	"  SELECT FROM symbol_file own, LATERAL " RUN_ARTIFACTS("own.hash") " kept" \
+	"  WHERE own.build_id = file.build_id AND kept.run_id = want.run_id"       \
+	"   AND own.functions >= file.functions AND own.has_lines >= file.has_lines))"
+/* clang-format on */
 
 struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants_update *update)
 {
@@ -60,11 +61,13 @@ struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants
 
 struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t run, struct id_list *runs)
 {
-	static const char sql[] = "SELECT want.run_id" DUE_WANTS
-				  " AND build_id IN (SELECT " PADDED_ID("id") " FROM unnest($1) AS id)"
-									      " UNION SELECT want.run_id" DUE_WANTS
-									      " AND want.run_id = $2"
-									      " ORDER BY 1 DESC";
+	/* clang-format off */
+	static const char sql[] =
+		"SELECT want.run_id" DUE_WANTS " AND build_id IN (SELECT " PADDED_ID("id") " FROM unnest($1) AS id)"
+		" UNION"
+		" SELECT want.run_id" DUE_WANTS " AND want.run_id = $2"
+		" ORDER BY 1 DESC";
+	/* clang-format on */
 	AUTO_DB_ARRAY ids = db_array_of_texts(build_ids);
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_array(&ids), db_i64(run)), &rows));
@@ -75,10 +78,14 @@ struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t 
 
 struct error *symbol_wants_waiting_for(struct db *db, struct hashes hashes, struct names *ids)
 {
-	static const char sql[] = "WITH given(wanted) AS " HASHES(
-		"$1") " SELECT build_id FROM given JOIN symbol_file ON hash = wanted"
-		      " UNION SELECT build_id FROM symbol_want WHERE run_id IN (SELECT run_id FROM given, LATERAL " RUN_ARTIFACTS(
-			      "wanted") " kept)";
+	/* clang-format off */
+	static const char sql[] =
+		"WITH given(wanted) AS " HASHES("$1")
+		" SELECT build_id FROM given JOIN symbol_file ON hash = wanted"
+		" UNION"
+		" SELECT build_id FROM symbol_want"
+		" WHERE run_id IN (SELECT run_id FROM given, LATERAL " RUN_ARTIFACTS("wanted") " kept)";
+	/* clang-format on */
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
 	return query_build_ids(db, sql, DB_ARGS(db_array(&array)), ids);
 }
@@ -124,16 +131,26 @@ void repair_plan_clear(struct repair_plan *plan)
 
 struct error *symbol_wants_claim(struct db *db, struct symbol_wants *out)
 {
-	static const char sql[] =
-		"WITH chosen AS (SELECT build_id FROM symbol_want WHERE ask_at <= now()"
-		"  ORDER BY ask_at LIMIT 16),"
-		" due AS (SELECT run_id, build_id FROM symbol_want"
-		"  WHERE build_id IN (SELECT * FROM chosen) AND ask_at <= now() FOR UPDATE SKIP LOCKED),"
-		" asked AS (UPDATE symbol_want want SET ask_at = CASE WHEN run.stored_at > now() - interval '30 days'"
-		"   THEN now() + greatest(now() - run.stored_at, interval '10 minutes') END"
-		"  FROM due JOIN run ON run.id = due.run_id WHERE (want.run_id, want.build_id) = (due.run_id, due.build_id)"
-		"  RETURNING coalesce(recorded, want.build_id) AS recorded, binary_too)"
-		" SELECT recorded, bool_or(binary_too) FROM asked GROUP BY 1";
+	static const char sql[] = "WITH chosen AS ("
+				  "  SELECT build_id FROM symbol_want"
+				  "  WHERE ask_at <= now()"
+				  "  ORDER BY ask_at"
+				  "  LIMIT 16),"
+				  " due AS ("
+				  "  SELECT run_id, build_id FROM symbol_want"
+				  "  WHERE build_id IN (SELECT * FROM chosen) AND ask_at <= now()"
+				  "  FOR UPDATE SKIP LOCKED),"
+				  " asked AS ("
+				  "  UPDATE symbol_want want"
+				  "  SET ask_at = CASE WHEN run.stored_at > now() - interval '30 days'"
+				  "   THEN now() + greatest(now() - run.stored_at, interval '10 minutes') END"
+				  "  FROM due"
+				  "  JOIN run ON run.id = due.run_id"
+				  "  WHERE (want.run_id, want.build_id) = (due.run_id, due.build_id)"
+				  "  RETURNING coalesce(recorded, want.build_id) AS recorded, binary_too)"
+				  " SELECT recorded, bool_or(binary_too)"
+				  " FROM asked"
+				  " GROUP BY 1";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
