@@ -1,5 +1,7 @@
 #include "db/results.h"
 
+#include "db/pg/columns.h"
+
 static int compare_measurements(const void *left, const void *right, void *positions)
 {
 	const struct measurement *a = left, *b = right;
@@ -14,22 +16,19 @@ static int compare_test_ids(const void *a, const void *b)
 
 static void add_row(int64_t run, const struct new_result *result, struct buffer *rows)
 {
-	AUTO_DB_ARRAY metrics = { .type = DB_I16 };
-	AUTO_DB_ARRAY samples = { .type = DB_I32 };
-	AUTO_DB_ARRAY numbers = { .type = DB_DOUBLE };
-	AUTO_DB_ARRAY hashes = { .type = DB_TEXT };
+	enum { METRICS, SAMPLES, NUMBERS, TEXTS };
+	AUTO_DB_COLUMNS values = DB_COLUMNS(DB_I16, DB_I32, DB_DOUBLE, DB_TEXT);
 	bool has_hash = false;
 	vector_for_each(value, &result->test->measurements) {
-		db_array_add(&metrics, db_i16(result->positions[value->metric]));
-		db_array_add(&samples, db_i32((int32_t)value->sample));
-		db_array_add(&numbers, db_double(value->number));
-		db_array_add(&hashes, db_text(value->text));
+		db_columns_add_row(&values,
+				   DB_ARGS(db_i16(result->positions[value->metric]), db_i32((int32_t)value->sample),
+					   db_double(value->number), db_text(value->text)));
 		has_hash |= value->text != NULL;
 	}
 	if (!has_hash)
-		db_array_reset(&hashes);
-	db_copy_row(rows, DB_ARGS(db_i64(run), db_i32((int32_t)result->test_id), db_array(&metrics), db_array(&samples),
-				  db_array(&numbers), db_array(&hashes)));
+		db_array_reset(&values.arrays[TEXTS]);
+	db_copy_row(rows, DB_ARGS(db_i64(run), db_i32((int32_t)result->test_id), db_column(&values, METRICS),
+				  db_column(&values, SAMPLES), db_column(&values, NUMBERS), db_column(&values, TEXTS)));
 }
 
 struct error *results_write(struct db *db, const struct run_results *results)

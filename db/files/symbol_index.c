@@ -1,7 +1,7 @@
 #include "db/files/symbol_index.h"
 
 #include "db/files/artifacts.h"
-#include "db/pg/db.h"
+#include "db/pg/columns.h"
 
 struct error *query_build_ids(struct db *db, const char *sql, struct db_args args, struct names *ids)
 {
@@ -26,25 +26,19 @@ struct error *symbol_index_add(struct db *db, struct symbol_files files, struct 
 	/* clang-format on */
 	static const char mark[] =
 		"UPDATE symbol_file SET uploaded = true, added_at = now() WHERE hash IN " HASHES("$1");
-	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
-	AUTO_DB_ARRAY hashes = { .type = DB_TEXT };
-	AUTO_DB_ARRAY code = { .type = DB_BOOL };
-	AUTO_DB_ARRAY lines = { .type = DB_BOOL };
-	AUTO_DB_ARRAY functions = { .type = DB_I64 };
+	AUTO_DB_COLUMNS rows = DB_COLUMNS(DB_TEXT, DB_TEXT, DB_BOOL, DB_BOOL, DB_I64);
 	AUTO_DB_ARRAY uploads = { .type = DB_TEXT };
 	vector_for_each(file, &files) {
-		db_array_add(&ids, db_text(file->content.build_id.text));
-		db_array_add(&hashes, db_text(file->hash.text));
-		db_array_add(&code, db_bool(file->content.has_code));
-		db_array_add(&lines, db_bool(file->content.has_lines));
-		db_array_add(&functions, db_i64(file->content.functions));
+		const struct symbol_content *content = &file->content;
+		db_columns_add_row(&rows, DB_ARGS(db_text(content->build_id.text), db_text(file->hash.text),
+						  db_bool(content->has_code), db_bool(content->has_lines),
+						  db_i64(content->functions)));
 		if (file->uploaded)
 			db_array_add(&uploads, db_text(file->hash.text));
 	}
-	TRY(query_build_ids(
-		db, add,
-		DB_ARGS(db_array(&ids), db_array(&hashes), db_array(&code), db_array(&lines), db_array(&functions)),
-		new_ids));
+	struct db_args columns = DB_ARGS(db_column(&rows, 0), db_column(&rows, 1), db_column(&rows, 2),
+					 db_column(&rows, 3), db_column(&rows, 4));
+	TRY(query_build_ids(db, add, columns, new_ids));
 	return uploads.count ? db_exec(db, mark, DB_ARGS(db_array(&uploads)), NULL) : NULL;
 }
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "db/files/artifacts.h"
-#include "db/pg/db.h"
+#include "db/pg/columns.h"
 
 /* Pairs each due want with the files that make it so. */
 /* clang-format off */
@@ -45,18 +45,15 @@ struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants
 		" FROM wanted"
 		" WHERE build_id NOT IN (SELECT build_id FROM symbol_want WHERE run_id = $1)";
 	/* clang-format on */
-	AUTO_DB_ARRAY ids = { .type = DB_TEXT };
-	AUTO_DB_ARRAY whole = { .type = DB_BOOL };
+	AUTO_DB_COLUMNS wants = DB_COLUMNS(DB_TEXT, DB_BOOL);
 	AUTO_DB_ARRAY tried = db_array_of_hashes(update->tried);
 	AUTO_DB_ARRAY resolved_ids = db_array_of_texts(update->resolved_ids);
-	vector_for_each(want, &update->wants) {
-		db_array_add(&ids, db_text(want->build_id.text));
-		db_array_add(&whole, db_bool(want->binary_too));
-	}
-	return db_exec(
-		db, sql,
-		DB_ARGS(db_i64(run), db_array(&ids), db_array(&whole), db_array(&tried), db_array(&resolved_ids)),
-		NULL);
+	vector_for_each(want, &update->wants)
+		db_columns_add_row(&wants, DB_ARGS(db_text(want->build_id.text), db_bool(want->binary_too)));
+	return db_exec(db, sql,
+		       DB_ARGS(db_i64(run), db_column(&wants, 0), db_column(&wants, 1), db_array(&tried),
+			       db_array(&resolved_ids)),
+		       NULL);
 }
 
 struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t run, struct id_list *runs)

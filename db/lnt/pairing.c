@@ -2,7 +2,7 @@
 
 #include "db/locks.h"
 #include "db/machine.h"
-#include "db/pg/db.h"
+#include "db/pg/columns.h"
 
 void lnt_namesakes_clear(struct lnt_namesakes *namesakes)
 {
@@ -113,16 +113,13 @@ static struct error *add_candidates(struct db *db, const struct lnt_namesakes *n
 		" LEFT JOIN held ON machine_id = id"
 		" WHERE suite_id = $2 AND (copies > 0"
 		"  OR name = $3 AND id NOT IN (SELECT machine_id FROM lnt_machine WHERE source = $1))";
-	AUTO_DB_ARRAY ids = { .type = DB_I64 };
-	AUTO_DB_ARRAY fingerprints = { .type = DB_TEXT };
-	vector_for_each(run, &machine->runs) {
-		db_array_add(&ids, db_i64(run->copy.remote_run));
-		db_array_add(&fingerprints, db_text(run->copy.fingerprint));
-	}
+	AUTO_DB_COLUMNS listed = DB_COLUMNS(DB_I64, DB_TEXT);
+	vector_for_each(run, &machine->runs)
+		db_columns_add_row(&listed, DB_ARGS(db_i64(run->copy.remote_run), db_text(run->copy.fingerprint)));
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_text(namesakes->source), db_i64(namesakes->suite_id), db_text(namesakes->name),
-			     db_array(&ids), db_array(&fingerprints)),
+			     db_column(&listed, 0), db_column(&listed, 1)),
 		     &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		AUTO_JSON fields = rows_json(rows, i, 2);

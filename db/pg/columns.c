@@ -1,6 +1,13 @@
 #include "db/pg/columns.h"
 
-#include <assert.h>
+struct db_columns db_columns_of_types(const enum db_type *types, size_t count)
+{
+	assert(count <= MOST_COLUMNS);
+	struct db_columns columns = { .count = count };
+	for (size_t i = 0; i < count; i++)
+		columns.arrays[i].type = types[i];
+	return columns;
+}
 
 void db_columns_add_row(struct db_columns *columns, struct db_args row)
 {
@@ -9,19 +16,25 @@ void db_columns_add_row(struct db_columns *columns, struct db_args row)
 	columns->count = row.count;
 	for (size_t i = 0; i < row.count; i++) {
 		struct db_array *array = &columns->arrays[i];
-		assert(array->count == 0 || array->type == row.items[i].type);
+		assert(!array->type || array->type == row.items[i].type);
 		array->type = row.items[i].type;
 		db_array_add(array, row.items[i]);
 	}
 }
 
+struct db_value db_column(const struct db_columns *columns, size_t index)
+{
+	assert(index < columns->count);
+	return db_array(&columns->arrays[index]);
+}
+
 struct error *db_exec_columns(struct db *db, const char *sql, const struct db_columns *columns)
 {
-	if (!columns->count)
+	if (!columns->arrays[0].count)
 		return NULL;
 	struct db_value parameters[MOST_COLUMNS];
 	for (size_t i = 0; i < columns->count; i++)
-		parameters[i] = db_array(&columns->arrays[i]);
+		parameters[i] = db_column(columns, i);
 	return db_exec(db, sql, (struct db_args){ .items = parameters, .count = columns->count }, NULL);
 }
 
