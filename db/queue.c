@@ -182,6 +182,11 @@ struct error *job_release(struct db *db, const struct job *job)
 	return notify_workers(db);
 }
 
+static struct error *no_such_job(int64_t id)
+{
+	return error_new(ERR_NOT_FOUND, "there is no job %" PRId64, id);
+}
+
 struct error *job_retry(struct db *db, int64_t id)
 {
 	/* Its place may have gone to a run that was accepted since. */
@@ -195,9 +200,11 @@ struct error *job_retry(struct db *db, int64_t id)
 	TRY(db_exec(db, sql, DB_ARGS(db_i64(id)), &changed));
 	if (changed)
 		return notify_workers(db);
-	AUTO_JSON job = NULL;
-	TRY(job_describe(db, id, &job));
-	return error_new(ERR_CONFLICT, "the job %" PRId64 " has not failed: it is %s", id, json_get_text(job, "state"));
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, "SELECT state FROM job WHERE id = $1", DB_ARGS(db_i64(id)), &rows));
+	if (!rows_count(rows))
+		return no_such_job(id);
+	return error_new(ERR_CONFLICT, "the job %" PRId64 " has not failed: it is %s", id, rows_text(rows, 0, 0));
 }
 
 struct error *jobs_prune(struct db *db, double before, bool count_only, uint64_t *count)
@@ -252,12 +259,12 @@ struct error *job_describe(struct db *db, int64_t id, json_t **out)
 	AUTO_JSON list = NULL;
 	TRY(jobs_list(db, &(struct jobs_query){ .id = id ?: -1 }, &list));
 	if (!json_array_size(list))
-		return error_new(ERR_NOT_FOUND, "there is no job %" PRId64, id);
+		return no_such_job(id);
 	*out = json_incref(json_array_get(list, 0));
 	return NULL;
 }
 
-struct error *queue_health(struct db *db, json_t **out)
+struct error *queue_health(struct db *db, struct queue_health *out)
 {
 	static const char sql[] =
 		"SELECT count(*) FILTER (WHERE state = 'queued') queued,"
@@ -269,6 +276,9 @@ struct error *queue_health(struct db *db, json_t **out)
 		" WHERE state <> 'done'";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
-	*out = rows_object(rows, 0);
+	*out = (struct queue_health){ .queued = rows_i64(rows, 0, 0),
+				      .running = rows_i64(rows, 0, 1),
+				      .failed = rows_i64(rows, 0, 2),
+				      .oldest_queued_seconds = rows_double(rows, 0, 3) };
 	return NULL;
 }

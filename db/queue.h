@@ -83,5 +83,10 @@ struct jobs_query {
 MUST_USE struct error *jobs_list(struct db *db, const struct jobs_query *query, json_t **out);
 /* One of those, or ERR_NOT_FOUND. */
 MUST_USE struct error *job_describe(struct db *db, int64_t id, json_t **out);
-/* {"queued", "running", "failed", "oldest_queued_seconds"} */
-MUST_USE struct error *queue_health(struct db *db, json_t **out);
+
+struct queue_health {
+	int64_t queued, running, failed;
+	double oldest_queued_seconds; /* How long the oldest queued job has been due, or 0. */
+};
+
+MUST_USE struct error *queue_health(struct db *db, struct queue_health *out);

@@ -12,6 +12,11 @@ static const char *const role_names[] = {
 	[ROLE_PART] = "part",	  [ROLE_ABSENT] = "absent",	  [ROLE_SYMBOLS] = "symbols",
 };
 
+const char *role_name(enum file_role role)
+{
+	return role_names[role];
+}
+
 static struct error *check_name(const char *field, const char *name)
 {
 	if (name && (!*name || strlen(name) > REPORT_MAX_NAME))
@@ -174,8 +179,8 @@ json_t *manifest_json(const struct manifest *manifest)
 {
 	json_t *files = json_array();
 	vector_for_each(file, &manifest->files)
-		json_push(files, json_pack("{ss ss ss* ss*}", "role", role_names[file->role], "name", file->name,
-					   "test", file->test, "hash", *file->hash.text ? file->hash.text : NULL));
+		json_push(files, json_pack("{ss ss ss* ss*}", "role", role_name(file->role), "name", file->name, "test",
+					   file->test, "hash", *file->hash.text ? file->hash.text : NULL));
 	json_t *warnings = manifest->warnings.count ? json_array() : NULL;
 	json_push_texts(warnings, manifest->warnings);
 	return json_pack("{so so sf sf so so* so*}", "name", json_text(manifest->name), "labels",

@@ -58,6 +58,9 @@ struct manifest {
 	VECTOR(struct unused_file) unused; /* Never stored. */
 };
 
+/* As a stored manifest spells it. */
+const char *role_name(enum file_role role);
+
 static inline bool role_has_content(enum file_role role)
 {
 	return role != ROLE_RECORDING_FOLDER && role != ROLE_ABSENT;

@@ -1,5 +1,7 @@
 #include "server/monitoring.h"
 
+#include <math.h>
+
 #include "base/log.h"
 #include "base/process/interrupt.h"
 #include "base/version.h"
@@ -25,69 +27,65 @@ static struct error *show_ready(struct http_request *request, struct http_respon
 	return err ?: show_alive(request, response);
 }
 
-static double number_at(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
-
 static struct error *write_queue(struct db *db, struct buffer *out)
 {
-	AUTO_JSON queue = NULL;
+	struct queue_health queue;
 	TRY(queue_health(db, &queue));
 	prometheus_family(out, "queue_jobs", "gauge", "Jobs that are not done, by state.");
-	prometheus_sample(out, "queue_jobs", "state=\"queued\"", number_at(queue, "queued"));
-	prometheus_sample(out, "queue_jobs", "state=\"running\"", number_at(queue, "running"));
-	prometheus_sample(out, "queue_jobs", "state=\"failed\"", number_at(queue, "failed"));
+	prometheus_sample(out, "queue_jobs", "state=\"queued\"", (double)queue.queued);
+	prometheus_sample(out, "queue_jobs", "state=\"running\"", (double)queue.running);
+	prometheus_sample(out, "queue_jobs", "state=\"failed\"", (double)queue.failed);
 	prometheus_single(out, "queue_oldest_age_seconds", "gauge", "How long the oldest queued job has waited.",
-			  number_at(queue, "oldest_queued_seconds"));
+			  queue.oldest_queued_seconds);
 	return NULL;
 }
 
-static void write_job_time(const json_t *times, const char *quantile, const char *key, struct buffer *out)
+static void write_job_time(const char *kind, const char *quantile, double seconds, struct buffer *out)
 {
 	AUTO_BUFFER labels = { 0 };
-	prometheus_label(&labels, "kind", json_get_text(times, "kind"));
+	prometheus_label(&labels, "kind", kind);
 	prometheus_label(&labels, "quantile", quantile);
-	prometheus_sample(out, "job_duration_seconds", buffer_text(&labels), number_at(times, key));
+	prometheus_sample(out, "job_duration_seconds", buffer_text(&labels), seconds);
 }
 
 static struct error *write_job_times(struct db *db, struct buffer *out)
 {
-	AUTO_JSON kinds = NULL;
-	TRY(health_job_times(db, &kinds));
+	AUTO_ARENA arena = { 0 };
+	AUTO_VECTOR struct job_times_list kinds = { 0 };
+	TRY(health_job_times(db, &arena, &kinds));
 	prometheus_family(out, "job_duration_seconds", "summary", "Working time of the latest thousand jobs.");
-	for (size_t i = 0; i < json_array_size(kinds); i++) {
-		write_job_time(json_array_get(kinds, i), "0.5", "median", out);
-		write_job_time(json_array_get(kinds, i), "0.95", "slow", out);
-		write_job_time(json_array_get(kinds, i), "1", "slowest", out);
+	vector_for_each(times, &kinds) {
+		write_job_time(times->kind, "0.5", times->median, out);
+		write_job_time(times->kind, "0.95", times->percentile_95, out);
+		write_job_time(times->kind, "1", times->slowest, out);
 	}
 	return NULL;
 }
 
-static void write_by_machine(const json_t *runs, const char *key, const char *name, const char *help,
+static void write_by_machine(struct latest_runs runs, enum run_gauge gauge, const char *name, const char *help,
 			     struct buffer *out)
 {
 	prometheus_family(out, name, "gauge", help);
-	for (size_t i = 0; i < json_array_size(runs); i++) {
-		const json_t *run = json_array_get(runs, i);
-		if (!json_is_number(json_object_get(run, key)))
+	vector_for_each(run, &runs) {
+		if (isnan(run->gauges[gauge]))
 			continue;
 		AUTO_BUFFER labels = { 0 };
-		prometheus_label(&labels, "suite", json_get_text(run, "suite"));
-		prometheus_label(&labels, "machine", json_get_text(run, "machine"));
-		prometheus_sample(out, name, buffer_text(&labels), number_at(run, key));
+		prometheus_label(&labels, "suite", run->suite);
+		prometheus_label(&labels, "machine", run->machine);
+		prometheus_sample(out, name, buffer_text(&labels), run->gauges[gauge]);
 	}
 }
 
 static struct error *write_latest_runs(struct db *db, struct buffer *out)
 {
-	AUTO_JSON runs = NULL;
-	TRY(health_latest_runs(db, &runs));
-	write_by_machine(runs, "unresolved", "unresolved_ratio",
+	AUTO_ARENA arena = { 0 };
+	AUTO_VECTOR struct latest_runs runs = { 0 };
+	TRY(health_latest_runs(db, &arena, &runs));
+	write_by_machine(runs, GAUGE_UNRESOLVED, "unresolved_ratio",
 			 "The share of samples without a symbol in the machine's latest run.", out);
-	write_by_machine(runs, "failed_profiles", "failed_profiles",
+	write_by_machine(runs, GAUGE_FAILED_PROFILES, "failed_profiles",
 			 "Recordings that could not be read in the machine's latest run.", out);
-	write_by_machine(runs, "age", "run_age_seconds", "Time since the machine's latest run was stored.", out);
+	write_by_machine(runs, GAUGE_AGE, "run_age_seconds", "Time since the machine's latest run was stored.", out);
 	return NULL;
 }
 

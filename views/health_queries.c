@@ -1,5 +1,7 @@
 #include "views/health_queries.h"
 
+#include <math.h>
+
 #include "db/pg/db.h"
 
 struct error *health_check(struct db *db)
@@ -9,7 +11,7 @@ struct error *health_check(struct db *db)
 	return read_only ? error_new(ERR_TRANSIENT, "the database is read-only") : NULL;
 }
 
-struct error *health_job_times(struct db *db, json_t **out)
+struct error *health_job_times(struct db *db, struct arena *arena, struct job_times_list *out)
 {
 	static const char sql[] =
 		"SELECT kind, max(seconds) AS slowest,"
@@ -23,10 +25,19 @@ struct error *health_job_times(struct db *db, json_t **out)
 		" WHERE state = 'done' AND seconds IS NOT NULL"
 		" GROUP BY kind"
 		" ORDER BY kind";
-	return db_query_objects(db, sql, DB_NO_ARGS, out);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		struct job_times *times = vector_add(out);
+		times->kind = arena_text(arena, rows_text(rows, i, 0));
+		times->slowest = rows_double(rows, i, 1);
+		times->median = rows_double(rows, i, 2);
+		times->percentile_95 = rows_double(rows, i, 3);
+	}
+	return NULL;
 }
 
-struct error *health_latest_runs(struct db *db, json_t **out)
+struct error *health_latest_runs(struct db *db, struct arena *arena, struct latest_runs *out)
 {
 	static const char sql[] =
 		"SELECT DISTINCT ON (s.name, m.name) s.name AS suite, m.name AS machine, r.failed_profiles,"
@@ -41,5 +52,15 @@ struct error *health_latest_runs(struct db *db, json_t **out)
 		" JOIN suite s ON s.id = m.suite_id,"
 		" LATERAL (SELECT * FROM run WHERE machine_id = m.id ORDER BY position DESC, id DESC LIMIT 1) r"
 		" ORDER BY s.name, m.name, r.stored_at DESC";
-	return db_query_objects(db, sql, DB_NO_ARGS, out);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		struct latest_run *run = vector_add(out);
+		run->suite = arena_text(arena, rows_text(rows, i, 0));
+		run->machine = arena_text(arena, rows_text(rows, i, 1));
+		run->gauges[GAUGE_FAILED_PROFILES] = rows_double(rows, i, 2);
+		run->gauges[GAUGE_AGE] = rows_double(rows, i, 3);
+		run->gauges[GAUGE_UNRESOLVED] = rows_is_null(rows, i, 4) ? NAN : rows_double(rows, i, 4);
+	}
+	return NULL;
 }

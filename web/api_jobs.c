@@ -39,8 +39,13 @@ struct error *post_retry(struct http_request *request, struct http_response *res
 
 struct error *get_queue(struct http_request *request, struct http_response *response)
 {
-	json_t *health = NULL;
+	struct queue_health health;
 	TRY(queue_health(request->db, &health));
-	http_reply_json(response, health);
+	json_t *object = json_object();
+	json_put(object, "queued", json_integer(health.queued));
+	json_put(object, "running", json_integer(health.running));
+	json_put(object, "failed", json_integer(health.failed));
+	json_put(object, "oldest_queued_seconds", json_number(health.oldest_queued_seconds));
+	http_reply_json(response, object);
 	return NULL;
 }

@@ -66,64 +66,85 @@ const struct command db_restore_command = {
 
 enum { MOST_USERS_SHOWN = 5 };
 
-static void describe_users(const json_t *file, struct buffer *out)
+static const char *state_of(const struct check_result *result, const struct file_users *file)
 {
-	const json_t *runs = json_object_get(file, "runs"), *jobs = json_object_get(file, "jobs");
-	size_t run_count = json_array_size(runs), count = run_count + json_array_size(jobs);
+	return names_find(&result->damaged, file->hash.text, NULL) ? "damaged" : "missing";
+}
+
+static void describe_users(const struct file_users *file, struct buffer *out)
+{
+	size_t count = file->runs.count + file->jobs.count;
 	for (size_t i = 0; i < MIN(count, (size_t)MOST_USERS_SHOWN); i++) {
-		const json_t *run = json_array_get(runs, i);
 		buffer_add_text(out, i ? ", " : "");
-		if (run)
-			buffer_printf(out, "%s@%s", json_get_text(run, "machine"), json_get_text(run, "order"));
+		if (i < file->runs.count)
+			buffer_printf(out, "%s@%s", file->runs.items[i].machine, file->runs.items[i].order);
 		else
-			buffer_printf(out, "job %" JSON_INTEGER_FORMAT,
-				      json_integer_value(json_array_get(jobs, i - run_count)));
+			buffer_printf(out, "job %" PRId64, file->jobs.items[i - file->runs.count]);
 	}
 	if (count > MOST_USERS_SHOWN)
 		buffer_printf(out, " and %zu more", count - MOST_USERS_SHOWN);
 	buffer_add_text(out, count ? "" : "no run yet");
 }
 
-static void print_lost(const json_t *files)
+static void print_lost(const struct check_result *result)
 {
 	AUTO_TABLE table = { 0 };
 	table_header(&table, "STATE|HASH|FILE|NEEDED BY");
-	for (size_t i = 0; i < json_array_size(files); i++) {
-		const json_t *file = json_array_get(files, i);
+	vector_for_each(file, &result->lost.files) {
 		AUTO_BUFFER users = { 0 };
 		describe_users(file, &users);
-		table_cell(&table, "%s", json_get_text(file, "state"));
-		table_cell(&table, "%s", json_get_text(file, "hash"));
-		if (json_get_text(file, "name"))
-			table_cell(&table, "%s", json_get_text(file, "name"));
+		table_cell(&table, "%s", state_of(result, file));
+		table_cell(&table, "%s", file->hash.text);
+		if (file->name)
+			table_cell(&table, "%s", file->name);
 		else
-			table_cell(&table, "build id %s", json_get_text(file, "build_id") ?: "unknown");
+			table_cell(&table, "build id %s", file->build_id ?: "unknown");
 		table_cell(&table, "%s", buffer_text(&users));
 	}
 	table_print(&table);
 }
 
+static json_t *lost_file_json(const struct check_result *result, const struct file_users *file)
+{
+	json_t *runs = json_array(), *jobs = json_array();
+	vector_for_each(run, &file->runs)
+		json_push(runs, json_pack("{sI so so}", "id", (json_int_t)run->id, "machine", json_text(run->machine),
+					  "order", json_text(run->order)));
+	vector_for_each(job, &file->jobs)
+		json_push(jobs, json_integer(*job));
+	return json_pack("{ss so so so so ss}", "hash", file->hash.text, "name", json_text(file->name), "build_id",
+			 json_text(file->build_id), "runs", runs, "jobs", jobs, "state", state_of(result, file));
+}
+
+static void print_result_json(const struct check_result *result)
+{
+	json_t *lost = json_array();
+	vector_for_each(file, &result->lost.files)
+		json_push(lost, lost_file_json(result, file));
+	AUTO_JSON object = json_pack("{so so}", "files", json_u64(result->checked_files), "lost", lost);
+	print_json(object);
+}
+
 static struct error *check(struct args *args)
 {
 	SCOPED(service) service = NULL;
-	AUTO_JSON result = NULL;
+	__attribute__((cleanup(check_result_clear))) struct check_result result = { 0 };
 	TRY(service_open(args, &service));
 	TRY(store_check(service->db, service->config.store, &result));
-	const json_t *lost = json_object_get(result, "lost");
-	int64_t count = json_get_integer(result, "files");
+	size_t checked = result.checked_files, lost = result.lost.files.count;
 	if (args_flag(args, "json"))
-		print_json(result);
-	else if (json_array_size(lost))
-		print_lost(lost);
+		print_result_json(&result);
+	else if (lost)
+		print_lost(&result);
 	else
-		print_line("checked %" PRId64 " file%s: none is missing or damaged", count, plural(count));
-	if (!json_array_size(lost))
+		print_line("checked %zu file%s: none is missing or damaged", checked, plural(checked));
+	if (!lost)
 		return NULL;
 	return error_new(
 		ERR_SYSTEM,
-		"%zu of %" PRId64 " files are missing or damaged. Stored totals are not affected. To mend the store, "
+		"%zu of %zu files are missing or damaged. Stored totals are not affected. To mend the store, "
 		"use `db restore --store-only BACKUP`, add-symbols for binaries, or send the runs again with --merge replace",
-		json_array_size(lost), count);
+		lost, checked);
 }
 
 const struct command db_check_command = {

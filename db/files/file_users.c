@@ -1,35 +1,23 @@
 #include "db/files/file_users.h"
 
 #include "db/files/artifacts.h"
-#include "db/pg/db.h"
+#include "db/pg/columns.h"
 
-/* Of the manifests' entries. */
-struct file_names {
-	struct db_array hashes, roles, names;
-};
-
-static void file_names_clear(struct file_names *names)
-{
-	db_array_clear(&names->hashes);
-	db_array_clear(&names->roles);
-	db_array_clear(&names->names);
-}
-
-static void add_names(const json_t *manifest, struct hashes sorted, struct file_names *out)
+/* Adds a row of hash, role and name for each of the manifest's files that is among `sorted`. */
+static void add_names(const json_t *manifest, struct hashes sorted, struct db_columns *out)
 {
 	size_t index;
 	json_t *file;
 	json_array_foreach(json_object_get(manifest, "files"), index, file) {
 		struct sha256 hash;
-		if (!sha256_parse(json_get_text(file, "hash"), &hash) || !hashes_contain(sorted, &hash))
-			continue;
-		db_array_add(&out->hashes, db_text(hash.text));
-		db_array_add(&out->roles, db_text(json_get_text(file, "role")));
-		db_array_add(&out->names, db_text(json_get_text(file, "name")));
+		if (sha256_parse(json_get_text(file, "hash"), &hash) && hashes_contain(sorted, &hash))
+			db_columns_add_row(out, DB_ARGS(db_text(hash.text), db_text(json_get_text(file, "role")),
+							db_text(json_get_text(file, "name"))));
 	}
 }
 
-static struct error *find_names(struct db *db, struct hashes hashes, struct file_names *out)
+/* Reads the manifests of each file's latest run, and of its jobs. */
+static struct error *find_names(struct db *db, struct hashes hashes, struct db_columns *out)
 {
 	/* clang-format off */
 	static const char find[] =
@@ -60,31 +48,65 @@ static struct error *find_names(struct db *db, struct hashes hashes, struct file
 	return NULL;
 }
 
-struct error *file_users_list(struct db *db, struct hashes hashes, json_t **out)
+enum { HASH, ROLE, NAME, BUILD_ID, RUN_IDS, MACHINES, ORDERS, JOB_IDS };
+
+static void read_file_users(const struct rows *rows, size_t row, struct file_users_list *list)
 {
+	struct file_users *file = vector_add(&list->files);
+	struct arena *arena = &list->arena;
+	sha256_parse(rows_text(rows, row, HASH), &file->hash);
+	file->role = arena_text(arena, rows_text(rows, row, ROLE));
+	file->name = arena_text(arena, rows_text(rows, row, NAME));
+	file->build_id = arena_text(arena, rows_text(rows, row, BUILD_ID));
+	struct items machines = rows_items(rows, row, MACHINES), orders = rows_items(rows, row, ORDERS);
+	for (struct items ids = rows_items(rows, row, RUN_IDS); ids.left;)
+		vector_push(&file->runs, { .id = items_i64(&ids),
+					   .machine = items_text(&machines, arena),
+					   .order = items_text(&orders, arena) });
+	for (struct items ids = rows_items(rows, row, JOB_IDS); ids.left;)
+		vector_push(&file->jobs, items_i64(&ids));
+}
+
+struct error *file_users_load(struct db *db, struct hashes hashes, struct file_users_list *out)
+{
+	/* clang-format off */
 	static const char sql[] =
 		"WITH given AS (SELECT hex, decode(hex, 'hex') AS hash FROM unnest($1) AS hex),"
 		" listed AS (SELECT DISTINCT ON (hex) * FROM unnest($2, $3, $4) entry(hex, role, name))"
-		" SELECT hex AS hash, role, name,"
-		"  (SELECT min(build_id) FROM symbol_file WHERE hash = given.hash) AS build_id,"
-		"  (SELECT coalesce(json_agg(json_build_object('id', run.id, 'machine', machine.name, 'order', run_order.name)"
-		"    ORDER BY run.id), '[]')"
-		"   FROM " RUN_ARTIFACTS(
-			"given.hash") " kept"
-				      "   JOIN run ON run.id = run_id"
-				      "   JOIN machine ON machine.id = machine_id"
-				      "   JOIN run_order ON run_order.id = order_id) AS runs,"
-				      "  (SELECT coalesce(json_agg(job_id ORDER BY job_id), '[]') FROM job_artifact WHERE hash = given.hash) AS jobs"
-				      " FROM given"
-				      " LEFT JOIN listed USING (hex)"
-				      " ORDER BY name, hex";
-	__attribute__((cleanup(file_names_clear))) struct file_names names = { .hashes.type = DB_TEXT,
-									       .roles.type = DB_TEXT,
-									       .names.type = DB_TEXT };
+		" SELECT hex, role, name,"
+		"  (SELECT min(build_id) FROM symbol_file WHERE hash = given.hash),"
+		"  runs.ids, runs.machines, runs.orders,"
+		"  (SELECT array_agg(job_id ORDER BY job_id) FROM job_artifact WHERE hash = given.hash)"
+		" FROM given"
+		" LEFT JOIN listed USING (hex),"
+		" LATERAL ("
+		"  SELECT array_agg(run.id ORDER BY run.id) AS ids,"
+		"   array_agg(machine.name ORDER BY run.id) AS machines,"
+		"   array_agg(run_order.name ORDER BY run.id) AS orders"
+		"  FROM " RUN_ARTIFACTS("given.hash") " kept"
+		"  JOIN run ON run.id = run_id"
+		"  JOIN machine ON machine.id = machine_id"
+		"  JOIN run_order ON run_order.id = order_id) runs"
+		" ORDER BY name, hex";
+	/* clang-format on */
 	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
+	AUTO_DB_COLUMNS names = DB_COLUMNS(DB_TEXT, DB_TEXT, DB_TEXT);
+	SCOPED(rows) rows = NULL;
 	TRY(find_names(db, hashes, &names));
-	return db_query_objects(
-		db, sql,
-		DB_ARGS(db_array(&array), db_array(&names.hashes), db_array(&names.roles), db_array(&names.names)),
-		out);
+	TRY(db_query(db, sql,
+		     DB_ARGS(db_array(&array), db_column(&names, 0), db_column(&names, 1), db_column(&names, 2)),
+		     &rows));
+	for (size_t i = 0; i < rows_count(rows); i++)
+		read_file_users(rows, i, out);
+	return NULL;
+}
+
+void file_users_list_clear(struct file_users_list *list)
+{
+	vector_for_each(file, &list->files) {
+		vector_clear(&file->runs);
+		vector_clear(&file->jobs);
+	}
+	vector_clear(&list->files);
+	arena_clear(&list->arena);
 }

@@ -1,12 +1,28 @@
-/* file_users.h: what files of the store are called, and all that needs them. */
+/* file_users.h: the names of files in the store, and the runs and jobs that need them. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/sha256.h"
 
 struct db;
 
-/*
- * By name: [{"hash", "role", "name", "build_id", "runs": [{"id", "machine", "order"}], "jobs"}]. The role and the name
- * are those in a manifest, or null for a file that came by itself.
- */
-MUST_USE struct error *file_users_list(struct db *db, struct hashes hashes, json_t **out);
+struct file_users {
+	struct sha256 hash;
+	const char *role, *name; /* As a manifest lists the file. NULL for one that was uploaded by itself. */
+	const char *build_id;	 /* NULL unless the index of build ids has the file. */
+	VECTOR(struct using_run {
+		int64_t id;
+		const char *machine, *order;
+	}) runs;
+	VECTOR(int64_t) jobs;
+};
+
+/* The files are sorted by name, and their runs and jobs by id. A zeroed list is empty. */
+struct file_users_list {
+	VECTOR(struct file_users) files;
+	struct arena arena;
+};
+
+/* Fills an empty list. */
+MUST_USE struct error *file_users_load(struct db *db, struct hashes hashes, struct file_users_list *out);
+void file_users_list_clear(struct file_users_list *list);
