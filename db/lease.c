@@ -16,6 +16,7 @@ struct lease {
 	pthread_t thread;
 };
 
+/* The connection for renewals, and how many leases have used it and not yet ended. */
 static struct {
 	pthread_mutex_t lock;
 	struct db *db;
@@ -41,8 +42,8 @@ static void *renew_until_ended(void *argument)
 {
 	const struct lease *lease = argument;
 	bool is_user = false;
-	while (poll(&(struct pollfd){ lease->ended_fd, POLLIN }, 1, JOB_LEASE_SECONDS * 1000 / RENEWALS_PER_LEASE) <=
-	       0) {
+	struct pollfd ended = { .fd = lease->ended_fd, .events = POLLIN };
+	while (poll(&ended, 1, JOB_LEASE_SECONDS * 1000 / RENEWALS_PER_LEASE) <= 0) {
 		pthread_mutex_lock(&shared.lock);
 		shared.users += !is_user;
 		is_user = true;
@@ -51,6 +52,7 @@ static void *renew_until_ended(void *argument)
 	}
 	if (is_user) {
 		pthread_mutex_lock(&shared.lock);
+		assert(shared.users > 0);
 		if (--shared.users == 0)
 			db_close(TAKE(shared.db));
 		pthread_mutex_unlock(&shared.lock);
@@ -61,7 +63,9 @@ static void *renew_until_ended(void *argument)
 struct error *lease_start(const struct db_settings *settings, int64_t job, int64_t attempt, struct lease **out)
 {
 	AUTO_FREE struct lease *lease = NEW(struct lease);
-	*lease = (struct lease){ settings, job, attempt, eventfd(0, EFD_CLOEXEC) };
+	*lease = (struct lease){
+		.settings = settings, .job = job, .attempt = attempt, .ended_fd = eventfd(0, EFD_CLOEXEC)
+	};
 	errno = lease->ended_fd < 0 ? errno : pthread_create(&lease->thread, NULL, renew_until_ended, lease);
 	if (errno) {
 		struct error *err = error_errno("starting a lease");

@@ -14,6 +14,7 @@
 
 enum { LONGEST_PAUSE = 300, LONGEST_ASKED_PAUSE = 24 * 60 * 60 };
 
+/* As job.error_kind stores them and the API shows them. */
 static const char *const error_kinds[] = {
 	[ERR_INPUT] = "input",	     [ERR_USAGE] = "usage",	  [ERR_NOT_FOUND] = "not-found",
 	[ERR_CONFLICT] = "conflict", [ERR_NO_TOKEN] = "no-token", [ERR_DENIED] = "denied",
@@ -119,9 +120,14 @@ struct error *job_claim(struct db *db, const char *kind, struct strings except, 
 		     &rows));
 	SCOPED(job) job = rows_count(rows) ? NEW(struct job) : NULL;
 	if (job) {
-		*job = (struct job){ rows_i64(rows, 0, 0),	     rows_i64(rows, 0, 1),
-				     xstrdup(rows_text(rows, 0, 2)), xstrdup(rows_text(rows, 0, 3)),
-				     rows_json(rows, 0, 4),	     rows_double(rows, 0, 5) };
+		*job = (struct job){
+			.id = rows_i64(rows, 0, 0),
+			.attempt = rows_i64(rows, 0, 1),
+			.kind = xstrdup(rows_text(rows, 0, 2)),
+			.label = xstrdup(rows_text(rows, 0, 3)),
+			.payload = rows_json(rows, 0, 4),
+			.created = rows_double(rows, 0, 5),
+		};
 		TRY(lease_start(db_settings_of(db), job->id, job->attempt, &job->lease));
 	}
 	*out = TAKE(job);

@@ -91,15 +91,17 @@ static struct error *check_queued(struct db *db, const struct run_place *place)
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_text(key.text), db_i64(options->job), db_text(run->order), db_bool(must_match)),
 		     &rows));
+	enum { JOB_ID, SAME_ORDER, APPENDS, SPLITS, FIELDS };
 	for (size_t i = 0; i < rows_count(rows); i++) {
-		AUTO_JSON fields = rows_json(rows, i, 4);
+		AUTO_JSON fields = rows_json(rows, i, FIELDS);
 		SCOPED(error) mismatch = machine_check_fields(run, fields);
-		if (mismatch && must_match && !rows_bool(rows, i, 3))
+		bool splits = rows_bool(rows, i, SPLITS);
+		if (mismatch && must_match && !splits)
 			return TAKE(mismatch);
-		bool is_namesake = mismatch && rows_bool(rows, i, 3) && options->select_machine == SELECT_SPLIT;
-		bool both_append = rows_bool(rows, i, 2) && options->merge == MERGE_APPEND;
-		if (rows_bool(rows, i, 1) && !is_namesake && !both_append)
-			TRY(check_against_queued_job(place, rows_i64(rows, i, 0)));
+		bool is_other_machine = mismatch && splits && options->select_machine == SELECT_SPLIT;
+		bool both_append = rows_bool(rows, i, APPENDS) && options->merge == MERGE_APPEND;
+		if (rows_bool(rows, i, SAME_ORDER) && !is_other_machine && !both_append)
+			TRY(check_against_queued_job(place, rows_i64(rows, i, JOB_ID)));
 	}
 	return NULL;
 }
@@ -142,6 +144,7 @@ struct error *run_place_reserve(struct db *db, const struct run_place *place)
 	static const char sql[] = "INSERT INTO job_place (job_id, machine, order_name, appends, splits, fields)"
 				  " VALUES ($1, $2, $3, $4, $5, $6)";
 	const struct run_options *options = place->options;
+	assert(options->job);
 	struct sha256 key = machine_key(place->run);
 	return db_exec(db, sql,
 		       DB_ARGS(db_i64(options->job), db_text(key.text), db_text(place->run->order),

@@ -144,6 +144,7 @@ struct error *run_writer_add_profile(struct run_writer *writer, const char *test
 {
 	struct test_result *result = run_test(writer->run, test);
 	size_t index = (size_t)(result - writer->run->tests.items);
+	assert(index < writer->run->tests.count);
 	writer->failed_profiles += error != NULL;
 	if (profile) {
 		writer->receipt.profiles++;

@@ -45,9 +45,10 @@ struct task {
 
 static bool is_readable(int fd, double seconds)
 {
-	return poll(&(struct pollfd){ fd, POLLIN }, 1, (int)(seconds * 1000)) > 0;
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, (int)(seconds * 1000)) > 0;
 }
 
+/* For an unknown kind, this gives the list's final entry, whose `run` is NULL. */
 static const struct job_handler *handler_of(const struct job_handler *handlers, const char *kind)
 {
 	while (handlers->kind && !text_equal(handlers->kind, kind))
@@ -60,9 +61,11 @@ static struct error *run_job(const struct ingest_config *config, struct db *db, 
 			     struct job *job)
 {
 	double start = clock_steady();
-	SCOPED(error)
-	err = handler->run ? handler->run(config, db, job)
-			   : error_new(ERR_SYSTEM, "this worker does not know jobs of the kind %s", job->kind);
+	SCOPED(error) err = NULL;
+	if (handler->run)
+		err = handler->run(config, db, job);
+	else
+		err = error_new(ERR_SYSTEM, "this worker does not know jobs of the kind %s", job->kind);
 	if (!err && !handler->finishes)
 		err = job_finish(db, job, 0, NULL);
 	AUTO_JSON fields = json_pack("{sI ss sI sI}", "job", (json_int_t)job->id, "kind", job->kind, "attempt",
@@ -98,6 +101,7 @@ struct error *jobs_run_now(const struct ingest_config *config, struct db *db, co
 /* With the lock held. */
 static void count_thread_end(struct workers *workers)
 {
+	assert(workers->threads > 0);
 	if (--workers->threads == 0)
 		eventfd_write(workers->ended_fd, 1);
 }

@@ -14,18 +14,23 @@
 /* The date that lies so long ago, or 0 if the option was not given. */
 static struct error *read_age(const struct args *args, const char *option, double *date)
 {
-	static const char *const units[] = { "", "d", "h", "w", "y" };
-	static const double days[] = { 1, 1, 1.0 / 24, 7, 365.25 };
+	static const struct {
+		const char *suffix;
+		double days;
+	} units[] = { { "", 1 }, { "d", 1 }, { "h", 1.0 / 24 }, { "w", 7 }, { "y", 365.25 } };
 	const char *age = args_text(args, option);
 	if (!age)
 		return NULL;
-	char *unit;
-	size_t index;
-	double count = strtod(age, &unit);
-	if (unit == age || !(count >= 0) || !text_find(unit, units, COUNT_OF(units), &index))
-		return error_new(ERR_USAGE, "--%s takes an age such as 12h, 30d, 8w or 2y", option);
-	*date = MAX(clock_now() - count * days[index] * DAY, 1);
-	return NULL;
+	char *suffix;
+	double count = strtod(age, &suffix);
+	bool has_count = suffix != age && count >= 0;
+	for (size_t i = 0; has_count && i < COUNT_OF(units); i++) {
+		if (text_equal(suffix, units[i].suffix)) {
+			*date = MAX(clock_now() - count * units[i].days * DAY, 1);
+			return NULL;
+		}
+	}
+	return error_new(ERR_USAGE, "--%s takes an age such as 12h, 30d, 8w or 2y", option);
 }
 
 static struct error *run(struct args *args)

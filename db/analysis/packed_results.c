@@ -161,7 +161,7 @@ bool packed_results_open(struct bytes packed, struct cursor *out)
 {
 	if (!packed.size || packed.data[0] != PACKED_RESULTS_VERSION)
 		return false;
-	*out = (struct cursor){ packed.data, packed.size, .pos = 1, .swap = htole16(1) != 1 };
+	*out = (struct cursor){ .data = packed.data, .size = packed.size, .pos = 1, .swap = htole16(1) != 1 };
 	return true;
 }
 

@@ -136,7 +136,14 @@ static struct error *run_in(const struct cluster *cluster, int folder, const cha
 	struct stat status;
 	if (log < 0 || fstat(folder, &status) != 0)
 		return error_errno("opening %s/log", cluster->folder);
-	struct server_program program = { argv, folder, log, status.st_uid, status.st_gid, detached };
+	struct server_program program = {
+		.argv = argv,
+		.folder_fd = folder,
+		.log_fd = log,
+		.uid = status.st_uid,
+		.gid = status.st_gid,
+		.detached = detached,
+	};
 	SCOPED(error) err = program_run_server(&program);
 	return err ? logged_failure(cluster, error_text(err)) : NULL;
 }

@@ -16,7 +16,7 @@ struct error *dump_write(struct db *db, const char *path)
 	int server, client;
 	TRY(server_version(db, &server));
 	TRY(program_find_nearest("pg_dump", server, &program, &client));
-	return client_run(db, program, (struct strings){ words, COUNT_OF(words) });
+	return client_run(db, program, (struct strings){ .items = words, .count = COUNT_OF(words) });
 }
 
 /* The oldest pg_restore that reads the dump, by the version of its format, which follows "PGDMP". */
@@ -73,7 +73,7 @@ static struct error *restore_through_script(struct db *db, const char *pg_restor
 	};
 	TRY(program_run(unpack, NULL));
 	TRY(comment_out_setting(script, "SET transaction_timeout"));
-	return client_run(db, psql, (struct strings){ load, COUNT_OF(load) });
+	return client_run(db, psql, (struct strings){ .items = load, .count = COUNT_OF(load) });
 }
 
 struct error *dump_restore(struct db *db, const char *path)
@@ -85,8 +85,10 @@ struct error *dump_restore(struct db *db, const char *path)
 	TRY(read_least_version(path, &least));
 	TRY(program_find_nearest("pg_restore", MAX(server, least), &program, &client));
 	TRY(drop_empty_schema(db));
-	TRY(client == server ? client_run(db, program, (struct strings){ words, COUNT_OF(words) })
-			     : restore_through_script(db, program, client, path));
+	if (client == server)
+		TRY(client_run(db, program, (struct strings){ .items = words, .count = COUNT_OF(words) }));
+	else
+		TRY(restore_through_script(db, program, client, path));
 	TRY(db_migrate(db, NULL));
 	/* The backup has files that came after its dump. */
 	TRY(released_files_note_all(db));

@@ -76,14 +76,23 @@ static void ignore_notice(void *context UNUSED, const char *message UNUSED)
 
 static PGconn *open_connection(const char *conninfo)
 {
-	/* What the connection string says overrides what comes before it. */
-	static const char *const keywords[] = {
-		"connect_timeout",	     "keepalives_idle", "keepalives_interval", "keepalives_count",
-		"fallback_application_name", "dbname",		"client_encoding",     NULL,
+	/* libpq expands the connection string at "dbname", where it overrides the settings before it. */
+	const struct {
+		const char *keyword, *value;
+	} settings[] = {
+		{ "connect_timeout", getenv("PGCONNECT_TIMEOUT") ? NULL : "10" },
+		{ "keepalives_idle", "10" },
+		{ "keepalives_interval", "5" },
+		{ "keepalives_count", "4" },
+		{ "fallback_application_name", "perfledger" },
+		{ "dbname", conninfo },
+		{ "client_encoding", "UTF8" },
 	};
-	const char *values[] = {
-		getenv("PGCONNECT_TIMEOUT") ? NULL : "10", "10", "5", "4", "perfledger", conninfo, "UTF8", NULL
-	};
+	const char *keywords[COUNT_OF(settings) + 1] = { 0 }, *values[COUNT_OF(settings) + 1] = { 0 };
+	for (size_t i = 0; i < COUNT_OF(settings); i++) {
+		keywords[i] = settings[i].keyword;
+		values[i] = settings[i].value;
+	}
 	PGconn *conn = allocated(PQconnectdbParams(keywords, values, true));
 	PQsetNoticeProcessor(conn, ignore_notice, NULL);
 	return conn;
@@ -171,7 +180,8 @@ struct error *db_connect_with(const struct db_settings *settings, const struct d
 {
 	SCOPED(db) db = NEW(struct db);
 	db->opts = *opts;
-	db->settings = (struct db_settings){ xstrdup(settings->conninfo), xstrdup(settings->data_dir) };
+	db->settings = (struct db_settings){ .conninfo = xstrdup(settings->conninfo),
+					     .data_dir = xstrdup(settings->data_dir) };
 	TRY(settings->conninfo ? conninfo_check(settings->conninfo) : cluster_open(settings->data_dir, &db->cluster));
 	TRY(connection_ready(db));
 	*out = TAKE(db);

@@ -14,6 +14,7 @@ struct parameters {
 
 static void encode(struct db_args args, struct buffer *space, struct parameters *out)
 {
+	assert(args.count <= MOST_ARGS);
 	size_t starts[MOST_ARGS];
 	for (size_t i = 0; i < args.count; i++) {
 		struct db_value value = args.items[i];

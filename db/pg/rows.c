@@ -10,7 +10,10 @@
 #include "base/cursor.h"
 #include "db/pg/wire.h"
 
-enum { ARRAY_HEADER_SIZE = 20, NUMERIC_HEADER_SIZE = 8 };
+/* An array's header has 32-bit fields: dimensions, flags, the items' type, the length and the first index. */
+enum { ARRAY_TYPE_AT = 8, ARRAY_LENGTH_AT = 12, ARRAY_HEADER_SIZE = 20 };
+/* A numeric's header has 16-bit fields: the count of digits, the first digit's weight, the sign and the decimals. */
+enum { NUMERIC_WEIGHT_AT = 2, NUMERIC_SIGN_AT = 4, NUMERIC_HEADER_SIZE = 8 };
 
 /* A column's or an item's value. */
 struct field {
@@ -39,14 +42,15 @@ static struct field field_at(const struct rows *rows, size_t row, int column)
 	struct field field = { .type = PQftype(result, column) };
 	int size = PQgetlength(result, (int)row, column);
 	if (size || !PQgetisnull(result, (int)row, column))
-		field.bytes = (struct bytes){ (const uint8_t *)PQgetvalue(result, (int)row, column), (size_t)size };
+		field.bytes = (struct bytes){ .data = (const uint8_t *)PQgetvalue(result, (int)row, column),
+					      .size = (size_t)size };
 	return field;
 }
 
 /* The whole part, without its sign. A sum past 2^64 saturates. */
 static uint64_t numeric_magnitude(const uint8_t *at)
 {
-	int count = read_16(at), weight = (int16_t)read_16(at + 2);
+	int count = read_16(at), weight = (int16_t)read_16(at + NUMERIC_WEIGHT_AT);
 	uint64_t value = 0;
 	for (int i = 0; i <= weight; i++) {
 		uint16_t digit = i < count ? read_16(at + NUMERIC_HEADER_SIZE + 2 * (size_t)i) : 0;
@@ -58,15 +62,15 @@ static uint64_t numeric_magnitude(const uint8_t *at)
 
 static double numeric_double(const uint8_t *at)
 {
-	int count = read_16(at), exponent = (int16_t)read_16(at + 2) + 1 - count;
-	if (read_16(at + 4) >= NUMERIC_NAN)
+	int count = read_16(at), exponent = (int16_t)read_16(at + NUMERIC_WEIGHT_AT) + 1 - count;
+	if (read_16(at + NUMERIC_SIGN_AT) >= NUMERIC_NAN)
 		return NAN;
 	double value = 0;
 	for (int i = 0; i < count; i++)
 		value = value * NUMERIC_BASE + read_16(at + NUMERIC_HEADER_SIZE + 2 * (size_t)i);
 	if (exponent)
 		value = exponent > 0 ? value * pow(NUMERIC_BASE, exponent) : value / pow(NUMERIC_BASE, -exponent);
-	return read_16(at + 4) == NUMERIC_NEGATIVE ? -value : value;
+	return read_16(at + NUMERIC_SIGN_AT) == NUMERIC_NEGATIVE ? -value : value;
 }
 
 static int64_t plain_integer(struct bytes bytes)
@@ -118,14 +122,16 @@ static int64_t field_i64(struct field field)
 	if (field.type != DB_NUMERIC || !field.bytes.data)
 		return plain_integer(field.bytes);
 	int64_t magnitude = (int64_t)MIN(numeric_magnitude(field.bytes.data), INT64_MAX);
-	return read_16(field.bytes.data + 4) == NUMERIC_NEGATIVE ? -magnitude : magnitude;
+	return read_16(field.bytes.data + NUMERIC_SIGN_AT) == NUMERIC_NEGATIVE ? -magnitude : magnitude;
 }
 
 static struct items items_of(struct bytes array)
 {
 	if (array.size < ARRAY_HEADER_SIZE)
 		return (struct items){ 0 };
-	return (struct items){ read_32(array.data + 12), array.data + ARRAY_HEADER_SIZE, read_32(array.data + 8) };
+	return (struct items){ .type = read_32(array.data + ARRAY_TYPE_AT),
+			       .left = read_32(array.data + ARRAY_LENGTH_AT),
+			       .next = array.data + ARRAY_HEADER_SIZE };
 }
 
 static struct field next_item(struct items *items)
@@ -137,7 +143,7 @@ static struct field next_item(struct items *items)
 	items->left--;
 	items->next += sizeof size;
 	if (size != WIRE_NULL) {
-		field.bytes = (struct bytes){ items->next, size };
+		field.bytes = (struct bytes){ .data = items->next, .size = size };
 		items->next += size;
 	}
 	return field;
@@ -166,7 +172,7 @@ static json_t *scalar_json(struct field field)
 		return json_integer(field_i64(field));
 	case DB_NUMERIC:
 		/* With neither a sign nor decimals, it is a period or a count. */
-		if (read_32(data + 4) == 0 && numeric_magnitude(data) <= INT64_MAX)
+		if (read_32(data + NUMERIC_SIGN_AT) == 0 && numeric_magnitude(data) <= INT64_MAX)
 			return json_integer(field_i64(field));
 		return json_number(field_double(field));
 	case DB_FLOAT:

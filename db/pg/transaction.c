@@ -28,6 +28,7 @@ struct error *db_begin_snapshot(struct db *db, struct transaction **out)
 static struct error *end(struct transaction *transaction, const char *outermost, const char *inner)
 {
 	struct db *db = transaction->db;
+	assert(db->depth > 0);
 	free(transaction);
 	struct error *err = db_script(db, db->depth == 1 ? outermost : inner);
 	db->depth--;

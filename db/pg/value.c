@@ -34,6 +34,7 @@ bool wire_is_array(unsigned oid)
 /* The low `size` bytes, most significant first. */
 static inline void add_integer(struct buffer *out, uint64_t value, size_t size)
 {
+	assert(size >= 1 && size <= sizeof value);
 	uint64_t raw = htobe64(value << (64 - 8 * size));
 	memcpy(buffer_reserve(out, sizeof raw), &raw, sizeof raw);
 	out->size += size;
@@ -77,6 +78,7 @@ static void add_array(struct buffer *out, const struct db_array *array)
 
 void db_value_write(struct db_value value, struct buffer *out)
 {
+	assert(!value.is_null);
 	if (value.is_array) {
 		add_array(out, value.array);
 		return;
@@ -133,6 +135,7 @@ static void add_field(struct buffer *out, struct db_value value)
 
 void db_array_add(struct db_array *array, struct db_value item)
 {
+	assert(item.is_null || item.type == array->type);
 	add_field(&array->items, item);
 	array->count++;
 }

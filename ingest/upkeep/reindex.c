@@ -79,7 +79,7 @@ static struct error *index_files(const struct store *store, struct db *db, struc
 	__attribute__((cleanup(batch_clear))) struct batch batch = { 0 };
 	TRY(store_scratch(store, &scratch));
 	vector_for_each(file, &files) {
-		AUTO_BLOBS one = blobs_of_hashes((struct hashes){ &file->hash, 1 });
+		AUTO_BLOBS one = blobs_of_hashes((struct hashes){ .items = &file->hash, .count = 1 });
 		TRY(store_fetch(store, scratch, one));
 		if (one.items[0].state == BLOB_STORED)
 			TRY(read_file(db, &child, one.items[0].path, *file, &batch));
@@ -94,7 +94,8 @@ struct error *reindex_run_job(const struct ingest_config *config, struct db *db,
 	TRY(unindexed_files_list(db, &files));
 	for (size_t at = 0; at < files.count; at += FILES_AT_ONCE) {
 		log_progress("indexing the store's binaries: %zu of %zu", at, files.count);
-		struct symbol_files some = { files.items + at, MIN(files.count - at, (size_t)FILES_AT_ONCE) };
+		struct symbol_files some = { .items = files.items + at,
+					     .count = MIN(files.count - at, (size_t)FILES_AT_ONCE) };
 		TRY(index_files(config->store, db, some));
 	}
 	return NULL;

@@ -110,7 +110,7 @@ static struct error *resolve_again(struct pending_run *pending, int64_t run_id)
 	SCOPED(run_writer) writer = NULL;
 	run->id = run_id;
 	TRY(run_writer_reopen(pending->db, run, &writer));
-	TRY(pending_run_resolve(pending, (struct profile_sink){ take_repaired, writer }));
+	TRY(pending_run_resolve(pending, (struct profile_sink){ .take = take_repaired, .context = writer }));
 	TRY(pending_run_hash(pending));
 	return run_writer_finish(writer, NULL);
 }
