@@ -18,7 +18,7 @@ struct error *compressed_resolve(const char *path, const struct resolve_options 
 	TRY(scratch_create_temporary(&scratch));
 	AUTO_FREE char *plain = scratch_new_path(scratch);
 	TRY(error_wrap(decompress_file(decompressor, path, plain), "%s", path));
-	/* An XRay log's name tells its program. */
+	/* The file keeps its name, since an XRay log's program is found by that. */
 	AUTO_FREE char *name = name_without_compression(path);
 	TRY(resolve(&(struct recording){ .path = plain, .name = name ?: path }, 1, options, out));
 	(*out)->file = arena_text(&(*out)->arena, path);

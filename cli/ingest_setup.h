@@ -33,7 +33,7 @@ MUST_USE struct error *catch_stop_signals(int *fd);
 /* `count` threads with every job handler, each with its own connection. */
 MUST_USE struct error *service_start_workers(const struct service *service, size_t count, bool drain,
 					     struct workers **out);
-/* Does, on this thread, the jobs that a migration has left for whoever has the store. */
+/* Does, on this thread, the jobs that a migration has queued because they need the store. */
 MUST_USE struct error *service_finish_upgrade(const struct service *service);
 /* The same, and then resolves again the runs that new symbols have made due. */
 MUST_USE struct error *service_repair_now(const struct service *service);

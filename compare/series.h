@@ -46,7 +46,8 @@ struct noise {
 	double freedom;	  /* The estimate's degrees of freedom. 0 if there is no estimate. */
 };
 
-/* Estimated from the changes between the first `runs` points, without outliers, and from the spread within all points.
+/*
+ * Estimated from the changes between the first `runs` points, without outliers, and from the spread within all points.
  */
 struct noise series_noise(const struct series *series, size_t runs);
 /* The least relative change that matters at a point: SMALLEST_CHANGE, or more where the timer is coarse. */

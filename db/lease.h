@@ -1,6 +1,6 @@
 /*
  * lease.h: a thread that keeps a claimed job's lease alive. A process's leases share one connection, which is open only
- * while some job takes a while.
+ * while some job has run long enough to need a renewal.
  */
 #pragma once
 

@@ -20,11 +20,11 @@ MUST_USE struct error *lock_for_moving(struct db *db);
 MUST_USE struct error *lock_deletion(struct db *db);
 MUST_USE struct error *lock_cleanup(struct db *db);
 
-/* The machine's steps. No ingest takes this either. */
+/* Locks the machine's steps. No ingest takes this either. */
 MUST_USE struct error *lock_steps(struct db *db, int64_t machine_id);
 MUST_USE struct error *try_lock_steps(struct db *db, int64_t machine_id, bool *locked);
 
-/* All machines of that name, and their runs. */
+/* Locks all machines of that name, and their runs. */
 MUST_USE struct error *lock_machine(struct db *db, const char *name);
-/* The span's tests and symbols. */
+/* Locks the span's tests and symbols. */
 MUST_USE struct error *lock_span(struct db *db, int64_t span);

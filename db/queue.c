@@ -29,7 +29,10 @@ static struct error *notify_workers(struct db *db)
 struct error *job_add(struct db *db, const struct job_request *request, int64_t *id, bool *added)
 {
 #define KEY "sha256(convert_to($1 || ' ' || $2, 'UTF8'))"
-	/* The lock keeps workers off the waiting job until our change, which it must see, is committed. */
+	/*
+	 * The lock keeps workers from claiming the queued job until our transaction, whose changes it must see,
+	 * commits.
+	 */
 	static const char waiting[] = "SELECT id FROM job"
 				      " WHERE state = 'queued' AND kind = $1 AND payload = $2 AND due_at <= now()"
 				      " LIMIT 1"
@@ -195,7 +198,7 @@ static struct error *no_such_job(int64_t id)
 
 struct error *job_retry(struct db *db, int64_t id)
 {
-	/* Its place may have gone to a run that was accepted since. */
+	/* Its reservation is dropped, since a later run may have been accepted for the same machine and order. */
 	static const char sql[] = "WITH place AS ("
 				  "  DELETE FROM job_place"
 				  "  WHERE job_id = (SELECT id FROM job WHERE id = $1 AND state = 'failed'))"

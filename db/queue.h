@@ -2,8 +2,9 @@
  * queue.h: the job queue that workers on any number of hosts share.
  *
  * A claimed job is leased. A thread of its own renews the lease until job_free(). The job goes back to the queue once
- * the worker's connection has ended, or the worker has been silent for JOB_LEASE_SECONDS. After JOB_MOST_DEATHS such
- * ends it fails instead. The number of the attempt shuts out a worker whose job has since gone to another.
+ * the worker's connection has ended, or the worker has been silent for JOB_LEASE_SECONDS. When that has happened
+ * JOB_MOST_DEATHS times, it fails instead. The number of the attempt shuts out a worker whose job has since gone to
+ * another.
  */
 #pragma once
 
@@ -22,7 +23,7 @@ struct job_request {
 	bool housekeeping;     /* Listed only on request, or once it has failed. Forgotten once done. */
 	bool coalesce;	       /* If a job of this kind and payload waits and is due, it is returned instead. */
 	double delay;	       /* Seconds before it is due. */
-	int tries;	       /* How many passing faults make it fail. They are 1, 2, 4… up to 300 seconds apart. */
+	int tries; /* It fails after so many transient errors. Tries are 1, 2, 4… up to 300 seconds apart. */
 };
 
 /* Inside a transaction, workers see the job once that commits. `id` and `added` may be NULL. */
@@ -38,8 +39,8 @@ struct job {
 
 /*
  * Takes the oldest due job of that kind, or for NULL of any but those in `except`, housekeeping last. A run waits for
- * those that were accepted before it at its place. *out is NULL if there is none. Call it outside any transaction, and
- * do the work on the same connection.
+ * those that were accepted before it for its machine and order. *out is NULL if there is none. Call it outside any
+ * transaction, and do the work on the same connection.
  */
 MUST_USE struct error *job_claim(struct db *db, const char *kind, struct strings except, struct job **out);
 void job_free(struct job *job);
@@ -55,7 +56,7 @@ MUST_USE struct error *job_finish(struct db *db, const struct job *job, int64_t 
  * error_retry_after(). Any other cause fails the job. Does nothing if the job has gone to another worker, or is done.
  */
 MUST_USE struct error *job_fail(struct db *db, const struct job *job, const struct error *cause, bool *will_retry);
-/* Hands the job back untouched, on shutdown. */
+/* Queues the job again without counting a failure. For a worker that shuts down. */
 MUST_USE struct error *job_release(struct db *db, const struct job *job);
 /* Queues a failed job again, with fresh tries. ERR_NOT_FOUND, or ERR_CONFLICT if it has not failed. */
 MUST_USE struct error *job_retry(struct db *db, int64_t id);

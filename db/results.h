@@ -7,8 +7,8 @@ struct run_results {
 	const struct suite *suite;
 	struct run *run; /* Its measurements get sorted. */
 	int64_t run_id;
-	const int64_t *test_ids;	   /* By the run's tests. */
-	const struct profile_times *times; /* The same, for the first `time_count`. */
+	const int64_t *test_ids;	   /* One for each of the run's tests. */
+	const struct profile_times *times; /* One for each of the first `time_count` tests. */
 	size_t time_count;
 };
 

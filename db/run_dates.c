@@ -11,11 +11,11 @@
 
 static bool is_plausible(double date, double now)
 {
-	/* If our own clock is unset, it cannot judge another. */
+	/* If this host's clock is unset, every date is accepted. */
 	return now < EARLIEST_DATE || (date >= EARLIEST_DATE && date <= now + DAY);
 }
 
-/* Replaces a date that is not believed, and keeps it among the fields. */
+/* Replaces a date that is implausible, and keeps it among the fields. */
 static bool correct_date(struct run *run, const char *field, double *date, double instead, double now)
 {
 	if (is_plausible(*date, now))
@@ -29,7 +29,7 @@ static const char *correct_dates(struct run *run, double arrival, double now)
 {
 	run->start_time = run->start_time ?: run->end_time ?: arrival;
 	struct date_text reported = clock_format(run->start_time);
-	/* A board may learn the time in the middle of a run. */
+	/* A board's clock may be set in the middle of a run, so the end may be right where the start is not. */
 	bool by_end = run->end_time && is_plausible(run->end_time, now);
 	bool corrected =
 		correct_date(run, "reported_start_time", &run->start_time, by_end ? run->end_time : arrival, now);
@@ -69,7 +69,10 @@ static struct error *redate_run(struct db *db, const struct rows *rows, size_t r
 		       NULL);
 }
 
-/* Takes all the orders out of the history first, since each that is misplaced would mislead the placing of others. */
+/*
+ * Takes all the orders out of the history first, since positions are chosen relative to the others, which may be wrong
+ * too.
+ */
 static struct error *reposition_orders(struct db *db, int64_t machine, const struct db_array *orders)
 {
 	static const char list[] = "SELECT order_id, name, min(order_time) FROM run"

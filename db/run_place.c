@@ -56,7 +56,7 @@ static struct error *check_stored(struct db *db, const struct run_place *place)
 	return stored ? (rejects ? duplicate : nothing_to_replace_with)(place->run, "the run", stored) : NULL;
 }
 
-/* The same rules for a run that is yet to be stored. */
+/* The rules of check_stored(), where the earlier run is still queued. */
 static struct error *check_against_queued_job(const struct run_place *place, int64_t earlier_job)
 {
 	const struct run_options *options = place->options;
@@ -65,7 +65,7 @@ static struct error *check_against_queued_job(const struct run_place *place, int
 		return duplicate(run, "the run of the queued job", earlier_job);
 	if (options->merge == MERGE_REPLACE && !place->has_results)
 		return nothing_to_replace_with(run, "the run of the queued job", earlier_job);
-	/* A job waits for its turn. A run that is stored at once cannot. */
+	/* A queued job can wait for the earlier one. A run that is being stored now cannot. */
 	if (options->is_queueing)
 		return NULL;
 	return error_new(options->job ? ERR_TRANSIENT : ERR_CONFLICT,
@@ -106,7 +106,7 @@ static struct error *check_queued(struct db *db, const struct run_place *place)
 	return NULL;
 }
 
-/* A job that held no place, such as one that failed and is retried, may have been overtaken. */
+/* A job without a reservation, such as one that failed and is retried, must not replace a run that was sent later. */
 static struct error *check_not_overtaken(struct db *db, const struct run_place *place)
 {
 	static const char sql[] =

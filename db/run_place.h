@@ -1,6 +1,7 @@
 /*
- * run_place.h: whether a run may go to its machine and order. A queued run holds its place, so that what was accepted
- * is never refused later, and the runs of one place are stored in the order in which they were accepted.
+ * run_place.h: whether a run may be stored at its place, which is its machine and order. A queued run reserves its
+ * place, so that what was accepted is never refused later, and the runs of one place are stored in the order in which
+ * they were accepted.
  */
 #pragma once
 
@@ -18,5 +19,5 @@ struct run_place {
 
 /* ERR_CONFLICT if a stored or queued run is in the way. The answer lasts only while the machine is locked. */
 MUST_USE struct error *run_place_check(struct db *db, const struct run_place *place);
-/* Holds the place for the options' job. Call it with the machine locked, after the check. */
+/* Reserves the place for the options' job. Call it with the machine locked, after the check. */
 MUST_USE struct error *run_place_reserve(struct db *db, const struct run_place *place);

@@ -47,7 +47,7 @@ struct error *merge_rule_parse(const char *word, enum merge_rule *out)
 	return NULL;
 }
 
-/* A hash says nothing of how a test did, and neither does a NaN. Until all profiles are in, any may have samples. */
+/* Hashes and NaN do not count as results. Until all profiles have been added, each is assumed to have samples. */
 static struct run_place place_of(const struct run_writer *writer, bool is_complete)
 {
 	bool has_results = is_complete ? writer->has_samples : writer->options.has_recordings;
@@ -168,7 +168,7 @@ static struct error *find_tests(struct run_writer *writer)
 
 static struct error *find_order(struct run_writer *writer)
 {
-	/* The lock keeps it from going with another machine's run. */
+	/* The lock keeps the order from being deleted along with another machine's run. */
 	static const char find[] = "SELECT id FROM run_order WHERE suite_id = $1 AND name = $2 FOR KEY SHARE";
 	static const char add[] =
 		"INSERT INTO run_order (suite_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
@@ -182,7 +182,7 @@ static struct error *find_order(struct run_writer *writer)
 	return NULL;
 }
 
-/* Gives the latest of their ids and the earliest of their times, or leaves both alone. */
+/* Removes the machine's runs at this order. If there are any, gives their highest id and their earliest order_time. */
 static struct error *remove_replaced(struct run_writer *writer, int64_t *id, double *order_time)
 {
 	static const char sql[] =

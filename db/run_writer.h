@@ -11,7 +11,7 @@
 /* What to do if the machine already has a run at that order. */
 enum merge_rule {
 	MERGE_REJECT,
-	MERGE_REPLACE, /* Deletes the earlier runs, and all that hangs on them. The new one keeps the latest id. */
+	MERGE_REPLACE, /* Deletes the earlier runs, and all their data. The new one keeps the latest id. */
 	MERGE_APPEND,
 };
 
@@ -24,7 +24,7 @@ struct run_options {
 	const char *machines; /* A shell pattern that the machine must match, or NULL. */
 	double arrival;	      /* When it was accepted, or 0 for now. */
 	bool has_recordings;  /* Profiles may yet come. */
-	int64_t job;	      /* That stores it, or 0. */
+	int64_t job;	      /* The job that stores it, or 0. */
 	bool is_queueing;     /* It is not stored now, and can wait for the jobs ahead of it. */
 };
 
@@ -45,7 +45,9 @@ struct run_writer;
  */
 MUST_USE struct error *run_writer_begin(struct db *db, struct run *run, const struct run_options *options,
 					struct run_writer **out);
-/* Once for a test, which is added to the run if it is new: its profile, which may be freed at once, or why it has none.
+/*
+ * Call it once for a test, with its profile or with the reason why it has none. A new test is added to the run. The
+ * profile may be freed at once.
  */
 MUST_USE struct error *run_writer_add_profile(struct run_writer *writer, const char *test,
 					      const struct profile *profile, const char *error);
@@ -56,7 +58,8 @@ DEFINE_DROP(run_writer, run_writer_free)
 
 /*
  * The checks of run_writer_begin() alone, for refusing a run before it is queued. With a job among the options, it also
- * holds the run's place for that job, and the machine stays locked, so commit soon. Only the receipt's warning is set.
+ * reserves the run's place for that job, and the machine stays locked, so commit soon. Only the receipt's warning is
+ * set.
  */
 MUST_USE struct error *run_check(struct db *db, struct run *run, const struct run_options *options,
 				 struct run_receipt *receipt);

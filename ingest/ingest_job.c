@@ -69,7 +69,9 @@ struct error *ingest_queue(struct pending_run *pending, const char *key, int64_t
 	if (!added)
 		return NULL;
 	TRY(check_complete(pending, hashes));
-	/* This spares the store a run that is refused. The check below takes a lock, so it waits until the end. */
+	/*
+	 * An early check keeps a refused run's files out of the store. The final check takes a lock, so it comes last.
+	 */
 	TRY(ingest_check(pending));
 	TRY(pending_run_store(pending));
 	TRY(ingest_note_lost_files_found(pending));

@@ -15,16 +15,18 @@
 #include "ingest/late_symbols.h"
 
 enum { GRACE_SECONDS = 5 };
-/* Notifications shorten the wait. This finds retries that have come due, and the jobs of dead workers. */
+/* Notifications end the wait early. Polling finds retries that have come due, and the jobs of dead workers. */
 #define POLL_SECONDS 0.5
-/* A worker waits this long for a job that it has set aside, so that quick ones are spread evenly among processes. */
+/*
+ * After starting a task, a worker waits up to this long for it, so that quick ones are spread evenly among processes.
+ */
 #define TASK_WAIT_SECONDS 0.25
 
 struct workers {
 	struct workers_opts opts;
 	struct ingest_config config;
 	pthread_mutex_t claiming;
-	atomic_size_t *waiting; /* For each handler, its jobs that were set aside. */
+	atomic_size_t *waiting; /* For each handler, how many of its jobs run as tasks. */
 	atomic_bool asks_debuginfod;
 	int stop_fd, ended_fd;
 
@@ -34,13 +36,16 @@ struct workers {
 	pthread_t last_ended; /* The only one that no other thread joins. */
 };
 
-/* A job or a question to debuginfod, with the connection that claimed it. */
+/*
+ * Work that waits for another host, on its own thread: a job or a debuginfod request, with the connection that claimed
+ * it.
+ */
 struct task {
 	struct workers *workers;
 	struct db *db;
 	struct job *job;
 	struct symbol_wants wants;
-	int done_fd; /* Closed when it is done, which shows at the pipe's other end. */
+	int done_fd; /* The write end of a pipe, which is closed when the task is done. */
 };
 
 static bool is_readable(int fd, double seconds)
@@ -56,7 +61,7 @@ static const struct job_handler *handler_of(const struct job_handler *handlers, 
 	return handlers;
 }
 
-/* The job's own failure is recorded and logged. What is returned is a failure to record it. */
+/* The job's own failure is recorded and logged. An error is returned only if recording fails. */
 static struct error *run_job(const struct ingest_config *config, struct db *db, const struct job_handler *handler,
 			     struct job *job)
 {
@@ -123,7 +128,7 @@ static void thread_ended(struct workers *workers)
 		pthread_join(previous, NULL);
 }
 
-/* The thread's last act must be thread_ended(). */
+/* The thread must call thread_ended() just before it returns. */
 static struct error *thread_start(struct workers *workers, void *(*run)(void *), void *argument)
 {
 	pthread_t thread;
@@ -189,7 +194,7 @@ static struct error *start_task(struct task given)
 	return NULL;
 }
 
-/* One at a time, so that two workers do not both take the last room for a kind. */
+/* Workers claim one at a time, so that together they cannot exceed a handler's most_waiting. */
 static struct error *claim_within_limits(struct workers *workers, struct db *db, struct job **job)
 {
 	AUTO_VECTOR struct strings full = { 0 };
@@ -204,7 +209,7 @@ static struct error *claim_within_limits(struct workers *workers, struct db *db,
 	return err;
 }
 
-/* During a turn. *waiting is set to a job that is to be set aside, and is counted already. */
+/* Call it during a turn. A job that must run as a task is not run, but counted and returned in *waiting. */
 static struct error *claim_and_run(struct workers *workers, struct db *db, bool *claimed, struct job **waiting)
 {
 	SCOPED(job) job = NULL;
@@ -216,7 +221,7 @@ static struct error *claim_and_run(struct workers *workers, struct db *db, bool 
 	return job ? run_job(&workers->config, db, handler, job) : NULL;
 }
 
-/* One question at a time. *busy says that one is being asked. */
+/* A process has one debuginfod task at a time. *busy says that another worker has it. */
 static struct error *ask_debuginfod(struct workers *workers, struct db **db, bool *started, bool *busy)
 {
 	struct symbol_wants wants = { 0 };
@@ -292,7 +297,7 @@ struct error *workers_start(const struct workers_opts *opts, struct workers **ou
 	workers->waiting = xcalloc(kinds, sizeof *workers->waiting);
 	if (workers->stop_fd < 0 || workers->ended_fd < 0)
 		return error_errno("starting the workers");
-	/* This thread counts too, so that the first to end is not taken for the last. */
+	/* This thread is counted too, so that the count cannot reach zero before all have started. */
 	struct error *err = NULL;
 	workers->threads = 1;
 	for (size_t started = 0; !err && started < opts->count; started++)

@@ -18,8 +18,8 @@ struct job_handler {
 	struct error *(*run)(const struct ingest_config *config, struct db *db, struct job *job);
 	bool finishes;
 	/*
-	 * For a job that waits for another host: how many of the kind a process may have in hand, each with a
-	 * connection to the database. It is called without a turn, and takes one for any heavy work.
+	 * For a job that waits for another host: how many of the kind a process may run at once, each with a connection
+	 * to the database. It is called without a turn, and takes one for any heavy work.
 	 */
 	size_t most_waiting;
 };
@@ -38,7 +38,7 @@ struct workers;
 MUST_USE struct error *workers_start(const struct workers_opts *opts, struct workers **out);
 /* Readable once all have ended by themselves. */
 int workers_ended_fd(const struct workers *workers);
-/* Lets the jobs in hand finish for a few seconds, hands back the rest, and frees the workers. */
+/* Gives running jobs a few seconds to finish, queues the rest again, and frees the workers. */
 void workers_stop(struct workers *workers);
 DEFINE_DROP(workers, workers_stop)
 

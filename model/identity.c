@@ -24,7 +24,8 @@ static bool is_clone_word(const char *start, const char *end)
 	return start < end && start + strspn(start, digits) >= end;
 }
 
-/* Where the name ends without its ".isra.0" and the like, which demanglers write as " [clone .isra.0]" or " (.isra.0)".
+/*
+ * Where the name ends without its ".isra.0" and the like, which demanglers write as " [clone .isra.0]" or " (.isra.0)".
  */
 static const char *before_clone_suffixes(const char *name, const char *end)
 {

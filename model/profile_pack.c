@@ -50,8 +50,8 @@ static const char *unpack_own_text(struct unpacker *in, struct profile *profile)
 }
 
 /*
- * A symbol's hits nearly always add up to its own cost. So in place of the last one's cost, this is packed: what the
- * hits leave of the symbol's, which is zero. Applied to that, it gives the last one's cost again.
+ * A symbol's hits nearly always add up to its own cost. So the symbol's cost minus that of all its hits, which is
+ * usually zero, is packed in place of the last hit's cost. Unpacking does the same subtraction to recover it.
  */
 static struct cost left_of_symbol(const struct profile_symbol *symbol, size_t event)
 {

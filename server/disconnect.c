@@ -13,7 +13,7 @@ static bool send_probe(int socket)
 	static const char interim[] = "HTTP/1.1 100 Continue\r\n\r\n";
 	if (send(socket, interim, sizeof interim - 1, MSG_DONTWAIT | MSG_NOSIGNAL) == sizeof interim - 1)
 		return true;
-	/* No reply can follow a part of it. */
+	/* If only part of the probe was sent, no valid reply can follow. */
 	shutdown(socket, SHUT_RDWR);
 	return false;
 }

@@ -2,13 +2,13 @@
 
 #include <pthread.h>
 
-/* Bots seldom try again, so a write is given long. Monitoring must answer before its caller gives up. */
+/* Bots seldom try again, so a write may wait long. Monitoring must answer before its caller gives up. */
 enum { WRITE_SECONDS = 600, MONITORING_SECONDS = 5 };
 enum { LARGE_BODY_BYTES = 16 << 20 };
 
-/* The queues of all that reads stay well below the server's count of connections, which leaves room for the rest. */
+/* Together, the queues of the reading lanes are well below the server's limit on connections, so writes can connect. */
 static const struct turns_opts capacities[LANE_COUNT] = {
-	/* Without seconds, a lane has those of the budget. */
+	/* A lane without `seconds` takes its time limit from the read budget. */
 	[LANE_READS] = { .what = "reads", .at_once = 6, .most_waiting = 256 },
 	[LANE_METRICS] = { .what = "metrics", .at_once = 1, .most_waiting = 16, .seconds = MONITORING_SECONDS },
 	[LANE_COMPARISONS] = { .what = "comparisons", .at_once = 2, .most_waiting = 16 },
@@ -78,7 +78,7 @@ enum lane lane_of_request(const struct http_route *route, uint64_t body_size)
 		return LANE_ADMIN;
 	if (body_size > LARGE_BODY_BYTES)
 		return LANE_LARGE_WRITES;
-	/* What may be sent in bulk may also take long, however short its body. */
+	/* A route that accepts large bodies may take long even for a short one. */
 	return route->body == HTTP_BODY_MEMORY && route->body_limit <= LARGE_BODY_BYTES ? LANE_SMALL_WRITES
 											: LANE_SUBMISSIONS;
 }

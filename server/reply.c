@@ -41,7 +41,7 @@ void reply_with_error(const struct http_request *request, const struct http_rout
 		http_add_header(response, "WWW-Authenticate", "Bearer realm=\"perfledger\"");
 	if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
 		http_add_header(response, "Retry-After", "%.0f", MAX(error_retry_after(err), BUSY_RETRY_SECONDS));
-	/* Our own failures name hosts and files, which are not for strangers. */
+	/* Internal errors name hosts and files, which an unknown caller must not see. */
 	if (status >= MHD_HTTP_INTERNAL_SERVER_ERROR && !is_transient_limit(err) && !request->token_name)
 		message = "the server cannot answer now; its log has the cause";
 	if (route && route->write_error)

@@ -69,7 +69,8 @@ static struct error *send_asset(const char *name, struct http_response *response
 	return NULL;
 }
 
-/* A page that was loaded before an upgrade asks for an old version. It gets the current file, without the long expiry.
+/*
+ * A page that was loaded before an upgrade asks for an old version. It gets the current file, without the long expiry.
  */
 struct error *get_asset(struct http_request *request, struct http_response *response)
 {

@@ -36,7 +36,7 @@ static struct error *psql(struct args *args)
 	SCOPED(db) db = NULL;
 	TRY(database_settings(args, &settings));
 	TRY(db_connect(&settings, &db));
-	/* psql is how one looks into a schema that cannot be migrated. */
+	/* A failed migration is only a warning here, since psql is the tool for investigating it. */
 	SCOPED(error) err = db_migrate(db, NULL);
 	if (err)
 		log_warning("%s", error_text(err));

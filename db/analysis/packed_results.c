@@ -40,7 +40,7 @@ static void begin_entry(struct packed_result *entry, int64_t test_id)
 	entry->values.count = 0;
 }
 
-/* *binary is the first hash. */
+/* Sets *binary to the test's first hash. */
 static void add_measurement(const struct suite *suite, size_t position, double number, struct bytes hash,
 			    struct packed_result *entry, struct bytes *binary)
 {

@@ -1,6 +1,6 @@
 /*
- * packed_results.h: what statistics need of a run, as one blob, since PostgreSQL takes microseconds to send each row of
- * arrays.
+ * packed_results.h: what statistics need of a run, packed into one value, since PostgreSQL takes microseconds to send
+ * each row of arrays.
  *
  * After a version byte, for each test: varints for its id, its flags, a fingerprint of its binary's hash and its count
  * of values; then for each value a varint for its slot and a little-endian binary64. Values of one slot are adjacent.
@@ -65,14 +65,14 @@ struct new_result {
 	struct profile_times times;
 };
 
-/* Appends the test to a blob, which starts empty. */
+/* Appends the test to a run's packed results. `out` starts empty. */
 void packed_results_add(const struct suite *suite, const struct new_result *result, struct buffer *out);
 MUST_USE struct error *packed_results_store(struct db *db, int64_t run, struct bytes packed);
 
-/* Appends the blob for a run's stored rows: of all its tests, or of one. */
+/* Appends the packed results for a run's stored rows: of all its tests, or of one. */
 MUST_USE struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
 					    struct buffer *out);
-/* Stores the blobs that the machine's runs at this order lack. */
+/* Stores packed results for the machine's runs at this order that have none, or outdated ones. */
 MUST_USE struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t order_id);
 
 /* False for another version, which the caller then builds again. */

@@ -7,7 +7,7 @@
 /* PostgreSQL's major version. */
 MUST_USE struct error *server_version(struct db *db, int *out);
 
-/* Runs the program at that path with our standard streams. ERR_SYSTEM if it fails, by when it has said why. */
+/* Runs the program at that path with our standard streams. ERR_SYSTEM if it fails; it prints the reason itself. */
 MUST_USE struct error *client_run(struct db *db, const char *path, struct strings words);
 /* Runs psql in place of this process, so it returns only with an error. */
 MUST_USE struct error *client_exec_psql(struct db *db, struct strings words);

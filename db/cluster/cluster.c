@@ -1,7 +1,7 @@
 /*
- * cluster.c: two flocks keep order. One on the cluster's folder lets one process at a time start or stop the server.
- * The other, on the data folder, is inherited by every server process: once it is free they are all gone, whatever a
- * pid file says after a crash or a reboot.
+ * cluster.c: two file locks coordinate the processes that use the cluster. One, on the cluster's folder, lets one
+ * process at a time start or stop the server. The other, on the data folder, is inherited by every server process: once
+ * it is free they have all ended, whatever a pid file says after a crash or a reboot.
  */
 #include "db/cluster/cluster.h"
 
@@ -99,7 +99,7 @@ static int read_number(const struct cluster *cluster, const char *name)
 	return fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? (int)strtol(text, NULL, 10) : 0;
 }
 
-/* Whether the pid file's process works in the data folder, as a server that was started by hand does. */
+/* A server that was started by hand holds no lock. It is recognised by its working folder, which is the data folder. */
 static bool is_started_by_hand(const struct cluster *cluster, int data)
 {
 	AUTO_FREE char *working_folder = xasprintf("/proc/%d/cwd", read_number(cluster, "data/postmaster.pid"));
@@ -114,7 +114,7 @@ static bool is_running(const struct cluster *cluster)
 	return data >= 0 && (flock(data, LOCK_EX | LOCK_NB) != 0 || is_started_by_hand(cluster, data));
 }
 
-/* The log's last complaint, or else its last line. */
+/* An error that quotes the log's last error, or else its last line. */
 static struct error *logged_failure(const struct cluster *cluster, const char *what)
 {
 	char tail[LOG_TAIL + 1] = "";
@@ -157,7 +157,7 @@ static bool chown_to_ordinary_user(int folder)
 	return fchown(folder, user ? user->pw_uid : NOBODY, user ? user->pw_gid : NOBODY) == 0;
 }
 
-/* What an interrupted creation left. Its initdb may still be at work. */
+/* Removes what an interrupted creation left. The lock waits for its initdb, which may still be running. */
 static struct error *remove_unfinished(const struct cluster *cluster)
 {
 	if (faccessat(cluster->fd, "unfinished", F_OK, 0) != 0)
@@ -199,7 +199,7 @@ static struct error *launch(const struct cluster *cluster)
 	TRY(program_find("postgres", read_number(cluster, "data/PG_VERSION"), &postgres));
 	AUTO_CLOSE int data = -1;
 	TRY(lock_folder(cluster, "data", &data));
-	/* After a reboot, their pid may be that of some other process, which PostgreSQL would take for itself. */
+	/* After a reboot, the pid in these files may be another process's, and PostgreSQL would refuse to start. */
 	unlinkat(data, "postmaster.pid", 0);
 	unlinkat(data, ".s.PGSQL.5432.lock", 0);
 	/* clang-format off */

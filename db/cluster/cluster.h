@@ -1,9 +1,9 @@
 /*
  * cluster.h: the private PostgreSQL cluster in DATA/postgres.
  *
- * That folder is ours alone, and the only way in is a socket inside it. Both ends reach it through an open descriptor
- * under /proc/self/fd. So its path may be of any length, and root's server, which must run as another user, needs no
- * permission on the folders above.
+ * Only its owner can enter that folder, and the server listens only on a socket inside it. Client and server reach it
+ * through an open descriptor under /proc/self/fd. So its path may be of any length, and root's server, which must run
+ * as another user, needs no permission on the folders above.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ MUST_USE struct error *cluster_open(const char *data_dir, struct cluster **out);
 void cluster_free(struct cluster *cluster);
 DEFINE_DROP(cluster, cluster_free)
 
-/* It holds in this process, and in a program that inherits cluster_fd(). */
+/* The connection string is valid in this process, and in a program that inherits cluster_fd(). */
 const char *cluster_conninfo(const struct cluster *cluster);
 int cluster_fd(const struct cluster *cluster);
 

@@ -46,7 +46,7 @@ static struct error *drop_empty_schema(struct db *db)
 	return used ? error_new(ERR_CONFLICT, "the database is in use: restore into a new one") : db_drop_schema(db);
 }
 
-/* Turns the setting, if the script's opening has it, into a comment. */
+/* Turns the setting into a comment, if it is near the start of the script. */
 static struct error *comment_out_setting(const char *script, const char *setting)
 {
 	char head[4096] = "";
@@ -90,7 +90,7 @@ struct error *dump_restore(struct db *db, const char *path)
 	else
 		TRY(restore_through_script(db, program, client, path));
 	TRY(db_migrate(db, NULL));
-	/* The backup has files that came after its dump. */
+	/* The backup may have files that were stored after its dump, so the next `prune` must list the whole store. */
 	TRY(released_files_note_all(db));
 	return db_script(db, "ANALYZE");
 }

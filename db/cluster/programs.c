@@ -30,7 +30,7 @@ static char *find_packaged(const char *name, int version)
 	return path ? path : if_executable(xasprintf("/usr/pgsql-%d/bin/%s", version, name));
 }
 
-/* Adds the program in each of the folders, which are apart by colons and may be NULL. */
+/* Adds the program in each of the folders, which are separated by colons. `folders` may be NULL. */
 static void add_from_folders(const char *folders, const char *name, struct names *paths)
 {
 	AUTO_FREE char *list = xstrdup(folders);
@@ -41,7 +41,10 @@ static void add_from_folders(const char *folders, const char *name, struct names
 	}
 }
 
-/* Those that the user names, then the packaged ones of that version (or for 0 all, newest first), then the PATH's. */
+/*
+ * Lists the copies in PERFLEDGER_PG_BIN, then the packaged ones of that version (for 0 all, newest first), then those
+ * on the PATH.
+ */
 static void list_installed(const char *name, int version, struct names *paths)
 {
 	add_from_folders(getenv("PERFLEDGER_PG_BIN"), name, paths);

@@ -11,12 +11,12 @@
  * caller frees it. ERR_SYSTEM says what to install.
  */
 MUST_USE struct error *program_find(const char *name, int version, char **path);
-/* The same for that version or else the oldest later one, going by what each installed copy says of itself. */
+/* The same for that version or else the oldest later one, by the --version of each installed copy. */
 MUST_USE struct error *program_find_nearest(const char *name, int least_version, char **path, int *version);
 /* Runs a client, whose path is the first word, to its end. Its standard output is ours if `output` is NULL. */
 MUST_USE struct error *program_run(const char *const *argv, struct buffer *output);
 
-/* The path under which a server program finds its folder, whether or not its user could walk there. */
+/* The path under which a server program finds its folder, even if its user may not enter the folders above. */
 #define SERVER_FOLDER "/proc/self/fd/3"
 
 struct server_program {

@@ -113,7 +113,7 @@ struct error *manifests_pack_some(struct db *db, double *percent)
 
 struct error *artifacts_lock_manifest(struct db *db, int64_t run, json_t **out)
 {
-	/* The run first, in the order in which deleting it takes the two. */
+	/* The run is locked before its manifest, as when it is deleted, so that the two cannot deadlock. */
 	TRY(db_exec(db, "SELECT FROM run WHERE id = $1 FOR KEY SHARE", DB_ARGS(db_i64(run)), NULL));
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, "SELECT packed_manifest FROM run_source WHERE run_id = $1 FOR UPDATE", DB_ARGS(db_i64(run)),
@@ -127,7 +127,10 @@ struct error *artifacts_release_run(struct db *db, int64_t run)
 	static const char sql[] =
 		"WITH wants AS (DELETE FROM symbol_want WHERE run_id = $1),"
 		" gone AS (DELETE FROM run_artifact WHERE run_id = $1 RETURNING hash) " NOTE_RELEASED("gone");
-	/* By itself, so that the next statement sees what a repair that it waited for has added. */
+	/*
+	 * This waits for a repair that holds the manifest. As a separate statement, it lets the next see the rows that
+	 * the repair added.
+	 */
 	TRY(db_exec(db, "DELETE FROM run_source WHERE run_id = $1", DB_ARGS(db_i64(run)), NULL));
 	return db_exec(db, sql, DB_ARGS(db_i64(run)), NULL);
 }
@@ -162,7 +165,7 @@ struct error *artifacts_release_old_runs(struct db *db, double before, bool coun
 
 struct error *artifacts_unused(struct db *db, struct hashes hashes, struct artifact_ages ages, struct hashes *out)
 {
-	/* OFFSET 0 has each hash looked up in the indexes, where a join might read the tables whole. */
+	/* OFFSET 0 forces an index look-up for each hash. A join might scan the whole tables. */
 	/* clang-format off */
 	static const char sql[] =
 		"SELECT hex"

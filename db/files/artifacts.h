@@ -32,24 +32,26 @@ MUST_USE struct error *manifests_pack_some(struct db *db, double *percent);
 
 /* Dates; 0 for none. */
 struct artifact_ages {
-	double runs_before;    /* Runs stored before this refer to nothing any more. */
+	double runs_before;    /* The references of runs stored before this do not count. */
 	double uploads_before; /* Symbol files that were uploaded before this stay only if a run uses them. */
 };
 
-/* The same for all old runs, one by one. With `count_only`, changes nothing. */
+/* artifacts_release_run() for each run stored before the date. With `count_only`, changes nothing. */
 MUST_USE struct error *artifacts_release_old_runs(struct db *db, double before, bool count_only, uint64_t *count);
 /* Appends those of the hashes that nothing needs. */
 MUST_USE struct error *artifacts_unused(struct db *db, struct hashes hashes, struct artifact_ages ages,
 					struct hashes *out);
-/* Keeps writers out, unless one is at work. It does not queue for the lock, since later writers would queue behind it.
+/*
+ * Takes the exclusive lock, unless a writer has artifacts_hold(). It does not wait, since later writers would then have
+ * to wait behind it.
  */
 MUST_USE struct error *artifacts_try_lock(struct db *db, bool *locked);
-/* For the holder of that lock, who should then commit. */
+/* Whether a writer is waiting for that lock. If so, its holder should commit soon. */
 MUST_USE struct error *artifacts_writer_waits(struct db *db, bool *waits);
 
 /* Appends the next few hundred hashes after `after` (or the first, if it is empty) that a run, job or upload needs. */
 MUST_USE struct error *artifacts_needed(struct db *db, const struct sha256 *after, struct hashes *out);
-/* For db/: hashes as a parameter, SQL for the set that such a parameter stands for, and a column of hex digits. */
+/* The rest is for db/. Hashes are sent as an array of hex strings, which HASHES() turns into a set of bytea. */
 struct db_array db_array_of_hashes(struct hashes hashes);
 #define HASHES(parameter) "(SELECT decode(hex, 'hex') FROM unnest(" parameter ") AS hex)"
 /* SQL for the rows of run_artifact that have a hash. Its index holds only the first bytes, which halves its size. */

@@ -6,7 +6,7 @@
 struct db;
 
 MUST_USE struct error *lost_files_note(struct db *db, struct hashes hashes);
-/* Appends those of the hashes that are noted. */
+/* Appends those of the hashes that are recorded as lost. */
 MUST_USE struct error *lost_files_among(struct db *db, struct hashes hashes, struct hashes *out);
-/* The same for files that have just been stored, which are then no longer noted. */
+/* The same for files that have just been stored, and deletes their records. */
 MUST_USE struct error *lost_files_found(struct db *db, struct hashes hashes, struct hashes *out);

@@ -54,7 +54,7 @@ struct error *sweep_candidates_next(struct sweep_candidates *candidates, struct 
 
 struct error *sweep_candidates_finish(struct sweep_candidates *candidates, bool store_was_listed)
 {
-	/* A locked note is one that its writer has withdrawn. */
+	/* A locked note is being deleted by the writer that made it. */
 	static const char sql[] = "DELETE FROM released_files WHERE id IN ("
 				  "  SELECT id FROM released_files WHERE id = ANY ($1) OR (hashes IS NULL AND id <= $2)"
 				  "  FOR UPDATE SKIP LOCKED)";

@@ -60,7 +60,9 @@ struct error *symbol_index_has_files(struct db *db, bool *has_files, bool *has_u
 
 struct error *symbol_index_find(struct db *db, const struct symbol_query *query, struct hashes *out)
 {
-	/* The limit bounds what forgeries can cost. Copies that offer the same wait until each kind has had its turn.
+	/*
+	 * The limit bounds the work that files with a forged build id can cause. Within it, one file of each kind of
+	 * content is chosen before a second of any.
 	 */
 	/* clang-format off */
 	static const char sql[] =

@@ -22,14 +22,14 @@ struct symbol_content {
 struct symbol_file {
 	struct sha256 hash;
 	struct symbol_content content;
-	bool uploaded; /* It came by itself, and stays even if no run uses it. */
+	bool uploaded; /* It was uploaded without a run, and stays even if no run uses it. */
 };
 
 struct symbol_files VECTOR_OF(struct symbol_file);
 
 /*
  * Adds to `new_ids` the build ids of the files that the index lacked. Call it under artifacts_hold(), and late in the
- * transaction: whoever brings the same new file waits for it.
+ * transaction: another transaction that adds the same file waits for this one to end.
  */
 MUST_USE struct error *symbol_index_add(struct db *db, struct symbol_files files, struct names *new_ids);
 MUST_USE struct error *symbol_index_forget(struct db *db, struct hashes hashes);

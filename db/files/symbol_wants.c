@@ -5,7 +5,7 @@
 #include "db/files/artifacts.h"
 #include "db/pg/columns.h"
 
-/* Pairs each due want with the files that make it so. */
+/* Joins each due want with the untried files that could satisfy it. */
 /* clang-format off */
 #define DUE_WANTS                                                                  \
 	" FROM symbol_want want"                                                   \
@@ -19,7 +19,7 @@
 
 struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants_update *update)
 {
-	/* A want that stays keeps its date, or asking debuginfod and resolving again could feed each other. */
+	/* A want that remains keeps its ask_at. Otherwise a download and a repair could trigger each other for ever. */
 	/* clang-format off */
 	static const char sql[] =
 		"WITH given AS ("

@@ -1,6 +1,6 @@
 /*
- * symbol_wants.h: the build ids for which stored runs lack a binary, names or source lines. A want is due if the index
- * has a file for it that the run has not tried, and that offers more than the run's own files do.
+ * symbol_wants.h: a want is a build id for which a stored run lacks a binary, names or source lines. It is due if the
+ * index has a file for it that the run has not tried, and that offers more than the run's own files do.
  */
 #pragma once
 
@@ -17,24 +17,25 @@ struct id_list VECTOR_OF(int64_t);
 /* What resolving a run, or some of its tests, has shown. */
 struct wants_update {
 	struct symbol_wants wants;
-	struct hashes tried; /* A lost file does not count, so that it is tried once it has been sent again. */
-	struct strings
-		resolved_ids; /* Build ids whose tests were all resolved again. Other known wants stay as they are. */
+	struct hashes tried;	     /* A lost file does not count, so that it is tried once it has been sent again. */
+	struct strings resolved_ids; /* Those whose tests were all resolved again. Other wants are unchanged. */
 };
 
 /* For a run that has a manifest. */
 MUST_USE struct error *symbol_wants_update(struct db *db, int64_t run, const struct wants_update *update);
 /* Appends the runs with a due want: any for one of the ids, and `run` (or 0) for whichever id. */
 MUST_USE struct error *symbol_wants_due(struct db *db, struct strings build_ids, int64_t run, struct id_list *runs);
-/* Adds the build ids whose wants may have waited for these files: the files' own, and those of the runs that have them.
+/*
+ * Adds the build ids whose wants these files may satisfy: the files' own ids, and those wanted by the runs that have
+ * the files.
  */
 MUST_USE struct error *symbol_wants_waiting_for(struct db *db, struct hashes hashes, struct names *ids);
 
 /* What there is to repair in one run. A zeroed one is empty. */
 struct repair_plan {
 	struct names due_ids;
-	struct hashes files;   /* That make them due. */
-	struct names tests;    /* That have samples or callers under a due id. */
+	struct hashes files;   /* The untried files for those ids. */
+	struct names tests;    /* Those with samples or callers in a binary with a due id. */
 	struct names used_ids; /* All of those tests' build ids, as they were recorded. */
 };
 
@@ -42,7 +43,7 @@ MUST_USE struct error *repair_plan_load(struct db *db, int64_t run, struct repai
 void repair_plan_clear(struct repair_plan *plan);
 
 /*
- * Appends some wants that debuginfod is due to be asked about, and puts off the next time:
- * by as long as the run has been stored, but at least ten minutes. After a month there is no next time.
+ * Appends some wants that debuginfod is due to be asked about, and postpones the next request by the run's age, but at
+ * least ten minutes. Once the run is a month old, no further request is made.
  */
 MUST_USE struct error *symbol_wants_claim(struct db *db, struct symbol_wants *out);

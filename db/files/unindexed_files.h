@@ -3,7 +3,7 @@
 
 #include "db/files/symbol_index.h"
 
-/* As uploads that came at that date. */
+/* Lists the file as an upload of that date. */
 MUST_USE struct error *unindexed_files_add(struct db *db, const struct sha256 *hash, double added);
 /* Appends them all, without their content, in the order in which they came. */
 MUST_USE struct error *unindexed_files_list(struct db *db, struct symbol_files *out);

@@ -9,7 +9,10 @@
 #include "db/migrate.h"
 #include "db/pg/conninfo.h"
 
-/* Compiling a query takes longer than any of ours runs. The server probes, so that a vanished host frees its locks. */
+/*
+ * JIT compilation takes longer than any of our queries. With keepalives, the server notices a client host that is down,
+ * and releases its locks.
+ */
 static const char session_settings[] = "SET jit = off; SET client_min_messages = error;"
 				       "SET default_transaction_isolation = 'read committed';"
 				       "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5;"
@@ -41,14 +44,14 @@ static enum error_kind kind_of_state(const char *state)
 	return ERR_SYSTEM;
 }
 
-/* libpq goes on with hints, on further lines. */
+/* Takes the first line of libpq's message, since the others are hints. */
 static struct error *connection_error(const PGconn *conn, const char *what)
 {
 	const char *message = PQerrorMessage(conn);
 	return error_new(ERR_TRANSIENT, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
 }
 
-/* libpq gives its own failures no code. We set no locale, so their text is English. */
+/* libpq's own errors have no SQLSTATE, so the text is matched. We set no locale, so it is in English. */
 static bool ran_out_of_memory(const PGconn *conn)
 {
 	return strstr(PQerrorMessage(conn), "out of memory") || strstr(PQerrorMessage(conn), "cannot allocate memory");
@@ -143,7 +146,7 @@ static struct error *connect_and_set_up(struct db *db)
 	return db->channel ? subscribe(db) : NULL;
 }
 
-/* Reads what the server has sent unasked, which is how the end of an idle connection shows. */
+/* Reads any pending input, since libpq notices only then that the server has closed an idle connection. */
 static bool is_alive(PGconn *conn)
 {
 	struct pollfd socket_poll = { .fd = PQsocket(conn), .events = POLLIN };

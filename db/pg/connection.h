@@ -8,14 +8,14 @@
 struct db {
 	struct db_settings settings;
 	struct db_opts opts;
-	struct cluster *cluster; /* NULL for a server. */
+	struct cluster *cluster; /* NULL unless it is the private cluster. */
 	PGconn *conn;		 /* NULL while there is no connection. */
-	unsigned depth;		 /* Of open transactions. */
+	unsigned depth;		 /* How many nested transactions are open. */
 	const char *channel;
-	bool may_have_missed; /* Notifications may have been missed. */
+	bool may_have_missed; /* Set by each LISTEN: earlier notifications were not received. */
 };
 
-/* Makes sure of a connection, which inside a transaction must still be the one that began it. */
+/* Reconnects if the connection was lost. Inside a transaction it never reconnects. */
 MUST_USE struct error *connection_ready(struct db *db);
 void connection_drop(struct db *db);
 /* NULL if the result, which may be NULL, is a success. */

@@ -10,13 +10,13 @@ static bool is_uri(const char *conninfo)
 	return text_after(conninfo, "postgresql://") || text_after(conninfo, "postgres://");
 }
 
-/* libpq takes anything else for the name of a database. */
+/* libpq treats any other string as the name of a database. */
 static bool has_settings(const char *conninfo)
 {
 	return is_uri(conninfo) || strchr(conninfo, '=');
 }
 
-/* An unescaped @ or / in a URI's password sends the rest of it into one of these. */
+/* After an unescaped @ or / in a URI's password, libpq parses the rest of it as the host, port or database. */
 static bool holds_part_of_password(const PQconninfoOption *option)
 {
 	const char *value = option->val;

@@ -26,8 +26,8 @@ MUST_USE struct error *db_connect(const struct db_settings *settings, struct db 
 struct db_opts {
 	double query_seconds; /* A statement that takes longer, waits for locks included, fails with ERR_TRANSIENT. */
 	/*
-	 * For a limited child. Its query ends when it is killed. Lack of memory in libpq ends it, as in any allocation.
-	 * It never starts the private cluster, which would inherit its limits.
+	 * For a process of base/process/child.h. The server cancels its query when it is killed, and it exits if libpq
+	 * runs out of memory. It never starts the private cluster, which would inherit its limits.
 	 */
 	bool in_child;
 };

@@ -5,7 +5,7 @@
 enum { TEXT_FORMAT, BINARY_FORMAT };
 enum { MOST_ARGS = 32, COPY_PIECE = 64 << 10 };
 
-/* libpq's parallel arrays. */
+/* The parameters as the four arrays that PQexecParams() takes. */
 struct parameters {
 	Oid types[MOST_ARGS];
 	const char *values[MOST_ARGS];
@@ -18,7 +18,7 @@ static void encode(struct db_args args, struct buffer *space, struct parameters 
 	size_t starts[MOST_ARGS];
 	for (size_t i = 0; i < args.count; i++) {
 		struct db_value value = args.items[i];
-		/* As untyped text, JSON suits json and jsonb alike. */
+		/* JSON is sent as text without a type, so that the server can take it as json or as jsonb. */
 		bool is_json = db_value_oid(value) == DB_JSON;
 		out->types[i] = is_json ? 0 : db_value_oid(value);
 		out->formats[i] = is_json ? TEXT_FORMAT : BINARY_FORMAT;

@@ -102,6 +102,6 @@ void db_array_clear(struct db_array *array);
 /* Adds a row for db_copy(). Each field must have exactly its column's type. */
 void db_copy_row(struct buffer *rows, struct db_args fields);
 
-/* For db.c: appends a value that is not NULL in the binary format, and gives the type to declare for it. */
+/* For query.c: appends a value that is not NULL in the binary format, and gives the type to declare for it. */
 void db_value_write(struct db_value value, struct buffer *out);
 unsigned db_value_oid(struct db_value value);

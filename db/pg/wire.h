@@ -1,4 +1,4 @@
-/* wire.h: facts of PostgreSQL's binary format that writing and reading share. */
+/* wire.h: the constants of PostgreSQL's binary format that writing and reading share. */
 #pragma once
 
 #include "db/pg/value.h"

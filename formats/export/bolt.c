@@ -38,7 +38,8 @@ static int compare_functions(const void *left, const void *right)
 	return compare_addresses(a, b) ?: COMPARE(a->index, b->index);
 }
 
-/* Names functions as BOLT does. Of several at one address the first is kept. A local one is NAME/N, counted by address.
+/*
+ * Names functions as BOLT does. Of several at one address the first is kept. A local one is NAME/N, counted by address.
  */
 static void name_functions(const struct elf_file *file, struct target *target)
 {

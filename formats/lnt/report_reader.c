@@ -13,7 +13,7 @@
 struct reader {
 	struct builder *builder;
 	const char *tag; /* The suite of formats 0 and 1. */
-	/* The entries that have nothing but a name and a profile. The profiles go by the name's number. */
+	/* The entries that have nothing but a name and a profile. The profiles are indexed by the name's number. */
 	struct names standalone_names;
 	VECTOR(struct bytes) standalone_profiles;
 };

@@ -19,7 +19,7 @@ struct resolution_mode {
 	bool files_only; /* Sends a MESSAGE_SUMMARY for each test, in place of its profile. */
 	bool one_by_one; /* In the manifest's order, so that a crash can be blamed on one test. */
 	bool has_store;	 /* Without one, nobody needs a found file's content or the missing build ids. */
-	/* Left unset, these spare questions that are unlikely to have an answer. */
+	/* Without these, the child skips the queries that are unlikely to find anything. */
 	bool asks_store, asks_store_for_lines;
 };
 

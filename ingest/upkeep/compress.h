@@ -1,4 +1,6 @@
-/* compress.h: has the files that earlier versions stored compressed. Safe beside readers, writers and sweeps. */
+/*
+ * compress.h: compresses the files that earlier versions stored uncompressed. Safe beside readers, writers and sweeps.
+ */
 #pragma once
 
 #include "ingest/ingest.h"

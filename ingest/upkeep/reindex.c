@@ -10,7 +10,7 @@
 
 enum { FILES_AT_ONCE = 100 };
 
-/* An upload that the index had no room for is in the store, and nothing refers to it. */
+/* The old index kept a limited number of files for a build id, so an upload may be in the store without a reference. */
 static struct error *list_unreferenced(void *db, const struct store_entry *entries, size_t count)
 {
 	AUTO_VECTOR struct hashes all = { 0 };
@@ -42,7 +42,10 @@ static void batch_clear(struct batch *batch)
 static struct error *index_batch(struct db *db, struct batch *batch)
 {
 	SCOPED(transaction) transaction = NULL;
-	/* By itself, since deleting rows and adding others in one transaction could deadlock with a run's own. */
+	/*
+	 * Outside the transaction, since deleting rows and adding others in one transaction could deadlock with a run's
+	 * own.
+	 */
 	TRY(symbol_index_forget(db, batch->read));
 	TRY(db_begin(db, &transaction));
 	TRY(artifacts_hold(db));

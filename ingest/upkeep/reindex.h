@@ -1,5 +1,7 @@
-/* reindex.h: reads the files of db/files/unindexed_files.h into the index of build ids, and repairs the runs that
- * lacked them. */
+/*
+ * reindex.h: reads the files of db/files/unindexed_files.h into the index of build ids, and repairs the runs that
+ * lacked them.
+ */
 #pragma once
 
 #include "ingest/ingest.h"

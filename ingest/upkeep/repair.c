@@ -134,7 +134,10 @@ static struct error *repair(const struct store *store, struct db *db, int64_t ru
 		TRY(pending_run_fetch(pending, false) ?: resolve_again(pending, run));
 	for (size_t i = listed; i < pending->manifest->files.count; i++)
 		copy_entry(&pending->manifest->files.items[i], whole);
-	/* Also those that the resolver never asked for, so that no file is due twice. */
+	/*
+	 * All of the plan's files count as tried, even if the resolver never asked, so that none causes a second
+	 * repair.
+	 */
 	vector_for_each(hash, &plan->files)
 		vector_push(&pending->offered, *hash);
 	/* The wants stay due for the lost tests, which are repaired once their recordings are back. */

@@ -41,7 +41,7 @@ static struct error *check_files(void *context, struct hashes hashes)
 		if (blob->state == BLOB_DAMAGED)
 			names_add(&check->result->damaged, blob->hash.text);
 	}
-	/* A file may have gone with its run since it was listed. */
+	/* A file may have been deleted with its run since it was listed. */
 	TRY(artifacts_unused(check->db, lost, (struct artifact_ages){ 0 }, &swept));
 	hashes_without(lost, swept, check->lost);
 	check->result->checked_files += hashes.count;

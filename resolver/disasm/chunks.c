@@ -1,5 +1,5 @@
 /*
- * A anchor is a few bytes of the earlier version that the later one has exactly once. The longest chain of anchors
+ * An anchor is a few bytes of the earlier version that the later one has exactly once. The longest chain of anchors
  * that keep their order ties the versions together, as in patience diff.
  */
 #include "resolver/disasm/chunks.h"
@@ -129,7 +129,7 @@ void chunks_pair_shifted(struct bytes before, struct bytes after, struct chunks 
 	find_anchors(before, after, &all);
 	chain_anchors(&all, &chain);
 	struct cutter cutter = { .before = before, .after = after, .out = out };
-	/* In a anchor's middle, the instruction that a cut falls into is the same on both sides. */
+	/* In an anchor's middle, the instruction that a cut falls into is the same on both sides. */
 	for (size_t i = chain.count; i-- > 0;)
 		cut_with_common_end(&cutter, chain.items[i].before + ANCHOR_SIZE / 2,
 				    chain.items[i].after + ANCHOR_SIZE / 2);

@@ -21,7 +21,7 @@ void decoder_read(struct decoder *decoder, size_t offset, struct code_item *out)
 struct instruction_start {
 	size_t offset;
 	enum code_mode mode;
-	bool is_guess; /* Making sure would have taken too long. */
+	bool is_guess; /* Unverified, since that would have taken too long. */
 };
 
 /*

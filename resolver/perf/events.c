@@ -61,7 +61,7 @@ struct error *events_add(struct events *events, struct cursor attr, struct curso
 		return error_new(ERR_LIMIT, "it has more than the limit of %d events", MOST_EVENTS);
 	if (attr.size < PERF_ATTR_SIZE_VER0)
 		return error_new(ERR_INPUT, "an event's description is only %zu bytes long", attr.size);
-	/* What an older recorder does not know is zero, and what a newer one adds is not needed. */
+	/* Fields that an older recorder lacks are zero, and those that a newer one adds are ignored. */
 	uint8_t bytes[PERF_ATTR_SIZE_VER3] = { 0 };
 	memcpy(bytes, attr.data, MIN(attr.size, sizeof bytes));
 #define FIELD(name) load_u64(bytes + offsetof(struct perf_event_attr, name), attr.swap)

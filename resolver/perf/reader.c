@@ -81,7 +81,7 @@ static inline struct error *read_sample(struct reader *reader, const struct reco
 	return sample_read_tail(reader, event, record->body, batch);
 }
 
-/* Newer recorders close with a summary, which has no time, of what LOST records have already said. */
+/* Newer recorders end with a summary, which has no time, of the losses that LOST records have already reported. */
 static struct error *read_loss(struct reader *reader, struct record *record, uint64_t time)
 {
 	uint64_t count;

@@ -46,8 +46,8 @@ void dwarf_file_free(struct dwarf_file *file)
 }
 
 /*
- * libdw would open, by a path in the file, the supplement that .gnu_debugaltlink names. Being its own stand-in stops
- * that, and line tables need nothing from it.
+ * libdw would open, by a path in the file, the supplement that .gnu_debugaltlink names. Setting the file as its own
+ * supplement prevents that. Line tables need nothing from the real one.
  */
 static Dwarf *dwarf_of(struct dwarf_file *file)
 {

@@ -2,7 +2,7 @@
 
 #include "base/names.h"
 
-/* False unless the symbol is one of ARM's marks. */
+/* False unless the symbol is one of ARM's mapping symbols. */
 static bool read_mapping_symbol(const struct elf_file *file, const char *name, enum code_mode *mode)
 {
 	uint16_t machine = file->header.e_machine;

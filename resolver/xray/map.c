@@ -31,7 +31,9 @@ static size_t word_size(const struct elf_file *file)
 	return file->is_64 ? sizeof(uint64_t) : sizeof(uint32_t);
 }
 
-/* Does to the map what the loader would do at base 0. Older sleds of a PIE or library are not addresses until then. */
+/*
+ * Applies the map's relocations for a load address of 0. Older sleds of a PIE or library hold no address without them.
+ */
 static void relocate(const struct elf_file *file, const struct elf_section *table, struct elf_address start,
 		     struct words *words)
 {
