@@ -1,6 +1,5 @@
 #include "cli/compressed.h"
 
-#include "base/file.h"
 #include "base/process/child.h"
 #include "base/process/scratch.h"
 #include "ingest/child/decompress.h"
@@ -18,7 +17,7 @@ struct error *compressed_resolve(const char *path, const struct resolve_options 
 	TRY(scratch_create_temporary(&scratch));
 	AUTO_FREE char *plain = scratch_new_path(scratch);
 	TRY(error_wrap(decompress_file(decompressor, path, plain), "%s", path));
-	/* The file keeps its name, since an XRay log's program is found by that. */
+	/* The original name is passed on, since an XRay log's program is found by it. */
 	AUTO_FREE char *name = name_without_compression(path);
 	TRY(resolve(&(struct recording){ .path = plain, .name = name ?: path }, 1, options, out));
 	(*out)->file = arena_text(&(*out)->arena, path);

@@ -1,6 +1,5 @@
 #include "cli/sources.h"
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/net/url.h"
 #include "cli/print/print.h"

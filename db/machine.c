@@ -5,7 +5,6 @@
 #include "db/locks.h"
 #include "db/order.h"
 #include "db/pg/db.h"
-#include "db/runs.h"
 
 struct error *select_machine_parse(const char *word, enum select_machine *out)
 {

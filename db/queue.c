@@ -2,7 +2,6 @@
 
 #include <limits.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "db/files/released_files.h"
 #include "db/lease.h"

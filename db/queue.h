@@ -23,7 +23,7 @@ struct job_request {
 	bool housekeeping;     /* Listed only on request, or once it has failed. Forgotten once done. */
 	bool coalesce;	       /* If a job of this kind and payload waits and is due, it is returned instead. */
 	double delay;	       /* Seconds before it is due. */
-	int tries; /* It fails after so many transient errors. Tries are 1, 2, 4… up to 300 seconds apart. */
+	int tries;	       /* So many transient errors fail it. Tries are 1, 2, 4… up to 300 seconds apart. */
 };
 
 /* Inside a transaction, workers see the job once that commits. `id` and `added` may be NULL. */

@@ -1,7 +1,5 @@
 #include "db/suites.h"
 
-#include "base/text.h"
-#include "db/locks.h"
 #include "db/pg/db.h"
 
 static void read_strings(struct items items, struct arena *arena, struct strings *out)

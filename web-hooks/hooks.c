@@ -1,7 +1,6 @@
 #include "web-hooks/hooks.h"
 
 #include "base/net/url.h"
-#include "base/text.h"
 #include "ingest/ingest.h"
 #include "web-hooks/hook_body.h"
 

@@ -1,7 +1,6 @@
 /* show.c: the show command. */
 #include <assert.h>
 
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/print/figures.h"

@@ -2,7 +2,6 @@
 
 #include <endian.h>
 
-#include "base/text.h"
 #include "db/suites.h"
 #include "model/status.h"
 

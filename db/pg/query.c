@@ -1,5 +1,4 @@
 /* query.c: statements and COPY. */
-#include "base/vector.h"
 #include "db/pg/connection.h"
 
 enum { TEXT_FORMAT, BINARY_FORMAT };

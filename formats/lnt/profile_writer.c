@@ -1,7 +1,6 @@
 /* profile_writer.c: LNT's profile version 2: eight sections behind a table of their offsets and sizes. */
 #include <bzlib.h>
 
-#include "base/file.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "formats/export/formats.h"

@@ -2,7 +2,6 @@
 #include <expat.h>
 
 #include "base/text.h"
-#include "base/vector.h"
 #include "formats/report/tree.h"
 
 enum { PIECE = 1 << 20 };

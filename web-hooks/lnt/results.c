@@ -8,7 +8,6 @@
 #include "model/status.h"
 #include "server/lanes.h"
 #include "views/comparison.h"
-#include "web-hooks/lnt/lnt.h"
 
 /* Results without a comparison are written in the server's own process, so their size is limited. */
 enum { MOST_UNCOMPARED_BYTES = 32 << 20 };
