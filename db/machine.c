@@ -18,35 +18,45 @@ struct error *select_machine_parse(const char *word, enum select_machine *out)
 	return NULL;
 }
 
-/* [{"field", "before", "after"}] for the fields that both have, with different values. */
-static json_t *contradictions(const json_t *stored, const json_t *given)
+static void field_changes_clear(struct field_changes *changes)
 {
-	json_t *list = json_array(), *value;
+	vector_for_each(change, changes)
+		json_decref(change->before);
+	vector_clear(changes);
+}
+
+#define AUTO_FIELD_CHANGES __attribute__((cleanup(field_changes_clear))) struct field_changes
+
+/* The fields that both have, with different values. */
+static struct field_changes changed_fields(const json_t *stored, const json_t *given)
+{
+	struct field_changes changes = { 0 };
 	const char *field;
+	json_t *value;
 	json_object_foreach((json_t *)given, field, value) {
 		json_t *before = json_object_get(stored, field);
 		if (before && !json_is_null(before) && !json_is_null(value) && !json_equal(before, value))
-			json_push(list, json_pack("{sssOsO}", "field", field, "before", before, "after", value));
+			vector_push(&changes, { .field = field, .before = json_incref(before), .after = value });
 	}
-	return list;
+	return changes;
 }
 
 bool machine_fields_agree(const json_t *a, const json_t *b)
 {
-	AUTO_JSON changes = contradictions(a, b);
-	return !json_array_size(changes);
+	AUTO_FIELD_CHANGES changes = changed_fields(a, b);
+	return !changes.count;
 }
 
-static struct error *mismatch(const char *machine, const json_t *change)
+static struct error *mismatch(const char *machine, const struct field_change *change)
 {
 	AUTO_BUFFER before = { 0 };
 	AUTO_BUFFER after = { 0 };
-	json_write(json_object_get(change, "before"), &before);
-	json_write(json_object_get(change, "after"), &after);
+	json_write(change->before, &before);
+	json_write(change->after, &after);
 	return error_new(
 		ERR_CONFLICT,
 		"the field %s of the machine %s changed from %.200s to %.200s; select_machine update accepts that",
-		json_get_text(change, "field"), machine, buffer_text(&before), buffer_text(&after));
+		change->field, machine, buffer_text(&before), buffer_text(&after));
 }
 
 struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
@@ -63,21 +73,22 @@ struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *
 	machine_choice_clear(out);
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		AUTO_JSON fields = rows_json(rows, i, 1);
-		AUTO_JSON changes = contradictions(fields, run->machine_fields);
-		if (i == 0 || !json_array_size(changes)) {
+		AUTO_FIELD_CHANGES changes = changed_fields(fields, run->machine_fields);
+		if (i == 0 || !changes.count) {
 			machine_choice_clear(out);
 			*out = (struct machine_choice){ .id = rows_i64(rows, i, 0),
 							.fields = TAKE(fields),
-							.changes = TAKE(changes) };
+							.changes = changes };
+			changes = (struct field_changes){ 0 };
 		}
-		if (!json_array_size(out->changes))
+		if (!out->changes.count)
 			break;
 	}
-	if (json_array_size(out->changes) && rule == SELECT_MATCH)
-		return mismatch(run->machine, json_array_get(out->changes, 0));
-	if (!out->id || (json_array_size(out->changes) && rule == SELECT_SPLIT)) {
+	if (out->changes.count && rule == SELECT_MATCH)
+		return mismatch(run->machine, &out->changes.items[0]);
+	if (!out->id || (out->changes.count && rule == SELECT_SPLIT)) {
 		machine_choice_clear(out);
-		*out = (struct machine_choice){ .fields = json_object(), .changes = json_array() };
+		*out = (struct machine_choice){ .fields = json_object() };
 	}
 	const char *field;
 	json_t *value;
@@ -89,14 +100,14 @@ struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *
 
 struct error *machine_check_fields(const struct run *run, const json_t *fields)
 {
-	AUTO_JSON changes = contradictions(fields, run->machine_fields);
-	return json_array_size(changes) ? mismatch(run->machine, json_array_get(changes, 0)) : NULL;
+	AUTO_FIELD_CHANGES changes = changed_fields(fields, run->machine_fields);
+	return changes.count ? mismatch(run->machine, &changes.items[0]) : NULL;
 }
 
 void machine_choice_clear(struct machine_choice *choice)
 {
 	json_decref(choice->fields);
-	json_decref(choice->changes);
+	field_changes_clear(&choice->changes);
 	*choice = (struct machine_choice){ 0 };
 }
 
@@ -113,13 +124,10 @@ struct error *machine_save_changes(struct db *db, const struct machine_choice *c
 {
 	static const char sql[] = "INSERT INTO machine_change (machine_id, run_id, time, field, before, after)"
 				  " VALUES ($1, $2, $3, $4, $5, $6)";
-	size_t index;
-	json_t *change;
-	json_array_foreach(choice->changes, index, change)
+	vector_for_each(change, &choice->changes)
 		TRY(db_exec(db, sql,
-			    DB_ARGS(db_i64(choice->id), db_i64(run), db_time(time),
-				    db_text(json_get_text(change, "field")), db_json(json_object_get(change, "before")),
-				    db_json(json_object_get(change, "after"))),
+			    DB_ARGS(db_i64(choice->id), db_i64(run), db_time(time), db_text(change->field),
+				    db_json(change->before), db_json(change->after)),
 			    NULL));
 	return NULL;
 }

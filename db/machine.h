@@ -31,11 +31,20 @@ MUST_USE struct error *machine_take_runs(struct db *db, int64_t id, const int64_
 /* Whether no field has different values in the two objects. */
 bool machine_fields_agree(const json_t *a, const json_t *b);
 
+/* A field that a run gives another value than its machine has. */
+struct field_change {
+	const char *field;
+	json_t *before; /* A reference of its own. The other two point into the run. */
+	const json_t *after;
+};
+
+struct field_changes VECTOR_OF(struct field_change);
+
 /* For db/run_writer.c: the machine that a run goes to. A zeroed choice is empty. */
 struct machine_choice {
-	int64_t id;	 /* 0 for a new one. */
-	json_t *fields;	 /* With the run's merged in. */
-	json_t *changes; /* The fields that the run contradicts. */
+	int64_t id;	/* 0 for a new one. */
+	json_t *fields; /* With the run's merged in. */
+	struct field_changes changes;
 };
 /* Replaces *out. ERR_CONFLICT if the rule forbids a change, or if the run's machine_id has been deleted or renamed. */
 MUST_USE struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,

@@ -61,7 +61,7 @@ static struct error *delete_run(struct http_request *request, struct http_respon
 /* Unlike a run's own reply, this has no nulls, and each sample names its order. */
 static void write_samples(const struct suite *suite, struct run *run, int64_t *count, struct buffer *out)
 {
-	AUTO_JSON order = lnt_order_json(suite, run->order);
+	AUTO_FREE char *order = lnt_order_value(suite, run->order, 0);
 	const char *order_field = suite->order_fields.items[0];
 	vector_for_each(test, &run->tests) {
 		test_result_sort_by_sample(test);
@@ -71,7 +71,7 @@ static void write_samples(const struct suite *suite, struct run *run, int64_t *c
 			stream_integer(out, "id", ++*count);
 			stream_integer(out, "run_id", run->id);
 			stream_text(out, "name", test->name);
-			stream_text(out, order_field, json_get_text(order, order_field));
+			stream_text(out, order_field, order);
 			for (uint32_t sample = at->sample; left > 0 && at->sample == sample; at++, left--) {
 				const char *metric = run->metric_names.list.items[at->metric];
 				if (at->text)
