@@ -15,7 +15,7 @@ static const struct {
 	{ DB_NUMERIC, 1231 }, { DB_UUID, 2951 },  { DB_JSONB, 3807 },
 };
 
-unsigned wire_array_oid(enum db_type type)
+static unsigned array_oid_of(enum db_type type)
 {
 	for (size_t i = 0; i < COUNT_OF(array_types); i++)
 		if (array_types[i].item == type)
@@ -118,7 +118,7 @@ void db_value_write(struct db_value value, struct buffer *out)
 
 unsigned db_value_oid(struct db_value value)
 {
-	return value.is_array ? wire_array_oid(value.type) : value.type;
+	return value.is_array ? array_oid_of(value.type) : value.type;
 }
 
 /* The value after its length, as array items and COPY fields both are. */

@@ -8,6 +8,4 @@
 
 enum { NUMERIC_BASE = 10000, NUMERIC_NEGATIVE = 0x4000, NUMERIC_NAN = 0xc000 };
 
-/* The number of the array type whose items are of `type`. */
-unsigned wire_array_oid(enum db_type type);
 bool wire_is_array(unsigned oid);

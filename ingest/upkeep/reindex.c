@@ -10,7 +10,7 @@
 
 enum { FILES_AT_ONCE = 100 };
 
-/* The old index kept a limited number of files for a build id, so an upload may be in the store without a reference. */
+/* Format 1 left some uploads out of its index, so they are in the store without any reference. */
 static struct error *list_unreferenced(void *db, const struct store_entry *entries, size_t count)
 {
 	AUTO_VECTOR struct hashes all = { 0 };
