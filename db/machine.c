@@ -59,6 +59,17 @@ static struct error *mismatch(const char *machine, const struct field_change *ch
 		change->field, machine, buffer_text(&before), buffer_text(&after));
 }
 
+/* Of rows of a machine's id and fields, the first that agrees with the given fields, or else row 0. */
+static size_t first_agreeing(const struct rows *machines, const json_t *given)
+{
+	for (size_t row = 0; row < rows_count(machines); row++) {
+		AUTO_JSON fields = rows_json(machines, row, 1);
+		if (machine_fields_agree(fields, given))
+			return row;
+	}
+	return 0;
+}
+
 struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
 			     struct machine_choice *out)
 {
@@ -70,26 +81,15 @@ struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *
 	TRY(db_query(db, sql, DB_ARGS(db_i64(suite_id), db_text(run->machine), db_id(run->machine_id)), &rows));
 	if (run->machine_id && !rows_count(rows))
 		return error_new(ERR_CONFLICT, "the machine %s has been deleted or renamed meanwhile", run->machine);
+	size_t row = first_agreeing(rows, run->machine_fields);
+	AUTO_JSON stored = rows_count(rows) ? rows_json(rows, row, 1) : NULL;
+	if (rule == SELECT_MATCH)
+		TRY(machine_check_fields(run, stored));
+	bool is_new = !stored || (rule == SELECT_SPLIT && !machine_fields_agree(stored, run->machine_fields));
 	machine_choice_clear(out);
-	for (size_t i = 0; i < rows_count(rows); i++) {
-		AUTO_JSON fields = rows_json(rows, i, 1);
-		AUTO_FIELD_CHANGES changes = changed_fields(fields, run->machine_fields);
-		if (i == 0 || !changes.count) {
-			machine_choice_clear(out);
-			*out = (struct machine_choice){ .id = rows_i64(rows, i, 0),
-							.fields = TAKE(fields),
-							.changes = changes };
-			changes = (struct field_changes){ 0 };
-		}
-		if (!out->changes.count)
-			break;
-	}
-	if (out->changes.count && rule == SELECT_MATCH)
-		return mismatch(run->machine, &out->changes.items[0]);
-	if (!out->id || (out->changes.count && rule == SELECT_SPLIT)) {
-		machine_choice_clear(out);
-		*out = (struct machine_choice){ .fields = json_object() };
-	}
+	out->id = is_new ? 0 : rows_i64(rows, row, 0);
+	out->fields = is_new ? json_object() : TAKE(stored);
+	out->changes = changed_fields(out->fields, run->machine_fields);
 	const char *field;
 	json_t *value;
 	json_object_foreach(run->machine_fields, field, value)

@@ -75,6 +75,7 @@ static double numeric_double(const uint8_t *at)
 
 static int64_t plain_integer(struct bytes bytes)
 {
+	assert(bytes.data || !bytes.size);
 	switch (bytes.size) {
 	case 1:
 		return bytes.data[0];
