@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "db/runs.h"
+#include "db/runs/runs.h"
 
 /* An empty variable counts as unset. */
 static const char *variable(const char *name)

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "db/analysis/analysis.h"
 #include "db/locks.h"
-#include "db/order.h"
 #include "db/pg/db.h"
+#include "db/runs/order.h"
 
 struct error *select_machine_parse(const char *word, enum select_machine *out)
 {

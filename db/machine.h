@@ -40,7 +40,7 @@ struct field_change {
 
 struct field_changes VECTOR_OF(struct field_change);
 
-/* For db/run_writer.c: the machine that a run goes to. A zeroed choice is empty. */
+/* For db/runs/run_writer.c: the machine that a run goes to. A zeroed choice is empty. */
 struct machine_choice {
 	int64_t id;	/* 0 for a new one. */
 	json_t *fields; /* With the run's merged in. */

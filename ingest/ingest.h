@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/process/turns.h"
-#include "db/run_writer.h"
+#include "db/runs/run_writer.h"
 #include "ingest/pending_run_sources.h"
 #include "ingest/warning_list.h"
 

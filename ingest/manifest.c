@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "db/run_writer.h"
+#include "db/runs/run_writer.h"
 #include "formats/report/report.h"
 
 enum { MOST_WARNINGS = 100, LONGEST_WARNING = 1000, MOST_NAMED_FOR_A_REASON = 10, LONGEST_SOURCE_NAME = 16384 };

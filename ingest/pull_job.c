@@ -4,7 +4,7 @@
 #include "base/net/url.h"
 #include "db/pg/db.h"
 #include "db/queue.h"
-#include "db/run_place.h"
+#include "db/runs/run_place.h"
 #include "db/suites.h"
 #include "ingest/ingest.h"
 

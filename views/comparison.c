@@ -3,9 +3,9 @@
 #include "base/process/parallel.h"
 #include "base/text.h"
 #include "db/analysis/metric_matrix.h"
-#include "db/order.h"
 #include "db/pg/db.h"
-#include "db/profiles.h"
+#include "db/profiles/profiles.h"
+#include "db/runs/order.h"
 
 enum { HISTORY_RUNS = 17 };
 

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/json.h"
-#include "db/order.h"
+#include "db/runs/order.h"
 
 struct history_query {
 	const char *test;

@@ -4,7 +4,7 @@
 
 #include "base/json_stream.h"
 #include "db/pg/db.h"
-#include "db/runs.h"
+#include "db/runs/runs.h"
 #include "model/status.h"
 
 struct error *lnt_write_tests(struct db *db, const struct suite *suite, struct buffer *out)

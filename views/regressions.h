@@ -3,8 +3,8 @@
 
 #include "base/json.h"
 #include "compare/hotspots.h"
-#include "db/order.h"
 #include "db/regressions.h"
+#include "db/runs/order.h"
 
 /* The fields are named as the keys of its JSON. */
 struct regression {

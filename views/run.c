@@ -2,7 +2,7 @@
 
 #include "base/json_stream.h"
 #include "db/pg/db.h"
-#include "db/runs.h"
+#include "db/runs/runs.h"
 #include "db/suites.h"
 #include "views/profile_json.h"
 

@@ -1,7 +1,7 @@
 /* run.h: one stored run with its tests and their profiles' totals. */
 #pragma once
 
-#include "db/profiles.h"
+#include "db/profiles/profiles.h"
 #include "model/suite.h"
 #include "views/run_list.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "db/order.h"
+#include "db/runs/order.h"
 
 /* The fields are named as the keys of its JSON. */
 struct run_summary {

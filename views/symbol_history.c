@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "db/profiles.h"
+#include "db/profiles/profiles.h"
 #include "model/function_choice.h"
 #include "model/function_tracks.h"
 #include "model/identity.h"

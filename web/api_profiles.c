@@ -1,4 +1,4 @@
-#include "db/profiles.h"
+#include "db/profiles/profiles.h"
 #include "model/function_choice.h"
 #include "views/call_tree.h"
 #include "views/search.h"

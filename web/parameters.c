@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "db/baseline.h"
-#include "db/runs.h"
+#include "db/runs/runs.h"
 #include "views/comparison.h"
 #include "web/handlers.h"
 

@@ -4,9 +4,9 @@
 #include "cli/commands.h"
 #include "cli/ingest_setup.h"
 #include "cli/print/print.h"
-#include "db/cleanup.h"
-#include "db/deletion.h"
 #include "db/queue.h"
+#include "db/runs/cleanup.h"
+#include "db/runs/deletion.h"
 #include "ingest/upkeep/sweep.h"
 
 #define DAY (24.0 * 60 * 60)

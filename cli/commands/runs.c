@@ -1,5 +1,5 @@
 /* runs.c: the runs and delete commands. */
-#include "db/runs.h"
+#include "db/runs/runs.h"
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -7,9 +7,9 @@
 #include "cli/database.h"
 #include "cli/ingest_setup.h"
 #include "cli/print/print.h"
-#include "db/cleanup.h"
-#include "db/deletion.h"
 #include "db/machine.h"
+#include "db/runs/cleanup.h"
+#include "db/runs/deletion.h"
 #include "ingest/upkeep/sweep.h"
 #include "views/run_list.h"
 

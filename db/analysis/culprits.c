@@ -3,7 +3,7 @@
 
 #include "db/analysis/timeline.h"
 #include "db/pg/columns.h"
-#include "db/profiles.h"
+#include "db/profiles/profiles.h"
 
 enum { MOST_CULPRITS = 3 };
 /* With more steps than this between two runs, loading all of their profiles at once beats loading each test's. */

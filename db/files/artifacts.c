@@ -1,8 +1,8 @@
 #include "db/files/artifacts.h"
 
 #include "base/log.h"
-#include "db/blobs.h"
 #include "db/files/released_files.h"
+#include "db/frames.h"
 #include "db/pg/db.h"
 
 enum { NEEDED_AT_ONCE = 200 };
@@ -79,14 +79,14 @@ struct error *artifacts_keep_for_run(struct db *db, int64_t run, const json_t *m
 	AUTO_BUFFER text = { 0 };
 	AUTO_COMPRESSOR compressor = { 0 };
 	json_write(manifest, &text);
-	struct bytes frame = blob_compress(&compressor, buffer_bytes(&text));
+	struct bytes frame = frame_compress(&compressor, buffer_bytes(&text));
 	return db_exec(db, sql, DB_ARGS(db_i64(run), db_bytes(frame), db_array(&array)), NULL);
 }
 
 struct error *manifest_unpack(struct bytes frame, json_t **out)
 {
 	AUTO_BUFFER text = { 0 };
-	TRY(blob_expand(frame, &text));
+	TRY(frame_expand(frame, &text));
 	return json_parse(buffer_bytes(&text), out);
 }
 
@@ -104,7 +104,7 @@ struct error *manifests_pack_some(struct db *db, double *percent)
 	for (size_t i = 0; i < rows_count(rows); i++)
 		TRY(db_exec(db, update,
 			    DB_ARGS(db_i64(rows_i64(rows, i, 0)),
-				    db_bytes(blob_compress(&compressor, rows_bytes(rows, i, 1)))),
+				    db_bytes(frame_compress(&compressor, rows_bytes(rows, i, 1)))),
 			    NULL));
 	TRY(db_query_i64(db, progress, DB_NO_ARGS, &done));
 	*percent = (double)done;

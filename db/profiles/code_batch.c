@@ -1,7 +1,7 @@
 #include "db/profiles/code_batch.h"
 
 #include "base/sha256.h"
-#include "db/blobs.h"
+#include "db/frames.h"
 #include "db/pg/db.h"
 
 enum { MOST_WAITING_BYTES = 64 << 20, COPY_BYTES = 8 << 20 };
@@ -70,7 +70,7 @@ struct error *code_batch_store(struct db *db, struct code_batch *batch)
 	for (size_t i = 0; missing && i < rows_count(missing); i++) {
 		const struct batched_code *code = &batch->list.items[rows_i64(missing, i, 0)];
 		struct bytes plain = { batch->waiting.data + code->start, code->size };
-		db_copy_row(&rows, DB_ARGS(db_code_key(&code->key), db_bytes(blob_compress(&compressor, plain))));
+		db_copy_row(&rows, DB_ARGS(db_code_key(&code->key), db_bytes(frame_compress(&compressor, plain))));
 		if (rows.size >= COPY_BYTES)
 			TRY(db_copy(db, copy, &rows));
 	}

@@ -9,9 +9,9 @@
 
 #include "base/process/interrupt.h"
 #include "base/text.h"
-#include "db/blobs.h"
+#include "db/frames.h"
 #include "db/pg/db.h"
-#include "db/profiles.h"
+#include "db/profiles/profiles.h"
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
@@ -89,7 +89,7 @@ static void pack_list(struct search_builder *builder, const int64_t *test_ids, s
 	}
 	pack_bytes(&plain, buffer_bytes(&names));
 	buffer_add(&plain, totals.data, totals.size);
-	blob_compress(&compressor, buffer_bytes(&plain));
+	frame_compress(&compressor, buffer_bytes(&plain));
 	buffer_clear(frame);
 	*frame = compressor.frame;
 	compressor.frame = (struct buffer){ 0 };
@@ -186,7 +186,7 @@ struct error *search_list_load(struct db *db, int64_t run, struct buffer *frame)
 struct error *search_reader_open(struct search_reader *reader, struct bytes frame)
 {
 	struct unpacker *in = &reader->in;
-	TRY(blob_expand(frame, &reader->plain));
+	TRY(frame_expand(frame, &reader->plain));
 	error_free(in->error);
 	*in = (struct unpacker){ .cursor = cursor_over(buffer_bytes(&reader->plain)) };
 	reader->tests.count = 0;

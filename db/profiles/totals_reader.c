@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/packing.h"
-#include "db/blobs.h"
+#include "db/frames.h"
 #include "db/pg/db.h"
 #include "db/profiles/number_list.h"
 
@@ -224,7 +224,7 @@ struct error *totals_load_code(struct db *db, const struct stored_profile *store
 		assert(position < profile->symbols.count);
 		if (rows_is_null(rows, i, 1))
 			continue;
-		TRY(blob_expand(rows_bytes(rows, i, 1), &plain));
+		TRY(frame_expand(rows_bytes(rows, i, 1), &plain));
 		profile->symbols.items[position].code =
 			(struct bytes){ arena_copy(&profile->arena, plain.data, plain.size), plain.size };
 	}

@@ -1,8 +1,8 @@
-/* totals_reader.h: gives stored profiles their symbols and totals. For db/profiles.c, inside its snapshot. */
+/* totals_reader.h: gives stored profiles their symbols and totals. For db/profiles/profiles.c, inside its snapshot. */
 #pragma once
 
 #include "db/pg/rows.h"
-#include "db/profiles.h"
+#include "db/profiles/profiles.h"
 
 /*
  * SQL for profile_parts_query(): a table's rows for each profile in turn. The profile's index comes before the columns.

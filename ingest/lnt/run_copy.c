@@ -1,11 +1,11 @@
 #include "ingest/lnt/run_copy.h"
 
 #include "base/log.h"
-#include "db/cleanup.h"
-#include "db/deletion.h"
 #include "db/pg/db.h"
-#include "db/run_writer.h"
-#include "db/runs.h"
+#include "db/runs/cleanup.h"
+#include "db/runs/deletion.h"
+#include "db/runs/run_writer.h"
+#include "db/runs/runs.h"
 #include "formats/report/report.h"
 
 struct error *lnt_move_misfiled_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes,

@@ -4,10 +4,10 @@
 #include "base/log.h"
 #include "base/net/http_client.h"
 #include "base/process/interrupt.h"
-#include "db/cleanup.h"
 #include "db/files/released_files.h"
 #include "db/files/symbol_index.h"
 #include "db/queue.h"
+#include "db/runs/cleanup.h"
 
 enum { TRIES = 3, FILES_UNDER_ONE_LOCK = 250 };
 /* How often a sweep that has the lock asks whether a writer needs it. */

@@ -1,9 +1,9 @@
 /* machines.c: the machines of LNT's REST API. */
 #include "base/json_stream.h"
 #include "base/text.h"
-#include "db/cleanup.h"
-#include "db/deletion.h"
 #include "db/machine.h"
+#include "db/runs/cleanup.h"
+#include "db/runs/deletion.h"
 #include "views/run_list.h"
 #include "web-hooks/lnt/lnt.h"
 

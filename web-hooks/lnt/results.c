@@ -2,7 +2,7 @@
 
 #include "base/json_stream.h"
 #include "base/text.h"
-#include "db/runs.h"
+#include "db/runs/runs.h"
 #include "db/suites.h"
 #include "formats/report/report.h"
 #include "model/status.h"

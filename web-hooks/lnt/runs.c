@@ -1,9 +1,9 @@
 /* runs.c: the runs, samples and graphs of LNT's REST API. */
-#include "db/runs.h"
+#include "db/runs/runs.h"
 #include "base/json_stream.h"
 #include "base/text.h"
-#include "db/cleanup.h"
-#include "db/deletion.h"
+#include "db/runs/cleanup.h"
+#include "db/runs/deletion.h"
 #include "formats/lnt/report_writer.h"
 #include "views/run_list.h"
 #include "web-hooks/lnt/lnt.h"

@@ -1,10 +1,10 @@
-#include "db/run_dates.h"
+#include "db/runs/run_dates.h"
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "db/analysis/analysis.h"
 #include "db/locks.h"
-#include "db/order.h"
+#include "db/runs/order.h"
 
 #define EARLIEST_DATE 1104537600.0 /* 2005-01-01 */
 #define DAY (24.0 * 60 * 60)

@@ -1,11 +1,11 @@
-#include "db/deletion.h"
+#include "db/runs/deletion.h"
 
 #include "base/log.h"
 #include "base/process/interrupt.h"
 #include "db/analysis/analysis.h"
-#include "db/cleanup.h"
 #include "db/files/artifacts.h"
 #include "db/locks.h"
+#include "db/runs/cleanup.h"
 
 /* The run's rows, for the tests in $2 or, if that is NULL, for all. */
 #define OF_TESTS " WHERE run_id = $1 AND ($2 IS NULL OR test_id = ANY ($2))"

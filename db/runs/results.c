@@ -1,4 +1,4 @@
-#include "db/results.h"
+#include "db/runs/results.h"
 
 #include "db/pg/columns.h"
 

@@ -1,4 +1,4 @@
-#include "db/cleanup.h"
+#include "db/runs/cleanup.h"
 
 #include "base/log.h"
 #include "base/process/interrupt.h"

@@ -1,6 +1,6 @@
-#include "db/profile_writer.h"
+#include "db/profiles/profile_writer.h"
 
-#include "db/blobs.h"
+#include "db/frames.h"
 #include "db/id_pool.h"
 #include "db/pg/db.h"
 #include "db/profiles/number_list.h"
@@ -31,7 +31,7 @@ struct profile_writer {
 	VECTOR(struct waiting_profile) profiles;
 	struct totals_writer *totals;
 	struct id_pool ids;
-	struct blob_compressor compressor;
+	struct frame_compressor compressor;
 	struct buffer detail_rows;
 };
 
@@ -59,7 +59,7 @@ void profile_writer_free(struct profile_writer *writer)
 	arena_clear(&writer->arena);
 	totals_writer_free(writer->totals);
 	id_pool_clear(&writer->ids);
-	blob_compressor_clear(&writer->compressor);
+	frame_compressor_clear(&writer->compressor);
 	buffer_clear(&writer->detail_rows);
 	free(writer);
 }
@@ -107,13 +107,13 @@ static struct error *write_detail(struct profile_writer *writer, const struct wa
 	AUTO_BUFFER packed = { 0 };
 	AUTO_BUFFER hits = { 0 };
 	profile_pack_hits(profile, &packed);
-	struct bytes frame = blob_compress(&writer->compressor, buffer_bytes(&packed));
+	struct bytes frame = frame_compress(&writer->compressor, buffer_bytes(&packed));
 	buffer_add(&hits, frame.data, frame.size);
 	struct db_value stacks = db_null(DB_BYTES);
 	if (waiting->has_stacks) {
 		packed.size = 0;
 		profile_pack_stacks(profile, &packed);
-		stacks = db_bytes(blob_compress(&writer->compressor, buffer_bytes(&packed)));
+		stacks = db_bytes(frame_compress(&writer->compressor, buffer_bytes(&packed)));
 	}
 	db_copy_row(&writer->detail_rows, DB_ARGS(db_i64(waiting->id), db_bytes(buffer_bytes(&hits)), stacks));
 	return writer->detail_rows.size >= COPY_BYTES ? db_copy(writer->db, copy_details, &writer->detail_rows) : NULL;

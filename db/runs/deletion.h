@@ -1,6 +1,6 @@
 /*
  * deletion.h: deleting runs and machines, in time that follows their size. Names, code and files are shared with other
- * runs, so they are only noted here: db/cleanup.h and the sweep remove those that nothing uses any more.
+ * runs, so they are only noted here: db/runs/cleanup.h and the sweep remove those that nothing uses any more.
  */
 #pragma once
 

@@ -1,20 +1,20 @@
-#include "db/run_writer.h"
+#include "db/runs/run_writer.h"
 
 #include <math.h>
 
 #include "base/text.h"
 #include "db/analysis/analysis.h"
-#include "db/cleanup.h"
-#include "db/deletion.h"
 #include "db/locks.h"
-#include "db/order.h"
 #include "db/pg/db.h"
-#include "db/profile_writer.h"
+#include "db/profiles/profile_writer.h"
 #include "db/profiles/search_list.h"
-#include "db/results.h"
-#include "db/run_dates.h"
-#include "db/run_place.h"
-#include "db/spans.h"
+#include "db/runs/cleanup.h"
+#include "db/runs/deletion.h"
+#include "db/runs/order.h"
+#include "db/runs/results.h"
+#include "db/runs/run_dates.h"
+#include "db/runs/run_place.h"
+#include "db/runs/spans.h"
 #include "db/suites.h"
 
 enum { LONGEST_ORDER = 2000 };

@@ -1,4 +1,4 @@
-#include "db/run_place.h"
+#include "db/runs/run_place.h"
 
 #include <fnmatch.h>
 

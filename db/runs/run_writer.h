@@ -41,7 +41,7 @@ struct run_writer;
 /*
  * Conforms the run, which must outlive the writer, to its suite. ERR_NOT_FOUND for an unknown suite, ERR_INPUT for a
  * run that does not fit it or lacks its machine or order, and ERR_CONFLICT for a machine that does not match, and as
- * db/run_place.h says. `options` may be NULL.
+ * db/runs/run_place.h says. `options` may be NULL.
  */
 MUST_USE struct error *run_writer_begin(struct db *db, struct run *run, const struct run_options *options,
 					struct run_writer **out);

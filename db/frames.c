@@ -1,10 +1,10 @@
-#include "db/blobs.h"
+#include "db/frames.h"
 
 #include <zstd.h>
 
 #include "base/alloc.h"
 
-struct bytes blob_compress(struct blob_compressor *compressor, struct bytes plain)
+struct bytes frame_compress(struct frame_compressor *compressor, struct bytes plain)
 {
 	struct buffer *frame = &compressor->frame;
 	size_t room = ZSTD_compressBound(plain.size);
@@ -17,13 +17,13 @@ struct bytes blob_compress(struct blob_compressor *compressor, struct bytes plai
 	return buffer_bytes(frame);
 }
 
-void blob_compressor_clear(struct blob_compressor *compressor)
+void frame_compressor_clear(struct frame_compressor *compressor)
 {
 	ZSTD_freeCCtx(TAKE(compressor->context));
 	buffer_clear(&compressor->frame);
 }
 
-struct error *blob_expand(struct bytes frame, struct buffer *out)
+struct error *frame_expand(struct bytes frame, struct buffer *out)
 {
 	unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
 	out->size = 0;

@@ -1,8 +1,8 @@
-#include "db/runs.h"
+#include "db/runs/runs.h"
 
 #include "base/text.h"
-#include "db/order.h"
 #include "db/pg/db.h"
+#include "db/runs/order.h"
 #include "db/suites.h"
 
 static struct error *no_such_run(int64_t id)

@@ -11,7 +11,7 @@ MUST_USE struct error *run_find(struct db *db, const char *name, int64_t *id);
 
 /*
  * With its tests by name and their measurements by metric and sample. metric_names are the suite's, in its order.
- * machine_fields are the machine's as of this run. Profiles are loaded separately, by db/profiles.h.
+ * machine_fields are the machine's as of this run. Profiles are loaded separately, by db/profiles/profiles.h.
  */
 MUST_USE struct error *run_load(struct db *db, int64_t id, struct run **out);
 

@@ -1,4 +1,4 @@
-#include "db/order.h"
+#include "db/runs/order.h"
 
 #include "base/text.h"
 #include "db/pg/db.h"

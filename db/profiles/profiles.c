@@ -1,7 +1,7 @@
-#include "db/profiles.h"
+#include "db/profiles/profiles.h"
 
 #include "base/text.h"
-#include "db/blobs.h"
+#include "db/frames.h"
 #include "db/pg/db.h"
 #include "db/profiles/number_list.h"
 #include "db/profiles/totals_reader.h"
@@ -165,7 +165,7 @@ static struct error *load_detail(struct db *db, const struct stored_profile *sto
 	for (int column = 0; column < 2 && rows_count(blobs); column++) {
 		if (rows_is_null(blobs, 0, column))
 			continue;
-		TRY(blob_expand(rows_bytes(blobs, 0, column), &plain));
+		TRY(frame_expand(rows_bytes(blobs, 0, column), &plain));
 		TRY((column == 0 ? profile_unpack_hits : profile_unpack_stacks)(buffer_bytes(&plain), stored->profile));
 	}
 	return parts & PROFILE_CODE ? totals_load_code(db, stored) : NULL;

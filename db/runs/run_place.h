@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "db/run_writer.h"
+#include "db/runs/run_writer.h"
 
 /* ERR_DENIED unless the name matches the shell pattern, which may be NULL for all. */
 MUST_USE struct error *machine_check_allowed(const char *machine, const char *pattern);

@@ -1,4 +1,4 @@
-#include "db/spans.h"
+#include "db/runs/spans.h"
 
 #include "db/pg/db.h"
 
