@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Keeps its memory from one blob to the next. A zeroed one is ready. */
+/* Keeps its memory from one frame to the next. A zeroed one is ready. */
 struct frame_compressor {
 	struct ZSTD_CCtx_s *context;
 	struct buffer frame;

@@ -21,8 +21,16 @@ struct error *ingest_note_lost_files_found(const struct pending_run *pending)
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	vector_for_each(file, &pending->files)
 		vector_push(&hashes, file->blob.hash);
-	TRY(released_files_withdraw(pending->db, pending->announcement));
 	return repairs_queue_found(pending->db, hashes);
+}
+
+struct error *ingest_withdraw_announcement(const struct pending_run *pending, struct hashes referenced)
+{
+	AUTO_VECTOR struct hashes added = { 0 };
+	AUTO_VECTOR struct hashes unreferenced = { 0 };
+	pending_run_hashes(pending, BLOB_LOCAL, &added);
+	hashes_without(added, referenced, &unreferenced);
+	return unreferenced.count ? NULL : released_files_withdraw(pending->db, pending->announcement);
 }
 
 struct error *ingest_index_files(struct pending_run *pending, bool uploaded)
@@ -50,6 +58,7 @@ struct error *ingest_keep_sources(struct pending_run *pending, int64_t run, cons
 			vector_push(&pending->offered, file->blob.hash);
 	}
 	TRY(artifacts_keep_for_run(pending->db, run, json, hashes));
+	TRY(ingest_withdraw_announcement(pending, hashes));
 	TRY(ingest_index_files(pending, false));
 	struct wants_update update = { .wants = pending->wants,
 				       .tried = pending->offered,

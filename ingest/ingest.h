@@ -84,6 +84,8 @@ MUST_USE struct error *ingest_options(const struct pending_run *pending, struct 
 
 /* After pending_run_store(): unmarks those of the run's files that were noted as lost, and queues their repairs. */
 MUST_USE struct error *ingest_note_lost_files_found(const struct pending_run *pending);
+/* After that: tells sweeps to forget the added files, if the transaction refers to them all. */
+MUST_USE struct error *ingest_withdraw_announcement(const struct pending_run *pending, struct hashes referenced);
 /* Adds the ELF files to the index of build ids. */
 MUST_USE struct error *ingest_index_files(struct pending_run *pending, bool uploaded);
 /* Records a stored run's manifest, files and missing build ids. `settled` is as for symbol_wants_update(). */

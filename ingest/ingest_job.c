@@ -76,6 +76,7 @@ struct error *ingest_queue(struct pending_run *pending, const char *key, int64_t
 	TRY(pending_run_store(pending));
 	TRY(ingest_note_lost_files_found(pending));
 	TRY(artifacts_keep_for_job(pending->db, *job_id, hashes));
+	TRY(ingest_withdraw_announcement(pending, hashes));
 	TRY(check_run(pending, *job_id));
 	return db_commit(TAKE(transaction));
 }

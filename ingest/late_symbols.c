@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/net/http_client.h"
 #include "db/files/artifacts.h"
+#include "db/files/released_files.h"
 #include "db/pg/db.h"
 #include "ingest/child/symbol_content.h"
 #include "ingest/child/unpack.h"
@@ -37,6 +38,7 @@ struct error *late_symbols_add(const struct store *store, struct db *db, struct 
 	TRY(pending_run_store(pending));
 	TRY(ingest_note_lost_files_found(pending));
 	TRY(ingest_index_files(pending, true));
+	TRY(released_files_withdraw(db, pending->announcement));
 	TRY(repairs_queue(db, ids.list, 0, &out->runs));
 	TRY(db_commit(TAKE(transaction)));
 	/* Again, for runs whose transactions overlapped this one. */

@@ -199,9 +199,7 @@ static int compare_lengths(const void *a, const void *b)
 
 static struct error *load_runs(struct db *db, struct function_search *search)
 {
-	static const char sql[] = "SELECT searched.id, name"
-				  " FROM machine, LATERAL " SEARCHED_RUN("machine.id") " searched"
-										       " ORDER BY 1 DESC";
+	static const char sql[] = "SELECT searched.id, name FROM " MACHINES_AND_SEARCHED_RUNS " ORDER BY 1 DESC";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {

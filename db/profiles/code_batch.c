@@ -2,7 +2,7 @@
 
 #include "base/sha256.h"
 #include "db/frames.h"
-#include "db/pg/db.h"
+#include "db/pg/columns.h"
 
 enum { MOST_WAITING_BYTES = 64 << 20, COPY_BYTES = 8 << 20 };
 
@@ -49,15 +49,14 @@ static struct error *lock_existing(struct db *db, const struct code_batch *batch
 		"SELECT index"
 		" FROM unnest($1, $2) wanted(index, key)"
 		" WHERE (SELECT true FROM code WHERE code.key = wanted.key LIMIT 1 FOR KEY SHARE SKIP LOCKED) IS NULL";
-	AUTO_DB_ARRAY indexes = { .type = DB_I64 };
-	AUTO_DB_ARRAY keys = { .type = DB_UUID };
-	for (size_t i = batch->first_waiting; i < batch->list.count; i++) {
-		if (batch->list.items[i].must_store) {
-			db_array_add(&indexes, db_i64((int64_t)i));
-			db_array_add(&keys, db_code_key(&batch->list.items[i].key));
-		}
-	}
-	return keys.count ? db_query(db, sql, DB_ARGS(db_array(&indexes), db_array(&keys)), missing) : NULL;
+	AUTO_DB_COLUMNS wanted = DB_COLUMNS(DB_I64, DB_UUID);
+	for (size_t i = batch->first_waiting; i < batch->list.count; i++)
+		if (batch->list.items[i].must_store)
+			db_columns_add_row(&wanted,
+					   DB_ARGS(db_i64((int64_t)i), db_code_key(&batch->list.items[i].key)));
+	return wanted.arrays[0].count
+		       ? db_query(db, sql, DB_ARGS(db_column(&wanted, 0), db_column(&wanted, 1)), missing)
+		       : NULL;
 }
 
 struct error *code_batch_store(struct db *db, struct code_batch *batch)

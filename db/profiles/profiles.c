@@ -157,15 +157,15 @@ static struct error *load_detail(struct db *db, const struct stored_profile *sto
 	static const char sql[] = "SELECT CASE WHEN $2 THEN hits END, CASE WHEN $3 THEN stacks END"
 				  " FROM profile_detail"
 				  " WHERE profile_id = $1";
-	SCOPED(rows) blobs = NULL;
+	SCOPED(rows) frames = NULL;
 	AUTO_BUFFER plain = { 0 };
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_i64(stored->id), db_bool(parts & PROFILE_CODE), db_bool(parts & PROFILE_STACKS)),
-		     &blobs));
-	for (int column = 0; column < 2 && rows_count(blobs); column++) {
-		if (rows_is_null(blobs, 0, column))
+		     &frames));
+	for (int column = 0; column < 2 && rows_count(frames); column++) {
+		if (rows_is_null(frames, 0, column))
 			continue;
-		TRY(frame_expand(rows_bytes(blobs, 0, column), &plain));
+		TRY(frame_expand(rows_bytes(frames, 0, column), &plain));
 		TRY((column == 0 ? profile_unpack_hits : profile_unpack_stacks)(buffer_bytes(&plain), stored->profile));
 	}
 	return parts & PROFILE_CODE ? totals_load_code(db, stored) : NULL;

@@ -158,11 +158,9 @@ static struct error *refresh_list(struct db *db, int64_t machine, int64_t run)
 
 struct error *search_lists_refresh(struct db *db)
 {
-	static const char sql[] =
-		"SELECT machine.id, searched.id"
-		" FROM machine, LATERAL " SEARCHED_RUN(
-			"machine.id") " searched"
-				      " WHERE NOT EXISTS (SELECT FROM search_list WHERE run_id = searched.id)";
+	static const char sql[] = "SELECT machine.id, searched.id"
+				  " FROM " MACHINES_AND_SEARCHED_RUNS
+				  " WHERE NOT EXISTS (SELECT FROM search_list WHERE run_id = searched.id)";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++)

@@ -1,5 +1,5 @@
 /*
- * search_list.h: the functions of a machine's latest run with profiles, as one blob, so that a search reads a few
+ * search_list.h: the functions of a machine's latest run with profiles, as one value, so that a search reads a few
  * megabytes and no row of totals. Only the first event counts. Where a list is missing, it is made from the totals.
  */
 #pragma once
@@ -16,6 +16,8 @@ struct db;
 #define SEARCHED_RUN(machine_id)                             \
 	"(SELECT id FROM run WHERE machine_id = " machine_id \
 	" AND profiles > 0 ORDER BY position DESC, id DESC LIMIT 1)"
+/* SQL for each `machine` that has such a run, beside its `searched.id`. */
+#define MACHINES_AND_SEARCHED_RUNS "machine, LATERAL " SEARCHED_RUN("machine.id") " searched"
 
 /* A zeroed builder is empty. */
 struct search_builder {
@@ -70,4 +72,3 @@ MUST_USE struct error *search_reader_open(struct search_reader *reader, struct b
 bool search_reader_next(struct search_reader *reader);
 MUST_USE struct error *search_reader_read_totals(struct search_reader *reader);
 void search_reader_clear(struct search_reader *reader);
-#define AUTO_SEARCH_READER __attribute__((cleanup(search_reader_clear))) struct search_reader

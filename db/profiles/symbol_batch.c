@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/sha256.h"
 #include "base/text.h"
-#include "db/pg/db.h"
+#include "db/pg/columns.h"
 #include "model/identity.h"
 
 enum { IDENTIFIED_AT_ONCE = 20000 };
@@ -78,24 +78,18 @@ static struct error *add_missing(struct db *db, struct symbol_batch *batch, bool
 				  " SELECT * FROM unnest($1, $2, $3, $4)"
 				  " ORDER BY 1"
 				  " ON CONFLICT DO NOTHING";
-	AUTO_DB_ARRAY ids = { .type = DB_I64 };
-	AUTO_DB_ARRAY names = { .type = DB_TEXT };
-	AUTO_DB_ARRAY raw_names = { .type = DB_TEXT };
-	AUTO_DB_ARRAY identities = { .type = DB_TEXT };
-	vector_for_each(symbol, &batch->list) {
-		if (!symbol->must_store)
-			continue;
-		db_array_add(&ids, db_i64(symbol->id));
-		db_array_add(&names, db_text(symbol->name));
-		db_array_add(&raw_names, db_text(symbol->raw_name));
-		db_array_add(&identities, identity_of(symbol->name, &batch->scratch));
-	}
-	uint64_t added = 0;
-	if (ids.count)
+	AUTO_DB_COLUMNS rows = DB_COLUMNS(DB_I64, DB_TEXT, DB_TEXT, DB_TEXT);
+	vector_for_each(symbol, &batch->list)
+		if (symbol->must_store)
+			db_columns_add_row(&rows,
+					   DB_ARGS(db_i64(symbol->id), db_text(symbol->name), db_text(symbol->raw_name),
+						   identity_of(symbol->name, &batch->scratch)));
+	uint64_t added = 0, count = rows.arrays[0].count;
+	if (count)
 		TRY(db_exec(db, sql,
-			    DB_ARGS(db_array(&ids), db_array(&names), db_array(&raw_names), db_array(&identities)),
+			    DB_ARGS(db_column(&rows, 0), db_column(&rows, 1), db_column(&rows, 2), db_column(&rows, 3)),
 			    &added));
-	*all_added = added == ids.count;
+	*all_added = added == count;
 	return NULL;
 }
 
@@ -125,18 +119,15 @@ struct error *symbols_identify_some(struct db *db, int64_t *id, bool *done)
 				     " FROM unnest($1, $2) fresh(id, identity)"
 				     " WHERE symbol.id = fresh.id";
 	SCOPED(rows) rows = NULL;
-	AUTO_DB_ARRAY ids = { .type = DB_I64 };
-	AUTO_DB_ARRAY identities = { .type = DB_TEXT };
+	AUTO_DB_COLUMNS changes = DB_COLUMNS(DB_I64, DB_TEXT);
 	AUTO_BUFFER scratch = { 0 };
 	TRY(db_query(db, list, DB_ARGS(db_i64(*id), db_i32(IDENTIFIED_AT_ONCE)), &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		struct db_value identity = identity_of(rows_text(rows, i, 1), &scratch);
 		*id = rows_i64(rows, i, 0);
-		if (!text_equal(identity.text, rows_text(rows, i, 2))) {
-			db_array_add(&ids, db_i64(*id));
-			db_array_add(&identities, identity);
-		}
+		if (!text_equal(identity.text, rows_text(rows, i, 2)))
+			db_columns_add_row(&changes, DB_ARGS(db_i64(*id), identity));
 	}
 	*done = rows_count(rows) < IDENTIFIED_AT_ONCE;
-	return db_exec(db, update, DB_ARGS(db_array(&ids), db_array(&identities)), NULL);
+	return db_exec_columns(db, update, &changes);
 }

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "base/packing.h"
 #include "db/frames.h"
-#include "db/pg/db.h"
+#include "db/pg/columns.h"
 #include "db/profiles/number_list.h"
 
 enum {
@@ -68,13 +68,10 @@ static size_t row_of(const struct rows_by_id *table, int64_t id)
 struct error *profile_parts_query(struct db *db, const char *sql, const struct stored_profiles *profiles,
 				  struct rows **out)
 {
-	AUTO_DB_ARRAY runs = { .type = DB_I64 };
-	AUTO_DB_ARRAY tests = { .type = DB_I32 };
-	vector_for_each(stored, &profiles->list) {
-		db_array_add(&runs, db_i64(stored->run));
-		db_array_add(&tests, db_i32((int32_t)stored->test_id));
-	}
-	return db_query(db, sql, DB_ARGS(db_array(&runs), db_array(&tests)), out);
+	AUTO_DB_COLUMNS keys = DB_COLUMNS(DB_I64, DB_I32);
+	vector_for_each(stored, &profiles->list)
+		db_columns_add_row(&keys, DB_ARGS(db_i64(stored->run), db_i32((int32_t)stored->test_id)));
+	return db_query(db, sql, DB_ARGS(db_column(&keys, 0), db_column(&keys, 1)), out);
 }
 
 struct profile *profile_of_part(const struct stored_profiles *profiles, const struct rows *rows, size_t row)

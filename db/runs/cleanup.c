@@ -106,8 +106,10 @@ static struct error *clean_batch(struct db *db, size_t *count)
 		" SELECT DISTINCT test_id FROM taken";
 	static const char clean_tests[] =
 		"DELETE FROM span_test"
-		" WHERE span_id = $1 AND test_id = ANY ($2) AND " NONE_IN(
-			"run, LATERAL (SELECT FROM result WHERE run_id = run.id AND test_id = span_test.test_id OFFSET 0) found WHERE run.span_id = $1");
+		" WHERE span_id = $1 AND test_id = ANY ($2) AND NOT EXISTS ("
+		"  SELECT FROM run, LATERAL (SELECT FROM result WHERE run_id = run.id AND test_id = span_test.test_id OFFSET 0) found"
+		"  WHERE run.span_id = $1"
+		"  OFFSET 0)";
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) first = NULL;
 	SCOPED(rows) taken = NULL;

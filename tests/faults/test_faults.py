@@ -205,6 +205,7 @@ def test_no_acknowledged_run_is_lost_doubled_or_partial(deployment, private, per
     sources = [source for each in loads for source in each.result()]
     settle(private)
     private.run("prune")
+    assert private.json("prune", "--whole-store")["files"] == 0
     perfledger.run("ingest", *sources, timeout=900)
     assert len(private.json("runs")) == len(sources) > 3 and "/private" not in site.requests
     assert private.run("db", "psql", "-c", CONTENT).stdout == perfledger.run("db", "psql", "-c", CONTENT).stdout

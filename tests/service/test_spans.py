@@ -9,9 +9,11 @@ import urllib.parse
 
 import pytest
 
+from support.big_programs import BASE, START, mapped, write_elf
 from support.db_fixtures import wait_until
+from support.programs import Compiled, night_of
 from support.random_nights import random_night, row_counts, totals_in_view, totals_of
-from support.runs import NIGHTS, ingest, stored_files
+from support.runs import NIGHTS, ingest, report, stored_files, write
 from support.stalls import blocked_queries, locked
 
 TESTS = ["one", "two", "three"]
@@ -130,6 +132,34 @@ def test_a_killed_ingests_files_are_pruned_without_listing_the_store(on_mock_s3,
     pruned = on_mock_s3.json("prune")
     assert pruned["files"] == 2 and pruned["bytes"] > 0 and len(set(mock_s3.objects) - kept) == 1
     assert database.value("SELECT count(*) FROM released_files") == 0
+
+
+@pytest.mark.parametrize("queue", [(), ("--queue",)])
+def test_every_file_that_nothing_needs_is_known_without_a_listing(perfledger, tmp_path, queue):
+    app, unused = Compiled(tmp_path / "app", 2, "-g"), Compiled(tmp_path / "unused", 3)
+    night = night_of(tmp_path / "night", [app], binaries=False)
+    app.copy(night / "app", "--strip-all")
+    app.copy(night / "debug" / "app.debug", "--only-keep-debug")
+    unused.copy(night / "unused")
+    write(night / "report.json", report(1, [{"name": "app", "execution_time": 1}]))
+    for source in (night, NIGHTS[1]):
+        ingest(perfledger, source, 1, "--merge", "replace", *queue)
+        perfledger.run("worker", "--drain")
+    assert perfledger.json("prune")["files"] >= 3 and len(stored_files(tmp_path / "data/store")) == 2
+
+
+def test_much_code_is_stored_before_the_run_ends(perfledger, database, tmp_path):
+    """Twenty functions of 4 MiB are more than wait in memory."""
+    size, rng = 4 << 20, random.Random(6)
+    functions = {f"giant{number}": rng.randbytes(8) + bytes(size - 8) for number in range(20)}
+    recording = mapped(write_elf(tmp_path / "night" / "giants.so", "aarch64", functions))
+    for number in range(len(functions)):
+        recording.sample(1, 2, BASE + START + number * size + 16, 1000)
+    recording.write(tmp_path / "night" / "giants.perf_data")
+    for order in (1, 2):
+        ingest(perfledger, tmp_path / "night", order)
+    assert database.value("SELECT count(*) FROM span_symbol JOIN code ON key = code_key") == 20
+    assert row_counts(database)["code"] == 20
 
 
 def test_only_a_whole_store_sweep_finds_a_file_that_was_put_there_by_hand(perfledger, tmp_path):
