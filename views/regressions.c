@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 #include "base/names.h"
+#include "base/text.h"
+#include "db/analysis/metric_matrix.h"
 #include "db/pg/db.h"
 #include "views/comparison_json.h"
 #include "views/short_order.h"
@@ -14,7 +16,6 @@ enum column {
 	MACHINE,
 	TEST,
 	METRIC,
-	UNIT,
 	ORDER,
 	PREVIOUS_ORDER,
 	RUN,
@@ -49,7 +50,7 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"  SELECT *, min(machine_date) OVER (PARTITION BY order_id) order_date"
 		"  FROM machine_order),"
 		" listed AS ("
-		"  SELECT step.*, suite_id, suite.name suite, machine.name machine, run, time, order_date, position, state,"
+		"  SELECT step.*, suite.name suite, machine.name machine, run, time, order_date, position, state,"
 		/* after / before could overflow or underflow, which is an error in PostgreSQL. */
 		"   CASE WHEN before > 0 AND after > 0"
 		"    THEN round(exp(greatest(-99, least(ln(after) - ln(before), 99)))::numeric, 4)::float8 END ratio,"
@@ -74,8 +75,6 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		" SELECT id, suite, machine,"
 		"  (SELECT name FROM test WHERE id = test_id),"
 		"  metric,"
-		"  (SELECT coalesce(unit_abbrev, unit) FROM metric m WHERE m.suite_id = listed.suite_id"
-		"   AND m.name = listed.metric),"
 		"  (SELECT name FROM run_order WHERE id = order_id),"
 		"  (SELECT name FROM run_order WHERE id = previous_order_id),"
 		"  run,"
@@ -113,7 +112,6 @@ static struct regression read_regression(const struct rows *rows, size_t row)
 		.machine = rows_text(rows, row, MACHINE),
 		.test = rows_text(rows, row, TEST),
 		.metric = rows_text(rows, row, METRIC),
-		.unit = rows_text(rows, row, UNIT),
 		.order = rows_text(rows, row, ORDER),
 		.previous_order = rows_text(rows, row, PREVIOUS_ORDER),
 		.run = rows_i64(rows, row, RUN),
@@ -129,6 +127,25 @@ static struct regression read_regression(const struct rows *rows, size_t row)
 		.fixed_order = rows_text(rows, row, FIXED_ORDER),
 		.bug = rows_text(rows, row, BUG),
 	};
+}
+
+/* Loads the measures of each suite once. */
+static struct error *add_units(struct db *db, struct regressions *regressions)
+{
+	AUTO_NAMES suites = { 0 };
+	vector_for_each(regression, &regressions->list) {
+		size_t number = names_add(&suites, regression->suite);
+		if (number == regressions->measures.count)
+			TRY(measures_load(db, regression->suite, vector_add(&regressions->measures)));
+		const struct measures *measures = regressions->measures.items[number];
+		vector_for_each(measure, &measures->list) {
+			if (text_equal(measure->name, regression->metric)) {
+				regression->unit = measure->unit;
+				break;
+			}
+		}
+	}
+	return NULL;
 }
 
 static void group_by_revision(struct regressions *regressions)
@@ -165,6 +182,7 @@ struct error *regressions_load(struct db *db, const struct regression_query *que
 		TRY(order_shorten(db, &orders, regression->run, regression->previous_order,
 				  &regression->short_previous_order));
 	}
+	TRY(add_units(db, regressions));
 	group_by_revision(regressions);
 	*out = TAKE(regressions);
 	return NULL;
@@ -178,6 +196,9 @@ void regressions_free(struct regressions *regressions)
 		vector_clear(&revision->changes);
 	vector_clear(&regressions->revisions);
 	vector_clear(&regressions->list);
+	vector_for_each(measures, &regressions->measures)
+		measures_free(*measures);
+	vector_clear(&regressions->measures);
 	rows_free(regressions->rows);
 	arena_clear(&regressions->arena);
 	free(regressions);
