@@ -66,7 +66,7 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"   AND ($4 IS NULL OR machine.name = $4)"
 		"   AND ($5 IS NULL OR test_id IN (SELECT id FROM test WHERE name = $5))"
 		"   AND ($6 IS NULL OR metric = $6)"
-		"   AND ($7 IS NULL OR order_id IN (SELECT id FROM run_order WHERE name = $7))"
+		"   AND ($7 IS NULL OR run = ANY($12))"
 		"   AND ($8 IS NULL OR state = $8 OR ($8 = 'open' AND state IN ('new', 'acknowledged')))"
 		"   AND ($9 IS NULL OR verdict = $9)"
 		"   AND ($10 IS NULL OR status = $10)"
@@ -87,11 +87,20 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open"));
 	TRY(CHECK_CHOICE("verdict", query->verdict, "regressed", "improved"));
 	TRY(CHECK_CHOICE("status", query->status, "provisional", "confirmed"));
+	const struct order_filter filter = {
+		.order = query->order,
+		.is_whole_name = query->order_is_whole_name,
+		.machine_id = query->machine_id,
+		.suite = query->suite,
+		.machine = query->machine,
+	};
+	AUTO_DB_ARRAY at_order = { .type = DB_I64 };
+	TRY(order_find_runs(db, &filter, &at_order));
 	return db_query(db, sql,
 			DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite),
 				db_text(query->machine), db_text(query->test), db_text(query->metric),
 				db_text(query->order), db_text(query->state), db_text(query->verdict),
-				db_text(query->status), db_id(query->limit)),
+				db_text(query->status), db_id(query->limit), db_array(&at_order)),
 			out);
 }
 

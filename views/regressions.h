@@ -49,7 +49,9 @@ struct regressions {
 /* Zero or NULL means any. A withdrawn step is found only by its id. */
 struct regression_query {
 	int64_t id, machine_id;
-	const char *suite, *machine, *test, *metric, *order;
+	const char *suite, *machine, *test, *metric;
+	const char *order; /* A name, or the first digits of a hash: see order_find_runs(). */
+	bool order_is_whole_name;
 	const char *state; /* One of the four, or "open" for new and acknowledged. */
 	const char *verdict, *status;
 	int64_t limit;

@@ -33,15 +33,23 @@ struct error *run_list_load(struct db *db, const struct run_list_query *query, s
 		" LATERAL (SELECT run.*, o.name"
 		"  FROM run"
 		"  JOIN run_order o ON o.id = order_id"
-		"  WHERE machine_id = m.id AND ($1 IS NULL OR run.id = $1) AND ($5 IS NULL OR o.name = $5)"
+		"  WHERE machine_id = m.id AND ($1 IS NULL OR run.id = $1) AND ($5 IS NULL OR run.id = ANY($8))"
 		"  ORDER BY position DESC, run.id DESC"
 		"  LIMIT $6) r"
 		" WHERE ($2 IS NULL OR m.id = $2) AND ($3 IS NULL OR s.name = $3) AND ($4 IS NULL OR m.name = $4)"
 		" ORDER BY s.name, m.name, m.id, position, r.id";
+	const struct order_filter filter = {
+		.order = query->order,
+		.machine_id = query->machine_id,
+		.suite = query->suite,
+		.machine = query->machine,
+	};
+	AUTO_DB_ARRAY at_order = { .type = DB_I64 };
+	TRY(order_find_runs(db, &filter, &at_order));
 	SCOPED(run_list) list = NEW(struct run_list);
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite), db_text(query->machine),
-			     db_text(query->order), db_id(query->last), db_bool(query->with_fields)),
+			     db_text(query->order), db_id(query->last), db_bool(query->with_fields), db_array(&at_order)),
 		     &list->rows));
 	AUTO_ORDER_CACHE orders = { 0 };
 	for (size_t row = 0; row < rows_count(list->rows); row++) {

@@ -93,6 +93,38 @@ struct error *order_shorten(struct db *db, struct order_cache *cache, int64_t ru
 	return NULL;
 }
 
+struct error *order_find_runs(struct db *db, const struct order_filter *filter, struct db_array *runs)
+{
+	enum { RUN, ORDER, IS_EXACT };
+	static const char sql[] =
+		"SELECT run.id, o.name, o.name = $1 is_exact"
+		" FROM run"
+		" JOIN run_order o ON o.id = order_id"
+		" JOIN machine m ON m.id = machine_id"
+		" JOIN suite s ON s.id = m.suite_id"
+		" WHERE (o.name = $1 OR (NOT $2 AND " ORDER_HAS_PREFIX("o.name", "$1", "$3") "))"
+		"  AND ($4 IS NULL OR m.id = $4) AND ($5 IS NULL OR s.name = $5) AND ($6 IS NULL OR m.name = $6)"
+		" ORDER BY is_exact DESC";
+	if (!filter->order)
+		return NULL;
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql,
+		     DB_ARGS(db_text(filter->order), db_bool(filter->is_whole_name), db_i32(SHORTEST_HASH_PREFIX),
+			     db_id(filter->machine_id), db_text(filter->suite), db_text(filter->machine)),
+		     &rows));
+	AUTO_ORDER_CACHE orders = { 0 };
+	bool has_exact = rows_count(rows) && rows_bool(rows, 0, IS_EXACT);
+	for (size_t row = 0; row < rows_count(rows); row++) {
+		int64_t run = rows_i64(rows, row, RUN);
+		bool fits = rows_bool(rows, row, IS_EXACT);
+		if (!has_exact)
+			TRY(order_check_hash(db, &orders, run, rows_text(rows, row, ORDER), &fits));
+		if (fits)
+			db_array_add(runs, db_i64(run));
+	}
+	return NULL;
+}
+
 void order_cache_clear(struct order_cache *cache)
 {
 	vector_clear(&cache->runs);

@@ -6,6 +6,7 @@
 #include "model/order.h"
 
 struct db;
+struct db_array;
 
 /*
  * The run.position for a run of the machine at that order, with later orders moved up if need be. A git hash is placed
@@ -38,3 +39,21 @@ struct short_order {
 /* Likewise for an order of the machine of `run`. `order` may be NULL. */
 MUST_USE struct error *order_shorten(struct db *db, struct order_cache *cache, int64_t run, const char *order,
 				     struct short_order *out);
+
+/* SQL: whether `prefix` finds the order `name`, provided that this is a hash. `shortest` is SHORTEST_HASH_PREFIX. */
+#define ORDER_HAS_PREFIX(name, prefix, shortest) \
+	"(length(" prefix ") >= " shortest " AND starts_with(lower(" name "), lower(" prefix " COLLATE \"C\")))"
+
+struct order_filter {
+	const char *order;
+	bool is_whole_name; /* Never take `order` as the first digits of a hash. */
+	/* Where to look. Zero or NULL means any. */
+	int64_t machine_id;
+	const char *suite, *machine;
+};
+
+/*
+ * Adds the ids of the runs at the order of that name to an array of DB_I64. If there are none, adds those at every hash
+ * that starts with it. Without an order it adds nothing.
+ */
+MUST_USE struct error *order_find_runs(struct db *db, const struct order_filter *filter, struct db_array *runs);

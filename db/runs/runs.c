@@ -24,7 +24,7 @@ static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 		" LATERAL substr($1, length(m.name) + 2) wanted,"
 		" LATERAL (SELECT CASE WHEN o.name = wanted THEN $2"
 		"   WHEN wanted = 'latest' THEN $3"
-		"   WHEN length(wanted) >= $5 AND starts_with(lower(o.name), lower(wanted COLLATE \"C\")) THEN $4 END) kind (match)"
+		"   WHEN " ORDER_HAS_PREFIX("o.name", "wanted", "$5") " THEN $4 END) kind (match)"
 		" WHERE starts_with($1, m.name || '@') AND match IS NOT NULL"
 		" ORDER BY match, m.suite_id, CASE WHEN match = $4 THEN o.id END, m.id DESC, position DESC, run.id DESC";
 	SCOPED(rows) rows = NULL;

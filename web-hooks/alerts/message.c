@@ -111,6 +111,7 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 	const struct regression_query query = {
 		.suite = notice->suite,
 		.order = notice->order,
+		.order_is_whole_name = true,
 		.machine = notice->alert.machine,
 		.verdict = "regressed",
 		.status = "confirmed",
