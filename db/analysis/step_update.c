@@ -130,7 +130,7 @@ static void update_test(struct timeline *timeline, const struct window *window, 
 {
 	const struct measures *measures = timeline->measures;
 	size_t columns = window->matrix->columns;
-	/* The profiles' totals are followed only for a test that does not report the main metric. */
+	/* Steps in the profiles' totals are searched for only if the test does not report the main metric. */
 	size_t count = has_main_metric(window->matrix, test) ? measures->metric_count : measures->list.count;
 	for (size_t measure = 0; measure < count; measure++) {
 		struct step steps[SERIES_LIMIT];
@@ -225,7 +225,10 @@ static void mark_changed_orders(struct timeline *timeline, const struct rows *du
 {
 	for (size_t row = 0; row < rows_count(due) && timeline->orders.count; row++) {
 		size_t index = timeline_find(timeline, rows_i64(due, row, 0));
-		/* For a deleted order, the next one is marked. If that was deleted too, its own row marks another. */
+		/*
+		 * A deleted order is not in the timeline, so mark the order that followed it, or the last one if none
+		 * did. If that follower was deleted too, it has a row of its own in `due`, which marks the same place.
+		 */
 		if (index == NO_INDEX)
 			index = rows_is_null(due, row, 1) ? timeline->orders.count - 1
 							  : timeline_find(timeline, rows_i64(due, row, 1));
@@ -237,8 +240,8 @@ static void mark_changed_orders(struct timeline *timeline, const struct rows *du
 struct error *steps_update(struct db *db, int64_t machine_id)
 {
 	/*
-	 * Delete these before reading the runs, so that a run which commits in between is analysed twice and not
-	 * missed.
+	 * Take the list of changed orders before reading the runs. A run that is stored in between is then analysed
+	 * twice, whereas the other way round it would be missed.
 	 */
 	SCOPED(rows) due = NULL;
 	TRY(db_query(db, "DELETE FROM analysis_due WHERE machine_id = $1 RETURNING order_id, next_order_id",

@@ -131,7 +131,10 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 	};
 	if (pending->store)
 		TRY(symbol_index_has_files(pending->db, &task.mode.asks_store, &task.mode.asks_store_for_lines));
-	/* Nearly every binary without DWARF asks for source lines, which seldom come other than by an upload. */
+	/*
+	 * Looking in the store for source lines costs a query for nearly every binary without DWARF, and seldom finds
+	 * any unless debug files were uploaded. So only a repair always looks.
+	 */
 	task.mode.asks_store_for_lines |= pending->is_repair;
 	resolution_task_pack(&task, &message);
 	TRY(child_start(resolution_child, READER_LIMITS, &child));
@@ -211,7 +214,10 @@ static struct error *prepare_files(void *argument)
 static struct error *run_resolution(struct resolution *resolution)
 {
 	struct pending_run *pending = resolution->pending;
-	/* Hashing and copying the recordings takes about as long as resolving them. The list grows meanwhile. */
+	/*
+	 * Hashing and compressing the recordings takes about as long as resolving them, so a second thread does it
+	 * meanwhile. That thread gets a copy of the list of files, because resolving appends to the list.
+	 */
 	pending_run_list_files(pending);
 	AUTO_VECTOR struct pending_files copies = { 0 };
 	vector_for_each(file, &pending->files)
@@ -222,7 +228,7 @@ static struct error *run_resolution(struct resolution *resolution)
 
 	struct error *err = side_work_finish(&preparing, resolve_all(resolution));
 	resolution_clear(resolution);
-	/* The other thread changed only the copies' blobs, which resolving does not use. Copy them back. */
+	/* The second thread left its results in the `blob` of each copy. Resolving does not touch that field. */
 	for (size_t i = 0; i < copies.count; i++)
 		pending->files.items[i].blob = copies.items[i].blob;
 	return err;

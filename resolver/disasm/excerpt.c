@@ -142,7 +142,7 @@ static size_t find_changes(struct listing *before, struct listing *after, struct
 			first++;
 			continue;
 		}
-		/* An instruction whose last bytes differ may start in the chunk before. */
+		/* Include the previous chunk, since an instruction whose last bytes differ may start there. */
 		bool is_same = have_equal_normal_forms(before, after,
 						       joined(chunks, MAX(first - MIN(first, 1), compared), end));
 		compared = end;
@@ -192,7 +192,11 @@ static bool any_callee_is_replaced(const struct code *before, const struct code 
 /* Returns what is known of the whole. */
 static enum change compare_code(struct listing *before, struct listing *after, struct chunks *chunks)
 {
-	/* Code that only moved keeps its offsets, although its distances to the outside can look like shifted code. */
+	/*
+	 * If the sizes are equal, first compare the same offsets of both versions. A function that only moved has each
+	 * instruction at its old offset, but other bytes wherever it refers to an address outside itself.
+	 * chunks_pair_shifted() could mistake those bytes for added or removed code.
+	 */
 	if (before->length == after->length) {
 		chunks_pair_in_place(before->code.bytes, after->code.bytes, chunks);
 		bool callee_differs = joined(chunks, 0, chunks->count).change == CHANGE_NONE &&
@@ -245,7 +249,10 @@ enum change excerpts_align(struct listing *before, struct listing *after, struct
 	measure_cost_shares(&chunks, after, false);
 	show_hottest_and_ends(&chunks);
 
-	/* Rows point at instructions, which must not move. A chunk has at most one for each byte, and an omission. */
+	/*
+	 * The rows point into the vectors of instructions, so reserve all the room now: growing later would move them.
+	 * A shown chunk adds at most one instruction for each byte, and one entry for the code omitted before it.
+	 */
 	size_t room = 0;
 	vector_for_each(chunk, &chunks)
 		room += chunk->is_shown ? CHUNK_SIZE + 1 : 0;

@@ -129,13 +129,13 @@ static bool offer_by_build_id(struct search *search)
 	struct build_id id = search->wanted->build_id;
 	if (!id.size)
 		return false;
-	/* Older recorders pad the ids of 8 and 16 bytes. */
+	/* Older versions of perf pad a build id of 8 or 16 bytes with zeros. The caches use the id without them. */
 	for (uint8_t size = 8; id.size == BUILD_ID_MOST && size <= 16; size += 8)
 		if (memcmp(id.bytes + size, zeros, BUILD_ID_MOST - size) == 0)
 			id.size = size;
 	struct build_id_text hex = build_id_format(&id);
 	for (size_t i = 0; i < COUNT_OF(caches); i++) {
-		/* Most folders have no cache, and a night makes thousands of these searches. */
+		/* Skip a missing cache at once: most folders have none, and one run makes thousands of searches. */
 		AUTO_FREE char *cache = path_inside(search, caches[i]);
 		if (!cache || !file_is_folder(cache))
 			continue;
@@ -292,7 +292,10 @@ static char *search_folders(const struct finder *base, struct wanted *wanted)
 	}
 	if (!finder->options.this_machine || offer_from_machine(&search))
 		return search.found;
-	/* A guess comes only after the recorded path itself. */
+	/*
+	 * Without a build id, a file whose path merely ends like the recorded one may be another program. So such files
+	 * are tried last, now that this machine has nothing at the recorded path itself.
+	 */
 	vector_for_each(folder, &finder->options.folders) {
 		search.folder = *folder;
 		if (!wanted->verified && offer_moved(&search, true))
