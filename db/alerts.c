@@ -36,13 +36,13 @@ struct error *alert_remove(struct db *db, const char *name)
 	return removed ? NULL : no_such_alert(name);
 }
 
-struct error *alerts_list(struct db *db, json_t **out)
+struct error *alerts_list(struct db *db, struct rows **out)
 {
 	static const char sql[] = "SELECT name, format, substring(url FROM '://(?:[^/?#]*@)?([^/?#]*)') AS host,"
 				  "  mail_to AS to, on_run, on_regression, suite, machine, link, gather"
 				  " FROM alert"
 				  " ORDER BY name";
-	return db_query_objects(db, sql, DB_NO_ARGS, out);
+	return db_query(db, sql, DB_NO_ARGS, out);
 }
 
 struct error *alerts_queue(struct db *db, int64_t machine_id)

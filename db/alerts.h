@@ -6,6 +6,7 @@
 #include "base/vector.h"
 
 struct db;
+struct rows;
 
 #define ALERT_JOB "alert"
 
@@ -26,8 +27,19 @@ struct alert {
 MUST_USE struct error *alert_add(struct db *db, const struct alert *alert);
 /* Messages that wait for it are dropped. ERR_NOT_FOUND. */
 MUST_USE struct error *alert_remove(struct db *db, const char *name);
-/* [{"name", "format", "host", "to", "on_run", "on_regression", "suite", "machine", "link", "gather"}]: no secrets. */
-MUST_USE struct error *alerts_list(struct db *db, json_t **out);
+/* The first columns of alerts_list(). */
+enum {
+	ALERTS_NAME,
+	ALERTS_FORMAT,
+	ALERTS_HOST,
+	ALERTS_TO,
+	ALERTS_ON_RUN,
+	ALERTS_ON_REGRESSION,
+	ALERTS_SUITE,
+	ALERTS_MACHINE
+};
+/* Rows of name, format, host, to, on_run, on_regression, suite, machine, link and gather: no secrets. */
+MUST_USE struct error *alerts_list(struct db *db, struct rows **out);
 
 /*
  * Queues an ALERT_JOB for each of the machine's runs, and each order with a confirmed regression, that an alert has

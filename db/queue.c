@@ -239,7 +239,7 @@ struct error *queue_unfinished(struct db *db, int64_t *count)
 	return db_query_i64(db, sql, DB_NO_ARGS, count);
 }
 
-struct error *jobs_list(struct db *db, const struct jobs_query *query, json_t **out)
+struct error *jobs_list(struct db *db, const struct jobs_query *query, struct rows **out)
 {
 	static const char *const states[] = { "queued", "running", "done", "failed" };
 	static const char sql[] =
@@ -256,19 +256,19 @@ struct error *jobs_list(struct db *db, const struct jobs_query *query, json_t **
 	size_t index;
 	if (query->state && !text_find(query->state, states, COUNT_OF(states), &index))
 		return error_new(ERR_INPUT, "state: must be queued, running, done or failed");
-	return db_query_objects(db, sql,
-				DB_ARGS(db_id(query->id), db_text(query->state), db_text(query->kind),
-					db_bool(query->housekeeping || query->id || query->kind), db_id(query->last)),
-				out);
+	return db_query(db, sql,
+			DB_ARGS(db_id(query->id), db_text(query->state), db_text(query->kind),
+				db_bool(query->housekeeping || query->id || query->kind), db_id(query->last)),
+			out);
 }
 
 struct error *job_describe(struct db *db, int64_t id, json_t **out)
 {
-	AUTO_JSON list = NULL;
+	SCOPED(rows) list = NULL;
 	TRY(jobs_list(db, &(struct jobs_query){ .id = id ?: -1 }, &list));
-	if (!json_array_size(list))
+	if (!rows_count(list))
 		return no_such_job(id);
-	*out = json_incref(json_array_get(list, 0));
+	*out = rows_object(list, 0);
 	return NULL;
 }
 

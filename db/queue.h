@@ -12,6 +12,7 @@
 #include "base/vector.h"
 
 struct db;
+struct rows;
 
 enum { JOB_LEASE_SECONDS = 8, JOB_MOST_DEATHS = 5, JOB_DEFAULT_TRIES = 6 };
 
@@ -77,11 +78,14 @@ struct jobs_query {
 	int64_t last;		  /* Only so many of the latest. */
 };
 
+/* The first columns of jobs_list(). */
+enum { JOBS_ID, JOBS_KIND, JOBS_LABEL, JOBS_STATE, JOBS_ATTEMPTS, JOBS_ERROR, JOBS_ERROR_KIND, JOBS_RUN };
+
 /*
- * Oldest first: [{"id", "kind", "label", "state", "attempts", "error", "run", "result", "worker", "created_at",
- * "due_at", "started_at", "finished_at"}]. A queued job's `error` is that of its last attempt.
+ * Oldest first: rows of id, kind, label, state, attempts, error, error_kind, run, result, worker, created_at, due_at,
+ * started_at and finished_at. A queued job's `error` is that of its last attempt.
  */
-MUST_USE struct error *jobs_list(struct db *db, const struct jobs_query *query, json_t **out);
+MUST_USE struct error *jobs_list(struct db *db, const struct jobs_query *query, struct rows **out);
 /* One of those, or ERR_NOT_FOUND. */
 MUST_USE struct error *job_describe(struct db *db, int64_t id, json_t **out);
 

@@ -36,5 +36,3 @@ const char *comparison_status_key(enum test_status status);
  * unknown. ERR_INPUT if it lacks the later run or the count of regressions, since a gate must not pass on such a reply.
  */
 MUST_USE struct error *comparison_read(struct bytes text, struct comparison **out);
-/* A step's culprits are stored in the same form. Copies the strings into the arena. */
-struct culprit comparison_read_culprit(const json_t *object, struct arena *arena);

@@ -112,7 +112,7 @@ static struct function_summary read_function(const json_t *object, struct arena 
 	return function;
 }
 
-struct culprit comparison_read_culprit(const json_t *object, struct arena *arena)
+static struct culprit read_culprit(const json_t *object, struct arena *arena)
 {
 	if (!json_is_object(object))
 		return (struct culprit){ 0 };
@@ -188,7 +188,7 @@ static struct test_comparison read_test(const json_t *object, struct arena *aren
 		.has_hashes = json_is_boolean(json_object_get(object, "same_binary")),
 		.same_binary = flag_at(object, "same_binary"),
 		.has_profile = flag_at(object, "has_profile"),
-		.culprit = comparison_read_culprit(json_object_get(object, "culprit"), arena),
+		.culprit = read_culprit(json_object_get(object, "culprit"), arena),
 	};
 	READ_LIST(&test.metrics, object, "metrics", read_metric, arena);
 	READ_LIST(&test.events, object, "events", read_event, arena);

@@ -2,51 +2,100 @@
 
 #include "db/pg/db.h"
 
-struct error *machines_list(struct db *db, const char *suite, json_t **out)
-{
-	static const char sql[] =
-		"SELECT m.id, s.name suite, m.name, m.fields,"
-		"  (SELECT count(*) FROM run WHERE machine_id = m.id) runs,"
-		"  (SELECT coalesce(json_agg(json_build_object("
-		"    'time', to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD\"T\"HH24:MI:SS\"Z\"'),"
-		"    'run', run_id, 'field', field, 'before', before, 'after', after) ORDER BY time, id), '[]')"
-		"   FROM machine_change"
-		"   WHERE machine_id = m.id) history"
-		" FROM machine m"
-		" JOIN suite s ON s.id = suite_id"
-		" WHERE $1 IS NULL OR s.name = $1"
-		" ORDER BY m.name, m.id";
-	return db_query_objects(db, sql, DB_ARGS(db_text(suite)), out);
-}
-
-struct error *suites_list(struct db *db, json_t **out)
-{
-	static const char sql[] =
-		"SELECT name,"
-		"  (SELECT count(*) FROM run JOIN machine m ON m.id = machine_id WHERE m.suite_id = suite.id) runs,"
-		"  order_fields, run_fields, machine_fields,"
-		"  (SELECT coalesce(jsonb_agg(to_jsonb(metric) - 'suite_id' - 'position' ORDER BY position), '[]')"
-		"   FROM metric"
-		"   WHERE suite_id = suite.id) metrics"
-		" FROM suite"
-		" ORDER BY name";
-	return db_query_objects(db, sql, DB_NO_ARGS, out);
-}
-
-struct error *baselines_list(struct db *db, json_t **out)
+struct error *baselines_list(struct db *db, struct rows **out)
 {
 	static const char sql[] = "SELECT baseline.name, suite.name suite, run_order.name \"order\""
 				  " FROM baseline"
 				  " JOIN suite ON suite.id = suite_id"
 				  " JOIN run_order ON run_order.id = order_id"
 				  " ORDER BY suite.name, baseline.name";
-	return db_query_objects(db, sql, DB_NO_ARGS, out);
+	return db_query(db, sql, DB_NO_ARGS, out);
 }
 
-struct error *tokens_list(struct db *db, json_t **out)
+struct error *tokens_list(struct db *db, struct rows **out)
 {
 	static const char sql[] = "SELECT id, name, scope, machines, created_at, used_at"
 				  " FROM token"
 				  " ORDER BY id";
-	return db_query_objects(db, sql, DB_NO_ARGS, out);
+	return db_query(db, sql, DB_NO_ARGS, out);
+}
+
+static struct error *load_nested(struct db *db, const char *parents_sql, const char *key, const char *children_sql,
+				 struct db_args args, struct nested_list **out)
+{
+	SCOPED(nested_list) list = NEW(struct nested_list);
+	list->key = key;
+	SCOPED(transaction) snapshot = NULL;
+	TRY(db_begin_snapshot(db, &snapshot));
+	TRY(db_query(db, parents_sql, args, &list->parents));
+	TRY(db_query(db, children_sql, args, &list->children));
+	*out = TAKE(list);
+	return NULL;
+}
+
+bool nested_list_has_child(const struct nested_list *list, size_t parent, size_t child)
+{
+	if (child >= rows_count(list->children))
+		return false;
+	struct bytes wanted = rows_bytes(list->parents, parent, 0), named = rows_bytes(list->children, child, 0);
+	return named.size == wanted.size && memcmp(named.data, wanted.data, wanted.size) == 0;
+}
+
+json_t *nested_list_json(const struct nested_list *list)
+{
+	json_t *parents = json_array();
+	for (size_t parent = 0, child = 0; parent < rows_count(list->parents); parent++) {
+		json_t *object = rows_object(list->parents, parent), *children = json_array();
+		for (; nested_list_has_child(list, parent, child); child++) {
+			json_t *item = rows_object(list->children, child);
+			json_object_del(item, "parent");
+			json_push(children, item);
+		}
+		json_put(object, list->key, children);
+		json_push(parents, object);
+	}
+	return parents;
+}
+
+void nested_list_free(struct nested_list *list)
+{
+	if (!list)
+		return;
+	rows_free(list->parents);
+	rows_free(list->children);
+	free(list);
+}
+
+struct error *machines_list(struct db *db, const char *suite, struct nested_list **out)
+{
+	static const char machines_sql[] =
+		"SELECT m.id, s.name suite, m.name, m.fields, (SELECT count(*) FROM run WHERE machine_id = m.id) runs"
+		" FROM machine m"
+		" JOIN suite s ON s.id = suite_id"
+		" WHERE $1 IS NULL OR s.name = $1"
+		" ORDER BY m.name, m.id";
+	static const char changes_sql[] = "SELECT m.id parent, time, run_id run, field, before, after"
+					  " FROM machine_change c"
+					  " JOIN machine m ON m.id = machine_id"
+					  " JOIN suite s ON s.id = suite_id"
+					  " WHERE $1 IS NULL OR s.name = $1"
+					  " ORDER BY m.name, m.id, c.time, c.id";
+	return load_nested(db, machines_sql, "history", changes_sql, DB_ARGS(db_text(suite)), out);
+}
+
+struct error *suites_list(struct db *db, struct nested_list **out)
+{
+	static const char suites_sql[] =
+		"SELECT name,"
+		"  (SELECT count(*) FROM run JOIN machine m ON m.id = machine_id WHERE m.suite_id = suite.id) runs,"
+		"  order_fields, run_fields, machine_fields"
+		" FROM suite"
+		" ORDER BY name";
+	static const char metrics_sql[] =
+		"SELECT suite.name parent, metric.name, type, unit, unit_abbrev, display_name, bigger_is_better,"
+		"  ignore_same_hash"
+		" FROM metric"
+		" JOIN suite ON suite.id = suite_id"
+		" ORDER BY suite.name, position";
+	return load_nested(db, suites_sql, "metrics", metrics_sql, DB_NO_ARGS, out);
 }

@@ -1,21 +1,36 @@
-/* lists.h: the flat lists that commands and API pass on as they are. The caller owns each *out. */
+/*
+ * lists.h: lists whose result is the query's rows. The columns' names are the keys of the JSON, which rows_objects()
+ * writes for a flat list. The caller owns each *out.
+ */
 #pragma once
 
-#include "base/json.h"
+#include "db/pg/rows.h"
 
 struct db;
 
-/*
- * By name. `suite` may be NULL for all.
- * [{"id", "suite", "name", "fields": {}, "runs", "history": [{"time", "run", "field", "before", "after"}]}]
- */
-MUST_USE struct error *machines_list(struct db *db, const char *suite, json_t **out);
-/*
- * [{"name", "runs", "order_fields", "run_fields", "machine_fields",
- *   "metrics": [{"name", "type", "display_name", "unit", "unit_abbrev", "bigger_is_better", "ignore_same_hash"}]}]
- */
-MUST_USE struct error *suites_list(struct db *db, json_t **out);
-/* [{"name", "suite", "order"}] */
-MUST_USE struct error *baselines_list(struct db *db, json_t **out);
-/* [{"id", "name", "scope", "machines", "created_at", "used_at"}]. The last is right to within a few minutes. */
-MUST_USE struct error *tokens_list(struct db *db, json_t **out);
+enum { BASELINES_NAME, BASELINES_SUITE, BASELINES_ORDER };
+MUST_USE struct error *baselines_list(struct db *db, struct rows **out);
+
+/* The time of the last use is right to within a few minutes. */
+enum { TOKENS_ID, TOKENS_NAME, TOKENS_SCOPE, TOKENS_MACHINES, TOKENS_CREATED_AT, TOKENS_USED_AT };
+MUST_USE struct error *tokens_list(struct db *db, struct rows **out);
+
+/* Rows that each have a list of their own. A child's first column, "parent", equals its parent's first column. */
+struct nested_list {
+	struct rows *parents;
+	struct rows *children; /* In the order of their parents. */
+	const char *key;       /* Of the children, in a parent's JSON. */
+};
+
+bool nested_list_has_child(const struct nested_list *list, size_t parent, size_t child);
+/* Returns a new reference. */
+json_t *nested_list_json(const struct nested_list *list);
+void nested_list_free(struct nested_list *list);
+DEFINE_DROP(nested_list, nested_list_free)
+
+/* By name, each with the changes of its fields. `suite` may be NULL for all. */
+MUST_USE struct error *machines_list(struct db *db, const char *suite, struct nested_list **out);
+
+/* By name, each with its metrics. The columns that a table shows, of a suite and of a metric: */
+enum { SUITES_NAME, SUITES_RUNS, SUITES_METRIC_NAME = 1 };
+MUST_USE struct error *suites_list(struct db *db, struct nested_list **out);

@@ -3,11 +3,10 @@
 #include <time.h>
 
 #include "db/pg/db.h"
-#include "views/short_order.h"
 
 enum { DAY_LENGTH = sizeof "2026-01-31" - 1 };
 
-struct error *overview_machines(struct db *db, json_t **out)
+struct error *overview_machines(struct db *db, struct order_rows **out)
 {
 	enum { RUN_COLUMN = 5, ORDER_COLUMN };
 	static const char sql[] =
@@ -26,7 +25,7 @@ struct error *overview_machines(struct db *db, json_t **out)
 		" ORDER BY suite.name, machine.name, machine.id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
-	return short_order_rows(db, rows, RUN_COLUMN, ORDER_COLUMN, out);
+	return order_rows_new(db, TAKE(rows), RUN_COLUMN, ORDER_COLUMN, out);
 }
 
 static bool is_day(const char *text)
@@ -40,7 +39,7 @@ static bool is_day(const char *text)
 #define RUN_DAYS \
 	"dated AS (SELECT id, machine_id, order_id, position, (start_time AT TIME ZONE 'UTC')::date AS day FROM run)"
 
-struct error *overview_day(struct db *db, const char *day, json_t **out)
+struct error *overview_day(struct db *db, const char *day, struct daily_report **out)
 {
 	enum { RUN_COLUMN = 3, ORDER_COLUMN };
 	static const char days_sql[] =
@@ -73,13 +72,27 @@ struct error *overview_day(struct db *db, const char *day, json_t **out)
 		" ORDER BY suite.name, machine.name, machine.id";
 	if (day && !is_day(day))
 		return error_new(ERR_INPUT, "day: must be a date such as 2026-01-31, not \"%s\"", day);
-	SCOPED(rows) days = NULL;
+	SCOPED(daily_report) report = NEW(struct daily_report);
 	SCOPED(rows) machines = NULL;
-	TRY(db_query(db, days_sql, DB_ARGS(db_text(day)), &days));
-	TRY(db_query(db, machines_sql, DB_ARGS(db_text(rows_text(days, 0, 0))), &machines));
-	json_t *list = NULL;
-	TRY(short_order_rows(db, machines, RUN_COLUMN, ORDER_COLUMN, &list));
-	*out = rows_object(days, 0);
-	json_put(*out, "machines", list);
+	TRY(db_query(db, days_sql, DB_ARGS(db_text(day)), &report->days));
+	TRY(db_query(db, machines_sql, DB_ARGS(db_text(rows_text(report->days, 0, 0))), &machines));
+	TRY(order_rows_new(db, TAKE(machines), RUN_COLUMN, ORDER_COLUMN, &report->machines));
+	*out = TAKE(report);
 	return NULL;
+}
+
+void daily_report_free(struct daily_report *report)
+{
+	if (!report)
+		return;
+	rows_free(report->days);
+	order_rows_free(report->machines);
+	free(report);
+}
+
+json_t *daily_report_json(const struct daily_report *report)
+{
+	json_t *object = rows_object(report->days, 0);
+	json_put(object, "machines", order_rows_json(report->machines));
+	return object;
 }

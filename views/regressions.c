@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "db/analysis/metric_matrix.h"
 #include "db/pg/db.h"
-#include "views/comparison_json.h"
 #include "views/short_order.h"
 
 enum column {
@@ -30,7 +29,12 @@ enum column {
 	SAME_BINARY,
 	FIXED_ORDER,
 	BUG,
-	CULPRITS,
+	/* Arrays with an item for each culprit. */
+	CULPRIT_BINARIES,
+	CULPRIT_NAMES,
+	CULPRIT_EVENTS,
+	CULPRIT_RATIOS,
+	CULPRIT_PARTS,
 };
 
 static struct error *query_steps(struct db *db, const struct regression_query *query, struct rows **out)
@@ -81,8 +85,12 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"  (SELECT max(id) FROM run WHERE machine_id = listed.machine_id AND order_id = previous_order_id),"
 		"  time, before, after, ratio, verdict = 'regressed', state, status, same_binary,"
 		"  (SELECT name FROM run_order WHERE id = fixed_order_id),"
-		"  bug, culprits"
-		" FROM listed"
+		"  bug, culprit.*"
+		" FROM listed,"
+		" LATERAL (SELECT array_agg(c.binary), array_agg(c.name), array_agg(c.event),"
+		"   array_agg(coalesce(c.ratio, 'NaN')), array_agg(coalesce(c.part, 'NaN'))"
+		"  FROM json_to_recordset(culprits) c(\"binary\" text, name text, event text, ratio float8, part float8)"
+		" ) culprit"
 		" ORDER BY order_date DESC, position DESC, order_id, verdict DESC, size DESC, listed.id";
 	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open"));
 	TRY(CHECK_CHOICE("verdict", query->verdict, "regressed", "improved"));
@@ -106,11 +114,21 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 
 static void read_culprits(struct regressions *regressions, size_t row, struct regression *regression)
 {
-	AUTO_JSON list = rows_json(regressions->rows, row, CULPRITS);
-	regression->culprit_count = json_array_size(list);
-	regression->culprits = arena_alloc(&regressions->arena, regression->culprit_count, sizeof(struct culprit));
+	const struct rows *rows = regressions->rows;
+	struct arena *arena = &regressions->arena;
+	struct items binaries = rows_items(rows, row, CULPRIT_BINARIES), names = rows_items(rows, row, CULPRIT_NAMES),
+		     events = rows_items(rows, row, CULPRIT_EVENTS), ratios = rows_items(rows, row, CULPRIT_RATIOS),
+		     parts = rows_items(rows, row, CULPRIT_PARTS);
+	regression->culprit_count = names.left;
+	regression->culprits = arena_alloc(arena, regression->culprit_count, sizeof(struct culprit));
 	for (size_t i = 0; i < regression->culprit_count; i++)
-		regression->culprits[i] = comparison_read_culprit(json_array_get(list, i), &regressions->arena);
+		regression->culprits[i] = (struct culprit){
+			.binary = items_text(&binaries, arena),
+			.name = items_text(&names, arena),
+			.event = items_text(&events, arena),
+			.ratio = items_double(&ratios),
+			.part = items_double(&parts),
+		};
 }
 
 static struct regression read_regression(const struct rows *rows, size_t row)

@@ -40,7 +40,7 @@ struct revision {
 struct regressions {
 	/* Latest order first; within one, regressions before improvements, and the largest first. */
 	VECTOR(struct regression) list;
-	VECTOR(struct revision) revisions; /* The same steps, grouped. */
+	VECTOR(struct revision) revisions;  /* The same steps, grouped. */
 	VECTOR(struct measures *) measures; /* Of each suite in the list. They own the units. */
 	struct rows *rows;
 	struct arena arena;

@@ -49,7 +49,8 @@ struct error *run_list_load(struct db *db, const struct run_list_query *query, s
 	SCOPED(run_list) list = NEW(struct run_list);
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite), db_text(query->machine),
-			     db_text(query->order), db_id(query->last), db_bool(query->with_fields), db_array(&at_order)),
+			     db_text(query->order), db_id(query->last), db_bool(query->with_fields),
+			     db_array(&at_order)),
 		     &list->rows));
 	AUTO_ORDER_CACHE orders = { 0 };
 	for (size_t row = 0; row < rows_count(list->rows); row++) {

@@ -25,7 +25,7 @@ struct run_list_query {
 	int64_t id, machine_id;
 	const char *suite, *machine;
 	const char *order; /* A name, or the first digits of a hash: see order_find_runs(). */
-	int64_t last; /* Only so many of each machine's latest runs. */
+	int64_t last;	   /* Only so many of each machine's latest runs. */
 	bool with_fields;
 };
 

@@ -51,10 +51,10 @@ struct error *search_names(struct db *db, const char *text, json_t **out)
 	for (size_t i = 0; i < COUNT_OF(searches); i++) {
 		SCOPED(rows) rows = NULL;
 		TRY(db_query(db, searches[i].sql, DB_ARGS(db_array(&patterns), db_i64(SEARCH_MOST)), &rows));
-		json_t *list = NULL;
+		SCOPED(order_rows) revisions = NULL;
 		if (strcmp(searches[i].key, "revisions") == 0)
-			TRY(short_order_rows(db, rows, 3, 1, &list));
-		json_put(found, searches[i].key, list ?: rows_objects(rows));
+			TRY(order_rows_new(db, TAKE(rows), 3, 1, &revisions));
+		json_put(found, searches[i].key, revisions ? order_rows_json(revisions) : rows_objects(rows));
 	}
 	json_t *functions = NULL;
 	TRY(search_functions(db, words, &functions));

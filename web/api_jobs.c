@@ -1,3 +1,4 @@
+#include "db/pg/rows.h"
 #include "db/queue.h"
 #include "web/handlers.h"
 
@@ -13,9 +14,9 @@ struct error *get_jobs(struct http_request *request, struct http_response *respo
 				    .housekeeping = housekeeping,
 				    .last = LISTED_JOBS };
 	TRY(http_query_integer(request, "last", 1, INT32_MAX, &query.last));
-	json_t *jobs = NULL;
+	SCOPED(rows) jobs = NULL;
 	TRY(jobs_list(request->db, &query, &jobs));
-	http_reply_json(response, jobs);
+	http_reply_json(response, rows_objects(jobs));
 	return NULL;
 }
 

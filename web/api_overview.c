@@ -8,9 +8,9 @@ enum { TREND_RUNS = 20, MOST_TREND_RUNS = 100 };
 
 struct error *get_overview(struct http_request *request, struct http_response *response)
 {
-	json_t *machines = NULL;
+	SCOPED(order_rows) machines = NULL;
 	TRY(overview_machines(request->db, &machines));
-	http_reply_json(response, machines);
+	http_reply_json(response, order_rows_json(machines));
 	return NULL;
 }
 
@@ -27,9 +27,9 @@ struct error *get_trend(struct http_request *request, struct http_response *resp
 
 struct error *get_daily(struct http_request *request, struct http_response *response)
 {
-	json_t *report = NULL;
+	SCOPED(daily_report) report = NULL;
 	TRY(overview_day(request->db, query_text(request, "day"), &report));
-	http_reply_json(response, report);
+	http_reply_json(response, daily_report_json(report));
 	return NULL;
 }
 
@@ -45,24 +45,24 @@ struct error *get_search(struct http_request *request, struct http_response *res
 
 struct error *get_suites(struct http_request *request, struct http_response *response)
 {
-	json_t *suites = NULL;
+	SCOPED(nested_list) suites = NULL;
 	TRY(suites_list(request->db, &suites));
-	http_reply_json(response, suites);
+	http_reply_json(response, nested_list_json(suites));
 	return NULL;
 }
 
 struct error *get_machines(struct http_request *request, struct http_response *response)
 {
-	json_t *machines = NULL;
+	SCOPED(nested_list) machines = NULL;
 	TRY(machines_list(request->db, query_text(request, "suite"), &machines));
-	http_reply_json(response, machines);
+	http_reply_json(response, nested_list_json(machines));
 	return NULL;
 }
 
 struct error *get_baselines(struct http_request *request, struct http_response *response)
 {
-	json_t *baselines = NULL;
+	SCOPED(rows) baselines = NULL;
 	TRY(baselines_list(request->db, &baselines));
-	http_reply_json(response, baselines);
+	http_reply_json(response, rows_objects(baselines));
 	return NULL;
 }

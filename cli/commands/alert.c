@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/database.h"
-#include "cli/print/json_list.h"
+#include "cli/print/list.h"
 #include "cli/print/print.h"
 #include "db/token.h"
 #include "web-hooks/alerts/alerts.h"
@@ -71,13 +71,21 @@ const struct command alert_add_command = {
 
 static struct error *list(struct args *args)
 {
+	static const struct list_column columns[] = {
+		{ .title = "NAME", .column = ALERTS_NAME },
+		{ .title = "FORMAT", .column = ALERTS_FORMAT },
+		{ .title = "HOST", .column = ALERTS_HOST },
+		{ .title = "RUNS", .column = ALERTS_ON_RUN, .type = CELL_BOOL },
+		{ .title = "REGRESSIONS", .column = ALERTS_ON_REGRESSION, .type = CELL_BOOL },
+		{ .title = "MACHINE", .column = ALERTS_MACHINE },
+		{ .title = "TO", .column = ALERTS_TO, .type = CELL_TEXTS },
+		{ 0 },
+	};
 	SCOPED(db) db = NULL;
-	AUTO_JSON alerts = NULL;
+	SCOPED(rows) alerts = NULL;
 	TRY(database_open(args, &db));
 	TRY(alerts_list(db, &alerts));
-	print_list(args, alerts, "NAME|FORMAT|HOST|RUNS|REGRESSIONS|MACHINE|TO",
-		   "name|format|host|on_run|on_regression|machine|to",
-		   "there are no alerts; `perfledger alert add` makes one");
+	print_list(args, alerts, columns, "there are no alerts; `perfledger alert add` makes one");
 	return NULL;
 }
 

@@ -3,7 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/database.h"
-#include "cli/print/json_list.h"
+#include "cli/print/list.h"
 #include "views/lists.h"
 
 static struct error *set(struct args *args)
@@ -27,12 +27,17 @@ const struct command baseline_set_command = {
 
 static struct error *list(struct args *args)
 {
+	static const struct list_column columns[] = {
+		{ .title = "NAME", .column = BASELINES_NAME },
+		{ .title = "SUITE", .column = BASELINES_SUITE },
+		{ .title = "ORDER", .column = BASELINES_ORDER },
+		{ 0 },
+	};
 	SCOPED(db) db = NULL;
-	AUTO_JSON baselines = NULL;
+	SCOPED(rows) baselines = NULL;
 	TRY(database_open(args, &db));
 	TRY(baselines_list(db, &baselines));
-	print_list(args, baselines, "NAME|SUITE|ORDER", "name|suite|order",
-		   "there are no baselines; `perfledger baseline set` names one");
+	print_list(args, baselines, columns, "there are no baselines; `perfledger baseline set` names one");
 	return NULL;
 }
 

@@ -2,20 +2,29 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/database.h"
-#include "cli/print/json_list.h"
+#include "cli/print/list.h"
 #include "cli/print/print.h"
 #include "db/queue.h"
 
 static struct error *list(struct args *args)
 {
+	static const struct list_column columns[] = {
+		{ .title = ">ID", .column = JOBS_ID, .type = CELL_INTEGER },
+		{ .title = "KIND", .column = JOBS_KIND },
+		{ .title = "STATE", .column = JOBS_STATE },
+		{ .title = ">ATTEMPTS", .column = JOBS_ATTEMPTS, .type = CELL_INTEGER },
+		{ .title = ">RUN", .column = JOBS_RUN, .type = CELL_INTEGER },
+		{ .title = "SOURCE", .column = JOBS_LABEL },
+		{ .title = "ERROR", .column = JOBS_ERROR },
+		{ 0 },
+	};
 	SCOPED(db) db = NULL;
-	AUTO_JSON jobs = NULL;
+	SCOPED(rows) jobs = NULL;
 	struct jobs_query query = { .state = args_text(args, "state"), .housekeeping = args_flag(args, "all") };
 	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
 	TRY(database_open(args, &db));
 	TRY(jobs_list(db, &query, &jobs));
-	print_list(args, jobs, ">ID|KIND|STATE|>ATTEMPTS|>RUN|SOURCE|ERROR", "id|kind|state|attempts|run|label|error",
-		   "there are no such jobs");
+	print_list(args, jobs, columns, "there are no such jobs");
 	return NULL;
 }
 

@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/database.h"
-#include "cli/print/json_list.h"
 #include "cli/print/print.h"
 #include "db/suites.h"
 #include "formats/lnt/schema.h"
@@ -34,13 +33,34 @@ const struct command suite_add_command = {
 	.run = add,
 };
 
+static void print_suites(const struct nested_list *suites)
+{
+	AUTO_TABLE table = { 0 };
+	table_header(&table, "NAME|>RUNS|METRICS");
+	for (size_t suite = 0, metric = 0; suite < rows_count(suites->parents); suite++) {
+		AUTO_BUFFER names = { 0 };
+		for (; nested_list_has_child(suites, suite, metric); metric++)
+			buffer_printf(&names, "%s%s", names.size ? ", " : "",
+				      rows_text(suites->children, metric, SUITES_METRIC_NAME));
+		table_cell(&table, "%s", rows_text(suites->parents, suite, SUITES_NAME));
+		table_cell(&table, "%" PRId64, rows_i64(suites->parents, suite, SUITES_RUNS));
+		table_cell(&table, "%s", buffer_text(&names));
+	}
+	table_print(&table);
+}
+
 static struct error *list(struct args *args)
 {
 	SCOPED(db) db = NULL;
-	AUTO_JSON suites = NULL;
+	SCOPED(nested_list) suites = NULL;
 	TRY(database_open(args, &db));
 	TRY(suites_list(db, &suites));
-	print_list(args, suites, "NAME|>RUNS|METRICS", "name|runs|metrics", "there are no suites");
+	if (args_flag(args, "json")) {
+		AUTO_JSON json = nested_list_json(suites);
+		print_json(json);
+	} else {
+		print_suites(suites);
+	}
 	return NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/database.h"
-#include "cli/print/json_list.h"
+#include "cli/print/list.h"
 #include "cli/print/print.h"
 #include "views/lists.h"
 
@@ -45,13 +45,20 @@ const struct command token_create_command = {
 
 static struct error *list(struct args *args)
 {
+	static const struct list_column columns[] = {
+		{ .title = ">ID", .column = TOKENS_ID, .type = CELL_INTEGER },
+		{ .title = "NAME", .column = TOKENS_NAME },
+		{ .title = "SCOPE", .column = TOKENS_SCOPE },
+		{ .title = "MACHINES", .column = TOKENS_MACHINES },
+		{ .title = "CREATED", .column = TOKENS_CREATED_AT, .type = CELL_TIME },
+		{ .title = "LAST USED", .column = TOKENS_USED_AT, .type = CELL_TIME },
+		{ 0 },
+	};
 	SCOPED(db) db = NULL;
 	TRY(database_open(args, &db));
-	AUTO_JSON tokens = NULL;
+	SCOPED(rows) tokens = NULL;
 	TRY(tokens_list(db, &tokens));
-	print_list(args, tokens, ">ID|NAME|SCOPE|MACHINES|CREATED|LAST USED",
-		   "id|name|scope|machines|created_at|used_at",
-		   "there are no tokens; `perfledger token create NAME` makes one");
+	print_list(args, tokens, columns, "there are no tokens; `perfledger token create NAME` makes one");
 	return NULL;
 }
 

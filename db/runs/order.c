@@ -102,9 +102,11 @@ struct error *order_find_runs(struct db *db, const struct order_filter *filter, 
 		" JOIN run_order o ON o.id = order_id"
 		" JOIN machine m ON m.id = machine_id"
 		" JOIN suite s ON s.id = m.suite_id"
-		" WHERE (o.name = $1 OR (NOT $2 AND " ORDER_HAS_PREFIX("o.name", "$1", "$3") "))"
-		"  AND ($4 IS NULL OR m.id = $4) AND ($5 IS NULL OR s.name = $5) AND ($6 IS NULL OR m.name = $6)"
-		" ORDER BY is_exact DESC";
+		" WHERE (o.name = $1 OR (NOT $2 AND " ORDER_HAS_PREFIX(
+			"o.name", "$1",
+			"$3") "))"
+			      "  AND ($4 IS NULL OR m.id = $4) AND ($5 IS NULL OR s.name = $5) AND ($6 IS NULL OR m.name = $6)"
+			      " ORDER BY is_exact DESC";
 	if (!filter->order)
 		return NULL;
 	SCOPED(rows) rows = NULL;

@@ -24,9 +24,11 @@ static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 		" LATERAL substr($1, length(m.name) + 2) wanted,"
 		" LATERAL (SELECT CASE WHEN o.name = wanted THEN $2"
 		"   WHEN wanted = 'latest' THEN $3"
-		"   WHEN " ORDER_HAS_PREFIX("o.name", "wanted", "$5") " THEN $4 END) kind (match)"
-		" WHERE starts_with($1, m.name || '@') AND match IS NOT NULL"
-		" ORDER BY match, m.suite_id, CASE WHEN match = $4 THEN o.id END, m.id DESC, position DESC, run.id DESC";
+		"   WHEN " ORDER_HAS_PREFIX(
+			"o.name", "wanted",
+			"$5") " THEN $4 END) kind (match)"
+			      " WHERE starts_with($1, m.name || '@') AND match IS NOT NULL"
+			      " ORDER BY match, m.suite_id, CASE WHEN match = $4 THEN o.id END, m.id DESC, position DESC, run.id DESC";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_text(name), db_i32(MATCH_EXACT), db_i32(MATCH_LATEST), db_i32(MATCH_PREFIX),

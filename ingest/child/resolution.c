@@ -133,7 +133,7 @@ static struct error *run_child(struct resolution *resolution, bool one_by_one, s
 		TRY(symbol_index_has_files(pending->db, &task.mode.asks_store, &task.mode.asks_store_for_lines));
 	/*
 	 * Looking in the store for source lines costs a query for nearly every binary without DWARF, and seldom finds
-	 * any unless debug files were uploaded. So only a repair always looks.
+	 * any unless debug files were uploaded. So the child looks only if some were, or if this is a repair.
 	 */
 	task.mode.asks_store_for_lines |= pending->is_repair;
 	resolution_task_pack(&task, &message);
