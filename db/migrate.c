@@ -151,11 +151,19 @@ static struct error *migrate_some(struct db *db, struct progress *progress, stru
 	return db_commit(TAKE(transaction));
 }
 
-struct error *db_migrate(struct db *db, struct strings *applied)
+struct error *db_is_current(struct db *db, bool *out)
 {
 	AUTO_VECTOR struct migrations pending = { 0 };
 	TRY(find_pending(db, &pending));
-	if (!pending.count)
+	*out = !pending.count;
+	return NULL;
+}
+
+struct error *db_migrate(struct db *db, struct strings *applied)
+{
+	bool is_current;
+	TRY(db_is_current(db, &is_current));
+	if (is_current)
 		return NULL;
 	struct progress progress = { .next_symbol = INT64_MIN };
 	double next_line = 0;

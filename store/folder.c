@@ -60,7 +60,8 @@ static struct error *folder_add(const struct store *store, struct blobs blobs)
 		if (blob->state != BLOB_STORED && rename(blob->compressed_path, path) != 0)
 			return error_errno("%s", path);
 	}
-	/* Also for files and folders that were there already: whoever added them may not have got this far. */
+	/* Folders with no new file are synced too, since the process that added their files may have died before
+	 * syncing. */
 	names_add(&folders, store->root);
 	return parallel_try(folders.list.count, sync_path, folders.list.items);
 }

@@ -6,7 +6,6 @@
 #include "base/process/scratch.h"
 #include "db/cluster/client.h"
 #include "db/cluster/programs.h"
-#include "db/files/released_files.h"
 #include "db/migrate.h"
 
 struct error *dump_write(struct db *db, const char *path)
@@ -43,7 +42,10 @@ static struct error *drop_empty_schema(struct db *db)
 	int64_t used;
 	TRY(db_migrate(db, NULL));
 	TRY(db_query_i64(db, in_use, DB_NO_ARGS, &used));
-	return used ? error_new(ERR_CONFLICT, "the database is in use: restore into a new one") : db_drop_schema(db);
+	return used ? error_new(
+			      ERR_CONFLICT,
+			      "the database is in use: restore into a new one, or finish an interrupted restore with --store-only")
+		    : db_drop_schema(db);
 }
 
 /* Turns the setting into a comment, if it is near the start of the script. */
@@ -86,11 +88,6 @@ struct error *dump_restore(struct db *db, const char *path)
 	TRY(program_find_nearest("pg_restore", MAX(server, least), &program, &client));
 	TRY(drop_empty_schema(db));
 	if (client == server)
-		TRY(client_run(db, program, (struct strings){ .items = words, .count = COUNT_OF(words) }));
-	else
-		TRY(restore_through_script(db, program, client, path));
-	TRY(db_migrate(db, NULL));
-	/* The backup may have files that were stored after its dump, so the next `prune` must list the whole store. */
-	TRY(released_files_note_all(db));
-	return db_script(db, "ANALYZE");
+		return client_run(db, program, (struct strings){ .items = words, .count = COUNT_OF(words) });
+	return restore_through_script(db, program, client, path);
 }

@@ -66,7 +66,8 @@ struct error *cleanup_orders(struct db *db, const struct db_array *ids)
 
 static struct error *clean_symbols(struct db *db, struct db_args span_and_tests)
 {
-	/* Most blocks are still wholly used by the first run that is looked at. */
+	/* Usually some other run still has all of a block's symbols. Only the other blocks need all their totals read.
+	 */
 	static const char sql[] =
 		"WITH block AS ("
 		"  SELECT block_id, array_agg(ctid) AS rows, array_agg(slot) AS slots, bit_or(1::bigint << slot - 1) AS filled"
@@ -116,7 +117,10 @@ static struct error *clean_batch(struct db *db, size_t *count)
 	AUTO_DB_ARRAY ids = { .type = DB_I32 };
 	TRY(db_begin(db, &transaction));
 	TRY(lock_cleanup(db));
-	/* A scan that expects an early match would read all of a table to find none. A lost batch is done again. */
+	/*
+	 * The planner may choose a sequential scan for a row that it expects to find early, which reads the whole table
+	 * if there is none. The commit need not wait for the disk: after a crash, the batch is simply done again.
+	 */
 	TRY(db_script(db, "SET LOCAL enable_seqscan = off; SET LOCAL synchronous_commit = off"));
 	TRY(db_query(db, "SELECT span_id FROM released_test ORDER BY 1 LIMIT 1", DB_NO_ARGS, &first));
 	if (!rows_count(first))

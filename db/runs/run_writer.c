@@ -83,7 +83,7 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 			       struct run_writer **out)
 {
 	SCOPED(run_writer) writer = NULL;
-	/* A run that is only being accepted writes nothing of its machine, and need not wait for a merge. */
+	/* Queueing a run only checks it, so it need not wait while machines are renamed or merged. */
 	if (!options || !options->is_queueing)
 		TRY(lock_for_writing(db));
 	TRY(open_writer(db, run, run->suite, &writer));

@@ -1,4 +1,6 @@
 #include "ingest/upkeep/backup.h"
+#include "db/files/released_files.h"
+#include "db/migrate.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -150,7 +152,13 @@ struct error *backup_restore_database(struct db *db, const char *folder)
 {
 	AUTO_FREE char *dump = path_join(folder, DUMP_NAME);
 	TRY(check_is_backup(folder));
-	return dump_restore(db, dump);
+	bool is_current;
+	TRY(dump_restore(db, dump));
+	TRY(db_is_current(db, &is_current));
+	if (!is_current)
+		log_info("the database is restored, and is upgraded before the store is copied: after an interruption, "
+			 "go on with `db restore --store-only`");
+	return db_migrate(db, NULL) ?: db_script(db, "ANALYZE");
 }
 
 static struct error *restore_needed(void *context, struct hashes hashes)
@@ -172,6 +180,8 @@ struct error *backup_restore_store(struct db *db, const struct store *store, con
 	TRY(check_is_backup(folder));
 	TRY(open_backup_store(db, folder, &backup));
 	struct transfer transfer = { .db = db, .from = backup, .to = store };
+	/* The backup may have files that were stored after its dump, so the next `prune` must list the whole store. */
+	TRY(released_files_note_all(db));
 	TRY(needed_files_visit(db, restore_needed, &transfer));
 	TRY(store_list(backup, copy_unreferenced, &transfer));
 	TRY(reindex_queue(db));

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 from support.program import FIXTURES, Program
 from support.random_nights import row_counts
@@ -60,6 +61,17 @@ def holds(now, then):
     if isinstance(then, dict):
         return all(key in now and holds(now[key], value) for key, value in then.items())
     return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+
+def test_an_interrupted_restore_of_an_old_backup_says_how_to_go_on(perfledger, tmp_path):
+    backup = shutil.copytree(FIXTURES / "first-schema", tmp_path / "backup")
+    restore = perfledger.start("db", "restore", backup, stderr=subprocess.PIPE, text=True)
+    assert "go on with `db restore --store-only`" in restore.stderr.readline()
+    restore.kill()
+    restore.wait()
+    assert "--store-only" in perfledger.fails("db", "restore", backup)
+    perfledger.run("db", "restore", "--store-only", backup)
+    assert perfledger.json("db", "check")["lost"] == [] and perfledger.json("runs")
 
 
 def test_the_first_schema_opens_whole(perfledger, tmp_path):
