@@ -27,8 +27,7 @@ INSERT INTO result SELECT run_id + {bot}000, test_id, metrics, samples, numbers,
 INSERT INTO span_test SELECT span_id + {bot}000, test_id FROM span_test WHERE span_id < 1000;
 INSERT INTO symbol SELECT id + {bot}, name || '_v{bot}' FROM renamed;
 INSERT INTO span_symbol
-SELECT block_id + {bot}e7, coalesce(renamed.id + {bot}, symbol_id), span_id + {bot}000, test_id, binary_position, slot,
-       code_key
+SELECT block_id + {bot}e7, coalesce(renamed.id + {bot}, symbol_id), span_id + {bot}000, test_id, slot, code_key
 FROM span_symbol LEFT JOIN renamed ON id = symbol_id WHERE span_id < 1000 ORDER BY block_id, slot;
 INSERT INTO profile
 SELECT run_id + {bot}000, id + {bot}e7, threshold, test_id, incomplete, has_stacks, lost, origin, file, notes, binaries,
@@ -38,7 +37,8 @@ INSERT INTO profile_event
 SELECT run_id + {bot}000, samples, below_samples, test_id, position, name, period, below_period
 FROM profile_event WHERE run_id < 1000;
 INSERT INTO symbol_total
-SELECT run_id + {bot}000, block_id + {bot}e7, slots, test_id, event, samples, periods, period_per_sample, positions
+SELECT run_id + {bot}000, block_id + {bot}e7, slots, test_id, event, binaries, samples, periods, period_per_sample,
+       positions
 FROM symbol_total WHERE run_id < 1000;
 INSERT INTO profile_detail SELECT profile_id + {bot}e7, hits, stacks FROM profile_detail WHERE profile_id < 1e7::int;
 INSERT INTO run_source SELECT run_id + {bot}000, packed_manifest FROM run_source WHERE run_id < 1000;

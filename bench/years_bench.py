@@ -25,7 +25,7 @@ FROM copies c, profile_event e WHERE e.run_id = {model};
 INSERT INTO profile_detail SELECT first_id + id, hits, stacks
 FROM copies c, profile p JOIN profile_detail ON profile_id = id WHERE p.run_id = {model};
 INSERT INTO symbol_total
-SELECT c.run_id, block_id, slots, test_id, event, samples, periods, period_per_sample, positions
+SELECT c.run_id, block_id, slots, test_id, event, binaries, samples, periods, period_per_sample, positions
 FROM copies c, symbol_total t WHERE t.run_id = {model} ORDER BY c.run_id;
 ANALYZE; CHECKPOINT
 """

@@ -11,7 +11,8 @@ enum lock_kind {
 	LOCK_DELETION,
 	LOCK_CLEANUP,
 	LOCK_STEPS,
-	LOCK_SPAN
+	LOCK_SPAN,
+	LOCK_RUN
 };
 
 static struct error *lock(struct db *db, enum lock_kind kind, int64_t id)
@@ -75,6 +76,16 @@ struct error *lock_machine(struct db *db, const char *name)
 {
 	return db_exec(db, "SELECT pg_advisory_xact_lock($1, hashtext($2))",
 		       DB_ARGS(db_i32(LOCK_MACHINE), db_text(name)), NULL);
+}
+
+struct error *lock_runs(struct db *db, const int64_t *ids, size_t count)
+{
+	/* Runs share 1,024 locks, since PostgreSQL has room for only a few thousand. */
+	static const char sql[] =
+		"SELECT pg_advisory_xact_lock($1, number)"
+		" FROM (SELECT DISTINCT (id % 1024)::integer FROM unnest($2) id ORDER BY 1) sorted(number)";
+	AUTO_DB_ARRAY array = db_array_of_ids(ids, count);
+	return db_exec(db, sql, DB_ARGS(db_i32(LOCK_RUN), db_array(&array)), NULL);
 }
 
 struct error *lock_span(struct db *db, int64_t span)

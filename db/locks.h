@@ -1,6 +1,6 @@
 /*
  * locks.h: the advisory locks behind storing and deleting. Each lasts until the transaction ends. Taking them in the
- * order of this file is what rules out deadlock. Rows of `run` are locked after the machine and before the span.
+ * order of this file is what rules out deadlock. Rows of `run` are locked after lock_runs() and before the span.
  */
 #pragma once
 
@@ -26,5 +26,7 @@ MUST_USE struct error *try_lock_steps(struct db *db, int64_t machine_id, bool *l
 
 /* Locks all machines of that name, and their runs. */
 MUST_USE struct error *lock_machine(struct db *db, const char *name);
+/* For deleting, replacing or repairing these runs. Storing another run of their machine does not need it. */
+MUST_USE struct error *lock_runs(struct db *db, const int64_t *ids, size_t count);
 /* Locks the span's tests and symbols. */
 MUST_USE struct error *lock_span(struct db *db, int64_t span);

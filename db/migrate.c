@@ -10,6 +10,7 @@
 #include "db/profiles/symbol_batch.h"
 
 #define LOG_SECONDS 10.0
+enum { TRIES = 3 };
 
 extern const struct asset migration_assets[];
 
@@ -151,6 +152,24 @@ static struct error *migrate_some(struct db *db, struct progress *progress, stru
 	return db_commit(TAKE(transaction));
 }
 
+/* A query of somebody else's may deadlock with a migration. */
+static struct error *migrate_some_with_retries(struct db *db, struct progress *progress, struct strings *applied,
+					       const struct conversion **unfinished)
+{
+	struct progress before = *progress;
+	size_t applied_before = applied ? applied->count : 0;
+	for (int tries = 1;; tries++) {
+		TRY(interrupt_check());
+		SCOPED(error) err = migrate_some(db, progress, applied, unfinished);
+		if (!error_is(err, ERR_TRANSIENT) || tries == TRIES)
+			return TAKE(err);
+		*progress = before;
+		*unfinished = NULL;
+		if (applied)
+			applied->count = applied_before;
+	}
+}
+
 struct error *db_is_current(struct db *db, bool *out)
 {
 	AUTO_VECTOR struct migrations pending = { 0 };
@@ -169,7 +188,7 @@ struct error *db_migrate(struct db *db, struct strings *applied)
 	double next_line = 0;
 	for (;;) {
 		const struct conversion *unfinished = NULL;
-		TRY(interrupt_check() ?: migrate_some(db, &progress, applied, &unfinished));
+		TRY(migrate_some_with_retries(db, &progress, applied, &unfinished));
 		if (!unfinished)
 			break;
 		log_progress("upgrading the database: %s, %d%%", unfinished->what, (int)progress.percent);

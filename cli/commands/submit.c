@@ -36,19 +36,36 @@ static struct error *dry_run(const struct args *args, struct remote *remote, str
 	return refusal;
 }
 
+static struct error *send_bundle(struct remote *remote, struct pending_run *pending, struct hashes missing,
+				 json_t **job)
+{
+	AUTO_FREE char *bundle = scratch_new_path(pending->scratch);
+	struct secret key;
+	TRY(secret_new("", &key));
+	TRY(bundle_write(pending, missing, bundle));
+	log_progress("uploading %zu files", missing.count);
+	return remote_json(remote, &(struct remote_call){ .path = "uploads", .file = bundle, .key = key.text }, job);
+}
+
+/* The server refuses the upload if it has pruned a file since it said that it had it. That file is then sent too. */
 static struct error *upload(struct remote *remote, struct pending_run *pending, json_t **job)
 {
 	AUTO_VECTOR struct hashes all = { 0 };
 	AUTO_VECTOR struct hashes missing = { 0 };
 	manifest_hashes(pending->manifest, &all);
 	TRY(ask_what_is_missing(remote, all, &missing));
-
-	AUTO_FREE char *bundle = scratch_new_path(pending->scratch);
-	struct secret key;
-	TRY(secret_new("", &key));
-	TRY(bundle_write(pending, missing, bundle));
-	log_progress("uploading %zu files", missing.count);
-	TRY(remote_json(remote, &(struct remote_call){ .path = "uploads", .file = bundle, .key = key.text }, job));
+	for (;;) {
+		SCOPED(error) refusal = send_bundle(remote, pending, missing, job);
+		if (!refusal)
+			break;
+		AUTO_VECTOR struct hashes unsent = { 0 };
+		size_t sent = missing.count;
+		hashes_without(all, missing, &unsent);
+		if (error_is(refusal, ERR_CONFLICT))
+			TRY(ask_what_is_missing(remote, unsent, &missing));
+		if (missing.count == sent || missing.count > all.count)
+			return TAKE(refusal);
+	}
 	log_info("sent %zu of %zu files; the server had the rest", missing.count, all.count);
 	return NULL;
 }

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "db/files/released_files.h"
 #include "db/frames.h"
-#include "db/pg/db.h"
+#include "db/locks.h"
 
 enum { NEEDED_AT_ONCE = 200 };
 
@@ -113,8 +113,7 @@ struct error *manifests_pack_some(struct db *db, double *percent)
 
 struct error *artifacts_lock_manifest(struct db *db, int64_t run, json_t **out)
 {
-	/* The run is locked before its manifest, as when it is deleted, so that the two cannot deadlock. */
-	TRY(db_exec(db, "SELECT FROM run WHERE id = $1 FOR KEY SHARE", DB_ARGS(db_i64(run)), NULL));
+	TRY(lock_runs(db, &run, 1));
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, "SELECT packed_manifest FROM run_source WHERE run_id = $1 FOR UPDATE", DB_ARGS(db_i64(run)),
 		     &rows));

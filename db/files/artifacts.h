@@ -21,7 +21,7 @@ MUST_USE struct error *artifacts_keep_for_job(struct db *db, int64_t job, struct
 MUST_USE struct error *artifacts_release_job(struct db *db, int64_t job, int64_t run);
 /* Sets the run's manifest, and adds to its references. */
 MUST_USE struct error *artifacts_keep_for_run(struct db *db, int64_t run, const json_t *manifest, struct hashes hashes);
-/* Locks the manifest until the transaction ends. *out is NULL if the run has none, or has gone. */
+/* Locks the run and its manifest until the transaction ends. *out is NULL if the run has none, or has gone. */
 MUST_USE struct error *artifacts_lock_manifest(struct db *db, int64_t run, json_t **out);
 /* Deletes the run's manifest, references and wants. */
 MUST_USE struct error *artifacts_release_run(struct db *db, int64_t run);

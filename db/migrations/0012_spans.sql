@@ -1,6 +1,13 @@
 -- Compact tables for profiles, and queues that let deleting follow what is removed. docs/architecture.md explains them.
 -- The old tables stay, with the views that read them, until convert_some_profiles() has copied them and 0013 drops them.
 
+-- These change nothing. They lock the views before their tables, as a dashboard's query does, so the two cannot deadlock.
+ALTER VIEW symbol_totals RESET (check_option);
+ALTER VIEW unresolved_totals RESET (check_option);
+ALTER VIEW metric_samples RESET (check_option);
+ALTER VIEW event_totals RESET (check_option);
+ALTER VIEW runs RESET (check_option);
+
 ALTER TABLE ledger RENAME TO store_namespace;
 ALTER TABLE run_digest RENAME TO packed_results;
 
@@ -38,13 +45,12 @@ CREATE INDEX ON symbol USING hash (identity) WHERE identity IS NOT NULL;
 
 -- The symbols that a test's profiles have within a span, in blocks of 64 slots.
 CREATE TABLE span_symbol (
-    block_id        bigint NOT NULL,
-    symbol_id       bigint NOT NULL,
-    span_id         integer NOT NULL,
-    test_id         integer NOT NULL,
-    binary_position integer NOT NULL,  -- From 0, in profile.binaries.
-    slot            smallint NOT NULL, -- From 1.
-    code_key        uuid
+    block_id  bigint NOT NULL,
+    symbol_id bigint NOT NULL,
+    span_id   integer NOT NULL,
+    test_id   integer NOT NULL,
+    slot      smallint NOT NULL, -- From 1.
+    code_key  uuid
 );
 CREATE SEQUENCE block_ids OWNED BY span_symbol.block_id;
 CREATE INDEX ON span_symbol (span_id, test_id);
@@ -111,6 +117,7 @@ CREATE TABLE symbol_total (
     slots             bigint NOT NULL, -- Has bit slot - 1 for each number in the lists.
     test_id           integer NOT NULL,
     event             smallint NOT NULL,
+    binaries          text NOT NULL, -- Positions in profile.binaries, from 0. Zeros are left out.
     samples           text NOT NULL,
     periods           text,    -- NULL where all samples have the same period,
     period_per_sample numeric, -- which is then this.
@@ -252,12 +259,12 @@ WITH batch AS (
     SELECT DISTINCT ON (new_id) new_id, name, raw_name FROM total
     ON CONFLICT DO NOTHING
 ), copies AS (
-    -- Two functions of a profile may agree in name, binary and code.
+    -- Two functions of a profile may agree in name and code.
     SELECT span_id, run_id, test_id, position, binary_position, event, samples, period, new_id, code_key,
-           dense_rank() OVER (PARTITION BY run_id, test_id, binary_position, new_id, code_key ORDER BY position) AS copy
+           dense_rank() OVER (PARTITION BY run_id, test_id, new_id, code_key ORDER BY position) AS copy
     FROM total
 ), numbered AS (
-    SELECT *, dense_rank() OVER (PARTITION BY span_id, test_id ORDER BY binary_position, new_id, code_key, copy) - 1 AS number
+    SELECT *, dense_rank() OVER (PARTITION BY span_id, test_id ORDER BY new_id, code_key, copy) - 1 AS number
     FROM copies
 ), placed AS (
     SELECT *, (number % 64 + 1)::int AS slot,
@@ -265,11 +272,12 @@ WITH batch AS (
     FROM numbered
 ), span_symbols AS (
     INSERT INTO span_symbol
-    SELECT DISTINCT ON (block_id, slot) block_id, new_id, span_id, test_id, binary_position, slot, code_key
+    SELECT DISTINCT ON (block_id, slot) block_id, new_id, span_id, test_id, slot, code_key
     FROM placed
     ORDER BY block_id, slot
 ), listed AS (
     SELECT run_id, block_id, bit_or(1::bigint << slot - 1) AS slots, test_id, event,
+           rtrim(string_agg(commas || coalesce(nullif(binary_position, 0)::text, ''), '' ORDER BY slot), ',') AS binaries,
            string_agg(commas || samples, '' ORDER BY slot) AS samples,
            string_agg(commas || period, '' ORDER BY slot) AS periods,
            CASE WHEN bool_and(CASE WHEN samples > 0 THEN period % samples = 0 ELSE samples = 0 AND period = 0 END)
@@ -280,7 +288,7 @@ WITH batch AS (
     GROUP BY run_id, test_id, block_id, event
 )
 INSERT INTO symbol_total
-SELECT run_id, block_id, slots, test_id, event, samples, CASE WHEN period_per_sample IS NULL THEN periods END,
+SELECT run_id, block_id, slots, test_id, event, binaries, samples, CASE WHEN period_per_sample IS NULL THEN periods END,
        period_per_sample, positions
 FROM listed;
 

@@ -1,6 +1,13 @@
 -- Points the views at the tables of 0012, which now hold all profiles, and drops the old ones.
 -- The views are replaced, not dropped, so that they keep their grants and whatever users have built on them.
 
+-- These change nothing. They lock the views before their tables, as a dashboard's query does, so the two cannot deadlock.
+ALTER VIEW symbol_totals RESET (check_option);
+ALTER VIEW unresolved_totals RESET (check_option);
+ALTER VIEW metric_samples RESET (check_option);
+ALTER VIEW event_totals RESET (check_option);
+ALTER VIEW runs RESET (check_option);
+
 CREATE OR REPLACE VIEW event_totals AS
 SELECT runs.id AS run, suite, machine, revision, runs.position, start_time, test.name AS test, event.name AS event,
        event.samples, event.period, event.below_samples, event.below_period, profile.incomplete,
@@ -10,31 +17,36 @@ JOIN profile ON profile.run_id = runs.id
 JOIN test ON test.id = profile.test_id
 JOIN profile_event event ON (event.run_id, event.test_id) = (profile.run_id, profile.test_id);
 
--- One flat list of tables, since the planner reorders no more than eight JOINs. It may start from a run or a symbol.
+-- The tables are one flat list, since the planner reorders no more than eight JOINs, and may have to start from a run or
+-- from a symbol. It drops the LEFT JOIN where "binary" is not asked for.
 CREATE OR REPLACE VIEW symbol_totals AS
-SELECT run.id AS run, suite.name AS suite, machine.name AS machine, run_order.name AS revision, run.position,
-       run.start_time, test.name AS test, event.name AS event,
-       (SELECT binaries[item.binary_position + 1] FROM profile WHERE (run_id, test_id) = (total.run_id, total.test_id)) AS "binary",
-       symbol.name AS symbol, coalesce(symbol.raw_name, symbol.name) AS raw_name,
-       split_part(total.samples, ',', item.slot)::bigint AS samples,
-       split_part(coalesce(total.periods, total.samples), ',', item.slot)::numeric * coalesce(total.period_per_sample, 1) AS period,
-       (100 * split_part(coalesce(total.periods, total.samples), ',', item.slot)::numeric * coalesce(total.period_per_sample, 1)
-           / nullif(event.period, 0))::double precision AS percent
-FROM run, machine, suite, run_order, test, profile_event event, symbol_total total, span_symbol item, symbol
-WHERE machine.id = run.machine_id AND suite.id = machine.suite_id AND run_order.id = run.order_id
-  AND total.run_id = run.id AND test.id = total.test_id
-  AND (event.run_id, event.test_id, event.position) = (total.run_id, total.test_id, total.event)
-  AND item.block_id = total.block_id AND (total.slots >> item.slot - 1) & 1 <> 0
-  AND symbol.id = item.symbol_id;
+SELECT run, suite, machine, revision, position, start_time, test, event, profile.binaries[binary_position + 1] AS "binary",
+       symbol, raw_name, samples, period, (100 * period / nullif(whole, 0))::double precision AS percent
+FROM (
+    SELECT run.id AS run, suite.name AS suite, machine.name AS machine, run_order.name AS revision, run.position,
+           run.start_time, test.id AS test_id, test.name AS test, event.name AS event, event.period AS whole,
+           symbol.name AS symbol, coalesce(symbol.raw_name, symbol.name) AS raw_name,
+           ('0' || split_part(total.binaries, ',', item.slot))::integer AS binary_position,
+           split_part(total.samples, ',', item.slot)::bigint AS samples,
+           split_part(coalesce(total.periods, total.samples), ',', item.slot)::numeric
+               * coalesce(total.period_per_sample, 1) AS period
+    FROM run, machine, suite, run_order, test, profile_event event, symbol_total total, span_symbol item, symbol
+    WHERE machine.id = run.machine_id AND suite.id = machine.suite_id AND run_order.id = run.order_id
+      AND total.run_id = run.id AND test.id = total.test_id
+      AND (event.run_id, event.test_id, event.position) = (total.run_id, total.test_id, total.event)
+      AND item.block_id = total.block_id AND (total.slots >> item.slot - 1) & 1 <> 0
+      AND symbol.id = item.symbol_id
+) totals
+LEFT JOIN profile ON (profile.run_id, profile.test_id) = (totals.run, totals.test_id);
 
 CREATE OR REPLACE VIEW unresolved_totals AS
 SELECT runs.id AS run, suite, machine, revision, runs.position, start_time, test.name AS test, event.name AS event,
-       (SELECT binaries[part.binary_position + 1] FROM profile WHERE (run_id, test_id) = (part.run_id, part.test_id)) AS "binary",
-       part.reason, part.samples, part.period
+       profile.binaries[part.binary_position + 1] AS "binary", part.reason, part.samples, part.period
 FROM runs
 JOIN profile_unresolved part ON part.run_id = runs.id
 JOIN test ON test.id = part.test_id
-JOIN profile_event event ON (event.run_id, event.test_id, event.position) = (part.run_id, part.test_id, part.event);
+JOIN profile_event event ON (event.run_id, event.test_id, event.position) = (part.run_id, part.test_id, part.event)
+LEFT JOIN profile ON (profile.run_id, profile.test_id) = (part.run_id, part.test_id);
 
 SELECT setval('block_ids', max(block_id)) FROM span_symbol;
 DROP FUNCTION convert_some_profiles, list_commas, varint;

@@ -13,9 +13,10 @@ enum {
 	TOTAL_SAMPLES,
 	TOTAL_PERIODS,
 	TOTAL_PERIOD_PER_SAMPLE,
-	TOTAL_POSITIONS
+	TOTAL_POSITIONS,
+	TOTAL_BINARIES
 };
-enum { BLOCK_ID, BLOCK_SLOT_NUMBERS, BLOCK_SYMBOLS, BLOCK_BINARIES };
+enum { BLOCK_ID, BLOCK_SLOT_NUMBERS, BLOCK_SYMBOLS };
 
 KHASH_INIT(row_index, int64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
@@ -84,7 +85,6 @@ struct profile *profile_of_part(const struct stored_profiles *profiles, const st
 struct slot {
 	bool is_filled;
 	int64_t symbol_id;
-	uint32_t binary;
 };
 
 /* The block that a row of totals is for. */
@@ -92,13 +92,11 @@ static void read_block(const struct rows_by_id *blocks, const struct rows *total
 		       struct slot slots[BLOCK_SLOTS])
 {
 	size_t at = row_of(blocks, rows_i64(totals, row, TOTAL_BLOCK));
-	struct items symbols = rows_items(blocks->rows, at, BLOCK_SYMBOLS),
-		     binaries = rows_items(blocks->rows, at, BLOCK_BINARIES);
+	struct items symbols = rows_items(blocks->rows, at, BLOCK_SYMBOLS);
 	memset(slots, 0, BLOCK_SLOTS * sizeof *slots);
 	for (struct items numbers = rows_items(blocks->rows, at, BLOCK_SLOT_NUMBERS); numbers.left;)
-		slots[(uint64_t)(items_i64(&numbers) - 1) % BLOCK_SLOTS] = (struct slot){
-			.is_filled = true, .symbol_id = items_i64(&symbols), .binary = (uint32_t)items_i64(&binaries)
-		};
+		slots[(uint64_t)(items_i64(&numbers) - 1) % BLOCK_SLOTS] =
+			(struct slot){ .is_filled = true, .symbol_id = items_i64(&symbols) };
 }
 
 static bool has_slot(const struct rows *totals, size_t row, size_t slot)
@@ -131,7 +129,9 @@ static struct error *add_symbols(struct profile *profile, const struct rows *tot
 				 struct cost *costs[BLOCK_SLOTS])
 {
 	struct unpacker positions = { .cursor = cursor_over(rows_bytes(totals, row, TOTAL_POSITIONS)) };
+	const char *binaries = rows_text(totals, row, TOTAL_BINARIES);
 	for (size_t slot = 0; slot < BLOCK_SLOTS; slot++) {
+		uint32_t binary = (uint32_t)number_list_next(&binaries);
 		costs[slot] = has_slot(totals, row, slot) ? profile_new_costs(profile) : NULL;
 		if (!costs[slot])
 			continue;
@@ -141,7 +141,7 @@ static struct error *add_symbols(struct profile *profile, const struct rows *tot
 		size_t named = row_of(names, slots[slot].symbol_id);
 		const char *name = arena_text(&profile->arena, rows_text(names->rows, named, 1));
 		profile->symbols.items[position] = (struct profile_symbol){
-			.binary = slots[slot].binary,
+			.binary = binary,
 			.name = name,
 			.raw_name = arena_text(&profile->arena, rows_text(names->rows, named, 2)) ?: name,
 			.costs = costs[slot],
@@ -166,11 +166,11 @@ static void set_costs(const struct rows *totals, size_t row, struct cost *costs[
 struct error *totals_load(struct db *db, struct stored_profiles *profiles)
 {
 	static const char totals_sql[] =
-		OF_EACH_PROFILE("block_id, event, slots, samples, periods, period_per_sample, positions",
+		OF_EACH_PROFILE("block_id, event, slots, samples, periods, period_per_sample, positions, binaries",
 				"symbol_total", "block_id, event");
 	static const char blocks_sql[] = "SELECT wanted, block.*"
 					 " FROM unnest($1) wanted, LATERAL ("
-					 "  SELECT array_agg(slot), array_agg(symbol_id), array_agg(binary_position)"
+					 "  SELECT array_agg(slot), array_agg(symbol_id)"
 					 "  FROM span_symbol"
 					 "  WHERE block_id = wanted) block";
 	static const char names_sql[] =

@@ -28,7 +28,6 @@ struct waiting_profile {
 /* A row of span_symbol, or a profile's symbol with the row that it gets. */
 struct span_symbol {
 	int64_t symbol_id;
-	uint32_t binary;
 	struct code_key code;
 	int64_t block;	 /* 0 while it has no row. */
 	uint32_t slot;	 /* From 1. */
@@ -103,7 +102,7 @@ struct error *totals_writer_add(struct totals_writer *writer, size_t test, const
 static int compare_content(const void *left, const void *right)
 {
 	const struct span_symbol *a = left, *b = right;
-	return COMPARE(a->symbol_id, b->symbol_id) ?: COMPARE(a->binary, b->binary) ?: memcmp(&a->code, &b->code, sizeof a->code);
+	return COMPARE(a->symbol_id, b->symbol_id) ?: memcmp(&a->code, &b->code, sizeof a->code);
 }
 
 static int compare_slots(const void *left, const void *right)
@@ -119,9 +118,7 @@ static struct span_symbols find_slots(const struct totals_writer *writer, const 
 	struct span_symbols symbols = { 0 };
 	for (size_t i = 0; i < profile->count; i++) {
 		const struct waiting_total *total = &profile->totals[i];
-		vector_push(&symbols, { .symbol_id = writer->symbols.list.items[total->symbol].id,
-					.binary = total->binary,
-					.position = i });
+		vector_push(&symbols, { .symbol_id = writer->symbols.list.items[total->symbol].id, .position = i });
 		if (total->code != NO_CODE)
 			symbols.items[i].code = writer->code.list.items[total->code].key;
 	}
@@ -155,10 +152,9 @@ static struct error *add_span_symbols(struct totals_writer *writer, int64_t span
 			TRY(id_pool_next(writer->db, &writer->block_ids, &last.block));
 		symbol->block = last.block;
 		symbol->slot = last.slot = last.slot % BLOCK_SLOTS + 1;
-		db_copy_row(&writer->symbol_rows,
-			    DB_ARGS(db_i64(symbol->block), db_i64(symbol->symbol_id), db_i32((int32_t)span),
-				    db_i32(profile->test_id), db_i32((int32_t)symbol->binary),
-				    db_i16((int16_t)symbol->slot), db_code_key(&symbol->code)));
+		db_copy_row(&writer->symbol_rows, DB_ARGS(db_i64(symbol->block), db_i64(symbol->symbol_id),
+							  db_i32((int32_t)span), db_i32(profile->test_id),
+							  db_i16((int16_t)symbol->slot), db_code_key(&symbol->code)));
 		const struct waiting_total *total = &profile->totals[symbol->position];
 		writer->symbols.list.items[total->symbol].must_store = true;
 		if (total->code != NO_CODE)
@@ -181,6 +177,7 @@ static bool has_common_period(struct cost cost, uint64_t *each)
 static void add_total_row(struct totals_writer *writer, int64_t run, const struct waiting_profile *profile,
 			  struct span_symbols block, size_t event)
 {
+	AUTO_NUMBER_LIST binaries = { 0 };
 	AUTO_NUMBER_LIST samples = { 0 };
 	AUTO_NUMBER_LIST periods = { 0 };
 	AUTO_BUFFER positions = { 0 };
@@ -192,6 +189,8 @@ static void add_total_row(struct totals_writer *writer, int64_t run, const struc
 			continue;
 		assert(symbol->slot >= 1 && symbol->slot <= BLOCK_SLOTS);
 		slots |= UINT64_C(1) << (symbol->slot - 1);
+		if (profile->totals[symbol->position].binary)
+			number_list_add(&binaries, symbol->slot - 1, profile->totals[symbol->position].binary);
 		number_list_add(&samples, symbol->slot - 1, cost.samples);
 		number_list_add(&periods, symbol->slot - 1, cost.period);
 		buffer_add_varint(&positions, symbol->position);
@@ -201,7 +200,7 @@ static void add_total_row(struct totals_writer *writer, int64_t run, const struc
 		db_copy_row(&writer->total_rows,
 			    DB_ARGS(db_i64(run), db_i64(block.items[0].block), db_i64((int64_t)slots),
 				    db_i32(profile->test_id), db_i16((int16_t)event),
-				    db_text(buffer_text(&samples.text)),
+				    db_text(buffer_text(&binaries.text)), db_text(buffer_text(&samples.text)),
 				    db_text(is_uniform ? NULL : buffer_text(&periods.text)),
 				    is_uniform ? db_u64(period_per_sample) : db_null(DB_NUMERIC),
 				    event ? db_null(DB_BYTES) : db_bytes(buffer_bytes(&positions))));
@@ -227,10 +226,9 @@ static struct span_symbol read_span_symbol(const struct rows *rows, size_t row)
 {
 	struct span_symbol symbol = { .block = rows_i64(rows, row, 1),
 				      .slot = (uint32_t)rows_i64(rows, row, 2),
-				      .symbol_id = rows_i64(rows, row, 3),
-				      .binary = (uint32_t)rows_i64(rows, row, 4) };
-	if (!rows_is_null(rows, row, 5))
-		memcpy(symbol.code.bytes, rows_bytes(rows, row, 5).data, sizeof symbol.code.bytes);
+				      .symbol_id = rows_i64(rows, row, 3) };
+	if (!rows_is_null(rows, row, 4))
+		memcpy(symbol.code.bytes, rows_bytes(rows, row, 4).data, sizeof symbol.code.bytes);
 	return symbol;
 }
 
@@ -240,16 +238,15 @@ static struct error *write_profiles(struct totals_writer *writer, const struct p
 {
 	static const char list[] = "SELECT known.*"
 				   " FROM unnest($2) WITH ORDINALITY wanted(id, number), LATERAL ("
-				   "  SELECT test_id, block_id, slot, symbol_id, binary_position, code_key"
+				   "  SELECT test_id, block_id, slot, symbol_id, code_key"
 				   "  FROM span_symbol"
 				   "  WHERE span_id = $1 AND test_id = wanted.id"
 				   "  OFFSET 0) known"
 				   " ORDER BY number";
-	static const char copy_symbols[] =
-		"COPY span_symbol (block_id, symbol_id, span_id, test_id, binary_position, slot, code_key)"
-		" FROM STDIN (FORMAT binary)";
+	static const char copy_symbols[] = "COPY span_symbol (block_id, symbol_id, span_id, test_id, slot, code_key)"
+					   " FROM STDIN (FORMAT binary)";
 	static const char copy_totals[] =
-		"COPY symbol_total (run_id, block_id, slots, test_id, event, samples, periods, period_per_sample, positions)"
+		"COPY symbol_total (run_id, block_id, slots, test_id, event, binaries, samples, periods, period_per_sample, positions)"
 		" FROM STDIN (FORMAT binary)";
 	AUTO_DB_ARRAY tests = { .type = DB_I32 };
 	for (size_t i = 0; i < count; i++)

@@ -1,13 +1,15 @@
 #include "db/runs/cleanup.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/process/interrupt.h"
 #include "db/locks.h"
 #include "db/profiles/search_list.h"
 #include "db/queue.h"
 
-/* The span is locked for one batch, which takes a few milliseconds. */
-enum { TESTS_AT_ONCE = 100 };
+/* A run that arrives for the span waits for one batch, so their size is adjusted to take about this long. */
+#define BATCH_SECONDS 0.015
+enum { FIRST_BATCH = 16, LARGEST_BATCH = 256 };
 
 struct error *cleanup_queue(struct db *db, enum cleanup_scope scope)
 {
@@ -96,7 +98,7 @@ static struct error *clean_symbols(struct db *db, struct db_args span_and_tests)
 }
 
 /* Adds the batch's tests to *count, or nothing if there are none left. */
-static struct error *clean_batch(struct db *db, size_t *count)
+static struct error *clean_batch(struct db *db, int32_t size, size_t *count)
 {
 	static const char take[] =
 		"WITH taken AS ("
@@ -127,7 +129,7 @@ static struct error *clean_batch(struct db *db, size_t *count)
 		return NULL;
 	int64_t span = rows_i64(first, 0, 0);
 	TRY(lock_span(db, span));
-	TRY(db_query(db, take, DB_ARGS(db_i32((int32_t)span), db_i32(TESTS_AT_ONCE)), &taken));
+	TRY(db_query(db, take, DB_ARGS(db_i32((int32_t)span), db_i32(size)), &taken));
 	for (size_t i = 0; i < rows_count(taken); i++)
 		db_array_add(&ids, db_i32((int32_t)rows_i64(taken, i, 0)));
 	struct db_args span_and_tests = DB_ARGS(db_i32((int32_t)span), db_array(&ids));
@@ -140,10 +142,14 @@ static struct error *clean_batch(struct db *db, size_t *count)
 
 struct error *cleanup_rows(struct db *db)
 {
+	int32_t size = FIRST_BATCH;
 	for (size_t count = 0, before = SIZE_MAX; count != before;) {
 		before = count;
 		TRY(interrupt_check());
-		TRY(clean_batch(db, &count));
+		double start = clock_steady();
+		TRY(clean_batch(db, size, &count));
+		size = clock_steady() - start < BATCH_SECONDS ? MIN(2 * size, LARGEST_BATCH)
+							      : MAX(size / 2, FIRST_BATCH / 4);
 		log_progress("removing unused names and code: %zu tests so far", count);
 	}
 	return search_lists_refresh(db);

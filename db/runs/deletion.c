@@ -29,12 +29,39 @@ struct error *run_remove_profiles(struct db *db, int64_t run, const int64_t *tes
 	return remove_profiles(db, run, db_array(&ids));
 }
 
-struct error *run_remove_rows(struct db *db, int64_t run)
+/*
+ * A run that arrives out of order moves later runs up, and locks their rows in any order. So this takes all of its
+ * locks or none, and holds none while it waits. The arriving run then neither waits long nor meets a deadlock.
+ */
+static struct error *lock_run_rows(struct db *db, const struct db_array *ids)
 {
-	TRY(remove_profiles(db, run, (struct db_value){ .type = DB_I64, .is_array = true, .is_null = true }));
-	TRY(db_exec(db, "DELETE FROM result WHERE run_id = $1", DB_ARGS(db_i64(run)), NULL));
-	TRY(artifacts_release_run(db, run));
-	return db_exec(db, "DELETE FROM run WHERE id = $1", DB_ARGS(db_i64(run)), NULL);
+	static const char find_busy[] =
+		"SELECT id FROM run WHERE id = ANY ($1)"
+		" EXCEPT SELECT id FROM (SELECT id FROM run WHERE id = ANY ($1) FOR UPDATE SKIP LOCKED) locked";
+	for (;;) {
+		SCOPED(transaction) attempt = NULL;
+		int64_t busy;
+		TRY(db_begin(db, &attempt));
+		TRY(db_query_i64(db, find_busy, DB_ARGS(db_array(ids)), &busy));
+		if (!busy)
+			return db_commit(TAKE(attempt));
+		db_rollback(TAKE(attempt));
+		TRY(db_begin(db, &attempt));
+		TRY(db_exec(db, "SELECT FROM run WHERE id = $1 FOR UPDATE", DB_ARGS(db_i64(busy)), NULL));
+	}
+}
+
+struct error *runs_remove_rows(struct db *db, const int64_t *ids, size_t count)
+{
+	AUTO_DB_ARRAY array = db_array_of_ids(ids, count);
+	for (size_t i = 0; i < count; i++) {
+		TRY(remove_profiles(db, ids[i],
+				    (struct db_value){ .type = DB_I64, .is_array = true, .is_null = true }));
+		TRY(db_exec(db, "DELETE FROM result WHERE run_id = $1", DB_ARGS(db_i64(ids[i])), NULL));
+		TRY(artifacts_release_run(db, ids[i]));
+	}
+	TRY(lock_run_rows(db, &array));
+	return db_exec(db, "DELETE FROM run WHERE id = ANY ($1)", DB_ARGS(db_array(&array)), NULL);
 }
 
 static struct error *begin_deleting(struct db *db, struct transaction **transaction)
@@ -50,13 +77,12 @@ static struct error *delete_existing(struct db *db, const int64_t *ids, size_t c
 	static const char find_missing[] =
 		"SELECT id FROM unnest($1) wanted(id) WHERE NOT EXISTS (SELECT FROM run WHERE id = wanted.id)";
 	static const char find_machines[] = "SELECT DISTINCT machine_id FROM run WHERE id = ANY ($1) ORDER BY 1";
-	static const char lock_runs[] =
-		"SELECT id, machine_id, order_id FROM run WHERE id = ANY ($1) ORDER BY machine_id, position, id FOR UPDATE";
+	static const char find_places[] = "SELECT DISTINCT machine_id, order_id FROM run WHERE id = ANY ($1)";
 	AUTO_DB_ARRAY wanted = db_array_of_ids(ids, count);
 	AUTO_DB_ARRAY orders = { .type = DB_I64 };
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) machines = NULL;
-	SCOPED(rows) runs = NULL;
+	SCOPED(rows) places = NULL;
 	TRY(begin_deleting(db, &transaction));
 	TRY(db_query_i64(db, find_missing, DB_ARGS(db_array(&wanted)), missing));
 	if (*missing)
@@ -64,13 +90,13 @@ static struct error *delete_existing(struct db *db, const int64_t *ids, size_t c
 	TRY(db_query(db, find_machines, DB_ARGS(db_array(&wanted)), &machines));
 	for (size_t i = 0; i < rows_count(machines); i++)
 		TRY(lock_steps(db, rows_i64(machines, i, 0)));
-	TRY(db_query(db, lock_runs, DB_ARGS(db_array(&wanted)), &runs));
-	for (size_t i = 0; i < rows_count(runs); i++) {
-		TRY(analysis_queue(db, rows_i64(runs, i, 1), rows_i64(runs, i, 2)));
-		db_array_add(&orders, db_i64(rows_i64(runs, i, 2)));
+	TRY(lock_runs(db, ids, count));
+	TRY(db_query(db, find_places, DB_ARGS(db_array(&wanted)), &places));
+	for (size_t i = 0; i < rows_count(places); i++) {
+		TRY(analysis_queue(db, rows_i64(places, i, 0), rows_i64(places, i, 1)));
+		db_array_add(&orders, db_i64(rows_i64(places, i, 1)));
 	}
-	for (size_t i = 0; i < rows_count(runs); i++)
-		TRY(run_remove_rows(db, rows_i64(runs, i, 0)));
+	TRY(runs_remove_rows(db, ids, count));
 	TRY(db_exec(db, "DELETE FROM job WHERE run_id = ANY ($1)", DB_ARGS(db_array(&wanted)), NULL));
 	TRY(cleanup_orders(db, &orders));
 	return db_commit(TAKE(transaction));
@@ -117,6 +143,11 @@ struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *c
 /* *done is false if the machine has a run, which arrived meanwhile. */
 static struct error *delete_empty_machine(struct db *db, int64_t id, bool *done)
 {
+	/* Its triaged steps may be all that keeps their tests. No span has the id 0. */
+	static const char remove[] =
+		"WITH released AS ("
+		"  INSERT INTO released_test (span_id, test_id) SELECT DISTINCT 0, test_id FROM step WHERE machine_id = $1)"
+		" DELETE FROM machine WHERE id = $1";
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) name = NULL;
 	int64_t has_runs;
@@ -128,7 +159,7 @@ static struct error *delete_empty_machine(struct db *db, int64_t id, bool *done)
 	TRY(db_query_i64(db, "SELECT true FROM run WHERE machine_id = $1 LIMIT 1", DB_ARGS(db_i64(id)), &has_runs));
 	*done = !has_runs;
 	if (*done)
-		TRY(db_exec(db, "DELETE FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), NULL));
+		TRY(db_exec(db, remove, DB_ARGS(db_i64(id)), NULL));
 	return db_commit(TAKE(transaction));
 }
 

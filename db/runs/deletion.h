@@ -24,6 +24,6 @@ MUST_USE struct error *runs_prune(struct db *db, struct runs_pruning pruning, ui
 /* Deletes its runs one by one, and then the machine. */
 MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);
 
-/* For replacing, in a transaction that has locked the run's row: all of a run, or some of its tests' profiles. */
-MUST_USE struct error *run_remove_rows(struct db *db, int64_t run);
+/* For replacing, in a transaction that has lock_runs(): all of some runs, or some of one's profiles. */
+MUST_USE struct error *runs_remove_rows(struct db *db, const int64_t *ids, size_t count);
 MUST_USE struct error *run_remove_profiles(struct db *db, int64_t run, const int64_t *tests, size_t count);

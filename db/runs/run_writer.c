@@ -186,17 +186,18 @@ static struct error *find_order(struct run_writer *writer)
 static struct error *remove_replaced(struct run_writer *writer, int64_t *id, double *order_time)
 {
 	static const char sql[] =
-		"SELECT id, min(order_time) OVER ()"
-		" FROM (SELECT * FROM run WHERE machine_id = $1 AND order_id = $2 ORDER BY id FOR UPDATE) old"
-		" ORDER BY id";
+		"SELECT id, min(order_time) OVER () FROM run WHERE machine_id = $1 AND order_id = $2 ORDER BY id";
 	SCOPED(rows) rows = NULL;
+	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
 	TRY(db_query(writer->db, sql, DB_ARGS(db_i64(writer->receipt.machine_id), db_i64(writer->receipt.order_id)),
 		     &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		*id = rows_i64(rows, i, 0);
 		*order_time = rows_double(rows, i, 1);
-		TRY(run_remove_rows(writer->db, *id));
+		vector_push(&ids, *id);
 	}
+	if (ids.count)
+		TRY(lock_runs(writer->db, ids.items, ids.count) ?: runs_remove_rows(writer->db, ids.items, ids.count));
 	return *id ? cleanup_queue(writer->db, CLEANUP_ROWS) : NULL;
 }
 

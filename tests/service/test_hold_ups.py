@@ -63,6 +63,42 @@ def test_a_deletion_leaves_the_files_to_a_worker_while_a_backup_runs(perfledger,
     assert stored_files(tmp_path / "data/store") == []
 
 
+def test_a_late_run_does_not_wait_for_a_deletion_that_waits_for_a_repair(perfledger, database, tmp_path):
+    app = Compiled(tmp_path / "app", 2)
+    ingest(perfledger, night_of(tmp_path / "bare", [app], binaries=False), 20)
+    perfledger.run("ingest", *[write(tmp_path / f"{order}.json", report(order)) for order in (10, 30)])
+    perfledger.run("worker", "--drain")
+    database.execute("""INSERT INTO job (kind, payload, housekeeping, tries, due_at)
+        VALUES ('repair', '{"run": 1}', true, 1, now())""")
+    with locked(database, "symbol_file"):
+        worker = perfledger.start("worker", "--drain", **QUIET)
+        wait_until(lambda: blocked_queries(database) == 1, "the repair to start")
+        deletion = perfledger.start("delete", 2, 1, **QUIET)
+        wait_until(lambda: blocked_queries(database) == 2, "the deletion to wait")
+        late = perfledger.start("ingest", write(tmp_path / "5.json", report(5)), **QUIET)
+        wait_until(lambda: len(perfledger.json("runs")) == 4, "the late run")
+    assert [each.wait(120) for each in (worker, deletion, late)] == [0, 0, 0]
+    assert [run["order"] for run in perfledger.json("runs")] == ["5", "30"]
+
+
+def test_a_submission_sends_what_is_pruned_during_its_upload(perfledger, serve, site):
+    ingest(perfledger, NIGHTS[1])
+    server = serve()
+
+    def relay(handler):
+        path, headers, body = site.posted[-1]
+        if path.endswith("uploads"):
+            perfledger.run("prune", "--recordings", 0)
+        reply = server.request("POST", path, body, scope="submit", headers={"Content-Type": headers["Content-Type"]})
+        handler.reply(reply.status, reply.text.encode())
+
+    site.pages.update({"/api/v1/files/missing": relay, "/api/v1/uploads": relay})
+    perfledger.env["PERFLEDGER_TOKEN"] = "any"
+    assert "sent 2 of 2" in perfledger.run("submit", "--machine", "bot", "--order", 2, site.url, NIGHTS[1]).stderr
+    wait_until(lambda: len(perfledger.json("runs")) == 2, "the run")
+    assert totals(profile_of(perfledger, "bot@2"))["transform"] == 800
+
+
 def test_a_deletion_that_is_held_up_holds_up_no_run(perfledger, database):
     ingest(perfledger, NIGHTS[1])
     with locked(database, "released_test"):

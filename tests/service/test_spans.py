@@ -13,7 +13,8 @@ from support.big_programs import BASE, START, mapped, write_elf
 from support.db_fixtures import wait_until
 from support.programs import Compiled, night_of
 from support.random_nights import random_night, row_counts, totals_in_view, totals_of
-from support.runs import NIGHTS, ingest, report, stored_files, write
+from support.recording import Recording
+from support.runs import NIGHTS, ingest, ingest_nights, report, stored_files, write
 from support.stalls import blocked_queries, locked
 
 TESTS = ["one", "two", "three"]
@@ -91,6 +92,28 @@ def test_a_night_in_a_new_folder_adds_no_names_until_its_span_is_full(perfledger
     assert full == first and later == [*first[:2], 2 * first[2]]
     assert database.value('SELECT count(DISTINCT "binary") FROM symbol_totals') == 2 * 34
     assert_stored(perfledger, database, 34, tmp_path / "build-33")
+
+
+def test_binaries_in_another_order_add_no_symbols(perfledger, database, tmp_path):
+    programs = [write_elf(tmp_path / name, "x86-64", {f"in_{name}": bytes(16)}) for name in "ab"]
+    for order, step in enumerate((1, -1)):
+        recording = Recording()
+        for number, program in enumerate(programs[::step]):
+            recording.map(1, 1, BASE << number, str(program), program.stat().st_size)
+            recording.sample(1, 2, (BASE << number) + START)
+        ingest(perfledger, recording.write(tmp_path / f"{order}" / "test.perf_data").parent, order, "--symfs", "/")
+    rows = database.query('SELECT DISTINCT symbol, "binary" FROM symbol_totals ORDER BY 1')
+    assert rows == [{"symbol": f"in_{path.name}", "binary": str(path)} for path in programs]
+    assert row_counts(database)["span_symbol"] == 2
+
+
+def test_a_triaged_step_keeps_its_test_until_its_machine_goes(perfledger, database, tmp_path):
+    ingest_nights(perfledger, tmp_path, 8 * [1] + 3 * [2])
+    perfledger.run("triage", "--state", "acknowledged", perfledger.json("regressions")[0]["id"])
+    perfledger.run("prune", "--runs", 0)
+    assert database.query("SELECT name FROM test") == [{"name": "a"}]
+    perfledger.run("delete", "--machine", "bot")
+    assert row_counts(database)["test"] == 0
 
 
 def test_deleting_and_storing_the_same_names_at_once_loses_none(perfledger, database, tmp_path):

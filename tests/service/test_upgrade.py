@@ -1,12 +1,14 @@
 """The conversion of the profiles that migrations 0001 to 0011 hold."""
 
+import concurrent.futures
 import signal
 import subprocess
 
 import pytest
 
+from support.db_fixtures import wait_until
 from support.program import ROOT, Program
-from support.stalls import in_transaction
+from support.stalls import blocked_queries, in_transaction, locked
 
 VIEWS = ("runs", "metric_samples", "event_totals", "symbol_totals", "unresolved_totals")
 
@@ -86,6 +88,18 @@ def test_every_row_of_every_view_is_as_it_was(old, tmp_path):
     program.run("worker", "--drain")
     assert [old.value(f"SELECT count(*) FROM {table}") for table in ("code", "test", "search_list")] == [3, 40, 2]
     assert program.json("jobs") == []
+
+
+def test_a_dashboards_query_does_not_deadlock_with_the_upgrade(old, tmp_path):
+    program = Program(PERFLEDGER_DB=old.conninfo, PERFLEDGER_DATA=tmp_path)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        with locked(old, "symbol"):
+            query = pool.submit(old.value, "SELECT count(*) FROM symbol_totals")
+            wait_until(lambda: blocked_queries(old) == 1, "the query to start")
+            upgrade = pool.submit(program.run, "db", "migrate")
+            wait_until(lambda: blocked_queries(old) == 2, "the upgrade to start")
+            later = pool.submit(old.value, "SELECT count(*) FROM symbol_totals")
+        assert upgrade.result() and query.result() == later.result() > 5000
 
 
 def test_an_interrupted_upgrade_goes_on_where_it_was(old, tmp_path):
