@@ -52,6 +52,7 @@ VIEW_QUERIES = {
     "one test's functions on one machine": "test = 'group17/bench00777' AND machine = 'bot7'",
     "one test's functions on all machines": "test = 'group17/bench00777'",
     "all of one run": "run = 7020",
+    "one binary in one run": "run = 7020 AND \"binary\" LIKE '%00777'",
 }
 SEARCHES = ("bench_00777_step_05_v7", "step_29", "step_2", "e", "nothing", "STEP v19 007")
 

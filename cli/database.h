@@ -22,9 +22,9 @@ MUST_USE struct error *global_setting(const struct args *args, const char *optio
 	{                                                                   \
 		.name = "suite", .value = "NAME", .help = "only this suite" \
 	}
-#define OPTION_ONLY_ORDER                                                     \
-	{                                                                     \
-		.name = "order", .value = "REV", .help = "only this revision" \
+#define OPTION_ONLY_ORDER                                                                                         \
+	{                                                                                                         \
+		.name = "order", .value = "REV", .help = "only this revision, or the commit hashes that start so" \
 	}
 #define OPTION_LAST                                                                       \
 	{                                                                                 \

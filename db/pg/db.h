@@ -44,8 +44,6 @@ MUST_USE struct error *db_exec(struct db *db, const char *sql, struct db_args ar
 MUST_USE struct error *db_query(struct db *db, const char *sql, struct db_args args, struct rows **out);
 /* The first column of the first row: 0 without a row, or for NULL. It may be a boolean. */
 MUST_USE struct error *db_query_i64(struct db *db, const char *sql, struct db_args args, int64_t *out);
-/* The rows as rows_objects() gives them. The caller owns *out. */
-MUST_USE struct error *db_query_objects(struct db *db, const char *sql, struct db_args args, json_t **out);
 /* Several statements without parameters. */
 MUST_USE struct error *db_script(struct db *db, const char *sql);
 /* `sql` is "COPY table (columns) FROM STDIN (FORMAT binary)", and `rows` was filled by db_copy_row(). Empties it. */

@@ -64,14 +64,6 @@ struct error *db_exec(struct db *db, const char *sql, struct db_args args, uint6
 	return NULL;
 }
 
-struct error *db_query_objects(struct db *db, const char *sql, struct db_args args, json_t **out)
-{
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, args, &rows));
-	*out = rows_objects(rows);
-	return NULL;
-}
-
 struct error *db_query_i64(struct db *db, const char *sql, struct db_args args, int64_t *out)
 {
 	SCOPED(rows) rows = NULL;
