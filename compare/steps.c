@@ -89,8 +89,9 @@ static void set_thresholds(struct search *search)
 	search->rarely_rebuilt = rebuilds && 3 * rebuilds <= all->count;
 
 	/*
-	 * A series of fewer than 30 points has fewer positions to test, so each gets a larger significance level. Steps
-	 * are expected where the binary changed, so those positions share a whole series' level between them.
+	 * `rate` is the chance of a false step that is allowed at each point. A series of fewer than 30 points has
+	 * fewer points to test, so each is allowed more. A real step is likelier where the binary changed, so those
+	 * points get `at_rebuild`: the allowance of the whole series divided by their number, and at most 1 in 1,000.
 	 */
 	double rate = FALSE_STEP_RATE * fmax(1, 30 / (double)all->count);
 	double at_rebuild = fmin(rate * (double)all->count / (double)MAX(rebuilds, 1), 1e-3);
