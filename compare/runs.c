@@ -126,7 +126,10 @@ static void add_changed_functions(struct run_change *run, const struct test_chan
 		const struct symbol_change *change = &event->symbols[i];
 		key.size = 0;
 		buffer_add_text(&key, verdict_name(change->verdict));
-		binary_identity(change->symbol->binary, &key);
+		if (change->symbol->needs_path)
+			buffer_add_text(&key, change->symbol->binary);
+		else
+			binary_identity(change->symbol->binary, &key);
 		buffer_add_byte(&key, '/');
 		symbol_identity(change->symbol->name, &key);
 		size_t number = names_add(keys, buffer_text(&key));

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "model/binary_choice.h"
 #include "model/identity.h"
 
 enum { NAMES_OFFERED = 5 };
@@ -35,11 +36,11 @@ static bool is_named(const struct profile_symbol *symbol, const char *name, enum
 				     : match == SAME_IDENTITY && symbol_names_are_same(symbol->name, name);
 }
 
-static bool matches_request(const struct profile *profile, const struct profile_symbol *symbol, const char *name,
-			    const char *binary, enum name_match match)
+/* `fits` is from binaries_choose(), or NULL if any binary will do. */
+static bool matches_request(const struct profile_symbol *symbol, const char *name, const enum binary_fit *fits,
+			    enum name_match match)
 {
-	return (!binary || binaries_are_same(profile->binaries.items[symbol->binary].path, binary)) &&
-	       is_named(symbol, name, match);
+	return (!fits || fits[symbol->binary] != FIT_NONE) && is_named(symbol, name, match);
 }
 
 bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank)
@@ -50,31 +51,49 @@ bool function_may_be_chosen(const void *context, const struct profile_symbol *sy
 	return is_named(symbol, request->symbol, PART_OF_NAME) || is_named(symbol, request->symbol, SAME_IDENTITY);
 }
 
-static const struct profile_symbol *find(const struct profile *profile, const char *name, const char *binary)
+static const struct profile_symbol *find(const struct profile *profile, const char *name, const enum binary_fit *fits)
 {
 	for (enum name_match match = SAME_NAME; profile && match < PART_OF_NAME; match++)
 		vector_for_each(symbol, &profile->symbols)
-			if (matches_request(profile, symbol, name, binary, match))
+			if (matches_request(symbol, name, fits, match))
 				return symbol;
 	return NULL;
 }
 
-/* The same function in the earlier profile: the clone of the same name if there is one, and else the hottest. */
-static const struct profile_symbol *find_earlier(const struct profile *before, const struct profile *after,
-						 const struct profile_symbol *later)
+/*
+ * The same function on the other side. Of several symbols, it is the one with the same path, then the clone of the same
+ * name, and else the hottest.
+ */
+static const struct profile_symbol *find_paired(const struct function_request *request, enum side side,
+						const struct profile_symbol *given)
 {
-	AUTO_BINARY_GROUPS groups;
-	binary_groups_init(&groups, before, after);
-	size_t group = binary_group(&groups, after->binaries.items[later->binary].path);
-	for (enum name_match match = SAME_NAME; match < PART_OF_NAME; match++)
-		vector_for_each(symbol, &before->symbols)
-			if (is_named(symbol, later->name, match) &&
-			    binary_group(&groups, before->binaries.items[symbol->binary].path) == group)
-				return symbol;
-	return NULL;
+	AUTO_PAIRING pairing = { 0 };
+	pairing_init(&pairing, request->before, request->after);
+	const struct profile *own = pairing.profiles[side], *other = pairing.profiles[!side];
+	const char *path = own->binaries.items[given->binary].path;
+	const struct profile_symbol *best = NULL;
+	int best_score = -1;
+	for (size_t i = 0; i < other->symbols.count; i++) {
+		if (pairing.symbol_pairs[!side][i] != pairing.symbol_pairs[side][given - own->symbols.items])
+			continue;
+		const struct profile_symbol *symbol = &other->symbols.items[i];
+		int score = 2 * text_equal(other->binaries.items[symbol->binary].path, path) +
+			    is_named(symbol, given->name, SAME_NAME);
+		if (score > best_score) {
+			best = symbol;
+			best_score = score;
+		}
+	}
+	return best;
 }
 
-static struct error *find_by_part(const struct function_request *request, const struct profile_symbol **out)
+static enum binary_fit *fits_in(const struct profile *profile, const struct profile *other, const char *binary)
+{
+	return profile && binary ? binaries_choose(profile, other, binary) : NULL;
+}
+
+static struct error *find_by_part(const struct function_request *request, const enum binary_fit *fits,
+				  const struct profile_symbol **out)
 {
 	const struct profile *profile = request->after;
 	AUTO_BUFFER matching = { 0 };
@@ -83,8 +102,7 @@ static struct error *find_by_part(const struct function_request *request, const 
 	vector_for_each(symbol, &profile->symbols) {
 		if (symbol - profile->symbols.items < NAMES_OFFERED)
 			buffer_printf(&hottest, "%s%s", hottest.size ? ", " : "", symbol->name);
-		if (!matches_request(profile, symbol, request->symbol, request->binary, PART_OF_NAME) ||
-		    ++matches > NAMES_OFFERED)
+		if (!matches_request(symbol, request->symbol, fits, PART_OF_NAME) || ++matches > NAMES_OFFERED)
 			continue;
 		buffer_printf(&matching, "%s%s", matches > 1 ? ", " : "", symbol->name);
 		*out = symbol;
@@ -102,13 +120,17 @@ static struct error *find_by_part(const struct function_request *request, const 
 struct error *function_choose(const struct function_request *request, struct profile_pick out[SIDES])
 {
 	struct profile_pick before = { .profile = request->before }, after = { .profile = request->after };
-	after.symbol = find(after.profile, request->symbol, request->binary);
-	before.symbol = find(before.profile, request->symbol, request->binary);
+	AUTO_FREE enum binary_fit *later_fits = fits_in(after.profile, before.profile, request->binary);
+	AUTO_FREE enum binary_fit *earlier_fits = fits_in(before.profile, after.profile, request->binary);
+	after.symbol = find(after.profile, request->symbol, later_fits);
+	before.symbol = find(before.profile, request->symbol, earlier_fits);
 	if (!after.symbol && !before.symbol)
-		TRY(find_by_part(request, &after.symbol));
-	if (after.symbol && before.profile)
-		before.symbol = find_earlier(before.profile, after.profile, after.symbol);
+		TRY(find_by_part(request, later_fits, &after.symbol));
 	assert(after.symbol || before.symbol);
+	if (!after.symbol)
+		after.symbol = find_paired(request, BEFORE, before.symbol);
+	else if (before.profile)
+		before.symbol = find_paired(request, AFTER, after.symbol);
 
 	struct profile_pick *chosen = after.symbol ? &after : &before;
 	TRY(event_choose(chosen->profile, request->event, &chosen->event));

@@ -8,7 +8,7 @@ struct function_request {
 	const struct profile *before, *after; /* `before` may be NULL. */
 	/* A name as shown or raw, or else a part that only one name has. NULL means the hottest function. */
 	const char *symbol;
-	const char *binary; /* A path or a file's name, or NULL. Of several functions, the hottest is taken. */
+	const char *binary; /* As for model/binary_choice.h, or NULL. Of several functions, the hottest is taken. */
 	const char *event;  /* NULL means the first that has samples in the function. */
 };
 

@@ -1,9 +1,9 @@
 /*
  * function_tracks.h: follows functions through a series of profiles.
  *
- * A track is one function over time. A symbol continues a track if model/pairing.h pairs it with the track's latest
- * symbol, so a track outlasts profiles that lack the function. In any one profile, a track holds symbols of only one
- * binary: where several renamed binaries have namesakes, each continues the track whose binary was named most alike.
+ * A track is one function over time. A symbol continues a track if model/binary_groups.h pairs it with the track's
+ * latest symbol, so a track outlasts profiles that lack the function. Namesakes in one profile have a track each if
+ * their binaries can be paired with those of the profile before or after, and else they share one.
  */
 #pragma once
 
@@ -15,17 +15,22 @@ struct function_tracks {
 	VECTOR(struct function_track {
 		const char *identity; /* Of its symbols' names. */
 		size_t next_namesake; /* Another track with the same symbol identity, or SIZE_MAX. */
-		/* Where it was last seen: an index into `profiles`, and the binary's path and number there. */
+		/* Where it was last seen: an index into `profiles`, and one into that profile's binaries. */
 		size_t profile, binary;
-		const char *path;
 	}) list;
-	VECTOR(const struct profile *) profiles;
-	struct names symbols, binaries; /* Identities. */
-	VECTOR(size_t) first_namesake;	/* By number in `symbols`: a track, or SIZE_MAX. */
+	VECTOR(struct tracked_profile {
+		const struct profile *profile;
+		size_t *tracks; /* For each of its symbols, an index into `list`. */
+		struct tracked_binary *binaries;
+	}) profiles;
+	struct names symbols;	       /* Identities. */
+	VECTOR(size_t) first_namesake; /* By number in `symbols`: a track, or SIZE_MAX. */
+	struct arena arena;
 };
 
-/* Adds the next profile. `tracks` receives an index into `list` for each of its symbols. */
-void function_tracks_add(struct function_tracks *all, const struct profile *profile, size_t *tracks);
+/* Add all profiles, oldest first, and then call function_tracks_find() once. */
+void function_tracks_add(struct function_tracks *all, const struct profile *profile);
+void function_tracks_find(struct function_tracks *all);
 void function_tracks_clear(struct function_tracks *all);
 
 #define AUTO_FUNCTION_TRACKS __attribute__((cleanup(function_tracks_clear))) struct function_tracks

@@ -93,6 +93,17 @@ static const char *before_version(const char *name, const char *end)
 	return number > name && memchr(number, '.', (size_t)(end - number)) ? number : end;
 }
 
+static bool is_jit_map(const char *name)
+{
+	return text_after(name, "perf-") && text_ends_with(name, ".map");
+}
+
+bool binary_is_jit_code(const char *path)
+{
+	const char *name = path_name(path);
+	return is_jit_map(name) || (text_after(name, "jitted-") && text_ends_with(name, ".so"));
+}
+
 void binary_identity(const char *path, struct buffer *out)
 {
 	const char *name = path_name(path), *end = name + strlen(name);
@@ -105,7 +116,7 @@ void binary_identity(const char *path, struct buffer *out)
 	if (library) {
 		buffer_add(out, name, (size_t)(before_version(name, library) - name));
 		buffer_add_text(out, ".so");
-	} else if (text_after(name, "perf-") && text_ends_with(name, ".map")) {
+	} else if (is_jit_map(name)) {
 		buffer_add_text(out, "perf.map");
 	} else {
 		/* Cargo names a benchmark's program after a hash of its build. */

@@ -5,13 +5,15 @@
 
 /*
  * Each appends the identity to `out`. Two names mean the same thing if their identities are equal. A function is more
- * than its name: model/pairing.h says when two are the same.
+ * than its name: model/binary_groups.h says when two are the same.
  */
 
 /* From the demangled name: without clone suffixes, Rust's hashes and symbol versions. */
 void symbol_identity(const char *name, struct buffer *out);
 /* The file's name, without a library's version numbers or a JIT map's process id. */
 void binary_identity(const char *path, struct buffer *out);
+/* A JIT map or a file from `perf inject --jit`. The numbers in its name mean nothing in another run. */
+bool binary_is_jit_code(const char *path);
 /* Without the PMU and the modifiers, and with one name for its aliases. */
 void event_identity(const char *name, struct buffer *out);
 

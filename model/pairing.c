@@ -28,84 +28,22 @@ static void pair_events_by(struct pairing *pairing, bool (*same)(const char *, c
 				vector_push(&pairing->events, { .index = { [BEFORE] = b, [AFTER] = a } });
 }
 
-enum { ON_BOTH_SIDES = 1 << BEFORE | 1 << AFTER };
-
-static size_t add_binary(struct binary_groups *groups, enum side side, const char *path)
+/* For each side, the entry in `groups` of each of its binaries. */
+static void pair_binaries(struct pairing *pairing, const struct binary_groups *groups,
+			  const struct grouped_binary **grouped[SIDES])
 {
-	groups->scratch.size = 0;
-	binary_identity(path, &groups->scratch);
-	size_t number = names_add(&groups->identities, buffer_text(&groups->scratch));
-	if (number == groups->sides.count)
-		vector_add(&groups->sides);
-	assert(number < groups->sides.count);
-	groups->sides.items[number] |= 1U << side;
-	return number;
-}
-
-static size_t group_of_identity(const struct binary_groups *groups, size_t number)
-{
-	assert(number < groups->sides.count);
-	return groups->sides.items[number] == ON_BOTH_SIDES ? number + 1 : UNPAIRED_BINARIES;
-}
-
-void binary_groups_init(struct binary_groups *groups, const struct profile *before, const struct profile *after)
-{
-	*groups = (struct binary_groups){ 0 };
-	vector_for_each(binary, &before->binaries)
-		add_binary(groups, BEFORE, binary->path);
-	vector_for_each(binary, &after->binaries)
-		add_binary(groups, AFTER, binary->path);
-}
-
-void binary_groups_add_frames(struct binary_groups *groups, enum side side, const struct profile *profile)
-{
-	vector_for_each(frame, &profile->frames)
-		if (frame->binary)
-			add_binary(groups, side, frame->binary);
-}
-
-size_t binary_group(struct binary_groups *groups, const char *path)
-{
-	size_t number;
-	groups->scratch.size = 0;
-	binary_identity(path, &groups->scratch);
-	if (!names_find(&groups->identities, buffer_text(&groups->scratch), &number))
-		return UNPAIRED_BINARIES;
-	return group_of_identity(groups, number);
-}
-
-void binary_groups_clear(struct binary_groups *groups)
-{
-	names_clear(&groups->identities);
-	vector_clear(&groups->sides);
-	buffer_clear(&groups->scratch);
-}
-
-void function_key(size_t group, const char *name, struct buffer *out)
-{
-	/* Plus one, so that the key holds no zero byte. */
-	buffer_add_varint(out, group + 1);
-	symbol_identity(name, out);
-}
-
-/* For each side, the group of each of its binaries, which is an index into pairing->binaries. */
-static void pair_binaries(struct pairing *pairing, size_t *numbers[SIDES])
-{
-	AUTO_BINARY_GROUPS groups = { 0 };
-	for (enum side side = BEFORE; side < SIDES; side++) {
-		const struct profile *profile = pairing->profiles[side];
-		numbers[side] = arena_alloc(&pairing->arena, profile->binaries.count, sizeof(size_t));
-		for (size_t i = 0; i < profile->binaries.count; i++)
-			numbers[side][i] = add_binary(&groups, side, profile->binaries.items[i].path);
-	}
-	for (size_t i = 0; i <= groups.sides.count; i++)
+	for (size_t i = 0; i < groups->count; i++)
 		vector_add(&pairing->binaries);
 	for (enum side side = BEFORE; side < SIDES; side++) {
-		for (size_t i = 0; i < pairing->profiles[side]->binaries.count; i++) {
-			size_t group = numbers[side][i] = group_of_identity(&groups, numbers[side][i]);
+		const struct profile *profile = pairing->profiles[side];
+		grouped[side] = arena_alloc(&pairing->arena, profile->binaries.count, sizeof(struct grouped_binary *));
+		for (size_t i = 0; i < profile->binaries.count; i++) {
+			grouped[side][i] = binary_groups_find(groups, side, profile->binaries.items[i].path);
+			size_t group = grouped[side][i]->group;
+			assert(group < pairing->binaries.count);
 			struct paired_binary *binary = &pairing->binaries.items[group];
 			if (!binary->build_id[side])
-				binary->build_id[side] = pairing->profiles[side]->binaries.items[i].build_id;
+				binary->build_id[side] = profile->binaries.items[i].build_id;
 			binary->same_build = group != UNPAIRED_BINARIES && binary->build_id[AFTER] &&
 					     text_equal(binary->build_id[BEFORE], binary->build_id[AFTER]);
 		}
@@ -121,27 +59,32 @@ static void add_costs(struct pairing *pairing, enum side side, struct cost **sum
 		cost_add(&(*sums)[i], more[i]);
 }
 
-static void add_unresolved(struct pairing *pairing, enum side side, const size_t *binary_numbers)
+static void add_unresolved(struct pairing *pairing, enum side side, const struct grouped_binary **grouped)
 {
 	vector_for_each(part, &pairing->profiles[side]->unresolved) {
 		struct cost **sums = &pairing->unmapped[side];
 		if (part->binary != NO_BINARY)
-			sums = &pairing->binaries.items[binary_numbers[part->binary]].unresolved[side];
+			sums = &pairing->binaries.items[grouped[part->binary]->group].unresolved[side];
 		add_costs(pairing, side, sums, part->costs);
 	}
 }
 
-static void add_symbols(struct pairing *pairing, enum side side, const size_t *binary_numbers, struct names *keys)
+static void add_symbols(struct pairing *pairing, enum side side, struct binary_groups *groups,
+			const struct grouped_binary **grouped, struct names *keys)
 {
 	const struct profile *profile = pairing->profiles[side];
 	AUTO_BUFFER key = { 0 };
+	pairing->symbol_pairs[side] = arena_alloc(&pairing->arena, profile->symbols.count, sizeof(size_t));
 	vector_for_each(symbol, &profile->symbols) {
-		size_t binary = binary_numbers[symbol->binary];
+		const struct grouped_binary *binary = grouped[symbol->binary];
 		key.size = 0;
-		function_key(binary, symbol->name, &key);
+		function_key(function_group(groups, binary, symbol->name), symbol->name, &key);
 		size_t number = names_add(keys, buffer_text(&key));
 		if (number == pairing->symbols.count)
-			vector_push(&pairing->symbols, { .name = symbol->name, .binary_index = binary });
+			vector_push(&pairing->symbols, { .name = symbol->name,
+							 .binary_index = binary->group,
+							 .needs_path = binary->shares_identity && binary->is_matched });
+		pairing->symbol_pairs[side][symbol - profile->symbols.items] = number;
 		struct paired_symbol *paired = &pairing->symbols.items[number];
 		/* A profile from LNT names no binaries, but the other side may. */
 		if (!paired->binary || !*paired->binary)
@@ -158,12 +101,14 @@ void pairing_init(struct pairing *pairing, const struct profile *before, const s
 	pair_events_by(pairing, events_are_same);
 	vector_sort(&pairing->events, compare_events);
 
-	size_t *binary_numbers[SIDES];
-	pair_binaries(pairing, binary_numbers);
+	AUTO_BINARY_GROUPS groups = { 0 };
+	binary_groups_init(&groups, before, after);
+	const struct grouped_binary **grouped[SIDES];
+	pair_binaries(pairing, &groups, grouped);
 	AUTO_NAMES keys = { 0 };
 	for (int side = AFTER; side >= BEFORE; side--) {
-		add_symbols(pairing, side, binary_numbers[side], &keys);
-		add_unresolved(pairing, side, binary_numbers[side]);
+		add_symbols(pairing, side, &groups, grouped[side], &keys);
+		add_unresolved(pairing, side, grouped[side]);
 	}
 }
 

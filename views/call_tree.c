@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "base/json_stream.h"
 #include "base/names.h"
+#include "model/binary_groups.h"
 #include "model/identity.h"
-#include "model/pairing.h"
 
 #define LEAST_NODE_SHARE 0.0005 /* Of the total: under a pixel on a wide screen. */
 enum { MOST_NODES = 200000 };
@@ -40,13 +40,14 @@ static bool find_event(const struct profile *profile, const char *name, size_t *
 	return false;
 }
 
-static uint32_t function_of(struct tree *tree, const struct profile_frame *frame)
+static uint32_t function_of(struct tree *tree, enum side side, const struct profile_frame *frame)
 {
 	AUTO_BUFFER identity = { 0 };
+	const struct grouped_binary *binary = binary_groups_find(&tree->binaries, side, frame->binary ?: "");
 	if (frame->name) {
-		function_key(binary_group(&tree->binaries, frame->binary ?: ""), frame->name, &identity);
+		function_key(function_group(&tree->binaries, binary, frame->name), frame->name, &identity);
 	} else {
-		function_key(UNPAIRED_BINARIES, "\n", &identity);
+		function_key(binary ? binary->group : UNPAIRED_BINARIES, "\n", &identity);
 		binary_identity(frame->binary ?: "", &identity);
 	}
 	return (uint32_t)names_add(&tree->functions, buffer_text(&identity));
@@ -135,7 +136,7 @@ static void add_profiles(struct tree *tree, struct input inputs[SIDES])
 		struct input *input = &inputs[order[i]];
 		input->functions = arena_alloc(&arena, input->profile->frames.count, sizeof *input->functions);
 		for (size_t frame = 0; frame < input->profile->frames.count; frame++)
-			input->functions[frame] = function_of(tree, &input->profile->frames.items[frame]);
+			input->functions[frame] = function_of(tree, order[i], &input->profile->frames.items[frame]);
 		add_wide_calls(tree, input);
 	}
 	for (enum side side = BEFORE; side < SIDES; side++)
@@ -203,9 +204,7 @@ struct error *call_tree_write(const struct profile *before, const struct profile
 
 	struct tree tree = { .children = allocated(kh_init(child)) };
 	vector_add(&tree.nodes);
-	binary_groups_init(&tree.binaries, compared ? before : after, after);
-	binary_groups_add_frames(&tree.binaries, BEFORE, compared ? before : after);
-	binary_groups_add_frames(&tree.binaries, AFTER, after);
+	binary_groups_init_with_frames(&tree.binaries, compared ? before : after, after);
 	add_profiles(&tree,
 		     (struct input[SIDES]){ [BEFORE] = { .profile = compared ? before : NULL, .event = events[BEFORE] },
 					    [AFTER] = { .profile = after, .event = events[AFTER] } });

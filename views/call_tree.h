@@ -7,8 +7,8 @@
  * is null where the frame is unresolved. `compared` is false, and `before` 0, unless both profiles have stacks and the
  * event. Nodes too thin to draw on either side are left out; their cost stays in their parents. Where over 200,000
  * nodes remain, the tree ends at the depth that passes this number, in nodes named "[deeper calls left out]".
- * `function` is a number that all nodes of one function share (model/pairing.h). It is null for the first node and
- * for those of left-out calls.
+ * `function` is a number that all nodes of one function share (model/binary_groups.h). It is null for the first node
+ * and for those of left-out calls.
  */
 #pragma once
 

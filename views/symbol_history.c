@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "db/profiles/profiles.h"
+#include "model/binary_choice.h"
 #include "model/function_choice.h"
 #include "model/function_tracks.h"
 #include "model/identity.h"
@@ -19,6 +20,7 @@ struct sparse_costs {
 		uint64_t period;
 	}) costs;
 	double peak_share;
+	enum binary_fit fit; /* The best of its binaries. FIT_NONE unless it has the wanted name. */
 	bool is_wanted;
 };
 
@@ -60,23 +62,19 @@ static bool has_name(const struct cost_table *table, const struct history_query 
 	       text_equal(table->tracks.list.items[track].identity, table->wanted_identity);
 }
 
-/* Adds the profile's symbols at the table's last point. */
-static void add_costs(struct cost_table *table, const struct history_query *query, const struct profile *profile,
-		      size_t event)
+static void add_costs(struct cost_table *table, const struct history_query *query, size_t point, size_t event)
 {
-	size_t point = table->points.count - 1;
-	AUTO_FREE size_t *tracks = xcalloc(profile->symbols.count, sizeof *tracks);
-	function_tracks_add(&table->tracks, profile, tracks);
-	while (table->functions.count < table->tracks.list.count)
-		vector_add(&table->functions);
+	const struct profile *profile = table->tracks.profiles.items[point].profile;
+	const size_t *tracks = table->tracks.profiles.items[point].tracks;
+	AUTO_FREE enum binary_fit *fits = query->binary ? binaries_choose(profile, NULL, query->binary) : NULL;
 	for (size_t i = 0; i < profile->symbols.count; i++) {
 		const struct profile_symbol *symbol = &profile->symbols.items[i];
 		assert(tracks[i] < table->functions.count);
 		struct sparse_costs *function = &table->functions.items[tracks[i]];
 		const char *binary = profile->binaries.items[symbol->binary].path;
-		if (!function->is_wanted)
-			function->is_wanted = has_name(table, query, tracks[i], symbol) &&
-					      (!query->binary || binaries_are_same(binary, query->binary));
+		enum binary_fit fit = fits ? fits[symbol->binary] : FIT_WHOLE_PATH;
+		if (fit > function->fit && has_name(table, query, tracks[i], symbol))
+			function->fit = fit;
 		if (!function->costs.count || function->costs.items[function->costs.count - 1].point != point)
 			vector_push(&function->costs, { .point = point });
 		struct point_cost *cost = &function->costs.items[function->costs.count - 1];
@@ -90,10 +88,20 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 	}
 }
 
+static void want_best_fits(struct cost_table *table)
+{
+	enum binary_fit best = FIT_OTHER_RUN;
+	vector_for_each(function, &table->functions)
+		best = MAX(best, function->fit);
+	vector_for_each(function, &table->functions)
+		function->is_wanted = function->fit == best;
+}
+
 static void fill_table(struct cost_table *table, const struct history_query *query, const struct test_runs *runs,
 		       const struct stored_profiles *profiles, const char *event_name)
 {
 	const struct history_run *run = runs->runs.items;
+	AUTO_VECTOR VECTOR(size_t) events = { 0 }; /* By point. */
 	vector_for_each(stored, &profiles->list) {
 		while (run->id != stored->run)
 			run++;
@@ -105,8 +113,15 @@ static void fill_table(struct cost_table *table, const struct history_query *que
 		if (lacks_event)
 			continue;
 		vector_push(&table->points, point_of(run, stored->profile, event));
-		add_costs(table, query, stored->profile, event);
+		vector_push(&events, event);
+		function_tracks_add(&table->tracks, stored->profile);
 	}
+	function_tracks_find(&table->tracks);
+	while (table->functions.count < table->tracks.list.count)
+		vector_add(&table->functions);
+	for (size_t point = 0; point < events.count; point++)
+		add_costs(table, query, point, events.items[point]);
+	want_best_fits(table);
 }
 
 static int compare_wanted_and_hottest_first(const void *left, const void *right)

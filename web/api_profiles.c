@@ -28,19 +28,42 @@ struct error *get_stacks(struct http_request *request, struct http_response *res
 	return call_tree_write(before, after, query_text(request, "event"), &response->body);
 }
 
-struct error *get_annotation(struct http_request *request, struct http_response *response)
+static struct error *choose_function(const struct http_request *request, const struct profile *before,
+				     const struct profile *after, struct profile_pick picks[SIDES])
 {
-	SCOPED(profile) before = NULL;
-	SCOPED(profile) after = NULL;
-	TRY(load_pair(request, PROFILE_CODE, &before, &after));
 	struct function_request wanted = { .before = before,
 					   .after = after,
 					   .symbol = query_text(request, "symbol"),
 					   .binary = query_text(request, "binary"),
 					   .event = query_text(request, "event") };
+	return function_choose(&wanted, picks);
+}
+
+struct error *get_function(struct http_request *request, struct http_response *response)
+{
+	SCOPED(profile) before = NULL;
+	SCOPED(profile) after = NULL;
+	TRY(load_pair(request, PROFILE_TOTALS, &before, &after));
+	struct profile_pick picks[SIDES];
+	TRY(choose_function(request, before, after, picks));
+	AUTO_PAIRING pairing = { 0 };
+	pairing_init(&pairing, before ?: after, after);
+	enum side side = picks[AFTER].symbol ? AFTER : BEFORE;
+	size_t pair = pairing.symbol_pairs[side][picks[side].symbol - picks[side].profile->symbols.items];
+	const struct paired_symbol *function = &pairing.symbols.items[pair];
+	http_reply_json(response,
+			json_pack("{so so}", "binary", json_text(function->binary), "name", json_text(function->name)));
+	return NULL;
+}
+
+struct error *get_annotation(struct http_request *request, struct http_response *response)
+{
+	SCOPED(profile) before = NULL;
+	SCOPED(profile) after = NULL;
+	TRY(load_pair(request, PROFILE_CODE, &before, &after));
 	struct profile_pick picks[SIDES];
 	SCOPED(annotation) annotation = NULL;
-	TRY(function_choose(&wanted, picks));
+	TRY(choose_function(request, before, after, picks));
 	TRY(annotation_new(picks[BEFORE], picks[AFTER], &annotation));
 	response->content_type = HTTP_JSON;
 	annotation_write(annotation, &response->body);

@@ -8,7 +8,7 @@ http_handler get_page, get_asset, get_openapi;
 /* api_runs.c */
 http_handler get_runs, get_run, get_run_summary, get_comparison;
 /* api_profiles.c */
-http_handler get_stacks, get_annotation, get_function_tests;
+http_handler get_stacks, get_function, get_annotation, get_function_tests;
 /* api_history.c */
 http_handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, post_triage;
 /* api_overview.c */

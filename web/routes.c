@@ -30,6 +30,7 @@ const struct http_route web_routes[] = {
 	READ("/runs/{run}/comparison", get_comparison),
 	READ("/runs/{run}/stacks", get_stacks),
 	READ("/runs/{run}/annotation", get_annotation),
+	READ("/runs/{run}/function", get_function),
 	READ("/runs/{run}/function-tests", get_function_tests),
 	READ("/history", get_history),
 	READ("/history/symbols", get_symbol_history),

@@ -58,6 +58,15 @@ static void print_metric(const struct metric_history *history)
 	table_print(&table);
 }
 
+/* The file's name, or the whole path if a namesake's binary has that name too. */
+static const char *binary_label(const struct symbol_history *history, const struct function_costs *function)
+{
+	vector_for_each(other, &history->symbols)
+		if (other != function && strcmp(path_name(other->binary), path_name(function->binary)) == 0)
+			return function->binary;
+	return path_name(function->binary);
+}
+
 static void print_function(const struct symbol_history *history, const struct function_costs *function)
 {
 	uint64_t largest = 0;
@@ -66,7 +75,7 @@ static void print_function(const struct symbol_history *history, const struct fu
 	AUTO_TABLE table = { .indent = 2 };
 	bool has_namesakes = history->symbols.count > 1 && *function->binary;
 	print_line("%s%s in %s on %s: %s", function->name,
-		   has_namesakes ? arena_printf(&table.arena, " (%s)", path_name(function->binary)) : "",
+		   has_namesakes ? arena_printf(&table.arena, " (%s)", binary_label(history, function)) : "",
 		   history->name.test, history->name.machine, history->event);
 	table_header(&table, "ORDER|DATE|>COST|>SHARE|");
 	for (size_t i = 0; i < history->points.count; i++) {

@@ -51,18 +51,28 @@ TEST(tracks_follow_functions)
 		{ "new library beside it", { "app:f", "libz.so:f app:f" }, "0 10" },
 		{ "old name comes back", { "old:f", "new:f", "old:f new:f" }, "0 0 10" },
 		{ "two renamed at once", { "app-1:f tool-1:f", "tool-2:f app-2:f" }, "01 10" },
+		{ "one file name", { "/1/gcc/app:f /1/icc/app:f", "/2/icc/app:f /2/gcc/app:f" }, "01 10" },
+		{ "a second build joins", { "/gcc/app:f", "/icc/app:f /gcc/app:f", "/icc/app:f" }, "0 10 1" },
+		{ "random folders", { "/tmp/qx/app:f /tmp/zk/app:f", "/tmp/mw/app:f /tmp/qa/app:f" }, "00 00" },
+		{ "random names", { "tmpqx:f tmpzk:f", "tmpmw:f tmpqa:f" }, "00 00" },
+		{ "a sum and then its terms",
+		  { "/x/app:f /y/app:f", "/a/app:f /b/app:f", "/b/app:f /a/app:f" },
+		  "00 12 21" },
+		{ "namesakes after LNT", { ":f", "app:f libz.so:f" }, "0 01" },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct profile *profiles[MOST_PROFILES] = { 0 };
 		AUTO_FUNCTION_TRACKS all = { 0 };
 		AUTO_BUFFER got = { 0 };
 		for (size_t at = 0; at < MOST_PROFILES && cases[i].profiles[at]; at++) {
-			size_t tracks[MOST_SYMBOLS] = { 0 };
 			profiles[at] = profile_of(cases[i].profiles[at]);
-			function_tracks_add(&all, profiles[at], tracks);
+			function_tracks_add(&all, profiles[at]);
+		}
+		function_tracks_find(&all);
+		for (size_t at = 0; at < all.profiles.count; at++) {
 			buffer_add_text(&got, at ? " " : "");
-			for (size_t symbol = 0; symbol < profiles[at]->symbols.count; symbol++)
-				buffer_printf(&got, "%zu", tracks[symbol]);
+			for (size_t symbol = 0; symbol < all.profiles.items[at].profile->symbols.count; symbol++)
+				buffer_printf(&got, "%zu", all.profiles.items[at].tracks[symbol]);
 		}
 		for (size_t at = 0; at < MOST_PROFILES; at++)
 			profile_free(profiles[at]);
@@ -84,35 +94,24 @@ static struct profile *random_profile(struct random *random)
 	return profile;
 }
 
-static char *key_of(struct binary_groups *groups, const struct profile *profile, size_t index)
-{
-	const struct profile_symbol *symbol = &profile->symbols.items[index];
-	AUTO_BUFFER key = { 0 };
-	function_key(binary_group(groups, profile->binaries.items[symbol->binary].path), symbol->name, &key);
-	return xstrdup(buffer_text(&key));
-}
-
 TEST(any_two_profiles_share_a_track_where_they_pair)
 {
 	struct random random = { .state = 13 };
 	for (int round = 0; round < 100; round++) {
 		struct profile *profiles[MOST_PROFILES];
-		size_t tracks[MOST_PROFILES][MOST_SYMBOLS];
 		AUTO_FUNCTION_TRACKS all = { 0 };
 		for (size_t at = 0; at < MOST_PROFILES; at++) {
 			profiles[at] = random_profile(&random);
-			function_tracks_add(&all, profiles[at], tracks[at]);
+			function_tracks_add(&all, profiles[at]);
 		}
+		function_tracks_find(&all);
 		size_t a = random_below(&random, MOST_PROFILES), b = random_below(&random, MOST_PROFILES);
-		AUTO_BINARY_GROUPS groups = { 0 };
-		binary_groups_init(&groups, profiles[a], profiles[b]);
-		for (size_t i = 0; i < MOST_SYMBOLS; i++) {
-			for (size_t j = 0; j < MOST_SYMBOLS; j++) {
-				AUTO_FREE char *first = key_of(&groups, profiles[a], i);
-				AUTO_FREE char *second = key_of(&groups, profiles[b], j);
-				assert_int_equal(text_equal(first, second), tracks[a][i] == tracks[b][j]);
-			}
-		}
+		AUTO_PAIRING pairing = { 0 };
+		pairing_init(&pairing, profiles[a], profiles[b]);
+		for (size_t i = 0; i < MOST_SYMBOLS; i++)
+			for (size_t j = 0; j < MOST_SYMBOLS; j++)
+				assert_int_equal(pairing.symbol_pairs[BEFORE][i] == pairing.symbol_pairs[AFTER][j],
+						 all.profiles.items[a].tracks[i] == all.profiles.items[b].tracks[j]);
 		for (size_t at = 0; at < MOST_PROFILES; at++)
 			profile_free(profiles[at]);
 	}

@@ -98,6 +98,19 @@ export const runName = (run) => `${run.machine} @ ${revision(run)}`;
 /** @param {string | null} path */
 export const fileName = (path) => path?.slice(path.lastIndexOf("/") + 1) ?? "";
 
+/**
+ * Makes a function that gives the shortest end of a path that tells it from the other paths: "app", or "gcc/app".
+ * @param {(string | null)[]} paths @returns {(path: string | null) => string}
+ */
+export function binaryLabels(paths) {
+  /** @param {string | null} path */
+  const endsOf = (path) => (path ?? "").split("/").map((_, index, parts) => parts.slice(-1 - index).join("/"));
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const end of [...new Set(paths)].flatMap(endsOf)) counts.set(end, (counts.get(end) ?? 0) + 1);
+  return (path) => endsOf(path).find((end) => (counts.get(end) ?? 0) <= 1) ?? path ?? "";
+}
+
 /** "within-noise" is "within noise". @param {string} word */
 export const words = (word) => word.replaceAll("-", " ");
 

@@ -2,7 +2,7 @@
 import { ApiError, get, getOfRun } from "../lib/api.js";
 import { OrderAxis } from "../lib/axis.js";
 import { h } from "../lib/dom.js";
-import { cost, fileName, percent, runName, shortSymbol } from "../lib/format.js";
+import { binaryLabels, cost, percent, runName, shortSymbol } from "../lib/format.js";
 import { functionLink, go, here, hotspotsLink, machineLink, param, params, runLink } from "../lib/url.js";
 import { loadCharts } from "../lib/vendor.js";
 import { dropdown } from "../ui/controls.js";
@@ -13,21 +13,24 @@ import { empty, later, messageOf } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 import { disassemblyCard } from "./function/disassembly.js";
 
+/** @param {unknown} error */
+const isNotFound = (error) => error instanceof ApiError && error.status === 404;
+
 /** @param {string} title @param {() => Promise<Child>} render If it fails with a 404, the card shows the message. */
 function cardOrReason(title, render) {
   return later(() =>
     render().catch((error) => {
-      if (!(error instanceof ApiError) || error.status !== 404) throw error;
+      if (!isNotFound(error)) throw error;
       return card({ title }, empty("Nothing to show", messageOf(error)));
     }),
   );
 }
 
-/** @param {Api["RunName"]} run */
-async function historyCard({ suite, machine }) {
+/** @param {Api["RunName"]} run @param {string | undefined} binary */
+async function historyCard({ suite, machine }, binary) {
   /** @type {[Api["SymbolHistory"][], void]} */
   const [[history]] = await Promise.all([
-    get("/history/symbols", { suite, machine, ...params("test", "symbol", "binary", "event") }),
+    get("/history/symbols", { suite, machine, binary, ...params("test", "symbol", "event") }),
     loadCharts(),
   ]);
   if (!history) return null;
@@ -41,6 +44,15 @@ async function historyCard({ suite, machine }) {
 async function testsCard(testInRun, name) {
   /** @type {Api["FunctionTest"][]} */
   const rows = await getOfRun(testInRun.run, "function-tests", { symbol: name });
+  const labelOf = binaryLabels(rows.map((row) => row.binary));
+  const hasNamesakes = new Set(rows.map((row) => row.test)).size < rows.length;
+  /** @type {import("../ui/table.js").Column<Api["FunctionTest"]>} */
+  const binaryColumn = {
+    title: "Binary",
+    kind: "name faint",
+    value: (row) => row.binary,
+    cell: (row) => h("span", { title: row.binary }, labelOf(row.binary)),
+  };
   const table = new Table({
     id: "tests",
     rows,
@@ -52,6 +64,7 @@ async function testsCard(testInRun, name) {
         value: (row) => row.test,
         cell: (row) => testName(row.test, functionLink({ ...testInRun, test: row.test }, { binary: row.binary, name })),
       },
+      ...(hasNamesakes ? [binaryColumn] : []),
       { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, row) },
       {
         title: "Share",
@@ -71,15 +84,17 @@ export async function render() {
   const testInRun = { run: after.id, before: before?.id, test };
   const events = tests[0].events ?? [];
   const event = events.find((each) => (param("event") ? each.name === param("event") : each.main));
-  const symbol = event?.symbols.find(
-    (each) => each.name === name && (!param("binary") || each.binary === param("binary")),
-  );
-  const code = async () =>
-    disassemblyCard(
-      await getOfRun(after.id, "annotation", { before: before?.id, ...params("test", "symbol", "binary", "event") }),
-      before,
-      after,
-    );
+  const wanted = { before: before?.id, ...params("test", "symbol", "binary", "event") };
+  /** @type {Api["ChosenFunction"] | null} */
+  const chosen = await getOfRun(after.id, "function", wanted).catch((error) => {
+    if (!isNotFound(error)) throw error;
+    return null;
+  });
+  const namesakes = event?.symbols.filter((each) => each.name === chosen?.name) ?? [];
+  const symbol = namesakes.find((each) => each.binary === chosen?.binary);
+  const binary = chosen?.binary || param("binary");
+  const showsBinary = Boolean(param("binary")) || namesakes.length > 1;
+  const code = async () => disassemblyCard(await getOfRun(after.id, "annotation", wanted), before, after);
   return [
     heading(shortSymbol(name), {
       title: h("span", { class: "symbol" }, shortSymbol(name)),
@@ -90,7 +105,7 @@ export async function render() {
       ],
       detail: [
         shortSymbol(name) !== name && h("code", { class: "full-name" }, name),
-        param("binary") && h("span", { title: param("binary") }, `in ${fileName(param("binary"))}`),
+        showsBinary && h("span", { title: binary }, `in ${binaryLabels(namesakes.map((each) => each.binary))(binary)}`),
       ],
       tools:
         events.length > 1 &&
@@ -122,7 +137,7 @@ export async function render() {
       ]),
     cardOrReason("Instructions", code),
     columns(
-      cardOrReason("Cost over the revisions", () => historyCard(after)),
+      cardOrReason("Cost over the revisions", () => historyCard(after, param("binary") ? binary : undefined)),
       later(() => testsCard(testInRun, name)),
     ),
   ];

@@ -1,7 +1,7 @@
 // One test's profile against an earlier one: each function's cost, and the call stacks.
 import { get, getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { change, cost, fileName, percent, quantity, runName, words } from "../lib/format.js";
+import { binaryLabels, change, cost, fileName, percent, quantity, runName, words } from "../lib/format.js";
 import { functionLink, go, historyLink, machineLink, param, params, runLink } from "../lib/url.js";
 import { dropdown, linkButton } from "../ui/controls.js";
 import { flameCard } from "../ui/flame-graph.js";
@@ -32,17 +32,20 @@ function findingText({ finding, verdict, cause, moved_with }) {
   return finding === "changed" ? verdict + (cause ? `: ${words(cause)}` : "") : words(finding);
 }
 
-/** @param {TestInRun} testInRun @param {string} event
+/** @param {TestInRun} testInRun @param {string} event @param {{binary: string}[]} rows
  * @returns {import("../ui/table.js").Column<{name: string, binary: string}>[]} */
-const nameColumns = (testInRun, event) => [
-  {
-    title: "Function",
-    kind: "name",
-    value: (row) => row.name,
-    cell: (row) => symbolName(row.name, functionLink(testInRun, row, event)),
-  },
-  { title: "Binary", kind: "name minor wide faint", value: (row) => row.binary, cell: (row) => fileName(row.binary) },
-];
+function nameColumns(testInRun, event, rows) {
+  const labelOf = binaryLabels(rows.map((row) => row.binary));
+  return [
+    {
+      title: "Function",
+      kind: "name",
+      value: (row) => row.name,
+      cell: (row) => symbolName(row.name, functionLink(testInRun, row, event)),
+    },
+    { title: "Binary", kind: "name minor wide faint", value: (row) => row.binary, cell: (row) => labelOf(row.binary) },
+  ];
+}
 
 /** @param {TestInRun} testInRun @param {Api["EventChange"]} event */
 function changesCard(testInRun, event) {
@@ -55,7 +58,7 @@ function changesCard(testInRun, event) {
     first: 25,
     whenEmpty: empty("No function has a name in either profile"),
     columns: [
-      ...nameColumns(testInRun, event.name),
+      ...nameColumns(testInRun, event.name, event.symbols.filter((row) => row.after != null)),
       { title: "Before", kind: "number wide", value: (row) => row.before, cell: amount("before") },
       {
         title: "After",
@@ -88,7 +91,7 @@ function costsCard(testInRun, profile, event) {
     first: 25,
     whenEmpty: empty("No function has a name in this profile"),
     columns: [
-      ...nameColumns(testInRun, event.name),
+      ...nameColumns(testInRun, event.name, profile.symbols),
       { title: "Samples", kind: "number wide", value: (row) => row.samples },
       { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, event) },
       {

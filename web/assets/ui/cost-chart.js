@@ -1,6 +1,6 @@
 // Symbols' costs stacked over the revisions.
 import { h } from "../lib/dom.js";
-import { cost, fileName } from "../lib/format.js";
+import { binaryLabels, cost } from "../lib/format.js";
 import { chart, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
 import { symbolName } from "./marks.js";
@@ -9,10 +9,13 @@ import { symbolName } from "./marks.js";
 
 /** From the bottom up. @param {Api["SymbolHistory"]} history @param {boolean} withRest @returns {Layer[]} */
 export function layersOf({ symbols, points }, withRest) {
+  /** @param {Api["SymbolHistory"]["symbols"][0]} symbol */
+  const nameOf = ({ name, binary }) => {
+    const paths = symbols.filter((other) => other.name === name).map((other) => other.binary);
+    return paths.length > 1 ? `${name} (${binaryLabels(paths)(binary)})` : name;
+  };
   const layers = symbols.map((symbol, index) => ({
-    name: symbols.some((other) => other !== symbol && other.name === symbol.name)
-      ? `${symbol.name} (${fileName(symbol.binary)})`
-      : symbol.name,
+    name: nameOf(symbol),
     colour: seriesColour(index),
     costs: symbol.costs,
     symbol,
