@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "base/names.h"
 #include "cli/print/figures.h"
 
 enum { MOST_UNCHANGED_SYMBOLS = 10 };
@@ -81,15 +82,36 @@ static const char *interval_text(struct document *document, double low, double h
 	return document_text(document, "%+.0f%% to %+.0f%%", rint(100 * (low - 1)) + 0.0, rint(100 * (high - 1)) + 0.0);
 }
 
-static void print_symbol(struct document *document, const struct symbol_comparison *symbol, const char *event)
+/* What a row says of its function, unless it gives the binary's whole path. The caller frees it. */
+static char *short_label(const struct symbol_comparison *symbol)
 {
+	return xasprintf("%s/%s", path_name(symbol->binary), symbol->name);
+}
+
+/* Adds the labels that fit several functions, as those of namesakes in gcc/app and clang/app do. */
+static void find_ambiguous_labels(const struct event_comparison *event, struct names *ambiguous)
+{
+	AUTO_NAMES seen = { 0 };
+	vector_for_each(symbol, &event->symbols) {
+		AUTO_FREE char *label = short_label(symbol);
+		size_t known = seen.list.count;
+		if (names_add(&seen, label) < known)
+			names_add(ambiguous, label);
+	}
+}
+
+static void print_symbol(struct document *document, const struct symbol_comparison *symbol, const char *event,
+			 const struct names *ambiguous)
+{
+	AUTO_FREE char *label = short_label(symbol);
+	const char *binary = names_find(ambiguous, label, NULL) ? symbol->binary : path_name(symbol->binary);
 	document_cell(document, cost_text(document, symbol->before, symbol->at_most, event));
 	document_cell(document, cost_text(document, symbol->after, symbol->at_most, event));
 	document_cell(document, figure_change(symbol->ratio).text);
 	document_cell(document, interval_text(document, symbol->low, symbol->high));
 	document_cell(document, figure_change(symbol->finding == FINDING_UNRESOLVED ? NAN : 1 + symbol->part).text);
 	document_cell(document, symbol_conclusion_text(document, symbol));
-	document_cell(document, document_name(document, path_name(symbol->binary)));
+	document_cell(document, document_name(document, binary));
 	document_cell(document, document_name(document, symbol->name));
 }
 
@@ -104,18 +126,20 @@ static void print_symbols(struct document *document, const struct event_comparis
 {
 	if (!event->symbols.count)
 		return;
+	AUTO_NAMES ambiguous = { 0 };
+	find_ambiguous_labels(event, &ambiguous);
 	document_table(document, ">BEFORE|>AFTER|>CHANGE|>95% INTERVAL|>OF TEST|FINDING|BINARY|FUNCTION");
 	AUTO_VECTOR VECTOR(const struct symbol_comparison *) unchanged = { 0 };
 	vector_for_each(symbol, &event->symbols) {
 		if (symbol->finding == FINDING_CHANGED || symbol->finding == FINDING_MOVED)
-			print_symbol(document, symbol, event->name);
+			print_symbol(document, symbol, event->name, &ambiguous);
 		else
 			vector_push(&unchanged, symbol);
 	}
 	vector_sort(&unchanged, compare_hottest_first);
 	size_t shown = MIN(unchanged.count, MOST_UNCHANGED_SYMBOLS);
 	for (size_t i = 0; i < shown; i++)
-		print_symbol(document, unchanged.items[i], event->name);
+		print_symbol(document, unchanged.items[i], event->name, &ambiguous);
 	document_end_table(document);
 	if (unchanged.count > shown)
 		document_item(document, document_text(document, "and %zu smaller, unchanged", unchanged.count - shown));

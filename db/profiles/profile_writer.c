@@ -195,6 +195,8 @@ struct error *profile_writer_finish(struct profile_writer *writer, const struct 
 		  .sql = "COPY profile_unresolved (run_id, test_id, position, event, binary_position, reason, samples, period)"
 			 " FROM STDIN (FORMAT binary)" },
 	};
+	if (!writer->profiles.count)
+		return NULL;
 	vector_for_each(waiting, &writer->profiles)
 		waiting->test_id = (int32_t)target->test_ids[waiting->test];
 	/* Rows that arrive in the order of their index leave its pages full. */

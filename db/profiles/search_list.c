@@ -23,18 +23,21 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 	return a;
 }
 
-void search_builder_add(struct search_builder *builder, size_t test, const struct profile *profile)
+void search_builder_add(struct search_builder *builder, size_t test, const struct profile *profile,
+			struct strings names)
 {
+	assert(names.count == profile->symbols.count);
 	if (!profile->events.count)
 		return;
 	struct cost whole = profile->events.items[0].total;
 	uint64_t unit = 0;
-	vector_for_each(symbol, &profile->symbols) {
+	for (size_t i = 0; i < names.count; i++) {
+		const struct profile_symbol *symbol = &profile->symbols.items[i];
 		/* As the database spells it. */
-		AUTO_FREE char *spelled = text_is_utf8(symbol->name) ? NULL : text_as_utf8(symbol->name);
+		AUTO_FREE char *spelled = text_is_utf8(names.items[i]) ? NULL : text_as_utf8(names.items[i]);
 		uint64_t amount = whole.period ? symbol->costs[0].period : symbol->costs[0].samples;
 		unit = common_divisor(amount, unit);
-		vector_push(&builder->totals, { .name = (uint32_t)names_add(&builder->names, spelled ?: symbol->name),
+		vector_push(&builder->totals, { .name = arena_text(&builder->arena, spelled) ?: names.items[i],
 						.test = (uint32_t)builder->tests.count,
 						.binary = symbol->binary,
 						.amount = amount });
@@ -44,16 +47,15 @@ void search_builder_add(struct search_builder *builder, size_t test, const struc
 
 void search_builder_clear(struct search_builder *builder)
 {
-	names_clear(&builder->names);
+	arena_clear(&builder->arena);
 	vector_clear(&builder->tests);
 	vector_clear(&builder->totals);
 }
 
-static int compare_totals(const void *left, const void *right, void *names)
+static int compare_totals(const void *left, const void *right)
 {
 	const struct listed_total *a = left, *b = right;
-	return a->name == b->name ? COMPARE(a->test, b->test)
-				  : strcmp(((const char **)names)[a->name], ((const char **)names)[b->name]);
+	return strcmp(a->name, b->name) ?: COMPARE(a->test, b->test);
 }
 
 /* With NULL for `test_ids`, the builder's tests are ids already. */
@@ -71,12 +73,11 @@ static void pack_list(struct search_builder *builder, const int64_t *test_ids, s
 		buffer_add_varint(&plain, test->unit);
 	}
 	struct listed_total *all = builder->totals.items;
-	if (builder->totals.count)
-		qsort_r(all, builder->totals.count, sizeof *all, compare_totals, builder->names.list.items);
+	vector_sort(&builder->totals, compare_totals);
 	for (size_t first = 0, end = 0; first < builder->totals.count; first = end) {
-		while (end < builder->totals.count && all[end].name == all[first].name)
+		while (end < builder->totals.count && strcmp(all[end].name, all[first].name) == 0)
 			end++;
-		const char *name = builder->names.list.items[all[first].name];
+		const char *name = all[first].name;
 		buffer_add(&names, name, strlen(name) + 1);
 		of_name.size = 0;
 		for (const struct listed_total *total = all + first; total < all + end; total++) {
@@ -88,6 +89,7 @@ static void pack_list(struct search_builder *builder, const int64_t *test_ids, s
 		pack_bytes(&totals, buffer_bytes(&of_name));
 	}
 	pack_bytes(&plain, buffer_bytes(&names));
+	buffer_clear(&names);
 	buffer_add(&plain, totals.data, totals.size);
 	frame_compress(&compressor, buffer_bytes(&plain));
 	buffer_clear(frame);
@@ -108,9 +110,8 @@ static struct error *replace_list(struct db *db, int64_t machine, int64_t run, s
 struct error *search_list_save(struct db *db, struct search_builder *builder, int64_t machine, int64_t run,
 			       const int64_t *test_ids)
 {
-	int64_t searched = 0;
-	if (builder->tests.count)
-		TRY(db_query_i64(db, "SELECT " SEARCHED_RUN("$1"), DB_ARGS(db_i64(machine)), &searched));
+	int64_t searched;
+	TRY(db_query_i64(db, "SELECT " SEARCHED_RUN("$1"), DB_ARGS(db_i64(machine)), &searched));
 	if (searched != run)
 		return NULL;
 	AUTO_BUFFER frame = { 0 };
@@ -132,8 +133,12 @@ static struct error *pack_stored_totals(struct db *db, int64_t run, struct buffe
 	*newest = 0;
 	vector_for_each(stored, &profiles->list) {
 		*newest = MAX(*newest, stored->id);
-		if (stored->profile)
-			search_builder_add(&builder, (size_t)stored->test_id, stored->profile);
+		if (!stored->profile)
+			continue;
+		AUTO_VECTOR struct strings names = { 0 };
+		vector_for_each(symbol, &stored->profile->symbols)
+			vector_push(&names, symbol->name);
+		search_builder_add(&builder, (size_t)stored->test_id, stored->profile, names);
 	}
 	pack_list(&builder, NULL, frame);
 	return NULL;

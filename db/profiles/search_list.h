@@ -6,7 +6,6 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/names.h"
 #include "base/packing.h"
 #include "model/profile.h"
 
@@ -21,19 +20,22 @@ struct db;
 
 /* A zeroed builder is empty. */
 struct search_builder {
-	struct names names;
+	struct arena arena;
 	VECTOR(struct listed_test {
 		size_t test;
 		uint64_t whole, unit; /* The event's total, and a number that divides each symbol's. */
 	}) tests;
 	VECTOR(struct listed_total {
-		uint32_t name, test, binary;
+		const char *name;
+		uint32_t test, binary;
 		uint64_t amount;
 	}) totals;
 };
 
-/* `test` is an index into the `test_ids` below. */
-void search_builder_add(struct search_builder *builder, size_t test, const struct profile *profile);
+/* `test` is an index into the `test_ids` below. `names` are those of the profile's symbols, and must outlive the
+ * builder. */
+void search_builder_add(struct search_builder *builder, size_t test, const struct profile *profile,
+			struct strings names);
 void search_builder_clear(struct search_builder *builder);
 #define AUTO_SEARCH_BUILDER __attribute__((cleanup(search_builder_clear))) struct search_builder
 

@@ -4,10 +4,11 @@
 #include "db/pg/db.h"
 #include "db/profiles/code_batch.h"
 #include "db/profiles/number_list.h"
+#include "db/profiles/search_list.h"
 #include "db/profiles/symbol_batch.h"
 
 enum { TOTALS_AT_ONCE = 20000 };
-/* A night of 2,000 profiles has about 10 MiB of names, and 2 MiB of totals. */
+/* A night of 2,000 profiles has about 10 MiB of names, and 3 MiB of totals. */
 enum { MOST_NAME_BYTES = 256 << 20, MOST_TOTAL_BYTES = 1024 << 20 };
 
 #define NO_CODE UINT32_MAX
@@ -43,6 +44,7 @@ struct totals_writer {
 	VECTOR(struct waiting_profile) profiles;
 	struct symbol_batch symbols;
 	struct code_batch code;
+	struct search_builder search_list;
 	struct id_pool block_ids;
 	struct buffer symbol_rows, total_rows;
 };
@@ -62,6 +64,7 @@ void totals_writer_free(struct totals_writer *writer)
 	vector_clear(&writer->profiles);
 	symbol_batch_clear(&writer->symbols);
 	code_batch_clear(&writer->code);
+	search_builder_clear(&writer->search_list);
 	id_pool_clear(&writer->block_ids);
 	buffer_clear(&writer->symbol_rows);
 	buffer_clear(&writer->total_rows);
@@ -73,7 +76,8 @@ struct error *totals_writer_add(struct totals_writer *writer, size_t test, const
 	size_t events = profile->events.count, count = profile->symbols.count;
 	if (!events || !count)
 		return NULL;
-	writer->total_bytes += count * (sizeof(struct waiting_total) + events * sizeof(struct cost));
+	writer->total_bytes +=
+		count * (sizeof(struct waiting_total) + sizeof(struct listed_total) + events * sizeof(struct cost));
 	if (writer->total_bytes > MOST_TOTAL_BYTES)
 		return error_new(ERR_LIMIT, "the run's totals take more than the limit of %d MiB: raise the threshold",
 				 MOST_TOTAL_BYTES >> 20);
@@ -83,16 +87,19 @@ struct error *totals_writer_add(struct totals_writer *writer, size_t test, const
 					   .totals = arena_alloc(&writer->arena, count, sizeof *waiting.totals),
 					   .costs =
 						   arena_alloc(&writer->arena, count * events, sizeof *waiting.costs) };
+	AUTO_VECTOR struct strings names = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_symbol *symbol = &profile->symbols.items[i];
 		waiting.totals[i] = (struct waiting_total){ .symbol = symbol_batch_add(&writer->symbols, symbol),
 							    .code = NO_CODE,
 							    .binary = symbol->binary };
+		vector_push(&names, writer->symbols.list.items[waiting.totals[i].symbol].name);
 		memcpy(&waiting.costs[i * events], symbol->costs, events * sizeof *symbol->costs);
 		if (symbol->code.size)
 			TRY(code_batch_add(writer->db, &writer->code, symbol->code, &waiting.totals[i].code));
 	}
 	vector_push(&writer->profiles, waiting);
+	search_builder_add(&writer->search_list, test, profile, names);
 	if (writer->symbols.bytes > MOST_NAME_BYTES)
 		return error_new(ERR_LIMIT, "the names of the run's functions take more than the limit of %d MiB",
 				 MOST_NAME_BYTES >> 20);
@@ -279,5 +286,8 @@ struct error *totals_writer_finish(struct totals_writer *writer, const struct pr
 		TRY(write_profiles(writer, target, writer->profiles.items + first, end - first));
 	}
 	TRY(symbol_batch_store(writer->db, &writer->symbols));
-	return code_batch_store(writer->db, &writer->code);
+	TRY(code_batch_store(writer->db, &writer->code));
+	return target->new_run_of ? search_list_save(writer->db, &writer->search_list, target->new_run_of, target->run,
+						     target->test_ids)
+				  : NULL;
 }

@@ -26,7 +26,6 @@ struct run_writer {
 	struct suite *suite;
 	struct machine_choice machine;
 	struct profile_writer *profiles;
-	struct search_builder search_list;
 	VECTOR(struct profile_times) times; /* By test, up to the last that has a profile. */
 	size_t failed_profiles;
 	int64_t span;
@@ -152,7 +151,6 @@ struct error *run_writer_add_profile(struct run_writer *writer, const char *test
 		while (writer->times.count <= index)
 			vector_add(&writer->times);
 		writer->times.items[index] = profile_times_of(profile);
-		search_builder_add(&writer->search_list, index, profile);
 	}
 	return profile_writer_add(writer->profiles, index, profile, error);
 }
@@ -238,10 +236,11 @@ static struct error *insert_results(struct run_writer *writer)
 	return results_write(writer->db, &results);
 }
 
-static struct error *write_profiles(struct run_writer *writer)
+static struct error *write_profiles(struct run_writer *writer, int64_t new_run_of)
 {
 	struct profile_target target = { .run = writer->receipt.run_id,
 					 .span = writer->span,
+					 .new_run_of = new_run_of,
 					 .test_ids = writer->test_ids.items };
 	return profile_writer_finish(writer->profiles, &target);
 }
@@ -260,9 +259,7 @@ static struct error *add_run(struct run_writer *writer)
 	TRY(machine_save_changes(writer->db, &writer->machine, receipt->run_id, run->start_time));
 	TRY(find_tests(writer));
 	TRY(insert_results(writer));
-	TRY(write_profiles(writer));
-	return search_list_save(writer->db, &writer->search_list, receipt->machine_id, receipt->run_id,
-				writer->test_ids.items);
+	return write_profiles(writer, receipt->machine_id);
 }
 
 static struct error *replace_profiles(struct run_writer *writer)
@@ -276,7 +273,7 @@ static struct error *replace_profiles(struct run_writer *writer)
 	TRY(db_exec(db, "SELECT FROM run WHERE id = $1 FOR NO KEY UPDATE", DB_ARGS(db_i64(run)), NULL));
 	TRY(find_tests(writer));
 	TRY(run_remove_profiles(db, run, writer->test_ids.items, writer->test_ids.count));
-	TRY(write_profiles(writer));
+	TRY(write_profiles(writer, 0));
 	TRY(db_exec(db, count, DB_ARGS(db_i64(run)), NULL));
 	/* Both are made again from the rows, since they cover the run's other tests too. */
 	TRY(db_exec(db, "DELETE FROM packed_results WHERE run_id = $1", DB_ARGS(db_i64(run)), NULL));
@@ -301,7 +298,6 @@ void run_writer_free(struct run_writer *writer)
 	suite_free(writer->suite);
 	machine_choice_clear(&writer->machine);
 	profile_writer_free(writer->profiles);
-	search_builder_clear(&writer->search_list);
 	vector_clear(&writer->times);
 	vector_clear(&writer->test_ids);
 	free(writer);

@@ -68,8 +68,10 @@ def test_a_late_run_does_not_wait_for_a_deletion_that_waits_for_a_repair(perfled
     ingest(perfledger, night_of(tmp_path / "bare", [app], binaries=False), 20)
     perfledger.run("ingest", *[write(tmp_path / f"{order}.json", report(order)) for order in (10, 30)])
     perfledger.run("worker", "--drain")
-    database.execute("""INSERT INTO job (kind, payload, housekeeping, tries, due_at)
-        VALUES ('repair', '{"run": 1}', true, 1, now())""")
+    database.execute(
+        """INSERT INTO job (kind, payload, housekeeping, tries, due_at)
+        VALUES ('repair', '{"run": 1}', true, 1, now())"""
+    )
     with locked(database, "symbol_file"):
         worker = perfledger.start("worker", "--drain", **QUIET)
         wait_until(lambda: blocked_queries(database) == 1, "the repair to start")

@@ -44,7 +44,9 @@ def store_night(program, folder, order, costs):
 @pytest.fixture(params=LAYOUTS)
 def paths(request, perfledger, tmp_path):
     """By night, the two paths. On the third night the first binary gets faster and the second slower."""
-    nights = [[path.format(night, commit) for path in LAYOUTS[request.param]] for night, commit in enumerate(COMMITS, 1)]
+    nights = [
+        [path.format(night, commit) for path in LAYOUTS[request.param]] for night, commit in enumerate(COMMITS, 1)
+    ]
     for night, (own, costs) in enumerate(zip(nights, COSTS, strict=True), 1):
         store_night(perfledger, tmp_path, night, dict(zip(own, costs, strict=True)))
     return nights
@@ -64,11 +66,15 @@ def test_all_commands_pair_namesakes_alike(server, perfledger, paths):
     assert history(perfledger) == {first: [300, 300, 100], second: [100, 100, 300]}
     expected = {first: (300, 100), second: (100, 300)}
     assert changes(perfledger.json("diff", "bot@3")["tests"][0]["events"][0]["symbols"]) == expected
+    rows = [line.split()[-2] for line in perfledger.run("diff", "bot@3").stdout.splitlines() if line.endswith(" parse")]
+    assert len(set(rows)) == 2
     assert changes(server.get("/api/v1/runs/bot@3/stacks?test=t").json["nodes"]) == expected
     for which in (0, 1):
         for night in paths:
             assert list(history(perfledger, "--binary", night[which])) == [paths[2][which]]
-            reply = perfledger.json("annotate", "--test", "t", "--symbol", "parse", "--in", night[which], "bot@2", "bot@3")
+            reply = perfledger.json(
+                "annotate", "--test", "t", "--symbol", "parse", "--in", night[which], "bot@2", "bot@3"
+            )
             assert [reply[side]["binary"] for side in ("before", "after")] == [paths[1][which], paths[2][which]]
     assert "parse in /b/app_tests" in perfledger.fails("history", "t", "--symbol", "parse", "--binary", "/b/app_tests")
 
