@@ -44,7 +44,7 @@ def measure_memory(bench: Bench, env: dict[str, str]) -> None:
 
 
 def measure(bench: Bench) -> None:
-    reports = bench.reports(HISTORY + 3)
+    reports = bench.reports(HISTORY + 5)
     small = bench.profiles("suite") / "bench000.perf_data"
     with bench.database() as env:
         run([bench.program, "db", "psql", "-c", "CREATE DATABASE lnt"], env)
