@@ -58,7 +58,11 @@ function changesCard(testInRun, event) {
     first: 25,
     whenEmpty: empty("No function has a name in either profile"),
     columns: [
-      ...nameColumns(testInRun, event.name, event.symbols.filter((row) => row.after != null)),
+      ...nameColumns(
+        testInRun,
+        event.name,
+        event.symbols.filter((row) => row.after != null),
+      ),
       { title: "Before", kind: "number wide", value: (row) => row.before, cell: amount("before") },
       {
         title: "After",
