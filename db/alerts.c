@@ -103,16 +103,6 @@ struct error *alerts_queue(struct db *db, int64_t machine_id)
 #define ALERT_COLUMNS "a.name, a.format, a.url, a.secret, a.mail_from, a.mail_to, a.machine, a.link"
 enum { NAME, FORMAT, URL, SECRET, MAIL_FROM, MAIL_TO, MACHINE, LINK, MAIL_ID, MAILED_TO, NOTICE, RUN, SUITE, ORDER };
 
-static struct strings read_texts(const struct rows *rows, int column, struct arena *arena)
-{
-	struct strings texts = { 0 };
-	for (struct items items = rows_items(rows, 0, column); items.left;) {
-		struct bytes text = items_bytes(&items);
-		vector_push(&texts, arena_text_n(arena, (const char *)text.data, text.size));
-	}
-	return texts;
-}
-
 static struct notice *read_notice(const struct rows *rows)
 {
 	struct notice *notice = NEW(struct notice);
@@ -122,14 +112,14 @@ static struct notice *read_notice(const struct rows *rows)
 	notice->suite = arena_text(arena, rows_text(rows, 0, SUITE));
 	notice->order = arena_text(arena, rows_text(rows, 0, ORDER));
 	notice->mail_id = arena_text(arena, rows_text(rows, 0, MAIL_ID));
-	notice->mailed_to = read_texts(rows, MAILED_TO, arena);
+	notice->mailed_to = rows_texts(rows, 0, MAILED_TO, arena);
 	notice->alert = (struct alert){
 		.name = arena_text(arena, rows_text(rows, 0, NAME)),
 		.format = arena_text(arena, rows_text(rows, 0, FORMAT)),
 		.url = arena_text(arena, rows_text(rows, 0, URL)),
 		.secret = arena_text(arena, rows_text(rows, 0, SECRET)),
 		.mail_from = arena_text(arena, rows_text(rows, 0, MAIL_FROM)),
-		.mail_to = read_texts(rows, MAIL_TO, arena),
+		.mail_to = rows_texts(rows, 0, MAIL_TO, arena),
 		.machine = arena_text(arena, rows_text(rows, 0, MACHINE)),
 		.link = arena_text(arena, rows_text(rows, 0, LINK)),
 	};

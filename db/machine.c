@@ -4,6 +4,7 @@
 #include "db/analysis/analysis.h"
 #include "db/locks.h"
 #include "db/pg/db.h"
+#include "db/regressions.h"
 #include "db/runs/order.h"
 
 struct error *select_machine_parse(const char *word, enum select_machine *out)
@@ -166,9 +167,6 @@ struct error *machine_rename(struct db *db, int64_t id, const char *name)
 	return changed ? db_commit(TAKE(transaction)) : error_new(ERR_CONFLICT, "a machine is already called %s", name);
 }
 
-/* A step that somebody has triaged moves with its runs. The next analysis confirms or withdraws it. */
-#define TRIAGED "(triage <> 'new' OR bug IS NOT NULL)"
-
 /* All runs of the machine `id`, which may be 0, and those in `runs`. */
 static struct error *move_runs(struct db *db, int64_t id, const struct db_array *runs, int64_t into)
 {
@@ -181,9 +179,10 @@ static struct error *move_runs(struct db *db, int64_t id, const struct db_array 
 	static const char move[] = "UPDATE run"
 				   " SET machine_id = $2, position = $3"
 				   " WHERE id = ANY ($1)";
+	/* A step that somebody has triaged moves with its runs. The next analysis confirms or withdraws it. */
 	static const char move_steps[] = "UPDATE step"
 					 " SET machine_id = $2"
-					 " WHERE machine_id = $1 AND order_id = $3 AND " TRIAGED
+					 " WHERE machine_id = $1 AND order_id = $3 AND " STEP_IS_TRIAGED
 					 "  AND NOT EXISTS (SELECT FROM run WHERE machine_id = $1 AND order_id = $3)";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, orders, DB_ARGS(db_i64(id), db_array(runs), db_i64(into)), &rows));
@@ -216,7 +215,7 @@ struct error *machine_merge(struct db *db, int64_t id, int64_t into)
 	static const char move_rest[] =
 		"WITH history AS (UPDATE machine_change SET machine_id = $2 WHERE machine_id = $1),"
 		" pairings AS (UPDATE lnt_machine SET machine_id = $2 WHERE machine_id = $1)"
-		" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND " TRIAGED;
+		" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND " STEP_IS_TRIAGED;
 	SCOPED(transaction) transaction = NULL;
 	int64_t fits;
 	TRY(db_begin(db, &transaction));

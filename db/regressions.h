@@ -15,6 +15,9 @@ enum step_status {
 const char *step_status_name(enum step_status status);
 enum step_status step_status_named(const char *name);
 
+/* SQL for whether somebody has triaged a row of `step`. */
+#define STEP_IS_TRIAGED "(triage <> 'new' OR bug IS NOT NULL)"
+
 #define TRIAGE_STATES "new", "acknowledged", "ignored", "fixed"
 
 /* ERR_INPUT, naming the choices, unless `word` is NULL or one of them. */

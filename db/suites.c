@@ -2,14 +2,6 @@
 
 #include "db/pg/db.h"
 
-static void read_strings(struct items items, struct arena *arena, struct strings *out)
-{
-	while (items.left) {
-		struct bytes text = items_bytes(&items);
-		vector_push(out, arena_text_n(arena, (const char *)text.data, text.size));
-	}
-}
-
 struct error *suite_load(struct db *db, const char *name, struct suite **out)
 {
 	static const char sql[] =
@@ -27,9 +19,9 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 				 suite->name);
 	struct arena *arena = &suite->arena;
 	suite->id = rows_i64(rows, 0, 0);
-	read_strings(rows_items(rows, 0, 1), arena, &suite->order_fields);
-	read_strings(rows_items(rows, 0, 2), arena, &suite->run_fields);
-	read_strings(rows_items(rows, 0, 3), arena, &suite->machine_fields);
+	suite->order_fields = rows_texts(rows, 0, 1, arena);
+	suite->run_fields = rows_texts(rows, 0, 2, arena);
+	suite->machine_fields = rows_texts(rows, 0, 3, arena);
 	for (size_t i = 0; i < rows_count(rows) && !rows_is_null(rows, i, 4); i++) {
 		struct suite_metric metric = {
 			.name = arena_text(arena, rows_text(rows, i, 4)),

@@ -161,7 +161,7 @@ struct error *timeline_save(struct db *db, struct timeline *timeline)
 		"  confirmed_at = coalesce(step.confirmed_at, excluded.confirmed_at)";
 	static const char delete_withdrawn[] = "DELETE FROM step"
 					       " WHERE machine_id = $1 AND status = 'withdrawn'"
-					       "  AND (order_id IS NULL OR (triage = 'new' AND bug IS NULL))";
+					       "  AND (order_id IS NULL OR NOT " STEP_IS_TRIAGED ")";
 	TRY(assign_new_ids(db, timeline));
 	AUTO_DB_COLUMNS rows = { 0 };
 	vector_for_each(stored, &timeline->steps)

@@ -293,3 +293,11 @@ const char *items_text(struct items *items, struct arena *arena)
 	struct bytes text = items_bytes(items);
 	return text.data ? arena_text_n(arena, (const char *)text.data, text.size) : NULL;
 }
+
+struct strings rows_texts(const struct rows *rows, size_t row, int column, struct arena *arena)
+{
+	struct strings texts = { 0 };
+	for (struct items items = rows_items(rows, row, column); items.left;)
+		vector_push(&texts, items_text(&items, arena));
+	return texts;
+}

@@ -43,3 +43,5 @@ double items_double(struct items *items);
 struct bytes items_bytes(struct items *items);
 /* A copy in the arena, or NULL for NULL. */
 const char *items_text(struct items *items, struct arena *arena);
+/* All of an array of text, copied into the arena. The caller clears the vector. */
+struct strings rows_texts(const struct rows *rows, size_t row, int column, struct arena *arena);

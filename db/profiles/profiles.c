@@ -57,8 +57,7 @@ static struct profile *read_profile(const struct rows *rows, size_t row)
 	profile->incomplete = rows_bool(rows, row, INCOMPLETE);
 	profile->lost = rows_u64(rows, row, LOST);
 	profile->has_stored_stacks = rows_bool(rows, row, HAS_STACKS);
-	for (struct items notes = rows_items(rows, row, NOTES); notes.left;)
-		vector_push(&profile->notes, items_text(&notes, &profile->arena));
+	profile->notes = rows_texts(rows, row, NOTES, &profile->arena);
 	return profile;
 }
 

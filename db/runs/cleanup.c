@@ -6,6 +6,7 @@
 #include "db/locks.h"
 #include "db/profiles/search_list.h"
 #include "db/queue.h"
+#include "db/regressions.h"
 
 /* A run that arrives for the span waits for one batch, so their size is adjusted to take about this long. */
 #define BATCH_SECONDS 0.015
@@ -44,10 +45,10 @@ static const struct shared_table symbols =
 static const struct shared_table code = SHARED_TABLE("code", "key", NONE_IN("span_symbol WHERE code_key = code.key"));
 static const struct shared_table orders = SHARED_TABLE("run_order", "id", NONE_IN("run WHERE order_id = run_order.id"));
 /* A test's steps go with it, and what somebody has triaged is never erased. */
-static const struct shared_table tests =
-	SHARED_TABLE("test", "id",
-		     NONE_IN("span_test WHERE test_id = test.id") " AND " NONE_IN(
-			     "step WHERE test_id = test.id AND (triage <> 'new' OR bug IS NOT NULL)"));
+#define TEST_IS_UNUSED                               \
+	NONE_IN("span_test WHERE test_id = test.id") \
+	" AND " NONE_IN("step WHERE test_id = test.id AND " STEP_IS_TRIAGED)
+static const struct shared_table tests = SHARED_TABLE("test", "id", TEST_IS_UNUSED);
 
 static struct error *delete_unused(struct db *db, const struct shared_table *table, const struct db_array *keys)
 {
