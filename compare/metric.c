@@ -32,7 +32,10 @@ struct metric_change metric_compare(struct point before, struct point after, con
 		.before = before.samples ? before.best : NAN,
 		.after = after.samples ? after.best : NAN,
 		.ratio = NAN,
+		.adjusted = NAN,
 		.noise = NAN,
+		.usual_noise = NAN,
+		.spike_rate = NAN,
 		.finding = FINDING_ONE_SIDED,
 	};
 	if (!before.samples || !after.samples)
@@ -59,6 +62,8 @@ struct metric_change metric_compare(struct point before, struct point after, con
 	if (noise.freedom > 0)
 		limit = student_from_normal(CRITICAL_Z, noise.freedom) * M_SQRT2 * noise.deviation;
 	change.noise = expm1(limit);
+	change.usual_noise = change.noise;
+	change.adjusted = change.ratio;
 	change.from_history = runs >= LEAST_HISTORY;
 	change.finding = classify_change(&series, limit);
 	if (change.finding == FINDING_CHANGED)

@@ -4,6 +4,8 @@
 
 #include "base/names.h"
 #include "base/process/parallel.h"
+#include "compare/run_metrics.h"
+#include "compare/test_profiles.h"
 
 static enum test_status status_of(const struct compared_test *test)
 {
@@ -24,30 +26,10 @@ static void merge_verdict(struct test_change *change, enum verdict verdict, doub
 	change->verdict = verdict;
 }
 
-static struct point point_at(const struct compared_runs *runs, const struct compared_test *test, size_t metric,
-			     size_t column)
+static void compare_hashes(const struct compared_runs *runs, size_t metric, struct test_change *change)
 {
-	return column == NO_COLUMN ? (struct point){ 0 } : test->points[metric * runs->columns + column];
-}
-
-static struct metric_change compare_points(const struct compared_runs *runs, const struct compared_test *test,
-					   size_t metric, struct metric_traits traits)
-{
-	struct point history[SERIES_LIMIT];
-	size_t count = 0;
-	for (size_t column = 0; column < runs->history && count < SERIES_LIMIT; column++)
-		if (column != runs->column[AFTER])
-			history[count++] = point_at(runs, test, metric, column);
-	return metric_compare(point_at(runs, test, metric, runs->column[BEFORE]),
-			      point_at(runs, test, metric, runs->column[AFTER]), history, count, traits);
-}
-
-static void compare_metric(const struct compared_runs *runs, size_t metric, struct test_change *change)
-{
-	struct point before = point_at(runs, change->test, metric, runs->column[BEFORE]);
-	struct point after = point_at(runs, change->test, metric, runs->column[AFTER]);
-	change->metrics[metric] = compare_points(runs, change->test, metric, runs->metrics[metric].traits);
-	merge_verdict(change, change->metrics[metric].verdict, change->metrics[metric].ratio);
+	struct point before = compared_point(runs, change->test, metric, runs->column[BEFORE]);
+	struct point after = compared_point(runs, change->test, metric, runs->column[AFTER]);
 	if (before.binary && after.binary) {
 		change->has_hashes = true;
 		change->same_binary = before.binary == after.binary;
@@ -56,17 +38,7 @@ static void compare_metric(const struct compared_runs *runs, size_t metric, stru
 
 static void compare_profiles(const struct compared_runs *runs, struct test_change *change)
 {
-	const struct compared_test *test = change->test;
-	struct hotspot_hints hints = { .same_binary = change->same_binary };
-	for (size_t kind = 0; test->points && kind < TIMED_KINDS; kind++) {
-		struct metric_change total =
-			compare_points(runs, test, runs->metric_count + kind, (struct metric_traits){ 0 });
-		hints.total_noise[kind] = total.from_history ? total.noise : 0;
-	}
-	for (size_t i = 0; i < runs->metric_count && !hints.time; i++)
-		if ((i == 0 || runs->metrics[i].traits.follows_binary) && !isnan(change->metrics[i].ratio))
-			hints.time = &change->metrics[i];
-	change->hotspots = hotspots_compare(test->profiles[BEFORE], test->profiles[AFTER], &hints);
+	change->hotspots = test_profiles_compare(runs, change);
 	const struct event_change *event = change->hotspots->main_event;
 	if (!event)
 		return;
@@ -83,9 +55,11 @@ static void compare_test(void *context, size_t index)
 	struct test_change *change = &run->tests[index];
 	*change = (struct test_change){ .test = test,
 					.status = status_of(test),
-					.metrics = run->metric_changes + index * runs->metric_count };
-	for (size_t metric = 0; metric < runs->metric_count; metric++)
-		compare_metric(runs, metric, change);
+					.metrics = run->metric_changes + index * compared_rows(runs) };
+	for (size_t metric = 0; metric < runs->metric_count; metric++) {
+		merge_verdict(change, change->metrics[metric].verdict, change->metrics[metric].ratio);
+		compare_hashes(runs, metric, change);
+	}
 	if (change->status == TEST_NEW_FAILURE || change->status == TEST_FIXED)
 		merge_verdict(change, change->status == TEST_FIXED ? VERDICT_IMPROVED : VERDICT_REGRESSED, INFINITY);
 	/* A failed test may have stopped at any point, so its profile is not comparable. */
@@ -149,7 +123,7 @@ struct run_change *runs_compare(const struct compared_runs *runs)
 	struct run_change *run = NEW(struct run_change);
 	run->runs = *runs;
 	run->tests = xcalloc(runs->test_count + 1, sizeof *run->tests);
-	run->metric_changes = xcalloc(runs->test_count * runs->metric_count + 1, sizeof *run->metric_changes);
+	run->metric_changes = run_metrics_compare(runs);
 	parallel_for(runs->test_count, compare_test, run);
 	qsort(run->tests, runs->test_count, sizeof *run->tests, compare_tests);
 

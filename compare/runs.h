@@ -8,6 +8,7 @@
 struct compared_metric {
 	const char *name, *unit;
 	struct metric_traits traits;
+	bool never_gates;
 };
 
 struct compared_test {
@@ -28,14 +29,26 @@ struct compared_runs {
 	size_t columns, history, column[SIDES]; /* column[BEFORE] may be NO_COLUMN. */
 };
 
+static inline size_t compared_rows(const struct compared_runs *runs)
+{
+	return runs->metric_count + TIMED_KINDS;
+}
+
+/* A zeroed point for NO_COLUMN, and for a test without points. */
+static inline struct point compared_point(const struct compared_runs *runs, const struct compared_test *test,
+					  size_t row, size_t column)
+{
+	return column == NO_COLUMN || !test->points ? (struct point){ 0 } : test->points[row * runs->columns + column];
+}
+
 struct test_change {
 	const struct compared_test *test;
 	enum test_status status;
 	enum verdict verdict;
 	double severity; /* The largest relative change that has the test's verdict. */
 	bool has_hashes, same_binary;
-	struct metric_change *metrics;
-	struct hotspots *hotspots; /* NULL unless both runs have a profile. */
+	struct metric_change *metrics; /* For each row of the test's points. */
+	struct hotspots *hotspots;     /* NULL unless both runs have a profile. */
 };
 
 /* A function that changed the same way in one test or in many. */

@@ -11,6 +11,8 @@ enum { SERIES_LIMIT = 128 };
 struct metric_traits {
 	bool bigger_is_better;
 	bool follows_binary; /* The same binary should give the same value, as for run time and unlike compile time. */
+	bool use_median;     /* The run's value is the median sample, and not the best. */
+	double threshold;    /* The least relative change that matters. 0 for SMALLEST_CHANGE. */
 	bool exact;	     /* Measured without noise, as sizes are. */
 };
 

@@ -20,7 +20,15 @@ static const char *const findings[] = {
 	[FINDING_MOVED] = "moved",
 	[FINDING_UNRESOLVED] = "unresolved",
 	[FINDING_INCOMPLETE] = "incomplete",
+	[FINDING_UNCONFIRMED] = "unconfirmed",
 	[FINDING_UNKNOWN] = "unknown",
+};
+
+static const char *const step_kinds[] = {
+	[KIND_STEP] = "step",
+	[KIND_DRIFT] = "drift",
+	[KIND_FAILURE] = "failure",
+	[KIND_SUITE] = "suite",
 };
 
 static const char *const causes[] = {
@@ -42,6 +50,11 @@ const char *verdict_name(enum verdict verdict)
 const char *finding_name(enum finding finding)
 {
 	return findings[finding];
+}
+
+const char *step_kind_name(enum step_kind kind)
+{
+	return step_kinds[kind];
 }
 
 const char *cause_name(enum cause cause)
@@ -68,6 +81,11 @@ enum verdict verdict_named(const char *name)
 enum finding finding_named(const char *name)
 {
 	return index_of(name, findings, COUNT_OF(findings), FINDING_UNKNOWN);
+}
+
+enum step_kind step_kind_named(const char *name)
+{
+	return index_of(name, step_kinds, COUNT_OF(step_kinds), KIND_STEP);
 }
 
 enum cause cause_named(const char *name)

@@ -13,6 +13,10 @@ struct suite_metric {
 	enum metric_type type;
 	const char *display_name, *unit, *unit_abbrev; /* May be NULL. */
 	bool bigger_is_better, ignore_same_hash;
+	/* What `suite set` chooses. Zero is the default. */
+	double threshold; /* The least relative change that matters. */
+	bool use_median;  /* In place of the best sample. */
+	bool never_gates; /* Its regressions fail no gate. */
 };
 
 struct suite {

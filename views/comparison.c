@@ -2,12 +2,11 @@
 
 #include "base/process/parallel.h"
 #include "base/text.h"
+#include "compare/run_metrics.h"
 #include "db/analysis/metric_matrix.h"
 #include "db/pg/db.h"
 #include "db/profiles/profiles.h"
 #include "db/runs/order.h"
-
-enum { HISTORY_RUNS = 17 };
 
 /* Everything that one comparison loads. `runs` refers to the rest. */
 struct inputs {

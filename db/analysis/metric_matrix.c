@@ -30,7 +30,10 @@ static void add_metric(struct measures *measures, size_t position)
 				       .unit = metric->unit_abbrev ?: metric->unit,
 				       .traits = { .bigger_is_better = metric->bigger_is_better,
 						   .follows_binary = metric->ignore_same_hash,
-						   .exact = is_size } });
+						   .use_median = metric->use_median,
+						   .threshold = metric->threshold,
+						   .exact = is_size },
+				       .never_gates = metric->never_gates });
 }
 
 struct error *measures_load(struct db *db, const char *suite, struct measures **out)
