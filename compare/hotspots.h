@@ -60,6 +60,8 @@ struct culprit {
 	const char *binary, *name, *event;
 	double ratio; /* NaN if only one profile has the function. */
 	double part;  /* Its excess, as a share of the test's earlier total. */
+	/* Whether its instructions are the same on both sides. In JSON, "same_code" is null unless that is known. */
+	bool code_is_known, same_code;
 };
 
 /* Up to `most` of the symbols that hotspots_culprit() chooses from, largest change first. Returns their count. */

@@ -36,10 +36,9 @@ static void compare_hashes(const struct compared_runs *runs, size_t metric, stru
 	}
 }
 
-static void compare_profiles(const struct compared_runs *runs, struct test_change *change)
+static void merge_profiles_verdict(struct test_change *change)
 {
-	change->hotspots = test_profiles_compare(runs, change);
-	const struct event_change *event = change->hotspots->main_event;
+	const struct event_change *event = change->hotspots ? change->hotspots->main_event : NULL;
 	if (!event)
 		return;
 	const struct symbol_change *culprit = hotspots_culprit(change->hotspots, event->verdict);
@@ -62,9 +61,6 @@ static void compare_test(void *context, size_t index)
 	}
 	if (change->status == TEST_NEW_FAILURE || change->status == TEST_FIXED)
 		merge_verdict(change, change->status == TEST_FIXED ? VERDICT_IMPROVED : VERDICT_REGRESSED, INFINITY);
-	/* A failed test may have stopped at any point, so its profile is not comparable. */
-	if (change->status == TEST_PASSED && test->profiles[BEFORE] && test->profiles[AFTER])
-		compare_profiles(runs, change);
 }
 
 /* Regressed, improved, unchanged but with another status than passed, and the rest. */
@@ -125,6 +121,9 @@ struct run_change *runs_compare(const struct compared_runs *runs)
 	run->tests = xcalloc(runs->test_count + 1, sizeof *run->tests);
 	run->metric_changes = run_metrics_compare(runs);
 	parallel_for(runs->test_count, compare_test, run);
+	test_profiles_compare(runs, run->tests);
+	for (size_t i = 0; i < runs->test_count; i++)
+		merge_profiles_verdict(&run->tests[i]);
 	qsort(run->tests, runs->test_count, sizeof *run->tests, compare_tests);
 
 	AUTO_NAMES keys = { 0 };

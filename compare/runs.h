@@ -1,6 +1,7 @@
 /* runs.h: everything that changed between two runs. */
 #pragma once
 
+#include "compare/evidence.h"
 #include "compare/hotspots.h"
 
 #define NO_COLUMN SIZE_MAX
@@ -27,6 +28,7 @@ struct compared_runs {
 	const struct compared_test *tests;
 	size_t test_count;
 	size_t columns, history, column[SIDES]; /* column[BEFORE] may be NO_COLUMN. */
+	struct evidence_source *evidence;	/* Where more can be learnt about the profiles' functions, or NULL. */
 };
 
 static inline size_t compared_rows(const struct compared_runs *runs)

@@ -1,7 +1,7 @@
-/* test_profiles.h: one test's two profiles, compared in the light of its metrics and its history. */
+/* test_profiles.h: each test's two profiles, compared in the light of its metrics and its history. */
 #pragma once
 
 #include "compare/runs.h"
 
-/* The test has both profiles, and its metrics and hashes have been compared. The caller owns the result. */
-struct hotspots *test_profiles_compare(const struct compared_runs *runs, const struct test_change *change);
+/* Sets the `hotspots` of a change for each of the tests, whose status, metrics and hashes have been compared. */
+void test_profiles_compare(const struct compared_runs *runs, struct test_change *changes);

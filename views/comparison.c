@@ -6,6 +6,7 @@
 #include "db/analysis/metric_matrix.h"
 #include "db/pg/db.h"
 #include "db/profiles/profiles.h"
+#include "db/profiles/stored_evidence.h"
 #include "db/runs/order.h"
 
 /* Everything that one comparison loads. `runs` refers to the rest. */
@@ -215,7 +216,10 @@ struct error *comparison_load(struct db *db, const struct comparison_query *quer
 	SCOPED(comparison) comparison = comparison_new();
 	__attribute__((cleanup(inputs_clear))) struct inputs inputs = { 0 };
 	TRY(load_inputs(db, query, comparison, &inputs));
+	struct stored_evidence evidence = stored_evidence_between(db, query->before, query->after);
+	inputs.runs.evidence = &evidence.source;
 	comparison_fill(comparison, &inputs.runs, query->options);
+	TRY(evidence.error);
 	*out = TAKE(comparison);
 	return NULL;
 }

@@ -9,13 +9,12 @@
  *    "metrics": [{"name", "unit", "bigger_is_better", "tests", "geomean", "regressed", "improved"}],
  *    "functions": [{"binary", "name", "event", "verdict", "ratio", "change", "tests": [NAME]}],
  *    "tests": [{"name", "status", "verdict", "same_binary", "has_profile",
- *               "culprit": {"binary", "name", "event", "ratio", "part"},
+ *               "culprit": CULPRIT,
  *               "metrics": [{"name", "before", "after", "verdict", "finding", "ratio", "noise", "spark"?}],
- *               "events"?: [{"name", "unit"?, "main", "before", "after", "ratio", "verdict", "finding", "shift",
- *                            "shift_is_real", "unresolved_before", "unresolved_after",
- *                            "symbols": [{"binary", "name", "before", "after", "verdict", "finding", "ratio", "low",
- *                                         "high", "part", "at_most"?, "moved_with"?, "cause"?}]}],
+ *               "events"?: [EVENT],
  *               "notes": [SENTENCE]}]}
+ *
+ * views/event_comparison_json.h has CULPRIT and EVENT.
  */
 #pragma once
 

@@ -1,50 +1,6 @@
-#include <math.h>
-
 #include "views/comparison_json.h"
-
-/* Fills the list with what `read_item` makes of each item of the array under `key`. */
-#define READ_LIST(list, object, key, read_item, arena)                                        \
-	do {                                                                                  \
-		const json_t *array_ = json_object_get(object, key);                          \
-		arena_list_init(list, arena, json_array_size(array_));                        \
-		for (size_t i_ = 0; i_ < json_array_size(array_); i_++)                       \
-			*arena_list_add(list) = read_item(json_array_get(array_, i_), arena); \
-	} while (0)
-
-static const char *read_text(const json_t *value, struct arena *arena)
-{
-	return arena_text(arena, json_string_value(value) ?: "");
-}
-
-static double read_number(const json_t *value, struct arena *arena UNUSED)
-{
-	return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-static const char *text_at(const json_t *object, const char *key, struct arena *arena)
-{
-	return read_text(json_object_get(object, key), arena);
-}
-
-static const char *optional_text_at(const json_t *object, const char *key, struct arena *arena)
-{
-	return arena_text(arena, json_get_text(object, key));
-}
-
-static double number_at(const json_t *object, const char *key)
-{
-	return read_number(json_object_get(object, key), NULL);
-}
-
-static size_t count_at(const json_t *object, const char *key)
-{
-	return (size_t)json_get_integer(object, key);
-}
-
-static bool flag_at(const json_t *object, const char *key)
-{
-	return json_is_true(json_object_get(object, key));
-}
+#include "views/event_comparison_json.h"
+#include "views/json_reading.h"
 
 static struct comparison_side read_side(const json_t *object, struct arena *arena)
 {
@@ -112,19 +68,6 @@ static struct function_summary read_function(const json_t *object, struct arena 
 	return function;
 }
 
-static struct culprit read_culprit(const json_t *object, struct arena *arena)
-{
-	if (!json_is_object(object))
-		return (struct culprit){ 0 };
-	return (struct culprit){
-		.binary = text_at(object, "binary", arena),
-		.name = text_at(object, "name", arena),
-		.event = text_at(object, "event", arena),
-		.ratio = number_at(object, "ratio"),
-		.part = number_at(object, "part"),
-	};
-}
-
 static struct metric_comparison read_metric(const json_t *object, struct arena *arena)
 {
 	struct metric_comparison metric = {
@@ -140,45 +83,6 @@ static struct metric_comparison read_metric(const json_t *object, struct arena *
 	return metric;
 }
 
-static struct symbol_comparison read_symbol(const json_t *object, struct arena *arena)
-{
-	return (struct symbol_comparison){
-		.binary = text_at(object, "binary", arena),
-		.name = text_at(object, "name", arena),
-		.before = number_at(object, "before"),
-		.after = number_at(object, "after"),
-		.verdict = verdict_named(json_get_text(object, "verdict")),
-		.finding = finding_named(json_get_text(object, "finding")),
-		.ratio = number_at(object, "ratio"),
-		.low = number_at(object, "low"),
-		.high = number_at(object, "high"),
-		.part = number_at(object, "part"),
-		.at_most = number_at(object, "at_most"),
-		.moved_with = optional_text_at(object, "moved_with", arena),
-		.cause = cause_named(json_get_text(object, "cause")),
-	};
-}
-
-static struct event_comparison read_event(const json_t *object, struct arena *arena)
-{
-	struct event_comparison event = {
-		.name = text_at(object, "name", arena),
-		.unit = optional_text_at(object, "unit", arena),
-		.main = flag_at(object, "main"),
-		.before = number_at(object, "before"),
-		.after = number_at(object, "after"),
-		.ratio = number_at(object, "ratio"),
-		.verdict = verdict_named(json_get_text(object, "verdict")),
-		.finding = finding_named(json_get_text(object, "finding")),
-		.shift = number_at(object, "shift"),
-		.shift_is_real = flag_at(object, "shift_is_real"),
-		.unresolved_before = number_at(object, "unresolved_before"),
-		.unresolved_after = number_at(object, "unresolved_after"),
-	};
-	READ_LIST(&event.symbols, object, "symbols", read_symbol, arena);
-	return event;
-}
-
 static struct test_comparison read_test(const json_t *object, struct arena *arena)
 {
 	struct test_comparison test = {
@@ -188,10 +92,10 @@ static struct test_comparison read_test(const json_t *object, struct arena *aren
 		.has_hashes = json_is_boolean(json_object_get(object, "same_binary")),
 		.same_binary = flag_at(object, "same_binary"),
 		.has_profile = flag_at(object, "has_profile"),
-		.culprit = read_culprit(json_object_get(object, "culprit"), arena),
+		.culprit = culprit_read(json_object_get(object, "culprit"), arena),
 	};
 	READ_LIST(&test.metrics, object, "metrics", read_metric, arena);
-	READ_LIST(&test.events, object, "events", read_event, arena);
+	READ_LIST(&test.events, object, "events", event_comparison_read, arena);
 	READ_LIST(&test.notes, object, "notes", read_text, arena);
 	return test;
 }

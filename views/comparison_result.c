@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "compare/stats.h"
 
-enum { FINDINGS_SYMBOLS = 5 };
-
 struct builder {
 	struct arena *arena;
 	const struct run_change *run;
@@ -122,78 +120,6 @@ static struct metric_comparison build_metric(const struct builder *builder, cons
 	return metric;
 }
 
-/* Most of a test's symbols are in one binary, so consecutive ones share the copy of its path. */
-struct binary_path {
-	const char *original, *copy;
-};
-
-static const char *copy_binary_path(struct arena *arena, const char *path, struct binary_path *last)
-{
-	if (path != last->original)
-		*last = (struct binary_path){ .original = path, .copy = arena_text(arena, path) };
-	return last->copy;
-}
-
-static struct symbol_comparison build_symbol(struct arena *arena, const struct event_change *event,
-					     struct binary_path *last_path, const struct symbol_change *change)
-{
-	enum side unlisted = change->absent[BEFORE] ? BEFORE : AFTER;
-	return (struct symbol_comparison){
-		.binary = copy_binary_path(arena, change->symbol->binary, last_path),
-		.name = arena_text(arena, change->symbol->name),
-		.before = change->absent[BEFORE] ? NAN : change->cost[BEFORE],
-		.after = change->absent[AFTER] ? NAN : change->cost[AFTER],
-		.verdict = change->verdict,
-		.finding = change->finding,
-		.ratio = reported_ratio(change->ratio),
-		.low = reported_ratio(change->low),
-		.high = reported_ratio(change->high),
-		.part = reported_ratio(change->excess / event->total[BEFORE]),
-		.at_most = change->absent[unlisted] ? floor(change->cost[unlisted]) : NAN,
-		.moved_with = arena_text(arena, change->moved_with),
-		.cause = change->cause,
-	};
-}
-
-static struct event_comparison build_event(const struct builder *builder, const struct hotspots *hotspots,
-					   const struct event_change *change)
-{
-	struct event_comparison event = {
-		.name = arena_text(builder->arena, change->name),
-		.unit = event_unit(change->name),
-		.main = change == hotspots->main_event,
-		.before = change->total[BEFORE],
-		.after = change->total[AFTER],
-		.ratio = reported_ratio(change->total[AFTER] / change->total[BEFORE]),
-		.verdict = change->verdict,
-		.finding = change->finding,
-		.shift = reported_ratio(change->shift),
-		.shift_is_real = change->shift_is_real,
-		.unresolved_before = change->unresolved[BEFORE],
-		.unresolved_after = change->unresolved[AFTER],
-	};
-	/* The symbols with a verdict come first. */
-	size_t count =
-		builder->detail == COMPARISON_FULL ? change->symbol_count : MIN(change->symbol_count, FINDINGS_SYMBOLS);
-	while (count < change->symbol_count && change->symbols[count].verdict != VERDICT_UNCHANGED)
-		count++;
-	struct binary_path last_path = { 0 };
-	arena_list_init(&event.symbols, builder->arena, count);
-	for (size_t i = 0; i < count; i++)
-		*arena_list_add(&event.symbols) = build_symbol(builder->arena, change, &last_path, &change->symbols[i]);
-	return event;
-}
-
-static struct culprit build_culprit(struct arena *arena, const struct test_change *change)
-{
-	struct culprit culprit = { 0 };
-	hotspots_culprits(change->hotspots, change->verdict, &culprit, 1);
-	culprit.binary = arena_text(arena, culprit.binary);
-	culprit.name = arena_text(arena, culprit.name);
-	culprit.event = arena_text(arena, culprit.event);
-	return culprit;
-}
-
 static size_t count_notes(const struct test_change *change)
 {
 	const char *const *errors = change->test->profile_errors;
@@ -222,7 +148,7 @@ static struct test_comparison build_test(const struct builder *builder, const st
 		.has_hashes = change->has_hashes,
 		.same_binary = change->same_binary,
 		.has_profile = change->test->profiles[AFTER] != NULL,
-		.culprit = build_culprit(builder->arena, change),
+		.culprit = culprit_build(builder->arena, change),
 	};
 	size_t metric_count = builder->run->runs.metric_count, measured = 0;
 	for (size_t i = 0; i < metric_count; i++)
@@ -232,12 +158,9 @@ static struct test_comparison build_test(const struct builder *builder, const st
 		if (is_measured(&change->metrics[i]))
 			*arena_list_add(&test.metrics) = build_metric(builder, change, i);
 
-	const struct hotspots *hotspots = change->hotspots;
-	if (hotspots && builder->detail != COMPARISON_LEAN) {
-		arena_list_init(&test.events, builder->arena, hotspots->event_count);
-		for (size_t i = 0; i < hotspots->event_count; i++)
-			*arena_list_add(&test.events) = build_event(builder, hotspots, &hotspots->events[i]);
-	}
+	if (builder->detail != COMPARISON_LEAN)
+		test.events =
+			event_comparisons_build(builder->arena, change->hotspots, builder->detail == COMPARISON_FULL);
 	add_notes(builder->arena, change, &test);
 	return test;
 }

@@ -9,17 +9,7 @@
  */
 #pragma once
 
-#include "compare/runs.h"
-
-/* An array in the comparison's arena. vector_for_each() walks it. */
-#define ARENA_LIST(type)      \
-	struct {              \
-		type *items;  \
-		size_t count; \
-	}
-/* Makes room for `most` zeroed items. arena_list_add() then gives the address of each in turn. */
-#define arena_list_init(list, arena, most) ((list)->items = arena_alloc(arena, most, sizeof *(list)->items))
-#define arena_list_add(list) (&(list)->items[(list)->count++])
+#include "views/event_comparison.h"
 
 /* A stored run, or a recording. Zeroed, it is the missing earlier side of a machine's first run. */
 struct comparison_side {
@@ -71,31 +61,6 @@ struct metric_comparison {
 	ARENA_LIST(double) spark;
 };
 
-struct symbol_comparison {
-	const char *binary, *name;
-	double before, after; /* Sums of periods. NaN where the profile does not list the symbol. */
-	enum verdict verdict;
-	enum finding finding;
-	double ratio, low, high; /* With its 95% interval, after dividing by the event's shift unless that is real. */
-	double part;		 /* The cost that it added, as a share of the test's earlier total. */
-	double at_most; /* The most that it can have cost where it is not listed. NaN if both profiles list it. */
-	const char *moved_with; /* For FINDING_MOVED, the symbol that the cost went to or came from. */
-	enum cause cause;
-};
-
-struct event_comparison {
-	const char *name;
-	const char *unit; /* Of its periods, or NULL for a count. */
-	bool main;	  /* This event stands for time, and alone counts for the test's verdict. */
-	double before, after, ratio;
-	enum verdict verdict;
-	enum finding finding;
-	double shift;	    /* The ratio by which the test's functions moved together. */
-	bool shift_is_real; /* The shift is more than the machine's drift explains. */
-	double unresolved_before, unresolved_after;
-	ARENA_LIST(struct symbol_comparison) symbols; /* The likeliest culprit first. */
-};
-
 struct test_comparison {
 	const char *name;
 	enum test_status status;
@@ -104,7 +69,7 @@ struct test_comparison {
 	bool has_profile;	      /* In the later run. */
 	struct culprit culprit;	      /* Its name is NULL if there is none. */
 	ARENA_LIST(struct metric_comparison) metrics;
-	ARENA_LIST(struct event_comparison) events;
+	struct event_comparisons events;
 	ARENA_LIST(const char *) notes;
 };
 

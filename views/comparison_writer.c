@@ -1,7 +1,6 @@
-#include <math.h>
-
 #include "base/json_stream.h"
 #include "views/comparison_json.h"
+#include "views/event_comparison_json.h"
 
 const char *comparison_status_key(enum test_status status)
 {
@@ -90,21 +89,6 @@ static void write_function(const struct function_summary *function, struct buffe
 	stream_close(out, '}');
 }
 
-static void write_culprit(const struct culprit *culprit, struct buffer *out)
-{
-	if (!culprit->name) {
-		stream_value(out, "culprit", NULL);
-		return;
-	}
-	stream_open(out, "culprit", '{');
-	stream_text(out, "binary", culprit->binary);
-	stream_text(out, "name", culprit->name);
-	stream_text(out, "event", culprit->event);
-	stream_number(out, "ratio", culprit->ratio);
-	stream_number(out, "part", culprit->part);
-	stream_close(out, '}');
-}
-
 static void write_metric(const struct metric_comparison *metric, struct buffer *out)
 {
 	stream_open(out, NULL, '{');
@@ -124,51 +108,6 @@ static void write_metric(const struct metric_comparison *metric, struct buffer *
 	stream_close(out, '}');
 }
 
-static void write_symbol(const struct symbol_comparison *symbol, struct buffer *out)
-{
-	stream_open(out, NULL, '{');
-	stream_text(out, "binary", symbol->binary);
-	stream_text(out, "name", symbol->name);
-	stream_number(out, "before", symbol->before);
-	stream_number(out, "after", symbol->after);
-	stream_text(out, "verdict", verdict_name(symbol->verdict));
-	stream_text(out, "finding", finding_name(symbol->finding));
-	stream_number(out, "ratio", symbol->ratio);
-	stream_number(out, "low", symbol->low);
-	stream_number(out, "high", symbol->high);
-	stream_number(out, "part", symbol->part);
-	if (!isnan(symbol->at_most))
-		stream_number(out, "at_most", symbol->at_most);
-	if (symbol->moved_with)
-		stream_text(out, "moved_with", symbol->moved_with);
-	if (symbol->cause != CAUSE_UNKNOWN)
-		stream_text(out, "cause", cause_name(symbol->cause));
-	stream_close(out, '}');
-}
-
-static void write_event(const struct event_comparison *event, struct buffer *out)
-{
-	stream_open(out, NULL, '{');
-	stream_text(out, "name", event->name);
-	if (event->unit)
-		stream_text(out, "unit", event->unit);
-	stream_bool(out, "main", event->main);
-	stream_number(out, "before", event->before);
-	stream_number(out, "after", event->after);
-	stream_number(out, "ratio", event->ratio);
-	stream_text(out, "verdict", verdict_name(event->verdict));
-	stream_text(out, "finding", finding_name(event->finding));
-	stream_number(out, "shift", event->shift);
-	stream_bool(out, "shift_is_real", event->shift_is_real);
-	stream_number(out, "unresolved_before", event->unresolved_before);
-	stream_number(out, "unresolved_after", event->unresolved_after);
-	stream_open(out, "symbols", '[');
-	vector_for_each(symbol, &event->symbols)
-		write_symbol(symbol, out);
-	stream_close(out, ']');
-	stream_close(out, '}');
-}
-
 void comparison_write_test(const struct test_comparison *test, bool with_events, struct buffer *out)
 {
 	stream_open(out, NULL, '{');
@@ -177,7 +116,7 @@ void comparison_write_test(const struct test_comparison *test, bool with_events,
 	stream_text(out, "verdict", verdict_name(test->verdict));
 	stream_value(out, "same_binary", test->has_hashes ? json_boolean(test->same_binary) : NULL);
 	stream_bool(out, "has_profile", test->has_profile);
-	write_culprit(&test->culprit, out);
+	culprit_write(&test->culprit, out);
 	stream_open(out, "metrics", '[');
 	vector_for_each(metric, &test->metrics)
 		write_metric(metric, out);
@@ -185,7 +124,7 @@ void comparison_write_test(const struct test_comparison *test, bool with_events,
 	if (with_events) {
 		stream_open(out, "events", '[');
 		vector_for_each(event, &test->events)
-			write_event(event, out);
+			event_comparison_write(event, out);
 		stream_close(out, ']');
 	}
 	write_texts(out, "notes", test->notes.items, test->notes.count);

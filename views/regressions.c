@@ -35,6 +35,7 @@ enum column {
 	CULPRIT_EVENTS,
 	CULPRIT_RATIOS,
 	CULPRIT_PARTS,
+	CULPRIT_SAME_CODE, /* 1, 0, or -1 if it is unknown. */
 };
 
 static struct error *query_steps(struct db *db, const struct regression_query *query, struct rows **out)
@@ -88,8 +89,10 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"  bug, culprit.*"
 		" FROM listed,"
 		" LATERAL (SELECT array_agg(c.binary), array_agg(c.name), array_agg(c.event),"
-		"   array_agg(coalesce(c.ratio, 'NaN')), array_agg(coalesce(c.part, 'NaN'))"
-		"  FROM json_to_recordset(culprits) c(\"binary\" text, name text, event text, ratio float8, part float8)"
+		"   array_agg(coalesce(c.ratio, 'NaN')), array_agg(coalesce(c.part, 'NaN')),"
+		"   array_agg(coalesce(c.same_code::int, -1))"
+		"  FROM json_to_recordset(culprits)"
+		"   c(\"binary\" text, name text, event text, ratio float8, part float8, same_code boolean)"
 		" ) culprit"
 		" ORDER BY order_date DESC, position DESC, order_id, verdict DESC, size DESC, listed.id";
 	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open"));
@@ -118,17 +121,22 @@ static void read_culprits(struct regressions *regressions, size_t row, struct re
 	struct arena *arena = &regressions->arena;
 	struct items binaries = rows_items(rows, row, CULPRIT_BINARIES), names = rows_items(rows, row, CULPRIT_NAMES),
 		     events = rows_items(rows, row, CULPRIT_EVENTS), ratios = rows_items(rows, row, CULPRIT_RATIOS),
-		     parts = rows_items(rows, row, CULPRIT_PARTS);
+		     parts = rows_items(rows, row, CULPRIT_PARTS),
+		     same_codes = rows_items(rows, row, CULPRIT_SAME_CODE);
 	regression->culprit_count = names.left;
 	regression->culprits = arena_alloc(arena, regression->culprit_count, sizeof(struct culprit));
-	for (size_t i = 0; i < regression->culprit_count; i++)
+	for (size_t i = 0; i < regression->culprit_count; i++) {
+		int64_t same_code = items_i64(&same_codes);
 		regression->culprits[i] = (struct culprit){
 			.binary = items_text(&binaries, arena),
 			.name = items_text(&names, arena),
 			.event = items_text(&events, arena),
 			.ratio = items_double(&ratios),
 			.part = items_double(&parts),
+			.code_is_known = same_code >= 0,
+			.same_code = same_code > 0,
 		};
+	}
 }
 
 static struct regression read_regression(const struct rows *rows, size_t row)
@@ -245,6 +253,7 @@ static json_t *culprit_json(const struct culprit *culprit)
 	json_put(object, "event", json_text(culprit->event));
 	json_put(object, "ratio", ratio_json(culprit->ratio));
 	json_put(object, "part", ratio_json(culprit->part));
+	json_put(object, "same_code", culprit->code_is_known ? json_boolean(culprit->same_code) : json_null());
 	return object;
 }
 

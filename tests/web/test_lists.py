@@ -56,8 +56,8 @@ def test_culprits_keep_their_order_and_unknown_ratios(perfledger, database, tmp_
             {"binary": "c", "name": "a", "event": "f", "ratio": 2, "part": 0.125}]'"""
     )
     assert perfledger.json("regressions")[0]["culprits"] == [
-        {"binary": "b", "name": 'z<"é">', "event": "e", "ratio": None, "part": 0.25},
-        {"binary": "c", "name": "a", "event": "f", "ratio": 2, "part": 0.125},
+        {"binary": "b", "name": 'z<"é">', "event": "e", "ratio": None, "part": 0.25, "same_code": None},
+        {"binary": "c", "name": "a", "event": "f", "ratio": 2, "part": 0.125, "same_code": None},
     ]
 
 

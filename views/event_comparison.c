@@ -1,0 +1,87 @@
+#include "views/event_comparison.h"
+
+#include "compare/stats.h"
+
+enum { FIRST_SYMBOLS = 5 };
+
+/* Most of a test's symbols are in one binary, so consecutive ones share the copy of its path. */
+struct binary_path {
+	const char *original, *copy;
+};
+
+static const char *copy_binary_path(struct arena *arena, const char *path, struct binary_path *last)
+{
+	if (path != last->original)
+		*last = (struct binary_path){ .original = path, .copy = arena_text(arena, path) };
+	return last->copy;
+}
+
+static struct symbol_comparison build_symbol(struct arena *arena, const struct event_change *event,
+					     struct binary_path *last_path, const struct symbol_change *change)
+{
+	enum side unlisted = change->absent[BEFORE] ? BEFORE : AFTER;
+	return (struct symbol_comparison){
+		.binary = copy_binary_path(arena, change->symbol->binary, last_path),
+		.name = arena_text(arena, change->symbol->name),
+		.before = change->absent[BEFORE] ? NAN : change->cost[BEFORE],
+		.after = change->absent[AFTER] ? NAN : change->cost[AFTER],
+		.verdict = change->verdict,
+		.finding = change->finding,
+		.ratio = reported_ratio(change->ratio),
+		.low = reported_ratio(change->low),
+		.high = reported_ratio(change->high),
+		.part = reported_ratio(change->excess / event->total[BEFORE]),
+		.at_most = change->absent[unlisted] ? floor(change->cost[unlisted]) : NAN,
+		.moved_with = arena_text(arena, change->moved_with),
+		.cause = change->cause,
+	};
+}
+
+static struct event_comparison build_event(struct arena *arena, const struct hotspots *hotspots,
+					   const struct event_change *change, bool all_symbols)
+{
+	struct event_comparison event = {
+		.name = arena_text(arena, change->name),
+		.unit = event_unit(change->name),
+		.main = change == hotspots->main_event,
+		.before = change->total[BEFORE],
+		.after = change->total[AFTER],
+		.ratio = reported_ratio(change->total[AFTER] / change->total[BEFORE]),
+		.verdict = change->verdict,
+		.finding = change->finding,
+		.shift = reported_ratio(change->shift),
+		.shift_is_real = change->shift_is_real,
+		.unresolved_before = change->unresolved[BEFORE],
+		.unresolved_after = change->unresolved[AFTER],
+	};
+	/* The symbols with a verdict come first. */
+	size_t count = all_symbols ? change->symbol_count : MIN(change->symbol_count, FIRST_SYMBOLS);
+	while (count < change->symbol_count && change->symbols[count].verdict != VERDICT_UNCHANGED)
+		count++;
+	struct binary_path last_path = { 0 };
+	arena_list_init(&event.symbols, arena, count);
+	for (size_t i = 0; i < count; i++)
+		*arena_list_add(&event.symbols) = build_symbol(arena, change, &last_path, &change->symbols[i]);
+	return event;
+}
+
+struct event_comparisons event_comparisons_build(struct arena *arena, const struct hotspots *hotspots, bool all_symbols)
+{
+	struct event_comparisons events = { 0 };
+	if (!hotspots)
+		return events;
+	arena_list_init(&events, arena, hotspots->event_count);
+	for (size_t i = 0; i < hotspots->event_count; i++)
+		*arena_list_add(&events) = build_event(arena, hotspots, &hotspots->events[i], all_symbols);
+	return events;
+}
+
+struct culprit culprit_build(struct arena *arena, const struct test_change *change)
+{
+	struct culprit culprit = { 0 };
+	hotspots_culprits(change->hotspots, change->verdict, &culprit, 1);
+	culprit.binary = arena_text(arena, culprit.binary);
+	culprit.name = arena_text(arena, culprit.name);
+	culprit.event = arena_text(arena, culprit.event);
+	return culprit;
+}

@@ -1,0 +1,45 @@
+/*
+ * event_comparison.h: the part of a comparison that comes from a test's profiles. The conventions are those of
+ * views/comparison_result.h, and views/event_comparison_json.h has the JSON.
+ */
+#pragma once
+
+#include "base/arena_list.h"
+#include "compare/runs.h"
+
+struct symbol_comparison {
+	const char *binary, *name;
+	double before, after; /* Sums of periods. NaN where the profile does not list the symbol. */
+	enum verdict verdict;
+	enum finding finding;
+	double ratio, low, high; /* With its 95% interval, after dividing by the event's shift unless that is real. */
+	double part;		 /* The cost that it added, as a share of the test's earlier total. */
+	double at_most; /* The most that it can have cost where it is not listed. NaN if both profiles list it. */
+	const char *moved_with; /* For FINDING_MOVED, the symbol that the cost went to or came from. */
+	enum cause cause;
+	bool code_is_known, same_code; /* In JSON, "same_code" is null unless it is known. */
+};
+
+struct event_comparison {
+	const char *name;
+	const char *unit; /* Of its periods, or NULL for a count. */
+	bool main;	  /* This event stands for time, and alone counts for the test's verdict. */
+	double before, after, ratio;
+	enum verdict verdict;
+	enum finding finding;
+	double shift;	    /* The ratio by which the test's functions moved together. */
+	bool shift_is_real; /* The shift is more than the machine's drift explains. */
+	double unresolved_before, unresolved_after;
+	ARENA_LIST(struct symbol_comparison) symbols; /* The likeliest culprit first. */
+};
+
+struct event_comparisons {
+	struct event_comparison *items;
+	size_t count;
+};
+
+/* Without `all_symbols`, an event has those with a verdict and the first few. `hotspots` may be NULL. */
+struct event_comparisons event_comparisons_build(struct arena *arena, const struct hotspots *hotspots,
+						 bool all_symbols);
+/* The function that best explains the test's verdict. Its name is NULL if there is none. */
+struct culprit culprit_build(struct arena *arena, const struct test_change *change);

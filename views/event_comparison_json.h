@@ -1,0 +1,20 @@
+/*
+ * event_comparison_json.h: a test's events and its culprit, within the JSON of views/comparison_json.h.
+ *
+ *   CULPRIT: {"binary", "name", "event", "ratio", "part", "same_code"} or null
+ *   EVENT: {"name", "unit"?, "main", "before", "after", "ratio", "verdict", "finding", "shift", "shift_is_real",
+ *           "unresolved_before", "unresolved_after",
+ *           "symbols": [{"binary", "name", "before", "after", "verdict", "finding", "ratio", "low", "high", "part",
+ *                        "same_code", "at_most"?, "moved_with"?, "cause"?}]}
+ */
+#pragma once
+
+#include "base/json.h"
+#include "views/event_comparison.h"
+
+/* These append to a stream: the culprit under the key "culprit", and the event as an item of an array. */
+void culprit_write(const struct culprit *culprit, struct buffer *out);
+void event_comparison_write(const struct event_comparison *event, struct buffer *out);
+
+struct culprit culprit_read(const json_t *object, struct arena *arena);
+struct event_comparison event_comparison_read(const json_t *object, struct arena *arena);
