@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "db/analysis/analysis.h"
 #include "db/locks.h"
+#include "db/mutes.h"
 #include "db/pg/db.h"
 #include "db/regressions.h"
 #include "db/runs/order.h"
@@ -226,6 +227,7 @@ struct error *machine_merge(struct db *db, int64_t id, int64_t into)
 		return error_new(ERR_INPUT, "a machine can only be merged into another of its suite");
 	TRY(move_runs(db, id, &(struct db_array){ .type = DB_I64 }, into));
 	TRY(db_exec(db, move_rest, DB_ARGS(db_i64(id), db_i64(into)), NULL));
+	TRY(mutes_follow_merge(db, id, into));
 	TRY(db_exec(db, "DELETE FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), NULL));
 	return db_commit(TAKE(transaction));
 }
