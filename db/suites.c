@@ -6,7 +6,7 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 {
 	static const char sql[] =
 		"SELECT id, order_fields, run_fields, machine_fields, metric.name, type, display_name, unit,"
-		"  unit_abbrev, bigger_is_better, ignore_same_hash"
+		"  unit_abbrev, bigger_is_better, ignore_same_hash, threshold, statistic = 'median', gates"
 		" FROM suite"
 		" LEFT JOIN metric ON suite_id = id"
 		" WHERE suite.name = $1"
@@ -30,6 +30,9 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 			.unit_abbrev = arena_text(arena, rows_text(rows, i, 8)),
 			.bigger_is_better = rows_bool(rows, i, 9),
 			.ignore_same_hash = rows_bool(rows, i, 10),
+			.threshold = rows_double(rows, i, 11),
+			.use_median = rows_bool(rows, i, 12),
+			.never_gates = !rows_bool(rows, i, 13),
 		};
 		metric_type_parse(rows_text(rows, i, 5), &metric.type);
 		vector_push(&suite->metrics, metric);

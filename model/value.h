@@ -6,14 +6,13 @@
 #include "base/util.h"
 
 /*
- * The best sample, since interference only makes a sample worse. NaN and the infinities are ignored. NaN if no sample
- * is left.
+ * The best sample, since interference only makes a sample worse, or the median where the suite has chosen that. NaN and
+ * the infinities are ignored. NaN if no sample is left.
  */
-static inline double value_of_samples(const double *samples, size_t count, bool bigger_is_better)
+double value_of_samples(const double *samples, size_t count, bool bigger_is_better, bool use_median);
+
+/* "best" or "median", as `suite set` and JSON spell the choice. */
+static inline const char *statistic_name(bool use_median)
 {
-	double best = NAN;
-	for (size_t i = 0; i < count; i++)
-		if (isfinite(samples[i]) && (isnan(best) || (bigger_is_better ? samples[i] > best : samples[i] < best)))
-			best = samples[i];
-	return best;
+	return use_median ? "median" : "best";
 }

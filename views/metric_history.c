@@ -37,7 +37,8 @@ static void add_points(const struct measures *measures, size_t measure, const st
 		measure_samples(measures, &result, measure, &samples);
 		*vector_add(&history->points) = (struct metric_point){
 			.run = runs->runs.items[row],
-			.value = value_of_samples(samples.items, samples.count, history->bigger_is_better),
+			.value = value_of_samples(samples.items, samples.count, history->bigger_is_better,
+						  history->use_median),
 			.samples =
 				samples.count ? arena_copy(arena, samples.items, samples.count * sizeof(double)) : NULL,
 			.sample_count = samples.count,
@@ -66,6 +67,7 @@ static struct error *add_history(struct db *db, const struct history_query *quer
 		.metric = arena_text(arena, metric->name),
 		.unit = arena_text(arena, metric->unit),
 		.bigger_is_better = metric->traits.bigger_is_better,
+		.use_median = metric->traits.use_median,
 	};
 	for (size_t i = 0; i < measures->list.count; i++)
 		if (present[i])
@@ -121,6 +123,7 @@ json_t *metric_histories_json(const struct metric_histories *histories)
 		json_put(object, "metric", json_text(history->metric));
 		json_put(object, "unit", json_text(history->unit));
 		json_put(object, "bigger_is_better", json_boolean(history->bigger_is_better));
+		json_put(object, "statistic", json_text(statistic_name(history->use_median)));
 		json_put(object, "points", points);
 		json_put(object, "changes", regressions_json(history->changes));
 		json_push(list, object);

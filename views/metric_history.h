@@ -18,7 +18,7 @@ struct metric_history {
 	struct strings metrics; /* All that the test has. */
 	const char *metric;
 	const char *unit; /* Or NULL. */
-	bool bigger_is_better;
+	bool bigger_is_better, use_median;
 	VECTOR(struct metric_point) points; /* Oldest first. */
 	struct regressions *changes;
 };

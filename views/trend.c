@@ -20,8 +20,8 @@ static double usable_value(const struct measures *measures, const struct packed_
 			   struct finite_samples *scratch)
 {
 	measure_samples(measures, result, measure, scratch);
-	double value =
-		value_of_samples(scratch->items, scratch->count, measures->list.items[measure].traits.bigger_is_better);
+	struct metric_traits traits = measures->list.items[measure].traits;
+	double value = value_of_samples(scratch->items, scratch->count, traits.bigger_is_better, traits.use_median);
 	return value > 0 && !result->failed ? value : NAN;
 }
 

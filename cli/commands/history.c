@@ -47,7 +47,8 @@ static void print_metric(const struct metric_history *history)
 	print_line("%s on %s: %s%s%s", history->name.test, history->name.machine, history->metric,
 		   history->unit ? " in " : "", history->unit ?: "");
 	AUTO_TABLE table = { .indent = 2 };
-	table_header(&table, "ORDER|DATE|>BEST|>SAMPLES||CHANGE");
+	table_header(&table,
+		     history->use_median ? "ORDER|DATE|>MEDIAN|>SAMPLES||CHANGE" : "ORDER|DATE|>BEST|>SAMPLES||CHANGE");
 	vector_for_each(point, &history->points) {
 		add_order_and_date(&table, &point->run);
 		table_cell(&table, "%s", figure_value(point->value).text);

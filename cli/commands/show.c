@@ -56,7 +56,8 @@ static struct figure metric_cell(const struct suite *suite, const struct test_re
 		return (struct figure){ .text = "" };
 	if (metric->type == METRIC_STATUS)
 		return figure_value(samples.items[0]);
-	return figure_value(value_of_samples(samples.items, samples.count, metric->bigger_is_better));
+	return figure_value(
+		value_of_samples(samples.items, samples.count, metric->bigger_is_better, metric->use_median));
 }
 
 /* With a column for each of the first few metrics that hold numbers other than zero. */
@@ -162,7 +163,8 @@ const struct command show_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "print a run's tests, or one test's samples and profile",
-	.details = "RUN is an id, MACHINE@ORDER or MACHINE@latest. The table of tests has each metric's best sample.",
+	.details = "RUN is an id, MACHINE@ORDER or MACHINE@latest. The table of tests has each metric's value: "
+		   "its best sample, or the median where `suite set` has chosen that.",
 	.example = "perfledger show armv7@latest\nperfledger show --test regress --json armv7@2",
 	.options = OPTIONS({ .name = "test", .value = "NAME", .help = "only this test, in full" }, OPTION_CALLS,
 			   OPTION_LIMIT, OPTION_JSON),

@@ -3,9 +3,15 @@
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/print/print.h"
+#include "compare/series.h"
+#include "db/metric_settings.h"
 #include "db/suites.h"
 #include "formats/lnt/schema.h"
+#include "model/value.h"
 #include "views/lists.h"
+
+#define LEAST_PERCENT 0.01
+#define MOST_PERCENT 1000.0
 
 static struct error *add(struct args *args)
 {
@@ -28,10 +34,92 @@ const struct command suite_add_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "add a suite, or metrics to one, from LNT's YAML schema",
-	.details = "nts is built in. Metrics that a schema no longer lists are kept.",
+	.details = "nts is built in. Metrics that a schema no longer lists are kept, and so is what `suite set` chose.",
 	.example = "perfledger suite add size.yaml",
 	.run = add,
 };
+
+/* A percentage, with or without its sign, or "default", which gives 0. */
+static struct error *parse_threshold(const char *text, double *threshold)
+{
+	AUTO_FREE char *number = xstrndup(text, strlen(text) - text_ends_with(text, "%"));
+	double percent = 0;
+	if (!text_equal(text, "default") &&
+	    !(text_to_double(number, &percent) && percent >= LEAST_PERCENT && percent <= MOST_PERCENT))
+		return error_new(ERR_USAGE, "--threshold takes a percentage from %g%% to %g%%, or default, not '%s'",
+				 LEAST_PERCENT, MOST_PERCENT, text);
+	*threshold = percent / 100;
+	return NULL;
+}
+
+static struct error *print_settings(struct db *db, const struct metric_settings *settings)
+{
+	SCOPED(suite) suite = NULL;
+	TRY(suite_load(db, settings->suite, &suite));
+	const struct suite_metric *metric = suite_find_metric(suite, settings->metric);
+	print_line("%s in %s: threshold %g%%, statistic %s, gate %s", metric->name, suite->name,
+		   100 * (metric->threshold ?: SMALLEST_CHANGE), statistic_name(metric->use_median),
+		   metric->never_gates ? "no" : "yes");
+	return NULL;
+}
+
+static struct error *set(struct args *args)
+{
+	double threshold = 0;
+	bool use_median = text_equal(args_text(args, "statistic"), statistic_name(true));
+	bool gates = text_equal(args_text(args, "gate"), "yes");
+	struct metric_settings settings = {
+		.suite = args->operands.items[0],
+		.metric = args_text(args, "metric"),
+		.threshold = args_flag(args, "threshold") ? &threshold : NULL,
+		.use_median = args_flag(args, "statistic") ? &use_median : NULL,
+		.gates = args_flag(args, "gate") ? &gates : NULL,
+	};
+	if (!settings.metric || !(settings.threshold || settings.use_median || settings.gates))
+		return error_new(ERR_USAGE, "give --metric, with --threshold, --statistic or --gate");
+	if (settings.threshold)
+		TRY(parse_threshold(args_text(args, "threshold"), &threshold));
+	SCOPED(db) db = NULL;
+	TRY(database_open(args, &db));
+	TRY(metric_settings_save(db, &settings));
+	return print_settings(db, &settings);
+}
+
+const struct command suite_set_command = {
+	.name = "suite set",
+	.operands = "SUITE",
+	.least_operands = 1,
+	.most_operands = 1,
+	.summary = "choose how a metric is judged",
+	.details = "What is not given stays as it is. The defaults are --threshold default (1%), --statistic best and "
+		   "--gate yes. After a new threshold or statistic, each machine's recent orders are judged again.",
+	.example = "perfledger suite set nts --metric execution_time --threshold 3% --statistic median\n"
+		   "perfledger suite set nts --metric compile_time --gate no",
+	.options = OPTIONS(
+		{ .name = "metric", .value = "NAME", .help = "the metric to set" },
+		{ .name = "threshold", .value = "PERCENT", .help = "the least change that matters, or default" },
+		{ .name = "statistic", .value = "best|median", .help = "which sample is a run's value" },
+		{ .name = "gate",
+		  .value = "yes|no",
+		  .help = "whether its regressions count for --fail-on-regression" }),
+	.run = set,
+};
+
+/* Its name, with the settings that are not the defaults: "compile_time (3%, median, no gate)". */
+static void add_metric(const struct rows *metrics, size_t row, struct buffer *out)
+{
+	AUTO_BUFFER settings = { 0 };
+	const char *statistic = rows_text(metrics, row, SUITES_METRIC_STATISTIC);
+	if (!rows_is_null(metrics, row, SUITES_METRIC_THRESHOLD))
+		buffer_printf(&settings, ", %g%%", 100 * rows_double(metrics, row, SUITES_METRIC_THRESHOLD));
+	if (!text_equal(statistic, statistic_name(false)))
+		buffer_printf(&settings, ", %s", statistic);
+	if (!rows_bool(metrics, row, SUITES_METRIC_GATES))
+		buffer_add_text(&settings, ", no gate");
+	buffer_printf(out, "%s%s", out->size ? ", " : "", rows_text(metrics, row, SUITES_METRIC_NAME));
+	if (settings.size)
+		buffer_printf(out, " (%s)", buffer_text(&settings) + strlen(", "));
+}
 
 static void print_suites(const struct nested_list *suites)
 {
@@ -40,8 +128,7 @@ static void print_suites(const struct nested_list *suites)
 	for (size_t suite = 0, metric = 0; suite < rows_count(suites->parents); suite++) {
 		AUTO_BUFFER names = { 0 };
 		for (; nested_list_has_child(suites, suite, metric); metric++)
-			buffer_printf(&names, "%s%s", names.size ? ", " : "",
-				      rows_text(suites->children, metric, SUITES_METRIC_NAME));
+			add_metric(suites->children, metric, &names);
 		table_cell(&table, "%s", rows_text(suites->parents, suite, SUITES_NAME));
 		table_cell(&table, "%" PRId64, rows_i64(suites->parents, suite, SUITES_RUNS));
 		table_cell(&table, "%s", buffer_text(&names));

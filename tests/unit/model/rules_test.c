@@ -88,10 +88,20 @@ TEST(which_metrics_a_status_fails)
 TEST(a_value_is_the_best_finite_sample)
 {
 	static const double samples[] = { NAN, INFINITY, -INFINITY, 3, -1, 5, 4 };
-	assert_true(value_of_samples(samples, COUNT_OF(samples), false) == -1);
-	assert_true(value_of_samples(samples, COUNT_OF(samples), true) == 5);
-	assert_true(isnan(value_of_samples(samples, 3, false)));
+	assert_true(value_of_samples(samples, COUNT_OF(samples), false, false) == -1);
+	assert_true(value_of_samples(samples, COUNT_OF(samples), true, false) == 5);
+	assert_true(isnan(value_of_samples(samples, 3, false, false)));
+}
+
+TEST(a_value_may_be_the_median_finite_sample)
+{
+	static const double samples[] = { NAN, INFINITY, 3, -1, 5, 4 }, huge[] = { 0x1p1023, 0x1.8p1023 };
+	assert_true(value_of_samples(samples, 5, false, true) == 3);
+	assert_true(value_of_samples(samples, 6, true, true) == 3.5);
+	assert_true(value_of_samples(huge, 2, false, true) == 0x1.4p1023);
+	assert_true(isnan(value_of_samples(samples, 2, false, true)));
 }
 
 RUN_TESTS(cmocka_unit_test(which_events_are_times), cmocka_unit_test(which_orders_are_hashes),
-	  cmocka_unit_test(which_metrics_a_status_fails), cmocka_unit_test(a_value_is_the_best_finite_sample))
+	  cmocka_unit_test(which_metrics_a_status_fails), cmocka_unit_test(a_value_is_the_best_finite_sample),
+	  cmocka_unit_test(a_value_may_be_the_median_finite_sample))

@@ -75,8 +75,8 @@ function charts(entries) {
     relative ? "relative" : "absolute",
     chooseScale,
   );
-  const { metric, bigger_is_better } = entries[0];
-  const note = `${bigger_is_better ? "higher" : "lower"} is better · best sample and spread · drag to zoom`;
+  const { metric, bigger_is_better, statistic } = entries[0];
+  const note = `${bigger_is_better ? "higher" : "lower"} is better · ${statistic} sample and spread · drag to zoom`;
   fill(plot, draw);
   return [
     card({ title: metric, id: "metric", note, tools: [scales, zoom] }, plot, h("div", { class: "key" }, keys)),

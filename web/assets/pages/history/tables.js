@@ -22,7 +22,7 @@ export function stepsCard(histories) {
 
 /** @param {Api["MetricHistory"][]} histories */
 export function pointsCard(histories) {
-  const { unit, test, metric } = histories[0];
+  const { unit, test, metric, statistic } = histories[0];
   const table = new Table({
     id: "values",
     rows: histories.flatMap(({ machine, points }) => points.map((point) => ({ ...point, machine })).reverse()),
@@ -36,7 +36,7 @@ export function pointsCard(histories) {
       { title: "Machine", value: (row) => row.machine },
       { title: "Time", kind: "wide faint", value: (row) => row.time, cell: (row) => moment(row.time) },
       {
-        title: "Best",
+        title: statistic === "median" ? "Median" : "Best",
         kind: "number",
         value: (row) => row.value,
         cell: (row) => (row.failed ? badge("failed") : quantity(row.value, unit)),

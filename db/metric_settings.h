@@ -1,0 +1,19 @@
+/* metric_settings.h: how a suite's metric is judged, as `suite set` chooses. */
+#pragma once
+
+#include "model/suite.h"
+
+struct db;
+
+/* What is not given stays as it is. */
+struct metric_settings {
+	const char *suite, *metric;
+	const double *threshold; /* A relative change, or 0 for the default. */
+	const bool *use_median, *gates;
+};
+
+/*
+ * A new threshold or statistic queues the analysis of each machine's recent orders. ERR_NOT_FOUND for an unknown suite,
+ * and for a metric that is not one of its Real ones.
+ */
+MUST_USE struct error *metric_settings_save(struct db *db, const struct metric_settings *settings);
