@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 
-enum { EXIT_USAGE = 2, EXIT_REGRESSION = 3 };
+enum { EXIT_USAGE = 2, EXIT_REGRESSION = 3, EXIT_NOT_JUDGED = 4 };
 
 struct command_option {
 	const char *name;  /* Without the dashes. */

@@ -3,6 +3,8 @@
 #include "base/log.h"
 #include "cli/commands/diff.h"
 #include "cli/database.h"
+#include "db/analysis/analysis.h"
+#include "db/analysis/entries_between.h"
 #include "db/baseline.h"
 #include "db/profiles/profiles.h"
 #include "db/runs/runs.h"
@@ -23,13 +25,18 @@ struct error *diff_stored(struct args *args)
 {
 	SCOPED(db) db = NULL;
 	const char *baseline = args_text(args, "baseline"), *after = args->operands.items[args->operands.count - 1];
-	struct comparison_query query = { .test = args_text(args, "test") };
+	struct comparison_query query = { .test = args_text(args, "test"), .metrics = args_list(args, "metric") };
 	TRY(database_open_run(args, after, &db, &query.after));
 	if (args->operands.count == 2)
 		TRY(run_find(db, args->operands.items[0], &query.before));
 	else
 		TRY(baseline ? baseline_run(db, baseline, query.after, &query.before)
 			     : comparison_previous_run(db, query.after, &query.before));
+
+	bool needs_analysis;
+	TRY(entries_between_are_due(db, query.before, query.after, &needs_analysis));
+	if (needs_analysis)
+		TRY(analysis_catch_up_now(db));
 
 	/* Tables show only the findings. */
 	query.options.detail = args_flag(args, "json") ? COMPARISON_FULL : COMPARISON_FINDINGS;

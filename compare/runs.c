@@ -7,6 +7,50 @@
 #include "compare/run_metrics.h"
 #include "compare/test_profiles.h"
 
+/* The metric whose settings the profiles follow, or NULL. */
+static const struct compared_metric *main_speed_metric(const struct compared_runs *runs)
+{
+	return runs->metric_count && runs->metrics[0].aspect == ASPECT_SPEED ? runs->metrics : NULL;
+}
+
+bool compared_row_gates(const struct compared_runs *runs, size_t row)
+{
+	const struct compared_metric *metric = row < runs->metric_count ? &runs->metrics[row] : main_speed_metric(runs);
+	return !metric || !metric->never_gates;
+}
+
+struct confirmation test_row_confirmation(const struct compared_runs *runs, const struct test_change *change,
+					  size_t row)
+{
+	if (!change->test->entries.count)
+		return (struct confirmation){ .ratio = NAN };
+	return confirmed_change(change->test->entries, row, runs->metrics[row].traits, &change->metrics[row]);
+}
+
+bool test_row_is_judged(const struct compared_runs *runs, const struct test_change *change, size_t row)
+{
+	if (row >= runs->metric_count)
+		return !runs->profiles_left_out &&
+		       test_row_confirmation(runs, change, row).verdict != VERDICT_UNCHANGED;
+	return !runs->metrics[row].left_out &&
+	       !(isnan(change->metrics[row].before) && isnan(change->metrics[row].after));
+}
+
+static bool is_compared(const struct metric_change *change)
+{
+	return change->finding != FINDING_ONE_SIDED && change->finding != FINDING_FAILED;
+}
+
+bool metric_is_inconclusive(const struct compared_metric *metric, const struct metric_change *change)
+{
+	if (change->verdict != VERDICT_UNCHANGED || !is_compared(change))
+		return false;
+	/* A size that is the same to the byte has not changed by chance. */
+	if (isnan(change->noise))
+		return metric->aspect != ASPECT_SIZE || change->before != change->after;
+	return change->noise > fmax(CONCLUSIVE_NOISE, metric->traits.threshold);
+}
+
 static enum test_status status_of(const struct compared_test *test)
 {
 	if (!test->present[BEFORE] || !test->present[AFTER])
@@ -16,14 +60,14 @@ static enum test_status status_of(const struct compared_test *test)
 	return test->failed[BEFORE] ? TEST_FIXED : TEST_PASSED;
 }
 
-/* A test with both a regression and an improvement is regressed. */
-static void merge_verdict(struct test_change *change, enum verdict verdict, double ratio)
+static void merge_verdict(struct test_change *change, enum verdict verdict, double ratio, bool gates)
 {
-	if (verdict == VERDICT_UNCHANGED || (verdict == VERDICT_IMPROVED && change->verdict == VERDICT_REGRESSED))
+	if (verdict == VERDICT_UNCHANGED || verdict != worse_verdict(change->verdict, verdict))
 		return;
 	double size = ratio > 0 ? fabs(log(ratio)) : INFINITY;
 	change->severity = verdict == change->verdict ? fmax(change->severity, size) : size;
 	change->verdict = verdict;
+	change->fails_gate |= verdict == VERDICT_REGRESSED && gates && !change->test->muted;
 }
 
 static void compare_hashes(const struct compared_runs *runs, size_t metric, struct test_change *change)
@@ -36,39 +80,100 @@ static void compare_hashes(const struct compared_runs *runs, size_t metric, stru
 	}
 }
 
-static void merge_profiles_verdict(struct test_change *change)
+static void judge_row(const struct compared_runs *runs, struct test_change *change, size_t row)
 {
-	const struct event_change *event = change->hotspots ? change->hotspots->main_event : NULL;
-	if (!event)
+	struct metric_change *metric = &change->metrics[row];
+	struct confirmation confirmed = test_row_confirmation(runs, change, row);
+	if (confirmed.verdict != VERDICT_UNCHANGED) {
+		metric->verdict = confirmed.verdict;
+		metric->finding = FINDING_CHANGED;
+	}
+	if (!test_row_is_judged(runs, change, row) || !is_compared(metric))
 		return;
-	const struct symbol_change *culprit = hotspots_culprit(change->hotspots, event->verdict);
-	double ratio = event->total[AFTER] / event->total[BEFORE];
-	merge_verdict(change, event->verdict, culprit ? 1 + fabs(culprit->excess) / event->total[BEFORE] : ratio);
+	struct aspect_change *aspect = &change->aspects[runs->metrics[row].aspect];
+	aspect->compared = true;
+	aspect->verdict = worse_verdict(aspect->verdict, metric->verdict);
+	aspect->unconfirmed |= metric->finding == FINDING_UNCONFIRMED;
+	aspect->inconclusive |= metric_is_inconclusive(&runs->metrics[row], metric);
+	merge_verdict(change, metric->verdict, isnan(confirmed.ratio) ? metric->adjusted : confirmed.ratio,
+		      compared_row_gates(runs, row));
 }
 
-static void compare_test(void *context, size_t index)
+static bool is_unreadable(const struct compared_runs *runs, const struct test_change *change, enum side side)
+{
+	const struct compared_test *test = change->test;
+	bool with_profiles = !runs->profiles_left_out;
+	if (test->failed[side] || !test->present[AFTER] || test->failed[AFTER] ||
+	    (with_profiles && test->profiles[side]))
+		return false;
+	for (size_t row = 0; row < runs->metric_count; row++)
+		if (!runs->metrics[row].left_out && compared_point(runs, test, row, runs->column[side]).samples)
+			return false;
+	return test->not_finite[side] || (with_profiles && test->profile_errors[side]);
+}
+
+static void judge_metrics(void *context, size_t index)
 {
 	struct run_change *run = context;
 	const struct compared_runs *runs = &run->runs;
 	const struct compared_test *test = &runs->tests[index];
 	struct test_change *change = &run->tests[index];
-	*change = (struct test_change){ .test = test,
-					.status = status_of(test),
-					.metrics = run->metric_changes + index * compared_rows(runs) };
-	for (size_t metric = 0; metric < runs->metric_count; metric++) {
-		merge_verdict(change, change->metrics[metric].verdict, change->metrics[metric].ratio);
+	change->test = test;
+	change->status = status_of(test);
+	for (size_t row = 0; row < compared_rows(runs); row++)
+		judge_row(runs, change, row);
+	for (size_t metric = 0; metric < runs->metric_count; metric++)
 		compare_hashes(runs, metric, change);
-	}
+	for (enum side side = BEFORE; side < SIDES; side++)
+		change->unreadable[side] = is_unreadable(runs, change, side);
 	if (change->status == TEST_NEW_FAILURE || change->status == TEST_FIXED)
-		merge_verdict(change, change->status == TEST_FIXED ? VERDICT_IMPROVED : VERDICT_REGRESSED, INFINITY);
+		merge_verdict(change, change->status == TEST_FIXED ? VERDICT_IMPROVED : VERDICT_REGRESSED, INFINITY,
+			      true);
 }
 
-/* Regressed, improved, unchanged but with another status than passed, and the rest. */
+/* The main event follows the confirmed entries of its total, and the threshold of the metric that it stands for. */
+static void settle_event(const struct compared_runs *runs, const struct test_change *change, struct event_change *event)
+{
+	const struct compared_metric *main_metric = main_speed_metric(runs);
+	if (event->kind < TIMED_KINDS && test_row_is_judged(runs, change, runs->metric_count + event->kind)) {
+		event->verdict = change->metrics[runs->metric_count + event->kind].verdict;
+		event->finding = FINDING_CHANGED;
+	} else if (event->verdict != VERDICT_UNCHANGED && main_metric &&
+		   fabs(log(event->total[AFTER] / event->total[BEFORE])) < log1p(main_metric->traits.threshold)) {
+		event->verdict = VERDICT_UNCHANGED;
+		event->finding = FINDING_TOO_SMALL;
+	}
+}
+
+static void judge_profiles(const struct compared_runs *runs, struct test_change *change)
+{
+	struct aspect_change *speed = &change->aspects[ASPECT_SPEED];
+	if (runs->profiles_left_out && speed->verdict == VERDICT_UNCHANGED)
+		hotspots_free(TAKE(change->hotspots));
+	if (runs->profiles_left_out || !change->hotspots || !change->hotspots->main_event)
+		return;
+	struct event_change *event =
+		change->hotspots->events + (change->hotspots->main_event - change->hotspots->events);
+	settle_event(runs, change, event);
+	speed->inconclusive |=
+		!speed->compared && (event->finding == FINDING_TOO_FEW_SAMPLES ||
+				     event->finding == FINDING_UNRESOLVED || event->finding == FINDING_INCOMPLETE);
+	speed->compared = true;
+	speed->verdict = worse_verdict(speed->verdict, event->verdict);
+	const struct symbol_change *culprit = hotspots_culprit(change->hotspots, event->verdict);
+	double ratio = event->total[AFTER] / event->total[BEFORE];
+	merge_verdict(change, event->verdict, culprit ? 1 + fabs(culprit->excess) / event->total[BEFORE] : ratio,
+		      compared_row_gates(runs, runs->metric_count));
+}
+
+/* Regressed, improved, unconfirmed, unchanged but with another status than passed, and the rest. */
 static int rank_of(const struct test_change *change)
 {
 	if (change->verdict != VERDICT_UNCHANGED)
 		return change->verdict == VERDICT_REGRESSED ? 0 : 1;
-	return change->status == TEST_PASSED ? 3 : 2;
+	if (test_is_unconfirmed(change))
+		return 2;
+	return change->status == TEST_PASSED ? 4 : 3;
 }
 
 static int compare_tests(const void *a, const void *b)
@@ -114,16 +219,24 @@ static void add_changed_functions(struct run_change *run, const struct test_chan
 	}
 }
 
-struct run_change *runs_compare(const struct compared_runs *runs)
+struct run_change *runs_compare(const struct compared_runs *all)
 {
 	struct run_change *run = NEW(struct run_change);
-	run->runs = *runs;
+	run->runs = *all;
+	run->metric_changes = run_metrics_compare(all);
+	struct compared_runs *runs = &run->runs;
+	if (all->only_test) {
+		runs->tests = all->only_test;
+		runs->test_count = 1;
+	}
 	run->tests = xcalloc(runs->test_count + 1, sizeof *run->tests);
-	run->metric_changes = run_metrics_compare(runs);
-	parallel_for(runs->test_count, compare_test, run);
+	for (size_t i = 0; i < runs->test_count; i++)
+		run->tests[i].metrics =
+			run->metric_changes + (size_t)(&runs->tests[i] - all->tests) * compared_rows(runs);
+	parallel_for(runs->test_count, judge_metrics, run);
 	test_profiles_compare(runs, run->tests);
 	for (size_t i = 0; i < runs->test_count; i++)
-		merge_profiles_verdict(&run->tests[i]);
+		judge_profiles(runs, &run->tests[i]);
 	qsort(run->tests, runs->test_count, sizeof *run->tests, compare_tests);
 
 	AUTO_NAMES keys = { 0 };

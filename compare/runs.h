@@ -1,15 +1,21 @@
 /* runs.h: everything that changed between two runs. */
 #pragma once
 
+#include "compare/confirmed.h"
 #include "compare/evidence.h"
 #include "compare/hotspots.h"
+#include "model/aspect.h"
 
 #define NO_COLUMN SIZE_MAX
+/* Noise up to this, or up to the metric's threshold, hides nothing that would make a result inconclusive. */
+#define CONCLUSIVE_NOISE 0.05
 
 struct compared_metric {
 	const char *name, *unit;
 	struct metric_traits traits;
 	bool never_gates;
+	enum aspect aspect;
+	bool left_out; /* Other metrics were chosen, so it gives no verdict and is not shown. */
 };
 
 struct compared_test {
@@ -19,16 +25,25 @@ struct compared_test {
 	const struct point *points;
 	const struct profile *profiles[SIDES]; /* Or NULL. */
 	const char *profile_errors[SIDES];     /* Why a recording gave no profile, or NULL. */
+	bool not_finite[SIDES];		       /* It reported NaN or an infinity for a metric that is judged. */
+	bool muted;
+	struct confirmed_entries entries;
 };
 
 /* A column is a run. The first `history` of them are recent runs of the later run's machine, in order. */
 struct compared_runs {
-	const struct compared_metric *metrics; /* The main one first. */
+	/* The main one first. If there are confirmed entries, the profiles' totals follow the `metric_count` metrics.
+	 */
+	const struct compared_metric *metrics;
 	size_t metric_count;
 	const struct compared_test *tests;
 	size_t test_count;
 	size_t columns, history, column[SIDES]; /* column[BEFORE] may be NO_COLUMN. */
 	struct evidence_source *evidence;	/* Where more can be learnt about the profiles' functions, or NULL. */
+	bool profiles_left_out;			/* They give no verdict, and only name culprits. */
+	/* Or NULL for all. The other tests then only show what the machine did, and need no names or profiles. */
+	const struct compared_test *only_test;
+	struct confirmed_entries suite_entries;
 };
 
 static inline size_t compared_rows(const struct compared_runs *runs)
@@ -43,15 +58,52 @@ static inline struct point compared_point(const struct compared_runs *runs, cons
 	return column == NO_COLUMN || !test->points ? (struct point){ 0 } : test->points[row * runs->columns + column];
 }
 
+/* Whether a regression in the row fails a gate. The profiles stand for the main metric, and follow its settings. */
+bool compared_row_gates(const struct compared_runs *runs, size_t row);
+
+/* A test's speed or its size, over the metrics that are judged. */
+struct aspect_change {
+	bool compared; /* Both runs have a measure of it. */
+	enum verdict verdict;
+	bool unconfirmed, inconclusive; /* One of the metrics is. */
+};
+
 struct test_change {
 	const struct compared_test *test;
 	enum test_status status;
 	enum verdict verdict;
 	double severity; /* The largest relative change that has the test's verdict. */
+	struct aspect_change aspects[ASPECTS];
+	bool fails_gate;
+	bool unreadable[SIDES]; /* That run's only measure of the test is unreadable or not finite. */
 	bool has_hashes, same_binary;
 	struct metric_change *metrics; /* For each row of the test's points. */
 	struct hotspots *hotspots;     /* NULL unless both runs have a profile. */
 };
+
+static inline bool test_is_unconfirmed(const struct test_change *change)
+{
+	return change->aspects[ASPECT_SPEED].unconfirmed || change->aspects[ASPECT_SIZE].unconfirmed;
+}
+
+static inline bool test_is_inconclusive(const struct test_change *change)
+{
+	return change->aspects[ASPECT_SPEED].inconclusive || change->aspects[ASPECT_SIZE].inconclusive;
+}
+
+/* What has both a regression and an improvement is regressed. */
+static inline enum verdict worse_verdict(enum verdict a, enum verdict b)
+{
+	return a == VERDICT_UNCHANGED || b == VERDICT_REGRESSED ? b : a;
+}
+
+/* Whether the row counts for the test. One of the profiles' totals does only where confirmed entries decide it. */
+bool test_row_is_judged(const struct compared_runs *runs, const struct test_change *change, size_t row);
+/* What the confirmed entries say of the row. The row's verdict already follows it. */
+struct confirmation test_row_confirmation(const struct compared_runs *runs, const struct test_change *change,
+					  size_t row);
+/* Whether the metric has no verdict, and so much noise, or unknown noise, that a change that matters could hide. */
+bool metric_is_inconclusive(const struct compared_metric *metric, const struct metric_change *change);
 
 /* A function that changed the same way in one test or in many. */
 struct function_change {
@@ -64,7 +116,7 @@ struct function_change {
 
 /* Refers to all that `runs` refers to. */
 struct run_change {
-	struct compared_runs runs;
+	struct compared_runs runs;		  /* With `only_test`, it lists just that. */
 	struct test_change *tests;		  /* Findings first. */
 	VECTOR(struct function_change) functions; /* Regressions first, then by size. */
 	struct metric_change *metric_changes;	  /* Holds every test's `metrics`. */

@@ -1,9 +1,14 @@
 #include "views/comparison.h"
 
+#include <math.h>
+
 #include "base/process/parallel.h"
 #include "base/text.h"
 #include "compare/run_metrics.h"
-#include "db/analysis/metric_matrix.h"
+#include "db/analysis/entries_between.h"
+#include "db/analysis/metric_choice.h"
+#include "db/analysis/packed_results.h"
+#include "db/mutes.h"
 #include "db/pg/db.h"
 #include "db/profiles/profiles.h"
 #include "db/profiles/stored_evidence.h"
@@ -11,11 +16,13 @@
 
 /* Everything that one comparison loads. `runs` refers to the rest. */
 struct inputs {
+	int64_t machine_id; /* Of the later run. */
 	struct measures *measures;
 	struct metric_matrix *matrix;
 	struct rows *names;
 	struct stored_profiles *profiles[SIDES];
-	VECTOR(struct compared_test) tests;
+	struct entries_between entries;
+	VECTOR(struct compared_test) tests; /* In the order of the matrix's. */
 	struct compared_runs runs;
 };
 
@@ -26,6 +33,7 @@ static void inputs_clear(struct inputs *inputs)
 	rows_free(inputs->names);
 	stored_profiles_free(inputs->profiles[BEFORE]);
 	stored_profiles_free(inputs->profiles[AFTER]);
+	entries_between_clear(&inputs->entries);
 	vector_clear(&inputs->tests);
 }
 
@@ -100,11 +108,10 @@ static struct error *load_sides(struct db *db, const struct comparison_query *qu
 }
 
 /* The history from which noise is estimated: the runs up to the later one and, if those are too few, some after it. */
-static struct error *load_matrix(struct db *db, const struct comparison_query *query, int64_t test_id,
-				 struct inputs *inputs)
+static struct error *load_matrix(struct db *db, const struct comparison_query *query, struct inputs *inputs)
 {
-	static const char sql[] = "SELECT id"
-				  " FROM (SELECT near.*"
+	static const char sql[] = "SELECT id, machine_id"
+				  " FROM (SELECT near.*, at.machine_id"
 				  "  FROM run at, LATERAL ("
 				  "   (SELECT id, position, 0 later"
 				  "    FROM run"
@@ -122,6 +129,7 @@ static struct error *load_matrix(struct db *db, const struct comparison_query *q
 	TRY(db_query(db, sql, DB_ARGS(db_i64(query->after), db_i64(HISTORY_RUNS)), &rows));
 	struct compared_runs *runs = &inputs->runs;
 	struct matrix_run columns[HISTORY_RUNS + 1];
+	inputs->machine_id = rows_i64(rows, 0, 1);
 	runs->history = runs->columns = rows_count(rows);
 	runs->column[BEFORE] = NO_COLUMN;
 	for (size_t i = 0; i < runs->history; i++) {
@@ -135,7 +143,7 @@ static struct error *load_matrix(struct db *db, const struct comparison_query *q
 		runs->column[BEFORE] = runs->columns++;
 		columns[runs->history] = (struct matrix_run){ .id = query->before, .column = runs->history };
 	}
-	TRY(metric_matrix_fetch(db, inputs->measures, columns, runs->columns, test_id, &inputs->matrix));
+	TRY(metric_matrix_fetch(db, inputs->measures, columns, runs->columns, 0, &inputs->matrix));
 	TRY(metric_matrix_narrow(inputs->matrix, inputs->measures, runs->column, query->options.spark_metric));
 	runs->metrics = inputs->measures->list.items;
 	runs->metric_count = inputs->measures->metric_count;
@@ -148,21 +156,66 @@ static struct matrix_cell cell_of(const struct inputs *inputs, const struct matr
 	return column == NO_COLUMN ? (struct matrix_cell){ 0 } : test->cells[column];
 }
 
-static struct error *load_tests(struct db *db, struct inputs *inputs)
+/* NULL if neither run has it. */
+static struct compared_test *test_with_id(const struct inputs *inputs, int64_t id)
+{
+	const struct matrix_test *found = metric_matrix_find(inputs->matrix, id);
+	return found ? &inputs->tests.items[found - inputs->matrix->tests.items] : NULL;
+}
+
+/* The points leave such samples out, so the compared runs' results are read once more. */
+static struct error *mark_not_finite(const struct inputs *inputs, enum side side)
+{
+	AUTO_PACKED_RESULT result = { 0 };
+	vector_for_each(run, &inputs->matrix->packed_runs) {
+		for (struct cursor entries = run->entries;
+		     run->column == inputs->runs.column[side] && cursor_left(&entries);) {
+			TRY(packed_results_next(&entries, &result));
+			vector_for_each(value, &result.values) {
+				size_t measure = measure_of_slot(inputs->measures, value->slot);
+				if (!isfinite(value->number) && measure != SIZE_MAX &&
+				    !inputs->measures->list.items[measure].left_out)
+					test_with_id(inputs, result.test_id)->not_finite[side] = true;
+			}
+		}
+	}
+	return NULL;
+}
+
+static struct error *list_tests(struct db *db, struct inputs *inputs)
+{
+	AUTO_VECTOR struct muted_tests muted = { 0 };
+	TRY(muted_tests_load(db, inputs->machine_id, &muted));
+	vector_for_each(found, &inputs->matrix->tests) {
+		struct compared_test *test = vector_add(&inputs->tests);
+		*test = (struct compared_test){ .points = found->points,
+						.muted = muted_tests_has(&muted, found->id),
+						.entries = entries_between_of(&inputs->entries, found->id) };
+		for (enum side side = BEFORE; side < SIDES; side++) {
+			test->present[side] = cell_of(inputs, found, side).present;
+			test->failed[side] = cell_of(inputs, found, side).failed;
+		}
+	}
+	inputs->runs.tests = inputs->tests.items;
+	inputs->runs.test_count = inputs->tests.count;
+	TRY(mark_not_finite(inputs, BEFORE));
+	return mark_not_finite(inputs, AFTER);
+}
+
+/* Gives the tests their names and profiles: all of them, or the one with `only_id`. */
+static struct error *name_tests(struct db *db, int64_t only_id, struct inputs *inputs)
 {
 	AUTO_DB_ARRAY ids = { .type = DB_I32 };
 	vector_for_each(test, &inputs->matrix->tests)
-		db_array_add(&ids, db_i32((int32_t)test->id));
+		if (!only_id || test->id == only_id)
+			db_array_add(&ids, db_i32((int32_t)test->id));
 	TRY(db_query(db, "SELECT id, name FROM test WHERE id IN (SELECT unnest($1))", DB_ARGS(db_array(&ids)),
 		     &inputs->names));
 
 	for (size_t row = 0; row < rows_count(inputs->names); row++) {
-		const struct matrix_test *found = metric_matrix_find(inputs->matrix, rows_i64(inputs->names, row, 0));
-		struct compared_test *test = vector_add(&inputs->tests);
-		*test = (struct compared_test){ .name = rows_text(inputs->names, row, 1), .points = found->points };
+		struct compared_test *test = test_with_id(inputs, rows_i64(inputs->names, row, 0));
+		test->name = rows_text(inputs->names, row, 1);
 		for (enum side side = BEFORE; side < SIDES; side++) {
-			test->present[side] = cell_of(inputs, found, side).present;
-			test->failed[side] = cell_of(inputs, found, side).failed;
 			const struct stored_profiles *profiles = inputs->profiles[side];
 			const struct stored_profile *stored =
 				profiles ? stored_profiles_find(profiles, test->name) : NULL;
@@ -170,8 +223,6 @@ static struct error *load_tests(struct db *db, struct inputs *inputs)
 			test->profile_errors[side] = stored ? stored->error : NULL;
 		}
 	}
-	inputs->runs.tests = inputs->tests.items;
-	inputs->runs.test_count = inputs->tests.count;
 	return NULL;
 }
 
@@ -180,13 +231,17 @@ static struct error *fill_matrix(void *matrix)
 	return metric_matrix_fill(matrix);
 }
 
-static struct error *load_profiles(struct db *db, const struct comparison_query *query, struct inputs *inputs)
+static struct error *load_profiles_and_entries(struct db *db, const struct comparison_query *query,
+					       struct inputs *inputs)
 {
-	if (query->before)
+	if (query->before) {
+		TRY(entries_between_load(db, query->before, query->after, inputs->measures, &inputs->entries));
 		TRY(profiles_load(db, query->before, query->test, &inputs->profiles[BEFORE]));
+	}
 	return profiles_load(db, query->after, query->test, &inputs->profiles[AFTER]);
 }
 
+/* All tests' metrics are loaded even for a single one, since its verdict depends on what the others did. */
 static struct error *load_inputs(struct db *db, const struct comparison_query *query, struct comparison *comparison,
 				 struct inputs *inputs)
 {
@@ -194,21 +249,26 @@ static struct error *load_inputs(struct db *db, const struct comparison_query *q
 	TRY(db_begin_snapshot(db, &snapshot));
 	TRY(load_sides(db, query, comparison));
 	TRY(measures_load(db, comparison->after.suite, &inputs->measures));
+	TRY(measures_choose(inputs->measures, query->metrics));
+	inputs->runs.profiles_left_out = measures_leave_out_profiles(inputs->measures);
+	TRY(load_matrix(db, query, inputs));
 
 	int64_t test_id = 0;
 	if (query->test)
 		TRY(db_query_i64(db, "SELECT id FROM test WHERE name = $1 AND suite_id = $2",
 				 DB_ARGS(db_text(query->test), db_i64(inputs->measures->suite->id)), &test_id));
-	if (!query->test || test_id) {
-		TRY(load_matrix(db, query, test_id, inputs));
-		struct side_work filling = { .run = fill_matrix, .context = inputs->matrix };
-		side_work_start(&filling);
-		TRY(side_work_finish(&filling, load_profiles(db, query, inputs)));
-		TRY(load_tests(db, inputs));
-	}
-	if (query->test && !inputs->tests.count)
+	if (query->test && !metric_matrix_find(inputs->matrix, test_id))
 		return error_new(ERR_NOT_FOUND, "neither run has the test %s", query->test);
-	return NULL;
+
+	struct side_work filling = { .run = fill_matrix, .context = inputs->matrix };
+	side_work_start(&filling);
+	TRY(side_work_finish(&filling, load_profiles_and_entries(db, query, inputs)));
+	TRY(list_tests(db, inputs));
+	if (query->test)
+		inputs->runs.only_test = test_with_id(inputs, test_id);
+	else
+		inputs->runs.suite_entries = entries_between_of(&inputs->entries, 0);
+	return name_tests(db, test_id, inputs);
 }
 
 struct error *comparison_load(struct db *db, const struct comparison_query *query, struct comparison **out)

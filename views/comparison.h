@@ -6,12 +6,14 @@
 struct db;
 
 struct comparison_query {
-	int64_t before, after; /* Run ids. With `before` 0, every test counts as added. */
-	const char *test;      /* Only this test, or NULL for all. ERR_NOT_FOUND if neither run has it. */
+	int64_t before, after;	/* Run ids. With `before` 0, every test counts as added. */
+	const char *test;	/* Only this test, or NULL for all. ERR_NOT_FOUND if neither run has it. */
+	struct strings metrics; /* Those to judge, as db/analysis/metric_choice.h takes them. */
 	struct comparison_options options;
 };
 
-/* The caller owns *out. ERR_NOT_FOUND for an unknown run, and ERR_INPUT for runs of different suites. */
+/* The caller owns *out. ERR_NOT_FOUND for an unknown run, and ERR_INPUT for an unknown metric or runs of different
+ * suites. */
 MUST_USE struct error *comparison_load(struct db *db, const struct comparison_query *query, struct comparison **out);
 /* The findings of a run against comparison_previous_run(). */
 MUST_USE struct error *comparison_load_findings(struct db *db, int64_t run, struct comparison **out);

@@ -5,16 +5,22 @@
  *   {"before", "after": {"id", "suite", "machine", "order", "short_order"?} or {"file"},
  *    "machine_differences": [{"field", "before", "after"}],
  *    "summary": {"tests", "unchanged", "regressed", "improved", "new_failures", "fixed", "failing", "added", "removed",
- *                "same_binary", "too_few_samples", "too_small"},
- *    "metrics": [{"name", "unit", "bigger_is_better", "tests", "geomean", "regressed", "improved"}],
+ *                "same_binary", "common_shift", "too_few_samples", "too_small", "unconfirmed", "inconclusive",
+ *                "unreadable", "not_gating",
+ *                "speed", "size": {"verdict", "tests", "regressed", "improved", "unconfirmed", "inconclusive"}},
+ *    "gate": {"result", "reason"},
+ *    "metrics": [{"name", "unit", "aspect", "bigger_is_better", "gates", "tests", "geomean", "low", "high",
+ *                 "interval_from_history", "verdict", "confirmed"?, "regressed", "improved", "inconclusive",
+ *                 "inconclusive_noise"}],
  *    "functions": [{"binary", "name", "event", "verdict", "ratio", "change", "tests": [NAME]}],
- *    "tests": [{"name", "status", "verdict", "same_binary", "has_profile",
- *               "culprit": CULPRIT,
- *               "metrics": [{"name", "before", "after", "verdict", "finding", "ratio", "noise", "spark"?}],
+ *    "tests": [{"name", "status", "verdict", "speed", "size", "inconclusive", "muted", "fails_gate", "same_binary",
+ *               "has_profile", "culprit": CULPRIT,
+ *               "metrics": [{"name", "before", "after", "verdict", "finding", "ratio", "adjusted", "noise",
+ *                            "inconclusive", "gates", "confirmed"?, "spark"?}],
  *               "events"?: [EVENT],
  *               "notes": [SENTENCE]}]}
  *
- * views/event_comparison_json.h has CULPRIT and EVENT.
+ * "confirmed" is {"ratio", "entries": [{"id", "kind", "ratio"}]}. views/event_comparison_json.h has CULPRIT and EVENT.
  */
 #pragma once
 
@@ -29,6 +35,8 @@ void comparison_write_test(const struct test_comparison *test, bool with_events,
 
 /* The key under which "summary" counts a status. NULL for TEST_PASSED, which it does not count. */
 const char *comparison_status_key(enum test_status status);
+/* "passed", "failed" or "not-judged". */
+const char *gate_result_name(enum gate_result result);
 
 /*
  * For a server's reply. The server may be of another version, so unknown keys are ignored and missing ones taken as

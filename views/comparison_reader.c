@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "views/comparison_json.h"
 #include "views/event_comparison_json.h"
 #include "views/json_reading.h"
@@ -23,6 +24,18 @@ static struct machine_difference read_machine_difference(const json_t *object, s
 	};
 }
 
+static struct aspect_summary read_aspect_summary(const json_t *object)
+{
+	return (struct aspect_summary){
+		.verdict = verdict_named(json_get_text(object, "verdict")),
+		.tests = count_at(object, "tests"),
+		.regressed = count_at(object, "regressed"),
+		.improved = count_at(object, "improved"),
+		.unconfirmed = count_at(object, "unconfirmed"),
+		.inconclusive = count_at(object, "inconclusive"),
+	};
+}
+
 static struct comparison_summary read_summary(const json_t *object)
 {
 	struct comparison_summary summary = {
@@ -30,7 +43,14 @@ static struct comparison_summary read_summary(const json_t *object)
 		.same_binary = count_at(object, "same_binary"),
 		.too_few_samples = count_at(object, "too_few_samples"),
 		.too_small = count_at(object, "too_small"),
+		.common_shift = count_at(object, "common_shift"),
+		.unconfirmed = count_at(object, "unconfirmed"),
+		.inconclusive = count_at(object, "inconclusive"),
+		.unreadable = count_at(object, "unreadable"),
+		.not_gating = count_at(object, "not_gating"),
 	};
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+		summary.aspects[aspect] = read_aspect_summary(json_object_get(object, aspect_name(aspect)));
 	for (enum verdict verdict = 0; verdict < VERDICTS; verdict++)
 		summary.verdicts[verdict] = count_at(object, verdict_name(verdict));
 	summary.statuses[TEST_PASSED] = summary.tests;
@@ -41,16 +61,56 @@ static struct comparison_summary read_summary(const json_t *object)
 	return summary;
 }
 
+/* A result that is unknown must not pass. Without any, the count of regressions decides. */
+static struct gate read_gate(const json_t *object, size_t regressed, struct arena *arena)
+{
+	if (!object)
+		return regressed ? (struct gate){ .result = GATE_FAILED, .reason = "tests regressed" }
+				 : (struct gate){ 0 };
+	struct gate gate = { .result = GATE_NOT_JUDGED, .reason = optional_text_at(object, "reason", arena) };
+	for (enum gate_result result = 0; result < GATE_RESULTS; result++)
+		if (text_equal(json_get_text(object, "result"), gate_result_name(result)))
+			gate.result = result;
+	return gate;
+}
+
+static struct listed_entry read_entry(const json_t *object, struct arena *arena UNUSED)
+{
+	return (struct listed_entry){
+		.id = json_get_integer(object, "id"),
+		.kind = step_kind_named(json_get_text(object, "kind")),
+		.ratio = number_at(object, "ratio"),
+	};
+}
+
+static struct confirmed_summary read_confirmed(const json_t *metric, struct arena *arena)
+{
+	const json_t *object = json_object_get(metric, "confirmed");
+	struct confirmed_summary confirmed = { .ratio = number_at(object, "ratio") };
+	READ_LIST(&confirmed.entries, object, "entries", read_entry, arena);
+	return confirmed;
+}
+
 static struct metric_summary read_metric_summary(const json_t *object, struct arena *arena)
 {
 	return (struct metric_summary){
 		.name = text_at(object, "name", arena),
 		.unit = optional_text_at(object, "unit", arena),
+		.aspect = text_equal(json_get_text(object, "aspect"), aspect_name(ASPECT_SIZE)) ? ASPECT_SIZE
+												: ASPECT_SPEED,
 		.bigger_is_better = flag_at(object, "bigger_is_better"),
+		.gates = !json_is_false(json_object_get(object, "gates")),
 		.tests = count_at(object, "tests"),
 		.geomean = number_at(object, "geomean"),
+		.low = number_at(object, "low"),
+		.high = number_at(object, "high"),
+		.interval_from_history = flag_at(object, "interval_from_history"),
+		.verdict = verdict_named(json_get_text(object, "verdict")),
+		.confirmed = read_confirmed(object, arena),
 		.regressed = count_at(object, "regressed"),
 		.improved = count_at(object, "improved"),
+		.inconclusive = count_at(object, "inconclusive"),
+		.inconclusive_noise = number_at(object, "inconclusive_noise"),
 	};
 }
 
@@ -77,7 +137,11 @@ static struct metric_comparison read_metric(const json_t *object, struct arena *
 		.verdict = verdict_named(json_get_text(object, "verdict")),
 		.finding = finding_named(json_get_text(object, "finding")),
 		.ratio = number_at(object, "ratio"),
+		.adjusted = number_at(object, "adjusted"),
 		.noise = number_at(object, "noise"),
+		.inconclusive = flag_at(object, "inconclusive"),
+		.gates = !json_is_false(json_object_get(object, "gates")),
+		.confirmed = read_confirmed(object, arena),
 	};
 	READ_LIST(&metric.spark, object, "spark", read_number, arena);
 	return metric;
@@ -93,7 +157,15 @@ static struct test_comparison read_test(const json_t *object, struct arena *aren
 		.same_binary = flag_at(object, "same_binary"),
 		.has_profile = flag_at(object, "has_profile"),
 		.culprit = culprit_read(json_object_get(object, "culprit"), arena),
+		.inconclusive = flag_at(object, "inconclusive"),
+		.muted = flag_at(object, "muted"),
+		.fails_gate = flag_at(object, "fails_gate"),
 	};
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
+		const char *verdict = json_get_text(object, aspect_name(aspect));
+		test.aspects[aspect] =
+			(struct test_aspect){ .compared = verdict != NULL, .verdict = verdict_named(verdict) };
+	}
 	READ_LIST(&test.metrics, object, "metrics", read_metric, arena);
 	READ_LIST(&test.events, object, "events", event_comparison_read, arena);
 	READ_LIST(&test.notes, object, "notes", read_text, arena);
@@ -117,6 +189,8 @@ struct error *comparison_read(struct bytes text, struct comparison **out)
 		vector_push(&comparison->machine_differences,
 			    read_machine_difference(json_array_get(differences, i), arena));
 	comparison->summary = read_summary(summary);
+	comparison->gate =
+		read_gate(json_object_get(object, "gate"), comparison->summary.verdicts[VERDICT_REGRESSED], arena);
 	READ_LIST(&comparison->metrics, object, "metrics", read_metric_summary, arena);
 	READ_LIST(&comparison->functions, object, "functions", read_function, arena);
 	READ_LIST(&comparison->tests, object, "tests", read_test, arena);

@@ -2,75 +2,21 @@
 
 #include "base/text.h"
 #include "compare/stats.h"
+#include "views/comparison_summary.h"
+
+enum { SPARK_RUNS = 17 };
 
 struct builder {
 	struct arena *arena;
 	const struct run_change *run;
 	enum comparison_detail detail;
-	size_t spark_metric;
+	const char *spark_metric;
+	/* The inconclusive tests that moved most, largest first. */
+	struct moved_test {
+		const struct test_change *test;
+		double size;
+	} inconclusive[LISTED_INCONCLUSIVE];
 };
-
-static bool has_finding(const struct run_change *run, const struct test_change *test, enum finding finding)
-{
-	for (size_t i = 0; i < run->runs.metric_count; i++)
-		if (test->metrics[i].finding == finding)
-			return true;
-	return false;
-}
-
-static struct comparison_summary summarise_tests(const struct run_change *run)
-{
-	struct comparison_summary summary = { .tests = run->runs.test_count };
-	for (const struct test_change *test = run->tests; test < run->tests + run->runs.test_count; test++) {
-		summary.verdicts[test->verdict]++;
-		summary.statuses[test->status]++;
-		if (test->verdict != VERDICT_UNCHANGED)
-			continue;
-		if (has_finding(run, test, FINDING_SAME_BINARY))
-			summary.same_binary++;
-		else if (has_finding(run, test, FINDING_TOO_FEW_SAMPLES))
-			summary.too_few_samples++;
-		else if (has_finding(run, test, FINDING_TOO_SMALL))
-			summary.too_small++;
-	}
-	return summary;
-}
-
-static bool is_measured(const struct metric_change *change)
-{
-	return !isnan(change->before) || !isnan(change->after);
-}
-
-static bool is_measured_in_any_test(const struct run_change *run, size_t metric)
-{
-	for (size_t i = 0; i < run->runs.test_count; i++)
-		if (is_measured(&run->tests[i].metrics[metric]))
-			return true;
-	return false;
-}
-
-static struct metric_summary summarise_metric(const struct builder *builder, size_t metric)
-{
-	const struct run_change *run = builder->run;
-	const struct compared_metric *compared = &run->runs.metrics[metric];
-	struct metric_summary summary = {
-		.name = arena_text(builder->arena, compared->name),
-		.unit = arena_text(builder->arena, compared->unit),
-		.bigger_is_better = compared->traits.bigger_is_better,
-	};
-	double log_sum = 0;
-	for (size_t i = 0; i < run->runs.test_count; i++) {
-		const struct metric_change *change = &run->tests[i].metrics[metric];
-		summary.regressed += change->verdict == VERDICT_REGRESSED;
-		summary.improved += change->verdict == VERDICT_IMPROVED;
-		if (!isnan(change->ratio) && change->finding != FINDING_FAILED) {
-			log_sum += log(change->ratio);
-			summary.tests++;
-		}
-	}
-	summary.geomean = summary.tests ? reported_ratio(exp(log_sum / (double)summary.tests)) : NAN;
-	return summary;
-}
 
 static struct function_summary summarise_function(struct arena *arena, const struct function_change *function)
 {
@@ -100,30 +46,84 @@ static void add_spark(struct arena *arena, const struct point *points, size_t co
 			points[i].samples ? reported_number(rint(1000 * points[i].best / last)) : NAN;
 }
 
-static struct metric_comparison build_metric(const struct builder *builder, const struct test_change *test,
-					     size_t index)
+static double size_of_ratio(double ratio)
+{
+	return ratio > 0 ? fabs(log(ratio)) : INFINITY;
+}
+
+double metric_comparison_size(const struct metric_comparison *metric)
+{
+	if (metric->confirmed.entries.count)
+		return size_of_ratio(metric->confirmed.ratio);
+	if (isnan(metric->adjusted) && metric->before == metric->after)
+		return 0;
+	return size_of_ratio(isnan(metric->adjusted) ? metric->ratio : metric->adjusted);
+}
+
+bool metric_comparison_may_have_moved(const struct metric_comparison *metric)
+{
+	return metric->inconclusive && metric->finding != FINDING_UNCONFIRMED &&
+	       metric_comparison_size(metric) > log1p(CONCLUSIVE_NOISE);
+}
+
+/* Without its spark. It refers to the runs' name of the metric. */
+static struct metric_comparison build_metric(const struct builder *builder, const struct test_change *test, size_t row)
 {
 	const struct compared_runs *runs = &builder->run->runs;
-	const struct metric_change *change = &test->metrics[index];
-	struct metric_comparison metric = {
-		.name = arena_text(builder->arena, runs->metrics[index].name),
+	const struct metric_change *change = &test->metrics[row];
+	return (struct metric_comparison){
+		.name = runs->metrics[row].name,
 		.before = reported_number(change->before),
 		.after = reported_number(change->after),
 		.verdict = change->verdict,
 		.finding = change->finding,
 		.ratio = reported_ratio(change->ratio),
+		.adjusted = reported_ratio(change->adjusted),
 		.noise = reported_ratio(change->noise),
+		.inconclusive = metric_is_inconclusive(&runs->metrics[row], change),
+		.gates = compared_row_gates(runs, row) && !test->test->muted,
+		.confirmed = confirmed_summary_build(builder->arena, test->test->entries, row,
+						     test_row_confirmation(runs, test, row)),
 	};
-	if (builder->detail == COMPARISON_LEAN &&
-	    (index == builder->spark_metric || change->verdict != VERDICT_UNCHANGED))
-		add_spark(builder->arena, test->test->points + index * runs->columns, runs->column[AFTER] + 1, &metric);
-	return metric;
+}
+
+static bool has_spark(const struct builder *builder, const struct metric_comparison *metric)
+{
+	return builder->detail == COMPARISON_LEAN &&
+	       (metric->finding == FINDING_CHANGED || metric->finding == FINDING_UNCONFIRMED ||
+		text_equal(metric->name, builder->spark_metric));
+}
+
+static void add_metrics(const struct builder *builder, const struct test_change *change, struct test_comparison *test)
+{
+	const struct compared_runs *runs = &builder->run->runs;
+	size_t judged = 0, spark_runs = MIN(runs->column[AFTER] + 1, SPARK_RUNS);
+	for (size_t row = 0; row < compared_rows(runs); row++)
+		judged += test_row_is_judged(runs, change, row);
+	arena_list_init(&test->metrics, builder->arena, judged);
+	for (size_t row = 0; row < compared_rows(runs); row++) {
+		if (!test_row_is_judged(runs, change, row))
+			continue;
+		struct metric_comparison *metric = arena_list_add(&test->metrics);
+		*metric = build_metric(builder, change, row);
+		metric->name = arena_text(builder->arena, metric->name);
+		if (has_spark(builder, metric))
+			add_spark(builder->arena,
+				  change->test->points + row * runs->columns + runs->column[AFTER] + 1 - spark_runs,
+				  spark_runs, metric);
+	}
+}
+
+static bool lacks_finite_value(const struct test_change *change, enum side side)
+{
+	return change->unreadable[side] && change->test->not_finite[side];
 }
 
 static size_t count_notes(const struct test_change *change)
 {
 	const char *const *errors = change->test->profile_errors;
-	return (change->hotspots ? change->hotspots->notes.count : 0) + !!errors[BEFORE] + !!errors[AFTER];
+	return (change->hotspots ? change->hotspots->notes.count : 0) + !!errors[BEFORE] + !!errors[AFTER] +
+	       lacks_finite_value(change, BEFORE) + lacks_finite_value(change, AFTER);
 }
 
 static void add_notes(struct arena *arena, const struct test_change *change, struct test_comparison *test)
@@ -132,11 +132,15 @@ static void add_notes(struct arena *arena, const struct test_change *change, str
 	if (change->hotspots)
 		vector_for_each(note, &change->hotspots->notes)
 			*arena_list_add(&test->notes) = arena_text(arena, *note);
-	for (enum side side = BEFORE; side < SIDES; side++)
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		if (lacks_finite_value(change, side))
+			*arena_list_add(&test->notes) =
+				arena_printf(arena, "The %s run has no finite value.", side_name(side));
 		if (change->test->profile_errors[side])
 			*arena_list_add(&test->notes) =
 				arena_printf(arena, "The %s recording could not be read: %s", side_name(side),
 					     change->test->profile_errors[side]);
+	}
 }
 
 static struct test_comparison build_test(const struct builder *builder, const struct test_change *change)
@@ -148,16 +152,17 @@ static struct test_comparison build_test(const struct builder *builder, const st
 		.has_hashes = change->has_hashes,
 		.same_binary = change->same_binary,
 		.has_profile = change->test->profiles[AFTER] != NULL,
-		.culprit = culprit_build(builder->arena, change),
+		.inconclusive = test_is_inconclusive(change),
+		.muted = change->test->muted,
+		.fails_gate = change->fails_gate,
 	};
-	size_t metric_count = builder->run->runs.metric_count, measured = 0;
-	for (size_t i = 0; i < metric_count; i++)
-		measured += is_measured(&change->metrics[i]);
-	arena_list_init(&test.metrics, builder->arena, measured);
-	for (size_t i = 0; i < metric_count; i++)
-		if (is_measured(&change->metrics[i]))
-			*arena_list_add(&test.metrics) = build_metric(builder, change, i);
-
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+		test.aspects[aspect] = (struct test_aspect){ .compared = change->aspects[aspect].compared,
+							     .verdict = change->aspects[aspect].verdict };
+	/* A function's cost explains no change of size. */
+	if (change->verdict == change->aspects[ASPECT_SPEED].verdict)
+		test.culprit = culprit_build(builder->arena, change);
+	add_metrics(builder, change, &test);
 	if (builder->detail != COMPARISON_LEAN)
 		test.events =
 			event_comparisons_build(builder->arena, change->hotspots, builder->detail == COMPARISON_FULL);
@@ -165,10 +170,31 @@ static struct test_comparison build_test(const struct builder *builder, const st
 	return test;
 }
 
+static void rank_inconclusive(struct builder *builder, const struct test_change *change)
+{
+	const struct compared_runs *runs = &builder->run->runs;
+	struct moved_test moved = { .test = change };
+	for (size_t row = 0; row < runs->metric_count; row++) {
+		struct metric_comparison metric = build_metric(builder, change, row);
+		if (!runs->metrics[row].left_out && metric_comparison_may_have_moved(&metric))
+			moved.size = fmax(moved.size, metric_comparison_size(&metric));
+	}
+	for (size_t i = 0; i < LISTED_INCONCLUSIVE; i++) {
+		struct moved_test listed = builder->inconclusive[i];
+		if (moved.size > listed.size) {
+			builder->inconclusive[i] = moved;
+			moved = listed;
+		}
+	}
+}
+
 static bool is_listed(const struct builder *builder, const struct test_change *change)
 {
+	for (size_t i = 0; i < LISTED_INCONCLUSIVE; i++)
+		if (builder->inconclusive[i].test == change)
+			return true;
 	return builder->detail != COMPARISON_FINDINGS || change->verdict != VERDICT_UNCHANGED ||
-	       change->status != TEST_PASSED || count_notes(change);
+	       change->status != TEST_PASSED || test_is_unconfirmed(change) || count_notes(change);
 }
 
 struct comparison *comparison_new(void)
@@ -179,31 +205,40 @@ struct comparison *comparison_new(void)
 void comparison_fill(struct comparison *comparison, const struct compared_runs *runs, struct comparison_options options)
 {
 	SCOPED(run_change) run = runs_compare(runs);
-	struct builder builder = { .arena = &comparison->arena, .run = run, .detail = options.detail };
-	if (options.detail == COMPARISON_FINDINGS && runs->test_count == 1)
-		builder.detail = COMPARISON_FULL;
+	size_t count = run->runs.test_count;
+	comparison_summarise(comparison, run);
+	struct builder builder = {
+		.arena = &comparison->arena,
+		.run = run,
+		.detail = options.detail == COMPARISON_FINDINGS && count == 1 ? COMPARISON_FULL : options.detail,
+		.spark_metric = options.spark_metric
+					?: comparison->metrics.count ? comparison->metrics.items->name
+								     : NULL,
+	};
 	comparison->with_events = builder.detail != COMPARISON_LEAN;
-	comparison->summary = summarise_tests(run);
-
-	arena_list_init(&comparison->metrics, builder.arena, runs->metric_count);
-	for (size_t i = 0; i < runs->metric_count; i++) {
-		if (text_equal(runs->metrics[i].name, options.spark_metric))
-			builder.spark_metric = i;
-		if (is_measured_in_any_test(run, i))
-			*arena_list_add(&comparison->metrics) = summarise_metric(&builder, i);
-	}
+	for (size_t i = 0; builder.detail == COMPARISON_FINDINGS && i < count; i++)
+		if (test_is_inconclusive(&run->tests[i]))
+			rank_inconclusive(&builder, &run->tests[i]);
 
 	arena_list_init(&comparison->functions, builder.arena, run->functions.count);
 	vector_for_each(function, &run->functions)
 		*arena_list_add(&comparison->functions) = summarise_function(builder.arena, function);
 
 	size_t listed = 0;
-	for (size_t i = 0; i < runs->test_count; i++)
+	for (size_t i = 0; i < count; i++)
 		listed += is_listed(&builder, &run->tests[i]);
 	arena_list_init(&comparison->tests, builder.arena, listed);
-	for (size_t i = 0; i < runs->test_count; i++)
+	for (size_t i = 0; i < count; i++)
 		if (is_listed(&builder, &run->tests[i]))
 			*arena_list_add(&comparison->tests) = build_test(&builder, &run->tests[i]);
+}
+
+const struct metric_summary *comparison_find_metric(const struct comparison *comparison, const char *name)
+{
+	vector_for_each(metric, &comparison->metrics)
+		if (text_equal(metric->name, name))
+			return metric;
+	return NULL;
 }
 
 void comparison_free(struct comparison *comparison)

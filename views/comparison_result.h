@@ -5,7 +5,8 @@
  * after / before. Ratios and shares are rounded to four decimals, so that a result prints the same whether it was made
  * here or read from a server's reply.
  *
- * A new field is set in comparison_result.c, written in comparison_writer.c and read in comparison_reader.c.
+ * A new field is set in comparison_result.c or comparison_summary.c, written in comparison_writer.c and read in
+ * comparison_reader.c.
  */
 #pragma once
 
@@ -24,21 +25,54 @@ struct machine_difference {
 	const char *field, *before, *after;
 };
 
+/* Counts of the tests whose speed, or size, was compared. */
+struct aspect_summary {
+	size_t tests, regressed, improved, unconfirmed, inconclusive;
+	enum verdict verdict; /* Regressed if a test or the whole suite is, and otherwise likewise improved. */
+};
+
 /* Counts of tests. Each test counts once among the verdicts and once among the statuses. */
 struct comparison_summary {
 	size_t tests;
 	size_t verdicts[VERDICTS], statuses[TEST_STATUSES];
 	/* Unchanged tests in which a metric did move, by the first of these reasons for ignoring it that applies. */
-	size_t same_binary, too_few_samples, too_small;
+	size_t same_binary, common_shift, too_few_samples, too_small;
+	size_t unconfirmed, inconclusive; /* Tests with such a metric, whatever their verdict. */
+	size_t unreadable;		  /* Tests whose only measure is unreadable or not finite. */
+	size_t not_gating;		  /* Regressed tests that fail no gate. */
+	struct aspect_summary aspects[ASPECTS];
+};
+
+/* What --fail-on-regression makes of the comparison. */
+struct gate {
+	enum gate_result { GATE_PASSED, GATE_FAILED, GATE_NOT_JUDGED, GATE_RESULTS } result;
+	const char *reason; /* NULL if it passed. */
+};
+
+/* The confirmed entries of `regressions` that lie between the runs, if they gave the verdict. */
+struct confirmed_summary {
+	double ratio; /* Their net effect. */
+	ARENA_LIST(struct listed_entry {
+		int64_t id;
+		enum step_kind kind;
+		double ratio;
+	})
+	entries;
 };
 
 /* One metric over all tests. */
 struct metric_summary {
 	const char *name, *unit;
-	bool bigger_is_better;
-	size_t tests; /* Those whose ratios make the geometric mean. */
-	double geomean;
-	size_t regressed, improved;
+	enum aspect aspect;
+	bool bigger_is_better, gates;
+	size_t tests;		    /* Those whose ratios make the geometric mean. */
+	double geomean, low, high;  /* With its 95% interval. */
+	bool interval_from_history; /* Otherwise it is from the tests' spread, and leaves out the machine's own noise.
+				     */
+	enum verdict verdict;	    /* Of the suite as a whole. Only confirmed entries give one. */
+	struct confirmed_summary confirmed;
+	size_t regressed, improved, inconclusive;
+	double inconclusive_noise; /* The median noise of the inconclusive tests whose noise is known. */
 };
 
 /* A function that changed the same way in one test or in many. */
@@ -52,19 +86,30 @@ struct function_summary {
 
 struct metric_comparison {
 	const char *name;
-	double before, after; /* The best samples. */
+	double before, after; /* The runs' values, by model/value.h. */
 	enum verdict verdict;
 	enum finding finding;
 	double ratio;
-	double noise; /* The relative change that noise alone may explain. */
-	/* The best samples of recent runs up to the later one, in thousandths of the last, with NaN for a gap. */
+	double adjusted; /* The ratio to the test's recent level, less what the machine did to all tests. */
+	double noise; /* The relative change that noise alone may explain, which is the smallest that could be seen. */
+	bool inconclusive;
+	bool gates; /* False if the metric does not, or the test is muted. */
+	struct confirmed_summary confirmed;
+	/* The values of recent runs up to the later one, in thousandths of the last, with NaN for a gap. */
 	ARENA_LIST(double) spark;
 };
 
 struct test_comparison {
 	const char *name;
 	enum test_status status;
-	enum verdict verdict;	      /* A new failure is regressed, and a fix improved. */
+	enum verdict verdict; /* A new failure is regressed, and a fix improved. */
+	/* In JSON, "speed" and "size": the verdict, or null unless it was compared. */
+	struct test_aspect {
+		bool compared;
+		enum verdict verdict;
+	} aspects[ASPECTS];
+	bool inconclusive; /* One of its metrics is, or its only measure is a profile that cannot tell. */
+	bool muted, fails_gate;
 	bool has_hashes, same_binary; /* In JSON, "same_binary" is null without hashes. */
 	bool has_profile;	      /* In the later run. */
 	struct culprit culprit;	      /* Its name is NULL if there is none. */
@@ -79,17 +124,22 @@ struct comparison {
 	struct comparison_side before, after;
 	VECTOR(struct machine_difference) machine_differences;
 	struct comparison_summary summary;
+	struct gate gate;
 	ARENA_LIST(struct metric_summary) metrics;     /* The suite's main metric first. */
 	ARENA_LIST(struct function_summary) functions; /* Regressions first, then by size. */
 	ARENA_LIST(struct test_comparison) tests;      /* Those with a verdict first, worst first; the rest by name. */
 	bool with_events;			       /* False if the tests' events were left out. */
 };
 
+/* So many of the inconclusive tests count as findings. */
+enum { LISTED_INCONCLUSIVE = 10 };
+
 enum comparison_detail {
 	COMPARISON_FULL,
 	/*
-	 * Only the tests with a verdict, a status other than passed, or notes. Of their symbols, those with a verdict
-	 * and the first few. A comparison of a single test is always full.
+	 * Only the tests with a verdict, an unconfirmed jump, a status other than passed, or notes, and the
+	 * inconclusive ones that moved most. Of their symbols, those with a verdict and the first few. A comparison of
+	 * a single test is always full.
 	 */
 	COMPARISON_FINDINGS,
 	/* Every test, without events. The spark metric, and any metric with a verdict, has a spark. */
@@ -99,7 +149,7 @@ enum comparison_detail {
 /* Zero means the default. */
 struct comparison_options {
 	enum comparison_detail detail;
-	const char *spark_metric; /* NULL for the suite's main metric. */
+	const char *spark_metric; /* NULL for the first that is judged. */
 };
 
 /* An empty one. The caller sets its sides and machine differences, with strings from its arena. */
@@ -109,6 +159,14 @@ void comparison_fill(struct comparison *comparison, const struct compared_runs *
 		     struct comparison_options options);
 void comparison_free(struct comparison *comparison);
 DEFINE_DROP(comparison, comparison_free)
+
+/* NULL if the comparison has no metric of that name. */
+const struct metric_summary *comparison_find_metric(const struct comparison *comparison, const char *name);
+/* How far the metric moved, as the size of a logarithm, by the ratio on which its verdict rests. Infinite without one.
+ */
+double metric_comparison_size(const struct metric_comparison *metric);
+/* Whether it is inconclusive, and moved by enough to be listed for that. */
+bool metric_comparison_may_have_moved(const struct metric_comparison *metric);
 
 static inline bool comparison_side_exists(const struct comparison_side *side)
 {

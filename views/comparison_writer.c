@@ -7,6 +7,11 @@ const char *comparison_status_key(enum test_status status)
 	return status == TEST_PASSED ? NULL : status == TEST_NEW_FAILURE ? "new_failures" : test_status_name(status);
 }
 
+const char *gate_result_name(enum gate_result result)
+{
+	return result == GATE_PASSED ? "passed" : result == GATE_FAILED ? "failed" : "not-judged";
+}
+
 static void write_count(struct buffer *out, const char *key, size_t count)
 {
 	stream_integer(out, key, (int64_t)count);
@@ -49,6 +54,18 @@ static void write_machine_difference(const struct machine_difference *difference
 	stream_close(out, '}');
 }
 
+static void write_aspect_summary(const struct aspect_summary *summary, const char *key, struct buffer *out)
+{
+	stream_open(out, key, '{');
+	stream_text(out, "verdict", summary->tests ? verdict_name(summary->verdict) : NULL);
+	write_count(out, "tests", summary->tests);
+	write_count(out, "regressed", summary->regressed);
+	write_count(out, "improved", summary->improved);
+	write_count(out, "unconfirmed", summary->unconfirmed);
+	write_count(out, "inconclusive", summary->inconclusive);
+	stream_close(out, '}');
+}
+
 void comparison_write_summary(const struct comparison_summary *summary, struct buffer *out)
 {
 	stream_open(out, "summary", '{');
@@ -60,6 +77,31 @@ void comparison_write_summary(const struct comparison_summary *summary, struct b
 	write_count(out, "same_binary", summary->same_binary);
 	write_count(out, "too_few_samples", summary->too_few_samples);
 	write_count(out, "too_small", summary->too_small);
+	write_count(out, "common_shift", summary->common_shift);
+	write_count(out, "unconfirmed", summary->unconfirmed);
+	write_count(out, "inconclusive", summary->inconclusive);
+	write_count(out, "unreadable", summary->unreadable);
+	write_count(out, "not_gating", summary->not_gating);
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+		write_aspect_summary(&summary->aspects[aspect], aspect_name(aspect), out);
+	stream_close(out, '}');
+}
+
+static void write_confirmed(const struct confirmed_summary *confirmed, struct buffer *out)
+{
+	if (!confirmed->entries.count)
+		return;
+	stream_open(out, "confirmed", '{');
+	stream_number(out, "ratio", confirmed->ratio);
+	stream_open(out, "entries", '[');
+	vector_for_each(entry, &confirmed->entries) {
+		stream_open(out, NULL, '{');
+		stream_integer(out, "id", entry->id);
+		stream_text(out, "kind", step_kind_name(entry->kind));
+		stream_number(out, "ratio", entry->ratio);
+		stream_close(out, '}');
+	}
+	stream_close(out, ']');
 	stream_close(out, '}');
 }
 
@@ -68,11 +110,20 @@ static void write_metric_summary(const struct metric_summary *metric, struct buf
 	stream_open(out, NULL, '{');
 	stream_text(out, "name", metric->name);
 	stream_text(out, "unit", metric->unit);
+	stream_text(out, "aspect", aspect_name(metric->aspect));
 	stream_bool(out, "bigger_is_better", metric->bigger_is_better);
+	stream_bool(out, "gates", metric->gates);
 	write_count(out, "tests", metric->tests);
 	stream_number(out, "geomean", metric->geomean);
+	stream_number(out, "low", metric->low);
+	stream_number(out, "high", metric->high);
+	stream_bool(out, "interval_from_history", metric->interval_from_history);
+	stream_text(out, "verdict", verdict_name(metric->verdict));
+	write_confirmed(&metric->confirmed, out);
 	write_count(out, "regressed", metric->regressed);
 	write_count(out, "improved", metric->improved);
+	write_count(out, "inconclusive", metric->inconclusive);
+	stream_number(out, "inconclusive_noise", metric->inconclusive_noise);
 	stream_close(out, '}');
 }
 
@@ -98,7 +149,11 @@ static void write_metric(const struct metric_comparison *metric, struct buffer *
 	stream_text(out, "verdict", verdict_name(metric->verdict));
 	stream_text(out, "finding", finding_name(metric->finding));
 	stream_number(out, "ratio", metric->ratio);
+	stream_number(out, "adjusted", metric->adjusted);
 	stream_number(out, "noise", metric->noise);
+	stream_bool(out, "inconclusive", metric->inconclusive);
+	stream_bool(out, "gates", metric->gates);
+	write_confirmed(&metric->confirmed, out);
 	if (metric->spark.count) {
 		stream_open(out, "spark", '[');
 		vector_for_each(value, &metric->spark)
@@ -114,6 +169,12 @@ void comparison_write_test(const struct test_comparison *test, bool with_events,
 	stream_text(out, "name", test->name);
 	stream_text(out, "status", test_status_name(test->status));
 	stream_text(out, "verdict", verdict_name(test->verdict));
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+		stream_text(out, aspect_name(aspect),
+			    test->aspects[aspect].compared ? verdict_name(test->aspects[aspect].verdict) : NULL);
+	stream_bool(out, "inconclusive", test->inconclusive);
+	stream_bool(out, "muted", test->muted);
+	stream_bool(out, "fails_gate", test->fails_gate);
 	stream_value(out, "same_binary", test->has_hashes ? json_boolean(test->same_binary) : NULL);
 	stream_bool(out, "has_profile", test->has_profile);
 	culprit_write(&test->culprit, out);
@@ -143,6 +204,11 @@ void comparison_write(const struct comparison *comparison, struct buffer *out)
 	stream_close(out, ']');
 
 	comparison_write_summary(&comparison->summary, out);
+
+	stream_open(out, "gate", '{');
+	stream_text(out, "result", gate_result_name(comparison->gate.result));
+	stream_text(out, "reason", comparison->gate.reason);
+	stream_close(out, '}');
 
 	stream_open(out, "metrics", '[');
 	vector_for_each(metric, &comparison->metrics)

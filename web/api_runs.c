@@ -49,9 +49,11 @@ struct error *get_comparison(struct http_request *request, struct http_response 
 	};
 	size_t detail = 0;
 	TRY(query_word(request, "detail", details, &detail));
+	AUTO_VECTOR struct strings metrics = query_texts(request, "metric");
 	struct comparison_query query = { .test = query_text(request, "test"),
+					  .metrics = metrics,
 					  .options = { .detail = detail,
-						       .spark_metric = query_text(request, "metric") } };
+						       .spark_metric = query_text(request, "spark") } };
 	TRY(requested_pair(request, &query.before, &query.after));
 	SCOPED(comparison) comparison = NULL;
 	TRY(comparison_load(request->db, &query, &comparison));

@@ -18,6 +18,8 @@ http_handler get_jobs, get_job, post_retry, get_queue;
 
 /* A query value, or NULL if it is absent or empty, as a form sends a field that was left blank. */
 const char *query_text(const struct http_request *request, const char *name);
+/* Every such value of a name that may repeat. The caller clears the vector. */
+struct strings query_texts(const struct http_request *request, const char *name);
 /* The index of the value among `words`, which end with NULL. Absent is 0. ERR_INPUT names the field and the words. */
 MUST_USE struct error *query_word(const struct http_request *request, const char *name, const char *const *words,
 				  size_t *index);

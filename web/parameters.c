@@ -10,6 +10,15 @@ const char *query_text(const struct http_request *request, const char *name)
 	return value && *value ? value : NULL;
 }
 
+struct strings query_texts(const struct http_request *request, const char *name)
+{
+	struct strings values = { 0 };
+	vector_for_each(field, &request->query)
+		if (text_equal(field->name, name) && field->value && *field->value)
+			vector_push(&values, field->value);
+	return values;
+}
+
 struct error *query_word(const struct http_request *request, const char *name, const char *const *words, size_t *index)
 {
 	const char *value = query_text(request, name) ?: words[0];

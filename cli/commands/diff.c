@@ -1,7 +1,10 @@
 /* diff.c: the diff command. It compares recordings here, and stored runs in cli/stored.c. */
 #include "cli/commands/diff.h"
 
+#include <stdio.h>
+
 #include "base/file.h"
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/operands.h"
 #include "cli/print/comparison.h"
@@ -11,8 +14,13 @@
 
 static void set_exit_status(struct args *args, const struct comparison *comparison)
 {
-	if (args_flag(args, "fail-on-regression") && comparison->summary.verdicts[VERDICT_REGRESSED])
-		args->exit_status = EXIT_REGRESSION;
+	const struct gate *gate = &comparison->gate;
+	if (!args_flag(args, "fail-on-regression") || gate->result == GATE_PASSED)
+		return;
+	args->exit_status = gate->result == GATE_FAILED ? EXIT_REGRESSION : EXIT_NOT_JUDGED;
+	/* So that it comes last where both streams go to one log. */
+	fflush(stdout);
+	log_error("%s: %s", gate->result == GATE_FAILED ? "the gate fails" : "could not judge", gate->reason ?: "");
 }
 
 void diff_present(struct args *args, const struct comparison *comparison)
@@ -50,6 +58,8 @@ static struct error *diff_recordings(struct args *args)
 		return error_new(ERR_USAGE,
 				 "%s is not a run's id or MACHINE@ORDER, and a recording needs another to compare with",
 				 args->operands.items[0]);
+	if (args_flag(args, "metric"))
+		return error_new(ERR_USAGE, "--metric goes only with stored runs");
 	TRY(operands_load(args, (struct resolve_options){ .threshold = DEFAULT_THRESHOLD }, &pair));
 
 	const struct point gaps[TIMED_KINDS * SIDES] = { 0 };
@@ -81,13 +91,14 @@ const struct command diff_command = {
 	.summary = "say which tests and functions got slower",
 	.details =
 		"The operands are stored runs (an id, MACHINE@ORDER or MACHINE@latest) or two recordings. A single run is "
-		"compared with its machine's previous order, or with --baseline.\n\nFunctions are compared by absolute cost, "
-		"and only a change beyond the noise gets a verdict.",
+		"compared with its machine's previous order, or with --baseline.\n\nSpeed and size get separate verdicts, "
+		"and only a change beyond the noise, or one that later runs have confirmed, gets one. Functions are compared by absolute cost.",
 	.example = "perfledger diff armv7@latest\nperfledger diff --test regress armv7@1 armv7@2\n"
+		   "perfledger diff --metric speed --fail-on-regression armv7@latest\n"
 		   "perfledger diff --before-symfs old --after-symfs new old.data new.data",
 	.options = OPTIONS(
 		{ .name = "test", .value = "NAME", .help = "only this test, with all its metrics and functions" },
-		{ .name = "baseline", .value = "NAME", .help = "compare with this baseline" },
+		{ .name = "baseline", .value = "NAME", .help = "compare with this baseline" }, OPTION_JUDGED_METRICS,
 		OPTION_FAIL_ON_REGRESSION, OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_THRESHOLD,
 		OPTION_MARKDOWN, OPTION_JSON),
 	.run = run,

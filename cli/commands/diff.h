@@ -4,9 +4,14 @@
 #include "cli/command.h"
 #include "views/comparison_result.h"
 
-#define OPTION_FAIL_ON_REGRESSION                                                              \
-	{                                                                                      \
-		.name = "fail-on-regression", .help = "exit with status 3 if a test regressed" \
+#define OPTION_FAIL_ON_REGRESSION                                                                              \
+	{                                                                                                      \
+		.name = "fail-on-regression", .help = "exit with 3 for a regression, and 4 if it cannot judge" \
+	}
+#define OPTION_JUDGED_METRICS                                       \
+	{                                                           \
+		.name = "metric", .value = "NAME", .repeats = true, \
+		.help = "judge only this metric, or speed, or size" \
 	}
 #define OPTION_MARKDOWN                                                                \
 	{                                                                              \

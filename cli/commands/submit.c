@@ -1,6 +1,7 @@
 /* submit.c: the submit command, which runs on a bot. */
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/net/url.h"
 #include "cli/commands.h"
 #include "cli/commands/diff.h"
 #include "cli/print/print.h"
@@ -105,9 +106,15 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 		.warnings = warnings.texts,
 	};
 	source_announce(&stored, true);
-	AUTO_FREE char *path = xasprintf("runs/%" PRId64 "/comparison%s", stored.run,
-					 args_flag(args, "json") || stored.tests == 1 ? "" : "?detail=findings");
-	TRY(remote_send(remote, &(struct remote_call){ .path = path }, &answer));
+	AUTO_BUFFER path = { 0 };
+	buffer_printf(&path, "runs/%" PRId64 "/comparison?detail=%s", stored.run,
+		      args_flag(args, "json") || stored.tests == 1 ? "full" : "findings");
+	struct strings metrics = args_list(args, "metric");
+	vector_for_each(metric, &metrics) {
+		AUTO_FREE char *escaped = url_escape(*metric);
+		buffer_printf(&path, "&metric=%s", escaped);
+	}
+	TRY(remote_send(remote, &(struct remote_call){ .path = buffer_text(&path) }, &answer));
 	return diff_present_reply(args, &answer.body);
 }
 
@@ -119,7 +126,7 @@ static struct error *run(struct args *args)
 	SCOPED(pending_run) pending = NULL;
 	AUTO_JSON job = NULL;
 	AUTO_WARNING_LIST warnings = { 0 };
-	bool waits = args_flag(args, "wait") || args_flag(args, "fail-on-regression");
+	bool waits = args_flag(args, "wait") || args_flag(args, "fail-on-regression") || args_flag(args, "metric");
 	TRY(child_prepare());
 	TRY(remote_open(args->operands.items[0], &remote));
 	TRY(error_about(source_open(args, source, NULL, NULL, &pending), name));
@@ -150,11 +157,11 @@ const struct command submit_command = {
 	.details =
 		"It sends the report, the compressed recordings, and those sampled binaries and symbols that the server "
 		"lacks. The token is in PERFLEDGER_TOKEN. No database is needed, and a retry never makes a second run.\n\n"
-		"It prints the job's page once the server has the run safely. --fail-on-regression implies --wait. "
+		"It prints the job's page once the server has the run safely. --fail-on-regression and --metric imply --wait. "
 		"--dry-run asks the server only which files it lacks.",
 	.example = "perfledger submit --machine armv7 --order \"$REVISION\" --wait https://perf.example.org build",
 	.options =
 		OPTIONS(OPTIONS_RUN, { .name = "wait", .help = "wait, and print the comparison with the previous run" },
-			OPTION_FAIL_ON_REGRESSION, OPTION_MARKDOWN, OPTION_JSON),
+			OPTION_JUDGED_METRICS, OPTION_FAIL_ON_REGRESSION, OPTION_MARKDOWN, OPTION_JSON),
 	.run = run,
 };

@@ -4,7 +4,9 @@
 
 #include "base/file.h"
 #include "cli/print/figures.h"
+#include "cli/print/headline.h"
 #include "cli/print/hotspots.h"
+#include "cli/print/metric_tables.h"
 
 /* A review comment has a size limit. */
 enum { MARKDOWN_ROWS = 50 };
@@ -17,49 +19,6 @@ static const char *side_text(struct document *document, const struct comparison_
 		return document_name(document, side->file);
 	const char *run = document_text(document, "%s@%s", side->machine, side->order);
 	return document_text(document, "%s (run %" PRId64 ")", document_name(document, run), side->id);
-}
-
-/* "`transform` (+30.1%)", or nothing. */
-static const char *culprit_text(struct document *document, const struct culprit *culprit)
-{
-	if (!culprit->name)
-		return "";
-	const char *one_sided = culprit->part > 0 ? "new" : "gone";
-	return document_text(document, "%s (%s)", document_name(document, culprit->name),
-			     isnan(culprit->ratio) ? one_sided : figure_change(culprit->ratio).text);
-}
-
-static void print_test_headline(struct document *document, const struct test_comparison *test)
-{
-	static const char *const by_status[TEST_STATUSES] = {
-		[TEST_NEW_FAILURE] = "fails now", [TEST_FIXED] = "passes again", [TEST_FAILING] = "still fails",
-		[TEST_ADDED] = "is new",	  [TEST_REMOVED] = "is gone",
-	};
-	const char *by_verdict =
-		test->verdict == VERDICT_UNCHANGED ? "shows no change beyond noise" : verdict_name(test->verdict);
-	document_paragraph(document,
-			   document_text(document, "%s %s%s%s.", document_name(document, test->name),
-					 document_strong(document, by_status[test->status] ?: by_verdict),
-					 test->culprit.name ? " in " : "", culprit_text(document, &test->culprit)));
-}
-
-static void add_count(struct buffer *line, size_t count, const char *one, const char *many)
-{
-	if (count)
-		buffer_printf(line, "%s%zu %s", line->size ? ", " : "", count, count == 1 ? one : many);
-}
-
-static void print_run_headline(struct document *document, const struct comparison_summary *summary)
-{
-	size_t failures = summary->statuses[TEST_NEW_FAILURE], fixed = summary->statuses[TEST_FIXED];
-	AUTO_BUFFER line = { 0 };
-	add_count(&line, failures, "new failure", "new failures");
-	add_count(&line, summary->verdicts[VERDICT_REGRESSED] - failures, "regressed", "regressed");
-	add_count(&line, summary->verdicts[VERDICT_IMPROVED] - fixed, "improved", "improved");
-	add_count(&line, fixed, "fixed", "fixed");
-	const char *findings = document_strong(document, line.size ? buffer_text(&line) : "No change beyond noise");
-	document_paragraph(document, document_text(document, "%s among %zu test%s.", findings, summary->tests,
-						   plural(summary->tests)));
 }
 
 static void print_sides(struct document *document, const struct comparison *comparison)
@@ -81,12 +40,6 @@ static void print_machine_differences(struct document *document, const struct co
 	}
 }
 
-static void print_left_out(struct document *document, size_t count, size_t shown)
-{
-	if (count > shown)
-		document_item(document, document_text(document, "and %zu more", count - shown));
-}
-
 static void print_tests_with_status(struct document *document, const struct comparison *comparison,
 				    enum test_status status, const char *title, size_t most)
 {
@@ -97,75 +50,10 @@ static void print_tests_with_status(struct document *document, const struct comp
 		if (count++ == 0)
 			document_heading(document, title);
 		if (count <= most)
-			document_item(document, document_name(document, test->name));
+			document_item(document, document_text(document, "%s%s", document_name(document, test->name),
+							      test->muted ? " (muted)" : ""));
 	}
-	print_left_out(document, count, most);
-}
-
-/* A metric that has the table's verdict or, if the test has no such metric, its main event. */
-struct change_row {
-	const struct test_comparison *test;
-	const char *name;
-	struct figure before, after;
-	double ratio, noise;
-	bool names_culprit;
-};
-
-struct change_rows VECTOR_OF(struct change_row);
-
-static void add_change_rows(const struct test_comparison *test, enum verdict verdict, struct change_rows *rows)
-{
-	size_t first = rows->count;
-	vector_for_each(metric, &test->metrics)
-		if (metric->verdict == verdict)
-			vector_push(rows, { .test = test,
-					    .name = metric->name,
-					    .before = figure_value(metric->before),
-					    .after = figure_value(metric->after),
-					    .ratio = metric->ratio,
-					    .noise = metric->noise });
-	vector_for_each(event, &test->events)
-		if (rows->count == first && event->main && event->verdict == verdict)
-			vector_push(rows, { .test = test,
-					    .name = event->name,
-					    .before = figure_cost(event->before, event->name),
-					    .after = figure_cost(event->after, event->name),
-					    .ratio = event->ratio,
-					    .noise = NAN });
-	if (rows->count > first)
-		rows->items[first].names_culprit = test->verdict == verdict;
-}
-
-static void print_change_row(struct document *document, const struct change_row *row, bool with_culprits)
-{
-	document_cell(document, figure_change(row->ratio).text);
-	document_cell(document, noise_text(document, row->noise));
-	document_cell(document, row->before.text);
-	document_cell(document, row->after.text);
-	document_cell(document, document_name(document, row->name));
-	document_cell(document, document_name(document, row->test->name));
-	if (with_culprits)
-		document_cell(document, row->names_culprit ? culprit_text(document, &row->test->culprit) : "");
-}
-
-static void print_changes(struct document *document, const struct comparison *comparison, enum verdict verdict,
-			  const char *title, size_t most)
-{
-	AUTO_VECTOR struct change_rows rows = { 0 };
-	vector_for_each(test, &comparison->tests)
-		add_change_rows(test, verdict, &rows);
-	if (!rows.count)
-		return;
-	bool with_culprits = false;
-	vector_for_each(row, &rows)
-		with_culprits |= row->test->culprit.name != NULL;
-	document_heading(document, title);
-	document_table(document, document_text(document, ">CHANGE|>NOISE|>BEFORE|>AFTER|METRIC|TEST%s",
-					       with_culprits ? "|FUNCTION" : ""));
-	for (size_t i = 0; i < MIN(rows.count, most); i++)
-		print_change_row(document, &rows.items[i], with_culprits);
-	document_end_table(document);
-	print_left_out(document, rows.count, most);
+	document_left_out(document, count, most);
 }
 
 static void print_functions(struct document *document, const struct comparison *comparison, size_t most)
@@ -187,26 +75,44 @@ static void print_functions(struct document *document, const struct comparison *
 		document_cell(document, document_name(document, function->name));
 	}
 	document_end_table(document);
-	print_left_out(document, count, most);
+	document_left_out(document, count, most);
+}
+
+static const char *mean_interval_text(struct document *document, const struct metric_summary *metric)
+{
+	if (isnan(metric->low))
+		return "";
+	return document_text(document, " (%s to %s%s)", figure_change(metric->low).text,
+			     figure_change(metric->high).text,
+			     metric->interval_from_history ? "" : ", by the tests' spread alone");
 }
 
 static void print_means(struct document *document, const struct comparison *comparison)
 {
-	AUTO_BUFFER line = { 0 };
-	vector_for_each(metric, &comparison->metrics)
-		if (metric->tests)
-			buffer_printf(&line, "%s%s %s", line.size ? ", " : "", document_name(document, metric->name),
-				      figure_change(metric->geomean).text);
-	if (line.size)
-		document_paragraph(document, document_text(document, "Geometric mean: %s.", buffer_text(&line)));
+	size_t count = 0;
+	vector_for_each(metric, &comparison->metrics) {
+		if (!metric->tests)
+			continue;
+		if (count++ == 0)
+			document_heading(document, "Geometric mean, with its 95% interval");
+		AUTO_BUFFER line = { 0 };
+		buffer_printf(&line, "%s %s%s", document_name(document, metric->name),
+			      figure_change(metric->geomean).text, mean_interval_text(document, metric));
+		if (metric->verdict != VERDICT_UNCHANGED)
+			buffer_printf(&line, ": %s, %s", document_strong(document, verdict_name(metric->verdict)),
+				      confirmed_text(document, &metric->confirmed));
+		buffer_add_text(&line, metric->gates ? "" : "; does not gate");
+		document_item(document, buffer_text(&line));
+	}
 }
 
 static void print_ignored_changes(struct document *document, const struct comparison_summary *summary)
 {
 	AUTO_BUFFER line = { 0 };
-	add_count(&line, summary->same_binary, "whose binary is the same", "whose binaries are the same");
-	add_count(&line, summary->too_few_samples, "with too few samples to say", "with too few samples to say");
-	add_count(&line, summary->too_small, "too small to matter", "too small to matter");
+	list_add_count(&line, summary->same_binary, "whose binary is the same", "whose binaries are the same");
+	list_add_count(&line, summary->common_shift, "only as all tests did", "only as all tests did");
+	list_add_count(&line, summary->too_few_samples, "with too few samples to say", "with too few samples to say");
+	list_add_count(&line, summary->too_small, "too small to matter", "too small to matter");
 	if (line.size)
 		document_paragraph(document, document_text(document, "Tests that moved but do not count: %s.",
 							   buffer_text(&line)));
@@ -227,28 +133,29 @@ static void print_notes(struct document *document, const struct comparison *comp
 			document_item(document, text);
 		}
 	}
-	print_left_out(document, count, LISTED_NAMES);
+	document_left_out(document, count, LISTED_NAMES);
 }
 
 static void print_single_test(struct document *document, const struct comparison *comparison)
 {
-	print_test_headline(document, &comparison->tests.items[0]);
+	headline_print_test(document, comparison);
 	print_sides(document, comparison);
 	print_machine_differences(document, comparison);
-	test_comparison_print(document, &comparison->tests.items[0]);
+	metric_tables_print_test(document, &comparison->tests.items[0]);
+	test_events_print(document, &comparison->tests.items[0]);
 	print_notes(document, comparison, false);
 }
 
 static void print_run(struct document *document, const struct comparison *comparison)
 {
 	size_t most = document->markdown ? MARKDOWN_ROWS : SIZE_MAX;
-	print_run_headline(document, &comparison->summary);
+	headline_print_run(document, comparison);
 	print_sides(document, comparison);
 	print_machine_differences(document, comparison);
 	print_tests_with_status(document, comparison, TEST_NEW_FAILURE, "New failures", most);
-	print_changes(document, comparison, VERDICT_REGRESSED, "Regressed", most);
-	print_changes(document, comparison, VERDICT_IMPROVED, "Improved", most);
+	metric_tables_print_changes(document, comparison, most);
 	print_functions(document, comparison, most);
+	metric_tables_print_doubts(document, comparison, most);
 	print_tests_with_status(document, comparison, TEST_FIXED, "Fixed", most);
 	print_tests_with_status(document, comparison, TEST_FAILING, "Still failing", LISTED_NAMES);
 	print_tests_with_status(document, comparison, TEST_ADDED, "Added", LISTED_NAMES);

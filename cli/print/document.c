@@ -38,6 +38,12 @@ void document_item(struct document *document, const char *text)
 	print_line("%s%s", document->markdown ? "- " : "  ", text);
 }
 
+void document_left_out(struct document *document, size_t count, size_t shown)
+{
+	if (count > shown)
+		document_item(document, document_text(document, "and %zu more", count - shown));
+}
+
 void document_table(struct document *document, const char *titles)
 {
 	if (!document->markdown) {

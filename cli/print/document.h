@@ -25,6 +25,8 @@ void document_paragraph(struct document *document, const char *text);
 void document_heading(struct document *document, const char *title);
 /* A line of a list below the last paragraph. */
 void document_item(struct document *document, const char *text);
+/* Ends a list or table that shows at most `shown` of `count` rows with a line for the rest. */
+void document_left_out(struct document *document, size_t count, size_t shown);
 /* A table below the last paragraph, with titles as for table_header(). Its cells follow row by row. */
 void document_table(struct document *document, const char *titles);
 void document_cell(struct document *document, const char *text);

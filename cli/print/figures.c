@@ -25,6 +25,11 @@ struct figure figure_change(double ratio)
 	return fabs(percent) < 0.05 ? format_figure(ratio, "0.0%%") : format_figure(ratio, "%+.1f%%", percent);
 }
 
+struct figure figure_noise(double noise)
+{
+	return format_figure(noise, "±%.1f%%", 100 * noise);
+}
+
 struct figure figure_value(double value)
 {
 	return format_figure(value, fabs(value) >= 1e4 && fabs(value) < 1e15 ? "%.0f" : "%.5g", value);

@@ -7,6 +7,8 @@ struct figure {
 
 /* A ratio as a change: "+8.9%", or "×12". */
 struct figure figure_change(double ratio);
+/* A relative noise: "±2.1%". */
+struct figure figure_noise(double noise);
 /* A metric's value, without its unit. */
 struct figure figure_value(double value);
 /* A sum of periods: "160.0 M", or "1.25 s" for a clock. */

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 
 #define HELP_PURPOSE "says which tests got slower, at which revision, and in which functions"
-#define HELP_EXIT_STATUS "0 done, 1 failed, 2 wrong usage, 3 a regression under --fail-on-regression"
+#define HELP_EXIT_STATUS "0 done, 1 failed, 2 wrong usage; under --fail-on-regression, 3 regressed, 4 could not judge"
 
 void help_print_command(const struct command *command);
 /* Lists the commands of a NULL-ended table whose first word is `group`, or all for NULL. False if there are none. */

@@ -25,7 +25,7 @@ static const char *finding_text(enum finding finding)
 	return texts[finding] ?: "unchanged";
 }
 
-static const char *conclusion_text(struct document *document, enum verdict verdict, enum finding finding)
+const char *conclusion_text(struct document *document, enum verdict verdict, enum finding finding)
 {
 	return verdict == VERDICT_UNCHANGED ? finding_text(finding) : document_strong(document, verdict_name(verdict));
 }
@@ -44,28 +44,6 @@ static const char *symbol_conclusion_text(struct document *document, const struc
 	const char *conclusion = conclusion_text(document, symbol->verdict, symbol->finding);
 	return symbol->cause == CAUSE_UNKNOWN ? conclusion
 					      : document_text(document, "%s: %s", conclusion, causes[symbol->cause]);
-}
-
-const char *noise_text(struct document *document, double noise)
-{
-	return isnan(noise) ? "-" : document_text(document, "±%.1f%%", 100 * noise);
-}
-
-static void print_metrics(struct document *document, const struct test_comparison *test)
-{
-	if (!test->metrics.count)
-		return;
-	document_heading(document, "Metrics");
-	document_table(document, "METRIC|>BEFORE|>AFTER|>CHANGE|>NOISE|FINDING");
-	vector_for_each(metric, &test->metrics) {
-		document_cell(document, document_name(document, metric->name));
-		document_cell(document, figure_value(metric->before).text);
-		document_cell(document, figure_value(metric->after).text);
-		document_cell(document, figure_change(metric->ratio).text);
-		document_cell(document, noise_text(document, metric->noise));
-		document_cell(document, conclusion_text(document, metric->verdict, metric->finding));
-	}
-	document_end_table(document);
 }
 
 static const char *cost_text(struct document *document, double cost, double at_most, const char *event)
@@ -165,9 +143,8 @@ static void print_event(struct document *document, const struct event_comparison
 	print_symbols(document, event);
 }
 
-void test_comparison_print(struct document *document, const struct test_comparison *test)
+void test_events_print(struct document *document, const struct test_comparison *test)
 {
-	print_metrics(document, test);
 	vector_for_each(event, &test->events)
 		print_event(document, event);
 }

@@ -1,9 +1,9 @@
-/* hotspots.h: one test of a comparison in full: its metrics, and the functions of each event. */
+/* hotspots.h: the functions of each event, for one test of a comparison. */
 #pragma once
 
 #include "cli/print/document.h"
 #include "views/comparison_result.h"
 
-void test_comparison_print(struct document *document, const struct test_comparison *test);
-/* "±2.1%", or "-" for NaN. */
-const char *noise_text(struct document *document, double noise);
+void test_events_print(struct document *document, const struct test_comparison *test);
+/* The verdict or, if there is none, the reason. */
+const char *conclusion_text(struct document *document, enum verdict verdict, enum finding finding);

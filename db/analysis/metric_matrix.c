@@ -33,7 +33,9 @@ static void add_metric(struct measures *measures, size_t position)
 						   .use_median = metric->use_median,
 						   .threshold = metric->threshold,
 						   .exact = is_size },
-				       .never_gates = metric->never_gates });
+				       .never_gates = metric->never_gates,
+				       .aspect = metric_aspect(metric->name, metric->unit ?: metric->unit_abbrev,
+							       metric->bigger_is_better) });
 }
 
 struct error *measures_load(struct db *db, const char *suite, struct measures **out)

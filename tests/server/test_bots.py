@@ -41,7 +41,7 @@ def bundle(files, **contents):
 
 def test_submit_waits_and_judges(server, bot):
     words = ["submit", "--machine", "bot", "--fail-on-regression", server.url]
-    bot.run(*words, "--order", 1, NIGHTS[1])
+    bot.run(*words, "--order", 1, NIGHTS[1], status=4)
     assert "regressed in transform" in bot.run(*words, "--order", 2, NIGHTS[2], status=3).stdout
     assert "Duplicate" in bot.fails(*words, "--order", 2, NIGHTS[2])
     bot.env["PERFLEDGER_TOKEN"] = "wrong"

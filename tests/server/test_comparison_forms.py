@@ -27,7 +27,7 @@ def night(folder, order, slow=False, profiles=True):
 @pytest.mark.parametrize("form", [[], ["--markdown"], ["--json"]])
 def test_submit_prints_what_diff_prints(perfledger, server, tmp_path, form):
     perfledger.env["PERFLEDGER_TOKEN"] = server.token()
-    for order, status in ((1, 0), (2, 3)):
+    for order, status in ((1, 4), (2, 3)):
         options = [*form, "--fail-on-regression"]
         source = night(tmp_path, order, slow=order == 2)
         sent = perfledger.run("submit", "--symfs", SYSROOT, *options, server.url, source, status=status).stdout

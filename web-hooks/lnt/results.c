@@ -63,13 +63,15 @@ static const char *test_status(struct outcome before, struct outcome after)
 	return before.failed ? "IMPROVED" : "UNCHANGED_PASS";
 }
 
+/* Builders fail on what is listed as regressed, and the protocol cannot say that a regression fails no gate. */
 static enum verdict verdict_on(const struct previous *previous, const char *test, const char *metric_name)
 {
 	size_t number;
 	if (previous->findings && names_find(&previous->test_names, test, &number))
 		vector_for_each(metric, &previous->findings->tests.items[number].metrics)
 			if (text_equal(metric->name, metric_name))
-				return metric->verdict;
+				return metric->gates || metric->verdict != VERDICT_REGRESSED ? metric->verdict
+											     : VERDICT_UNCHANGED;
 	return VERDICT_UNCHANGED;
 }
 

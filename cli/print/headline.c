@@ -1,0 +1,114 @@
+#include "cli/print/headline.h"
+
+#include <ctype.h>
+#include <math.h>
+
+#include "cli/print/figures.h"
+
+const char *culprit_text(struct document *document, const struct culprit *culprit)
+{
+	if (!culprit->name)
+		return "";
+	const char *one_sided = culprit->part > 0 ? "new" : "gone";
+	return document_text(document, "%s (%s)", document_name(document, culprit->name),
+			     isnan(culprit->ratio) ? one_sided : figure_change(culprit->ratio).text);
+}
+
+void list_add_count(struct buffer *list, size_t count, const char *one, const char *many)
+{
+	if (count)
+		buffer_printf(list, "%s%zu %s", list->size ? ", " : "", count, count == 1 ? one : many);
+}
+
+/* What is to be said of the test's speed or size. */
+static const char *test_finding(const struct comparison *comparison, const struct test_comparison *test,
+				enum aspect aspect)
+{
+	if (test->aspects[aspect].verdict != VERDICT_UNCHANGED)
+		return verdict_name(test->aspects[aspect].verdict);
+	/* The summary counts this test alone. */
+	if (comparison->summary.aspects[aspect].unconfirmed)
+		return "shows an unconfirmed jump";
+	return comparison->summary.aspects[aspect].inconclusive ? "is inconclusive" : "shows no change beyond noise";
+}
+
+void headline_print_test(struct document *document, const struct comparison *comparison)
+{
+	static const char *const by_status[TEST_STATUSES] = {
+		[TEST_NEW_FAILURE] = "fails now", [TEST_FIXED] = "passes again", [TEST_FAILING] = "still fails",
+		[TEST_ADDED] = "is new",	  [TEST_REMOVED] = "is gone",
+	};
+	const struct test_comparison *test = comparison->tests.items;
+	bool has_speed = test->aspects[ASPECT_SPEED].compared, has_size = test->aspects[ASPECT_SIZE].compared;
+	const char *state = by_status[test->status] ?: has_speed || has_size ? NULL : "could not be compared";
+	AUTO_BUFFER line = { 0 };
+	buffer_add_text(&line, document_name(document, test->name));
+	if (state || has_speed)
+		buffer_printf(&line, "%s %s", has_size && !state ? ": its speed" : "",
+			      document_strong(document, state ?: test_finding(comparison, test, ASPECT_SPEED)));
+	if (test->culprit.name)
+		buffer_printf(&line, " in %s", culprit_text(document, &test->culprit));
+	if (has_size && !state)
+		buffer_printf(&line, "%s its size %s", has_speed ? ", and" : ":",
+			      document_strong(document, test_finding(comparison, test, ASPECT_SIZE)));
+	buffer_add_text(&line, test->muted			? ". It is muted, so it fails no gate."
+			       : comparison->summary.not_gating ? ". This fails no gate."
+								: ".");
+	document_paragraph(document, buffer_text(&line));
+}
+
+static void add_findings(const struct comparison *comparison, enum aspect aspect, struct buffer *list)
+{
+	bool whole_suite[VERDICTS] = { 0 };
+	vector_for_each(metric, &comparison->metrics)
+		whole_suite[metric->verdict] |= metric->aspect == aspect;
+	for (enum verdict verdict = VERDICT_REGRESSED; verdict < VERDICTS; verdict++)
+		if (whole_suite[verdict])
+			buffer_printf(list, "%sall tests together %s", list->size ? ", " : "", verdict_name(verdict));
+	const struct aspect_summary *summary = &comparison->summary.aspects[aspect];
+	list_add_count(list, summary->regressed, "regressed", "regressed");
+	list_add_count(list, summary->improved, "improved", "improved");
+	list_add_count(list, summary->unconfirmed, "unconfirmed", "unconfirmed");
+	list_add_count(list, summary->inconclusive, "inconclusive", "inconclusive");
+}
+
+/* "1 new failure, 2 regressed", or with sizes "1 new failure; speed: 2 regressed; size: no change beyond noise". */
+static void add_run_findings(const struct comparison *comparison, struct buffer *line)
+{
+	const struct comparison_summary *summary = &comparison->summary;
+	bool has_sizes = summary->aspects[ASPECT_SIZE].tests;
+	list_add_count(line, summary->statuses[TEST_NEW_FAILURE], "new failure", "new failures");
+	if (!has_sizes)
+		add_findings(comparison, ASPECT_SPEED, line);
+	list_add_count(line, summary->statuses[TEST_FIXED], "fixed", "fixed");
+	list_add_count(line, summary->unreadable, "without a usable measure", "without a usable measure");
+	for (enum aspect aspect = 0; has_sizes && aspect < ASPECTS; aspect++) {
+		AUTO_BUFFER list = { 0 };
+		add_findings(comparison, aspect, &list);
+		if (summary->aspects[aspect].tests)
+			buffer_printf(line, "%s%s: %s", line->size ? "; " : "", aspect_name(aspect),
+				      list.size ? buffer_text(&list) : "no change beyond noise");
+	}
+	if (line->size)
+		return;
+	if (comparison->gate.result == GATE_FAILED)
+		list_add_count(line, summary->verdicts[VERDICT_REGRESSED], "regressed", "regressed");
+	else
+		buffer_add_text(line, comparison->gate.result == GATE_PASSED ? "no change beyond noise"
+									     : "nothing to compare");
+}
+
+void headline_print_run(struct document *document, const struct comparison *comparison)
+{
+	const struct comparison_summary *summary = &comparison->summary;
+	AUTO_BUFFER line = { 0 };
+	add_run_findings(comparison, &line);
+	char *findings = arena_text(&document->arena, buffer_text(&line));
+	findings[0] = (char)toupper((unsigned char)findings[0]);
+	const char *not_gating = document_text(document, " %zu regressed test%s no gate.", summary->not_gating,
+					       summary->not_gating == 1 ? " fails" : "s fail");
+	document_paragraph(document,
+			   document_text(document, "%s%s among %zu test%s.%s", document_strong(document, findings),
+					 summary->aspects[ASPECT_SIZE].tests ? "," : "", summary->tests,
+					 plural(summary->tests), summary->not_gating ? not_gating : ""));
+}

@@ -1,0 +1,12 @@
+/* metric_choice.h: which of a suite's measures the user wants judged. */
+#pragma once
+
+#include "db/analysis/metric_matrix.h"
+
+/*
+ * Leaves out the measures that no name stands for. A name is that of a measure or, if none has it, "speed" or "size".
+ * Without names, all are judged. ERR_INPUT for another name, with a list of the right ones.
+ */
+MUST_USE struct error *measures_choose(struct measures *measures, struct strings names);
+/* Whether all of the profiles' totals are left out. */
+bool measures_leave_out_profiles(const struct measures *measures);
