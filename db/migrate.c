@@ -50,12 +50,12 @@ static struct error *apply(struct db *db, const struct asset *migration)
 	return db_exec(db, "INSERT INTO schema_migration (name) VALUES ($1)", DB_ARGS(db_text(migration->name)), NULL);
 }
 
-/* Appends a DROP for each table whose name follows `lead` in the migration. */
-static void add_drops(const char *migration, const char *lead, struct buffer *sql)
+/* Appends a DROP for each table or function whose name follows `lead` in the migration. */
+static void add_drops(const char *migration, const char *lead, const char *kind, struct buffer *sql)
 {
 	for (const char *at = migration; (at = strstr(at, lead));) {
 		at += strlen(lead);
-		buffer_printf(sql, "DROP TABLE IF EXISTS %.*s CASCADE;", (int)strcspn(at, " (;"), at);
+		buffer_printf(sql, "DROP %s IF EXISTS %.*s CASCADE;", kind, (int)strcspn(at, " (;"), at);
 	}
 }
 
@@ -64,8 +64,9 @@ struct error *db_drop_schema(struct db *db)
 	AUTO_BUFFER sql = { 0 };
 	buffer_add_text(&sql, "DROP TABLE schema_migration;");
 	for (const struct asset *migration = migration_assets; migration->name; migration++) {
-		add_drops((const char *)migration->start, "\nCREATE TABLE ", &sql);
-		add_drops((const char *)migration->start, " RENAME TO ", &sql);
+		add_drops((const char *)migration->start, "\nCREATE TABLE ", "TABLE", &sql);
+		add_drops((const char *)migration->start, " RENAME TO ", "TABLE", &sql);
+		add_drops((const char *)migration->start, "\nCREATE FUNCTION ", "FUNCTION", &sql);
 	}
 	return db_script(db, buffer_text(&sql));
 }
