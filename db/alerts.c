@@ -1,12 +1,14 @@
 #include "db/alerts.h"
 
-#include "db/pg/db.h"
+#include "db/arrivals.h"
+#include "db/mutes.h"
+#include "db/pg/columns.h"
 #include "db/queue.h"
 
 /* With the queue's delays between them, the tries span about an hour. */
 enum { DELIVERY_TRIES = 20 };
 
-static struct error *no_such_alert(const char *name)
+struct error *alert_not_found(const char *name)
 {
 	return error_new(ERR_NOT_FOUND, "there is no alert named '%s'; `alert list` shows them", name);
 }
@@ -33,7 +35,7 @@ struct error *alert_remove(struct db *db, const char *name)
 {
 	uint64_t removed;
 	TRY(db_exec(db, "DELETE FROM alert WHERE name = $1", DB_ARGS(db_text(name)), &removed));
-	return removed ? NULL : no_such_alert(name);
+	return removed ? NULL : alert_not_found(name);
 }
 
 struct error *alerts_list(struct db *db, struct rows **out)
@@ -45,132 +47,135 @@ struct error *alerts_list(struct db *db, struct rows **out)
 	return db_query(db, sql, DB_NO_ARGS, out);
 }
 
-struct error *alerts_queue(struct db *db, int64_t machine_id)
+/* An alert that listens to one machine. */
+struct listener {
+	int64_t alert_id, machine_id;
+	const char *name;
+	bool on_run, on_regression;
+	double gather;
+	double live_since, seen_until; /* As for arrivals_news(). */
+};
+
+/* Runs a statement that adds notices, and returns the id and a few words for each. */
+static struct error *queue_notices(struct db *db, const struct listener *listener, double delay, const char *sql,
+				   struct db_args args)
 {
-	/*
-	 * FOR KEY SHARE skips rows that are deleted meanwhile, so that no foreign key fails. The notices are inserted
-	 * in sorted order, so that two machines' analyses cannot deadlock.
-	 */
-	static const char sql[] =
-		"WITH matching AS ("
-		"  SELECT a.*"
-		"  FROM alert a, machine m JOIN suite s ON s.id = m.suite_id"
-		"  WHERE m.id = $1 AND coalesce(a.suite = s.name, true) AND coalesce(a.machine = m.name, true)"
-		"  FOR KEY SHARE OF a),"
-		" of_runs AS ("
-		"  SELECT a.id AS alert_id, r.id AS run_id, NULL::integer AS order_id"
-		"  FROM matching a, run r"
-		"  WHERE a.on_run AND r.machine_id = $1 AND r.stored_at >= a.created_at"
-		"   AND NOT EXISTS (SELECT FROM alert_notice WHERE run_id = r.id AND alert_id = a.id)"
-		"  FOR KEY SHARE OF r),"
-		" of_orders AS ("
-		"  SELECT a.id, NULL::bigint, o.id"
-		"  FROM matching a, run_order o"
-		"  WHERE a.on_regression"
-		"   AND o.id IN (SELECT order_id"
-		"    FROM step"
-		"    WHERE machine_id = $1 AND verdict = 'regressed' AND status = 'confirmed' AND triage = 'new'"
-		"     AND fixed_order_id IS NULL AND confirmed_at >= a.created_at)"
-		"   AND NOT EXISTS (SELECT FROM alert_notice WHERE order_id = o.id AND alert_id = a.id)"
-		"  FOR KEY SHARE OF o),"
-		" added AS ("
-		"  INSERT INTO alert_notice (alert_id, run_id, order_id)"
-		"  TABLE of_runs UNION ALL TABLE of_orders ORDER BY 1, 2, 3"
-		"  ON CONFLICT DO NOTHING"
-		"  RETURNING *)"
-		" SELECT n.id, CASE WHEN n.run_id IS NULL THEN a.gather ELSE 0 END, a.name || ': ' ||"
-		"  coalesce('run ' || n.run_id, 'regressions at ' || (SELECT name FROM run_order WHERE id = n.order_id))"
-		" FROM added n"
-		" JOIN matching a ON a.id = n.alert_id"
-		" ORDER BY n.id";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
+	TRY(db_query(db, sql, args, &rows));
 	for (size_t row = 0; row < rows_count(rows); row++) {
 		AUTO_JSON payload = json_pack("{sI}", "notice", (json_int_t)rows_i64(rows, row, 0));
+		AUTO_FREE char *label = xasprintf("%s: %s", listener->name, rows_text(rows, row, 1));
 		const struct job_request request = {
-			.kind = ALERT_JOB,
-			.payload = payload,
-			.label = rows_text(rows, row, 2),
-			.delay = rows_double(rows, row, 1),
-			.tries = DELIVERY_TRIES,
+			.kind = ALERT_JOB, .payload = payload, .label = label, .delay = delay, .tries = DELIVERY_TRIES
 		};
 		TRY(job_add(db, &request, NULL, NULL));
 	}
 	return NULL;
 }
 
-/* A notice's query selects ALERT_COLUMNS, and then those from MAIL_ID on. */
-#define ALERT_COLUMNS "a.name, a.format, a.url, a.secret, a.mail_from, a.mail_to, a.machine, a.link"
-enum { NAME, FORMAT, URL, SECRET, MAIL_FROM, MAIL_TO, MACHINE, LINK, MAIL_ID, MAILED_TO, NOTICE, RUN, SUITE, ORDER };
-
-static struct notice *read_notice(const struct rows *rows)
+static struct error *queue_runs(struct db *db, const struct listener *listener, const struct arrivals *arrivals)
 {
-	struct notice *notice = NEW(struct notice);
-	struct arena *arena = &notice->arena;
-	notice->id = rows_i64(rows, 0, NOTICE);
-	notice->run = rows_i64(rows, 0, RUN);
-	notice->suite = arena_text(arena, rows_text(rows, 0, SUITE));
-	notice->order = arena_text(arena, rows_text(rows, 0, ORDER));
-	notice->mail_id = arena_text(arena, rows_text(rows, 0, MAIL_ID));
-	notice->mailed_to = rows_texts(rows, 0, MAILED_TO, arena);
-	notice->alert = (struct alert){
-		.name = arena_text(arena, rows_text(rows, 0, NAME)),
-		.format = arena_text(arena, rows_text(rows, 0, FORMAT)),
-		.url = arena_text(arena, rows_text(rows, 0, URL)),
-		.secret = arena_text(arena, rows_text(rows, 0, SECRET)),
-		.mail_from = arena_text(arena, rows_text(rows, 0, MAIL_FROM)),
-		.mail_to = rows_texts(rows, 0, MAIL_TO, arena),
-		.machine = arena_text(arena, rows_text(rows, 0, MACHINE)),
-		.link = arena_text(arena, rows_text(rows, 0, LINK)),
-	};
-	return notice;
+	static const char sql[] = "INSERT INTO alert_notice (alert_id, run_id)"
+				  " SELECT $1, id FROM run WHERE id = ANY ($2) ORDER BY id FOR KEY SHARE"
+				  " ON CONFLICT DO NOTHING"
+				  " RETURNING id, 'run ' || run_id";
+	AUTO_DB_ARRAY runs = { .type = DB_I64 };
+	vector_for_each(arrival, &arrivals->list)
+		if (arrival->is_newest && !arrival->is_copy && arrival->stored > listener->seen_until)
+			db_array_add(&runs, db_i64(arrival->run));
+	return queue_notices(db, listener, 0, sql, DB_ARGS(db_i64(listener->alert_id), db_array(&runs)));
 }
 
-struct error *notice_load(struct db *db, const json_t *payload, struct notice **out)
+static struct error *queue_regressions(struct db *db, const struct listener *listener, const struct arrivals *arrivals)
 {
+	/*
+	 * The notices are taken in sorted order, so that two machines' analyses cannot deadlock. Updating one that is
+	 * still gathering keeps it from being sent before this commits. xmax is 0 in a row that was inserted.
+	 */
 	static const char sql[] =
-		"SELECT " ALERT_COLUMNS ", n.mail_id::text, n.mailed_to, n.id, n.run_id, s.name, o.name"
-		" FROM alert_notice n"
-		" JOIN alert a ON a.id = n.alert_id"
-		" LEFT JOIN run_order o ON o.id = n.order_id"
-		" LEFT JOIN suite s ON s.id = o.suite_id"
-		" WHERE n.id = $1";
+		"WITH untold AS ("
+		"  SELECT step.id, step.order_id, " STEP_IS_MUTED " muted"
+		"  FROM step"
+		"  JOIN run_order ON run_order.id = step.order_id"
+		"  JOIN unnest($3, $4) news(order_id, since) ON news.order_id = coalesce(last_order_id, step.order_id)"
+		"  WHERE machine_id = $2 AND verdict = 'regressed' AND status = 'confirmed' AND triage = 'new'"
+		"   AND fixed_order_id IS NULL AND confirmed_at >= since AND (kind <> 'drift' OR confirmed_at >= $5)"
+		"   AND NOT EXISTS (SELECT FROM alert_step WHERE step_id = step.id AND alert_id = $1)"
+		"  FOR KEY SHARE OF step, run_order),"
+		" notice AS ("
+		"  INSERT INTO alert_notice (alert_id, order_id, gathering)"
+		"  SELECT $1, order_id, true FROM untold WHERE NOT muted GROUP BY order_id ORDER BY order_id"
+		"  ON CONFLICT (alert_id, order_id) WHERE gathering DO UPDATE SET gathering = true"
+		"  RETURNING id, order_id, xmax = 0 AS is_new),"
+		" told AS ("
+		"  INSERT INTO alert_step (step_id, alert_id, notice_id)"
+		"  SELECT untold.id, $1, notice.id"
+		"  FROM untold"
+		"  LEFT JOIN notice ON notice.order_id = untold.order_id AND NOT muted)"
+		" SELECT id, 'regressions at ' || (SELECT name FROM run_order WHERE id = order_id)"
+		" FROM notice"
+		" WHERE is_new"
+		" ORDER BY id";
+	struct news news = arrivals_news(arrivals, listener->live_since, listener->seen_until);
+	AUTO_DB_COLUMNS orders = DB_COLUMNS(DB_I64, DB_TIME);
+	vector_for_each(order, &news.orders)
+		db_columns_add_row(&orders, DB_ARGS(db_i64(order->order_id), db_time(order->confirmed_since)));
+	vector_clear(&news.orders);
+	return queue_notices(db, listener, listener->gather, sql,
+			     DB_ARGS(db_i64(listener->alert_id), db_i64(listener->machine_id), db_column(&orders, 0),
+				     db_column(&orders, 1), db_time(news.drifts_since)));
+}
+
+static struct error *queue_for(struct db *db, const struct listener *listener, const struct arrivals *arrivals)
+{
+	static const char sql[] = "INSERT INTO alert_progress (alert_id, machine_id, stored_at)"
+				  " VALUES ($1, $2, $3)"
+				  " ON CONFLICT (machine_id, alert_id) DO UPDATE SET stored_at = $3";
+	double latest = 0;
+	vector_for_each(arrival, &arrivals->list)
+		latest = MAX(latest, arrival->stored);
+	if (latest <= listener->seen_until)
+		return NULL;
+	if (listener->on_run)
+		TRY(queue_runs(db, listener, arrivals));
+	if (listener->on_regression)
+		TRY(queue_regressions(db, listener, arrivals));
+	/* A run that was stored during this analysis must still be new at its own. */
+	if (!arrivals->is_analysed)
+		return NULL;
+	return db_exec(db, sql, DB_ARGS(db_i64(listener->alert_id), db_i64(listener->machine_id), db_time(latest)),
+		       NULL);
+}
+
+struct error *alerts_queue(struct db *db, int64_t machine_id)
+{
+	/* Here and above, FOR KEY SHARE skips rows that are deleted meanwhile, so that no foreign key fails. */
+	static const char sql[] =
+		"SELECT a.id, a.name, on_run, on_regression, gather, live_since, coalesce(p.stored_at, live_since)"
+		" FROM machine m"
+		" JOIN suite s ON s.id = m.suite_id"
+		" JOIN alert a ON coalesce(a.suite = s.name, true) AND coalesce(a.machine = m.name, true)"
+		" LEFT JOIN alert_progress p ON p.alert_id = a.id AND p.machine_id = m.id"
+		" WHERE m.id = $1"
+		" ORDER BY a.id"
+		" FOR KEY SHARE OF a";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(json_get_integer(payload, "notice"))), &rows));
-	if (!rows_count(rows))
-		return error_new(ERR_NOT_FOUND, "the alert or its subject has been deleted");
-	*out = read_notice(rows);
+	AUTO_ARRIVALS arrivals = { 0 };
+	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
+	if (rows_count(rows))
+		TRY(arrivals_load(db, machine_id, &arrivals));
+	for (size_t row = 0; row < rows_count(rows); row++) {
+		const struct listener listener = {
+			.alert_id = rows_i64(rows, row, 0),
+			.machine_id = machine_id,
+			.name = rows_text(rows, row, 1),
+			.on_run = rows_bool(rows, row, 2),
+			.on_regression = rows_bool(rows, row, 3),
+			.gather = rows_double(rows, row, 4),
+			.live_since = rows_double(rows, row, 5),
+			.seen_until = rows_double(rows, row, 6),
+		};
+		TRY(queue_for(db, &listener, &arrivals));
+	}
 	return NULL;
-}
-
-struct error *notice_for_trial(struct db *db, const char *alert_name, struct notice **out)
-{
-	static const char sql[] = "SELECT " ALERT_COLUMNS ", gen_random_uuid()::text, NULL, NULL, NULL, NULL, NULL"
-				  " FROM alert a"
-				  " WHERE name = $1";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_text(alert_name)), &rows));
-	if (!rows_count(rows))
-		return no_such_alert(alert_name);
-	*out = read_notice(rows);
-	return NULL;
-}
-
-struct error *notice_add_mailed(struct db *db, int64_t notice, struct strings recipients)
-{
-	static const char sql[] = "UPDATE alert_notice"
-				  " SET mailed_to = mailed_to || $2"
-				  " WHERE id = $1";
-	AUTO_DB_ARRAY addresses = db_array_of_texts(recipients);
-	return db_exec(db, sql, DB_ARGS(db_i64(notice), db_array(&addresses)), NULL);
-}
-
-void notice_free(struct notice *notice)
-{
-	if (!notice)
-		return;
-	vector_clear(&notice->alert.mail_to);
-	vector_clear(&notice->mailed_to);
-	arena_clear(&notice->arena);
-	free(notice);
 }

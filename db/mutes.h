@@ -13,6 +13,8 @@ struct rows;
 	" JOIN test muted ON muted.suite_id = mute.suite_id AND muted.name = mute.test" \
 	" WHERE muted.id = " test_id " AND (mute.machine IS NULL"                       \
 	"  OR mute.machine = (SELECT own.name FROM machine own WHERE own.id = " machine_id ")))"
+/* The same for a row of `step`. */
+#define STEP_IS_MUTED TEST_IS_MUTED("step.test_id", "step.machine_id")
 
 /* The ids of tests, in ascending order. */
 struct muted_tests VECTOR_OF(int64_t);

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "db/analysis/metric_matrix.h"
+#include "db/mutes.h"
 #include "db/pg/db.h"
 #include "views/short_order.h"
 
@@ -29,6 +30,14 @@ enum column {
 	SAME_BINARY,
 	FIXED_ORDER,
 	BUG,
+	KIND,
+	MUTED,
+	LAST_ORDER,
+	LAST_RUN,
+	/* Arrays with an item for each of the machine's fields that changed. */
+	FIELD_NAMES,
+	FIELDS_BEFORE,
+	FIELDS_AFTER,
 	/* Arrays with an item for each culprit. */
 	CULPRIT_BINARIES,
 	CULPRIT_NAMES,
@@ -38,11 +47,14 @@ enum column {
 	CULPRIT_SAME_CODE, /* 1, 0, or -1 if it is unknown. */
 };
 
+#define WITHIN_ORDER "verdict DESC, kind <> 'suite', abs(log_ratio) DESC"
+
 static struct error *query_steps(struct db *db, const struct regression_query *query, struct rows **out)
 {
 	/*
 	 * Orders are listed by date, since those of different suites have no common sequence. An order that was run
 	 * late, as when bisecting, takes the earliest date of the orders that follow it, and so stays in its place.
+	 * An entry whose runs have been deleted stands after its previous order, or else at the time it was confirmed.
 	 */
 	static const char sql[] =
 		"WITH machine_order AS ("
@@ -55,52 +67,67 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"  SELECT *, min(machine_date) OVER (PARTITION BY order_id) order_date"
 		"  FROM machine_order),"
 		" listed AS ("
-		"  SELECT step.*, suite.name suite, machine.name machine, run, time, order_date, position, state,"
-		/* after / before could overflow or underflow, which is an error in PostgreSQL. */
-		"   CASE WHEN before > 0 AND after > 0"
-		"    THEN round(exp(greatest(-99, least(ln(after) - ln(before), 99)))::numeric, 4)::float8 END ratio,"
-		"   CASE WHEN before > 0 AND after > 0 THEN abs(ln(after) - ln(before)) END size"
+		"  SELECT step.*, suite.name suite, machine.name machine, at.run, earlier.run previous_run, shown.*"
 		"  FROM step"
-		"  JOIN dated USING (machine_id, order_id)"
 		"  JOIN machine ON machine.id = machine_id"
-		"  JOIN suite ON suite.id = machine.suite_id,"
-		"  LATERAL (SELECT CASE WHEN fixed_order_id IS NOT NULL AND triage <> 'ignored' THEN 'fixed'"
-		"   ELSE triage END state) shown"
-		"  WHERE CASE WHEN $1 IS NULL THEN status <> 'withdrawn' ELSE step.id = $1 END"
+		"  JOIN suite ON suite.id = machine.suite_id"
+		"  LEFT JOIN dated at ON at.machine_id = step.machine_id AND at.order_id = step.order_id"
+		"  LEFT JOIN dated earlier ON earlier.machine_id = step.machine_id AND earlier.order_id = previous_order_id,"
+		"  LATERAL (SELECT"
+		"   CASE WHEN fixed_order_id IS NOT NULL AND triage <> 'ignored' THEN 'fixed' ELSE triage END state,"
+		"   " STEP_IS_MUTED " muted,"
+		"   coalesce(at.time, earlier.time, confirmed_at, now()) AS time,"
+		"   coalesce(at.order_date, earlier.order_date, confirmed_at, now()) order_date,"
+		"   coalesce(at.position, earlier.position + 0.5) AS position,"
+		/* after / before could overflow or underflow, which is an error in PostgreSQL. */
+		"   CASE WHEN kind <> 'failure' AND before > 0 AND after > 0 THEN ln(after) - ln(before) END log_ratio) shown"
+		"  WHERE ($1 IS NULL OR step.id = $1)"
+		"   AND ($2 IS NULL OR step.machine_id = $2)"
 		"   AND ($3 IS NULL OR suite.name = $3)"
 		"   AND ($4 IS NULL OR machine.name = $4)"
-		"   AND ($5 IS NULL OR test_id IN (SELECT id FROM test WHERE name = $5))"
+		"   AND ($5 IS NULL OR test_id IN (SELECT id FROM test WHERE name = $5)"
+		"    OR (kind = 'suite' AND $5 = '" ALL_TESTS "'))"
 		"   AND ($6 IS NULL OR metric = $6)"
-		"   AND ($7 IS NULL OR run = ANY($12))"
-		"   AND ($8 IS NULL OR state = $8 OR ($8 = 'open' AND state IN ('new', 'acknowledged')))"
+		"   AND ($7 IS NULL OR at.run = ANY ($12) OR step.order_id IN (SELECT id FROM run_order WHERE name = $7))"
+		"   AND ($8 IS NULL OR state = $8 OR ($8 = 'muted' AND muted)"
+		"    OR ($8 = 'open' AND state IN ('new', 'acknowledged') AND NOT muted))"
 		"   AND ($9 IS NULL OR verdict = $9)"
 		"   AND ($10 IS NULL OR status = $10)"
-		"  ORDER BY order_date DESC, position DESC, order_id, verdict DESC, size DESC, step.id"
+		"   AND ($13 IS NULL OR kind = $13)"
+		"   AND ($14 IS NULL OR step.id IN (SELECT step_id FROM alert_step WHERE notice_id = $14))"
+		"  ORDER BY shown.order_date DESC, shown.position DESC, step.order_id, " WITHIN_ORDER ", step.id"
 		"  LIMIT $11)"
 		" SELECT id, suite, machine,"
-		"  (SELECT name FROM test WHERE id = test_id),"
+		"  coalesce((SELECT name FROM test WHERE id = test_id), '" ALL_TESTS "'),"
 		"  metric,"
 		"  (SELECT name FROM run_order WHERE id = order_id),"
 		"  (SELECT name FROM run_order WHERE id = previous_order_id),"
-		"  run,"
-		"  (SELECT max(id) FROM run WHERE machine_id = listed.machine_id AND order_id = previous_order_id),"
-		"  time, before, after, ratio, verdict = 'regressed', state, status, same_binary,"
+		"  run, previous_run, time, before, after,"
+		"  CASE WHEN log_ratio IS NOT NULL THEN round(exp(greatest(-99, least(log_ratio, 99)))::numeric, 4)::float8 END,"
+		"  verdict = 'regressed', state, status, same_binary,"
 		"  (SELECT name FROM run_order WHERE id = fixed_order_id),"
-		"  bug, culprit.*"
+		"  bug, kind, muted,"
+		"  (SELECT name FROM run_order WHERE id = last_order_id),"
+		"  (SELECT max(id) FROM run WHERE machine_id = listed.machine_id AND order_id = last_order_id),"
+		"  machine_changes, field.*, culprit.*"
 		" FROM listed,"
+		" LATERAL (SELECT array_agg((SELECT machine_fields ->> name FROM run WHERE id = previous_run) ORDER BY number),"
+		"   array_agg((SELECT machine_fields ->> name FROM run WHERE id = listed.run) ORDER BY number)"
+		"  FROM unnest(machine_changes) WITH ORDINALITY changed(name, number)"
+		" ) field,"
 		" LATERAL (SELECT array_agg(c.binary), array_agg(c.name), array_agg(c.event),"
 		"   array_agg(coalesce(c.ratio, 'NaN')), array_agg(coalesce(c.part, 'NaN')),"
 		"   array_agg(coalesce(c.same_code::int, -1))"
 		"  FROM json_to_recordset(culprits)"
 		"   c(\"binary\" text, name text, event text, ratio float8, part float8, same_code boolean)"
 		" ) culprit"
-		" ORDER BY order_date DESC, position DESC, order_id, verdict DESC, size DESC, listed.id";
-	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open"));
+		" ORDER BY order_date DESC, position DESC, order_id, " WITHIN_ORDER ", listed.id";
+	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open", "muted"));
+	TRY(CHECK_CHOICE("kind", query->kind, "step", "drift", "failure", "suite"));
 	TRY(CHECK_CHOICE("verdict", query->verdict, "regressed", "improved"));
 	TRY(CHECK_CHOICE("status", query->status, "provisional", "confirmed"));
 	const struct order_filter filter = {
 		.order = query->order,
-		.is_whole_name = query->order_is_whole_name,
 		.machine_id = query->machine_id,
 		.suite = query->suite,
 		.machine = query->machine,
@@ -111,7 +138,8 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 			DB_ARGS(db_id(query->id), db_id(query->machine_id), db_text(query->suite),
 				db_text(query->machine), db_text(query->test), db_text(query->metric),
 				db_text(query->order), db_text(query->state), db_text(query->verdict),
-				db_text(query->status), db_id(query->limit), db_array(&at_order)),
+				db_text(query->status), db_id(query->limit), db_array(&at_order), db_text(query->kind),
+				db_id(query->notice)),
 			out);
 }
 
@@ -139,6 +167,22 @@ static void read_culprits(struct regressions *regressions, size_t row, struct re
 	}
 }
 
+static void read_machine_changes(struct regressions *regressions, size_t row, struct regression *regression)
+{
+	const struct rows *rows = regressions->rows;
+	struct arena *arena = &regressions->arena;
+	struct items names = rows_items(rows, row, FIELD_NAMES), before = rows_items(rows, row, FIELDS_BEFORE),
+		     after = rows_items(rows, row, FIELDS_AFTER);
+	regression->machine_change_count = names.left;
+	regression->machine_changes = arena_alloc(arena, names.left, sizeof(struct changed_field));
+	for (size_t i = 0; i < regression->machine_change_count; i++)
+		regression->machine_changes[i] = (struct changed_field){
+			.name = items_text(&names, arena),
+			.before = items_text(&before, arena),
+			.after = items_text(&after, arena),
+		};
+}
+
 static struct regression read_regression(const struct rows *rows, size_t row)
 {
 	return (struct regression){
@@ -161,6 +205,10 @@ static struct regression read_regression(const struct rows *rows, size_t row)
 		.same_binary = rows_bool(rows, row, SAME_BINARY),
 		.fixed_order = rows_text(rows, row, FIXED_ORDER),
 		.bug = rows_text(rows, row, BUG),
+		.kind = step_kind_named(rows_text(rows, row, KIND)),
+		.muted = rows_bool(rows, row, MUTED),
+		.last_order = rows_text(rows, row, LAST_ORDER),
+		.last_run = rows_i64(rows, row, LAST_RUN),
 	};
 }
 
@@ -174,7 +222,7 @@ static struct error *add_units(struct db *db, struct regressions *regressions)
 			TRY(measures_load(db, regression->suite, vector_add(&regressions->measures)));
 		const struct measures *measures = regressions->measures.items[number];
 		vector_for_each(measure, &measures->list) {
-			if (text_equal(measure->name, regression->metric)) {
+			if (regression->kind != KIND_SUITE && text_equal(measure->name, regression->metric)) {
 				regression->unit = measure->unit;
 				break;
 			}
@@ -191,7 +239,7 @@ static void group_by_revision(struct regressions *regressions)
 		key.size = 0;
 		buffer_add_text(&key, regression->suite);
 		buffer_add_byte(&key, '\n');
-		buffer_add_text(&key, regression->order);
+		buffer_add_text(&key, regression->order ?: "");
 		size_t number = names_add(&keys, buffer_text(&key));
 		if (number == regressions->revisions.count)
 			vector_push(
@@ -204,6 +252,14 @@ static void group_by_revision(struct regressions *regressions)
 	}
 }
 
+static struct error *shorten_orders(struct db *db, struct order_cache *cache, struct regression *regression)
+{
+	int64_t run = regression->run ?: regression->previous_run;
+	TRY(order_shorten(db, cache, run, regression->order, &regression->short_order));
+	TRY(order_shorten(db, cache, run, regression->previous_order, &regression->short_previous_order));
+	return order_shorten(db, cache, run, regression->last_order, &regression->short_last_order);
+}
+
 struct error *regressions_load(struct db *db, const struct regression_query *query, struct regressions **out)
 {
 	SCOPED(regressions) regressions = NEW(struct regressions);
@@ -213,9 +269,8 @@ struct error *regressions_load(struct db *db, const struct regression_query *que
 		struct regression *regression = vector_add(&regressions->list);
 		*regression = read_regression(regressions->rows, row);
 		read_culprits(regressions, row, regression);
-		TRY(order_shorten(db, &orders, regression->run, regression->order, &regression->short_order));
-		TRY(order_shorten(db, &orders, regression->run, regression->previous_order,
-				  &regression->short_previous_order));
+		read_machine_changes(regressions, row, regression);
+		TRY(shorten_orders(db, &orders, regression));
 	}
 	TRY(add_units(db, regressions));
 	group_by_revision(regressions);
@@ -257,22 +312,46 @@ static json_t *culprit_json(const struct culprit *culprit)
 	return object;
 }
 
+static json_t *run_json(int64_t run)
+{
+	return run ? json_integer(run) : json_null();
+}
+
+static void put_machine_changes(json_t *object, const struct regression *regression)
+{
+	json_t *names = json_array(), *values = json_array();
+	for (size_t i = 0; i < regression->machine_change_count; i++) {
+		const struct changed_field *field = &regression->machine_changes[i];
+		json_t *value = json_object();
+		json_put(value, "field", json_text(field->name));
+		json_put(value, "before", json_text(field->before));
+		json_put(value, "after", json_text(field->after));
+		json_push(values, value);
+		json_push(names, json_text(field->name));
+	}
+	json_put(object, "machine_changes", names);
+	json_put(object, "machine_values", values);
+}
+
 json_t *regression_json(const struct regression *regression)
 {
 	json_t *object = json_object(), *culprits = json_array();
 	for (size_t i = 0; i < regression->culprit_count; i++)
 		json_push(culprits, culprit_json(&regression->culprits[i]));
 	json_put(object, "id", json_integer(regression->id));
+	json_put(object, "kind", json_text(step_kind_name(regression->kind)));
 	json_put(object, "suite", json_text(regression->suite));
 	json_put(object, "machine", json_text(regression->machine));
+	json_put(object, "branch", json_null());
 	json_put(object, "test", json_text(regression->test));
 	json_put(object, "metric", json_text(regression->metric));
 	json_put(object, "unit", json_text(regression->unit));
 	json_put(object, "order", json_text(regression->order));
 	json_put(object, "previous_order", json_text(regression->previous_order));
-	json_put(object, "run", json_integer(regression->run));
-	json_put(object, "previous_run",
-		 regression->previous_run ? json_integer(regression->previous_run) : json_null());
+	json_put(object, "last_order", json_text(regression->last_order));
+	json_put(object, "run", run_json(regression->run));
+	json_put(object, "previous_run", run_json(regression->previous_run));
+	json_put(object, "last_run", run_json(regression->last_run));
 	json_put(object, "time", json_text(clock_format(regression->time).text));
 	json_put(object, "before", json_number(regression->before));
 	json_put(object, "after", json_number(regression->after));
@@ -280,12 +359,15 @@ json_t *regression_json(const struct regression *regression)
 	json_put(object, "verdict", json_text(verdict_name(regression->verdict)));
 	json_put(object, "state", json_text(regression->state));
 	json_put(object, "status", json_text(step_status_name(regression->status)));
+	json_put(object, "muted", json_boolean(regression->muted));
 	json_put(object, "same_binary", json_boolean(regression->same_binary));
 	json_put(object, "fixed_order", json_text(regression->fixed_order));
 	json_put(object, "bug", json_text(regression->bug));
 	json_put(object, "culprits", culprits);
+	put_machine_changes(object, regression);
 	short_order_put(object, "short_order", &regression->short_order);
 	short_order_put(object, "short_previous_order", &regression->short_previous_order);
+	short_order_put(object, "short_last_order", &regression->short_last_order);
 	return object;
 }
 

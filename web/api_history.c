@@ -46,6 +46,7 @@ static struct error *list_regressions(const struct http_request *request, struct
 					  .metric = query_text(request, "metric"),
 					  .order = query_text(request, "order"),
 					  .state = query_text(request, "state"),
+					  .kind = query_text(request, "kind"),
 					  .verdict = query_text(request, "verdict"),
 					  .status = query_text(request, "status") };
 	TRY(http_query_integer(request, "id", 1, INT64_MAX, &query.id));

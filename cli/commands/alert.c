@@ -48,8 +48,8 @@ const struct command alert_add_command = {
 	.most_operands = 2,
 	.summary = "send messages to a webhook, a chat or a mail server",
 	.details =
-		"A confirmed regression makes one message for its revision. Workers send them, with retries. For the format "
-		"json, the key that signs the messages is printed once.",
+		"Each confirmed regression is told once, in a message for its revision. Only a machine's newest run sets one off. "
+		"Workers send them, with retries. For the format json, the key that signs the messages is printed once.",
 	.example =
 		"perfledger alert add ci https://ci.example.org/hook --on both\n"
 		"perfledger alert add chat https://chat.example.org/hooks/KEY --format slack --link https://perf.example.org\n"

@@ -8,23 +8,50 @@
 #include "cli/print/print.h"
 #include "db/analysis/analysis.h"
 
+static const char *change_text(struct arena *arena, const struct regression *change)
+{
+	if (change->kind == KIND_FAILURE)
+		return "keeps failing";
+	return arena_printf(arena, "%s%s %s", change->kind == KIND_DRIFT ? "slowly " : "",
+			    verdict_name(change->verdict), figure_change(change->ratio).text);
+}
+
+/* What changed in the machine, and the function that explains most. */
+static void add_culprit(struct table *table, const struct regression *change)
+{
+	AUTO_BUFFER text = { 0 };
+	for (size_t i = 0; i < change->machine_change_count; i++) {
+		const struct changed_field *field = &change->machine_changes[i];
+		buffer_printf(&text, "%s%s changed", i ? ", " : "the machine's ", field->name);
+		if (field->before && field->after)
+			buffer_printf(&text, " from %s to %s", field->before, field->after);
+	}
+	if (change->culprit_count)
+		buffer_printf(&text, "%s%s%s", text.size ? "; " : "", change->culprits[0].name,
+			      change->culprits[0].same_code ? " (its code is unchanged)" : "");
+	table_cell(table, "%s", buffer_text(&text));
+}
+
 static void add_row(struct table *table, const struct regression *change)
 {
 	table_cell(table, "%" PRId64, change->id);
 	table_cell(table, "%s", change->machine);
 	table_cell(table, "%s", change->test);
 	table_cell(table, "%s", change->metric);
-	table_cell(table, "%s %s", verdict_name(change->verdict), figure_change(change->ratio).text);
-	table_cell(table, "%s", change->previous_order ?: "");
-	table_cell(table, "%s%s%s%s", change->state, change->status == STEP_PROVISIONAL ? ", provisional" : "",
-		   change->bug ? " " : "", change->bug ?: "");
-	table_cell(table, "%s", change->culprit_count ? change->culprits[0].name : "");
+	table_cell(table, "%s", change_text(&table->arena, change));
+	if (change->last_order)
+		table_cell(table, "%s, until %s", change->previous_order ?: "-", change->last_order);
+	else
+		table_cell(table, "%s", change->previous_order ?: "");
+	table_cell(table, "%s%s%s%s%s", change->state, change->status == STEP_PROVISIONAL ? ", provisional" : "",
+		   change->muted ? ", muted" : "", change->bug ? " " : "", change->bug ?: "");
+	add_culprit(table, change);
 }
 
 static void print_revision(const struct revision *revision)
 {
-	print_line("%s (%s): %zu regressed, %zu improved", revision->order, revision->suite, revision->regressed,
-		   revision->improved);
+	print_line("%s (%s): %zu regressed, %zu improved", revision->order ?: "deleted revisions", revision->suite,
+		   revision->regressed, revision->improved);
 	AUTO_TABLE table = { .indent = 2 };
 	table_header(&table, ">ID|MACHINE|TEST|METRIC|>CHANGE|PREVIOUS|STATE|CULPRIT");
 	vector_for_each(change, &revision->changes)
@@ -42,6 +69,7 @@ static struct error *list(struct args *args)
 					  .metric = args_text(args, "metric"),
 					  .order = args_text(args, "order"),
 					  .state = args_text(args, "state"),
+					  .kind = args_text(args, "kind"),
 					  .verdict = args_text(args, "verdict") };
 	TRY(args_integer(args, "limit", 1, INT32_MAX, &query.limit));
 	TRY(database_open(args, &db));
@@ -53,7 +81,7 @@ static struct error *list(struct args *args)
 		return NULL;
 	}
 	if (!regressions->list.count)
-		log_info("no such step has been found in any test's history");
+		log_info("no such change has been found in any test's history");
 	for (size_t i = 0; i < regressions->revisions.count; i++) {
 		if (i)
 			print_blank_line();
@@ -64,14 +92,16 @@ static struct error *list(struct args *args)
 
 const struct command regressions_command = {
 	.name = "regressions",
-	.summary = "list the steps in the tests' histories, by revision",
+	.summary = "list the lasting changes in the tests' histories, by revision",
 	.details =
-		"Improvements are listed too. The cause of a step lies after the revision under PREVIOUS. A step at the latest "
-		"order is provisional until a later one bears it out.",
+		"An entry is a step, a slow drift, a test that keeps failing, or a move of the whole suite. Improvements are "
+		"listed too. The cause lies after the revision under PREVIOUS. An entry is provisional until later runs bear it "
+		"out.",
 	.example = "perfledger regressions --state open --verdict regressed",
 	.options = OPTIONS({ .name = "state",
-			     .value = "open|new|acknowledged|ignored|fixed",
-			     .help = "only these; open is new or acknowledged" },
+			     .value = "open|new|acknowledged|ignored|fixed|muted",
+			     .help = "only these; open is new or acknowledged, and not muted" },
+			   { .name = "kind", .value = "step|drift|failure|suite", .help = "only these" },
 			   { .name = "verdict", .value = "regressed|improved", .help = "only these" },
 			   { .name = "test", .value = "NAME", .help = "only this test" },
 			   { .name = "metric", .value = "NAME", .help = "only this metric" }, OPTION_ONLY_MACHINE,

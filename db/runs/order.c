@@ -102,17 +102,17 @@ struct error *order_find_runs(struct db *db, const struct order_filter *filter, 
 		" JOIN run_order o ON o.id = order_id"
 		" JOIN machine m ON m.id = machine_id"
 		" JOIN suite s ON s.id = m.suite_id"
-		" WHERE (o.name = $1 OR (NOT $2 AND " ORDER_HAS_PREFIX(
+		" WHERE (o.name = $1 OR " ORDER_HAS_PREFIX(
 			"o.name", "$1",
-			"$3") "))"
-			      "  AND ($4 IS NULL OR m.id = $4) AND ($5 IS NULL OR s.name = $5) AND ($6 IS NULL OR m.name = $6)"
+			"$2") ")"
+			      "  AND ($3 IS NULL OR m.id = $3) AND ($4 IS NULL OR s.name = $4) AND ($5 IS NULL OR m.name = $5)"
 			      " ORDER BY is_exact DESC";
 	if (!filter->order)
 		return NULL;
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql,
-		     DB_ARGS(db_text(filter->order), db_bool(filter->is_whole_name), db_i32(SHORTEST_HASH_PREFIX),
-			     db_id(filter->machine_id), db_text(filter->suite), db_text(filter->machine)),
+		     DB_ARGS(db_text(filter->order), db_i32(SHORTEST_HASH_PREFIX), db_id(filter->machine_id),
+			     db_text(filter->suite), db_text(filter->machine)),
 		     &rows));
 	AUTO_ORDER_CACHE orders = { 0 };
 	bool has_exact = rows_count(rows) && rows_bool(rows, 0, IS_EXACT);

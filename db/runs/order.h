@@ -46,7 +46,6 @@ MUST_USE struct error *order_shorten(struct db *db, struct order_cache *cache, i
 
 struct order_filter {
 	const char *order;
-	bool is_whole_name; /* Never take `order` as the first digits of a hash. */
 	/* Where to look. Zero or NULL means any. */
 	int64_t machine_id;
 	const char *suite, *machine;

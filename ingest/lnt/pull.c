@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/net/url.h"
 #include "base/text.h"
+#include "db/analysis/analysis.h"
 #include "db/suites.h"
 #include "formats/lnt/schema.h"
 #include "ingest/lnt/run_copy.h"
@@ -166,5 +167,6 @@ struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull
 	vector_for_each(wanted, &pull->machines)
 		if (!names_find(&names, *wanted, NULL))
 			return error_new(ERR_NOT_FOUND, "LNT has no machine named '%s'", *wanted);
-	return NULL;
+	/* What the copies confirm by themselves is then known, and is not put down to the next live run. */
+	return analysis_catch_up_now(db);
 }

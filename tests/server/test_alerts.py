@@ -18,6 +18,7 @@ def test_a_revision_makes_one_signed_message_despite_a_fault(perfledger, site, t
     ingest_nights(perfledger, tmp_path, [1.2], first=12, machine="one")
     perfledger.run("worker", "--drain")
     assert len(site.posted) == 2
+    assert len({json.loads(body)["id"] for _, _, body in site.posted}) == 1
     _, headers, body = site.posted[1]
     assert headers["X-Perfledger-Signature"] == "sha256=" + hmac.new(key.encode(), body, hashlib.sha256).hexdigest()
     assert (json.loads(body)["order"], json.loads(body)["count"]) == ("9", 2)

@@ -1,7 +1,7 @@
 /* alerts.h: sends a notice as signed JSON, in Slack's form or as mail. Errors never repeat the alert's URL. */
 #pragma once
 
-#include "db/alerts.h"
+#include "db/notices.h"
 
 struct ingest_config;
 struct job;

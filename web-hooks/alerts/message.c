@@ -16,7 +16,7 @@
 #define LARGEST_PERCENTAGE_RATIO 1000
 
 /* One bad revision can slow down thousands of tests, and chat services refuse long messages. */
-enum { MOST_LINES = 15, MOST_ITEMS = 200, MOST_NAME_BYTES = 200 };
+enum { MOST_LINES = 15, MOST_ITEMS = 200, MOST_NAME_BYTES = 200, MOST_FIELDS = 3 };
 enum { DRAFT_BYTES = 512 << 20, DRAFT_SECONDS = 120 };
 
 /* The parts of a message that depend on the run or the revision. */
@@ -55,14 +55,15 @@ static const char *change_text(struct draft *draft, const char *metric, double r
 		       : arena_printf(&draft->arena, "%s ×%.3g", name, ratio);
 }
 
-/* `culprit` may be NULL. */
-static void add_line(struct draft *draft, const char *where, const char *change, const char *culprit)
+/* `culprit` may be NULL, or have no name. */
+static void add_line(struct draft *draft, const char *where, const char *change, const struct culprit *culprit)
 {
 	if (++draft->line_count > MOST_LINES)
 		return;
 	buffer_printf(&draft->lines, "\n- %s: %s", where, change);
-	if (culprit)
-		buffer_printf(&draft->lines, ", in %s", short_name(draft, culprit));
+	if (culprit && culprit->name)
+		buffer_printf(&draft->lines, ", in %s%s", short_name(draft, culprit->name),
+			      culprit->same_code ? ", whose code is unchanged" : "");
 }
 
 static const char *what_regressed(struct draft *draft, const struct test_comparison *test)
@@ -98,7 +99,7 @@ static struct error *draft_run(struct db *db, const struct notice *notice, struc
 	vector_for_each(test, &comparison->tests) {
 		if (test->verdict != VERDICT_REGRESSED)
 			continue;
-		add_line(draft, short_name(draft, test->name), what_regressed(draft, test), test->culprit.name);
+		add_line(draft, short_name(draft, test->name), what_regressed(draft, test), &test->culprit);
 		if (draft->line_count <= MOST_ITEMS)
 			comparison_write_test(test, false, &draft->members);
 	}
@@ -106,24 +107,43 @@ static struct error *draft_run(struct db *db, const struct notice *notice, struc
 	return NULL;
 }
 
+static const char *what_changed(struct draft *draft, const struct regression *entry)
+{
+	AUTO_BUFFER text = { 0 };
+	buffer_add_text(&text, entry->kind == KIND_FAILURE ? "keeps failing"
+							   : change_text(draft, entry->metric, entry->ratio));
+	if (entry->kind == KIND_DRIFT)
+		buffer_add_text(&text, " in a slow drift");
+	if (entry->last_order)
+		buffer_printf(&text, " from %s to %s", short_name(draft, entry->previous_order ?: entry->order),
+			      short_name(draft, entry->last_order));
+	for (size_t i = 0; i < MIN(entry->machine_change_count, MOST_FIELDS); i++) {
+		const struct changed_field *field = &entry->machine_changes[i];
+		buffer_printf(&text, "%s %s changed", i ? " and its" : ", as the machine's",
+			      short_name(draft, field->name));
+		if (field->before && field->after)
+			buffer_printf(&text, " from %s to %s", short_name(draft, field->before),
+				      short_name(draft, field->after));
+	}
+	return arena_text(&draft->arena, buffer_text(&text));
+}
+
+static const char *revision_name(struct draft *draft, const struct notice *notice)
+{
+	return short_name(draft, notice->order ?: "a deleted revision");
+}
+
 static struct error *draft_regressions(struct db *db, const struct notice *notice, struct draft *draft)
 {
-	const struct regression_query query = {
-		.suite = notice->suite,
-		.order = notice->order,
-		.order_is_whole_name = true,
-		.machine = notice->alert.machine,
-		.verdict = "regressed",
-		.status = "confirmed",
-	};
+	const struct regression_query query = { .notice = notice->id };
 	SCOPED(regressions) regressions = NULL;
 	TRY(regressions_load(db, &query, &regressions));
 	size_t count = regressions->list.count;
 	if (count == 0)
-		return error_new(ERR_NOT_FOUND, "the regressions have been withdrawn");
+		return error_new(ERR_NOT_FOUND, "the regressions' machines have been deleted");
 
 	draft->subject = arena_printf(&draft->arena, "%zu regression%s confirmed at %s", count, plural(count),
-				      short_name(draft, notice->order));
+				      revision_name(draft, notice));
 	stream_text(&draft->members, "suite", notice->suite);
 	stream_text(&draft->members, "order", notice->order);
 	stream_integer(&draft->members, "count", (int64_t)count);
@@ -131,8 +151,7 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 	vector_for_each(step, &regressions->list) {
 		const char *where = arena_printf(&draft->arena, "%s on %s", short_name(draft, step->test),
 						 short_name(draft, step->machine));
-		add_line(draft, where, change_text(draft, step->metric, step->ratio),
-			 step->culprit_count ? step->culprits[0].name : NULL);
+		add_line(draft, where, what_changed(draft, step), step->culprit_count ? step->culprits : NULL);
 		if (draft->line_count <= MOST_ITEMS) {
 			AUTO_JSON item = regression_json(step);
 			stream_value(&draft->members, NULL, item);
@@ -146,9 +165,8 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 static struct error *draft_in_child(struct http_request *request, struct http_response *response)
 {
 	__attribute__((cleanup(draft_clear))) struct draft draft = { 0 };
-	struct notice notice = { .suite = http_query(request, "suite"),
-				 .order = http_query(request, "order"),
-				 .alert.machine = http_query(request, "machine") };
+	struct notice notice = { .suite = http_query(request, "suite"), .order = http_query(request, "order") };
+	TRY(http_query_integer(request, "id", 0, INT64_MAX, &notice.id));
 	TRY(http_query_integer(request, "run", 0, INT64_MAX, &notice.run));
 	TRY((notice.run ? draft_run : draft_regressions)(request->db, &notice, &draft));
 	if (draft.line_count > MOST_LINES)
@@ -173,7 +191,7 @@ static struct error *draft_without_details(struct db *db, const struct notice *n
 {
 	if (!notice->run) {
 		draft->subject = arena_printf(&draft->arena, "regressions confirmed at %s: too many to list",
-					      short_name(draft, notice->order));
+					      revision_name(draft, notice));
 		stream_text(&draft->members, "suite", notice->suite);
 		stream_text(&draft->members, "order", notice->order);
 		buffer_add_text(&draft->members, ",\"count\":null,\"regressions\":[]");
@@ -198,10 +216,10 @@ static struct error *draft_within_budget(struct db *db, const struct notice *not
 	struct http_request request = { .scope = SCOPE_READ };
 	struct http_response response = { 0 };
 	const struct http_field fields[] = {
+		{ .name = "id", .value = arena_printf(&draft->arena, "%" PRId64, notice->id) },
 		{ .name = "run", .value = arena_printf(&draft->arena, "%" PRId64, notice->run) },
 		{ .name = "suite", .value = notice->suite },
 		{ .name = "order", .value = notice->order },
-		{ .name = "machine", .value = notice->alert.machine },
 	};
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		if (fields[i].value)
@@ -225,20 +243,21 @@ static const char *page_url(const struct notice *notice, struct arena *arena)
 		return NULL;
 	if (notice->run)
 		return arena_printf(arena, "%s/runs/%" PRId64, server, notice->run);
-	AUTO_FREE char *order = notice->order ? url_escape(notice->order) : NULL;
-	return order ? arena_printf(arena, "%s/regressions?order=%s", server, order)
-		     : arena_printf(arena, "%s/", server);
+	if (!notice->order)
+		return arena_printf(arena, "%s/%s", server, notice->suite ? "regressions" : "");
+	AUTO_FREE char *order = url_escape(notice->order);
+	return arena_printf(arena, "%s/regressions?order=%s", server, order);
 }
 
 struct error *message_compose(struct db *db, const struct notice *notice, struct message *message)
 {
 	__attribute__((cleanup(draft_clear))) struct draft draft = { .subject = "This is a test of an alert" };
-	if (notice->run || notice->order)
+	if (notice->run || notice->suite)
 		TRY(draft_within_budget(db, notice, &draft));
 	const char *url = page_url(notice, &draft.arena);
 	if (url)
 		buffer_printf(&draft.lines, "\n%s", url);
-	message->event = notice->run ? "run" : notice->order ? "regression" : "test";
+	message->event = notice->run ? "run" : notice->suite ? "regression" : "test";
 	message->subject = arena_text(&message->arena, draft.subject);
 	message->text = arena_printf(&message->arena, "%s%s", draft.subject, buffer_text(&draft.lines));
 

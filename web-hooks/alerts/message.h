@@ -1,7 +1,7 @@
 /* message.h: what a notice says, for people and for programs. */
 #pragma once
 
-#include "db/alerts.h"
+#include "db/notices.h"
 
 /* Owns its strings, which are UTF-8. */
 struct message {

@@ -1,11 +1,12 @@
-// The steps that analysis has found, by revision, with triage.
+// The lasting changes that analysis has found, by revision, with triage and the muted tests.
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, revision } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { here, param, params, remember } from "../lib/url.js";
-import { CHANGE_COLUMNS, revisionGroup } from "../ui/changes.js";
+import { CHANGE_COLUMNS, revisionGroup, revisionOf } from "../ui/changes.js";
 import { button, dropdown, segments } from "../ui/controls.js";
 import { card, heading, notice } from "../ui/layout.js";
+import { mutesCard } from "../ui/mutes.js";
 import { empty, fill } from "../ui/states.js";
 import { csvButton, matching, Table } from "../ui/table.js";
 import { Triage } from "../ui/triage.js";
@@ -20,6 +21,7 @@ const STATES = [
   ["acknowledged", "Acknowledged"],
   ["ignored", "Ignored"],
   ["fixed", "Fixed"],
+  ["muted", "Muted"],
   ["all", "All"],
 ];
 /** @type {[string, string][]} */
@@ -27,6 +29,14 @@ const VERDICTS = [
   ["regressed", "Regressions"],
   ["improved", "Improvements"],
   ["all", "Both directions"],
+];
+/** @type {[string, string][]} */
+const KINDS = [
+  ["", "All kinds"],
+  ["step", "Steps"],
+  ["drift", "Drifts"],
+  ["failure", "Failures"],
+  ["suite", "Whole suite"],
 ];
 const DEFAULTS = { state: "open", verdict: "regressed" };
 
@@ -37,12 +47,15 @@ const chosen = (name) => param(name) || DEFAULTS[name];
 function load() {
   const [state, verdict] = [chosen("state"), chosen("verdict")].map((word) => (word === "all" ? null : word));
   return get("/regressions/by-revision", {
-    ...params("suite", "machine", "order", "test", "metric"),
+    ...params("suite", "machine", "order", "test", "metric", "kind"),
     state,
     verdict,
     limit: MOST,
   });
 }
+
+/** @returns {Promise<Api["Mute"][]>} */
+const loadMutes = () => get("/mutes", params("suite", "machine"));
 
 /** @param {Api["Revision"][]} groups @param {Triage} triage */
 function groupList(groups, triage) {
@@ -67,6 +80,7 @@ export async function render() {
   const [machines, first] = await Promise.all([get("/machines"), load()]);
   const columns = Object.values(CHANGE_COLUMNS);
   const list = h("div");
+  const muted = h("div");
   /** @type {Triage} */
   const triage = new Triage(reload);
   let groups = first;
@@ -83,20 +97,28 @@ export async function render() {
     if (left.length === 0)
       return empty(
         "Nothing here",
-        "No step matches these choices. Steps are found after each run, once a test has a few nights of history.",
+        "No entry matches these choices. Changes are found after each run, once a test has a few nights of history.",
       );
     return [
       cut &&
-        notice("info", `These are the latest ${count(MOST)} steps. Choose a machine or a state to see older ones.`),
+        notice("info", `These are the latest ${count(MOST)} entries. Choose a machine or a state to see older ones.`),
       groupList(left, triage),
     ];
   }
 
+  /** @returns {Promise<unknown>} */
+  const showMutes = () =>
+    fill(muted, async () => {
+      const mutes = await loadMutes();
+      return mutes.length > 0 && mutesCard(mutes, reload);
+    });
+
   function reload() {
-    return fill(list, async () => {
+    const showList = fill(list, async () => {
       groups = await load();
       return draw();
     });
+    return Promise.all([showList, showMutes()]);
   }
 
   /** @param {string} name @returns {(value: string) => void} */
@@ -123,6 +145,7 @@ export async function render() {
   ];
   const tools = [
     dropdown("Direction", VERDICTS, chosen("verdict"), choose("verdict")),
+    dropdown("Kind", KINDS, param("kind"), choose("kind")),
     dropdown(
       "Machine",
       [["", "All machines"], ...new Set(machines.map(({ name }) => name))],
@@ -132,18 +155,19 @@ export async function render() {
     filter,
     csvButton("regressions", lines),
   ];
-  await fill(list, draw);
+  await Promise.all([fill(list, draw), showMutes()]);
   return [
     heading("Regressions", {
       detail: param("order")
         ? [
-            `At revision ${revision(first[0] ?? { order: param("order") })}. `,
+            `At revision ${revisionOf(first[0] ?? { order: param("order") })}. `,
             h("a", { href: here({ order: null }) }, "Show all revisions"),
           ]
-        : "Lasting steps in each test's history. Tick some to acknowledge them, ignore them or link a bug.",
+        : "Lasting changes in each test's history. Tick some to acknowledge or ignore them, link a bug, or mute their tests.",
       tools: segments("State", STATES, chosen("state"), choose("state")),
     }),
     card({ title: "By revision", tools }, list),
+    muted,
     triage.element,
   ];
 }

@@ -1,81 +1,121 @@
-// Steps in a history, as table columns and as groups by revision.
+// Lasting changes in a history, as table columns and as groups by revision.
 import { h } from "../lib/dom.js";
-import { plural, quantity, revision } from "../lib/format.js";
+import { change, plural, quantity, revision } from "../lib/format.js";
 import { functionLink, historyLink, link, runLink } from "../lib/url.js";
-import { badge, changeMark, symbolName, verdictCounts, testName, timeAgo } from "./marks.js";
+import { badge, changeMark, marked, symbolName, verdictCounts, testName, timeAgo } from "./marks.js";
 
 /** @typedef {import("./table.js").Column<Api["Change"]>} Column */
 
+const DELETED = "a deleted revision";
+
+/** @param {{order: string | null, short_order?: string}} of */
+export const revisionOf = ({ order, short_order }) => (order == null ? DELETED : revision({ order, short_order }));
+
+/** The later of the two runs that show the whole change. @param {Api["Change"]} step */
+const shownRun = (step) => step.last_run ?? step.run;
+
+/** Links to their comparison, if the run is still there. @param {Api["Change"]} step @param {string} text */
+function comparisonLink(step, text) {
+  const run = shownRun(step);
+  const metric = step.kind === "suite" ? step.metric : null;
+  return run == null ? text : h("a", { href: runLink(run, { before: step.previous_run, metric }), title: text }, text);
+}
+
 /** @param {Api["Change"]} step */
-function culpritLinks(step) {
-  const testInRun = { run: step.run, before: step.previous_run, test: step.test };
-  return step.culprits
-    .slice(0, 2)
-    .map((culprit, index) => [
-      index > 0 && ", ",
-      symbolName(culprit.name, functionLink(testInRun, culprit, culprit.event)),
-    ]);
+function testLink(step) {
+  if (step.kind === "suite") return comparisonLink(step, step.test);
+  return testName(step.test, historyLink(step, step.test, step.kind === "failure" ? undefined : step.metric));
+}
+
+/** @param {Api["ChangedField"]} changed */
+const fieldChange = ({ field, before, after }) =>
+  before == null || after == null ? `${field} changed` : `${field}: ${before} → ${after}`;
+
+/** What changed in the machine, and the functions that explain most. @param {Api["Change"]} step */
+function culprits(step) {
+  const run = shownRun(step);
+  const functions = step.culprits.slice(0, 2).map((culprit) => {
+    const testInRun = run == null ? null : { run, before: step.previous_run, test: step.test };
+    return [
+      symbolName(culprit.name, testInRun ? functionLink(testInRun, culprit, culprit.event) : undefined),
+      culprit.same_code && [" ", badge("same-code", "Its instructions are the same on both sides")],
+    ];
+  });
+  const fields = step.machine_values.map(fieldChange).map((title) => h("span", { title }, title));
+  return [...fields, ...functions].map((part, index) => [index > 0 && ", ", part]);
 }
 
 /** The cause lies after the first revision and no later than the second.
  * @param {Api["Change"]} step */
 function revisionRange(step) {
   const previous = step.short_previous_order ?? step.previous_order;
-  return previous ? `${previous}..${revision(step)}` : revision(step);
+  const last = step.short_last_order ?? step.last_order ?? revisionOf(step);
+  return previous && step.order != null ? `${previous}..${last}` : last;
 }
 
 /** @param {Api["Change"]} step */
-function stateMarks({ state, status, bug, fixed_order }) {
+function changeCell(step) {
+  if (step.kind === "failure") return marked(step.verdict, "keeps failing");
+  if (step.kind !== "drift" || step.ratio == null) return changeMark(step);
+  return [
+    marked(step.verdict, `${change(step.ratio)} drift`),
+    h("div", { class: "faint" }, `over ${revisionRange(step)}`),
+  ];
+}
+
+/** The suite's levels are only relative. @param {Api["Change"]} step @param {number | null} value */
+const level = (step, value) => quantity(step.kind === "suite" ? null : value, step.unit);
+
+/** @param {Api["Change"]} step */
+function stateMarks({ state, status, muted, bug, fixed_order }) {
   return [
     badge(state, fixed_order ? `Fixed at ${fixed_order}` : undefined),
-    status !== "confirmed" && [" ", badge(status, "Seen in one run so far. The next run confirms or withdraws it.")],
+    status !== "confirmed" && [" ", badge(status, "Later runs have yet to bear it out.")],
+    muted && [" ", badge("muted", "This test sets off no alert and fails no gate.")],
     bug && /^https?:/i.test(bug) && [" ", h("a", { href: bug, rel: "noreferrer", title: bug }, "bug ↗")],
   ];
 }
 
 /** @satisfies {Record<string, Column>} */
 export const CHANGE_COLUMNS = {
-  test: {
-    title: "Test",
-    kind: "name",
-    value: (step) => step.test,
-    cell: (step) => testName(step.test, historyLink(step, step.test, step.metric)),
-  },
+  test: { title: "Test", kind: "name", value: (step) => step.test, cell: testLink },
   machine: {
     title: "Machine",
     kind: "wide",
     value: (step) => step.machine,
-    cell: (step) => h("a", { href: runLink(step.run, { before: step.previous_run }) }, step.machine),
+    cell: (step) => comparisonLink(step, step.machine),
   },
   range: {
     title: "Revisions",
-    value: (step) => `${step.previous_order}..${step.order}`,
-    cell: (step) => h("a", { href: runLink(step.run, { before: step.previous_run }) }, revisionRange(step)),
+    value: (step) => `${step.previous_order ?? ""}..${step.last_order ?? step.order ?? ""}`,
+    cell: (step) => comparisonLink(step, revisionRange(step)),
   },
   metric: { title: "Metric", kind: "wide faint", value: (step) => step.metric },
   before: {
     title: "Before",
     kind: "number wide",
     value: (step) => step.before,
-    cell: (step) => quantity(step.before, step.unit),
+    cell: (step) => level(step, step.before),
   },
   after: {
     title: "After",
     kind: "number wide",
     value: (step) => step.after,
-    cell: (step) => quantity(step.after, step.unit),
+    cell: (step) => level(step, step.after),
   },
-  change: { title: "Change", kind: "number", value: (step) => step.ratio, cell: changeMark },
+  change: { title: "Change", kind: "number", value: (step) => step.ratio, cell: changeCell },
   verdict: { title: "Verdict", kind: "csv", value: (step) => step.verdict },
   culprit: {
     title: "Culprit",
     kind: "name minor",
-    value: (step) => step.culprits.map(({ name }) => name).join(", "),
-    cell: culpritLinks,
+    value: (step) => [...step.machine_values.map(fieldChange), ...step.culprits.map(({ name }) => name)].join(", "),
+    cell: culprits,
   },
   state: { title: "State", kind: "wide state-cell", value: (step) => step.state, cell: stateMarks },
   status: { title: "Status", kind: "csv", value: (step) => step.status },
   bug: { title: "Bug", kind: "csv", value: (step) => step.bug },
+  kind: { title: "Kind", kind: "csv", value: (step) => step.kind },
+  muted: { title: "Muted", kind: "csv", value: (step) => (step.muted ? "muted" : "") },
 };
 
 /** One revision's steps under a line that sums them up. @param {Api["Revision"]} group @param {Child} content */
@@ -89,7 +129,7 @@ export function revisionGroup(group, content) {
     h(
       "header",
       {},
-      h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : revision(group))),
+      h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : revisionOf(group))),
       verdictCounts(group),
       h(
         "span",

@@ -70,7 +70,7 @@ function drawMarks(plot, axis, lines) {
   lines.forEach(({ history }, index) => {
     const values = plot.data[3 * index + 3];
     for (const step of history.changes) {
-      const position = axis.positions.get(step.order) ?? -1;
+      const position = axis.positions.get(step.order ?? "") ?? -1;
       if (position < axis.from || position > axis.to) continue;
       const [tone, shape] = step.verdict === "regressed" ? ["bad", "▲"] : ["good", "▼"];
       const [x, y] = [plot.valToPos(position, "x", true), plot.valToPos(values[position] ?? 0, "y", true)];

@@ -1,8 +1,9 @@
-// Ticking steps, and the bar that sets their state or bug link.
+// Ticking steps, and the bar that sets their state or bug link, or mutes their tests.
 import { h } from "../lib/dom.js";
 import { count, plural } from "../lib/format.js";
 import { act } from "./actions.js";
 import { button, checkbox } from "./controls.js";
+import { askToMute } from "./mutes.js";
 import { announce } from "./states.js";
 
 const ACTIONS = [
@@ -20,6 +21,8 @@ export class Triage {
     this.ticked = new Set();
     /** Each box with the steps that it stands for. @type {[HTMLInputElement, number[]][]} */
     this.boxes = [];
+    /** @type {Map<number, Api["Change"]>} */
+    this.steps = new Map();
     this.label = h("strong", { "aria-live": "polite" });
     this.bug = h("input", { type: "url", placeholder: "https:// link to a bug", "aria-label": "Link to a bug" });
     this.element = h(
@@ -28,6 +31,12 @@ export class Triage {
       this.label,
       ACTIONS.map(([state, text]) =>
         button(text, () => this.apply({ state, bug: this.bug.value.trim() || undefined }, `marked ${state}`)),
+      ),
+      button("Mute…", () =>
+        askToMute(
+          [...this.ticked].flatMap((id) => this.steps.get(id) ?? []),
+          changed,
+        ),
       ),
       this.bug,
       button("Set link", () =>
@@ -38,6 +47,7 @@ export class Triage {
 
   clear() {
     this.ticked.clear();
+    this.steps.clear();
     this.boxes = [];
     this.update();
   }
@@ -67,6 +77,7 @@ export class Triage {
 
   /** @param {Api["Change"][]} steps @returns {import("./table.js").Column<Api["Change"]>} */
   column(steps) {
+    for (const step of steps) this.steps.set(step.id, step);
     const head = this.box(
       "Select all of this revision",
       steps.map(({ id }) => id),
