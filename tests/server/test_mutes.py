@@ -102,3 +102,13 @@ def test_the_api_mutes_and_unmutes(perfledger, bots, server):
     assert [row] == perfledger.json("mutes") and (row["machine"], row["reason"]) == (None, "flaky")
     server.post("/api/v1/mutes/remove", row)
     assert not muted(perfledger)
+
+
+def test_a_runs_message_only_counts_a_muted_test(perfledger, bots, hook):
+    bots.store(nights([{"a": 1, "b": 1}] * 12))
+    perfledger.run("mute", "a")
+    hook.add("--on", "run")
+    bots.send({13: {"a": 1.2, "b": 1.2}})
+    (message,) = hook.messages
+    assert message["subject"] == "bot@13: 1 regressed and 0 improved of 3 tests since 12, and 1 muted regressed"
+    assert [test["name"] for test in message["regressed"]] == ["b"]

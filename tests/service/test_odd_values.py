@@ -132,7 +132,7 @@ def test_a_fault_stays_with_its_machine(perfledger, database, site, tmp_path, st
 
     database.execute("DROP TRIGGER refuse ON step")
     assert sorted(step["machine"] for step in perfledger.json("regressions")) == ["broken", "sound"]
-    assert [job for job in perfledger.json("jobs", "--all") if job["state"] != "done"] == []
+    assert [job["kind"] for job in perfledger.json("jobs", "--all") if job["state"] != "done"] == ["alert"]
 
 
 @pytest.fixture

@@ -72,7 +72,9 @@ static const char *what_regressed(struct draft *draft, const struct test_compari
 		return "now fails";
 	vector_for_each(metric, &test->metrics)
 		if (metric->verdict == VERDICT_REGRESSED)
-			return change_text(draft, metric->name, metric->ratio);
+			return change_text(draft, metric->name,
+					   metric->confirmed.entries.count ? metric->confirmed.ratio
+									   : metric->adjusted);
 	return "slower";
 }
 
@@ -81,9 +83,13 @@ static const char *outcome_of_run(struct draft *draft, const struct comparison *
 	const struct comparison_summary *summary = &comparison->summary;
 	if (!comparison_side_exists(&comparison->before))
 		return "the machine's first run";
-	return arena_printf(&draft->arena, "%zu regressed and %zu improved of %zu tests since %s",
-			    summary->verdicts[VERDICT_REGRESSED], summary->verdicts[VERDICT_IMPROVED], summary->tests,
-			    short_name(draft, comparison->before.order));
+	size_t muted = 0;
+	vector_for_each(test, &comparison->tests)
+		muted += test->muted && test->verdict == VERDICT_REGRESSED;
+	return arena_printf(&draft->arena, "%zu regressed and %zu improved of %zu tests since %s%s",
+			    summary->verdicts[VERDICT_REGRESSED] - muted, summary->verdicts[VERDICT_IMPROVED],
+			    summary->tests, short_name(draft, comparison->before.order),
+			    muted ? arena_printf(&draft->arena, ", and %zu muted regressed", muted) : "");
 }
 
 static struct error *draft_run(struct db *db, const struct notice *notice, struct draft *draft)
@@ -97,7 +103,7 @@ static struct error *draft_run(struct db *db, const struct notice *notice, struc
 	comparison_write_summary(&comparison->summary, &draft->members);
 	stream_open(&draft->members, "regressed", '[');
 	vector_for_each(test, &comparison->tests) {
-		if (test->verdict != VERDICT_REGRESSED)
+		if (test->verdict != VERDICT_REGRESSED || test->muted)
 			continue;
 		add_line(draft, short_name(draft, test->name), what_regressed(draft, test), &test->culprit);
 		if (draft->line_count <= MOST_ITEMS)
