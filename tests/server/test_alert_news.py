@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from support.bot_fixtures import days_ago, nights
+from support.bot_fixtures import Bots, days_ago, nights
+from support.program import Program
 
 LEVEL = [1] * 12
 STEP = LEVEL + [1.2] * 3
@@ -154,3 +155,37 @@ def test_a_new_alert_hears_of_what_is_confirmed_from_then_on(bots, hook):
     hook.add()
     bots.send({order: levels(order) for order in (16, 17)})
     assert hook.told == [("bot", "new", "15")]
+
+
+# Each test got slower at the order that its name gives. The message for 37 was sent, and that for 38 is waiting.
+BEFORE_THE_UPGRADE = """
+INSERT INTO alert (name, format, url, secret, mail_to, on_run, on_regression, gather, created_at)
+VALUES ('ci', 'json', '{url}/hook', 'key', '{{}}', false, true, 0, '2019-01-01');
+INSERT INTO machine (suite_id, name, fields) VALUES (1, 'bot', '{{}}');
+INSERT INTO run_order (suite_id, name) SELECT 1, n FROM generate_series(1, 40) n;
+INSERT INTO test (suite_id, name) SELECT 1, unnest('{{10, 30, 37, 38, 40}}'::text[]);
+INSERT INTO run (machine_id, order_id, position, tests, profiles, failed_profiles, start_time, end_time, order_time,
+                 stored_at, fields, machine_fields)
+SELECT 1, n, n, 5, 0, 0, time, time, time, time, '{{}}', '{{}}'
+FROM generate_series(1, 40) n, LATERAL (SELECT now() - (41 - n) * interval '1 day' AS time) night;
+INSERT INTO result
+SELECT run.id, test.id, '{{2}}', '{{0}}',
+       ARRAY[CASE WHEN position >= name::int THEN 1.2 ELSE 1 END + sin(position * 7 + test.id) / 500], '{{}}'
+FROM run, test;
+INSERT INTO step (machine_id, test_id, metric, order_id, previous_order_id, before, after, verdict, status,
+                  same_binary, confirmed_at)
+SELECT 1, id, 'execution_time', name::int, name::int - 1, 1, 1.2, 'regressed', 'confirmed', false, now()
+FROM test WHERE name IN ('37', '38');
+INSERT INTO alert_notice (alert_id, order_id) VALUES (1, 37), (1, 38);
+INSERT INTO job (kind, payload, housekeeping, tries, due_at) VALUES ('alert', '{{"notice": 2}}', false, 1, now());
+"""
+
+
+def test_an_upgrade_repeats_nothing_and_loses_nothing(cluster, hook, site, tmp_path):
+    old = cluster.create_as_of(11)
+    old.execute(BEFORE_THE_UPGRADE.format(url=site.url))
+    bots = Bots(Program(PERFLEDGER_DB=old.conninfo, PERFLEDGER_DATA=tmp_path / "old"), tmp_path)
+    bots.send(nights([dict.fromkeys(("10", "30", "37", "38", "40"), 1.2)] * 3, 41))
+    assert "30" in [row["test"] for row in bots.program.json("regressions")]
+    assert hook.told == [("bot", "38", "38"), ("bot", "40", "40")]
+    cluster.drop(old)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.db_fixtures import wait_until
-from support.program import ROOT, Program
+from support.program import Program
 from support.stalls import blocked_queries, in_transaction, locked
 
 VIEWS = ("runs", "metric_samples", "event_totals", "symbol_totals", "unresolved_totals")
@@ -56,10 +56,7 @@ WHERE profile_id = 20 AND event = 0 AND (samples > 0 OR period > 0) ORDER BY pos
 
 @pytest.fixture
 def old(cluster):
-    database = cluster.create(migrated=False)
-    database.execute("CREATE TABLE schema_migration (name text PRIMARY KEY, applied_at timestamptz DEFAULT now())")
-    for path in sorted((ROOT / "db/migrations").glob("*.sql"))[:11]:
-        database.execute(f"{path.read_text()}; INSERT INTO schema_migration VALUES ('{path.name}')")
+    database = cluster.create_as_of(11)
     database.execute(CONTENT)
     yield database
     cluster.drop(database)

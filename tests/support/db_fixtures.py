@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from support.program import Program
+from support.program import ROOT, Program
 
 
 @functools.cache
@@ -68,6 +68,14 @@ class Cluster:
         name = f"test_{next(self.numbers)}"
         self.admin.execute(f"CREATE DATABASE {name} TEMPLATE {'postgres' if migrated else 'template0'}")
         return Database(self.host, name)
+
+    def create_as_of(self, migrations):
+        """A database that has had only so many of the first migrations."""
+        database = self.create(migrated=False)
+        database.execute("CREATE TABLE schema_migration (name text PRIMARY KEY, applied_at timestamptz DEFAULT now())")
+        for path in sorted((ROOT / "db/migrations").glob("*.sql"))[:migrations]:
+            database.execute(f"{path.read_text()}; INSERT INTO schema_migration VALUES ('{path.name}')")
+        return database
 
     def drop(self, database):
         self.admin.execute(f"DROP DATABASE {database.name} WITH (FORCE)")

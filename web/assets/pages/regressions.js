@@ -163,7 +163,7 @@ export async function render() {
             `At revision ${revisionOf(first[0] ?? { order: param("order") })}. `,
             h("a", { href: here({ order: null }) }, "Show all revisions"),
           ]
-        : "Lasting changes in each test's history. Tick some to acknowledge or ignore them, link a bug, or mute their tests.",
+        : "Lasting changes in each test's history. Tick some to triage them or mute their tests.",
       tools: segments("State", STATES, chosen("state"), choose("state")),
     }),
     card({ title: "By revision", tools }, list),

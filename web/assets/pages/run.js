@@ -103,7 +103,8 @@ async function loadNavigation({ after, before }, tools, label) {
 /** @param {string} id */
 export async function render(id) {
   /** @param {string} metric @returns {Promise<Api["Comparison"]>} */
-  const load = (metric) => getOfRun(id, "comparison", { ...params("before", "baseline"), detail: "lean", spark: metric });
+  const load = (metric) =>
+    getOfRun(id, "comparison", { ...params("before", "baseline"), detail: "lean", spark: metric });
   const comparison = await load(param("metric"));
   const { after, before } = comparison;
   const [tools, label, about] = [h("div", { class: "tools" }), h("span"), h("div")];
