@@ -12,10 +12,11 @@
 #define LEAST_PACE_SECONDS 60
 
 /*
- * So many new orders in a row show that a machine's runs come in order. Fewer do after many arrivals, since the nth of
- * a shuffled backfill is the newest only once in n times. About one such backfill in 700 passes by chance.
+ * So many new orders in a row show that a machine's runs come in order. Fewer do if no run has been out of order, or
+ * after many arrivals, since the nth of a shuffled backfill is the newest only once in n times. About one such backfill
+ * in 400 passes by chance.
  */
-enum { FIRST_STREAK = 7, LATER_STREAK = 3, MANY_ARRIVALS = 24 };
+enum { FIRST_STREAK = 7, PERFECT_STREAK = 6, LATER_STREAK = 3, MANY_ARRIVALS = 24 };
 /* Bots that work side by side overtake each other by a few orders, which does not end a streak. */
 enum { OVERTAKEN_ORDERS = 2 };
 /* A step is confirmed within so many more orders. */
@@ -62,7 +63,7 @@ static size_t mark_newest(struct arrivals *arrivals)
 		if (streak >= (streak_start < MANY_ARRIVALS ? FIRST_STREAK : LATER_STREAK))
 			in_order_from = MIN(in_order_from, streak_start);
 	}
-	return all_are_newest ? 0 : in_order_from;
+	return all_are_newest && streak >= PERFECT_STREAK ? 0 : in_order_from;
 }
 
 /* Whether it is at most that old, and has a date of its own. */

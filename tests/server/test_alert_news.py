@@ -117,6 +117,12 @@ def test_a_shuffled_backfill_is_quiet_and_so_are_the_nights_after_it(bots, hook,
     assert hook.told == [("bot", "t10", "44")]
 
 
+def test_a_backfill_that_starts_in_order_by_chance_is_quiet(bots, hook):
+    hook.add()
+    bots.send({order: staircase(order) for order in (2, 5, 8, 33, 40, 15)})
+    assert not hook.messages
+
+
 def test_a_backfill_behind_a_live_machine_is_quiet(bots, hook):
     hook.add("--on", "both")
     bots.send({41: staircase(41)}, dates=lambda _: days_ago(1))
