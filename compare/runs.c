@@ -48,7 +48,7 @@ bool metric_is_inconclusive(const struct compared_metric *metric, const struct m
 	/* A size that is the same to the byte has not changed by chance. */
 	if (isnan(change->noise))
 		return metric->aspect != ASPECT_SIZE || change->before != change->after;
-	return change->noise > fmax(CONCLUSIVE_NOISE, metric->traits.threshold);
+	return change->noise > conclusive_noise(metric);
 }
 
 static enum test_status status_of(const struct compared_test *test)

@@ -7,7 +7,6 @@
 #include "model/aspect.h"
 
 #define NO_COLUMN SIZE_MAX
-/* Noise up to this, or up to the metric's threshold, hides nothing that would make a result inconclusive. */
 #define CONCLUSIVE_NOISE 0.05
 
 struct compared_metric {
@@ -17,6 +16,12 @@ struct compared_metric {
 	enum aspect aspect;
 	bool left_out; /* Other metrics were chosen, so it gives no verdict and is not shown. */
 };
+
+/* Noise up to this hides nothing that would make a result inconclusive. */
+static inline double conclusive_noise(const struct compared_metric *metric)
+{
+	return MAX(CONCLUSIVE_NOISE, metric->traits.threshold);
+}
 
 struct compared_test {
 	const char *name;

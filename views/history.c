@@ -49,16 +49,10 @@ static struct error *load_runs(struct db *db, int64_t test_id, int64_t last, str
 	return NULL;
 }
 
-struct error *history_visit(struct db *db, const struct history_query *query, struct arena *arena,
-			    history_visitor *visit, void *context)
+/* `sql` gives each machine's id, suite and name, and the test's id unless it is for all tests. */
+static struct error *visit_each(struct db *db, const char *sql, const struct history_query *query, struct arena *arena,
+				history_visitor *visit, void *context)
 {
-	static const char sql[] =
-		"SELECT m.id, s.name, m.name, test.id"
-		" FROM test"
-		" JOIN suite s ON s.id = test.suite_id"
-		" JOIN machine m ON m.suite_id = s.id"
-		" WHERE test.name = $1 AND ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3)"
-		" ORDER BY s.name, m.name, m.id";
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) machines = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
@@ -73,9 +67,11 @@ struct error *history_visit(struct db *db, const struct history_query *query, st
 				  .test = arena_text(arena, query->test) },
 			.machine_id = rows_i64(machines, row, 0),
 		};
-		TRY(load_runs(db, rows_i64(machines, row, 3), query->last, arena, &runs));
-		if (!runs.runs.count)
-			continue;
+		if (!rows_is_null(machines, row, 3)) {
+			TRY(load_runs(db, rows_i64(machines, row, 3), query->last, arena, &runs));
+			if (!runs.runs.count)
+				continue;
+		}
 		struct error *err = visit(db, query, &runs, context);
 		if (error_is(err, ERR_NOT_FOUND)) {
 			error_free(not_found);
@@ -91,4 +87,29 @@ struct error *history_visit(struct db *db, const struct history_query *query, st
 		return TAKE(not_found);
 	return error_new(ERR_NOT_FOUND, "%s has run a test %s",
 			 query->machine ? "no machine of that name" : "no machine", query->test);
+}
+
+struct error *history_visit(struct db *db, const struct history_query *query, struct arena *arena,
+			    history_visitor *visit, void *context)
+{
+	static const char sql[] =
+		"SELECT m.id, s.name, m.name, test.id"
+		" FROM test"
+		" JOIN suite s ON s.id = test.suite_id"
+		" JOIN machine m ON m.suite_id = s.id"
+		" WHERE test.name = $1 AND ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3)"
+		" ORDER BY s.name, m.name, m.id";
+	return visit_each(db, sql, query, arena, visit, context);
+}
+
+struct error *history_visit_machines(struct db *db, const struct history_query *query, struct arena *arena,
+				     history_visitor *visit, void *context)
+{
+	static const char sql[] = "SELECT m.id, s.name, m.name, NULL::integer"
+				  " FROM machine m"
+				  " JOIN suite s ON s.id = m.suite_id"
+				  " WHERE ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3)"
+				  "  AND EXISTS (SELECT FROM run WHERE machine_id = m.id)"
+				  " ORDER BY s.name, m.name, m.id";
+	return visit_each(db, sql, query, arena, visit, context);
 }

@@ -1,8 +1,10 @@
 #include "views/metric_history.h"
 
 #include "base/text.h"
+#include "db/analysis/metric_choice.h"
 #include "model/value.h"
 #include "views/measure_samples.h"
+#include "views/trend.h"
 
 /* Sets a flag for each measure that the test has in any run. */
 static void find_measures(const struct measures *measures, const struct test_runs *runs, bool *present)
@@ -20,11 +22,11 @@ static void find_measures(const struct measures *measures, const struct test_run
 static struct error *choose_measure(const struct measures *measures, const bool *present, const char *name,
 				    size_t *chosen)
 {
-	for (*chosen = 0; *chosen < measures->list.count; ++*chosen)
-		if (name ? text_equal(name, measures->list.items[*chosen].name) : present[*chosen])
-			return NULL;
-	*chosen = 0;
-	return name ? error_new(ERR_NOT_FOUND, "the suite %s has no metric %s", measures->suite->name, name) : NULL;
+	if (name)
+		return measures_find(measures, name, chosen);
+	const bool *first = memchr(present, true, measures->list.count);
+	*chosen = first ? (size_t)(first - present) : 0;
+	return NULL;
 }
 
 static void add_points(const struct measures *measures, size_t measure, const struct test_runs *runs,
@@ -48,6 +50,24 @@ static void add_points(const struct measures *measures, size_t measure, const st
 	}
 }
 
+/* Adds a history that has its metric and its changes, but no points yet. */
+static struct error *begin_history(struct db *db, const struct test_runs *runs, const struct compared_metric *metric,
+				   struct metric_histories *histories, struct metric_history **out)
+{
+	*out = vector_add(&histories->list);
+	**out = (struct metric_history){
+		.name = runs->name,
+		.metric = arena_text(&histories->arena, metric->name),
+		.unit = arena_text(&histories->arena, metric->unit),
+		.bigger_is_better = metric->traits.bigger_is_better,
+		.use_median = metric->traits.use_median,
+	};
+	struct regression_query steps = { .machine_id = runs->machine_id,
+					  .test = runs->name.test,
+					  .metric = metric->name };
+	return regressions_load(db, &steps, &(*out)->changes);
+}
+
 static struct error *add_history(struct db *db, const struct history_query *query, const struct test_runs *runs,
 				 void *context)
 {
@@ -60,27 +80,44 @@ static struct error *add_history(struct db *db, const struct history_query *quer
 	find_measures(measures, runs, present);
 	TRY(choose_measure(measures, present, query->metric, &chosen));
 
-	const struct compared_metric *metric = &measures->list.items[chosen];
-	struct metric_history *history = vector_add(&histories->list);
-	*history = (struct metric_history){
-		.name = runs->name,
-		.metric = arena_text(arena, metric->name),
-		.unit = arena_text(arena, metric->unit),
-		.bigger_is_better = metric->traits.bigger_is_better,
-		.use_median = metric->traits.use_median,
-	};
+	struct metric_history *history;
+	TRY(begin_history(db, runs, &measures->list.items[chosen], histories, &history));
 	for (size_t i = 0; i < measures->list.count; i++)
 		if (present[i])
 			vector_push(&history->metrics, arena_text(arena, measures->list.items[i].name));
 	add_points(measures, chosen, runs, arena, history);
-	struct regression_query steps = { .machine_id = runs->machine_id, .test = query->test, .metric = metric->name };
-	return regressions_load(db, &steps, &history->changes);
+	return NULL;
+}
+
+static struct error *add_mean_history(struct db *db, const struct history_query *query, const struct test_runs *runs,
+				      void *context)
+{
+	struct metric_histories *histories = context;
+	SCOPED(trend) trend = NULL;
+	TRY(trend_load(
+		db,
+		&(struct trend_query){ .machine_id = runs->machine_id, .last = query->last, .metric = query->metric },
+		&trend));
+	struct metric_history *history;
+	TRY(begin_history(db, runs, trend->metric ?: trend->measures->list.items, histories, &history));
+	history->unit = NULL;
+	vector_for_each(name, &trend->metrics)
+		vector_push(&history->metrics, arena_text(&histories->arena, *name));
+	vector_for_each(point, &trend->points) {
+		struct metric_point *added = vector_add(&history->points);
+		*added = (struct metric_point){ .run = point->run, .value = point->index, .test_count = point->tests };
+		added->run.order = arena_text(&histories->arena, point->run.order);
+	}
+	return NULL;
 }
 
 struct error *metric_histories_load(struct db *db, const struct history_query *query, struct metric_histories **out)
 {
 	SCOPED(metric_histories) histories = NEW(struct metric_histories);
-	TRY(history_visit(db, query, &histories->arena, add_history, histories));
+	if (text_equal(query->test, ALL_TESTS))
+		TRY(history_visit_machines(db, query, &histories->arena, add_mean_history, histories));
+	else
+		TRY(history_visit(db, query, &histories->arena, add_history, histories));
 	*out = TAKE(histories);
 	return NULL;
 }
@@ -106,6 +143,8 @@ static json_t *point_json(const struct metric_point *point)
 		json_push(samples, json_number(point->samples[i]));
 	json_put(object, "value", json_number(point->value));
 	json_put(object, "samples", samples);
+	if (point->test_count)
+		json_put(object, "tests", json_u64(point->test_count));
 	json_put(object, "failed", json_boolean(point->failed));
 	json_put(object, "hash", json_text(point->hash));
 	return object;

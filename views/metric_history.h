@@ -1,4 +1,4 @@
-/* metric_history.h: one metric of one test across orders. */
+/* metric_history.h: one metric of one test across orders. For the test ALL_TESTS, the index of views/trend.h. */
 #pragma once
 
 #include "views/history.h"
@@ -9,6 +9,7 @@ struct metric_point {
 	double value;	       /* By model/value.h. NaN without samples. */
 	const double *samples; /* The finite ones. */
 	size_t sample_count;
+	size_t test_count; /* For ALL_TESTS, which has no samples. */
 	bool failed;
 	const char *hash; /* The binary's, or NULL. */
 };

@@ -1,19 +1,89 @@
 #include "views/trend.h"
 
 #include "base/hash.h"
+#include "db/analysis/metric_choice.h"
 #include "db/pg/db.h"
 #include "model/value.h"
 #include "views/measure_samples.h"
 
-/* The values of one run's tests in one measure, by test id. Only two runs' are held at a time. */
-KHASH_INIT(test_values, uint64_t, double, 1, hash_u64, kh_int64_hash_equal)
+/* So many runs' results are in memory at a time. */
+enum { RUNS_PER_FETCH = 16 };
 
-static void test_values_drop(khash_t(test_values) **values)
+enum column { RUN, ORDER, TIME, SUITE };
+
+struct chained_test {
+	double value;  /* At the order that is being read, or NaN. */
+	double offset; /* At the last order that had it: the logarithm of its value, less that of the index. */
+	size_t seen;   /* That order's number, from 1. 0 if there has been none. */
+};
+
+KHASH_INIT(chain, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
+
+struct chain {
+	khash_t(chain) *index_of_test;
+	VECTOR(struct chained_test) tests;
+	VECTOR(size_t) measured; /* The tests with a value at the order that is being read. */
+	size_t orders;
+	double level; /* The index's logarithm. */
+};
+
+static void chain_clear(struct chain *chain)
 {
-	kh_destroy(test_values, *values);
+	kh_destroy(chain, chain->index_of_test);
+	vector_clear(&chain->tests);
+	vector_clear(&chain->measured);
 }
 
-#define AUTO_TEST_VALUES __attribute__((cleanup(test_values_drop))) khash_t(test_values) *
+static void chain_add(struct chain *chain, int64_t test_id, double value, struct metric_traits traits)
+{
+	int added;
+	khiter_t at = kh_put(chain, chain->index_of_test, (uint64_t)test_id, &added);
+	if (added) {
+		kh_value(chain->index_of_test, at) = chain->tests.count;
+		vector_push(&chain->tests, { .value = NAN });
+	}
+	size_t index = kh_value(chain->index_of_test, at);
+	struct chained_test *test = &chain->tests.items[index];
+	if (isnan(test->value))
+		vector_push(&chain->measured, index);
+	else
+		value = value_of_samples((double[]){ test->value, value }, 2, traits.bigger_is_better,
+					 traits.use_median);
+	test->value = value;
+}
+
+/*
+ * If the previous order had only a few of the tests, the others count too, from where they were last seen. The few
+ * would otherwise leave their own changes in the index for good.
+ */
+static void chain_end_order(struct chain *chain)
+{
+	struct {
+		double sum, count;
+	} shared = { 0 }, known = { 0 };
+	vector_for_each(index, &chain->measured) {
+		struct chained_test *test = &chain->tests.items[*index];
+		test->value = log(test->value);
+		if (!test->seen)
+			continue;
+		known.sum += test->value - test->offset;
+		known.count++;
+		if (test->seen == chain->orders) {
+			shared.sum += test->value - test->offset;
+			shared.count++;
+		}
+	}
+	if (known.count)
+		chain->level = shared.count >= known.count / 2 ? shared.sum / shared.count : known.sum / known.count;
+	chain->orders++;
+	vector_for_each(index, &chain->measured) {
+		struct chained_test *test = &chain->tests.items[*index];
+		*test = (struct chained_test){ .value = NAN,
+					       .offset = test->value - chain->level,
+					       .seen = chain->orders };
+	}
+	chain->measured.count = 0;
+}
 
 /* NaN unless the test passed with a positive value, since only such values have a ratio. */
 static double usable_value(const struct measures *measures, const struct packed_result *result, size_t measure,
@@ -25,86 +95,87 @@ static double usable_value(const struct measures *measures, const struct packed_
 	return value > 0 && !result->failed ? value : NAN;
 }
 
-static struct error *fetch_run(struct db *db, const struct measures *measures, int64_t run, struct metric_matrix **out)
+static struct error *fetch_runs(struct db *db, const struct measures *measures, const struct rows *runs, size_t first,
+				size_t count, struct metric_matrix **out)
 {
-	return metric_matrix_fetch(db, measures, &(struct matrix_run){ .id = run }, 1, 0, out);
+	struct matrix_run wanted[RUNS_PER_FETCH];
+	for (size_t i = 0; i < count; i++)
+		wanted[i] = (struct matrix_run){ .id = rows_i64(runs, first + i, RUN) };
+	return metric_matrix_fetch(db, measures, wanted, count, 0, out);
 }
 
-/* The first measure in which a test of the run has a usable value, or SIZE_MAX. */
-static struct error *find_measure(struct db *db, const struct measures *measures, int64_t run, size_t *first)
+/* Lists the measures in which a test of the run has a usable value. */
+static struct error *find_metrics(struct db *db, const struct rows *runs, size_t row, struct trend *trend)
 {
+	const struct measures *measures = trend->measures;
 	SCOPED(metric_matrix) fetched = NULL;
-	TRY(fetch_run(db, measures, run, &fetched));
+	TRY(fetch_runs(db, measures, runs, row, 1, &fetched));
 	AUTO_PACKED_RESULT result = { 0 };
-	AUTO_VECTOR struct finite_samples scratch = { 0 };
-	*first = SIZE_MAX;
-	for (struct cursor entries = fetched->packed_runs.items[0].entries; cursor_left(&entries) && *first > 0;) {
-		TRY(packed_results_next(&entries, &result));
-		size_t tried = SIZE_MAX;
-		vector_for_each(value, &result.values) {
-			size_t measure = measure_of_slot(measures, value->slot);
-			if (measure < *first && measure != tried &&
-			    !isnan(usable_value(measures, &result, measure, &scratch)))
-				*first = measure;
-			tried = measure;
-		}
-	}
-	return NULL;
-}
-
-/* Fills `values`, and gives the geometric mean of their ratios to the `earlier` ones: 1 if no test has both. */
-static struct error *load_values(struct db *db, const struct measures *measures, size_t measure, int64_t run,
-				 const khash_t(test_values) *earlier, khash_t(test_values) *values, double *ratio)
-{
-	SCOPED(metric_matrix) fetched = NULL;
-	TRY(fetch_run(db, measures, run, &fetched));
-	AUTO_PACKED_RESULT result = { 0 };
-	AUTO_VECTOR struct finite_samples scratch = { 0 };
-	double sum = 0, count = 0;
+	AUTO_FREE bool *present = xcalloc(measures->list.count, sizeof *present);
 	for (struct cursor entries = fetched->packed_runs.items[0].entries; cursor_left(&entries);) {
 		TRY(packed_results_next(&entries, &result));
-		double value = usable_value(measures, &result, measure, &scratch);
-		if (isnan(value))
-			continue;
-		int added;
-		khiter_t at = kh_put(test_values, values, (uint64_t)result.test_id, &added);
-		kh_value(values, at) = value;
-		at = kh_get(test_values, earlier, (uint64_t)result.test_id);
-		if (at != kh_end(earlier)) {
-			sum += log(value / kh_value(earlier, at));
-			count++;
+		vector_for_each(value, &result.values) {
+			size_t measure = measure_of_slot(measures, value->slot);
+			if (measure != SIZE_MAX)
+				present[measure] |= value->number > 0 && isfinite(value->number) && !result.failed;
 		}
 	}
-	*ratio = count && !isnan(sum) ? exp(sum / count) : 1;
+	for (size_t i = 0; i < measures->list.count; i++)
+		if (present[i])
+			vector_push(&trend->metrics, measures->list.items[i].name);
 	return NULL;
 }
 
-static struct error *add_points(struct db *db, const struct measures *measures, size_t measure, const struct rows *runs,
-				struct trend *trend)
+static struct error *add_run(const struct measures *measures, size_t measure, struct cursor entries,
+			     struct chain *chain)
 {
-	AUTO_TEST_VALUES earlier = allocated(kh_init(test_values));
-	double index = 1;
-	for (size_t row = 0; row < rows_count(runs); row++) {
-		AUTO_TEST_VALUES values = allocated(kh_init(test_values));
-		int64_t run = rows_i64(runs, row, 0);
-		double ratio;
-		TRY(load_values(db, measures, measure, run, earlier, values, &ratio));
-		if (!kh_size(values))
-			continue;
-		index *= ratio;
-		kh_destroy(test_values, earlier);
-		earlier = TAKE(values);
-		vector_push(
-			&trend->points,
-			{ .run = run, .order = arena_text(&trend->arena, rows_text(runs, row, 1)), .index = index });
+	AUTO_PACKED_RESULT result = { 0 };
+	AUTO_VECTOR struct finite_samples scratch = { 0 };
+	while (cursor_left(&entries)) {
+		TRY(packed_results_next(&entries, &result));
+		double value = usable_value(measures, &result, measure, &scratch);
+		if (!isnan(value))
+			chain_add(chain, result.test_id, value, measures->list.items[measure].traits);
 	}
 	return NULL;
 }
 
-struct error *trend_load(struct db *db, int64_t machine_id, int64_t last, struct trend **out)
+static bool ends_order(const struct rows *runs, size_t row)
+{
+	return row + 1 == rows_count(runs) || strcmp(rows_text(runs, row, ORDER), rows_text(runs, row + 1, ORDER)) != 0;
+}
+
+static struct error *add_points(struct db *db, const struct rows *runs, size_t measure, struct trend *trend)
+{
+	__attribute__((cleanup(chain_clear))) struct chain chain = { .index_of_test = allocated(kh_init(chain)) };
+	AUTO_ORDER_CACHE orders = { 0 };
+	SCOPED(metric_matrix) fetched = NULL;
+	for (size_t row = 0; row < rows_count(runs); row++) {
+		if (row % RUNS_PER_FETCH == 0) {
+			metric_matrix_free(TAKE(fetched));
+			TRY(fetch_runs(db, trend->measures, runs, row, MIN(RUNS_PER_FETCH, rows_count(runs) - row),
+				       &fetched));
+		}
+		TRY(add_run(trend->measures, measure, fetched->packed_runs.items[row % RUNS_PER_FETCH].entries,
+			    &chain));
+		if (!ends_order(runs, row) || !chain.measured.count)
+			continue;
+		struct trend_point point = { .run = { .id = rows_i64(runs, row, RUN),
+						      .order = arena_text(&trend->arena, rows_text(runs, row, ORDER)),
+						      .time = rows_double(runs, row, TIME) },
+					     .tests = chain.measured.count };
+		chain_end_order(&chain);
+		point.index = exp(chain.level);
+		TRY(order_shorten(db, &orders, point.run.id, point.run.order, &point.run.short_order));
+		vector_push(&trend->points, point);
+	}
+	return NULL;
+}
+
+struct error *trend_load(struct db *db, const struct trend_query *query, struct trend **out)
 {
 	static const char sql[] =
-		"SELECT recent.id, run_order.name, suite.name"
+		"SELECT recent.id, run_order.name, start_time, suite.name"
 		" FROM (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $2) recent"
 		" JOIN run_order ON run_order.id = order_id"
 		" JOIN suite ON suite.id = suite_id"
@@ -112,18 +183,19 @@ struct error *trend_load(struct db *db, int64_t machine_id, int64_t last, struct
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) runs = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id), db_i64(last)), &runs));
-	size_t count = rows_count(runs), measure = SIZE_MAX;
-	if (!count)
-		return error_new(ERR_NOT_FOUND, "there is no machine %" PRId64 " with runs", machine_id);
+	TRY(db_query(db, sql, DB_ARGS(db_i64(query->machine_id), db_id(query->last)), &runs));
+	if (!rows_count(runs))
+		return error_new(ERR_NOT_FOUND, "there is no machine %" PRId64 " with runs", query->machine_id);
 
-	SCOPED(measures) measures = NULL;
-	TRY(measures_load(db, rows_text(runs, 0, 2), &measures));
-	TRY(find_measure(db, measures, rows_i64(runs, count - 1, 0), &measure));
 	SCOPED(trend) trend = NEW(struct trend);
-	if (measure != SIZE_MAX) {
-		trend->metric = arena_text(&trend->arena, measures->list.items[measure].name);
-		TRY(add_points(db, measures, measure, runs, trend));
+	TRY(measures_load(db, rows_text(runs, 0, SUITE), &trend->measures));
+	for (size_t row = rows_count(runs); row > 0 && !trend->metrics.count; row--)
+		TRY(find_metrics(db, runs, row - 1, trend));
+	if (query->metric || trend->metrics.count) {
+		size_t measure;
+		TRY(measures_find(trend->measures, query->metric ?: trend->metrics.items[0], &measure));
+		trend->metric = &trend->measures->list.items[measure];
+		TRY(add_points(db, runs, measure, trend));
 	}
 	*out = TAKE(trend);
 	return NULL;
@@ -133,6 +205,8 @@ void trend_free(struct trend *trend)
 {
 	if (!trend)
 		return;
+	measures_free(trend->measures);
+	vector_clear(&trend->metrics);
 	vector_clear(&trend->points);
 	arena_clear(&trend->arena);
 	free(trend);
@@ -142,7 +216,7 @@ json_t *trend_json(const struct trend *trend)
 {
 	json_t *points = json_array();
 	vector_for_each(point, &trend->points)
-		json_push(points, json_pack("{sI so so}", "run", (json_int_t)point->run, "order",
-					    json_text(point->order), "index", json_number(point->index)));
-	return json_pack("{so so}", "metric", json_text(trend->metric), "points", points);
+		json_push(points, json_pack("{sI so so}", "run", (json_int_t)point->run.id, "order",
+					    json_text(point->run.order), "index", json_number(point->index)));
+	return json_pack("{so so}", "metric", json_text(trend->metric ? trend->metric->name : NULL), "points", points);
 }

@@ -20,7 +20,7 @@ struct error *get_trend(struct http_request *request, struct http_response *resp
 	TRY(http_parameter_id(request, "id", &machine));
 	TRY(http_query_integer(request, "last", 1, MOST_TREND_RUNS, &last));
 	SCOPED(trend) trend = NULL;
-	TRY(trend_load(request->db, machine, last, &trend));
+	TRY(trend_load(request->db, &(struct trend_query){ .machine_id = machine, .last = last }, &trend));
 	http_reply_json(response, trend_json(trend));
 	return NULL;
 }

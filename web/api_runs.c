@@ -1,5 +1,6 @@
 #include "views/comparison.h"
 #include "views/comparison_json.h"
+#include "views/noise.h"
 #include "views/run.h"
 #include "web/handlers.h"
 
@@ -59,5 +60,16 @@ struct error *get_comparison(struct http_request *request, struct http_response 
 	TRY(comparison_load(request->db, &query, &comparison));
 	response->content_type = HTTP_JSON;
 	comparison_write(comparison, &response->body);
+	return NULL;
+}
+
+struct error *get_noise(struct http_request *request, struct http_response *response)
+{
+	struct noise_query query = { .suite = query_text(request, "suite"), .metric = query_text(request, "metric") };
+	TRY(http_query_required(request, "machine", &query.machine));
+	TRY(http_query_integer(request, "limit", 0, INT32_MAX, &query.limit));
+	SCOPED(noise_report) report = NULL;
+	TRY(noise_report_load(request->db, &query, &report));
+	http_reply_json(response, noise_report_json(report));
 	return NULL;
 }

@@ -6,7 +6,7 @@
 /* pages.c */
 http_handler get_page, get_asset, get_openapi;
 /* api_runs.c */
-http_handler get_runs, get_run, get_run_summary, get_comparison;
+http_handler get_runs, get_run, get_run_summary, get_comparison, get_noise;
 /* api_profiles.c */
 http_handler get_stacks, get_function, get_annotation, get_function_tests;
 /* api_history.c */

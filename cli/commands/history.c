@@ -44,15 +44,18 @@ static void print_metric(const struct metric_history *history)
 	double largest = 0;
 	vector_for_each(point, &history->points)
 		largest = fmax(largest, point->value);
-	print_line("%s on %s: %s%s%s", history->name.test, history->name.machine, history->metric,
-		   history->unit ? " in " : "", history->unit ?: "");
+	bool is_mean = text_equal(history->name.test, ALL_TESTS);
+	print_line("%s on %s: %s%s%s%s", history->name.test, history->name.machine, history->metric,
+		   history->unit ? " in " : "", history->unit ?: "",
+		   is_mean ? ", as a geometric mean that starts at 1" : "");
 	AUTO_TABLE table = { .indent = 2 };
-	table_header(&table,
-		     history->use_median ? "ORDER|DATE|>MEDIAN|>SAMPLES||CHANGE" : "ORDER|DATE|>BEST|>SAMPLES||CHANGE");
+	table_header(&table, "ORDER|DATE");
+	table_header(&table, is_mean ? ">MEAN|>TESTS" : history->use_median ? ">MEDIAN|>SAMPLES" : ">BEST|>SAMPLES");
+	table_header(&table, "|CHANGE");
 	vector_for_each(point, &history->points) {
 		add_order_and_date(&table, &point->run);
 		table_cell(&table, "%s", figure_value(point->value).text);
-		table_cell(&table, "%zu", point->sample_count);
+		table_cell(&table, "%zu", is_mean ? point->test_count : point->sample_count);
 		add_bar(&table, point->value, largest);
 		add_change(&table, history, point);
 	}
@@ -146,8 +149,12 @@ static struct error *run(struct args *args)
 		.symbol = args_text(args, "symbol"),
 		.binary = args_text(args, "binary"),
 	};
+	if (args_flag(args, "all-tests") && (query.test || query.symbol))
+		return error_new(ERR_USAGE, "--all-tests goes with neither a test nor --symbol");
+	if (args_flag(args, "all-tests"))
+		query.test = ALL_TESTS;
 	if (!query.test)
-		return error_new(ERR_USAGE, "name a test");
+		return error_new(ERR_USAGE, "name a test, or give --all-tests");
 	if (query.binary && !query.symbol)
 		return error_new(ERR_USAGE, "--binary goes only with --symbol");
 	SCOPED(db) db = NULL;
@@ -164,9 +171,11 @@ const struct command history_command = {
 	.details =
 		"For a test with profiles, profile_time and profile_cycles are metrics too. Functions of one name in "
 		"different binaries get a table each.",
-	.example = "perfledger history regress --machine armv7\nperfledger history regress --symbol transform",
+	.example = "perfledger history regress --machine armv7\nperfledger history regress --symbol transform\n"
+		   "perfledger history --all-tests --machine armv7",
 	.options =
 		OPTIONS({ .name = "test", .value = "NAME", .help = "the same as the operand" },
+			{ .name = "all-tests", .help = "the geometric mean of all tests, which is called " ALL_TESTS },
 			{ .name = "metric", .value = "NAME", .help = "the metric (default: the test's main one)" },
 			{ .name = "symbol", .value = "NAME", .help = "this function's cost, in place of a metric" },
 			{ .name = "binary", .value = "NAME", .help = "only the function of that name in this binary" },

@@ -25,6 +25,11 @@ struct figure figure_change(double ratio)
 	return fabs(percent) < 0.05 ? format_figure(ratio, "0.0%%") : format_figure(ratio, "%+.1f%%", percent);
 }
 
+struct figure figure_percent(double share)
+{
+	return format_figure(share, "%.1f%%", 100 * share);
+}
+
 struct figure figure_noise(double noise)
 {
 	return format_figure(noise, "±%.1f%%", 100 * noise);

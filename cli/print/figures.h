@@ -7,6 +7,8 @@ struct figure {
 
 /* A ratio as a change: "+8.9%", or "×12". */
 struct figure figure_change(double ratio);
+/* A share: "2.1%". */
+struct figure figure_percent(double share);
 /* A relative noise: "±2.1%". */
 struct figure figure_noise(double noise);
 /* A metric's value, without its unit. */

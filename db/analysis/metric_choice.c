@@ -2,15 +2,27 @@
 
 #include "base/text.h"
 
-static struct error *choose(struct measures *measures, const char *name)
+struct error *measures_find(const struct measures *measures, const char *name, size_t *index)
 {
 	AUTO_BUFFER known = { 0 };
-	vector_for_each(measure, &measures->list) {
-		if (text_equal(name, measure->name)) {
-			measure->left_out = false;
+	for (size_t i = 0; i < measures->list.count; i++) {
+		if (text_equal(name, measures->list.items[i].name)) {
+			*index = i;
 			return NULL;
 		}
-		buffer_printf(&known, "%s, ", measure->name);
+		buffer_printf(&known, "%s%s", i ? ", " : "", measures->list.items[i].name);
+	}
+	return error_new(ERR_NOT_FOUND, "the suite %s has no metric %s: choose from %s", measures->suite->name, name,
+			 buffer_text(&known));
+}
+
+static struct error *choose(struct measures *measures, const char *name)
+{
+	size_t index = 0;
+	SCOPED(error) unknown = measures_find(measures, name, &index);
+	if (!unknown) {
+		measures->list.items[index].left_out = false;
+		return NULL;
 	}
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++) {
 		if (!text_equal(name, aspect_name(aspect)))
@@ -19,8 +31,7 @@ static struct error *choose(struct measures *measures, const char *name)
 			measure->left_out &= measure->aspect != aspect;
 		return NULL;
 	}
-	return error_new(ERR_INPUT, "metric: the suite %s has no metric %s: choose from %sspeed and size",
-			 measures->suite->name, name, buffer_text(&known));
+	return error_new(ERR_INPUT, "%s, speed and size", error_text(unknown));
 }
 
 struct error *measures_choose(struct measures *measures, struct strings names)

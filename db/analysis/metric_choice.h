@@ -3,6 +3,9 @@
 
 #include "db/analysis/metric_matrix.h"
 
+/* Gives its index in the list. ERR_NOT_FOUND, with the right names, if there is none. */
+MUST_USE struct error *measures_find(const struct measures *measures, const char *name, size_t *index);
+
 /*
  * Leaves out the measures that no name stands for. A name is that of a measure or, if none has it, "speed" or "size".
  * Without names, all are judged. ERR_INPUT for another name, with a list of the right ones.

@@ -34,6 +34,41 @@ class Nights:
         """Stores so many more nights. `tests_at(order)` gives a night's tests."""
         self.program.run("ingest", *[self.write(tests_at(self.order + 1)) for _ in range(count)])
 
+    def confirm(self, database, test, span, levels, kind="step", metric="execution_time"):
+        """Stores a confirmed entry from one order to another, as the analysis would, and returns its id."""
+        self.program.run("regressions")
+        first, last = span
+        order = "(SELECT id FROM run_order WHERE name = '{}')".format
+        verdict = "regressed" if levels[1] > levels[0] else "improved"
+        return int(
+            database.execute(
+                f"""INSERT INTO step (machine_id, test_id, metric, kind, previous_order_id, order_id, last_order_id,
+                    before, after, verdict, status, same_binary, confirmed_at)
+                SELECT id, (SELECT id FROM test WHERE name = '{test}'), '{metric}', '{kind}', {order(first)},
+                    {order(first + 1 if kind == "drift" else last)}, {order(last) if kind == "drift" else "NULL"},
+                    {levels[0]}, {levels[1]}, '{verdict}', 'confirmed', false, now()
+                FROM machine WHERE name = '{self.machine}' RETURNING id"""
+            )
+        )
+
+
+def speed_and_size(nights):
+    """In night 12, `both` gets faster and bigger, `slower` slower, and `compiles` slower to compile."""
+
+    def tests_at(order):
+        changed = order == 12
+        levels = {"both": (0.7, 1200, 1), "slower": (1.3, 1000, 1), "compiles": (1, 1000, 1.5), "steady": (1, 1000, 1)}
+        return {
+            name: {
+                "execution_time": nights.noisy(time if changed else 1),
+                "code_size": size if changed else 1000,
+                "compile_time": nights.noisy(compile_time if changed else 1),
+            }
+            for name, (time, size, compile_time) in levels.items()
+        }
+
+    nights.add(12, tests_at)
+
 
 def by_name(rows):
     return {row["name"]: row for row in rows}

@@ -16,6 +16,7 @@ CASES = [
     {"run": "armv7@2", "test": "regress", "symbol": "transform", "q": "a"},
     {"run": "hostile@2", "test": HOSTILE, "symbol": "steady", "q": "1"},
     {"run": "generated-armv7@latest", "test": "math/fft", "detail": "lean", "q": "%"},
+    {"run": "1", "machine": "generated-armv7", "test": "(all tests)"},
     {"run": "stacks@2", "test": "callgraph"},
 ]
 

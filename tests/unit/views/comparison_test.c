@@ -115,7 +115,7 @@ TEST(a_newer_servers_words_are_taken_as_unknown)
 {
 	SCOPED(comparison) comparison = NULL;
 	assert_ok(read_text("{\"after\": {\"id\": 4}, \"summary\": {\"tests\": 1, \"regressed\": 1}, \"new\": 1,"
-			    " \"tests\": [{\"status\": \"muted\", \"metrics\": [{\"finding\": \"unconfirmed\"}]}]}",
+			    " \"tests\": [{\"status\": \"muted\", \"metrics\": [{\"finding\": \"overheated\"}]}]}",
 			    &comparison));
 	const struct test_comparison *test = &comparison->tests.items[0];
 	assert_int_equal(comparison->summary.verdicts[VERDICT_REGRESSED], 1);
