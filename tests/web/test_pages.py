@@ -25,6 +25,8 @@ PAGES = {
     f"/hotspots?{OF_HOSTILE}": "▲ ns::Table",
     f"/function?{OF_HOSTILE}&symbol={urllib.parse.quote(LONG_NAME)}": "std::pair",
     "/function?run=armv7@2&test=regress&symbol=transform": "umull",
+    "/history?test=(all%20tests)&machine=generated-armv7": "geometric mean",
+    "/noise?machine=generated-armv7": "noisiest first",
     "/regressions": "matmul",
     "/daily": "blur",
     "/jobs": "status 404",

@@ -14,6 +14,7 @@ const PAGES = [
   [/^\/hotspots$/, () => import("./pages/hotspots.js")],
   [/^\/function$/, () => import("./pages/function.js")],
   [/^\/history$/, () => import("./pages/history.js")],
+  [/^\/noise$/, () => import("./pages/noise.js")],
   [/^\/regressions$/, () => import("./pages/regressions.js")],
   [/^\/daily$/, () => import("./pages/daily.js")],
   [/^\/jobs$/, () => import("./pages/jobs.js")],

@@ -62,3 +62,9 @@ export const hotspotsLink = ({ run, before, test }) => link("/hotspots", { run, 
 /** @param {TestInRun} testInRun @param {{binary: string | null, name: string}} symbol @param {string} [event] */
 export const functionLink = ({ run, before, test }, { binary, name }, event) =>
   link("/function", { run, before, test, symbol: name, binary, event });
+
+/** The test under which the geometric mean has its history. */
+export const ALL_TESTS = "(all tests)";
+
+/** @param {{suite: string, machine: string}} of @param {string} [metric] */
+export const noiseLink = ({ suite, machine }, metric) => link("/noise", { suite, machine, metric });

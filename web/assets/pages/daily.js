@@ -2,14 +2,36 @@
 import { get, getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { change, plural, revision } from "../lib/format.js";
-import { go, historyLink, hotspotsLink, link, machineLink, params, runLink } from "../lib/url.js";
+import { ALL_TESTS, go, historyLink, hotspotsLink, link, machineLink, params, runLink } from "../lib/url.js";
 import { stepper } from "../ui/controls.js";
 import { card, heading } from "../ui/layout.js";
-import { badge, changeMark, marked, verdictCounts, testName } from "../ui/marks.js";
+import { badge, marked, testName } from "../ui/marks.js";
 import { empty } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
+import {
+  ASPECTS,
+  RUN_AGAIN,
+  aspectOf,
+  comparisonMarks,
+  gateBadge,
+  isUnconfirmed,
+  judgedRatio,
+  meanInterval,
+  metricMark,
+  noFindings,
+} from "../ui/verdicts.js";
 
 /** @typedef {Api["Day"]["machines"][0] & {comparison: Api["Comparison"] | null}} Entry */
+
+/** @param {Entry} entry */
+function meanCell(entry) {
+  const metric = entry.comparison?.metrics[0];
+  if (metric?.geomean == null) return change(null);
+  return [
+    metric.low != null && h("span", { class: "faint", title: "95% interval" }, `(${meanInterval(metric)}) `),
+    h("a", { href: historyLink(entry, ALL_TESTS, metric.name) }, marked(metric.verdict, change(metric.geomean))),
+  ];
+}
 
 /** @param {Entry[]} entries */
 function machinesCard(entries) {
@@ -40,7 +62,8 @@ function machinesCard(entries) {
       {
         title: "Findings",
         value: ({ comparison }) => comparison?.summary.regressed,
-        cell: ({ comparison }) => comparison && verdictCounts(comparison.summary),
+        cell: ({ comparison }) =>
+          comparison && (comparison.before ? comparisonMarks(comparison) : marked("", "first run")),
       },
       {
         title: "Failing",
@@ -51,59 +74,90 @@ function machinesCard(entries) {
         title: "Geometric mean",
         kind: "number wide",
         value: ({ comparison }) => comparison?.metrics[0]?.geomean,
-        cell: ({ comparison }) => change(comparison?.metrics[0]?.geomean),
+        cell: meanCell,
       },
     ],
   });
   return tableCard({ title: "Machines" }, table);
 }
 
-/** @param {Api["TestChange"] | undefined} test */
-const mainChange = (test) => test?.metrics.find(({ verdict }) => verdict === test.verdict);
+/** @param {Api["MetricChange"]} metric */
+const sizeOf = (metric) => Math.abs(Math.log(judgedRatio(metric) ?? Infinity));
 
-/** @param {Entry} entry @param {Api["TestChange"]} test */
-function findingCell(entry, test) {
-  const metric = mainChange(test);
+/**
+ * What a test's cell shows: its status, or else the largest change of its speed and of its size. A finding has no
+ * metric if it comes from the profile.
+ * @param {Api["Comparison"]} comparison @param {Api["TestChange"]} test
+ * @returns {{verdict: string, aspect?: string, metric?: Api["MetricChange"]}[]}
+ */
+function findingsOf(comparison, test) {
+  if (test.status !== "passed") return test.verdict === "unchanged" ? [] : [{ verdict: test.verdict }];
+  return ASPECTS.flatMap((aspect) => {
+    const verdict = test[aspect] ?? "unchanged";
+    const [metric] = test.metrics
+      .filter((each) => aspectOf(comparison, each) === aspect)
+      .filter((each) => (verdict === "unchanged" ? isUnconfirmed(each) : each.verdict === verdict))
+      .sort((a, b) => sizeOf(b) - sizeOf(a));
+    return metric || verdict !== "unchanged" ? [{ verdict, aspect, metric }] : [];
+  });
+}
+
+/** @typedef {{test: Api["TestChange"], findings: ReturnType<typeof findingsOf>}} Found */
+
+/** @param {Entry} entry @param {Api["TestChange"]} test @param {Found["findings"][0]} finding */
+function findingLink(entry, test, { verdict, aspect, metric }) {
+  const byFunction = test.has_profile && aspect !== "size";
   const href =
-    test.has_profile && entry.run
+    byFunction && entry.run
       ? hotspotsLink({ run: entry.run, before: entry.before, test: test.name })
       : historyLink(entry, test.name, metric?.name);
-  const mark =
-    test.status !== "passed" ? badge(test.status) : metric ? changeMark(metric) : marked(test.verdict, "profile");
+  const culprit = byFunction ? test.culprit?.name.slice(0, 24) : null;
+  const gate = gateBadge(test, metric);
   return h(
     "a",
-    { href },
-    h("span", { class: "faint wide" }, test.culprit?.name.slice(0, 24) ?? metric?.name, " "),
-    mark,
+    { href, title: metric?.confirmed && "Confirmed by later runs" },
+    h("span", { class: "faint wide" }, culprit ?? metric?.name, " "),
+    metric ? metricMark(metric) : aspect ? marked(verdict, "profile") : badge(test.status),
+    metric && isUnconfirmed(metric) && [" ", badge("unconfirmed", RUN_AGAIN)],
+    gate && [" ", gate],
   );
 }
 
 /** @param {Entry[]} entries */
 function findingsCard(entries) {
-  /** @type {Map<string, Map<Entry, Api["TestChange"]>>} */
+  /** @type {Map<string, Map<Entry, Found>>} */
   const byTest = new Map();
-  for (const entry of entries)
-    for (const test of entry.comparison?.tests ?? [])
-      if (test.verdict !== "unchanged") byTest.set(test.name, (byTest.get(test.name) ?? new Map()).set(entry, test));
+  for (const entry of entries) {
+    const { comparison } = entry;
+    if (!comparison) continue;
+    for (const test of comparison.tests) {
+      const findings = findingsOf(comparison, test);
+      if (findings.length > 0)
+        byTest.set(test.name, (byTest.get(test.name) ?? new Map()).set(entry, { test, findings }));
+    }
+  }
   const rows = [...byTest].map(([name, found]) => ({
     name,
     found,
-    regressed: [...found.values()].filter(({ verdict }) => verdict === "regressed").length,
+    regressed: [...found.values()].filter(({ test }) => test.verdict === "regressed").length,
   }));
   /** @param {Entry} entry @returns {import("../ui/table.js").Column<(typeof rows)[0]>} */
   const columnOf = (entry) => ({
     title: entry.machine,
     kind: "number",
-    value: ({ found }) => mainChange(found.get(entry))?.ratio ?? found.get(entry)?.verdict,
+    value: ({ found }) => {
+      const first = found.get(entry)?.findings[0];
+      return (first?.metric && judgedRatio(first.metric)) ?? first?.verdict;
+    },
     cell: ({ found }) => {
-      const test = found.get(entry);
-      return test && findingCell(entry, test);
+      const own = found.get(entry);
+      return own?.findings.map((finding) => h("div", {}, findingLink(entry, own.test, finding)));
     },
   });
   const table = new Table({
     id: "findings",
     rows: rows.sort((a, b) => b.regressed - a.regressed),
-    whenEmpty: empty("Nothing changed beyond noise"),
+    whenEmpty: noFindings(entries.flatMap(({ comparison }) => (comparison?.before ? [comparison] : []))),
     columns: [
       {
         title: "Test",

@@ -1,11 +1,22 @@
-// One test over the revisions: its metric on several machines, its functions' costs, and its steps.
+// One test, or the geometric mean of all, over the revisions: its metric on several machines, its functions' costs, and its steps.
 import { get } from "../lib/api.js";
 import { OrderAxis } from "../lib/axis.js";
 import { h } from "../lib/dom.js";
-import { here, machineLink, param, paramList, params, remember, go } from "../lib/url.js";
+import {
+  ALL_TESTS,
+  here,
+  historyLink,
+  machineLink,
+  noiseLink,
+  param,
+  paramList,
+  params,
+  remember,
+  go,
+} from "../lib/url.js";
 import { loadCharts } from "../lib/vendor.js";
 import { zoomButtons } from "../ui/chart.js";
-import { checkbox, dropdown, segments } from "../ui/controls.js";
+import { checkbox, dropdown, linkButton, segments } from "../ui/controls.js";
 import { card, heading } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
 import { lineSwatch, metricChart } from "../ui/metric-chart.js";
@@ -30,6 +41,7 @@ function charts(entries) {
   const [own, ...others] = entries.map(({ machine }) => machine);
   const overlaid = new Set(paramList("with").length > 0 ? paramList("with") : others.slice(0, OVERLAID_AT_FIRST));
   const [plot, zoom, below] = [h("div"), h("span", { class: "tools" }), h("div")];
+  const isMean = entries[0].test === ALL_TESTS;
   let relative = param("scale") === "relative";
 
   async function draw() {
@@ -38,7 +50,11 @@ function charts(entries) {
     const lines = histories.map((history, index) => ({ history, style: entries.indexOf(shown[index]) }));
     const axis = new OrderAxis(histories.map(({ points }) => points));
     zoom.replaceChildren(h("span", { class: "tools" }, zoomButtons(axis)));
-    fill(below, () => [later(() => costsCard(axis, histories[0])), stepsCard(histories), pointsCard(histories)]);
+    fill(below, () => [
+      !isMean && later(() => costsCard(axis, histories[0])),
+      stepsCard(histories),
+      pointsCard(histories),
+    ]);
     return metricChart(axis, lines, relative);
   }
 
@@ -76,7 +92,8 @@ function charts(entries) {
     chooseScale,
   );
   const { metric, bigger_is_better, statistic } = entries[0];
-  const note = `${bigger_is_better ? "higher" : "lower"} is better · ${statistic} sample and spread · drag to zoom`;
+  const drawn = isMean ? "geometric mean, starting at 1" : `${statistic} sample and spread`;
+  const note = `${bigger_is_better ? "higher" : "lower"} is better · ${drawn} · drag to zoom`;
   fill(plot, draw);
   return [
     card({ title: metric, id: "metric", note, tools: [scales, zoom] }, plot, h("div", { class: "key" }, keys)),
@@ -117,6 +134,8 @@ export async function render() {
           go({ machine, with: null }),
         ),
         dropdown("Metric", own.metrics, own.metric, (metric) => go({ metric })),
+        own.test !== ALL_TESTS && linkButton("All tests", historyLink(own, ALL_TESTS, own.metric)),
+        linkButton("Noise", noiseLink(own, own.metric)),
       ],
     }),
     own.metric ? charts(entries) : later(() => costsCard(null, own)),

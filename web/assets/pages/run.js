@@ -1,65 +1,16 @@
 // A run compared with another: the findings first, then every test.
 import { getOfRun } from "../lib/api.js";
 import { h, put } from "../lib/dom.js";
-import { change, count, fieldText, moment, plural, runName } from "../lib/format.js";
+import { count, fieldText, moment, runName } from "../lib/format.js";
 import { machineLink, param, params, runLink } from "../lib/url.js";
 import { stepper } from "../ui/controls.js";
-import { card, fieldList, figures, heading, notice } from "../ui/layout.js";
+import { card, fieldList, heading } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
 import { runPicker, runsOf } from "../ui/run-picker.js";
 import { fill } from "../ui/states.js";
 import { findingsCard, functionsCard } from "./run/findings.js";
+import { headline } from "./run/headline.js";
 import { testsCard } from "./run/tests.js";
-
-/** @param {Api["Comparison"]} comparison */
-function summary({ summary, metrics, before }) {
-  const extra = [
-    summary.added && `${count(summary.added)} added`,
-    summary.removed && `${count(summary.removed)} removed`,
-  ];
-  const means = metrics.filter((metric) => metric.geomean != null).slice(0, 3);
-  return figures([
-    {
-      label: "Regressed",
-      value: count(summary.regressed),
-      tone: summary.regressed > 0 && "regressed",
-      detail: summary.new_failures > 0 && `with ${plural(summary.new_failures, "new failure")}`,
-    },
-    {
-      label: "Improved",
-      value: count(summary.improved),
-      tone: summary.improved > 0 && "improved",
-      detail: summary.fixed > 0 && `with ${count(summary.fixed)} fixed`,
-    },
-    {
-      label: "Tests",
-      value: count(summary.tests),
-      detail: [summary.failing && `${count(summary.failing)} failing`, ...(before ? extra : [])]
-        .filter(Boolean)
-        .join(", "),
-    },
-    ...means.map((metric) => ({
-      label: metric.name,
-      value: change(metric.geomean),
-      detail: `geometric mean of ${count(metric.tests)}`,
-    })),
-  ]);
-}
-
-/** @param {Api["Comparison"]} comparison */
-function machineNotice({ machine_differences }) {
-  const differences = machine_differences.map(({ field, before, after }) =>
-    h("div", {}, h("code", {}, field), `: ${fieldText(before)} → ${fieldText(after)}`),
-  );
-  return (
-    differences.length > 0 &&
-    notice(
-      "warning",
-      h("strong", {}, "The machine is not the same in both runs, which may explain a change."),
-      differences,
-    )
-  );
-}
 
 /** @param {Api["RunSummary"]} run */
 function aboutCard(run) {
@@ -121,8 +72,7 @@ export async function render(id) {
         : "This machine has no earlier run to compare with.",
       tools,
     }),
-    summary(comparison),
-    machineNotice(comparison),
+    headline(comparison),
     before && findingsCard(comparison),
     functionsCard(comparison),
     testsCard(comparison, load),

@@ -2,8 +2,8 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, fieldText, moment, revision } from "../lib/format.js";
-import { go, machineLink, param, params, runLink } from "../lib/url.js";
-import { dropdown } from "../ui/controls.js";
+import { ALL_TESTS, go, historyLink, machineLink, noiseLink, param, params, runLink } from "../lib/url.js";
+import { dropdown, linkButton } from "../ui/controls.js";
 import { card, fieldList, heading } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
 import { empty } from "../ui/states.js";
@@ -64,11 +64,16 @@ export async function render() {
     name,
     (machine) => go({ machine, suite: null }),
   );
+  const own = machine && { suite: machine.suite, machine: machine.name };
+  const reports = own && [
+    linkButton("Geometric mean", historyLink(own, ALL_TESTS)),
+    linkButton("Noise", noiseLink(own)),
+  ];
   return [
     heading(name || "Runs", {
       title: [name || "Runs", generatedBadge(machine?.fields)],
       breadcrumbs: name ? [["Runs", "/runs"]] : [],
-      tools: choices,
+      tools: [choices, reports],
     }),
     machine && machineCard(machine),
     tableCard(

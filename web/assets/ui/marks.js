@@ -37,6 +37,8 @@ const TONES = {
   failing: "warning",
   quiet: "warning",
   provisional: "warning",
+  unconfirmed: "warning",
+  "not-judged": "warning",
   new: "accent",
   running: "accent",
   generated: "accent",

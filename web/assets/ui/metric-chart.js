@@ -1,7 +1,7 @@
 // A metric over the revisions: a line for each machine, the samples' spread around it, and the steps marked.
 import { h } from "../lib/dom.js";
 import { change, moment, plural, quantity } from "../lib/format.js";
-import { runLink } from "../lib/url.js";
+import { ALL_TESTS, runLink } from "../lib/url.js";
 import { chart, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
 import { badge, changeMark } from "./marks.js";
@@ -137,7 +137,7 @@ export function metricChart(axis, lines, relative) {
     ],
     linkAt(position) {
       const point = points.find(({ order }) => order === axis.orders[position]);
-      return point ? runLink(point.run, { "tests-filter": test, metric }) : null;
+      return point ? runLink(point.run, { "tests-filter": test === ALL_TESTS ? null : test, metric }) : null;
     },
     decorate: (plot) => drawMarks(plot, axis, lines),
   });

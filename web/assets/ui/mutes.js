@@ -12,7 +12,8 @@ import { Table, tableCard } from "./table.js";
 /** @template Item @param {Item[]} items */
 const distinct = (items) => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 
-/** Asks where and why, and then mutes. @param {Api["Change"][]} steps @param {() => unknown} changed */
+/** Asks where and why, and then mutes.
+ * @param {Pick<Api["Change"], "kind" | "suite" | "machine" | "test">[]} steps @param {() => unknown} changed */
 export function askToMute(steps, changed) {
   const ofTests = steps.filter(({ kind }) => kind !== "suite");
   if (ofTests.length === 0) return announce("A move of the whole suite has no test to mute. Ignore it instead.");

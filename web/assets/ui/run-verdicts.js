@@ -2,14 +2,16 @@
 import { getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { runLink } from "../lib/url.js";
-import { verdictCounts } from "./marks.js";
 import { inline } from "./states.js";
+import { comparisonMarks } from "./verdicts.js";
 
 /** @param {number} run */
 export function runVerdicts(run) {
   return inline(async () => {
     /** @type {Api["Comparison"]} */
-    const { before, summary } = await getOfRun(run, "comparison", { detail: "findings" });
-    return before ? h("a", { href: runLink(run) }, verdictCounts(summary)) : h("span", { class: "faint" }, "first run");
+    const comparison = await getOfRun(run, "comparison", { detail: "findings" });
+    return comparison.before
+      ? h("a", { href: runLink(run) }, comparisonMarks(comparison))
+      : h("span", { class: "faint" }, "first run");
   });
 }

@@ -12,6 +12,7 @@ import { empty } from "./states.js";
  * @typedef {object} Column
  * @property {string} title
  * @property {(row: Row) => import("../lib/csv.js").Value} [value] What is sorted, filtered and downloaded.
+ * @property {(row: Row) => import("../lib/csv.js").Value} [sortedBy] What is sorted, if not the value.
  * @property {(row: Row) => Child} [cell] What is shown, if not the value.
  * @property {string} [kind] Any of: number; name, which takes the spare width; wide, which a phone hides; csv, which only the download has.
  * @property {string} [help]
@@ -97,9 +98,9 @@ export class Table {
   setRows(rows) {
     this.options.rows = rows;
     this.matches = matching(rows, this.columns, this.filter);
-    this.visible.forEach(({ title, value }, index) => {
+    this.visible.forEach(({ title, value, sortedBy }, index) => {
       const direction = this.sort === title ? 1 : this.sort === `-${title}` ? -1 : 0;
-      if (direction && value) this.matches = sorted(this.matches, value, direction);
+      if (direction && value) this.matches = sorted(this.matches, sortedBy ?? value, direction);
       this.heads[index].ariaSort = direction ? (direction > 0 ? "ascending" : "descending") : null;
     });
     put(this.body);

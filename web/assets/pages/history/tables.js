@@ -1,7 +1,7 @@
 // A history's steps and values as tables.
 import { h } from "../../lib/dom.js";
 import { moment, quantity, revision } from "../../lib/format.js";
-import { runLink } from "../../lib/url.js";
+import { ALL_TESTS, runLink } from "../../lib/url.js";
 import { CHANGE_COLUMNS } from "../../ui/changes.js";
 import { badge } from "../../ui/marks.js";
 import { empty } from "../../ui/states.js";
@@ -23,6 +23,7 @@ export function stepsCard(histories) {
 /** @param {Api["MetricHistory"][]} histories */
 export function pointsCard(histories) {
   const { unit, test, metric, statistic } = histories[0];
+  const isMean = test === ALL_TESTS;
   const table = new Table({
     id: "values",
     rows: histories.flatMap(({ machine, points }) => points.map((point) => ({ ...point, machine })).reverse()),
@@ -31,23 +32,25 @@ export function pointsCard(histories) {
       {
         title: "Revision",
         value: (row) => row.order,
-        cell: (row) => h("a", { href: runLink(row.run, { "tests-filter": test, metric }) }, revision(row)),
+        cell: (row) =>
+          h("a", { href: runLink(row.run, { "tests-filter": isMean ? null : test, metric }) }, revision(row)),
       },
       { title: "Machine", value: (row) => row.machine },
       { title: "Time", kind: "wide faint", value: (row) => row.time, cell: (row) => moment(row.time) },
       {
-        title: statistic === "median" ? "Median" : "Best",
+        title: isMean ? "Mean" : statistic === "median" ? "Median" : "Best",
         kind: "number",
         value: (row) => row.value,
         cell: (row) => (row.failed ? badge("failed") : quantity(row.value, unit)),
       },
-      {
+      isMean && { title: "Tests", kind: "number", value: (row) => row.tests },
+      !isMean && {
         title: "Samples",
         kind: "name wide faint",
         value: (row) => row.samples.join(" "),
         cell: (row) => row.samples.map((sample) => quantity(sample, unit)).join(", "),
       },
-      {
+      !isMean && {
         title: "Binary hash",
         kind: "wide faint",
         value: (row) => row.hash,

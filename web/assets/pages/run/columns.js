@@ -1,9 +1,10 @@
 // The columns that the findings and the table of all tests share.
 import { h } from "../../lib/dom.js";
-import { change, percent, quantity, words } from "../../lib/format.js";
+import { change, percent, quantity } from "../../lib/format.js";
 import { functionLink, historyLink, hotspotsLink } from "../../lib/url.js";
-import { badge, changeMark, marked, symbolName, testName } from "../../ui/marks.js";
+import { badge, marked, symbolName, testName } from "../../ui/marks.js";
 import { sparkline } from "../../ui/sparkline.js";
+import { aspectOf, gateBadge, judgedRatio, metricMark, metricReason } from "../../ui/verdicts.js";
 
 /** A test, and the one of its metrics that is shown. @typedef {{test: Api["TestChange"], metric?: Api["MetricChange"]}} Row */
 
@@ -27,7 +28,8 @@ export function testColumns(comparison, showsMetric) {
   /** @param {Row} row */
   function changeCell({ test, metric }) {
     if (test.status !== "passed" && (comparison.before || test.status !== "added")) return badge(test.status);
-    return metric ? changeMark(metric) : test.verdict !== "unchanged" && marked(test.verdict, "profile");
+    if (metric) return metricMark(metric);
+    return test.has_profile && test.speed != null && test.speed !== "unchanged" && marked(test.speed, "profile");
   }
 
   /** @param {Row} row */
@@ -41,19 +43,23 @@ export function testColumns(comparison, showsMetric) {
   }
 
   /** @param {Row} row */
-  function reasonCell({ test: { name, culprit, notes }, metric }) {
-    if (culprit)
-      return [
-        symbolName(culprit.name, functionLink(testInRunOf(comparison, name), culprit, culprit.event)),
-        " ",
-        h("span", { class: "faint" }, culprit.ratio != null && change(culprit.ratio)),
-      ];
-    if (notes?.length) return h("span", { class: "faint", title: notes.join("\n") }, notes[0]);
-    return (
-      metric &&
-      !["changed", "one-sided"].includes(metric.finding) &&
-      h("span", { class: "faint" }, words(metric.finding))
-    );
+  function culpritOf({ test, metric }) {
+    return metric && aspectOf(comparison, metric) === "size" ? null : test.culprit;
+  }
+
+  /** @param {Row} row */
+  function reasonCell(row) {
+    const { test, metric } = row;
+    const culprit = culpritOf(row);
+    const note = test.notes?.length ? h("span", { class: "faint", title: test.notes.join("\n") }, test.notes[0]) : null;
+    const parts = [
+      gateBadge(test, metric),
+      culprit && symbolName(culprit.name, functionLink(testInRunOf(comparison, test.name), culprit, culprit.event)),
+      culprit?.ratio != null && h("span", { class: "faint" }, change(culprit.ratio)),
+      metric && (!culprit || metric.confirmed) && metricReason(metric, history(row)),
+      !culprit && note,
+    ];
+    return parts.filter(Boolean).map((part) => [part, " "]);
   }
 
   return [
@@ -71,18 +77,27 @@ export function testColumns(comparison, showsMetric) {
       value: ({ metric }) => metric?.after,
       cell: amount("after"),
     },
-    { title: "Change", kind: "number", value: ({ metric }) => metric?.ratio, cell: changeCell },
+    {
+      title: "Change",
+      kind: "number",
+      value: ({ metric }) => metric?.ratio,
+      sortedBy: ({ metric }) => metric && judgedRatio(metric),
+      cell: changeCell,
+    },
     {
       title: "Noise",
       kind: "number wide faint",
-      help: "The change that this test's noise alone may explain",
+      help: "The smallest change that could have been seen",
       value: ({ metric }) => metric?.noise,
       cell: ({ metric }) => metric?.noise != null && `±${percent(metric.noise)}`,
     },
     { title: "History", kind: "wide", cell: trendCell },
-    { title: "Culprit", kind: "name minor", value: ({ test }) => test.culprit?.name, cell: reasonCell },
+    { title: "Culprit", kind: "name minor", value: (row) => culpritOf(row)?.name, cell: reasonCell },
     { title: "Verdict", kind: "csv", value: ({ test, metric }) => metric?.verdict ?? test.verdict },
     { title: "Finding", kind: "csv", value: ({ metric }) => metric?.finding },
     { title: "Status", kind: "csv", value: ({ test }) => test.status },
+    { title: "Adjusted", kind: "csv", value: ({ metric }) => metric?.adjusted },
+    { title: "Inconclusive", kind: "csv", value: ({ metric }) => (metric?.inconclusive ? "inconclusive" : null) },
+    { title: "Muted", kind: "csv", value: ({ test }) => (test.muted ? "muted" : null) },
   ];
 }

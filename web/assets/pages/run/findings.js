@@ -3,26 +3,26 @@ import { h } from "../../lib/dom.js";
 import { change, fileName, plural } from "../../lib/format.js";
 import { functionLink } from "../../lib/url.js";
 import { changeMark, symbolName } from "../../ui/marks.js";
-import { empty } from "../../ui/states.js";
 import { Table, tableCard } from "../../ui/table.js";
+import { aspectOf, isUnconfirmed, noFindings } from "../../ui/verdicts.js";
 import { testInRunOf, testColumns } from "./columns.js";
 
-/** A row for each metric that changed, or one for the test if only its status or profile did.
- * @param {Api["TestChange"]} test @returns {import("./columns.js").Row[]} */
-function findingsOf(test) {
-  if (test.verdict === "unchanged") return [];
-  const changed = test.metrics.filter((metric) => metric.verdict !== "unchanged");
-  return changed.length > 0 && test.status === "passed" ? changed.map((metric) => ({ test, metric })) : [{ test }];
+/** A row for each metric that changed or may have, and one for the test if its status or only its profile did.
+ * @param {Api["Comparison"]} comparison @param {Api["TestChange"]} test @returns {import("./columns.js").Row[]} */
+function findingsOf(comparison, test) {
+  if (test.status !== "passed") return test.verdict === "unchanged" ? [] : [{ test }];
+  const listed = test.metrics.filter((metric) => metric.verdict !== "unchanged" || isUnconfirmed(metric));
+  const byProfile =
+    test.speed != null &&
+    test.speed !== "unchanged" &&
+    !listed.some((metric) => metric.verdict === test.speed && aspectOf(comparison, metric) === "speed");
+  return [...(byProfile ? [{ test }] : []), ...listed.map((metric) => ({ test, metric }))];
 }
 
 /** @param {Api["Comparison"]} comparison */
 export function findingsCard(comparison) {
-  const rows = comparison.tests.flatMap(findingsOf);
-  const unsure = comparison.tests.filter((test) => test.metrics[0]?.finding === "too-few-samples").length;
-  const whenEmpty = empty(
-    "Nothing changed beyond noise",
-    unsure > 0 && `For ${plural(unsure, "test")}, there are too few samples to say.`,
-  );
+  const rows = comparison.tests.flatMap((test) => findingsOf(comparison, test));
+  const whenEmpty = noFindings([comparison]);
   const table = new Table({ id: "findings", columns: testColumns(comparison, true), rows, first: 12, whenEmpty });
   return tableCard({ title: "Findings", note: rows.length > 1 && "worst first" }, table);
 }

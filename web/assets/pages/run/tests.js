@@ -10,6 +10,7 @@ import { testColumns } from "./columns.js";
 const SUBSETS = {
   All: () => true,
   Changed: (test) => test.verdict !== "unchanged",
+  Inconclusive: (test) => test.inconclusive,
   Failing: (test) => test.status === "failing" || test.status === "new-failure",
   Profiled: (test) => test.has_profile,
 };
