@@ -6,13 +6,8 @@ enum { LONGEST_REASON = 2000 };
 
 struct error *muted_tests_load(struct db *db, int64_t machine_id, struct muted_tests *out)
 {
-	static const char sql[] = "SELECT test.id"
-				  " FROM machine"
-				  " JOIN mute USING (suite_id)"
-				  " JOIN test ON test.suite_id = mute.suite_id AND test.name = mute.test"
-				  " WHERE machine.id = $1 AND coalesce(mute.machine = machine.name, true)"
-				  " GROUP BY test.id"
-				  " ORDER BY test.id";
+	static const char sql[] =
+		"SELECT DISTINCT test_id FROM (" MUTED_PAIRS ") muted WHERE machine_id = $1 ORDER BY 1";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
 	for (size_t row = 0; row < rows_count(rows); row++)

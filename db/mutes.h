@@ -7,12 +7,14 @@
 struct db;
 struct rows;
 
-/* SQL for whether a test is muted on a machine, from their ids. Qualify the columns, as in "step.test_id". */
-#define TEST_IS_MUTED(test_id, machine_id)                                              \
-	"EXISTS (SELECT FROM mute"                                                      \
-	" JOIN test muted ON muted.suite_id = mute.suite_id AND muted.name = mute.test" \
-	" WHERE muted.id = " test_id " AND (mute.machine IS NULL"                       \
-	"  OR mute.machine = (SELECT own.name FROM machine own WHERE own.id = " machine_id ")))"
+/* SQL for the ids of each test and machine on which it is muted. */
+#define MUTED_PAIRS                                                             \
+	"SELECT test.id test_id, machine.id machine_id"                         \
+	" FROM mute"                                                            \
+	" JOIN test ON test.suite_id = mute.suite_id AND test.name = mute.test" \
+	" JOIN machine ON machine.suite_id = mute.suite_id AND coalesce(machine.name = mute.machine, true)"
+/* SQL for whether a test is muted on a machine, from their ids. The test's may be NULL. */
+#define TEST_IS_MUTED(test_id, machine_id) "((coalesce(" test_id ", 0), " machine_id ") IN (" MUTED_PAIRS "))"
 /* The same for a row of `step`. */
 #define STEP_IS_MUTED TEST_IS_MUTED("step.test_id", "step.machine_id")
 

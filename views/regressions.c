@@ -47,6 +47,7 @@ enum column {
 	CULPRIT_SAME_CODE, /* 1, 0, or -1 if it is unknown. */
 };
 
+#define OF_PREVIOUS_RUNS " FROM run WHERE machine_id = step.machine_id AND order_id = step.previous_order_id"
 #define WITHIN_ORDER "verdict DESC, kind <> 'suite', abs(log_ratio) DESC"
 
 static struct error *query_steps(struct db *db, const struct regression_query *query, struct rows **out)
@@ -67,18 +68,19 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"  SELECT *, min(machine_date) OVER (PARTITION BY order_id) order_date"
 		"  FROM machine_order),"
 		" listed AS ("
-		"  SELECT step.*, suite.name suite, machine.name machine, at.run, earlier.run previous_run, shown.*"
+		"  SELECT step.*, suite.name suite, machine.name machine, at.run, shown.*,"
+		"   (SELECT max(id)" OF_PREVIOUS_RUNS ") previous_run"
 		"  FROM step"
 		"  JOIN machine ON machine.id = machine_id"
 		"  JOIN suite ON suite.id = machine.suite_id"
-		"  LEFT JOIN dated at ON at.machine_id = step.machine_id AND at.order_id = step.order_id"
-		"  LEFT JOIN dated earlier ON earlier.machine_id = step.machine_id AND earlier.order_id = previous_order_id,"
+		"  LEFT JOIN dated at ON at.machine_id = step.machine_id AND at.order_id = step.order_id,"
 		"  LATERAL (SELECT"
 		"   CASE WHEN fixed_order_id IS NOT NULL AND triage <> 'ignored' THEN 'fixed' ELSE triage END state,"
 		"   " STEP_IS_MUTED " muted,"
-		"   coalesce(at.time, earlier.time, confirmed_at, now()) AS time,"
-		"   coalesce(at.order_date, earlier.order_date, confirmed_at, now()) order_date,"
-		"   coalesce(at.position, earlier.position + 0.5) AS position,"
+		"   coalesce(at.time, (SELECT min(start_time)" OF_PREVIOUS_RUNS "), confirmed_at, now()) AS time,"
+		"   coalesce(at.order_date, (SELECT min(order_time)" OF_PREVIOUS_RUNS
+		"), confirmed_at, now()) order_date,"
+		"   coalesce(at.position, (SELECT max(position) + 1" OF_PREVIOUS_RUNS ")) AS position,"
 		/* after / before could overflow or underflow, which is an error in PostgreSQL. */
 		"   CASE WHEN kind <> 'failure' AND before > 0 AND after > 0 THEN ln(after) - ln(before) END log_ratio) shown"
 		"  WHERE ($1 IS NULL OR step.id = $1)"
