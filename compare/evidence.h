@@ -1,11 +1,19 @@
-/* evidence.h: what is known of a test's functions beyond its two profiles. It is loaded only where it is needed. */
+/* evidence.h: many tests' profiles compared, with their earlier profiles loaded only where those can matter. */
 #pragma once
 
-#include "base/util.h"
+#include "compare/hotspots.h"
 
-struct evidence_request;
+struct profiled_test {
+	const char *name;
+	const struct profile *profiles[SIDES];
+	struct hotspot_hints hints; /* Without earlier profiles. */
+	struct hotspots **result;   /* Where to put the comparison, which the caller then owns. */
+};
 
 struct evidence_source {
-	/* Answers the requests as far as it can. The source keeps any error for its owner. */
-	void (*load)(struct evidence_source *source, struct evidence_request *requests, size_t count);
+	/* Appends to the tests' `hints.earlier` new profiles, as far as it can. It keeps any error for its owner. */
+	void (*load)(struct evidence_source *source, struct profiled_test *tests, size_t count);
 };
+
+/* `source` may be NULL. It is asked, on this thread, about the tests in which a function would have a verdict. */
+void profiled_tests_compare(const struct profiled_test *tests, size_t count, struct evidence_source *source);

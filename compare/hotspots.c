@@ -3,26 +3,11 @@
 #include <assert.h>
 #include <math.h>
 
-#include "compare/event_change.h"
+#include "compare/events/event_change.h"
 #include "compare/stats.h"
 
 #define NOTABLE_UNRESOLVED 0.05
-
-/* The event changed if its changed symbols' excesses do not cancel, or if its shift is real. */
-static void set_event_verdict(struct event_change *event)
-{
-	double excess = 0;
-	for (size_t i = 0; i < event->symbol_count; i++)
-		if (event->symbols[i].verdict != VERDICT_UNCHANGED)
-			excess += event->symbols[i].excess;
-	if (fabs(excess) > LEAST_SHARE * event->total[BEFORE]) {
-		event->finding = FINDING_CHANGED;
-		event->verdict = verdict_of(excess);
-	}
-	double moved = event->total[AFTER] - event->total[BEFORE];
-	if (event->shift_is_real && (event->verdict != VERDICT_UNCHANGED || moved * (event->shift - 1) > 0))
-		event->verdict = verdict_of(moved);
-}
+#define NOTABLE_MISSED 0.001
 
 /*
  * A function did more or less work if its instruction count accounts for at least half of its time's log ratio. Both
@@ -89,12 +74,13 @@ static void note_unresolved(struct hotspots *hotspots, enum side side)
 	const struct profile *profile = hotspots->pairing.profiles[side];
 	if (!event || event->unresolved[side] <= NOTABLE_UNRESOLVED * event->total[side])
 		return;
-	size_t index = hotspots->pairing.events.items[event - hotspots->events].index[side];
-	const struct profile_unresolved *largest = profile->unresolved.items;
-	assert(largest);
+	const struct event_sum *sum = &event->paired->sums[side];
+	const struct profile_unresolved *largest = NULL;
 	vector_for_each(part, &profile->unresolved)
-		if (part->costs[index].period > largest->costs[index].period)
+		if (event->paired->compared & unresolved_coverage(profile, part) &&
+		    (!largest || event_sum_cost(sum, part->costs).period > event_sum_cost(sum, largest->costs).period))
 			largest = part;
+	assert(largest);
 	/* LNT's format always leaves out small functions. There is no remedy, so only a large loss gets a note. */
 	if (largest->reason == UNRESOLVED_DROPPED_BY_LNT && event->unresolved[side] < event->total[side] / 4)
 		return;
@@ -105,14 +91,40 @@ static void note_unresolved(struct hotspots *hotspots, enum side side)
 		 unresolved_reason_remedy(largest->reason));
 }
 
+static void note_missed(struct hotspots *hotspots, enum side side)
+{
+	const struct event_change *event = hotspots->main_event;
+	const struct profile *profile = hotspots->pairing.profiles[side];
+	if (profile->lost)
+		add_note(hotspots, "The %s recording lost %" PRIu64 " samples.", side_name(side), profile->lost);
+	if (event && isnan(event_sum_scale(profile, &event->paired->sums[side])))
+		add_note(hotspots,
+			 "The %s recording was throttled for an unknown time, so only the functions' shares compare.",
+			 side_name(side));
+	else if (event && event->scale[side] >= 1 + NOTABLE_MISSED)
+		add_note(hotspots, "The %s costs are raised by %.1f%%, to make up for lost or throttled samples.",
+			 side_name(side), 100 * (event->scale[side] - 1));
+}
+
+static void note_coverage(struct hotspots *hotspots, const struct paired_event *paired)
+{
+	const char *names[SIDES];
+	if (paired->compared == COVERS_ALL)
+		return;
+	for (enum side side = BEFORE; side < SIDES; side++)
+		names[side] =
+			event_sum_name(hotspots->pairing.profiles[side], &paired->sums[side], &hotspots->pairing.arena);
+	add_note(hotspots, "The earlier profile has %s and the later %s, so only the cost %s the kernel is compared.",
+		 names[BEFORE], names[AFTER], paired->compared == COVERS_USER ? "outside" : "in");
+}
+
 static void note_side(struct hotspots *hotspots, enum side side)
 {
 	const struct profile *profile = hotspots->pairing.profiles[side];
 	if (profile->incomplete)
 		add_note(hotspots, "The %s recording is incomplete, so only the functions' shares compare.",
 			 side_name(side));
-	if (profile->lost)
-		add_note(hotspots, "The %s recording lost %" PRIu64 " samples.", side_name(side), profile->lost);
+	note_missed(hotspots, side);
 	note_unresolved(hotspots, side);
 }
 
@@ -122,6 +134,8 @@ static void add_notes(struct hotspots *hotspots)
 	if (!hotspots->event_count && profiles[BEFORE]->events.count && profiles[AFTER]->events.count)
 		add_note(hotspots, "The profiles have no event in common: the earlier has %s and the later %s.",
 			 profiles[BEFORE]->events.items[0].name, profiles[AFTER]->events.items[0].name);
+	vector_for_each(paired, &hotspots->pairing.events)
+		note_coverage(hotspots, paired);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		if (!profiles[side]->events.count)
 			add_note(hotspots, "The %s profile is empty.", side_name(side));
@@ -137,10 +151,13 @@ struct hotspots *hotspots_compare(const struct profile *before, const struct pro
 	pairing_init(pairing, before, after);
 	hotspots->event_count = pairing->events.count;
 	hotspots->events = arena_alloc(&pairing->arena, hotspots->event_count, sizeof *hotspots->events);
-	for (size_t i = 0; i < hotspots->event_count; i++) {
-		event_compare_symbols(pairing, pairing->events.items[i], hints, &hotspots->events[i]);
-		event_find_moves(&hotspots->events[i]);
-		set_event_verdict(&hotspots->events[i]);
+	for (size_t i = 0; i < hotspots->event_count; i++)
+		event_measure(pairing, &pairing->events.items[i], &hotspots->events[i]);
+	hotspots_measure_scatter(hotspots, hints->earlier);
+	for (struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count; event++) {
+		/* Histories follow the first event of each timed kind. */
+		bool is_followed = event->kind < TIMED_KINDS && event == first_of_kind(hotspots, event->kind);
+		event_judge(pairing, hints, is_followed ? hints->totals[event->kind] : NULL, event);
 	}
 
 	struct event_change *time = first_of_kind(hotspots, EVENT_CYCLES) ?: first_of_kind(hotspots, EVENT_TIME);
@@ -161,6 +178,14 @@ void hotspots_free(struct hotspots *hotspots)
 	pairing_clear(&hotspots->pairing);
 	vector_clear(&hotspots->notes);
 	free(hotspots);
+}
+
+bool hotspots_name_functions(const struct hotspots *hotspots)
+{
+	for (size_t i = 0; i < hotspots->event_count; i++)
+		if (hotspots->events[i].symbol_count && hotspots->events[i].symbols->verdict != VERDICT_UNCHANGED)
+			return true;
+	return false;
 }
 
 const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, enum verdict verdict)
@@ -185,7 +210,9 @@ size_t hotspots_culprits(const struct hotspots *hotspots, enum verdict verdict, 
 			.name = change->symbol->name,
 			.event = event->name,
 			.ratio = reported_ratio(change->ratio),
-			.part = reported_ratio(change->excess / event->total[BEFORE]),
+			.part = reported_ratio(change->added / event->total[BEFORE]),
+			.code_is_known = code_is_known(change->symbol->code),
+			.same_code = change->symbol->code == CODE_SAME,
 		};
 	return count;
 }

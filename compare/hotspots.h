@@ -1,4 +1,4 @@
-/* hotspots.h: which functions of a test changed between two profiles. docs/statistics.md explains the method. */
+/* hotspots.h: which functions of a test changed between two profiles. docs/functions.md explains the method. */
 #pragma once
 
 #include "compare/metric.h"
@@ -9,33 +9,52 @@ struct symbol_change {
 	const struct paired_symbol *symbol;
 	double cost[SIDES];	 /* Periods. For a side that lacks the symbol, the most that it may have cost. */
 	bool absent[SIDES];	 /* If so on either side, the ratio and its interval are NaN. */
-	double ratio, low, high; /* With its 95% interval, after dividing by the shift unless that is real. */
-	double excess;		 /* The later cost, divided likewise, less the earlier cost. */
+	double ratio, low, high; /* Of those costs, with its 95% interval. */
+	double added;		 /* The later cost less the earlier. */
+	double shift;		 /* The ratio by which the other functions moved together. */
+	double excess;		 /* The later cost divided by that, less the earlier cost. The verdict is about this. */
 	double deviation;	 /* The standard deviation of the excess. */
+	double sample_period[SIDES]; /* Of its samples. 0 where times were measured and not sampled. */
+	double own_scatter;	     /* How far it varied between earlier runs, relative to its cost. 0 if unknown. */
 	enum verdict verdict;
 	enum finding finding;
 	const char *moved_with; /* Or NULL. */
 	enum cause cause;
 };
 
+/* Every cost is that of the code that both sides cover, and makes up for the samples that were missed. */
 struct event_change {
+	const struct paired_event *paired;
 	const char *name;
 	enum event_kind kind;
 	double total[SIDES], unresolved[SIDES];
-	double shift;	    /* The ratio by which the functions moved together. */
-	bool shift_is_real; /* It is more than the machine's drift explains. */
+	double scale[SIDES]; /* The factor that makes up for missed samples. */
+	bool totals_compare; /* Neither recording ended early, or missed an unknown number of samples. */
+	double shift;	     /* The ratio by which the functions moved together. */
+	bool shift_is_real;  /* It is more than the machine's drift explains. */
 	enum verdict verdict;
 	enum finding finding;
 	struct symbol_change *symbols; /* The likeliest culprit first. */
 	size_t symbol_count;
 };
 
+/* The part of the total that stands for missed samples. */
+static inline double event_missed(const struct event_change *event, enum side side)
+{
+	return event->total[side] * (1 - 1 / event->scale[side]);
+}
+
+/* Fewer earlier profiles say nothing of how a function scatters. */
+enum { LEAST_EARLIER_PROFILES = 4 };
+
+struct profile_list VECTOR_OF(struct profile *);
+
 /* What else is known about the test. Zeroed, nothing is. */
 struct hotspot_hints {
-	const struct metric_change *time; /* The change in its run time, or NULL. */
-	bool same_binary;
-	/* The relative change in total cycles, and in total time, that noise explains. 0 if unknown. */
-	double total_noise[TIMED_KINDS];
+	const struct metric_change *time;		 /* The change in its run time, or NULL. */
+	const struct metric_change *totals[TIMED_KINDS]; /* As its history judges its totals, or NULL. */
+	bool same_binary;				 /* By the hashes that it reported. */
+	struct profile_list earlier;			 /* Its profiles in the runs before the later one, in order. */
 };
 
 /* Refers to the profiles' strings. */
@@ -52,6 +71,8 @@ struct hotspots *hotspots_compare(const struct profile *before, const struct pro
 void hotspots_free(struct hotspots *hotspots);
 DEFINE_DROP(hotspots, hotspots_free)
 
+/* Whether any function has a verdict, in any event. Earlier profiles can only take such verdicts away. */
+bool hotspots_name_functions(const struct hotspots *hotspots);
 /* The symbol of the main event that has this verdict and changed most, or NULL. `hotspots` may be NULL. */
 const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, enum verdict verdict);
 
@@ -59,7 +80,7 @@ const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, en
 struct culprit {
 	const char *binary, *name, *event;
 	double ratio; /* NaN if only one profile has the function. */
-	double part;  /* Its excess, as a share of the test's earlier total. */
+	double part;  /* The cost that it added, as a share of the test's earlier total. */
 	/* Whether its instructions are the same on both sides. In JSON, "same_code" is null unless that is known. */
 	bool code_is_known, same_code;
 };

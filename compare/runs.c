@@ -212,9 +212,9 @@ static void add_changed_functions(struct run_change *run, const struct test_chan
 			vector_push(&run->functions, { .first = change, .event = event->name });
 		struct function_change *function = &run->functions.items[number];
 		double before = isnan(change->ratio) ? NAN : change->cost[BEFORE];
-		function->share += change->excess / event->total[BEFORE];
+		function->share += change->added / event->total[BEFORE];
 		function->before += before / event->total[BEFORE];
-		function->after += (before + change->excess) / event->total[BEFORE];
+		function->after += (before + change->added) / event->total[BEFORE];
 		vector_push(&function->tests, test->test->name);
 	}
 }

@@ -104,6 +104,19 @@ bool binary_is_jit_code(const char *path)
 	return is_jit_map(name) || (text_after(name, "jitted-") && text_ends_with(name, ".so"));
 }
 
+/* perf names a module by its file, which may be compressed, or else as "[name]". */
+bool binary_is_kernel(const char *path)
+{
+	static const char *const endings[] = { ".ko", ".ko.gz", ".ko.xz", ".ko.zst" };
+	static const char *const in_processes[] = { "[vectors]", "[sigpage]", "[vsyscall]", "[uprobes]", "[linker]" };
+	for (size_t i = 0; i < COUNT_OF(endings); i++)
+		if (text_ends_with(path, endings[i]))
+			return true;
+	size_t index;
+	return *path == '[' && text_ends_with(path, "]") && !strpbrk(path, " :") && !text_after(path, "[vdso") &&
+	       !text_find(path, in_processes, COUNT_OF(in_processes), &index);
+}
+
 void binary_identity(const char *path, struct buffer *out)
 {
 	const char *name = path_name(path), *end = name + strlen(name);
@@ -146,7 +159,16 @@ bool binaries_are_same(const char *a, const char *b)
 
 struct event_name {
 	char text[128];
+	size_t pmu_length;
+	enum coverage coverage;
 };
+
+/* Naming any of the user's, the kernel's and the hypervisor's code leaves out the others. */
+static enum coverage coverage_of_modifiers(const char *start, const char *end)
+{
+	bool user = memchr(start, 'u', (size_t)(end - start)), kernel = memchr(start, 'k', (size_t)(end - start));
+	return user == kernel ? COVERS_ALL : user ? COVERS_USER : COVERS_KERNEL;
+}
 
 static struct event_name plain_event_name(const char *name)
 {
@@ -161,19 +183,23 @@ static struct event_name plain_event_name(const char *name)
 		{ "cs", "context-switches" },
 	};
 	const char *start = name, *end = name + strlen(name), *slash = strchr(name, '/'), *colon = strrchr(name, ':');
+	struct event_name plain = { .coverage = COVERS_ALL };
 	if (slash && strchr(slash + 1, '/')) {
 		/* "PMU/EVENT,period=9/u", "PMU/event=0x11/" or "EVENT/period=9/". */
 		const char *term_end = slash + 1 + strcspn(slash + 1, ",=/");
 		bool is_setting =
 			*term_end == '=' && !text_after(slash + 1, "event=") && !text_after(slash + 1, "config=");
+		plain.pmu_length = is_setting ? 0 : (size_t)(slash - name);
+		plain.coverage = coverage_of_modifiers(strrchr(name, '/'), end);
 		start = is_setting ? name : slash + 1;
 		end = is_setting ? slash : *term_end == '=' ? strrchr(name, '/') : term_end;
 		colon = memrchr(start, ':', (size_t)(end - start));
 	}
-	if (colon && colon + 1 + strspn(colon + 1, "ukhIGHpPSDWeb") >= end)
+	if (colon && colon + 1 + strspn(colon + 1, "ukhIGHpPSDWeb") >= end) {
+		plain.coverage = coverage_of_modifiers(colon, end) & plain.coverage ?: COVERS_ALL;
 		end = colon;
+	}
 
-	struct event_name plain = { 0 };
 	for (size_t i = 0; start + i < end && i + 1 < sizeof plain.text; i++)
 		plain.text[i] = (char)(start[i] == '_' ? '-' : tolower((unsigned char)start[i]));
 	for (size_t i = 0; i < COUNT_OF(aliases); i++)
@@ -214,4 +240,14 @@ enum event_kind event_kind(const char *name)
 const char *event_unit(const char *name)
 {
 	return event_kind(name) == EVENT_TIME ? "ns" : NULL;
+}
+
+enum coverage event_coverage(const char *name)
+{
+	return plain_event_name(name).coverage;
+}
+
+size_t event_pmu_length(const char *name)
+{
+	return strchr(name, '/') ? plain_event_name(name).pmu_length : 0;
 }

@@ -14,6 +14,8 @@ void symbol_identity(const char *name, struct buffer *out);
 void binary_identity(const char *path, struct buffer *out);
 /* A JIT map or a file from `perf inject --jit`. The numbers in its name mean nothing in another run. */
 bool binary_is_jit_code(const char *path);
+/* The kernel, or one of its modules. */
+bool binary_is_kernel(const char *path);
 /* Without the PMU and the modifiers, and with one name for its aliases. */
 void event_identity(const char *name, struct buffer *out);
 
@@ -35,3 +37,16 @@ enum event_kind {
 enum event_kind event_kind(const char *name);
 /* The unit of the event's periods: "ns" for EVENT_TIME, and NULL for a plain count. */
 const char *event_unit(const char *name);
+
+/* The code in which an event counts. An event has either bit, or both. */
+enum coverage { COVERS_USER = 1, COVERS_KERNEL = 2, COVERS_ALL = COVERS_USER | COVERS_KERNEL };
+
+/* By its modifiers, as in "cycles:u" and "cpu_core/cycles/k". */
+enum coverage event_coverage(const char *name);
+/* The length of the PMU's name at the start of "cpu_core/cycles/", or 0 if the name has none. */
+size_t event_pmu_length(const char *name);
+
+static inline enum coverage coverage_of_binary(const char *path)
+{
+	return binary_is_kernel(path) ? COVERS_KERNEL : COVERS_USER;
+}

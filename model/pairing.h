@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/binary_groups.h"
+#include "model/event_sum.h"
 
 static inline const char *side_name(enum side side)
 {
@@ -9,21 +10,35 @@ static inline const char *side_name(enum side side)
 }
 
 struct paired_event {
-	size_t index[SIDES];
+	struct event_sum sums[SIDES];
+	enum coverage compared; /* COVERS_ALL, unless one side covers less than the other: then what both cover. */
 };
+
+enum code_match {
+	CODE_UNKNOWN,
+	CODE_CHANGED,
+	CODE_ALIKE, /* The same but for some bits that may be addresses. */
+	CODE_SAME,
+};
+
+static inline bool code_is_known(enum code_match match)
+{
+	return match == CODE_SAME || match == CODE_CHANGED;
+}
 
 /* Every `costs` below is indexed by that side's own events, and is NULL where the side has nothing. */
 
 struct paired_binary {
 	struct cost *unresolved[SIDES];
-	const char *build_id[SIDES];
-	bool same_build;
+	enum code_match code; /* Of the whole binary, with its data. Never CODE_ALIKE. */
 };
 
 struct paired_symbol {
 	const char *binary, *name; /* As the later profile has them, if it has. Clones are summed. */
 	size_t binary_index;
 	bool needs_path; /* Only the path tells its binary from another of the profile. */
+	bool in_kernel;
+	enum code_match code;
 	struct cost *costs[SIDES];
 };
 
@@ -36,6 +51,7 @@ struct pairing {
 	VECTOR(struct paired_symbol) symbols;
 	size_t *symbol_pairs[SIDES];  /* For each of a profile's symbols, an index into `symbols`. */
 	struct cost *unmapped[SIDES]; /* Unresolved, and possibly in any binary. */
+	bool same_program;	      /* The test ran the same binaries, and the kernel is not known to differ. */
 };
 
 void pairing_init(struct pairing *pairing, const struct profile *before, const struct profile *after);

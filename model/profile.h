@@ -55,13 +55,36 @@ enum unresolved_reason {
 struct profile_event {
 	const char *name;
 	struct cost total, below_threshold;
+	/*
+	 * An estimate of the period that is in no total, because samples were lost or the kernel throttled sampling.
+	 * NaN if there is much of it and no estimate.
+	 */
+	double missed;
 };
 
 struct profile_binary {
 	const char *path;     /* As recorded, "[kernel]" or a JIT map's path. Empty for ORIGIN_LNT. */
 	const char *build_id; /* In hex, or NULL. */
+	uint32_t checksum; /* Of the code and data that it loads, without notes such as the build id. 0 if unknown. */
 	struct cost *costs;
 };
+
+/* Two checksums of a function's instructions, which stay the same when it is only moved. Zeroed, they are unknown. */
+struct fingerprint {
+	uint32_t exact;	  /* With what its addresses stand for. If these are equal, so is the code. */
+	uint32_t outline; /* Without anything that may be an address. If these differ, so does the code. */
+};
+
+/* As one number, and back. */
+static inline uint64_t fingerprint_join(struct fingerprint fingerprint)
+{
+	return (uint64_t)fingerprint.exact << 32 | fingerprint.outline;
+}
+
+static inline struct fingerprint fingerprint_split(uint64_t number)
+{
+	return (struct fingerprint){ .exact = (uint32_t)(number >> 32), .outline = (uint32_t)number };
+}
 
 /* One instruction's cost. */
 struct profile_hit {
@@ -74,6 +97,7 @@ struct profile_symbol {
 	const char *name, *raw_name;
 	uint64_t address, size; /* Both 0 where unknown. */
 	struct cost *costs;
+	struct fingerprint fingerprint;
 
 	/* The rest is for annotation, and empty unless it was asked for. */
 	struct profile_hit *hits; /* By address. */

@@ -161,13 +161,26 @@ struct error *profile_unpack_stacks(struct bytes packed, struct profile *profile
 	return unpack_finish(&in, "a profile's call tree");
 }
 
+static void pack_double(struct buffer *out, double value)
+{
+	uint64_t bits;
+	memcpy(&bits, &value, sizeof bits);
+	buffer_add_varint(out, bits);
+}
+
+static double unpack_double(struct unpacker *in)
+{
+	uint64_t bits = unpack_number(in);
+	double value;
+	memcpy(&value, &bits, sizeof value);
+	return value;
+}
+
 static void pack_header(const struct profile *profile, struct buffer *out)
 {
-	uint64_t threshold;
-	memcpy(&threshold, &profile->threshold, sizeof threshold);
 	pack_text(out, profile->file);
 	buffer_add_varint(out, profile->origin);
-	buffer_add_varint(out, threshold);
+	pack_double(out, profile->threshold);
 	buffer_add_varint(out, profile->incomplete);
 	buffer_add_varint(out, profile->lost);
 	pack_texts(out, profile->notes);
@@ -178,6 +191,7 @@ static void pack_header(const struct profile *profile, struct buffer *out)
 		buffer_add_varint(out, event->total.period);
 		buffer_add_varint(out, event->below_threshold.samples);
 		buffer_add_varint(out, event->below_threshold.period);
+		pack_double(out, event->missed);
 	}
 }
 
@@ -185,8 +199,7 @@ static void unpack_header(struct unpacker *in, struct profile *profile)
 {
 	profile->file = unpack_own_text(in, profile);
 	profile->origin = (enum profile_origin)unpack_index(in, ORIGIN_XRAY + 1);
-	uint64_t threshold = unpack_number(in);
-	memcpy(&profile->threshold, &threshold, sizeof threshold);
+	profile->threshold = unpack_double(in);
 	profile->incomplete = unpack_index(in, 2);
 	profile->lost = unpack_number(in);
 	for (size_t left = unpack_count(in, 2); left; left--)
@@ -196,6 +209,7 @@ static void unpack_header(struct unpacker *in, struct profile *profile)
 		event->name = arena_text(&profile->arena, unpack_text(in));
 		event->total = unpack_cost(in);
 		event->below_threshold = unpack_cost(in);
+		event->missed = unpack_double(in);
 	}
 }
 
@@ -206,6 +220,7 @@ void profile_pack(const struct profile *profile, struct buffer *out)
 	vector_for_each(binary, &profile->binaries) {
 		pack_text(out, binary->path);
 		pack_text(out, binary->build_id);
+		buffer_add_varint(out, binary->checksum);
 		pack_costs(profile, binary->costs, out);
 	}
 	buffer_add_varint(out, profile->symbols.count);
@@ -213,6 +228,7 @@ void profile_pack(const struct profile *profile, struct buffer *out)
 		buffer_add_varint(out, symbol->binary);
 		pack_names(symbol->name, symbol->raw_name, out);
 		pack_costs(profile, symbol->costs, out);
+		buffer_add_varint(out, fingerprint_join(symbol->fingerprint));
 		pack_bytes(out, symbol->code);
 	}
 	buffer_add_varint(out, profile->unresolved.count);
@@ -231,6 +247,7 @@ static void unpack_rows(struct unpacker *in, struct profile *profile)
 		struct profile_binary *binary = vector_add(&profile->binaries);
 		binary->path = arena_text(&profile->arena, unpack_text(in));
 		binary->build_id = unpack_own_text(in, profile);
+		binary->checksum = (uint32_t)unpack_number(in);
 		binary->costs = unpack_costs(in, profile);
 	}
 	for (size_t left = unpack_row_count(in, profile); left; left--) {
@@ -239,6 +256,7 @@ static void unpack_rows(struct unpacker *in, struct profile *profile)
 		symbol->name = arena_text(&profile->arena, unpack_text(in));
 		symbol->raw_name = unpack_own_text(in, profile) ?: symbol->name;
 		symbol->costs = unpack_costs(in, profile);
+		symbol->fingerprint = fingerprint_split(unpack_number(in));
 		symbol->code = unpack_bytes(in);
 		if (symbol->code.size)
 			symbol->code.data = arena_copy(&profile->arena, symbol->code.data, symbol->code.size);

@@ -1,7 +1,6 @@
-/* function_code.c: gathers what model/code.h keeps of one function. */
+#include "resolver/function_code.h"
+
 #include "resolver/symbols/dwarf_file.h"
-#include "resolver/symbols/image.h"
-#include "resolver/symbols/module.h"
 
 enum { LARGEST_FUNCTION = 4 << 20 };
 
@@ -49,12 +48,6 @@ static void add_ranges(struct image *image, const struct symbol *symbol, struct 
 	}
 }
 
-static int64_t sign_extend(uint32_t value, int bits)
-{
-	int64_t sign = (int64_t)1 << (bits - 1);
-	return ((int64_t)(value & (2 * sign - 1)) ^ sign) - sign;
-}
-
 /* bl, blx and b.w. A blx lands on a multiple of four. */
 static bool thumb_target(uint32_t word, uint64_t address, uint64_t *target)
 {
@@ -67,8 +60,7 @@ static bool thumb_target(uint32_t word, uint64_t address, uint64_t *target)
 	return true;
 }
 
-/* Where a call or a long jump would go, if an instruction started here. */
-static bool possible_target(enum code_mode mode, struct bytes rest, uint64_t address, uint64_t *target)
+bool possible_target(enum code_mode mode, struct bytes rest, uint64_t address, uint64_t *target)
 {
 	uint32_t word = le32toh(load_u32(rest.data, false));
 	switch (mode) {
@@ -161,13 +153,20 @@ static struct bytes bytes_of_function(const struct image *image, const struct sy
 	return bytes;
 }
 
+bool function_code_load(struct image *image, const struct symbol *symbol, struct code *code)
+{
+	code->bytes = bytes_of_function(image, symbol);
+	if (code->bytes.size)
+		add_ranges(image, symbol, code);
+	return code->bytes.size;
+}
+
 void module_pack_code(const struct module *module, const struct symbol *symbol, struct buffer *out)
 {
 	struct image *image = module_image(module);
-	AUTO_CODE code = { .bytes = bytes_of_function(image, symbol) };
-	if (!code.bytes.size)
+	AUTO_CODE code = { 0 };
+	if (!function_code_load(image, symbol, &code))
 		return;
-	add_ranges(image, symbol, &code);
 	add_targets(image, symbol, &code);
 	add_lines(image, symbol, &code);
 	set_fixed_span(image->binary, &code);

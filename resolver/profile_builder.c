@@ -210,16 +210,25 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 	row->symbol = (uint32_t)(symbol - profile->symbols.items);
 	symbol->raw_name = arena_text(&profile->arena, row->key.name);
 	symbol->name = demangle(&profile->arena, symbol->raw_name);
+	struct symbol function = symbol_of_row(row);
+	if (row->module && builder->options->checksums)
+		symbol->fingerprint = module_fingerprint(row->module, &function);
 	struct symbol_filter only = builder->options->only;
 	row->in_detail = !only.wants || only.wants(only.context, symbol, row->symbol);
 	if (!row->module || !row->in_detail || !builder->options->code)
 		return;
-	struct symbol function = symbol_of_row(row);
 	scratch->size = 0;
 	module_pack_code(row->module, &function, scratch);
 	if (scratch->size)
 		symbol->code =
 			(struct bytes){ arena_copy(&profile->arena, scratch->data, scratch->size), scratch->size };
+}
+
+static void add_checksums(struct profile_builder *builder)
+{
+	vector_for_each(row, &builder->rows)
+		if (row->module && row->costs)
+			builder->profile->binaries.items[row->key.binary].checksum = module_checksum(row->module);
 }
 
 static uint64_t address_of(const void *hit)
@@ -270,6 +279,8 @@ struct profile *profile_builder_finish(struct profile_builder *builder)
 	apply_threshold(builder);
 	vector_for_each(symbol, &profile->symbols)
 		complete_symbol(builder, symbol, &scratch);
+	if (builder->options->checksums)
+		add_checksums(builder);
 	add_hits(builder);
 	vector_for_each(branch, &profile->branches) {
 		branch->from.symbol = builder->rows.items[branch->from.symbol].symbol;

@@ -11,19 +11,45 @@ enum { MOST_EVENTS_LISTED_UNSAMPLED = 16 };
 
 struct parsed_recordings VECTOR_OF(struct parsed_recording *);
 
-static void add_events(struct profile *profile, struct names *names, const struct parsed_recording *parsed)
+/* For each of the recording's events. The caller frees it. */
+static struct cost *totals_of(const struct parsed_recording *parsed)
 {
-	const struct events *events = &parsed->reader->events;
-	AUTO_FREE bool *sampled = xcalloc(events->list.count, sizeof *sampled);
+	struct cost *totals = xcalloc(parsed->reader->events.list.count, sizeof *totals);
 	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++)
 		vector_for_each(symbol_cost, &parsed->sums[thread].symbol_costs)
-			sampled[symbol_cost->event] = true;
+			cost_add(&totals[symbol_cost->event], symbol_cost->cost);
+	return totals;
+}
+
+/*
+ * Events share their buffers, so each is taken to have lost the same share of its samples. Where samples carry the
+ * counters' values, the next one makes up for those that were lost.
+ */
+static double lost_period(const struct reader *reader, const struct event *event, struct cost total, uint64_t samples)
+{
+	bool carries_counters = event->sample_type & PERF_SAMPLE_READ && event->read_format & PERF_FORMAT_ID;
+	return carries_counters ? 0 : (double)total.period * (double)reader->lost / (double)samples;
+}
+
+static void add_events(struct profile *profile, struct names *names, const struct parsed_recording *parsed)
+{
+	const struct reader *reader = parsed->reader;
+	const struct events *events = &reader->events;
+	AUTO_FREE struct cost *totals = totals_of(parsed);
+	uint64_t samples = 0;
+	for (size_t i = 0; i < events->list.count; i++)
+		samples += totals[i].samples;
 	for (size_t i = 0; i < events->list.count; i++) {
 		const struct event *event = &events->list.items[i];
-		bool is_listed =
-			sampled[i] || (events->list.count <= MOST_EVENTS_LISTED_UNSAMPLED && !event_is_dummy(event));
-		if (is_listed && names_add(names, event->name) == profile->events.count)
+		if (!totals[i].samples && (events->list.count > MOST_EVENTS_LISTED_UNSAMPLED || event_is_dummy(event)))
+			continue;
+		size_t number = names_add(names, event->name);
+		if (number == profile->events.count)
 			vector_add(&profile->events)->name = arena_text(&profile->arena, event->name);
+		if (totals[i].samples)
+			profile->events.items[number].missed +=
+				lost_period(reader, event, totals[i], samples) +
+				throttling_missed(&reader->throttling, i, (double)totals[i].period);
 	}
 }
 
@@ -37,6 +63,9 @@ static void add_notes(struct profile *profile, const struct parsed_recording *pa
 				 "%" PRIu64
 				 " samples belong to no event that the recording describes, and count as lost.",
 				 reader->unassigned);
+	if (reader->throttling.pauses.count)
+		profile_add_note(profile, "The kernel throttled the sampling, so the totals are too low. Record with a "
+					  "lower rate (-F).");
 	if (parsed->not_unwound)
 		profile_add_note(profile,
 				 "Only self cost is known for %" PRIu64

@@ -35,6 +35,7 @@ struct resolve_options {
 	double threshold;	    /* Percent. */
 	bool hits;		    /* The kept symbols' cost by instruction. */
 	bool code;		    /* The kept symbols' packed code. */
+	bool checksums;		    /* The binaries' checksums, and the kept symbols' fingerprints. */
 	struct symbol_filter only;  /* Narrows `hits` and `code`. */
 	bool stacks;		    /* Frames and calls, where the recording has call chains. */
 	const char *xray_binary;    /* The program behind XRay logs. NULL leaves that to their names. */

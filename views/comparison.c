@@ -276,7 +276,7 @@ struct error *comparison_load(struct db *db, const struct comparison_query *quer
 	SCOPED(comparison) comparison = comparison_new();
 	__attribute__((cleanup(inputs_clear))) struct inputs inputs = { 0 };
 	TRY(load_inputs(db, query, comparison, &inputs));
-	struct stored_evidence evidence = stored_evidence_between(db, query->before, query->after);
+	struct stored_evidence evidence = stored_evidence_before(db, query->after);
 	inputs.runs.evidence = &evidence.source;
 	comparison_fill(comparison, &inputs.runs, query->options);
 	TRY(evidence.error);

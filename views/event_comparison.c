@@ -30,11 +30,43 @@ static struct symbol_comparison build_symbol(struct arena *arena, const struct e
 		.ratio = reported_ratio(change->ratio),
 		.low = reported_ratio(change->low),
 		.high = reported_ratio(change->high),
-		.part = reported_ratio(change->excess / event->total[BEFORE]),
+		.part = reported_ratio(change->added / event->total[BEFORE]),
+		.shift = reported_ratio(change->shift),
+		.code_is_known = code_is_known(change->symbol->code),
+		.same_code = change->symbol->code == CODE_SAME,
 		.at_most = change->absent[unlisted] ? floor(change->cost[unlisted]) : NAN,
 		.moved_with = arena_text(arena, change->moved_with),
 		.cause = change->cause,
 	};
+}
+
+static struct pmu_comparison *pmu_named(struct arena *arena, struct event_comparison *event, const char *name)
+{
+	size_t length = event_pmu_length(name);
+	vector_for_each(pmu, &event->pmus)
+		if (strncmp(pmu->name, name, length + 1) == 0)
+			return pmu;
+	struct pmu_comparison *pmu = arena_list_add(&event->pmus);
+	*pmu = (struct pmu_comparison){ .name = arena_text(arena, name), .before = NAN, .after = NAN };
+	return pmu;
+}
+
+static void add_pmus(struct arena *arena, const struct pairing *pairing, const struct event_change *change,
+		     struct event_comparison *event)
+{
+	const struct event_sum *sums = change->paired->sums;
+	if (sums[BEFORE].count == 1 && sums[AFTER].count == 1)
+		return;
+	arena_list_init(&event->pmus, arena, sums[BEFORE].count + sums[AFTER].count);
+	for (int side = AFTER; side >= BEFORE; side--) {
+		const struct profile *profile = pairing->profiles[side];
+		for (const size_t *index = sums[side].events; index < sums[side].events + sums[side].count; index++) {
+			struct pmu_comparison *pmu = pmu_named(arena, event, profile->events.items[*index].name);
+			struct cost cost = event_total_in(profile, *index, change->paired->compared);
+			*(side == BEFORE ? &pmu->before : &pmu->after) =
+				rint((double)cost.period * change->scale[side]);
+		}
+	}
 }
 
 static struct event_comparison build_event(struct arena *arena, const struct hotspots *hotspots,
@@ -53,7 +85,10 @@ static struct event_comparison build_event(struct arena *arena, const struct hot
 		.shift_is_real = change->shift_is_real,
 		.unresolved_before = change->unresolved[BEFORE],
 		.unresolved_after = change->unresolved[AFTER],
+		.missed_before = rint(event_missed(change, BEFORE)),
+		.missed_after = rint(event_missed(change, AFTER)),
 	};
+	add_pmus(arena, &hotspots->pairing, change, &event);
 	/* The symbols with a verdict come first. */
 	size_t count = all_symbols ? change->symbol_count : MIN(change->symbol_count, FIRST_SYMBOLS);
 	while (count < change->symbol_count && change->symbols[count].verdict != VERDICT_UNCHANGED)

@@ -12,14 +12,22 @@ struct symbol_comparison {
 	double before, after; /* Sums of periods. NaN where the profile does not list the symbol. */
 	enum verdict verdict;
 	enum finding finding;
-	double ratio, low, high; /* With its 95% interval, after dividing by the event's shift unless that is real. */
-	double part;		 /* The cost that it added, as a share of the test's earlier total. */
+	double ratio, low, high; /* after / before, with its 95% interval. */
+	double shift;	/* The ratio by which the other functions moved. The verdict holds `ratio` against it. */
+	double part;	/* after - before, as a share of the test's earlier total. */
 	double at_most; /* The most that it can have cost where it is not listed. NaN if both profiles list it. */
 	const char *moved_with; /* For FINDING_MOVED, the symbol that the cost went to or came from. */
 	enum cause cause;
 	bool code_is_known, same_code; /* In JSON, "same_code" is null unless it is known. */
 };
 
+/* One PMU's part of an event. A cost is NaN where the profile does not have that PMU. */
+struct pmu_comparison {
+	const char *name; /* Of its event, as the later profile has it, if it has. */
+	double before, after;
+};
+
+/* Every cost is that of the code that both profiles cover, and includes its part of what was missed. */
 struct event_comparison {
 	const char *name;
 	const char *unit; /* Of its periods, or NULL for a count. */
@@ -30,6 +38,8 @@ struct event_comparison {
 	double shift;	    /* The ratio by which the test's functions moved together. */
 	bool shift_is_real; /* The shift is more than the machine's drift explains. */
 	double unresolved_before, unresolved_after;
+	double missed_before, missed_after;	/* The part of each total that stands for lost or throttled samples. */
+	ARENA_LIST(struct pmu_comparison) pmus; /* Empty unless the event is a sum over several. */
 	ARENA_LIST(struct symbol_comparison) symbols; /* The likeliest culprit first. */
 };
 

@@ -36,6 +36,7 @@ static void write_symbol(const struct symbol_comparison *symbol, struct buffer *
 	stream_number(out, "ratio", symbol->ratio);
 	stream_number(out, "low", symbol->low);
 	stream_number(out, "high", symbol->high);
+	stream_number(out, "shift", symbol->shift);
 	stream_number(out, "part", symbol->part);
 	write_same_code(symbol->code_is_known, symbol->same_code, out);
 	if (!isnan(symbol->at_most))
@@ -45,6 +46,19 @@ static void write_symbol(const struct symbol_comparison *symbol, struct buffer *
 	if (symbol->cause != CAUSE_UNKNOWN)
 		stream_text(out, "cause", cause_name(symbol->cause));
 	stream_close(out, '}');
+}
+
+static void write_pmus(const struct event_comparison *event, struct buffer *out)
+{
+	stream_open(out, "pmus", '[');
+	vector_for_each(pmu, &event->pmus) {
+		stream_open(out, NULL, '{');
+		stream_text(out, "name", pmu->name);
+		stream_number(out, "before", pmu->before);
+		stream_number(out, "after", pmu->after);
+		stream_close(out, '}');
+	}
+	stream_close(out, ']');
 }
 
 void event_comparison_write(const struct event_comparison *event, struct buffer *out)
@@ -63,6 +77,10 @@ void event_comparison_write(const struct event_comparison *event, struct buffer 
 	stream_bool(out, "shift_is_real", event->shift_is_real);
 	stream_number(out, "unresolved_before", event->unresolved_before);
 	stream_number(out, "unresolved_after", event->unresolved_after);
+	stream_number(out, "missed_before", event->missed_before);
+	stream_number(out, "missed_after", event->missed_after);
+	if (event->pmus.count)
+		write_pmus(event, out);
 	stream_open(out, "symbols", '[');
 	vector_for_each(symbol, &event->symbols)
 		write_symbol(symbol, out);
@@ -97,12 +115,22 @@ static struct symbol_comparison read_symbol(const json_t *object, struct arena *
 		.ratio = number_at(object, "ratio"),
 		.low = number_at(object, "low"),
 		.high = number_at(object, "high"),
+		.shift = number_at(object, "shift"),
 		.part = number_at(object, "part"),
 		.code_is_known = json_is_boolean(json_object_get(object, "same_code")),
 		.same_code = flag_at(object, "same_code"),
 		.at_most = number_at(object, "at_most"),
 		.moved_with = optional_text_at(object, "moved_with", arena),
 		.cause = cause_named(json_get_text(object, "cause")),
+	};
+}
+
+static struct pmu_comparison read_pmu(const json_t *object, struct arena *arena)
+{
+	return (struct pmu_comparison){
+		.name = text_at(object, "name", arena),
+		.before = number_at(object, "before"),
+		.after = number_at(object, "after"),
 	};
 }
 
@@ -121,7 +149,10 @@ struct event_comparison event_comparison_read(const json_t *object, struct arena
 		.shift_is_real = flag_at(object, "shift_is_real"),
 		.unresolved_before = number_at(object, "unresolved_before"),
 		.unresolved_after = number_at(object, "unresolved_after"),
+		.missed_before = number_at(object, "missed_before"),
+		.missed_after = number_at(object, "missed_after"),
 	};
+	READ_LIST(&event.pmus, object, "pmus", read_pmu, arena);
 	READ_LIST(&event.symbols, object, "symbols", read_symbol, arena);
 	return event;
 }

@@ -3,9 +3,10 @@
  *
  *   CULPRIT: {"binary", "name", "event", "ratio", "part", "same_code"} or null
  *   EVENT: {"name", "unit"?, "main", "before", "after", "ratio", "verdict", "finding", "shift", "shift_is_real",
- *           "unresolved_before", "unresolved_after",
- *           "symbols": [{"binary", "name", "before", "after", "verdict", "finding", "ratio", "low", "high", "part",
- *                        "same_code", "at_most"?, "moved_with"?, "cause"?}]}
+ *           "unresolved_before", "unresolved_after", "missed_before", "missed_after",
+ *           "pmus"?: [{"name", "before", "after"}],
+ *           "symbols": [{"binary", "name", "before", "after", "verdict", "finding", "ratio", "low", "high", "shift",
+ *                        "part", "same_code", "at_most"?, "moved_with"?, "cause"?}]}
  */
 #pragma once
 

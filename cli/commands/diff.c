@@ -60,7 +60,7 @@ static struct error *diff_recordings(struct args *args)
 				 args->operands.items[0]);
 	if (args_flag(args, "metric"))
 		return error_new(ERR_USAGE, "--metric goes only with stored runs");
-	TRY(operands_load(args, (struct resolve_options){ .threshold = DEFAULT_THRESHOLD }, &pair));
+	TRY(operands_load(args, (struct resolve_options){ .threshold = DEFAULT_THRESHOLD, .checksums = true }, &pair));
 
 	const struct point gaps[TIMED_KINDS * SIDES] = { 0 };
 	struct compared_test test = { .name = args_text(args, "test") ?: path_name(args->operands.items[1]),

@@ -20,7 +20,7 @@ static const char *finding_text(enum finding finding)
 		[FINDING_FAILED] = "the test failed",
 		[FINDING_COMMON_SHIFT] = "common shift",
 		[FINDING_UNRESOLVED] = "unresolved on one side",
-		[FINDING_INCOMPLETE] = "incomplete recording",
+		[FINDING_INCOMPLETE] = "samples are missing",
 	};
 	return texts[finding] ?: "unchanged";
 }
@@ -41,9 +41,14 @@ static const char *symbol_conclusion_text(struct document *document, const struc
 	if (symbol->finding == FINDING_MOVED)
 		return document_text(document, "moved %s %s", symbol->part < 0 ? "to" : "from",
 				     document_name(document, symbol->moved_with));
-	const char *conclusion = conclusion_text(document, symbol->verdict, symbol->finding);
-	return symbol->cause == CAUSE_UNKNOWN ? conclusion
-					      : document_text(document, "%s: %s", conclusion, causes[symbol->cause]);
+	const char *text = conclusion_text(document, symbol->verdict, symbol->finding);
+	if (symbol->verdict == VERDICT_UNCHANGED)
+		return text;
+	if (symbol->part * (symbol->verdict == VERDICT_REGRESSED ? 1 : -1) <= 0)
+		text = document_text(document, "%s beside the others", text);
+	if (symbol->cause != CAUSE_UNKNOWN)
+		text = document_text(document, "%s: %s", text, causes[symbol->cause]);
+	return symbol->same_code ? document_text(document, "%s, code unchanged", text) : text;
 }
 
 static const char *cost_text(struct document *document, double cost, double at_most, const char *event)
@@ -79,7 +84,7 @@ static void find_ambiguous_labels(const struct event_comparison *event, struct n
 }
 
 static void print_symbol(struct document *document, const struct symbol_comparison *symbol, const char *event,
-			 const struct names *ambiguous)
+			 const struct names *ambiguous, bool with_shift)
 {
 	AUTO_FREE char *label = short_label(symbol);
 	const char *binary = names_find(ambiguous, label, NULL) ? symbol->binary : path_name(symbol->binary);
@@ -87,6 +92,8 @@ static void print_symbol(struct document *document, const struct symbol_comparis
 	document_cell(document, cost_text(document, symbol->after, symbol->at_most, event));
 	document_cell(document, figure_change(symbol->ratio).text);
 	document_cell(document, interval_text(document, symbol->low, symbol->high));
+	if (with_shift)
+		document_cell(document, figure_change(symbol->shift).text);
 	document_cell(document, figure_change(symbol->finding == FINDING_UNRESOLVED ? NAN : 1 + symbol->part).text);
 	document_cell(document, symbol_conclusion_text(document, symbol));
 	document_cell(document, document_name(document, binary));
@@ -106,21 +113,33 @@ static void print_symbols(struct document *document, const struct event_comparis
 		return;
 	AUTO_NAMES ambiguous = { 0 };
 	find_ambiguous_labels(event, &ambiguous);
-	document_table(document, ">BEFORE|>AFTER|>CHANGE|>95% INTERVAL|>OF TEST|FINDING|BINARY|FUNCTION");
+	bool with_shift = false;
+	vector_for_each(symbol, &event->symbols)
+		with_shift |= fabs(symbol->shift - 1) >= LEAST_SHIFT_SHOWN;
+	document_table(document,
+		       with_shift ? ">BEFORE|>AFTER|>CHANGE|>95% INTERVAL|>OTHERS|>OF TEST|FINDING|BINARY|FUNCTION"
+				  : ">BEFORE|>AFTER|>CHANGE|>95% INTERVAL|>OF TEST|FINDING|BINARY|FUNCTION");
 	AUTO_VECTOR VECTOR(const struct symbol_comparison *) unchanged = { 0 };
 	vector_for_each(symbol, &event->symbols) {
 		if (symbol->finding == FINDING_CHANGED || symbol->finding == FINDING_MOVED)
-			print_symbol(document, symbol, event->name, &ambiguous);
+			print_symbol(document, symbol, event->name, &ambiguous, with_shift);
 		else
 			vector_push(&unchanged, symbol);
 	}
 	vector_sort(&unchanged, compare_hottest_first);
 	size_t shown = MIN(unchanged.count, MOST_UNCHANGED_SYMBOLS);
 	for (size_t i = 0; i < shown; i++)
-		print_symbol(document, unchanged.items[i], event->name, &ambiguous);
+		print_symbol(document, unchanged.items[i], event->name, &ambiguous, with_shift);
 	document_end_table(document);
 	if (unchanged.count > shown)
 		document_item(document, document_text(document, "and %zu smaller, unchanged", unchanged.count - shown));
+}
+
+static void print_pmu(struct document *document, const struct pmu_comparison *pmu)
+{
+	document_item(document, document_text(document, "%s: %s → %s", document_name(document, pmu->name),
+					      isnan(pmu->before) ? "-" : figure_cost(pmu->before, pmu->name).text,
+					      isnan(pmu->after) ? "-" : figure_cost(pmu->after, pmu->name).text));
 }
 
 static void print_event(struct document *document, const struct event_comparison *event)
@@ -130,6 +149,8 @@ static void print_event(struct document *document, const struct event_comparison
 					 figure_cost(event->before, event->name).text,
 					 figure_cost(event->after, event->name).text, figure_change(event->ratio).text,
 					 conclusion_text(document, event->verdict, event->finding)));
+	vector_for_each(pmu, &event->pmus)
+		print_pmu(document, pmu);
 	if (event->shift_is_real)
 		document_item(document,
 			      document_text(document, "The test as a whole moved by %s, more than its machine drifts.",
@@ -137,9 +158,10 @@ static void print_event(struct document *document, const struct event_comparison
 	else if (fabs(event->shift - 1) >= LEAST_SHIFT_SHOWN)
 		document_item(
 			document,
-			document_text(document,
-				      "A common shift of %s may be the machine's; the changes below leave it out.",
-				      figure_change(event->shift).text));
+			document_text(
+				document,
+				"A common shift of %s may be the machine's, so each function is judged against the others.",
+				figure_change(event->shift).text));
 	print_symbols(document, event);
 }
 

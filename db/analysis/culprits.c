@@ -4,6 +4,7 @@
 #include "db/analysis/timeline.h"
 #include "db/pg/columns.h"
 #include "db/profiles/profiles.h"
+#include "db/profiles/stored_evidence.h"
 
 enum { MOST_CULPRITS = 3 };
 /* With more steps than this between two runs, loading all of their profiles at once beats loading each test's. */
@@ -12,6 +13,8 @@ enum { MOST_LOADED_SINGLY = 8 };
 struct profiled_step {
 	const struct stored_step *stored;
 	int64_t runs[SIDES];
+	struct metric_change change;
+	struct hotspots *hotspots;
 };
 
 static int compare_by_runs(const void *a, const void *b)
@@ -34,32 +37,36 @@ static struct db_value number_or_null(double value)
 /* A row whose culprit has no name empties the step's list. */
 static void add_row(struct db_columns *rows, const struct stored_step *stored, struct culprit culprit)
 {
-	db_columns_add_row(rows, DB_ARGS(db_i64(stored->id), db_text(culprit.binary), db_text(culprit.name),
-					 db_text(culprit.event), number_or_null(culprit.ratio),
-					 number_or_null(culprit.part)));
+	db_columns_add_row(rows,
+			   DB_ARGS(db_i64(stored->id), db_text(culprit.binary), db_text(culprit.name),
+				   db_text(culprit.event), number_or_null(culprit.ratio), number_or_null(culprit.part),
+				   culprit.code_is_known ? db_bool(culprit.same_code) : db_null(DB_BOOL)));
 }
 
-static void find_culprits(const struct stored_step *stored, const struct profile *before, const struct profile *after,
-			  struct db_columns *rows)
+static void add_culprits(struct db_columns *rows, const struct profiled_step *step)
 {
-	const struct step *step = &stored->step;
-	struct metric_change time = { .ratio = step->after / step->before,
-				      .verdict = step->verdict,
-				      .from_history = true };
-	SCOPED(hotspots) hotspots = NULL;
-	if (before && after)
-		hotspots = hotspots_compare(before, after, &(struct hotspot_hints){ .time = &time });
 	struct culprit culprits[MOST_CULPRITS];
-	size_t count = hotspots_culprits(hotspots, step->verdict, culprits, MOST_CULPRITS);
+	size_t count = hotspots_culprits(step->hotspots, step->change.verdict, culprits, MOST_CULPRITS);
 	for (size_t i = 0; i < count; i++)
-		add_row(rows, stored, culprits[i]);
+		add_row(rows, step->stored, culprits[i]);
 	if (!count)
-		add_row(rows, stored, (struct culprit){ 0 });
+		add_row(rows, step->stored, (struct culprit){ 0 });
+}
+
+/* What a comparison of the step's two runs knows of the test. */
+static struct hotspot_hints hints_of(const struct measures *measures, const struct profiled_step *step)
+{
+	struct hotspot_hints hints = { 0 };
+	if (step->stored->measure < measures->metric_count)
+		hints.time = &step->change;
+	else
+		hints.totals[step->stored->measure - measures->metric_count] = &step->change;
+	return hints;
 }
 
 /* The steps all lie between the same two runs. For a single step, only its own test's profiles are loaded. */
-static struct error *find_in_batch(struct db *db, const struct profiled_step *steps, size_t count,
-				   struct db_columns *rows)
+static struct error *find_in_batch(struct db *db, const struct measures *measures, struct profiled_step *steps,
+				   size_t count, struct db_columns *rows)
 {
 	static const char sql[] = "SELECT (SELECT name FROM test WHERE id = wanted)"
 				  " FROM unnest($1) WITH ORDINALITY list(wanted, number)"
@@ -74,11 +81,25 @@ static struct error *find_in_batch(struct db *db, const struct profiled_step *st
 	SCOPED(stored_profiles) after = NULL;
 	TRY(profiles_load(db, steps->runs[BEFORE], only_test, &before));
 	TRY(profiles_load(db, steps->runs[AFTER], only_test, &after));
+
+	AUTO_VECTOR VECTOR(struct profiled_test) tests = { 0 };
 	for (size_t i = 0; i < count; i++) {
-		const char *test = rows_text(names, i, 0);
-		find_culprits(steps[i].stored, profile_of_test(before, test), profile_of_test(after, test), rows);
+		const char *name = rows_text(names, i, 0);
+		struct profiled_test test = { .name = name,
+					      .profiles = { profile_of_test(before, name),
+							    profile_of_test(after, name) },
+					      .hints = hints_of(measures, &steps[i]),
+					      .result = &steps[i].hotspots };
+		if (test.profiles[BEFORE] && test.profiles[AFTER])
+			vector_push(&tests, test);
 	}
-	return NULL;
+	struct stored_evidence evidence = stored_evidence_before(db, steps->runs[AFTER]);
+	profiled_tests_compare(tests.items, tests.count, &evidence.source);
+	for (size_t i = 0; i < count; i++) {
+		add_culprits(rows, &steps[i]);
+		hotspots_free(TAKE(steps[i].hotspots));
+	}
+	return evidence.error;
 }
 
 struct error *timeline_save_culprits(struct db *db, const struct timeline *timeline)
@@ -87,8 +108,9 @@ struct error *timeline_save_culprits(struct db *db, const struct timeline *timel
 		"UPDATE step"
 		" SET culprits = coalesce(found.culprits, '[]')"
 		" FROM (SELECT id, array_to_json(array_agg(culprit ORDER BY rank) FILTER (WHERE culprit.name IS NOT NULL))"
-		"  FROM unnest($1, $2, $3, $4, $5, $6) WITH ORDINALITY sent(id, \"binary\", name, event, ratio, part, rank),"
-		"   LATERAL (SELECT sent.\"binary\", sent.name, sent.event, sent.ratio, sent.part) culprit"
+		"  FROM unnest($1, $2, $3, $4, $5, $6, $7)"
+		"   WITH ORDINALITY sent(id, \"binary\", name, event, ratio, part, same_code, rank),"
+		"   LATERAL (SELECT sent.\"binary\", sent.name, sent.event, sent.ratio, sent.part, sent.same_code) culprit"
 		"  GROUP BY id) found(id, culprits)"
 		" WHERE step.id = found.id";
 	AUTO_DB_COLUMNS rows = { 0 };
@@ -99,6 +121,8 @@ struct error *timeline_save_culprits(struct db *db, const struct timeline *timel
 		else if (stored->culprits == CULPRITS_FIND)
 			vector_push(&steps,
 				    { .stored = stored,
+				      .change = { .ratio = stored->step.after / stored->step.before,
+						  .verdict = stored->step.verdict },
 				      .runs = { [BEFORE] = timeline->orders.items[stored->step.previous].profiled_run,
 						[AFTER] = timeline->orders.items[stored->step.at].profiled_run } });
 	}
@@ -108,7 +132,7 @@ struct error *timeline_save_culprits(struct db *db, const struct timeline *timel
 			end++;
 		size_t batch = end - first > MOST_LOADED_SINGLY ? end - first : 1;
 		for (size_t at = first; at < end; at += batch)
-			TRY(find_in_batch(db, &steps.items[at], batch, &rows));
+			TRY(find_in_batch(db, timeline->measures, &steps.items[at], batch, &rows));
 	}
 	return db_exec_columns(db, sql, &rows);
 }

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "db/analysis/common_coverage.h"
 #include "db/analysis/packed_results.h"
 #include "db/suites.h"
 
@@ -146,10 +147,10 @@ static void allocate_test(struct metric_matrix *matrix, struct matrix_test *test
 static void add_entry(const struct metric_matrix *matrix, const struct matrix_test *test, size_t column,
 		      const struct packed_result *entry, struct samples *samples)
 {
-	test->cells[column] =
-		(struct matrix_cell){ .present = true,
-				      .failed = entry->failed,
-				      .has_profile = entry->has_profile || test->cells[column].has_profile };
+	struct matrix_cell *cell = &test->cells[column];
+	cell->present = true;
+	cell->failed = entry->failed;
+	cell->has_profile |= entry->has_profile;
 	vector_reserve(samples, entry->values.count);
 	for (size_t at = 0; at < entry->values.count;) {
 		uint64_t slot = entry->values.items[at].slot;
@@ -164,6 +165,8 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 		point.failed = entry->failed;
 		if (point.samples)
 			point_merge(&test->points[measure * matrix->columns + column], point, traits);
+		if (slot < TIMED_KINDS && test->points[measure * matrix->columns + column].best == point.best)
+			cell->coverage[slot] = entry->coverage[slot];
 	}
 }
 
@@ -198,6 +201,8 @@ struct error *metric_matrix_fill(struct metric_matrix *matrix)
 		allocate_test(matrix, test);
 	vector_for_each(run, &matrix->packed_runs)
 		TRY(add_run(matrix, *run));
+	vector_for_each(test, &matrix->tests)
+		totals_keep_common_coverage(matrix, test);
 	return NULL;
 }
 
@@ -249,6 +254,7 @@ struct error *metric_matrix_visit(struct metric_matrix *matrix,
 			TRY(packed_results_next(&run.entries, &entry));
 			add_entry(matrix, &test, run.column, &entry, &samples);
 		}
+		totals_keep_common_coverage(matrix, &test);
 		visit(context, &test);
 	}
 	return NULL;

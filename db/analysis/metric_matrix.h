@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "compare/runs.h"
+#include "model/profile_totals.h"
 #include "model/suite.h"
 
 struct db;
@@ -31,6 +32,7 @@ static inline size_t measure_of_slot(const struct measures *measures, uint64_t s
 
 struct matrix_cell {
 	bool present, failed, has_profile;
+	struct total_coverage coverage[TIMED_KINDS];
 };
 
 struct matrix_test {

@@ -1,11 +1,14 @@
 #include "db/analysis/packed_results.h"
 
 #include <endian.h>
+#include <math.h>
 
+#include "compare/series.h"
+#include "db/profiles/number_list.h"
 #include "db/suites.h"
 #include "model/status.h"
 
-enum { PACKED_RESULTS_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2 };
+enum { PACKED_RESULTS_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2, FLAG_COVERAGE = 4 };
 
 /* FNV-1a, and never 0, which means no hash. */
 static uint32_t fingerprint_of_hash(struct bytes hash)
@@ -16,21 +19,25 @@ static uint32_t fingerprint_of_hash(struct bytes hash)
 	return hash.size ? value ?: 1 : 0;
 }
 
-/* The first event of each kind counts. */
-static void add_event(struct profile_times *times, const char *name, double period)
+/* Just what profile_times_of() reads. */
+static struct profile_times times_of_row(const struct rows *rows, size_t row)
 {
-	enum event_kind kind = event_kind(name);
-	if (kind < TIMED_KINDS && times->periods[kind] == 0)
-		times->periods[kind] = period;
-}
-
-struct profile_times profile_times_of(const struct profile *profile)
-{
-	struct profile_times times = { .has_profile = true };
-	vector_for_each(event, &profile->events)
-		if (!profile->incomplete)
-			add_event(&times, event->name, (double)event->total.period);
-	return times;
+	if (!rows_bool(rows, row, 4))
+		return (struct profile_times){ 0 };
+	SCOPED(profile) profile = profile_new(NULL, ORIGIN_PERF);
+	struct items periods = rows_items(rows, row, 6), missed = rows_items(rows, row, 7);
+	for (struct items names = rows_items(rows, row, 5); names.left;)
+		vector_push(&profile->events, { .name = items_text(&names, &profile->arena),
+						.total.period = (uint64_t)fmin(items_double(&periods), 0x1p64 - 0x1p11),
+						.missed = items_double(&missed) });
+	const char *binary_periods = rows_text(rows, row, 9);
+	for (struct items paths = rows_items(rows, row, 8); paths.left;) {
+		struct cost *costs = profile_new_costs(profile);
+		for (size_t event = 0; event < profile->events.count; event++)
+			costs[event].period = number_list_next(&binary_periods);
+		vector_push(&profile->binaries, { .path = items_text(&paths, &profile->arena), .costs = costs });
+	}
+	return profile_times_of(profile);
 }
 
 static void begin_entry(struct packed_result *entry, int64_t test_id)
@@ -58,6 +65,7 @@ static void end_entry(struct packed_result *entry, struct bytes binary, const st
 {
 	entry->binary = fingerprint_of_hash(binary);
 	entry->has_profile = times->has_profile;
+	memcpy(entry->coverage, times->coverage, sizeof entry->coverage);
 	for (enum event_kind kind = 0; kind < TIMED_KINDS; kind++)
 		if (times->periods[kind] > 0)
 			vector_push(&entry->values, { .slot = kind, .number = times->periods[kind] });
@@ -72,20 +80,19 @@ struct bytes packed_result_from_row(const struct suite *suite, const struct rows
 	for (struct items metrics = rows_items(rows, row, 1); metrics.left;)
 		add_measurement(suite, (size_t)items_i64(&metrics), items_double(&numbers), items_bytes(&hashes), entry,
 				&binary);
-	struct profile_times times = { .has_profile = rows_bool(rows, row, 4) };
-	for (struct items names = rows_items(rows, row, 5), periods = rows_items(rows, row, 6); names.left;) {
-		struct bytes bytes = items_bytes(&names);
-		AUTO_FREE char *name = xstrndup((const char *)bytes.data, bytes.size);
-		add_event(&times, name, items_double(&periods));
-	}
+	struct profile_times times = times_of_row(rows, row);
 	end_entry(entry, binary, &times);
 	return binary;
 }
 
 static void write_entry(const struct packed_result *entry, struct buffer *out)
 {
+	bool covers_kernel = false;
+	for (enum event_kind kind = 0; kind < TIMED_KINDS; kind++)
+		covers_kernel |= entry->coverage[kind].covers & COVERS_KERNEL;
 	buffer_add_varint(out, (uint64_t)entry->test_id);
-	buffer_add_varint(out, (entry->failed ? FLAG_FAILED : 0) | (entry->has_profile ? FLAG_PROFILE : 0));
+	buffer_add_varint(out, (entry->failed ? FLAG_FAILED : 0) | (entry->has_profile ? FLAG_PROFILE : 0) |
+				       (covers_kernel ? FLAG_COVERAGE : 0));
 	buffer_add_varint(out, entry->binary);
 	buffer_add_varint(out, entry->values.count);
 	vector_for_each(value, &entry->values) {
@@ -94,6 +101,10 @@ static void write_entry(const struct packed_result *entry, struct buffer *out)
 		bits = htole64(bits);
 		buffer_add_varint(out, value->slot);
 		buffer_add(out, &bits, sizeof bits);
+	}
+	for (enum event_kind kind = 0; covers_kernel && kind < TIMED_KINDS; kind++) {
+		buffer_add_varint(out, entry->coverage[kind].covers);
+		buffer_add_varint(out, entry->coverage[kind].kernel_parts);
 	}
 }
 
@@ -142,10 +153,11 @@ struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t 
 		" FROM run"
 		" JOIN machine ON machine.id = machine_id"
 		" JOIN suite ON suite.id = suite_id"
-		" WHERE machine_id = $1 AND order_id = $2"
+		" WHERE run.id IN (SELECT id FROM run WHERE machine_id = $1 AND order_id = $2"
+		"   UNION (SELECT id FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $3))"
 		"  AND NOT EXISTS (SELECT FROM packed_results WHERE run_id = run.id AND stored_at = run.stored_at)";
 	SCOPED(rows) runs = NULL;
-	TRY(db_query(db, unpacked_runs, DB_ARGS(db_i64(machine_id), db_i64(order_id)), &runs));
+	TRY(db_query(db, unpacked_runs, DB_ARGS(db_i64(machine_id), db_i64(order_id), db_i64(SERIES_LIMIT)), &runs));
 	for (size_t row = 0; row < rows_count(runs); row++) {
 		SCOPED(suite) suite = NULL;
 		AUTO_BUFFER packed = { 0 };
@@ -191,6 +203,15 @@ struct error *packed_results_next(struct cursor *cursor, struct packed_result *e
 		TRY(read_varint(cursor, &value->slot));
 		TRY(cursor_u64(cursor, "a run's packed results", &bits));
 		memcpy(&value->number, &bits, sizeof bits);
+	}
+	for (enum event_kind kind = 0; kind < TIMED_KINDS; kind++) {
+		uint64_t covers = COVERS_USER, kernel_parts = 0;
+		if (flags & FLAG_COVERAGE) {
+			TRY(read_varint(cursor, &covers));
+			TRY(read_varint(cursor, &kernel_parts));
+		}
+		entry->coverage[kind] = (struct total_coverage){ .covers = covers & COVERS_ALL,
+								 .kernel_parts = (uint32_t)kernel_parts };
 	}
 	return NULL;
 }

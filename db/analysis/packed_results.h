@@ -4,14 +4,15 @@
  *
  * After a version byte, for each test: varints for its id, its flags, a fingerprint of its binary's hash and its count
  * of values; then for each value a varint for its slot and a little-endian binary64. Values of one slot are adjacent.
+ * With FLAG_COVERAGE, two varints for each timed kind follow, which say what its total covers. Without it, the totals
+ * cover only the user's code.
  */
 #pragma once
 
 #include "base/cursor.h"
 #include "base/vector.h"
 #include "db/pg/db.h"
-#include "model/identity.h"
-#include "model/profile.h"
+#include "model/profile_totals.h"
 #include "model/suite.h"
 
 /* The first slots hold a profile's total of each timed kind. The suite's metrics follow, by position. */
@@ -21,6 +22,7 @@ struct packed_result {
 	int64_t test_id;
 	bool failed, has_profile;
 	uint32_t binary;
+	struct total_coverage coverage[TIMED_KINDS];
 	VECTOR(struct packed_value {
 		uint64_t slot;
 		double number;
@@ -35,27 +37,21 @@ static inline void packed_result_clear(struct packed_result *entry)
 #define AUTO_PACKED_RESULT __attribute__((cleanup(packed_result_clear))) struct packed_result
 
 /* For queries that packed_result_from_row() reads: the columns, and the tables, of which `result` is one. */
-#define RESULT_COLUMNS \
-	"result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods"
-#define RESULT_PROFILE_JOIN                                                                                     \
-	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id"             \
-	" LEFT JOIN LATERAL ("                                                                                  \
-	"  SELECT array_agg(name ORDER BY position) names, array_agg(period::float8 ORDER BY position) periods" \
-	"  FROM profile_event"                                                                                  \
+#define RESULT_COLUMNS                                                                                        \
+	"result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods," \
+	" events.missed, profile.binaries, profile.binary_periods"
+#define RESULT_PROFILE_JOIN                                                                                      \
+	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id"              \
+	" LEFT JOIN LATERAL ("                                                                                   \
+	"  SELECT array_agg(name ORDER BY position) names, array_agg(period::float8 ORDER BY position) periods," \
+	"   array_agg(missed ORDER BY position) missed"                                                          \
+	"  FROM profile_event"                                                                                   \
 	"  WHERE run_id = profile.run_id AND test_id = profile.test_id AND NOT profile.incomplete) events ON true"
-enum { RESULT_COLUMN_COUNT = 7 };
+enum { RESULT_COLUMN_COUNT = 10 };
 
 /* Reuses the entry's vector. Returns the binary's hash, which may be empty. */
 struct bytes packed_result_from_row(const struct suite *suite, const struct rows *rows, size_t row,
 				    struct packed_result *entry);
-
-/* What a packed result keeps of a profile. Zeroed, it stands for none. */
-struct profile_times {
-	bool has_profile;
-	double periods[TIMED_KINDS];
-};
-
-struct profile_times profile_times_of(const struct profile *profile);
 
 /* One test of a run that is being stored. */
 struct new_result {
@@ -72,7 +68,7 @@ MUST_USE struct error *packed_results_store(struct db *db, int64_t run, struct b
 /* Appends the packed results for a run's stored rows: of all its tests, or of one. */
 MUST_USE struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
 					    struct buffer *out);
-/* Stores packed results for the machine's runs at this order that have none, or outdated ones. */
+/* Stores packed results for those of the machine's latest runs, and of its runs at this order, that lack them. */
 MUST_USE struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t order_id);
 
 /* False for another version, which the caller then builds again. */

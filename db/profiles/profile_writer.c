@@ -20,7 +20,7 @@ struct waiting_profile {
 	double threshold;
 	uint64_t lost;
 	struct db_array notes, binaries, build_ids;
-	struct number_list binary_samples, binary_periods;
+	struct number_list checksums, binary_samples, binary_periods;
 	VECTOR(struct profile_event) events;
 	VECTOR(struct profile_unresolved) unresolved;
 };
@@ -50,6 +50,7 @@ void profile_writer_free(struct profile_writer *writer)
 		db_array_clear(&waiting->notes);
 		db_array_clear(&waiting->binaries);
 		db_array_clear(&waiting->build_ids);
+		number_list_clear(&waiting->checksums);
 		number_list_clear(&waiting->binary_samples);
 		number_list_clear(&waiting->binary_periods);
 		vector_clear(&waiting->events);
@@ -70,6 +71,9 @@ static void keep_binaries(const struct profile *profile, struct waiting_profile 
 	vector_for_each(binary, &profile->binaries) {
 		db_array_add(&waiting->binaries, db_text(binary->path));
 		db_array_add(&waiting->build_ids, db_text(binary->build_id));
+		if (binary->checksum)
+			number_list_add(&waiting->checksums, (size_t)(binary - profile->binaries.items),
+					binary->checksum);
 		for (size_t event = 0; event < profile->events.count; event++, place++) {
 			if (!cost_is_zero(binary->costs[event])) {
 				number_list_add(&waiting->binary_samples, place, binary->costs[event].samples);
@@ -92,7 +96,8 @@ static void keep_small_parts(struct arena *arena, const struct profile *profile,
 	vector_for_each(event, &profile->events)
 		vector_push(&waiting->events, { .name = arena_text(arena, event->name),
 						.total = event->total,
-						.below_threshold = event->below_threshold });
+						.below_threshold = event->below_threshold,
+						.missed = event->missed });
 	vector_for_each(part, &profile->unresolved)
 		vector_push(&waiting->unresolved,
 			    { .binary = part->binary,
@@ -138,13 +143,15 @@ struct error *profile_writer_add(struct profile_writer *writer, size_t test, con
 
 static void add_profile_row(int64_t run, struct waiting_profile *waiting, struct buffer *rows)
 {
-	db_copy_row(rows, DB_ARGS(db_i64(run), db_i32(waiting->test_id), db_i64(waiting->id), db_text(waiting->origin),
-				  db_text(waiting->file), db_text(waiting->error), db_bool(waiting->incomplete),
-				  db_bool(waiting->has_stacks), db_double(waiting->threshold), db_u64(waiting->lost),
-				  waiting->notes.count ? db_array(&waiting->notes) : db_null(DB_TEXT),
-				  db_array(&waiting->binaries), db_array(&waiting->build_ids),
-				  db_text(buffer_text(&waiting->binary_samples.text)),
-				  db_text(buffer_text(&waiting->binary_periods.text))));
+	db_copy_row(rows,
+		    DB_ARGS(db_i64(run), db_i32(waiting->test_id), db_i64(waiting->id), db_text(waiting->origin),
+			    db_text(waiting->file), db_text(waiting->error), db_bool(waiting->incomplete),
+			    db_bool(waiting->has_stacks), db_double(waiting->threshold), db_u64(waiting->lost),
+			    waiting->notes.count ? db_array(&waiting->notes) : db_null(DB_TEXT),
+			    db_array(&waiting->binaries), db_array(&waiting->build_ids),
+			    db_text(buffer_text(&waiting->binary_samples.text)),
+			    db_text(buffer_text(&waiting->binary_periods.text)),
+			    db_text(waiting->checksums.text.size ? buffer_text(&waiting->checksums.text) : NULL)));
 }
 
 static void add_event_rows(int64_t run, struct waiting_profile *waiting, struct buffer *rows)
@@ -154,7 +161,8 @@ static void add_event_rows(int64_t run, struct waiting_profile *waiting, struct 
 					  db_i16((int16_t)(event - waiting->events.items)), db_text(event->name),
 					  db_i64((int64_t)event->total.samples), db_u64(event->total.period),
 					  db_i64((int64_t)event->below_threshold.samples),
-					  db_u64(event->below_threshold.period)));
+					  db_u64(event->below_threshold.period),
+					  event->missed == 0 ? db_null(DB_DOUBLE) : db_double(event->missed)));
 }
 
 /* The first event always has its row, so that no position goes missing. */
@@ -186,10 +194,11 @@ struct error *profile_writer_finish(struct profile_writer *writer, const struct 
 	} tables[] = {
 		{ .add_rows = add_profile_row,
 		  .sql = "COPY profile (run_id, test_id, id, origin, file, error, incomplete, has_stacks, threshold, lost,"
-			 "  notes, binaries, build_ids, binary_samples, binary_periods)"
+			 "  notes, binaries, build_ids, binary_samples, binary_periods, checksums)"
 			 " FROM STDIN (FORMAT binary)" },
 		{ .add_rows = add_event_rows,
-		  .sql = "COPY profile_event (run_id, test_id, position, name, samples, period, below_samples, below_period)"
+		  .sql = "COPY profile_event (run_id, test_id, position, name, samples, period, below_samples, below_period,"
+			 " missed)"
 			 " FROM STDIN (FORMAT binary)" },
 		{ .add_rows = add_unresolved_rows,
 		  .sql = "COPY profile_unresolved (run_id, test_id, position, event, binary_position, reason, samples, period)"

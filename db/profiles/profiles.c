@@ -24,27 +24,34 @@ enum {
 	BINARIES,
 	BUILD_IDS,
 	BINARY_SAMPLES,
-	BINARY_PERIODS
+	BINARY_PERIODS,
+	CHECKSUMS,
+	REQUEST
 };
 
 #define PROFILE_COLUMNS                                                                                          \
 	"p.id, run_id, test_id, test.name, error, origin, file, threshold, incomplete, lost, has_stacks, notes," \
-	" binaries, build_ids, binary_samples, binary_periods"
+	" binaries, build_ids, binary_samples, binary_periods, checksums"
 
-static struct error *find_profiles(struct db *db, const int64_t *runs, size_t count, const char *test,
+/* Without `tests`, it finds those of all tests. */
+static struct error *find_profiles(struct db *db, const int64_t *runs, size_t count, struct strings tests,
 				   struct rows **out)
 {
-	static const char of_all[] = "SELECT " PROFILE_COLUMNS " FROM profile p"
+	static const char of_all[] = "SELECT " PROFILE_COLUMNS ", 0 FROM profile p"
 				     " JOIN test ON test.id = test_id"
-				     " WHERE run_id = ANY ($1) AND $2 IS NULL"
+				     " WHERE run_id = ANY ($1)"
 				     " ORDER BY test.name";
-	static const char of_one[] =
-		"SELECT " PROFILE_COLUMNS " FROM test, unnest($1) WITH ORDINALITY run(id, number),"
+	static const char of_some[] =
+		"SELECT " PROFILE_COLUMNS ", request - 1"
+		" FROM unnest($2) WITH ORDINALITY wanted(name, request),"
+		" LATERAL (SELECT id, name FROM test WHERE name = wanted.name OFFSET 0) test,"
+		" unnest($1) WITH ORDINALITY run(id, number),"
 		" LATERAL (SELECT * FROM profile WHERE run_id = run.id AND test_id = test.id LIMIT 1) p"
-		" WHERE test.name = $2"
-		" ORDER BY number";
+		" ORDER BY request, number";
 	AUTO_DB_ARRAY ids = db_array_of_ids(runs, count);
-	return db_query(db, test ? of_one : of_all, DB_ARGS(db_array(&ids), db_text(test)), out);
+	AUTO_DB_ARRAY names = db_array_of_texts(tests);
+	return tests.count ? db_query(db, of_some, DB_ARGS(db_array(&ids), db_array(&names)), out)
+			   : db_query(db, of_all, DB_ARGS(db_array(&ids)), out);
 }
 
 static struct profile *read_profile(const struct rows *rows, size_t row)
@@ -65,11 +72,13 @@ static struct profile *read_profile(const struct rows *rows, size_t row)
 static void read_binaries(const struct rows *rows, size_t row, struct profile *profile)
 {
 	const char *samples = rows_text(rows, row, BINARY_SAMPLES), *periods = rows_text(rows, row, BINARY_PERIODS);
+	const char *checksums = rows_text(rows, row, CHECKSUMS) ?: "";
 	struct items build_ids = rows_items(rows, row, BUILD_IDS);
 	for (struct items paths = rows_items(rows, row, BINARIES); paths.left;) {
 		struct profile_binary *binary = vector_add(&profile->binaries);
 		*binary = (struct profile_binary){ .path = items_text(&paths, &profile->arena),
 						   .build_id = items_text(&build_ids, &profile->arena),
+						   .checksum = (uint32_t)number_list_next(&checksums),
 						   .costs = profile_new_costs(profile) };
 		for (size_t event = 0; event < profile->events.count; event++)
 			binary->costs[event] = (struct cost){ .samples = number_list_next(&samples),
@@ -84,15 +93,16 @@ static struct cost cost_at(const struct rows *rows, size_t row, int column)
 
 static struct error *load_events(struct db *db, struct stored_profiles *profiles)
 {
-	static const char sql[] =
-		OF_EACH_PROFILE("name, samples, period, below_samples, below_period", "profile_event", "position");
+	static const char sql[] = OF_EACH_PROFILE("name, samples, period, below_samples, below_period, missed",
+						  "profile_event", "position");
 	SCOPED(rows) rows = NULL;
 	TRY(profile_parts_query(db, sql, profiles, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		struct profile *profile = profile_of_part(profiles, rows, i);
 		vector_push(&profile->events, { .name = arena_text(&profile->arena, rows_text(rows, i, 1)),
 						.total = cost_at(rows, i, 2),
-						.below_threshold = cost_at(rows, i, 4) });
+						.below_threshold = cost_at(rows, i, 4),
+						.missed = rows_double(rows, i, 6) });
 	}
 	return NULL;
 }
@@ -118,19 +128,20 @@ static struct error *load_unresolved(struct db *db, struct stored_profiles *prof
 	return NULL;
 }
 
-struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test,
-				   struct stored_profiles **out)
+struct error *profiles_load_of_tests(struct db *db, const int64_t *runs, size_t count, struct strings tests,
+				     struct stored_profiles **out)
 {
 	SCOPED(stored_profiles) profiles = NEW(struct stored_profiles);
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) rows = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(find_profiles(db, runs, count, test, &rows));
+	TRY(find_profiles(db, runs, count, tests, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++)
 		vector_push(&profiles->list,
 			    { .id = rows_i64(rows, i, ID),
 			      .run = rows_i64(rows, i, RUN),
 			      .test_id = rows_i64(rows, i, TEST_ID),
+			      .request = (size_t)rows_i64(rows, i, REQUEST),
 			      .test = arena_text(&profiles->arena, rows_text(rows, i, TEST)),
 			      .error = arena_text(&profiles->arena, rows_text(rows, i, ERROR)),
 			      .profile = rows_is_null(rows, i, ERROR) ? read_profile(rows, i) : NULL });
@@ -144,6 +155,12 @@ struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t co
 	}
 	*out = TAKE(profiles);
 	return NULL;
+}
+
+struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test,
+				   struct stored_profiles **out)
+{
+	return profiles_load_of_tests(db, runs, count, (struct strings){ .items = &test, .count = test != NULL }, out);
 }
 
 struct error *profiles_load(struct db *db, int64_t run, const char *test, struct stored_profiles **out)

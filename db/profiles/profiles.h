@@ -20,6 +20,7 @@ MUST_USE struct error *profile_load(struct db *db, int64_t run, const char *test
 
 struct stored_profile {
 	int64_t id, run, test_id;
+	size_t request; /* For profiles_load_of_tests(), an index into its tests. */
 	const char *test;
 	const char *error;	 /* Why there is no profile, or NULL. */
 	struct profile *profile; /* NULL with an error. The caller may TAKE() it. */
@@ -35,6 +36,9 @@ MUST_USE struct error *profiles_load(struct db *db, int64_t run, const char *tes
 /* The same for one test in several runs. The list follows their order. */
 MUST_USE struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test,
 					    struct stored_profiles **out);
+/* The same for several tests. The list follows their order, and within each that of the runs. */
+MUST_USE struct error *profiles_load_of_tests(struct db *db, const int64_t *runs, size_t count, struct strings tests,
+					      struct stored_profiles **out);
 /* NULL if the test has neither a profile nor a failure. */
 struct stored_profile *stored_profiles_find(const struct stored_profiles *profiles, const char *test);
 void stored_profiles_free(struct stored_profiles *profiles);

@@ -1,4 +1,4 @@
-/* stored_evidence.h: compare/evidence.h, from the database. */
+/* stored_evidence.h: compare/evidence.h, from the runs that came before the later of two compared runs. */
 #pragma once
 
 #include "base/error.h"
@@ -9,8 +9,8 @@ struct db;
 struct stored_evidence {
 	struct evidence_source source;
 	struct db *db;
-	int64_t before, after; /* The ids of the compared runs. */
-	struct error *error;   /* From the first load that failed. The caller takes it. */
+	int64_t run;
+	struct error *error; /* From the first load that failed. The caller takes it. */
 };
 
-struct stored_evidence stored_evidence_between(struct db *db, int64_t before, int64_t after);
+struct stored_evidence stored_evidence_before(struct db *db, int64_t run);

@@ -16,7 +16,7 @@ enum {
 	TOTAL_POSITIONS,
 	TOTAL_BINARIES
 };
-enum { BLOCK_ID, BLOCK_SLOT_NUMBERS, BLOCK_SYMBOLS };
+enum { BLOCK_ID, BLOCK_SLOT_NUMBERS, BLOCK_SYMBOLS, BLOCK_FINGERPRINTS };
 
 KHASH_INIT(row_index, int64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
@@ -85,6 +85,7 @@ struct profile *profile_of_part(const struct stored_profiles *profiles, const st
 struct slot {
 	bool is_filled;
 	int64_t symbol_id;
+	uint64_t fingerprint;
 };
 
 /* The block that a row of totals is for. */
@@ -93,10 +94,13 @@ static void read_block(const struct rows_by_id *blocks, const struct rows *total
 {
 	size_t at = row_of(blocks, rows_i64(totals, row, TOTAL_BLOCK));
 	struct items symbols = rows_items(blocks->rows, at, BLOCK_SYMBOLS);
+	struct items fingerprints = rows_items(blocks->rows, at, BLOCK_FINGERPRINTS);
 	memset(slots, 0, BLOCK_SLOTS * sizeof *slots);
 	for (struct items numbers = rows_items(blocks->rows, at, BLOCK_SLOT_NUMBERS); numbers.left;)
 		slots[(uint64_t)(items_i64(&numbers) - 1) % BLOCK_SLOTS] =
-			(struct slot){ .is_filled = true, .symbol_id = items_i64(&symbols) };
+			(struct slot){ .is_filled = true,
+				       .symbol_id = items_i64(&symbols),
+				       .fingerprint = (uint64_t)items_i64(&fingerprints) };
 }
 
 static bool has_slot(const struct rows *totals, size_t row, size_t slot)
@@ -145,6 +149,7 @@ static struct error *add_symbols(struct profile *profile, const struct rows *tot
 			.name = name,
 			.raw_name = arena_text(&profile->arena, rows_text(names->rows, named, 2)) ?: name,
 			.costs = costs[slot],
+			.fingerprint = fingerprint_split(slots[slot].fingerprint),
 		};
 	}
 	return unpack_finish(&positions, "a profile's order of symbols");
@@ -170,7 +175,7 @@ struct error *totals_load(struct db *db, struct stored_profiles *profiles)
 				"symbol_total", "block_id, event");
 	static const char blocks_sql[] = "SELECT wanted, block.*"
 					 " FROM unnest($1) wanted, LATERAL ("
-					 "  SELECT array_agg(slot), array_agg(symbol_id)"
+					 "  SELECT array_agg(slot), array_agg(symbol_id), array_agg(fingerprint)"
 					 "  FROM span_symbol"
 					 "  WHERE block_id = wanted) block";
 	static const char names_sql[] =

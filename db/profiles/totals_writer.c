@@ -16,6 +16,7 @@ enum { MOST_NAME_BYTES = 256 << 20, MOST_TOTAL_BYTES = 1024 << 20 };
 struct waiting_total {
 	uint32_t symbol, code; /* Indexes into the batches. */
 	uint32_t binary;
+	struct fingerprint fingerprint;
 };
 
 struct waiting_profile {
@@ -30,6 +31,7 @@ struct waiting_profile {
 struct span_symbol {
 	int64_t symbol_id;
 	struct code_key code;
+	uint64_t fingerprint;
 	int64_t block;	 /* 0 while it has no row. */
 	uint32_t slot;	 /* From 1. */
 	size_t position; /* In the profile. */
@@ -92,7 +94,8 @@ struct error *totals_writer_add(struct totals_writer *writer, size_t test, const
 		const struct profile_symbol *symbol = &profile->symbols.items[i];
 		waiting.totals[i] = (struct waiting_total){ .symbol = symbol_batch_add(&writer->symbols, symbol),
 							    .code = NO_CODE,
-							    .binary = symbol->binary };
+							    .binary = symbol->binary,
+							    .fingerprint = symbol->fingerprint };
 		vector_push(&names, writer->symbols.list.items[waiting.totals[i].symbol].name);
 		memcpy(&waiting.costs[i * events], symbol->costs, events * sizeof *symbol->costs);
 		if (symbol->code.size)
@@ -109,7 +112,7 @@ struct error *totals_writer_add(struct totals_writer *writer, size_t test, const
 static int compare_content(const void *left, const void *right)
 {
 	const struct span_symbol *a = left, *b = right;
-	return COMPARE(a->symbol_id, b->symbol_id) ?: memcmp(&a->code, &b->code, sizeof a->code);
+	return COMPARE(a->symbol_id, b->symbol_id) ?: memcmp(&a->code, &b->code, sizeof a->code) ?: COMPARE(a->fingerprint, b->fingerprint);
 }
 
 static int compare_slots(const void *left, const void *right)
@@ -125,7 +128,9 @@ static struct span_symbols find_slots(const struct totals_writer *writer, const 
 	struct span_symbols symbols = { 0 };
 	for (size_t i = 0; i < profile->count; i++) {
 		const struct waiting_total *total = &profile->totals[i];
-		vector_push(&symbols, { .symbol_id = writer->symbols.list.items[total->symbol].id, .position = i });
+		vector_push(&symbols, { .symbol_id = writer->symbols.list.items[total->symbol].id,
+					.fingerprint = fingerprint_join(total->fingerprint),
+					.position = i });
 		if (total->code != NO_CODE)
 			symbols.items[i].code = writer->code.list.items[total->code].key;
 	}
@@ -159,9 +164,10 @@ static struct error *add_span_symbols(struct totals_writer *writer, int64_t span
 			TRY(id_pool_next(writer->db, &writer->block_ids, &last.block));
 		symbol->block = last.block;
 		symbol->slot = last.slot = last.slot % BLOCK_SLOTS + 1;
-		db_copy_row(&writer->symbol_rows, DB_ARGS(db_i64(symbol->block), db_i64(symbol->symbol_id),
-							  db_i32((int32_t)span), db_i32(profile->test_id),
-							  db_i16((int16_t)symbol->slot), db_code_key(&symbol->code)));
+		db_copy_row(&writer->symbol_rows,
+			    DB_ARGS(db_i64(symbol->block), db_i64(symbol->symbol_id), db_i32((int32_t)span),
+				    db_i32(profile->test_id), db_i16((int16_t)symbol->slot), db_code_key(&symbol->code),
+				    symbol->fingerprint ? db_i64((int64_t)symbol->fingerprint) : db_null(DB_I64)));
 		const struct waiting_total *total = &profile->totals[symbol->position];
 		writer->symbols.list.items[total->symbol].must_store = true;
 		if (total->code != NO_CODE)
@@ -233,7 +239,8 @@ static struct span_symbol read_span_symbol(const struct rows *rows, size_t row)
 {
 	struct span_symbol symbol = { .block = rows_i64(rows, row, 1),
 				      .slot = (uint32_t)rows_i64(rows, row, 2),
-				      .symbol_id = rows_i64(rows, row, 3) };
+				      .symbol_id = rows_i64(rows, row, 3),
+				      .fingerprint = (uint64_t)rows_i64(rows, row, 5) };
 	if (!rows_is_null(rows, row, 4))
 		memcpy(symbol.code.bytes, rows_bytes(rows, row, 4).data, sizeof symbol.code.bytes);
 	return symbol;
@@ -245,13 +252,14 @@ static struct error *write_profiles(struct totals_writer *writer, const struct p
 {
 	static const char list[] = "SELECT known.*"
 				   " FROM unnest($2) WITH ORDINALITY wanted(id, number), LATERAL ("
-				   "  SELECT test_id, block_id, slot, symbol_id, code_key"
+				   "  SELECT test_id, block_id, slot, symbol_id, code_key, fingerprint"
 				   "  FROM span_symbol"
 				   "  WHERE span_id = $1 AND test_id = wanted.id"
 				   "  OFFSET 0) known"
 				   " ORDER BY number";
-	static const char copy_symbols[] = "COPY span_symbol (block_id, symbol_id, span_id, test_id, slot, code_key)"
-					   " FROM STDIN (FORMAT binary)";
+	static const char copy_symbols[] =
+		"COPY span_symbol (block_id, symbol_id, span_id, test_id, slot, code_key, fingerprint)"
+		" FROM STDIN (FORMAT binary)";
 	static const char copy_totals[] =
 		"COPY symbol_total (run_id, block_id, slots, test_id, event, binaries, samples, periods, period_per_sample, positions)"
 		" FROM STDIN (FORMAT binary)";

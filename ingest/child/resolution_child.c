@@ -240,9 +240,12 @@ struct error *resolution_child(struct child *parent)
 	__attribute__((cleanup(work_clear))) struct work work = { .finder = { search_everywhere },
 								  .parent = parent,
 								  .query_lock = PTHREAD_MUTEX_INITIALIZER };
-	work.options = (struct resolve_options){
-		.finder = &work.finder, .cache = module_cache_new(), .hits = true, .code = true, .stacks = true
-	};
+	work.options = (struct resolve_options){ .finder = &work.finder,
+						 .cache = module_cache_new(),
+						 .hits = true,
+						 .code = true,
+						 .checksums = true,
+						 .stacks = true };
 	TRY(child_receive(parent, &type, &task));
 	TRY(unpack_task(buffer_bytes(&task), &work));
 	if (!work.mode.one_by_one)

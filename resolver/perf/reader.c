@@ -114,6 +114,9 @@ static struct error *read_other(struct reader *reader, struct record record)
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		return read_loss(reader, &record, time);
+	case PERF_RECORD_THROTTLE:
+	case PERF_RECORD_UNTHROTTLE:
+		return throttling_read(&reader->throttling, &reader->events, &record);
 	default:
 		return NULL;
 	}
@@ -146,6 +149,8 @@ struct error *reader_next(struct reader *reader, struct batch *batch)
 		else if (!finish_range(reader))
 			break;
 	}
+	if (!reader->is_second_pass && reader->events.any_timed)
+		throttling_watch(&reader->throttling, batch);
 	return NULL;
 }
 
@@ -160,6 +165,7 @@ void reader_free(struct reader *reader)
 	if (!reader)
 		return;
 	counters_free(reader->counters);
+	throttling_clear(&reader->throttling);
 	records_clear(&reader->records);
 	container_clear(&reader->container);
 	maps_clear(&reader->maps);

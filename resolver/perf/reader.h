@@ -3,6 +3,7 @@
 
 #include "resolver/perf/container.h"
 #include "resolver/perf/maps.h"
+#include "resolver/perf/throttling.h"
 
 enum sample_mode { MODE_USER, MODE_KERNEL, MODE_ELSEWHERE };
 
@@ -50,6 +51,7 @@ struct reader {
 	bool incomplete;
 	uint64_t lost;	     /* Samples that the recorder says it lost. */
 	uint64_t unassigned; /* Samples of no event that the file describes. */
+	struct throttling throttling;
 
 	struct container container;
 	struct records records;

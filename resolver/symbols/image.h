@@ -34,6 +34,7 @@ struct image {
 	char *fuller_path;
 	_Atomic(struct symtab *) fuller_functions; /* Empty if there is none. */
 	struct dwarf_file *dwarf;
+	_Atomic uint32_t checksum; /* See module_checksum(). */
 };
 
 /* Takes over the binary. `path` may be NULL. */

@@ -65,3 +65,7 @@ const struct elf_file *module_elf(const struct module *module);
 void module_pack_code(const struct module *module, const struct symbol *symbol, struct buffer *out);
 /* Only searches for the debug file that module_pack_code() would take the symbol's source lines from. */
 void module_find_code_files(const struct module *module, const struct symbol *symbol);
+
+/* Of a symbol that module_locate() gave, and of the whole binary, as model/profile.h defines them. */
+struct fingerprint module_fingerprint(const struct module *module, const struct symbol *symbol);
+uint32_t module_checksum(const struct module *module);

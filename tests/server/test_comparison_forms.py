@@ -51,7 +51,7 @@ def test_an_alert_about_a_run_holds_the_values_of_diff(perfledger, site, tmp_pat
     assert message["text"].splitlines() == [
         "bot@2: 2 regressed and 0 improved of 2 tests since 1",
         "- breaks: now fails",
-        "- x|y: execution_time +80.0%, in transform",
+        "- x|y: execution_time +80.0%, in transform, whose code is unchanged",
     ]
 
 

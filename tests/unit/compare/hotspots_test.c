@@ -74,14 +74,15 @@ static const struct {
 	{ "two of three improve", "a=3000 b=3000 c=3000", "a=3000 b=2100 c=2100", "improved changed -b -c" },
 	{ "too few samples", "a=30 b=20 c=12", "a=30 b=26 c=12", "unchanged within-noise" },
 	{ "drift", SIX, SIX_SLOWER, "unchanged common-shift" },
-	{ "a culprit on a faster machine", "a=3600 b=1850 c=1800 d=1200 e=960 f=720", SIX, "regressed changed +b" },
+	{ "a culprit on a faster machine", "a=3600 b=1850 c=1800 d=1200 e=960 f=720", SIX,
+	  "unchanged common-shift +b" },
 	{ "a shift that run time bears out", SIX, SIX_SLOWER, "regressed common-shift", { .time = &slower } },
-	{ "a shift on a quiet machine", SIX, SIX_SLOWER, "regressed common-shift", { .total_noise = { 0.02 } } },
+	{ "a shift on a quiet machine", SIX, SIX_SLOWER, "regressed common-shift", { .totals = { &slower } } },
 	{ "all one function", "a=5000", "a=6500", "regressed changed +a" },
 	{ "nearly all one function", "a=5000 b=12", "a=6500 b=14", "regressed changed +a" },
 	{ "one function drifts", "a=5000", "a=6100", "unchanged common-shift" },
-	{ "one function on a quiet machine", "a=5000", "a=5400", "regressed changed +a", { .total_noise = { 0.02 } } },
-	{ "one function on a wild machine", "a=5000", "a=7000", "unchanged within-noise", { .total_noise = { 0.6 } } },
+	{ "one function on a quiet machine", "a=5000", "a=5400", "regressed changed +a", { .totals = { &slower } } },
+	{ "one function on a wild machine", "a=5000", "a=7000", "unchanged within-noise", { .totals = { &steady } } },
 	{ "one function whose run time stood", "a=5000", "a=6500", "unchanged common-shift", { .time = &steady } },
 	{ "a new function", SIX, SIX " g=400", "regressed changed +g" },
 	{ "across the threshold", SIX, SIX " g=12", "unchanged within-noise" },
@@ -146,13 +147,14 @@ TEST(noise_raises_few_alarms_and_intervals_cover_the_truth)
 	for (int trial = 0; trial < TRIALS; trial++) {
 		SCOPED(profile) base = sample_profile(&random, 1, SIZE_MAX);
 		SCOPED(profile) again = sample_profile(&random, 0.8 + 0.44 * random_unit(&random), SIZE_MAX);
-		SCOPED(profile) slow = sample_profile(&random, 0.8 + 0.44 * random_unit(&random), SLOW);
+		double drift = 0.8 + 0.44 * random_unit(&random);
+		SCOPED(profile) slow = sample_profile(&random, drift, SLOW);
 		SCOPED(hotspots) quiet = hotspots_compare(base, again, &none);
 		SCOPED(hotspots) loud = hotspots_compare(base, slow, &none);
 		const struct symbol_change *first = loud->main_event->symbols;
 		alarms += quiet->main_event->symbols->verdict != VERDICT_UNCHANGED;
 		named += first->verdict == VERDICT_REGRESSED && strcmp(first->symbol->name, "f3") == 0;
-		covered += first->low <= 1.3 && 1.3 <= first->high;
+		covered += first->low <= 1.3 * drift && 1.3 * drift <= first->high;
 	}
 	assert_in_range(alarms, 0, TRIALS * 2 / 100);
 	assert_in_range(named, TRIALS * 95 / 100, TRIALS);

@@ -27,9 +27,22 @@ function intervalCell({ low, high, verdict }) {
 }
 
 /** @param {Api["SymbolChange"]} symbol */
-function findingText({ finding, verdict, cause, moved_with }) {
+function findingText({ finding, verdict, cause, moved_with, part, same_code }) {
   if (moved_with) return `moved, with ${moved_with}`;
-  return finding === "changed" ? verdict + (cause ? `: ${words(cause)}` : "") : words(finding);
+  if (finding !== "changed") return words(finding);
+  const onlyBesideOthers = (part ?? 0) * (verdict === "regressed" ? 1 : -1) <= 0;
+  return [
+    verdict,
+    onlyBesideOthers ? " beside the others" : "",
+    cause ? `: ${words(cause)}` : "",
+    same_code ? ", code unchanged" : "",
+  ].join("");
+}
+
+/** The later profile's events that a compared event stands for, the costliest first. @param {Api["EventChange"]} event */
+function recordedNames({ name, pmus }) {
+  const recorded = (pmus ?? []).filter(({ after }) => after != null);
+  return recorded.length ? recorded.sort((a, b) => (b.after ?? 0) - (a.after ?? 0)).map((pmu) => pmu.name) : [name];
 }
 
 /** @param {TestInRun} testInRun @param {string} event @param {{binary: string}[]} rows
@@ -47,8 +60,9 @@ function nameColumns(testInRun, event, rows) {
   ];
 }
 
-/** @param {TestInRun} testInRun @param {Api["EventChange"]} event */
-function changesCard(testInRun, event) {
+/** @param {TestInRun} testInRun @param {Api["EventChange"]} event
+ * @param {string} recorded The profile's event in which the links show a function. */
+function changesCard(testInRun, event, recorded) {
   /** @param {"before" | "after"} side @returns {(symbol: Api["SymbolChange"]) => string} */
   const amount = (side) => (symbol) =>
     symbol[side] == null ? `≤ ${cost(symbol.at_most, event)}` : cost(symbol[side], event);
@@ -60,7 +74,7 @@ function changesCard(testInRun, event) {
     columns: [
       ...nameColumns(
         testInRun,
-        event.name,
+        recorded,
         event.symbols.filter((row) => row.after != null),
       ),
       { title: "Before", kind: "number wide", value: (row) => row.before, cell: amount("before") },
@@ -74,6 +88,13 @@ function changesCard(testInRun, event) {
       { title: "95% interval", kind: "wide", cell: intervalCell },
       { title: "Low", kind: "csv", value: (row) => row.low },
       { title: "High", kind: "csv", value: (row) => row.high },
+      {
+        title: "Others",
+        kind: "number wide faint",
+        help: "How the other functions moved together. The finding is about the change beyond this.",
+        value: (row) => row.shift,
+        cell: (row) => change(row.shift),
+      },
       {
         title: "Of the test",
         kind: "number wide",
@@ -153,14 +174,19 @@ function summary({ tests: [test], metrics }, profile, event, changed) {
   return figures([
     ...measured,
     {
-      label: event.name,
+      label: (changed ?? event).name,
       value: changed ? changeMark(changed) : cost(event.period, event),
       detail: changed && `${cost(changed.before, event)} → ${cost(changed.after, event)}`,
     },
+    ...(changed?.pmus ?? []).map((pmu) => ({
+      label: pmu.name,
+      value: cost(pmu.after, event),
+      detail: `from ${cost(pmu.before, event)}`,
+    })),
     changed != null && {
       label: "Common shift",
       value: change(changed.shift),
-      detail: changed.shift_is_real ? "real, by the test's history" : "left out of each function's change",
+      detail: changed.shift_is_real ? "more than the machine drifts" : "may be the machine's",
     },
     {
       label: "Unresolved",
@@ -182,9 +208,11 @@ export async function render() {
   const { profile, profile_error } = detail.tests[0];
   const testInRun = { run: after.id, before: before?.id, test };
   const changes = tests[0].events ?? [];
-  const wanted = param("event") || changes.find(({ main }) => main)?.name;
+  const asked = param("event");
+  const named = changes.find(({ name, main }) => (asked ? name === asked : main));
+  const wanted = named ? recordedNames(named)[0] : asked;
   const event = profile?.events.find(({ name }) => name === wanted) ?? profile?.events[0];
-  const changed = changes.find(({ name }) => name === event?.name);
+  const changed = changes.find((each) => recordedNames(each).includes(event?.name ?? ""));
   const events = profile?.events.map(({ name }) => name) ?? [];
   const top = heading(test, {
     breadcrumbs: [
@@ -205,7 +233,7 @@ export async function render() {
     summary(comparison, profile, event, changed),
     profile.warnings.map((warning) => notice("warning", warning)),
     [...new Set([...(tests[0].notes ?? []), ...profile.notes])].map((note) => notice("info", note)),
-    changed ? changesCard(testInRun, changed) : costsCard(testInRun, profile, event),
+    changed ? changesCard(testInRun, changed, event.name) : costsCard(testInRun, profile, event),
     profile.has_stacks && later(() => flameCard(testInRun, event)),
     unresolvedCard(profile, event),
   ];

@@ -4,7 +4,7 @@
  */
 #include <math.h>
 
-#include "compare/event_change.h"
+#include "compare/events/event_change.h"
 #include "compare/stats.h"
 
 struct candidates VECTOR_OF(struct symbol_change *);
@@ -29,9 +29,11 @@ static void mark_moved(struct symbol_change *change, const struct symbol_change 
 	change->moved_with = with->symbol->name;
 }
 
-static bool can_be_partner(const struct symbol_change *change)
+/* No compiler moves code between the kernel and a program. */
+static bool can_be_partner(const struct symbol_change *changed, const struct symbol_change *other)
 {
-	return change->finding != FINDING_MOVED && change->finding != FINDING_UNRESOLVED;
+	return other->finding != FINDING_MOVED && other->finding != FINDING_UNRESOLVED &&
+	       other->symbol->in_kernel == changed->symbol->in_kernel;
 }
 
 /*
@@ -45,7 +47,7 @@ static void find_partner(struct symbol_change *changed, const struct candidates 
 	vector_for_each(slot, candidates) {
 		struct symbol_change *other = *slot;
 		double net_excess = fabs(changed->excess + other->excess) / (appeared_or_vanished(other) ? 4 : 1);
-		if (net_excess < least && can_be_partner(other) &&
+		if (net_excess < least && can_be_partner(changed, other) &&
 		    cancels(changed, other->excess, square(other->deviation))) {
 			least = net_excess;
 			best = other;
@@ -64,7 +66,7 @@ static void find_partners(struct symbol_change *changed, const struct candidates
 	double excess = 0, variance = 0;
 	vector_for_each(slot, candidates) {
 		struct symbol_change *other = *slot;
-		if (!can_be_partner(other) || other->excess * changed->excess >= 0 ||
+		if (!can_be_partner(changed, other) || other->excess * changed->excess >= 0 ||
 		    fabs(other->excess) < 2 * other->deviation ||
 		    !(appeared_or_vanished(changed) || appeared_or_vanished(other)) ||
 		    fabs(excess + other->excess) > 1.2 * fabs(changed->excess))

@@ -1,4 +1,4 @@
-#include "compare/shift.h"
+#include "compare/events/shift.h"
 
 #include <assert.h>
 #include <math.h>

@@ -1,0 +1,35 @@
+#include "model/profile_totals.h"
+
+#include <math.h>
+
+struct profile_times profile_times_of(const struct profile *profile)
+{
+	struct profile_times times = { .has_profile = true };
+	bool is_taken[TIMED_KINDS] = { false };
+	AUTO_VECTOR struct event_sums sums = event_sums_of(profile);
+	vector_for_each(sum, &sums) {
+		enum event_kind kind = event_kind(event_sum_first_name(profile, sum));
+		double recorded = (double)event_sum_total(profile, sum, COVERS_ALL).period;
+		if (kind >= TIMED_KINDS || is_taken[kind] || recorded == 0)
+			continue;
+		is_taken[kind] = true;
+		double scale = event_sum_scale(profile, sum);
+		if (profile->incomplete || isnan(scale))
+			continue;
+		times.periods[kind] = rint(recorded * scale);
+		times.coverage[kind].covers = sum->coverage;
+		if (sum->coverage == COVERS_ALL)
+			times.coverage[kind].kernel_parts =
+				(uint32_t)lrint((double)event_sum_total(profile, sum, COVERS_KERNEL).period / recorded *
+						WHOLE_IN_PARTS);
+	}
+	return times;
+}
+
+double total_share_in(struct total_coverage coverage, enum coverage part)
+{
+	if (coverage.covers != COVERS_ALL || part == COVERS_ALL)
+		return coverage.covers == part;
+	double kernel = (double)coverage.kernel_parts / WHOLE_IN_PARTS;
+	return part == COVERS_KERNEL ? kernel : 1 - kernel;
+}
