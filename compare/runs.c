@@ -43,7 +43,7 @@ static bool is_compared(const struct metric_change *change)
 
 bool metric_is_inconclusive(const struct compared_metric *metric, const struct metric_change *change)
 {
-	if (change->verdict != VERDICT_UNCHANGED || !is_compared(change))
+	if (change->verdict != VERDICT_UNCHANGED || change->finding == FINDING_UNCONFIRMED || !is_compared(change))
 		return false;
 	/* A size that is the same to the byte has not changed by chance. */
 	if (isnan(change->noise))
@@ -145,6 +145,17 @@ static void settle_event(const struct compared_runs *runs, const struct test_cha
 	}
 }
 
+/* A shift of all functions together cannot be told from the machine's, unless the total is known to be steady. */
+static bool event_is_inconclusive(const struct compared_runs *runs, const struct test_change *change,
+				  const struct event_change *event)
+{
+	if (event->finding == FINDING_COMMON_SHIFT && event->kind < TIMED_KINDS)
+		return fabs(log(event->shift)) > log1p(CONCLUSIVE_NOISE) &&
+		       !(change->metrics[runs->metric_count + event->kind].noise <= CONCLUSIVE_NOISE);
+	return event->finding == FINDING_TOO_FEW_SAMPLES || event->finding == FINDING_UNRESOLVED ||
+	       event->finding == FINDING_INCOMPLETE;
+}
+
 static void judge_profiles(const struct compared_runs *runs, struct test_change *change)
 {
 	struct aspect_change *speed = &change->aspects[ASPECT_SPEED];
@@ -155,9 +166,7 @@ static void judge_profiles(const struct compared_runs *runs, struct test_change 
 	struct event_change *event =
 		change->hotspots->events + (change->hotspots->main_event - change->hotspots->events);
 	settle_event(runs, change, event);
-	speed->inconclusive |=
-		!speed->compared && (event->finding == FINDING_TOO_FEW_SAMPLES ||
-				     event->finding == FINDING_UNRESOLVED || event->finding == FINDING_INCOMPLETE);
+	speed->inconclusive |= !speed->compared && event_is_inconclusive(runs, change, event);
 	speed->compared = true;
 	speed->verdict = worse_verdict(speed->verdict, event->verdict);
 	const struct symbol_change *culprit = hotspots_culprit(change->hotspots, event->verdict);
@@ -235,8 +244,12 @@ struct run_change *runs_compare(const struct compared_runs *all)
 			run->metric_changes + (size_t)(&runs->tests[i] - all->tests) * compared_rows(runs);
 	parallel_for(runs->test_count, judge_metrics, run);
 	test_profiles_compare(runs, run->tests);
-	for (size_t i = 0; i < runs->test_count; i++)
+	for (size_t i = 0; i < runs->test_count; i++) {
 		judge_profiles(runs, &run->tests[i]);
+		for (struct aspect_change *aspect = run->tests[i].aspects; aspect < run->tests[i].aspects + ASPECTS;
+		     aspect++)
+			aspect->inconclusive &= aspect->verdict == VERDICT_UNCHANGED && !aspect->unconfirmed;
+	}
 	qsort(run->tests, runs->test_count, sizeof *run->tests, compare_tests);
 
 	AUTO_NAMES keys = { 0 };

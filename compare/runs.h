@@ -70,7 +70,8 @@ bool compared_row_gates(const struct compared_runs *runs, size_t row);
 struct aspect_change {
 	bool compared; /* Both runs have a measure of it. */
 	enum verdict verdict;
-	bool unconfirmed, inconclusive; /* One of the metrics is. */
+	bool unconfirmed;  /* One of the metrics is. */
+	bool inconclusive; /* Nothing was found, and one of the metrics is, or the only measure is a profile that is. */
 };
 
 struct test_change {

@@ -62,8 +62,7 @@ double metric_comparison_size(const struct metric_comparison *metric)
 
 bool metric_comparison_may_have_moved(const struct metric_comparison *metric)
 {
-	return metric->inconclusive && metric->finding != FINDING_UNCONFIRMED &&
-	       metric_comparison_size(metric) > log1p(CONCLUSIVE_NOISE);
+	return metric->inconclusive && metric_comparison_size(metric) > log1p(CONCLUSIVE_NOISE);
 }
 
 /* Without its spark. It refers to the runs' name of the metric. */
@@ -170,15 +169,26 @@ static struct test_comparison build_test(const struct builder *builder, const st
 	return test;
 }
 
-static void rank_inconclusive(struct builder *builder, const struct test_change *change)
+/* By its inconclusive metrics or, if it has none, by its profile. 0 if that is too little to list it. */
+static double inconclusive_size(const struct builder *builder, const struct test_change *change)
 {
 	const struct compared_runs *runs = &builder->run->runs;
-	struct moved_test moved = { .test = change };
+	double size = NAN;
 	for (size_t row = 0; row < runs->metric_count; row++) {
+		if (runs->metrics[row].left_out || !metric_is_inconclusive(&runs->metrics[row], &change->metrics[row]))
+			continue;
 		struct metric_comparison metric = build_metric(builder, change, row);
-		if (!runs->metrics[row].left_out && metric_comparison_may_have_moved(&metric))
-			moved.size = fmax(moved.size, metric_comparison_size(&metric));
+		size = fmax(size, metric_comparison_may_have_moved(&metric) ? metric_comparison_size(&metric) : 0);
 	}
+	if (!isnan(size))
+		return size;
+	const double *totals = change->hotspots->main_event->total;
+	return size_of_ratio(totals[AFTER] / totals[BEFORE]);
+}
+
+static void rank_inconclusive(struct builder *builder, const struct test_change *change)
+{
+	struct moved_test moved = { .test = change, .size = inconclusive_size(builder, change) };
 	for (size_t i = 0; i < LISTED_INCONCLUSIVE; i++) {
 		struct moved_test listed = builder->inconclusive[i];
 		if (moved.size > listed.size) {

@@ -37,7 +37,7 @@ struct comparison_summary {
 	size_t verdicts[VERDICTS], statuses[TEST_STATUSES];
 	/* Unchanged tests in which a metric did move, by the first of these reasons for ignoring it that applies. */
 	size_t same_binary, common_shift, too_few_samples, too_small;
-	size_t unconfirmed, inconclusive; /* Tests with such a metric, whatever their verdict. */
+	size_t unconfirmed, inconclusive; /* Tests whose speed or size is. */
 	size_t unreadable;		  /* Tests whose only measure is unreadable or not finite. */
 	size_t not_gating;		  /* Regressed tests that fail no gate. */
 	struct aspect_summary aspects[ASPECTS];
@@ -108,7 +108,7 @@ struct test_comparison {
 		bool compared;
 		enum verdict verdict;
 	} aspects[ASPECTS];
-	bool inconclusive; /* One of its metrics is, or its only measure is a profile that cannot tell. */
+	bool inconclusive; /* Its speed or its size is. */
 	bool muted, fails_gate;
 	bool has_hashes, same_binary; /* In JSON, "same_binary" is null without hashes. */
 	bool has_profile;	      /* In the later run. */

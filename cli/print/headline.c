@@ -43,13 +43,14 @@ void headline_print_test(struct document *document, const struct comparison *com
 	const char *state = by_status[test->status] ?: has_speed || has_size ? NULL : "could not be compared";
 	AUTO_BUFFER line = { 0 };
 	buffer_add_text(&line, document_name(document, test->name));
-	if (state || has_speed)
-		buffer_printf(&line, "%s %s", has_size && !state ? ": its speed" : "",
-			      document_strong(document, state ?: test_finding(comparison, test, ASPECT_SPEED)));
+	enum aspect first = has_speed ? ASPECT_SPEED : ASPECT_SIZE;
+	buffer_printf(&line, " %s", document_strong(document, state ?: test_finding(comparison, test, first)));
 	if (test->culprit.name)
 		buffer_printf(&line, " in %s", culprit_text(document, &test->culprit));
-	if (has_size && !state)
-		buffer_printf(&line, "%s its size %s", has_speed ? ", and" : ":",
+	else if (has_size && !state)
+		buffer_printf(&line, " in %s", aspect_name(first));
+	if (has_speed && has_size && !state)
+		buffer_printf(&line, "; its size %s",
 			      document_strong(document, test_finding(comparison, test, ASPECT_SIZE)));
 	buffer_add_text(&line, test->muted			? ". It is muted, so it fails no gate."
 			       : comparison->summary.not_gating ? ". This fails no gate."

@@ -57,6 +57,19 @@ struct row {
 
 struct table_rows VECTOR_OF(struct row);
 
+static struct row event_row(const struct test_comparison *test, const struct event_comparison *event)
+{
+	return (struct row){ .test = test,
+			     .is_event = true,
+			     .metric = { .name = event->name,
+					 .before = event->before,
+					 .after = event->after,
+					 .ratio = event->ratio,
+					 .adjusted = NAN,
+					 .noise = NAN,
+					 .gates = test->fails_gate || event->verdict != VERDICT_REGRESSED } };
+}
+
 static int compare_rows(const void *a, const void *b)
 {
 	const struct row *x = a, *y = b;
@@ -125,15 +138,7 @@ static void add_change_rows(const struct comparison *comparison, const struct te
 		return;
 	vector_for_each(event, &test->events)
 		if (rows->count == first && event->main && event->verdict == verdict)
-			vector_push(rows, { .test = test,
-					    .is_event = true,
-					    .metric = { .name = event->name,
-							.before = event->before,
-							.after = event->after,
-							.ratio = event->ratio,
-							.adjusted = NAN,
-							.noise = NAN,
-							.gates = test->fails_gate || verdict == VERDICT_IMPROVED } });
+			vector_push(rows, event_row(test, event));
 	if (rows->count > first)
 		rows->items[first].names_culprit = test->verdict == verdict && test->culprit.name;
 }
@@ -193,12 +198,17 @@ void metric_tables_print_doubts(struct document *document, const struct comparis
 	AUTO_VECTOR struct table_rows unconfirmed = { 0 };
 	AUTO_VECTOR struct table_rows moved = { 0 };
 	vector_for_each(test, &comparison->tests) {
+		bool by_profile = test->inconclusive;
 		vector_for_each(metric, &test->metrics) {
+			by_profile &= !metric->inconclusive;
 			if (metric->finding == FINDING_UNCONFIRMED)
 				vector_push(&unconfirmed, { .test = test, .metric = *metric });
 			else if (metric_comparison_may_have_moved(metric))
 				vector_push(&moved, { .test = test, .metric = *metric });
 		}
+		vector_for_each(event, &test->events)
+			if (by_profile && event->main)
+				vector_push(&moved, event_row(test, event));
 	}
 	if (unconfirmed.count) {
 		document_heading(document,

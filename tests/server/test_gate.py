@@ -35,7 +35,7 @@ def test_speed_and_size_get_separate_verdicts(perfledger, nights):
         ["execution_time", "both"],
     ]
     headline = perfledger.run("diff", "--markdown", "--test", "both", "bot@12").stdout.splitlines()[0]
-    assert headline == "`both`: its speed **improved**, and its size **regressed**."
+    assert headline == "`both` **improved** in speed; its size **regressed**."
 
 
 def test_only_the_chosen_metrics_are_judged(perfledger, server, nights):

@@ -3,6 +3,7 @@
 import pytest
 
 from support.nights import Nights, by_name
+from support.recording import SYSROOT, costing
 
 NOISES = {"wild": 0.1, "loose": 0.04, "fair": 0.006, "tight": 0.001}
 
@@ -67,3 +68,13 @@ def test_the_metric_is_chosen_and_a_retired_test_is_left_out(perfledger, tmp_pat
     assert perfledger.json("noise", "bot", "--metric", "code_size")["tests"] == []
     assert "choose from execution_time" in perfledger.fails("noise", "bot", "--metric", "speed")
     assert "other" in perfledger.fails("noise", "other")
+
+
+def test_a_profile_that_shifts_as_a_whole_is_inconclusive_without_history(perfledger, tmp_path):
+    for order, samples in ((1, 900), (2, 1035)):
+        for test, count in (("shifts", samples), ("level", 900)):
+            costing(tmp_path / str(order) / f"{test}.data", parse=count, emit=count, checksum=count, transform=count)
+        perfledger.run("ingest", "--symfs", SYSROOT, "--machine", "bot", "--order", order, tmp_path / str(order))
+    lines = perfledger.run("diff", "--fail-on-regression", "bot@2").stdout.splitlines()
+    assert lines[0] == "1 inconclusive among 2 tests."
+    assert (lines[-1].split()[0], lines[-1].split()[-1]) == ("+15.0%", "shifts")
