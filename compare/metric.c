@@ -2,33 +2,25 @@
 
 #include <math.h>
 
-#include "compare/stats.h"
+#include "compare/history/run_jump.h"
 
-/* A two-sided significance level of 1 in 2,000. */
-#define CRITICAL_Z 3.48
 /* With so many other runs, the noise counts as estimated from history. */
 enum { LEAST_HISTORY = 4 };
 
-/* The series ends with the two compared runs. `noise` is the largest difference that noise explains, or NaN. */
-static enum finding classify_change(const struct series *series, double noise)
+struct run_pair run_pair_of(const struct machine_model *model, size_t before, size_t after)
 {
-	size_t after = series->count - 1, before = after - 1;
-	double size = fabs(series->y[after] - series->y[before]);
-	if (size < series_least_change(series, before))
-		return size == 0 || size <= noise ? FINDING_WITHIN_NOISE : FINDING_TOO_SMALL;
-	if (isnan(noise) && size <= MACHINE_DRIFT)
-		return FINDING_TOO_FEW_SAMPLES;
-	if (size <= noise)
-		return FINDING_WITHIN_NOISE;
-	if (series_same_binary(series, before, after) && size <= series_same_binary_limit(series, before, after))
-		return FINDING_SAME_BINARY;
-	return FINDING_CHANGED;
+	return (struct run_pair){
+		.model = model,
+		.before = before,
+		.after = after,
+		.is_real_change =
+			before != after && machine_model_is_real_change(model, MIN(before, after), MAX(before, after)),
+	};
 }
 
-struct metric_change metric_compare(struct point before, struct point after, const struct point *history, size_t count,
-				    struct metric_traits traits)
+struct metric_change metric_one_sided(struct point before, struct point after)
 {
-	struct metric_change change = {
+	return (struct metric_change){
 		.before = before.samples ? before.best : NAN,
 		.after = after.samples ? after.best : NAN,
 		.ratio = NAN,
@@ -38,6 +30,46 @@ struct metric_change metric_compare(struct point before, struct point after, con
 		.spike_rate = NAN,
 		.finding = FINDING_ONE_SIDED,
 	};
+}
+
+static void describe_noise(const struct series *series, const struct spike_record *record, struct metric_change *change)
+{
+	struct spikes own;
+	spikes_find(series, &own);
+	size_t runs = 0;
+	for (size_t i = 0; i < own.count; i++)
+		runs += own.items[i].length;
+	change->spike_rate = (double)runs / (double)series->count;
+	double limit = run_jump_usual_limit(series, record, &own);
+	change->usual_noise = expm1(limit);
+}
+
+/* `from` comes before `to`. */
+static struct run_jump judge(const struct run_pair *pair, struct series *series, size_t from, size_t to)
+{
+	double machine = series->machine[to] - series->machine[from];
+	if (pair->is_real_change) {
+		series->y[to] += machine;
+		series->spread[from] = series->spread[to] = 1;
+	}
+	struct run_jump jump = run_jump_judge(series, &pair->model->spikes, from, to);
+	bool is_quiet = jump.finding == FINDING_WITHIN_NOISE || jump.finding == FINDING_TOO_SMALL;
+	if (is_quiet && !pair->is_real_change &&
+	    fabs(jump.size + machine) > fmax(jump.limit, series_least_change(series, from)) &&
+	    fabs(machine) > fabs(jump.size))
+		jump.finding = FINDING_COMMON_SHIFT;
+	return jump;
+}
+
+struct metric_change metric_compare(const struct run_pair *pair, const struct point *points)
+{
+	struct point before = points[pair->before], after = points[pair->after];
+	struct metric_change change = metric_one_sided(before, after);
+	size_t earlier = MIN(pair->before, pair->after), later = MAX(pair->before, pair->after);
+	struct series series;
+	machine_model_series(pair->model, points, later, &series);
+	if (series.count > 1)
+		describe_noise(&series, &pair->model->spikes, &change);
 	if (!before.samples || !after.samples)
 		return change;
 	if (before.best > 0 && after.best > 0)
@@ -46,27 +78,13 @@ struct metric_change metric_compare(struct point before, struct point after, con
 	if (before.failed || after.failed)
 		return change;
 
-	struct point points[SERIES_LIMIT];
-	size_t used = MIN(count, SERIES_LIMIT - 2);
-	if (used)
-		memcpy(points, history + count - used, used * sizeof *points);
-	points[used] = before;
-	points[used + 1] = after;
-	struct series series;
-	series_init(&series, points, used + 2, traits);
-
-	size_t runs = series.count - 2;
-	struct noise noise = series_noise(&series, runs);
-	double limit = NAN;
-	/* Student's prediction interval for the difference between two runs. */
-	if (noise.freedom > 0)
-		limit = student_from_normal(CRITICAL_Z, noise.freedom) * M_SQRT2 * noise.deviation;
-	change.noise = expm1(limit);
-	change.usual_noise = change.noise;
-	change.adjusted = change.ratio;
-	change.from_history = runs >= LEAST_HISTORY;
-	change.finding = classify_change(&series, limit);
+	struct run_jump jump = judge(pair, &series, series_index(&series, earlier), series_index(&series, later));
+	double size = pair->before <= pair->after ? jump.size : -jump.size;
+	change.adjusted = isnan(change.ratio) ? NAN : exp(series.traits.bigger_is_better ? -size : size);
+	change.noise = expm1(jump.limit);
+	change.from_history = series.count >= LEAST_HISTORY + 2;
+	change.finding = jump.finding;
 	if (change.finding == FINDING_CHANGED)
-		change.verdict = verdict_of(series.y[runs + 1] - series.y[runs]);
+		change.verdict = verdict_of(size);
 	return change;
 }

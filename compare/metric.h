@@ -1,11 +1,11 @@
 /* metric.h: whether a metric changed between two runs. */
 #pragma once
 
-#include "compare/series.h"
+#include "compare/history/machine_model.h"
 #include "compare/verdict.h"
 
 struct metric_change {
-	double before, after; /* The best samples. NaN for a side without any. */
+	double before, after; /* The runs' values. NaN for a side without any. */
 	double ratio;	      /* NaN unless both are positive. */
 	/* The later value against the test's level up to the earlier run, less what the machine did to all tests. */
 	double adjusted;
@@ -19,6 +19,16 @@ struct metric_change {
 	bool from_history; /* The noise was estimated from other runs too, not only from these two. */
 };
 
-/* `history` holds the test's recent runs in order, without `after`. */
-struct metric_change metric_compare(struct point before, struct point after, const struct point *history, size_t count,
-				    struct metric_traits traits);
+/* Two of a model's columns. Either may be the earlier one. */
+struct run_pair {
+	const struct machine_model *model;
+	size_t before, after;
+	bool is_real_change; /* What all tests did between them is not taken out. */
+};
+
+struct run_pair run_pair_of(const struct machine_model *model, size_t before, size_t after);
+
+/* `points` has the model's columns. */
+struct metric_change metric_compare(const struct run_pair *pair, const struct point *points);
+/* For a test that lacks a value on one side, or for a run without an earlier one. */
+struct metric_change metric_one_sided(struct point before, struct point after);

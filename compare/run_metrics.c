@@ -2,10 +2,47 @@
 
 #include "base/process/parallel.h"
 
+struct row_model {
+	struct machine_model model;
+	struct run_pair pair;
+};
+
 struct work {
 	const struct compared_runs *runs;
+	/* An earlier run from outside the history is the last column. The model takes it as the first. */
+	bool is_rotated;
+	struct row_model *rows;
 	struct metric_change *changes;
 };
+
+/* Returns the test's points in the model's sequence: its own, or a copy in `space`. */
+static const struct point *points_of(const struct work *work, const struct compared_test *test, size_t row,
+				     struct point *space)
+{
+	size_t columns = work->runs->columns;
+	if (test->points && !work->is_rotated)
+		return test->points + row * columns;
+	for (size_t column = 0; column < columns; column++)
+		space[(column + work->is_rotated) % columns] = compared_point(work->runs, test, row, column);
+	return space;
+}
+
+static void fit_row(void *context, size_t row)
+{
+	const struct work *work = context;
+	const struct compared_runs *runs = work->runs;
+	struct test_sample sample = test_sample_of(runs->test_count, runs->columns);
+	AUTO_FREE const struct point **tests = xcalloc(sample.count + 1, sizeof(const struct point *));
+	AUTO_FREE struct point *space = xreallocarray(NULL, sample.count * runs->columns + 1, sizeof *space);
+	for (size_t i = 0; i < sample.count; i++)
+		tests[i] = points_of(work, &runs->tests[test_sample_pick(&sample, i)], row, space + i * runs->columns);
+	sample.tests = tests;
+	struct row_model *fit = &work->rows[row];
+	struct metric_traits total = { .follows_binary = true };
+	machine_model_fit(&fit->model, &sample, 0, row < runs->metric_count ? runs->metrics[row].traits : total);
+	fit->pair = run_pair_of(&fit->model, work->is_rotated ? 0 : runs->column[BEFORE],
+				runs->column[AFTER] + work->is_rotated);
+}
 
 static void compare_test(void *context, size_t index)
 {
@@ -13,22 +50,30 @@ static void compare_test(void *context, size_t index)
 	const struct compared_runs *runs = work->runs;
 	const struct compared_test *test = &runs->tests[index];
 	for (size_t row = 0; row < compared_rows(runs); row++) {
-		struct point history[SERIES_LIMIT];
-		size_t count = 0;
-		for (size_t column = 0; column < runs->history && count < SERIES_LIMIT; column++)
-			if (column != runs->column[AFTER])
-				history[count++] = compared_point(runs, test, row, column);
-		work->changes[index * compared_rows(runs) + row] = metric_compare(
-			compared_point(runs, test, row, runs->column[BEFORE]),
-			compared_point(runs, test, row, runs->column[AFTER]), history, count,
-			row < runs->metric_count ? runs->metrics[row].traits : (struct metric_traits){ 0 });
+		struct point space[SERIES_LIMIT], none = { 0 };
+		struct metric_change *change = &work->changes[index * compared_rows(runs) + row];
+		if (runs->column[BEFORE] == NO_COLUMN)
+			*change = metric_one_sided(none, compared_point(runs, test, row, runs->column[AFTER]));
+		else
+			*change = metric_compare(&work->rows[row].pair, points_of(work, test, row, space));
 	}
 }
 
 struct metric_change *run_metrics_compare(const struct compared_runs *runs)
 {
+	size_t rows = compared_rows(runs);
+	AUTO_FREE struct row_model *models = xcalloc(rows, sizeof *models);
 	struct work work = { .runs = runs,
-			     .changes = xcalloc(runs->test_count * compared_rows(runs) + 1, sizeof *work.changes) };
-	parallel_for(runs->test_count, compare_test, &work);
+			     .is_rotated = runs->columns > runs->history && runs->column[BEFORE] == runs->columns - 1,
+			     .rows = models,
+			     .changes = xcalloc(runs->test_count * rows + 1, sizeof *work.changes) };
+	if (runs->column[BEFORE] != NO_COLUMN)
+		parallel_for(rows, fit_row, &work);
+	if (runs->only_test)
+		compare_test(&work, (size_t)(runs->only_test - runs->tests));
+	else
+		parallel_for(runs->test_count, compare_test, &work);
+	for (size_t row = 0; row < rows; row++)
+		machine_model_clear(&models[row].model);
 	return work.changes;
 }

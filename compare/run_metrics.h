@@ -3,8 +3,11 @@
 
 #include "compare/runs.h"
 
-/* A comparison takes the noise from so many runs of the machine. */
-enum { HISTORY_RUNS = 17 };
+/*
+ * A comparison learns about the machine from up to HISTORY_RUNS runs. A large suite shows as much in fewer, so it gets
+ * as many as have HISTORY_RESULTS results in all, but at least LEAST_HISTORY_RUNS.
+ */
+enum { HISTORY_RUNS = 64, LEAST_HISTORY_RUNS = 20, HISTORY_RESULTS = 48000 };
 
-/* The result is by test, and within a test by row. The caller frees it. */
+/* The result is by test, and within a test by row. Only `only_test`, if set, is filled in. The caller frees it. */
 struct metric_change *run_metrics_compare(const struct compared_runs *runs);

@@ -54,12 +54,58 @@ void sort_numbers(double *values, size_t count)
 	}
 }
 
+/* Moves the values that are below the pivot, or with `or_equal` not above it, to the front. Returns their count. */
+static size_t move_smaller_first(double *values, size_t count, double pivot, bool or_equal)
+{
+	/* Every value is swapped, since a branch here would be mispredicted half of the time. */
+	size_t smaller = 0;
+	for (size_t i = 0; i < count; i++) {
+		double value = values[i];
+		values[i] = values[smaller];
+		values[smaller] = value;
+		smaller += or_equal ? !(value > pivot) : value < pivot;
+	}
+	return smaller;
+}
+
+double nth_smallest(double *values, size_t count, size_t rank)
+{
+	assert(rank < count);
+	while (count > 4) {
+		double a = values[count / 4], b = values[count / 2], c = values[count - 1 - count / 4];
+		double pivot = MAX(MIN(a, b), MIN(MAX(a, b), c));
+		size_t smaller = move_smaller_first(values, count, pivot, false);
+		if (rank < smaller) {
+			count = smaller;
+			continue;
+		}
+		/* Without a smaller value, those that equal the pivot are split off, so that each round makes progress.
+		 */
+		if (!smaller && rank < (smaller = move_smaller_first(values, count, pivot, true)))
+			return pivot;
+		values += smaller;
+		count -= smaller;
+		rank -= smaller;
+	}
+	sort_numbers(values, count);
+	return values[rank];
+}
+
 double median(double *values, size_t count)
 {
 	if (count == 0)
 		return NAN;
-	sort_numbers(values, count);
-	double low = values[(count - 1) / 2], high = values[count / 2];
+	double high = nth_smallest(values, count, count / 2), low = count % 2 ? high : values[0];
+	for (size_t i = 1; count % 2 == 0 && i < count / 2; i++)
+		low = MAX(low, values[i]);
 	/* Halving first would lose the smallest numbers, and adding first overflows for the largest. */
 	return isfinite(low + high) ? (low + high) / 2 : low / 2 + high / 2;
+}
+
+double robust_deviation(double *values, size_t count)
+{
+	double middle = median(values, count);
+	for (size_t i = 0; i < count; i++)
+		values[i] = fabs(values[i] - middle);
+	return median(values, count) / sqrt(CHI_SQUARE_MEDIAN);
 }

@@ -180,10 +180,10 @@ static struct error *move_runs(struct db *db, int64_t id, const struct db_array 
 	static const char move[] = "UPDATE run"
 				   " SET machine_id = $2, position = $3"
 				   " WHERE id = ANY ($1)";
-	/* A step that somebody has triaged moves with its runs. The next analysis confirms or withdraws it. */
+	/* A step that is confirmed or triaged moves with its runs. */
 	static const char move_steps[] = "UPDATE step"
 					 " SET machine_id = $2"
-					 " WHERE machine_id = $1 AND order_id = $3 AND " STEP_IS_TRIAGED
+					 " WHERE machine_id = $1 AND order_id = $3 AND " STEP_IS_KEPT
 					 "  AND NOT EXISTS (SELECT FROM run WHERE machine_id = $1 AND order_id = $3)";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, orders, DB_ARGS(db_i64(id), db_array(runs), db_i64(into)), &rows));
@@ -216,7 +216,7 @@ struct error *machine_merge(struct db *db, int64_t id, int64_t into)
 	static const char move_rest[] =
 		"WITH history AS (UPDATE machine_change SET machine_id = $2 WHERE machine_id = $1),"
 		" pairings AS (UPDATE lnt_machine SET machine_id = $2 WHERE machine_id = $1)"
-		" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND " STEP_IS_TRIAGED;
+		" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND " STEP_IS_KEPT;
 	SCOPED(transaction) transaction = NULL;
 	int64_t fits;
 	TRY(db_begin(db, &transaction));

@@ -11,7 +11,6 @@ enum { LONGEST_LINK = 2000 };
 static const char *const status_names[] = {
 	[STEP_PROVISIONAL] = "provisional",
 	[STEP_CONFIRMED] = "confirmed",
-	[STEP_WITHDRAWN] = "withdrawn",
 };
 
 const char *step_status_name(enum step_status status)

@@ -6,9 +6,8 @@
 struct db;
 
 enum step_status {
-	STEP_PROVISIONAL, /* It is at the machine's latest order. */
-	STEP_CONFIRMED,	  /* A later order is at the new level too. */
-	STEP_WITHDRAWN,	  /* The analysis no longer finds it. It is deleted unless somebody has triaged it. */
+	STEP_PROVISIONAL, /* It may still turn out to be a spike. */
+	STEP_CONFIRMED,	  /* It has lasted longer than the machine's spikes. */
 };
 
 /* As the column step.status and the JSON spell it. */
@@ -17,6 +16,8 @@ enum step_status step_status_named(const char *name);
 
 /* SQL for whether somebody has triaged a row of `step`. */
 #define STEP_IS_TRIAGED "(triage <> 'new' OR bug IS NOT NULL)"
+/* What was confirmed or triaged is never erased. */
+#define STEP_IS_KEPT "(status = 'confirmed' OR " STEP_IS_TRIAGED ")"
 
 #define TRIAGE_STATES "new", "acknowledged", "ignored", "fixed"
 

@@ -110,23 +110,27 @@ static struct error *load_sides(struct db *db, const struct comparison_query *qu
 /* The history from which noise is estimated: the runs up to the later one and, if those are too few, some after it. */
 static struct error *load_matrix(struct db *db, const struct comparison_query *query, struct inputs *inputs)
 {
-	static const char sql[] = "SELECT id, machine_id"
-				  " FROM (SELECT near.*, at.machine_id"
-				  "  FROM run at, LATERAL ("
-				  "   (SELECT id, position, 0 later"
-				  "    FROM run"
-				  "    WHERE machine_id = at.machine_id AND (position, id) <= (at.position, at.id)"
-				  "    ORDER BY position DESC, id DESC LIMIT $2)"
-				  "   UNION ALL"
-				  "   (SELECT id, position, 1"
-				  "    FROM run"
-				  "    WHERE machine_id = at.machine_id AND (position, id) > (at.position, at.id)"
-				  "    ORDER BY position, id LIMIT $2)) near"
-				  "  WHERE at.id = $1"
-				  "  ORDER BY later, near.position, near.id LIMIT $2) chosen"
-				  " ORDER BY position, id";
+	static const char sql[] =
+		"SELECT id, machine_id"
+		" FROM (SELECT near.*, at.machine_id, row_number() OVER (ORDER BY later, near.position, near.id) number"
+		"  FROM run at, LATERAL ("
+		"   (SELECT id, position, false later"
+		"    FROM run"
+		"    WHERE machine_id = at.machine_id AND (position, id) <= (at.position, at.id)"
+		"    ORDER BY position DESC, id DESC LIMIT least($2, greatest($3, $4 / greatest(at.tests, 1))))"
+		"   UNION ALL"
+		"   (SELECT id, position, true"
+		"    FROM run"
+		"    WHERE machine_id = at.machine_id AND (position, id) > (at.position, at.id)"
+		"    ORDER BY position, id LIMIT $3)) near"
+		"  WHERE at.id = $1) chosen"
+		" WHERE NOT later OR number <= $3"
+		" ORDER BY position, id";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(query->after), db_i64(HISTORY_RUNS)), &rows));
+	TRY(db_query(db, sql,
+		     DB_ARGS(db_i64(query->after), db_i64(HISTORY_RUNS), db_i64(LEAST_HISTORY_RUNS),
+			     db_i64(HISTORY_RESULTS)),
+		     &rows));
 	struct compared_runs *runs = &inputs->runs;
 	struct matrix_run columns[HISTORY_RUNS + 1];
 	inputs->machine_id = rows_i64(rows, 0, 1);
@@ -143,7 +147,7 @@ static struct error *load_matrix(struct db *db, const struct comparison_query *q
 		runs->column[BEFORE] = runs->columns++;
 		columns[runs->history] = (struct matrix_run){ .id = query->before, .column = runs->history };
 	}
-	TRY(metric_matrix_fetch(db, inputs->measures, columns, runs->columns, 0, &inputs->matrix));
+	TRY(metric_matrix_fetch(db, inputs->measures, columns, runs->columns, &inputs->matrix));
 	TRY(metric_matrix_narrow(inputs->matrix, inputs->measures, runs->column, query->options.spark_metric));
 	runs->metrics = inputs->measures->list.items;
 	runs->metric_count = inputs->measures->metric_count;

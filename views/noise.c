@@ -58,18 +58,19 @@ static void add_test(void *context, const struct matrix_test *test)
 static struct error *add_tests(struct metric_matrix *matrix, const char *metric, struct inputs *inputs)
 {
 	const struct measures *measures = inputs->report->measures;
+	const struct matrix_visitor visitor = { .visit = add_test, .context = inputs };
 	inputs->matrix = matrix;
 	inputs->has_measure = arena_alloc(&inputs->arena, measures->list.count, sizeof(bool));
 	if (metric)
 		TRY(measures_find(measures, metric, &inputs->measure));
-	TRY(metric_matrix_visit(matrix, add_test, inputs));
+	TRY(metric_matrix_visit(matrix, &visitor));
 	struct strings *metrics = &inputs->report->metrics;
 	for (size_t i = 0; i < measures->list.count; i++)
 		if (inputs->has_measure[i])
 			vector_push(metrics, measures->list.items[i].name);
 	if (!metric && !inputs->tests.count && metrics->count) {
 		TRY(measures_find(measures, metrics->items[0], &inputs->measure));
-		TRY(metric_matrix_visit(matrix, add_test, inputs));
+		TRY(metric_matrix_visit(matrix, &visitor));
 	}
 	inputs->report->metric = &measures->list.items[inputs->measure];
 	return NULL;
@@ -150,7 +151,7 @@ static struct error *fetch_recent_runs(struct db *db, int64_t machine_id, struct
 	struct matrix_run runs[HISTORY_RUNS];
 	for (size_t i = 0; i < report->runs; i++)
 		runs[i] = (struct matrix_run){ .id = rows_i64(rows, i, 0), .column = i };
-	return metric_matrix_fetch(db, report->measures, runs, report->runs, 0, out);
+	return metric_matrix_fetch(db, report->measures, runs, report->runs, out);
 }
 
 static struct error *name_tests(struct db *db, int64_t machine_id, struct noise_report *report)

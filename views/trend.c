@@ -101,7 +101,7 @@ static struct error *fetch_runs(struct db *db, const struct measures *measures, 
 	struct matrix_run wanted[RUNS_PER_FETCH];
 	for (size_t i = 0; i < count; i++)
 		wanted[i] = (struct matrix_run){ .id = rows_i64(runs, first + i, RUN) };
-	return metric_matrix_fetch(db, measures, wanted, count, 0, out);
+	return metric_matrix_fetch(db, measures, wanted, count, out);
 }
 
 /* Lists the measures in which a test of the run has a usable value. */

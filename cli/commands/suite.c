@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/print/print.h"
-#include "compare/series.h"
+#include "compare/history/series.h"
 #include "db/metric_settings.h"
 #include "db/suites.h"
 #include "formats/lnt/schema.h"

@@ -8,8 +8,7 @@
 #define LEAST_DISPERSION 0.2
 #define MOST_DISPERSION 2.0
 #define INLIER_DEVIATIONS 3
-/* Of chi-square with one degree of freedom: its median, and its mean when capped at 4. */
-#define CHI_SQUARE_MEDIAN 0.455
+/* Of chi-square with one degree of freedom, capped at 4. */
 #define CAPPED_CHI_SQUARE_MEAN 0.9205
 /* So many of the most precise observations are candidates for the centre, and give the scatter. */
 enum { HOTTEST = 8 };

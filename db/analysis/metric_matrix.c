@@ -23,9 +23,9 @@ static void add_metric(struct measures *measures, size_t position)
 	const struct suite_metric *metric = &measures->suite->metrics.items[position];
 	if (metric->type != METRIC_REAL || measures->of_slot[SLOT_OF_METRIC(position)] != SIZE_MAX)
 		return;
-	/* A suite's schema cannot mark a metric as free of noise, so that is guessed from its name. */
-	bool is_size = strstr(metric->name, "size") && !strcasestr(metric->name, "mem") &&
-		       !strstr(metric->name, "heap") && !strstr(metric->name, "time");
+	/* Two runs cannot show whether a metric is free of noise, but LNT's and lit's sizes of code are known to be. */
+	bool is_size = text_equal(metric->name, "code_size") || text_equal(metric->name, "size") ||
+		       strncmp(metric->name, "size.", 5) == 0;
 	measures->of_slot[SLOT_OF_METRIC(position)] = measures->list.count;
 	vector_push(&measures->list, { .name = metric->name,
 				       .unit = metric->unit_abbrev ?: metric->unit,
@@ -79,11 +79,6 @@ void measures_free(struct measures *measures)
 	free(measures);
 }
 
-static bool is_wanted(const struct metric_matrix *matrix, const struct packed_result *entry)
-{
-	return !matrix->only_test || entry->test_id == matrix->only_test;
-}
-
 static void add_test(struct metric_matrix *matrix, int64_t id)
 {
 	int added;
@@ -123,8 +118,6 @@ struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures
 		bool is_compared = run->column == columns[BEFORE] || run->column == columns[AFTER];
 		for (struct cursor entries = run->entries; is_compared && cursor_left(&entries);) {
 			TRY(packed_results_next(&entries, &entry));
-			if (!is_wanted(matrix, &entry))
-				continue;
 			add_test(matrix, entry.test_id);
 			vector_for_each(value, &entry.values)
 				if (value->slot < measures->slot_count)
@@ -227,41 +220,63 @@ static struct error *list_locations(const struct metric_matrix *matrix, struct e
 		for (struct cursor entries = matrix->packed_runs.items[run].entries; cursor_left(&entries);) {
 			uint32_t offset = (uint32_t)entries.pos;
 			TRY(packed_results_next(&entries, &entry));
-			if (is_wanted(matrix, &entry))
-				vector_push(locations, { .test_id = entry.test_id, .run = run, .offset = offset });
+			vector_push(locations, { .test_id = entry.test_id, .run = run, .offset = offset });
 		}
 	}
 	vector_sort(locations, compare_locations);
 	return NULL;
 }
 
-struct error *metric_matrix_visit(struct metric_matrix *matrix,
-				  void (*visit)(void *context, const struct matrix_test *test), void *context)
+/* The test's entries are those from `location` on that have its id. */
+static struct error *read_test(const struct metric_matrix *matrix, const struct entry_location *location,
+			       const struct entry_location *end, struct matrix_test *test)
 {
-	AUTO_VECTOR struct entry_locations locations = { 0 };
 	AUTO_VECTOR struct samples samples = { 0 };
 	AUTO_PACKED_RESULT entry = { 0 };
+	test->id = location->test_id;
+	memset(test->points, 0, matrix->measures->list.count * matrix->columns * sizeof *test->points);
+	memset(test->cells, 0, matrix->columns * sizeof *test->cells);
+	for (; location < end && location->test_id == test->id; location++) {
+		struct packed_run run = matrix->packed_runs.items[location->run];
+		run.entries.pos = location->offset;
+		TRY(packed_results_next(&run.entries, &entry));
+		add_entry(matrix, test, run.column, &entry, &samples);
+	}
+	return NULL;
+}
+
+struct error *metric_matrix_visit(struct metric_matrix *matrix, const struct matrix_visitor *visitor)
+{
+	AUTO_VECTOR struct entry_locations locations = { 0 };
+	AUTO_VECTOR VECTOR(const struct entry_location *) starts = { 0 };
 	TRY(list_locations(matrix, &locations));
+	const struct entry_location *end = locations.items + locations.count;
+	vector_for_each(location, &locations)
+		if (location == locations.items || location->test_id != location[-1].test_id)
+			vector_push(&starts, location);
+
+	struct test_sample sample = test_sample_of(visitor->begin ? starts.count : 0, matrix->columns);
+	const struct point *sampled[SAMPLE_TESTS];
 	struct matrix_test test;
+	for (size_t i = 0; i < sample.count; i++) {
+		allocate_test(matrix, &test);
+		TRY(read_test(matrix, starts.items[test_sample_pick(&sample, i)], end, &test));
+		sampled[i] = test.points;
+	}
+	sample.tests = sampled;
+	if (visitor->begin)
+		visitor->begin(visitor->context, &sample);
+
 	allocate_test(matrix, &test);
-	for (size_t at = 0; at < locations.count;) {
-		test.id = locations.items[at].test_id;
-		memset(test.points, 0, matrix->measures->list.count * matrix->columns * sizeof *test.points);
-		memset(test.cells, 0, matrix->columns * sizeof *test.cells);
-		for (; at < locations.count && locations.items[at].test_id == test.id; at++) {
-			struct packed_run run = matrix->packed_runs.items[locations.items[at].run];
-			run.entries.pos = locations.items[at].offset;
-			TRY(packed_results_next(&run.entries, &entry));
-			add_entry(matrix, &test, run.column, &entry, &samples);
-		}
-		totals_keep_common_coverage(matrix, &test);
-		visit(context, &test);
+	vector_for_each(start, &starts) {
+		TRY(read_test(matrix, *start, end, &test));
+		visitor->visit(visitor->context, &test);
 	}
 	return NULL;
 }
 
 struct error *metric_matrix_fetch(struct db *db, const struct measures *measures, const struct matrix_run *runs,
-				  size_t count, int64_t test_id, struct metric_matrix **out)
+				  size_t count, struct metric_matrix **out)
 {
 	static const char sql[] = "SELECT (SELECT packed"
 				  "  FROM packed_results"
@@ -272,7 +287,6 @@ struct error *metric_matrix_fetch(struct db *db, const struct measures *measures
 	SCOPED(metric_matrix) matrix = NEW(struct metric_matrix);
 	matrix->measures = measures;
 	matrix->index = kh_init(matrix);
-	matrix->only_test = test_id;
 	AUTO_DB_ARRAY ids = { .type = DB_I64 };
 	for (size_t i = 0; i < count; i++) {
 		matrix->columns = MAX(matrix->columns, runs[i].column + 1);
@@ -286,7 +300,7 @@ struct error *metric_matrix_fetch(struct db *db, const struct measures *measures
 			continue;
 		/* The stored ones are missing or of another version. */
 		AUTO_BUFFER built = { 0 };
-		TRY(packed_results_build(db, measures->suite, runs[i].id, test_id, &built));
+		TRY(packed_results_build(db, measures->suite, runs[i].id, &built));
 		packed_results_open((struct bytes){ .data = arena_copy(&matrix->arena, built.data, built.size),
 						    .size = built.size },
 				    &run->entries);

@@ -48,7 +48,6 @@ struct metric_matrix {
 	VECTOR(struct matrix_test) tests;
 	struct kh_matrix_s *index;
 	/* What has been fetched. */
-	int64_t only_test;
 	struct rows *stored;
 	VECTOR(struct packed_run {
 		size_t column;
@@ -62,13 +61,9 @@ struct matrix_run {
 	size_t column;
 };
 
-/*
- * Fetches the runs' packed results, for all tests or, with `test_id`, for that one. The matrix refers to `measures`,
- * and has no tests yet.
- */
+/* Fetches the runs' packed results. The matrix refers to `measures`, and has no tests yet. */
 MUST_USE struct error *metric_matrix_fetch(struct db *db, const struct measures *measures,
-					   const struct matrix_run *runs, size_t count, int64_t test_id,
-					   struct metric_matrix **out);
+					   const struct matrix_run *runs, size_t count, struct metric_matrix **out);
 /*
  * Prepares for comparing two columns, of which one may be NO_COLUMN: lists exactly the tests that either has.
  * `measures` must be the matrix's own. The metrics that neither column has are dropped from it, except for the main one
@@ -78,11 +73,15 @@ MUST_USE struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct
 					    const size_t columns[SIDES], const char *also_kept);
 /* Fills in the points, after metric_matrix_narrow(). It needs no connection, so it may run beside further queries. */
 MUST_USE struct error *metric_matrix_fill(struct metric_matrix *matrix);
-/*
- * In place of narrowing and filling: passes each test to `visit` in turn, and holds only that test's points in memory.
+struct matrix_visitor {
+	void (*begin)(void *context, const struct test_sample *sample); /* Or NULL. */
+	void (*visit)(void *context, const struct matrix_test *test);
+	void *context;
+};
+
+/* In place of narrowing and filling: passes on a sample of the tests, and then each in turn. Only those are in memory.
  */
-MUST_USE struct error *metric_matrix_visit(struct metric_matrix *matrix,
-					   void (*visit)(void *context, const struct matrix_test *test), void *context);
+MUST_USE struct error *metric_matrix_visit(struct metric_matrix *matrix, const struct matrix_visitor *visitor);
 /* NULL if the matrix lacks the test. */
 const struct matrix_test *metric_matrix_find(const struct metric_matrix *matrix, int64_t test_id);
 void metric_matrix_free(struct metric_matrix *matrix);

@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <math.h>
 
-#include "compare/series.h"
+#include "compare/history/series.h"
 #include "db/profiles/number_list.h"
 #include "db/suites.h"
 #include "model/status.h"
@@ -130,13 +130,12 @@ struct error *packed_results_store(struct db *db, int64_t run, struct bytes pack
 	return db_exec(db, sql, DB_ARGS(db_i64(run), db_bytes(packed)), NULL);
 }
 
-struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
-				   struct buffer *out)
+struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, struct buffer *out)
 {
-	static const char sql[] = "SELECT " RESULT_COLUMNS " FROM result" RESULT_PROFILE_JOIN
-				  " WHERE result.run_id = $1 AND ($2 IS NULL OR result.test_id = $2)";
+	static const char sql[] =
+		"SELECT " RESULT_COLUMNS " FROM result" RESULT_PROFILE_JOIN " WHERE result.run_id = $1";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(run), db_id(test_id)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_i64(run)), &rows));
 	AUTO_PACKED_RESULT entry = { 0 };
 	buffer_add_byte(out, PACKED_RESULTS_VERSION);
 	for (size_t row = 0; row < rows_count(rows); row++) {
@@ -162,7 +161,7 @@ struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t 
 		SCOPED(suite) suite = NULL;
 		AUTO_BUFFER packed = { 0 };
 		TRY(suite_load(db, rows_text(runs, row, 1), &suite));
-		TRY(packed_results_build(db, suite, rows_i64(runs, row, 0), 0, &packed));
+		TRY(packed_results_build(db, suite, rows_i64(runs, row, 0), &packed));
 		TRY(packed_results_store(db, rows_i64(runs, row, 0), buffer_bytes(&packed)));
 	}
 	return NULL;

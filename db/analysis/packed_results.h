@@ -65,9 +65,8 @@ struct new_result {
 void packed_results_add(const struct suite *suite, const struct new_result *result, struct buffer *out);
 MUST_USE struct error *packed_results_store(struct db *db, int64_t run, struct bytes packed);
 
-/* Appends the packed results for a run's stored rows: of all its tests, or of one. */
-MUST_USE struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, int64_t test_id,
-					    struct buffer *out);
+/* Appends the packed results for a run's stored rows. */
+MUST_USE struct error *packed_results_build(struct db *db, const struct suite *suite, int64_t run, struct buffer *out);
 /* Stores packed results for those of the machine's latest runs, and of its runs at this order, that lack them. */
 MUST_USE struct error *packed_results_refresh(struct db *db, int64_t machine_id, int64_t order_id);
 

@@ -10,3 +10,11 @@ ALTER TABLE step
     ADD CHECK ((test_id IS NULL) = (kind = 'suite'));
 
 CREATE INDEX ON step (last_order_id) WHERE last_order_id IS NOT NULL;
+
+-- A triaged step that was no longer found used to be hidden. It is listed again, and an analysis says if it is fixed.
+INSERT INTO analysis_due SELECT DISTINCT machine_id, order_id FROM step WHERE status = 'withdrawn' AND order_id IS NOT NULL;
+UPDATE step SET status = CASE WHEN confirmed_at IS NULL THEN 'provisional' ELSE 'confirmed' END
+WHERE status = 'withdrawn' OR (status = 'provisional' AND confirmed_at IS NOT NULL);
+ALTER TABLE step
+    DROP CONSTRAINT step_status_check,
+    ADD CHECK (status IN ('provisional', 'confirmed'));

@@ -43,11 +43,17 @@ struct shared_table {
 static const struct shared_table symbols =
 	SHARED_TABLE("symbol", "id", NONE_IN("span_symbol WHERE symbol_id = symbol.id"));
 static const struct shared_table code = SHARED_TABLE("code", "key", NONE_IN("span_symbol WHERE code_key = code.key"));
-static const struct shared_table orders = SHARED_TABLE("run_order", "id", NONE_IN("run WHERE order_id = run_order.id"));
-/* A test's steps go with it, and what somebody has triaged is never erased. */
+/* A step that is kept goes on naming its orders. */
+#define NO_STEP_AT(column) " AND " NONE_IN("step WHERE " column " = run_order.id AND " STEP_IS_KEPT)
+#define ORDER_IS_UNUSED                                                                    \
+	NONE_IN("run WHERE order_id = run_order.id")                                       \
+	NO_STEP_AT("order_id") NO_STEP_AT("previous_order_id") NO_STEP_AT("last_order_id") \
+		NO_STEP_AT("fixed_order_id")
+static const struct shared_table orders = SHARED_TABLE("run_order", "id", ORDER_IS_UNUSED);
+/* A test's steps go with it, unless one must be kept. */
 #define TEST_IS_UNUSED                               \
 	NONE_IN("span_test WHERE test_id = test.id") \
-	" AND " NONE_IN("step WHERE test_id = test.id AND " STEP_IS_TRIAGED)
+	" AND " NONE_IN("step WHERE test_id = test.id AND " STEP_IS_KEPT)
 static const struct shared_table tests = SHARED_TABLE("test", "id", TEST_IS_UNUSED);
 
 static struct error *delete_unused(struct db *db, const struct shared_table *table, const struct db_array *keys)

@@ -143,10 +143,11 @@ struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *c
 /* *done is false if the machine has a run, which arrived meanwhile. */
 static struct error *delete_empty_machine(struct db *db, int64_t id, bool *done)
 {
-	/* Its triaged steps may be all that keeps their tests. No span has the id 0. */
+	/* Its steps may be all that keeps their tests. No span has the id 0. */
 	static const char remove[] =
 		"WITH released AS ("
-		"  INSERT INTO released_test (span_id, test_id) SELECT DISTINCT 0, test_id FROM step WHERE machine_id = $1)"
+		"  INSERT INTO released_test (span_id, test_id)"
+		"  SELECT DISTINCT 0, test_id FROM step WHERE machine_id = $1 AND test_id IS NOT NULL)"
 		" DELETE FROM machine WHERE id = $1";
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) name = NULL;

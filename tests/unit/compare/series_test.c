@@ -1,26 +1,11 @@
 /* Verdicts on a metric and steps in its history, on generated series whose truth is known. */
 #include <math.h>
 
-#include "compare/metric.h"
-#include "compare/steps.h"
-#include "tests/support/unit.h"
+#include "tests/support/histories.h"
 
 enum { NIGHTS = 40, TRIALS = 200 };
 
 static const struct metric_traits run_time = { .follows_binary = true };
-
-static double random_normal(struct random *random)
-{
-	return sqrt(-2 * log(1 - random_unit(random))) * cos(2 * M_PI * random_unit(random));
-}
-
-static struct point measure(struct random *random, double level, double noise, size_t count)
-{
-	double samples[3];
-	for (size_t i = 0; i < count; i++)
-		samples[i] = level * (1 + noise * fabs(random_normal(random)));
-	return point_of_samples(samples, count, run_time);
-}
 
 TEST(findings_are_told_apart)
 {
@@ -67,12 +52,13 @@ TEST(findings_are_told_apart)
 		struct random random = { 3 };
 		struct point history[NIGHTS];
 		for (size_t night = 0; night < cases[i].nights; night++)
-			history[night] = measure(&random, 1, cases[i].noise, cases[i].samples);
-		struct point before = history[cases[i].nights - 1], after = before;
-		after.best *= cases[i].after;
-		before.binary = cases[i].binaries[0];
-		after.binary = cases[i].binaries[1];
-		struct metric_change change = metric_compare(before, after, history, cases[i].nights, cases[i].traits);
+			history[night] = random_point(&random, 1, cases[i].noise, cases[i].samples);
+		struct point *before = &history[cases[i].nights - 1], *after = before + 1;
+		*after = *before;
+		after->best *= cases[i].after;
+		before->binary = cases[i].binaries[0];
+		after->binary = cases[i].binaries[1];
+		struct metric_change change = compare_last_points(history, cases[i].nights + 1, cases[i].traits);
 		if (change.finding != cases[i].finding || change.verdict != cases[i].verdict)
 			fail_msg("%s: %s, %s", cases[i].name, verdict_name(change.verdict),
 				 finding_name(change.finding));
@@ -82,19 +68,55 @@ TEST(findings_are_told_apart)
 TEST(one_tick_of_a_coarse_timer_is_no_change)
 {
 	struct point points[NIGHTS];
-	struct step steps[NIGHTS];
+	struct steps steps;
 	for (size_t i = 0; i < NIGHTS; i++)
 		points[i] = (struct point){ .best = i < 20 ? 0.0031 : 0.0032, .samples = 1 };
-	assert_int_equal(steps_find(points, NIGHTS, run_time, steps), 0);
-	assert_int_equal(metric_compare(points[19], points[20], points, 20, run_time).verdict, VERDICT_UNCHANGED);
+	steps_of_points(points, NIGHTS, run_time, &steps);
+	assert_int_equal(steps.count, 0);
+	assert_int_equal(compare_last_points(points, 21, run_time).verdict, VERDICT_UNCHANGED);
 }
 
 TEST(zero_and_negative_values_compare)
 {
 	struct point zero = { .samples = 1 }, five = { .best = 5, .samples = 1 }, minus = { .best = -5, .samples = 1 };
-	assert_int_equal(metric_compare(zero, zero, NULL, 0, run_time).verdict, VERDICT_UNCHANGED);
-	assert_int_equal(metric_compare(zero, five, NULL, 0, run_time).verdict, VERDICT_REGRESSED);
-	assert_int_equal(metric_compare(five, minus, NULL, 0, run_time).verdict, VERDICT_IMPROVED);
+	assert_int_equal(compare_last_points((struct point[]){ zero, zero }, 2, run_time).verdict, VERDICT_UNCHANGED);
+	assert_int_equal(compare_last_points((struct point[]){ zero, five }, 2, run_time).verdict, VERDICT_REGRESSED);
+	assert_int_equal(compare_last_points((struct point[]){ five, minus }, 2, run_time).verdict, VERDICT_IMPROVED);
+}
+
+TEST(a_step_shows_at_any_scale_and_past_odd_values)
+{
+	static const double odd_values[] = { 1, 0, -1, 1000 };
+	for (int exponent = -15; exponent <= 15; exponent += 3) {
+		for (size_t odd = 0; odd < COUNT_OF(odd_values); odd++) {
+			struct random random = { 7 };
+			struct point points[NIGHTS];
+			struct steps steps;
+			for (size_t night = 0; night < NIGHTS; night++)
+				points[night] =
+					random_point(&random, pow(10, exponent) * (night < 20 ? 2 : 2.2), 0.005, 3);
+			points[6].best *= odd_values[odd];
+			steps_of_points(points, NIGHTS, run_time, &steps);
+			if (steps.count != 1 || steps.items[0].at != 20)
+				fail_msg("1e%d, with one value times %g: %zu steps", exponent, odd_values[odd],
+					 steps.count);
+		}
+	}
+}
+
+TEST(whether_a_metric_is_exact_is_learned_from_its_values)
+{
+	struct random random = { 9 };
+	struct point points[NIGHTS];
+	struct steps steps;
+	for (size_t night = 0; night < 4; night++)
+		points[night] = (struct point){ .best = night < 3 ? 40960 : 41600, .samples = 1 };
+	assert_int_equal(compare_last_points(points, 4, (struct metric_traits){ 0 }).verdict, VERDICT_REGRESSED);
+	for (size_t night = 0; night < NIGHTS; night++) {
+		points[night] = (struct point){ .best = rint(1e6 * (1 + 0.02 * random_normal(&random))), .samples = 1 };
+		steps_of_points(points, night + 1, (struct metric_traits){ .exact = true }, &steps);
+		assert_true(night < 2 || !steps.count);
+	}
 }
 
 struct scenario {
@@ -113,7 +135,7 @@ static void generate(const struct scenario *scenario, struct random *random, str
 		double value = level * (night >= scenario->from && night < scenario->to ? 1.1 : 1);
 		value *= random_unit(random) < scenario->slow_mode ? 1.08 : 1;
 		value *= random_unit(random) < scenario->accidents ? 1.05 + random_unit(random) / 2 : 1;
-		points[night] = measure(random, value, 0.01, scenario->samples);
+		points[night] = random_point(random, value, 0.01, scenario->samples);
 	}
 }
 
@@ -136,19 +158,23 @@ TEST(steps_are_found_at_their_night_and_nothing_else_is)
 	};
 	for (const struct scenario *scenario = scenarios; scenario < scenarios + COUNT_OF(scenarios); scenario++) {
 		struct random random = { 11 };
-		int found = 0, wrong = 0;
+		int found = 0, wrong = 0, drifts = 0;
 		for (int trial = 0; trial < TRIALS; trial++) {
 			struct point points[NIGHTS];
-			struct step steps[NIGHTS];
+			struct steps steps;
 			generate(scenario, &random, points);
-			for (size_t i = steps_find(points, NIGHTS, run_time, steps); i-- > 0;) {
-				size_t planted = steps[i].verdict == VERDICT_REGRESSED ? scenario->from : scenario->to;
-				*(steps[i].at == planted && scenario->least_found ? &found : &wrong) += 1;
-				assert_int_equal(steps[i].confirmed, steps[i].at < NIGHTS - 1);
+			steps_of_points(points, NIGHTS, run_time, &steps);
+			for (const struct step *step = steps.items; step < steps.items + steps.count; step++) {
+				size_t planted = step->verdict == VERDICT_REGRESSED ? scenario->from : scenario->to;
+				if (step->kind == KIND_DRIFT)
+					drifts++;
+				else
+					*(step->at == planted && scenario->least_found ? &found : &wrong) += 1;
 			}
 		}
-		if (found < scenario->least_found || wrong > scenario->most_false)
-			fail_msg("%s: %d found, %d false", scenario->name, found, wrong);
+		if (found < scenario->least_found || wrong > scenario->most_false ||
+		    (!scenario->walk && drifts != (scenario->slope > 0.002 ? TRIALS : 0)))
+			fail_msg("%s: %d found, %d false, %d drifts", scenario->name, found, wrong, drifts);
 	}
 }
 
@@ -156,32 +182,37 @@ TEST(a_step_on_the_same_binary_has_to_last)
 {
 	struct random random = { 5 };
 	struct point points[NIGHTS];
-	struct step steps[NIGHTS];
+	struct steps steps;
 	for (size_t night = 0; night < NIGHTS; night++) {
-		points[night] = measure(&random, night < 20 ? 1 : 1.1, 0.005, 3);
+		points[night] = random_point(&random, night < 20 ? 1 : 1.1, 0.005, 3);
 		points[night].binary = 1;
 	}
-	assert_int_equal(steps_find(points, 22, run_time, steps), 0);
-	assert_int_equal(steps_find(points, 23, run_time, steps), 1);
-	assert_true(steps[0].same_binary);
+	steps_of_points(points, 22, run_time, &steps);
+	assert_int_equal(steps.count, 0);
+	steps_of_points(points, 23, run_time, &steps);
+	assert_int_equal(steps.count, 1);
+	assert_true(steps.items[0].same_binary);
 }
 
 TEST(gaps_and_failures_widen_a_step)
 {
 	struct random random = { 5 };
 	struct point points[NIGHTS];
-	struct step steps[NIGHTS];
+	struct steps steps;
 	for (size_t night = 0; night < NIGHTS; night++)
-		points[night] = measure(&random, night < 20 ? 2 : 3, 0.005, 3);
+		points[night] = random_point(&random, night < 20 ? 2 : 3, 0.005, 3);
 	points[19] = (struct point){ 0 };
 	points[20] = (struct point){ .best = 0.1, .samples = 1, .failed = true };
-	assert_int_equal(steps_find(points, NIGHTS, run_time, steps), 1);
-	assert_int_equal(steps[0].previous, 18);
-	assert_int_equal(steps[0].at, 21);
-	assert_true(fabs(steps[0].after / steps[0].before - 1.5) < 0.01);
+	steps_of_points(points, NIGHTS, run_time, &steps);
+	assert_int_equal(steps.count, 1);
+	assert_int_equal(steps.items[0].previous, 18);
+	assert_int_equal(steps.items[0].at, 21);
+	assert_true(fabs(steps.items[0].after / steps.items[0].before - 1.5) < 0.01);
 }
 
 RUN_TESTS(cmocka_unit_test(findings_are_told_apart), cmocka_unit_test(one_tick_of_a_coarse_timer_is_no_change),
+	  cmocka_unit_test(a_step_shows_at_any_scale_and_past_odd_values),
+	  cmocka_unit_test(whether_a_metric_is_exact_is_learned_from_its_values),
 	  cmocka_unit_test(zero_and_negative_values_compare),
 	  cmocka_unit_test(steps_are_found_at_their_night_and_nothing_else_is),
 	  cmocka_unit_test(a_step_on_the_same_binary_has_to_last), cmocka_unit_test(gaps_and_failures_widen_a_step))

@@ -1,9 +1,8 @@
 /* The expected values are scipy.stats' norm.isf, t.isf and chi2.isf, and numpy's median and std. */
 #include <math.h>
 
-#include "compare/metric.h"
 #include "compare/stats.h"
-#include "tests/support/unit.h"
+#include "tests/support/histories.h"
 
 #define assert_near(got, want, tolerance)                        \
 	do {                                                     \
@@ -56,16 +55,21 @@ TEST(samples_are_summarised_without_those_that_are_no_numbers)
 	assert_near(point_of_samples(samples, 4, (struct metric_traits){ .bigger_is_better = true }).best, 2.9, 0);
 }
 
-TEST(noise_is_a_prediction_interval)
+TEST(noise_is_the_change_that_would_just_count)
 {
-	static const double values[] = { 1.000, 1.013, 0.991, 1.008, 0.995, 1.017, 0.989, 1.004, 1.011, 0.997 };
-	struct point history[COUNT_OF(values)];
-	for (size_t i = 0; i < COUNT_OF(values); i++)
-		history[i] = (struct point){ .best = values[i], .samples = 1 };
-	struct metric_change change =
-		metric_compare(history[9], history[0], history, COUNT_OF(history), (struct metric_traits){ 0 });
-	/* expm1(t.isf(norm.sf(3.48), 9) * sqrt(2) * log(values).std(ddof=1)) */
-	assert_near(change.noise, 0.07437, 2e-4);
+	struct random random = { 2 };
+	struct point points[40];
+	for (size_t i = 0; i < COUNT_OF(points); i++)
+		points[i] = (struct point){ .best = exp(0.01 * random_normal(&random)), .samples = 1 };
+	struct metric_change usual = compare_last_points(points, 40, (struct metric_traits){ 0 });
+	assert_near(usual.noise, 0.045, 0.012);
+	points[39].best = 1.1 + usual.noise;
+	struct metric_change large = compare_last_points(points, 40, (struct metric_traits){ 0 });
+	assert_int_equal(large.verdict, VERDICT_REGRESSED);
+	points[39].best *= 0.99 * (1 + large.noise) / large.adjusted;
+	assert_int_equal(compare_last_points(points, 40, (struct metric_traits){ 0 }).finding, FINDING_WITHIN_NOISE);
+	points[39].best *= 1.02;
+	assert_int_equal(compare_last_points(points, 40, (struct metric_traits){ 0 }).finding, FINDING_CHANGED);
 }
 
 TEST(medians_of_short_and_long_lists)
@@ -85,4 +89,5 @@ TEST(medians_of_short_and_long_lists)
 RUN_TESTS(cmocka_unit_test(normal_quantiles_match), cmocka_unit_test(student_quantiles_match),
 	  cmocka_unit_test(chi_square_quantiles_match),
 	  cmocka_unit_test(samples_are_summarised_without_those_that_are_no_numbers),
-	  cmocka_unit_test(noise_is_a_prediction_interval), cmocka_unit_test(medians_of_short_and_long_lists))
+	  cmocka_unit_test(noise_is_the_change_that_would_just_count),
+	  cmocka_unit_test(medians_of_short_and_long_lists))

@@ -1,0 +1,109 @@
+#include "compare/history/run_jump.h"
+
+#include <math.h>
+
+#include "compare/history/segments.h"
+#include "compare/stats.h"
+
+/* The normal quantile that one run needs: a two-sided chance of 1 in 5,000. */
+#define RUN_Z 3.7
+/* The machine's everyday spikes raise the limit to at most so many deviations. */
+#define MOST_EVERYDAY_DEVIATIONS 12
+/* A test's own repeated spikes are its noise, and raise the limit to so many times their height. */
+#define OWN_SPIKE_MARGIN 1.5
+
+/* How far one ordinary run may be from an exactly known level. */
+static double usual_unit(const struct series *series, const struct spike_record *record)
+{
+	return fmax(series_limit(series, RUN_Z),
+		    fmin(record->everyday * spike_unit(series), MOST_EVERYDAY_DEVIATIONS * series->noise.deviation));
+}
+
+struct level {
+	double y, variance; /* The variance is in units of the noise's. */
+};
+
+static struct level level_of(const struct series *series, size_t from, size_t to)
+{
+	from = MAX(from, to - MIN(to, LEVEL_RUNS));
+	return (struct level){ .y = series_level(series, from, to),
+			       .variance = series_variance_of_mean(series, from, to) };
+}
+
+/*
+ * The level of the segment that ends with `before`, or that run's own value if it is the first at a new level. One
+ * better run after a long level is no such thing, so that coming back from it is no regression.
+ */
+static struct level level_at(struct segments *segments, size_t before, double unit)
+{
+	const struct series *all = segments->all;
+	segments_find(segments, before + 1);
+	size_t start = segments->starts[segments->count - 1];
+	struct level level = level_of(&segments->kept, start, segments->kept.count);
+	double size = all->y[before] - level.y;
+	bool is_new = fabs(size) > unit * sqrt(square(all->spread[before]) + level.variance) &&
+		      (series_binary_change(all, before - 1, before) == BINARY_NEW ||
+		       ((size > 0 || segments->kept.count - start <= LEVEL_RUNS) &&
+			!spikes_explain(segments->record, segments->own, jump_of(all, before, 1, size))));
+	return is_new ? level_of(all, before, before + 1) : level;
+}
+
+static enum finding classify(const struct segments *segments, size_t before, size_t after, struct run_jump jump)
+{
+	const struct series *series = segments->all;
+	double size = fabs(jump.size);
+	if (fmin(size, fabs(series->y[after] - series->y[before])) < series_least_change(series, before))
+		return size == 0 || size <= jump.limit ? FINDING_WITHIN_NOISE : FINDING_TOO_SMALL;
+	if (isnan(jump.limit) && size <= MACHINE_DRIFT)
+		return FINDING_TOO_FEW_SAMPLES;
+	if (size <= jump.limit)
+		return FINDING_WITHIN_NOISE;
+	enum binary_change binary = series_binary_change(series, before, after);
+	if (binary == BINARY_SAME && size <= series_same_binary_limit(series, before, after))
+		return FINDING_SAME_BINARY;
+	bool may_be_spike = binary != BINARY_NEW &&
+			    spikes_explain(segments->record, segments->own, jump_of(series, after, 1, jump.size));
+	return may_be_spike ? FINDING_UNCONFIRMED : FINDING_CHANGED;
+}
+
+struct run_jump run_jump_judge(const struct series *series, const struct spike_record *record, size_t before,
+			       size_t after)
+{
+	bool is_expected = series_binary_change(series, before, after) == BINARY_NEW;
+	double unit = is_expected ? series_limit(series, NEW_BINARY_Z) : usual_unit(series, record),
+	       variance = square(series->spread[after]);
+	double direct = series->y[after] - series->y[before];
+	struct run_jump jump = { .size = direct };
+	struct spikes own;
+	own.count = 0;
+	struct segments segments;
+	segments.all = series;
+	segments.record = record;
+	segments.own = &own;
+	/* Most runs are close to the earlier one, and need no search for its level. */
+	jump.limit = unit * sqrt(variance +
+				 series_variance_of_mean(series, before + 1 - MIN(before + 1, LEVEL_RUNS), before + 1));
+	if (fabs(direct) > jump.limit / 2) {
+		spikes_find(series, &own);
+		struct level level = before ? level_at(&segments, before, unit) : level_of(series, 0, 1);
+		/* The two runs themselves must show at least half of it. */
+		double size = series->y[after] - level.y;
+		jump.size = size * direct <= 0 ? 0 : fabs(size) > 2 * fabs(direct) ? direct : size;
+		jump.limit = fmax(unit * sqrt(variance + level.variance),
+				  is_expected ? 0
+					      : OWN_SPIKE_MARGIN * spike_unit(series) *
+							spikes_usual_height(&own, series->column[after], jump.size));
+	}
+	if (series->noise.freedom == 0)
+		jump.limit = NAN;
+	jump.finding = classify(&segments, before, after, jump);
+	return jump;
+}
+
+double run_jump_usual_limit(const struct series *series, const struct spike_record *record, const struct spikes *own)
+{
+	if (series->noise.freedom == 0)
+		return NAN;
+	return fmax(usual_unit(series, record) * sqrt(1 + 1 / (double)MIN(series->count - 1, LEVEL_RUNS)),
+		    OWN_SPIKE_MARGIN * spike_unit(series) * spikes_usual_height(own, SIZE_MAX, 1));
+}

@@ -1,0 +1,227 @@
+#include "compare/history/segments.h"
+
+#include <math.h>
+
+#include "compare/stats.h"
+
+/* The normal quantiles that a cut needs to be tested at all, and that a step needs. */
+#define CUT_Z 3
+#define STEP_Z 3.9
+/* Levels wander on real machines. This is the variance that no number of runs averages away, in the noise's. */
+#define WANDER 0.05
+/* The machine's part is an estimate. A step must stand out from this share of it. */
+#define MACHINE_ERROR 0.4
+/* So many deviations of a step must be left once a slope has been allowed for. */
+#define ABRUPT_Z 2
+/* A stay at one of two levels is a step only if its length has at most this chance, or for a whole suite its square. */
+#define HOPPING_CHANCE 0.03
+/* A stay that is no longer than a spike must be so many standard errors high. */
+#define EARLY_Z 9
+#define LEAST_SAME_BINARY_CHANGE 0.03
+/* With an unchanged binary, each level must last so many runs. */
+enum { SAME_BINARY_RUNS = 3 };
+/* So many runs at a series' start are its level, whatever follows. */
+enum { LEAST_FIRST_RUNS = 3 };
+
+static void remove_spikes(struct segments *segments, size_t end)
+{
+	struct series *kept = &segments->kept;
+	*kept = *segments->all;
+	kept->count = end;
+	for (size_t i = 0; i < segments->own->count; i++) {
+		struct jump spike = segments->own->items[i];
+		size_t from = series_index(kept, spike.column);
+		if (from + spike.length < kept->count &&
+		    (spike.length == 1 || spikes_explain(segments->record, segments->own, spike)))
+			series_remove(kept, from, spike.length);
+	}
+}
+
+/*
+ * Optimal partitioning, by dynamic programming: minimises the sum of squared standardised residuals, plus a price for
+ * each cut. prefix_cost[i] is the least cost of the runs before i with a cut at i, and start[i] is where their last
+ * segment starts. The price is low, since each cut is tested afterwards.
+ */
+static void partition(struct segments *segments)
+{
+	const struct series *kept = &segments->kept;
+	double sums[SERIES_LIMIT + 1] = { 0 }, weights[SERIES_LIMIT + 1] = { 0 }, prefix_cost[SERIES_LIMIT + 1] = { 0 };
+	double price = square(series_limit(kept, CUT_Z) / kept->noise.deviation);
+	size_t start[SERIES_LIMIT + 1] = { 0 };
+	for (size_t end = 1; end <= kept->count; end++) {
+		double weight = 1 / square(kept->spread[end - 1]);
+		weights[end] = weights[end - 1] + weight;
+		sums[end] = sums[end - 1] + weight * (kept->y[end - 1] - kept->y[0]) / kept->noise.deviation;
+		/* The sum of all squares is the same for every partition, so it is left out. */
+		double least = INFINITY;
+		for (size_t from = 0; from < end; from++) {
+			double cost =
+				prefix_cost[from] - square(sums[end] - sums[from]) / (weights[end] - weights[from]);
+			if (cost < least) {
+				least = cost;
+				start[end] = from;
+			}
+		}
+		/* Of two places that fit about equally, a step is at the one with a new binary. */
+		prefix_cost[end] =
+			least + (end < kept->count && series_same_binary(kept, end - 1, end) ? 2 : 1) * price;
+	}
+	segments->count = 0;
+	for (size_t end = kept->count; end > 0; end = start[end])
+		segments->count++;
+	segments->starts[0] = 0;
+	for (size_t end = kept->count, i = segments->count; i > 0; end = start[end])
+		segments->starts[i--] = end;
+}
+
+struct cut segments_cut(const struct segments *segments, size_t number)
+{
+	const struct series *kept = &segments->kept;
+	const size_t *starts = segments->starts;
+	struct cut cut = { .from = starts[number - 1], .at = starts[number], .to = starts[number + 1] };
+	cut.near_from = cut.at - MIN(cut.at - cut.from, LEVEL_RUNS);
+	cut.near_to = MIN(cut.to, cut.at + LEVEL_RUNS);
+	cut.before = series_level(kept, cut.near_from, cut.at);
+	cut.size = series_level(kept, cut.at, cut.near_to) - cut.before;
+	cut.binary = series_binary_change(kept, cut.at - 1, cut.at);
+	return cut;
+}
+
+/* Weighted means of some runs, and their sums of squares and products around those. x is a run's position. */
+struct side {
+	double weight, x, y, machine, xx, xy;
+};
+
+static struct side side_of(const struct series *series, size_t from, size_t to)
+{
+	struct side side = { 0 };
+	for (size_t at = from; at < to; at++) {
+		double weight = 1 / square(series->spread[at]), x = (double)at - side.x, y = series->y[at] - side.y;
+		side.weight += weight;
+		side.x += x * weight / side.weight;
+		side.y += y * weight / side.weight;
+		side.machine += (series->machine[at] - side.machine) * weight / side.weight;
+		side.xx += weight * x * ((double)at - side.x);
+		side.xy += weight * x * (series->y[at] - side.y);
+	}
+	return side;
+}
+
+/* Whether the levels differ by more than noise, the machine or a slope explains, and by enough to matter. */
+static bool is_significant(const struct series *series, const struct cut *cut)
+{
+	struct side old = side_of(series, cut->at - MIN(cut->at - cut->from, 2 * LEVEL_RUNS), cut->at);
+	struct side new = side_of(series, cut->at, cut->near_to);
+	double sign = copysign(1, cut->size), size = sign * (new.y - old.y), variance = 1 / old.weight + 1 / new.weight;
+	double limit = cut->binary == BINARY_NEW ? series_limit(series, NEW_BINARY_Z) * sqrt(variance)
+						 : series_limit(series, STEP_Z) * sqrt(variance + WANDER);
+	double least = series_least_change(series, cut->at - 1);
+	limit = hypot(limit, MACHINE_ERROR * (new.machine - old.machine));
+	/* The medians must bear the means out, since one outlier can move those. */
+	if (size < fmax(least, limit) || fabs(cut->size) < fmax(least, 0.7 * limit))
+		return false;
+	double xx = old.xx + new.xx, distance = new.x - old.x;
+	if (cut->binary == BINARY_NEW || xx < 10)
+		return true;
+	double abrupt = size - sign * (old.xy + new.xy) / xx * distance;
+	return abrupt >= fmax(least, ABRUPT_Z * series->noise.deviation * sqrt(variance + square(distance) / xx));
+}
+
+/*
+ * Whether the series keeps hopping between the cut's two levels, so that the shorter stay is no surprise. Three hops
+ * are allowed, since a commit may be applied, reverted and applied again.
+ */
+static bool keeps_hopping(const struct segments *segments, const struct cut *cut)
+{
+	const struct series *all = segments->all;
+	bool is_later = cut->to - cut->at <= cut->at - cut->from;
+	size_t from = is_later ? cut->at : cut->from, to = is_later ? cut->to : cut->at, hops = 0, stays = 0;
+	int last_level = 0;
+	for (size_t at = 0; at < all->count; at++) {
+		double place = (all->y[at] - cut->before) / cut->size;
+		int level = fabs(place) < 0.3 ? -1 : fabs(place - 1) < 0.3;
+		bool is_elsewhere = all->column[at] < segments->kept.column[from] ||
+				    all->column[at] > segments->kept.column[to - 1];
+		hops += level * last_level < 0;
+		stays += level == (is_later ? 1 : -1) && level == last_level && is_elsewhere;
+		last_level = level ?: last_level;
+	}
+	double staying = ((double)stays + 1) / ((double)stays + (double)hops / 2 + 2);
+	return hops > 3 &&
+	       pow(staying, (double)(to - from - 1)) > (all->points ? HOPPING_CHANCE : square(HOPPING_CHANCE));
+}
+
+bool segments_believe(const struct segments *segments, const struct series *series, size_t from, size_t to, double size)
+{
+	if (to - from > LONGEST_SPIKE)
+		return true;
+	bool is_expected = from > 0 && series_binary_change(series, from - 1, from) == BINARY_NEW;
+	return fabs(size) >= EARLY_Z * series->noise.deviation * sqrt(series_variance_of_mean(series, from, to)) &&
+	       (is_expected ||
+		!spikes_explain(segments->record, segments->own, jump_of(series, from, to - from, size)));
+}
+
+/*
+ * Whether the segment `number`, which is not the last, is a spike. `size` is its height above the neighbour in
+ * question. A single run beyond both neighbours always is.
+ */
+static bool is_spike(const struct segments *segments, size_t number, double size)
+{
+	const struct series *kept = &segments->kept;
+	size_t from = segments->starts[number], to = segments->starts[number + 1];
+	if (from == 0 && to >= LEAST_FIRST_RUNS)
+		return false;
+	bool is_alone =
+		from > 0 && to - from == 1 && (kept->y[from] - kept->y[from - 1]) * (kept->y[from] - kept->y[to]) > 0;
+	return is_alone || !segments_believe(segments, kept, from, to, size);
+}
+
+static bool is_step(const struct segments *segments, size_t number, const struct cut *cut)
+{
+	const struct series *kept = &segments->kept;
+	bool is_last = cut->to == kept->count;
+	if ((is_last && cut->to - cut->at == 1) || cut->size == 0 || !is_significant(kept, cut))
+		return false;
+	if (cut->binary == BINARY_NEW)
+		return true;
+	if (cut->binary == BINARY_SAME && fabs(cut->size) <= series_same_binary_limit(kept, cut->at - 1, cut->at) &&
+	    (MIN(cut->at - cut->from, cut->to - cut->at) < SAME_BINARY_RUNS ||
+	     fabs(cut->size) < LEAST_SAME_BINARY_CHANGE))
+		return false;
+	return !is_spike(segments, number - 1, -cut->size) && (is_last || !is_spike(segments, number, cut->size)) &&
+	       !keeps_hopping(segments, cut);
+}
+
+/*
+ * Removes only one cut that is no step, since that lengthens its neighbours' segments and may change their checks: the
+ * smallest of those at the shortest segment. False if every cut is a step.
+ */
+static bool remove_weakest_cut(struct segments *segments)
+{
+	size_t weakest = 0, shortest = SIZE_MAX;
+	double smallest = INFINITY;
+	for (size_t number = 1; number < segments->count; number++) {
+		struct cut cut = segments_cut(segments, number);
+		size_t length = MIN(MIN(cut.at - cut.from, cut.to - cut.at), LONGEST_SPIKE + 1);
+		if ((COMPARE(length, shortest) ?: COMPARE(fabs(cut.size), smallest)) < 0 &&
+		    !is_step(segments, number, &cut)) {
+			weakest = number;
+			shortest = length;
+			smallest = fabs(cut.size);
+		}
+	}
+	if (!weakest)
+		return false;
+	memmove(&segments->starts[weakest], &segments->starts[weakest + 1],
+		(segments->count - weakest) * sizeof(size_t));
+	segments->count--;
+	return true;
+}
+
+void segments_find(struct segments *segments, size_t end)
+{
+	remove_spikes(segments, end);
+	partition(segments);
+	while (remove_weakest_cut(segments))
+		;
+}

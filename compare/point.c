@@ -1,0 +1,47 @@
+#include "compare/point.h"
+
+#include <math.h>
+
+#include "compare/stats.h"
+#include "model/value.h"
+
+struct point point_of_samples(double *samples, size_t count, struct metric_traits traits)
+{
+	size_t kept = 0;
+	double sum = 0, squares = 0;
+	for (size_t i = 0; i < count; i++)
+		if (isfinite(samples[i]))
+			sum += samples[kept++] = samples[i];
+	double best = kept ? value_of_samples(samples, kept, traits.bigger_is_better, false) : 0;
+	struct point point = { .best = best, .samples = (uint32_t)kept };
+	if (kept < 2)
+		return point;
+
+	if (traits.use_median)
+		point.best = value_of_samples(samples, kept, traits.bigger_is_better, true);
+	double middle = median(samples, kept), size = fmax(fabs(middle), fabs(best));
+	if (size == 0)
+		return point;
+	/* The sum can overflow. The median then replaces the mean. */
+	double mean = isfinite(sum) ? sum / (double)kept : middle;
+	for (size_t i = 0; i < kept; i++)
+		squares += square((samples[i] - mean) / size);
+	point.median_offset = (float)fabs(middle / size - best / size);
+	point.deviation = (float)fmin(sqrt(squares / (double)(kept - 1)), 1e6);
+	return point;
+}
+
+void point_merge(struct point *point, struct point more, struct metric_traits traits)
+{
+	if (!point->samples || (point->failed && !more.failed)) {
+		*point = more;
+	} else if (!more.failed) {
+		double size = fmax(fabs(point->best), fabs(more.best));
+		float distance = size > 0 ? (float)fabs(point->best / size - more.best / size) : 0;
+		point->best = value_of_samples((double[]){ point->best, more.best }, 2, traits.bigger_is_better,
+					       traits.use_median);
+		point->median_offset = fmaxf(fmaxf(point->median_offset, more.median_offset), distance / 2);
+		point->deviation = fmaxf(fmaxf(point->deviation, more.deviation), distance / (float)M_SQRT2);
+		point->samples += more.samples;
+	}
+}

@@ -1,0 +1,28 @@
+/* point.h: one run's samples of one metric of one test. */
+#pragma once
+
+#include "base/util.h"
+
+struct metric_traits {
+	bool bigger_is_better;
+	bool follows_binary; /* The same binary should give the same value, as for run time and unlike compile time. */
+	bool use_median;     /* The run's value is the median sample, and not the best. */
+	double threshold;    /* The least relative change that matters. 0 for SMALLEST_CHANGE. */
+	bool exact;	     /* Taken to be free of noise until its values can tell. */
+};
+
+/* One run's samples. A zeroed point stands for a run without samples. */
+struct point {
+	double best;	     /* The run's value, by model/value.h. */
+	float median_offset; /* From the best sample to the median, relative to their size. */
+	float deviation;     /* The samples' standard deviation, relative to their size. */
+	uint32_t samples : 31;
+	uint32_t failed : 1; /* Then the values say nothing about speed. */
+	uint32_t binary;     /* A fingerprint of the binary's hash, or 0. */
+};
+
+/* Leaves out NaN and the infinities, and reorders `samples`. */
+struct point point_of_samples(double *samples, size_t count, struct metric_traits traits);
+
+/* Adds the samples of a further run of the same order. */
+void point_merge(struct point *point, struct point more, struct metric_traits traits);
