@@ -26,6 +26,19 @@ struct error *event_choose(const struct profile *profile, const char *name, size
 	return NULL;
 }
 
+struct error *event_sum_choose(const struct profile *profile, const char *name, struct event_sum *out)
+{
+	size_t event;
+	TRY(event_choose(profile, name, &event));
+	const char *own = profile->events.items[event].name;
+	*out = (struct event_sum){ .events = { event }, .count = 1, .coverage = event_coverage(own) };
+	AUTO_VECTOR struct event_sums sums = event_sums_of(profile);
+	vector_for_each(sum, &sums)
+		if (sum->events[0] == event && !text_equal(own, name))
+			*out = *sum;
+	return NULL;
+}
+
 enum name_match { SAME_NAME, SAME_IDENTITY, PART_OF_NAME };
 
 static bool is_named(const struct profile_symbol *symbol, const char *name, enum name_match match)

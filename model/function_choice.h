@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/event_sum.h"
 #include "model/pairing.h"
 
 struct function_request {
@@ -17,5 +18,7 @@ MUST_USE struct error *function_choose(const struct function_request *request, s
 
 /* By its exact name, or else in any spelling. NULL means the first. ERR_NOT_FOUND lists the profile's events. */
 MUST_USE struct error *event_choose(const struct profile *profile, const char *name, size_t *out);
+/* The same, but summed over PMUs unless `name` is exactly that of one PMU's event. */
+MUST_USE struct error *event_sum_choose(const struct profile *profile, const char *name, struct event_sum *out);
 /* For a symbol_filter whose context is a function_request: false if function_choose() would never pick the symbol. */
 bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank);

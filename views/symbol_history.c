@@ -40,11 +40,11 @@ static void cost_table_clear(struct cost_table *table)
 	vector_clear(&table->points);
 }
 
-static struct cost_point point_of(const struct history_run *run, const struct profile *profile, size_t event)
+static struct cost_point point_of(const struct history_run *run, const struct profile *profile, const struct event_sum *event)
 {
-	uint64_t total = profile->events.items[event].total.period, unresolved = 0;
+	uint64_t total = event_sum_total(profile, event, COVERS_ALL).period, unresolved = 0;
 	vector_for_each(row, &profile->unresolved)
-		unresolved += row->costs[event].period;
+		unresolved += event_sum_cost(event, row->costs).period;
 	return (struct cost_point){
 		.run = *run,
 		.total = total,
@@ -62,11 +62,12 @@ static bool has_name(const struct cost_table *table, const struct history_query 
 	       text_equal(table->tracks.list.items[track].identity, table->wanted_identity);
 }
 
-static void add_costs(struct cost_table *table, const struct history_query *query, size_t point, size_t event)
+static void add_costs(struct cost_table *table, const struct history_query *query, size_t point, const struct event_sum *event)
 {
 	const struct profile *profile = table->tracks.profiles.items[point].profile;
 	const size_t *tracks = table->tracks.profiles.items[point].tracks;
 	AUTO_FREE enum binary_fit *fits = query->binary ? binaries_choose(profile, NULL, query->binary) : NULL;
+	struct cost total = event_sum_total(profile, event, COVERS_ALL);
 	for (size_t i = 0; i < profile->symbols.count; i++) {
 		const struct profile_symbol *symbol = &profile->symbols.items[i];
 		assert(tracks[i] < table->functions.count);
@@ -82,9 +83,10 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 			function->binary = binary;
 			function->name = symbol->name;
 		}
-		cost->period += symbol->costs[event].period;
+		struct cost own = event_sum_cost(event, symbol->costs);
+		cost->period += own.period;
 		function->peak_share = fmax(function->peak_share,
-					    cost_percent(symbol->costs[event], profile->events.items[event].total));
+					    cost_percent(own, total));
 	}
 }
 
@@ -101,18 +103,18 @@ static void fill_table(struct cost_table *table, const struct history_query *que
 		       const struct stored_profiles *profiles, const char *event_name)
 {
 	const struct history_run *run = runs->runs.items;
-	AUTO_VECTOR VECTOR(size_t) events = { 0 }; /* By point. */
+	AUTO_VECTOR VECTOR(struct event_sum) events = { 0 }; /* By point. */
 	vector_for_each(stored, &profiles->list) {
 		while (run->id != stored->run)
 			run++;
 		assert(run < runs->runs.items + runs->runs.count);
 		if (!stored->profile)
 			continue;
-		size_t event;
-		SCOPED(error) lacks_event = event_choose(stored->profile, event_name, &event);
+		struct event_sum event;
+		SCOPED(error) lacks_event = event_sum_choose(stored->profile, event_name, &event);
 		if (lacks_event)
 			continue;
-		vector_push(&table->points, point_of(run, stored->profile, event));
+		vector_push(&table->points, point_of(run, stored->profile, &event));
 		vector_push(&events, event);
 		function_tracks_add(&table->tracks, stored->profile);
 	}
@@ -120,7 +122,7 @@ static void fill_table(struct cost_table *table, const struct history_query *que
 	while (table->functions.count < table->tracks.list.count)
 		vector_add(&table->functions);
 	for (size_t point = 0; point < events.count; point++)
-		add_costs(table, query, point, events.items[point]);
+		add_costs(table, query, point, &events.items[point]);
 	want_best_fits(table);
 }
 
@@ -165,14 +167,15 @@ static struct error *add_history(struct db *db, const struct history_query *quer
 			latest = stored->profile;
 	if (!latest)
 		return NULL;
-	size_t event;
-	TRY(event_choose(latest, query->event, &event));
+	struct event_sum event;
+	TRY(event_sum_choose(latest, query->event, &event));
+	const char *event_name = event_sum_name(latest, &event, &profiles->arena);
 
 	AUTO_BUFFER wanted = { 0 };
 	symbol_identity(query->symbol ?: "", &wanted);
 	__attribute__((cleanup(cost_table_clear))) struct cost_table table = { .wanted_identity =
 										       buffer_text(&wanted) };
-	fill_table(&table, query, runs, profiles, latest->events.items[event].name);
+	fill_table(&table, query, runs, profiles, event_name);
 	vector_sort(&table.functions, compare_wanted_and_hottest_first);
 	if (query->symbol && !(table.functions.count && table.functions.items[0].is_wanted))
 		return error_new(ERR_NOT_FOUND, "%s%s%s is above the threshold in no profile of %s", query->symbol,
@@ -181,7 +184,9 @@ static struct error *add_history(struct db *db, const struct history_query *quer
 	struct arena *arena = &histories->arena;
 	struct symbol_history *history = vector_add(&histories->list);
 	history->name = runs->name;
-	history->event = arena_text(arena, latest->events.items[event].name);
+	history->event = arena_text(arena, event_name);
+	if (event.count > 1)
+		vector_push(&history->events, history->event);
 	vector_for_each(each, &latest->events)
 		vector_push(&history->events, arena_text(arena, each->name));
 	vector_for_each(point, &table.points)

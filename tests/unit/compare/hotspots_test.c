@@ -34,6 +34,8 @@ static struct profile *profile_of(const char *text, enum profile_origin origin)
 			cost_add(&profile->events.items[i].total, costs[i]);
 		}
 		uint32_t binary = binary_named(profile, path);
+		for (size_t i = 0; i < profile->events.count; i++)
+			cost_add(&profile->binaries.items[binary].costs[i], costs[i]);
 		if (*name == '?')
 			vector_push(&profile->unresolved, { binary, UNRESOLVED_BINARY_MISSING, costs });
 		else
@@ -62,11 +64,13 @@ static void describe(const struct event_change *event, struct buffer *out)
 static const struct metric_change slower = { .ratio = 1.2, .verdict = VERDICT_REGRESSED, .from_history = true };
 static const struct metric_change steady = { .ratio = 1, .from_history = true };
 
+#define PERL "hash=5000 increment=800 split=300 free=200 copy=150 loop=120"
+
 static const struct {
 	const char *name, *before, *after, *want;
 	struct hotspot_hints hints;
 	enum profile_origin origins[SIDES];
-	bool incomplete;
+	bool incomplete, same_binaries;
 } cases[] = {
 	{ "one does more", "a=1200 b=800 c=480 d=200", "a=1200 b=1040 c=480 d=200", "regressed changed +b" },
 	{ "one does less", "a=1200 b=1040 c=480 d=200", "a=1200 b=800 c=480 d=200", "improved changed -b" },
@@ -106,6 +110,33 @@ static const struct {
 	{ "measured times", "a=30 b=20 c=12", "a=30 b=26 c=12", "regressed changed +b",
 	  .origins = { ORIGIN_XRAY, ORIGIN_XRAY } },
 	{ "killed half way", "a=5000 b=300", "a=2000 b=120", "unchanged incomplete", .incomplete = true },
+	{ "faster in total", SIX, "a=2100 b=1400 c=1050 d=700 e=560 f=1500", "unchanged common-shift +f" },
+	{ "a total that its history finds worse", SIX, "a=3050 b=2030 c=1520 d=1010 e=810 f=610", "regressed changed",
+	  { .totals = { &slower } } },
+	{ "a shift that its history explains", SIX, "a=6000 b=4000 c=3000 d=2000 e=1600 f=1200",
+	  "unchanged common-shift", { .totals = { &steady } } },
+	{ "interrupts", SIX, SIX " [kernel]:irq=300", "unchanged within-noise" },
+	{ "many more system calls", SIX " [kernel]:read=100 [kernel]:copy=100", SIX " [kernel]:read=700 [kernel]:copy=600",
+	  "regressed changed +read +copy" },
+	{ "a few more, borne out by run time", SIX " [kernel]:read=100", SIX " [kernel]:read=500",
+	  "regressed changed +read", { .time = &slower } },
+	{ "interrupts beside a real change", SIX, "a=4500 b=2000 c=1500 d=1000 e=800 f=600 [kernel]:irq=300",
+	  "regressed changed +a", { .time = &slower } },
+	{ "a test of the kernel", "[kernel]:a=3000 [kernel]:b=2000 [kernel]:c=900 d=900",
+	  "[kernel]:a=3000 [kernel]:b=2000 [kernel]:c=1300 d=900", "regressed changed +c" },
+	{ "no move into a module", SIX " g=1500", SIX " x.ko:h=1500", "unchanged within-noise +h -g" },
+	{ "a rerun with shared caches", PERL, "hash=7500 increment=1900 split=310 free=190 copy=150 loop=125",
+	  "unchanged within-noise", .same_binaries = true },
+	{ "the same after a rebuild", PERL, "hash=7500 increment=1900 split=310 free=190 copy=150 loop=125",
+	  "regressed changed +hash +increment" },
+	{ "the same when run time bears it out", PERL, "hash=7500 increment=1900 split=310 free=190 copy=150 loop=125",
+	  "regressed changed +hash +increment", { .time = &slower }, .same_binaries = true },
+	{ "a rerun on a calm machine", PERL, "hash=5020 increment=1100 split=310 free=190 copy=150 loop=125",
+	  "regressed changed +increment", .same_binaries = true },
+	{ "a rerun in which two triple", SIX, "a=3000 b=6000 c=4500 d=1000 e=800 f=600", "regressed changed +b +c",
+	  .same_binaries = true },
+	{ "a rerun on a shared core", "?=3000", "?=6000", "unchanged common-shift", .same_binaries = true },
+	{ "a rerun with more input", "?=3000", "?=9000", "regressed common-shift", .same_binaries = true },
 	{ "no samples", "a=0", "a=500", "unchanged too-few-samples" },
 };
 
@@ -116,6 +147,8 @@ TEST(each_case_gets_its_verdicts)
 		SCOPED(profile) before = profile_of(cases[i].before, cases[i].origins[BEFORE]);
 		SCOPED(profile) after = profile_of(cases[i].after, cases[i].origins[AFTER]);
 		after->incomplete = cases[i].incomplete;
+		if (cases[i].same_binaries)
+			before->binaries.items[0].checksum = after->binaries.items[0].checksum = 7;
 		SCOPED(hotspots) hotspots = hotspots_compare(before, after, &cases[i].hints);
 		AUTO_BUFFER got = { 0 };
 		describe(hotspots->main_event, &got);
