@@ -242,6 +242,7 @@ static struct error *read_test(const struct metric_matrix *matrix, const struct 
 		TRY(packed_results_next(&run.entries, &entry));
 		add_entry(matrix, test, run.column, &entry, &samples);
 	}
+	totals_keep_common_coverage(matrix, test);
 	return NULL;
 }
 

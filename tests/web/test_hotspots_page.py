@@ -14,10 +14,10 @@ def test_it_shows_the_sum_of_the_pmus_and_changes_that_follow_from_the_costs(per
     browser.set_window_size(1500, 900)
     browser.visit(f"{server.url}/hotspots?run=bot@2&test=t")
     figures = browser.one(".figures").text
-    assert all(text in figures for text in ("cycles:u", LITTLE, BIG, "from 100M", "from 900M")), figures
+    assert all(text in figures for text in ("cycles:u", LITTLE, BIG, "from 100 M", "from 900 M"))
     row = browser.one("#symbols tbody tr")
     cells = [cell.get_attribute("textContent") for cell in row.find_elements(By.TAG_NAME, "td")]
-    assert cells[:4] == ["transform", "app", "300M", "600M"] and "+100" in cells[4]
+    assert cells[:4] == ["transform", "app", "300 M", "600 M"] and "+100" in cells[4]
     assert cells[-1] == "regressed, code unchanged"
     browser.follow("#symbols tbody a")
     assert "cpu_core" in browser.current_url
