@@ -43,6 +43,7 @@ static void chain_add(struct chain *chain, int64_t test_id, double value, struct
 		vector_push(&chain->tests, { .value = NAN });
 	}
 	size_t index = kh_value(chain->index_of_test, at);
+	assert(index < chain->tests.count && chain->tests.items);
 	struct chained_test *test = &chain->tests.items[index];
 	if (isnan(test->value))
 		vector_push(&chain->measured, index);

@@ -19,9 +19,10 @@ static void print_summary(const struct noise_report *report)
 	AUTO_BUFFER spikes = { 0 };
 	if (!isnan(summary->spike_rate))
 		buffer_printf(&spikes, ", and %s of the values are spikes", figure_percent(summary->spike_rate).text);
-	print_line("%s, %s over %zu runs: a change of %s can be seen in the median test, %zu of %zu need more than %g%%%s.",
-		   report->machine, report->metric->name, report->runs, figure_percent(summary->median_noise).text,
-		   summary->inconclusive, summary->tests, 100 * summary->conclusive_noise, buffer_text(&spikes));
+	print_line(
+		"%s, %s over %zu runs: a change of %s can be seen in the median test, %zu of %zu need more than %g%%%s.",
+		report->machine, report->metric->name, report->runs, figure_percent(summary->median_noise).text,
+		summary->inconclusive, summary->tests, 100 * summary->conclusive_noise, buffer_text(&spikes));
 }
 
 static void print_report(const struct noise_report *report)

@@ -13,10 +13,9 @@
 #define POSITION_OF(order) \
 	"(SELECT position FROM run WHERE order_id = " order " AND machine_id = span.machine_id LIMIT 1)"
 #define START_POSITION POSITION_OF("previous_order_id")
-#define END_POSITION \
-	POSITION_OF("CASE WHEN kind = 'drift' THEN coalesce(last_order_id, step.order_id) ELSE step.order_id END")
+#define END_POSITION POSITION_OF("coalesce(last_order_id, step.order_id)")
 
-enum column { ID, KIND, TEST, METRIC, LEVEL_BEFORE, LEVEL_AFTER, START, END, LOW, HIGH, BACKWARDS };
+enum column { ID, KIND, TEST, METRIC, LEVEL_BEFORE, LEVEL_AFTER, START, END, IS_GRADUAL, LOW, HIGH, BACKWARDS };
 
 static struct confirmed_entry read_entry(const struct rows *rows, size_t row, const struct measures *measures)
 {
@@ -32,7 +31,7 @@ static struct confirmed_entry read_entry(const struct rows *rows, size_t row, co
 		.share = 1,
 		.fills_span = low >= start && high <= end,
 	};
-	if (entry.kind == KIND_DRIFT)
+	if (rows_bool(rows, row, IS_GRADUAL))
 		entry.share = end > start ? (MIN(high, end) - MAX(low, start)) / (end - start) : 0;
 	while (entry.row < measures->list.count &&
 	       !text_equal(measures->list.items[entry.row].name, rows_text(rows, row, METRIC)))
@@ -47,14 +46,14 @@ struct error *entries_between_load(struct db *db, int64_t before, int64_t after,
 	static const char sql[] =
 		"WITH " SPAN " SELECT id, kind, test_id, metric, before, after, " START_POSITION ", " END_POSITION
 		" reached,"
-		"  low, high, backwards"
+		"  last_order_id IS NOT NULL, low, high, backwards"
 		" FROM span, LATERAL ("
 		"  SELECT * FROM step"
-		"  WHERE kind IN ('step', 'suite') AND order_id = ANY(ARRAY("
+		"  WHERE kind IN ('step', 'suite') AND last_order_id IS NULL AND order_id = ANY(ARRAY("
 		"   SELECT order_id FROM run WHERE machine_id = span.machine_id AND position > low AND position <= high))"
 		"  UNION ALL"
 		"  SELECT * FROM step"
-		"  WHERE kind = 'drift' AND high - low > 1 AND last_order_id = ANY(ARRAY("
+		"  WHERE kind IN ('drift', 'suite') AND high - low > 1 AND last_order_id = ANY(ARRAY("
 		"   SELECT order_id FROM run WHERE machine_id = span.machine_id AND position > low))) step"
 		" WHERE step.machine_id = span.machine_id AND status = 'confirmed'"
 		" ORDER BY test_id NULLS FIRST, reached, id";

@@ -28,8 +28,8 @@ function meanCell(entry) {
   const metric = entry.comparison?.metrics[0];
   if (metric?.geomean == null) return change(null);
   return [
-    metric.low != null && h("span", { class: "faint", title: "95% interval" }, `(${meanInterval(metric)}) `),
     h("a", { href: historyLink(entry, ALL_TESTS, metric.name) }, marked(metric.verdict, change(metric.geomean))),
+    metric.low != null && h("span", { class: "faint", title: "95% interval" }, ` (${meanInterval(metric)})`),
   ];
 }
 

@@ -15,7 +15,12 @@ export function stepsCard(histories) {
     columns: [range, machine, before, after, change, verdict, culprit, state, status, bug],
     rows: histories.flatMap(({ changes }) => changes),
     first: 10,
-    whenEmpty: empty("No steps", "This history has no lasting change beyond its noise."),
+    whenEmpty: empty(
+      "No steps",
+      histories[0].test === ALL_TESTS
+        ? "The tests have made no lasting move together."
+        : "This history has no lasting change beyond its noise.",
+    ),
   });
   return tableCard({ title: "Steps" }, table);
 }
