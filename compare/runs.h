@@ -128,6 +128,6 @@ struct run_change {
 	struct metric_change *metric_changes;	  /* Holds every test's `metrics`. */
 };
 
-struct run_change *runs_compare(const struct compared_runs *runs);
+struct run_change *runs_compare(const struct compared_runs *all);
 void run_change_free(struct run_change *change);
 DEFINE_DROP(run_change, run_change_free)

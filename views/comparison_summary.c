@@ -115,7 +115,9 @@ static struct metric_summary summarise_metric(struct arena *arena, const struct 
 	const struct metric_change seen = { .adjusted = mean.ratio,
 					    .noise = mean.margin,
 					    .finding = mean.tests ? FINDING_WITHIN_NOISE : FINDING_ONE_SIDED };
-	struct confirmation confirmed = confirmed_change(run->runs.suite_entries, row, metric->traits, &seen);
+	struct metric_traits traits = metric->traits;
+	traits.threshold *= SUITE_THRESHOLD_SHARE;
+	struct confirmation confirmed = confirmed_change(run->runs.suite_entries, row, traits, &seen);
 	struct metric_summary summary = {
 		.name = arena_text(arena, metric->name),
 		.unit = arena_text(arena, metric->unit),

@@ -9,8 +9,6 @@
 
 /* A test that none of so many of the last runs has is taken to be retired. */
 enum { CURRENT_RUNS = 8 };
-/* The noise comes with a comparison, and tests that missed a run need another pair. So many pairs are tried. */
-enum { MOST_PAIRS = 8 };
 
 /* One measure of the current tests, in the form that a comparison takes. */
 struct inputs {
@@ -52,7 +50,7 @@ static void add_test(void *context, const struct matrix_test *test)
 		return;
 	struct point *points = arena_alloc(&inputs->arena, (1 + TIMED_KINDS) * columns, sizeof *points);
 	vector_push(&inputs->tests, { .points = memcpy(points, own, columns * sizeof *points) });
-	vector_push(&inputs->report->tests, { .id = test->id, .noise = NAN, .spike_rate = NAN });
+	vector_push(&inputs->report->tests, { .id = test->id });
 }
 
 static struct error *add_tests(struct metric_matrix *matrix, const char *metric, struct inputs *inputs)
@@ -76,58 +74,25 @@ static struct error *add_tests(struct metric_matrix *matrix, const char *metric,
 	return NULL;
 }
 
-/* Counts the last two runs in which the test has a usable value, in votes[before * columns + after]. */
-static void vote_for_pair(const struct point *points, size_t columns, int *votes)
-{
-	size_t after = NO_COLUMN;
-	for (size_t column = columns; column-- > 0;) {
-		if (!points[column].samples || points[column].failed)
-			continue;
-		if (after != NO_COLUMN) {
-			votes[column * columns + after]++;
-			return;
-		}
-		after = column;
-	}
-}
-
-static void compare_pair(const struct inputs *inputs, size_t before, size_t after)
-{
-	const struct compared_runs runs = { .metrics = inputs->report->metric,
-					    .metric_count = 1,
-					    .tests = inputs->tests.items,
-					    .test_count = inputs->tests.count,
-					    .columns = inputs->matrix->columns,
-					    .history = inputs->matrix->columns,
-					    .column = { [BEFORE] = before, [AFTER] = after } };
-	AUTO_FREE struct metric_change *changes = run_metrics_compare(&runs);
-	for (size_t i = 0; i < runs.test_count; i++) {
-		struct noisy_test *test = &inputs->report->tests.items[i];
-		if (isnan(test->noise)) {
-			test->noise = reported_ratio(changes[i * compared_rows(&runs)].usual_noise);
-			test->spike_rate = reported_ratio(changes[i * compared_rows(&runs)].spike_rate);
-		}
-	}
-}
-
-/* Each round compares the pair of runs that most of the remaining tests have as their last. */
-static void measure_noise(struct inputs *inputs)
+/* A comparison of the last two runs gives each test's usual noise, also if they lack the test. */
+static void measure_noise(const struct inputs *inputs)
 {
 	size_t columns = inputs->matrix->columns;
-	bool *tried = arena_alloc(&inputs->arena, columns * columns, sizeof *tried);
-	for (int round = 0; round < MOST_PAIRS; round++) {
-		int *votes = arena_alloc(&inputs->arena, columns * columns, sizeof *votes);
-		for (size_t i = 0; i < inputs->tests.count; i++)
-			if (isnan(inputs->report->tests.items[i].noise))
-				vote_for_pair(inputs->tests.items[i].points, columns, votes);
-		size_t best = 0;
-		for (size_t pair = 0; pair < columns * columns; pair++)
-			if (!tried[pair] && votes[pair] > votes[best])
-				best = pair;
-		if (!votes[best])
-			return;
-		tried[best] = true;
-		compare_pair(inputs, best / columns, best % columns);
+	const struct compared_runs runs = {
+		.metrics = inputs->report->metric,
+		.metric_count = 1,
+		.tests = inputs->tests.items,
+		.test_count = inputs->tests.count,
+		.columns = columns,
+		.history = columns,
+		.column = { [BEFORE] = columns > 1 ? columns - 2 : NO_COLUMN, [AFTER] = columns - 1 },
+	};
+	AUTO_FREE struct metric_change *changes = run_metrics_compare(&runs);
+	const struct metric_change *change = changes;
+	vector_for_each(test, &inputs->report->tests) {
+		test->noise = reported_ratio(change->usual_noise);
+		test->spike_rate = reported_ratio(change->spike_rate);
+		change += compared_rows(&runs);
 	}
 }
 

@@ -3,8 +3,9 @@
 
 #include "compare/point.h"
 
-#define SMALLEST_CHANGE 0.01 /* A relative change below this does not matter, unless the suite says otherwise. */
-#define MACHINE_DRIFT 0.223  /* ln 1.25: how far two runs of one program may differ on a shared machine. */
+#define SMALLEST_CHANGE 0.01	  /* A relative change below this does not matter, unless the suite says otherwise. */
+#define SUITE_THRESHOLD_SHARE 0.5 /* A move of all tests together matters from this share of the threshold. */
+#define MACHINE_DRIFT 0.223	  /* ln 1.25: how far two runs of one program may differ on a shared machine. */
 
 enum { SERIES_LIMIT = 128 };
 /* A level is the median of at most so many runs. */

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from support.nights import Nights, by_name, speed_and_size
+from support.nights import Nights, by_name, faster_machine_tonight, speed_and_size, spike_tonight
 from support.recording import SYSROOT, costing
 from support.runs import write
 
@@ -88,6 +88,33 @@ def test_what_does_not_gate_is_shown_and_passes(perfledger, server, nights):
     assert [(name, status) for name, _, status in results if status not in (None, "UNCHANGED_PASS")] == [
         ("both.execution_time", "IMPROVED")
     ]
+
+
+def test_an_unconfirmed_jump_is_listed_with_advice_and_passes(perfledger, server, nights):
+    spike_tonight(nights)
+    diff = server.get("/api/v1/runs/bot@31/comparison?detail=findings").json
+    assert [(test["name"], test["verdict"], test["metrics"][0]["finding"]) for test in diff["tests"]] == [
+        ("t0", "unchanged", "unconfirmed")
+    ]
+    assert diff["summary"]["unconfirmed"] == 1
+    lines = gate(perfledger, "bot@31", status=0).stdout.splitlines()
+    assert lines[0] == "1 unconfirmed among 100 tests."
+    assert "run these tests again" in lines[4] and lines[6].endswith(" t0")
+    said = gate(perfledger, "--test", "t0", "bot@31", status=0).stdout
+    assert said.startswith("t0 shows an unconfirmed jump.") and "run the test again" in said
+
+
+def test_a_test_on_a_faster_machine_regresses_by_its_adjusted_change(perfledger, nights):
+    faster_machine_tonight(nights)
+    diff = perfledger.json("diff", "bot@41")
+    (metric,) = diff["tests"][0]["metrics"]
+    assert (diff["tests"][0]["name"], metric["verdict"]) == ("t0", "regressed")
+    assert [metric["ratio"], metric["adjusted"]] == pytest.approx([1.1 / 1.25, 1.1], 0.02)
+    assert (diff["summary"]["improved"], diff["summary"]["common_shift"]) == (0, 29)
+    for words in ([], ["--test", "t0"]):
+        said = gate(perfledger, *words, "bot@41", status=3).stdout
+        assert f"{metric['ratio'] - 1:+.1%} {metric['adjusted'] - 1:+.1%}" in " ".join(said.split())
+    assert "moved only as all tests did" in perfledger.run("diff", "--test", "t1", "bot@41").stdout
 
 
 def test_a_new_failure_fails_unless_it_is_muted(perfledger, nights):

@@ -69,3 +69,16 @@ def test_the_statistic_decides_the_value_everywhere_and_the_steps(perfledger, se
     assert ["t", "3"] in [line.split() for line in perfledger.run("show", "bot@20").stdout.splitlines()]
     assert by_name(perfledger.json("diff", "bot@13")["tests"])["t"]["metrics"][0]["after"] == 3
     assert server.get("/api/v1/machines/1/trend").json["points"][-1]["index"] == pytest.approx(1.5**0.5)
+
+
+def test_the_threshold_decides_what_matters_now_and_before(perfledger, tmp_path):
+    nights = Nights(perfledger, tmp_path)
+    nights.add(20, lambda order: {"t": nights.noisy(1.05 if order >= 13 else 1), "u": nights.noisy(1)})
+    threshold = ["suite", "set", "nts", "--metric", "execution_time", "--threshold"]
+    for percent, orders, status in (("10%", [], 0), ("3%", ["13"], 3)):
+        perfledger.run(*threshold, percent)
+        assert [step["order"] for step in perfledger.json("regressions")] == orders
+        perfledger.run("diff", "--fail-on-regression", "bot@13", status=status)
+    perfledger.run(*threshold, "10%")
+    diff = perfledger.json("diff", "--fail-on-regression", "bot@13")
+    assert by_name(diff["tests"])["t"]["metrics"][0]["finding"] == "too-small"

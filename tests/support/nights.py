@@ -70,5 +70,27 @@ def speed_and_size(nights):
     nights.add(12, tests_at)
 
 
+def spike_tonight(nights):
+    """2% of the values are spikes. In night 31, only `t0` has one."""
+
+    def value(order, name):
+        spikes = name == "t0" if order == 31 else order < 29 and name != "t0" and nights.random.random() < 0.02
+        return nights.noisy(
+            1.2 if order == 31 and spikes else nights.random.uniform(1.05, 1.5) if spikes else 1, samples=1
+        )
+
+    nights.add(31, lambda order: {f"t{n}": value(order, f"t{n}") for n in range(100)})
+
+
+def faster_machine_tonight(nights):
+    """A pool has machines of two speeds. Night 41 is on a fast one after a slow one, and `t0` gets 10% slower."""
+
+    def tests_at(order):
+        machine = 1.25 if order == 40 or (order < 40 and nights.random.random() < 0.5) else 1
+        return {f"t{n}": nights.noisy(machine * (1.1 if (order, n) == (41, 0) else 1)) for n in range(30)}
+
+    nights.add(41, tests_at)
+
+
 def by_name(rows):
     return {row["name"]: row for row in rows}

@@ -3,7 +3,7 @@
 import pytest
 from selenium.webdriver.common.by import By
 
-from support.nights import Nights, speed_and_size
+from support.nights import Nights, faster_machine_tonight, speed_and_size, spike_tonight
 
 
 @pytest.fixture
@@ -52,6 +52,25 @@ def test_noise_is_inconclusive_until_later_runs_confirm(perfledger, database, se
     browser.visit(f"{server.url}/runs/bot@19")
     assert figures(browser)["Speed"] == "regressed"
     assert texts(browser, "#findings td:last-child") == ["+9.8% confirmed by later runs"]
+
+
+def test_an_unconfirmed_jump_is_a_finding_with_advice(server, browser, nights):
+    spike_tonight(nights)
+    browser.visit(f"{server.url}/runs/bot@31")
+    assert figures(browser)["Speed"] == "unconfirmed"
+    assert texts(browser, "#findings td:last-child") == ["unconfirmed run it again"]
+    browser.visit(f"{server.url}/daily")
+    assert texts(browser, "#findings .badge") == ["unconfirmed"] and browser.says("1 unconfirmed")
+
+
+def test_the_adjusted_change_stands_beside_the_plain_one(perfledger, server, browser, nights):
+    faster_machine_tonight(nights)
+    (metric,) = perfledger.json("diff", "bot@41")["tests"][0]["metrics"]
+    expected = f"▲ −{1 - metric['ratio']:.1%} (adjusted +{metric['adjusted'] - 1:.1%})"
+    for path in ("/daily", "/runs/bot@41"):
+        browser.visit(server.url + path)
+        assert texts(browser, "#findings .mark") == [expected]
+    assert set(texts(browser, "#tests td:last-child")) == {"", "moved only as all tests did"}
 
 
 def test_the_mean_has_an_interval_and_leads_to_its_history(perfledger, database, server, browser, nights):
