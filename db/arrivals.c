@@ -175,7 +175,8 @@ struct news arrivals_news(const struct arrivals *arrivals, double live_since, do
 	const struct arrival *witness = NULL, *next = all + arrivals->list.count;
 	size_t earlier = 0;
 	/* What lies before the first order that arrived can only be a backfill. */
-	for (size_t place = arrivals->first.count; place-- > all[0].place;) {
+	size_t oldest = MAX(all[0].place, trigger->place - MIN(trigger->place, RECENT_ORDERS));
+	for (size_t place = arrivals->first.count; place-- > oldest;) {
 		for (; next > all && (!next[-1].is_newest || next[-1].place >= place); next--) {
 			if (is_live_since(next - 1, live_since)) {
 				witness = next - 1;
@@ -186,11 +187,7 @@ struct news arrivals_news(const struct arrivals *arrivals, double live_since, do
 		if (!witness || (first < witness && ++earlier > CONFIRMING_ORDERS))
 			continue;
 		/* The end of a backfill is news only if it took a live run to confirm it. */
-		if (place + RECENT_ORDERS >= trigger->place)
-			vector_push(&news.orders, { first->order_id, earlier ? witness->stored : live_since });
-		/* A test that is seldom run takes longer. */
-		else if (first == witness && first->stored <= seen_until)
-			vector_push(&news.orders, { first->order_id, trigger->stored });
+		vector_push(&news.orders, { first->order_id, earlier ? witness->stored : live_since });
 	}
 	return news;
 }
