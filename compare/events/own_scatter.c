@@ -81,10 +81,11 @@ static void measure_side(struct hotspots *hotspots, enum side side, struct profi
 		set_scatters(&hotspots->pairing, side, &histories[i], earlier.count, &hotspots->events[i]);
 }
 
-static bool has_vanished_function(const struct pairing *pairing)
+/* One that is large enough to get a verdict. */
+static bool has_vanished_function(const struct event_change *event)
 {
-	vector_for_each(symbol, &pairing->symbols)
-		if (!symbol->costs[AFTER])
+	for (const struct symbol_change *at = event->symbols; at < event->symbols + event->symbol_count; at++)
+		if (at->absent[AFTER] && at->cost[BEFORE] >= LEAST_SHARE * event->total[BEFORE])
 			return true;
 	return false;
 }
@@ -94,7 +95,10 @@ void hotspots_measure_scatter(struct hotspots *hotspots, struct profile_list ear
 {
 	if (earlier.count < LEAST_EARLIER_PROFILES)
 		return;
-	if (has_vanished_function(&hotspots->pairing))
+	bool any_vanished = false;
+	for (size_t i = 0; i < hotspots->event_count; i++)
+		any_vanished |= has_vanished_function(&hotspots->events[i]);
+	if (any_vanished)
 		measure_side(hotspots, BEFORE, earlier);
 	measure_side(hotspots, AFTER, earlier);
 }
