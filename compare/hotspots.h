@@ -15,7 +15,7 @@ struct symbol_change {
 	double excess;		 /* The later cost divided by that, less the earlier cost. The verdict is about this. */
 	double deviation;	 /* The standard deviation of the excess. */
 	double sample_period[SIDES]; /* Of its samples. 0 where times were measured and not sampled. */
-	double own_scatter;	     /* How far it varied between earlier runs, relative to its cost. 0 if unknown. */
+	double own_scatter;	     /* The deviation of its log ratios between earlier runs. 0 if unknown. */
 	enum verdict verdict;
 	enum finding finding;
 	const char *moved_with; /* Or NULL. */

@@ -147,19 +147,31 @@ static struct shift shift_of_others(const struct event_fit *fit, const struct sy
 	return others;
 }
 
-/* The variance of the excess, relative to `mean`, that sampling and the test's scatter explain. */
-static double relative_variance(const struct event_fit *fit, const struct symbol_change *change, double mean)
+/* Its scatter in earlier runs, less what sampling explains at its lower cost, as a variance relative to the mean. */
+static double own_variance(const struct symbol_change *change, double before, double after)
 {
-	double sampling = (change->sample_period[BEFORE] + change->sample_period[AFTER] / change->shift) / mean;
+	if (change->own_scatter == 0 || before <= 0 || after <= 0)
+		return 0;
+	double sampling = (change->sample_period[BEFORE] + change->sample_period[AFTER]) / fmin(before, after);
+	/* The scatter is of log ratios, which grow without bound where a relative difference does not. */
+	double slope = before == after ? 1 : 2 * (after - before) / (after + before) / log(after / before);
+	return fmax(square(change->own_scatter) - sampling, 0) * square(slope);
+}
+
+/* The variance of the excess, relative to the mean of the two costs. `after` has been divided by the shift. */
+static double relative_variance(const struct event_fit *fit, const struct symbol_change *change, double before, double after)
+{
+	double sampling = (change->sample_period[BEFORE] + change->sample_period[AFTER] / change->shift) * 2 / (before + after);
 	/* A rarely sampled function has a nearly Poisson count however regular the program is: a dispersion of 1. */
-	return sampling * fmax(fit->shift.dispersion, fmin(1, 10 * sampling)) + square(fit->shift.scatter);
+	return sampling * fmax(fit->shift.dispersion, fmin(1, 10 * sampling)) +
+	       fmax(square(fit->shift.scatter), own_variance(change, before, after));
 }
 
 static void measure_change(const struct event_fit *fit, struct symbol_change *change, const struct shift *others)
 {
 	change->shift = exp(others->centre);
 	double before = change->cost[BEFORE], after = change->cost[AFTER] / change->shift, mean = (before + after) / 2;
-	double variance = fmax(relative_variance(fit, change, mean), square(change->own_scatter));
+	double variance = relative_variance(fit, change, before, after);
 	change->added = change->cost[AFTER] - before;
 	change->excess = after - before;
 	change->deviation = sqrt(variance + 1 / others->precision) * mean;

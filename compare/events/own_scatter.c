@@ -40,11 +40,9 @@ static void add_run(struct cost_history *history, size_t most_runs, const struct
 static double scatter_of(double *costs, size_t runs)
 {
 	size_t count = 0;
-	for (size_t run = 1; run < runs; run++) {
-		double mean = (costs[run - 1] + costs[run]) / 2;
-		if (mean > 0)
-			costs[count++] = fabs(costs[run] - costs[run - 1]) / mean;
-	}
+	for (size_t run = 1; run < runs; run++)
+		if (costs[run - 1] > 0 && costs[run] > 0)
+			costs[count++] = fabs(log(costs[run] / costs[run - 1]));
 	if (count + 1 < LEAST_EARLIER_PROFILES)
 		return 0;
 	sort_numbers(costs, count);

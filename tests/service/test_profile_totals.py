@@ -67,10 +67,21 @@ def test_totals_that_were_stored_before_are_made_again(perfledger, database, tmp
     assert database.value(packed) == fresh
 
 
-@pytest.mark.parametrize(("earlier", "named"), [([300] * 8, ["hidden"]), ([300, 480, 270, 510, 330, 500, 470, 300], [])])
-def test_a_function_is_held_against_its_own_past(perfledger, tmp_path, earlier, named):
+WILD = [300, 480, 270, 510, 330, 500, 470, 300]
+PASTS = {
+    "steady": ([300] * 8, 500, ["hidden"]),
+    "a change and its revert": ([300, 300, 500, 500, 300, 300, 300, 300], 500, ["hidden"]),
+    "wild": (WILD, 500, []),
+    "wild, and then far beyond": (WILD, 6000, ["hidden"]),
+    "rarely sampled": ([6, 14, 7, 16, 6, 15, 13, 7], 150, ["hidden"]),
+}
+
+
+@pytest.mark.parametrize("past", PASTS)
+def test_a_function_is_held_against_its_own_past(perfledger, tmp_path, past):
     """Every night has a new binary, in which only `hidden` differs. Another test's past must not be mixed in."""
-    for order, cost in enumerate([*earlier, 500], 1):
+    earlier, last, named = PASTS[past]
+    for order, cost in enumerate([*earlier, last], 1):
         program = Compiled(tmp_path / str(order) / "app", 1000 + order)
         program.record(tmp_path / str(order) / "t.perf_data", hidden=cost, shown=3000, main=2000)
         program.record(tmp_path / str(order) / "a.perf_data", hidden=500 if order == 9 else 300, shown=3000, main=2000)
