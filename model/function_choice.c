@@ -8,7 +8,7 @@
 
 enum { NAMES_OFFERED = 5 };
 
-struct error *event_choose(const struct profile *profile, const char *name, size_t *out)
+static struct error *find_event(const struct profile *profile, const char *name, size_t *out)
 {
 	AUTO_BUFFER names = { 0 };
 	size_t found = SIZE_MAX;
@@ -29,13 +29,24 @@ struct error *event_choose(const struct profile *profile, const char *name, size
 struct error *event_sum_choose(const struct profile *profile, const char *name, struct event_sum *out)
 {
 	size_t event;
-	TRY(event_choose(profile, name, &event));
+	TRY(find_event(profile, name, &event));
 	const char *own = profile->events.items[event].name;
 	*out = (struct event_sum){ .events = { event }, .count = 1, .coverage = event_coverage(own) };
 	AUTO_VECTOR struct event_sums sums = event_sums_of(profile);
 	vector_for_each(sum, &sums)
 		if (sum->events[0] == event && !text_equal(own, name))
 			*out = *sum;
+	return NULL;
+}
+
+struct error *event_choose(const struct profile *profile, const char *name, size_t *out)
+{
+	struct event_sum sum;
+	TRY(event_sum_choose(profile, name, &sum));
+	*out = sum.events[0];
+	for (size_t i = 1; i < sum.count; i++)
+		if (profile->events.items[sum.events[i]].total.period > profile->events.items[*out].total.period)
+			*out = sum.events[i];
 	return NULL;
 }
 
@@ -147,9 +158,9 @@ struct error *function_choose(const struct function_request *request, struct pro
 
 	struct profile_pick *chosen = after.symbol ? &after : &before;
 	TRY(event_choose(chosen->profile, request->event, &chosen->event));
-	while (!request->event && cost_is_zero(chosen->symbol->costs[chosen->event]) &&
-	       chosen->event + 1 < chosen->profile->events.count)
-		chosen->event++;
+	for (size_t event = 0; !request->event && event < chosen->profile->events.count; event++)
+		if (cost_is_zero(chosen->symbol->costs[chosen->event]))
+			chosen->event = event;
 	if (after.symbol && before.symbol)
 		TRY(error_wrap(
 			event_choose(before.profile, after.profile->events.items[after.event].name, &before.event),

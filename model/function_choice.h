@@ -16,9 +16,13 @@ struct function_request {
 /* The other side's function is the same one by model/pairing.h. ERR_NOT_FOUND names what there is to choose from. */
 MUST_USE struct error *function_choose(const struct function_request *request, struct profile_pick out[SIDES]);
 
-/* By its exact name, or else in any spelling. NULL means the first. ERR_NOT_FOUND lists the profile's events. */
-MUST_USE struct error *event_choose(const struct profile *profile, const char *name, size_t *out);
-/* The same, but summed over PMUs unless `name` is exactly that of one PMU's event. */
+/*
+ * By its exact name, or else in any spelling, and then summed over its PMUs. NULL means the first. ERR_NOT_FOUND lists
+ * the profile's events.
+ */
 MUST_USE struct error *event_sum_choose(const struct profile *profile, const char *name, struct event_sum *out);
+/* The same, where only one event can be shown: of several PMUs, the one that counted most. */
+MUST_USE struct error *event_choose(const struct profile *profile, const char *name, size_t *out);
+
 /* For a symbol_filter whose context is a function_request: false if function_choose() would never pick the symbol. */
 bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank);

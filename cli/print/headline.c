@@ -10,8 +10,9 @@ const char *culprit_text(struct document *document, const struct culprit *culpri
 	if (!culprit->name)
 		return "";
 	const char *one_sided = culprit->part > 0 ? "new" : "gone";
-	return document_text(document, "%s (%s)", document_name(document, culprit->name),
-			     isnan(culprit->ratio) ? one_sided : figure_change(culprit->ratio).text);
+	return document_text(document, "%s (%s%s)", document_name(document, culprit->name),
+			     isnan(culprit->ratio) ? one_sided : figure_change(culprit->ratio).text,
+			     culprit->same_code ? ", code unchanged" : "");
 }
 
 void list_add_count(struct buffer *list, size_t count, const char *one, const char *many)

@@ -108,6 +108,7 @@ def test_a_rows_change_follows_from_its_costs(diff):
         assert row["low"] < row["ratio"] == pytest.approx(row["after"] / row["before"]) and row["ratio"] < row["high"]
         assert row["part"] == pytest.approx((row["after"] - row["before"]) / event["before"])
     assert (test["culprit"]["ratio"], test["culprit"]["same_code"]) == (2, True)
+    assert "`transform` (+100.0%, code unchanged)" in diff(before, after, "--markdown")
     (line,) = [line for line in diff(before, after, "--markdown").splitlines() if line.endswith("`transform` |")]
     cells = [cell.strip() for cell in line.split("|")]
     assert cells[1:4] == ["300.0 M", "600.0 M", "+100.0%"] and cells[7] == "**regressed**, code unchanged"
@@ -117,3 +118,12 @@ def test_a_rows_change_follows_from_its_costs(diff):
 def test_a_test_that_got_faster_is_not_regressed(diff):
     test = diff(EventRecording().work(), EventRecording().work(0.6, checksum=6))
     assert (test["verdict"], named(test)) == ("unchanged", {"checksum": "regressed"})
+
+
+def test_a_function_is_shown_on_the_pmu_that_ran_most(offline, tmp_path):
+    recording = EventRecording(LITTLE, BIG).work(0.1).work(0.9, 1).write(tmp_path / "perf.data")
+    shown = [
+        offline.json("annotate", "--symfs", SYSROOT, "--symbol", "emit", *event, recording)["event"]
+        for event in ([], ["--event", "cycles:u"], ["--event", LITTLE])
+    ]
+    assert shown == [BIG, BIG, LITTLE]
