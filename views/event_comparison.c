@@ -47,7 +47,7 @@ static struct pmu_comparison *pmu_named(struct arena *arena, struct event_compar
 		if (strncmp(pmu->name, name, length + 1) == 0)
 			return pmu;
 	struct pmu_comparison *pmu = arena_list_add(&event->pmus);
-	*pmu = (struct pmu_comparison){ .name = arena_text(arena, name), .before = NAN, .after = NAN };
+	*pmu = (struct pmu_comparison){ .name = arena_text_n(arena, name, strlen(name)), .before = NAN, .after = NAN };
 	return pmu;
 }
 

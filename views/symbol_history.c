@@ -40,7 +40,8 @@ static void cost_table_clear(struct cost_table *table)
 	vector_clear(&table->points);
 }
 
-static struct cost_point point_of(const struct history_run *run, const struct profile *profile, const struct event_sum *event)
+static struct cost_point point_of(const struct history_run *run, const struct profile *profile,
+				  const struct event_sum *event)
 {
 	uint64_t total = event_sum_total(profile, event, COVERS_ALL).period, unresolved = 0;
 	vector_for_each(row, &profile->unresolved)
@@ -62,7 +63,8 @@ static bool has_name(const struct cost_table *table, const struct history_query 
 	       text_equal(table->tracks.list.items[track].identity, table->wanted_identity);
 }
 
-static void add_costs(struct cost_table *table, const struct history_query *query, size_t point, const struct event_sum *event)
+static void add_costs(struct cost_table *table, const struct history_query *query, size_t point,
+		      const struct event_sum *event)
 {
 	const struct profile *profile = table->tracks.profiles.items[point].profile;
 	const size_t *tracks = table->tracks.profiles.items[point].tracks;
@@ -85,8 +87,7 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 		}
 		struct cost own = event_sum_cost(event, symbol->costs);
 		cost->period += own.period;
-		function->peak_share = fmax(function->peak_share,
-					    cost_percent(own, total));
+		function->peak_share = fmax(function->peak_share, cost_percent(own, total));
 	}
 }
 

@@ -159,9 +159,11 @@ static double own_variance(const struct symbol_change *change, double before, do
 }
 
 /* The variance of the excess, relative to the mean of the two costs. `after` has been divided by the shift. */
-static double relative_variance(const struct event_fit *fit, const struct symbol_change *change, double before, double after)
+static double relative_variance(const struct event_fit *fit, const struct symbol_change *change, double before,
+				double after)
 {
-	double sampling = (change->sample_period[BEFORE] + change->sample_period[AFTER] / change->shift) * 2 / (before + after);
+	double sampling =
+		(change->sample_period[BEFORE] + change->sample_period[AFTER] / change->shift) * 2 / (before + after);
 	/* A rarely sampled function has a nearly Poisson count however regular the program is: a dispersion of 1. */
 	return sampling * fmax(fit->shift.dispersion, fmin(1, 10 * sampling)) +
 	       fmax(square(fit->shift.scatter), own_variance(change, before, after));

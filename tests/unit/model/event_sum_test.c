@@ -8,7 +8,8 @@ TEST(events_add_up_only_across_pmus)
 	} cases[] = {
 		{ "cpu_atom/cycles/P cpu_core/cycles/P", "cycles" },
 		{ "cpu_atom/cycles:Pu/ cpu_core/cpu-cycles/u", "cycles:u" },
-		{ "a53/cycles/k a53/inst_retired/k a72/cycles/k a72/inst_retired/k x1/cycles/k", "cycles:k instructions:k" },
+		{ "a53/cycles/k a53/inst_retired/k a72/cycles/k a72/inst_retired/k x1/cycles/k",
+		  "cycles:k instructions:k" },
 		{ "a53/cycles/u a72/cycles/k", "a53/cycles/u a72/cycles/k" },
 		{ "cpu/cycles/ cpu/cycles/#2", "cpu/cycles/ cpu/cycles/#2" },
 		{ "cycles cpu_core/cycles/", "cycles cpu_core/cycles/" },
@@ -32,11 +33,11 @@ TEST(modifiers_say_what_an_event_covers)
 		const char *name;
 		enum coverage want;
 	} cases[] = {
-		{ "cpu-clock", COVERS_ALL },		 { "cpu-clock:u", COVERS_USER },
-		{ "cycles:ppp", COVERS_ALL },		 { "cycles:uk", COVERS_ALL },
-		{ "cycles:kH", COVERS_KERNEL },		 { "cpu/cycles,period=9/upp", COVERS_USER },
-		{ "cpu-clock/freq=99/", COVERS_ALL },	 { "cpu_core/cycles:Pu/", COVERS_USER },
-		{ "sched:sched_wakeup", COVERS_ALL },	 { "cpu/event=0x3c,umask=0/k", COVERS_KERNEL },
+		{ "cpu-clock", COVERS_ALL },	      { "cpu-clock:u", COVERS_USER },
+		{ "cycles:ppp", COVERS_ALL },	      { "cycles:uk", COVERS_ALL },
+		{ "cycles:kH", COVERS_KERNEL },	      { "cpu/cycles,period=9/upp", COVERS_USER },
+		{ "cpu-clock/freq=99/", COVERS_ALL }, { "cpu_core/cycles:Pu/", COVERS_USER },
+		{ "sched:sched_wakeup", COVERS_ALL }, { "cpu/event=0x3c,umask=0/k", COVERS_KERNEL },
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		if (event_coverage(cases[i].name) != cases[i].want)

@@ -1,7 +1,10 @@
 #include "resolver/disasm/x86_layout.h"
 #include "tests/support/unit.h"
 
-#define CODE(text) { (const uint8_t *)(text), sizeof(text) - 1 }
+#define CODE(text)                                        \
+	{                                                 \
+		(const uint8_t *)(text), sizeof(text) - 1 \
+	}
 
 TEST(each_instruction_has_its_length_and_operands)
 {
