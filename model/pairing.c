@@ -5,9 +5,6 @@
 #include "base/text.h"
 #include "model/identity.h"
 
-/* An unknown binary with less than this share of each event does not keep the program from counting as the same. */
-#define NOTABLE_PERCENT 1
-
 static bool is_paired(const struct pairing *pairing, enum side side, const struct event_sum *sum)
 {
 	vector_for_each(event, &pairing->events)
@@ -74,14 +71,6 @@ static enum code_match match_binaries(const struct profile_binary *a, const stru
 	return (a->build_id && b->build_id) || (a->checksum && b->checksum) ? CODE_CHANGED : CODE_UNKNOWN;
 }
 
-static bool is_notable(const struct profile *profile, const struct profile_binary *binary)
-{
-	for (size_t event = 0; event < profile->events.count; event++)
-		if (cost_percent(binary->costs[event], profile->events.items[event].total) >= NOTABLE_PERCENT)
-			return true;
-	return false;
-}
-
 /*
  * A group is the same only if all of its binaries, on both sides, are one. Those of UNPAIRED_BINARIES may have nothing
  * to do with each other.
@@ -108,8 +97,8 @@ static void match_groups(struct pairing *pairing, const struct grouped_binary **
 			differs |= match == CODE_CHANGED && group != UNPAIRED_BINARIES;
 			if (binary_is_kernel(binary->path))
 				continue;
-			any_same |= match == CODE_SAME && is_notable(profile, binary);
-			differs |= match != CODE_SAME && is_notable(profile, binary);
+			any_same |= match == CODE_SAME && binary_is_notable(profile, binary);
+			differs |= match != CODE_SAME && binary_is_notable(profile, binary);
 		}
 	}
 	pairing->same_program = any_same && !differs;

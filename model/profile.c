@@ -78,3 +78,11 @@ const char *profile_origin_name(enum profile_origin origin)
 	static const char *const names[] = { [ORIGIN_PERF] = "perf", [ORIGIN_LNT] = "lnt", [ORIGIN_XRAY] = "xray" };
 	return names[origin];
 }
+
+bool binary_is_notable(const struct profile *profile, const struct profile_binary *binary)
+{
+	for (size_t event = 0; event < profile->events.count; event++)
+		if (cost_percent(binary->costs[event], profile->events.items[event].total) >= 1)
+			return true;
+	return false;
+}

@@ -181,6 +181,9 @@ struct profile_pick {
 	size_t event;
 };
 
+/* It has at least 1% of some event. Lesser binaries come and go by chance, so they do not define a test's program. */
+bool binary_is_notable(const struct profile *profile, const struct profile_binary *binary);
+
 /* A zeroed `costs` array. */
 struct cost *profile_new_costs(struct profile *profile);
 

@@ -2,9 +2,22 @@
 
 #include <math.h>
 
+static uint32_t program_of(const struct profile *profile)
+{
+	uint32_t sum = 0;
+	vector_for_each(binary, &profile->binaries) {
+		if (!binary_is_notable(profile, binary) || binary_is_kernel(binary->path))
+			continue;
+		if (!binary->checksum)
+			return 0;
+		sum += binary->checksum;
+	}
+	return sum;
+}
+
 struct profile_times profile_times_of(const struct profile *profile)
 {
-	struct profile_times times = { .has_profile = true };
+	struct profile_times times = { .has_profile = true, .program = profile->incomplete ? 0 : program_of(profile) };
 	bool is_taken[TIMED_KINDS] = { false };
 	AUTO_VECTOR struct event_sums sums = event_sums_of(profile);
 	vector_for_each(sum, &sums) {

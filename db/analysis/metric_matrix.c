@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "db/analysis/common_coverage.h"
+#include "db/analysis/comparable_totals.h"
 #include "db/analysis/packed_results.h"
 #include "db/suites.h"
 
@@ -144,6 +144,7 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 	cell->present = true;
 	cell->failed = entry->failed;
 	cell->has_profile |= entry->has_profile;
+	cell->program = entry->program ?: cell->program;
 	vector_reserve(samples, entry->values.count);
 	for (size_t at = 0; at < entry->values.count;) {
 		uint64_t slot = entry->values.items[at].slot;
@@ -195,7 +196,7 @@ struct error *metric_matrix_fill(struct metric_matrix *matrix)
 	vector_for_each(run, &matrix->packed_runs)
 		TRY(add_run(matrix, *run));
 	vector_for_each(test, &matrix->tests)
-		totals_keep_common_coverage(matrix, test);
+		totals_make_comparable(matrix, test);
 	return NULL;
 }
 
@@ -242,7 +243,7 @@ static struct error *read_test(const struct metric_matrix *matrix, const struct 
 		TRY(packed_results_next(&run.entries, &entry));
 		add_entry(matrix, test, run.column, &entry, &samples);
 	}
-	totals_keep_common_coverage(matrix, test);
+	totals_make_comparable(matrix, test);
 	return NULL;
 }
 

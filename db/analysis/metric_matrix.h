@@ -32,6 +32,7 @@ static inline size_t measure_of_slot(const struct measures *measures, uint64_t s
 
 struct matrix_cell {
 	bool present, failed, has_profile;
+	uint32_t program; /* As in struct profile_times. */
 	struct total_coverage coverage[TIMED_KINDS];
 };
 

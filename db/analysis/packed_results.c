@@ -8,7 +8,7 @@
 #include "db/suites.h"
 #include "model/status.h"
 
-enum { PACKED_RESULTS_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2, FLAG_COVERAGE = 4 };
+enum { PACKED_RESULTS_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2, FLAG_COVERAGE = 4, FLAG_PROGRAM = 8 };
 
 /* FNV-1a, and never 0, which means no hash. */
 static uint32_t fingerprint_of_hash(struct bytes hash)
@@ -30,12 +30,14 @@ static struct profile_times times_of_row(const struct rows *rows, size_t row)
 		vector_push(&profile->events, { .name = items_text(&names, &profile->arena),
 						.total.period = (uint64_t)fmin(items_double(&periods), 0x1p64 - 0x1p11),
 						.missed = items_double(&missed) });
-	const char *binary_periods = rows_text(rows, row, 9);
+	const char *binary_periods = rows_text(rows, row, 9), *checksums = rows_text(rows, row, 10) ?: "";
 	for (struct items paths = rows_items(rows, row, 8); paths.left;) {
 		struct cost *costs = profile_new_costs(profile);
 		for (size_t event = 0; event < profile->events.count; event++)
 			costs[event].period = number_list_next(&binary_periods);
-		vector_push(&profile->binaries, { .path = items_text(&paths, &profile->arena), .costs = costs });
+		vector_push(&profile->binaries, { .path = items_text(&paths, &profile->arena),
+						  .checksum = (uint32_t)number_list_next(&checksums),
+						  .costs = costs });
 	}
 	return profile_times_of(profile);
 }
@@ -65,6 +67,7 @@ static void end_entry(struct packed_result *entry, struct bytes binary, const st
 {
 	entry->binary = fingerprint_of_hash(binary);
 	entry->has_profile = times->has_profile;
+	entry->program = times->program;
 	memcpy(entry->coverage, times->coverage, sizeof entry->coverage);
 	for (enum event_kind kind = 0; kind < TIMED_KINDS; kind++)
 		if (times->periods[kind] > 0)
@@ -92,7 +95,7 @@ static void write_entry(const struct packed_result *entry, struct buffer *out)
 		covers_kernel |= entry->coverage[kind].covers & COVERS_KERNEL;
 	buffer_add_varint(out, (uint64_t)entry->test_id);
 	buffer_add_varint(out, (entry->failed ? FLAG_FAILED : 0) | (entry->has_profile ? FLAG_PROFILE : 0) |
-				       (covers_kernel ? FLAG_COVERAGE : 0));
+				       (covers_kernel ? FLAG_COVERAGE : 0) | (entry->program ? FLAG_PROGRAM : 0));
 	buffer_add_varint(out, entry->binary);
 	buffer_add_varint(out, entry->values.count);
 	vector_for_each(value, &entry->values) {
@@ -106,6 +109,8 @@ static void write_entry(const struct packed_result *entry, struct buffer *out)
 		buffer_add_varint(out, entry->coverage[kind].covers);
 		buffer_add_varint(out, entry->coverage[kind].kernel_parts);
 	}
+	if (entry->program)
+		buffer_add_varint(out, entry->program);
 }
 
 void packed_results_add(const struct suite *suite, const struct new_result *result, struct buffer *out)
@@ -212,5 +217,9 @@ struct error *packed_results_next(struct cursor *cursor, struct packed_result *e
 		entry->coverage[kind] = (struct total_coverage){ .covers = covers & COVERS_ALL,
 								 .kernel_parts = (uint32_t)kernel_parts };
 	}
+	uint64_t program = 0;
+	if (flags & FLAG_PROGRAM)
+		TRY(read_varint(cursor, &program));
+	entry->program = (uint32_t)program;
 	return NULL;
 }

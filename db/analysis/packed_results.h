@@ -5,7 +5,7 @@
  * After a version byte, for each test: varints for its id, its flags, a fingerprint of its binary's hash and its count
  * of values; then for each value a varint for its slot and a little-endian binary64. Values of one slot are adjacent.
  * With FLAG_COVERAGE, two varints for each timed kind follow, which say what its total covers. Without it, the totals
- * cover only the user's code.
+ * cover only the user's code. With FLAG_PROGRAM, the last varint is the checksum of the profile's program.
  */
 #pragma once
 
@@ -21,7 +21,7 @@
 struct packed_result {
 	int64_t test_id;
 	bool failed, has_profile;
-	uint32_t binary;
+	uint32_t binary, program;
 	struct total_coverage coverage[TIMED_KINDS];
 	VECTOR(struct packed_value {
 		uint64_t slot;
@@ -39,7 +39,7 @@ static inline void packed_result_clear(struct packed_result *entry)
 /* For queries that packed_result_from_row() reads: the columns, and the tables, of which `result` is one. */
 #define RESULT_COLUMNS                                                                                        \
 	"result.test_id, metrics, numbers, hashes, profile.origin IS NOT NULL, events.names, events.periods," \
-	" events.missed, profile.binaries, profile.binary_periods"
+	" events.missed, profile.binaries, profile.binary_periods, profile.checksums"
 #define RESULT_PROFILE_JOIN                                                                                      \
 	" LEFT JOIN profile ON profile.run_id = result.run_id AND profile.test_id = result.test_id"              \
 	" LEFT JOIN LATERAL ("                                                                                   \
@@ -47,7 +47,7 @@ static inline void packed_result_clear(struct packed_result *entry)
 	"   array_agg(missed ORDER BY position) missed"                                                          \
 	"  FROM profile_event"                                                                                   \
 	"  WHERE run_id = profile.run_id AND test_id = profile.test_id AND NOT profile.incomplete) events ON true"
-enum { RESULT_COLUMN_COUNT = 10 };
+enum { RESULT_COLUMN_COUNT = 11 };
 
 /* Reuses the entry's vector. Returns the binary's hash, which may be empty. */
 struct bytes packed_result_from_row(const struct suite *suite, const struct rows *rows, size_t row,

@@ -57,14 +57,27 @@ def test_totals_that_were_stored_before_are_made_again(perfledger, database, tmp
     packed = "SELECT array_agg(md5(packed) ORDER BY run_id)::text FROM packed_results WHERE run_id <= 2"
     fresh = database.value(packed)
     database.execute(
-        """ALTER TABLE profile DROP checksums; ALTER TABLE span_symbol DROP fingerprint;
+        """ALTER TABLE profile RENAME checksums TO kept; ALTER TABLE span_symbol DROP fingerprint;
         ALTER TABLE profile_event DROP missed; UPDATE packed_results SET packed = '\\x01' WHERE run_id = 1;
         DELETE FROM schema_migration WHERE name LIKE '0015%'"""
     )
     perfledger.run("db", "migrate")
     assert history(perfledger) == [1000, 1000]
+    database.execute("UPDATE profile SET checksums = kept")
     store_nights(perfledger, tmp_path, nights[1:], 3)
     assert database.value(packed) == fresh
+
+
+@pytest.mark.parametrize(("last_salt", "verdict"), [(1000, "unchanged"), (1001, "regressed")])
+def test_one_slow_night_of_a_program_that_was_only_linked_again_is_no_regression(
+    perfledger, tmp_path, last_salt, verdict
+):
+    for order in range(1, 10):
+        salt, scale = (last_salt, 130) if order == 9 else (1000, 100 + order % 2)
+        program = Compiled(tmp_path / str(order) / "app", salt, f"-g{order % 2}")
+        program.record(tmp_path / str(order) / "t.perf_data", hidden=20 * scale, shown=30 * scale, main=20 * scale)
+        ingest(perfledger, tmp_path / str(order), order)
+    assert perfledger.json("diff", "bot@9")["tests"][0]["verdict"] == verdict
 
 
 WILD = [300, 480, 270, 510, 330, 500, 470, 300]
