@@ -33,7 +33,7 @@ struct confirmation confirmed_change(struct confirmed_entries entries, size_t ro
 	bool fills_span = false;
 	for (size_t i = 0; i < entries.count; i++) {
 		const struct confirmed_entry *entry = &entries.items[i];
-		if (entry->row != row)
+		if (entry->row != row || entry->is_provisional)
 			continue;
 		double change = entry->share * relative_change(entry->before, entry->after);
 		up += fmax(change, 0);
@@ -49,4 +49,12 @@ struct confirmation confirmed_change(struct confirmed_entries entries, size_t ro
 	    (!fills_span && contradicts(seen, net)))
 		return none;
 	return (struct confirmation){ .verdict = verdict_of(traits.bigger_is_better ? -net : net), .ratio = ratio };
+}
+
+bool provisional_change(struct confirmed_entries entries, size_t row)
+{
+	for (size_t i = 0; i < entries.count; i++)
+		if (entries.items[i].row == row && entries.items[i].is_provisional && entries.items[i].fills_span)
+			return true;
+	return false;
 }

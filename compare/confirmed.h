@@ -11,6 +11,7 @@ struct confirmed_entry {
 	size_t row;	      /* Its metric, as a row of the points. */
 	double before, after; /* The levels on either side. */
 	double share;	      /* How much of it lies between the runs: less than 1 only for a drift. */
+	bool is_provisional;  /* Then it gives no verdict, and only keeps the runs from being called the same. */
 	bool fills_span;      /* The runs lie within the entry's own range, so nothing else can have happened. */
 };
 
@@ -33,3 +34,5 @@ struct confirmation {
  */
 struct confirmation confirmed_change(struct confirmed_entries entries, size_t row, struct metric_traits traits,
 				     const struct metric_change *seen);
+/* Whether a provisional entry of the row lies exactly between the runs. */
+bool provisional_change(struct confirmed_entries entries, size_t row);

@@ -26,22 +26,23 @@ struct metric_change metric_one_sided(struct point before, struct point after)
 		.ratio = NAN,
 		.adjusted = NAN,
 		.noise = NAN,
-		.usual_noise = NAN,
-		.spike_rate = NAN,
 		.finding = FINDING_ONE_SIDED,
 	};
 }
 
-static void describe_noise(const struct series *series, const struct spike_record *record, struct metric_change *change)
+struct metric_noise metric_noise_of(const struct machine_model *model, const struct point *points)
 {
+	struct series series;
+	machine_model_series(model, points, SIZE_MAX, &series);
+	if (series.count < 2)
+		return (struct metric_noise){ .least_seen = NAN, .spike_rate = NAN };
 	struct spikes own;
-	spikes_find(series, &own);
+	spikes_find(&series, &own);
 	size_t runs = 0;
 	for (size_t i = 0; i < own.count; i++)
 		runs += own.items[i].length;
-	change->spike_rate = (double)runs / (double)series->count;
-	double limit = run_jump_usual_limit(series, record, &own);
-	change->usual_noise = expm1(limit);
+	return (struct metric_noise){ .least_seen = expm1(run_jump_usual_limit(&series, &model->spikes, &own)),
+				      .spike_rate = (double)runs / (double)series.count };
 }
 
 /* `from` comes before `to`. */
@@ -65,11 +66,6 @@ struct metric_change metric_compare(const struct run_pair *pair, const struct po
 {
 	struct point before = points[pair->before], after = points[pair->after];
 	struct metric_change change = metric_one_sided(before, after);
-	size_t earlier = MIN(pair->before, pair->after), later = MAX(pair->before, pair->after);
-	struct series series;
-	machine_model_series(pair->model, points, later, &series);
-	if (series.count > 1)
-		describe_noise(&series, &pair->model->spikes, &change);
 	if (!before.samples || !after.samples)
 		return change;
 	if (before.best > 0 && after.best > 0)
@@ -78,6 +74,9 @@ struct metric_change metric_compare(const struct run_pair *pair, const struct po
 	if (before.failed || after.failed)
 		return change;
 
+	size_t earlier = MIN(pair->before, pair->after), later = MAX(pair->before, pair->after);
+	struct series series;
+	machine_model_series(pair->model, points, later, &series);
 	struct run_jump jump = judge(pair, &series, series_index(&series, earlier), series_index(&series, later));
 	double size = pair->before <= pair->after ? jump.size : -jump.size;
 	change.adjusted = isnan(change.ratio) ? NAN : exp(series.traits.bigger_is_better ? -size : size);

@@ -12,8 +12,6 @@ struct metric_change {
 	/* The relative change that noise may explain, which is the smallest that could be seen. NaN if it is unknown.
 	 */
 	double noise;
-	double usual_noise; /* The same on one of the machine's ordinary nights. */
-	double spike_rate;  /* The share of recent runs in which the test was far from its level. */
 	enum verdict verdict;
 	enum finding finding;
 	bool from_history; /* The noise was estimated from other runs too, not only from these two. */
@@ -32,3 +30,11 @@ struct run_pair run_pair_of(const struct machine_model *model, size_t before, si
 struct metric_change metric_compare(const struct run_pair *pair, const struct point *points);
 /* For a test that lacks a value on one side, or for a run without an earlier one. */
 struct metric_change metric_one_sided(struct point before, struct point after);
+
+/* A test's noise on one of its machine's ordinary nights. NaN where it is unknown. */
+struct metric_noise {
+	double least_seen; /* The smallest relative change that one run could show. */
+	double spike_rate; /* The share of its runs that were spikes. */
+};
+
+struct metric_noise metric_noise_of(const struct machine_model *model, const struct point *points);

@@ -87,6 +87,10 @@ static void judge_row(const struct compared_runs *runs, struct test_change *chan
 	if (confirmed.verdict != VERDICT_UNCHANGED) {
 		metric->verdict = confirmed.verdict;
 		metric->finding = FINDING_CHANGED;
+	} else if (metric->verdict == VERDICT_UNCHANGED && is_compared(metric) &&
+		   provisional_change(change->test->entries, row)) {
+		metric->finding = FINDING_UNCONFIRMED;
+		change->aspects[ASPECT_SPEED].unconfirmed |= row >= runs->metric_count && !runs->profiles_left_out;
 	}
 	if (!test_row_is_judged(runs, change, row) || !is_compared(metric))
 		return;

@@ -21,8 +21,8 @@ enum { FIRST_STREAK = 7, PERFECT_STREAK = 6, LATER_STREAK = 3, MANY_ARRIVALS = 2
 enum { OVERTAKEN_ORDERS = 2 };
 /* A step is confirmed within so many more orders. */
 enum { CONFIRMING_ORDERS = 5 };
-/* That and a bisection fit into so many. */
-enum { RECENT_ORDERS = 16 };
+/* The analysis looks back so far, for a test that seldom runs. */
+enum { RECENT_ORDERS = 64 };
 
 /* The highest places that have arrived, the highest first. */
 struct leaders {

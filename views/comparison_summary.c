@@ -70,7 +70,7 @@ struct confirmed_summary confirmed_summary_build(struct arena *arena, struct con
 		return summary;
 	arena_list_init(&summary.entries, arena, entries.count);
 	vector_for_each(entry, &entries)
-		if (entry->row == row)
+		if (entry->row == row && !entry->is_provisional)
 			*arena_list_add(&summary.entries) =
 				(struct listed_entry){ .id = entry->id,
 						       .kind = entry->kind,
@@ -85,7 +85,8 @@ static bool is_summarised(const struct run_change *run, size_t row)
 		if (test_row_is_judged(&run->runs, test, row))
 			return true;
 	vector_for_each(entry, &run->runs.suite_entries)
-		if (entry->row == row && row >= run->runs.metric_count && !run->runs.profiles_left_out)
+		if (entry->row == row && !entry->is_provisional && row >= run->runs.metric_count &&
+		    !run->runs.profiles_left_out)
 			return true;
 	return false;
 }

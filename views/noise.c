@@ -10,13 +10,13 @@
 /* A test that none of so many of the last runs has is taken to be retired. */
 enum { CURRENT_RUNS = 8 };
 
-/* One measure of the current tests, in the form that a comparison takes. */
+/* One measure of the current tests. */
 struct inputs {
 	struct arena arena;
 	const struct metric_matrix *matrix;
 	size_t measure;
 	bool *has_measure;
-	VECTOR(struct compared_test) tests; /* In the order of the report's. */
+	VECTOR(const struct point *) tests; /* In the order of the report's. */
 	struct noise_report *report;
 };
 
@@ -48,8 +48,8 @@ static void add_test(void *context, const struct matrix_test *test)
 	const struct point *own = test->points + inputs->measure * columns;
 	if (!has_samples(own, columns))
 		return;
-	struct point *points = arena_alloc(&inputs->arena, (1 + TIMED_KINDS) * columns, sizeof *points);
-	vector_push(&inputs->tests, { .points = memcpy(points, own, columns * sizeof *points) });
+	struct point *points = arena_alloc(&inputs->arena, columns, sizeof *points);
+	vector_push(&inputs->tests, memcpy(points, own, columns * sizeof *points));
 	vector_push(&inputs->report->tests, { .id = test->id });
 }
 
@@ -74,26 +74,21 @@ static struct error *add_tests(struct metric_matrix *matrix, const char *metric,
 	return NULL;
 }
 
-/* A comparison of the last two runs gives each test's usual noise, also if they lack the test. */
 static void measure_noise(const struct inputs *inputs)
 {
-	size_t columns = inputs->matrix->columns;
-	const struct compared_runs runs = {
-		.metrics = inputs->report->metric,
-		.metric_count = 1,
-		.tests = inputs->tests.items,
-		.test_count = inputs->tests.count,
-		.columns = columns,
-		.history = columns,
-		.column = { [BEFORE] = columns > 1 ? columns - 2 : NO_COLUMN, [AFTER] = columns - 1 },
-	};
-	AUTO_FREE struct metric_change *changes = run_metrics_compare(&runs);
-	const struct metric_change *change = changes;
-	vector_for_each(test, &inputs->report->tests) {
-		test->noise = reported_ratio(change->usual_noise);
-		test->spike_rate = reported_ratio(change->spike_rate);
-		change += compared_rows(&runs);
+	struct test_sample sample = test_sample_of(inputs->tests.count, inputs->matrix->columns);
+	const struct point *sampled[SAMPLE_TESTS];
+	for (size_t i = 0; i < sample.count; i++)
+		sampled[i] = inputs->tests.items[test_sample_pick(&sample, i)];
+	sample.tests = sampled;
+	struct machine_model model;
+	machine_model_fit(&model, &sample, 0, inputs->report->metric->traits);
+	for (size_t i = 0; i < inputs->tests.count; i++) {
+		struct metric_noise noise = metric_noise_of(&model, inputs->tests.items[i]);
+		inputs->report->tests.items[i].noise = reported_ratio(noise.least_seen);
+		inputs->report->tests.items[i].spike_rate = reported_ratio(noise.spike_rate);
 	}
+	machine_model_clear(&model);
 }
 
 static struct error *fetch_recent_runs(struct db *db, int64_t machine_id, struct noise_report *report,

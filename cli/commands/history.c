@@ -31,8 +31,8 @@ static void add_change(struct table *table, const struct metric_history *history
 {
 	vector_for_each(step, &history->changes->list) {
 		if (text_equal(step->order, point->run.order)) {
-			table_cell(table, "%s %s (%s)", verdict_name(step->verdict), figure_change(step->ratio).text,
-				   step_status_name(step->status));
+			table_cell(table, "%s %s%s (%s)", verdict_name(step->verdict), figure_change(step->ratio).text,
+				   step->last_order ? " by drift from here on" : "", step_status_name(step->status));
 			return;
 		}
 	}

@@ -17,8 +17,11 @@ static void remove_steps(const struct segments *segments, struct series *series)
 	*series = segments->kept;
 	for (size_t number = 1; number < segments->count; number++) {
 		struct cut cut = segments_cut(segments, number);
+		/* The cut's own levels are several runs apart, so its size includes some of the slope. */
+		double size = series_level(&segments->kept, cut.at, MIN(cut.at + 2, cut.to)) -
+			      series_level(&segments->kept, cut.at - MIN(cut.at - cut.from, 2), cut.at);
 		for (size_t at = cut.at; at < series->count; at++)
-			series->y[at] -= cut.size;
+			series->y[at] -= size;
 	}
 }
 

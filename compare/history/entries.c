@@ -68,6 +68,15 @@ static void add_entry(struct entry_search *search, size_t first, struct entry en
 		vector_push(&search->found, entry);
 }
 
+/* Where the machine is known to move all tests as far, it may stay there for longer than a test's spike. */
+static bool has_outlasted_machine(const struct machine_model *model, const struct step *step)
+{
+	const struct series *suite = &model->suite;
+	size_t at = series_index(suite, step->at);
+	return suite->count - at >= LEAST_RUNS_FOR_MACHINE_CHANGE ||
+	       !spikes_explain(&model->suite_spikes, &(struct spikes){ 0 }, jump_of(suite, at, 1, step->size));
+}
+
 void entry_search_begin(struct entry_search *search, const struct test_sample *sample)
 {
 	search->models = xcalloc(search->row_count, sizeof *search->models);
@@ -79,6 +88,7 @@ void entry_search_begin(struct entry_search *search, const struct test_sample *s
 		for (struct step *step = steps.items; step < steps.items + steps.count; step++) {
 			step->after /= step->before;
 			step->before = 1;
+			step->confirmed &= has_outlasted_machine(model, step);
 			add_entry(search, 0, (struct entry){ .test = NO_TEST, .row = row, .step = *step },
 				  &search->models[0].suite);
 		}

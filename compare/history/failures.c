@@ -47,6 +47,7 @@ void failures_find(const enum outcome_in_run *outcomes, size_t columns, struct s
 								      .before = NAN,
 								      .after = NAN,
 								      .verdict = VERDICT_REGRESSED,
+								      .is_recent = length <= LEAST_FAILURES + 1,
 								      .confirmed = length > LEAST_FAILURES };
 		stretches++;
 		column = end - 1;

@@ -8,11 +8,14 @@
 #include "compare/stats.h"
 
 /* How much the tests' responses to the common factor differ, before a test's own runs tell. */
-#define RESPONSE_DEVIATION 0.5
+#define RESPONSE_DEVIATION 0.3
 
 /* A common factor that is steadier than this is not worth a response. Beyond so many deviations it gets none. */
 #define LEAST_WOBBLE 0.002
 #define WOBBLE_DEVIATIONS 4
+
+/* A change between two runs of so many of a test's deviations is the test's own. */
+#define OUTSIZED_CHANGE 5
 
 /* The sample's series, and a table to take medians across them. */
 struct fit {
@@ -37,15 +40,6 @@ static size_t list_column(const struct fit *fit, size_t column)
 		count += !isnan(fit->scratch[count]);
 	}
 	return count < LEAST_TESTS ? 0 : count;
-}
-
-static void add_medians_to_common(struct fit *fit)
-{
-	for (size_t column = 0; column < fit->table.columns; column++) {
-		size_t count = list_column(fit, column);
-		struct run_effect *effect = &fit->model->effects[column];
-		effect->common = count ? effect->common + median(fit->scratch, count) : column ? effect[-1].common : 0;
-	}
 }
 
 static void take_out(struct series *series, size_t at, double part)
@@ -96,30 +90,75 @@ static void remove_machine(const struct machine_model *model, size_t judged, str
 	}
 }
 
-/* The common factor, first against each test's median, and then against its running level in each state. */
+/* The latest column before this one that has enough tests and is in the wanted state, or in any learned one. */
+static size_t earlier_column(const struct fit *fit, size_t column, bool same_state)
+{
+	const struct run_state *states = fit->model->states;
+	for (size_t earlier = column; earlier-- > 0;)
+		if (states[earlier].is_learned && (!same_state || states[earlier].state == states[column].state) &&
+		    list_column(fit, earlier))
+			return earlier;
+	return SIZE_MAX;
+}
+
+/* NaN if the columns share too few tests. */
+static double median_change(const struct fit *fit, size_t from, size_t to)
+{
+	size_t count = value_table_changes(&fit->table, from, to, fit->scratch);
+	return count < LEAST_TESTS ? NAN : median(fit->scratch, count);
+}
+
+/*
+ * A weighted mean without the outsized changes. The errors of such means cancel along a chain of runs, whereas those of
+ * medians add up.
+ */
+static double mean_change(const struct fit *fit, size_t from, size_t to, const double *deviations)
+{
+	double middle = median_change(fit, from, to), sum = 0, weights = 0;
+	const struct value_table *table = &fit->table;
+	/* Where most tests repeat their values to the digit, the machine did nothing. */
+	for (size_t test = 0; middle != 0 && test < table->tests; test++) {
+		double change = table->values[to * table->tests + test] - table->values[from * table->tests + test];
+		if (fabs(change - middle) < OUTSIZED_CHANGE * deviations[test]) {
+			sum += change / square(deviations[test]);
+			weights += 1 / square(deviations[test]);
+		}
+	}
+	return weights > 0 ? sum / weights : middle;
+}
+
+/*
+ * The common factor is a chain of the changes between runs, so that the tests' own steps, however many, do not move it.
+ * The first chain links the runs of each state. With the states' offsets out, the second links all runs.
+ */
 static void fit_common(struct fit *fit)
 {
-	double values[SERIES_LIMIT];
-	for (size_t test = 0; test < fit->table.tests; test++) {
-		const struct series *series = &fit->raw[test];
-		memcpy(values, series->y, series->count * sizeof *values);
-		double middle = median(values, series->count);
-		for (size_t at = 0; at < series->count; at++)
-			values[at] = series->y[at] - middle;
-		set_row(fit, test, series, values);
+	struct machine_model *model = fit->model;
+	for (size_t test = 0; test < fit->table.tests; test++)
+		set_row(fit, test, &fit->raw[test], fit->raw[test].y);
+	machine_states_find(&fit->table, model->states);
+	for (size_t column = 1; column < model->columns; column++) {
+		size_t from = earlier_column(fit, column, true);
+		from = from == SIZE_MAX ? earlier_column(fit, column, false) : from;
+		from = from == SIZE_MAX ? column - 1 : from;
+		double change = median_change(fit, from, column);
+		model->effects[column].common = model->effects[from].common + (isnan(change) ? 0 : change);
 	}
-	add_medians_to_common(fit);
-	machine_states_find(&fit->table, fit->model->states);
 
+	double deviations[SAMPLE_TESTS], corrections[SERIES_LIMIT] = { 0 };
 	for (size_t test = 0; test < fit->table.tests; test++) {
 		struct series series = fit->raw[test];
-		remove_common(fit->model, &series);
-		series_running_level(&series, values);
-		for (size_t at = 0; at < series.count; at++)
-			values[at] = series.y[at] - values[at];
-		set_row(fit, test, &series, values);
+		remove_common(model, &series);
+		series_measure_noise(&series, SIZE_MAX);
+		deviations[test] = series.noise.deviation;
+		set_row(fit, test, &series, series.y);
 	}
-	add_medians_to_common(fit);
+	for (size_t column = 1; column < model->columns; column++) {
+		size_t from = earlier_column(fit, column, false);
+		double change = from == SIZE_MAX ? NAN : mean_change(fit, from, column, deviations);
+		corrections[column] = isnan(change) ? corrections[column - 1] : corrections[from] + change;
+		model->effects[column].common += corrections[column];
+	}
 }
 
 /* Each of the common factor's spikes counts as a test's, in both directions. They include the visits to other states.
@@ -208,6 +247,7 @@ void machine_model_fit(struct machine_model *model, const struct test_sample *sa
 	for (size_t column = 0; column < model->columns; column++)
 		model->effects[column].spread = 1;
 
+	assert(sample->count <= SAMPLE_TESTS);
 	AUTO_FREE struct series *raw = xreallocarray(NULL, sample->count + 1, sizeof *raw);
 	size_t count = 0;
 	for (size_t i = 0; i < sample->count; i++) {

@@ -33,7 +33,7 @@ struct machine_model {
 	struct metric_traits traits;
 	struct run_state states[SERIES_LIMIT];
 	struct run_effect {
-		double common; /* The ratio by which the median test differs from its level, on the series' scale. */
+		double common; /* How far the tests have moved together since the first run, on the series' scale. */
 		double wobble; /* The part of that which comes and goes, and to which each test has its own response. */
 		float spread;  /* How many times noisier than usual the tests were. */
 	} effects[SERIES_LIMIT];

@@ -8,7 +8,7 @@
 /* A change of state is the machine's if it is at most so many times as large as two that came and went. */
 #define DEPARTURE_MARGIN 2.5
 /* Two runs are in one state if their tests' changes scatter at most so many times as much as usual, or under this. */
-#define STATE_LIMIT 2.0
+#define STATE_LIMIT 2.1
 #define LEAST_SCATTER 0.004
 /* A run is held against so many of a state's latest runs. */
 enum { COMPARED_RUNS = 3 };
@@ -24,15 +24,12 @@ struct search {
 	size_t state_count;
 };
 
-/* Fills the scratch space with the changes of the tests that both runs have. Returns their count. */
-static size_t list_changes(const struct search *search, size_t from, size_t to)
+size_t value_table_changes(const struct value_table *table, size_t from, size_t to, double *changes)
 {
-	const struct value_table *table = search->table;
 	size_t count = 0;
 	for (size_t test = 0; test < table->tests; test++) {
-		search->scratch[count] =
-			table->values[to * table->tests + test] - table->values[from * table->tests + test];
-		count += !isnan(search->scratch[count]);
+		changes[count] = table->values[to * table->tests + test] - table->values[from * table->tests + test];
+		count += !isnan(changes[count]);
 	}
 	return count;
 }
@@ -40,29 +37,34 @@ static size_t list_changes(const struct search *search, size_t from, size_t to)
 /* 0 if the runs share too few tests. */
 static double scatter_between(const struct search *search, size_t from, size_t to)
 {
-	size_t count = list_changes(search, from, to);
+	size_t count = value_table_changes(search->table, from, to, search->scratch);
 	return count < LEAST_TESTS ? 0 : robust_deviation(search->scratch, count);
 }
 
 /* How far the median test moved, up or down. */
 static double move_between(const struct search *search, size_t from, size_t to)
 {
-	size_t count = list_changes(search, from, to);
+	size_t count = value_table_changes(search->table, from, to, search->scratch);
 	for (size_t i = 0; i < count; i++)
 		search->scratch[i] = fabs(search->scratch[i]);
 	return count ? median(search->scratch, count) : 0;
 }
 
-/* The most scatter between two runs of one state. The lower quartile is usual even where most runs change state. */
+/* The most scatter between two runs of one state. Even in a pool of many, a tenth of the nearby pairs share one. */
 static double scatter_limit(const struct search *search)
 {
-	double scatters[SERIES_LIMIT];
+	enum { FARTHEST = 3 };
+	double scatters[FARTHEST * SERIES_LIMIT];
 	size_t count = 0;
-	for (size_t column = 1; column < search->table->columns; column++)
-		if (search->runs[column].scatter > 0)
-			scatters[count++] = search->runs[column].scatter;
-	double usual = count ? nth_smallest(scatters, count, count / 4) : 0;
-	return fmax(usual * fmax(STATE_LIMIT, 1.25 + 3 / sqrt((double)search->table->tests)), LEAST_SCATTER);
+	for (size_t column = 1; column < search->table->columns; column++) {
+		for (size_t back = 1; back <= MIN(column, FARTHEST); back++) {
+			scatters[count] = back == 1 ? search->runs[column].scatter
+						    : scatter_between(search, column - back, column);
+			count += scatters[count] > 0;
+		}
+	}
+	double usual = count ? nth_smallest(scatters, count, count / 10) : 0;
+	return fmax(usual * fmax(STATE_LIMIT, 1.25 + 4 / sqrt((double)search->table->tests)), LEAST_SCATTER);
 }
 
 static size_t closest_state(const struct search *search, size_t column, double *least)

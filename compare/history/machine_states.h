@@ -16,6 +16,9 @@ struct value_table {
 	double *values;
 };
 
+/* Lists the changes of the tests that both columns have, and returns their count. */
+size_t value_table_changes(const struct value_table *table, size_t from, size_t to, double *changes);
+
 struct run_state {
 	uint8_t state;	 /* Numbered from 0 by falling count of runs. */
 	bool is_learned; /* The state has been seen on separate occasions, so each test's speed in it can be told. */

@@ -5,8 +5,10 @@
 #include "compare/history/segments.h"
 #include "compare/stats.h"
 
-/* The normal quantile that one run needs: a two-sided chance of 1 in 5,000. */
-#define RUN_Z 3.7
+/* The normal quantile that one run needs: a two-sided chance of 1 in 16,000. */
+#define RUN_Z 4.0
+/* The two runs themselves must differ by this share of the limit. On a slope, the level lags behind both. */
+#define DIRECT_SHARE 0.9
 /* The machine's everyday spikes raise the limit to at most so many deviations. */
 #define MOST_EVERYDAY_DEVIATIONS 12
 /* A test's own repeated spikes are its noise, and raise the limit to so many times their height. */
@@ -83,7 +85,7 @@ struct run_jump run_jump_judge(const struct series *series, const struct spike_r
 	/* Most runs are close to the earlier one, and need no search for its level. */
 	jump.limit = unit * sqrt(variance +
 				 series_variance_of_mean(series, before + 1 - MIN(before + 1, LEVEL_RUNS), before + 1));
-	if (fabs(direct) > jump.limit / 2) {
+	if (fabs(direct) > DIRECT_SHARE * jump.limit) {
 		spikes_find(series, &own);
 		struct level level = before ? level_at(&segments, before, unit) : level_of(series, 0, 1);
 		/* The two runs themselves must show at least half of it. */

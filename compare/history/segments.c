@@ -6,15 +6,26 @@
 
 /* The normal quantiles that a cut needs to be tested at all, and that a step needs. */
 #define CUT_Z 3
-#define STEP_Z 3.9
-/* Levels wander on real machines. This is the variance that no number of runs averages away, in the noise's. */
-#define WANDER 0.05
+#define STEP_Z 3.7
+/*
+ * Levels wander on real machines: this much variance, in the noise's, no number of runs averages away. More is added
+ * where differences over four runs vary over so many times as much as those over one.
+ */
+#define LEAST_WANDER 0.35
+#define CHANCE_VARIANCE_RATIO 1.3
+#define WANDER_WEIGHT 2.0
+#define MOST_WANDER 0.035 /* A change this large is worth an entry, however it came about. */
+#define JUMP_DEVIATIONS 4.5
 /* The machine's part is an estimate. A step must stand out from this share of it. */
 #define MACHINE_ERROR 0.4
 /* So many deviations of a step must be left once a slope has been allowed for. */
 #define ABRUPT_Z 2
-/* A stay at one of two levels is a step only if its length has at most this chance, or for a whole suite its square. */
-#define HOPPING_CHANCE 0.03
+/*
+ * A stay at one of two levels is a step only if so few of its length are expected. Where many runs lie between the
+ * levels, the hops are mere noise, which has been allowed for already.
+ */
+#define TWO_LEVEL_STAYS 0.002
+#define NOISY_STAYS 0.15
 /* A stay that is no longer than a spike must be so many standard errors high. */
 #define EARLY_Z 9
 #define LEAST_SAME_BINARY_CHANGE 0.03
@@ -107,14 +118,38 @@ static struct side side_of(const struct series *series, size_t from, size_t to)
 	return side;
 }
 
+/*
+ * How far the level wanders between two neighbouring stretches, as a variance in the noise's. With independent noise,
+ * differences over four runs vary as much as those over one, and in a random walk four times as much. Jumps are left
+ * out.
+ */
+static double wander_of(const struct series *series, const struct cut *cut)
+{
+	enum { LAG = 4 };
+	if (series->count < 3 * LAG)
+		return LEAST_WANDER;
+	double sums[SERIES_LIMIT] = { 0 }, near = 0, far = 0;
+	for (size_t at = 1; at < series->count; at++) {
+		double change = (series->y[at] - series->y[at - 1]) / series->noise.deviation;
+		sums[at] = sums[at - 1] + (at == cut->at || fabs(change) > JUMP_DEVIATIONS ? 0 : change);
+		near += square(sums[at] - sums[at - 1]) / (double)(series->count - 1);
+		far += at >= LAG ? square(sums[at] - sums[at - LAG]) / (double)(series->count - LAG) : 0;
+	}
+	return LEAST_WANDER + WANDER_WEIGHT * fdim(far, CHANCE_VARIANCE_RATIO * near);
+}
+
 /* Whether the levels differ by more than noise, the machine or a slope explains, and by enough to matter. */
 static bool is_significant(const struct series *series, const struct cut *cut)
 {
 	struct side old = side_of(series, cut->at - MIN(cut->at - cut->from, 2 * LEVEL_RUNS), cut->at);
 	struct side new = side_of(series, cut->at, cut->near_to);
 	double sign = copysign(1, cut->size), size = sign * (new.y - old.y), variance = 1 / old.weight + 1 / new.weight;
-	double limit = cut->binary == BINARY_NEW ? series_limit(series, NEW_BINARY_Z) * sqrt(variance)
-						 : series_limit(series, STEP_Z) * sqrt(variance + WANDER);
+	double limit = series_limit(series, NEW_BINARY_Z) * sqrt(variance);
+	if (cut->binary != BINARY_NEW) {
+		double unit = series_limit(series, STEP_Z);
+		limit = fmax(unit * sqrt(variance + LEAST_WANDER / 4),
+			     fmin(unit * sqrt(variance + wander_of(series, cut)), MOST_WANDER));
+	}
 	double least = series_least_change(series, cut->at - 1);
 	limit = hypot(limit, MACHINE_ERROR * (new.machine - old.machine));
 	/* The medians must bear the means out, since one outlier can move those. */
@@ -135,7 +170,8 @@ static bool keeps_hopping(const struct segments *segments, const struct cut *cut
 {
 	const struct series *all = segments->all;
 	bool is_later = cut->to - cut->at <= cut->at - cut->from;
-	size_t from = is_later ? cut->at : cut->from, to = is_later ? cut->to : cut->at, hops = 0, stays = 0;
+	size_t from = is_later ? cut->at : cut->from, to = is_later ? cut->to : cut->at, hops = 0, stays = 0,
+	       breaks = 0, between = 0;
 	int last_level = 0;
 	for (size_t at = 0; at < all->count; at++) {
 		double place = (all->y[at] - cut->before) / cut->size;
@@ -144,11 +180,13 @@ static bool keeps_hopping(const struct segments *segments, const struct cut *cut
 				    all->column[at] > segments->kept.column[to - 1];
 		hops += level * last_level < 0;
 		stays += level == (is_later ? 1 : -1) && level == last_level && is_elsewhere;
+		between += fabs(place - 0.5) <= 0.2;
+		breaks += level == (is_later ? -1 : 1) && !is_elsewhere;
 		last_level = level ?: last_level;
 	}
 	double staying = ((double)stays + 1) / ((double)stays + (double)hops / 2 + 2);
-	return hops > 3 &&
-	       pow(staying, (double)(to - from - 1)) > (all->points ? HOPPING_CHANCE : square(HOPPING_CHANCE));
+	double expected = (double)hops / 2 * pow(staying, fdim((double)(to - from), 1 + 2 * (double)breaks));
+	return hops > 3 && expected > (4 * between <= hops ? TWO_LEVEL_STAYS : NOISY_STAYS);
 }
 
 bool segments_believe(const struct segments *segments, const struct series *series, size_t from, size_t to, double size)

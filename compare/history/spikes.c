@@ -5,16 +5,19 @@
 #include "compare/stats.h"
 
 #define SPIKE_DEVIATIONS 3.5
+#define OUTSIZED_SPIKE_DEVIATIONS 5.5
 /*
  * A spike explains a single run if it has this share of its height. A longer jump is in no hurry, since waiting only
  * delays an alert: far lower spikes, of either sign and half its length, keep it waiting.
  */
-#define HEIGHT_SHARE 0.8
+#define HEIGHT_SHARE 0.83
 #define LONG_HEIGHT_SHARE 0.15
 /* Once a test has had such a spike itself, a second in another test counts so many times. */
 #define OWN_SPIKE_WEIGHT 4
 /* Spikes' sizes fall off about as a power with this exponent, so among more tests there are larger ones. */
 #define TAIL_EXPONENT 2.5
+/* Normal noise gives fewer than this share of runs a spike. */
+#define NORMAL_SPIKE_RATE 0.002
 /* Spikes that more than this share of runs have count as noise. */
 #define EVERYDAY_RATE 0.008
 
@@ -27,6 +30,8 @@ struct jump jump_of(const struct series *series, size_t at, size_t length, doubl
 {
 	return (struct jump){ .column = series->column[at],
 			      .length = (uint8_t)MIN(length, UINT8_MAX),
+			      .is_outsized = fabs(size) >
+					     OUTSIZED_SPIKE_DEVIATIONS * series->noise.deviation * series->spread[at],
 			      .height = (float)(size / spike_unit(series) / series->spread[at]) };
 }
 
@@ -91,16 +96,18 @@ void spike_record_finish(struct spike_record *record, size_t runs)
 	vector_for_each(spike, &record->list)
 		if (spike->jump.height > 0)
 			heights[count++] = spike->jump.height;
+	record->is_spiky = (double)record->list.count > 3 + NORMAL_SPIKE_RATE * (double)runs;
 	record->everyday = count > rare ? nth_smallest(heights, count, count - 1 - rare) : 0;
 }
 
 /* `scale` multiplies the spike's height. */
-static bool is_like(struct jump spike, struct jump jump, double scale)
+static bool is_like(struct jump spike, struct jump jump, double scale, bool is_spiky)
 {
 	if (spike.column == jump.column || 2 * spike.length < jump.length)
 		return false;
 	double share = scale * spike.height / jump.height;
-	return jump.length == 1 ? share >= HEIGHT_SHARE : fabs(share) >= LONG_HEIGHT_SHARE;
+	return jump.length == 1 ? share >= HEIGHT_SHARE
+				: (is_spiky || spike.is_outsized) && fabs(share) >= LONG_HEIGHT_SHARE;
 }
 
 bool spikes_explain(const struct spike_record *record, const struct spikes *own, struct jump jump)
@@ -109,7 +116,7 @@ bool spikes_explain(const struct spike_record *record, const struct spikes *own,
 		return false;
 	struct recorded_spike first = { .test = SIZE_MAX };
 	for (size_t i = 0; i < own->count; i++) {
-		if (!is_like(own->items[i], jump, 1))
+		if (!is_like(own->items[i], jump, 1, record->is_spiky))
 			continue;
 		if (first.jump.length)
 			return true;
@@ -118,7 +125,7 @@ bool spikes_explain(const struct spike_record *record, const struct spikes *own,
 	double scale = record->list.count ? pow(record->coverage, -1 / TAIL_EXPONENT) : 1;
 	scale *= first.jump.length ? OWN_SPIKE_WEIGHT : 1;
 	vector_for_each(spike, &record->list) {
-		if (!is_like(spike->jump, jump, scale))
+		if (!is_like(spike->jump, jump, scale, record->is_spiky))
 			continue;
 		if (!first.jump.length)
 			first = *spike;

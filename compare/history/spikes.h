@@ -9,9 +9,10 @@
 
 /* A departure from a series' level. */
 struct jump {
-	uint8_t column; /* Of its first run. */
-	uint8_t length; /* In runs. */
-	float height;	/* In its series' spike_unit(). */
+	uint8_t column;	  /* Of its first run. */
+	uint8_t length;	  /* In runs. */
+	bool is_outsized; /* Normal noise never reaches it, in any number of tests. */
+	float height;	  /* In its series' spike_unit(). */
 };
 
 /*
@@ -40,6 +41,7 @@ struct spike_record {
 		size_t test; /* Any number that the spikes of one test share. */
 	}) list;
 	double coverage; /* Those tests' share of all. */
+	bool is_spiky;	 /* It has more than normal noise gives. If not, only outsized ones make a longer jump wait. */
 	double everyday; /* Spikes of up to so many deviations are so frequent that they count as noise. */
 };
 

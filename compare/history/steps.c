@@ -61,6 +61,7 @@ static struct step step_at(const struct series *series, size_t at, double size)
 		.previous = series->column[at - 1],
 		.at = series->column[at],
 		.size = size,
+		.is_recent = series->count - at < 2 * LONGEST_SPIKE,
 		.verdict = verdict_of(size),
 		.same_binary = series_same_binary(series, at - 1, at),
 	};
@@ -78,12 +79,15 @@ static struct step step_of_cut(const struct segments *segments, size_t number)
 	return step;
 }
 
-/* A step at the last run is what the comparison with the run before it finds. */
-static void add_last_jump(const struct series *series, const struct spike_record *record, struct steps *steps)
+/* A step at the last run is what the comparison with the run before it finds, unless that was a spike. */
+static void add_last_jump(const struct segments *segments, struct steps *steps)
 {
+	const struct series *series = segments->all;
 	size_t last = series->count - 1;
-	struct run_jump jump = run_jump_judge(series, record, last - 1, last);
-	if (jump.finding != FINDING_CHANGED)
+	struct run_jump jump = run_jump_judge(series, segments->record, last - 1, last);
+	bool ends_spike =
+		segments->kept.count > 1 && segments->kept.column[segments->kept.count - 2] != series->column[last - 1];
+	if (jump.finding != FINDING_CHANGED || ends_spike)
 		return;
 	struct step *step = &steps->items[steps->count++];
 	*step = step_at(series, last, jump.size);
@@ -108,13 +112,12 @@ void steps_find(const struct series *series, const struct spike_record *record, 
 	/* One that has had its time and is still unsure is dropped. */
 	size_t kept = 0;
 	for (size_t i = 0; i < steps->count; i++)
-		if (steps->items[i].confirmed ||
-		    series->count - series_index(series, steps->items[i].at) < 2 * LONGEST_SPIKE)
+		if (steps->items[i].confirmed || steps->items[i].is_recent)
 			steps->items[kept++] = steps->items[i];
 	steps->count = kept;
 	if (drift_find(&segments, &steps->items[steps->count]))
 		steps->count++;
-	add_last_jump(series, record, steps);
+	add_last_jump(&segments, steps);
 }
 
 size_t step_undone_at(const struct series *series, const struct step *step)
@@ -125,7 +128,8 @@ size_t step_undone_at(const struct series *series, const struct step *step)
 		return SIZE_MAX;
 	struct cut cut = { .before = series_level(series, start - MIN(start, LEVEL_RUNS), start), .size = step->size };
 	size_t from = series_index(series, step->kind == KIND_DRIFT ? step->last : step->at);
-	for (size_t at = from; at + LEAST_RUNS <= series->count; at++) {
+	/* If the step's own run no longer shows it, that run was replaced, and no more are needed. */
+	for (size_t at = from; at + (at == from ? 1 : LEAST_RUNS) <= series->count; at++) {
 		double level = series_level(series, at, MIN(at + LEVEL_RUNS, series->count));
 		if (!cut_is_passed(&cut, series->y[at]) && step_is_undone(0, step->size, level - cut.before))
 			return series->column[at];

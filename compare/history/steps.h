@@ -12,6 +12,7 @@ struct step {
 	double size;	      /* From one to the other, on the series' scale. */
 	enum verdict verdict;
 	bool confirmed;	  /* It has lasted longer than the machine's spikes. */
+	bool is_recent;	  /* It lies among its series' last few runs, however many columns those cover. */
 	bool same_binary; /* At `previous` and `at`. */
 };
 

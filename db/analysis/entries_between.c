@@ -15,7 +15,21 @@
 #define START_POSITION POSITION_OF("previous_order_id")
 #define END_POSITION POSITION_OF("coalesce(last_order_id, step.order_id)")
 
-enum column { ID, KIND, TEST, METRIC, LEVEL_BEFORE, LEVEL_AFTER, START, END, IS_GRADUAL, LOW, HIGH, BACKWARDS };
+enum column {
+	ID,
+	KIND,
+	TEST,
+	METRIC,
+	LEVEL_BEFORE,
+	LEVEL_AFTER,
+	START,
+	END,
+	IS_GRADUAL,
+	IS_PROVISIONAL,
+	LOW,
+	HIGH,
+	BACKWARDS
+};
 
 static struct confirmed_entry read_entry(const struct rows *rows, size_t row, const struct measures *measures)
 {
@@ -29,6 +43,7 @@ static struct confirmed_entry read_entry(const struct rows *rows, size_t row, co
 		.before = rows_double(rows, row, backwards ? LEVEL_AFTER : LEVEL_BEFORE),
 		.after = rows_double(rows, row, backwards ? LEVEL_BEFORE : LEVEL_AFTER),
 		.share = 1,
+		.is_provisional = rows_bool(rows, row, IS_PROVISIONAL),
 		.fills_span = low >= start && high <= end,
 	};
 	if (rows_bool(rows, row, IS_GRADUAL))
@@ -46,7 +61,7 @@ struct error *entries_between_load(struct db *db, int64_t before, int64_t after,
 	static const char sql[] =
 		"WITH " SPAN " SELECT id, kind, test_id, metric, before, after, " START_POSITION ", " END_POSITION
 		" reached,"
-		"  last_order_id IS NOT NULL, low, high, backwards"
+		"  last_order_id IS NOT NULL, status = 'provisional', low, high, backwards"
 		" FROM span, LATERAL ("
 		"  SELECT * FROM step"
 		"  WHERE kind IN ('step', 'suite') AND last_order_id IS NULL AND order_id = ANY(ARRAY("
@@ -55,7 +70,7 @@ struct error *entries_between_load(struct db *db, int64_t before, int64_t after,
 		"  SELECT * FROM step"
 		"  WHERE kind IN ('drift', 'suite') AND high - low > 1 AND last_order_id = ANY(ARRAY("
 		"   SELECT order_id FROM run WHERE machine_id = span.machine_id AND position > low))) step"
-		" WHERE step.machine_id = span.machine_id AND status = 'confirmed'"
+		" WHERE step.machine_id = span.machine_id"
 		" ORDER BY test_id NULLS FIRST, reached, id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(before), db_i64(after)), &rows));

@@ -64,6 +64,10 @@ struct error *measures_load(struct db *db, const char *suite, struct measures **
 	for (size_t kind = 0; kind < TIMED_KINDS; kind++) {
 		measures->of_slot[kind] = measures->list.count;
 		vector_push(&measures->list, totals[kind]);
+		/* The totals stand for the main metric. */
+		if (measures->list.items[0].aspect == ASPECT_SPEED)
+			measures->list.items[measures->of_slot[kind]].traits.threshold =
+				measures->list.items[0].traits.threshold;
 	}
 	*out = TAKE(measures);
 	return NULL;

@@ -7,12 +7,13 @@
 /* The entries at the orders [from, to) are updated. The search's first column is the order `first`. */
 struct window {
 	size_t first, from, to;
+	bool is_last; /* Then it also has the recent entries of a test that seldom runs, which lie further back. */
 };
 
 static inline bool window_has(const struct window *window, const struct step *step)
 {
 	size_t index = step->kind == KIND_DRIFT ? step->last : step->at;
-	return index >= window->from && index < window->to;
+	return index >= (window->is_last && step->is_recent ? window->first : window->from) && index < window->to;
 }
 
 /*

@@ -125,7 +125,7 @@ static struct error *update_window(struct db *db, struct timeline *timeline, siz
 		machine_fields[column] = timeline->orders.items[first + column].machine_fields;
 	struct window_search work = {
 		.timeline = timeline,
-		.window = { .first = first, .from = from, .to = to },
+		.window = { .first = first, .from = from, .to = to, .is_last = to == timeline->orders.count },
 		.search = { .rows = rows,
 			    .row_count = measures->list.count,
 			    .columns = columns,

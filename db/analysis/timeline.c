@@ -143,6 +143,7 @@ static struct stored_step read_step(const struct timeline *timeline, const struc
 			  .after = rows_double(rows, row, LEVEL_AFTER),
 			  .verdict = verdict_named(rows_text(rows, row, VERDICT)),
 			  .confirmed = rows_bool(rows, row, IS_CONFIRMED),
+			  .is_recent = !rows_bool(rows, row, IS_CONFIRMED),
 			  .same_binary = rows_bool(rows, row, SAME_BINARY) },
 		.is_triaged = rows_bool(rows, row, IS_TRIAGED),
 		.undone = NO_INDEX,

@@ -50,7 +50,8 @@ def assert_nothing_unused(database):
             SELECT FROM symbol_total WHERE block_id = item.block_id AND (slots >> slot - 1) & 1 = 1)) AS span_symbols,
         (SELECT count(*) FROM symbol WHERE id NOT IN (SELECT symbol_id FROM span_symbol)) AS symbols,
         (SELECT count(*) FROM code WHERE NOT EXISTS (SELECT FROM span_symbol WHERE code_key = key)) AS code,
-        (SELECT count(*) FROM test WHERE id NOT IN (SELECT test_id FROM result)) AS tests,
+        (SELECT count(*) FROM test WHERE id NOT IN (SELECT test_id FROM result)
+            AND NOT EXISTS (SELECT FROM step WHERE test_id = test.id AND status = 'confirmed')) AS tests,
         (SELECT count(*) FROM profile_detail WHERE profile_id NOT IN (SELECT id FROM profile)) AS details"""
     )
     assert not any(unused[0].values()), unused

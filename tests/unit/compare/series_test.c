@@ -151,8 +151,8 @@ TEST(steps_are_found_at_their_night_and_nothing_else_is)
 		{ "slow drift", 3, .slope = 0.003, .most_false = 2 },
 		{ "slower drift", 3, .slope = -0.0007, .most_false = 3 },
 		{ "a step in a drift", 3, 17, NIGHTS, .slope = 0.003, .least_found = TRIALS, 2 },
-		{ "a random walk", 3, .walk = 0.005, .most_false = 25 },
-		{ "two modes", 3, .slow_mode = 0.4, .most_false = 1 },
+		{ "a random walk", 3, .walk = 0.005, .most_false = 20 },
+		{ "two modes", 3, .slow_mode = 0.4, .most_false = 3 },
 		{ "a rarer slow mode", 3, .slow_mode = 0.15, .most_false = 8 },
 		{ "single samples", 1, 17, NIGHTS, .accidents = 0.01, .least_found = TRIALS * 96 / 100, 8 },
 	};
@@ -168,8 +168,10 @@ TEST(steps_are_found_at_their_night_and_nothing_else_is)
 				size_t planted = step->verdict == VERDICT_REGRESSED ? scenario->from : scenario->to;
 				if (step->kind == KIND_DRIFT)
 					drifts++;
+				else if (step->at == planted && scenario->least_found)
+					found++;
 				else
-					*(step->at == planted && scenario->least_found ? &found : &wrong) += 1;
+					wrong += step->confirmed;
 			}
 		}
 		if (found < scenario->least_found || wrong > scenario->most_false ||

@@ -1,0 +1,201 @@
+"""What the analysis lists, night after night, and what it never erases."""
+
+import datetime
+import random
+
+import pytest
+from support.recording import SYSROOT, costing
+from support.runs import report, write
+
+
+class Bot:
+    """Stores a night and analyses it, as a server would."""
+
+    def __init__(self, program, folder):
+        self.program, self.folder, self.random, self.order = program, folder, random.Random(4), 0
+
+    def noisy(self, level, noise=0.003, samples=3):
+        return [level * self.random.lognormvariate(0, noise) for _ in range(samples)]
+
+    def write(self, tests, folder=None, **fields):
+        self.order += 1
+        rows = [
+            {"name": name, **(value if isinstance(value, dict) else {"execution_time": value})}
+            for name, value in tests.items()
+        ]
+        content = report(self.order, rows, "bot", str(datetime.datetime(2024, 1, 1) + datetime.timedelta(self.order)))
+        content["machine"].update(fields)
+        return write((folder or self.folder) / f"{self.order}.json", content)
+
+    def night(self, tests, *options, **fields):
+        self.program.run("ingest", *options, self.write(tests, **fields))
+        self.program.run("worker", "--drain")
+
+    def levels(self, levels, **noise):
+        for level in levels:
+            self.night({"t": self.noisy(level, **noise), "other": self.noisy(1)})
+
+    def suite(self, count, common=1, **own):
+        return {f"t{n}": self.noisy((n + 1) * own.get(f"t{n}", common)) for n in range(count)}
+
+    def rows(self, *options):
+        return self.program.json("regressions", "--verdict", "regressed", *options)
+
+    def listed(self, *keys):
+        return sorted(tuple(row[key] for key in keys) for row in self.rows())
+
+
+@pytest.fixture
+def bot(perfledger, tmp_path):
+    return Bot(perfledger, tmp_path)
+
+
+def test_a_regression_that_lands_again_is_a_new_entry_and_the_first_stays_fixed(bot):
+    bot.levels([1] * 7 + [1.2] * 5 + [1, 1])
+    (first,) = bot.rows()
+    for _ in range(4):
+        bot.levels([1.2])
+        assert [row["order"] for row in bot.rows("--state", "open")] == ["15"]
+    assert bot.listed("order", "state", "fixed_order") == [("15", "new", None), ("8", "fixed", "13")]
+    assert first["id"] in [row["id"] for row in bot.rows()]
+
+
+def test_a_triaged_jump_that_was_a_spike_keeps_its_bug_and_becomes_fixed(perfledger, bot):
+    bot.levels([1] * 8 + [1.2])
+    (step,) = bot.rows()
+    perfledger.run("triage", step["id"], "--state", "acknowledged", "--bug", "https://bugs.example.org/1")
+    for _ in range(4):
+        bot.levels([1])
+        assert bot.listed("id", "bug") == [(step["id"], "https://bugs.example.org/1")]
+    assert bot.listed("state", "fixed_order") == [("fixed", "10")]
+
+
+def test_a_confirmed_regression_outlives_its_runs_and_can_still_be_fixed(perfledger, bot):
+    bot.levels([1] * 6 + [1.3] * 8)
+    before = bot.listed("id", "previous_order", "order", "ratio", "state")
+    for order in range(1, 10):
+        perfledger.run("delete", f"bot@{order}")
+    assert bot.listed("id", "previous_order", "order", "ratio", "state") == before != []
+    bot.levels([1, 1, 1])
+    assert bot.listed("id", "order", "state", "fixed_order") == [(before[0][0], "7", "fixed", "15")]
+
+
+def test_a_regression_whose_runs_are_replaced_by_good_ones_is_fixed(bot):
+    bot.levels([1] * 8 + [1.3] * 3)
+    (step,) = bot.rows()
+    bot.order = 8
+    for _ in range(3):
+        bot.night({"t": bot.noisy(1), "other": bot.noisy(1)}, "--merge", "replace")
+    assert bot.listed("id", "state") == [(step["id"], "fixed")]
+
+
+def test_a_regression_opens_again_when_the_runs_that_fixed_it_are_deleted(perfledger, bot):
+    bot.levels([1] * 8 + [1.3] * 7 + [1] * 2)
+    assert bot.listed("state") == [("fixed",)]
+    perfledger.run("delete", "bot@17")
+    perfledger.run("delete", "bot@16")
+    assert bot.listed("state") == [("new",)]
+
+
+def test_bisecting_moves_an_entry_and_keeps_its_id(bot):
+    for bot.order in range(0, 200, 20):
+        bot.levels([1.2 if bot.order >= 133 else 1])
+    (step,) = bot.rows()
+    for bot.order in [130, 135, 132, 134, 133, 131, 129]:
+        bot.levels([1.2 if bot.order >= 133 else 1])
+    assert bot.listed("id", "previous_order", "order") == [(step["id"], "133", "134")]
+
+
+def test_a_long_creep_is_one_drift_that_grows(perfledger, bot):
+    ids = set()
+    for _ in range(30):
+        nights = [bot.write({"t": bot.noisy(1.002 ** (bot.order + 1)), "other": bot.noisy(1)}) for _ in range(5)]
+        perfledger.run("ingest", *nights)
+        ids |= {row["id"] for row in bot.rows()}
+    (drift,) = bot.rows()
+    assert (len(ids), drift["kind"], drift["status"]) == (1, "drift", "confirmed")
+    assert int(drift["order"]) < 8 and int(drift["last_order"]) > 145
+    assert drift["ratio"] == pytest.approx(1.002**150, abs=0.04)
+
+
+def test_a_test_that_keeps_failing_is_listed_until_it_passes(bot):
+    def nights(outcomes):
+        for fails in outcomes:
+            tests = {"t": fails, "always": True, "flaky": bot.order % 3 > 0, "good": False}
+            bot.night({name: {"execution_status": 1} if fails else bot.noisy(1) for name, fails in tests.items()})
+
+    nights([False] * 4 + [True] + [False] * 5 + [True] * 2)
+    assert bot.listed("test", "kind", "order", "status") == [("t", "failure", "11", "provisional")]
+    nights([True] * 2)
+    assert bot.listed("test", "status", "state") == [("t", "confirmed", "new")]
+    nights([False])
+    assert bot.listed("test", "state", "fixed_order") == [("t", "fixed", "15")]
+
+
+def test_a_move_of_the_suite_is_one_entry_beside_the_test_that_stands_out(perfledger, bot):
+    for order in range(1, 19):
+        bot.night(bot.suite(40, 1.06, t0=1.5, t1=1) if order >= 15 else bot.suite(40))
+    assert [
+        (test, kind, order, round(ratio, 2))
+        for test, kind, order, ratio in bot.listed("test", "kind", "order", "ratio")
+    ] == [
+        ("(all tests)", "suite", "15", 1.06),
+        ("t0", "step", "15", pytest.approx(1.5, abs=0.011)),
+    ]
+    assert perfledger.json("regressions", "--verdict", "improved") == []
+    assert perfledger.json("diff", "bot@15")["summary"]["regressed"] == 39
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_another_processor_is_one_entry_however_unequal_its_speeds(perfledger, bot, count):
+    speeds = {f"t{n}": bot.random.uniform(0.9, 1.6) for n in range(count)}
+    for order in range(1, 19):
+        tests = bot.suite(count, **(speeds if order >= 14 else {}))
+        rows = {name: {"execution_time": times, "compile_time": times[0]} for name, times in tests.items()}
+        bot.night(rows, cpu="AB"[order >= 14], os="Linux")
+    rows = perfledger.json("regressions")
+    assert [(row["kind"], row["order"], row["status"], row["machine_changes"]) for row in rows] == [
+        ("suite", "14", "confirmed", ["cpu"])
+    ]
+
+
+def test_a_test_that_runs_weekly_has_its_step_confirmed(perfledger, bot):
+    for week in range(5):
+        for day in range(20 if week == 3 else 7):
+            tests = {"daily": bot.noisy(1)}
+            if day == 0:
+                tests["weekly"] = bot.noisy(1.5 if week >= 3 else 1)
+            perfledger.run("ingest", bot.write(tests))
+        perfledger.run("worker", "--drain")
+    assert bot.listed("test", "order", "status") == [("weekly", "22", "confirmed")]
+
+
+@pytest.mark.parametrize(
+    "time_noise, time_ratio, wanted",
+    [(0.6, 1.5, ["profile_time"]), (0.003, 1.5, ["execution_time"]), (0.003, 1, [])],
+    ids=["noisy times", "both show it", "precise times refute it"],
+)
+def test_times_and_profiles_are_both_followed_and_give_one_entry(
+    perfledger, bot, tmp_path, time_noise, time_ratio, wanted
+):
+    for order in range(1, 17):
+        folder, is_slow = tmp_path / str(order), order >= 11
+        costs = {"parse": 2000 + bot.random.randrange(20), "transform": 3000 if is_slow else 1000}
+        costing(folder / "t.perf_data", **costs)
+        bot.write({"t": bot.noisy(time_ratio if is_slow else 1, time_noise, samples=1)}, folder)
+        perfledger.run("ingest", "--symfs", SYSROOT, folder)
+    assert [row["metric"] for row in bot.rows()] == wanted
+    assert all(row["order"] == "11" and row["culprits"][0]["name"] == "transform" for row in bot.rows())
+
+
+def test_a_provisional_entry_is_unconfirmed_in_its_own_comparison(perfledger, bot, database):
+    bot.levels([1] * 12, noise=0.02)
+    database.execute(
+        """INSERT INTO step (machine_id, test_id, metric, previous_order_id, order_id, before, after, verdict, status,
+            same_binary)
+        SELECT machine.id, test.id, 'execution_time', earlier.id, later.id, 1, 1.05, 'regressed', 'provisional', false
+        FROM machine, test, run_order earlier, run_order later
+        WHERE test.name = 't' AND earlier.name = '9' AND later.name = '10'"""
+    )
+    first = perfledger.json("diff", "bot@10")["tests"][0]
+    assert (first["name"], first["verdict"], first["metrics"][0]["finding"]) == ("t", "unchanged", "unconfirmed")

@@ -1,0 +1,126 @@
+/* Generated machines of the kinds that real teams have, replayed night by night. */
+#include <math.h>
+
+#include "compare/history/entries.h"
+#include "tests/support/histories.h"
+
+enum { TESTS = 30, NIGHTS = 100, WINDOW = 64, SETTLED = 25, KINDS = 4, SEEDS = 3 };
+/* The analysis updates only the entries of so many nights. */
+enum { UPDATED = 16 };
+/* Every test of the first half gets 15% slower once. */
+enum { PLANTED = TESTS / 2 };
+
+struct machine {
+	const char *name;
+	double pool;	/* How much the tests' speeds differ between the kinds of runner. */
+	double wobble;	/* The deviation of a common factor, to which the tests respond unequally. */
+	double spikes;	/* The share of values that are disturbed. */
+	size_t slowest; /* The most runs after which a step must be confirmed. */
+	double at_once; /* The least share of steps that the night's comparison must find or suspect. */
+};
+
+static size_t planted_night(size_t test)
+{
+	return test < PLANTED ? SETTLED + 5 + 4 * test : SIZE_MAX;
+}
+
+static void generate(const struct machine *machine, struct random *random, struct point points[TESTS][NIGHTS])
+{
+	size_t kinds[NIGHTS];
+	double common[NIGHTS];
+	for (size_t night = 0; night < NIGHTS; night++) {
+		kinds[night] = random_below(random, KINDS);
+		common[night] = machine->wobble * random_normal(random);
+	}
+	for (size_t test = 0; test < TESTS; test++) {
+		double offsets[KINDS], response = 0.4 + 1.2 * random_unit(random);
+		for (size_t kind = 0; kind < KINDS; kind++)
+			offsets[kind] = machine->pool * ((double)kind + random_normal(random));
+		for (size_t night = 0; night < NIGHTS; night++) {
+			double y = offsets[kinds[night]] + response * common[night] + 0.005 * random_normal(random);
+			y += night >= planted_night(test) ? 0.14 : 0;
+			y += random_unit(random) < machine->spikes ? 0.05 + 0.3 * random_unit(random) : 0;
+			points[test][night] = (struct point){ .best = (double)(test + 1) * exp(y), .samples = 1 };
+		}
+	}
+}
+
+struct score {
+	size_t confirmed, noticed, red_nights;
+	bool has_false_entry[TESTS + 1];
+};
+
+static void score_entries(const struct machine *machine, const struct entries *found, size_t first, size_t night,
+			  struct score *score)
+{
+	vector_for_each(entry, found) {
+		size_t test = MIN(entry->test, TESTS), at = first + entry->step.at, planted = planted_night(test);
+		if (!entry->step.confirmed || at < SETTLED || at + UPDATED < night)
+			continue;
+		if (at + 1 < planted || at > planted + 1)
+			score->has_false_entry[test] = true;
+		else
+			score->confirmed += night == planted + machine->slowest;
+	}
+}
+
+static void replay_night(const struct machine *machine, struct point points[TESTS][NIGHTS], size_t night,
+			 struct score *score)
+{
+	static const uint32_t fields[WINDOW];
+	size_t columns = MIN(night + 1, WINDOW), first = night + 1 - columns;
+	const struct point *tests[TESTS];
+	for (size_t test = 0; test < TESTS; test++)
+		tests[test] = points[test] + first;
+	struct test_sample sample = test_sample_of(TESTS, columns);
+	sample.tests = tests;
+	struct entry_search search = {
+		.rows = &(struct entry_row){ .family = 0 }, .row_count = 1, .columns = columns, .machine_fields = fields
+	};
+	entry_search_begin(&search, &sample);
+	struct run_pair pair = run_pair_of(search.models, columns - 2, columns - 1);
+	bool is_red = false;
+	for (size_t test = 0; test < TESTS; test++) {
+		entry_search_add_test(&search, test, tests[test]);
+		struct metric_change change = metric_compare(&pair, tests[test]);
+		if (night == planted_night(test))
+			score->noticed += change.verdict == VERDICT_REGRESSED || change.finding == FINDING_UNCONFIRMED;
+		else
+			is_red |= change.verdict == VERDICT_REGRESSED;
+	}
+	score->red_nights += is_red;
+	entry_search_end(&search);
+	score_entries(machine, &search.found, first, night, score);
+	entry_search_clear(&search);
+}
+
+TEST(steps_are_told_and_what_the_machine_does_is_not)
+{
+	static const struct machine machines[] = {
+		{ "steady", .slowest = 1, .at_once = 1 },
+		{ "a pool", .pool = 0.1, .slowest = 5, .at_once = 0.9 },
+		{ "a common factor", .wobble = 0.04, .slowest = 5, .at_once = 0.9 },
+		{ "spikes", .spikes = 0.02, .slowest = 5, .at_once = 0.6 },
+	};
+	static struct point points[TESTS][NIGHTS];
+	for (const struct machine *machine = machines; machine < machines + COUNT_OF(machines); machine++) {
+		size_t confirmed = 0, noticed = 0, red_nights = 0, false_entries = 0;
+		for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+			struct score score = { 0 };
+			generate(machine, &(struct random){ seed }, points);
+			for (size_t night = SETTLED; night < NIGHTS; night++)
+				replay_night(machine, points, night, &score);
+			confirmed += score.confirmed;
+			noticed += score.noticed;
+			red_nights += score.red_nights;
+			for (size_t test = 0; test <= TESTS; test++)
+				false_entries += score.has_false_entry[test];
+		}
+		if (confirmed + 1 < SEEDS * PLANTED || (double)noticed < machine->at_once * SEEDS * PLANTED ||
+		    50 * red_nights > SEEDS * (NIGHTS - SETTLED) || false_entries > 1)
+			fail_msg("%s: %zu confirmed and %zu noticed of %d, %zu red nights, %zu false entries",
+				 machine->name, confirmed, noticed, SEEDS * PLANTED, red_nights, false_entries);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(steps_are_told_and_what_the_machine_does_is_not))
