@@ -12,7 +12,8 @@ static struct profile *profile_of(const char *text)
 		vector_push(&profile->symbols, { .binary = (uint32_t)profile->binaries.count,
 						 .name = "work",
 						 .costs = profile_new_costs(profile) });
-		vector_push(&profile->binaries, { .path = path, .build_id = build_id });
+		vector_push(&profile->binaries,
+			    { .path = path, .build_id = build_id, .costs = profile_new_costs(profile) });
 	}
 	return profile;
 }
