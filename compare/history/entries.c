@@ -95,17 +95,24 @@ void entry_search_begin(struct entry_search *search, const struct test_sample *s
 	}
 }
 
-/* The suite's entries come first. */
+/*
+ * The suite's step at a column, unless it is one side of a short stay: a test's lasting change is then its own. The
+ * suite's entries come first.
+ */
 static const struct entry *suite_step_at(const struct entry_search *search, size_t row, size_t column)
 {
+	const struct entry *found = NULL;
+	bool seen[VERDICTS] = { 0 };
 	vector_for_each(entry, &search->found) {
 		if (entry->test != NO_TEST)
 			break;
-		if (entry->step.kind == KIND_STEP && entry->step.at == column &&
-		    search->rows[entry->row].family == search->rows[row].family)
-			return entry;
+		if (entry->step.kind != KIND_STEP || search->rows[entry->row].family != search->rows[row].family)
+			continue;
+		found = entry->step.at == column ? entry : found;
+		seen[entry->step.verdict] |=
+			entry->step.at <= column + LONGEST_SPIKE && column <= entry->step.at + LONGEST_SPIKE;
 	}
-	return NULL;
+	return seen[VERDICT_REGRESSED] && seen[VERDICT_IMPROVED] ? NULL : found;
 }
 
 /* Where the suite moved too, adds that to the step. False if the suite's entry says all that there is to say. */

@@ -8,7 +8,7 @@
 /* A change of state is the machine's if it is at most so many times as large as two that came and went. */
 #define DEPARTURE_MARGIN 2.5
 /* Two runs are in one state if their tests' changes scatter at most so many times as much as usual, or under this. */
-#define STATE_LIMIT 2.1
+#define STATE_LIMIT 2.0
 #define LEAST_SCATTER 0.004
 /* A run is held against so many of a state's latest runs. */
 enum { COMPARED_RUNS = 3 };

@@ -25,7 +25,7 @@
  * levels, the hops are mere noise, which has been allowed for already.
  */
 #define TWO_LEVEL_STAYS 0.002
-#define NOISY_STAYS 0.15
+#define NOISY_STAYS 0.3
 /* A stay that is no longer than a spike must be so many standard errors high. */
 #define EARLY_Z 9
 #define LEAST_SAME_BINARY_CHANGE 0.03
@@ -186,7 +186,7 @@ static bool keeps_hopping(const struct segments *segments, const struct cut *cut
 	}
 	double staying = ((double)stays + 1) / ((double)stays + (double)hops / 2 + 2);
 	double expected = (double)hops / 2 * pow(staying, fdim((double)(to - from), 1 + 2 * (double)breaks));
-	return hops > 3 && expected > (4 * between <= hops ? TWO_LEVEL_STAYS : NOISY_STAYS);
+	return hops > 3 && expected > (4 * between + 4 <= hops ? TWO_LEVEL_STAYS : NOISY_STAYS);
 }
 
 bool segments_believe(const struct segments *segments, const struct series *series, size_t from, size_t to, double size)
