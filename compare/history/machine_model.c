@@ -270,6 +270,8 @@ void machine_model_fit(struct machine_model *model, const struct test_sample *sa
 	for (size_t test = 0; test < count; test++) {
 		struct spikes spikes;
 		remove_machine(model, SIZE_MAX, &raw[test]);
+		if (raw[test].noise.is_count)
+			continue;
 		spikes_find(&raw[test], &spikes);
 		spike_record_add(&model->spikes, &spikes);
 		runs += raw[test].count;

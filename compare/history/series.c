@@ -13,6 +13,8 @@
 /* A change of more than so many deviations is a step or a spike, and does not count as noise. */
 #define OUTSIZED_DEVIATIONS 3.3
 enum { ENOUGH_CHANGES = 6 };
+/* Smaller whole numbers may be the ticks of a coarse timer. */
+enum { LEAST_COUNT = 100 };
 
 static bool is_usable(struct point point)
 {
@@ -152,7 +154,9 @@ static bool is_exact(const struct series *series)
 void series_measure_noise(struct series *series, size_t judged)
 {
 	if (is_exact(series)) {
-		series->noise = (struct noise){ LEAST_DEVIATION, 1000 };
+		double value = series->count ? point_at(series, 0).best : 0;
+		series->noise = (struct noise){ LEAST_DEVIATION, 1000,
+						.is_count = value >= LEAST_COUNT && value == rint(value) };
 		return;
 	}
 	struct noise within = noise_within_runs(series);

@@ -16,6 +16,7 @@ enum { LONGEST_SPIKE = 5 };
 struct noise {
 	double deviation; /* Of one run's value, on the series' scale. */
 	double freedom;	  /* The estimate's degrees of freedom. 0 if there is no estimate. */
+	bool is_count;	  /* Whole numbers that repeat to the digit, such as sizes: no machine disturbs them. */
 };
 
 /* The runs that have samples and did not fail, on a scale where a difference is a relative change and up is worse. */

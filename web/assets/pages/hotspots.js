@@ -9,6 +9,7 @@ import { card, figures, heading, notice } from "../ui/layout.js";
 import { changeMark, shareBar, symbolName } from "../ui/marks.js";
 import { empty, later } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
+import { metricMark } from "../ui/verdicts.js";
 
 /** @typedef {import("../lib/url.js").TestInRun} TestInRun */
 
@@ -167,7 +168,7 @@ function summary({ tests: [test], metrics }, profile, event, changed) {
     const { unit } = metrics.find(({ name }) => name === metric.name) ?? {};
     return {
       label: metric.name,
-      value: metric.before == null ? quantity(metric.after, unit) : changeMark(metric),
+      value: metric.before == null ? quantity(metric.after, unit) : metricMark(metric),
       detail: metric.before != null && `${quantity(metric.before, unit)} → ${quantity(metric.after, unit)}`,
     };
   });

@@ -2,7 +2,7 @@
 import { h } from "../lib/dom.js";
 import { change, plural, quantity, revision } from "../lib/format.js";
 import { functionLink, historyLink, link, runLink } from "../lib/url.js";
-import { badge, changeMark, marked, symbolName, verdictCounts, testName, timeAgo } from "./marks.js";
+import { badge, changeMark, marked, sameCodeBadge, symbolName, verdictCounts, testName, timeAgo } from "./marks.js";
 
 /** @typedef {import("./table.js").Column<Api["Change"]>} Column */
 
@@ -38,7 +38,7 @@ function culprits(step) {
     const testInRun = run == null ? null : { run, before: step.previous_run, test: step.test };
     return [
       symbolName(culprit.name, testInRun ? functionLink(testInRun, culprit, culprit.event) : undefined),
-      culprit.same_code && [" ", badge("same-code", "Its instructions are the same on both sides")],
+      culprit.same_code && [" ", sameCodeBadge()],
     ];
   });
   const fields = step.machine_values.map(fieldChange).map((title) => h("span", { title }, title));

@@ -74,3 +74,7 @@ export function shareBar(share, text, tone = "") {
 /** A machine with the field `generated` says that its numbers were not measured.
  * @param {Record<string, unknown> | null | undefined} fields */
 export const generatedBadge = (fields) => (fields?.generated ? badge("generated", String(fields.generated)) : null);
+
+export function sameCodeBadge() {
+  return badge("same-code", "Its instructions are the same on both sides");
+}

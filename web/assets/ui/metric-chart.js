@@ -82,7 +82,13 @@ function drawMarks(plot, axis, lines) {
       ctx.beginPath();
       ctx.arc(x, y, 5.5 * pixel, 0, 2 * Math.PI);
       ctx.stroke();
-      if (index === 0) write(`${shape} ${change(step.ratio)}${step.last_order ? " drift →" : ""}`, tone, position, bbox.top - 2 * pixel);
+      if (index === 0)
+        write(
+          `${shape} ${change(step.ratio)}${step.last_order ? " drift →" : ""}`,
+          tone,
+          position,
+          bbox.top - 2 * pixel,
+        );
     }
     for (const point of history.points)
       if (point.failed) write("✕", "bad", axis.positions.get(point.order) ?? -1, bbox.top + bbox.height - 8 * pixel);

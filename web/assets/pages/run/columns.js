@@ -2,7 +2,7 @@
 import { h } from "../../lib/dom.js";
 import { change, percent, quantity } from "../../lib/format.js";
 import { functionLink, historyLink, hotspotsLink } from "../../lib/url.js";
-import { badge, marked, symbolName, testName } from "../../ui/marks.js";
+import { badge, marked, sameCodeBadge, symbolName, testName } from "../../ui/marks.js";
 import { sparkline } from "../../ui/sparkline.js";
 import { aspectOf, gateBadge, judgedRatio, metricMark, metricReason } from "../../ui/verdicts.js";
 
@@ -56,6 +56,7 @@ export function testColumns(comparison, showsMetric) {
       gateBadge(test, metric),
       culprit && symbolName(culprit.name, functionLink(testInRunOf(comparison, test.name), culprit, culprit.event)),
       culprit?.ratio != null && h("span", { class: "faint" }, change(culprit.ratio)),
+      culprit?.same_code && sameCodeBadge(),
       metric && (!culprit || metric.confirmed) && metricReason(metric, history(row)),
       !culprit && note,
     ];
