@@ -54,6 +54,9 @@ static struct run_jump judge(const struct run_pair *pair, struct series *series,
 		series->spread[from] = series->spread[to] = 1;
 	}
 	struct run_jump jump = run_jump_judge(series, &pair->model->spikes, from, to);
+	/* Spikes strike single tests, so they do not explain what most tests did at once. */
+	if (pair->is_real_change && jump.finding == FINDING_UNCONFIRMED && machine / jump.size > 0.5)
+		jump.finding = FINDING_CHANGED;
 	bool is_quiet = jump.finding == FINDING_WITHIN_NOISE || jump.finding == FINDING_TOO_SMALL;
 	if (is_quiet && !pair->is_real_change &&
 	    fabs(jump.size + machine) > fmax(jump.limit, series_least_change(series, from)) &&

@@ -10,7 +10,7 @@ enum { SAME_STEP_DISTANCE = 3, SAME_DRIFT_DISTANCE = 16 };
 #define OWN_STEP_SCATTERS 3
 /* The reported time refutes a step in a profile's total if it falls short of it by so many standard errors. */
 #define REFUTING_Z 2.5
-/* Until a machine has had so many runs, a second processor may as well be the start of a pool. */
+/* Within fewer runs than this, a second processor may as well be part of a pool. */
 enum { LEAST_RUNS_FOR_MACHINE_CHANGE = 13 };
 
 size_t step_distance(const struct step *a, const struct step *b)
@@ -186,6 +186,17 @@ static bool sum_up(const struct entry_search *search, size_t column, struct entr
 	return false;
 }
 
+/* Whether the fields that end or begin at this column were only a short stay between two others that are alike. */
+static bool is_pool(const struct entry_search *search, size_t column)
+{
+	const uint32_t *fields = search->machine_fields;
+	for (size_t away = 1; away < LEAST_RUNS_FOR_MACHINE_CHANGE; away++)
+		if ((away < column && fields[column - 1 - away] == fields[column]) ||
+		    (column + away < search->columns && fields[column + away] == fields[column - 1]))
+			return true;
+	return false;
+}
+
 static void fold_machine_change(struct entry_search *search, size_t column)
 {
 	struct entry whole;
@@ -196,10 +207,8 @@ static void fold_machine_change(struct entry_search *search, size_t column)
 		if (!is_step_at(entry, column))
 			search->found.items[kept++] = *entry;
 	search->found.count = kept;
-	/* Going back to a processor that the machine has had before is what a pool does. */
-	for (size_t earlier = 0; earlier < column; earlier++)
-		if (search->machine_fields[earlier] == search->machine_fields[column])
-			return;
+	if (is_pool(search, column))
+		return;
 	whole.step.confirmed &= search->columns >= LEAST_RUNS_FOR_MACHINE_CHANGE;
 	vector_push(&search->found, whole);
 }

@@ -16,7 +16,9 @@ static size_t find_match(const struct timeline *timeline, size_t sorted, const s
 	size_t end = timeline_first_step(timeline, sorted, test_id, family + 1);
 	for (size_t at = timeline_first_step(timeline, sorted, test_id, family); at < end; at++) {
 		const struct stored_step *stored = &timeline->steps.items[at];
-		size_t distance = stored->is_matched ? SIZE_MAX : step_distance(&stored->step, &entry->step);
+		bool has_ended = stored->step.kind == KIND_DRIFT && stored->fixed <= entry->step.at;
+		size_t distance =
+			stored->is_matched || has_ended ? SIZE_MAX : step_distance(&stored->step, &entry->step);
 		if (distance < least) {
 			least = distance;
 			nearest = at;

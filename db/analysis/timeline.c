@@ -18,40 +18,50 @@ static size_t find_order(const struct timeline *timeline, int64_t order_id)
 	return at == kh_end(timeline->index_of_order) ? NO_INDEX : kh_value(timeline->index_of_order, at);
 }
 
-/*
- * For a deleted order, the index of the first that followed it and is still there, or the count of orders if none is.
- * NO_INDEX if an earlier analysis has dealt with the deletion.
- */
-static size_t find_follower(const struct timeline *timeline, const struct rows *due, int64_t order_id)
+/* Where each order in `due` is now. A deleted one is where its follower is, or past the last if it had none. */
+struct due_places {
+	const struct timeline *timeline;
+	struct kh_order_s *followers; /* From a deleted order's id to that of the next, or 0. */
+};
+
+static void due_places_clear(struct due_places *places)
 {
-	for (size_t hops = 0; hops < rows_count(due); hops++) {
-		size_t row = 0;
-		while (row < rows_count(due) && rows_i64(due, row, 0) != order_id)
-			row++;
-		if (row == rows_count(due))
-			break;
-		if (rows_is_null(due, row, 1))
-			return timeline->orders.count;
-		order_id = rows_i64(due, row, 1);
-		if (find_order(timeline, order_id) != NO_INDEX)
-			return find_order(timeline, order_id);
+	kh_destroy(order, places->followers);
+}
+
+static void list_followers(struct due_places *places, const struct rows *due)
+{
+	places->followers = kh_init(order);
+	for (size_t row = 0; row < rows_count(due); row++) {
+		int added;
+		khiter_t at = kh_put(order, places->followers, (uint64_t)rows_i64(due, row, 0), &added);
+		/* An order also has a row from when it was stored, and was the last. */
+		if (added || !rows_is_null(due, row, 1))
+			kh_value(places->followers, at) = (size_t)rows_i64(due, row, 1);
+	}
+}
+
+/* NO_INDEX for an order whose deletion an earlier analysis has dealt with. */
+static size_t find_place(const struct due_places *places, int64_t order_id)
+{
+	for (size_t hops = 0; hops <= kh_size(places->followers); hops++) {
+		size_t index = find_order(places->timeline, order_id);
+		khiter_t at = kh_get(order, places->followers, (uint64_t)order_id);
+		if (index != NO_INDEX || at == kh_end(places->followers))
+			return index;
+		order_id = (int64_t)kh_value(places->followers, at);
+		if (!order_id)
+			return places->timeline->orders.count;
 	}
 	return NO_INDEX;
 }
 
-static void mark_changed_orders(struct timeline *timeline, const struct rows *due)
+static void mark_changed_orders(struct timeline *timeline, const struct due_places *places, const struct rows *due)
 {
 	for (size_t row = 0; row < rows_count(due) && timeline->orders.count; row++) {
-		size_t index = find_order(timeline, rows_i64(due, row, 0));
-		/*
-		 * A deleted order is not in the timeline, so mark the order that followed it, or the last one if none
-		 * did. If that follower was deleted too, it has a row of its own in `due`, which marks the same place.
-		 */
-		if (index == NO_INDEX)
-			index = rows_is_null(due, row, 1) ? timeline->orders.count - 1
-							  : find_order(timeline, rows_i64(due, row, 1));
+		size_t index = find_place(places, rows_i64(due, row, 0));
 		if (index != NO_INDEX)
-			timeline->orders.items[index].changed = true;
+			timeline->orders.items[MIN(index, timeline->orders.count - 1)].changed = true;
 	}
 }
 
@@ -104,8 +114,8 @@ enum {
 	PLACE_COLUMN
 };
 
-static void read_places(const struct timeline *timeline, const struct rows *due, const struct rows *rows, size_t row,
-			struct stored_step *stored)
+static void read_places(const struct timeline *timeline, const struct due_places *due, const struct rows *rows,
+			size_t row, struct stored_step *stored)
 {
 	size_t places[PLACES];
 	for (enum step_place place = 0; place < PLACES; place++) {
@@ -116,7 +126,7 @@ static void read_places(const struct timeline *timeline, const struct rows *due,
 	struct step *step = &stored->step;
 	step->at = places[PLACE_AT];
 	if (step->at == NO_INDEX)
-		step->at = find_follower(timeline, due, stored->deleted_orders[PLACE_AT]);
+		step->at = find_place(due, stored->deleted_orders[PLACE_AT]);
 	if (step->at == NO_INDEX)
 		step->at = places[PLACE_PREVIOUS] == NO_INDEX ? 0 : places[PLACE_PREVIOUS] + 1;
 	step->previous = places[PLACE_PREVIOUS] < step->at ? places[PLACE_PREVIOUS] : step->at - 1;
@@ -129,8 +139,8 @@ static void read_places(const struct timeline *timeline, const struct rows *due,
 	}
 }
 
-static struct stored_step read_step(const struct timeline *timeline, const struct rows *due, const struct rows *rows,
-				    size_t row)
+static struct stored_step read_step(const struct timeline *timeline, const struct due_places *due,
+				    const struct rows *rows, size_t row)
 {
 	enum step_kind kind = step_kind_named(rows_text(rows, row, KIND));
 	if (kind == KIND_SUITE)
@@ -181,11 +191,13 @@ struct error *timeline_load(struct db *db, int64_t machine_id, const struct rows
 	timeline->index_of_order = kh_init(order);
 	TRY(measures_load(db, rows_text(suite, 0, 0), &timeline->measures));
 	TRY(load_orders(db, timeline));
-	mark_changed_orders(timeline, due);
+	__attribute__((cleanup(due_places_clear))) struct due_places places = { .timeline = timeline };
+	list_followers(&places, due);
+	mark_changed_orders(timeline, &places, due);
 	SCOPED(rows) steps = NULL;
 	TRY(db_query(db, steps_sql, DB_ARGS(db_i64(machine_id)), &steps));
 	for (size_t row = 0; row < rows_count(steps); row++)
-		vector_push(&timeline->steps, read_step(timeline, due, steps, row));
+		vector_push(&timeline->steps, read_step(timeline, &places, steps, row));
 	timeline_sort_steps(timeline);
 	*out = TAKE(timeline);
 	return NULL;

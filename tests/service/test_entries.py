@@ -199,3 +199,41 @@ def test_a_provisional_entry_is_unconfirmed_in_its_own_comparison(perfledger, bo
     )
     first = perfledger.json("diff", "bot@10")["tests"][0]
     assert (first["name"], first["verdict"], first["metrics"][0]["finding"]) == ("t", "unchanged", "unconfirmed")
+
+
+def test_a_processor_that_comes_back_fixes_its_entry(bot):
+    for cpu in "A" * 14 + "B" * 14 + "A" * 4:
+        bot.night(bot.suite(10, 1.2 if cpu == "B" else 1), cpu=cpu)
+    assert bot.listed("kind", "order", "state", "fixed_order") == [("suite", "15", "fixed", "29")]
+
+
+def test_a_named_pool_gives_no_entry_however_it_begins(perfledger, bot):
+    for cpu in "AAAABBBAAAAAAABBBBBBBA":
+        bot.night(bot.suite(10, 1.2 if cpu == "B" else 1), cpu=cpu)
+    assert perfledger.json("regressions") == []
+
+
+def test_a_slowdown_of_all_tests_fails_the_gate_of_a_spiky_machine(perfledger, bot):
+    def tests(common):
+        spikes = {f"t{n}": bot.random.uniform(1.1, 1.6) for n in range(100) if bot.random.random() < 0.02}
+        return bot.suite(100, common, **spikes)
+
+    perfledger.run("ingest", *[bot.write(tests(1.2 if night == 30 else 1)) for night in range(31)])
+    perfledger.run("diff", "--fail-on-regression", "bot@30")
+    perfledger.run("diff", "--fail-on-regression", "bot@31", status=3)
+
+
+def test_a_size_is_never_doubted_for_other_tests_reverts(perfledger, bot):
+    def size(night, test):
+        return 5000 + (500 if night == 3 + 2 * test and test < 4 else 100 if (night, test) == (14, 9) else 0)
+
+    nights = [{f"t{test}": {"code_size": size(night, test)} for test in range(10)} for night in range(15)]
+    perfledger.run("ingest", *[bot.write(tests) for tests in nights])
+    first = perfledger.json("diff", "bot@15")["tests"][0]
+    assert (first["name"], first["verdict"]) == ("t9", "regressed")
+
+
+def test_any_text_in_a_machines_field_is_compared(bot):
+    for night in range(10):
+        bot.night({"t": bot.noisy(1.3 if night >= 7 else 1)}, note="a\0b" if night >= 7 else "plain")
+    assert bot.listed("order", "machine_changes") == [("8", ["note"])]
