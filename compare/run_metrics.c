@@ -37,6 +37,10 @@ static void fit_row(void *context, size_t row)
 	for (size_t i = 0; i < sample.count; i++)
 		tests[i] = points_of(work, &runs->tests[test_sample_pick(&sample, i)], row, space + i * runs->columns);
 	sample.tests = tests;
+	uint32_t fields[SERIES_LIMIT] = { 0 };
+	for (size_t column = 0; runs->machine_fields && column < runs->history; column++)
+		fields[column + work->is_rotated] = runs->machine_fields[column];
+	sample.machine_fields = fields;
 	struct row_model *fit = &work->rows[row];
 	struct metric_traits total = { .follows_binary = true };
 	machine_model_fit(&fit->model, &sample, 0, row < runs->metric_count ? runs->metrics[row].traits : total);

@@ -44,6 +44,7 @@ struct compared_runs {
 	const struct compared_test *tests;
 	size_t test_count;
 	size_t columns, history, column[SIDES]; /* column[BEFORE] may be NO_COLUMN. */
+	const uint32_t *machine_fields;		/* For each column, a fingerprint of them. May be NULL. */
 	struct evidence_source *evidence;	/* Where more can be learnt about the profiles' functions, or NULL. */
 	bool profiles_left_out;			/* They give no verdict, and only name culprits. */
 	/* Or NULL for all. The other tests then only show what the machine did, and need no names or profiles. */

@@ -21,8 +21,8 @@ enum { FIRST_STREAK = 7, PERFECT_STREAK = 6, LATER_STREAK = 3, MANY_ARRIVALS = 2
 enum { OVERTAKEN_ORDERS = 2 };
 /* A step is confirmed within so many more orders. */
 enum { CONFIRMING_ORDERS = 5 };
-/* The analysis looks back so far, for a test that seldom runs. */
-enum { RECENT_ORDERS = 64 };
+/* That and a bisection fit into so many. For a test that seldom runs, the analysis looks back further. */
+enum { RECENT_ORDERS = 16, ANALYSED_ORDERS = 64 };
 
 /* The highest places that have arrived, the highest first. */
 struct leaders {
@@ -175,7 +175,7 @@ struct news arrivals_news(const struct arrivals *arrivals, double live_since, do
 	const struct arrival *witness = NULL, *next = all + arrivals->list.count;
 	size_t earlier = 0;
 	/* What lies before the first order that arrived can only be a backfill. */
-	size_t oldest = MAX(all[0].place, trigger->place - MIN(trigger->place, RECENT_ORDERS));
+	size_t oldest = MAX(all[0].place, trigger->place - MIN(trigger->place, ANALYSED_ORDERS));
 	for (size_t place = arrivals->first.count; place-- > oldest;) {
 		for (; next > all && (!next[-1].is_newest || next[-1].place >= place); next--) {
 			if (is_live_since(next - 1, live_since)) {
@@ -186,6 +186,11 @@ struct news arrivals_news(const struct arrivals *arrivals, double live_since, do
 		const struct arrival *first = all + arrivals->first.items[place];
 		if (!witness || (first < witness && ++earlier > CONFIRMING_ORDERS))
 			continue;
+		if (place + RECENT_ORDERS < trigger->place) {
+			if (first->stored <= seen_until)
+				vector_push(&news.orders, { first->order_id, trigger->stored });
+			continue;
+		}
 		/* The end of a backfill is news only if it took a live run to confirm it. */
 		vector_push(&news.orders, { first->order_id, earlier ? witness->stored : live_since });
 	}

@@ -17,6 +17,7 @@
 /* Everything that one comparison loads. `runs` refers to the rest. */
 struct inputs {
 	int64_t machine_id; /* Of the later run. */
+	uint32_t machine_fields[HISTORY_RUNS];
 	struct measures *measures;
 	struct metric_matrix *matrix;
 	struct rows *names;
@@ -111,15 +112,15 @@ static struct error *load_sides(struct db *db, const struct comparison_query *qu
 static struct error *load_matrix(struct db *db, const struct comparison_query *query, struct inputs *inputs)
 {
 	static const char sql[] =
-		"SELECT id, machine_id"
+		"SELECT id, machine_id, " MACHINE_FIELDS_FINGERPRINT
 		" FROM (SELECT near.*, at.machine_id, row_number() OVER (ORDER BY later, near.position, near.id) number"
 		"  FROM run at, LATERAL ("
-		"   (SELECT id, position, false later"
+		"   (SELECT id, position, machine_fields, false later"
 		"    FROM run"
 		"    WHERE machine_id = at.machine_id AND (position, id) <= (at.position, at.id)"
 		"    ORDER BY position DESC, id DESC LIMIT least($2, greatest($3, $4 / greatest(at.tests, 1))))"
 		"   UNION ALL"
-		"   (SELECT id, position, true"
+		"   (SELECT id, position, machine_fields, true"
 		"    FROM run"
 		"    WHERE machine_id = at.machine_id AND (position, id) > (at.position, at.id)"
 		"    ORDER BY position, id LIMIT $3)) near"
@@ -136,8 +137,10 @@ static struct error *load_matrix(struct db *db, const struct comparison_query *q
 	inputs->machine_id = rows_i64(rows, 0, 1);
 	runs->history = runs->columns = rows_count(rows);
 	runs->column[BEFORE] = NO_COLUMN;
+	runs->machine_fields = inputs->machine_fields;
 	for (size_t i = 0; i < runs->history; i++) {
 		columns[i] = (struct matrix_run){ .id = rows_i64(rows, i, 0), .column = i };
+		inputs->machine_fields[i] = (uint32_t)rows_i64(rows, i, 2);
 		if (columns[i].id == query->after)
 			runs->column[AFTER] = i;
 		if (columns[i].id == query->before)

@@ -167,7 +167,7 @@ static bool only_statuses_count(const struct run_change *run)
 		for (size_t row = 0; row < run->runs.metric_count; row++)
 			if (!isnan(test->metrics[row].before) || !isnan(test->metrics[row].after))
 				return false;
-		any_in_both |= test->test->present[BEFORE] && test->test->present[AFTER];
+		any_in_both |= test->test->present[BEFORE] && test->test->present[AFTER] && !test->test->failed[AFTER];
 	}
 	return any_in_both;
 }

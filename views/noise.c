@@ -15,6 +15,7 @@ struct inputs {
 	struct arena arena;
 	const struct metric_matrix *matrix;
 	size_t measure;
+	uint32_t machine_fields[HISTORY_RUNS];
 	bool *has_measure;
 	VECTOR(const struct point *) tests; /* In the order of the report's. */
 	struct noise_report *report;
@@ -81,6 +82,7 @@ static void measure_noise(const struct inputs *inputs)
 	for (size_t i = 0; i < sample.count; i++)
 		sampled[i] = inputs->tests.items[test_sample_pick(&sample, i)];
 	sample.tests = sampled;
+	sample.machine_fields = inputs->machine_fields;
 	struct machine_model model;
 	machine_model_fit(&model, &sample, 0, inputs->report->metric->traits);
 	for (size_t i = 0; i < inputs->tests.count; i++) {
@@ -91,13 +93,15 @@ static void measure_noise(const struct inputs *inputs)
 	machine_model_clear(&model);
 }
 
-static struct error *fetch_recent_runs(struct db *db, int64_t machine_id, struct noise_report *report,
+static struct error *fetch_recent_runs(struct db *db, int64_t machine_id, struct inputs *inputs,
 				       struct metric_matrix **out)
 {
-	static const char sql[] = "SELECT recent.id, machine.name, suite.name"
+	struct noise_report *report = inputs->report;
+	static const char sql[] = "SELECT recent.id, machine.name, suite.name, recent.fields"
 				  " FROM machine"
 				  " JOIN suite ON suite.id = suite_id,"
-				  " LATERAL (SELECT id, position FROM run WHERE machine_id = machine.id"
+				  " LATERAL (SELECT id, position, " MACHINE_FIELDS_FINGERPRINT
+				  " fields FROM run WHERE machine_id = machine.id"
 				  "  ORDER BY position DESC, id DESC LIMIT $2) recent"
 				  " WHERE machine.id = $1"
 				  " ORDER BY position, recent.id";
@@ -109,8 +113,10 @@ static struct error *fetch_recent_runs(struct db *db, int64_t machine_id, struct
 	report->machine = arena_text(&report->arena, rows_text(rows, 0, 1));
 	TRY(measures_load(db, rows_text(rows, 0, 2), &report->measures));
 	struct matrix_run runs[HISTORY_RUNS];
-	for (size_t i = 0; i < report->runs; i++)
+	for (size_t i = 0; i < report->runs; i++) {
 		runs[i] = (struct matrix_run){ .id = rows_i64(rows, i, 0), .column = i };
+		inputs->machine_fields[i] = (uint32_t)rows_i64(rows, i, 3);
+	}
 	return metric_matrix_fetch(db, report->measures, runs, report->runs, out);
 }
 
@@ -170,7 +176,7 @@ struct error *noise_report_load(struct db *db, const struct noise_query *query, 
 	int64_t machine_id;
 	TRY(db_begin_snapshot(db, &snapshot));
 	TRY(machine_find(db, query->suite, query->machine, &machine_id));
-	TRY(fetch_recent_runs(db, machine_id, report, &matrix));
+	TRY(fetch_recent_runs(db, machine_id, &inputs, &matrix));
 	TRY(add_tests(matrix, query->metric, &inputs));
 	measure_noise(&inputs);
 	TRY(name_tests(db, machine_id, report));

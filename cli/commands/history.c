@@ -30,7 +30,7 @@ static void add_order_and_date(struct table *table, const struct history_run *ru
 static void add_change(struct table *table, const struct metric_history *history, const struct metric_point *point)
 {
 	vector_for_each(step, &history->changes->list) {
-		if (text_equal(step->order, point->run.order)) {
+		if (text_equal(step->order, point->run.order) && !text_equal(step->order, step->fixed_order)) {
 			table_cell(table, "%s %s%s (%s)", verdict_name(step->verdict), figure_change(step->ratio).text,
 				   step->last_order ? " by drift from here on" : "", step_status_name(step->status));
 			return;

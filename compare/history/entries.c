@@ -6,10 +6,10 @@
 
 /* Steps that are this near to each other are the same step. A drift goes on after a pause of up to so many runs. */
 enum { SAME_STEP_DISTANCE = 3, SAME_DRIFT_DISTANCE = 16 };
-/* Where the suite moves, a test has an entry of its own only if it is so many times the tests' scatter away. */
+/* Where the suite moves, a test that moves the same way needs so many times the tests' scatter, or twice as far. */
 #define OWN_STEP_SCATTERS 3
-/* The reported time refutes a step in a profile's total if it falls short of it by so many standard errors. */
-#define REFUTING_Z 2.5
+/* Fields that had held for fewer runs than this change all the time, and explain nothing. */
+enum { STEADY_FIELDS_RUNS = 3 };
 /* Within fewer runs than this, a second processor may as well be part of a pool. */
 enum { LEAST_RUNS_FOR_MACHINE_CHANGE = 13 };
 
@@ -43,29 +43,25 @@ static struct entry *find_in_family(const struct entry_search *search, size_t fi
 	return NULL;
 }
 
-/* Whether the series of the reported time could have shown a step in a total, and does not. */
-static bool is_refuted(const struct series *time, const struct step *step)
-{
-	size_t end = series_index(time, step->previous + 1), start = end - MIN(end, LEVEL_RUNS);
-	size_t from = series_index(time, step->kind == KIND_DRIFT ? step->last : step->at);
-	size_t to = MIN(from + LEVEL_RUNS, time->count);
-	if (start == end || from == to)
-		return false;
-	double missing = fabs(step->size) -
-			 copysign(1, step->size) * (series_level(time, from, to) - series_level(time, start, end));
-	double variance = series_variance_of_mean(time, start, end) + series_variance_of_mean(time, from, to);
-	return missing > fmax(fabs(step->size) / 2, series_limit(time, REFUTING_Z) * sqrt(variance));
-}
-
-/* `first` is where the test's entries begin, and `time` is its series in the family's first row. */
-static void add_entry(struct entry_search *search, size_t first, struct entry entry, const struct series *time)
+/* `first` is where the test's entries begin. */
+static void add_entry(struct entry_search *search, size_t first, struct entry entry)
 {
 	struct entry *same = find_in_family(search, first, entry.row, &entry.step);
-	if (same && entry.step.confirmed && !same->step.confirmed)
-		*same = entry;
-	const struct entry_row *row = &search->rows[entry.row];
-	if (!same && !(row->is_total && !search->rows[row->family].is_total && is_refuted(time, &entry.step)))
+	if (!same)
 		vector_push(&search->found, entry);
+	else if (entry.step.confirmed && !same->step.confirmed)
+		*same = entry;
+}
+
+static void find_steps(const struct series *series, const struct spike_record *record, const struct entries *known,
+		       size_t row, struct steps *steps)
+{
+	struct steps of_row;
+	of_row.count = 0;
+	vector_for_each(entry, known)
+		if (entry->row == row && of_row.count < SERIES_LIMIT)
+			of_row.items[of_row.count++] = entry->step;
+	steps_find(series, record, &of_row, steps);
 }
 
 /* Where the machine is known to move all tests as far, it may stay there for longer than a test's spike. */
@@ -77,72 +73,86 @@ static bool has_outlasted_machine(const struct machine_model *model, const struc
 	       !spikes_explain(&model->suite_spikes, &(struct spikes){ 0 }, jump_of(suite, at, 1, step->size));
 }
 
-void entry_search_begin(struct entry_search *search, const struct test_sample *sample)
+void entry_search_begin(struct entry_search *search, struct test_sample sample, const struct entries *known)
 {
+	sample.machine_fields = search->machine_fields;
 	search->models = xcalloc(search->row_count, sizeof *search->models);
 	for (size_t row = 0; row < search->row_count; row++) {
 		struct machine_model *model = &search->models[row];
 		struct steps steps;
-		machine_model_fit(model, sample, row, search->rows[row].traits);
-		steps_find(&model->suite, &model->suite_spikes, &steps);
+		machine_model_fit(model, &sample, row, search->rows[row].traits);
+		find_steps(&model->suite, &model->suite_spikes, known, row, &steps);
 		for (struct step *step = steps.items; step < steps.items + steps.count; step++) {
 			step->after /= step->before;
 			step->before = 1;
 			step->confirmed &= has_outlasted_machine(model, step);
-			add_entry(search, 0, (struct entry){ .test = NO_TEST, .row = row, .step = *step },
-				  &search->models[0].suite);
+			add_entry(search, 0, (struct entry){ .test = NO_TEST, .row = row, .step = *step });
 		}
 	}
+	search->suite_entries = search->found.count;
+}
+
+/* The suite's step at a column, or NULL. */
+static const struct step *suite_step_at(const struct entry_search *search, size_t row, size_t column)
+{
+	for (const struct entry *entry = search->found.items; entry < search->found.items + search->suite_entries;
+	     entry++)
+		if (entry->step.kind == KIND_STEP && entry->step.at == column &&
+		    search->rows[entry->row].family == search->rows[row].family)
+			return &entry->step;
+	return NULL;
+}
+
+/* Whether a nearby step of the suite cancels this one. */
+static bool is_passing(const struct entry_search *search, size_t row, const struct step *step)
+{
+	for (size_t column = step->at - MIN(step->at, LONGEST_SPIKE); column <= step->at + LONGEST_SPIKE; column++) {
+		const struct step *other = suite_step_at(search, row, column);
+		if (other && fabs(other->size + step->size) < fabs(step->size) / 2)
+			return true;
+	}
+	return false;
+}
+
+/* Whether the test is still on its new level once any short stay of the suite is over. */
+static bool has_outlasted(const struct series *series, const struct step *step)
+{
+	size_t at = series_index(series, step->at), from = at + LONGEST_SPIKE;
+	return from < series->count &&
+	       (series_level(series, from, MIN(from + LEVEL_RUNS, series->count)) - series->y[at - 1]) / step->size >
+		       0.5;
 }
 
 /*
- * The suite's step at a column, unless it is one side of a short stay: a test's lasting change is then its own. The
- * suite's entries come first.
+ * Where the suite moved too, the step is only the test's distance from that, so the two are added. False if the test
+ * did not really move, or the suite's entry says all that there is to say.
  */
-static const struct entry *suite_step_at(const struct entry_search *search, size_t row, size_t column)
-{
-	const struct entry *found = NULL;
-	bool seen[VERDICTS] = { 0 };
-	vector_for_each(entry, &search->found) {
-		if (entry->test != NO_TEST)
-			break;
-		if (entry->step.kind != KIND_STEP || search->rows[entry->row].family != search->rows[row].family)
-			continue;
-		found = entry->step.at == column ? entry : found;
-		seen[entry->step.verdict] |=
-			entry->step.at <= column + LONGEST_SPIKE && column <= entry->step.at + LONGEST_SPIKE;
-	}
-	return seen[VERDICT_REGRESSED] && seen[VERDICT_IMPROVED] ? NULL : found;
-}
-
-/* Where the suite moved too, adds that to the step. False if the suite's entry says all that there is to say. */
 static bool stands_out(const struct entry_search *search, size_t row, const struct series *series, struct step *step)
 {
-	const struct entry *suite = step->kind == KIND_STEP ? suite_step_at(search, row, step->at) : NULL;
-	if (!suite)
+	const struct step *suite = step->kind == KIND_STEP ? suite_step_at(search, row, step->at) : NULL;
+	if (!suite || (step->confirmed && is_passing(search, row, suite) && has_outlasted(series, step)))
 		return true;
-	double own = step->size;
-	step->size += suite->step.size;
-	step->after *= exp(series->traits.bigger_is_better ? -suite->step.size : suite->step.size);
-	return fabs(own) > OWN_STEP_SCATTERS * search->models[row].states[step->at].scatter &&
-	       step->size * copysign(1, own) >= series_least_change(series, 0);
+	double own = step->size, scatter = search->models[row].states[step->at].scatter;
+	step->size += suite->size;
+	step->after *= exp(series->traits.bigger_is_better ? -suite->size : suite->size);
+	if (own * suite->size > 0)
+		return fabs(own) > fmin(OWN_STEP_SCATTERS * scatter, fabs(suite->size));
+	return step->size * copysign(1, own) > fmax(series_least_change(series, 0), series_limit(series, NEW_BINARY_Z));
 }
 
-void entry_search_add_test(struct entry_search *search, size_t test, const struct point *points)
+void entry_search_add_test(struct entry_search *search, size_t test, const struct point *points,
+			   const struct entries *known)
 {
 	size_t first = search->found.count;
-	struct series time, other;
-	time.count = 0;
 	search->test_count++;
 	for (size_t row = 0; row < search->row_count; row++) {
-		struct series *series = row ? &other : &time;
+		struct series series;
 		struct steps steps;
-		machine_model_series(&search->models[row], points + row * search->columns, SIZE_MAX, series);
-		steps_find(series, &search->models[row].spikes, &steps);
+		machine_model_series(&search->models[row], points + row * search->columns, SIZE_MAX, &series);
+		find_steps(&series, &search->models[row].spikes, known, row, &steps);
 		for (struct step *step = steps.items; step < steps.items + steps.count; step++)
-			if (stands_out(search, row, series, step))
-				add_entry(search, first, (struct entry){ .test = test, .row = row, .step = *step },
-					  &time);
+			if (stands_out(search, row, &series, step))
+				add_entry(search, first, (struct entry){ .test = test, .row = row, .step = *step });
 	}
 }
 
@@ -159,7 +169,7 @@ static bool sum_up(const struct entry_search *search, size_t column, struct entr
 {
 	for (size_t row = 0; row < search->row_count; row++) {
 		size_t count = 0, confirmed = 0;
-		double sum = 0;
+		double sum = 0, losses = 0;
 		vector_for_each(entry, &search->found) {
 			if (entry->row != row || !is_step_at(entry, column))
 				continue;
@@ -169,10 +179,13 @@ static bool sum_up(const struct entry_search *search, size_t column, struct entr
 			count++;
 			confirmed += entry->step.confirmed;
 			sum += entry->step.size;
+			losses += fmax(entry->step.size, 0);
 		}
 		if (count < 2 || 3 * count < search->test_count)
 			continue;
-		double size = sum / (double)search->test_count;
+		/* Where gains and losses cancel, the losses are what must be told. */
+		double size = (fabs(sum) < SMALLEST_CHANGE * (double)search->test_count ? losses : sum) /
+			      (double)search->test_count;
 		out->test = NO_TEST;
 		out->step = (struct step){ .previous = column - 1,
 					   .at = column,
@@ -197,26 +210,39 @@ static bool is_pool(const struct entry_search *search, size_t column)
 	return false;
 }
 
+static bool fields_were_steady(const struct entry_search *search, size_t column)
+{
+	for (size_t back = 2; back <= MIN(column, STEADY_FIELDS_RUNS); back++)
+		if (search->machine_fields[column - back] != search->machine_fields[column - 1])
+			return false;
+	return true;
+}
+
+/* The machine has other fields from this column on, and its speed with one of the two is not known. */
 static void fold_machine_change(struct entry_search *search, size_t column)
 {
 	struct entry whole;
-	if (!sum_up(search, column, &whole))
-		return;
-	size_t kept = 0;
+	bool is_passing_visit = is_pool(search, column);
+	if ((is_passing_visit || fields_were_steady(search, column)) && sum_up(search, column, &whole)) {
+		size_t kept = 0;
+		vector_for_each(entry, &search->found)
+			if (!is_step_at(entry, column))
+				search->found.items[kept++] = *entry;
+		search->found.count = kept;
+		if (!is_passing_visit)
+			vector_push(&search->found, whole);
+	}
 	vector_for_each(entry, &search->found)
-		if (!is_step_at(entry, column))
-			search->found.items[kept++] = *entry;
-	search->found.count = kept;
-	if (is_pool(search, column))
-		return;
-	whole.step.confirmed &= search->columns >= LEAST_RUNS_FOR_MACHINE_CHANGE;
-	vector_push(&search->found, whole);
+		if (is_step_at(entry, column) && search->columns < LEAST_RUNS_FOR_MACHINE_CHANGE)
+			entry->step.confirmed = false;
 }
 
 void entry_search_end(struct entry_search *search)
 {
+	const struct run_state *states = search->models[0].named_states;
 	for (size_t column = 1; column < search->columns; column++)
-		if (search->machine_fields[column] != search->machine_fields[column - 1])
+		if (states[column].state != states[column - 1].state &&
+		    !(states[column].is_learned && states[column - 1].is_learned))
 			fold_machine_change(search, column);
 }
 

@@ -16,25 +16,25 @@ struct entries VECTOR_OF(struct entry);
 
 struct entry_row {
 	struct metric_traits traits;
-	bool is_total; /* A profile's total. */
 	/* Rows of one family measure the same thing, and share their entries: the main metric and the totals. */
 	size_t family;
 };
 
 struct entry_search {
-	const struct entry_row *rows; /* The totals come last. */
+	const struct entry_row *rows;
 	size_t row_count, columns;
 	const uint32_t *machine_fields; /* For each column, a fingerprint of them. */
 	/* The rest starts zeroed. */
 	struct machine_model *models;
-	size_t test_count;
+	size_t test_count, suite_entries;
 	struct entries found;
 };
 
-/* Learns about the machine, and finds the suite's entries. */
-void entry_search_begin(struct entry_search *search, const struct test_sample *sample);
+/* `known` has the entries that were confirmed earlier: here the suite's, and below the test's. */
+void entry_search_begin(struct entry_search *search, struct test_sample sample, const struct entries *known);
 /* `points` is by row, and then by column. */
-void entry_search_add_test(struct entry_search *search, size_t test, const struct point *points);
+void entry_search_add_test(struct entry_search *search, size_t test, const struct point *points,
+			   const struct entries *known);
 /* Leaves one entry for each change of the machine. */
 void entry_search_end(struct entry_search *search);
 void entry_search_clear(struct entry_search *search);

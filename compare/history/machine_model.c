@@ -82,6 +82,9 @@ static void remove_machine(const struct machine_model *model, size_t judged, str
 {
 	if (model->suite.count)
 		remove_common(model, series);
+	else
+		machine_states_remove(model->named_states, series);
+	series->usual_deviation = model->usual_deviation;
 	size_t judged_run = judged == SIZE_MAX ? SIZE_MAX : series_index(series, judged);
 	series_measure_noise(series, judged_run);
 	if (model->has_wobble) {
@@ -116,12 +119,14 @@ static double mean_change(const struct fit *fit, size_t from, size_t to, const d
 {
 	double middle = median_change(fit, from, to), sum = 0, weights = 0;
 	const struct value_table *table = &fit->table;
-	/* Where most tests repeat their values to the digit, the machine did nothing. */
-	for (size_t test = 0; middle != 0 && test < table->tests; test++) {
+	for (size_t test = 0; test < table->tests; test++) {
 		double change = table->values[to * table->tests + test] - table->values[from * table->tests + test];
-		if (fabs(change - middle) < OUTSIZED_CHANGE * deviations[test]) {
-			sum += change / square(deviations[test]);
-			weights += 1 / square(deviations[test]);
+		/* No test weighs more than the median one. One that looks quiet by chance would be taken for the
+		 * machine. */
+		double deviation = fmax(deviations[test], fit->model->usual_deviation);
+		if (fabs(change - middle) < OUTSIZED_CHANGE * deviation) {
+			sum += change / square(deviation);
+			weights += 1 / square(deviation);
 		}
 	}
 	return weights > 0 ? sum / weights : middle;
@@ -137,11 +142,14 @@ static void fit_common(struct fit *fit)
 	for (size_t test = 0; test < fit->table.tests; test++)
 		set_row(fit, test, &fit->raw[test], fit->raw[test].y);
 	machine_states_find(&fit->table, model->states);
+	bool is_still[SERIES_LIMIT] = { 0 };
 	for (size_t column = 1; column < model->columns; column++) {
 		size_t from = earlier_column(fit, column, true);
 		from = from == SIZE_MAX ? earlier_column(fit, column, false) : from;
 		from = from == SIZE_MAX ? column - 1 : from;
 		double change = median_change(fit, from, column);
+		/* Where most tests repeat their values to the digit, the machine did nothing. */
+		is_still[column] = change == 0;
 		model->effects[column].common = model->effects[from].common + (isnan(change) ? 0 : change);
 	}
 
@@ -153,9 +161,11 @@ static void fit_common(struct fit *fit)
 		deviations[test] = series.noise.deviation;
 		set_row(fit, test, &series, series.y);
 	}
+	memcpy(fit->scratch, deviations, fit->table.tests * sizeof *deviations);
+	model->usual_deviation = median(fit->scratch, fit->table.tests);
 	for (size_t column = 1; column < model->columns; column++) {
 		size_t from = earlier_column(fit, column, false);
-		double change = from == SIZE_MAX ? NAN : mean_change(fit, from, column, deviations);
+		double change = from == SIZE_MAX || is_still[column] ? NAN : mean_change(fit, from, column, deviations);
 		corrections[column] = isnan(change) ? corrections[column - 1] : corrections[from] + change;
 		model->effects[column].common += corrections[column];
 	}
@@ -205,6 +215,7 @@ static void fit_suite(struct fit *fit)
 			series_add(suite, column, model->effects[column].common);
 	struct series common = *suite;
 	machine_states_remove(model->states, suite);
+	machine_states_remove(model->named_states, suite);
 	/* A run in a state that has not been learned says nothing about the programs. */
 	for (size_t at = suite->count; at-- > 0;)
 		if (!model->states[suite->column[at]].is_learned)
@@ -247,6 +258,8 @@ void machine_model_fit(struct machine_model *model, const struct test_sample *sa
 	for (size_t column = 0; column < model->columns; column++)
 		model->effects[column].spread = 1;
 
+	if (sample->machine_fields)
+		machine_states_name(sample->machine_fields, model->columns, model->named_states);
 	assert(sample->count <= SAMPLE_TESTS);
 	AUTO_FREE struct series *raw = xreallocarray(NULL, sample->count + 1, sizeof *raw);
 	size_t count = 0;
@@ -300,6 +313,13 @@ bool machine_model_is_real_change(const struct machine_model *model, size_t befo
 	size_t from = series_index(suite, before), to = series_index(suite, after);
 	return to < suite->count && suite->column[from] == before && suite->column[to] == after &&
 	       run_jump_judge(suite, &model->suite_spikes, from, to).finding == FINDING_CHANGED;
+}
+
+void machine_model_restore_suite(const struct machine_model *model, struct series *series)
+{
+	const struct series *suite = &model->suite;
+	for (size_t at = 0; suite->count && at < series->count; at++)
+		take_out(series, at, -suite->y[MIN(series_index(suite, series->column[at]), suite->count - 1)]);
 }
 
 void machine_model_series(const struct machine_model *model, const struct point *points, size_t judged,

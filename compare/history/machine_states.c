@@ -10,6 +10,8 @@
 /* Two runs are in one state if their tests' changes scatter at most so many times as much as usual, or under this. */
 #define STATE_LIMIT 2.0
 #define LEAST_SCATTER 0.004
+/* The scatter of few tests is uncertain, so their limit rises by this over the root of their count. */
+#define FEW_TESTS_MARGIN 6.0
 /* A run is held against so many of a state's latest runs. */
 enum { COMPARED_RUNS = 3 };
 /* Each state's runs are compared with every later run, so there is a limit. Further ones share a number. */
@@ -64,7 +66,8 @@ static double scatter_limit(const struct search *search)
 		}
 	}
 	double usual = count ? nth_smallest(scatters, count, count / 10) : 0;
-	return fmax(usual * fmax(STATE_LIMIT, 1.25 + 4 / sqrt((double)search->table->tests)), LEAST_SCATTER);
+	return fmax(usual * fmax(STATE_LIMIT, 1.25 + FEW_TESTS_MARGIN / sqrt((double)search->table->tests)),
+		    LEAST_SCATTER);
 }
 
 static size_t closest_state(const struct search *search, size_t column, double *least)
@@ -192,6 +195,25 @@ void machine_states_find(const struct value_table *table, struct run_state *runs
 						    column ? (float)scatter_between(&search, column - 1, column) : 0 };
 	assign_states(&search);
 	undo_real_changes(&search);
+	number_by_count(&search);
+}
+
+void machine_states_name(const uint32_t *fields, size_t columns, struct run_state *runs)
+{
+	struct search search = { .table = &(struct value_table){ .columns = columns }, .runs = runs };
+	for (size_t column = 0; column < columns; column++) {
+		size_t first = 0;
+		while (fields[first] != fields[column])
+			first++;
+		runs[column] =
+			(struct run_state){ .state = first < column ? runs[first].state
+								    : (uint8_t)MIN(search.state_count, OTHER_STATE) };
+		search.state_count = MAX(search.state_count, runs[column].state + 1U);
+	}
+	struct state_counts counts = count_states(&search);
+	/* Fields that are new in most runs, such as a date, name no state. */
+	if (counts.commonest == OTHER_STATE)
+		memset(runs, 0, columns * sizeof *runs);
 	number_by_count(&search);
 }
 

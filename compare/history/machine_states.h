@@ -33,5 +33,8 @@ struct run_state {
 /* Fills in one for each column. */
 void machine_states_find(const struct value_table *table, struct run_state *runs);
 
+/* The same from the machine's fields, of which each column has a fingerprint. Only `state` and `is_learned` are set. */
+void machine_states_name(const uint32_t *fields, size_t columns, struct run_state *runs);
+
 /* Takes the test's own offset in each learned state out of its series. */
 void machine_states_remove(const struct run_state *runs, struct series *series);

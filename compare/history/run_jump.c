@@ -11,6 +11,8 @@
 #define DIRECT_SHARE 0.9
 /* The machine's everyday spikes raise the limit to at most so many deviations. */
 #define MOST_EVERYDAY_DEVIATIONS 12
+/* A machine that has spikes at all has them up to this size, whether or not it has had one lately. */
+#define COMMON_SPIKE 0.06
 /* A test's own repeated spikes are its noise, and raise the limit to so many times their height. */
 #define OWN_SPIKE_MARGIN 1.5
 
@@ -64,8 +66,17 @@ static enum finding classify(const struct segments *segments, size_t before, siz
 	if (binary == BINARY_SAME && size <= series_same_binary_limit(series, before, after))
 		return FINDING_SAME_BINARY;
 	bool may_be_spike = binary != BINARY_NEW &&
-			    spikes_explain(segments->record, segments->own, jump_of(series, after, 1, jump.size));
+			    ((segments->record->is_spiky && size < COMMON_SPIKE) ||
+			     spikes_explain(segments->record, segments->own, jump_of(series, after, 1, jump.size)));
 	return may_be_spike ? FINDING_UNCONFIRMED : FINDING_CHANGED;
+}
+
+/* Whether the last three runs were clearly better. Their stay was taken for a spike, but may have been a revert. */
+static bool ends_better_stay(const struct series *series, size_t before, double direct, struct run_jump jump)
+{
+	return before > 1 && direct > 2 * fmax(jump.limit, series_least_change(series, before)) &&
+	       fabs(jump.size) < direct / 2 &&
+	       fmax(series->y[before - 1], series->y[before - 2]) - series->y[before] < direct / 2;
 }
 
 struct run_jump run_jump_judge(const struct series *series, const struct spike_record *record, size_t before,
@@ -82,6 +93,7 @@ struct run_jump run_jump_judge(const struct series *series, const struct spike_r
 	segments.all = series;
 	segments.record = record;
 	segments.own = &own;
+	segments.known = NULL;
 	/* Most runs are close to the earlier one, and need no search for its level. */
 	jump.limit = unit * sqrt(variance +
 				 series_variance_of_mean(series, before + 1 - MIN(before + 1, LEVEL_RUNS), before + 1));
@@ -99,6 +111,10 @@ struct run_jump run_jump_judge(const struct series *series, const struct spike_r
 	if (series->noise.freedom == 0)
 		jump.limit = NAN;
 	jump.finding = classify(&segments, before, after, jump);
+	if (jump.finding == FINDING_WITHIN_NOISE && ends_better_stay(series, before, direct, jump)) {
+		jump.size = direct;
+		jump.finding = FINDING_UNCONFIRMED;
+	}
 	return jump;
 }
 

@@ -6,7 +6,7 @@
 
 /* The normal quantiles that a cut needs to be tested at all, and that a step needs. */
 #define CUT_Z 3
-#define STEP_Z 3.7
+#define STEP_Z 3.9
 /*
  * Levels wander on real machines: this much variance, in the noise's, no number of runs averages away. More is added
  * where differences over four runs vary over so many times as much as those over one.
@@ -34,6 +34,18 @@ enum { SAME_BINARY_RUNS = 3 };
 /* So many runs at a series' start are its level, whatever follows. */
 enum { LEAST_FIRST_RUNS = 3 };
 
+/* A known step that lies within `slack` columns of the gap before the run `at`, or NULL. */
+static const struct step *known_step_at(const struct segments *segments, size_t at, size_t slack)
+{
+	const uint8_t *columns = segments->kept.column;
+	for (size_t i = 0; segments->known && at > 0 && i < segments->known->count; i++) {
+		const struct step *step = &segments->known->items[i];
+		if (columns[at] + slack > step->previous && columns[at - 1] < step->at + slack)
+			return step;
+	}
+	return NULL;
+}
+
 static void remove_spikes(struct segments *segments, size_t end)
 {
 	struct series *kept = &segments->kept;
@@ -42,7 +54,8 @@ static void remove_spikes(struct segments *segments, size_t end)
 	for (size_t i = 0; i < segments->own->count; i++) {
 		struct jump spike = segments->own->items[i];
 		size_t from = series_index(kept, spike.column);
-		if (from + spike.length < kept->count &&
+		if (from + spike.length < kept->count && !known_step_at(segments, from, 0) &&
+		    !known_step_at(segments, from + spike.length, 0) &&
 		    (spike.length == 1 || spikes_explain(segments->record, segments->own, spike)))
 			series_remove(kept, from, spike.length);
 	}
@@ -73,9 +86,11 @@ static void partition(struct segments *segments)
 				start[end] = from;
 			}
 		}
-		/* Of two places that fit about equally, a step is at the one with a new binary. */
-		prefix_cost[end] =
-			least + (end < kept->count && series_same_binary(kept, end - 1, end) ? 2 : 1) * price;
+		/* Of two places that fit about equally, a step is where it was, or else where the binary is new. */
+		if (end < kept->count)
+			prefix_cost[end] = least + price * (known_step_at(segments, end, 0)	     ? 0.5
+							    : series_same_binary(kept, end - 1, end) ? 2
+												     : 1);
 	}
 	segments->count = 0;
 	for (size_t end = kept->count; end > 0; end = start[end])
@@ -95,6 +110,8 @@ struct cut segments_cut(const struct segments *segments, size_t number)
 	cut.before = series_level(kept, cut.near_from, cut.at);
 	cut.size = series_level(kept, cut.at, cut.near_to) - cut.before;
 	cut.binary = series_binary_change(kept, cut.at - 1, cut.at);
+	const struct step *known = known_step_at(segments, cut.at, 0) ?: known_step_at(segments, cut.at, 1);
+	cut.is_known = known && cut.size / known->size > 0.5;
 	return cut;
 }
 
@@ -166,10 +183,10 @@ static bool is_significant(const struct series *series, const struct cut *cut)
  * Whether the series keeps hopping between the cut's two levels, so that the shorter stay is no surprise. Three hops
  * are allowed, since a commit may be applied, reverted and applied again.
  */
-static bool keeps_hopping(const struct segments *segments, const struct cut *cut)
+static bool keeps_hopping(const struct segments *segments, const struct cut *cut, bool follows_known)
 {
 	const struct series *all = segments->all;
-	bool is_later = cut->to - cut->at <= cut->at - cut->from;
+	bool is_later = follows_known || cut->to - cut->at <= cut->at - cut->from;
 	size_t from = is_later ? cut->at : cut->from, to = is_later ? cut->to : cut->at, hops = 0, stays = 0,
 	       breaks = 0, between = 0;
 	int last_level = 0;
@@ -184,9 +201,11 @@ static bool keeps_hopping(const struct segments *segments, const struct cut *cut
 		breaks += level == (is_later ? -1 : 1) && !is_elsewhere;
 		last_level = level ?: last_level;
 	}
+	/* Known steps are commits, and not the test's nature. */
+	hops -= MIN(hops, segments->known ? segments->known->count : 0);
 	double staying = ((double)stays + 1) / ((double)stays + (double)hops / 2 + 2);
 	double expected = (double)hops / 2 * pow(staying, fdim((double)(to - from), 1 + 2 * (double)breaks));
-	return hops > 3 && expected > (4 * between + 4 <= hops ? TWO_LEVEL_STAYS : NOISY_STAYS);
+	return hops > 3 && expected > (4 * between + 6 <= hops ? TWO_LEVEL_STAYS : NOISY_STAYS);
 }
 
 bool segments_believe(const struct segments *segments, const struct series *series, size_t from, size_t to, double size)
@@ -218,7 +237,11 @@ static bool is_step(const struct segments *segments, size_t number, const struct
 {
 	const struct series *kept = &segments->kept;
 	bool is_last = cut->to == kept->count;
-	if ((is_last && cut->to - cut->at == 1) || cut->size == 0 || !is_significant(kept, cut))
+	if ((is_last && cut->to - cut->at == 1) || cut->size == 0)
+		return false;
+	if (cut->is_known)
+		return true;
+	if (!is_significant(kept, cut))
 		return false;
 	if (cut->binary == BINARY_NEW)
 		return true;
@@ -226,8 +249,11 @@ static bool is_step(const struct segments *segments, size_t number, const struct
 	    (MIN(cut->at - cut->from, cut->to - cut->at) < SAME_BINARY_RUNS ||
 	     fabs(cut->size) < LEAST_SAME_BINARY_CHANGE))
 		return false;
-	return !is_spike(segments, number - 1, -cut->size) && (is_last || !is_spike(segments, number, cut->size)) &&
-	       !keeps_hopping(segments, cut);
+	/* A stay that a known step began or ended is no spike. */
+	bool follows_known = number > 1 && segments_cut(segments, number - 1).is_known;
+	bool is_open = is_last || segments_cut(segments, number + 1).is_known;
+	return (follows_known || !is_spike(segments, number - 1, -cut->size)) &&
+	       (is_open || !is_spike(segments, number, cut->size)) && !keeps_hopping(segments, cut, follows_known);
 }
 
 /*

@@ -12,6 +12,8 @@
 #define CHANGE_FREEDOM (2.0 / 3)
 /* A change of more than so many deviations is a step or a spike, and does not count as noise. */
 #define OUTSIZED_DEVIATIONS 3.3
+/* Up to so many runs, a test is taken to be at least as noisy as the machine's median one. */
+#define BORROWED_RUNS 6.0
 enum { ENOUGH_CHANGES = 6 };
 /* Smaller whole numbers may be the ticks of a coarse timer. */
 enum { LEAST_COUNT = 100 };
@@ -38,6 +40,7 @@ void series_init(struct series *series, const struct point *points, size_t colum
 	series->traits = traits;
 	series->points = points;
 	series->noise = (struct noise){ 0 };
+	series->usual_deviation = 0;
 	series->count = 0;
 	bool positive = true;
 	for (size_t column = 0; column < columns; column++) {
@@ -160,9 +163,11 @@ void series_measure_noise(struct series *series, size_t judged)
 		return;
 	}
 	struct noise within = noise_within_runs(series);
-	/* A few runs may agree by chance, so the spread within them is a floor, which sinks as runs are added. */
+	/* A few runs may agree by chance, so the spread within them and the other tests' noise are floors, which sink
+	 * as runs are added. */
 	double least = fmax(within.deviation * fmin(1, ENOUGH_CHANGES / (double)series->count) * 1,
 			    series->count > ENOUGH_CHANGES + 1 ? LEAST_DEVIATION : USUAL_DEVIATION);
+	least = fmax(least, series->usual_deviation * fmin(1, sqrt(BORROWED_RUNS / (double)series->count)));
 	struct squares between = squares_between_runs(series, judged, least);
 	if (between.count >= ENOUGH_CHANGES) {
 		series->noise = (struct noise){ fmax(sqrt(between.sum / between.count), least),

@@ -24,6 +24,7 @@ struct series {
 	struct metric_traits traits;
 	const struct point *points; /* By column. NULL for a series that stands for a whole suite. */
 	struct noise noise;
+	double usual_deviation; /* Of the machine's other tests, or 0. */
 	size_t count;
 	uint8_t column[SERIES_LIMIT];
 	double y[SERIES_LIMIT];

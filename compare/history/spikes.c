@@ -10,7 +10,7 @@
  * A spike explains a single run if it has this share of its height. A longer jump is in no hurry, since waiting only
  * delays an alert: far lower spikes, of either sign and half its length, keep it waiting.
  */
-#define HEIGHT_SHARE 0.83
+#define HEIGHT_SHARE 0.81
 #define LONG_HEIGHT_SHARE 0.15
 /* Once a test has had such a spike itself, a second in another test counts so many times. */
 #define OWN_SPIKE_WEIGHT 4
@@ -77,7 +77,8 @@ double spikes_usual_height(const struct spikes *spikes, size_t column, double di
 {
 	double largest[2] = { 0 };
 	for (size_t i = 0; i < spikes->count; i++)
-		if (spikes->items[i].column != column && spikes->items[i].height * direction > 0)
+		if (spikes->items[i].column != column && spikes->items[i].length <= 2 &&
+		    spikes->items[i].height * direction > 0)
 			keep_two_largest(largest, fabsf(spikes->items[i].height));
 	return largest[1];
 }

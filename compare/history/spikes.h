@@ -31,7 +31,7 @@ struct spikes {
 /* The series' noise must have been measured. A jump that came and went with new binaries is no spike. */
 void spikes_find(const struct series *series, struct spikes *spikes);
 
-/* The height of the second highest that has the sign of `direction` and is not at `column`, or 0. */
+/* The height of the second highest of one or two runs that has the sign of `direction` and is not at `column`, or 0. */
 double spikes_usual_height(const struct spikes *spikes, size_t column, double direction);
 
 /* The spikes of some of a machine's tests. Zeroed, it is empty. */

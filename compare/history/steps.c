@@ -75,7 +75,7 @@ static struct step step_of_cut(const struct segments *segments, size_t number)
 	struct step step = step_at(segments->all, first, cut.size);
 	step.before = series_value(kept, cut.near_from, cut.at, kept->machine[cut.at - 1]);
 	step.after = series_value(kept, cut.at, cut.near_to, kept->machine[cut.at - 1]);
-	step.confirmed = is_confirmed(segments, &cut, first);
+	step.confirmed = cut.is_known || is_confirmed(segments, &cut, first);
 	return step;
 }
 
@@ -95,14 +95,30 @@ static void add_last_jump(const struct segments *segments, struct steps *steps)
 	step->after = series_value(series, last, last + 1, series->machine[last - 1]);
 }
 
-void steps_find(const struct series *series, const struct spike_record *record, struct steps *steps)
+/* What a known step began was a commit and its revert, and explains no other jump. */
+static void drop_known_stays(const struct steps *known, struct spikes *spikes)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < spikes->count; i++) {
+		bool is_known = false;
+		for (size_t k = 0; known && k < known->count; k++)
+			is_known |= known->items[k].at == spikes->items[i].column;
+		if (!is_known)
+			spikes->items[kept++] = spikes->items[i];
+	}
+	spikes->count = kept;
+}
+
+void steps_find(const struct series *series, const struct spike_record *record, const struct steps *known,
+		struct steps *steps)
 {
 	steps->count = 0;
 	if (is_flat(series))
 		return;
 	struct spikes own;
 	spikes_find(series, &own);
-	struct segments segments = { .all = series, .record = record, .own = &own };
+	drop_known_stays(known, &own);
+	struct segments segments = { .all = series, .record = record, .own = &own, .known = known };
 	segments_find(&segments, series->count);
 	for (size_t number = 1; number < segments.count; number++)
 		steps->items[steps->count++] = step_of_cut(&segments, number);

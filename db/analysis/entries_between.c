@@ -70,7 +70,7 @@ struct error *entries_between_load(struct db *db, int64_t before, int64_t after,
 		"  SELECT * FROM step"
 		"  WHERE kind IN ('drift', 'suite') AND high - low > 1 AND last_order_id = ANY(ARRAY("
 		"   SELECT order_id FROM run WHERE machine_id = span.machine_id AND position > low))) step"
-		" WHERE step.machine_id = span.machine_id"
+		" WHERE step.machine_id = span.machine_id AND fixed_order_id IS DISTINCT FROM step.order_id"
 		" ORDER BY test_id NULLS FIRST, reached, id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(before), db_i64(after)), &rows));

@@ -56,6 +56,9 @@ struct metric_matrix {
 	}) packed_runs;
 };
 
+/* SQL for a fingerprint of the machine's fields in a row of `run`. */
+#define MACHINE_FIELDS_FINGERPRINT "hashtext(machine_fields::jsonb::text)"
+
 /* Runs that share a column have their samples merged. */
 struct matrix_run {
 	int64_t id;

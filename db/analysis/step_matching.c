@@ -86,8 +86,12 @@ static void update_step(const struct timeline *timeline, struct stored_step *sto
 				   : stored->id			       ? CULPRITS_CLEAR
 								       : CULPRITS_KEEP;
 	}
-	if (step.kind == KIND_STEP)
+	/* What is fixed stays so, unless the runs that showed it have changed. */
+	if (stored->fixed <= step.at && step.kind == KIND_STEP)
 		set_fixed(stored, NO_INDEX);
+	for (size_t at = step.at; step.kind == KIND_STEP && at <= stored->fixed && stored->fixed != NO_INDEX; at++)
+		if (timeline->orders.items[at].changed)
+			set_fixed(stored, NO_INDEX);
 }
 
 static struct stored_step *add_step(struct timeline *timeline, const struct entry *entry)
@@ -98,6 +102,16 @@ static struct stored_step *add_step(struct timeline *timeline, const struct entr
 					.fixed = NO_INDEX,
 					.undone = NO_INDEX };
 	return stored;
+}
+
+/* Whether half of the tests have their own confirmed entries for this move of the suite, as when it had fewer tests. */
+static bool is_listed_by_test(const struct timeline *timeline, const struct entry *entry, size_t test_count)
+{
+	size_t count = 0, family = timeline_family(timeline, entry->row);
+	vector_for_each(stored, &timeline->steps)
+		count += stored->id && stored->step.confirmed && stored->family == family &&
+			 step_distance(&stored->step, &entry->step) == 0;
+	return 2 * count > test_count;
 }
 
 static void settle_step(const struct window *window, struct stored_step *stored)
@@ -111,8 +125,9 @@ static void settle_step(const struct window *window, struct stored_step *stored)
 	stored->undone = NO_INDEX;
 }
 
-void steps_match(struct timeline *timeline, const struct window *window, const struct entries *found)
+void steps_match(struct timeline *timeline, const struct window *window, const struct entry_search *search)
 {
+	const struct entries *found = &search->found;
 	size_t sorted = timeline->steps.count;
 	AUTO_FREE size_t *matches = xcalloc(found->count + 1, sizeof *matches);
 	/* Those that are where they were come first. */
@@ -129,6 +144,8 @@ void steps_match(struct timeline *timeline, const struct window *window, const s
 		struct stored_step *stored = matches[i] == NO_INDEX ? NULL : &timeline->steps.items[matches[i]];
 		if (!window_has(window, &entry->step) && !(stored && window_has(window, &stored->step)))
 			continue;
+		if (!stored && entry->test == NO_TEST && is_listed_by_test(timeline, entry, search->test_count))
+			continue;
 		stored = stored ?: add_step(timeline, entry);
 		update_step(timeline, stored, entry);
 		if (entry->step.kind == KIND_FAILURE)
@@ -144,25 +161,59 @@ static bool in_one_series(const struct stored_step *a, const struct stored_step 
 	return a->test_id == b->test_id && a->family == b->family;
 }
 
-/* An improvement that did not last, or has not been confirmed, undoes nothing. */
+/* An entry whose own run no longer shows it is fixed at that run. */
 static bool counts_as_later(const struct stored_step *later)
 {
-	return !later->is_withdrawn && later->step.confirmed &&
-	       (later->step.verdict == VERDICT_REGRESSED || later->fixed == NO_INDEX);
+	return !later->is_withdrawn && later->step.confirmed && later->fixed != later->step.at;
+}
+
+/* Walks the entries that follow a regression: those of its series and, between them, those of the whole suite. */
+struct later_steps {
+	const struct stored_step *own, *own_end, *suite, *suite_end;
+};
+
+static struct later_steps later_steps_of(const struct timeline *timeline, const struct stored_step *stored)
+{
+	const struct stored_step *all = timeline->steps.items;
+	size_t count = timeline->steps.count;
+	struct later_steps later = {
+		.own = stored + 1,
+		.own_end = all + timeline_first_step(timeline, count, stored->test_id, stored->family + 1),
+		.suite = all + timeline_first_step(timeline, count, 0, stored->family),
+		.suite_end = all + timeline_first_step(timeline, count, 0, stored->family + 1),
+	};
+	while (later.suite < later.suite_end && (!stored->test_id || later.suite->step.at <= stored->step.at))
+		later.suite++;
+	return later;
+}
+
+/* NULL after the last. A test's own entry includes what the suite did at that order. */
+static const struct stored_step *next_later_step(struct later_steps *later)
+{
+	bool has_own = later->own < later->own_end, has_suite = later->suite < later->suite_end;
+	if (has_suite && (!has_own || later->suite->step.at < later->own->step.at))
+		return later->suite++;
+	later->suite += has_suite && has_own && later->suite->step.at == later->own->step.at;
+	return has_own ? later->own++ : NULL;
 }
 
 /*
  * The levels of different entries are not comparable on a pool of machines, or across measures. So the regression's
  * level is carried forward by the ratios of those that follow it.
  */
-static size_t undoing_order(const struct stored_step *stored, const struct stored_step *end)
+static size_t undoing_order(const struct timeline *timeline, const struct stored_step *stored)
 {
 	double level = stored->step.after;
-	for (const struct stored_step *later = stored + 1; later < end && in_one_series(stored, later); later++) {
+	struct later_steps walk = later_steps_of(timeline, stored);
+	for (const struct stored_step *later; (later = next_later_step(&walk));) {
 		const struct step *step = &later->step;
-		if (!counts_as_later(later))
+		bool has_ratio = step->before > 0 && step->after > 0 && level > 0,
+		     is_own = later->test_id == stored->test_id;
+		/* Of the suite's moves, only the one that takes back this very regression is known to include the test.
+		 */
+		if (!counts_as_later(later) ||
+		    (!is_own && (!has_ratio || fabs(step->size + stored->step.size) > fabs(stored->step.size) / 4)))
 			continue;
-		bool has_ratio = step->before > 0 && step->after > 0 && level > 0;
 		level = has_ratio ? level * (step->after / step->before) : step->after;
 		if (step->verdict == VERDICT_IMPROVED && !later->deleted_orders[PLACE_AT] &&
 		    step_is_undone(stored->step.before, stored->step.after, level))
@@ -171,7 +222,7 @@ static size_t undoing_order(const struct stored_step *stored, const struct store
 	return NO_INDEX;
 }
 
-/* Whether it was fixed by an improvement that has turned out not to last. */
+/* Whether it was fixed by an improvement whose runs no longer show it. */
 static bool has_lost_its_fix(const struct stored_step *stored, const struct stored_step *end)
 {
 	for (const struct stored_step *later = stored + 1; later < end && in_one_series(stored, later); later++)
@@ -188,7 +239,7 @@ void steps_mark_fixed(struct timeline *timeline)
 		if (stored->step.verdict != VERDICT_REGRESSED || stored->step.kind == KIND_FAILURE ||
 		    stored->deleted_orders[PLACE_FIXED])
 			continue;
-		size_t fixed = undoing_order(stored, end);
+		size_t fixed = undoing_order(timeline, stored);
 		if (fixed != NO_INDEX || has_lost_its_fix(stored, end))
 			set_fixed(stored, fixed);
 	}

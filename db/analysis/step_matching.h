@@ -21,6 +21,6 @@ static inline bool window_has(const struct window *window, const struct step *st
  * again keeps its id, and so its triage. One that is not is withdrawn, unless it is confirmed or triaged: then it
  * stays, and is fixed if its series is back at the old level.
  */
-void steps_match(struct timeline *timeline, const struct window *window, const struct entries *found);
+void steps_match(struct timeline *timeline, const struct window *window, const struct entry_search *search);
 /* After the last window: marks the regressions that later improvements have undone. */
 void steps_mark_fixed(struct timeline *timeline);

@@ -53,18 +53,48 @@ static void check_stored_steps(const struct window_search *work, const struct ma
 			   (step->kind == KIND_DRIFT || window_has(window, step))) {
 			const struct machine_model *model = &work->search.models[stored->measure];
 			struct series series;
-			if (test)
+			if (test) {
 				machine_model_series(model, test->points + stored->measure * columns, SIZE_MAX,
 						     &series);
+				machine_model_restore_suite(model, &series);
+			}
 			note_undone(work, test ? &series : &model->suite, stored);
 		}
 	}
 }
 
+/* The confirmed steps of a test, or of the suite, by the search's columns. So is the way back of one that is fixed. */
+static struct entries known_entries(const struct window_search *work, int64_t test_id)
+{
+	const struct timeline *timeline = work->timeline;
+	struct entries known = { 0 };
+	size_t first = work->window.first, end = timeline_first_step(timeline, timeline->steps.count, test_id + 1, 0);
+	for (size_t at = timeline_first_step(timeline, timeline->steps.count, test_id, 0); at < end; at++) {
+		const struct stored_step *stored = &timeline->steps.items[at];
+		const struct step *step = &stored->step;
+		if (step->kind != KIND_STEP || !step->confirmed)
+			continue;
+		if (step->previous >= first && step->previous < step->at)
+			vector_push(&known, { .row = stored->measure,
+					      .step = { .previous = step->previous - first,
+							.at = step->at - first,
+							.size = step->size } });
+		bool has_way_back = at + 1 < end && stored[1].family == stored->family &&
+				    stored[1].step.at == stored->fixed && stored[1].step.confirmed;
+		if (stored->fixed != NO_INDEX && stored->fixed > MAX(step->at, first) && !has_way_back)
+			vector_push(&known, { .row = stored->measure,
+					      .step = { .previous = stored->fixed - 1 - first,
+							.at = stored->fixed - first,
+							.size = -step->size } });
+	}
+	return known;
+}
+
 static void begin_search(void *context, const struct test_sample *sample)
 {
 	struct window_search *work = context;
-	entry_search_begin(&work->search, sample);
+	AUTO_VECTOR struct entries known = known_entries(work, 0);
+	entry_search_begin(&work->search, *sample, &known);
 	check_stored_steps(work, NULL, NULL);
 }
 
@@ -72,7 +102,8 @@ static void search_test(void *context, const struct matrix_test *test)
 {
 	struct window_search *work = context;
 	struct entry_search *search = &work->search;
-	entry_search_add_test(search, (size_t)test->id, test->points);
+	AUTO_VECTOR struct entries known = known_entries(work, test->id);
+	entry_search_add_test(search, (size_t)test->id, test->points, &known);
 
 	enum outcome_in_run outcomes[SERIES_LIMIT];
 	for (size_t column = 0; column < search->columns; column++)
@@ -106,7 +137,7 @@ static struct error *search_window(struct db *db, struct window_search *work)
 		entry->step.at += work->window.first;
 		entry->step.last = shifted(entry->step.last, work->window.first);
 	}
-	steps_match(work->timeline, &work->window, &work->search.found);
+	steps_match(work->timeline, &work->window, &work->search);
 	return NULL;
 }
 
@@ -116,7 +147,6 @@ static struct error *update_window(struct db *db, struct timeline *timeline, siz
 	AUTO_FREE struct entry_row *rows = xcalloc(measures->list.count, sizeof *rows);
 	for (size_t row = 0; row < measures->list.count; row++)
 		rows[row] = (struct entry_row){ .traits = measures->list.items[row].traits,
-						.is_total = row >= measures->metric_count,
 						.family = timeline_family(timeline, row) };
 	size_t first = from - MIN(from, ORDERS_BEFORE),
 	       columns = MIN(to + ORDERS_AFTER, timeline->orders.count) - first;

@@ -67,8 +67,7 @@ static void mark_changed_orders(struct timeline *timeline, const struct due_plac
 
 static struct error *load_orders(struct db *db, struct timeline *timeline)
 {
-	static const char sql[] = "SELECT id, order_id, profiles, hashtext(machine_fields::jsonb::text)"
-				  " FROM run"
+	static const char sql[] = "SELECT id, order_id, profiles, " MACHINE_FIELDS_FINGERPRINT " FROM run"
 				  " WHERE machine_id = $1"
 				  " ORDER BY position, order_id, id";
 	SCOPED(rows) rows = NULL;
@@ -289,7 +288,14 @@ struct error *timeline_save(struct db *db, struct timeline *timeline)
 		"  before, after, verdict, status, same_binary, CASE WHEN status = 'confirmed' THEN now() END,"
 		"  coalesce(CASE WHEN earlier IS NULL OR later IS NULL THEN (SELECT machine_changes FROM step WHERE id = sent.id)"
 		"   WHEN last_order_id IS NULL THEN ARRAY(SELECT field FROM jsonb_object_keys(earlier || later) field"
-		"    WHERE earlier -> field IS DISTINCT FROM later -> field ORDER BY field) END, '{}')"
+		"    WHERE earlier -> field IS DISTINCT FROM later -> field"
+		/* A field that changes all the time, such as a pool's host name, explains nothing. */
+		"     AND NOT EXISTS (SELECT FROM (SELECT machine_fields FROM run"
+		"       WHERE machine_id = sent.machine_id AND position <= (SELECT max(position) FROM run"
+		"        WHERE machine_id = sent.machine_id AND order_id = sent.previous_order_id)"
+		"       ORDER BY position DESC LIMIT 10) recent"
+		"      WHERE machine_fields::jsonb -> field IS DISTINCT FROM earlier -> field)"
+		"    ORDER BY field) END, '{}')"
 		" FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)"
 		"  sent(id, machine_id, test_id, metric, kind, order_id, previous_order_id, last_order_id, fixed_order_id,"
 		"   before, after, verdict, status, same_binary),"

@@ -143,12 +143,15 @@ struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *c
 /* *done is false if the machine has a run, which arrived meanwhile. */
 static struct error *delete_empty_machine(struct db *db, int64_t id, bool *done)
 {
-	/* Its steps may be all that keeps their tests. No span has the id 0. */
+	/* Its steps may be all that keeps their tests and orders. No span has the id 0. */
 	static const char remove[] =
 		"WITH released AS ("
 		"  INSERT INTO released_test (span_id, test_id)"
-		"  SELECT DISTINCT 0, test_id FROM step WHERE machine_id = $1 AND test_id IS NOT NULL)"
-		" DELETE FROM machine WHERE id = $1";
+		"  SELECT DISTINCT 0, test_id FROM step WHERE machine_id = $1 AND test_id IS NOT NULL),"
+		" deleted AS (DELETE FROM machine WHERE id = $1)"
+		" SELECT DISTINCT unnest(ARRAY[order_id, previous_order_id, last_order_id, fixed_order_id])"
+		" FROM step"
+		" WHERE machine_id = $1";
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) name = NULL;
 	int64_t has_runs;
@@ -159,8 +162,14 @@ static struct error *delete_empty_machine(struct db *db, int64_t id, bool *done)
 		TRY(lock_machine(db, rows_text(name, 0, 0)));
 	TRY(db_query_i64(db, "SELECT true FROM run WHERE machine_id = $1 LIMIT 1", DB_ARGS(db_i64(id)), &has_runs));
 	*done = !has_runs;
-	if (*done)
-		TRY(db_exec(db, remove, DB_ARGS(db_i64(id)), NULL));
+	if (*done) {
+		SCOPED(rows) named = NULL;
+		AUTO_DB_ARRAY orders = { .type = DB_I32 };
+		TRY(db_query(db, remove, DB_ARGS(db_i64(id)), &named));
+		for (size_t row = 0; row < rows_count(named); row++)
+			db_array_add(&orders, db_i32((int32_t)rows_i64(named, row, 0)));
+		TRY(cleanup_orders(db, &orders));
+	}
 	return db_commit(TAKE(transaction));
 }
 

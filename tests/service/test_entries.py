@@ -80,13 +80,16 @@ def test_a_confirmed_regression_outlives_its_runs_and_can_still_be_fixed(perfled
     assert bot.listed("id", "order", "state", "fixed_order") == [(before[0][0], "7", "fixed", "15")]
 
 
-def test_a_regression_whose_runs_are_replaced_by_good_ones_is_fixed(bot):
+def test_a_regression_whose_runs_are_replaced_by_good_ones_is_fixed(perfledger, bot):
     bot.levels([1] * 8 + [1.3] * 3)
     (step,) = bot.rows()
     bot.order = 8
     for _ in range(3):
         bot.night({"t": bot.noisy(1), "other": bot.noisy(1)}, "--merge", "replace")
     assert bot.listed("id", "state") == [(step["id"], "fixed")]
+    for order in 9, 10, 11:
+        perfledger.run("diff", "--fail-on-regression", f"bot@{order}")
+    assert "regressed" not in perfledger.run("history", "t").stdout
 
 
 def test_a_regression_opens_again_when_the_runs_that_fixed_it_are_deleted(perfledger, bot):
@@ -172,8 +175,8 @@ def test_a_test_that_runs_weekly_has_its_step_confirmed(perfledger, bot):
 
 @pytest.mark.parametrize(
     "time_noise, time_ratio, wanted",
-    [(0.6, 1.5, ["profile_time"]), (0.003, 1.5, ["execution_time"]), (0.003, 1, [])],
-    ids=["noisy times", "both show it", "precise times refute it"],
+    [(0.6, 1.5, ["profile_time"]), (0.003, 1.5, ["execution_time"]), (0.003, 1, ["profile_time"])],
+    ids=["noisy times", "both show it", "only the profile shows it"],
 )
 def test_times_and_profiles_are_both_followed_and_give_one_entry(
     perfledger, bot, tmp_path, time_noise, time_ratio, wanted
@@ -237,3 +240,65 @@ def test_any_text_in_a_machines_field_is_compared(bot):
     for night in range(10):
         bot.night({"t": bot.noisy(1.3 if night >= 7 else 1)}, note="a\0b" if night >= 7 else "plain")
     assert bot.listed("order", "machine_changes") == [("8", ["note"])]
+
+
+@pytest.mark.parametrize("stay", [2, 4, 7])
+def test_each_landing_is_an_entry_and_what_is_fixed_stays_fixed(bot, stay):
+    bot.levels([1] * 12)
+    landings = []
+    for _ in range(3):
+        landings.append(str(bot.order + 1))
+        bot.levels([1.2] * stay)
+        assert [row["order"] for row in bot.rows("--state", "open")] == landings[-1:]
+        bot.levels([1] * stay)
+        assert bot.listed("order", "state") == [(order, "fixed") for order in landings]
+
+
+def test_a_regression_is_listed_though_most_tests_got_faster(perfledger, bot):
+    factors = [1.25, 1.1, 1, 1, 0.95, 0.9, 0.85, 0.8, 0.93, 0.88, 0.75, 0.83, 0.85, 0.85]
+    for order in range(1, 19):
+        bot.night(bot.suite(len(factors), **{f"t{n}": f if order >= 15 else 1 for n, f in enumerate(factors)}))
+    assert bot.listed("test", "order", "ratio") == [
+        ("t0", "15", pytest.approx(1.25, abs=0.015)),
+        ("t1", "15", pytest.approx(1.1, abs=0.015)),
+    ]
+    assert "suite" in [row["kind"] for row in perfledger.json("regressions", "--verdict", "improved")]
+
+
+def test_a_named_pool_is_learned_from_few_tests_and_is_not_blamed(bot):
+    speeds = {cpu: {f"t{n}": bot.random.uniform(0.7, 1.4) for n in range(4)} for cpu in "ABC"}
+    for order in range(1, 43):
+        cpu = "ABCACB"[order % 6]
+        own = speeds[cpu] | {"t0": speeds[cpu]["t0"] * (1.1 if order >= 35 else 1)}
+        bot.night(bot.suite(4, **own), cpu=cpu)
+    assert bot.listed("test", "order", "status", "machine_changes") == [("t0", "35", "confirmed", [])]
+
+
+def test_a_slowdown_of_all_tests_is_listed_on_hosts_that_take_turns(bot):
+    for order in range(1, 25):
+        bot.night(bot.suite(12, 1.2 if order >= 20 else 1), hostname=f"runner-{order % 3}")
+    assert bot.listed("kind", "order", "status", "machine_changes") == [("suite", "20", "confirmed", [])]
+
+
+def test_tests_own_entries_stand_for_a_move_of_the_suite(bot, database):
+    """Earlier versions listed such a move test by test."""
+    for order in range(1, 19):
+        bot.night(bot.suite(10, 1.2 if order >= 15 else 1))
+    database.execute(
+        """WITH whole AS (DELETE FROM step RETURNING *)
+        INSERT INTO step (machine_id, test_id, metric, previous_order_id, order_id, before, after, verdict, status,
+            same_binary, confirmed_at)
+        SELECT machine_id, test.id, metric, previous_order_id, order_id, 1, 1.2, verdict, status, false, now()
+        FROM whole, test"""
+    )
+    bot.night(bot.suite(10, 1.2))
+    assert bot.listed("kind", "state") == [("step", "new")] * 10
+    for _ in range(3):
+        bot.night(bot.suite(10))
+    assert bot.listed("kind", "state") == [("step", "fixed")] * 10
+
+
+def test_a_second_night_on_which_all_tests_fail_is_not_judged(perfledger, bot):
+    for value in [1], {"execution_status": 1}, {"execution_status": 1}:
+        bot.night({"t": value})
+    perfledger.run("diff", "--fail-on-regression", "bot@3", status=4)

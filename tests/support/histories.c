@@ -29,7 +29,7 @@ void steps_of_points(const struct point *points, size_t count, struct metric_tra
 	struct series series;
 	fit_alone(&model, points, count, traits);
 	machine_model_series(&model, points, SIZE_MAX, &series);
-	steps_find(&series, &model.spikes, steps);
+	steps_find(&series, &model.spikes, NULL, steps);
 	machine_model_clear(&model);
 }
 

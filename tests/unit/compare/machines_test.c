@@ -77,11 +77,11 @@ static void replay_night(const struct machine *machine, struct point points[TEST
 	struct entry_search search = {
 		.rows = &(struct entry_row){ .family = 0 }, .row_count = 1, .columns = columns, .machine_fields = fields
 	};
-	entry_search_begin(&search, &sample);
+	entry_search_begin(&search, sample, &(struct entries){ 0 });
 	struct run_pair pair = run_pair_of(search.models, columns - 2, columns - 1);
 	bool is_red = false;
 	for (size_t test = 0; test < TESTS; test++) {
-		entry_search_add_test(&search, test, tests[test]);
+		entry_search_add_test(&search, test, tests[test], &(struct entries){ 0 });
 		struct metric_change change = metric_compare(&pair, tests[test]);
 		if (night == planted_night(test))
 			score->noticed += change.verdict == VERDICT_REGRESSED || change.finding == FINDING_UNCONFIRMED;

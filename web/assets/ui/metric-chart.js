@@ -6,6 +6,9 @@ import { chart, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
 import { badge, changeMark } from "./marks.js";
 
+/** An entry that is fixed at its own order is no longer in the runs. @param {{order: string?, fixed_order: string?}} step */
+const isShown = (step) => step.fixed_order !== step.order;
+
 /** @typedef {import("./chart.js").OrderAxis} OrderAxis */
 /** A machine's history, and the number that picks its colour and dashes. @typedef {{history: Api["MetricHistory"], style: number}} Line */
 
@@ -69,7 +72,7 @@ function drawMarks(plot, axis, lines) {
   ctx.textBaseline = "middle";
   lines.forEach(({ history }, index) => {
     const values = plot.data[3 * index + 3];
-    for (const step of history.changes) {
+    for (const step of history.changes.filter(isShown)) {
       const position = axis.positions.get(step.order ?? "") ?? -1;
       if (position < axis.from || position > axis.to) continue;
       const [tone, shape] = step.verdict === "regressed" ? ["bad", "▲"] : ["good", "▼"];
@@ -101,7 +104,7 @@ function describePoint({ history, style }, order) {
   const index = history.points.findLastIndex((point) => point.order === order);
   if (index < 0) return null;
   const { value, samples, failed, time, hash } = history.points[index];
-  const step = history.changes.find((step) => step.order === order);
+  const step = history.changes.find((step) => step.order === order && isShown(step));
   const known = samples.filter((sample) => sample != null);
   const earlierHash = history.points[index - 1]?.hash;
   const details = [
