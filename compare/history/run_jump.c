@@ -12,7 +12,7 @@
 /* The machine's everyday spikes raise the limit to at most so many deviations. */
 #define MOST_EVERYDAY_DEVIATIONS 12
 /* A machine that has spikes at all has them up to this size, whether or not it has had one lately. */
-#define COMMON_SPIKE 0.06
+#define COMMON_SPIKE 0.063
 /* A test's own repeated spikes are its noise, and raise the limit to so many times their height. */
 #define OWN_SPIKE_MARGIN 1.5
 

@@ -10,7 +10,7 @@
  * A spike explains a single run if it has this share of its height. A longer jump is in no hurry, since waiting only
  * delays an alert: far lower spikes, of either sign and half its length, keep it waiting.
  */
-#define HEIGHT_SHARE 0.81
+#define HEIGHT_SHARE 0.85
 #define LONG_HEIGHT_SHARE 0.15
 /* Once a test has had such a spike itself, a second in another test counts so many times. */
 #define OWN_SPIKE_WEIGHT 4
@@ -32,7 +32,7 @@ struct jump jump_of(const struct series *series, size_t at, size_t length, doubl
 			      .length = (uint8_t)MIN(length, UINT8_MAX),
 			      .is_outsized = fabs(size) >
 					     OUTSIZED_SPIKE_DEVIATIONS * series->noise.deviation * series->spread[at],
-			      .height = (float)(size / spike_unit(series) / series->spread[at]) };
+			      .height = (float)(size / spike_unit(series) / sqrt(series->spread[at])) };
 }
 
 static bool has_jump(const struct series *series)

@@ -44,11 +44,12 @@ static const struct shared_table symbols =
 	SHARED_TABLE("symbol", "id", NONE_IN("span_symbol WHERE symbol_id = symbol.id"));
 static const struct shared_table code = SHARED_TABLE("code", "key", NONE_IN("span_symbol WHERE code_key = code.key"));
 /* A step that is kept goes on naming its orders. */
-#define NO_STEP_AT(column) " AND " NONE_IN("step WHERE " column " = run_order.id AND " STEP_IS_KEPT)
-#define ORDER_IS_UNUSED                                                                    \
-	NONE_IN("run WHERE order_id = run_order.id")                                       \
-	NO_STEP_AT("order_id") NO_STEP_AT("previous_order_id") NO_STEP_AT("last_order_id") \
-		NO_STEP_AT("fixed_order_id")
+#define STEP_NAMES_ORDER                                                                              \
+	"order_id = run_order.id OR previous_order_id = run_order.id OR last_order_id = run_order.id" \
+	" OR fixed_order_id = run_order.id"
+#define ORDER_IS_UNUSED                              \
+	NONE_IN("run WHERE order_id = run_order.id") \
+	" AND " NONE_IN("step WHERE " STEP_IS_KEPT " AND (" STEP_NAMES_ORDER ")")
 static const struct shared_table orders = SHARED_TABLE("run_order", "id", ORDER_IS_UNUSED);
 /* A test's steps go with it, unless one must be kept. */
 #define TEST_IS_UNUSED                               \
