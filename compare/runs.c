@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "base/process/parallel.h"
+#include "compare/geomean.h"
 #include "compare/run_metrics.h"
 #include "compare/test_profiles.h"
 
@@ -232,6 +233,12 @@ static void add_changed_functions(struct run_change *run, const struct test_chan
 	}
 }
 
+static void compare_geomean(void *context, size_t row)
+{
+	struct run_change *run = context;
+	run->geomeans[row] = geomean_compare(&run->runs, row);
+}
+
 struct run_change *runs_compare(const struct compared_runs *all)
 {
 	struct run_change *run = NEW(struct run_change);
@@ -247,6 +254,8 @@ struct run_change *runs_compare(const struct compared_runs *all)
 		run->tests[i].metrics =
 			run->metric_changes + (size_t)(&runs->tests[i] - all->tests) * compared_rows(runs);
 	parallel_for(runs->test_count, judge_metrics, run);
+	run->geomeans = xcalloc(compared_rows(runs), sizeof *run->geomeans);
+	parallel_for(compared_rows(runs), compare_geomean, run);
 	test_profiles_compare(runs, run->tests);
 	for (size_t i = 0; i < runs->test_count; i++) {
 		judge_profiles(runs, &run->tests[i]);
@@ -273,6 +282,7 @@ void run_change_free(struct run_change *change)
 		vector_clear(&function->tests);
 	vector_clear(&change->functions);
 	free(change->tests);
+	free(change->geomeans);
 	free(change->metric_changes);
 	free(change);
 }

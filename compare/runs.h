@@ -126,6 +126,7 @@ struct run_change {
 	struct compared_runs runs;		  /* With `only_test`, it lists just that. */
 	struct test_change *tests;		  /* Findings first. */
 	VECTOR(struct function_change) functions; /* Regressions first, then by size. */
+	struct geomean *geomeans;		  /* For each row. */
 	struct metric_change *metric_changes;	  /* Holds every test's `metrics`. */
 };
 

@@ -112,7 +112,7 @@ static void count_verdicts(const struct run_change *run, size_t row, struct metr
 static struct metric_summary summarise_metric(struct arena *arena, const struct run_change *run, size_t row)
 {
 	const struct compared_metric *metric = &run->runs.metrics[row];
-	struct geomean mean = geomean_compare(&run->runs, row);
+	struct geomean mean = run->geomeans[row];
 	const struct metric_change seen = { .adjusted = mean.ratio,
 					    .noise = mean.margin,
 					    .finding = mean.tests ? FINDING_WITHIN_NOISE : FINDING_ONE_SIDED };

@@ -31,7 +31,10 @@ static void mark_last_program(struct point *totals, const struct matrix_cell *ce
 
 void totals_make_comparable(const struct metric_matrix *matrix, const struct matrix_test *test)
 {
-	for (enum event_kind kind = 0; kind < TIMED_KINDS; kind++) {
+	bool has_profile = false;
+	for (size_t column = 0; column < matrix->columns; column++)
+		has_profile |= test->cells[column].has_profile;
+	for (enum event_kind kind = 0; has_profile && kind < TIMED_KINDS; kind++) {
 		struct point *totals = test->points + measure_of_slot(matrix->measures, kind) * matrix->columns;
 		narrow(totals, test->cells, matrix->columns, kind);
 		mark_last_program(totals, test->cells, matrix->columns);
