@@ -6,7 +6,7 @@ import sys
 from harness import Bench, run
 
 # For each history, the least and the most that its scores may be.
-TARGETS = {
+TARGETS: dict[str, tuple[dict[str, float], dict[str, float]]] = {
     "django-steady": ({"precision": 0.98, "recall": 0.98, "same_night_recall": 0.85}, {"false_red_nights": 0.02}),
     "django-pool": ({"precision": 0.90, "recall": 0.85, "same_night_recall": 0.60}, {"false_red_nights": 0.02}),
     "numpy-i7": (
