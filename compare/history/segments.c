@@ -28,6 +28,9 @@
 #define NOISY_STAYS 0.3
 /* A stay that is no longer than a spike must be so many standard errors high. */
 #define EARLY_Z 9
+/* Noise is often skewed, which makes small stays likelier than its deviation says. */
+#define SMALL_STEP 0.04
+#define SMALL_EARLY_Z 20
 #define LEAST_SAME_BINARY_CHANGE 0.03
 /* With an unchanged binary, each level must last so many runs. */
 enum { SAME_BINARY_RUNS = 3 };
@@ -212,15 +215,17 @@ bool segments_believe(const struct segments *segments, const struct series *seri
 {
 	if (to - from > LONGEST_SPIKE)
 		return true;
+	double z = fabs(size) / series->noise.deviation / sqrt(series_variance_of_mean(series, from, to));
+	/* A new binary outweighs what other tests have done, but not the test's own spikes. */
 	bool is_expected = from > 0 && series_binary_change(series, from - 1, from) == BINARY_NEW;
-	return fabs(size) >= EARLY_Z * series->noise.deviation * sqrt(series_variance_of_mean(series, from, to)) &&
-	       (is_expected ||
-		!spikes_explain(segments->record, segments->own, jump_of(series, from, to - from, size)));
+	return z >= (fabs(size) < SMALL_STEP ? SMALL_EARLY_Z : EARLY_Z) &&
+	       !spikes_explain(is_expected ? &(struct spike_record){ .is_spiky = true } : segments->record,
+			       segments->own, jump_of(series, from, to - from, size));
 }
 
 /*
  * Whether the segment `number`, which is not the last, is a spike. `size` is its height above the neighbour in
- * question. A single run beyond both neighbours always is.
+ * question. A single run beyond both neighbours is one, unless it had a new binary.
  */
 static bool is_spike(const struct segments *segments, size_t number, double size)
 {
@@ -230,7 +235,8 @@ static bool is_spike(const struct segments *segments, size_t number, double size
 		return false;
 	bool is_alone =
 		from > 0 && to - from == 1 && (kept->y[from] - kept->y[from - 1]) * (kept->y[from] - kept->y[to]) > 0;
-	return is_alone || !segments_believe(segments, kept, from, to, size);
+	return (is_alone && series_binary_change(kept, from - 1, from) != BINARY_NEW) ||
+	       !segments_believe(segments, kept, from, to, size);
 }
 
 static bool is_step(const struct segments *segments, size_t number, const struct cut *cut)
@@ -243,8 +249,6 @@ static bool is_step(const struct segments *segments, size_t number, const struct
 		return true;
 	if (!is_significant(kept, cut))
 		return false;
-	if (cut->binary == BINARY_NEW)
-		return true;
 	if (cut->binary == BINARY_SAME && fabs(cut->size) <= series_same_binary_limit(kept, cut->at - 1, cut->at) &&
 	    (MIN(cut->at - cut->from, cut->to - cut->at) < SAME_BINARY_RUNS ||
 	     fabs(cut->size) < LEAST_SAME_BINARY_CHANGE))
@@ -253,7 +257,8 @@ static bool is_step(const struct segments *segments, size_t number, const struct
 	bool follows_known = number > 1 && segments_cut(segments, number - 1).is_known;
 	bool is_open = is_last || segments_cut(segments, number + 1).is_known;
 	return (follows_known || !is_spike(segments, number - 1, -cut->size)) &&
-	       (is_open || !is_spike(segments, number, cut->size)) && !keeps_hopping(segments, cut, follows_known);
+	       (is_open || !is_spike(segments, number, cut->size)) &&
+	       (cut->binary == BINARY_NEW || !keeps_hopping(segments, cut, follows_known));
 }
 
 /*

@@ -10,7 +10,7 @@
  * A spike explains a single run if it has this share of its height. A longer jump is in no hurry, since waiting only
  * delays an alert: far lower spikes, of either sign and half its length, keep it waiting.
  */
-#define HEIGHT_SHARE 0.85
+#define HEIGHT_SHARE 0.83
 #define LONG_HEIGHT_SHARE 0.15
 /* Once a test has had such a spike itself, a second in another test counts so many times. */
 #define OWN_SPIKE_WEIGHT 4
