@@ -92,12 +92,12 @@ void entry_search_begin(struct entry_search *search, struct test_sample sample, 
 	search->suite_entries = search->found.count;
 }
 
-/* The suite's step at a column, or NULL. */
+/* The suite's step whose range has this column, or NULL. */
 static const struct step *suite_step_at(const struct entry_search *search, size_t row, size_t column)
 {
 	for (const struct entry *entry = search->found.items; entry < search->found.items + search->suite_entries;
 	     entry++)
-		if (entry->step.kind == KIND_STEP && entry->step.at == column &&
+		if (entry->step.kind == KIND_STEP && entry->step.previous < column && column <= entry->step.at &&
 		    search->rows[entry->row].family == search->rows[row].family)
 			return &entry->step;
 	return NULL;

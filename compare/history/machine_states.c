@@ -145,6 +145,17 @@ static double usual_departure(const struct search *search, const struct state_co
 	return largest[1];
 }
 
+/* Whether one of the next few runs after this column is in a state from before it. */
+static bool comes_back(const struct search *search, size_t column)
+{
+	for (size_t later = column + 1; later <= column + LONGEST_SPIKE && later < search->table->columns; later++)
+		for (size_t earlier = 0; earlier < column; earlier++)
+			if (search->runs[earlier].state == search->runs[later].state &&
+			    search->runs[later].state != search->runs[column].state)
+				return true;
+	return false;
+}
+
 /*
  * A commit that changes most tests looks like a new state too. So a change of state is the machine's only if the visit
  * on one side of it was short and has ended, or if the machine is known for such departures.
@@ -158,7 +169,7 @@ static void undo_real_changes(struct search *search)
 	for (size_t start = 0, from = visit_end(search, 0), to; from < columns; start = from, from = to) {
 		to = visit_end(search, from);
 		size_t old = runs[from - 1].state, new = runs[from].state;
-		bool is_passing = (to < columns && to - from <= LONGEST_SPIKE) ||
+		bool is_passing = comes_back(search, from) ||
 				  (start > 0 && from - start <= LONGEST_SPIKE && counts.visits[new] > 1);
 		bool has_stayed = counts.visits[new] == 1 && to - from > LONGEST_VISIT;
 		bool is_known = runs[from].move <= explained;

@@ -123,4 +123,39 @@ TEST(steps_are_told_and_what_the_machine_does_is_not)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(steps_are_told_and_what_the_machine_does_is_not))
+TEST(tests_that_stay_as_they_are_have_no_entry_when_most_move)
+{
+	enum { FEW = 12, MOVING = 9, AT = 14, COLUMNS = 20 };
+	static const uint32_t fields[COLUMNS];
+	for (uint64_t seed = 1; seed <= 300; seed++) {
+		struct random random = { seed };
+		struct point points[FEW][COLUMNS];
+		const struct point *tests[FEW];
+		for (size_t test = 0; test < FEW; test++) {
+			tests[test] = points[test];
+			for (size_t night = 0; night < COLUMNS; night++)
+				points[test][night] =
+					random_point(&random, test < MOVING && night >= AT ? 0.7 : 1, 0.006, 3);
+		}
+		for (size_t columns = AT + 1; columns <= COLUMNS; columns++) {
+			struct test_sample sample = test_sample_of(FEW, columns);
+			sample.tests = tests;
+			struct entry_search search = { .rows = &(struct entry_row){ .family = 0 },
+						       .row_count = 1,
+						       .columns = columns,
+						       .machine_fields = fields };
+			entry_search_begin(&search, sample, &(struct entries){ 0 });
+			for (size_t test = MOVING; test < FEW; test++)
+				entry_search_add_test(&search, test, tests[test], &(struct entries){ 0 });
+			vector_for_each(entry, &search.found)
+				if (entry->step.confirmed && entry->test != NO_TEST)
+					fail_msg("seed %" PRIu64 ", %zu runs: test %zu has an entry", seed, columns,
+						 entry->test);
+			assert_true(search.suite_entries > 0);
+			entry_search_clear(&search);
+		}
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(steps_are_told_and_what_the_machine_does_is_not),
+	  cmocka_unit_test(tests_that_stay_as_they_are_have_no_entry_when_most_move))
