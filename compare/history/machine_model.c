@@ -42,16 +42,10 @@ static size_t list_column(const struct fit *fit, size_t column)
 	return count < LEAST_TESTS ? 0 : count;
 }
 
-static void take_out(struct series *series, size_t at, double part)
-{
-	series->y[at] -= part;
-	series->machine[at] += (float)part;
-}
-
 static void remove_common(const struct machine_model *model, struct series *series)
 {
 	for (size_t at = 0; at < series->count; at++) {
-		take_out(series, at, model->effects[series->column[at]].common);
+		series_take_out(series, at, model->effects[series->column[at]].common);
 		series->spread[at] = model->effects[series->column[at]].spread;
 	}
 	machine_states_remove(model->states, series);
@@ -75,7 +69,7 @@ static void remove_response(const struct machine_model *model, struct series *se
 		response = products / squares;
 	}
 	for (size_t at = 0; at < series->count; at++)
-		take_out(series, at, response * model->effects[series->column[at]].wobble);
+		series_take_out(series, at, response * model->effects[series->column[at]].wobble);
 }
 
 static void remove_machine(const struct machine_model *model, size_t judged, struct series *series)
@@ -319,7 +313,7 @@ void machine_model_restore_suite(const struct machine_model *model, struct serie
 {
 	const struct series *suite = &model->suite;
 	for (size_t at = 0; suite->count && at < series->count; at++)
-		take_out(series, at, -suite->y[MIN(series_index(suite, series->column[at]), suite->count - 1)]);
+		series_take_out(series, at, -suite->y[MIN(series_index(suite, series->column[at]), suite->count - 1)]);
 }
 
 void machine_model_series(const struct machine_model *model, const struct point *points, size_t judged,

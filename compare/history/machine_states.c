@@ -259,11 +259,8 @@ void machine_states_remove(const struct run_state *runs, struct series *series)
 		is_present[runs[series->column[at]].state] |= runs[series->column[at]].is_learned;
 	for (size_t state = 1; state < MOST_STATES; state++) {
 		double offset = is_present[state] ? offset_in_state(runs, series, state) : 0;
-		for (size_t at = 0; offset != 0 && at < series->count; at++) {
-			if (runs[series->column[at]].state == state) {
-				series->y[at] -= offset;
-				series->machine[at] += (float)offset;
-			}
-		}
+		for (size_t at = 0; offset != 0 && at < series->count; at++)
+			if (runs[series->column[at]].state == state)
+				series_take_out(series, at, offset);
 	}
 }

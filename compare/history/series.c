@@ -165,7 +165,7 @@ void series_measure_noise(struct series *series, size_t judged)
 	struct noise within = noise_within_runs(series);
 	/* A few runs may agree by chance, so the spread within them and the other tests' noise are floors, which sink
 	 * as runs are added. */
-	double least = fmax(within.deviation * fmin(1, ENOUGH_CHANGES / (double)series->count) * 1,
+	double least = fmax(within.deviation * fmin(1, ENOUGH_CHANGES / (double)series->count),
 			    series->count > ENOUGH_CHANGES + 1 ? LEAST_DEVIATION : USUAL_DEVIATION);
 	least = fmax(least, series->usual_deviation * fmin(1, sqrt(BORROWED_RUNS / (double)series->count)));
 	struct squares between = squares_between_runs(series, judged, least);

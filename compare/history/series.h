@@ -36,6 +36,13 @@ struct series {
 void series_init(struct series *series, const struct point *points, size_t columns, struct metric_traits traits);
 void series_add(struct series *series, size_t column, double y);
 void series_remove(struct series *series, size_t from, size_t count);
+/* Counts so much of a run's value as the machine's doing. */
+static inline void series_take_out(struct series *series, size_t at, double part)
+{
+	series->y[at] -= part;
+	series->machine[at] += (float)part;
+}
+
 /* The index of the first run at or after this column. */
 size_t series_index(const struct series *series, size_t column);
 

@@ -3,7 +3,6 @@
 #include <assert.h>
 
 #include "base/hash.h"
-#include "base/process/parallel.h"
 #include "base/text.h"
 #include "db/analysis/comparable_totals.h"
 #include "db/analysis/packed_results.h"
@@ -194,21 +193,12 @@ static struct error *add_run(struct metric_matrix *matrix, struct packed_run run
 	return NULL;
 }
 
-/* Each thread takes a stretch of columns, so that they seldom write to one cache line. */
-static struct error *add_runs_of_part(void *context, size_t part)
-{
-	struct metric_matrix *matrix = context;
-	vector_for_each(run, &matrix->packed_runs)
-		if (run->column * parallel_width() / matrix->columns == part)
-			TRY(add_run(matrix, *run));
-	return NULL;
-}
-
 struct error *metric_matrix_fill(struct metric_matrix *matrix)
 {
 	vector_for_each(test, &matrix->tests)
 		allocate_test(matrix, test);
-	TRY(parallel_try(parallel_width(), add_runs_of_part, matrix));
+	vector_for_each(run, &matrix->packed_runs)
+		TRY(add_run(matrix, *run));
 	vector_for_each(test, &matrix->tests)
 		totals_make_comparable(matrix, test);
 	return NULL;
