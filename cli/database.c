@@ -60,7 +60,7 @@ struct error *database_open(const struct args *args, struct db **out)
 	return db_open(&settings, out);
 }
 
-struct error *database_open_run(const struct args *args, const char *name, struct db **db, int64_t *run)
+struct error *database_open_run(const struct args *args, const char *name, struct db **db, struct run_ref *run)
 {
 	TRY(database_open(args, db));
 	return run_find(*db, name, run);

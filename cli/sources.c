@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/net/url.h"
 #include "cli/print/print.h"
+#include "model/branch.h"
 
 enum { DOWNLOAD_TRIES = 4, MOST_FAILURES_NAMED = 100 };
 
@@ -12,6 +13,9 @@ struct error *source_labels(const struct args *args, struct run_labels *labels, 
 		.suite = args_text(args, "suite"),
 		.machine = args_text(args, "machine"),
 		.order = args_text(args, "order"),
+		.branch = args_text(args, "branch"),
+		.try_label = args_text(args, "try"),
+		.against = args_text(args, "against"),
 		.merge = args_text(args, "merge"),
 		.select_machine = args_text(args, "select-machine") ?: "update",
 	};
@@ -101,9 +105,10 @@ struct error *source_warn_if_failed(const struct pending_run *pending, struct er
 void source_announce(const struct run_announcement *stored, bool quiet)
 {
 	source_log_warnings(stored->warnings);
-	AUTO_FREE char *line = xasprintf("run %" PRId64 ": %s@%s, %zu test%s, %zu profile%s", stored->run,
-					 stored->machine ?: "", stored->order ?: "", stored->tests,
-					 plural(stored->tests), stored->profiles, plural(stored->profiles));
+	AUTO_FREE char *name = run_name(stored->machine ?: "", stored->branch, stored->order ?: "");
+	AUTO_FREE char *line =
+		xasprintf("run %" PRId64 ": %s, %zu test%s, %zu profile%s", stored->run, name, stored->tests,
+			  plural(stored->tests), stored->profiles, plural(stored->profiles));
 	if (quiet)
 		log_info("%s", line);
 	else

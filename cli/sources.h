@@ -8,6 +8,15 @@
 #define OPTIONS_RUN                                                                                        \
 	{ .name = "machine", .value = "NAME", .help = "the bot, in place of the report's" },               \
 		{ .name = "order", .value = "REV", .help = "the revision, in place of the report's" },     \
+		{ .name = "branch",                                                                        \
+		  .value = "NAME",                                                                         \
+		  .help = "the branch that was measured (default: the main line)" },                       \
+		{ .name = "try",                                                                           \
+		  .value = "LABEL",                                                                        \
+		  .help = "a patch run, which is compared with its base and joins no history" },           \
+		{ .name = "against",                                                                       \
+		  .value = "REV",                                                                          \
+		  .help = "the patch's base (default: its fork point, or else the latest run)" },          \
 		{ .name = "suite", .value = "NAME", .help = "the suite (default: the report's, or nts)" }, \
 		{ .name = "merge",                                                                         \
 		  .value = "reject|replace|append",                                                        \
@@ -35,7 +44,7 @@ char *source_name(const char *source);
 /* What is said of a stored run, whether this process stored it or a server did. */
 struct run_announcement {
 	int64_t run;
-	const char *machine, *order;
+	const char *machine, *branch, *order;
 	size_t tests, profiles;
 	struct strings warnings;
 };

@@ -16,7 +16,7 @@
 struct error *stored_profile_load(struct args *args, const char *run, struct profile **out)
 {
 	SCOPED(db) db = NULL;
-	int64_t id;
+	struct run_ref id;
 	TRY(database_open_run(args, run, &db, &id));
 	return profile_load(db, id, args_text(args, "test"), PROFILE_ALL, out);
 }
@@ -30,11 +30,11 @@ struct error *diff_stored(struct args *args)
 	if (args->operands.count == 2)
 		TRY(run_find(db, args->operands.items[0], &query.before));
 	else
-		TRY(baseline ? baseline_run(db, baseline, query.after, &query.before)
-			     : comparison_previous_run(db, query.after, &query.before));
+		TRY(baseline ? baseline_run(db, baseline, query.after.id, &query.before)
+			     : comparison_previous_run(db, query.after.id, &query.before));
 
 	bool needs_analysis;
-	TRY(entries_between_are_due(db, query.before, query.after, &needs_analysis));
+	TRY(entries_between_are_due(db, query.before.id, query.after.id, &needs_analysis));
 	if (needs_analysis)
 		TRY(analysis_catch_up_now(db));
 
@@ -46,13 +46,13 @@ struct error *diff_stored(struct args *args)
 	return NULL;
 }
 
-static struct error *embed_profile(struct db *db, struct run *run, const char *test)
+static struct error *embed_profile(struct db *db, struct run *run, const struct stored_profile *stored)
 {
 	SCOPED(profile) profile = NULL;
 	AUTO_BUFFER packed = { 0 };
-	TRY(profile_load(db, run->id, test, PROFILE_CODE, &profile));
+	TRY(profile_load(db, one_run(stored->run), stored->test, PROFILE_CODE, &profile));
 	TRY(export_lnt(profile, &packed));
-	run_test(run, test)->lnt_profile =
+	run_test(run, stored->test)->lnt_profile =
 		(struct bytes){ arena_copy(&run->arena, packed.data, packed.size), packed.size };
 	return NULL;
 }
@@ -64,7 +64,7 @@ struct error *export_stored_report(struct args *args, struct buffer *out)
 	SCOPED(run) run = NULL;
 	SCOPED(suite) suite = NULL;
 	SCOPED(stored_profiles) profiles = NULL;
-	int64_t id;
+	struct run_ref id;
 	TRY(database_open_run(args, args->operands.items[0], &db, &id));
 	TRY(db_begin_snapshot(db, &snapshot));
 	TRY(run_load(db, id, &run));
@@ -73,7 +73,7 @@ struct error *export_stored_report(struct args *args, struct buffer *out)
 	vector_for_each(stored, &profiles->list) {
 		log_progress("disassembling %s", stored->test);
 		if (stored->profile)
-			TRY(embed_profile(db, run, stored->test));
+			TRY(embed_profile(db, run, stored));
 	}
 	report_write(suite, run, out);
 	buffer_add_byte(out, '\n');

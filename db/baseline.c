@@ -29,7 +29,7 @@ struct error *baseline_remove(struct db *db, const char *suite, const char *name
 	return changed ? NULL : error_new(ERR_NOT_FOUND, "there is no baseline %s", name);
 }
 
-struct error *baseline_run(struct db *db, const char *name, int64_t after, int64_t *before)
+struct error *baseline_run(struct db *db, const char *name, int64_t after, struct run_ref *before)
 {
 	static const char sql[] =
 		"SELECT (SELECT max(id) FROM run WHERE machine_id = at.machine_id AND order_id = baseline.order_id),"
@@ -46,6 +46,6 @@ struct error *baseline_run(struct db *db, const char *name, int64_t after, int64
 	if (rows_is_null(rows, 0, 0))
 		return error_new(ERR_NOT_FOUND, "%s has no run at %s, the order of the baseline %s",
 				 rows_text(rows, 0, 1), rows_text(rows, 0, 2), name);
-	*before = rows_i64(rows, 0, 0);
+	*before = pooled_runs(rows_i64(rows, 0, 0));
 	return NULL;
 }

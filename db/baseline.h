@@ -1,7 +1,7 @@
 /* baseline.h: named orders, such as a release, to compare runs with. A name belongs to a suite. */
 #pragma once
 
-#include "base/error.h"
+#include "model/run.h"
 
 struct db;
 
@@ -10,4 +10,4 @@ MUST_USE struct error *baseline_set(struct db *db, const char *name, int64_t run
 /* `suite` may be NULL for all. ERR_NOT_FOUND if there is no such baseline. */
 MUST_USE struct error *baseline_remove(struct db *db, const char *suite, const char *name);
 /* The run that the machine of `after` has at the baseline. ERR_NOT_FOUND without one. */
-MUST_USE struct error *baseline_run(struct db *db, const char *name, int64_t after, int64_t *before);
+MUST_USE struct error *baseline_run(struct db *db, const char *name, int64_t after, struct run_ref *before);

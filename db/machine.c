@@ -75,12 +75,15 @@ static size_t first_agreeing(const struct rows *machines, const json_t *given)
 struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
 			     struct machine_choice *out)
 {
-	static const char sql[] = "SELECT id, fields"
-				  " FROM machine"
-				  " WHERE suite_id = $1 AND name = $2 AND ($3 IS NULL OR id = $3)"
-				  " ORDER BY id DESC";
+	static const char sql[] =
+		"SELECT id, fields"
+		" FROM machine"
+		" WHERE suite_id = $1 AND name = $2 AND branch IS NOT DISTINCT FROM $4 AND ($3 IS NULL OR id = $3)"
+		" ORDER BY id DESC";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(suite_id), db_text(run->machine), db_id(run->machine_id)), &rows));
+	TRY(db_query(db, sql,
+		     DB_ARGS(db_i64(suite_id), db_text(run->machine), db_id(run->machine_id), db_text(run->branch)),
+		     &rows));
 	if (run->machine_id && !rows_count(rows))
 		return error_new(ERR_CONFLICT, "the machine %s has been deleted or renamed meanwhile", run->machine);
 	size_t row = first_agreeing(rows, run->machine_fields);
@@ -113,13 +116,15 @@ void machine_choice_clear(struct machine_choice *choice)
 	*choice = (struct machine_choice){ 0 };
 }
 
-struct error *machine_save(struct db *db, int64_t suite_id, const char *name, struct machine_choice *choice)
+struct error *machine_save(struct db *db, int64_t suite_id, const char *name, const char *branch,
+			   struct machine_choice *choice)
 {
 	if (choice->id)
 		return db_exec(db, "UPDATE machine SET fields = $2 WHERE id = $1",
 			       DB_ARGS(db_i64(choice->id), db_json(choice->fields)), NULL);
-	return db_query_i64(db, "INSERT INTO machine (suite_id, name, fields) VALUES ($1, $2, $3) RETURNING id",
-			    DB_ARGS(db_i64(suite_id), db_text(name), db_json(choice->fields)), &choice->id);
+	return db_query_i64(
+		db, "INSERT INTO machine (suite_id, name, branch, fields) VALUES ($1, $2, $3, $4) RETURNING id",
+		DB_ARGS(db_i64(suite_id), db_text(name), db_text(branch), db_json(choice->fields)), &choice->id);
 }
 
 struct error *machine_save_changes(struct db *db, const struct machine_choice *choice, int64_t run, double time)
@@ -134,22 +139,41 @@ struct error *machine_save_changes(struct db *db, const struct machine_choice *c
 	return NULL;
 }
 
-struct error *machine_find(struct db *db, const char *suite, const char *name, int64_t *id)
+struct error *machine_find(struct db *db, const char *suite, const char *name, const char *branch, int64_t *id)
 {
-	static const char sql[] = "SELECT min(m.id), count(*), string_agg(m.id::text, ', ' ORDER BY m.id)"
-				  " FROM machine m"
-				  " JOIN suite s ON s.id = suite_id"
-				  " WHERE ($1 IS NULL OR s.name = $1) AND (m.name = $2 OR m.id::text = $2)"
-				  " GROUP BY m.name = $2"
-				  " ORDER BY m.name = $2 DESC";
+	static const char sql[] =
+		"SELECT min(m.id), count(*), string_agg(m.id::text, ', ' ORDER BY m.id)"
+		" FROM machine m"
+		" JOIN suite s ON s.id = suite_id"
+		" WHERE ($1 IS NULL OR s.name = $1) AND (m.name = $2 OR m.id::text = $2)"
+		"  AND " IS_ON_BRANCH(
+			"m", "$3") " GROUP BY m.name = $2, branch IS NULL, branch = '" PATCH_BRANCH "'"
+				   " ORDER BY m.name = $2 DESC, branch IS NULL DESC, branch = '" PATCH_BRANCH "'";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_text(suite), db_text(name)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_text(suite), db_text(name), db_text(branch)), &rows));
 	if (!rows_count(rows))
-		return error_new(ERR_NOT_FOUND, "there is no machine %s", name);
+		return error_new(ERR_NOT_FOUND, "there is no machine %s%s%s", name, branch ? " with a branch " : "",
+				 branch ?: "");
 	if (rows_i64(rows, 0, 1) > 1)
 		return error_new(ERR_CONFLICT, "several machines are called %s: use one of the ids %s", name,
 				 rows_text(rows, 0, 2));
 	*id = rows_i64(rows, 0, 0);
+	return NULL;
+}
+
+struct error *machine_find_sibling(struct db *db, int64_t run, const char *branch, int64_t *id)
+{
+	static const char sql[] = "SELECT other.id, other.fields, run.machine_fields"
+				  " FROM run"
+				  " JOIN machine own ON own.id = machine_id"
+				  " JOIN machine other ON other.suite_id = own.suite_id AND other.name = own.name"
+				  " WHERE run.id = $1 AND other.branch IS NOT DISTINCT FROM $2"
+				  "  AND EXISTS (SELECT FROM run WHERE machine_id = other.id)"
+				  " ORDER BY other.id DESC";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(run), db_text(branch)), &rows));
+	AUTO_JSON fields = rows_count(rows) ? rows_json(rows, 0, 2) : NULL;
+	*id = fields ? rows_i64(rows, first_agreeing(rows, fields), 0) : 0;
 	return NULL;
 }
 

@@ -1,9 +1,22 @@
-/* machine.h: the machines that send runs. A machine belongs to a suite. After a split, several share a name. */
+/*
+ * machine.h: the machines that send runs. A machine belongs to a suite. After a split, several share a name.
+ *
+ * The table has a row for each series (model/branch.h), so an id stands for a machine's main line, one of its branches
+ * or its patch runs. Those rows share the machine's name.
+ */
 #pragma once
 
-#include "model/run.h"
+#include "model/branch.h"
 
 struct db;
+
+/* SQL for whether a row of `machine` is a history, and not its patch runs. */
+#define IS_HISTORY(machine) machine ".branch IS DISTINCT FROM '" PATCH_BRANCH "'"
+/* SQL for whether it is on a branch, which may be NULL for any, or the name of its suite's main line. */
+#define IS_ON_BRANCH(machine, branch)                                                                                 \
+	"(" branch " IS NULL OR " machine ".branch = " branch " OR " machine ".branch IS NULL AND " branch " = ANY (" \
+	"(SELECT coalesce(string_to_array(main_branch, '~'), '{" USUAL_MAIN_BRANCHES                                  \
+	"}') FROM suite own WHERE own.id = " machine ".suite_id)::text[]))"
 
 /* What to do if a run's machine fields contradict the stored ones. New fields are always merged in. */
 enum select_machine {
@@ -16,10 +29,13 @@ enum select_machine {
 MUST_USE struct error *select_machine_parse(const char *word, enum select_machine *out);
 
 /*
- * By name, or else by id. `suite` may be NULL for any. ERR_NOT_FOUND if there is none, and ERR_CONFLICT, with their
- * ids, if several have the name.
+ * By name, or else by id. `suite` may be NULL for any. Without `branch`, it is the main line if there is one.
+ * ERR_NOT_FOUND if there is none, and ERR_CONFLICT, with their ids, if several have the name.
  */
-MUST_USE struct error *machine_find(struct db *db, const char *suite, const char *name, int64_t *id);
+MUST_USE struct error *machine_find(struct db *db, const char *suite, const char *name, const char *branch,
+				    int64_t *id);
+/* The series that the run's machine has on a branch, or for NULL its main line. *id is 0 if that has no runs. */
+MUST_USE struct error *machine_find_sibling(struct db *db, int64_t run, const char *branch, int64_t *id);
 
 /* ERR_CONFLICT if the suite has a machine of that name. */
 MUST_USE struct error *machine_rename(struct db *db, int64_t id, const char *name);
@@ -52,7 +68,8 @@ MUST_USE struct error *machine_choose(struct db *db, int64_t suite_id, const str
 /* ERR_CONFLICT if the run contradicts one of these fields of its machine. */
 MUST_USE struct error *machine_check_fields(const struct run *run, const json_t *fields);
 /* Gives a new machine its id. */
-MUST_USE struct error *machine_save(struct db *db, int64_t suite_id, const char *name, struct machine_choice *choice);
+MUST_USE struct error *machine_save(struct db *db, int64_t suite_id, const char *name, const char *branch,
+				    struct machine_choice *choice);
 MUST_USE struct error *machine_save_changes(struct db *db, const struct machine_choice *choice, int64_t run,
 					    double time);
 void machine_choice_clear(struct machine_choice *choice);

@@ -6,7 +6,8 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 {
 	static const char sql[] =
 		"SELECT id, order_fields, run_fields, machine_fields, metric.name, type, display_name, unit,"
-		"  unit_abbrev, bigger_is_better, ignore_same_hash, threshold, statistic = 'median', gates"
+		"  unit_abbrev, bigger_is_better, ignore_same_hash, threshold, statistic = 'median', gates,"
+		"  main_branch, commit_url, range_url"
 		" FROM suite"
 		" LEFT JOIN metric ON suite_id = id"
 		" WHERE suite.name = $1"
@@ -22,6 +23,9 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 	suite->order_fields = rows_texts(rows, 0, 1, arena);
 	suite->run_fields = rows_texts(rows, 0, 2, arena);
 	suite->machine_fields = rows_texts(rows, 0, 3, arena);
+	suite->main_branch = arena_text(arena, rows_text(rows, 0, 14));
+	suite->commit_url = arena_text(arena, rows_text(rows, 0, 15));
+	suite->range_url = arena_text(arena, rows_text(rows, 0, 16));
 	for (size_t i = 0; i < rows_count(rows) && !rows_is_null(rows, i, 4); i++) {
 		struct suite_metric metric = {
 			.name = arena_text(arena, rows_text(rows, i, 4)),

@@ -64,8 +64,7 @@ struct error *ingest_options(const struct pending_run *pending, struct run_optio
 	*out = (struct run_options){ .machines = pending->machines,
 				     .arrival = manifest->time,
 				     .has_recordings = manifest_has_recordings(manifest) && !manifest->has_no_samples };
-	TRY(merge_rule_parse(manifest->labels.merge, &out->merge));
-	return select_machine_parse(manifest->labels.select_machine, &out->select_machine);
+	return run_labels_options(&manifest->labels, out);
 }
 
 /* This run's new binaries may repair older runs, and binaries that it lacked may have arrived while it was resolved. */
@@ -171,9 +170,10 @@ struct error *ingest_report(const struct ingest_config *config, struct db *db, c
 json_t *ingest_result_json(const struct ingest_result *result)
 {
 	const struct run *run = result->run;
-	return json_pack("{sI so so sI sI so}", "run", (json_int_t)result->run_id, "machine", json_text(run->machine),
-			 "order", json_text(run->order), "tests", (json_int_t)run->tests.count, "profiles",
-			 (json_int_t)result->profiles, "warnings", warnings_json(result->warnings.texts));
+	return json_pack("{sI so so so sI sI so}", "run", (json_int_t)result->run_id, "machine",
+			 json_text(run->machine), "branch", json_text(run->branch), "order", json_text(run->order),
+			 "tests", (json_int_t)run->tests.count, "profiles", (json_int_t)result->profiles, "warnings",
+			 warnings_json(result->warnings.texts));
 }
 
 void ingest_result_clear(struct ingest_result *result)

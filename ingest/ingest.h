@@ -29,7 +29,8 @@ struct ingest_result {
 void ingest_result_clear(struct ingest_result *result);
 #define AUTO_INGEST_RESULT __attribute__((cleanup(ingest_result_clear))) struct ingest_result
 
-/* {"run", "machine", "order", "tests", "profiles", "warnings"}, which is also a job's result. The caller owns it. */
+/* {"run", "machine", "branch", "order", "tests", "profiles", "warnings"}, which is also a job's result. The caller owns
+ * it. */
 json_t *ingest_result_json(const struct ingest_result *result);
 
 /* Resolves the run and commits it, together with the end of `job` if that is not NULL. */

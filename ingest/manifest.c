@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "db/runs/run_writer.h"
 #include "formats/report/report.h"
+#include "model/branch.h"
 
+#define LATEST_TIME 1e11
 enum { MOST_WARNINGS = 100, LONGEST_WARNING = 1000, MOST_NAMED_FOR_A_REASON = 10, LONGEST_SOURCE_NAME = 16384 };
 
 static const char *const role_names[] = {
@@ -30,15 +32,25 @@ struct error *run_labels_check(const struct run_labels *labels)
 	TRY(check_name("suite", labels->suite));
 	TRY(check_name("machine", labels->machine));
 	TRY(check_name("order", labels->order));
-	TRY(merge_rule_parse(labels->merge, &options.merge));
-	return select_machine_parse(labels->select_machine, &options.select_machine);
+	TRY(branch_check("branch", labels->branch));
+	TRY(patch_label_check("try", labels->try_label));
+	TRY(check_name("against", labels->against));
+	TRY(check_name("fork", labels->fork));
+	if (labels->against && !labels->try_label)
+		return error_new(ERR_INPUT, "against: goes only with a patch run, which has a label under try");
+	if (!(labels->commit_time >= 0 && labels->commit_time <= LATEST_TIME))
+		return error_new(ERR_INPUT, "commit_time: out of range");
+	return run_labels_options(labels, &options);
 }
 
 json_t *run_labels_json(const struct run_labels *labels)
 {
-	return json_pack("{so so so so so}", "suite", json_text(labels->suite), "machine", json_text(labels->machine),
-			 "order", json_text(labels->order), "merge", json_text(labels->merge), "select_machine",
-			 json_text(labels->select_machine));
+	return json_pack("{so so so so so so so so so so*}", "suite", json_text(labels->suite), "machine",
+			 json_text(labels->machine), "order", json_text(labels->order), "merge",
+			 json_text(labels->merge), "select_machine", json_text(labels->select_machine), "branch",
+			 json_text(labels->branch), "try", json_text(labels->try_label), "against",
+			 json_text(labels->against), "fork", json_text(labels->fork), "commit_time",
+			 labels->commit_time ? json_number(labels->commit_time) : NULL);
 }
 
 struct run_labels run_labels_of(const json_t *object)
@@ -47,9 +59,34 @@ struct run_labels run_labels_of(const json_t *object)
 		.suite = json_get_text(object, "suite"),
 		.machine = json_get_text(object, "machine"),
 		.order = json_get_text(object, "order"),
+		.branch = json_get_text(object, "branch"),
+		.try_label = json_get_text(object, "try"),
+		.against = json_get_text(object, "against"),
+		.fork = json_get_text(object, "fork"),
+		.commit_time = json_number_value(json_object_get(object, "commit_time")),
 		.merge = json_get_text(object, "merge"),
 		.select_machine = json_get_text(object, "select_machine"),
 	};
+}
+
+void run_labels_apply(const struct run_labels *labels, struct run *run)
+{
+	struct arena *arena = &run->arena;
+	run->suite = arena_text(arena, labels->suite) ?: run->suite;
+	run->machine = arena_text(arena, labels->machine) ?: run->machine;
+	run->order = arena_text(arena, labels->order) ?: run->order;
+	run->branch = arena_text(arena, labels->branch);
+	run->patch = (struct patch){ .label = arena_text(arena, labels->try_label),
+				     .against = arena_text(arena, labels->against),
+				     .fork = arena_text(arena, labels->fork) };
+	run->commit_time = labels->commit_time;
+}
+
+struct error *run_labels_options(const struct run_labels *labels, struct run_options *options)
+{
+	options->merge = labels->try_label ? MERGE_REPLACE : MERGE_REJECT;
+	TRY(merge_rule_parse(labels->merge, &options->merge));
+	return select_machine_parse(labels->select_machine, &options->select_machine);
 }
 
 struct manifest *manifest_new(const char *name, const struct run_labels *labels)
@@ -61,6 +98,11 @@ struct manifest *manifest_new(const char *name, const struct run_labels *labels)
 		.suite = arena_text(arena, labels->suite),
 		.machine = arena_text(arena, labels->machine),
 		.order = arena_text(arena, labels->order),
+		.branch = arena_text(arena, labels->branch),
+		.try_label = arena_text(arena, labels->try_label),
+		.against = arena_text(arena, labels->against),
+		.fork = arena_text(arena, labels->fork),
+		.commit_time = labels->commit_time,
 		.merge = arena_text(arena, labels->merge),
 		.select_machine = arena_text(arena, labels->select_machine),
 	};
@@ -229,7 +271,7 @@ struct error *manifest_parse(const json_t *json, struct manifest **out)
 	if (json_unpack_ex((json_t *)json, &why, 0, "{s?F s?F so}", "time", &manifest->time, "threshold",
 			   &manifest->threshold, "files", &files) != 0)
 		return error_new(ERR_INPUT, "%s", why.text);
-	if (manifest->threshold < 0 || manifest->threshold > 100 || manifest->time < 0 || manifest->time > 1e11)
+	if (manifest->threshold < 0 || manifest->threshold > 100 || manifest->time < 0 || manifest->time > LATEST_TIME)
 		return error_new(ERR_INPUT, "the threshold or the time is out of range");
 	manifest->has_no_samples = json_is_true(json_object_get(json, "has_no_samples"));
 	size_t index;

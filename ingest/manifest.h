@@ -5,11 +5,17 @@
 #include "base/json.h"
 #include "base/sha256.h"
 
+struct run;
+struct run_options;
+
 /* What the submitter says about a run. NULL leaves it to the report, or to the default. */
 struct run_labels {
 	const char *suite, *machine, *order;
-	const char *merge;	    /* reject (the default), replace or append */
-	const char *select_machine; /* match (the default), update or split */
+	const char *branch;			/* For a patch run, that of its base. */
+	const char *try_label, *against, *fork; /* As in struct patch. The label's key in JSON is "try". */
+	double commit_time;			/* Or 0. */
+	const char *merge;			/* reject (the default; for a patch run, replace), replace or append */
+	const char *select_machine;		/* match (the default), update or split */
 };
 
 /* ERR_INPUT, naming the field, for an empty value or a word that is not one of the above. */
@@ -17,6 +23,10 @@ MUST_USE struct error *run_labels_check(const struct run_labels *labels);
 json_t *run_labels_json(const struct run_labels *labels);
 /* The result points into `object`. */
 struct run_labels run_labels_of(const json_t *object);
+/* Copies them into a run that has been read, in place of what its report says. */
+void run_labels_apply(const struct run_labels *labels, struct run *run);
+/* Sets the merge rule and how the machine is selected. */
+MUST_USE struct error *run_labels_options(const struct run_labels *labels, struct run_options *options);
 
 enum file_role {
 	ROLE_REPORT,

@@ -16,16 +16,13 @@ static struct error *reserve_place(struct db *db, const struct pull *pull, int64
 	bool is_only_suite = false;
 	if (!labels->suite)
 		TRY(suite_is_only_default(db, &is_only_suite));
-	TRY(merge_rule_parse(labels->merge, &options.merge));
-	TRY(select_machine_parse(labels->select_machine, &options.select_machine));
-	if (!labels->machine || !labels->order || !(labels->suite || is_only_suite) ||
+	TRY(run_labels_options(labels, &options));
+	if (!labels->machine || !(labels->order || labels->try_label) || !(labels->suite || is_only_suite) ||
 	    options.select_machine == SELECT_SPLIT)
 		return NULL;
 	SCOPED(run) run = run_new();
 	struct run_receipt receipt;
-	run->suite = labels->suite;
-	run->machine = labels->machine;
-	run->order = labels->order;
+	run_labels_apply(labels, run);
 	return run_check(db, run, &options, &receipt);
 }
 

@@ -1,5 +1,7 @@
 #include "model/profile_totals.h"
 
+#include <float.h>
+
 #include <math.h>
 
 static uint32_t program_of(const struct profile *profile)
@@ -45,4 +47,12 @@ double total_share_in(struct total_coverage coverage, enum coverage part)
 		return coverage.covers == part;
 	double kernel = (double)coverage.kernel_parts / WHOLE_IN_PARTS;
 	return part == COVERS_KERNEL ? kernel : 1 - kernel;
+}
+
+double total_to_choose_by(const double periods[TIMED_KINDS])
+{
+	for (enum event_kind kind = 0; kind < TIMED_KINDS; kind++)
+		if (periods[kind] > 0)
+			return periods[kind];
+	return FLT_MAX;
 }

@@ -23,5 +23,8 @@ struct profile_times {
 /* It reads only the profile's events and binaries. The first quantity of each kind counts. */
 struct profile_times profile_times_of(const struct profile *profile);
 
+/* Of several profiles of a test at one order, the one with the least of this counts. */
+double total_to_choose_by(const double periods[TIMED_KINDS]);
+
 /* The share of the total that lies in `part`. 0 if it does not cover all of that. */
 double total_share_in(struct total_coverage coverage, enum coverage part);

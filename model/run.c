@@ -44,6 +44,17 @@ void test_result_sort_by_sample(struct test_result *test)
 	vector_sort(&test->measurements, compare_by_sample);
 }
 
+static int compare_by_metric(const void *a, const void *b)
+{
+	const struct measurement *first = a, *second = b;
+	return COMPARE(first->metric, second->metric) ?: COMPARE(first->sample, second->sample);
+}
+
+void test_result_sort_by_metric(struct test_result *test)
+{
+	vector_sort(&test->measurements, compare_by_metric);
+}
+
 struct named_number {
 	const char *test, *metric;
 	double value;

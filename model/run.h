@@ -24,11 +24,39 @@ struct test_result {
 	struct bytes lnt_profile; /* A profile that was embedded in the report, decoded from base64. */
 };
 
+/* What makes a run a patch run. All but the label may be NULL. */
+struct patch {
+	const char *label;
+	const char *revision; /* What was measured, as the sender gave it for the order. */
+	const char *branch;   /* Of its base. NULL for the main line. */
+	const char *against;  /* The order that it is to be compared with. */
+	const char *fork;     /* The hash of its nearest ancestor among the commits that were known. */
+};
+
+/* A stored run alone, or pooled with all others that its series has at its order. The id 0 stands for none. */
+struct run_ref {
+	int64_t id;
+	bool pooled;
+};
+
+static inline struct run_ref one_run(int64_t id)
+{
+	return (struct run_ref){ .id = id };
+}
+
+static inline struct run_ref pooled_runs(int64_t id)
+{
+	return (struct run_ref){ .id = id, .pooled = true };
+}
+
 struct run {
 	struct arena arena;
 	int64_t id;			     /* 0 until stored. */
 	const char *suite, *machine, *order; /* NULL where the source does not say. */
 	int64_t machine_id;		     /* Picks one of the machines of that name. 0 leaves it to their fields. */
+	const char *branch;		     /* See model/branch.h. */
+	struct patch patch;		     /* Without a label for any other run. */
+	double commit_time;		     /* Of its order, or 0. */
 	double start_time, end_time;	     /* 0 where the source does not say. */
 	json_t *machine_fields, *fields;     /* Objects with the report's other keys. */
 	struct names metric_names;
@@ -44,6 +72,8 @@ DEFINE_DROP(run, run_free)
 struct test_result *run_test(struct run *run, const char *name);
 /* Orders its measurements by sample, and those of one sample by metric. */
 void test_result_sort_by_sample(struct test_result *test);
+/* The other way round, as they are stored. */
+void test_result_sort_by_metric(struct test_result *test);
 
 /* Whether two runs that conform to one suite have the same numbers, in any order. A zero counts as no number. */
 bool run_same_results(const struct run *a, const struct run *b);

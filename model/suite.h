@@ -28,6 +28,8 @@ struct suite {
 	struct strings order_fields; /* The run fields that make up the order: llvm_project_revision for nts. */
 	struct strings run_fields;   /* The others that the schema declares. */
 	struct strings machine_fields;
+	/* What `suite set` chooses, or NULL. */
+	const char *main_branch, *commit_url, *range_url;
 };
 
 struct suite *suite_new(const char *name);

@@ -97,10 +97,10 @@ static struct error *load_sides(struct db *db, const struct comparison_query *qu
 {
 	AUTO_JSON before_fields = NULL;
 	AUTO_JSON after_fields = NULL;
-	TRY(load_side(db, query->after, &comparison->arena, &comparison->after, &after_fields));
-	if (!query->before)
+	TRY(load_side(db, query->after.id, &comparison->arena, &comparison->after, &after_fields));
+	if (!query->before.id)
 		return NULL;
-	TRY(load_side(db, query->before, &comparison->arena, &comparison->before, &before_fields));
+	TRY(load_side(db, query->before.id, &comparison->arena, &comparison->before, &before_fields));
 	if (!text_equal(comparison->before.suite, comparison->after.suite))
 		return error_new(ERR_INPUT, "the runs belong to different suites, %s and %s", comparison->before.suite,
 				 comparison->after.suite);
@@ -129,7 +129,7 @@ static struct error *load_matrix(struct db *db, const struct comparison_query *q
 		" ORDER BY position, id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql,
-		     DB_ARGS(db_i64(query->after), db_i64(HISTORY_RUNS), db_i64(LEAST_HISTORY_RUNS),
+		     DB_ARGS(db_i64(query->after.id), db_i64(HISTORY_RUNS), db_i64(LEAST_HISTORY_RUNS),
 			     db_i64(HISTORY_RESULTS)),
 		     &rows));
 	struct compared_runs *runs = &inputs->runs;
@@ -141,14 +141,14 @@ static struct error *load_matrix(struct db *db, const struct comparison_query *q
 	for (size_t i = 0; i < runs->history; i++) {
 		columns[i] = (struct matrix_run){ .id = rows_i64(rows, i, 0), .column = i };
 		inputs->machine_fields[i] = (uint32_t)rows_i64(rows, i, 2);
-		if (columns[i].id == query->after)
+		if (columns[i].id == query->after.id)
 			runs->column[AFTER] = i;
-		if (columns[i].id == query->before)
+		if (columns[i].id == query->before.id)
 			runs->column[BEFORE] = i;
 	}
-	if (query->before && runs->column[BEFORE] == NO_COLUMN) {
+	if (query->before.id && runs->column[BEFORE] == NO_COLUMN) {
 		runs->column[BEFORE] = runs->columns++;
-		columns[runs->history] = (struct matrix_run){ .id = query->before, .column = runs->history };
+		columns[runs->history] = (struct matrix_run){ .id = query->before.id, .column = runs->history };
 	}
 	TRY(metric_matrix_fetch(db, inputs->measures, columns, runs->columns, &inputs->matrix));
 	TRY(metric_matrix_narrow(inputs->matrix, inputs->measures, runs->column, query->options.spark_metric));
@@ -241,8 +241,8 @@ static struct error *fill_matrix(void *matrix)
 static struct error *load_profiles_and_entries(struct db *db, const struct comparison_query *query,
 					       struct inputs *inputs)
 {
-	if (query->before) {
-		TRY(entries_between_load(db, query->before, query->after, inputs->measures, &inputs->entries));
+	if (query->before.id) {
+		TRY(entries_between_load(db, query->before.id, query->after.id, inputs->measures, &inputs->entries));
 		TRY(profiles_load(db, query->before, query->test, &inputs->profiles[BEFORE]));
 	}
 	return profiles_load(db, query->after, query->test, &inputs->profiles[AFTER]);
@@ -283,7 +283,7 @@ struct error *comparison_load(struct db *db, const struct comparison_query *quer
 	SCOPED(comparison) comparison = comparison_new();
 	__attribute__((cleanup(inputs_clear))) struct inputs inputs = { 0 };
 	TRY(load_inputs(db, query, comparison, &inputs));
-	struct stored_evidence evidence = stored_evidence_before(db, query->after);
+	struct stored_evidence evidence = stored_evidence_before(db, query->after.id);
 	inputs.runs.evidence = &evidence.source;
 	comparison_fill(comparison, &inputs.runs, query->options);
 	TRY(evidence.error);
@@ -293,12 +293,12 @@ struct error *comparison_load(struct db *db, const struct comparison_query *quer
 
 struct error *comparison_load_findings(struct db *db, int64_t run, struct comparison **out)
 {
-	struct comparison_query query = { .after = run, .options.detail = COMPARISON_FINDINGS };
+	struct comparison_query query = { .after = pooled_runs(run), .options.detail = COMPARISON_FINDINGS };
 	TRY(comparison_previous_run(db, run, &query.before));
 	return comparison_load(db, &query, out);
 }
 
-struct error *comparison_previous_run(struct db *db, int64_t after, int64_t *before)
+struct error *comparison_previous_run(struct db *db, int64_t after, struct run_ref *before)
 {
 	static const char sql[] = "SELECT earlier.id"
 				  " FROM run at, LATERAL (SELECT id"
@@ -306,5 +306,6 @@ struct error *comparison_previous_run(struct db *db, int64_t after, int64_t *bef
 				  "  WHERE machine_id = at.machine_id AND position < at.position"
 				  "  ORDER BY position DESC, id DESC LIMIT 1) earlier"
 				  " WHERE at.id = $1";
-	return db_query_i64(db, sql, DB_ARGS(db_i64(after)), before);
+	before->pooled = true;
+	return db_query_i64(db, sql, DB_ARGS(db_i64(after)), &before->id);
 }

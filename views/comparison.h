@@ -1,14 +1,15 @@
 /* comparison.h: two stored runs compared. */
 #pragma once
 
+#include "model/run.h"
 #include "views/comparison_result.h"
 
 struct db;
 
 struct comparison_query {
-	int64_t before, after;	/* Run ids. With `before` 0, every test counts as added. */
-	const char *test;	/* Only this test, or NULL for all. ERR_NOT_FOUND if neither run has it. */
-	struct strings metrics; /* Those to judge, as db/analysis/metric_choice.h takes them. */
+	struct run_ref before, after; /* Without `before`, every test counts as added. */
+	const char *test;	      /* Only this test, or NULL for all. ERR_NOT_FOUND if neither run has it. */
+	struct strings metrics;	      /* Those to judge, as db/analysis/metric_choice.h takes them. */
 	struct comparison_options options;
 };
 
@@ -19,4 +20,4 @@ MUST_USE struct error *comparison_load(struct db *db, const struct comparison_qu
 MUST_USE struct error *comparison_load_findings(struct db *db, int64_t run, struct comparison **out);
 
 /* The run of the same machine at the previous order. *before is 0 if there is none. */
-MUST_USE struct error *comparison_previous_run(struct db *db, int64_t after, int64_t *before);
+MUST_USE struct error *comparison_previous_run(struct db *db, int64_t after, struct run_ref *before);

@@ -2,13 +2,14 @@
 
 #include "base/clock.h"
 #include "db/analysis/packed_results.h"
+#include "db/machine.h"
 #include "db/pg/db.h"
 #include "views/short_order.h"
 
 json_t *history_name_json(const struct history_name *name)
 {
-	return json_pack("{so so so}", "suite", json_text(name->suite), "machine", json_text(name->machine), "test",
-			 json_text(name->test));
+	return json_pack("{so so so so}", "suite", json_text(name->suite), "machine", json_text(name->machine),
+			 "branch", json_text(name->branch), "test", json_text(name->test));
 }
 
 json_t *history_run_json(const struct history_run *run)
@@ -49,21 +50,24 @@ static struct error *load_runs(struct db *db, int64_t test_id, int64_t last, str
 	return NULL;
 }
 
-/* `sql` gives each machine's id, suite and name, and the test's id unless it is for all tests. */
+/* `sql` gives each machine's id, suite and name, the test's id unless it is for all tests, and the branch. */
 static struct error *visit_each(struct db *db, const char *sql, const struct history_query *query, struct arena *arena,
 				history_visitor *visit, void *context)
 {
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) machines = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(db_query(db, sql, DB_ARGS(db_text(query->test), db_text(query->suite), db_text(query->machine)),
-		     &machines));
+	TRY(db_query(
+		db, sql,
+		DB_ARGS(db_text(query->test), db_text(query->suite), db_text(query->machine), db_text(query->branch)),
+		&machines));
 	SCOPED(error) not_found = NULL;
 	bool any_found = false;
 	for (size_t row = 0; row < rows_count(machines); row++) {
 		__attribute__((cleanup(test_runs_clear))) struct test_runs runs = {
 			.name = { .suite = arena_text(arena, rows_text(machines, row, 1)),
 				  .machine = arena_text(arena, rows_text(machines, row, 2)),
+				  .branch = arena_text(arena, rows_text(machines, row, 4)),
 				  .test = arena_text(arena, query->test) },
 			.machine_id = rows_i64(machines, row, 0),
 		};
@@ -93,23 +97,25 @@ struct error *history_visit(struct db *db, const struct history_query *query, st
 			    history_visitor *visit, void *context)
 {
 	static const char sql[] =
-		"SELECT m.id, s.name, m.name, test.id"
+		"SELECT m.id, s.name, m.name, test.id, m.branch"
 		" FROM test"
 		" JOIN suite s ON s.id = test.suite_id"
 		" JOIN machine m ON m.suite_id = s.id"
 		" WHERE test.name = $1 AND ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3)"
-		" ORDER BY s.name, m.name, m.id";
+		"  AND " IS_HISTORY("m") " AND " IS_ON_BRANCH(
+			"m", "$4") " ORDER BY s.name, m.name, m.branch NULLS FIRST, m.id";
 	return visit_each(db, sql, query, arena, visit, context);
 }
 
 struct error *history_visit_machines(struct db *db, const struct history_query *query, struct arena *arena,
 				     history_visitor *visit, void *context)
 {
-	static const char sql[] = "SELECT m.id, s.name, m.name, NULL::integer"
+	static const char sql[] = "SELECT m.id, s.name, m.name, NULL::integer, m.branch"
 				  " FROM machine m"
 				  " JOIN suite s ON s.id = m.suite_id"
 				  " WHERE ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3)"
 				  "  AND EXISTS (SELECT FROM run WHERE machine_id = m.id)"
-				  " ORDER BY s.name, m.name, m.id";
+				  "  AND " IS_HISTORY("m") " AND " IS_ON_BRANCH(
+					  "m", "$4") " ORDER BY s.name, m.name, m.branch NULLS FIRST, m.id";
 	return visit_each(db, sql, query, arena, visit, context);
 }

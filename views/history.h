@@ -8,6 +8,7 @@
 struct history_query {
 	const char *test;
 	const char *suite, *machine; /* NULL for all that ran the test. */
+	const char *branch;	     /* NULL for all series. */
 	int64_t last;		     /* How many of each machine's latest runs to cover. 0 for all. */
 
 	/* For views/metric_history.h. */
@@ -22,6 +23,7 @@ struct history_query {
 /* Whose history it is. */
 struct history_name {
 	const char *suite, *machine, *test;
+	const char *branch; /* NULL on the main line. */
 };
 
 /* The run behind a point. */
@@ -32,7 +34,8 @@ struct history_run {
 	double time;
 };
 
-/* Each returns a new object, for the caller to add to: {"suite", "machine", "test"} and {"run", "order", "time"}. */
+/* Each returns a new object, for the caller to add to: {"suite", "machine", "branch", "test"} and {"run", "order",
+ * "time"}. */
 json_t *history_name_json(const struct history_name *name);
 json_t *history_run_json(const struct history_run *run);
 

@@ -39,7 +39,7 @@ struct error *lnt_machines_load(struct db *db, const char *suite, int64_t id, st
 	static const char sql[] = "SELECT machine.id, machine.name, machine.fields"
 				  " FROM machine"
 				  " JOIN suite ON suite.id = suite_id"
-				  " WHERE suite.name = $1 AND ($2 IS NULL OR machine.id = $2)"
+				  " WHERE suite.name = $1 AND branch IS NULL AND ($2 IS NULL OR machine.id = $2)"
 				  " ORDER BY machine.id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(suite), db_id(id)), &rows));

@@ -175,7 +175,7 @@ struct error *noise_report_load(struct db *db, const struct noise_query *query, 
 	__attribute__((cleanup(inputs_clear))) struct inputs inputs = { .report = report };
 	int64_t machine_id;
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(machine_find(db, query->suite, query->machine, &machine_id));
+	TRY(machine_find(db, query->suite, query->machine, query->branch, &machine_id));
 	TRY(fetch_recent_runs(db, machine_id, &inputs, &matrix));
 	TRY(add_tests(matrix, query->metric, &inputs));
 	measure_noise(&inputs);

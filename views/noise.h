@@ -5,6 +5,7 @@
 #include "db/analysis/metric_matrix.h"
 
 struct noise_query {
+	const char *branch;  /* NULL for the main line. */
 	const char *machine; /* A name or an id. */
 	const char *suite;   /* May be NULL if only one has the machine. */
 	const char *metric;  /* NULL for the suite's first that has values, or else the profiles' totals. */

@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "db/analysis/metric_matrix.h"
+#include "db/machine.h"
 #include "db/mutes.h"
 #include "db/pg/db.h"
 #include "views/short_order.h"
@@ -34,6 +35,7 @@ enum column {
 	MUTED,
 	LAST_ORDER,
 	LAST_RUN,
+	BRANCH,
 	/* Arrays with an item for each of the machine's fields that changed. */
 	FIELD_NAMES,
 	FIELDS_BEFORE,
@@ -68,7 +70,7 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"  SELECT *, min(machine_date) OVER (PARTITION BY order_id) order_date"
 		"  FROM machine_order),"
 		" listed AS ("
-		"  SELECT step.*, suite.name suite, machine.name machine, at.run, shown.*,"
+		"  SELECT step.*, suite.name suite, machine.name machine, machine.branch, at.run, shown.*,"
 		"   (SELECT max(id)" OF_PREVIOUS_RUNS ") previous_run"
 		"  FROM step"
 		"  JOIN machine ON machine.id = machine_id"
@@ -96,34 +98,37 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"   AND ($9 IS NULL OR verdict = $9)"
 		"   AND ($10 IS NULL OR status = $10)"
 		"   AND ($13 IS NULL OR kind = $13)"
-		"   AND ($14 IS NULL OR step.id IN (SELECT step_id FROM alert_step WHERE notice_id = $14))"
-		"  ORDER BY shown.order_date DESC, shown.position DESC, step.order_id, " WITHIN_ORDER ", step.id"
-		"  LIMIT $11)"
-		" SELECT id, suite, machine,"
-		"  coalesce((SELECT name FROM test WHERE id = test_id), '" ALL_TESTS "'),"
-		"  metric,"
-		"  (SELECT name FROM run_order WHERE id = order_id),"
-		"  (SELECT name FROM run_order WHERE id = previous_order_id),"
-		"  run, previous_run, time, before, after,"
-		"  CASE WHEN log_ratio IS NOT NULL THEN round(exp(greatest(-99, least(log_ratio, 99)))::numeric, 4)::float8 END,"
-		"  verdict = 'regressed', state, status, same_binary,"
-		"  (SELECT name FROM run_order WHERE id = fixed_order_id),"
-		"  bug, kind, muted,"
-		"  (SELECT name FROM run_order WHERE id = last_order_id),"
-		"  (SELECT max(id) FROM run WHERE machine_id = listed.machine_id AND order_id = last_order_id),"
-		"  machine_changes, field.*, culprit.*"
-		" FROM listed,"
-		" LATERAL (SELECT array_agg((SELECT machine_fields ->> name FROM run WHERE id = previous_run) ORDER BY number),"
-		"   array_agg((SELECT machine_fields ->> name FROM run WHERE id = listed.run) ORDER BY number)"
-		"  FROM unnest(machine_changes) WITH ORDINALITY changed(name, number)"
-		" ) field,"
-		" LATERAL (SELECT array_agg(c.binary), array_agg(c.name), array_agg(c.event),"
-		"   array_agg(coalesce(c.ratio, 'NaN')), array_agg(coalesce(c.part, 'NaN')),"
-		"   array_agg(coalesce(c.same_code::int, -1))"
-		"  FROM json_to_recordset(culprits)"
-		"   c(\"binary\" text, name text, event text, ratio float8, part float8, same_code boolean)"
-		" ) culprit"
-		" ORDER BY order_date DESC, position DESC, order_id, " WITHIN_ORDER ", listed.id";
+		"   AND " IS_ON_BRANCH(
+			"machine",
+			"$15") "   AND ($14 IS NULL OR step.id IN (SELECT step_id FROM alert_step WHERE notice_id = $14))"
+			       "  ORDER BY shown.order_date DESC, shown.position DESC, step.order_id, " WITHIN_ORDER
+			       ", step.id"
+			       "  LIMIT $11)"
+			       " SELECT id, suite, machine,"
+			       "  coalesce((SELECT name FROM test WHERE id = test_id), '" ALL_TESTS "'),"
+			       "  metric,"
+			       "  (SELECT name FROM run_order WHERE id = order_id),"
+			       "  (SELECT name FROM run_order WHERE id = previous_order_id),"
+			       "  run, previous_run, time, before, after,"
+			       "  CASE WHEN log_ratio IS NOT NULL THEN round(exp(greatest(-99, least(log_ratio, 99)))::numeric, 4)::float8 END,"
+			       "  verdict = 'regressed', state, status, same_binary,"
+			       "  (SELECT name FROM run_order WHERE id = fixed_order_id),"
+			       "  bug, kind, muted,"
+			       "  (SELECT name FROM run_order WHERE id = last_order_id),"
+			       "  (SELECT max(id) FROM run WHERE machine_id = listed.machine_id AND order_id = last_order_id),"
+			       "  branch, machine_changes, field.*, culprit.*"
+			       " FROM listed,"
+			       " LATERAL (SELECT array_agg((SELECT machine_fields ->> name FROM run WHERE id = previous_run) ORDER BY number),"
+			       "   array_agg((SELECT machine_fields ->> name FROM run WHERE id = listed.run) ORDER BY number)"
+			       "  FROM unnest(machine_changes) WITH ORDINALITY changed(name, number)"
+			       " ) field,"
+			       " LATERAL (SELECT array_agg(c.binary), array_agg(c.name), array_agg(c.event),"
+			       "   array_agg(coalesce(c.ratio, 'NaN')), array_agg(coalesce(c.part, 'NaN')),"
+			       "   array_agg(coalesce(c.same_code::int, -1))"
+			       "  FROM json_to_recordset(culprits)"
+			       "   c(\"binary\" text, name text, event text, ratio float8, part float8, same_code boolean)"
+			       " ) culprit"
+			       " ORDER BY order_date DESC, position DESC, order_id, " WITHIN_ORDER ", listed.id";
 	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open", "muted"));
 	TRY(CHECK_CHOICE("kind", query->kind, "step", "drift", "failure", "suite"));
 	TRY(CHECK_CHOICE("verdict", query->verdict, "regressed", "improved"));
@@ -141,7 +146,7 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 				db_text(query->machine), db_text(query->test), db_text(query->metric),
 				db_text(query->order), db_text(query->state), db_text(query->verdict),
 				db_text(query->status), db_id(query->limit), db_array(&at_order), db_text(query->kind),
-				db_id(query->notice)),
+				db_id(query->notice), db_text(query->branch)),
 			out);
 }
 
@@ -191,6 +196,7 @@ static struct regression read_regression(const struct rows *rows, size_t row)
 		.id = rows_i64(rows, row, ID),
 		.suite = rows_text(rows, row, SUITE),
 		.machine = rows_text(rows, row, MACHINE),
+		.branch = rows_text(rows, row, BRANCH),
 		.test = rows_text(rows, row, TEST),
 		.metric = rows_text(rows, row, METRIC),
 		.order = rows_text(rows, row, ORDER),
@@ -344,7 +350,7 @@ json_t *regression_json(const struct regression *regression)
 	json_put(object, "kind", json_text(step_kind_name(regression->kind)));
 	json_put(object, "suite", json_text(regression->suite));
 	json_put(object, "machine", json_text(regression->machine));
-	json_put(object, "branch", json_null());
+	json_put(object, "branch", json_text(regression->branch));
 	json_put(object, "test", json_text(regression->test));
 	json_put(object, "metric", json_text(regression->metric));
 	json_put(object, "unit", json_text(regression->unit));

@@ -19,7 +19,8 @@ struct regression {
 	int64_t id;
 	enum step_kind kind;
 	const char *suite, *machine, *test, *metric;
-	const char *unit; /* Or NULL. */
+	const char *branch; /* NULL on the main line. */
+	const char *unit;   /* Or NULL. */
 	/*
 	 * The cause lies after `previous_order` and no later than `order`. A drift goes on to `last_order`, which the
 	 * other kinds lack. An order is NULL, and a run 0, once it has been deleted.
@@ -63,7 +64,7 @@ struct regressions {
 /* Zero or NULL means any. */
 struct regression_query {
 	int64_t id, machine_id;
-	const char *suite, *machine, *test, *metric;
+	const char *suite, *machine, *branch, *test, *metric;
 	const char *order; /* A name, or the first digits of a hash: see order_find_runs(). */
 	const char *state; /* One of the four, "muted", or "open" for new and acknowledged ones that are not muted. */
 	const char *kind, *verdict, *status;

@@ -6,13 +6,14 @@
 #include "db/suites.h"
 #include "views/profile_json.h"
 
-struct error *run_detail_load(struct db *db, int64_t run, const char *test, struct run_detail **out)
+struct error *run_detail_load(struct db *db, struct run_ref run, const char *test, struct run_detail **out)
 {
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(run_detail) detail = NEW(struct run_detail);
 	TRY(db_begin_snapshot(db, &snapshot));
 	TRY(run_load_test(db, run, test, &detail->run));
-	TRY(run_list_load(db, &(struct run_list_query){ .id = run, .with_fields = true }, &detail->summary));
+	TRY(run_list_load(db, &(struct run_list_query){ .id = run.id, .pooled = run.pooled, .with_fields = true },
+			  &detail->summary));
 	TRY(suite_load(db, detail->run->suite, &detail->suite));
 	TRY(profiles_load(db, run, test, &detail->profiles));
 	*out = TAKE(detail);

@@ -14,7 +14,7 @@ struct run_detail {
 };
 
 /* With `test`, of only that test. ERR_NOT_FOUND if there is no such run, or it lacks the test. */
-MUST_USE struct error *run_detail_load(struct db *db, int64_t run, const char *test, struct run_detail **out);
+MUST_USE struct error *run_detail_load(struct db *db, struct run_ref run, const char *test, struct run_detail **out);
 void run_detail_free(struct run_detail *detail);
 DEFINE_DROP(run_detail, run_detail_free)
 

@@ -7,7 +7,7 @@
 /* The fields are named as the keys of its JSON. */
 struct run_summary {
 	int64_t id, machine_id, order_id;
-	const char *suite, *machine, *order;
+	const char *suite, *machine, *branch, *order;
 	struct short_order short_order;
 	double start_time, end_time;
 	int64_t tests, profiles, failed_profiles; /* Counts. */
@@ -23,9 +23,10 @@ struct run_list {
 /* Zero or NULL means any. */
 struct run_list_query {
 	int64_t id, machine_id;
-	const char *suite, *machine;
+	const char *suite, *machine, *branch;
 	const char *order; /* A name, or the first digits of a hash: see order_find_runs(). */
 	int64_t last;	   /* Only so many of each machine's latest runs. */
+	bool pooled;	   /* With `id`: its times and counts are those of all runs at its order. */
 	bool with_fields;
 };
 

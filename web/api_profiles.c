@@ -11,11 +11,11 @@ static struct error *load_pair(const struct http_request *request, enum profile_
 			       struct profile **after)
 {
 	const char *test = NULL;
-	int64_t earlier = 0, later = 0;
+	struct run_ref earlier = { 0 }, later = { 0 };
 	TRY(http_query_required(request, "test", &test));
 	TRY(requested_pair(request, &earlier, &later));
 	TRY(profile_load(request->db, later, test, parts, after));
-	SCOPED(error) err = earlier ? profile_load(request->db, earlier, test, parts, before) : NULL;
+	SCOPED(error) err = earlier.id ? profile_load(request->db, earlier, test, parts, before) : NULL;
 	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
 }
 
@@ -74,11 +74,11 @@ struct error *get_annotation(struct http_request *request, struct http_response 
 struct error *get_function_tests(struct http_request *request, struct http_response *response)
 {
 	const char *symbol = NULL;
-	int64_t run = 0;
+	struct run_ref run = { 0 };
 	TRY(http_query_required(request, "symbol", &symbol));
 	TRY(requested_run(request, &run));
 	json_t *tests = NULL;
-	TRY(search_function_tests(request->db, run, symbol, &tests));
+	TRY(search_function_tests(request->db, run.id, symbol, &tests));
 	http_reply_json(response, tests);
 	return NULL;
 }

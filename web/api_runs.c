@@ -21,7 +21,7 @@ struct error *get_run(struct http_request *request, struct http_response *respon
 	static const char *const wanted[] = { "true", "false", NULL };
 	size_t without_profiles = 0;
 	TRY(query_word(request, "profiles", wanted, &without_profiles));
-	int64_t run = 0;
+	struct run_ref run = { 0 };
 	SCOPED(run_detail) detail = NULL;
 	TRY(requested_run(request, &run));
 	TRY(run_detail_load(request->db, run, query_text(request, "test"), &detail));
@@ -32,9 +32,10 @@ struct error *get_run(struct http_request *request, struct http_response *respon
 
 struct error *get_run_summary(struct http_request *request, struct http_response *response)
 {
-	struct run_list_query query = { .with_fields = true };
+	struct run_ref run = { 0 };
 	SCOPED(run_list) list = NULL;
-	TRY(requested_run(request, &query.id));
+	TRY(requested_run(request, &run));
+	struct run_list_query query = { .id = run.id, .pooled = run.pooled, .with_fields = true };
 	TRY(run_list_load(request->db, &query, &list));
 	http_reply_json(response, run_summary_json(list->runs.items));
 	return NULL;

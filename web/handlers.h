@@ -1,6 +1,7 @@
 /* handlers.h: what routes.c mounts, and how the handlers read the parameters that they share. */
 #pragma once
 
+#include "model/run.h"
 #include "server/http.h"
 
 /* pages.c */
@@ -27,6 +28,7 @@ MUST_USE struct error *query_word(const struct http_request *request, const char
 				  size_t *index);
 
 /* The run that the path names. */
-MUST_USE struct error *requested_run(const struct http_request *request, int64_t *run);
-/* The same, and the run to compare it with: ?before=, ?baseline= or the previous one. *before is 0 without one. */
-MUST_USE struct error *requested_pair(const struct http_request *request, int64_t *before, int64_t *after);
+MUST_USE struct error *requested_run(const struct http_request *request, struct run_ref *run);
+/* The same, and the run to compare it with: ?before=, ?baseline= or the previous one. Its id is 0 without one. */
+MUST_USE struct error *requested_pair(const struct http_request *request, struct run_ref *before,
+				      struct run_ref *after);

@@ -33,12 +33,12 @@ struct error *query_word(const struct http_request *request, const char *name, c
 	return error_new(ERR_INPUT, "%s: must be %s, not \"%s\"", name, buffer_text(&choices), value);
 }
 
-struct error *requested_run(const struct http_request *request, int64_t *run)
+struct error *requested_run(const struct http_request *request, struct run_ref *run)
 {
 	return run_find(request->db, http_parameter(request, "run"), run);
 }
 
-struct error *requested_pair(const struct http_request *request, int64_t *before, int64_t *after)
+struct error *requested_pair(const struct http_request *request, struct run_ref *before, struct run_ref *after)
 {
 	const char *earlier = query_text(request, "before"), *baseline = query_text(request, "baseline");
 	if (earlier && baseline)
@@ -47,6 +47,6 @@ struct error *requested_pair(const struct http_request *request, int64_t *before
 	if (earlier)
 		return run_find(request->db, earlier, before);
 	if (baseline)
-		return baseline_run(request->db, baseline, *after, before);
-	return comparison_previous_run(request->db, *after, before);
+		return baseline_run(request->db, baseline, after->id, before);
+	return comparison_previous_run(request->db, after->id, before);
 }

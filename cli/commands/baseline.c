@@ -9,9 +9,9 @@
 static struct error *set(struct args *args)
 {
 	SCOPED(db) db = NULL;
-	int64_t run;
+	struct run_ref run;
 	TRY(database_open_run(args, args->operands.items[1], &db, &run));
-	return baseline_set(db, args->operands.items[0], run);
+	return baseline_set(db, args->operands.items[0], run.id);
 }
 
 const struct command baseline_set_command = {

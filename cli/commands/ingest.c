@@ -17,6 +17,7 @@ static struct error *store_now(const struct args *args, const struct service *se
 	struct run_announcement announcement = {
 		.run = stored.run_id,
 		.machine = stored.run->machine,
+		.branch = stored.run->branch,
 		.order = stored.run->order,
 		.tests = stored.run->tests.count,
 		.profiles = stored.profiles,

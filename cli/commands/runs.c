@@ -63,14 +63,17 @@ const struct command runs_command = {
 
 static struct error *delete_named(const struct args *args, struct db *db, uint64_t *count)
 {
-	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
+	AUTO_VECTOR struct run_ids ids = { 0 };
 	const char *machine = args_text(args, "machine");
 	if (machine) {
-		TRY(machine_find(db, NULL, machine, vector_add(&ids)));
+		TRY(machine_find(db, NULL, machine, NULL, vector_add(&ids)));
 		return machine_delete(db, ids.items[0], count);
 	}
-	vector_for_each(name, &args->operands)
-		TRY(run_find(db, *name, vector_add(&ids)));
+	vector_for_each(name, &args->operands) {
+		struct run_ref run;
+		TRY(run_find(db, *name, &run));
+		TRY(run_ids_add(db, run, &ids));
+	}
 	*count = ids.count;
 	return runs_delete(db, ids.items, ids.count);
 }

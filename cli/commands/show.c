@@ -124,7 +124,8 @@ static struct error *print_test(const struct args *args, struct db *db, const st
 		return NULL;
 	}
 	SCOPED(profile) profile = NULL;
-	TRY(profile_load(db, run->id, run->tests.items->name, PROFILE_STACKS, &profile));
+	TRY(profile_load(db, one_run(stored ? stored->run : run->id), run->tests.items->name, PROFILE_STACKS,
+			 &profile));
 	profile_log_warnings(profile, run->tests.items->name);
 	if (function)
 		return profile_print_calls(profile, function);
@@ -136,7 +137,7 @@ static struct error *show(struct args *args)
 {
 	SCOPED(db) db = NULL;
 	SCOPED(run_detail) detail = NULL;
-	int64_t id;
+	struct run_ref id;
 	TRY(database_open_run(args, args->operands.items[0], &db, &id));
 	TRY(run_detail_load(db, id, args_text(args, "test"), &detail));
 	if (args_flag(args, "json")) {

@@ -100,6 +100,7 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 	struct run_announcement stored = {
 		.run = json_get_integer(result, "run"),
 		.machine = json_get_text(result, "machine"),
+		.branch = json_get_text(result, "branch"),
 		.order = json_get_text(result, "order"),
 		.tests = (size_t)json_get_integer(result, "tests"),
 		.profiles = (size_t)json_get_integer(result, "profiles"),
@@ -107,7 +108,7 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 	};
 	source_announce(&stored, true);
 	AUTO_BUFFER path = { 0 };
-	buffer_printf(&path, "runs/%" PRId64 "/comparison?detail=%s", stored.run,
+	buffer_printf(&path, "runs/@%" PRId64 "/comparison?detail=%s", stored.run,
 		      args_flag(args, "json") || stored.tests == 1 ? "full" : "findings");
 	struct strings metrics = args_list(args, "metric");
 	vector_for_each(metric, &metrics) {

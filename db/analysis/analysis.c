@@ -6,6 +6,7 @@
 #include "db/analysis/packed_results.h"
 #include "db/analysis/step_update.h"
 #include "db/locks.h"
+#include "db/machine.h"
 #include "db/pg/db.h"
 #include "db/queue.h"
 
@@ -29,9 +30,14 @@ struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t order_id
 		"  FROM run"
 		"  WHERE machine_id = $1"
 		"   AND position > (SELECT min(position) FROM run WHERE machine_id = $1 AND order_id = $2)"
-		"  ORDER BY position LIMIT 1)";
+		"  ORDER BY position LIMIT 1)"
+		" FROM machine"
+		" WHERE id = $1 AND " IS_HISTORY("machine");
+	uint64_t is_history;
 	TRY(packed_results_refresh(db, machine_id, order_id));
-	TRY(db_exec(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id)), NULL));
+	TRY(db_exec(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id)), &is_history));
+	if (!is_history)
+		return NULL;
 	TRY(analysis_fault_end_pause(db, machine_id));
 	return queue_job(db);
 }

@@ -79,8 +79,8 @@ static struct error *find_in_batch(struct db *db, const struct measures *measure
 	const char *only_test = count == 1 ? rows_text(names, 0, 0) : NULL;
 	SCOPED(stored_profiles) before = NULL;
 	SCOPED(stored_profiles) after = NULL;
-	TRY(profiles_load(db, steps->runs[BEFORE], only_test, &before));
-	TRY(profiles_load(db, steps->runs[AFTER], only_test, &after));
+	TRY(profiles_load(db, pooled_runs(steps->runs[BEFORE]), only_test, &before));
+	TRY(profiles_load(db, pooled_runs(steps->runs[AFTER]), only_test, &after));
 
 	AUTO_VECTOR VECTOR(struct profiled_test) tests = { 0 };
 	for (size_t i = 0; i < count; i++) {

@@ -41,15 +41,16 @@ struct error *lnt_copy_record(struct db *db, const struct lnt_copy *copy, int64_
 struct error *lnt_local_runs_at(struct db *db, const struct lnt_copy *copy, const struct lnt_place *place,
 				struct lnt_local_runs *out)
 {
-	static const char sql[] = "SELECT r.id, m.id, bool_or(NOT c.submitted_here), bool_or(c.remote_run <> $2),"
-				  "  (SELECT count(*) > 1 FROM lnt_machine WHERE machine_id = m.id AND source = $1)"
-				  " FROM run r"
-				  " JOIN machine m ON m.id = r.machine_id"
-				  " JOIN run_order o ON o.id = r.order_id"
-				  " LEFT JOIN lnt_copy c ON c.run_id = r.id AND c.source = $1"
-				  " WHERE o.suite_id = $3 AND o.name = $4 AND (m.id = $5 OR m.name = $6)"
-				  " GROUP BY r.id, m.id"
-				  " ORDER BY m.id <> $5, r.id";
+	static const char sql[] =
+		"SELECT r.id, m.id, bool_or(NOT c.submitted_here), bool_or(c.remote_run <> $2),"
+		"  (SELECT count(*) > 1 FROM lnt_machine WHERE machine_id = m.id AND source = $1)"
+		" FROM run r"
+		" JOIN machine m ON m.id = r.machine_id"
+		" JOIN run_order o ON o.id = r.order_id"
+		" LEFT JOIN lnt_copy c ON c.run_id = r.id AND c.source = $1"
+		" WHERE o.suite_id = $3 AND o.name = $4 AND (m.id = $5 OR m.name = $6 AND m.branch IS NULL)"
+		" GROUP BY r.id, m.id"
+		" ORDER BY m.id <> $5, r.id";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_text(copy->source), db_i64(copy->remote_run), db_i64(place->suite_id),

@@ -112,7 +112,7 @@ static struct error *add_candidates(struct db *db, const struct lnt_namesakes *n
 		" FROM machine"
 		" LEFT JOIN held ON machine_id = id"
 		" WHERE suite_id = $2 AND (copies > 0"
-		"  OR name = $3 AND id NOT IN (SELECT machine_id FROM lnt_machine WHERE source = $1))";
+		"  OR name = $3 AND branch IS NULL AND id NOT IN (SELECT machine_id FROM lnt_machine WHERE source = $1))";
 	AUTO_DB_COLUMNS listed = DB_COLUMNS(DB_I64, DB_TEXT);
 	vector_for_each(run, &machine->runs)
 		db_columns_add_row(&listed, DB_ARGS(db_i64(run->copy.remote_run), db_text(run->copy.fingerprint)));
@@ -171,7 +171,7 @@ static struct error *reset_fields(struct db *db, const struct lnt_namesakes *nam
 				  const struct lnt_machine *machine)
 {
 	struct machine_choice own = { .id = machine->local_id, .fields = machine->fields };
-	return machine_save(db, namesakes->suite_id, namesakes->name, &own);
+	return machine_save(db, namesakes->suite_id, namesakes->name, NULL, &own);
 }
 
 /*
@@ -245,7 +245,7 @@ struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes,
 	TRY(load_pairing(db, namesakes, &paired));
 	if (!paired.local_id) {
 		struct machine_choice created = { .fields = machine->fields };
-		TRY(machine_save(db, namesakes->suite_id, namesakes->name, &created));
+		TRY(machine_save(db, namesakes->suite_id, namesakes->name, NULL, &created));
 		TRY(save_pairing(db, namesakes, &paired, created.id));
 	}
 	TRY(db_commit(TAKE(transaction)));

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/json.h"
 #include "db/lnt/copies.h"
+#include "db/runs/runs.h"
 
 struct lnt_run {
 	struct lnt_copy copy;
@@ -45,8 +46,6 @@ MUST_USE struct error *lnt_pairing_keep_only(struct db *db, const char *source, 
 MUST_USE struct error *lnt_pairing_find(struct db *db, struct lnt_namesakes *namesakes);
 /* Gives one of them a new machine here, unless it has one. */
 MUST_USE struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes, struct lnt_machine *machine);
-
-struct run_ids VECTOR_OF(int64_t);
 
 /* Appends the runs that were submitted here to a namesake's machine, and whose fields show them to be this one's. */
 MUST_USE struct error *lnt_pairing_misfiled_runs(struct db *db, const struct lnt_namesakes *namesakes,

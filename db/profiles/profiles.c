@@ -1,11 +1,16 @@
 #include "db/profiles/profiles.h"
 
+#include <float.h>
+#include <math.h>
+
 #include "base/text.h"
 #include "db/frames.h"
 #include "db/pg/db.h"
 #include "db/profiles/number_list.h"
 #include "db/profiles/totals_reader.h"
+#include "db/runs/runs.h"
 #include "model/profile_pack.h"
+#include "model/profile_totals.h"
 
 /* The columns of a profile's own row. */
 enum {
@@ -163,9 +168,42 @@ struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t co
 	return profiles_load_of_tests(db, runs, count, (struct strings){ .items = &test, .count = test != NULL }, out);
 }
 
-struct error *profiles_load(struct db *db, int64_t run, const char *test, struct stored_profiles **out)
+/* Smaller is better: a whole profile by its total of the first timed kind, then a torn one, and then a failure. */
+static double cost_of(const struct stored_profile *stored)
 {
-	return profiles_load_across(db, &run, 1, test, out);
+	if (!stored->profile || stored->profile->incomplete)
+		return stored->profile ? DBL_MAX : INFINITY;
+	struct profile_times times = profile_times_of(stored->profile);
+	return total_to_choose_by(times.periods);
+}
+
+static int compare_in_pool(const void *a, const void *b)
+{
+	const struct stored_profile *x = a, *y = b;
+	return strcmp(x->test, y->test) ?: COMPARE(cost_of(x), cost_of(y)) ?: COMPARE(y->run, x->run);
+}
+
+static void keep_best_of_each_test(struct stored_profiles *profiles)
+{
+	vector_sort(&profiles->list, compare_in_pool);
+	size_t kept = 0;
+	vector_for_each(stored, &profiles->list) {
+		if (kept && profiles->list.items[kept - 1].test_id == stored->test_id)
+			profile_free(stored->profile);
+		else
+			profiles->list.items[kept++] = *stored;
+	}
+	profiles->list.count = kept;
+}
+
+struct error *profiles_load(struct db *db, struct run_ref run, const char *test, struct stored_profiles **out)
+{
+	AUTO_VECTOR struct run_ids ids = { 0 };
+	TRY(run_ids_add(db, run, &ids));
+	TRY(profiles_load_across(db, ids.items, ids.count, test, out));
+	if (ids.count > 1)
+		keep_best_of_each_test(*out);
+	return NULL;
 }
 
 static struct error *load_detail(struct db *db, const struct stored_profile *stored, enum profile_parts parts)
@@ -187,11 +225,16 @@ static struct error *load_detail(struct db *db, const struct stored_profile *sto
 	return parts & PROFILE_CODE ? totals_load_code(db, stored) : NULL;
 }
 
-static struct error *only_test(struct db *db, int64_t run, char **test)
+static struct error *only_test(struct db *db, struct run_ref ref, char **test)
 {
+	static const char sql[] = "SELECT min(name), count(DISTINCT test_id)"
+				  " FROM run, run other"
+				  " JOIN profile ON run_id = other.id"
+				  " JOIN test ON test.id = test_id"
+				  " WHERE run.id = $1 AND " IN_POOL("other", "run", "$2");
+	int64_t run = ref.id;
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, "SELECT min(name), count(*) FROM profile JOIN test ON test.id = test_id WHERE run_id = $1",
-		     DB_ARGS(db_i64(run)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_i64(run), db_bool(ref.pooled)), &rows));
 	if (!rows_i64(rows, 0, 1))
 		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no profiles", run);
 	if (rows_i64(rows, 0, 1) > 1)
@@ -202,7 +245,8 @@ static struct error *only_test(struct db *db, int64_t run, char **test)
 	return NULL;
 }
 
-struct error *profile_load(struct db *db, int64_t run, const char *test, enum profile_parts parts, struct profile **out)
+struct error *profile_load(struct db *db, struct run_ref run, const char *test, enum profile_parts parts,
+			   struct profile **out)
 {
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(stored_profiles) found = NULL;
@@ -213,9 +257,9 @@ struct error *profile_load(struct db *db, int64_t run, const char *test, enum pr
 	TRY(profiles_load(db, run, name, &found));
 	struct stored_profile *stored = found->list.items;
 	if (!stored)
-		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no profile of %s", run, name);
+		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no profile of %s", run.id, name);
 	if (stored->error)
-		return error_new(ERR_NOT_FOUND, "the profile of %s in the run %" PRId64 " failed: %s", name, run,
+		return error_new(ERR_NOT_FOUND, "the profile of %s in the run %" PRId64 " failed: %s", name, run.id,
 				 stored->error);
 	TRY(load_detail(db, stored, parts));
 	*out = TAKE(stored->profile);

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "model/profile.h"
+#include "model/run.h"
 
 struct db;
 
@@ -15,7 +16,7 @@ enum profile_parts {
 };
 
 /* `test` may be NULL for a run with one profile. ERR_NOT_FOUND, with the reason, if there is none or a failed one. */
-MUST_USE struct error *profile_load(struct db *db, int64_t run, const char *test, enum profile_parts parts,
+MUST_USE struct error *profile_load(struct db *db, struct run_ref run, const char *test, enum profile_parts parts,
 				    struct profile **out);
 
 struct stored_profile {
@@ -31,8 +32,11 @@ struct stored_profiles {
 	VECTOR(struct stored_profile) list; /* By test name, as strcmp() sorts. */
 };
 
-/* The totals of all the run's profiles, or with `test` of that one's, in a few queries. There may be none. */
-MUST_USE struct error *profiles_load(struct db *db, int64_t run, const char *test, struct stored_profiles **out);
+/*
+ * The totals of all the run's profiles, or with `test` of that one's, in a few queries. There may be none. Where pooled
+ * runs have several of one test, the cheapest counts, as the best sample does.
+ */
+MUST_USE struct error *profiles_load(struct db *db, struct run_ref run, const char *test, struct stored_profiles **out);
 /* The same for one test in several runs. The list follows their order. */
 MUST_USE struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test,
 					    struct stored_profiles **out);

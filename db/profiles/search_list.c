@@ -129,7 +129,7 @@ static struct error *pack_stored_totals(struct db *db, int64_t run, struct buffe
 {
 	SCOPED(stored_profiles) profiles = NULL;
 	AUTO_SEARCH_BUILDER builder = { 0 };
-	TRY(profiles_load(db, run, NULL, &profiles));
+	TRY(profiles_load(db, one_run(run), NULL, &profiles));
 	*newest = 0;
 	vector_for_each(stored, &profiles->list) {
 		*newest = MAX(*newest, stored->id);

@@ -6,6 +6,7 @@
 #include "db/files/artifacts.h"
 #include "db/locks.h"
 #include "db/runs/cleanup.h"
+#include "db/runs/runs.h"
 
 /* The run's rows, for the tests in $2 or, if that is NULL, for all. */
 #define OF_TESTS " WHERE run_id = $1 AND ($2 IS NULL OR test_id = ANY ($2))"
@@ -62,6 +63,25 @@ struct error *runs_remove_rows(struct db *db, const int64_t *ids, size_t count)
 	}
 	TRY(lock_run_rows(db, &array));
 	return db_exec(db, "DELETE FROM run WHERE id = ANY ($1)", DB_ARGS(db_array(&array)), NULL);
+}
+
+struct error *runs_remove_at(struct db *db, int64_t machine_id, int64_t order_id, struct removed_runs *removed)
+{
+	static const char sql[] =
+		"SELECT id, min(order_time) OVER () FROM run WHERE machine_id = $1 AND order_id = $2 ORDER BY id";
+	SCOPED(rows) rows = NULL;
+	AUTO_VECTOR struct run_ids ids = { 0 };
+	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id)), &rows));
+	for (size_t i = 0; i < rows_count(rows); i++) {
+		*removed =
+			(struct removed_runs){ .last_id = rows_i64(rows, i, 0), .order_time = rows_double(rows, i, 1) };
+		vector_push(&ids, removed->last_id);
+	}
+	if (!ids.count)
+		return NULL;
+	TRY(lock_runs(db, ids.items, ids.count));
+	TRY(runs_remove_rows(db, ids.items, ids.count));
+	return cleanup_queue(db, CLEANUP_ROWS);
 }
 
 static struct error *begin_deleting(struct db *db, struct transaction **transaction)

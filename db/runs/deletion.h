@@ -27,3 +27,13 @@ MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs)
 /* For replacing, in a transaction that has lock_runs(): all of some runs, or some of one's profiles. */
 MUST_USE struct error *runs_remove_rows(struct db *db, const int64_t *ids, size_t count);
 MUST_USE struct error *run_remove_profiles(struct db *db, int64_t run, const int64_t *tests, size_t count);
+
+/* Of the runs that were removed. Both stay 0 if there were none. */
+struct removed_runs {
+	int64_t last_id;
+	double order_time; /* The earliest. */
+};
+
+/* For replacing, with the machine locked: removes its runs at this order. */
+MUST_USE struct error *runs_remove_at(struct db *db, int64_t machine_id, int64_t order_id,
+				      struct removed_runs *removed);

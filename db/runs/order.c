@@ -3,22 +3,21 @@
 #include "base/text.h"
 #include "db/pg/db.h"
 
-struct error *order_assign_position(struct db *db, int64_t machine_id, const char *order, double time,
-				    int64_t *position)
+/* The position that the order has or would get. *is_taken says whether a later order has it now. */
+static struct error *find_position(struct db *db, int64_t machine_id, const char *order, double time, int64_t *position,
+				   bool *is_taken)
 {
 	static const char sql[] = "SELECT (SELECT name FROM run_order WHERE id = order_id), position, min(order_time)"
 				  " FROM run"
 				  " WHERE machine_id = $1 AND position >= 0"
 				  " GROUP BY order_id, position"
 				  " ORDER BY position";
-	static const char shift[] = "UPDATE run"
-				    " SET position = position + 1"
-				    " WHERE machine_id = $1 AND position >= $2";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
 	AUTO_FREE char *name = text_as_utf8(order);
 	struct hash_lengths lengths = { 0 };
 	size_t count = rows_count(rows), at = count;
+	*is_taken = false;
 	for (size_t i = 0; i < count; i++) {
 		const char *other = rows_text(rows, i, 0);
 		if (text_equal(other, name)) {
@@ -39,7 +38,47 @@ struct error *order_assign_position(struct db *db, int64_t machine_id, const cha
 			break;
 	}
 	*position = at < count ? rows_i64(rows, at, 1) : count ? rows_i64(rows, count - 1, 1) + 1 : 0;
-	return at < count ? db_exec(db, shift, DB_ARGS(db_i64(machine_id), db_i64(*position)), NULL) : NULL;
+	*is_taken = at < count;
+	return NULL;
+}
+
+struct error *order_assign_position(struct db *db, int64_t machine_id, const char *order, double time,
+				    int64_t *position)
+{
+	static const char shift[] = "UPDATE run"
+				    " SET position = position + 1"
+				    " WHERE machine_id = $1 AND position >= $2";
+	bool is_taken;
+	TRY(find_position(db, machine_id, order, time, position, &is_taken));
+	return is_taken ? db_exec(db, shift, DB_ARGS(db_i64(machine_id), db_i64(*position)), NULL) : NULL;
+}
+
+struct error *order_find_fork(struct db *db, int64_t machine_id, const char *order, double time, int64_t *run)
+{
+	static const char sql[] = "SELECT id FROM run WHERE machine_id = $1 AND position <= $2"
+				  " ORDER BY position DESC, id DESC LIMIT 1";
+	int64_t position;
+	bool is_taken;
+	*run = 0;
+	if (!time)
+		return NULL;
+	TRY(find_position(db, machine_id, order, time, &position, &is_taken));
+	return db_query_i64(db, sql, DB_ARGS(db_i64(machine_id), db_i64(position - is_taken)), run);
+}
+
+struct error *order_find_or_add(struct db *db, int64_t suite_id, const char *name, int64_t *id)
+{
+	/* The lock keeps the order from being deleted along with another machine's run. */
+	static const char find[] = "SELECT id FROM run_order WHERE suite_id = $1 AND name = $2 FOR KEY SHARE";
+	static const char add[] =
+		"INSERT INTO run_order (suite_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
+	struct db_args order = DB_ARGS(db_i64(suite_id), db_text(name));
+	for (*id = 0; !*id;) {
+		TRY(db_query_i64(db, find, order, id));
+		if (!*id)
+			TRY(db_query_i64(db, add, order, id));
+	}
+	return NULL;
 }
 
 static int compare_runs(const void *a, const void *b)

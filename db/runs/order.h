@@ -15,6 +15,16 @@ struct db_array;
 MUST_USE struct error *order_assign_position(struct db *db, int64_t machine_id, const char *order, double time,
 					     int64_t *position);
 
+/*
+ * The last run of the series at which an order forked from it: one at the order's own commit or its nearest ancestor.
+ * The series need not have the order. Where ancestry does not tell, it is the run that would come before the order at
+ * `time`, or none if `time` is 0. *run is 0 for none.
+ */
+MUST_USE struct error *order_find_fork(struct db *db, int64_t machine_id, const char *order, double time, int64_t *run);
+
+/* The id of the suite's order of that name, which stays until the transaction ends. */
+MUST_USE struct error *order_find_or_add(struct db *db, int64_t suite_id, const char *name, int64_t *id);
+
 /* Lets the calls below read each machine's orders at most once. A zeroed cache is empty. */
 struct order_cache {
 	VECTOR(struct cached_run {

@@ -16,6 +16,8 @@ struct error *machine_check_allowed(const char *machine, const char *pattern)
 static struct sha256 machine_key(const struct run *run)
 {
 	AUTO_JSON parts = json_pack("[o o]", json_text(run->suite), json_text(run->machine));
+	if (run->branch)
+		json_push(parts, json_text(run->branch));
 	AUTO_BUFFER text = { 0 };
 	json_write(parts, &text);
 	return sha256_of(buffer_bytes(&text));

@@ -11,6 +11,7 @@
 #include "db/runs/cleanup.h"
 #include "db/runs/deletion.h"
 #include "db/runs/order.h"
+#include "db/runs/patches.h"
 #include "db/runs/results.h"
 #include "db/runs/run_dates.h"
 #include "db/runs/run_place.h"
@@ -49,7 +50,9 @@ struct error *merge_rule_parse(const char *word, enum merge_rule *out)
 /* Hashes and NaN do not count as results. Until all profiles have been added, each is assumed to have samples. */
 static struct run_place place_of(const struct run_writer *writer, bool is_complete)
 {
-	bool has_results = is_complete ? writer->has_samples : writer->options.has_recordings;
+	/* An empty push must replace the last one too, whose verdict would otherwise stand for it. */
+	bool has_results =
+		writer->run->patch.label || (is_complete ? writer->has_samples : writer->options.has_recordings);
 	vector_for_each(test, &writer->run->tests) {
 		has_results |= !is_complete && test->lnt_profile.size;
 		vector_for_each(value, &test->measurements)
@@ -89,6 +92,7 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 	writer->options = options ? *options : writer->options;
 	run->suite = arena_text(&run->arena, writer->suite->name);
 	TRY(suite_conform(writer->suite, run));
+	run_settle_branch(writer->suite, run);
 	if (!run->machine || !*run->machine)
 		return error_new(ERR_INPUT,
 				 "machine: the run does not name its machine; give it in the report or with --machine");
@@ -164,39 +168,18 @@ static struct error *find_tests(struct run_writer *writer)
 	return span_add_tests(writer->db, &tests, &writer->test_ids, &writer->receipt.added_tests);
 }
 
-static struct error *find_order(struct run_writer *writer)
+/* Gives the new run's position, and removes the runs that it replaces. */
+static struct error *make_room(struct run_writer *writer, double order_time, int64_t *position,
+			       struct removed_runs *removed)
 {
-	/* The lock keeps the order from being deleted along with another machine's run. */
-	static const char find[] = "SELECT id FROM run_order WHERE suite_id = $1 AND name = $2 FOR KEY SHARE";
-	static const char add[] =
-		"INSERT INTO run_order (suite_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
-	struct db_args order = DB_ARGS(db_i64(writer->suite->id), db_text(writer->run->order));
-	int64_t *id = &writer->receipt.order_id;
-	while (!*id) {
-		TRY(db_query_i64(writer->db, find, order, id));
-		if (!*id)
-			TRY(db_query_i64(writer->db, add, order, id));
-	}
-	return NULL;
-}
-
-/* Removes the machine's runs at this order. If there are any, gives their highest id and their earliest order_time. */
-static struct error *remove_replaced(struct run_writer *writer, int64_t *id, double *order_time)
-{
-	static const char sql[] =
-		"SELECT id, min(order_time) OVER () FROM run WHERE machine_id = $1 AND order_id = $2 ORDER BY id";
-	SCOPED(rows) rows = NULL;
-	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
-	TRY(db_query(writer->db, sql, DB_ARGS(db_i64(writer->receipt.machine_id), db_i64(writer->receipt.order_id)),
-		     &rows));
-	for (size_t i = 0; i < rows_count(rows); i++) {
-		*id = rows_i64(rows, i, 0);
-		*order_time = rows_double(rows, i, 1);
-		vector_push(&ids, *id);
-	}
-	if (ids.count)
-		TRY(lock_runs(writer->db, ids.items, ids.count) ?: runs_remove_rows(writer->db, ids.items, ids.count));
-	return *id ? cleanup_queue(writer->db, CLEANUP_ROWS) : NULL;
+	const struct run *run = writer->run;
+	const struct run_receipt *receipt = &writer->receipt;
+	enum merge_rule merge = writer->options.merge;
+	if (run->patch.label)
+		return patch_make_room(writer->db, receipt->machine_id, run, merge == MERGE_APPEND, position);
+	TRY(order_assign_position(writer->db, receipt->machine_id, run->order, order_time, position));
+	return merge == MERGE_REPLACE ? runs_remove_at(writer->db, receipt->machine_id, receipt->order_id, removed)
+				      : NULL;
 }
 
 static struct error *insert_run(struct run_writer *writer)
@@ -205,23 +188,22 @@ static struct error *insert_run(struct run_writer *writer)
 		"INSERT INTO run (id, machine_id, order_id, span_id, position, tests, profiles, failed_profiles,"
 		"  start_time, end_time, order_time, stored_at, fields, machine_fields)"
 		" VALUES (coalesce($1, nextval('run_id_seq')), $2, $3, $4, $5, $6, $7, $8,"
-		"  $9, $10, least($9, $11), clock_timestamp(), $12, $13)"
+		"  $9, $10, least($11, $12), clock_timestamp(), $13, $14)"
 		" RETURNING id";
 	struct run *run = writer->run;
 	struct run_receipt *receipt = &writer->receipt;
-	int64_t position, old_id = 0;
-	double old_time = 0;
-	TRY(order_assign_position(writer->db, receipt->machine_id, run->order, run->start_time, &position));
+	int64_t position;
+	struct removed_runs removed = { 0 };
+	double order_time = run->commit_time ?: run->start_time;
 	TRY(span_choose(writer->db, receipt->machine_id, &writer->span));
-	if (writer->options.merge == MERGE_REPLACE)
-		TRY(remove_replaced(writer, &old_id, &old_time));
-	receipt->replaced = old_id;
+	TRY(make_room(writer, order_time, &position, &removed));
+	receipt->replaced = removed.last_id;
 	return db_query_i64(writer->db, sql,
-			    DB_ARGS(db_id(old_id), db_i64(receipt->machine_id), db_i64(receipt->order_id),
+			    DB_ARGS(db_id(removed.last_id), db_i64(receipt->machine_id), db_i64(receipt->order_id),
 				    db_i64(writer->span), db_i64(position), db_i64((int64_t)run->tests.count),
 				    db_i64((int64_t)receipt->profiles), db_i64((int64_t)writer->failed_profiles),
-				    db_time(run->start_time), db_time(run->end_time), db_time(old_time),
-				    db_json(run->fields), db_json(writer->machine.fields)),
+				    db_time(run->start_time), db_time(run->end_time), db_time(order_time),
+				    db_time(removed.order_time), db_json(run->fields), db_json(writer->machine.fields)),
 			    &receipt->run_id);
 }
 
@@ -252,10 +234,12 @@ static struct error *add_run(struct run_writer *writer)
 	TRY(lock_machine(writer->db, run->machine));
 	TRY(check_place(writer, true));
 	receipt->added_machine = !writer->machine.id;
-	TRY(machine_save(writer->db, writer->suite->id, run->machine, &writer->machine));
+	TRY(machine_save(writer->db, writer->suite->id, run->machine, run->branch, &writer->machine));
 	receipt->machine_id = writer->machine.id;
-	TRY(find_order(writer));
+	TRY(order_find_or_add(writer->db, writer->suite->id, run->order, &receipt->order_id));
 	TRY(insert_run(writer));
+	if (run->patch.label)
+		TRY(patch_save(writer->db, receipt->run_id, run));
 	TRY(machine_save_changes(writer->db, &writer->machine, receipt->run_id, run->start_time));
 	TRY(find_tests(writer));
 	TRY(insert_results(writer));

@@ -1,70 +1,27 @@
 #include "db/runs/runs.h"
 
-#include "base/text.h"
 #include "db/pg/db.h"
-#include "db/runs/order.h"
 #include "db/suites.h"
+#include "model/status.h"
 
-static struct error *no_such_run(int64_t id)
+struct error *no_such_run(int64_t id)
 {
 	return error_new(ERR_NOT_FOUND, "there is no run %" PRId64, id);
 }
 
-enum name_match { MATCH_EXACT, MATCH_LATEST, MATCH_PREFIX };
-
-/* Both a machine's name and an order may hold an @, so the name is matched against what is stored. */
-static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
+struct error *run_ids_add(struct db *db, struct run_ref ref, struct run_ids *ids)
 {
-	/* The best match first. For each, the last run of each suite and, for a prefix, of each order. */
-	static const char sql[] =
-		"SELECT DISTINCT ON (match, m.suite_id, CASE WHEN match = $4 THEN o.id END) run.id, match, o.name"
-		" FROM machine m"
-		" JOIN run ON run.machine_id = m.id"
-		" JOIN run_order o ON o.id = run.order_id,"
-		" LATERAL substr($1, length(m.name) + 2) wanted,"
-		" LATERAL (SELECT CASE WHEN o.name = wanted THEN $2"
-		"   WHEN wanted = 'latest' THEN $3"
-		"   WHEN " ORDER_HAS_PREFIX(
-			"o.name", "wanted",
-			"$5") " THEN $4 END) kind (match)"
-			      " WHERE starts_with($1, m.name || '@') AND match IS NOT NULL"
-			      " ORDER BY match, m.suite_id, CASE WHEN match = $4 THEN o.id END, m.id DESC, position DESC, run.id DESC";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql,
-		     DB_ARGS(db_text(name), db_i32(MATCH_EXACT), db_i32(MATCH_LATEST), db_i32(MATCH_PREFIX),
-			     db_i32(SHORTEST_HASH_PREFIX)),
-		     &rows));
-	AUTO_ORDER_CACHE orders = { 0 };
-	int64_t found = 0;
-	for (size_t row = 0; row < rows_count(rows) && rows_i64(rows, row, 1) == rows_i64(rows, 0, 1); row++) {
-		int64_t run = rows_i64(rows, row, 0);
-		bool fits = true;
-		if (rows_i64(rows, row, 1) == MATCH_PREFIX)
-			TRY(order_check_hash(db, &orders, run, rows_text(rows, row, 2), &fits));
-		if (fits && found)
-			return error_new(ERR_INPUT, "%s fits the runs %" PRId64 " and %" PRId64 ": use an id", name,
-					 found, run);
-		if (fits)
-			found = run;
+	static const char sql[] = "SELECT other.id FROM run, run other"
+				  " WHERE run.id = $1 AND " IN_POOL("other", "run", "true") " ORDER BY other.id";
+	if (!ref.pooled) {
+		vector_push(ids, ref.id);
+		return NULL;
 	}
-	if (!found)
-		return error_new(ERR_NOT_FOUND,
-				 "there is no run %s: a run is an id or MACHINE@ORDER, as `perfledger runs` lists them",
-				 name);
-	*id = found;
-	return NULL;
-}
-
-struct error *run_find(struct db *db, const char *name, int64_t *id)
-{
-	int64_t wanted, found;
-	if (!text_to_i64(name, &wanted))
-		return find_by_name(db, name, id);
-	TRY(db_query_i64(db, "SELECT id FROM run WHERE id = $1", DB_ARGS(db_i64(wanted)), &found));
-	if (!found)
-		return no_such_run(wanted);
-	*id = found;
-	return NULL;
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(ref.id)), &rows));
+	for (size_t row = 0; row < rows_count(rows); row++)
+		vector_push(ids, rows_i64(rows, row, 0));
+	return rows_count(rows) ? NULL : no_such_run(ref.id);
 }
 
 void result_read_row(const struct rows *rows, size_t row, struct arena *arena, struct test_result *out)
@@ -81,36 +38,59 @@ void result_read_row(const struct rows *rows, size_t row, struct arena *arena, s
 	}
 }
 
-static struct error *load_results(struct db *db, const char *test, struct run *run)
+/* Adds the samples of a further run to a test. A run in which it failed is left out once it has been run again. */
+static void pool_row(const struct suite *suite, const struct rows *rows, size_t row, struct run *run,
+		     struct test_result *test)
+{
+	if (test_result_failed(suite, run, test, NULL))
+		test->measurements.count = 0;
+	size_t known = test->measurements.count;
+	uint32_t samples = 0;
+	vector_for_each(value, &test->measurements)
+		samples = MAX(samples, value->sample + 1);
+	result_read_row(rows, row, &run->arena, test);
+	for (size_t i = known; i < test->measurements.count; i++)
+		test->measurements.items[i].sample += samples;
+	if (known)
+		test_result_sort_by_metric(test);
+}
+
+static struct error *load_results(struct db *db, struct run_ref ref, const char *test, const struct suite *suite,
+				  struct run *run)
 {
 	static const char sql[] = "SELECT " MEASUREMENT_COLUMNS ", name"
 				  " FROM result"
 				  " JOIN test ON test.id = test_id"
-				  " WHERE run_id = $1 AND ($2 IS NULL OR name = $2)"
-				  " ORDER BY name";
+				  " WHERE run_id = ANY ($1) AND ($2 IS NULL OR name = $2)"
+				  " ORDER BY name, run_id";
+	AUTO_VECTOR struct run_ids ids = { 0 };
+	TRY(run_ids_add(db, ref, &ids));
+	AUTO_DB_ARRAY array = db_array_of_ids(ids.items, ids.count);
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(run->id), db_text(test)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_array(&array), db_text(test)), &rows));
 	for (size_t row = 0; row < rows_count(rows); row++)
-		result_read_row(rows, row, &run->arena, run_test(run, rows_text(rows, row, MEASUREMENT_COLUMN_COUNT)));
+		pool_row(suite, rows, row, run, run_test(run, rows_text(rows, row, MEASUREMENT_COLUMN_COUNT)));
 	return NULL;
 }
 
-struct error *run_load_test(struct db *db, int64_t id, const char *test, struct run **out)
+struct error *run_load_test(struct db *db, struct run_ref ref, const char *test, struct run **out)
 {
-	static const char sql[] = "SELECT s.name, m.name, o.name, start_time, end_time, run.fields, machine_fields"
+	static const char sql[] = "SELECT s.name, m.name, o.name, pool.*, run.fields, machine_fields, m.branch"
 				  " FROM run"
 				  " JOIN machine m ON m.id = machine_id"
 				  " JOIN (SELECT id, name FROM suite) s ON s.id = m.suite_id"
-				  " JOIN run_order o ON o.id = order_id"
-				  " WHERE run.id = $1";
+				  " JOIN run_order o ON o.id = order_id,"
+				  " LATERAL (SELECT min(start_time), max(end_time) FROM run other"
+				  "  WHERE " IN_POOL("other", "run", "$2") ") pool"
+									   " WHERE run.id = $1";
 	SCOPED(transaction) snapshot = NULL;
 	SCOPED(rows) rows = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_i64(ref.id), db_bool(ref.pooled)), &rows));
 	if (!rows_count(rows))
-		return no_such_run(id);
+		return no_such_run(ref.id);
 	SCOPED(run) run = run_new();
-	run->id = id;
+	run->id = ref.id;
 	run->suite = arena_text(&run->arena, rows_text(rows, 0, 0));
 	run->machine = arena_text(&run->arena, rows_text(rows, 0, 1));
 	run->order = arena_text(&run->arena, rows_text(rows, 0, 2));
@@ -118,18 +98,19 @@ struct error *run_load_test(struct db *db, int64_t id, const char *test, struct 
 	run->end_time = rows_double(rows, 0, 4);
 	json_object_update_new(run->fields, rows_json(rows, 0, 5));
 	json_object_update_new(run->machine_fields, rows_json(rows, 0, 6));
+	run->branch = arena_text(&run->arena, rows_text(rows, 0, 7));
 	SCOPED(suite) suite = NULL;
 	TRY(suite_load(db, run->suite, &suite));
 	vector_for_each(metric, &suite->metrics)
 		names_add(&run->metric_names, metric->name);
-	TRY(load_results(db, test, run));
+	TRY(load_results(db, ref, test, suite, run));
 	if (test && !run->tests.count)
-		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no test %s", id, test);
+		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no test %s", ref.id, test);
 	*out = TAKE(run);
 	return NULL;
 }
 
-struct error *run_load(struct db *db, int64_t id, struct run **out)
+struct error *run_load(struct db *db, struct run_ref ref, struct run **out)
 {
-	return run_load_test(db, id, NULL, out);
+	return run_load_test(db, ref, NULL, out);
 }

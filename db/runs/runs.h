@@ -6,17 +6,31 @@
 struct db;
 struct rows;
 
-/* From an id or MACHINE@ORDER, where ORDER may be "latest" or the start of a git hash. Of appended runs, the last. */
-MUST_USE struct error *run_find(struct db *db, const char *name, int64_t *id);
+/* SQL for whether the run `other` is one of those that `run` stands for. `pooled` is as in struct run_ref. */
+#define IN_POOL(other, run, pooled)                                                                         \
+	"(" other ".machine_id = " run ".machine_id AND " other ".order_id = " run ".order_id AND (" pooled \
+	" OR " other ".id = " run ".id))"
+
+struct run_ids VECTOR_OF(int64_t);
+
+/*
+ * From an id, which means that run alone, or a name, which means all runs at the order and gives the last one's id:
+ * MACHINE@ORDER, MACHINE@BRANCH/ORDER, MACHINE@try/LABEL or @ID. ORDER may be "latest" or the start of a git hash.
+ * Without a branch, the main line is tried first.
+ */
+MUST_USE struct error *run_find(struct db *db, const char *name, struct run_ref *out);
+/* Appends the ids of the runs that it stands for, in ascending order. */
+MUST_USE struct error *run_ids_add(struct db *db, struct run_ref ref, struct run_ids *ids);
+struct error *no_such_run(int64_t id);
 
 /*
  * With its tests by name and their measurements by metric and sample. metric_names are the suite's, in its order.
  * machine_fields are the machine's as of this run. Profiles are loaded separately, by db/profiles/profiles.h.
  */
-MUST_USE struct error *run_load(struct db *db, int64_t id, struct run **out);
+MUST_USE struct error *run_load(struct db *db, struct run_ref ref, struct run **out);
 
 /* The same with only that test, or with all for NULL. ERR_NOT_FOUND if the run lacks it. */
-MUST_USE struct error *run_load_test(struct db *db, int64_t id, const char *test, struct run **out);
+MUST_USE struct error *run_load_test(struct db *db, struct run_ref ref, const char *test, struct run **out);
 
 /* The first columns of a query on the table `result`, for result_read_row(). */
 #define MEASUREMENT_COLUMNS "result.metrics, result.samples, result.numbers, result.hashes"

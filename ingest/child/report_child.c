@@ -67,9 +67,7 @@ struct error *report_child_start(const struct manifest *manifest, struct strings
 		    ? receive_report(manifest, unknown_metrics, report_child)
 		    : report_read_files(NULL, 0, NULL, unknown_metrics, &report_child->report));
 	struct run *run = report_child->report->run;
-	run->suite = arena_text(&run->arena, manifest->labels.suite) ?: run->suite;
-	run->machine = arena_text(&run->arena, manifest->labels.machine) ?: run->machine;
-	run->order = arena_text(&run->arena, manifest->labels.order) ?: run->order;
+	run_labels_apply(&manifest->labels, run);
 	run->start_time = run->start_time ?: run->end_time ?: manifest->time;
 	*out = TAKE(report_child);
 	return NULL;

@@ -98,7 +98,7 @@ static struct error *find_same_run(const struct incoming *incoming, const struct
 		if (local->is_matched)
 			continue;
 		SCOPED(run) ours = NULL;
-		TRY(run_load(incoming->copier->db, local->run, &ours));
+		TRY(run_load(incoming->copier->db, one_run(local->run), &ours));
 		if (run_same_results(ours, incoming->run) &&
 		    !lnt_fields_match_namesake(incoming->namesakes, incoming->machine, ours->machine_fields)) {
 			*out = local;

@@ -51,7 +51,7 @@ static struct error *machine_id_of(struct db *db, const char *suite, const char 
 {
 	if (strspn(name, "0123456789") == strlen(name) && text_to_i64(name, id))
 		return NULL;
-	SCOPED(error) err = machine_find(db, suite, name, id);
+	SCOPED(error) err = machine_find(db, suite, name, NULL, id);
 	return error_is(err, ERR_CONFLICT) ? error_new(ERR_NOT_FOUND, "%s", error_text(err)) : TAKE(err);
 }
 

@@ -28,9 +28,9 @@ static void previous_clear(struct previous *previous)
 
 static struct error *previous_load(struct db *db, int64_t after, struct previous *previous)
 {
-	struct comparison_query query = { .after = after, .options.detail = COMPARISON_FINDINGS };
+	struct comparison_query query = { .after = one_run(after), .options.detail = COMPARISON_FINDINGS };
 	TRY(comparison_previous_run(db, after, &query.before));
-	if (!query.before)
+	if (!query.before.id)
 		return NULL;
 	TRY(comparison_load(db, &query, &previous->findings));
 	vector_for_each(test, &previous->findings->tests)

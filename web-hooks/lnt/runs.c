@@ -31,7 +31,7 @@ static struct error *show_run(struct http_request *request, struct http_response
 	SCOPED(run_list) found = NULL;
 	TRY(find_run(request, id, &found));
 	SCOPED(run) run = NULL;
-	TRY(run_load(request->db, id, &run));
+	TRY(run_load(request->db, one_run(id), &run));
 	const struct run_summary *summary = found->runs.items;
 	AUTO_LNT_MACHINE machine = { 0 };
 	TRY(lnt_load_machine(request->db, suite->name, arena_printf(&request->arena, "%" PRId64, summary->machine_id),
@@ -92,7 +92,7 @@ static struct error *add_samples(const struct http_request *request, const struc
 		return error_new(ERR_INPUT, "runid: '%s' is not a number", run_id);
 	SCOPED(run_list) found = NULL;
 	SCOPED(run) run = NULL;
-	SCOPED(error) err = find_run(request, id, &found) ?: run_load(request->db, id, &run);
+	SCOPED(error) err = find_run(request, id, &found) ?: run_load(request->db, one_run(id), &run);
 	if (!err)
 		write_samples(suite, run, count, out);
 	/* As in LNT, a run that is not there just has no samples. */
