@@ -1,10 +1,8 @@
 #include "model/scope.h"
 
 static const char *const names[] = {
-	[SCOPE_ADMIN] = "admin",
-	[SCOPE_SUBMIT] = "submit",
-	[SCOPE_READ] = "read",
-	[SCOPE_NONE] = "none",
+	[SCOPE_ADMIN] = "admin", [SCOPE_SUBMIT] = "submit", [SCOPE_TRY] = "try",
+	[SCOPE_READ] = "read",	 [SCOPE_NONE] = "none",
 };
 
 const char *scope_name(enum scope scope)

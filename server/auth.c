@@ -117,13 +117,16 @@ static void set_caller(struct http_request *request, const struct token *token)
 struct error *auth_check(const struct auth_policy *policy, const struct http_route *route, struct http_request *request)
 {
 	struct token token = { 0 };
+	enum scope anonymous = may_read_freely(policy, request) ? SCOPE_READ : SCOPE_NONE;
 	if (auth_needs_database(request, route))
 		TRY(find_caller(request, &token));
 	if (token.id)
 		set_caller(request, &token);
 	else
-		request->scope = may_read_freely(policy, request) ? SCOPE_READ : SCOPE_NONE;
-	if (!scope_allows(request->scope, route->scope))
+		request->scope = anonymous;
+	bool allowed = scope_allows(request->scope, route->scope) || scope_allows(anonymous, route->scope);
+	request->patches_only = !allowed && request->scope == SCOPE_TRY && route->for_patches;
+	if (!allowed && !request->patches_only)
 		return refusal(request, route->scope);
 	if (request->machines && !route->for_bots && !scope_allows(SCOPE_READ, route->scope))
 		return error_new(ERR_DENIED, "token: '%s' is only for sending the runs of the machines %s",
@@ -152,6 +155,8 @@ static struct error *sign_in(struct http_request *request, struct http_response 
 	TRY(token_find(request->db, authorization(request, "Bearer") ?: "", &token));
 	if (!token.id)
 		return error_new(ERR_NO_TOKEN, "token: unknown or revoked");
+	if (token.scope == SCOPE_TRY)
+		return error_new(ERR_DENIED, "token: '%s' is only for sending patch runs", token.name);
 	struct secret session;
 	TRY(session_create(request->db, &token, &session));
 	set_cookie(request, response, session.text, SESSION_SECONDS);

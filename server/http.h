@@ -30,6 +30,7 @@ struct http_request {
 	enum scope scope;	/* What the caller may do. */
 	const char *token_name; /* NULL without a token. */
 	const char *machines;	/* The pattern of the machines that the token may send runs for. NULL for all. */
+	bool patches_only;	/* The caller may not read, and came in by the route's `for_patches`. */
 	const char *base_url;	/* For absolute links: "https://perf.example.org", without a final slash. */
 	struct db *db;		/* This request's own, outside any transaction. NULL for a `no_database` route. */
 	void *context;		/* The route list's. */
@@ -69,7 +70,8 @@ struct http_route {
 	uint64_t body_limit;		/* In bytes; 0 for the default. A longer body gets 413 before it is read. */
 	const char *const *file_fields; /* Ends with NULL. */
 	bool no_database;
-	bool for_bots; /* A token that is limited to some machines may write here. The handler checks the machine. */
+	bool for_bots;	  /* A token that is limited to some machines may write here. The handler checks the machine. */
+	bool for_patches; /* A token of the scope try may read here. The handler heeds `patches_only`. */
 	/* For another protocol's shape of errors. The status is already set, and may be changed. May be NULL. */
 	void (*write_error)(const char *message, struct http_response *response);
 };

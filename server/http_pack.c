@@ -21,6 +21,7 @@ static void unpack_fields(struct unpacker *in, struct http_fields *fields)
 void http_request_pack(const struct http_request *request, struct buffer *out)
 {
 	buffer_add_varint(out, request->scope);
+	buffer_add_varint(out, request->patches_only);
 	pack_text(out, request->method);
 	pack_text(out, request->path);
 	pack_text(out, request->token_name);
@@ -36,6 +37,7 @@ void http_request_pack(const struct http_request *request, struct buffer *out)
 void http_request_unpack(struct unpacker *in, struct http_request *request)
 {
 	request->scope = (enum scope)unpack_index(in, SCOPE_NONE + 1);
+	request->patches_only = unpack_number(in);
 	request->method = unpack_optional_text(in);
 	request->path = unpack_optional_text(in);
 	request->token_name = unpack_optional_text(in);

@@ -1,5 +1,6 @@
 #include "db/pg/rows.h"
 #include "db/queue.h"
+#include "db/runs/patch_access.h"
 #include "web/handlers.h"
 
 enum { LISTED_JOBS = 1000 };
@@ -24,6 +25,8 @@ struct error *get_job(struct http_request *request, struct http_response *respon
 {
 	int64_t id = 0;
 	TRY(http_parameter_id(request, "id", &id));
+	if (request->patches_only)
+		TRY(patch_job_check(request->db, id));
 	json_t *job = NULL;
 	TRY(job_describe(request->db, id, &job));
 	http_reply_json(response, job);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "db/baseline.h"
+#include "db/runs/patch_access.h"
 #include "db/runs/runs.h"
 #include "views/comparison.h"
 #include "web/handlers.h"
@@ -35,7 +36,9 @@ struct error *query_word(const struct http_request *request, const char *name, c
 
 struct error *requested_run(const struct http_request *request, struct run_ref *run)
 {
-	return run_find(request->db, http_parameter(request, "run"), run);
+	const char *name = http_parameter(request, "run");
+	return request->patches_only ? patch_run_find(request->db, name, request->machines, run)
+				     : run_find(request->db, name, run);
 }
 
 struct error *requested_pair(const struct http_request *request, struct run_ref *before, struct run_ref *after)
@@ -43,6 +46,9 @@ struct error *requested_pair(const struct http_request *request, struct run_ref 
 	const char *earlier = query_text(request, "before"), *baseline = query_text(request, "baseline");
 	if (earlier && baseline)
 		return error_new(ERR_INPUT, "baseline: give either it or `before`");
+	if ((earlier || baseline) && request->patches_only)
+		return error_new(ERR_DENIED,
+				 "token: with the scope try, it may compare a patch run only with its own base");
 	TRY(requested_run(request, after));
 	if (earlier)
 		return run_find(request->db, earlier, before);

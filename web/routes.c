@@ -6,6 +6,11 @@
 	{                                                                                        \
 		.method = "GET", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_READ \
 	}
+/* The sender of a patch run may read here too, but only about patch runs. */
+#define PATCH_READ(route, handler)                                                                                    \
+	{                                                                                                             \
+		.method = "GET", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_READ, .for_patches = true \
+	}
 #define CHANGE(route, handler)                                                                      \
 	{                                                                                           \
 		.method = "POST", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_SUBMIT \
@@ -28,7 +33,7 @@ const struct http_route web_routes[] = {
 	READ("/runs", get_runs),
 	READ("/runs/{run}", get_run),
 	READ("/runs/{run}/summary", get_run_summary),
-	READ("/runs/{run}/comparison", get_comparison),
+	PATCH_READ("/runs/{run}/comparison", get_comparison),
 	READ("/runs/{run}/stacks", get_stacks),
 	READ("/runs/{run}/annotation", get_annotation),
 	READ("/runs/{run}/function", get_function),
@@ -43,7 +48,7 @@ const struct http_route web_routes[] = {
 	CHANGE("/mutes/remove", post_unmute),
 	READ("/queue", get_queue),
 	READ("/jobs", get_jobs),
-	READ("/jobs/{id}", get_job),
+	PATCH_READ("/jobs/{id}", get_job),
 	CHANGE("/jobs/{id}/retry", post_retry),
 
 	PUBLIC("/api/v1/openapi.json", get_openapi),

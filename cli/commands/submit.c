@@ -45,7 +45,8 @@ static struct error *send_bundle(struct remote *remote, struct pending_run *pend
 	TRY(secret_new("", &key));
 	TRY(bundle_write(pending, missing, bundle));
 	log_progress("uploading %zu files", missing.count);
-	return remote_json(remote, &(struct remote_call){ .path = "uploads", .file = bundle, .key = key.text }, job);
+	const char *path = pending->manifest->labels.try_label ? "uploads/patch" : "uploads";
+	return remote_json(remote, &(struct remote_call){ .path = path, .file = bundle, .key = key.text }, job);
 }
 
 /* The server refuses the upload if it has pruned a file since it said that it had it. That file is then sent too. */

@@ -12,8 +12,8 @@ static struct error *create(struct args *args)
 {
 	enum scope scope = scope_named(args_text(args, "scope") ?: "submit");
 	const char *machines = args_text(args, "machine");
-	if (machines && scope != SCOPE_SUBMIT)
-		return error_new(ERR_USAGE, "--machine goes only with the scope submit");
+	if (machines && scope != SCOPE_SUBMIT && scope != SCOPE_TRY)
+		return error_new(ERR_USAGE, "--machine goes only with the scopes submit and try");
 	SCOPED(db) db = NULL;
 	TRY(database_open(args, &db));
 	struct secret secret;
@@ -31,15 +31,17 @@ const struct command token_create_command = {
 	.details =
 		"Only its hash is stored, so it cannot be shown again. The name appears in the server's log.\n\n"
 		"The scope read allows looking. submit also allows sending runs and symbols, and triage. admin also "
-		"allows deleting, renaming and merging, and adding suites.\n\n"
-		"With --machine, it can send runs only for the machines that match, and cannot triage or retry jobs. It can still read, and add symbols.",
+		"allows deleting, renaming and merging, and adding suites. try allows only sending patch runs and reading "
+		"their verdicts, so it can be given to builds that are not trusted.\n\n"
+		"With --machine, it can send runs only for the machines that match, and cannot triage or retry jobs. With the scope submit, it can still read, and add symbols.",
 	.example =
-		"perfledger token create armv7-bot --machine 'armv7-*'\nperfledger token create grafana --scope read",
-	.options =
-		OPTIONS({ .name = "scope", .value = "read|submit|admin", .help = "what it allows (default: submit)" },
-			{ .name = "machine",
-			  .value = "PATTERN",
-			  .help = "only for these machines; * ? and [...] are as in a shell" }),
+		"perfledger token create armv7-bot --machine 'armv7-*'\nperfledger token create grafana --scope read\n"
+		"perfledger token create pull-requests --scope try",
+	.options = OPTIONS(
+		{ .name = "scope", .value = "read|try|submit|admin", .help = "what it allows (default: submit)" },
+		{ .name = "machine",
+		  .value = "PATTERN",
+		  .help = "only for these machines; * ? and [...] are as in a shell" }),
 	.run = create,
 };
 
