@@ -1,4 +1,4 @@
-/* remote.h: calls to a perfledger server, with the token in PERFLEDGER_TOKEN. Transient errors are retried. */
+/* remote.h: calls to a perfledger server, with the token in PERFLEDGER_TOKEN. */
 #pragma once
 
 #include "base/json.h"
@@ -7,6 +7,8 @@
 struct remote;
 
 MUST_USE struct error *remote_open(const char *url, struct remote **out);
+/* The same without demanding a token, since the server may need none. */
+MUST_USE struct error *remote_open_to_read(const char *url, struct remote **out);
 void remote_free(struct remote *remote);
 DEFINE_DROP(remote, remote_free)
 
@@ -18,6 +20,12 @@ struct remote_call {
 	const char *key; /* Makes a repeat harmless. May be NULL. */
 };
 
-/* Replaces *answer. */
+/* Replaces *answer. Transient errors are retried for about a minute. */
 MUST_USE struct error *remote_send(struct remote *remote, const struct remote_call *call, struct http_answer *answer);
 MUST_USE struct error *remote_json(struct remote *remote, const struct remote_call *call, json_t **out);
+
+/*
+ * One GET, for somebody who is waiting: nothing is retried. Replaces *out. What the server finds wrong with the
+ * question is the error that the database would give.
+ */
+MUST_USE struct error *remote_read(struct remote *remote, const char *path, struct buffer *out);

@@ -62,3 +62,8 @@ char *run_name(const char *machine, const char *branch, const char *order)
 	return branch && !text_equal(branch, PATCH_BRANCH) ? xasprintf("%s@%s/%s", machine, branch, order)
 							   : xasprintf("%s@%s", machine, order);
 }
+
+const char *series_label(struct arena *arena, const char *machine, const char *branch)
+{
+	return branch ? arena_printf(arena, "%s (%s)", machine, branch) : machine;
+}

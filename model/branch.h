@@ -29,3 +29,5 @@ void run_settle_branch(const struct suite *suite, struct run *run);
 
 /* MACHINE@ORDER, or on a branch MACHINE@BRANCH/ORDER. The caller frees it. */
 char *run_name(const char *machine, const char *branch, const char *order);
+/* For people: MACHINE, or MACHINE (BRANCH). */
+const char *series_label(struct arena *arena, const char *machine, const char *branch);

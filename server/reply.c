@@ -47,7 +47,8 @@ void reply_with_error(const struct http_request *request, const struct http_rout
 	if (route && route->write_error)
 		route->write_error(message, response);
 	else
-		http_reply_json(response, json_pack("{so}", "error", json_text(message)));
+		http_reply_json(response, json_pack("{so so*}", "error", json_text(message), "usage",
+						    error_is(err, ERR_USAGE) ? json_true() : NULL));
 }
 
 static bool is_text(const char *content_type)

@@ -239,7 +239,7 @@ static struct error *add_units(struct db *db, struct regressions *regressions)
 	return NULL;
 }
 
-static void group_by_revision(struct regressions *regressions)
+void regressions_group(struct regressions *regressions)
 {
 	AUTO_NAMES keys = { 0 };
 	AUTO_BUFFER key = { 0 };
@@ -281,7 +281,7 @@ struct error *regressions_load(struct db *db, const struct regression_query *que
 		TRY(shorten_orders(db, &orders, regression));
 	}
 	TRY(add_units(db, regressions));
-	group_by_revision(regressions);
+	regressions_group(regressions);
 	*out = TAKE(regressions);
 	return NULL;
 }

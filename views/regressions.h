@@ -76,6 +76,8 @@ struct regression_query {
 MUST_USE struct error *regressions_load(struct db *db, const struct regression_query *query, struct regressions **out);
 void regressions_free(struct regressions *regressions);
 DEFINE_DROP(regressions, regressions_free)
+/* Fills `revisions`, once `list` is whole. */
+void regressions_group(struct regressions *regressions);
 
 /* Each returns a new reference. What is unknown is null. */
 json_t *regression_json(const struct regression *regression);

@@ -2,6 +2,7 @@
 #include "views/metric_history.h"
 #include "views/regressions.h"
 #include "views/symbol_history.h"
+#include "web/analysed.h"
 #include "web/handlers.h"
 
 static struct error *read_history_query(const struct http_request *request, struct history_query *query)
@@ -9,6 +10,7 @@ static struct error *read_history_query(const struct http_request *request, stru
 	*query = (struct history_query){
 		.suite = query_text(request, "suite"),
 		.machine = query_text(request, "machine"),
+		.branch = query_text(request, "branch"),
 		.metric = query_text(request, "metric"),
 		.event = query_text(request, "event"),
 		.symbol = query_text(request, "symbol"),
@@ -23,6 +25,7 @@ struct error *get_history(struct http_request *request, struct http_response *re
 	struct history_query query;
 	SCOPED(metric_histories) histories = NULL;
 	TRY(read_history_query(request, &query));
+	TRY(require_analysed_series(request));
 	TRY(metric_histories_load(request->db, &query, &histories));
 	http_reply_json(response, metric_histories_json(histories));
 	return NULL;
@@ -42,6 +45,7 @@ static struct error *list_regressions(const struct http_request *request, struct
 {
 	struct regression_query query = { .suite = query_text(request, "suite"),
 					  .machine = query_text(request, "machine"),
+					  .branch = query_text(request, "branch"),
 					  .test = query_text(request, "test"),
 					  .metric = query_text(request, "metric"),
 					  .order = query_text(request, "order"),
@@ -51,6 +55,7 @@ static struct error *list_regressions(const struct http_request *request, struct
 					  .status = query_text(request, "status") };
 	TRY(http_query_integer(request, "id", 1, INT64_MAX, &query.id));
 	TRY(http_query_integer(request, "limit", 1, INT32_MAX, &query.limit));
+	TRY(require_analysed_series(request));
 	return regressions_load(request->db, &query, out);
 }
 

@@ -2,12 +2,14 @@
 #include "views/comparison_json.h"
 #include "views/noise.h"
 #include "views/run.h"
+#include "web/analysed.h"
 #include "web/handlers.h"
 
 struct error *get_runs(struct http_request *request, struct http_response *response)
 {
 	struct run_list_query query = { .suite = query_text(request, "suite"),
 					.machine = query_text(request, "machine"),
+					.branch = query_text(request, "branch"),
 					.order = query_text(request, "order") };
 	TRY(http_query_integer(request, "last", 1, INT32_MAX, &query.last));
 	SCOPED(run_list) list = NULL;
@@ -57,6 +59,7 @@ struct error *get_comparison(struct http_request *request, struct http_response 
 					  .options = { .detail = detail,
 						       .spark_metric = query_text(request, "spark") } };
 	TRY(requested_pair(request, &query.before, &query.after));
+	TRY(require_analysed_span(request, query.before.id, query.after.id));
 	SCOPED(comparison) comparison = NULL;
 	TRY(comparison_load(request->db, &query, &comparison));
 	response->content_type = HTTP_JSON;
@@ -66,7 +69,9 @@ struct error *get_comparison(struct http_request *request, struct http_response 
 
 struct error *get_noise(struct http_request *request, struct http_response *response)
 {
-	struct noise_query query = { .suite = query_text(request, "suite"), .metric = query_text(request, "metric") };
+	struct noise_query query = { .suite = query_text(request, "suite"),
+				     .branch = query_text(request, "branch"),
+				     .metric = query_text(request, "metric") };
 	TRY(http_query_required(request, "machine", &query.machine));
 	TRY(http_query_integer(request, "limit", 0, INT32_MAX, &query.limit));
 	SCOPED(noise_report) report = NULL;

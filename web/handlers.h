@@ -27,7 +27,7 @@ struct strings query_texts(const struct http_request *request, const char *name)
 MUST_USE struct error *query_word(const struct http_request *request, const char *name, const char *const *words,
 				  size_t *index);
 
-/* The run that the path names. */
+/* The run that the path names or, if that has - in its place, ?run=. Proxies leave a query alone. */
 MUST_USE struct error *requested_run(const struct http_request *request, struct run_ref *run);
 /* The same, and the run to compare it with: ?before=, ?baseline= or the previous one. Its id is 0 without one. */
 MUST_USE struct error *requested_pair(const struct http_request *request, struct run_ref *before,

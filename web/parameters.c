@@ -37,6 +37,8 @@ struct error *query_word(const struct http_request *request, const char *name, c
 struct error *requested_run(const struct http_request *request, struct run_ref *run)
 {
 	const char *name = http_parameter(request, "run");
+	if (text_equal(name, "-"))
+		TRY(http_query_required(request, "run", &name));
 	return request->patches_only ? patch_run_find(request->db, name, request->machines, run)
 				     : run_find(request->db, name, run);
 }

@@ -169,7 +169,7 @@ static void set_options(struct transfer *transfer, const char *url)
 	curl_easy_setopt(curl, CURLOPT_USERNAME, call->user);
 	curl_easy_setopt(curl, CURLOPT_PASSWORD, call->password);
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, stall_seconds(call));
+	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)call->connect_seconds ?: stall_seconds(call));
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall_seconds(call));
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, (long)SLOWEST_BYTES_A_SECOND);
 	curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * 1024);

@@ -21,6 +21,7 @@ struct http_call {
 	 * Seconds for which the transfer may stay below 1 KiB a second. PERFLEDGER_HTTP_TIMEOUT replaces the default.
 	 */
 	unsigned stall;
+	unsigned connect_seconds;      /* To find and reach the host. The default is `stall`. */
 	bool follow;		       /* Redirects. Only for a request without a body or secret headers. */
 	bool compressed;	       /* Asks for a compressed answer, and expands it. */
 	const struct strings *allowed; /* Prefixes (url.h) that the URL and each redirect must be under. */

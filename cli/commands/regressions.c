@@ -6,7 +6,10 @@
 #include "cli/database.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
+#include "cli/reading.h"
 #include "db/analysis/analysis.h"
+#include "model/branch.h"
+#include "views/regressions_reader.h"
 
 static const char *change_text(struct arena *arena, const struct regression *change)
 {
@@ -35,7 +38,7 @@ static void add_culprit(struct table *table, const struct regression *change)
 static void add_row(struct table *table, const struct regression *change)
 {
 	table_cell(table, "%" PRId64, change->id);
-	table_cell(table, "%s", change->machine);
+	table_cell(table, "%s", series_label(&table->arena, change->machine, change->branch));
 	table_cell(table, "%s", change->test);
 	table_cell(table, "%s", change->metric);
 	table_cell(table, "%s", change_text(&table->arena, change));
@@ -59,27 +62,8 @@ static void print_revision(const struct revision *revision)
 	table_print(&table);
 }
 
-static struct error *list(struct args *args)
+static void print_revisions(const struct regressions *regressions)
 {
-	SCOPED(db) db = NULL;
-	SCOPED(regressions) regressions = NULL;
-	struct regression_query query = { .suite = args_text(args, "suite"),
-					  .machine = args_text(args, "machine"),
-					  .test = args_text(args, "test"),
-					  .metric = args_text(args, "metric"),
-					  .order = args_text(args, "order"),
-					  .state = args_text(args, "state"),
-					  .kind = args_text(args, "kind"),
-					  .verdict = args_text(args, "verdict") };
-	TRY(args_integer(args, "limit", 1, INT32_MAX, &query.limit));
-	TRY(database_open(args, &db));
-	TRY(analysis_catch_up_now(db));
-	TRY(regressions_load(db, &query, &regressions));
-	if (args_flag(args, "json")) {
-		AUTO_JSON list = regressions_json(regressions);
-		print_json(list);
-		return NULL;
-	}
 	if (!regressions->list.count)
 		log_info("no such change has been found in any test's history");
 	for (size_t i = 0; i < regressions->revisions.count; i++) {
@@ -87,6 +71,48 @@ static struct error *list(struct args *args)
 			print_blank_line();
 		print_revision(&regressions->revisions.items[i]);
 	}
+}
+
+static struct error *load_entries(const struct reading *reading, const struct regression_query *query, json_t **out)
+{
+	const struct question question = {
+		.path = "regressions",
+		.options = QUESTION_OPTIONS("suite", "machine", "branch", "test", "metric", "order", "state", "kind",
+					    "verdict", "limit"),
+		.needs_analysis = true,
+	};
+	if (reading->remote)
+		return reading_ask_json(reading, &question, JSON_ARRAY, out);
+	SCOPED(regressions) regressions = NULL;
+	TRY(analysis_catch_up_now(reading->db));
+	TRY(regressions_load(reading->db, query, &regressions));
+	*out = regressions_json(regressions);
+	return NULL;
+}
+
+/* The tables are made from the JSON even on the database, so that they cannot differ from those of a server. */
+static struct error *list(struct args *args)
+{
+	AUTO_READING reading = { 0 };
+	AUTO_JSON entries = NULL;
+	struct regression_query query = { .suite = args_text(args, "suite"),
+					  .machine = args_text(args, "machine"),
+					  .branch = args_text(args, "branch"),
+					  .test = args_text(args, "test"),
+					  .metric = args_text(args, "metric"),
+					  .order = args_text(args, "order"),
+					  .state = args_text(args, "state"),
+					  .kind = args_text(args, "kind"),
+					  .verdict = args_text(args, "verdict") };
+	TRY(args_integer(args, "limit", 1, INT32_MAX, &query.limit));
+	TRY(reading_open(args, &reading));
+	TRY(load_entries(&reading, &query, &entries));
+	if (args_flag(args, "json")) {
+		print_json(entries);
+		return NULL;
+	}
+	SCOPED(regressions) regressions = regressions_read(entries);
+	print_revisions(regressions);
 	return NULL;
 }
 
@@ -105,8 +131,9 @@ const struct command regressions_command = {
 			   { .name = "verdict", .value = "regressed|improved", .help = "only these" },
 			   { .name = "test", .value = "NAME", .help = "only this test" },
 			   { .name = "metric", .value = "NAME", .help = "only this metric" }, OPTION_ONLY_MACHINE,
-			   OPTION_ONLY_SUITE, OPTION_ONLY_ORDER,
-			   { .name = "limit", .value = "N", .help = "only the latest N" }, OPTION_JSON),
+			   OPTION_ONLY_BRANCH, OPTION_ONLY_SUITE, OPTION_ONLY_ORDER,
+			   { .name = "limit", .value = "N", .help = "only the latest N" }, OPTION_READ_SERVER,
+			   OPTION_JSON),
 	.run = list,
 };
 

@@ -123,3 +123,17 @@ struct error *analysis_catch_up_now(struct db *db)
 {
 	return error_wrap(analyse_due_machines(db, true), "looking for regressions");
 }
+
+struct error *analysis_is_due(struct db *db, const char *suite, const char *machine, const char *branch, bool *out)
+{
+	static const char sql[] = "SELECT true"
+				  " FROM analysis_due"
+				  " JOIN machine m ON m.id = machine_id"
+				  " JOIN suite s ON s.id = m.suite_id"
+				  " WHERE ($1 IS NULL OR s.name = $1) AND ($2 IS NULL OR m.name = $2)"
+				  "  AND " IS_ON_BRANCH("m", "$3") " LIMIT 1";
+	int64_t is_due;
+	TRY(db_query_i64(db, sql, DB_ARGS(db_text(suite), db_text(machine), db_text(branch)), &is_due));
+	*out = is_due;
+	return NULL;
+}

@@ -22,3 +22,6 @@ MUST_USE struct error *analysis_queue(struct db *db, int64_t machine_id, int64_t
 MUST_USE struct error *analysis_catch_up(struct db *db);
 /* The same for a command that is about to show the steps: it skips no machine. */
 MUST_USE struct error *analysis_catch_up_now(struct db *db);
+/* For a reader, which leaves the work to the workers. Each of the names may be NULL for any. */
+MUST_USE struct error *analysis_is_due(struct db *db, const char *suite, const char *machine, const char *branch,
+				       bool *out);

@@ -1,0 +1,119 @@
+"""With --server, a command prints what it prints on the database, and needs none."""
+
+import shlex
+import subprocess
+
+import pytest
+
+from support.demo_fixtures import hostile_night
+from support.nights import Nights
+from support.program import EXAMPLES, PROGRAM, Program
+from support.runs import NIGHTS, ingest, report, write
+from support.server_fixtures import Server
+
+ODD_TEST = "ünï/a b%41?#&+\x1b[31m"
+ODD_MACHINE = "rack/1 ü%2F?#+"
+ODD_ORDER = "v 1/../%?#+ü"
+
+
+def results_of(nights, slow=()):
+    names = [ODD_TEST, *(f"suite/t{number}" for number in range(60))]
+    return {
+        name: {
+            "execution_time": nights.noisy((1 + number) * (1.3 if name in slow else 1)),
+            "code_size": 1000 + number,
+            "hash": f"{number}-{name in slow}",
+            "execution_status": int(name == "suite/t9" and bool(slow)),
+        }
+        for number, name in enumerate(names)
+    }
+
+
+def store_histories(program, folder):
+    """Two bots slow down in night 10 of 16. `bot` then has a branch, two pushes of a patch, and a night in shards."""
+    slow = (ODD_TEST, "suite/t1")
+    for seed, machine in enumerate([ODD_MACHINE, "bot"]):
+        nights = Nights(program, folder, machine, seed)
+        nights.add(16, lambda order, nights=nights: results_of(nights, slow if order >= 10 else ()))
+    night = list(results_of(nights, slow).items())
+    for shard in (night[:30], night[30:], night[:3]):
+        program.run("ingest", "--order", 17, "--merge", "append", nights.write(dict(shard)))
+    for order in range(101, 113):
+        source = nights.write(results_of(nights, ["suite/t2"] if order > 107 else ()))
+        program.run("ingest", "--branch", "release/18.x", "--order", order, source)
+    for push in ("suite/t3", "suite/t4"):
+        program.run("ingest", "--try", "pr1", nights.write(results_of(nights, [*slow, push])))
+    program.run("ingest", "--machine", ODD_MACHINE, "--order", ODD_ORDER, nights.write(results_of(nights, slow)))
+
+
+def store_profiles(program, folder):
+    for night, source in NIGHTS.items():
+        ingest(program, source, night, machine="armv7")
+        ingest(program, hostile_night(folder / f"hostile{night}", night == 2), night, machine="hostile")
+    ingest(program, NIGHTS[2], 3, "--try", "pr2", machine="armv7")
+    ingest(program, EXAMPLES / "callgraph", 1, machine="stacks")
+    for source in (EXAMPLES / "aarch64/night1", EXAMPLES / "callgraph"):
+        ingest(program, source, 1, "--merge", "append", machine="mixed")
+    tests = [
+        {"name": "odd", "execution_time": [float("nan"), float("inf"), -float("inf"), 1.5], "hash": "a\tb"},
+        {"name": "void", "execution_time": float("nan")},
+    ]
+    write(folder / "faults/report.json", report(1, tests, "faults"))
+    write(folder / "faults/broken.perf_data", b"PERFILE2 cut short")
+    program.run("ingest", folder / "faults")
+
+
+@pytest.fixture(scope="module")
+def stocked(cluster, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stocked")
+    program = Program(PERFLEDGER_DB=cluster.create().conninfo, PERFLEDGER_DATA=folder / "data")
+    store_histories(program, folder)
+    store_profiles(program, folder)
+    program.run("baseline", "set", "old one", "bot@3")
+    program.run("mute", "--machine", "bot", "suite/t1")
+    first = program.json("regressions")[0]["id"]
+    program.run("triage", first, "--state", "acknowledged", "--bug", "https://bugs.example.org/1?a=b")
+    server = Server(program, "--workers", 0)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """A user without a database, who must not get one."""
+    home = tmp_path / "home"
+    home.mkdir()
+    yield Program(HOME=home, XDG_DATA_HOME=home)
+    assert not list(home.iterdir())
+
+
+def outcome(program, *words):
+    done = subprocess.run([PROGRAM, *words], env=program.env, capture_output=True, timeout=120)
+    return done.returncode, done.stdout, done.stderr
+
+
+# A command line, its exit status, and something that it must say.
+CASES = [
+    ("regressions", 0, "keeps failing"),
+    ("regressions --branch release/18.x", 0, "bot (release/18.x)"),
+    ("regressions --branch main --machine bot --state muted", 0, "muted"),
+    ("regressions --state acknowledged", 0, "bugs.example.org"),
+    (f"regressions --test '{ODD_TEST}' --machine '{ODD_MACHINE}'", 0, "%41?#&+\\x1b"),
+    ("regressions --kind step --verdict regressed --metric execution_time --suite nts --limit 1", 0, "1 regressed"),
+    ("regressions --order 10", 0, "10 (nts)"),
+    ("regressions --machine nobody", 0, "no such change"),
+    ("regressions --test caf\udce9", 0, "no such change"),
+    ("regressions --machine ''", 2, "--machine is empty"),
+    ("regressions --limit 0", 2, "--limit"),
+]
+
+
+@pytest.mark.parametrize(("line", "status", "expected"), CASES, ids=[ascii(case[0]) for case in CASES])
+def test_a_server_gives_what_the_database_gives(stocked, desk, line, status, expected):
+    words = shlex.split(line)
+    for form in [[], ["--json"], *([["--markdown"]] if words[0] == "diff" else [])]:
+        local = outcome(stocked.program, *words, *form)
+        assert outcome(desk, *words, *form, "--server", stocked.url) == local, form
+        assert b"\x1b" not in local[1] + local[2]
+        if not form:
+            assert local[0] == status and expected.encode() in local[1] + local[2], local
