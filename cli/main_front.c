@@ -36,7 +36,8 @@ static struct error *exec_service(const struct args *args)
 	return error_new(ERR_SYSTEM, "this needs %s/%s, which is not installed", folder, paths[1]);
 }
 
-struct error *stored_profile_load(struct args *args, const char *run UNUSED, struct profile **out UNUSED)
+struct error *stored_profile_load(struct args *args, const char *run UNUSED, enum profile_parts parts UNUSED,
+				  struct profile **out UNUSED)
 {
 	return exec_service(args);
 }

@@ -46,8 +46,9 @@ struct error *operand_load(struct args *args, enum side side, struct resolve_opt
 	if (side == BEFORE && args->operands.count < 2)
 		return NULL;
 	const char *word = args->operands.items[side == BEFORE ? 0 : args->operands.count - 1];
-	TRY(names_a_run(word) ? stored_profile_load(args, word, &out->side[side])
-			      : load_recording(args, side, word, detail, &out->side[side]));
+	TRY(names_a_run(word)
+		    ? stored_profile_load(args, word, detail.stacks ? PROFILE_ALL : PROFILE_CODE, &out->side[side])
+		    : load_recording(args, side, word, detail, &out->side[side]));
 	profile_log_warnings(out->side[side], word);
 	return NULL;
 }

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "cli/database.h"
 #include "cli/remote.h"
+#include "db/runs/runs.h"
+#include "model/profile_pack.h"
 
 enum { ANALYSIS_WAIT_SECONDS = 10 };
 
@@ -72,7 +74,7 @@ static struct error *read_when_analysed(const struct reading *reading, const str
 	}
 }
 
-struct error *reading_ask(const struct reading *reading, const struct question *question, struct buffer *out)
+static struct error *ask(const struct reading *reading, const struct question *question, struct buffer *out)
 {
 	if (question->needs_analysis) {
 		SCOPED(error) err = read_when_analysed(reading, question, out);
@@ -95,7 +97,7 @@ static struct error *not_perfledgers(void)
 /* Parsing tens of megabytes only to print them would take longer than all the rest. */
 struct error *reading_ask_text(const struct reading *reading, const struct question *question, struct buffer *out)
 {
-	TRY(reading_ask(reading, question, out));
+	TRY(ask(reading, question, out));
 	if (out->size && out->data[out->size - 1] == '\n')
 		out->size--;
 	bool is_plain = out->size && (out->data[0] == '{' || out->data[0] == '[');
@@ -109,10 +111,29 @@ struct error *reading_ask_json(const struct reading *reading, const struct quest
 {
 	AUTO_BUFFER text = { 0 };
 	AUTO_JSON json = NULL;
-	TRY(reading_ask(reading, question, &text));
+	TRY(ask(reading, question, &text));
 	SCOPED(error) malformed = json_parse(buffer_bytes(&text), &json);
 	if (malformed || json_typeof(json) != type)
 		return not_perfledgers();
 	*out = TAKE(json);
 	return NULL;
+}
+
+struct error *reading_profile(const struct reading *reading, const char *run, const char *test,
+			      enum profile_parts parts, struct profile **out)
+{
+	if (reading->db) {
+		struct run_ref found;
+		TRY(run_find(reading->db, run, &found));
+		return profile_load(reading->db, found, test, parts, out);
+	}
+	const struct question question = {
+		.path = "runs/-/packed-profile",
+		.fields = QUESTION_FIELDS({ "run", run }, { "test", test }, { "format", PROFILE_PACK_FORMAT },
+					  { "code", parts & PROFILE_CODE ? "true" : NULL },
+					  { "stacks", parts & PROFILE_STACKS ? "true" : NULL }),
+	};
+	AUTO_BUFFER packed = { 0 };
+	TRY(ask(reading, &question, &packed));
+	return error_wrap(profile_unpack(buffer_bytes(&packed), out), "the server's reply");
 }

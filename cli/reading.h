@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "cli/command.h"
+#include "db/profiles/profiles.h"
 
 #define OPTION_READ_SERVER                                                                                         \
 	{                                                                                                          \
@@ -23,6 +24,10 @@ MUST_USE struct error *reading_open(const struct args *args, struct reading *out
 void reading_clear(struct reading *reading);
 #define AUTO_READING __attribute__((cleanup(reading_clear))) struct reading
 
+/* profile_load() for the run of that name. */
+MUST_USE struct error *reading_profile(const struct reading *reading, const char *run, const char *test,
+				       enum profile_parts parts, struct profile **out);
+
 struct question_field {
 	const char *name, *value; /* Without a value, it is left out. */
 };
@@ -38,9 +43,8 @@ struct question {
 	bool needs_analysis; /* Waits some seconds for the server's workers, and then warns and goes on without. */
 };
 
-/* These need a server. Each replaces *out. */
-MUST_USE struct error *reading_ask(const struct reading *reading, const struct question *question, struct buffer *out);
-/* For JSON that may be printed as it came: it has no control characters, and no line end. */
+/* These two need a server. This one gives JSON that may be printed as it came: it has no control characters, and no
+ * line end. */
 MUST_USE struct error *reading_ask_text(const struct reading *reading, const struct question *question,
 					struct buffer *out);
 /* ERR_INPUT unless the reply is JSON of that type. */

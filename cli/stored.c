@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "cli/commands/diff.h"
 #include "cli/database.h"
+#include "cli/reading.h"
 #include "db/analysis/analysis.h"
 #include "db/analysis/entries_between.h"
 #include "db/baseline.h"
@@ -13,20 +14,18 @@
 #include "formats/lnt/report_writer.h"
 #include "views/comparison.h"
 
-struct error *stored_profile_load(struct args *args, const char *run, struct profile **out)
+struct error *stored_profile_load(struct args *args, const char *run, enum profile_parts parts, struct profile **out)
 {
-	SCOPED(db) db = NULL;
-	struct run_ref id;
-	TRY(database_open_run(args, run, &db, &id));
-	return profile_load(db, id, args_text(args, "test"), PROFILE_ALL, out);
+	AUTO_READING reading = { 0 };
+	TRY(reading_open(args, &reading));
+	return reading_profile(&reading, run, args_text(args, "test"), parts, out);
 }
 
-struct error *diff_stored(struct args *args)
+static struct error *diff_on_database(struct args *args, struct db *db)
 {
-	SCOPED(db) db = NULL;
 	const char *baseline = args_text(args, "baseline"), *after = args->operands.items[args->operands.count - 1];
 	struct comparison_query query = { .test = args_text(args, "test"), .metrics = args_list(args, "metric") };
-	TRY(database_open_run(args, after, &db, &query.after));
+	TRY(run_find(db, after, &query.after));
 	if (args->operands.count == 2)
 		TRY(run_find(db, args->operands.items[0], &query.before));
 	else
@@ -44,6 +43,29 @@ struct error *diff_stored(struct args *args)
 	TRY(comparison_load(db, &query, &comparison));
 	diff_present(args, comparison);
 	return NULL;
+}
+
+static struct error *diff_on_server(struct args *args, const struct reading *reading)
+{
+	const struct strings runs = args->operands;
+	const struct question question = {
+		.path = "runs/-/comparison",
+		.fields = QUESTION_FIELDS({ "run", runs.items[runs.count - 1] },
+					  { "before", runs.count == 2 ? runs.items[0] : NULL },
+					  { "detail", args_flag(args, "json") ? "full" : "findings" }),
+		.options = QUESTION_OPTIONS("baseline", "test", "metric"),
+		.needs_analysis = true,
+	};
+	AUTO_BUFFER reply = { 0 };
+	TRY(reading_ask_text(reading, &question, &reply));
+	return diff_present_reply(args, &reply);
+}
+
+struct error *diff_stored(struct args *args)
+{
+	AUTO_READING reading = { 0 };
+	TRY(reading_open(args, &reading));
+	return reading.remote ? diff_on_server(args, &reading) : diff_on_database(args, reading.db);
 }
 
 static struct error *embed_profile(struct db *db, struct run *run, const struct stored_profile *stored)

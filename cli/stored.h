@@ -1,15 +1,16 @@
 /*
- * stored.h: the parts of offline commands that need the database.
+ * stored.h: the parts of offline commands that need the database or a server.
  * The service program implements them. In the front program, each executes the service with the same command line.
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "cli/command.h"
-#include "model/profile.h"
+#include "db/profiles/profiles.h"
 
-/* The whole profile of --test in that run. A run with a single profile needs no --test. */
-MUST_USE struct error *stored_profile_load(struct args *args, const char *run, struct profile **out);
+/* The profile of --test in that run. A run with a single profile needs no --test. */
+MUST_USE struct error *stored_profile_load(struct args *args, const char *run, enum profile_parts parts,
+					   struct profile **out);
 MUST_USE struct error *diff_stored(struct args *args);
 /* Appends the run that the operand names as an LNT report. */
 MUST_USE struct error *export_stored_report(struct args *args, struct buffer *out);

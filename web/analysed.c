@@ -4,8 +4,6 @@
 #include "db/analysis/entries_between.h"
 #include "web/handlers.h"
 
-static const char *const choices[] = { "false", "true", NULL };
-
 static struct error *refuse_if(bool is_due)
 {
 	return is_due ? error_new(ERR_CONFLICT, "analysed: the latest runs still wait for a worker") : NULL;
@@ -13,9 +11,8 @@ static struct error *refuse_if(bool is_due)
 
 struct error *require_analysed_series(const struct http_request *request)
 {
-	size_t is_required = 0;
-	bool is_due = false;
-	TRY(query_word(request, "analysed", choices, &is_required));
+	bool is_required = false, is_due = false;
+	TRY(query_flag(request, "analysed", &is_required));
 	if (is_required)
 		TRY(analysis_is_due(request->db, query_text(request, "suite"), query_text(request, "machine"),
 				    query_text(request, "branch"), &is_due));
@@ -24,9 +21,8 @@ struct error *require_analysed_series(const struct http_request *request)
 
 struct error *require_analysed_span(const struct http_request *request, int64_t before, int64_t after)
 {
-	size_t is_required = 0;
-	bool is_due = false;
-	TRY(query_word(request, "analysed", choices, &is_required));
+	bool is_required = false, is_due = false;
+	TRY(query_flag(request, "analysed", &is_required));
 	if (is_required)
 		TRY(entries_between_are_due(request->db, before, after, &is_due));
 	return refuse_if(is_due);

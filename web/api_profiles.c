@@ -1,5 +1,7 @@
+#include "base/text.h"
 #include "db/profiles/profiles.h"
 #include "model/function_choice.h"
+#include "model/profile_pack.h"
 #include "views/call_tree.h"
 #include "views/search.h"
 
@@ -68,6 +70,28 @@ struct error *get_annotation(struct http_request *request, struct http_response 
 	response->content_type = HTTP_JSON;
 	annotation_write(annotation, &response->body);
 	buffer_add_byte(&response->body, '\n');
+	return NULL;
+}
+
+/* For the commands, which then print and annotate it as they do any other profile. */
+struct error *get_packed_profile(struct http_request *request, struct http_response *response)
+{
+	const char *format = query_text(request, "format") ?: PROFILE_PACK_FORMAT;
+	if (!text_equal(format, PROFILE_PACK_FORMAT))
+		return error_new(ERR_INPUT,
+				 "format: this server packs profiles in format " PROFILE_PACK_FORMAT
+				 ", not %s: use the same version of perfledger as it does",
+				 format);
+	bool with_code = false, with_stacks = false;
+	struct run_ref run = { 0 };
+	SCOPED(profile) profile = NULL;
+	TRY(query_flag(request, "code", &with_code));
+	TRY(query_flag(request, "stacks", &with_stacks));
+	TRY(requested_run(request, &run));
+	enum profile_parts parts = (with_code ? PROFILE_CODE : 0) | (with_stacks ? PROFILE_STACKS : 0);
+	TRY(profile_load(request->db, run, query_text(request, "test"), parts, &profile));
+	response->content_type = "application/octet-stream";
+	profile_pack(profile, &response->body);
 	return NULL;
 }
 

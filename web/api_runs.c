@@ -1,7 +1,7 @@
 #include "views/comparison.h"
 #include "views/comparison_json.h"
 #include "views/noise.h"
-#include "views/run.h"
+#include "views/run_table.h"
 #include "web/analysed.h"
 #include "web/handlers.h"
 
@@ -18,17 +18,30 @@ struct error *get_runs(struct http_request *request, struct http_response *respo
 	return NULL;
 }
 
+static struct error *load_detail(const struct http_request *request, struct run_detail **out)
+{
+	struct run_ref run = { 0 };
+	TRY(requested_run(request, &run));
+	return run_detail_load(request->db, run, query_text(request, "test"), out);
+}
+
 struct error *get_run(struct http_request *request, struct http_response *response)
 {
 	static const char *const wanted[] = { "true", "false", NULL };
 	size_t without_profiles = 0;
 	TRY(query_word(request, "profiles", wanted, &without_profiles));
-	struct run_ref run = { 0 };
 	SCOPED(run_detail) detail = NULL;
-	TRY(requested_run(request, &run));
-	TRY(run_detail_load(request->db, run, query_text(request, "test"), &detail));
+	TRY(load_detail(request, &detail));
 	response->content_type = HTTP_JSON;
 	run_detail_write(detail, !without_profiles, &response->body);
+	return NULL;
+}
+
+struct error *get_run_table(struct http_request *request, struct http_response *response)
+{
+	SCOPED(run_detail) detail = NULL;
+	TRY(load_detail(request, &detail));
+	http_reply_json(response, run_table_json(detail));
 	return NULL;
 }
 

@@ -7,9 +7,9 @@
 /* pages.c */
 http_handler get_page, get_asset, get_openapi;
 /* api_runs.c */
-http_handler get_runs, get_run, get_run_summary, get_comparison, get_noise;
+http_handler get_runs, get_run, get_run_summary, get_run_table, get_comparison, get_noise;
 /* api_profiles.c */
-http_handler get_stacks, get_function, get_annotation, get_function_tests;
+http_handler get_stacks, get_function, get_annotation, get_packed_profile, get_function_tests;
 /* api_history.c */
 http_handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, post_triage;
 /* api_mutes.c */
@@ -26,6 +26,8 @@ struct strings query_texts(const struct http_request *request, const char *name)
 /* The index of the value among `words`, which end with NULL. Absent is 0. ERR_INPUT names the field and the words. */
 MUST_USE struct error *query_word(const struct http_request *request, const char *name, const char *const *words,
 				  size_t *index);
+/* The same for true or false. Absent is false. */
+MUST_USE struct error *query_flag(const struct http_request *request, const char *name, bool *out);
 
 /* The run that the path names or, if that has - in its place, ?run=. Proxies leave a query alone. */
 MUST_USE struct error *requested_run(const struct http_request *request, struct run_ref *run);

@@ -34,6 +34,14 @@ struct error *query_word(const struct http_request *request, const char *name, c
 	return error_new(ERR_INPUT, "%s: must be %s, not \"%s\"", name, buffer_text(&choices), value);
 }
 
+struct error *query_flag(const struct http_request *request, const char *name, bool *out)
+{
+	size_t index = 0;
+	TRY(query_word(request, name, (const char *const[]){ "false", "true", NULL }, &index));
+	*out = index;
+	return NULL;
+}
+
 struct error *requested_run(const struct http_request *request, struct run_ref *run)
 {
 	const char *name = http_parameter(request, "run");

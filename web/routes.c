@@ -32,9 +32,11 @@ const struct http_route web_routes[] = {
 	READ("/noise", get_noise),
 	READ("/runs", get_runs),
 	READ("/runs/{run}/summary", get_run_summary),
+	READ("/runs/{run}/table", get_run_table),
 	PATCH_READ("/runs/{run}/comparison", get_comparison),
 	READ("/runs/{run}/stacks", get_stacks),
 	READ("/runs/{run}/annotation", get_annotation),
+	READ("/runs/{run}/packed-profile", get_packed_profile),
 	READ("/runs/{run}/function", get_function),
 	READ("/runs/{run}/function-tests", get_function_tests),
 	/* After the longer paths, whose ends it would take for a part of a name with slashes. */

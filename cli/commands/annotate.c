@@ -7,6 +7,7 @@
 #include "cli/operands.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
+#include "cli/reading.h"
 #include "model/function_choice.h"
 
 #include "resolver/disasm/annotation.h"
@@ -169,6 +170,6 @@ const struct command annotate_command = {
 			     .value = "NAME",
 			     .help = "the function, or a part of its name (default: the hottest)" },
 			   { .name = "in", .value = "BINARY", .help = "the binary, where several have that function" },
-			   OPTION_EVENT, OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_JSON),
+			   OPTION_EVENT, OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_READ_SERVER, OPTION_JSON),
 	.run = run,
 };

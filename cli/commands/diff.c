@@ -9,6 +9,7 @@
 #include "cli/operands.h"
 #include "cli/print/comparison.h"
 #include "cli/print/print.h"
+#include "cli/reading.h"
 #include "cli/stored.h"
 #include "views/comparison_json.h"
 
@@ -100,6 +101,6 @@ const struct command diff_command = {
 		{ .name = "test", .value = "NAME", .help = "only this test, with all its metrics and functions" },
 		{ .name = "baseline", .value = "NAME", .help = "compare with this baseline" }, OPTION_JUDGED_METRICS,
 		OPTION_FAIL_ON_REGRESSION, OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_THRESHOLD,
-		OPTION_MARKDOWN, OPTION_JSON),
+		OPTION_READ_SERVER, OPTION_MARKDOWN, OPTION_JSON),
 	.run = run,
 };

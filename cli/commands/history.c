@@ -1,14 +1,18 @@
-/* history.c: the history command. */
+/* history.c: the history command. Its tables are made from the views' JSON, wherever that comes from. */
 #include <math.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
+#include "cli/reading.h"
 #include "db/analysis/analysis.h"
+#include "model/branch.h"
+#include "model/value.h"
+#include "views/json_reading.h"
 #include "views/metric_history.h"
+#include "views/regressions_reader.h"
 #include "views/symbol_history.h"
 
 enum { BAR_WIDTH = 24 };
@@ -21,119 +25,138 @@ static void add_bar(struct table *table, double value, double largest)
 	table_cell(table, "%s", bar);
 }
 
-static void add_order_and_date(struct table *table, const struct history_run *run)
+static void add_order_and_date(struct table *table, const json_t *point)
 {
-	table_cell(table, "%s", run->order);
-	table_cell(table, "%.10s", clock_format(run->time).text);
+	table_cell(table, "%s", text_at(point, "order", &table->arena));
+	table_cell(table, "%.10s", text_at(point, "time", &table->arena));
 }
 
-static void add_change(struct table *table, const struct metric_history *history, const struct metric_point *point)
+/* TEST on MACHINE, with the branch if there is one. */
+static const char *subject_of(const json_t *history, struct arena *arena)
 {
-	vector_for_each(step, &history->changes->list) {
-		if (text_equal(step->order, point->run.order) && !text_equal(step->order, step->fixed_order)) {
+	return arena_printf(arena, "%s on %s", text_at(history, "test", arena),
+			    series_label(arena, text_at(history, "machine", arena), json_get_text(history, "branch")));
+}
+
+static void add_change(struct table *table, const struct regressions *changes, const json_t *point)
+{
+	vector_for_each(step, &changes->list) {
+		if (text_equal(step->order, json_get_text(point, "order")) &&
+		    !text_equal(step->order, step->fixed_order)) {
 			table_cell(table, "%s %s%s (%s)", verdict_name(step->verdict), figure_change(step->ratio).text,
 				   step->last_order ? " by drift from here on" : "", step_status_name(step->status));
 			return;
 		}
 	}
-	table_cell(table, "%s", point->failed ? "failed" : "");
+	table_cell(table, "%s", flag_at(point, "failed") ? "failed" : "");
 }
 
-static void print_metric(const struct metric_history *history)
+static void print_metric(const json_t *history)
 {
-	double largest = 0;
-	vector_for_each(point, &history->points)
-		largest = fmax(largest, point->value);
-	bool is_mean = text_equal(history->name.test, ALL_TESTS);
-	print_line("%s on %s: %s%s%s%s", history->name.test, history->name.machine, history->metric,
-		   history->unit ? " in " : "", history->unit ?: "",
-		   is_mean ? ", as a geometric mean that starts at 1" : "");
 	AUTO_TABLE table = { .indent = 2 };
+	SCOPED(regressions) changes = regressions_read(json_object_get(history, "changes"));
+	const json_t *points = json_object_get(history, "points"), *point;
+	size_t i;
+	double largest = 0;
+	json_array_foreach(points, i, point)
+		largest = fmax(largest, number_at(point, "value"));
+	const char *unit = json_get_text(history, "unit");
+	bool is_mean = text_equal(json_get_text(history, "test"), ALL_TESTS);
+	bool is_median = text_equal(json_get_text(history, "statistic"), statistic_name(true));
+	print_line("%s: %s%s%s%s", subject_of(history, &table.arena), text_at(history, "metric", &table.arena),
+		   unit ? " in " : "", unit ?: "", is_mean ? ", as a geometric mean that starts at 1" : "");
 	table_header(&table, "ORDER|DATE");
-	table_header(&table, is_mean ? ">MEAN|>TESTS" : history->use_median ? ">MEDIAN|>SAMPLES" : ">BEST|>SAMPLES");
+	table_header(&table, is_mean ? ">MEAN|>TESTS" : is_median ? ">MEDIAN|>SAMPLES" : ">BEST|>SAMPLES");
 	table_header(&table, "|CHANGE");
-	vector_for_each(point, &history->points) {
-		add_order_and_date(&table, &point->run);
-		table_cell(&table, "%s", figure_value(point->value).text);
-		table_cell(&table, "%zu", is_mean ? point->test_count : point->sample_count);
-		add_bar(&table, point->value, largest);
-		add_change(&table, history, point);
+	json_array_foreach(points, i, point) {
+		double value = number_at(point, "value");
+		add_order_and_date(&table, point);
+		table_cell(&table, "%s", figure_value(value).text);
+		table_cell(&table, "%zu",
+			   is_mean ? count_at(point, "tests") : json_array_size(json_object_get(point, "samples")));
+		add_bar(&table, value, largest);
+		add_change(&table, changes, point);
 	}
 	table_print(&table);
 }
 
-/* The file's name, or the whole path if a namesake's binary has that name too. */
-static const char *binary_label(const struct symbol_history *history, const struct function_costs *function)
+/* Empty unless the function has namesakes. The file's name, or the whole path if a namesake's binary has it too. */
+static const char *binary_label(const json_t *functions, const json_t *function, struct arena *arena)
 {
-	vector_for_each(other, &history->symbols)
-		if (other != function && strcmp(path_name(other->binary), path_name(function->binary)) == 0)
-			return function->binary;
-	return path_name(function->binary);
+	const char *binary = text_at(function, "binary", arena), *label = path_name(binary);
+	const json_t *other;
+	size_t i;
+	json_array_foreach(functions, i, other)
+		if (other != function && text_equal(path_name(text_at(other, "binary", arena)), path_name(binary)))
+			label = binary;
+	return json_array_size(functions) > 1 && *binary ? arena_printf(arena, " (%s)", label) : "";
 }
 
-static void print_function(const struct symbol_history *history, const struct function_costs *function)
+static void print_function(const json_t *history, const json_t *function)
 {
-	uint64_t largest = 0;
-	for (size_t i = 0; i < history->points.count; i++)
-		largest = MAX(largest, function->costs[i]);
 	AUTO_TABLE table = { .indent = 2 };
-	bool has_namesakes = history->symbols.count > 1 && *function->binary;
-	print_line("%s%s in %s on %s: %s", function->name,
-		   has_namesakes ? arena_printf(&table.arena, " (%s)", binary_label(history, function)) : "",
-		   history->name.test, history->name.machine, history->event);
+	const json_t *points = json_object_get(history, "points"), *costs = json_object_get(function, "costs"), *point;
+	const char *event = text_at(history, "event", &table.arena);
+	size_t i;
+	double largest = 0;
+	json_array_foreach(costs, i, point)
+		largest = fmax(largest, json_number_value(point));
+	print_line("%s%s in %s: %s", text_at(function, "name", &table.arena),
+		   binary_label(json_object_get(history, "symbols"), function, &table.arena),
+		   subject_of(history, &table.arena), event);
 	table_header(&table, "ORDER|DATE|>COST|>SHARE|");
-	for (size_t i = 0; i < history->points.count; i++) {
-		const struct cost_point *point = &history->points.items[i];
-		double cost = (double)function->costs[i];
-		add_order_and_date(&table, &point->run);
+	json_array_foreach(points, i, point) {
+		double cost = json_number_value(json_array_get(costs, i));
+		add_order_and_date(&table, point);
 		if (cost > 0) {
-			table_cell(&table, "%s", figure_cost(cost, history->event).text);
-			table_cell(&table, "%.1f%%", 100 * cost / (double)point->total);
+			table_cell(&table, "%s", figure_cost(cost, event).text);
+			table_cell(&table, "%.1f%%", 100 * cost / number_at(point, "total"));
 		} else {
-			table_cell(&table, "at most %s", figure_cost(point->at_most, history->event).text);
+			table_cell(&table, "at most %s", figure_cost(number_at(point, "at_most"), event).text);
 			table_cell(&table, "%s", "");
 		}
-		add_bar(&table, cost, (double)largest);
+		add_bar(&table, cost, largest);
 	}
 	table_print(&table);
 }
 
-static struct error *show_metric(struct db *db, const struct history_query *query, bool as_json)
+static void print_histories(const json_t *histories, bool of_functions)
 {
-	SCOPED(metric_histories) histories = NULL;
-	TRY(analysis_catch_up_now(db));
-	TRY(metric_histories_load(db, query, &histories));
-	if (as_json) {
-		AUTO_JSON json = metric_histories_json(histories);
-		print_json(json);
-		return NULL;
-	}
-	vector_for_each(history, &histories->list) {
-		if (history != histories->list.items)
-			print_blank_line();
-		print_metric(history);
-	}
-	return NULL;
-}
-
-static struct error *show_symbol(struct db *db, const struct history_query *query, bool as_json)
-{
-	SCOPED(symbol_histories) histories = NULL;
-	TRY(symbol_histories_load(db, query, &histories));
-	if (!histories->list.count)
-		return error_new(ERR_NOT_FOUND, "%s has no profiles", query->test);
-	if (as_json) {
-		AUTO_JSON json = symbol_histories_json(histories);
-		print_json(json);
-		return NULL;
-	}
-	size_t printed = 0;
-	vector_for_each(history, &histories->list) {
-		vector_for_each(function, &history->symbols) {
+	const json_t *history;
+	size_t i, printed = 0;
+	json_array_foreach(histories, i, history) {
+		const json_t *functions = json_object_get(history, "symbols");
+		for (size_t table = 0; table < (of_functions ? json_array_size(functions) : 1); table++) {
 			if (printed++)
 				print_blank_line();
-			print_function(history, function);
+			if (of_functions)
+				print_function(history, json_array_get(functions, table));
+			else
+				print_metric(history);
 		}
+	}
+}
+
+static struct error *load_histories(const struct reading *reading, const struct history_query *query, json_t **out)
+{
+	const struct question question = {
+		.path = query->symbol ? "history/symbols" : "history",
+		.fields = QUESTION_FIELDS({ "test", query->test }),
+		.options =
+			QUESTION_OPTIONS("suite", "machine", "branch", "metric", "event", "symbol", "binary", "last"),
+		.needs_analysis = !query->symbol,
+	};
+	if (reading->remote)
+		return reading_ask_json(reading, &question, JSON_ARRAY, out);
+	if (query->symbol) {
+		SCOPED(symbol_histories) histories = NULL;
+		TRY(symbol_histories_load(reading->db, query, &histories));
+		*out = symbol_histories_json(histories);
+	} else {
+		SCOPED(metric_histories) histories = NULL;
+		TRY(analysis_catch_up_now(reading->db));
+		TRY(metric_histories_load(reading->db, query, &histories));
+		*out = metric_histories_json(histories);
 	}
 	return NULL;
 }
@@ -144,6 +167,7 @@ static struct error *run(struct args *args)
 		.test = args->operands.count ? args->operands.items[0] : args_text(args, "test"),
 		.suite = args_text(args, "suite"),
 		.machine = args_text(args, "machine"),
+		.branch = args_text(args, "branch"),
 		.metric = args_text(args, "metric"),
 		.event = args_text(args, "event"),
 		.symbol = args_text(args, "symbol"),
@@ -157,10 +181,18 @@ static struct error *run(struct args *args)
 		return error_new(ERR_USAGE, "name a test, or give --all-tests");
 	if (query.binary && !query.symbol)
 		return error_new(ERR_USAGE, "--binary goes only with --symbol");
-	SCOPED(db) db = NULL;
+	AUTO_READING reading = { 0 };
+	AUTO_JSON histories = NULL;
 	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
-	TRY(database_open(args, &db));
-	return (query.symbol ? show_symbol : show_metric)(db, &query, args_flag(args, "json"));
+	TRY(reading_open(args, &reading));
+	TRY(load_histories(&reading, &query, &histories));
+	if (query.symbol && !json_array_size(histories))
+		return error_new(ERR_NOT_FOUND, "%s has no profiles", query.test);
+	if (args_flag(args, "json"))
+		print_json(histories);
+	else
+		print_histories(histories, query.symbol);
+	return NULL;
 }
 
 const struct command history_command = {
@@ -180,6 +212,7 @@ const struct command history_command = {
 			{ .name = "symbol", .value = "NAME", .help = "this function's cost, in place of a metric" },
 			{ .name = "binary", .value = "NAME", .help = "only the function of that name in this binary" },
 			{ .name = "event", .value = "NAME", .help = "the event, with --symbol (default: the first)" },
-			OPTION_ONLY_MACHINE, OPTION_ONLY_SUITE, OPTION_LAST, OPTION_JSON),
+			OPTION_ONLY_MACHINE, OPTION_ONLY_BRANCH, OPTION_ONLY_SUITE, OPTION_LAST, OPTION_READ_SERVER,
+			OPTION_JSON),
 	.run = run,
 };

@@ -1,161 +1,154 @@
-/* show.c: the show command. */
-#include <assert.h>
-
+/* show.c: the show command. Its tables are made from the JSON of views/run_table.h, wherever that comes from. */
 #include "cli/commands.h"
-#include "cli/database.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
 #include "cli/print/profile.h"
-#include "model/status.h"
-#include "model/value.h"
-#include "views/run.h"
+#include "cli/reading.h"
+#include "db/runs/runs.h"
+#include "views/json_reading.h"
+#include "views/run_table.h"
 
-enum { MOST_METRIC_COLUMNS = 6, SYMBOL_WIDTH = 60 };
+enum { SYMBOL_WIDTH = 60 };
 
-static const char *value_text(struct arena *arena, const struct measurement *value)
+/* Empty if there is none. */
+static const char *value_text(struct arena *arena, const json_t *value)
 {
-	return value->text ?: arena_text(arena, figure_value(value->number).text);
+	return !value || json_is_string(value) ? read_text(value, arena)
+					       : arena_text(arena, figure_value(read_number(value, arena)).text);
 }
 
-static const char *profile_summary(struct arena *arena, const struct stored_profile *stored)
+static const char *profile_summary(struct arena *arena, const json_t *profile)
 {
-	if (!stored)
+	const char *error = json_get_text(profile, "error"), *hottest = json_get_text(profile, "hottest");
+	double unresolved = number_at(profile, "unresolved_percent");
+	if (!json_is_object(profile))
 		return "";
-	if (stored->error)
-		return arena_printf(arena, "FAILED: %s", stored->error);
-	const struct profile *profile = stored->profile;
-	if (!profile->events.count)
+	if (error)
+		return arena_printf(arena, "FAILED: %s", error);
+	if (isnan(unresolved))
 		return "no samples";
-	const struct profile_symbol *hottest = profile->symbols.count ? profile->symbols.items : NULL;
-	struct cost unresolved = { 0 }, total = profile->events.items[0].total;
-	vector_for_each(row, &profile->unresolved)
-		cost_add(&unresolved, row->costs[0]);
-	double unknown = cost_percent(unresolved, total);
 	return arena_printf(arena, "%s%s%s",
-			    hottest ? arena_printf(arena, "%.0f%% %.*s", cost_percent(hottest->costs[0], total),
-						   SYMBOL_WIDTH, hottest->name)
+			    hottest ? arena_printf(arena, "%.0f%% %.*s", number_at(profile, "hottest_percent"),
+						   SYMBOL_WIDTH, hottest)
 				    : "no symbols",
-			    unknown >= 1 ? arena_printf(arena, " (%.0f%% unresolved)", unknown) : "",
-			    profile->incomplete ? " (incomplete recording)" : "");
+			    unresolved >= 1 ? arena_printf(arena, " (%.0f%% unresolved)", unresolved) : "",
+			    flag_at(profile, "incomplete") ? " (incomplete recording)" : "");
 }
 
-/* The test's value of the metric or, of a status, the first sample that failed, if any did. Empty without samples. */
-static struct figure metric_cell(const struct suite *suite, const struct test_result *test, size_t position)
+static void print_tests(const json_t *run)
 {
-	assert(position < suite->metrics.count);
-	const struct suite_metric *metric = &suite->metrics.items[position];
-	AUTO_VECTOR VECTOR(double) samples = { 0 };
-	vector_for_each(measurement, &test->measurements) {
-		if (measurement->metric != position)
-			continue;
-		if (status_is_failure(suite, metric, measurement->number, NULL))
-			return figure_value(measurement->number);
-		vector_push(&samples, measurement->number);
-	}
-	if (!samples.count)
-		return (struct figure){ .text = "" };
-	if (metric->type == METRIC_STATUS)
-		return figure_value(samples.items[0]);
-	return figure_value(
-		value_of_samples(samples.items, samples.count, metric->bigger_is_better, metric->use_median));
-}
-
-/* With a column for each of the first few metrics that hold numbers other than zero. */
-static void print_tests(const struct run_detail *detail)
-{
-	const struct run *run = detail->run;
-	const struct stored_profiles *profiles = detail->profiles;
 	AUTO_TABLE table = { 0 };
-	bool *used = arena_alloc(&table.arena, run->metric_names.list.count, sizeof *used);
-	vector_for_each(test, &run->tests)
-		vector_for_each(value, &test->measurements)
-			used[value->metric] |= !value->text && value->number != 0;
-	AUTO_BUFFER titles = { 0 };
-	AUTO_VECTOR VECTOR(size_t) columns = { 0 };
-	buffer_add_text(&titles, "TEST");
-	for (size_t metric = 0; metric < run->metric_names.list.count && columns.count < MOST_METRIC_COLUMNS;
-	     metric++) {
-		const char *name = run->metric_names.list.items[metric];
-		if (used[metric]) {
-			vector_push(&columns, metric);
-			buffer_printf(&titles, "|>%.*s", (int)strcspn(name, "|"), name);
-		}
-	}
-	buffer_add_text(&titles, profiles->list.count ? "|HOTTEST" : "|");
-	table_header(&table, buffer_text(&titles));
-	vector_for_each(test, &run->tests) {
-		table_cell(&table, "%s", test->name);
-		vector_for_each(metric, &columns)
-			table_cell(&table, "%s", metric_cell(detail->suite, test, *metric).text);
-		table_cell(&table, "%s", profile_summary(&table.arena, stored_profiles_find(profiles, test->name)));
+	ARENA_LIST(const char *) metrics = { 0 };
+	READ_LIST(&metrics, run, "metrics", read_text, &table.arena);
+	const json_t *tests = json_object_get(run, "tests"), *test;
+	size_t row;
+	bool has_profiles = false;
+	json_array_foreach(tests, row, test)
+		has_profiles |= json_is_object(json_object_get(test, "profile"));
+	table_header(&table, "TEST");
+	vector_for_each(metric, &metrics)
+		table_header(&table, arena_printf(&table.arena, ">%.*s", (int)strcspn(*metric, "|"), *metric));
+	table_header(&table, has_profiles ? "HOTTEST" : "");
+	json_array_foreach(tests, row, test) {
+		const json_t *values = json_object_get(test, "values");
+		table_cell(&table, "%s", text_at(test, "name", &table.arena));
+		vector_for_each(metric, &metrics)
+			table_cell(&table, "%s", value_text(&table.arena, json_object_get(values, *metric)));
+		table_cell(&table, "%s", profile_summary(&table.arena, json_object_get(test, "profile")));
 	}
 	table_print(&table);
 }
 
-static void print_metrics(const struct run *run, const struct test_result *test)
+static void print_samples(json_t *metrics)
 {
 	AUTO_TABLE table = { 0 };
-	AUTO_BUFFER samples = { 0 };
 	table_header(&table, "METRIC|SAMPLES");
-	vector_for_each(value, &test->measurements) {
-		buffer_printf(&samples, "%s%s", samples.size ? "  " : "", value_text(&table.arena, value));
-		if (value + 1 < test->measurements.items + test->measurements.count && value[1].metric == value->metric)
-			continue;
-		table_cell(&table, "%s", run->metric_names.list.items[value->metric]);
-		table_cell(&table, "%s", buffer_text(&samples));
-		samples.size = 0;
+	const char *metric;
+	const json_t *samples;
+	json_object_foreach(metrics, metric, samples) {
+		AUTO_BUFFER text = { 0 };
+		for (size_t i = 0; i < json_array_size(samples); i++)
+			buffer_printf(&text, "%s%s", i ? "  " : "",
+				      value_text(&table.arena, json_array_get(samples, i)));
+		table_cell(&table, "%s", metric);
+		table_cell(&table, "%s", buffer_text(&text));
 	}
-	if (test->measurements.count) {
+	if (json_object_size(metrics)) {
 		table_print(&table);
 		print_blank_line();
 	}
 }
 
-static struct error *print_test(const struct args *args, struct db *db, const struct run *run,
-				const struct stored_profile *stored)
+static struct error *print_test(const struct reading *reading, int64_t run, const json_t *test)
 {
 	int64_t limit = PROFILE_ROWS;
-	const char *function = args_text(args, "calls");
-	TRY(args_integer(args, "limit", 0, INT32_MAX, &limit));
-	print_metrics(run, run->tests.items);
-	if (!function && (!stored || stored->error)) {
-		print_line("%s has no profile%s%s", run->tests.items->name, stored ? ": " : "",
-			   stored ? stored->error : "");
+	const json_t *stored = json_object_get(test, "profile");
+	const char *function = args_text(reading->args, "calls"), *name = json_get_text(test, "name") ?: "";
+	const char *error = json_get_text(stored, "error");
+	TRY(args_integer(reading->args, "limit", 0, INT32_MAX, &limit));
+	print_samples(json_object_get(test, "samples"));
+	if (!function && (!json_is_object(stored) || error)) {
+		print_line("%s has no profile%s%s", name, error ? ": " : "", error ?: "");
 		return NULL;
 	}
 	SCOPED(profile) profile = NULL;
-	TRY(profile_load(db, one_run(stored ? stored->run : run->id), run->tests.items->name, PROFILE_STACKS,
-			 &profile));
-	profile_log_warnings(profile, run->tests.items->name);
+	AUTO_FREE char *id = xasprintf("%" PRId64, json_get_integer(stored, "run") ?: run);
+	TRY(reading_profile(reading, id, name, PROFILE_STACKS, &profile));
+	profile_log_warnings(profile, name);
 	if (function)
 		return profile_print_calls(profile, function);
 	profile_print(profile, (size_t)limit);
 	return NULL;
 }
 
+static struct error *load_detail(const struct reading *reading, struct run_detail **out)
+{
+	struct run_ref run;
+	TRY(run_find(reading->db, reading->args->operands.items[0], &run));
+	return run_detail_load(reading->db, run, args_text(reading->args, "test"), out);
+}
+
+static struct error *show_json(const struct reading *reading, struct question question)
+{
+	AUTO_BUFFER text = { 0 };
+	SCOPED(run_detail) detail = NULL;
+	question.path = "runs/-";
+	TRY(reading->remote ? reading_ask_text(reading, &question, &text) : load_detail(reading, &detail));
+	if (detail)
+		run_detail_write(detail, true, &text);
+	print_json_text(&text);
+	return NULL;
+}
+
+static struct error *show_tables(const struct reading *reading, struct question question)
+{
+	AUTO_JSON run = NULL;
+	SCOPED(run_detail) detail = NULL;
+	question.path = "runs/-/table";
+	TRY(reading->remote ? reading_ask_json(reading, &question, JSON_OBJECT, &run) : load_detail(reading, &detail));
+	if (detail)
+		run = run_table_json(detail);
+	const json_t *summary = json_object_get(run, "run"), *tests = json_object_get(run, "tests");
+	const json_t *only = json_array_size(tests) == 1 ? json_array_get(tests, 0) : NULL;
+	int64_t id = json_get_integer(summary, "id");
+	if (args_text(reading->args, "calls") && !only)
+		return error_new(ERR_USAGE, "--calls needs --test");
+	print_line("run %" PRId64 ": %s in %s%s%s", id, json_get_text(run, "name") ?: "",
+		   json_get_text(summary, "suite") ?: "", only ? ", test " : "", json_get_text(only, "name") ?: "");
+	print_blank_line();
+	if (only)
+		return print_test(reading, id, only);
+	print_tests(run);
+	return NULL;
+}
+
 static struct error *show(struct args *args)
 {
-	SCOPED(db) db = NULL;
-	SCOPED(run_detail) detail = NULL;
-	struct run_ref id;
-	TRY(database_open_run(args, args->operands.items[0], &db, &id));
-	TRY(run_detail_load(db, id, args_text(args, "test"), &detail));
-	if (args_flag(args, "json")) {
-		AUTO_BUFFER text = { 0 };
-		run_detail_write(detail, true, &text);
-		print_json_text(&text);
-		return NULL;
-	}
-	const struct run *run = detail->run;
-	if (args_text(args, "calls") && run->tests.count != 1)
-		return error_new(ERR_USAGE, "--calls needs --test");
-	print_line("run %" PRId64 ": %s@%s in %s%s%s", run->id, run->machine, run->order, run->suite,
-		   run->tests.count == 1 ? ", test " : "", run->tests.count == 1 ? run->tests.items->name : "");
-	print_blank_line();
-	if (run->tests.count == 1)
-		return print_test(args, db, run, stored_profiles_find(detail->profiles, run->tests.items->name));
-	print_tests(detail);
-	return NULL;
+	AUTO_READING reading = { 0 };
+	const struct question question = { .fields = QUESTION_FIELDS({ "run", args->operands.items[0] }),
+					   .options = QUESTION_OPTIONS("test") };
+	TRY(reading_open(args, &reading));
+	return (args_flag(args, "json") ? show_json : show_tables)(&reading, question);
 }
 
 const struct command show_command = {
@@ -164,10 +157,11 @@ const struct command show_command = {
 	.least_operands = 1,
 	.most_operands = 1,
 	.summary = "print a run's tests, or one test's samples and profile",
-	.details = "RUN is an id, MACHINE@ORDER or MACHINE@latest. The table of tests has each metric's value: "
-		   "its best sample, or the median where `suite set` has chosen that.",
+	.details =
+		"RUN is an id, MACHINE@ORDER, MACHINE@latest, MACHINE@BRANCH/ORDER or MACHINE@try/LABEL. The table of tests has each metric's value: "
+		"its best sample, or the median where `suite set` has chosen that.",
 	.example = "perfledger show armv7@latest\nperfledger show --test regress --json armv7@2",
 	.options = OPTIONS({ .name = "test", .value = "NAME", .help = "only this test, in full" }, OPTION_CALLS,
-			   OPTION_LIMIT, OPTION_JSON),
+			   OPTION_LIMIT, OPTION_READ_SERVER, OPTION_JSON),
 	.run = show,
 };

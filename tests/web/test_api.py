@@ -26,7 +26,7 @@ def closed(schema):
     return {**schema, "additionalProperties": False} if "properties" in schema else schema
 
 
-@pytest.mark.parametrize("path", READS)
+@pytest.mark.parametrize("path", [path for path in READS if not path.endswith("/packed-profile")])
 def test_replies_are_as_described(demo, path):
     schema = SPEC["paths"][path]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
     components = {"schemas": {name: closed(each) for name, each in SPEC["components"]["schemas"].items()}}
