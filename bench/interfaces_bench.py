@@ -8,6 +8,7 @@ from harness import ROOT, Bench, Row, duration, run, time_call, time_command
 from servers import LNT_SUITE, fetch, form_of
 
 SIZES, NIGHTS = (20, 2000, 20_000), 12
+TAKE_SERVER = ("diff", "show", "history", "regressions", "annotate")
 LNT_API = f"/api{LNT_SUITE}"
 
 
@@ -22,6 +23,10 @@ def reading_commands(run_id: int, test: str) -> list[str]:
     ]
 
 
+def remote_commands(run_id: int, test: str) -> list[str]:
+    return [words for words in reading_commands(run_id, test) if words.split()[0] in TAKE_SERVER]
+
+
 def reading_paths(run_id: int, test: str, job: int) -> list[str]:
     """The GETs of the OpenAPI file and of LNT's API. Profiles from reports have no stacks."""
     described = json.loads((ROOT / "web" / "assets" / "openapi.json").read_text())["paths"]
@@ -30,6 +35,7 @@ def reading_paths(run_id: int, test: str, job: int) -> list[str]:
     for path, methods in described.items():
         if "get" in methods and not path.endswith("/stacks"):
             needed = [one["name"] for one in methods["get"].get("parameters", []) if one.get("required")]
+            needed += ["test"] * path.endswith("/packed-profile")
             query = "&".join(f"{name}={values[name]}" for name in needed if name in values)
             paths.append(path.format(run=run_id, id=job if "jobs" in path else 1) + f"?{query}" * bool(query))
     of_lnt = f"machines machines/1 runs/{run_id} samples?runid={run_id} schema fields tests orders/1"
@@ -64,6 +70,9 @@ def time_all(bench: Bench, tests: int) -> dict[str, float]:
             for path in reading_paths(NIGHTS, test, job):
                 label = "GET " + path.replace(urllib.parse.quote(test), "TEST").replace(f"jobs/{job}", "jobs/ID")
                 times[label] = time_call(lambda: fetch(url + path), 3)
+            for words in remote_commands(NIGHTS, test):
+                command = [bench.program, *words.split(), "--server", url]
+                times[words.replace(test, "TEST") + " --server"] = time_command(command, env, 3)
         for words in reading_commands(NIGHTS, test):
             times[words.replace(test, "TEST")] = time_command([bench.program, *words.split()], env, 3)
         once("baseline set release", 1)

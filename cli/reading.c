@@ -83,6 +83,8 @@ static struct error *ask(const struct reading *reading, const struct question *q
 		log_warning("the server has not analysed its latest runs within %d s, so their steps may be missing: "
 			    "its page of jobs shows whether the workers are busy",
 			    ANALYSIS_WAIT_SECONDS);
+		if (question->went_without)
+			*question->went_without = true;
 	}
 	AUTO_BUFFER address = { 0 };
 	write_address(reading->args, question, &address);

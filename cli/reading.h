@@ -41,6 +41,7 @@ struct question {
 	const char *const *options; /* The command's options that the API takes under the same names. */
 	const struct question_field *fields;
 	bool needs_analysis; /* Waits some seconds for the server's workers, and then warns and goes on without. */
+	bool *went_without;  /* Set if it did. May be NULL. */
 };
 
 /* These two need a server. This one gives JSON that may be printed as it came: it has no control characters, and no

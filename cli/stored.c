@@ -48,6 +48,7 @@ static struct error *diff_on_database(struct args *args, struct db *db)
 static struct error *diff_on_server(struct args *args, const struct reading *reading)
 {
 	const struct strings runs = args->operands;
+	bool lacks_analysis = false;
 	const struct question question = {
 		.path = "runs/-/comparison",
 		.fields = QUESTION_FIELDS({ "run", runs.items[runs.count - 1] },
@@ -55,10 +56,16 @@ static struct error *diff_on_server(struct args *args, const struct reading *rea
 					  { "detail", args_flag(args, "json") ? "full" : "findings" }),
 		.options = QUESTION_OPTIONS("baseline", "test", "metric"),
 		.needs_analysis = true,
+		.went_without = &lacks_analysis,
 	};
 	AUTO_BUFFER reply = { 0 };
 	TRY(reading_ask_text(reading, &question, &reply));
-	return diff_present_reply(args, &reply);
+	TRY(diff_present_reply(args, &reply));
+	if (lacks_analysis && args_flag(args, "fail-on-regression") && !args->exit_status) {
+		args->exit_status = EXIT_NOT_JUDGED;
+		log_error("could not judge: the analysis that is due may yet confirm a regression between these runs");
+	}
+	return NULL;
 }
 
 struct error *diff_stored(struct args *args)

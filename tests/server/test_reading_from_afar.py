@@ -1,14 +1,19 @@
 """With --server, a command prints what it prints on the database, and needs none."""
 
+import json
+import random
 import shlex
+import socket
 import subprocess
+import urllib.parse
 
 import pytest
 
+from support.db_fixtures import wait_until
 from support.demo_fixtures import hostile_night
 from support.nights import Nights
 from support.program import EXAMPLES, PROGRAM, Program
-from support.runs import NIGHTS, ingest, report, write
+from support.runs import NIGHTS, ingest, ingest_nights, report, write
 from support.server_fixtures import Server
 
 ODD_TEST = "ünï/a b%41?#&+\x1b[31m"
@@ -184,3 +189,118 @@ def test_a_server_gives_what_the_database_gives(stocked, desk, line, status, exp
         assert b"\x1b" not in local[1] + local[2]
         if not form:
             assert local[0] == status and expected.encode() in local[1] + local[2], local
+
+
+def test_any_name_reaches_the_server(perfledger, server, desk, tmp_path):
+    chance = random.Random(1)
+    pieces = [*"/ %?#&=+@;:.\\\"'~ü語", "%2F", "%00", "/../", "//", "/summary", "-"]
+    for number in range(8):
+        machine, order, test = (f"{number}{''.join(chance.choices(pieces, k=5))}x" for _ in range(3))
+        content = report(order, [{"name": test, "execution_time": number + 1}], machine)
+        stored = perfledger.json("ingest", write(tmp_path / "report.json", content))["run"]
+        shown = desk.json("show", "--server", server.url, "--test", test, f"{machine}@{order}")
+        assert (shown["run"]["id"], shown["tests"][0]["name"]) == (stored, test)
+        assert server.get(f"/api/v1/runs/{urllib.parse.quote(f'{machine}@{order}', '')}/summary").json["id"] == stored
+
+
+@pytest.mark.parametrize("name", ["bot@try/pr1~1", "bot@release/18.x/latest", f"{ODD_MACHINE}@3"])
+@pytest.mark.parametrize("decoded", ["", "/", "/@"], ids=["escaped", "slash", "slash-and-at"])
+def test_a_slash_in_a_runs_name_survives_a_proxy_that_decodes_it(stocked, name, decoded):
+    wanted, path = stocked.program.json("show", name), urllib.parse.quote(name, decoded)
+    assert stocked.get(f"/api/v1/runs/{path}").json == wanted
+    assert stocked.get(f"/api/v1/runs/{path}/summary/").json == wanted["run"]
+    assert stocked.get(f"/api/v1/runs/{path}/comparison").json == stocked.program.json("diff", name)
+    assert stocked.get(f"/runs/{path}").body == stocked.get("/").body
+    stocked.post(f"/api/v1/runs/{path}/summary", status=405)
+
+
+def test_a_path_that_names_no_run_is_still_unknown(stocked):
+    for path in ("/runs/1/nothing", "/api/v1/runs/1/nothing"):
+        assert "nothing at this address" in stocked.get(path, 404).text
+    assert "run" in stocked.get("/api/v1/runs/-/summary", 400).json["error"]
+
+
+def test_the_api_filters_by_branch(stocked):
+    for path in ("history?test=suite/t2&machine=bot", "regressions?machine=bot"):
+        found = {
+            branch: {row["branch"] for row in stocked.get(f"/api/v1/{path}&branch={branch}").json}
+            for branch in ("", "main", "release/18.x")
+        }
+        assert found == {"": {None, "release/18.x"}, "main": {None}, "release/18.x": {"release/18.x"}}
+    assert stocked.get("/api/v1/history/symbols?test=regress&branch=main").json
+    stocked.get("/api/v1/history/symbols?test=regress&branch=release/18.x", 404)
+
+
+def test_a_profile_is_sent_only_in_the_format_that_was_asked_for(stocked):
+    assert "same version" in stocked.get("/api/v1/runs/armv7@1/packed-profile?format=0", 400).json["error"]
+
+
+def test_a_refusal_says_how_to_get_a_token(perfledger, serve, desk, tmp_path):
+    ingest_nights(perfledger, tmp_path, [1])
+    closed, public = serve("--listen", "0.0.0.0:0"), serve()
+    advice = "`perfledger token create NAME --scope read`"
+    for token, cause in [("", "needs a token"), ("stale", "unknown or revoked"), (closed.token("try"), "scope try")]:
+        desk.env["PERFLEDGER_TOKEN"] = token
+        message = desk.fails("show", "--server", closed.url, 1)
+        assert cause in message and advice in message and (not token or token not in message)
+        desk.run("show", "--server", public.url, 1)
+    desk.env["PERFLEDGER_TOKEN"] = closed.token("read")
+    assert desk.json("show", "--server", closed.url + "/", 1) == perfledger.json("show", 1)
+
+
+COMMANDS = [["diff", "1"], ["show", "1"], ["history", "a"], ["regressions"], ["annotate", "1"]]
+
+
+@pytest.mark.parametrize("words", COMMANDS, ids=lambda words: words[0])
+def test_what_is_no_working_server_fails_at_once(stocked, desk, site, words):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        assert "no answer from the server" in desk.fails(*words, "--server", url)
+    assert "home page" in desk.fails(*words, "--server", f"{stocked.url}/elsewhere")
+    assert "http(s) URL" in desk.fails(*words, "--server", "example", status=2)
+
+    assert "status 404" in desk.fails(*words, "--json", "--server", site.url)
+    (path,) = site.requests
+    said = json.dumps({"error": "\x1b[2Jgone"}).encode()
+    for page, expected in [
+        (503, "status 503"),
+        (301, "home page"),
+        (b"<html>Sign in</html>", "the server's reply"),
+        (b'{"a":"\x1b[2J"}', "the server's reply"),
+        (lambda handler: handler.reply(404, said), "\\x1b[2Jgone"),
+    ]:
+        site.pages[path], site.requests[:] = page, []
+        failed = desk.run(*words, "--json", "--server", site.url, status=1)
+        assert expected in failed.stderr and not failed.stdout and site.requests == [path]
+
+
+@pytest.mark.parametrize("words", COMMANDS[1:4], ids=lambda words: words[0])
+def test_a_reply_that_lacks_keys_is_printed_as_far_as_it_goes(desk, site, words):
+    desk.fails(*words, "--server", site.url)
+    odd = {"test": "\x1b[2J", "name": "\x1b[2J", "status": "novel", "points": [{}, 1], "changes": [{}], "metrics": [1]}
+    site.pages[site.requests[0]] = json.dumps({"tests": [odd, 1]} if words[0] == "show" else [odd, 1]).encode()
+    assert "\\x1b[2J" in desk.run(*words, "--server", site.url).stdout
+
+
+@pytest.mark.parametrize("words", [["diff", "2", "16"], ["history", "a"], ["regressions"]], ids=lambda words: words[0])
+def test_it_waits_for_the_analysis_that_is_due(perfledger, serve, desk, tmp_path, words):
+    ingest_nights(perfledger, tmp_path, [1] * 8 + [1.3] * 8)
+    server = serve("--workers", 0)
+    asking = desk.start(*words, "--json", "--server", server.url, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    wait_until(lambda: "still wait for a worker" in server.log, "the first question")
+    perfledger.run("worker", "--drain")
+    printed, said = asking.communicate()
+    assert (asking.returncode, printed, said) == outcome(perfledger, *words, "--json")
+    assert str(perfledger.json("regressions")[0]["ratio"])[:3].encode() in printed
+
+
+def test_without_a_worker_it_warns_and_no_gate_passes(perfledger, serve, desk, tmp_path):
+    ingest_nights(perfledger, tmp_path, [1] * 6)
+    url = serve("--workers", 0).url
+    listing = desk.start("regressions", "--server", url, stderr=subprocess.PIPE)
+    assert "could not judge" in desk.fails("diff", "--fail-on-regression", "--server", url, 1, 6, status=4)
+    assert b"has not analysed" in listing.communicate()[1] and listing.returncode == 0
+    assert not desk.run("diff", "--fail-on-regression", "--server", url, 6).stderr
+    assert "analysed" not in desk.run("regressions", "--machine", "other", "--server", url).stderr
+    perfledger.run("diff", "--fail-on-regression", 1, 6)
