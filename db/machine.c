@@ -72,8 +72,8 @@ static size_t first_agreeing(const struct rows *machines, const json_t *given)
 	return 0;
 }
 
-struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
-			     struct machine_choice *out)
+static struct error *choose_on_branch(struct db *db, int64_t suite_id, const struct run *run, const char *branch,
+				      enum select_machine rule, struct machine_choice *out)
 {
 	static const char sql[] =
 		"SELECT id, fields"
@@ -81,8 +81,7 @@ struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *
 		" WHERE suite_id = $1 AND name = $2 AND branch IS NOT DISTINCT FROM $4 AND ($3 IS NULL OR id = $3)"
 		" ORDER BY id DESC";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql,
-		     DB_ARGS(db_i64(suite_id), db_text(run->machine), db_id(run->machine_id), db_text(run->branch)),
+	TRY(db_query(db, sql, DB_ARGS(db_i64(suite_id), db_text(run->machine), db_id(run->machine_id), db_text(branch)),
 		     &rows));
 	if (run->machine_id && !rows_count(rows))
 		return error_new(ERR_CONFLICT, "the machine %s has been deleted or renamed meanwhile", run->machine);
@@ -100,6 +99,20 @@ struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *
 	json_object_foreach(run->machine_fields, field, value)
 		if (!json_is_null(value))
 			json_put(out->fields, field, json_incref(value));
+	return NULL;
+}
+
+struct error *machine_choose(struct db *db, int64_t suite_id, const struct run *run, enum select_machine rule,
+			     struct machine_choice *out)
+{
+	TRY(choose_on_branch(db, suite_id, run, run->branch, rule, out));
+	if (!run->patch.label)
+		return NULL;
+	/* A patch takes the fields that it leaves out from its base's series, and never from another patch. */
+	int64_t patches = out->id;
+	TRY(choose_on_branch(db, suite_id, run, run->patch.branch, SELECT_UPDATE, out));
+	out->id = patches;
+	field_changes_clear(&out->changes);
 	return NULL;
 }
 
@@ -146,9 +159,9 @@ struct error *machine_find(struct db *db, const char *suite, const char *name, c
 		" FROM machine m"
 		" JOIN suite s ON s.id = suite_id"
 		" WHERE ($1 IS NULL OR s.name = $1) AND (m.name = $2 OR m.id::text = $2)"
-		"  AND " IS_ON_BRANCH(
-			"m", "$3") " GROUP BY m.name = $2, branch IS NULL, branch = '" PATCH_BRANCH "'"
-				   " ORDER BY m.name = $2 DESC, branch IS NULL DESC, branch = '" PATCH_BRANCH "'";
+		"  AND " IS_ON_BRANCH("m", "$3") " GROUP BY m.name = $2, branch IS NULL, branch = '" PATCH_BRANCH "'"
+						 " ORDER BY coalesce(branch = '" PATCH_BRANCH
+						 "', false), m.name = $2 DESC, branch IS NULL DESC";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(suite), db_text(name), db_text(branch)), &rows));
 	if (!rows_count(rows))

@@ -16,8 +16,16 @@ struct error *ingest_lacking(const struct store *store, struct db *db, struct ha
 	return store_unusable(store, others, out);
 }
 
+/* A patch may be anybody's, and a file can claim any build id, so a patch run's files serve that run alone. */
+static bool shares_its_files(const struct pending_run *pending)
+{
+	return !pending->manifest->labels.try_label;
+}
+
 struct error *ingest_note_lost_files_found(const struct pending_run *pending)
 {
+	if (!shares_its_files(pending))
+		return NULL;
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	vector_for_each(file, &pending->files)
 		vector_push(&hashes, file->blob.hash);
@@ -35,6 +43,8 @@ struct error *ingest_withdraw_announcement(const struct pending_run *pending, st
 
 struct error *ingest_index_files(struct pending_run *pending, bool uploaded)
 {
+	if (!shares_its_files(pending))
+		return NULL;
 	AUTO_VECTOR struct symbol_files files = { 0 };
 	vector_for_each(file, &pending->files)
 		if (*file->content.build_id.text)

@@ -81,7 +81,7 @@ MUST_USE struct error *ingest_lacking(const struct store *store, struct db *db, 
 /* The options that the manifest's labels and the sender's token imply. */
 MUST_USE struct error *ingest_options(const struct pending_run *pending, struct run_options *out);
 
-/* Call these three under artifacts_hold(). */
+/* Call these under artifacts_hold(). For a patch run, they index no file and queue no other run's repair. */
 
 /* After pending_run_store(): unmarks those of the run's files that were noted as lost, and queues their repairs. */
 MUST_USE struct error *ingest_note_lost_files_found(const struct pending_run *pending);

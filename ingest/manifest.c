@@ -86,7 +86,11 @@ struct error *run_labels_options(const struct run_labels *labels, struct run_opt
 {
 	options->merge = labels->try_label ? MERGE_REPLACE : MERGE_REJECT;
 	TRY(merge_rule_parse(labels->merge, &options->merge));
-	return select_machine_parse(labels->select_machine, &options->select_machine);
+	TRY(select_machine_parse(labels->select_machine, &options->select_machine));
+	/* Otherwise the fields that one patch reports could keep out the next. */
+	if (labels->try_label && options->select_machine == SELECT_MATCH)
+		options->select_machine = SELECT_UPDATE;
+	return NULL;
 }
 
 struct manifest *manifest_new(const char *name, const struct run_labels *labels)

@@ -102,3 +102,11 @@ struct error *store_remove(const struct store *store, const struct sha256 *hash)
 {
 	return error_wrap(remove_copies(store, hash), "removing from the store");
 }
+
+struct hashes store_entry_hashes(const struct store_entry *entries, size_t count)
+{
+	struct hashes hashes = { 0 };
+	for (size_t i = 0; i < count; i++)
+		vector_push(&hashes, entries[i].hash);
+	return hashes;
+}

@@ -60,6 +60,9 @@ struct store_entry {
 typedef struct error *store_visitor(void *context, const struct store_entry *entries, size_t count);
 MUST_USE struct error *store_list(const struct store *store, store_visitor *visit, void *context);
 
+/* The caller clears the vector. */
+struct hashes store_entry_hashes(const struct store_entry *entries, size_t count);
+
 struct store_entries VECTOR_OF(struct store_entry);
 
 /* Appends an entry, without its date, for each of `hashes` that the store has. */

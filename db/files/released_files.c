@@ -14,6 +14,15 @@ struct error *released_files_withdraw(struct db *db, int64_t note)
 	return note ? db_exec(db, "DELETE FROM released_files WHERE id = $1", DB_ARGS(db_i64(note)), NULL) : NULL;
 }
 
+struct error *released_files_among(struct db *db, struct hashes hashes, struct hashes *out)
+{
+	static const char sql[] = "SELECT DISTINCT encode(hash, 'hex')"
+				  " FROM released_files, unnest(hashes) AS hash"
+				  " WHERE hash IN " HASHES("$1");
+	AUTO_DB_ARRAY array = db_array_of_hashes(hashes);
+	return query_hashes(db, sql, DB_ARGS(db_array(&array)), out);
+}
+
 struct error *released_files_note_all(struct db *db)
 {
 	return db_exec(db, "INSERT INTO released_files (hashes) VALUES (NULL)", DB_NO_ARGS, NULL);

@@ -18,6 +18,8 @@
  */
 MUST_USE struct error *released_files_announce(const struct db_settings *settings, struct hashes hashes, int64_t *note);
 MUST_USE struct error *released_files_withdraw(struct db *db, int64_t note);
+/* Appends those of the hashes that a note lists. */
+MUST_USE struct error *released_files_among(struct db *db, struct hashes hashes, struct hashes *out);
 /* Has the next `prune` list the whole store. */
 MUST_USE struct error *released_files_note_all(struct db *db);
 

@@ -1,5 +1,6 @@
 #include "ingest/upkeep/backup.h"
 #include "db/files/released_files.h"
+#include "db/files/unindexed_files.h"
 #include "db/migrate.h"
 
 #include <dirent.h>
@@ -44,11 +45,9 @@ static struct error *copy_files(struct transfer *transfer, struct hashes hashes,
 static struct error *copy_unreferenced(void *context, const struct store_entry *entries, size_t count)
 {
 	struct transfer *transfer = context;
-	AUTO_VECTOR struct hashes all = { 0 };
+	AUTO_VECTOR struct hashes all = store_entry_hashes(entries, count);
 	AUTO_VECTOR struct hashes missing = { 0 };
 	AUTO_VECTOR struct hashes lost = { 0 };
-	for (size_t i = 0; i < count; i++)
-		vector_push(&all, entries[i].hash);
 	TRY(store_missing(transfer->to, all, &missing));
 	return copy_files(transfer, missing, &lost);
 }
@@ -174,6 +173,17 @@ static struct error *restore_needed(void *context, struct hashes hashes)
 	return repairs_queue_found(transfer->db, found);
 }
 
+/* What the store has gained since the backup may be a patch run's, so `reindex` must not take it for an upload. */
+static struct error *release_later_files(void *context, const struct store_entry *entries, size_t count)
+{
+	struct transfer *transfer = context;
+	AUTO_VECTOR struct hashes all = store_entry_hashes(entries, count);
+	AUTO_VECTOR struct hashes later = { 0 };
+	int64_t note;
+	TRY(store_missing(transfer->from, all, &later));
+	return later.count ? released_files_announce(db_settings_of(transfer->db), later, &note) : NULL;
+}
+
 struct error *backup_restore_store(struct db *db, const struct store *store, const char *folder)
 {
 	SCOPED(store) backup = NULL;
@@ -182,6 +192,10 @@ struct error *backup_restore_store(struct db *db, const struct store *store, con
 	struct transfer transfer = { .db = db, .from = backup, .to = store };
 	/* The backup may have files that were stored after its dump, so the next `prune` must list the whole store. */
 	TRY(released_files_note_all(db));
+	bool will_reindex;
+	TRY(unindexed_files_exist(db, &will_reindex));
+	if (will_reindex)
+		TRY(store_list(store, release_later_files, &transfer));
 	TRY(needed_files_visit(db, restore_needed, &transfer));
 	TRY(store_list(backup, copy_unreferenced, &transfer));
 	TRY(reindex_queue(db));

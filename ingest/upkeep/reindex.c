@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "db/files/artifacts.h"
+#include "db/files/released_files.h"
 #include "db/files/unindexed_files.h"
 #include "db/pg/db.h"
 #include "db/queue.h"
@@ -10,17 +11,22 @@
 
 enum { FILES_AT_ONCE = 100 };
 
-/* Format 1 left some uploads out of its index, so they are in the store without any reference. */
+/*
+ * Format 1 left some uploads out of its index, so they are in the store without any reference. A file that is noted as
+ * released came later, and may be a patch run's.
+ */
 static struct error *list_unreferenced(void *db, const struct store_entry *entries, size_t count)
 {
-	AUTO_VECTOR struct hashes all = { 0 };
+	AUTO_VECTOR struct hashes all = store_entry_hashes(entries, count);
 	AUTO_VECTOR struct hashes unused = { 0 };
-	for (size_t i = 0; i < count; i++)
-		vector_push(&all, entries[i].hash);
+	AUTO_VECTOR struct hashes released = { 0 };
+	AUTO_VECTOR struct hashes uploads = { 0 };
 	TRY(artifacts_unused(db, all, (struct artifact_ages){ 0 }, &unused));
-	vector_sort(&unused, sha256_compare);
+	TRY(released_files_among(db, unused, &released));
+	hashes_without(unused, released, &uploads);
+	vector_sort(&uploads, sha256_compare);
 	for (size_t i = 0; i < count; i++)
-		if (hashes_contain(unused, &entries[i].hash))
+		if (hashes_contain(uploads, &entries[i].hash))
 			TRY(unindexed_files_add(db, &entries[i].hash, entries[i].added));
 	return NULL;
 }

@@ -123,10 +123,8 @@ static struct error *remove_and_count(struct sweep *sweep, struct hashes *unused
 
 static struct error *sweep_listed(void *context, const struct store_entry *entries, size_t count)
 {
-	AUTO_VECTOR struct hashes all = { 0 };
+	AUTO_VECTOR struct hashes all = store_entry_hashes(entries, count);
 	AUTO_VECTOR struct hashes unused = { 0 };
-	for (size_t i = 0; i < count; i++)
-		vector_push(&all, entries[i].hash);
 	TRY(find_unused(context, all, &unused));
 	return remove_and_count(context, &unused, entries, count);
 }
