@@ -1,5 +1,6 @@
 #include "db/baseline.h"
 
+#include "db/machine.h"
 #include "db/pg/db.h"
 
 enum { LONGEST_NAME = 200 };
@@ -14,6 +15,10 @@ struct error *baseline_set(struct db *db, const char *name, int64_t run)
 				  " ON CONFLICT (suite_id, name) DO UPDATE SET order_id = excluded.order_id";
 	if (!*name || strlen(name) > LONGEST_NAME)
 		return error_new(ERR_INPUT, "a baseline's name has 1 to %d bytes", LONGEST_NAME);
+	int64_t is_patch;
+	TRY(db_query_i64(db, "SELECT true FROM patch WHERE run_id = $1", DB_ARGS(db_i64(run)), &is_patch));
+	if (is_patch)
+		return error_new(ERR_INPUT, "a patch run cannot be a baseline, since its next push replaces it");
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_text(name), db_i64(run)), &changed));
 	return changed ? NULL : error_new(ERR_NOT_FOUND, "there is no run %" PRId64, run);
@@ -31,14 +36,21 @@ struct error *baseline_remove(struct db *db, const char *suite, const char *name
 
 struct error *baseline_run(struct db *db, const char *name, int64_t after, struct run_ref *before)
 {
+	/* The run's own series comes first, then its machine's main line, and then its other branches. */
 	static const char sql[] =
-		"SELECT (SELECT max(id) FROM run WHERE machine_id = at.machine_id AND order_id = baseline.order_id),"
-		"  machine.name, run_order.name"
-		" FROM run at"
-		" JOIN machine ON machine.id = machine_id"
-		" JOIN baseline ON baseline.suite_id = machine.suite_id AND baseline.name = $1"
-		" JOIN run_order ON run_order.id = baseline.order_id"
-		" WHERE at.id = $2";
+		"SELECT (SELECT run.id"
+		"  FROM machine other"
+		"  JOIN run ON run.machine_id = other.id AND run.order_id = baseline.order_id"
+		"  WHERE other.suite_id = machine.suite_id AND other.name = machine.name AND " IS_HISTORY(
+			"other") "   AND (other.id = machine.id OR other.branch IS DISTINCT FROM machine.branch)"
+				 "  ORDER BY other.id = machine.id DESC, other.branch IS NULL DESC, run.id DESC"
+				 "  LIMIT 1),"
+				 "  machine.name, run_order.name"
+				 " FROM run at"
+				 " JOIN machine ON machine.id = machine_id"
+				 " JOIN baseline ON baseline.suite_id = machine.suite_id AND baseline.name = $1"
+				 " JOIN run_order ON run_order.id = baseline.order_id"
+				 " WHERE at.id = $2";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_text(name), db_i64(after)), &rows));
 	if (!rows_count(rows))

@@ -7,6 +7,7 @@
 #include "db/locks.h"
 #include "db/runs/cleanup.h"
 #include "db/runs/runs.h"
+#include "model/branch.h"
 
 /* The run's rows, for the tests in $2 or, if that is NULL, for all. */
 #define OF_TESTS " WHERE run_id = $1 AND ($2 IS NULL OR test_id = ANY ($2))"
@@ -145,6 +146,7 @@ struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *c
 	static const char sql[] = "SELECT id FROM run"
 				  " WHERE CASE WHEN $2 THEN start_time ELSE stored_at END < $1"
 				  "  AND order_id NOT IN (SELECT order_id FROM baseline) AND ($3 IS NULL OR id = $3)"
+				  "  AND NOT EXISTS (SELECT FROM patch WHERE run_id = run.id)"
 				  " ORDER BY machine_id, position, id";
 	struct db_value before = db_time(pruning.before), by_start = db_bool(pruning.by_start);
 	SCOPED(rows) old = NULL;
@@ -191,6 +193,44 @@ static struct error *delete_empty_machine(struct db *db, int64_t id, bool *done)
 		TRY(cleanup_orders(db, &orders));
 	}
 	return db_commit(TAKE(transaction));
+}
+
+static struct error *delete_empty_patch_series(struct db *db)
+{
+	static const char sql[] = "SELECT id FROM machine"
+				  " WHERE branch = '" PATCH_BRANCH "'"
+				  "  AND NOT EXISTS (SELECT FROM run WHERE machine_id = machine.id)";
+	SCOPED(rows) empty = NULL;
+	bool done;
+	TRY(db_query(db, sql, DB_NO_ARGS, &empty));
+	for (size_t i = 0; i < rows_count(empty); i++)
+		TRY(delete_empty_machine(db, rows_i64(empty, i, 0), &done));
+	return NULL;
+}
+
+struct error *patches_prune(struct db *db, double before, bool count_only, uint64_t *count)
+{
+	/* A push's shards go together, since the rest would pass for the whole. */
+	static const char find[] = "SELECT id"
+				   " FROM (SELECT id, max(stored_at) OVER (PARTITION BY machine_id, order_id) AS last"
+				   "  FROM run"
+				   "  JOIN patch ON run_id = run.id) push"
+				   " WHERE last < $1"
+				   " ORDER BY id";
+	/* Those of the pushes that later ones have replaced. */
+	static const char forget_jobs[] =
+		"DELETE FROM job"
+		" WHERE state = 'done' AND finished_at < $1 AND result ->> 'branch' = '" PATCH_BRANCH "'"
+		"  AND NOT EXISTS (SELECT FROM run WHERE id = run_id)";
+	SCOPED(rows) old = NULL;
+	TRY(db_query(db, find, DB_ARGS(db_time(before)), &old));
+	*count = count_only ? rows_count(old) : 0;
+	if (count_only || !before)
+		return NULL;
+	for (size_t i = 0; i < rows_count(old); i++)
+		TRY(delete_listed(db, rows_i64(old, i, 0), rows_count(old), count));
+	TRY(db_exec(db, forget_jobs, DB_ARGS(db_time(before)), NULL));
+	return delete_empty_patch_series(db);
 }
 
 struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs)

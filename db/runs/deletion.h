@@ -8,7 +8,7 @@
 
 struct db;
 
-/* Call these three outside any transaction. */
+/* Call these four outside any transaction. */
 
 /* All or none. ERR_NOT_FOUND for a run that does not exist. */
 MUST_USE struct error *runs_delete(struct db *db, const int64_t *ids, size_t count);
@@ -19,8 +19,10 @@ struct runs_pruning {
 	bool count_only; /* Changes nothing. */
 };
 
-/* Deletes the old runs one by one, but for those at a baseline. */
+/* Deletes the old runs one by one, but for patch runs and those at a baseline. */
 MUST_USE struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *count);
+/* Deletes the pushes whose last run was stored before a date (0 for none), and the series that this leaves empty. */
+MUST_USE struct error *patches_prune(struct db *db, double before, bool count_only, uint64_t *count);
 /* Deletes its runs one by one, and then the machine. */
 MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);
 
