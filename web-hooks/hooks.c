@@ -2,7 +2,7 @@
 
 #include "base/net/url.h"
 #include "ingest/ingest.h"
-#include "web-hooks/hook_body.h"
+#include "web-hooks/build_event.h"
 
 /* A build's event lists all its steps and properties. */
 enum { HOOK_BODY_LIMIT = 8 * 1024 * 1024 };
@@ -24,17 +24,14 @@ static struct error *queue_pull(struct http_request *request, const struct hook_
 	const char *key = hook->event && request->machines
 				  ? arena_printf(&request->arena, "%s %s", request->machines, hook->event)
 				  : hook->event;
-	const struct pull pull = {
+	struct pull pull = {
 		.urls = hook->urls,
-		.labels = { .suite = hook->suite,
-			    .machine = hook->machine,
-			    .order = hook->order,
-			    .merge = hook->merge,
-			    .select_machine = "update" },
+		.labels = hook->labels,
 		.key = key,
 		.machines = request->machines,
 		.threshold = DEFAULT_THRESHOLD,
 	};
+	pull.labels.select_machine = "update";
 	int64_t job;
 	TRY(ingest_queue_pull(request->context, request->db, &pull, &job));
 
@@ -46,10 +43,14 @@ static struct error *queue_pull(struct http_request *request, const struct hook_
 static const char *event_of_run(struct http_request *request, const struct hook_request *hook)
 {
 	const char *given = http_header(request, "Idempotency-Key");
-	if (!given && hook->merge && strcmp(hook->merge, "reject") != 0)
+	const struct run_labels *labels = &hook->labels;
+	bool rejects = labels->merge ? strcmp(labels->merge, "reject") == 0 : !labels->try_label;
+	if (!given && !rejects)
 		return NULL;
-	AUTO_JSON parts = json_pack("[s o o o o]", "run", json_text(given), json_text(hook->suite),
-				    json_text(hook->machine), json_text(hook->order));
+	AUTO_JSON parts = json_pack("[s o o o o]", "run", json_text(given), json_text(labels->suite),
+				    json_text(labels->machine), json_text(labels->order));
+	if (labels->branch || labels->try_label)
+		json_push(parts, json_pack("[o o]", json_text(labels->branch), json_text(labels->try_label)));
 	json_push_texts(parts, hook->urls);
 	AUTO_BUFFER text = { 0 };
 	json_write(parts, &text);

@@ -1,6 +1,6 @@
 /* Seeds: tests/fixtures/hooks/run.json tests/fixtures/hooks/buildbot-?.json */
 #include "tests/fuzz/fuzz.h"
-#include "web-hooks/hook_body.h"
+#include "web-hooks/build_event.h"
 
 /* Whatever is accepted either says why it is ignored, or names a whole run. */
 static void read_with(struct error *(*read)(const json_t *, struct hook_request *), const json_t *body)
@@ -9,7 +9,8 @@ static void read_with(struct error *(*read)(const json_t *, struct hook_request 
 	SCOPED(error) err = read(body, &request);
 	if (err || request.ignored)
 		return;
-	if (request.urls.count == 0 || request.urls.count > MOST_HOOK_URLS || !request.machine || !request.order)
+	if (request.urls.count == 0 || request.urls.count > MOST_HOOK_URLS || !request.labels.machine ||
+	    !(request.labels.order || request.labels.try_label))
 		abort();
 }
 

@@ -21,6 +21,10 @@ static struct error *read_labels(const struct http_request *request, struct run_
 	TRY(http_query_integer(request, "update_machine", INT32_MIN, INT32_MAX, &update_machine));
 	*labels = (struct run_labels){
 		.suite = http_parameter(request, "suite"),
+		.branch = option(request, "branch"),
+		/* An empty label is refused, since the patch would otherwise join the history. */
+		.try_label = http_query(request, "try"),
+		.against = option(request, "against"),
 		.merge = option(request, "merge"),
 		.select_machine = option(request, "select_machine") ?: (update_machine ? "update" : NULL),
 	};
