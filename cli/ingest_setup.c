@@ -10,6 +10,7 @@
 #include "db/analysis/analysis.h"
 #include "db/files/artifacts.h"
 #include "db/runs/cleanup.h"
+#include "db/runs/order.h"
 #include "db/runs/run_dates.h"
 #include "ingest/upkeep/compress.h"
 #include "ingest/upkeep/reindex.h"
@@ -80,6 +81,12 @@ static struct error *redate(const struct ingest_config *config UNUSED, struct db
 	return runs_redate(db);
 }
 
+static struct error *reorder(const struct ingest_config *config UNUSED, struct db *db, struct job *job UNUSED)
+{
+	size_t moved;
+	return orders_sort_all(db, &moved);
+}
+
 static const struct job_handler handlers[] = {
 	{ .kind = INGEST_JOB, .run = ingest_run_job, .finishes = true },
 	{ .kind = PULL_JOB, .run = ingest_run_pull, .finishes = true, .most_waiting = 24 },
@@ -88,6 +95,7 @@ static const struct job_handler handlers[] = {
 	{ .kind = CLEANUP_JOB, .run = cleanup_run_job, .most_waiting = 1 },
 	{ .kind = COMPRESS_JOB, .run = compress_run_job, .most_waiting = 1 },
 	{ .kind = REDATE_JOB, .run = redate },
+	{ .kind = REORDER_JOB, .run = reorder },
 	{ .kind = ANALYSIS_JOB, .run = analyse },
 	{ .kind = ALERT_JOB, .run = alert_run_job, .most_waiting = 4 },
 	{ 0 },
@@ -108,7 +116,8 @@ struct error *service_start_workers(const struct service *service, size_t count,
 struct error *service_finish_upgrade(const struct service *service)
 {
 	TRY(jobs_run_now(&service->config, service->db, handlers, REINDEX_JOB));
-	return jobs_run_now(&service->config, service->db, handlers, REDATE_JOB);
+	TRY(jobs_run_now(&service->config, service->db, handlers, REDATE_JOB));
+	return jobs_run_now(&service->config, service->db, handlers, REORDER_JOB);
 }
 
 struct error *service_repair_now(const struct service *service)

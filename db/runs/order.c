@@ -1,70 +1,8 @@
 #include "db/runs/order.h"
 
-#include "base/text.h"
+#include <stdio.h>
+
 #include "db/pg/db.h"
-
-/* The position that the order has or would get. *is_taken says whether a later order has it now. */
-static struct error *find_position(struct db *db, int64_t machine_id, const char *order, double time, int64_t *position,
-				   bool *is_taken)
-{
-	static const char sql[] = "SELECT (SELECT name FROM run_order WHERE id = order_id), position, min(order_time)"
-				  " FROM run"
-				  " WHERE machine_id = $1 AND position >= 0"
-				  " GROUP BY order_id, position"
-				  " ORDER BY position";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
-	AUTO_FREE char *name = text_as_utf8(order);
-	struct hash_lengths lengths = { 0 };
-	size_t count = rows_count(rows), at = count;
-	*is_taken = false;
-	for (size_t i = 0; i < count; i++) {
-		const char *other = rows_text(rows, i, 0);
-		if (text_equal(other, name)) {
-			*position = rows_i64(rows, i, 1);
-			return NULL;
-		}
-		hash_lengths_add(&lengths, other);
-	}
-	/* It goes before the first order that is known to be later: by number where both have one, else by time. */
-	bool by_time = order_is_hash(name, lengths);
-	for (size_t i = count; i-- > 0;) {
-		const char *other = rows_text(rows, i, 0);
-		bool numbered = !by_time && !order_is_hash(other, lengths);
-		int later = (numbered ? order_compare(other, name) : 0) ?: COMPARE(rows_double(rows, i, 2), time);
-		if (later > 0)
-			at = i;
-		else if (numbered || by_time)
-			break;
-	}
-	*position = at < count ? rows_i64(rows, at, 1) : count ? rows_i64(rows, count - 1, 1) + 1 : 0;
-	*is_taken = at < count;
-	return NULL;
-}
-
-struct error *order_assign_position(struct db *db, int64_t machine_id, const char *order, double time,
-				    int64_t *position)
-{
-	static const char shift[] = "UPDATE run"
-				    " SET position = position + 1"
-				    " WHERE machine_id = $1 AND position >= $2";
-	bool is_taken;
-	TRY(find_position(db, machine_id, order, time, position, &is_taken));
-	return is_taken ? db_exec(db, shift, DB_ARGS(db_i64(machine_id), db_i64(*position)), NULL) : NULL;
-}
-
-struct error *order_find_fork(struct db *db, int64_t machine_id, const char *order, double time, int64_t *run)
-{
-	static const char sql[] = "SELECT id FROM run WHERE machine_id = $1 AND position <= $2"
-				  " ORDER BY position DESC, id DESC LIMIT 1";
-	int64_t position;
-	bool is_taken;
-	*run = 0;
-	if (!time)
-		return NULL;
-	TRY(find_position(db, machine_id, order, time, &position, &is_taken));
-	return db_query_i64(db, sql, DB_ARGS(db_i64(machine_id), db_i64(position - is_taken)), run);
-}
 
 struct error *order_find_or_add(struct db *db, int64_t suite_id, const char *name, int64_t *id)
 {
@@ -124,11 +62,12 @@ struct error *order_shorten(struct db *db, struct order_cache *cache, int64_t ru
 			    struct short_order *out)
 {
 	bool is_long_hash = false;
-	if (order && strlen(order) > SHORT_HASH_LENGTH)
+	if (strlen(order_commit(order).text) > SHORT_HASH_LENGTH)
 		TRY(order_check_hash(db, cache, run, order, &is_long_hash));
 	*out = (struct short_order){ 0 };
 	if (is_long_hash)
-		memcpy(out->text, order, SHORT_HASH_LENGTH);
+		snprintf(out->text, sizeof out->text, "%.*s%s", SHORT_HASH_LENGTH, order,
+			 order_is_dirty(order) ? DIRTY_SUFFIX : "");
 	return NULL;
 }
 

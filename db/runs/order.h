@@ -8,17 +8,30 @@
 struct db;
 struct db_array;
 
+#define REORDER_JOB "reorder"
+
 /*
- * The run.position for a run of the machine at that order, with later orders moved up if need be. A git hash is placed
- * by `time`. Runs at a negative position are ignored. Call it with the machine locked.
+ * The run.position for a run of the machine at that order, with other orders moved if need be. `time` is what counts if
+ * its commit is not known. Where that leaves a doubt, *warning, which the caller frees, says so. Call it with the
+ * machine locked.
  */
+MUST_USE struct error *order_place(struct db *db, int64_t machine_id, const char *order, double time, int64_t *position,
+				   char **warning);
+/* The same without the warning. */
 MUST_USE struct error *order_assign_position(struct db *db, int64_t machine_id, const char *order, double time,
 					     int64_t *position);
 
+/* Moves the series' orders to where they belong by what is known now, and queues their analysis. Lock the machine. */
+MUST_USE struct error *orders_sort_series(struct db *db, int64_t machine_id, bool *has_moved);
+/* The same for every series, each in a transaction of its own. *moved counts those that changed. */
+MUST_USE struct error *orders_sort_all(struct db *db, size_t *moved);
+/* Leaves that to a worker. */
+MUST_USE struct error *orders_queue_sort(struct db *db);
+
 /*
- * The last run of the series at which an order forked from it: one at the order's own commit or its nearest ancestor.
- * The series need not have the order. Where ancestry does not tell, it is the run that would come before the order at
- * `time`, or none if `time` is 0. *run is 0 for none.
+ * The last run of the series at which an order forked from it: one at the order's own commit, however that is spelled,
+ * or at its nearest ancestor through any parent. The series need not have the order. Where ancestry does not tell, it
+ * is the run at the order or the one that would come before it at `time`, or none if `time` is 0. *run is 0 for none.
  */
 MUST_USE struct error *order_find_fork(struct db *db, int64_t machine_id, const char *order, double time, int64_t *run);
 
@@ -41,18 +54,25 @@ void order_cache_clear(struct order_cache *cache);
 MUST_USE struct error *order_check_hash(struct db *db, struct order_cache *cache, int64_t run, const char *order,
 					bool *is_hash);
 
-/* The first digits of a long hash. Empty for any other order, which is shown whole. */
+/* The first digits of a long hash, and whether it is dirty. Empty for any other order, which is shown whole. */
 struct short_order {
-	char text[SHORT_HASH_LENGTH + 1];
+	char text[SHORT_HASH_LENGTH + sizeof DIRTY_SUFFIX];
 };
 
 /* Likewise for an order of the machine of `run`. `order` may be NULL. */
 MUST_USE struct error *order_shorten(struct db *db, struct order_cache *cache, int64_t run, const char *order,
 				     struct short_order *out);
 
-/* SQL: whether `prefix` finds the order `name`, provided that this is a hash. `shortest` is SHORTEST_HASH_PREFIX. */
-#define ORDER_HAS_PREFIX(name, prefix, shortest) \
-	"(length(" prefix ") >= " shortest " AND starts_with(lower(" name "), lower(" prefix " COLLATE \"C\")))"
+/*
+ * SQL: whether `prefix` finds the order `name`, provided that this is a hash. `shortest` is SHORTEST_HASH_PREFIX.
+ * HASH-dirty is found by PREFIX-dirty, and by PREFIX alone.
+ */
+#define ORDER_HAS_PREFIX(name, prefix, shortest)                                                                    \
+	"(length(" WITHOUT_DIRTY(prefix) ") >= " shortest " AND starts_with(lower(" name "), lower(" WITHOUT_DIRTY( \
+		prefix) " COLLATE \"C\"))"                                                                          \
+			" AND (" ORDER_IS_DIRTY(name) " OR NOT " ORDER_IS_DIRTY(prefix) "))"
+#define ORDER_IS_DIRTY(name) "(" name " LIKE '%" DIRTY_SUFFIX "')"
+#define WITHOUT_DIRTY(name) "replace(" name ", '" DIRTY_SUFFIX "', '')"
 
 struct order_filter {
 	const char *order;

@@ -2,17 +2,21 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "db/analysis/analysis.h"
 #include "db/locks.h"
 #include "db/runs/order.h"
 
 #define EARLIEST_DATE 1104537600.0 /* 2005-01-01 */
 #define DAY (24.0 * 60 * 60)
 
+bool date_is_ahead(double date, double now)
+{
+	return now >= EARLIEST_DATE && date > now + DAY;
+}
+
 static bool is_plausible(double date, double now)
 {
 	/* If this host's clock is unset, every date is accepted. */
-	return now < EARLIEST_DATE || (date >= EARLIEST_DATE && date <= now + DAY);
+	return now < EARLIEST_DATE || (date >= EARLIEST_DATE && !date_is_ahead(date, now));
 }
 
 /* Replaces a date that is implausible, and keeps it among the fields. */
@@ -69,50 +73,21 @@ static struct error *redate_run(struct db *db, const struct rows *rows, size_t r
 		       NULL);
 }
 
-/*
- * Takes all the orders out of the history first, since positions are chosen relative to the others, which may be wrong
- * too.
- */
-static struct error *reposition_orders(struct db *db, int64_t machine, const struct db_array *orders)
-{
-	static const char list[] = "SELECT order_id, name, min(order_time) FROM run"
-				   " JOIN run_order ON run_order.id = order_id"
-				   " WHERE machine_id = $1 AND order_id = ANY ($2)"
-				   " GROUP BY 1, 2"
-				   " ORDER BY 3";
-	static const char take_out[] = "UPDATE run SET position = -1 WHERE machine_id = $1 AND order_id = ANY ($2)";
-	static const char put_back[] = "UPDATE run SET position = $3 WHERE machine_id = $1 AND order_id = $2";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, list, DB_ARGS(db_i64(machine), db_array(orders)), &rows));
-	for (size_t i = 0; i < rows_count(rows); i++)
-		TRY(analysis_queue(db, machine, rows_i64(rows, i, 0)));
-	TRY(db_exec(db, take_out, DB_ARGS(db_i64(machine), db_array(orders)), NULL));
-	for (size_t i = 0; i < rows_count(rows); i++) {
-		int64_t position;
-		TRY(order_assign_position(db, machine, rows_text(rows, i, 1), rows_double(rows, i, 2), &position));
-		TRY(db_exec(db, put_back, DB_ARGS(db_i64(machine), db_i64(rows_i64(rows, i, 0)), db_i64(position)),
-			    NULL));
-	}
-	return NULL;
-}
-
 static struct error *redate_machine(struct db *db, int64_t machine, const char *name)
 {
-	static const char sql[] = "SELECT id, $4::text, start_time, end_time, stored_at, fields, order_id FROM run"
+	static const char sql[] = "SELECT id, $4::text, start_time, end_time, stored_at, fields FROM run"
 				  " WHERE " MISDATED " AND machine_id = $3";
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) rows = NULL;
-	AUTO_DB_ARRAY orders = { .type = DB_I32 };
 	TRY(db_begin(db, &transaction));
 	TRY(lock_for_writing(db));
 	TRY(lock_machine(db, name));
 	TRY(db_query(db, sql, DB_ARGS(db_double(EARLIEST_DATE), db_double(DAY), db_i64(machine), db_text(name)),
 		     &rows));
-	for (size_t i = 0; i < rows_count(rows); i++) {
+	for (size_t i = 0; i < rows_count(rows); i++)
 		TRY(redate_run(db, rows, i));
-		db_array_add(&orders, db_i32((int32_t)rows_i64(rows, i, 6)));
-	}
-	TRY(reposition_orders(db, machine, &orders));
+	bool has_moved;
+	TRY(orders_sort_series(db, machine, &has_moved));
 	return db_commit(TAKE(transaction));
 }
 

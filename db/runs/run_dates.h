@@ -10,6 +10,9 @@ struct db;
 
 #define REDATE_JOB "redate"
 
+/* The upper bound alone, for a commit's time: a commit may be of any age. */
+bool date_is_ahead(double date, double now);
+
 /*
  * Replaces missing or implausible dates by the run's other date or by `arrival` (0 for now). An implausible one is kept
  * among the run's fields. Returns a warning in the run's arena if the start was implausible, and else NULL.
