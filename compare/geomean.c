@@ -25,7 +25,7 @@ static void add(struct sums *sums, double value)
 /* NaN unless the test passed with a positive value. */
 static double log_value(struct point point)
 {
-	return point.samples && !point.failed && point.best > 0 ? log(point.best) : NAN;
+	return point_is_usable(point) && point.best > 0 ? log(point.best) : NAN;
 }
 
 /* Adds to each column the test's change since its previous value. */
@@ -79,7 +79,7 @@ struct geomean geomean_compare(const struct compared_runs *runs, size_t row)
 	struct sums ratios = { 0 };
 	for (const struct compared_test *test = runs->tests; test < runs->tests + runs->test_count; test++) {
 		double change = log_value(compared_point(runs, test, row, runs->column[AFTER])) -
-				log_value(compared_point(runs, test, row, runs->column[BEFORE]));
+				log_value(compared_point(runs, test, row, compared_earlier_column(runs, test, row)));
 		if (isnan(change))
 			continue;
 		add(&ratios, change);

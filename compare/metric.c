@@ -80,11 +80,17 @@ struct metric_change metric_compare(const struct run_pair *pair, const struct po
 	size_t earlier = MIN(pair->before, pair->after), later = MAX(pair->before, pair->after);
 	struct series series;
 	machine_model_series(pair->model, points, later, &series);
-	struct run_jump jump = judge(pair, &series, series_index(&series, earlier), series_index(&series, later));
+	size_t from = series_index(&series, earlier), to = series_index(&series, later);
+	struct run_jump jump = judge(pair, &series, from, to);
+	change.from_history = series.count >= LEAST_HISTORY + 2;
+	if (pair->sitting == SITTING_IN_TURN || (pair->sitting == SITTING_BACK_TO_BACK && !change.from_history)) {
+		struct run_jump own = two_samples_judge(&series, from, to, pair->sitting);
+		if (!isnan(own.limit) && (!(jump.limit <= own.limit) || jump.finding == FINDING_UNCONFIRMED))
+			jump = own;
+	}
 	double size = pair->before <= pair->after ? jump.size : -jump.size;
 	change.adjusted = isnan(change.ratio) ? NAN : exp(series.traits.bigger_is_better ? -size : size);
 	change.noise = expm1(jump.limit);
-	change.from_history = series.count >= LEAST_HISTORY + 2;
 	change.finding = jump.finding;
 	if (change.finding == FINDING_CHANGED)
 		change.verdict = verdict_of(size);

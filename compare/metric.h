@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/history/machine_model.h"
-#include "compare/verdict.h"
+#include "compare/two_samples.h"
 
 struct metric_change {
 	double before, after; /* The runs' values. NaN for a side without any. */
@@ -22,6 +22,7 @@ struct run_pair {
 	const struct machine_model *model;
 	size_t before, after;
 	bool is_real_change; /* What all tests did between them is not taken out. */
+	enum sitting sitting;
 };
 
 struct run_pair run_pair_of(const struct machine_model *model, size_t before, size_t after);

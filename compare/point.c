@@ -30,18 +30,3 @@ struct point point_of_samples(double *samples, size_t count, struct metric_trait
 	point.deviation = (float)fmin(sqrt(squares / (double)(kept - 1)), 1e6);
 	return point;
 }
-
-void point_merge(struct point *point, struct point more, struct metric_traits traits)
-{
-	if (!point->samples || (point->failed && !more.failed)) {
-		*point = more;
-	} else if (!more.failed) {
-		double size = fmax(fabs(point->best), fabs(more.best));
-		float distance = size > 0 ? (float)fabs(point->best / size - more.best / size) : 0;
-		point->best = value_of_samples((double[]){ point->best, more.best }, 2, traits.bigger_is_better,
-					       traits.use_median);
-		point->median_offset = fmaxf(fmaxf(point->median_offset, more.median_offset), distance / 2);
-		point->deviation = fmaxf(fmaxf(point->deviation, more.deviation), distance / (float)M_SQRT2);
-		point->samples += more.samples;
-	}
-}

@@ -21,8 +21,10 @@ struct point {
 	uint32_t binary;     /* A fingerprint of the binary's hash, or 0. */
 };
 
+static inline bool point_is_usable(struct point point)
+{
+	return point.samples && !point.failed;
+}
+
 /* Leaves out NaN and the infinities, and reorders `samples`. */
 struct point point_of_samples(double *samples, size_t count, struct metric_traits traits);
-
-/* Adds the samples of a further run of the same order. */
-void point_merge(struct point *point, struct point more, struct metric_traits traits);

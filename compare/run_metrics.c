@@ -4,7 +4,7 @@
 
 struct row_model {
 	struct machine_model model;
-	struct run_pair pair;
+	struct run_pair pairs[SERIES_LIMIT]; /* By earlier column, for those that some test is compared with. */
 };
 
 struct work {
@@ -27,6 +27,19 @@ static const struct point *points_of(const struct work *work, const struct compa
 	return space;
 }
 
+static struct run_pair pair_with(const struct work *work, const struct machine_model *model, size_t earlier)
+{
+	const struct compared_runs *runs = work->runs;
+	struct run_pair pair =
+		run_pair_of(model, work->is_rotated ? 0 : earlier, runs->column[AFTER] + work->is_rotated);
+	/* Two runners of a pool may work at the same time. */
+	const struct run_state *before = &model->states[pair.before], *after = &model->states[pair.after];
+	bool are_two_runners = before->state != after->state && before->is_learned && after->is_learned;
+	if (earlier == runs->column[BEFORE] && !are_two_runners)
+		pair.sitting = runs->sitting;
+	return pair;
+}
+
 static void fit_row(void *context, size_t row)
 {
 	const struct work *work = context;
@@ -44,8 +57,13 @@ static void fit_row(void *context, size_t row)
 	struct row_model *fit = &work->rows[row];
 	struct metric_traits total = { .follows_binary = true };
 	machine_model_fit(&fit->model, &sample, 0, row < runs->metric_count ? runs->metrics[row].traits : total);
-	fit->pair = run_pair_of(&fit->model, work->is_rotated ? 0 : runs->column[BEFORE],
-				runs->column[AFTER] + work->is_rotated);
+	machine_model_set_base(&fit->model,
+			       (struct series_base){ .own_from = runs->own_from, .is_of_patch = runs->is_patch });
+	for (const struct compared_test *test = runs->tests; test < runs->tests + runs->test_count; test++) {
+		size_t earlier = compared_earlier_column(runs, test, row);
+		if (!fit->pairs[earlier].model)
+			fit->pairs[earlier] = pair_with(work, &fit->model, earlier);
+	}
 }
 
 static void compare_test(void *context, size_t index)
@@ -59,7 +77,8 @@ static void compare_test(void *context, size_t index)
 		if (runs->column[BEFORE] == NO_COLUMN)
 			*change = metric_one_sided(none, compared_point(runs, test, row, runs->column[AFTER]));
 		else
-			*change = metric_compare(&work->rows[row].pair, points_of(work, test, row, space));
+			*change = metric_compare(&work->rows[row].pairs[compared_earlier_column(runs, test, row)],
+						 points_of(work, test, row, space));
 	}
 }
 

@@ -14,6 +14,35 @@ static const struct compared_metric *main_speed_metric(const struct compared_run
 	return runs->metric_count && runs->metrics[0].aspect == ASPECT_SPEED ? runs->metrics : NULL;
 }
 
+size_t compared_earlier_column(const struct compared_runs *runs, const struct compared_test *test, size_t row)
+{
+	size_t before = runs->column[BEFORE];
+	if (row >= runs->metric_count)
+		return before - test->profile_lag;
+	if (!compared_looks_back(runs) || !point_is_usable(compared_point(runs, test, row, runs->column[AFTER])))
+		return before;
+	for (size_t column = before + 1; column-- > 0;)
+		if (point_is_usable(compared_point(runs, test, row, column)))
+			return column;
+	return before;
+}
+
+size_t compared_test_column(const struct compared_runs *runs, const struct compared_test *test)
+{
+	for (size_t row = 0; row < runs->metric_count; row++) {
+		size_t column = compared_earlier_column(runs, test, row);
+		if (!runs->metrics[row].left_out && point_is_usable(compared_point(runs, test, row, column)) &&
+		    point_is_usable(compared_point(runs, test, row, runs->column[AFTER])))
+			return column;
+	}
+	return compared_earlier_column(runs, test, runs->metric_count);
+}
+
+bool compared_row_is_time(const struct compared_runs *runs, size_t row)
+{
+	return (row == 0 || runs->metrics[row].traits.follows_binary) && runs->metrics[row].aspect == ASPECT_SPEED;
+}
+
 bool compared_row_gates(const struct compared_runs *runs, size_t row)
 {
 	const struct compared_metric *metric = row < runs->metric_count ? &runs->metrics[row] : main_speed_metric(runs);
@@ -52,12 +81,13 @@ bool metric_is_inconclusive(const struct compared_metric *metric, const struct m
 	return change->noise > conclusive_noise(metric);
 }
 
-static enum test_status status_of(const struct compared_test *test)
+/* A test that fails when it is added is a new failure, unless there is no earlier run at all. */
+static enum test_status status_of(const struct compared_runs *runs, const struct compared_test *test)
 {
+	if (test->failed[AFTER])
+		return test->failed[BEFORE] || runs->column[BEFORE] == NO_COLUMN ? TEST_FAILING : TEST_NEW_FAILURE;
 	if (!test->present[BEFORE] || !test->present[AFTER])
 		return test->present[AFTER] ? TEST_ADDED : TEST_REMOVED;
-	if (test->failed[AFTER])
-		return test->failed[BEFORE] ? TEST_FAILING : TEST_NEW_FAILURE;
 	return test->failed[BEFORE] ? TEST_FIXED : TEST_PASSED;
 }
 
@@ -73,7 +103,8 @@ static void merge_verdict(struct test_change *change, enum verdict verdict, doub
 
 static void compare_hashes(const struct compared_runs *runs, size_t metric, struct test_change *change)
 {
-	struct point before = compared_point(runs, change->test, metric, runs->column[BEFORE]);
+	struct point before =
+		compared_point(runs, change->test, metric, compared_earlier_column(runs, change->test, metric));
 	struct point after = compared_point(runs, change->test, metric, runs->column[AFTER]);
 	if (before.binary && after.binary) {
 		change->has_hashes = true;
@@ -111,9 +142,11 @@ static bool is_unreadable(const struct compared_runs *runs, const struct test_ch
 	if (test->failed[side] || !test->present[AFTER] || test->failed[AFTER] ||
 	    (with_profiles && test->profiles[side]))
 		return false;
-	for (size_t row = 0; row < runs->metric_count; row++)
-		if (!runs->metrics[row].left_out && compared_point(runs, test, row, runs->column[side]).samples)
+	for (size_t row = 0; row < runs->metric_count; row++) {
+		size_t column = side == BEFORE ? compared_earlier_column(runs, test, row) : runs->column[AFTER];
+		if (!runs->metrics[row].left_out && compared_point(runs, test, row, column).samples)
 			return false;
+	}
 	return test->not_finite[side] || (with_profiles && test->profile_errors[side]);
 }
 
@@ -124,7 +157,7 @@ static void judge_metrics(void *context, size_t index)
 	const struct compared_test *test = &runs->tests[index];
 	struct test_change *change = &run->tests[index];
 	change->test = test;
-	change->status = status_of(test);
+	change->status = status_of(runs, test);
 	for (size_t row = 0; row < compared_rows(runs); row++)
 		judge_row(runs, change, row);
 	for (size_t metric = 0; metric < runs->metric_count; metric++)

@@ -4,6 +4,7 @@
 #include "compare/confirmed.h"
 #include "compare/evidence.h"
 #include "compare/hotspots.h"
+#include "compare/two_samples.h"
 #include "model/aspect.h"
 
 #define NO_COLUMN SIZE_MAX
@@ -25,17 +26,24 @@ static inline double conclusive_noise(const struct compared_metric *metric)
 
 struct compared_test {
 	const char *name;
-	bool present[SIDES], failed[SIDES];
+	bool present[SIDES], failed[SIDES]; /* If the earlier run lacks it, those of the last before it that has it. */
 	/* points[row * columns + column]. The rows are the metrics, then the profiles' totals of each timed kind. */
 	const struct point *points;
 	const struct profile *profiles[SIDES]; /* Or NULL. */
-	const char *profile_errors[SIDES];     /* Why a recording gave no profile, or NULL. */
-	bool not_finite[SIDES];		       /* It reported NaN or an infinity for a metric that is judged. */
+	size_t profile_lag;		   /* The earlier profile is from so many columns before the earlier run's. */
+	const char *profile_errors[SIDES]; /* Why a recording gave no profile, or NULL. */
+	bool not_finite[SIDES];		   /* It reported NaN or an infinity for a metric that is judged. */
 	bool muted;
 	struct confirmed_entries entries;
 };
 
-/* A column is a run. The first `history` of them are recent runs of the later run's machine, in order. */
+/* An order, and the id of one of its runs. */
+struct order_name {
+	int64_t id;
+	const char *order;
+};
+
+/* A column is an order's runs. The first `history` of them are recent ones of the later run's machine, in sequence. */
 struct compared_runs {
 	/* The main one first. If there are confirmed entries, the profiles' totals follow the `metric_count` metrics.
 	 */
@@ -44,9 +52,13 @@ struct compared_runs {
 	const struct compared_test *tests;
 	size_t test_count;
 	size_t columns, history, column[SIDES]; /* column[BEFORE] may be NO_COLUMN. */
-	const uint32_t *machine_fields;		/* For each column, a fingerprint of them. May be NULL. */
-	struct evidence_source *evidence;	/* Where more can be learnt about the profiles' functions, or NULL. */
-	bool profiles_left_out;			/* They give no verdict, and only name culprits. */
+	const struct order_name *orders;	/* For each column. May be NULL if no test has points. */
+	size_t own_from; /* The columns before this show the noise, but are of another branch than the earlier run. */
+	bool is_patch;	 /* The later run is one, so no further run will confirm what it shows. */
+	enum sitting sitting;
+	const uint32_t *machine_fields;	  /* For each column, a fingerprint of them. May be NULL. */
+	struct evidence_source *evidence; /* Where more can be learnt about the profiles' functions, or NULL. */
+	bool profiles_left_out;		  /* They give no verdict, and only name culprits. */
 	/* Or NULL for all. The other tests then only show what the machine did, and need no names or profiles. */
 	const struct compared_test *only_test;
 	struct confirmed_entries suite_entries;
@@ -64,6 +76,19 @@ static inline struct point compared_point(const struct compared_runs *runs, cons
 	return column == NO_COLUMN || !test->points ? (struct point){ 0 } : test->points[row * runs->columns + column];
 }
 
+/* Whether a test that has no usable value in the earlier run is compared with its last before that. */
+static inline bool compared_looks_back(const struct compared_runs *runs)
+{
+	return runs->column[BEFORE] < runs->column[AFTER];
+}
+
+/* The column with which the later run's value in this row is compared. */
+size_t compared_earlier_column(const struct compared_runs *runs, const struct compared_test *test, size_t row);
+/* The same for the first of the test's rows that is compared, or else for its profile. */
+size_t compared_test_column(const struct compared_runs *runs, const struct compared_test *test);
+
+/* Whether the metric measures what the profiles do. */
+bool compared_row_is_time(const struct compared_runs *runs, size_t row);
 /* Whether a regression in the row fails a gate. The profiles stand for the main metric, and follow its settings. */
 bool compared_row_gates(const struct compared_runs *runs, size_t row);
 

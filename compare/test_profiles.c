@@ -11,8 +11,7 @@ static struct hotspot_hints hints_of(const struct compared_runs *runs, const str
 			hints.totals[kind] = &change->metrics[row];
 	}
 	for (size_t i = 0; i < runs->metric_count && !hints.time; i++)
-		if ((i == 0 || runs->metrics[i].traits.follows_binary) && runs->metrics[i].aspect == ASPECT_SPEED &&
-		    !isnan(change->metrics[i].ratio))
+		if (compared_row_is_time(runs, i) && !isnan(change->metrics[i].ratio))
 			hints.time = &change->metrics[i];
 	return hints;
 }
@@ -23,7 +22,8 @@ void test_profiles_compare(const struct compared_runs *runs, struct test_change 
 	for (struct test_change *change = changes; change < changes + runs->test_count; change++) {
 		const struct compared_test *test = change->test;
 		/* A failed test may have stopped at any point, so its profile is not comparable. */
-		if (change->status == TEST_PASSED && test->profiles[BEFORE] && test->profiles[AFTER])
+		if ((change->status == TEST_PASSED || test->profile_lag) && test->profiles[BEFORE] &&
+		    test->profiles[AFTER])
 			vector_push(&tests, { .name = test->name,
 					      .profiles = { test->profiles[BEFORE], test->profiles[AFTER] },
 					      .hints = hints_of(runs, change),

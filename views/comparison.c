@@ -1,27 +1,26 @@
 #include "views/comparison.h"
 
-#include <math.h>
-
 #include "base/process/parallel.h"
 #include "base/text.h"
-#include "compare/run_metrics.h"
+#include "db/analysis/compared_orders.h"
 #include "db/analysis/entries_between.h"
 #include "db/analysis/metric_choice.h"
-#include "db/analysis/packed_results.h"
 #include "db/mutes.h"
 #include "db/pg/db.h"
 #include "db/profiles/profiles.h"
 #include "db/profiles/stored_evidence.h"
-#include "db/runs/order.h"
+#include "views/comparison_sides.h"
 
 /* Everything that one comparison loads. `runs` refers to the rest. */
 struct inputs {
-	int64_t machine_id; /* Of the later run. */
-	uint32_t machine_fields[HISTORY_RUNS];
+	struct compared_orders compared;
+	uint32_t machine_fields[SERIES_LIMIT];
+	struct order_name orders[SERIES_LIMIT];
 	struct measures *measures;
 	struct metric_matrix *matrix;
 	struct rows *names;
 	struct stored_profiles *profiles[SIDES];
+	VECTOR(struct stored_profiles *) older_profiles;
 	struct entries_between entries;
 	VECTOR(struct compared_test) tests; /* In the order of the matrix's. */
 	struct compared_runs runs;
@@ -34,133 +33,110 @@ static void inputs_clear(struct inputs *inputs)
 	rows_free(inputs->names);
 	stored_profiles_free(inputs->profiles[BEFORE]);
 	stored_profiles_free(inputs->profiles[AFTER]);
+	vector_for_each(profiles, &inputs->older_profiles)
+		stored_profiles_free(*profiles);
+	vector_clear(&inputs->older_profiles);
+	order_list_clear(&inputs->compared.orders);
 	entries_between_clear(&inputs->entries);
 	vector_clear(&inputs->tests);
 }
 
-static struct error *load_side(struct db *db, int64_t id, struct arena *arena, struct comparison_side *side,
-			       json_t **machine_fields)
+/* Makes the matrix for the orders, with its tests but without their points. */
+static struct error *fetch_matrix(struct db *db, const struct comparison_query *query, struct inputs *inputs)
 {
-	static const char sql[] = "SELECT suite.name, machine.name, run_order.name, run.machine_fields"
-				  " FROM run"
-				  " JOIN machine ON machine.id = machine_id"
-				  " JOIN run_order ON run_order.id = order_id"
-				  " JOIN suite ON suite.id = machine.suite_id"
-				  " WHERE run.id = $1";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &rows));
-	if (!rows_count(rows))
-		return error_new(ERR_NOT_FOUND, "there is no run %" PRId64, id);
-	AUTO_ORDER_CACHE orders = { 0 };
-	struct short_order short_order;
-	TRY(order_shorten(db, &orders, id, rows_text(rows, 0, 2), &short_order));
-	*side = (struct comparison_side){
-		.id = id,
-		.suite = arena_text(arena, rows_text(rows, 0, 0)),
-		.machine = arena_text(arena, rows_text(rows, 0, 1)),
-		.order = arena_text(arena, rows_text(rows, 0, 2)),
-		.short_order = *short_order.text ? arena_text(arena, short_order.text) : NULL,
-	};
-	*machine_fields = rows_json(rows, 0, 3);
-	return NULL;
-}
-
-/* A machine's field may hold any JSON value. NULL if it is unset or null. */
-static const char *field_text(const json_t *fields, const char *field, struct arena *arena)
-{
-	const json_t *value = json_object_get(fields, field);
-	if (!value || json_is_null(value) || json_is_string(value))
-		return arena_text(arena, json_string_value(value));
-	AUTO_BUFFER text = { 0 };
-	json_write(value, &text);
-	return arena_text(arena, buffer_text(&text));
-}
-
-static void add_machine_differences(struct comparison *comparison, json_t *before_fields, json_t *after_fields)
-{
-	struct arena *arena = &comparison->arena;
-	AUTO_JSON all = json_object();
-	json_object_update(all, before_fields);
-	json_object_update(all, after_fields);
-	const char *field;
-	json_t *value;
-	json_object_foreach(all, field, value) {
-		const char *before = field_text(before_fields, field, arena);
-		const char *after = field_text(after_fields, field, arena);
-		if (!text_equal(before, after))
-			vector_push(&comparison->machine_differences,
-				    { .field = arena_text(arena, field), .before = before, .after = after });
-	}
-}
-
-static struct error *load_sides(struct db *db, const struct comparison_query *query, struct comparison *comparison)
-{
-	AUTO_JSON before_fields = NULL;
-	AUTO_JSON after_fields = NULL;
-	TRY(load_side(db, query->after.id, &comparison->arena, &comparison->after, &after_fields));
-	if (!query->before.id)
-		return NULL;
-	TRY(load_side(db, query->before.id, &comparison->arena, &comparison->before, &before_fields));
-	if (!text_equal(comparison->before.suite, comparison->after.suite))
-		return error_new(ERR_INPUT, "the runs belong to different suites, %s and %s", comparison->before.suite,
-				 comparison->after.suite);
-	add_machine_differences(comparison, before_fields, after_fields);
-	return NULL;
-}
-
-/* The history from which noise is estimated: the runs up to the later one and, if those are too few, some after it. */
-static struct error *load_matrix(struct db *db, const struct comparison_query *query, struct inputs *inputs)
-{
-	static const char sql[] =
-		"SELECT id, machine_id, " MACHINE_FIELDS_FINGERPRINT
-		" FROM (SELECT near.*, at.machine_id, row_number() OVER (ORDER BY later, near.position, near.id) number"
-		"  FROM run at, LATERAL ("
-		"   (SELECT id, position, machine_fields, false later"
-		"    FROM run"
-		"    WHERE machine_id = at.machine_id AND (position, id) <= (at.position, at.id)"
-		"    ORDER BY position DESC, id DESC LIMIT least($2, greatest($3, $4 / greatest(at.tests, 1))))"
-		"   UNION ALL"
-		"   (SELECT id, position, machine_fields, true"
-		"    FROM run"
-		"    WHERE machine_id = at.machine_id AND (position, id) > (at.position, at.id)"
-		"    ORDER BY position, id LIMIT $3)) near"
-		"  WHERE at.id = $1) chosen"
-		" WHERE NOT later OR number <= $3"
-		" ORDER BY position, id";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql,
-		     DB_ARGS(db_i64(query->after.id), db_i64(HISTORY_RUNS), db_i64(LEAST_HISTORY_RUNS),
-			     db_i64(HISTORY_RESULTS)),
-		     &rows));
+	const struct compared_orders *compared = &inputs->compared;
 	struct compared_runs *runs = &inputs->runs;
-	struct matrix_run columns[HISTORY_RUNS + 1];
-	inputs->machine_id = rows_i64(rows, 0, 1);
-	runs->history = runs->columns = rows_count(rows);
-	runs->column[BEFORE] = NO_COLUMN;
+	runs->columns = compared->orders.list.count;
+	runs->history = compared->history;
+	runs->own_from = compared->own_from;
+	runs->is_patch = compared->is_patch;
+	memcpy(runs->column, compared->column, sizeof runs->column);
 	runs->machine_fields = inputs->machine_fields;
-	for (size_t i = 0; i < runs->history; i++) {
-		columns[i] = (struct matrix_run){ .id = rows_i64(rows, i, 0), .column = i };
-		inputs->machine_fields[i] = (uint32_t)rows_i64(rows, i, 2);
-		if (columns[i].id == query->after.id)
-			runs->column[AFTER] = i;
-		if (columns[i].id == query->before.id)
-			runs->column[BEFORE] = i;
+	runs->orders = inputs->orders;
+	for (size_t column = 0; column < runs->columns; column++) {
+		const struct listed_order *order = &compared->orders.list.items[column];
+		inputs->machine_fields[column] = order->machine_fields;
+		inputs->orders[column] = (struct order_name){ .id = order->run.id, .order = order->name };
 	}
-	if (query->before.id && runs->column[BEFORE] == NO_COLUMN) {
-		runs->column[BEFORE] = runs->columns++;
-		columns[runs->history] = (struct matrix_run){ .id = query->before.id, .column = runs->history };
-	}
-	TRY(metric_matrix_fetch(db, inputs->measures, columns, runs->columns, &inputs->matrix));
+	metric_matrix_free(TAKE(inputs->matrix));
+	TRY(order_list_fetch(db, inputs->measures, &compared->orders, 0, runs->columns, &inputs->matrix));
 	TRY(metric_matrix_narrow(inputs->matrix, inputs->measures, runs->column, query->options.spark_metric));
 	runs->metrics = inputs->measures->list.items;
 	runs->metric_count = inputs->measures->metric_count;
 	return NULL;
 }
 
-static struct matrix_cell cell_of(const struct inputs *inputs, const struct matrix_test *test, enum side side)
+static const struct listed_order *order_of_column(const struct inputs *inputs, size_t column)
 {
-	size_t column = inputs->runs.column[side];
+	return &inputs->compared.orders.list.items[column];
+}
+
+/* Only a patch run is ever measured beside its base. Ordinary runs that overlap are those of a pool of machines. */
+static enum sitting find_sitting(const struct inputs *inputs, const struct comparison *comparison)
+{
+	const struct compared_runs *runs = &inputs->runs;
+	if (!runs->is_patch || !compared_looks_back(runs) || comparison->machine_differences.count)
+		return SITTING_SEPARATE;
+	const struct listed_order *before = order_of_column(inputs, runs->column[BEFORE]),
+				  *after = order_of_column(inputs, runs->column[AFTER]);
+	return sitting_of((struct time_span){ before->start_time, before->end_time },
+			  (struct time_span){ after->start_time, after->end_time });
+}
+
+static struct matrix_cell cell_of(const struct matrix_test *test, size_t column)
+{
 	return column == NO_COLUMN ? (struct matrix_cell){ 0 } : test->cells[column];
+}
+
+/* Whether the test passed there with a profile or a metric, or with `only_time` one that a profile stands for. */
+static bool has_measure(const struct compared_runs *runs, const struct matrix_test *test, size_t column, bool only_time)
+{
+	bool found = test->cells[column].has_profile;
+	for (size_t row = 0; row < runs->metric_count; row++)
+		found |= test->points[row * runs->columns + column].samples &&
+			 (!only_time || compared_row_is_time(runs, row));
+	return found && !test->cells[column].failed;
+}
+
+/* The column that tells whether the test failed before: the earlier run's or, if that lacks it, the last that has it.
+ */
+static size_t status_column(const struct compared_runs *runs, const struct matrix_test *test)
+{
+	for (size_t column = runs->column[BEFORE] + 1; compared_looks_back(runs) && column-- > 0;)
+		if (test->cells[column].present)
+			return column;
+	return runs->column[BEFORE];
+}
+
+/* The last column up to the earlier run's for which has_measure() holds, or NO_COLUMN. */
+static size_t measured_column(const struct compared_runs *runs, const struct matrix_test *test, bool only_time)
+{
+	for (size_t column = runs->column[BEFORE] + 1; compared_looks_back(runs) && column-- > 0;)
+		if (has_measure(runs, test, column, only_time))
+			return column;
+	return NO_COLUMN;
+}
+
+/* A test may have been absent or failing for all of the history that has been read. Its last orders are then added. */
+static struct error *add_older_values(struct db *db, const struct comparison_query *query, struct inputs *inputs)
+{
+	const struct compared_runs *runs = &inputs->runs;
+	AUTO_OLDER_SEARCH search = { .suite = inputs->measures->suite };
+	if (!compared_looks_back(runs))
+		return NULL;
+	vector_for_each(test, &inputs->matrix->tests) {
+		bool is_wanted = test->cells[runs->column[AFTER]].failed
+					 ? !test->cells[status_column(runs, test)].present
+					 : has_measure(runs, test, runs->column[AFTER], false) &&
+						   measured_column(runs, test, false) == NO_COLUMN;
+		if (is_wanted)
+			vector_push(&search.tests, { .id = test->id });
+	}
+	TRY(compared_orders_extend(db, &inputs->compared, &search));
+	if (!search.found.count)
+		return NULL;
+	TRY(fetch_matrix(db, query, inputs));
+	return metric_matrix_fill(inputs->matrix);
 }
 
 /* NULL if neither run has it. */
@@ -170,43 +146,37 @@ static struct compared_test *test_with_id(const struct inputs *inputs, int64_t i
 	return found ? &inputs->tests.items[found - inputs->matrix->tests.items] : NULL;
 }
 
-/* The points leave such samples out, so the compared runs' results are read once more. */
-static struct error *mark_not_finite(const struct inputs *inputs, enum side side)
+static void take_profile(const struct stored_profiles *profiles, enum side side, struct compared_test *test)
 {
-	AUTO_PACKED_RESULT result = { 0 };
-	vector_for_each(run, &inputs->matrix->packed_runs) {
-		for (struct cursor entries = run->entries;
-		     run->column == inputs->runs.column[side] && cursor_left(&entries);) {
-			TRY(packed_results_next(&entries, &result));
-			vector_for_each(value, &result.values) {
-				size_t measure = measure_of_slot(inputs->measures, value->slot);
-				if (!isfinite(value->number) && measure != SIZE_MAX &&
-				    !inputs->measures->list.items[measure].left_out)
-					test_with_id(inputs, result.test_id)->not_finite[side] = true;
-			}
-		}
-	}
-	return NULL;
+	const struct stored_profile *stored = profiles ? stored_profiles_find(profiles, test->name) : NULL;
+	test->profiles[side] = stored ? stored->profile : NULL;
+	test->profile_errors[side] = stored ? stored->error : NULL;
 }
 
 static struct error *list_tests(struct db *db, struct inputs *inputs)
 {
+	struct compared_runs *runs = &inputs->runs;
 	AUTO_VECTOR struct muted_tests muted = { 0 };
-	TRY(muted_tests_load(db, inputs->machine_id, &muted));
+	TRY(muted_tests_load(db, order_of_column(inputs, runs->column[AFTER])->machine_id, &muted));
 	vector_for_each(found, &inputs->matrix->tests) {
 		struct compared_test *test = vector_add(&inputs->tests);
 		*test = (struct compared_test){ .points = found->points,
 						.muted = muted_tests_has(&muted, found->id),
 						.entries = entries_between_of(&inputs->entries, found->id) };
 		for (enum side side = BEFORE; side < SIDES; side++) {
-			test->present[side] = cell_of(inputs, found, side).present;
-			test->failed[side] = cell_of(inputs, found, side).failed;
+			struct matrix_cell cell =
+				cell_of(found, side == BEFORE ? status_column(runs, found) : runs->column[AFTER]);
+			test->present[side] = cell.present;
+			test->failed[side] = cell.failed;
+			test->not_finite[side] = cell.not_finite;
 		}
+		size_t timed = measured_column(runs, found, true);
+		if (timed != NO_COLUMN && !test->failed[AFTER] && found->cells[runs->column[AFTER]].has_profile)
+			test->profile_lag = runs->column[BEFORE] - timed;
 	}
-	inputs->runs.tests = inputs->tests.items;
-	inputs->runs.test_count = inputs->tests.count;
-	TRY(mark_not_finite(inputs, BEFORE));
-	return mark_not_finite(inputs, AFTER);
+	runs->tests = inputs->tests.items;
+	runs->test_count = inputs->tests.count;
+	return NULL;
 }
 
 /* Gives the tests their names and profiles: all of them, or the one with `only_id`. */
@@ -222,14 +192,26 @@ static struct error *name_tests(struct db *db, int64_t only_id, struct inputs *i
 	for (size_t row = 0; row < rows_count(inputs->names); row++) {
 		struct compared_test *test = test_with_id(inputs, rows_i64(inputs->names, row, 0));
 		test->name = rows_text(inputs->names, row, 1);
-		for (enum side side = BEFORE; side < SIDES; side++) {
-			const struct stored_profiles *profiles = inputs->profiles[side];
-			const struct stored_profile *stored =
-				profiles ? stored_profiles_find(profiles, test->name) : NULL;
-			test->profiles[side] = stored ? stored->profile : NULL;
-			test->profile_errors[side] = stored ? stored->error : NULL;
-		}
+		for (enum side side = BEFORE; side < SIDES; side++)
+			take_profile(inputs->profiles[side], side, test);
 	}
+	return NULL;
+}
+
+/* For the tests whose earlier profile is not the earlier run's. */
+static struct error *load_older_profiles(struct db *db, size_t lag, struct inputs *inputs)
+{
+	AUTO_VECTOR struct strings names = { 0 };
+	vector_for_each(test, &inputs->tests)
+		if (test->name && test->profile_lag == lag)
+			vector_push(&names, test->name);
+	if (!names.count)
+		return NULL;
+	struct stored_profiles **profiles = vector_add(&inputs->older_profiles);
+	TRY(profiles_load_chosen(db, order_of_column(inputs, inputs->runs.column[BEFORE] - lag)->run, names, profiles));
+	vector_for_each(test, &inputs->tests)
+		if (test->name && test->profile_lag == lag)
+			take_profile(*profiles, BEFORE, test);
 	return NULL;
 }
 
@@ -254,11 +236,14 @@ static struct error *load_inputs(struct db *db, const struct comparison_query *q
 {
 	SCOPED(transaction) snapshot = NULL;
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(load_sides(db, query, comparison));
+	TRY(comparison_load_sides(db, query, comparison));
 	TRY(measures_load(db, comparison->after.suite, &inputs->measures));
 	TRY(measures_choose(inputs->measures, query->metrics));
 	inputs->runs.profiles_left_out = measures_leave_out_profiles(inputs->measures);
-	TRY(load_matrix(db, query, inputs));
+	bool same_machine = text_equal(comparison->before.machine, comparison->after.machine);
+	TRY(compared_orders_load(db, query->before, query->after, same_machine, &inputs->compared));
+	TRY(fetch_matrix(db, query, inputs));
+	inputs->runs.sitting = find_sitting(inputs, comparison);
 
 	int64_t test_id = 0;
 	if (query->test)
@@ -270,12 +255,16 @@ static struct error *load_inputs(struct db *db, const struct comparison_query *q
 	struct side_work filling = { .run = fill_matrix, .context = inputs->matrix };
 	side_work_start(&filling);
 	TRY(side_work_finish(&filling, load_profiles_and_entries(db, query, inputs)));
+	TRY(add_older_values(db, query, inputs));
 	TRY(list_tests(db, inputs));
 	if (query->test)
 		inputs->runs.only_test = test_with_id(inputs, test_id);
 	else
 		inputs->runs.suite_entries = entries_between_of(&inputs->entries, 0);
-	return name_tests(db, test_id, inputs);
+	TRY(name_tests(db, test_id, inputs));
+	for (size_t lag = 1; compared_looks_back(&inputs->runs) && lag <= inputs->runs.column[BEFORE]; lag++)
+		TRY(load_older_profiles(db, lag, inputs));
+	return comparison_add_notes(db, &inputs->runs, comparison);
 }
 
 struct error *comparison_load(struct db *db, const struct comparison_query *query, struct comparison **out)
@@ -283,7 +272,7 @@ struct error *comparison_load(struct db *db, const struct comparison_query *quer
 	SCOPED(comparison) comparison = comparison_new();
 	__attribute__((cleanup(inputs_clear))) struct inputs inputs = { 0 };
 	TRY(load_inputs(db, query, comparison, &inputs));
-	struct stored_evidence evidence = stored_evidence_before(db, query->after.id);
+	struct stored_evidence evidence = stored_evidence_up_to(db, inputs.compared.last_in_history);
 	inputs.runs.evidence = &evidence.source;
 	comparison_fill(comparison, &inputs.runs, query->options);
 	TRY(evidence.error);
@@ -300,12 +289,9 @@ struct error *comparison_load_findings(struct db *db, int64_t run, struct compar
 
 struct error *comparison_previous_run(struct db *db, int64_t after, struct run_ref *before)
 {
-	static const char sql[] = "SELECT earlier.id"
-				  " FROM run at, LATERAL (SELECT id"
-				  "  FROM run"
-				  "  WHERE machine_id = at.machine_id AND position < at.position"
-				  "  ORDER BY position DESC, id DESC LIMIT 1) earlier"
-				  " WHERE at.id = $1";
-	before->pooled = true;
-	return db_query_i64(db, sql, DB_ARGS(db_i64(after)), &before->id);
+	AUTO_ARENA arena = { 0 };
+	struct run_base base;
+	TRY(run_base_find(db, after, &arena, &base));
+	*before = base.run;
+	return NULL;
 }

@@ -19,5 +19,5 @@ MUST_USE struct error *comparison_load(struct db *db, const struct comparison_qu
 /* The findings of a run against comparison_previous_run(). */
 MUST_USE struct error *comparison_load_findings(struct db *db, int64_t run, struct comparison **out);
 
-/* The run of the same machine at the previous order. *before is 0 if there is none. */
+/* What the run is compared with by default, as db/runs/run_base.h chooses it. Its id is 0 if there is none. */
 MUST_USE struct error *comparison_previous_run(struct db *db, int64_t after, struct run_ref *before);

@@ -3,16 +3,24 @@
 #include "views/event_comparison_json.h"
 #include "views/json_reading.h"
 
+static int64_t read_id(const json_t *id, struct arena *arena UNUSED)
+{
+	return json_integer_value(id);
+}
+
 static struct comparison_side read_side(const json_t *object, struct arena *arena)
 {
-	return (struct comparison_side){
+	struct comparison_side side = {
 		.id = json_get_integer(object, "id"),
 		.suite = text_at(object, "suite", arena),
 		.machine = text_at(object, "machine", arena),
+		.branch = optional_text_at(object, "branch", arena),
 		.order = text_at(object, "order", arena),
 		.short_order = optional_text_at(object, "short_order", arena),
 		.file = optional_text_at(object, "file", arena),
 	};
+	READ_LIST(&side.runs, object, "runs", read_id, arena);
+	return side;
 }
 
 static struct machine_difference read_machine_difference(const json_t *object, struct arena *arena)
@@ -61,12 +69,9 @@ static struct comparison_summary read_summary(const json_t *object)
 	return summary;
 }
 
-/* A result that is unknown must not pass. Without any, the count of regressions decides. */
-static struct gate read_gate(const json_t *object, size_t regressed, struct arena *arena)
+/* A result that is unknown must not pass. */
+static struct gate read_gate(const json_t *object, struct arena *arena)
 {
-	if (!object)
-		return regressed ? (struct gate){ .result = GATE_FAILED, .reason = "tests regressed" }
-				 : (struct gate){ 0 };
 	struct gate gate = { .result = GATE_NOT_JUDGED, .reason = optional_text_at(object, "reason", arena) };
 	for (enum gate_result result = 0; result < GATE_RESULTS; result++)
 		if (text_equal(json_get_text(object, "result"), gate_result_name(result)))
@@ -149,6 +154,7 @@ static struct metric_comparison read_metric(const json_t *object, struct arena *
 
 static struct test_comparison read_test(const json_t *object, struct arena *arena)
 {
+	const json_t *earlier = json_object_get(object, "earlier");
 	struct test_comparison test = {
 		.name = text_at(object, "name", arena),
 		.status = test_status_named(json_get_text(object, "status")),
@@ -156,6 +162,8 @@ static struct test_comparison read_test(const json_t *object, struct arena *aren
 		.has_hashes = json_is_boolean(json_object_get(object, "same_binary")),
 		.same_binary = flag_at(object, "same_binary"),
 		.has_profile = flag_at(object, "has_profile"),
+		.earlier = { .id = json_get_integer(earlier, "id"),
+			     .order = optional_text_at(earlier, "order", arena) },
 		.culprit = culprit_read(json_object_get(object, "culprit"), arena),
 		.inconclusive = flag_at(object, "inconclusive"),
 		.muted = flag_at(object, "muted"),
@@ -188,9 +196,9 @@ struct error *comparison_read(struct bytes text, struct comparison **out)
 	for (size_t i = 0; i < json_array_size(differences); i++)
 		vector_push(&comparison->machine_differences,
 			    read_machine_difference(json_array_get(differences, i), arena));
+	READ_LIST(&comparison->notes, object, "notes", read_text, arena);
 	comparison->summary = read_summary(summary);
-	comparison->gate =
-		read_gate(json_object_get(object, "gate"), comparison->summary.verdicts[VERDICT_REGRESSED], arena);
+	comparison->gate = read_gate(json_object_get(object, "gate"), arena);
 	READ_LIST(&comparison->metrics, object, "metrics", read_metric_summary, arena);
 	READ_LIST(&comparison->functions, object, "functions", read_function, arena);
 	READ_LIST(&comparison->tests, object, "tests", read_test, arena);

@@ -158,6 +158,11 @@ static struct test_comparison build_test(const struct builder *builder, const st
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
 		test.aspects[aspect] = (struct test_aspect){ .compared = change->aspects[aspect].compared,
 							     .verdict = change->aspects[aspect].verdict };
+	const struct compared_runs *runs = &builder->run->runs;
+	size_t earlier = compared_test_column(runs, change->test);
+	if (earlier != runs->column[BEFORE])
+		test.earlier = (struct order_name){ .id = runs->orders[earlier].id,
+						    .order = arena_text(builder->arena, runs->orders[earlier].order) };
 	/* A function's cost explains no change of size. */
 	if (change->verdict == change->aspects[ASPECT_SPEED].verdict)
 		test.culprit = culprit_build(builder->arena, change);

@@ -15,7 +15,9 @@
 /* A stored run, or a recording. Zeroed, it is the missing earlier side of a machine's first run. */
 struct comparison_side {
 	int64_t id;
+	ARENA_LIST(int64_t) runs; /* All that were pooled. `id` is among them. */
 	const char *suite, *machine, *order;
+	const char *branch;	 /* As in model/branch.h. */
 	const char *short_order; /* NULL unless the order is a long hash. */
 	const char *file;
 };
@@ -112,7 +114,9 @@ struct test_comparison {
 	bool muted, fails_gate;
 	bool has_hashes, same_binary; /* In JSON, "same_binary" is null without hashes. */
 	bool has_profile;	      /* In the later run. */
-	struct culprit culprit;	      /* Its name is NULL if there is none. */
+	/* Where the earlier run has no usable value of the test: the order that had its last. Otherwise its id is 0. */
+	struct order_name earlier;
+	struct culprit culprit; /* Its name is NULL if there is none. */
 	ARENA_LIST(struct metric_comparison) metrics;
 	struct event_comparisons events;
 	ARENA_LIST(const char *) notes;
@@ -123,6 +127,7 @@ struct comparison {
 	struct arena arena;
 	struct comparison_side before, after;
 	VECTOR(struct machine_difference) machine_differences;
+	ARENA_LIST(const char *) notes; /* Sentences on what was compared with what. */
 	struct comparison_summary summary;
 	struct gate gate;
 	ARENA_LIST(struct metric_summary) metrics;     /* The suite's main metric first. */

@@ -36,8 +36,13 @@ void comparison_write_side(const struct comparison_side *side, const char *key, 
 		stream_text(out, "file", side->file);
 	} else {
 		stream_integer(out, "id", side->id);
+		stream_open(out, "runs", '[');
+		vector_for_each(run, &side->runs)
+			stream_integer(out, NULL, *run);
+		stream_close(out, ']');
 		stream_text(out, "suite", side->suite);
 		stream_text(out, "machine", side->machine);
+		stream_text(out, "branch", side->branch);
 		stream_text(out, "order", side->order);
 		if (side->short_order)
 			stream_text(out, "short_order", side->short_order);
@@ -177,6 +182,12 @@ void comparison_write_test(const struct test_comparison *test, bool with_events,
 	stream_bool(out, "fails_gate", test->fails_gate);
 	stream_value(out, "same_binary", test->has_hashes ? json_boolean(test->same_binary) : NULL);
 	stream_bool(out, "has_profile", test->has_profile);
+	if (test->earlier.id) {
+		stream_open(out, "earlier", '{');
+		stream_integer(out, "id", test->earlier.id);
+		stream_text(out, "order", test->earlier.order);
+		stream_close(out, '}');
+	}
 	culprit_write(&test->culprit, out);
 	stream_open(out, "metrics", '[');
 	vector_for_each(metric, &test->metrics)
@@ -203,6 +214,7 @@ void comparison_write(const struct comparison *comparison, struct buffer *out)
 		write_machine_difference(difference, out);
 	stream_close(out, ']');
 
+	write_texts(out, "notes", comparison->notes.items, comparison->notes.count);
 	comparison_write_summary(&comparison->summary, out);
 
 	stream_open(out, "gate", '{');

@@ -1,9 +1,11 @@
 #include "views/history.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "db/analysis/packed_results.h"
 #include "db/machine.h"
 #include "db/pg/db.h"
+#include "db/runs/runs.h"
 #include "views/short_order.h"
 
 json_t *history_name_json(const struct history_name *name)
@@ -22,7 +24,8 @@ json_t *history_run_json(const struct history_run *run)
 
 static void test_runs_clear(struct test_runs *runs)
 {
-	vector_clear(&runs->runs);
+	vector_clear(&runs->orders);
+	vector_clear(&runs->ids);
 	rows_free(runs->results);
 }
 
@@ -32,20 +35,27 @@ static struct error *load_runs(struct db *db, int64_t test_id, int64_t last, str
 	enum { RUN_ID = RESULT_COLUMN_COUNT, RUN_ORDER, RUN_TIME };
 	static const char sql[] =
 		"SELECT " RESULT_COLUMNS ", run.id, (SELECT name FROM run_order WHERE id = order_id), start_time"
-		" FROM (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $3) run"
+		" FROM run"
 		" CROSS JOIN LATERAL (SELECT * FROM result WHERE run_id = run.id AND test_id = $2 LIMIT 1) result" RESULT_PROFILE_JOIN
-		" ORDER BY run.position, run.id";
+		" WHERE machine_id = $1 AND run.position >= " FIRST_OF_LATEST_POSITIONS(
+			"$1", "$3") " ORDER BY run.position, run.id";
 	TRY(db_query(db, sql, DB_ARGS(db_i64(runs->machine_id), db_i32((int32_t)test_id), db_id(last)),
 		     &runs->results));
 	AUTO_ORDER_CACHE orders = { 0 };
 	for (size_t row = 0; row < rows_count(runs->results); row++) {
-		struct history_run run = {
-			.id = rows_i64(runs->results, row, RUN_ID),
-			.order = arena_text(arena, rows_text(runs->results, row, RUN_ORDER)),
-			.time = rows_double(runs->results, row, RUN_TIME),
-		};
-		TRY(order_shorten(db, &orders, run.id, run.order, &run.short_order));
-		vector_push(&runs->runs, run);
+		const char *order = rows_text(runs->results, row, RUN_ORDER);
+		int64_t id = rows_i64(runs->results, row, RUN_ID);
+		vector_push(&runs->ids, id);
+		if (!row || !text_equal(order, rows_text(runs->results, row - 1, RUN_ORDER))) {
+			struct history_run first = { .order = arena_text(arena, order),
+						     .time = rows_double(runs->results, row, RUN_TIME) };
+			TRY(order_shorten(db, &orders, id, first.order, &first.short_order));
+			vector_push(&runs->orders, { .run = first, .first_row = row });
+		}
+		assert(runs->orders.count && runs->orders.items);
+		struct test_order *current = &runs->orders.items[runs->orders.count - 1];
+		current->run.id = id;
+		current->row_count++;
 	}
 	return NULL;
 }
@@ -73,7 +83,7 @@ static struct error *visit_each(struct db *db, const char *sql, const struct his
 		};
 		if (!rows_is_null(machines, row, 3)) {
 			TRY(load_runs(db, rows_i64(machines, row, 3), query->last, arena, &runs));
-			if (!runs.runs.count)
+			if (!runs.orders.count)
 				continue;
 		}
 		struct error *err = visit(db, query, &runs, context);

@@ -9,7 +9,7 @@ struct history_query {
 	const char *test;
 	const char *suite, *machine; /* NULL for all that ran the test. */
 	const char *branch;	     /* NULL for all series. */
-	int64_t last;		     /* How many of each machine's latest runs to cover. 0 for all. */
+	int64_t last;		     /* How many of each series' latest orders to cover. 0 for all. */
 
 	/* For views/metric_history.h. */
 	const char *metric; /* NULL for the test's main metric. */
@@ -26,7 +26,7 @@ struct history_name {
 	const char *branch; /* NULL on the main line. */
 };
 
-/* The run behind a point. */
+/* The order behind a point, and its last run that has the test. */
 struct history_run {
 	int64_t id;
 	const char *order;
@@ -39,11 +39,15 @@ struct history_run {
 json_t *history_name_json(const struct history_name *name);
 json_t *history_run_json(const struct history_run *run);
 
-/* One machine's runs that have the test, oldest first. */
+/* One series' runs that have the test, oldest first. */
 struct test_runs {
 	struct history_name name;
 	int64_t machine_id;
-	VECTOR(struct history_run) runs;
+	VECTOR(struct test_order {
+		struct history_run run;
+		size_t first_row, row_count;
+	}) orders;
+	VECTOR(int64_t) ids;  /* Of the runs. */
 	struct rows *results; /* For each run, a row for packed_result_from_row(). */
 };
 

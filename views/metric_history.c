@@ -10,7 +10,7 @@
 static void find_measures(const struct measures *measures, const struct test_runs *runs, bool *present)
 {
 	AUTO_PACKED_RESULT result = { 0 };
-	for (size_t row = 0; row < runs->runs.count; row++) {
+	for (size_t row = 0; row < runs->ids.count; row++) {
 		packed_result_from_row(measures->suite, runs->results, row, &result);
 		vector_for_each(value, &result.values)
 			if (measure_of_slot(measures, value->slot) != SIZE_MAX)
@@ -34,11 +34,18 @@ static void add_points(const struct measures *measures, size_t measure, const st
 {
 	AUTO_PACKED_RESULT result = { 0 };
 	AUTO_VECTOR struct finite_samples samples = { 0 };
-	for (size_t row = 0; row < runs->runs.count; row++) {
-		struct bytes hash = packed_result_from_row(measures->suite, runs->results, row, &result);
+	AUTO_PACKED_RESULT later = { 0 };
+	vector_for_each(order, &runs->orders) {
+		struct bytes hash = packed_result_from_row(measures->suite, runs->results, order->first_row, &result);
+		for (size_t i = 1; i < order->row_count; i++) {
+			struct bytes later_hash =
+				packed_result_from_row(measures->suite, runs->results, order->first_row + i, &later);
+			hash = later_hash.size || result.failed ? later_hash : hash;
+			packed_result_pool(&result, &later);
+		}
 		measure_samples(measures, &result, measure, &samples);
 		*vector_add(&history->points) = (struct metric_point){
-			.run = runs->runs.items[row],
+			.run = order->run,
 			.value = value_of_samples(samples.items, samples.count, history->bigger_is_better,
 						  history->use_median),
 			.samples =

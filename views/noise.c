@@ -3,6 +3,7 @@
 #include "compare/run_metrics.h"
 #include "compare/stats.h"
 #include "db/analysis/metric_choice.h"
+#include "db/analysis/order_list.h"
 #include "db/machine.h"
 #include "db/mutes.h"
 #include "db/pg/db.h"
@@ -97,27 +98,16 @@ static struct error *fetch_recent_runs(struct db *db, int64_t machine_id, struct
 				       struct metric_matrix **out)
 {
 	struct noise_report *report = inputs->report;
-	static const char sql[] = "SELECT recent.id, machine.name, suite.name, recent.fields"
-				  " FROM machine"
-				  " JOIN suite ON suite.id = suite_id,"
-				  " LATERAL (SELECT id, position, " MACHINE_FIELDS_FINGERPRINT
-				  " fields FROM run WHERE machine_id = machine.id"
-				  "  ORDER BY position DESC, id DESC LIMIT $2) recent"
-				  " WHERE machine.id = $1"
-				  " ORDER BY position, recent.id";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id), db_i64(HISTORY_RUNS)), &rows));
-	if (!rows_count(rows))
+	AUTO_ORDER_LIST orders = { 0 };
+	TRY(order_list_add_latest(db, machine_id, HISTORY_RUNS, &orders));
+	if (!orders.list.count)
 		return error_new(ERR_NOT_FOUND, "the machine has no runs");
-	report->runs = rows_count(rows);
-	report->machine = arena_text(&report->arena, rows_text(rows, 0, 1));
-	TRY(measures_load(db, rows_text(rows, 0, 2), &report->measures));
-	struct matrix_run runs[HISTORY_RUNS];
-	for (size_t i = 0; i < report->runs; i++) {
-		runs[i] = (struct matrix_run){ .id = rows_i64(rows, i, 0), .column = i };
-		inputs->machine_fields[i] = (uint32_t)rows_i64(rows, i, 3);
-	}
-	return metric_matrix_fetch(db, report->measures, runs, report->runs, out);
+	report->runs = orders.list.count;
+	report->machine = arena_text(&report->arena, orders.machine);
+	TRY(measures_load(db, orders.suite, &report->measures));
+	for (size_t i = 0; i < report->runs; i++)
+		inputs->machine_fields[i] = orders.list.items[i].machine_fields;
+	return order_list_fetch(db, report->measures, &orders, 0, report->runs, out);
 }
 
 static struct error *name_tests(struct db *db, int64_t machine_id, struct noise_report *report)

@@ -100,22 +100,34 @@ static void want_best_fits(struct cost_table *table)
 		function->is_wanted = function->fit == best;
 }
 
+/* The one that counts, or NULL. `next` is the index of the first profile that is of no earlier order. */
+static const struct stored_profile *profile_of_order(const struct test_runs *runs, const struct test_order *order,
+						     const struct stored_profiles *profiles, size_t *next)
+{
+	const struct stored_profile *best = NULL;
+	for (size_t row = order->first_row; row < order->first_row + order->row_count; row++) {
+		if (*next == profiles->list.count || profiles->list.items[*next].run != runs->ids.items[row])
+			continue;
+		const struct stored_profile *stored = &profiles->list.items[(*next)++];
+		best = !best || stored_profile_compare(stored, best) < 0 ? stored : best;
+	}
+	return best;
+}
+
 static void fill_table(struct cost_table *table, const struct history_query *query, const struct test_runs *runs,
 		       const struct stored_profiles *profiles, const char *event_name)
 {
-	const struct history_run *run = runs->runs.items;
 	AUTO_VECTOR VECTOR(struct event_sum) events = { 0 }; /* By point. */
-	vector_for_each(stored, &profiles->list) {
-		while (run->id != stored->run)
-			run++;
-		assert(run < runs->runs.items + runs->runs.count);
-		if (!stored->profile)
+	size_t next = 0;
+	vector_for_each(order, &runs->orders) {
+		const struct stored_profile *stored = profile_of_order(runs, order, profiles, &next);
+		if (!stored || !stored->profile)
 			continue;
 		struct event_sum event;
 		SCOPED(error) lacks_event = event_sum_choose(stored->profile, event_name, &event);
 		if (lacks_event)
 			continue;
-		vector_push(&table->points, point_of(run, stored->profile, &event));
+		vector_push(&table->points, point_of(&order->run, stored->profile, &event));
 		vector_push(&events, event);
 		function_tracks_add(&table->tracks, stored->profile);
 	}
@@ -148,20 +160,12 @@ static void list_function(const struct sparse_costs *function, struct arena *are
 					 .costs = costs });
 }
 
-static struct error *load_profiles(struct db *db, const struct test_runs *runs, struct stored_profiles **out)
-{
-	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
-	vector_for_each(run, &runs->runs)
-		vector_push(&ids, run->id);
-	return profiles_load_across(db, ids.items, ids.count, runs->name.test, out);
-}
-
 static struct error *add_history(struct db *db, const struct history_query *query, const struct test_runs *runs,
 				 void *context)
 {
 	struct symbol_histories *histories = context;
 	SCOPED(stored_profiles) profiles = NULL;
-	TRY(load_profiles(db, runs, &profiles));
+	TRY(profiles_load_across(db, runs->ids.items, runs->ids.count, runs->name.test, &profiles));
 	const struct profile *latest = NULL;
 	vector_for_each(stored, &profiles->list)
 		if (stored->profile && stored->profile->events.count)

@@ -2,14 +2,13 @@
 
 #include "base/hash.h"
 #include "db/analysis/metric_choice.h"
+#include "db/analysis/order_list.h"
 #include "db/pg/db.h"
 #include "model/value.h"
 #include "views/measure_samples.h"
 
-/* So many runs' results are in memory at a time. */
-enum { RUNS_PER_FETCH = 16 };
-
-enum column { RUN, ORDER, TIME, SUITE };
+/* So many orders' results are in memory at a time. */
+enum { ORDERS_PER_FETCH = 16 };
 
 struct chained_test {
 	double value;  /* At the order that is being read, or NaN. */
@@ -34,7 +33,7 @@ static void chain_clear(struct chain *chain)
 	vector_clear(&chain->measured);
 }
 
-static void chain_add(struct chain *chain, int64_t test_id, double value, struct metric_traits traits)
+static void chain_add(struct chain *chain, int64_t test_id, double value)
 {
 	int added;
 	khiter_t at = kh_put(chain, chain->index_of_test, (uint64_t)test_id, &added);
@@ -44,13 +43,8 @@ static void chain_add(struct chain *chain, int64_t test_id, double value, struct
 	}
 	size_t index = kh_value(chain->index_of_test, at);
 	assert(index < chain->tests.count && chain->tests.items);
-	struct chained_test *test = &chain->tests.items[index];
-	if (isnan(test->value))
-		vector_push(&chain->measured, index);
-	else
-		value = value_of_samples((double[]){ test->value, value }, 2, traits.bigger_is_better,
-					 traits.use_median);
-	test->value = value;
+	vector_push(&chain->measured, index);
+	chain->tests.items[index].value = value;
 }
 
 /*
@@ -96,24 +90,15 @@ static double usable_value(const struct measures *measures, const struct packed_
 	return value > 0 && !result->failed ? value : NAN;
 }
 
-static struct error *fetch_runs(struct db *db, const struct measures *measures, const struct rows *runs, size_t first,
-				size_t count, struct metric_matrix **out)
-{
-	struct matrix_run wanted[RUNS_PER_FETCH];
-	for (size_t i = 0; i < count; i++)
-		wanted[i] = (struct matrix_run){ .id = rows_i64(runs, first + i, RUN) };
-	return metric_matrix_fetch(db, measures, wanted, count, out);
-}
-
-/* Lists the measures in which a test of the run has a usable value. */
-static struct error *find_metrics(struct db *db, const struct rows *runs, size_t row, struct trend *trend)
+/* Lists the measures in which a test of the order has a usable value. */
+static struct error *find_metrics(struct db *db, const struct order_list *orders, size_t index, struct trend *trend)
 {
 	const struct measures *measures = trend->measures;
 	SCOPED(metric_matrix) fetched = NULL;
-	TRY(fetch_runs(db, measures, runs, row, 1, &fetched));
+	TRY(order_list_fetch(db, measures, orders, index, 1, &fetched));
 	AUTO_PACKED_RESULT result = { 0 };
 	AUTO_FREE bool *present = xcalloc(measures->list.count, sizeof *present);
-	for (struct cursor entries = fetched->packed_runs.items[0].entries; cursor_left(&entries);) {
+	for (struct cursor entries = fetched->packed.items[0]; cursor_left(&entries);) {
 		TRY(packed_results_next(&entries, &result));
 		vector_for_each(value, &result.values) {
 			size_t measure = measure_of_slot(measures, value->slot);
@@ -127,8 +112,8 @@ static struct error *find_metrics(struct db *db, const struct rows *runs, size_t
 	return NULL;
 }
 
-static struct error *add_run(const struct measures *measures, size_t measure, struct cursor entries,
-			     struct chain *chain)
+static struct error *add_order(const struct measures *measures, size_t measure, struct cursor entries,
+			       struct chain *chain)
 {
 	AUTO_PACKED_RESULT result = { 0 };
 	AUTO_VECTOR struct finite_samples scratch = { 0 };
@@ -136,38 +121,33 @@ static struct error *add_run(const struct measures *measures, size_t measure, st
 		TRY(packed_results_next(&entries, &result));
 		double value = usable_value(measures, &result, measure, &scratch);
 		if (!isnan(value))
-			chain_add(chain, result.test_id, value, measures->list.items[measure].traits);
+			chain_add(chain, result.test_id, value);
 	}
 	return NULL;
 }
 
-static bool ends_order(const struct rows *runs, size_t row)
-{
-	return row + 1 == rows_count(runs) || strcmp(rows_text(runs, row, ORDER), rows_text(runs, row + 1, ORDER)) != 0;
-}
-
-static struct error *add_points(struct db *db, const struct rows *runs, size_t measure, struct trend *trend)
+static struct error *add_points(struct db *db, const struct order_list *orders, size_t measure, struct trend *trend)
 {
 	__attribute__((cleanup(chain_clear))) struct chain chain = { .index_of_test = allocated(kh_init(chain)) };
-	AUTO_ORDER_CACHE orders = { 0 };
+	AUTO_ORDER_CACHE cache = { 0 };
 	SCOPED(metric_matrix) fetched = NULL;
-	for (size_t row = 0; row < rows_count(runs); row++) {
-		if (row % RUNS_PER_FETCH == 0) {
+	for (size_t i = 0; i < orders->list.count; i++) {
+		if (i % ORDERS_PER_FETCH == 0) {
 			metric_matrix_free(TAKE(fetched));
-			TRY(fetch_runs(db, trend->measures, runs, row, MIN(RUNS_PER_FETCH, rows_count(runs) - row),
-				       &fetched));
+			TRY(order_list_fetch(db, trend->measures, orders, i,
+					     MIN(ORDERS_PER_FETCH, orders->list.count - i), &fetched));
 		}
-		TRY(add_run(trend->measures, measure, fetched->packed_runs.items[row % RUNS_PER_FETCH].entries,
-			    &chain));
-		if (!ends_order(runs, row) || !chain.measured.count)
+		TRY(add_order(trend->measures, measure, fetched->packed.items[i % ORDERS_PER_FETCH], &chain));
+		if (!chain.measured.count)
 			continue;
-		struct trend_point point = { .run = { .id = rows_i64(runs, row, RUN),
-						      .order = arena_text(&trend->arena, rows_text(runs, row, ORDER)),
-						      .time = rows_double(runs, row, TIME) },
+		const struct listed_order *order = &orders->list.items[i];
+		struct trend_point point = { .run = { .id = order->run.id,
+						      .order = arena_text(&trend->arena, order->name),
+						      .time = order->start_time },
 					     .tests = chain.measured.count };
 		chain_end_order(&chain);
 		point.index = exp(chain.level);
-		TRY(order_shorten(db, &orders, point.run.id, point.run.order, &point.run.short_order));
+		TRY(order_shorten(db, &cache, point.run.id, point.run.order, &point.run.short_order));
 		vector_push(&trend->points, point);
 	}
 	return NULL;
@@ -175,28 +155,22 @@ static struct error *add_points(struct db *db, const struct rows *runs, size_t m
 
 struct error *trend_load(struct db *db, const struct trend_query *query, struct trend **out)
 {
-	static const char sql[] =
-		"SELECT recent.id, run_order.name, start_time, suite.name"
-		" FROM (SELECT * FROM run WHERE machine_id = $1 ORDER BY position DESC, id DESC LIMIT $2) recent"
-		" JOIN run_order ON run_order.id = order_id"
-		" JOIN suite ON suite.id = suite_id"
-		" ORDER BY position, recent.id";
 	SCOPED(transaction) snapshot = NULL;
-	SCOPED(rows) runs = NULL;
+	AUTO_ORDER_LIST orders = { 0 };
 	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(db_query(db, sql, DB_ARGS(db_i64(query->machine_id), db_id(query->last)), &runs));
-	if (!rows_count(runs))
+	TRY(order_list_add_latest(db, query->machine_id, (size_t)query->last ?: ALL_ORDERS, &orders));
+	if (!orders.list.count)
 		return error_new(ERR_NOT_FOUND, "there is no machine %" PRId64 " with runs", query->machine_id);
 
 	SCOPED(trend) trend = NEW(struct trend);
-	TRY(measures_load(db, rows_text(runs, 0, SUITE), &trend->measures));
-	for (size_t row = rows_count(runs); row > 0 && !trend->metrics.count; row--)
-		TRY(find_metrics(db, runs, row - 1, trend));
+	TRY(measures_load(db, orders.suite, &trend->measures));
+	for (size_t i = orders.list.count; i > 0 && !trend->metrics.count; i--)
+		TRY(find_metrics(db, &orders, i - 1, trend));
 	if (query->metric || trend->metrics.count) {
 		size_t measure;
 		TRY(measures_find(trend->measures, query->metric ?: trend->metrics.items[0], &measure));
 		trend->metric = &trend->measures->list.items[measure];
-		TRY(add_points(db, runs, measure, trend));
+		TRY(add_points(db, &orders, measure, trend));
 	}
 	*out = TAKE(trend);
 	return NULL;

@@ -292,6 +292,11 @@ void machine_model_clear(struct machine_model *model)
 	vector_clear(&model->suite_spikes.list);
 }
 
+void machine_model_set_base(struct machine_model *model, struct series_base base)
+{
+	model->base = model->suite.base = base;
+}
+
 bool machine_model_is_real_change(const struct machine_model *model, size_t before, size_t after)
 {
 	const struct run_state *states = model->states;
@@ -320,5 +325,6 @@ void machine_model_series(const struct machine_model *model, const struct point 
 			  struct series *series)
 {
 	series_init(series, points, model->columns, model->traits);
+	series->base = model->base;
 	remove_machine(model, judged, series);
 }

@@ -32,6 +32,7 @@ static inline size_t test_sample_pick(const struct test_sample *sample, size_t n
 struct machine_model {
 	size_t columns;
 	struct metric_traits traits;
+	struct series_base base; /* For the series that it makes. */
 	struct run_state states[SERIES_LIMIT];
 	/* Those that the machine's fields name. They serve where the tests cannot tell: for the suite, and for few
 	 * tests. */
@@ -51,6 +52,8 @@ struct machine_model {
 void machine_model_fit(struct machine_model *model, const struct test_sample *sample, size_t row,
 		       struct metric_traits traits);
 void machine_model_clear(struct machine_model *model);
+
+void machine_model_set_base(struct machine_model *model, struct series_base base);
 
 /* Whether the common change between two columns is more than the machine explains, and so the programs' doing. */
 bool machine_model_is_real_change(const struct machine_model *model, size_t before, size_t after);

@@ -5,8 +5,6 @@
 #include "compare/history/segments.h"
 #include "compare/stats.h"
 
-/* The normal quantile that one run needs: a two-sided chance of 1 in 16,000. */
-#define RUN_Z 4.0
 /* The two runs themselves must differ by this share of the limit. On a slope, the level lags behind both. */
 #define DIRECT_SHARE 0.9
 /* The machine's everyday spikes raise the limit to at most so many deviations. */
@@ -34,6 +32,12 @@ static struct level level_of(const struct series *series, size_t from, size_t to
 			       .variance = series_variance_of_mean(series, from, to) };
 }
 
+/* The index of the first run that is of the same branch as this column. */
+static size_t first_of_own(const struct series *series, size_t column)
+{
+	return column < series->base.own_from ? 0 : series_index(series, series->base.own_from);
+}
+
 /*
  * The level of the segment that ends with `before`, or that run's own value if it is the first at a new level. One
  * better run after a long level is no such thing, so that coming back from it is no regression.
@@ -42,12 +46,14 @@ static struct level level_at(struct segments *segments, size_t before, double un
 {
 	const struct series *all = segments->all;
 	segments_find(segments, before + 1);
-	size_t start = segments->starts[segments->count - 1];
+	size_t start = MAX(segments->starts[segments->count - 1], first_of_own(&segments->kept, all->column[before]));
+	if (start >= segments->kept.count)
+		return level_of(all, before, before + 1);
 	struct level level = level_of(&segments->kept, start, segments->kept.count);
 	double size = all->y[before] - level.y;
 	bool is_new = fabs(size) > unit * sqrt(square(all->spread[before]) + level.variance) &&
 		      (series_binary_change(all, before - 1, before) == BINARY_NEW ||
-		       ((size > 0 || segments->kept.count - start <= LEVEL_RUNS) &&
+		       ((size > 0 || all->base.is_of_patch || segments->kept.count - start <= LEVEL_RUNS) &&
 			!spikes_explain(segments->record, segments->own, jump_of(all, before, 1, size))));
 	return is_new ? level_of(all, before, before + 1) : level;
 }
@@ -62,10 +68,9 @@ static enum finding classify(const struct segments *segments, size_t before, siz
 		return FINDING_TOO_FEW_SAMPLES;
 	if (size <= jump.limit)
 		return FINDING_WITHIN_NOISE;
-	enum binary_change binary = series_binary_change(series, before, after);
-	if (binary == BINARY_SAME && size <= series_same_binary_limit(series, before, after))
+	if (series_hides_change(series, before, after, size))
 		return FINDING_SAME_BINARY;
-	bool may_be_spike = binary != BINARY_NEW &&
+	bool may_be_spike = series_binary_change(series, before, after) != BINARY_NEW &&
 			    ((segments->record->is_spiky && size < COMMON_SPIKE) ||
 			     spikes_explain(segments->record, segments->own, jump_of(series, after, 1, jump.size)));
 	return may_be_spike ? FINDING_UNCONFIRMED : FINDING_CHANGED;
@@ -95,8 +100,8 @@ struct run_jump run_jump_judge(const struct series *series, const struct spike_r
 	segments.own = &own;
 	segments.known = NULL;
 	/* Most runs are close to the earlier one, and need no search for its level. */
-	jump.limit = unit * sqrt(variance +
-				 series_variance_of_mean(series, before + 1 - MIN(before + 1, LEVEL_RUNS), before + 1));
+	size_t first = MAX(before + 1 - MIN(before + 1, LEVEL_RUNS), first_of_own(series, series->column[before]));
+	jump.limit = unit * sqrt(variance + series_variance_of_mean(series, first, before + 1));
 	if (fabs(direct) > DIRECT_SHARE * jump.limit) {
 		spikes_find(series, &own);
 		struct level level = before ? level_at(&segments, before, unit) : level_of(series, 0, 1);

@@ -4,6 +4,9 @@
 #include "compare/history/spikes.h"
 #include "compare/verdict.h"
 
+/* The normal quantile that one run needs: a two-sided chance of 1 in 16,000. */
+#define RUN_Z 4.0
+
 /* The numbers are on the series' scale. */
 struct run_jump {
 	double size;

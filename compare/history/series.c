@@ -18,11 +18,6 @@ enum { ENOUGH_CHANGES = 6 };
 /* Smaller whole numbers may be the ticks of a coarse timer. */
 enum { LEAST_COUNT = 100 };
 
-static bool is_usable(struct point point)
-{
-	return point.samples && !point.failed;
-}
-
 /* A thousandth of the usual size of the values that are not zero. */
 static double small_value(const struct series *series)
 {
@@ -41,10 +36,11 @@ void series_init(struct series *series, const struct point *points, size_t colum
 	series->points = points;
 	series->noise = (struct noise){ 0 };
 	series->usual_deviation = 0;
+	series->base = (struct series_base){ 0 };
 	series->count = 0;
 	bool positive = true;
 	for (size_t column = 0; column < columns; column++) {
-		if (!is_usable(points[column]))
+		if (!point_is_usable(points[column]))
 			continue;
 		series_add(series, column, points[column].best);
 		positive &= points[column].best > 0;
@@ -287,4 +283,9 @@ double series_same_binary_limit(const struct series *series, size_t a, size_t b)
 	/* A single sample may be disturbed as well as shifted by the machine's drift, so allow twice as much. */
 	bool single_sample = point_at(series, a).samples == 1 || point_at(series, b).samples == 1;
 	return single_sample ? 2 * MACHINE_DRIFT : MACHINE_DRIFT;
+}
+
+bool series_hides_change(const struct series *series, size_t a, size_t b, double size)
+{
+	return series_binary_change(series, a, b) == BINARY_SAME && size <= series_same_binary_limit(series, a, b);
 }

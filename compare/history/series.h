@@ -19,12 +19,19 @@ struct noise {
 	bool is_count;	  /* Whole numbers that repeat to the digit, such as sizes: no machine disturbs them. */
 };
 
+/* What a comparison knows of its earlier run. */
+struct series_base {
+	size_t own_from;  /* The columns before this are of another branch, and say nothing of its level. */
+	bool is_of_patch; /* A level that it is the first to show counts, even if that is better. */
+};
+
 /* The runs that have samples and did not fail, on a scale where a difference is a relative change and up is worse. */
 struct series {
 	struct metric_traits traits;
 	const struct point *points; /* By column. NULL for a series that stands for a whole suite. */
 	struct noise noise;
 	double usual_deviation; /* Of the machine's other tests, or 0. */
+	struct series_base base;
 	size_t count;
 	uint8_t column[SERIES_LIMIT];
 	double y[SERIES_LIMIT];
@@ -77,3 +84,5 @@ bool series_same_binary(const struct series *series, size_t a, size_t b);
 enum binary_change series_binary_change(const struct series *series, size_t a, size_t b);
 /* How large a change must be to count at once, although the binary is the same. */
 double series_same_binary_limit(const struct series *series, size_t a, size_t b);
+/* Whether the binary is the same, and a change of that size is not over the limit. */
+bool series_hides_change(const struct series *series, size_t a, size_t b, double size);

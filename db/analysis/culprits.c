@@ -93,7 +93,7 @@ static struct error *find_in_batch(struct db *db, const struct measures *measure
 		if (test.profiles[BEFORE] && test.profiles[AFTER])
 			vector_push(&tests, test);
 	}
-	struct stored_evidence evidence = stored_evidence_before(db, steps->runs[AFTER]);
+	struct stored_evidence evidence = stored_evidence_up_to(db, steps->runs[BEFORE]);
 	profiled_tests_compare(tests.items, tests.count, &evidence.source);
 	for (size_t i = 0; i < count; i++) {
 		add_culprits(rows, &steps[i]);

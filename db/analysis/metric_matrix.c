@@ -118,9 +118,10 @@ struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures
 	assert(measures == matrix->measures);
 	AUTO_FREE bool *used = xcalloc(measures->slot_count, sizeof *used);
 	AUTO_PACKED_RESULT entry = { 0 };
-	vector_for_each(run, &matrix->packed_runs) {
-		bool is_compared = run->column == columns[BEFORE] || run->column == columns[AFTER];
-		for (struct cursor entries = run->entries; is_compared && cursor_left(&entries);) {
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		if (columns[side] == NO_COLUMN)
+			continue;
+		for (struct cursor entries = matrix->packed.items[columns[side]]; cursor_left(&entries);) {
 			TRY(packed_results_next(&entries, &entry));
 			add_test(matrix, entry.test_id);
 			vector_for_each(value, &entry.values)
@@ -147,8 +148,9 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 	struct matrix_cell *cell = &test->cells[column];
 	cell->present = true;
 	cell->failed = entry->failed;
-	cell->has_profile |= entry->has_profile;
-	cell->program = entry->program ?: cell->program;
+	cell->has_profile = entry->has_profile;
+	cell->program = entry->program;
+	memcpy(cell->coverage, entry->coverage, sizeof cell->coverage);
 	vector_reserve(samples, entry->values.count);
 	for (size_t at = 0; at < entry->values.count;) {
 		uint64_t slot = entry->values.items[at].slot;
@@ -162,9 +164,8 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 		point.binary = entry->binary;
 		point.failed = entry->failed;
 		if (point.samples)
-			point_merge(&test->points[measure * matrix->columns + column], point, traits);
-		if (slot < TIMED_KINDS && test->points[measure * matrix->columns + column].best == point.best)
-			cell->coverage[slot] = entry->coverage[slot];
+			test->points[measure * matrix->columns + column] = point;
+		cell->not_finite |= point.samples < count && !matrix->measures->list.items[measure].left_out;
 	}
 }
 
@@ -178,17 +179,17 @@ static void prefetch_after(const struct metric_matrix *matrix, const struct matr
 		__builtin_prefetch(&ahead->points[measure * matrix->columns + column], 1);
 }
 
-static struct error *add_run(struct metric_matrix *matrix, struct packed_run run)
+static struct error *add_column(struct metric_matrix *matrix, size_t column)
 {
 	AUTO_VECTOR struct samples samples = { 0 };
 	AUTO_PACKED_RESULT entry = { 0 };
-	while (cursor_left(&run.entries)) {
-		TRY(packed_results_next(&run.entries, &entry));
+	for (struct cursor entries = matrix->packed.items[column]; cursor_left(&entries);) {
+		TRY(packed_results_next(&entries, &entry));
 		const struct matrix_test *test = metric_matrix_find(matrix, entry.test_id);
 		if (!test)
 			continue;
-		prefetch_after(matrix, test, run.column);
-		add_entry(matrix, test, run.column, &entry, &samples);
+		prefetch_after(matrix, test, column);
+		add_entry(matrix, test, column, &entry, &samples);
 	}
 	return NULL;
 }
@@ -197,38 +198,10 @@ struct error *metric_matrix_fill(struct metric_matrix *matrix)
 {
 	vector_for_each(test, &matrix->tests)
 		allocate_test(matrix, test);
-	vector_for_each(run, &matrix->packed_runs)
-		TRY(add_run(matrix, *run));
+	for (size_t column = 0; column < matrix->columns; column++)
+		TRY(add_column(matrix, column));
 	vector_for_each(test, &matrix->tests)
 		totals_make_comparable(matrix, test);
-	return NULL;
-}
-
-/* Where a test's entry is in one run's packed results. Those are one value in the database, and so under 1 GiB. */
-struct entry_location {
-	int64_t test_id;
-	uint32_t run, offset;
-};
-
-struct entry_locations VECTOR_OF(struct entry_location);
-
-static int compare_locations(const void *a, const void *b)
-{
-	const struct entry_location *x = a, *y = b;
-	return COMPARE(x->test_id, y->test_id) ?: COMPARE(x->run, y->run);
-}
-
-static struct error *list_locations(const struct metric_matrix *matrix, struct entry_locations *locations)
-{
-	AUTO_PACKED_RESULT entry = { 0 };
-	for (uint32_t run = 0; run < matrix->packed_runs.count; run++) {
-		for (struct cursor entries = matrix->packed_runs.items[run].entries; cursor_left(&entries);) {
-			uint32_t offset = (uint32_t)entries.pos;
-			TRY(packed_results_next(&entries, &entry));
-			vector_push(locations, { .test_id = entry.test_id, .run = run, .offset = offset });
-		}
-	}
-	vector_sort(locations, compare_locations);
 	return NULL;
 }
 
@@ -242,10 +215,10 @@ static struct error *read_test(const struct metric_matrix *matrix, const struct 
 	memset(test->points, 0, matrix->measures->list.count * matrix->columns * sizeof *test->points);
 	memset(test->cells, 0, matrix->columns * sizeof *test->cells);
 	for (; location < end && location->test_id == test->id; location++) {
-		struct packed_run run = matrix->packed_runs.items[location->run];
-		run.entries.pos = location->offset;
-		TRY(packed_results_next(&run.entries, &entry));
-		add_entry(matrix, test, run.column, &entry, &samples);
+		struct cursor entries = matrix->packed.items[location->run];
+		entries.pos = location->offset;
+		TRY(packed_results_next(&entries, &entry));
+		add_entry(matrix, test, location->run, &entry, &samples);
 	}
 	totals_make_comparable(matrix, test);
 	return NULL;
@@ -255,7 +228,7 @@ struct error *metric_matrix_visit(struct metric_matrix *matrix, const struct mat
 {
 	AUTO_VECTOR struct entry_locations locations = { 0 };
 	AUTO_VECTOR VECTOR(const struct entry_location *) starts = { 0 };
-	TRY(list_locations(matrix, &locations));
+	TRY(packed_results_locate(matrix->packed.items, matrix->columns, &locations));
 	const struct entry_location *end = locations.items + locations.count;
 	vector_for_each(location, &locations)
 		if (location == locations.items || location->test_id != location[-1].test_id)
@@ -281,6 +254,37 @@ struct error *metric_matrix_visit(struct metric_matrix *matrix, const struct mat
 	return NULL;
 }
 
+static struct cursor keep_packed(struct metric_matrix *matrix, const struct buffer *packed)
+{
+	struct cursor entries = { 0 };
+	packed_results_open(
+		(struct bytes){ .data = arena_copy(&matrix->arena, packed->data, packed->size), .size = packed->size },
+		&entries);
+	return entries;
+}
+
+/* The runs are the rows [from, to) of what has been fetched. */
+static struct error *add_packed_column(struct db *db, struct metric_matrix *matrix, const struct matrix_run *runs,
+				       size_t from, size_t to)
+{
+	AUTO_VECTOR VECTOR(struct cursor) parts = { 0 };
+	AUTO_BUFFER packed = { 0 };
+	for (size_t i = from; i < to; i++) {
+		struct cursor *entries = vector_add(&parts);
+		if (packed_results_open(rows_bytes(matrix->stored, i, 0), entries))
+			continue;
+		/* The stored ones are missing or of another version. */
+		TRY(packed_results_build(db, matrix->measures->suite, runs[i].id, &packed));
+		*entries = keep_packed(matrix, &packed);
+		packed.size = 0;
+	}
+	if (parts.count > 1)
+		TRY(packed_results_pool(parts.items, parts.count, &packed));
+	vector_push(&matrix->packed, parts.count == 1 ? parts.items[0] : keep_packed(matrix, &packed));
+	matrix->columns++;
+	return NULL;
+}
+
 struct error *metric_matrix_fetch(struct db *db, const struct measures *measures, const struct matrix_run *runs,
 				  size_t count, struct metric_matrix **out)
 {
@@ -295,21 +299,14 @@ struct error *metric_matrix_fetch(struct db *db, const struct measures *measures
 	matrix->index = kh_init(matrix);
 	AUTO_DB_ARRAY ids = { .type = DB_I64 };
 	for (size_t i = 0; i < count; i++) {
-		matrix->columns = MAX(matrix->columns, runs[i].column + 1);
 		db_array_add(&ids, db_i64(runs[i].id));
 	}
 	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &matrix->stored));
-	for (size_t i = 0; i < count; i++) {
-		struct packed_run *run = vector_add(&matrix->packed_runs);
-		run->column = runs[i].column;
-		if (packed_results_open(rows_bytes(matrix->stored, i, 0), &run->entries))
-			continue;
-		/* The stored ones are missing or of another version. */
-		AUTO_BUFFER built = { 0 };
-		TRY(packed_results_build(db, measures->suite, runs[i].id, &built));
-		packed_results_open((struct bytes){ .data = arena_copy(&matrix->arena, built.data, built.size),
-						    .size = built.size },
-				    &run->entries);
+	for (size_t from = 0, to = 0; from < count; from = to) {
+		assert(runs[from].column == matrix->columns);
+		while (to < count && runs[to].column == runs[from].column)
+			to++;
+		TRY(add_packed_column(db, matrix, runs, from, to));
 	}
 	*out = TAKE(matrix);
 	return NULL;
@@ -327,7 +324,7 @@ void metric_matrix_free(struct metric_matrix *matrix)
 		return;
 	kh_destroy(matrix, matrix->index);
 	vector_clear(&matrix->tests);
-	vector_clear(&matrix->packed_runs);
+	vector_clear(&matrix->packed);
 	rows_free(matrix->stored);
 	arena_clear(&matrix->arena);
 	free(matrix);

@@ -32,6 +32,7 @@ static inline size_t measure_of_slot(const struct measures *measures, uint64_t s
 
 struct matrix_cell {
 	bool present, failed, has_profile;
+	bool not_finite;  /* It has NaN or an infinity for a metric that is judged. */
 	uint32_t program; /* As in struct profile_times. */
 	struct total_coverage coverage[TIMED_KINDS];
 };
@@ -50,16 +51,13 @@ struct metric_matrix {
 	struct kh_matrix_s *index;
 	/* What has been fetched. */
 	struct rows *stored;
-	VECTOR(struct packed_run {
-		size_t column;
-		struct cursor entries;
-	}) packed_runs;
+	VECTOR(struct cursor) packed; /* By column, with its runs pooled. */
 };
 
 /* SQL for a fingerprint of the machine's fields in a row of `run`. */
 #define MACHINE_FIELDS_FINGERPRINT "hashtext(machine_fields::jsonb::text)"
 
-/* Runs that share a column have their samples merged. */
+/* In a list of them, the columns count up from 0. Runs that share one are pooled, and the oldest is first. */
 struct matrix_run {
 	int64_t id;
 	size_t column;

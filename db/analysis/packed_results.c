@@ -223,3 +223,93 @@ struct error *packed_results_next(struct cursor *cursor, struct packed_result *e
 	entry->program = (uint32_t)program;
 	return NULL;
 }
+
+static double profile_cost(const struct packed_result *entry)
+{
+	double periods[TIMED_KINDS] = { 0 };
+	vector_for_each(value, &entry->values)
+		if (value->slot < TIMED_KINDS)
+			periods[value->slot] = value->number;
+	return entry->has_profile ? total_to_choose_by(periods) : INFINITY;
+}
+
+/* Keeps the samples of each slot in their sequence. */
+static void sort_by_slot(struct packed_result *entry)
+{
+	AUTO_VECTOR __typeof__(entry->values) unsorted = entry->values;
+	entry->values = (__typeof__(entry->values)){ 0 };
+	for (uint64_t slot = 0, next; slot != UINT64_MAX; slot = next) {
+		next = UINT64_MAX;
+		vector_for_each(value, &unsorted) {
+			if (value->slot == slot)
+				vector_push(&entry->values, *value);
+			else if (value->slot > slot)
+				next = MIN(next, value->slot);
+		}
+	}
+}
+
+void packed_result_pool(struct packed_result *entry, const struct packed_result *later)
+{
+	if (entry->failed)
+		begin_entry(entry, later->test_id);
+	bool takes_profile = profile_cost(later) <= profile_cost(entry);
+	size_t kept = 0;
+	vector_for_each(value, &entry->values)
+		if (value->slot >= TIMED_KINDS || !takes_profile)
+			entry->values.items[kept++] = *value;
+	entry->values.count = kept;
+	vector_for_each(value, &later->values)
+		if (value->slot >= TIMED_KINDS || takes_profile)
+			vector_push(&entry->values, *value);
+	if (kept)
+		sort_by_slot(entry);
+	entry->test_id = later->test_id;
+	entry->failed = later->failed;
+	entry->binary = later->binary ?: entry->binary;
+	if (takes_profile) {
+		entry->has_profile = later->has_profile;
+		entry->program = later->program;
+		memcpy(entry->coverage, later->coverage, sizeof entry->coverage);
+	}
+}
+
+static int compare_locations(const void *a, const void *b)
+{
+	const struct entry_location *x = a, *y = b;
+	return COMPARE(x->test_id, y->test_id) ?: COMPARE(x->run, y->run);
+}
+
+struct error *packed_results_locate(const struct cursor *runs, size_t count, struct entry_locations *out)
+{
+	AUTO_PACKED_RESULT entry = { 0 };
+	for (uint32_t run = 0; run < count; run++) {
+		for (struct cursor entries = runs[run]; cursor_left(&entries);) {
+			uint32_t offset = (uint32_t)entries.pos;
+			TRY(packed_results_next(&entries, &entry));
+			vector_push(out, { .test_id = entry.test_id, .run = run, .offset = offset });
+		}
+	}
+	vector_sort(out, compare_locations);
+	return NULL;
+}
+
+struct error *packed_results_pool(const struct cursor *runs, size_t count, struct buffer *out)
+{
+	AUTO_VECTOR struct entry_locations locations = { 0 };
+	AUTO_PACKED_RESULT pooled = { 0 };
+	AUTO_PACKED_RESULT later = { 0 };
+	TRY(packed_results_locate(runs, count, &locations));
+	buffer_add_byte(out, PACKED_RESULTS_VERSION);
+	vector_for_each(location, &locations) {
+		struct cursor entries = runs[location->run];
+		entries.pos = location->offset;
+		bool is_first = location == locations.items || location[-1].test_id != location->test_id;
+		TRY(packed_results_next(&entries, is_first ? &pooled : &later));
+		if (!is_first)
+			packed_result_pool(&pooled, &later);
+		if (location + 1 == locations.items + locations.count || location[1].test_id != location->test_id)
+			write_entry(&pooled, out);
+	}
+	return NULL;
+}

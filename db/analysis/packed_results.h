@@ -74,3 +74,22 @@ MUST_USE struct error *packed_results_refresh(struct db *db, int64_t machine_id,
 bool packed_results_open(struct bytes packed, struct cursor *out);
 /* Call it while the cursor has bytes left. Reuses the entry's vector. */
 MUST_USE struct error *packed_results_next(struct cursor *cursor, struct packed_result *entry);
+
+/*
+ * Adds what a later run at the same order has of the test. Its samples join the others, but a run in which the test
+ * failed is left out once it has been run again. Of two profiles, the cheaper one counts.
+ */
+void packed_result_pool(struct packed_result *entry, const struct packed_result *later);
+
+/* Where a test's entry is in one run's packed results. Those are one value in the database, and so under 1 GiB. */
+struct entry_location {
+	int64_t test_id;
+	uint32_t run, offset;
+};
+
+struct entry_locations VECTOR_OF(struct entry_location);
+
+/* Lists the entries of opened packed results, by test and then by run. */
+MUST_USE struct error *packed_results_locate(const struct cursor *runs, size_t count, struct entry_locations *out);
+/* Appends packed results that have each test of these runs once. The runs are of one order, and the oldest is first. */
+MUST_USE struct error *packed_results_pool(const struct cursor *runs, size_t count, struct buffer *out);

@@ -3,6 +3,7 @@
 
 #include "compare/history/failures.h"
 #include "db/alerts.h"
+#include "db/analysis/older_values.h"
 #include "db/analysis/step_matching.h"
 
 /* A changed order may add, move or remove steps up to so many orders away. */
@@ -10,12 +11,18 @@ enum { UPDATE_RADIUS = 16 };
 /* A window updates at most so many orders, and the search reads so many more before it and after it. */
 enum { LONGEST_WINDOW = 56, ORDERS_BEFORE = 47, ORDERS_AFTER = 24 };
 
+/* For a test that has no value in those before it, so many of them may give way to older orders that have one. */
+enum { OLDER_ORDERS = 24 };
+
 _Static_assert(ORDERS_BEFORE + LONGEST_WINDOW + ORDERS_AFTER <= SERIES_LIMIT, "a window must fit a series");
 
 struct window_search {
 	struct timeline *timeline;
 	struct window window;
+	size_t orders[SERIES_LIMIT]; /* For each column, its index in the timeline. */
+	uint32_t machine_fields[SERIES_LIMIT];
 	struct entry_search search;
+	struct older_search returned; /* The tests whose first value in the columns lies in the window. */
 };
 
 static size_t shifted(size_t index, size_t by)
@@ -98,6 +105,16 @@ static void begin_search(void *context, const struct test_sample *sample)
 	check_stored_steps(work, NULL, NULL);
 }
 
+static bool starts_in_window(const struct window_search *work, const struct matrix_test *test)
+{
+	size_t columns = work->search.columns;
+	for (size_t column = 0; column < columns; column++)
+		for (size_t row = 0; row < work->search.row_count; row++)
+			if (point_is_usable(test->points[row * columns + column]))
+				return work->window.first + column >= work->window.from;
+	return false;
+}
+
 static void search_test(void *context, const struct matrix_test *test)
 {
 	struct window_search *work = context;
@@ -116,29 +133,75 @@ static void search_test(void *context, const struct matrix_test *test)
 		vector_push(&search->found,
 			    { .test = (size_t)test->id, .row = search->row_count, .step = failures.items[i] });
 	check_stored_steps(work, test, outcomes);
+	if (starts_in_window(work, test))
+		vector_push(&work->returned.tests, { .id = test->id });
 }
 
-static struct error *search_window(struct db *db, struct window_search *work)
+static void begin_older_search(void *context, const struct test_sample *sample)
+{
+	entry_search_begin(&((struct window_search *)context)->search, *sample, &(struct entries){ 0 });
+}
+
+static void search_returned_test(void *context, const struct matrix_test *test)
+{
+	struct window_search *work = context;
+	if (older_search_wants(&work->returned, test->id))
+		entry_search_add_test(&work->search, (size_t)test->id, test->points, &(struct entries){ 0 });
+}
+
+/* Searches the columns' orders. What is found then refers to the timeline's orders. */
+static struct error *search_columns(struct db *db, struct window_search *work, struct matrix_visitor visitor)
 {
 	const struct timeline *timeline = work->timeline;
 	AUTO_VECTOR VECTOR(struct matrix_run) runs = { 0 };
 	for (size_t column = 0; column < work->search.columns; column++) {
-		const struct timeline_order *order = &timeline->orders.items[work->window.first + column];
+		const struct timeline_order *order = &timeline->orders.items[work->orders[column]];
+		work->machine_fields[column] = order->machine_fields;
 		for (size_t i = 0; i < order->run_count; i++)
 			vector_push(&runs, { .id = timeline->runs.items[order->first_run + i], .column = column });
 	}
 	SCOPED(metric_matrix) matrix = NULL;
 	TRY(metric_matrix_fetch(db, timeline->measures, runs.items, runs.count, &matrix));
-	TRY(metric_matrix_visit(
-		matrix, &(struct matrix_visitor){ .begin = begin_search, .visit = search_test, .context = work }));
+	visitor.context = work;
+	work->search.machine_fields = work->machine_fields;
+	TRY(metric_matrix_visit(matrix, &visitor));
 	entry_search_end(&work->search);
 	vector_for_each(entry, &work->search.found) {
-		entry->step.previous = shifted(entry->step.previous, work->window.first);
-		entry->step.at += work->window.first;
-		entry->step.last = shifted(entry->step.last, work->window.first);
+		struct step *step = &entry->step;
+		step->previous = step->previous == SIZE_MAX ? SIZE_MAX : work->orders[step->previous];
+		step->at = work->orders[step->at];
+		step->last = shifted(step->last, work->window.first);
 	}
-	steps_match(work->timeline, &work->window, &work->search);
 	return NULL;
+}
+
+/* Adds the step with which a test has come back, after it was absent or failing in all the earlier columns. */
+static struct error *search_returned_tests(struct db *db, struct window_search *work)
+{
+	const struct timeline *timeline = work->timeline;
+	size_t first = work->window.first;
+	TRY(older_search_series(db, &work->returned, timeline->machine_id,
+				first ? timeline->orders.items[first - 1].position : -1));
+	size_t count = work->returned.found.count, index = first;
+	if (!count)
+		return NULL;
+	struct window_search again = *work;
+	again.search = (struct entry_search){ .rows = work->search.rows,
+					      .row_count = work->search.row_count,
+					      .columns = work->search.columns };
+	vector_for_each(order, &work->returned.found) {
+		while (index > 0 && timeline->orders.items[index].position > order->position)
+			index--;
+		again.orders[--count] = index;
+	}
+	struct error *err = search_columns(
+		db, &again, (struct matrix_visitor){ .begin = begin_older_search, .visit = search_returned_test });
+	vector_for_each(entry, &again.search.found)
+		if (entry->test != NO_TEST && entry->step.kind == KIND_STEP && entry->step.previous < first &&
+		    entry->step.at >= work->window.from)
+			vector_push(&work->search.found, *entry);
+	entry_search_clear(&again.search);
+	return err;
 }
 
 static struct error *update_window(struct db *db, struct timeline *timeline, size_t from, size_t to)
@@ -150,19 +213,21 @@ static struct error *update_window(struct db *db, struct timeline *timeline, siz
 						.family = timeline_family(timeline, row) };
 	size_t first = from - MIN(from, ORDERS_BEFORE),
 	       columns = MIN(to + ORDERS_AFTER, timeline->orders.count) - first;
-	uint32_t machine_fields[SERIES_LIMIT];
-	for (size_t column = 0; column < columns; column++)
-		machine_fields[column] = timeline->orders.items[first + column].machine_fields;
 	struct window_search work = {
 		.timeline = timeline,
 		.window = { .first = first, .from = from, .to = to, .is_last = to == timeline->orders.count },
-		.search = { .rows = rows,
-			    .row_count = measures->list.count,
-			    .columns = columns,
-			    .machine_fields = machine_fields },
+		.search = { .rows = rows, .row_count = measures->list.count, .columns = columns },
+		.returned = { .suite = measures->suite, .most_orders = OLDER_ORDERS },
 	};
-	struct error *err = search_window(db, &work);
+	for (size_t column = 0; column < columns; column++)
+		work.orders[column] = first + column;
+	struct error *err =
+		search_columns(db, &work, (struct matrix_visitor){ .begin = begin_search, .visit = search_test })
+			?: search_returned_tests(db, &work);
+	if (!err)
+		steps_match(timeline, &work.window, &work.search);
 	entry_search_clear(&work.search);
+	older_search_clear(&work.returned);
 	return err;
 }
 

@@ -67,7 +67,8 @@ static void mark_changed_orders(struct timeline *timeline, const struct due_plac
 
 static struct error *load_orders(struct db *db, struct timeline *timeline)
 {
-	static const char sql[] = "SELECT id, order_id, profiles, " MACHINE_FIELDS_FINGERPRINT " FROM run"
+	static const char sql[] = "SELECT id, order_id, profiles, " MACHINE_FIELDS_FINGERPRINT ", position"
+				  " FROM run"
 				  " WHERE machine_id = $1"
 				  " ORDER BY position, order_id, id";
 	SCOPED(rows) rows = NULL;
@@ -78,7 +79,8 @@ static struct error *load_orders(struct db *db, struct timeline *timeline)
 		khiter_t at = kh_put(order, timeline->index_of_order, (uint64_t)order_id, &added);
 		if (added) {
 			kh_value(timeline->index_of_order, at) = timeline->orders.count;
-			vector_push(&timeline->orders, { .order_id = order_id, .first_run = row });
+			vector_push(&timeline->orders,
+				    { .order_id = order_id, .position = rows_i64(rows, row, 4), .first_run = row });
 		}
 		struct timeline_order *order = &timeline->orders.items[kh_value(timeline->index_of_order, at)];
 		order->run_count++;

@@ -9,7 +9,7 @@
 
 /* An order at which the machine has runs. The timeline lists them oldest first. */
 struct timeline_order {
-	int64_t order_id;
+	int64_t order_id, position;
 	size_t first_run, run_count; /* In the timeline's runs. */
 	int64_t profiled_run;	     /* The last with profiles, or 0. */
 	uint32_t machine_fields;     /* A fingerprint of them. */

@@ -177,7 +177,7 @@ static double cost_of(const struct stored_profile *stored)
 	return total_to_choose_by(times.periods);
 }
 
-static int compare_in_pool(const void *a, const void *b)
+int stored_profile_compare(const void *a, const void *b)
 {
 	const struct stored_profile *x = a, *y = b;
 	return strcmp(x->test, y->test) ?: COMPARE(cost_of(x), cost_of(y)) ?: COMPARE(y->run, x->run);
@@ -185,7 +185,7 @@ static int compare_in_pool(const void *a, const void *b)
 
 static void keep_best_of_each_test(struct stored_profiles *profiles)
 {
-	vector_sort(&profiles->list, compare_in_pool);
+	vector_sort(&profiles->list, stored_profile_compare);
 	size_t kept = 0;
 	vector_for_each(stored, &profiles->list) {
 		if (kept && profiles->list.items[kept - 1].test_id == stored->test_id)
@@ -196,14 +196,20 @@ static void keep_best_of_each_test(struct stored_profiles *profiles)
 	profiles->list.count = kept;
 }
 
-struct error *profiles_load(struct db *db, struct run_ref run, const char *test, struct stored_profiles **out)
+struct error *profiles_load_chosen(struct db *db, struct run_ref run, struct strings tests,
+				   struct stored_profiles **out)
 {
 	AUTO_VECTOR struct run_ids ids = { 0 };
 	TRY(run_ids_add(db, run, &ids));
-	TRY(profiles_load_across(db, ids.items, ids.count, test, out));
-	if (ids.count > 1)
+	TRY(profiles_load_of_tests(db, ids.items, ids.count, tests, out));
+	if (ids.count > 1 || tests.count > 1)
 		keep_best_of_each_test(*out);
 	return NULL;
+}
+
+struct error *profiles_load(struct db *db, struct run_ref run, const char *test, struct stored_profiles **out)
+{
+	return profiles_load_chosen(db, run, (struct strings){ .items = &test, .count = test != NULL }, out);
 }
 
 static struct error *load_detail(struct db *db, const struct stored_profile *stored, enum profile_parts parts)

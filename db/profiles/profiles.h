@@ -37,12 +37,17 @@ struct stored_profiles {
  * runs have several of one test, the cheapest counts, as the best sample does.
  */
 MUST_USE struct error *profiles_load(struct db *db, struct run_ref run, const char *test, struct stored_profiles **out);
-/* The same for one test in several runs. The list follows their order. */
+/* The same for these tests. */
+MUST_USE struct error *profiles_load_chosen(struct db *db, struct run_ref run, struct strings tests,
+					    struct stored_profiles **out);
+/* The same for one test in several runs, without pooling. The list follows their order. */
 MUST_USE struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test,
 					    struct stored_profiles **out);
 /* The same for several tests. The list follows their order, and within each that of the runs. */
 MUST_USE struct error *profiles_load_of_tests(struct db *db, const int64_t *runs, size_t count, struct strings tests,
 					      struct stored_profiles **out);
+/* For qsort: by test, and of those at one order, the one that counts first. */
+int stored_profile_compare(const void *a, const void *b);
 /* NULL if the test has neither a profile nor a failure. */
 struct stored_profile *stored_profiles_find(const struct stored_profiles *profiles, const char *test);
 void stored_profiles_free(struct stored_profiles *profiles);

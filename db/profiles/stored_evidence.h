@@ -1,4 +1,4 @@
-/* stored_evidence.h: compare/evidence.h, from the runs that came before the later of two compared runs. */
+/* stored_evidence.h: compare/evidence.h, from a series' runs up to some order. */
 #pragma once
 
 #include "base/error.h"
@@ -13,4 +13,5 @@ struct stored_evidence {
 	struct error *error; /* From the first load that failed. The caller takes it. */
 };
 
-struct stored_evidence stored_evidence_before(struct db *db, int64_t run);
+/* `run` is at the last order before the later of the compared runs. It may be 0 for none. */
+struct stored_evidence stored_evidence_up_to(struct db *db, int64_t run);

@@ -11,6 +11,12 @@ struct rows;
 	"(" other ".machine_id = " run ".machine_id AND " other ".order_id = " run ".order_id AND (" pooled \
 	" OR " other ".id = " run ".id))"
 
+/* SQL for the position from which on a series has so many orders. The count may be NULL for all. */
+#define FIRST_OF_LATEST_POSITIONS(machine_id, count)                                                       \
+	"coalesce((SELECT DISTINCT position FROM run own WHERE own.machine_id = " machine_id " AND " count \
+	" IS NOT NULL"                                                                                     \
+	" ORDER BY position DESC OFFSET " count " - 1 LIMIT 1), 0)"
+
 struct run_ids VECTOR_OF(int64_t);
 
 /*

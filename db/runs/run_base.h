@@ -1,0 +1,33 @@
+/* run_base.h: the order with which a run is compared unless another is named. */
+#pragma once
+
+#include "model/run.h"
+
+struct db;
+
+/* Where a run stands. */
+struct run_position {
+	enum series_kind { SERIES_MAIN, SERIES_BRANCH, SERIES_PATCHES } kind;
+	int64_t machine_id, position;
+};
+
+MUST_USE struct error *run_position_load(struct db *db, int64_t run, struct run_position *out);
+
+/* The main line's last run at the place where this run's branch forked from it. *fork is 0 if there is none. */
+MUST_USE struct error *branch_find_fork(struct db *db, int64_t run, int64_t *fork);
+
+struct run_base {
+	struct run_ref run; /* Its id is 0 if there is none. */
+	enum base_reason {
+		BASE_PREVIOUS,	     /* The series' previous order that has tests. */
+		BASE_BRANCH_FORK,    /* For the first order of a branch. */
+		BASE_NAMED,	     /* The rest are for patch runs. */
+		BASE_NAMED_ANCESTOR, /* The commit that was named has not been measured. */
+		BASE_PATCH_FORK,
+		BASE_LATEST,
+	} reason;
+	const char *named; /* What the patch run was sent against, or NULL. */
+};
+
+/* Texts are kept in `arena`. */
+MUST_USE struct error *run_base_find(struct db *db, int64_t run, struct arena *arena, struct run_base *out);

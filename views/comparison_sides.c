@@ -1,0 +1,143 @@
+#include "views/comparison_sides.h"
+
+#include "base/text.h"
+#include "db/pg/db.h"
+#include "db/runs/order.h"
+#include "db/runs/run_base.h"
+#include "db/runs/runs.h"
+
+enum { MOST_NOTES = 3 };
+
+static struct error *load_side(struct db *db, struct run_ref run, struct arena *arena, struct comparison_side *side,
+			       json_t **machine_fields)
+{
+	static const char sql[] = "SELECT suite.name, machine.name, run_order.name, run.machine_fields, machine.branch"
+				  " FROM run"
+				  " JOIN machine ON machine.id = machine_id"
+				  " JOIN run_order ON run_order.id = order_id"
+				  " JOIN suite ON suite.id = machine.suite_id"
+				  " WHERE run.id = $1";
+	int64_t id = run.id;
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(id)), &rows));
+	if (!rows_count(rows))
+		return no_such_run(id);
+	AUTO_ORDER_CACHE orders = { 0 };
+	struct short_order short_order;
+	TRY(order_shorten(db, &orders, id, rows_text(rows, 0, 2), &short_order));
+	AUTO_VECTOR struct run_ids ids = { 0 };
+	TRY(run_ids_add(db, run, &ids));
+	*side = (struct comparison_side){
+		.id = id,
+		.runs = { .items = arena_copy(arena, ids.items, ids.count * sizeof *ids.items), .count = ids.count },
+		.branch = arena_text(arena, rows_text(rows, 0, 4)),
+		.suite = arena_text(arena, rows_text(rows, 0, 0)),
+		.machine = arena_text(arena, rows_text(rows, 0, 1)),
+		.order = arena_text(arena, rows_text(rows, 0, 2)),
+		.short_order = *short_order.text ? arena_text(arena, short_order.text) : NULL,
+	};
+	*machine_fields = rows_json(rows, 0, 3);
+	return NULL;
+}
+
+/* A machine's field may hold any JSON value. NULL if it is unset or null. */
+static const char *field_text(const json_t *fields, const char *field, struct arena *arena)
+{
+	const json_t *value = json_object_get(fields, field);
+	if (!value || json_is_null(value) || json_is_string(value))
+		return arena_text(arena, json_string_value(value));
+	AUTO_BUFFER text = { 0 };
+	json_write(value, &text);
+	return arena_text(arena, buffer_text(&text));
+}
+
+static void add_machine_differences(struct comparison *comparison, json_t *before_fields, json_t *after_fields)
+{
+	struct arena *arena = &comparison->arena;
+	AUTO_JSON all = json_object();
+	json_object_update(all, before_fields);
+	json_object_update(all, after_fields);
+	const char *field;
+	json_t *value;
+	json_object_foreach(all, field, value) {
+		const char *before = field_text(before_fields, field, arena);
+		const char *after = field_text(after_fields, field, arena);
+		if (!text_equal(before, after))
+			vector_push(&comparison->machine_differences,
+				    { .field = arena_text(arena, field), .before = before, .after = after });
+	}
+}
+
+struct error *comparison_load_sides(struct db *db, const struct comparison_query *query, struct comparison *comparison)
+{
+	AUTO_JSON before_fields = NULL;
+	AUTO_JSON after_fields = NULL;
+	TRY(load_side(db, query->after, &comparison->arena, &comparison->after, &after_fields));
+	if (!query->before.id)
+		return NULL;
+	TRY(load_side(db, query->before, &comparison->arena, &comparison->before, &before_fields));
+	if (!text_equal(comparison->before.suite, comparison->after.suite))
+		return error_new(ERR_INPUT, "the runs belong to different suites, %s and %s", comparison->before.suite,
+				 comparison->after.suite);
+	add_machine_differences(comparison, before_fields, after_fields);
+	return NULL;
+}
+
+static const char *note_on_base(const struct run_base *base, struct arena *arena)
+{
+	bool exists = base->run.id;
+	switch (base->reason) {
+	case BASE_BRANCH_FORK:
+		return exists ? "The branch has no earlier run, so this is compared with the main line where it forked."
+			      : NULL;
+	case BASE_NAMED_ANCESTOR:
+		return arena_printf(
+			arena,
+			exists ? "The machine has not measured %s, so the base is its nearest ancestor that it has."
+			       : "The machine has measured neither the patch's base, %s, nor a known ancestor of it.",
+			base->named);
+	case BASE_PATCH_FORK:
+		return "The base is the last commit that the machine has measured up to the patch's fork point.";
+	case BASE_LATEST:
+		return exists && !base->named
+			       ? "No measured ancestor of the patch is known, so the base is what was the machine's latest run."
+			       : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static void add_note(struct comparison *comparison, const char *note)
+{
+	if (note)
+		*arena_list_add(&comparison->notes) = note;
+}
+
+struct error *comparison_add_notes(struct db *db, const struct compared_runs *runs, struct comparison *comparison)
+{
+	struct arena *arena = &comparison->arena;
+	arena_list_init(&comparison->notes, arena, MOST_NOTES);
+	if (comparison->after.branch) {
+		struct run_base base;
+		TRY(run_base_find(db, comparison->after.id, arena, &base));
+		if (base.run.id == comparison->before.id)
+			add_note(comparison, note_on_base(&base, arena));
+	}
+	if (runs->sitting == SITTING_IN_TURN)
+		add_note(comparison,
+			 "The two were measured in turn, so their own samples show the noise where they are many.");
+	size_t count = 0;
+	for (const struct compared_test *test = runs->tests; test < runs->tests + runs->test_count; test++)
+		count += (!runs->only_test || test == runs->only_test) &&
+			 compared_test_column(runs, test) != runs->column[BEFORE];
+	if (count)
+		add_note(
+			comparison,
+			count == 1
+				? "One test has no usable value in the earlier run, and is compared with its last before that."
+				: arena_printf(
+					  arena,
+					  "%zu tests have no usable value in the earlier run, and are compared with their last before that.",
+					  count));
+	return NULL;
+}
