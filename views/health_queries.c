@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "db/machine.h"
 #include "db/pg/db.h"
 
 struct error *health_check(struct db *db)
@@ -51,7 +52,7 @@ struct error *health_latest_runs(struct db *db, struct arena *arena, struct late
 		" FROM machine m"
 		" JOIN suite s ON s.id = m.suite_id,"
 		" LATERAL (SELECT * FROM run WHERE machine_id = m.id ORDER BY position DESC, id DESC LIMIT 1) r"
-		" ORDER BY s.name, m.name, r.stored_at DESC";
+		" WHERE " IS_HISTORY("m") " ORDER BY s.name, m.name, m.branch IS NOT NULL, r.stored_at DESC";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {

@@ -2,27 +2,40 @@
 
 #include <time.h>
 
+#include "db/machine.h"
 #include "db/pg/db.h"
+#include "db/runs/runs.h"
 
 enum { DAY_LENGTH = sizeof "2026-01-31" - 1 };
 
 struct error *overview_machines(struct db *db, struct order_rows **out)
 {
 	enum { RUN_COLUMN = 5, ORDER_COLUMN };
+	/* clang-format off */
 	static const char sql[] =
-		"SELECT machine.id, suite.name suite, machine.name machine, machine.fields, runs, latest.id run,"
-		"  run_order.name \"order\", tests, profiles, failed_profiles, last_heard,"
-		"  now() - last_heard > greatest('36 hours', 2.5 * median_gap) quiet"
-		" FROM machine"
+		"WITH series AS ("
+		"  SELECT *, max(last_heard) OVER own machine_heard, bool_or(branch IS NULL) OVER own has_main_line"
+		"  FROM machine,"
+		"  LATERAL (SELECT count(*) runs, max(end_time) last_heard FROM run WHERE machine_id = machine.id) totals"
+		"  WHERE runs > 0 AND " IS_HISTORY("machine")
+		"  WINDOW own AS (PARTITION BY suite_id, name))"
+		" SELECT machine.id, suite.name suite, machine.name machine, machine.fields, runs, latest.id run,"
+		"  run_order.name \"order\", pool.tests, pool.profiles, pool.failed_profiles, last_heard,"
+		"  (branch IS NULL OR NOT has_main_line) AND now() - last_heard > greatest('36 hours', 2.5 * median_gap) quiet,"
+		"  branch"
+		" FROM series machine"
 		" JOIN suite ON suite.id = machine.suite_id,"
 		" LATERAL (SELECT * FROM run WHERE machine_id = machine.id ORDER BY position DESC, id DESC LIMIT 1) latest"
 		" JOIN run_order ON run_order.id = latest.order_id,"
-		" LATERAL (SELECT count(*) runs, max(end_time) last_heard FROM run WHERE machine_id = machine.id) totals,"
+		" " POOL_OF("latest") " pool,"
 		" LATERAL (SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY gap) median_gap"
 		"  FROM (SELECT end_time - lag(end_time) OVER (ORDER BY end_time) gap"
-		"   FROM (SELECT end_time FROM run WHERE machine_id = machine.id ORDER BY position DESC LIMIT 10) recent"
+		"   FROM (SELECT max(end_time) end_time FROM run WHERE machine_id = machine.id"
+		"    GROUP BY position ORDER BY position DESC LIMIT 10) recent"
 		"  ) gaps) usual"
-		" ORDER BY suite.name, machine.name, machine.id";
+		" WHERE branch IS NULL OR last_heard > machine_heard - interval '30 days'"
+		" ORDER BY suite.name, machine.name, branch NULLS FIRST, machine.id";
+	/* clang-format on */
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	return order_rows_new(db, TAKE(rows), RUN_COLUMN, ORDER_COLUMN, out);
@@ -36,8 +49,9 @@ static bool is_day(const char *text)
 	       strftime(spelled, sizeof spelled, "%Y-%m-%d", &parts) && strcmp(spelled, text) == 0;
 }
 
-#define RUN_DAYS \
-	"dated AS (SELECT id, machine_id, order_id, position, (start_time AT TIME ZONE 'UTC')::date AS day FROM run)"
+#define RUN_DAYS                                                                                                     \
+	"dated AS (SELECT id, machine_id, order_id, position, (start_time AT TIME ZONE 'UTC')::date AS day FROM run" \
+	" WHERE machine_id IN (SELECT id FROM machine WHERE " IS_HISTORY("machine") "))"
 
 struct error *overview_day(struct db *db, const char *day, struct daily_report **out)
 {
@@ -63,13 +77,15 @@ struct error *overview_day(struct db *db, const char *day, struct daily_report *
 		"   WHERE machine_id = machine.id AND position < latest.position"
 		"    AND (start_time AT TIME ZONE 'UTC')::date < $1::date"
 		"   ORDER BY position DESC, id DESC"
-		"   LIMIT 1), nullif(first, run)) before"
+		"   LIMIT 1), (SELECT id FROM run WHERE id = first AND position < latest.position)) before,"
+		"  branch"
 		" FROM active"
 		" JOIN machine ON machine.id = active.machine_id"
 		" JOIN suite ON suite.id = machine.suite_id"
 		" LEFT JOIN run latest ON latest.id = active.run"
 		" LEFT JOIN run_order ON run_order.id = latest.order_id"
-		" ORDER BY suite.name, machine.name, machine.id";
+		" WHERE branch IS NULL OR runs > 0"
+		" ORDER BY suite.name, machine.name, branch NULLS FIRST, machine.id";
 	if (day && !is_day(day))
 		return error_new(ERR_INPUT, "day: must be a date such as 2026-01-31, not \"%s\"", day);
 	SCOPED(daily_report) report = NEW(struct daily_report);

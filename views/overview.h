@@ -4,8 +4,9 @@
 #include "views/short_order.h"
 
 /*
- * The machines that have runs, each with its run at the latest order: rows of id, suite, machine, fields, runs, run,
- * order, tests, profiles, failed_profiles, last_heard and quiet. A machine is quiet after a day and a half, or 2.5
+ * The series that have runs, each with its last run at the latest order: rows of id, suite, machine, fields, runs, run,
+ * order, tests, profiles, failed_profiles, last_heard, quiet and branch. The counts are of that whole order. A branch
+ * is left out once its machine has gone on without it for 30 days. A machine is quiet after a day and a half, or 2.5
  * times its usual interval if that is longer.
  */
 MUST_USE struct error *overview_machines(struct db *db, struct order_rows **out);
@@ -13,9 +14,9 @@ MUST_USE struct error *overview_machines(struct db *db, struct order_rows **out)
 struct daily_report {
 	struct rows *days; /* One row of day, earlier_day and later_day. */
 	/*
-	 * Rows of suite, machine, runs, run, order and before. `run` is the day's at the latest order, and `before` the
-	 * last from before that day, or else the day's first. Machines that ran in the week before are listed too, with
-	 * no runs.
+	 * Rows of suite, machine, runs, run, order, before and branch. `run` is the day's at the latest order, and
+	 * `before` the last from before that day, or else the day's first. Main lines that ran in the week before are
+	 * listed too, with no runs.
 	 */
 	struct order_rows *machines;
 };

@@ -3,12 +3,15 @@
 
 #include "base/json.h"
 #include "db/runs/order.h"
+#include "model/run.h"
 
 /* The fields are named as the keys of its JSON. */
 struct run_summary {
 	int64_t id, machine_id, order_id;
 	const char *suite, *machine, *branch, *order;
 	struct short_order short_order;
+	struct patch patch;
+	VECTOR(int64_t) runs; /* If the query is pooled, the ids of all runs at the order. */
 	double start_time, end_time;
 	int64_t tests, profiles, failed_profiles; /* Counts. */
 	json_t *fields, *machine_fields; /* NULL unless the query asks for them. The machine's are as of this run. */
@@ -20,12 +23,12 @@ struct run_list {
 	struct rows *rows;
 };
 
-/* Zero or NULL means any. */
+/* Zero or NULL means any, but patch runs are listed only by an id or by their branch, PATCH_BRANCH. */
 struct run_list_query {
 	int64_t id, machine_id;
 	const char *suite, *machine, *branch;
 	const char *order; /* A name, or the first digits of a hash: see order_find_runs(). */
-	int64_t last;	   /* Only so many of each machine's latest runs. */
+	int64_t last;	   /* Only so many of each series' latest runs. */
 	bool pooled;	   /* With `id`: its times and counts are those of all runs at its order. */
 	bool with_fields;
 };

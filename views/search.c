@@ -1,6 +1,8 @@
 #include "views/search.h"
 
+#include "db/machine.h"
 #include "db/pg/db.h"
+#include "db/runs/runs.h"
 #include "model/identity.h"
 #include "views/function_search.h"
 #include "views/short_order.h"
@@ -11,14 +13,18 @@ static const struct {
 	const char *key, *sql;
 } searches[] = {
 	{ "tests", "SELECT suite.name suite, test.name FROM test JOIN suite ON suite.id = suite_id"
-		   " WHERE test.name ILIKE ALL ($1) ORDER BY length(test.name), test.name LIMIT $2" },
-	{ "machines", "SELECT DISTINCT suite.name suite, machine.name FROM machine JOIN suite ON suite.id = suite_id"
-		      " WHERE machine.name ILIKE ALL ($1) ORDER BY machine.name, suite LIMIT $2" },
+		   " WHERE test.name ILIKE ALL ($1) AND EXISTS (SELECT FROM span_test WHERE test_id = test.id"
+		   " AND span_id NOT IN (SELECT span_id FROM patch JOIN run ON run.id = run_id))"
+		   " ORDER BY length(test.name), test.name LIMIT $2" },
+	{ "machines",
+	  "SELECT DISTINCT suite.name suite, machine.name FROM machine JOIN suite ON suite.id = suite_id"
+	  " WHERE machine.name ILIKE ALL ($1) AND " IS_HISTORY("machine") " ORDER BY machine.name, suite LIMIT $2" },
 	{ "revisions",
-	  "SELECT suite.name suite, run_order.name \"order\", machine.name machine, run.id run, start_time AS time"
+	  "SELECT suite.name suite, run_order.name \"order\", machine.name machine, max(run.id) run, min(start_time) AS time, branch"
 	  " FROM run_order JOIN run ON order_id = run_order.id JOIN machine ON machine.id = machine_id"
 	  " JOIN suite ON suite.id = machine.suite_id WHERE run_order.name ILIKE ALL ($1)"
-	  " ORDER BY length(run_order.name), start_time DESC, machine.name LIMIT $2" },
+	  " GROUP BY suite.id, run_order.id, machine.id"
+	  " ORDER BY length(run_order.name), time DESC, machine.name LIMIT $2" },
 };
 
 static void add_pattern(struct db_array *patterns, const char *word)
@@ -63,7 +69,7 @@ struct error *search_names(struct db *db, const char *text, json_t **out)
 	return NULL;
 }
 
-struct error *search_function_tests(struct db *db, int64_t run, const char *symbol, json_t **out)
+struct error *search_function_tests(struct db *db, struct run_ref run, const char *symbol, json_t **out)
 {
 	/* It starts from the run, since a function that every test calls has rows in every span. */
 	static const char sql[] =
@@ -71,26 +77,31 @@ struct error *search_function_tests(struct db *db, int64_t run, const char *symb
 		"  SELECT id FROM symbol WHERE name = $1 AND identity IS NULL"
 		"  UNION SELECT id FROM symbol WHERE identity = $1),"
 		" found AS MATERIALIZED ("
-		"  SELECT * FROM (SELECT * FROM span_symbol WHERE span_id = (SELECT span_id FROM run WHERE id = $2) OFFSET 0) item"
-		"  WHERE (symbol_id IN (SELECT id FROM wanted)) IS TRUE),"
+		"  SELECT run.id run, item.* FROM run, LATERAL (SELECT * FROM span_symbol WHERE span_id = run.span_id OFFSET 0) item"
+		"  WHERE run.id = ANY ($2) AND (symbol_id IN (SELECT id FROM wanted)) IS TRUE),"
 		" cost AS ("
-		"  SELECT found.test_id, ('0' || split_part(binaries, ',', slot))::integer AS binary_position,"
+		"  SELECT run, found.test_id, ('0' || split_part(binaries, ',', slot))::integer AS binary_position,"
 		"   split_part(samples, ',', slot)::numeric AS samples,"
-		"   split_part(coalesce(periods, samples), ',', slot)::numeric * coalesce(period_per_sample, 1) AS period"
-		"  FROM found, LATERAL (SELECT * FROM symbol_total WHERE run_id = $2 AND test_id = found.test_id OFFSET 0) total"
+		"   split_part(coalesce(periods, samples), ',', slot)::numeric * coalesce(period_per_sample, 1) AS period,"
+		"   max(run) OVER (PARTITION BY found.test_id) last_run"
+		"  FROM found, LATERAL (SELECT * FROM symbol_total WHERE run_id = run AND test_id = found.test_id OFFSET 0) total"
 		"  WHERE total.block_id = found.block_id AND event = 0 AND (slots >> slot - 1) & 1 <> 0)"
 		" SELECT (SELECT name FROM test WHERE id = cost.test_id) AS test, path AS \"binary\", whole.name AS event,"
 		"  sum(cost.period)::float8 AS period,"
 		"  sum(coalesce(cost.period / nullif(whole.period, 0), cost.samples / nullif(whole.samples, 0))::float8) AS share"
 		" FROM cost,"
-		" LATERAL (SELECT binaries[binary_position + 1] FROM profile WHERE run_id = $2 AND test_id = cost.test_id OFFSET 0) p(path),"
-		" LATERAL (SELECT * FROM profile_event WHERE run_id = $2 AND test_id = cost.test_id AND position = 0 OFFSET 0) whole"
+		" LATERAL (SELECT binaries[binary_position + 1] FROM profile WHERE run_id = run AND test_id = cost.test_id OFFSET 0) p(path),"
+		" LATERAL (SELECT * FROM profile_event WHERE run_id = run AND test_id = cost.test_id AND position = 0 OFFSET 0) whole"
+		" WHERE run = last_run"
 		" GROUP BY cost.test_id, path, whole.name"
 		" ORDER BY share DESC NULLS LAST, test";
+	AUTO_VECTOR struct run_ids ids = { 0 };
+	TRY(run_ids_add(db, run, &ids));
+	AUTO_DB_ARRAY runs = db_array_of_ids(ids.items, ids.count);
 	AUTO_BUFFER identity = { 0 };
 	symbol_identity(symbol, &identity);
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_text(buffer_text(&identity)), db_i64(run)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_text(buffer_text(&identity)), db_array(&runs)), &rows));
 	*out = rows_objects(rows);
 	for (size_t row = 0; row < rows_count(rows); row++) {
 		const char *unit = event_unit(rows_text(rows, row, 2));

@@ -1,7 +1,7 @@
 /* search.h: finding things by a part of their names. */
 #pragma once
 
-#include "base/json.h"
+#include "model/run.h"
 
 struct db;
 
@@ -9,10 +9,10 @@ enum { SEARCH_MOST = 50, SEARCH_MOST_WORDS = 200 };
 
 /*
  * Names that hold every word, in any letter case; at most SEARCH_MOST of each kind. Functions are those that are hot in
- * some machine's latest run with profiles, each in the test where it has the greatest `share`.
+ * some series' latest order with profiles, each in the test where it has the greatest `share`.
  *
  *   {"tests": [{"suite", "name"}], "machines": [{"suite", "name"}],
- *    "revisions": [{"suite", "order", "machine", "run", "time"}],
+ *    "revisions": [{"suite", "order", "machine", "run", "time", "branch"}],
  *    "functions": [{"name", "binary", "machine", "run", "test", "share", "tests"}]}
  */
 MUST_USE struct error *search_names(struct db *db, const char *text, json_t **out);
@@ -21,4 +21,4 @@ MUST_USE struct error *search_names(struct db *db, const char *text, json_t **ou
  * The run's tests in which a function of that identity is above the threshold, greatest share of the first event
  * first: [{"test", "binary", "event", "period", "share"}]
  */
-MUST_USE struct error *search_function_tests(struct db *db, int64_t run, const char *symbol, json_t **out);
+MUST_USE struct error *search_function_tests(struct db *db, struct run_ref run, const char *symbol, json_t **out);

@@ -102,7 +102,7 @@ struct error *get_function_tests(struct http_request *request, struct http_respo
 	TRY(http_query_required(request, "symbol", &symbol));
 	TRY(requested_run(request, &run));
 	json_t *tests = NULL;
-	TRY(search_function_tests(request->db, run.id, symbol, &tests));
+	TRY(search_function_tests(request->db, run, symbol, &tests));
 	http_reply_json(response, tests);
 	return NULL;
 }

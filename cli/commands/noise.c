@@ -51,6 +51,7 @@ static struct error *run(struct args *args)
 	bool as_json = args_flag(args, "json");
 	struct noise_query query = { .machine = args->operands.items[0],
 				     .suite = args_text(args, "suite"),
+				     .branch = args_text(args, "branch"),
 				     .metric = args_text(args, "metric"),
 				     .limit = as_json ? 0 : TABLE_ROWS };
 	SCOPED(db) db = NULL;
@@ -79,6 +80,7 @@ const struct command noise_command = {
 	.options = OPTIONS(
 		{ .name = "metric", .value = "NAME", .help = "the metric (default: the main one)" },
 		{ .name = "suite", .value = "NAME", .help = "the machine's suite, if several have that name" },
+		{ .name = "branch", .value = "NAME", .help = "the branch (default: the main line)" },
 		{ .name = "limit", .value = "N", .help = "so many tests, or 0 for all (default: 20; all in JSON)" },
 		OPTION_JSON),
 	.run = run,

@@ -16,11 +16,13 @@
 static void print_runs(const struct run_list *list)
 {
 	AUTO_TABLE table = { 0 };
+	AUTO_ARENA arena = { 0 };
 	table_header(&table, ">ID|SUITE|MACHINE|ORDER|STARTED|>TESTS|>PROFILES|>FAILED PROFILES");
 	vector_for_each(run, &list->runs) {
 		table_cell(&table, "%" PRId64, run->id);
 		table_cell(&table, "%s", run->suite);
-		table_cell(&table, "%s", run->machine);
+		table_cell(&table, "%s",
+			   series_label(&arena, run->machine, run->patch.label ? run->patch.branch : run->branch));
 		table_cell(&table, "%s", run->order);
 		table_cell(&table, "%s", clock_format(run->start_time).text);
 		table_cell(&table, "%" PRId64, run->tests);
@@ -36,7 +38,10 @@ static struct error *list_runs(struct args *args)
 	SCOPED(run_list) list = NULL;
 	struct run_list_query query = { .suite = args_text(args, "suite"),
 					.machine = args_text(args, "machine"),
+					.branch = args_flag(args, "tries") ? PATCH_BRANCH : args_text(args, "branch"),
 					.order = args_text(args, "order") };
+	if (args_flag(args, "tries") && args_flag(args, "branch"))
+		return error_new(ERR_USAGE, "--tries lists the patch runs of all branches: leave out --branch");
 	TRY(args_integer(args, "last", 1, INT32_MAX, &query.last));
 	TRY(database_open(args, &db));
 	TRY(run_list_load(db, &query, &list));
@@ -55,7 +60,8 @@ const struct command runs_command = {
 	.name = "runs",
 	.summary = "list the stored runs",
 	.example = "perfledger runs --machine armv7 --last 7",
-	.options = OPTIONS(OPTION_ONLY_MACHINE, OPTION_ONLY_SUITE, OPTION_ONLY_ORDER, OPTION_LAST, OPTION_JSON),
+	.options = OPTIONS(OPTION_ONLY_MACHINE, OPTION_ONLY_SUITE, OPTION_ONLY_BRANCH, OPTION_ONLY_ORDER,
+			   { .name = "tries", .help = "list the patch runs instead" }, OPTION_LAST, OPTION_JSON),
 	.run = list_runs,
 };
 
@@ -105,6 +111,7 @@ const struct command delete_command = {
 	.operands = "[RUN...]",
 	.most_operands = ANY_NUMBER,
 	.summary = "delete runs, with all that only they used",
+	.details = "An id is one run, and MACHINE@ORDER is all runs at that order.",
 	.example = "perfledger delete armv7@2\nperfledger delete --machine old-bot",
 	.options = OPTIONS({ .name = "machine", .value = "NAME", .help = "delete this machine and all its runs" }),
 	.run = delete_runs,

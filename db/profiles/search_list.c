@@ -99,20 +99,21 @@ static void pack_list(struct search_builder *builder, const int64_t *test_ids, s
 
 static struct error *replace_list(struct db *db, int64_t machine, int64_t run, struct bytes frame)
 {
-	static const char sql[] = "WITH others AS ("
-				  "  DELETE FROM search_list"
-				  "  WHERE run_id <> $2 AND (SELECT machine_id FROM run WHERE id = run_id) = $1)"
-				  " INSERT INTO search_list (run_id, packed) VALUES ($2, $3)"
-				  " ON CONFLICT DO NOTHING";
+	static const char sql[] =
+		"WITH others AS ("
+		"  DELETE FROM search_list"
+		"  WHERE run_id NOT IN " SEARCHED_RUNS("$1") " AND (SELECT machine_id FROM run WHERE id = run_id) = $1)"
+							     " INSERT INTO search_list (run_id, packed) VALUES ($2, $3)"
+							     " ON CONFLICT DO NOTHING";
 	return db_exec(db, sql, DB_ARGS(db_i64(machine), db_i64(run), db_bytes(frame)), NULL);
 }
 
 struct error *search_list_save(struct db *db, struct search_builder *builder, int64_t machine, int64_t run,
 			       const int64_t *test_ids)
 {
-	int64_t searched;
-	TRY(db_query_i64(db, "SELECT " SEARCHED_RUN("$1"), DB_ARGS(db_i64(machine)), &searched));
-	if (searched != run)
+	int64_t is_searched;
+	TRY(db_query_i64(db, "SELECT $2 IN " SEARCHED_RUNS("$1"), DB_ARGS(db_i64(machine), db_i64(run)), &is_searched));
+	if (!is_searched)
 		return NULL;
 	AUTO_BUFFER frame = { 0 };
 	pack_list(builder, test_ids, &frame);
@@ -148,7 +149,7 @@ static struct error *pack_stored_totals(struct db *db, int64_t run, struct buffe
 static struct error *refresh_list(struct db *db, int64_t machine, int64_t run)
 {
 	static const char is_current[] =
-		"SELECT max(id) = $3 AND $2 = " SEARCHED_RUN("$1") " FROM profile WHERE run_id = $2";
+		"SELECT max(id) = $3 AND $2 IN " SEARCHED_RUNS("$1") " FROM profile WHERE run_id = $2";
 	SCOPED(transaction) transaction = NULL;
 	AUTO_BUFFER frame = { 0 };
 	int64_t newest, current;

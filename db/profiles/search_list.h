@@ -1,6 +1,7 @@
 /*
- * search_list.h: the functions of a machine's latest run with profiles, as one value, so that a search reads a few
- * megabytes and no row of totals. Only the first event counts. Where a list is missing, it is made from the totals.
+ * search_list.h: the functions of each run at a series' latest order with profiles, as one value, so that a search
+ * reads a few megabytes and no row of totals. Only the first event counts. Where a list is missing, it is made from the
+ * totals.
  */
 #pragma once
 
@@ -11,12 +12,15 @@
 
 struct db;
 
-/* SQL for the id of the run that is searched, of the machine whose id is the given expression. */
-#define SEARCHED_RUN(machine_id)                             \
-	"(SELECT id FROM run WHERE machine_id = " machine_id \
-	" AND profiles > 0 ORDER BY position DESC, id DESC LIMIT 1)"
-/* SQL for each `machine` that has such a run, beside its `searched.id`. */
-#define MACHINES_AND_SEARCHED_RUNS "machine, LATERAL " SEARCHED_RUN("machine.id") " searched"
+/* SQL for the ids of the runs that are searched, of the series whose id is the given expression. */
+/* clang-format off */
+#define SEARCHED_RUNS(machine_id) \
+	"(SELECT id FROM run WHERE machine_id = " machine_id " AND profiles > 0" \
+	" AND position = (SELECT max(position) FROM run WHERE machine_id = " machine_id " AND profiles > 0)" \
+	" AND NOT EXISTS (SELECT FROM patch WHERE run_id = run.id))"
+/* clang-format on */
+/* SQL for each `machine` beside each of its `searched.id`. */
+#define MACHINES_AND_SEARCHED_RUNS "machine, LATERAL " SEARCHED_RUNS("machine.id") " searched"
 
 /* A zeroed builder is empty. */
 struct search_builder {

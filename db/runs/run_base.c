@@ -66,7 +66,8 @@ struct base_search {
 };
 
 /* None if the first digits of a hash fit several orders, or if it is the patch's own. */
-static struct error *find_named_in(struct db *db, const struct base_search *search, int64_t machine_id, int64_t *run)
+static struct error *find_named_in(struct db *db, const struct base_search *search, const char *order,
+				   int64_t machine_id, int64_t *run)
 {
 	static const char sql[] = "SELECT max(id) FROM run"
 				  " WHERE id = ANY ($1) AND (machine_id, position) <> ($2, $3)"
@@ -74,9 +75,16 @@ static struct error *find_named_in(struct db *db, const struct base_search *sear
 	AUTO_DB_ARRAY runs = { .type = DB_I64 };
 	if (*run || !machine_id)
 		return NULL;
-	TRY(order_find_runs(db, &(struct order_filter){ .order = search->against, .machine_id = machine_id }, &runs));
+	TRY(order_find_runs(db, &(struct order_filter){ .order = order, .machine_id = machine_id }, &runs));
 	return db_query_i64(db, sql,
 			    DB_ARGS(db_array(&runs), db_i64(search->at.machine_id), db_i64(search->at.position)), run);
+}
+
+static struct error *find_named(struct db *db, const struct base_search *search, const char *order, int64_t *run)
+{
+	for (size_t i = 0; order && i < COUNT_OF(search->histories); i++)
+		TRY(find_named_in(db, search, order, search->histories[i], run));
+	return NULL;
 }
 
 static struct error *find_ancestor(struct db *db, const struct base_search *search, const char *commit, int64_t *run)
@@ -91,13 +99,13 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 {
 	int64_t *run = &out->run.id;
 	if (search->against && !text_equal(search->against, "latest")) {
-		for (size_t i = 0; i < COUNT_OF(search->histories); i++)
-			TRY(find_named_in(db, search, search->histories[i], run));
-		TRY(find_named_in(db, search, search->at.machine_id, run));
+		TRY(find_named(db, search, search->against, run));
+		TRY(find_named_in(db, search, search->against, search->at.machine_id, run));
 		out->reason = *run ? BASE_NAMED : BASE_NAMED_ANCESTOR;
 		return find_ancestor(db, search, search->against, run);
 	}
 	if (!search->against) {
+		TRY(find_named(db, search, search->fork, run));
 		TRY(find_ancestor(db, search, search->fork, run));
 		TRY(find_ancestor(db, search, search->revision, run));
 	}

@@ -11,6 +11,21 @@ struct rows;
 	"(" other ".machine_id = " run ".machine_id AND " other ".order_id = " run ".order_id AND (" pooled \
 	" OR " other ".id = " run ".id))"
 
+/* SQL for a row about all runs at the order of `run`: ids, start_time, end_time, tests, profiles and failed_profiles.
+ */
+/* clang-format off */
+#define POOL_OF(run) \
+	"LATERAL (SELECT ids, start_time, end_time," \
+	"  CASE WHEN is_one THEN tests ELSE (SELECT count(DISTINCT test_id) FROM result WHERE run_id = ANY (ids)) END tests," \
+	"  CASE WHEN is_one THEN profiles ELSE readable END profiles," \
+	"  CASE WHEN is_one THEN failed_profiles ELSE recorded - readable END failed_profiles" \
+	" FROM (SELECT array_agg(id ORDER BY id) ids, count(*) = 1 is_one, min(start_time) start_time," \
+	"   max(end_time) end_time, sum(tests) tests, sum(profiles) profiles, sum(failed_profiles) failed_profiles" \
+	"  FROM run other WHERE " IN_POOL("other", run, "true") ") runs," \
+	" LATERAL (SELECT count(DISTINCT test_id) recorded, count(DISTINCT test_id) FILTER (WHERE error IS NULL) readable" \
+	"  FROM profile WHERE run_id = ANY (ids) AND NOT is_one) recordings)"
+/* clang-format on */
+
 /* SQL for the position from which on a series has so many orders. The count may be NULL for all. */
 #define FIRST_OF_LATEST_POSITIONS(machine_id, count)                                                       \
 	"coalesce((SELECT DISTINCT position FROM run own WHERE own.machine_id = " machine_id " AND " count \
