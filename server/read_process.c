@@ -142,8 +142,8 @@ static struct error *explain_child_exit(const struct read_process *process, stru
 	SCOPED(error) cause = err;
 	if (error_is(cause, ERR_LIMIT))
 		return error_new(ERR_LIMIT,
-				 "this needs more than a request's budget of %zu MiB of memory: ask for less, use the "
-				 "command line, or raise serve's --read-memory",
+				 "this needs more than a request's budget of %zu MiB of memory: ask for less, run the "
+				 "command on the database, or raise serve's --read-memory",
 				 process->budget.memory >> 20);
 	return error_new(error_is(cause, ERR_TRANSIENT) ? ERR_TRANSIENT : ERR_SYSTEM, "answering the request: %s",
 			 error_text(cause));
