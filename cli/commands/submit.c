@@ -4,6 +4,7 @@
 #include "base/net/url.h"
 #include "cli/commands.h"
 #include "cli/commands/diff.h"
+#include "cli/print/comparison.h"
 #include "cli/print/print.h"
 #include "cli/remote.h"
 #include "cli/sources.h"
@@ -91,11 +92,32 @@ static struct error *wait_for_job(struct remote *remote, int64_t id, json_t **re
 	}
 }
 
-static struct error *print_comparison(struct args *args, struct remote *remote, int64_t job)
+static bool waits(const struct args *args)
+{
+	return args_flag(args, "wait") || args_flag(args, "fail-on-regression") || args_flag(args, "metric");
+}
+
+static bool prints_comment(const struct args *args)
+{
+	return waits(args) && args_flag(args, "markdown") && !args_flag(args, "json") && !args_flag(args, "dry-run");
+}
+
+/* It goes by the job's page, since reviewers may know the server by another address than the bot does. */
+static void print_link(const json_t *job, int64_t run)
+{
+	const char *page = json_get_text(job, "page") ?: "";
+	AUTO_FREE char *own_part = xasprintf("/jobs/%" PRId64, json_get_integer(job, "job"));
+	if (!text_ends_with(page, own_part))
+		return;
+	AUTO_FREE char *url = xasprintf("%.*s/runs/@%" PRId64, (int)(strlen(page) - strlen(own_part)), page, run);
+	comparison_print_link(url);
+}
+
+static struct error *print_comparison(struct args *args, struct remote *remote, const json_t *job)
 {
 	AUTO_JSON result = NULL;
 	AUTO_ANSWER answer = { 0 };
-	TRY(wait_for_job(remote, job, &result));
+	TRY(wait_for_job(remote, json_get_integer(job, "job"), &result));
 	AUTO_WARNING_LIST warnings = { 0 };
 	warning_list_add_json(&warnings, json_object_get(result, "warnings"));
 	struct run_announcement stored = {
@@ -117,10 +139,13 @@ static struct error *print_comparison(struct args *args, struct remote *remote, 
 		buffer_printf(&path, "&metric=%s", escaped);
 	}
 	TRY(remote_send(remote, &(struct remote_call){ .path = buffer_text(&path) }, &answer));
-	return diff_present_reply(args, &answer.body);
+	TRY(diff_present_reply(args, &answer.body));
+	if (prints_comment(args))
+		print_link(job, stored.run);
+	return NULL;
 }
 
-static struct error *run(struct args *args)
+static struct error *submit(struct args *args)
 {
 	const char *source = args->operands.items[1];
 	AUTO_FREE char *name = source_name(source);
@@ -128,7 +153,6 @@ static struct error *run(struct args *args)
 	SCOPED(pending_run) pending = NULL;
 	AUTO_JSON job = NULL;
 	AUTO_WARNING_LIST warnings = { 0 };
-	bool waits = args_flag(args, "wait") || args_flag(args, "fail-on-regression") || args_flag(args, "metric");
 	TRY(child_prepare());
 	TRY(remote_open(args->operands.items[0], &remote));
 	TRY(error_about(source_open(args, source, NULL, NULL, &pending), name));
@@ -137,8 +161,8 @@ static struct error *run(struct args *args)
 	TRY(source_warn_if_failed(pending, error_about(source_collect_files(pending, &warnings), name)
 						   ?: upload(remote, pending, &job)));
 	pending_run_free(TAKE(pending));
-	if (waits)
-		return print_comparison(args, remote, json_get_integer(job, "job"));
+	if (waits(args))
+		return print_comparison(args, remote, job);
 	/* With --wait, these come with the job's result. */
 	warning_list_add_json(&warnings, json_object_get(job, "warnings"));
 	source_log_warnings(warnings.texts);
@@ -148,6 +172,15 @@ static struct error *run(struct args *args)
 	else
 		print_line("%s", json_get_text(job, "page") ?: "");
 	return NULL;
+}
+
+/* A failure gets a comment too, or the last push's verdict would stand for this one. */
+static struct error *run(struct args *args)
+{
+	struct error *err = submit(args);
+	if (err && prints_comment(args))
+		comparison_print_failure(err);
+	return err;
 }
 
 const struct command submit_command = {
@@ -160,10 +193,15 @@ const struct command submit_command = {
 		"It sends the report, the compressed recordings, and those sampled binaries and symbols that the server "
 		"lacks. The token is in PERFLEDGER_TOKEN. No database is needed, and a retry never makes a second run.\n\n"
 		"It prints the job's page once the server has the run safely. --fail-on-regression and --metric imply --wait. "
-		"--dry-run asks the server only which files it lacks.",
-	.example = "perfledger submit --machine armv7 --order \"$REVISION\" --wait https://perf.example.org build",
-	.options =
-		OPTIONS(OPTIONS_RUN, { .name = "wait", .help = "wait, and print the comparison with the previous run" },
-			OPTION_JUDGED_METRICS, OPTION_FAIL_ON_REGRESSION, OPTION_MARKDOWN, OPTION_JSON),
+		"--dry-run asks the server only which files it lacks.\n\n"
+		"With --wait and --markdown, standard output is a review comment, even if the run could not be sent. "
+		"For --try, a token of the scope try will do.",
+	.example =
+		"perfledger submit --machine armv7 --order \"$REVISION\" --wait https://perf.example.org build\n"
+		"perfledger submit --machine armv7 --try pr-12 --markdown --fail-on-regression https://perf.example.org build",
+	.options = OPTIONS(
+		OPTIONS_RUN,
+		{ .name = "wait", .help = "wait, and print the comparison with the previous run, or a patch's base" },
+		OPTION_JUDGED_METRICS, OPTION_FAIL_ON_REGRESSION, OPTION_MARKDOWN, OPTION_JSON),
 	.run = run,
 };

@@ -6,9 +6,11 @@
 #include "cli/print/figures.h"
 #include "cli/print/headline.h"
 #include "cli/print/hotspots.h"
+#include "cli/print/markdown.h"
 #include "cli/print/metric_tables.h"
+#include "model/branch.h"
 
-/* A review comment has a size limit. */
+/* Of each table, unless the comment is then too long. */
 enum { MARKDOWN_ROWS = 50 };
 /* For lists that are no findings, such as that of the added tests. */
 enum { LISTED_NAMES = 10 };
@@ -17,27 +19,39 @@ static const char *side_text(struct document *document, const struct comparison_
 {
 	if (side->file)
 		return document_name(document, side->file);
-	const char *run = document_text(document, "%s@%s", side->machine, side->order);
-	return document_text(document, "%s (run %" PRId64 ")", document_name(document, run), side->id);
+	AUTO_FREE char *name = run_name(side->machine, side->branch, side->order);
+	const char *runs = side->runs.count > 1 ? document_text(document, "%zu runs, pooled", side->runs.count)
+						: document_text(document, "run %" PRId64, side->id);
+	return document_text(document, "%s (%s)", document_name(document, name), runs);
+}
+
+static void print_base_notes(struct document *document, const struct comparison *comparison)
+{
+	vector_for_each(note, &comparison->notes)
+		document_item(document, document_sentence(document, *note));
 }
 
 static void print_sides(struct document *document, const struct comparison *comparison)
 {
 	document_item(document, document_text(document, "before: %s", side_text(document, &comparison->before)));
 	document_item(document, document_text(document, "after:  %s", side_text(document, &comparison->after)));
+	print_base_notes(document, comparison);
 }
 
-static void print_machine_differences(struct document *document, const struct comparison *comparison)
+static void print_machine_differences(struct document *document, const struct comparison *comparison, size_t most)
 {
-	if (!comparison->machine_differences.count)
+	size_t count = comparison->machine_differences.count;
+	if (!count)
 		return;
 	document_heading(document, "The machine differs, which may explain changes");
-	vector_for_each(difference, &comparison->machine_differences) {
+	for (size_t i = 0; i < MIN(count, most); i++) {
+		const struct machine_difference *difference = &comparison->machine_differences.items[i];
 		const char *before = difference->before ? document_name(document, difference->before) : "unset";
 		const char *after = difference->after ? document_name(document, difference->after) : "unset";
 		document_item(document, document_text(document, "%s: %s → %s",
 						      document_name(document, difference->field), before, after));
 	}
+	document_left_out(document, count, most);
 }
 
 static void print_tests_with_status(struct document *document, const struct comparison *comparison,
@@ -127,7 +141,7 @@ static void print_notes(struct document *document, const struct comparison *comp
 				document_heading(document, "Take care");
 			if (count > LISTED_NAMES)
 				continue;
-			const char *text = document_name(document, *note);
+			const char *text = document_sentence(document, *note);
 			if (with_names)
 				text = document_text(document, "%s: %s", document_name(document, test->name), text);
 			document_item(document, text);
@@ -138,20 +152,15 @@ static void print_notes(struct document *document, const struct comparison *comp
 
 static void print_single_test(struct document *document, const struct comparison *comparison)
 {
-	headline_print_test(document, comparison);
-	print_sides(document, comparison);
-	print_machine_differences(document, comparison);
 	metric_tables_print_test(document, &comparison->tests.items[0]);
 	test_events_print(document, &comparison->tests.items[0]);
 	print_notes(document, comparison, false);
 }
 
-static void print_run(struct document *document, const struct comparison *comparison)
+static void print_run(struct document *document, const struct comparison *comparison, size_t most)
 {
-	size_t most = document->markdown ? MARKDOWN_ROWS : SIZE_MAX;
-	headline_print_run(document, comparison);
-	print_sides(document, comparison);
-	print_machine_differences(document, comparison);
+	if (document->markdown)
+		print_means(document, comparison);
 	print_tests_with_status(document, comparison, TEST_NEW_FAILURE, "New failures", most);
 	metric_tables_print_changes(document, comparison, most);
 	print_functions(document, comparison, most);
@@ -160,26 +169,79 @@ static void print_run(struct document *document, const struct comparison *compar
 	print_tests_with_status(document, comparison, TEST_FAILING, "Still failing", LISTED_NAMES);
 	print_tests_with_status(document, comparison, TEST_ADDED, "Added", LISTED_NAMES);
 	print_tests_with_status(document, comparison, TEST_REMOVED, "Removed", LISTED_NAMES);
-	print_means(document, comparison);
+	if (!document->markdown)
+		print_means(document, comparison);
 	print_ignored_changes(document, &comparison->summary);
 	print_notes(document, comparison, true);
 }
 
-static void print_first_run(struct document *document, const struct comparison_side *run)
+static void print_first_run(struct document *document, const struct comparison *comparison)
 {
-	document_paragraph(document,
-			   document_text(document,
-					 "%s is its machine's first run, so there is nothing to compare it with.",
-					 side_text(document, run)));
+	const char *what =
+		text_equal(comparison->after.branch, PATCH_BRANCH) ? "has no base" : "is its machine's first run";
+	document_paragraph(document, document_text(document, "%s %s, so there is nothing to compare it with.",
+						   side_text(document, &comparison->after), what));
+	print_base_notes(document, comparison);
+}
+
+static void print_circumstances(struct document *document, const struct comparison *comparison, size_t most)
+{
+	if (document->markdown)
+		document_heading(document, "Compared");
+	print_sides(document, comparison);
+	print_machine_differences(document, comparison, most);
+}
+
+/* A reviewer wants the findings first. At a terminal, the first lines say what was compared. */
+static void print_comparison(struct document *document, const struct comparison *comparison, size_t most)
+{
+	headline_print_verdict(document, &comparison->gate, &comparison->summary);
+	if (!comparison_side_exists(&comparison->before)) {
+		print_first_run(document, comparison);
+		return;
+	}
+	bool is_single = comparison->summary.tests == 1 && comparison->tests.count == 1;
+	(is_single ? headline_print_test : headline_print_run)(document, comparison);
+	if (!document->markdown)
+		print_circumstances(document, comparison, most);
+	if (is_single)
+		print_single_test(document, comparison);
+	else
+		print_run(document, comparison, most);
+	if (document->markdown)
+		print_circumstances(document, comparison, most);
+}
+
+static bool fits_into_comment(const struct comparison *comparison, size_t most)
+{
+	AUTO_DOCUMENT document = { .markdown = true, .only_measures = true };
+	print_comparison(&document, comparison, most);
+	return !document_is_too_long(&document);
 }
 
 void comparison_print(const struct comparison *comparison, enum comparison_style style)
 {
 	AUTO_DOCUMENT document = { .markdown = style == COMPARISON_MARKDOWN };
-	if (!comparison_side_exists(&comparison->before))
-		print_first_run(&document, &comparison->after);
-	else if (comparison->summary.tests == 1 && comparison->tests.count == 1)
-		print_single_test(&document, comparison);
-	else
-		print_run(&document, comparison);
+	size_t most = document.markdown ? MARKDOWN_ROWS : SIZE_MAX;
+	while (document.markdown && most > 1 && !fits_into_comment(comparison, most))
+		most /= 2;
+	print_comparison(&document, comparison, most);
+	if (document_is_too_long(&document)) {
+		print_blank_line();
+		print_line("The rest is too long for a comment.");
+	}
+}
+
+void comparison_print_failure(const struct error *cause)
+{
+	AUTO_DOCUMENT document = { .markdown = true };
+	headline_print_verdict(&document, &(struct gate){ .result = GATE_NOT_JUDGED, .reason = error_text(cause) },
+			       &(struct comparison_summary){ 0 });
+}
+
+void comparison_print_link(const char *url)
+{
+	AUTO_ARENA arena = { 0 };
+	print_blank_line();
+	print_line("%s", markdown_link(&arena, "The whole comparison", url));
 }

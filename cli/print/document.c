@@ -2,17 +2,28 @@
 
 #include <ctype.h>
 
+#include "cli/print/markdown.h"
+
+static void put_line(struct document *document, const char *text)
+{
+	document->size += strlen(text) + 1;
+	if (!document->only_measures && !document_is_too_long(document))
+		print_line("%s", text);
+}
+
+bool document_is_too_long(const struct document *document)
+{
+	return document->markdown && document->size > LONGEST_MARKDOWN;
+}
+
 const char *document_name(struct document *document, const char *text)
 {
-	if (!document->markdown || !text || !*text)
-		return text ?: "";
-	/* Nothing in a code span is markup, a link or a mention. Its fence must be longer than any inside it. */
-	size_t longest = 0;
-	for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
-		longest = MAX(longest, strspn(at, "`"));
-	char *fence = memset(arena_alloc(&document->arena, longest + 2, 1), '`', longest + 1);
-	const char *padding = longest ? " " : "";
-	return document_text(document, "%s%s%s%s%s", fence, padding, text, padding, fence);
+	return document->markdown && text && *text ? markdown_name(&document->arena, text) : text ?: "";
+}
+
+const char *document_sentence(struct document *document, const char *text)
+{
+	return document->markdown ? markdown_sentence(&document->arena, text) : text;
 }
 
 const char *document_strong(struct document *document, const char *text)
@@ -23,9 +34,9 @@ const char *document_strong(struct document *document, const char *text)
 void document_paragraph(struct document *document, const char *text)
 {
 	if (document->started)
-		print_blank_line();
+		put_line(document, "");
 	document->started = true;
-	print_line("%s", text);
+	put_line(document, text);
 }
 
 void document_heading(struct document *document, const char *title)
@@ -35,7 +46,7 @@ void document_heading(struct document *document, const char *title)
 
 void document_item(struct document *document, const char *text)
 {
-	print_line("%s%s", document->markdown ? "- " : "  ", text);
+	put_line(document, document_text(document, "%s%s", document->markdown ? "- " : "  ", text));
 }
 
 void document_left_out(struct document *document, size_t count, size_t shown)
@@ -62,9 +73,9 @@ void document_table(struct document *document, const char *titles)
 			*at = (char)tolower((unsigned char)*at);
 		buffer_printf(&header, "| %s ", title);
 	}
-	print_blank_line();
-	print_line("%s|", buffer_text(&header));
-	print_line("%s|", buffer_text(&rule));
+	put_line(document, "");
+	put_line(document, document_text(document, "%s|", buffer_text(&header)));
+	put_line(document, document_text(document, "%s|", buffer_text(&rule)));
 }
 
 void document_cell(struct document *document, const char *text)
@@ -83,7 +94,7 @@ void document_cell(struct document *document, const char *text)
 	}
 	buffer_add_byte(&document->row, ' ');
 	if (++document->filled == document->columns) {
-		print_line("%s|", buffer_text(&document->row));
+		put_line(document, document_text(document, "%s|", buffer_text(&document->row)));
 		document->row.size = document->filled = 0;
 	}
 }

@@ -3,9 +3,14 @@
 
 #include "cli/print/print.h"
 
+/* In bytes. GitHub takes a comment of up to 65,536 characters, so this leaves room for some more lines. */
+enum { LONGEST_MARKDOWN = 60000 };
+
 /* A zeroed document is for a terminal. */
 struct document {
 	bool markdown, started;
+	bool only_measures; /* For Markdown: nothing is printed. */
+	size_t size;
 	struct arena arena;
 	struct table table;
 	struct buffer row;
@@ -16,6 +21,8 @@ struct document {
 
 /* A user's text, made fit for a line or a cell. It lives as long as the document. NULL counts as empty. */
 const char *document_name(struct document *document, const char *text);
+/* The same for a sentence of ours that has users' text in it. */
+const char *document_sentence(struct document *document, const char *text);
 /* Our own words, emphasised. */
 const char *document_strong(struct document *document, const char *text);
 #define document_text(document, ...) arena_printf(&(document)->arena, __VA_ARGS__)
@@ -31,4 +38,6 @@ void document_left_out(struct document *document, size_t count, size_t shown);
 void document_table(struct document *document, const char *titles);
 void document_cell(struct document *document, const char *text);
 void document_end_table(struct document *document);
+/* Whether lines have been left out, as those past LONGEST_MARKDOWN are. */
+bool document_is_too_long(const struct document *document);
 void document_clear(struct document *document);

@@ -21,6 +21,29 @@ void list_add_count(struct buffer *list, size_t count, const char *one, const ch
 		buffer_printf(list, "%s%zu %s", list->size ? ", " : "", count, count == 1 ? one : many);
 }
 
+/* What keeps a gate that has passed from being an all-clear. */
+static const char *reservation(const struct comparison_summary *summary)
+{
+	bool has_regression = summary->not_gating;
+	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
+		has_regression |= summary->aspects[aspect].verdict == VERDICT_REGRESSED;
+	if (has_regression)
+		return " that fails the gate";
+	return summary->unconfirmed || summary->inconclusive ? " found, but not every test is settled" : "";
+}
+
+void headline_print_verdict(struct document *document, const struct gate *gate,
+			    const struct comparison_summary *summary)
+{
+	static const char *const verdicts[GATE_RESULTS] = {
+		[GATE_PASSED] = "No regression", [GATE_FAILED] = "Regression", [GATE_NOT_JUDGED] = "Could not judge"
+	};
+	const char *rest = gate->reason ? document_text(document, ": %s", document_sentence(document, gate->reason))
+					: reservation(summary);
+	if (document->markdown)
+		document_paragraph(document, document_text(document, "### %s%s", verdicts[gate->result], rest));
+}
+
 /* What is to be said of the test's speed or size. */
 static const char *test_finding(const struct comparison *comparison, const struct test_comparison *test,
 				enum aspect aspect)

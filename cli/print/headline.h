@@ -4,6 +4,9 @@
 #include "cli/print/document.h"
 #include "views/comparison_result.h"
 
+/* What the gate makes of it, with the reason. Only Markdown has this line, since a comment has no exit status. */
+void headline_print_verdict(struct document *document, const struct gate *gate,
+			    const struct comparison_summary *summary);
 /* For a comparison of a single test. */
 void headline_print_test(struct document *document, const struct comparison *comparison);
 void headline_print_run(struct document *document, const struct comparison *comparison);

@@ -42,7 +42,10 @@ static const char *join(struct document *document, const char *first, const char
 static const char *note_text(struct document *document, const struct test_comparison *test,
 			     const struct metric_comparison *metric)
 {
-	return join(document, confirmed_text(document, &metric->confirmed),
+	const char *earlier = test->earlier.order ? document_text(document, "against %s",
+								  document_name(document, test->earlier.order))
+						  : "";
+	return join(document, join(document, earlier, confirmed_text(document, &metric->confirmed)),
 		    test->muted	    ? "muted"
 		    : metric->gates ? ""
 				    : "does not gate");

@@ -31,7 +31,8 @@ def test_submit_prints_what_diff_prints(perfledger, server, tmp_path, form):
         options = [*form, "--fail-on-regression"]
         source = night(tmp_path, order, slow=order == 2)
         sent = perfledger.run("submit", "--symfs", SYSROOT, *options, server.url, source, status=status).stdout
-        assert sent == perfledger.run("diff", *options, f"bot@{order}", status=status).stdout
+        link = f"\n[The whole comparison]({server.url}/runs/@{order})\n" if "--markdown" in form else ""
+        assert sent == perfledger.run("diff", *options, f"bot@{order}", status=status).stdout + link
     assert all(word in sent for word in ("transform", "breaks", "kernel"))
 
 

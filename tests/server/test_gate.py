@@ -34,7 +34,7 @@ def test_speed_and_size_get_separate_verdicts(perfledger, nights):
         ["code_size", "both"],
         ["execution_time", "both"],
     ]
-    headline = perfledger.run("diff", "--markdown", "--test", "both", "bot@12").stdout.splitlines()[0]
+    headline = perfledger.run("diff", "--markdown", "--test", "both", "bot@12").stdout.splitlines()[2]
     assert headline == "`both` **improved** in speed; its size **regressed**."
 
 
@@ -129,7 +129,7 @@ def test_a_new_failure_fails_unless_it_is_muted(perfledger, nights):
     [
         (None, {"t": 1}, 4, "no earlier run"),
         ({"t": 1}, {}, 4, "has no tests"),
-        ({}, {"t": 1}, 4, "a measure to compare"),
+        ({}, {"t": 1}, 4, "no earlier run"),
         ({"t": 1}, {"u": 1}, 4, "a measure to compare"),
         ({"t": 1, "u": 1}, {"t": math.inf, "u": 1}, 4, "the test t had no measure"),
         ({"t": math.nan, "u": 1}, {"t": 1, "u": 1}, 4, "the test t had no measure"),
