@@ -120,6 +120,20 @@ static struct error *show_json(const struct reading *reading, struct question qu
 	return NULL;
 }
 
+/* "run 5", or for a pooled order "runs 5, 6, 7". */
+static void add_ids(const json_t *summary, struct buffer *out)
+{
+	const json_t *ids = json_object_get(summary, "runs");
+	if (json_array_size(ids) < 2) {
+		buffer_printf(out, "run %" PRId64, json_get_integer(summary, "id"));
+		return;
+	}
+	buffer_add_text(out, "runs");
+	for (size_t i = 0; i < json_array_size(ids); i++)
+		buffer_printf(out, "%s %" JSON_INTEGER_FORMAT, i ? "," : "",
+			      json_integer_value(json_array_get(ids, i)));
+}
+
 static struct error *show_tables(const struct reading *reading, struct question question)
 {
 	AUTO_JSON run = NULL;
@@ -130,14 +144,15 @@ static struct error *show_tables(const struct reading *reading, struct question 
 		run = run_table_json(detail);
 	const json_t *summary = json_object_get(run, "run"), *tests = json_object_get(run, "tests");
 	const json_t *only = json_array_size(tests) == 1 ? json_array_get(tests, 0) : NULL;
-	int64_t id = json_get_integer(summary, "id");
 	if (args_text(reading->args, "calls") && !only)
 		return error_new(ERR_USAGE, "--calls needs --test");
-	print_line("run %" PRId64 ": %s in %s%s%s", id, json_get_text(run, "name") ?: "",
+	AUTO_BUFFER ids = { 0 };
+	add_ids(summary, &ids);
+	print_line("%s: %s in %s%s%s", buffer_text(&ids), json_get_text(run, "name") ?: "",
 		   json_get_text(summary, "suite") ?: "", only ? ", test " : "", json_get_text(only, "name") ?: "");
 	print_blank_line();
 	if (only)
-		return print_test(reading, id, only);
+		return print_test(reading, json_get_integer(summary, "id"), only);
 	print_tests(run);
 	return NULL;
 }
