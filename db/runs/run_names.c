@@ -5,7 +5,7 @@
 #include "db/runs/order.h"
 #include "db/runs/runs.h"
 
-enum name_match { MATCH_EXACT, MATCH_LATEST, MATCH_PREFIX };
+enum name_match { MATCH_EXACT, MATCH_LATEST, MATCH_PREFIX, MATCH_DIRTY_PREFIX };
 
 /* A machine's name, a branch and an order may hold an @ or a /, so the name is matched against what is stored. */
 static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
@@ -14,7 +14,7 @@ static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 	/* The best match first. For each, the last run of each suite and branch and, for a prefix, of each order. */
 	/* clang-format off */
 	static const char sql[] =
-		"SELECT DISTINCT ON (match, unnamed, m.suite_id, m.branch, CASE WHEN match = $4 THEN o.id END)"
+		"SELECT DISTINCT ON (match, unnamed, m.suite_id, m.branch, CASE WHEN match >= $4 THEN o.id END)"
 		"  run.id, match, unnamed, o.name"
 		" FROM machine m,"
 		" LATERAL substr($1, length(m.name) + 2) rest,"
@@ -28,9 +28,10 @@ static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 		" LATERAL (SELECT CASE WHEN o.name = wanted THEN $2"
 		"   WHEN NOT " IS_HISTORY("m") " THEN NULL"
 		"   WHEN wanted = 'latest' THEN $3"
-		"   WHEN " ORDER_HAS_PREFIX("o.name", "wanted", "$5") " THEN $4 END) kind (match)"
+		"   WHEN " ORDER_HAS_PREFIX("o.name", "wanted", "$5") " THEN $4 + " ORDER_IS_DIRTY("o.name") "::int"
+		"  END) kind (match)"
 		" WHERE starts_with($1, m.name || '@') AND run.machine_id = m.id AND match IS NOT NULL"
-		" ORDER BY match, unnamed, m.suite_id, m.branch, CASE WHEN match = $4 THEN o.id END,"
+		" ORDER BY match, unnamed, m.suite_id, m.branch, CASE WHEN match >= $4 THEN o.id END,"
 		"  m.id DESC, position DESC, run.id DESC";
 	/* clang-format on */
 	SCOPED(rows) rows = NULL;
@@ -46,7 +47,7 @@ static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 			break;
 		int64_t run = rows_i64(rows, row, RUN);
 		bool fits = true;
-		if (rows_i64(rows, row, MATCH) == MATCH_PREFIX)
+		if (rows_i64(rows, row, MATCH) >= MATCH_PREFIX)
 			TRY(order_check_hash(db, &orders, run, rows_text(rows, row, ORDER), &fits));
 		if (fits && found)
 			return error_new(

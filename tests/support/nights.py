@@ -2,6 +2,7 @@
 
 import datetime
 import random
+import subprocess
 
 from support.runs import report, write
 
@@ -22,13 +23,32 @@ class Nights:
     def write(self, tests):
         """The next night's report. `tests` maps a name to its metrics, or to just its execution_time."""
         self.order += 1
+        return self.report(self.order, tests)
+
+    def report(self, order, tests, minutes=(0, 0), **machine_fields):
+        """A report that starts and ends so many minutes into the last night."""
         rows = [
             {"name": name, **(value if isinstance(value, dict) else {"execution_time": value})}
             for name, value in tests.items()
         ]
-        start = datetime.datetime(2024, 1, 1) + datetime.timedelta(days=self.order)
-        content = report(self.order, rows, self.machine, str(start))
+        start, end = (
+            str(datetime.datetime(2024, 1, 1) + datetime.timedelta(days=self.order, minutes=each)) for each in minutes
+        )
+        content = report(order, rows, self.machine, start, **machine_fields)
+        content["run"]["end_time"] = end
         return write(self.folder / f"{self.machine}-{self.order}.json", content)
+
+    def send(self, order, tests, *options, minutes=(720, 720), **machine_fields):
+        """Stores a further run, by default at noon, and returns its id."""
+        return self.program.json("ingest", *options, self.report(order, tests, minutes, **machine_fields))["run"]
+
+    def suite(self, level=1, others=4, **noise):
+        """The test `t` at a level, beside steady ones."""
+        return {"t": self.noisy(level, **noise), **{f"other{n}": self.noisy(n + 1, **noise) for n in range(others)}}
+
+    def levels(self, levels, others=4, **noise):
+        first = self.order + 1
+        self.add(len(levels), lambda order: self.suite(levels[order - first], others, **noise))
 
     def add(self, count, tests_at):
         """Stores so many more nights. `tests_at(order)` gives a night's tests."""
@@ -94,3 +114,8 @@ def faster_machine_tonight(nights):
 
 def by_name(rows):
     return {row["name"]: row for row in rows}
+
+
+def gate(program, *words):
+    """The exit status of a gate."""
+    return program.start("diff", "--fail-on-regression", *words, stdout=subprocess.DEVNULL).wait()
