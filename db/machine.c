@@ -1,12 +1,7 @@
 #include "db/machine.h"
 
 #include "base/text.h"
-#include "db/analysis/analysis.h"
-#include "db/locks.h"
-#include "db/mutes.h"
 #include "db/pg/db.h"
-#include "db/regressions.h"
-#include "db/runs/order.h"
 
 struct error *select_machine_parse(const char *word, enum select_machine *out)
 {
@@ -152,6 +147,11 @@ struct error *machine_save_changes(struct db *db, const struct machine_choice *c
 	return NULL;
 }
 
+static struct error *several_namesakes(const char *name, const char *ids)
+{
+	return error_new(ERR_CONFLICT, "several machines are called %s: use one of the ids %s", name, ids);
+}
+
 struct error *machine_find(struct db *db, const char *suite, const char *name, const char *branch, int64_t *id)
 {
 	static const char sql[] =
@@ -168,8 +168,7 @@ struct error *machine_find(struct db *db, const char *suite, const char *name, c
 		return error_new(ERR_NOT_FOUND, "there is no machine %s%s%s", name, branch ? " with a branch " : "",
 				 branch ?: "");
 	if (rows_i64(rows, 0, 1) > 1)
-		return error_new(ERR_CONFLICT, "several machines are called %s: use one of the ids %s", name,
-				 rows_text(rows, 0, 2));
+		return several_namesakes(name, rows_text(rows, 0, 2));
 	*id = rows_i64(rows, 0, 0);
 	return NULL;
 }
@@ -190,81 +189,46 @@ struct error *machine_find_sibling(struct db *db, int64_t run, const char *branc
 	return NULL;
 }
 
-struct error *machine_rename(struct db *db, int64_t id, const char *name)
+struct error *machine_find_whole(struct db *db, const char *suite, const char *name, int64_t *id)
 {
+	enum { ID, SUITE, MAIN_LINES, MAIN_LINE_IDS, IS_BY_NAME };
 	static const char sql[] =
-		"UPDATE machine m"
-		" SET name = $2"
-		" WHERE id = $1"
-		"  AND NOT EXISTS (SELECT FROM machine WHERE name = $2 AND suite_id = m.suite_id AND id <> $1)";
-	SCOPED(transaction) transaction = NULL;
-	uint64_t changed;
-	TRY(db_begin(db, &transaction));
-	TRY(lock_for_moving(db));
-	TRY(db_exec(db, sql, DB_ARGS(db_i64(id), db_text(name)), &changed));
-	return changed ? db_commit(TAKE(transaction)) : error_new(ERR_CONFLICT, "a machine is already called %s", name);
-}
-
-/* All runs of the machine `id`, which may be 0, and those in `runs`. */
-static struct error *move_runs(struct db *db, int64_t id, const struct db_array *runs, int64_t into)
-{
-	static const char orders[] = "SELECT machine_id, order_id, name, min(order_time), array_agg(run.id)"
-				     " FROM run"
-				     " JOIN run_order o ON o.id = order_id"
-				     " WHERE (machine_id = $1 OR run.id = ANY ($2)) AND machine_id <> $3"
-				     " GROUP BY 1, 2, 3"
-				     " ORDER BY 1, min(position)";
-	static const char move[] = "UPDATE run"
-				   " SET machine_id = $2, position = $3"
-				   " WHERE id = ANY ($1)";
-	/* A step that is confirmed or triaged moves with its runs. */
-	static const char move_steps[] = "UPDATE step"
-					 " SET machine_id = $2"
-					 " WHERE machine_id = $1 AND order_id = $3 AND " STEP_IS_KEPT
-					 "  AND NOT EXISTS (SELECT FROM run WHERE machine_id = $1 AND order_id = $3)";
+		"SELECT coalesce(min(m.id) FILTER (WHERE branch IS NULL), min(m.id)), s.name,"
+		"  count(*) FILTER (WHERE branch IS NULL),"
+		"  string_agg(m.id::text, ', ' ORDER BY m.id) FILTER (WHERE branch IS NULL), m.name = $2"
+		" FROM machine m"
+		" JOIN suite s ON s.id = suite_id"
+		" WHERE coalesce(s.name = $1, true) AND (m.name = $2 OR m.id::text = $2)"
+		" GROUP BY s.name, m.name"
+		" ORDER BY m.name = $2 DESC, s.name";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, orders, DB_ARGS(db_i64(id), db_array(runs), db_i64(into)), &rows));
-	for (size_t i = 0; i < rows_count(rows); i++) {
-		int64_t from = rows_i64(rows, i, 0), order = rows_i64(rows, i, 1), position;
-		AUTO_DB_ARRAY moving = { .type = DB_I64 };
-		for (struct items ids = rows_items(rows, i, 4); ids.left;)
-			db_array_add(&moving, db_i64(items_i64(&ids)));
-		TRY(analysis_queue(db, from, order));
-		TRY(order_assign_position(db, into, rows_text(rows, i, 2), rows_double(rows, i, 3), &position));
-		TRY(db_exec(db, move, DB_ARGS(db_array(&moving), db_i64(into), db_i64(position)), NULL));
-		TRY(db_exec(db, move_steps, DB_ARGS(db_i64(from), db_i64(into), db_i64(order)), NULL));
-		TRY(analysis_queue(db, into, order));
+	TRY(db_query(db, sql, DB_ARGS(db_text(suite), db_text(name)), &rows));
+	if (!rows_count(rows))
+		return error_new(ERR_NOT_FOUND, "there is no machine %s%s%s", name, suite ? " in the suite " : "",
+				 suite ?: "");
+	if (rows_count(rows) > 1 && rows_bool(rows, 1, IS_BY_NAME)) {
+		AUTO_BUFFER choices = { 0 };
+		for (size_t row = 0; row < rows_count(rows) && rows_bool(rows, row, IS_BY_NAME); row++)
+			buffer_printf(&choices, "%s%s (id %" PRId64 ")", row ? ", " : "", rows_text(rows, row, SUITE),
+				      rows_i64(rows, row, ID));
+		return error_new(ERR_CONFLICT, "several suites have a machine %s: choose one of %s", name,
+				 buffer_text(&choices));
 	}
+	if (rows_i64(rows, 0, MAIN_LINES) > 1)
+		return several_namesakes(name, rows_text(rows, 0, MAIN_LINE_IDS));
+	*id = rows_i64(rows, 0, ID);
 	return NULL;
 }
 
-struct error *machine_take_runs(struct db *db, int64_t id, const int64_t *runs, size_t count)
+struct error *machine_series(struct db *db, int64_t id, struct rows **out)
 {
-	AUTO_DB_ARRAY ids = db_array_of_ids(runs, count);
-	SCOPED(transaction) transaction = NULL;
-	TRY(db_begin(db, &transaction));
-	TRY(lock_for_moving(db));
-	TRY(move_runs(db, 0, &ids, id));
-	return db_commit(TAKE(transaction));
-}
-
-struct error *machine_merge(struct db *db, int64_t id, int64_t into)
-{
-	static const char move_rest[] =
-		"WITH history AS (UPDATE machine_change SET machine_id = $2 WHERE machine_id = $1),"
-		" pairings AS (UPDATE lnt_machine SET machine_id = $2 WHERE machine_id = $1)"
-		" UPDATE step SET machine_id = $2 WHERE machine_id = $1 AND " STEP_IS_KEPT;
-	SCOPED(transaction) transaction = NULL;
-	int64_t fits;
-	TRY(db_begin(db, &transaction));
-	TRY(lock_for_moving(db));
-	TRY(db_query_i64(db, "SELECT count(*) = 2 AND count(DISTINCT suite_id) = 1 FROM machine WHERE id IN ($1, $2)",
-			 DB_ARGS(db_i64(id), db_i64(into)), &fits));
-	if (!fits)
-		return error_new(ERR_INPUT, "a machine can only be merged into another of its suite");
-	TRY(move_runs(db, id, &(struct db_array){ .type = DB_I64 }, into));
-	TRY(db_exec(db, move_rest, DB_ARGS(db_i64(id), db_i64(into)), NULL));
-	TRY(mutes_follow_merge(db, id, into));
-	TRY(db_exec(db, "DELETE FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), NULL));
-	return db_commit(TAKE(transaction));
+	static const char sql[] =
+		"SELECT other.id, suite.id, suite.name, other.name, other.branch"
+		" FROM machine own"
+		" JOIN suite ON suite.id = own.suite_id"
+		" JOIN machine other ON other.suite_id = own.suite_id AND other.name = own.name"
+		" WHERE own.id = $1 AND (other.id = $1 OR NOT EXISTS ("
+		"  SELECT FROM machine WHERE suite_id = own.suite_id AND name = own.name AND branch IS NULL AND id <> $1))"
+		" ORDER BY other.branch NULLS LAST, other.id";
+	return db_query(db, sql, DB_ARGS(db_i64(id)), out);
 }

@@ -9,6 +9,7 @@
 #include "model/branch.h"
 
 struct db;
+struct rows;
 
 /* SQL for whether a row of `machine` is a history, and not its patch runs. */
 #define IS_HISTORY(machine) machine ".branch IS DISTINCT FROM '" PATCH_BRANCH "'"
@@ -37,12 +38,15 @@ MUST_USE struct error *machine_find(struct db *db, const char *suite, const char
 /* The series that the run's machine has on a branch, or for NULL its main line. *id is 0 if that has no runs. */
 MUST_USE struct error *machine_find_sibling(struct db *db, int64_t run, const char *branch, int64_t *id);
 
-/* ERR_CONFLICT if the suite has a machine of that name. */
-MUST_USE struct error *machine_rename(struct db *db, int64_t id, const char *name);
-/* Moves the runs and the history to another machine of the suite, and deletes the first. */
-MUST_USE struct error *machine_merge(struct db *db, int64_t id, int64_t into);
-/* Moves some runs from other machines of its suite to this one, with the triage of the steps at their orders. */
-MUST_USE struct error *machine_take_runs(struct db *db, int64_t id, const int64_t *runs, size_t count);
+/* As machine_find(), for all of a machine and not one series. The id is one for machine_series(). */
+MUST_USE struct error *machine_find_whole(struct db *db, const char *suite, const char *name, int64_t *id);
+
+enum { SERIES_ROW_ID, SERIES_ROW_SUITE_ID, SERIES_ROW_SUITE, SERIES_ROW_NAME, SERIES_ROW_BRANCH };
+/*
+ * What is renamed or deleted with this series: all of its suite and name, by branch, the main line last. If another
+ * series is a main line of that name, the rest belong to that one, and this one goes alone.
+ */
+MUST_USE struct error *machine_series(struct db *db, int64_t id, struct rows **out);
 
 /* Whether no field has different values in the two objects. */
 bool machine_fields_agree(const json_t *a, const json_t *b);

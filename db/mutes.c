@@ -100,10 +100,3 @@ struct error *mutes_list(struct db *db, const char *suite, const char *machine, 
 				  " ORDER BY suite.name, test, machine NULLS FIRST";
 	return db_query(db, sql, DB_ARGS(db_text(suite), db_text(machine)), out);
 }
-
-struct error *mutes_follow_merge(struct db *db, int64_t machine_id, int64_t into)
-{
-	/* The trigger move_mutes does the rest. */
-	return db_exec(db, "UPDATE machine SET name = (SELECT name FROM machine WHERE id = $2) WHERE id = $1",
-		       DB_ARGS(db_i64(machine_id), db_i64(into)), NULL);
-}

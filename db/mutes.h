@@ -43,6 +43,3 @@ MUST_USE struct error *mute_remove(struct db *db, const struct mute *mute);
 enum { MUTES_SUITE, MUTES_TEST, MUTES_MACHINE, MUTES_SINCE, MUTES_REASON };
 /* Rows of suite, test, machine, since and reason. Either filter may be NULL. A mute on all machines fits any. */
 MUST_USE struct error *mutes_list(struct db *db, const char *suite, const char *machine, struct rows **out);
-
-/* Call it just before deleting a machine that has been merged into another. Mutes follow a renaming by themselves. */
-MUST_USE struct error *mutes_follow_merge(struct db *db, int64_t machine_id, int64_t into);

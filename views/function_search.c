@@ -4,6 +4,7 @@
 
 #include "db/pg/db.h"
 #include "db/profiles/search_list.h"
+#include "db/renames/joined_tests.h"
 #include "views/search.h"
 
 struct searched_run {
@@ -27,6 +28,7 @@ struct function_search {
 	VECTOR(struct searched_run) runs;    /* The newest first. */
 	VECTOR(struct found_function) found; /* The best first. */
 	struct search_reader reader;
+	struct joined_tests joined;
 	struct buffer lower_names;
 };
 
@@ -41,6 +43,7 @@ static void function_search_clear(struct function_search *search)
 	vector_clear(&search->words);
 	vector_clear(&search->runs);
 	vector_clear(&search->found);
+	vector_clear(&search->joined);
 	search_reader_clear(&search->reader);
 	buffer_clear(&search->lower_names);
 	arena_clear(&search->arena);
@@ -109,6 +112,14 @@ static bool has_other_words(const struct function_search *search, const char *na
 	return true;
 }
 
+static struct error *read_totals(struct function_search *search)
+{
+	TRY(search_reader_read_totals(&search->reader));
+	vector_for_each(total, &search->reader.totals)
+		total->test_id = joined_tests_apply(&search->joined, total->test_id);
+	return NULL;
+}
+
 static struct error *rank_matches(struct function_search *search, struct searched_run *run)
 {
 	struct search_reader *reader = &search->reader;
@@ -131,7 +142,7 @@ static struct error *rank_matches(struct function_search *search, struct searche
 				return error_new(ERR_SYSTEM, "the search list of the run %" PRId64 " is damaged",
 						 run->id);
 		run->has_match = true;
-		TRY(search_reader_read_totals(reader));
+		TRY(read_totals(search));
 		consider(search, run);
 	}
 	return NULL;
@@ -153,7 +164,7 @@ static struct error *gather_tests(struct function_search *search, const struct s
 			has_name = search_reader_next(reader);
 		if (!has_name || strcmp(reader->name, function->name) != 0)
 			continue;
-		TRY(search_reader_read_totals(reader));
+		TRY(read_totals(search));
 		vector_for_each(total, &reader->totals)
 			vector_push(&function->test_ids, total->test_id);
 	}
@@ -201,14 +212,16 @@ static struct error *load_runs(struct db *db, struct function_search *search)
 {
 	static const char sql[] = "SELECT searched.id, name FROM " MACHINES_AND_SEARCHED_RUNS " ORDER BY 1 DESC";
 	SCOPED(rows) rows = NULL;
+	AUTO_DB_ARRAY ids = { .type = DB_I64 };
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		struct searched_run *run = vector_add(&search->runs);
 		*run = (struct searched_run){ .id = rows_i64(rows, i, 0),
 					      .machine = arena_text(&search->arena, rows_text(rows, i, 1)) };
 		TRY(search_list_load(db, run->id, &run->list));
+		db_array_add(&ids, db_i64(run->id));
 	}
-	return NULL;
+	return joined_tests_load(db, &ids, &search->joined);
 }
 
 struct error *search_functions(struct db *db, struct strings words, json_t **out)

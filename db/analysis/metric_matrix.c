@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "db/analysis/comparable_totals.h"
 #include "db/analysis/packed_results.h"
+#include "db/renames/joined_tests.h"
 #include "db/suites.h"
 
 KHASH_INIT(matrix, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
@@ -265,14 +266,16 @@ static struct cursor keep_packed(struct metric_matrix *matrix, const struct buff
 
 /* The runs are the rows [from, to) of what has been fetched. */
 static struct error *add_packed_column(struct db *db, struct metric_matrix *matrix, const struct matrix_run *runs,
-				       size_t from, size_t to)
+				       size_t from, size_t to, const struct joined_tests *joined)
 {
 	AUTO_VECTOR VECTOR(struct cursor) parts = { 0 };
 	AUTO_BUFFER packed = { 0 };
 	for (size_t i = from; i < to; i++) {
 		struct cursor *entries = vector_add(&parts);
-		if (packed_results_open(rows_bytes(matrix->stored, i, 0), entries))
+		if (packed_results_open(rows_bytes(matrix->stored, i, 0), entries)) {
+			TRY(joined_tests_apply_to_packed(joined, &matrix->arena, entries));
 			continue;
+		}
 		/* The stored ones are missing or of another version. */
 		TRY(packed_results_build(db, matrix->measures->suite, runs[i].id, &packed));
 		*entries = keep_packed(matrix, &packed);
@@ -302,11 +305,13 @@ struct error *metric_matrix_fetch(struct db *db, const struct measures *measures
 		db_array_add(&ids, db_i64(runs[i].id));
 	}
 	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &matrix->stored));
+	AUTO_VECTOR struct joined_tests joined = { 0 };
+	TRY(joined_tests_load(db, &ids, &joined));
 	for (size_t from = 0, to = 0; from < count; from = to) {
 		assert(runs[from].column == matrix->columns);
 		while (to < count && runs[to].column == runs[from].column)
 			to++;
-		TRY(add_packed_column(db, matrix, runs, from, to));
+		TRY(add_packed_column(db, matrix, runs, from, to, &joined));
 	}
 	*out = TAKE(matrix);
 	return NULL;

@@ -3,6 +3,7 @@
 #include "db/locks.h"
 #include "db/machine.h"
 #include "db/pg/columns.h"
+#include "db/renames/machine_rename.h"
 
 void lnt_namesakes_clear(struct lnt_namesakes *namesakes)
 {
@@ -65,12 +66,10 @@ static struct error *load_pairing(struct db *db, struct lnt_namesakes *namesakes
 static struct error *save_pairing(struct db *db, struct lnt_namesakes *namesakes, struct lnt_machine *machine,
 				  int64_t local_id)
 {
-	static const char rename[] = "UPDATE machine m"
-				     " SET name = $3"
-				     " FROM lnt_machine p"
-				     " WHERE p.source = $1 AND p.remote_machine = $2 AND p.machine_id = $4"
-				     "  AND m.id = $4 AND m.name = p.remote_name"
-				     "  AND NOT EXISTS (SELECT FROM machine WHERE suite_id = m.suite_id AND name = $3)";
+	static const char has_remote_name[] = "SELECT name = remote_name AND name <> $3"
+					      " FROM lnt_machine"
+					      " JOIN machine ON id = machine_id"
+					      " WHERE source = $1 AND remote_machine = $2 AND machine_id = $4";
 	static const char save[] = "INSERT INTO lnt_machine (source, remote_machine, remote_name, machine_id)"
 				   " VALUES ($1, $2, $3, $4)"
 				   " ON CONFLICT (source, remote_machine) DO UPDATE"
@@ -78,7 +77,10 @@ static struct error *save_pairing(struct db *db, struct lnt_namesakes *namesakes
 				   " RETURNING (SELECT name FROM machine WHERE id = $4)";
 	struct db_args pairing =
 		DB_ARGS(db_text(namesakes->source), db_i64(machine->id), db_text(namesakes->name), db_i64(local_id));
-	TRY(db_exec(db, rename, pairing, NULL));
+	int64_t follows;
+	TRY(db_query_i64(db, has_remote_name, pairing, &follows));
+	if (follows)
+		TRY(machine_rename_if_free(db, local_id, namesakes->name));
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, save, pairing, &rows));
 	machine->local_id = local_id;

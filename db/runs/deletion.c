@@ -5,6 +5,7 @@
 #include "db/analysis/analysis.h"
 #include "db/files/artifacts.h"
 #include "db/locks.h"
+#include "db/machine.h"
 #include "db/runs/cleanup.h"
 #include "db/runs/runs.h"
 #include "model/branch.h"
@@ -233,16 +234,26 @@ struct error *patches_prune(struct db *db, double before, bool count_only, uint6
 	return delete_empty_patch_series(db);
 }
 
-struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs)
+static struct error *delete_series(struct db *db, int64_t id, uint64_t *runs)
 {
-	*runs = 0;
 	for (bool done = false; !done;) {
 		SCOPED(rows) own = NULL;
+		uint64_t before = *runs;
 		TRY(db_query(db, "SELECT id FROM run WHERE machine_id = $1 ORDER BY position, id", DB_ARGS(db_i64(id)),
 			     &own));
 		for (size_t i = 0; i < rows_count(own); i++)
-			TRY(delete_listed(db, rows_i64(own, i, 0), rows_count(own), runs));
+			TRY(delete_listed(db, rows_i64(own, i, 0), before + rows_count(own), runs));
 		TRY(delete_empty_machine(db, id, &done));
 	}
+	return NULL;
+}
+
+struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs)
+{
+	SCOPED(rows) series = NULL;
+	TRY(machine_series(db, id, &series));
+	*runs = 0;
+	for (size_t i = 0; i < rows_count(series); i++)
+		TRY(delete_series(db, rows_i64(series, i, SERIES_ROW_ID), runs));
 	return NULL;
 }

@@ -23,7 +23,7 @@ struct runs_pruning {
 MUST_USE struct error *runs_prune(struct db *db, struct runs_pruning pruning, uint64_t *count);
 /* Deletes the pushes whose last run was stored before a date (0 for none), and the series that this leaves empty. */
 MUST_USE struct error *patches_prune(struct db *db, double before, bool count_only, uint64_t *count);
-/* Deletes its runs one by one, and then the machine. */
+/* Deletes each series of machine_series(): its runs one by one, and then itself. */
 MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);
 
 /* For replacing, in a transaction that has lock_runs(): all of some runs, or some of one's profiles. */

@@ -154,3 +154,13 @@ struct error *run_place_reserve(struct db *db, const struct run_place *place)
 			       db_bool(options->select_machine == SELECT_SPLIT), db_json(place->run->machine_fields)),
 		       NULL);
 }
+
+struct error *run_place_find_job(struct db *db, const struct run *run, int64_t *job)
+{
+	static const char sql[] = "SELECT min(job_id)"
+				  " FROM job_place"
+				  " JOIN job ON job.id = job_id AND state IN ('queued', 'running')"
+				  " WHERE machine = $1";
+	struct sha256 key = machine_key(run);
+	return db_query_i64(db, sql, DB_ARGS(db_text(key.text)), job);
+}

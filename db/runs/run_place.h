@@ -21,3 +21,5 @@ struct run_place {
 MUST_USE struct error *run_place_check(struct db *db, const struct run_place *place);
 /* Reserves the place for the options' job. Call it with the machine locked, after the check. */
 MUST_USE struct error *run_place_reserve(struct db *db, const struct run_place *place);
+/* A job that is yet to store a run in the series that `run` names, at any order. 0 for none. */
+MUST_USE struct error *run_place_find_job(struct db *db, const struct run *run, int64_t *job);

@@ -8,6 +8,7 @@
 #include "db/pg/db.h"
 #include "db/profiles/profile_writer.h"
 #include "db/profiles/search_list.h"
+#include "db/renames/old_names.h"
 #include "db/runs/cleanup.h"
 #include "db/runs/deletion.h"
 #include "db/runs/order.h"
@@ -31,6 +32,7 @@ struct run_writer {
 	size_t failed_profiles;
 	int64_t span;
 	struct test_ids test_ids;
+	struct name_map renamed_tests;
 	struct run_receipt receipt;
 	bool has_samples;
 };
@@ -159,11 +161,17 @@ struct error *run_writer_add_profile(struct run_writer *writer, const char *test
 	return profile_writer_add(writer->profiles, index, profile, error);
 }
 
+const char *run_writer_stored_name(const struct run_writer *writer, const char *test)
+{
+	return name_map_apply(&writer->renamed_tests, test);
+}
+
 static struct error *find_tests(struct run_writer *writer)
 {
-	struct span_tests tests = { .suite_id = writer->suite->id,
-				    .span = writer->span,
-				    .names = writer->run->test_names.list };
+	AUTO_VECTOR struct strings names = { 0 };
+	vector_for_each(test, &writer->run->tests)
+		vector_push(&names, run_writer_stored_name(writer, test->name));
+	struct span_tests tests = { .suite_id = writer->suite->id, .span = writer->span, .names = names };
 	TRY(lock_span(writer->db, writer->span));
 	return span_add_tests(writer->db, &tests, &writer->test_ids, &writer->receipt.added_tests);
 }
@@ -233,6 +241,7 @@ static struct error *add_run(struct run_writer *writer)
 	struct run_receipt *receipt = &writer->receipt;
 	TRY(lock_machine(writer->db, run->machine));
 	TRY(check_place(writer, true));
+	TRY(old_names_in_run(writer->db, writer->suite->id, run, &writer->renamed_tests, &receipt->rename_warning));
 	receipt->added_machine = !writer->machine.id;
 	TRY(machine_save(writer->db, writer->suite->id, run->machine, run->branch, &writer->machine));
 	receipt->machine_id = writer->machine.id;
@@ -284,5 +293,6 @@ void run_writer_free(struct run_writer *writer)
 	profile_writer_free(writer->profiles);
 	vector_clear(&writer->times);
 	vector_clear(&writer->test_ids);
+	name_map_clear(&writer->renamed_tests);
 	free(writer);
 }

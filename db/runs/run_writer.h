@@ -33,7 +33,8 @@ struct run_receipt {
 	bool replaced, added_machine;
 	size_t added_tests; /* Names that the suite had not seen. */
 	size_t profiles;
-	const char *warning; /* About its date, or NULL. It lives as long as the run. */
+	const char *warning;	    /* About its date, or NULL. It lives as long as the run. */
+	const char *rename_warning; /* Likewise about names from before a rename. */
 };
 
 struct run_writer;
@@ -53,6 +54,8 @@ MUST_USE struct error *run_writer_add_profile(struct run_writer *writer, const c
 					      const struct profile *profile, const char *error);
 /* Writes the rest, sets run->id and queues the analysis. May still find a conflict. `receipt` may be NULL. */
 MUST_USE struct error *run_writer_finish(struct run_writer *writer, struct run_receipt *receipt);
+/* After that: the name under which a test was stored, which differs if it has been renamed. */
+const char *run_writer_stored_name(const struct run_writer *writer, const char *test);
 void run_writer_free(struct run_writer *writer);
 DEFINE_DROP(run_writer, run_writer_free)
 

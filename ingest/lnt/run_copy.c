@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "db/pg/db.h"
+#include "db/renames/series.h"
 #include "db/runs/cleanup.h"
 #include "db/runs/deletion.h"
 #include "db/runs/run_writer.h"
@@ -180,6 +181,8 @@ static struct error *write_copy(struct incoming *incoming, enum merge_rule merge
 	TRY(db_commit(TAKE(transaction)));
 	if (receipt.warning)
 		log_warning("run %" PRId64 ": %s", receipt.run_id, receipt.warning);
+	if (receipt.rename_warning)
+		log_warning("run %" PRId64 ": %s", receipt.run_id, receipt.rename_warning);
 	copier->pull->copied++;
 	copier->pull->profiles += receipt.profiles;
 	return NULL;

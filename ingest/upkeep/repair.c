@@ -6,6 +6,7 @@
 #include "db/files/lost_files.h"
 #include "db/locks.h"
 #include "db/queue.h"
+#include "db/renames/old_names.h"
 #include "ingest/child/symbol_search.h"
 
 struct error *repairs_queue(struct db *db, struct strings build_ids, int64_t run, size_t *count)
@@ -115,19 +116,32 @@ static struct error *resolve_again(struct pending_run *pending, int64_t run_id)
 	return run_writer_finish(writer, NULL);
 }
 
+/* A stored manifest keeps the names that its tests had when the run was stored. */
+static struct error *parse_with_present_names(struct db *db, int64_t run, const json_t *stored, struct manifest **out)
+{
+	AUTO_NAME_MAP renamed = { 0 };
+	TRY(old_names_since_run(db, run, &renamed));
+	TRY(manifest_parse(stored, out));
+	vector_for_each(file, &(*out)->files)
+		file->test = arena_text(&(*out)->arena, name_map_apply(&renamed, file->test));
+	return NULL;
+}
+
 static struct error *repair(const struct store *store, struct db *db, int64_t run, const json_t *stored,
 			    const struct repair_plan *plan)
 {
 	SCOPED(manifest) whole = NULL;
+	SCOPED(manifest) renamed = NULL;
 	SCOPED(pending_run) pending = NULL;
 	AUTO_NAMES lost = { 0 };
 	TRY(manifest_parse(stored, &whole));
-	TRY(find_lost_tests(store, db, whole, plan, &lost));
+	TRY(parse_with_present_names(db, run, stored, &renamed));
+	TRY(find_lost_tests(store, db, renamed, plan, &lost));
 	if (lost.list.count)
 		log_warning("run %" PRId64
 			    ": the store has lost the recordings of %zu of the tests to repair: see `db check`",
 			    run, lost.list.count);
-	TRY(pending_run_new(store, db, planned_part(whole, plan, &lost), &pending));
+	TRY(pending_run_new(store, db, planned_part(renamed, plan, &lost), &pending));
 	pending->is_repair = true;
 	size_t listed = pending->manifest->files.count;
 	if (manifest_has_recordings(pending->manifest))

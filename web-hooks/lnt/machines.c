@@ -1,7 +1,7 @@
 /* machines.c: the machines of LNT's REST API. */
 #include "base/json_stream.h"
 #include "base/text.h"
-#include "db/machine.h"
+#include "db/renames/machine_rename.h"
 #include "db/runs/cleanup.h"
 #include "db/runs/deletion.h"
 #include "views/run_list.h"
