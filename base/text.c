@@ -176,3 +176,11 @@ bool text_find(const char *word, const char *const *words, size_t count, size_t 
 	}
 	return false;
 }
+
+bool text_is_link(const char *text)
+{
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+		if (*at <= ' ' || *at >= 0x7f || strchr("\"<>\\`", *at))
+			return false;
+	return strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0;
+}

@@ -41,3 +41,6 @@ char *text_as_utf8(const char *text);
 char *text_for_terminal(const char *text);
 /* Characters in valid UTF-8. */
 size_t text_length(const char *text);
+
+/* Whether it starts with http:// or https://, and has no character that could end a link in HTML or Markdown. */
+bool text_is_link(const char *text);

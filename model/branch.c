@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static const char *without_ref_prefix(const char *branch)
+const char *branch_without_ref_prefix(const char *branch)
 {
 	return text_after(branch, "refs/heads/") ?: branch;
 }
@@ -21,7 +21,7 @@ struct error *branch_check(const char *field, const char *branch)
 {
 	if (!branch)
 		return NULL;
-	branch = without_ref_prefix(branch);
+	branch = branch_without_ref_prefix(branch);
 	if (text_equal(branch, PATCH_BRANCH) || text_after(branch, PATCH_PREFIX))
 		return error_new(ERR_INPUT, "%s: the name " PATCH_BRANCH " is kept for patch runs, which have a label",
 				 field);
@@ -37,7 +37,7 @@ const char *branch_in_suite(const struct suite *suite, const char *branch)
 {
 	if (!branch)
 		return NULL;
-	branch = without_ref_prefix(branch);
+	branch = branch_without_ref_prefix(branch);
 	AUTO_FREE char *item = xasprintf(",%s,", branch);
 	bool is_main = suite->main_branch ? text_equal(branch, suite->main_branch)
 					  : strstr("," USUAL_MAIN_BRANCHES ",", item) && !strchr(branch, ',');

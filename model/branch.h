@@ -21,6 +21,8 @@ enum { LONGEST_BRANCH = 250 };
 MUST_USE struct error *branch_check(const char *field, const char *branch);
 MUST_USE struct error *patch_label_check(const char *field, const char *label);
 
+/* Points past refs/heads/, if it starts so. */
+const char *branch_without_ref_prefix(const char *branch);
 /* The branch without refs/heads/, or NULL if it is the suite's main line. `branch` may be NULL. */
 const char *branch_in_suite(const struct suite *suite, const char *branch);
 

@@ -88,7 +88,7 @@ struct error *suites_list(struct db *db, struct nested_list **out)
 	static const char suites_sql[] =
 		"SELECT name,"
 		"  (SELECT count(*) FROM run JOIN machine m ON m.id = machine_id WHERE m.suite_id = suite.id) runs,"
-		"  order_fields, run_fields, machine_fields"
+		"  order_fields, run_fields, machine_fields, main_branch, commit_url, range_url"
 		" FROM suite"
 		" ORDER BY name";
 	static const char metrics_sql[] =

@@ -11,6 +11,9 @@
 #include "db/pg/db.h"
 #include "views/short_order.h"
 
+/* Thousands of entries may share a range, whose commits take several times the room of an entry. */
+enum { MOST_WITH_ALL_COMMITS = 100 };
+
 enum column {
 	ID,
 	SUITE,
@@ -220,21 +223,45 @@ static struct regression read_regression(const struct rows *rows, size_t row)
 	};
 }
 
-/* Loads the measures of each suite once. */
-static struct error *add_units(struct db *db, struct regressions *regressions)
+static const char *unit_of(const struct measures *measures, const struct regression *regression)
+{
+	vector_for_each(measure, &measures->list)
+		if (regression->kind != KIND_SUITE && text_equal(measure->name, regression->metric))
+			return measure->unit;
+	return NULL;
+}
+
+/* Numbers the distinct ranges of each revision from 0. */
+static size_t number_range(struct names *ranges, const struct regression *regression)
+{
+	AUTO_FREE char *key = xasprintf("%s\n%s\n%s\n%s", regression->suite, regression->order ?: "",
+					regression->previous_order ?: "", regression->last_order ?: "");
+	return names_add(ranges, key);
+}
+
+/* Loads each suite and each range once. */
+static struct error *add_units_and_commits(struct db *db, struct regressions *regressions)
 {
 	AUTO_NAMES suites = { 0 };
+	AUTO_NAMES range_keys = { 0 };
+	AUTO_VECTOR VECTOR(struct linked_range) ranges = { 0 };
 	vector_for_each(regression, &regressions->list) {
 		size_t number = names_add(&suites, regression->suite);
 		if (number == regressions->measures.count)
 			TRY(measures_load(db, regression->suite, vector_add(&regressions->measures)));
 		const struct measures *measures = regressions->measures.items[number];
-		vector_for_each(measure, &measures->list) {
-			if (regression->kind != KIND_SUITE && text_equal(measure->name, regression->metric)) {
-				regression->unit = measure->unit;
-				break;
-			}
-		}
+		regression->unit = unit_of(measures, regression);
+
+		size_t range = number_range(&range_keys, regression);
+		bool is_new = range == ranges.count;
+		if (is_new)
+			TRY(commit_range_load(db, measures->suite, regression->previous_order,
+					      regression->last_order ?: regression->order, &regressions->arena,
+					      vector_add(&ranges)));
+		assert(range < ranges.count && ranges.items);
+		regression->commits = ranges.items[range];
+		if (!is_new && regressions->list.count > MOST_WITH_ALL_COMMITS)
+			regression->commits.list.count = 0;
 	}
 	return NULL;
 }
@@ -242,8 +269,11 @@ static struct error *add_units(struct db *db, struct regressions *regressions)
 void regressions_group(struct regressions *regressions)
 {
 	AUTO_NAMES keys = { 0 };
+	AUTO_NAMES ranges = { 0 };
 	AUTO_BUFFER key = { 0 };
 	vector_for_each(regression, &regressions->list) {
+		size_t earlier_ranges = ranges.list.count;
+		regression->repeats_range = number_range(&ranges, regression) < earlier_ranges;
 		key.size = 0;
 		buffer_add_text(&key, regression->suite);
 		buffer_add_byte(&key, '\n');
@@ -280,7 +310,7 @@ struct error *regressions_load(struct db *db, const struct regression_query *que
 		read_machine_changes(regressions, row, regression);
 		TRY(shorten_orders(db, &orders, regression));
 	}
-	TRY(add_units(db, regressions));
+	TRY(add_units_and_commits(db, regressions));
 	regressions_group(regressions);
 	*out = TAKE(regressions);
 	return NULL;
@@ -357,6 +387,7 @@ json_t *regression_json(const struct regression *regression)
 	json_put(object, "order", json_text(regression->order));
 	json_put(object, "previous_order", json_text(regression->previous_order));
 	json_put(object, "last_order", json_text(regression->last_order));
+	json_put(object, "commits", commit_range_json(&regression->commits));
 	json_put(object, "run", run_json(regression->run));
 	json_put(object, "previous_run", run_json(regression->previous_run));
 	json_put(object, "last_run", run_json(regression->last_run));

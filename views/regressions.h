@@ -5,6 +5,7 @@
 #include "compare/hotspots.h"
 #include "db/regressions.h"
 #include "db/runs/order.h"
+#include "views/commit_range.h"
 
 /* The test of an entry of the kind KIND_SUITE. */
 #define ALL_TESTS "(all tests)"
@@ -28,6 +29,9 @@ struct regression {
 	const char *order, *previous_order, *last_order;
 	struct short_order short_order, short_previous_order, short_last_order;
 	int64_t run, previous_run, last_run;
+	/* Those of that range. In a long list, an entry that repeats a range has none of them listed. */
+	struct linked_range commits;
+	bool repeats_range; /* An earlier entry of its revision has the same. It has no key. */
 	double time;
 	double before, after; /* The levels on either side. NaN for a failure, and from 1 for the suite. */
 	double ratio;	      /* NaN unless both are positive. */
@@ -76,7 +80,7 @@ struct regression_query {
 MUST_USE struct error *regressions_load(struct db *db, const struct regression_query *query, struct regressions **out);
 void regressions_free(struct regressions *regressions);
 DEFINE_DROP(regressions, regressions_free)
-/* Fills `revisions`, once `list` is whole. */
+/* Fills `revisions` and sets `repeats_range`, once `list` is whole. */
 void regressions_group(struct regressions *regressions);
 
 /* Each returns a new reference. What is unknown is null. */

@@ -31,6 +31,7 @@ static struct regression read_regression(const json_t *object, struct arena *are
 		.order = optional_text_at(object, "order", arena),
 		.previous_order = optional_text_at(object, "previous_order", arena),
 		.last_order = optional_text_at(object, "last_order", arena),
+		.commits = commit_range_read(json_object_get(object, "commits"), arena),
 		.ratio = number_at(object, "ratio"),
 		.verdict = verdict_named(json_get_text(object, "verdict")),
 		.state = text_at(object, "state", arena),

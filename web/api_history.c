@@ -1,4 +1,5 @@
 #include "db/regressions.h"
+#include "db/suites.h"
 #include "views/metric_history.h"
 #include "views/regressions.h"
 #include "views/symbol_history.h"
@@ -72,6 +73,19 @@ struct error *get_regressions_by_revision(struct http_request *request, struct h
 	SCOPED(regressions) regressions = NULL;
 	TRY(list_regressions(request, &regressions));
 	http_reply_json(response, revisions_json(regressions));
+	return NULL;
+}
+
+struct error *get_commits(struct http_request *request, struct http_response *response)
+{
+	AUTO_ARENA arena = { 0 };
+	SCOPED(suite) suite = NULL;
+	const char *to;
+	struct linked_range range;
+	TRY(http_query_required(request, "to", &to));
+	TRY(suite_load(request->db, query_text(request, "suite"), &suite));
+	TRY(commit_range_load(request->db, suite, query_text(request, "from"), to, &arena, &range));
+	http_reply_json(response, commit_range_json(&range));
 	return NULL;
 }
 

@@ -11,9 +11,11 @@ http_handler get_runs, get_run, get_run_summary, get_run_table, get_comparison, 
 /* api_profiles.c */
 http_handler get_stacks, get_function, get_annotation, get_packed_profile, get_function_tests;
 /* api_history.c */
-http_handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, post_triage;
+http_handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, get_commits, post_triage;
 /* api_mutes.c */
 http_handler get_mutes, post_mute, post_unmute;
+/* api_renames.c */
+http_handler post_rename_test, post_rename_machine;
 /* api_overview.c */
 http_handler get_overview, get_trend, get_daily, get_search, get_suites, get_machines, get_baselines;
 /* api_jobs.c */

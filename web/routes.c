@@ -15,6 +15,10 @@
 	{                                                                                           \
 		.method = "POST", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_SUBMIT \
 	}
+#define ADMIN(route, handler)                                                                      \
+	{                                                                                          \
+		.method = "POST", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_ADMIN \
+	}
 /* The pages and their files need no token: they hold no results, and they include the sign-in form. */
 #define PUBLIC(route, handler)                                                                              \
 	{                                                                                                   \
@@ -46,9 +50,12 @@ const struct http_route web_routes[] = {
 	READ("/regressions", get_regressions),
 	READ("/regressions/by-revision", get_regressions_by_revision),
 	CHANGE("/regressions/triage", post_triage),
+	READ("/commits", get_commits),
 	READ("/mutes", get_mutes),
 	CHANGE("/mutes", post_mute),
 	CHANGE("/mutes/remove", post_unmute),
+	ADMIN("/rename/test", post_rename_test),
+	ADMIN("/rename/machine", post_rename_machine),
 	READ("/queue", get_queue),
 	READ("/jobs", get_jobs),
 	PATCH_READ("/jobs/{id}", get_job),

@@ -4,12 +4,15 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/database.h"
+#include "cli/print/commit_range.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
 #include "cli/reading.h"
 #include "db/analysis/analysis.h"
 #include "model/branch.h"
 #include "views/regressions_reader.h"
+
+enum { COMMITS_IN_OVERVIEW = 5 };
 
 static const char *change_text(struct arena *arena, const struct regression *change)
 {
@@ -51,7 +54,7 @@ static void add_row(struct table *table, const struct regression *change)
 	add_culprit(table, change);
 }
 
-static void print_revision(const struct revision *revision)
+static void print_revision(const struct revision *revision, size_t most_commits)
 {
 	print_line("%s (%s): %zu regressed, %zu improved", revision->order ?: "deleted revisions", revision->suite,
 		   revision->regressed, revision->improved);
@@ -60,6 +63,10 @@ static void print_revision(const struct revision *revision)
 	vector_for_each(change, &revision->changes)
 		add_row(&table, *change);
 	table_print(&table);
+	AUTO_DOCUMENT document = { 0 };
+	vector_for_each(change, &revision->changes)
+		if (!(*change)->repeats_range)
+			print_commit_range(&document, &(*change)->commits, most_commits);
 }
 
 static void print_revisions(const struct regressions *regressions)
@@ -69,7 +76,8 @@ static void print_revisions(const struct regressions *regressions)
 	for (size_t i = 0; i < regressions->revisions.count; i++) {
 		if (i)
 			print_blank_line();
-		print_revision(&regressions->revisions.items[i]);
+		print_revision(&regressions->revisions.items[i],
+			       regressions->revisions.count > 1 ? COMMITS_IN_OVERVIEW : LISTED_COMMITS);
 	}
 }
 
@@ -122,7 +130,7 @@ const struct command regressions_command = {
 	.details =
 		"An entry is a step, a slow drift, a test that keeps failing, or a move of the whole suite. Improvements are "
 		"listed too. The cause lies after the revision under PREVIOUS. An entry is provisional until later runs bear it "
-		"out.",
+		"out. Each range's commits are listed where they are known, and more of them for a single revision.",
 	.example = "perfledger regressions --state open --verdict regressed",
 	.options = OPTIONS({ .name = "state",
 			     .value = "open|new|acknowledged|ignored|fixed|muted",

@@ -5,8 +5,10 @@
 #include "cli/print/print.h"
 #include "compare/history/series.h"
 #include "db/metric_settings.h"
+#include "db/suite_settings.h"
 #include "db/suites.h"
 #include "formats/lnt/schema.h"
+#include "model/branch.h"
 #include "model/value.h"
 #include "views/lists.h"
 
@@ -63,6 +65,24 @@ static struct error *print_settings(struct db *db, const struct metric_settings 
 	return NULL;
 }
 
+/* NULL if it is not given, and "" for the default. */
+static const char *setting_of(const struct args *args, const char *option)
+{
+	const char *text = args_text(args, option);
+	return text_equal(text, "default") ? "" : text;
+}
+
+static struct error *print_suite_settings(struct db *db, const char *name, size_t moved)
+{
+	SCOPED(suite) suite = NULL;
+	TRY(suite_load(db, name, &suite));
+	print_line("%s: main branch %s, commit URL %s, range URL %s", suite->name,
+		   suite->main_branch ?: USUAL_MAIN_BRANCHES, suite->commit_url ?: "none", suite->range_url ?: "none");
+	if (moved)
+		print_line("that branch's runs on %zu machine%s are now on the main line", moved, plural(moved));
+	return NULL;
+}
+
 static struct error *set(struct args *args)
 {
 	double threshold = 0;
@@ -75,14 +95,34 @@ static struct error *set(struct args *args)
 		.use_median = args_flag(args, "statistic") ? &use_median : NULL,
 		.gates = args_flag(args, "gate") ? &gates : NULL,
 	};
-	if (!settings.metric || !(settings.threshold || settings.use_median || settings.gates))
-		return error_new(ERR_USAGE, "give --metric, with --threshold, --statistic or --gate");
+	const struct suite_settings of_suite = {
+		.suite = settings.suite,
+		.commit_url = setting_of(args, "commit-url"),
+		.range_url = setting_of(args, "range-url"),
+		.main_branch = setting_of(args, "main-branch"),
+		.may_join = args_flag(args, "join"),
+	};
+	bool sets_metric = settings.threshold || settings.use_median || settings.gates;
+	bool sets_suite = of_suite.commit_url || of_suite.range_url || of_suite.main_branch;
+	if (sets_metric != (settings.metric != NULL) || !(sets_metric || sets_suite))
+		return error_new(
+			ERR_USAGE,
+			"give --metric, with --threshold, --statistic or --gate; or give --commit-url, --range-url or --main-branch");
 	if (settings.threshold)
 		TRY(parse_threshold(args_text(args, "threshold"), &threshold));
 	SCOPED(db) db = NULL;
 	TRY(database_open(args, &db));
-	TRY(metric_settings_save(db, &settings));
-	return print_settings(db, &settings);
+	SCOPED(transaction) transaction = NULL;
+	size_t moved = 0;
+	TRY(db_begin(db, &transaction));
+	if (sets_suite)
+		TRY(suite_settings_save(db, &of_suite, &moved));
+	if (sets_metric)
+		TRY(metric_settings_save(db, &settings));
+	TRY(db_commit(TAKE(transaction)));
+	if (sets_suite)
+		TRY(print_suite_settings(db, settings.suite, moved));
+	return sets_metric ? print_settings(db, &settings) : NULL;
 }
 
 const struct command suite_set_command = {
@@ -90,18 +130,23 @@ const struct command suite_set_command = {
 	.operands = "SUITE",
 	.least_operands = 1,
 	.most_operands = 1,
-	.summary = "choose how a metric is judged",
-	.details = "What is not given stays as it is. The defaults are --threshold default (1%), --statistic best and "
-		   "--gate yes. After a new threshold or statistic, each machine's recent orders are judged again.",
+	.summary = "choose how a metric is judged, the links to commits, or the main branch",
+	.details =
+		"What is not given stays as it is. The defaults are --threshold default (1%), --statistic best and "
+		"--gate yes. After a new threshold or statistic, each machine's recent orders are judged again.\n\n"
+		"The word default, or an empty value, clears a URL or the main branch, which is then main, master or trunk.",
 	.example = "perfledger suite set nts --metric execution_time --threshold 3% --statistic median\n"
-		   "perfledger suite set nts --metric compile_time --gate no",
+		   "perfledger suite set nts --metric compile_time --gate no\n"
+		   "perfledger suite set nts --commit-url 'https://git.example.org/project/commit/{commit}'",
 	.options = OPTIONS(
 		{ .name = "metric", .value = "NAME", .help = "the metric to set" },
 		{ .name = "threshold", .value = "PERCENT", .help = "the least change that matters, or default" },
 		{ .name = "statistic", .value = "best|median", .help = "which sample is a run's value" },
-		{ .name = "gate",
-		  .value = "yes|no",
-		  .help = "whether its regressions count for --fail-on-regression" }),
+		{ .name = "gate", .value = "yes|no", .help = "whether its regressions count for --fail-on-regression" },
+		{ .name = "commit-url", .value = "URL", .help = "the link to a commit, with {commit}" },
+		{ .name = "range-url", .value = "URL", .help = "the link to a range, with {from} and {to}" },
+		{ .name = "main-branch", .value = "NAME", .help = "the branch whose runs are the main line" },
+		{ .name = "join", .help = "join that branch's stored runs with those of the main line" }),
 	.run = set,
 };
 
@@ -123,6 +168,14 @@ static void add_metric(const struct rows *metrics, size_t row, struct buffer *ou
 
 static void print_suites(const struct nested_list *suites)
 {
+	static const struct {
+		const char *title;
+		int column;
+	} settings[] = {
+		{ .title = "main branch", .column = SUITES_MAIN_BRANCH },
+		{ .title = "commit URL", .column = SUITES_COMMIT_URL },
+		{ .title = "range URL", .column = SUITES_RANGE_URL },
+	};
 	AUTO_TABLE table = { 0 };
 	table_header(&table, "NAME|>RUNS|METRICS");
 	for (size_t suite = 0, metric = 0; suite < rows_count(suites->parents); suite++) {
@@ -134,6 +187,12 @@ static void print_suites(const struct nested_list *suites)
 		table_cell(&table, "%s", buffer_text(&names));
 	}
 	table_print(&table);
+	for (size_t suite = 0; suite < rows_count(suites->parents); suite++)
+		for (size_t i = 0; i < COUNT_OF(settings); i++)
+			if (!rows_is_null(suites->parents, suite, settings[i].column))
+				print_line("%s of %s: %s", settings[i].title,
+					   rows_text(suites->parents, suite, SUITES_NAME),
+					   rows_text(suites->parents, suite, settings[i].column));
 }
 
 static struct error *list(struct args *args)

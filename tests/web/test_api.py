@@ -13,7 +13,7 @@ from support.program import ROOT
 SPEC = json.loads((ROOT / "web/assets/openapi.json").read_text())
 READS = [path for path, methods in SPEC["paths"].items() if "get" in methods]
 CASES = [
-    {"run": "armv7@2", "test": "regress", "symbol": "transform", "q": "a"},
+    {"run": "armv7@2", "test": "regress", "symbol": "transform", "q": "a", "to": "2"},
     {"run": "hostile@2", "test": HOSTILE, "symbol": "steady", "q": "1"},
     {"run": "generated-armv7@latest", "test": "math/fft", "detail": "lean", "q": "%"},
     {"run": "1", "machine": "generated-armv7", "test": "(all tests)"},
@@ -53,7 +53,7 @@ def test_no_value_makes_a_server_error(demo, value):
 def test_every_route_is_described():
     files = [ROOT / "web/routes.c", *ROOT.glob("server/*.c"), *ROOT.glob("web-hooks/*.c")]
     source = "".join(path.read_text() for path in files)
-    routes = {"/api/v1" + path for path in re.findall(r'(?:READ|CHANGE)\("([^"]+)"', source)}
+    routes = {"/api/v1" + path for path in re.findall(r'(?:READ|CHANGE|ADMIN)\("([^"]+)"', source)}
     routes |= set(re.findall(r'"(?:GET|POST|DELETE)",\s+(?:\.path = )?"(/(?:api/v1|hooks)/[^"]+)"', source))
     assert routes == set(SPEC["paths"])
 

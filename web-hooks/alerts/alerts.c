@@ -118,6 +118,9 @@ static struct error *send_to_chat(const struct alert *alert, const struct messag
 	for (const char *c = message->text; *c; c++) {
 		const char *entity = *c == '<' ? "&lt;" : *c == '>' ? "&gt;" : *c == '&' ? "&amp;" : NULL;
 		entity ? buffer_add_text(&text, entity) : buffer_add_byte(&text, (uint8_t)*c);
+		/* Mattermost takes a subject's @name for a mention, unless a zero-width space parts it. */
+		if (*c == '@' && (c == message->text || !(isalnum((unsigned char)c[-1]) || c[-1] == '/')))
+			buffer_add_text(&text, "\u200b");
 	}
 	AUTO_JSON chat = json_pack("{ss sb}", "text", buffer_text(&text), "mrkdwn", false);
 	AUTO_BUFFER body = { 0 };

@@ -7,6 +7,8 @@
 #include "base/net/url.h"
 #include "base/packing.h"
 #include "base/text.h"
+#include "db/suites.h"
+#include "model/branch.h"
 #include "server/read_process.h"
 #include "views/comparison.h"
 #include "views/comparison_json.h"
@@ -17,6 +19,7 @@
 
 /* One bad revision can slow down thousands of tests, and chat services refuse long messages. */
 enum { MOST_LINES = 15, MOST_ITEMS = 200, MOST_NAME_BYTES = 200, MOST_FIELDS = 3 };
+enum { MOST_RANGES = 3, MOST_COMMITS = 10 };
 enum { DRAFT_BYTES = 512 << 20, DRAFT_SECONDS = 120 };
 
 /* The parts of a message that depend on the run or the revision. */
@@ -45,6 +48,13 @@ static const char *short_name(struct draft *draft, const char *whole)
 	return arena_printf(&draft->arena, "%.*s%s", (int)length, name, name[length] ? "…" : "");
 }
 
+static const char *name_of_run(struct draft *draft, const char *machine, const char *branch, const char *order)
+{
+	AUTO_FREE char *name = run_name(short_name(draft, machine), branch ? short_name(draft, branch) : NULL,
+					short_name(draft, order));
+	return arena_text(&draft->arena, name);
+}
+
 static const char *change_text(struct draft *draft, const char *metric, double ratio)
 {
 	const char *name = short_name(draft, metric);
@@ -64,6 +74,38 @@ static void add_line(struct draft *draft, const char *where, const char *change,
 	if (culprit && culprit->name)
 		buffer_printf(&draft->lines, ", in %s%s", short_name(draft, culprit->name),
 			      culprit->same_code ? ", whose code is unchanged" : "");
+}
+
+static void end_lines(struct draft *draft)
+{
+	if (draft->line_count > MOST_LINES)
+		buffer_printf(&draft->lines, "\n- and %zu more", draft->line_count - MOST_LINES);
+}
+
+static void add_url(struct draft *draft, const char *url)
+{
+	if (url)
+		buffer_printf(&draft->lines, " %s", url);
+}
+
+static void add_commits(struct draft *draft, const struct linked_range *range)
+{
+	if (commit_range_is_empty(range))
+		return;
+	struct arena *arena = &draft->arena;
+	buffer_printf(&draft->lines, "\n%s in %s", commit_range_size(arena, range),
+		      short_name(draft, commit_range_name(arena, range)));
+	add_url(draft, range->url);
+	size_t shown = MIN(range->list.count, (size_t)MOST_COMMITS);
+	for (size_t i = 0; i < shown; i++) {
+		const struct linked_commit *commit = &range->list.items[i];
+		buffer_printf(&draft->lines, "\n- %s%s%s%s", range->is_counted ? "" : "the last is ",
+			      short_name(draft, commit_short_name(arena, commit->hash)), commit->subject ? " " : "",
+			      short_name(draft, commit->subject));
+		add_url(draft, commit->url);
+	}
+	if (range->count > shown)
+		buffer_printf(&draft->lines, "\n- and %zu more", range->count - shown);
 }
 
 static const char *what_regressed(struct draft *draft, const struct test_comparison *test)
@@ -92,12 +134,26 @@ static const char *outcome_of_run(struct draft *draft, const struct comparison *
 			    muted ? arena_printf(&draft->arena, ", and %zu muted regressed", muted) : "");
 }
 
+static struct error *add_commits_of_run(struct db *db, const struct comparison *comparison, struct draft *draft)
+{
+	SCOPED(suite) suite = NULL;
+	struct linked_range range;
+	TRY(suite_load(db, comparison->after.suite, &suite));
+	TRY(commit_range_load(db, suite, comparison->before.order, comparison->after.order, &draft->arena, &range));
+	AUTO_JSON json = commit_range_json(&range);
+	stream_value(&draft->members, "commits", json);
+	add_commits(draft, &range);
+	return NULL;
+}
+
 static struct error *draft_run(struct db *db, const struct notice *notice, struct draft *draft)
 {
 	SCOPED(comparison) comparison = NULL;
 	TRY(comparison_load_findings(db, notice->run, &comparison));
-	draft->subject = arena_printf(&draft->arena, "%s@%s: %s", short_name(draft, comparison->after.machine),
-				      short_name(draft, comparison->after.order), outcome_of_run(draft, comparison));
+	const struct comparison_side *after = &comparison->after;
+	draft->subject =
+		arena_printf(&draft->arena, "%s: %s", name_of_run(draft, after->machine, after->branch, after->order),
+			     outcome_of_run(draft, comparison));
 	comparison_write_side(&comparison->after, "run", &draft->members);
 	comparison_write_side(&comparison->before, "previous", &draft->members);
 	comparison_write_summary(&comparison->summary, &draft->members);
@@ -110,7 +166,8 @@ static struct error *draft_run(struct db *db, const struct notice *notice, struc
 			comparison_write_test(test, false, &draft->members);
 	}
 	stream_close(&draft->members, ']');
-	return NULL;
+	end_lines(draft);
+	return add_commits_of_run(db, comparison, draft);
 }
 
 static const char *what_changed(struct draft *draft, const struct regression *entry)
@@ -139,6 +196,28 @@ static const char *revision_name(struct draft *draft, const struct notice *notic
 	return short_name(draft, notice->order ?: "a deleted revision");
 }
 
+/* " on the branch NAME" if all entries are on one, and else nothing. */
+static const char *common_branch(struct draft *draft, const struct regressions *regressions)
+{
+	const char *branch = regressions->list.items[0].branch;
+	vector_for_each(entry, &regressions->list)
+		if (!branch || !text_equal(entry->branch, branch))
+			return "";
+	return arena_printf(&draft->arena, " on the branch %s", short_name(draft, branch));
+}
+
+/* Machines that ran different revisions before this one have different ranges. */
+static void add_commits_of_entries(struct draft *draft, const struct regressions *regressions)
+{
+	size_t count = 0;
+	vector_for_each(entry, &regressions->list)
+		if (!entry->repeats_range && !commit_range_is_empty(&entry->commits) && ++count <= MOST_RANGES)
+			add_commits(draft, &entry->commits);
+	if (count > MOST_RANGES)
+		buffer_printf(&draft->lines, "\nand %zu more range%s", count - MOST_RANGES,
+			      plural(count - MOST_RANGES));
+}
+
 static struct error *draft_regressions(struct db *db, const struct notice *notice, struct draft *draft)
 {
 	const struct regression_query query = { .notice = notice->id };
@@ -148,15 +227,16 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 	if (count == 0)
 		return error_new(ERR_NOT_FOUND, "the regressions' machines have been deleted");
 
-	draft->subject = arena_printf(&draft->arena, "%zu regression%s confirmed at %s", count, plural(count),
-				      revision_name(draft, notice));
+	draft->subject = arena_printf(&draft->arena, "%zu regression%s confirmed at %s%s", count, plural(count),
+				      revision_name(draft, notice), common_branch(draft, regressions));
 	stream_text(&draft->members, "suite", notice->suite);
 	stream_text(&draft->members, "order", notice->order);
 	stream_integer(&draft->members, "count", (int64_t)count);
 	stream_open(&draft->members, "regressions", '[');
 	vector_for_each(step, &regressions->list) {
 		const char *where = arena_printf(&draft->arena, "%s on %s", short_name(draft, step->test),
-						 short_name(draft, step->machine));
+						 series_label(&draft->arena, short_name(draft, step->machine),
+							      step->branch ? short_name(draft, step->branch) : NULL));
 		add_line(draft, where, what_changed(draft, step), step->culprit_count ? step->culprits : NULL);
 		if (draft->line_count <= MOST_ITEMS) {
 			AUTO_JSON item = regression_json(step);
@@ -164,6 +244,8 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 		}
 	}
 	stream_close(&draft->members, ']');
+	end_lines(draft);
+	add_commits_of_entries(draft, regressions);
 	return NULL;
 }
 
@@ -175,8 +257,6 @@ static struct error *draft_in_child(struct http_request *request, struct http_re
 	TRY(http_query_integer(request, "id", 0, INT64_MAX, &notice.id));
 	TRY(http_query_integer(request, "run", 0, INT64_MAX, &notice.run));
 	TRY((notice.run ? draft_run : draft_regressions)(request->db, &notice, &draft));
-	if (draft.line_count > MOST_LINES)
-		buffer_printf(&draft.lines, "\n- and %zu more", draft.line_count - MOST_LINES);
 	pack_text(&response->body, draft.subject);
 	pack_text(&response->body, buffer_text(&draft.lines));
 	pack_text(&response->body, buffer_text(&draft.members));
@@ -208,11 +288,11 @@ static struct error *draft_without_details(struct db *db, const struct notice *n
 	if (err)
 		return error_is(err, ERR_NOT_FOUND) ? error_new(ERR_NOT_FOUND, "the run has been deleted") : TAKE(err);
 	const struct run_summary *run = list->runs.items;
-	draft->subject = arena_printf(&draft->arena, "%s@%s: stored, but too large to compare in an alert",
-				      short_name(draft, run->machine), short_name(draft, run->order));
+	draft->subject = arena_printf(&draft->arena, "%s: stored, but too large to compare in an alert",
+				      name_of_run(draft, run->machine, run->branch, run->order));
 	AUTO_JSON summary = run_summary_json(run);
 	stream_value(&draft->members, "run", summary);
-	buffer_add_text(&draft->members, ",\"previous\":null,\"summary\":null,\"regressed\":[]");
+	buffer_add_text(&draft->members, ",\"previous\":null,\"summary\":null,\"commits\":null,\"regressed\":[]");
 	return NULL;
 }
 
