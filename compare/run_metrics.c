@@ -82,7 +82,7 @@ static void compare_test(void *context, size_t index)
 	}
 }
 
-struct metric_change *run_metrics_compare(const struct compared_runs *runs)
+struct metric_change *run_metrics_compare(const struct compared_runs *runs, bool *moved_together)
 {
 	size_t rows = compared_rows(runs);
 	AUTO_FREE struct row_model *models = xcalloc(rows, sizeof *models);
@@ -96,7 +96,10 @@ struct metric_change *run_metrics_compare(const struct compared_runs *runs)
 		compare_test(&work, (size_t)(runs->only_test - runs->tests));
 	else
 		parallel_for(runs->test_count, compare_test, &work);
-	for (size_t row = 0; row < rows; row++)
+	for (size_t row = 0; row < rows; row++) {
+		moved_together[row] =
+			runs->column[BEFORE] != NO_COLUMN && models[row].pairs[runs->column[BEFORE]].is_real_change;
 		machine_model_clear(&models[row].model);
+	}
 	return work.changes;
 }

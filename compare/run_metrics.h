@@ -9,5 +9,8 @@
  */
 enum { HISTORY_RUNS = 64, LEAST_HISTORY_RUNS = 20, HISTORY_RESULTS = 48000 };
 
-/* The result is by test, and within a test by row. Only `only_test`, if set, is filled in. The caller frees it. */
-struct metric_change *run_metrics_compare(const struct compared_runs *runs);
+/*
+ * The result is by test, and within a test by row. Only `only_test`, if set, is filled in. The caller frees it. For
+ * each row, `moved_together` is set to whether the tests did so by more than the machine explains.
+ */
+struct metric_change *run_metrics_compare(const struct compared_runs *runs, bool *moved_together);

@@ -276,7 +276,8 @@ struct run_change *runs_compare(const struct compared_runs *all)
 {
 	struct run_change *run = NEW(struct run_change);
 	run->runs = *all;
-	run->metric_changes = run_metrics_compare(all);
+	run->moved_together = xcalloc(compared_rows(all), sizeof *run->moved_together);
+	run->metric_changes = run_metrics_compare(all, run->moved_together);
 	struct compared_runs *runs = &run->runs;
 	if (all->only_test) {
 		runs->tests = all->only_test;
@@ -305,6 +306,18 @@ struct run_change *runs_compare(const struct compared_runs *all)
 	return run;
 }
 
+enum verdict patch_suite_verdict(const struct run_change *run, size_t row)
+{
+	const struct compared_runs *runs = &run->runs;
+	if (!runs->is_patch || runs->only_test || !run->moved_together[row] || !run->geomeans[row].from_history)
+		return VERDICT_UNCHANGED;
+	struct metric_traits traits = runs->metrics[row].traits;
+	double change = log(run->geomeans[row].ratio);
+	if (!(fabs(change) > log1p(fmax(run->geomeans[row].margin, traits.threshold ?: SMALLEST_CHANGE))))
+		return VERDICT_UNCHANGED;
+	return verdict_of(traits.bigger_is_better ? -change : change);
+}
+
 void run_change_free(struct run_change *change)
 {
 	if (!change)
@@ -316,6 +329,7 @@ void run_change_free(struct run_change *change)
 	vector_clear(&change->functions);
 	free(change->tests);
 	free(change->geomeans);
+	free(change->moved_together);
 	free(change->metric_changes);
 	free(change);
 }

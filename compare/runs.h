@@ -152,9 +152,12 @@ struct run_change {
 	struct test_change *tests;		  /* Findings first. */
 	VECTOR(struct function_change) functions; /* Regressions first, then by size. */
 	struct geomean *geomeans;		  /* For each row. */
+	bool *moved_together;			  /* For each row, as in compare/run_metrics.h. */
 	struct metric_change *metric_changes;	  /* Holds every test's `metrics`. */
 };
 
 struct run_change *runs_compare(const struct compared_runs *all);
+/* No later run will confirm that a patch has moved all tests, so this is judged at once. Unchanged for other runs. */
+enum verdict patch_suite_verdict(const struct run_change *run, size_t row);
 void run_change_free(struct run_change *change);
 DEFINE_DROP(run_change, run_change_free)

@@ -71,7 +71,7 @@ struct metric_summary {
 	double geomean, low, high;  /* With its 95% interval. */
 	bool interval_from_history; /* Otherwise it is from the tests' spread, and leaves out the machine's own noise.
 				     */
-	enum verdict verdict;	    /* Of the suite as a whole. Only confirmed entries give one. */
+	enum verdict verdict;	    /* Of the suite as a whole. Only confirmed entries, or a patch run, give one. */
 	struct confirmed_summary confirmed;
 	size_t regressed, improved, inconclusive;
 	double inconclusive_noise; /* The median noise of the inconclusive tests whose noise is known. */

@@ -130,7 +130,7 @@ static struct metric_summary summarise_metric(struct arena *arena, const struct 
 		.low = reported_ratio(mean.ratio / (1 + mean.margin)),
 		.high = reported_ratio(mean.ratio * (1 + mean.margin)),
 		.interval_from_history = mean.from_history,
-		.verdict = confirmed.verdict,
+		.verdict = confirmed.verdict ?: patch_suite_verdict(run, row),
 		.confirmed = confirmed_summary_build(arena, run->runs.suite_entries, row, confirmed),
 	};
 	count_verdicts(run, row, &summary);
