@@ -110,3 +110,10 @@ def test_its_idempotency_keys_are_its_own(closed):
     patch = job("/api/v1/uploads/patch", "try", **{"try": "pr-1"})
     assert job("/api/v1/uploads", "submit") != patch
     assert job("/api/v1/uploads/patch", "try", **{"try": "pr-1"}) == patch
+
+
+def test_a_machine_that_it_makes_up_shadows_none_and_is_not_monitored(closed, submit, bots):
+    bots.store(nights([1]))
+    submit(1, "--try", "pr-1", "--wait", machine="1")
+    assert closed.get("/api/db_default/v4/nts/machines/1", scope="read").json["machine"]["name"] == "bot"
+    assert set(re.findall(r'machine="(.*?)"', closed.get("/metrics", scope="read").text)) == {"bot"}
