@@ -30,7 +30,7 @@ struct patch {
 	const char *revision; /* What was measured, as the sender gave it for the order. */
 	const char *branch;   /* Of its base. NULL for the main line. */
 	const char *against;  /* The order that it is to be compared with. */
-	const char *fork;     /* The hash of its nearest ancestor among the commits that were known. */
+	const char *fork; /* Its nearest ancestor among the commits that were known, or the order that it patched. */
 };
 
 /* A stored run alone, or pooled with all others that its series has at its order. The id 0 stands for none. */

@@ -238,6 +238,7 @@ static struct error *load_inputs(struct db *db, const struct comparison_query *q
 	TRY(db_begin_snapshot(db, &snapshot));
 	TRY(comparison_load_sides(db, query, comparison));
 	TRY(measures_load(db, comparison->after.suite, &inputs->measures));
+	TRY(comparison_add_commits(db, inputs->measures->suite, comparison));
 	TRY(measures_choose(inputs->measures, query->metrics));
 	inputs->runs.profiles_left_out = measures_leave_out_profiles(inputs->measures);
 	bool same_machine = text_equal(comparison->before.machine, comparison->after.machine);

@@ -16,6 +16,7 @@ static struct comparison_side read_side(const json_t *object, struct arena *aren
 		.machine = text_at(object, "machine", arena),
 		.branch = optional_text_at(object, "branch", arena),
 		.order = text_at(object, "order", arena),
+		.revision = optional_text_at(object, "revision", arena),
 		.short_order = optional_text_at(object, "short_order", arena),
 		.file = optional_text_at(object, "file", arena),
 	};
@@ -196,6 +197,7 @@ struct error *comparison_read(struct bytes text, struct comparison **out)
 	for (size_t i = 0; i < json_array_size(differences); i++)
 		vector_push(&comparison->machine_differences,
 			    read_machine_difference(json_array_get(differences, i), arena));
+	comparison->commits = commit_range_read(json_object_get(object, "commits"), arena);
 	READ_LIST(&comparison->notes, object, "notes", read_text, arena);
 	comparison->summary = read_summary(summary);
 	comparison->gate = read_gate(json_object_get(object, "gate"), arena);

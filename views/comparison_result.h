@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "views/commit_range.h"
 #include "views/event_comparison.h"
 
 /* A stored run, or a recording. Zeroed, it is the missing earlier side of a machine's first run. */
@@ -18,6 +19,7 @@ struct comparison_side {
 	ARENA_LIST(int64_t) runs; /* All that were pooled. `id` is among them. */
 	const char *suite, *machine, *order;
 	const char *branch;	 /* As in model/branch.h. */
+	const char *revision;	 /* Of a patch run, if it gave one. */
 	const char *short_order; /* NULL unless the order is a long hash. */
 	const char *file;
 };
@@ -127,6 +129,7 @@ struct comparison {
 	struct arena arena;
 	struct comparison_side before, after;
 	VECTOR(struct machine_difference) machine_differences;
+	struct linked_range commits;
 	ARENA_LIST(const char *) notes; /* Sentences on what was compared with what. */
 	struct comparison_summary summary;
 	struct gate gate;

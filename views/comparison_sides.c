@@ -5,13 +5,15 @@
 #include "db/runs/order.h"
 #include "db/runs/run_base.h"
 #include "db/runs/runs.h"
+#include "model/branch.h"
 
 enum { MOST_NOTES = 3 };
 
 static struct error *load_side(struct db *db, struct run_ref run, struct arena *arena, struct comparison_side *side,
 			       json_t **machine_fields)
 {
-	static const char sql[] = "SELECT suite.name, machine.name, run_order.name, run.machine_fields, machine.branch"
+	static const char sql[] = "SELECT suite.name, machine.name, run_order.name, run.machine_fields, machine.branch,"
+				  "  (SELECT revision FROM patch WHERE run_id = run.id)"
 				  " FROM run"
 				  " JOIN machine ON machine.id = machine_id"
 				  " JOIN run_order ON run_order.id = order_id"
@@ -30,6 +32,7 @@ static struct error *load_side(struct db *db, struct run_ref run, struct arena *
 	*side = (struct comparison_side){
 		.id = id,
 		.runs = { .items = arena_copy(arena, ids.items, ids.count * sizeof *ids.items), .count = ids.count },
+		.revision = arena_text(arena, rows_text(rows, 0, 5)),
 		.branch = arena_text(arena, rows_text(rows, 0, 4)),
 		.suite = arena_text(arena, rows_text(rows, 0, 0)),
 		.machine = arena_text(arena, rows_text(rows, 0, 1)),
@@ -81,6 +84,21 @@ struct error *comparison_load_sides(struct db *db, const struct comparison_query
 				 comparison->after.suite);
 	add_machine_differences(comparison, before_fields, after_fields);
 	return NULL;
+}
+
+/* NULL for a patch run that names no commit. */
+static const char *revision_of(const struct comparison_side *side)
+{
+	if (!text_equal(side->branch, PATCH_BRANCH))
+		return side->order;
+	return *order_commit(side->revision).text ? side->revision : NULL;
+}
+
+struct error *comparison_add_commits(struct db *db, const struct suite *suite, struct comparison *comparison)
+{
+	const char *from = revision_of(&comparison->before), *to = revision_of(&comparison->after);
+	return text_equal(from, to) ? NULL
+				    : commit_range_load(db, suite, from, to, &comparison->arena, &comparison->commits);
 }
 
 static const char *note_on_base(const struct run_base *base, struct arena *arena)

@@ -44,6 +44,8 @@ void comparison_write_side(const struct comparison_side *side, const char *key, 
 		stream_text(out, "machine", side->machine);
 		stream_text(out, "branch", side->branch);
 		stream_text(out, "order", side->order);
+		if (side->revision)
+			stream_text(out, "revision", side->revision);
 		if (side->short_order)
 			stream_text(out, "short_order", side->short_order);
 	}
@@ -214,6 +216,8 @@ void comparison_write(const struct comparison *comparison, struct buffer *out)
 		write_machine_difference(difference, out);
 	stream_close(out, ']');
 
+	AUTO_JSON commits = commit_range_json(&comparison->commits);
+	stream_value(out, "commits", commits);
 	write_texts(out, "notes", comparison->notes.items, comparison->notes.count);
 	comparison_write_summary(&comparison->summary, out);
 

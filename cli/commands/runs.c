@@ -72,7 +72,7 @@ static struct error *delete_named(const struct args *args, struct db *db, uint64
 	AUTO_VECTOR struct run_ids ids = { 0 };
 	const char *machine = args_text(args, "machine");
 	if (machine) {
-		TRY(machine_find(db, NULL, machine, NULL, vector_add(&ids)));
+		TRY(machine_find_whole(db, NULL, machine, vector_add(&ids)));
 		return machine_delete(db, ids.items[0], count);
 	}
 	vector_for_each(name, &args->operands) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/file.h"
+#include "cli/print/commit_range.h"
 #include "cli/print/figures.h"
 #include "cli/print/headline.h"
 #include "cli/print/hotspots.h"
@@ -113,8 +114,9 @@ static void print_means(struct document *document, const struct comparison *comp
 		buffer_printf(&line, "%s %s%s", document_name(document, metric->name),
 			      figure_change(metric->geomean).text, mean_interval_text(document, metric));
 		if (metric->verdict != VERDICT_UNCHANGED)
-			buffer_printf(&line, ": %s, %s", document_strong(document, verdict_name(metric->verdict)),
-				      confirmed_text(document, &metric->confirmed));
+			buffer_printf(&line, ": %s", document_strong(document, verdict_name(metric->verdict)));
+		if (metric->confirmed.entries.count)
+			buffer_printf(&line, ", %s", confirmed_text(document, &metric->confirmed));
 		buffer_add_text(&line, metric->gates ? "" : "; does not gate");
 		document_item(document, buffer_text(&line));
 	}
@@ -189,6 +191,7 @@ static void print_circumstances(struct document *document, const struct comparis
 	if (document->markdown)
 		document_heading(document, "Compared");
 	print_sides(document, comparison);
+	print_commit_range(document, &comparison->commits, MIN(most, LISTED_NAMES));
 	print_machine_differences(document, comparison, most);
 }
 

@@ -17,6 +17,9 @@
 /* A change between two runs of so many of a test's deviations is the test's own. */
 #define OUTSIZED_CHANGE 5
 
+/* Two runs alone cannot tell a noisy night from a change of most tests. This lets one of MACHINE_DRIFT count. */
+#define MOST_SPREAD_OF_TWO 3
+
 /* The sample's series, and a table to take medians across them. */
 struct fit {
 	struct machine_model *model;
@@ -232,12 +235,14 @@ static void fit_spreads(struct fit *fit)
 			values[at] = (series.y[at] - values[at]) / series.noise.deviation;
 		set_row(fit, test, &series, values);
 	}
+	double most = model->columns == 2 ? MOST_SPREAD_OF_TWO : INFINITY;
 	for (size_t column = 0, since_change = SIZE_MAX; column < model->columns; column++) {
 		size_t count = list_column(fit, column);
 		since_change = model->states[column].is_real_change ? 0 : since_change + (since_change < SIZE_MAX);
 		/* The running level lags behind a change near the end, which must not be taken for noise. */
 		if (count && since_change >= LONGEST_SPIKE)
-			model->effects[column].spread = (float)fmax(1, robust_deviation(fit->scratch, count));
+			model->effects[column].spread =
+				(float)fmin(fmax(1, robust_deviation(fit->scratch, count)), most);
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "db/runs/run_base.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "db/machine.h"
 #include "db/pg/db.h"
@@ -87,11 +88,12 @@ static struct error *find_named(struct db *db, const struct base_search *search,
 	return NULL;
 }
 
-static struct error *find_ancestor(struct db *db, const struct base_search *search, const char *commit, int64_t *run)
+static struct error *find_ancestor(struct db *db, const struct base_search *search, const char *commit, double time,
+				   int64_t *run)
 {
 	for (size_t i = 0; commit && !*run && i < COUNT_OF(search->histories); i++)
 		if (search->histories[i])
-			TRY(order_find_fork(db, search->histories[i], commit, 0, run));
+			TRY(order_find_fork(db, search->histories[i], commit, time, run));
 	return NULL;
 }
 
@@ -102,12 +104,13 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 		TRY(find_named(db, search, search->against, run));
 		TRY(find_named_in(db, search, search->against, search->at.machine_id, run));
 		out->reason = *run ? BASE_NAMED : BASE_NAMED_ANCESTOR;
-		return find_ancestor(db, search, search->against, run);
+		return find_ancestor(db, search, search->against, 0, run);
 	}
 	if (!search->against) {
 		TRY(find_named(db, search, search->fork, run));
-		TRY(find_ancestor(db, search, search->fork, run));
-		TRY(find_ancestor(db, search, search->revision, run));
+		/* A revision count has its place by its number. */
+		TRY(find_ancestor(db, search, search->fork, *order_commit(search->fork).text ? 0 : clock_now(), run));
+		TRY(find_ancestor(db, search, search->revision, 0, run));
 	}
 	out->reason = *run ? BASE_PATCH_FORK : BASE_LATEST;
 	for (size_t i = 0; !*run && i < COUNT_OF(search->histories); i++)

@@ -148,3 +148,22 @@ def test_taking_turns_beats_a_noisy_history_without_false_alarms(perfledger, nig
     assert [(test["name"], test["verdict"]) for test in tests if test["verdict"] != "unchanged"] == [
         ("t0", "regressed")
     ]
+
+
+def test_a_patch_that_slows_all_tests_a_little(perfledger, nights):
+    def tests_at(level):
+        return {f"t{n}": nights.noisy(level, 0.01) for n in range(100)}
+
+    nights.add(30, lambda _: tests_at(1))
+    for level, verdict, status in ((1.015, "regressed", 3), (1, "unchanged", 0), (0.985, "improved", 0)):
+        nights.send("patch", tests_at(level), "--try", "a")
+        comparison = perfledger.json("diff", "bot@try/a")
+        assert (comparison["metrics"][0]["verdict"], gate(perfledger, "bot@try/a")) == (verdict, status)
+        assert comparison["summary"]["regressed"] <= 2
+
+
+def test_a_patch_that_changes_every_test_is_not_taken_for_noise(perfledger, nights):
+    nights.add(1, lambda _: {f"t{n}": nights.noisy(1) for n in range(40)})
+    nights.send("patch", {f"t{n}": nights.noisy(2 if n % 2 else 0.5) for n in range(40)}, "--try", "a")
+    summary = perfledger.json("diff", "bot@try/a")["summary"]
+    assert (summary["regressed"], summary["improved"]) == (20, 20)

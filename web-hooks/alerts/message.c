@@ -7,7 +7,6 @@
 #include "base/net/url.h"
 #include "base/packing.h"
 #include "base/text.h"
-#include "db/suites.h"
 #include "model/branch.h"
 #include "server/read_process.h"
 #include "views/comparison.h"
@@ -134,18 +133,6 @@ static const char *outcome_of_run(struct draft *draft, const struct comparison *
 			    muted ? arena_printf(&draft->arena, ", and %zu muted regressed", muted) : "");
 }
 
-static struct error *add_commits_of_run(struct db *db, const struct comparison *comparison, struct draft *draft)
-{
-	SCOPED(suite) suite = NULL;
-	struct linked_range range;
-	TRY(suite_load(db, comparison->after.suite, &suite));
-	TRY(commit_range_load(db, suite, comparison->before.order, comparison->after.order, &draft->arena, &range));
-	AUTO_JSON json = commit_range_json(&range);
-	stream_value(&draft->members, "commits", json);
-	add_commits(draft, &range);
-	return NULL;
-}
-
 static struct error *draft_run(struct db *db, const struct notice *notice, struct draft *draft)
 {
 	SCOPED(comparison) comparison = NULL;
@@ -167,7 +154,10 @@ static struct error *draft_run(struct db *db, const struct notice *notice, struc
 	}
 	stream_close(&draft->members, ']');
 	end_lines(draft);
-	return add_commits_of_run(db, comparison, draft);
+	AUTO_JSON commits = commit_range_json(&comparison->commits);
+	stream_value(&draft->members, "commits", commits);
+	add_commits(draft, &comparison->commits);
+	return NULL;
 }
 
 static const char *what_changed(struct draft *draft, const struct regression *entry)
