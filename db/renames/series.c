@@ -15,13 +15,12 @@ static struct db_array run_ids_in(const struct rows *rows, size_t row, int colum
 	return runs;
 }
 
-/* All runs of the machine `id`, which may be 0, and those in `runs`. */
-static struct error *move_runs(struct db *db, int64_t id, const struct db_array *runs, int64_t into)
+static struct error *move_some_runs(struct db *db, const struct db_array *runs, int64_t into)
 {
 	static const char orders[] = "SELECT machine_id, order_id, name, min(order_time), array_agg(run.id)"
 				     " FROM run"
 				     " JOIN run_order o ON o.id = order_id"
-				     " WHERE (machine_id = $1 OR run.id = ANY ($2)) AND machine_id <> $3"
+				     " WHERE run.id = ANY ($1) AND machine_id <> $2"
 				     " GROUP BY 1, 2, 3"
 				     " ORDER BY 1, min(position)";
 	static const char move[] = "UPDATE run"
@@ -33,7 +32,7 @@ static struct error *move_runs(struct db *db, int64_t id, const struct db_array 
 					 " WHERE machine_id = $1 AND order_id = $3 AND " STEP_IS_KEPT
 					 "  AND NOT EXISTS (SELECT FROM run WHERE machine_id = $1 AND order_id = $3)";
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, orders, DB_ARGS(db_i64(id), db_array(runs), db_i64(into)), &rows));
+	TRY(db_query(db, orders, DB_ARGS(db_array(runs), db_i64(into)), &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		int64_t from = rows_i64(rows, i, 0), order = rows_i64(rows, i, 1), position;
 		AUTO_DB_ARRAY moving = run_ids_in(rows, i, 4);
@@ -52,8 +51,28 @@ struct error *machine_take_runs(struct db *db, int64_t id, const int64_t *runs, 
 	SCOPED(transaction) transaction = NULL;
 	TRY(db_begin(db, &transaction));
 	TRY(lock_for_moving(db));
-	TRY(move_runs(db, 0, &ids, id));
+	TRY(move_some_runs(db, &ids, id));
 	return db_commit(TAKE(transaction));
+}
+
+/* The new orders go after the others, and one sort then puts them all in their places. */
+static struct error *move_all_runs(struct db *db, int64_t id, int64_t into)
+{
+	static const char move[] =
+		"WITH moved AS ("
+		"  UPDATE run own"
+		"  SET machine_id = $2, position = coalesce("
+		"   (SELECT min(position) FROM run WHERE machine_id = $2 AND order_id = own.order_id),"
+		"   position + (SELECT coalesce(max(position) + 1, 0) FROM run WHERE machine_id = $2))"
+		"  WHERE machine_id = $1"
+		"  RETURNING order_id)"
+		" SELECT DISTINCT order_id FROM moved";
+	SCOPED(rows) orders = NULL;
+	TRY(db_query(db, move, DB_ARGS(db_i64(id), db_i64(into)), &orders));
+	TRY(orders_sort_series(db, into, &(bool){ false }));
+	for (size_t i = 0; i < rows_count(orders); i++)
+		TRY(analysis_queue(db, into, rows_i64(orders, i, 0)));
+	return NULL;
 }
 
 /* Puts the pushes of both series in the sequence in which they were stored. None is deleted. */
@@ -95,7 +114,7 @@ struct error *series_join(struct db *db, int64_t id, int64_t into)
 	int64_t is_history;
 	TRY(db_query_i64(db, "SELECT " IS_HISTORY("machine") " FROM machine WHERE id = $1", DB_ARGS(db_i64(id)),
 			 &is_history));
-	TRY(is_history ? move_runs(db, id, &(struct db_array){ .type = DB_I64 }, into) : move_patch_runs(db, id, into));
+	TRY(is_history ? move_all_runs(db, id, into) : move_patch_runs(db, id, into));
 	TRY(db_exec(db, move_rest, DB_ARGS(db_i64(id), db_i64(into)), NULL));
 	TRY(twin_steps_merge(db, 0, into));
 	return db_exec(db, "DELETE FROM machine WHERE id = $1", DB_ARGS(db_i64(id)), NULL);
