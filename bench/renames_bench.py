@@ -69,8 +69,8 @@ def measure(bench: Bench) -> None:
         run([bench.program, "db", "psql", "-c", MULTIPLY], env)
         trend = [bench.program, "history", "--all-tests", "--machine", "bot3"]
         before = time_command(trend, env)
-        bench.within("rename test, to an unused name", once("rename", "test", "test2", "unused"), 0.1)
-        for kind in ("test", "machine"):
+        for kind, old in (("test", "test2"), ("machine", "bot4")):
+            bench.within(f"rename {kind}, to an unused name", once("rename", kind, old, "unused"), 0.1)
             for name, since in (("week", "a week"), ("half", "half a year")):
                 bench.within(
                     f"rename {kind}, after {since} under the new name", once("rename", kind, name, f"{name}-new")
