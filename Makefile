@@ -26,7 +26,7 @@ SERVICE_LIBS := -lpq -lcurl -lmicrohttpd -larchive -lyaml -lexpat -lcrypto $(OFF
 COMPILE = $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^
 
-FOLDERS := base model resolver formats compare store db views ingest server web-hooks web cli
+FOLDERS := base model resolver formats compare store db views ingest bot server web-hooks web cli
 SOURCES := $(filter-out cli/main_%,$(sort $(shell find $(wildcard $(FOLDERS)) -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 LIBRARY := $(BUILD)/libperfledger.a

@@ -3,9 +3,28 @@
 #include "base/log.h"
 #include "base/net/url.h"
 #include "cli/print/print.h"
+#include "formats/report/date.h"
 #include "model/branch.h"
+#include "model/commit.h"
 
 enum { DOWNLOAD_TRIES = 4, MOST_FAILURES_NAMED = 100 };
+
+static struct error *read_commit_time(const char *text, double *out)
+{
+	int64_t seconds = 0;
+	double time = 0;
+	/* Eight digits are a date, such as 20260131. */
+	if (strlen(text) != strlen("YYYYMMDD") && text_to_i64(text + (*text == '@'), &seconds))
+		time = (double)seconds;
+	else
+		date_parse(text, &time);
+	*out = commit_time_or_none(time);
+	return *out ? NULL
+		    : error_new(
+			      ERR_USAGE,
+			      "--commit-time: '%.100s' is neither a date such as 2026-01-31T02:00:00Z nor seconds since 1970",
+			      text);
+}
 
 struct error *source_labels(const struct args *args, struct run_labels *labels, double *threshold)
 {
@@ -19,6 +38,9 @@ struct error *source_labels(const struct args *args, struct run_labels *labels, 
 		.merge = args_text(args, "merge"),
 		.select_machine = args_text(args, "select-machine") ?: "update",
 	};
+	const char *commit_time = args_text(args, "commit-time");
+	if (commit_time)
+		TRY(read_commit_time(commit_time, &labels->commit_time));
 	SCOPED(error) err = run_labels_check(labels);
 	*threshold = DEFAULT_THRESHOLD;
 	return err ? error_new(ERR_USAGE, "--%s", error_text(err)) : args_real(args, "threshold", 0, 100, threshold);

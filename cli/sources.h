@@ -5,25 +5,31 @@
 #include "cli/resolving.h"
 #include "ingest/ingest.h"
 
-#define OPTIONS_RUN                                                                                        \
-	{ .name = "machine", .value = "NAME", .help = "the bot, in place of the report's" },               \
-		{ .name = "order", .value = "REV", .help = "the revision, in place of the report's" },     \
-		{ .name = "branch",                                                                        \
-		  .value = "NAME",                                                                         \
-		  .help = "the branch that was measured (default: the main line)" },                       \
-		{ .name = "try",                                                                           \
-		  .value = "LABEL",                                                                        \
-		  .help = "a patch run, which is compared with its base and joins no history" },           \
-		{ .name = "against",                                                                       \
-		  .value = "REV",                                                                          \
-		  .help = "the patch's base (default: its fork point, or else the latest run)" },          \
-		{ .name = "suite", .value = "NAME", .help = "the suite (default: the report's, or nts)" }, \
-		{ .name = "merge",                                                                         \
-		  .value = "reject|replace|append",                                                        \
-		  .help = "if the machine has a run at that order (default: reject)" },                    \
-		{ .name = "select-machine",                                                                \
-		  .value = "match|update|split",                                                           \
-		  .help = "if the machine's fields changed (default: update, which keeps the history)" },  \
+#define OPTIONS_RUN                                                                                                         \
+	{ .name = "machine", .value = "NAME", .help = "the bot, in place of the report's" },                                \
+		{ .name = "order", .value = "REV", .help = "the revision (default: the report's, or else HEAD)" },          \
+		{ .name = "repo",                                                                                           \
+		  .value = "DIR",                                                                                           \
+		  .help = "the git checkout that tells its ancestry (default: the current folder, if it has the commit)" }, \
+		{ .name = "commit-time",                                                                                    \
+		  .value = "TIME",                                                                                          \
+		  .help = "places a hash whose ancestry is not known: ISO 8601, or seconds since 1970" },                   \
+		{ .name = "branch",                                                                                         \
+		  .value = "NAME",                                                                                          \
+		  .help = "the branch that was measured (default: the main line)" },                                        \
+		{ .name = "try",                                                                                            \
+		  .value = "LABEL",                                                                                         \
+		  .help = "a patch run, which is compared with its base and joins no history" },                            \
+		{ .name = "against",                                                                                        \
+		  .value = "REV",                                                                                           \
+		  .help = "the patch's base (default: its fork point, or else the latest run)" },                           \
+		{ .name = "suite", .value = "NAME", .help = "the suite (default: the report's, or nts)" },                  \
+		{ .name = "merge",                                                                                          \
+		  .value = "reject|replace|append",                                                                         \
+		  .help = "if the machine has a run at that order (default: reject)" },                                     \
+		{ .name = "select-machine",                                                                                 \
+		  .value = "match|update|split",                                                                            \
+		  .help = "if the machine's fields changed (default: update, which keeps the history)" },                   \
 		OPTION_SYMFS, OPTION_KALLSYMS, OPTION_THRESHOLD, OPTION_DRY_RUN
 
 MUST_USE struct error *source_labels(const struct args *args, struct run_labels *labels, double *threshold);

@@ -12,7 +12,8 @@ enum lock_kind {
 	LOCK_CLEANUP,
 	LOCK_STEPS,
 	LOCK_SPAN,
-	LOCK_RUN
+	LOCK_RUN,
+	LOCK_COMMITS
 };
 
 static struct error *lock(struct db *db, enum lock_kind kind, int64_t id)
@@ -32,6 +33,11 @@ static struct error *try_lock(struct db *db, enum lock_kind kind, int64_t id, bo
 struct error *lock_schema(struct db *db)
 {
 	return lock(db, LOCK_SCHEMA, 0);
+}
+
+struct error *lock_commits(struct db *db)
+{
+	return lock(db, LOCK_COMMITS, 0);
 }
 
 struct error *lock_for_writing(struct db *db)

@@ -7,6 +7,8 @@
 #include "db/pg/db.h"
 
 MUST_USE struct error *lock_schema(struct db *db);
+/* One batch of commits is taught at a time. Its holder takes no other lock. */
+MUST_USE struct error *lock_commits(struct db *db);
 
 /* Keeps machines from being renamed or merged. Any number may hold it. */
 MUST_USE struct error *lock_for_writing(struct db *db);

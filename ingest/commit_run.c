@@ -116,6 +116,8 @@ static struct error *write_run(struct pending_run *pending, const struct job *jo
 	warning_list_add_all(&state->warnings, pending->warnings.list);
 	if (receipt->warning)
 		warning_list_add(&state->warnings, "%s", receipt->warning);
+	if (receipt->order_warning)
+		warning_list_add(&state->warnings, "%s", receipt->order_warning);
 	if (receipt->rename_warning)
 		warning_list_add(&state->warnings, "%s", receipt->rename_warning);
 	vector_for_each(file, &manifest->files)

@@ -8,6 +8,7 @@
 #include "base/names.h"
 
 #define DEFAULT_SUITE "nts"
+#define DEFAULT_ORDER_FIELD "llvm_project_revision"
 
 /* One metric's value in one sample of a test. A metric that a sample lacks has no entry. */
 struct measurement {

@@ -2,17 +2,26 @@
 #include "base/log.h"
 #include "base/net/url.h"
 #include "base/process/interrupt.h"
+#include "cli/checkout.h"
 #include "cli/commands.h"
 #include "cli/ingest_setup.h"
 #include "cli/print/print.h"
 #include "cli/sources.h"
 #include "db/pg/db.h"
 
+/* The caller owns *pending even if this fails. */
+static struct error *open_run(const struct args *args, const struct service *service, const char *source,
+			      struct pending_run **pending)
+{
+	TRY(source_open(args, source, service->config.store, service->db, pending));
+	return checkout_link_run(args, (struct commit_target){ .db = service->db }, *pending);
+}
+
 static struct error *store_now(const struct args *args, const struct service *service, const char *source)
 {
 	SCOPED(pending_run) pending = NULL;
 	AUTO_INGEST_RESULT stored = { 0 };
-	TRY(source_open(args, source, service->config.store, service->db, &pending));
+	TRY(open_run(args, service, source, &pending));
 	TRY(source_warn_if_failed(pending, commit_run(pending, NULL, &stored)));
 	struct run_announcement announcement = {
 		.run = stored.run_id,
@@ -36,15 +45,17 @@ static struct error *queue(const struct args *args, const struct service *servic
 	int64_t job = 0;
 	AUTO_WARNING_LIST warnings = { 0 };
 	if (url_is_http(source)) {
+		AUTO_ARENA arena = { 0 };
 		struct pull pull = { .urls = { &source, 1 }, .trusted = true };
 		if (args_flag(args, "symfs") || args_flag(args, "kallsyms"))
 			return error_new(ERR_USAGE,
 					 "a worker cannot use --symfs or --kallsyms: give the binaries to add-symbols");
 		TRY(source_labels(args, &pull.labels, &pull.threshold));
+		TRY(checkout_link_labels(args, (struct commit_target){ .db = service->db }, &arena, &pull.labels));
 		TRY(ingest_queue_pull(&service->config, service->db, &pull, &job));
 	} else {
 		SCOPED(pending_run) pending = NULL;
-		TRY(source_open(args, source, service->config.store, service->db, &pending));
+		TRY(open_run(args, service, source, &pending));
 		TRY(source_warn_if_failed(pending, source_collect_files(pending, &warnings)
 							   ?: ingest_queue(pending, NULL, &job)));
 		warning_list_add_all(&warnings, pending->warnings.list);
@@ -72,7 +83,7 @@ static struct error *dry_run(const struct args *args, const struct service *serv
 {
 	SCOPED(pending_run) pending = NULL;
 	AUTO_WARNING_LIST warnings = { 0 };
-	TRY(source_open(args, source, service->config.store, service->db, &pending));
+	TRY(open_run(args, service, source, &pending));
 	struct error *refusal = source_collect_files(pending, &warnings) ?: check_and_roll_back(pending);
 	warning_list_add_all(&warnings, pending->warnings.list);
 	source_log_warnings(warnings.texts);

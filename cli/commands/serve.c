@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/ingest_setup.h"
 #include "server/server.h"
+#include "web-hooks/commits.h"
 #include "web-hooks/hooks.h"
 #include "web-hooks/lnt/lnt.h"
 #include "web-hooks/uploads.h"
@@ -29,6 +30,7 @@ static struct error *run(struct args *args)
 	const struct http_routes routes[] = {
 		{ hook_routes, config },
 		{ upload_routes, config },
+		{ commit_routes },
 		{ lnt_submit_routes, config },
 		{ lnt_machine_routes },
 		{ lnt_run_routes },

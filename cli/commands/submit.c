@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/net/url.h"
+#include "cli/checkout.h"
 #include "cli/commands.h"
 #include "cli/commands/diff.h"
 #include "cli/print/comparison.h"
@@ -156,6 +157,7 @@ static struct error *submit(struct args *args)
 	TRY(child_prepare());
 	TRY(remote_open(args->operands.items[0], &remote));
 	TRY(error_about(source_open(args, source, NULL, NULL, &pending), name));
+	TRY(error_about(checkout_link_run(args, (struct commit_target){ .remote = remote }, pending), name));
 	if (args_flag(args, "dry-run"))
 		return dry_run(args, remote, pending);
 	TRY(source_warn_if_failed(pending, error_about(source_collect_files(pending, &warnings), name)

@@ -131,8 +131,12 @@ static void read_places(const struct timeline *timeline, const struct due_places
 	if (step->at == NO_INDEX)
 		step->at = places[PLACE_PREVIOUS] == NO_INDEX ? 0 : places[PLACE_PREVIOUS] + 1;
 	step->previous = places[PLACE_PREVIOUS] < step->at ? places[PLACE_PREVIOUS] : step->at - 1;
-	step->last = places[PLACE_LAST] == NO_INDEX ? step->at : places[PLACE_LAST];
-	stored->fixed = places[PLACE_FIXED];
+	step->last = places[PLACE_LAST] == NO_INDEX ? step->at : MAX(places[PLACE_LAST], step->at);
+	stored->fixed = MAX(places[PLACE_FIXED], step->at);
+	/* Commits that were taught later may have put its orders the other way round. */
+	stored->dirty = places[PLACE_AT] != NO_INDEX &&
+			((places[PLACE_PREVIOUS] != NO_INDEX && places[PLACE_PREVIOUS] > step->at) ||
+			 places[PLACE_LAST] < step->at || places[PLACE_FIXED] < step->at);
 	/* The runs that undid it are gone, and its own are still there. */
 	if (stored->deleted_orders[PLACE_FIXED] && !stored->deleted_orders[PLACE_AT]) {
 		stored->deleted_orders[PLACE_FIXED] = 0;

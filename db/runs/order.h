@@ -8,6 +8,7 @@
 struct db;
 struct db_array;
 
+/* Runs orders_sort_all() after an upgrade. */
 #define REORDER_JOB "reorder"
 
 /*
@@ -25,8 +26,6 @@ MUST_USE struct error *order_assign_position(struct db *db, int64_t machine_id, 
 MUST_USE struct error *orders_sort_series(struct db *db, int64_t machine_id, bool *has_moved);
 /* The same for every series, each in a transaction of its own. *moved counts those that changed. */
 MUST_USE struct error *orders_sort_all(struct db *db, size_t *moved);
-/* Leaves that to a worker. */
-MUST_USE struct error *orders_queue_sort(struct db *db);
 
 /*
  * The last run of the series at which an order forked from it: one at the order's own commit, however that is spelled,

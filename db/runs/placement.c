@@ -6,7 +6,6 @@
 #include "db/locks.h"
 #include "db/machine.h"
 #include "db/pg/columns.h"
-#include "db/queue.h"
 #include "db/runs/order.h"
 #include "db/runs/run_dates.h"
 #include "model/order_sort.h"
@@ -306,12 +305,4 @@ struct error *orders_sort_all(struct db *db, size_t *moved)
 		*moved += has_moved;
 	}
 	return NULL;
-}
-
-struct error *orders_queue_sort(struct db *db)
-{
-	struct job_request request = {
-		.kind = REORDER_JOB, .housekeeping = true, .coalesce = true, .tries = JOB_DEFAULT_TRIES
-	};
-	return job_add(db, &request, NULL, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "db/analysis/analysis.h"
 #include "db/locks.h"
@@ -180,12 +181,14 @@ static struct error *find_tests(struct run_writer *writer)
 static struct error *make_room(struct run_writer *writer, double order_time, int64_t *position,
 			       struct removed_runs *removed)
 {
-	const struct run *run = writer->run;
-	const struct run_receipt *receipt = &writer->receipt;
+	struct run *run = writer->run;
+	struct run_receipt *receipt = &writer->receipt;
 	enum merge_rule merge = writer->options.merge;
 	if (run->patch.label)
 		return patch_make_room(writer->db, receipt->machine_id, run, merge == MERGE_APPEND, position);
-	TRY(order_assign_position(writer->db, receipt->machine_id, run->order, order_time, position));
+	AUTO_FREE char *warning = NULL;
+	TRY(order_place(writer->db, receipt->machine_id, run->order, order_time, position, &warning));
+	receipt->order_warning = receipt->order_warning ?: arena_text(&run->arena, warning);
 	return merge == MERGE_REPLACE ? runs_remove_at(writer->db, receipt->machine_id, receipt->order_id, removed)
 				      : NULL;
 }
@@ -202,17 +205,27 @@ static struct error *insert_run(struct run_writer *writer)
 	struct run_receipt *receipt = &writer->receipt;
 	int64_t position;
 	struct removed_runs removed = { 0 };
+	if (date_is_ahead(run->commit_time, clock_now())) {
+		receipt->order_warning =
+			arena_printf(&run->arena, "the commit's time, %s, is in the future, so it does not count",
+				     clock_format(run->commit_time).text);
+		run->commit_time = 0;
+	}
 	double order_time = run->commit_time ?: run->start_time;
 	TRY(span_choose(writer->db, receipt->machine_id, &writer->span));
 	TRY(make_room(writer, order_time, &position, &removed));
 	receipt->replaced = removed.last_id;
-	return db_query_i64(writer->db, sql,
-			    DB_ARGS(db_id(removed.last_id), db_i64(receipt->machine_id), db_i64(receipt->order_id),
-				    db_i64(writer->span), db_i64(position), db_i64((int64_t)run->tests.count),
-				    db_i64((int64_t)receipt->profiles), db_i64((int64_t)writer->failed_profiles),
-				    db_time(run->start_time), db_time(run->end_time), db_time(order_time),
-				    db_time(removed.order_time), db_json(run->fields), db_json(writer->machine.fields)),
-			    &receipt->run_id);
+	TRY(db_query_i64(writer->db, sql,
+			 DB_ARGS(db_id(removed.last_id), db_i64(receipt->machine_id), db_i64(receipt->order_id),
+				 db_i64(writer->span), db_i64(position), db_i64((int64_t)run->tests.count),
+				 db_i64((int64_t)receipt->profiles), db_i64((int64_t)writer->failed_profiles),
+				 db_time(run->start_time), db_time(run->end_time), db_time(order_time),
+				 db_time(run->commit_time ? 0 : removed.order_time), db_json(run->fields),
+				 db_json(writer->machine.fields)),
+			 &receipt->run_id));
+	/* A run that replaces or joins others may be the first to tell their commit's time. */
+	bool has_moved, may_move = run->commit_time && !run->patch.label && writer->options.merge != MERGE_REJECT;
+	return may_move ? orders_sort_series(writer->db, receipt->machine_id, &has_moved) : NULL;
 }
 
 static struct error *insert_results(struct run_writer *writer)

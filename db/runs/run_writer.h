@@ -35,6 +35,7 @@ struct run_receipt {
 	size_t profiles;
 	const char *warning;	    /* About its date, or NULL. It lives as long as the run. */
 	const char *rename_warning; /* Likewise about names from before a rename. */
+	const char *order_warning;  /* And about its place in the history. */
 };
 
 struct run_writer;

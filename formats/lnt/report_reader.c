@@ -6,7 +6,6 @@
 #include "formats/report/builder.h"
 #include "formats/report/date.h"
 
-#define ORDER_FIELD "llvm_project_revision"
 #define MICROBENCHMARK ".test:"
 #define LATEST_DATE 253402300800.0 /* The end of the year 9999. */
 
@@ -263,7 +262,7 @@ static struct error *read_old_machine_and_run(struct reader *reader, const struc
 	copy_fields(info, not_of_run, fields);
 	if (oldest)
 		trim_field(fields, "run_order");
-	rename_field(fields, "run_order", ORDER_FIELD);
+	rename_field(fields, "run_order", DEFAULT_ORDER_FIELD);
 	rename_field(machine_fields, "name", "hostname");
 	if (text_equal(tag->text, "compile")) {
 		rename_field(machine_fields, "hw.model", "hardware");
@@ -289,7 +288,8 @@ struct error *read_lnt_report(struct builder *builder, const struct tree *tree)
 	TRY(old ? read_old_machine_and_run(&reader, root, machine_fields, fields)
 		: read_machine_and_run(run, root, machine_fields, fields));
 	TRY(read_schema(builder, root));
-	const char *order = json_get_text(fields, ORDER_FIELD), *earlier = json_get_text(run->fields, ORDER_FIELD);
+	const char *order = json_get_text(fields, DEFAULT_ORDER_FIELD),
+		   *earlier = json_get_text(run->fields, DEFAULT_ORDER_FIELD);
 	TRY(check_length("the order", order));
 	if (order && earlier && !text_equal(order, earlier))
 		return error_new(ERR_INPUT,

@@ -1,0 +1,29 @@
+/*
+ * git.h: reads a repository through the installed git, without a shell. It never writes to it and never fetches. Grafts
+ * and replaced commits are ignored, so that all clones tell the same history. A failure quotes what git said.
+ */
+#pragma once
+
+#include "model/commit.h"
+
+/* ERR_NOT_FOUND without git. ERR_INPUT unless the folder is in a repository that git will read. */
+MUST_USE struct error *git_check(const char *folder);
+
+/*
+ * For each revision, in any of git's spellings, the whole hash of its commit, in the arena. NULL where the repository
+ * has none, or several.
+ */
+MUST_USE struct error *git_resolve(const char *folder, struct strings revisions, struct arena *arena, const char **out);
+
+/* Commits and their ancestors, roughly newest first, for as long as one cares to read. */
+struct git_log;
+
+/* `folder` must outlive the log. */
+MUST_USE struct error *git_log_open(const char *folder, struct strings hashes, struct git_log **out);
+/*
+ * The next commit, in the arena. At the end, its hash is NULL. At the edge of a shallow clone it has its true parents,
+ * which do not follow.
+ */
+MUST_USE struct error *git_log_next(struct git_log *log, struct arena *arena, struct commit *out);
+void git_log_close(struct git_log *log);
+DEFINE_DROP(git_log, git_log_close)
