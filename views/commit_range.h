@@ -3,9 +3,9 @@
 
 #include "base/arena_list.h"
 #include "base/json.h"
-#include "model/suite.h"
 
 struct db;
+struct suite;
 
 enum { LISTED_COMMITS = 20 };
 

@@ -1,4 +1,5 @@
 #include "db/commits/commits.h"
+#include "model/suite.h"
 #include "model/url_template.h"
 #include "views/commit_range.h"
 

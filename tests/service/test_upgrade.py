@@ -63,7 +63,9 @@ def old(cluster):
 
 
 def view_contents(database):
-    digest = "SELECT count(*) || ' ' || md5(string_agg(x::text, '' ORDER BY x::text)) FROM {} x"
+    """The column `branch` is left out where it is null, since the old views lack it."""
+    digest = """SELECT count(*) || ' ' || md5(string_agg(line, '' ORDER BY line))
+        FROM {} x, replace(to_json(x)::text, ',"branch":null', '') line"""
     return [database.value(digest.format(view)) for view in VIEWS]
 
 
