@@ -69,12 +69,16 @@ static struct comparison *random_comparison(struct random *random, enum comparis
 		.id = 2, .suite = "nts", .machine = "bot", .order = "0123456789abcdef", .short_order = "0123456"
 	};
 	vector_push(&comparison->machine_differences, { .field = "os", .after = "new" });
+	struct order_name orders[RUNS];
+	for (size_t i = 0; i < RUNS; i++)
+		orders[i] = (struct order_name){ .id = 1 + (int64_t)i, .order = "earlier" };
 	const struct compared_runs runs = { .metrics = metrics,
 					    .metric_count = METRICS,
 					    .tests = tests,
 					    .test_count = TESTS,
 					    .columns = RUNS,
 					    .history = RUNS,
+					    .orders = orders,
 					    .column = { [BEFORE] = RUNS - 2, [AFTER] = RUNS - 1 } };
 	comparison_fill(comparison, &runs, (struct comparison_options){ .detail = detail });
 	for (size_t i = 0; i < TESTS; i++)
@@ -86,8 +90,8 @@ static struct comparison *random_comparison(struct random *random, enum comparis
 /* This fails for a key that the writer has and the reader lacks. */
 TEST(what_is_written_reads_back_the_same)
 {
-	static const char *const rare_keys[] = { "\"spark\"", "\"at_most\"", "\"moved_with\"", "\"cause\"",
-						 "\"culprit\":{" };
+	static const char *const rare_keys[] = { "\"spark\"", "\"at_most\"",   "\"moved_with\"",
+						 "\"cause\"", "\"earlier\":{", "\"culprit\":{" };
 	struct random random = { .state = 1 };
 	AUTO_BUFFER all = { 0 };
 	for (int round = 0; round < 60; round++) {
