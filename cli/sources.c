@@ -11,14 +11,8 @@ enum { DOWNLOAD_TRIES = 4, MOST_FAILURES_NAMED = 100 };
 
 static struct error *read_commit_time(const char *text, double *out)
 {
-	int64_t seconds = 0;
-	double time = 0;
-	/* Eight digits are a date, such as 20260131. */
-	if (strlen(text) != strlen("YYYYMMDD") && text_to_i64(text + (*text == '@'), &seconds))
-		time = (double)seconds;
-	else
-		date_parse(text, &time);
-	*out = commit_time_or_none(time);
+	double time;
+	*out = date_parse_or_seconds(text, &time) ? commit_time_or_none(time) : 0;
 	return *out ? NULL
 		    : error_new(
 			      ERR_USAGE,

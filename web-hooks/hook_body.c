@@ -56,7 +56,7 @@ struct error *hook_read_time(const json_t *value, const char *field, double *out
 	const char *text = json_string_value(value);
 	if (json_is_number(value))
 		*out = json_number_value(value);
-	else if (!hook_value_is_unset(value) && !(text && (text_to_double(text, out) || date_parse(text, out))))
+	else if (!hook_value_is_unset(value) && !(text && date_parse_or_seconds(text, out)))
 		return error_new(ERR_INPUT, "%s: must be seconds since 1970, or a date such as 2026-01-31T02:00:00Z",
 				 field);
 	return NULL;

@@ -4,6 +4,8 @@
 #include <float.h>
 #include <time.h>
 
+#include "base/text.h"
+
 static bool skip(const char **at, const char *any_of)
 {
 	bool found = **at && strchr(any_of, **at);
@@ -72,4 +74,10 @@ bool date_parse(const char *text, double *out)
 	/* 0 stands for no date, so the first moment of 1970 is taken to be a little later. */
 	*out = (west ? seconds + offset : seconds - offset) ?: DBL_MIN;
 	return true;
+}
+
+bool date_parse_or_seconds(const char *text, double *out)
+{
+	return (strlen(text) == strlen("YYYYMMDD") && date_parse(text, out)) || text_to_double(text, out) ||
+	       date_parse(text, out);
 }

@@ -73,7 +73,9 @@ def test_a_claim_that_cannot_be_true_changes_nothing(server, database):
 @pytest.mark.parametrize("seed", range(4))
 def test_any_pieces_in_any_order_give_the_true_ancestry(server, database, seed):
     rng = random.Random(seed)
-    parents = {n: rng.sample(range(max(n - 6, 0), n), min(n, rng.choice([1] * 12 + [2] * 4 + [0, 3]))) for n in range(150)}
+    parents = {
+        n: rng.sample(range(max(n - 6, 0), n), min(n, rng.choice([1] * 12 + [2] * 4 + [0, 3]))) for n in range(150)
+    }
     pieces = [list(range(start, start + 5)) for start in range(0, 150, 5)]
     known = set()
     for piece, other in zip(*[iter(rng.sample(pieces, len(pieces)))] * 2):
@@ -92,3 +94,14 @@ def test_any_pieces_in_any_order_give_the_true_ancestry(server, database, seed):
             assert (line_below, row["depth"] - 1) == (first_parent["line"], first_parent["depth"])
         gaps = {hash_of(parent) for n in known for parent in parents[n] if parent not in known}
         assert set(server.post("/api/v1/commits/gaps", {}).json["gaps"]) == gaps
+
+    def first_parents(n):
+        return [n, *first_parents(parents[n][0])] if parents[n] else [n]
+
+    for start, end in [sorted(rng.sample(range(150), 2), reverse=rng.random() < 0.2) for _ in range(30)]:
+        listed = server.get(f"/api/v1/commits?from={hash_of(start)[:8]}&to={hash_of(end)}-dirty").json
+        wanted = [hash_of(n) for n in first_parents(end) if n not in first_parents(start)]
+        if first_parents(start)[-1] == first_parents(end)[-1]:
+            assert (listed["count"], [each["hash"] for each in listed["list"]]) == (len(wanted), wanted[:20])
+        else:
+            assert listed["count"] is None
