@@ -13,11 +13,13 @@ struct rows;
 
 /* SQL for whether a row of `machine` is a history, and not its patch runs. */
 #define IS_HISTORY(machine) machine ".branch IS DISTINCT FROM '" PATCH_BRANCH "'"
-/* SQL for whether it is on a branch, which may be NULL for any, or the name of its suite's main line. */
-#define IS_ON_BRANCH(machine, branch)                                                                                 \
+/* SQL for whether it is on a branch, which may be NULL for any, the name of its suite's main line, or ~ for that. */
+/* clang-format off */
+#define IS_ON_BRANCH(machine, branch) \
 	"(" branch " IS NULL OR " machine ".branch = " branch " OR " machine ".branch IS NULL AND " branch " = ANY (" \
-	"(SELECT coalesce(string_to_array(main_branch, '~'), '{" USUAL_MAIN_BRANCHES                                  \
-	"}') FROM suite own WHERE own.id = " machine ".suite_id)::text[]))"
+	"(SELECT coalesce(string_to_array(main_branch, '~'), '{" USUAL_MAIN_BRANCHES "}') || '~'::text" \
+	" FROM suite own WHERE own.id = " machine ".suite_id)::text[]))"
+/* clang-format on */
 
 /* What to do if a run's machine fields contradict the stored ones. New fields are always merged in. */
 enum select_machine {

@@ -9,7 +9,7 @@
 
 struct searched_run {
 	int64_t id;
-	const char *machine;
+	const char *machine, *branch;
 	struct buffer list;
 	bool has_match;
 };
@@ -196,10 +196,11 @@ static struct error *write_function(struct db *db, struct found_function *functi
 		     &rows));
 	if (rows_count(rows))
 		json_push(list,
-			  json_pack("{so so so sI so so so}", "name", json_text(function->name), "binary",
+			  json_pack("{so so so so sI so so so}", "name", json_text(function->name), "binary",
 				    json_text(rows_text(rows, 0, 0)), "machine", json_text(function->run->machine),
-				    "run", (json_int_t)function->run->id, "test", json_text(rows_text(rows, 0, 1)),
-				    "share", json_number(best->share), "tests", json_u64(count_tests(function))));
+				    "branch", json_text(function->run->branch), "run", (json_int_t)function->run->id,
+				    "test", json_text(rows_text(rows, 0, 1)), "share", json_number(best->share),
+				    "tests", json_u64(count_tests(function))));
 	return NULL;
 }
 
@@ -210,14 +211,16 @@ static int compare_lengths(const void *a, const void *b)
 
 static struct error *load_runs(struct db *db, struct function_search *search)
 {
-	static const char sql[] = "SELECT searched.id, name FROM " MACHINES_AND_SEARCHED_RUNS " ORDER BY 1 DESC";
+	static const char sql[] =
+		"SELECT searched.id, name, branch FROM " MACHINES_AND_SEARCHED_RUNS " ORDER BY 1 DESC";
 	SCOPED(rows) rows = NULL;
 	AUTO_DB_ARRAY ids = { .type = DB_I64 };
 	TRY(db_query(db, sql, DB_NO_ARGS, &rows));
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		struct searched_run *run = vector_add(&search->runs);
 		*run = (struct searched_run){ .id = rows_i64(rows, i, 0),
-					      .machine = arena_text(&search->arena, rows_text(rows, i, 1)) };
+					      .machine = arena_text(&search->arena, rows_text(rows, i, 1)),
+					      .branch = arena_text(&search->arena, rows_text(rows, i, 2)) };
 		TRY(search_list_load(db, run->id, &run->list));
 		db_array_add(&ids, db_i64(run->id));
 	}

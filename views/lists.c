@@ -1,5 +1,6 @@
 #include "views/lists.h"
 
+#include "db/machine.h"
 #include "db/pg/db.h"
 
 struct error *baselines_list(struct db *db, struct rows **out)
@@ -66,20 +67,30 @@ void nested_list_free(struct nested_list *list)
 	free(list);
 }
 
+/* clang-format off */
+#define LISTED_MACHINES \
+	"(SELECT *, first_value(id) OVER (PARTITION BY suite_id, name ORDER BY branch NULLS FIRST, id) first" \
+	"  FROM machine WHERE " IS_HISTORY("machine") ") m" \
+	" JOIN suite s ON s.id = m.suite_id AND ($1 IS NULL OR s.name = $1) AND (m.branch IS NULL OR m.id = first)"
+/* clang-format on */
+
 struct error *machines_list(struct db *db, const char *suite, struct nested_list **out)
 {
+	/* clang-format off */
 	static const char machines_sql[] =
-		"SELECT m.id, s.name suite, m.name, m.fields, (SELECT count(*) FROM run WHERE machine_id = m.id) runs"
-		" FROM machine m"
-		" JOIN suite s ON s.id = suite_id"
-		" WHERE $1 IS NULL OR s.name = $1"
+		"SELECT m.id, s.name suite, m.name, m.fields, (SELECT count(*) FROM run WHERE machine_id = m.id) runs,"
+		"  m.branch IS NULL has_main_line,"
+		"  to_json(ARRAY(SELECT DISTINCT branch FROM machine own"
+		"   WHERE suite_id = m.suite_id AND name = m.name AND branch IS NOT NULL AND " IS_HISTORY("own")
+		"   ORDER BY branch)) branches"
+		" FROM " LISTED_MACHINES
 		" ORDER BY m.name, m.id";
-	static const char changes_sql[] = "SELECT m.id parent, time, run_id run, field, before, after"
-					  " FROM machine_change c"
-					  " JOIN machine m ON m.id = machine_id"
-					  " JOIN suite s ON s.id = suite_id"
-					  " WHERE $1 IS NULL OR s.name = $1"
-					  " ORDER BY m.name, m.id, c.time, c.id";
+	static const char changes_sql[] =
+		"SELECT m.id parent, time, run_id run, field, before, after"
+		" FROM " LISTED_MACHINES
+		" JOIN machine_change c ON machine_id = m.id"
+		" ORDER BY m.name, m.id, c.time, c.id";
+	/* clang-format on */
 	return load_nested(db, machines_sql, "history", changes_sql, DB_ARGS(db_text(suite)), out);
 }
 

@@ -28,7 +28,10 @@ json_t *nested_list_json(const struct nested_list *list);
 void nested_list_free(struct nested_list *list);
 DEFINE_DROP(nested_list, nested_list_free)
 
-/* By name, each with the changes of its fields. `suite` may be NULL for all. */
+/*
+ * By name, each with its branches and the changes of its fields. A machine is listed as its main line or, without one,
+ * as its first branch. `suite` may be NULL for all.
+ */
 MUST_USE struct error *machines_list(struct db *db, const char *suite, struct nested_list **out);
 
 /* By name, each with its metrics. The columns that a table shows, of a suite and of a metric: */

@@ -66,7 +66,8 @@ const struct http_route web_routes[] = {
 	/* assets/main.js picks the page from the address. */
 	PUBLIC("/", get_page),
 	PUBLIC("/runs", get_page),
-	PUBLIC("/runs/{run}", get_page),
+	PUBLIC("/runs/{run*}", get_page),
+	PUBLIC("/patches", get_page),
 	PUBLIC("/hotspots", get_page),
 	PUBLIC("/function", get_page),
 	PUBLIC("/noise", get_page),

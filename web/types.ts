@@ -16,6 +16,11 @@ declare global {
     onHover(handle: (frame: { data: Node }) => void): this;
   }
   type Api = components["schemas"];
+  /** A machine's main line, which has no branch, one of its branches, or its patch runs. */
+  type Series = { suite: string; machine: string; branch: string | null };
+  /** `ref` names the side's runs again, in a link or a request. */
+  type Side = Api["RunName"] & { ref: string };
+  type Comparison = Omit<Api["Comparison"], "before" | "after"> & { before: Side | null; after: Side };
   type Child = Node | string | number | null | undefined | false | Child[];
   type Query = Record<string, string | number | string[] | null | undefined>;
 

@@ -6,6 +6,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
 
 from support.db_fixtures import wait_until
 from support.peers import tool
@@ -34,6 +35,19 @@ class Browser(webdriver.Chrome):
 
     def says(self, text):
         return wait_until(lambda: text in self.execute_script("return document.body.textContent"), text)
+
+    def texts(self, selector):
+        return [each.get_attribute("textContent").strip() for each in self.find_elements(By.CSS_SELECTOR, selector)]
+
+    def links(self, selector):
+        return [each.get_dom_attribute("href") for each in self.find_elements(By.CSS_SELECTOR, selector)]
+
+    def choose(self, label, text):
+        """Picks from a dropdown, and waits until the address has taken it up."""
+        url = self.current_url
+        Select(self.one(f"select[aria-label='{label}']")).select_by_visible_text(text)
+        wait_until(lambda: self.current_url != url, text)
+        self.settle()
 
     def follow(self, selector):
         target = self.one(selector).get_attribute("href")

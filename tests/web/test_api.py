@@ -1,16 +1,14 @@
 """The read API, held against its OpenAPI file."""
 
-import json
 import re
 import urllib.parse
 
-import jsonschema
 import pytest
 
 from support.demo_fixtures import HOSTILE
+from support.openapi import SPEC, check_reply
 from support.program import ROOT
 
-SPEC = json.loads((ROOT / "web/assets/openapi.json").read_text())
 READS = [path for path, methods in SPEC["paths"].items() if "get" in methods]
 CASES = [
     {"run": "armv7@2", "test": "regress", "symbol": "transform", "q": "a", "to": "2"},
@@ -21,21 +19,12 @@ CASES = [
 ]
 
 
-def closed(schema):
-    """So that a key which the file does not describe fails too."""
-    return {**schema, "additionalProperties": False} if "properties" in schema else schema
-
-
 @pytest.mark.parametrize("path", [path for path in READS if not path.endswith("/packed-profile")])
 def test_replies_are_as_described(demo, path):
-    schema = SPEC["paths"][path]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
-    components = {"schemas": {name: closed(each) for name, each in SPEC["components"]["schemas"].items()}}
     replies = [demo.get(f"{path.format(id=1, **case)}?{urllib.parse.urlencode(case)}", None) for case in CASES]
     assert any(reply.status == 200 for reply in replies) and all(reply.status in (200, 400, 404) for reply in replies)
     for reply in replies:
-        jsonschema.Draft202012Validator(
-            {**schema, "components": components} if reply.status == 200 else components["schemas"]["Error"]
-        ).validate(reply.json)
+        check_reply(path, reply)
 
 
 @pytest.mark.parametrize("value", ["-1", "9" * 30, "%00", "%ff", "'; --", "2026-02-31"])

@@ -78,8 +78,8 @@ def test_the_pages_show_each_kind_and_link_to_it(entries, server, browser):
     assert browser.says("+19.0% driftover 1..6") and browser.says("parse same code")
     links = {link.get_attribute("href") for link in browser.find_elements(By.CSS_SELECTOR, "td a")}
     assert {link.removeprefix(server.url) for link in links} >= {
-        "/runs/6?before=1",
-        "/runs/4?before=3&metric=execution_time",
+        "/runs/@6?before=@1",
+        "/runs/@4?before=@3&metric=execution_time",
         "/history?suite=nts&machine=bot&test=a",
     }
     assert not [link for link in links if "null" in link or "status" in link]

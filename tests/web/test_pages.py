@@ -28,6 +28,7 @@ PAGES = {
     "/history?test=(all%20tests)&machine=generated-armv7": "geometric mean",
     "/noise?machine=generated-armv7": "noisiest first",
     "/regressions": "matmul",
+    "/patches": "No patch runs",
     "/daily": "blur",
     "/jobs": "status 404",
     "/jobs/1": "night1",
@@ -50,6 +51,9 @@ def test_each_page_fills_fits_and_logs_no_error(demo, browser, path, width):
     browser.visit(demo.url + path)
     browser.says(PAGES[path])
     assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+    assert browser.execute_script(
+        "const nav = document.querySelector('nav'); return nav.scrollWidth <= nav.clientWidth"
+    )
     assert not browser.find_elements(By.CSS_SELECTOR, "main img, main b, .failed") and browser.get_log("browser") == []
 
 

@@ -10,7 +10,8 @@ import { setUpBar } from "./ui/bar.js";
 const PAGES = [
   [/^$/, () => import("./pages/overview.js")],
   [/^\/runs$/, () => import("./pages/runs.js")],
-  [/^\/runs\/([^/]+)$/, () => import("./pages/run.js")],
+  [/^\/runs\/(.+)$/, () => import("./pages/run.js")],
+  [/^\/patches$/, () => import("./pages/patches.js")],
   [/^\/hotspots$/, () => import("./pages/hotspots.js")],
   [/^\/function$/, () => import("./pages/function.js")],
   [/^\/history$/, () => import("./pages/history.js")],

@@ -1,4 +1,5 @@
 // Numbers, times and names as people read them.
+import { isPatch } from "./series.js";
 
 /** @typedef {number | null | undefined} Amount */
 
@@ -92,8 +93,15 @@ export const ago = (time) => `${duration((Date.now() - Date.parse(time)) / 1000)
 /** @param {Ordered} of */
 export const revision = ({ order, short_order }) => short_order ?? order;
 
-/** @param {Ordered & {machine: string}} run */
-export const runName = (run) => `${run.machine} @ ${revision(run)}`;
+/** For a revision that the API gives no short form of. Only a whole hash is cut. @param {string} name */
+export const shortHash = (name) => (/^(?:[\da-f]{40}|[\da-f]{64})$/i.test(name) ? name.slice(0, 10) : name);
+
+/** BRANCH/ORDER on a branch. A patch run's order is try/LABEL as it is. @param {Ordered & {branch?: string | null}} run */
+export const orderName = ({ branch = null, ...order }) =>
+  branch && !isPatch({ branch }) ? `${branch}/${revision(order)}` : revision(order);
+
+/** @param {Ordered & {machine: string, branch?: string | null}} run */
+export const runName = (run) => `${run.machine} @ ${orderName(run)}`;
 
 /** @param {string | null} path */
 export const fileName = (path) => path?.slice(path.lastIndexOf("/") + 1) ?? "";

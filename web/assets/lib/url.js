@@ -1,4 +1,8 @@
 // The address holds a view's whole state, so that it can be shared.
+import { isPatch } from "./series.js";
+
+/** The marks in runs' names need no escape, and read better without. @param {string} encoded */
+const legible = (encoded) => encoded.replaceAll("%40", "@").replaceAll("%7E", "~");
 
 /** @param {URLSearchParams} search @param {Query} query */
 function apply(search, query) {
@@ -6,7 +10,7 @@ function apply(search, query) {
     search.delete(name);
     for (const each of [value].flat()) if (each != null && each !== "") search.append(name, String(each));
   }
-  return search.size ? `?${search}` : "";
+  return search.size ? legible(`?${search}`) : "";
 }
 
 /** Values that are absent or empty are left out. @param {string} path @param {Query} [query] */
@@ -44,17 +48,26 @@ export function go(changes) {
   location.assign(here(changes));
 }
 
+/** The name of all runs at this run's order. Its bare id would leave out other shards and repeats. @param {number} run */
+export const pooled = (run) => `@${run}`;
+
 /** One test in a run, and the run to compare it with.
- * @typedef {{run: number | string, before?: number | string | null, test: string}} TestInRun */
+ * @typedef {{run: string, before?: string | null, test: string}} TestInRun */
 
 /** @param {number | string} run @param {Query} [query] */
-export const runLink = (run, query) => link(`/runs/${encodeURIComponent(run)}`, query);
+export const runLink = (run, query) => link(`/runs/${legible(encodeURIComponent(run))}`, query);
 
-/** @param {{suite: string, machine: string}} of */
-export const machineLink = ({ suite, machine }) => link("/runs", { suite, machine });
+/** @param {Series} of */
+export const machineLink = ({ suite, machine, branch }) =>
+  isPatch({ branch }) ? link("/patches", { suite, machine }) : link("/runs", { suite, machine, branch });
 
-/** @param {{suite?: string, machine?: string}} of @param {string} test @param {string} [metric] */
-export const historyLink = ({ suite, machine }, test, metric) => link("/history", { suite, machine, test, metric });
+/** @param {Partial<Series>} of @param {string} test @param {string} [metric] */
+export const historyLink = ({ suite, machine, branch }, test, metric) =>
+  link("/history", { suite, machine, branch, test, metric });
+
+/** The same for a run, unless it is a patch, which is in no history.
+ * @param {Series} run @param {string} test @param {string} [metric] */
+export const runHistoryLink = (run, test, metric) => (isPatch(run) ? undefined : historyLink(run, test, metric));
 
 /** @param {TestInRun} testInRun */
 export const hotspotsLink = ({ run, before, test }) => link("/hotspots", { run, before, test });
@@ -66,5 +79,5 @@ export const functionLink = ({ run, before, test }, { binary, name }, event) =>
 /** The test under which the geometric mean has its history. */
 export const ALL_TESTS = "(all tests)";
 
-/** @param {{suite: string, machine: string}} of @param {string} [metric] */
-export const noiseLink = ({ suite, machine }, metric) => link("/noise", { suite, machine, metric });
+/** @param {Series} of @param {string} [metric] */
+export const noiseLink = ({ suite, machine, branch }, metric) => link("/noise", { suite, machine, branch, metric });

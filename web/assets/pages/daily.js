@@ -1,11 +1,15 @@
 // One day across the machines: which tests changed, and where.
-import { get, getOfRun } from "../lib/api.js";
+import { get } from "../lib/api.js";
+import { getComparison, testInRunOf } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
 import { change, plural, revision } from "../lib/format.js";
-import { ALL_TESTS, go, historyLink, hotspotsLink, link, machineLink, params, runLink } from "../lib/url.js";
+import { onBranch, seriesName } from "../lib/series.js";
+import { ALL_TESTS, go, historyLink, hotspotsLink, link, param, params, pooled, runLink } from "../lib/url.js";
+import { byRange, commitList, rangeName } from "../ui/commits.js";
 import { stepper } from "../ui/controls.js";
 import { card, heading } from "../ui/layout.js";
 import { badge, marked, testName } from "../ui/marks.js";
+import { branchFilter, seriesLink } from "../ui/series.js";
 import { empty } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 import {
@@ -14,14 +18,25 @@ import {
   aspectOf,
   comparisonMarks,
   gateBadge,
+  isMeasured,
   isUnconfirmed,
   judgedRatio,
   meanInterval,
   metricMark,
   noFindings,
+  passesAgainBadge,
+  statusIsFinding,
 } from "../ui/verdicts.js";
 
-/** @typedef {Api["Day"]["machines"][0] & {comparison: Api["Comparison"] | null}} Entry */
+/** @typedef {Api["Day"]["machines"][0] & {comparison: Comparison | null}} Entry */
+
+const COMMITS_SHOWN = 3;
+
+/** @param {Comparison} comparison @param {Query} [query] */
+const comparisonLink = ({ after, before }, query) => runLink(after.ref, { before: before?.ref, ...query });
+
+/** @param {Entry} entry */
+const failingCount = ({ comparison }) => comparison && comparison.summary.failing + comparison.summary.new_failures;
 
 /** @param {Entry} entry */
 function meanCell(entry) {
@@ -39,25 +54,24 @@ function machinesCard(entries) {
     id: "machines",
     rows: entries,
     columns: [
-      {
-        title: "Machine",
-        kind: "name",
-        value: (row) => row.machine,
-        cell: (row) => h("a", { href: machineLink(row) }, row.machine),
-      },
+      { title: "Machine", kind: "name", value: seriesName, cell: seriesLink },
       {
         title: "Run",
         value: (row) => row.order,
-        cell: ({ run, order, short_order, before }) =>
-          run && order
-            ? h("a", { href: runLink(run, { before }) }, revision({ order, short_order }))
+        cell: ({ comparison }) =>
+          comparison
+            ? h("a", { href: comparisonLink(comparison) }, revision(comparison.after))
             : badge("quiet", "No run on this day"),
       },
       {
         title: "Since",
         kind: "wide faint",
         value: ({ comparison }) => comparison?.before?.order,
-        cell: ({ comparison }) => comparison?.before && revision(comparison.before),
+        cell: ({ comparison, branch }) =>
+          comparison?.before && [
+            revision(comparison.before),
+            comparison.before.branch !== branch && ` on ${comparison.before.branch ?? "the main line"}`,
+          ],
       },
       {
         title: "Findings",
@@ -68,7 +82,11 @@ function machinesCard(entries) {
       {
         title: "Failing",
         kind: "number wide",
-        value: ({ comparison }) => comparison && comparison.summary.failing + comparison.summary.new_failures,
+        value: failingCount,
+        cell: (row) =>
+          row.comparison && failingCount(row)
+            ? h("a", { href: comparisonLink(row.comparison, { show: "Failing" }) }, failingCount(row))
+            : failingCount(row),
       },
       {
         title: "Geometric mean",
@@ -85,14 +103,15 @@ function machinesCard(entries) {
 const sizeOf = (metric) => Math.abs(Math.log(judgedRatio(metric) ?? Infinity));
 
 /**
- * What a test's cell shows: its status, or else the largest change of its speed and of its size. A finding has no
+ * What a test's cell shows: a new status, and the largest change of its speed and of its size. A finding has no
  * metric if it comes from the profile.
  * @param {Api["Comparison"]} comparison @param {Api["TestChange"]} test
  * @returns {{verdict: string, aspect?: string, metric?: Api["MetricChange"]}[]}
  */
 function findingsOf(comparison, test) {
-  if (test.status !== "passed") return test.verdict === "unchanged" ? [] : [{ verdict: test.verdict }];
-  return ASPECTS.flatMap((aspect) => {
+  const byStatus = statusIsFinding(test) ? [{ verdict: test.verdict }] : [];
+  if (!isMeasured(test)) return byStatus;
+  const byValue = ASPECTS.flatMap((aspect) => {
     const verdict = test[aspect] ?? "unchanged";
     const [metric] = test.metrics
       .filter((each) => aspectOf(comparison, each) === aspect)
@@ -100,6 +119,7 @@ function findingsOf(comparison, test) {
       .sort((a, b) => sizeOf(b) - sizeOf(a));
     return metric || verdict !== "unchanged" ? [{ verdict, aspect, metric }] : [];
   });
+  return [...byStatus, ...byValue];
 }
 
 /** @typedef {{test: Api["TestChange"], findings: ReturnType<typeof findingsOf>}} Found */
@@ -108,18 +128,18 @@ function findingsOf(comparison, test) {
 function findingLink(entry, test, { verdict, aspect, metric }) {
   const byFunction = test.has_profile && aspect !== "size";
   const href =
-    byFunction && entry.run
-      ? hotspotsLink({ run: entry.run, before: entry.before, test: test.name })
+    byFunction && entry.comparison
+      ? hotspotsLink(testInRunOf(entry.comparison, test))
       : historyLink(entry, test.name, metric?.name);
   const culprit = byFunction ? test.culprit?.name.slice(0, 24) : null;
-  const gate = gateBadge(test, metric);
+  const badges = [gateBadge(test, metric), test.verdict === "regressed" && passesAgainBadge(test)];
   return h(
     "a",
     { href, title: metric?.confirmed && "Confirmed by later runs" },
     h("span", { class: "faint wide" }, culprit ?? metric?.name, " "),
     metric ? metricMark(metric) : aspect ? marked(verdict, "profile") : badge(test.status),
     metric && isUnconfirmed(metric) && [" ", badge("unconfirmed", RUN_AGAIN)],
-    gate && [" ", gate],
+    badges.map((each) => each && [" ", each]),
   );
 }
 
@@ -143,7 +163,7 @@ function findingsCard(entries) {
   }));
   /** @param {Entry} entry @returns {import("../ui/table.js").Column<(typeof rows)[0]>} */
   const columnOf = (entry) => ({
-    title: entry.machine,
+    title: seriesName(entry),
     kind: "number",
     value: ({ found }) => {
       const first = found.get(entry)?.findings[0];
@@ -171,15 +191,29 @@ function findingsCard(entries) {
   return tableCard({ title: "Findings", note: plural(rows.length, "test"), filter: "Filter findings" }, table);
 }
 
+/** @param {Entry[]} entries */
+function commitsCard(entries) {
+  const ranges = byRange(entries, ({ comparison }) => (comparison?.before ? comparison.commits : null)).map(
+    ({ range, items }) =>
+      h(
+        "div",
+        { class: "range" },
+        h("div", { class: "faint" }, `${rangeName(range)} on ${items.map(seriesName).join(", ")}`),
+        commitList(range, COMMITS_SHOWN),
+      ),
+  );
+  return ranges.length > 0 && card({ title: "Commits", id: "commits" }, ranges);
+}
+
 export async function render() {
   /** @type {Api["Day"]} */
   const { day, earlier_day, later_day, machines } = await get("/daily", params("day"));
   /** @type {Entry[]} */
   const entries = await Promise.all(
-    machines.map(async (entry) => ({
+    onBranch(machines, param("branch")).map(async (entry) => ({
       ...entry,
       comparison: entry.run
-        ? await getOfRun(entry.run, "comparison", { before: entry.before, detail: "findings" })
+        ? await getComparison(pooled(entry.run), { before: entry.before && pooled(entry.before), detail: "findings" })
         : null,
     })),
   );
@@ -191,20 +225,21 @@ export async function render() {
     onchange: () => picker.value >= "1970" && go({ day: picker.value }),
   });
   const tools = [
+    branchFilter(machines, param("branch"), (branch) => go({ branch })),
     picker,
     stepper(
       "day",
-      earlier_day && link("/daily", { day: earlier_day }),
-      later_day && link("/daily", { day: later_day }),
+      earlier_day && link("/daily", { day: earlier_day, ...params("branch") }),
+      later_day && link("/daily", { day: later_day, ...params("branch") }),
     ),
   ];
   return [
     heading(day ? `Daily report, ${day}` : "Daily report", {
-      detail: "Each machine's last run of the day, against its last one from before that day.",
+      detail: "Each machine's last revision of the day, against its last one from before that day.",
       tools,
     }),
     entries.length > 0
-      ? [machinesCard(entries), findingsCard(entries)]
+      ? [machinesCard(entries), findingsCard(entries), commitsCard(entries)]
       : card({ title: "Machines" }, empty("No machine ran on this day")),
   ];
 }

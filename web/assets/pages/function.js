@@ -1,14 +1,18 @@
 // One function: its instructions in two runs, its cost over the revisions, and the other tests in which it is hot.
 import { ApiError, get, getOfRun } from "../lib/api.js";
 import { OrderAxis } from "../lib/axis.js";
+import { getTestComparison, testInRunOf } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
-import { binaryLabels, cost, percent, runName, shortSymbol } from "../lib/format.js";
-import { functionLink, go, here, hotspotsLink, machineLink, param, params, runLink } from "../lib/url.js";
+import { binaryLabels, cost, percent, shortSymbol } from "../lib/format.js";
+import { isPatch, seriesQuery } from "../lib/series.js";
+import { functionLink, go, here, hotspotsLink, param, params } from "../lib/url.js";
 import { loadCharts } from "../lib/vendor.js";
+import { runBreadcrumb } from "../ui/compared.js";
 import { dropdown } from "../ui/controls.js";
 import { costChart, layersOf } from "../ui/cost-chart.js";
 import { card, columns, figures, heading } from "../ui/layout.js";
 import { changeMark, shareBar, testName } from "../ui/marks.js";
+import { seriesBreadcrumbs } from "../ui/series.js";
 import { empty, later, messageOf } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 import { disassemblyCard } from "./function/disassembly.js";
@@ -27,10 +31,10 @@ function cardOrReason(title, render) {
 }
 
 /** @param {Api["RunName"]} run @param {string | undefined} binary */
-async function historyCard({ suite, machine }, binary) {
+async function historyCard(run, binary) {
   /** @type {[Api["SymbolHistory"][], void]} */
   const [[history]] = await Promise.all([
-    get("/history/symbols", { suite, machine, binary, ...params("test", "symbol", "event") }),
+    get("/history/symbols", { ...seriesQuery(run), binary, ...params("test", "symbol", "event") }),
     loadCharts(),
   ]);
   if (!history) return null;
@@ -79,14 +83,14 @@ async function testsCard(testInRun, name) {
 
 export async function render() {
   const [name, test] = [param("symbol"), param("test")];
-  /** @type {Api["Comparison"]} */
-  const { after, before, tests } = await getOfRun(param("run"), "comparison", params("test", "before", "baseline"));
-  const testInRun = { run: after.id, before: before?.id, test };
+  const comparison = await getTestComparison();
+  const { after, before, tests } = comparison;
+  const testInRun = testInRunOf(comparison, tests[0]);
   const events = tests[0].events ?? [];
   const event = events.find((each) => (param("event") ? each.name === param("event") : each.main));
-  const wanted = { before: before?.id, ...params("test", "symbol", "binary", "event") };
+  const wanted = { before: testInRun.before, ...params("test", "symbol", "binary", "event") };
   /** @type {Api["ChosenFunction"] | null} */
-  const chosen = await getOfRun(after.id, "function", wanted).catch((error) => {
+  const chosen = await getOfRun(after.ref, "function", wanted).catch((error) => {
     if (!isNotFound(error)) throw error;
     return null;
   });
@@ -94,15 +98,11 @@ export async function render() {
   const symbol = namesakes.find((each) => each.binary === chosen?.binary);
   const binary = chosen?.binary || param("binary");
   const showsBinary = Boolean(param("binary")) || namesakes.length > 1;
-  const code = async () => disassemblyCard(await getOfRun(after.id, "annotation", wanted), before, after);
+  const code = async () => disassemblyCard(await getOfRun(after.ref, "annotation", wanted), before, after);
   return [
     heading(shortSymbol(name), {
       title: h("span", { class: "symbol" }, shortSymbol(name)),
-      breadcrumbs: [
-        [after.machine, machineLink(after)],
-        [runName(after), runLink(after.id, { before: before?.id })],
-        [test, hotspotsLink(testInRun)],
-      ],
+      breadcrumbs: [...seriesBreadcrumbs(after), runBreadcrumb(comparison), [test, hotspotsLink(testInRun)]],
       detail: [
         shortSymbol(name) !== name && h("code", { class: "full-name" }, name),
         showsBinary && h("span", { title: binary }, `in ${binaryLabels(namesakes.map((each) => each.binary))(binary)}`),
@@ -137,7 +137,8 @@ export async function render() {
       ]),
     cardOrReason("Instructions", code),
     columns(
-      cardOrReason("Cost over the revisions", () => historyCard(after, param("binary") ? binary : undefined)),
+      !isPatch(after) &&
+        cardOrReason("Cost over the revisions", () => historyCard(after, param("binary") ? binary : undefined)),
       later(() => testsCard(testInRun, name)),
     ),
   ];

@@ -2,24 +2,15 @@
 import { get } from "../lib/api.js";
 import { OrderAxis } from "../lib/axis.js";
 import { h } from "../lib/dom.js";
-import {
-  ALL_TESTS,
-  here,
-  historyLink,
-  machineLink,
-  noiseLink,
-  param,
-  paramList,
-  params,
-  remember,
-  go,
-} from "../lib/url.js";
+import { seriesName, seriesQuery } from "../lib/series.js";
+import { ALL_TESTS, go, historyLink, noiseLink, param, paramList, params, remember } from "../lib/url.js";
 import { loadCharts } from "../lib/vendor.js";
 import { zoomButtons } from "../ui/chart.js";
 import { checkbox, dropdown, linkButton, segments } from "../ui/controls.js";
 import { card, heading } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
 import { lineSwatch, metricChart } from "../ui/metric-chart.js";
+import { chosenBranch, seriesBreadcrumbs, seriesDropdown } from "../ui/series.js";
 import { empty, fill, later } from "../ui/states.js";
 import { costsCard } from "./history/costs.js";
 import { pointsCard, stepsCard } from "./history/tables.js";
@@ -30,22 +21,25 @@ const OVERLAID_AT_FIRST = 3;
 const loaded = new Map();
 
 /** @param {Api["MetricHistory"]} entry */
-async function wholeHistory({ suite, machine, test, metric }) {
-  const history = loaded.get(machine) ?? get("/history", { suite, machine, test, metric });
-  loaded.set(machine, history);
-  return (await history.catch((error) => (loaded.delete(machine), Promise.reject(error))))[0];
+async function wholeHistory(entry) {
+  const name = seriesName(entry);
+  const history =
+    loaded.get(name) ?? get("/history", { ...seriesQuery(entry), test: entry.test, metric: entry.metric });
+  loaded.set(name, history);
+  return (await history.catch((error) => (loaded.delete(name), Promise.reject(error))))[0];
 }
 
-/** @param {Api["MetricHistory"][]} entries The latest point of each machine, the chosen machine first. */
+/** Another branch is overlaid only when asked for.
+ * @param {Api["MetricHistory"][]} entries The latest point of each series, the chosen one first. */
 function charts(entries) {
-  const [own, ...others] = entries.map(({ machine }) => machine);
+  const [own, ...others] = entries.filter(({ branch }) => branch === entries[0].branch).map(seriesName);
   const overlaid = new Set(paramList("with").length > 0 ? paramList("with") : others.slice(0, OVERLAID_AT_FIRST));
   const [plot, zoom, below] = [h("div"), h("span", { class: "tools" }), h("div")];
   const isMean = entries[0].test === ALL_TESTS;
   let relative = param("scale") === "relative";
 
   async function draw() {
-    const shown = entries.filter(({ machine }) => machine === own || overlaid.has(machine));
+    const shown = entries.filter((entry, index) => index === 0 || overlaid.has(seriesName(entry)));
     const histories = await Promise.all(shown.map(wholeHistory));
     const lines = histories.map((history, index) => ({ history, style: entries.indexOf(shown[index]) }));
     const axis = new OrderAxis(histories.map(({ points }) => points));
@@ -58,10 +52,10 @@ function charts(entries) {
     return metricChart(axis, lines, relative);
   }
 
-  /** @param {string} machine @param {boolean} on */
-  function toggle(machine, on) {
-    if (on) overlaid.add(machine);
-    else overlaid.delete(machine);
+  /** @param {string} name @param {boolean} on */
+  function toggle(name, on) {
+    if (on) overlaid.add(name);
+    else overlaid.delete(name);
     remember({ with: overlaid.size > 0 ? [...overlaid] : own });
     fill(plot, draw);
   }
@@ -73,15 +67,17 @@ function charts(entries) {
     fill(plot, draw);
   }
 
-  const keys = entries.map(({ machine }, index) =>
-    h(
-      "label",
-      {},
-      index > 0 && checkbox(`Overlay ${machine}`, overlaid.has(machine), (on) => toggle(machine, on)),
-      lineSwatch(index),
-      index === 0 ? h("strong", {}, machine) : machine,
-    ),
-  );
+  const keys = entries
+    .map(seriesName)
+    .map((name, index) =>
+      h(
+        "label",
+        {},
+        index > 0 && checkbox(`Overlay ${name}`, overlaid.has(name), (on) => toggle(name, on)),
+        lineSwatch(index),
+        index === 0 ? h("strong", {}, name) : name,
+      ),
+    );
   const scales = segments(
     "Scale",
     [
@@ -101,6 +97,21 @@ function charts(entries) {
   ];
 }
 
+/** @param {Api["MetricHistory"][]} all */
+function elsewhere(all) {
+  const links = all.map((entry) =>
+    h("a", { href: historyLink(entry, entry.test, param("metric")) }, seriesName(entry)),
+  );
+  const asked = param("machine")
+    ? seriesName({ machine: param("machine"), branch: chosenBranch() })
+    : (chosenBranch() ?? "The main line");
+  return empty(
+    `${asked} has no results for the test`,
+    "These have: ",
+    links.map((link, index) => [index > 0 && ", ", link]),
+  );
+}
+
 export async function render() {
   /** @type {[Api["MetricHistory"][], Api["Machine"][], void]} */
   const [all, machines] = await Promise.all([
@@ -108,15 +119,8 @@ export async function render() {
     get("/machines"),
     loadCharts(),
   ]);
-  const own = param("machine") ? all.find(({ machine }) => machine === param("machine")) : all[0];
-  if (!own)
-    return [
-      heading(param("test")),
-      empty(
-        "This machine has no results for the test",
-        h("a", { href: here({ machine: null }) }, "Show the machines that have"),
-      ),
-    ];
+  const own = all.find(({ machine, branch }) => machine === (param("machine") || machine) && branch === chosenBranch());
+  if (!own) return [heading(param("test")), elsewhere(all)];
   const entries = [
     own,
     ...all.filter((entry) => entry !== own && entry.suite === own.suite && entry.metric === own.metric),
@@ -125,13 +129,13 @@ export async function render() {
   return [
     heading(own.test, {
       title: [own.test, generatedBadge(fields)],
-      breadcrumbs: [
-        ["Runs", "/runs"],
-        [own.machine, machineLink(own)],
-      ],
+      breadcrumbs: seriesBreadcrumbs(own),
       tools: [
-        dropdown("Machine", entries.map(({ machine }) => machine).sort(), own.machine, (machine) =>
-          go({ machine, with: null }),
+        seriesDropdown(
+          "Machine",
+          all.filter((entry) => entries.includes(entry)),
+          own,
+          ({ machine, branch }) => go({ machine, branch, with: null }),
         ),
         dropdown("Metric", own.metrics, own.metric, (metric) => go({ metric })),
         own.test !== ALL_TESTS && linkButton("All tests", historyLink(own, ALL_TESTS, own.metric)),

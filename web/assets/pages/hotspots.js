@@ -1,12 +1,15 @@
 // One test's profile against an earlier one: each function's cost, and the call stacks.
-import { get, getOfRun } from "../lib/api.js";
+import { get } from "../lib/api.js";
+import { getTestComparison, testInRunOf } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
-import { binaryLabels, change, cost, fileName, percent, quantity, runName, words } from "../lib/format.js";
-import { functionLink, go, historyLink, machineLink, param, params, runLink } from "../lib/url.js";
+import { binaryLabels, change, cost, fileName, percent, quantity, words } from "../lib/format.js";
+import { functionLink, go, param, runHistoryLink } from "../lib/url.js";
+import { comparedWith, runBreadcrumb } from "../ui/compared.js";
 import { dropdown, linkButton } from "../ui/controls.js";
 import { flameCard } from "../ui/flame-graph.js";
 import { card, figures, heading, notice } from "../ui/layout.js";
 import { changeMark, shareBar, symbolName } from "../ui/marks.js";
+import { seriesBreadcrumbs } from "../ui/series.js";
 import { empty, later } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 import { metricMark } from "../ui/verdicts.js";
@@ -200,14 +203,15 @@ function summary({ tests: [test], metrics }, profile, event, changed) {
 
 export async function render() {
   const [run, test] = [param("run"), param("test")];
-  /** @type {[Api["Comparison"], Api["RunDetail"]]} */
+  /** @type {[Comparison, Api["RunDetail"]]} */
   const [comparison, detail] = await Promise.all([
-    getOfRun(run, "comparison", params("test", "before", "baseline")),
+    getTestComparison(),
     get(`/runs/${encodeURIComponent(run)}`, { test }),
   ]);
-  const { after, before, tests } = comparison;
+  const { after, tests } = comparison;
+  const history = runHistoryLink(after, test);
   const { profile, profile_error } = detail.tests[0];
-  const testInRun = { run: after.id, before: before?.id, test };
+  const testInRun = testInRunOf(comparison, tests[0]);
   const changes = tests[0].events ?? [];
   const asked = param("event");
   const named = changes.find(({ name, main }) => (asked ? name === asked : main));
@@ -216,15 +220,11 @@ export async function render() {
   const changed = changes.find((each) => recordedNames(each).includes(event?.name ?? ""));
   const events = profile?.events.map(({ name }) => name) ?? [];
   const top = heading(test, {
-    breadcrumbs: [
-      ["Runs", "/runs"],
-      [after.machine, machineLink(after)],
-      [runName(after), runLink(after.id, { before: before?.id })],
-    ],
-    detail: before && ["Compared with ", h("a", { href: runLink(before.id) }, runName(before))],
+    breadcrumbs: [...seriesBreadcrumbs(after), runBreadcrumb(comparison)],
+    detail: comparedWith(comparison),
     tools: [
       events.length > 1 && dropdown("Event", events, event?.name ?? "", (event) => go({ event })),
-      linkButton("History", historyLink(after, test)),
+      history && linkButton("History", history),
     ],
   });
   if (!profile || !event)

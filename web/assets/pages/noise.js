@@ -1,21 +1,25 @@
 // A machine's tests, by the smallest change that could be seen in each.
 import { get } from "../lib/api.js";
 import { count, percent, plural } from "../lib/format.js";
-import { go, historyLink, machineLink, params } from "../lib/url.js";
+import { MAIN_LINE, seriesName } from "../lib/series.js";
+import { go, historyLink, params } from "../lib/url.js";
 import { button, dropdown } from "../ui/controls.js";
 import { figures, heading } from "../ui/layout.js";
 import { badge, testName } from "../ui/marks.js";
 import { askToMute } from "../ui/mutes.js";
+import { branchChoice, chosenSeries, seriesBreadcrumbs } from "../ui/series.js";
 import { empty } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 
-/** @returns {Promise<Api["Noise"]>} */
-const load = () => get("/noise", params("suite", "machine", "metric"));
+/** @param {string | null} branch @returns {Promise<Api["Noise"] & Series>} */
+async function load(branch) {
+  return { ...(await get("/noise", { ...params("suite", "machine", "metric"), branch: branch ?? MAIN_LINE })), branch };
+}
 
-/** @param {Api["Noise"]} report */
+/** @param {Api["Noise"] & Series} report */
 function testsCard(report) {
   const { suite, machine, metric } = report;
-  const refresh = async () => table.setRows((await load()).tests);
+  const refresh = async () => table.setRows((await load(report.branch)).tests);
   /** @type {Table<Api["NoisyTest"]>} */
   const table = new Table({
     id: "noise",
@@ -56,16 +60,17 @@ function testsCard(report) {
 }
 
 export async function render() {
-  const report = await load();
-  const { machine, metric, metrics, runs, summary } = report;
+  const { machine, series } = chosenSeries(await get("/machines"));
+  const report = await load(series?.branch ?? null);
+  const { metric, metrics, runs, summary } = report;
   return [
-    heading(`Noise of ${machine}`, {
-      breadcrumbs: [
-        ["Runs", "/runs"],
-        [machine, machineLink(report)],
-      ],
+    heading(`Noise of ${seriesName(report)}`, {
+      breadcrumbs: seriesBreadcrumbs(report),
       detail: `Measured over its last ${plural(runs, "run")}.`,
-      tools: metrics.length > 0 && dropdown("Metric", metrics, metric, (metric) => go({ metric })),
+      tools: [
+        machine && branchChoice(machine, report),
+        metrics.length > 0 && dropdown("Metric", metrics, metric, (metric) => go({ metric })),
+      ],
     }),
     figures([
       { label: "Smallest change", value: percent(summary.median_noise), detail: "in the median test" },

@@ -2,18 +2,22 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { change, count, duration, plural, revision } from "../lib/format.js";
-import { link, machineLink, runLink } from "../lib/url.js";
+import { onBranch, seriesName } from "../lib/series.js";
+import { go, link, param, params, pooled, runLink } from "../lib/url.js";
 import { CHANGE_COLUMNS, revisionGroup } from "../ui/changes.js";
 import { linkButton } from "../ui/controls.js";
 import { card, figures, heading } from "../ui/layout.js";
 import { badge, generatedBadge, timeAgo } from "../ui/marks.js";
 import { runVerdicts } from "../ui/run-verdicts.js";
+import { branchFilter, seriesLink } from "../ui/series.js";
 import { sparkline } from "../ui/sparkline.js";
 import { empty, inline } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 
 const MOST_STEPS = 500;
 const REVISIONS_SHOWN = 4;
+
+const regressionsLink = () => link("/regressions", params("branch"));
 
 function firstSteps() {
   const submit = `export PERFLEDGER_TOKEN=…\nperfledger submit --machine my-bot --order "$REVISION" --wait ${location.origin} build`;
@@ -53,9 +57,9 @@ function machinesCard(machines) {
       {
         title: "Machine",
         kind: "name",
-        value: (row) => row.machine,
+        value: seriesName,
         cell: (row) => [
-          h("a", { href: machineLink(row) }, row.machine),
+          seriesLink(row),
           " ",
           generatedBadge(row.fields),
           " ",
@@ -66,7 +70,7 @@ function machinesCard(machines) {
       {
         title: "Latest run",
         value: (row) => row.order,
-        cell: (row) => h("a", { href: runLink(row.run) }, revision(row)),
+        cell: (row) => h("a", { href: runLink(pooled(row.run)) }, revision(row)),
       },
       { title: "Findings", help: "Against the run before", cell: (row) => runVerdicts(row.run) },
       { title: "Trend", kind: "wide", cell: (row) => inline(() => trendOf(row)) },
@@ -106,18 +110,19 @@ function regressionsCard(groups) {
   const head = {
     title: "Open regressions",
     note: "latest revision first",
-    tools: linkButton("Triage", "/regressions"),
+    tools: linkButton("Triage", regressionsLink()),
   };
   return card(head, groups.length > 0 ? sections : empty("No open regressions"));
 }
 
 export async function render() {
   /** @type {[Api["MachineState"][], Api["Revision"][], Api["Queue"]]} */
-  const [machines, groups, queue] = await Promise.all([
+  const [all, groups, queue] = await Promise.all([
     get("/overview"),
-    get("/regressions/by-revision", { state: "open", verdict: "regressed", limit: MOST_STEPS }),
+    get("/regressions/by-revision", { ...params("branch"), state: "open", verdict: "regressed", limit: MOST_STEPS }),
     get("/queue"),
   ]);
+  const machines = onBranch(all, param("branch"));
   const open = groups.reduce((sum, group) => sum + group.regressed, 0);
   const quiet = machines.filter((machine) => machine.quiet).length;
   const waiting = queue.queued > 0 ? `oldest for ${duration(queue.oldest_queued_seconds)}` : "nothing waits";
@@ -127,11 +132,11 @@ export async function render() {
       value: count(open) + (open >= MOST_STEPS ? "+" : ""),
       tone: open > 0 && "regressed",
       detail: `at ${plural(groups.length, "revision")}`,
-      href: "/regressions",
+      href: regressionsLink(),
     },
     {
       label: "Machines",
-      value: count(machines.length),
+      value: count(new Set(machines.map(({ suite, machine }) => JSON.stringify([suite, machine]))).size),
       detail: quiet > 0 ? `${count(quiet)} gone quiet` : "none has gone quiet",
       tone: quiet > 0 && "warning",
       href: "#machines",
@@ -145,8 +150,8 @@ export async function render() {
     },
   ]);
   return [
-    heading("Overview"),
+    heading("Overview", { tools: branchFilter(all, param("branch"), (branch) => go({ branch })) }),
     summary,
-    machines.length > 0 ? [machinesCard(machines), regressionsCard(groups)] : firstSteps(),
+    all.length > 0 ? [machinesCard(machines), regressionsCard(groups)] : firstSteps(),
   ];
 }

@@ -2,11 +2,13 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { seriesOf } from "../lib/series.js";
 import { here, param, params, remember } from "../lib/url.js";
 import { CHANGE_COLUMNS, revisionGroup, revisionOf } from "../ui/changes.js";
 import { button, dropdown, segments } from "../ui/controls.js";
 import { card, heading, notice } from "../ui/layout.js";
 import { mutesCard } from "../ui/mutes.js";
+import { branchFilter } from "../ui/series.js";
 import { empty, fill } from "../ui/states.js";
 import { csvButton, matching, Table } from "../ui/table.js";
 import { Triage } from "../ui/triage.js";
@@ -47,7 +49,7 @@ const chosen = (name) => param(name) || DEFAULTS[name];
 function load() {
   const [state, verdict] = [chosen("state"), chosen("verdict")].map((word) => (word === "all" ? null : word));
   return get("/regressions/by-revision", {
-    ...params("suite", "machine", "order", "test", "metric", "kind"),
+    ...params("suite", "machine", "branch", "order", "test", "metric", "kind"),
     state,
     verdict,
     limit: MOST,
@@ -152,6 +154,7 @@ export async function render() {
       param("machine"),
       choose("machine"),
     ),
+    branchFilter(machines.flatMap(seriesOf), param("branch"), choose("branch")),
     filter,
     csvButton("regressions", lines),
   ];

@@ -1,17 +1,19 @@
-// The stored runs, of all machines or of one.
-import { get } from "../lib/api.js";
+// The stored runs, of all machines or of one series.
+import { get, getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, fieldText, moment, revision } from "../lib/format.js";
-import { ALL_TESTS, go, historyLink, machineLink, noiseLink, param, params, runLink } from "../lib/url.js";
+import { MAIN_LINE, byOrder, seriesName, seriesOf } from "../lib/series.js";
+import { ALL_TESTS, go, historyLink, noiseLink, param, params, pooled, runLink } from "../lib/url.js";
 import { dropdown, linkButton } from "../ui/controls.js";
 import { card, fieldList, heading } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
+import { branchChoice, branchFilter, chosenSeries, seriesLink } from "../ui/series.js";
 import { empty } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 
 const RUNS_OF_EACH = 30;
 
-/** @param {Api["Machine"]} machine */
+/** @param {Pick<Api["Machine"], "fields" | "history">} machine */
 function machineCard({ fields, history }) {
   /** @type {[string, Child][]} */
   const entries = Object.entries(fields).map(([name, value]) => [name, fieldText(value)]);
@@ -23,14 +25,34 @@ function machineCard({ fields, history }) {
   );
 }
 
+/** The list of machines has the main line's fields. A branch's are those of its latest run.
+ * @param {Api["Run"] | undefined} latest */
+async function fieldsOfBranch(latest) {
+  /** @type {Api["RunSummary"] | undefined} */
+  const run = latest && (await getOfRun(latest.id, "summary"));
+  return run && { fields: run.machine_fields, history: [] };
+}
+
+/** @param {Api["Run"]} run @param {Api["Run"][]} atOrder */
+const orderCell = (run, atOrder) => [
+  h("a", { href: runLink(pooled(run.id)) }, revision(run)),
+  atOrder.length > 1 && h("span", { class: "faint" }, ` run ${atOrder.indexOf(run) + 1} of ${atOrder.length}`),
+];
+
 export async function render() {
   const name = param("machine");
-  /** @type {[Api["Run"][], Api["Machine"][]]} */
-  const [runs, machines] = await Promise.all([
-    get("/runs", { ...params("suite", "machine", "order"), last: name ? null : RUNS_OF_EACH }),
-    get("/machines"),
-  ]);
-  const machine = machines.find((each) => each.name === name && (!param("suite") || each.suite === param("suite")));
+  /** @type {Api["Machine"][]} */
+  const machines = await get("/machines");
+  const { machine: listed, series: own } = chosenSeries(machines);
+  /** @type {Api["Run"][]} */
+  const runs = await get("/runs", {
+    ...params("suite", "machine", "order"),
+    branch: own ? (own.branch ?? MAIN_LINE) : param("branch"),
+    last: name ? null : RUNS_OF_EACH,
+  });
+  const machine = own?.branch ? await fieldsOfBranch(runs.at(-1)) : listed;
+  // The latest runs of all machines may begin within an order, so they are not counted.
+  const pools = new Map(byOrder(name ? runs : []).flatMap((atOrder) => atOrder.map((run) => [run, atOrder])));
   const rows = name
     ? runs.toReversed()
     : runs.toReversed().toSorted((a, b) => b.start_time.localeCompare(a.start_time));
@@ -42,44 +64,53 @@ export async function render() {
       {
         title: "Revision",
         value: (run) => run.order,
-        cell: (run) => h("a", { href: runLink(run.id) }, revision(run)),
+        cell: (run) => orderCell(run, pools.get(run) ?? []),
       },
-      {
-        title: "Machine",
-        kind: "name",
-        value: (run) => run.machine,
-        cell: (run) => h("a", { href: machineLink(run) }, run.machine),
-      },
+      { title: "Machine", kind: "name", value: seriesName, cell: seriesLink },
       { title: "Suite", kind: "wide faint", value: (run) => run.suite },
       { title: "Started", kind: "faint", value: (run) => run.start_time, cell: (run) => moment(run.start_time) },
       { title: "Tests", kind: "number wide", value: (run) => run.tests, cell: (run) => count(run.tests) },
       { title: "Profiles", kind: "number wide", value: (run) => run.profiles, cell: (run) => count(run.profiles) },
-      { title: "Failed profiles", kind: "number wide problem", value: (run) => run.failed_profiles || null },
-      { title: "Id", kind: "number wide faint", value: (run) => run.id },
+      {
+        title: "Failed profiles",
+        kind: "number wide",
+        value: (run) => run.failed_profiles || null,
+        cell: (run) => run.failed_profiles > 0 && h("span", { class: "problem" }, run.failed_profiles),
+      },
+      {
+        title: "Id",
+        kind: "number wide",
+        help: "Opens this run alone",
+        value: (run) => run.id,
+        cell: (run) => h("a", { href: runLink(run.id) }, run.id),
+      },
     ],
   });
   const choices = dropdown(
     "Machine",
     [["", "All machines"], ...new Set(machines.map((each) => each.name))],
     name,
-    (machine) => go({ machine, suite: null }),
+    (machine) => go({ machine, suite: null, branch: null }),
   );
-  const own = machine && { suite: machine.suite, machine: machine.name };
+  const branches = own
+    ? listed && branchChoice(listed, own)
+    : branchFilter(machines.flatMap(seriesOf), param("branch"), (branch) => go({ branch }));
+  const title = own ? seriesName(own) : name || "Runs";
   const reports = own && [
     linkButton("Geometric mean", historyLink(own, ALL_TESTS)),
     linkButton("Noise", noiseLink(own)),
   ];
   return [
-    heading(name || "Runs", {
-      title: [name || "Runs", generatedBadge(machine?.fields)],
+    heading(title, {
+      title: [title, generatedBadge(machine?.fields)],
       breadcrumbs: name ? [["Runs", "/runs"]] : [],
-      tools: [choices, reports],
+      tools: [choices, branches, reports],
     }),
     machine && machineCard(machine),
     tableCard(
       {
         title: "Runs",
-        note: name ? "latest revision first" : `the latest ${RUNS_OF_EACH} of each machine`,
+        note: name ? "latest revision first" : `the latest ${RUNS_OF_EACH} of each machine and branch`,
         filter: "Filter runs",
       },
       table,

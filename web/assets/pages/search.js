@@ -2,9 +2,11 @@
 import { get } from "../lib/api.js";
 import { byId, h } from "../lib/dom.js";
 import { fileName, moment, percent, revision } from "../lib/format.js";
-import { functionLink, historyLink, machineLink, param, runLink } from "../lib/url.js";
+import { seriesName, seriesOf } from "../lib/series.js";
+import { functionLink, historyLink, param, pooled, runLink } from "../lib/url.js";
 import { heading } from "../ui/layout.js";
 import { symbolName, testName } from "../ui/marks.js";
+import { seriesLink } from "../ui/series.js";
 import { empty } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
 
@@ -17,8 +19,12 @@ export async function render() {
   byId("search").setAttribute("value", q);
   if (!q)
     return [heading("Search"), empty("Type a part of a name above", "A test, a function, a machine or a revision.")];
-  /** @type {Api["Search"]} */
-  const found = await get("/search", { q });
+  /** @type {[Api["Search"], Api["Machine"][]]} */
+  const [found, machines] = await Promise.all([get("/search", { q }), get("/machines")]);
+  const series = found.machines.flatMap(({ suite, name }) => {
+    const machine = machines.find((each) => each.suite === suite && each.name === name);
+    return machine ? seriesOf(machine) : [];
+  });
   const cards = [
     results("Tests", found.tests, [
       {
@@ -34,7 +40,7 @@ export async function render() {
         title: "Function",
         kind: "name",
         value: (row) => row.name,
-        cell: (row) => symbolName(row.name, functionLink(row, row)),
+        cell: (row) => symbolName(row.name, functionLink({ run: pooled(row.run), test: row.test }, row)),
       },
       {
         title: "Binary",
@@ -42,25 +48,20 @@ export async function render() {
         value: (row) => row.binary,
         cell: (row) => fileName(row.binary),
       },
-      { title: "Hottest in", kind: "name minor", value: (row) => `${row.test} on ${row.machine}` },
+      { title: "Hottest in", kind: "name minor", value: (row) => `${row.test} on ${seriesName(row)}` },
       { title: "Share", kind: "number", value: (row) => row.share, cell: (row) => percent(row.share) },
     ]),
-    results("Machines", found.machines, [
-      {
-        title: "Machine",
-        kind: "name major",
-        value: (row) => row.name,
-        cell: (row) => h("a", { href: machineLink({ suite: row.suite, machine: row.name }) }, row.name),
-      },
+    results("Machines", series, [
+      { title: "Machine", kind: "name major", value: seriesName, cell: seriesLink },
       { title: "Suite", kind: "faint", value: (row) => row.suite },
     ]),
     results("Revisions", found.revisions, [
       {
         title: "Revision",
         value: (row) => row.order,
-        cell: (row) => h("a", { href: runLink(row.run) }, revision(row)),
+        cell: (row) => h("a", { href: runLink(pooled(row.run)) }, revision(row)),
       },
-      { title: "Machine", kind: "name major", value: (row) => row.machine },
+      { title: "Machine", kind: "name major", value: seriesName },
       { title: "Time", kind: "faint", value: (row) => row.time, cell: (row) => moment(row.time) },
     ]),
   ];

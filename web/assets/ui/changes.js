@@ -1,24 +1,42 @@
 // Lasting changes in a history, as table columns and as groups by revision.
 import { h } from "../lib/dom.js";
 import { change, plural, quantity, revision } from "../lib/format.js";
-import { functionLink, historyLink, link, runLink } from "../lib/url.js";
-import { badge, changeMark, marked, sameCodeBadge, symbolName, verdictCounts, testName, timeAgo } from "./marks.js";
+import { seriesName } from "../lib/series.js";
+import { functionLink, historyLink, link, param, pooled, runLink } from "../lib/url.js";
+import { byRange, rangeName, stepCommits } from "./commits.js";
+import { button } from "./controls.js";
+import {
+  badge,
+  changeMark,
+  marked,
+  outsideLink,
+  sameCodeBadge,
+  symbolName,
+  testName,
+  timeAgo,
+  verdictCounts,
+} from "./marks.js";
 
 /** @typedef {import("./table.js").Column<Api["Change"]>} Column */
 
 const DELETED = "a deleted revision";
+const COMMITS_IN_A_CELL = 2;
+const COMMITS_OF_A_GROUP = 3;
 
 /** @param {{order: string | null, short_order?: string}} of */
 export const revisionOf = ({ order, short_order }) => (order == null ? DELETED : revision({ order, short_order }));
 
-/** The later of the two runs that show the whole change. @param {Api["Change"]} step */
-const shownRun = (step) => step.last_run ?? step.run;
+/** The two orders that show the whole change. Null if the later has no run any more. @param {Api["Change"]} step */
+function shownRuns({ run, last_run, previous_run }) {
+  const later = last_run ?? run;
+  return later == null ? null : { run: pooled(later), before: previous_run == null ? null : pooled(previous_run) };
+}
 
 /** Links to their comparison, if the run is still there. @param {Api["Change"]} step @param {string} text */
 function comparisonLink(step, text) {
-  const run = shownRun(step);
+  const runs = shownRuns(step);
   const metric = step.kind === "suite" ? step.metric : null;
-  return run == null ? text : h("a", { href: runLink(run, { before: step.previous_run, metric }), title: text }, text);
+  return runs ? h("a", { href: runLink(runs.run, { before: runs.before, metric }), title: text }, text) : text;
 }
 
 /** @param {Api["Change"]} step */
@@ -33,9 +51,9 @@ const fieldChange = ({ field, before, after }) =>
 
 /** What changed in the machine, and the functions that explain most. @param {Api["Change"]} step */
 function culprits(step) {
-  const run = shownRun(step);
+  const runs = shownRuns(step);
   const functions = step.culprits.slice(0, 2).map((culprit) => {
-    const testInRun = run == null ? null : { run, before: step.previous_run, test: step.test };
+    const testInRun = runs && { ...runs, test: step.test };
     return [
       symbolName(culprit.name, testInRun ? functionLink(testInRun, culprit, culprit.event) : undefined),
       culprit.same_code && [" ", sameCodeBadge()],
@@ -68,11 +86,12 @@ const level = (step, value) => quantity(step.kind === "suite" ? null : value, st
 
 /** @param {Api["Change"]} step */
 function stateMarks({ state, status, muted, bug, fixed_order }) {
+  const bugLink = outsideLink(bug, "bug ↗");
   return [
     badge(state, fixed_order ? `Fixed at ${fixed_order}` : undefined),
     status !== "confirmed" && [" ", badge(status, "Later runs have yet to bear it out.")],
     muted && [" ", badge("muted", "This test sets off no alert and fails no gate.")],
-    bug && /^https?:/i.test(bug) && [" ", h("a", { href: bug, rel: "noreferrer", title: bug }, "bug ↗")],
+    bugLink && [" ", bugLink],
   ];
 }
 
@@ -82,8 +101,8 @@ export const CHANGE_COLUMNS = {
   machine: {
     title: "Machine",
     kind: "wide",
-    value: (step) => step.machine,
-    cell: (step) => comparisonLink(step, step.machine),
+    value: seriesName,
+    cell: (step) => comparisonLink(step, seriesName(step)),
   },
   range: {
     title: "Revisions",
@@ -118,11 +137,38 @@ export const CHANGE_COLUMNS = {
   muted: { title: "Muted", kind: "csv", value: (step) => (step.muted ? "muted" : "") },
 };
 
+/** @type {Column} */
+export const COMMITS_COLUMN = {
+  title: "Commits",
+  kind: "prose wide",
+  cell: (step) => stepCommits(step, COMMITS_IN_A_CELL),
+};
+
+/** Machines that skipped other revisions have other ranges. The narrowest says most. @param {Api["Revision"]} group */
+function groupCommits({ changes }) {
+  const ranges = byRange(changes, (step) => step.commits);
+  const [narrowest, ...others] = ranges.sort((a, b) => (a.range.count ?? Infinity) - (b.range.count ?? Infinity));
+  /** @param {typeof narrowest} ranged */
+  function block({ range, items }) {
+    const where = `${rangeName(range)} on ${[...new Set(items.map(seriesName))].join(", ")}`;
+    const label = others.length > 0 && h("div", { class: "faint" }, where);
+    return h("div", { class: "range" }, label, stepCommits(items[0], COMMITS_OF_A_GROUP));
+  }
+  const showOthers = () => more.replaceWith(...others.map(block));
+  /** @type {HTMLElement} */
+  const more = h(
+    "div",
+    { class: "range" },
+    button(`Show ${plural(others.length, "other range")}`, showOthers, { class: "plain" }),
+  );
+  return [narrowest && block(narrowest), others.length > 0 && more];
+}
+
 /** One revision's steps under a line that sums them up. @param {Api["Revision"]} group @param {Child} content */
 export function revisionGroup(group, content) {
   const ranges = new Set(group.changes.map(revisionRange));
-  const machines = new Set(group.changes.map((step) => step.machine));
-  const href = link("/regressions", { suite: group.suite, order: group.order });
+  const machines = new Set(group.changes.map(seriesName));
+  const href = link("/regressions", { suite: group.suite, order: group.order, branch: param("branch") });
   return h(
     "section",
     { class: "revision" },
@@ -139,6 +185,7 @@ export function revisionGroup(group, content) {
       ),
       h("span", { class: "faint" }, timeAgo(group.time)),
     ),
+    groupCommits(group),
     content,
   );
 }

@@ -1,6 +1,7 @@
 // Symbols' costs stacked over the revisions.
 import { h } from "../lib/dom.js";
 import { binaryLabels, cost } from "../lib/format.js";
+import { pooled } from "../lib/url.js";
 import { chart, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
 import { symbolName } from "./marks.js";
@@ -35,7 +36,7 @@ export const layerKey = (layer, href) => [
 
 /**
  * @param {import("./chart.js").OrderAxis} axis @param {Api["SymbolHistory"]} history @param {Layer[]} layers
- * @param {(run: number) => string} linkOf
+ * @param {(run: string) => string} linkOf
  */
 export function costChart(axis, history, layers, linkOf) {
   const { points, event, test } = history;
@@ -65,6 +66,6 @@ export function costChart(axis, history, layers, linkOf) {
       .map((layer) => ({ paths, width: 0, points: { show: false }, fill: () => colour(layer.colour) })),
     format: (period) => cost(period, history),
     describe,
-    linkAt: (position) => (indexes[position] == null ? null : linkOf(points[indexes[position]].run)),
+    linkAt: (position) => (indexes[position] == null ? null : linkOf(pooled(points[indexes[position]].run))),
   });
 }

@@ -42,16 +42,18 @@ const TONES = {
   new: "accent",
   running: "accent",
   generated: "accent",
+  patch: "accent",
+  passed: "improved",
 };
 
 /** A state as a word in a pill. @param {string} state @param {string} [title] */
 export const badge = (state, title) => h("span", { class: `badge ${TONES[state] ?? ""}`, title }, words(state));
 
-/** In a narrow cell, the folders are cut off before the last part is. @param {string} name @param {string} href */
+/** In a narrow cell, the folders are cut off before the last part is. @param {string} name @param {string} [href] */
 export function testName(name, href) {
   const cut = name.lastIndexOf("/") + 1;
   return h(
-    "a",
+    href ? "a" : "span",
     { class: "test", href, title: name },
     h("span", {}, name.slice(0, cut)),
     h("span", {}, name.slice(cut)),
@@ -61,6 +63,10 @@ export function testName(name, href) {
 /** @param {string} name @param {string} [href] */
 export const symbolName = (name, href) =>
   h(href ? "a" : "span", { class: "symbol", href, title: name }, shortSymbol(name));
+
+/** Null unless the address is http or https, since users give it. @param {string | null} href @param {Child} text */
+export const outsideLink = (href, text) =>
+  href && /^https?:/i.test(href) ? h("a", { href, rel: "noreferrer", title: href }, text) : null;
 
 /** @param {string | null} time */
 export const timeAgo = (time) => time && h("time", { datetime: time, title: `${moment(time)} UTC` }, ago(time));

@@ -1,7 +1,8 @@
 // A metric over the revisions: a line for each machine, the samples' spread around it, and the steps marked.
 import { h } from "../lib/dom.js";
 import { change, moment, plural, quantity } from "../lib/format.js";
-import { ALL_TESTS, runLink } from "../lib/url.js";
+import { seriesName } from "../lib/series.js";
+import { ALL_TESTS, pooled, runLink } from "../lib/url.js";
 import { chart, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
 import { badge, changeMark } from "./marks.js";
@@ -118,7 +119,7 @@ function describePoint({ history, style }, order) {
       "p",
       {},
       lineSwatch(style),
-      h("span", {}, history.machine),
+      h("span", {}, seriesName(history)),
       step && changeMark(step),
       h("strong", {}, failed ? badge("failed") : quantity(value, history.unit)),
     ),
@@ -146,7 +147,7 @@ export function metricChart(axis, lines, relative) {
     ],
     linkAt(position) {
       const point = points.find(({ order }) => order === axis.orders[position]);
-      return point ? runLink(point.run, { "tests-filter": test === ALL_TESTS ? null : test, metric }) : null;
+      return point ? runLink(pooled(point.run), { "tests-filter": test === ALL_TESTS ? null : test, metric }) : null;
     },
     decorate: (plot) => drawMarks(plot, axis, lines),
   });

@@ -1,7 +1,7 @@
-// How many of a run's tests regressed and improved, loaded after the page that lists the run.
+// How many of the tests at a run's order regressed and improved, loaded after the page that lists the run.
 import { getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { runLink } from "../lib/url.js";
+import { pooled, runLink } from "../lib/url.js";
 import { inline } from "./states.js";
 import { comparisonMarks } from "./verdicts.js";
 
@@ -9,9 +9,9 @@ import { comparisonMarks } from "./verdicts.js";
 export function runVerdicts(run) {
   return inline(async () => {
     /** @type {Api["Comparison"]} */
-    const comparison = await getOfRun(run, "comparison", { detail: "findings" });
+    const comparison = await getOfRun(pooled(run), "comparison", { detail: "findings" });
     return comparison.before
-      ? h("a", { href: runLink(run) }, comparisonMarks(comparison))
+      ? h("a", { href: runLink(pooled(run)) }, comparisonMarks(comparison))
       : h("span", { class: "faint" }, "first run");
   });
 }

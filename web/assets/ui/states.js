@@ -93,3 +93,15 @@ export function inline(render) {
     });
   return container;
 }
+
+/** As inline(), but it loads only once it is scrolled into view. @param {() => Promise<Child>} render */
+export function whenSeen(render) {
+  const waiting = h("span", { class: "faint" }, "…");
+  const observer = new IntersectionObserver((entries) => {
+    if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
+    observer.disconnect();
+    waiting.replaceWith(inline(render));
+  });
+  observer.observe(waiting);
+  return waiting;
+}

@@ -1,6 +1,7 @@
 // Ticking steps, and the bar that sets their state or bug link, or mutes their tests.
 import { h } from "../lib/dom.js";
 import { count, plural } from "../lib/format.js";
+import { seriesName } from "../lib/series.js";
 import { act } from "./actions.js";
 import { button, checkbox } from "./controls.js";
 import { askToMute } from "./mutes.js";
@@ -86,7 +87,7 @@ export class Triage {
       title: "Select",
       kind: "tick",
       head,
-      cell: (step) => this.box(`Select ${step.test} on ${step.machine}`, [step.id]),
+      cell: (step) => this.box(`Select ${step.test} on ${seriesName(step)}`, [step.id]),
     };
   }
 

@@ -14,6 +14,17 @@ export const isUnconfirmed = (metric) => metric.finding === "unconfirmed";
 /** @param {Api["Comparison"]} comparison @param {Api["MetricChange"]} metric */
 export const aspectOf = ({ metrics }, metric) => metrics.find(({ name }) => name === metric.name)?.aspect;
 
+/** Whether the test has values to judge. One that passes again is held against its last before it failed.
+ * @param {Api["TestChange"]} test */
+export const isMeasured = ({ status }) => status === "passed" || status === "fixed";
+
+/** Whether its status is the finding. A fix does not make up for a regression. @param {Api["TestChange"]} test */
+export const statusIsFinding = ({ status, verdict }) =>
+  status === "fixed" ? verdict !== "regressed" : status === "new-failure";
+
+/** Beside a metric's change, for a test that failed in the earlier run. @param {Api["TestChange"]} test */
+export const passesAgainBadge = ({ status }) => status === "fixed" && badge("passes-again");
+
 /** Whether the adjusted change differs from the plain one by 1%, and by a fifth of its own size.
  * @param {Api["MetricChange"]} metric */
 export const adjustedIsNotable = ({ ratio, adjusted }) =>
@@ -33,7 +44,7 @@ export function metricMark(metric) {
   return marked(verdict, [plain, h("span", { title }, ` (adjusted ${change(adjusted)})`)]);
 }
 
-/** @param {Api["Confirmed"]} confirmed @param {string} href The history that lists its entries. */
+/** @param {Api["Confirmed"]} confirmed @param {string} [href] The history that lists its entries. */
 export function confirmedLink({ ratio }, href) {
   const text = `${ratio == null ? "" : `${change(ratio)} `}confirmed by later runs`;
   return h("a", { href, title: text }, text);
@@ -44,7 +55,7 @@ const unseen = (noise) =>
   noise == null ? "the noise is unknown" : `a change under ${percent(noise)} could not have been seen`;
 
 /** Why the metric has no verdict, or how it got one.
- * @param {Api["MetricChange"]} metric @param {string} history Its address. @returns {Child} */
+ * @param {Api["MetricChange"]} metric @param {string} [history] Its address. @returns {Child} */
 export function metricReason(metric, history) {
   if (metric.confirmed) return confirmedLink(metric.confirmed, history);
   if (isUnconfirmed(metric)) return [badge("unconfirmed", RUN_AGAIN), " run it again"];
@@ -80,17 +91,24 @@ export function aspectMarks({ summary, metrics }, aspect) {
   ].filter(Boolean);
 }
 
-/** A whole comparison in a table's cell. @param {Api["Comparison"]} comparison */
-export function comparisonMarks(comparison) {
-  const { summary, gate } = comparison;
+/** What a comparison found, in short. @param {Api["Comparison"]} comparison @returns {Child[]} */
+export function findingMarks(comparison) {
+  const { summary } = comparison;
   const sizes = aspectMarks(comparison, "size");
-  const marks = [
+  const fixed =
+    summary.fixed - comparison.tests.filter((test) => test.status === "fixed" && !statusIsFinding(test)).length;
+  return [
     summary.new_failures > 0 && marked("regressed", plural(summary.new_failures, "new failure")),
-    summary.fixed > 0 && marked("improved", `${count(summary.fixed)} fixed`),
+    fixed > 0 && marked("improved", `${count(fixed)} fixed`),
     ...aspectMarks(comparison, "speed"),
     ...(sizes.length > 0 ? [h("span", { class: "faint" }, "size:"), ...sizes] : []),
-    gate.result === "not-judged" && badge("not-judged", gate.reason ?? undefined),
   ].filter(Boolean);
+}
+
+/** A whole comparison in a table's cell. @param {Api["Comparison"]} comparison */
+export function comparisonMarks(comparison) {
+  const { result, reason } = comparison.gate;
+  const marks = [...findingMarks(comparison), ...(result === "not-judged" ? [badge(result, reason ?? undefined)] : [])];
   return h("span", { class: "verdict-counts" }, marks.length > 0 ? marks : marked("", "none"));
 }
 

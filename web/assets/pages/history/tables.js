@@ -1,8 +1,9 @@
 // A history's steps and values as tables.
 import { h } from "../../lib/dom.js";
 import { moment, quantity, revision } from "../../lib/format.js";
-import { ALL_TESTS, runLink } from "../../lib/url.js";
-import { CHANGE_COLUMNS } from "../../ui/changes.js";
+import { seriesName } from "../../lib/series.js";
+import { ALL_TESTS, pooled, runLink } from "../../lib/url.js";
+import { CHANGE_COLUMNS, COMMITS_COLUMN } from "../../ui/changes.js";
 import { badge } from "../../ui/marks.js";
 import { empty } from "../../ui/states.js";
 import { Table, tableCard } from "../../ui/table.js";
@@ -10,10 +11,24 @@ import { Table, tableCard } from "../../ui/table.js";
 /** @param {Api["MetricHistory"][]} histories */
 export function stepsCard(histories) {
   const { range, machine, before, after, change, verdict, culprit, state, status, bug } = CHANGE_COLUMNS;
+  const rows = histories.flatMap(({ changes }) => changes);
+  const hasCommits = rows.some((step) => step.commits);
   const table = new Table({
     id: "steps",
-    columns: [range, machine, before, after, change, verdict, culprit, state, status, bug],
-    rows: histories.flatMap(({ changes }) => changes),
+    columns: [
+      range,
+      hasCommits && COMMITS_COLUMN,
+      machine,
+      before,
+      after,
+      change,
+      verdict,
+      culprit,
+      state,
+      status,
+      bug,
+    ],
+    rows,
     first: 10,
     whenEmpty: empty(
       "No steps",
@@ -31,16 +46,18 @@ export function pointsCard(histories) {
   const isMean = test === ALL_TESTS;
   const table = new Table({
     id: "values",
-    rows: histories.flatMap(({ machine, points }) => points.map((point) => ({ ...point, machine })).reverse()),
+    rows: histories.flatMap(({ machine, branch, points }) =>
+      points.map((point) => ({ ...point, machine, branch })).reverse(),
+    ),
     first: 8,
     columns: [
       {
         title: "Revision",
         value: (row) => row.order,
         cell: (row) =>
-          h("a", { href: runLink(row.run, { "tests-filter": isMean ? null : test, metric }) }, revision(row)),
+          h("a", { href: runLink(pooled(row.run), { "tests-filter": isMean ? null : test, metric }) }, revision(row)),
       },
-      { title: "Machine", value: (row) => row.machine },
+      { title: "Machine", value: seriesName },
       { title: "Time", kind: "wide faint", value: (row) => row.time, cell: (row) => moment(row.time) },
       {
         title: isMean ? "Mean" : statistic === "median" ? "Median" : "Best",

@@ -1,24 +1,23 @@
 // The columns that the findings and the table of all tests share.
+import { testInRunOf } from "../../lib/comparison.js";
 import { h } from "../../lib/dom.js";
-import { change, percent, quantity } from "../../lib/format.js";
-import { functionLink, historyLink, hotspotsLink } from "../../lib/url.js";
+import { change, percent, quantity, shortHash } from "../../lib/format.js";
+import { isPatch } from "../../lib/series.js";
+import { functionLink, hotspotsLink, pooled, runHistoryLink, runLink } from "../../lib/url.js";
 import { badge, marked, sameCodeBadge, symbolName, testName } from "../../ui/marks.js";
 import { sparkline } from "../../ui/sparkline.js";
-import { aspectOf, gateBadge, judgedRatio, metricMark, metricReason } from "../../ui/verdicts.js";
+import { aspectOf, gateBadge, judgedRatio, metricMark, metricReason, passesAgainBadge } from "../../ui/verdicts.js";
 
 /** A test, and the one of its metrics that is shown. @typedef {{test: Api["TestChange"], metric?: Api["MetricChange"]}} Row */
 
-/** @param {Api["Comparison"]} comparison @param {string} test */
-export const testInRunOf = ({ after, before }, test) => ({ run: after.id, before: before?.id, test });
-
-/** @param {Api["Comparison"]} comparison @param {boolean} showsMetric
- * @returns {import("../../ui/table.js").Column<Row>[]} */
+/** @param {Comparison} comparison @param {boolean} showsMetric
+ * @returns {(import("../../ui/table.js").Column<Row> | false)[]} */
 export function testColumns(comparison, showsMetric) {
   const units = new Map(comparison.metrics.map(({ name, unit }) => [name, unit]));
   /** @param {Row} row */
-  const history = ({ test, metric }) => historyLink(comparison.after, test.name, metric?.name);
+  const history = ({ test, metric }) => runHistoryLink(comparison.after, test.name, metric?.name);
   /** @param {Row} row */
-  const details = (row) => (row.test.has_profile ? hotspotsLink(testInRunOf(comparison, row.test.name)) : history(row));
+  const details = (row) => (row.test.has_profile ? hotspotsLink(testInRunOf(comparison, row.test)) : history(row));
   /** @param {"before" | "after"} side @returns {(row: Row) => string} */
   const amount =
     (side) =>
@@ -27,7 +26,10 @@ export function testColumns(comparison, showsMetric) {
 
   /** @param {Row} row */
   function changeCell({ test, metric }) {
-    if (test.status !== "passed" && (comparison.before || test.status !== "added")) return badge(test.status);
+    const showsChange =
+      test.status === "passed" ||
+      (test.status === "fixed" && (test.verdict === "regressed" || (showsMetric && metric)));
+    if (!showsChange && (comparison.before || test.status !== "added")) return badge(test.status);
     if (metric) return metricMark(metric);
     return test.has_profile && test.speed != null && test.speed !== "unchanged" && marked(test.speed, "profile");
   }
@@ -47,6 +49,17 @@ export function testColumns(comparison, showsMetric) {
     return metric && aspectOf(comparison, metric) === "size" ? null : test.culprit;
   }
 
+  /** The order that gave the value before, where that is not the earlier side. @param {Row} row */
+  function earlierLink({ test, metric }) {
+    if (!test.earlier) return null;
+    const run = pooled(test.earlier.id);
+    const href = test.has_profile
+      ? hotspotsLink({ run, test: test.name })
+      : runLink(run, { "tests-filter": test.name, metric: metric?.name });
+    const title = "The earlier run has no usable value of this test";
+    return h("a", { class: "earlier", href, title }, `compared with ${shortHash(test.earlier.order)}`);
+  }
+
   /** @param {Row} row */
   function reasonCell(row) {
     const { test, metric } = row;
@@ -54,7 +67,8 @@ export function testColumns(comparison, showsMetric) {
     const note = test.notes?.length ? h("span", { class: "faint", title: test.notes.join("\n") }, test.notes[0]) : null;
     const parts = [
       gateBadge(test, metric),
-      culprit && symbolName(culprit.name, functionLink(testInRunOf(comparison, test.name), culprit, culprit.event)),
+      test.verdict === "regressed" && passesAgainBadge(test),
+      culprit && symbolName(culprit.name, functionLink(testInRunOf(comparison, test), culprit, culprit.event)),
       culprit?.ratio != null && h("span", { class: "faint" }, change(culprit.ratio)),
       culprit?.same_code && sameCodeBadge(),
       metric && (!culprit || metric.confirmed) && metricReason(metric, history(row)),
@@ -68,7 +82,7 @@ export function testColumns(comparison, showsMetric) {
       title: "Test",
       kind: "name",
       value: ({ test }) => test.name,
-      cell: (row) => testName(row.test.name, details(row)),
+      cell: (row) => [testName(row.test.name, details(row)), row.test.earlier && h("div", {}, earlierLink(row))],
     },
     { title: "Metric", kind: showsMetric ? "wide faint" : "csv", value: ({ metric }) => metric?.name },
     { title: "Before", kind: "number wide", value: ({ metric }) => metric?.before, cell: amount("before") },
@@ -92,7 +106,7 @@ export function testColumns(comparison, showsMetric) {
       value: ({ metric }) => metric?.noise,
       cell: ({ metric }) => metric?.noise != null && `±${percent(metric.noise)}`,
     },
-    { title: "History", kind: "wide", cell: trendCell },
+    !isPatch(comparison.after) && { title: "History", kind: "wide", cell: trendCell },
     { title: "Culprit", kind: "name minor", value: (row) => culpritOf(row)?.name, cell: reasonCell },
     { title: "Verdict", kind: "csv", value: ({ test, metric }) => metric?.verdict ?? test.verdict },
     { title: "Finding", kind: "csv", value: ({ metric }) => metric?.finding },

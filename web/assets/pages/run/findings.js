@@ -1,25 +1,26 @@
 // What changed between two runs, by test and by function.
+import { testInRunOf } from "../../lib/comparison.js";
 import { h } from "../../lib/dom.js";
 import { change, fileName, plural } from "../../lib/format.js";
 import { functionLink } from "../../lib/url.js";
 import { changeMark, symbolName } from "../../ui/marks.js";
 import { Table, tableCard } from "../../ui/table.js";
-import { aspectOf, isUnconfirmed, noFindings } from "../../ui/verdicts.js";
-import { testInRunOf, testColumns } from "./columns.js";
+import { aspectOf, isMeasured, isUnconfirmed, noFindings, statusIsFinding } from "../../ui/verdicts.js";
+import { testColumns } from "./columns.js";
 
 /** A row for each metric that changed or may have, and one for the test if its status or only its profile did.
- * @param {Api["Comparison"]} comparison @param {Api["TestChange"]} test @returns {import("./columns.js").Row[]} */
+ * @param {Comparison} comparison @param {Api["TestChange"]} test @returns {import("./columns.js").Row[]} */
 function findingsOf(comparison, test) {
-  if (test.status !== "passed") return test.verdict === "unchanged" ? [] : [{ test }];
+  if (!isMeasured(test)) return statusIsFinding(test) ? [{ test }] : [];
   const listed = test.metrics.filter((metric) => metric.verdict !== "unchanged" || isUnconfirmed(metric));
   const byProfile =
     test.speed != null &&
     test.speed !== "unchanged" &&
     !listed.some((metric) => metric.verdict === test.speed && aspectOf(comparison, metric) === "speed");
-  return [...(byProfile ? [{ test }] : []), ...listed.map((metric) => ({ test, metric }))];
+  return [...(byProfile || statusIsFinding(test) ? [{ test }] : []), ...listed.map((metric) => ({ test, metric }))];
 }
 
-/** @param {Api["Comparison"]} comparison */
+/** @param {Comparison} comparison */
 export function findingsCard(comparison) {
   const rows = comparison.tests.flatMap((test) => findingsOf(comparison, test));
   const whenEmpty = noFindings([comparison]);
@@ -27,9 +28,12 @@ export function findingsCard(comparison) {
   return tableCard({ title: "Findings", note: rows.length > 1 && "worst first" }, table);
 }
 
-/** @param {Api["Comparison"]} comparison */
+/** @param {Comparison} comparison */
 export function functionsCard(comparison) {
   if (comparison.functions.length === 0) return null;
+  const tests = new Map(comparison.tests.map((test) => [test.name, test]));
+  /** @param {string} name */
+  const testInRun = (name) => testInRunOf(comparison, tests.get(name) ?? { name });
   const table = new Table({
     id: "functions",
     rows: comparison.functions,
@@ -39,7 +43,7 @@ export function functionsCard(comparison) {
         title: "Function",
         kind: "name",
         value: (row) => row.name,
-        cell: (row) => symbolName(row.name, functionLink(testInRunOf(comparison, row.tests[0]), row, row.event)),
+        cell: (row) => symbolName(row.name, functionLink(testInRun(row.tests[0]), row, row.event)),
       },
       {
         title: "Binary",

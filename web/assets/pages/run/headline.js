@@ -1,7 +1,8 @@
 // What a comparison comes to: its few figures, and what to bear in mind.
 import { h } from "../../lib/dom.js";
-import { change, count, fieldText, plural } from "../../lib/format.js";
-import { ALL_TESTS, historyLink, noiseLink } from "../../lib/url.js";
+import { change, count, fieldText, plural, words } from "../../lib/format.js";
+import { isPatch } from "../../lib/series.js";
+import { ALL_TESTS, noiseLink, param, runHistoryLink } from "../../lib/url.js";
 import { figures, notice } from "../../ui/layout.js";
 import { marked } from "../../ui/marks.js";
 import { ASPECTS, confirmedLink, inconclusiveSentences, meanInterval } from "../../ui/verdicts.js";
@@ -29,6 +30,14 @@ function aspectFigure(summary, aspect) {
   );
 }
 
+/** @param {Api["Gate"]} gate */
+const gateFigure = ({ result, reason }) => ({
+  label: param("before") || param("baseline") ? "Gate, if this were the base" : "Gate",
+  value: words(result),
+  tone: { passed: "improved", failed: "regressed", "not-judged": "warning" }[result],
+  detail: reason,
+});
+
 /** @param {Api["Comparison"]} comparison */
 function testsFigure({ summary, before }) {
   const { new_failures, fixed, failing, added, removed } = summary;
@@ -46,7 +55,7 @@ const meanFigure = ({ after }, metric) => ({
   label: metric.name,
   value: metric.verdict === "unchanged" ? change(metric.geomean) : marked(metric.verdict, change(metric.geomean)),
   detail: [`geometric mean of ${count(metric.tests)}`, metric.low != null && [h("br"), `95%: ${meanInterval(metric)}`]],
-  href: historyLink(after, ALL_TESTS, metric.name),
+  href: runHistoryLink(after, ALL_TESTS, metric.name),
 });
 
 /** @param {Api["Comparison"]} comparison */
@@ -57,7 +66,7 @@ function suiteNotices({ after, metrics }) {
       notice(
         verdict === "regressed" ? "warning" : "info",
         h("strong", {}, `All tests together ${verdict} in ${name}: `),
-        confirmedLink(confirmed, historyLink(after, ALL_TESTS, name)),
+        confirmedLink(confirmed, runHistoryLink(after, ALL_TESTS, name)),
         gates ? "." : ". This metric does not gate.",
       ),
   );
@@ -82,9 +91,14 @@ function machineNotice({ machine_differences }) {
 function doubtNotices(comparison) {
   const { before, after, gate } = comparison;
   const sentences = inconclusiveSentences(comparison).map((sentence) => h("div", {}, sentence));
+  const noisy = [after, before].find((side) => side && !isPatch(side));
   return [
-    before && gate.result === "not-judged" && notice("warning", `This run could not be judged: ${gate.reason}.`),
-    sentences.length > 0 && notice("info", sentences, h("a", { href: noiseLink(after) }, "The noisiest tests")),
+    !isPatch(after) &&
+      before &&
+      gate.result === "not-judged" &&
+      notice("warning", `This run could not be judged: ${gate.reason}.`),
+    sentences.length > 0 &&
+      notice("info", sentences, noisy && h("a", { href: noiseLink(noisy) }, "The noisiest tests")),
   ];
 }
 
@@ -93,10 +107,16 @@ export function headline(comparison) {
   const means = comparison.metrics.filter((metric) => metric.geomean != null).slice(0, MEANS_SHOWN);
   return [
     figures([
+      isPatch(comparison.after) && gateFigure(comparison.gate),
       ...ASPECTS.map((aspect) => aspectFigure(comparison.summary, aspect)),
       testsFigure(comparison),
       ...means.map((metric) => meanFigure(comparison, metric)),
     ]),
+    comparison.notes.length > 0 &&
+      notice(
+        "info",
+        comparison.notes.map((note) => h("div", {}, note)),
+      ),
     suiteNotices(comparison),
     machineNotice(comparison),
     doubtNotices(comparison),

@@ -15,7 +15,7 @@ const SUBSETS = {
   Profiled: (test) => test.has_profile,
 };
 
-/** @param {Api["Comparison"]} comparison @param {(metric: string) => Promise<Api["Comparison"]>} load */
+/** @param {Comparison} comparison @param {(metric: string) => Promise<Comparison>} load */
 export function testsCard(comparison, load) {
   const metrics = comparison.metrics.map(({ name }) => name);
   let metric = param("metric") || metrics[0];
