@@ -139,15 +139,18 @@ static bool is_unreadable(const struct compared_runs *runs, const struct test_ch
 {
 	const struct compared_test *test = change->test;
 	bool with_profiles = !runs->profiles_left_out;
+	bool is_cut_short = with_profiles && side == AFTER && test->profiles[side] && test->profiles[side]->incomplete;
+	if (side == AFTER && test->lost_measure)
+		return true;
 	if (test->failed[side] || !test->present[AFTER] || test->failed[AFTER] ||
-	    (with_profiles && test->profiles[side]))
+	    (with_profiles && test->profiles[side] && !is_cut_short))
 		return false;
 	for (size_t row = 0; row < runs->metric_count; row++) {
 		size_t column = side == BEFORE ? compared_earlier_column(runs, test, row) : runs->column[AFTER];
 		if (!runs->metrics[row].left_out && compared_point(runs, test, row, column).samples)
 			return false;
 	}
-	return test->not_finite[side] || (with_profiles && test->profile_errors[side]);
+	return is_cut_short || test->not_finite[side] || (with_profiles && test->profile_errors[side]);
 }
 
 static void judge_metrics(void *context, size_t index)

@@ -33,6 +33,7 @@ struct compared_test {
 	size_t profile_lag;		   /* The earlier profile is from so many columns before the earlier run's. */
 	const char *profile_errors[SIDES]; /* Why a recording gave no profile, or NULL. */
 	bool not_finite[SIDES];		   /* It reported NaN or an infinity for a metric that is judged. */
+	bool lost_measure; /* It passes now, but without the measure, or the finite main one, that it last had. */
 	bool muted;
 	struct confirmed_entries entries;
 };
@@ -107,7 +108,7 @@ struct test_change {
 	double severity; /* The largest relative change that has the test's verdict. */
 	struct aspect_change aspects[ASPECTS];
 	bool fails_gate;
-	bool unreadable[SIDES]; /* That run's only measure of the test is unreadable or not finite. */
+	bool unreadable[SIDES]; /* That run's only measure of the test is unreadable, cut short, not finite or lost. */
 	bool has_hashes, same_binary;
 	struct metric_change *metrics; /* For each row of the test's points. */
 	struct hotspots *hotspots;     /* NULL unless both runs have a profile. */

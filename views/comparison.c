@@ -153,6 +153,16 @@ static void take_profile(const struct stored_profiles *profiles, enum side side,
 	test->profile_errors[side] = stored ? stored->error : NULL;
 }
 
+static bool has_lost_measure(const struct compared_runs *runs, const struct matrix_test *test)
+{
+	size_t before = status_column(runs, test), after = runs->column[AFTER];
+	if (before == NO_COLUMN || !test->cells[after].present || test->cells[after].failed)
+		return false;
+	if (test->cells[after].lacks_main && !test->cells[after].has_profile && point_is_usable(test->points[before]))
+		return true;
+	return has_measure(runs, test, before, false) && !has_measure(runs, test, after, false);
+}
+
 static struct error *list_tests(struct db *db, struct inputs *inputs)
 {
 	struct compared_runs *runs = &inputs->runs;
@@ -161,6 +171,7 @@ static struct error *list_tests(struct db *db, struct inputs *inputs)
 	vector_for_each(found, &inputs->matrix->tests) {
 		struct compared_test *test = vector_add(&inputs->tests);
 		*test = (struct compared_test){ .points = found->points,
+						.lost_measure = has_lost_measure(runs, found),
 						.muted = muted_tests_has(&muted, found->id),
 						.entries = entries_between_of(&inputs->entries, found->id) };
 		for (enum side side = BEFORE; side < SIDES; side++) {

@@ -115,7 +115,9 @@ static void add_metrics(const struct builder *builder, const struct test_change 
 
 static bool lacks_finite_value(const struct test_change *change, enum side side)
 {
-	return change->unreadable[side] && change->test->not_finite[side];
+	return change->unreadable[side] &&
+	       (change->test->not_finite[side] ||
+		(side == AFTER && change->test->lost_measure && !change->test->profile_errors[side]));
 }
 
 static size_t count_notes(const struct test_change *change)

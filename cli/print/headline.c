@@ -29,6 +29,8 @@ static const char *reservation(const struct comparison_summary *summary)
 		has_regression |= summary->aspects[aspect].verdict == VERDICT_REGRESSED;
 	if (has_regression)
 		return " that fails the gate";
+	if (summary->statuses[TEST_REMOVED])
+		return " found, but not every test was run";
 	return summary->unconfirmed || summary->inconclusive ? " found, but not every test is settled" : "";
 }
 
@@ -132,8 +134,11 @@ void headline_print_run(struct document *document, const struct comparison *comp
 	findings[0] = (char)toupper((unsigned char)findings[0]);
 	const char *not_gating = document_text(document, " %zu regressed test%s no gate.", summary->not_gating,
 					       summary->not_gating == 1 ? " fails" : "s fail");
+	size_t removed = summary->statuses[TEST_REMOVED], tests = summary->tests - removed;
+	const char *missing =
+		document_text(document, " %zu more %s not run this time.", removed, removed == 1 ? "was" : "were");
 	document_paragraph(document,
-			   document_text(document, "%s%s among %zu test%s.%s", document_strong(document, findings),
-					 summary->aspects[ASPECT_SIZE].tests ? "," : "", summary->tests,
-					 plural(summary->tests), summary->not_gating ? not_gating : ""));
+			   document_text(document, "%s%s among %zu test%s.%s%s", document_strong(document, findings),
+					 summary->aspects[ASPECT_SIZE].tests ? "," : "", tests, plural(tests),
+					 removed ? missing : "", summary->not_gating ? not_gating : ""));
 }

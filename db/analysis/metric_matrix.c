@@ -166,7 +166,9 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 		point.failed = entry->failed;
 		if (point.samples)
 			test->points[measure * matrix->columns + column] = point;
-		cell->not_finite |= point.samples < count && !matrix->measures->list.items[measure].left_out;
+		bool not_finite = point.samples < count && !matrix->measures->list.items[measure].left_out;
+		cell->not_finite |= not_finite;
+		cell->lacks_main |= not_finite && measure == 0 && !point.samples;
 	}
 }
 

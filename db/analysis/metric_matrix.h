@@ -33,6 +33,7 @@ static inline size_t measure_of_slot(const struct measures *measures, uint64_t s
 struct matrix_cell {
 	bool present, failed, has_profile;
 	bool not_finite;  /* It has NaN or an infinity for a metric that is judged. */
+	bool lacks_main;  /* That is so for all samples of the main metric. */
 	uint32_t program; /* As in struct profile_times. */
 	struct total_coverage coverage[TIMED_KINDS];
 };

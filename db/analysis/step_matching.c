@@ -118,6 +118,7 @@ static void settle_step(const struct window *window, struct stored_step *stored)
 {
 	bool is_lost = window_has(window, &stored->step) && !stored->found_again;
 	bool is_kept = stored->step.confirmed || stored->is_triaged;
+	stored->is_lost |= is_lost;
 	stored->is_withdrawn |= is_lost && !is_kept;
 	if (stored->undone < stored->fixed && (is_lost || stored->step.kind != KIND_STEP))
 		set_fixed(stored, stored->undone);
@@ -232,8 +233,25 @@ static bool has_lost_its_fix(const struct stored_step *stored, const struct stor
 	return false;
 }
 
+/* Whether only a wrong order of the runs made it: its two runs have swapped, or have another entry between them now. */
+static bool came_of_wrong_order(const struct timeline *timeline, const struct stored_step *stored)
+{
+	const struct step *step = &stored->step;
+	if (!stored->is_lost || stored->found_again || step->kind != KIND_STEP)
+		return false;
+	size_t first = timeline_first_step(timeline, timeline->steps.count, stored->test_id, stored->family);
+	for (const struct stored_step *other = timeline->steps.items + first; other < stored; other++)
+		if (other->step.at > step->previous && other->step.at < step->at && other->step.kind == KIND_STEP &&
+		    other->step.verdict == step->verdict && counts_as_later(other))
+			return true;
+	return stored->is_reversed;
+}
+
 void steps_mark_fixed(struct timeline *timeline)
 {
+	vector_for_each(stored, &timeline->steps)
+		if (came_of_wrong_order(timeline, stored))
+			set_fixed(stored, stored->step.at);
 	const struct stored_step *end = timeline->steps.items + timeline->steps.count;
 	vector_for_each(stored, &timeline->steps) {
 		if (stored->step.verdict != VERDICT_REGRESSED || stored->step.kind == KIND_FAILURE ||

@@ -115,8 +115,8 @@ enum {
 	PLACE_COLUMN
 };
 
-static void read_places(const struct timeline *timeline, const struct due_places *due, const struct rows *rows,
-			size_t row, struct stored_step *stored)
+static void read_places(struct timeline *timeline, const struct due_places *due, const struct rows *rows, size_t row,
+			struct stored_step *stored)
 {
 	size_t places[PLACES];
 	for (enum step_place place = 0; place < PLACES; place++) {
@@ -130,13 +130,17 @@ static void read_places(const struct timeline *timeline, const struct due_places
 		step->at = find_place(due, stored->deleted_orders[PLACE_AT]);
 	if (step->at == NO_INDEX)
 		step->at = places[PLACE_PREVIOUS] == NO_INDEX ? 0 : places[PLACE_PREVIOUS] + 1;
+	stored->is_reversed = places[PLACE_PREVIOUS] != NO_INDEX && places[PLACE_PREVIOUS] > places[PLACE_AT];
 	step->previous = places[PLACE_PREVIOUS] < step->at ? places[PLACE_PREVIOUS] : step->at - 1;
 	step->last = places[PLACE_LAST] == NO_INDEX ? step->at : MAX(places[PLACE_LAST], step->at);
-	stored->fixed = MAX(places[PLACE_FIXED], step->at);
-	/* Commits that were taught later may have put its orders the other way round. */
+	/* Commits that were taught later may have put its orders the other way round. It is then searched for again. */
+	stored->fixed = places[PLACE_FIXED];
 	stored->dirty = places[PLACE_AT] != NO_INDEX &&
-			((places[PLACE_PREVIOUS] != NO_INDEX && places[PLACE_PREVIOUS] > step->at) ||
-			 places[PLACE_LAST] < step->at || places[PLACE_FIXED] < step->at);
+			(stored->is_reversed || places[PLACE_LAST] < step->at || stored->fixed < step->at);
+	if (stored->dirty)
+		timeline->orders.items[step->at].changed = true;
+	if (stored->fixed < step->at)
+		stored->fixed = stored->dirty ? NO_INDEX : step->at;
 	/* The runs that undid it are gone, and its own are still there. */
 	if (stored->deleted_orders[PLACE_FIXED] && !stored->deleted_orders[PLACE_AT]) {
 		stored->deleted_orders[PLACE_FIXED] = 0;
@@ -144,8 +148,8 @@ static void read_places(const struct timeline *timeline, const struct due_places
 	}
 }
 
-static struct stored_step read_step(const struct timeline *timeline, const struct due_places *due,
-				    const struct rows *rows, size_t row)
+static struct stored_step read_step(struct timeline *timeline, const struct due_places *due, const struct rows *rows,
+				    size_t row)
 {
 	enum step_kind kind = step_kind_named(rows_text(rows, row, KIND));
 	if (kind == KIND_SUITE)

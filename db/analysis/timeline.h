@@ -30,6 +30,8 @@ struct stored_step {
 	bool is_triaged;
 	bool is_withdrawn; /* It is to be deleted. One that is confirmed or triaged never is. */
 	bool found_again;  /* This analysis has found it. */
+	bool is_lost;	   /* A window has looked for it in vain. */
+	bool is_reversed;  /* Its previous order has been moved behind its own. */
 	bool is_matched;   /* The current window has. */
 	size_t undone;	   /* Where the current window has the series back at its old level, or NO_INDEX. */
 	bool dirty;	   /* It differs from its row. */

@@ -1,5 +1,6 @@
 #include "db/runs/patches.h"
 
+#include "base/text.h"
 #include "db/machine.h"
 #include "db/pg/db.h"
 #include "db/runs/cleanup.h"
@@ -7,21 +8,49 @@
 #include "db/runs/order.h"
 #include "model/branch.h"
 
+/* Only a commit of the patch's own tells one push from another. Changes that are not committed leave it as it was. */
+static bool names_its_code(const struct patch *patch)
+{
+	return *order_commit(patch->revision).text && !order_is_dirty(patch->revision) &&
+	       !text_equal(patch->revision, patch->fork);
+}
+
+/* Whether the run has most of the tests that one run at this order was the first to bring. */
+static struct error *repeats_a_shard(struct db *db, int64_t machine_id, int64_t order_id, const struct run *run,
+				     int64_t *repeats)
+{
+	static const char sql[] = "SELECT true"
+				  " FROM (SELECT test_id, min(run_id) shard"
+				  "  FROM run"
+				  "  JOIN result ON run_id = run.id"
+				  "  WHERE machine_id = $1 AND order_id = $2"
+				  "  GROUP BY test_id) brought"
+				  " JOIN test ON test.id = test_id"
+				  " GROUP BY shard"
+				  " HAVING 2 * count(*) FILTER (WHERE name IN (SELECT unnest($3))) > count(*)";
+	AUTO_DB_ARRAY names = db_array_of_texts(run->test_names.list);
+	return db_query_i64(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id), db_array(&names)), repeats);
+}
+
 struct error *patch_make_room(struct db *db, int64_t machine_id, const struct run *run, bool appends, int64_t *position)
 {
 	enum { SUITE, NEXT_POSITION, ORDER, POSITION, IS_SAME_REVISION };
 	static const char find[] = "SELECT suite_id, (SELECT max(position) + 1 FROM run WHERE machine_id = $1), push.*"
 				   " FROM machine"
-				   " LEFT JOIN (SELECT order_id, position, coalesce(revision = $3, true)"
+				   " LEFT JOIN (SELECT order_id, position, revision IS NOT DISTINCT FROM $3"
 				   "  FROM run"
 				   "  JOIN run_order ON run_order.id = order_id"
 				   "  JOIN patch ON run_id = run.id"
 				   "  WHERE machine_id = $1 AND name = $2"
-				   "  ORDER BY revision IS NULL LIMIT 1) push ON true"
+				   "  LIMIT 1) push ON true"
 				   " WHERE machine.id = $1";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, find, DB_ARGS(db_i64(machine_id), db_text(run->order), db_text(run->patch.revision)), &rows));
-	bool joins = appends && rows_bool(rows, 0, IS_SAME_REVISION);
+	bool may_join = appends && rows_bool(rows, 0, IS_SAME_REVISION);
+	int64_t repeats = false;
+	if (may_join && !names_its_code(&run->patch))
+		TRY(repeats_a_shard(db, machine_id, rows_i64(rows, 0, ORDER), run, &repeats));
+	bool joins = may_join && !repeats;
 	*position = rows_i64(rows, 0, joins ? POSITION : NEXT_POSITION);
 	if (joins || rows_is_null(rows, 0, ORDER))
 		return NULL;

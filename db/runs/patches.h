@@ -8,7 +8,7 @@ struct db;
 /* The two calls below are for db/runs/run_writer.c, with the machine locked. `machine_id` is the series of patches. */
 
 /*
- * Unless the run is to be appended to a push of its own revision, the label's runs become the replaced push, and the
+ * Unless the run is to be appended to a push of the same code, the label's runs become the replaced push, and the
  * one before that is deleted. Gives the run's position.
  */
 MUST_USE struct error *patch_make_room(struct db *db, int64_t machine_id, const struct run *run, bool appends,

@@ -41,7 +41,7 @@ def test_a_chat_hears_of_a_run_in_plain_text(perfledger, site, tmp_path):
     ingest_nights(perfledger, tmp_path, [1], machine="<!channel>")
     perfledger.run("worker", "--drain")
     text = json.loads(site.posted[0][2])["text"]
-    assert "&lt;!channel&gt;" in text and "https://perf.example.org/runs/1" in text
+    assert "&lt;!channel&gt;" in text and "https://perf.example.org/runs/@1" in text
     assert "secret" not in perfledger.run("alert", "list", "--json").stdout
 
 

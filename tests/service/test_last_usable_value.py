@@ -4,6 +4,7 @@ import pytest
 
 from support.event_recording import EventRecording, store_nights
 from support.nights import Nights, by_name, gate
+from support.recording import SYSROOT
 from support.runs import write
 
 FAILED = {"execution_time": [0.001], "execution_status": 1}
@@ -99,3 +100,43 @@ def test_a_profile_is_compared_with_the_last_that_could_be_read(perfledger, tmp_
     test = by_name(perfledger.json("diff", "bot@7")["tests"])["t"]
     assert (test["verdict"], test["culprit"]["name"], test["earlier"]["order"]) == ("regressed", "emit", "5")
     assert (gate(perfledger, "bot@6"), gate(perfledger, "bot@7")) == (4, 3)
+
+
+@pytest.mark.parametrize(
+    "value, status",
+    [
+        ({"execution_time": [float("nan")], "compile_time": [1.0]}, 4),
+        ({"execution_time": []}, 4),
+        ({"execution_time": [1.0], "compile_time": [float("nan")]}, 0),
+        ({"compile_time": [1.0]}, 0),
+    ],
+)
+def test_a_test_that_has_lost_its_measure_cannot_be_judged(perfledger, nights, value, status):
+    add_gap(nights, 5, {"execution_time": [1.0], "compile_time": [1.0]})
+    add_gap(nights, 1, value)
+    assert gate(perfledger, "bot@6") == status
+    assert by_name(perfledger.json("diff", "bot@6")["tests"])["t"]["notes"] == [
+        "The later run has no finite value."
+    ] * bool(status)
+
+
+def test_a_failure_is_not_cleared_by_a_rerun_that_measures_nothing(perfledger, nights):
+    nights.levels([1] * 5)
+    add_gap(nights, 1, FAILED)
+    nights.send(6, {"t": []}, "--merge", "append")
+    assert gate(perfledger, "bot@6") == 4
+
+
+def test_a_recording_that_is_cut_short_cannot_be_judged(perfledger, tmp_path):
+    store_nights(perfledger, tmp_path, [EventRecording().work(0.25)])
+    path = EventRecording().work(0.75).write(tmp_path / "2" / "t.perf_data")
+    path.write_bytes(path.read_bytes()[:40000])
+    perfledger.run("ingest", "--machine", "bot", "--order", 2, "--symfs", SYSROOT, path.parent)
+    assert perfledger.json("show", "bot@2")["tests"][0]["incomplete"] and gate(perfledger, "bot@2") == 4
+
+
+def test_the_headline_counts_only_the_tests_that_ran(perfledger, nights):
+    nights.levels([1] * 5)
+    nights.add(1, lambda _: {"t": nights.noisy(1), "other0": nights.noisy(1)})
+    comment = perfledger.run("diff", "--markdown", "--fail-on-regression", "bot@6").stdout
+    assert "but not every test was run" in comment and "among 2 tests. 3 more were not run this time." in comment

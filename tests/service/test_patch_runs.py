@@ -167,3 +167,22 @@ def test_a_patch_that_changes_every_test_is_not_taken_for_noise(perfledger, nigh
     nights.send("patch", {f"t{n}": nights.noisy(2 if n % 2 else 0.5) for n in range(40)}, "--try", "a")
     summary = perfledger.json("diff", "bot@try/a")["summary"]
     assert (summary["regressed"], summary["improved"]) == (20, 20)
+
+
+@pytest.mark.parametrize("revision", ["patch", "0123abcd-dirty"])
+def test_pushes_in_shards_are_told_apart_without_a_commit(perfledger, nights, revision):
+    def send(names, level=1):
+        tests = {name: nights.noisy(level if name == "a" else 1) for name in names}
+        return nights.send(revision, tests, "--try", "pr", "--merge", "append")
+
+    nights.add(8, lambda _: {name: nights.noisy(1) for name in "abcdef"})
+    first = [send("abc"), send("def")]
+    assert gate(perfledger, "bot@try/pr") == 0
+    second = [send("abc", 2), send("def"), send("e"), send("e")]
+    assert [perfledger.json("show", f"bot@try/{name}")["run"]["runs"] for name in ("pr~1", "pr")] == [first, second]
+    assert gate(perfledger, "bot@try/pr") == 3
+
+
+def test_repeats_of_a_commit_add_samples(perfledger, nights):
+    runs = [nights.send("0123abcd", nights.suite(), "--try", "pr", "--merge", "append") for _ in range(3)]
+    assert perfledger.json("show", "bot@try/pr")["run"]["runs"] == runs

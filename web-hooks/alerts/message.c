@@ -318,7 +318,7 @@ static const char *page_url(const struct notice *notice, struct arena *arena)
 	if (!server)
 		return NULL;
 	if (notice->run)
-		return arena_printf(arena, "%s/runs/%" PRId64, server, notice->run);
+		return arena_printf(arena, "%s/runs/@%" PRId64, server, notice->run);
 	if (!notice->order)
 		return arena_printf(arena, "%s/%s", server, notice->suite ? "regressions" : "");
 	AUTO_FREE char *order = url_escape(notice->order);
