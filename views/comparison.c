@@ -58,8 +58,10 @@ static struct error *fetch_matrix(struct db *db, const struct comparison_query *
 		inputs->machine_fields[column] = order->machine_fields;
 		inputs->orders[column] = (struct order_name){ .id = order->run.id, .order = order->name };
 	}
-	metric_matrix_free(TAKE(inputs->matrix));
-	TRY(order_list_fetch(db, inputs->measures, &compared->orders, 0, runs->columns, &inputs->matrix));
+	struct metric_matrix *matrix;
+	TRY(order_list_fetch(db, inputs->measures, &compared->orders, 0, runs->columns, &matrix));
+	metric_matrix_free(inputs->matrix);
+	inputs->matrix = matrix;
 	TRY(metric_matrix_narrow(inputs->matrix, inputs->measures, runs->column, query->options.spark_metric));
 	runs->metrics = inputs->measures->list.items;
 	runs->metric_count = inputs->measures->metric_count;

@@ -138,8 +138,8 @@ static struct error *write_lines_and_gaps(struct db *db, const struct writer *wr
 							   db_i64(nodes[i].depth)));
 		for (size_t number = 0; (parent = parent_node(writer, i, number)) != NO_NODE; number++)
 			if (!nodes[parent].line)
-				db_columns_add_row(&gaps,
-						   DB_ARGS(db_text(writer->commits.items[i].parents[number]), db_i64(id)));
+				db_columns_add_row(
+					&gaps, DB_ARGS(db_text(writer->commits.items[i].parents[number]), db_i64(id)));
 	}
 	TRY(db_exec_columns(db, add_lines, &lines));
 	return db_exec_columns(db, add_gaps, &gaps);
