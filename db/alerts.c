@@ -4,6 +4,7 @@
 #include "db/mutes.h"
 #include "db/pg/columns.h"
 #include "db/queue.h"
+#include "model/branch.h"
 
 /* With the queue's delays between them, the tries span about an hour. */
 enum { DELIVERY_TRIES = 20 };
@@ -151,7 +152,7 @@ struct error *alerts_queue(struct db *db, int64_t machine_id)
 {
 	/* Here and above, FOR KEY SHARE skips rows that are deleted meanwhile, so that no foreign key fails. */
 	static const char sql[] =
-		"SELECT a.id, a.name, on_run, on_regression, gather, live_since, coalesce(p.stored_at, live_since)"
+		"SELECT a.id, a.name, on_run, on_regression, gather, live_since, coalesce(p.stored_at, live_since), branch"
 		" FROM machine m"
 		" JOIN suite s ON s.id = m.suite_id"
 		" JOIN alert a ON coalesce(a.suite = s.name, true) AND coalesce(a.machine = m.name, true)"
@@ -170,7 +171,8 @@ struct error *alerts_queue(struct db *db, int64_t machine_id)
 			.machine_id = machine_id,
 			.name = rows_text(rows, row, 1),
 			.on_run = rows_bool(rows, row, 2),
-			.on_regression = rows_bool(rows, row, 3),
+			/* What a merge brought in is told of at the merge. */
+			.on_regression = rows_bool(rows, row, 3) && !branch_is_merged(rows_text(rows, row, 7)),
 			.gather = rows_double(rows, row, 4),
 			.live_since = rows_double(rows, row, 5),
 			.seen_until = rows_double(rows, row, 6),

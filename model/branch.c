@@ -1,6 +1,9 @@
 #include "model/branch.h"
 
 #include "base/text.h"
+#include "model/order.h"
+
+#define MERGED_PREFIX "merged/"
 
 const char *branch_without_ref_prefix(const char *branch)
 {
@@ -42,6 +45,31 @@ const char *branch_in_suite(const struct suite *suite, const char *branch)
 	bool is_main = suite->main_branch ? text_equal(branch, suite->main_branch)
 					  : strstr("," USUAL_MAIN_BRANCHES ",", item) && !strchr(branch, ',');
 	return is_main ? NULL : branch;
+}
+
+const char *merged_branch(struct arena *arena, const char *merge, const char *into)
+{
+	return arena_printf(arena, MERGED_PREFIX "%.*s%s%s", SHORT_HASH_LENGTH, merge, into ? "/" : "", into ?: "");
+}
+
+/* What follows merged/HASH, or NULL for another name. */
+static const char *after_merge(const char *branch)
+{
+	const char *hash = branch ? text_after(branch, MERGED_PREFIX) : NULL;
+	if (!hash || strspn(hash, "0123456789abcdef") != SHORT_HASH_LENGTH)
+		return NULL;
+	const char *rest = hash + SHORT_HASH_LENGTH;
+	return !*rest || *rest == '/' ? rest : NULL;
+}
+
+bool branch_is_merged(const char *branch)
+{
+	return after_merge(branch);
+}
+
+const char *branch_merged_into(const char *branch)
+{
+	return text_after(after_merge(branch) ?: "", "/");
 }
 
 void run_settle_branch(const struct suite *suite, struct run *run)

@@ -26,6 +26,16 @@ const char *branch_without_ref_prefix(const char *branch);
 /* The branch without refs/heads/, or NULL if it is the suite's main line. `branch` may be NULL. */
 const char *branch_in_suite(const struct suite *suite, const char *branch);
 
+/*
+ * The branch for the commits that a merge brought into a series: merged/HASH, with the first digits of the merge's
+ * hash, and then /BRANCH unless the series is the main line.
+ */
+const char *merged_branch(struct arena *arena, const char *merge, const char *into);
+/* `branch` may be NULL in both. */
+bool branch_is_merged(const char *branch);
+/* The BRANCH of such a name, or NULL. */
+const char *branch_merged_into(const char *branch);
+
 /* Turns what the sender said into the run's branch and order. Call it after suite_conform(). Twice is harmless. */
 void run_settle_branch(const struct suite *suite, struct run *run);
 

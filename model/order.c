@@ -180,3 +180,9 @@ struct hash_text order_commit(const char *order)
 		out.text[i] = (char)tolower((unsigned char)hash.start[i]);
 	return out;
 }
+
+bool order_is_same_hash(const char *a, const char *b, struct hash_lengths lengths)
+{
+	return order_is_hash(a, lengths) && order_is_hash(b, lengths) && order_is_dirty(a) == order_is_dirty(b) &&
+	       strncasecmp(a, b, MIN(hash_length(a), hash_length(b))) == 0;
+}

@@ -38,6 +38,9 @@ bool order_is_ambiguous(const char *order);
 /* Whether it was built with changes that were not committed. */
 bool order_is_dirty(const char *order);
 
+/* Whether two hashes are one but for their length and letter case. A dirty one is never the same as a clean one. */
+bool order_is_same_hash(const char *a, const char *b, struct hash_lengths lengths);
+
 struct hash_text {
 	char text[LONGEST_HASH + 1];
 };

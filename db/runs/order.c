@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
+#include "db/commits/commits.h"
 #include "db/pg/db.h"
 
 struct error *order_find_or_add(struct db *db, int64_t suite_id, const char *name, int64_t *id)
@@ -55,6 +57,43 @@ struct error *order_check_hash(struct db *db, struct order_cache *cache, int64_t
 		TRY(cache_machine_of(db, cache, run));
 	const struct cached_run *cached = find_cached(cache, run);
 	*is_hash = order_is_hash(order, cached ? cached->lengths : (struct hash_lengths){ 0 });
+	return NULL;
+}
+
+struct error *order_respell(struct db *db, int64_t machine_id, struct arena *arena, const char **order)
+{
+	enum { NAME, RUN };
+	static const char sql[] = "SELECT name, min(run.id)"
+				  " FROM run"
+				  " JOIN run_order ON run_order.id = order_id"
+				  " WHERE machine_id = $1 AND " ORDERS_BEGIN_ALIKE(
+					  "name", "$2") " GROUP BY name"
+							" ORDER BY name = $2 DESC, length(name) DESC, name";
+	SCOPED(rows) rows = NULL;
+	if (!machine_id || !*order_commit(*order).text)
+		return NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id), db_text(*order)), &rows));
+	if (!rows_count(rows) || text_equal(rows_text(rows, 0, NAME), *order))
+		return NULL;
+	AUTO_ORDER_CACHE cache = { 0 };
+	TRY(cache_machine_of(db, &cache, rows_i64(rows, 0, RUN)));
+	struct hash_lengths lengths = cache.runs.count ? cache.runs.items[0].lengths : (struct hash_lengths){ 0 };
+	const char *longest = NULL;
+	for (size_t row = 0; row < rows_count(rows); row++) {
+		const char *name = rows_text(rows, row, NAME);
+		if (!order_is_same_hash(name, *order, lengths))
+			continue;
+		longest = longest ?: name;
+		if (!order_is_same_hash(name, longest, lengths))
+			return NULL;
+	}
+	if (!longest)
+		return NULL;
+	/* If only the longer of the two is known, the shorter fits several commits. */
+	struct commit_place commits[2];
+	TRY(commits_find(db, (const char *[]){ *order, longest }, 2, commits));
+	if (commits[0].id == commits[1].id)
+		*order = arena_text(arena, longest);
 	return NULL;
 }
 

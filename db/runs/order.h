@@ -1,6 +1,7 @@
 /* order.h: the rules of model/order.h, applied to a machine's stored orders. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/vector.h"
 #include "model/order.h"
@@ -24,7 +25,8 @@ MUST_USE struct error *order_assign_position(struct db *db, int64_t machine_id, 
 
 /* Moves the series' orders to where they belong by what is known now, and queues their analysis. Lock the machine. */
 MUST_USE struct error *orders_sort_series(struct db *db, int64_t machine_id, bool *has_moved);
-/* The same for every series, each in a transaction of its own. *moved counts those that changed. */
+/* The same for every series, after side_lines_move_runs(), each in a transaction of its own. *moved counts those that
+ * changed. */
 MUST_USE struct error *orders_sort_all(struct db *db, size_t *moved);
 
 /*
@@ -33,6 +35,12 @@ MUST_USE struct error *orders_sort_all(struct db *db, size_t *moved);
  * is the run at the order or the one that would come before it at `time`, or none if `time` is 0. *run is 0 for none.
  */
 MUST_USE struct error *order_find_fork(struct db *db, int64_t machine_id, const char *order, double time, int64_t *run);
+
+/* Where the series has this hash in another spelling, and it can be no other commit, *order becomes that, in the arena.
+ */
+MUST_USE struct error *order_respell(struct db *db, int64_t machine_id, struct arena *arena, const char **order);
+/* SQL: true of all that order_is_same_hash() accepts, and of equal names. */
+#define ORDERS_BEGIN_ALIKE(a, b) "lower(left(" a ", 7) COLLATE \"C\") = lower(left(" b ", 7) COLLATE \"C\")"
 
 /* The id of the suite's order of that name, which stays until the transaction ends. */
 MUST_USE struct error *order_find_or_add(struct db *db, int64_t suite_id, const char *name, int64_t *id);
@@ -64,12 +72,17 @@ MUST_USE struct error *order_shorten(struct db *db, struct order_cache *cache, i
 
 /*
  * SQL: whether `prefix` finds the order `name`, provided that this is a hash. `shortest` is SHORTEST_HASH_PREFIX.
- * HASH-dirty is found by PREFIX-dirty, and by PREFIX alone.
+ * HASH-dirty is found by PREFIX-dirty, and by PREFIX alone. A hash that was stored short is also found by more of its
+ * digits.
  */
-#define ORDER_HAS_PREFIX(name, prefix, shortest)                                                                    \
-	"(length(" WITHOUT_DIRTY(prefix) ") >= " shortest " AND starts_with(lower(" name "), lower(" WITHOUT_DIRTY( \
-		prefix) " COLLATE \"C\"))"                                                                          \
-			" AND (" ORDER_IS_DIRTY(name) " OR NOT " ORDER_IS_DIRTY(prefix) "))"
+/* clang-format off */
+#define ORDER_HAS_PREFIX(name, prefix, shortest) \
+	"(length(" WITHOUT_DIRTY(prefix) ") >= " shortest \
+	" AND (starts_with(" DIGITS_OF(name) ", " DIGITS_OF(prefix) ")" \
+	"  OR starts_with(" DIGITS_OF(prefix) ", " DIGITS_OF(name) ") AND " DIGITS_OF(prefix) " ~ '^[0-9a-f]+$')" \
+	" AND (" ORDER_IS_DIRTY(name) " OR NOT " ORDER_IS_DIRTY(prefix) "))"
+/* clang-format on */
+#define DIGITS_OF(name) "lower(" WITHOUT_DIRTY(name) " COLLATE \"C\")"
 #define ORDER_IS_DIRTY(name) "(" name " LIKE '%" DIRTY_SUFFIX "')"
 #define WITHOUT_DIRTY(name) "replace(" name ", '" DIRTY_SUFFIX "', '')"
 

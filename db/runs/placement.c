@@ -1,88 +1,14 @@
 /* placement.c: where an order stands in its series, by model/order_sort.h. */
-#include "base/clock.h"
 #include "base/text.h"
 #include "db/analysis/analysis.h"
-#include "db/commits/commits.h"
+#include "db/commits/descent.h"
 #include "db/locks.h"
 #include "db/machine.h"
 #include "db/pg/columns.h"
 #include "db/runs/order.h"
 #include "db/runs/run_dates.h"
-#include "model/order_sort.h"
-
-struct series_order {
-	const char *name;
-	int64_t id, position, last_run; /* Zero for one that is not stored. */
-	double time, arrival;
-	bool is_hash;
-};
-
-/* The stored orders by position, and after them the one that is asked about, if the series lacks it. */
-struct series {
-	struct arena arena;
-	int64_t machine_id;
-	VECTOR(struct series_order) orders;
-	size_t stored, wanted;	      /* How many are stored, and the index of the one that is asked about. */
-	struct commit_place *commits; /* For each order. */
-	struct sorted_order *sorted;  /* As they ought to be. */
-};
-
-static void series_clear(struct series *series)
-{
-	vector_clear(&series->orders);
-	arena_clear(&series->arena);
-}
-
-#define AUTO_SERIES __attribute__((cleanup(series_clear))) struct series
-
-/* `order` may be NULL. */
-static struct error *series_load(struct db *db, int64_t machine_id, const char *order, double time,
-				 struct series *series)
-{
-	enum { NAME, ID, POSITION, LAST_RUN, TIME, ARRIVAL };
-	static const char sql[] =
-		"SELECT (SELECT name FROM run_order WHERE id = order_id), order_id, position, max(id),"
-		"  min(order_time), min(stored_at)"
-		" FROM run"
-		" WHERE machine_id = $1"
-		" GROUP BY order_id, position"
-		" ORDER BY position, order_id";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id)), &rows));
-	AUTO_FREE char *name = order ? text_as_utf8(order) : NULL;
-	series->machine_id = machine_id;
-	series->stored = series->wanted = rows_count(rows);
-	for (size_t row = 0; row < series->stored; row++) {
-		vector_push(&series->orders, { .name = arena_text(&series->arena, rows_text(rows, row, NAME)),
-					       .id = rows_i64(rows, row, ID),
-					       .position = rows_i64(rows, row, POSITION),
-					       .last_run = rows_i64(rows, row, LAST_RUN),
-					       .time = rows_double(rows, row, TIME),
-					       .arrival = rows_double(rows, row, ARRIVAL) });
-		if (text_equal(rows_text(rows, row, NAME), name))
-			series->wanted = row;
-	}
-	if (name && series->wanted == series->stored)
-		vector_push(&series->orders,
-			    { .name = arena_text(&series->arena, name), .time = time, .arrival = clock_now() });
-	return NULL;
-}
-
-static struct error *series_find_commits(struct db *db, struct series *series)
-{
-	size_t count = series->orders.count;
-	struct hash_lengths lengths = { 0 };
-	vector_for_each(order, &series->orders)
-		hash_lengths_add(&lengths, order->name);
-	AUTO_VECTOR struct strings names = { 0 };
-	vector_for_each(order, &series->orders) {
-		order->is_hash = order_is_hash(order->name, lengths);
-		bool is_number = !order->is_hash && order_is_ambiguous(order->name);
-		vector_push(&names, is_number ? NULL : order->name);
-	}
-	series->commits = arena_alloc(&series->arena, count + 1, sizeof *series->commits);
-	return commits_find(db, names.items, count, series->commits);
-}
+#include "db/runs/series_orders.h"
+#include "db/runs/side_lines.h"
 
 static void series_sort(struct series *series)
 {
@@ -172,6 +98,19 @@ static struct error *make_room(struct db *db, const struct series *series, int64
 
 #define TEACH_ADVICE "`perfledger commits add --repo DIR` with a clone that has its history puts it in its place"
 
+/* A commit that was taught before the latest one is usually an ancestor of some run's. */
+static struct error *explain_early_place(struct db *db, const struct series *series, const char *latest, char **warning)
+{
+	struct descent descent;
+	TRY(commits_find_descendant(db, &series->commits[series->wanted], series->commits, series->stored, &descent));
+	if (descent.index == SIZE_MAX)
+		*warning = xasprintf(
+			"the commit %s has diverged from %s and was known first, so it is placed before it and is not the latest; "
+			"after a force-push, `perfledger delete` the abandoned commits' runs; a run of another branch needs --branch",
+			series->orders.items[series->wanted].name, latest);
+	return NULL;
+}
+
 /* Says where ancestry did not settle the place of a new hash. A series without any known commit is left in peace. */
 static struct error *explain_place(struct db *db, const struct series *series, char **warning)
 {
@@ -201,8 +140,10 @@ static struct error *explain_place(struct db *db, const struct series *series, c
 				  name);
 		return NULL;
 	}
-	if (series->commits[latest_related].id >= own->id)
+	if (series->commits[latest_related].id == own->id)
 		return NULL;
+	if (series->commits[latest_related].id > own->id)
+		return explain_early_place(db, series, orders[latest_related].name, warning);
 	size_t ancestor;
 	TRY(commits_find_ancestor(db, own, &series->commits[latest_related], 1, &ancestor));
 	if (ancestor == SIZE_MAX)
@@ -290,7 +231,10 @@ static struct error *lock_and_sort(struct db *db, int64_t machine_id, bool *has_
 	if (!rows_count(machine))
 		return NULL;
 	TRY(lock_machine(db, rows_text(machine, 0, 0)));
+	bool has_left;
+	TRY(side_lines_move_runs(db, machine_id, &has_left));
 	TRY(orders_sort_series(db, machine_id, has_moved));
+	*has_moved |= has_left;
 	return db_commit(TAKE(transaction));
 }
 

@@ -30,19 +30,24 @@ struct error *run_position_load(struct db *db, int64_t run, struct run_position 
 
 struct error *branch_find_fork(struct db *db, int64_t run, int64_t *fork)
 {
-	static const char sql[] = "SELECT name, order_time"
+	static const char sql[] = "SELECT name, order_time, (SELECT branch FROM machine WHERE id = machine_id)"
 				  " FROM run"
 				  " JOIN run_order ON run_order.id = order_id"
 				  " WHERE machine_id = (SELECT machine_id FROM run WHERE id = $1)"
 				  " ORDER BY position, run.id LIMIT 1";
 	SCOPED(rows) first = NULL;
-	int64_t main_line;
+	int64_t main_line, origin = 0;
 	*fork = 0;
-	TRY(machine_find_sibling(db, run, NULL, &main_line));
 	TRY(db_query(db, sql, DB_ARGS(db_i64(run)), &first));
-	if (!main_line || !rows_count(first))
+	if (!rows_count(first))
 		return NULL;
-	return order_find_fork(db, main_line, rows_text(first, 0, 0), rows_double(first, 0, 1), fork);
+	const char *order = rows_text(first, 0, 0), *merged_into = branch_merged_into(rows_text(first, 0, 2));
+	if (merged_into)
+		TRY(machine_find_sibling(db, run, merged_into, &origin));
+	if (origin)
+		TRY(order_find_fork(db, origin, order, 0, fork));
+	TRY(machine_find_sibling(db, run, NULL, &main_line));
+	return *fork || !main_line ? NULL : order_find_fork(db, main_line, order, rows_double(first, 0, 1), fork);
 }
 
 /* The series' last run that has tests, up to the order of that name if it has one, and before that position. */

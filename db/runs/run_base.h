@@ -13,7 +13,8 @@ struct run_position {
 
 MUST_USE struct error *run_position_load(struct db *db, int64_t run, struct run_position *out);
 
-/* The main line's last run at the place where this run's branch forked from it. *fork is 0 if there is none. */
+/* The main line's last run at the place where this run's branch forked from it. For what was merged into another
+ * branch, that one's is tried first. *fork is 0 if there is none. */
 MUST_USE struct error *branch_find_fork(struct db *db, int64_t run, int64_t *fork);
 
 struct run_base {

@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 
 #include "base/sha256.h"
+#include "base/text.h"
 #include "db/pg/db.h"
+#include "db/runs/order.h"
 
 struct error *machine_check_allowed(const char *machine, const char *pattern)
 {
@@ -13,11 +15,11 @@ struct error *machine_check_allowed(const char *machine, const char *pattern)
 	return NULL;
 }
 
-static struct sha256 machine_key(const struct run *run)
+static struct sha256 machine_key(const struct run *run, const char *branch)
 {
 	AUTO_JSON parts = json_pack("[o o]", json_text(run->suite), json_text(run->machine));
-	if (run->branch)
-		json_push(parts, json_text(run->branch));
+	if (branch)
+		json_push(parts, json_text(branch));
 	AUTO_BUFFER text = { 0 };
 	json_write(parts, &text);
 	return sha256_of(buffer_bytes(&text));
@@ -76,24 +78,32 @@ static struct error *check_against_queued_job(const struct run_place *place, int
 			 earlier_job, run->machine, run->order);
 }
 
+static bool is_same_order(const char *stored, const char *given)
+{
+	AUTO_FREE char *name = text_as_utf8(given);
+	return text_equal(stored, name) || order_is_same_hash(stored, name, (struct hash_lengths){ 0 });
+}
+
 static struct error *check_queued(struct db *db, const struct run_place *place)
 {
 	static const char sql[] =
-		"SELECT job_id, order_name = $3, appends, splits, fields"
+		"SELECT job_id, order_name, appends, splits, fields"
 		" FROM job_place held"
 		" JOIN job ON job.id = job_id AND state IN ('queued', 'running')"
-		" WHERE machine = $1 AND job_id <> $2 AND (order_name = $3 OR $4)"
-		"  AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $2 AND machine = $1 AND turn < held.turn)"
-		" ORDER BY turn";
+		" WHERE machine = $1 AND job_id <> $2 AND ($4 OR " ORDERS_BEGIN_ALIKE(
+			"order_name",
+			"$3") ")"
+			      "  AND NOT EXISTS (SELECT FROM job_place WHERE job_id = $2 AND machine = $1 AND turn < held.turn)"
+			      " ORDER BY turn";
 	const struct run_options *options = place->options;
 	const struct run *run = place->run;
-	struct sha256 key = machine_key(run);
+	struct sha256 key = machine_key(run, place->sent_branch);
 	bool must_match = options->select_machine == SELECT_MATCH && options->is_queueing;
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_text(key.text), db_i64(options->job), db_text(run->order), db_bool(must_match)),
 		     &rows));
-	enum { JOB_ID, SAME_ORDER, APPENDS, SPLITS, FIELDS };
+	enum { JOB_ID, ORDER, APPENDS, SPLITS, FIELDS };
 	for (size_t i = 0; i < rows_count(rows); i++) {
 		AUTO_JSON fields = rows_json(rows, i, FIELDS);
 		SCOPED(error) mismatch = machine_check_fields(run, fields);
@@ -102,7 +112,7 @@ static struct error *check_queued(struct db *db, const struct run_place *place)
 			return TAKE(mismatch);
 		bool is_other_machine = mismatch && splits && options->select_machine == SELECT_SPLIT;
 		bool both_append = rows_bool(rows, i, APPENDS) && options->merge == MERGE_APPEND;
-		if (rows_bool(rows, i, SAME_ORDER) && !is_other_machine && !both_append)
+		if (is_same_order(rows_text(rows, i, ORDER), run->order) && !is_other_machine && !both_append)
 			TRY(check_against_queued_job(place, rows_i64(rows, i, JOB_ID)));
 	}
 	return NULL;
@@ -147,7 +157,7 @@ struct error *run_place_reserve(struct db *db, const struct run_place *place)
 				  " VALUES ($1, $2, $3, $4, $5, $6)";
 	const struct run_options *options = place->options;
 	assert(options->job);
-	struct sha256 key = machine_key(place->run);
+	struct sha256 key = machine_key(place->run, place->sent_branch);
 	return db_exec(db, sql,
 		       DB_ARGS(db_i64(options->job), db_text(key.text), db_text(place->run->order),
 			       db_bool(options->merge == MERGE_APPEND),
@@ -161,6 +171,6 @@ struct error *run_place_find_job(struct db *db, const struct run *run, int64_t *
 				  " FROM job_place"
 				  " JOIN job ON job.id = job_id AND state IN ('queued', 'running')"
 				  " WHERE machine = $1";
-	struct sha256 key = machine_key(run);
+	struct sha256 key = machine_key(run, run->branch);
 	return db_query_i64(db, sql, DB_ARGS(db_text(key.text)), job);
 }

@@ -14,6 +14,9 @@ struct run_place {
 	const struct run *run; /* Conformed to its suite. */
 	const struct run_options *options;
 	int64_t machine_id; /* 0 for a new one. */
+	/* Places are reserved on this one, since db/runs/side_lines.h may choose otherwise by the time the run is
+	 * stored. */
+	const char *sent_branch;
 	bool has_results;
 };
 

@@ -17,6 +17,7 @@
 #include "db/runs/results.h"
 #include "db/runs/run_dates.h"
 #include "db/runs/run_place.h"
+#include "db/runs/side_lines.h"
 #include "db/runs/spans.h"
 #include "db/suites.h"
 
@@ -26,6 +27,7 @@ struct run_writer {
 	struct db *db;
 	struct run *run;
 	struct run_options options;
+	const char *sent_branch, *sent_order; /* The run's own are those under which it is stored. */
 	struct suite *suite;
 	struct machine_choice machine;
 	struct profile_writer *profiles;
@@ -64,13 +66,28 @@ static struct run_place place_of(const struct run_writer *writer, bool is_comple
 	return (struct run_place){ .run = writer->run,
 				   .options = &writer->options,
 				   .machine_id = writer->machine.id,
+				   .sent_branch = writer->sent_branch,
 				   .has_results = has_results };
+}
+
+static struct error *enter_series(struct run_writer *writer, const char *branch)
+{
+	struct run *run = writer->run;
+	run->branch = branch;
+	run->order = writer->sent_order;
+	TRY(machine_choose(writer->db, writer->suite->id, run, writer->options.select_machine, &writer->machine));
+	/* A copy keeps the place that it has at its source. */
+	return run->machine_id ? NULL : order_respell(writer->db, writer->machine.id, &run->arena, &run->order);
 }
 
 static struct error *check_place(struct run_writer *writer, bool is_complete)
 {
-	TRY(machine_choose(writer->db, writer->suite->id, writer->run, writer->options.select_machine,
-			   &writer->machine));
+	const char *side_branch = NULL;
+	TRY(enter_series(writer, writer->sent_branch));
+	if (!writer->run->machine_id)
+		TRY(side_lines_choose_branch(writer->db, writer->machine.id, writer->run, &side_branch));
+	if (side_branch)
+		TRY(enter_series(writer, side_branch));
 	struct run_place place = place_of(writer, is_complete);
 	return run_place_check(writer->db, &place);
 }
@@ -106,8 +123,10 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 	if (strlen(run->order) > LONGEST_ORDER)
 		return error_new(ERR_LIMIT, "order: longer than the limit of %d bytes", LONGEST_ORDER);
 	TRY(machine_check_allowed(run->machine, writer->options.machines));
-	TRY(check_place(writer, false));
+	writer->sent_branch = run->branch;
+	writer->sent_order = run->order;
 	writer->receipt.warning = run_correct_dates(run, writer->options.arrival);
+	TRY(check_place(writer, false));
 	*out = TAKE(writer);
 	return NULL;
 }
@@ -117,12 +136,15 @@ struct error *run_check(struct db *db, struct run *run, const struct run_options
 	SCOPED(run_writer) writer = NULL;
 	TRY(run_writer_begin(db, run, options, &writer));
 	*receipt = writer->receipt;
-	if (!options->job)
-		return NULL;
-	TRY(lock_machine(db, run->machine));
-	TRY(check_place(writer, false));
-	struct run_place place = place_of(writer, false);
-	return run_place_reserve(db, &place);
+	if (options->job) {
+		TRY(lock_machine(db, run->machine));
+		TRY(check_place(writer, false));
+		struct run_place place = place_of(writer, false);
+		TRY(run_place_reserve(db, &place));
+	}
+	run->branch = writer->sent_branch;
+	run->order = writer->sent_order;
+	return NULL;
 }
 
 struct error *run_writer_reopen(struct db *db, struct run *run, struct run_writer **out)
@@ -255,6 +277,11 @@ static struct error *add_run(struct run_writer *writer)
 	TRY(lock_machine(writer->db, run->machine));
 	TRY(check_place(writer, true));
 	TRY(old_names_in_run(writer->db, writer->suite->id, run, &writer->renamed_tests, &receipt->rename_warning));
+	if (!text_equal(run->branch, writer->sent_branch))
+		receipt->order_warning = arena_printf(
+			&run->arena,
+			"the commit %s is on a side line of a merge, so the run is stored on the branch %s", run->order,
+			run->branch);
 	receipt->added_machine = !writer->machine.id;
 	TRY(machine_save(writer->db, writer->suite->id, run->machine, run->branch, &writer->machine));
 	receipt->machine_id = writer->machine.id;

@@ -62,16 +62,6 @@ def test_one_bots_repository_places_another_bots_runs(perfledger, database, repo
     assert history(database) == commits[:2]
 
 
-def test_a_merged_side_line_goes_just_before_its_merge(database, repo, bot):
-    main = repo.chain(4)
-    side = repo.chain(3, main[1], "side")
-    merge = repo.commit(main[3], side[2])
-    (tip,) = repo.chain(1, merge)
-    for commit in (main[0], main[3], tip, side[1], merge, side[0], main[2]):
-        assert bot.run(commit, "--repo", repo.folder) == ""
-    assert history(database) == [main[0], main[2], main[3], side[0], side[1], merge, tip]
-
-
 def test_a_merge_that_has_the_old_tip_as_its_second_parent_is_no_force_push(database, repo, bot):
     main = repo.chain(3)
     merge = repo.commit(repo.commit(main[0]), main[2])
@@ -87,6 +77,16 @@ def test_after_a_force_push_the_new_tip_is_the_latest(database, repo, bot):
     assert f"does not descend from {old[5]}" in bot.run(new[1], "--repo", repo.folder)
     assert [bot.run(commit, "--repo", repo.folder) for commit in (new[2], new[0], old[3])] == ["", "", ""]
     assert history(database) == [old[0], old[3], old[5], *new]
+
+
+def test_a_force_push_to_commits_that_were_taught_earlier_is_explained(perfledger, database, repo, bot):
+    main = repo.chain(3)
+    new = repo.chain(2, main[0], "next")
+    perfledger.run("commits", "add", "--repo", repo.folder, "next")
+    bot.run(main[2], "--repo", repo.folder)
+    assert bot.run(main[0]) == ""
+    assert f"has diverged from {main[2]} and was known first" in bot.run(new[1])
+    assert history(database) == [main[0], new[1], main[2]]
 
 
 def test_shallow_clones_go_by_the_commits_time_until_the_gaps_are_filled(perfledger, database, repo, bot):
@@ -134,6 +134,34 @@ def test_a_dirty_hash_follows_its_commit_and_is_found_like_it(perfledger, databa
     for name, order in ((commits[1][:6], 1), (f"{commits[0][:6]}-dirty", 3), (commits[0][:6], 0), (commits[0], 0)):
         assert perfledger.json("show", f"bot@{name}")["run"]["order"] == orders[order]
     assert f"{commits[1][:10]}-dirty" in [run["short_order"] for run in perfledger.json("runs")]
+
+
+@pytest.mark.parametrize("first, second", [(10, 40), (40, 7), (12, 12)])
+def test_spellings_of_one_hash_are_one_order(perfledger, database, bot, first, second):
+    commit = "0123abcd" * 5
+    stored, other = commit[:first], commit[:second].upper()
+    bot.run(stored)
+    assert f"Duplicate submission for '{stored}'" in bot.run(other, status=1)
+    bot.run(other, "--merge", "replace")
+    bot.run(other, "--merge", "append")
+    bot.run(f"{other}-dirty")
+    bot.run(other, "--branch", "other")
+    assert history(database) == [stored, f"{other}-dirty"] and history(database, "other") == [other]
+    assert database.value(f"SELECT count(*) FROM runs WHERE branch IS NULL AND revision = '{stored}'") == 2
+    assert perfledger.json("show", f"bot@{commit}")["run"]["order"] == stored
+
+
+def test_numbers_and_abbreviations_that_fit_several_hashes_stay_apart(database, bot):
+    orders = ["1234567", "12345678", "1234567" + "a" * 33, "abcdef01" + "0" * 32, "abcdef0111", "abcdef01"]
+    for order in orders:
+        bot.run(order)
+    assert sorted(history(database)) == sorted(orders)
+
+
+def test_a_queued_run_holds_its_place_in_every_spelling(bot):
+    commit = "0123abcd" * 5
+    bot.run(commit[:10], "--queue")
+    assert "queued job" in bot.run(commit, "--queue", status=1)
 
 
 def test_the_current_checkout_gives_head_only_to_a_run_without_an_order(database, repo, bot):
@@ -201,7 +229,9 @@ def test_subjects_and_parents_are_the_commits_own_whatever_git_is_told(perfledge
     repo.git("config", "i18n.logOutputEncoding", "ISO-8859-1")
     perfledger.env["GIT_DIR"] = str(tmp_path)
     perfledger.run("commits", "add", "--repo", repo.folder)
-    rows = database.query("SELECT hash, parent, subject, extract(epoch FROM time) AS time FROM commits ORDER BY position")
+    rows = database.query(
+        "SELECT hash, parent, subject, extract(epoch FROM time) AS time FROM commits ORDER BY position"
+    )
     assert [(row["hash"], row["parent"], row["subject"]) for row in rows] == [
         (first, None, subjects[0]),
         (second, first, "é" * 250),
