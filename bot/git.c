@@ -38,6 +38,33 @@ struct error *git_resolve(const char *folder, struct strings revisions, struct a
 	return skip_to_end(git);
 }
 
+/* Whether git's first line is there and starts so. Git is not waited for. */
+static struct error *prints(const char *folder, const char *const *words, const char *start, bool *out)
+{
+	SCOPED(git_process) git = NULL;
+	char *line;
+	TRY(git_start(folder, words, NO_INPUT, &git));
+	TRY(git_read_line(git, &line));
+	*out = line && text_after(line, start);
+	return NULL;
+}
+
+struct error *git_has_changes(const char *folder, bool *out)
+{
+	/* `git diff` would refresh the index, and a file monitor would start a daemon that writes to the repository. */
+	static const char *const status[] = { "--no-optional-locks",
+					      "-c",
+					      "core.fsmonitor=",
+					      "status",
+					      "--porcelain",
+					      "--untracked-files=no",
+					      "--ignore-submodules=untracked",
+					      "--no-renames",
+					      NULL };
+	TRY(prints(folder, (const char *[]){ "rev-parse", "--is-inside-work-tree", NULL }, "true", out));
+	return *out ? prints(folder, status, "", out) : NULL;
+}
+
 struct git_log {
 	const char *folder;
 	struct git_process *git;

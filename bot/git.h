@@ -15,6 +15,9 @@ MUST_USE struct error *git_check(const char *folder);
  */
 MUST_USE struct error *git_resolve(const char *folder, struct strings revisions, struct arena *arena, const char **out);
 
+/* Whether tracked files differ from HEAD, in the index or the work tree. A bare repository has none. */
+MUST_USE struct error *git_has_changes(const char *folder, bool *out);
+
 /* Commits and their ancestors, roughly newest first, for as long as one cares to read. */
 struct git_log;
 

@@ -6,6 +6,7 @@
 #include "cli/sources.h"
 #include "db/suites.h"
 #include "ingest/pending_run_sources.h"
+#include "model/branch.h"
 #include "model/order.h"
 
 #define DIGITS "0123456789"
@@ -82,6 +83,49 @@ static struct error *settle_revision(const struct checkout *checkout, const char
 	return NULL;
 }
 
+/* Git's failure fails the run only if the folder was named. Takes over `failure`. */
+static struct error *forgive(const struct checkout *checkout, struct error *failure)
+{
+	SCOPED(error) err = failure;
+	if (err && !checkout->is_named)
+		log_warning("%s; the run is sent without it", error_text(err));
+	return checkout->is_named ? TAKE(err) : NULL;
+}
+
+/* Finds the commit of --against. Where that stays a name, an order of that name still comes first. */
+static struct error *link_base(const struct checkout *checkout)
+{
+	struct run_labels *labels = checkout->labels;
+	const char *name = labels->against, **hash = &labels->against_commit;
+	if (text_after(name, PATCH_PREFIX) || text_equal(name, "latest"))
+		return NULL;
+	TRY(settle_revision(checkout, &labels->against, hash));
+	if (!*hash && !*order_commit(name).text && name[strspn(name, DIGITS)]) {
+		/* The checkout of a pull request has its base only as a remote's branch. */
+		const char *found[2],
+			*names[2] = { name, arena_printf(checkout->arena, "refs/remotes/origin/%s", name) };
+		TRY(resolve_all(checkout, (struct strings){ names, 2 }, found));
+		*hash = found[0] ?: found[1];
+	}
+	if (!*hash || checkout->is_dry_run)
+		return NULL;
+	struct error *err =
+		teaching_find_fork(checkout->target, checkout->folder, *hash, checkout->arena, &labels->against_fork);
+	return forgive(checkout, error_wrap(err, "the history of %s", name));
+}
+
+/* What is measured at HEAD is the work tree. */
+static struct error *settle_head(const struct checkout *checkout, const char **hash)
+{
+	bool is_dirty = false;
+	TRY(resolve_one(checkout, "HEAD", hash));
+	if (!*hash)
+		return NULL;
+	TRY(forgive(checkout, error_wrap(git_has_changes(checkout->folder, &is_dirty), "the work tree's state")));
+	checkout->labels->order = is_dirty ? arena_printf(checkout->arena, "%s" DIRTY_SUFFIX, *hash) : *hash;
+	return NULL;
+}
+
 /* A name is placed among hashes by time. */
 static struct error *note_commit_time(const struct checkout *checkout, const char *hash)
 {
@@ -112,15 +156,13 @@ static struct error *tell_of_commit(const struct checkout *checkout, const char 
 static struct error *link_commit(const struct checkout *checkout, struct strings reported, bool may_default)
 {
 	struct run_labels *labels = checkout->labels;
-	const char *hash = NULL, *base;
+	const char *hash = NULL;
 	if (labels->against)
-		TRY(settle_revision(checkout, &labels->against, &base));
-	if (labels->order) {
+		TRY(link_base(checkout));
+	if (labels->order ? text_equal(labels->order, "HEAD") : may_default && !reported.count)
+		TRY(settle_head(checkout, &hash));
+	else if (labels->order)
 		TRY(settle_revision(checkout, &labels->order, &hash));
-	} else if (may_default && !reported.count) {
-		TRY(resolve_one(checkout, "HEAD", &hash));
-		labels->order = hash;
-	}
 	const char *order = labels->order;
 	for (size_t i = 0; !labels->order && !hash && i < reported.count; i++) {
 		order = reported.items[i];
@@ -134,10 +176,7 @@ static struct error *link_commit(const struct checkout *checkout, struct strings
 			log_warning("the current folder is no checkout that has %s, so that is taken as a name", order);
 		return NULL;
 	}
-	SCOPED(error) err = error_wrap(tell_of_commit(checkout, order, hash), "the history of %s", order);
-	if (err && !checkout->is_named)
-		log_warning("%s; the run is sent without it", error_text(err));
-	return checkout->is_named ? TAKE(err) : NULL;
+	return forgive(checkout, error_wrap(tell_of_commit(checkout, order, hash), "the history of %s", order));
 }
 
 static struct error *open_checkout(const struct args *args, struct commit_target target, struct arena *arena,

@@ -36,6 +36,8 @@ struct error *run_labels_check(const struct run_labels *labels)
 	TRY(patch_label_check("try", labels->try_label));
 	TRY(check_name("against", labels->against));
 	TRY(check_name("fork", labels->fork));
+	TRY(check_name("against_commit", labels->against_commit));
+	TRY(check_name("against_fork", labels->against_fork));
 	if (labels->against && !labels->try_label)
 		return error_new(ERR_INPUT, "against: goes only with a patch run, which has a label under try");
 	if (!(labels->commit_time >= 0 && labels->commit_time <= LATEST_TIME))
@@ -45,12 +47,13 @@ struct error *run_labels_check(const struct run_labels *labels)
 
 json_t *run_labels_json(const struct run_labels *labels)
 {
-	return json_pack("{so so so so so so so so so so*}", "suite", json_text(labels->suite), "machine",
+	return json_pack("{so so so so so so so so so so so so*}", "suite", json_text(labels->suite), "machine",
 			 json_text(labels->machine), "order", json_text(labels->order), "merge",
 			 json_text(labels->merge), "select_machine", json_text(labels->select_machine), "branch",
 			 json_text(labels->branch), "try", json_text(labels->try_label), "against",
-			 json_text(labels->against), "fork", json_text(labels->fork), "commit_time",
-			 labels->commit_time ? json_number(labels->commit_time) : NULL);
+			 json_text(labels->against), "fork", json_text(labels->fork), "against_commit",
+			 json_text(labels->against_commit), "against_fork", json_text(labels->against_fork),
+			 "commit_time", labels->commit_time ? json_number(labels->commit_time) : NULL);
 }
 
 struct run_labels run_labels_of(const json_t *object)
@@ -63,6 +66,8 @@ struct run_labels run_labels_of(const json_t *object)
 		.try_label = json_get_text(object, "try"),
 		.against = json_get_text(object, "against"),
 		.fork = json_get_text(object, "fork"),
+		.against_commit = json_get_text(object, "against_commit"),
+		.against_fork = json_get_text(object, "against_fork"),
 		.commit_time = json_number_value(json_object_get(object, "commit_time")),
 		.merge = json_get_text(object, "merge"),
 		.select_machine = json_get_text(object, "select_machine"),
@@ -78,7 +83,9 @@ void run_labels_apply(const struct run_labels *labels, struct run *run)
 	run->branch = arena_text(arena, labels->branch);
 	run->patch = (struct patch){ .label = arena_text(arena, labels->try_label),
 				     .against = arena_text(arena, labels->against),
-				     .fork = arena_text(arena, labels->fork) };
+				     .fork = arena_text(arena, labels->fork),
+				     .against_commit = arena_text(arena, labels->against_commit),
+				     .against_fork = arena_text(arena, labels->against_fork) };
 	run->commit_time = labels->commit_time;
 }
 
@@ -106,6 +113,8 @@ struct manifest *manifest_new(const char *name, const struct run_labels *labels)
 		.try_label = arena_text(arena, labels->try_label),
 		.against = arena_text(arena, labels->against),
 		.fork = arena_text(arena, labels->fork),
+		.against_commit = arena_text(arena, labels->against_commit),
+		.against_fork = arena_text(arena, labels->against_fork),
 		.commit_time = labels->commit_time,
 		.merge = arena_text(arena, labels->merge),
 		.select_machine = arena_text(arena, labels->select_machine),

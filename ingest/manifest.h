@@ -13,9 +13,10 @@ struct run_labels {
 	const char *suite, *machine, *order;
 	const char *branch;			/* For a patch run, that of its base. */
 	const char *try_label, *against, *fork; /* As in struct patch. The label's key in JSON is "try". */
-	double commit_time;			/* Or 0. */
-	const char *merge;			/* reject (the default; for a patch run, replace), replace or append */
-	const char *select_machine;		/* match (the default), update or split */
+	const char *against_commit, *against_fork;
+	double commit_time;	    /* Or 0. */
+	const char *merge;	    /* reject (the default; for a patch run, replace), replace or append */
+	const char *select_machine; /* match (the default), update or split */
 };
 
 /* ERR_INPUT, naming the field, for an empty value or a word that is not one of the above. */

@@ -67,7 +67,7 @@ static struct error *find_last(struct db *db, int64_t machine_id, const char *or
 struct base_search {
 	int64_t run;
 	struct run_position at;
-	const char *revision, *against, *fork, *latest;
+	const char *revision, *against, *against_commit, *against_fork, *fork, *latest;
 	int64_t histories[2]; /* Its branch, if it has one, and the main line. */
 };
 
@@ -108,8 +108,11 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 	if (search->against && !text_equal(search->against, "latest")) {
 		TRY(find_named(db, search, search->against, run));
 		TRY(find_named_in(db, search, search->against, search->at.machine_id, run));
+		TRY(find_named(db, search, search->against_commit, run));
 		out->reason = *run ? BASE_NAMED : BASE_NAMED_ANCESTOR;
-		return find_ancestor(db, search, search->against, 0, run);
+		TRY(find_ancestor(db, search, search->against, 0, run));
+		TRY(find_ancestor(db, search, search->against_commit, 0, run));
+		return find_ancestor(db, search, search->against_fork, 0, run);
 	}
 	if (!search->against) {
 		TRY(find_named(db, search, search->fork, run));
@@ -127,14 +130,18 @@ static struct error *search_for_patch(struct db *db, struct base_search *search,
 				      struct run_base *out)
 {
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, "SELECT revision, against, fork, latest, branch FROM patch WHERE run_id = $1",
-		     DB_ARGS(db_i64(search->run)), &rows));
+	TRY(db_query(
+		db,
+		"SELECT revision, against, fork, latest, branch, against_commit, against_fork FROM patch WHERE run_id = $1",
+		DB_ARGS(db_i64(search->run)), &rows));
 	if (!rows_count(rows))
 		return no_such_run(search->run);
 	search->revision = rows_text(rows, 0, 0);
 	search->against = out->named = arena_text(arena, rows_text(rows, 0, 1));
 	search->fork = rows_text(rows, 0, 2);
 	search->latest = rows_text(rows, 0, 3);
+	search->against_commit = rows_text(rows, 0, 5);
+	search->against_fork = rows_text(rows, 0, 6);
 	if (!rows_is_null(rows, 0, 4))
 		TRY(machine_find_sibling(db, search->run, rows_text(rows, 0, 4), &search->histories[0]));
 	TRY(machine_find_sibling(db, search->run, NULL, &search->histories[1]));
@@ -153,4 +160,10 @@ struct error *run_base_find(struct db *db, int64_t run, struct arena *arena, str
 		return NULL;
 	out->reason = BASE_BRANCH_FORK;
 	return branch_find_fork(db, run, &out->run.id);
+}
+
+struct error *run_base_save_commits(struct db *db, int64_t run, const struct patch *patch)
+{
+	return db_exec(db, "UPDATE patch SET against_commit = $2, against_fork = $3 WHERE run_id = $1",
+		       DB_ARGS(db_i64(run), db_text(patch->against_commit), db_text(patch->against_fork)), NULL);
 }

@@ -32,3 +32,5 @@ struct run_base {
 
 /* Texts are kept in `arena`. */
 MUST_USE struct error *run_base_find(struct db *db, int64_t run, struct arena *arena, struct run_base *out);
+/* After patch_save(): keeps the commits that lead to a named base. */
+MUST_USE struct error *run_base_save_commits(struct db *db, int64_t run, const struct patch *patch);

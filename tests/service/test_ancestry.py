@@ -152,7 +152,7 @@ def test_spellings_of_one_hash_are_one_order(perfledger, database, bot, first, s
 
 
 def test_numbers_and_abbreviations_that_fit_several_hashes_stay_apart(database, bot):
-    orders = ["1234567", "12345678", "1234567" + "a" * 33, "abcdef01" + "0" * 32, "abcdef0111", "abcdef01"]
+    orders = ["1234567", "12345678", "1234567" + "a" * 33, "abcdef0100", "abcdef0111", "abcdef01"]
     for order in orders:
         bot.run(order)
     assert sorted(history(database)) == sorted(orders)
@@ -251,6 +251,55 @@ def test_a_patch_teaches_nothing_and_names_its_merge_base(database, repo, bot):
     assert forks == {"plain": main[1], "updated": main[3], "merged": main[4]} and commit_count(database) == 5
 
 
+def test_a_named_base_that_is_not_known_gives_its_nearest_measured_ancestor(perfledger, repo, bot):
+    main = repo.chain(6)
+    for commit in (main[1], main[3]):
+        bot.run(commit, "--repo", repo.folder)
+    repo.git("tag", "v1.2", main[1])
+    repo.git("tag", "v1.3", main[5])
+    # Like the checkout of a pull request, it has main only as origin/main.
+    clone = repo.shallow_clone(repo.commit(main[5], repo.commit(main[0])), depth=99)
+    repo.git("-C", clone, "fetch", "-q", "--tags", "origin", "main:refs/remotes/origin/main")
+    repo.git("-C", clone, "tag", "7", main[3])
+
+    def bases(*labels):
+        return [(perfledger.json("diff", f"bot@try/{label}")["before"] or {}).get("order") for label in labels]
+
+    for name in ("main", "v1.2", "v1.3", main[5], "7", "try/missing"):
+        bot.run(None, "--try", name.replace("/", "-"), "--against", name, cwd=clone)
+    bot.run(None, "--try", "named", "--against", "main", "--repo", repo.folder)
+    at_tip = ("main", "v1.3", main[5], "named")
+    assert bases(*at_tip) == [main[3]] * 4 and bases("v1.2") == [main[1]]
+    for label in ("7", "try-missing"):
+        perfledger.run("diff", "--fail-on-regression", f"bot@try/{label}", status=4)
+    bot.run(main[5])
+    assert bases(*at_tip) == [main[5]] * 4
+
+
+def test_head_with_modified_files_is_dirty(perfledger, database, repo, bot, tmp_path):
+    tracked = repo.folder / "tracked"
+    tracked.write_text("1")
+    repo.git("add", "tracked")
+    repo.git("commit", "-qm", "A file")
+    head = repo.git("rev-parse", "HEAD")
+    repo.git("clone", "-q", "--bare", ".", tmp_path / "bare")
+
+    def order(*options):
+        bot.run(None, "--merge", "append", *options, cwd=repo.folder)
+        return database.value("SELECT revision FROM runs ORDER BY id DESC LIMIT 1")
+
+    (repo.folder / "untracked").write_text("1")
+    os.utime(tracked, (1, 1))
+    index = (repo.folder / ".git/index").read_bytes()
+    assert order() == head and (repo.folder / ".git/index").read_bytes() == index
+    tracked.write_text("2")
+    assert [order(), order("--order", "HEAD")] == [f"{head}-dirty"] * 2
+    assert [order("--order", "HEAD~0"), order("--order", head), order("--repo", tmp_path / "bare")] == [head] * 3
+    repo.git("add", "tracked")
+    order("--try", "staged")
+    assert database.query("SELECT revision, fork FROM patch") == [{"revision": f"{head}-dirty", "fork": head}]
+
+
 def test_names_sort_as_versions_in_whatever_order_they_come(perfledger, database, bot):
     names = ["v17.0.6", "v18.1.0-rc1", "v18.1.0-rc1-9-gf00dfee", "v18.1.0-rc1-10-g0000abc", "v18.1.0-rc2", "v18.1.0"]
     perfledger.run("ingest", *[bot.report(name) for name in random.Random(1).sample(names, len(names))])
@@ -263,8 +312,8 @@ def test_an_upgrade_sorts_the_stored_histories_again(cluster, tmp_path):
     old.execute(
         f"""INSERT INTO machine (suite_id, name, fields) VALUES (1, 'bot', '{{}}');
         INSERT INTO run_order (suite_id, name) SELECT 1, unnest(ARRAY{was});
-        INSERT INTO run (machine_id, order_id, span_id, position, tests, profiles, failed_profiles, start_time, end_time,
-                         order_time, fields, machine_fields)
+        INSERT INTO run (machine_id, order_id, span_id, position, tests, profiles, failed_profiles, start_time,
+                         end_time, order_time, fields, machine_fields)
         SELECT 1, id, 1, id, 0, 0, 0, now(), now(), now(), '{{}}', '{{}}' FROM run_order"""
     )
     program = Program(PERFLEDGER_DB=old.conninfo, PERFLEDGER_DATA=tmp_path)
