@@ -12,7 +12,7 @@
 #include "db/suites.h"
 #include "formats/export/formats.h"
 #include "formats/lnt/report_writer.h"
-#include "views/comparison.h"
+#include "views/comparison/comparison.h"
 
 struct error *stored_profile_load(struct args *args, const char *run, enum profile_parts parts, struct profile **out)
 {

@@ -1,7 +1,7 @@
 #include "views/regressions_reader.h"
 
 #include "base/text.h"
-#include "views/event_comparison_json.h"
+#include "views/comparison/events_json.h"
 #include "views/json_reading.h"
 
 static struct changed_field read_changed_field(const json_t *object, struct arena *arena)

@@ -1,5 +1,5 @@
-#include "views/comparison.h"
-#include "views/comparison_json.h"
+#include "views/comparison/comparison.h"
+#include "views/comparison/json.h"
 #include "views/noise.h"
 #include "views/run_table.h"
 #include "web/analysed.h"

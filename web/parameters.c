@@ -2,7 +2,7 @@
 #include "db/baseline.h"
 #include "db/runs/patch_access.h"
 #include "db/runs/runs.h"
-#include "views/comparison.h"
+#include "views/comparison/comparison.h"
 #include "web/handlers.h"
 
 const char *query_text(const struct http_request *request, const char *name)

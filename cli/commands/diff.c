@@ -11,7 +11,7 @@
 #include "cli/print/print.h"
 #include "cli/reading.h"
 #include "cli/stored.h"
-#include "views/comparison_json.h"
+#include "views/comparison/json.h"
 
 static void set_exit_status(struct args *args, const struct comparison *comparison)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 #define OPTION_FAIL_ON_REGRESSION                                                                              \
 	{                                                                                                      \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 enum comparison_style { COMPARISON_TABLE, COMPARISON_MARKDOWN };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/print/document.h"
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 /* What the gate makes of it, with the reason. Only Markdown has this line, since a comment has no exit status. */
 void headline_print_verdict(struct document *document, const struct gate *gate,

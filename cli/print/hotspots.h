@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/print/document.h"
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 void test_events_print(struct document *document, const struct test_comparison *test);
 /* The verdict or, if there is none, the reason. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/print/document.h"
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 /* The regressions and then the improvements, with speed and size apart. */
 void metric_tables_print_changes(struct document *document, const struct comparison *comparison, size_t most);

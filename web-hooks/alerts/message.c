@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "model/branch.h"
 #include "server/read_process.h"
-#include "views/comparison.h"
-#include "views/comparison_json.h"
+#include "views/comparison/comparison.h"
+#include "views/comparison/json.h"
 #include "views/regressions.h"
 #include "views/run_list.h"
 

@@ -7,7 +7,7 @@
 #include "formats/report/report.h"
 #include "model/status.h"
 #include "server/lanes.h"
-#include "views/comparison.h"
+#include "views/comparison/comparison.h"
 
 /* Results without a comparison are written in the server's own process, so their size is limited. */
 enum { MOST_UNCOMPARED_BYTES = 32 << 20 };

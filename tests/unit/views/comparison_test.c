@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "tests/support/unit.h"
-#include "views/comparison_json.h"
+#include "views/comparison/json.h"
 
 enum { TESTS = 12, RUNS = 6, FUNCTIONS = 8, METRICS = 2 };
 

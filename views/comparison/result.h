@@ -1,17 +1,16 @@
 /*
- * comparison_result.h: a comparison as the commands, the API and the alerts show it. It needs no database.
+ * result.h: a comparison as the commands, the API and the alerts show it. It needs no database.
  *
- * The fields are named as the keys of its JSON (views/comparison_json.h). An unknown number is NaN. A ratio is
+ * The fields are named as the keys of its JSON (views/comparison/json.h). An unknown number is NaN. A ratio is
  * after / before. Ratios and shares are rounded to four decimals, so that a result prints the same whether it was made
  * here or read from a server's reply.
  *
- * A new field is set in comparison_result.c or comparison_summary.c, written in comparison_writer.c and read in
- * comparison_reader.c.
+ * A new field is set in result.c or summary.c, written in writer.c and read in reader.c.
  */
 #pragma once
 
 #include "views/commit_range.h"
-#include "views/event_comparison.h"
+#include "views/comparison/events.h"
 
 /* A stored run, or a recording. Zeroed, it is the missing earlier side of a machine's first run. */
 struct comparison_side {

@@ -1,4 +1,4 @@
-#include "views/event_comparison_json.h"
+#include "views/comparison/events_json.h"
 
 #include "base/json_stream.h"
 #include "views/json_reading.h"

@@ -1,4 +1,4 @@
-#include "views/comparison_summary.h"
+#include "views/comparison/summary.h"
 
 #include "base/text.h"
 #include "compare/geomean.h"

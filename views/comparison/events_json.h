@@ -1,5 +1,5 @@
 /*
- * event_comparison_json.h: a test's events and its culprit, within the JSON of views/comparison_json.h.
+ * events_json.h: a test's events and its culprit, within the JSON of views/comparison/json.h.
  *
  *   CULPRIT: {"binary", "name", "event", "ratio", "part", "same_code"} or null
  *   EVENT: {"name", "unit"?, "main", "before", "after", "ratio", "verdict", "finding", "shift", "shift_is_real",
@@ -11,7 +11,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "views/event_comparison.h"
+#include "views/comparison/events.h"
 
 /* These append to a stream: the culprit under the key "culprit", and the event as an item of an array. */
 void culprit_write(const struct culprit *culprit, struct buffer *out);

@@ -1,6 +1,6 @@
 #include "base/json_stream.h"
-#include "views/comparison_json.h"
-#include "views/event_comparison_json.h"
+#include "views/comparison/events_json.h"
+#include "views/comparison/json.h"
 
 const char *comparison_status_key(enum test_status status)
 {

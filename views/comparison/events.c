@@ -1,4 +1,4 @@
-#include "views/event_comparison.h"
+#include "views/comparison/events.h"
 
 #include "compare/stats.h"
 

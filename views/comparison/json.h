@@ -1,5 +1,5 @@
 /*
- * comparison_json.h: a comparison as the JSON of `diff --json` and the API. views/comparison_result.h says what each
+ * json.h: a comparison as the JSON of `diff --json` and the API. views/comparison/result.h says what each
  * value means. What is unknown is null, and the keys marked with ? are left out where they do not apply.
  *
  *   {"before", "after": {"id", "suite", "machine", "order", "short_order"?} or {"file"},
@@ -20,12 +20,12 @@
  *               "events"?: [EVENT],
  *               "notes": [SENTENCE]}]}
  *
- * "confirmed" is {"ratio", "entries": [{"id", "kind", "ratio"}]}. views/event_comparison_json.h has CULPRIT and EVENT.
+ * "confirmed" is {"ratio", "entries": [{"id", "kind", "ratio"}]}. views/comparison/events_json.h has CULPRIT and EVENT.
  */
 #pragma once
 
 #include "base/json.h"
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 /* These append to a stream, as those of base/json_stream.h do. The first writes the whole, the others its parts. */
 void comparison_write(const struct comparison *comparison, struct buffer *out);

@@ -1,4 +1,4 @@
-#include "views/comparison_sides.h"
+#include "views/comparison/sides.h"
 
 #include "base/text.h"
 #include "db/pg/db.h"

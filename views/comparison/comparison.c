@@ -1,4 +1,4 @@
-#include "views/comparison.h"
+#include "views/comparison/comparison.h"
 
 #include "base/process/parallel.h"
 #include "base/text.h"
@@ -9,7 +9,7 @@
 #include "db/pg/db.h"
 #include "db/profiles/profiles.h"
 #include "db/profiles/stored_evidence.h"
-#include "views/comparison_sides.h"
+#include "views/comparison/sides.h"
 
 /* Everything that one comparison loads. `runs` refers to the rest. */
 struct inputs {

@@ -1,7 +1,7 @@
-/* comparison_sides.h: for views/comparison.c, what a comparison says of its two runs themselves. */
+/* sides.h: for views/comparison/comparison.c, what a comparison says of its two runs themselves. */
 #pragma once
 
-#include "views/comparison.h"
+#include "views/comparison/comparison.h"
 
 /* Sets the sides and the machine's differences. ERR_INPUT for runs of different suites. */
 MUST_USE struct error *comparison_load_sides(struct db *db, const struct comparison_query *query,

@@ -1,7 +1,7 @@
-/* comparison_summary.h: what a comparison says of all its tests together. For views/comparison_result.c. */
+/* summary.h: what a comparison says of all its tests together. For views/comparison/result.c. */
 #pragma once
 
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 /* Fills in the summary, the metrics and the gate. The comparison has its sides. */
 void comparison_summarise(struct comparison *comparison, const struct run_change *run);

@@ -1,8 +1,8 @@
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 #include "base/text.h"
 #include "compare/stats.h"
-#include "views/comparison_summary.h"
+#include "views/comparison/summary.h"
 
 enum { SPARK_RUNS = 17 };
 

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "views/comparison_json.h"
-#include "views/event_comparison_json.h"
+#include "views/comparison/events_json.h"
+#include "views/comparison/json.h"
 #include "views/json_reading.h"
 
 static int64_t read_id(const json_t *id, struct arena *arena UNUSED)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/run.h"
-#include "views/comparison_result.h"
+#include "views/comparison/result.h"
 
 struct db;
 

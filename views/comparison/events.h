@@ -1,6 +1,6 @@
 /*
- * event_comparison.h: the part of a comparison that comes from a test's profiles. The conventions are those of
- * views/comparison_result.h, and views/event_comparison_json.h has the JSON.
+ * events.h: the part of a comparison that comes from a test's profiles. The conventions are those of
+ * views/comparison/result.h, and views/comparison/events_json.h has the JSON.
  */
 #pragma once
 
