@@ -56,6 +56,7 @@ struct compared_runs {
 	const struct order_name *orders;	/* For each column. May be NULL if no test has points. */
 	size_t own_from; /* The columns before this show the noise, but are of another branch than the earlier run. */
 	bool is_patch;	 /* The later run is one, so no further run will confirm what it shows. */
+	bool has_other_commits; /* The patch is known not to be all that differs. */
 	enum sitting sitting;
 	const uint32_t *machine_fields;	  /* For each column, a fingerprint of them. May be NULL. */
 	struct evidence_source *evidence; /* Where more can be learnt about the profiles' functions, or NULL. */

@@ -49,8 +49,8 @@ static bool is_day(const char *text)
 	       strftime(spelled, sizeof spelled, "%Y-%m-%d", &parts) && strcmp(spelled, text) == 0;
 }
 
-#define RUN_DAYS                                                                                                     \
-	"dated AS (SELECT id, machine_id, order_id, position, (start_time AT TIME ZONE 'UTC')::date AS day FROM run" \
+#define RUN_DAYS                                                                                                            \
+	"dated AS (SELECT id, machine_id, order_id, position, tests, (start_time AT TIME ZONE 'UTC')::date AS day FROM run" \
 	" WHERE machine_id IN (SELECT id FROM machine WHERE " IS_HISTORY("machine") "))"
 
 struct error *overview_day(struct db *db, const char *day, struct daily_report **out)
@@ -67,14 +67,14 @@ struct error *overview_day(struct db *db, const char *day, struct daily_report *
 		"WITH " RUN_DAYS ","
 		" active AS (SELECT machine_id, count(*) FILTER (WHERE day = $1::date) runs,"
 		"   (array_agg(id ORDER BY position DESC, id DESC) FILTER (WHERE day = $1::date))[1] run,"
-		"   (array_agg(id ORDER BY position, id) FILTER (WHERE day = $1::date))[1] first"
+		"   (array_agg(id ORDER BY position, id) FILTER (WHERE day = $1::date AND tests > 0))[1] first"
 		"  FROM dated"
 		"  WHERE day BETWEEN $1::date - 7 AND $1::date"
 		"  GROUP BY machine_id)"
 		" SELECT suite.name suite, machine.name machine, runs, run, run_order.name \"order\","
 		"  coalesce((SELECT id"
 		"   FROM run earlier"
-		"   WHERE machine_id = machine.id AND position < latest.position"
+		"   WHERE machine_id = machine.id AND position < latest.position AND tests > 0"
 		"    AND (start_time AT TIME ZONE 'UTC')::date < $1::date"
 		"   ORDER BY position DESC, id DESC"
 		"   LIMIT 1), (SELECT id FROM run WHERE id = first AND position < latest.position)) before,"

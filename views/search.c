@@ -12,17 +12,20 @@
 static const struct {
 	const char *key, *sql;
 } searches[] = {
-	{ "tests", "SELECT suite.name suite, test.name FROM test JOIN suite ON suite.id = suite_id"
-		   " WHERE test.name ILIKE ALL ($1) AND EXISTS (SELECT FROM span_test WHERE test_id = test.id"
-		   " AND span_id NOT IN (SELECT span_id FROM patch JOIN run ON run.id = run_id))"
-		   " ORDER BY length(test.name), test.name LIMIT $2" },
-	{ "machines",
-	  "SELECT DISTINCT suite.name suite, machine.name FROM machine JOIN suite ON suite.id = suite_id"
-	  " WHERE machine.name ILIKE ALL ($1) AND " IS_HISTORY("machine") " ORDER BY machine.name, suite LIMIT $2" },
+	{ "tests",
+	  "SELECT suite.name suite, test.name FROM test JOIN suite ON suite.id = suite_id"
+	  " WHERE (test.name ILIKE ALL ($1) OR test.id IN (SELECT test_id FROM test_rename WHERE old_name ILIKE ALL ($1)))"
+	  " AND EXISTS (SELECT FROM span_test WHERE test_id = test.id"
+	  " AND span_id NOT IN (SELECT span_id FROM patch JOIN run ON run.id = run_id))"
+	  " ORDER BY length(test.name), test.name LIMIT $2" },
+	{ "machines", "SELECT DISTINCT suite.name suite, machine.name FROM machine JOIN suite ON suite.id = suite_id"
+		      " WHERE concat_ws(' ', machine.name, branch) ILIKE ALL ($1) AND " IS_HISTORY(
+			      "machine") " ORDER BY machine.name, suite LIMIT $2" },
 	{ "revisions",
 	  "SELECT suite.name suite, run_order.name \"order\", machine.name machine, max(run.id) run, min(start_time) AS time, branch"
 	  " FROM run_order JOIN run ON order_id = run_order.id JOIN machine ON machine.id = machine_id"
 	  " JOIN suite ON suite.id = machine.suite_id WHERE run_order.name ILIKE ALL ($1)"
+	  " OR run.id IN (SELECT run_id FROM patch WHERE revision ILIKE ALL ($1))"
 	  " GROUP BY suite.id, run_order.id, machine.id"
 	  " ORDER BY length(run_order.name), time DESC, machine.name LIMIT $2" },
 };

@@ -8,8 +8,9 @@ struct db;
 enum { SEARCH_MOST = 50, SEARCH_MOST_WORDS = 200 };
 
 /*
- * Names that hold every word, in any letter case; at most SEARCH_MOST of each kind. Functions are those that are hot in
- * some series' latest order with profiles, each in the test where it has the greatest `share`.
+ * Names that hold every word, in any letter case; at most SEARCH_MOST of each kind. A test is also found by its old
+ * names, a machine by its branches, and a patch run by its revision. Functions are those that are hot in some series'
+ * latest order with profiles, each in the test where it has the greatest `share`.
  *
  *   {"tests": [{"suite", "name"}], "machines": [{"suite", "name"}],
  *    "revisions": [{"suite", "order", "machine", "run", "time", "branch"}],

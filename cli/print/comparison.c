@@ -170,7 +170,7 @@ static void print_run(struct document *document, const struct comparison *compar
 	print_tests_with_status(document, comparison, TEST_FIXED, "Fixed", most);
 	print_tests_with_status(document, comparison, TEST_FAILING, "Still failing", LISTED_NAMES);
 	print_tests_with_status(document, comparison, TEST_ADDED, "Added", LISTED_NAMES);
-	print_tests_with_status(document, comparison, TEST_REMOVED, "Removed", LISTED_NAMES);
+	print_tests_with_status(document, comparison, TEST_REMOVED, "Not run", LISTED_NAMES);
 	if (!document->markdown)
 		print_means(document, comparison);
 	print_ignored_changes(document, &comparison->summary);

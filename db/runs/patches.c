@@ -65,17 +65,19 @@ struct error *patch_make_room(struct db *db, int64_t machine_id, const struct ru
 
 struct error *patch_save(struct db *db, int64_t run_id, const struct run *run)
 {
-	static const char sql[] = "INSERT INTO patch (run_id, label, revision, branch, against, fork, latest)"
-				  " VALUES ($1, $2, $3, $4, $5, $6, (SELECT name"
+	static const char sql[] = "INSERT INTO patch (run_id, label, revision, branch, fork,"
+				  "  against, against_commit, against_fork, latest)"
+				  " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, (SELECT name"
 				  "  FROM run"
 				  "  JOIN run_order ON run_order.id = order_id"
-				  "  WHERE machine_id = $7"
+				  "  WHERE machine_id = $9"
 				  "  ORDER BY position DESC LIMIT 1))";
 	const struct patch *patch = &run->patch;
 	int64_t base_machine;
 	TRY(machine_find_sibling(db, run_id, patch->branch, &base_machine));
 	return db_exec(db, sql,
 		       DB_ARGS(db_i64(run_id), db_text(patch->label), db_text(patch->revision), db_text(patch->branch),
-			       db_text(patch->against), db_text(patch->fork), db_i64(base_machine)),
+			       db_text(patch->fork), db_text(patch->against), db_text(patch->against_commit),
+			       db_text(patch->against_fork), db_i64(base_machine)),
 		       NULL);
 }

@@ -140,10 +140,13 @@ static struct error *search_for_patch(struct db *db, struct base_search *search,
 	search->against = out->named = arena_text(arena, rows_text(rows, 0, 1));
 	search->fork = rows_text(rows, 0, 2);
 	search->latest = rows_text(rows, 0, 3);
-	search->against_commit = rows_text(rows, 0, 5);
+	search->against_commit = out->named_commit = arena_text(arena, rows_text(rows, 0, 5));
 	search->against_fork = rows_text(rows, 0, 6);
-	if (!rows_is_null(rows, 0, 4))
-		TRY(machine_find_sibling(db, search->run, rows_text(rows, 0, 4), &search->histories[0]));
+	out->branch = arena_text(arena, rows_text(rows, 0, 4));
+	if (!order_is_same_hash(search->fork ?: "", search->revision ?: "", (struct hash_lengths){ UINT64_MAX }))
+		out->fork = arena_text(arena, search->fork);
+	if (out->branch)
+		TRY(machine_find_sibling(db, search->run, out->branch, &search->histories[0]));
 	TRY(machine_find_sibling(db, search->run, NULL, &search->histories[1]));
 	return find_patch_base(db, search, out);
 }
@@ -160,10 +163,4 @@ struct error *run_base_find(struct db *db, int64_t run, struct arena *arena, str
 		return NULL;
 	out->reason = BASE_BRANCH_FORK;
 	return branch_find_fork(db, run, &out->run.id);
-}
-
-struct error *run_base_save_commits(struct db *db, int64_t run, const struct patch *patch)
-{
-	return db_exec(db, "UPDATE patch SET against_commit = $2, against_fork = $3 WHERE run_id = $1",
-		       DB_ARGS(db_i64(run), db_text(patch->against_commit), db_text(patch->against_fork)), NULL);
 }

@@ -27,10 +27,11 @@ struct run_base {
 		BASE_PATCH_FORK,
 		BASE_LATEST,
 	} reason;
-	const char *named; /* What the patch run was sent against, or NULL. */
+	/* Of a patch run. Each may be NULL. */
+	const char *named, *named_commit; /* What it was sent against. */
+	const char *branch;		  /* What it is meant for. */
+	const char *fork;		  /* The last revision beneath it that was known. */
 };
 
 /* Texts are kept in `arena`. */
 MUST_USE struct error *run_base_find(struct db *db, int64_t run, struct arena *arena, struct run_base *out);
-/* After patch_save(): keeps the commits that lead to a named base. */
-MUST_USE struct error *run_base_save_commits(struct db *db, int64_t run, const struct patch *patch);

@@ -72,6 +72,9 @@ struct error *run_find(struct db *db, const char *name, struct run_ref *out)
 		TRY(db_query_i64(db, "SELECT id FROM run WHERE id = $1", DB_ARGS(db_i64(wanted)), &found));
 	else
 		TRY(find_by_name(db, name, &found));
+	if (!found && *name == '@') /* From a link that has outlived its run. */
+		return error_new(ERR_NOT_FOUND, "there is no run %" PRId64 ": it may have been replaced or deleted",
+				 wanted);
 	if (!found)
 		return no_such_run(wanted);
 	*out = (struct run_ref){ .id = found, .pooled = strchr(name, '@') };

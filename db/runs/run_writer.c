@@ -15,7 +15,6 @@
 #include "db/runs/order.h"
 #include "db/runs/patches.h"
 #include "db/runs/results.h"
-#include "db/runs/run_base.h"
 #include "db/runs/run_dates.h"
 #include "db/runs/run_place.h"
 #include "db/runs/side_lines.h"
@@ -290,8 +289,6 @@ static struct error *add_run(struct run_writer *writer)
 	TRY(insert_run(writer));
 	if (run->patch.label)
 		TRY(patch_save(writer->db, receipt->run_id, run));
-	if (run->patch.against)
-		TRY(run_base_save_commits(writer->db, receipt->run_id, &run->patch));
 	TRY(machine_save_changes(writer->db, &writer->machine, receipt->run_id, run->start_time));
 	TRY(find_tests(writer));
 	TRY(insert_results(writer));

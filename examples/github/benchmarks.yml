@@ -57,12 +57,12 @@ jobs:
           fetch-depth: 0 # The history finds the night that the patch is based on.
           persist-credentials: false
       - run: ./record-benchmarks cycles,instructions results
-      # It fails the job for a regression, and if it could not judge.
+      # It fails the job for a regression, and if it could not judge. HEAD merges the patch into HEAD^.
       - name: Judge
         env:
           NUMBER: ${{ github.event.pull_request.number }}
         run: >
-          perfledger submit --machine "$MACHINE" --branch "$GITHUB_BASE_REF" --try "pr-$NUMBER"
+          perfledger submit --machine "$MACHINE" --branch "$GITHUB_BASE_REF" --try "pr-$NUMBER" --against HEAD^
           --wait --markdown --fail-on-regression "$SERVER" results
           | tee "$RUNNER_TEMP/comment.md" >>"$GITHUB_STEP_SUMMARY"
       # This job may not write to the pull request, so benchmarks-comment.yml does.

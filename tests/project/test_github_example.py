@@ -8,6 +8,7 @@ import pytest
 from support.bot_fixtures import nights
 from support.peers import output, tool
 from support.program import BUILD, EXAMPLES
+from support.repositories import Repository
 from support.runs import write
 
 WORKFLOWS = sorted((EXAMPLES / "github").glob("*.yml"))
@@ -36,25 +37,30 @@ def step(tmp_path):
     scripts = {each.get("name"): each["run"] for job in jobs for each in job["steps"] if "run" in each}
     assert not any("${{" in script for script in scripts.values()), "an expression in a script can inject commands"
 
-    def run(name, status=0, **variables):
+    def run(name, status=0, cwd=tmp_path, **variables):
         runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_REPOSITORY": "a/b"}
         env = {"PATH": f"{tmp_path}:{BUILD}:{os.environ['PATH']}", "HOME": str(tmp_path), **runner, **variables}
-        output("bash", "-eo", "pipefail", "-c", scripts[name], cwd=tmp_path, env=env, status=status)
+        output("bash", "-eo", "pipefail", "-c", scripts[name], cwd=cwd, env=env, status=status)
 
     return run
 
 
 def test_the_gate_fails_for_a_slower_patch(step, server, bots, tmp_path):
     shared = {"SERVER": server.url, "MACHINE": "bot"}
+    repository = Repository(tmp_path / "checkout")
+    *_, night, tip = repository.chain(3)
     bots.store(nights(8 * [1]))
-    write(tmp_path / "results/report.json", bots.report(9, 1))
+    write(tmp_path / "checkout/results/report.json", bots.report(9, 1))
+    shared["cwd"] = repository.folder
     for _ in range(2):
-        step("Submit", PERFLEDGER_TOKEN=server.token(), GITHUB_REF_NAME="main", GITHUB_SHA="9", **shared)
-    write(tmp_path / "results/report.json", bots.report(10, 1.2))
+        step("Submit", PERFLEDGER_TOKEN=server.token(), GITHUB_REF_NAME="main", GITHUB_SHA=night, **shared)
+    repository.git("checkout", "-q", "--detach", repository.commit(tip, repository.commit(night)))
+    write(tmp_path / "checkout/results/report.json", bots.report(10, 1.2))
     step("Judge", 3, PERFLEDGER_TOKEN=server.token("try"), GITHUB_BASE_REF="main", NUMBER="12", **shared)
     comment = (tmp_path / "comment.md").read_text()
-    assert comment.startswith("### Regression") and "`bot@9` (2 runs, pooled)" in comment and "try/pr-12" in comment
-    assert (tmp_path / "summary.md").read_text().endswith(comment)
+    assert comment.startswith("### Regression") and f"`bot@{night}` (2 runs, pooled)" in comment
+    assert "try/pr-12" in comment and "or by other commits" in comment.splitlines()[0] and tip[:10] in comment
+    assert (repository.folder / "summary.md").read_text().endswith(comment)
 
 
 @pytest.mark.parametrize(

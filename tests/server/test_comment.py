@@ -127,5 +127,5 @@ def test_it_fits_into_a_comment(comment, perfledger, tmp_path):
     sent["tests"] += [{"name": name, "execution_status": 1} for name in failing]
     text = comment(sent, status=3)
     assert 20000 < len(text.encode()) < GITHUBS_LIMIT
-    assert all(f"**{title}**" in text for title in ("New failures", "Regressed", "Improved", "Removed", "Compared"))
+    assert all(f"**{title}**" in text for title in ("New failures", "Regressed", "Improved", "Not run", "Compared"))
     assert "The whole comparison" in text.splitlines()[-1]

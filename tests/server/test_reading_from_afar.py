@@ -216,8 +216,8 @@ def test_a_slash_in_a_runs_name_survives_a_proxy_that_decodes_it(stocked, name, 
 
 
 def test_a_path_that_names_no_run_is_still_unknown(stocked):
-    for path in ("/runs/1/nothing", "/api/v1/runs/1/nothing"):
-        assert "nothing at this address" in stocked.get(path, 404).text
+    assert "nothing at this address" in stocked.get("/api/v1/runs/1/nothing", 404).text
+    assert "replaced or deleted" in stocked.get("/api/v1/runs/@9999/summary", 404).json["error"]
     assert "run" in stocked.get("/api/v1/runs/-/summary", 400).json["error"]
 
 

@@ -68,7 +68,8 @@ def test_all_other_routes_refuse_it(closed, bots):
             reply = closed.request(method.upper(), re.sub("{.*?}", "1", path), scope="try")
             if reply.status != 403:
                 admitted.add(f"{method} {path.removeprefix('/api/v1')}")
-    assert admitted == {"post /files/missing", "post /uploads/patch", "get /session", "delete /session"}
+    sending = {"post /commits/known", "post /files/missing", "post /uploads/patch"}
+    assert admitted == sending | {"get /session", "delete /session"}
     for path in ("/metrics", "/api/db_default/v4/nts/machines"):
         closed.get(path, 403, scope="try")
 

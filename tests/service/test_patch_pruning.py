@@ -8,7 +8,7 @@ from support.runs import NIGHTS, ingest, ingest_nights, stored_files
 @pytest.fixture
 def push(perfledger):
     def send(label, *options, machine="bot", night=2):
-        ingest(perfledger, NIGHTS[night], 1, "--try", label, *options, machine=machine)
+        ingest(perfledger, NIGHTS[night], "a" * 40, "--try", label, *options, machine=machine)
         perfledger.run("worker", "--drain")
 
     return send

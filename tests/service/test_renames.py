@@ -294,3 +294,12 @@ def test_the_api_and_lnts_take_all_series_along(database, bots, server):
     server.post("/api/v1/rename/test", {"old": "a", "new": "steady"}, status=409, scope="admin")
     server.request("DELETE", f"{LNT}/machines/z", scope="admin", status=200)
     assert series(database) == []
+
+
+def test_search_finds_a_test_by_its_old_name_and_a_machine_by_its_branch(perfledger, tmp_path, server):
+    perfledger.run(
+        "ingest", "--branch", "release", write(tmp_path / "a.json", report(1, [{"name": "old", "score": 1}]))
+    )
+    perfledger.run("rename", "test", "old", "new")
+    assert [test["name"] for test in server.get("/api/v1/search?q=OLD").json["tests"]] == ["new"]
+    assert [machine["name"] for machine in server.get("/api/v1/search?q=releas").json["machines"]] == ["bot"]

@@ -66,3 +66,16 @@ def test_a_filtered_long_list_still_has_its_commits(perfledger, tmp_path, server
     unlisted = next(entry for entry in perfledger.json("regressions") if not entry["commits"]["list"])
     browser.visit(f"{server.url}/regressions?filter={unlisted['test']}")
     assert browser.says("Change 9")
+
+
+@pytest.mark.parametrize("between", [{}, {"t": {"execution_status": 1}, "other0": [1.0]}])
+def test_the_daily_report_lists_the_commits_of_a_night_that_gave_no_value(
+    perfledger, tmp_path, server, browser, between
+):
+    repository, nights = Repository(tmp_path / "repository"), Nights(perfledger, tmp_path)
+    for night, commit in enumerate(hashes := repository.chain(10)):
+        nights.order += 1
+        nights.send(commit, between if night == 8 else nights.suite(1 + night // 9), "--repo", repository.folder)
+    browser.visit(f"{server.url}/daily")
+    assert [text.split()[0] for text in browser.texts(".commits li")] == [hashes[9][:10], hashes[8][:10]]
+    assert browser.says(f"since {hashes[7][:10]}" if between else hashes[7][:10])

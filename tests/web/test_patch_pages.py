@@ -91,3 +91,12 @@ def test_a_patchs_functions_are_compared_with_its_base(perfledger, tmp_path, ser
     browser.follow("#symbols a.symbol")
     assert browser.says("Before: bot @ 4") and browser.says("After: bot @ try/a")
     assert browser.texts("#history, .failed") == []
+
+
+def test_a_patch_that_left_tests_out_is_no_all_clear(nights, server, browser):
+    nights.send("c0ffee1", nights.suite(others=2), "--try", "part")
+    browser.visit(f"{server.url}/patches")
+    assert browser.says("2 not run")
+    browser.visit(f"{server.url}/search?q=c0ffee")
+    browser.follow("#revisions td a")
+    assert browser.says("try/part") and browser.says("but not every test was run")

@@ -13,6 +13,7 @@
 
 /* Everything that one comparison loads. `runs` refers to the rest. */
 struct inputs {
+	struct base_remarks base;
 	struct compared_orders compared;
 	uint32_t machine_fields[SERIES_LIMIT];
 	struct order_name orders[SERIES_LIMIT];
@@ -251,7 +252,8 @@ static struct error *load_inputs(struct db *db, const struct comparison_query *q
 	TRY(db_begin_snapshot(db, &snapshot));
 	TRY(comparison_load_sides(db, query, comparison));
 	TRY(measures_load(db, comparison->after.suite, &inputs->measures));
-	TRY(comparison_add_commits(db, inputs->measures->suite, comparison));
+	TRY(base_remarks_load(db, comparison, &inputs->base));
+	inputs->runs.has_other_commits = inputs->base.gap;
 	TRY(measures_choose(inputs->measures, query->metrics));
 	inputs->runs.profiles_left_out = measures_leave_out_profiles(inputs->measures);
 	bool same_machine = text_equal(comparison->before.machine, comparison->after.machine);
@@ -278,7 +280,8 @@ static struct error *load_inputs(struct db *db, const struct comparison_query *q
 	TRY(name_tests(db, test_id, inputs));
 	for (size_t lag = 1; compared_looks_back(&inputs->runs) && lag <= inputs->runs.column[BEFORE]; lag++)
 		TRY(load_older_profiles(db, lag, inputs));
-	return comparison_add_notes(db, &inputs->runs, comparison);
+	comparison_add_notes(&inputs->runs, &inputs->base, comparison);
+	return NULL;
 }
 
 struct error *comparison_load(struct db *db, const struct comparison_query *query, struct comparison **out)
@@ -290,6 +293,7 @@ struct error *comparison_load(struct db *db, const struct comparison_query *quer
 	inputs.runs.evidence = &evidence.source;
 	comparison_fill(comparison, &inputs.runs, query->options);
 	TRY(evidence.error);
+	TRY(comparison_add_commits(db, inputs.measures->suite, &inputs.runs, &inputs.base, comparison));
 	*out = TAKE(comparison);
 	return NULL;
 }

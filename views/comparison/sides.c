@@ -3,11 +3,9 @@
 #include "base/text.h"
 #include "db/pg/db.h"
 #include "db/runs/order.h"
-#include "db/runs/run_base.h"
 #include "db/runs/runs.h"
-#include "model/branch.h"
 
-enum { MOST_NOTES = 3 };
+enum { MOST_NOTES = 4 };
 
 static struct error *load_side(struct db *db, struct run_ref run, struct arena *arena, struct comparison_side *side,
 			       json_t **machine_fields)
@@ -86,43 +84,25 @@ struct error *comparison_load_sides(struct db *db, const struct comparison_query
 	return NULL;
 }
 
-/* NULL for a patch run that names no commit. */
-static const char *revision_of(const struct comparison_side *side)
+/* A test that is compared with an older order than the others may have regressed at any commit since. */
+static const char *oldest_order_of_regressions(const struct compared_runs *runs, const struct comparison *comparison)
 {
-	if (!text_equal(side->branch, PATCH_BRANCH))
-		return side->order;
-	return *order_commit(side->revision).text ? side->revision : NULL;
+	size_t oldest = runs->columns;
+	vector_for_each(test, &comparison->tests)
+		for (size_t column = 0; test->earlier.id && test->verdict == VERDICT_REGRESSED && column < oldest;
+		     column++)
+			if (runs->orders[column].id == test->earlier.id)
+				oldest = column;
+	return oldest < runs->columns ? runs->orders[oldest].order : NULL;
 }
 
-struct error *comparison_add_commits(struct db *db, const struct suite *suite, struct comparison *comparison)
+struct error *comparison_add_commits(struct db *db, const struct suite *suite, const struct compared_runs *runs,
+				     const struct base_remarks *base, struct comparison *comparison)
 {
-	const char *from = revision_of(&comparison->before), *to = revision_of(&comparison->after);
-	return text_equal(from, to) ? NULL
-				    : commit_range_load(db, suite, from, to, &comparison->arena, &comparison->commits);
-}
-
-static const char *note_on_base(const struct run_base *base, struct arena *arena)
-{
-	bool exists = base->run.id;
-	switch (base->reason) {
-	case BASE_BRANCH_FORK:
-		return exists ? "The branch has no earlier run, so this is compared with the main line where it forked."
-			      : NULL;
-	case BASE_NAMED_ANCESTOR:
-		return arena_printf(
-			arena,
-			exists ? "The machine has not measured %s, so the base is its nearest ancestor that it has."
-			       : "The machine has measured neither the patch's base, %s, nor a known ancestor of it.",
-			base->named);
-	case BASE_PATCH_FORK:
-		return "The base is the last commit that the machine has measured up to the patch's fork point.";
-	case BASE_LATEST:
-		return exists && !base->named
-			       ? "No measured ancestor of the patch is known, so the base is what was the machine's latest run."
-			       : NULL;
-	default:
+	const char *from = oldest_order_of_regressions(runs, comparison) ?: base->from;
+	if (text_equal(from, base->to))
 		return NULL;
-	}
+	return commit_range_load(db, suite, from, base->to, &comparison->arena, &comparison->commits);
 }
 
 static void add_note(struct comparison *comparison, const char *note)
@@ -131,16 +111,13 @@ static void add_note(struct comparison *comparison, const char *note)
 		*arena_list_add(&comparison->notes) = note;
 }
 
-struct error *comparison_add_notes(struct db *db, const struct compared_runs *runs, struct comparison *comparison)
+void comparison_add_notes(const struct compared_runs *runs, const struct base_remarks *base,
+			  struct comparison *comparison)
 {
 	struct arena *arena = &comparison->arena;
 	arena_list_init(&comparison->notes, arena, MOST_NOTES);
-	if (comparison->after.branch) {
-		struct run_base base;
-		TRY(run_base_find(db, comparison->after.id, arena, &base));
-		if (base.run.id == comparison->before.id)
-			add_note(comparison, note_on_base(&base, arena));
-	}
+	add_note(comparison, base->choice);
+	add_note(comparison, base->gap);
 	if (runs->sitting == SITTING_IN_TURN)
 		add_note(comparison,
 			 "The two were measured in turn, so their own samples show the noise where they are many.");
@@ -157,5 +134,4 @@ struct error *comparison_add_notes(struct db *db, const struct compared_runs *ru
 					  arena,
 					  "%zu tests have no usable value in the earlier run, and are compared with their last before that.",
 					  count));
-	return NULL;
 }

@@ -147,10 +147,17 @@ static const char *about_tests(struct arena *arena, size_t count, const char *wh
 static const char *reason_to_fail(struct comparison *comparison, const struct run_change *run)
 {
 	size_t count = comparison->summary.verdicts[VERDICT_REGRESSED] - comparison->summary.not_gating;
-	const char *what = comparison->summary.statuses[TEST_NEW_FAILURE] ? "regressed or failed" : "regressed";
-	for (const struct test_change *test = run->tests; test < end_of_tests(run); test++)
-		if (test->fails_gate)
-			return about_tests(&comparison->arena, count, what, test->test->name);
+	size_t failed = 0;
+	const char *first = NULL;
+	for (const struct test_change *test = run->tests; test < end_of_tests(run); test++) {
+		if (!test->fails_gate)
+			continue;
+		first = first ?: test->test->name;
+		failed += test->test->failed[AFTER];
+	}
+	const char *what = failed == count ? "failed" : failed ? "regressed or failed" : "regressed";
+	if (first)
+		return about_tests(&comparison->arena, count, what, first);
 	vector_for_each(metric, &comparison->metrics)
 		if (metric->verdict == VERDICT_REGRESSED && metric->gates)
 			return arena_printf(&comparison->arena, "all tests together regressed in %s", metric->name);
@@ -194,6 +201,9 @@ static const char *reason_not_to_judge(struct comparison *comparison, const stru
 static struct gate judge_gate(struct comparison *comparison, const struct run_change *run)
 {
 	const char *reason = reason_to_fail(comparison, run);
+	if (reason && run->runs.has_other_commits)
+		reason =
+			arena_printf(&comparison->arena, "%s, by the patch or by other commits since the base", reason);
 	if (reason)
 		return (struct gate){ .result = GATE_FAILED, .reason = reason };
 	reason = reason_not_to_judge(comparison, run);

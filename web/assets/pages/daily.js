@@ -2,7 +2,7 @@
 import { get } from "../lib/api.js";
 import { getComparison, testInRunOf } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
-import { change, plural, revision } from "../lib/format.js";
+import { change, plural, revision, shortHash } from "../lib/format.js";
 import { onBranch, seriesName } from "../lib/series.js";
 import { ALL_TESTS, go, historyLink, hotspotsLink, link, param, params, pooled, runLink } from "../lib/url.js";
 import { byRange, commitList, rangeName } from "../ui/commits.js";
@@ -136,8 +136,10 @@ function findingLink(entry, test, { verdict, aspect, metric }) {
   return h(
     "a",
     { href, title: metric?.confirmed && "Confirmed by later runs" },
-    h("span", { class: "faint wide" }, culprit ?? metric?.name, " "),
+    h("span", { class: "faint wide" }, metric?.name, " "),
     metric ? metricMark(metric) : aspect ? marked(verdict, "profile") : badge(test.status),
+    culprit && h("span", { class: "faint wide" }, ` in ${culprit}`),
+    aspect && test.earlier && h("span", { class: "faint" }, ` since ${shortHash(test.earlier.order)}`),
     metric && isUnconfirmed(metric) && [" ", badge("unconfirmed", RUN_AGAIN)],
     badges.map((each) => each && [" ", each]),
   );

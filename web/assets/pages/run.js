@@ -44,10 +44,10 @@ function aboutCard(run) {
 /** @param {Comparison} comparison */
 function commitsCard({ commits, tests }) {
   if (!commits) return null;
-  const reachesBack = tests.some(({ earlier, verdict }) => earlier && verdict === "regressed");
+  const reachesBack = tests.some(({ earlier }) => earlier?.order === commits.from);
   return card(
     { title: "Commits", id: "commits", note: commits.count ? plural(commits.count, "commit") : null },
-    reachesBack && notice("info", "A test that is compared with an earlier revision may have regressed before these."),
+    reachesBack && notice("info", "They go back to the last usable value of a test that regressed."),
     h("div", { class: "range" }, commitList(commits, COMMITS_SHOWN)),
   );
 }

@@ -102,6 +102,7 @@ export function findingMarks(comparison) {
     fixed > 0 && marked("improved", `${count(fixed)} fixed`),
     ...aspectMarks(comparison, "speed"),
     ...(sizes.length > 0 ? [h("span", { class: "faint" }, "size:"), ...sizes] : []),
+    summary.removed > 0 && h("span", { class: "faint" }, `${count(summary.removed)} not run`),
   ].filter(Boolean);
 }
 
@@ -130,5 +131,7 @@ export function noFindings(comparisons) {
     return empty("Inconclusive", "No change was found, but noise could hide one.");
   if (comparisons.length === 0 || comparisons.some(({ gate }) => gate.result === "not-judged"))
     return empty("Not everything could be compared");
+  if (comparisons.some(({ summary }) => summary.removed > 0))
+    return empty("Nothing changed beyond noise", "But not every test was run.");
   return empty("Nothing changed beyond noise");
 }

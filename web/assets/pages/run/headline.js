@@ -30,12 +30,12 @@ function aspectFigure(summary, aspect) {
   );
 }
 
-/** @param {Api["Gate"]} gate */
-const gateFigure = ({ result, reason }) => ({
+/** @param {Api["Comparison"]} comparison */
+const gateFigure = ({ gate: { result, reason }, summary }) => ({
   label: param("before") || param("baseline") ? "Gate, if this were the base" : "Gate",
   value: words(result),
   tone: { passed: "improved", failed: "regressed", "not-judged": "warning" }[result],
-  detail: reason,
+  detail: reason ?? (summary.removed > 0 && "but not every test was run"),
 });
 
 /** @param {Api["Comparison"]} comparison */
@@ -107,7 +107,7 @@ export function headline(comparison) {
   const means = comparison.metrics.filter((metric) => metric.geomean != null).slice(0, MEANS_SHOWN);
   return [
     figures([
-      isPatch(comparison.after) && gateFigure(comparison.gate),
+      isPatch(comparison.after) && gateFigure(comparison),
       ...ASPECTS.map((aspect) => aspectFigure(comparison.summary, aspect)),
       testsFigure(comparison),
       ...means.map((metric) => meanFigure(comparison, metric)),

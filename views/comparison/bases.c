@@ -1,0 +1,134 @@
+#include "views/comparison/bases.h"
+
+#include "base/text.h"
+#include "db/commits/commits.h"
+#include "db/pg/db.h"
+#include "db/runs/run_base.h"
+#include "model/branch.h"
+#include "model/order.h"
+
+static bool is_patch(const struct comparison_side *side)
+{
+	return text_equal(side->branch, PATCH_BRANCH);
+}
+
+/* NULL for a patch run that names no commit. */
+static const char *revision_of(const struct comparison_side *side)
+{
+	if (!is_patch(side))
+		return side->order;
+	return *order_commit(side->revision).text ? side->revision : NULL;
+}
+
+/* False if either is not known. */
+static bool revisions_differ(const char *a, const char *b)
+{
+	return a && b && !text_equal(a, b) && !order_is_same_hash(a, b, (struct hash_lengths){ UINT64_MAX });
+}
+
+static const char *explain_choice(const struct run_base *base, const struct comparison_side *before,
+				  struct arena *arena)
+{
+	const char *series = before->branch ? arena_printf(arena, "the branch %s", before->branch) : "the main line";
+	if (base->branch && !before->branch)
+		series = arena_printf(arena, "the main line, since the branch %s has none", base->branch);
+	if (!before->id)
+		return base->reason == BASE_NAMED_ANCESTOR
+			       ? arena_printf(
+					 arena,
+					 "The machine has measured neither the patch's base, %s, nor a known ancestor of it.",
+					 base->named)
+			       : NULL;
+	switch (base->reason) {
+	case BASE_BRANCH_FORK:
+		return arena_printf(
+			arena, "The branch has no earlier run, so this is compared with %s where it forked.", series);
+	case BASE_NAMED_ANCESTOR:
+		return arena_printf(arena, "The base is the nearest measured ancestor of %s on %s.",
+				    commit_short_name(arena, base->named), series);
+	case BASE_PATCH_FORK:
+		return arena_printf(arena, "The base is the patch's nearest measured ancestor on %s.", series);
+	case BASE_LATEST:
+		return arena_printf(arena, "%s base is what was the latest run on %s.",
+				    base->named ? "The" : "No measured ancestor of the patch is known, so the", series);
+	default:
+		return NULL;
+	}
+}
+
+/* The fork point may lie later than is known, so the gap can be wider than this says, but not narrower. */
+static struct error *find_gap_to_fork(struct db *db, const struct run_base *base, bool is_its_base, struct arena *arena,
+				      struct base_remarks *out)
+{
+	struct commit_range range = { 0 };
+	const char *start = base->fork;
+	bool is_behind = is_its_base && base->reason == BASE_PATCH_FORK && revisions_differ(out->from, start);
+	if (is_its_base && base->reason == BASE_NAMED_ANCESTOR) {
+		start = base->named_commit ?: base->named;
+		is_behind = true;
+	}
+	if (revisions_differ(out->from, start))
+		TRY(commits_between(db, out->from, start, 0, arena, &range));
+	if (range.is_known ? !range.total : !is_behind)
+		return NULL;
+	const char *commits =
+		range.is_known ? arena_printf(arena, "%zu commit%s", range.total, plural(range.total)) : "the commits";
+	out->gap = arena_printf(arena, "Besides the patch, this compares %s from %s up to %s.", commits,
+				commit_short_name(arena, out->from), commit_short_name(arena, start));
+	out->to = start;
+	return NULL;
+}
+
+static struct error *load_order(struct db *db, int64_t run, struct arena *arena, const char **out)
+{
+	static const char sql[] = "SELECT coalesce((SELECT revision FROM patch WHERE run_id = run.id), name)"
+				  " FROM run"
+				  " JOIN run_order ON run_order.id = order_id"
+				  " WHERE run.id = $1";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(run)), &rows));
+	*out = rows_count(rows) ? arena_text(arena, rows_text(rows, 0, 0)) : NULL;
+	return NULL;
+}
+
+/* As after a rebase. */
+static struct error *find_gap_between_patches(struct db *db, int64_t earlier_run, const struct run_base *later,
+					      struct arena *arena, struct base_remarks *out)
+{
+	struct run_base earlier;
+	TRY(run_base_find(db, earlier_run, arena, &earlier));
+	struct {
+		const char *from, *to;
+	} starts[] = { { earlier.named_commit, later->named_commit }, { earlier.fork, later->fork }, { 0 } };
+	TRY(load_order(db, earlier.run.id, arena, &starts[2].from));
+	TRY(load_order(db, later->run.id, arena, &starts[2].to));
+	for (size_t i = 0; !out->gap && i < COUNT_OF(starts); i++) {
+		if (!revisions_differ(starts[i].from, starts[i].to))
+			continue;
+		out->from = starts[i].from;
+		out->to = starts[i].to;
+		out->gap = arena_printf(
+			arena, "The two patch runs have different bases, %s and %s, so this also compares those.",
+			commit_short_name(arena, out->from), commit_short_name(arena, out->to));
+	}
+	return NULL;
+}
+
+struct error *base_remarks_load(struct db *db, struct comparison *comparison, struct base_remarks *out)
+{
+	const struct comparison_side *before = &comparison->before, *after = &comparison->after;
+	struct arena *arena = &comparison->arena;
+	struct run_base base;
+	*out = (struct base_remarks){ .from = revision_of(before), .to = revision_of(after) };
+	if (!after->branch)
+		return NULL;
+	TRY(run_base_find(db, after->id, arena, &base));
+	bool is_its_base = base.run.id == before->id;
+	if (is_its_base)
+		out->choice = explain_choice(&base, before, arena);
+	if (!is_patch(after) || !before->id)
+		return NULL;
+	if (is_patch(before) && !is_its_base)
+		return find_gap_between_patches(db, before->id, &base, arena, out);
+	return out->from ? find_gap_to_fork(db, &base, is_its_base, arena, out) : NULL;
+}
