@@ -10,11 +10,6 @@ from support.repositories import Bot, Repository, history
 
 
 @pytest.fixture
-def repo(tmp_path):
-    return Repository(tmp_path / "repo")
-
-
-@pytest.fixture
 def bot(perfledger, tmp_path):
     return Bot(perfledger, tmp_path)
 

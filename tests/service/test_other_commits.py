@@ -3,14 +3,8 @@
 import pytest
 
 from support.nights import Nights
-from support.repositories import Repository
 
 OTHERS = ", by the patch or by other commits since the base"
-
-
-@pytest.fixture
-def repo(tmp_path):
-    return Repository(tmp_path / "repo")
 
 
 @pytest.fixture

@@ -2,12 +2,7 @@
 
 import pytest
 
-from support.repositories import Bot, Repository, history
-
-
-@pytest.fixture
-def repo(tmp_path):
-    return Repository(tmp_path / "repo")
+from support.repositories import Bot, history
 
 
 @pytest.fixture
