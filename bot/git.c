@@ -38,6 +38,18 @@ struct error *git_resolve(const char *folder, struct strings revisions, struct a
 	return skip_to_end(git);
 }
 
+struct error *git_merge_base(const char *folder, const char *a, const char *b, struct arena *arena, const char **out)
+{
+	SCOPED(git_process) git = NULL;
+	char *line;
+	TRY(git_start(folder, (const char *[]){ "merge-base", a, b, NULL }, NO_INPUT, &git));
+	TRY(git_read_line(git, &line));
+	if (!line || !commit_hash_is_whole(line))
+		return error_new(ERR_INPUT, "git gave no merge base");
+	*out = arena_text(arena, line);
+	return NULL;
+}
+
 /* Whether git's first line is there and starts so. Git is not waited for. */
 static struct error *prints(const char *folder, const char *const *words, const char *start, bool *out)
 {

@@ -15,6 +15,10 @@ MUST_USE struct error *git_check(const char *folder);
  */
 MUST_USE struct error *git_resolve(const char *folder, struct strings revisions, struct arena *arena, const char **out);
 
+/* The latest common ancestor of two whole hashes, in the arena. It fails if the repository has none. */
+MUST_USE struct error *git_merge_base(const char *folder, const char *a, const char *b, struct arena *arena,
+				      const char **out);
+
 /* Whether tracked files differ from HEAD, in the index or the work tree. A bare repository has none. */
 MUST_USE struct error *git_has_changes(const char *folder, bool *out);
 

@@ -107,6 +107,8 @@ static struct error *link_base(const struct checkout *checkout)
 		TRY(resolve_all(checkout, (struct strings){ names, 2 }, found));
 		*hash = found[0] ?: found[1];
 	}
+	if (!*hash && is_relative_to_head(name))
+		log_warning("--against: the checkout has no commit %s; a shallow clone needs more history", name);
 	if (!*hash || checkout->is_dry_run)
 		return NULL;
 	struct error *err =
@@ -137,13 +139,53 @@ static struct error *note_commit_time(const struct checkout *checkout, const cha
 	return NULL;
 }
 
+/* The tip of the branch that the patch is meant for, or NULL. */
+static struct error *find_target(const struct checkout *checkout, const char **tip)
+{
+	static const char *const places[] = { "refs/remotes/origin", "refs/heads" };
+	const char *named = checkout->labels->branch;
+	AUTO_VECTOR struct strings names = { 0 };
+	for (size_t place = 0; place < COUNT_OF(places); place++) {
+		char *rest = arena_text(checkout->arena,
+					named ? branch_without_ref_prefix(named) : "HEAD," USUAL_MAIN_BRANCHES);
+		while (rest)
+			vector_push(&names, arena_printf(checkout->arena, "%s/%s", places[place],
+							 strsep(&rest, named ? "" : ",")));
+	}
+	const char **found = arena_alloc(checkout->arena, names.count, sizeof *found);
+	TRY(resolve_all(checkout, names, found));
+	*tip = NULL;
+	for (size_t i = 0; !*tip && i < names.count; i++)
+		*tip = found[i];
+	return NULL;
+}
+
+/* The branch has usually moved on since its last run, so that the true fork point is not yet known. */
+static struct error *link_fork(const struct checkout *checkout, const char *order, const char *hash)
+{
+	struct run_labels *labels = checkout->labels;
+	const char *tip = NULL, *fork, *known;
+	TRY(teaching_find_fork(checkout->target, checkout->folder, hash, checkout->arena, &labels->fork));
+	if (!labels->against)
+		TRY(find_target(checkout, &tip));
+	if (!tip)
+		return NULL;
+	/* A shallow clone may lack it. */
+	SCOPED(error) unrelated = git_merge_base(checkout->folder, hash, tip, checkout->arena, &fork);
+	if (unrelated || text_equal(fork, labels->fork) || (text_equal(fork, hash) && !order_is_dirty(order)))
+		return NULL;
+	TRY(teaching_find_fork(checkout->target, checkout->folder, fork, checkout->arena, &known));
+	labels->against_commit = text_equal(known, fork) ? NULL : fork;
+	return NULL;
+}
+
 static struct error *tell_of_commit(const struct checkout *checkout, const char *order, const char *hash)
 {
 	struct run_labels *labels = checkout->labels;
 	if (checkout->is_dry_run)
 		return NULL;
 	if (labels->try_label)
-		return teaching_find_fork(checkout->target, checkout->folder, hash, checkout->arena, &labels->fork);
+		return link_fork(checkout, order, hash);
 	if (!order_is_hash(order, (struct hash_lengths){ UINT64_MAX }))
 		TRY(note_commit_time(checkout, hash));
 	struct teaching_summary summary;

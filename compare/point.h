@@ -11,14 +11,17 @@ struct metric_traits {
 	bool exact;	     /* Taken to be free of noise until its values can tell. */
 };
 
+enum { MOST_REPEATS = 15 };
+
 /* One run's samples. A zeroed point stands for a run without samples. */
 struct point {
 	double best;	     /* The run's value, by model/value.h. */
 	float median_offset; /* From the best sample to the median, relative to their size. */
 	float deviation;     /* The samples' standard deviation, relative to their size. */
-	uint32_t samples : 31;
-	uint32_t failed : 1; /* Then the values say nothing about speed. */
-	uint32_t binary;     /* A fingerprint of the binary's hash, or 0. */
+	uint32_t samples : 27;
+	uint32_t repeats : 4; /* How many runs after the first gave samples, up to MOST_REPEATS. */
+	uint32_t failed : 1;  /* Then the values say nothing about speed. */
+	uint32_t binary;      /* A fingerprint of the binary's hash, or 0. */
 };
 
 static inline bool point_is_usable(struct point point)

@@ -29,6 +29,8 @@ size_t compared_earlier_column(const struct compared_runs *runs, const struct co
 
 size_t compared_test_column(const struct compared_runs *runs, const struct compared_test *test)
 {
+	if (test->failed[AFTER])
+		return runs->column[BEFORE] - test->status_lag;
 	for (size_t row = 0; row < runs->metric_count; row++) {
 		size_t column = compared_earlier_column(runs, test, row);
 		if (!runs->metrics[row].left_out && point_is_usable(compared_point(runs, test, row, column)) &&

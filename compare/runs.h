@@ -27,6 +27,7 @@ static inline double conclusive_noise(const struct compared_metric *metric)
 struct compared_test {
 	const char *name;
 	bool present[SIDES], failed[SIDES]; /* If the earlier run lacks it, those of the last before it that has it. */
+	size_t status_lag;		    /* That is so many columns before the earlier run's. */
 	/* points[row * columns + column]. The rows are the metrics, then the profiles' totals of each timed kind. */
 	const struct point *points;
 	const struct profile *profiles[SIDES]; /* Or NULL. */
@@ -56,7 +57,7 @@ struct compared_runs {
 	const struct order_name *orders;	/* For each column. May be NULL if no test has points. */
 	size_t own_from; /* The columns before this show the noise, but are of another branch than the earlier run. */
 	bool is_patch;	 /* The later run is one, so no further run will confirm what it shows. */
-	bool has_other_commits; /* The patch is known not to be all that differs. */
+	bool has_other_differences; /* The patch is known not to be all that differs. */
 	enum sitting sitting;
 	const uint32_t *machine_fields;	  /* For each column, a fingerprint of them. May be NULL. */
 	struct evidence_source *evidence; /* Where more can be learnt about the profiles' functions, or NULL. */
@@ -86,7 +87,8 @@ static inline bool compared_looks_back(const struct compared_runs *runs)
 
 /* The column with which the later run's value in this row is compared. */
 size_t compared_earlier_column(const struct compared_runs *runs, const struct compared_test *test, size_t row);
-/* The same for the first of the test's rows that is compared, or else for its profile. */
+/* The same for the first of the test's rows that is compared, or else for its profile. For a test that fails, the one
+ * that gave its earlier status. */
 size_t compared_test_column(const struct compared_runs *runs, const struct compared_test *test);
 
 /* Whether the metric measures what the profiles do. */

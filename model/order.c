@@ -186,3 +186,10 @@ bool order_is_same_hash(const char *a, const char *b, struct hash_lengths length
 	return order_is_hash(a, lengths) && order_is_hash(b, lengths) && order_is_dirty(a) == order_is_dirty(b) &&
 	       strncasecmp(a, b, MIN(hash_length(a), hash_length(b))) == 0;
 }
+
+bool order_is_same_revision(const char *a, const char *b)
+{
+	if (!a || !b || (order_is_ambiguous(a) && order_is_ambiguous(b)))
+		return text_equal(a, b);
+	return text_equal(a, b) || order_is_same_hash(a, b, (struct hash_lengths){ UINT64_MAX });
+}

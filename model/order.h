@@ -40,6 +40,8 @@ bool order_is_dirty(const char *order);
 
 /* Whether two hashes are one but for their length and letter case. A dirty one is never the same as a clean one. */
 bool order_is_same_hash(const char *a, const char *b, struct hash_lengths lengths);
+/* The same outside any series, or whether they are equal. Either may be NULL. */
+bool order_is_same_revision(const char *a, const char *b);
 
 struct hash_text {
 	char text[LONGEST_HASH + 1];

@@ -25,6 +25,7 @@ static const struct {
 	  "SELECT suite.name suite, run_order.name \"order\", machine.name machine, max(run.id) run, min(start_time) AS time, branch"
 	  " FROM run_order JOIN run ON order_id = run_order.id JOIN machine ON machine.id = machine_id"
 	  " JOIN suite ON suite.id = machine.suite_id WHERE run_order.name ILIKE ALL ($1)"
+	  " OR run_order.name ~* '^[0-9a-f]{7,}$' AND starts_with(lower($3), lower(run_order.name))"
 	  " OR run.id IN (SELECT run_id FROM patch WHERE revision ILIKE ALL ($1))"
 	  " GROUP BY suite.id, run_order.id, machine.id"
 	  " ORDER BY length(run_order.name), time DESC, machine.name LIMIT $2" },
@@ -59,7 +60,8 @@ struct error *search_names(struct db *db, const char *text, json_t **out)
 	AUTO_JSON found = json_object();
 	for (size_t i = 0; i < COUNT_OF(searches); i++) {
 		SCOPED(rows) rows = NULL;
-		TRY(db_query(db, searches[i].sql, DB_ARGS(db_array(&patterns), db_i64(SEARCH_MOST)), &rows));
+		TRY(db_query(db, searches[i].sql,
+			     DB_ARGS(db_array(&patterns), db_i64(SEARCH_MOST), db_text(words.items[0])), &rows));
 		SCOPED(order_rows) revisions = NULL;
 		if (strcmp(searches[i].key, "revisions") == 0)
 			TRY(order_rows_new(db, TAKE(rows), 3, 1, &revisions));

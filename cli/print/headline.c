@@ -22,7 +22,7 @@ void list_add_count(struct buffer *list, size_t count, const char *one, const ch
 }
 
 /* What keeps a gate that has passed from being an all-clear. */
-static const char *reservation(const struct comparison_summary *summary)
+static const char *reservation(const struct gate *gate, const struct comparison_summary *summary)
 {
 	bool has_regression = summary->not_gating;
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
@@ -31,7 +31,9 @@ static const char *reservation(const struct comparison_summary *summary)
 		return " that fails the gate";
 	if (summary->statuses[TEST_REMOVED])
 		return " found, but not every test was run";
-	return summary->unconfirmed || summary->inconclusive ? " found, but not every test is settled" : "";
+	if (summary->unconfirmed || summary->inconclusive)
+		return " found, but not every test is settled";
+	return gate->other_differences ? " found, but the patch is not all that differs from its base" : "";
 }
 
 void headline_print_verdict(struct document *document, const struct gate *gate,
@@ -41,7 +43,7 @@ void headline_print_verdict(struct document *document, const struct gate *gate,
 		[GATE_PASSED] = "No regression", [GATE_FAILED] = "Regression", [GATE_NOT_JUDGED] = "Could not judge"
 	};
 	const char *rest = gate->reason ? document_text(document, ": %s", document_sentence(document, gate->reason))
-					: reservation(summary);
+					: reservation(gate, summary);
 	if (document->markdown)
 		document_paragraph(document, document_text(document, "### %s%s", verdicts[gate->result], rest));
 }

@@ -9,8 +9,9 @@
 #define DIRECT_SHARE 0.9
 /* The machine's everyday spikes raise the limit to at most so many deviations. */
 #define MOST_EVERYDAY_DEVIATIONS 12
-/* A machine that has spikes at all has them up to this size, whether or not it has had one lately. */
+/* A machine that has spikes at all has them up to this size and length, whether or not it has had one lately. */
 #define COMMON_SPIKE 0.063
+#define COMMON_SPIKE_RUNS 2
 /* A test's own repeated spikes are its noise, and raise the limit to so many times their height. */
 #define OWN_SPIKE_MARGIN 1.5
 
@@ -58,6 +59,13 @@ static struct level level_at(struct segments *segments, size_t before, double un
 	return is_new ? level_of(all, before, before + 1) : level;
 }
 
+/* A run that is worse even at its best was so in each of its repeats. One that is at its median, in half of them. */
+static uint8_t repeats_that_agree(const struct series *series, size_t at, double size)
+{
+	unsigned repeats = series->points && size > 0 ? series->points[series->column[at]].repeats : 0;
+	return (uint8_t)(series->traits.use_median ? repeats / 2 : repeats);
+}
+
 static enum finding classify(const struct segments *segments, size_t before, size_t after, struct run_jump jump)
 {
 	const struct series *series = segments->all;
@@ -70,9 +78,11 @@ static enum finding classify(const struct segments *segments, size_t before, siz
 		return FINDING_WITHIN_NOISE;
 	if (series_hides_change(series, before, after, size))
 		return FINDING_SAME_BINARY;
+	struct jump seen = jump_of(series, after, 1, jump.size);
+	seen.repeats = repeats_that_agree(series, after, jump.size);
 	bool may_be_spike = series_binary_change(series, before, after) != BINARY_NEW &&
-			    ((segments->record->is_spiky && size < COMMON_SPIKE) ||
-			     spikes_explain(segments->record, segments->own, jump_of(series, after, 1, jump.size)));
+			    ((segments->record->is_spiky && size < COMMON_SPIKE && seen.repeats < COMMON_SPIKE_RUNS) ||
+			     spikes_explain(segments->record, segments->own, seen));
 	return may_be_spike ? FINDING_UNCONFIRMED : FINDING_CHANGED;
 }
 

@@ -104,7 +104,7 @@ void spike_record_finish(struct spike_record *record, size_t runs)
 /* `scale` multiplies the spike's height. */
 static bool is_like(struct jump spike, struct jump jump, double scale, bool is_spiky)
 {
-	if (spike.column == jump.column || 2 * spike.length < jump.length)
+	if (spike.column == jump.column || 2 * spike.length < jump.length || spike.length <= jump.repeats)
 		return false;
 	double share = scale * spike.height / jump.height;
 	return jump.length == 1 ? share >= HEIGHT_SHARE

@@ -11,6 +11,7 @@
 struct jump {
 	uint8_t column;	  /* Of its first run. */
 	uint8_t length;	  /* In runs. */
+	uint8_t repeats;  /* Further runs at the same order that showed it too. */
 	bool is_outsized; /* Normal noise never reaches it, in any number of tests. */
 	float height;	  /* In its series' spike_unit(). */
 };

@@ -153,7 +153,7 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 	cell->program = entry->program;
 	memcpy(cell->coverage, entry->coverage, sizeof cell->coverage);
 	vector_reserve(samples, entry->values.count);
-	for (size_t at = 0; at < entry->values.count;) {
+	for (size_t at = 0, slots = 0; at < entry->values.count; slots++) {
 		uint64_t slot = entry->values.items[at].slot;
 		size_t count = 0, measure = measure_of_slot(matrix->measures, slot);
 		while (at < entry->values.count && entry->values.items[at].slot == slot)
@@ -164,6 +164,8 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 		struct point point = point_of_samples(samples->items, count, traits);
 		point.binary = entry->binary;
 		point.failed = entry->failed;
+		if (entry->repeats.count)
+			point.repeats = MIN(entry->repeats.items[slots], (uint64_t)MOST_REPEATS);
 		if (point.samples)
 			test->points[measure * matrix->columns + column] = point;
 		bool not_finite = point.samples < count && !matrix->measures->list.items[measure].left_out;

@@ -8,7 +8,8 @@
 #include "db/suites.h"
 #include "model/status.h"
 
-enum { PACKED_RESULTS_VERSION = 1, FLAG_FAILED = 1, FLAG_PROFILE = 2, FLAG_COVERAGE = 4, FLAG_PROGRAM = 8 };
+enum { PACKED_RESULTS_VERSION = 1 };
+enum { FLAG_FAILED = 1, FLAG_PROFILE = 2, FLAG_COVERAGE = 4, FLAG_PROGRAM = 8, FLAG_REPEATS = 16 };
 
 /* FNV-1a, and never 0, which means no hash. */
 static uint32_t fingerprint_of_hash(struct bytes hash)
@@ -44,8 +45,8 @@ static struct profile_times times_of_row(const struct rows *rows, size_t row)
 
 static void begin_entry(struct packed_result *entry, int64_t test_id)
 {
-	*entry = (struct packed_result){ .test_id = test_id, .values = entry->values };
-	entry->values.count = 0;
+	*entry = (struct packed_result){ .test_id = test_id, .values = entry->values, .repeats = entry->repeats };
+	entry->values.count = entry->repeats.count = 0;
 }
 
 /* Sets *binary to the test's first hash. */
@@ -95,7 +96,8 @@ static void write_entry(const struct packed_result *entry, struct buffer *out)
 		covers_kernel |= entry->coverage[kind].covers & COVERS_KERNEL;
 	buffer_add_varint(out, (uint64_t)entry->test_id);
 	buffer_add_varint(out, (entry->failed ? FLAG_FAILED : 0) | (entry->has_profile ? FLAG_PROFILE : 0) |
-				       (covers_kernel ? FLAG_COVERAGE : 0) | (entry->program ? FLAG_PROGRAM : 0));
+				       (covers_kernel ? FLAG_COVERAGE : 0) | (entry->program ? FLAG_PROGRAM : 0) |
+				       (entry->repeats.count ? FLAG_REPEATS : 0));
 	buffer_add_varint(out, entry->binary);
 	buffer_add_varint(out, entry->values.count);
 	vector_for_each(value, &entry->values) {
@@ -111,6 +113,8 @@ static void write_entry(const struct packed_result *entry, struct buffer *out)
 	}
 	if (entry->program)
 		buffer_add_varint(out, entry->program);
+	vector_for_each(repeats, &entry->repeats)
+		buffer_add_varint(out, *repeats);
 }
 
 void packed_results_add(const struct suite *suite, const struct new_result *result, struct buffer *out)
@@ -189,6 +193,11 @@ static inline struct error *read_varint(struct cursor *cursor, uint64_t *out)
 	return NULL;
 }
 
+static bool starts_slot(const struct packed_result *entry, size_t at)
+{
+	return at == 0 || entry->values.items[at].slot != entry->values.items[at - 1].slot;
+}
+
 struct error *packed_results_next(struct cursor *cursor, struct packed_result *entry)
 {
 	uint64_t test_id, flags, binary, count, bits;
@@ -221,6 +230,10 @@ struct error *packed_results_next(struct cursor *cursor, struct packed_result *e
 	if (flags & FLAG_PROGRAM)
 		TRY(read_varint(cursor, &program));
 	entry->program = (uint32_t)program;
+	entry->repeats.count = 0;
+	for (size_t at = 0; flags & FLAG_REPEATS && at < count; at++)
+		if (starts_slot(entry, at))
+			TRY(read_varint(cursor, vector_add(&entry->repeats)));
 	return NULL;
 }
 
@@ -294,11 +307,32 @@ struct error *packed_results_locate(const struct cursor *runs, size_t count, str
 	return NULL;
 }
 
+struct slot_counts VECTOR_OF(uint64_t);
+
+/* Counts the run for each slot whose first value is finite. */
+static void count_slots(const struct packed_result *entry, struct slot_counts *runs)
+{
+	for (size_t at = 0; at < entry->values.count; at++) {
+		struct packed_value value = entry->values.items[at];
+		while (runs->count <= value.slot)
+			vector_push(runs, 0);
+		runs->items[value.slot] += starts_slot(entry, at) && isfinite(value.number);
+	}
+}
+
+static void set_repeats(struct packed_result *pooled, const struct slot_counts *runs)
+{
+	for (size_t at = 0; at < pooled->values.count; at++)
+		if (starts_slot(pooled, at))
+			vector_push(&pooled->repeats, MAX(runs->items[pooled->values.items[at].slot], 1U) - 1);
+}
+
 struct error *packed_results_pool(const struct cursor *runs, size_t count, struct buffer *out)
 {
 	AUTO_VECTOR struct entry_locations locations = { 0 };
 	AUTO_PACKED_RESULT pooled = { 0 };
 	AUTO_PACKED_RESULT later = { 0 };
+	AUTO_VECTOR struct slot_counts runs_by_slot = { 0 };
 	TRY(packed_results_locate(runs, count, &locations));
 	buffer_add_byte(out, PACKED_RESULTS_VERSION);
 	vector_for_each(location, &locations) {
@@ -306,10 +340,16 @@ struct error *packed_results_pool(const struct cursor *runs, size_t count, struc
 		entries.pos = location->offset;
 		bool is_first = location == locations.items || location[-1].test_id != location->test_id;
 		TRY(packed_results_next(&entries, is_first ? &pooled : &later));
+		if (is_first || pooled.failed)
+			runs_by_slot.count = 0;
+		count_slots(is_first ? &pooled : &later, &runs_by_slot);
 		if (!is_first)
 			packed_result_pool(&pooled, &later);
-		if (location + 1 == locations.items + locations.count || location[1].test_id != location->test_id)
-			write_entry(&pooled, out);
+		if (location + 1 < locations.items + locations.count && location[1].test_id == location->test_id)
+			continue;
+		if (!is_first)
+			set_repeats(&pooled, &runs_by_slot);
+		write_entry(&pooled, out);
 	}
 	return NULL;
 }

@@ -5,7 +5,8 @@
  * After a version byte, for each test: varints for its id, its flags, a fingerprint of its binary's hash and its count
  * of values; then for each value a varint for its slot and a little-endian binary64. Values of one slot are adjacent.
  * With FLAG_COVERAGE, two varints for each timed kind follow, which say what its total covers. Without it, the totals
- * cover only the user's code. With FLAG_PROGRAM, the last varint is the checksum of the profile's program.
+ * cover only the user's code. With FLAG_PROGRAM, a varint is the checksum of the profile's program. FLAG_REPEATS, which
+ * only pooled results have, adds a varint for each slot that has values.
  */
 #pragma once
 
@@ -27,11 +28,13 @@ struct packed_result {
 		uint64_t slot;
 		double number;
 	}) values;
+	VECTOR(uint64_t) repeats; /* Empty, or for each slot in `values`, how many runs after the first had it. */
 };
 
 static inline void packed_result_clear(struct packed_result *entry)
 {
 	vector_clear(&entry->values);
+	vector_clear(&entry->repeats);
 }
 
 #define AUTO_PACKED_RESULT __attribute__((cleanup(packed_result_clear))) struct packed_result

@@ -12,7 +12,7 @@
 static bool names_its_code(const struct patch *patch)
 {
 	return *order_commit(patch->revision).text && !order_is_dirty(patch->revision) &&
-	       !text_equal(patch->revision, patch->fork);
+	       !order_is_same_revision(patch->revision, patch->fork);
 }
 
 /* Whether the run has most of the tests that one run at this order was the first to bring. */
@@ -32,35 +32,64 @@ static struct error *repeats_a_shard(struct db *db, int64_t machine_id, int64_t 
 	return db_query_i64(db, sql, DB_ARGS(db_i64(machine_id), db_i64(order_id), db_array(&names)), repeats);
 }
 
-struct error *patch_make_room(struct db *db, int64_t machine_id, const struct run *run, bool appends, int64_t *position)
-{
-	enum { SUITE, NEXT_POSITION, ORDER, POSITION, IS_SAME_REVISION };
-	static const char find[] = "SELECT suite_id, (SELECT max(position) + 1 FROM run WHERE machine_id = $1), push.*"
-				   " FROM machine"
-				   " LEFT JOIN (SELECT order_id, position, revision IS NOT DISTINCT FROM $3"
-				   "  FROM run"
-				   "  JOIN run_order ON run_order.id = order_id"
-				   "  JOIN patch ON run_id = run.id"
-				   "  WHERE machine_id = $1 AND name = $2"
-				   "  LIMIT 1) push ON true"
-				   " WHERE machine.id = $1";
-	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, find, DB_ARGS(db_i64(machine_id), db_text(run->order), db_text(run->patch.revision)), &rows));
-	bool may_join = appends && rows_bool(rows, 0, IS_SAME_REVISION);
-	int64_t repeats = false;
-	if (may_join && !names_its_code(&run->patch))
-		TRY(repeats_a_shard(db, machine_id, rows_i64(rows, 0, ORDER), run, &repeats));
-	bool joins = may_join && !repeats;
-	*position = rows_i64(rows, 0, joins ? POSITION : NEXT_POSITION);
-	if (joins || rows_is_null(rows, 0, ORDER))
-		return NULL;
+/* The runs of one of a label's pushes. */
+struct push {
+	int64_t order_id, position; /* 0 if there are none. */
+	bool has_same_revision;
+};
 
-	AUTO_FREE char *name = xasprintf("%s" REPLACED_PUSH, run->order);
-	int64_t replaced;
-	TRY(order_find_or_add(db, rows_i64(rows, 0, SUITE), name, &replaced));
+static struct error *find_push(struct db *db, int64_t machine_id, const char *order, const char *revision,
+			       struct push *out)
+{
+	static const char sql[] = "SELECT order_id, position, revision"
+				  " FROM run"
+				  " JOIN run_order ON run_order.id = order_id"
+				  " JOIN patch ON run_id = run.id"
+				  " WHERE machine_id = $1 AND name = $2"
+				  " LIMIT 1";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(machine_id), db_text(order)), &rows));
+	*out = (struct push){ 0 };
+	if (rows_count(rows))
+		*out = (struct push){ .order_id = rows_i64(rows, 0, 0),
+				      .position = rows_i64(rows, 0, 1),
+				      .has_same_revision = order_is_same_revision(rows_text(rows, 0, 2), revision) };
+	return NULL;
+}
+
+/* Gives the push its new name, and deletes the one that had it. */
+static struct error *replace_push(struct db *db, int64_t machine_id, const struct push *push, const char *name)
+{
+	int64_t suite, replaced;
+	TRY(db_query_i64(db, "SELECT suite_id FROM machine WHERE id = $1", DB_ARGS(db_i64(machine_id)), &suite));
+	TRY(order_find_or_add(db, suite, name, &replaced));
 	TRY(runs_remove_at(db, machine_id, replaced, &(struct removed_runs){ 0 }));
 	return db_exec(db, "UPDATE run SET order_id = $3 WHERE machine_id = $1 AND order_id = $2",
-		       DB_ARGS(db_i64(machine_id), db_i64(rows_i64(rows, 0, ORDER)), db_i64(replaced)), NULL);
+		       DB_ARGS(db_i64(machine_id), db_i64(push->order_id), db_i64(replaced)), NULL);
+}
+
+struct error *patch_make_room(struct db *db, int64_t machine_id, struct run *run, bool appends, int64_t *position)
+{
+	const char *replaced_name = arena_printf(&run->arena, "%s" REPLACED_PUSH, run->order);
+	bool is_told_apart = names_its_code(&run->patch);
+	struct push current, replaced = { 0 };
+	TRY(find_push(db, machine_id, run->order, run->patch.revision, &current));
+	/* The jobs of two pushes may overlap. But the older commit may also have been pushed again. */
+	if (appends && is_told_apart && !current.has_same_revision)
+		TRY(find_push(db, machine_id, replaced_name, run->patch.revision, &replaced));
+	bool is_late = replaced.has_same_revision, may_join = is_late || (appends && current.has_same_revision);
+	const struct push *own = is_late ? &replaced : &current;
+	int64_t repeats = false;
+	if (may_join && (is_late || !is_told_apart))
+		TRY(repeats_a_shard(db, machine_id, own->order_id, run, &repeats));
+	if (may_join && !repeats) {
+		run->order = is_late ? replaced_name : run->order;
+		*position = own->position;
+		return NULL;
+	}
+	TRY(db_query_i64(db, "SELECT max(position) + 1 FROM run WHERE machine_id = $1", DB_ARGS(db_i64(machine_id)),
+			 position));
+	return current.order_id ? replace_push(db, machine_id, &current, replaced_name) : NULL;
 }
 
 struct error *patch_save(struct db *db, int64_t run_id, const struct run *run)

@@ -6,6 +6,7 @@
 #include "db/pg/db.h"
 #include "db/runs/order.h"
 #include "db/runs/runs.h"
+#include "model/branch.h"
 
 struct error *run_position_load(struct db *db, int64_t run, struct run_position *out)
 {
@@ -71,26 +72,38 @@ struct base_search {
 	int64_t histories[2]; /* Its branch, if it has one, and the main line. */
 };
 
-/* None if the first digits of a hash fit several orders, or if it is the patch's own. */
-static struct error *find_named_in(struct db *db, const struct base_search *search, const char *order,
-				   int64_t machine_id, int64_t *run)
+/* None if the first digits of a hash fit several orders. */
+static struct error *find_named_in(struct db *db, const char *order, int64_t machine_id, int64_t *run)
 {
-	static const char sql[] = "SELECT max(id) FROM run"
-				  " WHERE id = ANY ($1) AND (machine_id, position) <> ($2, $3)"
-				  " HAVING count(DISTINCT order_id) = 1";
+	static const char sql[] = "SELECT max(id) FROM run WHERE id = ANY ($1) HAVING count(DISTINCT order_id) = 1";
 	AUTO_DB_ARRAY runs = { .type = DB_I64 };
 	if (*run || !machine_id)
 		return NULL;
 	TRY(order_find_runs(db, &(struct order_filter){ .order = order, .machine_id = machine_id }, &runs));
-	return db_query_i64(db, sql,
-			    DB_ARGS(db_array(&runs), db_i64(search->at.machine_id), db_i64(search->at.position)), run);
+	return db_query_i64(db, sql, DB_ARGS(db_array(&runs)), run);
 }
 
 static struct error *find_named(struct db *db, const struct base_search *search, const char *order, int64_t *run)
 {
 	for (size_t i = 0; order && i < COUNT_OF(search->histories); i++)
-		TRY(find_named_in(db, search, order, search->histories[i], run));
+		TRY(find_named_in(db, order, search->histories[i], run));
 	return NULL;
+}
+
+/* Of the label's two pushes, the one that was measured nearest in time, as by the same job. */
+static struct error *find_named_patch(struct db *db, const struct base_search *search, int64_t *run)
+{
+	static const char sql[] =
+		"SELECT max(other.id)"
+		" FROM run own"
+		" JOIN run other ON other.machine_id = own.machine_id AND other.position <> own.position"
+		" JOIN run_order ON run_order.id = other.order_id"
+		" WHERE own.id = $1 AND name IN ($2, $2 || '" REPLACED_PUSH "')"
+		" GROUP BY other.position"
+		" ORDER BY min(abs(extract(epoch FROM other.start_time - own.start_time))),"
+		"  min(abs(other.id - own.id)), other.position"
+		" LIMIT 1";
+	return *run ? NULL : db_query_i64(db, sql, DB_ARGS(db_i64(search->run), db_text(search->against)), run);
 }
 
 static struct error *find_ancestor(struct db *db, const struct base_search *search, const char *commit, double time,
@@ -107,7 +120,7 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 	int64_t *run = &out->run.id;
 	if (search->against && !text_equal(search->against, "latest")) {
 		TRY(find_named(db, search, search->against, run));
-		TRY(find_named_in(db, search, search->against, search->at.machine_id, run));
+		TRY(find_named_patch(db, search, run));
 		TRY(find_named(db, search, search->against_commit, run));
 		out->reason = *run ? BASE_NAMED : BASE_NAMED_ANCESTOR;
 		TRY(find_ancestor(db, search, search->against, 0, run));
@@ -115,6 +128,8 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 		return find_ancestor(db, search, search->against_fork, 0, run);
 	}
 	if (!search->against) {
+		TRY(find_named(db, search, search->against_commit, run));
+		TRY(find_ancestor(db, search, search->against_commit, 0, run));
 		TRY(find_named(db, search, search->fork, run));
 		/* A revision count has its place by its number. */
 		TRY(find_ancestor(db, search, search->fork, *order_commit(search->fork).text ? 0 : clock_now(), run));
@@ -123,6 +138,23 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 	out->reason = *run ? BASE_PATCH_FORK : BASE_LATEST;
 	for (size_t i = 0; !*run && i < COUNT_OF(search->histories); i++)
 		TRY(find_last(db, search->histories[i], search->latest, INT32_MAX, run));
+	return NULL;
+}
+
+/* A night without tests measured nothing, so the one before it takes its place. */
+static struct error *skip_empty_base(struct db *db, struct run_base *base)
+{
+	struct run_position at, found = { .position = -1 };
+	if (!base->run.id)
+		return NULL;
+	TRY(run_position_load(db, base->run.id, &at));
+	if (at.kind == SERIES_PATCHES)
+		return NULL;
+	TRY(find_last(db, at.machine_id, NULL, at.position + 1, &base->run.id));
+	if (base->run.id)
+		TRY(run_position_load(db, base->run.id, &found));
+	if (found.position != at.position && base->reason == BASE_NAMED)
+		base->reason = BASE_NAMED_ANCESTOR;
 	return NULL;
 }
 
@@ -141,14 +173,17 @@ static struct error *search_for_patch(struct db *db, struct base_search *search,
 	search->fork = rows_text(rows, 0, 2);
 	search->latest = rows_text(rows, 0, 3);
 	search->against_commit = out->named_commit = arena_text(arena, rows_text(rows, 0, 5));
-	search->against_fork = rows_text(rows, 0, 6);
+	search->against_fork = out->named_fork = arena_text(arena, rows_text(rows, 0, 6));
 	out->branch = arena_text(arena, rows_text(rows, 0, 4));
-	if (!order_is_same_hash(search->fork ?: "", search->revision ?: "", (struct hash_lengths){ UINT64_MAX }))
+	if (!search->against && out->named_commit)
+		out->fork = out->named_commit;
+	else if (!order_is_same_revision(search->fork, search->revision))
 		out->fork = arena_text(arena, search->fork);
 	if (out->branch)
 		TRY(machine_find_sibling(db, search->run, out->branch, &search->histories[0]));
 	TRY(machine_find_sibling(db, search->run, NULL, &search->histories[1]));
-	return find_patch_base(db, search, out);
+	TRY(find_patch_base(db, search, out));
+	return skip_empty_base(db, out);
 }
 
 struct error *run_base_find(struct db *db, int64_t run, struct arena *arena, struct run_base *out)

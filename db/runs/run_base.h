@@ -28,9 +28,9 @@ struct run_base {
 		BASE_LATEST,
 	} reason;
 	/* Of a patch run. Each may be NULL. */
-	const char *named, *named_commit; /* What it was sent against. */
-	const char *branch;		  /* What it is meant for. */
-	const char *fork;		  /* The last revision beneath it that was known. */
+	const char *named, *named_commit, *named_fork; /* What it was sent against, as in struct patch. */
+	const char *branch;			       /* What it is meant for. */
+	const char *fork; /* The last revision beneath it that is no part of it, as far as is known. */
 };
 
 /* Texts are kept in `arena`. */

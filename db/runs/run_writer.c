@@ -206,8 +206,10 @@ static struct error *make_room(struct run_writer *writer, double order_time, int
 	struct run *run = writer->run;
 	struct run_receipt *receipt = &writer->receipt;
 	enum merge_rule merge = writer->options.merge;
-	if (run->patch.label)
-		return patch_make_room(writer->db, receipt->machine_id, run, merge == MERGE_APPEND, position);
+	if (run->patch.label) {
+		TRY(patch_make_room(writer->db, receipt->machine_id, run, merge == MERGE_APPEND, position));
+		return order_find_or_add(writer->db, writer->suite->id, run->order, &receipt->order_id);
+	}
 	AUTO_FREE char *warning = NULL;
 	TRY(order_place(writer->db, receipt->machine_id, run->order, order_time, position, &warning));
 	receipt->order_warning = receipt->order_warning ?: arena_text(&run->arena, warning);

@@ -59,7 +59,7 @@ def test_the_gate_fails_for_a_slower_patch(step, server, bots, tmp_path):
     step("Judge", 3, PERFLEDGER_TOKEN=server.token("try"), GITHUB_BASE_REF="main", NUMBER="12", **shared)
     comment = (tmp_path / "comment.md").read_text()
     assert comment.startswith("### Regression") and f"`bot@{night}` (2 runs, pooled)" in comment
-    assert "try/pr-12" in comment and "or by other commits" in comment.splitlines()[0] and tip[:10] in comment
+    assert "try/pr-12" in comment and "or by other differences" in comment.splitlines()[0] and tip[:10] in comment
     assert (repository.folder / "summary.md").read_text().endswith(comment)
 
 

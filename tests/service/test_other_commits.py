@@ -4,7 +4,7 @@ import pytest
 
 from support.nights import Nights
 
-OTHERS = ", by the patch or by other commits since the base"
+OTHERS = ", by the patch or by other differences from its base"
 
 
 @pytest.fixture
@@ -24,8 +24,8 @@ def main(perfledger, repo, nights):
 
 @pytest.fixture
 def push(perfledger, repo, nights):
-    def send(commit, *options):
-        nights.send(commit, nights.suite(1.3), "--repo", repo.folder, "--try", "a", *options, minutes=(900, 910))
+    def send(commit, *options, level=1.3):
+        nights.send(commit, nights.suite(level), "--repo", repo.folder, "--try", "a", *options, minutes=(900, 910))
         return perfledger.json("diff", "bot@try/a")
 
     return send
@@ -80,3 +80,51 @@ def test_the_commits_reach_back_to_a_regressed_tests_last_value(perfledger, nigh
     assert perfledger.json("diff", "bot@latest")["gate"]["reason"] == "the test t failed"
     nights.send(main[9], nights.suite(level))
     assert listed(perfledger.json("diff", "bot@latest")) == main[first:10]
+
+
+@pytest.mark.parametrize("result", [{"execution_status": 1}, [0.5]])
+def test_they_also_reach_back_for_a_failure_or_an_improvement(perfledger, nights, main, result):
+    nights.send(main[8], {"other0": [1.0]})
+    nights.send(main[9], {**nights.suite(), "t": result})
+    assert listed(perfledger.json("diff", "bot@latest")) == main[8:10]
+
+
+@pytest.mark.parametrize("night", [{}, {"other0": [1.0]}, {"t": {"execution_status": 1}}])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_base_without_the_tests_value_shares_the_blame(repo, nights, main, push, night, named):
+    nights.send(main[8], night)
+    comparison = push(repo.commit(main[8]), *(["--against", main[8]] if named else []))
+    assert comparison["gate"]["reason"].endswith(OTHERS) and listed(comparison) == [main[8]]
+
+
+def test_a_pass_is_no_all_clear_where_more_than_the_patch_differs(perfledger, repo, main, push):
+    for start, rest in ((7, ""), (9, " found, but the patch is not all that differs from its base")):
+        assert push(repo.commit(main[start]), level=1)["gate"]["other_differences"] == bool(rest)
+        assert perfledger.run("diff", "--markdown", "bot@try/a").stdout.startswith(f"### No regression{rest}\n")
+
+
+@pytest.mark.parametrize("against", [7, 10])
+def test_a_base_that_is_ahead_of_the_patch(repo, main, push, against):
+    comparison = push(repo.commit(main[4]), "--against", main[against])
+    assert "3 commits that the patch lacks" in comparison["notes"][-1] and listed(comparison) == main[5:8]
+    assert comparison["gate"]["other_differences"]
+
+
+def test_a_fork_point_that_is_newer_than_all_known_commits(perfledger, repo, nights, main, push):
+    newer = repo.chain(3, main[10])
+    nights.send(main[10], nights.suite())
+    comparison = push(repo.commit(newer[1]))
+    assert comparison["before"]["order"] == main[10] and comparison["gate"]["reason"].endswith(OTHERS)
+    assert newer[1][:10] in comparison["notes"][1]
+    nights.send(newer[1], nights.suite(1.3), "--repo", repo.folder)
+    comparison = perfledger.json("diff", "bot@try/a")
+    assert comparison["before"]["order"] == newer[1]
+    assert comparison["gate"] == {"result": "passed", "reason": None, "other_differences": False}
+    push(repo.commit(newer[1]))
+    assert not any("different bases" in note for note in perfledger.json("diff", "bot@try/a~1", "bot@try/a")["notes"])
+
+
+def test_a_base_with_changes_that_were_not_committed(repo, nights, main, push):
+    nights.send(f"{main[8]}-dirty", nights.suite(1.3))
+    comparison = push(repo.commit(main[8]))
+    assert comparison["gate"]["other_differences"] and "not committed" in comparison["notes"][-1]

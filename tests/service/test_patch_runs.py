@@ -186,3 +186,31 @@ def test_pushes_in_shards_are_told_apart_without_a_commit(perfledger, nights, re
 def test_repeats_of_a_commit_add_samples(perfledger, nights):
     runs = [nights.send("0123abcd", nights.suite(), "--try", "pr", "--merge", "append") for _ in range(3)]
     assert perfledger.json("show", "bot@try/pr")["run"]["runs"] == runs
+
+
+def names_in(program, name):
+    return sorted(test["name"] for test in program.json("show", f"bot@try/{name}")["tests"])
+
+
+def test_the_shards_of_two_pushes_may_arrive_in_turn(perfledger, nights):
+    def send(revision, test):
+        nights.send(revision, {test: [1.0]}, "--try", "a", "--merge", "append")
+
+    old, new = "a" * 40, "b" * 40
+    for revision, test in [(old, "old1"), (new[:9], "new1"), (old[:9], "old2"), (new, "new2")]:
+        send(revision, test)
+    assert (names_in(perfledger, "a~1"), names_in(perfledger, "a")) == (["old1", "old2"], ["new1", "new2"])
+    send(old, "old1")
+    assert (names_in(perfledger, "a~1"), names_in(perfledger, "a")) == (["new1", "new2"], ["old1"])
+
+
+@pytest.mark.parametrize("labels", [("base", "a"), ("a", "base")])
+def test_each_push_keeps_the_base_of_its_own_job(perfledger, nights, labels):
+    nights.levels([1] * 8)
+    for job, level in enumerate([1, 0.8]):
+        for step, label in enumerate(labels):
+            options = ["--against", "try/base"] if label == "a" else []
+            start = 600 + 120 * job + 30 * step
+            nights.send(f"v{job}", nights.suite(level), "--try", label, *options, minutes=(start, start + 20))
+    assert [base_of(perfledger, label)[1] for label in ("a~1", "a")] == ["try/base~1", "try/base"]
+    assert any("different bases" in note for note in perfledger.json("diff", "bot@try/a~1", "bot@try/a")["notes"])

@@ -3,7 +3,7 @@
 import pytest
 
 from support.event_recording import EventRecording
-from support.nights import Nights, by_name, gate
+from support.nights import Nights, by_name, gate, spike_tonight
 from support.recording import SYSROOT
 
 APPEND = ("--merge", "append")
@@ -50,6 +50,25 @@ def test_a_repeat_adds_samples_and_can_clear_a_spike(perfledger, nights):
     assert [(point["order"], len(point["samples"])) for point in history["points"]] == [("10", 3), ("11", 4)]
     assert by_name(perfledger.json("diff", again - 1, again)["tests"])["t"]["verdict"] == "improved"
     assert by_name(perfledger.json("diff", again, again - 1)["tests"])["t"]["verdict"] == "regressed"
+
+
+@pytest.mark.parametrize(
+    "again, finding",
+    [({"t0": [1.2]}, "changed"), ({"t0": [1.0]}, "within-noise"), ({"t0": {"compile_time": 1}}, "unconfirmed")],
+)
+@pytest.mark.parametrize("patch", [False, True])
+def test_running_a_test_again_settles_an_unconfirmed_jump(perfledger, nights, again, finding, patch):
+    def found():
+        return by_name(by_name(perfledger.json("diff", name)["tests"])["t0"]["metrics"])["execution_time"]["finding"]
+
+    spike_tonight(nights)
+    order, name, options = ("a" * 40, "bot@try/a", ("--try", "a", "--against", 30)) if patch else (31, "bot@31", ())
+    if patch:
+        nights.send(order, {f"t{n}": nights.noisy(1 if n else 1.2, samples=1) for n in range(100)}, *options)
+    assert found() == "unconfirmed"
+    for _ in range(2):
+        nights.send(order, again, *options, *APPEND)
+    assert (found(), gate(perfledger, name)) == (finding, 3 if finding == "changed" else 0)
 
 
 def test_the_last_run_of_a_test_says_whether_it_failed(perfledger, nights):

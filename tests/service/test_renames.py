@@ -296,10 +296,12 @@ def test_the_api_and_lnts_take_all_series_along(database, bots, server):
     assert series(database) == []
 
 
-def test_search_finds_a_test_by_its_old_name_and_a_machine_by_its_branch(perfledger, tmp_path, server):
+def test_search_takes_an_old_name_a_longer_hash_and_a_branch(perfledger, tmp_path, server):
     perfledger.run(
         "ingest", "--branch", "release", write(tmp_path / "a.json", report(1, [{"name": "old", "score": 1}]))
     )
     perfledger.run("rename", "test", "old", "new")
     assert [test["name"] for test in server.get("/api/v1/search?q=OLD").json["tests"]] == ["new"]
+    perfledger.run("ingest", write(tmp_path / "b.json", report("abcdef12")))
+    assert [run["order"] for run in server.get("/api/v1/search?q=ABCDEF1234").json["revisions"]] == ["abcdef12"]
     assert [machine["name"] for machine in server.get("/api/v1/search?q=releas").json["machines"]] == ["bot"]

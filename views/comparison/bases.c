@@ -23,7 +23,7 @@ static const char *revision_of(const struct comparison_side *side)
 /* False if either is not known. */
 static bool revisions_differ(const char *a, const char *b)
 {
-	return a && b && !text_equal(a, b) && !order_is_same_hash(a, b, (struct hash_lengths){ UINT64_MAX });
+	return a && b && !order_is_same_revision(a, b);
 }
 
 static const char *explain_choice(const struct run_base *base, const struct comparison_side *before,
@@ -56,27 +56,70 @@ static const char *explain_choice(const struct run_base *base, const struct comp
 	}
 }
 
-/* The fork point may lie later than is known, so the gap can be wider than this says, but not narrower. */
-static struct error *find_gap_to_fork(struct db *db, const struct run_base *base, bool is_its_base, struct arena *arena,
-				      struct base_remarks *out)
+/* Whether both commits are known, and the first is not in the history of the second. */
+static struct error *is_missing_from(struct db *db, const char *commit, const char *tip, bool *out)
 {
-	struct commit_range range = { 0 };
-	const char *start = base->fork;
-	bool is_behind = is_its_base && base->reason == BASE_PATCH_FORK && revisions_differ(out->from, start);
-	if (is_its_base && base->reason == BASE_NAMED_ANCESTOR) {
-		start = base->named_commit ?: base->named;
-		is_behind = true;
-	}
-	if (revisions_differ(out->from, start))
-		TRY(commits_between(db, out->from, start, 0, arena, &range));
-	if (range.is_known ? !range.total : !is_behind)
+	struct commit_place places[2];
+	size_t found = 0;
+	TRY(commits_find(db, (const char *[]){ commit, tip }, 2, places));
+	if (places[0].id && places[0].graph == places[1].graph)
+		TRY(commits_find_ancestor(db, &places[1], &places[0], 1, &found));
+	*out = found == SIZE_MAX;
+	return NULL;
+}
+
+static const char *count_commits(const struct commit_range *range, struct arena *arena)
+{
+	return range->is_known ? arena_printf(arena, "%zu commit%s", range->total, plural(range->total)) : "commits";
+}
+
+/* The base lies before `start`, on which the patch is built. `is_sure` is for where git's history does not tell. */
+static struct error *find_gap_before(struct db *db, const char *start, bool is_sure, struct arena *arena,
+				     struct base_remarks *out)
+{
+	struct commit_range range;
+	if (!revisions_differ(out->from, start))
 		return NULL;
-	const char *commits =
-		range.is_known ? arena_printf(arena, "%zu commit%s", range.total, plural(range.total)) : "the commits";
-	out->gap = arena_printf(arena, "Besides the patch, this compares %s from %s up to %s.", commits,
-				commit_short_name(arena, out->from), commit_short_name(arena, start));
+	TRY(commits_between(db, out->from, start, 0, arena, &range));
+	if (range.is_known ? !range.total : !is_sure)
+		return NULL;
+	out->gap = arena_printf(arena, "Besides the patch, this compares %s from %s up to %s.",
+				count_commits(&range, arena), commit_short_name(arena, out->from),
+				commit_short_name(arena, start));
 	out->to = start;
 	return NULL;
+}
+
+/* The base is not in the history of `start`, on which the patch is built. */
+static struct error *find_gap_after(struct db *db, const char *start, struct arena *arena, struct base_remarks *out)
+{
+	struct commit_range range;
+	TRY(commits_between(db, start, out->from, 0, arena, &range));
+	out->gap =
+		arena_printf(arena, "The base has %s that the patch lacks, which may look like a change or hide one.",
+			     count_commits(&range, arena));
+	out->to = out->from;
+	out->from = start;
+	return NULL;
+}
+
+/*
+ * The patch's fork is the last of its ancestors that was known when it was sent. So only of a commit that was known by
+ * then can it be said that the patch lacks it.
+ */
+static struct error *find_gap_to_base(struct db *db, const struct run_base *base, struct arena *arena,
+				      struct base_remarks *out)
+{
+	const char *start = base->fork ?: out->to;
+	bool lacks_named, lacks_base = false;
+	TRY(is_missing_from(db, base->named_fork, start, &lacks_named));
+	if (lacks_named || base->reason == BASE_LATEST)
+		TRY(is_missing_from(db, out->from, start, &lacks_base));
+	if (lacks_base)
+		return find_gap_after(db, start, arena, out);
+	if (base->reason == BASE_NAMED_ANCESTOR && !lacks_named)
+		return find_gap_before(db, base->named_commit ?: base->named, true, arena, out);
+	return find_gap_before(db, base->fork, base->reason == BASE_PATCH_FORK, arena, out);
 }
 
 static struct error *load_order(struct db *db, int64_t run, struct arena *arena, const char **out)
@@ -91,7 +134,6 @@ static struct error *load_order(struct db *db, int64_t run, struct arena *arena,
 	return NULL;
 }
 
-/* As after a rebase. */
 static struct error *find_gap_between_patches(struct db *db, int64_t earlier_run, const struct run_base *later,
 					      struct arena *arena, struct base_remarks *out)
 {
@@ -108,7 +150,8 @@ static struct error *find_gap_between_patches(struct db *db, int64_t earlier_run
 		out->from = starts[i].from;
 		out->to = starts[i].to;
 		out->gap = arena_printf(
-			arena, "The two patch runs have different bases, %s and %s, so this also compares those.",
+			arena,
+			"The two patch runs have different bases, %s and %s. After a rebase, this also compares the commits between those.",
 			commit_short_name(arena, out->from), commit_short_name(arena, out->to));
 	}
 	return NULL;
@@ -130,5 +173,14 @@ struct error *base_remarks_load(struct db *db, struct comparison *comparison, st
 		return NULL;
 	if (is_patch(before) && !is_its_base)
 		return find_gap_between_patches(db, before->id, &base, arena, out);
-	return out->from ? find_gap_to_fork(db, &base, is_its_base, arena, out) : NULL;
+	if (is_its_base && order_is_same_revision(before->order, out->to) && !order_is_dirty(out->to))
+		out->choice =
+			"The patch names the base's own commit, so only changes that were not committed can differ.";
+	TRY(is_its_base ? find_gap_to_base(db, &base, arena, out) : find_gap_before(db, base.fork, false, arena, out));
+	if (!out->gap && out->from && order_is_dirty(out->from) && !order_is_dirty(after->revision ?: ""))
+		out->gap = "The base was measured with changes that were not committed.";
+	/* There is no range from a revision count to a commit. */
+	if (!out->gap && out->from && !*order_commit(out->from).text && !out->from[strspn(out->from, "0123456789")])
+		out->to = NULL;
+	return NULL;
 }

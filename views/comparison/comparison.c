@@ -174,6 +174,7 @@ static struct error *list_tests(struct db *db, struct inputs *inputs)
 	vector_for_each(found, &inputs->matrix->tests) {
 		struct compared_test *test = vector_add(&inputs->tests);
 		*test = (struct compared_test){ .points = found->points,
+						.status_lag = runs->column[BEFORE] - status_column(runs, found),
 						.lost_measure = has_lost_measure(runs, found),
 						.muted = muted_tests_has(&muted, found->id),
 						.entries = entries_between_of(&inputs->entries, found->id) };
@@ -253,7 +254,7 @@ static struct error *load_inputs(struct db *db, const struct comparison_query *q
 	TRY(comparison_load_sides(db, query, comparison));
 	TRY(measures_load(db, comparison->after.suite, &inputs->measures));
 	TRY(base_remarks_load(db, comparison, &inputs->base));
-	inputs->runs.has_other_commits = inputs->base.gap;
+	inputs->runs.has_other_differences = inputs->base.gap;
 	TRY(measures_choose(inputs->measures, query->metrics));
 	inputs->runs.profiles_left_out = measures_leave_out_profiles(inputs->measures);
 	bool same_machine = text_equal(comparison->before.machine, comparison->after.machine);

@@ -8,7 +8,7 @@
  *                "same_binary", "common_shift", "too_few_samples", "too_small", "unconfirmed", "inconclusive",
  *                "unreadable", "not_gating",
  *                "speed", "size": {"verdict", "tests", "regressed", "improved", "unconfirmed", "inconclusive"}},
- *    "gate": {"result", "reason"},
+ *    "gate": {"result", "reason", "other_differences"},
  *    "metrics": [{"name", "unit", "aspect", "bigger_is_better", "gates", "tests", "geomean", "low", "high",
  *                 "interval_from_history", "verdict", "confirmed"?, "regressed", "improved", "inconclusive",
  *                 "inconclusive_noise"}],

@@ -73,7 +73,9 @@ static struct comparison_summary read_summary(const json_t *object)
 /* A result that is unknown must not pass. */
 static struct gate read_gate(const json_t *object, struct arena *arena)
 {
-	struct gate gate = { .result = GATE_NOT_JUDGED, .reason = optional_text_at(object, "reason", arena) };
+	struct gate gate = { .result = GATE_NOT_JUDGED,
+			     .reason = optional_text_at(object, "reason", arena),
+			     .other_differences = flag_at(object, "other_differences") };
 	for (enum gate_result result = 0; result < GATE_RESULTS; result++)
 		if (text_equal(json_get_text(object, "result"), gate_result_name(result)))
 			gate.result = result;

@@ -49,7 +49,8 @@ struct comparison_summary {
 /* What --fail-on-regression makes of the comparison. */
 struct gate {
 	enum gate_result { GATE_PASSED, GATE_FAILED, GATE_NOT_JUDGED, GATE_RESULTS } result;
-	const char *reason; /* NULL if it passed. */
+	const char *reason;	/* NULL if it passed. */
+	bool other_differences; /* A patch is known not to be all that differs from its base. */
 };
 
 /* The confirmed entries of `regressions` that lie between the runs, if they gave the verdict. */

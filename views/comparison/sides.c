@@ -84,13 +84,18 @@ struct error *comparison_load_sides(struct db *db, const struct comparison_query
 	return NULL;
 }
 
-/* A test that is compared with an older order than the others may have regressed at any commit since. */
-static const char *oldest_order_of_regressions(const struct compared_runs *runs, const struct comparison *comparison)
+/* Whether its verdict may come from any commit since an order that is older than the earlier side. A fix cannot. */
+static bool reaches_back(const struct test_comparison *test)
+{
+	return test->earlier.id && (test->verdict == VERDICT_REGRESSED ||
+				    (test->verdict == VERDICT_IMPROVED && test->status != TEST_FIXED));
+}
+
+static const char *oldest_order_of_verdicts(const struct compared_runs *runs, const struct comparison *comparison)
 {
 	size_t oldest = runs->columns;
 	vector_for_each(test, &comparison->tests)
-		for (size_t column = 0; test->earlier.id && test->verdict == VERDICT_REGRESSED && column < oldest;
-		     column++)
+		for (size_t column = 0; reaches_back(test) && column < oldest; column++)
 			if (runs->orders[column].id == test->earlier.id)
 				oldest = column;
 	return oldest < runs->columns ? runs->orders[oldest].order : NULL;
@@ -99,10 +104,11 @@ static const char *oldest_order_of_regressions(const struct compared_runs *runs,
 struct error *comparison_add_commits(struct db *db, const struct suite *suite, const struct compared_runs *runs,
 				     const struct base_remarks *base, struct comparison *comparison)
 {
-	const char *from = oldest_order_of_regressions(runs, comparison) ?: base->from;
-	if (text_equal(from, base->to))
-		return NULL;
-	return commit_range_load(db, suite, from, base->to, &comparison->arena, &comparison->commits);
+	const char *older = oldest_order_of_verdicts(runs, comparison), *from = older ?: base->from;
+	/* A patch's own commits are not known, and would hide those that are. */
+	const char *to = older && runs->is_patch && !base->gap ? base->from : base->to;
+	return text_equal(from, to) ? NULL
+				    : commit_range_load(db, suite, from, to, &comparison->arena, &comparison->commits);
 }
 
 static void add_note(struct comparison *comparison, const char *note)

@@ -198,16 +198,29 @@ static const char *reason_not_to_judge(struct comparison *comparison, const stru
 	return "no test passed in both runs with a measure to compare";
 }
 
+/* Also where a test that fails the gate is compared with an order before the base. */
+static bool has_other_differences(const struct run_change *run)
+{
+	const struct compared_runs *runs = &run->runs;
+	for (const struct test_change *test = run->tests; runs->is_patch && test < end_of_tests(run); test++)
+		if (test->fails_gate && compared_test_column(runs, test->test) != runs->column[BEFORE])
+			return true;
+	return runs->has_other_differences;
+}
+
 static struct gate judge_gate(struct comparison *comparison, const struct run_change *run)
 {
-	const char *reason = reason_to_fail(comparison, run);
-	if (reason && run->runs.has_other_commits)
-		reason =
-			arena_printf(&comparison->arena, "%s, by the patch or by other commits since the base", reason);
-	if (reason)
-		return (struct gate){ .result = GATE_FAILED, .reason = reason };
-	reason = reason_not_to_judge(comparison, run);
-	return (struct gate){ .result = reason ? GATE_NOT_JUDGED : GATE_PASSED, .reason = reason };
+	struct gate gate = { .result = GATE_FAILED,
+			     .reason = reason_to_fail(comparison, run),
+			     .other_differences = has_other_differences(run) };
+	if (!gate.reason) {
+		gate.reason = reason_not_to_judge(comparison, run);
+		gate.result = gate.reason ? GATE_NOT_JUDGED : GATE_PASSED;
+	} else if (gate.other_differences) {
+		gate.reason = arena_printf(&comparison->arena, "%s, by the patch or by other differences from its base",
+					   gate.reason);
+	}
+	return gate;
 }
 
 void comparison_summarise(struct comparison *comparison, const struct run_change *run)

@@ -224,6 +224,7 @@ void comparison_write(const struct comparison *comparison, struct buffer *out)
 	stream_open(out, "gate", '{');
 	stream_text(out, "result", gate_result_name(comparison->gate.result));
 	stream_text(out, "reason", comparison->gate.reason);
+	stream_bool(out, "other_differences", comparison->gate.other_differences);
 	stream_close(out, '}');
 
 	stream_open(out, "metrics", '[');

@@ -124,12 +124,15 @@ static const char *outcome_of_run(struct draft *draft, const struct comparison *
 	const struct comparison_summary *summary = &comparison->summary;
 	if (!comparison_side_exists(&comparison->before))
 		return "the machine's first run";
+	if (summary->tests == summary->statuses[TEST_REMOVED])
+		return "the run has no tests";
 	size_t muted = 0;
 	vector_for_each(test, &comparison->tests)
 		muted += test->muted && test->verdict == VERDICT_REGRESSED;
 	return arena_printf(&draft->arena, "%zu regressed and %zu improved of %zu tests since %s%s",
 			    summary->verdicts[VERDICT_REGRESSED] - muted, summary->verdicts[VERDICT_IMPROVED],
-			    summary->tests, short_name(draft, comparison->before.order),
+			    summary->tests - summary->statuses[TEST_REMOVED],
+			    short_name(draft, comparison->before.order),
 			    muted ? arena_printf(&draft->arena, ", and %zu muted regressed", muted) : "");
 }
 

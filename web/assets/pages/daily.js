@@ -139,7 +139,9 @@ function findingLink(entry, test, { verdict, aspect, metric }) {
     h("span", { class: "faint wide" }, metric?.name, " "),
     metric ? metricMark(metric) : aspect ? marked(verdict, "profile") : badge(test.status),
     culprit && h("span", { class: "faint wide" }, ` in ${culprit}`),
-    aspect && test.earlier && h("span", { class: "faint" }, ` since ${shortHash(test.earlier.order)}`),
+    (aspect || test.status === "new-failure") &&
+      test.earlier &&
+      h("span", { class: "faint" }, ` since ${shortHash(test.earlier.order)}`),
     metric && isUnconfirmed(metric) && [" ", badge("unconfirmed", RUN_AGAIN)],
     badges.map((each) => each && [" ", each]),
   );

@@ -47,7 +47,7 @@ function commitsCard({ commits, tests }) {
   const reachesBack = tests.some(({ earlier }) => earlier?.order === commits.from);
   return card(
     { title: "Commits", id: "commits", note: commits.count ? plural(commits.count, "commit") : null },
-    reachesBack && notice("info", "They go back to the last usable value of a test that regressed."),
+    reachesBack && notice("info", "They go back to the last usable value of a test that changed."),
     h("div", { class: "range" }, commitList(commits, COMMITS_SHOWN)),
   );
 }

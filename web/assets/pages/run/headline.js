@@ -30,12 +30,19 @@ function aspectFigure(summary, aspect) {
   );
 }
 
-/** @param {Api["Comparison"]} comparison */
-const gateFigure = ({ gate: { result, reason }, summary }) => ({
+/** What keeps a gate that has passed from being an all-clear. @param {Api["Comparison"]} comparison */
+function reservation({ gate, summary }) {
+  if (summary.removed > 0) return "but not every test was run";
+  if (summary.unconfirmed > 0 || summary.inconclusive > 0) return "but not every test is settled";
+  return gate.other_differences && "but the patch is not all that differs from its base";
+}
+
+/** @param {Api["Gate"]} gate @param {Api["Comparison"]} comparison */
+const gateFigure = ({ result, reason }, comparison) => ({
   label: param("before") || param("baseline") ? "Gate, if this were the base" : "Gate",
   value: words(result),
   tone: { passed: "improved", failed: "regressed", "not-judged": "warning" }[result],
-  detail: reason ?? (summary.removed > 0 && "but not every test was run"),
+  detail: reason ?? reservation(comparison),
 });
 
 /** @param {Api["Comparison"]} comparison */
@@ -107,7 +114,7 @@ export function headline(comparison) {
   const means = comparison.metrics.filter((metric) => metric.geomean != null).slice(0, MEANS_SHOWN);
   return [
     figures([
-      isPatch(comparison.after) && gateFigure(comparison),
+      isPatch(comparison.after) && gateFigure(comparison.gate, comparison),
       ...ASPECTS.map((aspect) => aspectFigure(comparison.summary, aspect)),
       testsFigure(comparison),
       ...means.map((metric) => meanFigure(comparison, metric)),
