@@ -144,7 +144,7 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 /* A night without tests measured nothing, so the one before it takes its place. */
 static struct error *skip_empty_base(struct db *db, struct run_base *base)
 {
-	struct run_position at, found = { .position = -1 };
+	struct run_position at = { 0 }, found = { .position = -1 };
 	if (!base->run.id)
 		return NULL;
 	TRY(run_position_load(db, base->run.id, &at));
