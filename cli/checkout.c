@@ -161,18 +161,18 @@ static struct error *find_target(const struct checkout *checkout, const char **t
 }
 
 /* The branch has usually moved on since its last run, so that the true fork point is not yet known. */
-static struct error *link_fork(const struct checkout *checkout, const char *order, const char *hash)
+static struct error *link_fork(const struct checkout *checkout, const char *hash)
 {
 	struct run_labels *labels = checkout->labels;
 	const char *tip = NULL, *fork, *known;
 	TRY(teaching_find_fork(checkout->target, checkout->folder, hash, checkout->arena, &labels->fork));
-	if (!labels->against)
+	if (!labels->against || text_after(labels->against, PATCH_PREFIX))
 		TRY(find_target(checkout, &tip));
 	if (!tip)
 		return NULL;
 	/* A shallow clone may lack it. */
 	SCOPED(error) unrelated = git_merge_base(checkout->folder, hash, tip, checkout->arena, &fork);
-	if (unrelated || text_equal(fork, labels->fork) || (text_equal(fork, hash) && !order_is_dirty(order)))
+	if (unrelated || text_equal(fork, labels->fork))
 		return NULL;
 	TRY(teaching_find_fork(checkout->target, checkout->folder, fork, checkout->arena, &known));
 	labels->against_commit = text_equal(known, fork) ? NULL : fork;
@@ -185,7 +185,7 @@ static struct error *tell_of_commit(const struct checkout *checkout, const char 
 	if (checkout->is_dry_run)
 		return NULL;
 	if (labels->try_label)
-		return link_fork(checkout, order, hash);
+		return link_fork(checkout, hash);
 	if (!order_is_hash(order, (struct hash_lengths){ UINT64_MAX }))
 		TRY(note_commit_time(checkout, hash));
 	struct teaching_summary summary;

@@ -33,7 +33,7 @@ struct patch {
 	const char *against;  /* The order that it is to be compared with. */
 	const char *fork; /* Its nearest ancestor among the commits that were known, or the order that it patched. */
 	/* From the sender's checkout: the commit that `against` names, and its nearest ancestor that was known. Without
-	 * `against`, the commit is the fork point, where that was not known. */
+	 * `against`, or if that is a patch, the commit is the fork point, where that was not known. */
 	const char *against_commit, *against_fork;
 };
 

@@ -22,18 +22,21 @@ void list_add_count(struct buffer *list, size_t count, const char *one, const ch
 }
 
 /* What keeps a gate that has passed from being an all-clear. */
-static const char *reservation(const struct gate *gate, const struct comparison_summary *summary)
+static const char *reservation(struct document *document, const struct gate *gate,
+			       const struct comparison_summary *summary)
 {
 	bool has_regression = summary->not_gating;
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
 		has_regression |= summary->aspects[aspect].verdict == VERDICT_REGRESSED;
-	if (has_regression)
-		return " that fails the gate";
-	if (summary->statuses[TEST_REMOVED])
-		return " found, but not every test was run";
-	if (summary->unconfirmed || summary->inconclusive)
-		return " found, but not every test is settled";
-	return gate->other_differences ? " found, but the patch is not all that differs from its base" : "";
+	const char *found = has_regression ? " that fails the gate" : " found";
+	const char *doubt = has_regression				    ? NULL
+			    : summary->statuses[TEST_REMOVED]		    ? "not every test was run"
+			    : summary->unconfirmed || summary->inconclusive ? "not every test is settled"
+									    : NULL;
+	if (gate->other_differences)
+		doubt = document_text(document, "%s%sthe patch is not all that differs from its base", doubt ?: "",
+				      doubt ? ", and " : "");
+	return doubt ? document_text(document, "%s, but %s", found, doubt) : has_regression ? found : "";
 }
 
 void headline_print_verdict(struct document *document, const struct gate *gate,
@@ -43,7 +46,7 @@ void headline_print_verdict(struct document *document, const struct gate *gate,
 		[GATE_PASSED] = "No regression", [GATE_FAILED] = "Regression", [GATE_NOT_JUDGED] = "Could not judge"
 	};
 	const char *rest = gate->reason ? document_text(document, ": %s", document_sentence(document, gate->reason))
-					: reservation(gate, summary);
+					: reservation(document, gate, summary);
 	if (document->markdown)
 		document_paragraph(document, document_text(document, "### %s%s", verdicts[gate->result], rest));
 }

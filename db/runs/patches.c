@@ -71,16 +71,15 @@ static struct error *replace_push(struct db *db, int64_t machine_id, const struc
 struct error *patch_make_room(struct db *db, int64_t machine_id, struct run *run, bool appends, int64_t *position)
 {
 	const char *replaced_name = arena_printf(&run->arena, "%s" REPLACED_PUSH, run->order);
-	bool is_told_apart = names_its_code(&run->patch);
 	struct push current, replaced = { 0 };
 	TRY(find_push(db, machine_id, run->order, run->patch.revision, &current));
 	/* The jobs of two pushes may overlap. But the older commit may also have been pushed again. */
-	if (appends && is_told_apart && !current.has_same_revision)
+	if (appends && !current.has_same_revision)
 		TRY(find_push(db, machine_id, replaced_name, run->patch.revision, &replaced));
 	bool is_late = replaced.has_same_revision, may_join = is_late || (appends && current.has_same_revision);
 	const struct push *own = is_late ? &replaced : &current;
 	int64_t repeats = false;
-	if (may_join && (is_late || !is_told_apart))
+	if (may_join && (is_late || !names_its_code(&run->patch)))
 		TRY(repeats_a_shard(db, machine_id, own->order_id, run, &repeats));
 	if (may_join && !repeats) {
 		run->order = is_late ? replaced_name : run->order;

@@ -90,20 +90,28 @@ static struct error *find_named(struct db *db, const struct base_search *search,
 	return NULL;
 }
 
-/* Of the label's two pushes, the one that was measured nearest in time, as by the same job. */
-static struct error *find_named_patch(struct db *db, const struct base_search *search, int64_t *run)
+/*
+ * Of another label's two pushes, the one that the same job measured: at the patch's fork point or on it, or else the
+ * last that was stored before the patch.
+ */
+static struct error *find_named_patch(struct db *db, const struct base_search *search, const char *start, int64_t *run)
 {
 	static const char sql[] =
-		"SELECT max(other.id)"
-		" FROM run own"
-		" JOIN run other ON other.machine_id = own.machine_id AND other.position <> own.position"
-		" JOIN run_order ON run_order.id = other.order_id"
-		" WHERE own.id = $1 AND name IN ($2, $2 || '" REPLACED_PUSH "')"
-		" GROUP BY other.position"
-		" ORDER BY min(abs(extract(epoch FROM other.start_time - own.start_time))),"
-		"  min(abs(other.id - own.id)), other.position"
+		"SELECT max(run.id)"
+		" FROM run"
+		" JOIN run_order ON run_order.id = order_id"
+		" JOIN patch ON run_id = run.id"
+		" WHERE machine_id = $1 AND position <> $2 AND (name = $3"
+		"  OR name = $3 || '" REPLACED_PUSH "' AND label <> (SELECT label FROM patch WHERE run_id = $4))"
+		" GROUP BY position"
+		" ORDER BY bool_or(starts_with($5, revision)) IS TRUE DESC,"
+		"  bool_or(coalesce(against_commit, fork) = $5) IS TRUE DESC,"
+		"  position > $2, abs(position - $2)"
 		" LIMIT 1";
-	return *run ? NULL : db_query_i64(db, sql, DB_ARGS(db_i64(search->run), db_text(search->against)), run);
+	return db_query_i64(db, sql,
+			    DB_ARGS(db_i64(search->at.machine_id), db_i64(search->at.position),
+				    db_text(search->against), db_i64(search->run), db_text(start)),
+			    run);
 }
 
 static struct error *find_ancestor(struct db *db, const struct base_search *search, const char *commit, double time,
@@ -118,9 +126,13 @@ static struct error *find_ancestor(struct db *db, const struct base_search *sear
 static struct error *find_patch_base(struct db *db, const struct base_search *search, struct run_base *out)
 {
 	int64_t *run = &out->run.id;
+	if (search->against && text_after(search->against, PATCH_PREFIX)) {
+		TRY(find_named_patch(db, search, out->start, run));
+		out->reason = *run ? BASE_NAMED : BASE_NAMED_ANCESTOR;
+		return NULL;
+	}
 	if (search->against && !text_equal(search->against, "latest")) {
 		TRY(find_named(db, search, search->against, run));
-		TRY(find_named_patch(db, search, run));
 		TRY(find_named(db, search, search->against_commit, run));
 		out->reason = *run ? BASE_NAMED : BASE_NAMED_ANCESTOR;
 		TRY(find_ancestor(db, search, search->against, 0, run));
@@ -128,8 +140,9 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 		return find_ancestor(db, search, search->against_fork, 0, run);
 	}
 	if (!search->against) {
-		TRY(find_named(db, search, search->against_commit, run));
-		TRY(find_ancestor(db, search, search->against_commit, 0, run));
+		const char *later_fork = search->against_commit ? out->fork : NULL;
+		TRY(find_named(db, search, later_fork, run));
+		TRY(find_ancestor(db, search, later_fork, 0, run));
 		TRY(find_named(db, search, search->fork, run));
 		/* A revision count has its place by its number. */
 		TRY(find_ancestor(db, search, search->fork, *order_commit(search->fork).text ? 0 : clock_now(), run));
@@ -175,10 +188,9 @@ static struct error *search_for_patch(struct db *db, struct base_search *search,
 	search->against_commit = out->named_commit = arena_text(arena, rows_text(rows, 0, 5));
 	search->against_fork = out->named_fork = arena_text(arena, rows_text(rows, 0, 6));
 	out->branch = arena_text(arena, rows_text(rows, 0, 4));
-	if (!search->against && out->named_commit)
-		out->fork = out->named_commit;
-	else if (!order_is_same_revision(search->fork, search->revision))
-		out->fork = arena_text(arena, search->fork);
+	bool names_commit = search->against && !text_after(search->against, PATCH_PREFIX);
+	out->start = (names_commit ? NULL : out->named_commit) ?: arena_text(arena, search->fork);
+	out->fork = order_is_same_revision(out->start, search->revision) ? NULL : out->start;
 	if (out->branch)
 		TRY(machine_find_sibling(db, search->run, out->branch, &search->histories[0]));
 	TRY(machine_find_sibling(db, search->run, NULL, &search->histories[1]));

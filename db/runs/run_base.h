@@ -30,7 +30,8 @@ struct run_base {
 	/* Of a patch run. Each may be NULL. */
 	const char *named, *named_commit, *named_fork; /* What it was sent against, as in struct patch. */
 	const char *branch;			       /* What it is meant for. */
-	const char *fork; /* The last revision beneath it that is no part of it, as far as is known. */
+	const char *start; /* The last revision of its branch that it has, as far as is known. */
+	const char *fork;  /* The same, unless that is its own revision. */
 };
 
 /* Texts are kept in `arena`. */

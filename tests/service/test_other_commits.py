@@ -128,3 +128,38 @@ def test_a_base_with_changes_that_were_not_committed(repo, nights, main, push):
     nights.send(f"{main[8]}-dirty", nights.suite(1.3))
     comparison = push(repo.commit(main[8]))
     assert comparison["gate"]["other_differences"] and "not committed" in comparison["notes"][-1]
+
+
+def test_a_pass_is_hedged_where_the_base_lacks_a_test(repo, nights, main, push):
+    nights.send(main[8], {"other0": [1.0]})
+    assert push(repo.commit(main[8]), level=1)["gate"] == {
+        "result": "passed",
+        "reason": None,
+        "other_differences": True,
+    }
+
+
+def test_a_shallow_clone_need_not_have_a_base_that_is_ahead(perfledger, repo, nights, main):
+    clone = repo.shallow_clone(patch := repo.commit(main[4]))
+    nights.send(patch, nights.suite(), "--repo", clone, "--try", "a", "--against", main[7])
+    assert perfledger.json("diff", "bot@try/a")["gate"]["other_differences"]
+
+
+@pytest.mark.parametrize("are_known", [False, True])
+def test_overlapping_jobs_each_find_their_own_base(perfledger, repo, nights, main, push, are_known):
+    def send_base(commit):
+        nights.send(commit, nights.suite(), "--repo", repo.folder, "--try", "base")
+
+    tips = main[8:] if are_known else repo.chain(3, main[10])
+    send_base(tips[0])
+    send_base(tips[1])
+    comparison = push(repo.commit(tips[0]), "--against", "try/base")
+    assert comparison["before"]["revision"] == tips[0] and not comparison["gate"]["other_differences"]
+    send_base(tips[2])
+    assert perfledger.json("diff", "bot@try/a")["gate"]["other_differences"]
+
+
+def test_a_patch_on_top_of_another(repo, nights, main, push):
+    lower = repo.commit(main[9])
+    nights.send(lower, nights.suite(), "--repo", repo.folder, "--try", "lower")
+    assert push(repo.commit(lower), "--against", "try/lower")["gate"]["reason"] == "the test t regressed"

@@ -55,7 +55,7 @@ def test_a_base_that_is_missing_cannot_be_judged_until_it_comes(perfledger, nigh
     assert "neither the patch's base, 6," in perfledger.json("diff", "bot@try/a")["notes"][0]
     nights.levels([1])
     assert gate(perfledger, "bot@try/a") == 3
-    assert push(nights, "self", 1, "--against", "try/self") == 4
+    assert [push(nights, "self", 1, "--against", "try/self") for _ in range(2)] == [4, 4]
 
 
 def test_a_patch_of_a_branch(perfledger, nights):
@@ -192,9 +192,10 @@ def names_in(program, name):
     return sorted(test["name"] for test in program.json("show", f"bot@try/{name}")["tests"])
 
 
-def test_the_shards_of_two_pushes_may_arrive_in_turn(perfledger, nights):
+@pytest.mark.parametrize("suffix", ["", "-dirty"])
+def test_the_shards_of_two_pushes_may_arrive_in_turn(perfledger, nights, suffix):
     def send(revision, test):
-        nights.send(revision, {test: [1.0]}, "--try", "a", "--merge", "append")
+        nights.send(revision + suffix, {test: [1.0]}, "--try", "a", "--merge", "append")
 
     old, new = "a" * 40, "b" * 40
     for revision, test in [(old, "old1"), (new[:9], "new1"), (old[:9], "old2"), (new, "new2")]:
@@ -204,13 +205,10 @@ def test_the_shards_of_two_pushes_may_arrive_in_turn(perfledger, nights):
     assert (names_in(perfledger, "a~1"), names_in(perfledger, "a")) == (["new1", "new2"], ["old1"])
 
 
-@pytest.mark.parametrize("labels", [("base", "a"), ("a", "base")])
-def test_each_push_keeps_the_base_of_its_own_job(perfledger, nights, labels):
+def test_each_push_keeps_the_base_that_was_sent_before_it(perfledger, nights):
     nights.levels([1] * 8)
     for job, level in enumerate([1, 0.8]):
-        for step, label in enumerate(labels):
-            options = ["--against", "try/base"] if label == "a" else []
-            start = 600 + 120 * job + 30 * step
-            nights.send(f"v{job}", nights.suite(level), "--try", label, *options, minutes=(start, start + 20))
+        nights.send(f"v{job}", nights.suite(level), "--try", "base")
+        nights.send(f"v{job}", nights.suite(level), "--try", "a", "--against", "try/base")
     assert [base_of(perfledger, label)[1] for label in ("a~1", "a")] == ["try/base~1", "try/base"]
     assert any("different bases" in note for note in perfledger.json("diff", "bot@try/a~1", "bot@try/a")["notes"])

@@ -112,7 +112,7 @@ static struct error *find_gap_to_base(struct db *db, const struct run_base *base
 {
 	const char *start = base->fork ?: out->to;
 	bool lacks_named, lacks_base = false;
-	TRY(is_missing_from(db, base->named_fork, start, &lacks_named));
+	TRY(is_missing_from(db, base->named_commit ? base->named_fork : base->named, start, &lacks_named));
 	if (lacks_named || base->reason == BASE_LATEST)
 		TRY(is_missing_from(db, out->from, start, &lacks_base));
 	if (lacks_base)
@@ -135,15 +135,21 @@ static struct error *load_order(struct db *db, int64_t run, struct arena *arena,
 }
 
 static struct error *find_gap_between_patches(struct db *db, int64_t earlier_run, const struct run_base *later,
-					      struct arena *arena, struct base_remarks *out)
+					      bool is_its_base, struct arena *arena, struct base_remarks *out)
 {
 	struct run_base earlier;
 	TRY(run_base_find(db, earlier_run, arena, &earlier));
 	struct {
 		const char *from, *to;
-	} starts[] = { { earlier.named_commit, later->named_commit }, { earlier.fork, later->fork }, { 0 } };
-	TRY(load_order(db, earlier.run.id, arena, &starts[2].from));
-	TRY(load_order(db, later->run.id, arena, &starts[2].to));
+	} starts[3] = { { earlier.start, later->start } };
+	if (!is_its_base) {
+		starts[1].from = earlier.named_commit;
+		starts[1].to = later->named_commit;
+		TRY(load_order(db, earlier.run.id, arena, &starts[2].from));
+		TRY(load_order(db, later->run.id, arena, &starts[2].to));
+	} else if (!revisions_differ(out->from, later->start)) {
+		return NULL;
+	}
 	for (size_t i = 0; !out->gap && i < COUNT_OF(starts); i++) {
 		if (!revisions_differ(starts[i].from, starts[i].to))
 			continue;
@@ -151,10 +157,19 @@ static struct error *find_gap_between_patches(struct db *db, int64_t earlier_run
 		out->to = starts[i].to;
 		out->gap = arena_printf(
 			arena,
-			"The two patch runs have different bases, %s and %s. After a rebase, this also compares the commits between those.",
+			"The two patch runs have different bases, %s and %s, so they may differ by the commits between those.",
 			commit_short_name(arena, out->from), commit_short_name(arena, out->to));
 	}
 	return NULL;
+}
+
+/* Not from a revision count to a commit, nor from a commit to its uncommitted changes. */
+static bool have_commits_between(const char *from, const char *to)
+{
+	struct hash_text commit = order_commit(from);
+	if (*commit.text)
+		return !order_is_same_revision(commit.text, order_commit(to).text);
+	return !from || from[strspn(from, "0123456789")];
 }
 
 struct error *base_remarks_load(struct db *db, struct comparison *comparison, struct base_remarks *out)
@@ -171,16 +186,17 @@ struct error *base_remarks_load(struct db *db, struct comparison *comparison, st
 		out->choice = explain_choice(&base, before, arena);
 	if (!is_patch(after) || !before->id)
 		return NULL;
-	if (is_patch(before) && !is_its_base)
-		return find_gap_between_patches(db, before->id, &base, arena, out);
+	if (is_patch(before))
+		TRY(find_gap_between_patches(db, before->id, &base, is_its_base, arena, out));
+	if (out->gap || (is_patch(before) && !is_its_base))
+		return NULL;
 	if (is_its_base && order_is_same_revision(before->order, out->to) && !order_is_dirty(out->to))
 		out->choice =
 			"The patch names the base's own commit, so only changes that were not committed can differ.";
 	TRY(is_its_base ? find_gap_to_base(db, &base, arena, out) : find_gap_before(db, base.fork, false, arena, out));
 	if (!out->gap && out->from && order_is_dirty(out->from) && !order_is_dirty(after->revision ?: ""))
 		out->gap = "The base was measured with changes that were not committed.";
-	/* There is no range from a revision count to a commit. */
-	if (!out->gap && out->from && !*order_commit(out->from).text && !out->from[strspn(out->from, "0123456789")])
+	if (!out->gap && !have_commits_between(out->from, out->to))
 		out->to = NULL;
 	return NULL;
 }

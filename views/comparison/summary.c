@@ -198,21 +198,20 @@ static const char *reason_not_to_judge(struct comparison *comparison, const stru
 	return "no test passed in both runs with a measure to compare";
 }
 
-/* Also where a test that fails the gate is compared with an order before the base. */
-static bool has_other_differences(const struct run_change *run)
+/* Also where a test on which the result rests is compared with an order before the base. */
+static bool has_other_differences(const struct run_change *run, bool has_failed)
 {
 	const struct compared_runs *runs = &run->runs;
 	for (const struct test_change *test = run->tests; runs->is_patch && test < end_of_tests(run); test++)
-		if (test->fails_gate && compared_test_column(runs, test->test) != runs->column[BEFORE])
+		if ((test->fails_gate || !has_failed) && compared_test_column(runs, test->test) != runs->column[BEFORE])
 			return true;
 	return runs->has_other_differences;
 }
 
 static struct gate judge_gate(struct comparison *comparison, const struct run_change *run)
 {
-	struct gate gate = { .result = GATE_FAILED,
-			     .reason = reason_to_fail(comparison, run),
-			     .other_differences = has_other_differences(run) };
+	struct gate gate = { .result = GATE_FAILED, .reason = reason_to_fail(comparison, run) };
+	gate.other_differences = has_other_differences(run, gate.reason);
 	if (!gate.reason) {
 		gate.reason = reason_not_to_judge(comparison, run);
 		gate.result = gate.reason ? GATE_NOT_JUDGED : GATE_PASSED;

@@ -32,9 +32,12 @@ function aspectFigure(summary, aspect) {
 
 /** What keeps a gate that has passed from being an all-clear. @param {Api["Comparison"]} comparison */
 function reservation({ gate, summary }) {
-  if (summary.removed > 0) return "but not every test was run";
-  if (summary.unconfirmed > 0 || summary.inconclusive > 0) return "but not every test is settled";
-  return gate.other_differences && "but the patch is not all that differs from its base";
+  const doubts = [
+    summary.removed > 0 && "not every test was run",
+    summary.unconfirmed + summary.inconclusive > 0 && "not every test is settled",
+    gate.other_differences && "the patch is not all that differs from its base",
+  ].filter(Boolean);
+  return doubts.length > 0 && `but ${doubts.join(", and ")}`;
 }
 
 /** @param {Api["Gate"]} gate @param {Api["Comparison"]} comparison */
