@@ -63,7 +63,9 @@ class Bot:
     def report(self, order, level=1.0):
         self.count += 1
         noise = [1 + (self.count * 7 + sample * 3) % 5 / 1000 for sample in range(3)]
-        tests = [{"name": name, "execution_time": [n * (level if name == "a" else 1) for n in noise]} for name in "abcd"]
+        tests = [
+            {"name": name, "execution_time": [n * (level if name == "a" else 1) for n in noise]} for name in "abcd"
+        ]
         start = f"2026-{1 + self.count // 28:02}-{1 + self.count % 28:02} 02:00:00"
         content = report(order, tests, start=start)
         if order is None:
