@@ -164,7 +164,7 @@ static struct error *find_target(const struct checkout *checkout, const char **t
 static struct error *link_fork(const struct checkout *checkout, const char *hash)
 {
 	struct run_labels *labels = checkout->labels;
-	const char *tip = NULL, *fork, *known;
+	const char *tip = NULL, *fork;
 	TRY(teaching_find_fork(checkout->target, checkout->folder, hash, checkout->arena, &labels->fork));
 	if (!labels->against || text_after(labels->against, PATCH_PREFIX))
 		TRY(find_target(checkout, &tip));
@@ -174,7 +174,9 @@ static struct error *link_fork(const struct checkout *checkout, const char *hash
 	SCOPED(error) unrelated = git_merge_base(checkout->folder, hash, tip, checkout->arena, &fork);
 	if (unrelated || text_equal(fork, labels->fork))
 		return NULL;
-	TRY(teaching_find_fork(checkout->target, checkout->folder, fork, checkout->arena, &known));
+	const char *known = labels->fork;
+	if (!text_equal(fork, hash))
+		TRY(teaching_find_fork(checkout->target, checkout->folder, fork, checkout->arena, &known));
 	labels->against_commit = text_equal(known, fork) ? NULL : fork;
 	return NULL;
 }

@@ -28,15 +28,17 @@ static const char *reservation(struct document *document, const struct gate *gat
 	bool has_regression = summary->not_gating;
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
 		has_regression |= summary->aspects[aspect].verdict == VERDICT_REGRESSED;
-	const char *found = has_regression ? " that fails the gate" : " found";
-	const char *doubt = has_regression				    ? NULL
-			    : summary->statuses[TEST_REMOVED]		    ? "not every test was run"
-			    : summary->unconfirmed || summary->inconclusive ? "not every test is settled"
-									    : NULL;
+	const char *doubt = NULL;
+	if (!has_regression && summary->statuses[TEST_REMOVED])
+		doubt = "not every test was run";
+	else if (!has_regression && (summary->unconfirmed || summary->inconclusive))
+		doubt = "not every test is settled";
 	if (gate->other_differences)
 		doubt = document_text(document, "%s%sthe patch is not all that differs from its base", doubt ?: "",
 				      doubt ? ", and " : "");
-	return doubt ? document_text(document, "%s, but %s", found, doubt) : has_regression ? found : "";
+	if (!doubt)
+		return has_regression ? " that fails the gate" : "";
+	return document_text(document, "%s, but %s", has_regression ? " that fails the gate" : " found", doubt);
 }
 
 void headline_print_verdict(struct document *document, const struct gate *gate,

@@ -58,17 +58,18 @@ static struct error *find_push(struct db *db, int64_t machine_id, const char *or
 }
 
 /* Gives the push its new name, and deletes the one that had it. */
-static struct error *replace_push(struct db *db, int64_t machine_id, const struct push *push, const char *name)
+static struct error *replace_push(struct db *db, int64_t suite_id, int64_t machine_id, const struct push *push,
+				  const char *name)
 {
-	int64_t suite, replaced;
-	TRY(db_query_i64(db, "SELECT suite_id FROM machine WHERE id = $1", DB_ARGS(db_i64(machine_id)), &suite));
-	TRY(order_find_or_add(db, suite, name, &replaced));
+	int64_t replaced;
+	TRY(order_find_or_add(db, suite_id, name, &replaced));
 	TRY(runs_remove_at(db, machine_id, replaced, &(struct removed_runs){ 0 }));
 	return db_exec(db, "UPDATE run SET order_id = $3 WHERE machine_id = $1 AND order_id = $2",
 		       DB_ARGS(db_i64(machine_id), db_i64(push->order_id), db_i64(replaced)), NULL);
 }
 
-struct error *patch_make_room(struct db *db, int64_t machine_id, struct run *run, bool appends, int64_t *position)
+struct error *patch_make_room(struct db *db, int64_t suite_id, int64_t machine_id, struct run *run, bool appends,
+			      int64_t *position)
 {
 	const char *replaced_name = arena_printf(&run->arena, "%s" REPLACED_PUSH, run->order);
 	struct push current, replaced = { 0 };
@@ -88,7 +89,7 @@ struct error *patch_make_room(struct db *db, int64_t machine_id, struct run *run
 	}
 	TRY(db_query_i64(db, "SELECT max(position) + 1 FROM run WHERE machine_id = $1", DB_ARGS(db_i64(machine_id)),
 			 position));
-	return current.order_id ? replace_push(db, machine_id, &current, replaced_name) : NULL;
+	return current.order_id ? replace_push(db, suite_id, machine_id, &current, replaced_name) : NULL;
 }
 
 struct error *patch_save(struct db *db, int64_t run_id, const struct run *run)

@@ -207,7 +207,8 @@ static struct error *make_room(struct run_writer *writer, double order_time, int
 	struct run_receipt *receipt = &writer->receipt;
 	enum merge_rule merge = writer->options.merge;
 	if (run->patch.label) {
-		TRY(patch_make_room(writer->db, receipt->machine_id, run, merge == MERGE_APPEND, position));
+		TRY(patch_make_room(writer->db, writer->suite->id, receipt->machine_id, run, merge == MERGE_APPEND,
+				    position));
 		return order_find_or_add(writer->db, writer->suite->id, run->order, &receipt->order_id);
 	}
 	AUTO_FREE char *warning = NULL;

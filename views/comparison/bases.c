@@ -70,7 +70,7 @@ static struct error *is_missing_from(struct db *db, const char *commit, const ch
 
 static const char *count_commits(const struct commit_range *range, struct arena *arena)
 {
-	return range->is_known ? arena_printf(arena, "%zu commit%s", range->total, plural(range->total)) : "commits";
+	return commit_range_size(arena, &(struct linked_range){ .is_counted = range->is_known, .count = range->total });
 }
 
 /* The base lies before `start`, on which the patch is built. `is_sure` is for where git's history does not tell. */

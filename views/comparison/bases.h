@@ -7,8 +7,8 @@
 struct base_remarks {
 	const char *choice; /* A sentence, if the earlier side is the run's base. */
 	const char *gap;    /* A sentence, if a patch run differs from the earlier side by more than the patch. */
-	const char *from,
-		*to; /* The revisions whose commits are worth listing: those of that gap, or the sides' own. */
+	/* The revisions whose commits are worth listing: those of that gap, or the sides' own. */
+	const char *from, *to;
 };
 
 /* The comparison needs its sides. */
