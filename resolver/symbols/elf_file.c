@@ -3,6 +3,10 @@
 #include <pthread.h>
 
 #include "base/file.h"
+#include "resolver/symbols/compressed_section.h"
+
+/* For all of a file's compressed symbol tables and string tables together. */
+enum { LARGEST_EXPANDED_TABLES = 1 << 30 };
 
 static void start_libelf(void)
 {
@@ -64,6 +68,37 @@ static const char *string_at(const struct elf_section *table, uint64_t offset)
 	return (const char *)table->bytes.data + offset;
 }
 
+/* The section then looks as if it had never been compressed. */
+static struct error *expand_table(const struct elf_file *file, struct elf_section *section, size_t *room)
+{
+	TRY(elf_section_expand(file, section, *room, &section->expanded));
+	section->bytes = buffer_bytes(&section->expanded);
+	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	*room -= section->bytes.size;
+	Elf_Data *entries = section->entries;
+	if (!entries)
+		return NULL;
+	size_t entry_size = gelf_fsize(file->elf, ELF_T_SYM, 1, EV_CURRENT);
+	section->entry_count = section->bytes.size / entry_size;
+	entries->d_type = ELF_T_SYM;
+	entries->d_buf = section->expanded.data;
+	entries->d_size = section->entry_count * entry_size;
+	if (file->swap && !gelf_xlatetom(file->elf, entries, entries, file->header.e_ident[EI_DATA]))
+		return error_new(ERR_INPUT, "its symbol table is damaged");
+	return NULL;
+}
+
+static struct error *expand_tables(struct elf_file *file)
+{
+	enum { HIGHEST_RATIO = 64 };
+	size_t room = MIN((uint64_t)file->bytes.size * HIGHEST_RATIO, (uint64_t)LARGEST_EXPANDED_TABLES);
+	vector_for_each(section, &file->sections)
+		if ((section->header.sh_type == SHT_SYMTAB || section->header.sh_type == SHT_STRTAB) &&
+		    section->header.sh_flags & SHF_COMPRESSED)
+			TRY(expand_table(file, section, &room));
+	return NULL;
+}
+
 /* libelf fills its tables on first use, so all that will be needed is fetched here, on one thread. */
 static struct error *read_sections(struct elf_file *file)
 {
@@ -87,6 +122,7 @@ static struct error *read_sections(struct elf_file *file)
 		else if ((section->entries = elf_getdata(scn, NULL)) && section->entries->d_type == type)
 			section->entry_count = section->entries->d_size / gelf_fsize(file->elf, type, 1, EV_CURRENT);
 	}
+	TRY(expand_tables(file));
 	const struct elf_section *table =
 		elf_getshdrstrndx(file->elf, &names) == 0 ? elf_section_numbered(file, names) : NULL;
 	vector_for_each(section, &file->sections)
@@ -128,6 +164,8 @@ void elf_file_free(struct elf_file *file)
 	elf_end(file->elf);
 	mapping_free(file->mapping);
 	vector_clear(&file->segments);
+	vector_for_each(section, &file->sections)
+		buffer_clear(&section->expanded);
 	vector_clear(&file->sections);
 	free(file);
 }

@@ -3,6 +3,7 @@
 
 #include <gelf.h>
 
+#include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/vector.h"
 #include "model/build_id.h"
@@ -14,6 +15,7 @@ struct elf_section {
 	struct bytes bytes; /* Empty for SHT_NOBITS, and for a section that leaves the file. */
 	size_t entry_count; /* Of a table of symbols or relocations. */
 	Elf_Data *entries;
+	struct buffer expanded; /* What `bytes` refers to, in a compressed table of symbols or of their names. */
 };
 
 struct elf_file {
