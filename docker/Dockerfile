@@ -14,7 +14,7 @@ COPY --from=build /source/build/deb/perfledger_*.deb /tmp/
 RUN useradd --uid 10001 --user-group --home-dir /data --create-home perfledger \
 	&& apt-get update \
 	&& apt-get install -y --no-install-recommends \
-		/tmp/perfledger_*.deb ca-certificates curl libllvm14 postgresql-client systemd-standalone-sysusers \
+		/tmp/perfledger_*.deb ca-certificates curl libllvm19 postgresql-client systemd-standalone-sysusers \
 	&& rm -rf /tmp/perfledger_*.deb /var/lib/apt/lists/*
 USER 10001:10001
 ENV PERFLEDGER_DATA=/data

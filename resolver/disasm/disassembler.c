@@ -4,14 +4,18 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum { OLDEST_LLVM = 11, NEWEST_LLVM = 30 };
+enum { OLDEST_LLVM = 11, FIRST_WITH_DOTTED_NAME = 18, NEWEST_LLVM = 30 };
 /* From llvm-c/Disassembler.h and DisassemblerTypes.h. */
 enum { OPTION_HEX = 2, REFERENCE_NONE = 0, REFERENCE_BRANCH = 1 };
 
 typedef const char *symbol_lookup(void *context, uint64_t value, uint64_t *type, uint64_t address, const char **name);
 
+/* LLVM complains on standard error of a feature that it does not know, so each generation has its own lists. */
+enum generation { SINCE_LLVM_11, SINCE_LLVM_14, SINCE_LLVM_15, GENERATION_COUNT };
+
 static struct {
 	void *library;
+	enum generation generation;
 	void *(*create)(const char *triple, const char *cpu, const char *features, void *context, int tag,
 			void *operand_info, symbol_lookup *lookup);
 	int (*set_options)(void *handle, uint64_t options);
@@ -19,29 +23,57 @@ static struct {
 	void (*dispose)(void *handle);
 } llvm;
 
+#define AARCH64_FEATURES                                                                                             \
+	"+v8.6a,+sve2,+sve2-aes,+sve2-bitperm,+sve2-sha3,+sve2-sm4,+mte,+lse,+crypto,+sha3,+sm4,+fullfp16,+fp16fml," \
+	"+bf16,+i8mm,+f32mm,+f64mm,+rand,+spe,+tme"
+#define ARM_FEATURES "+v8.6a,+fp-armv8,+crc,+crypto,+dotprod,+fullfp16,+fp16fml,+bf16,+i8mm,+ras,+sb"
+#define RISCV_FEATURES "+m,+a,+f,+d,+c"
+
 static const struct {
-	const char *triple, *cpu, *features;
+	const char *triple, *cpu;
+	const char *features[GENERATION_COUNT]; /* NULL stands for those of the generation before. */
 } targets[CODE_MODE_COUNT] = {
-	[CODE_X86_64] = { .triple = "x86_64-linux-gnu", .cpu = "", .features = "" },
-	[CODE_I386] = { .triple = "i386-linux-gnu", .cpu = "", .features = "" },
+	[CODE_X86_64] = { .triple = "x86_64-linux-gnu", .cpu = "", .features = { "" } },
+	[CODE_I386] = { .triple = "i386-linux-gnu", .cpu = "", .features = { "" } },
 	[CODE_AARCH64] = { .triple = "aarch64-linux-gnu",
 			   .cpu = "",
-			   .features = "+v8.6a,+sve2,+mte,+lse,+crypto,+fullfp16,+bf16,+i8mm" },
-	[CODE_ARM] = { .triple = "armv7-linux-gnueabihf", .cpu = "cortex-a15", .features = "" },
-	[CODE_THUMB] = { .triple = "thumbv7-linux-gnueabihf", .cpu = "cortex-a15", .features = "" },
-	[CODE_RISCV64] = { .triple = "riscv64-linux-gnu", .cpu = "", .features = "+m,+a,+f,+d,+c" },
+			   .features = { AARCH64_FEATURES,
+					 AARCH64_FEATURES ",+v9.3a,+mops,+hbc,+ls64,+brbe,+rme,+sme,+sme-f64,+sme-i64",
+					 "+all" } },
+	[CODE_ARM] = { .triple = "armv7-linux-gnueabihf", .cpu = "cortex-a15", .features = { ARM_FEATURES } },
+	[CODE_THUMB] = { .triple = "thumbv7-linux-gnueabihf", .cpu = "cortex-a15", .features = { ARM_FEATURES } },
+	[CODE_RISCV64] = { .triple = "riscv64-linux-gnu",
+			   .cpu = "",
+			   .features = { RISCV_FEATURES, RISCV_FEATURES ",+v,+zba,+zbb,+zbc,+zbs,+zfh,+zk,+zks" } },
 };
 
+static const char *features_of(enum code_mode mode)
+{
+	enum generation generation = llvm.generation;
+	while (!targets[mode].features[generation])
+		generation--;
+	return targets[mode].features[generation];
+}
+
+/* LLVM tells its version only since 16. These two functions came with 15 and 14. */
+static enum generation generation_of(void *library)
+{
+	if (dlsym(library, "LLVMGetVersion") || dlsym(library, "LLVMPointerTypeInContext"))
+		return SINCE_LLVM_15;
+	return dlsym(library, "LLVMAddAlias2") ? SINCE_LLVM_14 : SINCE_LLVM_11;
+}
+
+/* The newest that is installed, since it knows the most instructions. */
 static void *open_library(void)
 {
 	const char *named = getenv("PERFLEDGER_LLVM");
 	if (named)
 		return *named ? dlopen(named, RTLD_LAZY) : NULL;
 	void *library = NULL;
-	for (int version = OLDEST_LLVM; version <= NEWEST_LLVM && !library; version++) {
-		AUTO_FREE char *older = xasprintf("libLLVM-%d.so.1", version);
-		AUTO_FREE char *newer = xasprintf("libLLVM.so.%d.1", version);
-		library = dlopen(older, RTLD_LAZY) ?: dlopen(newer, RTLD_LAZY);
+	for (int version = NEWEST_LLVM; version >= OLDEST_LLVM && !library; version--) {
+		AUTO_FREE char *name = version >= FIRST_WITH_DOTTED_NAME ? xasprintf("libLLVM.so.%d.1", version) : NULL;
+		AUTO_FREE char *older_name = xasprintf("libLLVM-%d.so.1", version);
+		library = (name ? dlopen(name, RTLD_LAZY) : NULL) ?: dlopen(older_name, RTLD_LAZY);
 	}
 	return library;
 }
@@ -61,6 +93,7 @@ static void load_llvm(void)
 				initialize();
 		}
 	}
+	llvm.generation = generation_of(library);
 	llvm.create = dlsym(library, "LLVMCreateDisasmCPUFeatures");
 	llvm.set_options = dlsym(library, "LLVMSetDisasmOptions");
 	llvm.decode = dlsym(library, "LLVMDisasmInstruction");
@@ -103,7 +136,7 @@ struct disassembler *disassembler_new(enum code_mode mode)
 	AUTO_FREE struct disassembler *own = NEW(struct disassembler);
 	own->mode = mode;
 	own->handle =
-		llvm.create(targets[mode].triple, targets[mode].cpu, targets[mode].features, own, 0, NULL, note_target);
+		llvm.create(targets[mode].triple, targets[mode].cpu, features_of(mode), own, 0, NULL, note_target);
 	if (!own->handle)
 		return NULL;
 	llvm.set_options(own->handle, OPTION_HEX);
