@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/names.h"
 #include "base/radix.h"
+#include "model/demangle.h"
 #include "model/threshold.h"
-#include "resolver/symbols/demangle.h"
 
 #define NO_FRAME UINT32_MAX
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/print/print.h"
-#include "resolver/symbols/demangle.h"
+#include "model/demangle.h"
 #include "resolver/symbols/elf_file.h"
 #include "resolver/xray/map.h"
 

@@ -6,8 +6,8 @@
 #include "formats/lnt/listing.h"
 #include "formats/lnt/profile_v2.h"
 #include "model/code.h"
+#include "model/demangle.h"
 #include "model/threshold.h"
-#include "resolver/symbols/demangle.h"
 
 enum { ZLIB_MARK = 0x78 }; /* The first byte of version 1. */
 static const double LNT_THRESHOLD = 0.5;

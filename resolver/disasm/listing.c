@@ -3,8 +3,8 @@
 #include <endian.h>
 
 #include "base/text.h"
+#include "model/demangle.h"
 #include "resolver/disasm/normal_form.h"
-#include "resolver/symbols/demangle.h"
 
 /* LLVM takes a microsecond for an instruction, and its row in JSON some 200 bytes. */
 enum { MOST_INSTRUCTIONS = 100000, MOST_TEXT = 16 << 20 };

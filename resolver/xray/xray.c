@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/demangle.h"
 #include "model/threshold.h"
-#include "resolver/symbols/demangle.h"
 #include "resolver/xray/map.h"
 #include "resolver/xray/trace.h"
 

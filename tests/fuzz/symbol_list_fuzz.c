@@ -1,6 +1,6 @@
 /* Seeds: tests/fixtures/seeds/symbols.txt */
+#include "model/demangle.h"
 #include "resolver/symbols/apk.h"
-#include "resolver/symbols/demangle.h"
 #include "resolver/symbols/symbol_lists.h"
 #include "tests/fuzz/fuzz.h"
 

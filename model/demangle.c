@@ -1,4 +1,4 @@
-#include "resolver/symbols/demangle.h"
+#include "model/demangle.h"
 
 #include <libiberty/demangle.h>
 
