@@ -46,6 +46,10 @@ static struct error *take_profile(void *context, const char *test, const struct 
 		warn_about_profile(state, test, "no profile: ", error);
 	vector_for_each(warning, &warnings)
 		warn_about_profile(state, test, "", *warning);
+	/* An empty profile's notes may say why it is empty. */
+	if (profile && !profile_has_cost(profile))
+		vector_for_each(note, &profile->notes)
+			warn_about_profile(state, test, "", *note);
 	state->has_profile |= profile != NULL;
 	state->first_failure = state->first_failure ?: xstrdup(error);
 	return run_writer_add_profile(state->writer, test, profile, error);

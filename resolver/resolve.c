@@ -8,6 +8,8 @@
 
 /* A recording of whole families of tracepoints lists hundreds that never fired. */
 enum { MOST_EVENTS_LISTED_UNSAMPLED = 16 };
+/* Fewer may all be from the dynamic loader. */
+enum { FEWEST_BROKEN_STACKS = 10 };
 
 struct parsed_recordings VECTOR_OF(struct parsed_recording *);
 
@@ -53,6 +55,51 @@ static void add_events(struct profile *profile, struct names *names, const struc
 	}
 }
 
+static void note_skipped_trace(struct profile *profile, uint32_t kind)
+{
+	/* SPE samples in hardware, so all of its records are wanted. */
+	static const struct {
+		const char *name, *period;
+	} kinds[] = {
+		[TRACE_INTEL_PT] = { .name = "Intel PT", .period = "10000" },
+		[TRACE_CORESIGHT] = { .name = "CoreSight", .period = "10000" },
+		[TRACE_ARM_SPE] = { .name = "ARM SPE", .period = "1" },
+	};
+	if (kind < COUNT_OF(kinds) && kinds[kind].name)
+		profile_add_note(profile,
+				 "The recording's %s trace was skipped, and is in no total. Turn it into samples with "
+				 "perf inject --itrace=i%si --strip.",
+				 kinds[kind].name, kinds[kind].period);
+	else
+		profile_add_note(profile, "The recording's hardware trace was skipped, and is in no total.");
+}
+
+static void note_poor_stacks(struct profile *profile, const struct parsed_recording *parsed)
+{
+	if (parsed->not_unwound)
+		profile_add_note(profile,
+				 "Only self cost is known for %" PRIu64
+				 " samples: their binaries, or the unwinding tables "
+				 "in them, are missing.",
+				 parsed->not_unwound);
+	if (parsed->unjoined)
+		profile_add_note(profile,
+				 "The stacks of %" PRIu64 " samples lack their user part, which the kernel deferred "
+				 "and the recording does not hold.",
+				 parsed->unjoined);
+	/* An unjoined sample's stack is cut short for another reason. */
+	uint64_t broken = parsed->broken_stacks.count - MIN(parsed->broken_stacks.count, parsed->unjoined);
+	if (broken < FEWEST_BROKEN_STACKS || broken <= parsed->broken_stacks.of / 2)
+		return;
+	profile_add_note(
+		profile, "%.0f%% of the call stacks are broken: they lack their callers. %s",
+		100.0 * (double)broken / (double)parsed->broken_stacks.of,
+		text_after(parsed->reader->features.machine ?: "", "armv")
+			? "The kernel cannot follow most frame pointers on 32-bit ARM, so build with -g and record "
+			  "with --call-graph dwarf."
+			: "Build with frame pointers (-fno-omit-frame-pointer), or record with --call-graph dwarf.");
+}
+
 static void add_notes(struct profile *profile, const struct parsed_recording *parsed)
 {
 	const struct reader *reader = parsed->reader;
@@ -66,12 +113,9 @@ static void add_notes(struct profile *profile, const struct parsed_recording *pa
 	if (reader->throttling.pauses.count)
 		profile_add_note(profile, "The kernel throttled the sampling, so the totals are too low. Record with a "
 					  "lower rate (-F).");
-	if (parsed->not_unwound)
-		profile_add_note(profile,
-				 "Only self cost is known for %" PRIu64
-				 " samples: their binaries, or the unwinding tables "
-				 "in them, are missing.",
-				 parsed->not_unwound);
+	if (reader->features.has_trace)
+		note_skipped_trace(profile, reader->features.trace_kind);
+	note_poor_stacks(profile, parsed);
 }
 
 struct recording_merge {

@@ -81,14 +81,6 @@ static inline void count(struct address_node *node, const struct sample *sample)
 	node->last = MAX(node->last, sample->time);
 }
 
-static inline struct mapped_address sampled_address(const struct sample *sample)
-{
-	static const uint32_t maps[] = {
-		[MODE_USER] = IN_PROCESS, [MODE_KERNEL] = IN_KERNEL, [MODE_ELSEWHERE] = NO_MAP
-	};
-	return (struct mapped_address){ .address = sample->ip, .map = maps[sample->mode] };
-}
-
 /* In three rounds over a few samples at a time, so that their cache misses overlap. */
 void address_counts_add_samples(struct address_counts *counts, const struct batch *batch)
 {
@@ -137,32 +129,6 @@ void address_counts_add_stack(struct address_counts *counts, const struct sample
 	count(&counts->nodes.items[node], sample);
 }
 
-void stack_of_sample(const struct sample *sample, struct words chain, struct call_stack *out)
-{
-	vector_reserve(out, chain.count + 1);
-	struct mapped_address *next = out->items, own = *next++ = sampled_address(sample);
-	uint32_t map = own.map;
-	bool interrupted = true; /* The first address in each context is where it stopped, and not a return address. */
-	vector_for_each(word, &chain) {
-		if (*word >= (uint64_t)PERF_CONTEXT_MAX) {
-			map = *word == (uint64_t)PERF_CONTEXT_USER     ? IN_PROCESS
-			      : *word == (uint64_t)PERF_CONTEXT_KERNEL ? IN_KERNEL
-								       : NO_MAP;
-			interrupted = true;
-			continue;
-		}
-		/*
-		 * The chain repeats the sampled address first. A return address is moved back into its call
-		 * instruction, after clearing the Thumb bit.
-		 */
-		if (*word && !(interrupted && next == out->items + 1 && map == own.map))
-			*next++ = (struct mapped_address){ .address = { interrupted ? *word : (*word & ~1ULL) - 1 },
-							   .map = map };
-		interrupted = false;
-	}
-	out->count = (size_t)(next - out->items);
-}
-
 static uint32_t find_map(const struct address_spaces *spaces, struct address_space space, struct mapped_address at)
 {
 	uint32_t map = address_spaces_find(spaces, space, at.address);
@@ -178,7 +144,23 @@ uint32_t map_holding(const struct address_spaces *spaces, struct mapped_address 
 			at);
 }
 
-bool address_counts_find_maps(struct address_counts *counts, const struct address_spaces *spaces)
+/* AArch64's instructions are aligned, so inside_call() gives the last byte of one. */
+static struct runtime_address without_signature(struct runtime_address caller, uint64_t signature_bits)
+{
+	return (struct runtime_address){ caller.value % 4 == 3 ? caller.value & ~signature_bits : caller.value };
+}
+
+struct mapped_address caller_with_map(const struct address_spaces *spaces, struct mapped_address at,
+				      const struct sample *sample, uint64_t signature_bits)
+{
+	if (at.map == IN_PROCESS)
+		at.address = without_signature(at.address, signature_bits);
+	at.map = map_holding(spaces, at, sample->pid, sample->time);
+	return at;
+}
+
+bool address_counts_find_maps(struct address_counts *counts, const struct address_spaces *spaces,
+			      uint64_t signature_bits)
 {
 	struct address_node *nodes = counts->nodes.items;
 	for (size_t i = counts->nodes.count; i-- > 0;) {
@@ -197,6 +179,8 @@ bool address_counts_find_maps(struct address_counts *counts, const struct addres
 			root = roots[node - nodes];
 			process = address_spaces_process(spaces, root_pid(&nodes[root]));
 		}
+		if (node->map == IN_PROCESS && !node->cost.samples)
+			node->address = without_signature(node->address, signature_bits);
 		struct mapped_address at = { .address = node->address, .map = node->map };
 		struct address_space first = process_space_at(at.map == IN_KERNEL ? kernel : process, node->first);
 		struct address_space last =

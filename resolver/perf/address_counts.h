@@ -59,16 +59,32 @@ static inline uint32_t root_pid(const struct address_node *root)
 	return (uint32_t)(root->address.value >> 32);
 }
 
+static inline struct mapped_address sampled_address(const struct sample *sample)
+{
+	static const uint32_t maps[] = {
+		[MODE_USER] = IN_PROCESS, [MODE_KERNEL] = IN_KERNEL, [MODE_ELSEWHERE] = NO_MAP
+	};
+	return (struct mapped_address){ .address = sample->ip, .map = maps[sample->mode] };
+}
+
+/* Moves a return address back into its call instruction, after clearing the Thumb bit. */
+static inline uint64_t inside_call(uint64_t return_address)
+{
+	return (return_address & ~1ULL) - 1;
+}
+
 /* Self cost only, without maps: the fast path for most recordings. */
 void address_counts_add_samples(struct address_counts *counts, const struct batch *batch);
 /* One sample with its stack, the innermost frame first. */
 void address_counts_add_stack(struct address_counts *counts, const struct sample *sample,
 			      const struct call_stack *stack);
-/* The sampled address and then its callers from the chain, without maps. Replaces `out`. */
-void stack_of_sample(const struct sample *sample, struct words chain, struct call_stack *out);
 
 /* `pid`'s map at that time, for an address that is IN_PROCESS or IN_KERNEL. */
 uint32_t map_holding(const struct address_spaces *spaces, struct mapped_address at, uint32_t pid, uint64_t time);
+/* The same for one of a sample's callers, whose address also loses its signature: see signature_bits_of(). */
+struct mapped_address caller_with_map(const struct address_spaces *spaces, struct mapped_address at,
+				      const struct sample *sample, uint64_t signature_bits);
 /* Nothing may be added afterwards. False if some address had more than one map. */
-bool address_counts_find_maps(struct address_counts *counts, const struct address_spaces *spaces);
+bool address_counts_find_maps(struct address_counts *counts, const struct address_spaces *spaces,
+			      uint64_t signature_bits);
 void address_counts_clear(struct address_counts *counts);

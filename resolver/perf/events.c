@@ -41,7 +41,7 @@ static void lay_out_sample(struct event *event)
 
 static void lay_out_trailer(struct event *event)
 {
-	event->time_before_end = event->id_before_end = NO_FIELD;
+	event->thread_before_end = event->time_before_end = event->id_before_end = NO_FIELD;
 	if (!event_has(event, FLAG_SAMPLE_ID_ALL))
 		return;
 	int used = 0;
@@ -53,6 +53,8 @@ static void lay_out_trailer(struct event *event)
 		event->id_before_end = used;
 	if (add_field(event, PERF_SAMPLE_TIME, &used) != NO_FIELD)
 		event->time_before_end = used;
+	if (add_field(event, PERF_SAMPLE_TID, &used) != NO_FIELD)
+		event->thread_before_end = used - 4;
 }
 
 struct error *events_add(struct events *events, struct cursor attr, struct cursor ids)
@@ -62,7 +64,7 @@ struct error *events_add(struct events *events, struct cursor attr, struct curso
 	if (attr.size < PERF_ATTR_SIZE_VER0)
 		return error_new(ERR_INPUT, "an event's description is only %zu bytes long", attr.size);
 	/* Fields that an older recorder lacks are zero, and those that a newer one adds are ignored. */
-	uint8_t bytes[PERF_ATTR_SIZE_VER3] = { 0 };
+	uint8_t bytes[PERF_ATTR_SIZE_VER5] = { 0 };
 	memcpy(bytes, attr.data, MIN(attr.size, sizeof bytes));
 #define FIELD(name) load_u64(bytes + offsetof(struct perf_event_attr, name), attr.swap)
 	struct event event = {
@@ -74,6 +76,7 @@ struct error *events_add(struct events *events, struct cursor attr, struct curso
 		.flags = read_flags(bytes + offsetof(struct perf_event_attr, read_format) + 8, attr.swap),
 		.branch_sample_type = FIELD(branch_sample_type),
 		.user_registers = FIELD(sample_regs_user),
+		.deepest_chain = load_u16(bytes + offsetof(struct perf_event_attr, sample_max_stack), attr.swap),
 	};
 #undef FIELD
 	lay_out_sample(&event);
@@ -96,6 +99,18 @@ void events_add_id(struct events *events, uint64_t id, size_t index)
 	kh_val(events->ids, slot) = (int)index;
 }
 
+/* If any member of a group is counted at each branch, the branch stacks of all members carry the counts. */
+void events_add_group(struct events *events, size_t leader, size_t count)
+{
+	if (leader > events->list.count || count > events->list.count - leader)
+		return;
+	uint64_t counters = 0;
+	for (size_t i = leader; i < leader + count; i++)
+		counters |= events->list.items[i].branch_sample_type & BRANCH_HAS_COUNTERS;
+	for (size_t i = leader; i < leader + count; i++)
+		events->list.items[i].branch_sample_type |= counters;
+}
+
 int events_find(const struct events *events, uint64_t id)
 {
 	/* Records that perf synthesises have the id 0. */
@@ -114,12 +129,25 @@ static uint64_t word_before_end(const struct cursor *body, int distance)
 	return load_u64(body->data + body->size - distance, body->swap);
 }
 
+static const struct event *event_of_record(const struct events *events, const struct record *record)
+{
+	int index = events_find(events, word_before_end(&record->body, events->list.items[0].id_before_end));
+	return &events->list.items[MAX(index, 0)];
+}
+
+uint32_t events_thread_of(const struct events *events, const struct record *record)
+{
+	int distance = events->list.count ? event_of_record(events, record)->thread_before_end : NO_FIELD;
+	if (distance == NO_FIELD || (size_t)distance > record->body.size)
+		return 0;
+	return load_u32(record->body.data + record->body.size - distance, record->body.swap);
+}
+
 uint64_t events_time_of(const struct events *events, const struct record *record)
 {
 	if (!events->any_timed)
 		return 0;
-	int index = events_find(events, word_before_end(&record->body, events->list.items[0].id_before_end));
-	uint64_t time = word_before_end(&record->body, events->list.items[MAX(index, 0)].time_before_end);
+	uint64_t time = word_before_end(&record->body, event_of_record(events, record)->time_before_end);
 	return time == UINT64_MAX ? 0 : time;
 }
 

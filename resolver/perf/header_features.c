@@ -85,11 +85,26 @@ static struct error *read_event_names(struct header_features *features, struct e
 	return NULL;
 }
 
+static struct error *read_groups(struct header_features *features, struct events *events, struct cursor *c)
+{
+	uint32_t count, leader, members;
+	const char *name;
+	TRY(cursor_u32(c, "the groups of events", &count));
+	for (count = MIN(count, (uint32_t)MOST_EVENTS); count; count--) {
+		TRY(read_string(features, c, "a group's name", &name));
+		TRY(cursor_u32(c, "a group's leader", &leader));
+		TRY(cursor_u32(c, "a group's size", &members));
+		events_add_group(events, leader, members);
+	}
+	return NULL;
+}
+
 bool header_feature_is_needed(uint64_t feature)
 {
 	return feature == FEATURE_BUILD_IDS || feature == FEATURE_COMMAND_LINE || feature == FEATURE_EVENT_NAMES ||
-	       feature == FEATURE_FOLDER || feature == FEATURE_SIMPLEPERF_FILE ||
-	       feature == FEATURE_SIMPLEPERF_META_INFO || feature == FEATURE_SIMPLEPERF_FILE2;
+	       feature == FEATURE_MACHINE || feature == FEATURE_GROUPS || feature == FEATURE_FOLDER ||
+	       feature == FEATURE_SIMPLEPERF_FILE || feature == FEATURE_SIMPLEPERF_META_INFO ||
+	       feature == FEATURE_SIMPLEPERF_FILE2;
 }
 
 struct error *header_features_read_section(struct header_features *features, struct events *events, uint64_t feature,
@@ -103,6 +118,10 @@ struct error *header_features_read_section(struct header_features *features, str
 		return read_command_line(features, &body);
 	case FEATURE_EVENT_NAMES:
 		return read_event_names(features, events, &body);
+	case FEATURE_MACHINE:
+		return read_string(features, &body, "the machine's type", &features->machine);
+	case FEATURE_GROUPS:
+		return read_groups(features, events, &body);
 	case FEATURE_FOLDER:
 		TRY(cursor_u64(&body, "the folder's version", &version));
 		features->has_parts = version >= 1;
@@ -168,6 +187,9 @@ struct error *header_features_read_record(struct header_features *features, stru
 									   .key = id,
 									   .name = rest_as_text(features, c) });
 		return NULL;
+	case RECORD_AUXTRACE_INFO:
+		features->has_trace = true;
+		return cursor_u32(c, "a hardware trace's kind", &features->trace_kind);
 	case RECORD_FEATURE:
 		TRY(cursor_u64(c, "a feature's number", &key));
 		return header_features_read_section(features, events, key, *c);

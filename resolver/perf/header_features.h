@@ -12,14 +12,19 @@
 enum feature {
 	FEATURE_BUILD_IDS = 2,
 	FEATURE_HOSTNAME = 3,
+	FEATURE_MACHINE = 6,
 	FEATURE_COMMAND_LINE = 11,
 	FEATURE_EVENT_NAMES = 12,
+	FEATURE_GROUPS = 17,
 	FEATURE_FOLDER = 24,
 	FEATURE_SIMPLEPERF_FILE = 128,
 	FEATURE_SIMPLEPERF_META_INFO = 129,
 	FEATURE_SIMPLEPERF_FILE2 = 132,
 	FEATURE_SIMPLEPERF_INIT_MAP = 134,
 };
+
+/* Some of perf's kinds of hardware trace. */
+enum { TRACE_INTEL_PT = 1, TRACE_CORESIGHT = 3, TRACE_ARM_SPE = 4 };
 
 struct recorded_id {
 	struct build_id id;
@@ -32,7 +37,10 @@ struct header_features {
 	struct names paths;
 	VECTOR(struct recorded_id) ids; /* Numbered like `paths`. */
 	const char *written_to;		/* The -o of the recorder's command line, or NULL. */
-	bool has_parts;			/* The records go on in files named data.N. */
+	const char *machine;		/* As `uname -m` prints it, or NULL. */
+	bool has_trace;			/* A hardware trace, which nothing here decodes. */
+	uint32_t trace_kind;
+	bool has_parts; /* The records go on in files named data.N. */
 	struct bytes kallsyms;
 	struct embedded_tables tables;
 };

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/process/parallel.h"
+#include "resolver/perf/deferred_chains.h"
 #include "resolver/perf/unwind.h"
 
 /* Below this many bytes, starting a thread takes longer than it saves. */
@@ -23,6 +24,14 @@ static bool any_event_has(const struct reader *reader, uint64_t fields)
 	return false;
 }
 
+static bool any_event_has_stacks(const struct reader *reader)
+{
+	vector_for_each(event, &reader->events.list)
+		if (event->sample_type & PERF_SAMPLE_CALLCHAIN || event_records_calls(event))
+			return true;
+	return false;
+}
+
 /* The threads share the reader under a lock. Each sums its batch while another reads. */
 static void sum_batches(void *context, size_t thread)
 {
@@ -38,8 +47,8 @@ static void sum_batches(void *context, size_t thread)
 		if (go_on && !batch.words.count)
 			address_counts_add_samples(&counts, &batch);
 		for (size_t i = 0; go_on && batch.words.count && i < batch.samples.count; i++) {
-			stack_of_sample(&batch.samples.items[i], batch_detail(&batch, &batch.samples.items[i]).chain,
-					&stack);
+			struct sample_detail detail = batch_detail(&batch, &batch.samples.items[i]);
+			stack_of_sample(&batch.samples.items[i], &detail, &stack);
 			address_counts_add_stack(&counts, &batch.samples.items[i], &stack);
 		}
 	}
@@ -58,13 +67,15 @@ static struct error *read_first_pass(struct parsed_recording *parsed, size_t thr
 struct map_search {
 	struct parsed_recording *parsed;
 	const struct address_spaces *spaces;
+	uint64_t signature_bits;
 	_Atomic bool failed;
 };
 
 static void find_maps(void *context, size_t thread)
 {
 	struct map_search *map_search = context;
-	if (!address_counts_find_maps(&map_search->parsed->sums[thread].counts, map_search->spaces))
+	if (!address_counts_find_maps(&map_search->parsed->sums[thread].counts, map_search->spaces,
+				      map_search->signature_bits))
 		map_search->failed = true;
 }
 
@@ -93,7 +104,7 @@ static void count_branches(khash_t(branch) *branches, const struct address_space
 			   struct words words)
 {
 	struct mapped_address later_from = { 0 };
-	for (size_t i = 0; i < words.count; i += 3) {
+	for (size_t i = 0; i < words.count; i += BRANCH_WORDS) {
 		struct mapped_address from = { .address = { words.items[i] }, .map = IN_PROCESS };
 		struct mapped_address to = { .address = { words.items[i + 1] }, .map = IN_PROCESS };
 		from.map = map_holding(spaces, from, sample->pid, sample->time);
@@ -107,31 +118,53 @@ static void count_branches(khash_t(branch) *branches, const struct address_space
 	}
 }
 
+struct second_pass {
+	const struct map_search *search;
+	struct unwinder *unwinder;
+	struct call_stack stack;
+};
+
 /* All maps are known by now, so each sample gets its map as it is read. */
-static struct error *read_second_pass(struct parsed_recording *parsed, const struct address_spaces *spaces,
-				      bool wants_branches)
+static void add_with_maps(void *context, const struct sample *sample, const struct sample_detail *detail)
 {
-	SCOPED(unwinder) unwinder = unwinder_new(&parsed->sources, spaces);
+	struct second_pass *pass = context;
+	const struct map_search *search = pass->search;
+	struct parsed_recording *parsed = search->parsed;
+	struct call_stack *stack = &pass->stack;
+	stack_of_sample(sample, detail, stack);
+	stack->items[0].map = map_holding(search->spaces, stack->items[0], sample->pid, sample->time);
+	for (size_t i = 1; i < stack->count; i++)
+		stack->items[i] = caller_with_map(search->spaces, stack->items[i], sample, search->signature_bits);
+	if (detail->registers.count && !detail->calls.count)
+		parsed->not_unwound += !unwind_sample(pass->unwinder, sample, detail, stack);
+	address_counts_add_stack(&parsed->sums[0].counts, sample, stack);
+}
+
+static struct error *read_second_pass(const struct map_search *search, bool wants_branches)
+{
+	struct parsed_recording *parsed = search->parsed;
+	SCOPED(unwinder) unwinder = unwinder_new(&parsed->sources, search->spaces, search->signature_bits);
+	struct second_pass pass = { .search = search, .unwinder = unwinder };
+	SCOPED(deferred_chains) deferred = deferred_chains_new(parsed->reader, add_with_maps, &pass);
 	khash_t(branch) *branches = kh_init(branch);
-	AUTO_VECTOR struct call_stack stack = { 0 };
 	struct batch batch = { 0 };
-	struct error *err;
+	struct error *err = NULL;
 	for (size_t thread = 0; thread < MOST_SUMMING_THREADS; thread++)
 		address_counts_clear(&parsed->sums[thread].counts);
 	reader_rewind(parsed->reader, parsed->has_stacks || wants_branches ? DETAIL_ALL : DETAIL_NONE);
-	while (!(err = reader_next(parsed->reader, &batch)) && batch.samples.count) {
-		vector_for_each(sample, &batch.samples) {
+	while (!err && !(err = reader_next(parsed->reader, &batch)) && batch.samples.count) {
+		for (size_t i = 0; !err && i < batch.samples.count; i++) {
+			const struct sample *sample = &batch.samples.items[i];
 			struct sample_detail detail = batch_detail(&batch, sample);
-			stack_of_sample(sample, parsed->has_stacks ? detail.chain : (struct words){ 0 }, &stack);
-			vector_for_each(at, &stack)
-				at->map = map_holding(spaces, *at, sample->pid, sample->time);
-			if (parsed->has_stacks && detail.registers.count)
-				parsed->not_unwound += !unwind_sample(unwinder, sample, &detail, &stack);
-			address_counts_add_stack(&parsed->sums[0].counts, sample, &stack);
 			if (wants_branches)
-				count_branches(branches, spaces, sample, detail.branches);
+				count_branches(branches, search->spaces, sample, detail.branches);
+			if (!parsed->has_stacks)
+				detail = (struct sample_detail){ 0 };
+			err = deferred_chains_add(deferred, sample, &detail);
 		}
 	}
+	err = err ?: deferred_chains_finish(deferred, &parsed->unjoined);
+	vector_clear(&pass.stack);
 	for (khint_t slot = 0; slot < kh_end(branches); slot++)
 		if (kh_exist(branches, slot))
 			vector_push(&parsed->branches, kh_key(branches, slot));
@@ -155,16 +188,21 @@ struct error *parsed_recording_read(const char *path, const struct resolve_optio
 	symbol_sources_init(&parsed->sources, reader, path, options->finder, options->cache);
 
 	SCOPED(address_spaces) spaces = address_spaces_new(&reader->maps);
-	parsed->has_stacks = options->stacks && any_event_has(reader, PERF_SAMPLE_CALLCHAIN);
+	parsed->has_stacks = options->stacks && any_event_has_stacks(reader);
 	bool wants_branches = options->branches && any_event_has(reader, PERF_SAMPLE_BRANCH_STACK);
-	struct map_search map_search = { .parsed = parsed, .spaces = spaces };
-	map_search.failed = wants_branches || (parsed->has_stacks && any_event_has(reader, PERF_SAMPLE_REGS_USER));
+	struct map_search map_search = { .parsed = parsed,
+					 .spaces = spaces,
+					 .signature_bits = parsed->has_stacks ? signature_bits_of(reader) : 0 };
+	map_search.failed = wants_branches || reader->has_deferred_chains ||
+			    (parsed->has_stacks && any_event_has(reader, PERF_SAMPLE_REGS_USER));
 	if (!map_search.failed)
 		parallel_for(threads, find_maps, &map_search);
 	if (map_search.failed)
-		TRY(read_second_pass(parsed, spaces, wants_branches));
+		TRY(read_second_pass(&map_search, wants_branches));
 	for (size_t thread = 0; thread < threads; thread++)
 		symbol_sources_note_used(&parsed->sources, &parsed->sums[thread].counts);
+	for (size_t thread = 0; parsed->has_stacks && thread < threads; thread++)
+		broken_stacks_add(&parsed->broken_stacks, &parsed->sums[thread].counts, reader);
 	symbol_sources_open_used(&parsed->sources);
 	parallel_for(threads, find_symbols, parsed);
 	*out = TAKE(parsed);

@@ -1,6 +1,7 @@
 /* parsed_recording.h: one recording, read to its end: what was sampled where, with each address in its map. */
 #pragma once
 
+#include "resolver/perf/call_stacks.h"
 #include "resolver/perf/symbol_costs.h"
 
 /* More threads would only wait for the reader's lock. */
@@ -25,6 +26,8 @@ struct parsed_recording {
 	struct partial_sum sums[MOST_SUMMING_THREADS];
 	bool has_stacks;
 	uint64_t not_unwound; /* Samples whose copy of the stack gave no caller. */
+	uint64_t unjoined;    /* Samples whose deferred call chain never came. */
+	struct broken_stacks broken_stacks;
 	VECTOR(struct recorded_branch) branches;
 };
 

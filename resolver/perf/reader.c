@@ -95,7 +95,7 @@ static struct error *read_loss(struct reader *reader, struct record *record, uin
 	return NULL;
 }
 
-static struct error *read_other(struct reader *reader, struct record record)
+static struct error *read_other(struct reader *reader, struct record record, struct batch *batch)
 {
 	if (record.type >= RECORD_ATTR)
 		return reader->is_second_pass
@@ -103,9 +103,14 @@ static struct error *read_other(struct reader *reader, struct record record)
 			       : header_features_read_record(&reader->features, &reader->events, &record);
 	uint64_t time = events_time_of(&reader->events, &record);
 	reader->now = reader->events.any_timed ? time ?: reader->now : reader->now + 1;
+	if (record.type == RECORD_CALLCHAIN_DEFERRED && reader->detail == DETAIL_ALL)
+		return user_part_read(&reader->events, &record, batch);
 	if (reader->is_second_pass)
 		return NULL;
 	switch (record.type) {
+	case RECORD_CALLCHAIN_DEFERRED:
+		reader->has_user_parts = true;
+		return NULL;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 	case PERF_RECORD_COMM:
@@ -145,7 +150,7 @@ struct error *reader_next(struct reader *reader, struct batch *batch)
 		if (record.type == PERF_RECORD_SAMPLE)
 			TRY(read_sample(reader, &record, batch));
 		else if (record.type != RECORD_END)
-			TRY(read_other(reader, record));
+			TRY(read_other(reader, record, batch));
 		else if (!finish_range(reader))
 			break;
 	}

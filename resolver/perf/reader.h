@@ -5,13 +5,20 @@
 #include "resolver/perf/maps.h"
 #include "resolver/perf/throttling.h"
 
-enum sample_mode { MODE_USER, MODE_KERNEL, MODE_ELSEWHERE };
+enum sample_mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_ELSEWHERE,
+	/* No sample, but the user part of deferred chains, with its cookie as `ip`. It comes only with DETAIL_ALL. */
+	MODE_USER_PART,
+};
 
 struct sample {
 	struct runtime_address ip;
 	uint64_t period;
 	uint64_t time; /* In a recording without times, a count of the changes that came before. */
 	uint32_t pid;
+	uint32_t thread; /* Only if it has detail. */
 	uint32_t detail; /* Where its detail starts in the batch's words; 0 if it has none. */
 	uint16_t event;
 	uint8_t mode;
@@ -30,9 +37,20 @@ struct words {
 	size_t count;
 };
 
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+/* It ends in a cookie instead of the user's frames: see deferred_chains.h. */
+static inline bool chain_is_deferred(struct words chain)
+{
+	return chain.count >= 2 && chain.items[chain.count - 2] == CONTEXT_USER_DEFERRED;
+}
+
+enum { BRANCH_WORDS = 3 };
+
 /* In our byte order, but for the stack. */
 struct sample_detail {
 	struct words chain;
+	struct words calls; /* Laid out like branches: see event_records_calls(). */
 	/* The rest comes with DETAIL_ALL. */
 	struct words branches; /* From, to and whether mispredicted, for each; the latest first. */
 	struct words registers;
@@ -49,6 +67,8 @@ struct reader {
 	struct header_features features;
 	struct maps maps;
 	bool incomplete;
+	bool has_deferred_chains; /* Known only if chains were read. */
+	bool has_user_parts;
 	uint64_t lost;	     /* Samples that the recorder says it lost. */
 	uint64_t unassigned; /* Samples of no event that the file describes. */
 	struct throttling throttling;

@@ -7,6 +7,9 @@
 #include "base/buffer.h"
 #include "base/cursor.h"
 
+/* The kernel's, but newer than some systems' headers. */
+enum { RECORD_KSYMBOL = 17, RECORD_CALLCHAIN_DEFERRED = 22 };
+
 /* The types that recorders add to the kernel's. */
 enum {
 	RECORD_END = 0,
@@ -14,6 +17,7 @@ enum {
 	RECORD_EVENT_TYPE = 65,
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
+	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
 	RECORD_EVENT_UPDATE = 78,
 	RECORD_FEATURE = 80,

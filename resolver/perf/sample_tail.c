@@ -2,7 +2,10 @@
 
 #include "base/hash.h"
 
-enum { FORMAT_LOST = 1 << 4, BRANCH_HAS_INDEX = 1 << 17 };
+enum { FORMAT_LOST = 1 << 4 };
+
+/* The first word of a detail says which lists follow the chain. */
+enum { HAS_CALLS = 1, HAS_BRANCHES = 2, HAS_USER_STATE = 4 };
 
 /* An inherited event counts for each thread apart. */
 struct counter_key {
@@ -91,10 +94,12 @@ static struct error *copy_branches(const struct event *event, struct cursor *bod
 		TRY(cursor_skip(body, "a sample's branches", event->branch_sample_type & BRANCH_HAS_INDEX ? 8 : 0));
 	}
 	TRY(cursor_expect(body, "a sample's branches", count, 24));
-	TRY(copy_list(body, "a sample's branches", count * 3, batch));
+	TRY(copy_list(body, "a sample's branches", count * BRANCH_WORDS, batch));
+	TRY(cursor_skip(body, "a sample's branch counters",
+			event->branch_sample_type & BRANCH_HAS_COUNTERS ? count * 8 : 0));
 	/* The first bit field of the third word. */
 	bool big_endian = body->swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	for (uint64_t *flags = batch->words.items + batch->words.count - 1; count--; flags -= 3)
+	for (uint64_t *flags = batch->words.items + batch->words.count - 1; count--; flags -= BRANCH_WORDS)
 		*flags = big_endian ? *flags >> 63 : *flags & 1;
 	return NULL;
 }
@@ -132,18 +137,36 @@ struct error *sample_read_tail(struct reader *reader, const struct event *event,
 	if (reader->detail == DETAIL_NONE || !(event->sample_type & all_detail))
 		return NULL;
 
-	bool is_whole = reader->detail == DETAIL_ALL;
-	vector_push(&batch->words, is_whole);
-	for (size_t i = first; i < batch->samples.count; i++)
+	uint64_t lists = event_records_calls(event) ? HAS_CALLS : 0, depth = 0;
+	if (reader->detail == DETAIL_ALL)
+		lists = (lists ?: HAS_BRANCHES) | HAS_USER_STATE;
+	vector_push(&batch->words, lists);
+	for (size_t i = first; i < batch->samples.count; i++) {
 		batch->samples.items[i].detail = (uint32_t)batch->words.count;
-	uint64_t depth = 0;
+		if (event->pid_at != NO_FIELD)
+			batch->samples.items[i].thread = load_u32(body.data + event->pid_at + 4, body.swap);
+	}
 	if (event->sample_type & PERF_SAMPLE_CALLCHAIN)
 		TRY(cursor_u64(&body, "a sample's call chain", &depth));
 	TRY(copy_list(&body, "a sample's call chain", depth, batch));
-	if (!is_whole)
-		return NULL;
-	TRY(copy_branches(event, &body, batch));
-	return copy_user_state(event, &body, batch);
+	reader->has_deferred_chains |=
+		chain_is_deferred((struct words){ batch->words.items + batch->words.count - depth, (size_t)depth });
+	if (lists)
+		TRY(copy_branches(event, &body, batch));
+	return lists & HAS_USER_STATE ? copy_user_state(event, &body, batch) : NULL;
+}
+
+struct error *user_part_read(const struct events *events, struct record *record, struct batch *batch)
+{
+	struct sample part = { .thread = events_thread_of(events, record), .mode = MODE_USER_PART };
+	uint64_t depth;
+	TRY(cursor_u64(&record->body, "a deferred call chain", &part.ip.value));
+	TRY(cursor_u64(&record->body, "a deferred call chain", &depth));
+	vector_push(&batch->words, 0);
+	part.detail = (uint32_t)batch->words.count;
+	TRY(copy_list(&record->body, "a deferred call chain", depth, batch));
+	vector_push(&batch->samples, part);
+	return NULL;
 }
 
 static struct words take_list(const uint64_t **next)
@@ -159,11 +182,14 @@ struct sample_detail batch_detail(const struct batch *batch, const struct sample
 	if (!sample->detail)
 		return detail;
 	const uint64_t *next = batch->words.items + sample->detail;
-	bool is_whole = next[-1];
+	uint64_t lists = next[-1];
 	detail.chain = take_list(&next);
-	if (!is_whole)
+	if (lists & HAS_CALLS)
+		detail.calls = take_list(&next);
+	if (lists & HAS_BRANCHES)
+		detail.branches = take_list(&next);
+	if (!(lists & HAS_USER_STATE))
 		return detail;
-	detail.branches = take_list(&next);
 	detail.registers = take_list(&next);
 	detail.register_mask = next[0];
 	detail.stack = (struct bytes){ (const uint8_t *)(next + 2), (size_t)next[1] };

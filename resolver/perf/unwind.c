@@ -7,6 +7,7 @@
 #include <dwarf.h>
 
 #include "base/hash.h"
+#include "resolver/perf/call_stacks.h"
 #include "resolver/symbols/dwarf_file.h"
 #include "resolver/symbols/image.h"
 
@@ -64,6 +65,7 @@ KHASH_INIT(rules, struct rules_key, const struct rules *, 1, hash_rules, rules_e
 struct unwinder {
 	struct symbol_sources *sources;
 	const struct address_spaces *spaces;
+	uint64_t signature_bits;
 	struct arena arena;
 	khash_t(rules) *known;
 };
@@ -76,10 +78,13 @@ struct state {
 	bool swap;
 };
 
-struct unwinder *unwinder_new(struct symbol_sources *sources, const struct address_spaces *spaces)
+struct unwinder *unwinder_new(struct symbol_sources *sources, const struct address_spaces *spaces,
+			      uint64_t signature_bits)
 {
 	struct unwinder *unwinder = NEW(struct unwinder);
-	*unwinder = (struct unwinder){ .sources = sources, .spaces = spaces, .known = kh_init(rules) };
+	*unwinder = (struct unwinder){
+		.sources = sources, .spaces = spaces, .signature_bits = signature_bits, .known = kh_init(rules)
+	};
 	return unwinder;
 }
 
@@ -277,12 +282,13 @@ static struct mapped_address user_frame(const struct unwinder *unwinder, const s
 					.map = map_holding(unwinder->spaces, at, sample->pid, sample->time) };
 }
 
-/* An address inside the call instruction, without the Thumb bit or the signature that AArch64 puts in the top bits. */
+/* `is_exact` is for the address at which a signal came. */
 static struct mapped_address caller_frame(const struct unwinder *unwinder, const struct sample *sample,
 					  uint64_t return_address, bool is_exact)
 {
-	uint64_t address = return_address & ((1ULL << 48) - 1);
-	return user_frame(unwinder, sample, (struct runtime_address){ is_exact ? address : (address & ~1ULL) - 1 });
+	struct mapped_address at = { .address = { is_exact ? return_address : inside_call(return_address) },
+				     .map = IN_PROCESS };
+	return caller_with_map(unwinder->spaces, at, sample, unwinder->signature_bits);
 }
 
 /* Where the user's frames start. */
@@ -290,8 +296,7 @@ static size_t count_kernel_frames(const struct unwinder *unwinder, const struct 
 {
 	const struct maps *maps = &unwinder->sources->reader->maps;
 	size_t count = 0;
-	while (count < stack->count && stack->items[count].map != NO_MAP &&
-	       maps->files.items[maps->list.items[stack->items[count].map].file].kind >= MODULE_KERNEL)
+	while (count < stack->count && map_is_in_kernel(maps, stack->items[count].map))
 		count++;
 	return count;
 }

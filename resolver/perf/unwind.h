@@ -5,7 +5,8 @@
 
 struct unwinder;
 
-struct unwinder *unwinder_new(struct symbol_sources *sources, const struct address_spaces *spaces);
+struct unwinder *unwinder_new(struct symbol_sources *sources, const struct address_spaces *spaces,
+			      uint64_t signature_bits);
 void unwinder_free(struct unwinder *unwinder);
 DEFINE_DROP(unwinder, unwinder_free)
 

@@ -10,8 +10,11 @@ APP = "/opt/bench/regress/app"
 SYSROOT = EXAMPLES / "aarch64" / "night1"
 PAGES = 0x10000  # The example program's code is in its first 64 KiB, where offsets equal addresses.
 
-IP, TID, TIME, CALLCHAIN, PERIOD, BRANCH_STACK = 1, 2, 4, 0x20, 0x100, 0x800
+IP, TID, TIME, CALLCHAIN, PERIOD, BRANCH_STACK, REGISTERS, STACK = 1, 2, 4, 0x20, 0x100, 0x800, 0x1000, 0x2000
+CALL_STACK, HAS_INDEX, HAS_COUNTERS = 1 << 11, 1 << 17, 1 << 19  # Of a branch stack.
 KERNEL, USER = 1, 2
+IN_KERNEL, IN_USER, DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640  # Marks in a call chain.
+KERNEL_TEXT = 0xFFFF800008000000
 
 
 @functools.cache
@@ -29,6 +32,7 @@ class Recording:
         self.order = order
         self.fields = IP | TID | TIME | PERIOD | more_fields
         self.records = []
+        self.branch_type = self.user_registers = 0
 
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
@@ -49,17 +53,34 @@ class Recording:
     def exec(self, pid, time):
         self.add_timed(3, 1 << 13, self.pack("II", pid, pid) + b"app\0", pid, time)
 
-    def sample(self, pid, time, ip, period=1, mode=USER, callers=(), branches=()):
+    def map_kernel(self, start=KERNEL_TEXT):
+        self.map(2**32 - 1, 0, start, "[kernel.kallsyms]_text", offset=start, mode=KERNEL)
+
+    def words(self, *values):
+        return self.pack(f"{len(values)}Q", *values)
+
+    def text(self, text):
+        return self.pack("I", 64) + text.encode().ljust(64, b"\0")
+
+    def feature(self, number, body):
+        """As a stream has it, which serves in a file too."""
+        self.add(80, 0, self.words(number) + body)
+
+    def sample(self, pid, time, ip, period=1, mode=USER, callers=(), branches=(), chain=None, rest=b""):
+        """`chain` is a whole call chain with its marks. `rest` is what follows the branches."""
         body = self.pack("QIIQQ", ip, pid, pid, time, period)
         if self.fields & CALLCHAIN:
-            body += self.pack(f"{len(callers) + 3}Q", len(callers) + 2, 2**64 - 512, ip, *callers)
+            chain = [IN_USER, ip, *callers] if chain is None else chain
+            body += self.words(len(chain), *chain)
         if self.fields & BRANCH_STACK:
-            body += self.pack("Q", len(branches)) + b"".join(self.pack("QQQ", *branch) for branch in branches)
-        self.add(9, mode, body)
+            body += self.words(len(branches), *[0] * bool(self.branch_type & HAS_INDEX))
+            body += b"".join(self.words(*branch) for branch in branches)
+        self.add(9, mode, body + rest)
 
     def attr(self):
         sample_id_all = 1 << (18 if self.order == "<" else 45)
-        return self.pack("IIQQQQQ", 1, 128, 0, 1, self.fields, 0, sample_id_all).ljust(128, b"\0")
+        start = self.pack("IIQQQQQ", 1, 128, 0, 1, self.fields, 0, sample_id_all).ljust(72, b"\0")
+        return (start + self.words(self.branch_type, self.user_registers)).ljust(128, b"\0")
 
     def header(self, data_size):
         attr = self.attr() + self.pack("QQ", 0, 0)
