@@ -8,14 +8,14 @@ from harness import ROOT, Bench, Row, duration, run, time_call, time_command
 from servers import LNT_SUITE, fetch, form_of
 
 SIZES, NIGHTS = (20, 2000, 20_000), 12
-TAKE_SERVER = ("diff", "show", "history", "regressions", "annotate")
+TAKE_SERVER = ("diff", "show", "top", "history", "regressions", "annotate")
 LNT_API = f"/api{LNT_SUITE}"
 
 
 def reading_commands(run_id: int, test: str) -> list[str]:
     return [
         *"runs,regressions,jobs,baseline list,alert list,suite list,token list,db migrate,prune --dry-run".split(","),
-        *(f"{words} {run_id}" for words in ("show", "show --json", "diff", "diff --json", "diff --markdown")),
+        *(f"{words} {run_id}" for words in ("show", "show --json", "top", "diff", "diff --json", "diff --markdown")),
         *(f"export --format {name} --test {test} {run_id}" for name in ("lnt", "pprof")),
         f"export --format lnt-report {run_id}",
         f"annotate --test {test} {run_id}",

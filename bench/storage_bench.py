@@ -124,6 +124,7 @@ def time_reads(lab: Lab) -> None:
         query = f"SELECT * FROM symbol_totals WHERE {condition}"
         seconds, rows = time_call(lambda: lab.sql(query)), lab.sql(query).count("\n")
         bench.within(f"psql: {label} ({rows} rows)", seconds, 0.2 if "symbol =" in condition else None)
+    bench.within("top of a night", time_command([bench.program, "top", "bot@latest"], lab.env), 0.5)
     with bench.server(lab.env, "--workers", 0) as (url, _):
         for words in SEARCHES:
             search = f"{url}/api/v1/search?q={urllib.parse.quote(words)}"

@@ -12,12 +12,6 @@ static void write_address(struct buffer *out, const char *key, uint64_t address)
 	stream_text(out, key, text);
 }
 
-static void write_cost(struct buffer *out, struct cost cost)
-{
-	profile_json_write_count(out, "samples", cost.samples);
-	profile_json_write_count(out, "period", cost.period);
-}
-
 static void write_instruction(struct buffer *out, const char *key, const struct instruction *instruction, size_t event)
 {
 	if (!instruction) {
@@ -37,7 +31,7 @@ static void write_instruction(struct buffer *out, const char *key, const struct 
 		stream_integer(out, "line", instruction->line);
 	else
 		stream_value(out, "line", NULL);
-	write_cost(out, instruction->costs[event]);
+	profile_json_write_cost(out, instruction->costs[event]);
 	if (instruction->omitted)
 		profile_json_write_count(out, "omitted", instruction->omitted);
 	stream_close(out, '}');
@@ -58,12 +52,12 @@ static void write_version(struct buffer *out, const char *key, const struct anno
 	stream_text(out, "raw_name", symbol->raw_name);
 	write_address(out, "address", symbol->address);
 	profile_json_write_count(out, "size", symbol->size);
-	write_cost(out, symbol->costs[version->pick.event]);
+	profile_json_write_cost(out, symbol->costs[version->pick.event]);
 	stream_text(out, "note", both ?: note ?: version->omission_note);
 	if (version->omission_note) {
 		stream_open(out, "omitted", '{');
 		profile_json_write_count(out, "bytes", version->omitted_bytes);
-		write_cost(out, version->omitted_cost);
+		profile_json_write_cost(out, version->omitted_cost);
 		stream_close(out, '}');
 	}
 	stream_close(out, '}');

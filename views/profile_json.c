@@ -12,12 +12,17 @@ void profile_json_write_count(struct buffer *out, const char *key, uint64_t valu
 		stream_number(out, key, (double)value);
 }
 
+void profile_json_write_cost(struct buffer *out, struct cost cost)
+{
+	profile_json_write_count(out, "samples", cost.samples);
+	profile_json_write_count(out, "period", cost.period);
+}
+
 /* The event's name, under `key`, and the cost. */
 static void write_cost(struct buffer *out, const char *key, const char *event, struct cost cost)
 {
 	stream_text(out, key, event);
-	profile_json_write_count(out, "samples", cost.samples);
-	profile_json_write_count(out, "period", cost.period);
+	profile_json_write_cost(out, cost);
 }
 
 struct text_field {

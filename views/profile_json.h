@@ -13,3 +13,5 @@ void profile_json_write(const struct profile *profile, const char *key, struct b
 
 /* An integer, or a real from 2^63 up, where many readers refuse an integer. */
 void profile_json_write_count(struct buffer *out, const char *key, uint64_t value);
+/* The keys "samples" and "period". */
+void profile_json_write_cost(struct buffer *out, struct cost cost);

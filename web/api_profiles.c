@@ -4,6 +4,7 @@
 #include "model/profile_pack.h"
 #include "views/call_tree.h"
 #include "views/search.h"
+#include "views/top.h"
 
 #include "resolver/disasm/annotation.h"
 #include "web/handlers.h"
@@ -104,5 +105,21 @@ struct error *get_function_tests(struct http_request *request, struct http_respo
 	json_t *tests = NULL;
 	TRY(search_function_tests(request->db, run, symbol, &tests));
 	http_reply_json(response, tests);
+	return NULL;
+}
+
+struct error *get_top(struct http_request *request, struct http_response *response)
+{
+	struct top_query query = { .event = query_text(request, "event") };
+	size_t sort = 0;
+	SCOPED(top_report) report = NULL;
+	TRY(query_word(request, "sort", top_sort_names, &sort));
+	query.sort = (enum top_sort)sort;
+	TRY(http_query_integer(request, "limit", 0, INT32_MAX, &query.limit));
+	TRY(requested_run(request, &query.run));
+	TRY(top_report_load(request->db, &query, &report));
+	response->content_type = HTTP_JSON;
+	top_report_write(report, &response->body);
+	buffer_add_byte(&response->body, '\n');
 	return NULL;
 }

@@ -9,7 +9,7 @@ http_handler get_page, get_asset, get_openapi;
 /* api_runs.c */
 http_handler get_runs, get_run, get_run_summary, get_run_table, get_comparison, get_noise;
 /* api_profiles.c */
-http_handler get_stacks, get_function, get_annotation, get_packed_profile, get_function_tests;
+http_handler get_stacks, get_function, get_annotation, get_packed_profile, get_function_tests, get_top;
 /* api_history.c */
 http_handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, get_commits, post_triage;
 /* api_mutes.c */

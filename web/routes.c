@@ -43,6 +43,7 @@ const struct http_route web_routes[] = {
 	READ("/runs/{run}/packed-profile", get_packed_profile),
 	READ("/runs/{run}/function", get_function),
 	READ("/runs/{run}/function-tests", get_function_tests),
+	READ("/runs/{run}/top", get_top),
 	/* After the longer paths, whose ends it would take for a part of a name with slashes. */
 	READ("/runs/{run}", get_run),
 	READ("/history", get_history),

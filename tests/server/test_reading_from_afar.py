@@ -157,6 +157,13 @@ CASES = [
     ("show --test none bot@1", 1, "none"),
     ("show -", 1, "there is no run -"),
     ("show ''", 2, "empty"),
+    ("top armv7@2", 0, "transform"),
+    ("top --sort mean-share --limit 1 --event cycles armv7@try/pr2", 0, "more functions"),
+    ("top hostile@2", 0, "onerror"),
+    ("top mixed@1", 0, "MEAN SHARE"),
+    ("top --event none armv7@1", 1, "no samples of none"),
+    ("top faults@1", 1, "no profiles with samples"),
+    ("top bot@1", 1, "has no profiles"),
     ("history suite/t1", 0, "regressed"),
     ("history suite/t2 --branch release/18.x", 0, "suite/t2 on bot (release/18.x): execution_time"),
     ("history suite/t9 --branch main --machine bot --last 3", 0, "failed"),
@@ -249,7 +256,7 @@ def test_a_refusal_says_how_to_get_a_token(perfledger, serve, desk, tmp_path):
     assert desk.json("show", "--server", closed.url + "/", 1) == perfledger.json("show", 1)
 
 
-COMMANDS = [["diff", "1"], ["show", "1"], ["history", "a"], ["regressions"], ["annotate", "1"]]
+COMMANDS = [["diff", "1"], ["show", "1"], ["history", "a"], ["regressions"], ["annotate", "1"], ["top", "1"]]
 
 
 @pytest.mark.parametrize("words", COMMANDS, ids=lambda words: words[0])
