@@ -26,10 +26,27 @@ struct code_range {
 	enum code_mode mode;
 };
 
+/* The function itself, which is frame 0, or one call that was inlined into it. */
+struct code_frame {
+	uint32_t caller; /* An earlier frame. 0 for frame 0. */
+	const char
+		*raw_name;   /* As the debug information has it: mangled or plain, without a clone's suffix. Or NULL. */
+	uint32_t first_line; /* Where the function is declared, or 0. */
+	const char *call_file; /* Where its caller calls it. NULL, with line 0, if unknown. */
+	uint32_t call_line, call_column;
+};
+
+/* Where the bytes up to the next entry come from. */
 struct code_line {
 	uint64_t offset;
 	const char *file; /* NULL, with line 0, where the compiler names none. */
-	uint32_t line;
+	uint32_t line, column;
+	uint32_t frame; /* The innermost. 0 if there are no frames. */
+};
+
+/* One entry of a switch's jump table: the indirect jump at `offset` may go to `target`. */
+struct code_jump {
+	uint64_t offset, target;
 };
 
 /* A function that this one may call or jump to. */
@@ -46,11 +63,12 @@ struct code_text {
 
 /* Either `bytes` with `ranges`, or `texts`. Each list is in order of offset. A zeroed one is empty. */
 struct code {
-
 	struct bytes bytes;
 	VECTOR(struct code_range) ranges;
 	VECTOR(struct code_target) targets;
 	VECTOR(struct code_line) lines;
+	VECTOR(struct code_frame) frames; /* Empty if nothing is known of inlining. */
+	VECTOR(struct code_jump) jumps;
 	VECTOR(struct code_text) texts;
 	/* The span of a program linked at fixed addresses, whose instructions hold them as plain numbers. */
 	uint64_t fixed_start, fixed_end;
@@ -58,6 +76,9 @@ struct code {
 
 void code_clear(struct code *code);
 #define AUTO_CODE __attribute__((cleanup(code_clear))) struct code
+
+/* The entry that covers an offset, or NULL. */
+const struct code_line *code_line_at(const struct code *code, uint64_t offset);
 
 /* Appends the form that profile_symbol.code holds. */
 void code_pack(const struct code *code, struct buffer *out);

@@ -1,5 +1,6 @@
 #include "resolver/function_code.h"
 
+#include "resolver/jump_tables.h"
 #include "resolver/symbols/dwarf_file.h"
 
 enum { LARGEST_FUNCTION = 4 << 20 };
@@ -120,17 +121,11 @@ static void add_targets(struct image *image, const struct symbol *symbol, struct
 	code->targets.count = kept;
 }
 
-static void add_lines(struct image *image, const struct symbol *symbol, struct code *code)
+static void add_source(struct image *image, const struct symbol *symbol, struct code *code)
 {
-	AUTO_VECTOR struct source_lines lines = { 0 };
 	pthread_mutex_lock(&image->lock);
-	dwarf_file_lines(image_dwarf(image), symbol->address, symbol->size, &lines);
+	dwarf_file_source(image_dwarf(image), symbol->address, code);
 	pthread_mutex_unlock(&image->lock);
-	vector_for_each(line, &lines)
-		vector_push(&code->lines,
-			    (struct code_line){ .offset = elf_address_distance(symbol->address, line->address),
-						.file = line->file,
-						.line = line->line });
 }
 
 static void set_fixed_span(const struct elf_file *binary, struct code *code)
@@ -168,7 +163,8 @@ void module_pack_code(const struct module *module, const struct symbol *symbol, 
 	if (!function_code_load(image, symbol, &code))
 		return;
 	add_targets(image, symbol, &code);
-	add_lines(image, symbol, &code);
+	add_source(image, symbol, &code);
+	jump_tables_read(image, symbol, &code);
 	set_fixed_span(image->binary, &code);
 	code_pack(&code, out);
 }

@@ -1,22 +1,16 @@
 #include "resolver/symbols/dwarf_file.h"
 
-#include <dwarf.h>
-
-#include "base/file.h"
-
-struct unit_range {
-	uint64_t start, end;
-	Dwarf_Die unit;
-};
+#include "resolver/dwarf/debug_sections.h"
+#include "resolver/dwarf/inline_frames.h"
 
 struct dwarf_file {
 	const struct elf_file *binary;
 	const char *path; /* Until it has been tried. */
-	int fd;
-	Dwarf *dwarf;
+	struct debug_sections sections;
 	bool indexed;
-	VECTOR(struct unit_range) ranges; /* By start. */
-	Elf *elf;			  /* A handle of our own, since libdw changes the one that it is given. */
+	struct die_index units;			 /* Each range has its unit's number. */
+	VECTOR(struct unit_functions) functions; /* By unit. */
+	Elf *elf; /* A handle of our own, since libdw changes the one that it is given. */
 	Dwarf_CFI *eh_frame;
 };
 
@@ -29,7 +23,7 @@ bool dwarf_is_in(const struct elf_file *file)
 struct dwarf_file *dwarf_file_open(const struct elf_file *binary, const char *path)
 {
 	struct dwarf_file *file = NEW(struct dwarf_file);
-	*file = (struct dwarf_file){ .binary = binary, .path = path, .fd = -1 };
+	*file = (struct dwarf_file){ .binary = binary, .path = path };
 	return file;
 }
 
@@ -39,59 +33,31 @@ void dwarf_file_free(struct dwarf_file *file)
 		return;
 	dwarf_cfi_end(file->eh_frame);
 	elf_end(file->elf);
-	dwarf_end(file->dwarf);
-	auto_close(&file->fd);
-	vector_clear(&file->ranges);
+	debug_sections_close(&file->sections);
+	vector_clear(&file->units);
+	vector_for_each(functions, &file->functions)
+		vector_clear(&functions->index);
+	vector_clear(&file->functions);
 	free(file);
 }
 
-/*
- * libdw would open, by a path in the file, the supplement that .gnu_debugaltlink names. Setting the file as its own
- * supplement prevents that. Line tables need nothing from the real one.
- */
 static Dwarf *dwarf_of(struct dwarf_file *file)
 {
-	if (file->path) {
-		SCOPED(error) err = file_open_regular(TAKE(file->path), &file->fd, NULL);
-		file->dwarf = err ? NULL : dwarf_begin(file->fd, DWARF_C_READ);
-		if (file->dwarf)
-			dwarf_setalt(file->dwarf, file->dwarf);
-	}
-	return file->dwarf;
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-	return COMPARE(((const struct unit_range *)left)->start, ((const struct unit_range *)right)->start);
+	if (file->path)
+		debug_sections_open(TAKE(file->path), &file->sections);
+	return file->sections.dwarf;
 }
 
 /* clang writes no .debug_aranges, which libdw's own lookup needs. */
 static void index_units(struct dwarf_file *file)
 {
-	struct unit_range range;
-	Dwarf_Addr base;
+	Dwarf *dwarf = dwarf_of(file);
+	Dwarf_Die die;
 	file->indexed = true;
-	for (Dwarf_CU *unit = NULL;
-	     dwarf_of(file) && dwarf_get_units(file->dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;)
-		for (ptrdiff_t next = 0; (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;)
-			if (range.start > 1 && range.start < range.end) /* Linkers move discarded code to 0 or 1. */
-				vector_push(&file->ranges, range);
-	vector_sort(&file->ranges, compare_ranges);
-}
-
-static Dwarf_Die *unit_at(struct dwarf_file *file, uint64_t address)
-{
-	if (!file->indexed)
-		index_units(file);
-	size_t low = 0, high = file->ranges.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (file->ranges.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address < file->ranges.items[low - 1].end ? &file->ranges.items[low - 1].unit : NULL;
+	for (Dwarf_CU *unit = NULL; dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+		if (die_index_add(&file->units, &die, file->functions.count))
+			vector_add(&file->functions);
+	die_index_sort(&file->units);
 }
 
 static uint64_t address_of_row(Dwarf_Lines *rows, size_t index)
@@ -101,35 +67,66 @@ static uint64_t address_of_row(Dwarf_Lines *rows, size_t index)
 	return address;
 }
 
-static void add_row(Dwarf_Line *row, uint64_t address, size_t first, struct source_lines *out)
+static void add_line(struct code *code, struct code_line line)
 {
-	bool is_end = false;
-	int number = 0;
-	dwarf_lineendsequence(row, &is_end);
-	dwarf_lineno(row, &number);
-	const char *name = is_end || number <= 0 ? NULL : dwarf_linesrc(row, NULL, NULL);
-	struct source_line line = { .address = { address }, .file = name, .line = name ? (uint32_t)number : 0 };
-	/* Of several rows for one address, the last holds. */
-	if (out->count > first && out->items[out->count - 1].address.value == address)
-		out->count--;
-	const struct source_line *last = out->count > first ? &out->items[out->count - 1] : NULL;
-	if (last ? last->line != line.line || last->file != line.file : line.file != NULL)
-		vector_push(out, line);
+	struct code_line last = code->lines.count ? code->lines.items[code->lines.count - 1] : (struct code_line){ 0 };
+	if (last.line != line.line || last.column != line.column || last.file != line.file || last.frame != line.frame)
+		vector_push(&code->lines, line);
 }
 
-void dwarf_file_lines(struct dwarf_file *file, struct elf_address start, uint64_t size, struct source_lines *out)
+static struct code_line line_of_row(Dwarf_Line *row)
 {
-	Dwarf_Die *unit = unit_at(file, start.value);
+	bool is_end = false;
+	int number = 0, column = 0;
+	dwarf_lineendsequence(row, &is_end);
+	dwarf_lineno(row, &number);
+	dwarf_linecol(row, &column);
+	const char *name = is_end || number <= 0 ? NULL : dwarf_linesrc(row, NULL, NULL);
+	return name ? (struct code_line){ .file = name, .line = (uint32_t)number, .column = (uint32_t)column }
+		    : (struct code_line){ 0 };
+}
+
+/* `frames` has the innermost frame of each byte, or is NULL. An entry starts where the row or the frame changes. */
+static void add_lines(Dwarf_Die *unit, uint64_t start, const uint32_t *frames, struct code *code)
+{
 	Dwarf_Lines *rows;
-	size_t count, low = 0, first = out->count;
-	if (!unit || dwarf_getsrclines(unit, &rows, &count) != 0)
-		return;
-	for (size_t high = count; high - low > 1;) {
-		size_t middle = low + (high - low) / 2;
-		*(address_of_row(rows, middle) <= start.value ? &low : &high) = middle;
+	size_t count, row = 0;
+	if (dwarf_getsrclines(unit, &rows, &count) != 0)
+		count = 0;
+	for (size_t high = count; row < high;) {
+		size_t middle = row + (high - row) / 2;
+		if (address_of_row(rows, middle) <= start)
+			row = middle + 1;
+		else
+			high = middle;
 	}
-	for (uint64_t address; low < count && (address = address_of_row(rows, low)) < start.value + size; low++)
-		add_row(dwarf_onesrcline(rows, low), MAX(address, start.value), first, out);
+	for (uint64_t offset = 0; offset < code->bytes.size; row++) {
+		uint64_t end =
+			row < count ? MIN(address_of_row(rows, row) - start, code->bytes.size) : code->bytes.size;
+		if (end <= offset) /* Of several rows for one address, the last holds. */
+			continue;
+		struct code_line line = row ? line_of_row(dwarf_onesrcline(rows, row - 1)) : (struct code_line){ 0 };
+		for (line.offset = offset; offset < end; line.offset = offset) {
+			line.frame = frames ? frames[offset] : 0;
+			add_line(code, line);
+			while (offset < end && (!frames || frames[offset] == line.frame))
+				offset++;
+		}
+	}
+}
+
+void dwarf_file_source(struct dwarf_file *file, struct elf_address start, struct code *code)
+{
+	if (!file->indexed)
+		index_units(file);
+	struct die_range *unit = die_index_find(&file->units, start.value);
+	if (!unit)
+		return;
+	Dwarf_Die function;
+	AUTO_FREE uint32_t *frames = NULL;
+	if (unit_function_at(&unit->die, &file->functions.items[unit->number], start, &function))
+		frames = inline_frames_read(&unit->die, &function, start, code);
+	add_lines(&unit->die, start.value, frames, code);
 }
 
 Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, struct elf_address address)
@@ -141,6 +138,6 @@ Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, struct elf_address addres
 	Dwarf_Frame *frame = NULL;
 	if (file->eh_frame && dwarf_cfi_addrframe(file->eh_frame, address.value, &frame) == 0)
 		return frame;
-	Dwarf_CFI *debug_frame = dwarf_of(file) ? dwarf_getcfi(file->dwarf) : NULL;
+	Dwarf_CFI *debug_frame = dwarf_of(file) ? dwarf_getcfi(file->sections.dwarf) : NULL;
 	return debug_frame && dwarf_cfi_addrframe(debug_frame, address.value, &frame) == 0 ? frame : NULL;
 }

@@ -1,8 +1,9 @@
-/* dwarf_file.h: a binary's source lines and unwinding rules, through libdw. For one thread at a time. */
+/* dwarf_file.h: a binary's source lines, inlined calls and unwinding rules, through libdw. For one thread at a time. */
 #pragma once
 
 #include <elfutils/libdw.h>
 
+#include "model/code.h"
 #include "resolver/symbols/elf_file.h"
 
 struct dwarf_file;
@@ -14,15 +15,7 @@ bool dwarf_is_in(const struct elf_file *file);
 struct dwarf_file *dwarf_file_open(const struct elf_file *binary, const char *path);
 void dwarf_file_free(struct dwarf_file *file);
 
-struct source_line {
-	struct elf_address address;
-	const char *file; /* Lives as long as the dwarf_file. NULL, with line 0, where the compiler names none. */
-	uint32_t line;
-};
-
-struct source_lines VECTOR_OF(struct source_line);
-
-/* Appends, by address, where the line changes within one function. */
-void dwarf_file_lines(struct dwarf_file *file, struct elf_address start, uint64_t size, struct source_lines *out);
+/* Sets the lines and frames of the code, whose bytes start at `start`. Their names live as long as the file. */
+void dwarf_file_source(struct dwarf_file *file, struct elf_address start, struct code *code);
 /* From .eh_frame or .debug_frame. The caller frees it. NULL if there are no rules for the address. */
 Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, struct elf_address address);
