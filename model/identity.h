@@ -3,6 +3,11 @@
 
 #include "base/buffer.h"
 
+/* The paths of binaries that are no files. */
+#define BPF_PATH "[bpf]"
+#define GUEST_PATH "[guest]"
+#define HYPERVISOR_PATH "[hypervisor]"
+
 /*
  * Each appends the identity to `out`. Two names mean the same thing if their identities are equal. A function is more
  * than its name: model/binary_groups.h says when two are the same.

@@ -62,7 +62,8 @@ static inline uint32_t root_pid(const struct address_node *root)
 static inline struct mapped_address sampled_address(const struct sample *sample)
 {
 	static const uint32_t maps[] = {
-		[MODE_USER] = IN_PROCESS, [MODE_KERNEL] = IN_KERNEL, [MODE_ELSEWHERE] = NO_MAP
+		[MODE_USER] = IN_PROCESS,	    [MODE_KERNEL] = IN_KERNEL, [MODE_GUEST] = GUEST_MAP,
+		[MODE_HYPERVISOR] = HYPERVISOR_MAP, [MODE_ELSEWHERE] = NO_MAP,
 	};
 	return (struct mapped_address){ .address = sample->ip, .map = maps[sample->mode] };
 }

@@ -19,6 +19,24 @@ static void use_recorded_calls(struct words calls, struct call_stack *stack)
 	}
 }
 
+static uint32_t map_of_context(uint64_t mark)
+{
+	switch (mark) {
+	case PERF_CONTEXT_USER:
+		return IN_PROCESS;
+	case PERF_CONTEXT_KERNEL:
+		return IN_KERNEL;
+	case PERF_CONTEXT_HV:
+		return HYPERVISOR_MAP;
+	case PERF_CONTEXT_GUEST:
+	case PERF_CONTEXT_GUEST_KERNEL:
+	case PERF_CONTEXT_GUEST_USER:
+		return GUEST_MAP;
+	default:
+		return NO_MAP;
+	}
+}
+
 void stack_of_sample(const struct sample *sample, const struct sample_detail *detail, struct call_stack *out)
 {
 	vector_reserve(out, detail->chain.count + 1);
@@ -29,9 +47,7 @@ void stack_of_sample(const struct sample *sample, const struct sample_detail *de
 		if (*word >= (uint64_t)PERF_CONTEXT_MAX) {
 			if (*word == CONTEXT_USER_DEFERRED) /* What follows is a cookie. */
 				break;
-			map = *word == (uint64_t)PERF_CONTEXT_USER     ? IN_PROCESS
-			      : *word == (uint64_t)PERF_CONTEXT_KERNEL ? IN_KERNEL
-								       : NO_MAP;
+			map = map_of_context(*word);
 			interrupted = true;
 			continue;
 		}
@@ -42,7 +58,7 @@ void stack_of_sample(const struct sample *sample, const struct sample_detail *de
 		interrupted = false;
 	}
 	out->count = (size_t)(next - out->items);
-	if (detail->calls.count && sample->mode != MODE_ELSEWHERE)
+	if (detail->calls.count && (sample->mode == MODE_USER || sample->mode == MODE_KERNEL))
 		use_recorded_calls(detail->calls, out);
 }
 
@@ -99,7 +115,9 @@ void broken_stacks_add(struct broken_stacks *sum, const struct address_counts *c
 		else if (outer == NOT_JUDGED || is_kernels_code(&reader->maps, node->map))
 			verdicts[i] = outer;
 		else
-			verdicts[i] = node->map == NO_MAP ? NO_CODE : outer == NO_CODE ? BROKEN : WHOLE;
+			verdicts[i] = node->map == NO_MAP || map_is_outside(node->map) ? NO_CODE
+				      : outer == NO_CODE			       ? BROKEN
+										       : WHOLE;
 		sum->count += verdicts[i] == BROKEN ? node->cost.samples : 0;
 		sum->of += verdicts[i] >= BROKEN ? node->cost.samples : 0;
 	}

@@ -3,9 +3,13 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "model/identity.h"
+
 enum {
 	MISC_BUILD_ID = 1 << 14,
 	SIMPLEPERF_PROT_JIT = 0x4000,
+	KSYMBOL_BPF = 1,
+	KSYMBOL_REMOVED = 1 << 0,
 	/* When a path is mapped again, only so many of its latest versions are compared. */
 	MOST_VERSIONS_SEARCHED = 16,
 };
@@ -47,6 +51,18 @@ void maps_init(struct maps *maps)
 {
 	*maps = (struct maps){ 0 };
 	maps_add_whole(maps, MODULE_KERNEL, KERNEL_PATH);
+	maps_add_whole(maps, MODULE_KERNEL_MODULE, BPF_PATH);
+	maps->files.items[LISTED_BPF_MAP].size = UINT64_MAX;
+	maps_add_whole(maps, MODULE_FILE, GUEST_PATH);
+	maps_add_whole(maps, MODULE_FILE, HYPERVISOR_PATH);
+}
+
+static void add_map(struct maps *maps, struct map map, uint32_t pid, uint64_t time)
+{
+	vector_push(&maps->changes,
+		    (struct space_change){
+			    .kind = CHANGE_MAP, .pid = pid, .subject = (uint32_t)maps->list.count, .time = time });
+	vector_push(&maps->list, map);
 }
 
 static bool is_anonymous(const char *path)
@@ -129,10 +145,30 @@ static struct error *read_map(struct maps *maps, struct record *record, uint64_t
 	if (!size)
 		return NULL;
 	map.file = add_file(maps, file);
-	vector_push(&maps->changes,
-		    (struct space_change){
-			    .kind = CHANGE_MAP, .pid = pid, .subject = (uint32_t)maps->list.count, .time = time });
-	vector_push(&maps->list, map);
+	add_map(maps, map, pid, time);
+	return NULL;
+}
+
+/* A BPF program or a trampoline came or went. What comes in its place may go unreported, so a name ends there. */
+static struct error *read_kernel_symbol(struct maps *maps, struct cursor *body, uint64_t time)
+{
+	struct map map = { 0 };
+	uint32_t size;
+	uint16_t kind, flags;
+	const char *name;
+	TRY(cursor_u64(body, "a kernel symbol's address", &map.start.value));
+	TRY(cursor_u32(body, "a kernel symbol's size", &size));
+	TRY(cursor_u16(body, "a kernel symbol's kind", &kind));
+	TRY(cursor_u16(body, "a kernel symbol's flags", &flags));
+	TRY(cursor_text(body, "a kernel symbol's name", &name));
+	map.end.value = map.start.value + MIN((uint64_t)size, UINT64_MAX - map.start.value);
+	if (map.end.value == map.start.value)
+		return NULL;
+	map.function = *name && !(flags & KSYMBOL_REMOVED) ? arena_text(&maps->paths.arena, name) : NULL;
+	map.file = add_file(maps, (struct mapped_file){ .kind = MODULE_KERNEL_MODULE,
+							.path = kind == KSYMBOL_BPF ? BPF_PATH : "[trampolines]",
+							.in_memory = true });
+	add_map(maps, map, KERNEL_PID, time);
 	return NULL;
 }
 
@@ -140,6 +176,8 @@ struct error *maps_read(struct maps *maps, struct record *record, uint64_t time)
 {
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
 		return read_map(maps, record, time);
+	if (record->type == RECORD_KSYMBOL)
+		return read_kernel_symbol(maps, &record->body, time);
 	uint32_t pid, parent;
 	TRY(cursor_u32(&record->body, "a process id", &pid));
 	TRY(cursor_u32(&record->body, "a process id", &parent));

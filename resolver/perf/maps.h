@@ -15,7 +15,7 @@ struct mapped_file {
 	struct build_id build_id;
 	uint64_t device, inode;	      /* 0 unless the kernel itself reported them. */
 	bool is_32_bit;		      /* A vdso below 4 GiB, so a 32-bit one. */
-	bool in_memory;		      /* Generated code that only simpleperf's own table can name. */
+	bool in_memory;		      /* Generated code that only the recording itself can name. */
 	uint64_t latest;	      /* When it was last mapped. */
 	struct runtime_address start; /* Of a kernel module. */
 	uint64_t size;
@@ -26,6 +26,7 @@ struct map {
 	struct runtime_address start, end;
 	struct file_offset offset; /* Of the byte that is mapped at `start`. */
 	uint32_t file;
+	const char *function; /* The name of code that the kernel generated, or NULL. */
 };
 
 static inline struct file_offset map_file_offset(const struct map *map, struct runtime_address address)
@@ -40,8 +41,19 @@ struct space_change {
 	uint64_t time;	  /* 0 for what the recorder synthesised from /proc. */
 };
 
-/* The first map covers the whole kernel, for addresses that no other claims. */
-enum { WHOLE_KERNEL_MAP = 0 };
+/* The first maps cover all addresses. */
+enum {
+	WHOLE_KERNEL_MAP, /* For the kernel's addresses that no other map claims. */
+	LISTED_BPF_MAP,	  /* For those of them that kallsyms lists as BPF programs. */
+	GUEST_MAP,	  /* For a virtual machine's code, which is never named. */
+	HYPERVISOR_MAP,	  /* Likewise. */
+};
+
+/* Of the system that was recorded. */
+static inline bool map_is_outside(uint32_t map)
+{
+	return map == GUEST_MAP || map == HYPERVISOR_MAP;
+}
 
 struct maps {
 	struct names paths;
@@ -53,7 +65,7 @@ struct maps {
 };
 
 void maps_init(struct maps *maps);
-/* Takes an MMAP, MMAP2, COMM or FORK record. Those that do not bear on code are dropped. */
+/* Takes an MMAP, MMAP2, KSYMBOL, COMM or FORK record. Those that do not bear on code are dropped. */
 MUST_USE struct error *maps_read(struct maps *maps, struct record *record, uint64_t time);
 /* A map of all addresses that belongs to no process. */
 uint32_t maps_add_whole(struct maps *maps, enum module_kind kind, const char *path);

@@ -51,8 +51,8 @@ static int event_of_sample(const struct events *events, const struct cursor *bod
 
 static inline struct error *read_sample(struct reader *reader, const struct record *record, struct batch *batch)
 {
-	static const uint8_t modes[] = { MODE_ELSEWHERE, MODE_KERNEL,	 MODE_USER,	 MODE_ELSEWHERE,
-					 MODE_ELSEWHERE, MODE_ELSEWHERE, MODE_ELSEWHERE, MODE_ELSEWHERE };
+	static const uint8_t modes[] = { MODE_ELSEWHERE, MODE_KERNEL, MODE_USER,      MODE_HYPERVISOR,
+					 MODE_GUEST,	 MODE_GUEST,  MODE_ELSEWHERE, MODE_ELSEWHERE };
 	int index = event_of_sample(&reader->events, &record->body);
 	if (index == NO_EVENT) {
 		reader->unassigned++;
@@ -113,6 +113,7 @@ static struct error *read_other(struct reader *reader, struct record record, str
 		return NULL;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
+	case RECORD_KSYMBOL:
 	case PERF_RECORD_COMM:
 	case PERF_RECORD_FORK:
 		return maps_read(&reader->maps, &record, reader->events.any_timed ? time : reader->now);

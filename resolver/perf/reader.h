@@ -8,6 +8,8 @@
 enum sample_mode {
 	MODE_USER,
 	MODE_KERNEL,
+	MODE_GUEST,
+	MODE_HYPERVISOR,
 	MODE_ELSEWHERE,
 	/* No sample, but the user part of deferred chains, with its cookie as `ip`. It comes only with DETAIL_ALL. */
 	MODE_USER_PART,

@@ -30,6 +30,12 @@ void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, 
 					    .cache = cache };
 	add_symbol_maps(sources);
 	sources->list = xcalloc(reader->maps.files.count, sizeof *sources->list);
+	for (uint32_t map = GUEST_MAP; map <= HYPERVISOR_MAP; map++) {
+		uint32_t file = reader->maps.list.items[map].file;
+		sources->list[file] = (struct symbol_source){ .file = &reader->maps.files.items[file],
+							      .reason = UNRESOLVED_NO_MAPPING,
+							      .is_open = true };
+	}
 }
 
 void symbol_sources_clear(struct symbol_sources *sources)
@@ -137,6 +143,17 @@ void symbol_sources_open_used(struct symbol_sources *sources)
 		for (size_t i = 0; i < sources->to_open.count; i++)
 			open_one(sources, i);
 	vector_clear(&sources->to_open);
+	/* Any of the kernel's addresses may turn out to be a BPF program's. */
+	if (sources->list[sources->reader->maps.list.items[WHOLE_KERNEL_MAP].file].module)
+		symbol_source_of_map(sources, LISTED_BPF_MAP);
+}
+
+/* Each starts at 0, so that a program that is loaded again stays one function. */
+static struct location locate_generated(const struct map *map, struct runtime_address address)
+{
+	return (struct location){ .address = { address.value - map->start.value },
+				  .symbol = { .name = map->function, .size = map->end.value - map->start.value },
+				  .reason = UNRESOLVED_NO_SYMBOL };
 }
 
 struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at)
@@ -145,6 +162,8 @@ struct location symbol_sources_locate(struct symbol_sources *sources, struct map
 		return (struct location){ .reason = UNRESOLVED_NO_MAPPING };
 	const struct map *map = &sources->reader->maps.list.items[at.map];
 	const struct symbol_source *source = symbol_source_of_map(sources, at.map);
+	if (source->file->in_memory && source->file->kind == MODULE_KERNEL_MODULE)
+		return locate_generated(map, at.address);
 	const struct module *module = source->module;
 	struct location found = { .reason = source->reason };
 	if (module && source->file->kind == MODULE_FILE)
@@ -156,4 +175,18 @@ struct location symbol_sources_locate(struct symbol_sources *sources, struct map
 	found.address = embedded_table_address(source->table, source->file, map, at.address);
 	symtab_find(source->table->symbols, found.address, &found.symbol);
 	return found;
+}
+
+struct location symbol_sources_locate_node(struct symbol_sources *sources, struct address_node *node)
+{
+	struct mapped_address at = { .address = node->address, .map = node->map };
+	struct location found = symbol_sources_locate(sources, at);
+	if (found.symbol.name || at.map != WHOLE_KERNEL_MAP || !symbol_source_of_map(sources, at.map)->module)
+		return found;
+	at.map = LISTED_BPF_MAP;
+	struct location program = symbol_sources_locate(sources, at);
+	if (!program.symbol.name)
+		return found;
+	node->map = at.map;
+	return program;
 }

@@ -36,3 +36,5 @@ void symbol_sources_open_used(struct symbol_sources *sources);
 /* For one thread at a time, unless it is open. */
 const struct symbol_source *symbol_source_of_map(struct symbol_sources *sources, uint32_t map);
 struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at);
+/* The same, but it corrects the node's map where only the symbols show whose code it is. */
+struct location symbol_sources_locate_node(struct symbol_sources *sources, struct address_node *node);

@@ -4,9 +4,12 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/identity.h"
 
 /* kallsyms gives no sizes. This bounds a symbol that no other follows. */
 enum { LONGEST_KERNEL_FUNCTION = 256 * 1024 };
+/* What follows a BPF program is often another that is gone by now, so only this much is credited to it. */
+enum { LONGEST_LISTED_PROGRAM = 4096 };
 
 static char *first_line(struct buffer *text)
 {
@@ -54,7 +57,8 @@ static void add_kernel_symbol(struct kallsyms *kallsyms, struct elf_address addr
 	enum symbol_rank rank = type == 'T' ? RANK_GLOBAL : type == 't' ? RANK_LOCAL : RANK_WEAK;
 	struct symtab_entry entry = { .name = is_code ? name : NULL,
 				      .address = address,
-				      .size = LONGEST_KERNEL_FUNCTION,
+				      .size = text_equal(module, BPF_PATH) ? LONGEST_LISTED_PROGRAM
+									   : LONGEST_KERNEL_FUNCTION,
 				      .unsized = true,
 				      .rank = is_boundary ? RANK_LABEL : rank };
 	if (!in_module)
