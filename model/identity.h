@@ -7,6 +7,7 @@
 #define BPF_PATH "[bpf]"
 #define GUEST_PATH "[guest]"
 #define HYPERVISOR_PATH "[hypervisor]"
+#define XRAY_LIBRARIES_PATH "[unknown libraries]"
 
 /*
  * Each appends the identity to `out`. Two names mean the same thing if their identities are equal. A function is more

@@ -11,6 +11,19 @@ struct xray_call {
 	struct cost self; /* The calls that returned, and the time in the function itself. */
 };
 
+/* An id is a binary's number, which is 0 for the program, and then the function's in that binary's map. */
+enum { XRAY_FUNCTION_BITS = 24, XRAY_MOST_BINARIES = 256 };
+
+static inline uint32_t xray_binary_number(const struct xray_call *call)
+{
+	return call->function >> XRAY_FUNCTION_BITS;
+}
+
+static inline uint32_t xray_function_number(const struct xray_call *call)
+{
+	return call->function & ((1U << XRAY_FUNCTION_BITS) - 1);
+}
+
 struct xray_trace {
 	VECTOR(struct xray_call) calls;
 	bool in_nanoseconds; /* Or else in ticks, since the log does not say how fast its clock runs. */

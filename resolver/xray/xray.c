@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/demangle.h"
+#include "model/identity.h"
 #include "model/threshold.h"
+#include "resolver/xray/libraries.h"
 #include "resolver/xray/map.h"
 #include "resolver/xray/trace.h"
 
@@ -52,7 +54,7 @@ static void load_functions(struct profile *profile, const char *path, struct pro
 	const struct elf_file *file = module_elf(program->module);
 	if (!file) {
 		program->reason = module_reason(program->module);
-		profile_add_note(profile, "The XRay log's program was looked for as %s. --binary names another.", path);
+		profile_add_note(profile, "The XRay log's program was looked for as %s.", path);
 		return;
 	}
 	AUTO_VECTOR struct xray_map map = { 0 };
@@ -66,25 +68,26 @@ static void load_functions(struct profile *profile, const char *path, struct pro
 			vector_push(&program->functions, (struct function){ .sled = *sled, .frame = NO_FRAME });
 }
 
-static struct program *program_for(struct builder *builder, const struct recording *log)
+/* Its number in the profile. The module may be NULL. */
+static uint32_t add_binary(struct builder *builder, struct xray_binary found)
 {
 	struct profile *profile = builder->profile;
-	AUTO_FREE char *path = xstrdup(builder->options->xray_binary) ?: xray_program_of(recording_name(log));
-	for (size_t i = 0; i < profile->binaries.count; i++)
-		if (text_equal(profile->binaries.items[i].path, path))
-			return &builder->programs.items[i];
+	for (uint32_t i = 0; i < builder->programs.count; i++)
+		if (text_equal(profile->binaries.items[i].path, found.path))
+			return i;
 
 	struct program *program = vector_add(&builder->programs);
-	struct module_spec spec = { .path = path, .recording.path = log->path };
-	program->binary = (uint32_t)profile->binaries.count;
-	program->module = module_open(builder->options->cache, builder->options->finder, &spec);
-	struct build_id id = module_build_id(program->module);
+	*program = (struct program){ .binary = (uint32_t)profile->binaries.count,
+				     .module = found.module,
+				     .reason = UNRESOLVED_BINARY_MISSING };
+	struct build_id id = found.module ? module_build_id(found.module) : (struct build_id){ 0 };
 	struct profile_binary *binary = vector_add(&profile->binaries);
-	binary->path = arena_text(&profile->arena, path);
+	binary->path = arena_text(&profile->arena, found.path);
 	binary->build_id = id.size ? arena_text(&profile->arena, build_id_format(&id).text) : NULL;
 	binary->costs = profile_new_costs(profile);
-	load_functions(profile, path, program);
-	return program;
+	if (found.module)
+		load_functions(profile, found.path, program);
+	return program->binary;
 }
 
 static struct cost *unresolved_costs(struct profile *profile, uint32_t binary, enum unresolved_reason reason)
@@ -130,24 +133,83 @@ static struct function add_function(struct profile *profile, const struct progra
 	return (struct function){ .frame = (uint32_t)profile->frames.count - 1, .costs = symbol->costs };
 }
 
+/* What one log means by a binary's number. */
+struct numbered_binary {
+	uint32_t highest_function; /* UINT32_MAX if an id is impossible, and 0 if nothing in it was called. */
+	uint32_t binary;	   /* In the profile. */
+	struct function unknown;   /* If this has costs, it stands for all of the binary's functions. */
+};
+
 /* A log has no build id. An id that the map lacks is the one sign that it came from another build. */
-static bool fits(const struct program *program, const struct xray_trace *trace)
+static bool fits(const struct builder *builder, const struct numbered_binary *numbered)
 {
-	vector_for_each(call, &trace->calls)
-		if (call->function == 0 || call->function > program->functions.count)
-			return false;
-	return true;
+	return numbered->highest_function <= builder->programs.items[numbered->binary].functions.count;
 }
 
-static void add_calls(struct profile *profile, struct program *program, const struct xray_trace *trace)
+static void leave_unresolved(struct builder *builder, struct numbered_binary *numbered)
 {
-	struct function unknown = { 0 };
-	if (!fits(program, trace))
-		unknown = add_unknown(profile, program->binary,
-				      program->functions.count ? UNRESOLVED_BUILD_ID_MISMATCH : program->reason);
+	const struct program *program = &builder->programs.items[numbered->binary];
+	numbered->unknown = add_unknown(builder->profile, numbered->binary,
+					program->functions.count ? UNRESOLVED_BUILD_ID_MISMATCH : program->reason);
+}
+
+/* If one library does not fit its number, the others may not have theirs either. */
+static void identify_libraries(struct builder *builder, const struct xray_libraries *libraries,
+			       struct numbered_binary *binaries)
+{
+	bool all_fit = true;
+	for (size_t number = 1; number < XRAY_MOST_BINARIES; number++) {
+		if (!binaries[number].highest_function)
+			continue;
+		bool is_known = number <= libraries->list.count && libraries->list.items[number - 1].module;
+		binaries[number].binary =
+			add_binary(builder, is_known ? libraries->list.items[number - 1]
+						     : (struct xray_binary){ .path = XRAY_LIBRARIES_PATH });
+		all_fit &= !is_known || fits(builder, &binaries[number]);
+	}
+	for (struct numbered_binary *library = binaries + 1; library < binaries + XRAY_MOST_BINARIES; library++)
+		if (library->highest_function && !(all_fit && fits(builder, library)))
+			leave_unresolved(builder, library);
+	if (libraries->missing)
+		profile_add_note(builder->profile, "The XRay log's libraries cannot be told apart without %s.",
+				 libraries->missing);
+}
+
+static void identify_binaries(struct builder *builder, const struct recording *log, const struct xray_trace *trace,
+			      struct numbered_binary *binaries)
+{
+	bool calls_libraries = false;
+	vector_for_each(call, &trace->calls) {
+		uint32_t *highest = &binaries[xray_binary_number(call)].highest_function;
+		*highest = MAX(*highest, xray_function_number(call) ?: UINT32_MAX);
+		calls_libraries |= xray_binary_number(call) != 0;
+	}
+	const struct resolve_options *options = builder->options;
+	AUTO_FREE char *path = xstrdup(options->xray_binary) ?: xray_program_of(recording_name(log));
+	struct module_spec spec = { .path = path, .recording.path = log->path };
+	struct xray_binary program = { .path = path, .module = module_open(options->cache, options->finder, &spec) };
+	binaries[0].binary = add_binary(builder, program);
+	if (!fits(builder, &binaries[0]))
+		leave_unresolved(builder, &binaries[0]);
+
+	__attribute__((cleanup(xray_libraries_clear))) struct xray_libraries libraries = { 0 };
+	if (calls_libraries && module_elf(program.module) && !binaries[0].unknown.costs)
+		xray_libraries_find(program, log, options, &libraries);
+	identify_libraries(builder, &libraries, binaries);
+}
+
+static void add_calls(struct builder *builder, const struct recording *log, const struct xray_trace *trace)
+{
+	struct profile *profile = builder->profile;
+	AUTO_FREE struct numbered_binary *binaries = xcalloc(XRAY_MOST_BINARIES, sizeof *binaries);
+	identify_binaries(builder, log, trace, binaries);
 	uint32_t first = (uint32_t)profile->calls.count;
 	vector_for_each(call, &trace->calls) {
-		struct function *function = unknown.costs ? &unknown : &program->functions.items[call->function - 1];
+		struct numbered_binary *numbered = &binaries[xray_binary_number(call)];
+		struct program *program = &builder->programs.items[numbered->binary];
+		struct function *function = numbered->unknown.costs
+						    ? &numbered->unknown
+						    : &program->functions.items[xray_function_number(call) - 1];
 		if (function->frame == NO_FRAME)
 			*function = add_function(profile, program, &function->sled);
 		struct profile_call *node = vector_add(&profile->calls);
@@ -173,7 +235,7 @@ static struct error *add_log(struct builder *builder, const struct recording *lo
 		vector_push(&profile->events, (struct profile_event){ .name = event });
 	if (!text_equal(profile->events.items[0].name, event))
 		return error_new(ERR_INPUT, "its clock is not that of the test's other logs");
-	add_calls(profile, program_for(builder, log), trace);
+	add_calls(builder, log, trace);
 
 	profile->incomplete |= trace->is_truncated;
 	if (trace->unfinished)
