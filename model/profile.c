@@ -52,6 +52,16 @@ struct cost *profile_new_costs(struct profile *profile)
 	return arena_alloc(&profile->arena, profile->events.count, sizeof(struct cost));
 }
 
+struct aliases aliases_copy(struct arena *arena, struct aliases aliases)
+{
+	struct aliases copy = { 0 };
+	if (aliases.count)
+		arena_list_init(&copy, arena, aliases.count);
+	vector_for_each(alias, &aliases)
+		*arena_list_add(&copy) = arena_text(arena, *alias);
+	return copy;
+}
+
 const char *unresolved_reason_name(enum unresolved_reason reason)
 {
 	return reasons[reason].name;

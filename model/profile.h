@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/arena.h"
+#include "base/arena_list.h"
 #include "base/vector.h"
 
 #define DEFAULT_THRESHOLD 0.1 /* Percent. */
@@ -92,10 +92,23 @@ struct profile_hit {
 	struct cost *costs;
 };
 
+/* The other names of one piece of code, as after identical code folding. Demangled, distinct and sorted. */
+struct aliases {
+	const char **items;
+	size_t count;
+};
+
 struct profile_symbol {
 	uint32_t binary; /* An index into binaries. */
 	const char *name, *raw_name;
-	uint64_t address, size; /* Both 0 where unknown. */
+	struct aliases aliases;
+	/*
+	 * What tells functions of one name apart. A local symbol has its source file's name, without folders. Where the
+	 * symbol table does not say which kind it is, or names no file, both are zero.
+	 */
+	const char *source_file;
+	bool is_global;
+	uint64_t address, size; /* Each 0 where unknown. Stored totals have the size, but not the address. */
 	struct cost *costs;
 	struct fingerprint fingerprint;
 
@@ -183,6 +196,8 @@ struct profile_pick {
 
 /* It has at least 1% of some event. Lesser binaries come and go by chance, so they do not define a test's program. */
 bool binary_is_notable(const struct profile *profile, const struct profile_binary *binary);
+
+struct aliases aliases_copy(struct arena *arena, struct aliases aliases);
 
 /* A zeroed `costs` array. */
 struct cost *profile_new_costs(struct profile *profile);

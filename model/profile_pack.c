@@ -213,6 +213,27 @@ static void unpack_header(struct unpacker *in, struct profile *profile)
 	}
 }
 
+static void pack_symbol_names(const struct profile_symbol *symbol, struct buffer *out)
+{
+	pack_names(symbol->name, symbol->raw_name, out);
+	pack_text(out, symbol->source_file);
+	buffer_add_varint(out, symbol->is_global);
+	pack_texts(out, (struct strings){ .items = symbol->aliases.items, .count = symbol->aliases.count });
+}
+
+static void unpack_symbol_names(struct unpacker *in, struct profile *profile, struct profile_symbol *symbol)
+{
+	symbol->name = arena_text(&profile->arena, unpack_text(in));
+	symbol->raw_name = unpack_own_text(in, profile) ?: symbol->name;
+	symbol->source_file = unpack_own_text(in, profile);
+	symbol->is_global = unpack_index(in, 2);
+	size_t count = unpack_count(in, 2);
+	if (count)
+		arena_list_init(&symbol->aliases, &profile->arena, count);
+	while (symbol->aliases.count < count)
+		*arena_list_add(&symbol->aliases) = arena_text(&profile->arena, unpack_text(in));
+}
+
 void profile_pack(const struct profile *profile, struct buffer *out)
 {
 	pack_header(profile, out);
@@ -226,7 +247,7 @@ void profile_pack(const struct profile *profile, struct buffer *out)
 	buffer_add_varint(out, profile->symbols.count);
 	vector_for_each(symbol, &profile->symbols) {
 		buffer_add_varint(out, symbol->binary);
-		pack_names(symbol->name, symbol->raw_name, out);
+		pack_symbol_names(symbol, out);
 		pack_costs(profile, symbol->costs, out);
 		buffer_add_varint(out, fingerprint_join(symbol->fingerprint));
 		pack_bytes(out, symbol->code);
@@ -253,8 +274,7 @@ static void unpack_rows(struct unpacker *in, struct profile *profile)
 	for (size_t left = unpack_row_count(in, profile); left; left--) {
 		struct profile_symbol *symbol = vector_add(&profile->symbols);
 		symbol->binary = (uint32_t)unpack_index(in, profile->binaries.count);
-		symbol->name = arena_text(&profile->arena, unpack_text(in));
-		symbol->raw_name = unpack_own_text(in, profile) ?: symbol->name;
+		unpack_symbol_names(in, profile, symbol);
 		symbol->costs = unpack_costs(in, profile);
 		symbol->fingerprint = fingerprint_split(unpack_number(in));
 		symbol->code = unpack_bytes(in);

@@ -5,6 +5,7 @@
 #include "base/radix.h"
 #include "model/demangle.h"
 #include "model/threshold.h"
+#include "resolver/symbol_names.h"
 
 #define NO_FRAME UINT32_MAX
 
@@ -208,9 +209,8 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 	struct profile *profile = builder->profile;
 	struct row *row = row_of_symbol(builder, symbol);
 	row->symbol = (uint32_t)(symbol - profile->symbols.items);
-	symbol->raw_name = arena_text(&profile->arena, row->key.name);
-	symbol->name = demangle(&profile->arena, symbol->raw_name);
 	struct symbol function = symbol_of_row(row);
+	symbol_names_set(row->module, &function, &profile->arena, symbol);
 	if (row->module && builder->options->checksums)
 		symbol->fingerprint = module_fingerprint(row->module, &function);
 	struct symbol_filter only = builder->options->only;

@@ -1,5 +1,7 @@
 #include "views/profile_json.h"
 
+#include <math.h>
+
 #include "base/json_stream.h"
 #include "model/identity.h"
 #include "model/warnings.h"
@@ -49,6 +51,28 @@ static const char *path_of(const struct profile *profile, uint32_t binary)
 	return binary == NO_BINARY ? NULL : profile->binaries.items[binary].path;
 }
 
+static void write_texts(struct buffer *out, const char *key, struct strings texts)
+{
+	stream_open(out, key, '[');
+	vector_for_each(text, &texts)
+		stream_text(out, NULL, *text);
+	stream_close(out, ']');
+}
+
+static void write_symbol_row(const struct profile *profile, const struct profile_symbol *symbol, size_t event,
+			     struct buffer *out)
+{
+	stream_open(out, NULL, '{');
+	stream_text(out, "binary", path_of(profile, symbol->binary));
+	stream_text(out, "name", symbol->name);
+	stream_text(out, "raw_name", symbol->raw_name);
+	write_texts(out, "aliases", (struct strings){ .items = symbol->aliases.items, .count = symbol->aliases.count });
+	stream_text(out, "source_file", symbol->source_file);
+	stream_number(out, "size", symbol->size ? (double)symbol->size : NAN);
+	write_cost(out, "event", profile->events.items[event].name, symbol->costs[event]);
+	stream_close(out, '}');
+}
+
 static void write_rows(const struct profile *profile, struct buffer *out)
 {
 	stream_open(out, "binaries", '[');
@@ -62,15 +86,10 @@ static void write_rows(const struct profile *profile, struct buffer *out)
 	}
 	stream_close(out, ']');
 	stream_open(out, "symbols", '[');
-	vector_for_each(symbol, &profile->symbols) {
-		const struct text_field fields[] = {
-			{ .key = "binary", .text = path_of(profile, symbol->binary) },
-			{ .key = "name", .text = symbol->name },
-			{ .key = "raw_name", .text = symbol->raw_name },
-			{ 0 },
-		};
-		write_cost_rows(profile, symbol->costs, fields, out);
-	}
+	vector_for_each(symbol, &profile->symbols)
+		for (size_t event = 0; event < profile->events.count; event++)
+			if (!cost_is_zero(symbol->costs[event]))
+				write_symbol_row(profile, symbol, event, out);
 	stream_close(out, ']');
 	stream_open(out, "below_threshold", '[');
 	vector_for_each(event, &profile->events) {
@@ -92,14 +111,6 @@ static void write_rows(const struct profile *profile, struct buffer *out)
 	stream_close(out, ']');
 }
 
-static void write_sentences(struct buffer *out, const char *key, struct strings sentences)
-{
-	stream_open(out, key, '[');
-	vector_for_each(sentence, &sentences)
-		stream_text(out, NULL, *sentence);
-	stream_close(out, ']');
-}
-
 void profile_json_write(const struct profile *profile, const char *key, struct buffer *out)
 {
 	AUTO_ARENA arena = { 0 };
@@ -113,8 +124,8 @@ void profile_json_write(const struct profile *profile, const char *key, struct b
 	stream_bool(out, "incomplete", profile->incomplete);
 	profile_json_write_count(out, "lost", profile->lost);
 	stream_bool(out, "has_stacks", profile->calls.count || profile->has_stored_stacks);
-	write_sentences(out, "warnings", warnings);
-	write_sentences(out, "notes", profile->notes);
+	write_texts(out, "warnings", warnings);
+	write_texts(out, "notes", profile->notes);
 	stream_open(out, "events", '[');
 	vector_for_each(event, &profile->events) {
 		stream_open(out, NULL, '{');

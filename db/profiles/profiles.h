@@ -10,7 +10,7 @@ struct db;
 /* What to load beside the totals. */
 enum profile_parts {
 	PROFILE_TOTALS = 0,
-	PROFILE_CODE = 1,   /* The symbols' addresses, sizes, hits and code. */
+	PROFILE_CODE = 1,   /* The symbols' addresses, hits and code. */
 	PROFILE_STACKS = 2, /* Frames and calls. */
 	PROFILE_ALL = PROFILE_CODE | PROFILE_STACKS,
 };

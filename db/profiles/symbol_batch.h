@@ -10,7 +10,9 @@ struct db;
 struct batched_symbol {
 	int64_t id;
 	const char *name, *raw_name; /* The second is NULL if it is the same. */
-	bool must_store;	     /* The caller sets it, unless something else already keeps the row. */
+	const char *source_file;     /* As in the table. */
+	struct aliases aliases;
+	bool must_store; /* The caller sets it, unless something else already keeps the row. */
 };
 
 /* A zeroed batch is empty. */

@@ -16,7 +16,8 @@ enum {
 	TOTAL_POSITIONS,
 	TOTAL_BINARIES
 };
-enum { BLOCK_ID, BLOCK_SLOT_NUMBERS, BLOCK_SYMBOLS, BLOCK_FINGERPRINTS };
+enum { BLOCK_ID, BLOCK_SLOT_NUMBERS, BLOCK_SYMBOLS, BLOCK_FINGERPRINTS, BLOCK_SIZES };
+enum { SYMBOL_NAME = 1, SYMBOL_RAW_NAME, SYMBOL_SOURCE_FILE, SYMBOL_ALIASES };
 
 KHASH_INIT(row_index, int64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
@@ -85,7 +86,7 @@ struct profile *profile_of_part(const struct stored_profiles *profiles, const st
 struct slot {
 	bool is_filled;
 	int64_t symbol_id;
-	uint64_t fingerprint;
+	uint64_t fingerprint, size;
 };
 
 /* The block that a row of totals is for. */
@@ -95,12 +96,14 @@ static void read_block(const struct rows_by_id *blocks, const struct rows *total
 	size_t at = row_of(blocks, rows_i64(totals, row, TOTAL_BLOCK));
 	struct items symbols = rows_items(blocks->rows, at, BLOCK_SYMBOLS);
 	struct items fingerprints = rows_items(blocks->rows, at, BLOCK_FINGERPRINTS);
+	struct items sizes = rows_items(blocks->rows, at, BLOCK_SIZES);
 	memset(slots, 0, BLOCK_SLOTS * sizeof *slots);
 	for (struct items numbers = rows_items(blocks->rows, at, BLOCK_SLOT_NUMBERS); numbers.left;)
 		slots[(uint64_t)(items_i64(&numbers) - 1) % BLOCK_SLOTS] =
 			(struct slot){ .is_filled = true,
 				       .symbol_id = items_i64(&symbols),
-				       .fingerprint = (uint64_t)items_i64(&fingerprints) };
+				       .fingerprint = (uint64_t)items_i64(&fingerprints),
+				       .size = (uint64_t)items_i64(&sizes) };
 }
 
 static bool has_slot(const struct rows *totals, size_t row, size_t slot)
@@ -127,6 +130,20 @@ static struct error *want_names(const struct rows *totals, const struct rows_by_
 	return NULL;
 }
 
+static void read_names(const struct rows *names, size_t row, struct arena *arena, struct profile_symbol *symbol)
+{
+	const char *source_file = rows_text(names, row, SYMBOL_SOURCE_FILE);
+	symbol->name = arena_text(arena, rows_text(names, row, SYMBOL_NAME));
+	symbol->raw_name = arena_text(arena, rows_text(names, row, SYMBOL_RAW_NAME)) ?: symbol->name;
+	symbol->is_global = source_file && !*source_file;
+	symbol->source_file = symbol->is_global ? NULL : arena_text(arena, source_file);
+	struct items aliases = rows_items(names, row, SYMBOL_ALIASES);
+	if (aliases.left)
+		arena_list_init(&symbol->aliases, arena, aliases.left);
+	while (aliases.left)
+		*arena_list_add(&symbol->aliases) = items_text(&aliases, arena);
+}
+
 /* From a row for event 0. `costs` gets the cost arrays of the new symbols, by slot. */
 static struct error *add_symbols(struct profile *profile, const struct rows *totals, size_t row,
 				 const struct slot *slots, const struct rows_by_id *names,
@@ -142,15 +159,14 @@ static struct error *add_symbols(struct profile *profile, const struct rows *tot
 		size_t position = (size_t)unpack_index(&positions, INT32_MAX);
 		while (profile->symbols.count <= position)
 			vector_add(&profile->symbols);
-		size_t named = row_of(names, slots[slot].symbol_id);
-		const char *name = arena_text(&profile->arena, rows_text(names->rows, named, 1));
 		profile->symbols.items[position] = (struct profile_symbol){
 			.binary = binary,
-			.name = name,
-			.raw_name = arena_text(&profile->arena, rows_text(names->rows, named, 2)) ?: name,
+			.size = slots[slot].size,
 			.costs = costs[slot],
 			.fingerprint = fingerprint_split(slots[slot].fingerprint),
 		};
+		read_names(names->rows, row_of(names, slots[slot].symbol_id), &profile->arena,
+			   &profile->symbols.items[position]);
 	}
 	return unpack_finish(&positions, "a profile's order of symbols");
 }
@@ -173,15 +189,16 @@ struct error *totals_load(struct db *db, struct stored_profiles *profiles)
 	static const char totals_sql[] =
 		OF_EACH_PROFILE("block_id, event, slots, samples, periods, period_per_sample, positions, binaries",
 				"symbol_total", "block_id, event");
-	static const char blocks_sql[] = "SELECT wanted, block.*"
-					 " FROM unnest($1) wanted, LATERAL ("
-					 "  SELECT array_agg(slot), array_agg(symbol_id), array_agg(fingerprint)"
-					 "  FROM span_symbol"
-					 "  WHERE block_id = wanted) block";
+	static const char blocks_sql[] =
+		"SELECT wanted, block.*"
+		" FROM unnest($1) wanted, LATERAL ("
+		"  SELECT array_agg(slot), array_agg(symbol_id), array_agg(fingerprint), array_agg(size)"
+		"  FROM span_symbol"
+		"  WHERE block_id = wanted) block";
 	static const char names_sql[] =
 		"SELECT found.*"
 		" FROM unnest($1) wanted,"
-		" LATERAL (SELECT id, name, raw_name FROM symbol WHERE id = wanted LIMIT 1) found";
+		" LATERAL (SELECT id, name, raw_name, source_file, aliases FROM symbol WHERE id = wanted LIMIT 1) found";
 	SCOPED(rows) totals = NULL;
 	AUTO_ROWS_BY_ID(blocks);
 	AUTO_ROWS_BY_ID(names);

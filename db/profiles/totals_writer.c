@@ -17,6 +17,7 @@ struct waiting_total {
 	uint32_t symbol, code; /* Indexes into the batches. */
 	uint32_t binary;
 	struct fingerprint fingerprint;
+	uint64_t size;
 };
 
 struct waiting_profile {
@@ -31,7 +32,7 @@ struct waiting_profile {
 struct span_symbol {
 	int64_t symbol_id;
 	struct code_key code;
-	uint64_t fingerprint;
+	uint64_t fingerprint, size;
 	int64_t block;	 /* 0 while it has no row. */
 	uint32_t slot;	 /* From 1. */
 	size_t position; /* In the profile. */
@@ -95,7 +96,8 @@ struct error *totals_writer_add(struct totals_writer *writer, size_t test, const
 		waiting.totals[i] = (struct waiting_total){ .symbol = symbol_batch_add(&writer->symbols, symbol),
 							    .code = NO_CODE,
 							    .binary = symbol->binary,
-							    .fingerprint = symbol->fingerprint };
+							    .fingerprint = symbol->fingerprint,
+							    .size = symbol->size <= INT64_MAX ? symbol->size : 0 };
 		vector_push(&names, writer->symbols.list.items[waiting.totals[i].symbol].name);
 		memcpy(&waiting.costs[i * events], symbol->costs, events * sizeof *symbol->costs);
 		if (symbol->code.size)
@@ -112,7 +114,8 @@ struct error *totals_writer_add(struct totals_writer *writer, size_t test, const
 static int compare_content(const void *left, const void *right)
 {
 	const struct span_symbol *a = left, *b = right;
-	return COMPARE(a->symbol_id, b->symbol_id) ?: memcmp(&a->code, &b->code, sizeof a->code) ?: COMPARE(a->fingerprint, b->fingerprint);
+	int order = COMPARE(a->symbol_id, b->symbol_id) ?: memcmp(&a->code, &b->code, sizeof a->code);
+	return order ?: COMPARE(a->fingerprint, b->fingerprint) ?: COMPARE(a->size, b->size);
 }
 
 static int compare_slots(const void *left, const void *right)
@@ -130,6 +133,7 @@ static struct span_symbols find_slots(const struct totals_writer *writer, const 
 		const struct waiting_total *total = &profile->totals[i];
 		vector_push(&symbols, { .symbol_id = writer->symbols.list.items[total->symbol].id,
 					.fingerprint = fingerprint_join(total->fingerprint),
+					.size = total->size,
 					.position = i });
 		if (total->code != NO_CODE)
 			symbols.items[i].code = writer->code.list.items[total->code].key;
@@ -167,7 +171,8 @@ static struct error *add_span_symbols(struct totals_writer *writer, int64_t span
 		db_copy_row(&writer->symbol_rows,
 			    DB_ARGS(db_i64(symbol->block), db_i64(symbol->symbol_id), db_i32((int32_t)span),
 				    db_i32(profile->test_id), db_i16((int16_t)symbol->slot), db_code_key(&symbol->code),
-				    symbol->fingerprint ? db_i64((int64_t)symbol->fingerprint) : db_null(DB_I64)));
+				    symbol->fingerprint ? db_i64((int64_t)symbol->fingerprint) : db_null(DB_I64),
+				    symbol->size ? db_i64((int64_t)symbol->size) : db_null(DB_I64)));
 		const struct waiting_total *total = &profile->totals[symbol->position];
 		writer->symbols.list.items[total->symbol].must_store = true;
 		if (total->code != NO_CODE)
@@ -240,7 +245,8 @@ static struct span_symbol read_span_symbol(const struct rows *rows, size_t row)
 	struct span_symbol symbol = { .block = rows_i64(rows, row, 1),
 				      .slot = (uint32_t)rows_i64(rows, row, 2),
 				      .symbol_id = rows_i64(rows, row, 3),
-				      .fingerprint = (uint64_t)rows_i64(rows, row, 5) };
+				      .fingerprint = (uint64_t)rows_i64(rows, row, 5),
+				      .size = (uint64_t)rows_i64(rows, row, 6) };
 	if (!rows_is_null(rows, row, 4))
 		memcpy(symbol.code.bytes, rows_bytes(rows, row, 4).data, sizeof symbol.code.bytes);
 	return symbol;
@@ -252,13 +258,13 @@ static struct error *write_profiles(struct totals_writer *writer, const struct p
 {
 	static const char list[] = "SELECT known.*"
 				   " FROM unnest($2) WITH ORDINALITY wanted(id, number), LATERAL ("
-				   "  SELECT test_id, block_id, slot, symbol_id, code_key, fingerprint"
+				   "  SELECT test_id, block_id, slot, symbol_id, code_key, fingerprint, size"
 				   "  FROM span_symbol"
 				   "  WHERE span_id = $1 AND test_id = wanted.id"
 				   "  OFFSET 0) known"
 				   " ORDER BY number";
 	static const char copy_symbols[] =
-		"COPY span_symbol (block_id, symbol_id, span_id, test_id, slot, code_key, fingerprint)"
+		"COPY span_symbol (block_id, symbol_id, span_id, test_id, slot, code_key, fingerprint, size)"
 		" FROM STDIN (FORMAT binary)";
 	static const char copy_totals[] =
 		"COPY symbol_total (run_id, block_id, slots, test_id, event, binaries, samples, periods, period_per_sample, positions)"

@@ -232,6 +232,7 @@ bool elf_symbol_at(const struct elf_file *file, const struct elf_section *table,
 		.size = symbol.st_size,
 		.type = GELF_ST_TYPE(symbol.st_info),
 		.binding = GELF_ST_BIND(symbol.st_info),
+		.visibility = GELF_ST_VISIBILITY(symbol.st_other),
 		.section = symbol.st_shndx,
 	};
 	return true;

@@ -57,7 +57,7 @@ struct bytes elf_bytes_at(const struct elf_file *file, struct elf_address addres
 struct elf_symbol {
 	const char *name;
 	uint64_t value, size; /* The value keeps its Thumb bit. */
-	uint8_t type, binding;
+	uint8_t type, binding, visibility;
 	uint16_t section;
 };
 

@@ -1,5 +1,8 @@
 #include "resolver/symbols/elf_functions.h"
 
+#include <ctype.h>
+
+#include "base/file.h"
 #include "base/names.h"
 
 /* False unless the symbol is one of ARM's mapping symbols. */
@@ -32,11 +35,26 @@ static const struct elf_section *code_section_of(const struct elf_file *file, co
 	return home && home->header.sh_flags & SHF_EXECINSTR ? home : NULL;
 }
 
+/* The `source` of the local symbols that follow an STT_FILE symbol of this name. */
+static uint32_t source_named(struct symtab *functions, const char *path)
+{
+	const char *name = path_name(path), *ending = strrchr(name, '.');
+	/* Global symbols that the linker made local follow a nameless file with GNU ld, and the last file with gold. */
+	if (!*name || text_equal(name, "crtstuff.c"))
+		return SOURCE_GLOBAL;
+	/* Objects, the units of link-time optimization and those of Rust have names that vary from build to build. */
+	bool is_source = ending && isalpha((unsigned char)ending[1]) && !text_equal(ending, ".o");
+	return is_source ? symtab_add_source(functions, name) : SOURCE_UNKNOWN;
+}
+
 void elf_functions_read(const struct elf_file *file, const struct elf_section *table, struct symtab *functions,
 			struct mapping_symbols *mapping_symbols)
 {
 	struct elf_symbol symbol;
+	uint32_t source = SOURCE_UNKNOWN;
 	for (size_t i = 1; elf_symbol_at(file, table, i, &symbol); i++) {
+		if (symbol.type == STT_FILE)
+			source = source_named(functions, symbol.name);
 		const struct elf_section *home = code_section_of(file, &symbol);
 		enum code_mode mode;
 		if (home && mapping_symbols && symbol.type == STT_NOTYPE &&
@@ -54,10 +72,12 @@ void elf_functions_read(const struct elf_file *file, const struct elf_section *t
 		enum symbol_rank rank = symbol.binding == STB_LOCAL  ? RANK_LOCAL
 					: symbol.binding == STB_WEAK ? RANK_WEAK
 								     : RANK_GLOBAL;
+		bool is_static = symbol.binding == STB_LOCAL && symbol.visibility == STV_DEFAULT;
 		symtab_add(functions, (struct symtab_entry){
 					      .name = symbol.type == STT_OBJECT ? NULL : symbol.name,
 					      .address = address,
 					      .size = symbol.size ?: home->header.sh_size - into,
+					      .source = is_static ? source : SOURCE_GLOBAL,
 					      .unsized = !symbol.size,
 					      .rank = is_function ? rank : RANK_LABEL,
 					      .tag = is_thumb,

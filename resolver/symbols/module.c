@@ -348,6 +348,19 @@ struct elf_address module_elf_address(const struct module *module, struct runtim
 	return (struct elf_address){ address.value - module->shift };
 }
 
+const struct symtab *module_table_of(const struct module *module, const struct symbol *symbol)
+{
+	const struct image *image = module->image;
+	const struct symtab *tables[] = { image ? image->functions : module->list,
+					  image ? image->fuller_functions : NULL };
+	for (size_t i = 0; i < COUNT_OF(tables) && module->kind != MODULE_JIT_MAP; i++) {
+		const struct symtab_entry *entry = symtab_entry_at(tables[i], symbol->address);
+		if (entry && entry->name == symbol->name)
+			return tables[i];
+	}
+	return NULL;
+}
+
 enum unresolved_reason module_reason(const struct module *module)
 {
 	return module->reason;

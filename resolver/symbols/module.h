@@ -53,6 +53,8 @@ struct location module_locate(const struct module *module, struct elf_address ad
 struct location module_locate_offset(const struct module *module, struct file_offset offset);
 /* For every other kind. The kernel is moved as a whole at boot, and a JIT map lists runtime addresses as they are. */
 struct elf_address module_elf_address(const struct module *module, struct runtime_address address);
+/* The table that names a symbol which module_locate() gave, or NULL for a stub or generated code. */
+const struct symtab *module_table_of(const struct module *module, const struct symbol *symbol);
 /* Why an address has no symbol. */
 enum unresolved_reason module_reason(const struct module *module);
 /* The id of the file that was found, which is exact where the recording's is padded or absent. May be none. */

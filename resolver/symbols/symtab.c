@@ -1,6 +1,7 @@
 #include "resolver/symbols/symtab.h"
 
 #include "base/radix.h"
+#include "base/text.h"
 
 #define NO_SPAN UINT32_MAX
 
@@ -13,6 +14,7 @@ struct span {
 
 struct symtab {
 	VECTOR(struct symtab_entry) entries;
+	struct strings source_files;
 	uint64_t *starts; /* Of the spans; apart from them, so that a search touches less memory. */
 	struct span *spans;
 	uint32_t span_count;
@@ -32,6 +34,12 @@ void symtab_add(struct symtab *tab, struct symtab_entry entry)
 {
 	entry.size = MIN(entry.size, UINT64_MAX - entry.address.value);
 	vector_push(&tab->entries, entry);
+}
+
+uint32_t symtab_add_source(struct symtab *tab, const char *file)
+{
+	vector_push(&tab->source_files, file);
+	return (uint32_t)tab->source_files.count - 1 + FIRST_SOURCE_FILE;
 }
 
 static uint64_t address_of(const void *entry)
@@ -101,6 +109,7 @@ void symtab_free(struct symtab *tab)
 	if (!tab)
 		return;
 	vector_clear(&tab->entries);
+	vector_clear(&tab->source_files);
 	free(tab->starts);
 	free(tab->spans);
 	free(tab->buckets);
@@ -140,4 +149,22 @@ const struct symtab_entry *symtab_entry_at(const struct symtab *tab, struct elf_
 	uint32_t span = span_before(tab, address.value);
 	return span != NO_SPAN && tab->starts[span] == address.value ? &tab->entries.items[tab->spans[span].entry]
 								     : NULL;
+}
+
+const char *symtab_source_file(const struct symtab *tab, const struct symtab_entry *entry)
+{
+	return entry->source < FIRST_SOURCE_FILE ? NULL : tab->source_files.items[entry->source - FIRST_SOURCE_FILE];
+}
+
+struct strings symtab_aliases(const struct symtab *tab, const struct symtab_entry *entry)
+{
+	const struct symtab_entry *other = entry, *end = tab->entries.items + tab->entries.count;
+	while (other > tab->entries.items && other[-1].address.value == entry->address.value)
+		other--;
+	struct strings names = { 0 };
+	for (; other < end && other->address.value == entry->address.value; other++)
+		if (other->name && other->rank != RANK_LABEL && (other->unsized || other->size == entry->size) &&
+		    !text_equal(other->name, entry->name))
+			vector_push(&names, other->name);
+	return names;
 }

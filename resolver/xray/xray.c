@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "model/demangle.h"
 #include "model/identity.h"
 #include "model/threshold.h"
+#include "resolver/symbol_names.h"
 #include "resolver/xray/libraries.h"
 #include "resolver/xray/map.h"
 #include "resolver/xray/trace.h"
@@ -122,8 +122,7 @@ static struct function add_function(struct profile *profile, const struct progra
 		return add_unknown(profile, program->binary, found.reason);
 	struct profile_symbol *symbol = vector_add(&profile->symbols);
 	symbol->binary = program->binary;
-	symbol->raw_name = arena_text(&profile->arena, found.symbol.name);
-	symbol->name = demangle(&profile->arena, symbol->raw_name);
+	symbol_names_set(program->module, &found.symbol, &profile->arena, symbol);
 	symbol->address = found.symbol.address.value;
 	symbol->size = found.symbol.size;
 	symbol->costs = profile_new_costs(profile);

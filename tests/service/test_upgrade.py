@@ -63,9 +63,9 @@ def old(cluster):
 
 
 def view_contents(database):
-    """The column `branch` is left out where it is null, since the old views lack it."""
+    """The columns that the old views lack are left out where they are empty."""
     digest = """SELECT count(*) || ' ' || md5(string_agg(line, '' ORDER BY line))
-        FROM {} x, replace(to_json(x)::text, ',"branch":null', '') line"""
+        FROM {} x, regexp_replace(to_json(x)::text, ',"(branch|size|source_file)":null|,"aliases":..', '', 'g') line"""
     return [database.value(digest.format(view)) for view in VIEWS]
 
 

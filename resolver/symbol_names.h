@@ -1,0 +1,8 @@
+/* symbol_names.h: what a profile calls a symbol that a module gave. */
+#pragma once
+
+#include "resolver/symbols/module.h"
+
+/* Sets the names, the aliases, the source file and is_global, with copies in the arena. `module` may be NULL. */
+void symbol_names_set(const struct module *module, const struct symbol *symbol, struct arena *arena,
+		      struct profile_symbol *out);
