@@ -1,0 +1,52 @@
+/* parts.h: a function's cost by inlined function or by source line, in one profile or two. */
+#pragma once
+
+#include "model/source/source_map.h"
+
+struct part {
+	const char *name;
+	const char *earlier_name; /* If the earlier side has it under another name. */
+	bool present[SIDES];	  /* The side has code for it, sampled or not. */
+	struct cost own[SIDES];	  /* Over all parts, these add up to the function's cost. */
+	struct cost whole[SIDES]; /* With the parts that lie within it. */
+
+	uint32_t function; /* For an inlined function, and else NO_FUNCTION. */
+	const char *path;  /* For a line, on the later side that has it. */
+	uint32_t line;
+};
+
+/* Only those that were sampled, the largest change first. A zeroed list is empty. */
+struct parts {
+	struct arena arena;
+	VECTOR(struct part) list;
+};
+
+/* The frames of one owner, in one event. */
+struct part_request {
+	const struct source_map *map;
+	uint32_t owner;
+	const char *name;	       /* For what is not inlined. */
+	const struct event_sum *event; /* For each side. */
+};
+
+/* Each fills an empty list, which points into the map and the profiles. */
+
+/* An instruction belongs to the innermost function, the first that `addr2line -i` names. */
+void parts_by_inline(const struct part_request *request, struct parts *out);
+/* The same for lines, which are named FILE:LINE. Lines that an edit shifted are paired by line_matching.h. */
+void parts_by_line(const struct part_request *request, struct parts *out);
+/*
+ * The lines of one function alone. What was inlined into it counts for the line of that call. NO_FUNCTION means the
+ * owner's own function.
+ */
+void parts_by_line_of(const struct part_request *request, uint32_t function, struct parts *out);
+
+/* For whoever fills a list: drops the parts without cost, and sorts the others. */
+void parts_finish(struct parts *parts);
+void parts_clear(struct parts *parts);
+#define AUTO_PARTS __attribute__((cleanup(parts_clear))) struct parts
+
+static inline double part_change(const struct cost costs[SIDES])
+{
+	return (double)costs[AFTER].period - (double)costs[BEFORE].period;
+}
