@@ -207,12 +207,7 @@ static void sum_lines(const struct part_request *request, const bool *is_scope, 
 		add_file(&sums, before, take_file(&sums.mentions[AFTER], file, &next[AFTER], &arena), &anchors[file], out);
 		vector_clear(&anchors[file]);
 	}
-	const struct cost *rest = sums.without_line;
-	vector_push(&out->list, { .name = "(no line)",
-				  .present = { true, true },
-				  .own = { rest[BEFORE], rest[AFTER] },
-				  .whole = { rest[BEFORE], rest[AFTER] },
-				  .function = NO_FUNCTION });
+	parts_add_rest(out, "(no line)", sums.without_line);
 	parts_finish(out);
 }
 

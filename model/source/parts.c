@@ -10,6 +10,15 @@ static int compare_largest_change_first(const void *left, const void *right)
 		       ?: COMPARE(b->whole[AFTER].period, a->whole[AFTER].period) ?: strcmp(a->name, b->name);
 }
 
+void parts_add_rest(struct parts *parts, const char *name, const struct cost costs[SIDES])
+{
+	vector_push(&parts->list, { .name = name,
+				    .present = { true, true },
+				    .own = { costs[BEFORE], costs[AFTER] },
+				    .whole = { costs[BEFORE], costs[AFTER] },
+				    .function = NO_FUNCTION });
+}
+
 void parts_finish(struct parts *parts)
 {
 	size_t kept = 0;

@@ -41,7 +41,9 @@ void parts_by_line(const struct part_request *request, struct parts *out);
  */
 void parts_by_line_of(const struct part_request *request, uint32_t function, struct parts *out);
 
-/* For whoever fills a list: drops the parts without cost, and sorts the others. */
+/* For whoever fills a list: adds the cost that belongs to no other part. */
+void parts_add_rest(struct parts *parts, const char *name, const struct cost costs[SIDES]);
+/* The last step of filling a list: drops the parts without cost, and sorts the others. */
 void parts_finish(struct parts *parts);
 void parts_clear(struct parts *parts);
 #define AUTO_PARTS __attribute__((cleanup(parts_clear))) struct parts

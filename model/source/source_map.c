@@ -229,6 +229,14 @@ struct code_line source_of_hit(const struct source_symbol *symbol, const struct 
 	return line ? *line : (struct code_line){ 0 };
 }
 
+bool source_symbol_has_owner(const struct source_symbol *symbol, uint32_t owner)
+{
+	for (size_t frame = 0; frame < symbol->code.frames.count; frame++)
+		if (symbol->roles[frame].owner == owner)
+			return true;
+	return false;
+}
+
 bool *source_functions_of_owner(const struct source_map *map, uint32_t owner)
 {
 	bool *is_own = xcalloc(map->functions.count + 1, sizeof *is_own);

@@ -8,6 +8,7 @@ struct decoder;
 /* `code` must outlive it, and starts at `address`. NULL if LLVM is not installed, or lacks an instruction set. */
 struct decoder *decoder_new(const struct code *code, uint64_t address);
 void decoder_free(struct decoder *decoder);
+DEFINE_DROP(decoder, decoder_free)
 
 struct code_item {
 	size_t size;

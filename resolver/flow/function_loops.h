@@ -1,0 +1,31 @@
+/* function_loops.h: the loops of one side of a function, over all of its symbols, with their cost. */
+#pragma once
+
+#include "model/source/parts.h"
+#include "resolver/flow/loops.h"
+
+enum { SHAPE_BUCKETS = 64 };
+
+/* Copies of one source loop, such as a vectorised one and its remainder, are one. */
+struct function_loop {
+	const struct source_symbol *symbol;
+	uint32_t parent;	 /* An earlier loop, or NO_LOOP. */
+	uint32_t depth, number;	 /* From 1. The number is among its siblings. */
+	uint32_t offset;	 /* Of its first instruction. */
+	struct code_line source; /* Of the statement. Its file is NULL if that is unknown. */
+	uint64_t statement;	 /* The same on both sides unless the function was edited above it. 0 if unknown. */
+	struct cost own, whole;
+	/* How many of its own instructions have each mnemonic and each source line, by their hashes. */
+	uint16_t mnemonics[SHAPE_BUCKETS], lines[SHAPE_BUCKETS];
+};
+
+/* A zeroed one is empty. */
+struct function_loops {
+	VECTOR(struct function_loop) list;
+	struct cost outside;
+	bool is_guess; /* As in the flow graph. */
+};
+
+/* ERR_INPUT, with the reason, if the function's machine code cannot be followed. */
+MUST_USE struct error *function_loops_find(const struct part_request *request, enum side side,
+					   struct function_loops *out);
