@@ -7,8 +7,11 @@
 
 void profile_pair_clear(struct profile_pair *pair)
 {
-	profile_free(TAKE(pair->side[BEFORE]));
-	profile_free(TAKE(pair->side[AFTER]));
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		profile_free(TAKE(pair->side[side]));
+		resolving_free(TAKE(pair->resolving[side]));
+		vector_clear(&pair->modules[side]);
+	}
 }
 
 /* An existing file is a recording. A folder that is named like a run and is no recording is ignored. */
@@ -28,27 +31,28 @@ bool operands_are_runs(const struct args *args)
 }
 
 static struct error *load_recording(const struct args *args, enum side side, const char *path,
-				    struct resolve_options detail, struct profile **out)
+				    struct resolve_options detail, struct profile_pair *out)
 {
-	SCOPED(resolving) resolving = NULL;
-	TRY(resolving_open(args, side == BEFORE ? "before-symfs" : "after-symfs", &resolving));
+	TRY(resolving_open(args, side == BEFORE ? "before-symfs" : "after-symfs", &out->resolving[side]));
+	struct resolving *resolving = out->resolving[side];
+	detail.modules = &out->modules[side];
 	detail.finder = resolving->options.finder;
 	detail.cache = resolving->options.cache;
 	detail.xray_binary = resolving->options.xray_binary;
 	if (args_text(args, "threshold"))
 		detail.threshold = resolving->options.threshold;
 	resolving->options = detail;
-	return resolving_run(resolving, path, out);
+	return resolving_run(resolving, path, &out->side[side]);
 }
 
-struct error *operand_load(struct args *args, enum side side, struct resolve_options detail, struct profile_pair *out)
+static struct error *operand_load(struct args *args, enum side side, struct resolve_options detail, struct profile_pair *out)
 {
 	if (side == BEFORE && args->operands.count < 2)
 		return NULL;
 	const char *word = args->operands.items[side == BEFORE ? 0 : args->operands.count - 1];
 	TRY(names_a_run(word)
 		    ? stored_profile_load(args, word, detail.stacks ? PROFILE_ALL : PROFILE_CODE, &out->side[side])
-		    : load_recording(args, side, word, detail, &out->side[side]));
+		    : load_recording(args, side, word, detail, out));
 	profile_log_warnings(out->side[side], word);
 	return NULL;
 }
@@ -57,4 +61,9 @@ struct error *operands_load(struct args *args, struct resolve_options detail, st
 {
 	TRY(operand_load(args, BEFORE, detail, out));
 	return operand_load(args, AFTER, detail, out);
+}
+
+void operand_add_code(struct profile_pair *pair, enum side side, size_t symbol)
+{
+	resolve_add_code(&pair->modules[side], pair->side[side], symbol);
 }

@@ -21,6 +21,9 @@
 /* With one operand, only the later side is set. */
 struct profile_pair {
 	struct profile *side[SIDES];
+	/* For a recording, where its symbols' code can be had. */
+	struct resolving *resolving[SIDES];
+	struct symbol_modules modules[SIDES];
 };
 void profile_pair_clear(struct profile_pair *pair);
 #define AUTO_PAIR __attribute__((cleanup(profile_pair_clear))) struct profile_pair
@@ -28,11 +31,7 @@ void profile_pair_clear(struct profile_pair *pair);
 /* Whether the operands name stored runs and not files. */
 bool operands_are_runs(const struct args *args);
 
-/*
- * Loads one side's profile, if there is an operand for it. `detail` says what to keep of a recording, but --threshold
- * overrides its threshold.
- */
-MUST_USE struct error *operand_load(struct args *args, enum side side, struct resolve_options detail,
-				    struct profile_pair *out);
-/* The same for both sides. */
+/* `detail` says what to keep of a recording, but --threshold overrides its threshold. */
 MUST_USE struct error *operands_load(struct args *args, struct resolve_options detail, struct profile_pair *out);
+/* Gives one of a recording's symbols its code. Those of a stored run have theirs. */
+void operand_add_code(struct profile_pair *pair, enum side side, size_t symbol);

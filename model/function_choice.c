@@ -67,14 +67,6 @@ static bool matches_request(const struct profile_symbol *symbol, const char *nam
 	return (!fits || fits[symbol->binary] != FIT_NONE) && is_named(symbol, name, match);
 }
 
-bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank)
-{
-	const struct function_request *request = context;
-	if (!request->symbol)
-		return request->binary || rank == 0;
-	return is_named(symbol, request->symbol, PART_OF_NAME) || is_named(symbol, request->symbol, SAME_IDENTITY);
-}
-
 static const struct profile_symbol *find(const struct profile *profile, const char *name, const enum binary_fit *fits)
 {
 	for (enum name_match match = SAME_NAME; profile && match < PART_OF_NAME; match++)

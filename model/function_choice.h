@@ -23,6 +23,3 @@ MUST_USE struct error *function_choose(const struct function_request *request, s
 MUST_USE struct error *event_sum_choose(const struct profile *profile, const char *name, struct event_sum *out);
 /* The same, where only one event can be shown: of several PMUs, the one that counted most. */
 MUST_USE struct error *event_choose(const struct profile *profile, const char *name, size_t *out);
-
-/* For a symbol_filter whose context is a function_request: false if function_choose() would never pick the symbol. */
-bool function_may_be_chosen(const void *context, const struct profile_symbol *symbol, size_t rank);

@@ -22,7 +22,6 @@ struct row {
 	const struct module *module;
 	struct cost *costs; /* NULL until a cost is added. */
 	uint32_t frame, symbol;
-	bool in_detail;
 };
 
 struct unsorted_hit {
@@ -204,7 +203,23 @@ static struct symbol symbol_of_row(const struct row *row)
 	return (struct symbol){ .name = row->key.name, .address = { row->key.address }, .size = row->size };
 }
 
-static void complete_symbol(struct profile_builder *builder, struct profile_symbol *symbol, struct buffer *scratch)
+static void add_code(const struct module *module, struct profile *profile, struct profile_symbol *symbol)
+{
+	struct symbol function = { .name = symbol->raw_name, .address = { symbol->address }, .size = symbol->size };
+	AUTO_BUFFER packed = { 0 };
+	if (module)
+		module_pack_code(module, &function, &packed);
+	if (packed.size)
+		symbol->code = (struct bytes){ arena_copy(&profile->arena, packed.data, packed.size), packed.size };
+}
+
+void resolve_add_code(const struct symbol_modules *modules, struct profile *profile, size_t symbol)
+{
+	if (symbol < modules->count)
+		add_code(modules->items[symbol], profile, &profile->symbols.items[symbol]);
+}
+
+static void complete_symbol(struct profile_builder *builder, struct profile_symbol *symbol)
 {
 	struct profile *profile = builder->profile;
 	struct row *row = row_of_symbol(builder, symbol);
@@ -213,15 +228,10 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 	symbol_names_set(row->module, &function, &profile->arena, symbol);
 	if (row->module && builder->options->checksums)
 		symbol->fingerprint = module_fingerprint(row->module, &function);
-	struct symbol_filter only = builder->options->only;
-	row->in_detail = !only.wants || only.wants(only.context, symbol, row->symbol);
-	if (!row->module || !row->in_detail || !builder->options->code)
-		return;
-	scratch->size = 0;
-	module_pack_code(row->module, &function, scratch);
-	if (scratch->size)
-		symbol->code =
-			(struct bytes){ arena_copy(&profile->arena, scratch->data, scratch->size), scratch->size };
+	if (builder->options->modules)
+		vector_push(builder->options->modules, row->module);
+	if (builder->options->code)
+		add_code(row->module, profile, symbol);
 }
 
 static void add_checksums(struct profile_builder *builder)
@@ -246,7 +256,7 @@ static void add_hits(struct profile_builder *builder)
 	struct profile *profile = builder->profile;
 	size_t kept = 0;
 	vector_for_each(hit, &builder->hits)
-		if (builder->rows.items[hit->row].in_detail)
+		if (builder->rows.items[hit->row].symbol != NO_SYMBOL)
 			builder->hits.items[kept++] = *hit;
 	builder->hits.count = kept;
 	vector_sort_by(&builder->hits, address_of);
@@ -275,10 +285,9 @@ static void apply_threshold(struct profile_builder *builder)
 struct profile *profile_builder_finish(struct profile_builder *builder)
 {
 	struct profile *profile = builder->profile;
-	AUTO_BUFFER scratch = { 0 };
 	apply_threshold(builder);
 	vector_for_each(symbol, &profile->symbols)
-		complete_symbol(builder, symbol, &scratch);
+		complete_symbol(builder, symbol);
 	if (builder->options->checksums)
 		add_checksums(builder);
 	add_hits(builder);
@@ -291,7 +300,6 @@ struct profile *profile_builder_finish(struct profile_builder *builder)
 
 bool profile_builder_find_files(struct profile_builder *builder)
 {
-	assert(!builder->options->only.wants); /* A filter needs the demangled names. */
 	apply_threshold(builder);
 	vector_for_each(symbol, &builder->profile->symbols) {
 		const struct row *row = row_of_symbol(builder, symbol);

@@ -5,6 +5,7 @@
 #include "model/profile.h"
 
 struct finder;
+struct module;
 struct module_cache;
 
 struct recording {
@@ -18,11 +19,8 @@ static inline const char *recording_name(const struct recording *recording)
 	return recording->name ?: recording->path;
 }
 
-/* A zeroed filter accepts every symbol. The hottest symbol's rank is 0. */
-struct symbol_filter {
-	bool (*wants)(const void *context, const struct profile_symbol *symbol, size_t rank);
-	const void *context;
-};
+/* For each of a profile's symbols, where its code can be read from, or NULL. It may be empty. */
+struct symbol_modules VECTOR_OF(const struct module *);
 
 /* A zeroed struct asks for no detail and no threshold. */
 struct resolve_options {
@@ -36,7 +34,7 @@ struct resolve_options {
 	bool hits;		    /* The kept symbols' cost by instruction. */
 	bool code;		    /* The kept symbols' packed code. */
 	bool checksums;		    /* The binaries' checksums, and the kept symbols' fingerprints. */
-	struct symbol_filter only;  /* Narrows `hits` and `code`. */
+	struct symbol_modules *modules; /* Filled for resolve_add_code(), which needs `cache` too. May be NULL. */
 	bool stacks;		    /* Frames and calls, where the recording has call chains. */
 	const char *xray_binary;    /* The program behind XRay logs. NULL leaves that to their names. */
 	bool branches;		    /* Taken branches, where the recording has branch stacks. */
@@ -50,10 +48,16 @@ MUST_USE struct error *resolve(const struct recording *recordings, size_t count,
 			       struct profile **out);
 
 /*
+ * Gives one symbol its code afterwards, which spares reading the DWARF of every other binary. The finder and the cache
+ * must still be there.
+ */
+void resolve_add_code(const struct symbol_modules *modules, struct profile *profile, size_t symbol);
+
+/*
  * Asks the finder for the same files as resolve() does with these options, and fails where it would, but makes no
  * profile: it reads no DWARF lines or code, and builds no names, hits or call tree. Each distinct address is still
  * looked up once, because two searches depend on the result: an address without a name starts one for a less stripped
- * copy of its binary, and a function above the threshold one for its source lines. `options->only` must be zero.
+ * copy of its binary, and a function above the threshold one for its source lines.
  */
 MUST_USE struct error *resolve_files(const struct recording *recordings, size_t count,
 				     const struct resolve_options *options, bool *has_samples);

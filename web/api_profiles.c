@@ -2,11 +2,10 @@
 #include "db/profiles/profiles.h"
 #include "model/function_choice.h"
 #include "model/profile_pack.h"
+#include "views/annotation/cold_rows.h"
 #include "views/call_tree.h"
 #include "views/search.h"
 #include "views/top.h"
-
-#include "resolver/disasm/annotation.h"
 #include "web/handlers.h"
 
 /* *before stays NULL if there is no earlier run, or it has no profile of the test. */
@@ -31,15 +30,14 @@ struct error *get_stacks(struct http_request *request, struct http_response *res
 	return call_tree_write(before, after, query_text(request, "event"), &response->body);
 }
 
-static struct error *choose_function(const struct http_request *request, const struct profile *before,
-				     const struct profile *after, struct profile_pick picks[SIDES])
+static struct function_request requested_function(const struct http_request *request, const struct profile *before,
+						  const struct profile *after)
 {
-	struct function_request wanted = { .before = before,
-					   .after = after,
-					   .symbol = query_text(request, "symbol"),
-					   .binary = query_text(request, "binary"),
-					   .event = query_text(request, "event") };
-	return function_choose(&wanted, picks);
+	return (struct function_request){ .before = before,
+					  .after = after,
+					  .symbol = query_text(request, "symbol"),
+					  .binary = query_text(request, "binary"),
+					  .event = query_text(request, "event") };
 }
 
 struct error *get_function(struct http_request *request, struct http_response *response)
@@ -48,7 +46,8 @@ struct error *get_function(struct http_request *request, struct http_response *r
 	SCOPED(profile) after = NULL;
 	TRY(load_pair(request, PROFILE_TOTALS, &before, &after));
 	struct profile_pick picks[SIDES];
-	TRY(choose_function(request, before, after, picks));
+	struct function_request wanted = requested_function(request, before, after);
+	TRY(function_choose(&wanted, picks));
 	AUTO_PAIRING pairing = { 0 };
 	pairing_init(&pairing, before ?: after, after);
 	enum side side = picks[AFTER].symbol ? AFTER : BEFORE;
@@ -59,17 +58,43 @@ struct error *get_function(struct http_request *request, struct http_response *r
 	return NULL;
 }
 
+static struct error *write_listing(const struct function_request *wanted, bool folds, struct buffer *out)
+{
+	struct profile_pick picks[SIDES];
+	SCOPED(annotation) annotation = NULL;
+	TRY(function_choose(wanted, picks));
+	TRY(annotation_new(picks[BEFORE], picks[AFTER], &annotation));
+	if (folds)
+		annotation_fold_cold(annotation);
+	annotation_write(annotation, out);
+	return NULL;
+}
+
+static struct error *write_parts(const struct function_request *wanted, enum division_kind kind, bool folds,
+				 struct buffer *out)
+{
+	SCOPED(division) division = NULL;
+	TRY(division_new(wanted, kind, &division));
+	TRY(division_fill(division));
+	if (folds)
+		division_fold_cold(division);
+	division_write(division, out);
+	return NULL;
+}
+
 struct error *get_annotation(struct http_request *request, struct http_response *response)
 {
 	SCOPED(profile) before = NULL;
 	SCOPED(profile) after = NULL;
+	size_t kind = 0;
+	bool folds = false;
+	TRY(query_word(request, "by", division_kind_names, &kind));
+	TRY(query_flag(request, "hot", &folds));
 	TRY(load_pair(request, PROFILE_CODE, &before, &after));
-	struct profile_pick picks[SIDES];
-	SCOPED(annotation) annotation = NULL;
-	TRY(choose_function(request, before, after, picks));
-	TRY(annotation_new(picks[BEFORE], picks[AFTER], &annotation));
+	struct function_request wanted = requested_function(request, before, after);
+	TRY(query_text(request, "by") ? write_parts(&wanted, (enum division_kind)kind, folds, &response->body)
+				      : write_listing(&wanted, folds, &response->body));
 	response->content_type = HTTP_JSON;
-	annotation_write(annotation, &response->body);
 	buffer_add_byte(&response->body, '\n');
 	return NULL;
 }

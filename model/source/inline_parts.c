@@ -47,6 +47,13 @@ static void add_symbol(struct inline_sums *sums, enum side side, const struct so
 	}
 }
 
+static void set_place(const struct source_function *function, struct part *part)
+{
+	enum side side = part->present[AFTER] ? AFTER : BEFORE;
+	part->line = function->first_line[side];
+	part->path = part->line ? function->file[side] : NULL;
+}
+
 void parts_by_inline(const struct part_request *request, struct parts *out)
 {
 	const struct source_map *map = request->map;
@@ -63,6 +70,8 @@ void parts_by_inline(const struct part_request *request, struct parts *out)
 			continue;
 		parts[i].function = i < count ? (uint32_t)i : NO_FUNCTION;
 		parts[i].name = i < count ? source_function_name(&map->functions.items[i], &out->arena) : request->name;
+		if (i < count)
+			set_place(&map->functions.items[i], &parts[i]);
 		vector_push(&out->list, parts[i]);
 	}
 	parts_finish(out);

@@ -11,8 +11,9 @@ struct part {
 	struct cost whole[SIDES]; /* With the parts that lie within it. */
 
 	uint32_t function; /* For an inlined function, and else NO_FUNCTION. */
-	const char *path;  /* For a line, on the later side that has it. */
+	const char *path;  /* On the later side that has it. NULL if unknown. */
 	uint32_t line;
+	const char *source; /* The text of that line, if a caller has set it. */
 };
 
 /* Only those that were sampled, the largest change first. A zeroed list is empty. */

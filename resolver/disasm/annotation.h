@@ -14,7 +14,7 @@
  * A giant function is abridged (resolver/disasm/excerpt.h). Then its side also has "omitted": {"bytes", "samples",
  * "period"}, and a note that says the same. An entry in "rows" that stands for a range which is left out has
  * "omitted", its size in bytes, and the range's cost. "same_code" and "change" are then null for what was not
- * compared.
+ * compared. Cold rows are folded into such entries on request. With source text at hand, an instruction has "source".
  */
 #pragma once
 

@@ -31,6 +31,8 @@ static void write_instruction(struct buffer *out, const char *key, const struct 
 		stream_integer(out, "line", instruction->line);
 	else
 		stream_value(out, "line", NULL);
+	if (instruction->source)
+		stream_text(out, "source", instruction->source);
 	profile_json_write_cost(out, instruction->costs[event]);
 	if (instruction->omitted)
 		profile_json_write_count(out, "omitted", instruction->omitted);

@@ -1,0 +1,22 @@
+/* inlining.h: the functions that have a symbol of their own, and that one side inlines where the other calls them. */
+#pragma once
+
+#include "model/source/source_map.h"
+
+/* The owners are indexes into a pairing's symbols. */
+struct inlining_change {
+	uint32_t function;
+	uint32_t owner; /* Whose symbol the function is. */
+	uint32_t host;	/* Into which it was inlined. */
+	enum side side; /* That which inlines it there more often. */
+	double share;	/* By how much its cost in the host differs, as a share of the profile. */
+};
+struct inlining_changes VECTOR_OF(struct inlining_change);
+
+/* Whether the symbol's cost changed enough for it to be such a function or its host. Only then is its code needed. */
+bool inlining_may_involve(const struct pairing *pairing, const struct event_sum event[SIDES],
+			  const struct paired_symbol *symbol);
+
+/* The largest first. The map is of the pairing's symbols, and finished. The caller clears the vector. */
+struct inlining_changes inlining_changes_find(const struct pairing *pairing, const struct event_sum event[SIDES],
+					      const struct source_map *map);

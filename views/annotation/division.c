@@ -1,0 +1,148 @@
+#include "views/annotation/division.h"
+
+#include "base/text.h"
+#include "model/source/inlining.h"
+#include "resolver/flow/loop_parts.h"
+
+enum { MOST_INLINING_NOTES = 5 };
+
+const char *const division_kind_names[] = { [BY_INLINE] = "inline", [BY_LINE] = "line", [BY_LOOP] = "loop", NULL };
+
+#define add_note(division, ...) vector_push(&(division)->notes, arena_printf(&(division)->pairing.arena, __VA_ARGS__))
+
+/* The event is summed over its PMUs, unless the request names one of them. */
+static struct error *choose_event(const struct function_request *request, struct profile_pick pick,
+				  struct division *division)
+{
+	const struct profile *const *profiles = division->pairing.profiles;
+	const char *name = request->event;
+	AUTO_VECTOR struct event_sums sums = event_sums_of(pick.profile);
+	vector_for_each(sum, &sums)
+		for (size_t i = 0; !name && i < sum->count; i++)
+			if (sum->events[i] == pick.event)
+				name = event_sum_name(pick.profile, sum, &division->pairing.arena);
+	TRY(event_sum_choose(profiles[AFTER], name, &division->event[AFTER]));
+	division->event_name = event_sum_name(profiles[AFTER], &division->event[AFTER], &division->pairing.arena);
+	return error_wrap(event_sum_choose(profiles[BEFORE], name, &division->event[BEFORE]), "the earlier side");
+}
+
+struct error *division_new(const struct function_request *request, enum division_kind kind, struct division **out)
+{
+	struct profile_pick picks[SIDES];
+	TRY(function_choose(request, picks));
+	SCOPED(division) division = NEW(struct division);
+	*division = (struct division){ .kind = kind, .has_side = { request->before, true } };
+	struct pairing *pairing = &division->pairing;
+	pairing_init(pairing, request->before ?: request->after, request->after);
+	enum side side = picks[AFTER].symbol ? AFTER : BEFORE;
+	size_t symbol = (size_t)(picks[side].symbol - picks[side].profile->symbols.items);
+	division->function = &pairing->symbols.items[pairing->symbol_pairs[side][symbol]];
+	TRY(choose_event(request, picks[side], division));
+	*out = TAKE(division);
+	return NULL;
+}
+
+bool division_needs_code(const struct division *division, enum side side, size_t symbol)
+{
+	const struct pairing *pairing = &division->pairing;
+	const struct paired_symbol *paired = &pairing->symbols.items[pairing->symbol_pairs[side][symbol]];
+	return division->has_side[side] &&
+	       (paired == division->function || (paired->binary_index == division->function->binary_index &&
+						 inlining_may_involve(pairing, division->event, paired)));
+}
+
+static struct error *map_symbols(struct division *division)
+{
+	const struct pairing *pairing = &division->pairing;
+	for (enum side side = BEFORE; side < SIDES; side++)
+		for (size_t i = 0; i < pairing->profiles[side]->symbols.count; i++)
+			if (division_needs_code(division, side, i))
+				TRY(source_map_add(&division->map, side, &pairing->profiles[side]->symbols.items[i],
+						   (uint32_t)pairing->symbol_pairs[side][i]));
+	source_map_finish(&division->map);
+	return NULL;
+}
+
+/* The function is followed into its callers. What it inlines itself stays part of it, as addr2line would have it. */
+static void follow_inlining(struct division *division, uint32_t owner)
+{
+	const struct paired_symbol *symbols = division->pairing.symbols.items;
+	AUTO_VECTOR struct inlining_changes changes =
+		inlining_changes_find(&division->pairing, division->event, &division->map);
+	vector_for_each(change, &changes) {
+		if (change->owner == owner)
+			division->map.functions.items[change->function].owner = owner;
+		if ((change->owner != owner && change->host != owner) || division->notes.count == MOST_INLINING_NOTES)
+			continue;
+		add_note(division, "The %s side inlines %s into %s. %s", side_name(change->side),
+			 symbols[change->owner].name, symbols[change->host].name,
+			 change->owner == owner ? "Its cost there is included."
+						: "Its cost as a function of its own is not included.");
+	}
+	source_map_update_owners(&division->map);
+}
+
+static void note_side(struct division *division, uint32_t owner, enum side side)
+{
+	bool has_symbol = false, has_code = false, has_lines = false, knows_inlining = false;
+	vector_for_each(symbol, &division->map.symbols[side]) {
+		if (!source_symbol_has_owner(symbol, owner))
+			continue;
+		has_symbol = true;
+		has_code |= symbol->code.bytes.size != 0;
+		has_lines |= symbol->code.lines.count != 0;
+		knows_inlining |= symbol->knows_inlining;
+	}
+	const char *subject = division->has_side[BEFORE]
+				      ? arena_printf(&division->pairing.arena, "The %s profile", side_name(side))
+				      : "The profile";
+	if (!has_symbol)
+		add_note(division, "%s does not have the function above its threshold.", subject);
+	else if (!has_code)
+		add_note(division, "%s lacks the function's machine code, so its cost is not divided.", subject);
+	else if (!has_lines && division->kind != BY_LOOP)
+		add_note(division, "%s has no source lines for the function. Build with -g, or divide it by loop.",
+			 subject);
+	else if (!knows_inlining && division->kind == BY_INLINE)
+		add_note(division,
+			 "%s has the function's lines, but not its inlined calls. Those need -g without -gsplit-dwarf.",
+			 subject);
+}
+
+struct error *division_fill(struct division *division)
+{
+	uint32_t owner = (uint32_t)(division->function - division->pairing.symbols.items);
+	struct part_request request = {
+		.map = &division->map, .owner = owner, .name = division->function->name, .event = division->event
+	};
+	bool is_guess = false;
+	TRY(map_symbols(division));
+	follow_inlining(division, owner);
+	if (division->kind == BY_INLINE)
+		parts_by_inline(&request, &division->parts);
+	else if (division->kind == BY_LINE)
+		parts_by_line(&request, &division->parts);
+	else
+		TRY(parts_by_loop(&request, &division->parts, &is_guess));
+	if (is_guess)
+		add_note(division, "An indirect jump has no known table. It is taken to lead to all code that nothing "
+				   "else leads to.");
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		if (division->has_side[side])
+			note_side(division, owner, side);
+		vector_for_each(part, &division->parts.list)
+			cost_add(&division->total[side], part->own[side]);
+	}
+	return NULL;
+}
+
+void division_free(struct division *division)
+{
+	if (!division)
+		return;
+	parts_clear(&division->parts);
+	source_map_clear(&division->map);
+	vector_clear(&division->notes);
+	pairing_clear(&division->pairing);
+	free(division);
+}
