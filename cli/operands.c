@@ -45,7 +45,8 @@ static struct error *load_recording(const struct args *args, enum side side, con
 	return resolving_run(resolving, path, &out->side[side]);
 }
 
-static struct error *operand_load(struct args *args, enum side side, struct resolve_options detail, struct profile_pair *out)
+static struct error *operand_load(struct args *args, enum side side, struct resolve_options detail,
+				  struct profile_pair *out)
 {
 	if (side == BEFORE && args->operands.count < 2)
 		return NULL;

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "model/source/source_files.h"
+#include "model/source/file_names.h"
 
 enum { LARGEST_FILE = 256 << 20, LONGEST_LINE = 200 };
 

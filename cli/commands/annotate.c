@@ -24,7 +24,8 @@ static struct error *show_listing(struct annotating *job)
 	TRY(function_choose(&job->request, picks));
 	for (enum side side = BEFORE; side < SIDES; side++)
 		if (picks[side].symbol)
-			operand_add_code(job->pair, side, (size_t)(picks[side].symbol - picks[side].profile->symbols.items));
+			operand_add_code(job->pair, side,
+					 (size_t)(picks[side].symbol - picks[side].profile->symbols.items));
 	TRY(annotation_new(picks[BEFORE], picks[AFTER], &annotation));
 	if (job->sources && annotation->after.listing)
 		vector_for_each(instruction, &annotation->after.listing->instructions)
@@ -82,7 +83,8 @@ static struct error *run(struct args *args)
 	bool is_divided = text_find(args_text(args, "by") ?: "", division_kind_names, DIVISION_KINDS, &kind);
 
 	AUTO_PAIR pair = { 0 };
-	struct resolve_options detail = { .hits = true, .threshold = args_text(args, "symbol") ? 0 : DEFAULT_THRESHOLD };
+	struct resolve_options detail = { .hits = true,
+					  .threshold = args_text(args, "symbol") ? 0 : DEFAULT_THRESHOLD };
 	struct side_work loading = { .run = load_disassembler };
 	if (!operands_are_runs(args) && (!is_divided || kind == BY_LOOP))
 		side_work_start(&loading);
@@ -124,12 +126,16 @@ const struct command annotate_command = {
 		   "perfledger annotate perf.data",
 	.options = OPTIONS(
 		OPTION_TEST,
-		{ .name = "symbol", .value = "NAME", .help = "the function, or a part of its name (default: the hottest)" },
+		{ .name = "symbol",
+		  .value = "NAME",
+		  .help = "the function, or a part of its name (default: the hottest)" },
 		{ .name = "in", .value = "BINARY", .help = "the binary, where several have that function" },
 		{ .name = "by", .value = "inline|line|loop", .help = "sum the cost by inlined function, line or loop" },
 		{ .name = "hot", .help = "fold the cold rows (the default on a terminal)" },
 		{ .name = "all", .help = "do not fold them" },
-		{ .name = "source", .value = "DIR", .help = "show source text from this checkout of the later version" },
+		{ .name = "source",
+		  .value = "DIR",
+		  .help = "show source text from this checkout of the later version" },
 		OPTION_EVENT, OPTION_SYMFS, OPTIONS_SIDES, OPTION_KALLSYMS, OPTION_READ_SERVER, OPTION_JSON),
 	.run = run,
 };

@@ -48,7 +48,8 @@ static void print_rows(const struct annotation *annotation)
 		if (text_equal(source_line, last_source_line))
 			table_cell(&table, "%s", "");
 		else
-			table_cell(&table, "%s%s%s", source_line, instruction->source ? "  " : "", instruction->source ?: "");
+			table_cell(&table, "%s%s%s", source_line, instruction->source ? "  " : "",
+				   instruction->source ?: "");
 		last_source_line = source_line;
 	}
 	table_print(&table);

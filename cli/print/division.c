@@ -24,14 +24,18 @@ static double ratio_of(const struct cost costs[SIDES])
 static void add_difference(struct division_table *rows, const struct cost costs[SIDES])
 {
 	double change = part_change(costs);
-	table_cell(&rows->table, "%s%s", change > 0 ? "+" : change < 0 ? "-" : "",
+	table_cell(&rows->table, "%s%s",
+		   change > 0	? "+"
+		   : change < 0 ? "-"
+				: "",
 		   change != 0 ? figure_cost(fabs(change), rows->division->event_name).text : "0");
 }
 
 static void add_compared_costs(struct division_table *rows, const struct part *part)
 {
 	for (enum side side = BEFORE; side < SIDES; side++)
-		table_cell(&rows->table, "%s", part->present[side] ? cost_figure(rows->division, part->own[side]).text : "-");
+		table_cell(&rows->table, "%s",
+			   part->present[side] ? cost_figure(rows->division, part->own[side]).text : "-");
 	add_difference(rows, part->own);
 	table_cell(&rows->table, "%s", figure_change(part->present[AFTER] ? ratio_of(part->own) : NAN).text);
 	if (rows->has_nesting)
@@ -56,11 +60,11 @@ static void print_parts(const struct division *division)
 		rows.has_nesting |= memcmp(part->own, part->whole, sizeof part->own) != 0;
 		rows.has_source |= part->source != NULL;
 	}
-	table_header(&rows.table,
-		     arena_printf(&rows.table.arena, "%s|%s%s%s",
-				  division->has_side[BEFORE] ? ">BEFORE|>AFTER|>DIFFERENCE|>CHANGE" : ">SHARE|>SAMPLES|>COST",
-				  rows.has_nesting ? ">WITH INNER|" : "", titles[division->kind],
-				  rows.has_source ? "|SOURCE" : ""));
+	table_header(&rows.table, arena_printf(&rows.table.arena, "%s|%s%s%s",
+					       division->has_side[BEFORE] ? ">BEFORE|>AFTER|>DIFFERENCE|>CHANGE"
+									  : ">SHARE|>SAMPLES|>COST",
+					       rows.has_nesting ? ">WITH INNER|" : "", titles[division->kind],
+					       rows.has_source ? "|SOURCE" : ""));
 	vector_for_each(part, &division->parts.list) {
 		(division->has_side[BEFORE] ? add_compared_costs : add_single_costs)(&rows, part);
 		if (part->earlier_name)

@@ -36,7 +36,8 @@ static void add_symbol(struct inline_sums *sums, enum side side, const struct so
 	AUTO_FREE struct cost *costs = xcalloc(symbol->code.frames.count, sizeof *costs);
 	for (size_t i = 0; i < symbol->symbol->hit_count; i++) {
 		const struct profile_hit *hit = &symbol->symbol->hits[i];
-		cost_add(&costs[source_of_hit(symbol, hit).frame], event_sum_cost(&sums->request->event[side], hit->costs));
+		cost_add(&costs[source_of_hit(symbol, hit).frame],
+			 event_sum_cost(&sums->request->event[side], hit->costs));
 	}
 	for (uint32_t frame = 0; frame < symbol->code.frames.count; frame++) {
 		if (symbol->roles[frame].owner != sums->request->owner)

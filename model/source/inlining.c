@@ -73,7 +73,8 @@ static void list_calls(const struct inlining_search *search, enum side side, con
 	AUTO_FREE double *periods = xcalloc(symbol->code.frames.count, sizeof *periods);
 	for (size_t i = 0; i < symbol->symbol->hit_count; i++) {
 		const struct profile_hit *hit = &symbol->symbol->hits[i];
-		periods[source_of_hit(symbol, hit).frame] += (double)event_sum_cost(&search->event[side], hit->costs).period;
+		periods[source_of_hit(symbol, hit).frame] +=
+			(double)event_sum_cost(&search->event[side], hit->costs).period;
 	}
 	for (size_t frame = symbol->code.frames.count; --frame;) {
 		periods[symbol->code.frames.items[frame].caller] += periods[frame];
@@ -153,8 +154,8 @@ static void add_function(const struct inlining_search *search, const struct inli
 		is_called = is_called || other_side_calls(search->map, &change);
 		vector_push(out, change);
 	}
-	bool has_lost = added != 0 && (!own->costs[added > 0 ? AFTER : BEFORE] ||
-				       added_period(search->event, own) / added <= -0.5);
+	bool has_lost = added != 0 &&
+			(!own->costs[added > 0 ? AFTER : BEFORE] || added_period(search->event, own) / added <= -0.5);
 	if (!is_called && !has_lost)
 		out->count = count;
 }

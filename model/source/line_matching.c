@@ -29,9 +29,9 @@ static int likeness(const struct shaped_line *earlier, const struct shaped_line 
 {
 	if (!earlier->columns || !later->columns)
 		return SOME_COLUMNS;
-	return earlier->columns == later->columns   ? SAME_COLUMNS
+	return earlier->columns == later->columns  ? SAME_COLUMNS
 	       : earlier->columns & later->columns ? SOME_COLUMNS
-						    : OTHER_COLUMNS;
+						   : OTHER_COLUMNS;
 }
 
 static int likeness_at(const struct shaped_line *earlier, struct shaped_lines after, int64_t line)

@@ -1,13 +1,13 @@
 /* line_parts.c: parts_by_line() and parts_by_line_of(). */
 #include "base/text.h"
+#include "model/source/file_names.h"
 #include "model/source/line_matching.h"
 #include "model/source/parts.h"
-#include "model/source/source_files.h"
 
 /* Some code of one line, with or without samples. */
 struct mention {
 	const char *path;
-	size_t file; /* Its number among the source_files. */
+	size_t file; /* Its number among the file_names. */
 	uint32_t line;
 	uint64_t columns;
 	struct cost cost;
@@ -19,14 +19,14 @@ struct line_sums {
 	const bool *is_scope; /* By function: those whose lines are wanted. NULL for the innermost line. */
 	struct mentions mentions[SIDES];
 	struct cost without_line[SIDES];
-	struct source_files files;
+	struct file_names files;
 };
 
 static void line_sums_clear(struct line_sums *sums)
 {
 	vector_clear(&sums->mentions[BEFORE]);
 	vector_clear(&sums->mentions[AFTER]);
-	source_files_clear(&sums->files);
+	file_names_clear(&sums->files);
 }
 
 static void mention(struct line_sums *sums, enum side side, struct code_line source, struct cost cost)
@@ -92,7 +92,7 @@ static void merge_mentions(struct line_sums *sums, enum side side)
 		if (at > mentions->items && at[-1].path == at->path)
 			at->file = at[-1].file;
 		else
-			source_files_find(&sums->files, side, at->path, &at->file);
+			file_names_find(&sums->files, side, at->path, &at->file);
 	}
 	vector_sort(mentions, compare_mentions);
 	size_t kept = 0;
@@ -134,10 +134,11 @@ static struct line_anchors *find_anchors(const struct line_sums *sums)
 	vector_for_each(function, &sums->request->map->functions) {
 		size_t files[SIDES];
 		if (function->first_line[BEFORE] && function->first_line[AFTER] &&
-		    source_files_find(&sums->files, BEFORE, function->file[BEFORE], &files[BEFORE]) &&
-		    source_files_find(&sums->files, AFTER, function->file[AFTER], &files[AFTER]) &&
+		    file_names_find(&sums->files, BEFORE, function->file[BEFORE], &files[BEFORE]) &&
+		    file_names_find(&sums->files, AFTER, function->file[AFTER], &files[AFTER]) &&
 		    files[BEFORE] == files[AFTER])
-			vector_push(&anchors[files[AFTER]], { function->first_line[BEFORE], function->first_line[AFTER] });
+			vector_push(&anchors[files[AFTER]],
+				    { function->first_line[BEFORE], function->first_line[AFTER] });
 	}
 	return anchors;
 }
@@ -152,7 +153,9 @@ static void add_part(const struct line_sums *sums, const struct mention *earlier
 		     struct parts *out)
 {
 	const struct mention *latest = later ?: earlier;
-	struct part part = { .present = { earlier, later }, .function = NO_FUNCTION, .path = latest->path, .line = latest->line };
+	struct part part = {
+		.present = { earlier, later }, .function = NO_FUNCTION, .path = latest->path, .line = latest->line
+	};
 	part.own[BEFORE] = part.whole[BEFORE] = earlier ? earlier->cost : (struct cost){ 0 };
 	part.own[AFTER] = part.whole[AFTER] = later ? later->cost : (struct cost){ 0 };
 	if (cost_is_zero(part.own[BEFORE]) && cost_is_zero(part.own[AFTER]))
@@ -194,9 +197,9 @@ static void sum_lines(const struct part_request *request, const bool *is_scope, 
 			add_symbol(&sums, side, symbol);
 		vector_for_each(at, &sums.mentions[side])
 			if (at == sums.mentions[side].items || at[-1].path != at->path)
-				source_files_add(&sums.files, side, at->path);
+				file_names_add(&sums.files, side, at->path);
 	}
-	source_files_finish(&sums.files);
+	file_names_finish(&sums.files);
 	merge_mentions(&sums, BEFORE);
 	merge_mentions(&sums, AFTER);
 
@@ -204,7 +207,8 @@ static void sum_lines(const struct part_request *request, const bool *is_scope, 
 	AUTO_FREE struct line_anchors *anchors = find_anchors(&sums);
 	for (size_t file = 0, next[SIDES] = { 0 }; file < sums.files.names.list.count; file++) {
 		struct file_lines before = take_file(&sums.mentions[BEFORE], file, &next[BEFORE], &arena);
-		add_file(&sums, before, take_file(&sums.mentions[AFTER], file, &next[AFTER], &arena), &anchors[file], out);
+		add_file(&sums, before, take_file(&sums.mentions[AFTER], file, &next[AFTER], &arena), &anchors[file],
+			 out);
 		vector_clear(&anchors[file]);
 	}
 	parts_add_rest(out, "(no line)", sums.without_line);

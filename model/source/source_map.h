@@ -29,7 +29,7 @@ struct source_symbol {
 	uint32_t owner;
 	struct frame_role {
 		uint32_t function, owner;
-	} *roles; /* By frame. */
+	} * roles; /* By frame. */
 };
 
 /* It points into the profiles. A zeroed map is empty. */

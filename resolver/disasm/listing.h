@@ -12,7 +12,7 @@ struct instruction {
 	bool is_data;
 	bool has_target; /* A direct branch or call. */
 	uint32_t line;
-	const char *file; /* Or NULL. */
+	const char *file;   /* Or NULL. */
 	const char *source; /* The text of that line, if a caller has set it. */
 	uint64_t target;
 	struct cost *costs; /* One for each of the profile's events. */

@@ -148,8 +148,9 @@ bool function_never_returns(const char *raw_name)
 		if (strstr(raw_name, parts[i]))
 			return true;
 	AUTO_FREE char *name = xasprintf("%.*s", (int)strcspn(raw_name, "@"), raw_name);
-	return is_among(name, " abort exit _exit _Exit quick_exit pthread_exit err errx __assert_fail __stack_chk_fail"
-			      " __stack_chk_fail_local __chk_fail __fortify_fail __cxa_throw __cxa_rethrow __cxa_bad_cast"
-			      " __cxa_end_cleanup __cxa_throw_bad_array_new_length _Unwind_Resume _ZSt9terminatev"
-			      " __clang_call_terminate runtime.gopanic runtime.throw ");
+	return is_among(name,
+			" abort exit _exit _Exit quick_exit pthread_exit err errx __assert_fail __stack_chk_fail"
+			" __stack_chk_fail_local __chk_fail __fortify_fail __cxa_throw __cxa_rethrow __cxa_bad_cast"
+			" __cxa_end_cleanup __cxa_throw_bad_array_new_length _Unwind_Resume _ZSt9terminatev"
+			" __clang_call_terminate runtime.gopanic runtime.throw ");
 }

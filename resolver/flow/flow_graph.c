@@ -38,8 +38,9 @@ static bool decode(struct graph_builder *builder)
 		decoder_read(decoder, offset, &item);
 		vector_push(&builder->graph->instructions,
 			    { .offset = (uint32_t)offset,
-			      .control = item.is_data ? (struct control){ .kind = CONTROL_DATA }
-						      : control_of(range->mode, &item.decoded, builder->address + offset) });
+			      .control = item.is_data
+						 ? (struct control){ .kind = CONTROL_DATA }
+						 : control_of(range->mode, &item.decoded, builder->address + offset) });
 	}
 	builder->graph->node_count = (uint32_t)builder->graph->instructions.count;
 	return decoder;

@@ -189,15 +189,17 @@ static void add_costs(const struct symbol_loops *found, enum side side, struct f
 static struct error *add_symbol(const struct part_request *request, enum side side, const struct source_symbol *symbol,
 				struct function_loops *out)
 {
-	__attribute__((cleanup(symbol_loops_clear))) struct symbol_loops found = { .request = request, .symbol = symbol };
+	__attribute__((cleanup(symbol_loops_clear))) struct symbol_loops found = { .request = request,
+										   .symbol = symbol };
 	const char *name = symbol->symbol->name;
 	if (!symbol->code.bytes.size || !symbol->code.ranges.count)
 		return error_new(ERR_INPUT, "loops are found in machine code, which the profile lacks for %s", name);
 	if (symbol->code.bytes.size > MOST_BYTES)
 		return error_new(ERR_INPUT, "%s has over 1 MiB of code, which is too much to find its loops", name);
 	if (!flow_graph_build(&symbol->code, symbol->symbol->address, &found.graph))
-		return error_new(ERR_INPUT, "finding loops needs LLVM's library: install libllvm14 or later, or name it "
-					    "in PERFLEDGER_LLVM");
+		return error_new(ERR_INPUT,
+				 "finding loops needs LLVM's library: install libllvm14 or later, or name it "
+				 "in PERFLEDGER_LLVM");
 	if (!loops_find(found.graph.node_count, &found.graph.edges, &found.loops) ||
 	    out->list.count + found.loops.list.count > MOST_LOOPS)
 		return error_new(ERR_INPUT, "%s has over %d loops, or they nest too deeply", name, MOST_LOOPS);

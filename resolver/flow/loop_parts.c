@@ -47,8 +47,8 @@ static double likeness_of(const struct loop_pairing *pairing, uint32_t earlier, 
 	const struct function_loop *a = &sides[BEFORE].list.items[earlier], *b = &sides[AFTER].list.items[later];
 	double distance = fabs((earlier + 0.5) / (double)sides[BEFORE].list.count -
 			       (later + 0.5) / (double)sides[AFTER].list.count);
-	bool has_same_place = sides[BEFORE].list.count == sides[AFTER].list.count && earlier == later &&
-			      a->parent == b->parent;
+	bool has_same_place =
+		sides[BEFORE].list.count == sides[AFTER].list.count && earlier == later && a->parent == b->parent;
 	double by_code = overlap(a->mnemonics, b->mnemonics) + LEAST_LIKENESS * has_same_place - distance / 100;
 	if (!a->statement || !b->statement)
 		return by_code;
@@ -105,8 +105,8 @@ static const char *name_of(const struct part_request *request, const struct func
 	const char *symbol = loop->symbol->symbol->name;
 	const char *place =
 		loop->source.file ? arena_printf(arena, "%s:%" PRIu32, path_name(loop->source.file), loop->source.line)
-				  : arena_printf(arena, "%s+0x%" PRIx32, text_equal(symbol, request->name) ? "" : symbol,
-						 loop->offset);
+				  : arena_printf(arena, "%s+0x%" PRIx32,
+						 text_equal(symbol, request->name) ? "" : symbol, loop->offset);
 	return arena_printf(arena, "loop %s at %s", number_of(loops, loop, arena), place);
 }
 
@@ -146,7 +146,8 @@ struct error *parts_by_loop(const struct part_request *request, struct parts *ou
 	}
 	for (size_t i = 0; i < before->list.count; i++)
 		if (!pairing.partners[BEFORE][i])
-			add_part(request, &pairing, (const struct function_loop *[]){ &before->list.items[i], NULL }, out);
+			add_part(request, &pairing, (const struct function_loop *[]){ &before->list.items[i], NULL },
+				 out);
 	parts_add_rest(out, "(outside loops)", (struct cost[]){ before->outside, after->outside });
 	parts_finish(out);
 	*is_guess = before->is_guess || after->is_guess;

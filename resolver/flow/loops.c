@@ -17,7 +17,7 @@ struct loop_search {
 		uint32_t number, last_descendant; /* In preorder, from 1. */
 		uint32_t next_edge;
 		uint32_t seen_by; /* The number of the header whose loop last took the node. */
-	} *visits;
+	} * visits;
 	uint32_t *preorder, *stack;
 	uint32_t visited;
 	size_t steps;

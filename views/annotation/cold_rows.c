@@ -40,8 +40,8 @@ static bool *rows_to_keep(const struct annotation *annotation)
 	double least = hot_from(percents, count);
 	bool *is_kept = xcalloc(count + 1, sizeof *is_kept);
 	for (size_t i = 0; i < count; i++)
-		for (size_t near = i - MIN(i, CONTEXT_ROWS); percents[i] >= least && near < MIN(count, i + CONTEXT_ROWS + 1);
-		     near++)
+		for (size_t near = i - MIN(i, CONTEXT_ROWS);
+		     percents[i] >= least && near < MIN(count, i + CONTEXT_ROWS + 1); near++)
 			is_kept[near] = true;
 	return is_kept;
 }
@@ -59,7 +59,8 @@ static const struct instruction *fold_side(struct listing *listing, const struct
 		if (!count++) {
 			folded = arena_alloc(&listing->arena, 1, sizeof *folded);
 			folded->address = instruction->address;
-			folded->costs = arena_alloc(&listing->arena, listing->profile->events.count, sizeof(struct cost));
+			folded->costs =
+				arena_alloc(&listing->arena, listing->profile->events.count, sizeof(struct cost));
 		}
 		for (size_t event = 0; event < listing->profile->events.count; event++)
 			cost_add(&folded->costs[event], instruction->costs[event]);
@@ -109,7 +110,8 @@ void division_fold_cold(struct division *division)
 	AUTO_FREE double *percents = xcalloc(count + 1, sizeof *percents);
 	for (size_t i = 0; i < count; i++)
 		for (enum side side = BEFORE; side < SIDES; side++)
-			percents[i] = fmax(percents[i], cost_percent(parts->list.items[i].whole[side], division->total[side]));
+			percents[i] = fmax(percents[i],
+					   cost_percent(parts->list.items[i].whole[side], division->total[side]));
 	double least = hot_from(percents, count);
 	for (size_t i = 0; i < count; i++)
 		cold += percents[i] < least;

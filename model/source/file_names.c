@@ -1,4 +1,4 @@
-#include "model/source/source_files.h"
+#include "model/source/file_names.h"
 
 #include "base/text.h"
 
@@ -28,15 +28,15 @@ char *source_path_normalise(const char *path)
 
 bool source_is_of_system(const char *path)
 {
-	static const char *const marks[] = { "/usr/include/", "/include/c++/",	"/lib/gcc/", "/lib/gcc-cross/",
-					     "/lib/clang/",   "/rustlib/src/", "/rustc/",    "/go/src/runtime/" };
+	static const char *const marks[] = { "/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/gcc-cross/",
+					     "/lib/clang/",   "/rustlib/src/", "/rustc/",   "/go/src/runtime/" };
 	for (size_t i = 0; i < COUNT_OF(marks); i++)
 		if (strstr(path, marks[i]))
 			return true;
 	return false;
 }
 
-void source_files_add(struct source_files *files, enum side side, const char *path)
+void file_names_add(struct file_names *files, enum side side, const char *path)
 {
 	names_add(&files->paths[side], path);
 }
@@ -62,7 +62,7 @@ static void lengthen(struct candidate *candidate, bool to_whole)
 }
 
 /* Returns how many are left without a name. */
-static size_t name_unique_endings(struct source_files *files, struct candidate *candidates, size_t count, bool is_last)
+static size_t name_unique_endings(struct file_names *files, struct candidate *candidates, size_t count, bool is_last)
 {
 	AUTO_NAMES ends = { 0 };
 	AUTO_FREE struct ending *endings = xcalloc(count, sizeof *endings);
@@ -82,7 +82,7 @@ static size_t name_unique_endings(struct source_files *files, struct candidate *
 	return left;
 }
 
-void source_files_finish(struct source_files *files)
+void file_names_finish(struct file_names *files)
 {
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR VECTOR(struct candidate) candidates = { 0 };
@@ -99,7 +99,7 @@ void source_files_finish(struct source_files *files)
 		candidates.count = name_unique_endings(files, candidates.items, candidates.count, parts > MOST_PARTS);
 }
 
-bool source_files_find(const struct source_files *files, enum side side, const char *path, size_t *number)
+bool file_names_find(const struct file_names *files, enum side side, const char *path, size_t *number)
 {
 	size_t index;
 	if (!path || !names_find(&files->paths[side], path, &index))
@@ -108,7 +108,7 @@ bool source_files_find(const struct source_files *files, enum side side, const c
 	return true;
 }
 
-void source_files_clear(struct source_files *files)
+void file_names_clear(struct file_names *files)
 {
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		names_clear(&files->paths[side]);

@@ -1,5 +1,5 @@
 /*
- * source_files.h: short names for the source files of two builds, which were perhaps made in different folders. A
+ * file_names.h: short names for the source files of two builds, which were perhaps made in different folders. A
  * file's name is the shortest end of its path that no other file of either side has. Equal names mean the same file.
  */
 #pragma once
@@ -8,19 +8,19 @@
 #include "model/pairing.h"
 
 /* A zeroed one is empty. */
-struct source_files {
+struct file_names {
 	struct names paths[SIDES]; /* As given. */
 	size_t *numbers[SIDES];	   /* For each of those, its number among `names`. */
 	struct names names;
 };
 
-void source_files_add(struct source_files *files, enum side side, const char *path);
+void file_names_add(struct file_names *files, enum side side, const char *path);
 /* Call it once, between adding paths and asking for them. */
-void source_files_finish(struct source_files *files);
+void file_names_finish(struct file_names *files);
 /* False if that path was not added. */
-bool source_files_find(const struct source_files *files, enum side side, const char *path, size_t *number);
-void source_files_clear(struct source_files *files);
-#define AUTO_SOURCE_FILES __attribute__((cleanup(source_files_clear))) struct source_files
+bool file_names_find(const struct file_names *files, enum side side, const char *path, size_t *number);
+void file_names_clear(struct file_names *files);
+#define AUTO_FILE_NAMES __attribute__((cleanup(file_names_clear))) struct file_names
 
 /* Without "." and "..", and without a leading slash, so that it leads out of no folder. The caller frees it. */
 char *source_path_normalise(const char *path);
