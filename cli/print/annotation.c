@@ -45,7 +45,7 @@ static void print_rows(const struct annotation *annotation)
 						  ? arena_printf(&table.arena, "%s:%" PRIu32,
 								 path_name(instruction->file), instruction->line)
 						  : last_source_line;
-		if (text_equal(source_line, last_source_line))
+		if (!instruction || text_equal(source_line, last_source_line))
 			table_cell(&table, "%s", "");
 		else
 			table_cell(&table, "%s%s%s", source_line, instruction->source ? "  " : "",

@@ -54,10 +54,10 @@ struct step {
 static uint16_t best_of(const int64_t *scores)
 {
 	uint16_t best = REACH;
-	for (uint16_t state = 0; state < SHIFTS; state++)
+	for (int state = 0; state < SHIFTS; state++)
 		if (scores[state] > scores[best] ||
 		    (scores[state] == scores[best] && abs(state - REACH) < abs(best - REACH)))
-			best = state;
+			best = (uint16_t)state;
 	return best;
 }
 

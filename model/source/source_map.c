@@ -181,6 +181,8 @@ void source_map_finish(struct source_map *map)
 {
 	AUTO_VECTOR struct side_functions found = { 0 };
 	list_side_functions(map, &found);
+	if (!found.count)
+		return;
 	find_files(map, &found);
 	vector_sort(&found, compare_side_functions);
 	for (size_t first = 0, end = 0; first < found.count; first = end) {
@@ -200,7 +202,7 @@ void source_map_finish(struct source_map *map)
 
 void source_map_update_owners(struct source_map *map)
 {
-	for (enum side side = BEFORE; side < SIDES; side++) {
+	for (enum side side = BEFORE; map->functions.count && side < SIDES; side++) {
 		vector_for_each(symbol, &map->symbols[side]) {
 			symbol->roles[0].owner = symbol->owner;
 			for (size_t frame = 1; frame < symbol->code.frames.count; frame++) {
