@@ -1,4 +1,4 @@
-/* evidence.h: many tests' profiles compared, with their earlier profiles loaded only where those can matter. */
+/* evidence.h: many tests' profiles compared, with earlier profiles and code loaded only where those can matter. */
 #pragma once
 
 #include "compare/hotspots.h"
@@ -6,14 +6,17 @@
 struct profiled_test {
 	const char *name;
 	const struct profile *profiles[SIDES];
-	struct hotspot_hints hints; /* Without earlier profiles. */
+	struct hotspot_hints hints; /* Without earlier profiles or code. */
 	struct hotspots **result;   /* Where to put the comparison, which the caller then owns. */
 };
 
+/* Each function does what it can, and keeps any error for the source's owner. */
 struct evidence_source {
-	/* Appends to the tests' `hints.earlier` new profiles, as far as it can. It keeps any error for its owner. */
-	void (*load)(struct evidence_source *source, struct profiled_test *tests, size_t count);
+	/* Appends new profiles to the tests' `hints.earlier`. May be NULL. */
+	void (*load_earlier)(struct evidence_source *source, struct profiled_test *tests, size_t count);
+	/* The requests are for the earlier and the later profile of each test in turn. */
+	void (*load_code)(struct evidence_source *source, const struct code_request *requests, size_t count);
 };
 
-/* `source` may be NULL. It is asked, on this thread, about the tests in which a function would have a verdict. */
+/* `source` may be NULL. It is asked, on this thread, about the tests in which a function changed or moved. */
 void profiled_tests_compare(const struct profiled_test *tests, size_t count, struct evidence_source *source);

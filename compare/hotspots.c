@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "compare/events/event_change.h"
+#include "compare/inside/inside.h"
 #include "compare/stats.h"
 
 #define NOTABLE_UNRESOLVED 0.05
@@ -66,8 +67,6 @@ static struct event_change *first_of_kind(const struct hotspots *hotspots, enum 
 	return NULL;
 }
 
-#define add_note(hotspots, ...) vector_push(&(hotspots)->notes, arena_printf(&(hotspots)->pairing.arena, __VA_ARGS__))
-
 static void note_unresolved(struct hotspots *hotspots, enum side side)
 {
 	const struct event_change *event = hotspots->main_event;
@@ -85,10 +84,10 @@ static void note_unresolved(struct hotspots *hotspots, enum side side)
 	if (largest->reason == UNRESOLVED_DROPPED_BY_LNT && event->unresolved[side] < event->total[side] / 4)
 		return;
 	const char *binary = largest->binary == NO_BINARY ? "" : profile->binaries.items[largest->binary].path;
-	add_note(hotspots, "%.0f%% of the %s profile is unresolved (%s%s%s). %s",
-		 100 * event->unresolved[side] / event->total[side], side_name(side),
-		 unresolved_reason_name(largest->reason), *binary ? ": " : "", binary,
-		 unresolved_reason_remedy(largest->reason));
+	hotspots_add_note(hotspots, "%.0f%% of the %s profile is unresolved (%s%s%s). %s",
+			  100 * event->unresolved[side] / event->total[side], side_name(side),
+			  unresolved_reason_name(largest->reason), *binary ? ": " : "", binary,
+			  unresolved_reason_remedy(largest->reason));
 }
 
 static void note_missed(struct hotspots *hotspots, enum side side)
@@ -96,14 +95,17 @@ static void note_missed(struct hotspots *hotspots, enum side side)
 	const struct event_change *event = hotspots->main_event;
 	const struct profile *profile = hotspots->pairing.profiles[side];
 	if (profile->lost)
-		add_note(hotspots, "The %s recording lost %" PRIu64 " samples.", side_name(side), profile->lost);
+		hotspots_add_note(hotspots, "The %s recording lost %" PRIu64 " samples.", side_name(side),
+				  profile->lost);
 	if (event && isnan(event_sum_scale(profile, &event->paired->sums[side])))
-		add_note(hotspots,
-			 "The %s recording was throttled for an unknown time, so only the functions' shares compare.",
-			 side_name(side));
+		hotspots_add_note(
+			hotspots,
+			"The %s recording was throttled for an unknown time, so only the functions' shares compare.",
+			side_name(side));
 	else if (event && event->scale[side] >= 1 + NOTABLE_MISSED)
-		add_note(hotspots, "The %s costs are raised by %.1f%%, to make up for lost or throttled samples.",
-			 side_name(side), 100 * (event->scale[side] - 1));
+		hotspots_add_note(hotspots,
+				  "The %s costs are raised by %.1f%%, to make up for lost or throttled samples.",
+				  side_name(side), 100 * (event->scale[side] - 1));
 }
 
 static void note_coverage(struct hotspots *hotspots, const struct paired_event *paired)
@@ -114,16 +116,17 @@ static void note_coverage(struct hotspots *hotspots, const struct paired_event *
 	for (enum side side = BEFORE; side < SIDES; side++)
 		names[side] =
 			event_sum_name(hotspots->pairing.profiles[side], &paired->sums[side], &hotspots->pairing.arena);
-	add_note(hotspots, "The earlier profile has %s and the later %s, so only the cost %s the kernel is compared.",
-		 names[BEFORE], names[AFTER], paired->compared == COVERS_USER ? "outside" : "in");
+	hotspots_add_note(hotspots,
+			  "The earlier profile has %s and the later %s, so only the cost %s the kernel is compared.",
+			  names[BEFORE], names[AFTER], paired->compared == COVERS_USER ? "outside" : "in");
 }
 
 static void note_side(struct hotspots *hotspots, enum side side)
 {
 	const struct profile *profile = hotspots->pairing.profiles[side];
 	if (profile->incomplete)
-		add_note(hotspots, "The %s recording is incomplete, so only the functions' shares compare.",
-			 side_name(side));
+		hotspots_add_note(hotspots, "The %s recording is incomplete, so only the functions' shares compare.",
+				  side_name(side));
 	note_missed(hotspots, side);
 	note_unresolved(hotspots, side);
 }
@@ -132,15 +135,59 @@ static void add_notes(struct hotspots *hotspots)
 {
 	const struct profile *const *profiles = hotspots->pairing.profiles;
 	if (!hotspots->event_count && profiles[BEFORE]->events.count && profiles[AFTER]->events.count)
-		add_note(hotspots, "The profiles have no event in common: the earlier has %s and the later %s.",
-			 profiles[BEFORE]->events.items[0].name, profiles[AFTER]->events.items[0].name);
+		hotspots_add_note(hotspots,
+				  "The profiles have no event in common: the earlier has %s and the later %s.",
+				  profiles[BEFORE]->events.items[0].name, profiles[AFTER]->events.items[0].name);
 	vector_for_each(paired, &hotspots->pairing.events)
 		note_coverage(hotspots, paired);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		if (!profiles[side]->events.count)
-			add_note(hotspots, "The %s profile is empty.", side_name(side));
+			hotspots_add_note(hotspots, "The %s profile is empty.", side_name(side));
 		note_side(hotspots, side);
 	}
+}
+
+static struct event_change *time_event(const struct hotspots *hotspots)
+{
+	return first_of_kind(hotspots, EVENT_CYCLES) ?: first_of_kind(hotspots, EVENT_TIME);
+}
+
+static void measure_events(struct hotspots *hotspots)
+{
+	for (size_t i = 0; i < hotspots->event_count; i++)
+		event_measure(&hotspots->pairing, &hotspots->pairing.events.items[i], &hotspots->events[i]);
+	hotspots->main_event = time_event(hotspots) ?: first_of_kind(hotspots, EVENT_INSTRUCTIONS);
+	if (!hotspots->main_event && hotspots->event_count)
+		hotspots->main_event = hotspots->events;
+}
+
+static void judge_events(struct hotspots *hotspots, const struct hotspot_hints *hints)
+{
+	hotspots_measure_scatter(hotspots, hints->earlier);
+	for (struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count; event++) {
+		/* Histories follow the first event of each timed kind. */
+		bool has_history = event->kind < TIMED_KINDS && event == first_of_kind(hotspots, event->kind);
+		event_judge(hotspots, hints, has_history ? hints->totals[event->kind] : NULL, event);
+	}
+	struct event_change *time = time_event(hotspots);
+	const struct event_change *work = first_of_kind(hotspots, EVENT_INSTRUCTIONS);
+	if (time && work)
+		set_causes(time, work);
+	for (struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count; event++)
+		qsort(event->symbols, event->symbol_count, sizeof *event->symbols, compare_likeliest_first);
+}
+
+static struct error *map_code(const struct pairing *pairing, struct profile *const detailed[SIDES],
+			      struct source_map *map)
+{
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		const struct profile_symbol *symbols = detailed[side]->symbols.items;
+		for (size_t i = 0; i < detailed[side]->symbols.count; i++)
+			if (symbols[i].code.size)
+				TRY(source_map_add(map, side, &symbols[i], (uint32_t)pairing->symbol_pairs[side][i]));
+	}
+	source_map_finish(map);
+	return NULL;
 }
 
 struct hotspots *hotspots_compare(const struct profile *before, const struct profile *after,
@@ -151,22 +198,18 @@ struct hotspots *hotspots_compare(const struct profile *before, const struct pro
 	pairing_init(pairing, before, after);
 	hotspots->event_count = pairing->events.count;
 	hotspots->events = arena_alloc(&pairing->arena, hotspots->event_count, sizeof *hotspots->events);
-	for (size_t i = 0; i < hotspots->event_count; i++)
-		event_measure(pairing, &pairing->events.items[i], &hotspots->events[i]);
-	hotspots_measure_scatter(hotspots, hints->earlier);
-	for (struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count; event++) {
-		/* Histories follow the first event of each timed kind. */
-		bool is_followed = event->kind < TIMED_KINDS && event == first_of_kind(hotspots, event->kind);
-		event_judge(pairing, hints, is_followed ? hints->totals[event->kind] : NULL, event);
-	}
+	measure_events(hotspots);
 
-	struct event_change *time = first_of_kind(hotspots, EVENT_CYCLES) ?: first_of_kind(hotspots, EVENT_TIME);
-	const struct event_change *work = first_of_kind(hotspots, EVENT_INSTRUCTIONS);
-	if (time && work)
-		set_causes(time, work);
-	hotspots->main_event = time ?: work ?: hotspots->event_count ? hotspots->events : NULL;
-	for (struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count; event++)
-		qsort(event->symbols, event->symbol_count, sizeof *event->symbols, compare_likeliest_first);
+	AUTO_SOURCE_MAP map = { 0 };
+	bool has_code = hints->detailed[BEFORE] && hotspots->main_event;
+	SCOPED(error) damage = has_code ? map_code(pairing, hints->detailed, &map) : NULL;
+	if (damage)
+		hotspots_add_note(hotspots, "Inlining is not followed: %s.", error_text(damage));
+	else if (has_code && inside_follow_inlining(hotspots, &map))
+		measure_events(hotspots);
+	judge_events(hotspots, hints);
+	if (has_code && !damage)
+		inside_find_places(hotspots, &map);
 	add_notes(hotspots);
 	return hotspots;
 }
@@ -176,6 +219,7 @@ void hotspots_free(struct hotspots *hotspots)
 	if (!hotspots)
 		return;
 	pairing_clear(&hotspots->pairing);
+	vector_clear(&hotspots->inlining);
 	vector_clear(&hotspots->notes);
 	free(hotspots);
 }
@@ -183,7 +227,7 @@ void hotspots_free(struct hotspots *hotspots)
 bool hotspots_name_functions(const struct hotspots *hotspots)
 {
 	for (size_t i = 0; i < hotspots->event_count; i++)
-		if (hotspots->events[i].symbol_count && hotspots->events[i].symbols->verdict != VERDICT_UNCHANGED)
+		if (hotspots->events[i].symbol_count && rank_of(hotspots->events[i].symbols) <= RANK_MOVED)
 			return true;
 	return false;
 }
@@ -213,6 +257,7 @@ size_t hotspots_culprits(const struct hotspots *hotspots, enum verdict verdict, 
 			.part = reported_ratio(change->added / event->total[BEFORE]),
 			.code_is_known = code_is_known(change->symbol->code),
 			.same_code = change->symbol->code == CODE_SAME,
+			.place = change->place,
 		};
 	return count;
 }

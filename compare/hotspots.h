@@ -2,8 +2,9 @@
 #pragma once
 
 #include "compare/metric.h"
+#include "compare/place.h"
 #include "model/identity.h"
-#include "model/pairing.h"
+#include "model/source/inlining.h"
 
 struct symbol_change {
 	const struct paired_symbol *symbol;
@@ -20,6 +21,7 @@ struct symbol_change {
 	enum finding finding;
 	const char *moved_with; /* Or NULL. */
 	enum cause cause;
+	struct place place;
 };
 
 /* Every cost is that of the code that both sides cover, and makes up for the samples that were missed. */
@@ -55,6 +57,7 @@ struct hotspot_hints {
 	const struct metric_change *totals[TIMED_KINDS]; /* As its history judges its totals, or NULL. */
 	bool same_binary;				 /* By the hashes that it reported. */
 	struct profile_list earlier;			 /* Its profiles in the runs before the later one, in order. */
+	struct profile *detailed[SIDES]; /* The two profiles' symbols again, with hits and some code. Or NULL. */
 };
 
 /* Refers to the profiles' strings. */
@@ -63,15 +66,19 @@ struct hotspots {
 	struct event_change *events; /* Those that both profiles have. */
 	size_t event_count;
 	const struct event_change *main_event; /* The one that stands for time. NULL without events. */
+	struct inlining_changes inlining;      /* The functions that were followed into their callers. */
 	struct strings notes;
 };
+
+#define hotspots_add_note(hotspots, ...) \
+	vector_push(&(hotspots)->notes, arena_printf(&(hotspots)->pairing.arena, __VA_ARGS__))
 
 struct hotspots *hotspots_compare(const struct profile *before, const struct profile *after,
 				  const struct hotspot_hints *hints);
 void hotspots_free(struct hotspots *hotspots);
 DEFINE_DROP(hotspots, hotspots_free)
 
-/* Whether any function has a verdict, in any event. Earlier profiles can only take such verdicts away. */
+/* Whether any function has a verdict or moved, in any event. Only then can more evidence change the result. */
 bool hotspots_name_functions(const struct hotspots *hotspots);
 /* The symbol of the main event that has this verdict and changed most, or NULL. `hotspots` may be NULL. */
 const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, enum verdict verdict);
@@ -83,6 +90,7 @@ struct culprit {
 	double part;  /* The cost that it added, as a share of the test's earlier total. */
 	/* Whether its instructions are the same on both sides. In JSON, "same_code" is null unless that is known. */
 	bool code_is_known, same_code;
+	struct place place;
 };
 
 /* Up to `most` of the symbols that hotspots_culprit() chooses from, largest change first. Returns their count. */

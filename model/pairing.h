@@ -38,6 +38,7 @@ struct paired_symbol {
 	size_t binary_index;
 	bool needs_path; /* Only the path tells its binary from another of the profile. */
 	bool in_kernel;
+	bool is_followed; /* Its costs include those where it was inlined. Only a comparison does that. */
 	enum code_match code;
 	struct cost *costs[SIDES];
 };

@@ -31,6 +31,17 @@ struct profile *profile_new(const char *file, enum profile_origin origin)
 	return profile;
 }
 
+struct profile *profile_borrow_symbols(const struct profile *original)
+{
+	struct profile *profile = profile_new(original->file, original->origin);
+	profile->stored = original->stored;
+	vector_for_each(event, &original->events)
+		*vector_add(&profile->events) = *event;
+	vector_for_each(symbol, &original->symbols)
+		*vector_add(&profile->symbols) = *symbol;
+	return profile;
+}
+
 void profile_free(struct profile *profile)
 {
 	if (!profile)

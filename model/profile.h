@@ -155,8 +155,14 @@ struct profile_branch {
 	uint64_t count, mispredicted;
 };
 
+/* Which stored profile this is. Zeroed for one that is not from the database. */
+struct profile_key {
+	int64_t run, test, id;
+};
+
 struct profile {
 	struct arena arena;
+	struct profile_key stored;
 	const char *file;
 	enum profile_origin origin;
 	double threshold;     /* Percent. A symbol that is absent cost at most this much. */
@@ -184,6 +190,15 @@ struct profile {
 struct profile *profile_new(const char *file, enum profile_origin origin);
 void profile_free(struct profile *profile);
 DEFINE_DROP(profile, profile_free)
+
+/* One with the same events and symbols, to which hits and code can be added. The original must outlive it. */
+struct profile *profile_borrow_symbols(const struct profile *original);
+
+/* Asks for a profile's hits, and for the code of some of its symbols. */
+struct code_request {
+	struct profile *profile;
+	bool *wanted; /* By symbol. NULL means all. */
+};
 
 #define profile_add_note(profile, ...) vector_push(&(profile)->notes, arena_printf(&(profile)->arena, __VA_ARGS__))
 

@@ -50,6 +50,8 @@ enum column {
 	CULPRIT_RATIOS,
 	CULPRIT_PARTS,
 	CULPRIT_SAME_CODE, /* 1, 0, or -1 if it is unknown. */
+	CULPRIT_INLINED,
+	CULPRIT_LINES,
 };
 
 #define OF_PREVIOUS_RUNS " FROM run WHERE machine_id = step.machine_id AND order_id = step.previous_order_id"
@@ -127,9 +129,10 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 			       " ) field,"
 			       " LATERAL (SELECT array_agg(c.binary), array_agg(c.name), array_agg(c.event),"
 			       "   array_agg(coalesce(c.ratio, 'NaN')), array_agg(coalesce(c.part, 'NaN')),"
-			       "   array_agg(coalesce(c.same_code::int, -1))"
+			       "   array_agg(coalesce(c.same_code::int, -1)), array_agg(c.inlined), array_agg(c.line)"
 			       "  FROM json_to_recordset(culprits)"
-			       "   c(\"binary\" text, name text, event text, ratio float8, part float8, same_code boolean)"
+			       "   c(\"binary\" text, name text, event text, ratio float8, part float8, same_code boolean,"
+			       "    inlined text, line text)"
 			       " ) culprit"
 			       " ORDER BY order_date DESC, position DESC, order_id, " WITHIN_ORDER ", listed.id";
 	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open", "muted"));
@@ -160,7 +163,8 @@ static void read_culprits(struct regressions *regressions, size_t row, struct re
 	struct items binaries = rows_items(rows, row, CULPRIT_BINARIES), names = rows_items(rows, row, CULPRIT_NAMES),
 		     events = rows_items(rows, row, CULPRIT_EVENTS), ratios = rows_items(rows, row, CULPRIT_RATIOS),
 		     parts = rows_items(rows, row, CULPRIT_PARTS),
-		     same_codes = rows_items(rows, row, CULPRIT_SAME_CODE);
+		     same_codes = rows_items(rows, row, CULPRIT_SAME_CODE),
+		     inlined = rows_items(rows, row, CULPRIT_INLINED), lines = rows_items(rows, row, CULPRIT_LINES);
 	regression->culprit_count = names.left;
 	regression->culprits = arena_alloc(arena, regression->culprit_count, sizeof(struct culprit));
 	for (size_t i = 0; i < regression->culprit_count; i++) {
@@ -173,6 +177,7 @@ static void read_culprits(struct regressions *regressions, size_t row, struct re
 			.part = items_double(&parts),
 			.code_is_known = same_code >= 0,
 			.same_code = same_code > 0,
+			.place = { .inlined = items_text(&inlined, arena), .line = items_text(&lines, arena) },
 		};
 	}
 }
@@ -347,6 +352,10 @@ static json_t *culprit_json(const struct culprit *culprit)
 	json_put(object, "ratio", ratio_json(culprit->ratio));
 	json_put(object, "part", ratio_json(culprit->part));
 	json_put(object, "same_code", culprit->code_is_known ? json_boolean(culprit->same_code) : json_null());
+	if (culprit->place.inlined)
+		json_put(object, "inlined", json_text(culprit->place.inlined));
+	if (culprit->place.line)
+		json_put(object, "line", json_text(culprit->place.line));
 	return object;
 }
 

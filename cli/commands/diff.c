@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/process/parallel.h"
 #include "cli/commands.h"
 #include "cli/operands.h"
 #include "cli/print/comparison.h"
@@ -52,6 +53,31 @@ struct error *diff_present_reply(struct args *args, struct buffer *reply)
 	return NULL;
 }
 
+struct recorded_evidence {
+	struct evidence_source source;
+	const struct profile_pair *pair;
+};
+
+struct code_job {
+	const struct profile_pair *pair;
+	const struct code_request *requests; /* By side. */
+};
+
+static void load_side(void *context, size_t side)
+{
+	const struct code_job *job = context;
+	const struct code_request *request = &job->requests[side];
+	for (size_t i = 0; i < request->profile->symbols.count; i++)
+		if (request->wanted[i])
+			resolve_add_code(&job->pair->modules[side], request->profile, i);
+}
+
+static void load_code(struct evidence_source *source, const struct code_request *requests, size_t count)
+{
+	assert(count == SIDES);
+	parallel_for(count, load_side, &(struct code_job){ ((struct recorded_evidence *)source)->pair, requests });
+}
+
 static struct error *diff_recordings(struct args *args)
 {
 	AUTO_PAIR pair = { 0 };
@@ -61,14 +87,21 @@ static struct error *diff_recordings(struct args *args)
 				 args->operands.items[0]);
 	if (args_flag(args, "metric"))
 		return error_new(ERR_USAGE, "--metric goes only with stored runs");
-	TRY(operands_load(args, (struct resolve_options){ .threshold = DEFAULT_THRESHOLD, .checksums = true }, &pair));
+	TRY(operands_load(args,
+			  (struct resolve_options){ .threshold = DEFAULT_THRESHOLD, .hits = true, .checksums = true },
+			  &pair));
 
 	const struct point gaps[TIMED_KINDS * SIDES] = { 0 };
 	struct compared_test test = { .name = args_text(args, "test") ?: path_name(args->operands.items[1]),
 				      .present = { true, true },
 				      .points = gaps,
 				      .profiles = { pair.side[BEFORE], pair.side[AFTER] } };
-	struct compared_runs runs = { .tests = &test, .test_count = 1, .columns = SIDES, .column = { BEFORE, AFTER } };
+	struct recorded_evidence evidence = { .source.load_code = load_code, .pair = &pair };
+	struct compared_runs runs = { .evidence = &evidence.source,
+				      .tests = &test,
+				      .test_count = 1,
+				      .columns = SIDES,
+				      .column = { BEFORE, AFTER } };
 	SCOPED(comparison) comparison = comparison_new();
 	comparison->before.file = arena_text(&comparison->arena, args->operands.items[0]);
 	comparison->after.file = arena_text(&comparison->arena, args->operands.items[1]);

@@ -33,8 +33,10 @@ static void add_culprit(struct table *table, const struct regression *change)
 			buffer_printf(&text, " from %s to %s", field->before, field->after);
 	}
 	if (change->culprit_count)
-		buffer_printf(&text, "%s%s%s", text.size ? "; " : "", change->culprits[0].name,
-			      change->culprits[0].same_code ? " (its code is unchanged)" : "");
+		buffer_printf(
+			&text, "%s%s%s%s", text.size ? "; " : "", change->culprits[0].name,
+			change->culprits[0].same_code ? " (its code is unchanged)" : "",
+			place_text(&table->arena, change->culprits[0].place.inlined, change->culprits[0].place.line));
 	table_cell(table, "%s", buffer_text(&text));
 }
 

@@ -4,15 +4,16 @@
 #include <math.h>
 
 #include "cli/print/figures.h"
+#include "cli/print/hotspots.h"
 
 const char *culprit_text(struct document *document, const struct culprit *culprit)
 {
 	if (!culprit->name)
 		return "";
 	const char *one_sided = culprit->part > 0 ? "new" : "gone";
-	return document_text(document, "%s (%s%s)", document_name(document, culprit->name),
+	return document_text(document, "%s (%s%s%s)", document_name(document, culprit->name),
 			     isnan(culprit->ratio) ? one_sided : figure_change(culprit->ratio).text,
-			     culprit->same_code ? ", code unchanged" : "");
+			     culprit->same_code ? ", code unchanged" : "", document_place(document, culprit->place));
 }
 
 void list_add_count(struct buffer *list, size_t count, const char *one, const char *many)

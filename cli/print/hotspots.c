@@ -30,6 +30,12 @@ const char *conclusion_text(struct document *document, enum verdict verdict, enu
 	return verdict == VERDICT_UNCHANGED ? finding_text(finding) : document_strong(document, verdict_name(verdict));
 }
 
+const char *document_place(struct document *document, struct place place)
+{
+	return place_text(&document->arena, place.inlined ? document_name(document, place.inlined) : NULL,
+			  place.line ? document_name(document, place.line) : NULL);
+}
+
 static const char *symbol_conclusion_text(struct document *document, const struct symbol_comparison *symbol)
 {
 	static const char *const causes[] = {
@@ -97,7 +103,8 @@ static void print_symbol(struct document *document, const struct symbol_comparis
 	document_cell(document, figure_change(symbol->finding == FINDING_UNRESOLVED ? NAN : 1 + symbol->part).text);
 	document_cell(document, symbol_conclusion_text(document, symbol));
 	document_cell(document, document_name(document, binary));
-	document_cell(document, document_name(document, symbol->name));
+	document_cell(document, document_text(document, "%s%s", document_name(document, symbol->name),
+					      document_place(document, symbol->place)));
 }
 
 static int compare_hottest_first(const void *a, const void *b)

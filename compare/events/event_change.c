@@ -264,11 +264,12 @@ static bool has_verdict(const struct metric_change *change)
 	return change && change->verdict != VERDICT_UNCHANGED;
 }
 
-void event_judge(const struct pairing *pairing, const struct hotspot_hints *hints, const struct metric_change *total,
+void event_judge(const struct hotspots *hotspots, const struct hotspot_hints *hints, const struct metric_change *total,
 		 struct event_change *event)
 {
 	if (event->total[BEFORE] == 0 || event->total[AFTER] == 0)
 		return;
+	const struct pairing *pairing = &hotspots->pairing;
 	bool is_changed = has_verdict(total) || has_verdict(hints->time);
 	struct event_fit fit = {
 		.pairing = pairing,
@@ -282,6 +283,6 @@ void event_judge(const struct pairing *pairing, const struct hotspot_hints *hint
 	judge_shift(&fit);
 	for (size_t i = 0; i < event->symbol_count; i++)
 		judge_symbol(&fit, &event->symbols[i]);
-	event_find_moves(event);
+	event_find_moves(hotspots, event);
 	judge_total(&fit);
 }

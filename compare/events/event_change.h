@@ -20,7 +20,7 @@ double event_sample_period(const struct pairing *pairing, const struct event_cha
 void hotspots_measure_scatter(struct hotspots *hotspots, struct profile_list earlier);
 
 /* Gives the verdicts. `total` is the hint for this event's total, or NULL. */
-void event_judge(const struct pairing *pairing, const struct hotspot_hints *hints, const struct metric_change *total,
+void event_judge(const struct hotspots *hotspots, const struct hotspot_hints *hints, const struct metric_change *total,
 		 struct event_change *event);
 /* For event_judge(): marks as moved the symbols whose cost only went to others or came from them. */
-void event_find_moves(struct event_change *event);
+void event_find_moves(const struct hotspots *hotspots, struct event_change *event);

@@ -82,13 +82,48 @@ static void find_partners(struct symbol_change *changed, const struct candidates
 		mark_moved(*partner, changed);
 }
 
+static bool inlines_or_is_inlined(const struct hotspots *hotspots, const struct symbol_change *a,
+				  const struct symbol_change *b)
+{
+	const struct paired_symbol *symbols = hotspots->pairing.symbols.items;
+	if (!a->symbol->is_followed && !b->symbol->is_followed)
+		return false;
+	vector_for_each(change, &hotspots->inlining)
+		if ((symbols + change->owner == a->symbol && symbols + change->host == b->symbol) ||
+		    (symbols + change->owner == b->symbol && symbols + change->host == a->symbol))
+			return true;
+	return false;
+}
+
+/*
+ * A compiler mixes an inlined function's instructions with its host's, and samples land late. So where one of them
+ * takes back a good part of the other's change, only what is left counts.
+ */
+static void offset_by_inlining(const struct hotspots *hotspots, struct event_change *event,
+			       struct symbol_change *changed, const struct candidates *candidates)
+{
+	const struct symbol_change *largest = NULL;
+	double offset = 0, variance = square(changed->deviation);
+	vector_for_each(other, candidates) {
+		if ((*other)->excess * changed->excess >= 0 || !inlines_or_is_inlined(hotspots, changed, *other))
+			continue;
+		largest = largest ?: *other;
+		offset += fabs((*other)->excess);
+		variance += square((*other)->deviation);
+	}
+	double size = fabs(changed->excess);
+	if (largest && offset >= size / 3 &&
+	    size - offset < fmax(LEAST_SHARE * event->total[BEFORE], 3 * sqrt(variance)))
+		mark_moved(changed, largest);
+}
+
 static int compare_largest_first(const void *a, const void *b)
 {
 	const struct symbol_change *x = *(struct symbol_change *const *)a, *y = *(struct symbol_change *const *)b;
 	return fabs(x->excess) != fabs(y->excess) ? COMPARE(fabs(y->excess), fabs(x->excess)) : COMPARE(x, y);
 }
 
-void event_find_moves(struct event_change *event)
+void event_find_moves(const struct hotspots *hotspots, struct event_change *event)
 {
 	/* Only some hundreds of symbols can have an excess this large, which bounds the quadratic search. */
 	double least = LEAST_SHARE / 2 * fmax(event->total[BEFORE], event->total[AFTER] / event->shift);
@@ -98,6 +133,9 @@ void event_find_moves(struct event_change *event)
 			vector_push(&candidates, &event->symbols[i]);
 	vector_sort(&candidates, compare_largest_first);
 
+	vector_for_each(changed, &candidates)
+		if ((*changed)->finding == FINDING_CHANGED)
+			offset_by_inlining(hotspots, event, *changed, &candidates);
 	vector_for_each(changed, &candidates)
 		if ((*changed)->finding == FINDING_CHANGED && appeared_or_vanished(*changed))
 			find_partner(*changed, &candidates);

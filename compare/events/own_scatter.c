@@ -56,7 +56,7 @@ static void set_scatters(const struct pairing *pairing, enum side side, struct c
 	for (size_t i = 0; i < pairing->profiles[side]->symbols.count; i++)
 		scatters[pairing->symbol_pairs[side][i]] = scatter_of(history->costs + i * most_runs, history->runs);
 	for (struct symbol_change *at = event->symbols; at < event->symbols + event->symbol_count; at++)
-		if (!at->absent[side])
+		if (scatters[at->symbol - pairing->symbols.items] > 0)
 			at->own_scatter = scatters[at->symbol - pairing->symbols.items];
 }
 
@@ -83,7 +83,8 @@ static void measure_side(struct hotspots *hotspots, enum side side, struct profi
 static bool has_vanished_function(const struct event_change *event)
 {
 	for (const struct symbol_change *at = event->symbols; at < event->symbols + event->symbol_count; at++)
-		if (at->absent[AFTER] && at->cost[BEFORE] >= LEAST_SHARE * event->total[BEFORE])
+		if ((at->absent[AFTER] || at->symbol->is_followed) &&
+		    at->cost[BEFORE] >= LEAST_SHARE * event->total[BEFORE])
 			return true;
 	return false;
 }

@@ -40,7 +40,8 @@ static void add_row(struct db_columns *rows, const struct stored_step *stored, s
 	db_columns_add_row(rows,
 			   DB_ARGS(db_i64(stored->id), db_text(culprit.binary), db_text(culprit.name),
 				   db_text(culprit.event), number_or_null(culprit.ratio), number_or_null(culprit.part),
-				   culprit.code_is_known ? db_bool(culprit.same_code) : db_null(DB_BOOL)));
+				   culprit.code_is_known ? db_bool(culprit.same_code) : db_null(DB_BOOL),
+				   db_text(culprit.place.inlined), db_text(culprit.place.line)));
 }
 
 static void add_culprits(struct db_columns *rows, const struct profiled_step *step)
@@ -108,9 +109,10 @@ struct error *timeline_save_culprits(struct db *db, const struct timeline *timel
 		"UPDATE step"
 		" SET culprits = coalesce(found.culprits, '[]')"
 		" FROM (SELECT id, array_to_json(array_agg(culprit ORDER BY rank) FILTER (WHERE culprit.name IS NOT NULL))"
-		"  FROM unnest($1, $2, $3, $4, $5, $6, $7)"
-		"   WITH ORDINALITY sent(id, \"binary\", name, event, ratio, part, same_code, rank),"
-		"   LATERAL (SELECT sent.\"binary\", sent.name, sent.event, sent.ratio, sent.part, sent.same_code) culprit"
+		"  FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+		"   WITH ORDINALITY sent(id, \"binary\", name, event, ratio, part, same_code, inlined, line, rank),"
+		"   LATERAL (SELECT sent.\"binary\", sent.name, sent.event, sent.ratio, sent.part, sent.same_code,"
+		"    sent.inlined, sent.line) culprit"
 		"  GROUP BY id) found(id, culprits)"
 		" WHERE step.id = found.id";
 	AUTO_DB_COLUMNS rows = { 0 };

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "db/frames.h"
 #include "db/pg/db.h"
+#include "db/profiles/code_reader.h"
 #include "db/profiles/number_list.h"
 #include "db/profiles/totals_reader.h"
 #include "db/runs/runs.h"
@@ -65,6 +66,9 @@ static struct profile *read_profile(const struct rows *rows, size_t row)
 	while (origin < ORIGIN_XRAY && !text_equal(profile_origin_name(origin), rows_text(rows, row, ORIGIN)))
 		origin++;
 	struct profile *profile = profile_new(rows_text(rows, row, FILE_NAME), origin);
+	profile->stored = (struct profile_key){ .run = rows_i64(rows, row, RUN),
+						.test = rows_i64(rows, row, TEST_ID),
+						.id = rows_i64(rows, row, ID) };
 	profile->threshold = rows_double(rows, row, THRESHOLD);
 	profile->incomplete = rows_bool(rows, row, INCOMPLETE);
 	profile->lost = rows_u64(rows, row, LOST);
@@ -212,23 +216,16 @@ struct error *profiles_load(struct db *db, struct run_ref run, const char *test,
 	return profiles_load_chosen(db, run, (struct strings){ .items = &test, .count = test != NULL }, out);
 }
 
-static struct error *load_detail(struct db *db, const struct stored_profile *stored, enum profile_parts parts)
+static struct error *load_stacks(struct db *db, struct profile *profile)
 {
-	static const char sql[] = "SELECT CASE WHEN $2 THEN hits END, CASE WHEN $3 THEN stacks END"
-				  " FROM profile_detail"
-				  " WHERE profile_id = $1";
+	static const char sql[] = "SELECT stacks FROM profile_detail WHERE profile_id = $1 AND stacks IS NOT NULL";
 	SCOPED(rows) frames = NULL;
 	AUTO_BUFFER plain = { 0 };
-	TRY(db_query(db, sql,
-		     DB_ARGS(db_i64(stored->id), db_bool(parts & PROFILE_CODE), db_bool(parts & PROFILE_STACKS)),
-		     &frames));
-	for (int column = 0; column < 2 && rows_count(frames); column++) {
-		if (rows_is_null(frames, 0, column))
-			continue;
-		TRY(frame_expand(rows_bytes(frames, 0, column), &plain));
-		TRY((column == 0 ? profile_unpack_hits : profile_unpack_stacks)(buffer_bytes(&plain), stored->profile));
-	}
-	return parts & PROFILE_CODE ? totals_load_code(db, stored) : NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(profile->stored.id)), &frames));
+	if (!rows_count(frames))
+		return NULL;
+	TRY(frame_expand(rows_bytes(frames, 0, 0), &plain));
+	return profile_unpack_stacks(buffer_bytes(&plain), profile);
 }
 
 static struct error *only_test(struct db *db, struct run_ref ref, char **test)
@@ -267,7 +264,10 @@ struct error *profile_load(struct db *db, struct run_ref run, const char *test, 
 	if (stored->error)
 		return error_new(ERR_NOT_FOUND, "the profile of %s in the run %" PRId64 " failed: %s", name, run.id,
 				 stored->error);
-	TRY(load_detail(db, stored, parts));
+	if (parts & PROFILE_CODE)
+		TRY(code_load(db, &(struct code_request){ .profile = stored->profile }, 1));
+	if (parts & PROFILE_STACKS)
+		TRY(load_stacks(db, stored->profile));
 	*out = TAKE(stored->profile);
 	return NULL;
 }

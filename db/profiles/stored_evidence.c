@@ -1,11 +1,12 @@
 #include "db/profiles/stored_evidence.h"
 
 #include "db/pg/db.h"
+#include "db/profiles/code_reader.h"
 #include "db/profiles/profiles.h"
 
 enum { EARLIER_ORDERS = 10 };
 
-static struct error *load_earlier(struct db *db, int64_t run, struct profiled_test *tests, size_t count)
+static struct error *add_earlier(struct db *db, int64_t run, struct profiled_test *tests, size_t count)
 {
 	/* The runs with profiles at the series' latest orders that have any, up to this run's. Oldest first. */
 	static const char sql[] = "SELECT unnest(runs), count(*) OVER ()"
@@ -34,14 +35,30 @@ static struct error *load_earlier(struct db *db, int64_t run, struct profiled_te
 	return NULL;
 }
 
-static void load(struct evidence_source *source, struct profiled_test *tests, size_t count)
+static void load_earlier(struct evidence_source *source, struct profiled_test *tests, size_t count)
 {
 	struct stored_evidence *evidence = (struct stored_evidence *)source;
 	if (!evidence->error)
-		evidence->error = load_earlier(evidence->db, evidence->run, tests, count);
+		evidence->error = add_earlier(evidence->db, evidence->run, tests, count);
+}
+
+static struct error *add_code(struct db *db, const struct code_request *requests, size_t count)
+{
+	SCOPED(transaction) snapshot = NULL;
+	TRY(db_begin_snapshot(db, &snapshot));
+	return code_load(db, requests, count);
+}
+
+static void load_code(struct evidence_source *source, const struct code_request *requests, size_t count)
+{
+	struct stored_evidence *evidence = (struct stored_evidence *)source;
+	if (!evidence->error)
+		evidence->error = add_code(evidence->db, requests, count);
 }
 
 struct stored_evidence stored_evidence_up_to(struct db *db, int64_t run)
 {
-	return (struct stored_evidence){ .source.load = load, .db = db, .run = run };
+	return (struct stored_evidence){ .source = { .load_earlier = load_earlier, .load_code = load_code },
+					 .db = db,
+					 .run = run };
 }

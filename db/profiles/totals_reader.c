@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/packing.h"
-#include "db/frames.h"
 #include "db/pg/columns.h"
 #include "db/profiles/number_list.h"
 
@@ -217,35 +216,6 @@ struct error *totals_load(struct db *db, struct stored_profiles *profiles)
 			TRY(add_symbols(profile_of_part(profiles, totals, row), totals, row, slots, &names, costs));
 		}
 		set_costs(totals, row, costs);
-	}
-	return NULL;
-}
-
-struct error *totals_load_code(struct db *db, const struct stored_profile *stored)
-{
-	/* A row for each symbol, in the order of its block's positions. */
-	static const char sql[] =
-		"SELECT positions, (SELECT packed FROM code WHERE key = code_key LIMIT 1)"
-		" FROM symbol_total total,"
-		" LATERAL (SELECT slot, code_key FROM span_symbol WHERE block_id = total.block_id OFFSET 0) item"
-		" WHERE run_id = $1 AND test_id = $2 AND event = 0 AND (slots >> slot - 1) & 1 <> 0"
-		" ORDER BY block_id, slot";
-	SCOPED(rows) rows = NULL;
-	AUTO_BUFFER plain = { 0 };
-	struct profile *profile = stored->profile;
-	struct cursor positions = { 0 };
-	TRY(db_query(db, sql, DB_ARGS(db_i64(stored->run), db_i64(stored->test_id)), &rows));
-	for (size_t i = 0; i < rows_count(rows); i++) {
-		uint64_t position;
-		if (!cursor_left(&positions))
-			positions = cursor_over(rows_bytes(rows, i, 0));
-		TRY(cursor_varint(&positions, "a symbol's position", &position));
-		assert(position < profile->symbols.count);
-		if (rows_is_null(rows, i, 1))
-			continue;
-		TRY(frame_expand(rows_bytes(rows, i, 1), &plain));
-		profile->symbols.items[position].code =
-			(struct bytes){ arena_copy(&profile->arena, plain.data, plain.size), plain.size };
 	}
 	return NULL;
 }

@@ -19,5 +19,3 @@ struct profile *profile_of_part(const struct stored_profiles *profiles, const st
 
 /* The profiles must have their events. */
 MUST_USE struct error *totals_load(struct db *db, struct stored_profiles *profiles);
-/* After that, the symbols' code. */
-MUST_USE struct error *totals_load_code(struct db *db, const struct stored_profile *stored);

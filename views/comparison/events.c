@@ -37,6 +37,7 @@ static struct symbol_comparison build_symbol(struct arena *arena, const struct e
 		.at_most = change->absent[unlisted] ? floor(change->cost[unlisted]) : NAN,
 		.moved_with = arena_text(arena, change->moved_with),
 		.cause = change->cause,
+		.place = place_copy(arena, change->place),
 	};
 }
 
@@ -118,5 +119,6 @@ struct culprit culprit_build(struct arena *arena, const struct test_change *chan
 	culprit.binary = arena_text(arena, culprit.binary);
 	culprit.name = arena_text(arena, culprit.name);
 	culprit.event = arena_text(arena, culprit.event);
+	culprit.place = place_copy(arena, culprit.place);
 	return culprit;
 }

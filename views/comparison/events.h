@@ -18,6 +18,7 @@ struct symbol_comparison {
 	double at_most; /* The most that it can have cost where it is not listed. NaN if both profiles list it. */
 	const char *moved_with; /* For FINDING_MOVED, the symbol that the cost went to or came from. */
 	enum cause cause;
+	struct place place;
 	bool code_is_known, same_code; /* In JSON, "same_code" is null unless it is known. */
 };
 

@@ -8,6 +8,14 @@ static void write_same_code(bool is_known, bool same, struct buffer *out)
 	stream_value(out, "same_code", is_known ? json_boolean(same) : NULL);
 }
 
+static void write_place(struct place place, struct buffer *out)
+{
+	if (place.inlined)
+		stream_text(out, "inlined", place.inlined);
+	if (place.line)
+		stream_text(out, "line", place.line);
+}
+
 void culprit_write(const struct culprit *culprit, struct buffer *out)
 {
 	if (!culprit->name) {
@@ -21,6 +29,7 @@ void culprit_write(const struct culprit *culprit, struct buffer *out)
 	stream_number(out, "ratio", culprit->ratio);
 	stream_number(out, "part", culprit->part);
 	write_same_code(culprit->code_is_known, culprit->same_code, out);
+	write_place(culprit->place, out);
 	stream_close(out, '}');
 }
 
@@ -39,6 +48,7 @@ static void write_symbol(const struct symbol_comparison *symbol, struct buffer *
 	stream_number(out, "shift", symbol->shift);
 	stream_number(out, "part", symbol->part);
 	write_same_code(symbol->code_is_known, symbol->same_code, out);
+	write_place(symbol->place, out);
 	if (!isnan(symbol->at_most))
 		stream_number(out, "at_most", symbol->at_most);
 	if (symbol->moved_with)
@@ -88,6 +98,12 @@ void event_comparison_write(const struct event_comparison *event, struct buffer 
 	stream_close(out, '}');
 }
 
+static struct place read_place(const json_t *object, struct arena *arena)
+{
+	return (struct place){ .inlined = optional_text_at(object, "inlined", arena),
+			       .line = optional_text_at(object, "line", arena) };
+}
+
 struct culprit culprit_read(const json_t *object, struct arena *arena)
 {
 	if (!json_is_object(object))
@@ -100,6 +116,7 @@ struct culprit culprit_read(const json_t *object, struct arena *arena)
 		.part = number_at(object, "part"),
 		.code_is_known = json_is_boolean(json_object_get(object, "same_code")),
 		.same_code = flag_at(object, "same_code"),
+		.place = read_place(object, arena),
 	};
 }
 
@@ -119,6 +136,7 @@ static struct symbol_comparison read_symbol(const json_t *object, struct arena *
 		.part = number_at(object, "part"),
 		.code_is_known = json_is_boolean(json_object_get(object, "same_code")),
 		.same_code = flag_at(object, "same_code"),
+		.place = read_place(object, arena),
 		.at_most = number_at(object, "at_most"),
 		.moved_with = optional_text_at(object, "moved_with", arena),
 		.cause = cause_named(json_get_text(object, "cause")),

@@ -1,12 +1,12 @@
 /*
  * events_json.h: a test's events and its culprit, within the JSON of views/comparison/json.h.
  *
- *   CULPRIT: {"binary", "name", "event", "ratio", "part", "same_code"} or null
+ *   CULPRIT: {"binary", "name", "event", "ratio", "part", "same_code", "inlined"?, "line"?} or null
  *   EVENT: {"name", "unit"?, "main", "before", "after", "ratio", "verdict", "finding", "shift", "shift_is_real",
  *           "unresolved_before", "unresolved_after", "missed_before", "missed_after",
  *           "pmus"?: [{"name", "before", "after"}],
  *           "symbols": [{"binary", "name", "before", "after", "verdict", "finding", "ratio", "low", "high", "shift",
- *                        "part", "same_code", "at_most"?, "moved_with"?, "cause"?}]}
+ *                        "part", "same_code", "inlined"?, "line"?, "at_most"?, "moved_with"?, "cause"?}]}
  */
 #pragma once
 

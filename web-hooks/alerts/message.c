@@ -70,9 +70,13 @@ static void add_line(struct draft *draft, const char *where, const char *change,
 	if (++draft->line_count > MOST_LINES)
 		return;
 	buffer_printf(&draft->lines, "\n- %s: %s", where, change);
-	if (culprit && culprit->name)
-		buffer_printf(&draft->lines, ", in %s%s", short_name(draft, culprit->name),
-			      culprit->same_code ? ", whose code is unchanged" : "");
+	if (!culprit || !culprit->name)
+		return;
+	struct place place = culprit->place;
+	buffer_printf(&draft->lines, ", in %s%s%s", short_name(draft, culprit->name),
+		      place_text(&draft->arena, place.inlined ? short_name(draft, place.inlined) : NULL,
+				 place.line ? short_name(draft, place.line) : NULL),
+		      culprit->same_code ? ", whose code is unchanged" : "");
 }
 
 static void end_lines(struct draft *draft)

@@ -8,7 +8,7 @@ import { comparedWith, runBreadcrumb } from "../ui/compared.js";
 import { dropdown, linkButton } from "../ui/controls.js";
 import { flameCard } from "../ui/flame-graph.js";
 import { card, figures, heading, notice } from "../ui/layout.js";
-import { changeMark, shareBar, symbolName } from "../ui/marks.js";
+import { changeMark, placeText, shareBar, symbolName } from "../ui/marks.js";
 import { seriesBreadcrumbs } from "../ui/series.js";
 import { empty, later } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
@@ -31,7 +31,9 @@ function intervalCell({ low, high, verdict }) {
 }
 
 /** @param {Api["SymbolChange"]} symbol */
-function findingText({ finding, verdict, cause, moved_with, part, same_code }) {
+function findingText(symbol) {
+  const { finding, verdict, cause, moved_with, part, same_code } = symbol;
+  const place = placeText(symbol);
   if (moved_with) return `moved, with ${moved_with}`;
   if (finding !== "changed") return words(finding);
   const onlyBesideOthers = (part ?? 0) * (verdict === "regressed" ? 1 : -1) <= 0;
@@ -40,6 +42,7 @@ function findingText({ finding, verdict, cause, moved_with, part, same_code }) {
     onlyBesideOthers ? " beside the others" : "",
     cause ? `: ${words(cause)}` : "",
     same_code ? ", code unchanged" : "",
+    place && `, ${place}`,
   ].join("");
 }
 

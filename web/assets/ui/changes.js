@@ -10,6 +10,7 @@ import {
   changeMark,
   marked,
   outsideLink,
+  placeMark,
   sameCodeBadge,
   symbolName,
   testName,
@@ -52,11 +53,12 @@ const fieldChange = ({ field, before, after }) =>
 /** What changed in the machine, and the functions that explain most. @param {Api["Change"]} step */
 function culprits(step) {
   const runs = shownRuns(step);
-  const functions = step.culprits.slice(0, 2).map((culprit) => {
+  const functions = step.culprits.slice(0, 2).map((culprit, rank) => {
     const testInRun = runs && { ...runs, test: step.test };
     return [
       symbolName(culprit.name, testInRun ? functionLink(testInRun, culprit, culprit.event) : undefined),
       culprit.same_code && [" ", sameCodeBadge()],
+      rank === 0 && (culprit.inlined || culprit.line) && [" ", placeMark(culprit)],
     ];
   });
   const fields = step.machine_values.map(fieldChange).map((title) => h("span", { title }, title));

@@ -84,3 +84,14 @@ export const generatedBadge = (fields) => (fields?.generated ? badge("generated"
 export function sameCodeBadge() {
   return badge("same-code", "Its instructions are the same on both sides");
 }
+
+/** The part of a function that explains most of its change, or "". @param {{inlined?: string, line?: string}} place */
+export function placeText({ inlined, line }) {
+  return [inlined && `in inlined ${inlined}`, line && `at ${line}`].filter(Boolean).join(" ");
+}
+
+/** @param {{inlined?: string, line?: string}} place */
+export function placeMark(place) {
+  const text = placeText(place);
+  return text ? h("span", { class: "faint", title: text }, text) : null;
+}

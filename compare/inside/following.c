@@ -1,0 +1,65 @@
+/* following.c: inside_follow_inlining(). */
+#include "base/text.h"
+#include "compare/inside/inside.h"
+
+enum { MOST_NOTES = 3 };
+
+static void move_hit(struct pairing *pairing, enum side side, const struct profile_hit *hit, uint32_t from, uint32_t to)
+{
+	size_t events = pairing->profiles[side]->events.count;
+	struct cost *source = pairing->symbols.items[from].costs[side];
+	struct cost **target = &pairing->symbols.items[to].costs[side];
+	*target = *target ?: arena_alloc(&pairing->arena, events, sizeof **target);
+	for (size_t i = 0; i < events; i++) {
+		source[i].samples -= hit->costs[i].samples;
+		source[i].period -= hit->costs[i].period;
+		cost_add(&(*target)[i], hit->costs[i]);
+	}
+}
+
+static void move_costs(struct pairing *pairing, enum side side, const struct source_symbol *symbol)
+{
+	for (size_t i = 0; i < symbol->symbol->hit_count; i++) {
+		const struct profile_hit *hit = &symbol->symbol->hits[i];
+		uint32_t owner = symbol->roles[source_of_hit(symbol, hit).frame].owner;
+		if (owner != symbol->owner)
+			move_hit(pairing, side, hit, symbol->owner, owner);
+	}
+}
+
+/* `change` is the function's largest. */
+static void add_note(struct hotspots *hotspots, const struct inlining_change *change)
+{
+	const struct paired_symbol *symbols = hotspots->pairing.symbols.items;
+	size_t others = 0;
+	vector_for_each(other, &hotspots->inlining)
+		others += other != change && other->owner == change->owner && other->side == change->side;
+	const char *rest =
+		others ? arena_printf(&hotspots->pairing.arena, " and %zu other%s", others, plural(others)) : "";
+	hotspots_add_note(hotspots, "The %s side inlines %s into %s%s. Its cost there counts as its own.",
+			  side_name(change->side), symbols[change->owner].name, symbols[change->host].name, rest);
+}
+
+bool inside_follow_inlining(struct hotspots *hotspots, struct source_map *map)
+{
+	struct pairing *pairing = &hotspots->pairing;
+	hotspots->inlining = inlining_changes_find(pairing, hotspots->main_event->paired->sums, map);
+	size_t followed = 0;
+	vector_for_each(change, &hotspots->inlining) {
+		struct paired_symbol *symbol = &pairing->symbols.items[change->owner];
+		assert(map->functions.items);
+		map->functions.items[change->function].owner = change->owner;
+		if (!symbol->is_followed && ++followed <= MOST_NOTES)
+			add_note(hotspots, change);
+		symbol->is_followed = true;
+		symbol->code = CODE_UNKNOWN;
+	}
+	if (followed > MOST_NOTES)
+		hotspots_add_note(hotspots, "The same goes for %zu smaller function%s.", followed - MOST_NOTES,
+				  plural(followed - MOST_NOTES));
+	source_map_update_owners(map);
+	for (enum side side = BEFORE; followed && side < SIDES; side++)
+		vector_for_each(symbol, &map->symbols[side])
+			move_costs(pairing, side, symbol);
+	return followed;
+}
