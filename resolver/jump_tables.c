@@ -170,14 +170,15 @@ enum { AARCH64_SEQUENCE = 12 * 4 };
 /* adrp base, PAGE; add base, base, #OFFSET */
 static void find_aarch64_loads(const struct function *function, struct table_loads *loads)
 {
-	uint64_t pages[32] = { 0 };
+	uint64_t pages[32];
+	memset(pages, 0xff, sizeof pages);
 	for (size_t at = 0; at + 4 <= function->code->bytes.size; at += 4) {
 		uint32_t word = word_at(function->code, at);
 		if ((word & 0x9f000000) == 0x90000000)
 			pages[word & 31] =
 				((function->symbol->address.value + at) & ~0xfffULL) +
 				(uint64_t)sign_extend((word >> 5 & 0x7ffff) << 2 | (word >> 29 & 3), 21) * 4096;
-		else if ((word & 0xffc00000) == 0x91000000 && pages[word >> 5 & 31])
+		else if ((word & 0xffc00000) == 0x91000000 && pages[word >> 5 & 31] != UINT64_MAX)
 			vector_push(loads, { at, word & 31, pages[word >> 5 & 31] + (word >> 10 & 0xfff) });
 	}
 }

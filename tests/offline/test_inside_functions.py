@@ -1,0 +1,145 @@
+"""A function's cost by inlined call, line and loop."""
+
+import collections
+import os
+import pty
+import random
+
+import pytest
+
+from support.inlining import PERIOD, SOURCE, TRIPLES, Optimised, line_of
+from support.peers import output
+
+
+def parts(program, by, symbol, *recordings):
+    return program.json("annotate", "--by", by, "--symbol", symbol, *recordings)
+
+
+def samples_of(division, side="after"):
+    return {part["name"]: part["samples"][side] for part in division["parts"] if part["samples"][side]}
+
+
+def sampled_everywhere(built, function, seed=1):
+    generator = random.Random(seed)
+    return {address: generator.randint(1, 9) for address in built.instructions(function)}
+
+
+@pytest.mark.parametrize("flags", [(), ("-flto",), ("-gdwarf-4",)], ids=["plain", "lto", "dwarf4"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("machine", TRIPLES)
+def test_costs_agree_with_addr2line(offline, tmp_path, machine, compiler, flags):
+    built = Optimised(tmp_path, *flags, compiler=compiler, machine=machine)
+    for function in ("intern", "interpret"):
+        samples = sampled_everywhere(built, function)
+        by_inline, by_line = collections.Counter(), collections.Counter()
+        for address, [(name, place), *_] in built.frames(function).items():
+            by_inline[name] += samples[address]
+            by_line["(no line)" if place.endswith((":0", ":?")) else place] += samples[address]
+        recording = built.record(samples)
+        assert "mix" in by_inline
+        assert samples_of(parts(offline, "inline", function, recording)) == by_inline
+        assert samples_of(parts(offline, "line", function, recording)) == by_line
+
+
+@pytest.mark.parametrize("compression", ["zlib", "zstd"])
+def test_compressed_debug_sections_are_read(offline, tmp_path, compression):
+    built = Optimised(tmp_path)
+    recording = built.record(sampled_everywhere(built, "intern"))
+    plain = parts(offline, "inline", "intern", recording)
+    output("objcopy", f"--compress-debug-sections={compression}", built.path)
+    assert parts(offline, "inline", "intern", recording) == plain
+    assert set(samples_of(plain)) == {"intern", "hash", "mix"}
+
+
+def test_the_part_that_changed_most_comes_first(offline, tmp_path):
+    built = Optimised(tmp_path)
+    own, mix = built.address("intern", "intern"), built.address("intern", "mix")
+    before, after = built.record({own: 90, mix: 10}, name="before"), built.record({own: 85, mix: 40}, name="after")
+    first, second, outer = parts(offline, "inline", "intern", before, after)["parts"]
+    assert [first[key] for key in ("name", "before", "after", "difference")] == [
+        "mix",
+        *(PERIOD * n for n in (10, 40, 30)),
+    ]
+    assert (second["name"], second["difference"]) == ("intern", -5 * PERIOD)
+    assert (outer["name"], outer["after"], outer["inclusive"]["after"]) == ("hash", 0, 40 * PERIOD)
+
+
+def test_lines_that_an_edit_shifted_still_pair(offline, tmp_path):
+    shifted = SOURCE.replace("volatile unsigned table", "\n" * 7 + "volatile unsigned table")
+    builds = Optimised(tmp_path / "before"), Optimised(tmp_path / "after", source=shifted)
+    division = parts(offline, "line", "intern", *(each.record(sampled_everywhere(each, "intern")) for each in builds))
+    assert {part["difference"] for part in division["parts"]} == {0}
+    line = line_of("found +=")
+    assert {part["name"]: part["earlier_name"] for part in division["parts"]}[
+        f"string.c:{line + 7}"
+    ] == f"string.c:{line}"
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("machine", TRIPLES)
+def test_loops_nest_and_need_no_debug_information(offline, tmp_path, machine, compiler):
+    built = Optimised(tmp_path, compiler=compiler, machine=machine)
+    nested = built.addresses("intern", line=line_of("found +="))
+    handlers = built.addresses("interpret", "mix") + built.addresses("interpret", line=line_of("/* handler"))
+    recording = built.record(dict.fromkeys(nested + handlers, 1))
+    output(built.objdump.replace("objdump", "strip"), "-g", built.path)
+
+    def depths(function):
+        division = parts(offline, "loop", function, recording)
+        assert not division["notes"]
+        return [name.split()[1].count(".") + 1 for name in samples_of(division) if name.startswith("loop")]
+
+    assert max(depths("intern")) == 2
+    # Only the jump table leads to the handlers.
+    assert set(depths("interpret")) == {1, 2}
+
+
+def test_without_debug_information_the_note_says_what_to_do(offline, tmp_path):
+    built = Optimised(tmp_path, "-g0")
+    division = parts(offline, "line", "intern", built.record({built.functions["intern"][0]: 4}))
+    assert samples_of(division) == {"(no line)": 4}
+    assert "Build with -g" in division["notes"][0]
+
+
+@pytest.fixture
+def one_hot_row(tmp_path):
+    built = Optimised(tmp_path)
+    hot = built.address("intern", line=line_of("found +="))
+    return built.record({address: 5000 if address == hot else 1 for address in built.instructions("intern")})
+
+
+def test_folded_rows_keep_their_samples(offline, one_hot_row):
+    whole, folded = (offline.json("annotate", *options, one_hot_row) for options in ([], ["--hot"]))
+    assert len(folded["rows"]) <= 7 < len(whole["rows"])
+    assert sum(row["after"]["samples"] for row in folded["rows"]) == whole["after"]["samples"]
+
+
+@pytest.mark.parametrize(("options", "folds"), [([], True), (["--all"], False)])
+def test_a_terminal_gets_folded_rows(offline, one_hot_row, options, folds):
+    ours, theirs = pty.openpty()
+    with offline.start("annotate", *options, one_hot_row, stdout=theirs) as process:
+        assert process.wait(60) == 0
+    assert (b"cold rows" in os.read(ours, 1 << 16)) == folds
+    os.close(ours)
+    os.close(theirs)
+    assert "cold rows" not in offline.run("annotate", one_hot_row).stdout
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_source_text_comes_from_another_checkout(offline, one_hot_row, tmp_path, line_end):
+    checkout = tmp_path / "checkout"
+    checkout.mkdir()
+    (checkout / "string.c").write_text("\ufeff" + SOURCE.replace("255];", "255]; \x1b[2J"), newline=line_end)
+    first = offline.json("annotate", "--by", "line", "--source", checkout, one_hot_row)["parts"][0]
+    assert first["source"] == "found += table[(h + i * j) & 255]; \x1b[2J"
+    listing = offline.run("annotate", "--source", checkout, one_hot_row).stdout
+    assert "found += table[" in listing
+    assert "\x1b" not in listing
+
+
+def test_a_folder_without_the_source_is_reported(offline, one_hot_row, tmp_path):
+    (tmp_path / "empty").mkdir()
+    assert (
+        "none of the function's source" in offline.run("annotate", "--source", tmp_path / "empty", one_hot_row).stderr
+    )
+    assert "no such folder" in offline.fails("annotate", "--source", tmp_path / "absent", one_hot_row)

@@ -1,0 +1,97 @@
+"""Comparisons that look inside functions give the same answers for recordings and for stored runs."""
+
+import pytest
+
+from support.inlining import CALLED, OTHERS, PERIOD, Optimised, line_of
+from support.runs import ingest
+
+OWN_LINE = line_of("found +=")
+EACH_OTHER = 400
+
+
+def night(folder, called=False, own=600, hashing=600, first_other=EACH_OTHER, flags=()):
+    """`hashing` samples are in `mix`, within `hash`, which `intern` calls or inlines."""
+    built = Optimised(folder, *flags, *[CALLED] * called)
+    hasher = next(name for name in built.functions if name.startswith("hash")) if called else "intern"
+    samples = {built.address("intern", line=OWN_LINE): own, built.address(hasher, "mix"): hashing}
+    return built.record(samples | {built.functions[OTHERS[0]][0]: first_other}, EACH_OTHER)
+
+
+@pytest.fixture(params=["recordings", "stored"])
+def compare(request, perfledger, tmp_path):
+    def run(before, after):
+        recordings = night(tmp_path / "1", **before), night(tmp_path / "2", **after)
+        words = ["diff", *recordings]
+        if request.param == "stored":
+            for order, recording in enumerate(recordings, 1):
+                ingest(perfledger, recording.parent, order)
+            words = ["diff", "--test", "app", "bot@1", "bot@2"]
+        test = perfledger.json(*words)["tests"][0]
+        rows = {row["name"].split(".")[0]: row for row in test["events"][0]["symbols"]}
+        return test, rows, perfledger.run(*words).stdout
+
+    return run
+
+
+def verdicts(rows):
+    return {name: row["verdict"] for name, row in rows.items() if row["verdict"] != "unchanged"}
+
+
+def test_the_culprit_names_the_innermost_callee_and_its_line(compare):
+    test, rows, text = compare({}, {"hashing": 1800})
+    place = {key: test["culprit"][key] for key in ("name", "inlined", "line")}
+    assert (place["name"], place["inlined"], place["line"].split(":")[0]) == ("intern", "mix", "mix.h")
+    assert rows["intern"]["line"] == place["line"]
+    assert f"in inlined mix at {place['line']})" in text
+
+
+def test_a_line_of_the_function_itself_is_named(compare):
+    culprit = compare({}, {"own": 1800})[0]["culprit"]
+    assert (culprit.get("inlined"), culprit["line"]) == (None, f"string.c:{OWN_LINE}")
+
+
+def test_a_change_that_is_spread_has_no_place(compare):
+    culprit = compare({}, {"own": 1200, "hashing": 1200})[0]["culprit"]
+    assert culprit["name"] == "intern"
+    assert not {"inlined", "line"} & set(culprit)
+
+
+@pytest.mark.parametrize("called_first", [True, False])
+def test_a_change_of_inlining_is_no_regression(compare, called_first):
+    test, rows, _ = compare({"called": called_first}, {"called": not called_first})
+    assert (test["verdict"], verdicts(rows)) == ("unchanged", {})
+    assert [rows[name][side] for name in ("hash", "intern") for side in ("before", "after")] == [600 * PERIOD] * 4
+    assert f"The {'later' if called_first else 'earlier'} side inlines hash" in test["notes"][0]
+
+
+def test_samples_that_blur_into_the_host_are_no_regression(compare):
+    test, rows, _ = compare({"called": True}, {"own": 950, "hashing": 250})
+    assert (test["verdict"], verdicts(rows)) == ("unchanged", {})
+    assert rows["intern"]["finding"] == "moved"
+
+
+def test_a_function_that_slows_as_it_is_inlined_is_blamed(compare):
+    test, rows, _ = compare({"called": True}, {"hashing": 1500})
+    assert verdicts(rows) == {"hash": "regressed"}
+    assert (test["culprit"]["ratio"], test["culprit"]["inlined"]) == (2.5, "mix")
+
+
+def test_an_inlined_function_does_not_cancel_another_regression(compare):
+    """By the totals alone, the cost that `hash` lost fits what the other function gained."""
+    _, rows, _ = compare({"called": True}, {"own": 450, "hashing": 600, "first_other": EACH_OTHER + 600})
+    assert verdicts(rows)[OTHERS[0]] == "regressed"
+
+
+def test_annotate_follows_the_function_into_its_host(perfledger, tmp_path):
+    for order, called in enumerate([True, False], 1):
+        ingest(perfledger, night(tmp_path / str(order), called).parent, order)
+    division = perfledger.json("annotate", "--by", "inline", "--symbol", "hash", "bot@1", "bot@2")
+    assert [division[side]["samples"] for side in ("before", "after")] == [600, 600]
+
+
+def test_a_step_keeps_its_place(perfledger, tmp_path):
+    for order in range(1, 13):
+        ingest(perfledger, night(tmp_path / str(order > 8), own=(1800 if order > 8 else 600) + order % 3).parent, order)
+    [step] = perfledger.json("regressions")
+    assert step["culprits"][0]["line"] == f"string.c:{OWN_LINE}"
+    assert f"at string.c:{OWN_LINE}" in perfledger.run("regressions").stdout
