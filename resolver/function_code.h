@@ -10,9 +10,3 @@ bool function_code_load(struct image *image, const struct symbol *symbol, struct
 
 /* Where a call or a long jump would go, if an instruction started here. `rest` has at least four bytes. */
 bool possible_target(enum code_mode mode, struct bytes rest, uint64_t address, uint64_t *target);
-
-static inline int64_t sign_extend(uint32_t value, int bits)
-{
-	int64_t sign = (int64_t)1 << (bits - 1);
-	return ((int64_t)(value & (2 * sign - 1)) ^ sign) - sign;
-}

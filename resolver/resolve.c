@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "resolver/perf/parsed_recording.h"
+#include "resolver/perf/source_notes.h"
 #include "resolver/profile_builder.h"
 #include "resolver/xray/trace.h"
 #include "resolver/xray/xray.h"
@@ -235,6 +236,7 @@ static struct error *sum_recordings(const struct recording *recordings, size_t c
 		add_notes(profile, parsed);
 		has_stacks |= parsed->has_stacks;
 	}
+	source_notes_add(profile, sum->recordings.items, sum->recordings.count);
 	sum->builder = profile_builder_new(TAKE(profile), options);
 	vector_for_each(parsed, &sum->recordings)
 		add_recording(sum->builder, *parsed, &events, with_detail && options->hits, with_detail && has_stacks);

@@ -59,7 +59,9 @@ static const char *text_map_find(const struct text_map *map, const char *key)
 struct work {
 	struct finder finder; /* Tries the manifest, the folders, the run's other files, and the store. */
 	struct child *parent;
-	pthread_mutex_t query_lock;
+	pthread_mutex_t query_lock, contents_lock;
+	struct names found_paths;
+	VECTOR(struct buffer) contents; /* By found path. Once filled, one stays as it is. */
 	struct finder *folders;
 	struct run_binaries *binaries;
 	struct text_map listed, name_of_path;
@@ -77,6 +79,10 @@ static void work_clear(struct work *work)
 	names_clear(&work->listed.keys);
 	names_clear(&work->name_of_path.keys);
 	names_clear(&work->tests);
+	names_clear(&work->found_paths);
+	vector_for_each(content, &work->contents)
+		buffer_clear(content);
+	vector_clear(&work->contents);
 	vector_clear(&work->listed.values);
 	vector_clear(&work->name_of_path.values);
 	vector_for_each(list, &work->recordings)
@@ -117,9 +123,25 @@ static char *search_store(struct work *work, struct wanted *wanted)
 	return NULL;
 }
 
-static char *name_of_search(const struct work *work, const struct wanted *wanted)
+static char *name_of_search(const struct work *work, const struct wanted *wanted, enum file_match match)
 {
-	return symbol_search_name(wanted, text_map_find(&work->name_of_path, wanted->recording.path) ?: "");
+	const char *recording = text_map_find(&work->name_of_path, wanted->recording.path) ?: "";
+	return match ? symbol_search_match_name(wanted, recording, match) : symbol_search_name(wanted, recording);
+}
+
+static char *search_listed(const struct work *work, struct wanted *wanted)
+{
+	static const enum file_match matches[] = { MATCH_CHANGED, MATCH_PROVEN, MATCH_UNPROVEN };
+	for (size_t i = 0; i < COUNT_OF(matches); i++) {
+		if (matches[i] && (wanted->kind != WANT_BINARY || wanted->build_id.size))
+			continue;
+		AUTO_FREE char *name = name_of_search(work, wanted, matches[i]);
+		const char *listed = text_map_find(&work->listed, name);
+		wanted->match = matches[i];
+		if (listed && wanted_offer(wanted, listed))
+			return xstrdup(listed);
+	}
+	return NULL;
 }
 
 static bool is_by_build_id(const struct wanted *wanted)
@@ -129,24 +151,42 @@ static bool is_by_build_id(const struct wanted *wanted)
 
 static char *search_run(struct work *work, struct wanted *wanted)
 {
-	AUTO_FREE char *name = name_of_search(work, wanted);
-	const char *listed = text_map_find(&work->listed, name);
-	char *found =
-		listed && wanted_offer(wanted, listed) ? xstrdup(listed) : work->folders->search(work->folders, wanted);
+	char *found = search_listed(work, wanted) ?: work->folders->search(work->folders, wanted);
 	/* Source lines are not worth opening every file of every run. */
 	return found
 		       ?: is_by_build_id(wanted) && !wanted->for_lines ? run_binaries_search(work->binaries, wanted)
 								       : NULL;
 }
 
+/* Each recording searches anew for a binary without a build id, so a file's content is read only the first time. */
+static void pack_content(struct work *work, const char *path, struct buffer *out)
+{
+	pthread_mutex_lock(&work->contents_lock);
+	size_t number = names_add(&work->found_paths, path);
+	if (number == work->contents.count)
+		vector_add(&work->contents);
+	struct buffer known = work->contents.items[number];
+	pthread_mutex_unlock(&work->contents_lock);
+	if (known.size) {
+		buffer_add(out, known.data, known.size);
+		return;
+	}
+	size_t start = out->size;
+	symbol_content_pack(path, out);
+	pthread_mutex_lock(&work->contents_lock);
+	if (!work->contents.items[number].size)
+		buffer_add(&work->contents.items[number], out->data + start, out->size - start);
+	pthread_mutex_unlock(&work->contents_lock);
+}
+
 static void report_found(struct work *work, const struct wanted *wanted, const char *path)
 {
-	AUTO_FREE char *name = name_of_search(work, wanted);
+	AUTO_FREE char *name = name_of_search(work, wanted, wanted->match);
 	AUTO_BUFFER message = { 0 };
 	pack_text(&message, name);
 	pack_text(&message, path);
 	if (work->mode.has_store)
-		symbol_content_pack(path, &message);
+		pack_content(work, path, &message);
 	child_send(work->parent, MESSAGE_FOUND, buffer_bytes(&message));
 }
 
@@ -239,7 +279,8 @@ struct error *resolution_child(struct child *parent)
 	uint32_t type;
 	__attribute__((cleanup(work_clear))) struct work work = { .finder = { search_everywhere },
 								  .parent = parent,
-								  .query_lock = PTHREAD_MUTEX_INITIALIZER };
+								  .query_lock = PTHREAD_MUTEX_INITIALIZER,
+								  .contents_lock = PTHREAD_MUTEX_INITIALIZER };
 	work.options = (struct resolve_options){ .finder = &work.finder,
 						 .cache = module_cache_new(),
 						 .hits = true,

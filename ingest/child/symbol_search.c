@@ -5,6 +5,13 @@
 
 #include "base/file.h"
 
+static char *name_of(const char *kind, const struct wanted *wanted, const char *recording, int scope)
+{
+	AUTO_FREE char *name = xasprintf("%s %s %d:%.*s %s", kind, build_id_format(&wanted->build_id).text, scope,
+					 scope, recording, wanted->path);
+	return text_as_utf8(name);
+}
+
 char *symbol_search_name(const struct wanted *wanted, const char *recording)
 {
 	static const char *const kinds[] = { [WANT_BINARY] = "binary",
@@ -17,9 +24,13 @@ char *symbol_search_name(const struct wanted *wanted, const char *recording)
 						  : (int)(path_name(recording) - recording);
 	AUTO_FREE char *kind = wanted->known_functions ? xasprintf("fuller-%zu", wanted->known_functions)
 						       : xstrdup(kinds[wanted->kind]);
-	AUTO_FREE char *name = xasprintf("%s %s %d:%.*s %s", kind, build_id_format(&wanted->build_id).text, scope,
-					 scope, recording, wanted->path);
-	return text_as_utf8(name);
+	return name_of(kind, wanted, recording, scope);
+}
+
+char *symbol_search_match_name(const struct wanted *wanted, const char *recording, enum file_match match)
+{
+	assert(match != MATCH_UNPROVEN);
+	return name_of(match == MATCH_PROVEN ? "proven" : "changed", wanted, recording, (int)strlen(recording));
 }
 
 const char *symbol_search_path(const char *name)

@@ -195,6 +195,14 @@ bool address_counts_find_maps(struct address_counts *counts, const struct addres
 	return true;
 }
 
+uint32_t *address_counts_pids(const struct address_counts *counts)
+{
+	uint32_t *pids = xcalloc(counts->nodes.count, sizeof *pids);
+	vector_for_each(node, &counts->nodes)
+		pids[node - counts->nodes.items] = node->map == ROOT_NODE ? root_pid(node) : pids[node->parent];
+	return pids;
+}
+
 void address_counts_clear(struct address_counts *counts)
 {
 	vector_clear(&counts->nodes);

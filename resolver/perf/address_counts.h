@@ -88,4 +88,6 @@ struct mapped_address caller_with_map(const struct address_spaces *spaces, struc
 /* Nothing may be added afterwards. False if some address had more than one map. */
 bool address_counts_find_maps(struct address_counts *counts, const struct address_spaces *spaces,
 			      uint64_t signature_bits);
+/* Each node's process. The caller frees it. */
+uint32_t *address_counts_pids(const struct address_counts *counts);
 void address_counts_clear(struct address_counts *counts);

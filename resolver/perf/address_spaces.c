@@ -18,8 +18,19 @@ enum { EMPTY = 0 };
 
 struct process {
 	VECTOR(struct address_space) versions;
-	uint64_t latest; /* While the changes are put in order. */
+	/* While the changes are put in order. */
+	uint64_t latest;
+	uint32_t program; /* Numbered from 1. */
 };
+
+/* What a process runs from one exec to the next, and its forked children with it. */
+struct program {
+	bool follows_exec;
+	uint32_t first_map;		  /* Of a file, or NO_MAP. */
+	struct runtime_address low, high; /* Around all maps of that file. */
+};
+
+struct programs VECTOR_OF(struct program);
 
 KHASH_MAP_INIT_INT(process, struct process)
 
@@ -148,7 +159,48 @@ static void apply(struct address_spaces *spaces, const struct maps *maps, const 
 	vector_push(&process_of(spaces, change->pid)->versions, space);
 }
 
-struct address_spaces *address_spaces_new(const struct maps *maps)
+/* For now, an anonymous map's `program` is an index into `programs`. */
+static void follow_program(struct address_spaces *spaces, struct programs *programs, struct maps *maps,
+			   const struct space_change *change)
+{
+	if (change->kind == CHANGE_FORK) {
+		uint32_t inherited = process_of(spaces, change->subject)->program;
+		process_of(spaces, change->pid)->program = inherited;
+		return;
+	}
+	struct process *process = process_of(spaces, change->pid);
+	if (change->kind == CHANGE_EXEC || !process->program) {
+		vector_push(programs, { .follows_exec = change->kind == CHANGE_EXEC, .first_map = NO_MAP });
+		process->program = (uint32_t)programs->count;
+	}
+	if (change->kind != CHANGE_MAP)
+		return;
+	assert(process->program <= programs->count);
+	struct program *program = &programs->items[process->program - 1];
+	struct map *map = &maps->list.items[change->subject];
+	if (map->is_anonymous) {
+		map->program = process->program - 1;
+	} else if (program->first_map == NO_MAP) {
+		map->follows_exec = program->follows_exec;
+		*program = (struct program){ .first_map = change->subject, .low = map->start, .high = map->end };
+	} else if (map->file == maps->list.items[program->first_map].file) {
+		program->low.value = MIN(program->low.value, map->start.value);
+		program->high.value = MAX(program->high.value, map->end.value);
+	}
+}
+
+/* In a process that was running already, moved text only borders on what is left of the file's map. */
+static void link_to_programs(struct maps *maps, const struct programs *programs)
+{
+	vector_for_each(map, &maps->list) {
+		const struct program *program = map->is_anonymous ? &programs->items[map->program] : NULL;
+		bool touches =
+			program && map->start.value <= program->high.value && map->end.value >= program->low.value;
+		map->program = touches ? program->first_map : NO_MAP;
+	}
+}
+
+struct address_spaces *address_spaces_new(struct maps *maps)
 {
 	struct address_spaces *spaces = NEW(struct address_spaces);
 	spaces->processes = kh_init(process);
@@ -164,8 +216,13 @@ struct address_spaces *address_spaces_new(const struct maps *maps)
 		vector_push(&order, (struct timed_change){ .time = change->time ?: process->latest, .change = change });
 	}
 	vector_sort(&order, compare_changes);
-	vector_for_each(next, &order)
+	AUTO_VECTOR struct programs programs = { 0 };
+	vector_for_each(next, &order) {
 		apply(spaces, maps, next->change, next->time);
+		if (maps->has_anonymous)
+			follow_program(spaces, &programs, maps, next->change);
+	}
+	link_to_programs(maps, &programs);
 	return spaces;
 }
 

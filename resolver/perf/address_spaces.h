@@ -9,7 +9,8 @@
 struct address_spaces;
 struct process;
 
-struct address_spaces *address_spaces_new(const struct maps *maps);
+/* Completes the maps with what only their order shows. */
+struct address_spaces *address_spaces_new(struct maps *maps);
 void address_spaces_free(struct address_spaces *spaces);
 DEFINE_DROP(address_spaces, address_spaces_free)
 

@@ -37,6 +37,7 @@ struct header_features {
 	struct names paths;
 	VECTOR(struct recorded_id) ids; /* Numbered like `paths`. */
 	const char *written_to;		/* The -o of the recorder's command line, or NULL. */
+	const char *host;		/* Or NULL. */
 	const char *machine;		/* As `uname -m` prints it, or NULL. */
 	bool has_trace;			/* A hardware trace, which nothing here decodes. */
 	uint32_t trace_kind;

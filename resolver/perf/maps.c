@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "base/file.h"
+#include "base/radix.h"
 #include "model/identity.h"
 
 enum {
@@ -16,7 +18,7 @@ enum {
 
 static bool is_same_file(const struct mapped_file *a, const struct mapped_file *b)
 {
-	return a->kind == b->kind && a->device == b->device && a->inode == b->inode && a->is_32_bit == b->is_32_bit &&
+	return a->kind == b->kind && !memcmp(&a->inode, &b->inode, sizeof a->inode) && a->is_32_bit == b->is_32_bit &&
 	       a->in_memory == b->in_memory && a->start.value == b->start.value &&
 	       build_id_equal(&a->build_id, &b->build_id);
 }
@@ -30,6 +32,11 @@ static uint32_t add_file(struct maps *maps, struct mapped_file file)
 	for (int tries = 0; index != NO_MAP && tries < MOST_VERSIONS_SEARCHED; tries++) {
 		struct mapped_file *known = &maps->files.items[index];
 		if (is_same_file(known, &file)) {
+			if (file.widest.size > known->widest.size ||
+			    (file.widest.size == known->widest.size && file.earliest < known->earliest))
+				known->widest = file.widest;
+			known->was_running |= file.was_running;
+			known->earliest = MIN(known->earliest, file.earliest);
 			known->latest = MAX(known->latest, file.latest);
 			return index;
 		}
@@ -72,11 +79,11 @@ static bool is_anonymous(const char *path)
 	for (size_t i = 0; i < COUNT_OF(starts); i++)
 		if (text_after(path, starts[i]))
 			return true;
-	return !*path;
+	return !*path || text_after(path_name(path), "libhugetlbfs.tmp.");
 }
 
 /* The part that MMAP2 adds. *holds_code is left alone unless the protection says more. */
-static struct error *read_identity(struct record *record, bool from_kernel, struct mapped_file *file, bool *holds_code)
+static struct error *read_identity(struct record *record, struct mapped_file *file, bool *holds_code)
 {
 	struct bytes identity;
 	uint32_t protection;
@@ -85,9 +92,14 @@ static struct error *read_identity(struct record *record, bool from_kernel, stru
 	TRY(cursor_skip(&record->body, "a map's flags", 4));
 	if (record->misc & MISC_BUILD_ID) {
 		file->build_id = build_id_of((struct bytes){ identity.data + 4, identity.data[0] });
-	} else if (from_kernel) {
-		file->device = load_u64(identity.data, false);
-		file->inode = load_u64(identity.data + 8, record->body.swap);
+	} else {
+		bool swap = record->body.swap;
+		/* /proc does not show the generation. */
+		file->inode =
+			(struct inode_id){ .major = load_u32(identity.data, swap),
+					   .minor = load_u32(identity.data + 4, swap),
+					   .number = load_u64(identity.data + 8, swap),
+					   .generation = file->was_running ? 0 : load_u64(identity.data + 16, swap) };
 	}
 	*holds_code = protection & (PROT_EXEC | SIMPLEPERF_PROT_JIT);
 	file->in_memory = protection & SIMPLEPERF_PROT_JIT;
@@ -106,11 +118,22 @@ static bool read_kernel_map(struct maps *maps, const struct mapped_file *file, c
 	return true;
 }
 
+struct jit_map_path {
+	char text[32];
+};
+
+static struct jit_map_path jit_map_path(uint32_t pid)
+{
+	struct jit_map_path path;
+	snprintf(path.text, sizeof path.text, "/tmp/perf-%" PRIu32 ".map", pid);
+	return path;
+}
+
 static struct error *read_map(struct maps *maps, struct record *record, uint64_t time)
 {
 	struct cursor *body = &record->body;
 	struct map map = { 0 };
-	struct mapped_file file = { .latest = time };
+	struct mapped_file file = { .was_running = !time, .earliest = time, .latest = time };
 	uint32_t pid;
 	uint64_t size;
 	TRY(cursor_u32(body, "a map's process", &pid));
@@ -120,11 +143,11 @@ static struct error *read_map(struct maps *maps, struct record *record, uint64_t
 	TRY(cursor_u64(body, "a map's offset", &map.offset.value));
 	bool holds_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
 	if (record->type == PERF_RECORD_MMAP2)
-		TRY(read_identity(record, time != 0, &file, &holds_code));
+		TRY(read_identity(record, &file, &holds_code));
 	TRY(cursor_text(body, "a map's path", &file.path));
 	map.end.value = map.start.value + MIN(size, UINT64_MAX - map.start.value);
 
-	char jit_map[32];
+	struct jit_map_path jit_map;
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	if (mode == PERF_RECORD_MISC_KERNEL) {
 		if (read_kernel_map(maps, &file, &map))
@@ -139,11 +162,13 @@ static struct error *read_map(struct maps *maps, struct record *record, uint64_t
 		map.offset.value = 0;
 		file.is_32_bit = map.start.value <= UINT32_MAX;
 	} else if (!file.in_memory && is_anonymous(file.path)) {
-		snprintf(jit_map, sizeof jit_map, "/tmp/perf-%" PRIu32 ".map", pid);
-		file = (struct mapped_file){ .kind = MODULE_JIT_MAP, .path = jit_map };
+		jit_map = jit_map_path(pid);
+		file = (struct mapped_file){ .kind = MODULE_JIT_MAP, .path = jit_map.text, .pid = pid };
+		map.is_anonymous = maps->has_anonymous = true;
 	}
 	if (!size)
 		return NULL;
+	file.widest = range_of_map(&map);
 	map.file = add_file(maps, file);
 	add_map(maps, map, pid, time);
 	return NULL;
@@ -174,6 +199,8 @@ static struct error *read_kernel_symbol(struct maps *maps, struct cursor *body, 
 
 struct error *maps_read(struct maps *maps, struct record *record, uint64_t time)
 {
+	maps->first_time = MIN(maps->first_time ?: time, time ?: maps->first_time);
+	maps->last_time = MAX(maps->last_time, time);
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
 		return read_map(maps, record, time);
 	if (record->type == RECORD_KSYMBOL)
@@ -191,20 +218,67 @@ struct error *maps_read(struct maps *maps, struct record *record, uint64_t time)
 	return NULL;
 }
 
-bool maps_was_replaced(const struct maps *maps, const struct mapped_file *file)
+static uint64_t pid_of_child(const void *child)
+{
+	return ((const struct forked_child *)child)->pid;
+}
+
+void maps_add_children(struct maps *maps)
+{
+	vector_for_each(change, &maps->changes)
+		if (maps->has_anonymous && change->kind == CHANGE_FORK)
+			vector_push(&maps->children, { .pid = change->pid,
+						       .parent = change->subject,
+						       .jit_map = maps_add_whole(maps, MODULE_JIT_MAP,
+										 jit_map_path(change->pid).text) });
+	vector_sort_by(&maps->children, pid_of_child);
+}
+
+static int compare_children(const void *left, const void *right)
+{
+	return COMPARE(pid_of_child(left), pid_of_child(right));
+}
+
+const struct forked_child *maps_child(const struct maps *maps, uint32_t pid)
+{
+	if (!maps->children.count)
+		return NULL;
+	return bsearch(&(struct forked_child){ .pid = pid }, maps->children.items, maps->children.count,
+		       sizeof *maps->children.items, compare_children);
+}
+
+/* Among the latest versions of the file's path, which include itself. */
+static bool any_version(const struct maps *maps, const struct mapped_file *file,
+			bool (*test)(const struct mapped_file *file, const struct mapped_file *version))
 {
 	size_t path;
-	if (!file->inode || !names_find(&maps->paths, file->path, &path))
-		return false;
-	uint32_t index = maps->newest_of_path.items[path];
+	uint32_t index = names_find(&maps->paths, file->path, &path) ? maps->newest_of_path.items[path] : NO_MAP;
 	for (int tries = 0; index != NO_MAP && tries < MOST_VERSIONS_SEARCHED; tries++) {
-		const struct mapped_file *other = &maps->files.items[index];
-		if (other->inode && other->inode != file->inode && other->device == file->device &&
-		    other->latest > file->latest)
+		if (test(file, &maps->files.items[index]))
 			return true;
-		index = other->same_path;
+		index = maps->files.items[index].same_path;
 	}
 	return false;
+}
+
+static bool was_running(const struct mapped_file *file, const struct mapped_file *version)
+{
+	return file->was_running || version->was_running;
+}
+
+bool maps_saw_loading(const struct maps *maps, const struct mapped_file *file)
+{
+	return file->inode.number && !any_version(maps, file, was_running);
+}
+
+static bool is_replaced_by(const struct mapped_file *file, const struct mapped_file *version)
+{
+	return version->latest > file->latest && inodes_differ(&file->inode, &version->inode);
+}
+
+bool maps_was_replaced(const struct maps *maps, const struct mapped_file *file)
+{
+	return any_version(maps, file, is_replaced_by);
 }
 
 void maps_clear(struct maps *maps)
@@ -214,4 +288,5 @@ void maps_clear(struct maps *maps)
 	vector_clear(&maps->files);
 	vector_clear(&maps->list);
 	vector_clear(&maps->changes);
+	vector_clear(&maps->children);
 }

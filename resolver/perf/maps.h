@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "resolver/perf/records.h"
+#include "resolver/symbols/layout.h"
 #include "resolver/symbols/module.h"
 
 #define KERNEL_PID UINT32_MAX
@@ -13,10 +14,13 @@ struct mapped_file {
 	enum module_kind kind;
 	const char *path;
 	struct build_id build_id;
-	uint64_t device, inode;	      /* 0 unless the kernel itself reported them. */
-	bool is_32_bit;		      /* A vdso below 4 GiB, so a 32-bit one. */
-	bool in_memory;		      /* Generated code that only the recording itself can name. */
-	uint64_t latest;	      /* When it was last mapped. */
+	struct inode_id inode;
+	bool was_running; /* The recorder found it in /proc, so its maps may have been split since it was loaded. */
+	bool is_32_bit;	  /* A vdso below 4 GiB, so a 32-bit one. */
+	bool in_memory;	  /* Generated code that only the recording itself can name. */
+	uint64_t earliest, latest; /* When it was mapped. */
+	struct mapped_range widest;
+	uint32_t pid;		      /* Of a JIT map. */
 	struct runtime_address start; /* Of a kernel module. */
 	uint64_t size;
 	uint32_t same_path; /* The file of that path that was seen before it, or NO_MAP. */
@@ -27,11 +31,23 @@ struct map {
 	struct file_offset offset; /* Of the byte that is mapped at `start`. */
 	uint32_t file;
 	const char *function; /* The name of code that the kernel generated, or NULL. */
+	bool is_anonymous;
+	/* Set by address_spaces_new(). */
+	bool follows_exec; /* It is the first after an exec, and so the program's. */
+	uint32_t program;  /* For an anonymous map next to or over the code of its process's first file: that file's
+			      first map. Else NO_MAP. */
 };
 
 static inline struct file_offset map_file_offset(const struct map *map, struct runtime_address address)
 {
 	return (struct file_offset){ address.value - map->start.value + map->offset.value };
+}
+
+static inline struct mapped_range range_of_map(const struct map *map)
+{
+	return (struct mapped_range){ .start = map->start,
+				      .offset = map->offset,
+				      .size = map->end.value - map->start.value };
 }
 
 struct space_change {
@@ -55,6 +71,11 @@ static inline bool map_is_outside(uint32_t map)
 	return map == GUEST_MAP || map == HYPERVISOR_MAP;
 }
 
+struct forked_child {
+	uint32_t pid, parent;
+	uint32_t jit_map; /* A map of all addresses. */
+};
+
 struct maps {
 	struct names paths;
 	VECTOR(uint32_t) newest_of_path;
@@ -62,6 +83,9 @@ struct maps {
 	VECTOR(struct map) list;
 	VECTOR(struct space_change) changes;
 	struct kernel_spec kernel;
+	bool has_anonymous;
+	uint64_t first_time, last_time;	      /* Of the changes that have one. */
+	VECTOR(struct forked_child) children; /* By pid. */
 };
 
 void maps_init(struct maps *maps);
@@ -69,6 +93,12 @@ void maps_init(struct maps *maps);
 MUST_USE struct error *maps_read(struct maps *maps, struct record *record, uint64_t time);
 /* A map of all addresses that belongs to no process. */
 uint32_t maps_add_whole(struct maps *maps, enum module_kind kind, const char *path);
+/* After the last record: gives each forked child a JIT map of its own, if it may have inherited anonymous code. */
+void maps_add_children(struct maps *maps);
+/* NULL if there is none. */
+const struct forked_child *maps_child(const struct maps *maps, uint32_t pid);
+/* Whether the kernel reported all of the file's maps, so that the widest is a whole segment. */
+bool maps_saw_loading(const struct maps *maps, const struct mapped_file *file);
 /* Whether the file was replaced during the recording, so that the one at its path is not the one that ran. */
 bool maps_was_replaced(const struct maps *maps, const struct mapped_file *file);
 void maps_clear(struct maps *maps);

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/process/parallel.h"
+#include "resolver/perf/anonymous_code.h"
 #include "resolver/perf/deferred_chains.h"
 #include "resolver/perf/unwind.h"
 
@@ -100,15 +101,20 @@ static void count_branch(khash_t(branch) *branches, struct recorded_branch branc
 	kh_key(branches, slot).mispredicted += mispredicted;
 }
 
-static void count_branches(khash_t(branch) *branches, const struct address_spaces *spaces, const struct sample *sample,
+static struct mapped_address branch_end(const struct map_search *search, const struct sample *sample, uint64_t address)
+{
+	struct mapped_address at = { .address = { address }, .map = IN_PROCESS };
+	at.map = map_holding(search->spaces, at, sample->pid, sample->time);
+	return anonymous_code_owner(&search->parsed->sources, at, sample->pid);
+}
+
+static void count_branches(khash_t(branch) *branches, const struct map_search *search, const struct sample *sample,
 			   struct words words)
 {
 	struct mapped_address later_from = { 0 };
 	for (size_t i = 0; i < words.count; i += BRANCH_WORDS) {
-		struct mapped_address from = { .address = { words.items[i] }, .map = IN_PROCESS };
-		struct mapped_address to = { .address = { words.items[i + 1] }, .map = IN_PROCESS };
-		from.map = map_holding(spaces, from, sample->pid, sample->time);
-		to.map = map_holding(spaces, to, sample->pid, sample->time);
+		struct mapped_address from = branch_end(search, sample, words.items[i]);
+		struct mapped_address to = branch_end(search, sample, words.items[i + 1]);
 		count_branch(branches, (struct recorded_branch){ .from = from, .to = to, .straight = false },
 			     words.items[i + 2]);
 		if (i)
@@ -157,7 +163,7 @@ static struct error *read_second_pass(const struct map_search *search, bool want
 			const struct sample *sample = &batch.samples.items[i];
 			struct sample_detail detail = batch_detail(&batch, sample);
 			if (wants_branches)
-				count_branches(branches, search->spaces, sample, detail.branches);
+				count_branches(branches, search, sample, detail.branches);
 			if (!parsed->has_stacks)
 				detail = (struct sample_detail){ 0 };
 			err = deferred_chains_add(deferred, sample, &detail);
@@ -199,8 +205,10 @@ struct error *parsed_recording_read(const char *path, const struct resolve_optio
 		parallel_for(threads, find_maps, &map_search);
 	if (map_search.failed)
 		TRY(read_second_pass(&map_search, wants_branches));
-	for (size_t thread = 0; thread < threads; thread++)
+	for (size_t thread = 0; thread < threads; thread++) {
+		anonymous_code_assign(&parsed->sources, &parsed->sums[thread].counts);
 		symbol_sources_note_used(&parsed->sources, &parsed->sums[thread].counts);
+	}
 	for (size_t thread = 0; parsed->has_stacks && thread < threads; thread++)
 		broken_stacks_add(&parsed->broken_stacks, &parsed->sums[thread].counts, reader);
 	symbol_sources_open_used(&parsed->sources);

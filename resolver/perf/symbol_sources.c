@@ -20,6 +20,13 @@ static void add_symbol_maps(struct symbol_sources *sources)
 	}
 }
 
+/* From a time in the recording to its end, or less. */
+static double seconds_since(const struct reader *reader, uint64_t time)
+{
+	uint64_t end = MAX(reader->now, reader->maps.last_time);
+	return reader->events.any_timed && time ? (double)(end - time) / 1e9 : 0;
+}
+
 void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, const char *path,
 			 const struct finder *finder, struct module_cache *cache)
 {
@@ -28,7 +35,10 @@ void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, 
 							   .written_to = reader->features.written_to },
 					    .finder = finder,
 					    .cache = cache };
+	sources->origin = recording_origin_of(reader->container.files.items[0],
+					      seconds_since(reader, reader->maps.first_time), reader->features.host);
 	add_symbol_maps(sources);
+	maps_add_children(&reader->maps);
 	sources->list = xcalloc(reader->maps.files.count, sizeof *sources->list);
 	for (uint32_t map = GUEST_MAP; map <= HYPERVISOR_MAP; map++) {
 		uint32_t file = reader->maps.list.items[map].file;
@@ -59,6 +69,40 @@ static struct recorded_id recorded_id_of(const struct reader *reader, const stru
 	return id;
 }
 
+/* With a build id the code is known to be the same, and only its place is in doubt. */
+static bool fits_maps(const struct maps *maps, struct symbol_source *source, bool has_build_id)
+{
+	const struct elf_file *binary = module_elf(source->module);
+	uint64_t shift;
+	switch (layout_fit(binary, source->file->widest, &shift)) {
+	case LAYOUT_SAME:
+		return true;
+	case LAYOUT_MOVED:
+		source->offset_shift = shift;
+		return has_build_id;
+	case LAYOUT_PART:
+	case LAYOUT_MORE:
+		return has_build_id || !maps_saw_loading(maps, source->file);
+	default:
+		return has_build_id && binary->header.e_type == ET_EXEC;
+	}
+}
+
+static void check_binary(const struct maps *maps, struct symbol_source *source)
+{
+	enum file_match match = module_match(source->module);
+	bool has_build_id = source->build_id.size;
+	source->has_changed = match == MATCH_CHANGED;
+	if (!module_elf(source->module) || match == MATCH_PROVEN)
+		return;
+	if (fits_maps(maps, source, has_build_id)) {
+		source->is_unproven = !has_build_id;
+	} else {
+		source->module = NULL;
+		source->reason = UNRESOLVED_BUILD_ID_MISMATCH;
+	}
+}
+
 static void open_source(struct symbol_sources *sources, uint32_t index)
 {
 	const struct reader *reader = sources->reader;
@@ -80,6 +124,9 @@ static void open_source(struct symbol_sources *sources, uint32_t index)
 				    .path = file->path,
 				    .build_id = recorded.id,
 				    .recording = sources->recording,
+				    .identity = { .inode = file->inode,
+						  .recording = sources->origin,
+						  .seconds_before_end = seconds_since(reader, file->earliest) },
 				    .start = file->start,
 				    .size = file->size,
 				    .must_be_32_bit = file->is_32_bit };
@@ -89,7 +136,9 @@ static void open_source(struct symbol_sources *sources, uint32_t index)
 		spec.kernel.kallsyms = reader->features.kallsyms;
 	}
 	source->module = module_open(sources->cache, sources->finder, &spec);
-	if (module_elf(source->module))
+	if (file->kind == MODULE_FILE)
+		check_binary(&reader->maps, source);
+	if (source->module && module_elf(source->module))
 		source->build_id = module_build_id(source->module);
 }
 
@@ -109,14 +158,11 @@ static void open_one(void *context, size_t index)
 
 static void assign_symbol_maps(const struct symbol_sources *sources, struct address_counts *counts)
 {
-	AUTO_FREE uint32_t *pids = xcalloc(counts->nodes.count, sizeof *pids);
-	vector_for_each(node, &counts->nodes) {
-		uint32_t pid = pids[node - counts->nodes.items] =
-			node->map == ROOT_NODE ? root_pid(node) : pids[node->parent];
+	AUTO_FREE uint32_t *pids = address_counts_pids(counts);
+	vector_for_each(node, &counts->nodes)
 		vector_for_each(symbol_map, &sources->symbol_maps)
-			if (node->map == NO_MAP && symbol_map->pid == pid)
+			if (node->map == NO_MAP && symbol_map->pid == pids[node - counts->nodes.items])
 				node->map = symbol_map->map;
-	}
 }
 
 void symbol_sources_note_used(struct symbol_sources *sources, struct address_counts *counts)
@@ -156,6 +202,22 @@ static struct location locate_generated(const struct map *map, struct runtime_ad
 				  .reason = UNRESOLVED_NO_SYMBOL };
 }
 
+static bool address_in_binary(const struct symbol_source *source, const struct map *map, struct runtime_address address,
+			      struct elf_address *out)
+{
+	const struct elf_file *binary =
+		source->module && source->file->kind == MODULE_FILE ? module_elf(source->module) : NULL;
+	struct mapped_range range = range_of_map(map);
+	range.offset.value += source->offset_shift;
+	return binary && layout_address(binary, range, address, out);
+}
+
+bool symbol_sources_elf_address(struct symbol_sources *sources, struct mapped_address at, struct elf_address *out)
+{
+	return at.map != NO_MAP && address_in_binary(symbol_source_of_map(sources, at.map),
+						     &sources->reader->maps.list.items[at.map], at.address, out);
+}
+
 struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at)
 {
 	if (at.map == NO_MAP)
@@ -165,10 +227,10 @@ struct location symbol_sources_locate(struct symbol_sources *sources, struct map
 	if (source->file->in_memory && source->file->kind == MODULE_KERNEL_MODULE)
 		return locate_generated(map, at.address);
 	const struct module *module = source->module;
-	struct location found = { .reason = source->reason };
-	if (module && source->file->kind == MODULE_FILE)
-		found = module_locate_offset(module, map_file_offset(map, at.address));
-	else if (module)
+	struct location found = { .reason = module ? module_reason(module) : source->reason };
+	if (address_in_binary(source, map, at.address, &found.address))
+		found = module_locate(module, found.address);
+	else if (module && source->file->kind != MODULE_FILE)
 		found = module_locate(module, module_elf_address(module, at.address));
 	if (found.symbol.name || !source->table)
 		return found;

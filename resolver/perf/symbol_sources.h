@@ -10,12 +10,17 @@ struct symbol_source {
 	enum unresolved_reason reason;
 	const struct embedded_table *table; /* May be NULL. */
 	struct build_id build_id;
+	uint64_t offset_shift; /* From the offsets in its maps to those in the file that was found. */
+	bool is_unproven;      /* Nothing proves that this is the file that ran. */
+	bool has_changed;      /* The file that was found is not, by its inode or its times. */
+	bool has_moved_text;   /* Anonymous code was credited to it. */
 	bool is_open, is_noted;
 };
 
 struct symbol_sources {
 	struct reader *reader;
 	struct recording_place recording;
+	struct recording_origin origin;
 	const struct finder *finder;
 	struct module_cache *cache;
 	struct symbol_source *list; /* Numbered like the reader's files. */
@@ -35,6 +40,8 @@ void symbol_sources_note_used(struct symbol_sources *sources, struct address_cou
 void symbol_sources_open_used(struct symbol_sources *sources);
 /* For one thread at a time, unless it is open. */
 const struct symbol_source *symbol_source_of_map(struct symbol_sources *sources, uint32_t map);
+/* False unless the map's binary was found and has code there. The address may lie outside the map. */
+bool symbol_sources_elf_address(struct symbol_sources *sources, struct mapped_address at, struct elf_address *out);
 struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at);
 /* The same, but it corrects the node's map where only the symbols show whose code it is. */
 struct location symbol_sources_locate_node(struct symbol_sources *sources, struct address_node *node);

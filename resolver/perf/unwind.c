@@ -7,6 +7,7 @@
 #include <dwarf.h>
 
 #include "base/hash.h"
+#include "resolver/perf/anonymous_code.h"
 #include "resolver/perf/call_stacks.h"
 #include "resolver/symbols/dwarf_file.h"
 #include "resolver/symbols/image.h"
@@ -144,17 +145,14 @@ static const struct rules *read_rules(struct unwinder *unwinder, struct image *i
 }
 
 /* NULL if there are none. */
-static const struct rules *rules_at(struct unwinder *unwinder, struct mapped_address at)
+static const struct rules *rules_at(struct unwinder *unwinder, const struct sample *sample, struct mapped_address at)
 {
-	const struct symbol_source *source = at.map == NO_MAP ? NULL : symbol_source_of_map(unwinder->sources, at.map);
-	struct image *image =
-		source && source->module && source->file->kind == MODULE_FILE ? module_image(source->module) : NULL;
-	if (!image)
+	struct rules_key key;
+	at = anonymous_code_owner(unwinder->sources, at, sample->pid);
+	if (!symbol_sources_elf_address(unwinder->sources, at, &key.address))
 		return NULL;
-	const struct map *map = &unwinder->sources->reader->maps.list.items[at.map];
-	struct rules_key key = { .image = image };
-	if (!elf_address_of_offset(image->binary, map_file_offset(map, at.address), &key.address))
-		return NULL;
+	struct image *image = module_image(symbol_source_of_map(unwinder->sources, at.map)->module);
+	key.image = image;
 	int is_new;
 	khint_t slot = kh_put(rules, unwinder->known, key, &is_new);
 	if (is_new)
@@ -305,7 +303,7 @@ static void add_leaf_caller(struct unwinder *unwinder, const struct sample *samp
 			    struct call_stack *stack)
 {
 	size_t leaf = count_kernel_frames(unwinder, stack);
-	const struct rules *rules = leaf < stack->count ? rules_at(unwinder, stack->items[leaf]) : NULL;
+	const struct rules *rules = leaf < stack->count ? rules_at(unwinder, sample, stack->items[leaf]) : NULL;
 	uint64_t link;
 	if (!rules || rules->architecture->machine != EM_AARCH64 ||
 	    (rules->changed | rules->lost) >> AARCH64_LINK & 1 || !sampled_register(detail, AARCH64_LINK, &link))
@@ -327,7 +325,7 @@ static const struct rules *find_start(struct unwinder *unwinder, const struct sa
 		if (!sampled_register(detail, architectures[i].program_counter, &address.value))
 			continue;
 		*start = user_frame(unwinder, sample, address);
-		const struct rules *rules = rules_at(unwinder, *start);
+		const struct rules *rules = rules_at(unwinder, sample, *start);
 		if (rules && rules->architecture == &architectures[i])
 			return rules;
 	}
@@ -369,7 +367,7 @@ bool unwind_sample(struct unwinder *unwinder, const struct sample *sample, const
 		    (at.address.value == callee.value && state.values[architecture->stack_pointer] == stack_pointer))
 			break;
 		vector_push(stack, at);
-		rules = rules_at(unwinder, at);
+		rules = rules_at(unwinder, sample, at);
 	}
 	return stack->count > own;
 }

@@ -4,7 +4,8 @@
  *
  *   runtime address to file offset   map_file_offset()         by the map's start and offset
  *   file offset to ELF address       elf_address_of_offset()   by the segment that holds the offset
- *   runtime address to ELF address   module_elf_address()      by how far the kernel was moved at boot
+ *   runtime address to ELF address   layout_address()          by both of those, or as it is in a fixed program
+ *                                    module_elf_address()      by how far the kernel was moved at boot
  *                                    embedded_table_address()  by what simpleperf noted of the file
  */
 #pragma once
@@ -38,4 +39,11 @@ static inline struct elf_address elf_address_plus(struct elf_address address, ui
 static inline uint64_t elf_address_distance(struct elf_address start, struct elf_address address)
 {
 	return address.value - start.value;
+}
+
+/* A distance that an instruction or a table holds in its lowest `bits`. */
+static inline int64_t sign_extend(uint32_t value, int bits)
+{
+	int64_t sign = (int64_t)1 << (bits - 1);
+	return ((int64_t)(value & (2 * sign - 1)) ^ sign) - sign;
 }

@@ -6,6 +6,7 @@
 struct dwarf_file {
 	const struct elf_file *binary;
 	const char *path; /* Until it has been tried. */
+	uint64_t shift;
 	struct debug_sections sections;
 	bool indexed;
 	struct die_index units;			 /* Each range has its unit's number. */
@@ -20,10 +21,10 @@ bool dwarf_is_in(const struct elf_file *file)
 	       elf_section_named(file, ".debug_frame");
 }
 
-struct dwarf_file *dwarf_file_open(const struct elf_file *binary, const char *path)
+struct dwarf_file *dwarf_file_open(const struct elf_file *binary, const char *path, uint64_t shift)
 {
 	struct dwarf_file *file = NEW(struct dwarf_file);
-	*file = (struct dwarf_file){ .binary = binary, .path = path };
+	*file = (struct dwarf_file){ .binary = binary, .path = path, .shift = shift };
 	return file;
 }
 
@@ -119,6 +120,7 @@ void dwarf_file_source(struct dwarf_file *file, struct elf_address start, struct
 {
 	if (!file->indexed)
 		index_units(file);
+	start.value -= file->shift;
 	struct die_range *unit = die_index_find(&file->units, start.value);
 	if (!unit)
 		return;
@@ -139,5 +141,5 @@ Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, struct elf_address addres
 	if (file->eh_frame && dwarf_cfi_addrframe(file->eh_frame, address.value, &frame) == 0)
 		return frame;
 	Dwarf_CFI *debug_frame = dwarf_of(file) ? dwarf_getcfi(file->sections.dwarf) : NULL;
-	return debug_frame && dwarf_cfi_addrframe(debug_frame, address.value, &frame) == 0 ? frame : NULL;
+	return debug_frame && dwarf_cfi_addrframe(debug_frame, address.value - file->shift, &frame) == 0 ? frame : NULL;
 }

@@ -11,8 +11,11 @@ struct dwarf_file;
 /* Whether it has line tables or unwinding rules that only DWARF sections hold. */
 bool dwarf_is_in(const struct elf_file *file);
 
-/* `path`, the file with the DWARF sections, may be NULL. It is read on first use. Both must outlive the result. */
-struct dwarf_file *dwarf_file_open(const struct elf_file *binary, const char *path);
+/*
+ * `path`, the file with the DWARF sections, may be NULL. It is read on first use. Both must outlive the result.
+ * `shift` is that file's layout_shift(). The functions below take the binary's addresses.
+ */
+struct dwarf_file *dwarf_file_open(const struct elf_file *binary, const char *path, uint64_t shift);
 void dwarf_file_free(struct dwarf_file *file);
 
 /* Sets the lines and frames of the code, whose bytes start at `start`. Their names live as long as the file. */

@@ -47,8 +47,8 @@ static uint32_t source_named(struct symtab *functions, const char *path)
 	return is_source ? symtab_add_source(functions, name) : SOURCE_UNKNOWN;
 }
 
-void elf_functions_read(const struct elf_file *file, const struct elf_section *table, struct symtab *functions,
-			struct mapping_symbols *mapping_symbols)
+void elf_functions_read(const struct elf_file *file, const struct elf_section *table, uint64_t shift,
+			struct symtab *functions, struct mapping_symbols *mapping_symbols)
 {
 	struct elf_symbol symbol;
 	uint32_t source = SOURCE_UNKNOWN;
@@ -60,7 +60,7 @@ void elf_functions_read(const struct elf_file *file, const struct elf_section *t
 		if (home && mapping_symbols && symbol.type == STT_NOTYPE &&
 		    read_mapping_symbol(file, symbol.name, &mode))
 			vector_push(mapping_symbols,
-				    (struct mapping_symbol){ .address = { symbol.value }, .mode = mode });
+				    (struct mapping_symbol){ .address = { symbol.value + shift }, .mode = mode });
 		if (!home || (symbol.type != STT_OBJECT && !names_code(file, &symbol)))
 			continue;
 		bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC;
@@ -75,7 +75,7 @@ void elf_functions_read(const struct elf_file *file, const struct elf_section *t
 		bool is_static = symbol.binding == STB_LOCAL && symbol.visibility == STV_DEFAULT;
 		symtab_add(functions, (struct symtab_entry){
 					      .name = symbol.type == STT_OBJECT ? NULL : symbol.name,
-					      .address = address,
+					      .address = elf_address_plus(address, shift),
 					      .size = symbol.size ?: home->header.sh_size - into,
 					      .source = is_static ? source : SOURCE_GLOBAL,
 					      .unsized = !symbol.size,
@@ -85,8 +85,8 @@ void elf_functions_read(const struct elf_file *file, const struct elf_section *t
 	}
 }
 
-/* Counts the names, and adds each to `set` with its address, if that is not NULL. */
-static size_t list_names(const struct elf_file *file, struct names *set)
+/* Counts the names, and adds each to `set` with its shifted address, if that is not NULL. */
+static size_t list_names(const struct elf_file *file, uint64_t shift, struct names *set)
 {
 	const struct elf_section *table = elf_section_of_type(file, SHT_SYMTAB);
 	struct elf_symbol symbol;
@@ -95,7 +95,7 @@ static size_t list_names(const struct elf_file *file, struct names *set)
 		if (!code_section_of(file, &symbol) || !names_code(file, &symbol))
 			continue;
 		count++;
-		AUTO_FREE char *entry = set ? xasprintf("%" PRIx64 " %s", symbol.value, symbol.name) : NULL;
+		AUTO_FREE char *entry = set ? xasprintf("%" PRIx64 " %s", symbol.value + shift, symbol.name) : NULL;
 		if (set)
 			names_add(set, entry);
 	}
@@ -104,16 +104,16 @@ static size_t list_names(const struct elf_file *file, struct names *set)
 
 size_t elf_functions_count(const struct elf_file *file)
 {
-	return list_names(file, NULL);
+	return list_names(file, 0, NULL);
 }
 
-bool elf_functions_extend(const struct elf_file *fuller, const struct elf_file *file)
+bool elf_functions_extend(const struct elf_file *fuller, const struct elf_file *file, uint64_t shift)
 {
 	if (elf_functions_count(fuller) <= elf_functions_count(file))
 		return false;
 	AUTO_NAMES both = { 0 };
-	list_names(fuller, &both);
+	list_names(fuller, shift, &both);
 	size_t in_fuller = both.list.count;
-	list_names(file, &both);
+	list_names(file, 0, &both);
 	return both.list.count == in_fuller;
 }

@@ -6,6 +6,7 @@
 
 #include "base/vector.h"
 #include "model/build_id.h"
+#include "resolver/symbols/file_identity.h"
 
 #define KERNEL_PATH "[kernel]"
 #define VDSO_PATH "[vdso]"
@@ -42,6 +43,11 @@ struct wanted {
 	bool (*take)(struct wanted *wanted, const char *file); /* The resolver's own: call wanted_offer(). */
 	bool for_lines;		/* A debug file for a binary that has its symbols already. */
 	size_t known_functions; /* Set in a search for a copy with more than these: see elf_functions_count(). */
+	/*
+	 * For a binary without a build id: whether the file that was taken is the one that ran. One that is not still
+	 * ends the search. A finder that offers a copy may first set what was found of its original.
+	 */
+	enum file_match match;
 };
 
 /* True if the resolver takes this local file, which ends the search. The file need not exist. */

@@ -5,7 +5,9 @@
 #include <zlib.h>
 
 #include "resolver/symbols/dwarf_file.h"
+#include "resolver/symbols/layout.h"
 #include "resolver/symbols/plt.h"
+#include "resolver/symbols/unwind_tables.h"
 
 enum { LARGEST_MINI_DEBUG_INFO = 256 << 20 };
 
@@ -23,6 +25,7 @@ void image_free(struct image *image)
 	if (!image)
 		return;
 	dwarf_file_free(image->dwarf);
+	unwind_tables_free(image->unwind_tables);
 	symtab_free(image->stubs);
 	symtab_free(image->functions);
 	elf_file_free(image->binary);
@@ -53,9 +56,21 @@ static const char *read_debuglink(const struct elf_file *file, uint32_t *crc)
 static bool is_same_build(const struct elf_file *binary, const struct elf_file *file)
 {
 	uint32_t crc;
+	uint64_t shift;
+	if (!layout_shift(binary, file, &shift))
+		return false;
 	if (file->build_id.size && binary->build_id.size)
 		return build_id_equal(&file->build_id, &binary->build_id);
 	return read_debuglink(binary, &crc) && crc == crc32_z(0, file->bytes.data, file->bytes.size);
+}
+
+/* From the addresses of a file that is_same_build() to the binary's. */
+static uint64_t shift_of(const struct image *image, const struct elf_file *file)
+{
+	uint64_t shift = 0;
+	if (file != image->binary)
+		layout_shift(image->binary, file, &shift);
+	return shift;
 }
 
 static bool take_debug_file(struct wanted *wanted, const char *path)
@@ -102,6 +117,9 @@ static void open_mini_debug_info(struct image *image)
 	lzma_end(&stream);
 	if (result == LZMA_STREAM_END)
 		error_free(elf_file_over(buffer_bytes(&image->mini_bytes), &image->mini));
+	uint64_t shift;
+	if (image->mini && !layout_shift(image->binary, image->mini, &shift))
+		elf_file_free(TAKE(image->mini));
 }
 
 /* The file with the fullest table. */
@@ -126,9 +144,10 @@ static void read_symbols(struct image *image)
 	const struct elf_file *source = file_with_symbols(image);
 	const struct elf_section *full = elf_section_of_type(source, SHT_SYMTAB);
 	const struct elf_section *exported = elf_section_of_type(image->binary, SHT_DYNSYM);
+	image->has_symtab = full;
 	image->functions = symtab_new((full ? full->entry_count : 0) + (exported ? exported->entry_count : 0));
-	elf_functions_read(source, full, image->functions, &image->mapping_symbols);
-	elf_functions_read(image->binary, exported, image->functions, &image->mapping_symbols);
+	elf_functions_read(source, full, shift_of(image, source), image->functions, &image->mapping_symbols);
+	elf_functions_read(image->binary, exported, 0, image->functions, &image->mapping_symbols);
 	symtab_finish(image->functions);
 	vector_sort(&image->mapping_symbols, compare_mapping_symbols);
 	vector_for_each(section, &image->binary->sections)
@@ -181,8 +200,9 @@ static bool take_fuller_copy(struct wanted *wanted, const char *path)
 	struct image *image = (void *)((char *)wanted - offsetof(struct image, fuller_search));
 	SCOPED(elf_file) file = NULL;
 	SCOPED(error) err = elf_file_open(path, &file);
+	const struct elf_file *known = image->fuller ?: file_with_symbols(image);
 	if (err || !is_same_build(image->binary, file) ||
-	    !elf_functions_extend(file, image->fuller ?: file_with_symbols(image)))
+	    !elf_functions_extend(file, known, shift_of(image, file) - shift_of(image, known)))
 		return false;
 	elf_file_free(image->fuller);
 	image->fuller = TAKE(file);
@@ -216,25 +236,64 @@ static void load_fuller_functions(struct image *image)
 		struct symtab *functions = symtab_new(0);
 		find_fullest_copy(image);
 		if (image->fuller)
-			elf_functions_read(image->fuller, elf_section_of_type(image->fuller, SHT_SYMTAB), functions,
-					   NULL);
+			elf_functions_read(image->fuller, elf_section_of_type(image->fuller, SHT_SYMTAB),
+					   shift_of(image, image->fuller), functions, NULL);
 		symtab_finish(functions);
 		image->fuller_functions = functions;
 	}
 	pthread_mutex_unlock(&image->lock);
 }
 
+static const struct unwind_tables *unwind_tables_of(struct image *image)
+{
+	if (!image->unwind_tables) {
+		pthread_mutex_lock(&image->lock);
+		if (!image->unwind_tables)
+			image->unwind_tables = unwind_tables_open(image->binary);
+		pthread_mutex_unlock(&image->lock);
+	}
+	return image->unwind_tables;
+}
+
+/* Assembly often has neither sizes nor unwinding tables, so the tables may go on only after several such symbols. */
+static bool is_amid_described_code(struct image *image, struct symbol symbol)
+{
+	enum { MOST_SYMBOLS_PASSED = 32 };
+	for (int passed = 0; passed < MOST_SYMBOLS_PASSED && symbol.unsized; passed++) {
+		if (unwind_tables_extent(unwind_tables_of(image), symbol.address, symbol.size).is_described)
+			return true;
+		if (!symtab_find(image->functions, elf_address_plus(symbol.address, symbol.size), &symbol))
+			break;
+	}
+	return false;
+}
+
+/* Ends a symbol without a size where the next function starts, named or not. False if the address is not in it then. */
+static bool bound_unsized(struct image *image, struct elf_address address, bool has_local_names, struct symbol *symbol)
+{
+	if (!has_local_names && !is_amid_described_code(image, *symbol))
+		return false;
+	symbol->size = unwind_tables_extent(unwind_tables_of(image), symbol->address, symbol->size).size;
+	return elf_address_distance(symbol->address, address) < symbol->size;
+}
+
 static bool find_symbol(struct image *image, struct elf_address address, bool may_search, struct symbol *out)
 {
 	if (symtab_find(stubs_around(image, address), address, out))
 		return true;
-	bool found = symtab_find(image->functions, address, out);
+	struct symbol symbol;
+	bool found = symtab_find(image->functions, address, &symbol);
 	/* A symbol without a size may cover functions whose names were stripped. */
-	if (found && !out->unsized)
-		return true;
-	if (may_search && !image->fuller_functions)
-		load_fuller_functions(image);
-	return symtab_find(image->fuller_functions, address, out) || found;
+	if (!found || symbol.unsized) {
+		if (may_search && !image->fuller_functions)
+			load_fuller_functions(image);
+		bool is_in_fuller = symtab_find(image->fuller_functions, address, &symbol);
+		found = (found || is_in_fuller) &&
+			(!symbol.unsized || bound_unsized(image, address, is_in_fuller || image->has_symtab, &symbol));
+	}
+	if (found)
+		*out = symbol;
+	return found;
 }
 
 bool image_find(struct image *image, struct elf_address address, struct symbol *out)
@@ -260,7 +319,7 @@ bool image_address_of(const struct image *image, const char *name, struct elf_ad
 	struct elf_symbol symbol;
 	for (size_t i = 1; elf_symbol_at(source, table, i, &symbol); i++) {
 		if (symbol.section != SHN_UNDEF && text_equal(symbol.name, name)) {
-			*out = (struct elf_address){ symbol.value };
+			*out = (struct elf_address){ symbol.value + shift_of(image, source) };
 			return true;
 		}
 	}
@@ -271,12 +330,13 @@ struct dwarf_file *image_dwarf(struct image *image)
 {
 	if (image->dwarf)
 		return image->dwarf;
-	const char *path = dwarf_is_in(image->binary) ? image->path : NULL;
-	if (!path && image->fuller && dwarf_is_in(image->fuller))
-		path = image->fuller_path;
-	if (!path) {
-		find_debug_file(image);
-		path = image->debug && dwarf_is_in(image->debug) ? image->debug_path : NULL;
-	}
-	return image->dwarf = dwarf_file_open(image->binary, path);
+	if (image->path && dwarf_is_in(image->binary))
+		return image->dwarf = dwarf_file_open(image->binary, image->path, 0);
+	if (image->fuller && dwarf_is_in(image->fuller))
+		return image->dwarf =
+			       dwarf_file_open(image->binary, image->fuller_path, shift_of(image, image->fuller));
+	find_debug_file(image);
+	if (image->debug && dwarf_is_in(image->debug))
+		return image->dwarf = dwarf_file_open(image->binary, image->debug_path, shift_of(image, image->debug));
+	return image->dwarf = dwarf_file_open(image->binary, NULL, 0);
 }

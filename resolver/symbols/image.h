@@ -15,6 +15,7 @@ struct image {
 
 	/* Set by image_load(). A symbol's tag says that it is Thumb code. */
 	struct symtab *functions;
+	bool has_symtab;			/* They are more than the exported ones. */
 	struct mapping_symbols mapping_symbols; /* By address. */
 	VECTOR(const struct elf_section *) plt_sections;
 
@@ -33,6 +34,7 @@ struct image {
 	struct elf_file *fuller;
 	char *fuller_path;
 	_Atomic(struct symtab *) fuller_functions; /* Empty if there is none. */
+	_Atomic(struct unwind_tables *) unwind_tables;
 	struct dwarf_file *dwarf;
 	_Atomic uint32_t checksum; /* See module_checksum(). */
 };

@@ -16,6 +16,8 @@ struct module {
 	enum unresolved_reason reason;
 	struct image *image;
 	const struct symtab *list;
+	const struct symtab *disputed; /* Where `list` is not to be believed. */
+	enum file_match match;
 	uint64_t shift; /* How far the kernel ran from where its symbols say. */
 };
 
@@ -27,7 +29,7 @@ struct cache_entry {
 	struct image *image;
 	struct mapping *apk;
 	struct kallsyms *kallsyms;
-	struct symtab *list;
+	struct symtab *list, *disputed;
 	struct buffer text;
 };
 
@@ -54,6 +56,7 @@ void module_cache_free(struct module_cache *cache)
 		mapping_free(entry->apk);
 		kallsyms_free(entry->kallsyms);
 		symtab_free(entry->list);
+		symtab_free(entry->disputed);
 		buffer_clear(&entry->text);
 		pthread_mutex_destroy(&entry->lock);
 		free(entry);
@@ -154,7 +157,12 @@ static bool take_binary(struct wanted *wanted, const char *path)
 	struct cache_entry *entry = entry_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
 	if (!entry->filled)
 		error_free(open_binary(entry, path, search->member));
-	return take_image(search, entry_unlock(entry)->image);
+	if (!take_image(search, entry_unlock(entry)->image))
+		return false;
+	if (!wanted->build_id.size && !wanted->match)
+		wanted->match = file_identity_match(&search->spec->identity, wanted->path, path);
+	search->entry->module.match = wanted->match;
+	return true;
 }
 
 /* This process's own vdso will do if it is the same build. */
@@ -188,8 +196,12 @@ static void load_file(struct search *search)
 		search->member = mark + 2;
 		found = run_search(search, WANT_BINARY, path, spec->build_id, take_binary);
 	}
-	if (found || (text_equal(path, VDSO_PATH) && take_own_vdso(search)))
+	if (search->entry->module.match == MATCH_CHANGED) {
+		search->entry->module.image = NULL;
+		refuse(search, UNRESOLVED_BUILD_ID_MISMATCH);
+	} else if (found || (text_equal(path, VDSO_PATH) && take_own_vdso(search))) {
 		image_load(search->entry->module.image, search->finder, &search->wanted);
+	}
 }
 
 static bool take_jit_map(struct wanted *wanted, const char *path)
@@ -199,7 +211,9 @@ static bool take_jit_map(struct wanted *wanted, const char *path)
 	SCOPED(error) err = file_read(path, LARGEST_LIST, &search->entry->text);
 	if (err)
 		return !error_is(err, ERR_NOT_FOUND) && refuse(search, UNRESOLVED_BINARY_UNREADABLE);
-	search->entry->module.list = search->entry->list = jit_map_parse(&search->entry->text);
+	struct jit_map map = jit_map_parse(&search->entry->text);
+	search->entry->module.list = search->entry->list = map.functions;
+	search->entry->module.disputed = search->entry->disputed = map.disputed;
 	return true;
 }
 
@@ -297,11 +311,15 @@ static char *key_of(const struct module_spec *spec)
 	AUTO_FREE char *written_to = path_folder(spec->recording.written_to ?: ".");
 	const struct kernel_spec *kernel = &spec->kernel;
 	bool of_kernel = spec->kind == MODULE_KERNEL || spec->kind == MODULE_KERNEL_MODULE;
-	return xasprintf("module %d %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIu32 " %zu %s%zu %s%s %s",
-			 spec->kind, spec->must_be_32_bit, build_id_format(&spec->build_id).text,
-			 build_id_format(&kernel->build_id).text, spec->start.value, spec->size,
-			 kernel->anchor_address.value, checksum(kernel->kallsyms), strlen(folder), folder,
-			 strlen(written_to), written_to, spec->path, of_kernel ? spec->recording.path ?: "" : "");
+	/* Whether a file without a build id is the one that ran differs from one recording to the next. */
+	struct inode_id inode = spec->build_id.size ? (struct inode_id){ 0 } : spec->identity.inode;
+	return xasprintf("module %" PRIx64 ".%" PRIx64 " %d %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIu32
+			 " %zu %s%zu %s%s %s",
+			 inode.number, inode.generation, spec->kind, spec->must_be_32_bit,
+			 build_id_format(&spec->build_id).text, build_id_format(&kernel->build_id).text,
+			 spec->start.value, spec->size, kernel->anchor_address.value, checksum(kernel->kallsyms),
+			 strlen(folder), folder, strlen(written_to), written_to, spec->path,
+			 of_kernel || inode.number ? spec->recording.path ?: "" : "");
 }
 
 const struct module *module_open(struct module_cache *cache, const struct finder *finder,
@@ -326,20 +344,18 @@ const struct module *module_open(struct module_cache *cache, const struct finder
 struct location module_locate(const struct module *module, struct elf_address address)
 {
 	struct location found = { .address = address, .reason = module->reason };
+	struct symbol disputed;
 	if (module->image)
 		image_find_sampled(module->image, address, &found.symbol);
-	else
+	else if (!symtab_find(module->disputed, address, &disputed))
 		symtab_find(module->list, address, &found.symbol);
 	return found;
 }
 
-struct location module_locate_offset(const struct module *module, struct file_offset offset)
+bool module_lists(const struct module *module, struct elf_address address)
 {
-	assert(module->kind == MODULE_FILE);
-	struct location found = { .reason = module->reason };
-	if (module->image && elf_address_of_offset(module->image->binary, offset, &found.address))
-		image_find_sampled(module->image, found.address, &found.symbol);
-	return found;
+	struct symbol symbol;
+	return symtab_find(module->list, address, &symbol);
 }
 
 struct elf_address module_elf_address(const struct module *module, struct runtime_address address)
@@ -364,6 +380,11 @@ const struct symtab *module_table_of(const struct module *module, const struct s
 enum unresolved_reason module_reason(const struct module *module)
 {
 	return module->reason;
+}
+
+enum file_match module_match(const struct module *module)
+{
+	return module->match;
 }
 
 struct build_id module_build_id(const struct module *module)

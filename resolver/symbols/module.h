@@ -19,7 +19,8 @@ struct module_spec {
 	const char *path; /* As recorded. */
 	struct build_id build_id;
 	struct recording_place recording;
-	struct runtime_address start; /* Of a kernel module's map. */
+	struct file_identity identity; /* Counts only without a build id. */
+	struct runtime_address start;  /* Of a kernel module's map. */
 	uint64_t size;
 	bool must_be_32_bit; /* The recording is from a 32-bit machine, so no other file can be the one. */
 
@@ -49,14 +50,17 @@ struct location {
 
 /* A binary search. */
 struct location module_locate(const struct module *module, struct elf_address address);
-/* For a MODULE_FILE, which a process may map anywhere. */
-struct location module_locate_offset(const struct module *module, struct file_offset offset);
-/* For every other kind. The kernel is moved as a whole at boot, and a JIT map lists runtime addresses as they are. */
+/* Whether its list gives the address any name, even one of several. */
+bool module_lists(const struct module *module, struct elf_address address);
+/* For every kind but MODULE_FILE, which has layout_address(). The kernel is moved as a whole at boot, and a JIT map
+ * lists runtime addresses as they are. */
 struct elf_address module_elf_address(const struct module *module, struct runtime_address address);
 /* The table that names a symbol which module_locate() gave, or NULL for a stub or generated code. */
 const struct symtab *module_table_of(const struct module *module, const struct symbol *symbol);
 /* Why an address has no symbol. */
 enum unresolved_reason module_reason(const struct module *module);
+/* Whether a binary that was sought without a build id is the one that ran. One that has changed is not used. */
+enum file_match module_match(const struct module *module);
 /* The id of the file that was found, which is exact where the recording's is padded or absent. May be none. */
 struct build_id module_build_id(const struct module *module);
 /* NULL if there is no binary. See resolver/symbols/image.h. */

@@ -11,6 +11,9 @@ enum { LONGEST_KERNEL_FUNCTION = 256 * 1024 };
 /* What follows a BPF program is often another that is gone by now, so only this much is credited to it. */
 enum { LONGEST_LISTED_PROGRAM = 4096 };
 
+/* A module's code comes first in its memory, and another boot moves it by whole pages. */
+enum { SMALLEST_PAGE = 4096 };
+
 static char *first_line(struct buffer *text)
 {
 	buffer_text(text);
@@ -92,17 +95,23 @@ struct symtab *kallsyms_of_module(const struct kallsyms *kallsyms, const char *p
 	AUTO_FREE char *label = xasprintf("[%.*s]", (int)strcspn(name, ".]"), name);
 	for (char *dash = label; (dash = strchr(dash, '-'));)
 		*dash = '_';
-	struct symtab *tab = symtab_new(0);
+	SCOPED(symtab) tab = symtab_new(0);
+	struct elf_address lowest = { UINT64_MAX };
 	vector_for_each(symbol, &kallsyms->of_modules) {
+		if (!text_equal(symbol->name + strlen(symbol->name) + 1, label))
+			continue;
+		lowest.value = MIN(lowest.value, symbol->address.value);
 		uint64_t into = elf_address_distance(start, symbol->address);
-		if (into >= size || !text_equal(symbol->name + strlen(symbol->name) + 1, label))
+		if (into >= size)
 			continue;
 		struct symtab_entry entry = *symbol;
 		entry.size = MIN(entry.size, size - into);
 		symtab_add(tab, entry);
 	}
+	if (!text_equal(path, BPF_PATH) && elf_address_distance(start, lowest) >= SMALLEST_PAGE)
+		return NULL;
 	symtab_finish(tab);
-	return tab;
+	return TAKE(tab);
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)
@@ -126,7 +135,33 @@ static uint64_t end_of(const struct symtab_entry *entry)
 	return entry->address.value + entry->size;
 }
 
-struct symtab *jit_map_parse(struct buffer *text)
+/* `pieces` is by address. */
+static struct symtab *find_disputed(const struct symtab_entry *pieces, size_t count)
+{
+	struct symtab *disputed = symtab_new(0);
+	const char *furthest = NULL; /* The name that reaches furthest so far. */
+	uint64_t its_end = 0, others_end = 0, disputed_end = 0;
+	for (const struct symtab_entry *piece = pieces; piece < pieces + count; piece++) {
+		bool is_furthest = piece->address.value < its_end && text_equal(piece->name, furthest);
+		uint64_t start = MAX(piece->address.value, disputed_end);
+		uint64_t end = MIN(end_of(piece), is_furthest ? others_end : its_end);
+		if (start < end) {
+			symtab_add(disputed,
+				   (struct symtab_entry){ .name = "", .address = { start }, .size = end - start });
+			disputed_end = end;
+		}
+		if (!is_furthest)
+			others_end = MAX(others_end, MIN(its_end, end_of(piece)));
+		if (end_of(piece) > its_end) {
+			its_end = end_of(piece);
+			furthest = piece->name;
+		}
+	}
+	symtab_finish(disputed);
+	return disputed;
+}
+
+struct jit_map jit_map_parse(struct buffer *text)
 {
 	AUTO_VECTOR VECTOR(struct symtab_entry) pieces = { 0 };
 	for (char *rest = first_line(text), *line; (line = take_line(&rest));) {
@@ -137,20 +172,10 @@ struct symtab *jit_map_parse(struct buffer *text)
 				    (struct symtab_entry){ .name = line, .address = { address }, .size = size });
 	}
 	vector_sort(&pieces, compare_starts);
-
-	/* The map has no times, so where memory was used again nothing says which of the functions ran. */
-	struct symtab *tab = symtab_new(pieces.count);
-	struct symtab_entry *furthest = NULL;
-	vector_for_each(piece, &pieces) {
-		if (furthest && piece->address.value < end_of(furthest) &&
-		    (furthest->tag || !text_equal(piece->name, furthest->name)))
-			piece->tag = furthest->tag = true;
-		if (!furthest || end_of(piece) > end_of(furthest))
-			furthest = piece;
-	}
+	struct jit_map map = { .functions = symtab_new(pieces.count),
+			       .disputed = find_disputed(pieces.items, pieces.count) };
 	vector_for_each(piece, &pieces)
-		if (!piece->tag)
-			symtab_add(tab, *piece);
-	symtab_finish(tab);
-	return tab;
+		symtab_add(map.functions, *piece);
+	symtab_finish(map.functions);
+	return map;
 }

@@ -1,5 +1,6 @@
 /* Seeds: examples/a?*7/night1/opt/bench/regress/app examples/aarch64/night1/opt/bench/regress/app
  * tests/fixtures/seeds/?*.elf */
+#include "resolver/symbols/layout.h"
 #include "resolver/symbols/module.h"
 #include "resolver/xray/map.h"
 #include "tests/fuzz/fuzz.h"
@@ -17,8 +18,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct module *module =
 		module_open(cache, &finder, &(struct module_spec){ .path = fuzz_file(data, size) });
 	uint64_t last = 0;
-	for (uint64_t offset = 0; offset < MIN(size, 8192); offset += 12) {
-		struct location found = module_locate_offset(module, (struct file_offset){ offset });
+	const struct elf_file *binary = module_elf(module);
+	struct mapped_range whole = { .start = { 0x7000000 }, .size = size };
+	for (uint64_t offset = 0; binary && offset < MIN(size, 8192); offset += 12) {
+		struct elf_address address;
+		if (!layout_address(binary, whole, (struct runtime_address){ whole.start.value + offset }, &address))
+			continue;
+		struct location found = module_locate(module, address);
 		if (!found.symbol.name || found.symbol.address.value == last)
 			continue;
 		if (elf_address_distance(found.symbol.address, found.address) >= found.symbol.size)

@@ -18,7 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	SCOPED(symtab)
 	of_module =
 		kallsyms ? kallsyms_of_module(kallsyms, "[ext4]", (struct elf_address){ 0x1000 }, UINT32_MAX) : NULL;
-	SCOPED(symtab) jitted = jit_map_parse(&jit);
+	struct jit_map map = jit_map_parse(&jit);
+	SCOPED(symtab) jitted = map.functions;
+	symtab_free(map.disputed);
 	if (symtab_find(jitted, (struct elf_address){ 0x1004 }, &symbol) &&
 	    (symbol.address.value > 0x1004 || !demangle(&arena, symbol.name)))
 		abort();

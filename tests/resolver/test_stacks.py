@@ -21,6 +21,7 @@ from support.recording import (
     STACK,
     SYSROOT,
     Recording,
+    build_id,
     functions,
 )
 
@@ -43,7 +44,7 @@ def mapped(order="<", fields=CALLCHAIN, start=PAGES):
     recording = Recording(order, fields)
     recording.map_kernel()
     for pid in (1, 2):
-        recording.map(pid, 1, start)
+        recording.map(pid, 1, start, known_by=build_id())
     return recording
 
 

@@ -12,8 +12,8 @@ TRIPLES = {"x86_64": "x86_64-linux-gnu", "aarch64": "aarch64-linux-gnu", "armv7"
 
 HEADER = """static inline __attribute__((always_inline)) unsigned mix(unsigned h, unsigned c)
 {
-	h = h * 33 ^ c;
-	return h + (h >> 7);
+    h = h * 33 ^ c;
+    return h + (h >> 7);
 }
 """
 SOURCE = """#include "mix.h"
@@ -23,33 +23,33 @@ SOURCE = """#include "mix.h"
 volatile unsigned table[256];
 static HASH unsigned hash(const char *text, int length)
 {
-	unsigned h = 5381;
-	for (int i = 0; i < length; i++)
-		h = mix(h, text[i]);
-	return h;
+    unsigned h = 5381;
+    for (int i = 0; i < length; i++)
+        h = mix(h, text[i]);
+    return h;
 }
 __attribute__((noinline)) unsigned intern(const char *text, int length)
 {
-	unsigned h = hash(text, length), found = 0;
-	for (unsigned i = 0; i < table[0]; i++) /* outer */
-		for (unsigned j = 0; j < table[1]; j++) /* inner */
-			found += table[(h + i * j) & 255];
-	return found;
+    unsigned h = hash(text, length), found = 0;
+    for (unsigned i = 0; i < table[0]; i++) /* outer */
+        for (unsigned j = 0; j < table[1]; j++) /* inner */
+            found += table[(h + i * j) & 255];
+    return found;
 }
 __attribute__((noinline)) unsigned interpret(const unsigned char *code)
 {
-	for (unsigned value = table[2];;) {
-		switch (*code++) {
-		case 0: return value;
-		case 1: value += table[3]; break;
-		case 2: value = mix(value, table[4]); break;
-		case 3: table[5] = value; break;
-		case 4: value ^= table[6] << 3; break;
-		case 5: while (table[7]) value *= table[8]; break; /* handler */
-		case 6: value -= table[9] >> 2; break;
-		case 7: table[value & 255] = 7; break;
-		}
-	}
+    for (unsigned value = table[2];;) {
+        switch (*code++) {
+        case 0: return value;
+        case 1: value += table[3]; break;
+        case 2: value = mix(value, table[4]); break;
+        case 3: table[5] = value; break;
+        case 4: value ^= table[6] << 3; break;
+        case 5: while (table[7]) value *= table[8]; break; /* handler */
+        case 6: value -= table[9] >> 2; break;
+        case 7: table[value & 255] = 7; break;
+        }
+    }
 }
 """
 OTHERS = [f"other{number}" for number in range(6)]
@@ -57,8 +57,8 @@ MAIN = "extern volatile unsigned table[256];\nunsigned intern(const char *, int)
 MAIN += "".join(f"__attribute__((noinline)) void {name}(void) {{ table[{i}]++; }}\n" for i, name in enumerate(OTHERS))
 MAIN += f"""int main(int count, char **words)
 {{
-	{" ".join(f"{name}();" for name in OTHERS)}
-	return intern(words[1], count) + interpret((void *)words[2]);
+    {" ".join(f"{name}();" for name in OTHERS)}
+    return intern(words[1], count) + interpret((void *)words[2]);
 }}
 """
 CALLED = "-DHASH=__attribute__((noinline))"

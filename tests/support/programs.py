@@ -1,12 +1,8 @@
 """Small programs with build ids of their own, and recordings that name those ids."""
 
-import re
-
 from support.peers import output
-from support.recording import PAGES, USER, Recording, functions
+from support.recording import PAGES, Recording, build_id, functions
 from support.runs import write
-
-HAS_BUILD_ID = 1 << 14
 
 
 class Compiled:
@@ -20,7 +16,7 @@ class Compiled:
         words = ["-nostdlib", "-pie", "-fPIE", "-Wl,--build-id,-e,main,-z,noseparate-code,-z,norelro", "-xc", "-"]
         output("cc", *flags, *words, "-o", path, input=source)
         self.path, self.name, self.content = path, path.name, path.read_bytes()
-        self.build_id = re.search(r"Build ID: (\w+)", output("readelf", "-n", path))[1]
+        self.build_id = build_id(path)
         self.functions = functions.__wrapped__(path)
 
     def copy(self, path, *objcopy_options):
@@ -32,8 +28,7 @@ class Compiled:
     def record(self, path, period=1, **samples):
         """By default 3 samples in `hidden`, 2 in `shown` and 1 in `main`. Another period makes another file."""
         recording = Recording()
-        body = recording.pack("IIQQQB3x20sII", 1, 1, PAGES, PAGES, 0, 20, bytes.fromhex(self.build_id), 5, 2)
-        recording.add_timed(10, USER | HAS_BUILD_ID, body + f"/opt/bench/{self.name}\0".encode(), 1, 1)
+        recording.map(1, 1, PAGES, f"/opt/bench/{self.name}", known_by=self.build_id)
         for name, count in (samples or WHOLE).items():
             for _ in range(count):
                 recording.sample(1, 2, PAGES + self.functions[name][0], period)

@@ -1,6 +1,7 @@
 """Writes perf.data record by record, for what no machine here can record."""
 
 import functools
+import re
 import struct
 import subprocess
 
@@ -12,7 +13,7 @@ PAGES = 0x10000  # The example program's code is in its first 64 KiB, where offs
 
 IP, TID, TIME, CALLCHAIN, PERIOD, BRANCH_STACK, REGISTERS, STACK = 1, 2, 4, 0x20, 0x100, 0x800, 0x1000, 0x2000
 CALL_STACK, HAS_INDEX, HAS_COUNTERS = 1 << 11, 1 << 17, 1 << 19  # Of a branch stack.
-KERNEL, USER = 1, 2
+KERNEL, USER, HAS_BUILD_ID = 1, 2, 1 << 14
 IN_KERNEL, IN_USER, DEFERRED = 2**64 - 128, 2**64 - 512, 2**64 - 640  # Marks in a call chain.
 KERNEL_TEXT = 0xFFFF800008000000
 
@@ -23,6 +24,11 @@ def functions(binary=SYSROOT / APP[1:]):
     lines = subprocess.run(["readelf", "-sW", binary], capture_output=True, text=True, check=True).stdout
     rows = [line.split() for line in lines.splitlines() if " FUNC " in line and " UND " not in line]
     return {row[-1]: (int(row[1], 16), int(row[2])) for row in rows}
+
+
+def build_id(binary=SYSROOT / APP[1:]):
+    notes = subprocess.run(["readelf", "-n", binary], capture_output=True, text=True, check=True).stdout
+    return re.search(r"Build ID: (\w+)", notes)[1]
 
 
 class Recording:
@@ -43,8 +49,14 @@ class Recording:
     def add_timed(self, kind, misc, body, pid, time):
         self.add(kind, misc, body + bytes(-len(body) % 8) + self.pack("IIQ", pid, pid, time))
 
-    def map(self, pid, time, start, path=APP, size=PAGES, offset=0, protection=5, mode=USER):
-        body = self.pack("IIQQQ", pid, pid, start, size, offset) + bytes(24) + self.pack("II", protection, 2)
+    def map(self, pid, time, start, path=APP, size=PAGES, offset=0, protection=5, mode=USER, known_by=None):
+        """`known_by` is a build id, or an inode as (major, minor, number, generation)."""
+        if isinstance(known_by, str):
+            identity = self.pack("B3x20s", len(known_by) // 2, bytes.fromhex(known_by))
+            mode |= HAS_BUILD_ID
+        else:
+            identity = self.pack("IIQQ", *known_by or (0, 0, 0, 0))
+        body = self.pack("IIQQQ", pid, pid, start, size, offset) + identity + self.pack("II", protection, 2)
         self.add_timed(10, mode, body + path.encode() + b"\0", pid, time)
 
     def fork(self, pid, parent, time):
