@@ -80,6 +80,14 @@ static void add_decimal(struct buffer *out, int64_t scaled, int decimals)
 	buffer_add(out, at, (size_t)(end - at));
 }
 
+void stream_texts(struct buffer *out, const char *key, const char *const *texts, size_t count)
+{
+	stream_open(out, key, '[');
+	for (size_t i = 0; i < count; i++)
+		stream_text(out, NULL, texts[i]);
+	stream_close(out, ']');
+}
+
 void stream_integer(struct buffer *out, const char *key, int64_t value)
 {
 	begin_value(out, key);

@@ -14,6 +14,7 @@ void stream_close(struct buffer *out, char bracket);
 
 /* null for NULL; bytes that are not UTF-8 are spelled \xNN. */
 void stream_text(struct buffer *out, const char *key, const char *text);
+void stream_texts(struct buffer *out, const char *key, const char *const *texts, size_t count);
 void stream_integer(struct buffer *out, const char *key, int64_t value);
 void stream_bool(struct buffer *out, const char *key, bool value);
 /* A short spelling that reads back as the same value. null for NaN and the infinities. */

@@ -252,6 +252,8 @@ size_t hotspots_culprits(const struct hotspots *hotspots, enum verdict verdict, 
 		out[count++] = (struct culprit){
 			.binary = change->symbol->binary,
 			.name = change->symbol->name,
+			.source_file = change->symbol->source_file,
+			.aliases = change->symbol->original->aliases,
 			.event = event->name,
 			.ratio = reported_ratio(change->ratio),
 			.part = reported_ratio(change->added / event->total[BEFORE]),

@@ -1,8 +1,8 @@
 /* hotspots.h: which functions of a test changed between two profiles. docs/functions.md explains the method. */
 #pragma once
 
+#include "compare/culprit.h"
 #include "compare/metric.h"
-#include "compare/place.h"
 #include "model/identity.h"
 #include "model/source/inlining.h"
 
@@ -82,16 +82,6 @@ DEFINE_DROP(hotspots, hotspots_free)
 bool hotspots_name_functions(const struct hotspots *hotspots);
 /* The symbol of the main event that has this verdict and changed most, or NULL. `hotspots` may be NULL. */
 const struct symbol_change *hotspots_culprit(const struct hotspots *hotspots, enum verdict verdict);
-
-/* A function that explains a test's verdict, as it is reported and stored. Its numbers are reported_ratio()'s. */
-struct culprit {
-	const char *binary, *name, *event;
-	double ratio; /* NaN if only one profile has the function. */
-	double part;  /* The cost that it added, as a share of the test's earlier total. */
-	/* Whether its instructions are the same on both sides. In JSON, "same_code" is null unless that is known. */
-	bool code_is_known, same_code;
-	struct place place;
-};
 
 /* Up to `most` of the symbols that hotspots_culprit() chooses from, largest change first. Returns their count. */
 size_t hotspots_culprits(const struct hotspots *hotspots, enum verdict verdict, struct culprit *out, size_t most);

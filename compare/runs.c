@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "base/names.h"
 #include "base/process/parallel.h"
 #include "compare/geomean.h"
 #include "compare/run_metrics.h"
 #include "compare/test_profiles.h"
+#include "model/functions/function_numbers.h"
 
 /* The metric whose settings the profiles follow, or NULL. */
 static const struct compared_metric *main_speed_metric(const struct compared_runs *runs)
@@ -244,8 +244,9 @@ static int compare_functions(const void *a, const void *b)
 	return COMPARE(fabs(y->share), fabs(x->share)) ?: strcmp(x->first->symbol->name, y->first->symbol->name);
 }
 
-/* Adds the test's changed symbols to the run's functions. `keys` numbers those by verdict, binary and name. */
-static void add_changed_functions(struct run_change *run, const struct test_change *test, struct names *keys)
+/* Adds the test's changed symbols to the run's functions. `numbers` has those, by verdict and binary. */
+static void add_changed_functions(struct run_change *run, const struct test_change *test,
+				  struct function_numbers *numbers)
 {
 	const struct event_change *event = test->hotspots ? test->hotspots->main_event : NULL;
 	AUTO_BUFFER key = { 0 };
@@ -257,9 +258,7 @@ static void add_changed_functions(struct run_change *run, const struct test_chan
 			buffer_add_text(&key, change->symbol->binary);
 		else
 			binary_identity(change->symbol->binary, &key);
-		buffer_add_byte(&key, '/');
-		symbol_identity(change->symbol->name, &key);
-		size_t number = names_add(keys, buffer_text(&key));
+		size_t number = function_number(numbers, buffer_text(&key), change->symbol->original);
 		if (number == run->functions.count)
 			vector_push(&run->functions, { .first = change, .event = event->name });
 		struct function_change *function = &run->functions.items[number];
@@ -304,9 +303,9 @@ struct run_change *runs_compare(const struct compared_runs *all)
 	}
 	qsort(run->tests, runs->test_count, sizeof *run->tests, compare_tests);
 
-	AUTO_NAMES keys = { 0 };
+	AUTO_FUNCTION_NUMBERS numbers = { 0 };
 	for (size_t i = 0; i < runs->test_count; i++)
-		add_changed_functions(run, &run->tests[i], &keys);
+		add_changed_functions(run, &run->tests[i], &numbers);
 	vector_sort(&run->functions, compare_functions);
 	return run;
 }

@@ -138,7 +138,7 @@ const struct grouped_binary *binary_groups_find(const struct binary_groups *grou
 static const char *identity_of(struct binary_groups *groups, const char *name)
 {
 	groups->scratch.size = 0;
-	symbol_identity(name, &groups->scratch);
+	symbol_family(name, &groups->scratch);
 	return buffer_text(&groups->scratch);
 }
 
@@ -205,9 +205,9 @@ bool function_groups_are_same(struct binary_groups *groups, const struct grouped
 	       (a->group == b->group && function_group(groups, a, name) == function_group(groups, b, name));
 }
 
-void function_key(size_t group, const char *name, struct buffer *out)
+void family_key(size_t group, const char *name, struct buffer *out)
 {
 	/* Plus one, so that the key holds no zero byte. */
 	buffer_add_varint(out, group + 1);
-	symbol_identity(name, out);
+	symbol_family(name, out);
 }

@@ -1,7 +1,8 @@
 /*
- * binary_groups.h: the one rule for whether symbols of two profiles are the same function.
+ * binary_groups.h: which binaries of two profiles may hold the same function.
  *
- * They are if their names have the same symbol_identity() and function_group() gives both the same group.
+ * Two symbols are of one family if their names have the same symbol_family() and function_group() gives both the same
+ * group. model/functions/namesakes.h pairs the members of a family.
  *
  * - Binaries with one binary_identity() form a group if both profiles have that identity. Where a profile has it under
  *   several paths, each pair that model/binary_matching.h finds is a group, and the remaining paths are one.
@@ -9,8 +10,8 @@
  *   no binaries, still pairs by name. But if two of these binaries in one profile have a function of one name, then for
  *   that name each pair that model/binary_matching.h finds is a group.
  *
- * So clones and cold parts add up, a build folder or a library's version makes no difference, and namesakes stay apart
- * wherever their binaries can be paired. Where they cannot, they add up.
+ * So a build folder or a library's version makes no difference, and namesakes stay apart wherever
+ * their binaries can be paired. Where they cannot, they add up.
  */
 #pragma once
 
@@ -61,5 +62,5 @@ size_t function_group(struct binary_groups *groups, const struct grouped_binary 
 /* Whether function_group() is the same for a function of this name in each of the two. */
 bool function_groups_are_same(struct binary_groups *groups, const struct grouped_binary *a,
 			      const struct grouped_binary *b, const char *name);
-/* Appends a string that is equal for two symbols exactly if they are the same function. */
-void function_key(size_t group, const char *name, struct buffer *out);
+/* Appends a string that is equal for two symbols exactly if they are of one family. */
+void family_key(size_t group, const char *name, struct buffer *out);

@@ -11,11 +11,15 @@
 
 /*
  * Each appends the identity to `out`. Two names mean the same thing if their identities are equal. A function is more
- * than its name: model/binary_groups.h says when two are the same.
+ * than its name: model/pairing.h says when two are the same.
  */
 
-/* From the demangled name: without clone suffixes, Rust's hashes and symbol versions. */
+/* From the demangled name, without what differs within one build: clone suffixes, symbol versions and a JIT's tier. */
+void symbol_function_name(const char *name, struct buffer *out);
+/* Also without what differs between builds: hashes, stamps, line numbers and folders. */
 void symbol_identity(const char *name, struct buffer *out);
+/* Also without Rust's generic arguments, which only one of its two manglings has. */
+void symbol_family(const char *name, struct buffer *out);
 /* The file's name, without a library's version numbers or a JIT map's process id. */
 void binary_identity(const char *path, struct buffer *out);
 /* A JIT map or a file from `perf inject --jit`. The numbers in its name mean nothing in another run. */
@@ -24,6 +28,14 @@ bool binary_is_jit_code(const char *path);
 bool binary_is_kernel(const char *path);
 /* Without the PMU and the modifiers, and with one name for its aliases. */
 void event_identity(const char *name, struct buffer *out);
+
+/* A copy or a part that a compiler made of a function. */
+bool symbol_is_clone(const char *name);
+/* Where a script's function starts. A stamp that counts up through a file is a line too. Each is 0 if unknown. */
+struct symbol_position {
+	unsigned long line, column;
+};
+struct symbol_position symbol_position(const char *name);
 
 /* Whether the two have the same identity. */
 bool symbol_names_are_same(const char *a, const char *b);

@@ -3,6 +3,8 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "model/functions/function_label.h"
+#include "model/functions/namesakes.h"
 #include "model/identity.h"
 
 static bool is_paired(const struct pairing *pairing, enum side side, const struct event_sum *sum)
@@ -140,73 +142,122 @@ static void add_unresolved(struct pairing *pairing, enum side side, const struct
 	}
 }
 
-static void add_symbols(struct pairing *pairing, enum side side, struct binary_groups *groups,
-			const struct grouped_binary **grouped, struct names *keys)
+static void list_namesakes(const struct profile *profile, enum side side, struct binary_groups *groups,
+			   const struct grouped_binary **grouped, struct names *families, struct namesakes *out)
 {
-	const struct profile *profile = pairing->profiles[side];
 	AUTO_BUFFER key = { 0 };
-	bool *in_kernel = arena_alloc(&pairing->arena, profile->binaries.count, sizeof *in_kernel);
-	for (size_t i = 0; i < profile->binaries.count; i++)
-		in_kernel[i] = binary_is_kernel(profile->binaries.items[i].path);
-	pairing->symbol_pairs[side] = arena_alloc(&pairing->arena, profile->symbols.count, sizeof(size_t));
 	vector_for_each(symbol, &profile->symbols) {
-		const struct grouped_binary *binary = grouped[symbol->binary];
 		key.size = 0;
-		function_key(function_group(groups, binary, symbol->name), symbol->name, &key);
-		size_t number = names_add(keys, buffer_text(&key));
-		if (number == pairing->symbols.count)
-			vector_push(&pairing->symbols, { .name = symbol->name,
-							 .in_kernel = in_kernel[symbol->binary],
-							 .binary_index = binary->group,
-							 .needs_path = binary->shares_identity && binary->is_matched });
-		pairing->symbol_pairs[side][symbol - profile->symbols.items] = number;
-		struct paired_symbol *paired = &pairing->symbols.items[number];
-		/* A profile from LNT names no binaries, but the other side may. */
-		if (!paired->binary || !*paired->binary)
-			paired->binary = profile->binaries.items[symbol->binary].path;
-		add_costs(pairing, side, &paired->costs[side], symbol->costs);
+		family_key(function_group(groups, grouped[symbol->binary], symbol->name), symbol->name, &key);
+		vector_push(out, { .side = side,
+				   .symbol = symbol,
+				   .binary = &profile->binaries.items[symbol->binary],
+				   .family = names_add(families, buffer_text(&key)) });
 	}
 }
 
-/* A function's clones and cold parts in one profile. Sums do not depend on their order. */
-struct function_pieces {
-	size_t count;
-	const char *raw_name; /* Of the last. */
-	bool lacks_fingerprint;
-	struct fingerprint sum;
-};
-
-static enum code_match match_functions(const struct function_pieces *before, const struct function_pieces *after)
+static void add_piece(struct pairing *pairing, const struct namesake *piece, const struct grouped_binary *binary,
+		      bool in_kernel)
 {
-	if (!before->count || !after->count || before->lacks_fingerprint || after->lacks_fingerprint)
-		return CODE_UNKNOWN;
-	if (before->sum.outline == after->sum.outline)
-		return before->sum.exact == after->sum.exact ? CODE_SAME : CODE_ALIKE;
-	/* Of several pieces, the profiles may only have sampled different ones. */
-	bool is_one_piece = before->count == 1 && after->count == 1 && text_equal(before->raw_name, after->raw_name);
-	return is_one_piece ? CODE_CHANGED : CODE_UNKNOWN;
+	enum side side = piece->side;
+	struct paired_symbol *paired = &pairing->symbols.items[piece->pair];
+	if (!paired->name) {
+		paired->name = piece->symbol->name;
+		paired->original = piece->original;
+		paired->in_kernel = in_kernel;
+		paired->binary_index = binary->group;
+		paired->needs_path = binary->shares_identity && binary->is_matched;
+	}
+	/* A profile from LNT names no binaries, but the other side may. */
+	if (!paired->binary || !*paired->binary)
+		paired->binary = piece->binary->path;
+	pairing->symbol_pairs[side][piece->symbol - pairing->profiles[side]->symbols.items] = piece->pair;
+	*arena_list_add(&paired->pieces[side]) = piece->symbol;
+	add_costs(pairing, side, &paired->costs[side], piece->symbol->costs);
 }
 
-static void match_symbols(struct pairing *pairing)
+static void add_symbols(struct pairing *pairing, const struct namesakes *namesakes, size_t pairs,
+			const struct grouped_binary **grouped[SIDES])
 {
-	AUTO_FREE struct function_pieces *pieces = xcalloc(SIDES * pairing->symbols.count + 1, sizeof *pieces);
+	vector_reserve(&pairing->symbols, pairs);
+	while (pairing->symbols.count < pairs)
+		vector_add(&pairing->symbols);
+	assert(pairing->symbols.items || !namesakes->count);
+	vector_for_each(piece, namesakes)
+		pairing->symbols.items[piece->pair].pieces[piece->side].count++;
+	bool *in_kernel[SIDES];
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		const struct profile *profile = pairing->profiles[side];
-		for (size_t i = 0; i < profile->symbols.count; i++) {
-			const struct profile_symbol *symbol = &profile->symbols.items[i];
-			struct function_pieces *own = &pieces[SIDES * pairing->symbol_pairs[side][i] + side];
-			own->count++;
-			own->raw_name = symbol->raw_name;
-			own->lacks_fingerprint |= !symbol->fingerprint.exact;
-			own->sum.exact += symbol->fingerprint.exact;
-			own->sum.outline += symbol->fingerprint.outline;
+		in_kernel[side] = arena_alloc(&pairing->arena, profile->binaries.count, sizeof(bool));
+		for (size_t i = 0; i < profile->binaries.count; i++)
+			in_kernel[side][i] = binary_is_kernel(profile->binaries.items[i].path);
+		pairing->symbol_pairs[side] = arena_alloc(&pairing->arena, profile->symbols.count, sizeof(size_t));
+		vector_for_each(paired, &pairing->symbols) {
+			arena_list_init(&paired->pieces[side], &pairing->arena, paired->pieces[side].count);
+			paired->pieces[side].count = 0;
 		}
 	}
-	vector_for_each(symbol, &pairing->symbols) {
-		const struct function_pieces *own = &pieces[SIDES * (size_t)(symbol - pairing->symbols.items)];
-		const struct paired_binary *binary = &pairing->binaries.items[symbol->binary_index];
-		symbol->code = binary->code == CODE_SAME ? CODE_SAME : match_functions(&own[BEFORE], &own[AFTER]);
+	vector_for_each(piece, namesakes)
+		add_piece(pairing, piece, grouped[piece->side][piece->symbol->binary],
+			  in_kernel[piece->side][piece->symbol->binary]);
+}
+
+static bool has_differently_named_pieces(const struct paired_symbol *paired)
+{
+	for (enum side side = BEFORE; side < SIDES; side++)
+		vector_for_each(piece, &paired->pieces[side])
+			if (!text_equal((*piece)->name, paired->pieces[side].items[0]->name))
+				return true;
+	return false;
+}
+
+/* Functions of one name are of one family, and most families have only one. */
+static void name_symbols(struct pairing *pairing, size_t families)
+{
+	AUTO_BUFFER name = { 0 };
+	vector_for_each(paired, &pairing->symbols) {
+		if (!has_differently_named_pieces(paired))
+			continue;
+		name.size = 0;
+		symbol_function_name(paired->original->name, &name);
+		paired->name = arena_text(&pairing->arena, buffer_text(&name));
 	}
+	if (families == pairing->symbols.count)
+		return;
+	struct listed_functions list = { 0 };
+	vector_for_each(paired, &pairing->symbols) {
+		paired->source_file = paired->original->source_file;
+		vector_push(&list, { paired->binary, paired->name, &paired->source_file });
+	}
+	drop_needless_files(&list);
+}
+
+/* Of a function's clones and cold parts in one profile. It does not depend on their order. Zeroed if it is unknown. */
+static struct fingerprint fingerprint_of(const struct paired_symbol *paired, enum side side)
+{
+	struct fingerprint sum = { 0 };
+	vector_for_each(piece, &paired->pieces[side]) {
+		if (!(*piece)->fingerprint.exact)
+			return (struct fingerprint){ 0 };
+		sum.exact += (*piece)->fingerprint.exact;
+		sum.outline += (*piece)->fingerprint.outline;
+	}
+	return sum;
+}
+
+static enum code_match match_function(const struct paired_symbol *paired)
+{
+	struct fingerprint before = fingerprint_of(paired, BEFORE), after = fingerprint_of(paired, AFTER);
+	if (!before.exact || !after.exact)
+		return CODE_UNKNOWN;
+	if (before.outline == after.outline)
+		return before.exact == after.exact ? CODE_SAME : CODE_ALIKE;
+	/* Of several pieces, the profiles may only have sampled different ones. */
+	if (paired->pieces[BEFORE].count > 1 || paired->pieces[AFTER].count > 1)
+		return CODE_UNKNOWN;
+	const struct profile_symbol *earlier = paired->pieces[BEFORE].items[0], *later = paired->pieces[AFTER].items[0];
+	bool has_clone = symbol_is_clone(earlier->name) || symbol_is_clone(later->name);
+	return !has_clone || text_equal(earlier->raw_name, later->raw_name) ? CODE_CHANGED : CODE_UNKNOWN;
 }
 
 void pairing_init(struct pairing *pairing, const struct profile *before, const struct profile *after)
@@ -218,12 +269,18 @@ void pairing_init(struct pairing *pairing, const struct profile *before, const s
 	binary_groups_init(&groups, before, after);
 	const struct grouped_binary **grouped[SIDES];
 	pair_binaries(pairing, &groups, grouped);
-	AUTO_NAMES keys = { 0 };
+	AUTO_NAMES families = { 0 };
+	AUTO_VECTOR struct namesakes namesakes = { 0 };
 	for (int side = AFTER; side >= BEFORE; side--) {
-		add_symbols(pairing, side, &groups, grouped[side], &keys);
+		list_namesakes(pairing->profiles[side], side, &groups, grouped[side], &families, &namesakes);
 		add_unresolved(pairing, side, grouped[side]);
 	}
-	match_symbols(pairing);
+	add_symbols(pairing, &namesakes, namesakes_pair(&namesakes), grouped);
+	name_symbols(pairing, families.list.count);
+	vector_for_each(paired, &pairing->symbols) {
+		bool is_same_binary = pairing->binaries.items[paired->binary_index].code == CODE_SAME;
+		paired->code = is_same_binary ? CODE_SAME : match_function(paired);
+	}
 }
 
 void pairing_clear(struct pairing *pairing)

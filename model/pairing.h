@@ -1,4 +1,7 @@
-/* pairing.h: the events and functions of two profiles, side by side. model/binary_groups.h says which are the same. */
+/*
+ * pairing.h: the events and functions of two profiles, side by side.
+ * model/binary_groups.h and model/functions/namesakes.h say which are the same.
+ */
 #pragma once
 
 #include "model/binary_groups.h"
@@ -34,7 +37,11 @@ struct paired_binary {
 };
 
 struct paired_symbol {
-	const char *binary, *name; /* As the later profile has them, if it has. Clones are summed. */
+	/* As the later profile has them, if it has. Where clones add up, the name has none of their suffixes. */
+	const char *binary, *name;
+	const struct profile_symbol *original; /* The latest symbol that is no clone, or else the latest. */
+	const char *source_file;	       /* Set only if another function of the binary has the same name. */
+	ARENA_LIST(const struct profile_symbol *) pieces[SIDES]; /* Hottest first. */
 	size_t binary_index;
 	bool needs_path; /* Only the path tells its binary from another of the profile. */
 	bool in_kernel;
@@ -57,5 +64,11 @@ struct pairing {
 
 void pairing_init(struct pairing *pairing, const struct profile *before, const struct profile *after);
 void pairing_clear(struct pairing *pairing);
+
+static inline const struct paired_symbol *pairing_function_of(const struct pairing *pairing, enum side side,
+							      const struct profile_symbol *symbol)
+{
+	return &pairing->symbols.items[pairing->symbol_pairs[side][symbol - pairing->profiles[side]->symbols.items]];
+}
 
 #define AUTO_PAIRING __attribute__((cleanup(pairing_clear))) struct pairing

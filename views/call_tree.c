@@ -6,6 +6,7 @@
 #include "base/json_stream.h"
 #include "base/names.h"
 #include "model/binary_groups.h"
+#include "model/functions/namesakes.h"
 #include "model/identity.h"
 
 #define LEAST_NODE_SHARE 0.0005 /* Of the total: under a pixel on a wide screen. */
@@ -25,7 +26,6 @@ struct node {
 struct tree {
 	VECTOR(struct node) nodes;
 	struct binary_groups binaries;
-	struct names functions;
 	khash_t(child) *children; /* By parent and function. */
 };
 
@@ -38,19 +38,6 @@ static bool find_event(const struct profile *profile, const char *name, size_t *
 		if (events_are_same(profile->events.items[*index].name, name))
 			return true;
 	return false;
-}
-
-static uint32_t function_of(struct tree *tree, enum side side, const struct profile_frame *frame)
-{
-	AUTO_BUFFER identity = { 0 };
-	const struct grouped_binary *binary = binary_groups_find(&tree->binaries, side, frame->binary ?: "");
-	if (frame->name) {
-		function_key(function_group(&tree->binaries, binary, frame->name), frame->name, &identity);
-	} else {
-		function_key(binary ? binary->group : UNPAIRED_BINARIES, "\n", &identity);
-		binary_identity(frame->binary ?: "", &identity);
-	}
-	return (uint32_t)names_add(&tree->functions, buffer_text(&identity));
 }
 
 static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t function, const struct profile_frame *frame)
@@ -128,17 +115,50 @@ static void add_costs(struct tree *tree, const struct input *input, enum side si
 	}
 }
 
+static size_t family_of(struct tree *tree, struct names *families, enum side side, const struct profile_frame *frame)
+{
+	AUTO_BUFFER key = { 0 };
+	const struct grouped_binary *binary = binary_groups_find(&tree->binaries, side, frame->binary ?: "");
+	if (frame->name) {
+		family_key(function_group(&tree->binaries, binary, frame->name), frame->name, &key);
+	} else {
+		family_key(binary ? binary->group : UNPAIRED_BINARIES, "\n", &key);
+		binary_identity(frame->binary ?: "", &key);
+	}
+	return names_add(families, buffer_text(&key));
+}
+
+/* Frames pair as symbols do, of which only the name is known. */
+static void number_functions(struct tree *tree, struct input inputs[SIDES], struct arena *arena)
+{
+	AUTO_ARENA symbols = { 0 };
+	AUTO_NAMES families = { 0 };
+	AUTO_VECTOR struct namesakes namesakes = { 0 };
+	for (int side = AFTER; side >= BEFORE && inputs[side].profile; side--) {
+		vector_for_each(frame, &inputs[side].profile->frames) {
+			struct profile_symbol *symbol = arena_alloc(&symbols, 1, sizeof *symbol);
+			symbol->name = frame->name ?: "";
+			vector_push(
+				&namesakes,
+				{ .side = side, .symbol = symbol, .family = family_of(tree, &families, side, frame) });
+		}
+	}
+	namesakes_pair(&namesakes);
+	size_t next = 0;
+	for (int side = AFTER; side >= BEFORE && inputs[side].profile; side--) {
+		size_t count = inputs[side].profile->frames.count;
+		inputs[side].functions = arena_alloc(arena, count, sizeof *inputs[side].functions);
+		for (size_t frame = 0; frame < count && next < namesakes.count; frame++)
+			inputs[side].functions[frame] = (uint32_t)namesakes.items[next++].pair;
+	}
+}
+
 static void add_profiles(struct tree *tree, struct input inputs[SIDES])
 {
-	static const enum side order[] = { AFTER, BEFORE };
 	AUTO_ARENA arena = { 0 };
-	for (size_t i = 0; i < COUNT_OF(order) && inputs[order[i]].profile; i++) {
-		struct input *input = &inputs[order[i]];
-		input->functions = arena_alloc(&arena, input->profile->frames.count, sizeof *input->functions);
-		for (size_t frame = 0; frame < input->profile->frames.count; frame++)
-			input->functions[frame] = function_of(tree, order[i], &input->profile->frames.items[frame]);
-		add_wide_calls(tree, input);
-	}
+	number_functions(tree, inputs, &arena);
+	for (int side = AFTER; side >= BEFORE && inputs[side].profile; side--)
+		add_wide_calls(tree, &inputs[side]);
 	for (enum side side = BEFORE; side < SIDES; side++)
 		if (inputs[side].profile)
 			add_costs(tree, &inputs[side], side);
@@ -218,7 +238,6 @@ struct error *call_tree_write(const struct profile *before, const struct profile
 
 	kh_destroy(child, tree.children);
 	binary_groups_clear(&tree.binaries);
-	names_clear(&tree.functions);
 	vector_clear(&tree.nodes);
 	return NULL;
 }

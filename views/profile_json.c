@@ -51,14 +51,6 @@ static const char *path_of(const struct profile *profile, uint32_t binary)
 	return binary == NO_BINARY ? NULL : profile->binaries.items[binary].path;
 }
 
-static void write_texts(struct buffer *out, const char *key, struct strings texts)
-{
-	stream_open(out, key, '[');
-	vector_for_each(text, &texts)
-		stream_text(out, NULL, *text);
-	stream_close(out, ']');
-}
-
 static void write_symbol_row(const struct profile *profile, const struct profile_symbol *symbol, size_t event,
 			     struct buffer *out)
 {
@@ -66,7 +58,7 @@ static void write_symbol_row(const struct profile *profile, const struct profile
 	stream_text(out, "binary", path_of(profile, symbol->binary));
 	stream_text(out, "name", symbol->name);
 	stream_text(out, "raw_name", symbol->raw_name);
-	write_texts(out, "aliases", (struct strings){ .items = symbol->aliases.items, .count = symbol->aliases.count });
+	stream_texts(out, "aliases", symbol->aliases.items, symbol->aliases.count);
 	stream_text(out, "source_file", symbol->source_file);
 	stream_number(out, "size", symbol->size ? (double)symbol->size : NAN);
 	write_cost(out, "event", profile->events.items[event].name, symbol->costs[event]);
@@ -124,8 +116,8 @@ void profile_json_write(const struct profile *profile, const char *key, struct b
 	stream_bool(out, "incomplete", profile->incomplete);
 	profile_json_write_count(out, "lost", profile->lost);
 	stream_bool(out, "has_stacks", profile->calls.count || profile->has_stored_stacks);
-	write_texts(out, "warnings", warnings);
-	write_texts(out, "notes", profile->notes);
+	stream_texts(out, "warnings", warnings.items, warnings.count);
+	stream_texts(out, "notes", profile->notes.items, profile->notes.count);
 	stream_open(out, "events", '[');
 	vector_for_each(event, &profile->events) {
 		stream_open(out, NULL, '{');

@@ -9,6 +9,7 @@
 #include "db/machine.h"
 #include "db/mutes.h"
 #include "db/pg/db.h"
+#include "views/comparison/events_json.h"
 #include "views/short_order.h"
 
 /* Thousands of entries may share a range, whose commits take several times the room of an entry. */
@@ -43,15 +44,7 @@ enum column {
 	FIELD_NAMES,
 	FIELDS_BEFORE,
 	FIELDS_AFTER,
-	/* Arrays with an item for each culprit. */
-	CULPRIT_BINARIES,
-	CULPRIT_NAMES,
-	CULPRIT_EVENTS,
-	CULPRIT_RATIOS,
-	CULPRIT_PARTS,
-	CULPRIT_SAME_CODE, /* 1, 0, or -1 if it is unknown. */
-	CULPRIT_INLINED,
-	CULPRIT_LINES,
+	CULPRITS,
 };
 
 #define OF_PREVIOUS_RUNS " FROM run WHERE machine_id = step.machine_id AND order_id = step.previous_order_id"
@@ -121,19 +114,12 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 			       "  bug, kind, muted,"
 			       "  (SELECT name FROM run_order WHERE id = last_order_id),"
 			       "  (SELECT max(id) FROM run WHERE machine_id = listed.machine_id AND order_id = last_order_id),"
-			       "  branch, machine_changes, field.*, culprit.*"
+			       "  branch, machine_changes, field.*, culprits::text"
 			       " FROM listed,"
 			       " LATERAL (SELECT array_agg((SELECT machine_fields ->> name FROM run WHERE id = previous_run) ORDER BY number),"
 			       "   array_agg((SELECT machine_fields ->> name FROM run WHERE id = listed.run) ORDER BY number)"
 			       "  FROM unnest(machine_changes) WITH ORDINALITY changed(name, number)"
-			       " ) field,"
-			       " LATERAL (SELECT array_agg(c.binary), array_agg(c.name), array_agg(c.event),"
-			       "   array_agg(coalesce(c.ratio, 'NaN')), array_agg(coalesce(c.part, 'NaN')),"
-			       "   array_agg(coalesce(c.same_code::int, -1)), array_agg(c.inlined), array_agg(c.line)"
-			       "  FROM json_to_recordset(culprits)"
-			       "   c(\"binary\" text, name text, event text, ratio float8, part float8, same_code boolean,"
-			       "    inlined text, line text)"
-			       " ) culprit"
+			       " ) field"
 			       " ORDER BY order_date DESC, position DESC, order_id, " WITHIN_ORDER ", listed.id";
 	TRY(CHECK_CHOICE("state", query->state, TRIAGE_STATES, "open", "muted"));
 	TRY(CHECK_CHOICE("kind", query->kind, "step", "drift", "failure", "suite"));
@@ -156,30 +142,14 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 			out);
 }
 
+/* The column's type makes sure that it is JSON. */
 static void read_culprits(struct regressions *regressions, size_t row, struct regression *regression)
 {
-	const struct rows *rows = regressions->rows;
-	struct arena *arena = &regressions->arena;
-	struct items binaries = rows_items(rows, row, CULPRIT_BINARIES), names = rows_items(rows, row, CULPRIT_NAMES),
-		     events = rows_items(rows, row, CULPRIT_EVENTS), ratios = rows_items(rows, row, CULPRIT_RATIOS),
-		     parts = rows_items(rows, row, CULPRIT_PARTS),
-		     same_codes = rows_items(rows, row, CULPRIT_SAME_CODE),
-		     inlined = rows_items(rows, row, CULPRIT_INLINED), lines = rows_items(rows, row, CULPRIT_LINES);
-	regression->culprit_count = names.left;
-	regression->culprits = arena_alloc(arena, regression->culprit_count, sizeof(struct culprit));
-	for (size_t i = 0; i < regression->culprit_count; i++) {
-		int64_t same_code = items_i64(&same_codes);
-		regression->culprits[i] = (struct culprit){
-			.binary = items_text(&binaries, arena),
-			.name = items_text(&names, arena),
-			.event = items_text(&events, arena),
-			.ratio = items_double(&ratios),
-			.part = items_double(&parts),
-			.code_is_known = same_code >= 0,
-			.same_code = same_code > 0,
-			.place = { .inlined = items_text(&inlined, arena), .line = items_text(&lines, arena) },
-		};
-	}
+	AUTO_JSON list = json_loads(rows_text(regressions->rows, row, CULPRITS), JSON_DECODE_INT_AS_REAL, NULL);
+	regression->culprit_count = json_array_size(list);
+	regression->culprits = arena_alloc(&regressions->arena, regression->culprit_count, sizeof(struct culprit));
+	for (size_t i = 0; i < regression->culprit_count; i++)
+		regression->culprits[i] = culprit_read(json_array_get(list, i), &regressions->arena);
 }
 
 static void read_machine_changes(struct regressions *regressions, size_t row, struct regression *regression)
@@ -337,26 +307,11 @@ void regressions_free(struct regressions *regressions)
 	free(regressions);
 }
 
-/* A whole number has no decimal point. */
-static json_t *ratio_json(double ratio)
-{
-	return ratio == rint(ratio) && fabs(ratio) < 0x1p53 ? json_integer((json_int_t)ratio) : json_number(ratio);
-}
-
 static json_t *culprit_json(const struct culprit *culprit)
 {
-	json_t *object = json_object();
-	json_put(object, "binary", json_text(culprit->binary));
-	json_put(object, "name", json_text(culprit->name));
-	json_put(object, "event", json_text(culprit->event));
-	json_put(object, "ratio", ratio_json(culprit->ratio));
-	json_put(object, "part", ratio_json(culprit->part));
-	json_put(object, "same_code", culprit->code_is_known ? json_boolean(culprit->same_code) : json_null());
-	if (culprit->place.inlined)
-		json_put(object, "inlined", json_text(culprit->place.inlined));
-	if (culprit->place.line)
-		json_put(object, "line", json_text(culprit->place.line));
-	return object;
+	AUTO_BUFFER text = { 0 };
+	culprit_write(culprit, NULL, &text);
+	return json_loads(buffer_text(&text), 0, NULL);
 }
 
 static json_t *run_json(int64_t run)

@@ -3,6 +3,7 @@
 #include "db/machine.h"
 #include "db/pg/db.h"
 #include "db/runs/runs.h"
+#include "model/functions/name_query.h"
 #include "model/identity.h"
 #include "views/function_search.h"
 #include "views/short_order.h"
@@ -74,13 +75,30 @@ struct error *search_names(struct db *db, const char *text, json_t **out)
 	return NULL;
 }
 
+/* The ids of the function's symbols, in any run. */
+static struct error *find_symbols(struct db *db, const char *name, struct db_array *ids)
+{
+	static const char sql[] =
+		"SELECT id, name, source_file FROM symbol WHERE name = $1 OR name = $2 OR identity = $2";
+	AUTO_NAME_QUERY query = name_query_of(name);
+	AUTO_BUFFER identity = { 0 };
+	symbol_identity(query.name, &identity);
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_text(query.name), db_text(buffer_text(&identity))), &rows));
+	for (size_t row = 0; row < rows_count(rows); row++) {
+		struct profile_symbol symbol = { .name = rows_text(rows, row, 1),
+						 .source_file = rows_text(rows, row, 2) };
+		if (name_query_fit(&query, &symbol) >= NAME_OF_FUNCTION)
+			db_array_add(ids, db_i64(rows_i64(rows, row, 0)));
+	}
+	return NULL;
+}
+
 struct error *search_function_tests(struct db *db, struct run_ref run, const char *symbol, json_t **out)
 {
 	/* It starts from the run, since a function that every test calls has rows in every span. */
 	static const char sql[] =
-		"WITH wanted AS MATERIALIZED ("
-		"  SELECT id FROM symbol WHERE name = $1 AND identity IS NULL"
-		"  UNION SELECT id FROM symbol WHERE identity = $1),"
+		"WITH wanted AS MATERIALIZED (SELECT unnest($1) id),"
 		" found AS MATERIALIZED ("
 		"  SELECT run.id run, item.* FROM run, LATERAL (SELECT * FROM span_symbol WHERE span_id = run.span_id OFFSET 0) item"
 		"  WHERE run.id = ANY ($2) AND (symbol_id IN (SELECT id FROM wanted)) IS TRUE),"
@@ -103,10 +121,10 @@ struct error *search_function_tests(struct db *db, struct run_ref run, const cha
 	AUTO_VECTOR struct run_ids ids = { 0 };
 	TRY(run_ids_add(db, run, &ids));
 	AUTO_DB_ARRAY runs = db_array_of_ids(ids.items, ids.count);
-	AUTO_BUFFER identity = { 0 };
-	symbol_identity(symbol, &identity);
+	AUTO_DB_ARRAY symbols = { .type = DB_I64 };
+	TRY(find_symbols(db, symbol, &symbols));
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_text(buffer_text(&identity)), db_array(&runs)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_array(&symbols), db_array(&runs)), &rows));
 	*out = rows_objects(rows);
 	for (size_t row = 0; row < rows_count(rows); row++) {
 		const char *unit = event_unit(rows_text(rows, row, 2));

@@ -6,15 +6,18 @@
 #include "base/text.h"
 #include "db/profiles/profiles.h"
 #include "model/binary_choice.h"
-#include "model/function_choice.h"
-#include "model/function_tracks.h"
+#include "model/functions/function_choice.h"
+#include "model/functions/function_label.h"
+#include "model/functions/function_tracks.h"
+#include "model/functions/name_query.h"
 #include "model/identity.h"
 
 enum { HOTTEST_SYMBOLS = 8 };
 
 /* One function's costs, at only those points where it has any. */
 struct sparse_costs {
-	const char *binary, *name;
+	const char *binary, *name, *source_file;
+	enum name_fit name_fit; /* The best of its symbols, among those in a binary that fits. */
 	VECTOR(struct point_cost {
 		size_t point;
 		uint64_t period;
@@ -25,7 +28,7 @@ struct sparse_costs {
 };
 
 struct cost_table {
-	const char *wanted_identity; /* Of the query's symbol. */
+	struct name_query wanted;
 	struct function_tracks tracks;
 	VECTOR(struct sparse_costs) functions; /* By track. */
 	VECTOR(struct cost_point) points;
@@ -33,6 +36,7 @@ struct cost_table {
 
 static void cost_table_clear(struct cost_table *table)
 {
+	name_query_clear(&table->wanted);
 	function_tracks_clear(&table->tracks);
 	vector_for_each(function, &table->functions)
 		vector_clear(&function->costs);
@@ -56,11 +60,15 @@ static struct cost_point point_of(const struct history_run *run, const struct pr
 	};
 }
 
-static bool has_name(const struct cost_table *table, const struct history_query *query, size_t track,
-		     const struct profile_symbol *symbol)
+/* A function's clones fit as well as it does. */
+static void add_fit(struct cost_table *table, const struct history_query *query, struct sparse_costs *function,
+		    const struct profile_symbol *symbol, enum binary_fit fit)
 {
-	return !query->symbol || text_equal(symbol->raw_name, table->wanted_identity) ||
-	       text_equal(table->tracks.list.items[track].identity, table->wanted_identity);
+	enum name_fit name_fit = query->symbol ? name_query_fit(&table->wanted, symbol) : NAME_EXACT;
+	if (name_fit == NAME_OTHER)
+		return;
+	function->fit = MAX(function->fit, fit);
+	function->name_fit = MAX(function->name_fit, MIN(name_fit, NAME_OF_FUNCTION));
 }
 
 static void add_costs(struct cost_table *table, const struct history_query *query, size_t point,
@@ -76,14 +84,17 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 		struct sparse_costs *function = &table->functions.items[tracks[i]];
 		const char *binary = profile->binaries.items[symbol->binary].path;
 		enum binary_fit fit = fits ? fits[symbol->binary] : FIT_WHOLE_PATH;
-		if (fit > function->fit && has_name(table, query, tracks[i], symbol))
-			function->fit = fit;
+		bool is_new = !text_equal(function->name, symbol->name) || !text_equal(function->binary, binary) ||
+			      !text_equal(function->source_file, symbol->source_file);
+		if (fit != FIT_NONE && is_new)
+			add_fit(table, query, function, symbol, fit);
 		if (!function->costs.count || function->costs.items[function->costs.count - 1].point != point)
 			vector_push(&function->costs, { .point = point });
 		struct point_cost *cost = &function->costs.items[function->costs.count - 1];
 		if (!cost->period) {
 			function->binary = binary;
 			function->name = symbol->name;
+			function->source_file = symbol->source_file;
 		}
 		struct cost own = event_sum_cost(event, symbol->costs);
 		cost->period += own.period;
@@ -93,11 +104,15 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 
 static void want_best_fits(struct cost_table *table)
 {
+	enum name_fit best_name = NAME_OF_FAMILY;
 	enum binary_fit best = FIT_OTHER_RUN;
 	vector_for_each(function, &table->functions)
-		best = MAX(best, function->fit);
+		best_name = MAX(best_name, function->name_fit);
 	vector_for_each(function, &table->functions)
-		function->is_wanted = function->fit == best;
+		if (function->name_fit == best_name)
+			best = MAX(best, function->fit);
+	vector_for_each(function, &table->functions)
+		function->is_wanted = function->name_fit == best_name && function->fit == best;
 }
 
 /* The one that counts, or NULL. `next` is the index of the first profile that is of no earlier order. */
@@ -157,6 +172,7 @@ static void list_function(const struct sparse_costs *function, struct arena *are
 	}
 	vector_push(&history->symbols, { .binary = arena_text(arena, function->binary),
 					 .name = arena_text(arena, function->name),
+					 .source_file = arena_text(arena, function->source_file),
 					 .costs = costs });
 }
 
@@ -176,10 +192,8 @@ static struct error *add_history(struct db *db, const struct history_query *quer
 	TRY(event_sum_choose(latest, query->event, &event));
 	const char *event_name = event_sum_name(latest, &event, &profiles->arena);
 
-	AUTO_BUFFER wanted = { 0 };
-	symbol_identity(query->symbol ?: "", &wanted);
-	__attribute__((cleanup(cost_table_clear))) struct cost_table table = { .wanted_identity =
-										       buffer_text(&wanted) };
+	__attribute__((cleanup(cost_table_clear))) struct cost_table table = { .wanted = name_query_of(query->symbol
+													       ?: "") };
 	fill_table(&table, query, runs, profiles, event_name);
 	vector_sort(&table.functions, compare_wanted_and_hottest_first);
 	if (query->symbol && !(table.functions.count && table.functions.items[0].is_wanted))
@@ -199,6 +213,10 @@ static struct error *add_history(struct db *db, const struct history_query *quer
 	vector_for_each(function, &table.functions)
 		if (function->is_wanted && (query->symbol || history->symbols.count < HOTTEST_SYMBOLS))
 			list_function(function, arena, history);
+	struct listed_functions list = { 0 };
+	vector_for_each(function, &history->symbols)
+		vector_push(&list, { function->binary, function->name, &function->source_file });
+	drop_needless_files(&list);
 	return NULL;
 }
 
@@ -240,8 +258,9 @@ static json_t *function_json(const struct function_costs *function, size_t point
 	json_t *costs = json_array();
 	for (size_t i = 0; i < points; i++)
 		json_push(costs, function->costs[i] ? json_u64(function->costs[i]) : json_null());
-	return json_pack("{so so so}", "binary", json_text(function->binary), "name", json_text(function->name),
-			 "costs", costs);
+	return json_pack("{so so so* so}", "binary", json_text(function->binary), "name", json_text(function->name),
+			 "source_file", function->source_file ? json_text(function->source_file) : NULL, "costs",
+			 costs);
 }
 
 json_t *symbol_histories_json(const struct symbol_histories *histories)

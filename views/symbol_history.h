@@ -1,4 +1,4 @@
-/* symbol_history.h: the cost of a test's functions across orders. model/function_tracks.h says which are the same. */
+/* symbol_history.h: the cost of a test's functions across orders. See model/functions/function_tracks.h. */
 #pragma once
 
 #include "views/history.h"
@@ -13,6 +13,7 @@ struct cost_point {
 
 struct function_costs {
 	const char *binary, *name; /* As in the latest run that has the function. */
+	const char *source_file;   /* Only if that tells it from another that is listed. */
 	uint64_t *costs;	   /* A period for each point, or 0 where it was at most the point's `at_most`. */
 };
 

@@ -1,8 +1,9 @@
 #include "views/top.h"
 
 #include "db/pg/db.h"
-#include "model/function_choice.h"
-#include "model/suite_functions.h"
+#include "model/functions/function_choice.h"
+#include "model/functions/function_label.h"
+#include "model/functions/suite_functions.h"
 
 const char *const top_sort_names[] = { [TOP_BY_COST] = "cost", [TOP_BY_MEAN_SHARE] = "mean-share", NULL };
 
@@ -146,6 +147,8 @@ static void add_functions(struct summation *summation, const struct stored_profi
 		if (compare_costs(tested->cost, function->costliest.cost) <= 0)
 			continue;
 		function->name = tested->symbol->name;
+		function->source_file = tested->symbol->source_file;
+		function->aliases = tested->symbol->aliases;
 		function->binary = stored->profile->binaries.items[tested->symbol->binary].path;
 		function->costliest = (struct top_test){ .name = stored->test,
 							 .cost = tested->cost,
@@ -219,6 +222,10 @@ static void rank_functions(struct top_report *report, size_t limit)
 		if (function->tests)
 			report->functions.items[report->function_count++] = *function;
 	report->functions.count = report->function_count;
+	struct listed_functions list = { 0 };
+	vector_for_each(function, &report->functions)
+		vector_push(&list, { function->binary, function->name, &function->source_file });
+	drop_needless_files(&list);
 	vector_sort(&report->functions, report->sort == TOP_BY_COST ? compare_by_cost : compare_by_mean_share);
 	for (; limit && report->functions.count > limit; report->functions.count--) {
 		const struct top_part *part = &report->functions.items[report->functions.count - 1].part;

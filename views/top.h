@@ -32,6 +32,8 @@ struct top_test {
 
 struct top_function {
 	const char *name, *binary; /* As in the costliest test. */
+	const char *source_file;   /* Only if that tells it from a namesake. */
+	struct aliases aliases;
 	struct top_part part;
 	size_t tests;		   /* Those that list it. */
 	struct top_test costliest; /* Its share is of that test. */

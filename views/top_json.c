@@ -1,5 +1,6 @@
 /* top_json.c: writes openapi.json's Top. */
 #include "base/json_stream.h"
+#include "compare/culprit.h"
 #include "model/branch.h"
 #include "model/identity.h"
 #include "views/profile_json.h"
@@ -32,6 +33,7 @@ static void write_function(struct buffer *out, const struct top_function *functi
 {
 	stream_open(out, NULL, '{');
 	stream_text(out, "name", function->name);
+	function_names_write(function->source_file, function->aliases, out);
 	stream_text(out, "binary", function->binary);
 	write_part(out, &function->part);
 	profile_json_write_count(out, "tests", function->tests);

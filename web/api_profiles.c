@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "db/profiles/profiles.h"
-#include "model/function_choice.h"
+#include "model/functions/function_choice.h"
 #include "model/profile_pack.h"
 #include "views/annotation/cold_rows.h"
 #include "views/call_tree.h"
@@ -51,10 +51,10 @@ struct error *get_function(struct http_request *request, struct http_response *r
 	AUTO_PAIRING pairing = { 0 };
 	pairing_init(&pairing, before ?: after, after);
 	enum side side = picks[AFTER].symbol ? AFTER : BEFORE;
-	size_t pair = pairing.symbol_pairs[side][picks[side].symbol - picks[side].profile->symbols.items];
-	const struct paired_symbol *function = &pairing.symbols.items[pair];
-	http_reply_json(response,
-			json_pack("{so so}", "binary", json_text(function->binary), "name", json_text(function->name)));
+	const struct paired_symbol *function = pairing_function_of(&pairing, side, picks[side].symbol);
+	http_reply_json(response, json_pack("{so so so*}", "binary", json_text(function->binary), "name",
+					    json_text(function->name), "source_file",
+					    function->source_file ? json_text(function->source_file) : NULL));
 	return NULL;
 }
 
@@ -92,6 +92,7 @@ struct error *get_annotation(struct http_request *request, struct http_response 
 	TRY(query_flag(request, "hot", &folds));
 	TRY(load_pair(request, PROFILE_CODE, &before, &after));
 	struct function_request wanted = requested_function(request, before, after);
+	TRY(query_flag(request, "exact", &wanted.is_exact));
 	TRY(query_text(request, "by") ? write_parts(&wanted, (enum division_kind)kind, folds, &response->body)
 				      : write_listing(&wanted, folds, &response->body));
 	response->content_type = HTTP_JSON;

@@ -9,6 +9,7 @@
 #include "cli/reading.h"
 #include "db/analysis/analysis.h"
 #include "model/branch.h"
+#include "model/functions/function_label.h"
 #include "model/value.h"
 #include "views/json_reading.h"
 #include "views/metric_history.h"
@@ -80,16 +81,22 @@ static void print_metric(const json_t *history)
 	table_print(&table);
 }
 
-/* Empty unless the function has namesakes. The file's name, or the whole path if a namesake's binary has it too. */
+/* Empty unless the function has namesakes in other binaries. The file's name, or the whole path if a namesake's binary
+ * has it too. */
 static const char *binary_label(const json_t *functions, const json_t *function, struct arena *arena)
 {
 	const char *binary = text_at(function, "binary", arena), *label = path_name(binary);
 	const json_t *other;
 	size_t i;
-	json_array_foreach(functions, i, other)
-		if (other != function && text_equal(path_name(text_at(other, "binary", arena)), path_name(binary)))
-			label = binary;
-	return json_array_size(functions) > 1 && *binary ? arena_printf(arena, " (%s)", label) : "";
+	bool is_needed = false;
+	json_array_foreach(functions, i, other) {
+		const char *its_binary = text_at(other, "binary", arena);
+		if (text_equal(its_binary, binary))
+			continue;
+		is_needed = true;
+		label = text_equal(path_name(its_binary), path_name(binary)) ? binary : label;
+	}
+	return is_needed && *binary ? arena_printf(arena, " (%s)", label) : "";
 }
 
 static void print_function(const json_t *history, const json_t *function)
@@ -101,7 +108,9 @@ static void print_function(const json_t *history, const json_t *function)
 	double largest = 0;
 	json_array_foreach(costs, i, point)
 		largest = fmax(largest, json_number_value(point));
-	print_line("%s%s in %s: %s", text_at(function, "name", &table.arena),
+	print_line("%s%s in %s: %s",
+		   function_label(&table.arena, json_get_text(function, "source_file"),
+				  text_at(function, "name", &table.arena), (struct aliases){ 0 }),
 		   binary_label(json_object_get(history, "symbols"), function, &table.arena),
 		   subject_of(history, &table.arena), event);
 	table_header(&table, "ORDER|DATE|>COST|>SHARE|");

@@ -34,7 +34,7 @@ static void add_culprit(struct table *table, const struct regression *change)
 	}
 	if (change->culprit_count)
 		buffer_printf(
-			&text, "%s%s%s%s", text.size ? "; " : "", change->culprits[0].name,
+			&text, "%s%s%s%s", text.size ? "; " : "", culprit_label(&table->arena, change->culprits),
 			change->culprits[0].same_code ? " (its code is unchanged)" : "",
 			place_text(&table->arena, change->culprits[0].place.inlined, change->culprits[0].place.line));
 	table_cell(table, "%s", buffer_text(&text));

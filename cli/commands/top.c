@@ -7,6 +7,8 @@
 #include "cli/print/print.h"
 #include "cli/reading.h"
 #include "db/runs/runs.h"
+#include "model/functions/function_label.h"
+#include "views/comparison/events_json.h"
 #include "views/json_reading.h"
 
 enum { TABLE_ROWS = 20, OMISSIONS_SHOWN = 5 };
@@ -34,7 +36,9 @@ static void add_function(struct table *table, const json_t *function, const char
 	table_cell(table, "%zu", count_at(function, "tests"));
 	table_cell(table, "%s (%s)", json_get_text(test, "name") ?: "", figure_percent(number_at(test, "share")).text);
 	table_cell(table, "%s", path_name(json_get_text(function, "binary") ?: ""));
-	table_cell(table, "%s", json_get_text(function, "name") ?: "");
+	table_cell(table, "%s",
+		   function_label(&table->arena, json_get_text(function, "source_file"),
+				  json_get_text(function, "name") ?: "", aliases_read(function, &table->arena)));
 }
 
 static void add_remainder(struct table *table, const json_t *part, const char *event, const char *label)

@@ -10,6 +10,7 @@
 #include "cli/print/markdown.h"
 #include "cli/print/metric_tables.h"
 #include "model/branch.h"
+#include "model/functions/function_label.h"
 
 /* Of each table, unless the comment is then too long. */
 enum { MARKDOWN_ROWS = 50 };
@@ -87,7 +88,8 @@ static void print_functions(struct document *document, const struct comparison *
 						? document_name(document, function->tests.items[0])
 						: document_text(document, "%zu tests", function->tests.count));
 		document_cell(document, document_name(document, path_name(function->binary)));
-		document_cell(document, document_name(document, function->name));
+		document_cell(document, document_name(document, function_label(&document->arena, function->source_file,
+									       function->name, function->aliases)));
 	}
 	document_end_table(document);
 	document_left_out(document, count, most);

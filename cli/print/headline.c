@@ -11,7 +11,7 @@ const char *culprit_text(struct document *document, const struct culprit *culpri
 	if (!culprit->name)
 		return "";
 	const char *one_sided = culprit->part > 0 ? "new" : "gone";
-	return document_text(document, "%s (%s%s%s)", document_name(document, culprit->name),
+	return document_text(document, "%s (%s%s%s)", document_name(document, culprit_label(&document->arena, culprit)),
 			     isnan(culprit->ratio) ? one_sided : figure_change(culprit->ratio).text,
 			     culprit->same_code ? ", code unchanged" : "", document_place(document, culprit->place));
 }

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/names.h"
 #include "cli/print/figures.h"
+#include "model/functions/function_label.h"
 
 enum { MOST_UNCHANGED_SYMBOLS = 10 };
 #define LEAST_SHIFT_SHOWN 0.02
@@ -74,7 +75,7 @@ static const char *interval_text(struct document *document, double low, double h
 /* What a row says of its function, unless it gives the binary's whole path. The caller frees it. */
 static char *short_label(const struct symbol_comparison *symbol)
 {
-	return xasprintf("%s/%s", path_name(symbol->binary), symbol->name);
+	return xasprintf("%s/%s/%s", path_name(symbol->binary), symbol->source_file ?: "", symbol->name);
 }
 
 /* Adds the labels that fit several functions, as those of namesakes in gcc/app and clang/app do. */
@@ -89,8 +90,22 @@ static void find_ambiguous_labels(const struct event_comparison *event, struct n
 	}
 }
 
+static const char *size_text(struct document *document, const struct symbol_comparison *symbol)
+{
+	if (isnan(symbol->size_before) && isnan(symbol->size_after))
+		return "-";
+	if (isnan(symbol->size_before) || isnan(symbol->size_after) || symbol->size_before == symbol->size_after)
+		return document_text(document, "%.0f", fmax(symbol->size_before, symbol->size_after));
+	return document_text(document, "%.0f → %.0f", symbol->size_before, symbol->size_after);
+}
+
+/* Those that a table has only if they say something. */
+struct optional_columns {
+	bool shift, size;
+};
+
 static void print_symbol(struct document *document, const struct symbol_comparison *symbol, const char *event,
-			 const struct names *ambiguous, bool with_shift)
+			 const struct names *ambiguous, struct optional_columns columns)
 {
 	AUTO_FREE char *label = short_label(symbol);
 	const char *binary = names_find(ambiguous, label, NULL) ? symbol->binary : path_name(symbol->binary);
@@ -98,13 +113,18 @@ static void print_symbol(struct document *document, const struct symbol_comparis
 	document_cell(document, cost_text(document, symbol->after, symbol->at_most, event));
 	document_cell(document, figure_change(symbol->ratio).text);
 	document_cell(document, interval_text(document, symbol->low, symbol->high));
-	if (with_shift)
+	if (columns.shift)
 		document_cell(document, figure_change(symbol->shift).text);
 	document_cell(document, figure_change(symbol->finding == FINDING_UNRESOLVED ? NAN : 1 + symbol->part).text);
+	if (columns.size)
+		document_cell(document, size_text(document, symbol));
 	document_cell(document, symbol_conclusion_text(document, symbol));
 	document_cell(document, document_name(document, binary));
-	document_cell(document, document_text(document, "%s%s", document_name(document, symbol->name),
-					      document_place(document, symbol->place)));
+	document_cell(document,
+		      document_text(document, "%s%s",
+				    document_name(document, function_label(&document->arena, symbol->source_file,
+									   symbol->name, symbol->aliases)),
+				    document_place(document, symbol->place)));
 }
 
 static int compare_hottest_first(const void *a, const void *b)
@@ -120,23 +140,26 @@ static void print_symbols(struct document *document, const struct event_comparis
 		return;
 	AUTO_NAMES ambiguous = { 0 };
 	find_ambiguous_labels(event, &ambiguous);
-	bool with_shift = false;
-	vector_for_each(symbol, &event->symbols)
-		with_shift |= fabs(symbol->shift - 1) >= LEAST_SHIFT_SHOWN;
+	struct optional_columns columns = { 0 };
+	vector_for_each(symbol, &event->symbols) {
+		columns.shift |= fabs(symbol->shift - 1) >= LEAST_SHIFT_SHOWN;
+		columns.size |= !isnan(symbol->size_before) || !isnan(symbol->size_after);
+	}
 	document_table(document,
-		       with_shift ? ">BEFORE|>AFTER|>CHANGE|>95% INTERVAL|>OTHERS|>OF TEST|FINDING|BINARY|FUNCTION"
-				  : ">BEFORE|>AFTER|>CHANGE|>95% INTERVAL|>OF TEST|FINDING|BINARY|FUNCTION");
+		       document_text(document,
+				     ">BEFORE|>AFTER|>CHANGE|>95%% INTERVAL%s|>OF TEST%s|FINDING|BINARY|FUNCTION",
+				     columns.shift ? "|>OTHERS" : "", columns.size ? "|>BYTES" : ""));
 	AUTO_VECTOR VECTOR(const struct symbol_comparison *) unchanged = { 0 };
 	vector_for_each(symbol, &event->symbols) {
 		if (symbol->finding == FINDING_CHANGED || symbol->finding == FINDING_MOVED)
-			print_symbol(document, symbol, event->name, &ambiguous, with_shift);
+			print_symbol(document, symbol, event->name, &ambiguous, columns);
 		else
 			vector_push(&unchanged, symbol);
 	}
 	vector_sort(&unchanged, compare_hottest_first);
 	size_t shown = MIN(unchanged.count, MOST_UNCHANGED_SYMBOLS);
 	for (size_t i = 0; i < shown; i++)
-		print_symbol(document, unchanged.items[i], event->name, &ambiguous, with_shift);
+		print_symbol(document, unchanged.items[i], event->name, &ambiguous, columns);
 	document_end_table(document);
 	if (unchanged.count > shown)
 		document_item(document, document_text(document, "and %zu smaller, unchanged", unchanged.count - shown));

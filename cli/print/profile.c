@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
+#include "model/functions/function_label.h"
 #include "model/stacks.h"
 #include "model/warnings.h"
 
@@ -44,15 +45,26 @@ static void print_self_costs(const struct profile *profile, size_t index, size_t
 	if (symbols.count)
 		qsort_r(symbols.items, symbols.count, sizeof *symbols.items, compare_in_event, &index);
 
+	size_t shown = limit ? MIN(limit, symbols.count) : symbols.count;
+	const char **files = arena_alloc(&table.arena, shown, sizeof *files);
+	struct listed_functions list = { 0 };
+	for (size_t i = 0; i < shown; i++) {
+		files[i] = symbols.items[i]->source_file;
+		vector_push(&list, { profile->binaries.items[symbols.items[i]->binary].path, symbols.items[i]->name,
+				     &files[i] });
+	}
+	drop_needless_files(&list);
+
 	struct cost rest = { 0 };
 	for (size_t i = 0; i < symbols.count; i++) {
 		const struct profile_symbol *symbol = symbols.items[i];
-		if (limit && i >= limit) {
+		if (i >= shown) {
 			cost_add(&rest, symbol->costs[index]);
 			continue;
 		}
 		add_cost(&table, event, symbol->costs[index]);
-		add_names(&table, profile->binaries.items[symbol->binary].path, symbol->name);
+		add_names(&table, profile->binaries.items[symbol->binary].path,
+			  function_label(&table.arena, files[i], symbol->name, symbol->aliases));
 	}
 	if (!cost_is_zero(rest)) {
 		add_cost(&table, event, rest);

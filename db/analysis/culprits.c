@@ -1,6 +1,5 @@
 /* The functions that caused a step, found by comparing the profiles on either side of it. */
-#include <math.h>
-
+#include "base/json_stream.h"
 #include "db/analysis/timeline.h"
 #include "db/pg/columns.h"
 #include "db/profiles/profiles.h"
@@ -29,29 +28,22 @@ static const struct profile *profile_of_test(const struct stored_profiles *profi
 	return stored ? stored->profile : NULL;
 }
 
-static struct db_value number_or_null(double value)
+static void add_row(struct db_columns *rows, const struct stored_step *stored, const struct culprit *culprits,
+		    size_t count)
 {
-	return isnan(value) ? db_null(DB_DOUBLE) : db_double(value);
-}
-
-/* A row whose culprit has no name empties the step's list. */
-static void add_row(struct db_columns *rows, const struct stored_step *stored, struct culprit culprit)
-{
-	db_columns_add_row(rows,
-			   DB_ARGS(db_i64(stored->id), db_text(culprit.binary), db_text(culprit.name),
-				   db_text(culprit.event), number_or_null(culprit.ratio), number_or_null(culprit.part),
-				   culprit.code_is_known ? db_bool(culprit.same_code) : db_null(DB_BOOL),
-				   db_text(culprit.place.inlined), db_text(culprit.place.line)));
+	AUTO_BUFFER list = { 0 };
+	stream_open(&list, NULL, '[');
+	for (size_t i = 0; i < count; i++)
+		culprit_write(&culprits[i], NULL, &list);
+	stream_close(&list, ']');
+	db_columns_add_row(rows, DB_ARGS(db_i64(stored->id), db_text(buffer_text(&list))));
 }
 
 static void add_culprits(struct db_columns *rows, const struct profiled_step *step)
 {
 	struct culprit culprits[MOST_CULPRITS];
 	size_t count = hotspots_culprits(step->hotspots, step->change.verdict, culprits, MOST_CULPRITS);
-	for (size_t i = 0; i < count; i++)
-		add_row(rows, step->stored, culprits[i]);
-	if (!count)
-		add_row(rows, step->stored, (struct culprit){ 0 });
+	add_row(rows, step->stored, culprits, count);
 }
 
 /* What a comparison of the step's two runs knows of the test. */
@@ -105,21 +97,15 @@ static struct error *find_in_batch(struct db *db, const struct measures *measure
 
 struct error *timeline_save_culprits(struct db *db, const struct timeline *timeline)
 {
-	static const char sql[] =
-		"UPDATE step"
-		" SET culprits = coalesce(found.culprits, '[]')"
-		" FROM (SELECT id, array_to_json(array_agg(culprit ORDER BY rank) FILTER (WHERE culprit.name IS NOT NULL))"
-		"  FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)"
-		"   WITH ORDINALITY sent(id, \"binary\", name, event, ratio, part, same_code, inlined, line, rank),"
-		"   LATERAL (SELECT sent.\"binary\", sent.name, sent.event, sent.ratio, sent.part, sent.same_code,"
-		"    sent.inlined, sent.line) culprit"
-		"  GROUP BY id) found(id, culprits)"
-		" WHERE step.id = found.id";
+	static const char sql[] = "UPDATE step"
+				  " SET culprits = found.culprits::json"
+				  " FROM unnest($1, $2) found(id, culprits)"
+				  " WHERE step.id = found.id";
 	AUTO_DB_COLUMNS rows = { 0 };
 	AUTO_VECTOR VECTOR(struct profiled_step) steps = { 0 };
 	vector_for_each(stored, &timeline->steps) {
 		if (stored->culprits == CULPRITS_CLEAR)
-			add_row(&rows, stored, (struct culprit){ 0 });
+			add_row(&rows, stored, NULL, 0);
 		else if (stored->culprits == CULPRITS_FIND)
 			vector_push(&steps,
 				    { .stored = stored,

@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "formats/export/formats.h"
-#include "model/function_choice.h"
+#include "model/functions/function_choice.h"
 #include "resolver/symbols/elf_file.h"
 
 struct named_function {

@@ -3,7 +3,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "formats/export/formats.h"
-#include "model/function_choice.h"
+#include "model/functions/function_choice.h"
 #include "model/stacks.h"
 
 struct stack_counts {

@@ -35,8 +35,7 @@ struct error *division_new(const struct function_request *request, enum division
 	struct pairing *pairing = &division->pairing;
 	pairing_init(pairing, request->before ?: request->after, request->after);
 	enum side side = picks[AFTER].symbol ? AFTER : BEFORE;
-	size_t symbol = (size_t)(picks[side].symbol - picks[side].profile->symbols.items);
-	division->function = &pairing->symbols.items[pairing->symbol_pairs[side][symbol]];
+	division->function = pairing_function_of(pairing, side, picks[side].symbol);
 	TRY(choose_event(request, picks[side], division));
 	*out = TAKE(division);
 	return NULL;

@@ -12,7 +12,7 @@
  */
 #pragma once
 
-#include "model/function_choice.h"
+#include "model/functions/function_choice.h"
 #include "model/source/parts.h"
 
 enum division_kind { BY_INLINE, BY_LINE, BY_LOOP, DIVISION_KINDS };

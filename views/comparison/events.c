@@ -1,6 +1,7 @@
 #include "views/comparison/events.h"
 
 #include "compare/stats.h"
+#include "model/functions/function_pieces.h"
 
 enum { FIRST_SYMBOLS = 5 };
 
@@ -16,13 +17,20 @@ static const char *copy_binary_path(struct arena *arena, const char *path, struc
 	return last->copy;
 }
 
-static struct symbol_comparison build_symbol(struct arena *arena, const struct event_change *event,
-					     struct binary_path *last_path, const struct symbol_change *change)
+static struct symbol_comparison build_symbol(struct arena *arena, const struct pairing *pairing,
+					     const struct event_change *event, struct binary_path *last_path,
+					     const struct symbol_change *change)
 {
 	enum side unlisted = change->absent[BEFORE] ? BEFORE : AFTER;
+	uint64_t sizes[SIDES];
+	function_sizes(pairing, change->symbol, sizes);
 	return (struct symbol_comparison){
 		.binary = copy_binary_path(arena, change->symbol->binary, last_path),
 		.name = arena_text(arena, change->symbol->name),
+		.source_file = arena_text(arena, change->symbol->source_file),
+		.aliases = aliases_copy(arena, change->symbol->original->aliases),
+		.size_before = sizes[BEFORE] ? (double)sizes[BEFORE] : NAN,
+		.size_after = sizes[AFTER] ? (double)sizes[AFTER] : NAN,
 		.before = change->absent[BEFORE] ? NAN : change->cost[BEFORE],
 		.after = change->absent[AFTER] ? NAN : change->cost[AFTER],
 		.verdict = change->verdict,
@@ -97,7 +105,8 @@ static struct event_comparison build_event(struct arena *arena, const struct hot
 	struct binary_path last_path = { 0 };
 	arena_list_init(&event.symbols, arena, count);
 	for (size_t i = 0; i < count; i++)
-		*arena_list_add(&event.symbols) = build_symbol(arena, change, &last_path, &change->symbols[i]);
+		*arena_list_add(&event.symbols) =
+			build_symbol(arena, &hotspots->pairing, change, &last_path, &change->symbols[i]);
 	return event;
 }
 
@@ -118,6 +127,8 @@ struct culprit culprit_build(struct arena *arena, const struct test_change *chan
 	hotspots_culprits(change->hotspots, change->verdict, &culprit, 1);
 	culprit.binary = arena_text(arena, culprit.binary);
 	culprit.name = arena_text(arena, culprit.name);
+	culprit.source_file = arena_text(arena, culprit.source_file);
+	culprit.aliases = aliases_copy(arena, culprit.aliases);
 	culprit.event = arena_text(arena, culprit.event);
 	culprit.place = place_copy(arena, culprit.place);
 	return culprit;

@@ -9,7 +9,10 @@
 
 struct symbol_comparison {
 	const char *binary, *name;
-	double before, after; /* Sums of periods. NaN where the profile does not list the symbol. */
+	const char *source_file; /* Only if that tells it from a namesake. */
+	struct aliases aliases;
+	double size_before, size_after; /* In bytes. NaN if unknown. */
+	double before, after;		/* Sums of periods. NaN where the profile does not list the symbol. */
 	enum verdict verdict;
 	enum finding finding;
 	double ratio, low, high; /* after / before, with its 95% interval. */

@@ -3,41 +3,12 @@
 #include "base/json_stream.h"
 #include "views/json_reading.h"
 
-static void write_same_code(bool is_known, bool same, struct buffer *out)
-{
-	stream_value(out, "same_code", is_known ? json_boolean(same) : NULL);
-}
-
-static void write_place(struct place place, struct buffer *out)
-{
-	if (place.inlined)
-		stream_text(out, "inlined", place.inlined);
-	if (place.line)
-		stream_text(out, "line", place.line);
-}
-
-void culprit_write(const struct culprit *culprit, struct buffer *out)
-{
-	if (!culprit->name) {
-		stream_value(out, "culprit", NULL);
-		return;
-	}
-	stream_open(out, "culprit", '{');
-	stream_text(out, "binary", culprit->binary);
-	stream_text(out, "name", culprit->name);
-	stream_text(out, "event", culprit->event);
-	stream_number(out, "ratio", culprit->ratio);
-	stream_number(out, "part", culprit->part);
-	write_same_code(culprit->code_is_known, culprit->same_code, out);
-	write_place(culprit->place, out);
-	stream_close(out, '}');
-}
-
 static void write_symbol(const struct symbol_comparison *symbol, struct buffer *out)
 {
 	stream_open(out, NULL, '{');
 	stream_text(out, "binary", symbol->binary);
 	stream_text(out, "name", symbol->name);
+	function_names_write(symbol->source_file, symbol->aliases, out);
 	stream_number(out, "before", symbol->before);
 	stream_number(out, "after", symbol->after);
 	stream_text(out, "verdict", verdict_name(symbol->verdict));
@@ -47,8 +18,9 @@ static void write_symbol(const struct symbol_comparison *symbol, struct buffer *
 	stream_number(out, "high", symbol->high);
 	stream_number(out, "shift", symbol->shift);
 	stream_number(out, "part", symbol->part);
-	write_same_code(symbol->code_is_known, symbol->same_code, out);
-	write_place(symbol->place, out);
+	stream_number(out, "size_before", symbol->size_before);
+	stream_number(out, "size_after", symbol->size_after);
+	function_code_write(symbol->code_is_known, symbol->same_code, symbol->place, out);
 	if (!isnan(symbol->at_most))
 		stream_number(out, "at_most", symbol->at_most);
 	if (symbol->moved_with)
@@ -104,12 +76,21 @@ static struct place read_place(const json_t *object, struct arena *arena)
 			       .line = optional_text_at(object, "line", arena) };
 }
 
+struct aliases aliases_read(const json_t *object, struct arena *arena)
+{
+	struct aliases aliases = { 0 };
+	READ_LIST(&aliases, object, "aliases", read_text, arena);
+	return aliases;
+}
+
 struct culprit culprit_read(const json_t *object, struct arena *arena)
 {
 	if (!json_is_object(object))
 		return (struct culprit){ 0 };
 	return (struct culprit){
 		.binary = text_at(object, "binary", arena),
+		.source_file = optional_text_at(object, "source_file", arena),
+		.aliases = aliases_read(object, arena),
 		.name = text_at(object, "name", arena),
 		.event = text_at(object, "event", arena),
 		.ratio = number_at(object, "ratio"),
@@ -124,6 +105,8 @@ static struct symbol_comparison read_symbol(const json_t *object, struct arena *
 {
 	return (struct symbol_comparison){
 		.binary = text_at(object, "binary", arena),
+		.source_file = optional_text_at(object, "source_file", arena),
+		.aliases = aliases_read(object, arena),
 		.name = text_at(object, "name", arena),
 		.before = number_at(object, "before"),
 		.after = number_at(object, "after"),
@@ -137,6 +120,8 @@ static struct symbol_comparison read_symbol(const json_t *object, struct arena *
 		.code_is_known = json_is_boolean(json_object_get(object, "same_code")),
 		.same_code = flag_at(object, "same_code"),
 		.place = read_place(object, arena),
+		.size_before = number_at(object, "size_before"),
+		.size_after = number_at(object, "size_after"),
 		.at_most = number_at(object, "at_most"),
 		.moved_with = optional_text_at(object, "moved_with", arena),
 		.cause = cause_named(json_get_text(object, "cause")),

@@ -125,6 +125,8 @@ static struct metric_summary read_metric_summary(const json_t *object, struct ar
 static struct function_summary read_function(const json_t *object, struct arena *arena)
 {
 	struct function_summary function = {
+		.source_file = optional_text_at(object, "source_file", arena),
+		.aliases = aliases_read(object, arena),
 		.binary = text_at(object, "binary", arena),
 		.name = text_at(object, "name", arena),
 		.event = text_at(object, "event", arena),

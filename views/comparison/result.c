@@ -23,6 +23,8 @@ static struct function_summary summarise_function(struct arena *arena, const str
 	struct function_summary summary = {
 		.binary = arena_text(arena, function->first->symbol->binary),
 		.name = arena_text(arena, function->first->symbol->name),
+		.source_file = arena_text(arena, function->first->symbol->source_file),
+		.aliases = aliases_copy(arena, function->first->symbol->original->aliases),
 		.event = arena_text(arena, function->event),
 		.verdict = function->first->verdict,
 		.ratio = reported_ratio(function->after / function->before),

@@ -82,6 +82,8 @@ struct metric_summary {
 /* A function that changed the same way in one test or in many. */
 struct function_summary {
 	const char *binary, *name, *event;
+	const char *source_file; /* Only if that tells it from a namesake. */
+	struct aliases aliases;
 	enum verdict verdict;
 	double ratio;
 	double change; /* The cost that it added, as a share of the test's: the mean over `tests`. */

@@ -17,14 +17,6 @@ static void write_count(struct buffer *out, const char *key, size_t count)
 	stream_integer(out, key, (int64_t)count);
 }
 
-static void write_texts(struct buffer *out, const char *key, const char *const *texts, size_t count)
-{
-	stream_open(out, key, '[');
-	for (size_t i = 0; i < count; i++)
-		stream_text(out, NULL, texts[i]);
-	stream_close(out, ']');
-}
-
 void comparison_write_side(const struct comparison_side *side, const char *key, struct buffer *out)
 {
 	if (!comparison_side_exists(side)) {
@@ -139,11 +131,12 @@ static void write_function(const struct function_summary *function, struct buffe
 	stream_open(out, NULL, '{');
 	stream_text(out, "binary", function->binary);
 	stream_text(out, "name", function->name);
+	function_names_write(function->source_file, function->aliases, out);
 	stream_text(out, "event", function->event);
 	stream_text(out, "verdict", verdict_name(function->verdict));
 	stream_number(out, "ratio", function->ratio);
 	stream_number(out, "change", function->change);
-	write_texts(out, "tests", function->tests.items, function->tests.count);
+	stream_texts(out, "tests", function->tests.items, function->tests.count);
 	stream_close(out, '}');
 }
 
@@ -190,7 +183,7 @@ void comparison_write_test(const struct test_comparison *test, bool with_events,
 		stream_text(out, "order", test->earlier.order);
 		stream_close(out, '}');
 	}
-	culprit_write(&test->culprit, out);
+	culprit_write(&test->culprit, "culprit", out);
 	stream_open(out, "metrics", '[');
 	vector_for_each(metric, &test->metrics)
 		write_metric(metric, out);
@@ -201,7 +194,7 @@ void comparison_write_test(const struct test_comparison *test, bool with_events,
 			event_comparison_write(event, out);
 		stream_close(out, ']');
 	}
-	write_texts(out, "notes", test->notes.items, test->notes.count);
+	stream_texts(out, "notes", test->notes.items, test->notes.count);
 	stream_close(out, '}');
 }
 
@@ -218,7 +211,7 @@ void comparison_write(const struct comparison *comparison, struct buffer *out)
 
 	AUTO_JSON commits = commit_range_json(&comparison->commits);
 	stream_value(out, "commits", commits);
-	write_texts(out, "notes", comparison->notes.items, comparison->notes.count);
+	stream_texts(out, "notes", comparison->notes.items, comparison->notes.count);
 	comparison_write_summary(&comparison->summary, out);
 
 	stream_open(out, "gate", '{');

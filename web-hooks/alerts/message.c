@@ -73,7 +73,7 @@ static void add_line(struct draft *draft, const char *where, const char *change,
 	if (!culprit || !culprit->name)
 		return;
 	struct place place = culprit->place;
-	buffer_printf(&draft->lines, ", in %s%s%s", short_name(draft, culprit->name),
+	buffer_printf(&draft->lines, ", in %s%s%s", short_name(draft, culprit_label(&draft->arena, culprit)),
 		      place_text(&draft->arena, place.inlined ? short_name(draft, place.inlined) : NULL,
 				 place.line ? short_name(draft, place.line) : NULL),
 		      culprit->same_code ? ", whose code is unchanged" : "");

@@ -1,4 +1,4 @@
-#include "model/function_tracks.h"
+#include "model/functions/function_tracks.h"
 
 #include "base/text.h"
 #include "model/pairing.h"

@@ -26,6 +26,18 @@ TEST(symbols_lose_what_changes_between_builds)
 		{ "memcpy@@GLIBC_2.14", "memcpy" },
 		{ "GLIBC_2.2.5 printf", "printf" },
 		{ "(GLIBC_2.2.5) memcpy", "memcpy" },
+		{ "camlList__map_91", "camlList__map" },
+		{ "camlList.map_3_91_code", "camlList.map" },
+		{ "julia_solve_1234", "julia_solve" },
+		{ "bpf_prog_6deef7357e7b4530_filter", "bpf_prog_filter" },
+		{ "App$$Lambda$14/0x0000000800c03000.run", "App$$Lambda.run" },
+		{ "JS:*solve /ci/17/main.js:12:5", "JS:solve main.js" },
+		{ "LazyCompile:~solve /ci/18/main.js:14:5", "JS:solve main.js" },
+		{ "JS:^parse /a/node_modules/@babel/core/index.js:1:2", "JS:parse node_modules/@babel/core/index.js" },
+		{ "main.main.func1.2" },
+		{ "main._omp_fn.1" },
+		{ "strings.clone" },
+		{ "caml_alloc_2" },
 		{ "memcpy@plt" },
 		{ "main.part_two" },
 		{ "runtime.mallocgc" },
@@ -37,6 +49,29 @@ TEST(symbols_lose_what_changes_between_builds)
 		{ "" },
 	};
 	check(symbol_identity, cases, COUNT_OF(cases));
+}
+
+TEST(within_a_build_only_clones_are_one_function)
+{
+	static const char *const cases[][2] = {
+		{ "solve.constprop.0.isra.0.cold", "solve" },
+		{ "solve.lto_priv.1.cold", "solve.lto_priv.1" },
+		{ "JS:*solve /ci/main.js:12:5", "JS:solve /ci/main.js:12:5" },
+		{ "camlList__map_91" },
+		{ "solve.llvm.77" },
+	};
+	check(symbol_function_name, cases, COUNT_OF(cases));
+}
+
+TEST(both_of_rusts_manglings_give_one_family)
+{
+	static const char *const cases[][2] = {
+		{ "app::Stack<T>::push::{{closure}}", "app::Stack::push::closure" },
+		{ "<app::Stack<u8>>::push::{closure#0}", "app::Stack::push::closure" },
+		{ "core::ptr::drop_in_place::<u8>", "core::ptr::drop_in_place" },
+		{ "std::vector<int>::size() const" },
+	};
+	check(symbol_family, cases, COUNT_OF(cases));
 }
 
 TEST(binaries_lose_folders_and_versions)
@@ -81,8 +116,12 @@ TEST(events_lose_their_spelling)
 
 TEST(any_name_has_an_identity_that_is_no_longer)
 {
-	static const char *const pieces[] = { ".", "cold", "1", " ", "[",   "]::", "::h",   "0123456789abcdef", "@",
-					      "/", ":",	   "-", "=", ".so", " (.", "A_1.0", " (deleted)",	"u" };
+	static const char *const pieces[] = {
+		".",	      "cold", "1",   " ",     "[",   "]::",   "::h",	  "0123456789abcdef",
+		"@",	      "/",    ":",   "-",     "=",   ".so",   " (.",	  "A_1.0",
+		" (deleted)", "u",    "JS:", "camlA", "_",   "_code", "$$Lambda", "bpf_prog_",
+		"<",	      ">",    "{",   "#",     "llvm"
+	};
 	struct random random = { 7 };
 	for (int round = 0; round < 20000; round++) {
 		AUTO_BUFFER name = { 0 };
@@ -92,10 +131,15 @@ TEST(any_name_has_an_identity_that_is_no_longer)
 		symbol_identity(buffer_text(&name), &identity);
 		binary_identity(buffer_text(&name), &identity);
 		event_identity(buffer_text(&name), &identity);
-		assert_in_range(identity.size, 0, 3 * name.size);
+		symbol_function_name(buffer_text(&name), &identity);
+		symbol_family(buffer_text(&name), &identity);
+		symbol_position(buffer_text(&name));
+		assert_in_range(identity.size, 0, 5 * name.size);
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(symbols_lose_what_changes_between_builds),
+RUN_TESTS(cmocka_unit_test(within_a_build_only_clones_are_one_function),
+	  cmocka_unit_test(both_of_rusts_manglings_give_one_family),
+	  cmocka_unit_test(symbols_lose_what_changes_between_builds),
 	  cmocka_unit_test(binaries_lose_folders_and_versions), cmocka_unit_test(events_lose_their_spelling),
 	  cmocka_unit_test(any_name_has_an_identity_that_is_no_longer))

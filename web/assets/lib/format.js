@@ -138,3 +138,6 @@ export function shortSymbol(name) {
 /** A machine's or a run's field, which may hold any JSON. @param {unknown} value */
 export const fieldText = (value) =>
   typeof value === "string" ? value : (JSON.stringify(value ?? undefined) ?? "unset");
+
+/** As the API takes it. @param {{name: string, source_file?: string | null}} symbol */
+export const nameWithFile = ({ name, source_file }) => (source_file ? `${source_file}:${name}` : name);

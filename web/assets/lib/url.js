@@ -1,4 +1,5 @@
 // The address holds a view's whole state, so that it can be shared.
+import { nameWithFile } from "./format.js";
 import { isPatch } from "./series.js";
 
 /** The marks in runs' names need no escape, and read better without. @param {string} encoded */
@@ -72,9 +73,10 @@ export const runHistoryLink = (run, test, metric) => (isPatch(run) ? undefined :
 /** @param {TestInRun} testInRun */
 export const hotspotsLink = ({ run, before, test }) => link("/hotspots", { run, before, test });
 
-/** @param {TestInRun} testInRun @param {{binary: string | null, name: string}} symbol @param {string} [event] */
-export const functionLink = ({ run, before, test }, { binary, name }, event) =>
-  link("/function", { run, before, test, symbol: name, binary, event });
+/** @param {TestInRun} testInRun @param {{binary: string | null, name: string, source_file?: string | null}} symbol
+ * @param {string} [event] */
+export const functionLink = ({ run, before, test }, { binary, name, source_file }, event) =>
+  link("/function", { run, before, test, symbol: nameWithFile({ name, source_file }), binary, event });
 
 /** The test under which the geometric mean has its history. */
 export const ALL_TESTS = "(all tests)";

@@ -3,7 +3,7 @@ import { ApiError, get, getOfRun } from "../lib/api.js";
 import { OrderAxis } from "../lib/axis.js";
 import { getTestComparison, testInRunOf } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
-import { binaryLabels, cost, percent, shortSymbol } from "../lib/format.js";
+import { binaryLabels, cost, nameWithFile, percent, shortSymbol } from "../lib/format.js";
 import { isPatch, seriesQuery } from "../lib/series.js";
 import { functionLink, go, here, hotspotsLink, param, params } from "../lib/url.js";
 import { loadCharts } from "../lib/vendor.js";
@@ -95,7 +95,7 @@ export async function render() {
     return null;
   });
   const namesakes = event?.symbols.filter((each) => each.name === chosen?.name) ?? [];
-  const symbol = namesakes.find((each) => each.binary === chosen?.binary);
+  const symbol = namesakes.find((each) => each.binary === chosen?.binary && each.source_file === chosen?.source_file);
   const binary = chosen?.binary || param("binary");
   const showsBinary = Boolean(param("binary")) || namesakes.length > 1;
   const code = async () => disassemblyCard(await getOfRun(after.ref, "annotation", wanted), before, after);
@@ -139,7 +139,7 @@ export async function render() {
     columns(
       !isPatch(after) &&
         cardOrReason("Cost over the revisions", () => historyCard(after, param("binary") ? binary : undefined)),
-      later(() => testsCard(testInRun, name)),
+      later(() => testsCard(testInRun, chosen ? nameWithFile(chosen) : name)),
     ),
   ];
 }

@@ -8,7 +8,7 @@ import { comparedWith, runBreadcrumb } from "../ui/compared.js";
 import { dropdown, linkButton } from "../ui/controls.js";
 import { flameCard } from "../ui/flame-graph.js";
 import { card, figures, heading, notice } from "../ui/layout.js";
-import { changeMark, placeText, shareBar, symbolName } from "../ui/marks.js";
+import { changeMark, placeText, shareBar, functionName } from "../ui/marks.js";
 import { seriesBreadcrumbs } from "../ui/series.js";
 import { empty, later } from "../ui/states.js";
 import { Table, tableCard } from "../ui/table.js";
@@ -61,7 +61,7 @@ function nameColumns(testInRun, event, rows) {
       title: "Function",
       kind: "name",
       value: (row) => row.name,
-      cell: (row) => symbolName(row.name, functionLink(testInRun, row, event)),
+      cell: (row) => functionName(row, functionLink(testInRun, row, event)),
     },
     { title: "Binary", kind: "name minor wide faint", value: (row) => row.binary, cell: (row) => labelOf(row.binary) },
   ];
@@ -115,11 +115,18 @@ function changesCard(testInRun, event, recorded) {
   return tableCard({ title: "Functions", note: "likeliest culprit first", filter: "Filter functions" }, table);
 }
 
+/** Keeps the source files only of functions that have a namesake. @param {Api["Profile"]["symbols"]} rows */
+function withNeededFiles(rows) {
+  const counts = new Map();
+  for (const { name } of rows) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return rows.map((row) => (counts.get(row.name) > 1 ? row : { ...row, source_file: null }));
+}
+
 /** @param {TestInRun} testInRun @param {Api["Profile"]} profile @param {Api["Profile"]["events"][0]} event */
 function costsCard(testInRun, profile, event) {
   const table = new Table({
     id: "symbols",
-    rows: profile.symbols.filter((row) => row.event === event.name),
+    rows: withNeededFiles(profile.symbols.filter((row) => row.event === event.name)),
     first: 25,
     whenEmpty: empty("No function has a name in this profile"),
     columns: [

@@ -12,7 +12,7 @@ import {
   outsideLink,
   placeMark,
   sameCodeBadge,
-  symbolName,
+  functionName,
   testName,
   timeAgo,
   verdictCounts,
@@ -56,7 +56,7 @@ function culprits(step) {
   const functions = step.culprits.slice(0, 2).map((culprit, rank) => {
     const testInRun = runs && { ...runs, test: step.test };
     return [
-      symbolName(culprit.name, testInRun ? functionLink(testInRun, culprit, culprit.event) : undefined),
+      functionName(culprit, testInRun ? functionLink(testInRun, culprit, culprit.event) : undefined),
       culprit.same_code && [" ", sameCodeBadge()],
       rank === 0 && (culprit.inlined || culprit.line) && [" ", placeMark(culprit)],
     ];

@@ -1,6 +1,6 @@
 // Symbols' costs stacked over the revisions.
 import { h } from "../lib/dom.js";
-import { binaryLabels, cost } from "../lib/format.js";
+import { binaryLabels, cost, nameWithFile } from "../lib/format.js";
 import { pooled } from "../lib/url.js";
 import { chart, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
@@ -11,9 +11,10 @@ import { symbolName } from "./marks.js";
 /** From the bottom up. @param {Api["SymbolHistory"]} history @param {boolean} withRest @returns {Layer[]} */
 export function layersOf({ symbols, points }, withRest) {
   /** @param {Api["SymbolHistory"]["symbols"][0]} symbol */
-  const nameOf = ({ name, binary }) => {
-    const paths = symbols.filter((other) => other.name === name).map((other) => other.binary);
-    return paths.length > 1 ? `${name} (${binaryLabels(paths)(binary)})` : name;
+  const nameOf = (symbol) => {
+    const name = nameWithFile(symbol);
+    const paths = symbols.filter((other) => nameWithFile(other) === name).map((other) => other.binary);
+    return paths.length > 1 ? `${name} (${binaryLabels(paths)(symbol.binary)})` : name;
   };
   const layers = symbols.map((symbol, index) => ({
     name: nameOf(symbol),

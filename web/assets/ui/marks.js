@@ -1,6 +1,6 @@
 // How verdicts and names look wherever they appear. A verdict always has a shape and a word beside its colour.
 import { h } from "../lib/dom.js";
-import { ago, change, moment, shortSymbol, words } from "../lib/format.js";
+import { ago, change, moment, nameWithFile, shortSymbol, words } from "../lib/format.js";
 
 /** @type {Record<string, string>} */
 const SHAPES = { regressed: "▲", improved: "▼" };
@@ -63,6 +63,19 @@ export function testName(name, href) {
 /** @param {string} name @param {string} [href] */
 export const symbolName = (name, href) =>
   h(href ? "a" : "span", { class: "symbol", href, title: name }, shortSymbol(name));
+
+/** A row's function, with the other names of its code as a hint.
+ * @param {{name: string, source_file?: string | null, aliases?: string[]}} symbol @param {string} [href] */
+export const functionName = (symbol, href) => [
+  symbolName(nameWithFile(symbol), href),
+  symbol.aliases?.length
+    ? h(
+        "span",
+        { class: "faint", title: `The same code is also called\n${symbol.aliases.join("\n")}` },
+        ` +${symbol.aliases.length}`,
+      )
+    : null,
+];
 
 /** Null unless the address is http or https, since users give it. @param {string | null} href @param {Child} text */
 export const outsideLink = (href, text) =>

@@ -4,7 +4,7 @@ import { h } from "../../lib/dom.js";
 import { change, percent, quantity, shortHash } from "../../lib/format.js";
 import { isPatch } from "../../lib/series.js";
 import { functionLink, hotspotsLink, pooled, runHistoryLink, runLink } from "../../lib/url.js";
-import { badge, marked, placeMark, sameCodeBadge, symbolName, testName } from "../../ui/marks.js";
+import { badge, marked, placeMark, sameCodeBadge, functionName, testName } from "../../ui/marks.js";
 import { sparkline } from "../../ui/sparkline.js";
 import { aspectOf, gateBadge, judgedRatio, metricMark, metricReason, passesAgainBadge } from "../../ui/verdicts.js";
 
@@ -68,7 +68,7 @@ export function testColumns(comparison, showsMetric) {
     const parts = [
       gateBadge(test, metric),
       test.verdict === "regressed" && passesAgainBadge(test),
-      culprit && symbolName(culprit.name, functionLink(testInRunOf(comparison, test), culprit, culprit.event)),
+      culprit && functionName(culprit, functionLink(testInRunOf(comparison, test), culprit, culprit.event)),
       culprit?.ratio != null && h("span", { class: "faint" }, change(culprit.ratio)),
       culprit?.same_code && sameCodeBadge(),
       culprit && placeMark(culprit),

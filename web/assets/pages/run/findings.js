@@ -3,7 +3,7 @@ import { testInRunOf } from "../../lib/comparison.js";
 import { h } from "../../lib/dom.js";
 import { change, fileName, plural } from "../../lib/format.js";
 import { functionLink } from "../../lib/url.js";
-import { changeMark, symbolName } from "../../ui/marks.js";
+import { changeMark, functionName } from "../../ui/marks.js";
 import { Table, tableCard } from "../../ui/table.js";
 import { aspectOf, isMeasured, isUnconfirmed, noFindings, statusIsFinding } from "../../ui/verdicts.js";
 import { testColumns } from "./columns.js";
@@ -43,7 +43,7 @@ export function functionsCard(comparison) {
         title: "Function",
         kind: "name",
         value: (row) => row.name,
-        cell: (row) => symbolName(row.name, functionLink(testInRun(row.tests[0]), row, row.event)),
+        cell: (row) => functionName(row, functionLink(testInRun(row.tests[0]), row, row.event)),
       },
       {
         title: "Binary",

@@ -1,4 +1,4 @@
-#include "model/function_tracks.h"
+#include "model/functions/function_tracks.h"
 
 #include <assert.h>
 
@@ -16,14 +16,6 @@ static const char *path_of(const struct function_tracks *all, size_t profile, si
 	return all->profiles.items[profile].profile->binaries.items[binary].path;
 }
 
-static size_t number_of(struct names *identities, void (*identity)(const char *, struct buffer *), const char *text,
-			struct buffer *scratch)
-{
-	scratch->size = 0;
-	identity(text, scratch);
-	return names_add(identities, buffer_text(scratch));
-}
-
 struct identity_uses VECTOR_OF(struct identity_use {
 	size_t profiles;		  /* How many have it. */
 	const struct tracked_profile *in; /* The latest of them, and a binary there. */
@@ -38,7 +30,9 @@ static void identify_binaries(struct function_tracks *all, struct identity_uses 
 		for (size_t i = 0; i < tracked->profile->binaries.count; i++) {
 			struct tracked_binary *binary = &tracked->binaries[i];
 			const char *path = tracked->profile->binaries.items[i].path;
-			binary->identity = number_of(&identities, binary_identity, path, &scratch);
+			scratch.size = 0;
+			binary_identity(path, &scratch);
+			binary->identity = names_add(&identities, buffer_text(&scratch));
 			if (binary->identity == uses->count)
 				vector_add(uses);
 			assert(binary->identity < uses->count);
@@ -87,9 +81,9 @@ static void divide_binaries(struct function_tracks *all, size_t at, const struct
 	}
 }
 
-/* The symbols of one profile that have one identity and are in one part. They get the same track. */
+/* The symbols of one profile that have one lineage and are in one part. They get the same track. */
 struct new_function {
-	size_t name, binary; /* A number in the tracks' `symbols`, and the first symbol's binary. */
+	size_t name, binary; /* The lineage, and the first symbol's binary. */
 	size_t track;	     /* SIZE_MAX until it has one. */
 };
 
@@ -132,11 +126,12 @@ static void list_functions(struct step *step)
 	const struct tracked_profile *tracked = &all->profiles.items[step->profile];
 	AUTO_NAMES keys = { 0 };
 	AUTO_BUFFER scratch = { 0 };
+	function_lineages_add(&all->lineages, tracked->profile, tracked->tracks);
+	while (all->first_namesake.count < all->lineages.list.count)
+		vector_push(&all->first_namesake, SIZE_MAX);
 	for (size_t i = 0; i < tracked->profile->symbols.count; i++) {
 		const struct profile_symbol *symbol = &tracked->profile->symbols.items[i];
-		size_t name = number_of(&all->symbols, symbol_identity, symbol->name, &scratch);
-		if (name == all->first_namesake.count)
-			vector_push(&all->first_namesake, SIZE_MAX);
+		size_t name = tracked->tracks[i];
 		scratch.size = 0;
 		buffer_add_varint(&scratch, name + 1);
 		buffer_add_varint(&scratch, tracked->binaries[symbol->binary].part + 1);
@@ -158,7 +153,8 @@ static void start_track(struct step *step, struct new_function *function)
 {
 	struct function_tracks *all = step->all;
 	size_t *first = &all->first_namesake.items[function->name];
-	vector_push(&all->list, { .identity = all->symbols.list.items[function->name], .next_namesake = *first });
+	size_t family = all->lineages.list.items[function->name].family;
+	vector_push(&all->list, { .family = all->lineages.families.list.items[family], .next_namesake = *first });
 	*first = all->list.count - 1;
 	continue_track(step, function, *first);
 }
@@ -203,7 +199,7 @@ static void add_candidates(struct step *step, struct new_function *function, str
 		const struct grouped_binary *own =
 			binary_groups_find(groups, AFTER, path_of(all, step->profile, function->binary));
 		assert(last && own);
-		if (function_groups_are_same(groups, last, own, track->identity))
+		if (function_groups_are_same(groups, last, own, track->family))
 			vector_push(candidates,
 				    { .function = function,
 				      .track = at,
@@ -301,7 +297,7 @@ void function_tracks_clear(struct function_tracks *all)
 {
 	vector_clear(&all->list);
 	vector_clear(&all->profiles);
-	names_clear(&all->symbols);
+	function_lineages_clear(&all->lineages);
 	vector_clear(&all->first_namesake);
 	arena_clear(&all->arena);
 }

@@ -1,20 +1,19 @@
 /*
  * function_tracks.h: follows functions through a series of profiles.
  *
- * A track is one function over time. A symbol continues a track if model/binary_groups.h pairs it with the track's
- * latest symbol, so a track outlasts profiles that lack the function. Namesakes in one profile have a track each if
- * their binaries can be paired with those of the profile before or after, and else they share one.
+ * A track is one function over time. A symbol continues a track if it is of the track's lineage, and
+ * model/binary_groups.h pairs its binary with that of the track's latest symbol. Namesakes in one profile have a track
+ * each if their binaries can be paired with those of the profile before or after, and else they share one.
  */
 #pragma once
 
-#include "base/names.h"
-#include "model/profile.h"
+#include "model/functions/function_lineages.h"
 
 /* A zeroed value is empty. It refers to the profiles that were added. */
 struct function_tracks {
 	VECTOR(struct function_track {
-		const char *identity; /* Of its symbols' names. */
-		size_t next_namesake; /* Another track with the same symbol identity, or SIZE_MAX. */
+		const char *family;   /* Of its symbols' names. */
+		size_t next_namesake; /* Another track of the same lineage, or SIZE_MAX. */
 		/* Where it was last seen: an index into `profiles`, and one into that profile's binaries. */
 		size_t profile, binary;
 	}) list;
@@ -23,8 +22,8 @@ struct function_tracks {
 		size_t *tracks; /* For each of its symbols, an index into `list`. */
 		struct tracked_binary *binaries;
 	}) profiles;
-	struct names symbols;	       /* Identities. */
-	VECTOR(size_t) first_namesake; /* By number in `symbols`: a track, or SIZE_MAX. */
+	struct function_lineages lineages;
+	VECTOR(size_t) first_namesake; /* By lineage: a track, or SIZE_MAX. */
 	struct arena arena;
 };
 

@@ -7,8 +7,12 @@
 
 struct function_request {
 	const struct profile *before, *after; /* `before` may be NULL. */
-	/* A name as shown or raw, or else a part that only one name has. NULL means the hottest function. */
+	/* As for model/functions/name_query.h, or else a part that only one name has. NULL means the hottest function.
+	 */
 	const char *symbol;
+	/* Of a function with clones, the one that changed most is taken, unless the name is a clone's or this is set.
+	 */
+	bool is_exact;
 	const char *binary; /* As for model/binary_choice.h, or NULL. Of several functions, the hottest is taken. */
 	const char *event;  /* NULL means the first that has samples in the function. */
 };

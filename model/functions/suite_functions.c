@@ -1,7 +1,6 @@
-#include "model/suite_functions.h"
+#include "model/functions/suite_functions.h"
 
 #include "base/text.h"
-#include "model/binary_groups.h"
 #include "model/identity.h"
 
 /* The group of the binary that all->key describes. If that is new, it joins `group`, or with 0 starts one. */
@@ -60,15 +59,15 @@ void suite_functions_add(struct suite_functions *all, const struct profile *prof
 		if (!*binary->path && symbol_names_are_same(symbol->name, "main"))
 			group = group_of_own_program(all);
 		all->key.size = 0;
-		function_key(group, symbol->name, &all->key);
-		numbers[i] = names_add(&all->functions, buffer_text(&all->key));
+		buffer_add_varint(&all->key, group);
+		numbers[i] = function_number(&all->functions, buffer_text(&all->key), symbol);
 	}
 	all->profile_count++;
 }
 
 void suite_functions_clear(struct suite_functions *all)
 {
-	names_clear(&all->functions);
+	function_numbers_clear(&all->functions);
 	names_clear(&all->binaries);
 	vector_clear(&all->groups);
 	buffer_clear(&all->key);

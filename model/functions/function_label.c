@@ -1,0 +1,41 @@
+#include "model/functions/function_label.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+static bool decorates(const char *longer, const char *name)
+{
+	return *longer == '_' && text_ends_with(longer, name + strspn(name, "_"));
+}
+
+const char *function_label(struct arena *arena, const char *source_file, const char *name, struct aliases aliases)
+{
+	const char *first = NULL;
+	size_t count = 0;
+	vector_for_each(alias, &aliases)
+		if (!decorates(*alias, name) && !decorates(name, *alias) && !count++)
+			first = *alias;
+	const char *label = source_file ? arena_printf(arena, "%s:%s", source_file, name) : name;
+	if (count > 1)
+		return arena_printf(arena, "%s (or %s, and %zu more)", label, first, count - 1);
+	return first ? arena_printf(arena, "%s (or %s)", label, first) : label;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct listed_function *a = left, *b = right;
+	return strcmp(a->name, b->name) ?: strcmp(path_name(a->binary), path_name(b->binary));
+}
+
+void drop_needless_files(struct listed_functions *list)
+{
+	vector_sort(list, compare_names);
+	for (size_t first = 0, end = 0; first < list->count; first = end) {
+		bool differ = false;
+		for (; end < list->count && !compare_names(&list->items[first], &list->items[end]); end++)
+			differ |= !text_equal(*list->items[first].source_file, *list->items[end].source_file);
+		for (size_t i = first; !differ && i < end; i++)
+			*list->items[i].source_file = NULL;
+	}
+	vector_clear(list);
+}

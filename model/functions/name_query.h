@@ -1,0 +1,25 @@
+/* name_query.h: how well a symbol fits the name that a user gave. FILE:NAME means a static function of that file. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/profile.h"
+
+enum name_fit {
+	NAME_OTHER,
+	NAME_OF_FAMILY,	  /* It may be that function in another build. */
+	NAME_OF_ALIAS,	  /* The same code has that name too. */
+	NAME_OF_FUNCTION, /* The two are one function, or its clones. */
+	NAME_EXACT,	  /* As shown, or raw. */
+};
+
+struct name_query {
+	const char *name; /* Without the file. */
+	char *file;	  /* Or NULL. */
+	struct buffer function, family, scratch;
+};
+
+/* It points into the text. */
+struct name_query name_query_of(const char *text);
+enum name_fit name_query_fit(struct name_query *query, const struct profile_symbol *symbol);
+void name_query_clear(struct name_query *query);
+#define AUTO_NAME_QUERY __attribute__((cleanup(name_query_clear))) struct name_query

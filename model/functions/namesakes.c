@@ -1,0 +1,296 @@
+#include "model/functions/namesakes.h"
+
+#include "base/names.h"
+#include "base/text.h"
+#include "model/identity.h"
+
+#define NONE SIZE_MAX
+
+struct member {
+	struct namesake *namesake;
+	size_t name, file; /* Numbers of texts. The file is 0 for a global symbol, and where it is unknown. */
+	bool is_clone, has_stamp;
+};
+
+/* The members of one side that have one name and file. */
+struct function {
+	enum side side;
+	size_t name, file;
+	struct symbol_position position;
+	uint64_t shape; /* Equal if the code may be. 0 if unknown. */
+	size_t first;	/* The index of its first namesake. */
+	size_t pair;	/* The `first` of some function that it is paired with, or NONE. */
+	struct member *members, *end;
+};
+
+struct family {
+	struct namesakes *all;
+	VECTOR(struct member) members;
+	VECTOR(struct function) functions;
+	struct names texts;
+	struct buffer scratch;
+};
+
+static void family_clear(struct family *family)
+{
+	vector_clear(&family->members);
+	vector_clear(&family->functions);
+	names_clear(&family->texts);
+	buffer_clear(&family->scratch);
+}
+
+static size_t number_of(struct family *family, void (*spell)(const char *, struct buffer *), const char *name)
+{
+	family->scratch.size = 0;
+	spell(name, &family->scratch);
+	return names_add(&family->texts, buffer_text(&family->scratch));
+}
+
+static void describe_members(struct family *family)
+{
+	bool is_listed[SIDES] = { 0 }, knows_files[SIDES] = { 0 };
+	vector_for_each(member, &family->members) {
+		const struct namesake *own = member->namesake;
+		is_listed[own->side] = true;
+		knows_files[own->side] |= own->symbol->source_file || own->symbol->is_global;
+	}
+	bool with_files = knows_files[BEFORE] == is_listed[BEFORE] && knows_files[AFTER] == is_listed[AFTER];
+	vector_for_each(member, &family->members) {
+		const struct profile_symbol *symbol = member->namesake->symbol;
+		member->name = number_of(family, symbol_function_name, symbol->name);
+		member->file =
+			with_files && symbol->source_file ? 1 + names_add(&family->texts, symbol->source_file) : 0;
+		member->is_clone = symbol_is_clone(symbol->name);
+		member->has_stamp =
+			member->is_clone && member->name != number_of(family, symbol_identity, symbol->name);
+	}
+}
+
+enum kinship { UNRELATED, RENAMED_ORIGINAL, GLOBAL_ORIGINAL, ORIGINAL };
+
+/* Link-time optimization may stamp a function after it was cloned: "f.lto_priv.0" and "f.part.0". */
+static enum kinship kinship_of(struct family *family, const struct member *clone, const struct member *other)
+{
+	if (other->is_clone || (other->file && other->file != clone->file))
+		return UNRELATED;
+	if (other->name == clone->name)
+		return other->file == clone->file ? ORIGINAL : GLOBAL_ORIGINAL;
+	bool is_renamed = !clone->has_stamp && other->namesake->side == clone->namesake->side &&
+			  number_of(family, symbol_identity, other->namesake->symbol->name) == clone->name;
+	return is_renamed ? RENAMED_ORIGINAL : UNRELATED;
+}
+
+static void join_original(struct family *family, struct member *clone)
+{
+	const struct member *best = NULL;
+	enum kinship closest = UNRELATED;
+	size_t renamed = 0;
+	vector_for_each(other, &family->members) {
+		enum kinship kinship = kinship_of(family, clone, other);
+		renamed += kinship == RENAMED_ORIGINAL;
+		if (kinship > closest) {
+			best = other;
+			closest = kinship;
+		}
+	}
+	if (!best || (closest == RENAMED_ORIGINAL && renamed > 1))
+		return;
+	clone->name = best->name;
+	clone->file = best->file;
+	clone->namesake->original = best->namesake->symbol;
+}
+
+static int compare_functions_of(const struct member *a, const struct member *b)
+{
+	return COMPARE(a->namesake->side, b->namesake->side) ?: COMPARE(a->name, b->name) ?: COMPARE(a->file, b->file);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+	return compare_functions_of(a, b) ?: COMPARE(a->namesake, b->namesake);
+}
+
+static void list_functions(struct family *family)
+{
+	bool has_fingerprints = true;
+	vector_for_each(member, &family->members)
+		has_fingerprints &= member->namesake->symbol->fingerprint.exact != 0;
+	vector_sort(&family->members, compare_members);
+	family->functions.count = 0;
+	vector_for_each(member, &family->members) {
+		const struct profile_symbol *symbol = member->namesake->symbol;
+		if (member == family->members.items || compare_functions_of(member - 1, member))
+			vector_push(&family->functions, { .side = member->namesake->side,
+							  .name = member->name,
+							  .file = member->file,
+							  .position = symbol_position(symbol->name),
+							  .first = (size_t)(member->namesake - family->all->items),
+							  .pair = NONE,
+							  .members = member });
+		struct function *function = &family->functions.items[family->functions.count - 1];
+		function->end = member + 1;
+		if (function->position.column)
+			function->shape = function->position.column;
+		else
+			function->shape += has_fingerprints ? symbol->fingerprint.outline : symbol->size;
+	}
+}
+
+/* What two functions must have in common, and what is done with those that do. */
+struct rule {
+	bool same_name, same_file, same_shape;
+	void (*pair)(struct function *before, struct function *after, struct function *end);
+};
+
+static void add_up(struct function *before, struct function *after UNUSED, struct function *end)
+{
+	for (struct function *function = before; function < end; function++)
+		function->pair = before->first;
+}
+
+static void pair_if_unique(struct function *before, struct function *after, struct function *end)
+{
+	if (end - before == 2)
+		add_up(before, after, end);
+}
+
+static void pair_if_shifted(struct function *before, struct function *after, struct function *end)
+{
+	ptrdiff_t count = after - before;
+	if (end - after != count || !before->position.line || !after->position.line)
+		return;
+	for (ptrdiff_t i = 1; i < count; i++)
+		if (before[i].position.line == before[i - 1].position.line ||
+		    after[i].position.line - before[i].position.line != after->position.line - before->position.line)
+			return;
+	for (ptrdiff_t i = 0; i < count; i++)
+		before[i].pair = after[i].pair = before[i].first;
+}
+
+/* A function became static, or global. */
+static void add_up_if_global(struct function *before, struct function *after, struct function *end)
+{
+	bool has_static[SIDES] = { 0 };
+	for (struct function *function = before; function < end; function++)
+		has_static[function->side] |= function->file != 0;
+	if (!has_static[BEFORE] || !has_static[AFTER])
+		add_up(before, after, end);
+}
+
+/* In the order in which they apply. The first is the only one for two profiles of one build. */
+static const struct rule rules[] = {
+	{ .same_name = true, .same_file = true, .pair = pair_if_unique },
+	{ .same_file = true, .pair = pair_if_shifted },
+	{ .same_file = true, .same_shape = true, .pair = pair_if_unique },
+	{ .same_name = true, .same_shape = true, .pair = pair_if_unique },
+	{ .same_file = true, .pair = add_up },
+	{ .pair = add_up_if_global },
+};
+
+static int compare_by_rule(const struct function *a, const struct function *b, const struct rule *rule)
+{
+	int order = COMPARE(a->pair != NONE, b->pair != NONE);
+	order = order ?: rule->same_name ? COMPARE(a->name, b->name) : 0;
+	order = order ?: rule->same_file ? COMPARE(a->file, b->file) : 0;
+	return order ?: rule->same_shape ? COMPARE(a->shape, b->shape) : 0;
+}
+
+static int compare_candidates(const void *left, const void *right, void *rule)
+{
+	const struct function *a = left, *b = right;
+	int order = compare_by_rule(a, b, rule) ?: COMPARE(a->side, b->side);
+	return order ?: COMPARE(a->position.line, b->position.line) ?: COMPARE(a->first, b->first);
+}
+
+static void apply_rule(struct family *family, struct rule rule)
+{
+	struct function *start = family->functions.items, *last = start + family->functions.count;
+	qsort_r(start, family->functions.count, sizeof *start, compare_candidates, &rule);
+	for (struct function *end = start; start < last && start->pair == NONE; start = end) {
+		struct function *after = start;
+		for (; end < last && !compare_by_rule(start, end, &rule); end++)
+			after += end->side == BEFORE;
+		if (start < after && after < end && (start->shape || !rule.same_shape))
+			rule.pair(start, after, end);
+	}
+}
+
+static bool is_one_build(const struct family *family)
+{
+	const struct profile_binary *first = family->members.items[0].namesake->binary;
+	vector_for_each(member, &family->members) {
+		const struct profile_binary *own = member->namesake->binary;
+		if (!own || !own->build_id || !text_equal(own->build_id, first->build_id) ||
+		    binary_is_kernel(own->path))
+			return false;
+	}
+	return true;
+}
+
+/* As nearly all are: one symbol, or the same one on each side. */
+static bool is_one_function(const struct family *family)
+{
+	const struct namesake *a = family->members.items[0].namesake;
+	const struct namesake *b = family->members.items[family->members.count - 1].namesake;
+	return family->members.count <= 2 && text_equal(a->symbol->name, b->symbol->name) &&
+	       text_equal(a->symbol->source_file, b->symbol->source_file);
+}
+
+/* Leaves in each `pair` the index of some namesake of that pair. */
+static void pair_family(struct family *family)
+{
+	if (is_one_function(family)) {
+		size_t first = (size_t)(family->members.items[0].namesake - family->all->items);
+		vector_for_each(member, &family->members)
+			member->namesake->pair = first;
+		return;
+	}
+	describe_members(family);
+	vector_for_each(member, &family->members)
+		if (member->is_clone)
+			join_original(family, member);
+	list_functions(family);
+	for (size_t i = 0, count = is_one_build(family) ? 1 : COUNT_OF(rules); i < count; i++)
+		apply_rule(family, rules[i]);
+	vector_for_each(function, &family->functions) {
+		for (struct member *member = function->members; member < function->end; member++)
+			member->namesake->pair = function->pair == NONE ? function->first : function->pair;
+	}
+}
+
+static size_t number_pairs(struct namesakes *all)
+{
+	AUTO_FREE size_t *numbers = xcalloc(all->count + 1, sizeof *numbers); /* Plus one. */
+	size_t count = 0;
+	vector_for_each(namesake, all) {
+		numbers[namesake->pair] = numbers[namesake->pair] ?: ++count;
+		namesake->pair = numbers[namesake->pair] - 1;
+	}
+	return count;
+}
+
+size_t namesakes_pair(struct namesakes *all)
+{
+	size_t families = 0;
+	vector_for_each(namesake, all) {
+		namesake->original = namesake->symbol;
+		families = MAX(families, namesake->family + 1);
+	}
+	/* Each family's namesakes, as a linked list. */
+	AUTO_FREE struct namesake **first = xcalloc(families + 1, sizeof(struct namesake *));
+	AUTO_FREE struct namesake **next = xcalloc(all->count + 1, sizeof(struct namesake *));
+	for (size_t i = all->count; i--;) {
+		next[i] = first[all->items[i].family];
+		first[all->items[i].family] = &all->items[i];
+	}
+	__attribute__((cleanup(family_clear))) struct family family = { .all = all };
+	for (size_t i = 0; i < families; i++) {
+		family.members.count = 0;
+		for (struct namesake *at = first[i]; at; at = next[at - all->items])
+			vector_push(&family.members, { .namesake = at });
+		if (family.members.count)
+			pair_family(&family);
+	}
+	return number_pairs(all);
+}
