@@ -3,7 +3,7 @@
 #include "base/names.h"
 #include "base/packing.h"
 
-/* Version 0 has no frames, columns or jumps, and spells out a file's name wherever it changes. */
+/* Version 0 has no frames, columns, jumps or references, and spells out a file's name wherever it changes. */
 enum { VERSION = 1 };
 
 /* Flags below a packed line's distance from the one before. */
@@ -16,6 +16,7 @@ void code_clear(struct code *code)
 	vector_clear(&code->lines);
 	vector_clear(&code->frames);
 	vector_clear(&code->jumps);
+	vector_clear(&code->references);
 	vector_clear(&code->texts);
 }
 
@@ -139,6 +140,35 @@ static void unpack_jumps(struct unpacker *in, struct code *out)
 	}
 }
 
+static void pack_references(const struct code *code, struct buffer *out)
+{
+	AUTO_NAMES names = { 0 };
+	uint64_t offset = 0;
+	buffer_add_varint(out, code->references.count);
+	vector_for_each(reference, &code->references) {
+		buffer_add_varint(out, reference->offset - offset);
+		buffer_add_varint(out, reference->place.kind);
+		pack_name(out, &names, reference->place.raw_name);
+		buffer_add_varint(out, reference->place.distance);
+		pack_bytes(out, reference->place.bytes);
+		offset = reference->offset;
+	}
+}
+
+static void unpack_references(struct unpacker *in, struct code *out)
+{
+	AUTO_VECTOR struct strings names = { 0 };
+	struct code_reference reference = { 0 };
+	for (size_t left = unpack_count(in, 5); left; left--) {
+		reference.offset += unpack_number(in);
+		reference.place.kind = (enum place_kind)unpack_index(in, PLACE_KIND_COUNT);
+		reference.place.raw_name = unpack_name(in, &names);
+		reference.place.distance = unpack_number(in);
+		reference.place.bytes = unpack_bytes(in);
+		vector_push(&out->references, reference);
+	}
+}
+
 void code_pack(const struct code *code, struct buffer *out)
 {
 	buffer_add_varint(out, VERSION);
@@ -157,6 +187,7 @@ void code_pack(const struct code *code, struct buffer *out)
 	}
 	pack_source(code, out);
 	pack_jumps(code, out);
+	pack_references(code, out);
 	buffer_add_varint(out, code->texts.count);
 	vector_for_each(text, &code->texts) {
 		buffer_add_varint(out, text->offset);
@@ -186,6 +217,7 @@ struct error *code_unpack(struct bytes packed, struct code *out)
 	} else {
 		unpack_source(&in, out);
 		unpack_jumps(&in, out);
+		unpack_references(&in, out);
 	}
 	for (size_t left = unpack_count(&in, 2); left; left--) {
 		struct code_text *text = vector_add(&out->texts);

@@ -55,6 +55,33 @@ struct code_target {
 	const char *raw_name;
 };
 
+/* The numbers are stored. */
+enum place_kind {
+	PLACE_UNKNOWN,
+	PLACE_INSIDE,	    /* `distance` bytes into the function itself. */
+	PLACE_NUMBER,	    /* It only looks like an address. */
+	PLACE_NAMED,	    /* `distance` bytes into a function or a variable. */
+	PLACE_BESIDE,	    /* The same, but in the gap behind it. */
+	PLACE_BEHIND_ARRAY, /* The start of a variable, or else the end of an array of `distance` bytes before it. */
+	PLACE_UNNAMED,	    /* In a section. `distance` is the offset, or for read-only data a checksum of its start. */
+	PLACE_CONSTANT,	    /* Read-only `bytes`, which the instruction loads. */
+	PLACE_KIND_COUNT,
+};
+
+/* What an address stands for, in terms that stay the same when the program is linked again. */
+struct code_place {
+	enum place_kind kind;
+	const char *raw_name; /* Or NULL. */
+	uint64_t distance;
+	struct bytes bytes;
+};
+
+/* The place to which the bits at an offset lead. Jumps and calls have none. */
+struct code_reference {
+	uint64_t offset;
+	struct code_place place;
+};
+
 /* An instruction that came already disassembled. */
 struct code_text {
 	uint64_t offset;
@@ -69,6 +96,7 @@ struct code {
 	VECTOR(struct code_line) lines;
 	VECTOR(struct code_frame) frames; /* Empty if nothing is known of inlining. */
 	VECTOR(struct code_jump) jumps;
+	VECTOR(struct code_reference) references;
 	VECTOR(struct code_text) texts;
 	/* The span of a program linked at fixed addresses, whose instructions hold them as plain numbers. */
 	uint64_t fixed_start, fixed_end;

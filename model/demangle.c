@@ -4,7 +4,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-#include "base/buffer.h"
+#include "base/text.h"
+#include "model/identity.h"
 
 enum {
 	LONGEST_NAME = 64 * 1024,
@@ -92,4 +93,12 @@ const char *demangle(struct arena *arena, const char *raw)
 		return raw;
 	buffer_add_text(&name, raw + length);
 	return arena_text(arena, buffer_text(&name));
+}
+
+/* Rust's names have hashes that change from build to build. Other mangled names are stable. */
+void raw_name_identity(const char *raw, struct buffer *out)
+{
+	AUTO_ARENA arena = { 0 };
+	bool may_be_rust = text_after(raw, "_R") || (text_after(raw, "_ZN") && strstr(raw, "17h"));
+	symbol_identity(may_be_rust ? demangle(&arena, raw) : raw, out);
 }

@@ -250,12 +250,14 @@ static enum code_match match_function(const struct paired_symbol *paired)
 	struct fingerprint before = fingerprint_of(paired, BEFORE), after = fingerprint_of(paired, AFTER);
 	if (!before.exact || !after.exact)
 		return CODE_UNKNOWN;
+	const struct profile_symbol *earlier = paired->pieces[BEFORE].items[0], *later = paired->pieces[AFTER].items[0];
+	if (earlier->has_first_fingerprint != later->has_first_fingerprint)
+		return CODE_UNKNOWN;
 	if (before.outline == after.outline)
 		return before.exact == after.exact ? CODE_SAME : CODE_ALIKE;
 	/* Of several pieces, the profiles may only have sampled different ones. */
 	if (paired->pieces[BEFORE].count > 1 || paired->pieces[AFTER].count > 1)
 		return CODE_UNKNOWN;
-	const struct profile_symbol *earlier = paired->pieces[BEFORE].items[0], *later = paired->pieces[AFTER].items[0];
 	bool has_clone = symbol_is_clone(earlier->name) || symbol_is_clone(later->name);
 	return !has_clone || text_equal(earlier->raw_name, later->raw_name) ? CODE_CHANGED : CODE_UNKNOWN;
 }

@@ -111,6 +111,7 @@ struct profile_symbol {
 	uint64_t address, size; /* Each 0 where unknown. Stored totals have the size, but not the address. */
 	struct cost *costs;
 	struct fingerprint fingerprint;
+	bool has_first_fingerprint; /* It was stored with the first method, and compares only with others of that. */
 
 	/* The rest is for annotation, and empty unless it was asked for. */
 	struct profile_hit *hits; /* By address. */

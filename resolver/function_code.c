@@ -1,6 +1,7 @@
 #include "resolver/function_code.h"
 
 #include "resolver/jump_tables.h"
+#include "resolver/references/places.h"
 #include "resolver/symbols/dwarf_file.h"
 
 enum { LARGEST_FUNCTION = 4 << 20 };
@@ -151,9 +152,11 @@ static struct bytes bytes_of_function(const struct image *image, const struct sy
 bool function_code_load(struct image *image, const struct symbol *symbol, struct code *code)
 {
 	code->bytes = bytes_of_function(image, symbol);
-	if (code->bytes.size)
-		add_ranges(image, symbol, code);
-	return code->bytes.size;
+	if (!code->bytes.size)
+		return false;
+	add_ranges(image, symbol, code);
+	set_fixed_span(image->binary, code);
+	return true;
 }
 
 void module_pack_code(const struct module *module, const struct symbol *symbol, struct buffer *out)
@@ -165,7 +168,7 @@ void module_pack_code(const struct module *module, const struct symbol *symbol, 
 	add_targets(image, symbol, &code);
 	add_source(image, symbol, &code);
 	jump_tables_read(image, symbol, &code);
-	set_fixed_span(image->binary, &code);
+	places_keep(image, symbol, &code);
 	code_pack(&code, out);
 }
 

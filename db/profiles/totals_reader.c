@@ -162,6 +162,8 @@ static struct error *add_symbols(struct profile *profile, const struct rows *tot
 			.binary = binary,
 			.size = slots[slot].size,
 			.costs = costs[slot],
+			/* Sizes have been stored since the method changed. */
+			.has_first_fingerprint = !slots[slot].size,
 			.fingerprint = fingerprint_split(slots[slot].fingerprint),
 		};
 		read_names(names->rows, row_of(names, slots[slot].symbol_id), &profile->arena,

@@ -44,17 +44,11 @@ struct side_function {
 };
 struct side_functions VECTOR_OF(struct side_function);
 
-/* Rust's names have hashes that change from build to build. Other mangled names are stable. */
-static size_t number_of_name(struct names *names, const char *raw_name)
+static size_t number_of_name(struct names *names, const char *raw_name, struct buffer *scratch)
 {
-	size_t length = raw_name ? strlen(raw_name) : 0;
-	bool has_hash = length > 20 && (text_after(raw_name, "_R") || text_after(raw_name + length - 20, "17h"));
-	if (!has_hash)
-		return names_add(names, raw_name ?: "");
-	AUTO_ARENA arena = { 0 };
-	AUTO_BUFFER identity = { 0 };
-	symbol_identity(demangle(&arena, raw_name), &identity);
-	return names_add(names, buffer_text(&identity));
+	scratch->size = 0;
+	raw_name_identity(raw_name ?: "", scratch);
+	return names_add(names, buffer_text(scratch));
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -67,11 +61,12 @@ static int compare_entries(const void *left, const void *right)
 static void list_side_functions(struct source_map *map, struct side_functions *out)
 {
 	AUTO_NAMES names = { 0 };
+	AUTO_BUFFER scratch = { 0 };
 	AUTO_VECTOR VECTOR(struct frame_entry) entries = { 0 };
 	for (enum side side = BEFORE; side < SIDES; side++)
 		vector_for_each(symbol, &map->symbols[side])
 			vector_for_each(frame, &symbol->code.frames)
-				vector_push(&entries, { .name = number_of_name(&names, frame->raw_name),
+				vector_push(&entries, { .name = number_of_name(&names, frame->raw_name, &scratch),
 							.side = side,
 							.first_line = frame->first_line,
 							.raw_name = frame->raw_name,

@@ -1,6 +1,7 @@
 #include "resolver/disasm/alignment.h"
 
 #include "base/names.h"
+#include "resolver/references/likeness.h"
 
 /* Hirschberg's longest common subsequence: time by the product of the lengths, memory by their sum. */
 
@@ -96,6 +97,20 @@ struct instructions instructions_from(const struct listing *listing, size_t firs
 				      .count = listing->instructions.count - first };
 }
 
+enum change instruction_compare(const struct instruction *before, const struct instruction *after)
+{
+	if (strcmp(before->normal_form, after->normal_form) != 0)
+		return CHANGE_CHANGED;
+	if (before->sure_form && after->sure_form)
+		return strcmp(before->sure_form, after->sure_form) == 0 ? CHANGE_NONE : CHANGE_UNKNOWN;
+	enum likeness worst = LIKENESS_SAME;
+	for (size_t i = 0; i < MIN(before->field_count, after->field_count); i++) {
+		enum likeness likeness = address_fields_compare(&before->fields[i], &after->fields[i]);
+		worst = MAX(worst, likeness);
+	}
+	return worst == LIKENESS_SAME ? CHANGE_NONE : worst == LIKENESS_DIFFERENT ? CHANGE_CHANGED : CHANGE_UNKNOWN;
+}
+
 void instructions_align(struct instructions before, struct instructions after, struct aligned_rows *out)
 {
 	AUTO_NAMES forms = { 0 };
@@ -119,10 +134,11 @@ void instructions_align(struct instructions before, struct instructions after, s
 			row->after = j < stop ? &after.items[j++] : NULL;
 			row->change = !row->before ? CHANGE_ADDED : !row->after ? CHANGE_REMOVED : CHANGE_CHANGED;
 		}
-		if (next < height)
-			vector_push(
-				out,
-				{ .before = &before.items[i++], .after = &after.items[j++], .change = CHANGE_NONE });
+		if (next < height) {
+			struct aligned_row row = { .before = &before.items[i++], .after = &after.items[j++] };
+			row.change = instruction_compare(row.before, row.after);
+			vector_push(out, row);
+		}
 	}
 }
 

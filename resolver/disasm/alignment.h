@@ -4,7 +4,7 @@
 #include "resolver/disasm/listing.h"
 
 enum change {
-	CHANGE_UNKNOWN, /* The two sides were not compared here. */
+	CHANGE_UNKNOWN, /* The two sides were not compared here, or differ in what may be an address. */
 	CHANGE_NONE,
 	CHANGE_CHANGED,
 	CHANGE_ADDED,
@@ -26,6 +26,9 @@ struct instructions {
 
 /* From the index `first` to the listing's end. Empty for NULL. */
 struct instructions instructions_from(const struct listing *listing, size_t first);
+
+/* CHANGE_NONE, CHANGE_CHANGED or CHANGE_UNKNOWN. */
+enum change instruction_compare(const struct instruction *before, const struct instruction *after);
 
 /* Both append rows that hold every instruction once, in order. The second compares nothing. */
 void instructions_align(struct instructions before, struct instructions after, struct aligned_rows *out);

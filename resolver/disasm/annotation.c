@@ -3,14 +3,37 @@
 #include "base/text.h"
 #include "resolver/disasm/excerpt.h"
 
+static bool has_same_layout(const struct annotation *annotation)
+{
+	uint64_t shift = annotation->after.pick.symbol->address - annotation->before.pick.symbol->address;
+	vector_for_each(row, &annotation->rows)
+		if (row->change > CHANGE_NONE || row->after->address - row->before->address != shift)
+			return false;
+	return true;
+}
+
+/* Where nothing was added, a jump or a load that now leads elsewhere within the function is a change. */
+static void compare_inner_places(struct aligned_row *row)
+{
+	for (size_t i = 0; i < MIN(row->before->field_count, row->after->field_count); i++) {
+		const struct code_place *earlier = &row->before->fields[i].place, *later = &row->after->fields[i].place;
+		if (earlier->kind == PLACE_INSIDE && later->kind == PLACE_INSIDE && earlier->distance != later->distance)
+			row->change = CHANGE_CHANGED;
+	}
+}
+
 static void align_whole(struct annotation *annotation)
 {
 	instructions_align(instructions_from(annotation->before.listing, 0),
 			   instructions_from(annotation->after.listing, 0), &annotation->rows);
+	bool is_in_place = has_same_layout(annotation);
 	annotation->change = CHANGE_NONE;
-	vector_for_each(row, &annotation->rows)
-		if (row->change != CHANGE_NONE)
-			annotation->change = CHANGE_CHANGED;
+	vector_for_each(row, &annotation->rows) {
+		if (is_in_place)
+			compare_inner_places(row);
+		if (row->change != CHANGE_NONE && annotation->change != CHANGE_CHANGED)
+			annotation->change = row->change == CHANGE_UNKNOWN ? CHANGE_UNKNOWN : CHANGE_CHANGED;
+	}
 }
 
 /* False, with both listings still empty, if the two versions cannot be compared. */

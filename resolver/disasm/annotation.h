@@ -3,8 +3,8 @@
  *
  *   {"name", "event", "events": [NAME],
  *    "before", "after": null or {"binary", "name", "raw_name", "address", "size", "samples", "period", "note"},
- *    "same_code": true, false, or null unless both sides have code,
- *    "rows": [{"change": "same", "changed", "removed" or "added", or null unless both sides have code,
+ *    "same_code": true, false, or null if that is unknown,
+ *    "rows": [{"change": "same", "changed", "removed" or "added", or null if that is unknown,
  *              "before", "after": null or {"address", "text", "data", "target", "file", "line", "samples", "period"}}]}
  *
  * Addresses are strings such as "0x4005d0". "target" is where a direct branch or call goes, or null; "data" is true

@@ -112,13 +112,13 @@ static struct added_span add_span(struct listing *listing, struct span span)
 				    .instructions = instructions_from(listing, first + omits) };
 }
 
-static bool have_equal_normal_forms(struct listing *before, struct listing *after, struct chunk chunk)
+static bool have_same_instructions(struct listing *before, struct listing *after, struct chunk chunk)
 {
 	struct instructions earlier = add_span(before, chunk.before).instructions;
 	struct instructions later = add_span(after, chunk.after).instructions;
 	bool equal = earlier.count == later.count;
 	for (size_t i = 0; equal && i < earlier.count; i++)
-		equal = strcmp(earlier.items[i].normal_form, later.items[i].normal_form) == 0;
+		equal = instruction_compare(&earlier.items[i], &later.items[i]) == CHANGE_NONE;
 	listing_drop_instructions(before);
 	listing_drop_instructions(after);
 	return equal;
@@ -143,7 +143,7 @@ static size_t find_changes(struct listing *before, struct listing *after, struct
 			continue;
 		}
 		/* Include the previous chunk, since an instruction whose last bytes differ may start there. */
-		bool is_same = have_equal_normal_forms(before, after,
+		bool is_same = have_same_instructions(before, after,
 						       joined(chunks, MAX(first - MIN(first, 1), compared), end));
 		compared = end;
 		for (size_t i = first; i < end; i++)

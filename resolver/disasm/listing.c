@@ -11,11 +11,42 @@ enum { MOST_INSTRUCTIONS = 100000, MOST_TEXT = 16 << 20 };
 /* How many bytes before a span are decoded too, since they affect how it is read. */
 enum { CONTEXT_BYTES = 32 };
 
-static const char *normal_form_of(struct listing *listing, const char *text, bool all_numbers_move)
+static const char *normal_form_of(struct listing *listing, const char *text, enum masking masking)
 {
 	listing->normal_form.size = 0;
-	normal_form_write(&listing->code, text, all_numbers_move, &listing->adrp_registers, &listing->normal_form);
+	normal_form_write(text, masking, &listing->normal_form);
 	return arena_text(&listing->arena, buffer_text(&listing->normal_form));
+}
+
+static void find_fields(const struct listing *listing, size_t offset, size_t size, struct instruction *instruction)
+{
+	const struct address_field *fields = listing->fields.items;
+	size_t first = 0;
+	for (size_t high = listing->fields.count; first < high;) {
+		size_t middle = first + (high - first) / 2;
+		if (fields[middle].offset < offset)
+			first = middle + 1;
+		else
+			high = middle;
+	}
+	size_t end = first;
+	while (end < listing->fields.count && fields[end].offset < offset + size)
+		end++;
+	instruction->fields = end > first ? fields + first : NULL;
+	instruction->field_count = end - first;
+}
+
+/* In hex. The text would not do, since it may leave out a field that is 0. */
+static const char *bytes_without_fields(struct listing *listing, size_t offset, size_t size,
+					const struct instruction *instruction)
+{
+	uint8_t *bytes = arena_copy(&listing->arena, listing->code.bytes.data + offset, size);
+	for (size_t i = 0; i < instruction->field_count; i++)
+		address_field_clear(&instruction->fields[i], bytes, offset, size);
+	char *text = arena_alloc(&listing->arena, 2 * size + 1, 1);
+	for (size_t i = 0; i < 2 * size; i++)
+		text[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+	return text;
 }
 
 static int compare_target(const void *offset, const void *target)
@@ -35,7 +66,7 @@ static void describe(struct listing *listing, struct instruction *instruction, c
 	instruction->has_target = decoded->has_target;
 	instruction->target = decoded->target;
 	instruction->text = arena_text(arena, decoded->text);
-	instruction->normal_form = normal_form_of(listing, decoded->text, decoded->has_target);
+	instruction->normal_form = normal_form_of(listing, decoded->text, decoded->has_target ? MASK_NUMBERS : MASK_ADDRESSES);
 	if (callee) {
 		const char *name = demangle(arena, callee->raw_name);
 		instruction->text = arena_printf(arena, "%s <%s>", instruction->text, name);
@@ -51,7 +82,7 @@ static void describe_data(struct listing *listing, struct instruction *instructi
 	const char *directive = data.size == 4 ? ".word" : data.size == 2 ? ".short" : ".byte";
 	instruction->is_data = true;
 	instruction->text = arena_printf(&listing->arena, "%-7s 0x%0*" PRIx32, directive, (int)data.size * 2, value);
-	instruction->normal_form = literal_is_address(&listing->code, value, data.size) ? directive : instruction->text;
+	instruction->normal_form = instruction->text;
 }
 
 /* Returns its size. */
@@ -63,6 +94,11 @@ static size_t decode_at(struct listing *listing, size_t offset, struct instructi
 		describe_data(listing, instruction, (struct bytes){ listing->code.bytes.data + offset, item.size });
 	else
 		describe(listing, instruction, &item.decoded);
+	find_fields(listing, offset, item.size, instruction);
+	/* A jump and the load of a literal are the same in each of their lengths. */
+	bool is_by_text = instruction->has_target || strstr(instruction->text, "[pc");
+	if (instruction->field_count && !is_by_text)
+		instruction->normal_form = bytes_without_fields(listing, offset, item.size, instruction);
 	return item.size;
 }
 
@@ -81,9 +117,9 @@ static void add_next(struct listing *listing)
 					     .text = "",
 					     .normal_form = "" };
 	if (listing->source == LISTING_TEXTS) {
-		/* Nothing tells which numbers of another tool's text are addresses, so none of them counts. */
 		instruction->text = listing->code.texts.items[listing->next].text;
-		instruction->normal_form = normal_form_of(listing, instruction->text, true);
+		instruction->normal_form = normal_form_of(listing, instruction->text, MASK_NUMBERS);
+		instruction->sure_form = normal_form_of(listing, instruction->text, MASK_ADDRESSES);
 	}
 	listing->next += listing->source == LISTING_BYTES ? decode_at(listing, listing->next, instruction) : 1;
 	listing->text_size += strlen(instruction->text);
@@ -112,13 +148,11 @@ static void skip_to(struct listing *listing, size_t position)
 		struct instruction_start start =
 			decoder_seek(listing->decoder, listing->next, position - CONTEXT_BYTES);
 		listing->next = start.offset;
-		listing->adrp_registers =
-			start.mode == CODE_AARCH64 ? adrp_registers_before(&listing->code, start.offset) : 0;
 		if (start.is_guess)
 			listing->note =
 				"The code can be read from several offsets, so some instructions may be misread.";
 	}
-	/* The instructions before bear on the next: Thumb's IT makes them conditional, and adrp sets a page. */
+	/* The instructions before bear on the next: Thumb's IT makes them conditional. */
 	while (listing->next < position)
 		listing->next +=
 			decode_at(listing, listing->next,
@@ -152,14 +186,14 @@ void listing_clear(struct listing *listing)
 	listing_drop_instructions(listing);
 	if (listing->decoder)
 		decoder_rewind(listing->decoder);
-	listing->next = listing->adrp_registers = 0;
+	listing->next = 0;
 }
 
 void listing_finish(struct listing *listing)
 {
 	const struct code *code = &listing->code;
 	const struct profile_symbol *symbol = listing->symbol;
-	size_t events = listing->profile->events.count, hit = 0, line = 0;
+	size_t events = listing->profile->events.count, hit = 0;
 	vector_for_each(instruction, &listing->instructions) {
 		bool is_last = instruction + 1 == listing->instructions.items + listing->instructions.count;
 		instruction->costs = arena_alloc(&listing->arena, events, sizeof(struct cost));
@@ -167,12 +201,10 @@ void listing_finish(struct listing *listing)
 		     hit++)
 			for (size_t event = 0; event < events; event++)
 				cost_add(&instruction->costs[event], symbol->hits[hit].costs[event]);
-		while (line < code->lines.count &&
-		       code->lines.items[line].offset <= instruction->address - symbol->address)
-			line++;
+		const struct code_line *line = code_line_at(code, instruction->address - symbol->address);
 		if (line && !instruction->omitted) {
-			instruction->file = code->lines.items[line - 1].file;
-			instruction->line = code->lines.items[line - 1].line;
+			instruction->file = line->file;
+			instruction->line = line->line;
 		}
 	}
 }
@@ -191,6 +223,8 @@ struct error *listing_open(const struct profile *profile, const struct profile_s
 	if (listing->decoder) {
 		listing->source = LISTING_BYTES;
 		listing->length = code->bytes.size;
+		address_fields_find(code, symbol->address, &listing->fields);
+		address_fields_set_places(code, &listing->fields);
 	} else if (code->texts.count) {
 		listing->source = LISTING_TEXTS;
 		listing->length = code->texts.count;
@@ -210,6 +244,7 @@ void listing_free(struct listing *listing)
 		return;
 	decoder_free(listing->decoder);
 	code_clear(&listing->code);
+	vector_clear(&listing->fields);
 	buffer_clear(&listing->normal_form);
 	vector_clear(&listing->instructions);
 	arena_clear(&listing->arena);

@@ -3,11 +3,16 @@
 
 #include "model/profile.h"
 #include "resolver/disasm/decoder.h"
+#include "resolver/references/fields.h"
 
 struct instruction {
 	uint64_t address;
 	const char *text;	 /* Empty where only counts were kept. */
-	const char *normal_form; /* The text without whatever changes when code merely moves. */
+	const char *normal_form; /* Without whatever may change when code merely moves. */
+	/* What that leaves out. Of another tool's text, `sure_form` keeps the numbers that may be no addresses. */
+	const struct address_field *fields;
+	size_t field_count;
+	const char *sure_form;
 	uint64_t omitted;	 /* If not 0, this is no instruction but stands for so many bytes that are left out. */
 	bool is_data;
 	bool has_target; /* A direct branch or call. */
@@ -44,7 +49,7 @@ struct listing {
 
 	/* The rest is for listing.c. */
 	size_t next;		   /* The position behind the last instruction. */
-	uint32_t adrp_registers;   /* The AArch64 registers that adrp has just set, one bit each. */
+	struct address_fields fields;
 	size_t text_size;	   /* Of all instructions together. */
 	struct buffer normal_form; /* Scratch space. */
 };

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <zlib.h>
 
+#include "resolver/symbols/data_names.h"
 #include "resolver/symbols/dwarf_file.h"
 #include "resolver/symbols/layout.h"
 #include "resolver/symbols/plt.h"
@@ -25,6 +26,7 @@ void image_free(struct image *image)
 	if (!image)
 		return;
 	dwarf_file_free(image->dwarf);
+	data_names_free(image->data_names);
 	unwind_tables_free(image->unwind_tables);
 	symtab_free(image->stubs);
 	symtab_free(image->functions);
@@ -339,4 +341,16 @@ struct dwarf_file *image_dwarf(struct image *image)
 	if (image->debug && dwarf_is_in(image->debug))
 		return image->dwarf = dwarf_file_open(image->binary, image->debug_path, shift_of(image, image->debug));
 	return image->dwarf = dwarf_file_open(image->binary, NULL, 0);
+}
+
+const struct data_names *image_data_names(struct image *image)
+{
+	if (!image->data_names) {
+		pthread_mutex_lock(&image->lock);
+		const struct elf_file *source = file_with_symbols(image);
+		if (!image->data_names)
+			image->data_names = data_names_read(image->binary, source, shift_of(image, source));
+		pthread_mutex_unlock(&image->lock);
+	}
+	return image->data_names;
 }

@@ -35,6 +35,7 @@ struct image {
 	char *fuller_path;
 	_Atomic(struct symtab *) fuller_functions; /* Empty if there is none. */
 	_Atomic(struct unwind_tables *) unwind_tables;
+	_Atomic(struct data_names *) data_names;
 	struct dwarf_file *dwarf;
 	_Atomic uint32_t checksum; /* See module_checksum(). */
 };
@@ -55,3 +56,5 @@ const struct symtab_entry *image_entry_at(struct image *image, struct elf_addres
 bool image_address_of(const struct image *image, const char *name, struct elf_address *out);
 /* Call it with the lock held. It searches for a debug file if need be, and reads nothing of the DWARF yet. */
 struct dwarf_file *image_dwarf(struct image *image);
+/* Read on first use. */
+const struct data_names *image_data_names(struct image *image);

@@ -1,4 +1,4 @@
-#include "resolver/disasm/x86_layout.h"
+#include "resolver/references/x86_layout.h"
 #include "tests/support/unit.h"
 
 #define CODE(text)                                        \
@@ -30,12 +30,12 @@ TEST(each_instruction_has_its_length_and_operands)
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct x86_layout got = { 0 };
-		bool is_whole = x86_layout_of(cases[i].bytes, &got);
+		bool is_whole = x86_layout_of(cases[i].bytes, true, &got);
 		struct x86_field relative = got.displacement.is_relative ? got.displacement : got.immediate;
 		if (!is_whole || got.length != cases[i].bytes.size || got.immediate.size != cases[i].immediate_size ||
 		    (relative.is_relative ? relative.offset : 0) != cases[i].relative_at)
 			fail_msg("%s: %zu bytes", cases[i].name, got.length);
-		assert_false(x86_layout_of((struct bytes){ cases[i].bytes.data, cases[i].bytes.size - 1 }, &got));
+		assert_false(x86_layout_of((struct bytes){ cases[i].bytes.data, cases[i].bytes.size - 1 }, true, &got));
 	}
 }
 
@@ -48,7 +48,7 @@ TEST(operands_of_random_bytes_lie_within_them)
 		for (size_t i = 0; i < bytes.size; i++)
 			data[i] = (uint8_t)random_below(&random, 256);
 		struct x86_layout got;
-		if (!x86_layout_of(bytes, &got))
+		if (!x86_layout_of(bytes, true, &got))
 			continue;
 		assert_in_range(got.length, 1, bytes.size);
 		assert_in_range(got.displacement.offset + got.displacement.size, 0, got.immediate.offset);
