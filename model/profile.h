@@ -125,10 +125,17 @@ struct profile_unresolved {
 	struct cost *costs;
 };
 
+/* An instruction: one end of a branch, or a call on a stack. */
+struct profile_place {
+	uint32_t symbol;  /* An index into symbols, or NO_SYMBOL. */
+	uint64_t address; /* The ELF address, if there is a symbol. */
+};
+
 /* A function on some call stack, whether or not it passed the threshold. */
 struct profile_frame {
 	const char *binary;	     /* A path, or NULL without a mapping. */
 	const char *name, *raw_name; /* NULL if unresolved. */
+	struct profile_place site;   /* Only in a profile that `has_call_sites`. */
 };
 
 #define NO_CALLER UINT32_MAX
@@ -138,12 +145,6 @@ struct profile_call {
 	uint32_t caller; /* An earlier index into calls, or NO_CALLER. */
 	uint32_t frame;
 	struct cost *costs; /* Of the samples with exactly this stack. Over all nodes, they add up to the totals. */
-};
-
-/* One end of a branch. */
-struct profile_place {
-	uint32_t symbol;  /* An index into symbols, or NO_SYMBOL. */
-	uint64_t address; /* The ELF address, if there is a symbol. */
 };
 
 /*
@@ -180,6 +181,8 @@ struct profile {
 	VECTOR(struct profile_frame) frames;
 	VECTOR(struct profile_call) calls;
 	bool has_stored_stacks; /* Whether or not they were loaded. */
+	bool has_call_sites; /* A function has a frame for each instruction, and is a symbol at any cost. Never stored.
+			      */
 
 	/*
 	 * Empty unless the recording has branch stacks and they were asked for. They are never stored. With them no

@@ -57,7 +57,7 @@ void profile_apply_threshold(struct profile *profile, double percent)
 {
 	size_t kept = 0;
 	vector_for_each(symbol, &profile->symbols) {
-		if (profile->branches.count || is_kept(profile, symbol->costs, percent)) {
+		if (profile->branches.count || profile->has_call_sites || is_kept(profile, symbol->costs, percent)) {
 			profile->symbols.items[kept++] = *symbol;
 			continue;
 		}

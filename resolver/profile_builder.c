@@ -45,14 +45,17 @@ struct profile_builder {
 	VECTOR(struct unsorted_hit) hits;
 	khash_t(row) *row_numbers;
 	khash_t(call) *call_numbers;
+	khash_t(row) *site_frames; /* A key has an address and, in place of the binary, a row. */
 };
 
 struct profile_builder *profile_builder_new(struct profile *profile, const struct resolve_options *options)
 {
 	struct profile_builder *builder = NEW(struct profile_builder);
-	*builder = (struct profile_builder){
-		.profile = profile, .options = options, .row_numbers = kh_init(row), .call_numbers = kh_init(call)
-	};
+	*builder = (struct profile_builder){ .profile = profile,
+					     .options = options,
+					     .row_numbers = kh_init(row),
+					     .call_numbers = kh_init(call),
+					     .site_frames = kh_init(row) };
 	return builder;
 }
 
@@ -65,6 +68,7 @@ void profile_builder_free(struct profile_builder *builder)
 	vector_clear(&builder->rows);
 	vector_clear(&builder->hits);
 	kh_destroy(row, builder->row_numbers);
+	kh_destroy(row, builder->site_frames);
 	kh_destroy(call, builder->call_numbers);
 	free(builder);
 }
@@ -136,19 +140,50 @@ static uint32_t frame_of(struct profile_builder *builder, struct row *row)
 	return row->frame = (uint32_t)profile->frames.count - 1;
 }
 
-uint32_t profile_builder_call(struct profile_builder *builder, uint32_t caller, uint32_t row)
+/* For now, its `site.symbol` is the row. */
+static uint32_t frame_at_site(struct profile_builder *builder, uint32_t row, struct elf_address site)
 {
 	struct profile *profile = builder->profile;
 	int is_new;
-	khint_t slot = kh_put(call, builder->call_numbers, (uint64_t)caller << 32 | row, &is_new);
+	struct row_key key = { .address = builder->rows.items[row].key.name ? site.value : 0, .binary = row };
+	khint_t slot = kh_put(row, builder->site_frames, key, &is_new);
+	if (is_new) {
+		bool is_first = builder->rows.items[row].frame == NO_FRAME;
+		uint32_t first = frame_of(builder, &builder->rows.items[row]);
+		struct profile_frame frame = profile->frames.items[first];
+		frame.site = (struct profile_place){ .symbol = row, .address = site.value };
+		*(is_first ? &profile->frames.items[first] : vector_add(&profile->frames)) = frame;
+		kh_val(builder->site_frames, slot) = (uint32_t)profile->frames.count - 1;
+		profile->has_call_sites = true;
+		costs_of(builder, row);
+	}
+	return kh_val(builder->site_frames, slot);
+}
+
+static uint32_t call_of_frame(struct profile_builder *builder, uint32_t caller, uint32_t frame)
+{
+	struct profile *profile = builder->profile;
+	int is_new;
+	khint_t slot = kh_put(call, builder->call_numbers, (uint64_t)caller << 32 | frame, &is_new);
 	if (is_new) {
 		kh_val(builder->call_numbers, slot) = (uint32_t)profile->calls.count;
-		vector_push(&profile->calls,
-			    (struct profile_call){ .caller = caller,
-						   .frame = frame_of(builder, &builder->rows.items[row]),
-						   .costs = profile_new_costs(profile) });
+		vector_push(
+			&profile->calls,
+			(struct profile_call){ .caller = caller, .frame = frame, .costs = profile_new_costs(profile) });
 	}
 	return kh_val(builder->call_numbers, slot);
+}
+
+uint32_t profile_builder_call(struct profile_builder *builder, uint32_t caller, uint32_t row)
+{
+	return call_of_frame(builder, caller, frame_of(builder, &builder->rows.items[row]));
+}
+
+uint32_t profile_builder_call_at(struct profile_builder *builder, uint32_t caller, uint32_t row,
+				 struct elf_address site)
+{
+	return builder->options->call_sites ? call_of_frame(builder, caller, frame_at_site(builder, row, site))
+					    : profile_builder_call(builder, caller, row);
 }
 
 void profile_builder_add_call_cost(struct profile_builder *builder, uint32_t call, size_t event, struct cost cost)
@@ -291,6 +326,8 @@ struct profile *profile_builder_finish(struct profile_builder *builder)
 	if (builder->options->checksums)
 		add_checksums(builder);
 	add_hits(builder);
+	for (size_t i = 0; profile->has_call_sites && i < profile->frames.count; i++)
+		profile->frames.items[i].site.symbol = builder->rows.items[profile->frames.items[i].site.symbol].symbol;
 	vector_for_each(branch, &profile->branches) {
 		branch->from.symbol = builder->rows.items[branch->from.symbol].symbol;
 		branch->to.symbol = builder->rows.items[branch->to.symbol].symbol;

@@ -27,6 +27,9 @@ void profile_builder_add_hit(struct profile_builder *builder, uint32_t row, stru
 
 /* The node of the call tree for a call from `caller`, another node or NO_CALLER, to the row's function. */
 uint32_t profile_builder_call(struct profile_builder *builder, uint32_t caller, uint32_t row);
+/* The same, where the instruction is known. */
+uint32_t profile_builder_call_at(struct profile_builder *builder, uint32_t caller, uint32_t row,
+				 struct elf_address site);
 void profile_builder_add_call_cost(struct profile_builder *builder, uint32_t call, size_t event, struct cost cost);
 /* In both ends, `symbol` is a row. */
 void profile_builder_add_branch(struct profile_builder *builder, struct profile_branch branch);

@@ -167,10 +167,10 @@ static void add_counts(struct recording_merge *merge, const struct address_count
 		if (merge->with_hits && node->cost.samples)
 			profile_builder_add_hit(merge->builder, row, node->elf_address, event, node->cost);
 		if (with_stacks) {
-			calls[i] = profile_builder_call(
+			calls[i] = profile_builder_call_at(
 				merge->builder,
 				counts->nodes.items[node->parent].map == ROOT_NODE ? NO_CALLER : calls[node->parent],
-				row);
+				row, node->elf_address);
 			profile_builder_add_call_cost(merge->builder, calls[i], event, node->cost);
 		}
 	}

@@ -28,7 +28,9 @@ static struct error *write_lnt_report(struct args *args, struct buffer *out)
 static struct error *write_pprof(struct args *args, struct buffer *out)
 {
 	AUTO_PAIR pair = { 0 };
-	TRY(operands_load(args, (struct resolve_options){ .hits = true, .code = true, .stacks = true }, &pair));
+	TRY(operands_load(args,
+			  (struct resolve_options){ .hits = true, .code = true, .stacks = true, .call_sites = true },
+			  &pair));
 	return export_pprof(pair.side[AFTER], out);
 }
 

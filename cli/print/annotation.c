@@ -80,8 +80,10 @@ static void print_outcome(const struct annotation *annotation)
 	if (annotation->change == CHANGE_NONE)
 		print_line("The code is the same, apart from addresses.");
 	else if (annotation->change == CHANGE_CHANGED)
-		print_line("The code differs: * changed, + added, - removed%s.",
-			   has_omissions ? ", ? not compared" : has_doubts ? ", ? perhaps only an address" : "");
+		print_line("The code differs: * changed, + added, - removed%s.", has_omissions ? ", ? not compared"
+										 : has_doubts
+											 ? ", ? perhaps only an address"
+											 : "");
 	else if (has_omissions)
 		print_line("No difference was found, but the parts marked ? were not compared.");
 	else

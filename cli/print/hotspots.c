@@ -116,9 +116,9 @@ static void print_symbol(struct document *document, const struct symbol_comparis
 	if (columns.shift)
 		document_cell(document, figure_change(symbol->shift).text);
 	document_cell(document, figure_change(symbol->finding == FINDING_UNRESOLVED ? NAN : 1 + symbol->part).text);
+	document_cell(document, symbol_conclusion_text(document, symbol));
 	if (columns.size)
 		document_cell(document, size_text(document, symbol));
-	document_cell(document, symbol_conclusion_text(document, symbol));
 	document_cell(document, document_name(document, binary));
 	document_cell(document,
 		      document_text(document, "%s%s",
@@ -147,7 +147,7 @@ static void print_symbols(struct document *document, const struct event_comparis
 	}
 	document_table(document,
 		       document_text(document,
-				     ">BEFORE|>AFTER|>CHANGE|>95%% INTERVAL%s|>OF TEST%s|FINDING|BINARY|FUNCTION",
+				     ">BEFORE|>AFTER|>CHANGE|>95%% INTERVAL%s|>OF TEST|FINDING%s|BINARY|FUNCTION",
 				     columns.shift ? "|>OTHERS" : "", columns.size ? "|>BYTES" : ""));
 	AUTO_VECTOR VECTOR(const struct symbol_comparison *) unchanged = { 0 };
 	vector_for_each(symbol, &event->symbols) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/export/formats.h"
 #include "model/code.h"
+#include "model/demangle.h"
 #include "model/identity.h"
 #include "model/stacks.h"
 
@@ -18,8 +19,9 @@ enum { LINE_OF_LOCATION = 4, LOCATIONS_OF_SAMPLE = 1, VALUES_OF_SAMPLE = 2 };
 struct writer {
 	const struct profile *profile;
 	struct buffer out;
-	struct names strings, binaries;
-	uint64_t locations, functions;
+	struct names strings, binaries, functions;
+	struct code *codes; /* By symbol. Each is unpacked when it is first needed. */
+	uint64_t locations;
 };
 
 static void writer_clear(struct writer *writer)
@@ -27,6 +29,10 @@ static void writer_clear(struct writer *writer)
 	buffer_clear(&writer->out);
 	names_clear(&writer->strings);
 	names_clear(&writer->binaries);
+	names_clear(&writer->functions);
+	for (size_t i = 0; i < writer->profile->symbols.count; i++)
+		code_clear(&writer->codes[i]);
+	free(writer->codes);
 }
 
 static void add_bytes(struct buffer *out, unsigned field, struct bytes bytes)
@@ -71,27 +77,76 @@ static uint64_t mapping(struct writer *writer, const char *path, const char *bui
 	if (id > known)
 		add_message(&writer->out, MAPPING,
 			    NUMBERS(id, 0, UINT64_MAX, 0, string(writer, path), string(writer, build_id), true, true,
-				    true));
+				    true, true));
 	return id;
 }
 
-static uint64_t function(struct writer *writer, const char *name, const char *raw_name, const char *file)
+struct function {
+	const char *name; /* NULL for the demangled raw name. */
+	const char *raw_name, *file;
+	uint32_t first_line;
+};
+
+static uint64_t function(struct writer *writer, struct function wanted)
 {
-	uint64_t id = ++writer->functions;
-	add_message(&writer->out, FUNCTION,
-		    NUMBERS(id, string(writer, name), string(writer, raw_name), string(writer, file)));
+	const char *known_as = wanted.raw_name ?: wanted.name ?: "(unnamed)";
+	uint64_t raw_name = string(writer, known_as), file = string(writer, wanted.file);
+	AUTO_FREE char *key = xasprintf("%" PRIu64 " %" PRIu64 " %" PRIu32, raw_name, file, wanted.first_line);
+	size_t known = writer->functions.list.count, id = names_add(&writer->functions, key) + 1;
+	if (id > known)
+		add_message(&writer->out, FUNCTION,
+			    NUMBERS(id, string(writer, wanted.name ?: demangle(&writer->functions.arena, known_as)),
+				    raw_name, file, wanted.first_line));
 	return id;
 }
 
-static uint64_t location(struct writer *writer, const char *binary, uint64_t address, uint64_t function_id,
-			 uint32_t line)
+/* `lines` has its Line fields, the innermost first. */
+static uint64_t location(struct writer *writer, const char *binary, uint64_t address, const struct buffer *lines)
 {
 	AUTO_BUFFER message = { 0 };
 	uint64_t id = ++writer->locations;
 	add_numbers(&message, NUMBERS(id, mapping(writer, binary, NULL), address));
-	add_message(&message, LINE_OF_LOCATION, NUMBERS(function_id, line));
+	buffer_add(&message, lines->data, lines->size);
 	add_bytes(&writer->out, LOCATION, buffer_bytes(&message));
 	return id;
+}
+
+static uint64_t plain_location(struct writer *writer, const char *binary, uint64_t address, struct function named,
+			       uint32_t line)
+{
+	AUTO_BUFFER lines = { 0 };
+	add_message(&lines, LINE_OF_LOCATION, NUMBERS(function(writer, named), line));
+	return location(writer, binary, address, &lines);
+}
+
+static struct error *code_of(struct writer *writer, const struct profile_symbol *symbol, const struct code **out)
+{
+	struct code *code = &writer->codes[symbol - writer->profile->symbols.items];
+	*out = code;
+	return symbol->code.size && !code->bytes.size && !code->texts.count ? code_unpack(symbol->code, code) : NULL;
+}
+
+/* With the calls that were inlined there. */
+static uint64_t instruction_location(struct writer *writer, const struct profile_symbol *symbol,
+				     const struct code *code, uint64_t address)
+{
+	const struct code_line *found = code_line_at(code, address - symbol->address);
+	struct code_line at = found ? *found : (struct code_line){ 0 };
+	AUTO_BUFFER lines = { 0 };
+	while (at.frame) {
+		const struct code_frame *frame = &code->frames.items[at.frame];
+		struct function inlined = { .raw_name = frame->raw_name,
+					    .file = at.file,
+					    .first_line = frame->first_line };
+		add_message(&lines, LINE_OF_LOCATION, NUMBERS(function(writer, inlined), at.line));
+		at = (struct code_line){ .file = frame->call_file, .line = frame->call_line, .frame = frame->caller };
+	}
+	struct function own = { .name = symbol->name,
+				.raw_name = symbol->raw_name,
+				.file = at.file,
+				.first_line = code->frames.count ? code->frames.items[0].first_line : 0 };
+	add_message(&lines, LINE_OF_LOCATION, NUMBERS(function(writer, own), at.line));
+	return location(writer, writer->profile->binaries.items[symbol->binary].path, address, &lines);
 }
 
 /* `stack` is the locations' ids as varints, the leaf first. */
@@ -121,29 +176,18 @@ static void add_leaf(struct writer *writer, uint64_t location_id, const struct c
 static uint64_t unresolved_location(struct writer *writer, const char *binary)
 {
 	AUTO_FREE char *name = xasprintf("[unresolved%s%s]", binary ? " in " : "", path_name(binary ?: ""));
-	return location(writer, binary, 0, function(writer, name, NULL, NULL), 0);
+	return plain_location(writer, binary, 0, (struct function){ .name = name }, 0);
 }
 
 static struct error *add_symbol(struct writer *writer, const struct profile_symbol *symbol)
 {
-	const char *binary = writer->profile->binaries.items[symbol->binary].path;
-	AUTO_CODE code = { 0 };
-	if (symbol->code.size)
-		TRY(code_unpack(symbol->code, &code));
-	struct code_line source = { 0 };
-	uint64_t id = function(writer, symbol->name, symbol->raw_name, NULL);
+	const struct code *code;
+	TRY(code_of(writer, symbol, &code));
 	if (!symbol->hit_count)
-		add_leaf(writer, location(writer, binary, symbol->address, id, 0), symbol->costs);
-	for (size_t hit = 0, line = 0; hit < symbol->hit_count; hit++) {
-		const char *file = source.file;
-		while (line < code.lines.count &&
-		       code.lines.items[line].offset <= symbol->hits[hit].address - symbol->address)
-			source = code.lines.items[line++];
-		if (!text_equal(file, source.file))
-			id = function(writer, symbol->name, symbol->raw_name, source.file);
-		add_leaf(writer, location(writer, binary, symbol->hits[hit].address, id, source.line),
-			 symbol->hits[hit].costs);
-	}
+		add_leaf(writer, instruction_location(writer, symbol, &(struct code){ 0 }, symbol->address),
+			 symbol->costs);
+	for (const struct profile_hit *hit = symbol->hits; hit && hit < symbol->hits + symbol->hit_count; hit++)
+		add_leaf(writer, instruction_location(writer, symbol, code, hit->address), hit->costs);
 	return NULL;
 }
 
@@ -160,11 +204,21 @@ static struct error *add_flat(struct writer *writer)
 	AUTO_FREE struct cost *below = xcalloc(profile->events.count, sizeof *below);
 	for (size_t event = 0; event < profile->events.count; event++)
 		below[event] = profile->events.items[event].below_threshold;
-	add_leaf(writer, location(writer, NULL, 0, function(writer, "[below the threshold]", NULL, NULL), 0), below);
+	add_leaf(writer, plain_location(writer, NULL, 0, (struct function){ .name = "[below the threshold]" }, 0),
+		 below);
 	return NULL;
 }
 
-/* Stacks hold functions and not addresses, so each is placed at its first line. Frame i becomes location i + 1. */
+static struct error *add_call_site(struct writer *writer, struct profile_place site)
+{
+	const struct profile_symbol *symbol = &writer->profile->symbols.items[site.symbol];
+	const struct code *code;
+	TRY(code_of(writer, symbol, &code));
+	instruction_location(writer, symbol, code, site.address);
+	return NULL;
+}
+
+/* Frame i becomes location i + 1. One that stands for a whole function is placed at its first line. */
 static struct error *add_frames(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
@@ -179,16 +233,22 @@ static struct error *add_frames(struct writer *writer)
 			unresolved_location(writer, frame->binary);
 			continue;
 		}
+		if (profile->has_call_sites) {
+			TRY(add_call_site(writer, frame->site));
+			continue;
+		}
 		size_t number;
 		bool kept = names_find(
 			&keys, arena_printf(&keys.arena, "%s %s", frame->binary ?: "", frame->raw_name ?: ""), &number);
 		assert(!kept || number < symbols.count);
-		AUTO_CODE code = { 0 };
-		if (kept && symbols.items[number]->code.size)
-			TRY(code_unpack(symbols.items[number]->code, &code));
-		struct code_line first = code.lines.count ? code.lines.items[0] : (struct code_line){ 0 };
-		location(writer, frame->binary, kept ? symbols.items[number]->address : 0,
-			 function(writer, frame->name, frame->raw_name, first.file), first.line);
+		const struct code *code = &(struct code){ 0 };
+		if (kept)
+			TRY(code_of(writer, symbols.items[number], &code));
+		struct code_line first = code->lines.count ? code->lines.items[0] : (struct code_line){ 0 };
+		plain_location(
+			writer, frame->binary, kept ? symbols.items[number]->address : 0,
+			(struct function){ .name = frame->name, .raw_name = frame->raw_name, .file = first.file },
+			first.line);
 	}
 	return NULL;
 }
@@ -236,7 +296,9 @@ static struct error *gzip(struct bytes plain, struct buffer *out)
 
 struct error *export_pprof(const struct profile *profile, struct buffer *out)
 {
-	__attribute__((cleanup(writer_clear))) struct writer writer = { .profile = profile };
+	__attribute__((cleanup(writer_clear))) struct writer writer = {
+		.profile = profile, .codes = xcalloc(profile->symbols.count + 1, sizeof(struct code))
+	};
 	string(&writer, "");
 	vector_for_each(event, &profile->events) {
 		AUTO_FREE char *counted = xasprintf("%s_samples", event->name);

@@ -159,7 +159,7 @@ struct error *function_choose(const struct function_request *request, struct pro
 	enum side side = found[BEFORE].fit > found[AFTER].fit ? BEFORE : AFTER;
 	if (!found[side].symbol)
 		TRY(find_by_part(request, later_fits, &found[side].symbol));
-	assert(found[side].symbol);
+	assert(found[side].symbol && request->after);
 	struct profile_pick picks[SIDES] = { [BEFORE].profile = request->before, [AFTER].profile = request->after };
 	picks[side].symbol = found[side].symbol;
 	TRY(choose_event(request, &picks[side]));
@@ -167,7 +167,7 @@ struct error *function_choose(const struct function_request *request, struct pro
 		(found[side].fit == NAME_EXACT || !found[side].fit) && symbol_is_clone(found[side].symbol->name);
 	if (request->before)
 		choose_piece(side, request->is_exact || names_clone, picks);
-	if (picks[!side].symbol)
+	if (request->before && picks[!side].symbol)
 		TRY(error_wrap(event_choose(picks[!side].profile,
 					    picks[side].profile->events.items[picks[side].event].name,
 					    &picks[!side].event),

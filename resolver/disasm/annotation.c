@@ -17,7 +17,8 @@ static void compare_inner_places(struct aligned_row *row)
 {
 	for (size_t i = 0; i < MIN(row->before->field_count, row->after->field_count); i++) {
 		const struct code_place *earlier = &row->before->fields[i].place, *later = &row->after->fields[i].place;
-		if (earlier->kind == PLACE_INSIDE && later->kind == PLACE_INSIDE && earlier->distance != later->distance)
+		if (earlier->kind == PLACE_INSIDE && later->kind == PLACE_INSIDE &&
+		    earlier->distance != later->distance)
 			row->change = CHANGE_CHANGED;
 	}
 }

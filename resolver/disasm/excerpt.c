@@ -144,7 +144,7 @@ static size_t find_changes(struct listing *before, struct listing *after, struct
 		}
 		/* Include the previous chunk, since an instruction whose last bytes differ may start there. */
 		bool is_same = have_same_instructions(before, after,
-						       joined(chunks, MAX(first - MIN(first, 1), compared), end));
+						      joined(chunks, MAX(first - MIN(first, 1), compared), end));
 		compared = end;
 		for (size_t i = first; i < end; i++)
 			chunks->items[i].change = is_same ? CHANGE_NONE : CHANGE_CHANGED;

@@ -66,7 +66,8 @@ static void describe(struct listing *listing, struct instruction *instruction, c
 	instruction->has_target = decoded->has_target;
 	instruction->target = decoded->target;
 	instruction->text = arena_text(arena, decoded->text);
-	instruction->normal_form = normal_form_of(listing, decoded->text, decoded->has_target ? MASK_NUMBERS : MASK_ADDRESSES);
+	instruction->normal_form =
+		normal_form_of(listing, decoded->text, decoded->has_target ? MASK_NUMBERS : MASK_ADDRESSES);
 	if (callee) {
 		const char *name = demangle(arena, callee->raw_name);
 		instruction->text = arena_printf(arena, "%s <%s>", instruction->text, name);

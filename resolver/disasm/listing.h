@@ -13,7 +13,7 @@ struct instruction {
 	const struct address_field *fields;
 	size_t field_count;
 	const char *sure_form;
-	uint64_t omitted;	 /* If not 0, this is no instruction but stands for so many bytes that are left out. */
+	uint64_t omitted; /* If not 0, this is no instruction but stands for so many bytes that are left out. */
 	bool is_data;
 	bool has_target; /* A direct branch or call. */
 	uint32_t line;
@@ -48,7 +48,7 @@ struct listing {
 	struct decoder *decoder;		 /* For LISTING_BYTES. */
 
 	/* The rest is for listing.c. */
-	size_t next;		   /* The position behind the last instruction. */
+	size_t next; /* The position behind the last instruction. */
 	struct address_fields fields;
 	size_t text_size;	   /* Of all instructions together. */
 	struct buffer normal_form; /* Scratch space. */

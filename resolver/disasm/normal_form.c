@@ -12,10 +12,12 @@ static bool is_address(const char *text, const char *start, const char *end)
 
 void normal_form_write(const char *text, enum masking masking, struct buffer *out)
 {
-	bool masks_all = masking == MASK_NUMBERS || text_after(text + strspn(text, " \t"), "adr") || strstr(text, "[pc");
+	bool masks_all =
+		masking == MASK_NUMBERS || text_after(text + strspn(text, " \t"), "adr") || strstr(text, "[pc");
 	for (const char *at = text; *at;) {
 		const char *digits = at + strspn(at, "#$-"), *end = digits + strspn(digits, "0123456789abcdefx");
-		bool is_word = end > digits && !isalnum((unsigned char)*end) && (at == text || !isalnum((unsigned char)at[-1]));
+		bool is_word = end > digits && !isalnum((unsigned char)*end) &&
+			       (at == text || !isalnum((unsigned char)at[-1]));
 		if (is_word && (is_address(text, at, end) || (masks_all && isdigit((unsigned char)*digits))))
 			at = end;
 		else

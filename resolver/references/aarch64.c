@@ -4,6 +4,7 @@
 
 enum { OFFSET_BITS = 0x003ffc00, ADR_BITS = 0x60ffffe0, FAR_BITS = 0x03ffffff, NEAR_BITS = 0x00ffffe0 };
 enum { TEST_BRANCH_BITS = 0x0007ffe0, IS_VECTOR = 1 << 26 };
+#define IS_ADRP 0x80000000
 enum { FRAME_POINTER = 29, LINK_REGISTER = 30, STACK_POINTER = 31 };
 
 static void set(struct walk *walk, unsigned number, uint32_t value)
@@ -109,9 +110,14 @@ static void step_adr(struct walk *walk, size_t at, uint32_t word)
 {
 	uint64_t address = walk->scan->address + at;
 	uint64_t distance = (uint64_t)sign_extend((word >> 3 & ~3U) | (word >> 29 & 3), 21);
-	bool is_page = word >> 31;
-	struct held_value page = { .kind = HELD_PAGE, .number = (address & ~UINT64_C(0xfff)) + (distance << 12) };
-	scan_add(walk->scan, at, ADR_BITS, is_page ? FIELD_PAGE : FIELD_ADDRESS, is_page ? 0 : address + distance);
+	uint64_t target = word & IS_ADRP ? (address & ~UINT64_C(0xfff)) + (distance << 12) : address + distance;
+	/* For Cortex-A53's erratum 843419, a linker turns an adrp at the end of a page into an adr. */
+	bool is_page = word & IS_ADRP || ((address & 0xfff) >= 0xff8 && !(target & 0xfff));
+	struct held_value page = { .kind = HELD_PAGE, .number = target };
+	if (is_page)
+		scan_add(walk->scan, at, ADR_BITS | IS_ADRP, FIELD_PAGE, 0);
+	else
+		scan_add(walk->scan, at, ADR_BITS, FIELD_ADDRESS, target);
 	set(walk, word, is_page ? walk_new_value(walk, page) : 0);
 }
 

@@ -38,7 +38,7 @@ static void finish(const struct field_scan *scan)
 		if (kept && fields->items[kept - 1].offset == field->offset)
 			continue;
 		uint64_t into = field->target - scan->address;
-		if (field->target && into < scan->code->bytes.size && !number_is_round(field->number))
+		if (field->target && into < scan->code->bytes.size)
 			field->place = (struct code_place){ .kind = PLACE_INSIDE, .distance = into };
 		if (address_field_is_far(field, scan->code))
 			field->place.kind = PLACE_NUMBER;

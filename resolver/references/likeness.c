@@ -17,17 +17,22 @@ static bool names_are_same(const char *a, const char *b)
 static bool places_are_same(const struct code_place *a, const struct code_place *b)
 {
 	return a->kind == b->kind && a->distance == b->distance && names_are_same(a->raw_name, b->raw_name) &&
-	       a->bytes.size == b->bytes.size && (!a->bytes.size || !memcmp(a->bytes.data, b->bytes.data, a->bytes.size));
-}
-
-static bool is_sure(const struct code_place *place)
-{
-	return place->kind == PLACE_NAMED || place->kind == PLACE_CONSTANT || place->kind == PLACE_INSIDE;
+	       a->bytes.size == b->bytes.size &&
+	       (!a->bytes.size || !memcmp(a->bytes.data, b->bytes.data, a->bytes.size));
 }
 
 static bool is_a_start(const struct code_place *place)
 {
-	return place->kind == PLACE_NAMED && !place->distance;
+	return (place->kind == PLACE_NAMED && !place->distance) || place->kind == PLACE_CONSTANT;
+}
+
+/* A compiler may point beside an array, and so into the middle of whatever the linker puts there. */
+static bool surely_differ(const struct code_place *a, const struct code_place *b)
+{
+	bool is_one_variable =
+		a->kind == PLACE_NAMED && b->kind == PLACE_NAMED && names_are_same(a->raw_name, b->raw_name);
+	return is_one_variable || (is_a_start(a) && is_a_start(b)) || a->kind == PLACE_INSIDE ||
+	       b->kind == PLACE_INSIDE;
 }
 
 enum likeness address_fields_compare(const struct address_field *a, const struct address_field *b)
@@ -42,7 +47,7 @@ enum likeness address_fields_compare(const struct address_field *a, const struct
 	if (a->place.kind != PLACE_UNKNOWN && b->place.kind != PLACE_UNKNOWN) {
 		if (places_are_same(&a->place, &b->place))
 			return LIKENESS_SAME;
-		return is_sure(&a->place) && is_sure(&b->place) ? LIKENESS_DIFFERENT : LIKENESS_UNKNOWN;
+		return surely_differ(&a->place, &b->place) ? LIKENESS_DIFFERENT : LIKENESS_UNKNOWN;
 	}
 	if (!may_be_numbers)
 		return LIKENESS_SAME;

@@ -9,7 +9,9 @@
 /* A compiler may point a little outside an array, and a linker pads between variables. */
 enum { BESIDE_BYTES = 64 };
 /* So much tells apart read-only data whose size is unknown. */
-enum { SHORTEST_DATA = 4, LONGEST_TEXT = 256 };
+enum { UNSIZED_DATA = 8, LONGEST_TEXT = 256 };
+/* A shorter one may be chance. */
+enum { SHORTEST_TEXT = 4 };
 
 struct describer {
 	struct image *image;
@@ -33,7 +35,9 @@ static bool find_variable(const struct describer *describer, uint64_t address, s
 
 static struct code_place place_in(enum place_kind kind, const struct symbol *symbol, uint64_t target)
 {
-	return (struct code_place){ .kind = kind, .raw_name = symbol->name, .distance = target - symbol->address.value };
+	return (struct code_place){ .kind = kind,
+				    .raw_name = symbol->name,
+				    .distance = target - symbol->address.value };
 }
 
 /* Empty unless the section is read-only. */
@@ -54,20 +58,34 @@ static size_t text_size(struct bytes bytes)
 	return MIN(bytes.size, LONGEST_TEXT);
 }
 
-/* Whether these bytes change when the program is linked again. */
-static bool holds_address(const struct describer *describer, struct bytes bytes)
+/* Many numbers start with zeros, as an empty text does. */
+static size_t telling_size(struct bytes bytes)
+{
+	size_t text = text_size(bytes);
+	bool is_text = text > 1 || (text && bytes.size > 1 && bytes.data[1]);
+	return is_text ? text : MIN(bytes.size, UNSIZED_DATA);
+}
+
+/* The bytes must hold one. */
+static uint64_t pointer_at(const struct elf_file *binary, const uint8_t *bytes)
+{
+	return binary->is_64 ? load_u64(bytes, binary->swap) : load_u32(bytes, binary->swap);
+}
+
+/* The first address among these bytes, which then change when the program is linked again. Or 0. */
+static uint64_t first_address(const struct describer *describer, struct bytes bytes)
 {
 	const struct elf_file *binary = describer->image->binary;
 	size_t width = binary->is_64 ? 8 : 4;
 	for (size_t at = 0; describer->code->fixed_end && at + width <= bytes.size; at += width)
-		if (section_at(binary, binary->is_64 ? load_u64(bytes.data + at, binary->swap)
-						     : load_u32(bytes.data + at, binary->swap)))
-			return true;
-	return false;
+		if (section_at(binary, pointer_at(binary, bytes.data + at)))
+			return pointer_at(binary, bytes.data + at);
+	return 0;
 }
 
 /* Its entries are addresses, or count from the table itself, or on i386 from the global offset table. */
-static bool is_jump_table(const struct describer *describer, uint64_t address, struct bytes bytes, struct code_place *out)
+static bool is_jump_table(const struct describer *describer, uint64_t address, struct bytes bytes,
+			  struct code_place *out)
 {
 	if (bytes.size < 4)
 		return false;
@@ -92,7 +110,7 @@ static struct code_place unnamed_place(const struct describer *describer, const 
 				    .raw_name = section->name,
 				    .distance = target - section->header.sh_addr };
 	if (bytes.size && !is_jump_table(describer, target, bytes, &place))
-		place.distance = crc32_z(0, bytes.data, text_size(bytes) ?: MIN(bytes.size, SHORTEST_DATA));
+		place.distance = crc32_z(0, bytes.data, telling_size(bytes));
 	if (bytes.size)
 		return place;
 	struct symbol variable;
@@ -120,7 +138,8 @@ static bool describe_address(const struct describer *describer, uint64_t target,
 }
 
 /* A slot of the global offset table stands for what it points to. */
-static struct code_place describe_slot(const struct describer *describer, const struct elf_section *table, uint64_t address)
+static struct code_place describe_slot(const struct describer *describer, const struct elf_section *table,
+				       uint64_t address)
 {
 	const struct elf_file *binary = describer->image->binary;
 	const struct data_names *names = image_data_names(describer->image);
@@ -131,10 +150,7 @@ static struct code_place describe_slot(const struct describer *describer, const 
 	if (slot && slot->name)
 		return (struct code_place){ .kind = PLACE_NAMED, .raw_name = slot->name };
 	struct bytes bytes = elf_bytes_at(binary, (struct elf_address){ address });
-	uint64_t target = slot		 ? slot->target
-			  : bytes.size < 8 ? 0
-			  : binary->is_64  ? load_u64(bytes.data, binary->swap)
-					   : load_u32(bytes.data, binary->swap);
+	uint64_t target = slot ? slot->target : bytes.size < 8 ? 0 : pointer_at(binary, bytes.data);
 	const struct elf_section *section = section_at(binary, target);
 	/* What points to no code or data is an offset in thread-local storage. */
 	if (!section || !(section->header.sh_type == SHT_PROGBITS || section->header.sh_type == SHT_NOBITS) ||
@@ -149,7 +165,7 @@ static bool is_a_start(const struct elf_section *section, const struct code_plac
 	if (place->kind == PLACE_NAMED)
 		return place->distance <= !!(section->header.sh_flags & SHF_EXECINSTR);
 	struct bytes before = constant_bytes(section, target - 1);
-	return before.size && !before.data[0] && text_size(constant_bytes(section, target)) > SHORTEST_DATA;
+	return before.size && !before.data[0] && text_size(constant_bytes(section, target)) > SHORTEST_TEXT;
 }
 
 static struct code_place describe_field(const struct describer *describer, const struct address_field *field)
@@ -165,7 +181,10 @@ static struct code_place describe_field(const struct describer *describer, const
 		return describe_slot(describer, section, field->target);
 	struct bytes constant = constant_bytes(section, field->target);
 	constant.size = constant.size < field->loaded_size ? 0 : field->loaded_size;
-	if (constant.size && !holds_address(describer, constant))
+	uint64_t pointer = first_address(describer, constant);
+	if (pointer && constant.size == (binary->is_64 ? 8 : 4) && describe_address(describer, pointer, &place))
+		return place;
+	if (constant.size && !pointer)
 		return (struct code_place){ .kind = PLACE_CONSTANT, .bytes = constant };
 	describe_address(describer, field->target, &place);
 	if (!field->doubt || is_a_start(section, &place, field->target))
@@ -221,6 +240,7 @@ void places_keep(struct image *image, const struct symbol *function, struct code
 	places_describe(image, function, code, &fields);
 	/* The functions that it calls are among its targets. */
 	vector_for_each(field, &fields)
-		if (field->role != FIELD_BRANCH && field->place.kind > PLACE_INSIDE && !address_field_is_far(field, code))
+		if (field->role != FIELD_BRANCH && field->place.kind > PLACE_INSIDE &&
+		    !address_field_is_far(field, code))
 			vector_push(&code->references, { .offset = field->offset, .place = field->place });
 }

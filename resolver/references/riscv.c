@@ -16,7 +16,7 @@ enum {
 	JAL = 0x6f,
 };
 #define UPPER_BITS 0xfffff000
-#define LOAD_BITS  0xfff00000
+#define LOAD_BITS 0xfff00000
 #define STORE_BITS 0xfe000f80
 
 static void set(struct walk *walk, unsigned number, uint32_t value)
@@ -41,8 +41,10 @@ static void add_lower_bits(struct walk *walk, size_t at, uint32_t word, uint32_t
 	} else if (upper.kind == HELD_UPPER && scan_add_number(walk->scan, upper.offset, UPPER_BITS, target)) {
 		field = scan_add_number(walk->scan, at, mask, target);
 	} else if ((word >> 15 & 31) == GLOBAL_POINTER) {
-		vector_push(walk->scan->fields,
-			    { .offset = (uint32_t)at, .mask = mask, .number = (uint64_t)lower, .doubt = DISTANCE_OR_NUMBER });
+		vector_push(walk->scan->fields, { .offset = (uint32_t)at,
+						  .mask = mask,
+						  .number = (uint64_t)lower,
+						  .doubt = DISTANCE_OR_NUMBER });
 	}
 	if (field && (word & 0x7f) == LOAD_FLOAT && width >= 1 && width <= 3)
 		field->loaded_size = (uint8_t)(1 << width);
@@ -84,14 +86,16 @@ static enum step_end step_full(struct walk *walk, size_t at, uint32_t word)
 		set(walk, result, walk_new_value(walk, (struct held_value){ HELD_PAGE, .number = address + upper }));
 		break;
 	case LUI:
-		set(walk, result, walk_new_value(walk, (struct held_value){ HELD_UPPER, (uint32_t)at, .number = upper }));
+		set(walk, result,
+		    walk_new_value(walk, (struct held_value){ HELD_UPPER, (uint32_t)at, .number = upper }));
 		break;
 	case JAL:
 		return step_jal(walk, at, word);
 	case JALR:
 		return jump_to_register(walk, base, result);
 	case BRANCH:
-		stored = sign_extend((word >> 19 & 0x1000) | (word << 4 & 0x800) | (word >> 20 & 0x7e0) | (result & 30), 13);
+		stored = sign_extend((word >> 19 & 0x1000) | (word << 4 & 0x800) | (word >> 20 & 0x7e0) | (result & 30),
+				     13);
 		walk_jump(walk, at, STORE_BITS, address + (uint64_t)stored);
 		break;
 	case STORE:
@@ -115,7 +119,8 @@ static enum step_end step_compressed(struct walk *walk, size_t at, uint32_t half
 	uint64_t address = walk->scan->address + at;
 	uint32_t far = (half >> 1 & 0xb40) | (half >> 7 & 0x10) | (half << 2 & 0x400) | (half << 1 & 0x80) |
 		       (half >> 2 & 0xe) | (half << 3 & 0x20);
-	uint32_t near = (half >> 4 & 0x100) | (half >> 7 & 0x18) | (half << 1 & 0xc0) | (half >> 2 & 6) | (half << 3 & 0x20);
+	uint32_t near =
+		(half >> 4 & 0x100) | (half >> 7 & 0x18) | (half << 1 & 0xc0) | (half >> 2 & 6) | (half << 3 & 0x20);
 	/* The quadrant and the function, as two octal digits. */
 	switch ((half & 3) << 3 | half >> 13) {
 	case 000:

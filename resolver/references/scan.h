@@ -29,7 +29,8 @@ static inline size_t range_end(const struct code *code, const struct code_range 
 	return range + 1 < code->ranges.items + code->ranges.count ? (size_t)range[1].offset : code->bytes.size;
 }
 
-static inline void scan_add(struct field_scan *scan, size_t offset, uint32_t mask, enum field_role role, uint64_t target)
+static inline void scan_add(struct field_scan *scan, size_t offset, uint32_t mask, enum field_role role,
+			    uint64_t target)
 {
 	vector_push(scan->fields, { .offset = (uint32_t)offset, .mask = mask, .role = role, .target = target });
 }

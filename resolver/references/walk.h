@@ -12,11 +12,11 @@ enum { WALK_REGISTERS = 32, WALK_SLOTS = 64 };
 
 enum held_kind {
 	HELD_NOTHING,
-	HELD_PAGE,     /* An address without its low bits. */
-	HELD_UPPER,    /* The upper bits of a number. */
-	HELD_LOWER,    /* Its lower half. */
-	HELD_HALVES,   /* Both halves, from two instructions. */
-	HELD_LITERAL,  /* A word from a literal pool. */
+	HELD_PAGE,    /* An address without its low bits. */
+	HELD_UPPER,   /* The upper bits of a number. */
+	HELD_LOWER,   /* Its lower half. */
+	HELD_HALVES,  /* Both halves, from two instructions. */
+	HELD_LITERAL, /* A word from a literal pool. */
 	HELD_ADDRESS,
 };
 
@@ -41,7 +41,10 @@ struct walk {
 	uint32_t slot_keys[WALK_SLOTS];
 	size_t slot_count;
 	uint32_t *marks; /* For every two bytes. */
-	VECTOR(struct walk_path { size_t offset; struct walk_state state; }) paths;
+	VECTOR(struct walk_path {
+		size_t offset;
+		struct walk_state state;
+	}) paths;
 	VECTOR(struct walk_state) at_indirect_jumps;
 };
 

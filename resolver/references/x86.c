@@ -1,7 +1,7 @@
 /* x86.c: an address is a whole displacement or immediate. On i386, it may count from the global offset table. */
-#include "resolver/references/x86_layout.h"
 #include "resolver/function_code.h"
 #include "resolver/references/scan.h"
+#include "resolver/references/x86_layout.h"
 
 enum { EBX = 3, ESP = 4, EBP = 5 };
 enum { ADD_TO_EAX = 0x05, CMP_WITH_EAX = 0x3d, ARITHMETIC = 0x81, MOVE = 0x89, LEA = 0x8d, CALL = 0xe8 };
@@ -94,7 +94,8 @@ static struct address_field *add_field(struct x86_scan *x86, size_t offset, stru
 	return &x86->scan->fields->items[x86->scan->fields->count - 1];
 }
 
-/* Any register may point to the table. A part that was split off a function finds it in ebx, and we do not know where. */
+/* Any register may point to the table. A part that was split off a function finds it in ebx, and we do not know where.
+ */
 static bool may_count_from_table(const struct x86_scan *x86, const struct x86_layout *layout, uint64_t number)
 {
 	const struct code *code = x86->scan->code;
@@ -111,8 +112,9 @@ static void add_displacement(struct x86_scan *x86, size_t at, const struct x86_l
 	uint64_t number = value_of(x86, at, layout->displacement);
 	struct address_field *field;
 	if (layout->displacement.is_relative)
-		field = add_field(x86, offset,
-				  (struct address_field){ .target = x86->scan->address + at + layout->length + number });
+		field = add_field(
+			x86, offset,
+			(struct address_field){ .target = x86->scan->address + at + layout->length + number });
 	else if (may_count_from_table(x86, layout, number))
 		field = add_field(x86, offset,
 				  (struct address_field){ .target = x86->table ? x86->table + number : 0,
@@ -181,7 +183,8 @@ bool scan_x86(struct field_scan *scan, enum code_mode mode, size_t start, size_t
 			layout.length = 1;
 			continue;
 		}
-		x86.has_frame_pointer |= !layout.map && layout.opcode == MOVE && layout.modrm == (0xc0 | ESP << 3 | EBP);
+		x86.has_frame_pointer |=
+			!layout.map && layout.opcode == MOVE && layout.modrm == (0xc0 | ESP << 3 | EBP);
 		if (layout.displacement.size >= 4)
 			add_displacement(&x86, at, &layout);
 		if (layout.immediate.size)

@@ -121,8 +121,8 @@ static void read_modrm(struct scan *scan)
 	layout->base = last & 7;
 	layout->has_index = has_sib && (last >> 3 & 7) != NO_INDEX;
 	layout->has_base = mode || layout->base != 5;
-	layout->displacement =
-		take_field(scan, mode == 2 || !layout->has_base ? 4 : mode == 1, scan->is_64 && !layout->has_base && !has_sib);
+	layout->displacement = take_field(scan, mode == 2 || !layout->has_base ? 4 : mode == 1,
+					  scan->is_64 && !layout->has_base && !has_sib);
 }
 
 static size_t immediate_size(const struct scan *scan, char form)

@@ -8,7 +8,8 @@ bool section_is_offset_table(const struct elf_section *section)
 	return text_equal(section->name, ".got") || text_equal(section->name, ".got.plt");
 }
 
-static void read_variables(const struct elf_file *file, const struct elf_section *table, uint64_t shift, struct data_names *names)
+static void read_variables(const struct elf_file *file, const struct elf_section *table, uint64_t shift,
+			   struct data_names *names)
 {
 	struct elf_symbol symbol;
 	for (size_t i = 1; elf_symbol_at(file, table, i, &symbol); i++) {
@@ -28,9 +29,10 @@ static void read_slots(const struct elf_file *binary, const struct elf_section *
 	vector_for_each(section, &binary->sections) {
 		const struct elf_section *symbols = elf_section_numbered(binary, section->header.sh_link);
 		struct elf_relocation relocation;
-		for (size_t i = 0; section->header.sh_flags & SHF_ALLOC && elf_relocation_at(binary, section, i, &relocation);
-		     i++) {
-			if (elf_address_distance(elf_section_address(table), relocation.address) >= table->header.sh_size)
+		for (size_t i = 0;
+		     section->header.sh_flags & SHF_ALLOC && elf_relocation_at(binary, section, i, &relocation); i++) {
+			if (elf_address_distance(elf_section_address(table), relocation.address) >=
+			    table->header.sh_size)
 				continue;
 			struct elf_symbol symbol;
 			bool is_named = relocation.symbol && elf_symbol_at(binary, symbols, relocation.symbol, &symbol);
@@ -51,7 +53,8 @@ struct data_names *data_names_read(const struct elf_file *binary, const struct e
 	struct data_names *names = NEW(struct data_names);
 	names->variables = symtab_new(0);
 	const struct elf_section *full = elf_section_of_type(with_symbols, SHT_SYMTAB);
-	read_variables(full ? with_symbols : binary, full ?: elf_section_of_type(binary, SHT_DYNSYM), full ? shift : 0, names);
+	read_variables(full ? with_symbols : binary, full ?: elf_section_of_type(binary, SHT_DYNSYM), full ? shift : 0,
+		       names);
 	symtab_finish(names->variables);
 	const struct elf_section *table = elf_section_named(binary, ".got");
 	if (table)

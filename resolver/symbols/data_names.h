@@ -6,7 +6,8 @@
 
 struct table_slot {
 	uint64_t address;
-	const char *name; /* Of the symbol that the loader puts there. If it is NULL, the slot will point to `target`. */
+	const char
+		*name; /* Of the symbol that the loader puts there. If it is NULL, the slot will point to `target`. */
 	uint64_t target;
 };
 

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from support.inlining import Optimised
 from support.peers import LNT, needs_lnt, output, tool
 from support.program import EXAMPLES, SHARED, needs_shared
 from support.recording import APP, BRANCH_STACK, CALLCHAIN, PAGES, SYSROOT, Recording, costing, functions, totals
@@ -48,7 +49,7 @@ def test_pprof_has_our_totals(offline, source):
     profile = message(gzip.decompress(offline.run("export", "--format", "pprof", *source, text=False).stdout))
     strings = [text.decode() for text in profile[6]]
     names = {each[1][0]: strings[each[2][0]] for each in map(message, profile[5])}
-    places = {each[1][0]: names[message(each[4][0])[1][0]] for each in map(message, profile[4])}
+    places = {each[1][0]: names[message(each[4][-1])[1][0]] for each in map(message, profile[4])}
     flat = collections.Counter()
     for sample in map(message, profile[2]):
         flat[re.sub(r"\[unresolved.*", "binary-missing", places[next(varints(sample[1][0]))[0]])] += next(
@@ -66,6 +67,18 @@ def test_the_real_pprof_agrees(offline, tmp_path):
     top = output(tool("go"), "tool", "pprof", "-top", "-symbolize=none", "-sample_index=1", tmp_path / "out.pb.gz")
     rows = {line.split()[-1]: (line.split()[0], line.split()[3]) for line in top.splitlines() if line.count("%") == 3}
     assert (rows["leaf_shared"], rows["recurse"]) == (("1040", "1040"), ("120", "423"))
+
+
+@pytest.mark.parametrize("with_stacks", [False, True])
+def test_pprof_has_inlined_calls(offline, tmp_path, with_stacks):
+    built = Optimised(tmp_path)
+    leaf, site = built.address("intern", "mix"), built.address("interpret", "mix")
+    recording = built.record({leaf: 3}, callers=[site + 2] * with_stacks)
+    offline.run("export", "--format", "pprof", "-o", tmp_path / "out.pb.gz", recording)
+    traces = output(tool("go"), "tool", "pprof", "-traces", "-lines", "-symbolize=none", tmp_path / "out.pb.gz")
+    wanted = built.frames("intern")[leaf] + built.frames("interpret")[site] * with_stacks
+    assert re.findall(r"(\w+) \S*/(\S+:\d+)", traces) == wanted
+    assert [name for name, _ in wanted[:3]] == ["mix", "hash", "intern"]
 
 
 def test_folded_stacks_and_their_two_column_form(offline, tmp_path):

@@ -1,10 +1,9 @@
 """Optimised programs with inlined calls, for three machines, and what addr2line says of each instruction."""
 
 import re
-import struct
 
 from support.peers import output, tool
-from support.recording import Recording, functions
+from support.recording import CALLCHAIN, Recording, build_id, functions
 
 BASE = 0x100000
 PERIOD = 250_000
@@ -119,15 +118,13 @@ class Optimised:
                 return address - int(start, 16) + int(offset, 16)
         raise LookupError(address)
 
-    def record(self, samples, others=0, name="app.perf_data"):
+    def record(self, samples, others=0, name="app.perf_data", callers=()):
         """So many samples at each address, and `others` in each of OTHERS."""
         self.segments = output("readelf", "-lW", self.path)
-        build_id = bytes.fromhex(re.search(r"Build ID: (\w+)", output("readelf", "-n", self.path))[1])
-        recording = Recording()
-        body = struct.pack("<IIQQQB3x20sII", 1, 1, BASE, BASE, 0, len(build_id), build_id, 5, 2)
-        recording.add_timed(10, 2 | 1 << 14, body + f"{self.path}\0".encode(), 1, 1)
+        recording = Recording(more_fields=CALLCHAIN if callers else 0)
+        recording.map(1, 1, BASE, str(self.path), size=BASE, known_by=build_id(self.path))
         for address, count in ({self.functions[name][0]: others for name in OTHERS} | samples).items():
             place = BASE + self.file_offset(address)
             for _ in range(count):
-                recording.sample(1, 2, place, PERIOD)
+                recording.sample(1, 2, place, PERIOD, callers=[BASE + self.file_offset(caller) for caller in callers])
         return recording.write(self.folder / name)
