@@ -54,6 +54,7 @@ static struct error *operand_load(struct args *args, enum side side, struct reso
 	TRY(names_a_run(word)
 		    ? stored_profile_load(args, word, detail.stacks ? PROFILE_ALL : PROFILE_CODE, &out->side[side])
 		    : load_recording(args, side, word, detail, out));
+	out->side[side]->is_stored = names_a_run(word);
 	profile_log_warnings(out->side[side], word);
 	return NULL;
 }

@@ -6,6 +6,7 @@
 #include "compare/events/event_change.h"
 #include "compare/inside/inside.h"
 #include "compare/stats.h"
+#include "model/remedies.h"
 
 #define NOTABLE_UNRESOLVED 0.05
 #define NOTABLE_MISSED 0.001
@@ -87,7 +88,7 @@ static void note_unresolved(struct hotspots *hotspots, enum side side)
 	hotspots_add_note(hotspots, "%.0f%% of the %s profile is unresolved (%s%s%s). %s",
 			  100 * event->unresolved[side] / event->total[side], side_name(side),
 			  unresolved_reason_name(largest->reason), *binary ? ": " : "", binary,
-			  unresolved_reason_remedy(largest->reason));
+			  unresolved_remedy(profile, largest));
 }
 
 static void note_missed(struct hotspots *hotspots, enum side side)

@@ -40,10 +40,13 @@ static struct error *take_profile(void *context, const char *test, const struct 
 	struct commit_state *state = context;
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR struct strings warnings = { 0 };
-	if (profile)
-		profile_warnings(profile, &arena, &warnings);
-	else
+	if (profile) {
+		struct profile stored = *profile;
+		stored.is_stored = true;
+		profile_warnings(&stored, &arena, &warnings);
+	} else {
 		warn_about_profile(state, test, "no profile: ", error);
+	}
 	vector_for_each(warning, &warnings)
 		warn_about_profile(state, test, "", *warning);
 	/* An empty profile's notes may say why it is empty. */

@@ -30,17 +30,22 @@ bool binary_is_jit_code(const char *path)
 	return is_jit_map(name) || (text_after(name, "jitted-") && text_ends_with(name, ".so"));
 }
 
+bool binary_is_kernel_page(const char *path)
+{
+	static const char *const pages[] = { "[vectors]", "[sigpage]", "[vsyscall]", "[uprobes]" };
+	size_t index;
+	return text_find(path, pages, COUNT_OF(pages), &index);
+}
+
 /* perf names a module by its file, which may be compressed, or else as "[name]". */
 bool binary_is_kernel(const char *path)
 {
 	static const char *const endings[] = { ".ko", ".ko.gz", ".ko.xz", ".ko.zst" };
-	static const char *const in_processes[] = { "[vectors]", "[sigpage]", "[vsyscall]", "[uprobes]", "[linker]" };
 	for (size_t i = 0; i < COUNT_OF(endings); i++)
 		if (text_ends_with(path, endings[i]))
 			return true;
-	size_t index;
 	return *path == '[' && text_ends_with(path, "]") && !strpbrk(path, " :") && !text_after(path, "[vdso") &&
-	       !text_find(path, in_processes, COUNT_OF(in_processes), &index);
+	       !text_equal(path, "[linker]") && !binary_is_kernel_page(path);
 }
 
 void binary_identity(const char *path, struct buffer *out)

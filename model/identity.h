@@ -24,6 +24,8 @@ void symbol_family(const char *name, struct buffer *out);
 void binary_identity(const char *path, struct buffer *out);
 /* A JIT map or a file from `perf inject --jit`. The numbers in its name mean nothing in another run. */
 bool binary_is_jit_code(const char *path);
+/* A page of helpers that the kernel maps into each process, other than the vdso. */
+bool binary_is_kernel_page(const char *path);
 /* The kernel, or one of its modules. */
 bool binary_is_kernel(const char *path);
 /* Without the PMU and the modifiers, and with one name for its aliases. */

@@ -1,26 +1,12 @@
 #include "model/profile.h"
 
-static const struct {
-	const char *name, *remedy;
-} reasons[UNRESOLVED_REASON_COUNT] = {
-	[UNRESOLVED_NO_MAPPING] = { .name = "no-mapping",
-				    .remedy =
-					    "The recording maps no code there: start the program under perf record, or attach without --synth=no." },
-	[UNRESOLVED_BINARY_MISSING] = { .name = "binary-missing",
-					.remedy =
-						"Give the folder that holds the binary with --symfs, or the kernel's symbols with --kallsyms." },
-	[UNRESOLVED_BUILD_ID_MISMATCH] = { .name = "build-id-mismatch",
-					   .remedy =
-						   "The binary was rebuilt after the recording: give the build that was recorded with --symfs." },
-	[UNRESOLVED_NO_SYMBOL] = { .name = "no-symbol",
-				   .remedy =
-					   "No symbol covers the code: give the unstripped binary or its debug file." },
-	[UNRESOLVED_BINARY_UNREADABLE] = { .name = "binary-unreadable",
-					   .remedy =
-						   "The file is damaged, not ELF or not readable: give a whole copy with --symfs." },
-	[UNRESOLVED_DROPPED_BY_LNT] = { .name = "dropped-by-lnt",
-					.remedy =
-						"LNT's importer left this cost out: submit the raw perf.data to see where it went." },
+static const char *const reasons[UNRESOLVED_REASON_COUNT] = {
+	[UNRESOLVED_NO_MAPPING] = "no-mapping",
+	[UNRESOLVED_BINARY_MISSING] = "binary-missing",
+	[UNRESOLVED_BUILD_ID_MISMATCH] = "build-id-mismatch",
+	[UNRESOLVED_NO_SYMBOL] = "no-symbol",
+	[UNRESOLVED_BINARY_UNREADABLE] = "binary-unreadable",
+	[UNRESOLVED_DROPPED_BY_LNT] = "dropped-by-lnt",
 };
 
 struct profile *profile_new(const char *file, enum profile_origin origin)
@@ -75,23 +61,18 @@ struct aliases aliases_copy(struct arena *arena, struct aliases aliases)
 
 const char *unresolved_reason_name(enum unresolved_reason reason)
 {
-	return reasons[reason].name;
+	return reasons[reason];
 }
 
 bool unresolved_reason_parse(const char *name, enum unresolved_reason *out)
 {
 	for (enum unresolved_reason reason = 0; reason < UNRESOLVED_REASON_COUNT; reason++) {
-		if (strcmp(name, reasons[reason].name) == 0) {
+		if (strcmp(name, reasons[reason]) == 0) {
 			*out = reason;
 			return true;
 		}
 	}
 	return false;
-}
-
-const char *unresolved_reason_remedy(enum unresolved_reason reason)
-{
-	return reasons[reason].remedy;
 }
 
 const char *profile_origin_name(enum profile_origin origin)

@@ -165,6 +165,7 @@ struct profile_key {
 struct profile {
 	struct arena arena;
 	struct profile_key stored;
+	bool is_stored; /* It belongs to a run, here or on a server. */
 	const char *file;
 	enum profile_origin origin;
 	double threshold;     /* Percent. A symbol that is absent cost at most this much. */
@@ -225,8 +226,6 @@ struct cost *profile_new_costs(struct profile *profile);
 const char *profile_origin_name(enum profile_origin origin);
 const char *unresolved_reason_name(enum unresolved_reason reason);
 bool unresolved_reason_parse(const char *name, enum unresolved_reason *out);
-/* One sentence on what to do about it. */
-const char *unresolved_reason_remedy(enum unresolved_reason reason);
 
 static inline bool profile_has_cost(const struct profile *profile)
 {

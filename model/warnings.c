@@ -1,5 +1,7 @@
 #include "model/warnings.h"
 
+#include "model/remedies.h"
+
 /* Percent of an event. */
 static const double LARGE_SHARE = 10;
 static const double SHARE_WORTH_NAMING = 2;
@@ -47,9 +49,8 @@ static void warn_of_unresolved(const struct profile *profile, struct arena *aren
 			named ? "Also unresolved:"
 			      : arena_printf(arena, "%.1f%% of %s is unresolved:", unresolved_percent(profile, worst),
 					     event->name);
-		vector_push(out,
-			    arena_printf(arena, "%s %.1f%%%s%s (%s). %s", prefix, share, *path ? " in " : "", path,
-					 unresolved_reason_name(row->reason), unresolved_reason_remedy(row->reason)));
+		vector_push(out, arena_printf(arena, "%s %.1f%%%s%s (%s). %s", prefix, share, *path ? " in " : "", path,
+					      unresolved_reason_name(row->reason), unresolved_remedy(profile, row)));
 	}
 }
 

@@ -125,7 +125,7 @@ static void add_targets(struct image *image, const struct symbol *symbol, struct
 static void add_source(struct image *image, const struct symbol *symbol, struct code *code)
 {
 	pthread_mutex_lock(&image->lock);
-	dwarf_file_source(image_dwarf(image), symbol->address, code);
+	dwarf_file_source(image_dwarf(image), symbol->address, symbol->name, code);
 	pthread_mutex_unlock(&image->lock);
 }
 

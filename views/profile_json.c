@@ -4,6 +4,7 @@
 
 #include "base/json_stream.h"
 #include "model/identity.h"
+#include "model/remedies.h"
 #include "model/warnings.h"
 
 void profile_json_write_count(struct buffer *out, const char *key, uint64_t value)
@@ -95,7 +96,7 @@ static void write_rows(const struct profile *profile, struct buffer *out)
 		const struct text_field fields[] = {
 			{ .key = "binary", .text = path_of(profile, row->binary) },
 			{ .key = "reason", .text = unresolved_reason_name(row->reason) },
-			{ .key = "remedy", .text = unresolved_reason_remedy(row->reason) },
+			{ .key = "remedy", .text = unresolved_remedy(profile, row) },
 			{ 0 },
 		};
 		write_cost_rows(profile, row->costs, fields, out);

@@ -69,6 +69,7 @@ static struct profile *read_profile(const struct rows *rows, size_t row)
 	profile->stored = (struct profile_key){ .run = rows_i64(rows, row, RUN),
 						.test = rows_i64(rows, row, TEST_ID),
 						.id = rows_i64(rows, row, ID) };
+	profile->is_stored = true;
 	profile->threshold = rows_double(rows, row, THRESHOLD);
 	profile->incomplete = rows_bool(rows, row, INCOMPLETE);
 	profile->lost = rows_u64(rows, row, LOST);

@@ -133,7 +133,7 @@ static uint64_t instruction_location(struct writer *writer, const struct profile
 	const struct code_line *found = code_line_at(code, address - symbol->address);
 	struct code_line at = found ? *found : (struct code_line){ 0 };
 	AUTO_BUFFER lines = { 0 };
-	while (at.frame) {
+	while (at.frame && at.frame < code->frames.count) {
 		const struct code_frame *frame = &code->frames.items[at.frame];
 		struct function inlined = { .raw_name = frame->raw_name,
 					    .file = at.file,

@@ -3,6 +3,7 @@
  * crashes it.
  */
 
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -11,6 +12,7 @@
 #include "ingest/child/resolution_child.h"
 #include "ingest/child/symbol_content.h"
 #include "ingest/pending_run.h"
+#include "resolver/symbols/running_kernel.h"
 
 struct resolution {
 	struct pending_run *pending;
@@ -54,17 +56,29 @@ static struct error *take_summary(void *context, const char *test, bool has_samp
 	return resolution->summaries.take(resolution->summaries.context, test, has_samples, error);
 }
 
+/* /proc/kallsyms reports no size and changes as modules are loaded, and the vdso is no file. Else *copy stays NULL. */
+static struct error *copy_from_kernel(struct pending_run *pending, const char *path, char **copy)
+{
+	bool is_vdso = text_equal(path, RUNNING_VDSO);
+	if (!is_vdso && !text_equal(path, RUNNING_KALLSYMS))
+		return NULL;
+	*copy = path_join(scratch_folder(pending->scratch), path_name(path));
+	if (file_is_regular(*copy))
+		return NULL;
+	if (!is_vdso)
+		return copy_file(path, *copy);
+	AUTO_CLOSE int fd = open(*copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return fd < 0 ? error_errno("creating %s", *copy) : file_write_fd(fd, *copy, running_vdso());
+}
+
 static struct error *add_found_file(struct resolution *resolution, struct unpacker *in)
 {
 	struct pending_run *pending = resolution->pending;
 	const char *search = unpack_text(in), *path = unpack_text(in);
 	struct symbol_content content = pending->store ? symbol_content_unpack(in) : (struct symbol_content){ 0 };
 	TRY(unpack_finish(in, "a child's message"));
-	/* /proc/kallsyms reports no size and changes as modules are loaded, so a copy is kept. */
-	AUTO_FREE char *copy =
-		text_equal(path, RUNNING_KALLSYMS) ? path_join(scratch_folder(pending->scratch), "kallsyms") : NULL;
-	if (copy && !file_is_regular(copy))
-		TRY(copy_file(path, copy));
+	AUTO_FREE char *copy = NULL;
+	TRY(copy_from_kernel(pending, path, &copy));
 	path = copy ?: path;
 	pending_file(pending, path)->content = content;
 	size_t known = resolution->searches.list.count;

@@ -5,7 +5,7 @@
 
 static bool decorates(const char *longer, const char *name)
 {
-	return *longer == '_' && text_ends_with(longer, name + strspn(name, "_"));
+	return *longer == '_' && !strchr(longer, '(') && strstr(longer, name + strspn(name, "_"));
 }
 
 const char *function_label(struct arena *arena, const char *source_file, const char *name, struct aliases aliases)

@@ -102,8 +102,8 @@ static struct error *read_groups(struct header_features *features, struct events
 bool header_feature_is_needed(uint64_t feature)
 {
 	return feature == FEATURE_BUILD_IDS || feature == FEATURE_COMMAND_LINE || feature == FEATURE_EVENT_NAMES ||
-	       feature == FEATURE_HOSTNAME || feature == FEATURE_MACHINE || feature == FEATURE_GROUPS ||
-	       feature == FEATURE_FOLDER || feature == FEATURE_SIMPLEPERF_FILE ||
+	       feature == FEATURE_HOSTNAME || feature == FEATURE_RELEASE || feature == FEATURE_MACHINE ||
+	       feature == FEATURE_GROUPS || feature == FEATURE_FOLDER || feature == FEATURE_SIMPLEPERF_FILE ||
 	       feature == FEATURE_SIMPLEPERF_META_INFO || feature == FEATURE_SIMPLEPERF_FILE2;
 }
 
@@ -120,6 +120,8 @@ struct error *header_features_read_section(struct header_features *features, str
 		return read_event_names(features, events, &body);
 	case FEATURE_HOSTNAME:
 		return read_string(features, &body, "the host's name", &features->host);
+	case FEATURE_RELEASE:
+		return read_string(features, &body, "the kernel's release", &features->release);
 	case FEATURE_MACHINE:
 		return read_string(features, &body, "the machine's type", &features->machine);
 	case FEATURE_GROUPS:

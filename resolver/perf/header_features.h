@@ -12,6 +12,7 @@
 enum feature {
 	FEATURE_BUILD_IDS = 2,
 	FEATURE_HOSTNAME = 3,
+	FEATURE_RELEASE = 4,
 	FEATURE_MACHINE = 6,
 	FEATURE_COMMAND_LINE = 11,
 	FEATURE_EVENT_NAMES = 12,
@@ -37,7 +38,7 @@ struct header_features {
 	struct names paths;
 	VECTOR(struct recorded_id) ids; /* Numbered like `paths`. */
 	const char *written_to;		/* The -o of the recorder's command line, or NULL. */
-	const char *host;		/* Or NULL. */
+	const char *host, *release;	/* Or NULL. */
 	const char *machine;		/* As `uname -m` prints it, or NULL. */
 	bool has_trace;			/* A hardware trace, which nothing here decodes. */
 	uint32_t trace_kind;

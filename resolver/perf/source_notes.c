@@ -58,11 +58,10 @@ void source_notes_add(struct profile *profile, struct parsed_recording *const *r
 				 "from the build that ran. Link with --build-id, and record with --buildid-mmap.",
 				 unproven);
 	if (files.changed.list.count)
-		profile_add_note(
-			profile,
-			"No names were taken from %s: the recording has no build id, and what was found "
-			"has been written or replaced since it ran. Give --symfs a folder with a copy of the build that ran.",
-			changed);
+		profile_add_note(profile,
+				 "No names were taken from %s: the recording has no build id, and what was found "
+				 "has been written or replaced since it ran.",
+				 changed);
 	if (files.moved.list.count)
 		profile_add_note(profile,
 				 "Anonymous memory took the place of the code of %s, as when text is moved to huge "

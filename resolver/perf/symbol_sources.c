@@ -20,6 +20,21 @@ static void add_symbol_maps(struct symbol_sources *sources)
 	}
 }
 
+static struct recorded_id recorded_id_of(const struct reader *reader, const struct mapped_file *file)
+{
+	struct build_id own = file->kind == MODULE_KERNEL ? reader->maps.kernel.build_id : file->build_id;
+	if (own.size)
+		return (struct recorded_id){ .id = own };
+	struct recorded_id narrow = header_features_build_id(&reader->features, "[vdso32]");
+	if (file->is_32_bit && narrow.id.size)
+		return narrow;
+	/* The header's ids were read from the files as they were when the recording ended. */
+	struct recorded_id id = header_features_build_id(
+		&reader->features, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
+	id.is_ambiguous |= maps_was_replaced(&reader->maps, file);
+	return id;
+}
+
 /* From a time in the recording to its end, or less. */
 static double seconds_since(const struct reader *reader, uint64_t time)
 {
@@ -30,11 +45,16 @@ static double seconds_since(const struct reader *reader, uint64_t time)
 void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, const char *path,
 			 const struct finder *finder, struct module_cache *cache)
 {
-	*sources = (struct symbol_sources){ .reader = reader,
-					    .recording = { .path = text_equal(path, "-") ? NULL : path,
-							   .written_to = reader->features.written_to },
-					    .finder = finder,
-					    .cache = cache };
+	*sources = (struct symbol_sources){
+		.reader = reader,
+		.recording = { .path = text_equal(path, "-") ? NULL : path,
+			       .written_to = reader->features.written_to,
+			       .host = reader->features.host,
+			       .release = reader->features.release,
+			       .kernel_id = recorded_id_of(reader, &reader->maps.files.items[WHOLE_KERNEL_MAP]).id },
+		.finder = finder,
+		.cache = cache
+	};
 	sources->origin = recording_origin_of(reader->container.files.items[0],
 					      seconds_since(reader, reader->maps.first_time), reader->features.host);
 	add_symbol_maps(sources);
@@ -52,21 +72,6 @@ void symbol_sources_clear(struct symbol_sources *sources)
 {
 	free(TAKE(sources->list));
 	vector_clear(&sources->symbol_maps);
-}
-
-static struct recorded_id recorded_id_of(const struct reader *reader, const struct mapped_file *file)
-{
-	struct build_id own = file->kind == MODULE_KERNEL ? reader->maps.kernel.build_id : file->build_id;
-	if (own.size)
-		return (struct recorded_id){ .id = own };
-	struct recorded_id narrow = header_features_build_id(&reader->features, "[vdso32]");
-	if (file->is_32_bit && narrow.id.size)
-		return narrow;
-	/* The header's ids were read from the files as they were when the recording ended. */
-	struct recorded_id id = header_features_build_id(
-		&reader->features, file->kind == MODULE_KERNEL ? "[kernel.kallsyms]" : file->path);
-	id.is_ambiguous |= maps_was_replaced(&reader->maps, file);
-	return id;
 }
 
 /* With a build id the code is known to be the same, and only its place is in doubt. */
@@ -132,7 +137,7 @@ static void open_source(struct symbol_sources *sources, uint32_t index)
 				    .must_be_32_bit = file->is_32_bit };
 	if (file->kind == MODULE_KERNEL || file->kind == MODULE_KERNEL_MODULE) {
 		spec.kernel = reader->maps.kernel;
-		spec.kernel.build_id = recorded_id_of(reader, &reader->maps.files.items[WHOLE_KERNEL_MAP]).id;
+		spec.kernel.build_id = sources->recording.kernel_id;
 		spec.kernel.kallsyms = reader->features.kallsyms;
 	}
 	source->module = module_open(sources->cache, sources->finder, &spec);

@@ -53,7 +53,7 @@ static struct bytes constant_bytes(const struct elf_section *section, uint64_t a
 static size_t text_size(struct bytes bytes)
 {
 	for (size_t at = 0; at < MIN(bytes.size, LONGEST_TEXT); at++)
-		if (bytes.data[at] < ' ' && !memchr("\t\n\r\033", bytes.data[at], 4))
+		if (!bytes.data[at] || (bytes.data[at] < ' ' && !strchr("\t\n\r\033", bytes.data[at])))
 			return bytes.data[at] ? 0 : at + 1;
 	return MIN(bytes.size, LONGEST_TEXT);
 }

@@ -116,11 +116,8 @@ static void add_lines(Dwarf_Die *unit, uint64_t start, const uint32_t *frames, s
 	}
 }
 
-void dwarf_file_source(struct dwarf_file *file, struct elf_address start, struct code *code)
+static void read_source(struct dwarf_file *file, struct elf_address start, struct code *code)
 {
-	if (!file->indexed)
-		index_units(file);
-	start.value -= file->shift;
 	struct die_range *unit = die_index_find(&file->units, start.value);
 	if (!unit)
 		return;
@@ -129,6 +126,27 @@ void dwarf_file_source(struct dwarf_file *file, struct elf_address start, struct
 	if (unit_function_at(&unit->die, &file->functions.items[unit->number], start, &function))
 		frames = inline_frames_read(&unit->die, &function, start, code);
 	add_lines(&unit->die, start.value, frames, code);
+}
+
+/* If it is another function's, it is dropped. */
+static bool read_source_of(struct dwarf_file *file, struct elf_address start, const char *name, struct code *code)
+{
+	read_source(file, start, code);
+	if (code->frames.count && code->frames.items[0].raw_name && strstr(name, code->frames.items[0].raw_name))
+		return true;
+	code->frames.count = code->lines.count = 0;
+	return false;
+}
+
+/* objcopy moves a file's sections and symbols, but leaves the addresses in its DWARF as they are. */
+void dwarf_file_source(struct dwarf_file *file, struct elf_address start, const char *name, struct code *code)
+{
+	if (!file->indexed)
+		index_units(file);
+	if (!file->shift)
+		read_source(file, start, code);
+	else if (!read_source_of(file, (struct elf_address){ start.value - file->shift }, name, code))
+		read_source_of(file, start, name, code);
 }
 
 Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, struct elf_address address)

@@ -18,7 +18,8 @@ bool dwarf_is_in(const struct elf_file *file);
 struct dwarf_file *dwarf_file_open(const struct elf_file *binary, const char *path, uint64_t shift);
 void dwarf_file_free(struct dwarf_file *file);
 
-/* Sets the lines and frames of the code, whose bytes start at `start`. Their names live as long as the file. */
-void dwarf_file_source(struct dwarf_file *file, struct elf_address start, struct code *code);
+/* Sets the lines and frames of the code, which is that of the symbol `name` at `start`. Their names live as long as the
+ * file. */
+void dwarf_file_source(struct dwarf_file *file, struct elf_address start, const char *name, struct code *code);
 /* From .eh_frame or .debug_frame. The caller frees it. NULL if there are no rules for the address. */
 Dwarf_Frame *dwarf_file_frame(struct dwarf_file *file, struct elf_address address);

@@ -5,12 +5,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "base/arena.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "resolver/symbols/elf_file.h"
+#include "resolver/symbols/running_kernel.h"
 
 enum { MOST_LINKS = 40, LARGEST_LIST = 64 << 20 };
 
@@ -216,20 +215,6 @@ static bool offer_in_place(struct search *search)
 	return offer_at(search, wanted->path) || offer_by_build_id(search);
 }
 
-/* The same build, and recorded since this boot. The resolver checks that the kernel also lies at the same address. */
-static bool is_from_running_kernel(const struct wanted *wanted)
-{
-	AUTO_BUFFER notes = { 0 };
-	struct stat status;
-	struct timespec up;
-	SCOPED(error) err = file_read("/sys/kernel/notes", LARGEST_LIST, &notes);
-	if (err || !wanted->build_id.size || !wanted->recording.path || stat(wanted->recording.path, &status) != 0 ||
-	    clock_gettime(CLOCK_BOOTTIME, &up) != 0)
-		return false;
-	return memmem(notes.data, notes.size, wanted->build_id.bytes, wanted->build_id.size) &&
-	       (double)status.st_mtime >= clock_now() - (double)up.tv_sec;
-}
-
 /* The top of the tree that moved together with the recording. The caller frees it. */
 static char *tree_of_recording(const struct recording_place *recording)
 {
@@ -246,7 +231,7 @@ static bool offer_from_machine(struct search *search)
 	const struct wanted *wanted = search->wanted;
 	search->folder = "/";
 	if (wanted->kind == WANT_KALLSYMS) {
-		if (is_from_running_kernel(wanted) && offer(search, RUNNING_KALLSYMS))
+		if (running_kernel_made_since_boot(&wanted->recording) && offer(search, RUNNING_KALLSYMS))
 			return true;
 	} else if (*wanted->path == '/' ? offer_in_place(search) : offer_by_build_id(search)) {
 		return true;
@@ -257,6 +242,8 @@ static bool offer_from_machine(struct search *search)
 	if (wanted->kind != WANT_KALLSYMS && *wanted->path != '/' && *wanted->path != '[' &&
 	    offer(search, wanted->path))
 		return true;
+	if (wanted->kind == WANT_BINARY && text_equal(wanted->path, VDSO_PATH))
+		return (wanted->verified || running_kernel_made(&wanted->recording)) && offer(search, RUNNING_VDSO);
 	AUTO_FREE char *tree = wanted->recording.path ? tree_of_recording(&wanted->recording) : NULL;
 	search->folder = tree;
 	return tree && *wanted->path == '/' &&

@@ -12,6 +12,8 @@
 #define VDSO_PATH "[vdso]"
 /* Taken only if the kernel lies where the recording says. */
 #define RUNNING_KALLSYMS "/proc/kallsyms"
+/* No file, but running_vdso(). */
+#define RUNNING_VDSO "/proc/self/[vdso]"
 
 /* In a folder of decompressed recordings, a link to the folder that they came from, where their binaries are. */
 #define ORIGINAL_FOLDER_LINK ".original-folder"
@@ -24,10 +26,12 @@ enum wanted_kind {
 	WANT_JIT_MAP,
 };
 
-/* Where a recording is and was, which tells where the files around it have moved. Either may be NULL. */
+/* Where a recording is and was, which tells where the files around it have moved. Any may be missing. */
 struct recording_place {
 	const char *path;
-	const char *written_to; /* The -o of the recorder's command line. */
+	const char *written_to;	    /* The -o of the recorder's command line. */
+	const char *host, *release; /* As uname gives them. */
+	struct build_id kernel_id;
 };
 
 /* Lives for one search. */

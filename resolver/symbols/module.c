@@ -1,12 +1,11 @@
 #include "resolver/symbols/module.h"
 
-#include <link.h>
-#include <sys/auxv.h>
 #include <zlib.h>
 
 #include "base/file.h"
 #include "resolver/symbols/apk.h"
 #include "resolver/symbols/image.h"
+#include "resolver/symbols/running_kernel.h"
 #include "resolver/symbols/symbol_lists.h"
 
 enum { LARGEST_LIST = 512 << 20 };
@@ -149,9 +148,28 @@ static bool take_image(struct search *search, struct image *image)
 	return true;
 }
 
+/* A process of another word size has another vdso. */
+static bool take_running_vdso(struct search *search)
+{
+	struct elf_file *binary = NULL;
+	SCOPED(error) err = elf_file_over(running_vdso(), &binary);
+	if (err)
+		return false;
+	image_free(search->entry->image);
+	search->entry->image = image_new(binary, NULL);
+	struct wanted *wanted = &search->wanted;
+	if (wanted->build_id.size ? !build_id_equal(&binary->build_id, &wanted->build_id)
+				  : binary->is_64 == search->spec->must_be_32_bit)
+		return false;
+	search->entry->module.match = wanted->match = wanted->build_id.size ? MATCH_UNPROVEN : MATCH_PROVEN;
+	return take_image(search, search->entry->image);
+}
+
 static bool take_binary(struct wanted *wanted, const char *path)
 {
 	struct search *search = (struct search *)wanted;
+	if (text_equal(path, RUNNING_VDSO))
+		return text_equal(wanted->path, VDSO_PATH) && take_running_vdso(search);
 	if (access(path, F_OK) != 0 || file_is_folder(path))
 		return false;
 	struct cache_entry *entry = entry_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
@@ -163,20 +181,6 @@ static bool take_binary(struct wanted *wanted, const char *path)
 		wanted->match = file_identity_match(&search->spec->identity, wanted->path, path);
 	search->entry->module.match = wanted->match;
 	return true;
-}
-
-/* This process's own vdso will do if it is the same build. */
-static bool take_own_vdso(struct search *search)
-{
-	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT
-	struct elf_file *binary = NULL;
-	if (!header || !search->wanted.build_id.size)
-		return false;
-	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	SCOPED(error) err = elf_file_over((struct bytes){ (const uint8_t *)header, size }, &binary);
-	search->entry->image = err ? NULL : image_new(binary, NULL);
-	return !err && build_id_equal(&binary->build_id, &search->wanted.build_id) &&
-	       take_image(search, search->entry->image);
 }
 
 static void load_file(struct search *search)
@@ -199,7 +203,7 @@ static void load_file(struct search *search)
 	if (search->entry->module.match == MATCH_CHANGED) {
 		search->entry->module.image = NULL;
 		refuse(search, UNRESOLVED_BUILD_ID_MISMATCH);
-	} else if (found || (text_equal(path, VDSO_PATH) && take_own_vdso(search))) {
+	} else if (found || (text_equal(path, VDSO_PATH) && spec->build_id.size && take_running_vdso(search))) {
 		image_load(search->entry->module.image, search->finder, &search->wanted);
 	}
 }
@@ -310,7 +314,8 @@ static char *key_of(const struct module_spec *spec)
 	AUTO_FREE char *folder = path_folder(spec->recording.path ?: ".");
 	AUTO_FREE char *written_to = path_folder(spec->recording.written_to ?: ".");
 	const struct kernel_spec *kernel = &spec->kernel;
-	bool of_kernel = spec->kind == MODULE_KERNEL || spec->kind == MODULE_KERNEL_MODULE;
+	bool of_kernel = spec->kind == MODULE_KERNEL || spec->kind == MODULE_KERNEL_MODULE ||
+			 (!spec->build_id.size && text_equal(spec->path, VDSO_PATH));
 	/* Whether a file without a build id is the one that ran differs from one recording to the next. */
 	struct inode_id inode = spec->build_id.size ? (struct inode_id){ 0 } : spec->identity.inode;
 	return xasprintf("module %" PRIx64 ".%" PRIx64 " %d %d %s %s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIu32

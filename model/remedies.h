@@ -1,0 +1,7 @@
+/* remedies.h: what can be done about unresolved samples. */
+#pragma once
+
+#include "model/profile.h"
+
+/* One sentence. It depends on the kind of code, and on whether the profile is stored. */
+const char *unresolved_remedy(const struct profile *profile, const struct profile_unresolved *row);
