@@ -209,6 +209,8 @@ static void describe_ends(const struct describer *describer, struct address_fiel
 	vector_for_each(field, fields)
 		if (field->role != FIELD_BRANCH && field->place.kind == PLACE_NAMED)
 			vector_push(&starts, field->target - field->place.distance);
+	if (!starts.count)
+		return;
 	vector_sort(&starts, compare_addresses);
 	vector_for_each(field, fields) {
 		struct symbol array;

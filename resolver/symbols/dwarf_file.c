@@ -116,23 +116,26 @@ static void add_lines(Dwarf_Die *unit, uint64_t start, const uint32_t *frames, s
 	}
 }
 
-static void read_source(struct dwarf_file *file, struct elf_address start, struct code *code)
+/* Returns whether one of its functions starts there. */
+static bool read_source(struct dwarf_file *file, struct elf_address start, struct code *code)
 {
 	struct die_range *unit = die_index_find(&file->units, start.value);
 	if (!unit)
-		return;
+		return false;
 	Dwarf_Die function;
 	AUTO_FREE uint32_t *frames = NULL;
-	if (unit_function_at(&unit->die, &file->functions.items[unit->number], start, &function))
+	bool is_described = unit_function_at(&unit->die, &file->functions.items[unit->number], start, &function);
+	if (is_described)
 		frames = inline_frames_read(&unit->die, &function, start, code);
 	add_lines(&unit->die, start.value, frames, code);
+	return is_described && dwarf_haspc(&function, start.value - 1) == 0;
 }
 
 /* If it is another function's, it is dropped. */
 static bool read_source_of(struct dwarf_file *file, struct elf_address start, const char *name, struct code *code)
 {
-	read_source(file, start, code);
-	if (code->frames.count && code->frames.items[0].raw_name && strstr(name, code->frames.items[0].raw_name))
+	if (read_source(file, start, code) && code->frames.count && code->frames.items[0].raw_name &&
+	    strstr(name, code->frames.items[0].raw_name))
 		return true;
 	code->frames.count = code->lines.count = 0;
 	return false;
