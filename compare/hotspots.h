@@ -19,7 +19,7 @@ struct symbol_change {
 	double own_scatter;	     /* The deviation of its log ratios between earlier runs. 0 if unknown. */
 	enum verdict verdict;
 	enum finding finding;
-	const char *moved_with; /* Or NULL. */
+	const struct paired_symbol *moved_with; /* Or NULL. */
 	enum cause cause;
 	struct place place;
 };

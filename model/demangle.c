@@ -102,3 +102,10 @@ void raw_name_identity(const char *raw, struct buffer *out)
 	bool may_be_rust = text_after(raw, "_R") || (text_after(raw, "_ZN") && strstr(raw, "17h"));
 	symbol_identity(may_be_rust ? demangle(&arena, raw) : raw, out);
 }
+
+void raw_name_family(const char *raw, struct buffer *out)
+{
+	AUTO_ARENA arena = { 0 };
+	bool may_change = text_after(raw, "_R") || strstr(raw, "17h") || strstr(raw, "Ul") || strstr(raw, "$_");
+	symbol_family(may_change ? demangle(&arena, raw) : raw, out);
+}

@@ -18,7 +18,7 @@
 void symbol_function_name(const char *name, struct buffer *out);
 /* Also without what differs between builds: hashes, stamps, line numbers and folders. */
 void symbol_identity(const char *name, struct buffer *out);
-/* Also without Rust's generic arguments, which only one of its two manglings has. */
+/* Also without the numbers of closures, and Rust's generic arguments, which only one of its two manglings has. */
 void symbol_family(const char *name, struct buffer *out);
 /* The file's name, without a library's version numbers or a JIT map's process id. */
 void binary_identity(const char *path, struct buffer *out);
@@ -35,6 +35,7 @@ void event_identity(const char *name, struct buffer *out);
 bool symbol_is_clone(const char *name);
 /* Where a script's function starts. A stamp that counts up through a file is a line too. Each is 0 if unknown. */
 struct symbol_position {
+	uint32_t unit; /* A hash of the script's or the module's name. */
 	unsigned long line, column;
 };
 struct symbol_position symbol_position(const char *name);

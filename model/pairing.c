@@ -156,6 +156,62 @@ static void list_namesakes(const struct profile *profile, enum side side, struct
 	}
 }
 
+static size_t root_of(const size_t *joined, size_t pair)
+{
+	while (joined[pair] != pair)
+		pair = joined[pair];
+	return pair;
+}
+
+/* Where one side folds functions that the other keeps apart, they add up. Returns the new count of pairs. */
+static size_t join_folded(struct namesakes *namesakes, size_t pairs, struct binary_groups *groups,
+			  const struct grouped_binary **grouped[SIDES], const struct names *families)
+{
+	AUTO_FREE size_t *joined = xcalloc(pairs + 1, sizeof *joined);
+	AUTO_FREE const struct namesake **hottest =
+		xcalloc(SIDES * families->list.count + 1, sizeof(struct namesake *));
+	for (size_t i = 0; i < pairs; i++)
+		joined[i] = i;
+	vector_for_each(piece, namesakes)
+		hottest[SIDES * piece->family + piece->side] = hottest[SIDES * piece->family + piece->side] ?: piece;
+	AUTO_BUFFER key = { 0 };
+	vector_for_each(piece, namesakes) {
+		vector_for_each(alias, &piece->symbol->aliases) {
+			size_t family;
+			key.size = 0;
+			family_key(function_group(groups, grouped[piece->side][piece->symbol->binary], *alias), *alias,
+				   &key);
+			if (!names_find(families, buffer_text(&key), &family) || hottest[SIDES * family + piece->side])
+				continue;
+			const struct namesake *other = hottest[SIDES * family + !piece->side];
+			if (!other || !text_equal(other->symbol->name, *alias))
+				continue;
+			size_t a = root_of(joined, piece->pair), b = root_of(joined, other->pair);
+			joined[MAX(a, b)] = MIN(a, b);
+		}
+	}
+	size_t count = 0;
+	for (size_t i = 0; i < pairs; i++)
+		joined[i] = joined[i] == i ? count++ : joined[joined[i]];
+	vector_for_each(piece, namesakes)
+		piece->pair = joined[piece->pair];
+	return count;
+}
+
+/* The symbol's names, apart from that of its function. */
+static struct aliases names_beside(struct arena *arena, const struct profile_symbol *symbol, const char *name)
+{
+	if (text_equal(symbol->name, name) || symbol_names_are_same(symbol->name, name))
+		return symbol->aliases;
+	struct aliases others = { 0 };
+	arena_list_init(&others, arena, symbol->aliases.count + 1);
+	*arena_list_add(&others) = symbol->name;
+	vector_for_each(alias, &symbol->aliases)
+		if (!text_equal(*alias, name))
+			*arena_list_add(&others) = *alias;
+	return others;
+}
+
 static void add_piece(struct pairing *pairing, const struct namesake *piece, const struct grouped_binary *binary,
 		      bool in_kernel)
 {
@@ -168,6 +224,8 @@ static void add_piece(struct pairing *pairing, const struct namesake *piece, con
 		paired->binary_index = binary->group;
 		paired->needs_path = binary->shares_identity && binary->is_matched;
 	}
+	if (!paired->aliases.count && piece->symbol->aliases.count)
+		paired->aliases = names_beside(&pairing->arena, piece->symbol, paired->name);
 	/* A profile from LNT names no binaries, but the other side may. */
 	if (!paired->binary || !*paired->binary)
 		paired->binary = piece->binary->path;
@@ -214,14 +272,9 @@ static bool has_differently_named_pieces(const struct paired_symbol *paired)
 /* Functions of one name are of one family, and most families have only one. */
 static void name_symbols(struct pairing *pairing, size_t families)
 {
-	AUTO_BUFFER name = { 0 };
-	vector_for_each(paired, &pairing->symbols) {
-		if (!has_differently_named_pieces(paired))
-			continue;
-		name.size = 0;
-		symbol_function_name(paired->original->name, &name);
-		paired->name = arena_text(&pairing->arena, buffer_text(&name));
-	}
+	vector_for_each(paired, &pairing->symbols)
+		if (has_differently_named_pieces(paired))
+			paired->name = name_without_suffixes(&pairing->arena, paired->original->name);
 	if (families == pairing->symbols.count)
 		return;
 	struct listed_functions list = { 0 };
@@ -277,7 +330,8 @@ void pairing_init(struct pairing *pairing, const struct profile *before, const s
 		list_namesakes(pairing->profiles[side], side, &groups, grouped[side], &families, &namesakes);
 		add_unresolved(pairing, side, grouped[side]);
 	}
-	add_symbols(pairing, &namesakes, namesakes_pair(&namesakes), grouped);
+	size_t pairs = join_folded(&namesakes, namesakes_pair(&namesakes), &groups, grouped, &families);
+	add_symbols(pairing, &namesakes, pairs, grouped);
 	name_symbols(pairing, families.list.count);
 	vector_for_each(paired, &pairing->symbols) {
 		bool is_same_binary = pairing->binaries.items[paired->binary_index].code == CODE_SAME;

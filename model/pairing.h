@@ -40,12 +40,15 @@ struct paired_symbol {
 	/* As the later profile has them, if it has. Where clones add up, the name has none of their suffixes. */
 	const char *binary, *name;
 	const struct profile_symbol *original; /* The latest symbol that is no clone, or else the latest. */
+	struct aliases aliases;		       /* Of either side. */
 	const char *source_file;	       /* Set only if another function of the binary has the same name. */
 	ARENA_LIST(const struct profile_symbol *) pieces[SIDES]; /* Hottest first. */
 	size_t binary_index;
 	bool needs_path; /* Only the path tells its binary from another of the profile. */
 	bool in_kernel;
-	bool is_followed; /* Its costs include those where it was inlined. Only a comparison does that. */
+	/* Only a comparison sets these: its inlined calls were read, and its costs include those where it was inlined.
+	 */
+	bool knows_inlining[SIDES], is_followed;
 	enum code_match code;
 	struct cost *costs[SIDES];
 };

@@ -103,8 +103,8 @@ struct profile_symbol {
 	const char *name, *raw_name;
 	struct aliases aliases;
 	/*
-	 * What tells functions of one name apart. A local symbol has its source file's name, without folders. Where the
-	 * symbol table does not say which kind it is, or names no file, both are zero.
+	 * What tells functions of one name apart. A local symbol has its source file's name, with folders only if
+	 * needed. Where the symbol table does not say which kind it is, or names no file, both are zero.
 	 */
 	const char *source_file;
 	bool is_global;

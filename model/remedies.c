@@ -84,6 +84,8 @@ const char *unresolved_remedy(const struct profile *profile, const struct profil
 		remedy = &for_vdso;
 	else if (lacks_file && binary_is_jit_code(binary->path) && text_ends_with(binary->path, ".map"))
 		remedy = &for_jit_map;
+	if (!profile->is_stored && lacks_file && remedy == &for_files[row->reason] && !binary->build_id)
+		return "It has no build id, so give --symfs a folder that holds the build that ran under its whole path.";
 	if (!profile->is_stored)
 		return remedy->recorded;
 	return (binary->build_id ? NULL : remedy->stored_without_id) ?: remedy->stored ?: remedy->recorded;

@@ -24,7 +24,7 @@ static void replace_field(const struct address_field *field, const struct code *
 		return;
 	}
 	if (field->role == FIELD_BRANCH && place->kind == PLACE_NAMED)
-		raw_name_identity(place->raw_name, outline);
+		raw_name_family(place->raw_name, outline);
 	if (field->role == FIELD_BRANCH)
 		buffer_add_text(places, place->raw_name ?: "");
 	else

@@ -261,6 +261,8 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 	row->symbol = (uint32_t)(symbol - profile->symbols.items);
 	struct symbol function = symbol_of_row(row);
 	symbol_names_set(row->module, &function, &profile->arena, symbol);
+	if (row->module && builder->options->hits)
+		symbol_names_tell_twins(row->module, &function, &profile->arena, symbol);
 	if (row->module && builder->options->checksums)
 		symbol->fingerprint = module_fingerprint(row->module, &function);
 	if (builder->options->modules)

@@ -29,11 +29,11 @@ struct resolve_options {
 	 * wraps it learns what a recording needs. Those that were not found show in the profile's `unresolved`.
 	 */
 	const struct finder *finder;
-	struct module_cache *cache;	/* Keeps symbol tables between calls, on any thread. May be NULL. */
-	double threshold;		/* Percent. */
-	bool hits;			/* The kept symbols' cost by instruction. */
-	bool code;			/* The kept symbols' packed code. */
-	bool checksums;			/* The binaries' checksums, and the kept symbols' fingerprints. */
+	struct module_cache *cache; /* Keeps symbol tables between calls, on any thread. May be NULL. */
+	double threshold;	    /* Percent. */
+	bool hits;	/* The kept symbols' cost by instruction, and their files where only DWARF has them. */
+	bool code;	/* The kept symbols' packed code. */
+	bool checksums; /* The binaries' checksums, and the kept symbols' fingerprints. */
 	struct symbol_modules *modules; /* Filled for resolve_add_code(), which needs `cache` too. May be NULL. */
 	bool stacks;			/* Frames and calls, where the recording has call chains. */
 	bool call_sites;		/* With those, a frame for each instruction and not for each function. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/demangle.h"
 #include "model/identity.h"
+#include "resolver/symbols/twins.h"
 
 /* .symtab and .dynsym repeat each other, and a symbol's versions and a constructor's variants are spelled alike. */
 static struct aliases distinct_aliases(struct strings raw_names, const char *name, struct arena *arena)
@@ -34,4 +35,17 @@ void symbol_names_set(const struct module *module, const struct symbol *symbol, 
 	out->source_file = arena_text(arena, symtab_source_file(table, entry));
 	AUTO_VECTOR struct strings raw_names = symtab_aliases(table, entry);
 	out->aliases = distinct_aliases(raw_names, out->name, arena);
+}
+
+void symbol_names_tell_twins(const struct module *module, const struct symbol *symbol, struct arena *arena,
+			     struct profile_symbol *out)
+{
+	struct image *image = module_image(module);
+	if (!image || module_table_of(module, symbol) != image->functions)
+		return;
+	const char *file = twin_source_file(image, symtab_entry_at(image->functions, symbol->address), arena);
+	if (file) {
+		out->source_file = file;
+		out->is_global = false;
+	}
 }

@@ -6,3 +6,6 @@
 /* Sets the names, the aliases, the source file and is_global, with copies in the arena. `module` may be NULL. */
 void symbol_names_set(const struct module *module, const struct symbol *symbol, struct arena *arena,
 		      struct profile_symbol *out);
+/* After that, gives a source file to a symbol that only debug information tells from another. It may read that. */
+void symbol_names_tell_twins(const struct module *module, const struct symbol *symbol, struct arena *arena,
+			     struct profile_symbol *out);

@@ -60,7 +60,7 @@ static struct cost_point point_of(const struct history_run *run, const struct pr
 	};
 }
 
-/* A function's clones fit as well as it does. */
+/* A function's clones, and code that it was folded into, fit as well as it does. */
 static void add_fit(struct cost_table *table, const struct history_query *query, struct sparse_costs *function,
 		    const struct profile_symbol *symbol, enum binary_fit fit)
 {
@@ -68,7 +68,7 @@ static void add_fit(struct cost_table *table, const struct history_query *query,
 	if (name_fit == NAME_OTHER)
 		return;
 	function->fit = MAX(function->fit, fit);
-	function->name_fit = MAX(function->name_fit, MIN(name_fit, NAME_OF_FUNCTION));
+	function->name_fit = MAX(function->name_fit, MIN(name_fit, NAME_OF_ALIAS));
 }
 
 static void add_costs(struct cost_table *table, const struct history_query *query, size_t point,
@@ -86,7 +86,7 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 		enum binary_fit fit = fits ? fits[symbol->binary] : FIT_WHOLE_PATH;
 		bool is_new = !text_equal(function->name, symbol->name) || !text_equal(function->binary, binary) ||
 			      !text_equal(function->source_file, symbol->source_file);
-		if (fit != FIT_NONE && is_new)
+		if (fit != FIT_NONE && (is_new || symbol->aliases.count))
 			add_fit(table, query, function, symbol, fit);
 		if (!function->costs.count || function->costs.items[function->costs.count - 1].point != point)
 			vector_push(&function->costs, { .point = point });
@@ -95,6 +95,8 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 			function->binary = binary;
 			function->name = symbol->name;
 			function->source_file = symbol->source_file;
+		} else if (!text_equal(function->name, symbol->name)) {
+			function->name = name_without_suffixes(&table->tracks.arena, function->name);
 		}
 		struct cost own = event_sum_cost(event, symbol->costs);
 		cost->period += own.period;
@@ -176,6 +178,17 @@ static void list_function(const struct sparse_costs *function, struct arena *are
 					 .costs = costs });
 }
 
+static struct error *no_such_function(const struct cost_table *table, const struct history_query *query)
+{
+	const char *similar = NULL;
+	vector_for_each(function, &table->functions)
+		if (!similar && !query->binary && strstr(function->name, query->symbol))
+			similar = function->name;
+	return error_new(ERR_NOT_FOUND, "%s%s%s is above the threshold in no profile of %s%s%s", query->symbol,
+			 query->binary ? " in " : "", query->binary ?: "", query->test,
+			 similar ? "; give a whole name, such as " : "", similar ?: "");
+}
+
 static struct error *add_history(struct db *db, const struct history_query *query, const struct test_runs *runs,
 				 void *context)
 {
@@ -197,8 +210,7 @@ static struct error *add_history(struct db *db, const struct history_query *quer
 	fill_table(&table, query, runs, profiles, event_name);
 	vector_sort(&table.functions, compare_wanted_and_hottest_first);
 	if (query->symbol && !(table.functions.count && table.functions.items[0].is_wanted))
-		return error_new(ERR_NOT_FOUND, "%s%s%s is above the threshold in no profile of %s", query->symbol,
-				 query->binary ? " in " : "", query->binary ?: "", query->test);
+		return no_such_function(&table, query);
 
 	struct arena *arena = &histories->arena;
 	struct symbol_history *history = vector_add(&histories->list);

@@ -1,5 +1,6 @@
 #include "views/top.h"
 
+#include "base/text.h"
 #include "db/pg/db.h"
 #include "model/functions/function_choice.h"
 #include "model/functions/function_label.h"
@@ -97,6 +98,7 @@ static void finish_part(const struct top_report *report, struct top_part *part)
 struct tested_function {
 	size_t number;
 	const struct profile_symbol *symbol; /* The first, which is the hottest. */
+	bool has_clones;
 	struct cost cost;
 };
 
@@ -132,6 +134,8 @@ static void gather_functions(struct summation *summation, const struct profile *
 			vector_push(&summation->in_test,
 				    { .number = numbers[i], .symbol = &profile->symbols.items[i] });
 		}
+		summation->in_test.items[*place].has_clones |=
+			!text_equal(summation->in_test.items[*place].symbol->name, profile->symbols.items[i].name);
 		add_cost(&summation->in_test.items[*place].cost, event_sum_cost(sum, profile->symbols.items[i].costs));
 	}
 }
@@ -146,7 +150,9 @@ static void add_functions(struct summation *summation, const struct stored_profi
 		function->tests++;
 		if (compare_costs(tested->cost, function->costliest.cost) <= 0)
 			continue;
-		function->name = tested->symbol->name;
+		function->name = tested->has_clones
+					 ? name_without_suffixes(&summation->report->arena, tested->symbol->name)
+					 : tested->symbol->name;
 		function->source_file = tested->symbol->source_file;
 		function->aliases = tested->symbol->aliases;
 		function->binary = stored->profile->binaries.items[tested->symbol->binary].path;

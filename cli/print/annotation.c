@@ -59,7 +59,7 @@ static void print_version(const struct annotated_version *version, const char *l
 {
 	const struct profile_symbol *symbol = version->pick.symbol;
 	if (!symbol) {
-		print_line("%snot above the threshold", label);
+		print_line("%snot above the threshold. If it was inlined, --by line shows its cost.", label);
 		return;
 	}
 	struct cost cost = symbol->costs[version->pick.event];

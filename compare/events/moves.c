@@ -26,14 +26,20 @@ static void mark_moved(struct symbol_change *change, const struct symbol_change 
 {
 	change->verdict = VERDICT_UNCHANGED;
 	change->finding = FINDING_MOVED;
-	change->moved_with = with->symbol->name;
+	change->moved_with = with->symbol;
+}
+
+/* It is on both sides, and its debug information has shown any change of inlining. */
+static bool has_stayed(const struct symbol_change *change)
+{
+	return change->symbol->knows_inlining[BEFORE] && change->symbol->knows_inlining[AFTER] && !isnan(change->ratio);
 }
 
 /* No compiler moves code between the kernel and a program. */
 static bool can_be_partner(const struct symbol_change *changed, const struct symbol_change *other)
 {
 	return other->finding != FINDING_MOVED && other->finding != FINDING_UNRESOLVED &&
-	       other->symbol->in_kernel == changed->symbol->in_kernel;
+	       other->symbol->in_kernel == changed->symbol->in_kernel && !(has_stayed(changed) && has_stayed(other));
 }
 
 /*

@@ -44,6 +44,9 @@ bool inside_follow_inlining(struct hotspots *hotspots, struct source_map *map)
 {
 	struct pairing *pairing = &hotspots->pairing;
 	hotspots->inlining = inlining_changes_find(pairing, hotspots->main_event->paired->sums, map);
+	for (enum side side = BEFORE; side < SIDES; side++)
+		vector_for_each(symbol, &map->symbols[side])
+			pairing->symbols.items[symbol->owner].knows_inlining[side] |= symbol->knows_inlining;
 	size_t followed = 0;
 	vector_for_each(change, &hotspots->inlining) {
 		struct paired_symbol *symbol = &pairing->symbols.items[change->owner];

@@ -138,6 +138,12 @@ static uint64_t instruction_location(struct writer *writer, const struct profile
 		struct function inlined = { .raw_name = frame->raw_name,
 					    .file = at.file,
 					    .first_line = frame->first_line };
+		/* gcc gives a lambda no other name, and pprof would add them all up. */
+		AUTO_FREE char *placed =
+			at.file && text_after(frame->raw_name ?: "", "operator")
+				? xasprintf("%s at %s:%" PRIu32, frame->raw_name, path_name(at.file), frame->first_line)
+				: NULL;
+		inlined.name = placed;
 		add_message(&lines, LINE_OF_LOCATION, NUMBERS(function(writer, inlined), at.line));
 		at = (struct code_line){ .file = frame->call_file, .line = frame->call_line, .frame = frame->caller };
 	}

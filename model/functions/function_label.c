@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "model/identity.h"
 
 static bool decorates(const char *longer, const char *name)
 {
@@ -19,6 +20,13 @@ const char *function_label(struct arena *arena, const char *source_file, const c
 	if (count > 1)
 		return arena_printf(arena, "%s (or %s, and %zu more)", label, first, count - 1);
 	return first ? arena_printf(arena, "%s (or %s)", label, first) : label;
+}
+
+const char *name_without_suffixes(struct arena *arena, const char *name)
+{
+	AUTO_BUFFER text = { 0 };
+	symbol_function_name(name, &text);
+	return arena_text(arena, buffer_text(&text));
 }
 
 static int compare_names(const void *left, const void *right)

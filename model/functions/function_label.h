@@ -9,6 +9,9 @@
  */
 const char *function_label(struct arena *arena, const char *source_file, const char *name, struct aliases aliases);
 
+/* For a row in which clones add up. */
+const char *name_without_suffixes(struct arena *arena, const char *name);
+
 struct listed_function {
 	const char *binary, *name;
 	const char **source_file; /* Where its row keeps that. */

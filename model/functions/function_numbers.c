@@ -3,7 +3,7 @@
 #include "model/identity.h"
 
 #define NO_NUMBER SIZE_MAX
-/* In place of a file. No file's name has a slash. */
+/* In place of a file. No path ends in a slash. */
 #define GLOBAL ""
 #define LONE_CLONE "/"
 

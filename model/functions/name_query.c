@@ -6,7 +6,7 @@
 /* The colon of "string.c:hash", but not those of "ns::f", "JS:f /a.js:1:2", "py::f:a.py" or "type:.eq.main.T". */
 static const char *end_of_file(const char *text)
 {
-	size_t length = strcspn(text, ":(<[ /");
+	size_t length = strcspn(text, ":(<[ ");
 	bool is_file = text[length] == ':' && text[length + 1] && text[length + 1] != ':' && memchr(text, '.', length);
 	return is_file ? text + length : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "base/text.h"
+#include "model/functions/moved_positions.h"
 #include "model/identity.h"
 
 #define NONE SIZE_MAX
@@ -25,6 +26,8 @@ struct function {
 
 struct family {
 	struct namesakes *all;
+	struct landmarks landmarks;
+	bool has_fingerprints;
 	VECTOR(struct member) members;
 	VECTOR(struct function) functions;
 	struct names texts;
@@ -33,6 +36,7 @@ struct family {
 
 static void family_clear(struct family *family)
 {
+	vector_clear(&family->landmarks);
 	vector_clear(&family->members);
 	vector_clear(&family->functions);
 	names_clear(&family->texts);
@@ -113,9 +117,9 @@ static int compare_members(const void *left, const void *right)
 
 static void list_functions(struct family *family)
 {
-	bool has_fingerprints = true;
+	family->has_fingerprints = true;
 	vector_for_each(member, &family->members)
-		has_fingerprints &= member->namesake->symbol->fingerprint.exact != 0;
+		family->has_fingerprints &= member->namesake->symbol->fingerprint.exact != 0;
 	vector_sort(&family->members, compare_members);
 	family->functions.count = 0;
 	vector_for_each(member, &family->members) {
@@ -133,8 +137,28 @@ static void list_functions(struct family *family)
 		if (function->position.column)
 			function->shape = function->position.column;
 		else
-			function->shape += has_fingerprints ? symbol->fingerprint.outline : symbol->size;
+			function->shape += family->has_fingerprints ? symbol->fingerprint.outline : symbol->size;
 	}
+}
+
+/* From now on, a function with a position is known by where that is in the later build. */
+static void name_by_position(struct family *family)
+{
+	struct positions sides[SIDES] = { 0 };
+	vector_for_each(function, &family->functions)
+		if (function->position.line)
+			vector_push(&sides[function->side], &function->position);
+	bool has_all = sides[BEFORE].count + sides[AFTER].count == family->functions.count;
+	if (has_all)
+		positions_move(&family->landmarks, &sides[BEFORE], &sides[AFTER]);
+	for (size_t i = 0; has_all && i < family->functions.count; i++) {
+		struct function *function = &family->functions.items[i];
+		family->scratch.size = 0;
+		buffer_printf(&family->scratch, "\n%lu:%lu", function->position.line, function->position.column);
+		function->name = names_add(&family->texts, buffer_text(&family->scratch));
+	}
+	vector_clear(&sides[BEFORE]);
+	vector_clear(&sides[AFTER]);
 }
 
 /* What two functions must have in common, and what is done with those that do. */
@@ -155,19 +179,6 @@ static void pair_if_unique(struct function *before, struct function *after, stru
 		add_up(before, after, end);
 }
 
-static void pair_if_shifted(struct function *before, struct function *after, struct function *end)
-{
-	ptrdiff_t count = after - before;
-	if (end - after != count || !before->position.line || !after->position.line)
-		return;
-	for (ptrdiff_t i = 1; i < count; i++)
-		if (before[i].position.line == before[i - 1].position.line ||
-		    after[i].position.line - before[i].position.line != after->position.line - before->position.line)
-			return;
-	for (ptrdiff_t i = 0; i < count; i++)
-		before[i].pair = after[i].pair = before[i].first;
-}
-
 /* A function became static, or global. */
 static void add_up_if_global(struct function *before, struct function *after, struct function *end)
 {
@@ -178,10 +189,10 @@ static void add_up_if_global(struct function *before, struct function *after, st
 		add_up(before, after, end);
 }
 
-/* In the order in which they apply. The first is the only one for two profiles of one build. */
-static const struct rule rules[] = {
-	{ .same_name = true, .same_file = true, .pair = pair_if_unique },
-	{ .same_file = true, .pair = pair_if_shifted },
+static const struct rule by_code = { .same_file = true, .same_shape = true, .pair = pair_if_unique };
+static const struct rule by_name = { .same_name = true, .same_file = true, .pair = pair_if_unique };
+/* In the order in which they apply. */
+static const struct rule for_the_rest[] = {
 	{ .same_file = true, .same_shape = true, .pair = pair_if_unique },
 	{ .same_name = true, .same_shape = true, .pair = pair_if_unique },
 	{ .same_file = true, .pair = add_up },
@@ -200,7 +211,7 @@ static int compare_candidates(const void *left, const void *right, void *rule)
 {
 	const struct function *a = left, *b = right;
 	int order = compare_by_rule(a, b, rule) ?: COMPARE(a->side, b->side);
-	return order ?: COMPARE(a->position.line, b->position.line) ?: COMPARE(a->first, b->first);
+	return order ?: COMPARE(a->first, b->first);
 }
 
 static void apply_rule(struct family *family, struct rule rule)
@@ -251,8 +262,14 @@ static void pair_family(struct family *family)
 		if (member->is_clone)
 			join_original(family, member);
 	list_functions(family);
-	for (size_t i = 0, count = is_one_build(family) ? 1 : COUNT_OF(rules); i < count; i++)
-		apply_rule(family, rules[i]);
+	bool is_rebuilt = !is_one_build(family);
+	if (is_rebuilt)
+		name_by_position(family);
+	if (is_rebuilt && family->has_fingerprints)
+		apply_rule(family, by_code);
+	apply_rule(family, by_name);
+	for (size_t i = 0; is_rebuilt && i < COUNT_OF(for_the_rest); i++)
+		apply_rule(family, for_the_rest[i]);
 	vector_for_each(function, &family->functions) {
 		for (struct member *member = function->members; member < function->end; member++)
 			member->namesake->pair = function->pair == NONE ? function->first : function->pair;
@@ -268,6 +285,29 @@ static size_t number_pairs(struct namesakes *all)
 		namesake->pair = numbers[namesake->pair] - 1;
 	}
 	return count;
+}
+
+/* If the family has one position on each side. */
+static void add_landmark(struct family *family)
+{
+	struct symbol_position at[SIDES] = { 0 };
+	vector_for_each(member, &family->members) {
+		struct symbol_position own = symbol_position(member->namesake->symbol->name);
+		enum side side = member->namesake->side;
+		if (!own.line || (at[side].line && at[side].line != own.line))
+			return;
+		at[side] = own;
+	}
+	if (at[BEFORE].line && at[AFTER].line && at[BEFORE].column == at[AFTER].column)
+		vector_push(&family->landmarks,
+			    { .before = at[BEFORE], .shift = (long)(at[AFTER].line - at[BEFORE].line) });
+}
+
+static void list_members(struct family *family, struct namesake *first, struct namesake **next)
+{
+	family->members.count = 0;
+	for (struct namesake *at = first; at; at = next[at - family->all->items])
+		vector_push(&family->members, { .namesake = at });
 }
 
 size_t namesakes_pair(struct namesakes *all)
@@ -286,9 +326,12 @@ size_t namesakes_pair(struct namesakes *all)
 	}
 	__attribute__((cleanup(family_clear))) struct family family = { .all = all };
 	for (size_t i = 0; i < families; i++) {
-		family.members.count = 0;
-		for (struct namesake *at = first[i]; at; at = next[at - all->items])
-			vector_push(&family.members, { .namesake = at });
+		list_members(&family, first[i], next);
+		add_landmark(&family);
+	}
+	landmarks_finish(&family.landmarks);
+	for (size_t i = 0; i < families; i++) {
+		list_members(&family, first[i], next);
 		if (family.members.count)
 			pair_family(&family);
 	}

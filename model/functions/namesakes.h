@@ -4,12 +4,14 @@
  *
  * 1. On each side, the symbols with one symbol_function_name() and one source file are a function. A clone is local
  *    even if its original is not, so it joins the original wherever that is listed.
- * 2. Functions with the same name and source file pair. Source files count only if both sides know them.
- * 3. What is left pairs where only one on each side has the same code, or the same column in a script. It pairs too if
- *    all line numbers or stamps have moved by the same amount. Only equal code pairs statics of different files.
+ * 2. Functions with the same name and source file pair. Source files count only if both sides know them. But a number
+ * in a name may have passed to another function. So those with the same code pair first, and a line or a stamp is first
+ *    moved as model/functions/moved_positions.h says.
+ * 3. What is left pairs where only one on each side has the same size, or the same column in a script. Only equal code
+ *    pairs statics of different files.
  * 4. What is still left on both sides adds up, for each source file.
  *
- * Within one build, different names are different functions, so only the first two steps apply.
+ * Within one build, different names are different functions, and only equal ones pair.
  */
 #pragma once
 

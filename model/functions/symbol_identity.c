@@ -1,5 +1,6 @@
 /* What compilers and runtimes add to a function's name. */
 #include <ctype.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -306,12 +307,43 @@ static size_t strip_rust_generics(char *name)
 	return length;
 }
 
+/* Where the next number of a closure starts, or NULL. Go's pkg.func1 is no closure, but pkg.f.func1 is. */
+static char *next_closure_number(const char *name, char *at)
+{
+	static const char *const marks[] = { "$_", ")#", "._omp_fn.", ".func", ".gowrap", ".deferwrap", "-range" };
+	for (; (at = strpbrk(at, "$).-")); at++) {
+		for (size_t i = 0; i < COUNT_OF(marks); i++) {
+			const char *number = text_after(at, marks[i]);
+			if (number && isdigit((unsigned char)*number) &&
+			    (!text_equal(marks[i], ".func") || strchr(path_name(name), '.') != at))
+				return at + strlen(marks[i]);
+		}
+	}
+	return NULL;
+}
+
+/* Go numbers a closure within a closure "func1.2". Returns the new length. */
+static size_t strip_closure_numbers(char *name)
+{
+	for (char *at = name; (at = next_closure_number(name, at));) {
+		char *end = at + strspn(at, digits);
+		while (*end == '.' && isdigit((unsigned char)end[1])) {
+			*at++ = '.';
+			end += 1 + strspn(end + 1, digits);
+		}
+		memmove(at, end, strlen(end) + 1);
+	}
+	return strlen(name);
+}
+
 void symbol_family(const char *name, struct buffer *out)
 {
 	size_t start = out->size;
 	symbol_identity(name, out);
 	if (is_generic_rust(buffer_text(out) + start))
 		out->size = start + strip_rust_generics((char *)out->data + start);
+	else
+		out->size = start + strip_closure_numbers((char *)out->data + start);
 }
 
 bool symbol_is_clone(const char *name)
@@ -320,16 +352,26 @@ bool symbol_is_clone(const char *name)
 	return strchr(name, '.') && !parse_script(name, &script) && add_stamps(parse_linked(name).suffixes, NULL);
 }
 
+static uint32_t hash_of(const char *start, const char *end)
+{
+	return (uint32_t)crc32_z(0, (const uint8_t *)start, (size_t)(end - start));
+}
+
 struct symbol_position symbol_position(const char *name)
 {
 	struct script_name script;
+	if (!*name || (!isdigit((unsigned char)name[strlen(name) - 1]) && !text_ends_with(name, "_code")))
+		return (struct symbol_position){ 0 };
 	if (!parse_script(name, &script)) {
 		struct span counter = counter_of(parse_linked(name).base);
-		return (struct symbol_position){ .line = counter.start < counter.end
-								 ? strtoul(counter.start + 1, NULL, 10)
-								 : 0 };
+		if (counter.start == counter.end)
+			return (struct symbol_position){ 0 };
+		return (struct symbol_position){ .unit = hash_of(name,
+								 strstr(name, "__") ?: name + strcspn(name, "._")),
+						 .line = strtoul(counter.start + 1, NULL, 10) };
 	}
 	const char *column = *script.place ? strchr(script.place + 1, ':') : NULL;
-	return (struct symbol_position){ .line = *script.place ? strtoul(script.place + 1, NULL, 10) : 0,
+	return (struct symbol_position){ .unit = hash_of(lasting_path(script.path), script.place),
+					 .line = *script.place ? strtoul(script.place + 1, NULL, 10) : 0,
 					 .column = column ? strtoul(column + 1, NULL, 10) : 0 };
 }

@@ -95,7 +95,8 @@ static struct error *read_features(const struct input *input, const uint8_t *map
 {
 	AUTO_BUFFER table = { 0 };
 	AUTO_BUFFER bytes = { 0 };
-	TRY(file_read_range(input->fd, table_at, FEATURE_COUNT * SECTION_SIZE, &table));
+	/* The features follow their table, so one read has most of them. */
+	TRY(file_read_range(input->fd, table_at, 2 * FEATURE_COUNT * SECTION_SIZE, &table));
 	size_t used = 0;
 	for (unsigned feature = 0; feature < FEATURE_COUNT; feature++) {
 		if (!has_feature(map, input->swap, feature))
@@ -113,7 +114,13 @@ static struct error *read_features(const struct input *input, const uint8_t *map
 									       .end = section.offset + section.size,
 									       .swap = input->swap });
 		} else if (section.size && header_feature_is_needed(feature)) {
-			TRY(read_section(input, "a feature", section, &bytes, &body));
+			uint64_t into = section.offset - table_at;
+			if (into < table.size && section.size <= table.size - into)
+				body = (struct cursor){ .data = table.data + into,
+							.size = (size_t)section.size,
+							.swap = input->swap };
+			else
+				TRY(read_section(input, "a feature", section, &bytes, &body));
 			TRY(header_features_read_section(features, events, feature, body));
 		}
 	}

@@ -115,6 +115,8 @@ static void add_displacement(struct x86_scan *x86, size_t at, const struct x86_l
 		field = add_field(
 			x86, offset,
 			(struct address_field){ .target = x86->scan->address + at + layout->length + number });
+	else if (layout->has_segment && (int32_t)number < 0) /* A thread-local variable. */
+		field = add_field(x86, offset, (struct address_field){ .number = number, .doubt = DISTANCE_OR_NUMBER });
 	else if (may_count_from_table(x86, layout, number))
 		field = add_field(x86, offset,
 				  (struct address_field){ .target = x86->table ? x86->table + number : 0,

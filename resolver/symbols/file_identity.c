@@ -19,7 +19,7 @@ struct file_state {
 	struct inode_id inode;
 	double born; /* 0 where the file system does not say. */
 	double written, changed;
-	bool has_whole_seconds;
+	bool has_whole_seconds, has_other_links;
 };
 
 static double seconds_of(struct statx_timestamp time)
@@ -30,13 +30,15 @@ static double seconds_of(struct statx_timestamp time)
 static bool read_state(int fd, struct file_state *out)
 {
 	struct statx status;
-	if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_MTIME | STATX_CTIME | STATX_BTIME, &status) != 0)
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_NLINK | STATX_MTIME | STATX_CTIME | STATX_BTIME, &status) !=
+	    0)
 		return false;
 	*out = (struct file_state){
 		.inode = { .major = status.stx_dev_major, .minor = status.stx_dev_minor, .number = status.stx_ino },
 		.born = status.stx_mask & STATX_BTIME ? seconds_of(status.stx_btime) : 0,
 		.written = seconds_of(status.stx_mtime),
 		.changed = seconds_of(status.stx_ctime),
+		.has_other_links = status.stx_nlink > 1,
 		.has_whole_seconds = !status.stx_mtime.tv_nsec,
 	};
 	return true;
@@ -108,7 +110,10 @@ enum file_match file_identity_match(const struct file_identity *identity, const 
 	bool is_same_inode =
 		has_same_number && !generations_differ(&file.inode, recorded) &&
 		((file.inode.generation && recorded->generation) || (is_in_place && recording->is_from_here));
-	if (is_same_inode && file.written > mapped_by)
+	/* cp -p overwrites a file and dates it back. But perf's cache, which links to files, changes their ctime too.
+	 */
+	bool was_overwritten = file.changed > mapped_by && file.written < file.born && !file.has_other_links;
+	if (is_same_inode && (file.written > mapped_by || was_overwritten))
 		return MATCH_CHANGED;
 	if (is_same_inode)
 		return file.changed <= mapped_by && recording->is_exact ? MATCH_PROVEN : MATCH_UNPROVEN;
@@ -122,6 +127,7 @@ enum file_match file_identity_match(const struct file_identity *identity, const 
 		return recording->is_original && is_other_inode && file.written > mapped_by ? MATCH_CHANGED
 											    : MATCH_UNPROVEN;
 	bool was_replaced = is_other_inode || file.changed > mapped_by;
-	bool may_be_restored = file.written <= mapped_by && may_be_dated_back(&file);
+	/* Together with the recording, as from an archive. */
+	bool may_be_restored = !recording->is_original && file.written <= mapped_by && may_be_dated_back(&file);
 	return was_replaced && !may_be_restored ? MATCH_CHANGED : MATCH_UNPROVEN;
 }

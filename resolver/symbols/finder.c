@@ -242,12 +242,20 @@ static bool offer_from_machine(struct search *search)
 	if (wanted->kind != WANT_KALLSYMS && *wanted->path != '/' && *wanted->path != '[' &&
 	    offer(search, wanted->path))
 		return true;
-	if (wanted->kind == WANT_BINARY && text_equal(wanted->path, VDSO_PATH))
-		return (wanted->verified || running_kernel_made(&wanted->recording)) && offer(search, RUNNING_VDSO);
 	AUTO_FREE char *tree = wanted->recording.path ? tree_of_recording(&wanted->recording) : NULL;
 	search->folder = tree;
 	return tree && *wanted->path == '/' &&
 	       ((wanted->verified && offer_in_place(search)) || offer_moved(search, false));
+}
+
+/* No folder can hold it without a build id, so it is offered beside the user's own folders too. */
+static bool offer_running_vdso(struct search *search)
+{
+	const struct wanted *wanted = search->wanted;
+	const struct folder_finder_options *options = &search->finder->options;
+	return (options->this_machine || options->follow_links) && wanted->kind == WANT_BINARY &&
+	       text_equal(wanted->path, VDSO_PATH) && (wanted->verified || running_kernel_made(&wanted->recording)) &&
+	       offer(search, RUNNING_VDSO);
 }
 
 static bool is_named_binary(const struct folder_finder *finder, const struct wanted *wanted)
@@ -277,7 +285,8 @@ static char *search_folders(const struct finder *base, struct wanted *wanted)
 		if (offer_in_place(&search) || offer_moved(&search, !finder->options.this_machine))
 			return search.found;
 	}
-	if (!finder->options.this_machine || offer_from_machine(&search))
+	if ((finder->options.this_machine && offer_from_machine(&search)) || offer_running_vdso(&search) ||
+	    !finder->options.this_machine)
 		return search.found;
 	/*
 	 * Without a build id, a file whose path merely ends like the recorded one may be another program. So such files

@@ -8,6 +8,7 @@
 #include "resolver/symbols/dwarf_file.h"
 #include "resolver/symbols/layout.h"
 #include "resolver/symbols/plt.h"
+#include "resolver/symbols/twins.h"
 #include "resolver/symbols/unwind_tables.h"
 
 enum { LARGEST_MINI_DEBUG_INFO = 256 << 20 };
@@ -26,6 +27,7 @@ void image_free(struct image *image)
 	if (!image)
 		return;
 	dwarf_file_free(image->dwarf);
+	twin_index_free(image->twins);
 	data_names_free(image->data_names);
 	unwind_tables_free(image->unwind_tables);
 	symtab_free(image->stubs);

@@ -36,6 +36,7 @@ struct image {
 	_Atomic(struct symtab *) fuller_functions; /* Empty if there is none. */
 	_Atomic(struct unwind_tables *) unwind_tables;
 	_Atomic(struct data_names *) data_names;
+	struct twin_index *twins;
 	struct dwarf_file *dwarf;
 	_Atomic uint32_t checksum; /* See module_checksum(). */
 };

@@ -168,3 +168,9 @@ struct strings symtab_aliases(const struct symtab *tab, const struct symtab_entr
 			vector_push(&names, other->name);
 	return names;
 }
+
+const struct symtab_entry *symtab_entries(const struct symtab *tab, size_t *count)
+{
+	*count = tab->entries.count;
+	return tab->entries.items;
+}

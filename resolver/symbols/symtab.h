@@ -52,3 +52,5 @@ const struct symtab_entry *symtab_entry_at(const struct symtab *tab, struct elf_
 const char *symtab_source_file(const struct symtab *tab, const struct symtab_entry *entry);
 /* For such an entry: the raw names of the other functions with its address and size. The caller clears the vector. */
 struct strings symtab_aliases(const struct symtab *tab, const struct symtab_entry *entry);
+/* All of them, by address. */
+const struct symtab_entry *symtab_entries(const struct symtab *tab, size_t *count);

@@ -74,6 +74,16 @@ def test_a_rebuilt_file_is_not_believed(offline, without_ids, tmp_path, in_place
     assert "since it ran" in " ".join(profile["notes"])
 
 
+@pytest.mark.parametrize("command", [["mv"], ["cp", "-p"]], ids=" ".join)
+def test_an_older_build_in_its_place_is_not_believed(offline, tmp_path, command):
+    older = build(tmp_path / "older", first="never")
+    program = build(tmp_path / "app")
+    recording = record(program, "-z")
+    time.sleep(0.1)
+    output(*command, older, program)
+    assert main_names(offline.json("profile", recording)) == {"build-id-mismatch"}
+
+
 def test_a_copy_is_used_and_the_profile_says_that_nothing_proves_it(offline, without_ids, tmp_path):
     copy = shutil.copytree(tmp_path / "run", tmp_path / "copy")
     shutil.rmtree(tmp_path / "run")

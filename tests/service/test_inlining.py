@@ -95,3 +95,11 @@ def test_a_step_keeps_its_place(perfledger, tmp_path):
     [step] = perfledger.json("regressions")
     assert step["culprits"][0]["line"] == f"string.c:{OWN_LINE}"
     assert f"at string.c:{OWN_LINE}" in perfledger.run("regressions").stdout
+
+
+def test_two_functions_that_stay_do_not_cancel(compare):
+    _, rows, _ = compare(
+        {"called": True},
+        {"called": True, "hashing": 60, "first_other": EACH_OTHER + 540, "flags": ["-falign-functions=64"]},
+    )
+    assert verdicts(rows) == {"hash": "improved", OTHERS[0]: "regressed"}

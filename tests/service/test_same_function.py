@@ -1,8 +1,11 @@
 """Which symbols of two builds are one function: the same in diff, annotate, history and top."""
 
+import platform
+import re
+
 import pytest
 
-from support.peers import output
+from support.peers import output, tool
 from support.recording import PAGES, Recording, build_id
 from support.runs import ingest, write
 
@@ -15,10 +18,15 @@ def night(folder, samples, sizes=None, aliases=None):
     samples, files = STEADY | samples, {}
     for label in samples:
         file, _, name = label.rpartition(".c:")
-        code = f'.type "{name}", @function\n"{name}": .zero {(sizes or {}).get(label, 16)}\n.size "{name}", . - "{name}"\n'
+        code = (
+            f'.type "{name}", @function\n"{name}": .zero {(sizes or {}).get(label, 16)}\n.size "{name}", . - "{name}"\n'
+        )
         code += "".join(f'.globl {alias}\n.set {alias}, "{name}"\n' for alias in (aliases or {}).get(label, []))
         files.setdefault(file or "globals", []).append(code if file else f'.globl "{name}"\n{code}')
-    sources = [write(folder / "src" / f"{file}.s", f'.file "{file}.c"\n{"".join(code)}'.encode()) for file, code in files.items()]
+    sources = [
+        write(folder / "src" / f"{file}.s", f'.file "{file}.c"\n{"".join(code)}'.encode())
+        for file, code in files.items()
+    ]
     program = folder / "app"
     output("cc", "-nostdlib", "-shared", "-Wl,--build-id,-z,noseparate-code", *sources, "-o", program)
     output("rm", "-r", folder / "src")
@@ -35,7 +43,10 @@ def night(folder, samples, sizes=None, aliases=None):
 
 def script_night(folder, samples, pid):
     samples = STEADY | samples
-    write(folder.parent / "tmp" / f"perf-{pid}.map", "".join(f"{PAGES + 16 * i:x} 10 {name}\n" for i, name in enumerate(samples)).encode())
+    write(
+        folder.parent / "tmp" / f"perf-{pid}.map",
+        "".join(f"{PAGES + 16 * i:x} 10 {name}\n" for i, name in enumerate(samples)).encode(),
+    )
     recording = Recording()
     recording.map(pid, 1, PAGES, "//anon")
     for i, count in enumerate(samples.values()):
@@ -53,7 +64,10 @@ def rows_of(comparison):
 
 
 def costs_of(comparison):
-    return {name: [row[side] and row[side] // PERIOD for side in ("before", "after")] for name, row in rows_of(comparison).items()}
+    return {
+        name: [row[side] and row[side] // PERIOD for side in ("before", "after")]
+        for name, row in rows_of(comparison).items()
+    }
 
 
 CASES = {
@@ -66,6 +80,11 @@ CASES = {
         {"camlA__go_10": 300, "camlA__go_20": 200, "camlA__emit_30": 100},
         {"camlA__go_13": 300, "camlA__go_23": 900, "camlA__emit_33": 100},
         {"camlA__go_13": [300, 300], "camlA__go_23": [200, 900], "camlA__emit_33": [100, 100]},
+    ),
+    "a stamp passes to a neighbour": (
+        {"camlA__fun_10": 300, "camlA__fun_11": 200},
+        {"camlA__fun_11": 300, "camlA__fun_12": 900},
+        {"camlA__fun_11": [300, 300], "camlA__fun_12": [200, 900]},
     ),
     "statics stay apart, also from a global": (
         {"a.c:flush": 200, "b.c:flush": 500, "flush": 100},
@@ -106,7 +125,12 @@ def test_scripts_pair_by_place_when_lines_move(offline, tmp_path):
     after = {"JS:* /ci/2/a.js:12:5": 300, "JS:* /ci/2/a.js:31:9": 900}
     after |= {f"JS:*run /ci/2{scoped.format('x')}": 400, f"JS:*run /ci/2{scoped.format('y')}": 100}
     recordings = [script_night(tmp_path / str(pid), samples, pid) for pid, samples in ((7001, before), (7002, after))]
-    assert sorted(costs_of(offline.json("diff", "--symfs", tmp_path, *recordings)).values()) == [[100, 400], [200, 900], [300, 300], [400, 100]]
+    assert sorted(costs_of(offline.json("diff", "--symfs", tmp_path, *recordings)).values()) == [
+        [100, 400],
+        [200, 900],
+        [300, 300],
+        [400, 100],
+    ]
 
 
 def test_the_clone_that_changed_is_shown(offline, tmp_path):
@@ -124,7 +148,9 @@ def test_the_clone_that_changed_is_shown(offline, tmp_path):
 
 def test_a_culprit_has_its_file_its_twins_and_its_size(offline, tmp_path):
     before = night(tmp_path / "1", {"a.c:flush": 200, "b.c:flush": 500, "min": 300}, aliases={"min": ["min2"]})
-    after = night(tmp_path / "2", {"a.c:flush": 900, "b.c:flush": 500, "min": 300}, {"a.c:flush": 48}, {"min": ["min2"]})
+    after = night(
+        tmp_path / "2", {"a.c:flush": 900, "b.c:flush": 500, "min": 300}, {"a.c:flush": 48}, {"min": ["min2"]}
+    )
     comparison = offline.json("diff", before, after)
     rows = rows_of(comparison)
     assert label(comparison["tests"][0]["culprit"]) == "a.c:flush"
@@ -134,3 +160,66 @@ def test_a_culprit_has_its_file_its_twins_and_its_size(offline, tmp_path):
     assert all(words in text for words in ("regressed in a.c:flush", "16 → 48", "min (or min2)"))
     assert "b.c:flush" in offline.run("profile", after).stdout
     assert offline.json("annotate", "--symbol", "min2", after)["after"]["samples"] == 300
+
+
+@pytest.mark.parametrize("named_shift", [None, 0, 1])
+def test_a_line_that_passes_to_a_neighbour_is_no_regression(offline, tmp_path, named_shift):
+    """A named function below them shows whether the lines have moved, or one function went and another came."""
+    before, after = {"JS:* /a.js:4:9": 300, "JS:* /a.js:5:9": 900}, {"JS:* /a.js:5:9": 310, "JS:* /a.js:6:9": 910}
+    if named_shift is not None:
+        before |= {"JS:*top /a.js:1:3": 50, "JS:*run /a.js:20:3": 50}
+        after |= {f"JS:*top /a.js:{1 + named_shift}:3": 50, f"JS:*run /a.js:{20 + named_shift}:3": 50}
+    recordings = [script_night(tmp_path / str(pid), samples, pid) for pid, samples in ((7001, before), (7002, after))]
+    costs = costs_of(offline.json("diff", "--symfs", tmp_path, *recordings))
+    assert costs["JS:* /a.js:5:9"] == [900 if named_shift == 0 else 300, 310]
+
+
+@pytest.mark.parametrize("form", ["main.f.func{}", "_ZZ4mainENK3$_{}clEv", "f._omp_fn.{}"])
+def test_renumbered_closures_pair_by_their_code(offline, tmp_path, form):
+    first, second, third = (form.format(number) for number in (1, 2, 3))
+    before = night(tmp_path / "1", {first: 300, second: 900}, {first: 32, second: 48})
+    after = night(tmp_path / "2", {second: 300, third: 1800}, {second: 32, third: 64})
+    assert sorted(costs_of(offline.json("diff", before, after)).values()) == [[300, 300], [900, 1800]]
+
+
+def test_functions_that_one_side_folds_add_up(offline, tmp_path):
+    before = night(tmp_path / "1", {"min": 600}, aliases={"min": ["min2"]})
+    comparison = offline.json("diff", before, night(tmp_path / "2", {"min": 250, "min2": 350}))
+    [row] = rows_of(comparison).values()
+    assert ({row["name"], *row["aliases"]}, row["ratio"]) == ({"min", "min2"}, 1)
+
+
+TWIN = """static __attribute__((noinline)) int helper(int n) { for (volatile int i = 0; i < %d; i++) n += i; return n; }
+int %s(int n) { return helper(n) + 1; }"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86-64 code")
+@pytest.mark.parametrize(
+    "command",
+    [["gcc", "-g", "-flto"], ["clang", "-g", "-flto"], ["clang", "-g", "-flto=thin"], ["gcc", "-g"], ["gcc"]],
+    ids=" ".join,
+)
+def test_statics_that_the_symbol_table_does_not_tell_apart(offline, tmp_path, command):
+    """Both change, and with debug information the order of linking does too."""
+    recordings = []
+    for side, bounds, samples in ("1", (10, 7000), (200, 500)), ("2", (30, 9000), (500, 200)):
+        folder = tmp_path / side
+        sources = [
+            write(folder / name / "util.c", (TWIN % (bound, name)).encode())
+            for name, bound in zip("xy", bounds, strict=True)
+        ]
+        main = write(folder / "main.c", b"int x(int), y(int); int main(int n, char **v) { return x(n) + y(n); }")
+        order = -1 if side == "2" and "-g" in command else 1
+        linker = ["-fuse-ld=lld"] if command[0] == "clang" else []
+        output(tool(command[0]), *command[1:], *linker, "-O2", *sources[::order], main, "-o", folder / "app")
+        listing = output("objdump", "-dF", folder / "app")
+        recording = Recording()
+        recording.map(1, 1, PAGES, str(folder / "app"), known_by=build_id(folder / "app"))
+        for offset, code in re.findall(r"<helper[^>]*> \(File Offset: (\w+)\):\n(.*?)\n\n", listing, re.S):
+            for _ in range(samples[bool(re.search(r"\$0x(1b5|232)", code))]):
+                recording.sample(1, 2, PAGES + int(offset, 16), PERIOD)
+        recordings.append(recording.write(folder / "app.perf_data"))
+    assert sorted(costs_of(offline.json("diff", *recordings)).values()) == [[200, 500], [500, 200]]
+    name = "y/util.c:helper" if "-g" in command else "util.c#2:helper"
+    annotation = offline.json("annotate", "--symbol", name, *recordings)
+    assert [annotation[side]["samples"] for side in ("before", "after")] == [500, 200]

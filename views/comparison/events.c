@@ -1,6 +1,7 @@
 #include "views/comparison/events.h"
 
 #include "compare/stats.h"
+#include "model/functions/function_label.h"
 #include "model/functions/function_pieces.h"
 
 enum { FIRST_SYMBOLS = 5 };
@@ -22,13 +23,14 @@ static struct symbol_comparison build_symbol(struct arena *arena, const struct p
 					     const struct symbol_change *change)
 {
 	enum side unlisted = change->absent[BEFORE] ? BEFORE : AFTER;
+	const struct paired_symbol *with = change->moved_with;
 	uint64_t sizes[SIDES];
 	function_sizes(pairing, change->symbol, sizes);
 	return (struct symbol_comparison){
 		.binary = copy_binary_path(arena, change->symbol->binary, last_path),
 		.name = arena_text(arena, change->symbol->name),
 		.source_file = arena_text(arena, change->symbol->source_file),
-		.aliases = aliases_copy(arena, change->symbol->original->aliases),
+		.aliases = aliases_copy(arena, change->symbol->aliases),
 		.size_before = sizes[BEFORE] ? (double)sizes[BEFORE] : NAN,
 		.size_after = sizes[AFTER] ? (double)sizes[AFTER] : NAN,
 		.before = change->absent[BEFORE] ? NAN : change->cost[BEFORE],
@@ -43,7 +45,9 @@ static struct symbol_comparison build_symbol(struct arena *arena, const struct p
 		.code_is_known = code_is_known(change->symbol->code),
 		.same_code = change->symbol->code == CODE_SAME,
 		.at_most = change->absent[unlisted] ? floor(change->cost[unlisted]) : NAN,
-		.moved_with = arena_text(arena, change->moved_with),
+		.moved_with = with ? arena_text(arena, function_label(arena, with->source_file, with->name,
+								      (struct aliases){ 0 }))
+				   : NULL,
 		.cause = change->cause,
 		.place = place_copy(arena, change->place),
 	};

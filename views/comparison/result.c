@@ -24,7 +24,7 @@ static struct function_summary summarise_function(struct arena *arena, const str
 		.binary = arena_text(arena, function->first->symbol->binary),
 		.name = arena_text(arena, function->first->symbol->name),
 		.source_file = arena_text(arena, function->first->symbol->source_file),
-		.aliases = aliases_copy(arena, function->first->symbol->original->aliases),
+		.aliases = aliases_copy(arena, function->first->symbol->aliases),
 		.event = arena_text(arena, function->event),
 		.verdict = function->first->verdict,
 		.ratio = reported_ratio(function->after / function->before),
