@@ -68,6 +68,9 @@ struct pairing {
 void pairing_init(struct pairing *pairing, const struct profile *before, const struct profile *after);
 void pairing_clear(struct pairing *pairing);
 
+/* Adds one of that side's arrays of costs to *sums, which it makes if that is NULL. */
+void pairing_add_costs(struct pairing *pairing, enum side side, struct cost **sums, const struct cost *more);
+
 static inline const struct paired_symbol *pairing_function_of(const struct pairing *pairing, enum side side,
 							      const struct profile_symbol *symbol)
 {

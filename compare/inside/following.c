@@ -6,14 +6,11 @@ enum { MOST_NOTES = 3 };
 
 static void move_hit(struct pairing *pairing, enum side side, const struct profile_hit *hit, uint32_t from, uint32_t to)
 {
-	size_t events = pairing->profiles[side]->events.count;
 	struct cost *source = pairing->symbols.items[from].costs[side];
-	struct cost **target = &pairing->symbols.items[to].costs[side];
-	*target = *target ?: arena_alloc(&pairing->arena, events, sizeof **target);
-	for (size_t i = 0; i < events; i++) {
+	pairing_add_costs(pairing, side, &pairing->symbols.items[to].costs[side], hit->costs);
+	for (size_t i = 0; i < pairing->profiles[side]->events.count; i++) {
 		source[i].samples -= hit->costs[i].samples;
 		source[i].period -= hit->costs[i].period;
-		cost_add(&(*target)[i], hit->costs[i]);
 	}
 }
 
