@@ -47,6 +47,21 @@
 #define vector_for_each(item, vector) \
 	for (__auto_type item = vector_items(vector); item && item < (vector)->items + (vector)->count; item++)
 
+/* A binary search: how many of the indexes below `count` meet `is_before`, which must hold for those that come first.
+ */
+#define count_before(count, index, is_before)                     \
+	({                                                        \
+		size_t low_ = 0;                                  \
+		for (size_t high_ = (count); low_ < high_;) {     \
+			size_t index = low_ + (high_ - low_) / 2; \
+			if (is_before)                            \
+				low_ = index + 1;                 \
+			else                                      \
+				high_ = index;                    \
+		}                                                 \
+		low_;                                             \
+	})
+
 #define vector_sort(vector, compare)                                                               \
 	do {                                                                                       \
 		if ((vector)->count > 1)                                                           \

@@ -22,14 +22,7 @@ void code_clear(struct code *code)
 
 const struct code_line *code_line_at(const struct code *code, uint64_t offset)
 {
-	size_t low = 0;
-	for (size_t high = code->lines.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (code->lines.items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = count_before(code->lines.count, i, code->lines.items[i].offset <= offset);
 	return low ? &code->lines.items[low - 1] : NULL;
 }
 

@@ -28,14 +28,8 @@ static enum code_mode mode_at_start(struct image *image, struct elf_address addr
 static void add_ranges(struct image *image, const struct symbol *symbol, struct code *code)
 {
 	vector_push(&code->ranges, (struct code_range){ .offset = 0, .mode = mode_at_start(image, symbol->address) });
-	size_t low = 0;
-	for (size_t high = image->mapping_symbols.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (image->mapping_symbols.items[middle].address.value < symbol->address.value)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = count_before(image->mapping_symbols.count, i,
+				  image->mapping_symbols.items[i].address.value < symbol->address.value);
 	for (; low < image->mapping_symbols.count; low++) {
 		const struct mapping_symbol *next = &image->mapping_symbols.items[low];
 		struct code_range range = { .offset = elf_address_distance(symbol->address, next->address),

@@ -32,14 +32,7 @@ struct stretch {
 static struct stretch stretch_from(const struct landmarks *landmarks, struct symbol_position **first,
 				   struct symbol_position **last)
 {
-	size_t low = 0;
-	for (size_t high = landmarks->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_positions(&landmarks->items[middle].before, *first) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = count_before(landmarks->count, i, compare_positions(&landmarks->items[i].before, *first) <= 0);
 	struct stretch stretch = { .first = first, .end = first + 1 };
 	if (low && landmarks->items[low - 1].before.unit == (*first)->unit)
 		stretch.above = &landmarks->items[low - 1];

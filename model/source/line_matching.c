@@ -8,14 +8,7 @@ enum { SAME_COLUMNS = 2000, SOME_COLUMNS = 1000, OTHER_COLUMNS = 250, NO_CODE = 
 
 static size_t first_from(struct shaped_lines lines, int64_t line)
 {
-	size_t low = 0;
-	for (size_t high = lines.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (lines.items[middle].line < line)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = count_before(lines.count, i, lines.items[i].line < line);
 	return low;
 }
 

@@ -57,14 +57,7 @@ static void chain_anchors(struct anchors *all, struct anchors *out)
 	vector_for_each(anchor, all) {
 		if (anchor->occurrences != 1)
 			continue;
-		size_t low = 0;
-		for (size_t high = ends.count; low < high;) {
-			size_t middle = low + (high - low) / 2;
-			if (all->items[ends.items[middle]].after < anchor->after)
-				low = middle + 1;
-			else
-				high = middle;
-		}
+		size_t low = count_before(ends.count, i, all->items[ends.items[i]].after < anchor->after);
 		anchor->previous = low ? ends.items[low - 1] : NO_ANCHOR;
 		if (low == ends.count)
 			vector_add(&ends);

@@ -42,14 +42,7 @@ struct range {
 
 static struct range range_at(const struct code *code, size_t offset)
 {
-	size_t low = 0;
-	for (size_t high = code->ranges.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (code->ranges.items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = count_before(code->ranges.count, i, code->ranges.items[i].offset <= offset);
 	struct code_range found = low ? code->ranges.items[low - 1] : (struct code_range){ .mode = CODE_DATA };
 	return (struct range){ .start = (size_t)found.offset,
 			       .end = low < code->ranges.count ? (size_t)code->ranges.items[low].offset

@@ -21,14 +21,7 @@ static const char *normal_form_of(struct listing *listing, const char *text, enu
 static void find_fields(const struct listing *listing, size_t offset, size_t size, struct instruction *instruction)
 {
 	const struct address_field *fields = listing->fields.items;
-	size_t first = 0;
-	for (size_t high = listing->fields.count; first < high;) {
-		size_t middle = first + (high - first) / 2;
-		if (fields[middle].offset < offset)
-			first = middle + 1;
-		else
-			high = middle;
-	}
+	size_t first = count_before(listing->fields.count, i, fields[i].offset < offset);
 	size_t end = first;
 	while (end < listing->fields.count && fields[end].offset < offset + size)
 		end++;

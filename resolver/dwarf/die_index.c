@@ -25,13 +25,6 @@ void die_index_sort(struct die_index *index)
 
 struct die_range *die_index_find(const struct die_index *index, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = index->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (index->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = count_before(index->count, i, index->items[i].start <= address);
 	return low && address < index->items[low - 1].end ? &index->items[low - 1] : NULL;
 }

@@ -71,14 +71,7 @@ static struct entries find_namesakes(struct image *image, const struct symtab_en
 	const struct twin_index *index = index_of(image);
 	const struct indexed_name *names = index->names.items;
 	uint32_t hash = hash_of(entry);
-	size_t low = 0;
-	for (size_t high = index->names.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (names[middle].hash < hash)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = count_before(index->names.count, i, names[i].hash < hash);
 	struct entries found = { 0 };
 	if (low + MOST_TWINS < index->names.count && names[low + MOST_TWINS].hash == hash)
 		return found;

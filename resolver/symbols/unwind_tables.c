@@ -213,14 +213,7 @@ static struct table_entry entry_numbered(const struct unwind_tables *tables, siz
 
 struct code_extent unwind_tables_extent(const struct unwind_tables *tables, struct elf_address start, uint64_t limit)
 {
-	size_t after = 0;
-	for (size_t high = tables->count; after < high;) {
-		size_t middle = after + (high - after) / 2;
-		if (start_of_entry(tables, middle) <= start.value)
-			after = middle + 1;
-		else
-			high = middle;
-	}
+	size_t after = count_before(tables->count, i, start_of_entry(tables, i) <= start.value);
 	struct table_entry next = entry_numbered(tables, after), last = entry_numbered(tables, after - 1);
 	uint64_t to_next = next.start - start.value;
 	struct code_extent extent = { .size = MIN(limit, to_next),

@@ -1,5 +1,6 @@
 /* Seeds: examples/a?*7/night1/opt/bench/regress/app examples/aarch64/night1/opt/bench/regress/app
  * tests/fixtures/seeds/?*.elf */
+#include "resolver/symbol_names.h"
 #include "resolver/symbols/layout.h"
 #include "resolver/symbols/module.h"
 #include "resolver/xray/map.h"
@@ -31,6 +32,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			abort();
 		AUTO_BUFFER code = { 0 };
 		module_pack_code(module, &found.symbol, &code);
+		module_fingerprint(module, &found.symbol);
+		AUTO_ARENA arena = { 0 };
+		struct profile_symbol named = { 0 };
+		symbol_names_set(module, &found.symbol, &arena, &named);
+		symbol_names_tell_twins(module, &found.symbol, &arena, &named);
 		last = found.symbol.address.value;
 	}
 	AUTO_VECTOR struct xray_map map = { 0 };
