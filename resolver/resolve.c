@@ -141,7 +141,8 @@ static uint32_t row_of(struct recording_merge *merge, uint32_t map, const struct
 /* The result's `symbol` is a row of the builder. */
 static struct profile_place branch_end(struct recording_merge *merge, struct mapped_address at)
 {
-	struct location location = symbol_sources_locate(&merge->parsed->sources, at);
+	struct location location;
+	symbol_sources_locate(&merge->parsed->sources, at, &location);
 	return (struct profile_place){ .symbol = row_of(merge, at.map, &location), .address = location.address.value };
 }
 

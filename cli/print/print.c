@@ -8,6 +8,9 @@
 
 static char *format_safely(const char *format, va_list args)
 {
+	/* Most cells are of this kind. */
+	if (text_equal(format, "%s"))
+		return text_for_terminal(va_arg(args, const char *) ?: "");
 	AUTO_FREE char *text = xvasprintf(format, args);
 	return text_for_terminal(text);
 }

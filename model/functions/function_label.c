@@ -1,6 +1,7 @@
 #include "model/functions/function_label.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "model/identity.h"
 
@@ -35,8 +36,27 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: strcmp(path_name(a->binary), path_name(b->binary));
 }
 
+/* Nearly all names are unique, which a table of their hashes shows faster than sorting does. */
+static void drop_unique(struct listed_functions *list)
+{
+	size_t slots = 8 * list->count + 1, kept = 0;
+	AUTO_FREE uint8_t *counts = xcalloc(slots, 1);
+	vector_for_each(function, list) {
+		uint8_t *count = &counts[kh_str_hash_func(function->name) % slots];
+		*count = *count ? 2 : 1;
+	}
+	vector_for_each(function, list) {
+		if (counts[kh_str_hash_func(function->name) % slots] > 1)
+			list->items[kept++] = *function;
+		else
+			*function->source_file = NULL;
+	}
+	list->count = kept;
+}
+
 void drop_needless_files(struct listed_functions *list)
 {
+	drop_unique(list);
 	vector_sort(list, compare_names);
 	for (size_t first = 0, end = 0; first < list->count; first = end) {
 		bool differ = false;

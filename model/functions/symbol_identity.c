@@ -227,11 +227,17 @@ static const char *lasting_path(const char *path)
 	return kept ?: path_name(path);
 }
 
+/* As most of C's names are. This only saves time: the first letters are those of the tags and stamps above. */
+static bool is_plain(const char *name)
+{
+	return !strpbrk(name, ".:@ $") && *name != 'j' && (*name != 'b' || !text_after(name, "bpf_prog_")) &&
+	       (*name != 'c' || !text_after(name, "caml"));
+}
+
 static void add_name(const char *name, bool with_stamps, struct buffer *out)
 {
 	struct script_name script;
-	if (!strpbrk(name, ".:@ $") && (with_stamps || !isdigit((unsigned char)name[strlen(name) - !!*name])) &&
-	    !text_after(name, "bpf_prog_") && !text_after(name, "caml")) {
+	if (is_plain(name)) {
 		buffer_add_text(out, name);
 	} else if (parse_script(name, &script)) {
 		buffer_add_text(out, "JS:");
@@ -360,7 +366,7 @@ static uint32_t hash_of(const char *start, const char *end)
 struct symbol_position symbol_position(const char *name)
 {
 	struct script_name script;
-	if (!*name || (!isdigit((unsigned char)name[strlen(name) - 1]) && !text_ends_with(name, "_code")))
+	if (is_plain(name) || (!isdigit((unsigned char)name[strlen(name) - 1]) && !text_ends_with(name, "_code")))
 		return (struct symbol_position){ 0 };
 	if (!parse_script(name, &script)) {
 		struct span counter = counter_of(parse_linked(name).base);

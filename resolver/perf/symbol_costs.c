@@ -26,7 +26,8 @@ struct symbol_costs symbol_costs_of(struct address_counts *counts, struct symbol
 		assert(parent->map == ROOT_NODE || parent->symbol_cost < symbol_costs.count);
 		uint16_t event =
 			parent->map == ROOT_NODE ? root_event(parent) : symbol_costs.items[parent->symbol_cost].event;
-		struct location location = symbol_sources_locate_node(sources, node);
+		struct location location;
+		symbol_sources_locate_node(sources, node, &location);
 		struct symbol_cost_key key = {
 			.name = location.symbol.name,
 			.address = location.symbol.name ? location.symbol.address.value : location.reason,

@@ -145,6 +145,7 @@ static void open_source(struct symbol_sources *sources, uint32_t index)
 		check_binary(&reader->maps, source);
 	if (source->module && module_elf(source->module))
 		source->build_id = module_build_id(source->module);
+	source->binary = source->module && file->kind == MODULE_FILE ? module_elf(source->module) : NULL;
 }
 
 const struct symbol_source *symbol_source_of_map(struct symbol_sources *sources, uint32_t map)
@@ -210,11 +211,9 @@ static struct location locate_generated(const struct map *map, struct runtime_ad
 static bool address_in_binary(const struct symbol_source *source, const struct map *map, struct runtime_address address,
 			      struct elf_address *out)
 {
-	const struct elf_file *binary =
-		source->module && source->file->kind == MODULE_FILE ? module_elf(source->module) : NULL;
 	struct mapped_range range = range_of_map(map);
 	range.offset.value += source->offset_shift;
-	return binary && layout_address(binary, range, address, out);
+	return source->binary && layout_address(source->binary, &range, address, out);
 }
 
 bool symbol_sources_elf_address(struct symbol_sources *sources, struct mapped_address at, struct elf_address *out)
@@ -223,37 +222,42 @@ bool symbol_sources_elf_address(struct symbol_sources *sources, struct mapped_ad
 						     &sources->reader->maps.list.items[at.map], at.address, out);
 }
 
-struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at)
+/* This runs for each distinct address, and copying the result from call to call would take much of its time. */
+void symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at, struct location *out)
 {
-	if (at.map == NO_MAP)
-		return (struct location){ .reason = UNRESOLVED_NO_MAPPING };
+	if (at.map == NO_MAP) {
+		*out = (struct location){ .reason = UNRESOLVED_NO_MAPPING };
+		return;
+	}
 	const struct map *map = &sources->reader->maps.list.items[at.map];
 	const struct symbol_source *source = symbol_source_of_map(sources, at.map);
-	if (source->file->in_memory && source->file->kind == MODULE_KERNEL_MODULE)
-		return locate_generated(map, at.address);
 	const struct module *module = source->module;
-	struct location found = { .reason = module ? module_reason(module) : source->reason };
-	if (address_in_binary(source, map, at.address, &found.address))
-		found = module_locate(module, found.address);
+	struct elf_address address;
+	if (address_in_binary(source, map, at.address, &address))
+		module_locate(module, address, out);
+	else if (source->file->in_memory && source->file->kind == MODULE_KERNEL_MODULE)
+		*out = locate_generated(map, at.address);
 	else if (module && source->file->kind != MODULE_FILE)
-		found = module_locate(module, module_elf_address(module, at.address));
-	if (found.symbol.name || !source->table)
-		return found;
-	found.address = embedded_table_address(source->table, source->file, map, at.address);
-	symtab_find(source->table->symbols, found.address, &found.symbol);
-	return found;
+		module_locate(module, module_elf_address(module, at.address), out);
+	else
+		*out = (struct location){ .reason = module ? module_reason(module) : source->reason };
+	if (out->symbol.name || !source->table)
+		return;
+	out->address = embedded_table_address(source->table, source->file, map, at.address);
+	symtab_find(source->table->symbols, out->address, &out->symbol);
 }
 
-struct location symbol_sources_locate_node(struct symbol_sources *sources, struct address_node *node)
+void symbol_sources_locate_node(struct symbol_sources *sources, struct address_node *node, struct location *out)
 {
 	struct mapped_address at = { .address = node->address, .map = node->map };
-	struct location found = symbol_sources_locate(sources, at);
-	if (found.symbol.name || at.map != WHOLE_KERNEL_MAP || !symbol_source_of_map(sources, at.map)->module)
-		return found;
+	symbol_sources_locate(sources, at, out);
+	if (out->symbol.name || at.map != WHOLE_KERNEL_MAP || !symbol_source_of_map(sources, at.map)->module)
+		return;
 	at.map = LISTED_BPF_MAP;
-	struct location program = symbol_sources_locate(sources, at);
-	if (!program.symbol.name)
-		return found;
-	node->map = at.map;
-	return program;
+	struct location program;
+	symbol_sources_locate(sources, at, &program);
+	if (program.symbol.name) {
+		node->map = at.map;
+		*out = program;
+	}
 }

@@ -8,6 +8,7 @@ struct symbol_source {
 	const struct mapped_file *file;
 	const struct module *module; /* NULL where none may be used, and then `reason` says why. */
 	enum unresolved_reason reason;
+	const struct elf_file *binary;	    /* For a MODULE_FILE that was found. */
 	const struct embedded_table *table; /* May be NULL. */
 	struct build_id build_id;
 	uint64_t offset_shift; /* From the offsets in its maps to those in the file that was found. */
@@ -42,6 +43,6 @@ void symbol_sources_open_used(struct symbol_sources *sources);
 const struct symbol_source *symbol_source_of_map(struct symbol_sources *sources, uint32_t map);
 /* False unless the map's binary was found and has code there. The address may lie outside the map. */
 bool symbol_sources_elf_address(struct symbol_sources *sources, struct mapped_address at, struct elf_address *out);
-struct location symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at);
+void symbol_sources_locate(struct symbol_sources *sources, struct mapped_address at, struct location *out);
 /* The same, but it corrects the node's map where only the symbols show whose code it is. */
-struct location symbol_sources_locate_node(struct symbol_sources *sources, struct address_node *node);
+void symbol_sources_locate_node(struct symbol_sources *sources, struct address_node *node, struct location *out);

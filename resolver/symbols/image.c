@@ -281,23 +281,29 @@ static bool bound_unsized(struct image *image, struct elf_address address, bool 
 	return elf_address_distance(symbol->address, address) < symbol->size;
 }
 
+/* For an address without a symbol, or with one that has no size and so may cover functions whose names were stripped.
+ */
+static bool find_unsure_symbol(struct image *image, struct elf_address address, bool may_search, bool is_found,
+			       struct symbol *out)
+{
+	if (may_search && !image->fuller_functions)
+		load_fuller_functions(image);
+	bool is_in_fuller = symtab_find(image->fuller_functions, address, out);
+	if (!is_found && !is_in_fuller)
+		return false;
+	if (!out->unsized || bound_unsized(image, address, is_in_fuller || image->has_symtab, out))
+		return true;
+	*out = (struct symbol){ 0 };
+	return false;
+}
+
 static bool find_symbol(struct image *image, struct elf_address address, bool may_search, struct symbol *out)
 {
-	if (symtab_find(stubs_around(image, address), address, out))
+	const struct symtab *stubs = stubs_around(image, address);
+	if (stubs && symtab_find(stubs, address, out))
 		return true;
-	struct symbol symbol;
-	bool found = symtab_find(image->functions, address, &symbol);
-	/* A symbol without a size may cover functions whose names were stripped. */
-	if (!found || symbol.unsized) {
-		if (may_search && !image->fuller_functions)
-			load_fuller_functions(image);
-		bool is_in_fuller = symtab_find(image->fuller_functions, address, &symbol);
-		found = (found || is_in_fuller) &&
-			(!symbol.unsized || bound_unsized(image, address, is_in_fuller || image->has_symtab, &symbol));
-	}
-	if (found)
-		*out = symbol;
-	return found;
+	bool is_found = symtab_find(image->functions, address, out);
+	return (is_found && !out->unsized) || find_unsure_symbol(image, address, may_search, is_found, out);
 }
 
 bool image_find(struct image *image, struct elf_address address, struct symbol *out)

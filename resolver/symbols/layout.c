@@ -122,20 +122,20 @@ static bool is_code(const struct elf_file *file, uint64_t address)
 	return false;
 }
 
-bool layout_address(const struct elf_file *file, struct mapped_range range, struct runtime_address address,
+bool layout_address(const struct elf_file *file, const struct mapped_range *range, struct runtime_address address,
 		    struct elf_address *out)
 {
 	if (file->header.e_type == ET_EXEC && is_code(file, address.value)) {
 		*out = (struct elf_address){ address.value };
 		return true;
 	}
-	uint64_t into = address.value - range.start.value;
-	if (into < range.size)
-		return elf_address_of_offset(file, (struct file_offset){ range.offset.value + into }, out);
+	uint64_t into = address.value - range->start.value;
+	if (into < range->size)
+		return elf_address_of_offset(file, (struct file_offset){ range->offset.value + into }, out);
 	vector_for_each(segment, &file->segments) {
-		if (!(segment->p_flags & PF_X) || segment->p_offset + segment->p_filesz <= range.offset.value)
+		if (!(segment->p_flags & PF_X) || segment->p_offset + segment->p_filesz <= range->offset.value)
 			continue;
-		*out = (struct elf_address){ segment->p_vaddr - segment->p_offset + range.offset.value + into };
+		*out = (struct elf_address){ segment->p_vaddr - segment->p_offset + range->offset.value + into };
 		return is_code(file, out->value);
 	}
 	return false;

@@ -34,5 +34,5 @@ enum layout_fit layout_fit(const struct elf_file *file, struct mapped_range wide
  * Converts an address through any map of the file's code. If it lies outside the range, it may be in any of the file's
  * segments, since all of them move together. False unless the file has code there.
  */
-bool layout_address(const struct elf_file *file, struct mapped_range range, struct runtime_address address,
+bool layout_address(const struct elf_file *file, const struct mapped_range *range, struct runtime_address address,
 		    struct elf_address *out);

@@ -346,15 +346,14 @@ const struct module *module_open(struct module_cache *cache, const struct finder
 	return &entry_unlock(entry)->module;
 }
 
-struct location module_locate(const struct module *module, struct elf_address address)
+void module_locate(const struct module *module, struct elf_address address, struct location *out)
 {
-	struct location found = { .address = address, .reason = module->reason };
+	*out = (struct location){ .address = address, .reason = module->reason };
 	struct symbol disputed;
 	if (module->image)
-		image_find_sampled(module->image, address, &found.symbol);
+		image_find_sampled(module->image, address, &out->symbol);
 	else if (!symtab_find(module->disputed, address, &disputed))
-		symtab_find(module->list, address, &found.symbol);
-	return found;
+		symtab_find(module->list, address, &out->symbol);
 }
 
 bool module_lists(const struct module *module, struct elf_address address)

@@ -49,7 +49,7 @@ struct location {
 };
 
 /* A binary search. */
-struct location module_locate(const struct module *module, struct elf_address address);
+void module_locate(const struct module *module, struct elf_address address, struct location *out);
 /* Whether its list gives the address any name, even one of several. */
 bool module_lists(const struct module *module, struct elf_address address);
 /* For every kind but MODULE_FILE, which has layout_address(). The kernel is moved as a whole at boot, and a JIT map

@@ -127,5 +127,7 @@ struct location xray_sled_locate(const struct module *module, const struct xray_
 	const struct elf_file *file = module_elf(module);
 	if (!file || !elf_bytes_at(file, sled->function).size)
 		return (struct location){ .reason = UNRESOLVED_NO_SYMBOL };
-	return module_locate(module, sled->function);
+	struct location found;
+	module_locate(module, sled->function, &found);
+	return found;
 }

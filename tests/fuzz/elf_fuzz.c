@@ -23,9 +23,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct mapped_range whole = { .start = { 0x7000000 }, .size = size };
 	for (uint64_t offset = 0; binary && offset < MIN(size, 8192); offset += 12) {
 		struct elf_address address;
-		if (!layout_address(binary, whole, (struct runtime_address){ whole.start.value + offset }, &address))
+		if (!layout_address(binary, &whole, (struct runtime_address){ whole.start.value + offset }, &address))
 			continue;
-		struct location found = module_locate(module, address);
+		struct location found;
+		module_locate(module, address, &found);
 		if (!found.symbol.name || found.symbol.address.value == last)
 			continue;
 		if (elf_address_distance(found.symbol.address, found.address) >= found.symbol.size)
