@@ -67,7 +67,9 @@ def same_code(request, offline, tmp_path):
         (test,) = offline.json("diff", before, after)["tests"]
         found = {row["name"]: row["same_code"] for row in test["events"][0]["symbols"]}
         # With both versions at hand, annotate may know more.
-        return {name: (found[name], offline.json("annotate", "--symbol", name, before, after)["same_code"]) for name in HOT}
+        return {
+            name: (found[name], offline.json("annotate", "--symbol", name, before, after)["same_code"]) for name in HOT
+        }
 
     before = record("before", {})
     return compare
@@ -84,6 +86,8 @@ def test_a_function_that_only_moved_is_the_same(same_code):
 def test_a_changed_function_is_never_called_the_same(same_code, padding):
     found = same_code(BOUND=2000, LIMIT=60_000_000, **padding)
     assert found == dict.fromkeys(HOT, SAME) | {"calls": CHANGED, "fills": CHANGED}
-    found = same_code(HELPER="other_helper", TABLE="large_table", FACTOR=1.2346, LIMIT=23_456_789, TEXT='"other words"', **padding)
+    found = same_code(
+        HELPER="other_helper", TABLE="large_table", FACTOR=1.2346, LIMIT=23_456_789, TEXT='"other words"', **padding
+    )
     assert found["calls"][1] is found["reads"][1] is found["fills"][1] is False
     assert not found["scales"][1] and not any(in_diff for in_diff, _ in found.values())

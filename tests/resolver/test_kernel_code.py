@@ -90,7 +90,10 @@ def test_a_guests_code_is_not_the_hosts(offline, tmp_path):
 def test_a_module_is_named_only_by_the_kallsyms_of_its_boot(offline, tmp_path, moved_by, name):
     """An armv7 kernel lies at the same address in every boot, but its modules do not."""
     module = 0xBF010000
-    listed = [f"{module + moved_by + 0x1000 * i:x} t xfs_{word}\t[xfs]\n" for i, word in enumerate(["zero", "first", "second"])]
+    listed = [
+        f"{module + moved_by + 0x1000 * i:x} t xfs_{word}\t[xfs]\n"
+        for i, word in enumerate(["zero", "first", "second"])
+    ]
     (tmp_path / "kallsyms").write_text("c0008000 T _text\n" + "".join(listed))
     recording = Recording()
     recording.map_kernel(0xC0008000)

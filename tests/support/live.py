@@ -33,4 +33,8 @@ def record(program, *options):
 def main_names(profile):
     """The symbols and unresolved reasons that have a twentieth of the samples or more."""
     least = profile["events"][0]["samples"] / 20
-    return {row.get("name") or row["reason"] for row in profile["symbols"] + profile["unresolved"] if row["samples"] >= least}
+    return {
+        row.get("name") or row["reason"]
+        for row in profile["symbols"] + profile["unresolved"]
+        if row["samples"] >= least
+    }
