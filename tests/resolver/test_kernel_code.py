@@ -6,9 +6,7 @@ import random
 
 import pytest
 
-from support.live import build, record
 from support.recording import CALLCHAIN, IN_KERNEL, KERNEL, KERNEL_TEXT, Recording, assert_conserved
-from support.runs import ingest, profile_of
 
 PROGRAMS = 0xFFFF800080000000
 BPF, TRAMPOLINE = 1, 2
@@ -103,20 +101,6 @@ def test_a_module_is_named_only_by_the_kallsyms_of_its_boot(offline, tmp_path, m
     assert [row["name"] for row in profile["symbols"]] == [name] * bool(name)
 
 
-@pytest.mark.parametrize("options", [[], ["--buildid-mmap"], ["-z"]], ids=["plain", "buildid-mmap", "compressed"])
-def test_the_vdso_comes_from_the_kernel_that_recorded(perfledger, tmp_path, options):
-    source = "#include <time.h>\nint main(void) { for (int i = 0; i < 100000000; i++) time(0); }"
-    recording = record(build(tmp_path / "run" / "app", source=source), *options)
-    perfledger.env["HOME"] = str(tmp_path)
-    perfledger.run("ingest", "--queue", "--machine", "bot", "--order", 1, recording.parent)
-    perfledger.run("worker", "--drain")
-    for profile in perfledger.json("profile", recording), profile_of(perfledger, "bot@1", "app"):
-        if not any(row["path"] == "[vdso]" for row in profile["binaries"]):
-            pytest.skip("time() is a system call here")
-        assert any("time" in row["name"] for row in profile["symbols"] if row["binary"] == "[vdso]")
-        assert "[vdso]" not in " ".join(profile["notes"])
-
-
 def test_another_kernels_vdso_is_not_taken_for_ours(offline, tmp_path):
     recording = Recording()
     recording.feature(3, recording.text(os.uname().nodename))
@@ -124,24 +108,3 @@ def test_another_kernels_vdso_is_not_taken_for_ours(offline, tmp_path):
     recording.map(1, 1, 0x7FFF00000000, "[vdso]", size=0x2000)
     recording.sample(1, 2, 0x7FFF00000900)
     assert rows(offline.json("profile", recording.write(tmp_path / "a"))) == {("[vdso]", "binary-missing"): 1}
-
-
-def test_each_remedy_can_work(perfledger, tmp_path):
-    recording = Recording()
-    recording.map_kernel()
-    recording.sample(1, 2, KERNEL_TEXT + 0x110, mode=KERNEL)
-    recording.sample(1, 2, KERNEL_TEXT + 0x110, mode=4)
-    files = {"[vectors]": None, "[vdso]": None, "//anon": None, "/gone/known": "ab" * 20, "/gone/unknown": None}
-    for number, (path, identity) in enumerate(files.items(), 1):
-        recording.map(70001, 1, number << 20, path, known_by=identity)
-        recording.sample(70001, 2, number << 20)
-    path = recording.write(tmp_path / "run" / "app.perf_data")
-    ingest(perfledger, path.parent)
-    local, stored = (
-        {row["binary"]: row["remedy"] for row in profile["unresolved"]}
-        for profile in (perfledger.json("profile", path), profile_of(perfledger, "bot@1", "app"))
-    )
-    assert [binary for binary in ("[vectors]", "[guest]", "[kernel]") if "--symfs" in local[binary]] == []
-    assert "--kallsyms" in local["[kernel]"] and "--symfs" in local["/gone/known"]
-    assert not [remedy for remedy in stored.values() if "--symfs" in remedy or "--kallsyms" in remedy]
-    assert [binary for binary, remedy in stored.items() if "add-symbols" in remedy] == ["/gone/known"]

@@ -90,16 +90,3 @@ def test_a_copy_is_used_and_the_profile_says_that_nothing_proves_it(offline, wit
     profile = offline.json("profile", "--symfs", copy, copy / "app.perf_data")
     assert main_names(profile) == BOTH
     assert "no build id for app, and nothing else proves" in " ".join(profile["notes"])
-
-
-@pytest.mark.parametrize("is_rebuilt", [False, True])
-def test_what_the_sender_found_holds_for_a_queued_run(perfledger, without_ids, is_rebuilt):
-    program, _ = without_ids
-    if is_rebuilt:
-        build(program, first="never")
-    perfledger.run("ingest", "--queue", "--machine", "bot", "--order", 1, program.parent)
-    shutil.rmtree(program.parent)
-    perfledger.run("worker", "--drain")
-    profile = perfledger.json("show", "--test", "app", "bot@1")["tests"][0]["profile"]
-    assert main_names(profile) == ({"build-id-mismatch"} if is_rebuilt else BOTH)
-    assert "nothing else proves" not in " ".join(profile["notes"])

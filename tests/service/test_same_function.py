@@ -223,3 +223,11 @@ def test_statics_that_the_symbol_table_does_not_tell_apart(offline, tmp_path, co
     name = "y/util.c:helper" if "-g" in command else "util.c#2:helper"
     annotation = offline.json("annotate", "--symbol", name, *recordings)
     assert [annotation[side]["samples"] for side in ("before", "after")] == [500, 200]
+
+
+def test_fingerprints_of_the_first_method_are_not_held_against_new_ones(perfledger, database, tmp_path):
+    ingest(perfledger, night(tmp_path / "1", {"solve": 300}).parent, 1)
+    database.execute("UPDATE span_symbol SET size = NULL, fingerprint = ~fingerprint")
+    ingest(perfledger, night(tmp_path / "2", {"solve": 300, "added": 10}).parent, 2)
+    row = rows_of(perfledger.json("diff", "--test", "app", "bot@1", "bot@2"))["solve"]
+    assert (row["same_code"], row["size_before"], row["size_after"]) == (None, None, 16)
