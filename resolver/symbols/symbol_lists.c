@@ -141,7 +141,7 @@ static struct symtab *find_disputed(const struct symtab_entry *pieces, size_t co
 	struct symtab *disputed = symtab_new(0);
 	const char *furthest = NULL; /* The name that reaches furthest so far. */
 	uint64_t its_end = 0, others_end = 0, disputed_end = 0;
-	for (const struct symtab_entry *piece = pieces; piece < pieces + count; piece++) {
+	for (const struct symtab_entry *piece = pieces; piece && piece < pieces + count; piece++) {
 		bool is_furthest = piece->address.value < its_end && text_equal(piece->name, furthest);
 		uint64_t start = MAX(piece->address.value, disputed_end);
 		uint64_t end = MIN(end_of(piece), is_furthest ? others_end : its_end);
