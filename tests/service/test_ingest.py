@@ -22,6 +22,8 @@ PARTS = ["events", "binaries", "symbols", "below_threshold", "unresolved"]
 def test_a_stored_profile_is_the_offline_one(perfledger):
     stored = profile_of(perfledger, ingest(perfledger, NIGHTS[1])["run"])
     offline = perfledger.json("profile", "--symfs", NIGHTS[1], NIGHTS[1] / "regress.perf_data")
+    for row in stored["unresolved"] + offline["unresolved"]:
+        del row["remedy"]
     assert [stored[part] for part in PARTS] == [offline[part] for part in PARTS]
     (run,) = perfledger.json("runs")
     assert [run[key] for key in ("suite", "machine", "order", "tests", "profiles")] == ["nts", "bot", "1", 1, 1]

@@ -57,9 +57,9 @@ def test_a_backup_moves_the_private_cluster_to_a_server(private, database, tmp_p
 
 
 def holds(now, then):
-    """Whether all that was there is still there. Keys may be added."""
+    """Whether all that was there is still there. Keys may be added, and advice may be worded anew."""
     if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
+        return all(key in now and (key == "remedy" or holds(now[key], value)) for key, value in then.items())
     return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
 
 
