@@ -47,7 +47,9 @@
 #define vector_for_each(item, vector) \
 	for (__auto_type item = vector_items(vector); item && item < (vector)->items + (vector)->count; item++)
 
-/* A binary search: how many of the indexes below `count` meet `is_before`, which must hold for those that come first.
+/*
+ * A binary search: how many of the indexes below `count` meet `is_before`, which must hold for those
+ * that come first.
  */
 #define count_before(count, index, is_before)                     \
 	({                                                        \

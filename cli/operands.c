@@ -51,10 +51,10 @@ static struct error *operand_load(struct args *args, enum side side, struct reso
 	if (side == BEFORE && args->operands.count < 2)
 		return NULL;
 	const char *word = args->operands.items[side == BEFORE ? 0 : args->operands.count - 1];
-	TRY(names_a_run(word)
-		    ? stored_profile_load(args, word, detail.stacks ? PROFILE_ALL : PROFILE_CODE, &out->side[side])
-		    : load_recording(args, side, word, detail, out));
-	out->side[side]->is_stored = names_a_run(word);
+	bool is_stored = names_a_run(word);
+	TRY(is_stored ? stored_profile_load(args, word, detail.stacks ? PROFILE_ALL : PROFILE_CODE, &out->side[side])
+		      : load_recording(args, side, word, detail, out));
+	out->side[side]->is_stored = is_stored;
 	profile_log_warnings(out->side[side], word);
 	return NULL;
 }

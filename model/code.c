@@ -26,6 +26,26 @@ const struct code_line *code_line_at(const struct code *code, uint64_t offset)
 	return low ? &code->lines.items[low - 1] : NULL;
 }
 
+struct code_line code_source_at(const struct code *code, uint64_t offset)
+{
+	const struct code_line *line = code_line_at(code, offset);
+	return line ? *line : (struct code_line){ 0 };
+}
+
+struct code_line code_call_of(const struct code_frame *frame)
+{
+	return (struct code_line){
+		.file = frame->call_file, .line = frame->call_line, .column = frame->call_column, .frame = frame->caller
+	};
+}
+
+struct code_line code_outermost(const struct code *code, struct code_line source)
+{
+	while (source.frame && source.frame < code->frames.count)
+		source = code_call_of(&code->frames.items[source.frame]);
+	return source;
+}
+
 /* A name is packed as its number, from 1, and spelled out behind that the first time. NULL is 0. */
 static void pack_name(struct buffer *out, struct names *known, const char *name)
 {

@@ -107,6 +107,12 @@ void code_clear(struct code *code);
 
 /* The entry that covers an offset, or NULL. */
 const struct code_line *code_line_at(const struct code *code, uint64_t offset);
+/* The same, but frame 0 and no line where nothing covers it. */
+struct code_line code_source_at(const struct code *code, uint64_t offset);
+/* Where an inlined call stands in its caller. */
+struct code_line code_call_of(const struct code_frame *frame);
+/* The line of the function itself that leads to `source`, through any inlined calls. */
+struct code_line code_outermost(const struct code *code, struct code_line source);
 
 /* Appends the form that profile_symbol.code holds. */
 void code_pack(const struct code *code, struct buffer *out);

@@ -46,7 +46,9 @@ struct paired_symbol {
 	size_t binary_index;
 	bool needs_path; /* Only the path tells its binary from another of the profile. */
 	bool in_kernel;
-	/* Only a comparison sets these: its inlined calls were read, and its costs include those where it was inlined.
+	/*
+	 * Only a comparison sets these: its inlined calls were read, and its costs include those where it was
+	 * inlined.
 	 */
 	bool knows_inlining[SIDES], is_followed;
 	enum code_match code;

@@ -182,8 +182,8 @@ struct profile {
 	VECTOR(struct profile_frame) frames;
 	VECTOR(struct profile_call) calls;
 	bool has_stored_stacks; /* Whether or not they were loaded. */
-	bool has_call_sites; /* A function has a frame for each instruction, and is a symbol at any cost. Never stored.
-			      */
+	/* A function has a frame for each instruction, and is a symbol at any cost. Never stored. */
+	bool has_call_sites;
 
 	/*
 	 * Empty unless the recording has branch stacks and they were asked for. They are never stored. With them no

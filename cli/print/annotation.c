@@ -74,16 +74,16 @@ static void print_version(const struct annotated_version *version, const char *l
 
 static void print_outcome(const struct annotation *annotation)
 {
-	bool has_omissions = annotation->before.omission_note || annotation->after.omission_note, has_doubts = false;
+	bool has_omissions = annotation->before.omission_note || annotation->after.omission_note;
+	const char *doubts = "";
 	vector_for_each(row, &annotation->rows)
-		has_doubts |= row->change == CHANGE_UNKNOWN;
+		if (row->change == CHANGE_UNKNOWN)
+			doubts = ", ? perhaps only an address";
 	if (annotation->change == CHANGE_NONE)
 		print_line("The code is the same, apart from addresses.");
 	else if (annotation->change == CHANGE_CHANGED)
-		print_line("The code differs: * changed, + added, - removed%s.", has_omissions ? ", ? not compared"
-										 : has_doubts
-											 ? ", ? perhaps only an address"
-											 : "");
+		print_line("The code differs: * changed, + added, - removed%s.",
+			   has_omissions ? ", ? not compared" : doubts);
 	else if (has_omissions)
 		print_line("No difference was found, but the parts marked ? were not compared.");
 	else

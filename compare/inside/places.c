@@ -78,20 +78,11 @@ static const char *find_line(const struct changed_function *function, const stru
 }
 
 /* With lines on one side only, all cost would seem to have moved into them. */
-static bool has_lines(const struct source_map *map, enum side side, uint32_t owner)
+static bool sides_have_lines_alike(const struct source_map *map, uint32_t owner)
 {
-	vector_for_each(symbol, &map->symbols[side])
-		if (symbol->code.lines.count && source_symbol_has_owner(symbol, owner))
-			return true;
-	return false;
-}
-
-static bool knows_inlining(const struct source_map *map, enum side side, uint32_t owner)
-{
-	vector_for_each(symbol, &map->symbols[side])
-		if (symbol->knows_inlining && source_symbol_has_owner(symbol, owner))
-			return true;
-	return false;
+	struct source_knowledge before = source_knowledge_of(map, BEFORE, owner);
+	struct source_knowledge after = source_knowledge_of(map, AFTER, owner);
+	return before.has_lines && after.has_lines && before.knows_inlining == after.knows_inlining;
 }
 
 void inside_find_places(struct hotspots *hotspots, const struct source_map *map)
@@ -100,9 +91,7 @@ void inside_find_places(struct hotspots *hotspots, const struct source_map *map)
 	struct arena *arena = &hotspots->pairing.arena;
 	for (struct symbol_change *change = event->symbols; change < event->symbols + event->symbol_count; change++) {
 		uint32_t owner = (uint32_t)(change->symbol - hotspots->pairing.symbols.items);
-		if (change->verdict == VERDICT_UNCHANGED || !has_lines(map, BEFORE, owner) ||
-		    !has_lines(map, AFTER, owner) ||
-		    knows_inlining(map, BEFORE, owner) != knows_inlining(map, AFTER, owner))
+		if (change->verdict == VERDICT_UNCHANGED || !sides_have_lines_alike(map, owner))
 			continue;
 		struct changed_function function = {
 			.event = event,

@@ -130,8 +130,7 @@ static struct error *code_of(struct writer *writer, const struct profile_symbol 
 static uint64_t instruction_location(struct writer *writer, const struct profile_symbol *symbol,
 				     const struct code *code, uint64_t address)
 {
-	const struct code_line *found = code_line_at(code, address - symbol->address);
-	struct code_line at = found ? *found : (struct code_line){ 0 };
+	struct code_line at = code_source_at(code, address - symbol->address);
 	AUTO_BUFFER lines = { 0 };
 	while (at.frame && at.frame < code->frames.count) {
 		const struct code_frame *frame = &code->frames.items[at.frame];
@@ -145,7 +144,7 @@ static uint64_t instruction_location(struct writer *writer, const struct profile
 				: NULL;
 		inlined.name = placed;
 		add_message(&lines, LINE_OF_LOCATION, NUMBERS(function(writer, inlined), at.line));
-		at = (struct code_line){ .file = frame->call_file, .line = frame->call_line, .frame = frame->caller };
+		at = code_call_of(frame);
 	}
 	struct function own = { .name = symbol->name,
 				.raw_name = symbol->raw_name,

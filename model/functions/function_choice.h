@@ -7,11 +7,9 @@
 
 struct function_request {
 	const struct profile *before, *after; /* `before` may be NULL. */
-	/* As for model/functions/name_query.h, or else a part that only one name has. NULL means the hottest function.
-	 */
+	/* As for model/functions/name_query.h, or else a part that only one name has. NULL means the hottest. */
 	const char *symbol;
-	/* Of a function with clones, the one that changed most is taken, unless the name is a clone's or this is set.
-	 */
+	/* Of a function's clones, the one that changed most is taken, unless the name is a clone's or this is set. */
 	bool is_exact;
 	const char *binary; /* As for model/binary_choice.h, or NULL. Of several functions, the hottest is taken. */
 	const char *event;  /* NULL means the first that has samples in the function. */

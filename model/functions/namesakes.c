@@ -193,7 +193,6 @@ static const struct rule by_code = { .same_file = true, .same_shape = true, .pai
 static const struct rule by_name = { .same_name = true, .same_file = true, .pair = pair_if_unique };
 /* In the order in which they apply. */
 static const struct rule for_the_rest[] = {
-	{ .same_file = true, .same_shape = true, .pair = pair_if_unique },
 	{ .same_name = true, .same_shape = true, .pair = pair_if_unique },
 	{ .same_file = true, .pair = add_up },
 	{ .pair = add_up_if_global },
@@ -268,8 +267,11 @@ static void pair_family(struct family *family)
 	if (is_rebuilt && family->has_fingerprints)
 		apply_rule(family, by_code);
 	apply_rule(family, by_name);
-	for (size_t i = 0; is_rebuilt && i < COUNT_OF(for_the_rest); i++)
-		apply_rule(family, for_the_rest[i]);
+	if (is_rebuilt) {
+		apply_rule(family, by_code);
+		for (size_t i = 0; i < COUNT_OF(for_the_rest); i++)
+			apply_rule(family, for_the_rest[i]);
+	}
 	vector_for_each(function, &family->functions) {
 		for (struct member *member = function->members; member < function->end; member++)
 			member->namesake->pair = function->pair == NONE ? function->first : function->pair;

@@ -167,7 +167,9 @@ static void add_without_crate_tags(struct span base, struct buffer *out)
 	add_span(out, base.start, base.end);
 }
 
-/* The stamp of OCaml's "camlList__map_91" or "camlList.map_3_91_code", or of Julia's "julia_solve_1234". Maybe empty.
+/*
+ * The stamp of OCaml's "camlList__map_91" or "camlList.map_3_91_code", or of Julia's
+ * "julia_solve_1234". Maybe empty.
  */
 static struct span counter_of(struct span base)
 {

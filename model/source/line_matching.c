@@ -8,8 +8,7 @@ enum { SAME_COLUMNS = 2000, SOME_COLUMNS = 1000, OTHER_COLUMNS = 250, NO_CODE = 
 
 static size_t first_from(struct shaped_lines lines, int64_t line)
 {
-	size_t low = count_before(lines.count, i, lines.items[i].line < line);
-	return low;
+	return count_before(lines.count, i, lines.items[i].line < line);
 }
 
 static struct shaped_lines between(struct shaped_lines lines, int64_t start, int64_t end)

@@ -40,17 +40,10 @@ static void mention(struct line_sums *sums, enum side side, struct code_line sou
 		cost_add(&sums->without_line[side], cost);
 }
 
-static struct code_line call_of(const struct code_frame *frame)
-{
-	return (struct code_line){
-		.file = frame->call_file, .line = frame->call_line, .column = frame->call_column, .frame = frame->caller
-	};
-}
-
 /* Moves out to the line in the wanted function. False if the code is not within that, or is not the owner's. */
 static bool move_to_scope(const struct line_sums *sums, const struct source_symbol *symbol, struct code_line *source)
 {
-	for (;; *source = call_of(&symbol->code.frames.items[source->frame])) {
+	for (;; *source = code_call_of(&symbol->code.frames.items[source->frame])) {
 		struct frame_role role = symbol->roles[source->frame];
 		if (role.owner != sums->request->owner)
 			return false;
@@ -69,7 +62,7 @@ static void add_symbol(struct line_sums *sums, enum side side, const struct sour
 			mention(sums, side, *line, (struct cost){ 0 });
 	vector_for_each(frame, &symbol->code.frames)
 		if (symbol->roles[frame->caller].owner == owner)
-			mention(sums, side, call_of(frame), (struct cost){ 0 });
+			mention(sums, side, code_call_of(frame), (struct cost){ 0 });
 	for (size_t i = 0; i < symbol->symbol->hit_count; i++) {
 		const struct profile_hit *hit = &symbol->symbol->hits[i];
 		struct code_line source = source_of_hit(symbol, hit);

@@ -222,8 +222,7 @@ void source_map_clear(struct source_map *map)
 
 struct code_line source_of_hit(const struct source_symbol *symbol, const struct profile_hit *hit)
 {
-	const struct code_line *line = code_line_at(&symbol->code, hit->address - symbol->symbol->address);
-	return line ? *line : (struct code_line){ 0 };
+	return code_source_at(&symbol->code, hit->address - symbol->symbol->address);
 }
 
 bool source_symbol_has_owner(const struct source_symbol *symbol, uint32_t owner)
@@ -232,6 +231,20 @@ bool source_symbol_has_owner(const struct source_symbol *symbol, uint32_t owner)
 		if (symbol->roles[frame].owner == owner)
 			return true;
 	return false;
+}
+
+struct source_knowledge source_knowledge_of(const struct source_map *map, enum side side, uint32_t owner)
+{
+	struct source_knowledge known = { 0 };
+	vector_for_each(symbol, &map->symbols[side]) {
+		if (!source_symbol_has_owner(symbol, owner))
+			continue;
+		known.has_symbol = true;
+		known.has_code |= symbol->code.bytes.size != 0;
+		known.has_lines |= symbol->code.lines.count != 0;
+		known.knows_inlining |= symbol->knows_inlining;
+	}
+	return known;
 }
 
 bool *source_functions_of_owner(const struct source_map *map, uint32_t owner)

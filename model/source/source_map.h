@@ -52,6 +52,13 @@ void source_map_clear(struct source_map *map);
 /* Where a sampled instruction comes from. Without debug information, that is frame 0 and no line. */
 struct code_line source_of_hit(const struct source_symbol *symbol, const struct profile_hit *hit);
 bool source_symbol_has_owner(const struct source_symbol *symbol, uint32_t owner);
+
+/* What holds for at least one of the symbols in which an owner has a frame. */
+struct source_knowledge {
+	bool has_symbol, has_code, has_lines, knows_inlining;
+};
+struct source_knowledge source_knowledge_of(const struct source_map *map, enum side side, uint32_t owner);
+
 /* For each function, whether one of the owner's symbols is that function. The caller frees it. */
 bool *source_functions_of_owner(const struct source_map *map, uint32_t owner);
 /* Demangled. Where several have one name, their file and line tell them apart. */

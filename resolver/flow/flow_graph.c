@@ -48,12 +48,8 @@ static bool decode(struct graph_builder *builder)
 
 uint32_t flow_graph_find(const struct flow_graph *graph, uint64_t offset)
 {
-	size_t low = 0;
-	for (size_t high = graph->instructions.count; high - low > 1;) {
-		size_t middle = low + (high - low) / 2;
-		*(graph->instructions.items[middle].offset <= offset ? &low : &high) = middle;
-	}
-	return (uint32_t)low;
+	size_t started = count_before(graph->instructions.count, i, graph->instructions.items[i].offset <= offset);
+	return started ? (uint32_t)started - 1 : 0;
 }
 
 /* Past the end, there is only data. */

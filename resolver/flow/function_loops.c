@@ -30,8 +30,7 @@ static void symbol_loops_clear(struct symbol_loops *found)
 
 static struct code_line source_at(const struct symbol_loops *found, uint32_t node)
 {
-	const struct code_line *line = code_line_at(&found->symbol->code, found->graph.instructions.items[node].offset);
-	return line ? *line : (struct code_line){ 0 };
+	return code_source_at(&found->symbol->code, found->graph.instructions.items[node].offset);
 }
 
 /* A loop's statement comes before its body, and is not inlined into it. */
@@ -120,24 +119,18 @@ static int compare_outermost_first(const void *left, const void *right)
 	return COMPARE(a->depth, b->depth) ?: COMPARE(a->line, b->line) ?: COMPARE(a->offset, b->offset);
 }
 
-/* The line of the symbol's own function at which this lies, or 0. */
-static uint32_t outermost_line(const struct code *code, struct code_line source)
-{
-	for (; source.frame; source.frame = code->frames.items[source.frame].caller)
-		source.line = code->frames.items[source.frame].call_line;
-	return source.line;
-}
-
 static void list_loops(struct symbol_loops *found, struct function_loops *out)
 {
 	size_t count = found->loops.list.count;
 	AUTO_FREE struct ordered_loop *order = xcalloc(count + 1, sizeof *order);
 	for (uint32_t i = (uint32_t)count; i--;) {
 		uint32_t parent = found->loops.list.items[i].parent;
-		order[i] = (struct ordered_loop){ .loop = i,
-						  .depth = parent == NO_LOOP ? 1 : order[parent].depth + 1,
-						  .line = outermost_line(&found->symbol->code, found->facts[i].source),
-						  .offset = found->facts[i].offset };
+		order[i] = (struct ordered_loop){
+			.loop = i,
+			.depth = parent == NO_LOOP ? 1 : order[parent].depth + 1,
+			.line = code_outermost(&found->symbol->code, found->facts[i].source).line,
+			.offset = found->facts[i].offset
+		};
 	}
 	qsort(order, count, sizeof *order, compare_outermost_first);
 	for (size_t i = 0; i < count; i++) {

@@ -1,13 +1,9 @@
 #include "resolver/perf/source_notes.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 enum { MOST_FILES_NAMED = 4 };
-
-static int compare_texts(const void *left, const void *right)
-{
-	return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
 
 /* "a, b and 3 more". The caller frees it. */
 static char *list_of(const struct names *files)
@@ -16,7 +12,7 @@ static char *list_of(const struct names *files)
 	AUTO_BUFFER text = { 0 };
 	vector_for_each(name, &files->list)
 		vector_push(&sorted, *name);
-	vector_sort(&sorted, compare_texts);
+	vector_sort(&sorted, text_compare_items);
 	for (size_t i = 0; i < MIN(sorted.count, (size_t)MOST_FILES_NAMED); i++)
 		buffer_printf(&text, "%s%s", !i ? "" : i + 1 == sorted.count ? " and " : ", ", sorted.items[i]);
 	if (sorted.count > MOST_FILES_NAMED)

@@ -94,7 +94,9 @@ static struct address_field *add_field(struct x86_scan *x86, size_t offset, stru
 	return &x86->scan->fields->items[x86->scan->fields->count - 1];
 }
 
-/* Any register may point to the table. A part that was split off a function finds it in ebx, and we do not know where.
+/*
+ * Any register may point to the table. A part that was split off a function finds it in ebx, and we do
+ * not know where.
  */
 static bool may_count_from_table(const struct x86_scan *x86, const struct x86_layout *layout, uint64_t number)
 {

@@ -91,16 +91,10 @@ static struct code_line line_of_row(Dwarf_Line *row)
 static void add_lines(Dwarf_Die *unit, uint64_t start, const uint32_t *frames, struct code *code)
 {
 	Dwarf_Lines *rows;
-	size_t count, row = 0;
+	size_t count;
 	if (dwarf_getsrclines(unit, &rows, &count) != 0)
 		count = 0;
-	for (size_t high = count; row < high;) {
-		size_t middle = row + (high - row) / 2;
-		if (address_of_row(rows, middle) <= start)
-			row = middle + 1;
-		else
-			high = middle;
-	}
+	size_t row = count_before(count, i, address_of_row(rows, i) <= start);
 	for (uint64_t offset = 0; offset < code->bytes.size; row++) {
 		uint64_t end =
 			row < count ? MIN(address_of_row(rows, row) - start, code->bytes.size) : code->bytes.size;

@@ -58,7 +58,7 @@ static bool may_be_dated_back(const struct file_state *file)
 	return !file->born || file->written < file->born;
 }
 
-bool inodes_share_device(const struct inode_id *a, const struct inode_id *b)
+static bool inodes_share_device(const struct inode_id *a, const struct inode_id *b)
 {
 	return a->number && b->number && a->major == b->major && a->minor == b->minor;
 }
@@ -110,7 +110,9 @@ enum file_match file_identity_match(const struct file_identity *identity, const 
 	bool is_same_inode =
 		has_same_number && !generations_differ(&file.inode, recorded) &&
 		((file.inode.generation && recorded->generation) || (is_in_place && recording->is_from_here));
-	/* cp -p overwrites a file and dates it back. But perf's cache, which links to files, changes their ctime too.
+	/*
+	 * cp -p overwrites a file and dates it back. But perf's cache, which links to files, changes their
+	 * ctime too.
 	 */
 	bool was_overwritten = file.changed > mapped_by && file.written < file.born && !file.has_other_links;
 	if (is_same_inode && (file.written > mapped_by || was_overwritten))

@@ -13,7 +13,6 @@ struct inode_id {
 	uint64_t generation; /* Changes when the number is used again. 0 where the file system has none. */
 };
 
-bool inodes_share_device(const struct inode_id *a, const struct inode_id *b);
 /* Whether they are known to be two files of one file system. */
 bool inodes_differ(const struct inode_id *a, const struct inode_id *b);
 

@@ -281,7 +281,9 @@ static bool bound_unsized(struct image *image, struct elf_address address, bool 
 	return elf_address_distance(symbol->address, address) < symbol->size;
 }
 
-/* For an address without a symbol, or with one that has no size and so may cover functions whose names were stripped.
+/*
+ * For an address without a symbol, or with one that has no size and so may cover functions whose names
+ * were stripped.
  */
 static bool find_unsure_symbol(struct image *image, struct elf_address address, bool may_search, bool is_found,
 			       struct symbol *out)

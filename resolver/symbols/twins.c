@@ -102,10 +102,7 @@ static const char *path_of(struct image *image, const struct symtab_entry *entry
 	AUTO_CODE code = { .bytes.size = (size_t)MIN(entry->size, FIRST_BYTES) };
 	dwarf_file_source(image_dwarf(image), entry->address, entry->name, &code);
 	vector_for_each(line, &code.lines) {
-		const char *path = line->file;
-		for (uint32_t frame = line->frame; frame && frame < code.frames.count;
-		     frame = code.frames.items[frame].caller)
-			path = code.frames.items[frame].call_file;
+		const char *path = code_outermost(&code, *line).file;
 		if (path)
 			return path;
 	}

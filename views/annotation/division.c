@@ -83,26 +83,18 @@ static void follow_inlining(struct division *division, uint32_t owner)
 
 static void note_side(struct division *division, uint32_t owner, enum side side)
 {
-	bool has_symbol = false, has_code = false, has_lines = false, knows_inlining = false;
-	vector_for_each(symbol, &division->map.symbols[side]) {
-		if (!source_symbol_has_owner(symbol, owner))
-			continue;
-		has_symbol = true;
-		has_code |= symbol->code.bytes.size != 0;
-		has_lines |= symbol->code.lines.count != 0;
-		knows_inlining |= symbol->knows_inlining;
-	}
+	struct source_knowledge known = source_knowledge_of(&division->map, side, owner);
 	const char *subject = division->has_side[BEFORE]
 				      ? arena_printf(&division->pairing.arena, "The %s profile", side_name(side))
 				      : "The profile";
-	if (!has_symbol)
+	if (!known.has_symbol)
 		add_note(division, "%s does not have the function above its threshold.", subject);
-	else if (!has_code)
+	else if (!known.has_code)
 		add_note(division, "%s lacks the function's machine code, so its cost is not divided.", subject);
-	else if (!has_lines && division->kind != BY_LOOP)
+	else if (!known.has_lines && division->kind != BY_LOOP)
 		add_note(division, "%s has no source lines for the function. Build with -g, or divide it by loop.",
 			 subject);
-	else if (!knows_inlining && division->kind == BY_INLINE)
+	else if (!known.knows_inlining && division->kind == BY_INLINE)
 		add_note(division,
 			 "%s has the function's lines, but not its inlined calls. Those need -g without -gsplit-dwarf.",
 			 subject);

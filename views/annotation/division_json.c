@@ -51,10 +51,7 @@ void division_write(const struct division *division, struct buffer *out)
 		stream_text(out, NULL, event->name);
 	stream_close(out, ']');
 	stream_text(out, "by", division_kind_names[division->kind]);
-	stream_open(out, "notes", '[');
-	vector_for_each(note, &division->notes)
-		stream_text(out, NULL, *note);
-	stream_close(out, ']');
+	stream_texts(out, "notes", division->notes.items, division->notes.count);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		if (!division->has_side[side]) {
 			stream_value(out, side_keys[side], NULL);

@@ -6,8 +6,8 @@
  *           "unresolved_before", "unresolved_after", "missed_before", "missed_after",
  *           "pmus"?: [{"name", "before", "after"}],
  *           "symbols": [{"binary", "name", "source_file"?, "aliases"?, "before", "after", "verdict", "finding",
- * "ratio", "low", "high", "shift", "part", "size_before", "size_after", "same_code", "inlined"?, "line"?, "at_most"?,
- * "moved_with"?, "cause"?}]}
+ *                        "ratio", "low", "high", "shift", "part", "size_before", "size_after", "same_code",
+ *                        "inlined"?, "line"?, "at_most"?, "moved_with"?, "cause"?}]}
  */
 #pragma once
 

@@ -172,7 +172,9 @@ DEFINE_DROP(comparison, comparison_free)
 
 /* NULL if the comparison has no metric of that name. */
 const struct metric_summary *comparison_find_metric(const struct comparison *comparison, const char *name);
-/* How far the metric moved, as the size of a logarithm, by the ratio on which its verdict rests. Infinite without one.
+/*
+ * How far the metric moved, as the size of a logarithm, by the ratio on which its verdict rests.
+ * Infinite without one.
  */
 double metric_comparison_size(const struct metric_comparison *metric);
 /* Whether it is inconclusive, and moved by enough to be listed for that. */
