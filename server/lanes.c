@@ -13,11 +13,8 @@ static const struct turns_opts capacities[LANE_COUNT] = {
 	[LANE_METRICS] = { .what = "metrics", .at_once = 1, .most_waiting = 16, .seconds = MONITORING_SECONDS },
 	[LANE_COMPARISONS] = { .what = "comparisons", .at_once = 2, .most_waiting = 16 },
 	[LANE_HEALTH] = { .what = "health checks", .at_once = 1, .most_waiting = 64, .seconds = MONITORING_SECONDS },
-	[LANE_READ_TOKENS] = { .what = "token checks for reads", .at_once = 1, .most_waiting = 256 },
-	[LANE_WRITE_TOKENS] = { .what = "token checks for writes",
-				.at_once = 1,
-				.most_waiting = 256,
-				.seconds = WRITE_SECONDS },
+	[LANE_READ_TOKENS] = { .what = "token checks for reads", .at_once = 1 },
+	[LANE_WRITE_TOKENS] = { .what = "token checks for writes", .at_once = 1, .seconds = WRITE_SECONDS },
 	[LANE_SMALL_WRITES] = { .what = "small writes", .at_once = 3, .most_waiting = 128, .seconds = WRITE_SECONDS },
 	[LANE_SUBMISSIONS] = { .what = "submissions", .at_once = 4, .most_waiting = 128, .seconds = WRITE_SECONDS },
 	[LANE_LARGE_WRITES] = { .what = "large writes", .at_once = 2, .most_waiting = 64, .seconds = WRITE_SECONDS },
@@ -36,12 +33,31 @@ static const struct db_settings *database;
 static struct lane_state lanes[LANE_COUNT];
 static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static size_t places_in(enum lane first, enum lane last)
+{
+	size_t places = 0;
+	for (enum lane lane = first; lane <= last; lane++)
+		places += capacities[lane].at_once + capacities[lane].most_waiting;
+	return places;
+}
+
+/* A burst passes through a token check first, which must not refuse what the lanes behind it have room for. */
+static size_t most_waiting_in(enum lane lane)
+{
+	if (lane == LANE_READ_TOKENS)
+		return places_in(LANE_READS, LANE_METRICS);
+	if (lane == LANE_WRITE_TOKENS)
+		return places_in(LANE_SMALL_WRITES, LANE_ADMIN);
+	return capacities[lane].most_waiting;
+}
+
 void lanes_open(const struct db_settings *settings, struct read_budget budget)
 {
 	assert(!database);
 	database = settings;
 	for (enum lane lane = 0; lane < LANE_COUNT; lane++) {
 		struct turns_opts opts = capacities[lane];
+		opts.most_waiting = most_waiting_in(lane);
 		opts.seconds = opts.seconds > 0 ? opts.seconds : budget.seconds;
 		lanes[lane] =
 			(struct lane_state){ .turns = turns_new(&opts),

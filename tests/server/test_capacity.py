@@ -11,7 +11,7 @@ import pytest
 from support.db_fixtures import wait_until
 from support.peers import output, tool
 from support.runs import NIGHTS, ingest, report
-from support.stalls import blocked_queries, descendants, locked, receive, send, wait_for_lane
+from support.stalls import blocked_queries, descendants, lane, locked, receive, send, wait_for_lane
 
 # Nothing else reads the table `baseline`.
 SLOW_READ = "/api/v1/baselines"
@@ -46,6 +46,30 @@ def test_any_number_of_slow_reads_delays_neither_writes_nor_health(server, datab
         assert ["a.execution_time", "UNCHANGED_PASS", "UNCHANGED_PASS"] in reply["test_results"][0]["results"]
         assert blocked_queries(database) == READS_AT_ONCE
     assert {receive(client) for client in clients} == {(200, b"[]\n")}
+
+
+def send_during_a_slow_token_check(server, database, kind, requests):
+    """The replies to requests that all arrive before the first token has been checked."""
+    with locked(database, "token"):
+        clients = [send(server, **request) for request in requests]
+        wait_until(
+            lambda: sum(lane(server, f"token checks for {kind}")) + server.log.count("status=503") == len(clients),
+            "every request to wait or be refused",
+        )
+    return [receive(client) for client in clients]
+
+
+def test_a_slow_token_check_refuses_no_read_within_the_limit(server, database):
+    server.token("read")
+    requests = [{"path": SLOW_READ, "scope": "read"}] * (READS_AT_ONCE + MOST_WAITING_READS)
+    assert set(send_during_a_slow_token_check(server, database, "reads", requests)) == {(200, b"[]\n")}
+
+
+def test_a_slow_token_check_refuses_no_write_within_the_limits(server, database):
+    server.token("submit")
+    # The bodies are refused, but only by the handlers, each in its own lane.
+    requests = [{"path": path, "body": "{}", "scope": "submit"} for path in ("/hooks/run", "/submitRun")] * 130
+    assert {status for status, _ in send_during_a_slow_token_check(server, database, "writes", requests)} == {400}
 
 
 def check_cancellation(clients, database, log):
