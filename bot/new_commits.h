@@ -1,4 +1,5 @@
-/* new_commits.h: which of a repository's commits a ledger lacks. Its history is read only as far as that is in doubt.
+/*
+ * new_commits.h: which of a repository's commits a ledger lacks. Its history is read only as far as that is in doubt.
  */
 #pragma once
 

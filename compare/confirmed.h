@@ -1,4 +1,5 @@
-/* confirmed.h: what the confirmed entries between two runs say, which later runs have shown and the two alone may not.
+/*
+ * confirmed.h: what the confirmed entries between two runs say, which later runs have shown and the two alone may not.
  */
 #pragma once
 

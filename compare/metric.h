@@ -9,7 +9,8 @@ struct metric_change {
 	double ratio;	      /* NaN unless both are positive. */
 	/* The later value against the test's level up to the earlier run, less what the machine did to all tests. */
 	double adjusted;
-	/* The relative change that noise may explain, which is the smallest that could be seen. NaN if it is unknown.
+	/*
+	 * The relative change that noise may explain, which is the smallest that could be seen. NaN if it is unknown.
 	 */
 	double noise;
 	enum verdict verdict;

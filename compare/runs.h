@@ -47,7 +47,8 @@ struct order_name {
 
 /* A column is an order's runs. The first `history` of them are recent ones of the later run's machine, in sequence. */
 struct compared_runs {
-	/* The main one first. If there are confirmed entries, the profiles' totals follow the `metric_count` metrics.
+	/*
+	 * The main one first. If there are confirmed entries, the profiles' totals follow the `metric_count` metrics.
 	 */
 	const struct compared_metric *metrics;
 	size_t metric_count;

@@ -79,7 +79,8 @@ double nth_smallest(double *values, size_t count, size_t rank)
 			count = smaller;
 			continue;
 		}
-		/* Without a smaller value, those that equal the pivot are split off, so that each round makes progress.
+		/*
+		 * Without a smaller value, those that equal the pivot are split off, so that each round makes progress.
 		 */
 		if (!smaller && rank < (smaller = move_smaller_first(values, count, pivot, true)))
 			return pivot;

@@ -13,8 +13,8 @@ struct total_coverage {
 /* Zeroed, it stands for no profile. */
 struct profile_times {
 	bool has_profile;
-	uint32_t program; /* The sum of the checksums of its notable binaries, outside the kernel. 0 if one is unknown.
-			   */
+	/* The sum of the checksums of its notable binaries, outside the kernel. 0 if one is unknown. */
+	uint32_t program;
 	double periods[TIMED_KINDS]; /* Summed over PMUs, and with what was missed. 0 if there is none, or it is
 					unknown. */
 	struct total_coverage coverage[TIMED_KINDS];

@@ -7,6 +7,7 @@
 #include "model/code.h"
 #include "resolver/symbols/image.h"
 
-/* Sets the jumps of the code, which has the symbol's bytes and ranges. A jump's offset may lie within its instruction.
+/*
+ * Sets the jumps of the code, which has the symbol's bytes and ranges. A jump's offset may lie within its instruction.
  */
 void jump_tables_read(struct image *image, const struct symbol *symbol, struct code *code);

@@ -78,7 +78,8 @@ static void measure_symbols(const struct pairing *pairing, struct event_change *
 		struct cost cost = recorded(event, change->symbol->costs[side], side);
 		change->absent[side] = !change->symbol->costs[side];
 		change->cost[side] = change->absent[side] ? most_left_out : scaled(event, cost, side);
-		/* When perf samples at a frequency it varies the period, so a symbol's own may be longer than the mean.
+		/*
+		 * When perf samples at a frequency it varies the period, so a symbol's own may be longer than the mean.
 		 */
 		bool has_own = profile->origin == ORIGIN_PERF && cost.samples;
 		change->sample_period[side] =

@@ -168,7 +168,8 @@ static void fit_common(struct fit *fit)
 	}
 }
 
-/* Each of the common factor's spikes counts as a test's, in both directions. They include the visits to other states.
+/*
+ * Each of the common factor's spikes counts as a test's, in both directions. They include the visits to other states.
  */
 static void record_suite_spikes(struct machine_model *model, struct series *common)
 {

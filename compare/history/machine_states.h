@@ -22,7 +22,8 @@ size_t value_table_changes(const struct value_table *table, size_t from, size_t 
 struct run_state {
 	uint8_t state;	 /* Numbered from 0 by falling count of runs. */
 	bool is_learned; /* The state has been seen on separate occasions, so each test's speed in it can be told. */
-	/* Most tests changed here, and by more than the machine's states explain. Such a run keeps the earlier state.
+	/*
+	 * Most tests changed here, and by more than the machine's states explain. Such a run keeps the earlier state.
 	 */
 	bool is_real_change;
 	bool is_unexplained; /* The state changed here by more than it has before, whether or not that lasted. */

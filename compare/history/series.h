@@ -58,7 +58,8 @@ size_t series_index(const struct series *series, size_t column);
  * that leads to the run `judged`, which may be SIZE_MAX, is left out.
  */
 void series_measure_noise(struct series *series, size_t judged);
-/* The deviation times the quantile of Student's t for this normal one. Without an estimate, it rests on MACHINE_DRIFT.
+/*
+ * The deviation times the quantile of Student's t for this normal one. Without an estimate, it rests on MACHINE_DRIFT.
  */
 double series_limit(const struct series *series, double z);
 /* Of the weighted mean of the runs [from, to), in units of the noise's variance. */

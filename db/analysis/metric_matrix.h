@@ -82,7 +82,8 @@ struct matrix_visitor {
 	void *context;
 };
 
-/* In place of narrowing and filling: passes on a sample of the tests, and then each in turn. Only those are in memory.
+/*
+ * In place of narrowing and filling: passes on a sample of the tests, and then each in turn. Only those are in memory.
  */
 MUST_USE struct error *metric_matrix_visit(struct metric_matrix *matrix, const struct matrix_visitor *visitor);
 /* NULL if the matrix lacks the test. */

@@ -210,7 +210,8 @@ static size_t undoing_order(const struct timeline *timeline, const struct stored
 		const struct step *step = &later->step;
 		bool has_ratio = step->before > 0 && step->after > 0 && level > 0,
 		     is_own = later->test_id == stored->test_id;
-		/* Of the suite's moves, only the one that takes back this very regression is known to include the test.
+		/*
+		 * Of the suite's moves, only the one that takes back this very regression is known to include the test.
 		 */
 		if (!counts_as_later(later) ||
 		    (!is_own && (!has_ratio || fabs(step->size + stored->step.size) > fabs(stored->step.size) / 4)))

@@ -13,8 +13,8 @@ struct totals_writer;
 /* Where a run's profiles go. The span must be locked. */
 struct profile_target {
 	int64_t run, span;
-	int64_t new_run_of; /* The machine, whose search list follows. 0 if only some of the run's profiles are written.
-			     */
+	/* The machine, whose search list follows. 0 if only some of the run's profiles are written. */
+	int64_t new_run_of;
 	const int64_t *test_ids; /* By the tests' indexes. */
 };
 

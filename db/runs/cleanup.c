@@ -76,7 +76,8 @@ struct error *cleanup_orders(struct db *db, const struct db_array *ids)
 
 static struct error *clean_symbols(struct db *db, struct db_args span_and_tests)
 {
-	/* Usually some other run still has all of a block's symbols. Only the other blocks need all their totals read.
+	/*
+	 * Usually some other run still has all of a block's symbols. Only the other blocks need all their totals read.
 	 */
 	static const char sql[] =
 		"WITH block AS ("

@@ -36,7 +36,8 @@ MUST_USE struct error *orders_sort_all(struct db *db, size_t *moved);
  */
 MUST_USE struct error *order_find_fork(struct db *db, int64_t machine_id, const char *order, double time, int64_t *run);
 
-/* Where the series has this hash in another spelling, and it can be no other commit, *order becomes that, in the arena.
+/*
+ * Where the series has this hash in another spelling, and it can be no other commit, *order becomes that, in the arena.
  */
 MUST_USE struct error *order_respell(struct db *db, int64_t machine_id, struct arena *arena, const char **order);
 /* SQL: true of all that order_is_same_hash() accepts, and of equal names. */

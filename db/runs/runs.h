@@ -11,7 +11,8 @@ struct rows;
 	"(" other ".machine_id = " run ".machine_id AND " other ".order_id = " run ".order_id AND (" pooled \
 	" OR " other ".id = " run ".id))"
 
-/* SQL for a row about all runs at the order of `run`: ids, start_time, end_time, tests, profiles and failed_profiles.
+/*
+ * SQL for a row about all runs at the order of `run`: ids, start_time, end_time, tests, profiles and failed_profiles.
  */
 /* clang-format off */
 #define POOL_OF(run) \

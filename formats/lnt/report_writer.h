@@ -1,4 +1,5 @@
-/* report_writer.h: a stored run (db/runs/runs.h) in LNT's report format 2, appended to a JSON stream or empty buffer.
+/*
+ * report_writer.h: a stored run (db/runs/runs.h) in LNT's report format 2, appended to a JSON stream or empty buffer.
  */
 #pragma once
 

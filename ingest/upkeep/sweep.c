@@ -21,7 +21,8 @@ struct sweep {
 	struct sweep_result result;
 };
 
-/* Appends the files that it has removed, until a writer needs the lock. Asking also shows that the lock is still held.
+/*
+ * Appends the files that it has removed, until a writer needs the lock. Asking also shows that the lock is still held.
  */
 static struct error *remove_until_needed(struct sweep *sweep, struct hashes unused, struct hashes *removed)
 {
@@ -129,7 +130,8 @@ static struct error *sweep_listed(void *context, const struct store_entry *entri
 	return remove_and_count(context, &unused, entries, count);
 }
 
-/* Files that the store lacks go through the lock too, since a writer that has announced them may be about to add them.
+/*
+ * Files that the store lacks go through the lock too, since a writer that has announced them may be about to add them.
  */
 static struct error *sweep_released(struct sweep *sweep, struct sweep_candidates *candidates)
 {

@@ -4,9 +4,9 @@
 #include "ingest/ingest.h"
 
 enum sweep_extent {
-	SWEEP_RELEASED,	   /* The files that the database has noted, in time that follows their number. */
-	SWEEP_IF_UNKNOWN,  /* Also lists the store once after an upgrade or a restore, which leave files without notes.
-			    */
+	SWEEP_RELEASED, /* The files that the database has noted, in time that follows their number. */
+	/* Also lists the store once after an upgrade or a restore, which leave files without notes. */
+	SWEEP_IF_UNKNOWN,
 	SWEEP_WHOLE_STORE, /* Always lists it. */
 };
 

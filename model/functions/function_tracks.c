@@ -57,7 +57,8 @@ static const struct profile *neighbour(const struct function_tracks *all, size_t
 	return profile->binaries.count && *profile->binaries.items[0].path ? profile : NULL;
 }
 
-/* Two binaries are in different parts if pairing with either neighbour, or an identity that recurs, tells them apart.
+/*
+ * Two binaries are in different parts if pairing with either neighbour, or an identity that recurs, tells them apart.
  */
 static void divide_binaries(struct function_tracks *all, size_t at, const struct identity_uses *uses)
 {

@@ -101,7 +101,8 @@ static bool has_measure(const struct compared_runs *runs, const struct matrix_te
 	return found && !test->cells[column].failed;
 }
 
-/* The column that tells whether the test failed before: the earlier run's or, if that lacks it, the last that has it.
+/*
+ * The column that tells whether the test failed before: the earlier run's or, if that lacks it, the last that has it.
  */
 static size_t status_column(const struct compared_runs *runs, const struct matrix_test *test)
 {

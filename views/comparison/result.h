@@ -69,11 +69,11 @@ struct metric_summary {
 	const char *name, *unit;
 	enum aspect aspect;
 	bool bigger_is_better, gates;
-	size_t tests;		    /* Those whose ratios make the geometric mean. */
-	double geomean, low, high;  /* With its 95% interval. */
-	bool interval_from_history; /* Otherwise it is from the tests' spread, and leaves out the machine's own noise.
-				     */
-	enum verdict verdict;	    /* Of the suite as a whole. Only confirmed entries, or a patch run, give one. */
+	size_t tests;		   /* Those whose ratios make the geometric mean. */
+	double geomean, low, high; /* With its 95% interval. */
+	/* Otherwise it is from the tests' spread, and leaves out the machine's own noise. */
+	bool interval_from_history;
+	enum verdict verdict; /* Of the suite as a whole. Only confirmed entries, or a patch run, give one. */
 	struct confirmed_summary confirmed;
 	size_t regressed, improved, inconclusive;
 	double inconclusive_noise; /* The median noise of the inconclusive tests whose noise is known. */
