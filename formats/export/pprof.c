@@ -249,7 +249,7 @@ static struct error *add_frames(struct writer *writer)
 		const struct code *code = &(struct code){ 0 };
 		if (kept)
 			TRY(code_of(writer, symbols.items[number], &code));
-		struct code_line first = code->lines.count ? code->lines.items[0] : (struct code_line){ 0 };
+		struct code_line first = code_outermost(code, code_source_at(code, 0));
 		plain_location(
 			writer, frame->binary, kept ? symbols.items[number]->address : 0,
 			(struct function){ .name = frame->name, .raw_name = frame->raw_name, .file = first.file },

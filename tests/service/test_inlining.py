@@ -1,8 +1,11 @@
 """Comparisons that look inside functions give the same answers for recordings and for stored runs."""
 
+import re
+
 import pytest
 
 from support.inlining import CALLED, OTHERS, PERIOD, Optimised, line_of
+from support.peers import output, tool
 from support.runs import ingest
 
 OWN_LINE = line_of("found +=")
@@ -103,3 +106,14 @@ def test_two_functions_that_stay_do_not_cancel(compare):
         {"called": True, "hashing": 60, "first_other": EACH_OTHER + 540, "flags": ["-falign-functions=64"]},
     )
     assert verdicts(rows) == {"hash": "improved", OTHERS[0]: "regressed"}
+
+
+def test_pprof_places_a_stored_stack_at_the_functions_own_lines(perfledger, tmp_path):
+    built = Optimised(tmp_path / "1")
+    (inlined, _), own = built.frames("intern")[built.functions["intern"][0]]
+    assert inlined == "hash"
+    callers = [built.address("interpret", "mix") + 2]
+    ingest(perfledger, built.record({built.address("intern", "mix"): 3}, callers=callers).parent, 1)
+    perfledger.run("export", "--format", "pprof", "-o", tmp_path / "out.pb.gz", "bot@1")
+    traces = output(tool("go"), "tool", "pprof", "-traces", "-lines", "-symbolize=none", tmp_path / "out.pb.gz")
+    assert re.findall(r"(intern) \S*/(\S+:\d+)", traces) == [own]
