@@ -33,9 +33,11 @@ void event_identity(const char *name, struct buffer *out);
 
 /* A copy or a part that a compiler made of a function. */
 bool symbol_is_clone(const char *name);
+/* Appends the path of the script that has this function. False if it is not a script's. */
+bool symbol_script_path(const char *name, struct buffer *out);
 /* Where a script's function starts. A stamp that counts up through a file is a line too. Each is 0 if unknown. */
 struct symbol_position {
-	uint32_t unit; /* A hash of the script's or the module's name. */
+	uint32_t unit; /* A hash of the module's name. 0 for a script, which its path alone does not identify. */
 	unsigned long line, column;
 };
 struct symbol_position symbol_position(const char *name);

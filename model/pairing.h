@@ -46,6 +46,7 @@ struct paired_symbol {
 	size_t binary_index;
 	bool needs_path; /* Only the path tells its binary from another of the profile. */
 	bool in_kernel;
+	bool is_partly_folded; /* It is several functions that only one side folds. That side has only one's lines. */
 	/*
 	 * Only a comparison sets these: its inlined calls were read, and its costs include those where it was
 	 * inlined.

@@ -261,14 +261,27 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 	row->symbol = (uint32_t)(symbol - profile->symbols.items);
 	struct symbol function = symbol_of_row(row);
 	symbol_names_set(row->module, &function, &profile->arena, symbol);
-	if (row->module && builder->options->hits)
-		symbol_names_tell_twins(row->module, &function, &profile->arena, symbol);
 	if (row->module && builder->options->checksums)
 		symbol->fingerprint = module_fingerprint(row->module, &function);
 	if (builder->options->modules)
 		vector_push(builder->options->modules, row->module);
 	if (builder->options->code)
 		add_code(row->module, profile, symbol);
+}
+
+/* A profile with hits is compared with others, which may list a twin that this one does not. */
+static void tell_twins(struct profile_builder *builder)
+{
+	struct profile *profile = builder->profile;
+	AUTO_FREE bool *is_listed_twin = builder->options->hits ? NULL : symbol_names_find_twins(profile);
+	vector_for_each(symbol, &profile->symbols) {
+		if (is_listed_twin && !is_listed_twin[symbol - profile->symbols.items])
+			continue;
+		const struct row *row = row_of_symbol(builder, symbol);
+		struct symbol function = symbol_of_row(row);
+		if (row->module)
+			symbol_names_tell_twins(row->module, &function, &profile->arena, symbol);
+	}
 }
 
 static void add_checksums(struct profile_builder *builder)
@@ -325,6 +338,7 @@ struct profile *profile_builder_finish(struct profile_builder *builder)
 	apply_threshold(builder);
 	vector_for_each(symbol, &profile->symbols)
 		complete_symbol(builder, symbol);
+	tell_twins(builder);
 	if (builder->options->checksums)
 		add_checksums(builder);
 	add_hits(builder);

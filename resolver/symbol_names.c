@@ -1,5 +1,6 @@
 #include "resolver/symbol_names.h"
 
+#include "base/names.h"
 #include "base/text.h"
 #include "model/demangle.h"
 #include "model/identity.h"
@@ -48,4 +49,27 @@ void symbol_names_tell_twins(const struct module *module, const struct symbol *s
 		out->source_file = file;
 		out->is_global = false;
 	}
+}
+
+bool *symbol_names_find_twins(const struct profile *profile)
+{
+	bool *is_twin = xcalloc(profile->symbols.count + 1, sizeof *is_twin);
+	AUTO_FREE size_t *first = xcalloc(profile->symbols.count + 1, sizeof *first); /* By key. */
+	AUTO_NAMES keys = { 0 };
+	AUTO_BUFFER key = { 0 };
+	for (size_t i = 0; i < profile->symbols.count; i++) {
+		const struct profile_symbol *symbol = &profile->symbols.items[i];
+		if (symbol->is_global && !strchr(symbol->raw_name, '.'))
+			continue;
+		key.size = 0;
+		buffer_add_varint(&key, symbol->binary + 1);
+		buffer_add_text(&key, symbol->source_file ?: "");
+		buffer_add(&key, symbol->raw_name, strcspn(symbol->raw_name, "."));
+		size_t known = keys.list.count, number = names_add(&keys, buffer_text(&key));
+		if (number == known)
+			first[number] = i;
+		else
+			is_twin[first[number]] = is_twin[i] = true;
+	}
+	return is_twin;
 }

@@ -9,3 +9,5 @@ void symbol_names_set(const struct module *module, const struct symbol *symbol, 
 /* After that, gives a source file to a symbol that only debug information tells from another. It may read that. */
 void symbol_names_tell_twins(const struct module *module, const struct symbol *symbol, struct arena *arena,
 			     struct profile_symbol *out);
+/* For each of the profile's symbols, whether another may be its twin. The caller frees it. */
+bool *symbol_names_find_twins(const struct profile *profile);

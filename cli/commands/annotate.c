@@ -84,6 +84,7 @@ static struct error *run(struct args *args)
 
 	AUTO_PAIR pair = { 0 };
 	struct resolve_options detail = { .hits = true,
+					  .checksums = args->operands.count > 1,
 					  .threshold = args_text(args, "symbol") ? 0 : DEFAULT_THRESHOLD };
 	struct side_work loading = { .run = load_disassembler };
 	if (!operands_are_runs(args) && (!is_divided || kind == BY_LOOP))

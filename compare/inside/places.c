@@ -91,7 +91,8 @@ void inside_find_places(struct hotspots *hotspots, const struct source_map *map)
 	struct arena *arena = &hotspots->pairing.arena;
 	for (struct symbol_change *change = event->symbols; change < event->symbols + event->symbol_count; change++) {
 		uint32_t owner = (uint32_t)(change->symbol - hotspots->pairing.symbols.items);
-		if (change->verdict == VERDICT_UNCHANGED || !sides_have_lines_alike(map, owner))
+		if (change->verdict == VERDICT_UNCHANGED || change->symbol->is_partly_folded ||
+		    !sides_have_lines_alike(map, owner))
 			continue;
 		struct changed_function function = {
 			.event = event,

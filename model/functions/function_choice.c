@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "model/binary_choice.h"
 #include "model/functions/function_pieces.h"
@@ -121,22 +122,27 @@ static struct error *find_by_part(const struct function_request *request, const 
 	const struct profile *profile = request->after;
 	AUTO_BUFFER matching = { 0 };
 	AUTO_BUFFER hottest = { 0 };
-	size_t matches = 0;
+	AUTO_BUFFER function = { 0 };
+	AUTO_NAMES matches = { 0 };
 	vector_for_each(symbol, &profile->symbols) {
 		if (symbol - profile->symbols.items < NAMES_OFFERED)
 			buffer_printf(&hottest, "%s%s", hottest.size ? ", " : "", symbol->name);
-		if (!is_in_binary(symbol, fits) || !strstr(symbol->name, request->symbol ?: "") ||
-		    ++matches > NAMES_OFFERED)
+		if (!is_in_binary(symbol, fits) || !strstr(symbol->name, request->symbol ?: ""))
 			continue;
-		buffer_printf(&matching, "%s%s", matches > 1 ? ", " : "", symbol->name);
-		*out = symbol;
+		size_t known = matches.list.count;
+		function.size = 0;
+		symbol_function_name(symbol->name, &function);
+		if (names_add(&matches, buffer_text(&function)) == known && known < NAMES_OFFERED)
+			buffer_printf(&matching, "%s%s", known ? ", " : "", buffer_text(&function));
+		*out = *out ?: symbol;
 	}
-	if (matches > 1)
-		return error_new(ERR_NOT_FOUND, "%zu functions match %s, among them %s", matches, request->symbol,
-				 buffer_text(&matching));
+	if (matches.list.count > 1)
+		return error_new(ERR_NOT_FOUND, "%zu functions match %s, among them %s", matches.list.count,
+				 request->symbol, buffer_text(&matching));
 	if (!profile->symbols.count)
 		return error_new(ERR_NOT_FOUND, "the profile has no resolved functions");
-	return matches ? NULL
+	return matches.list.count
+		       ? NULL
 		       : error_new(ERR_NOT_FOUND, "no function above the threshold matches %s; the hottest are %s",
 				   request->symbol ?: request->binary, buffer_text(&hottest));
 }

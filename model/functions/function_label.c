@@ -54,8 +54,23 @@ static void drop_unique(struct listed_functions *list)
 	list->count = kept;
 }
 
+/* "work.llvm.12" and "work.llvm.34" are namesakes to a reader. */
+static void drop_stamps(struct listed_functions *list, struct arena *arena)
+{
+	AUTO_BUFFER text = { 0 };
+	vector_for_each(function, list) {
+		if (!*function->source_file || !strchr(function->name, '.') || symbol_is_clone(function->name))
+			continue;
+		text.size = 0;
+		symbol_identity(function->name, &text);
+		function->name = arena_text(arena, buffer_text(&text));
+	}
+}
+
 void drop_needless_files(struct listed_functions *list)
 {
+	AUTO_ARENA arena = { 0 };
+	drop_stamps(list, &arena);
 	drop_unique(list);
 	vector_sort(list, compare_names);
 	for (size_t first = 0, end = 0; first < list->count; first = end) {

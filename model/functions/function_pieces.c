@@ -43,11 +43,9 @@ static const struct rule {
 	bool (*fits)(struct symbol_pair pair);
 	bool must_be_unique; /* Otherwise the hottest go together. */
 } rules[] = {
-	{ have_same_name_and_path },
-	{ have_same_name },
-	{ have_same_code, .must_be_unique = true },
-	{ have_same_shown_name },
-	{ are_left, .must_be_unique = true },
+	/* A clone's number, or the hash of a Rust closure, may have passed to a neighbour. */
+	{ have_same_code, .must_be_unique = true }, { have_same_name_and_path }, { have_same_name },
+	{ have_same_code, .must_be_unique = true }, { have_same_shown_name },	 { are_left, .must_be_unique = true },
 };
 
 /* Of the pieces that only the other side has. Sets *first to the first of them. */

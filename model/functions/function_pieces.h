@@ -10,8 +10,8 @@ struct function_piece {
 struct function_pieces VECTOR_OF(struct function_piece);
 
 /*
- * Each of the function's symbols once, beside its counterpart: the one with the same name, else the only one with the
- * same code, else the only one that is left. The later profile's come first, hottest first. The caller clears it.
+ * Each of the function's symbols once, beside its counterpart: the only one with the same code, else the one with the
+ * same name, else the only one that is left. The later profile's come first, hottest first. The caller clears it.
  */
 struct function_pieces function_pieces_of(const struct pairing *pairing, const struct paired_symbol *function);
 

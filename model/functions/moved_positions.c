@@ -58,15 +58,12 @@ static size_t score_of(struct stretch stretch, const struct positions *after, lo
 	return score > MEETING_SCORE || !shift ? score : 0;
 }
 
-void positions_move(const struct landmarks *landmarks, struct positions *before, struct positions *after)
+/* Both lists are of one unit, and not empty. */
+static void move_unit(const struct landmarks *landmarks, struct positions before, const struct positions *after)
 {
-	if (!before->count || !after->count)
-		return;
-	vector_sort(before, compare_pointed);
-	vector_sort(after, compare_pointed);
-	long of_first = (long)(after->items[0]->line - before->items[0]->line);
-	long of_last = (long)(after->items[after->count - 1]->line - before->items[before->count - 1]->line);
-	for (struct symbol_position **next = before->items, **last = next + before->count; next < last;) {
+	long of_first = (long)(after->items[0]->line - before.items[0]->line);
+	long of_last = (long)(after->items[after->count - 1]->line - before.items[before.count - 1]->line);
+	for (struct symbol_position **next = before.items, **last = next + before.count; next < last;) {
 		struct stretch stretch = stretch_from(landmarks, next, last);
 		long shifts[] = { stretch.above ? stretch.above->shift : 0, stretch.below ? stretch.below->shift : 0,
 				  of_first, of_last };
@@ -76,5 +73,28 @@ void positions_move(const struct landmarks *landmarks, struct positions *before,
 				best = shifts[i];
 		for (; next < stretch.end; next++)
 			(*next)->line += (unsigned long)best;
+	}
+}
+
+/* A part of the sorted list. */
+static struct positions positions_in(const struct positions *all, uint32_t unit)
+{
+	size_t start = count_before(all->count, i, all->items[i]->unit < unit);
+	size_t end = count_before(all->count, i, all->items[i]->unit <= unit);
+	return (struct positions){ .items = all->items + start, .count = end - start };
+}
+
+void positions_move(const struct landmarks *landmarks, struct positions *before, struct positions *after)
+{
+	if (!before->count || !after->count)
+		return;
+	vector_sort(before, compare_pointed);
+	vector_sort(after, compare_pointed);
+	for (size_t next = 0; next < before->count;) {
+		uint32_t unit = before->items[next]->unit;
+		struct positions earlier = positions_in(before, unit), later = positions_in(after, unit);
+		if (later.count)
+			move_unit(landmarks, earlier, &later);
+		next += earlier.count;
 	}
 }

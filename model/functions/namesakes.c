@@ -3,13 +3,17 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "model/functions/moved_positions.h"
+#include "model/functions/script_paths.h"
 #include "model/identity.h"
 
 #define NONE SIZE_MAX
 
 struct member {
 	struct namesake *namesake;
-	size_t name, file; /* Numbers of texts. The file is 0 for a global symbol, and where it is unknown. */
+	/* Numbers of texts, or of a script. The file is 0 for a global symbol, and where it is unknown. */
+	size_t name, file;
+	/* The 2 of "util.c#2". It follows the order of linking, so it is like a number in the name. */
+	unsigned long rank;
 	bool is_clone, has_stamp;
 };
 
@@ -17,6 +21,7 @@ struct member {
 struct function {
 	enum side side;
 	size_t name, file;
+	unsigned long rank;
 	struct symbol_position position;
 	uint64_t shape; /* Equal if the code may be. 0 if unknown. */
 	size_t first;	/* The index of its first namesake. */
@@ -26,6 +31,7 @@ struct function {
 
 struct family {
 	struct namesakes *all;
+	size_t *scripts; /* By namesake: its script's number from 1, or 0. */
 	struct landmarks landmarks;
 	bool has_fingerprints;
 	VECTOR(struct member) members;
@@ -36,6 +42,7 @@ struct family {
 
 static void family_clear(struct family *family)
 {
+	free(family->scripts);
 	vector_clear(&family->landmarks);
 	vector_clear(&family->members);
 	vector_clear(&family->functions);
@@ -50,6 +57,43 @@ static size_t number_of(struct family *family, void (*spell)(const char *, struc
 	return names_add(&family->texts, buffer_text(&family->scratch));
 }
 
+static void number_scripts(struct family *family)
+{
+	AUTO_SCRIPT_PATHS paths = { 0 };
+	family->scripts = xcalloc(family->all->count + 1, sizeof *family->scripts);
+	for (size_t i = 0; i < family->all->count; i++) {
+		const struct namesake *own = &family->all->items[i];
+		family->scratch.size = 0;
+		if (symbol_script_path(own->symbol->name, &family->scratch))
+			family->scripts[i] = 1 + script_paths_add(&paths, own->side, buffer_text(&family->scratch));
+	}
+	script_paths_pair(&paths);
+	for (size_t i = 0; paths.list.count && i < family->all->count; i++)
+		if (family->scripts[i])
+			family->scripts[i] = 1 + paths.list.items[family->scripts[i] - 1].script;
+}
+
+static size_t script_of(const struct family *family, const struct member *member)
+{
+	return family->scripts[member->namesake - family->all->items];
+}
+
+static struct symbol_position position_of(const struct family *family, const struct member *member)
+{
+	struct symbol_position position = symbol_position(member->namesake->symbol->name);
+	position.unit = position.unit ?: (uint32_t)script_of(family, member);
+	return position;
+}
+
+static void set_file(struct family *family, struct member *member, const char *source_file)
+{
+	const char *mark = strrchr(source_file, '#');
+	member->rank = mark ? strtoul(mark + 1, NULL, 10) : 0;
+	family->scratch.size = 0;
+	buffer_add(&family->scratch, source_file, member->rank ? (size_t)(mark - source_file) : strlen(source_file));
+	member->file = 1 + names_add(&family->texts, buffer_text(&family->scratch));
+}
+
 static void describe_members(struct family *family)
 {
 	bool is_listed[SIDES] = { 0 }, knows_files[SIDES] = { 0 };
@@ -62,8 +106,9 @@ static void describe_members(struct family *family)
 	vector_for_each(member, &family->members) {
 		const struct profile_symbol *symbol = member->namesake->symbol;
 		member->name = number_of(family, symbol_function_name, symbol->name);
-		member->file =
-			with_files && symbol->source_file ? 1 + names_add(&family->texts, symbol->source_file) : 0;
+		member->file = script_of(family, member);
+		if (with_files && symbol->source_file)
+			set_file(family, member, symbol->source_file);
 		member->is_clone = symbol_is_clone(symbol->name);
 		member->has_stamp =
 			member->is_clone && member->name != number_of(family, symbol_identity, symbol->name);
@@ -75,7 +120,7 @@ enum kinship { UNRELATED, RENAMED_ORIGINAL, GLOBAL_ORIGINAL, ORIGINAL };
 /* Link-time optimization may stamp a function after it was cloned: "f.lto_priv.0" and "f.part.0". */
 static enum kinship kinship_of(struct family *family, const struct member *clone, const struct member *other)
 {
-	if (other->is_clone || (other->file && other->file != clone->file))
+	if (other->is_clone || (other->file && (other->file != clone->file || other->rank != clone->rank)))
 		return UNRELATED;
 	if (other->name == clone->name)
 		return other->file == clone->file ? ORIGINAL : GLOBAL_ORIGINAL;
@@ -101,12 +146,14 @@ static void join_original(struct family *family, struct member *clone)
 		return;
 	clone->name = best->name;
 	clone->file = best->file;
+	clone->rank = best->rank;
 	clone->namesake->original = best->namesake->symbol;
 }
 
 static int compare_functions_of(const struct member *a, const struct member *b)
 {
-	return COMPARE(a->namesake->side, b->namesake->side) ?: COMPARE(a->name, b->name) ?: COMPARE(a->file, b->file);
+	int order = COMPARE(a->namesake->side, b->namesake->side) ?: COMPARE(a->name, b->name);
+	return order ?: COMPARE(a->file, b->file) ?: COMPARE(a->rank, b->rank);
 }
 
 static int compare_members(const void *left, const void *right)
@@ -128,7 +175,8 @@ static void list_functions(struct family *family)
 			vector_push(&family->functions, { .side = member->namesake->side,
 							  .name = member->name,
 							  .file = member->file,
-							  .position = symbol_position(symbol->name),
+							  .rank = member->rank,
+							  .position = position_of(family, member),
 							  .first = (size_t)(member->namesake - family->all->items),
 							  .pair = NONE,
 							  .members = member });
@@ -201,7 +249,7 @@ static const struct rule for_the_rest[] = {
 static int compare_by_rule(const struct function *a, const struct function *b, const struct rule *rule)
 {
 	int order = COMPARE(a->pair != NONE, b->pair != NONE);
-	order = order ?: rule->same_name ? COMPARE(a->name, b->name) : 0;
+	order = order ?: rule->same_name ? COMPARE(a->name, b->name) ?: COMPARE(a->rank, b->rank) : 0;
 	order = order ?: rule->same_file ? COMPARE(a->file, b->file) : 0;
 	return order ?: rule->same_shape ? COMPARE(a->shape, b->shape) : 0;
 }
@@ -294,9 +342,10 @@ static void add_landmark(struct family *family)
 {
 	struct symbol_position at[SIDES] = { 0 };
 	vector_for_each(member, &family->members) {
-		struct symbol_position own = symbol_position(member->namesake->symbol->name);
+		struct symbol_position own = position_of(family, member);
 		enum side side = member->namesake->side;
-		if (!own.line || (at[side].line && at[side].line != own.line))
+		if (!own.line || (at[side].line && at[side].line != own.line) ||
+		    own.unit != position_of(family, family->members.items).unit)
 			return;
 		at[side] = own;
 	}
@@ -327,6 +376,7 @@ size_t namesakes_pair(struct namesakes *all)
 		first[all->items[i].family] = &all->items[i];
 	}
 	__attribute__((cleanup(family_clear))) struct family family = { .all = all };
+	number_scripts(&family);
 	for (size_t i = 0; i < families; i++) {
 		list_members(&family, first[i], next);
 		add_landmark(&family);

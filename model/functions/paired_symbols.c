@@ -132,6 +132,24 @@ static bool has_differently_named_pieces(const struct paired_symbol *paired)
 	return false;
 }
 
+static bool has_alias(const struct profile_symbol *symbol, const char *name)
+{
+	vector_for_each(alias, &symbol->aliases)
+		if (text_equal(*alias, name))
+			return true;
+	return false;
+}
+
+static bool is_partly_folded(const struct paired_symbol *paired)
+{
+	for (enum side side = BEFORE; paired->aliases.count && side < SIDES; side++)
+		vector_for_each(piece, &paired->pieces[side])
+			vector_for_each(other, &paired->pieces[!side])
+				if (has_alias(*piece, (*other)->name) && !has_alias(*other, (*piece)->name))
+					return true;
+	return false;
+}
+
 /* Functions of one name are of one family, and most families have only one. */
 static void name_symbols(struct pairing *pairing, size_t families)
 {
@@ -191,5 +209,6 @@ void pairing_add_symbols(struct pairing *pairing, struct binary_groups *groups,
 	vector_for_each(paired, &pairing->symbols) {
 		bool is_same_binary = pairing->binaries.items[paired->binary_index].code == CODE_SAME;
 		paired->code = is_same_binary ? CODE_SAME : match_function(paired);
+		paired->is_partly_folded = is_partly_folded(paired);
 	}
 }

@@ -360,6 +360,15 @@ bool symbol_is_clone(const char *name)
 	return strchr(name, '.') && !parse_script(name, &script) && add_stamps(parse_linked(name).suffixes, NULL);
 }
 
+bool symbol_script_path(const char *name, struct buffer *out)
+{
+	struct script_name script;
+	if (!strchr(name, ' ') || !parse_script(name, &script))
+		return false;
+	add_span(out, script.path, script.place);
+	return true;
+}
+
 static uint32_t hash_of(const char *start, const char *end)
 {
 	return (uint32_t)crc32_z(0, (const uint8_t *)start, (size_t)(end - start));
@@ -379,7 +388,6 @@ struct symbol_position symbol_position(const char *name)
 						 .line = strtoul(counter.start + 1, NULL, 10) };
 	}
 	const char *column = *script.place ? strchr(script.place + 1, ':') : NULL;
-	return (struct symbol_position){ .unit = hash_of(lasting_path(script.path), script.place),
-					 .line = *script.place ? strtoul(script.place + 1, NULL, 10) : 0,
+	return (struct symbol_position){ .line = *script.place ? strtoul(script.place + 1, NULL, 10) : 0,
 					 .column = column ? strtoul(column + 1, NULL, 10) : 0 };
 }

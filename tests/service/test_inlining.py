@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.inlining import CALLED, OTHERS, PERIOD, Optimised, line_of
+from support.inlining import CALLED, OTHERS, PERIOD, SOURCE, Optimised, line_of
 from support.peers import output, tool
 from support.runs import ingest
 
@@ -117,3 +117,19 @@ def test_pprof_places_a_stored_stack_at_the_functions_own_lines(perfledger, tmp_
     perfledger.run("export", "--format", "pprof", "-o", tmp_path / "out.pb.gz", "bot@1")
     traces = output(tool("go"), "tool", "pprof", "-traces", "-lines", "-symbolize=none", tmp_path / "out.pb.gz")
     assert re.findall(r"(intern) \S*/(\S+:\d+)", traces) == [own]
+
+
+def test_no_line_is_named_where_only_one_side_folds_twins(offline, tmp_path):
+    """The folded code has the lines of one twin, which need not be the one that slowed."""
+    twin = "unsigned twin_%s(unsigned x) { while (table[3]) x = x * 23 + table[%d]; return x; }\n"
+    recordings = []
+    for side, index, samples in ("1", 4, {"twin_a": 1200}), ("2", 5, {"twin_a": 900, "twin_b": 900}):
+        flags = ["-ffunction-sections", "-fvisibility=protected", "-Wl,--icf=all,--ignore-function-address-equality"]
+        built = Optimised(
+            tmp_path / side, *flags, compiler="clang", source=SOURCE + twin % ("a", 4) + twin % ("b", index)
+        )
+        assert (built.functions["twin_a"] == built.functions["twin_b"]) == (side == "1")
+        hits = {built.functions[name][0]: count for name, count in samples.items()}
+        recordings.append(built.record(hits, EACH_OTHER))
+    culprit = offline.json("diff", *recordings)["tests"][0]["culprit"]
+    assert ({culprit["name"], *culprit["aliases"]}, culprit.get("line")) == ({"twin_a", "twin_b"}, None)

@@ -133,6 +133,54 @@ def test_scripts_pair_by_place_when_lines_move(offline, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("checkouts", [("/ci", "/ci"), ("/ci/1", "/ci/2"), ("/ci", "/ci/new")], ids=str)
+@pytest.mark.parametrize("shift", [0, 1])
+def test_scripts_of_one_file_name_stay_apart(perfledger, tmp_path, checkouts, shift):
+    def parse(side, folder):
+        return f"JS:*parse {checkouts[side]}/{folder}/index.js:{2 + shift * (side and folder == 'lib/x')}:15"
+
+    wanted = {"lib/x": [300, 600], "lib/y": [700, 400], "lib": [100, 100], "lib/gone": [200, None]}
+    for side, pid in enumerate((7001, 7002)):
+        samples = {parse(side, folder): costs[side] for folder, costs in wanted.items() if costs[side]}
+        recording = script_night(tmp_path / str(pid) / "run", samples, pid)
+        ingest(perfledger, recording.rename(tmp_path / str(pid) / recording.name).parent, side + 1)
+    comparison = perfledger.json("diff", "--test", "app", "bot@1", "bot@2")
+    assert costs_of(comparison) == {parse(bool(costs[1]), folder): costs for folder, costs in wanted.items()}
+    [history] = perfledger.json("history", "app", "--symbol", parse(1, "lib/x"))
+    assert [function["costs"] for function in history["symbols"]] == [[300 * PERIOD, 600 * PERIOD]]
+
+
+def test_a_rename_hides_no_regression(offline, tmp_path):
+    """By their costs alone, any of the old functions could have become any of the new ones, or gone into lookup."""
+    sizes = {"old_a": 32, "new_a": 32, "old_b": 48, "new_b": 48}
+    before = night(tmp_path / "1", {"old_a": 800, "old_b": 780, "lookup": 100}, sizes)
+    comparison = offline.json("diff", before, night(tmp_path / "2", {"new_a": 780, "new_b": 800, "lookup": 910}, sizes))
+    assert comparison["tests"][0]["culprit"]["name"] == "lookup"
+    assert [rows_of(comparison)[name]["moved_with"] for name in ("new_a", "new_b")] == ["old_a", "old_b"]
+
+
+def test_a_function_that_was_renamed_and_slowed_hides_no_regression(offline, tmp_path):
+    sizes = {"old": 32, "new": 32}
+    before = night(tmp_path / "1", {"old": 800, "lookup": 100}, sizes)
+    rows = rows_of(offline.json("diff", before, night(tmp_path / "2", {"new": 2000, "lookup": 900}, sizes)))
+    assert (rows["lookup"]["verdict"], rows["new"]["verdict"]) == ("regressed", "regressed")
+
+
+def test_inlining_is_not_laid_on_a_function_whose_code_is_the_same(offline, tmp_path):
+    before = night(tmp_path / "1", {"gone": 800, "a": 500, "b": 500, "lookup": 100})
+    after = night(tmp_path / "2", {"a": 900, "b": 900, "lookup": 900}, {"a": 32, "b": 48})
+    rows = rows_of(offline.json("diff", before, after))
+    assert [name for name, row in rows.items() if row["verdict"] != "unchanged"] == ["lookup"]
+
+
+def test_a_rust_closure_is_aligned_with_itself_when_its_hash_passes_on(offline, tmp_path):
+    first, second, third = (f"_ZN3app4main28_$u7b$$u7b$closure$u7d$$u7d$17h{n}123456789abcdefE" for n in "012")
+    before = night(tmp_path / "1", {first: 300, second: 900}, {first: 32, second: 48})
+    after = night(tmp_path / "2", {second: 800, third: 900}, {second: 64, third: 48})
+    annotation = offline.json("annotate", "--symbol", "closure", before, after)
+    assert [annotation[side]["samples"] for side in ("before", "after")] == [300, 800]
+
+
 def test_the_clone_that_changed_is_shown(offline, tmp_path):
     clones = {"solve": 700, "a.c:solve.constprop.0": 600, "a.c:solve.constprop.1": 100}
     recordings = night(tmp_path / "1", clones), night(tmp_path / "2", clones | {"a.c:solve.constprop.1": 500})
@@ -180,6 +228,8 @@ def test_renumbered_closures_pair_by_their_code(offline, tmp_path, form):
     before = night(tmp_path / "1", {first: 300, second: 900}, {first: 32, second: 48})
     after = night(tmp_path / "2", {second: 300, third: 1800}, {second: 32, third: 64})
     assert sorted(costs_of(offline.json("diff", before, after)).values()) == [[300, 300], [900, 1800]]
+    annotation = offline.json("annotate", "--symbol", second, before, after)
+    assert [annotation[side]["samples"] for side in ("before", "after")] == [300, 300]
 
 
 def test_functions_that_one_side_folds_add_up(offline, tmp_path):
@@ -195,21 +245,26 @@ int %s(int n) { return helper(n) + 1; }"""
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86-64 code")
 @pytest.mark.parametrize(
-    "command",
-    [["gcc", "-g", "-flto"], ["clang", "-g", "-flto"], ["clang", "-g", "-flto=thin"], ["gcc", "-g"], ["gcc"]],
-    ids=" ".join,
+    "command, later_bounds, is_relinked, file",
+    [
+        ("gcc -g -flto", (30, 9000), True, "y/util.c"),
+        ("clang -g -flto", (30, 9000), True, "y/util.c"),
+        ("clang -g -flto=thin", (30, 9000), True, "y/util.c"),
+        ("gcc -g", (30, 9000), True, "y/util.c"),
+        ("gcc", (30, 9000), False, "util.c#2"),
+        ("gcc", (30, 7000), True, "util.c"),
+    ],
 )
-def test_statics_that_the_symbol_table_does_not_tell_apart(offline, tmp_path, command):
-    """Both change, and with debug information the order of linking does too."""
-    recordings = []
-    for side, bounds, samples in ("1", (10, 7000), (200, 500)), ("2", (30, 9000), (500, 200)):
+def test_statics_that_the_symbol_table_does_not_tell_apart(offline, tmp_path, command, later_bounds, is_relinked, file):
+    command, recordings = command.split(), []
+    for side, bounds, samples in ("1", (10, 7000), (200, 500)), ("2", later_bounds, (500, 200)):
         folder = tmp_path / side
         sources = [
             write(folder / name / "util.c", (TWIN % (bound, name)).encode())
             for name, bound in zip("xy", bounds, strict=True)
         ]
         main = write(folder / "main.c", b"int x(int), y(int); int main(int n, char **v) { return x(n) + y(n); }")
-        order = -1 if side == "2" and "-g" in command else 1
+        order = -1 if side == "2" and is_relinked else 1
         linker = ["-fuse-ld=lld"] if command[0] == "clang" else []
         output(tool(command[0]), *command[1:], *linker, "-O2", *sources[::order], main, "-o", folder / "app")
         listing = output("objdump", "-dF", folder / "app")
@@ -220,9 +275,10 @@ def test_statics_that_the_symbol_table_does_not_tell_apart(offline, tmp_path, co
                 recording.sample(1, 2, PAGES + int(offset, 16), PERIOD)
         recordings.append(recording.write(folder / "app.perf_data"))
     assert sorted(costs_of(offline.json("diff", *recordings)).values()) == [[200, 500], [500, 200]]
-    name = "y/util.c:helper" if "-g" in command else "util.c#2:helper"
+    name = f"{file}:helper"
     annotation = offline.json("annotate", "--symbol", name, *recordings)
     assert [annotation[side]["samples"] for side in ("before", "after")] == [500, 200]
+    assert name in offline.run("diff", *recordings).stdout and name in offline.run("profile", recordings[1]).stdout
 
 
 def test_fingerprints_of_the_first_method_are_not_held_against_new_ones(perfledger, database, tmp_path):
