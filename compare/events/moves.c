@@ -35,44 +35,118 @@ static bool has_stayed(const struct symbol_change *change)
 	return change->symbol->knows_inlining[BEFORE] && change->symbol->knows_inlining[AFTER] && !isnan(change->ratio);
 }
 
+/* The checksum of a function that only one profile has, or 0. */
+static uint32_t code_if_one_sided(const struct symbol_change *change)
+{
+	const struct paired_symbol *symbol = change->symbol;
+	if (symbol->pieces[BEFORE].count + symbol->pieces[AFTER].count != 1)
+		return 0;
+	return symbol->pieces[symbol->pieces[AFTER].count ? AFTER : BEFORE].items[0]->fingerprint.exact;
+}
+
+static bool is_renamed_to(const struct symbol_change *a, const struct symbol_change *b)
+{
+	return code_if_one_sided(a) && code_if_one_sided(a) == code_if_one_sided(b) && a->excess * b->excess < 0;
+}
+
+static bool is_renamed(const struct symbol_change *change, const struct candidates *candidates)
+{
+	vector_for_each(other, candidates)
+		if (is_renamed_to(change, *other))
+			return true;
+	return false;
+}
+
+/* Nothing was inlined into it or taken out, as far as its code or its debug information shows. */
+static bool has_kept_its_code(const struct symbol_change *change)
+{
+	return has_stayed(change) || (change->symbol->code == CODE_SAME && !isnan(change->ratio));
+}
+
+/* What speaks for a move between two functions. The better ones are looked for first. */
+enum move_kind {
+	MOVE_SAME_CODE,
+	MOVE_ONE_SIDED, /* One came, and the other went. */
+	MOVE_LIKELY,
+	MOVE_UNLIKELY, /* One came or went, and the other kept its code. */
+};
+
+static enum move_kind kind_of_move(const struct symbol_change *a, const struct symbol_change *b)
+{
+	if (isnan(a->ratio) && isnan(b->ratio))
+		return is_renamed_to(a, b) ? MOVE_SAME_CODE : MOVE_ONE_SIDED;
+	bool is_unlikely = isnan(a->ratio) ? has_kept_its_code(b) : isnan(b->ratio) && has_kept_its_code(a);
+	return is_unlikely ? MOVE_UNLIKELY : MOVE_LIKELY;
+}
+
 /* No compiler moves code between the kernel and a program. */
-static bool can_be_partner(const struct symbol_change *changed, const struct symbol_change *other)
+static bool can_be_partner(const struct symbol_change *changed, const struct symbol_change *other, enum move_kind worst)
 {
 	return other->finding != FINDING_MOVED && other->finding != FINDING_UNRESOLVED &&
-	       other->symbol->in_kernel == changed->symbol->in_kernel && !(has_stayed(changed) && has_stayed(other));
+	       other->symbol->in_kernel == changed->symbol->in_kernel && !(has_stayed(changed) && has_stayed(other)) &&
+	       kind_of_move(changed, other) <= worst;
+}
+
+struct move {
+	struct symbol_change *changed, *partner;
+	enum move_kind kind;
+	double remainder;
+};
+
+static int compare_best_first(const void *left, const void *right)
+{
+	const struct move *a = left, *b = right;
+	int order = COMPARE(a->kind, b->kind) ?: COMPARE(a->remainder, b->remainder);
+	return order ?: COMPARE(a->changed, b->changed) ?: COMPARE(a->partner, b->partner);
 }
 
 /*
- * Finds the one symbol that best cancels this one, preferring those that appeared or vanished. The partner's own change
- * need not be significant, since a small function may have been inlined into a large one.
+ * Pairs symbols that cancel each other, the best fit first, preferring partners that appeared or vanished. A partner's
+ * own change need not be significant, since a small function may have been inlined into a large one.
  */
-static void find_partner(struct symbol_change *changed, const struct candidates *candidates)
+static void find_pairs(const struct candidates *candidates, enum move_kind worst)
 {
-	struct symbol_change *best = NULL;
-	double least = INFINITY;
-	vector_for_each(slot, candidates) {
-		struct symbol_change *other = *slot;
-		double net_excess = fabs(changed->excess + other->excess) / (appeared_or_vanished(other) ? 4 : 1);
-		if (net_excess < least && can_be_partner(changed, other) &&
-		    cancels(changed, other->excess, square(other->deviation))) {
-			least = net_excess;
-			best = other;
+	AUTO_VECTOR VECTOR(struct move) moves = { 0 };
+	vector_for_each(changed, candidates) {
+		if ((*changed)->finding != FINDING_CHANGED || !appeared_or_vanished(*changed))
+			continue;
+		vector_for_each(slot, candidates) {
+			struct symbol_change *other = *slot;
+			double remainder =
+				fabs((*changed)->excess + other->excess) / (appeared_or_vanished(other) ? 4 : 1);
+			if (can_be_partner(*changed, other, worst) &&
+			    cancels(*changed, other->excess, square(other->deviation)))
+				vector_push(&moves, { *changed, other, kind_of_move(*changed, other), remainder });
 		}
 	}
-	if (best) {
-		mark_moved(changed, best);
-		mark_moved(best, changed);
+	vector_sort(&moves, compare_best_first);
+	vector_for_each(move, &moves) {
+		if (move->changed->finding == FINDING_MOVED || move->partner->finding == FINDING_MOVED)
+			continue;
+		mark_moved(move->changed, move->partner);
+		mark_moved(move->partner, move->changed);
 	}
 }
 
+/* A function that only got a new name explains no other's change, even if its own cost changed too. */
+static void drop_renamed(struct candidates *candidates)
+{
+	struct candidates kept = { 0 };
+	vector_for_each(change, candidates)
+		if (!is_renamed(*change, candidates))
+			vector_push(&kept, *change);
+	vector_clear(candidates);
+	*candidates = kept;
+}
+
 /* Finds several symbols that cancel this one together, as when it was inlined into several callers. */
-static void find_partners(struct symbol_change *changed, const struct candidates *candidates)
+static void find_partners(struct symbol_change *changed, const struct candidates *candidates, enum move_kind worst)
 {
 	AUTO_VECTOR struct candidates partners = { 0 };
 	double excess = 0, variance = 0;
 	vector_for_each(slot, candidates) {
 		struct symbol_change *other = *slot;
-		if (!can_be_partner(changed, other) || other->excess * changed->excess >= 0 ||
+		if (!can_be_partner(changed, other, worst) || other->excess * changed->excess >= 0 ||
 		    fabs(other->excess) < 2 * other->deviation ||
 		    !(appeared_or_vanished(changed) || appeared_or_vanished(other)) ||
 		    fabs(excess + other->excess) > 1.2 * fabs(changed->excess))
@@ -142,10 +216,12 @@ void event_find_moves(const struct hotspots *hotspots, struct event_change *even
 	vector_for_each(changed, &candidates)
 		if ((*changed)->finding == FINDING_CHANGED)
 			offset_by_inlining(hotspots, event, *changed, &candidates);
-	vector_for_each(changed, &candidates)
-		if ((*changed)->finding == FINDING_CHANGED && appeared_or_vanished(*changed))
-			find_partner(*changed, &candidates);
-	vector_for_each(changed, &candidates)
-		if ((*changed)->finding == FINDING_CHANGED)
-			find_partners(*changed, &candidates);
+	find_pairs(&candidates, MOVE_SAME_CODE);
+	drop_renamed(&candidates);
+	for (enum move_kind worst = MOVE_LIKELY; worst <= MOVE_UNLIKELY; worst++) {
+		find_pairs(&candidates, worst);
+		vector_for_each(changed, &candidates)
+			if ((*changed)->finding == FINDING_CHANGED)
+				find_partners(*changed, &candidates, worst);
+	}
 }
