@@ -99,9 +99,12 @@ static char *path_in_case(const char *folder, const json_t *expected, const char
 
 TEST(the_reference_corpus_needs_the_same_files)
 {
-	AUTO_FREE char *pattern = path_join(getenv("PERFLEDGER_SHARED") ?: "../shared", "corpus/*/expected.json");
+	/* skip() leaves by longjmp, which runs no cleanup. */
+	char *pattern = path_join(getenv("PERFLEDGER_SHARED") ?: "../shared", "corpus/*/expected.json");
 	glob_t paths;
-	if (glob(pattern, 0, NULL, &paths) != 0)
+	int status = glob(pattern, 0, NULL, &paths);
+	free(pattern);
+	if (status != 0)
 		skip();
 	size_t with_files = 0;
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
