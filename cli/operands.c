@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/print/profile.h"
 #include "cli/stored.h"
+#include "model/functions/name_query.h"
 
 void profile_pair_clear(struct profile_pair *pair)
 {
@@ -68,4 +69,13 @@ struct error *operands_load(struct args *args, struct resolve_options detail, st
 void operand_add_code(struct profile_pair *pair, enum side side, size_t symbol)
 {
 	resolve_add_code(&pair->modules[side], pair->side[side], symbol);
+}
+
+void operands_add_fingerprints(struct profile_pair *pair, const char *name)
+{
+	AUTO_NAME_QUERY query = name_query_of(name);
+	for (enum side side = BEFORE; side < SIDES; side++)
+		for (size_t i = 0; i < pair->modules[side].count; i++)
+			if (name_query_fit(&query, &pair->side[side]->symbols.items[i]) != NAME_OTHER)
+				resolve_add_fingerprint(&pair->modules[side], pair->side[side], i);
 }

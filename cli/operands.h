@@ -35,3 +35,5 @@ bool operands_are_runs(const struct args *args);
 MUST_USE struct error *operands_load(struct args *args, struct resolve_options detail, struct profile_pair *out);
 /* Gives one of a recording's symbols its code. Those of a stored run have theirs. */
 void operand_add_code(struct profile_pair *pair, enum side side, size_t symbol);
+/* Gives the symbols of that name's family their fingerprints, by which they pair. A stored run's have theirs. */
+void operands_add_fingerprints(struct profile_pair *pair, const char *name);

@@ -238,9 +238,14 @@ static struct symbol symbol_of_row(const struct row *row)
 	return (struct symbol){ .name = row->key.name, .address = { row->key.address }, .size = row->size };
 }
 
+static struct symbol symbol_of(const struct profile_symbol *symbol)
+{
+	return (struct symbol){ .name = symbol->raw_name, .address = { symbol->address }, .size = symbol->size };
+}
+
 static void add_code(const struct module *module, struct profile *profile, struct profile_symbol *symbol)
 {
-	struct symbol function = { .name = symbol->raw_name, .address = { symbol->address }, .size = symbol->size };
+	struct symbol function = symbol_of(symbol);
 	AUTO_BUFFER packed = { 0 };
 	if (module)
 		module_pack_code(module, &function, &packed);
@@ -252,6 +257,13 @@ void resolve_add_code(const struct symbol_modules *modules, struct profile *prof
 {
 	if (symbol < modules->count)
 		add_code(modules->items[symbol], profile, &profile->symbols.items[symbol]);
+}
+
+void resolve_add_fingerprint(const struct symbol_modules *modules, struct profile *profile, size_t symbol)
+{
+	struct symbol function = symbol_of(&profile->symbols.items[symbol]);
+	if (symbol < modules->count && modules->items[symbol])
+		profile->symbols.items[symbol].fingerprint = module_fingerprint(modules->items[symbol], &function);
 }
 
 static void complete_symbol(struct profile_builder *builder, struct profile_symbol *symbol)

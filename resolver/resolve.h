@@ -53,6 +53,8 @@ MUST_USE struct error *resolve(const struct recording *recordings, size_t count,
  * must still be there.
  */
 void resolve_add_code(const struct symbol_modules *modules, struct profile *profile, size_t symbol);
+/* Likewise its fingerprint. */
+void resolve_add_fingerprint(const struct symbol_modules *modules, struct profile *profile, size_t symbol);
 
 /*
  * Asks the finder for the same files as resolve() does with these options, and fails where it would, but makes no

@@ -66,6 +66,15 @@ static struct error *show_parts(struct annotating *job, enum division_kind kind)
 	return NULL;
 }
 
+/* Namesakes pair by their code. Taking the fingerprints of all functions would add half to the command's time. */
+static struct error *add_fingerprints(struct annotating *job)
+{
+	struct profile_pick picks[SIDES];
+	TRY(function_choose(&job->request, picks));
+	operands_add_fingerprints(job->pair, (picks[AFTER].symbol ?: picks[BEFORE].symbol)->name);
+	return NULL;
+}
+
 static struct error *load_disassembler(void *context UNUSED)
 {
 	disassembler_preload();
@@ -84,7 +93,6 @@ static struct error *run(struct args *args)
 
 	AUTO_PAIR pair = { 0 };
 	struct resolve_options detail = { .hits = true,
-					  .checksums = args->operands.count > 1,
 					  .threshold = args_text(args, "symbol") ? 0 : DEFAULT_THRESHOLD };
 	struct side_work loading = { .run = load_disassembler };
 	if (!operands_are_runs(args) && (!is_divided || kind == BY_LOOP))
@@ -104,6 +112,8 @@ static struct error *run(struct args *args)
 		.folds = args_flag(args, "hot") || (!args_flag(args, "all") && !as_json && isatty(STDOUT_FILENO)),
 		.as_json = as_json,
 	};
+	if (job.request.before && !operands_are_runs(args))
+		TRY(add_fingerprints(&job));
 	TRY(is_divided ? show_parts(&job, (enum division_kind)kind) : show_listing(&job));
 	if (sources && !source_folder_was_used(sources))
 		log_warning("--source %s: none of the function's source lines is there", args_text(args, "source"));
