@@ -1,4 +1,5 @@
-/* line_parts.c: parts_by_line() and parts_by_line_of(). */
+/* line_parts.c: parts_by_line(), parts_by_line_of() and line_moves_find(). */
+#include "base/file.h"
 #include "base/text.h"
 #include "model/source/file_names.h"
 #include "model/source/line_matching.h"
@@ -20,6 +21,7 @@ struct line_sums {
 	struct mentions mentions[SIDES];
 	struct cost without_line[SIDES];
 	struct file_names files;
+	struct line_moves *moves; /* NULL if they are not wanted. */
 };
 
 static void line_sums_clear(struct line_sums *sums)
@@ -175,6 +177,10 @@ static void add_file(const struct line_sums *sums, struct file_lines before, str
 							  : NULL;
 		if (later)
 			is_paired[later - after.first] = true;
+		if (later && sums->moves)
+			vector_push(
+				sums->moves,
+				{ .path = before.first[i].path, .line = before.first[i].line, .later = later->line });
 		add_part(sums, &before.first[i], later, out);
 	}
 	for (size_t i = 0; after.first && i < after.shapes.count; i++)
@@ -182,9 +188,12 @@ static void add_file(const struct line_sums *sums, struct file_lines before, str
 			add_part(sums, NULL, &after.first[i], out);
 }
 
-static void sum_lines(const struct part_request *request, const bool *is_scope, struct parts *out)
+static void sum_lines(const struct part_request *request, const bool *is_scope, struct line_moves *moves,
+		      struct parts *out)
 {
-	__attribute__((cleanup(line_sums_clear))) struct line_sums sums = { .request = request, .is_scope = is_scope };
+	__attribute__((cleanup(line_sums_clear))) struct line_sums sums = { .request = request,
+									    .is_scope = is_scope,
+									    .moves = moves };
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		vector_for_each(symbol, &request->map->symbols[side])
 			add_symbol(&sums, side, symbol);
@@ -210,7 +219,7 @@ static void sum_lines(const struct part_request *request, const bool *is_scope, 
 
 void parts_by_line(const struct part_request *request, struct parts *out)
 {
-	sum_lines(request, NULL, out);
+	sum_lines(request, NULL, NULL, out);
 }
 
 void parts_by_line_of(const struct part_request *request, uint32_t function, struct parts *out)
@@ -219,5 +228,29 @@ void parts_by_line_of(const struct part_request *request, uint32_t function, str
 							   : xcalloc(request->map->functions.count, sizeof *is_scope);
 	if (function != NO_FUNCTION)
 		is_scope[function] = true;
-	sum_lines(request, is_scope, out);
+	sum_lines(request, is_scope, NULL, out);
+}
+
+static int compare_moves(const void *left, const void *right)
+{
+	const struct line_move *a = left, *b = right;
+	return COMPARE(a->line, b->line) ?: strcmp(path_name(a->path), path_name(b->path));
+}
+
+struct line_moves line_moves_find(const struct part_request *request)
+{
+	struct line_moves moves = { 0 };
+	AUTO_PARTS parts = { 0 };
+	sum_lines(request, NULL, &moves, &parts);
+	vector_sort(&moves, compare_moves);
+	return moves;
+}
+
+uint32_t line_moved_to(const struct line_moves *moves, struct code_line source)
+{
+	struct line_move wanted = { .path = source.file, .line = source.line };
+	const struct line_move *move =
+		source.file && moves->count ? bsearch(&wanted, moves->items, moves->count, sizeof wanted, compare_moves)
+					    : NULL;
+	return move ? move->later : 0;
 }

@@ -42,6 +42,18 @@ void parts_by_line(const struct part_request *request, struct parts *out);
  */
 void parts_by_line_of(const struct part_request *request, uint32_t function, struct parts *out);
 
+/* The lines that parts_by_line() pairs, sampled or not. The paths are the earlier side's, and point into the map. */
+struct line_move {
+	const char *path;
+	uint32_t line, later;
+};
+struct line_moves VECTOR_OF(struct line_move);
+
+/* The caller clears the vector. */
+struct line_moves line_moves_find(const struct part_request *request);
+/* What a line of the earlier side became. 0 if it is gone or unknown. */
+uint32_t line_moved_to(const struct line_moves *moves, struct code_line source);
+
 /* For whoever fills a list: adds the cost that belongs to no other part. */
 void parts_add_rest(struct parts *parts, const char *name, const struct cost costs[SIDES]);
 /* The last step of filling a list: drops the parts without cost, and sorts the others. */

@@ -138,6 +138,9 @@ struct control control_of(enum code_mode mode, const struct decoded *decoded, ui
 	else
 		control.kind = arm_kind(&words, &control);
 	control.mnemonic = hash_u64(kh_str_hash_func(words.mnemonic));
+	const char *immediate = strpbrk(words.operands, "$#");
+	if (immediate && !control.has_target)
+		control.constant = hash_u64(strtoull(immediate + 1, NULL, 0) << 32 | control.mnemonic);
 	return control;
 }
 

@@ -23,6 +23,7 @@ struct control {
 	bool has_target;
 	uint64_t target;
 	uint32_t mnemonic; /* A hash of it. */
+	uint32_t constant; /* A hash of the mnemonic with its first immediate operand, or 0 if it has none. */
 };
 
 struct control control_of(enum code_mode mode, const struct decoded *decoded, uint64_t address);

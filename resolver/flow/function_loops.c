@@ -72,13 +72,6 @@ static void gather_facts(struct symbol_loops *found)
 			consider_source(found, loops->list.items[i].header, &found->facts[i]);
 }
 
-/* The line, counted from its function's first, and that function. */
-static uint64_t place_of(const struct source_symbol *symbol, struct code_line source)
-{
-	uint32_t line = source.line - symbol->code.frames.items[source.frame].first_line;
-	return source.file ? (uint64_t)(symbol->roles[source.frame].function + 1) << 32 | line : 0;
-}
-
 static bool is_copy(const struct function_loop *loop, const struct source_symbol *symbol, struct code_line source)
 {
 	return loop->symbol == symbol && source.file && source.column && loop->source.frame == source.frame &&
@@ -104,8 +97,7 @@ static uint32_t list_loop(const struct symbol_loops *found, const struct loop_fa
 				  .depth = parent == NO_LOOP ? 1 : out->list.items[parent].depth + 1,
 				  .number = number,
 				  .offset = facts->offset,
-				  .source = facts->source,
-				  .statement = place_of(found->symbol, facts->source) });
+				  .source = facts->source });
 	return (uint32_t)out->list.count - 1;
 }
 
@@ -148,9 +140,17 @@ static struct function_loop *loop_at(const struct symbol_loops *found, uint32_t 
 								       : &out->list.items[found->facts[loop].listed];
 }
 
-static void count_in(uint16_t buckets[SHAPE_BUCKETS], uint32_t hash)
+/* A hash that stays the same when the loop is moved or indented, or when a function that it inlines is moved. */
+static uint32_t place_within(const struct function_loop *loop, struct code_line source)
 {
-	buckets[hash % SHAPE_BUCKETS] += buckets[hash % SHAPE_BUCKETS] < UINT16_MAX;
+	const struct source_symbol *symbol = loop->symbol;
+	uint32_t function = symbol->roles[source.frame].function;
+	struct code_line origin =
+		function == symbol->roles[loop->source.frame].function
+			? loop->source
+			: (struct code_line){ .line = symbol->code.frames.items[source.frame].first_line };
+	uint16_t line = (uint16_t)(source.line - origin.line), column = (uint16_t)(source.column - origin.column);
+	return hash_u64((uint64_t)function << 32 | (uint32_t)line << 16 | column);
 }
 
 static void add_shapes(const struct symbol_loops *found, struct function_loops *out)
@@ -160,10 +160,12 @@ static void add_shapes(const struct symbol_loops *found, struct function_loops *
 		struct function_loop *loop = loop_at(found, node, out);
 		if (!loop || control->kind == CONTROL_PADDING)
 			continue;
-		count_in(loop->mnemonics, control->mnemonic);
-		uint64_t place = place_of(found->symbol, source_at(found, node));
-		if (place)
-			count_in(loop->lines, hash_u64(place));
+		shape_add(&loop->mnemonics, control->mnemonic);
+		if (control->constant)
+			shape_add(&loop->constants, control->constant);
+		struct code_line source = source_at(found, node);
+		if (source.file)
+			shape_add(&loop->places, place_within(loop, source));
 	}
 }
 

@@ -1,10 +1,9 @@
 /* function_loops.h: the loops of one side of a function, over all of its symbols, with their cost. */
 #pragma once
 
+#include "model/source/likest_pairs.h"
 #include "model/source/parts.h"
 #include "resolver/flow/loops.h"
-
-enum { SHAPE_BUCKETS = 64 };
 
 /* Copies of one source loop, such as a vectorised one and its remainder, are one. */
 struct function_loop {
@@ -13,10 +12,9 @@ struct function_loop {
 	uint32_t depth, number;	 /* From 1. The number is among its siblings. */
 	uint32_t offset;	 /* Of its first instruction. */
 	struct code_line source; /* Of the statement. Its file is NULL if that is unknown. */
-	uint64_t statement;	 /* The same on both sides unless the function was edited above it. 0 if unknown. */
 	struct cost own, whole;
-	/* How many of its own instructions have each mnemonic and each source line, by their hashes. */
-	uint16_t mnemonics[SHAPE_BUCKETS], lines[SHAPE_BUCKETS];
+	/* Of its own instructions: their mnemonics, their constants, and their lines and columns within the loop. */
+	struct shape mnemonics, constants, places;
 };
 
 /* A zeroed one is empty. */

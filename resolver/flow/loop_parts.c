@@ -1,89 +1,77 @@
 #include "resolver/flow/loop_parts.h"
 
-#include <math.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "resolver/flow/function_loops.h"
 
-/* Two loops are the same one from this likeness on. */
-#define LEAST_LIKENESS 0.35
-/* Each loop is compared with so many on either side of its own place, which bounds the search. */
-enum { NEIGHBOURS = 100, DEEPEST_NUMBER = 8 };
+/* In the units of shape_likeness(): what it is worth that each of the later_lines fits. */
+#define SAME_STATEMENT 0.6
+#define SAME_CALL 0.3
+enum { DEEPEST_NUMBER = 8 };
+
+/* What became of the line of an earlier loop's statement, and of the line of the function itself that leads to it. */
+struct later_lines {
+	uint32_t statement, outermost;
+};
 
 struct loop_pairing {
 	struct function_loops sides[SIDES];
-	uint32_t *partners[SIDES]; /* By loop: the other side's plus one, or 0. */
+	struct later_lines *later_lines; /* By earlier loop. */
 };
 
 static void loop_pairing_clear(struct loop_pairing *pairing)
 {
-	for (enum side side = BEFORE; side < SIDES; side++) {
-		vector_clear(&pairing->sides[side].list);
-		free(pairing->partners[side]);
-	}
+	vector_clear(&pairing->sides[BEFORE].list);
+	vector_clear(&pairing->sides[AFTER].list);
+	free(pairing->later_lines);
 }
 
-/* From 0 to 1. */
-static double overlap(const uint16_t *a, const uint16_t *b)
+static struct code_line outermost_line(const struct function_loop *loop)
 {
-	uint32_t common = 0, either = 0;
-	for (size_t i = 0; i < SHAPE_BUCKETS; i++) {
-		common += MIN(a[i], b[i]);
-		either += MAX(a[i], b[i]);
-	}
-	return either ? (double)common / either : 0;
+	return code_outermost(&loop->symbol->code, loop->source);
 }
 
-struct candidate {
-	uint32_t loops[SIDES];
-	double likeness;
-};
-
-/* Equal loops pair by their place among the others, and so does a rewritten one if no loop came or went. */
-static double likeness_of(const struct loop_pairing *pairing, uint32_t earlier, uint32_t later)
+static uint32_t function_of(const struct function_loop *loop)
 {
+	return loop->symbol->roles[loop->source.frame].function;
+}
+
+/* The code decides. A position tells equal loops apart, and pairs one that was rewritten or compiled differently. */
+static double likeness_of(const void *context, uint32_t earlier, uint32_t later)
+{
+	const struct loop_pairing *pairing = context;
 	const struct function_loops *sides = pairing->sides;
 	const struct function_loop *a = &sides[BEFORE].list.items[earlier], *b = &sides[AFTER].list.items[later];
-	double distance = fabs((earlier + 0.5) / (double)sides[BEFORE].list.count -
-			       (later + 0.5) / (double)sides[AFTER].list.count);
-	bool has_same_place =
+	bool has_same_number =
 		sides[BEFORE].list.count == sides[AFTER].list.count && earlier == later && a->parent == b->parent;
-	double by_code = overlap(a->mnemonics, b->mnemonics) + LEAST_LIKENESS * has_same_place - distance / 100;
-	if (!a->statement || !b->statement)
-		return by_code;
-	bool in_same_function = a->statement >> 32 == b->statement >> 32;
-	return (in_same_function ? by_code : by_code / 4) + overlap(a->lines, b->lines) / 2 +
-	       (a->statement == b->statement) / 2.0;
+	double by_shape = shape_likeness(&a->mnemonics, &b->mnemonics), least = LEAST_LIKENESS;
+	double by_position = SAME_ORDER * has_same_number;
+	if (a->source.file && b->source.file) {
+		struct later_lines lines = pairing->later_lines[earlier];
+		bool in_same_function = function_of(a) == function_of(b);
+		by_shape = (in_same_function ? by_shape : by_shape / 2) + shape_likeness(&a->places, &b->places);
+		least *= 2;
+		by_position = by_position / 4 +
+			      SAME_STATEMENT * (in_same_function && lines.statement == b->source.line) +
+			      SAME_CALL * (lines.outermost == outermost_line(b).line);
+	}
+	if (by_position == 0 && by_shape < least)
+		return 0;
+	return by_shape + by_position + shape_likeness(&a->constants, &b->constants) / 4;
 }
 
-static int compare_likest_first(const void *left, const void *right)
+static struct partners pair_loops(const struct part_request *request, struct loop_pairing *pairing)
 {
-	const struct candidate *a = left, *b = right;
-	return COMPARE(b->likeness, a->likeness) ?: memcmp(a->loops, b->loops, sizeof a->loops);
-}
-
-static void pair_loops(struct loop_pairing *pairing)
-{
-	size_t earlier_count = pairing->sides[BEFORE].list.count, later_count = pairing->sides[AFTER].list.count;
-	AUTO_VECTOR VECTOR(struct candidate) candidates = { 0 };
-	for (uint32_t earlier = 0; earlier < earlier_count; earlier++) {
-		size_t middle = earlier * later_count / earlier_count, end = MIN(later_count, middle + NEIGHBOURS);
-		for (uint32_t later = (uint32_t)(middle - MIN(middle, NEIGHBOURS)); later < end; later++) {
-			double likeness = likeness_of(pairing, earlier, later);
-			if (likeness >= LEAST_LIKENESS)
-				vector_push(&candidates, { { earlier, later }, likeness });
-		}
-	}
-	vector_sort(&candidates, compare_likest_first);
-	pairing->partners[BEFORE] = xcalloc(earlier_count + 1, sizeof(uint32_t));
-	pairing->partners[AFTER] = xcalloc(later_count + 1, sizeof(uint32_t));
-	vector_for_each(pair, &candidates) {
-		if (pairing->partners[BEFORE][pair->loops[BEFORE]] || pairing->partners[AFTER][pair->loops[AFTER]])
-			continue;
-		pairing->partners[BEFORE][pair->loops[BEFORE]] = pair->loops[AFTER] + 1;
-		pairing->partners[AFTER][pair->loops[AFTER]] = pair->loops[BEFORE] + 1;
-	}
+	const struct function_loops *before = &pairing->sides[BEFORE];
+	AUTO_VECTOR struct line_moves moves = before->list.count ? line_moves_find(request) : (struct line_moves){ 0 };
+	pairing->later_lines = xcalloc(before->list.count + 1, sizeof *pairing->later_lines);
+	vector_for_each(loop, &before->list)
+		pairing->later_lines[loop - before->list.items] = (struct later_lines){
+			.statement = line_moved_to(&moves, loop->source),
+			.outermost = line_moved_to(&moves, outermost_line(loop)),
+		};
+	return likest_pairs_find((size_t[]){ before->list.count, pairing->sides[AFTER].list.count }, likeness_of,
+				 pairing);
 }
 
 /* "2.1" is the first loop within the second. */
@@ -137,15 +125,15 @@ struct error *parts_by_loop(const struct part_request *request, struct parts *ou
 	struct function_loops *before = &pairing.sides[BEFORE], *after = &pairing.sides[AFTER];
 	TRY(function_loops_find(request, AFTER, after));
 	TRY(function_loops_find(request, BEFORE, before));
-	pair_loops(&pairing);
+	AUTO_PARTNERS partners = pair_loops(request, &pairing);
 	for (size_t i = 0; i < after->list.count; i++) {
-		uint32_t partner = pairing.partners[AFTER][i];
+		uint32_t partner = partners.of[AFTER][i];
 		const struct function_loop *loops[] = { partner ? &before->list.items[partner - 1] : NULL,
 							&after->list.items[i] };
 		add_part(request, &pairing, loops, out);
 	}
 	for (size_t i = 0; i < before->list.count; i++)
-		if (!pairing.partners[BEFORE][i])
+		if (!partners.of[BEFORE][i])
 			add_part(request, &pairing, (const struct function_loop *[]){ &before->list.items[i], NULL },
 				 out);
 	parts_add_rest(out, "(outside loops)", (struct cost[]){ before->outside, after->outside });

@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from support.inlining import PERIOD, SOURCE, TRIPLES, Optimised, line_of
+from support.inlining import PERIOD, SOURCE, TRIPLES, Optimised, Steps, line_of
 from support.peers import output
 
 
@@ -92,6 +92,39 @@ def test_loops_nest_and_need_no_debug_information(offline, tmp_path, machine, co
     assert max(depths("intern")) == 2
     # Only the jump table leads to the handlers.
     assert set(depths("interpret")) == {1, 2}
+
+
+def pairs_of(division):
+    return {(part["samples"]["before"], part["samples"]["after"]) for part in division["parts"]} - {(0, 0)}
+
+
+EDITS = {
+    "inserted": "axbc",
+    "inserted first": "xabc",
+    "inserted, with other constants": "yabc",
+    "removed": "ac",
+    "reordered": "bac",
+    "reversed": "cba",
+    "nested": "a(b)c",
+    "rewritten and shifted": "  aBc",
+}
+
+
+@pytest.mark.parametrize("has_lines", [True, False], ids=["lines", "stripped"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("plan", EDITS.values(), ids=EDITS)
+def test_a_loop_is_followed_through_an_edit(offline, tmp_path, plan, compiler, has_lines):
+    builds = [Steps(tmp_path / name, each, compiler=compiler) for name, each in (("before", "abc"), ("after", plan))]
+    recordings = [built.record(built.samples()) for built in builds]
+    for built in [] if has_lines else builds:
+        output("strip", "-g", built.path)
+    assert pairs_of(parts(offline, "loop", "intern", *recordings)) == Steps.pairs(*builds)
+
+
+def test_a_removed_loop_is_not_taken_for_an_unlike_new_one(offline, tmp_path):
+    builds = Steps(tmp_path / "before", "abc"), Steps(tmp_path / "after", "bcz")
+    division = parts(offline, "loop", "intern", *(built.record(built.samples()) for built in builds))
+    assert pairs_of(division) == Steps.pairs(*builds)
 
 
 def test_without_debug_information_the_note_says_what_to_do(offline, tmp_path):

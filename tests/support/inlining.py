@@ -70,9 +70,9 @@ def line_of(text, source=SOURCE):
 class Optimised:
     """It is never run."""
 
-    def __init__(self, folder, *flags, compiler="gcc", machine=None, source=SOURCE):
+    def __init__(self, folder, *flags, compiler="gcc", machine=None, source=SOURCE, main=MAIN):
         folder.mkdir(parents=True, exist_ok=True)
-        for name, text in {"mix.h": HEADER, "string.c": source, "main.c": MAIN}.items():
+        for name, text in {"mix.h": HEADER, "string.c": source, "main.c": main}.items():
             (folder / name).write_text(text)
         triple = TRIPLES.get(machine)
         command = [tool(f"{triple}-gcc" if triple else "gcc")]
@@ -112,6 +112,9 @@ class Optimised:
     def address(self, function, inside=None, line=None):
         return self.addresses(function, inside, line)[0]
 
+    def rename(self, **names):
+        output("objcopy", *(f"--redefine-sym={old}={new}" for old, new in names.items()), self.path)
+
     def file_offset(self, address):
         for offset, start, size in re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+)", self.segments):
             if 0 <= address - int(start, 16) < int(size, 16):
@@ -128,3 +131,58 @@ class Optimised:
             for _ in range(count):
                 recording.sample(1, 2, place, PERIOD, callers=[BASE + self.file_offset(caller) for caller in callers])
         return recording.write(self.folder / name)
+
+
+class Steps(Optimised):
+    """`intern` has a loop or a lambda for each letter of the plan. A capital is its small letter's, rewritten.
+
+    A space is an empty line, and brackets are a loop around others.
+    """
+
+    BODIES = {
+        "a": "h = h * 31 + table[i & 255];",
+        "b": "h = h % (table[i & 255] + 99991) * 77777;",
+        "B": "h = h % (table[i & 255] + 99991) * 77777 + table[h & 7] / (h | 1) + (h >> 3);",
+        "c": "h = h * 33 + (table[i & 255] ^ (h >> 5));",
+        "x": "h = h / (table[i & 255] + 3) * 77777;",
+        "y": "h = h * 37 + table[i & 127];",
+        "z": "if (table[i & 3] > h) table[9] = i << 2;",
+    }
+    COUNTS = {step: count for count, step in enumerate("abcxyz", 1)}
+
+    def __init__(self, folder, plan, *flags, compiler="gcc", as_lambdas=False):
+        text = [
+            "volatile unsigned table[256];",
+            "unsigned interpret(const unsigned char *code) { return *code; }",
+            "__attribute__((noinline)) unsigned intern(const char *text, int n)",
+            "{",
+            "    unsigned h = *text;",
+        ]
+        self.lines, indent = {}, "    "
+        for step in plan:
+            if step not in self.BODIES:
+                text.append({" ": "", "(": "    for (unsigned j = 0; j < table[1]; j++) {", ")": "    }"}[step])
+                indent = "    " * (1 + (step == "("))
+                continue
+            head = "h = [](unsigned h, int i) {" if as_lambdas else "for (int i = 0; i < n; i++)"
+            text += [indent + head, f"{indent}    {self.BODIES[step]}"]
+            self.lines[step.lower()] = len(text)
+            text += [f"{indent}    return h; }}(h, n);"] * as_lambdas
+        source, main = "\n".join([*text, "    return h;", "}\n"]), MAIN
+        if as_lambdas:
+            flags += ("-xc++", "-fno-exceptions")
+            source, main = (
+                f'extern "C" {{ {each} }}' for each in (source, MAIN.replace("(void *)", "(unsigned char *)"))
+            )
+        super().__init__(folder, *flags, compiler=compiler, source=source, main=main)
+        self.sampled = {step: self.addresses("intern", line=line)[-1] for step, line in self.lines.items()}
+
+    def samples(self):
+        """Each step has a count of its own, by which it is known in any row."""
+        return {address: self.COUNTS[step] for step, address in self.sampled.items()}
+
+    @classmethod
+    def pairs(cls, *builds):
+        """The counts that each step has in the two builds."""
+        counts = {tuple(count * (step in built.lines) for built in builds) for step, count in cls.COUNTS.items()}
+        return counts - {(0, 0)}
