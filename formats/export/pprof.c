@@ -10,6 +10,7 @@
 #include "model/code.h"
 #include "model/demangle.h"
 #include "model/identity.h"
+#include "model/source/lambdas.h"
 #include "model/stacks.h"
 
 /* The fields of the message Profile. */
@@ -123,7 +124,11 @@ static struct error *code_of(struct writer *writer, const struct profile_symbol 
 {
 	struct code *code = &writer->codes[symbol - writer->profile->symbols.items];
 	*out = code;
-	return symbol->code.size && !code->bytes.size && !code->texts.count ? code_unpack(symbol->code, code) : NULL;
+	if (!symbol->code.size || code->bytes.size || code->texts.count)
+		return NULL;
+	TRY(code_unpack(symbol->code, code));
+	lambdas_set_first_lines(code);
+	return NULL;
 }
 
 /* With the calls that were inlined there. */
@@ -137,9 +142,9 @@ static uint64_t instruction_location(struct writer *writer, const struct profile
 		struct function inlined = { .raw_name = frame->raw_name,
 					    .file = at.file,
 					    .first_line = frame->first_line };
-		/* gcc gives a lambda no other name, and pprof would add them all up. */
+		/* pprof would add up all that have one name. */
 		AUTO_FREE char *placed =
-			at.file && text_after(frame->raw_name ?: "", "operator")
+			at.file && lambda_is_unnamed(frame->raw_name)
 				? xasprintf("%s at %s:%" PRIu32, frame->raw_name, path_name(at.file), frame->first_line)
 				: NULL;
 		inlined.name = placed;

@@ -1,9 +1,12 @@
 #include "model/source/source_map.h"
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "model/demangle.h"
+#include "model/source/lambdas.h"
+#include "model/source/likest_pairs.h"
 
 struct error *source_map_add(struct source_map *map, enum side side, const struct profile_symbol *symbol,
 			     uint32_t owner)
@@ -11,6 +14,7 @@ struct error *source_map_add(struct source_map *map, enum side side, const struc
 	AUTO_CODE code = { 0 };
 	if (symbol->code.size)
 		TRY(error_wrap(code_unpack(symbol->code, &code), "the code of %s", symbol->name));
+	lambdas_set_first_lines(&code);
 	bool knows_inlining = code.frames.count;
 	if (!knows_inlining)
 		vector_push(&code.frames, { .raw_name = symbol->raw_name });
@@ -35,19 +39,22 @@ struct frame_entry {
 
 /* A function as one side has it. */
 struct side_function {
-	size_t name;
+	size_t name, family; /* Those of one family may pair. It is the name without a lambda's number. */
 	enum side side;
 	uint32_t first_line;
 	const char *raw_name, *file;
 	uint64_t lead; /* Of `file`, in a vote for the majority. */
 	uint32_t number, index;
+	struct shape places; /* The lines, counted from the first, and the columns that have code. Each counts once. */
+	struct shape bytes;  /* Of its machine code. */
 };
 struct side_functions VECTOR_OF(struct side_function);
 
-static size_t number_of_name(struct names *names, const char *raw_name, struct buffer *scratch)
+static size_t number_of_name(struct names *names, void (*spell)(const char *, struct buffer *), const char *raw_name,
+			     struct buffer *scratch)
 {
 	scratch->size = 0;
-	raw_name_identity(raw_name ?: "", scratch);
+	spell(raw_name ?: "", scratch);
 	return names_add(names, buffer_text(scratch));
 }
 
@@ -66,7 +73,8 @@ static void list_side_functions(struct source_map *map, struct side_functions *o
 	for (enum side side = BEFORE; side < SIDES; side++)
 		vector_for_each(symbol, &map->symbols[side])
 			vector_for_each(frame, &symbol->code.frames)
-				vector_push(&entries, { .name = number_of_name(&names, frame->raw_name, &scratch),
+				vector_push(&entries, { .name = number_of_name(&names, raw_name_identity,
+									       frame->raw_name, &scratch),
 							.side = side,
 							.first_line = frame->first_line,
 							.raw_name = frame->raw_name,
@@ -75,6 +83,10 @@ static void list_side_functions(struct source_map *map, struct side_functions *o
 	vector_for_each(entry, &entries) {
 		if (entry == entries.items || compare_entries(entry - 1, entry))
 			vector_push(out, { .name = entry->name,
+					   .family = lambda_is_numbered(entry->raw_name)
+							     ? number_of_name(&names, raw_name_family, entry->raw_name,
+									      &scratch)
+							     : entry->name,
 					   .side = entry->side,
 					   .first_line = entry->first_line,
 					   .raw_name = entry->raw_name,
@@ -83,37 +95,53 @@ static void list_side_functions(struct source_map *map, struct side_functions *o
 	}
 }
 
-static void vote(struct side_function *function, const char *file)
+/* Compilers credit some instructions at a call's edges to the wrong frame, so the majority decides the file. */
+static void add_place(struct side_functions *functions, const struct source_symbol *symbol, struct code_line source)
 {
-	if (!file)
+	struct side_function *function = &vector_items(functions)[symbol->roles[source.frame].function];
+	if (!source.file)
 		return;
 	if (!function->lead)
-		function->file = file;
-	function->lead += function->file == file || text_equal(function->file, file) ? 1 : (uint64_t)-1;
+		function->file = source.file;
+	function->lead += function->file == source.file || text_equal(function->file, source.file) ? 1 : (uint64_t)-1;
+	shape_add_once(&function->places,
+		       hash_u64((uint64_t)(source.line - function->first_line) << 32 | source.column));
 }
 
-/* Compilers credit some instructions at a call's edges to the wrong frame, so the majority decides. */
-static void find_files(const struct source_map *map, struct side_functions *functions)
+static void add_bytes(struct side_functions *functions, const struct source_symbol *symbol)
+{
+	const struct code *code = &symbol->code;
+	for (size_t at = 0, next = 0; at < code->bytes.size; at++) {
+		while (next < code->lines.count && code->lines.items[next].offset <= at)
+			next++;
+		uint32_t frame = next ? code->lines.items[next - 1].frame : 0;
+		shape_add(&vector_items(functions)[symbol->roles[frame].function].bytes,
+			  hash_u64(code->bytes.data[at]));
+	}
+}
+
+static void find_files_and_shapes(const struct source_map *map, struct side_functions *functions)
 {
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		vector_for_each(symbol, &map->symbols[side]) {
 			vector_for_each(line, &symbol->code.lines)
-				vote(&vector_items(functions)[symbol->roles[line->frame].function], line->file);
+				add_place(functions, symbol, *line);
 			vector_for_each(frame, &symbol->code.frames)
-				vote(&vector_items(functions)[symbol->roles[frame->caller].function], frame->call_file);
+				add_place(functions, symbol, code_call_of(frame));
+			add_bytes(functions, symbol);
 		}
 	}
 }
 
 static int compare_namesakes(const struct side_function *a, const struct side_function *b)
 {
-	return COMPARE(a->name, b->name) ?: strcmp(path_name(a->file ?: ""), path_name(b->file ?: ""));
+	return COMPARE(a->family, b->family) ?: strcmp(path_name(a->file ?: ""), path_name(b->file ?: ""));
 }
 
 static int compare_side_functions(const void *left, const void *right)
 {
 	const struct side_function *a = left, *b = right;
-	return compare_namesakes(a, b) ?: COMPARE(a->side, b->side) ?: COMPARE(a->first_line, b->first_line);
+	return compare_namesakes(a, b) ?: COMPARE(a->side, b->side) ?: COMPARE(a->first_line, b->first_line) ?: COMPARE(a->name, b->name);
 }
 
 /* `other` is the same function on the other side, or NULL. */
@@ -130,23 +158,41 @@ static void add_function(struct source_map *map, struct side_function *one, stru
 	}
 }
 
-/* Lambdas, for one, share a name and a file. They pair in order if both sides have as many, and else by their line. */
-static void pair_within_file(struct source_map *map, struct side_function *earlier, struct side_function *end)
+/* Functions of one family and file, such as lambdas. */
+struct namesakes {
+	struct side_function *sides[SIDES];
+	size_t counts[SIDES];
+};
+
+/* One that was rewritten pairs by its order if both sides have as many, and else by its line. */
+static double likeness_of(const void *context, uint32_t earlier, uint32_t later)
 {
-	struct side_function *middle = earlier;
-	while (middle < end && middle->side == BEFORE)
-		middle++;
-	bool in_order = middle - earlier == end - middle;
-	for (struct side_function *later = middle; earlier < middle || later < end;) {
-		int order = earlier == middle ? 1
-			    : later == end    ? -1
-			    : in_order	      ? 0
-					      : COMPARE(earlier->first_line, later->first_line);
-		if (order == 0)
-			add_function(map, earlier++, later++);
-		else
-			add_function(map, order < 0 ? earlier++ : later++, NULL);
-	}
+	const struct namesakes *namesakes = context;
+	const struct side_function *a = &namesakes->sides[BEFORE][earlier], *b = &namesakes->sides[AFTER][later];
+	bool has_same_position = namesakes->counts[BEFORE] == namesakes->counts[AFTER] ? earlier == later
+										       : a->first_line == b->first_line;
+	bool has_same_number = a->name == b->name && lambda_is_numbered(a->raw_name);
+	double likeness = shape_likeness(&a->places, &b->places);
+	if (!has_same_position && !has_same_number && likeness < LEAST_LIKENESS)
+		return 0;
+	/* Bytes change with the choice of registers, so they count for little. */
+	return likeness + shape_likeness(&a->bytes, &b->bytes) / 4 +
+	       SAME_ORDER * (has_same_position + has_same_number / 4.0);
+}
+
+static void pair_within_file(struct source_map *map, struct side_function *first, struct side_function *end)
+{
+	struct side_function *later = first;
+	while (later < end && later->side == BEFORE)
+		later++;
+	struct namesakes namesakes = { .sides = { first, later },
+				       .counts = { (size_t)(later - first), (size_t)(end - later) } };
+	AUTO_PARTNERS partners = likest_pairs_find(namesakes.counts, likeness_of, &namesakes);
+	for (size_t i = 0; i < namesakes.counts[BEFORE]; i++)
+		add_function(map, &first[i], partners.of[BEFORE][i] ? &later[partners.of[BEFORE][i] - 1] : NULL);
+	for (size_t i = 0; i < namesakes.counts[AFTER]; i++)
+		if (!partners.of[AFTER][i])
+			add_function(map, &later[i], NULL);
 }
 
 /* A mangled name is one function's, wherever that moves. A plain one may be another file's static function. */
@@ -178,10 +224,10 @@ void source_map_finish(struct source_map *map)
 	list_side_functions(map, &found);
 	if (!found.count)
 		return;
-	find_files(map, &found);
+	find_files_and_shapes(map, &found);
 	vector_sort(&found, compare_side_functions);
 	for (size_t first = 0, end = 0; first < found.count; first = end) {
-		while (end < found.count && found.items[end].name == found.items[first].name)
+		while (end < found.count && found.items[end].family == found.items[first].family)
 			end++;
 		pair_namesakes(map, found.items + first, found.items + end);
 	}
@@ -260,7 +306,8 @@ const char *source_function_name(const struct source_function *function, struct 
 {
 	const char *name = function->raw_name ? demangle(arena, function->raw_name) : "(unnamed)";
 	enum side side = function->present[AFTER] ? AFTER : BEFORE;
-	if (!function->has_namesake || !function->file[side])
+	bool is_lambda = lambda_is_unnamed(function->raw_name) || lambda_is_numbered(function->raw_name);
+	if (!(function->has_namesake || is_lambda) || !function->file[side])
 		return name;
 	return arena_printf(arena, "%s (%s:%" PRIu32 ")", name, path_name(function->file[side]),
 			    function->first_line[side]);

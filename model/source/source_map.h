@@ -61,5 +61,5 @@ struct source_knowledge source_knowledge_of(const struct source_map *map, enum s
 
 /* For each function, whether one of the owner's symbols is that function. The caller frees it. */
 bool *source_functions_of_owner(const struct source_map *map, uint32_t owner);
-/* Demangled. Where several have one name, their file and line tell them apart. */
+/* Demangled. Lambdas, and several that have one name, are told apart by their file and line. */
 const char *source_function_name(const struct source_function *function, struct arena *arena);

@@ -67,6 +67,25 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(attribute_of(die, name, &room));
 }
 
+/* Replaces the entry with the one to which an attribute of it refers. */
+static bool follow(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute room;
+	return dwarf_formref_die(attribute_of(die, name, &room), die);
+}
+
+/* g++ gives a lambda's operator() no line, but the type to which its `this` points has one. 0 if there is none. */
+static uint32_t line_of_class(Dwarf_Die method)
+{
+	if (!follow(&method, DW_AT_object_pointer))
+		return 0;
+	Dwarf_Die type = method;
+	for (int step = 0; step < LONGEST_CHAIN_OF_ORIGINS && follow(&type, DW_AT_type); step++)
+		if (dwarf_tag(&type) == DW_TAG_structure_type || dwarf_tag(&type) == DW_TAG_class_type)
+			return number_of(&type, DW_AT_decl_line);
+	return 0;
+}
+
 /* A copy of a function refers to its definition, and that to its declaration. Any of them may have the names. */
 static void read_declaration(Dwarf_Die die, struct code_frame *frame)
 {
@@ -75,13 +94,12 @@ static void read_declaration(Dwarf_Die die, struct code_frame *frame)
 		frame->raw_name = frame->raw_name ?: text_of(&die, DW_AT_linkage_name) ?: text_of(&die, DW_AT_MIPS_linkage_name);
 		frame->first_line = frame->first_line ?: number_of(&die, DW_AT_decl_line);
 		plain = plain ?: text_of(&die, DW_AT_name);
-		Dwarf_Attribute room;
-		Dwarf_Attribute *origin = attribute_of(&die, DW_AT_abstract_origin, &room)
-						  ?: attribute_of(&die, DW_AT_specification, &room);
-		if ((frame->raw_name && frame->first_line) || !dwarf_formref_die(origin, &die))
+		if ((frame->raw_name && frame->first_line) ||
+		    !(follow(&die, DW_AT_abstract_origin) || follow(&die, DW_AT_specification)))
 			break;
 	}
 	frame->raw_name = frame->raw_name ?: plain;
+	frame->first_line = frame->first_line ?: line_of_class(die);
 }
 
 struct frame_reader {

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from support.inlining import Optimised
+from support.inlining import Optimised, Steps
 from support.peers import LNT, needs_lnt, output, tool
 from support.program import EXAMPLES, SHARED, needs_shared
 from support.recording import APP, BRANCH_STACK, CALLCHAIN, PAGES, SYSROOT, Recording, costing, functions, totals
@@ -79,6 +79,16 @@ def test_pprof_has_inlined_calls(offline, tmp_path, with_stacks):
     wanted = built.frames("intern")[leaf] + built.frames("interpret")[site] * with_stacks
     assert re.findall(r"(\w+) \S*/(\S+:\d+)", traces) == wanted
     assert [name for name, _ in wanted[:3]] == ["mix", "hash", "intern"]
+
+
+@pytest.mark.parametrize(("flag", "lines_above_body"), [("-g", 1), ("-g1", 0)])
+def test_pprof_keeps_lambdas_apart(offline, tmp_path, flag, lines_above_body):
+    built = Steps(tmp_path, "abc", flag, as_lambdas=True)
+    offline.run("export", "--format", "pprof", "-o", tmp_path / "out.pb.gz", built.record(built.samples()))
+    top = output(tool("go"), "tool", "pprof", "-top", "-symbolize=none", "-sample_index=1", tmp_path / "out.pb.gz")
+    assert set(re.findall(r"^ *(\d+) .* operator\(\) at string\.c:(\d+)", top, re.M)) == {
+        (str(Steps.COUNTS[step]), str(line - lines_above_body)) for step, line in built.lines.items()
+    }
 
 
 def test_folded_stacks_and_their_two_column_form(offline, tmp_path):

@@ -127,6 +127,23 @@ def test_a_removed_loop_is_not_taken_for_an_unlike_new_one(offline, tmp_path):
     assert pairs_of(division) == Steps.pairs(*builds)
 
 
+@pytest.mark.parametrize(
+    ("compiler", "flag"), [("gcc", "-g"), ("gcc", "-g1"), ("gcc", "-flto"), ("gcc", "-gdwarf-4"), ("clang", "-g")]
+)
+@pytest.mark.parametrize("plan", ["  abc", " axbc", "ac", "acb", "  aBc"])
+def test_lambdas_are_apart_and_followed_through_an_edit(offline, tmp_path, plan, compiler, flag):
+    before, after = (
+        Steps(tmp_path / name, each, flag, compiler=compiler, as_lambdas=True)
+        for name, each in (("before", "abc"), ("after", plan))
+    )
+    division = parts(offline, "inline", "intern", *(built.record(built.samples()) for built in (before, after)))
+    assert pairs_of(division) == Steps.pairs(before, after)
+    # With -g1, only the body has a line.
+    assert {name.split()[-1]: count for name, count in samples_of(division).items()} == {
+        f"(string.c:{line - (flag != '-g1')})": Steps.COUNTS[step] for step, line in after.lines.items()
+    }
+
+
 def test_without_debug_information_the_note_says_what_to_do(offline, tmp_path):
     built = Optimised(tmp_path, "-g0")
     division = parts(offline, "line", "intern", built.record({built.functions["intern"][0]: 4}))
