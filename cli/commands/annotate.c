@@ -129,7 +129,7 @@ const struct command annotate_command = {
 	.details =
 		"Each operand is a stored run (an id or MACHINE@ORDER) or a recording. Given two, the two versions are "
 		"aligned, leaving aside addresses that only shifted. Addresses are those that objdump prints.\n\nWith "
-		"--by, the function's clones and cold parts are summed, and the part that changed most comes first. "
+		"--by, the function's clones and cold parts are summed unless --exact is given, and the part that changed most comes first. "
 		"Inlined calls and lines need a build with -g; loops do not.\n\nOf a "
 		"function with more than 100,000 instructions, only the start, the end, the hottest parts and the first "
 		"differences are listed. A row stands for each stretch that is left out, and carries its samples.",
@@ -141,7 +141,8 @@ const struct command annotate_command = {
 		{ .name = "symbol",
 		  .value = "NAME",
 		  .help = "the function, FILE:NAME for a static one, or a part of its name (default: the hottest)" },
-		{ .name = "exact", .help = "that very symbol, and not its clone that changed most" },
+		{ .name = "exact",
+		  .help = "that very symbol, not its clone that changed most nor, with --by, their sum" },
 		{ .name = "in", .value = "BINARY", .help = "the binary, where several have that function" },
 		{ .name = "by", .value = "inline|line|loop", .help = "sum the cost by inlined function, line or loop" },
 		{ .name = "hot", .help = "fold the cold rows (the default on a terminal)" },

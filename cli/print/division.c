@@ -83,12 +83,12 @@ void division_print(const struct division *division)
 	const struct paired_symbol *function = division->function;
 	const struct cost *total = division->total;
 	if (division->has_side[BEFORE])
-		print_line("%s in %s: %s → %s (%s) of %s, %" PRIu64 " → %" PRIu64 " samples", function->name,
+		print_line("%s in %s: %s → %s (%s) of %s, %" PRIu64 " → %" PRIu64 " samples", division->name,
 			   function->binary, cost_figure(division, total[BEFORE]).text,
 			   cost_figure(division, total[AFTER]).text, figure_change(ratio_of(total)).text,
 			   division->event_name, total[BEFORE].samples, total[AFTER].samples);
 	else
-		print_line("%s in %s: %" PRIu64 " samples, %s of %s", function->name, function->binary,
+		print_line("%s in %s: %" PRIu64 " samples, %s of %s", division->name, function->binary,
 			   total[AFTER].samples, cost_figure(division, total[AFTER]).text, division->event_name);
 	vector_for_each(note, &division->notes)
 		print_line("%s", *note);

@@ -144,6 +144,28 @@ def test_lambdas_are_apart_and_followed_through_an_edit(offline, tmp_path, plan,
     }
 
 
+@pytest.mark.parametrize("by", ["inline", "line", "loop"])
+def test_exact_divides_one_clone(offline, tmp_path, by):
+    built = Optimised(tmp_path)
+    first, second = built.address("intern", "mix"), built.address("interpret", "mix")
+    old, new, one = (
+        built.record(samples, name=name)
+        for name, samples in {"old": {first: 3, second: 50}, "new": {first: 7, second: 90}, "one": {second: 40}}.items()
+    )
+    built.rename(intern="f.constprop.0", interpret="f.constprop.1")
+
+    def totals(*words):
+        division = offline.json("annotate", "--by", by, "--symbol", "f.constprop.0", *words)
+        assert sum(samples_of(division).values()) == division["after"]["samples"]
+        return division["name"], division["before"] and division["before"]["samples"], division["after"]["samples"]
+
+    assert totals(old, new) == ("f", 53, 97)
+    assert totals("--exact", new) == ("f.constprop.0", None, 7)
+    assert totals("--exact", old, new) == ("f.constprop.0", 3, 7)
+    assert totals("--exact", one, new) == ("f.constprop.0", 0, 7)
+    assert totals("--exact", old, one) == ("f.constprop.0", 3, 0)
+
+
 def test_without_debug_information_the_note_says_what_to_do(offline, tmp_path):
     built = Optimised(tmp_path, "-g0")
     division = parts(offline, "line", "intern", built.record({built.functions["intern"][0]: 4}))

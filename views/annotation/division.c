@@ -1,6 +1,7 @@
 #include "views/annotation/division.h"
 
 #include "base/text.h"
+#include "model/functions/name_query.h"
 #include "model/source/inlining.h"
 #include "resolver/flow/loop_parts.h"
 
@@ -26,16 +27,42 @@ static struct error *choose_event(const struct function_request *request, struct
 	return error_wrap(event_sum_choose(profiles[BEFORE], name, &division->event[BEFORE]), "the earlier side");
 }
 
+/* The side whose symbol was asked for. */
+static enum side named_side(const char *name, const struct profile_pick picks[SIDES])
+{
+	if (!picks[BEFORE].symbol || !picks[AFTER].symbol)
+		return picks[AFTER].symbol ? AFTER : BEFORE;
+	AUTO_NAME_QUERY query = name_query_of(name ?: "");
+	return name_query_fit(&query, picks[BEFORE].symbol) > name_query_fit(&query, picks[AFTER].symbol) ? BEFORE
+													  : AFTER;
+}
+
+/* A symbol without a counterpart is picked beside another clone, whose cost must not pass for its own. */
+static void choose_symbols(const struct function_request *request, const struct profile_pick picks[SIDES],
+			   struct division *division)
+{
+	enum side side = named_side(request->symbol, picks);
+	AUTO_VECTOR struct function_pieces pieces = function_pieces_of(&division->pairing, division->function);
+	vector_for_each(piece, &pieces)
+		if (piece->symbols[side] == picks[side].symbol)
+			division->piece = *piece;
+	division->name = piece_latest(&division->piece)->name;
+}
+
 struct error *division_new(const struct function_request *request, enum division_kind kind, struct division **out)
 {
 	struct profile_pick picks[SIDES];
 	TRY(function_choose(request, picks));
 	SCOPED(division) division = NEW(struct division);
-	*division = (struct division){ .kind = kind, .has_side = { request->before, true } };
+	*division =
+		(struct division){ .kind = kind, .is_exact = request->is_exact, .has_side = { request->before, true } };
 	struct pairing *pairing = &division->pairing;
 	pairing_init(pairing, request->before ?: request->after, request->after);
 	enum side side = picks[AFTER].symbol ? AFTER : BEFORE;
 	division->function = pairing_function_of(pairing, side, picks[side].symbol);
+	division->name = division->function->name;
+	if (request->is_exact)
+		choose_symbols(request, picks, division);
 	TRY(choose_event(request, picks[side], division));
 	*out = TAKE(division);
 	return NULL;
@@ -44,6 +71,9 @@ struct error *division_new(const struct function_request *request, enum division
 bool division_needs_code(const struct division *division, enum side side, size_t symbol)
 {
 	const struct pairing *pairing = &division->pairing;
+	if (division->is_exact)
+		return division->has_side[side] &&
+		       &pairing->profiles[side]->symbols.items[symbol] == division->piece.symbols[side];
 	const struct paired_symbol *paired = &pairing->symbols.items[pairing->symbol_pairs[side][symbol]];
 	return division->has_side[side] &&
 	       (paired == division->function || (paired->binary_index == division->function->binary_index &&
@@ -81,6 +111,13 @@ static void follow_inlining(struct division *division, uint32_t owner)
 	source_map_update_owners(&division->map);
 }
 
+static void note_other_symbol(struct division *division)
+{
+	const struct profile_symbol *earlier = division->piece.symbols[BEFORE];
+	if (earlier && !text_equal(earlier->name, division->name))
+		add_note(division, "The earlier side calls it %s.", earlier->name);
+}
+
 static void note_side(struct division *division, uint32_t owner, enum side side)
 {
 	struct source_knowledge known = source_knowledge_of(&division->map, side, owner);
@@ -88,7 +125,8 @@ static void note_side(struct division *division, uint32_t owner, enum side side)
 				      ? arena_printf(&division->pairing.arena, "The %s profile", side_name(side))
 				      : "The profile";
 	if (!known.has_symbol)
-		add_note(division, "%s does not have the function above its threshold.", subject);
+		add_note(division, "%s does not have the %s above its threshold.", subject,
+			 division->is_exact ? "symbol" : "function");
 	else if (!known.has_code)
 		add_note(division, "%s lacks the function's machine code, so its cost is not divided.", subject);
 	else if (!known.has_lines && division->kind != BY_LOOP)
@@ -104,11 +142,14 @@ struct error *division_fill(struct division *division)
 {
 	uint32_t owner = (uint32_t)(division->function - division->pairing.symbols.items);
 	struct part_request request = {
-		.map = &division->map, .owner = owner, .name = division->function->name, .event = division->event
+		.map = &division->map, .owner = owner, .name = division->name, .event = division->event
 	};
 	bool is_guess = false;
 	TRY(map_symbols(division));
-	follow_inlining(division, owner);
+	if (division->is_exact)
+		note_other_symbol(division);
+	else
+		follow_inlining(division, owner);
 	if (division->kind == BY_INLINE)
 		parts_by_inline(&request, &division->parts);
 	else if (division->kind == BY_LINE)

@@ -1,6 +1,6 @@
 /*
- * division.h: one or two versions of a function, with all its clones and cold parts, divided by inlined function, by
- * source line or by loop. Its JSON:
+ * division.h: one or two versions of a function, divided by inlined function, by source line or by loop. All its
+ * clones and cold parts count, unless the request is for the exact symbol. Its JSON:
  *
  *   {"name", "binary", "event", "events": [NAME], "by", "notes": [SENTENCE],
  *    "before", "after": null or {"samples", "period"},
@@ -13,6 +13,7 @@
 #pragma once
 
 #include "model/functions/function_choice.h"
+#include "model/functions/function_pieces.h"
 #include "model/source/parts.h"
 
 enum division_kind { BY_INLINE, BY_LINE, BY_LOOP, DIVISION_KINDS };
@@ -24,6 +25,9 @@ struct division {
 	enum division_kind kind;
 	struct pairing pairing; /* A single profile is on both of its sides. */
 	const struct paired_symbol *function;
+	const char *name; /* The function's, or the exact symbol's. */
+	bool is_exact;
+	struct function_piece piece; /* All that counts, if `is_exact`. */
 	bool has_side[SIDES];
 	struct event_sum event[SIDES];
 	const char *event_name;

@@ -43,7 +43,7 @@ static void write_part(const struct division *division, const struct part *part,
 void division_write(const struct division *division, struct buffer *out)
 {
 	stream_open(out, NULL, '{');
-	stream_text(out, "name", division->function->name);
+	stream_text(out, "name", division->name);
 	stream_text(out, "binary", division->function->binary);
 	stream_text(out, "event", division->event_name);
 	stream_open(out, "events", '[');
