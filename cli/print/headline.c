@@ -5,15 +5,29 @@
 
 #include "cli/print/figures.h"
 #include "cli/print/hotspots.h"
+#include "model/short_name.h"
+
+static const char *labelled_culprit_text(struct document *document, const char *label, const struct culprit *culprit)
+{
+	const char *one_sided = culprit->part > 0 ? "new" : "gone";
+	return document_text(document, "%s (%s%s%s)", document_name(document, label),
+			     isnan(culprit->ratio) ? one_sided : figure_change(culprit->ratio).text,
+			     culprit->same_code ? ", code unchanged" : "", document_place(document, culprit->place));
+}
 
 const char *culprit_text(struct document *document, const struct culprit *culprit)
 {
-	if (!culprit->name)
-		return "";
-	const char *one_sided = culprit->part > 0 ? "new" : "gone";
-	return document_text(document, "%s (%s%s%s)", document_name(document, culprit_label(&document->arena, culprit)),
-			     isnan(culprit->ratio) ? one_sided : figure_change(culprit->ratio).text,
-			     culprit->same_code ? ", code unchanged" : "", document_place(document, culprit->place));
+	return culprit->name ? labelled_culprit_text(document, culprit_label(&document->arena, culprit), culprit) : "";
+}
+
+/* The table below the headline has the whole names. */
+static const char *short_culprit_text(struct document *document, struct culprit culprit)
+{
+	struct arena *arena = &document->arena;
+	const char *label = function_short_name(arena, culprit_label(arena, &culprit));
+	if (culprit.place.inlined)
+		culprit.place.inlined = function_short_name(arena, culprit.place.inlined);
+	return labelled_culprit_text(document, label, &culprit);
 }
 
 void list_add_count(struct buffer *list, size_t count, const char *one, const char *many)
@@ -80,7 +94,7 @@ void headline_print_test(struct document *document, const struct comparison *com
 	enum aspect first = has_speed ? ASPECT_SPEED : ASPECT_SIZE;
 	buffer_printf(&line, " %s", document_strong(document, state ?: test_finding(comparison, test, first)));
 	if (test->culprit.name)
-		buffer_printf(&line, " in %s", culprit_text(document, &test->culprit));
+		buffer_printf(&line, " in %s", short_culprit_text(document, test->culprit));
 	else if (has_size && !state)
 		buffer_printf(&line, " in %s", aspect_name(first));
 	if (has_speed && has_size && !state)

@@ -144,6 +144,21 @@ def test_lambdas_are_apart_and_followed_through_an_edit(offline, tmp_path, plan,
     }
 
 
+def test_the_headline_names_the_slowed_lambda_after_a_short_name(offline, tmp_path):
+    built = Steps(tmp_path, "abc", "-Wl,--no-export-dynamic", as_lambdas=True)
+    mangled = "_ZN5Table6internISt5tupleIJ" + "".join(f"18Some_long_type_n{n:02}" for n in range(20)) + "EEEEjPKci"
+    usual = dict.fromkeys(built.samples(), 300)
+    slowed = usual | {built.sampled["b"]: 1500}
+    recordings = [built.record(each, others=300, name=name) for name, each in (("a", usual), ("b", slowed))]
+    built.rename(intern=mangled)
+    whole, line = output("c++filt", mangled).strip(), built.lines["b"]
+    place = f"in inlined operator() (string.c:{line - 1}) at string.c:{line}"
+    headline, *rest = offline.run("diff", *recordings).stdout.splitlines()
+    assert headline == f"b regressed in unsigned int Table::intern<…>(…) (+133.3%, code unchanged, {place})."
+    assert any(row.endswith(f"{whole}, {place}") for row in rest)
+    assert offline.json("diff", *recordings)["tests"][0]["culprit"]["name"] == whole
+
+
 @pytest.mark.parametrize("by", ["inline", "line", "loop"])
 def test_exact_divides_one_clone(offline, tmp_path, by):
     built = Optimised(tmp_path)
