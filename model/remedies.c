@@ -3,50 +3,60 @@
 #include "base/text.h"
 #include "model/identity.h"
 
-/* For a recording at hand, and for a stored run with and without the build id by which add-symbols goes. */
+/*
+ * For a recording at hand and for a stored run, each with and without the binary's build id. Without one, add-symbols
+ * cannot find the runs, and a file that is put back in the recorded place is refused as a rebuilt one.
+ */
 struct remedy {
-	const char *recorded, *stored, *stored_without_id;
+	const char *recorded, *stored, *recorded_without_id, *stored_without_id;
 };
+
+/* A machine's second run at an order is otherwise rejected. */
+#define SEND_AGAIN "send the run again with --merge replace."
+#define UNDER_WHOLE_PATH "under its whole path (/bin/app as FOLDER/bin/app)"
+#define GIVE_COPY(file) "copy " file " into a new folder, " UNDER_WHOLE_PATH ", and give that folder with --symfs."
+#define SEND_COPY(file) "copy " file " into the run's folder, " UNDER_WHOLE_PATH ", and " SEND_AGAIN
+#define WITHOUT_ID(cause, file) cause ": " GIVE_COPY(file), cause ": " SEND_COPY(file)
 
 static const struct remedy for_files[UNRESOLVED_REASON_COUNT] = {
 	[UNRESOLVED_NO_MAPPING] = { "The recording maps no code there: start the program under perf record, or attach "
 				    "without --synth=no." },
 	[UNRESOLVED_BINARY_MISSING] = { "Give the folder that holds the binary with --symfs.",
 					"Send the binary with add-symbols.",
-					"It has no build id, so send the run again with the binary in its folder." },
+					WITHOUT_ID("It has no build id", "the build that ran") },
 	[UNRESOLVED_BUILD_ID_MISMATCH] = { "The binary was rebuilt after the recording: give the build that was "
 					   "recorded with --symfs.",
 					   "The binary was rebuilt after the recording: send the build that was "
 					   "recorded with add-symbols.",
-					   "The binary was rebuilt after the recording: send the run again with the "
-					   "build that was recorded." },
-	[UNRESOLVED_NO_SYMBOL] = { "No symbol covers the code: give the unstripped binary or its debug file.",
+					   WITHOUT_ID("The binary was replaced, and the recording has no build id",
+						      "the build that ran") },
+	[UNRESOLVED_NO_SYMBOL] = { "No symbol covers the code: put the debug file beside the binary, as NAME.debug. "
+				   "Or " GIVE_COPY("the unstripped binary"),
 				   "No symbol covers the code: send the unstripped binary or its debug file with "
 				   "add-symbols.",
-				   "No symbol covers the code: send the run again with the unstripped binary." },
+				   WITHOUT_ID("No symbol covers the code", "the unstripped binary") },
 	[UNRESOLVED_BINARY_UNREADABLE] = { "The file is damaged, not ELF or not readable: give a whole copy with --symfs.",
 					   "The file is damaged, not ELF or not readable: send a whole copy with "
 					   "add-symbols.",
-					   "The file is damaged, not ELF or not readable: send the run again with a "
-					   "whole copy." },
+					   WITHOUT_ID("The file is damaged, not ELF or not readable",
+						      "an intact one") },
 	[UNRESOLVED_DROPPED_BY_LNT] = { "LNT's importer left this cost out: submit the raw perf.data to see where it "
 					"went." },
 };
 
 static const struct remedy for_kernel = {
 	"Give --kallsyms a copy of /proc/kallsyms that root made in the same boot.",
-	"Send the run again with a file named kallsyms in its folder: a copy of /proc/kallsyms that root made in the "
-	"same boot.",
+	"Put a copy of /proc/kallsyms that root made in the same boot into the run's folder, as kallsyms, and " SEND_AGAIN,
 };
 
 static const struct remedy for_vdso = {
 	"Read the recording on the machine that made it, or give --symfs that machine's ~/.debug.",
-	"Send the run from the machine that recorded it, which adds its kernel's vdso.",
+	"Go to the machine that recorded it, which adds its kernel's vdso, and " SEND_AGAIN,
 };
 
 static const struct remedy for_jit_map = {
 	"The code was generated at run time: have the runtime write this map, and keep it in tmp/ of a --symfs folder.",
-	"The code was generated at run time: have the runtime write this map, and send it in tmp/ of the run's folder.",
+	"The code was generated at run time: have the runtime write this map, put it in tmp/ of the run's folder, and " SEND_AGAIN,
 };
 
 /* NULL for code that a file holds. */
@@ -84,9 +94,8 @@ const char *unresolved_remedy(const struct profile *profile, const struct profil
 		remedy = &for_vdso;
 	else if (lacks_file && binary_is_jit_code(binary->path) && text_ends_with(binary->path, ".map"))
 		remedy = &for_jit_map;
-	if (!profile->is_stored && lacks_file && remedy == &for_files[row->reason] && !binary->build_id)
-		return "It has no build id, so give --symfs a folder that holds the build that ran under its whole path.";
-	if (!profile->is_stored)
-		return remedy->recorded;
-	return (binary->build_id ? NULL : remedy->stored_without_id) ?: remedy->stored ?: remedy->recorded;
+	else if (lacks_file && !binary->build_id && text_ends_with(binary->path, " (deleted)"))
+		return "The file was deleted while it ran, and has no build id: record again with --buildid-mmap, or leave the file in place.";
+	const char *without_id = profile->is_stored ? remedy->stored_without_id : remedy->recorded_without_id;
+	return (binary->build_id ? NULL : without_id) ?: (profile->is_stored ? remedy->stored : NULL) ?: remedy->recorded;
 }

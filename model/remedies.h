@@ -3,5 +3,5 @@
 
 #include "model/profile.h"
 
-/* One sentence. It depends on the kind of code, and on whether the profile is stored. */
+/* A sentence or two. It depends on the kind of code, and on whether the profile is stored. */
 const char *unresolved_remedy(const struct profile *profile, const struct profile_unresolved *row);
