@@ -19,8 +19,7 @@ void shape_add_once(struct shape *shape, uint32_t hash);
  */
 double shape_likeness(const struct shape *a, const struct shape *b);
 
-/* In the units of shape_likeness(): what an equal place in the lists is worth, and what it takes to pair without one.
- */
+/* In the units of shape_likeness(): what an equal place in the lists is worth, and the least to pair without one. */
 #define SAME_ORDER 0.3
 #define LEAST_LIKENESS 0.6
 

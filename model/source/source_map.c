@@ -159,7 +159,7 @@ static void add_function(struct source_map *map, struct side_function *one, stru
 }
 
 /* Functions of one family and file, such as lambdas. */
-struct namesakes {
+struct side_lists {
 	struct side_function *sides[SIDES];
 	size_t counts[SIDES];
 };
@@ -167,10 +167,10 @@ struct namesakes {
 /* One that was rewritten pairs by its order if both sides have as many, and else by its line. */
 static double likeness_of(const void *context, uint32_t earlier, uint32_t later)
 {
-	const struct namesakes *namesakes = context;
-	const struct side_function *a = &namesakes->sides[BEFORE][earlier], *b = &namesakes->sides[AFTER][later];
-	bool has_same_position = namesakes->counts[BEFORE] == namesakes->counts[AFTER] ? earlier == later
-										       : a->first_line == b->first_line;
+	const struct side_lists *lists = context;
+	const struct side_function *a = &lists->sides[BEFORE][earlier], *b = &lists->sides[AFTER][later];
+	bool has_same_position =
+		lists->counts[BEFORE] == lists->counts[AFTER] ? earlier == later : a->first_line == b->first_line;
 	bool has_same_number = a->name == b->name && lambda_is_numbered(a->raw_name);
 	double likeness = shape_likeness(&a->places, &b->places);
 	if (!has_same_position && !has_same_number && likeness < LEAST_LIKENESS)
@@ -185,12 +185,12 @@ static void pair_within_file(struct source_map *map, struct side_function *first
 	struct side_function *later = first;
 	while (later < end && later->side == BEFORE)
 		later++;
-	struct namesakes namesakes = { .sides = { first, later },
-				       .counts = { (size_t)(later - first), (size_t)(end - later) } };
-	AUTO_PARTNERS partners = likest_pairs_find(namesakes.counts, likeness_of, &namesakes);
-	for (size_t i = 0; i < namesakes.counts[BEFORE]; i++)
+	struct side_lists lists = { .sides = { first, later },
+				    .counts = { (size_t)(later - first), (size_t)(end - later) } };
+	AUTO_PARTNERS partners = likest_pairs_find(lists.counts, likeness_of, &lists);
+	for (size_t i = 0; i < lists.counts[BEFORE]; i++)
 		add_function(map, &first[i], partners.of[BEFORE][i] ? &later[partners.of[BEFORE][i] - 1] : NULL);
-	for (size_t i = 0; i < namesakes.counts[AFTER]; i++)
+	for (size_t i = 0; i < lists.counts[AFTER]; i++)
 		if (!partners.of[AFTER][i])
 			add_function(map, &later[i], NULL);
 }

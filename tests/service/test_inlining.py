@@ -133,3 +133,4 @@ def test_no_line_is_named_where_only_one_side_folds_twins(offline, tmp_path):
         recordings.append(built.record(hits, EACH_OTHER))
     culprit = offline.json("diff", *recordings)["tests"][0]["culprit"]
     assert ({culprit["name"], *culprit["aliases"]}, culprit.get("line")) == ({"twin_a", "twin_b"}, None)
+    assert "Only one side folds" in offline.run("annotate", "--by", "line", "--symbol", "twin_a", *recordings).stdout

@@ -156,6 +156,9 @@ struct error *division_fill(struct division *division)
 		parts_by_line(&request, &division->parts);
 	else
 		TRY(parts_by_loop(&request, &division->parts, &is_guess));
+	if (division->function->is_partly_folded && division->kind != BY_LOOP)
+		add_note(division, "Only one side folds it with identical code. There, the cost of all those functions "
+				   "stands at the lines of one.");
 	if (is_guess)
 		add_note(division, "An indirect jump has no known table. It is taken to lead to all code that nothing "
 				   "else leads to.");
