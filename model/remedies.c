@@ -11,8 +11,8 @@ struct remedy {
 	const char *recorded, *stored, *recorded_without_id, *stored_without_id;
 };
 
-/* A machine's second run at an order is otherwise rejected. */
-#define SEND_AGAIN "send the run again with --merge replace."
+/* A machine's second run at an order is otherwise rejected, and replacing would remove the order's other shards. */
+#define SEND_AGAIN "send the run again with --merge append. Then delete the first by its id."
 #define UNDER_WHOLE_PATH "under its whole path (/bin/app as FOLDER/bin/app)"
 #define GIVE_COPY(file) "copy " file " into a new folder, " UNDER_WHOLE_PATH ", and give that folder with --symfs."
 #define SEND_COPY(file) "copy " file " into the run's folder, " UNDER_WHOLE_PATH ", and " SEND_AGAIN

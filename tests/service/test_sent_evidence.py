@@ -62,7 +62,7 @@ def test_each_remedy_can_work(perfledger, tmp_path):
     assert "--kallsyms" in local["[kernel]"] and "--symfs" in local["/gone/known"]
     assert not [remedy for remedy in stored.values() if "--symfs" in remedy or "--kallsyms" in remedy]
     assert [binary for binary, remedy in stored.items() if "add-symbols" in remedy] == ["/gone/known"]
-    assert all("--merge replace" in stored[binary] for binary in ("[kernel]", "[vdso]", "/gone/unknown"))
+    assert all("--merge append" in stored[binary] for binary in ("[kernel]", "[vdso]", "/gone/unknown"))
     assert all("record again" in remedies["/gone/old (deleted)"] for remedies in (local, stored))
 
 
@@ -98,10 +98,14 @@ def test_following_a_remedy_without_a_build_id(request, perfledger, tmp_path, re
     [row] = (row for row in read()["unresolved"] if row["binary"] == str(program))
     # A damaged file is not sent.
     assert row["reason"] == ("binary-missing" if (reason, door) == ("binary-unreadable", "submit") else reason)
-    where, option = re.search(r"into (.*), under its whole path .* with (--.*)\.$", row["remedy"]).groups()
+    where, option = re.search(r"into (.*), under its whole path .* with (--[^.]*)\.", row["remedy"]).groups()
     target = {"the run's folder": folder, "a new folder": tmp_path / "new"}[where]
     output("install", "-D", saved, f"{target}{program}")
     assert main_names(read(*option.split(), *[target] * (option == "--symfs"))) == {"first", "second"}
+    if door != "profile":
+        assert row["remedy"].endswith("delete the first by its id.")
+        perfledger.run("delete", 1)
+        assert main_names(profile_of(perfledger, "bot@1", "app")) == {"first", "second"}
 
 
 @pytest.mark.parametrize("way", ["unstripped", "debug file"])
