@@ -10,21 +10,22 @@ enum { MOST_TABLES = 1000, MOST_JUMPS = 100000 };
 struct function {
 	struct image *image;
 	const struct symbol *symbol;
-	struct code *code;
+	const struct code *code;
+	struct jump_tables *tables;
 };
 
-/* An entry's target is base + (entry << shift). */
-struct table {
-	uint64_t address, base;
-	size_t entry_size, most_entries;
-	unsigned shift;
-	bool is_signed;
-};
-
-static bool read_target(const struct function *function, const struct table *table, size_t index, uint64_t *target)
+/* gcc moves rare cases to a part of their own, named NAME.cold. */
+static size_t length_without_cold(const char *name)
 {
-	struct bytes bytes = elf_bytes_at(function->image->binary,
-					  (struct elf_address){ table->address + index * table->entry_size });
+	const char *cold = strstr(name, ".cold");
+	return cold ? (size_t)(cold - name) : strlen(name);
+}
+
+bool jump_table_case(struct image *image, const struct symbol *symbol, const struct jump_table *table, size_t index,
+		     struct code_place *out)
+{
+	struct bytes bytes =
+		elf_bytes_at(image->binary, (struct elf_address){ table->address + index * table->entry_size });
 	uint64_t entry = 0;
 	if (index >= table->most_entries || bytes.size < table->entry_size)
 		return false;
@@ -32,33 +33,28 @@ static bool read_target(const struct function *function, const struct table *tab
 	entry = le64toh(entry);
 	if (table->is_signed)
 		entry = (uint64_t)sign_extend((uint32_t)entry, (int)table->entry_size * 8);
-	*target = table->base + (entry << table->shift);
+	struct elf_address target = { table->base + (entry << table->shift) };
+	/* clang puts a case that cannot happen at the function's end. */
+	if (elf_address_distance(symbol->address, target) <= symbol->size) {
+		*out = (struct code_place){ .kind = PLACE_INSIDE,
+					    .distance = elf_address_distance(symbol->address, target) };
+		return true;
+	}
+	struct symbol part;
+	size_t length = length_without_cold(symbol->name);
+	if (!image_find(image, target, &part) || length_without_cold(part.name) != length ||
+	    memcmp(part.name, symbol->name, length) != 0 || text_equal(part.name, symbol->name))
+		return false;
+	*out = (struct code_place){ .kind = PLACE_NAMED,
+				    .raw_name = part.name,
+				    .distance = elf_address_distance(part.address, target) };
 	return true;
 }
 
-static bool is_inside(const struct function *function, uint64_t target)
+static void add_table(const struct function *function, size_t jump, struct jump_table table)
 {
-	return target - function->symbol->address.value < function->code->bytes.size;
-}
-
-/* gcc moves rare cases to a part of their own, named NAME.cold. */
-static bool is_case(const struct function *function, uint64_t target)
-{
-	struct symbol found;
-	return is_inside(function, target) ||
-	       (image_find(function->image, (struct elf_address){ target }, &found) &&
-		text_after(text_after(found.name, function->symbol->name) ?: "", ".cold"));
-}
-
-static void add_jumps(const struct function *function, size_t offset, const struct table *table)
-{
-	uint64_t target, previous = 0;
-	for (size_t i = 0; i < MOST_JUMPS - function->code->jumps.count && read_target(function, table, i, &target) &&
-			   is_case(function, target);
-	     i++, previous = target)
-		if (target != previous && is_inside(function, target))
-			vector_push(&function->code->jumps,
-				    { .offset = offset, .target = target - function->symbol->address.value });
+	table.jump = jump;
+	vector_push(function->tables, table);
 }
 
 static uint32_t word_at(const struct code *code, size_t offset)
@@ -84,9 +80,9 @@ static const struct table_load *load_for(const struct table_loads *loads, unsign
 	return best;
 }
 
-static struct table relative_table(uint64_t address)
+struct jump_table jump_table_relative(uint64_t address)
 {
-	return (struct table){
+	return (struct jump_table){
 		.address = address, .base = address, .entry_size = 4, .most_entries = SIZE_MAX, .is_signed = true
 	};
 }
@@ -99,10 +95,10 @@ static void find_x86_loads(const struct function *function, struct table_loads *
 		uint32_t word = word_at(code, at);
 		if ((word & 0xc7fffb) != 0x058d48)
 			continue;
-		struct table table = relative_table(function->symbol->address.value + at + 7 +
-						    (uint64_t)sign_extend(word_at(code, at + 3), 32));
-		uint64_t target;
-		if (read_target(function, &table, 0, &target) && is_case(function, target))
+		struct jump_table table = jump_table_relative(function->symbol->address.value + at + 7 +
+							      (uint64_t)sign_extend(word_at(code, at + 3), 32));
+		struct code_place first;
+		if (jump_table_case(function->image, function->symbol, &table, 0, &first))
 			vector_push(loads, { at, (word >> 19 & 7) | (word & 4) << 1, table.address });
 	}
 }
@@ -116,13 +112,13 @@ static void add_x86_relative(const struct function *function, const struct table
 	const struct table_load *load = load_for(loads, (word >> 24 & 7) | (word & 1) << 3, at);
 	if (!load)
 		return;
-	struct table table = relative_table(load->table);
+	struct jump_table table = jump_table_relative(load->table);
 	vector_for_each(other, loads)
 		if (other->table > table.address)
 			table.most_entries = MIN(table.most_entries, (size_t)(other->table - table.address) / 4);
 	for (size_t jump = at + 4; jump + 2 <= MIN(code->bytes.size, at + FURTHEST_JUMP); jump++) {
 		if (code->bytes.data[jump] == 0xff && (code->bytes.data[jump + 1] & 0xf8) == 0xe0) {
-			add_jumps(function, jump, &table);
+			add_table(function, jump, table);
 			return;
 		}
 	}
@@ -143,12 +139,14 @@ static void add_x86_absolute(const struct function *function, size_t entry_size)
 	AUTO_VECTOR struct table_loads jumps = { 0 };
 	find_x86_absolute(function, entry_size, &jumps);
 	vector_for_each(jump, &jumps) {
-		struct table table = { .address = jump->table, .entry_size = entry_size, .most_entries = SIZE_MAX };
+		struct jump_table table = { .address = jump->table,
+					    .entry_size = entry_size,
+					    .most_entries = SIZE_MAX };
 		vector_for_each(other, &jumps)
 			if (other->table > table.address)
 				table.most_entries =
 					MIN(table.most_entries, (size_t)(other->table - table.address) / entry_size);
-		add_jumps(function, jump->offset, &table);
+		add_table(function, jump->offset, table);
 	}
 }
 
@@ -208,7 +206,7 @@ static size_t aarch64_entry_count(const struct code *code, size_t jump)
 static void add_aarch64(const struct function *function, const struct table_loads *loads, size_t jump)
 {
 	const struct code *code = function->code;
-	struct table table = { 0 };
+	struct jump_table table = { 0 };
 	const struct table_load *load = NULL;
 	bool has_sum = false;
 	for (size_t at = jump; at >= 4 && jump - at < AARCH64_SEQUENCE && !(load && table.base);) {
@@ -231,7 +229,7 @@ static void add_aarch64(const struct function *function, const struct table_load
 		return;
 	table.address = load->table;
 	table.most_entries = aarch64_entry_count(code, jump);
-	add_jumps(function, jump, &table);
+	add_table(function, jump, table);
 }
 
 static void read_aarch64(const struct function *function)
@@ -251,6 +249,30 @@ static void read_aarch64(const struct function *function)
 	}
 }
 
+void jump_tables_find(struct image *image, const struct symbol *symbol, const struct code *code,
+		      struct jump_tables *out)
+{
+	const struct function function = { .image = image, .symbol = symbol, .code = code, .tables = out };
+	uint16_t machine = image->binary->header.e_machine;
+	if (machine == EM_X86_64)
+		read_x86_64(&function);
+	if (machine == EM_AARCH64)
+		read_aarch64(&function);
+	if ((machine == EM_X86_64 || machine == EM_386) && image->binary->header.e_type == ET_EXEC)
+		add_x86_absolute(&function, machine == EM_386 ? 4 : 8);
+}
+
+static void add_jumps(struct image *image, const struct symbol *symbol, const struct jump_table *table,
+		      struct code *code)
+{
+	struct code_place target, previous = { 0 };
+	for (size_t i = 0; i < MOST_JUMPS - code->jumps.count && jump_table_case(image, symbol, table, i, &target);
+	     i++, previous = target)
+		if (target.kind == PLACE_INSIDE && target.distance < code->bytes.size &&
+		    (previous.kind != PLACE_INSIDE || previous.distance != target.distance))
+			vector_push(&code->jumps, { .offset = table->jump, .target = target.distance });
+}
+
 static int compare_jumps(const void *left, const void *right)
 {
 	const struct code_jump *a = left, *b = right;
@@ -259,13 +281,9 @@ static int compare_jumps(const void *left, const void *right)
 
 void jump_tables_read(struct image *image, const struct symbol *symbol, struct code *code)
 {
-	const struct function function = { .image = image, .symbol = symbol, .code = code };
-	uint16_t machine = image->binary->header.e_machine;
-	if (machine == EM_X86_64)
-		read_x86_64(&function);
-	if (machine == EM_AARCH64)
-		read_aarch64(&function);
-	if ((machine == EM_X86_64 || machine == EM_386) && image->binary->header.e_type == ET_EXEC)
-		add_x86_absolute(&function, machine == EM_386 ? 4 : 8);
+	AUTO_VECTOR struct jump_tables tables = { 0 };
+	jump_tables_find(image, symbol, code, &tables);
+	vector_for_each(table, &tables)
+		add_jumps(image, symbol, table, code);
 	vector_sort(&code->jumps, compare_jumps);
 }
