@@ -35,6 +35,12 @@ __attribute__((always_inline)) static inline void *radix_sorted(void *items, siz
 	return from;
 }
 
+/* The key of a vector of uint64_t. */
+static inline uint64_t radix_number(const void *item)
+{
+	return *(const uint64_t *)item;
+}
+
 /* Items with equal keys keep their order. */
 #define vector_sort_by(vector, key)                                                                      \
 	((vector)->items = radix_sorted((vector)->items, (vector)->count, sizeof *(vector)->items, key), \

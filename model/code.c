@@ -164,6 +164,8 @@ static void pack_references(const struct code *code, struct buffer *out)
 		pack_name(out, &names, reference->place.raw_name);
 		buffer_add_varint(out, reference->place.distance);
 		pack_bytes(out, reference->place.bytes);
+		buffer_add_varint(out, reference->place.contents.exact);
+		buffer_add_varint(out, reference->place.contents.outline);
 		offset = reference->offset;
 	}
 }
@@ -172,12 +174,14 @@ static void unpack_references(struct unpacker *in, struct code *out)
 {
 	AUTO_VECTOR struct strings names = { 0 };
 	struct code_reference reference = { 0 };
-	for (size_t left = unpack_count(in, 5); left; left--) {
+	for (size_t left = unpack_count(in, 7); left; left--) {
 		reference.offset += unpack_number(in);
 		reference.place.kind = (enum place_kind)unpack_index(in, PLACE_KIND_COUNT);
 		reference.place.raw_name = unpack_name(in, &names);
 		reference.place.distance = unpack_number(in);
 		reference.place.bytes = unpack_bytes(in);
+		reference.place.contents.exact = (uint32_t)unpack_number(in);
+		reference.place.contents.outline = (uint32_t)unpack_number(in);
 		vector_push(&out->references, reference);
 	}
 }

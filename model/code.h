@@ -63,9 +63,16 @@ enum place_kind {
 	PLACE_NAMED,	    /* `distance` bytes into a function or a variable. */
 	PLACE_BESIDE,	    /* The same, but in the gap behind it. */
 	PLACE_BEHIND_ARRAY, /* The start of a variable, or else the end of an array of `distance` bytes before it. */
-	PLACE_UNNAMED,	    /* In a section. `distance` is the offset, or for read-only data a checksum of its start. */
+	PLACE_UNNAMED,	    /* In a section. `distance` is the offset, unless the contents tell the place. */
 	PLACE_CONSTANT,	    /* Read-only `bytes`, which the instruction loads. */
+	PLACE_JUMP_TABLE,   /* The cases of a switch, which the contents list. */
 	PLACE_KIND_COUNT,
+};
+
+/* Two checksums of the read-only data at a place. Zeroed for any other data. */
+struct place_contents {
+	uint32_t exact;	  /* With what its addresses stand for, and with any data that may belong to it. */
+	uint32_t outline; /* Without anything that may be an address. 0 if it is unknown where the data ends. */
 };
 
 /* What an address stands for, in terms that stay the same when the program is linked again. */
@@ -74,6 +81,7 @@ struct code_place {
 	const char *raw_name; /* Or NULL. */
 	uint64_t distance;
 	struct bytes bytes;
+	struct place_contents contents;
 };
 
 /* The place to which the bits at an offset lead. Jumps and calls have none. */

@@ -5,10 +5,11 @@
  * address that is not recognised stays as it is, so it can only make equal code look different.
  */
 #include <stdatomic.h>
-#include <zlib.h>
 
 #include "model/demangle.h"
 #include "resolver/function_code.h"
+#include "resolver/references/data_sums.h"
+#include "resolver/references/likeness.h"
 #include "resolver/references/places.h"
 
 /* `outline` has the function's bytes, and takes what surely belongs to its code. `places` takes the rest. */
@@ -28,15 +29,12 @@ static void replace_field(const struct address_field *field, const struct code *
 	if (field->role == FIELD_BRANCH)
 		buffer_add_text(places, place->raw_name ?: "");
 	else
-		raw_name_identity(place->raw_name ?: "", places);
+		place_write_name(place, places);
 	buffer_add_varint(place->kind == PLACE_INSIDE && !field->doubt ? outline : places, place->distance);
 	buffer_add(outline, place->bytes.data, place->bytes.size);
-}
-
-/* Never 0, which stands for an unknown one. */
-static uint32_t checksum_after(uint32_t before, struct bytes bytes)
-{
-	return bytes.size ? (uint32_t)crc32_z(before, bytes.data, bytes.size) ?: 1 : before;
+	buffer_add_varint(places, place->contents.exact);
+	if (field->uses_all_contents)
+		buffer_add_varint(outline, place->contents.outline);
 }
 
 struct fingerprint module_fingerprint(const struct module *module, const struct symbol *symbol)

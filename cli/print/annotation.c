@@ -87,7 +87,8 @@ static void print_outcome(const struct annotation *annotation)
 	else if (has_omissions)
 		print_line("No difference was found, but the parts marked ? were not compared.");
 	else
-		print_line("The code is the same, unless the rows marked ? differ in more than an address.");
+		print_line(
+			"The code may differ: the rows marked ? may refer to other data, or only to other addresses.");
 }
 
 void annotation_print(const struct annotation *annotation, bool has_two_inputs)

@@ -1,7 +1,6 @@
 #include "resolver/disasm/alignment.h"
 
 #include "base/names.h"
-#include "resolver/references/likeness.h"
 
 /* Hirschberg's longest common subsequence: time by the product of the lengths, memory by their sum. */
 
@@ -97,6 +96,18 @@ struct instructions instructions_from(const struct listing *listing, size_t firs
 				      .count = listing->instructions.count - first };
 }
 
+enum change change_join(enum change a, enum change b)
+{
+	return MAX(a, b) > CHANGE_NONE ? CHANGE_CHANGED : MIN(a, b);
+}
+
+enum change change_of(enum likeness likeness)
+{
+	return likeness == LIKENESS_SAME	? CHANGE_NONE
+	       : likeness == LIKENESS_DIFFERENT ? CHANGE_CHANGED
+						: CHANGE_UNKNOWN;
+}
+
 enum change instruction_compare(const struct instruction *before, const struct instruction *after)
 {
 	if (strcmp(before->normal_form, after->normal_form) != 0)
@@ -108,7 +119,7 @@ enum change instruction_compare(const struct instruction *before, const struct i
 		enum likeness likeness = address_fields_compare(&before->fields[i], &after->fields[i]);
 		worst = MAX(worst, likeness);
 	}
-	return worst == LIKENESS_SAME ? CHANGE_NONE : worst == LIKENESS_DIFFERENT ? CHANGE_CHANGED : CHANGE_UNKNOWN;
+	return change_of(worst);
 }
 
 void instructions_align(struct instructions before, struct instructions after, struct aligned_rows *out)

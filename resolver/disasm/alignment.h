@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resolver/disasm/listing.h"
+#include "resolver/references/likeness.h"
 
 enum change {
 	CHANGE_UNKNOWN, /* The two sides were not compared here, or differ in what may be an address. */
@@ -27,7 +28,9 @@ struct instructions {
 /* From the index `first` to the listing's end. Empty for NULL. */
 struct instructions instructions_from(const struct listing *listing, size_t first);
 
-/* CHANGE_NONE, CHANGE_CHANGED or CHANGE_UNKNOWN. */
+/* These give CHANGE_NONE, CHANGE_CHANGED or CHANGE_UNKNOWN. Joined, two parts make a whole. */
+enum change change_join(enum change a, enum change b);
+enum change change_of(enum likeness likeness);
 enum change instruction_compare(const struct instruction *before, const struct instruction *after);
 
 /* Both append rows that hold every instruction once, in order. The second compares nothing. */

@@ -7,34 +7,33 @@ static bool has_same_layout(const struct annotation *annotation)
 {
 	uint64_t shift = annotation->after.pick.symbol->address - annotation->before.pick.symbol->address;
 	vector_for_each(row, &annotation->rows)
-		if (row->change > CHANGE_NONE || row->after->address - row->before->address != shift)
+		if (row->change > CHANGE_NONE || !row->before || !row->after ||
+		    row->after->address - row->before->address != shift)
 			return false;
 	return true;
 }
 
-/* Where nothing was added, a jump or a load that now leads elsewhere within the function is a change. */
-static void compare_inner_places(struct aligned_row *row)
+/* Where nothing was added, a jump, a load or a case that now leads elsewhere within the function is a change. */
+static void compare_inner_places(struct annotation *annotation)
 {
-	for (size_t i = 0; i < MIN(row->before->field_count, row->after->field_count); i++) {
-		const struct code_place *earlier = &row->before->fields[i].place, *later = &row->after->fields[i].place;
-		if (earlier->kind == PLACE_INSIDE && later->kind == PLACE_INSIDE &&
-		    earlier->distance != later->distance)
-			row->change = CHANGE_CHANGED;
-	}
+	if (!has_same_layout(annotation))
+		return;
+	vector_for_each(row, &annotation->rows)
+		for (size_t i = 0; i < MIN(row->before->field_count, row->after->field_count); i++) {
+			enum likeness likeness =
+				address_fields_compare_in_place(&row->before->fields[i], &row->after->fields[i]);
+			row->change = change_join(row->change, change_of(likeness));
+		}
 }
 
 static void align_whole(struct annotation *annotation)
 {
 	instructions_align(instructions_from(annotation->before.listing, 0),
 			   instructions_from(annotation->after.listing, 0), &annotation->rows);
-	bool is_in_place = has_same_layout(annotation);
+	compare_inner_places(annotation);
 	annotation->change = CHANGE_NONE;
-	vector_for_each(row, &annotation->rows) {
-		if (is_in_place)
-			compare_inner_places(row);
-		if (row->change != CHANGE_NONE && annotation->change != CHANGE_CHANGED)
-			annotation->change = row->change == CHANGE_UNKNOWN ? CHANGE_UNKNOWN : CHANGE_CHANGED;
-	}
+	vector_for_each(row, &annotation->rows)
+		annotation->change = change_join(annotation->change, row->change);
 }
 
 /* False, with both listings still empty, if the two versions cannot be compared. */
@@ -51,6 +50,8 @@ static bool align(struct annotation *annotation)
 	if (before->source != LISTING_BYTES || after->source != LISTING_BYTES)
 		return false;
 	annotation->change = excerpts_align(before, after, &annotation->rows);
+	if (annotation->change != CHANGE_NONE && before->length == after->length)
+		compare_inner_places(annotation);
 	return true;
 }
 

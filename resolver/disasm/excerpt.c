@@ -76,8 +76,7 @@ static struct chunk joined(const struct chunks *chunks, size_t first, size_t end
 	for (const struct chunk *chunk = &chunks->items[first]; chunk < chunks->items + end; chunk++) {
 		whole.before.end = chunk->before.end;
 		whole.after.end = chunk->after.end;
-		if (whole.change != CHANGE_CHANGED && chunk->change != CHANGE_NONE)
-			whole.change = chunk->change;
+		whole.change = change_join(whole.change, chunk->change);
 	}
 	return whole;
 }
@@ -112,16 +111,16 @@ static struct added_span add_span(struct listing *listing, struct span span)
 				    .instructions = instructions_from(listing, first + omits) };
 }
 
-static bool have_same_instructions(struct listing *before, struct listing *after, struct chunk chunk)
+static enum change compare_instructions(struct listing *before, struct listing *after, struct chunk chunk)
 {
 	struct instructions earlier = add_span(before, chunk.before).instructions;
 	struct instructions later = add_span(after, chunk.after).instructions;
-	bool equal = earlier.count == later.count;
-	for (size_t i = 0; equal && i < earlier.count; i++)
-		equal = instruction_compare(&earlier.items[i], &later.items[i]) == CHANGE_NONE;
+	enum change change = earlier.count == later.count ? CHANGE_NONE : CHANGE_CHANGED;
+	for (size_t i = 0; change != CHANGE_CHANGED && i < earlier.count; i++)
+		change = change_join(change, instruction_compare(&earlier.items[i], &later.items[i]));
 	listing_drop_instructions(before);
 	listing_drop_instructions(after);
-	return equal;
+	return change;
 }
 
 /*
@@ -143,12 +142,12 @@ static size_t find_changes(struct listing *before, struct listing *after, struct
 			continue;
 		}
 		/* Include the previous chunk, since an instruction whose last bytes differ may start there. */
-		bool is_same = have_same_instructions(before, after,
-						      joined(chunks, MAX(first - MIN(first, 1), compared), end));
+		enum change change =
+			compare_instructions(before, after, joined(chunks, MAX(first - MIN(first, 1), compared), end));
 		compared = end;
 		for (size_t i = first; i < end; i++)
-			chunks->items[i].change = is_same ? CHANGE_NONE : CHANGE_CHANGED;
-		if (!is_same) {
+			chunks->items[i].change = change;
+		if (change == CHANGE_CHANGED) {
 			found++;
 			show_around(chunks, first, end - 1);
 			while (end < chunks->count && chunks->items[end].change == CHANGE_UNKNOWN)
@@ -189,6 +188,26 @@ static bool any_callee_is_replaced(const struct code *before, const struct code 
 	return false;
 }
 
+/* Equal bytes may lead to other data, or to a table with other contents. The chunks are paired in place. */
+static void compare_fields(const struct address_fields *before, const struct address_fields *after,
+			   struct chunks *chunks)
+{
+	size_t at = 0, shown = 0;
+	vector_for_each(field, before) {
+		while (at < after->count && after->items[at].offset < field->offset)
+			at++;
+		if (at == after->count || after->items[at].offset != field->offset || field->role == FIELD_BRANCH)
+			continue;
+		enum change change = change_of(address_fields_compare_in_place(field, &after->items[at]));
+		if (change == CHANGE_NONE)
+			continue;
+		size_t index = count_before(chunks->count - 1, i, chunks->items[i].before.end <= field->offset);
+		chunks->items[index].change = change_join(chunks->items[index].change, change);
+		if (shown++ < MOST_CHANGES)
+			show_around(chunks, index, index);
+	}
+}
+
 /* Returns what is known of the whole. */
 static enum change compare_code(struct listing *before, struct listing *after, struct chunks *chunks)
 {
@@ -203,8 +222,10 @@ static enum change compare_code(struct listing *before, struct listing *after, s
 				      any_callee_is_replaced(&before->code, &after->code);
 		for (size_t i = 0; callee_differs && i < chunks->count; i++)
 			chunks->items[i].change = CHANGE_UNKNOWN;
-		if (!find_changes(before, after, chunks, 1) || callee_differs)
+		if (!find_changes(before, after, chunks, 1) || callee_differs) {
+			compare_fields(&before->fields, &after->fields, chunks);
 			return joined(chunks, 0, chunks->count).change;
+		}
 		chunks->count = 0;
 	}
 	chunks_pair_shifted(before->code.bytes, after->code.bytes, chunks);

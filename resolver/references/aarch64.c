@@ -12,13 +12,15 @@ static void set(struct walk *walk, unsigned number, uint32_t value)
 	walk->state.held[number & 31] = (number & 31) == STACK_POINTER ? 0 : value;
 }
 
-static void add_offset(struct walk *walk, size_t at, uint32_t word, unsigned shift, bool loads_vector)
+static void add_offset(struct walk *walk, size_t at, uint32_t word, unsigned shift, enum field_access access,
+		       bool loads_vector)
 {
 	struct held_value page = walk_held(walk, word >> 5 & 31);
 	if (page.kind == HELD_PAGE)
 		vector_push(walk->scan->fields, { .offset = (uint32_t)at,
 						  .mask = OFFSET_BITS,
 						  .target = page.number + ((word & OFFSET_BITS) >> 10 << shift),
+						  .access = access,
 						  .loaded_size = loads_vector ? 1 << shift : 0 });
 }
 
@@ -39,7 +41,7 @@ static void step_single(struct walk *walk, size_t at, uint32_t word)
 	bool is_scaled = word >> 24 & 1, is_unscaled = !is_scaled && !(word & 0x00200c00);
 	bool is_atomic = !is_scaled && (word & 0x00200c00) == 0x00200000, is_prefetch = size == 3 && operation == 2;
 	if (is_scaled)
-		add_offset(walk, at, word, word & IS_VECTOR && operation >= 2 ? 4 : size,
+		add_offset(walk, at, word, word & IS_VECTOR && operation >= 2 ? 4 : size, ACCESS_DIRECT,
 			   word & IS_VECTOR && operation & 1);
 	if (!(word & IS_VECTOR) && (is_atomic || !is_prefetch))
 		transfer(walk, word, word, operation || is_atomic, size == 3 && (is_scaled || is_unscaled),
@@ -127,7 +129,7 @@ static struct step take_step(struct walk *walk, size_t at)
 	if ((word & 0x1c000000) == 0x14000000)
 		return (struct step){ .size = 4, .end = step_branch(walk, at, word) };
 	if ((word & 0xffc00000) == 0x91000000) /* add */
-		add_offset(walk, at, word, 0, false);
+		add_offset(walk, at, word, 0, ACCESS_POINTER, false);
 	if ((word & 0x0a000000) == 0x08000000)
 		step_memory(walk, at, word);
 	else if ((word & 0x1f000000) == 0x10000000)

@@ -89,10 +89,15 @@ void address_field_clear(const struct address_field *field, uint8_t *copy, size_
 			copy[field->offset + byte - start] &= (uint8_t) ~(field->mask >> 8 * byte);
 }
 
-bool address_field_is_far(const struct address_field *field, const struct code *code)
+bool number_is_near_program(uint64_t number, const struct code *code)
 {
 	uint64_t reach = UINT64_MAX >> __builtin_clzll((code->fixed_end - code->fixed_start) | 0xfffff);
-	return field->doubt == ADDRESS_OR_NUMBER && field->number - code->fixed_start > reach;
+	return number - code->fixed_start <= reach;
+}
+
+bool address_field_is_far(const struct address_field *field, const struct code *code)
+{
+	return field->doubt == ADDRESS_OR_NUMBER && !number_is_near_program(field->number, code);
 }
 
 bool number_is_round(uint64_t number)

@@ -46,6 +46,8 @@ static void add_lower_bits(struct walk *walk, size_t at, uint32_t word, uint32_t
 						  .number = (uint64_t)lower,
 						  .doubt = DISTANCE_OR_NUMBER });
 	}
+	if (field && (word & 0x7f) != IMMEDIATE)
+		field->access = ACCESS_DIRECT;
 	if (field && (word & 0x7f) == LOAD_FLOAT && width >= 1 && width <= 3)
 		field->loaded_size = (uint8_t)(1 << width);
 }

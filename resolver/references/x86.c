@@ -128,11 +128,15 @@ static void add_displacement(struct x86_scan *x86, size_t at, const struct x86_l
 		field = scan_add_number(x86->scan, offset, UINT32_MAX, number);
 	if (!field)
 		return;
-	bool is_absolute = !layout->has_base && !layout->has_segment && (layout->map || layout->opcode != LEA);
+	bool is_lea = !layout->map && layout->opcode == LEA;
+	bool is_absolute = !layout->has_base && !layout->has_segment && !is_lea;
 	if (is_absolute && !address_field_is_far(field, x86->scan->code)) {
 		field->doubt = SURE_ADDRESS;
 		field->number = 0;
 	}
+	bool adds_register = layout->has_index || (layout->has_base && !layout->displacement.is_relative &&
+						   field->doubt != DISTANCE_OR_NUMBER);
+	field->access = adds_register ? ACCESS_INDEXED : is_lea ? ACCESS_POINTER : ACCESS_DIRECT;
 	field->loaded_size = layout->has_index ? 0 : loaded_size(layout);
 }
 

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <zlib.h>
 
+#include "resolver/symbols/data_cache.h"
 #include "resolver/symbols/data_names.h"
 #include "resolver/symbols/dwarf_file.h"
 #include "resolver/symbols/layout.h"
@@ -18,6 +19,7 @@ struct image *image_new(struct elf_file *binary, const char *path)
 	struct image *image = NEW(struct image);
 	image->binary = binary;
 	image->path = arena_text(&image->arena, path);
+	image->data_cache = data_cache_new();
 	pthread_mutex_init(&image->lock, NULL);
 	return image;
 }
@@ -28,6 +30,7 @@ void image_free(struct image *image)
 		return;
 	dwarf_file_free(image->dwarf);
 	twin_index_free(image->twins);
+	data_cache_free(image->data_cache);
 	data_names_free(image->data_names);
 	unwind_tables_free(image->unwind_tables);
 	symtab_free(image->stubs);

@@ -12,6 +12,7 @@ struct image {
 	/* Set on opening. */
 	struct elf_file *binary;
 	char *path; /* NULL for a binary that is no file of its own. */
+	struct data_cache *data_cache;
 
 	/* Set by image_load(). A symbol's tag says that it is Thumb code. */
 	struct symtab *functions;

@@ -23,7 +23,7 @@ def functions(binary=SYSROOT / APP[1:]):
     """Name to (address, size), according to readelf."""
     lines = subprocess.run(["readelf", "-sW", binary], capture_output=True, text=True, check=True).stdout
     rows = [line.split() for line in lines.splitlines() if " FUNC " in line and " UND " not in line]
-    return {row[-1]: (int(row[1], 16), int(row[2])) for row in rows}
+    return {row[-1]: (int(row[1], 16), int(row[2], 0)) for row in rows}
 
 
 def build_id(binary=SYSROOT / APP[1:]):
