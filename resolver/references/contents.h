@@ -7,8 +7,7 @@
 struct data_use {
 	uint64_t address;
 	enum field_access access;
-	/* On ARM and RISC-V, gcc reaches all of a file's constants from the address of the first, its "section anchor".
-	 */
+	/* On ARM and RISC-V, gcc reaches all of a file's constants from the first one's address, a "section anchor". */
 	bool may_be_anchor;
 };
 
