@@ -1,18 +1,40 @@
 #include "model/source/lambdas.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
+#include "model/demangle.h"
 
 bool lambda_is_unnamed(const char *raw_name)
 {
 	return raw_name && text_after(raw_name, "operator()");
 }
 
-/* "_ZZ" starts what is local to a function, "Ul" and "$_" name a closure's type, and "cl" is operator(). */
+/* Where a mangled C++ name may have a closure's type, or NULL. */
+static const char *find_closure(const char *raw_name)
+{
+	return strstr(raw_name, "Ul") ?: strstr(raw_name, "$_");
+}
+
+/* "_ZZ" starts what is local to a function, and "cl" is operator(). "_RNC" starts a closure of Rust's. */
 bool lambda_is_numbered(const char *raw_name)
 {
-	const char *closure =
-		raw_name && text_after(raw_name, "_ZZ") ? strstr(raw_name, "Ul") ?: strstr(raw_name, "$_") : NULL;
-	return closure && (strstr(closure, "clE") || strstr(closure, "clI"));
+	if (!raw_name)
+		return false;
+	const char *closure = text_after(raw_name, "_ZZ") ? find_closure(raw_name) : NULL;
+	return closure ? strstr(closure, "clE") || strstr(closure, "clI") : text_after(raw_name, "_RNC") != NULL;
+}
+
+/* Demangled, the numbers are "$_0", "{lambda(int)#1}" or "{closure#0}". */
+bool name_depends_on_lambda(const char *raw_name)
+{
+	if (!raw_name || !(text_after(raw_name, "_R") || (text_after(raw_name, "_Z") && find_closure(raw_name))))
+		return false;
+	AUTO_ARENA arena = { 0 };
+	size_t numbers = 0;
+	for (const char *at = demangle(&arena, raw_name); (at = strpbrk(at, "$#")); at++)
+		numbers += *at == '#' || (at[1] == '_' && isdigit((unsigned char)at[2]));
+	return numbers > lambda_is_numbered(raw_name);
 }
 
 /* Compilers credit some of the calling line's instructions to the callee. */

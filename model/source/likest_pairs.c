@@ -64,6 +64,29 @@ struct partners likest_pairs_find(const size_t counts[SIDES], likeness_fn *liken
 	return partners;
 }
 
+static uint32_t next_paired(const uint32_t *partners, uint32_t from, size_t count)
+{
+	while (from < count && !partners[from])
+		from++;
+	return from;
+}
+
+void partners_fill_gaps(struct partners *partners, const size_t counts[SIDES])
+{
+	uint32_t *of_earlier = partners->of[BEFORE], *of_later = partners->of[AFTER];
+	for (uint32_t first = 0, end; first < counts[BEFORE]; first = end + 1) {
+		end = next_paired(of_earlier, first, counts[BEFORE]);
+		uint32_t later = first ? of_earlier[first - 1] : 0;
+		uint32_t later_end = end < counts[BEFORE] ? of_earlier[end] - 1 : (uint32_t)counts[AFTER];
+		if (later_end != later + (end - first) || next_paired(of_later, later, later_end) != later_end)
+			continue;
+		for (; first < end; first++, later++) {
+			of_earlier[first] = later + 1;
+			of_later[later] = first + 1;
+		}
+	}
+}
+
 void partners_clear(struct partners *partners)
 {
 	free(partners->of[BEFORE]);

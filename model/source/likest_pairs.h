@@ -33,5 +33,7 @@ struct partners {
 
 /* The lists are in the order of the source, by which equally alike things pair. The caller clears the result. */
 struct partners likest_pairs_find(const size_t counts[SIDES], likeness_fn *likeness_of, const void *context);
+/* Where both sides have equally many unpaired things between the same two pairs, those pair by their order. */
+void partners_fill_gaps(struct partners *partners, const size_t counts[SIDES]);
 void partners_clear(struct partners *partners);
 #define AUTO_PARTNERS __attribute__((cleanup(partners_clear))) struct partners

@@ -58,6 +58,12 @@ static size_t number_of_name(struct names *names, void (*spell)(const char *, st
 	return names_add(names, buffer_text(scratch));
 }
 
+/* Little but a lambda's number tells a template's instances apart, and that may pass to another. So they add up. */
+static void spell_identity(const char *raw_name, struct buffer *out)
+{
+	(name_depends_on_lambda(raw_name) ? raw_name_family : raw_name_identity)(raw_name, out);
+}
+
 static int compare_entries(const void *left, const void *right)
 {
 	const struct frame_entry *a = left, *b = right;
@@ -73,12 +79,12 @@ static void list_side_functions(struct source_map *map, struct side_functions *o
 	for (enum side side = BEFORE; side < SIDES; side++)
 		vector_for_each(symbol, &map->symbols[side])
 			vector_for_each(frame, &symbol->code.frames)
-				vector_push(&entries, { .name = number_of_name(&names, raw_name_identity,
-									       frame->raw_name, &scratch),
-							.side = side,
-							.first_line = frame->first_line,
-							.raw_name = frame->raw_name,
-							.role = &symbol->roles[frame - symbol->code.frames.items] });
+				vector_push(&entries,
+					    { .name = number_of_name(&names, spell_identity, frame->raw_name, &scratch),
+					      .side = side,
+					      .first_line = frame->first_line,
+					      .raw_name = frame->raw_name,
+					      .role = &symbol->roles[frame - symbol->code.frames.items] });
 	vector_sort(&entries, compare_entries);
 	vector_for_each(entry, &entries) {
 		if (entry == entries.items || compare_entries(entry - 1, entry))
@@ -171,7 +177,7 @@ static double likeness_of(const void *context, uint32_t earlier, uint32_t later)
 	const struct side_function *a = &lists->sides[BEFORE][earlier], *b = &lists->sides[AFTER][later];
 	bool has_same_position =
 		lists->counts[BEFORE] == lists->counts[AFTER] ? earlier == later : a->first_line == b->first_line;
-	bool has_same_number = a->name == b->name && lambda_is_numbered(a->raw_name);
+	bool has_same_number = a->name == b->name && a->name != a->family;
 	double likeness = shape_likeness(&a->places, &b->places);
 	if (!has_same_position && !has_same_number && likeness < LEAST_LIKENESS)
 		return 0;
@@ -188,6 +194,7 @@ static void pair_within_file(struct source_map *map, struct side_function *first
 	struct side_lists lists = { .sides = { first, later },
 				    .counts = { (size_t)(later - first), (size_t)(end - later) } };
 	AUTO_PARTNERS partners = likest_pairs_find(lists.counts, likeness_of, &lists);
+	partners_fill_gaps(&partners, lists.counts);
 	for (size_t i = 0; i < lists.counts[BEFORE]; i++)
 		add_function(map, &first[i], partners.of[BEFORE][i] ? &later[partners.of[BEFORE][i] - 1] : NULL);
 	for (size_t i = 0; i < lists.counts[AFTER]; i++)
@@ -305,6 +312,11 @@ bool *source_functions_of_owner(const struct source_map *map, uint32_t owner)
 const char *source_function_name(const struct source_function *function, struct arena *arena)
 {
 	const char *name = function->raw_name ? demangle(arena, function->raw_name) : "(unnamed)";
+	if (name_depends_on_lambda(function->raw_name)) {
+		AUTO_BUFFER family = { 0 };
+		raw_name_family(function->raw_name, &family);
+		name = arena_text(arena, buffer_text(&family));
+	}
 	enum side side = function->present[AFTER] ? AFTER : BEFORE;
 	bool is_lambda = lambda_is_unnamed(function->raw_name) || lambda_is_numbered(function->raw_name);
 	if (!(function->has_namesake || is_lambda) || !function->file[side])

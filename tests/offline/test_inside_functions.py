@@ -4,10 +4,11 @@ import collections
 import os
 import pty
 import random
+import re
 
 import pytest
 
-from support.inlining import PERIOD, SOURCE, TRIPLES, Optimised, Steps, line_of
+from support.inlining import MAIN, PERIOD, SOURCE, TRIPLES, Optimised, Steps, line_of
 from support.peers import output
 
 
@@ -130,7 +131,7 @@ def test_a_removed_loop_is_not_taken_for_an_unlike_new_one(offline, tmp_path):
 @pytest.mark.parametrize(
     ("compiler", "flag"), [("gcc", "-g"), ("gcc", "-g1"), ("gcc", "-flto"), ("gcc", "-gdwarf-4"), ("clang", "-g")]
 )
-@pytest.mark.parametrize("plan", ["  abc", " axbc", "ac", "acb", "  aBc"])
+@pytest.mark.parametrize("plan", ["  abc", " axbc", "ac", "acb", "  aBc", " zaBc"])
 def test_lambdas_are_apart_and_followed_through_an_edit(offline, tmp_path, plan, compiler, flag):
     before, after = (
         Steps(tmp_path / name, each, flag, compiler=compiler, as_lambdas=True)
@@ -142,6 +143,40 @@ def test_lambdas_are_apart_and_followed_through_an_edit(offline, tmp_path, plan,
     assert {name.split()[-1]: count for name, count in samples_of(division).items()} == {
         f"(string.c:{line - (flag != '-g1')})": Steps.COUNTS[step] for step, line in after.lines.items()
     }
+
+
+FOLDS = """extern "C" { volatile unsigned table[256]; unsigned interpret(const unsigned char *code) { return *code; } }
+template <class Step> static inline __attribute__((always_inline)) unsigned fold(unsigned h, Step step)
+{
+    return step(h) / table[h & 7];
+}
+extern "C" __attribute__((noinline)) unsigned intern(const char *text, int h)
+{
+    /* new */
+    h = fold(h, [](unsigned h) { return h * table[1]; });
+    return fold(h, [](unsigned h) { return h % table[2] + table[3]; });
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_new_lambda_moves_no_cost_between_a_templates_instances(offline, tmp_path, compiler):
+    edited = FOLDS.replace("/* new */", "h = fold(h, [](unsigned h) { return h + table[4]; });")
+    main = f"""extern "C" {{ {MAIN.replace("(void *)", "(unsigned char *)")} }}"""
+    recordings = []
+    for name, source in {"before": FOLDS, "after": edited}.items():
+        built = Optimised(tmp_path / name, "-xc++", "-fno-exceptions", compiler=compiler, source=source, main=main)
+        hot_call = f"string.c:{line_of('h * table[1]', source)}"
+        in_hot_fold = [
+            address
+            for address, frames in built.frames("intern").items()
+            if [place for _, place in frames] == ["string.c:4", hot_call]
+        ]
+        recordings.append(built.record({in_hot_fold[0]: 50}))
+    division = parts(offline, "inline", "intern", *recordings)
+    assert pairs_of(division) == {(50, 50)}
+    (name,) = samples_of(division)
+    assert "fold<" in name and not re.search(r"\$_\d", name)
 
 
 def test_the_headline_names_the_slowed_lambda_after_a_short_name(offline, tmp_path):
