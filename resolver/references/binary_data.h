@@ -6,6 +6,8 @@
 
 /* A compiler may point a little outside an array, and a linker pads between variables. */
 enum { BESIDE_BYTES = 64 };
+/* How far in front of its table an indexed address is looked for: 255 entries of 8 bytes. */
+enum { LONGEST_BIAS = 2040 };
 /* A shorter one may be chance. */
 enum { SHORTEST_TEXT = 4 };
 /* Bounds the work for one piece of data without a name. */

@@ -71,7 +71,7 @@ static bool describe_variable(const struct describer *describer, struct data_use
 	} else {
 		/* So far into one variable, an index most likely leads into another, as in "table[letter - 'a']". */
 		bool is_far = use.access == ACCESS_INDEXED && use.address - start > BESIDE_BYTES;
-		uint64_t reach = is_far ? UINT8_MAX * WIDEST_VALUE : reach_of(use);
+		uint64_t reach = is_far ? LONGEST_BIAS : reach_of(use);
 		place->contents = sum_within(describer, own, with_arrays_behind(image, own, use.address, reach));
 	}
 	if (use.address != start)

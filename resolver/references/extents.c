@@ -64,13 +64,25 @@ static uint64_t next_input(const struct data_names *names, uint64_t address, uin
 	return next < names->inputs.count ? MIN(names->inputs.items[next].address, limit) : limit;
 }
 
-struct extent extent_to_next_data(const struct describer *describer, struct extent extent, uint64_t limit)
+static uint64_t next_target_around(const struct describer *describer, uint64_t around, uint64_t after, uint64_t limit)
 {
 	uint64_t code = describer->function->address.value;
+	return next_target_of_code(describer->image, code - MIN(code, around),
+				   code + describer->function->size + around, after, limit);
+}
+
+/* Most tables are used close by, so that the other blocks need no scan. */
+bool extent_is_referred_to(const struct describer *describer, struct extent extent)
+{
+	return next_target_around(describer, 0, extent.start - 1, extent.end) < extent.end ||
+	       next_target_around(describer, CODE_AROUND, extent.start - 1, extent.end) < extent.end;
+}
+
+struct extent extent_to_next_data(const struct describer *describer, struct extent extent, uint64_t limit)
+{
 	limit = next_input(image_data_names(describer->image), extent.end, limit);
 	if (limit > extent.end)
-		extent.end = next_target_of_code(describer->image, code - MIN(code, CODE_AROUND),
-						 code + describer->function->size + CODE_AROUND, extent.end - 1, limit);
+		extent.end = next_target_around(describer, CODE_AROUND, extent.end - 1, limit);
 	return extent;
 }
 

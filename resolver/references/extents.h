@@ -23,6 +23,9 @@ uint64_t next_target_of_code(struct image *image, uint64_t start, uint64_t end, 
  */
 struct extent extent_to_next_data(const struct describer *describer, struct extent extent, uint64_t limit);
 
+/* Whether the function, or the code around it, has an address within the extent. */
+bool extent_is_referred_to(const struct describer *describer, struct extent extent);
+
 /* Widens a variable to the other statics of its file that gcc may reach from a section anchor within it. */
 struct extent extent_of_anchor(struct image *image, struct extent variable, uint64_t anchor);
 

@@ -5,6 +5,8 @@
 
 /* No program is linked below this. */
 enum { LOWEST_ADDRESS = 0x1000 };
+/* How far below a program the address of "table[year - 2000]" may lie. */
+enum { BEFORE_PROGRAM = 0x8000 };
 
 struct address_field *scan_add_number(struct field_scan *scan, size_t offset, uint32_t mask, uint64_t number)
 {
@@ -97,7 +99,8 @@ bool number_is_near_program(uint64_t number, const struct code *code)
 
 bool address_field_is_far(const struct address_field *field, const struct code *code)
 {
-	return field->doubt == ADDRESS_OR_NUMBER && !number_is_near_program(field->number, code);
+	return field->doubt == ADDRESS_OR_NUMBER && !number_is_near_program(field->number, code) &&
+	       !(field->access == ACCESS_INDEXED && code->fixed_start - field->number < BEFORE_PROGRAM);
 }
 
 bool number_is_round(uint64_t number)

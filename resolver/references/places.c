@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "resolver/references/contents.h"
+#include "resolver/references/data_sums.h"
+#include "resolver/references/distant_tables.h"
 
 static struct code_place unnamed_place(const struct describer *describer, const struct elf_section *section,
 				       uint64_t target)
@@ -79,9 +81,10 @@ static struct code_place describe_field(const struct describer *describer, const
 	const struct elf_file *binary = describer->image->binary;
 	const struct elf_section *section = section_at(binary, field->target) ?: section_at(binary, field->target - 1);
 	struct code_place number = { .kind = PLACE_NUMBER }, place = { .kind = PLACE_UNNAMED, .raw_name = "" };
+	bool may_be_biased = is_in_front_of_constants(binary, *use) && !number_is_round(field->number);
 	if (!section) {
 		place.distance = field->target;
-		return field->doubt ? number : place;
+		return field->doubt && !may_be_biased ? number : place;
 	}
 	if (section_is_offset_table(section))
 		return describe_slot(describer, section, field->target, use);
@@ -96,7 +99,7 @@ static struct code_place describe_field(const struct describer *describer, const
 	if (constant.size && !pointer)
 		return (struct code_place){ .kind = PLACE_CONSTANT, .bytes = constant };
 	describe_address(describer, field->target, &place);
-	if (!field->doubt || is_a_start(section, &place, field->target))
+	if (!field->doubt || may_be_biased || is_a_start(section, &place, field->target))
 		return place;
 	bool is_amid_code = section->header.sh_flags & SHF_EXECINSTR && place.kind == PLACE_NAMED &&
 			    !text_after(place.raw_name, describer->function->name);
@@ -140,6 +143,17 @@ static void describe_ends(const struct describer *describer, struct address_fiel
 	}
 }
 
+static void describe_contents(struct describer *describer, struct data_use use, struct address_field *field)
+{
+	struct code_place *place = &field->place;
+	field->uses_all_contents = contents_describe(describer, use, place);
+	bool is_own_address = use.address == field->target && field->role == FIELD_ADDRESS;
+	uint32_t distant = is_own_address && place->kind != PLACE_JUMP_TABLE ? distant_tables_sum(describer, use) : 0;
+	if (distant)
+		place->contents.exact = checksum_after(place->contents.exact,
+						       (struct bytes){ (const uint8_t *)&distant, sizeof distant });
+}
+
 void places_describe(struct image *image, const struct symbol *function, const struct code *code,
 		     struct address_fields *fields)
 {
@@ -155,7 +169,7 @@ void places_describe(struct image *image, const struct symbol *function, const s
 		field->place = describe_field(&describer, field, &use);
 		bool has_contents = field->place.kind == PLACE_NAMED || field->place.kind == PLACE_UNNAMED;
 		if (has_contents && field->role != FIELD_LIMIT)
-			field->uses_all_contents = contents_describe(&describer, use, &field->place);
+			describe_contents(&describer, use, field);
 	}
 	describe_ends(&describer, fields);
 	vector_clear(&describer.jump_tables);

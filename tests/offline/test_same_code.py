@@ -212,6 +212,10 @@ def test_a_changed_constant_counts_only_for_its_own_function(same_constants, tar
     assert [name for name in edited if True in found[name]] == []
     # On ARM, gcc reaches all of a file's tables from one address.
     allowed = {SAME, UNKNOWN} if re.match("gcc (aarch64|thumb|arm)", target) else {SAME}
+    # No code points into the table of "shifted", so it may be known by its end, where that of "local" starts.
+    if target == "i386" and "shifted" in edited:
+        assert False not in found["local"]
+        found["local"] = SAME
     assert {
         name: found[name] for name in EDITS if name not in (*edited, "shifted") and found[name] not in allowed
     } == {}
@@ -261,3 +265,31 @@ int counts_too(void) { static int other; return ++other; }
 def test_a_giant_function_has_its_data_compared(offline, tmp_path, edit, wanted):
     compare = comparer(offline, tmp_path, [*GCC_TARGETS["gcc x86-64"], "-O2"], GIANT, {"BOUND": 5}, ["start"])
     assert compare(**edit) == {"start": wanted}
+
+
+# Each table is reached through an address that lies outside it.
+OUTSIDE = """
+#define KEPT __attribute__((noinline, used))
+volatile int sink;
+KEPT int step(int n) { return sink += n; }
+static const int years[8] = { 1, 3, 3, 2, 1, 4, 2, YEAR };
+KEPT int by_year(long year) { return years[year - 2000]; }
+static const int front[] = { 4, 7, 1, 9, 4, 8, 2, 6 };
+KEPT int in_front(int n) { return front[n]; }
+static const char scores[26] = { 1, 3, 3, 2, 1, 4, 2, 4, 1, 8, 5, 1, 3, 1, 1, 3, 10, 1, 1, 1, 1, 4, 4, 8, 4, LETTER };
+KEPT int by_letter(const char *p) { int sum = 0; while (*p) sum += scores[(long)*p++ - 'a']; return sum; }
+static const short gaps[] = { BACKWARDS, 4, 10, 23, 57, 132, 301, 701, 1750, 3937, 8858, 9931, 11, 12, 13, 14 };
+KEPT void backwards(void) { for (const short *gap = gaps + 16; gap != gaps;) for (int n = *--gap; n--;) step(n); }
+static const int behind[] = { 5, 7, 1, 9, 4, 8, 2, 6 };
+KEPT int other(int n) { return behind[n]; }
+int start(void) { return 0; }
+"""
+OUTSIDE_MACROS = {"by_year": "YEAR", "by_letter": "LETTER", "backwards": "BACKWARDS"}
+
+
+@pytest.mark.parametrize("edited", OUTSIDE_MACROS)
+def test_a_table_counts_where_the_address_lies_outside_it(offline, tmp_path, target, edited):
+    command = GCC_TARGETS.get(target) or clang(*TARGETS[target])
+    usual = dict.fromkeys(OUTSIDE_MACROS.values(), 1)
+    compare = comparer(offline, tmp_path, [*command, "-O2"], OUTSIDE, usual, [edited])
+    assert True not in compare(**{OUTSIDE_MACROS[edited]: 2})[edited]
