@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include "base/text.h"
+
 static const char *const reasons[UNRESOLVED_REASON_COUNT] = {
 	[UNRESOLVED_NO_MAPPING] = "no-mapping",
 	[UNRESOLVED_BINARY_MISSING] = "binary-missing",
@@ -47,6 +49,14 @@ void profile_free(struct profile *profile)
 struct cost *profile_new_costs(struct profile *profile)
 {
 	return arena_alloc(&profile->arena, profile->events.count, sizeof(struct cost));
+}
+
+bool symbol_has_alias(const struct profile_symbol *symbol, const char *name)
+{
+	vector_for_each(alias, &symbol->aliases)
+		if (text_equal(*alias, name))
+			return true;
+	return false;
 }
 
 struct aliases aliases_copy(struct arena *arena, struct aliases aliases)

@@ -218,6 +218,7 @@ struct profile_pick {
 bool binary_is_notable(const struct profile *profile, const struct profile_binary *binary);
 
 struct aliases aliases_copy(struct arena *arena, struct aliases aliases);
+bool symbol_has_alias(const struct profile_symbol *symbol, const char *name);
 
 /* A zeroed `costs` array. */
 struct cost *profile_new_costs(struct profile *profile);

@@ -21,7 +21,7 @@ struct figure figure_change(double ratio)
 {
 	double percent = 100 * (ratio - 1);
 	if (ratio >= 10)
-		return format_figure(ratio, "×%.3g", ratio);
+		return format_figure(ratio, ratio < 999 ? "×%.3g" : "×%.0f", ratio);
 	return fabs(percent) < 0.05 ? format_figure(ratio, "0.0%%") : format_figure(ratio, "%+.1f%%", percent);
 }
 

@@ -100,6 +100,8 @@ static void choose_piece(enum side side, bool is_exact, struct profile_pick pick
 	const struct paired_symbol *function = pairing_function_of(&pairing, side, picks[side].symbol);
 	AUTO_VECTOR struct function_pieces pieces = function_pieces_of(&pairing, function);
 	const struct paired_event *event = paired_event_of(&pairing, side, picks[side].event);
+	/* The row of functions that one side folds has one of their names. Another means just that function. */
+	is_exact |= function->is_partly_folded && !symbol_names_are_same(picks[side].symbol->name, function->name);
 	const struct function_piece *chosen = !is_exact && event ? pieces_most_changed(&pieces, event) : NULL;
 	vector_for_each(piece, &pieces)
 		if (!chosen && piece->symbols[side] == picks[side].symbol)

@@ -45,10 +45,7 @@ enum name_fit name_query_fit(struct name_query *query, const struct profile_symb
 	if (spells_alike(query, symbol_family, symbol->name, &query->family))
 		return spells_alike(query, symbol_function_name, symbol->name, &query->function) ? NAME_OF_FUNCTION
 												 : NAME_OF_FAMILY;
-	vector_for_each(alias, &symbol->aliases)
-		if (text_equal(*alias, query->name))
-			return NAME_OF_ALIAS;
-	return NAME_OTHER;
+	return symbol_has_alias(symbol, query->name) ? NAME_OF_ALIAS : NAME_OTHER;
 }
 
 void name_query_clear(struct name_query *query)

@@ -237,6 +237,21 @@ static void add_up_if_global(struct function *before, struct function *after, st
 		add_up(before, after, end);
 }
 
+/* Only the order of linking tells these apart, and it may have changed. */
+static void add_up_if_numbered_by_linker(struct function *before, struct function *after, struct function *end)
+{
+	bool have_one_name = true, are_stamped = true;
+	for (struct function *function = before; function < end; function++) {
+		have_one_name &= function->name == before->name;
+		are_stamped &= strstr(function->members->namesake->symbol->name, ".lto_priv.") != NULL;
+	}
+	if (after - before > 1 && end - after > 1 && (have_one_name || are_stamped))
+		add_up(before, after, end);
+}
+
+static const struct rule equal_statics = { .same_file = true,
+					   .same_shape = true,
+					   .pair = add_up_if_numbered_by_linker };
 static const struct rule by_code = { .same_file = true, .same_shape = true, .pair = pair_if_unique };
 static const struct rule by_name = { .same_name = true, .same_file = true, .pair = pair_if_unique };
 /* In the order in which they apply. */
@@ -312,8 +327,10 @@ static void pair_family(struct family *family)
 	bool is_rebuilt = !is_one_build(family);
 	if (is_rebuilt)
 		name_by_position(family);
-	if (is_rebuilt && family->has_fingerprints)
+	if (is_rebuilt && family->has_fingerprints) {
 		apply_rule(family, by_code);
+		apply_rule(family, equal_statics);
+	}
 	apply_rule(family, by_name);
 	if (is_rebuilt) {
 		apply_rule(family, by_code);

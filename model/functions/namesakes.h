@@ -7,7 +7,7 @@
  * 2. Functions with the same name and source file pair. Source files count only if both sides know them, and
  *    model/functions/script_paths.h says which scripts are the same. But a number in a name may have passed to another
  *    function. So those with the same code pair first, and a line or a stamp is first moved as
- *    model/functions/moved_positions.h says.
+ *    model/functions/moved_positions.h says. Statics with the same code that only the linker has numbered add up.
  * 3. What is left pairs where only one on each side has the same size, or the same column in a script. Only equal code
  *    pairs statics of different files.
  * 4. What is still left on both sides adds up, for each source file.

@@ -132,20 +132,13 @@ static bool has_differently_named_pieces(const struct paired_symbol *paired)
 	return false;
 }
 
-static bool has_alias(const struct profile_symbol *symbol, const char *name)
-{
-	vector_for_each(alias, &symbol->aliases)
-		if (text_equal(*alias, name))
-			return true;
-	return false;
-}
-
 static bool is_partly_folded(const struct paired_symbol *paired)
 {
 	for (enum side side = BEFORE; paired->aliases.count && side < SIDES; side++)
 		vector_for_each(piece, &paired->pieces[side])
 			vector_for_each(other, &paired->pieces[!side])
-				if (has_alias(*piece, (*other)->name) && !has_alias(*other, (*piece)->name))
+				if (symbol_has_alias(*piece, (*other)->name) &&
+				    !symbol_has_alias(*other, (*piece)->name))
 					return true;
 	return false;
 }

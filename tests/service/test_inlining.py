@@ -134,3 +134,9 @@ def test_no_line_is_named_where_only_one_side_folds_twins(offline, tmp_path):
     culprit = offline.json("diff", *recordings)["tests"][0]["culprit"]
     assert ({culprit["name"], *culprit["aliases"]}, culprit.get("line")) == ({"twin_a", "twin_b"}, None)
     assert "Only one side folds" in offline.run("annotate", "--by", "line", "--symbol", "twin_a", *recordings).stdout
+    (alias,) = culprit["aliases"]
+    assert f"after:  {alias} " in offline.run("annotate", "--symbol", alias, *recordings).stdout
+    for name in "twin_a", "twin_b":
+        division = offline.json("annotate", "--by", "loop", "--exact", "--symbol", name, *recordings)
+        assert (division["before"]["samples"], division["after"]["samples"]) == (1200, 900)
+        assert "Only one side folds" in division["notes"][-1]

@@ -243,6 +243,36 @@ TWIN = """static __attribute__((noinline)) int helper(int n) { for (volatile int
 int %s(int n) { return helper(n) + 1; }"""
 
 
+def record_helpers(folder, command, bounds, samples, is_reversed=False):
+    """x/util.c and y/util.c each have a static helper, with a bound and a count of samples."""
+    sources = [
+        write(folder / name / "util.c", (TWIN % (bound, name)).encode())
+        for name, bound in zip("xy", bounds, strict=True)
+    ]
+    main = write(folder / "main.c", b"int x(int), y(int); int main(int n, char **v) { return x(n) + y(n); }")
+    compiler, *flags = command.split()
+    flags += ["-fuse-ld=lld"] if compiler == "clang" else []
+    output(tool(compiler), *flags, "-O2", *sources[:: -1 if is_reversed else 1], main, "-o", folder / "app")
+    recording = Recording()
+    recording.map(1, 1, PAGES, str(folder / "app"), known_by=build_id(folder / "app"))
+    helpers = re.findall(
+        r"<helper[^>]*> \(File Offset: (\w+)\):\n(.*?)\n\n", output("objdump", "-dF", folder / "app"), re.S
+    )
+    for position, (offset, code) in enumerate(helpers):
+        is_y = position != is_reversed if bounds[0] == bounds[1] else bool(re.search(r"\$0x(1b5|232)", code))
+        for _ in range(samples[is_y]):
+            recording.sample(1, 2, PAGES + int(offset, 16), PERIOD)
+    return recording.write(folder / "app.perf_data")
+
+
+@pytest.mark.parametrize("command", ["gcc", "gcc -flto -fno-ipa-icf"])
+def test_equal_statics_that_only_the_order_of_linking_tells_apart_add_up(offline, tmp_path, command):
+    before = record_helpers(tmp_path / "1", command, (10, 10), (200, 800))
+    after = record_helpers(tmp_path / "2", command, (10, 10), (200, 800), is_reversed=True)
+    assert list(costs_of(offline.json("diff", before, after)).values()) == [[1000, 1000]]
+    assert sorted(costs_of(offline.json("diff", before, before)).values()) == [[200, 200], [800, 800]]
+
+
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it reads x86-64 code")
 @pytest.mark.parametrize(
     "command, later_bounds, is_relinked, file",
@@ -256,24 +286,10 @@ int %s(int n) { return helper(n) + 1; }"""
     ],
 )
 def test_statics_that_the_symbol_table_does_not_tell_apart(offline, tmp_path, command, later_bounds, is_relinked, file):
-    command, recordings = command.split(), []
-    for side, bounds, samples in ("1", (10, 7000), (200, 500)), ("2", later_bounds, (500, 200)):
-        folder = tmp_path / side
-        sources = [
-            write(folder / name / "util.c", (TWIN % (bound, name)).encode())
-            for name, bound in zip("xy", bounds, strict=True)
-        ]
-        main = write(folder / "main.c", b"int x(int), y(int); int main(int n, char **v) { return x(n) + y(n); }")
-        order = -1 if side == "2" and is_relinked else 1
-        linker = ["-fuse-ld=lld"] if command[0] == "clang" else []
-        output(tool(command[0]), *command[1:], *linker, "-O2", *sources[::order], main, "-o", folder / "app")
-        listing = output("objdump", "-dF", folder / "app")
-        recording = Recording()
-        recording.map(1, 1, PAGES, str(folder / "app"), known_by=build_id(folder / "app"))
-        for offset, code in re.findall(r"<helper[^>]*> \(File Offset: (\w+)\):\n(.*?)\n\n", listing, re.S):
-            for _ in range(samples[bool(re.search(r"\$0x(1b5|232)", code))]):
-                recording.sample(1, 2, PAGES + int(offset, 16), PERIOD)
-        recordings.append(recording.write(folder / "app.perf_data"))
+    recordings = [
+        record_helpers(tmp_path / "1", command, (10, 7000), (200, 500)),
+        record_helpers(tmp_path / "2", command, later_bounds, (500, 200), is_relinked),
+    ]
     assert sorted(costs_of(offline.json("diff", *recordings)).values()) == [[200, 500], [500, 200]]
     name = f"{file}:helper"
     annotation = offline.json("annotate", "--symbol", name, *recordings)

@@ -47,6 +47,9 @@ static void choose_symbols(const struct function_request *request, const struct 
 		if (piece->symbols[side] == picks[side].symbol)
 			division->piece = *piece;
 	division->name = piece_latest(&division->piece)->name;
+	vector_for_each(folded, &division->function->pieces[!side])
+		if (!division->piece.symbols[!side] && symbol_has_alias(*folded, picks[side].symbol->name))
+			division->piece.symbols[!side] = *folded;
 }
 
 struct error *division_new(const struct function_request *request, enum division_kind kind, struct division **out)
@@ -156,9 +159,9 @@ struct error *division_fill(struct division *division)
 		parts_by_line(&request, &division->parts);
 	else
 		TRY(parts_by_loop(&request, &division->parts, &is_guess));
-	if (division->function->is_partly_folded && division->kind != BY_LOOP)
+	if (division->function->is_partly_folded)
 		add_note(division, "Only one side folds it with identical code. There, the cost of all those functions "
-				   "stands at the lines of one.");
+				   "stands in the code of one.");
 	if (is_guess)
 		add_note(division, "An indirect jump has no known table. It is taken to lead to all code that nothing "
 				   "else leads to.");
