@@ -3,6 +3,9 @@
 #include "resolver/references/data_sums.h"
 #include "resolver/references/extents.h"
 
+/* A variable of up to this size is a single number, such as glibc's _IO_stdin_used in front of a program's texts. */
+enum { SINGLE_NUMBER = 4 };
+
 static uint32_t add_extent(const struct describer *describer, uint32_t checksum, struct extent extent)
 {
 	uint32_t more = data_sum(describer, extent.section, extent.start, (size_t)(extent.end - extent.start)).exact;
@@ -16,7 +19,9 @@ static uint32_t add_if_unclaimed(const struct describer *describer, uint32_t che
 	const struct elf_section *section = section_at(describer->image->binary, start);
 	size_t room = section ? constant_bytes(section, start).size : 0;
 	struct extent table = { section, start, start + MIN(variable->size, room) };
-	return room && !extent_is_referred_to(describer, table) ? add_extent(describer, checksum, table) : checksum;
+	if (table.end - start <= SINGLE_NUMBER || extent_is_referred_to(describer, table))
+		return checksum;
+	return add_extent(describer, checksum, table);
 }
 
 bool is_in_front_of_constants(const struct elf_file *binary, struct data_use use)
