@@ -153,7 +153,8 @@ bool function_code_load(struct image *image, const struct symbol *symbol, struct
 	return true;
 }
 
-void module_pack_code(const struct module *module, const struct symbol *symbol, struct buffer *out)
+void module_pack_code(const struct module *module, const struct symbol *symbol, bool with_references,
+		      struct buffer *out)
 {
 	struct image *image = module_image(module);
 	AUTO_CODE code = { 0 };
@@ -162,7 +163,8 @@ void module_pack_code(const struct module *module, const struct symbol *symbol, 
 	add_targets(image, symbol, &code);
 	add_source(image, symbol, &code);
 	jump_tables_read(image, symbol, &code);
-	places_keep(image, symbol, &code);
+	if (with_references)
+		places_keep(image, symbol, &code);
 	code_pack(&code, out);
 }
 

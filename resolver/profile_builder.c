@@ -243,12 +243,13 @@ static struct symbol symbol_of(const struct profile_symbol *symbol)
 	return (struct symbol){ .name = symbol->raw_name, .address = { symbol->address }, .size = symbol->size };
 }
 
-static void add_code(const struct module *module, struct profile *profile, struct profile_symbol *symbol)
+static void add_code(const struct module *module, bool with_references, struct profile *profile,
+		     struct profile_symbol *symbol)
 {
 	struct symbol function = symbol_of(symbol);
 	AUTO_BUFFER packed = { 0 };
 	if (module)
-		module_pack_code(module, &function, &packed);
+		module_pack_code(module, &function, with_references, &packed);
 	if (packed.size)
 		symbol->code = (struct bytes){ arena_copy(&profile->arena, packed.data, packed.size), packed.size };
 }
@@ -256,7 +257,7 @@ static void add_code(const struct module *module, struct profile *profile, struc
 void resolve_add_code(const struct symbol_modules *modules, struct profile *profile, size_t symbol)
 {
 	if (symbol < modules->count)
-		add_code(modules->items[symbol], profile, &profile->symbols.items[symbol]);
+		add_code(modules->items[symbol], true, profile, &profile->symbols.items[symbol]);
 }
 
 void resolve_add_fingerprint(const struct symbol_modules *modules, struct profile *profile, size_t symbol)
@@ -278,7 +279,7 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 	if (builder->options->modules)
 		vector_push(builder->options->modules, row->module);
 	if (builder->options->code)
-		add_code(row->module, profile, symbol);
+		add_code(row->module, builder->options->references, profile, symbol);
 }
 
 /* A profile with hits is compared with others, which may list a twin that this one does not. */

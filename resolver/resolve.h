@@ -31,9 +31,10 @@ struct resolve_options {
 	const struct finder *finder;
 	struct module_cache *cache; /* Keeps symbol tables between calls, on any thread. May be NULL. */
 	double threshold;	    /* Percent. */
-	bool hits;	/* The kept symbols' cost by instruction, and their files where only DWARF has them. */
-	bool code;	/* The kept symbols' packed code. */
-	bool checksums; /* The binaries' checksums, and the kept symbols' fingerprints. */
+	bool hits;	 /* The kept symbols' cost by instruction, and their files where only DWARF has them. */
+	bool code;	 /* The kept symbols' packed code. */
+	bool references; /* With that, what its addresses stand for. */
+	bool checksums;	 /* The binaries' checksums, and the kept symbols' fingerprints. */
 	struct symbol_modules *modules; /* Filled for resolve_add_code(), which needs `cache` too. May be NULL. */
 	bool stacks;			/* Frames and calls, where the recording has call chains. */
 	bool call_sites;		/* With those, a frame for each instruction and not for each function. */

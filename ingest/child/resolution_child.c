@@ -285,6 +285,7 @@ struct error *resolution_child(struct child *parent)
 						 .cache = module_cache_new(),
 						 .hits = true,
 						 .code = true,
+						 .references = true,
 						 .checksums = true,
 						 .stacks = true };
 	TRY(child_receive(parent, &type, &task));

@@ -67,8 +67,12 @@ struct build_id module_build_id(const struct module *module);
 struct image *module_image(const struct module *module);
 const struct elf_file *module_elf(const struct module *module);
 
-/* Appends the packed code (model/code.h) of a symbol that module_locate() gave, or nothing without its bytes. */
-void module_pack_code(const struct module *module, const struct symbol *symbol, struct buffer *out);
+/*
+ * Appends the packed code (model/code.h) of a symbol that module_locate() gave, or nothing without its bytes. Only a
+ * comparison of two versions needs its references.
+ */
+void module_pack_code(const struct module *module, const struct symbol *symbol, bool with_references,
+		      struct buffer *out);
 /* Only searches for the debug file that module_pack_code() would take the symbol's source lines from. */
 void module_find_code_files(const struct module *module, const struct symbol *symbol);
 

@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (elf_address_distance(found.symbol.address, found.address) >= found.symbol.size)
 			abort();
 		AUTO_BUFFER code = { 0 };
-		module_pack_code(module, &found.symbol, &code);
+		module_pack_code(module, &found.symbol, true, &code);
 		module_fingerprint(module, &found.symbol);
 		AUTO_ARENA arena = { 0 };
 		struct profile_symbol named = { 0 };

@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *folders[] = { "examples/armv7/night1", "examples/aarch64/night1" };
 	SCOPED(finder)
 	finder = folder_finder_new(&(struct folder_finder_options){ .folders = { folders, COUNT_OF(folders) } });
-	struct resolve_options options = { finder, .hits = true, .code = true, .stacks = true, .branches = size % 2 };
+	struct resolve_options options = { finder,	   .hits = true,	.code = true, .references = true,
+					   .stacks = true, .branches = size % 2 };
 	SCOPED(profile) profile = NULL;
 	SCOPED(error) err = resolve(&(struct recording){ fuzz_file(data, size) }, 1, &options, &profile);
 	if (profile)

@@ -36,9 +36,12 @@ static char *log_of(const char *path, const struct folder_finder_options *search
 	struct logging_finder logging = { .finder = { .search = search_and_log },
 					  .folders = folders,
 					  .lock = PTHREAD_MUTEX_INITIALIZER };
-	struct resolve_options options = {
-		.finder = &logging.finder, .threshold = threshold, .hits = true, .code = true, .stacks = true
-	};
+	struct resolve_options options = { .finder = &logging.finder,
+					   .threshold = threshold,
+					   .hits = true,
+					   .code = true,
+					   .references = true,
+					   .stacks = true };
 	struct recording recording = { .path = path };
 	bool has_samples = false;
 	SCOPED(profile) profile = NULL;
