@@ -8,29 +8,24 @@
 /* The widest value that is loaded into a general register. */
 enum { WIDEST_VALUE = 8 };
 
-static struct place_contents sum_extent(const struct describer *describer, struct extent extent)
-{
-	return data_sum(describer, extent.section, extent.start, (size_t)(extent.end - extent.start));
-}
-
 /* Of what the function surely refers to, within all that it may use. */
 static struct place_contents sum_within(const struct describer *describer, struct extent sure, struct extent all)
 {
 	const struct elf_section *section = sure.section;
 	if (sure.start - all.start > LONGEST_UNNAMED || all.end - sure.end > LONGEST_UNNAMED)
-		return (struct place_contents){ .exact = sum_extent(describer, extent_of(section)).exact };
-	struct place_contents own = sum_extent(describer, sure);
+		return (struct place_contents){ .exact = data_sum(describer, extent_of(section)).exact };
+	struct place_contents own = data_sum(describer, sure);
 	if (all.start == sure.start && all.end == sure.end)
 		return own;
 	uint32_t checksum;
 	if (sure.end - sure.start > LONGEST_UNNAMED) { /* It is not summed again for each reach. */
 		struct extent behind = { section, sure.end - (sure.end - sure.start) % WIDEST_VALUE, all.end };
-		uint32_t parts[] = { sum_extent(describer, (struct extent){ section, all.start, sure.start }).exact,
-				     sum_extent(describer, behind).exact };
+		uint32_t parts[] = { data_sum(describer, (struct extent){ section, all.start, sure.start }).exact,
+				     data_sum(describer, behind).exact };
 		checksum = checksum_after(own.exact, (struct bytes){ (const uint8_t *)parts, sizeof parts });
 	} else {
 		checksum = data_sum_relative_texts(describer->image, section, all.start, (size_t)(all.end - all.start))
-				   ?: sum_extent(describer, all).exact;
+				   ?: data_sum(describer, all).exact;
 	}
 	return checksum == own.exact ? own : (struct place_contents){ .exact = checksum };
 }
@@ -60,14 +55,14 @@ static bool describe_variable(const struct describer *describer, struct data_use
 	/* clang's tables of distances, whose entries all change with the link. */
 	if (text_after(variable->name, "reltable.") || text_ends_with(variable->name, ".rel")) {
 		place->contents.exact = data_sum_relative_texts(image, own.section, start, (size_t)(own.end - start))
-						?: sum_extent(describer, own).exact;
+						?: data_sum(describer, own).exact;
 		return false;
 	}
 	if (use.may_be_anchor) {
 		struct extent statics = extent_of_anchor(image, own, use.address);
 		place->contents = sum_within(describer, own, extent_to_next_data(describer, statics, section.end));
 	} else if (use.address == start) {
-		place->contents = sum_extent(describer, own);
+		place->contents = data_sum(describer, own);
 	} else {
 		/* So far into one variable, an index most likely leads into another, as in "table[letter - 'a']". */
 		bool is_far = use.access == ACCESS_INDEXED && use.address - start > BESIDE_BYTES;
@@ -222,7 +217,8 @@ bool contents_describe(struct describer *describer, struct data_use use, struct 
 	if (use.access == ACCESS_DIRECT || section->header.sh_flags & SHF_EXECINSTR) {
 		size_t text = text_size((struct bytes){ bytes.data, MIN(bytes.size, WIDEST_VALUE) });
 		size_t size = text > SHORTEST_TEXT ? text : WIDEST_VALUE;
-		place->contents.exact = data_sum(describer, section, use.address, size).exact;
+		place->contents.exact =
+			data_sum(describer, (struct extent){ section, use.address, use.address + size }).exact;
 		return false;
 	}
 	if (describe_jump_table(describer, use.address, place))

@@ -19,6 +19,11 @@ uint32_t checksum_after(uint32_t before, struct bytes bytes)
 	return bytes.size ? (uint32_t)crc32_z(before, bytes.data, bytes.size) ?: 1 : before;
 }
 
+uint32_t checksum_join(uint32_t before, uint32_t next)
+{
+	return checksum_after(before, (struct bytes){ (const uint8_t *)&next, sizeof next });
+}
+
 /* Empty if there is none. */
 static struct bytes text_at(const struct elf_section *section, uint64_t address)
 {
@@ -100,17 +105,16 @@ static struct place_contents sum_table(const struct describer *describer, const 
 					.outline = sum.has_unknown_slots ? 0 : plain };
 }
 
-struct place_contents data_sum(const struct describer *describer, const struct elf_section *section, uint64_t start,
-			       size_t size)
+struct place_contents data_sum(const struct describer *describer, struct extent extent)
 {
-	struct bytes bytes = constant_bytes(section, start);
-	bytes.size = MIN(bytes.size, size);
+	struct bytes bytes = constant_bytes(extent.section, extent.start);
+	bytes.size = MIN(bytes.size, (size_t)(extent.end - extent.start));
 	struct data_cache *cache = describer->image->data_cache;
-	struct data_key key = { .start = start, .end = start + bytes.size };
+	struct data_key key = { .start = extent.start, .end = extent.start + bytes.size };
 	struct place_contents contents;
 	if (bytes.size >= SHORTEST_KEPT && data_cache_contents(cache, key, &contents))
 		return contents;
-	contents = sum_table(describer, section, start, bytes);
+	contents = sum_table(describer, extent.section, extent.start, bytes);
 	if (bytes.size >= SHORTEST_KEPT)
 		data_cache_keep_contents(cache, key, contents);
 	return contents;

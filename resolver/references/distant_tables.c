@@ -6,12 +6,6 @@
 /* A variable of up to this size is a single number, such as glibc's _IO_stdin_used in front of a program's texts. */
 enum { SINGLE_NUMBER = 4 };
 
-static uint32_t add_extent(const struct describer *describer, uint32_t checksum, struct extent extent)
-{
-	uint32_t more = data_sum(describer, extent.section, extent.start, (size_t)(extent.end - extent.start)).exact;
-	return checksum_after(checksum, (struct bytes){ (const uint8_t *)&more, sizeof more });
-}
-
 /* A table that some code points into is taken to be that code's. */
 static uint32_t add_if_unclaimed(const struct describer *describer, uint32_t checksum, const struct symbol *variable)
 {
@@ -21,7 +15,7 @@ static uint32_t add_if_unclaimed(const struct describer *describer, uint32_t che
 	struct extent table = { section, start, start + MIN(variable->size, room) };
 	if (table.end - start <= SINGLE_NUMBER || extent_is_referred_to(describer, table))
 		return checksum;
-	return add_extent(describer, checksum, table);
+	return checksum_join(checksum, data_sum(describer, table).exact);
 }
 
 bool is_in_front_of_constants(const struct elf_file *binary, struct data_use use)
@@ -35,7 +29,8 @@ uint32_t distant_tables_sum(const struct describer *describer, struct data_use u
 {
 	struct image *image = describer->image;
 	if (is_in_front_of_constants(image->binary, use))
-		return add_extent(describer, 0, extent_of(elf_section_named(image->binary, ".rodata")));
+		return checksum_join(0,
+				     data_sum(describer, extent_of(elf_section_named(image->binary, ".rodata"))).exact);
 	struct symbol own, other;
 	bool is_start = variable_at(image, use.address, &own) && own.address.value == use.address;
 	/* An anchor covers the tables of its file, and what lies in front of it is another file's. */

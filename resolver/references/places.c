@@ -150,8 +150,7 @@ static void describe_contents(struct describer *describer, struct data_use use, 
 	bool is_own_address = use.address == field->target && field->role == FIELD_ADDRESS;
 	uint32_t distant = is_own_address && place->kind != PLACE_JUMP_TABLE ? distant_tables_sum(describer, use) : 0;
 	if (distant)
-		place->contents.exact = checksum_after(place->contents.exact,
-						       (struct bytes){ (const uint8_t *)&distant, sizeof distant });
+		place->contents.exact = checksum_join(place->contents.exact, distant);
 }
 
 void places_describe(struct image *image, const struct symbol *function, const struct code *code,

@@ -1,9 +1,9 @@
-/* data_cache.h: what was worked out about one binary's read-only data, so that it is done once. Threads may share it.
- */
+/* data_cache.h: what was worked out about one binary's read-only data, so that it is done once. */
 #pragma once
 
 #include "model/code.h"
 
+/* Threads may share it. */
 struct data_cache *data_cache_new(void);
 void data_cache_free(struct data_cache *cache);
 
