@@ -209,3 +209,15 @@ def test_a_lost_recording_holds_up_only_its_own_repair(perfledger, app, store, t
     assert [totals(profile_of(perfledger, 1, test)) for test in ("app", "other")] == [WHOLE, {"binary-missing": 6}]
     ingest(perfledger, night, 2)
     assert totals(profile_of(perfledger, 1, "other")) == WHOLE
+
+
+def test_pg_dump_gets_the_password_in_its_environment_alone(perfledger, database, tmp_path):
+    wrapper = tmp_path / "bin" / "pg_dump"
+    wrapper.parent.mkdir()
+    wrapper.write_text(f'#!/bin/sh\necho "$PGPASSWORD $*" >{tmp_path}/seen\nexec {postgres_program("pg_dump")} "$@"\n')
+    wrapper.chmod(0o755)
+    perfledger.env.update(PERFLEDGER_PG_BIN=str(wrapper.parent), PGPASSWORD="other")
+    perfledger.env.update(PERFLEDGER_DB=f"{database.conninfo} password=sesame")
+    perfledger.run("db", "backup", tmp_path / "backup")
+    password, words = (tmp_path / "seen").read_text().split(" ", 1)
+    assert password == "sesame" and "--dbname" in words and "sesame" not in words
