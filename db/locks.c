@@ -13,7 +13,8 @@ enum lock_kind {
 	LOCK_STEPS,
 	LOCK_SPAN,
 	LOCK_RUN,
-	LOCK_COMMITS
+	LOCK_COMMITS,
+	LOCK_METRICS
 };
 
 static struct error *lock(struct db *db, enum lock_kind kind, int64_t id)
@@ -82,6 +83,11 @@ struct error *lock_machine(struct db *db, const char *name)
 {
 	return db_exec(db, "SELECT pg_advisory_xact_lock($1, hashtext($2))",
 		       DB_ARGS(db_i32(LOCK_MACHINE), db_text(name)), NULL);
+}
+
+struct error *lock_metrics(struct db *db)
+{
+	return lock(db, LOCK_METRICS, 0);
 }
 
 struct error *lock_runs(struct db *db, const int64_t *ids, size_t count)

@@ -28,6 +28,8 @@ MUST_USE struct error *try_lock_steps(struct db *db, int64_t machine_id, bool *l
 
 /* Locks all machines of that name, and their runs. */
 MUST_USE struct error *lock_machine(struct db *db, const char *name);
+/* For adding or changing metrics of any suite. A run takes it only if it brings a new one. */
+MUST_USE struct error *lock_metrics(struct db *db);
 /* For deleting, replacing or repairing these runs. Storing another run of their machine does not need it. */
 MUST_USE struct error *lock_runs(struct db *db, const int64_t *ids, size_t count);
 /* Locks the span's tests and symbols. */

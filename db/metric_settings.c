@@ -3,6 +3,7 @@
 #include "db/analysis/analysis.h"
 #include "db/locks.h"
 #include "db/pg/db.h"
+#include "db/regressions.h"
 #include "db/suites.h"
 #include "model/value.h"
 
@@ -33,28 +34,57 @@ static struct error *queue_recent_orders(struct db *db, int64_t suite_id)
 	return NULL;
 }
 
+#define STEP_IS_OF_METRIC \
+	"metric = $2 AND kind <> 'failure' AND machine_id IN (SELECT id FROM machine WHERE suite_id = $1)"
+
+/* The analysis only sees the recent steps of watched metrics, so the others are put right here. */
+static struct error *correct_steps(struct db *db, int64_t suite_id, const struct suite_metric *before,
+				   const struct suite_metric *after)
+{
+	static const char turn[] = "UPDATE step"
+				   " SET verdict = CASE verdict WHEN 'regressed' THEN 'improved' ELSE 'regressed' END"
+				   " WHERE " STEP_IS_OF_METRIC;
+	static const char withdraw[] = "DELETE FROM step WHERE " STEP_IS_OF_METRIC " AND NOT " STEP_IS_KEPT;
+	if (before->bigger_is_better != after->bigger_is_better)
+		TRY(db_exec(db, turn, DB_ARGS(db_i64(suite_id), db_text(after->name)), NULL));
+	return metric_is_watched(after) ? NULL
+					: db_exec(db, withdraw, DB_ARGS(db_i64(suite_id), db_text(after->name)), NULL);
+}
+
 struct error *metric_settings_save(struct db *db, const struct metric_settings *settings)
 {
 	static const char sql[] = "UPDATE metric SET"
 				  "  threshold = nullif(coalesce($3, threshold), 0),"
 				  "  statistic = coalesce($4, statistic),"
-				  "  gates = coalesce($5, gates)"
+				  "  gates = coalesce($5, gates),"
+				  "  bigger_is_better = $6,"
+				  "  watch = $7"
 				  " WHERE suite_id = $1 AND name = $2";
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(suite) suite = NULL;
 	TRY(db_begin(db, &transaction));
 	TRY(lock_for_writing(db));
+	TRY(lock_metrics(db));
 	TRY(suite_load(db, settings->suite, &suite));
 	const struct suite_metric *metric = suite_find_metric(suite, settings->metric);
 	if (!metric || metric->type != METRIC_REAL)
 		return unknown_metric(suite, settings->metric);
+	struct suite_metric changed = *metric;
+	if (settings->bigger_is_better) {
+		changed.bigger_is_better = *settings->bigger_is_better;
+		changed.watch = metric->watch == WATCH_UNDECIDED ? WATCH_YES : metric->watch;
+	}
+	changed.watch = settings->watch ? *settings->watch : changed.watch;
 	TRY(db_exec(db, sql,
 		    DB_ARGS(db_i64(suite->id), db_text(metric->name),
 			    settings->threshold ? db_double(*settings->threshold) : db_null(DB_DOUBLE),
 			    db_text(settings->use_median ? statistic_name(*settings->use_median) : NULL),
-			    settings->gates ? db_bool(*settings->gates) : db_null(DB_BOOL)),
+			    settings->gates ? db_bool(*settings->gates) : db_null(DB_BOOL),
+			    db_bool(changed.bigger_is_better), db_text(metric_watch_name(changed.watch))),
 		    NULL));
-	if ((settings->threshold && *settings->threshold != metric->threshold) ||
+	TRY(correct_steps(db, suite->id, metric, &changed));
+	if (changed.watch != metric->watch || changed.bigger_is_better != metric->bigger_is_better ||
+	    (settings->threshold && *settings->threshold != metric->threshold) ||
 	    (settings->use_median && *settings->use_median != metric->use_median))
 		TRY(queue_recent_orders(db, suite->id));
 	return db_commit(TAKE(transaction));

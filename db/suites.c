@@ -1,5 +1,6 @@
 #include "db/suites.h"
 
+#include "db/locks.h"
 #include "db/pg/db.h"
 
 struct error *suite_load(struct db *db, const char *name, struct suite **out)
@@ -7,7 +8,7 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 	static const char sql[] =
 		"SELECT id, order_fields, run_fields, machine_fields, metric.name, type, display_name, unit,"
 		"  unit_abbrev, bigger_is_better, ignore_same_hash, threshold, statistic = 'median', gates,"
-		"  main_branch, commit_url, range_url"
+		"  main_branch, commit_url, range_url, watch"
 		" FROM suite"
 		" LEFT JOIN metric ON suite_id = id"
 		" WHERE suite.name = $1"
@@ -39,6 +40,7 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 			.never_gates = !rows_bool(rows, i, 13),
 		};
 		metric_type_parse(rows_text(rows, i, 5), &metric.type);
+		metric_watch_parse(rows_text(rows, i, 17), &metric.watch);
 		vector_push(&suite->metrics, metric);
 	}
 	*out = TAKE(suite);
@@ -48,8 +50,9 @@ struct error *suite_load(struct db *db, const char *name, struct suite **out)
 static struct error *save_metric(struct db *db, int64_t suite_id, const struct suite_metric *metric)
 {
 	static const char sql[] =
-		"INSERT INTO metric"
-		" SELECT $1, count(*), $2, $3, $4, $5, $6, $7, $8 FROM metric WHERE suite_id = $1"
+		"INSERT INTO metric (suite_id, position, name, type, display_name, unit, unit_abbrev, bigger_is_better,"
+		"  ignore_same_hash, watch)"
+		" SELECT $1, count(*), $2, $3, $4, $5, $6, $7, $8, $9 FROM metric WHERE suite_id = $1"
 		" ON CONFLICT (suite_id, name) DO UPDATE"
 		" SET (display_name, unit, unit_abbrev, bigger_is_better, ignore_same_hash) = ($4, $5, $6, $7, $8)"
 		" WHERE metric.type = $3";
@@ -57,9 +60,17 @@ static struct error *save_metric(struct db *db, int64_t suite_id, const struct s
 	TRY(db_exec(db, sql,
 		    DB_ARGS(db_i64(suite_id), db_text(metric->name), db_text(metric_type_name(metric->type)),
 			    db_text(metric->display_name), db_text(metric->unit), db_text(metric->unit_abbrev),
-			    db_bool(metric->bigger_is_better), db_bool(metric->ignore_same_hash)),
+			    db_bool(metric->bigger_is_better), db_bool(metric->ignore_same_hash),
+			    db_text(metric_watch_name(metric->watch))),
 		    &changed));
 	return changed ? NULL : error_new(ERR_CONFLICT, "the type of the metric %s cannot change", metric->name);
+}
+
+struct error *suite_save_additions(struct db *db, const struct suite *suite, size_t first)
+{
+	for (size_t i = first; i < suite->metrics.count; i++)
+		TRY(save_metric(db, suite->id, &suite->metrics.items[i]));
+	return NULL;
 }
 
 struct error *suite_save(struct db *db, const struct suite *suite, bool *created)
@@ -78,6 +89,7 @@ struct error *suite_save(struct db *db, const struct suite *suite, bool *created
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) rows = NULL;
 	TRY(db_begin(db, &transaction));
+	TRY(lock_metrics(db));
 	TRY(db_query(db, sql, DB_ARGS(db_text(suite->name), db_array(&order), db_array(&run), db_array(&machine)),
 		     &rows));
 	if (!rows_count(rows))

@@ -13,5 +13,7 @@ MUST_USE struct error *suite_load(struct db *db, const char *name, struct suite 
  * NULL.
  */
 MUST_USE struct error *suite_save(struct db *db, const struct suite *suite, bool *created);
+/* Stores the metrics from `first` on, which were appended to a suite that was loaded under lock_metrics(). */
+MUST_USE struct error *suite_save_additions(struct db *db, const struct suite *suite, size_t first);
 /* Whether no suite has been added. */
 MUST_USE struct error *suite_is_only_default(struct db *db, bool *out);

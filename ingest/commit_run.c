@@ -71,6 +71,9 @@ struct error *ingest_options(const struct pending_run *pending, struct run_optio
 	*out = (struct run_options){ .machines = pending->machines,
 				     .arrival = manifest->time,
 				     .has_recordings = manifest_has_recordings(manifest) && !manifest->has_no_samples };
+	out->adds_metrics = !pending->refuses_new_metrics;
+	if (pending->report_child)
+		out->described_metrics = pending->report_child->report->described_metrics;
 	return run_labels_options(&manifest->labels, out);
 }
 
@@ -121,6 +124,7 @@ static struct error *write_run(struct pending_run *pending, const struct job *jo
 		warning_list_add(&state->warnings, "and %zu more: `show` has them all",
 				 state->profile_warning_count - MOST_WARNINGS);
 	warning_list_add_all(&state->warnings, pending->warnings.list);
+	warning_list_add_all(&state->warnings, receipt->metric_warnings);
 	if (receipt->warning)
 		warning_list_add(&state->warnings, "%s", receipt->warning);
 	if (receipt->order_warning)
@@ -171,6 +175,7 @@ struct error *ingest_report(const struct ingest_config *config, struct db *db, c
 	SCOPED(pending_run) pending = NULL;
 	TRY(pending_run_new(config->store, db, manifest_new(name, labels), &pending));
 	pending->machines = machines;
+	pending->refuses_new_metrics = true;
 	AUTO_FREE char *folder = scratch_new_path(pending->scratch);
 	AUTO_FREE char *plain = file_is_compressed(path) ? path_join(folder, "report") : NULL;
 	SCOPED(decompressor) decompressor = decompressor_new(0);

@@ -36,7 +36,8 @@ json_t *ingest_result_json(const struct ingest_result *result);
 /* Resolves the run and commits it, together with the end of `job` if that is not NULL. */
 MUST_USE struct error *commit_run(struct pending_run *pending, const struct job *job, struct ingest_result *out);
 
-/* The same for one report file. Errors call the file `name`. `machines` is as in a pending_run. */
+/* The same for one report file, which adds no metric to its suite, as in LNT. Errors call the file `name`. `machines`
+ * is as in a pending_run. */
 MUST_USE struct error *ingest_report(const struct ingest_config *config, struct db *db, const char *path,
 				     const char *name, const struct run_labels *labels, const char *machines,
 				     struct ingest_result *out);

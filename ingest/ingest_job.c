@@ -41,6 +41,8 @@ static struct error *check_run(struct pending_run *pending, int64_t job)
 	options.is_queueing = true;
 	options.job = job;
 	TRY(run_check(pending->db, pending->report_child->report->run, &options, &receipt));
+	vector_for_each(warning, &receipt.metric_warnings)
+		names_add(&pending->warnings, *warning);
 	if (receipt.warning)
 		names_add(&pending->warnings, receipt.warning);
 	return NULL;

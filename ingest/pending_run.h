@@ -27,6 +27,7 @@ struct pending_run {
 
 	const char *machines; /* The pattern that the run's machine must match, or NULL. */
 	bool is_repair;
+	bool refuses_new_metrics; /* As LNT does. */
 
 	struct pending_files files;
 	struct names paths;   /* Finds a file by the path that it was added under. */

@@ -6,6 +6,7 @@
 #include "db/suites.h"
 #include "ingest/sources/file_names.h"
 #include "ingest/sources/scan.h"
+#include "model/new_metrics.h"
 
 static struct scan scan_into(struct pending_run *pending)
 {
@@ -85,9 +86,9 @@ static bool reports_are_logs(const struct manifest *manifest)
 }
 
 /*
- * A line of text such as `total.time 12`, whose metric the suite lacks, becomes a warning. That takes a second reading,
- * since only the first tells the suite. If the suite has none of the metrics, it is the wrong one, and the run is
- * refused.
+ * A line of text whose metric the suite lacks becomes a warning if it is not to add that: `total.time 12` in a log or
+ * from an LNT client, and `compiler.name gcc` anywhere. That takes a second reading, since only the first tells the
+ * suite. If an LNT client sends none of the suite's metrics, it is the wrong suite, and the run is refused.
  */
 static struct error *read_without_unknown_metrics(struct pending_run *pending)
 {
@@ -99,10 +100,15 @@ static struct error *read_without_unknown_metrics(struct pending_run *pending)
 	TRY(suite_load(pending->db, run->suite, &suite));
 	if (!pending->report_child->report->has_metric_text)
 		return NULL;
-	vector_for_each(metric, &run->metric_names.list)
-		if (!suite_find_metric(suite, *metric))
+	bool are_logs = reports_are_logs(pending->manifest);
+	AUTO_NAMES with_text = { 0 };
+	run_find_text_metrics(run, &with_text);
+	vector_for_each(metric, &run->metric_names.list) {
+		bool is_doubtful = !known_metric(*metric) && (are_logs || names_find(&with_text, *metric, NULL));
+		if (!suite_find_metric(suite, *metric) && (pending->refuses_new_metrics || is_doubtful))
 			vector_push(&unknown, *metric);
-	if (!unknown.count || (unknown.count == run->metric_names.list.count && !reports_are_logs(pending->manifest)))
+	}
+	if (!unknown.count || (unknown.count == run->metric_names.list.count && pending->refuses_new_metrics))
 		return NULL;
 	SCOPED(report_child) first = TAKE(pending->report_child);
 	return report_child_start(pending->manifest, unknown, &pending->report_child);

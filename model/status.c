@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-enum { STATUS_PASS = 0, STATUS_EXPECTED_FAILURE = 2 };
-
 static bool is_failure_code(double value)
 {
 	return value != STATUS_PASS && value != STATUS_EXPECTED_FAILURE;

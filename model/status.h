@@ -13,6 +13,8 @@
 
 #include "model/suite.h"
 
+enum status_code { STATUS_PASS, STATUS_FAILURE, STATUS_EXPECTED_FAILURE };
+
 /*
  * Whether this value of the metric `status` says that `metric` failed or, if `metric` is NULL, that the test did.
  * False if `status` is of another type than Status.

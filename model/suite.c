@@ -6,6 +6,9 @@
 #include "base/text.h"
 
 static const char *const type_names[] = { [METRIC_REAL] = "Real", [METRIC_STATUS] = "Status", [METRIC_HASH] = "Hash" };
+static const char *const watch_names[] = {
+	[WATCH_YES] = "yes", [WATCH_NO] = "no", [WATCH_FALLBACK] = "fallback", [WATCH_UNDECIDED] = "undecided"
+};
 
 struct suite *suite_new(const char *name)
 {
@@ -48,6 +51,32 @@ bool metric_type_parse(const char *name, enum metric_type *out)
 	return true;
 }
 
+const char *metric_watch_name(enum metric_watch watch)
+{
+	return watch_names[watch];
+}
+
+bool metric_watch_parse(const char *name, enum metric_watch *out)
+{
+	size_t index = *out;
+	bool found = name && text_find(name, watch_names, COUNT_OF(watch_names), &index);
+	*out = (enum metric_watch)index;
+	return found;
+}
+
+bool metric_name_is_reserved(const char *name)
+{
+	return text_equal(name, "name") || text_equal(name, "id") || text_equal(name, "profile") ||
+	       text_ends_with(name, "_id");
+}
+
+bool measurement_spells_number(const struct measurement *value, double *number)
+{
+	char *end;
+	*number = strtod(value->text, &end);
+	return end != value->text && !end[strspn(end, " \t\r\n")];
+}
+
 static struct error *conform_value(const struct suite_metric *metric, struct run *run, struct measurement *value)
 {
 	if (metric->type == METRIC_HASH) {
@@ -57,9 +86,7 @@ static struct error *conform_value(const struct suite_metric *metric, struct run
 	}
 	if (!value->text)
 		return NULL;
-	char *end;
-	value->number = strtod(value->text, &end);
-	if (end == value->text || end[strspn(end, " \t\r\n")])
+	if (!measurement_spells_number(value, &value->number))
 		return error_new(ERR_INPUT, "%s: '%.100s' is not a number", metric->name, value->text);
 	value->text = NULL;
 	return NULL;

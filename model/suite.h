@@ -8,6 +8,14 @@
 
 enum metric_type { METRIC_REAL, METRIC_STATUS, METRIC_HASH };
 
+/* Whether a metric gets verdicts, steps and alerts. One that does not is stored, and judged where it is asked for. */
+enum metric_watch {
+	WATCH_YES,
+	WATCH_NO,
+	WATCH_FALLBACK,	 /* Only in a test that lacks the main metric, and any fallback that the suite lists earlier. */
+	WATCH_UNDECIDED, /* No, since a run added it and nobody has said which way is better. */
+};
+
 struct suite_metric {
 	const char *name;
 	enum metric_type type;
@@ -17,14 +25,17 @@ struct suite_metric {
 	double threshold; /* The least relative change that matters. */
 	bool use_median;  /* In place of the best sample. */
 	bool never_gates; /* Its regressions fail no gate. */
+	enum metric_watch watch;
 };
+
+struct suite_metrics VECTOR_OF(struct suite_metric);
 
 struct suite {
 	struct arena arena;
 	int64_t id; /* 0 until stored. */
 	const char *name;
 	/* The index is LNT's field index and the database's metric.position. It never changes. */
-	VECTOR(struct suite_metric) metrics;
+	struct suite_metrics metrics;
 	struct strings order_fields; /* The run fields that make up the order: llvm_project_revision for nts. */
 	struct strings run_fields;   /* The others that the schema declares. */
 	struct strings machine_fields;
@@ -41,6 +52,19 @@ const struct suite_metric *suite_find_metric(const struct suite *suite, const ch
 /* "Real", "Status" or "Hash", as LNT spells them. */
 const char *metric_type_name(enum metric_type type);
 bool metric_type_parse(const char *name, enum metric_type *out);
+/* "yes", "no", "fallback" or "undecided". */
+const char *metric_watch_name(enum metric_watch watch);
+bool metric_watch_parse(const char *name, enum metric_watch *out);
+/* Whether the name means something else among a test's keys in an LNT report. */
+bool metric_name_is_reserved(const char *name);
+
+static inline bool metric_is_watched(const struct suite_metric *metric)
+{
+	return metric->watch == WATCH_YES || metric->watch == WATCH_FALLBACK;
+}
+
+/* Whether the value's text is a number, which *number then gets. */
+bool measurement_spells_number(const struct measurement *value, double *number);
 
 /*
  * Checks a run against its suite. Numeric strings become numbers and hashes strings. A run without an order takes it

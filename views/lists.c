@@ -104,7 +104,7 @@ struct error *suites_list(struct db *db, struct nested_list **out)
 		" ORDER BY name";
 	static const char metrics_sql[] =
 		"SELECT suite.name parent, metric.name, type, unit, unit_abbrev, display_name, bigger_is_better,"
-		"  ignore_same_hash, threshold, statistic, gates"
+		"  ignore_same_hash, threshold, statistic, gates, watch"
 		" FROM metric"
 		" JOIN suite ON suite.id = suite_id"
 		" ORDER BY suite.name, position";

@@ -36,5 +36,11 @@ MUST_USE struct error *machines_list(struct db *db, const char *suite, struct ne
 
 /* By name, each with its metrics. The columns that a table shows, of a suite and of a metric: */
 enum { SUITES_NAME, SUITES_RUNS, SUITES_MAIN_BRANCH = 5, SUITES_COMMIT_URL, SUITES_RANGE_URL };
-enum { SUITES_METRIC_NAME = 1, SUITES_METRIC_THRESHOLD = 8, SUITES_METRIC_STATISTIC, SUITES_METRIC_GATES };
+enum {
+	SUITES_METRIC_NAME = 1,
+	SUITES_METRIC_THRESHOLD = 8,
+	SUITES_METRIC_STATISTIC,
+	SUITES_METRIC_GATES,
+	SUITES_METRIC_WATCH
+};
 MUST_USE struct error *suites_list(struct db *db, struct nested_list **out);

@@ -1,5 +1,6 @@
 /* suite.c: the commands that manage suites. */
 #include "base/file.h"
+#include "base/log.h"
 #include "cli/commands.h"
 #include "cli/database.h"
 #include "cli/print/print.h"
@@ -27,6 +28,13 @@ static struct error *add(struct args *args)
 	TRY(database_open(args, &db));
 	TRY(suite_save(db, suite, &created));
 	print_line("%s the suite %s", created ? "added" : "updated", suite->name);
+	SCOPED(suite) stored = NULL;
+	TRY(suite_load(db, suite->name, &stored));
+	vector_for_each(metric, &stored->metrics)
+		if (metric->watch == WATCH_UNDECIDED && suite_find_metric(suite, metric->name))
+			log_warning(
+				"a run added the metric %s, so it is not judged until `suite set %s --metric %s --watch yes`",
+				metric->name, suite->name, metric->name);
 	return NULL;
 }
 
@@ -59,9 +67,14 @@ static struct error *print_settings(struct db *db, const struct metric_settings 
 	SCOPED(suite) suite = NULL;
 	TRY(suite_load(db, settings->suite, &suite));
 	const struct suite_metric *metric = suite_find_metric(suite, settings->metric);
-	print_line("%s in %s: threshold %g%%, statistic %s, gate %s", metric->name, suite->name,
+	AUTO_FREE char *watching =
+		settings->bigger_is_better || settings->watch || metric->watch != WATCH_YES
+			? xasprintf(", %s is better, watch %s", metric->bigger_is_better ? "bigger" : "smaller",
+				    metric_watch_name(metric->watch))
+			: NULL;
+	print_line("%s in %s: threshold %g%%, statistic %s, gate %s%s", metric->name, suite->name,
 		   100 * (metric->threshold ?: SMALLEST_CHANGE), statistic_name(metric->use_median),
-		   metric->never_gates ? "no" : "yes");
+		   metric->never_gates ? "no" : "yes", watching ?: "");
 	return NULL;
 }
 
@@ -88,12 +101,16 @@ static struct error *set(struct args *args)
 	double threshold = 0;
 	bool use_median = text_equal(args_text(args, "statistic"), statistic_name(true));
 	bool gates = text_equal(args_text(args, "gate"), "yes");
+	bool bigger_is_better = text_equal(args_text(args, "better"), "bigger");
+	enum metric_watch watch = WATCH_YES;
 	struct metric_settings settings = {
 		.suite = args->operands.items[0],
 		.metric = args_text(args, "metric"),
 		.threshold = args_flag(args, "threshold") ? &threshold : NULL,
 		.use_median = args_flag(args, "statistic") ? &use_median : NULL,
 		.gates = args_flag(args, "gate") ? &gates : NULL,
+		.bigger_is_better = args_flag(args, "better") ? &bigger_is_better : NULL,
+		.watch = metric_watch_parse(args_text(args, "watch"), &watch) ? &watch : NULL,
 	};
 	const struct suite_settings of_suite = {
 		.suite = settings.suite,
@@ -102,12 +119,13 @@ static struct error *set(struct args *args)
 		.main_branch = setting_of(args, "main-branch"),
 		.may_join = args_flag(args, "join"),
 	};
-	bool sets_metric = settings.threshold || settings.use_median || settings.gates;
+	bool sets_metric = settings.threshold || settings.use_median || settings.gates || settings.bigger_is_better ||
+			   settings.watch;
 	bool sets_suite = of_suite.commit_url || of_suite.range_url || of_suite.main_branch;
 	if (sets_metric != (settings.metric != NULL) || !(sets_metric || sets_suite))
 		return error_new(
 			ERR_USAGE,
-			"give --metric, with --threshold, --statistic or --gate; or give --commit-url, --range-url or --main-branch");
+			"give --metric, with --better, --watch, --threshold, --statistic or --gate; or give --commit-url, --range-url or --main-branch");
 	if (settings.threshold)
 		TRY(parse_threshold(args_text(args, "threshold"), &threshold));
 	SCOPED(db) db = NULL;
@@ -133,7 +151,10 @@ const struct command suite_set_command = {
 	.summary = "choose how a metric is judged, the links to commits, or the main branch",
 	.details =
 		"What is not given stays as it is. The defaults are --threshold default (1%), --statistic best and "
-		"--gate yes. After a new threshold or statistic, each machine's recent orders are judged again.\n\n"
+		"--gate yes. After any other change than of the gate, each machine's recent orders are judged again.\n\n"
+		"A metric that is not watched is stored, but gives no verdict, step or alert. A fallback is watched only in a "
+		"test without execution_time. A metric that a run has added is undecided if its direction is unknown, and is "
+		"watched once --better has been given.\n\n"
 		"The word default, or an empty value, clears a URL or the main branch, which is then main, master or trunk.",
 	.example = "perfledger suite set nts --metric execution_time --threshold 3% --statistic median\n"
 		   "perfledger suite set nts --metric compile_time --gate no\n"
@@ -143,6 +164,8 @@ const struct command suite_set_command = {
 		{ .name = "threshold", .value = "PERCENT", .help = "the least change that matters, or default" },
 		{ .name = "statistic", .value = "best|median", .help = "which sample is a run's value" },
 		{ .name = "gate", .value = "yes|no", .help = "whether its regressions count for --fail-on-regression" },
+		{ .name = "better", .value = "smaller|bigger", .help = "which way is an improvement" },
+		{ .name = "watch", .value = "yes|no|fallback", .help = "whether it gets verdicts, steps and alerts" },
 		{ .name = "commit-url", .value = "URL", .help = "the link to a commit, with {commit}" },
 		{ .name = "range-url", .value = "URL", .help = "the link to a range, with {from} and {to}" },
 		{ .name = "main-branch", .value = "NAME", .help = "the branch whose runs are the main line" },
@@ -155,12 +178,16 @@ static void add_metric(const struct rows *metrics, size_t row, struct buffer *ou
 {
 	AUTO_BUFFER settings = { 0 };
 	const char *statistic = rows_text(metrics, row, SUITES_METRIC_STATISTIC);
+	const char *watch = rows_text(metrics, row, SUITES_METRIC_WATCH);
 	if (!rows_is_null(metrics, row, SUITES_METRIC_THRESHOLD))
 		buffer_printf(&settings, ", %g%%", 100 * rows_double(metrics, row, SUITES_METRIC_THRESHOLD));
 	if (!text_equal(statistic, statistic_name(false)))
 		buffer_printf(&settings, ", %s", statistic);
 	if (!rows_bool(metrics, row, SUITES_METRIC_GATES))
 		buffer_add_text(&settings, ", no gate");
+	if (!text_equal(watch, metric_watch_name(WATCH_YES)))
+		buffer_printf(&settings, ", %s",
+			      text_equal(watch, metric_watch_name(WATCH_NO)) ? "not watched" : watch);
 	buffer_printf(out, "%s%s", out->size ? ", " : "", rows_text(metrics, row, SUITES_METRIC_NAME));
 	if (settings.size)
 		buffer_printf(out, " (%s)", buffer_text(&settings) + strlen(", "));

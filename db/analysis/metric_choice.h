@@ -7,8 +7,9 @@
 MUST_USE struct error *measures_find(const struct measures *measures, const char *name, size_t *index);
 
 /*
- * Leaves out the measures that no name stands for. A name is that of a measure or, if none has it, "speed" or "size".
- * Without names, all are judged. ERR_INPUT for another name, with a list of the right ones.
+ * Leaves out the measures that no name stands for. A name is that of a measure or, if no watched one has it, "speed" or
+ * "size". Those two, and no names at all, stand only for watched metrics. ERR_INPUT for another name, with a list of
+ * the right ones.
  */
 MUST_USE struct error *measures_choose(struct measures *measures, struct strings names);
 /* Whether all of the profiles' totals are left out. */

@@ -11,12 +11,15 @@
 
 KHASH_INIT(matrix, uint64_t, size_t, 1, hash_u64, kh_int64_hash_equal)
 
-/* The main metric is execution_time, or else the first that depends only on the binary, or else the first Real one. */
+/* The main metric is execution_time, or else the first that depends only on the binary, or else the first Real one. One
+ * that is always watched goes before any other. */
 static int rank_as_main(const struct suite_metric *metric)
 {
 	if (metric->type != METRIC_REAL)
 		return 0;
-	return strcmp(metric->name, "execution_time") == 0 ? 3 : 1 + metric->ignore_same_hash;
+	if (metric->watch != WATCH_YES)
+		return 1;
+	return strcmp(metric->name, "execution_time") == 0 ? 4 : 2 + metric->ignore_same_hash;
 }
 
 static void add_metric(struct measures *measures, size_t position)
@@ -52,6 +55,7 @@ struct error *measures_load(struct db *db, const char *suite, struct measures **
 	size_t count = measures->suite->metrics.count, first = 0;
 	measures->slot_count = SLOT_OF_METRIC(count);
 	measures->of_slot = xcalloc(measures->slot_count, sizeof(size_t));
+	measures->is_fallback = xcalloc(measures->slot_count, sizeof(bool));
 	memset(measures->of_slot, 0xff, measures->slot_count * sizeof(size_t));
 
 	for (size_t position = 0; position < count; position++)
@@ -81,6 +85,7 @@ void measures_free(struct measures *measures)
 	suite_free(measures->suite);
 	vector_clear(&measures->list);
 	free(measures->of_slot);
+	free(measures->is_fallback);
 	free(measures);
 }
 
@@ -95,7 +100,7 @@ static void add_test(struct metric_matrix *matrix, int64_t id)
 }
 
 /* `used` is by slot. */
-static void drop_unused_metrics(struct measures *measures, const bool *used, const char *also_kept)
+static void drop_unused_metrics(struct measures *measures, const bool *used)
 {
 	AUTO_FREE size_t *slot_of = xcalloc(measures->list.count, sizeof *slot_of);
 	for (size_t slot = 0; slot < measures->slot_count; slot++)
@@ -103,14 +108,45 @@ static void drop_unused_metrics(struct measures *measures, const bool *used, con
 			slot_of[measures->of_slot[slot]] = slot;
 	size_t kept = 0;
 	for (size_t i = 0; i < measures->list.count; i++) {
-		bool keep = i == 0 || i >= measures->metric_count || used[slot_of[i]] ||
-			    text_equal(measures->list.items[i].name, also_kept);
+		bool keep = i >= measures->metric_count || used[slot_of[i]];
 		measures->of_slot[slot_of[i]] = keep ? kept : SIZE_MAX;
 		if (keep)
 			measures->list.items[kept++] = measures->list.items[i];
 	}
 	measures->metric_count -= measures->list.count - kept;
 	measures->list.count = kept;
+}
+
+void measures_keep_watched(struct measures *measures)
+{
+	AUTO_FREE bool *used = xcalloc(measures->slot_count, sizeof *used);
+	for (size_t position = 0; position < measures->suite->metrics.count; position++) {
+		const struct suite_metric *metric = &measures->suite->metrics.items[position];
+		used[SLOT_OF_METRIC(position)] = metric_is_watched(metric);
+		measures->is_fallback[SLOT_OF_METRIC(position)] = metric->watch == WATCH_FALLBACK;
+	}
+	drop_unused_metrics(measures, used);
+}
+
+/* The slot of the one fallback that counts for the test, or UINT64_MAX. */
+static uint64_t fallback_of(const struct measures *measures, const struct packed_result *entry)
+{
+	uint64_t first = UINT64_MAX;
+	vector_for_each(value, &entry->values) {
+		size_t measure = measure_of_slot(measures, value->slot);
+		if (measure != SIZE_MAX && measures->is_fallback[value->slot])
+			first = MIN(first, value->slot);
+		else if (measure == 0 && value->slot >= SLOT_OF_METRIC(0))
+			return UINT64_MAX;
+	}
+	return first;
+}
+
+/* SIZE_MAX if the slot's values do not count for a test with that fallback. */
+static size_t counted_measure(const struct measures *measures, uint64_t slot, uint64_t fallback)
+{
+	size_t measure = measure_of_slot(measures, slot);
+	return measure == SIZE_MAX || (measures->is_fallback[slot] && slot != fallback) ? SIZE_MAX : measure;
 }
 
 struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures *measures, const size_t columns[SIDES],
@@ -125,12 +161,21 @@ struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures
 		for (struct cursor entries = matrix->packed.items[columns[side]]; cursor_left(&entries);) {
 			TRY(packed_results_next(&entries, &entry));
 			add_test(matrix, entry.test_id);
+			uint64_t fallback = fallback_of(measures, &entry);
 			vector_for_each(value, &entry.values)
-				if (value->slot < measures->slot_count)
+				if (counted_measure(measures, value->slot, fallback) != SIZE_MAX)
 					used[value->slot] = true;
 		}
 	}
-	drop_unused_metrics(measures, used, also_kept);
+	for (size_t position = 0; position < measures->suite->metrics.count; position++) {
+		const struct suite_metric *metric = &measures->suite->metrics.items[position];
+		size_t slot = SLOT_OF_METRIC(position), measure = measures->of_slot[slot];
+		if (measure == 0 || text_equal(metric->name, also_kept))
+			used[slot] = true;
+		else if (measure != SIZE_MAX && measures->list.items[measure].left_out && !metric_is_watched(metric))
+			used[slot] = false;
+	}
+	drop_unused_metrics(measures, used);
 	return NULL;
 }
 
@@ -153,9 +198,10 @@ static void add_entry(const struct metric_matrix *matrix, const struct matrix_te
 	cell->program = entry->program;
 	memcpy(cell->coverage, entry->coverage, sizeof cell->coverage);
 	vector_reserve(samples, entry->values.count);
+	uint64_t fallback = fallback_of(matrix->measures, entry);
 	for (size_t at = 0, slots = 0; at < entry->values.count; slots++) {
 		uint64_t slot = entry->values.items[at].slot;
-		size_t count = 0, measure = measure_of_slot(matrix->measures, slot);
+		size_t count = 0, measure = counted_measure(matrix->measures, slot, fallback);
 		while (at < entry->values.count && entry->values.items[at].slot == slot)
 			samples->items[count++] = entry->values.items[at++].number;
 		if (measure == SIZE_MAX)

@@ -18,9 +18,12 @@ struct measures {
 	size_t metric_count; /* Without the totals. */
 	size_t *of_slot;     /* For each slot of db/analysis/packed_results.h, an index into the list or SIZE_MAX. */
 	size_t slot_count;
+	bool *is_fallback; /* By slot: a test's values count only as WATCH_FALLBACK says. All false at first. */
 };
 
 MUST_USE struct error *measures_load(struct db *db, const char *suite, struct measures **out);
+/* Drops the metrics that are not watched, and lets the fallbacks be that. */
+void measures_keep_watched(struct measures *measures);
 void measures_free(struct measures *measures);
 DEFINE_DROP(measures, measures_free)
 
@@ -69,8 +72,8 @@ MUST_USE struct error *metric_matrix_fetch(struct db *db, const struct measures 
 					   const struct matrix_run *runs, size_t count, struct metric_matrix **out);
 /*
  * Prepares for comparing two columns, of which one may be NO_COLUMN: lists exactly the tests that either has.
- * `measures` must be the matrix's own. The metrics that neither column has are dropped from it, except for the main one
- * and `also_kept`, which may be NULL.
+ * `measures` must be the matrix's own. The metrics that neither column has, and those that are left out and not
+ * watched, are dropped from it, except for the main one and `also_kept`, which may be NULL.
  */
 MUST_USE struct error *metric_matrix_narrow(struct metric_matrix *matrix, struct measures *measures,
 					    const size_t columns[SIDES], const char *also_kept);

@@ -188,7 +188,7 @@ struct error *timeline_load(struct db *db, int64_t machine_id, const struct rows
 		"SELECT id, test_id, metric, kind, before, after, verdict, status = 'confirmed', same_binary,"
 		"  " STEP_IS_TRIAGED ", previous_order_id, order_id, last_order_id, fixed_order_id"
 		" FROM step"
-		" WHERE machine_id = $1";
+		" WHERE machine_id = $1 AND (kind = 'failure' OR metric = ANY ($2))";
 	SCOPED(rows) suite = NULL;
 	TRY(db_query(db, suite_sql, DB_ARGS(db_i64(machine_id)), &suite));
 	*out = NULL;
@@ -199,12 +199,16 @@ struct error *timeline_load(struct db *db, int64_t machine_id, const struct rows
 	timeline->machine_id = machine_id;
 	timeline->index_of_order = kh_init(order);
 	TRY(measures_load(db, rows_text(suite, 0, 0), &timeline->measures));
+	measures_keep_watched(timeline->measures);
 	TRY(load_orders(db, timeline));
 	__attribute__((cleanup(due_places_clear))) struct due_places places = { .timeline = timeline };
 	list_followers(&places, due);
 	mark_changed_orders(timeline, &places, due);
 	SCOPED(rows) steps = NULL;
-	TRY(db_query(db, steps_sql, DB_ARGS(db_i64(machine_id)), &steps));
+	AUTO_DB_ARRAY watched = { .type = DB_TEXT };
+	vector_for_each(measure, &timeline->measures->list)
+		db_array_add(&watched, db_text(measure->name));
+	TRY(db_query(db, steps_sql, DB_ARGS(db_i64(machine_id), db_array(&watched)), &steps));
 	for (size_t row = 0; row < rows_count(steps); row++)
 		vector_push(&timeline->steps, read_step(timeline, &places, steps, row));
 	timeline_sort_steps(timeline);

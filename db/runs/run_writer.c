@@ -20,6 +20,7 @@
 #include "db/runs/side_lines.h"
 #include "db/runs/spans.h"
 #include "db/suites.h"
+#include "model/new_metrics.h"
 
 enum { LONGEST_ORDER = 2000 };
 
@@ -29,6 +30,8 @@ struct run_writer {
 	struct run_options options;
 	const char *sent_branch, *sent_order; /* The run's own are those under which it is stored. */
 	struct suite *suite;
+	size_t stored_metrics; /* The suite's others are those that the run adds. */
+	struct names metric_warnings;
 	struct machine_choice machine;
 	struct profile_writer *profiles;
 	VECTOR(struct profile_times) times; /* By test, up to the last that has a profile. */
@@ -101,6 +104,38 @@ static struct error *open_writer(struct db *db, struct run *run, const char *sui
 	return NULL;
 }
 
+static struct error *conform_to_suite(struct run_writer *writer)
+{
+	writer->stored_metrics = writer->suite->metrics.count;
+	if (writer->options.adds_metrics)
+		TRY(suite_extend(writer->suite, writer->run, writer->options.described_metrics,
+				 &writer->metric_warnings));
+	return suite_conform(writer->suite, writer->run);
+}
+
+/* Another run may have added metrics since the suite was loaded, so their positions are only settled under the lock. */
+static struct error *save_new_metrics(struct run_writer *writer)
+{
+	if (writer->stored_metrics == writer->suite->metrics.count)
+		return NULL;
+	SCOPED(suite) earlier = TAKE(writer->suite);
+	TRY(lock_metrics(writer->db));
+	TRY(suite_load(writer->db, earlier->name, &writer->suite));
+	TRY(conform_to_suite(writer));
+	return suite_save_additions(writer->db, writer->suite, writer->stored_metrics);
+}
+
+static void note_metric_warnings(struct run_writer *writer, bool is_stored)
+{
+	struct arena *arena = &writer->run->arena;
+	suite_tell_additions(writer->suite, writer->stored_metrics, is_stored, &writer->metric_warnings);
+	suite_tell_unjudged_tests(writer->suite, writer->run, &writer->metric_warnings);
+	struct strings *kept = &writer->receipt.metric_warnings;
+	kept->items = arena_alloc(arena, writer->metric_warnings.list.count + 1, sizeof *kept->items);
+	vector_for_each(warning, &writer->metric_warnings.list)
+		kept->items[kept->count++] = arena_text(arena, *warning);
+}
+
 struct error *run_writer_begin(struct db *db, struct run *run, const struct run_options *options,
 			       struct run_writer **out)
 {
@@ -111,7 +146,7 @@ struct error *run_writer_begin(struct db *db, struct run *run, const struct run_
 	TRY(open_writer(db, run, run->suite, &writer));
 	writer->options = options ? *options : writer->options;
 	run->suite = arena_text(&run->arena, writer->suite->name);
-	TRY(suite_conform(writer->suite, run));
+	TRY(conform_to_suite(writer));
 	run_settle_branch(writer->suite, run);
 	if (!run->machine || !*run->machine)
 		return error_new(ERR_INPUT,
@@ -135,6 +170,7 @@ struct error *run_check(struct db *db, struct run *run, const struct run_options
 {
 	SCOPED(run_writer) writer = NULL;
 	TRY(run_writer_begin(db, run, options, &writer));
+	note_metric_warnings(writer, false);
 	*receipt = writer->receipt;
 	if (options->job) {
 		TRY(lock_machine(db, run->machine));
@@ -279,6 +315,8 @@ static struct error *add_run(struct run_writer *writer)
 	struct run_receipt *receipt = &writer->receipt;
 	TRY(lock_machine(writer->db, run->machine));
 	TRY(check_place(writer, true));
+	TRY(save_new_metrics(writer));
+	note_metric_warnings(writer, true);
 	TRY(old_names_in_run(writer->db, writer->suite->id, run, &writer->renamed_tests, &receipt->rename_warning));
 	if (!text_equal(run->branch, writer->sent_branch))
 		receipt->order_warning = arena_printf(
@@ -332,6 +370,7 @@ void run_writer_free(struct run_writer *writer)
 	if (!writer)
 		return;
 	suite_free(writer->suite);
+	names_clear(&writer->metric_warnings);
 	machine_choice_clear(&writer->machine);
 	profile_writer_free(writer->profiles);
 	vector_clear(&writer->times);

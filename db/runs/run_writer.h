@@ -6,7 +6,7 @@
 
 #include "db/machine.h"
 #include "model/profile.h"
-#include "model/run.h"
+#include "model/suite.h"
 
 /* What to do if the machine already has a run at that order. */
 enum merge_rule {
@@ -26,6 +26,8 @@ struct run_options {
 	bool has_recordings;  /* Profiles may yet come. */
 	int64_t job;	      /* The job that stores it, or 0. */
 	bool is_queueing;     /* It is not stored now, and can wait for the jobs ahead of it. */
+	bool adds_metrics;    /* As model/new_metrics.h says. Otherwise a metric that the suite lacks is refused. */
+	struct suite_metrics described_metrics;
 };
 
 struct run_receipt {
@@ -33,9 +35,10 @@ struct run_receipt {
 	bool replaced, added_machine;
 	size_t added_tests; /* Names that the suite had not seen. */
 	size_t profiles;
-	const char *warning;	    /* About its date, or NULL. It lives as long as the run. */
-	const char *rename_warning; /* Likewise about names from before a rename. */
-	const char *order_warning;  /* And about its place in the history. */
+	const char *warning;		/* About its date, or NULL. It lives as long as the run. */
+	const char *rename_warning;	/* Likewise about names from before a rename. */
+	const char *order_warning;	/* And about its place in the history. */
+	struct strings metric_warnings; /* And about new metrics. */
 };
 
 struct run_writer;
@@ -62,8 +65,8 @@ DEFINE_DROP(run_writer, run_writer_free)
 
 /*
  * The checks of run_writer_begin() alone, for refusing a run before it is queued. With a job among the options, it also
- * reserves the run's place for that job, and the machine stays locked, so commit soon. Only the receipt's warning is
- * set.
+ * reserves the run's place for that job, and the machine stays locked, so commit soon. Only the receipt's
+ * warnings are set.
  */
 MUST_USE struct error *run_check(struct db *db, struct run *run, const struct run_options *options,
 				 struct run_receipt *receipt);

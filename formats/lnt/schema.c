@@ -135,8 +135,7 @@ static struct error *read_metric(struct reader *r, const yaml_node_t *item)
 	struct suite_metric *metric = vector_add(&r->suite->metrics);
 	const char *type = NULL;
 	TRY(read_name(r, item, &r->metrics, &metric->name));
-	if (text_equal(metric->name, "name") || text_equal(metric->name, "id") || text_equal(metric->name, "profile") ||
-	    text_ends_with(metric->name, "_id"))
+	if (metric_name_is_reserved(metric->name))
 		return key_error(item, metric->name, "means something else in a report, and cannot be a metric");
 	TRY(read_text(r, item, "type", &type));
 	if (type && !metric_type_parse(type, &metric->type))

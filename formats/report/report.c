@@ -14,6 +14,7 @@ void report_free(struct report *report)
 	run_free(report->run);
 	vector_clear(&report->recordings);
 	vector_clear(&report->warnings);
+	vector_clear(&report->described_metrics);
 	free(report);
 }
 

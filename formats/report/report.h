@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/run.h"
+#include "model/suite.h"
 
 /* Past these, reading fails with ERR_LIMIT. */
 enum {
@@ -36,6 +36,7 @@ struct report {
 	struct run *run;
 	VECTOR(struct named_recording) recordings; /* Each pair once. */
 	struct strings warnings;		   /* The lines that were not read. Each names its file. */
+	struct suite_metrics described_metrics;	   /* What the files say about their metrics' units and directions. */
 	bool has_metric_text;			   /* A file was lines of NAME.METRIC VALUE. */
 };
 

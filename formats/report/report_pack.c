@@ -60,6 +60,14 @@ void report_pack(const struct report *report, struct buffer *out)
 		pack_text(out, recording->path);
 	}
 	pack_texts(out, report->warnings);
+	buffer_add_varint(out, report->described_metrics.count);
+	vector_for_each(metric, &report->described_metrics) {
+		pack_text(out, metric->name);
+		pack_text(out, metric->unit);
+		pack_text(out, metric->unit_abbrev);
+		buffer_add_varint(out, metric->bigger_is_better);
+		buffer_add_varint(out, metric->watch);
+	}
 	buffer_add_varint(out, report->has_metric_text);
 }
 
@@ -100,6 +108,14 @@ struct error *report_unpack(struct bytes packed, struct report **out)
 	}
 	for (size_t left = unpack_count(&in, 2); left; left--)
 		vector_push(&report->warnings, arena_text(&run->arena, unpack_text(&in)));
+	for (size_t left = unpack_count(&in, 6); left; left--) {
+		struct suite_metric *metric = vector_add(&report->described_metrics);
+		metric->name = arena_text(&run->arena, unpack_text(&in));
+		metric->unit = arena_text(&run->arena, unpack_optional_text(&in));
+		metric->unit_abbrev = arena_text(&run->arena, unpack_optional_text(&in));
+		metric->bigger_is_better = unpack_number(&in);
+		metric->watch = (enum metric_watch)unpack_index(&in, WATCH_UNDECIDED + 1);
+	}
 	report->has_metric_text = unpack_number(&in);
 	TRY(unpack_finish(&in, "report"));
 	*out = TAKE(report);

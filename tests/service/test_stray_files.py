@@ -93,8 +93,8 @@ def test_numbered_results_are_further_samples_even_if_equal(perfledger, night):
 
 
 @pytest.mark.parametrize("door", ["ingest", "queue", "submit"])
-def test_a_line_of_an_unknown_metric_is_named_and_the_rest_is_stored(perfledger, serve, night, door):
-    write(night / "results.txt", LINES + b"total.time 12\n")
+def test_a_line_that_can_be_no_metric_is_named_and_the_rest_is_stored(perfledger, serve, night, door):
+    write(night / "results.txt", LINES + b"compiler.version gcc\n")
     labels = ["--machine", "bot", "--order", 1]
     if door == "submit":
         server = serve("--workers", 0)
@@ -102,12 +102,13 @@ def test_a_line_of_an_unknown_metric_is_named_and_the_rest_is_stored(perfledger,
     else:
         said = perfledger.run("ingest", *labels, *["--queue"] * (door == "queue"), night).stderr
     perfledger.run("worker", "--drain")
-    assert said.count("results.txt: line 3 (total.time 12)") == 1 and contents(perfledger) == STORED
+    assert said.count("results.txt: line 3 (compiler.version gcc)") == 1 and contents(perfledger) == STORED
 
 
-def test_results_of_another_suite_are_still_refused(perfledger, night):
-    write(night / "results.txt", b"t.text_size 12\n")
-    assert "no metric text_size" in perfledger.fails("ingest", "--machine", "bot", "--order", 1, night)
+def test_a_log_adds_no_metric(perfledger, night):
+    write(night / "results.txt", LINES + b"total.time 12\n").rename(night / "run.log")
+    (warning,) = ingest(perfledger, night)["warnings"]
+    assert "run.log: line 3 (total.time 12)" in warning and contents(perfledger) == STORED
 
 
 def test_a_file_that_a_power_cut_tore_keeps_its_whole_lines(perfledger, night):

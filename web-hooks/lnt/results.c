@@ -106,12 +106,19 @@ static void write_metric(const struct suite *suite, const struct suite_metric *m
 	}
 }
 
+/* Runs from other doors may have added hundreds of metrics, which would each take a line for every test. */
+static bool is_listed(const struct suite_metric *metric, const struct run *run)
+{
+	return metric->type == METRIC_REAL &&
+	       (metric->watch == WATCH_YES || names_find(&run->metric_names, metric->name, NULL));
+}
+
 /* Appends the items of "results". */
 static void write_metrics(const struct suite *suite, const struct run *run, const struct previous *previous,
 			  struct buffer *out)
 {
 	vector_for_each(metric, &suite->metrics)
-		if (metric->type == METRIC_REAL)
+		if (is_listed(metric, run))
 			write_metric(suite, metric, run, previous, out);
 }
 
@@ -150,7 +157,7 @@ static uint64_t size_of_results(const struct suite *suite, const struct run *run
 	vector_for_each(test, &run->tests)
 		test_names += strlen(test->name);
 	vector_for_each(metric, &suite->metrics)
-		if (metric->type == METRIC_REAL)
+		if (is_listed(metric, run))
 			size += test_names + (uint64_t)run->tests.count *
 						     (strlen(metric->name) + strlen("['.','UNCHANGED_PASS',null],"));
 	return size;
