@@ -37,7 +37,7 @@ static struct error *add_earlier(struct db *db, int64_t run, struct profiled_tes
 
 static void load_earlier(struct evidence_source *source, struct profiled_test *tests, size_t count)
 {
-	struct stored_evidence *evidence = (struct stored_evidence *)source;
+	struct stored_evidence *evidence = CONTAINER_OF(source, struct stored_evidence, source);
 	if (!evidence->error)
 		evidence->error = add_earlier(evidence->db, evidence->run, tests, count);
 }
@@ -51,7 +51,7 @@ static struct error *add_code(struct db *db, const struct code_request *requests
 
 static void load_code(struct evidence_source *source, const struct code_request *requests, size_t count)
 {
-	struct stored_evidence *evidence = (struct stored_evidence *)source;
+	struct stored_evidence *evidence = CONTAINER_OF(source, struct stored_evidence, source);
 	if (!evidence->error)
 		evidence->error = add_code(evidence->db, requests, count);
 }

@@ -210,7 +210,7 @@ static void keep_lone_debug_file(struct work *work, const struct wanted *binary)
 
 static char *search_everywhere(const struct finder *finder, struct wanted *wanted)
 {
-	struct work *work = (struct work *)finder;
+	struct work *work = CONTAINER_OF(finder, struct work, finder);
 	char *found = search_run(work, wanted)
 			      ?: work->mode.has_store && is_by_build_id(wanted) ? search_store(work, wanted)
 										: NULL;

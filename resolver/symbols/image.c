@@ -82,7 +82,7 @@ static uint64_t shift_of(const struct image *image, const struct elf_file *file)
 
 static bool take_debug_file(struct wanted *wanted, const char *path)
 {
-	struct image *image = (void *)((char *)wanted - offsetof(struct image, debug_search));
+	struct image *image = CONTAINER_OF(wanted, struct image, debug_search);
 	SCOPED(elf_file) file = NULL;
 	SCOPED(error) err = elf_file_open(path, &file);
 	if (err || !(elf_section_of_type(file, SHT_SYMTAB) || dwarf_is_in(file)))
@@ -204,7 +204,7 @@ static const struct symtab *stubs_around(struct image *image, struct elf_address
 /* Anybody can forge a build id, so a copy must also agree with all the names that are known. */
 static bool take_fuller_copy(struct wanted *wanted, const char *path)
 {
-	struct image *image = (void *)((char *)wanted - offsetof(struct image, fuller_search));
+	struct image *image = CONTAINER_OF(wanted, struct image, fuller_search);
 	SCOPED(elf_file) file = NULL;
 	SCOPED(error) err = elf_file_open(path, &file);
 	const struct elf_file *known = image->fuller ?: file_with_symbols(image);
