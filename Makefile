@@ -4,6 +4,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
+LIBPQ_INCLUDE ?= /usr/include/postgresql
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS)),0)
@@ -15,10 +16,12 @@ endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-OUR_CPPFLAGS := -std=gnu17 -I. -isystem base/vendor -isystem /usr/include/postgresql \
-	-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+# Debian 12's 32-bit libraries have a 32-bit time_t, so none but libc may be handed a time or a struct stat.
+OUR_CPPFLAGS := -std=gnu17 -I. -isystem base/vendor -isystem $(LIBPQ_INCLUDE) \
+	-D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64
+# Without -ffp-contract=off, arm64 fuses multiplications with additions, and rounds otherwise than x86 does.
 OUR_CFLAGS := -Wall -Wextra -Wshadow -Wvla -Wmissing-prototypes -Wno-missing-field-initializers $(WERROR) \
-	-pthread -fstack-protector-strong -ffunction-sections -fdata-sections
+	-pthread -ffp-contract=off -fstack-protector-strong -ffunction-sections -fdata-sections
 OUR_LDFLAGS := -pthread -Wl,--as-needed -Wl,--gc-sections
 OFFLINE_LIBS := -ldw -lelf -liberty -ljansson -lzstd -lbz2 -llzma -lz -lm
 SERVICE_LIBS := -lpq -lcurl -lmicrohttpd -larchive -lyaml -lexpat -lcrypto $(OFFLINE_LIBS)

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/packing.h"
+#include "ingest/child/archive_input.h"
 #include "ingest/child/unpack.h"
 #include "resolver/symbols/finder.h"
 
@@ -100,7 +101,7 @@ static struct error *do_task(struct child *parent, const char *path, const char 
 	archive_read_support_format_raw(stream.reader);
 	archive_read_support_format_empty(stream.reader);
 	TRY(file_open_regular(path, &stream.fd, NULL));
-	if (archive_read_open_fd(stream.reader, stream.fd, DECOMPRESSED_HEAD_BYTES) != ARCHIVE_OK)
+	if (!archive_input_open(stream.reader, stream.fd, DECOMPRESSED_HEAD_BYTES))
 		return read_error(&stream);
 	int status = archive_read_next_header(stream.reader, &entry);
 	/* libarchive passes data through unchanged if no filter recognises it, so that must be refused here. */

@@ -15,6 +15,7 @@
 #include "base/process/child.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "ingest/child/archive_input.h"
 
 enum { PIECE = 256 * 1024, PROGRESS_BYTES = 16 << 20, BYTES_PER_ENTRY = 4096 };
 enum { MESSAGE_PATHS = 1, MESSAGE_PROGRESS, MESSAGE_DOT_PREFIX, MESSAGE_LEFT_OUT };
@@ -262,8 +263,7 @@ static struct error *read_archive(struct extractor *ex, int fd)
 	/* In the C locale, libarchive cannot give a name that is not ASCII. */
 	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 	locale_t before = uselocale(utf8);
-	struct error *err =
-		archive_read_open_fd(ex->reader, fd, PIECE) == ARCHIVE_OK ? write_entries(ex) : archive_error(ex);
+	struct error *err = archive_input_open(ex->reader, fd, PIECE) ? write_entries(ex) : archive_error(ex);
 	uselocale(before);
 	if (utf8)
 		freelocale(utf8);
