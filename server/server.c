@@ -17,8 +17,8 @@ enum {
 	CLOSING_CONNECTIONS = 512,
 	IDLE_SECONDS = 60,
 	STOP_SECONDS = 25,
-	CONNECTION_BYTES = 128 * 1024, /* Holds the headers, and then the body piece by piece. */
-	THREAD_STACK_BYTES = 2 * 1024 * 1024,
+	CONNECTION_BYTES = 128 * 1024,			  /* Holds the headers, and then the body piece by piece. */
+	THREAD_STACK_BYTES = 256 * 1024 * sizeof(void *), /* With 32 bits, all must fit in the address space. */
 	MOST_PEM_BYTES = 1024 * 1024,
 };
 

@@ -52,7 +52,7 @@ static struct sample_table sample_table_of(const struct run *run, const struct t
 	struct sample_table table = { .samples = 1 };
 	vector_for_each(measurement, &test->measurements)
 		table.samples = MAX(table.samples, measurement->sample + (size_t)1);
-	table.cells = xcalloc(table.samples * run->metric_names.list.count + 1, sizeof(struct measurement *));
+	table.cells = xcalloc(table.samples, run->metric_names.list.count * sizeof(struct measurement *));
 	vector_for_each(measurement, &test->measurements)
 		table.cells[measurement->metric * table.samples + measurement->sample] = measurement;
 	return table;

@@ -1,6 +1,7 @@
 /* source_kinds.c: what each file of a run's folder is, and for those that are not read, why. */
 #include <errno.h>
 #include <fts.h>
+#include <sys/stat.h>
 
 #include "base/compression.h"
 #include "base/file.h"
@@ -192,6 +193,13 @@ static struct error *identify_text(struct classifier *classifier, struct source_
 		if (file->kind != KIND_REPORT)
 			return NULL;
 		TRY(decompress(classifier, file));
+	}
+	struct stat status;
+	if (stat(file->path, &status) == 0 && status.st_size > REPORT_MAX_BYTES) {
+		/* It may not fit in a 32-bit address space, so its start has to do. */
+		TRY(file_read_head(file->path, DECOMPRESSED_HEAD_BYTES, &classifier->head));
+		identify_by_likeness(file, report_sniff(buffer_bytes(&classifier->head)), false);
+		return NULL;
 	}
 	SCOPED(mapping) mapping = NULL;
 	TRY(mapping_open(file->path, &mapping));

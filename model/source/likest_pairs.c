@@ -43,7 +43,8 @@ struct partners likest_pairs_find(const size_t counts[SIDES], likeness_fn *liken
 	size_t earlier_count = counts[BEFORE], later_count = counts[AFTER];
 	AUTO_VECTOR VECTOR(struct candidate) candidates = { 0 };
 	for (uint32_t earlier = 0; earlier < earlier_count; earlier++) {
-		size_t middle = earlier * later_count / earlier_count, end = MIN(later_count, middle + NEIGHBOURS);
+		size_t middle = (size_t)((uint64_t)earlier * later_count / earlier_count);
+		size_t end = MIN(later_count, middle + NEIGHBOURS);
 		for (uint32_t later = (uint32_t)(middle - MIN(middle, NEIGHBOURS)); later < end; later++) {
 			double likeness = likeness_of(context, earlier, later);
 			double distance =

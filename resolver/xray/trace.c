@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "base/cursor.h"
+#include "base/file.h"
 #include "base/hash.h"
 
 enum { HEADER_SIZE = 32, RECORD_SIZE = 32, NEWEST_BASIC = 3, NEWEST_FDR = 5, FIRST_WITH_PID = 3 };
+enum { PIECE_SIZE = 8192 * RECORD_SIZE };
 enum { RECORD_FUNCTION, RECORD_ARGUMENT };
 enum { ENTER, EXIT, TAIL_EXIT, ENTER_WITH_ARGS };
 enum mode { NOT_XRAY, MODE_BASIC, MODE_FDR, MODE_PROFILING, MODE_YAML };
@@ -173,11 +175,28 @@ static void finish(struct replay *replay, uint64_t ticks_per_second)
 	}
 }
 
-struct error *xray_trace_read(struct bytes log, struct xray_trace **out)
+/* It goes piece by piece, since a log may be larger than a 32-bit address space. */
+static struct error *replay_records(struct replay *replay, const struct header *header, int fd, uint64_t size)
 {
-	struct header header = read_header(log);
+	AUTO_BUFFER piece = { 0 };
+	for (uint64_t start = HEADER_SIZE; start < size; start += PIECE_SIZE) {
+		piece.size = 0;
+		TRY(file_read_range(fd, start, (size_t)MIN(size - start, PIECE_SIZE), &piece));
+		for (size_t at = 0; piece.size - at >= RECORD_SIZE; at += RECORD_SIZE)
+			TRY(error_wrap(replay_record(replay, header, piece.data + at), "the record at byte %" PRIu64,
+				       start + at));
+	}
+	replay->trace->is_truncated = (size - HEADER_SIZE) % RECORD_SIZE != 0;
+	return NULL;
+}
+
+struct error *xray_trace_read(int fd, uint64_t size, struct xray_trace **out)
+{
+	AUTO_BUFFER head = { 0 };
+	TRY(file_read_range(fd, 0, (size_t)MIN(size, XRAY_HEAD_SIZE), &head));
+	struct header header = read_header(buffer_bytes(&head));
 	TRY(check_mode(header.mode));
-	if (log.size / RECORD_SIZE >= NO_CALLER)
+	if (size / RECORD_SIZE >= NO_CALLER)
 		return error_new(ERR_LIMIT, "it has more than %u records", NO_CALLER);
 
 	__attribute__((cleanup(replay_clear))) struct replay replay = {
@@ -186,13 +205,7 @@ struct error *xray_trace_read(struct bytes log, struct xray_trace **out)
 		.call_of = kh_init(xray_index),
 		.depth_of = kh_init(xray_index),
 	};
-	size_t at = HEADER_SIZE;
-	for (; log.size - at >= RECORD_SIZE; at += RECORD_SIZE) {
-		struct error *err = replay_record(&replay, &header, log.data + at);
-		if (err)
-			return error_wrap(err, "the record at byte %zu", at);
-	}
-	replay.trace->is_truncated = at != log.size;
+	TRY(replay_records(&replay, &header, fd, size));
 	finish(&replay, header.ticks_per_second);
 	*out = TAKE(replay.trace);
 	return NULL;

@@ -37,7 +37,7 @@ enum { XRAY_HEAD_SIZE = 64 };
 /* Whether a file starts as an XRay log of any mode does. XRAY_HEAD_SIZE bytes are enough. */
 bool is_xray_log(struct bytes head);
 
-/* ERR_INPUT for a damaged log, and by name for one of another mode. */
-MUST_USE struct error *xray_trace_read(struct bytes log, struct xray_trace **out);
+/* Reads the file's first `size` bytes. ERR_INPUT for a damaged log, and by name for one of another mode. */
+MUST_USE struct error *xray_trace_read(int fd, uint64_t size, struct xray_trace **out);
 void xray_trace_free(struct xray_trace *trace);
 DEFINE_DROP(xray_trace, xray_trace_free)

@@ -224,10 +224,11 @@ static void add_calls(struct builder *builder, const struct recording *log, cons
 static struct error *add_log(struct builder *builder, const struct recording *log)
 {
 	struct profile *profile = builder->profile;
-	SCOPED(mapping) file = NULL;
+	AUTO_CLOSE int fd = -1;
+	uint64_t size;
 	SCOPED(xray_trace) trace = NULL;
-	TRY(mapping_open(log->path, &file));
-	TRY(xray_trace_read(file->bytes, &trace));
+	TRY(file_open_regular(log->path, &fd, &size));
+	TRY(xray_trace_read(fd, size, &trace));
 
 	const char *event = trace->in_nanoseconds ? "xray-ns" : "xray-ticks";
 	if (!profile->events.count)

@@ -1,6 +1,8 @@
 #include "resolver/xray/trace.h"
 
-#include "base/buffer.h"
+#include <sys/mman.h>
+
+#include "base/file.h"
 #include "tests/support/unit.h"
 
 enum { ENTER, EXIT, TAIL_EXIT, FUNCTIONS = 6, THREADS = 3, DEEPEST = 12 };
@@ -9,6 +11,13 @@ struct log {
 	struct buffer bytes;
 	bool swap;
 };
+
+static struct error *read_trace(struct bytes log, struct xray_trace **out)
+{
+	AUTO_CLOSE int fd = memfd_create("log", MFD_CLOEXEC);
+	TRY(file_write_fd(fd, "the log", log));
+	return xray_trace_read(fd, log.size, out);
+}
 
 static void put(struct log *log, uint64_t value, size_t size)
 {
@@ -78,7 +87,7 @@ TEST(time_goes_to_the_innermost_open_call)
 		struct log log = new_log(false, 0, cases[i].frequency);
 		record_script(&log, cases[i].script);
 		SCOPED(xray_trace) trace = NULL;
-		assert_ok(xray_trace_read(buffer_bytes(&log.bytes), &trace));
+		assert_ok(read_trace(buffer_bytes(&log.bytes), &trace));
 		struct cost got[] = { cost_of(trace, 1), cost_of(trace, 2) }, want[] = { cases[i].one, cases[i].two };
 		if (memcmp(got, want, sizeof got) != 0 || trace->unfinished != cases[i].unfinished ||
 		    trace->unmatched != cases[i].unmatched || trace->in_nanoseconds != (cases[i].frequency != 0))
@@ -110,7 +119,7 @@ TEST(interleaved_threads_agree_with_a_plain_stack_in_either_byte_order)
 			}
 		}
 		SCOPED(xray_trace) trace = NULL;
-		assert_ok(xray_trace_read(buffer_bytes(&log.bytes), &trace));
+		assert_ok(read_trace(buffer_bytes(&log.bytes), &trace));
 		for (uint32_t function = 1; function <= FUNCTIONS; function++) {
 			struct cost got = cost_of(trace, function);
 			assert_memory_equal(&got, &want[function], sizeof got);
@@ -125,12 +134,28 @@ TEST(a_torn_log_keeps_its_whole_records_and_a_damaged_one_is_refused)
 	struct log log = new_log(false, 0, 0);
 	record_script(&log, "+1@0 -1@5 +1@6");
 	SCOPED(xray_trace) trace = NULL;
-	assert_ok(xray_trace_read((struct bytes){ log.bytes.data, log.bytes.size - 1 }, &trace));
+	assert_ok(read_trace((struct bytes){ log.bytes.data, log.bytes.size - 1 }, &trace));
 	assert_true(trace->is_truncated);
 	assert_int_equal(cost_of(trace, 1).period, 5);
 
 	record(&log, 9, 1, 7, 7);
-	assert_fails(xray_trace_read(buffer_bytes(&log.bytes), &trace), ERR_INPUT, "byte 128");
+	assert_fails(read_trace(buffer_bytes(&log.bytes), &trace), ERR_INPUT, "byte 128");
+	buffer_clear(&log.bytes);
+}
+
+TEST(a_long_log_loses_no_record)
+{
+	enum { CALLS = 20000 };
+	struct log log = new_log(false, 0, 0);
+	for (uint64_t call = 0; call < CALLS; call++) {
+		record(&log, ENTER, 1, 10 * call, 7);
+		record(&log, EXIT, 1, 10 * call + 3, 7);
+	}
+	SCOPED(xray_trace) trace = NULL;
+	assert_ok(read_trace(buffer_bytes(&log.bytes), &trace));
+	assert_int_equal(cost_of(trace, 1).samples, CALLS);
+	assert_int_equal(cost_of(trace, 1).period, 3 * CALLS);
+	assert_false(trace->is_truncated);
 	buffer_clear(&log.bytes);
 }
 
@@ -145,4 +170,4 @@ TEST(other_files_are_not_logs)
 RUN_TESTS(cmocka_unit_test(time_goes_to_the_innermost_open_call),
 	  cmocka_unit_test(interleaved_threads_agree_with_a_plain_stack_in_either_byte_order),
 	  cmocka_unit_test(a_torn_log_keeps_its_whole_records_and_a_damaged_one_is_refused),
-	  cmocka_unit_test(other_files_are_not_logs))
+	  cmocka_unit_test(a_long_log_loses_no_record), cmocka_unit_test(other_files_are_not_logs))
