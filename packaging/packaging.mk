@@ -1,14 +1,16 @@
 MANUAL := $(BUILD)/manual
+# A build for another processor sets CROSS_EMULATOR to the command that runs its programs.
+RUN_MANUAL = $(CROSS_EMULATOR) $(MANUAL)
 
 $(MANUAL): $(BUILD)/obj/packaging/manual.o $(LIBRARY)
 	$(LINK) $(SERVICE_LIBS)
 
 $(BUILD)/man/perfledger.1: $(MANUAL)
 	rm -rf $(@D)
-	$(MANUAL) man $(@D)
+	$(RUN_MANUAL) man $(@D)
 
 $(BUILD)/completion.bash: packaging/completion.bash $(MANUAL)
-	{ sed 1d $<; $(MANUAL) completion; } >$@
+	{ sed 1d $<; $(RUN_MANUAL) completion; } >$@
 
 $(BUILD)/third-party-licenses: packaging/third-party-licenses $(wildcard web/assets/vendor/*/LICENSE)
 	$< >$@
@@ -18,7 +20,7 @@ all test-programs: $(BUILD)/man/perfledger.1 $(BUILD)/completion.bash $(BUILD)/t
 
 .PHONY: update-docs
 update-docs: $(MANUAL) ## Write docs/commands.md from the command table
-	$(MANUAL) markdown >docs/commands.md
+	$(RUN_MANUAL) markdown >docs/commands.md
 
 .PHONY: install
 install: all ## Install under DESTDIR and PREFIX
@@ -33,16 +35,11 @@ uninstall: ## Remove what install put there, and leave all data
 	cd '$(DESTDIR)$(PREFIX)' && rm -rf bin/perfledger libexec/perfledger share/doc/perfledger \
 		share/man/man1/perfledger.1 share/man/man1/perfledger-*.1 share/bash-completion/completions/perfledger
 
-VERSION = $(shell sed -n 's/.*PERFLEDGER_VERSION "\(.*\)"/\1/p' base/version.h)
+NATIVE_ARCH = $(shell dpkg --print-architecture)
+# Only the command line sets it, since a kernel builder's environment may have an ARCH of its own.
+ARCH = $(NATIVE_ARCH)
+DEB_FOLDER = $(BUILD)/deb$(addprefix -,$(filter-out $(NATIVE_ARCH),$(ARCH)))
 
-# dpkg-buildpackage wants debian/ at the top and writes beside it, so it gets a copy of the tree.
 .PHONY: deb
-deb: ## Build the Debian package into build/deb
-	scripts/install-packages build deb
-	rm -rf $(BUILD)/deb
-	mkdir -p $(BUILD)/deb/source
-	cp -R Makefile README.md docs packaging packaging/debian scripts $(FOLDERS) $(BUILD)/deb/source
-	printf 'perfledger (%s) unstable; urgency=medium\n\n  * Release %s.\n\n -- %s  %s\n' $(VERSION) $(VERSION) \
-		"$$(sed -n 's/^Maintainer: //p' packaging/debian/control)" "$$(date -R)" >$(BUILD)/deb/source/debian/changelog
-	cd $(BUILD)/deb/source && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
-	ls $(BUILD)/deb/*.deb
+deb: ## Build the Debian package into build/deb, or with ARCH=armhf or ARCH=arm64 into build/deb-ARCH
+	packaging/build-deb $(ARCH) $(DEB_FOLDER) Makefile README.md docs packaging scripts $(FOLDERS)

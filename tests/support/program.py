@@ -23,13 +23,15 @@ SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=9
 class Program:
     """perfledger with an environment of its own."""
 
+    path = PROGRAM
+
     def __init__(self, **variables):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PERFLEDGER_")}
         self.env = {**SANITIZER_OPTIONS, **inherited, **{name: str(value) for name, value in variables.items()}}
 
     def run(self, *words, status=0, text=True, timeout=120, **options):
         """Runs it to the end and checks the exit status."""
-        command = [PROGRAM, *map(str, words)]
+        command = [self.path, *map(str, words)]
         done = subprocess.run(command, env=self.env, capture_output=True, text=text, timeout=timeout, **options)
         assert done.returncode == status, f"{words} exited {done.returncode}: {done.stderr}"
         return done
@@ -42,4 +44,4 @@ class Program:
         return self.run(*words, status=status, **options).stderr
 
     def start(self, *words, **options):
-        return subprocess.Popen([PROGRAM, *map(str, words)], env=self.env, **options)
+        return subprocess.Popen([self.path, *map(str, words)], env=self.env, **options)
