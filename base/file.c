@@ -6,6 +6,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
@@ -62,6 +63,36 @@ struct error *file_write_fd(int fd, const char *name, struct bytes content)
 		done += (size_t)written;
 	}
 	return NULL;
+}
+
+/* `original` is an open file that follows the content, or -1. */
+static struct error *replace(const char *path, struct bytes content, int original)
+{
+	AUTO_FREE char *folder = path_folder(path);
+	AUTO_FREE char *unfinished = xasprintf("%s.%d.tmp", path, getpid());
+	TRY(folder_create(folder, 0777));
+	AUTO_CLOSE int fd = open(unfinished, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	struct error *err = fd < 0 ? error_errno("creating %s", path) : file_write_fd(fd, path, content);
+	ssize_t copied = original >= 0;
+	while (!err && copied > 0)
+		copied = sendfile(fd, original, NULL, INT32_MAX / 2);
+	if (!err && (copied < 0 || fsync(fd) != 0 || rename(unfinished, path) != 0))
+		err = error_errno("writing %s", path);
+	if (err)
+		unlink(unfinished);
+	return err;
+}
+
+struct error *file_replace(const char *path, struct bytes content)
+{
+	return replace(path, content, -1);
+}
+
+struct error *file_replace_with_copy(const char *path, const char *original)
+{
+	AUTO_CLOSE int fd = -1;
+	TRY(file_open_regular(original, &fd, NULL));
+	return replace(path, (struct bytes){ 0 }, fd);
 }
 
 struct error *file_sync(const char *path)

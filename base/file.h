@@ -17,6 +17,11 @@ MUST_USE struct error *file_read_range(int fd, uint64_t start, size_t size, stru
 /* Replaces *out with a regular file's first `size` bytes, or all of a shorter one. It is empty after a failure. */
 MUST_USE struct error *file_read_head(const char *path, size_t size, struct buffer *out);
 MUST_USE struct error *file_write_fd(int fd, const char *name, struct bytes content);
+/* The longest name of a file that the next two can write. */
+enum { LONGEST_REPLACED_NAME = 230 };
+/* Readers see the old file or all of the new, also after a crash. Its folders are created. */
+MUST_USE struct error *file_replace(const char *path, struct bytes content);
+MUST_USE struct error *file_replace_with_copy(const char *path, const char *original);
 /* Waits until a file, or the list of a folder's entries, is on disk. */
 MUST_USE struct error *file_sync(const char *path);
 bool file_is_folder(const char *path);

@@ -77,21 +77,86 @@ struct error *git_has_changes(const char *folder, bool *out)
 	return *out ? prints(folder, status, "", out) : NULL;
 }
 
+struct error *git_locate(const char *folder, struct arena *arena, const char **repository, const char **subfolder)
+{
+	SCOPED(git_process) git = NULL;
+	char *line;
+	TRY(git_start(folder, (const char *[]){ "rev-parse", "--git-common-dir", "--show-prefix", NULL }, NO_INPUT,
+		      &git));
+	TRY(git_read_line(git, &line));
+	AUTO_FREE char *real =
+		line ? realpath(*line == '/' ? line : arena_printf(arena, "%s/%s", folder, line), NULL) : NULL;
+	if (!real)
+		return error_errno("finding the repository of %s", folder);
+	TRY(git_read_line(git, &line));
+	*repository = arena_text(arena, real);
+	*subfolder = arena_text(arena, line ?: "");
+	return NULL;
+}
+
+/* With --null, an entry is NAME, a line end, VALUE and a zero byte. Git fails if none matches. */
+static struct error *read_settings(const char *folder, const char *const *words, struct arena *arena,
+				   struct strings *out)
+{
+	SCOPED(git_process) git = NULL;
+	TRY(git_start(folder, words, NO_INPUT, &git));
+	for (char *entry;;) {
+		SCOPED(error) none = git_read_until(git, '\0', &entry);
+		if (none || !entry)
+			return NULL;
+		vector_push(out, arena_text(arena, strsep(&entry, "\n")));
+		vector_push(out, arena_text(arena, entry ?: "true"));
+	}
+}
+
+struct error *git_settings(const char *folder, const char *pattern, struct arena *arena, struct strings *out)
+{
+	return read_settings(folder, (const char *[]){ "config", "--null", "--get-regexp", pattern, NULL }, arena, out);
+}
+
+struct error *git_submodule_paths(const char *folder, struct arena *arena, struct strings *out)
+{
+	static const char *const words[] = {
+		"config", "--null", "--file=.gitmodules", "--get-regexp", "^submodule\\..+\\.path$", NULL
+	};
+	size_t first = out->count;
+	TRY(read_settings(folder, words, arena, out));
+	for (size_t i = first; i < out->count; i += 2) {
+		const char *name = out->items[i] + strlen("submodule.");
+		out->items[i] = arena_text_n(arena, name, strlen(name) - strlen(".path"));
+	}
+	return NULL;
+}
+
 struct git_log {
 	const char *folder;
 	struct git_process *git;
 	struct strings parents; /* Of the commit that is being read. */
 };
 
-struct error *git_log_open(const char *folder, struct strings hashes, struct git_log **out)
+/* `option` may be NULL. */
+static struct error *open_log(const char *folder, struct strings hashes, const char *option, struct git_log **out)
 {
 	/* Unlike `git log`, this heeds none of the user's settings for how commits are shown. */
-	static const char *const words[] = { "rev-list", "--encoding=UTF-8", "--format=%H|%ct|%P|%s", "--stdin", NULL };
+	const char *const words[] = {
+		"rev-list", "--encoding=UTF-8", "--format=%H|%ct|%P|%s", "--stdin", option, NULL
+	};
 	SCOPED(git_log) log = NEW(struct git_log);
 	log->folder = folder;
 	TRY(git_start(folder, words, hashes, &log->git));
 	*out = TAKE(log);
 	return NULL;
+}
+
+struct error *git_log_open(const char *folder, struct strings hashes, struct git_log **out)
+{
+	return open_log(folder, hashes, NULL, out);
+}
+
+struct error *git_log_open_between(const char *folder, const char *from, const char *to, struct git_log **out)
+{
+	AUTO_FREE char *range = xasprintf("%s..%s", from, to);
+	return open_log(folder, (struct strings){ (const char *[]){ range }, 1 }, "--ancestry-path", out);
 }
 
 static void add_parent(struct git_log *log, struct arena *arena, const char *hash)

@@ -22,11 +22,25 @@ MUST_USE struct error *git_merge_base(const char *folder, const char *a, const c
 /* Whether tracked files differ from HEAD, in the index or the work tree. A bare repository has none. */
 MUST_USE struct error *git_has_changes(const char *folder, bool *out);
 
+/*
+ * In the arena: the absolute path of the .git folder that holds the objects, and the way from the top of the checkout
+ * to `folder`, which is empty or ends with a slash.
+ */
+MUST_USE struct error *git_locate(const char *folder, struct arena *arena, const char **repository,
+				  const char **subfolder);
+
+/* Appends the name and then the value of each setting whose name matches the regular expression. */
+MUST_USE struct error *git_settings(const char *folder, const char *pattern, struct arena *arena, struct strings *out);
+/* Appends the name and then the path of each submodule in the .gitmodules of `folder`. */
+MUST_USE struct error *git_submodule_paths(const char *folder, struct arena *arena, struct strings *out);
+
 /* Commits and their ancestors, roughly newest first, for as long as one cares to read. */
 struct git_log;
 
 /* `folder` must outlive the log. */
 MUST_USE struct error *git_log_open(const char *folder, struct strings hashes, struct git_log **out);
+/* The same for the commits that descend from one whole hash and lead to the other, with that. */
+MUST_USE struct error *git_log_open_between(const char *folder, const char *from, const char *to, struct git_log **out);
 /*
  * The next commit, in the arena. At the end, its hash is NULL. At the edge of a shallow clone it has its true parents,
  * which do not follow.

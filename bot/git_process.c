@@ -117,13 +117,18 @@ static struct error *quote_failure(const struct git_process *git)
 
 struct error *git_read_line(struct git_process *git, char **line)
 {
-	ssize_t length = getline(&git->line, &git->capacity, git->output);
+	return git_read_until(git, '\n', line);
+}
+
+struct error *git_read_until(struct git_process *git, char end, char **line)
+{
+	ssize_t length = getdelim(&git->line, &git->capacity, end, git->output);
 	*line = NULL;
 	if (length <= 0 && ferror(git->output))
 		return error_errno("reading from git");
 	if (length <= 0)
 		return reap(git) ? quote_failure(git) : NULL;
-	git->line[length - (git->line[length - 1] == '\n')] = '\0';
+	git->line[length - (git->line[length - 1] == end)] = '\0';
 	*line = git->line;
 	return NULL;
 }

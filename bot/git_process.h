@@ -11,6 +11,8 @@ MUST_USE struct error *git_start(const char *folder, const char *const *words, s
 				 struct git_process **out);
 /* *line has no line end, and holds until the next call. It is NULL once git has ended well. */
 MUST_USE struct error *git_read_line(struct git_process *git, char **line);
+/* The same for lines that end with another character. */
+MUST_USE struct error *git_read_until(struct git_process *git, char end, char **line);
 /* Ends git if it still runs. */
 void git_process_free(struct git_process *git);
 DEFINE_DROP(git_process, git_process_free)

@@ -108,6 +108,7 @@ static struct error *parse_options(struct args *args, size_t name_words)
 		else
 			vector_push(&args->operands, optarg);
 	}
+	args->before_dashes = args->operands.count;
 	while (optind < argc)
 		vector_push(&args->operands, args->argv[optind++]);
 	return NULL;
@@ -153,6 +154,13 @@ void args_clear(struct args *args)
 		vector_clear(&given->values);
 	vector_clear(&args->options);
 	vector_clear(&args->operands);
+}
+
+struct strings args_operands_from(const struct args *args, size_t first)
+{
+	if (first >= args->operands.count)
+		return (struct strings){ 0 };
+	return (struct strings){ .items = args->operands.items + first, .count = args->operands.count - first };
 }
 
 struct strings args_list(const struct args *args, const char *name)

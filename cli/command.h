@@ -50,6 +50,7 @@ struct args {
 	const struct command *command;
 	char **argv; /* As the program got it. */
 	struct strings operands;
+	size_t before_dashes; /* How many of the operands precede "--". All of them, without it. */
 	VECTOR(struct given_option) options;
 	int exit_status; /* A command that succeeds may set it. */
 };
@@ -62,6 +63,8 @@ void args_clear(struct args *args);
 bool args_flag(const struct args *args, const char *name);
 /* NULL if not given. */
 const char *args_text(const struct args *args, const char *name);
+/* The operands from that index on. */
+struct strings args_operands_from(const struct args *args, size_t first);
 /* Every value of an option that repeats. */
 struct strings args_list(const struct args *args, const char *name);
 /* Leave *value, the default, alone if the option was not given. ERR_USAGE outside the range. */

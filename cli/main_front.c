@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/process/scratch_signals.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/commands.h"
@@ -67,6 +68,8 @@ int main(int argc, char **argv)
 {
 	if (argc == 2 && text_equal(argv[1], "--version"))
 		return puts("perfledger " PERFLEDGER_VERSION) < 0;
+	scratch_catch_signals();
+	atexit(scratch_reraise_signal);
 	struct args args;
 	struct error *err = args_parse(offline_commands, argv, &args);
 	if (error_is(err, ERR_NOT_FOUND)) {

@@ -15,8 +15,9 @@ struct symbol_change {
 	double shift;		 /* The ratio by which the other functions moved together. */
 	double excess;		 /* The later cost divided by that, less the earlier cost. The verdict is about this. */
 	double deviation;	 /* The standard deviation of the excess. */
-	double sample_period[SIDES]; /* Of its samples. 0 where times were measured and not sampled. */
-	double own_scatter;	     /* The deviation of its log ratios between earlier runs. 0 if unknown. */
+	double sample_period[SIDES];	 /* Of its samples. 0 where times were measured and not sampled. */
+	double own_scatter;		 /* The deviation of its log ratios between earlier runs. 0 if unknown. */
+	double round_shift, round_error; /* The shift and the deviation as the hints' rounds give them. */
 	enum verdict verdict;
 	enum finding finding;
 	const struct paired_symbol *moved_with; /* Or NULL. */
@@ -57,7 +58,8 @@ struct hotspot_hints {
 	const struct metric_change *totals[TIMED_KINDS]; /* As its history judges its totals, or NULL. */
 	bool same_binary;				 /* By the hashes that it reported. */
 	struct profile_list earlier;			 /* Its profiles in the runs before the later one, in order. */
-	struct profile *detailed[SIDES]; /* The two profiles' symbols again, with hits and some code. Or NULL. */
+	const struct profile_list *rounds; /* By side, the recordings made in pairs that the profiles sum. Or NULL. */
+	struct profile *detailed[SIDES];   /* The two profiles' symbols again, with hits and some code. Or NULL. */
 };
 
 /* Refers to the profiles' strings. */

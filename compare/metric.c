@@ -30,6 +30,19 @@ struct metric_change metric_one_sided(struct point before, struct point after)
 	};
 }
 
+struct metric_change metric_of_pairs(const struct paired_change *paired)
+{
+	return (struct metric_change){
+		.before = paired->before,
+		.after = paired->after,
+		.ratio = paired->ratio,
+		.adjusted = paired->ratio,
+		.noise = sqrt(paired->high / paired->low) - 1,
+		.verdict = paired->verdict,
+		.finding = paired->finding,
+	};
+}
+
 struct metric_noise metric_noise_of(const struct machine_model *model, const struct point *points)
 {
 	struct series series;

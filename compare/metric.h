@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compare/history/machine_model.h"
+#include "compare/paired.h"
 #include "compare/two_samples.h"
 
 struct metric_change {
@@ -30,6 +31,7 @@ struct run_pair run_pair_of(const struct machine_model *model, size_t before, si
 
 /* `points` has the model's columns. */
 struct metric_change metric_compare(const struct run_pair *pair, const struct point *points);
+struct metric_change metric_of_pairs(const struct paired_change *paired);
 /* For a test that lacks a value on one side, or for a run without an earlier one. */
 struct metric_change metric_one_sided(struct point before, struct point after);
 

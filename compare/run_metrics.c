@@ -74,7 +74,9 @@ static void compare_test(void *context, size_t index)
 	for (size_t row = 0; row < compared_rows(runs); row++) {
 		struct point space[SERIES_LIMIT], none = { 0 };
 		struct metric_change *change = &work->changes[index * compared_rows(runs) + row];
-		if (runs->column[BEFORE] == NO_COLUMN)
+		if (row == 0 && test->paired)
+			*change = metric_of_pairs(test->paired);
+		else if (runs->column[BEFORE] == NO_COLUMN)
 			*change = metric_one_sided(none, compared_point(runs, test, row, runs->column[AFTER]));
 		else
 			*change = metric_compare(&work->rows[row].pairs[compared_earlier_column(runs, test, row)],

@@ -4,6 +4,7 @@
 #include "compare/confirmed.h"
 #include "compare/evidence.h"
 #include "compare/hotspots.h"
+#include "compare/paired.h"
 #include "compare/two_samples.h"
 #include "model/aspect.h"
 
@@ -37,6 +38,9 @@ struct compared_test {
 	bool lost_measure; /* It passes now, but without the measure, or the finite main one, that it last had. */
 	bool muted;
 	struct confirmed_entries entries;
+	/* If it was measured in pairs: the change of the first metric, and the recordings that its profiles sum. */
+	const struct paired_change *paired;
+	struct profile_list rounds[SIDES];
 };
 
 /* An order, and the id of one of its runs. */

@@ -4,7 +4,8 @@
 
 static struct hotspot_hints hints_of(const struct compared_runs *runs, const struct test_change *change)
 {
-	struct hotspot_hints hints = { .same_binary = change->same_binary };
+	struct hotspot_hints hints = { .same_binary = change->same_binary,
+				       .rounds = change->test->paired ? change->test->rounds : NULL };
 	for (size_t kind = 0; kind < TIMED_KINDS; kind++) {
 		size_t row = runs->metric_count + kind;
 		if (change->metrics[row].from_history || test_row_is_judged(runs, change, row))

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "db/pg/db.h"
+#include "model/commit.h"
 
 enum { LONGEST_LINK = 2000 };
 
@@ -53,20 +54,30 @@ static struct error *check_link(const char *link)
 
 struct error *regressions_triage(struct db *db, const struct triage *triage)
 {
-	static const char sql[] = "WITH changed AS ("
-				  "  UPDATE step"
-				  "  SET triage = coalesce($2, triage), bug = nullif(coalesce($3, bug), '')"
-				  "  WHERE id = ANY($1)"
-				  "  RETURNING id)"
-				  " SELECT unnest($1) EXCEPT SELECT id FROM changed";
+	static const char sql[] =
+		"WITH changed AS ("
+		"  UPDATE step"
+		"  SET triage = coalesce($2, triage), bug = nullif(coalesce($3, bug), ''),"
+		"   guilty_commit = nullif(coalesce($4, guilty_commit), ''),"
+		"   guilty_subject = CASE WHEN $4 IS NULL THEN guilty_subject WHEN $4 <> '' THEN $5 END"
+		"  WHERE id = ANY($1)"
+		"  RETURNING id)"
+		" SELECT unnest($1) EXCEPT SELECT id FROM changed";
 	TRY(CHECK_CHOICE("state", triage->state, TRIAGE_STATES));
 	TRY(check_link(triage->bug));
+	if (triage->commit && *triage->commit && !commit_hash_is_whole(triage->commit))
+		return error_new(ERR_INPUT, "a commit is given by its whole hash, in lower case");
+	AUTO_ARENA arena = { 0 };
+	const char *subject = triage->subject ? commit_cut_subject(&arena, triage->subject) : NULL;
 	AUTO_DB_ARRAY ids = db_array_of_ids(triage->ids, triage->count);
 
 	SCOPED(transaction) transaction = NULL;
 	SCOPED(rows) unknown = NULL;
 	TRY(db_begin(db, &transaction));
-	TRY(db_query(db, sql, DB_ARGS(db_array(&ids), db_text(triage->state), db_text(triage->bug)), &unknown));
+	TRY(db_query(db, sql,
+		     DB_ARGS(db_array(&ids), db_text(triage->state), db_text(triage->bug), db_text(triage->commit),
+			     db_text(subject)),
+		     &unknown));
 	if (rows_count(unknown))
 		return error_new(ERR_NOT_FOUND, "there is no regression %" PRId64, rows_i64(unknown, 0, 0));
 	return db_commit(TAKE(transaction));

@@ -15,7 +15,7 @@ const char *step_status_name(enum step_status status);
 enum step_status step_status_named(const char *name);
 
 /* SQL for whether somebody has triaged a row of `step`. */
-#define STEP_IS_TRIAGED "(triage <> 'new' OR bug IS NOT NULL)"
+#define STEP_IS_TRIAGED "(triage <> 'new' OR bug IS NOT NULL OR guilty_commit IS NOT NULL)"
 /* What was confirmed or triaged is never erased. */
 #define STEP_IS_KEPT "(status = 'confirmed' OR " STEP_IS_TRIAGED ")"
 
@@ -28,9 +28,10 @@ MUST_USE struct error *check_choice(const char *what, const char *word, const ch
 struct triage {
 	const int64_t *ids;
 	size_t count;
-	const char *state; /* NULL leaves it. */
-	const char *bug;   /* NULL leaves it and "" clears it. */
+	const char *state;	      /* NULL leaves it. */
+	const char *bug;	      /* NULL leaves it and "" clears it. */
+	const char *commit, *subject; /* The one that is to blame, likewise. It must be a whole hash. */
 };
 
-/* All or none: ERR_NOT_FOUND for an unknown id, ERR_INPUT for an unknown state or a link that is not http(s). */
+/* All or none: ERR_NOT_FOUND for an unknown id, ERR_INPUT for a state, link or hash that is none. */
 MUST_USE struct error *regressions_triage(struct db *db, const struct triage *triage);

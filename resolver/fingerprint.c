@@ -64,7 +64,7 @@ uint32_t module_checksum(const struct module *module)
 	if (checksum)
 		return checksum;
 	vector_for_each(section, &image->binary->sections)
-		if (section->header.sh_flags & SHF_ALLOC && section->header.sh_type != SHT_NOTE)
+		if (elf_section_is_content(section))
 			checksum = checksum_after(checksum, section->bytes);
 	atomic_store(&image->checksum, checksum);
 	return checksum;

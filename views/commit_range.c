@@ -4,14 +4,21 @@
 #include "model/order.h"
 #include "views/json_reading.h"
 
+json_t *linked_commit_json(const struct linked_commit *commit)
+{
+	if (!commit->hash)
+		return json_null();
+	return json_pack("{so so so}", "hash", json_text(commit->hash), "subject", json_text(commit->subject), "url",
+			 json_text(commit->url));
+}
+
 json_t *commit_range_json(const struct linked_range *range)
 {
 	if (commit_range_is_empty(range))
 		return json_null();
 	json_t *list = json_array();
 	vector_for_each(commit, &range->list)
-		json_push(list, json_pack("{so so so}", "hash", json_text(commit->hash), "subject",
-					  json_text(commit->subject), "url", json_text(commit->url)));
+		json_push(list, linked_commit_json(commit));
 	return json_pack("{so so so so so}", "from", json_text(range->from), "to", json_text(range->to), "url",
 			 json_text(range->url), "count", range->is_counted ? json_u64(range->count) : json_null(),
 			 "list", list);
@@ -23,11 +30,18 @@ static const char *read_url(const json_t *object, struct arena *arena)
 	return url && text_is_link(url) ? url : NULL;
 }
 
-static struct linked_commit read_commit(const json_t *object, struct arena *arena)
+struct linked_commit linked_commit_read(const json_t *object, struct arena *arena)
 {
-	return (struct linked_commit){ .hash = text_at(object, "hash", arena),
+	return (struct linked_commit){ .hash = optional_text_at(object, "hash", arena),
 				       .subject = optional_text_at(object, "subject", arena),
 				       .url = read_url(object, arena) };
+}
+
+static struct linked_commit read_listed_commit(const json_t *object, struct arena *arena)
+{
+	struct linked_commit commit = linked_commit_read(object, arena);
+	commit.hash = commit.hash ?: "";
+	return commit;
 }
 
 struct linked_range commit_range_read(const json_t *object, struct arena *arena)
@@ -37,7 +51,7 @@ struct linked_range commit_range_read(const json_t *object, struct arena *arena)
 				      .url = read_url(object, arena),
 				      .is_counted = json_is_integer(json_object_get(object, "count")),
 				      .count = count_at(object, "count") };
-	READ_LIST(&range.list, object, "list", read_commit, arena);
+	READ_LIST(&range.list, object, "list", read_listed_commit, arena);
 	return range;
 }
 

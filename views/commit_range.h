@@ -35,6 +35,9 @@ MUST_USE struct error *commit_range_load(struct db *db, const struct suite *suit
 
 /* The rest needs no database. */
 
+/* A new reference: null without a hash. */
+json_t *linked_commit_json(const struct linked_commit *commit);
+struct linked_commit linked_commit_read(const json_t *object, struct arena *arena);
 /* A new reference: null for an empty range. */
 json_t *commit_range_json(const struct linked_range *range);
 /* `object` may be null or NULL. */

@@ -9,6 +9,7 @@
 #include "db/machine.h"
 #include "db/mutes.h"
 #include "db/pg/db.h"
+#include "model/url_template.h"
 #include "views/comparison/events_json.h"
 #include "views/short_order.h"
 
@@ -40,6 +41,8 @@ enum column {
 	LAST_ORDER,
 	LAST_RUN,
 	BRANCH,
+	COMMIT,
+	COMMIT_SUBJECT,
 	/* Arrays with an item for each of the machine's fields that changed. */
 	FIELD_NAMES,
 	FIELDS_BEFORE,
@@ -114,7 +117,7 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 			       "  bug, kind, muted,"
 			       "  (SELECT name FROM run_order WHERE id = last_order_id),"
 			       "  (SELECT max(id) FROM run WHERE machine_id = listed.machine_id AND order_id = last_order_id),"
-			       "  branch, machine_changes, field.*, culprits::text"
+			       "  branch, guilty_commit, guilty_subject, machine_changes, field.*, culprits::text"
 			       " FROM listed,"
 			       " LATERAL (SELECT array_agg((SELECT machine_fields ->> name FROM run WHERE id = previous_run) ORDER BY number),"
 			       "   array_agg((SELECT machine_fields ->> name FROM run WHERE id = listed.run) ORDER BY number)"
@@ -191,6 +194,7 @@ static struct regression read_regression(const struct rows *rows, size_t row)
 		.same_binary = rows_bool(rows, row, SAME_BINARY),
 		.fixed_order = rows_text(rows, row, FIXED_ORDER),
 		.bug = rows_text(rows, row, BUG),
+		.commit = { .hash = rows_text(rows, row, COMMIT), .subject = rows_text(rows, row, COMMIT_SUBJECT) },
 		.kind = step_kind_named(rows_text(rows, row, KIND)),
 		.muted = rows_bool(rows, row, MUTED),
 		.last_order = rows_text(rows, row, LAST_ORDER),
@@ -226,6 +230,8 @@ static struct error *add_units_and_commits(struct db *db, struct regressions *re
 			TRY(measures_load(db, regression->suite, vector_add(&regressions->measures)));
 		const struct measures *measures = regressions->measures.items[number];
 		regression->unit = unit_of(measures, regression);
+		regression->commit.url =
+			commit_url_fill(&regressions->arena, measures->suite->commit_url, regression->commit.hash);
 
 		size_t range = number_range(&range_keys, regression);
 		bool is_new = range == ranges.count;
@@ -366,6 +372,7 @@ json_t *regression_json(const struct regression *regression)
 	json_put(object, "same_binary", json_boolean(regression->same_binary));
 	json_put(object, "fixed_order", json_text(regression->fixed_order));
 	json_put(object, "bug", json_text(regression->bug));
+	json_put(object, "commit", linked_commit_json(&regression->commit));
 	json_put(object, "culprits", culprits);
 	put_machine_changes(object, regression);
 	short_order_put(object, "short_order", &regression->short_order);

@@ -39,8 +39,9 @@ struct regression {
 	const char *state; /* "new", "acknowledged", "ignored" or "fixed". */
 	enum step_status status;
 	bool muted, same_binary;
-	const char *fixed_order; /* Where a later step undid it, or NULL. */
-	const char *bug;	 /* An http(s) URL, or NULL. */
+	const char *fixed_order;     /* Where a later step undid it, or NULL. */
+	const char *bug;	     /* An http(s) URL, or NULL. */
+	struct linked_commit commit; /* The one that was named as the cause. Its hash is NULL if none was. */
 	struct culprit *culprits;
 	size_t culprit_count;
 	struct changed_field *machine_changes;

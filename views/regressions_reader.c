@@ -39,6 +39,7 @@ static struct regression read_regression(const json_t *object, struct arena *are
 		.muted = flag_at(object, "muted"),
 		.fixed_order = optional_text_at(object, "fixed_order", arena),
 		.bug = optional_text_at(object, "bug", arena),
+		.commit = linked_commit_read(json_object_get(object, "commit"), arena),
 		.culprits = culprits.items,
 		.culprit_count = culprits.count,
 		.machine_changes = fields.items,

@@ -93,11 +93,11 @@ static struct error *read_triage(const json_t *body, struct arena *arena, struct
 {
 	json_t *list = NULL, *id;
 	json_error_t why;
-	if (json_unpack_ex((json_t *)body, &why, JSON_STRICT, "{so s?s s?s}", "ids", &list, "state", &out->state, "bug",
-			   &out->bug) != 0)
-		return error_new(ERR_INPUT, "body: needs `ids`, and `state` or `bug` as text (%s)", why.text);
-	if (!out->state && !out->bug)
-		return error_new(ERR_INPUT, "state: give it, or `bug`, or both");
+	if (json_unpack_ex((json_t *)body, &why, JSON_STRICT, "{so s?s s?s s?s s?s}", "ids", &list, "state",
+			   &out->state, "bug", &out->bug, "commit", &out->commit, "subject", &out->subject) != 0)
+		return error_new(ERR_INPUT, "body: needs `ids`, and `state`, `bug` or `commit` as text (%s)", why.text);
+	if (!out->state && !out->bug && !out->commit)
+		return error_new(ERR_INPUT, "state: give it, or `bug`, or `commit`");
 	out->count = json_array_size(list);
 	int64_t *ids = arena_alloc(arena, out->count, sizeof *ids);
 	out->ids = ids;

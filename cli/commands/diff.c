@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/process/parallel.h"
 #include "cli/commands.h"
 #include "cli/operands.h"
 #include "cli/print/comparison.h"
@@ -13,6 +12,7 @@
 #include "cli/reading.h"
 #include "cli/stored.h"
 #include "views/comparison/json.h"
+#include "views/comparison/recorded_evidence.h"
 
 static void set_exit_status(struct args *args, const struct comparison *comparison)
 {
@@ -53,31 +53,6 @@ struct error *diff_present_reply(struct args *args, struct buffer *reply)
 	return NULL;
 }
 
-struct recorded_evidence {
-	struct evidence_source source;
-	const struct profile_pair *pair;
-};
-
-struct code_job {
-	const struct profile_pair *pair;
-	const struct code_request *requests; /* By side. */
-};
-
-static void load_side(void *context, size_t side)
-{
-	const struct code_job *job = context;
-	const struct code_request *request = &job->requests[side];
-	for (size_t i = 0; i < request->profile->symbols.count; i++)
-		if (request->wanted[i])
-			resolve_add_code(&job->pair->modules[side], request->profile, i);
-}
-
-static void load_code(struct evidence_source *source, const struct code_request *requests, size_t count)
-{
-	assert(count == SIDES);
-	parallel_for(count, load_side, &(struct code_job){ ((struct recorded_evidence *)source)->pair, requests });
-}
-
 static struct error *diff_recordings(struct args *args)
 {
 	AUTO_PAIR pair = { 0 };
@@ -96,7 +71,7 @@ static struct error *diff_recordings(struct args *args)
 				      .present = { true, true },
 				      .points = gaps,
 				      .profiles = { pair.side[BEFORE], pair.side[AFTER] } };
-	struct recorded_evidence evidence = { .source.load_code = load_code, .pair = &pair };
+	struct recorded_evidence evidence = recorded_evidence_of(pair.modules);
 	struct compared_runs runs = { .evidence = &evidence.source,
 				      .tests = &test,
 				      .test_count = 1,

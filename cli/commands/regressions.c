@@ -22,7 +22,7 @@ static const char *change_text(struct arena *arena, const struct regression *cha
 			    verdict_name(change->verdict), figure_change(change->ratio).text);
 }
 
-/* What changed in the machine, and the function that explains most. */
+/* What changed in the machine, the function that explains most, and the commit. */
 static void add_culprit(struct table *table, const struct regression *change)
 {
 	AUTO_BUFFER text = { 0 };
@@ -37,6 +37,10 @@ static void add_culprit(struct table *table, const struct regression *change)
 			&text, "%s%s%s%s", text.size ? "; " : "", culprit_label(&table->arena, change->culprits),
 			change->culprits[0].same_code ? " (its code is unchanged)" : "",
 			place_text(&table->arena, change->culprits[0].place.inlined, change->culprits[0].place.line));
+	if (change->commit.hash)
+		buffer_printf(&text, "%scommit %s%s%s", text.size ? "; " : "",
+			      commit_short_name(&table->arena, change->commit.hash), change->commit.subject ? " " : "",
+			      change->commit.subject ?: "");
 	table_cell(table, "%s", buffer_text(&text));
 }
 
@@ -154,10 +158,14 @@ static struct error *triage(struct args *args)
 		if (!text_to_i64(*word, vector_add(&ids)))
 			return error_new(ERR_USAGE, "%s is not an id that `perfledger regressions` lists", *word);
 	struct triage change = {
-		.ids = ids.items, .count = ids.count, .state = args_text(args, "state"), .bug = args_text(args, "bug")
+		.ids = ids.items,
+		.count = ids.count,
+		.state = args_text(args, "state"),
+		.bug = args_text(args, "bug"),
+		.commit = args_text(args, "commit"),
 	};
-	if (!change.state && !change.bug)
-		return error_new(ERR_USAGE, "give --state, --bug or both");
+	if (!change.state && !change.bug && !change.commit)
+		return error_new(ERR_USAGE, "give --state, --bug or --commit");
 	SCOPED(db) db = NULL;
 	TRY(database_open(args, &db));
 	return regressions_triage(db, &change);
@@ -168,10 +176,12 @@ const struct command triage_command = {
 	.operands = "ID...",
 	.least_operands = 1,
 	.most_operands = ANY_NUMBER,
-	.summary = "set the state or the bug link of regressions",
+	.summary = "set the state, the bug link or the guilty commit of regressions",
 	.details = "A regression that a later revision undoes becomes fixed by itself.",
 	.example = "perfledger triage 12 13 --state acknowledged --bug https://bugs.example.org/4711",
-	.options = OPTIONS({ .name = "state", .value = "new|acknowledged|ignored|fixed", .help = "the new state" },
-			   { .name = "bug", .value = "URL", .help = "the bug's link; an empty one removes it" }),
+	.options = OPTIONS(
+		{ .name = "state", .value = "new|acknowledged|ignored|fixed", .help = "the new state" },
+		{ .name = "bug", .value = "URL", .help = "the bug's link; an empty one removes it" },
+		{ .name = "commit", .value = "HASH", .help = "the cause's whole hash; an empty one removes it" }),
 	.run = triage,
 };

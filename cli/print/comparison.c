@@ -99,8 +99,7 @@ static const char *mean_interval_text(struct document *document, const struct me
 {
 	if (isnan(metric->low))
 		return "";
-	return document_text(document, " (%s to %s%s)", figure_change(metric->low).text,
-			     figure_change(metric->high).text,
+	return document_text(document, " (%s%s)", figure_interval(metric->low, metric->high).text,
 			     metric->interval_from_history ? "" : ", by the tests' spread alone");
 }
 

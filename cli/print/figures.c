@@ -25,6 +25,11 @@ struct figure figure_change(double ratio)
 	return fabs(percent) < 0.05 ? format_figure(ratio, "0.0%%") : format_figure(ratio, "%+.1f%%", percent);
 }
 
+struct figure figure_interval(double low, double high)
+{
+	return format_figure(low, "%s to %s", figure_change(low).text, figure_change(high).text);
+}
+
 struct figure figure_percent(double share)
 {
 	return format_figure(share, "%.1f%%", 100 * share);
@@ -48,4 +53,9 @@ struct figure figure_cost(double period, const char *event)
 		period /= 1000;
 	const char *unit = event_kind(event ?: "") == EVENT_TIME ? times[step] : counts[step];
 	return format_figure(period, "%.*f%s", step == 0 ? 0 : period < 10 ? 2 : 1, period, unit);
+}
+
+struct figure figure_seconds(double seconds)
+{
+	return figure_cost(1e9 * seconds, "cpu-clock");
 }

@@ -238,12 +238,13 @@ void metric_tables_print_test(struct document *document, const struct test_compa
 {
 	if (!test->metrics.count)
 		return;
-	bool with_adjusted = false;
+	bool with_adjusted = false, with_interval = !isnan(test->metrics.items->low);
 	vector_for_each(metric, &test->metrics)
 		with_adjusted |= adjusted_is_notable(metric);
 	document_heading(document, "Metrics");
-	document_table(document, document_text(document, "METRIC|>BEFORE|>AFTER|>CHANGE%s|>NOISE|FINDING",
-					       with_adjusted ? "|>ADJUSTED" : ""));
+	document_table(document,
+		       document_text(document, "METRIC|>BEFORE|>AFTER|>CHANGE%s|>%s|FINDING",
+				     with_adjusted ? "|>ADJUSTED" : "", with_interval ? "95% INTERVAL" : "NOISE"));
 	vector_for_each(metric, &test->metrics) {
 		document_cell(document, document_name(document, metric->name));
 		document_cell(document, figure_value(metric->before).text);
@@ -251,7 +252,8 @@ void metric_tables_print_test(struct document *document, const struct test_compa
 		document_cell(document, figure_change(metric->ratio).text);
 		if (with_adjusted)
 			document_cell(document, figure_change(metric->adjusted).text);
-		document_cell(document, figure_noise(metric->noise).text);
+		document_cell(document, with_interval ? figure_interval(metric->low, metric->high).text
+						      : figure_noise(metric->noise).text);
 		document_cell(document, join(document, metric_conclusion_text(document, metric),
 					     note_text(document, test, metric)));
 	}

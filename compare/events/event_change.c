@@ -22,6 +22,8 @@
 #define RERUN_DRIFT 0.916
 /* A function with this share of the test is dominant: too little is left to estimate the shift from. */
 #define DOMINANT_SHARE (2.0 / 3)
+/* Of a change that was measured in pairs, a function must make up this share. */
+#define LEAST_OF_CHANGE 0.2
 /* With so many inliers the estimated shift is used as it is. With fewer it is shrunk towards zero. */
 enum { ENOUGH_INLIERS = 5 };
 
@@ -136,6 +138,8 @@ static void judge_shift(const struct event_fit *fit)
  */
 static struct shift shift_of_others(const struct event_fit *fit, const struct symbol_change *change)
 {
+	if (fit->hints->rounds)
+		return (struct shift){ .centre = log(change->round_shift), .precision = INFINITY };
 	struct observation own;
 	struct shift others = observe_symbol(change, &own) ? shift_without(fit->shift, own) : fit->shift;
 	double drift = fit->is_steady ? 2 * MACHINE_DRIFT : MACHINE_DRIFT;
@@ -162,6 +166,8 @@ static double own_variance(const struct symbol_change *change, double before, do
 static double relative_variance(const struct event_fit *fit, const struct symbol_change *change, double before,
 				double after)
 {
+	if (fit->hints->rounds)
+		return square(change->round_error * 2 / (before + after));
 	double sampling =
 		(change->sample_period[BEFORE] + change->sample_period[AFTER] / change->shift) * 2 / (before + after);
 	/* A rarely sampled function has a nearly Poisson count however regular the program is: a dispersion of 1. */
@@ -196,6 +202,8 @@ static bool is_significant(const struct event_fit *fit, const struct symbol_chan
 	double p_value = erfc(fabs(change->excess) / change->deviation / caution / M_SQRT2);
 	if (!(p_value < fit->bonferroni_alpha + FALSE_ALARM_RATE * change->cost[BEFORE] / event->total[BEFORE]))
 		return false;
+	if (fit->hints->rounds)
+		return change->added * change->excess > 0;
 	/*
 	 * If the symbol's own cost did not change, its excess comes only from dividing by the shift. That counts only
 	 * if the shift is the machine's drift, and five or more functions agree on it.
@@ -218,6 +226,14 @@ static bool dominates_real_change(const struct event_fit *fit, const struct symb
 	       is_real(fit, own.log_ratio);
 }
 
+/* Many rounds make the slightest shift significant, which then must not pass for the cause of a far larger change. */
+static bool is_beside_the_point(const struct event_fit *fit, const struct symbol_change *change)
+{
+	const struct metric_change *time = fit->hints->time;
+	return fit->hints->rounds &&
+	       fabs(change->excess) < LEAST_OF_CHANGE * fabs(time->ratio - 1) * fit->event->total[BEFORE];
+}
+
 static void judge_symbol(const struct event_fit *fit, struct symbol_change *change)
 {
 	const struct event_change *event = fit->event;
@@ -227,7 +243,7 @@ static void judge_symbol(const struct event_fit *fit, struct symbol_change *chan
 	if (dominates && !(stands_out && change->excess * change->added > 0))
 		change->excess = change->added;
 	/* An absent symbol's cost is only an upper bound, which cannot show that it is the larger of the two. */
-	if (change->absent[change->excess > 0 ? AFTER : BEFORE])
+	if (change->absent[change->excess > 0 ? AFTER : BEFORE] || (stands_out && is_beside_the_point(fit, change)))
 		change->finding = FINDING_TOO_SMALL;
 	else if (stands_out || dominates)
 		change->finding = symbol_doubt(&fit->doubts, change, dominates);
@@ -278,6 +294,8 @@ void event_judge(const struct hotspots *hotspots, const struct hotspot_hints *hi
 		.event = event,
 		.is_steady = !is_changed && (total || (hints->time && hints->time->from_history)),
 	};
+	if (hints->rounds)
+		event_measure_round_errors(pairing, hints, event);
 	fit_shift(&fit);
 	fit.doubts = doubts_gather(pairing, event, exp(fit.shift.centre), is_changed);
 	judge_shift(&fit);

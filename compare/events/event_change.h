@@ -19,6 +19,10 @@ double event_sample_period(const struct pairing *pairing, const struct event_cha
 /* Sets the `own_scatter` of the symbols of all events, from the earlier profiles. */
 void hotspots_measure_scatter(struct hotspots *hotspots, struct profile_list earlier);
 
+/* Sets its symbols' `round_shift` and `round_error`. The hints must have a time, and two rounds or more. */
+void event_measure_round_errors(const struct pairing *pairing, const struct hotspot_hints *hints,
+				struct event_change *event);
+
 /* Gives the verdicts. `total` is the hint for this event's total, or NULL. */
 void event_judge(const struct hotspots *hotspots, const struct hotspot_hints *hints, const struct metric_change *total,
 		 struct event_change *event);

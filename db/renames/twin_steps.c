@@ -22,7 +22,8 @@ struct error *twin_steps_merge(struct db *db, int64_t test_id, int64_t machine_i
 		" JOIN entry b USING (machine_id, test, metric, kind, verdict)"
 		" WHERE (a.order_id = b.order_id AND a.id < b.id"
 		"   OR kind = 'failure' AND a.place < b.place AND a.fixed_order_id IS NULL AND b.previous_order_id IS NULL)"
-		"  AND coalesce(a.bug = b.bug, true) AND (a.triage = b.triage OR 'new' IN (a.triage, b.triage))";
+		"  AND coalesce(a.bug = b.bug, true) AND coalesce(a.guilty_commit = b.guilty_commit, true)"
+		"  AND (a.triage = b.triage OR 'new' IN (a.triage, b.triage))";
 	static const char merge[] =
 		"WITH gone AS (DELETE FROM step WHERE id = $2 AND EXISTS (SELECT FROM step WHERE id = $1) RETURNING *),"
 		" told AS ("
@@ -31,6 +32,8 @@ struct error *twin_steps_merge(struct db *db, int64_t test_id, int64_t machine_i
 		"  ON CONFLICT DO NOTHING)"
 		" UPDATE step"
 		" SET order_id = $3, previous_order_id = $4, bug = coalesce(step.bug, gone.bug),"
+		"  guilty_commit = coalesce(step.guilty_commit, gone.guilty_commit),"
+		"  guilty_subject = coalesce(step.guilty_subject, gone.guilty_subject),"
 		"  triage = coalesce(nullif(step.triage, 'new'), gone.triage),"
 		"  status = coalesce(nullif(step.status, 'provisional'), gone.status),"
 		"  confirmed_at = least(step.confirmed_at, gone.confirmed_at)"

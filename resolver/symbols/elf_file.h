@@ -47,6 +47,12 @@ static inline struct elf_address elf_section_address(const struct elf_section *s
 	return (struct elf_address){ section->header.sh_addr };
 }
 
+/* Code or data that is loaded, other than notes such as the build id. */
+static inline bool elf_section_is_content(const struct elf_section *section)
+{
+	return section->header.sh_flags & SHF_ALLOC && section->header.sh_type != SHT_NOTE;
+}
+
 /* False for a separate debug file. */
 bool elf_has_code(const struct elf_file *file);
 /* Through the executable segment that holds the offset. */

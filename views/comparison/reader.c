@@ -147,6 +147,8 @@ static struct metric_comparison read_metric(const json_t *object, struct arena *
 		.verdict = verdict_named(json_get_text(object, "verdict")),
 		.finding = finding_named(json_get_text(object, "finding")),
 		.ratio = number_at(object, "ratio"),
+		.low = number_at(object, "low"),
+		.high = number_at(object, "high"),
 		.adjusted = number_at(object, "adjusted"),
 		.noise = number_at(object, "noise"),
 		.inconclusive = flag_at(object, "inconclusive"),

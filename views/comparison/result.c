@@ -72,7 +72,10 @@ static struct metric_comparison build_metric(const struct builder *builder, cons
 {
 	const struct compared_runs *runs = &builder->run->runs;
 	const struct metric_change *change = &test->metrics[row];
+	const struct paired_change *paired = test->test->paired;
 	return (struct metric_comparison){
+		.low = paired ? reported_ratio(paired->low) : NAN,
+		.high = paired ? reported_ratio(paired->high) : NAN,
 		.name = runs->metrics[row].name,
 		.before = reported_number(change->before),
 		.after = reported_number(change->after),

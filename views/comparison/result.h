@@ -96,7 +96,8 @@ struct metric_comparison {
 	enum verdict verdict;
 	enum finding finding;
 	double ratio;
-	double adjusted; /* The ratio to the test's recent level, less what the machine did to all tests. */
+	double low, high; /* Its 95% interval, if it was measured in pairs. Otherwise they have no keys. */
+	double adjusted;  /* The ratio to the test's recent level, less what the machine did to all tests. */
 	double noise; /* The relative change that noise alone may explain, which is the smallest that could be seen. */
 	bool inconclusive;
 	bool gates; /* False if the metric does not, or the test is muted. */

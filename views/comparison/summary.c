@@ -133,6 +133,11 @@ static struct metric_summary summarise_metric(struct arena *arena, const struct 
 		.verdict = confirmed.verdict ?: patch_suite_verdict(run, row),
 		.confirmed = confirmed_summary_build(arena, run->runs.suite_entries, row, confirmed),
 	};
+	const struct paired_change *paired = run->runs.test_count == 1 ? run->runs.tests->paired : NULL;
+	if (paired) {
+		summary.low = reported_ratio(paired->low);
+		summary.high = reported_ratio(paired->high);
+	}
 	count_verdicts(run, row, &summary);
 	return summary;
 }
@@ -186,6 +191,8 @@ static const char *reason_not_to_judge(struct comparison *comparison, const stru
 		return run->runs.only_test ? "the run lacks the test" : "the run has no tests";
 	if (!comparison_side_exists(&comparison->before))
 		return "there is no earlier run to compare with";
+	if (run->runs.tests->paired && run->runs.tests->paired->pairs < LEAST_PAIRS)
+		return "there was time for too few runs";
 	size_t count = 0;
 	const char *first = NULL;
 	for (const struct test_change *test = run->tests; test < end_of_tests(run); test++)

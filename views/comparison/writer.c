@@ -2,6 +2,8 @@
 #include "views/comparison/events_json.h"
 #include "views/comparison/json.h"
 
+#include <math.h>
+
 const char *comparison_status_key(enum test_status status)
 {
 	return status == TEST_PASSED ? NULL : status == TEST_NEW_FAILURE ? "new_failures" : test_status_name(status);
@@ -149,6 +151,10 @@ static void write_metric(const struct metric_comparison *metric, struct buffer *
 	stream_text(out, "verdict", verdict_name(metric->verdict));
 	stream_text(out, "finding", finding_name(metric->finding));
 	stream_number(out, "ratio", metric->ratio);
+	if (!isnan(metric->low)) {
+		stream_number(out, "low", metric->low);
+		stream_number(out, "high", metric->high);
+	}
 	stream_number(out, "adjusted", metric->adjusted);
 	stream_number(out, "noise", metric->noise);
 	stream_bool(out, "inconclusive", metric->inconclusive);

@@ -215,6 +215,38 @@ static void add_commits_of_entries(struct draft *draft, const struct regressions
 			      plural(count - MOST_RANGES));
 }
 
+/* In quotes for the shell, where it needs them. */
+static const char *server_word(struct draft *draft, const char *link)
+{
+	if (!link || !strpbrk(link, "!#$&'()*;?[]{|}~"))
+		return link ?: "URL";
+	AUTO_BUFFER word = { 0 };
+	for (const char *at = link; *at; at++)
+		buffer_printf(&word, *at == '\'' ? "'\\%c'" : "%c", *at);
+	return arena_printf(&draft->arena, "'%s'", buffer_text(&word));
+}
+
+/* NULL if its commit is known, or it has no range. */
+static const char *bisect_command(struct draft *draft, const struct notice *notice, const struct regression *entry)
+{
+	if (entry->commit.hash || !entry->previous_order || !entry->order)
+		return NULL;
+	return arena_printf(&draft->arena, "perfledger bisect --regression %" PRId64 " --server %s", entry->id,
+			    server_word(draft, notice->alert.link));
+}
+
+/* Regressions in one range mostly have one cause, so the first of each stands for the others. */
+static void add_bisect_commands(struct draft *draft, const struct notice *notice, const struct regressions *regressions)
+{
+	size_t count = 0;
+	vector_for_each(entry, &regressions->list) {
+		const char *command = entry->repeats_range ? NULL : bisect_command(draft, notice, entry);
+		if (command && ++count <= MOST_RANGES)
+			buffer_printf(&draft->lines, "\nTo find the commit for %s on %s: %s",
+				      short_name(draft, entry->test), short_name(draft, entry->machine), command);
+	}
+}
+
 static struct error *draft_regressions(struct db *db, const struct notice *notice, struct draft *draft)
 {
 	const struct regression_query query = { .notice = notice->id };
@@ -237,12 +269,14 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 		add_line(draft, where, what_changed(draft, step), step->culprit_count ? step->culprits : NULL);
 		if (draft->line_count <= MOST_ITEMS) {
 			AUTO_JSON item = regression_json(step);
+			json_put(item, "bisect", json_text(bisect_command(draft, notice, step)));
 			stream_value(&draft->members, NULL, item);
 		}
 	}
 	stream_close(&draft->members, ']');
 	end_lines(draft);
 	add_commits_of_entries(draft, regressions);
+	add_bisect_commands(draft, notice, regressions);
 	return NULL;
 }
 
@@ -250,7 +284,9 @@ static struct error *draft_regressions(struct db *db, const struct notice *notic
 static struct error *draft_in_child(struct http_request *request, struct http_response *response)
 {
 	__attribute__((cleanup(draft_clear))) struct draft draft = { 0 };
-	struct notice notice = { .suite = http_query(request, "suite"), .order = http_query(request, "order") };
+	struct notice notice = { .suite = http_query(request, "suite"),
+				 .order = http_query(request, "order"),
+				 .alert.link = http_query(request, "link") };
 	TRY(http_query_integer(request, "id", 0, INT64_MAX, &notice.id));
 	TRY(http_query_integer(request, "run", 0, INT64_MAX, &notice.run));
 	TRY((notice.run ? draft_run : draft_regressions)(request->db, &notice, &draft));
@@ -303,6 +339,7 @@ static struct error *draft_within_budget(struct db *db, const struct notice *not
 		{ .name = "run", .value = arena_printf(&draft->arena, "%" PRId64, notice->run) },
 		{ .name = "suite", .value = notice->suite },
 		{ .name = "order", .value = notice->order },
+		{ .name = "link", .value = notice->alert.link },
 	};
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		if (fields[i].value)

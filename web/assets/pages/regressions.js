@@ -4,6 +4,7 @@ import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { seriesOf } from "../lib/series.js";
 import { here, param, params, remember } from "../lib/url.js";
+import { bisectCommand } from "../ui/bisect.js";
 import { CHANGE_COLUMNS, revisionGroup, revisionOf } from "../ui/changes.js";
 import { button, dropdown, segments } from "../ui/controls.js";
 import { card, heading, notice } from "../ui/layout.js";
@@ -65,7 +66,8 @@ function groupList(groups, triage) {
   /** @param {Api["Revision"]} group */
   const section = (group) => {
     const columns = [triage.column(group.changes), test, machine, metric, before, after, change, culprit, state];
-    return revisionGroup(group, new Table({ id: "steps", columns, rows: group.changes, first: 10 }).element);
+    const table = new Table({ id: "steps", columns, rows: group.changes, first: 10 });
+    return revisionGroup(group, [bisectCommand(group.changes), table.element]);
   };
   const showRest = () => more.replaceWith(...groups.slice(REVISIONS_AT_FIRST).map(section));
   /** @type {HTMLElement} */

@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { change, plural, quantity, revision } from "../lib/format.js";
 import { seriesName } from "../lib/series.js";
 import { functionLink, historyLink, link, param, pooled, runLink } from "../lib/url.js";
-import { byRange, rangeName, stepCommits } from "./commits.js";
+import { byRange, commitName, rangeName, stepCommits } from "./commits.js";
 import { button } from "./controls.js";
 import {
   badge,
@@ -50,7 +50,8 @@ function testLink(step) {
 const fieldChange = ({ field, before, after }) =>
   before == null || after == null ? `${field} changed` : `${field}: ${before} → ${after}`;
 
-/** What changed in the machine, and the functions that explain most. @param {Api["Change"]} step */
+/** What changed in the machine, the functions that explain most, and the commit.
+ * @param {Api["Change"]} step */
 function culprits(step) {
   const runs = shownRuns(step);
   const functions = step.culprits.slice(0, 2).map((culprit, rank) => {
@@ -62,7 +63,10 @@ function culprits(step) {
     ];
   });
   const fields = step.machine_values.map(fieldChange).map((title) => h("span", { title }, title));
-  return [...fields, ...functions].map((part, index) => [index > 0 && ", ", part]);
+  return [
+    [...fields, ...functions].map((part, index) => [index > 0 && ", ", part]),
+    step.commit && h("div", { class: "commits" }, commitName(step.commit)),
+  ];
 }
 
 /** The cause lies after the first revision and no later than the second.
@@ -135,6 +139,7 @@ export const CHANGE_COLUMNS = {
   state: { title: "State", kind: "wide state-cell", value: (step) => step.state, cell: stateMarks },
   status: { title: "Status", kind: "csv", value: (step) => step.status },
   bug: { title: "Bug", kind: "csv", value: (step) => step.bug },
+  commit: { title: "Commit", kind: "csv", value: (step) => step.commit?.hash ?? null },
   kind: { title: "Kind", kind: "csv", value: (step) => step.kind },
   muted: { title: "Muted", kind: "csv", value: (step) => (step.muted ? "muted" : "") },
 };

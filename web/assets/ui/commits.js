@@ -12,10 +12,13 @@ import { inline } from "./states.js";
 export const rangeName = ({ from, to }) => (from ? `${shortHash(from)}..${shortHash(to)}` : shortHash(to));
 
 /** @param {Api["Commit"]} commit */
-function commitItem({ hash, subject, url }) {
+export function commitName({ hash, subject, url }) {
   const name = h("code", { title: hash }, shortHash(hash));
-  return h("li", {}, outsideLink(url, name) ?? name, " ", subject);
+  return [outsideLink(url, name) ?? name, " ", subject];
 }
+
+/** @param {Api["Commit"]} commit */
+const commitItem = (commit) => h("li", {}, commitName(commit));
 
 /** What the list leaves out. @param {Range} range */
 function extentOf({ from, list, count: total }) {

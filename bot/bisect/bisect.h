@@ -1,0 +1,40 @@
+/* bisect.h: finds the commit at which a program changed. It logs each step. docs/bisect.md has the rules. */
+#pragma once
+
+#include "bot/bisect/worktrees.h"
+#include "bot/paired/rounds.h"
+#include "model/commit.h"
+#include "views/comparison/result.h"
+
+struct bisect_request {
+	struct worktrees trees;
+	struct rounds rounds;
+	const char *good, *bad; /* Whole hashes. The first is an ancestor of the second. */
+	struct strings command;
+};
+
+enum bisect_outcome {
+	BISECT_FOUND,
+	BISECT_RANGE,	  /* The commits between could not be built or run. */
+	BISECT_SPREAD,	  /* The ends differ, but no commit differs from its parent. */
+	BISECT_UNCHANGED, /* The ends are not known to differ. */
+};
+
+/* Zeroed, it is empty. */
+struct bisect_result {
+	struct arena arena;
+	enum bisect_outcome outcome;
+	enum measure measure;
+	const char *before;	     /* The commit that the suspects follow. */
+	struct commits suspects;     /* Oldest first. With BISECT_FOUND there is one. */
+	const char *merge;	     /* The merge that brought them in, if the search went on into its branch. */
+	struct paired_change change; /* From `before` to the last suspect. */
+	struct paired_change ends;
+	struct comparison *comparison; /* Of that change. */
+	bool ends_are_same_program;
+	VECTOR(struct skipped_commit { const char *hash, *reason; }) skipped;
+};
+
+MUST_USE struct error *bisect(struct bisect_request *request, struct bisect_result *result);
+void bisect_result_clear(struct bisect_result *result);
+#define AUTO_BISECT_RESULT __attribute__((cleanup(bisect_result_clear))) struct bisect_result

@@ -1,0 +1,121 @@
+#include "bot/paired/rounds.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "bot/run/binary.h"
+
+/* Of the time, once a change has shown. The rest is for the profiles. */
+#define TIMING_SHARE 0.5
+/* Judging takes time in proportion to the pairs, so it is done whenever they have grown by this part. */
+enum { JUDGED_EVERY = 50 };
+/* What a program that was too quick for the kernel's accounts is taken to have used. */
+#define LEAST_SECONDS 1e-6
+
+static const char *const names[] = {
+	[MEASURE_TIME] = "execution_time", [MEASURE_USER_TIME] = "user_time", [MEASURE_MEMORY] = "mem_bytes",
+	[MEASURE_CODE_SIZE] = "code_size", [MEASURE_FAILURE] = "status",
+};
+
+const char *measure_name(enum measure measure)
+{
+	return names[measure];
+}
+
+bool measure_named(const char *name, enum measure *out)
+{
+	size_t index;
+	if (!text_find(name, names, COUNT_OF(names), &index))
+		return false;
+	*out = index;
+	return true;
+}
+
+void rounds_shuffle(size_t *order, size_t count)
+{
+	static bool is_seeded;
+	if (!is_seeded)
+		srand48((long)fmod(1e6 * clock_now(), INT32_MAX));
+	is_seeded = true;
+	for (size_t i = 0; i < count; i++) {
+		size_t other = (size_t)(drand48() * (double)(i + 1));
+		order[i] = i;
+		order[i] = order[other];
+		order[other] = i;
+	}
+}
+
+static struct error *measure_one(struct rounds *rounds, const struct program *program, double *value, double *waited)
+{
+	struct execution execution = { 0 };
+	if (rounds->measure != MEASURE_CODE_SIZE)
+		TRY(runner_run(rounds->runner, program, &execution));
+	const double values[] = {
+		[MEASURE_TIME] = execution.wall,
+		[MEASURE_USER_TIME] = fmax(execution.user, LEAST_SECONDS),
+		[MEASURE_MEMORY] = execution.peak_bytes,
+		[MEASURE_CODE_SIZE] = rounds->measure == MEASURE_CODE_SIZE ? binary_code_size(program, NULL) : NAN,
+		[MEASURE_FAILURE] = execution.failure ? 2 : 1,
+	};
+	*value = values[rounds->measure];
+	*waited = rounds->measure == MEASURE_TIME ? execution.waited : 0;
+	rounds->processor_seconds = fmax(rounds->processor_seconds, execution.user + execution.system);
+	if (*value > 0 && (!execution.failure || rounds->measure == MEASURE_FAILURE))
+		return NULL;
+	rounds->failed = program;
+	return error_new(ERR_INPUT, "%s %s", program->name, execution.failure ?: "names no ELF program to measure");
+}
+
+/* Waiting for a processor is no part of a single thread's time. Several may have been waiting for each other. */
+struct error *rounds_measure(struct rounds *rounds, const struct program *const *programs, size_t count, double *values)
+{
+	assert(count <= MOST_PROGRAMS);
+	size_t order[MOST_PROGRAMS];
+	double waited[MOST_PROGRAMS] = { 0 };
+	bool all_are_single = true;
+	rounds->failed = NULL;
+	rounds->processor_seconds = 0;
+	rounds_shuffle(order, count);
+	for (size_t *next = order; next < order + count; next++) {
+		TRY(measure_one(rounds, programs[*next], &values[*next], &waited[*next]));
+		all_are_single &= !isnan(waited[*next]);
+	}
+	for (size_t i = 0; all_are_single && i < count; i++)
+		values[i] -= waited[i];
+	return NULL;
+}
+
+static void show_progress(const struct paired_change *change, double seconds)
+{
+	if (isnan(change->low))
+		log_progress("%zu of at least %d pairs in %.0f s", change->pairs, LEAST_PAIRS, seconds);
+	else
+		log_progress("%zu pairs in %.0f s: %+.1f%% (%+.1f%% to %+.1f%%)", change->pairs, seconds,
+			     100 * (change->ratio - 1), 100 * (change->low - 1), 100 * (change->high - 1));
+}
+
+struct error *rounds_compare(struct rounds *rounds, const struct program *const programs[SIDES], double start,
+			     struct paired_change *out)
+{
+	AUTO_VECTOR struct value_pairs pairs = { 0 };
+	struct paired_change change = { 0 };
+	double values[SIDES];
+	log_progress("warming up");
+	TRY(rounds_measure(rounds, programs, SIDES, values));
+	for (bool is_over = false; !is_over;) {
+		TRY(rounds_measure(rounds, programs, SIDES, values));
+		vector_push(&pairs, { .before = values[BEFORE], .after = values[AFTER] });
+		double spent = clock_steady() - start, after_next = spent + spent / (double)(pairs.count + 1);
+		bool is_late = after_next > rounds->seconds * (change.verdict ? TIMING_SHARE : 1);
+		if (!is_late && pairs.count <= change.pairs + change.pairs / JUDGED_EVERY)
+			continue;
+		change = paired_judge(pairs, rounds->least_change);
+		show_progress(&change, spent);
+		is_over = change.is_sure || (change.verdict && is_late) ||
+			  (after_next > rounds->seconds && pairs.count >= rounds->least_pairs);
+	}
+	*out = change;
+	return NULL;
+}

@@ -1,0 +1,156 @@
+#include "bot/run/binary.h"
+
+#include <lzma.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/names.h"
+#include "resolver/symbols/elf_file.h"
+
+/* Of a file that is not ELF, only so much is read. Its size counts too. */
+enum { MOST_HASHED_BYTES = 64 << 20 };
+
+static bool is_interpreter(const char *path)
+{
+	static const char *const names[] = { "python", "pypy",	   "perl",    "ruby", "php",   "lua", "luajit",
+					     "node",   "nodejs",   "deno",    "bun",  "d",     "js",  "java",
+					     "jvm",    "dotnet",   "coreclr", "mono", "julia", "R",   "tclsh",
+					     "beam",   "ocamlrun", "sh",      "dash", "bash",  "zsh", "busybox",
+					     "awk",    "gawk",	   "mawk" };
+	const char *name = text_after(path_name(path), "lib") ?: path_name(path);
+	AUTO_FREE char *stem = xstrndup(name, strcspn(name, ".-0123456789"));
+	size_t index;
+	return text_find(stem, names, COUNT_OF(names), &index);
+}
+
+static bool is_of_system(const char *path)
+{
+	return text_after(path, "/bin/") || text_after(path, "/usr/bin/");
+}
+
+static bool is_library(const char *path)
+{
+	return text_ends_with(path, ".so") || strstr(path_name(path), ".so.");
+}
+
+/* NULL unless it is one. */
+static struct elf_file *open_elf(const char *path)
+{
+	struct elf_file *file = NULL;
+	error_free(path ? elf_file_open(path, &file) : NULL);
+	return file;
+}
+
+/* The regular file that one of the words names, or NULL. The first word is looked for as execvp() does. */
+static const char *file_of_word(struct arena *arena, const struct program *program, size_t index)
+{
+	const char *word = program->words.items[index];
+	bool is_searched = index == 0 && !strchr(word, '/');
+	char *folders = arena_text(arena, is_searched ? getenv("PATH") ?: "/bin:/usr/bin" : "");
+	for (const char *folder; (folder = strsep(&folders, ":"));) {
+		const char *path = *folder ? arena_printf(arena, "%s/%s", folder, word) : word;
+		if (*path != '/')
+			path = arena_printf(arena, "%s/%s", program->folder ?: ".", path);
+		if (file_is_regular(path) && (!is_searched || access(path, X_OK) == 0))
+			return path;
+	}
+	return NULL;
+}
+
+static void add_file(struct names *files, const char *path)
+{
+	AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+	if (real && file_is_regular(real))
+		names_add(files, real);
+}
+
+/* The lines of ldd are "NAME => PATH (ADDRESS)" or "PATH (ADDRESS)". */
+static struct error *add_libraries(struct runner *runner, const char *path, struct names *files)
+{
+	SCOPED(elf_file) file = open_elf(path);
+	struct execution execution;
+	AUTO_BUFFER output = { 0 };
+	if (!file || !elf_section_of_type(file, SHT_DYNAMIC))
+		return NULL;
+	TRY(runner_run_tool(runner, &(struct program){ .name = "ldd", .words = WORDS("ldd", path) }, &execution));
+	TRY(runner_output(runner, &output));
+	AUTO_FREE char *text = buffer_take_text(&output);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		char *address = strstr(line, " (0x"), *arrow = strstr(line, " => ");
+		if (!address)
+			continue;
+		*address = '\0';
+		add_file(files, arrow ? arrow + strlen(" => ") : line + strspn(line, "\t "));
+	}
+	return NULL;
+}
+
+/* Of an ELF file only what it loads, so that a new build id or other debug information changes nothing. */
+static uint64_t file_checksum(const char *path)
+{
+	SCOPED(elf_file) file = open_elf(path);
+	uint64_t sum = 0;
+	for (size_t i = 0; file && i < file->sections.count; i++)
+		if (elf_section_is_content(&file->sections.items[i]))
+			sum = lzma_crc64(file->sections.items[i].bytes.data, file->sections.items[i].bytes.size, sum);
+	if (sum)
+		return sum;
+	AUTO_CLOSE int fd = -1;
+	AUTO_BUFFER head = { 0 };
+	uint64_t size = 0;
+	error_free(file_open_regular(path, &fd, &size) ?: file_read_range(fd, 0, MIN(size, MOST_HASHED_BYTES), &head));
+	return lzma_crc64(head.data, head.size, size);
+}
+
+struct error *binary_hash(struct runner *runner, const struct program *program, const struct profile *profile,
+			  struct binary_hash *out)
+{
+	AUTO_ARENA arena = { 0 };
+	AUTO_NAMES files = { 0 };
+	const char *first = file_of_word(&arena, program, 0);
+	SCOPED(elf_file) binary = open_elf(first);
+	*out = (struct binary_hash){ 0 };
+	if (!profile && (!binary || is_of_system(first) || is_interpreter(first)))
+		return NULL;
+	for (size_t i = 0; profile && i < profile->binaries.count; i++) {
+		const struct profile_binary *sampled = &profile->binaries.items[i];
+		if (!binary_is_notable(profile, sampled))
+			continue;
+		if (is_interpreter(sampled->path))
+			return NULL;
+		add_file(&files, sampled->path);
+	}
+	for (size_t i = 0; i < program->words.count; i++)
+		add_file(&files, file_of_word(&arena, program, i));
+	for (size_t i = 0, count = files.list.count; i < count; i++)
+		if (!is_library(files.list.items[i]))
+			TRY(add_libraries(runner, files.list.items[i], &files));
+	uint64_t sum = 0;
+	vector_for_each(path, &files.list)
+		sum += file_checksum(*path);
+	snprintf(out->text, sizeof out->text, "%016" PRIx64, sum);
+	return NULL;
+}
+
+static double text_size(const char *path)
+{
+	SCOPED(elf_file) file = path && !is_interpreter(path) && !is_library(path) ? open_elf(path) : NULL;
+	const struct elf_section *text = file ? elf_section_named(file, ".text") : NULL;
+	return text ? (double)text->header.sh_size : NAN;
+}
+
+double binary_code_size(const struct program *program, const struct profile *profile)
+{
+	AUTO_ARENA arena = { 0 };
+	double size = NAN;
+	for (size_t i = 0; i < program->words.count && isnan(size); i++) {
+		const char *path = file_of_word(&arena, program, i);
+		if (path && !is_of_system(path) && access(path, X_OK) == 0)
+			size = text_size(path);
+	}
+	for (size_t i = 0; profile && profile->events.count && i < profile->binaries.count && isnan(size); i++)
+		if (cost_percent(profile->binaries.items[i].costs[0], profile->events.items[0].total) > 50)
+			size = text_size(profile->binaries.items[i].path);
+	return isnan(size) ? text_size(file_of_word(&arena, program, 0)) : size;
+}
