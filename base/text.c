@@ -166,6 +166,11 @@ size_t text_length(const char *text)
 	return length;
 }
 
+bool bytes_contain(struct bytes bytes, const char *text)
+{
+	return bytes.size >= strlen(text) && (!*text || memmem(bytes.data, bytes.size, text, strlen(text)));
+}
+
 bool text_find(const char *word, const char *const *words, size_t count, size_t *index)
 {
 	for (size_t i = 0; i < count; i++) {

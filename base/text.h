@@ -9,6 +9,7 @@ bool text_equal(const char *a, const char *b);
 /* What follows the prefix, or NULL. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+bool bytes_contain(struct bytes bytes, const char *text);
 /* The word's index in `words`. False leaves *index alone. */
 bool text_find(const char *word, const char *const *words, size_t count, size_t *index);
 /* For qsort over an array of strings. */

@@ -72,9 +72,10 @@ static struct error *refuse_as_empty(const struct manifest *manifest)
 		buffer_printf(&causes, "; %s", manifest->warnings.items[i]);
 	if (manifest->warnings.count > MOST_QUOTED)
 		buffer_add_text(&causes, "; and more");
-	return error_new(ERR_INPUT,
-			 "it holds no report, lit results or recording (*.perf_data, *.perf.data or *.data)%s",
-			 buffer_text(&causes));
+	return error_new(
+		ERR_INPUT,
+		"it holds no report, lit results, harness's output or recording (*.perf_data, *.perf.data or *.data)%s",
+		buffer_text(&causes));
 }
 
 static bool reports_are_logs(const struct manifest *manifest)

@@ -120,8 +120,10 @@ const struct command ingest_command = {
 	.most_operands = ANY_NUMBER,
 	.summary = "store runs from folders, archives, reports or URLs",
 	.details =
-		"Each source is one run. A folder holds recordings and perhaps an LNT report or lit's results. Without "
-		"those, a/b.perf_data is the test a/b, and --machine and --order are needed.\n\nBinaries come from --symfs, the "
+		"Each source is one run. A folder holds recordings and perhaps an LNT report, lit's results, or the "
+		"output of Google Benchmark, hyperfine, perf stat, go test, cargo bench or pytest-benchmark. "
+		"a/b.perf_data is the test a/b. Without an LNT report, --machine and --order are needed. A metric that the "
+		"suite lacks is added.\n\nBinaries come from --symfs, the "
 		"folder itself, and the store. Without --symfs, a local source's recorded paths are tried too. A recording "
 		"that cannot be read fails only its own test's profile.\n\nReports and recordings may be compressed. A warning names "
 		"each file or line that looks like results and is not read, and --dry-run lists every file.",

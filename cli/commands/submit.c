@@ -11,6 +11,7 @@
 #include "cli/sources.h"
 #include "db/token.h"
 #include "ingest/bundle.h"
+#include "model/new_metrics.h"
 
 #define LONGEST_POLL_SECONDS 2.0
 
@@ -22,6 +23,28 @@ static struct error *ask_what_is_missing(struct remote *remote, struct hashes al
 	return error_wrap(hashes_from_json(json_object_get(answer, "missing"), missing), "the server's reply");
 }
 
+/* Says nothing if the token may not list the suites, or the server does not know the run's. */
+static struct error *tell_new_metrics(struct remote *remote, const struct report *report, struct warning_list *warnings)
+{
+	AUTO_JSON suites = NULL;
+	SCOPED(error) unlisted = remote_json(remote, &(struct remote_call){ .path = "suites" }, &suites);
+	SCOPED(suite) suite = suite_new(report->run->suite ?: DEFAULT_SUITE);
+	for (size_t i = 0; !unlisted && i < json_array_size(suites); i++) {
+		const json_t *listed = json_array_get(suites, i), *metrics = json_object_get(listed, "metrics");
+		for (size_t at = 0;
+		     text_equal(json_get_text(listed, "name"), suite->name) && at < json_array_size(metrics); at++)
+			vector_push(&suite->metrics, { .name = json_get_text(json_array_get(metrics, at), "name") });
+	}
+	size_t known = suite->metrics.count;
+	if (!known)
+		return NULL;
+	AUTO_NAMES sentences = { 0 };
+	TRY(suite_extend(suite, report->run, report->described_metrics, &sentences));
+	suite_tell_additions(suite, known, false, &sentences);
+	warning_list_add_all(warnings, sentences.list);
+	return NULL;
+}
+
 static struct error *dry_run(const struct args *args, struct remote *remote, struct pending_run *pending)
 {
 	AUTO_VECTOR struct hashes all = { 0 };
@@ -29,8 +52,10 @@ static struct error *dry_run(const struct args *args, struct remote *remote, str
 	AUTO_WARNING_LIST warnings = { 0 };
 	struct error *refusal = error_about(source_collect_files(pending, &warnings), pending->manifest->name);
 	manifest_hashes(pending->manifest, &all);
-	if (!refusal)
+	if (!refusal) {
 		TRY(ask_what_is_missing(remote, all, &missing));
+		refusal = tell_new_metrics(remote, pending->report_child->report, &warnings);
+	}
 	source_log_warnings(warnings.texts);
 	dry_run_print(args, &(struct dry_run){ .pending = pending,
 					       .warnings = warnings.texts,
@@ -195,7 +220,7 @@ const struct command submit_command = {
 		"It sends the report, the compressed recordings, and those sampled binaries and symbols that the server "
 		"lacks. The token is in PERFLEDGER_TOKEN. No database is needed, and a retry never makes a second run.\n\n"
 		"It prints the job's page once the server has the run safely. --fail-on-regression and --metric imply --wait. "
-		"--dry-run asks the server only which files it lacks.\n\n"
+		"--dry-run asks the server only which files and metrics it lacks.\n\n"
 		"With --wait and --markdown, standard output is a review comment, even if the run could not be sent. "
 		"For --try, a token of the scope try will do.",
 	.example =

@@ -1,12 +1,15 @@
 #include "formats/report/builder.h"
 
 #include <openssl/evp.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "base/text.h"
 #include "formats/lnt/profile.h"
 
 /* Text files give numbers as text too. Only what is longer than a number counts as a hash. */
 enum { LONGEST_NUMBER = 31 };
+enum { MOST_WARNINGS = 101, LONGEST_WARNING = 1000 };
 
 static struct error *count_text(struct builder *builder, size_t length)
 {
@@ -145,6 +148,44 @@ struct error *builder_set_profile(struct builder *builder, size_t test, struct b
 		return error_new(ERR_LIMIT, "the profiles are past the limit of %d MiB", REPORT_MAX_BYTES >> 20);
 	*slot = profile;
 	return NULL;
+}
+
+struct suite_metric *builder_describe(struct builder *builder, struct suite_metric metric)
+{
+	struct suite_metrics *all = &builder->report->described_metrics;
+	struct arena *arena = &builder->report->run->arena;
+	size_t number = names_add(&builder->described, metric.name);
+	if (number == all->count) {
+		metric.name = arena_text(arena, metric.name);
+		metric.unit = metric.unit && text_is_utf8(metric.unit) ? arena_text(arena, metric.unit) : NULL;
+		metric.unit_abbrev = arena_text(arena, metric.unit_abbrev);
+		vector_push(all, metric);
+	}
+	return &all->items[number];
+}
+
+void builder_warn(struct builder *builder, const char *file, const char *format, ...)
+{
+	struct report *report = builder->report;
+	if (report->warnings.count >= MOST_WARNINGS)
+		return;
+	char sentence[LONGEST_WARNING];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(sentence, sizeof sentence, format, args);
+	va_end(args);
+	vector_push(&report->warnings, arena_printf(&report->run->arena, "%s: %s", file ?: "the report", sentence));
+}
+
+struct bytes take_line(struct cursor *in)
+{
+	size_t start = in->pos;
+	while (cursor_left(in) && in->data[in->pos] != '\n' && in->data[in->pos] != '\r')
+		in->pos++;
+	struct bytes line = { in->data + start, in->pos - start };
+	if (cursor_left(in) && in->data[in->pos++] == '\r' && cursor_left(in) && in->data[in->pos] == '\n')
+		in->pos++;
+	return line;
 }
 
 char *split_metric(const char *suite, const char *name_and_metric, const char **metric)

@@ -1,6 +1,7 @@
 /* lit.c: the results that `lit -o` writes, under the names that LNT gives their tests and metrics. */
 #include "base/text.h"
 #include "formats/report/builder.h"
+#include "model/new_metrics.h"
 
 static const struct {
 	const char *lit, *metric;
@@ -42,6 +43,57 @@ static struct error *add_unless_reported(struct builder *builder, const char *na
 	return builder->progress.items[test].in_lnt_report ? NULL : builder_append(builder, test, metric, value);
 }
 
+struct lit_reader {
+	struct builder *builder;
+	struct names left_out;
+};
+
+static bool has_own_rule(const char *key)
+{
+	for (size_t i = 0; i < COUNT_OF(metrics); i++)
+		if (text_equal(key, metrics[i].lit))
+			return true;
+	return text_equal(key, "profile");
+}
+
+/* What LNT drops: the sizes of the sections, the compiler's statistics and a benchmark's own numbers. */
+static struct error *add_other_metrics(struct lit_reader *reader, const char *name, const struct value *given)
+{
+	struct builder *builder = reader->builder;
+	const struct names *known = &builder->report->run->metric_names;
+	size_t test = SIZE_MAX;
+	uint32_t sample = 0;
+	value_for_each(value, given)
+	{
+		if (has_own_rule(value->key) || value->kind == VALUE_NULL)
+			continue;
+		size_t number = known->list.count;
+		names_find(known, value->key, &number);
+		/* The statistics may be more than a suite or a report can have, and must leave room for the usual
+		 * metrics. */
+		if (value->kind != VALUE_NUMBER || (number == known->list.count && number >= SUITE_MAX_METRICS) ||
+		    strlen(value->key) > METRIC_MAX_NAME) {
+			names_add(&reader->left_out, value->key);
+			continue;
+		}
+		if (test == SIZE_MAX) {
+			TRY(builder_test(builder, name, &test));
+			sample = builder->progress.items[test].lit_entries++;
+		}
+		bool is_size = text_equal(value->key, "size") || text_after(value->key, "size.");
+		if (is_size && number == known->list.count)
+			builder_describe(builder, (struct suite_metric){ .name = value->key,
+									 .unit = "bytes",
+									 .unit_abbrev = "b",
+									 .watch = WATCH_NO });
+		if (number >= builder->metrics_before_lit)
+			TRY(builder_add(builder, test, value->key, sample, value));
+		else
+			TRY(add_unless_reported(builder, name, value->key, value));
+	}
+	return NULL;
+}
+
 static struct error *note_recording(struct builder *builder, const char *test, const char *path)
 {
 	if (strlen(test) > REPORT_MAX_NAME || strlen(path) > REPORT_MAX_PATH)
@@ -61,7 +113,8 @@ static struct error *read_entry(void *context, const struct value *entry)
 	static const char *const not_run[] = { "UNSUPPORTED", "SKIPPED", "EXCLUDED", "NOCHANGE", NULL };
 	static const char *const passed[] = { "PASS", "XFAIL", "XPASS", "FLAKYPASS", NULL };
 	static const struct value failed = { .kind = VALUE_NUMBER, .number = 1 };
-	struct builder *builder = context;
+	struct lit_reader *reader = context;
+	struct builder *builder = reader->builder;
 	const struct value *full = NULL, *code = NULL, *given = value_get(entry, "metrics");
 	TRY(value_need(entry, "name", VALUE_TEXT, &full));
 	TRY(value_need(entry, "code", VALUE_TEXT, &code));
@@ -79,6 +132,8 @@ static struct error *read_entry(void *context, const struct value *entry)
 			TRY(add_unless_reported(builder, metrics[i].of_link ? link_name : name, metrics[i].metric,
 						value));
 	}
+	if (value_is(given, VALUE_OBJECT))
+		TRY(add_other_metrics(reader, name, given));
 	const struct value *profile = value_get(given, "profile");
 	if (value_is(profile, VALUE_TEXT))
 		TRY(note_recording(builder, name, profile->text));
@@ -90,5 +145,14 @@ static struct error *read_entry(void *context, const struct value *entry)
 
 struct error *read_lit_results(struct builder *builder, const struct tree *tree)
 {
-	return tree_visit_entries(tree, read_entry, builder);
+	struct lit_reader reader = { .builder = builder };
+	struct error *err = tree_visit_entries(tree, read_entry, &reader);
+	size_t count = reader.left_out.list.count;
+	if (count)
+		builder_warn(
+			builder, builder->file_name,
+			"left out %zu metric%s, such as %.100s: only numbers are kept, and only in the first %d metrics",
+			count, plural(count), reader.left_out.list.items[0], SUITE_MAX_METRICS);
+	names_clear(&reader.left_out);
+	return err;
 }

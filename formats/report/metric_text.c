@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "formats/report/builder.h"
 
-enum { SNIFFED_BYTES = 64 * 1024, MOST_LINES_NAMED = 5, MOST_WARNINGS = 100 };
+enum { SNIFFED_BYTES = 64 * 1024, MOST_LINES_NAMED = 5 };
 
 struct line {
 	size_t number;
@@ -38,14 +38,10 @@ static void split_words(struct line *line)
 static bool next_line(struct cursor *in, struct line *line)
 {
 	while (cursor_left(in)) {
-		size_t start = in->pos;
-		while (cursor_left(in) && in->data[in->pos] != '\n' && in->data[in->pos] != '\r')
-			in->pos++;
+		struct bytes text = take_line(in);
 		line->text.size = 0;
 		buffer_reserve(&line->text, 1);
-		buffer_add(&line->text, in->data + start, in->pos - start);
-		if (cursor_left(in) && in->data[in->pos++] == '\r' && cursor_left(in) && in->data[in->pos] == '\n')
-			in->pos++;
+		buffer_add(&line->text, text.data, text.size);
 		line->number++;
 		split_words(line);
 		if (*line->key && *line->key != '#')
@@ -188,26 +184,20 @@ static struct error *read_line(struct builder *builder, const struct line *line,
 
 struct error *read_metric_text(struct builder *builder, struct bytes content)
 {
-	struct report *report = builder->report;
-	const char *file = builder->file_name ?: "the report";
 	struct cursor in = cursor_over(text_skip_bom(content));
 	__attribute__((cleanup(line_clear))) struct line line = { 0 };
-	size_t skipped = 0, named = 0;
-	report->has_metric_text = true;
+	size_t skipped = 0;
+	builder->report->has_metric_text = true;
 	while (next_line(&in, &line)) {
 		const char *reason = NULL;
 		TRY(error_wrap(read_line(builder, &line, &reason), "line %zu", line.number));
 		skipped += reason != NULL;
-		if (!reason || named == MOST_LINES_NAMED || report->warnings.count >= MOST_WARNINGS)
-			continue;
-		named++;
-		vector_push(&report->warnings,
-			    arena_printf(&report->run->arena, "%s: line %zu (%.100s%s%.40s) was not read: %s", file,
-					 line.number, line.key, line.value ? " " : "", line.value ?: "", reason));
+		if (reason && skipped <= MOST_LINES_NAMED)
+			builder_warn(builder, builder->file_name, "line %zu (%.100s%s%.40s) was not read: %s",
+				     line.number, line.key, line.value ? " " : "", line.value ?: "", reason);
 	}
-	if (skipped > named)
-		vector_push(&report->warnings,
-			    arena_printf(&report->run->arena, "%s: %zu more line%s could not be read", file,
-					 skipped - named, plural(skipped - named)));
+	if (skipped > MOST_LINES_NAMED)
+		builder_warn(builder, builder->file_name, "%zu more line%s could not be read",
+			     skipped - MOST_LINES_NAMED, plural(skipped - MOST_LINES_NAMED));
 	return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "formats/report/builder.h"
+#include "formats/harnesses/harnesses.h"
 
 /* Parsed entries wait in memory until the rest of their file has said how to read them. Past this, they are dropped. */
 #define MOST_KEPT_BYTES ((size_t)64 << 20)
@@ -30,6 +30,7 @@ static void builder_clear(struct builder *builder)
 	report_free(builder->report);
 	vector_clear(&builder->progress);
 	names_clear(&builder->recordings_named);
+	names_clear(&builder->described);
 	names_clear(&builder->unknown_metrics);
 }
 
@@ -55,15 +56,17 @@ static struct error *as_utf8(struct bytes *content, struct buffer *converted)
 /* One report, from its bytes to its tree. */
 struct document {
 	const char *name; /* NULL for a report in memory. */
+	bool is_log;
 	struct mapping *mapping;
 	struct buffer converted;
 	struct tree tree;
 };
 
-/* lit's results wait here until all other files are read, since an LNT report takes their place for its tests. */
+/* lit's and the harnesses' results wait here until all other files are read, since an LNT report takes their place. */
 struct documents {
 	VECTOR(struct document) list;
 	size_t entry_bytes;
+	struct harness_files of_harnesses; /* The other documents are lit's, and have a tree. */
 };
 
 static void document_clear(struct document *document)
@@ -79,6 +82,7 @@ static void documents_clear(struct documents *documents)
 	vector_for_each(document, &documents->list)
 		document_clear(document);
 	vector_clear(&documents->list);
+	vector_clear(&documents->of_harnesses);
 }
 
 #define AUTO_DOCUMENT __attribute__((cleanup(document_clear))) struct document
@@ -95,33 +99,65 @@ static struct error *name_document(struct error *err, const struct document *doc
 	return document->name ? error_wrap(err, "%s", document->name) : err;
 }
 
-/* Reads the content into the run, or moves the document to `lit_results`. */
+static void defer(struct document *document, struct documents *deferred)
+{
+	deferred->entry_bytes += document->tree.entry_bytes;
+	vector_push(&deferred->list, *document);
+	*document = (struct document){ 0 };
+}
+
+static struct error *refuse_content(struct bytes content)
+{
+	return error_new(ERR_INPUT, "%s", !content.size ? "is empty" : harness_advice(content) ?: "not " REPORT_FORMATS);
+}
+
+/* Whether an object has any sign of being meant as an LNT report, whose reader can then say what it lacks. */
+static bool has_key_of_lnt_report(const struct value *root)
+{
+	static const char *const keys[] = { "format_version", "machine", "run", "tests", "Machine", "Run", "Tests" };
+	size_t index;
+	value_for_each(member, root) if (text_find(member->key, keys, COUNT_OF(keys), &index)) return true;
+	return !root->count;
+}
+
+/* Reads the content into the run, or moves the document to `deferred`. */
 static struct error *read_or_defer(struct builder *builder, struct bytes content, struct document *document,
-				   struct documents *lit_results)
+				   struct documents *deferred)
 {
 	begin_document(builder, document);
 	TRY(as_utf8(&content, &document->converted));
+	unsigned forms = sniff_harness_forms(content);
+	if (forms) {
+		vector_push(&deferred->of_harnesses,
+			    { .name = document->name, .content = content, .is_log = document->is_log, .forms = forms });
+		defer(document, deferred);
+		return NULL;
+	}
 	if (sniff_metric_text(content) > (is_tree(content) ? LIKE_FEW_METRICS : LIKE_NO_REPORT))
 		return read_metric_text(builder, content);
 	if (!is_tree(content))
-		return error_new(ERR_INPUT, content.size
-						    ? "not an LNT report (JSON or XML plist), lit's results or lines "
-						      "of NAME.METRIC VALUE"
-						    : "is empty");
-	TRY(tree_read(content, MOST_KEPT_BYTES - MIN(lit_results->entry_bytes, MOST_KEPT_BYTES), &document->tree));
+		return refuse_content(content);
+	SCOPED(error)
+	malformed = tree_read(content, MOST_KEPT_BYTES - MIN(deferred->entry_bytes, MOST_KEPT_BYTES), &document->tree);
+	if (malformed)
+		return harness_advice(content) ? refuse_content(content) : TAKE(malformed);
 	if (!value_is(document->tree.root, VALUE_OBJECT))
 		return error_new(ERR_INPUT, "a report must be an object with machine, run and tests");
+	if (!has_key_of_lnt_report(document->tree.root))
+		return refuse_content(content);
 	if (!is_lit_results(&document->tree))
 		return read_lnt_report(builder, &document->tree);
-	lit_results->entry_bytes += document->tree.entry_bytes;
-	vector_push(&lit_results->list, *document);
-	*document = (struct document){ 0 };
+	defer(document, deferred);
 	return NULL;
 }
 
-static struct error *finish_report(struct builder *builder, const struct documents *lit_results, struct report **out)
+static struct error *finish_report(struct builder *builder, const struct documents *deferred, struct report **out)
 {
-	vector_for_each(document, &lit_results->list) {
+	TRY(harnesses_read(builder, deferred->of_harnesses));
+	builder->metrics_before_lit = builder->report->run->metric_names.list.count;
+	vector_for_each(document, &deferred->list) {
+		if (!document->tree.root)
+			continue;
 		begin_document(builder, document);
 		TRY(name_document(read_lit_results(builder, &document->tree), document));
 	}
@@ -133,23 +169,23 @@ struct error *report_read_files(const struct report_file *files, size_t count, c
 				struct strings unknown_metrics, struct report **out)
 {
 	AUTO_BUILDER builder = builder_start(suite);
-	AUTO_DOCUMENTS lit_results = { 0 };
+	AUTO_DOCUMENTS deferred = { 0 };
 	vector_for_each(metric, &unknown_metrics)
 		names_add(&builder.unknown_metrics, *metric);
 	for (size_t i = 0; i < count; i++) {
-		AUTO_DOCUMENT document = { .name = files[i].name ?: files[i].path };
+		AUTO_DOCUMENT document = { .name = files[i].name ?: files[i].path, .is_log = files[i].is_log };
 		TRY(mapping_open(files[i].path, &document.mapping));
-		struct error *err = read_or_defer(&builder, document.mapping->bytes, &document, &lit_results);
+		struct error *err = read_or_defer(&builder, document.mapping->bytes, &document, &deferred);
 		TRY(name_document(err, &document));
 	}
-	return finish_report(&builder, &lit_results, out);
+	return finish_report(&builder, &deferred, out);
 }
 
 struct error *report_read(struct bytes content, const char *suite, struct report **out)
 {
 	AUTO_BUILDER builder = builder_start(suite);
-	AUTO_DOCUMENTS lit_results = { 0 };
+	AUTO_DOCUMENTS deferred = { 0 };
 	AUTO_DOCUMENT document = { 0 };
-	TRY(read_or_defer(&builder, content, &document, &lit_results));
-	return finish_report(&builder, &lit_results, out);
+	TRY(read_or_defer(&builder, content, &document, &deferred));
+	return finish_report(&builder, &deferred, out);
 }

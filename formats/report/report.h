@@ -1,6 +1,7 @@
 /*
  * report.h: a run's results from whatever a bot writes: LNT's report formats 0, 1 and 2 as JSON or XML plist, lit's
- * results, and `name.metric value` text. Needs no database, and opens no path that a report names.
+ * results, `name.metric value` text, and the outputs of formats/harnesses/. Needs no database, and opens no path that a
+ * report names.
  */
 #pragma once
 
@@ -23,6 +24,8 @@ enum {
 	REPORT_MAX_ALL_FIELD_BYTES = 1 << 20, /* The machine's fields together, and again the run's. */
 };
 
+#define REPORT_FORMATS "an LNT report, lit's results, a known harness's output or lines of NAME.METRIC VALUE"
+
 /* lit's metrics.profile: a path on the bot, and the last one of a test with several commands. Untrusted. */
 struct named_recording {
 	const char *test, *path;
@@ -43,6 +46,7 @@ struct report {
 struct report_file {
 	const char *path;
 	const char *name; /* What messages call it. NULL means the path. */
+	bool is_log;	  /* By its name. It may repeat what the others have. */
 };
 
 /*
@@ -61,18 +65,23 @@ DEFINE_DROP(report, report_free)
 /* What a file's content looks like, from the least to the most like results. */
 enum report_likeness {
 	LIKE_NO_REPORT,
-	LIKE_OTHER_RESULTS,  /* Another harness's JSON, or a report amid other text. */
+	LIKE_OTHER_RESULTS,  /* An unknown harness's JSON, or a report amid other text. */
 	LIKE_FEW_METRICS,    /* Text that names a usual metric here and there. */
 	LIKE_ANY_METRICS,    /* Mostly lines of WORD.WORD NUMBER, but the first is not, and no metric is a usual one. */
 	LIKE_TITLED_METRICS, /* Mostly lines of usual metrics, but the first is not one. */
 	LIKE_OWN_METRICS,    /* Lines of WORD.WORD NUMBER from the first on, none with a usual metric. */
 	LIKE_REPORT,	     /* A report, which may be damaged. */
+	LIKE_HARNESS,	     /* It has results of a harness, perhaps amid other lines. */
+	LIKE_CRITERION_FILE, /* One of the two files that criterion keeps for a benchmark. */
 };
 
 /* Whether a file's first bytes may be those of a report, or it is empty. */
 bool is_text(struct bytes head);
-/* `content` may be only the start of a file. Nothing is built from it, so this needs no limited child. */
-enum report_likeness report_sniff(struct bytes content);
+/* `content` may be only the start of a file. Nothing is built from it, so this needs no limited child. A harness's
+ * lines are looked for in the first `searched_bytes`. */
+enum report_likeness report_sniff(struct bytes content, size_t searched_bytes);
+/* For a harness's output in a form that is not read, a sentence that says which option to use. Otherwise NULL. */
+const char *report_advice(struct bytes content);
 
 /* For the limited child's pipe. Embedded profiles are left out: send each through lnt_profile_read() instead. */
 void report_pack(const struct report *report, struct buffer *out);

@@ -1,8 +1,8 @@
 /* sniff.c: whether a file is meant as a report, judged without parsing it. */
 #include "base/text.h"
-#include "formats/report/builder.h"
+#include "formats/harnesses/harnesses.h"
 
-enum { TEXT_HEAD_BYTES = 512, PLIST_HEAD_BYTES = 1024, SEARCHED_BYTES = 64 << 10, MOST_CONVERTED_BYTES = 4 << 20 };
+enum { TEXT_HEAD_BYTES = 512, PLIST_HEAD_BYTES = 1024, SEARCHED_BYTES = 64 << 10, MOST_CONVERTED_BYTES = 64 << 20 };
 
 bool is_utf16(struct bytes content)
 {
@@ -17,11 +17,6 @@ bool is_text(struct bytes head)
 	while (size > 1 && !head.data[size - 1])
 		size--;
 	return !size || is_utf16(head) || !memchr(head.data, 0, size);
-}
-
-static bool contains(struct bytes content, const char *text)
-{
-	return memmem(content.data, content.size, text, strlen(text)) != NULL;
 }
 
 /* `keys` ends with NULL. */
@@ -42,7 +37,7 @@ static bool has_part_of_report(struct bytes content)
 	};
 	content.size = MIN(content.size, (size_t)SEARCHED_BYTES);
 	for (size_t i = 0; i < COUNT_OF(markers); i++)
-		if (contains(content, markers[i]))
+		if (bytes_contain(content, markers[i]))
 			return true;
 	return false;
 }
@@ -69,28 +64,57 @@ static enum report_likeness sniff_json(struct bytes json)
 			at += json.data[at] == '\\' ? 2 : 1;
 		string = (struct bytes){ json.data + start, at - start };
 	}
-	if (found > 1 || (found && (depth || (contains(json, "\"code\"") && contains(json, "\"metrics\"")))))
+	if (found > 1 || (found && (depth || (bytes_contain(json, "\"code\"") && bytes_contain(json, "\"metrics\"")))))
 		return LIKE_REPORT;
 	return from_harness || has_part_of_report(json) ? LIKE_OTHER_RESULTS : LIKE_NO_REPORT;
 }
 
-enum report_likeness report_sniff(struct bytes content)
+static enum report_likeness sniff_own_formats(struct bytes content)
 {
-	AUTO_BUFFER converted = { 0 };
-	if (is_utf16(content)) {
-		/* If the text is malformed, reading the report gives the error later. */
-		text_convert("UTF-16", (struct bytes){ content.data, MIN(content.size, (size_t)MOST_CONVERTED_BYTES) },
-			     &converted);
-		content = buffer_bytes(&converted);
-	}
 	enum report_likeness as_text = sniff_metric_text(content);
 	/* A title may start with a bracket. */
 	if (as_text > LIKE_FEW_METRICS)
 		return as_text;
 	if (!is_tree(content))
 		return has_part_of_report(content) ? LIKE_OTHER_RESULTS : as_text;
-	if (!contains((struct bytes){ content.data, MIN(content.size, (size_t)PLIST_HEAD_BYTES) }, "<plist"))
+	if (!bytes_contain((struct bytes){ content.data, MIN(content.size, (size_t)PLIST_HEAD_BYTES) }, "<plist"))
 		return sniff_json(content);
-	bool has_machine = contains(content, "<key>Machine</key>") || contains(content, "<key>machine</key>");
+	bool has_machine = bytes_contain(content, "<key>Machine</key>") || bytes_contain(content, "<key>machine</key>");
 	return has_machine ? LIKE_REPORT : LIKE_NO_REPORT;
+}
+
+static unsigned harness_forms_unless_report(struct bytes text, enum report_likeness likeness)
+{
+	return likeness >= LIKE_TITLED_METRICS ? 0 : harness_forms_in(text);
+}
+
+unsigned sniff_harness_forms(struct bytes text)
+{
+	return harness_forms_unless_report(text, sniff_own_formats(text));
+}
+
+/* If the text is malformed, reading the report gives the error later. */
+static struct bytes sniffed_text(struct bytes content, struct buffer *converted)
+{
+	if (!is_utf16(content))
+		return content;
+	text_convert("UTF-16", (struct bytes){ content.data, MIN(content.size, (size_t)MOST_CONVERTED_BYTES) },
+		     converted);
+	return buffer_bytes(converted);
+}
+
+enum report_likeness report_sniff(struct bytes content, size_t searched_bytes)
+{
+	AUTO_BUFFER converted = { 0 };
+	content = sniffed_text(content, &converted);
+	enum report_likeness likeness = sniff_own_formats(content);
+	unsigned forms = harness_forms_unless_report((struct bytes){ content.data, MIN(content.size, searched_bytes) },
+						     likeness);
+	return !forms ? likeness : harness_forms_are_criterion_files(forms) ? LIKE_CRITERION_FILE : LIKE_HARNESS;
+}
+
+const char *report_advice(struct bytes content)
+{
+	AUTO_BUFFER converted = { 0 };
+	return harness_advice(sniffed_text(content, &converted));
 }

@@ -154,10 +154,16 @@ static void attach(struct tree_builder *builder, struct value *value)
 	level->last = value;
 }
 
+static bool is_list_key(const struct tree *tree, const char *key)
+{
+	return tree->list_key ? text_equal(key, tree->list_key) : text_equal(key, "tests") || text_equal(key, "Tests");
+}
+
 struct error *tree_add(struct tree_builder *builder, enum value_kind kind, struct bytes text, double number)
 {
-	if (++*(in_tests(builder) ? &builder->entry_values : &builder->outer_values) > REPORT_MAX_ENTRY_VALUES)
-		return error_new(ERR_LIMIT, "more than the limit of %d values in one entry", REPORT_MAX_ENTRY_VALUES);
+	size_t most_values = builder->tree->most_entry_values ?: REPORT_MAX_ENTRY_VALUES;
+	if (++*(in_tests(builder) ? &builder->entry_values : &builder->outer_values) > most_values)
+		return error_new(ERR_LIMIT, "more than the limit of %zu values in one entry", most_values);
 	struct value *value = arena_alloc(arena_for(builder, sizeof *value), 1, sizeof *value);
 	*value = (struct value){
 		.kind = kind, .key = TAKE(builder->key), .text = keep_text(builder, text), .number = number
@@ -168,8 +174,7 @@ struct error *tree_add(struct tree_builder *builder, enum value_kind kind, struc
 
 	if (builder->depth == REPORT_MAX_DEPTH)
 		return error_new(ERR_LIMIT, "nested deeper than the limit of %d levels", REPORT_MAX_DEPTH);
-	if (builder->depth == 1 && kind == VALUE_LIST &&
-	    (text_equal(value->key, "tests") || text_equal(value->key, "Tests"))) {
+	if (builder->depth == 1 && kind == VALUE_LIST && is_list_key(builder->tree, value->key)) {
 		if (builder->tree->tests)
 			return error_new(ERR_INPUT, "'%s' is given twice", value->key);
 		builder->tree->tests = value;
@@ -200,6 +205,11 @@ bool is_tree(struct bytes content)
 	return first == '{' || first == '[' || first == '<';
 }
 
+bool is_json_object(struct bytes content)
+{
+	return first_character(content) == '{';
+}
+
 static struct error *parse(struct bytes content, struct tree_builder *builder)
 {
 	builder->tree->content = content;
@@ -223,7 +233,9 @@ void tree_clear(struct tree *tree)
 struct error *tree_visit_entries(const struct tree *tree, entry_visitor *visit, void *context)
 {
 	if (tree->has_dropped_entries) {
-		AUTO_TREE again = { .has_dropped_entries = true };
+		AUTO_TREE again = { .list_key = tree->list_key,
+				    .most_entry_values = tree->most_entry_values,
+				    .has_dropped_entries = true };
 		return parse(tree->content,
 			     &(struct tree_builder){ .tree = &again, .visit = visit, .context = context });
 	}

@@ -36,12 +36,17 @@ json_t *value_json(const struct value *value);
 
 /* Whether it starts as either syntax does. */
 bool is_tree(struct bytes content);
+bool is_json_object(struct bytes content);
 
 /* A zeroed one is empty. */
 struct tree {
 	struct bytes content; /* Must outlive the tree, if its entries are to be visited. */
 	const struct value *root;
 	size_t entry_bytes; /* The memory that the kept entries take. */
+
+	/* The caller may set these before reading. */
+	const char *list_key;	  /* In place of "tests". */
+	size_t most_entry_values; /* In place of REPORT_MAX_ENTRY_VALUES. */
 
 	/* The rest is private. */
 	struct arena arena, entry_arena;

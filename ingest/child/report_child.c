@@ -2,6 +2,7 @@
 
 #include "base/packing.h"
 #include "formats/lnt/profile.h"
+#include "ingest/sources/file_names.h"
 
 enum { MESSAGE_REPORT = MESSAGE_FIRST_OWN };
 
@@ -20,6 +21,7 @@ static struct error *read_in_child(struct child *parent)
 		struct report_file *file = vector_add(&files);
 		file->path = unpack_text(&in);
 		file->name = unpack_text(&in);
+		file->is_log = is_log_name(file->name);
 	}
 	TRY(unpack_finish(&in, "the list of reports"));
 

@@ -134,6 +134,18 @@ bool is_data_name(const char *name)
 	       ending_length(name, LIST(".txt", ".json", ".jsonl", ".plist", ".xml", ".yaml", ".yml"));
 }
 
+bool is_baseline_name(const char *name)
+{
+	AUTO_FREE char *stem = xstrndup(path_name(name), strcspn(path_name(name), "."));
+	return is_called(stem, LIST("old", "base", "baseline", "before", "previous"));
+}
+
+bool is_document_name(const char *name)
+{
+	return has_word(name, LIST("readme", "changelog")) ||
+	       ending_length(name, LIST(".md", ".rst", ".adoc", ".html", ".go", ".patch", ".diff"));
+}
+
 bool is_table_name(const char *name)
 {
 	return ending_length(name, LIST(".csv", ".tsv", ".xlsx", ".ods"));

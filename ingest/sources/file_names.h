@@ -27,6 +27,10 @@ bool has_results_word(const char *name);
 bool is_results_name(const char *name);
 /* It ends as the files of results do: .txt, .json, .csv and so on. */
 bool is_data_name(const char *name);
+/* Such as old.txt or baseline.json, which people keep beside a harness's output to compare with. */
+bool is_baseline_name(const char *name);
+/* A README or another page of documentation, which may quote results. */
+bool is_document_name(const char *name);
 bool is_table_name(const char *name);
 bool is_log_name(const char *name);
 bool is_in_log_folder(const char *name);

@@ -46,7 +46,7 @@ static char *common_folder(const struct source_files *files, bool (*matches)(con
 
 static bool is_report(const struct source_file *file)
 {
-	return file->kind == KIND_REPORT && !is_lit_output_name(file->name);
+	return file->kind == KIND_REPORT && !file->is_stray && !is_lit_output_name(file->name);
 }
 
 static bool is_report_or_recorded(const struct source_file *file)
@@ -123,7 +123,7 @@ static void leave_out_repeated_results(struct source_files *files)
 	bool has_report = false, has_named_inner_report = false;
 	vector_for_each(file, &files->list) {
 		size_t length = folder_length(file->name);
-		if (!is_report(file) || is_log_name(file->name) ||
+		if (!is_report(file) || file->is_harness_output || is_log_name(file->name) ||
 		    (recordings ? strncmp(recordings, file->name, length) != 0
 				: strchr(file->name, '/') != strrchr(file->name, '/')))
 			continue;
@@ -131,7 +131,7 @@ static void leave_out_repeated_results(struct source_files *files)
 		has_named_inner_report |= length && recordings && has_results_word(file->name);
 	}
 	vector_for_each(file, &files->list) {
-		if (file->kind != KIND_REPORT || has_results_word(file->name))
+		if (file->kind != KIND_REPORT || file->is_harness_output || has_results_word(file->name))
 			continue;
 		bool is_log = is_log_name(file->name);
 		if (is_log ? has_report : has_named_inner_report && !folder_length(file->name)) {
@@ -141,6 +141,33 @@ static void leave_out_repeated_results(struct source_files *files)
 			file->needs_warning = true;
 		}
 	}
+}
+
+/*
+ * A harness's output does not move the top from where other reports have it. Without those, neither does one in a log
+ * where there is another.
+ */
+static void mark_stray_outputs(struct source_files *files)
+{
+	bool has_other_report = false, has_other_than_log = false;
+	vector_for_each(file, &files->list) {
+		has_other_report |= is_report(file) && !file->is_harness_output;
+		has_other_than_log |= is_report(file) && !is_log_name(file->name);
+	}
+	vector_for_each(file, &files->list)
+		file->is_stray = file->is_harness_output &&
+				 (has_other_report || (has_other_than_log && is_log_name(file->name)));
+}
+
+/* A harness prints its table as it writes its data, so a log's advice only matters to a run without such data. */
+static void quieten_advice(struct source_files *files)
+{
+	bool has_results = false;
+	vector_for_each(file, &files->list)
+		has_results |= file->kind == KIND_REPORT || file->kind == KIND_CRITERION_FILE;
+	vector_for_each(file, &files->list)
+		if (file->has_advice && has_results && is_log_name(file->name))
+			file->needs_warning = false;
 }
 
 /* For a link such as latest.json, the name of the file in the same folder that it leads to. Else NULL. */
@@ -187,6 +214,9 @@ static void leave_out_other_reports(struct source_files *files, const char *fold
 		} else if ((original && names_find(&reports, original, NULL)) || extends_name_of(file, &reports)) {
 			file->reason = "its name makes it a copy of the report beside it";
 			file->needs_warning = true;
+		} else if (file->is_harness_output && is_baseline_name(file->name) && reports.list.count > 1) {
+			file->reason = "its name makes it earlier results, kept to compare with";
+			file->needs_warning = true;
 		} else if (linked && names_find(&reports, linked, NULL)) {
 			file->reason = "it is a link to the report beside it";
 		}
@@ -198,11 +228,9 @@ static void leave_out_other_reports(struct source_files *files, const char *fold
 static void add_to_manifest(struct manifest *manifest, struct source_files *files, const char *top)
 {
 	static const enum file_role roles[] = {
-		[KIND_REPORT] = ROLE_REPORT,
-		[KIND_RECORDING] = ROLE_RECORDING,
-		[KIND_RECORDING_FOLDER] = ROLE_RECORDING_FOLDER,
-		[KIND_PART] = ROLE_PART,
-		[KIND_ABSENT] = ROLE_ABSENT,
+		[KIND_REPORT] = ROLE_REPORT,	   [KIND_CRITERION_FILE] = ROLE_REPORT,
+		[KIND_RECORDING] = ROLE_RECORDING, [KIND_RECORDING_FOLDER] = ROLE_RECORDING_FOLDER,
+		[KIND_PART] = ROLE_PART,	   [KIND_ABSENT] = ROLE_ABSENT,
 	};
 	top = arena_text(&manifest->arena, top);
 	vector_for_each(file, &files->list) {
@@ -221,9 +249,9 @@ static void add_to_manifest(struct manifest *manifest, struct source_files *file
 										      !file->compressed });
 		if (file->kind == KIND_OTHER || file->kind == KIND_BINARY)
 			continue;
-		assert(text_after(file->name, top));
-		struct manifest_file *added =
-			manifest_add(manifest, roles[file->kind], file->name + strlen(top), file->path);
+		assert(text_after(file->name, top) || file->kind == KIND_CRITERION_FILE);
+		struct manifest_file *added = manifest_add(manifest, roles[file->kind],
+							   text_after(file->name, top) ?: file->name, file->path);
 		added->found_as = arena_text(&manifest->arena, file->found_as);
 		added->top = top;
 	}
@@ -265,10 +293,12 @@ static struct error *scan_tree(const struct scan *scan, const char *folder, cons
 	}
 	TRY(source_files_identify(&files, decompressor, into));
 
+	mark_stray_outputs(&files);
 	leave_out_repeated_results(&files);
 	AUTO_FREE char *top = find_top(&files, archive);
 	AUTO_FREE char *reports = find_reports(&files, top);
 	leave_out_other_reports(&files, reports);
+	quieten_advice(&files);
 	add_to_manifest(scan->manifest, &files, top);
 	search_from_top(scan, root, top);
 	if (has_decompressed_binary(&files, into))

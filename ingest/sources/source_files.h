@@ -8,6 +8,7 @@ enum file_kind {
 	KIND_OTHER,
 	KIND_BINARY, /* Or another file that symbols come from. */
 	KIND_REPORT,
+	KIND_CRITERION_FILE, /* A report that is read wherever it lies. */
 	KIND_RECORDING,
 	KIND_RECORDING_FOLDER,
 	KIND_PART,   /* Of the recording folder that precedes it. */
@@ -24,7 +25,10 @@ struct source_file {
 	enum file_kind kind;
 	const char *reason; /* Why it is not read, for the first two kinds. */
 	bool needs_warning; /* It may have been meant as results or a recording all the same. */
-	bool compressed;    /* The file at `path` still is. */
+	bool is_harness_output;
+	bool is_stray;	 /* Such an output, which has no say in where the run's top folder is. */
+	bool has_advice; /* It is a harness's output in a form that is not read. */
+	bool compressed; /* The file at `path` still is. */
 };
 
 /* A zeroed one is empty. */

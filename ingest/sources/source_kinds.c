@@ -16,7 +16,6 @@
 #include "resolver/resolve.h"
 
 #define NOT_RESULTS "it is not results, a recording, or symbols that a recording needs"
-#define FORMATS "an LNT report, lit's results or lines of NAME.METRIC VALUE"
 
 enum { RECORDINGS_PROBED = 100, LINKED_FILES_SEEN = 200 };
 
@@ -141,6 +140,9 @@ static bool is_taken_for_report(const struct source_file *file, enum report_like
 	switch (likeness) {
 	case LIKE_REPORT:
 		return is_at_top(file) || !is_log;
+	case LIKE_HARNESS:
+		return (is_at_top(file) || !is_in_log_folder(file->name)) && !is_build_file_name(file->name) &&
+		       !is_document_name(file->name);
 	case LIKE_OWN_METRICS:
 		return (is_at_top(file) || is_named) && !is_build_file_name(file->name);
 	case LIKE_TITLED_METRICS:
@@ -158,6 +160,8 @@ static bool may_be_meant_as_results(const struct source_file *file, enum report_
 	const char *name = file->name;
 	if (is_lit_output_name(name) || is_build_file_name(name))
 		return false;
+	if (likeness == LIKE_HARNESS)
+		return !is_document_name(name);
 	if (is_log_name(name))
 		return has_results_word(name) ? likeness != LIKE_NO_REPORT
 					      : is_at_top(file) && likeness == LIKE_TITLED_METRICS;
@@ -165,11 +169,24 @@ static bool may_be_meant_as_results(const struct source_file *file, enum report_
 	       (is_at_top(file) && (likeness != LIKE_NO_REPORT || is_table_name(name)));
 }
 
+/* criterion writes each run to `new`, and then copies that to `base` or another baseline. */
+static void identify_criterion_file(struct source_file *file)
+{
+	AUTO_FREE char *folder = path_folder(file->name);
+	if (is_at_top(file) || text_equal(path_name(folder), "new"))
+		file->kind = KIND_CRITERION_FILE;
+	else
+		set_unused(file, "it is a baseline that criterion has saved", false);
+}
+
 static void identify_by_likeness(struct source_file *file, enum report_likeness likeness, bool is_empty)
 {
 	const char *name = file->name;
+	file->is_harness_output = likeness == LIKE_HARNESS;
 	if (is_summary_name(name))
 		set_unused(file, "it is a tool's summary of the work", false);
+	else if (likeness == LIKE_CRITERION_FILE)
+		identify_criterion_file(file);
 	else if (is_taken_for_report(file, likeness))
 		file->kind = KIND_REPORT;
 	else if (is_empty)
@@ -177,9 +194,40 @@ static void identify_by_likeness(struct source_file *file, enum report_likeness 
 			   may_be_meant_as_results(file, likeness) || (is_at_top(file) && !is_log_name(name) &&
 								       (is_results_name(name) || is_data_name(name))));
 	else if (may_be_meant_as_results(file, likeness))
-		set_unused(file, is_log_name(name) ? "it has results, but a log's name" : "it is not " FORMATS, true);
+		set_unused(file, is_log_name(name) ? "it has results, but a log's name" : "it is not " REPORT_FORMATS,
+			   true);
 	else
 		set_unused(file, is_log_name(name) ? "it is a log" : NOT_RESULTS, false);
+}
+
+/* A harness's lines may be anywhere in a long log. Further down than reports are read, long texts are inputs. */
+static bool is_searched_whole(const struct source_file *file)
+{
+	return strchr(file->name, '/') == strrchr(file->name, '/') && !is_input_name(file->name);
+}
+
+static void identify_by_text(struct source_file *file, struct bytes text)
+{
+	size_t searched = is_searched_whole(file) ? REPORT_MAX_BYTES : DECOMPRESSED_HEAD_BYTES;
+	identify_by_likeness(file, report_sniff(text, searched), !text.size);
+	bool is_meant =
+		file->kind == KIND_OTHER && (file->needs_warning || is_at_top(file)) && !is_document_name(file->name);
+	const char *advice = is_meant && !file->is_harness_output ? report_advice(text) : NULL;
+	if (advice)
+		set_unused(file, advice, true);
+	file->has_advice = advice;
+}
+
+/* It stays unread if it is damaged or too large, and takes nothing from the limit that the run's files share. */
+static void search_compressed_log(struct classifier *classifier, struct source_file *file)
+{
+	SCOPED(decompressor) decompressor = decompressor_new(0);
+	SCOPED(mapping) mapping = NULL;
+	AUTO_FREE char *plain = path_join(classifier->into, file->name);
+	SCOPED(error) unreadable = decompress_file(decompressor, file->path, plain) ?: mapping_open(plain, &mapping);
+	if (!unreadable && report_sniff(mapping->bytes, REPORT_MAX_BYTES) == LIKE_HARNESS)
+		identify_by_likeness(file, LIKE_HARNESS, false);
+	unlink(plain);
 }
 
 static struct error *identify_text(struct classifier *classifier, struct source_file *file)
@@ -189,21 +237,26 @@ static struct error *identify_text(struct classifier *classifier, struct source_
 		return decompress(classifier, file);
 	}
 	if (file->compressed) {
-		identify_by_likeness(file, report_sniff(buffer_bytes(&classifier->head)), !classifier->head.size);
-		if (file->kind != KIND_REPORT)
+		identify_by_text(file, buffer_bytes(&classifier->head));
+		if (file->kind == KIND_OTHER && classifier->head.size == DECOMPRESSED_HEAD_BYTES &&
+		    is_searched_whole(file))
+			search_compressed_log(classifier, file);
+		if (file->kind == KIND_OTHER)
 			return NULL;
 		TRY(decompress(classifier, file));
+		file->reason = NULL;
+		file->needs_warning = false;
 	}
 	struct stat status;
 	if (stat(file->path, &status) == 0 && status.st_size > REPORT_MAX_BYTES) {
 		/* It may not fit in a 32-bit address space, so its start has to do. */
 		TRY(file_read_head(file->path, DECOMPRESSED_HEAD_BYTES, &classifier->head));
-		identify_by_likeness(file, report_sniff(buffer_bytes(&classifier->head)), false);
+		identify_by_text(file, buffer_bytes(&classifier->head));
 		return NULL;
 	}
 	SCOPED(mapping) mapping = NULL;
 	TRY(mapping_open(file->path, &mapping));
-	identify_by_likeness(file, report_sniff(mapping->bytes), !mapping->bytes.size);
+	identify_by_text(file, mapping->bytes);
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* Seeds: tests/fixtures/seeds/report-?* tests/fixtures/seeds/schema.yaml tests/fixtures/seeds/manifest.json */
+/* Seeds: tests/fixtures/seeds/report-?* tests/fixtures/harnesses/?*.?* tests/fixtures/seeds/[sm]?*.[jy]?* */
 #include "formats/lnt/schema.h"
 #include "formats/report/report.h"
 #include "ingest/manifest.h"
@@ -8,7 +8,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct bytes content = { data, size };
-	report_sniff(content);
+	report_sniff(content, size);
+	report_advice(content);
 	SCOPED(report) report = NULL;
 	SCOPED(error) not_report = report_read(content, NULL, &report);
 	if (report) {

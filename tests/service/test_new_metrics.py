@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.harnesses import metrics_of, stored
 from support.nights import Nights, by_name, gate
 from support.program import Program
 from support.runs import report, write
@@ -14,14 +15,6 @@ name: sizes
 metrics: [{name: text, type: Real}]
 run_fields: [{name: revision, order: true}]
 """
-
-
-def metrics_of(program, suite="nts"):
-    return by_name(by_name(program.json("suite", "list"))[suite]["metrics"])
-
-
-def stored(program, run="bot@1"):
-    return {test["name"]: test["metrics"] for test in program.json("show", run)["tests"]}
 
 
 def report_of(folder, order=1, machine="bot", **metrics):
