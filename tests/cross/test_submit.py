@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import re
 import subprocess
 
 import pytest
@@ -35,9 +36,9 @@ class Bot:
         self.program = kind(PERFLEDGER_TOKEN=self.server.token(), PERFLEDGER_DB="host=/nowhere", HOME=folder)
 
     def submit(self, *words, cwd, status):
-        """What it printed, on standard output and then on standard error."""
+        """What it printed, on standard output and then on standard error, without what differs from server to server."""
         done = self.program.run("submit", "--machine", "bot", self.server.url, *words, cwd=cwd, status=status)
-        return (done.stdout + done.stderr).replace(self.server.url, "SERVER")
+        return re.sub(r"[\d-]{10}T[\d:]{8}Z", "TIME", done.stdout + done.stderr).replace(self.server.url, "SERVER")
 
     def stored(self):
         return {sql: sorted(self.database.query(sql), key=repr) for sql in STORED}
