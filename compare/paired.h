@@ -3,7 +3,7 @@
  *
  * Whatever the machine does, either of two equal programs is then as likely to be the slower one of a pair. The
  * interval is a confidence sequence for the median ratio: with a chance of 95% it holds the truth after every pair, so
- * one may stop whenever one likes. docs/statistics.md has the method.
+ * one may stop whenever one likes. docs/compare.md has the method.
  */
 #pragma once
 
@@ -31,6 +31,7 @@ struct paired_change {
 	bool is_sure;
 	/* The chance that a single run of one program seems nearer to the other. At most 1/2. */
 	double confusion;
+	bool is_processor_time; /* Whoever measured has let that stand for the wall time. */
 };
 
 /* `least_change` is the least relative change that matters. There must be a pair. */

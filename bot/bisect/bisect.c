@@ -118,14 +118,17 @@ static struct error *take_votes(struct search *search, struct stage *stage, int 
 	const struct strings wanted = WORDS(first_of(stage), last_of(stage), line[step.bad].hash, line[step.good].hash);
 	const struct program *const all[] = { &programs[BEFORE], &programs[AFTER], &programs[BETWEEN] };
 	struct commit_votes *votes = &stage->votes[step.next];
-	double values[MOST_PROGRAMS];
+	struct measured runs[MOST_PROGRAMS];
 	TRY(prepare_both(search, first_of(stage), last_of(stage), wanted, programs));
 	TRY(prepare(search, line[step.next].hash, wanted, &programs[BETWEEN]));
-	TRY(rounds_measure(search->rounds, &all[BETWEEN], 1, values));
+	TRY(rounds_measure(search->rounds, &all[BETWEEN], 1, runs));
 	size_t made = 0;
 	for (; abs(votes->lead) < lead; made++) {
 		log_progress("measuring %s: round %zu", programs[BETWEEN].name, made + 1);
-		TRY(rounds_measure(search->rounds, all, MOST_PROGRAMS, values));
+		TRY(rounds_measure(search->rounds, all, MOST_PROGRAMS, runs));
+		double values[MOST_PROGRAMS];
+		for (size_t i = 0; i < MOST_PROGRAMS; i++)
+			values[i] = stage->ends.is_processor_time ? runs[i].processor : runs[i].value;
 		bool is_above = values[BETWEEN] * values[BETWEEN] > values[BEFORE] * values[AFTER];
 		votes->lead += is_above == (stage->ends.ratio > 1) ? 1 : -1;
 	}
@@ -253,11 +256,11 @@ static struct error *choose_measure(struct search *search)
 	const json_t *noted = notebook_get(search->notebook, "measure");
 	if (!noted) {
 		struct program programs[SIDES];
-		double start, value;
+		struct measured run;
 		TRY(prepare_both(search, search->request->good, search->request->bad, (struct strings){ 0 }, programs));
-		start = clock_steady();
-		TRY(rounds_measure(rounds, (const struct program *[]){ &programs[BEFORE] }, 1, &value));
-		SCOPED(error) err = rounds_measure(rounds, (const struct program *[]){ &programs[AFTER] }, 1, &value);
+		double start = clock_steady();
+		TRY(rounds_measure(rounds, (const struct program *[]){ &programs[BEFORE] }, 1, &run));
+		SCOPED(error) err = rounds_measure(rounds, (const struct program *[]){ &programs[AFTER] }, 1, &run);
 		if (err && (!rounds->failed || rounds->measure == MEASURE_CODE_SIZE))
 			return TAKE(err);
 		if (err)

@@ -81,15 +81,17 @@ bool notebook_get_change(const struct notebook *notebook, const char *key, struc
 					       .confusion = number_at(entry, "confusion"),
 					       .verdict = verdict_named(json_get_text(entry, "verdict")),
 					       .finding = finding_named(json_get_text(entry, "finding")),
-					       .is_sure = flag_at(entry, "sure") };
+					       .is_sure = flag_at(entry, "sure"),
+					       .is_processor_time = flag_at(entry, "processor") };
 	return entry;
 }
 
 struct error *notebook_put_change(struct notebook *notebook, const char *key, const struct paired_change *change)
 {
 	return notebook_put(notebook, key,
-			    json_pack("{sI sf sf sf sf sf ss ss sb}", "pairs", (json_int_t)change->pairs, "before",
+			    json_pack("{sI sf sf sf sf sf ss ss sb sb}", "pairs", (json_int_t)change->pairs, "before",
 				      change->before, "after", change->after, "low", change->low, "high", change->high,
 				      "confusion", change->confusion, "verdict", verdict_name(change->verdict),
-				      "finding", finding_name(change->finding), "sure", change->is_sure));
+				      "finding", finding_name(change->finding), "sure", change->is_sure, "processor",
+				      change->is_processor_time));
 }

@@ -176,9 +176,10 @@ static struct error *find_function(struct explainer *explainer, double start)
 	if (err)
 		add_note(explainer, "The search for the function ended: %s.", error_text(err));
 	else if (!explainer->comparison->tests.items->culprit.name)
-		add_note(explainer,
-			 "No one function explains the change. It may be spread over many, or lie in the kernel "
-			 "or in waiting.");
+		add_note(
+			explainer,
+			"No function could be shown to explain the change. It may be spread over many, lie in the kernel "
+			"or in waiting, or need a longer --max-time.");
 	return NULL;
 }
 
@@ -191,6 +192,10 @@ static void note_pairs(struct explainer *explainer)
 				   : " Then the time was up: a longer --max-time narrows the interval.";
 	add_note(explainer, "They ran in %zu pair%s, each in a random order.%s", change->pairs, plural(change->pairs),
 		 rest);
+	if (change->is_processor_time)
+		add_note(
+			explainer,
+			"Other processes were in the way, and neither program waits, so processor time stands for wall time.");
 }
 
 struct error *explain_change(struct rounds *rounds, const struct program *const programs[SIDES], double start,

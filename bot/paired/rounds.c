@@ -9,6 +9,8 @@
 
 /* Of the time, once a change has shown. The rest is for the profiles. */
 #define TIMING_SHARE 0.5
+/* Processor times stand in only if their interval is narrower by this factor. */
+#define CLEARLY_NARROWER 1.5
 /* Judging takes time in proportion to the pairs, so it is done whenever they have grown by this part. */
 enum { JUDGED_EVERY = 50 };
 /* What a program that was too quick for the kernel's accounts is taken to have used. */
@@ -47,7 +49,8 @@ void rounds_shuffle(size_t *order, size_t count)
 	}
 }
 
-static struct error *measure_one(struct rounds *rounds, const struct program *program, double *value, double *waited)
+static struct error *measure_one(struct rounds *rounds, const struct program *program, struct measured *out,
+				 double *waited)
 {
 	struct execution execution = { 0 };
 	if (rounds->measure != MEASURE_CODE_SIZE)
@@ -59,17 +62,20 @@ static struct error *measure_one(struct rounds *rounds, const struct program *pr
 		[MEASURE_CODE_SIZE] = rounds->measure == MEASURE_CODE_SIZE ? binary_code_size(program, NULL) : NAN,
 		[MEASURE_FAILURE] = execution.failure ? 2 : 1,
 	};
-	*value = values[rounds->measure];
+	*out = (struct measured){ .value = values[rounds->measure],
+				  .wall = execution.wall,
+				  .processor = fmax(execution.user + execution.system, LEAST_SECONDS) };
 	*waited = rounds->measure == MEASURE_TIME ? execution.waited : 0;
-	rounds->processor_seconds = fmax(rounds->processor_seconds, execution.user + execution.system);
-	if (*value > 0 && (!execution.failure || rounds->measure == MEASURE_FAILURE))
+	rounds->processor_seconds = fmax(rounds->processor_seconds, out->processor);
+	if (out->value > 0 && (!execution.failure || rounds->measure == MEASURE_FAILURE))
 		return NULL;
 	rounds->failed = program;
 	return error_new(ERR_INPUT, "%s %s", program->name, execution.failure ?: "names no ELF program to measure");
 }
 
 /* Waiting for a processor is no part of a single thread's time. Several may have been waiting for each other. */
-struct error *rounds_measure(struct rounds *rounds, const struct program *const *programs, size_t count, double *values)
+struct error *rounds_measure(struct rounds *rounds, const struct program *const *programs, size_t count,
+			     struct measured *out)
 {
 	assert(count <= MOST_PROGRAMS);
 	size_t order[MOST_PROGRAMS];
@@ -79,11 +85,11 @@ struct error *rounds_measure(struct rounds *rounds, const struct program *const 
 	rounds->processor_seconds = 0;
 	rounds_shuffle(order, count);
 	for (size_t *next = order; next < order + count; next++) {
-		TRY(measure_one(rounds, programs[*next], &values[*next], &waited[*next]));
+		TRY(measure_one(rounds, programs[*next], &out[*next], &waited[*next]));
 		all_are_single &= !isnan(waited[*next]);
 	}
 	for (size_t i = 0; all_are_single && i < count; i++)
-		values[i] -= waited[i];
+		out[i].value -= waited[i];
 	return NULL;
 }
 
@@ -96,25 +102,62 @@ static void show_progress(const struct paired_change *change, double seconds)
 			     100 * (change->ratio - 1), 100 * (change->low - 1), 100 * (change->high - 1));
 }
 
+struct pair_list {
+	struct value_pairs values, processor_times;
+	/* Of each program's runs, the least share of one that it spent off the processor. Threads make it negative. */
+	double least_idle[SIDES];
+};
+
+static void pair_list_clear(struct pair_list *list)
+{
+	vector_clear(&list->values);
+	vector_clear(&list->processor_times);
+}
+
+static void add_pair(struct pair_list *list, const struct measured runs[SIDES])
+{
+	vector_push(&list->values, { .before = runs[BEFORE].value, .after = runs[AFTER].value });
+	vector_push(&list->processor_times, { .before = runs[BEFORE].processor, .after = runs[AFTER].processor });
+	for (enum side side = BEFORE; side < SIDES; side++)
+		list->least_idle[side] = fmin(list->least_idle[side], 1 - runs[side].processor / runs[side].wall);
+}
+
+/*
+ * The kernel does not tell how long a script's children waited for a processor. But where an undisturbed run of each
+ * program has shown that its wall time is its processor time, that can stand for it, if the wall times agree.
+ */
+static struct paired_change judge(const struct rounds *rounds, const struct pair_list *list)
+{
+	struct paired_change change = paired_judge(list->values, rounds->least_change);
+	if (rounds->measure != MEASURE_TIME || change.is_sure ||
+	    fmax(fabs(list->least_idle[BEFORE]), fabs(list->least_idle[AFTER])) > rounds->least_change / 2)
+		return change;
+	struct paired_change busy = paired_judge(list->processor_times, rounds->least_change);
+	busy.is_processor_time = true;
+	bool is_far_narrower = CLEARLY_NARROWER * (busy.high - busy.low) < change.high - change.low;
+	return is_far_narrower && change.low <= busy.ratio && busy.ratio <= change.high ? busy : change;
+}
+
 struct error *rounds_compare(struct rounds *rounds, const struct program *const programs[SIDES], double start,
 			     struct paired_change *out)
 {
-	AUTO_VECTOR struct value_pairs pairs = { 0 };
+	__attribute__((cleanup(pair_list_clear))) struct pair_list list = { .least_idle = { 1, 1 } };
 	struct paired_change change = { 0 };
-	double values[SIDES];
+	struct measured runs[SIDES];
 	log_progress("warming up");
-	TRY(rounds_measure(rounds, programs, SIDES, values));
+	TRY(rounds_measure(rounds, programs, SIDES, runs));
 	for (bool is_over = false; !is_over;) {
-		TRY(rounds_measure(rounds, programs, SIDES, values));
-		vector_push(&pairs, { .before = values[BEFORE], .after = values[AFTER] });
-		double spent = clock_steady() - start, after_next = spent + spent / (double)(pairs.count + 1);
+		TRY(rounds_measure(rounds, programs, SIDES, runs));
+		add_pair(&list, runs);
+		size_t count = list.values.count;
+		double spent = clock_steady() - start, after_next = spent + spent / (double)(count + 1);
 		bool is_late = after_next > rounds->seconds * (change.verdict ? TIMING_SHARE : 1);
-		if (!is_late && pairs.count <= change.pairs + change.pairs / JUDGED_EVERY)
+		if (!is_late && count <= change.pairs + change.pairs / JUDGED_EVERY)
 			continue;
-		change = paired_judge(pairs, rounds->least_change);
+		change = judge(rounds, &list);
 		show_progress(&change, spent);
 		is_over = change.is_sure || (change.verdict && is_late) ||
-			  (after_next > rounds->seconds && pairs.count >= rounds->least_pairs);
+			  (after_next > rounds->seconds && count >= rounds->least_pairs);
 	}
 	*out = change;
 	return NULL;

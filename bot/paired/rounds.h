@@ -38,11 +38,17 @@ struct rounds {
 
 enum { MOST_PROGRAMS = 3 };
 
+/* One run of one program. */
+struct measured {
+	double value;
+	double wall, processor; /* Seconds. */
+};
+
 /* The numbers below `count`, in a random order. */
 void rounds_shuffle(size_t *order, size_t count);
-/* One value for each program. A program that fails is an error, unless that is what is measured. */
+/* One result for each program. A program that fails is an error, unless that is what is measured. */
 MUST_USE struct error *rounds_measure(struct rounds *rounds, const struct program *const *programs, size_t count,
-				      double *values);
+				      struct measured *out);
 /*
  * After a warm-up, measures pairs until the answer is sure or the time from `start`, a steady clock's, is up. Once a
  * change shows, it leaves some of the time for finding its function.

@@ -57,10 +57,11 @@ static struct error *take_times(struct recorder *recorder)
 		}
 		if (run == 0)
 			continue;
-		add_sample(recorder->metrics, "execution_time", execution.wall);
+		double time = execution.wall - (isnan(execution.waited) ? 0 : execution.waited);
+		add_sample(recorder->metrics, "execution_time", time);
 		add_sample(recorder->metrics, "user_time", execution.user);
 		add_sample(recorder->metrics, "mem_bytes", execution.peak_bytes);
-		result->best_time = fmin(result->best_time, execution.wall);
+		result->best_time = fmin(result->best_time, time);
 		result->peak_bytes = fmin(result->peak_bytes, execution.peak_bytes);
 		recorder->processor_seconds = fmin(recorder->processor_seconds, execution.user + execution.system);
 	}

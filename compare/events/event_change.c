@@ -22,8 +22,8 @@
 #define RERUN_DRIFT 0.916
 /* A function with this share of the test is dominant: too little is left to estimate the shift from. */
 #define DOMINANT_SHARE (2.0 / 3)
-/* Of a change that was measured in pairs, a function must make up this share. */
-#define LEAST_OF_CHANGE 0.2
+/* Of a change that was measured in pairs, the functions with a verdict must make up this share. */
+#define LEAST_OF_CHANGE 0.3
 /* With so many inliers the estimated shift is used as it is. With fewer it is shrunk towards zero. */
 enum { ENOUGH_INLIERS = 5 };
 
@@ -226,14 +226,6 @@ static bool dominates_real_change(const struct event_fit *fit, const struct symb
 	       is_real(fit, own.log_ratio);
 }
 
-/* Many rounds make the slightest shift significant, which then must not pass for the cause of a far larger change. */
-static bool is_beside_the_point(const struct event_fit *fit, const struct symbol_change *change)
-{
-	const struct metric_change *time = fit->hints->time;
-	return fit->hints->rounds &&
-	       fabs(change->excess) < LEAST_OF_CHANGE * fabs(time->ratio - 1) * fit->event->total[BEFORE];
-}
-
 static void judge_symbol(const struct event_fit *fit, struct symbol_change *change)
 {
 	const struct event_change *event = fit->event;
@@ -243,7 +235,7 @@ static void judge_symbol(const struct event_fit *fit, struct symbol_change *chan
 	if (dominates && !(stands_out && change->excess * change->added > 0))
 		change->excess = change->added;
 	/* An absent symbol's cost is only an upper bound, which cannot show that it is the larger of the two. */
-	if (change->absent[change->excess > 0 ? AFTER : BEFORE] || (stands_out && is_beside_the_point(fit, change)))
+	if (change->absent[change->excess > 0 ? AFTER : BEFORE])
 		change->finding = FINDING_TOO_SMALL;
 	else if (stands_out || dominates)
 		change->finding = symbol_doubt(&fit->doubts, change, dominates);
@@ -255,6 +247,21 @@ static void judge_symbol(const struct event_fit *fit, struct symbol_change *chan
 	for (enum side side = BEFORE; side < SIDES; side++)
 		if (change->absent[side])
 			change->cost[side] += event_unresolved_near(fit->pairing, event, change->symbol, side);
+}
+
+/* Many rounds make the slightest shift significant, which then must not pass for the cause of a far larger change. */
+static void drop_minor_causes(const struct metric_change *time, struct event_change *event)
+{
+	double excess = 0;
+	for (size_t i = 0; i < event->symbol_count; i++)
+		excess += event->symbols[i].verdict == time->verdict ? event->symbols[i].excess : 0;
+	if (excess / event->total[BEFORE] / (time->ratio - 1) >= LEAST_OF_CHANGE)
+		return;
+	for (struct symbol_change *at = event->symbols; at < event->symbols + event->symbol_count; at++)
+		if (at->verdict == time->verdict) {
+			at->verdict = VERDICT_UNCHANGED;
+			at->finding = FINDING_TOO_SMALL;
+		}
 }
 
 /* The total changed if its history says so, if the shift is real, or if the functions that changed bear it out. */
@@ -294,13 +301,18 @@ void event_judge(const struct hotspots *hotspots, const struct hotspot_hints *hi
 		.event = event,
 		.is_steady = !is_changed && (total || (hints->time && hints->time->from_history)),
 	};
-	if (hints->rounds)
-		event_measure_round_errors(pairing, hints, event);
 	fit_shift(&fit);
+	if (hints->rounds) {
+		/* What the machine did, it did to both sides. */
+		fit.shift.centre = 0;
+		event_measure_round_errors(pairing, hints, event);
+	}
 	fit.doubts = doubts_gather(pairing, event, exp(fit.shift.centre), is_changed);
 	judge_shift(&fit);
 	for (size_t i = 0; i < event->symbol_count; i++)
 		judge_symbol(&fit, &event->symbols[i]);
 	event_find_moves(hotspots, event);
+	if (hints->rounds)
+		drop_minor_causes(hints->time, event);
 	judge_total(&fit);
 }

@@ -88,6 +88,9 @@ static const char *test_of(struct arena *arena, const struct report *report, con
 	const char *test = test_by_path(arena, stem);
 	if (names_find(reported, test, NULL))
 		return test;
+	AUTO_FREE char *unchanged = name_without_recording_ending(file->name);
+	if (unchanged && names_find(reported, unchanged, NULL))
+		return arena_text(arena, unchanged);
 	for (const char *top = file->top; top && *top; top = strchr(top, '/') + 1) {
 		AUTO_FREE char *longer_stem = xasprintf("%s%s", top, stem);
 		const char *longer = test_by_path(arena, longer_stem);
