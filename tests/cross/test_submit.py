@@ -36,7 +36,7 @@ class Bot:
         self.program = kind(PERFLEDGER_TOKEN=self.server.token(), PERFLEDGER_DB="host=/nowhere", HOME=folder)
 
     def submit(self, *words, cwd, status):
-        """What it printed, on standard output and then on standard error, without what differs from server to server."""
+        """Its output and its messages, without the server's address and the times of arrival."""
         done = self.program.run("submit", "--machine", "bot", self.server.url, *words, cwd=cwd, status=status)
         return re.sub(r"[\d-]{10}T[\d:]{8}Z", "TIME", done.stdout + done.stderr).replace(self.server.url, "SERVER")
 
