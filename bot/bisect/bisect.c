@@ -15,6 +15,8 @@
 #define ENOUGH_OF_CHANGE 0.6
 /* Otherwise the commits beside it are measured again with twice the lead, so many times. */
 enum { RETRIES = 2 };
+/* A commit halfway between the ends gains no lead, so after so many rounds for each vote its majority is taken. */
+enum { MOST_ROUNDS_FOR_A_VOTE = 8 };
 /* Unless a timeout is given, a commit that takes so much longer than the ends is skipped. */
 #define TIMEOUT_FACTOR 20
 #define LEAST_TIMEOUT 60
@@ -118,12 +120,12 @@ static struct error *take_votes(struct search *search, struct stage *stage, int 
 	const struct strings wanted = WORDS(first_of(stage), last_of(stage), line[step.bad].hash, line[step.good].hash);
 	const struct program *const all[] = { &programs[BEFORE], &programs[AFTER], &programs[BETWEEN] };
 	struct commit_votes *votes = &stage->votes[step.next];
-	struct measured runs[MOST_PROGRAMS];
+	struct measured runs[MOST_PROGRAMS] = { 0 };
 	TRY(prepare_both(search, first_of(stage), last_of(stage), wanted, programs));
 	TRY(prepare(search, line[step.next].hash, wanted, &programs[BETWEEN]));
 	TRY(rounds_measure(search->rounds, &all[BETWEEN], 1, runs));
 	size_t made = 0;
-	for (; abs(votes->lead) < lead; made++) {
+	for (; abs(votes->lead) < lead && made < MOST_ROUNDS_FOR_A_VOTE * (size_t)lead; made++) {
 		log_progress("measuring %s: round %zu", programs[BETWEEN].name, made + 1);
 		TRY(rounds_measure(search->rounds, all, MOST_PROGRAMS, runs));
 		double values[MOST_PROGRAMS];
@@ -132,6 +134,7 @@ static struct error *take_votes(struct search *search, struct stage *stage, int 
 		bool is_above = values[BETWEEN] * values[BETWEEN] > values[BEFORE] * values[AFTER];
 		votes->lead += is_above == (stage->ends.ratio > 1) ? 1 : -1;
 	}
+	votes->lead = votes->lead > 0 ? lead : -lead;
 	votes->is_measured = true;
 	size_t left = votes->lead > 0 ? step.next - step.good : step.bad - step.next;
 	log_info("%s is like the %s end, after %zu rounds%s", programs[BETWEEN].name, votes->lead > 0 ? "bad" : "good",
@@ -249,31 +252,42 @@ static struct error *follow_merges(struct search *search)
 	return NULL;
 }
 
-/* If the program fails at the bad end alone, that is the change to look for. */
-static struct error *choose_measure(struct search *search)
+static double timeout_after(double seconds)
+{
+	return fmax(TIMEOUT_FACTOR * seconds, LEAST_TIMEOUT);
+}
+
+/* If the program fails or hangs at the bad end alone, that is the change to look for. */
+static struct error *try_ends(struct search *search)
 {
 	struct rounds *rounds = search->rounds;
-	const json_t *noted = notebook_get(search->notebook, "measure");
-	if (!noted) {
-		struct program programs[SIDES];
-		struct measured run;
-		TRY(prepare_both(search, search->request->good, search->request->bad, (struct strings){ 0 }, programs));
-		double start = clock_steady();
-		TRY(rounds_measure(rounds, (const struct program *[]){ &programs[BEFORE] }, 1, &run));
-		SCOPED(error) err = rounds_measure(rounds, (const struct program *[]){ &programs[AFTER] }, 1, &run);
-		if (err && (!rounds->failed || rounds->measure == MEASURE_CODE_SIZE))
-			return TAKE(err);
-		if (err)
-			log_info("%s; so the search is for the commit that made it fail", error_text(err));
-		TRY(notebook_put(search->notebook, "measure",
-				 json_pack("{ss sf}", "name", measure_name(err ? MEASURE_FAILURE : rounds->measure),
-					   "seconds", clock_steady() - start)));
-		noted = notebook_get(search->notebook, "measure");
-	}
-	measure_named(json_get_text(noted, "name"), &rounds->measure);
-	if (!rounds->runner->timeout)
-		rounds->runner->timeout =
-			fmax(TIMEOUT_FACTOR * json_number_value(json_object_get(noted, "seconds")), LEAST_TIMEOUT);
+	struct program programs[SIDES];
+	struct measured runs[SIDES] = { 0 };
+	double given = rounds->runner->timeout;
+	TRY(prepare_both(search, search->request->good, search->request->bad, (struct strings){ 0 }, programs));
+	TRY(rounds_measure(rounds, (const struct program *[]){ &programs[BEFORE] }, 1, &runs[BEFORE]));
+	rounds->runner->timeout = given ?: timeout_after(runs[BEFORE].wall);
+	SCOPED(error) err = rounds_measure(rounds, (const struct program *[]){ &programs[AFTER] }, 1, &runs[AFTER]);
+	rounds->runner->timeout = given;
+	if (err && (!rounds->failed || rounds->measure == MEASURE_CODE_SIZE))
+		return TAKE(err);
+	if (err)
+		log_info("%s; so the search is for the commit that made it fail", error_text(err));
+	bool is_failure = err || rounds->measure == MEASURE_FAILURE;
+	return notebook_put(search->notebook, "ends",
+			    json_pack("{ss sf}", "measure",
+				      measure_name(is_failure ? MEASURE_FAILURE : rounds->measure), "seconds",
+				      fmax(runs[BEFORE].wall, is_failure ? 0 : runs[AFTER].wall)));
+}
+
+static struct error *choose_measure(struct search *search)
+{
+	struct runner *runner = search->rounds->runner;
+	if (!notebook_get(search->notebook, "ends"))
+		TRY(try_ends(search));
+	const json_t *ends = notebook_get(search->notebook, "ends");
+	measure_named(json_get_text(ends, "measure"), &search->rounds->measure);
+	runner->timeout = runner->timeout ?: timeout_after(json_number_value(json_object_get(ends, "seconds")));
 	return NULL;
 }
 

@@ -143,7 +143,7 @@ struct error *rounds_compare(struct rounds *rounds, const struct program *const 
 {
 	__attribute__((cleanup(pair_list_clear))) struct pair_list list = { .least_idle = { 1, 1 } };
 	struct paired_change change = { 0 };
-	struct measured runs[SIDES];
+	struct measured runs[SIDES] = { 0 };
 	log_progress("warming up");
 	TRY(rounds_measure(rounds, programs, SIDES, runs));
 	for (bool is_over = false; !is_over;) {

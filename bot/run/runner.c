@@ -94,6 +94,7 @@ static pid_t start(const struct program *program, const int streams[3], int fail
 {
 	AUTO_ARENA arena = { 0 };
 	struct strings argv = words_joined(&arena, program->words, WORDS(NULL));
+	assert(argv.items[0]);
 	pid_t pid = fork();
 	if (pid != 0)
 		return pid;

@@ -184,7 +184,10 @@ static struct error *run(struct args *args)
 	fflush(stdout);
 	if (bisection.regression.entry && result.outcome == BISECT_FOUND && may_note)
 		TRY(note_commit(&bisection, &result));
-	return folder_remove(notebook->folder);
+	SCOPED(error) left = folder_remove(notebook->folder);
+	if (left)
+		log_warning("%s", error_text(left));
+	return NULL;
 }
 
 const struct command bisect_command = {

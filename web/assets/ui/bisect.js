@@ -23,6 +23,7 @@ export function bisectCommand(steps) {
     { class: "range bisect" },
     h("span", { class: "faint" }, "To find the commit, run this in a checkout on such a machine:"),
     code,
-    open.length > 1 && dropdown("Regression to bisect", choices, choices[0][0], (id) => (code.textContent = command(id))),
+    open.length > 1 &&
+      dropdown("Regression to bisect", choices, choices[0][0], (id) => (code.textContent = command(id))),
   );
 }
