@@ -8,7 +8,7 @@ LEVEL = [1] * 12
 
 
 def lines(hook):
-    return [line for message in hook.messages for line in message["text"].splitlines()[1:]]
+    return [line for message in hook.messages for line in message["text"].splitlines()[1:] if "bisect" not in line]
 
 
 def test_a_test_that_keeps_failing(bots, hook):

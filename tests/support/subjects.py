@@ -1,4 +1,4 @@
-"""Programs for `record`, `compare` and `bisect` to run, git histories of them, and stand-ins for other machines' perf."""
+"""Programs for `record`, `compare` and `bisect` to run, git histories of them, and stand-ins for perf."""
 
 import os
 import shutil

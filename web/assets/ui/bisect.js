@@ -20,7 +20,7 @@ export function bisectCommand(steps) {
   );
   return h(
     "div",
-    { class: "range bisect" },
+    { class: "bisect" },
     h("span", { class: "faint" }, "To find the commit, run this in a checkout on such a machine:"),
     code,
     open.length > 1 &&
