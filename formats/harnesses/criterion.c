@@ -21,7 +21,7 @@ static struct error *read_totals(struct results *results, const struct value *ob
 	if (counts->count != totals->count)
 		return error_new(ERR_INPUT, "'%s' and '%s' differ in length", counts_key, totals_key);
 	double per_second = units_per_second(unit);
-	AUTO_FREE char *other_metric = xasprintf("%s/iter", unit);
+	AUTO_FREE char *other_metric = xasprintf("%.40s/iter", unit);
 	const struct value *count = counts->first;
 	uint32_t sample = 0;
 	for (const struct value *total = totals->first; total; total = total->next, count = count->next, sample++) {

@@ -92,8 +92,11 @@ struct error *read_samples(struct results *results, const struct value *object, 
 	value_for_each(item, list) vector_push(&all, { .number = item->number, .index = all.count });
 	if (all.count > MOST_REPETITIONS) {
 		vector_sort(&all, compare_numbers);
-		for (uint64_t i = 0; i < MOST_REPETITIONS; i++)
-			all.items[i] = all.items[i * (all.count - 1) / (MOST_REPETITIONS - 1)];
+		/* The slowest of a million would be taken for one in a thousand, so the last is half a step before it.
+		 */
+		size_t last = all.count - 1, steps = MOST_REPETITIONS - 1;
+		for (uint64_t i = 0; i <= steps; i++)
+			all.items[i] = all.items[MIN(i * last / steps, last - last / steps / 2)];
 		all.count = MOST_REPETITIONS;
 		vector_sort(&all, compare_indexes);
 		results->thinned_lists++;

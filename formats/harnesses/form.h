@@ -40,7 +40,7 @@ double units_per_second(const char *unit);
 
 /*
  * Gives the latest result the object's list of numbers as samples of the metric. Of more than MOST_REPETITIONS, it
- * takes that many, evenly spread by rank: the smallest, the median and the largest are among them.
+ * takes that many, evenly spread by rank: the smallest and the median are among them.
  */
 MUST_USE struct error *read_samples(struct results *results, const struct value *object, const char *key,
 				    const char *metric);

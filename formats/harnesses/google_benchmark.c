@@ -1,4 +1,6 @@
 /* google_benchmark.c: Google Benchmark's JSON. */
+#include <limits.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "formats/harnesses/form.h"
@@ -12,6 +14,7 @@ static bool recognise(struct bytes text)
 struct reader {
 	struct results *results;
 	const struct tree *tree;
+	const char *program;   /* NULL before the first row. */
 	struct names measured; /* Benchmarks that have a row for a repetition. */
 	struct names failed;
 	struct result mean; /* The latest result, if it is a mean, which a median replaces. */
@@ -63,8 +66,11 @@ static const char *aggregate_of(const struct value *row, const char *name)
 
 static void add_result(struct reader *reader, const char *name)
 {
-	const char *program = value_text_at(value_get(reader->tree->root, "context"), "executable");
-	results_add(reader->results, name, program ? path_name(program) : NULL);
+	if (!reader->program) {
+		const char *path = value_text_at(value_get(reader->tree->root, "context"), "executable");
+		reader->program = arena_printf(&reader->results->arena, "%.*s", NAME_MAX, path_name(path ?: ""));
+	}
+	results_add(reader->results, name, *reader->program ? reader->program : NULL);
 	reader->mean = (struct result){ 0 };
 }
 

@@ -60,6 +60,7 @@ struct reader {
 	struct console console;
 	char *program, *running; /* The benchmark whose outcome is still to come. */
 	struct names failed;	 /* In the current program. */
+	bool has_started;	 /* Elsewhere in a log, a line such as "test link ... FAILED" is another tool's. */
 	bool has_passed_tests;
 };
 
@@ -72,24 +73,25 @@ static void reader_clear(struct reader *reader)
 }
 
 /* `cargo bench` ignores all tests. So where one has passed, this was `cargo test`, and what failed is no benchmark. */
-static void end_program(struct reader *reader)
+static void end_program(struct reader *reader, bool next_starts)
 {
 	if (reader->running)
 		names_add(&reader->failed, reader->running);
-	for (size_t i = 0; i < reader->failed.list.count && !reader->has_passed_tests; i++) {
+	for (size_t i = 0; i < reader->failed.list.count && reader->has_started && !reader->has_passed_tests; i++) {
 		results_add(reader->results, reader->failed.list.items[i], reader->program);
 		results_set_status(reader->results, STATUS_FAILURE);
 	}
 	names_clear(&reader->failed);
 	free(TAKE(reader->running));
 	reader->has_passed_tests = false;
+	reader->has_started = next_starts;
 }
 
 /* "Running benches/sort.rs (target/release/deps/sort-0123456789abcdef)" is of the program sort. */
 static void begin_program(struct reader *reader, const char *line)
 {
 	const char *name = path_name(line), *hash = strrchr(name, '-');
-	end_program(reader);
+	end_program(reader, false);
 	free(reader->program);
 	reader->program = xstrndup(name, MIN(hash ? (size_t)(hash - name) : strlen(name), (size_t)REPORT_MAX_NAME));
 }
@@ -133,7 +135,7 @@ static void read_event(struct reader *reader, const char *line)
 	else if (malformed || text_equal(type, "bench"))
 		results_warn_of_line(reader->results, reader->console.number, line);
 	else if (text_equal(type, "suite"))
-		end_program(reader);
+		end_program(reader, text_equal(outcome, "started"));
 	else if (name && text_equal(outcome, "failed"))
 		names_add(&reader->failed, name);
 	else
@@ -156,7 +158,7 @@ static void read_line(struct reader *reader, const char *line)
 	} else if (text_after(line + strspn(line, " "), "Running ") && strstr(line, "deps/")) {
 		begin_program(reader, line);
 	} else if (text_after(line, "test result: ") || (text_after(line, "running ") && strstr(line, " test"))) {
-		end_program(reader);
+		end_program(reader, *line == 'r');
 	} else if (reader->running) {
 		read_outcome(reader, line);
 	} else if (is_measurement(&reader->console, line)) {
@@ -170,7 +172,7 @@ static struct error *read_file(struct results *results, struct bytes content, UN
 									.console = console_over(content) };
 	for (const char *line; (line = console_next(&reader.console));)
 		read_line(&reader, line);
-	end_program(&reader);
+	end_program(&reader, false);
 	return NULL;
 }
 

@@ -107,6 +107,11 @@ struct settled {
 	size_t tests, metrics;
 };
 
+static void settled_clear(struct settled *settled)
+{
+	free(settled->bits);
+}
+
 static struct settled find_settled(const struct builder *builder, bool are_all)
 {
 	const struct run *run = builder->report->run;
@@ -149,8 +154,7 @@ struct error *results_join_run(struct results *results, bool are_less_exact)
 {
 	if (!results->list.count)
 		return NULL;
-	struct settled settled = find_settled(results->builder, are_less_exact);
-	AUTO_FREE uint8_t *bits = settled.bits;
+	__attribute__((cleanup(settled_clear))) struct settled settled = find_settled(results->builder, are_less_exact);
 	AUTO_NAMES told = { 0 };
 	tell_namesakes_apart(results);
 	for (size_t i = 0; i < results->list.count; i++) {

@@ -237,7 +237,8 @@ def test_libtests_namesakes_output_and_unit_tests(read_text):
         return f"  Running benches/{name}.rs (deps/{name}-0123abcd)\nrunning 2 tests\n{lines}\ntest result: \n"
 
     tests, warnings = read_text(
-        program("unit", "test good ... ok\ntest bad ... FAILED")
+        "test link ... FAILED\ntest network ... done\n"
+        + program("unit", "test good ... ok\ntest bad ... FAILED")
         + program("a", "test new ... bench:  1,234.50 ns/iter (+/- 5.00)\ntest later ... ignored")
         + program("b", "test new ... printed\nbench:  7 ns/iter (+/- 0)\ntest aborts ... ")
     )
@@ -328,6 +329,12 @@ def test_a_slowdown_in_go_is_one_regression_and_a_failure_fails_the_gate(perfled
     failing = write(tmp_path / "go.txt", ("".join(printed(21)) + "--- FAIL: BenchmarkB-8\n").encode())
     ingest(perfledger, failing, 21)
     assert gate(perfledger, "bot@21") == 3
+
+
+def test_a_skip_is_no_failure_and_only_its_first_run_cannot_be_judged(perfledger, read_text):
+    for order, last in enumerate(["BenchmarkB\t1\t5 ns/op", "--- SKIP: BenchmarkB", "--- SKIP: BenchmarkB"], 1):
+        read_text(f"BenchmarkA\t1\t5 ns/op\n{last}\n", order=order)
+    assert [gate(perfledger, f"bot@{order}") for order in (2, 3)] == [4, 0]
 
 
 WRITERS = {
