@@ -139,7 +139,6 @@ BAD_SOURCES = {
     "bomb.zip": (zip_bomb, "limit"),
     "cut.json": (lambda: json.dumps(report()).encode()[:70], "line 1"),
     "deep.json": (lambda: b'{"machine":' + b"[" * 100000, "limit"),
-    "metric.json": (lambda: report(tests=[{"name": "a", "speed": 1}]), "speed"),
     "value.json": (lambda: report(tests=[{"name": "a", "score": "fast"}]), "fast"),
 }
 

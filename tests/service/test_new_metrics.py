@@ -160,3 +160,12 @@ def test_an_unknown_direction_raises_nothing_until_it_is_set(perfledger, tmp_pat
     perfledger.run(*set_size, "--watch", "no")
     assert gate(perfledger, "bot@12", "bot@13") == 0 and "size (not watched)" in perfledger.run("suite", "list").stdout
     assert steps(perfledger) == [("t", "size")], "what was confirmed stays"
+
+
+def test_a_suite_may_watch_no_metric_at_all(perfledger, tmp_path):
+    for name in ("compile_time", "execution_time", "score", "mem_bytes", "code_size"):
+        perfledger.run("suite", "set", "nts", "--metric", name, "--watch", "no")
+    slower_from_night_13(Nights(perfledger, tmp_path), lambda level: {"execution_time": level})
+    assert steps(perfledger) == [] and gate(perfledger, "bot@12", "bot@13") != 3
+    perfledger.run("suite", "set", "nts", "--metric", "execution_time", "--watch", "yes")
+    assert steps(perfledger) == [("t", "execution_time")]

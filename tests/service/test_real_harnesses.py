@@ -92,9 +92,14 @@ def test_perf_stat(perfledger, tmp_path, layout):
     tests, warnings = read(perfledger, out)
     sleep = tests.pop("sleep")
     assert (tests, warnings) == ({}, []) and sorted(sleep) == ["cpu_time", "execution_time", "page-faults:u"]
-    for wall, cpu, faults in zip(*(sleep[name] for name in sorted(sleep, key="execution_time".__ne__)), strict=True):
-        assert 0.02 <= wall < 100 and 0 < cpu < wall and str(round(faults)) in out.read_text()
-    assert len(sleep["execution_time"]) == 2
+    events = {
+        "execution_time": ("duration_time", 1e9),
+        "cpu_time": ("task-clock", 1e3),
+        "page-faults:u": ("page-faults", 1),
+    }
+    for metric, (event, per_unit) in events.items():
+        printed = [float(re.search(r"[\d.]+", line)[0]) for line in out.read_text().splitlines() if event in line]
+        assert len(printed) == 2 and sleep[metric] == pytest.approx([each / per_unit for each in printed])
 
 
 @needs(perf_can_count(), "a perf that may count")
