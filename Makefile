@@ -56,6 +56,9 @@ $(BUILD)/obj/%.o: %.c Makefile
 	mkdir -p $(@D)
 	$(COMPILE)
 
+# Binding a function at its first call would add to the peak memory of each program that the runner starts.
+$(BUILD)/obj/bot/run/runner.o: OUR_CFLAGS += -fno-plt
+
 # One archive serves both programs: the linker takes only what each uses, and fails if an offline command strays.
 $(LIBRARY): $(OBJECTS)
 	rm -f $@

@@ -37,7 +37,7 @@ struct metric_change metric_of_pairs(const struct paired_change *paired)
 		.after = paired->after,
 		.ratio = paired->ratio,
 		.adjusted = paired->ratio,
-		.noise = sqrt(paired->high / paired->low) - 1,
+		.noise = paired->mean_change ? fabs(paired->mean_change) : sqrt(paired->high / paired->low) - 1,
 		.verdict = paired->verdict,
 		.finding = paired->finding,
 	};

@@ -3,6 +3,8 @@
 #include "compare/stats.h"
 
 #define ERROR_RATE 0.05
+#define NOTABLE_MEAN_CHANGE 0.1
+#define MEAN_DEVIATIONS 3
 
 /*
  * How much likelier `heads` in `count` throws are for a coin of unknown bias than for a fair one, as a logarithm. For a
@@ -12,6 +14,22 @@ static double log_evidence(size_t heads, size_t count)
 {
 	return (double)count * M_LN2 + lgamma((double)heads + 1) + lgamma((double)(count - heads) + 1) -
 	       lgamma((double)count + 2);
+}
+
+/* A program that is far slower in some of its runs only has the same median. */
+static void judge_mean(struct value_pairs pairs, struct paired_change *change)
+{
+	double befores = 0, sum = 0, squares = 0;
+	vector_for_each(pair, &pairs) {
+		befores += pair->before;
+		sum += pair->after - pair->before;
+		squares += square(pair->after - pair->before);
+	}
+	if (!(fabs(sum) > NOTABLE_MEAN_CHANGE * befores))
+		return;
+	change->is_sure = false;
+	if (fabs(sum) > MEAN_DEVIATIONS * sqrt(squares))
+		change->mean_change = sum / befores;
 }
 
 struct paired_change paired_judge(struct value_pairs pairs, double least_change)
@@ -46,5 +64,7 @@ struct paired_change paired_judge(struct value_pairs pairs, double least_change)
 	if (change.finding == FINDING_CHANGED)
 		change.verdict = verdict_of(size);
 	change.is_sure = change.verdict ? high - low <= fabs(size) : low > -least && high < least;
+	if (!change.verdict)
+		judge_mean(pairs, &change);
 	return change;
 }

@@ -31,6 +31,7 @@ struct paired_change {
 	bool is_sure;
 	/* The chance that a single run of one program seems nearer to the other. At most 1/2. */
 	double confusion;
+	double mean_change; /* Without a verdict, that of the means if it is large and beyond chance. Otherwise 0. */
 	bool is_processor_time; /* Whoever measured has let that stand for the wall time. */
 };
 

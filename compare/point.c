@@ -5,6 +5,9 @@
 #include "compare/stats.h"
 #include "model/value.h"
 
+/* So many are of short calls, one of which takes a thousand times as long if it is preempted. It counts as twice. */
+enum { MANY_SAMPLES = 100 };
+
 struct point point_of_samples(double *samples, size_t count, struct metric_traits traits)
 {
 	size_t kept = 0;
@@ -25,7 +28,8 @@ struct point point_of_samples(double *samples, size_t count, struct metric_trait
 	/* The sum can overflow. The median then replaces the mean. */
 	double mean = isfinite(sum) ? sum / (double)kept : middle;
 	for (size_t i = 0; i < kept; i++)
-		squares += square((samples[i] - mean) / size);
+		squares += kept < MANY_SAMPLES ? square((samples[i] - mean) / size)
+					       : fmin(square((samples[i] - middle) / size), 1);
 	point.median_offset = (float)fabs(middle / size - best / size);
 	point.deviation = (float)fmin(sqrt(squares / (double)(kept - 1)), 1e6);
 	return point;

@@ -9,7 +9,11 @@ struct metric_traits {
 	bool use_median;     /* The run's value is the median sample, and not the best. */
 	double threshold;    /* The least relative change that matters. 0 for SMALLEST_CHANGE. */
 	bool exact;	     /* Taken to be free of noise until its values can tell. */
+	double sample;	     /* For a sum of samples, the least that one is taken to add. Otherwise 0. */
 };
+
+/* The traits of a profile's total of time, whose samples are seldom less than 100 microseconds apart. */
+#define SAMPLED_TIME_TRAITS ((struct metric_traits){ .follows_binary = true, .sample = 1e5 })
 
 enum { MOST_REPEATS = 15 };
 

@@ -14,7 +14,7 @@ struct error *interrupt_check(void)
 {
 	for (const struct interrupt_watch *watch = innermost; watch; watch = watch->outer)
 		TRY(watch->check(watch->context));
-	return interrupted ? error_new(ERR_TRANSIENT, "interrupted by a shutdown") : NULL;
+	return interrupted ? error_new(ERR_TRANSIENT, "interrupted by a signal") : NULL;
 }
 
 void interrupt_watch_begin(struct interrupt_watch *watch)

@@ -15,6 +15,10 @@
 #define ENOUGH_OF_CHANGE 0.6
 /* Otherwise the commits beside it are measured again with twice the lead, so many times. */
 enum { RETRIES = 2 };
+/* A step that is less than this share of the change is no answer, but a part of a slope. */
+#define LEAST_OF_CHANGE 0.25
+/* One that is so many times the change was taken back, at least in part. */
+#define OVERSHOOT 1.4
 /* A commit halfway between the ends gains no lead, so after so many rounds for each vote its majority is taken. */
 enum { MOST_ROUNDS_FOR_A_VOTE = 8 };
 /* Unless a timeout is given, a commit that takes so much longer than the ends is skipped. */
@@ -106,7 +110,10 @@ static struct error *compare_commits(struct search *search, const char *before, 
 			 out->verdict ? "one of them fails" : "no sure difference");
 	else
 		log_info("%.10s to %.10s: %+.1f%%%s in %zu pairs", before, after, 100 * (out->ratio - 1),
-			 out->verdict ? "" : ", which may be noise or too small to matter,", out->pairs);
+			 out->verdict	? ""
+			 : out->is_sure ? ", which is too small to matter,"
+					: ", which may be noise,",
+			 out->pairs);
 	return out->verdict || out->is_sure ? notebook_put_change(search->notebook, key, out) : NULL;
 }
 
@@ -174,6 +181,12 @@ static void recall_votes(struct search *search, struct stage *stage)
 	}
 }
 
+/* How much of the whole change the part makes up. 0 unless it has a verdict, and negative for the opposite one. */
+static double share_of(const struct paired_change *part, const struct paired_change *whole)
+{
+	return part->verdict ? log(part->ratio) / log(whole->ratio) : 0;
+}
+
 /* The place that the votes give is then checked by comparing the commits on either side of it. */
 static struct error *find_step(struct search *search, struct stage *stage)
 {
@@ -185,8 +198,7 @@ static struct error *find_step(struct search *search, struct stage *stage)
 		TRY(compare_commits(search, stage->line.items[stage->step.good].hash,
 				    stage->line.items[stage->step.bad].hash, WORDS(first_of(stage), last_of(stage)),
 				    &stage->change));
-		if (stage->change.verdict == stage->ends.verdict &&
-		    log(stage->change.ratio) / log(stage->ends.ratio) >= ENOUGH_OF_CHANGE)
+		if (share_of(&stage->change, &stage->ends) >= ENOUGH_OF_CHANGE)
 			break;
 	}
 	return NULL;
@@ -203,37 +215,67 @@ static void set_result(struct bisect_result *result, const struct stage *stage, 
 		vector_push(&result->suspects, stage->line.items[i]);
 }
 
-/* False, leaving the result alone, if the commits beside the step do not differ as the ends do. */
-static bool take_step(struct bisect_result *result, const struct stage *stage)
+/* False, leaving the result alone, unless the stage's step makes up that share of the whole. */
+static bool take_step(struct bisect_result *result, const struct stage *stage, const struct paired_change *whole,
+		      double share)
 {
-	if (stage->change.verdict != stage->ends.verdict)
+	if (share_of(&stage->change, whole) < share)
 		return false;
 	set_result(result, stage, stage->step, stage->step.bad - stage->step.good == 1 ? BISECT_FOUND : BISECT_RANGE,
 		   stage->change);
 	return true;
 }
 
-/* Whether a commit of the branch from `parent` back to where it forked explains the merge. */
+/*
+ * Looks for a step from one commit to the other, if they differ by that share of the whole. A negative share asks for
+ * the opposite direction. Otherwise, and if either does not build or run, the stage's change has no verdict.
+ */
+static struct error *search_part(struct search *search, const char *from, const char *to,
+				 const struct paired_change *whole, double share, struct stage *stage)
+{
+	TRY(commit_line_read(search->request->trees.repository, from, to, search->arena, &stage->line));
+	SCOPED(error) err = compare_commits(search, from, to, (struct strings){ 0 }, &stage->ends);
+	if (err && search->rounds->failed)
+		log_info("that part cannot be searched: %s", error_text(err));
+	if (err)
+		return search->rounds->failed ? NULL : TAKE(err);
+	return share_of(&stage->ends, whole) / share >= 1 ? find_step(search, stage) : NULL;
+}
+
+/* If a later commit reverted the step, what the ends differ by came after that. */
+static struct error *pass_reverts(struct search *search)
+{
+	struct bisect_result *result = search->result;
+	const char *bad = search->request->bad;
+	while (share_of(&result->change, &result->ends) > OVERSHOOT && !text_equal(last_suspect(result), bad)) {
+		AUTO_STAGE down = { 0 };
+		AUTO_STAGE rest = { 0 };
+		log_info("that is more than the ends differ by, so the search goes on for what took it back");
+		TRY(search_part(search, last_suspect(result), bad, &result->ends, -LEAST_OF_CHANGE, &down));
+		if (!down.change.verdict || down.step.bad + 1 == down.line.count)
+			break;
+		TRY(search_part(search, down.line.items[down.step.bad].hash, bad, &result->ends, ENOUGH_OF_CHANGE,
+				&rest));
+		if (!take_step(result, &rest, &result->ends, LEAST_OF_CHANGE))
+			break;
+	}
+	return NULL;
+}
+
+/* Whether a commit of the branch from `parent` back to where it forked explains half of the merge. */
 static struct error *search_branch(struct search *search, const struct commit *merge, const char *parent,
 				   bool *is_found)
 {
 	struct bisect_result *result = search->result;
-	const char *repository = search->request->trees.repository, *fork = NULL;
+	const struct paired_change whole = result->change;
+	const char *fork = NULL;
 	AUTO_STAGE stage = { 0 };
-	error_free(git_merge_base(repository, result->before, parent, search->arena, &fork));
+	error_free(git_merge_base(search->request->trees.repository, result->before, parent, search->arena, &fork));
 	if (!fork || text_equal(fork, parent))
 		return NULL;
 	log_info("%.10s is a merge, so the search goes on in its branch", merge->hash);
-	TRY(commit_line_read(repository, fork, parent, search->arena, &stage.line));
-	SCOPED(error) err = compare_commits(search, fork, parent, WORDS(result->before, merge->hash), &stage.ends);
-	if (err && search->rounds->failed)
-		log_info("the branch cannot be searched: %s", error_text(err));
-	if (err)
-		return search->rounds->failed ? NULL : TAKE(err);
-	if (stage.ends.verdict != result->change.verdict || log(stage.ends.ratio) / log(result->change.ratio) < 0.5)
-		return NULL;
-	TRY(find_step(search, &stage));
-	*is_found = take_step(result, &stage);
+	TRY(search_part(search, fork, parent, &whole, 0.5, &stage));
+	*is_found = take_step(result, &stage, &whole, 0.5);
 	if (*is_found && !result->merge)
 		result->merge = merge->hash;
 	return NULL;
@@ -269,7 +311,7 @@ static struct error *try_ends(struct search *search)
 	rounds->runner->timeout = given ?: timeout_after(runs[BEFORE].wall);
 	SCOPED(error) err = rounds_measure(rounds, (const struct program *[]){ &programs[AFTER] }, 1, &runs[AFTER]);
 	rounds->runner->timeout = given;
-	if (err && (!rounds->failed || rounds->measure == MEASURE_CODE_SIZE))
+	if (err && (!runs[AFTER].has_failed || !search->request->may_bisect_failure))
 		return TAKE(err);
 	if (err)
 		log_info("%s; so the search is for the commit that made it fail", error_text(err));
@@ -296,8 +338,7 @@ static struct error *explain_result(struct search *search)
 	struct bisect_result *result = search->result;
 	struct program programs[SIDES];
 	struct binary_hash hashes[SIDES] = { 0 };
-	TRY(prepare_both(search, result->before, result->suspects.items[result->suspects.count - 1].hash,
-			 (struct strings){ 0 }, programs));
+	TRY(prepare_both(search, result->before, last_suspect(result), (struct strings){ 0 }, programs));
 	for (enum side side = BEFORE; result->outcome == BISECT_UNCHANGED && side < SIDES; side++)
 		TRY(binary_hash(search->rounds->runner, &programs[side], NULL, &hashes[side]));
 	result->ends_are_same_program = *hashes[BEFORE].text && text_equal(hashes[BEFORE].text, hashes[AFTER].text);
@@ -324,7 +365,8 @@ struct error *bisect(struct bisect_request *request, struct bisect_result *resul
 		   stage.ends.verdict ? BISECT_SPREAD : BISECT_UNCHANGED, stage.ends);
 	if (stage.ends.verdict) {
 		TRY(find_step(&search, &stage));
-		take_step(result, &stage);
+		take_step(result, &stage, &stage.ends, LEAST_OF_CHANGE);
+		TRY(pass_reverts(&search));
 		TRY(follow_merges(&search));
 	}
 	return explain_result(&search);

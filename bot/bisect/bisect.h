@@ -11,6 +11,7 @@ struct bisect_request {
 	struct rounds rounds;
 	const char *good, *bad; /* Whole hashes. The first is an ancestor of the second. */
 	struct strings command;
+	bool may_bisect_failure; /* In place of the measure, if the command fails at the bad end alone. */
 };
 
 enum bisect_outcome {
@@ -34,6 +35,11 @@ struct bisect_result {
 	bool ends_are_same_program;
 	VECTOR(struct skipped_commit { const char *hash, *reason; }) skipped;
 };
+
+static inline const char *last_suspect(const struct bisect_result *result)
+{
+	return result->suspects.items[result->suspects.count - 1].hash;
+}
 
 MUST_USE struct error *bisect(struct bisect_request *request, struct bisect_result *result);
 void bisect_result_clear(struct bisect_result *result);

@@ -23,6 +23,13 @@ static struct worktree worktree_at(const struct worktrees *trees, size_t index, 
 				  .folder = arena_printf(arena, "%s/%s", trees->notebook->folder, key) };
 }
 
+static const char *working_folder(const struct worktree *tree)
+{
+	char *folder = arena_printf(tree->arena, "%s/%s", tree->folder, tree->all->subfolder);
+	folder[strlen(folder) - 1] = '\0';
+	return folder;
+}
+
 static const char *commit_in(const struct worktree *tree)
 {
 	return json_string_value(notebook_get(tree->all->notebook, tree->key));
@@ -63,15 +70,26 @@ static struct error *create(const struct worktree *tree)
 	return NULL;
 }
 
-/* Those that the user has checked out, from the user's own copies. */
-static struct error *update_submodules(const struct worktree *tree, const char **failure)
+/* The repository of a submodule in the user's checkout, or NULL. An earlier commit may have had it at another path. */
+static const char *users_copy(const struct worktree *tree, const char *name, const char *path)
+{
+	const char *folder = arena_printf(tree->arena, "%s/%s", tree->all->checkout, path), *copy = NULL, *unused;
+	if (access(arena_printf(tree->arena, "%s/.git", folder), F_OK) == 0)
+		error_free(git_locate(folder, tree->arena, &copy, &unused));
+	copy = copy ?: arena_printf(tree->arena, "%s/modules/%s", tree->all->repository, name);
+	return file_is_folder(copy) ? copy : NULL;
+}
+
+/* Those that the user has checked out, from the user's own copies. *left_out becomes any other's path. */
+static struct error *update_submodules(const struct worktree *tree, const char **left_out, const char **failure)
 {
 	AUTO_VECTOR struct strings paths = { 0 };
 	TRY(git_submodule_paths(tree->folder, tree->arena, &paths));
 	for (size_t i = 0; i + 1 < paths.count && !*failure; i += 2) {
 		const char *name = paths.items[i], *path = paths.items[i + 1];
-		const char *copy = arena_printf(tree->arena, "%s/modules/%s", tree->all->repository, name);
-		if (!file_is_folder(copy))
+		const char *copy = users_copy(tree, name, path);
+		*left_out = copy ? *left_out : path;
+		if (!copy)
 			continue;
 		TRY(run_git(tree, WORDS("config", "--", arena_printf(tree->arena, "submodule.%s.url", name), copy),
 			    NULL));
@@ -92,14 +110,15 @@ static struct error *build_in(const struct worktree *tree, const char *commit, b
 			      struct built_commit *out)
 {
 	const struct worktrees *all = tree->all;
-	const char *folder = arena_printf(tree->arena, "%s/%s", tree->folder, all->subfolder), *failure = NULL;
+	const char *folder = working_folder(tree), *failure = NULL;
 	TRY(run_git(tree, WORDS("checkout", "--quiet", "--force", "--detach", commit), NULL));
 	if (from_nothing)
 		TRY(run_git(tree, WORDS("clean", "-qffdx"), NULL)
 			    ?: run_git(tree,
 				       WORDS("submodule", "--quiet", "foreach", "--recursive", "git clean -qffdx"),
 				       &failure));
-	TRY(update_submodules(tree, &failure));
+	const char *left_out = NULL;
+	TRY(update_submodules(tree, &left_out, &failure));
 	struct execution execution = { .failure = failure };
 	if (!failure)
 		TRY(runner_run_tool(all->runner,
@@ -107,6 +126,10 @@ static struct error *build_in(const struct worktree *tree, const char *commit, b
 						       .words = words_for_shell(tree->arena, all->build),
 						       .folder = folder },
 				    &execution));
+	if (execution.failure && left_out)
+		execution.failure =
+			arena_printf(tree->arena, "%s (the submodule %s is left out, since the checkout lacks it)",
+				     execution.failure, left_out);
 	*out = execution.failure ? (struct built_commit){ .failure = arena_text(tree->arena, execution.failure) }
 				 : (struct built_commit){ .folder = folder };
 	return NULL;
@@ -128,8 +151,7 @@ struct error *worktrees_build(const struct worktrees *trees, const char *commit,
 	for (size_t i = 0; i < WORKTREES; i++) {
 		struct worktree other = worktree_at(trees, i, arena);
 		if (text_equal(commit_in(&other), commit) && file_is_folder(other.folder)) {
-			*out = (struct built_commit){ .folder = arena_printf(arena, "%s/%s", other.folder,
-									     trees->subfolder) };
+			*out = (struct built_commit){ .folder = working_folder(&other) };
 			return NULL;
 		}
 		if (dispensability(&other, wanted) > dispensability(&tree, wanted))

@@ -14,6 +14,7 @@ struct worktrees {
 	struct runner *runner;
 	struct notebook *notebook;
 	const char *repository; /* Its .git folder, as an absolute path. */
+	const char *checkout;	/* The top of the user's. */
 	const char *subfolder;	/* Of a tree, where the build and the program run. */
 	const char *build;	/* For the shell. */
 	bool is_incremental;	/* What an earlier commit's build has left in the tree stays there. */

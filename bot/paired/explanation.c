@@ -104,7 +104,8 @@ static struct error *record_side(struct explainer *explainer, enum side side, do
 					     program.words);
 	struct recording file = { .name = program.name };
 	SCOPED(profile) profile = NULL;
-	TRY(profiler_record(explainer->profiler, &program, (struct recording_request){ .seconds = seconds },
+	TRY(profiler_record(explainer->profiler, &program,
+			    (struct recording_request){ .seconds = seconds, .runs = explainer->runs_in_a_round },
 			    &file.path));
 	TRY(resolve(&file, 1, &(struct resolve_options){ .finder = explainer->finder, .cache = explainer->cache },
 		    &profile));
@@ -178,8 +179,7 @@ static struct error *find_function(struct explainer *explainer, double start)
 	else if (!explainer->comparison->tests.items->culprit.name)
 		add_note(
 			explainer,
-			"No function could be shown to explain the change. It may be spread over many, lie in the kernel "
-			"or in waiting, or need a longer --max-time.");
+			"No function could be shown to explain the change. It may be spread over many, lie in code without symbols, in the kernel or in waiting, or need a longer --max-time.");
 	return NULL;
 }
 
@@ -187,11 +187,15 @@ static void note_pairs(struct explainer *explainer)
 {
 	const struct paired_change *change = explainer->change;
 	const char *rest = change->pairs < LEAST_PAIRS ? " That is too few: give a longer --max-time."
-			   : change->is_sure || change->verdict
+			   : change->is_sure || change->verdict || change->mean_change
 				   ? ""
 				   : " Then the time was up: a longer --max-time narrows the interval.";
 	add_note(explainer, "They ran in %zu pair%s, each in a random order.%s", change->pairs, plural(change->pairs),
 		 rest);
+	if (change->mean_change)
+		add_note(explainer,
+			 "Typical runs are alike, but the mean changed by %+.0f%%: some runs of one are far slower.",
+			 100 * change->mean_change);
 	if (change->is_processor_time)
 		add_note(
 			explainer,

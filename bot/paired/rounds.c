@@ -53,8 +53,11 @@ static struct error *measure_one(struct rounds *rounds, const struct program *pr
 				 double *waited)
 {
 	struct execution execution = { 0 };
-	if (rounds->measure != MEASURE_CODE_SIZE)
+	for (size_t tries = 0; rounds->measure != MEASURE_CODE_SIZE && tries <= rounds->retries; tries++) {
 		TRY(runner_run(rounds->runner, program, &execution));
+		if (!execution.failure || execution.timed_out || rounds->measure == MEASURE_FAILURE)
+			break;
+	}
 	const double values[] = {
 		[MEASURE_TIME] = execution.wall,
 		[MEASURE_USER_TIME] = fmax(execution.user, LEAST_SECONDS),
@@ -65,12 +68,16 @@ static struct error *measure_one(struct rounds *rounds, const struct program *pr
 	*out = (struct measured){ .value = values[rounds->measure],
 				  .wall = execution.wall,
 				  .processor = fmax(execution.user + execution.system, LEAST_SECONDS) };
+	out->has_failed = execution.failure;
 	*waited = rounds->measure == MEASURE_TIME ? execution.waited : 0;
 	rounds->processor_seconds = fmax(rounds->processor_seconds, out->processor);
 	if (out->value > 0 && (!execution.failure || rounds->measure == MEASURE_FAILURE))
 		return NULL;
 	rounds->failed = program;
-	return error_new(ERR_INPUT, "%s %s", program->name, execution.failure ?: "names no ELF program to measure");
+	const char *lack = rounds->measure == MEASURE_MEMORY
+				   ? "takes too little memory to measure"
+				   : "has no program whose code can be measured: the command must name it by its path";
+	return error_new(ERR_INPUT, "%s %s", program->name, execution.failure ?: lack);
 }
 
 /* Waiting for a processor is no part of a single thread's time. Several may have been waiting for each other. */

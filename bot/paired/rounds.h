@@ -30,6 +30,7 @@ struct rounds {
 	double least_change; /* The least relative change that matters. */
 	double seconds;	     /* For one comparison, with its profiles. */
 	size_t least_pairs;  /* So many are made even if that takes longer. 0 makes `seconds` a strict limit. */
+	size_t retries;	     /* How often a run that fails is made again. */
 
 	/* Set by the calls below. */
 	const struct program *failed; /* The one that made the last call fail with ERR_INPUT, or NULL. */
@@ -42,6 +43,7 @@ enum { MOST_PROGRAMS = 3 };
 struct measured {
 	double value;
 	double wall, processor; /* Seconds. */
+	bool has_failed;
 };
 
 /* The numbers below `count`, in a random order. */

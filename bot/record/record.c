@@ -1,5 +1,6 @@
 #include "bot/record/record.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -13,6 +14,8 @@
 
 /* Frame pointers work if their stacks are this deep, beside those that DWARF gives. */
 #define ENOUGH_DEPTH 0.9
+/* For a warning about the profile. */
+enum { ENOUGH_SAMPLES = 100, FEW_LOST = 5 };
 
 struct recorder {
 	struct runner *runner;
@@ -62,9 +65,11 @@ static struct error *take_times(struct recorder *recorder)
 		add_sample(recorder->metrics, "user_time", execution.user);
 		add_sample(recorder->metrics, "mem_bytes", execution.peak_bytes);
 		result->best_time = fmin(result->best_time, time);
-		result->peak_bytes = fmin(result->peak_bytes, execution.peak_bytes);
+		result->peak_bytes = isnan(execution.peak_bytes) ? NAN : MIN(execution.peak_bytes, result->peak_bytes);
 		recorder->processor_seconds = fmin(recorder->processor_seconds, execution.user + execution.system);
 	}
+	if (isnan(result->peak_bytes))
+		json_object_del(recorder->metrics, "mem_bytes");
 	json_put(recorder->metrics, "execution_status", json_integer(result->failed));
 	return NULL;
 }
@@ -137,9 +142,12 @@ static struct error *take_profile(struct recorder *recorder)
 	snprintf(recorder->result.events, sizeof recorder->result.events, "%s", recorder->profiler->events);
 	AUTO_ARENA arena = { 0 };
 	AUTO_VECTOR struct strings warnings = { 0 };
+	/* The kernel drops a sample now and then, which nobody need act on. */
+	if (recorder->profile->lost < recorder->result.samples / 100 + FEW_LOST)
+		recorder->profile->lost = 0;
 	profile_warnings(recorder->profile, &arena, &warnings);
-	vector_for_each(warning, &warnings)
-		log_warning("%s: %s", request->program.name, *warning);
+	if (warnings.count && recorder->result.samples >= ENOUGH_SAMPLES)
+		log_warning("%s: %s", request->program.name, warnings.items[0]);
 	return NULL;
 }
 
@@ -177,6 +185,8 @@ struct error *record_test(struct runner *runner, const struct record_request *re
 				      .metrics = recorder.metrics,
 				      .start_time = clock_now() };
 	TRY(run_folder_prepare(request->folder, request->run, test.name));
+	/* The folder's report has been read, and must not count in the program's memory. */
+	malloc_trim(0);
 	TRY(take_times(&recorder));
 	if (!recorder.result.failed)
 		TRY(try_profile(&recorder) ?: note_binary(&recorder));

@@ -14,8 +14,8 @@ struct record_request {
 
 struct record_result {
 	bool failed, replaced;
-	double best_time, peak_bytes;
-	uint64_t samples; /* 0 without a recording. */
+	double best_time, peak_bytes; /* The second is NaN if it is too small to measure. */
+	uint64_t samples;	      /* 0 without a recording. */
 	char events[200];
 	enum stack_method stacks;
 };

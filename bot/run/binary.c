@@ -3,6 +3,7 @@
 #include <lzma.h>
 #include <math.h>
 #include <stdio.h>
+#include <wordexp.h>
 
 #include "base/file.h"
 #include "base/names.h"
@@ -11,17 +12,25 @@
 /* Of a file that is not ELF, only so much is read. Its size counts too. */
 enum { MOST_HASHED_BYTES = 64 << 20 };
 
+/* Or a tool that builds what it runs. The name may have "lib" in front, and a version or ".so" behind. */
 static bool is_interpreter(const char *path)
 {
-	static const char *const names[] = { "python", "pypy",	   "perl",    "ruby", "php",   "lua", "luajit",
-					     "node",   "nodejs",   "deno",    "bun",  "d",     "js",  "java",
-					     "jvm",    "dotnet",   "coreclr", "mono", "julia", "R",   "tclsh",
-					     "beam",   "ocamlrun", "sh",      "dash", "bash",  "zsh", "busybox",
-					     "awk",    "gawk",	   "mawk" };
+	static const char *const names[] = { "python", "pypy",	  "perl",  "ruby",     "php",
+					     "lua",    "luajit",  "node",  "nodejs",   "deno",
+					     "bun",    "d8",	  "js",	   "java",     "jvm",
+					     "dotnet", "coreclr", "mono",  "julia",    "julia-internal",
+					     "R",      "tcl",	  "tclsh", "beam.smp", "ocamlrun",
+					     "sh",     "dash",	  "bash",  "zsh",      "busybox",
+					     "awk",    "gawk",	  "mawk",  "go",       "cargo",
+					     "make",   "ninja",	  "ctest" };
 	const char *name = text_after(path_name(path), "lib") ?: path_name(path);
-	AUTO_FREE char *stem = xstrndup(name, strcspn(name, ".-0123456789"));
-	size_t index;
-	return text_find(stem, names, COUNT_OF(names), &index);
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const char *rest = text_after(name, names[i]);
+		rest = rest ? rest + strspn(rest, ".-0123456789") : NULL;
+		if (rest && (!*rest || (rest[-1] == '.' && text_after(rest, "so"))))
+			return true;
+	}
+	return false;
 }
 
 static bool is_of_system(const char *path)
@@ -117,16 +126,20 @@ struct error *binary_hash(struct runner *runner, const struct program *program, 
 		const struct profile_binary *sampled = &profile->binaries.items[i];
 		if (!binary_is_notable(profile, sampled))
 			continue;
-		if (is_interpreter(sampled->path))
+		/* A program that was built for the run may be gone. */
+		if (is_interpreter(sampled->path) || (*sampled->path == '/' && !file_is_regular(sampled->path)))
 			return NULL;
 		add_file(&files, sampled->path);
 	}
-	for (size_t i = 0; i < program->words.count; i++)
-		add_file(&files, file_of_word(&arena, program, i));
+	uint64_t sum = 0;
+	for (size_t i = 0; i < program->words.count; i++) {
+		const char *path = file_of_word(&arena, program, i), *word = program->words.items[i];
+		add_file(&files, path);
+		sum = path ? sum : lzma_crc64((const uint8_t *)word, strlen(word) + 1, sum);
+	}
 	for (size_t i = 0, count = files.list.count; i < count; i++)
 		if (!is_library(files.list.items[i]))
 			TRY(add_libraries(runner, files.list.items[i], &files));
-	uint64_t sum = 0;
 	vector_for_each(path, &files.list)
 		sum += file_checksum(*path);
 	snprintf(out->text, sizeof out->text, "%016" PRIx64, sum);
@@ -140,17 +153,48 @@ static double text_size(const char *path)
 	return text ? (double)text->header.sh_size : NAN;
 }
 
-double binary_code_size(const struct program *program, const struct profile *profile)
+/* Of the first program among the words that is not the system's. */
+static double size_among(struct arena *arena, const struct program *program)
 {
-	AUTO_ARENA arena = { 0 };
 	double size = NAN;
 	for (size_t i = 0; i < program->words.count && isnan(size); i++) {
-		const char *path = file_of_word(&arena, program, i);
+		const char *path = file_of_word(arena, program, i);
 		if (path && !is_of_system(path) && access(path, X_OK) == 0)
 			size = text_size(path);
 	}
-	for (size_t i = 0; profile && profile->events.count && i < profile->binaries.count && isnan(size); i++)
-		if (cost_percent(profile->binaries.items[i].costs[0], profile->events.items[0].total) > 50)
-			size = text_size(profile->binaries.items[i].path);
+	return size;
+}
+
+/* The same in the simple commands of `sh -c SCRIPT`, with their variables filled in. Nothing is run for that. */
+static double size_in_script(struct arena *arena, const struct program *shell)
+{
+	double size = NAN;
+	if (shell->words.count < 3 || !text_equal(shell->words.items[1], "-c") ||
+	    !text_ends_with(shell->words.items[0], "sh"))
+		return size;
+	if (shell->folder)
+		setenv("PWD", shell->folder, true);
+	for (char *rest = arena_text(arena, shell->words.items[2]), *part;
+	     isnan(size) && (part = strsep(&rest, "|&;<>()\n"));) {
+		wordexp_t words;
+		if (wordexp(part, &words, WRDE_NOCMD) != 0)
+			continue;
+		size = size_among(arena, &(struct program){ .words = { (const char **)words.we_wordv, words.we_wordc },
+							    .folder = shell->folder });
+		wordfree(&words);
+	}
+	return size;
+}
+
+double binary_code_size(const struct program *program, const struct profile *profile)
+{
+	AUTO_ARENA arena = { 0 };
+	double size = size_among(&arena, program);
+	size = isnan(size) ? size_in_script(&arena, program) : size;
+	for (size_t i = 0; profile && profile->events.count && i < profile->binaries.count && isnan(size); i++) {
+		const struct profile_binary *binary = &profile->binaries.items[i];
+		if (!is_of_system(binary->path) && cost_percent(binary->costs[0], profile->events.items[0].total) > 50)
+			size = text_size(binary->path);
+	}
 	return isnan(size) ? text_size(file_of_word(&arena, program, 0)) : size;
 }

@@ -9,9 +9,9 @@ struct binary_hash {
 };
 
 /*
- * A checksum of the program, its libraries, the files among its arguments and the binaries that `profile`, which may
- * be NULL, shows it to run. An equal hash makes a slowdown count as noise, so there is none where other code may have
- * run: for an interpreter, and without a profile for a script or a tool of the system.
+ * A checksum of the program, its libraries, its arguments or the files that they name, and the binaries that `profile`,
+ * which may be NULL, shows it to run. An equal hash makes a slowdown count as noise, so there is none where other code
+ * may have run: for an interpreter, and without a profile for a script or a tool of the system.
  */
 MUST_USE struct error *binary_hash(struct runner *runner, const struct program *program, const struct profile *profile,
 				   struct binary_hash *out);

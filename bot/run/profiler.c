@@ -15,6 +15,8 @@
 enum { HIGHEST_RATE = 10000, LOWEST_RATE = 50 };
 /* A sample for DWARF holds 8 kB of the stack. Frame pointers get the same rate, so that the two cost much the same. */
 enum { RATE_DIVISOR_FOR_STACKS = 4 };
+/* What perf may take beyond the timeout of the program. */
+enum { PERF_OWN_SECONDS = 60 };
 /* The highest perf_event_paranoid that lets users sample their own programs. */
 enum { MOST_PARANOID = 2 };
 
@@ -40,11 +42,16 @@ struct error *profiler_record(struct profiler *profiler, const struct program *p
 				     WORDS("--call-graph", request.stacks == STACKS_DWARF ? "dwarf" : "fp"));
 	words = words_joined(arena, words_joined(arena, words, WORDS("--")), program->words);
 
+	struct runner *runner = profiler->runner;
 	struct execution execution;
-	TRY(runner_run(profiler->runner, &(struct program){ .name = "perf", .words = words, .folder = program->folder },
-		       &execution));
+	double timeout = runner->timeout;
+	runner->timeout = timeout ? 2 * timeout * (double)MAX(request.runs, 1) + PERF_OWN_SECONDS : 0;
+	struct error *err = runner_run(
+		runner, &(struct program){ .name = "perf", .words = words, .folder = program->folder }, &execution);
+	runner->timeout = timeout;
+	TRY(err);
 	if (execution.failure)
-		return error_new(ERR_INPUT, "perf record %s", execution.failure);
+		return error_new(ERR_INPUT, "perf record, or the program under it, %s", execution.failure);
 	*path = arena_text(arena, file);
 	return NULL;
 }

@@ -20,6 +20,7 @@ DEFINE_DROP(profiler, profiler_free)
 
 struct recording_request {
 	double seconds; /* The processor time that the program takes, which decides the rate. */
+	size_t runs;	/* If it is a loop over the real one, how often that runs. */
 	enum stack_method stacks;
 };
 

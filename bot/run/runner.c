@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -16,6 +17,8 @@
 #include "base/text.h"
 
 enum { TICK_MICROSECONDS = 50000, KEPT_OUTPUT = 64 << 10, QUOTED_LINES = 4, QUOTED_BYTES = 600 };
+/* The most that the child gains between its report and the program's start, with the error of the kernel's count. */
+enum { EXEC_KILOBYTES = 320 };
 /* Between SIGTERM, which lets a build tool end its jobs, and SIGKILL. */
 #define GRACE_SECONDS 0.4
 /* A program is a single thread if its first has this share of its processor time. */
@@ -34,6 +37,9 @@ struct error *runner_open(double timeout, struct runner **out)
 	/* Without SA_RESTART, so that a tick ends a wait. */
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_tick }, NULL);
 	signal(SIGCHLD, SIG_DFL);
+	/* Programs inherit these. Otherwise a prompt on the terminal would stop one for good. */
+	signal(SIGTTIN, SIG_IGN);
+	signal(SIGTTOU, SIG_IGN);
 	*out = TAKE(runner);
 	return NULL;
 }
@@ -86,29 +92,44 @@ static struct error *quote_output(const struct runner *runner, struct buffer *ou
 	return NULL;
 }
 
+/* What the child writes to its pipe: once before it executes the program, and again if that fails. */
+struct start_report {
+	long times[4], peak_kilobytes, others[13]; /* The kernel's own struct rusage. */
+	long cause;
+};
+
 /*
- * It forks, since a child of posix_spawn() would inherit our own peak memory. The child has a process group of its
- * own, so that all that it starts can be ended with it. It must not allocate.
+ * A program inherits the peak memory of the process that it replaces. So this forks, which leaves most of our pages
+ * behind where posix_spawn() would not, and the child keeps to syscall(), since each further function of the C library
+ * would bring 64 kB back. It has a process group of its own, so that all that it starts can be ended with it.
  */
-static pid_t start(const struct program *program, const int streams[3], int failure_fd)
+static pid_t start(const struct program *program, const int streams[3], int report_fd)
 {
 	AUTO_ARENA arena = { 0 };
 	struct strings argv = words_joined(&arena, program->words, WORDS(NULL));
+	struct start_report report = { 0 };
 	assert(argv.items[0]);
-	pid_t pid = fork();
+	bool is_path = strchr(argv.items[0], '/');
+	if (program->folder)
+		setenv("PWD", program->folder, true);
+	pid_t pid = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
 	if (pid != 0)
 		return pid;
-	setpgid(0, 0);
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	/* Otherwise a prompt on the terminal would stop it for good. */
-	signal(SIGTTIN, SIG_IGN);
-	signal(SIGTTOU, SIG_IGN);
+	syscall(SYS_setpgid, 0, 0);
+	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		dup2(streams[fd], fd);
-	if (!program->folder || chdir(program->folder) == 0)
+		syscall(SYS_dup3, streams[fd], fd, 0);
+	syscall(SYS_getrusage, RUSAGE_SELF, &report);
+	syscall(SYS_write, report_fd, &report, sizeof report);
+	if (!program->folder || syscall(SYS_chdir, program->folder) == 0) {
+		if (is_path)
+			syscall(SYS_execve, argv.items[0], argv.items, environ);
+		/* It searches the PATH, and gives a script without a #! line to the shell. */
 		execvp(argv.items[0], (char *const *)argv.items);
-	int cause = errno;
-	_exit(write(failure_fd, &cause, sizeof cause) == sizeof cause ? 127 : 126);
+	}
+	report.cause = errno;
+	syscall(SYS_write, report_fd, &report, sizeof report);
+	_exit(127);
 }
 
 /* Leaves it as a zombie. False if a tick or a signal came first. */
@@ -184,15 +205,25 @@ static struct error *run(struct runner *runner, const struct program *program, b
 	if (pid < 0)
 		return error_errno("starting %s", program->name);
 	bool has_ended = supervise(pid, begin + timeout);
-	struct execution execution = { .wall = clock_steady() - begin };
-	int status = reap(pid, &execution), cause;
+	struct execution execution = { .wall = clock_steady() - begin, .timed_out = !has_ended };
+	/* What it left running would disturb the next run. A build may leave a compiler's server. */
+	if (!is_tool)
+		kill(-pid, SIGKILL);
+	int status = reap(pid, &execution);
+	struct start_report reports[2] = { 0 };
+	bool has_started = read(from_child, reports, sizeof reports) != sizeof reports;
+	if (execution.peak_bytes <= 1024.0 * (double)(reports[0].peak_kilobytes + EXEC_KILOBYTES))
+		execution.peak_bytes = NAN;
 	TRY(interrupt_check());
 
 	AUTO_BUFFER failure = { 0 };
 	if (!has_ended)
 		buffer_printf(&failure, "did not end within %.3g s", timeout);
-	else if (read(from_child, &cause, sizeof cause) == sizeof cause)
-		buffer_printf(&failure, "could not be started: %s: %s", program->words.items[0], strerror(cause));
+	else if (!has_started)
+		buffer_printf(&failure, "could not be started: %s: %s",
+			      program->folder && !file_is_folder(program->folder) ? program->folder
+										  : program->words.items[0],
+			      strerror((int)reports[1].cause));
 	else if (WIFSIGNALED(status))
 		buffer_printf(&failure, "was ended by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
 	else if (status)

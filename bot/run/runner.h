@@ -12,7 +12,7 @@
 struct program {
 	const char *name; /* For messages. */
 	struct strings words;
-	const char *folder; /* Where it runs. NULL for the current one. */
+	const char *folder; /* Where it runs. An absolute path, or NULL for the current one. */
 };
 
 struct execution {
@@ -21,7 +21,8 @@ struct execution {
 	double wall, user, system; /* Seconds. */
 	/* How long it stood ready while other tasks had the processor. NaN unless it was a single thread. */
 	double waited;
-	double peak_bytes; /* Of the largest of its processes. */
+	double peak_bytes; /* Of the largest of its processes. NaN if that is lost in what it inherited from us. */
+	bool timed_out;
 };
 
 struct runner {

@@ -14,6 +14,8 @@
 
 /* For each comparison of two commits. Builds take long, so it may take longer than `compare` before it gives up. */
 enum { DEFAULT_SECONDS = 60, DEFAULT_PAIRS = 40 };
+/* A program that fails now and then must not end the search, nor change what it is for. */
+enum { RETRIES = 2 };
 
 struct bisection {
 	const struct args *args;
@@ -78,8 +80,9 @@ static struct error *choose_ends(struct bisection *bisection)
 				 "%s does not come after %s: give the earlier commit first, even if it is the slower",
 				 names[AFTER], names[BEFORE]);
 	if (!text_equal(fork, hashes[BEFORE]))
-		log_info("%s is no ancestor of %s, so the search starts at %.10s, where they fork", names[BEFORE],
-			 names[AFTER], fork);
+		log_warning(
+			"%s is no ancestor of %s, so the search starts at %.10s, where they fork, and leaves out what only the first has",
+			names[BEFORE], names[AFTER], fork);
 	bisection->request.good = fork;
 	bisection->request.bad = hashes[AFTER];
 	return NULL;
@@ -91,7 +94,8 @@ static struct error *choose_measure(struct bisection *bisection)
 	struct rounds *rounds = &bisection->request.rounds;
 	*rounds = (struct rounds){ .least_change = SMALLEST_CHANGE,
 				   .seconds = DEFAULT_SECONDS,
-				   .least_pairs = DEFAULT_PAIRS };
+				   .least_pairs = DEFAULT_PAIRS,
+				   .retries = RETRIES };
 	if (entry && entry->ratio > 0 && entry->ratio != 1)
 		rounds->least_change = fmin(SMALLEST_CHANGE, fabs(entry->ratio - 1) / 2);
 	if (entry && !measure_named(entry->metric, &rounds->measure) && !text_after(entry->metric, "profile_") &&
@@ -122,8 +126,9 @@ static struct error *open_notebook(struct bisection *bisection, const char *test
 /* What the commits build and run gets no token, and no variable that would lead its git to the user's checkout. */
 static void set_environment(const char *test)
 {
-	static const char *const dropped[] = { "PERFLEDGER_TOKEN", "GIT_DIR",	     "GIT_COMMON_DIR",
-					       "GIT_WORK_TREE",	   "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY" };
+	static const char *const dropped[] = { "PERFLEDGER_TOKEN",    "OLDPWD",	       "GIT_DIR",
+					       "GIT_COMMON_DIR",      "GIT_WORK_TREE", "GIT_INDEX_FILE",
+					       "GIT_OBJECT_DIRECTORY" };
 	for (size_t i = 0; i < COUNT_OF(dropped); i++)
 		unsetenv(dropped[i]);
 	if (*test)
@@ -136,6 +141,11 @@ static struct error *prepare(struct bisection *bisection)
 	struct worktrees *trees = &bisection->request.trees;
 	TRY(checkout_check(bisection->folder));
 	TRY(git_locate(bisection->folder, &bisection->arena, &trees->repository, &trees->subfolder));
+	AUTO_FREE char *real = realpath(bisection->folder, NULL);
+	trees->checkout = arena_text(&bisection->arena, real ?: bisection->folder);
+	for (const char *slash = trees->subfolder; (slash = strchr(slash, '/')); slash++)
+		trees->checkout = arena_printf(&bisection->arena, "%s/..", trees->checkout);
+	bisection->request.may_bisect_failure = !args_flag(args, "metric");
 	TRY(bisected_regression_load(args, &bisection->regression));
 	TRY(choose_ends(bisection));
 	TRY(choose_commands(bisection));
@@ -152,10 +162,17 @@ static struct error *prepare(struct bisection *bisection)
 static struct error *note_commit(struct bisection *bisection, const struct bisect_result *result)
 {
 	const struct regression *entry = bisection->regression.entry;
-	if (result->change.verdict != entry->verdict) {
-		log_warning("regression %" PRId64 " went the other way, so the commit is not noted on it", entry->id);
+	enum measure wanted = MEASURE_TIME;
+	measure_named(entry->metric, &wanted);
+	bool is_its_measure =
+		result->measure == wanted || (measure_is_time(result->measure) && measure_is_time(wanted));
+	if (!is_its_measure || result->change.verdict != entry->verdict) {
+		log_warning("regression %" PRId64 " is another change than this, so the commit is not noted on it",
+			    entry->id);
 		return NULL;
 	}
+	if (entry->commit.hash && !text_equal(entry->commit.hash, last_suspect(result)))
+		log_warning("this replaces the commit %s, which was noted before", entry->commit.hash);
 	TRY(error_wrap(bisected_regression_note(&bisection->regression, result->suspects.items),
 		       "the commit is not noted on regression %" PRId64 ", which the same command will try again",
 		       entry->id));

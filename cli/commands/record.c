@@ -1,5 +1,8 @@
 /* record.c: the record command, which runs on a bot. */
 #include "bot/record/record.h"
+
+#include <math.h>
+
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/measuring.h"
@@ -17,8 +20,10 @@ static void print_result(const struct record_request *request, const struct reco
 	if (result->failed)
 		buffer_add_text(&line, "failed");
 	else
-		buffer_printf(&line, "%s at best in %zu run%s, %.1f MB", figure_seconds(result->best_time).text,
-			      request->repeat, plural(request->repeat), result->peak_bytes / 1e6);
+		buffer_printf(&line, "%s at best in %zu run%s", figure_seconds(result->best_time).text, request->repeat,
+			      plural(request->repeat));
+	if (!result->failed && !isnan(result->peak_bytes))
+		buffer_printf(&line, ", %.1f MB", result->peak_bytes / 1e6);
 	if (result->samples)
 		buffer_printf(&line, "; %" PRIu64 " sample%s of %s%s", result->samples, plural(result->samples),
 			      result->events, stacks[result->stacks]);

@@ -43,12 +43,14 @@ static const char *headline(struct document *document, const struct bisect_resul
 				     "One of %zu commits brought %s. All but the last could not be built or run.",
 				     result->suspects.count, change);
 	case BISECT_SPREAD:
-		return document_text(document,
-				     "The ends differ by %s, but no one commit could be shown to bring that. It may be "
-				     "spread over several, or the machine too noisy.",
-				     change);
+		return document_text(
+			document,
+			"The ends differ by %s, but no one commit could be shown to bring much of that. It may be "
+			"spread over several, or the machine too noisy.",
+			change);
 	default:
-		return document_text(document, "The ends %s: %s.",
+		return document_text(document, "The ends, %.10s and %.10s, %s: %s.", result->before,
+				     last_suspect(result),
 				     result->change.is_sure ? "do not differ by enough to matter"
 							    : "could not be told apart in the time",
 				     change);
@@ -66,17 +68,19 @@ void bisection_print(const struct bisect_result *result)
 	document_left_out(&document, count, LISTED_SUSPECTS);
 	if (result->merge)
 		document_item(&document, document_text(&document, "merged by %s", result->merge));
-	if (count && log(result->change.ratio) / log(result->ends.ratio) < WHOLE_CHANGE)
+	double share = count ? log(result->change.ratio) / log(result->ends.ratio) : 1;
+	if (share < WHOLE_CHANGE || share > 1 / WHOLE_CHANGE)
 		document_paragraph(
 			&document,
-			document_text(&document,
-				      "The ends differ by %s, so other commits add to it. Bisect either side of "
-				      "this one to find them.",
-				      figure_change(result->ends.ratio).text));
+			document_text(
+				&document,
+				"The ends differ by %s, so other commits %s. Bisect either side of this one to find them.",
+				figure_change(result->ends.ratio).text,
+				share < 1 ? "add to it" : "take part of it back"));
 	if (result->ends_are_same_program)
-		document_paragraph(&document,
-				   "Both ends ran the same program. The command runs in each commit's own tree, so "
-				   "it should name the program by a relative path.");
+		document_paragraph(
+			&document,
+			"Both ends ran the same code. If they should not, see that the command names the program by a path within the commit's tree.");
 	if (result->change.verdict && measure_is_time(result->measure)) {
 		print_blank_line();
 		comparison_print(result->comparison, COMPARISON_TABLE);

@@ -274,9 +274,11 @@ static void judge_total(const struct event_fit *fit)
 			excess += event->symbols[i].excess;
 	bool by_functions =
 		fabs(excess) > LEAST_SHARE * event->total[BEFORE] && excess * added > 0 && event->totals_compare;
+	bool by_pairs =
+		fit->hints->rounds && added / event->total[BEFORE] / (fit->hints->time->ratio - 1) >= LEAST_OF_CHANGE;
 	if (fit->total && fit->total->verdict != VERDICT_UNCHANGED)
 		event->verdict = fit->total->verdict;
-	else if (by_functions || event->shift_is_real)
+	else if (by_functions || by_pairs || event->shift_is_real)
 		event->verdict = verdict_of(added);
 	if (by_functions || (event->verdict != VERDICT_UNCHANGED && !event->shift_is_real))
 		event->finding = FINDING_CHANGED;

@@ -14,7 +14,7 @@
 #define OUTSIZED_DEVIATIONS 3.3
 /* Up to so many runs, a test is taken to be at least as noisy as the machine's median one. */
 #define BORROWED_RUNS 6.0
-enum { ENOUGH_CHANGES = 6 };
+enum { ENOUGH_CHANGES = 6, SAMPLES_OFF = 3 };
 /* Smaller whole numbers may be the ticks of a coarse timer. */
 enum { LEAST_COUNT = 100 };
 
@@ -150,7 +150,7 @@ static bool is_exact(const struct series *series)
 	return 2 * repeats >= series->count - 1;
 }
 
-void series_measure_noise(struct series *series, size_t judged)
+static void measure_noise(struct series *series, size_t judged)
 {
 	if (is_exact(series)) {
 		double value = series->count ? point_at(series, 0).best : 0;
@@ -178,6 +178,33 @@ void series_measure_noise(struct series *series, size_t judged)
 					between.count * CHANGE_FREEDOM + assumed + samples.count };
 	if (samples.count == 0 && between.count < 2)
 		series->noise.freedom = 0;
+}
+
+/* Whether most runs are multiples of one long period with the run before, as where a clock is sampled at one rate. */
+static bool counts_samples(const struct series *series)
+{
+	size_t count = 0;
+	for (size_t i = 1; series->traits.sample && series->points && i < series->count; i++) {
+		double divisor = point_at(series, i - 1).best, rest = point_at(series, i).best;
+		while (rest >= series->traits.sample) {
+			double next = fmod(divisor, rest);
+			divisor = rest;
+			rest = next;
+		}
+		count += rest == 0;
+	}
+	return count && 2 * count >= series->count - 1;
+}
+
+/* Few samples add up to the same total by chance. Their count is as unsure as Poisson's, and many are off by a few. */
+void series_measure_noise(struct series *series, size_t judged)
+{
+	measure_noise(series, judged);
+	if (!counts_samples(series))
+		return;
+	double samples = fmax(point_at(series, 0).best / series->traits.sample, 1);
+	series->noise.deviation = fmax(series->noise.deviation, fmin(1 / sqrt(samples), SAMPLES_OFF / samples));
+	series->noise.is_count = false;
 }
 
 double series_limit(const struct series *series, double z)

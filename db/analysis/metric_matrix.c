@@ -45,9 +45,9 @@ static void add_metric(struct measures *measures, size_t position)
 
 struct error *measures_load(struct db *db, const char *suite, struct measures **out)
 {
-	static const struct compared_metric totals[TIMED_KINDS] = {
+	const struct compared_metric totals[TIMED_KINDS] = {
 		[EVENT_CYCLES] = { .name = "profile_cycles", .traits = { .follows_binary = true } },
-		[EVENT_TIME] = { .name = "profile_time", .unit = "ns", .traits = { .follows_binary = true } },
+		[EVENT_TIME] = { .name = "profile_time", .unit = "ns", .traits = SAMPLED_TIME_TRAITS },
 	};
 	SCOPED(measures) measures = NEW(struct measures);
 	TRY(suite_load(db, suite, &measures->suite));

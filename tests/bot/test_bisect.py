@@ -16,6 +16,7 @@ def project(tmp_path):
 
 
 def words(folder, good, bad, *options, build=BUILD, metric="code_size", command=("./app",)):
+    options += ("--metric", metric) if metric else ()
     return [
         "bisect",
         "--json",
@@ -23,8 +24,6 @@ def words(folder, good, bad, *options, build=BUILD, metric="code_size", command=
         folder,
         "--build",
         build,
-        "--metric",
-        metric,
         *options,
         good,
         bad,
@@ -33,8 +32,8 @@ def words(folder, good, bad, *options, build=BUILD, metric="code_size", command=
     ]
 
 
-def bisect(program, *operands, **options):
-    return json.loads(program.run(*words(*operands, **options), timeout=600).stdout)
+def bisect(program, *operands, cwd=None, **options):
+    return json.loads(program.run(*words(*operands, **options), cwd=cwd, timeout=600).stdout)
 
 
 @needs_perf
@@ -104,8 +103,39 @@ def test_it_follows_a_merge_into_its_branch(offline, project):
 
 def test_a_program_that_begins_to_fail_is_bisected_for_that(offline, project):
     hashes = [project.add(status=int(number >= 3)) for number in range(6)]
-    found = bisect(offline, project.folder, hashes[0], hashes[-1], metric="execution_time")
+    found = bisect(offline, project.folder, hashes[0], hashes[-1], metric=None)
     assert (found["commit"], found["metric"], found["ratio"]) == (hashes[3], "status", None)
+    assert "exited with 1" in offline.fails(*words(project.folder, hashes[0], hashes[-1], metric="user_time"))
+
+
+def test_a_failure_now_and_then_changes_nothing(offline, project, tmp_path):
+    hashes = [project.add(megabytes=100 + 50 * (number >= 3)) for number in range(6)]
+    command = ["sh", "-c", f"echo >>{tmp_path}/runs; [ $(($(wc -l <{tmp_path}/runs) % 5)) != 2 ] && ./app"]
+    found = bisect(offline, project.folder, hashes[0], hashes[-1], metric="mem_bytes", command=command)
+    assert (found["commit"], found["skipped"]) == (hashes[3], [])
+
+
+@pytest.mark.parametrize("later, guilty", [([20, 20, 24, 24], 7), ([24, 24, 24, 24], 2)], ids=["reverted", "reduced"])
+def test_a_step_that_was_reverted_is_not_the_answer(offline, project, later, guilty):
+    hashes = [project.add(table=size) for size in [20, 20, 80, 80, 80, *later]]
+    assert bisect(offline, project.folder, hashes[0], hashes[-1])["commit"] == hashes[guilty]
+
+
+def test_a_commit_of_a_steep_slope_is_not_the_answer(offline, project):
+    hashes = [project.add(table=100 + 3 * number) for number in range(12)]
+    assert bisect(offline, project.folder, hashes[0], hashes[-1])["outcome"] == "spread"
+
+
+def test_the_command_is_told_its_own_folder(offline, project):
+    write(project.folder / "Makefile", "run:\n\t$(PWD)/app >$(PWD)/result\n")
+    hashes = [project.add(megabytes=100 + 50 * (number >= 2)) for number in range(3)]
+    before = project.snapshot()
+    offline.env["PWD"] = str(project.folder)
+    assert (
+        bisect(offline, ".", "HEAD~2", "HEAD", metric="mem_bytes", command=["make"], cwd=project.folder)["commit"]
+        == hashes[2]
+    )
+    assert project.snapshot() == before
 
 
 def test_commits_that_crash_or_hang_are_skipped(offline, project):
@@ -164,6 +194,20 @@ def test_a_subfolder_a_submodule_and_a_hooks_variables(offline, project, tmp_pat
     build = 'git tag -f built && [ -z "$PERFLEDGER_TOKEN" ] && cc -o app lib/app.c'
     assert bisect(offline, project.folder / "part", hashes[0], hashes[-1], build=build)["commit"] == hashes[3]
     assert project.snapshot() == before
+
+
+def test_a_linked_worktrees_submodule_and_one_that_is_left_out(offline, project, tmp_path):
+    library, linked = Project(tmp_path / "library"), tmp_path / "linked"
+    library.add()
+    local = ("-c", "protocol.file.allow=always")
+    project.git(*local, "submodule", "add", "-q", library.folder, "lib")
+    hashes = [project.add(table=size) for size in (0, 1)]
+    project.git("clone", "-q", project.folder, tmp_path / "clone")
+    project.git("-C", tmp_path / "clone", "worktree", "add", "-q", "--detach", linked)
+    build = f"[ -f lib/app.c ] && {BUILD}"
+    assert "the submodule lib is left out" in offline.fails(*words(linked, *hashes, build=build))
+    project.git("-C", linked, *local, "submodule", "update", "-q", "--init")
+    assert bisect(offline, linked, *hashes, build=build)["commit"] == hashes[1]
 
 
 def test_mistakes_are_named_and_leave_nothing(offline, project, tmp_path):

@@ -40,9 +40,9 @@ def test_the_command_of_the_alert_and_the_page_notes_the_commit(perfledger, proj
     assert browser.texts(".bisect code") == [command]
 
     project.git("config", "perfledger.build", f'{BUILD} && [ "$PERFLEDGER_TEST" = "$WANTED" ]')
-    project.git("config", "perfledger.run", "./app")
+    project.git("config", "perfledger.run", 'X=1 "./$NAME" 1000 >/dev/null')
     perfledger.run("suite", "set", "nts", "--commit-url", "https://git.example.org/{commit}")
-    env = {**perfledger.env, "PATH": f"{PROGRAMS}:{perfledger.env['PATH']}", "WANTED": TEST}
+    env = {**perfledger.env, "PATH": f"{PROGRAMS}:{perfledger.env['PATH']}", "WANTED": TEST, "NAME": "app"}
     del env["PERFLEDGER_DB"]
     guilty = project.hashes[GUILTY]
     assert guilty in output("sh", "-c", command, cwd=project.folder, env=env)
@@ -69,6 +69,8 @@ def test_without_a_token_or_a_server(perfledger, project, server):
     assert "no regression 999" in perfledger.fails(*words, 999, "--", "./app")
 
     perfledger.run(*words, entry["id"], "--", "./app")
+    done = perfledger.run(*words, entry["id"], "--metric", "status", "--", "sh", "-c", "! grep -q 'skip 1' app.c")
+    assert "another change than this" in done.stderr
     perfledger.run("triage", entry["id"], "--state", "acknowledged")
     assert perfledger.json("regressions")[0]["commit"]["subject"] == "Change 12"
     assert "whole hash" in perfledger.fails("triage", entry["id"], "--commit", "HEAD")

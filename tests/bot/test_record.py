@@ -12,6 +12,7 @@ import pytest
 from support.db_fixtures import wait_until
 from support.live import main_names
 from support.peers import output
+from support.program import BUILD
 from support.runs import ingest, profile_of
 from support.subjects import compile_app, is_running, needs_perf, put_first_on_path, script, write
 
@@ -33,10 +34,10 @@ def entries(folder):
 @needs_perf
 @pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",), ("-static",)], ids=str)
 def test_the_folder_can_be_moved_and_sent_elsewhere(perfledger, server, tmp_path, flags):
-    app = compile_app(tmp_path / "build", *flags, megabytes=40)
+    app = compile_app(tmp_path / "build", *flags, megabytes=100)
     size = int(re.search(r"\.text +(\d+)", output("size", "-A", app))[1])
     done = record(perfledger, tmp_path / "night", "group/demo", app, options=("--machine", "bot", "--order", "7"))
-    assert re.match(r"group/demo: .* at best in 2 runs, 4\d\.\d MB; \d+ samples of \S+u$", done.stdout)
+    assert re.match(r"group/demo: .* at best in 2 runs, 10\d\.\d MB; \d+ samples of \S+u$", done.stdout)
     shutil.rmtree(app.parent)
     moved = (tmp_path / "night").rename(tmp_path / "elsewhere")
     perfledger.env["PERFLEDGER_TOKEN"] = server.token()
@@ -46,7 +47,7 @@ def test_the_folder_can_be_moved_and_sent_elsewhere(perfledger, server, tmp_path
     metrics = test["metrics"]
     assert (test["name"], metrics["code_size"], metrics["execution_status"]) == ("group/demo", [size], [0])
     assert [len(metrics[name]) for name in ("execution_time", "user_time", "mem_bytes", "hash")] == [2, 2, 2, 1]
-    assert all(40 << 20 < peak < 44 << 20 for peak in metrics["mem_bytes"]) or "sanitized" in str(perfledger.env)
+    assert all(100 << 20 < peak < 104 << 20 for peak in metrics["mem_bytes"])
     assert all(user <= wall + 0.01 for user, wall in zip(metrics["user_time"], metrics["execution_time"]))
     assert {"transform", "parse"} <= main_names(test["profile"])
     assert "app.c:9" in perfledger.run("annotate", "--by", "line", "--symbol", "transform", "bot@7").stdout
@@ -209,7 +210,9 @@ def test_the_hash_follows_all_code_that_runs_or_is_left_out(offline, tmp_path):
     for change in (lambda: build_library(2), lambda: write(data, "2"), lambda: compile_app(tmp_path, *flags, work=2)):
         change()
         hashes.append(hash_of("./app", "input"))
-    assert len(set(hashes)) == 4
+    assert len({*hashes, hash_of("./app", "input", "--fast")}) == 5
+    shutil.copy(tmp_path / "app", tmp_path / "node-bench")
+    assert hash_of("./node-bench") and hash_of("sh", "-c", "cp app gone; ./gone; rm gone") is None
 
     wrapped = hash_of("sh", "-c", "./app; true")
     size = entries(tmp_path / "night")["t"]["code_size"]
@@ -253,3 +256,22 @@ def test_wrong_usage_runs_nothing(offline, tmp_path):
     record(offline, night, "t", "false", options=("--order", "1"))
     assert "the order 1" in record(offline, night, "u", *command, options=("--order", "2"), status=1).stderr
     assert not (tmp_path / "ran").exists()
+
+
+def test_peak_memory_is_the_programs_own_or_left_out(offline, tmp_path):
+    """Ours grows with the folder's report, and is far larger under a sanitizer."""
+    night, app = tmp_path / "night", compile_app(tmp_path, megabytes=1)
+    record(offline, night, "t", app)
+    report = report_of(night)
+    report["tests"] += [{**report["tests"][0], "name": f"t{number}"} for number in range(5000)]
+    write(night / "record-results.json", json.dumps(report))
+    record(offline, night, "t", app)
+    peaks = entries(night)["t"].get("mem_bytes", [])
+    assert all(1 << 20 < peak < 3 << 20 for peak in peaks) and (peaks or "sanitized" in str(BUILD))
+
+
+def test_nothing_outlives_its_run(offline, tmp_path):
+    record(offline, tmp_path / "night", "t", "sh", "-c", f"sleep 600 & echo $! >>{tmp_path}/pids")
+    pids = (tmp_path / "pids").read_text().split()
+    wait_until(lambda: not any(map(is_running, pids)), "the children to end")
+    assert len(pids) >= 3

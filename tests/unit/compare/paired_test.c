@@ -73,6 +73,15 @@ TEST(exact_values_are_judged_by_the_least_change)
 	}
 }
 
+TEST(a_few_very_slow_runs_are_no_all_clear)
+{
+	AUTO_VECTOR struct value_pairs pairs = { 0 };
+	while (pairs.count < 60)
+		vector_push(&pairs, { .before = 1, .after = pairs.count % 4 ? 1 : 5 });
+	struct paired_change change = paired_judge(pairs, LEAST);
+	assert_true(change.verdict == VERDICT_UNCHANGED && !change.is_sure && change.mean_change == 1);
+}
+
 /* Even one who stops at the first interval that misses the truth gets no more than 5% of them. */
 TEST(looking_after_every_pair_keeps_the_error_rate)
 {
@@ -167,6 +176,7 @@ TEST(a_misjudged_commit_is_put_right_by_more_votes)
 
 RUN_TESTS(cmocka_unit_test(the_interval_is_of_known_ranks),
 	  cmocka_unit_test(exact_values_are_judged_by_the_least_change),
+	  cmocka_unit_test(a_few_very_slow_runs_are_no_all_clear),
 	  cmocka_unit_test(looking_after_every_pair_keeps_the_error_rate),
 	  cmocka_unit_test(two_percent_are_found_on_a_disturbed_machine),
 	  cmocka_unit_test(a_search_ends_beside_the_step_with_only_broken_commits_between),

@@ -212,7 +212,39 @@ TEST(gaps_and_failures_widen_a_step)
 	assert_true(fabs(steps.items[0].after / steps.items[0].before - 1.5) < 0.01);
 }
 
-RUN_TESTS(cmocka_unit_test(findings_are_told_apart), cmocka_unit_test(one_tick_of_a_coarse_timer_is_no_change),
+/* A profile's total of three samples repeats by chance, and one of 10,000 does not. */
+TEST(a_total_of_few_samples_is_no_exact_count)
+{
+	static const struct {
+		double before, after;
+		enum verdict want;
+	} cases[] = { { 3, 4, VERDICT_UNCHANGED },
+		      { 2, 4, VERDICT_UNCHANGED },
+		      { 200, 204, VERDICT_UNCHANGED },
+		      { 3, 300, VERDICT_REGRESSED },
+		      { 10000, 10200, VERDICT_REGRESSED } };
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct point points[12];
+		for (size_t run = 0; run < COUNT_OF(points); run++)
+			points[run] = (struct point){ .best = 1e5 * (run + 1 < COUNT_OF(points) ? cases[i].before
+												: cases[i].after),
+						      .samples = 1 };
+		if (compare_last_points(points, COUNT_OF(points), SAMPLED_TIME_TRAITS).verdict != cases[i].want)
+			fail_msg("from %g to %g samples", cases[i].before, cases[i].after);
+	}
+}
+
+TEST(one_preempted_call_among_many_does_not_swamp_their_spread)
+{
+	double samples[1000];
+	for (size_t i = 0; i < COUNT_OF(samples); i++)
+		samples[i] = i ? 1e-6 : 4e-3;
+	assert_true(point_of_samples(samples, COUNT_OF(samples), (struct metric_traits){ 0 }).deviation < 0.04);
+}
+
+RUN_TESTS(cmocka_unit_test(a_total_of_few_samples_is_no_exact_count),
+	  cmocka_unit_test(one_preempted_call_among_many_does_not_swamp_their_spread),
+	  cmocka_unit_test(findings_are_told_apart), cmocka_unit_test(one_tick_of_a_coarse_timer_is_no_change),
 	  cmocka_unit_test(a_step_shows_at_any_scale_and_past_odd_values),
 	  cmocka_unit_test(whether_a_metric_is_exact_is_learned_from_its_values),
 	  cmocka_unit_test(zero_and_negative_values_compare),
