@@ -68,3 +68,8 @@ struct paired_change paired_judge(struct value_pairs pairs, double least_change)
 		judge_mean(pairs, &change);
 	return change;
 }
+
+double paired_share(const struct paired_change *part, const struct paired_change *whole)
+{
+	return part->verdict ? log(part->ratio) / log(whole->ratio) : 0;
+}

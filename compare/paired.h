@@ -37,3 +37,5 @@ struct paired_change {
 
 /* `least_change` is the least relative change that matters. There must be a pair. */
 struct paired_change paired_judge(struct value_pairs pairs, double least_change);
+/* How much of the whole change the part makes up. 0 unless it has a verdict, and negative for the opposite one. */
+double paired_share(const struct paired_change *part, const struct paired_change *whole);

@@ -41,6 +41,9 @@ static inline const char *last_suspect(const struct bisect_result *result)
 	return result->suspects.items[result->suspects.count - 1].hash;
 }
 
+/* How much of the ends' change the result's makes up. 1 unless their intervals show that they differ. */
+double sure_share_of_ends(const struct bisect_result *result);
+
 MUST_USE struct error *bisect(struct bisect_request *request, struct bisect_result *result);
 void bisect_result_clear(struct bisect_result *result);
 #define AUTO_BISECT_RESULT __attribute__((cleanup(bisect_result_clear))) struct bisect_result

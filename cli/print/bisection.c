@@ -68,7 +68,7 @@ void bisection_print(const struct bisect_result *result)
 	document_left_out(&document, count, LISTED_SUSPECTS);
 	if (result->merge)
 		document_item(&document, document_text(&document, "merged by %s", result->merge));
-	double share = count ? log(result->change.ratio) / log(result->ends.ratio) : 1;
+	double share = sure_share_of_ends(result);
 	if (share < WHOLE_CHANGE || share > 1 / WHOLE_CHANGE)
 		document_paragraph(
 			&document,
