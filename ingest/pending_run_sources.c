@@ -86,10 +86,19 @@ static bool reports_are_logs(const struct manifest *manifest)
 	return true;
 }
 
+static bool has_other_than_stray_metrics(const struct report *report)
+{
+	vector_for_each(metric, &report->run->metric_names.list)
+		if (known_metric(*metric) || !names_find(&report->stray_metrics, *metric, NULL))
+			return true;
+	return false;
+}
+
 /*
  * A line of text whose metric the suite lacks becomes a warning if it is not to add that: `total.time 12` in a log or
- * from an LNT client, and `compiler.name gcc` anywhere. That takes a second reading, since only the first tells the
- * suite. If an LNT client sends none of the suite's metrics, it is the wrong suite, and the run is refused.
+ * from an LNT client, `vm.swappiness 60` in a file beside the results, and `compiler.name gcc` anywhere. That takes a
+ * second reading, since only the first tells the suite. If an LNT client sends none of the suite's metrics, it is the
+ * wrong suite, and the run is refused.
  */
 static struct error *read_without_unknown_metrics(struct pending_run *pending)
 {
@@ -102,10 +111,13 @@ static struct error *read_without_unknown_metrics(struct pending_run *pending)
 	if (!pending->report_child->report->has_metric_text)
 		return NULL;
 	bool are_logs = reports_are_logs(pending->manifest);
-	AUTO_NAMES with_text = { 0 };
-	run_find_text_metrics(run, &with_text);
+	AUTO_NAMES doubtful = { 0 };
+	run_find_text_metrics(run, &doubtful);
+	if (has_other_than_stray_metrics(pending->report_child->report))
+		vector_for_each(metric, &pending->report_child->report->stray_metrics.list)
+			names_add(&doubtful, *metric);
 	vector_for_each(metric, &run->metric_names.list) {
-		bool is_doubtful = !known_metric(*metric) && (are_logs || names_find(&with_text, *metric, NULL));
+		bool is_doubtful = !known_metric(*metric) && (are_logs || names_find(&doubtful, *metric, NULL));
 		if (!suite_find_metric(suite, *metric) && (pending->refuses_new_metrics || is_doubtful))
 			vector_push(&unknown, *metric);
 	}

@@ -19,6 +19,7 @@ struct builder {
 	uint32_t file;	       /* From 1. */
 	const char *file_name; /* NULL for a report in memory. */
 	struct names unknown_metrics;
+	struct names stray_metrics, meant_metrics; /* Of lines of text. One metric may be in both. */
 	size_t values, text_bytes, profile_bytes;
 	VECTOR(struct test_progress) progress; /* Numbered like the run's tests. */
 	struct names recordings_named;
@@ -59,5 +60,8 @@ MUST_USE struct error *read_lit_results(struct builder *builder, const struct tr
 /* As harness_forms_in(), but 0 for what is a report in one of the formats above or below. */
 unsigned sniff_harness_forms(struct bytes text);
 enum report_likeness sniff_metric_text(struct bytes content);
-/* A line that cannot be read becomes one of the report's warnings. */
-MUST_USE struct error *read_metric_text(struct builder *builder, struct bytes content);
+/*
+ * A line that cannot be read becomes one of the report's warnings. `may_be_stray` is for a log, and for what may as
+ * well be settings, such as `vm.swappiness 60`.
+ */
+MUST_USE struct error *read_metric_text(struct builder *builder, struct bytes content, bool may_be_stray);

@@ -158,8 +158,9 @@ static bool is_unreadable(const char *metric, const char *value)
 	       (strchr(value, ',') && !value[strspn(value, "0123456789+-.,")]);
 }
 
-/* *reason says why the line was left out, if it was. */
-static struct error *read_line(struct builder *builder, const struct line *line, const char **reason)
+/* *reason says why the line was left out, if it was. Otherwise its metric joins `metrics`. */
+static struct error *read_line(struct builder *builder, const struct line *line, struct names *metrics,
+			       const char **reason)
 {
 	const char *metric = NULL;
 	AUTO_FREE char *name = metric_of(line) ? split_metric(builder->suite, line->key, &metric) : NULL;
@@ -179,18 +180,21 @@ static struct error *read_line(struct builder *builder, const struct line *line,
 	size_t test;
 	TRY(builder_test(builder, name, &test));
 	/* The value stays text until the suite says whether the metric is a number. */
-	return builder_append(builder, test, metric, &(struct value){ .kind = VALUE_TEXT, .text = line->value });
+	TRY(builder_append(builder, test, metric, &(struct value){ .kind = VALUE_TEXT, .text = line->value }));
+	names_add(metrics, metric);
+	return NULL;
 }
 
-struct error *read_metric_text(struct builder *builder, struct bytes content)
+struct error *read_metric_text(struct builder *builder, struct bytes content, bool may_be_stray)
 {
+	struct names *metrics = may_be_stray ? &builder->stray_metrics : &builder->meant_metrics;
 	struct cursor in = cursor_over(text_skip_bom(content));
 	__attribute__((cleanup(line_clear))) struct line line = { 0 };
 	size_t skipped = 0;
 	builder->report->has_metric_text = true;
 	while (next_line(&in, &line)) {
 		const char *reason = NULL;
-		TRY(error_wrap(read_line(builder, &line, &reason), "line %zu", line.number));
+		TRY(error_wrap(read_line(builder, &line, metrics, &reason), "line %zu", line.number));
 		skipped += reason != NULL;
 		if (reason && skipped <= MOST_LINES_NAMED)
 			builder_warn(builder, builder->file_name, "line %zu (%.100s%s%.40s) was not read: %s",

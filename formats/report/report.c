@@ -15,6 +15,7 @@ void report_free(struct report *report)
 	vector_clear(&report->recordings);
 	vector_clear(&report->warnings);
 	vector_clear(&report->described_metrics);
+	names_clear(&report->stray_metrics);
 	free(report);
 }
 
@@ -32,6 +33,8 @@ static void builder_clear(struct builder *builder)
 	names_clear(&builder->recordings_named);
 	names_clear(&builder->described);
 	names_clear(&builder->unknown_metrics);
+	names_clear(&builder->stray_metrics);
+	names_clear(&builder->meant_metrics);
 }
 
 #define AUTO_BUILDER __attribute__((cleanup(builder_clear))) struct builder
@@ -56,7 +59,7 @@ static struct error *as_utf8(struct bytes *content, struct buffer *converted)
 /* One report, from its bytes to its tree. */
 struct document {
 	const char *name; /* NULL for a report in memory. */
-	bool is_log;
+	bool is_log, is_named_as_results;
 	struct mapping *mapping;
 	struct buffer converted;
 	struct tree tree;
@@ -133,8 +136,11 @@ static struct error *read_or_defer(struct builder *builder, struct bytes content
 		defer(document, deferred);
 		return NULL;
 	}
-	if (sniff_metric_text(content) > (is_tree(content) ? LIKE_FEW_METRICS : LIKE_NO_REPORT))
-		return read_metric_text(builder, content);
+	enum report_likeness as_text = sniff_metric_text(content);
+	bool lacks_usual_metric = as_text == LIKE_OWN_METRICS || as_text == LIKE_ANY_METRICS;
+	if (as_text > (is_tree(content) ? LIKE_FEW_METRICS : LIKE_NO_REPORT))
+		return read_metric_text(builder, content,
+					document->is_log || (lacks_usual_metric && !document->is_named_as_results));
 	if (!is_tree(content))
 		return refuse_content(content);
 	SCOPED(error)
@@ -161,6 +167,9 @@ static struct error *finish_report(struct builder *builder, const struct documen
 		begin_document(builder, document);
 		TRY(name_document(read_lit_results(builder, &document->tree), document));
 	}
+	vector_for_each(metric, &builder->stray_metrics.list)
+		if (!names_find(&builder->meant_metrics, *metric, NULL))
+			names_add(&builder->report->stray_metrics, *metric);
 	*out = TAKE(builder->report);
 	return NULL;
 }
@@ -173,7 +182,9 @@ struct error *report_read_files(const struct report_file *files, size_t count, c
 	vector_for_each(metric, &unknown_metrics)
 		names_add(&builder.unknown_metrics, *metric);
 	for (size_t i = 0; i < count; i++) {
-		AUTO_DOCUMENT document = { .name = files[i].name ?: files[i].path, .is_log = files[i].is_log };
+		AUTO_DOCUMENT document = { .name = files[i].name ?: files[i].path,
+					   .is_log = files[i].is_log,
+					   .is_named_as_results = files[i].is_named_as_results };
 		TRY(mapping_open(files[i].path, &document.mapping));
 		struct error *err = read_or_defer(&builder, document.mapping->bytes, &document, &deferred);
 		TRY(name_document(err, &document));

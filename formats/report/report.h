@@ -40,6 +40,7 @@ struct report {
 	VECTOR(struct named_recording) recordings; /* Each pair once. */
 	struct strings warnings;		   /* The lines that were not read. Each names its file. */
 	struct suite_metrics described_metrics;	   /* What the files say about their metrics' units and directions. */
+	struct names stray_metrics;		   /* Only in logs, or in text that may be settings. */
 	bool has_metric_text;			   /* A file was lines of NAME.METRIC VALUE. */
 };
 
@@ -47,6 +48,7 @@ struct report_file {
 	const char *path;
 	const char *name; /* What messages call it. NULL means the path. */
 	bool is_log;	  /* By its name. It may repeat what the others have. */
+	bool is_named_as_results;
 };
 
 /*

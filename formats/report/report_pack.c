@@ -68,6 +68,7 @@ void report_pack(const struct report *report, struct buffer *out)
 		buffer_add_varint(out, metric->bigger_is_better);
 		buffer_add_varint(out, metric->watch);
 	}
+	pack_texts(out, report->stray_metrics.list);
 	buffer_add_varint(out, report->has_metric_text);
 }
 
@@ -116,6 +117,8 @@ struct error *report_unpack(struct bytes packed, struct report **out)
 		metric->bigger_is_better = unpack_number(&in);
 		metric->watch = (enum metric_watch)unpack_index(&in, WATCH_UNDECIDED + 1);
 	}
+	for (size_t left = unpack_count(&in, 2); left; left--)
+		names_add(&report->stray_metrics, unpack_text(&in));
 	report->has_metric_text = unpack_number(&in);
 	TRY(unpack_finish(&in, "report"));
 	*out = TAKE(report);

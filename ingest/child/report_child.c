@@ -22,6 +22,7 @@ static struct error *read_in_child(struct child *parent)
 		file->path = unpack_text(&in);
 		file->name = unpack_text(&in);
 		file->is_log = is_log_name(file->name);
+		file->is_named_as_results = has_results_word(file->name);
 	}
 	TRY(unpack_finish(&in, "the list of reports"));
 

@@ -111,6 +111,28 @@ def test_a_log_adds_no_metric(perfledger, night):
     assert "run.log: line 3 (total.time 12)" in warning and contents(perfledger) == STORED
 
 
+def test_settings_beside_the_results_add_no_metric_but_more_results_do(perfledger, night):
+    write(night / "sysctl.txt", b"vm.swappiness 60\n")
+    write(night / "more-results.txt", b"t.joules 3\n")
+    unread, added = ingest(perfledger, night)["warnings"]
+    assert "sysctl.txt: line 1 (vm.swappiness 60)" in unread and "added the metric joules to" in added
+    assert contents(perfledger) == STORED
+
+
+def test_a_log_beside_a_harnesss_output_adds_no_metric(perfledger, tmp_path):
+    write(tmp_path / "night/go.txt", b"BenchmarkA\t5\t2 ns/op\n")
+    write(tmp_path / "night/run.log", b"u.execution_time 2\ntotal.time 12\n")
+    (warning,) = ingest(perfledger, tmp_path / "night")["warnings"]
+    assert "run.log: line 2 (total.time 12)" in warning and set(contents(perfledger)) == {"BenchmarkA", "u"}
+
+
+def test_lines_that_are_a_runs_only_results_add_their_metrics_under_any_name(perfledger, night):
+    (night / "results.txt").unlink()
+    write(night / "power.txt", b"t.joules 3\n")
+    (warning, *_) = ingest(perfledger, night)["warnings"]
+    assert "added the metric joules to" in warning
+
+
 def test_a_file_that_a_power_cut_tore_keeps_its_whole_lines(perfledger, night):
     write(night / "results.txt", LINES + b"v.execution_time 1" + bytes(4000))
     (warning,) = ingest(perfledger, night)["warnings"]
