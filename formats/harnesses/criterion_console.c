@@ -5,6 +5,9 @@
 
 #define TIME "time:   ["
 #define THROUGHPUT "thrpt:  ["
+#define WARMING_UP ": Warming up for "
+
+enum { LONGEST_TITLE = 100 };
 
 /* The middle of "1.1 ns 1.2 ns 1.3 ns]". False for a change, which is in percent. */
 static bool parse_estimate(struct console *console, const char *text, double *value, const char **unit)
@@ -23,9 +26,23 @@ static bool is_time(struct console *console, const char *line)
 	return time && parse_estimate(console, time + strlen(TIME), &value, &unit);
 }
 
+static bool is_warm_up(UNUSED struct console *console, const char *line)
+{
+	return text_after(line, "Benchmarking ") && strstr(line, WARMING_UP);
+}
+
+/* A panic, or cargo's words for a program that has failed in any way. */
+static bool is_failure(UNUSED struct console *console, const char *line)
+{
+	return (strstr(line, "thread '") && strstr(line, " panicked at ")) || text_after(line, "error: bench failed");
+}
+
+/* If the first benchmark fails, there is no time. */
 static bool recognise(struct bytes text)
 {
-	return console_has_line(text, TIME, is_time);
+	return console_has_line(text, TIME, is_time) || (console_has_line(text, WARMING_UP, is_warm_up) &&
+							 (console_has_line(text, " panicked at ", is_failure) ||
+							  console_has_line(text, "bench failed", is_failure)));
 }
 
 /* Such as MiB/s, MB/s, Gb/s or Kelem/s. */
@@ -51,8 +68,20 @@ struct reader {
 	struct console console;
 	struct buffer previous; /* A long name has a line of its own. */
 	char *running;		/* From the progress that goes to standard error. */
+	bool has_started;	/* The current program is criterion's, and has yet to fail. */
 	bool has_result;	/* A throughput may follow. */
 };
+
+/* criterion cuts a long name short with three dots. If its folder was read too, the run has the whole name. */
+static const char *whole_name(const struct run *run, const char *title)
+{
+	const char *dots = strlen(title) > LONGEST_TITLE ? strstr(title + LONGEST_TITLE - strlen("..."), "...") : NULL;
+	if (dots)
+		vector_for_each(test, &run->tests)
+			if (strncmp(test->name, title, (size_t)(dots - title)) == 0)
+				return test->name;
+	return title;
+}
 
 static bool read_time(struct reader *reader, const char *line, const char *time)
 {
@@ -65,25 +94,43 @@ static bool read_time(struct reader *reader, const char *line, const char *time)
 	if (!*name || !parse_estimate(&reader->console, time + strlen(TIME), &value, &unit))
 		return false;
 	AUTO_FREE char *other_metric = xasprintf("%s/iter", unit);
-	results_add(reader->results, name, NULL);
+	results_add(reader->results, whole_name(reader->results->builder->report->run, name), NULL);
 	results_set(reader->results, units_per_second(unit) ? EXECUTION_TIME : other_metric,
 		    value / (units_per_second(unit) ?: 1));
 	free(TAKE(reader->running));
 	return true;
 }
 
-/* "Benchmarking NAME: Warming up for 3.0000 s". A panic ends the whole program. */
-static void follow_progress(struct reader *reader, const char *line)
+/* A failure ends the whole program. */
+static void read_failure(struct reader *reader)
 {
-	const char *name = text_after(line, "Benchmarking "), *end = name ? strstr(name, ": Warming up") : NULL;
-	if (name && (end || !reader->running)) {
-		free(reader->running);
-		reader->running = end ? xstrndup(name, (size_t)(end - name)) : xstrdup(name);
-	}
-	if (reader->running && strstr(line, "thread '") && strstr(line, " panicked at ")) {
+	if (reader->running) {
 		results_add(reader->results, reader->running, NULL);
 		results_set_status(reader->results, STATUS_FAILURE);
+	} else {
+		results_warn(reader->results, "line %zu: a program failed, so some of its benchmarks may not have run",
+			     reader->console.number);
+	}
+	free(TAKE(reader->running));
+	reader->has_started = false;
+}
+
+/* "Benchmarking NAME", then "Benchmarking NAME: Warming up for 3.0000 s", and at last "Benchmarking NAME: Analyzing".
+ */
+static void follow_progress(struct reader *reader, const char *line)
+{
+	const char *name = text_after(line, "Benchmarking "), *end = name ? strstr(name, WARMING_UP) : NULL;
+	if (name && text_ends_with(name, ": Analyzing")) {
 		free(TAKE(reader->running));
+	} else if (name && (end || !reader->running)) {
+		free(reader->running);
+		reader->running = end ? xstrndup(name, (size_t)(end - name)) : xstrdup(name);
+		reader->has_started = true;
+	} else if (text_after(line + strspn(line, " "), "Running ") && strstr(line, "deps/")) {
+		free(TAKE(reader->running));
+		reader->has_started = false;
+	} else if (reader->has_started && is_failure(&reader->console, line)) {
+		read_failure(reader);
 	}
 }
 

@@ -67,8 +67,10 @@ struct reader {
 	struct results *results;
 	struct console console;
 	const char *package;
-	size_t unplaced;	/* The first result that came while no package was known. */
-	char *running;		/* The benchmark whose numbers are still to come. */
+	size_t unplaced;    /* The first result that came while no package was known. */
+	char *running;	    /* The benchmark whose numbers are still to come. */
+	char *running_line; /* Its line, if that has more than the name. */
+	size_t running_line_number;
 	char *failed;		/* The latest that failed. */
 	bool is_panicking;	/* And the stack has yet to name the benchmark. */
 	bool has_no_iterations; /* The latest result is of a benchmark that was stopped. */
@@ -78,7 +80,17 @@ static void reader_clear(struct reader *reader)
 {
 	console_clear(&reader->console);
 	free(reader->running);
+	free(reader->running_line);
 	free(reader->failed);
+}
+
+/* Without an outcome, what followed the benchmark's name was not its own output, but a damaged result. */
+static void end_benchmark(struct reader *reader, bool has_outcome)
+{
+	if (reader->running_line && !has_outcome)
+		results_warn_of_line(reader->results, reader->running_line_number, reader->running_line);
+	free(TAKE(reader->running));
+	free(TAKE(reader->running_line));
 }
 
 static void replace_text(char **slot, const char *text)
@@ -143,7 +155,7 @@ static void add_status(struct reader *reader, const char *name, enum status_code
 	}
 	if (status == STATUS_FAILURE && (!below || *below != '/'))
 		replace_text(&reader->failed, name);
-	free(TAKE(reader->running));
+	end_benchmark(reader, true);
 }
 
 static void read_measurements(struct reader *reader, const char *name, struct strings words, size_t first)
@@ -157,7 +169,7 @@ static void read_measurements(struct reader *reader, const char *name, struct st
 	results_add(reader->results, name, reader->package);
 	for (size_t i = first + 1; i < words.count; i += 2)
 		read_value(reader->results, strtod(words.items[i], NULL), words.items[i + 1]);
-	free(TAKE(reader->running));
+	end_benchmark(reader, true);
 }
 
 /* The line "pkg:" comes after a first benchmark that fails, so then the line that ends the package names it. */
@@ -205,27 +217,32 @@ static bool read_package_end(struct reader *reader, struct strings words)
 	if (has_failed && !reader->failed)
 		results_warn(reader->results, "the package %.200s failed, so some of its benchmarks may not have run",
 			     words.items[1]);
+	/* The program ended in this benchmark, as by log.Fatal or a signal. */
+	if (has_failed && reader->running)
+		add_status(reader, reader->running, STATUS_FAILURE);
+	end_benchmark(reader, false);
 	set_package(reader, words.items[1], true);
 	free(TAKE(reader->failed));
-	free(TAKE(reader->running));
 	reader->is_panicking = false;
 	return true;
 }
 
 static void read_benchmark_line(struct reader *reader, const char *line, struct strings words)
 {
-	if (are_measurements(words, 1)) {
+	bool is_result = are_measurements(words, 1);
+	/* With -v the name is alone. Otherwise a tab follows it, and then whatever the benchmark prints. */
+	if (!is_result && words.count > 1 && !strchr(line, '\t') && !strstr(line, "/op"))
+		return;
+	end_benchmark(reader, false);
+	if (is_result) {
 		read_measurements(reader, words.items[0], words, 1);
 		return;
 	}
-	/* With -v the name is alone. Otherwise a tab follows it, and then whatever the benchmark prints. */
-	if (words.count > 1 && !strchr(line, '\t') && !strstr(line, "/op"))
-		return;
-	replace_text(&reader->running, words.items[0]);
+	reader->running = xstrdup(words.items[0]);
+	reader->running_line = words.count > 1 ? xstrdup(line) : NULL;
+	reader->running_line_number = reader->console.number;
 	if (strstr(line, "\tpanic: "))
 		read_panic(reader, false);
-	else if (words.count > 1 && isdigit((unsigned char)*words.items[1]))
-		results_warn_of_line(reader->results, reader->console.number, line);
 }
 
 static void read_line(struct reader *reader, const char *line)
@@ -242,6 +259,8 @@ static void read_line(struct reader *reader, const char *line)
 		return;
 	if (is_benchmark(words.items[0]))
 		read_benchmark_line(reader, line, words);
+	else if (text_equal(line, "PASS") || text_equal(line, "FAIL"))
+		end_benchmark(reader, false);
 	else if (text_after(line, "pkg: ") && words.count == 2)
 		set_package(reader, words.items[1], false);
 	else if (text_after(line, "Unit "))
@@ -264,6 +283,7 @@ static void read_text(struct results *results, struct bytes text)
 	for (const char *line; (line = console_next(&reader.console));)
 		if (*line != '{')
 			read_line(&reader, line);
+	end_benchmark(&reader, false);
 }
 
 /* With -json, the same text comes in pieces, which need not be lines, and packages may take turns. */

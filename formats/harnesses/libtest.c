@@ -62,6 +62,7 @@ struct reader {
 	struct names failed;	 /* In the current program. */
 	bool has_started;	 /* Elsewhere in a log, a line such as "test link ... FAILED" is another tool's. */
 	bool has_passed_tests;
+	bool lacks_summary; /* The program has measured something, and has yet to say that it is done. */
 };
 
 static void reader_clear(struct reader *reader)
@@ -77,14 +78,25 @@ static void end_program(struct reader *reader, bool next_starts)
 {
 	if (reader->running)
 		names_add(&reader->failed, reader->running);
+	else if (reader->lacks_summary)
+		results_warn(reader->results,
+			     "%.200s ends without its summary, so some of its benchmarks may not have run",
+			     reader->program ?: "a program");
 	for (size_t i = 0; i < reader->failed.list.count && reader->has_started && !reader->has_passed_tests; i++) {
 		results_add(reader->results, reader->failed.list.items[i], reader->program);
 		results_set_status(reader->results, STATUS_FAILURE);
 	}
 	names_clear(&reader->failed);
 	free(TAKE(reader->running));
-	reader->has_passed_tests = false;
+	reader->has_passed_tests = reader->lacks_summary = false;
 	reader->has_started = next_starts;
+}
+
+/* A program prints one line as it starts, and its summary as it ends. */
+static void read_boundary(struct reader *reader, bool is_start)
+{
+	reader->lacks_summary &= is_start;
+	end_program(reader, is_start);
 }
 
 /* "Running benches/sort.rs (target/release/deps/sort-0123456789abcdef)" is of the program sort. */
@@ -98,6 +110,7 @@ static void begin_program(struct reader *reader, const char *line)
 
 static void add_measurement(struct reader *reader, const char *name, double nanoseconds, double megabytes)
 {
+	reader->lacks_summary = reader->has_started;
 	results_add(reader->results, name, reader->program);
 	results_set(reader->results, EXECUTION_TIME, nanoseconds / 1e9);
 	if (!isnan(megabytes))
@@ -135,7 +148,7 @@ static void read_event(struct reader *reader, const char *line)
 	else if (malformed || text_equal(type, "bench"))
 		results_warn_of_line(reader->results, reader->console.number, line);
 	else if (text_equal(type, "suite"))
-		end_program(reader, text_equal(outcome, "started"));
+		read_boundary(reader, text_equal(outcome, "started"));
 	else if (name && text_equal(outcome, "failed"))
 		names_add(&reader->failed, name);
 	else
@@ -158,7 +171,7 @@ static void read_line(struct reader *reader, const char *line)
 	} else if (text_after(line + strspn(line, " "), "Running ") && strstr(line, "deps/")) {
 		begin_program(reader, line);
 	} else if (text_after(line, "test result: ") || (text_after(line, "running ") && strstr(line, " test"))) {
-		end_program(reader, *line == 'r');
+		read_boundary(reader, *line == 'r');
 	} else if (reader->running) {
 		read_outcome(reader, line);
 	} else if (is_measurement(&reader->console, line)) {

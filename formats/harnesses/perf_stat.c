@@ -75,11 +75,22 @@ static const char *usual_metric_of(const char *event)
 	return NULL;
 }
 
+/*
+ * A clock without a unit is in milliseconds in old versions. In new ones it is in nanoseconds, and so about as large as
+ * the time for which it ran.
+ */
+static const char *unit_of(const struct perf_count *count)
+{
+	if (*count->unit || !(is_event(count->event, "task-clock") || is_event(count->event, "cpu-clock")))
+		return count->unit;
+	return count->runtime && count->value > count->runtime / 1e3 ? "ns" : "msec";
+}
+
 static void add_value(struct reader *reader, const char *event, const char *unit, double value)
 {
 	const char *usual = usual_metric_of(event);
 	/* Some versions give the times no unit. */
-	double per_second = units_per_second(unit) ?: !usual ? 0 : is_event(event, "task-clock") ? 1e3 : 1e9;
+	double per_second = units_per_second(unit) ?: usual ? 1e9 : 0;
 	bool follows_time = is_event(event, "cycles") || is_event(event, "cpu-cycles") ||
 			    is_event(event, "instructions") || is_event(event, "cpu-clock");
 	if (!usual)
@@ -128,7 +139,7 @@ static void add_count(struct reader *reader, const struct perf_count *count)
 			names_add(&reader->uncounted, count->event);
 		return;
 	}
-	add_value(reader, count->event, count->unit, count->value);
+	add_value(reader, count->event, unit_of(count), count->value);
 	if (!whole || count->running <= 0)
 		return;
 	/* Each kind's count was scaled up as if the program had run only there. */
@@ -141,7 +152,8 @@ static void add_count(struct reader *reader, const struct perf_count *count)
 static char *test_name(const char *file)
 {
 	const char *own = path_name(file ?: "perf-stat"), *dot = strrchr(own, '.');
-	return dot && dot > own ? xstrndup(own, (size_t)(dot - own)) : xstrdup(own);
+	/* A number, as in python3.11, is no ending. */
+	return dot && dot > own && dot[strspn(dot, ".0123456789")] ? xstrndup(own, (size_t)(dot - own)) : xstrdup(own);
 }
 
 /* A line that was cut short, or that a program's output ran into. */

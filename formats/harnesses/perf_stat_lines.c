@@ -64,6 +64,7 @@ static bool parse_end(const char *at, const char *separator, struct perf_count *
 	if (!take_number(&at, 2, &percent) || at != start + whole + strlen(".00") || (*at && !take(&at, separator)))
 		return false;
 	out->running = percent / 100;
+	out->runtime = nanoseconds;
 	out->is_sure = (nanoseconds >= LEAST_NANOSECONDS || isnan(out->value)) && percent <= 100 &&
 		       (!*out->unit || text_equal(out->unit, "msec") || text_equal(out->unit, "ns") ||
 			text_equal(out->unit, "Joules"));
@@ -123,7 +124,10 @@ static bool parse_json(const char *line, struct perf_count *out)
 					      "\"die\"",      "\"socket\"", "\"node\"", "\"thread\"" };
 	const char *value = member(line, "\"counter-value\""), *event = member(line, "\"event\"");
 	const char *unit = member(line, "\"unit\"") ?: "", *running = member(line, "\"pcnt-running\"");
+	const char *runtime = member(line, "\"event-runtime\"");
 	double percent = 100;
+	if (runtime)
+		take_number(&runtime, 0, &out->runtime);
 	if (running)
 		take_number(&running, 2, &percent);
 	out->running = percent / 100;

@@ -11,6 +11,7 @@ struct perf_count {
 	char event[LONGEST_EVENT + 1], unit[LONGEST_UNIT + 1];
 	double value;	/* NaN if it was not counted, or is not supported. */
 	double running; /* The share of the time in which it was counted. perf has scaled the value up to all of it. */
+	double runtime; /* The same time in nanoseconds, or 0 if it is not given. */
 	bool is_split;	/* It is of one interval, processor or thread. */
 	bool is_sure;	/* No other table is likely to have such a line. */
 };

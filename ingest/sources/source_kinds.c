@@ -141,8 +141,9 @@ static bool is_taken_for_report(const struct source_file *file, enum report_like
 	case LIKE_REPORT:
 		return is_at_top(file) || !is_log;
 	case LIKE_HARNESS:
-		return (is_at_top(file) || !is_in_log_folder(file->name)) && !is_build_file_name(file->name) &&
-		       !is_document_name(file->name);
+		/* llvm-test-suite's own files with the ending .time have no harness's lines. */
+		return (is_at_top(file) || !is_in_log_folder(file->name)) && !is_document_name(file->name) &&
+		       (!is_build_file_name(file->name) || text_ends_with(file->name, ".time"));
 	case LIKE_OWN_METRICS:
 		return (is_at_top(file) || is_named) && !is_build_file_name(file->name);
 	case LIKE_TITLED_METRICS:

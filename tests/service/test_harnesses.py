@@ -167,6 +167,15 @@ PERF_STAT = {
         COUNTS,
     ),
     "old and amid output": ("done\n12.500000,,task-clock:u,12500000,100.00\n80,,page-faults,12500000,100.00", COUNTS),
+    "clocks in nanoseconds": (
+        "12500000,,task-clock:u,12500000,100.00,0.9,CPUs utilized\n2500000,,cpu-clock,2500100,100.00,,",
+        {"cpu_time": [0.0125], "cpu-clock": [0.0025]},
+    ),
+    "a clock in nanoseconds in JSON": (
+        '{"counter-value" : "12500000.000000", "unit" : "", "event" : "task-clock", "event-runtime" : 12500000, '
+        '"pcnt-running" : 100.00}',
+        {"cpu_time": [0.0125]},
+    ),
     "raw event and ratio": (
         "9,,cpu/event=0x3c,umask=0/,5000,100.00,,\n,,,,0.25,stalls\n1.50,Joules,power/pkg/,5000,100.00",
         {"cpu/event=0x3c,umask=0/": [9], "power/pkg/": [1.5]},
@@ -191,6 +200,12 @@ def test_perf_stats_dialects(read_text, name):
     text, metrics = PERF_STAT[name]
     tests, warnings = read_text(text, "app.csv")
     assert tests == {"app": metrics} and not [warning for warning in warnings if "app.csv" in warning]
+
+
+def test_perf_stats_files_name_their_tests(perfledger, tmp_path):
+    for name in ("python3.11", "python3.12", "sort.small.csv", "zip.time"):
+        write(tmp_path / "night" / name, b"80,,page-faults,12500000,100.00,,\n")
+    assert sorted(read(perfledger, tmp_path / "night")[0]) == ["python3.11", "python3.12", "sort.small", "zip"]
 
 
 def test_perf_stat_that_could_count_nothing_is_a_skip(read_text):
@@ -232,9 +247,33 @@ def test_gos_units_stops_and_failed_packages(perfledger, read_text):
     ]
 
 
+GO_ENDS = {
+    "log.Fatal": ("BenchmarkB-2 \t2027/01/04 13:49:43 no disk\nexit status 1", {"m/BenchmarkB": 1}),
+    "log.Fatal with -v": ("BenchmarkB\n2027/01/04 13:49:43 no disk\nexit status 1", {"m/BenchmarkB": 1}),
+    "a signal": ("BenchmarkB-2 \tsignal: killed", {"m/BenchmarkB": 1}),
+    "after all benchmarks": ("BenchmarkWithoutChildren\nPASS\nfound a leak\nexit status 1", {}),
+}
+
+
+@pytest.mark.parametrize("name", GO_ENDS)
+def test_the_benchmark_in_which_a_go_program_ends_has_failed(read_text, name):
+    end, failed = GO_ENDS[name]
+    tests, (warning,) = read_text(f"pkg: m\nBenchmarkA-2 \t5\t2 ns/op\n{end}\nFAIL\tm\t0.1s\n")
+    assert statuses(tests) == {"m/BenchmarkA": 0, **failed} and "the package m failed" in warning
+
+
+def test_what_a_go_benchmark_logs_is_named_only_if_no_result_follows(read_text):
+    tests, (warning,) = read_text(
+        "goarch: arm\nBenchmarkLogs-2 \t2027/01/04 13:49:43 hello\n   5\t 2 ns/op\n"
+        "BenchmarkLost-2 \tdone   5\t 3 ns/op\nBenchmarkLast-2 \t5\t4 ns/op\n"
+    )
+    assert tests == {"BenchmarkLogs": {"execution_time": [2e-9]}, "BenchmarkLast": {"execution_time": [4e-9]}}
+    assert "line 4 (BenchmarkLost-2" in warning
+
+
 def test_libtests_namesakes_output_and_unit_tests(read_text):
     def program(name, lines):
-        return f"  Running benches/{name}.rs (deps/{name}-0123abcd)\nrunning 2 tests\n{lines}\ntest result: \n"
+        return f"  Running benches/{name}.rs (deps/{name}-0123abcd)\nrunning 2 tests\n{lines}\ntest result: ok\n"
 
     tests, warnings = read_text(
         "test link ... FAILED\ntest network ... done\n"
@@ -247,6 +286,46 @@ def test_libtests_namesakes_output_and_unit_tests(read_text):
         "new (b)": {"execution_time": [7e-9]},
         "aborts": {"execution_status": [1]},
     }
+
+
+def test_a_libtest_program_that_ends_early_is_named(read_text):
+    tests, (warning,) = read_text(
+        "  Running unittests src/lib.rs (deps/demo-0123abcd)\nrunning 2 tests\n"
+        "test a ... bench:  7 ns/iter (+/- 0)\nerror: bench failed, to rerun pass `--lib`\n"
+    )
+    assert statuses(tests) == {"a": 0} and "demo ends without its summary" in warning
+
+
+def criterion_start(name):
+    return f"Benchmarking {name}\nBenchmarking {name}: Warming up for 3.0000 s\n"
+
+
+def criterion_result(name):
+    return criterion_start(name) + f"Benchmarking {name}: Analyzing\n{name}\n    time:   [1.0 ns 2.0 ns 3.0 ns]\n"
+
+
+BENCH_FAILED = "error: bench failed, to rerun pass `--bench crit`\n"
+PANIC = "thread 'main' panicked at benches/crit.rs:9:5:\n"
+CRITERION_ENDS = {
+    "a signal": (criterion_result("a") + criterion_start("b") + BENCH_FAILED, {"a": 0, "b": 1}, 0),
+    "a panic in the first": (criterion_start("a") + PANIC + BENCH_FAILED, {"a": 1}, 0),
+    "a panic between two": (criterion_result("a") + PANIC + BENCH_FAILED, {"a": 0}, 1),
+    "another program": (criterion_result("a") + "  Running benches/b.rs (deps/b-01ab)\n" + BENCH_FAILED, {"a": 0}, 0),
+}
+
+
+@pytest.mark.parametrize("name", CRITERION_ENDS)
+def test_a_criterion_program_that_fails(read_text, name):
+    text, expected, warning_count = CRITERION_ENDS[name]
+    tests, warnings = read_text(text)
+    assert (statuses(tests), len(warnings)) == (expected, warning_count)
+
+
+def test_a_name_that_criterion_prints_cut_short_is_no_second_test(perfledger, tmp_path):
+    name = "x" * 120
+    criterion_benchmark(tmp_path / "night/criterion/x/new", name, 5)
+    write(tmp_path / "night/bench.txt", criterion_result(name[:100] + "...").encode())
+    assert read(perfledger, tmp_path / "night")[0] == {name: {"execution_time": [5e-9] * 2}}
 
 
 def test_cargo_criterions_messages(read_text):
