@@ -9,6 +9,7 @@ struct metric_traits {
 	bool use_median;     /* The run's value is the median sample, and not the best. */
 	double threshold;    /* The least relative change that matters. 0 for SMALLEST_CHANGE. */
 	bool exact;	     /* Taken to be free of noise until its values can tell. */
+	bool is_truncated;   /* A mean that was cut to a whole number, so a change by one means nothing. */
 	double sample;	     /* For a sum of samples, the least that one is taken to add. Otherwise 0. */
 };
 

@@ -46,7 +46,7 @@ void series_init(struct series *series, const struct point *points, size_t colum
 		positive &= points[column].best > 0;
 	}
 	/* With a zero or a negative value, the scale is linear near zero and still logarithmic for the usual values. */
-	double small = positive ? 0 : small_value(series);
+	double small = positive ? 0 : fmax(small_value(series), traits.is_truncated ? 1.1 / SMALLEST_CHANGE : 0);
 	for (size_t i = 0; i < series->count; i++) {
 		double value = series->y[i];
 		double y = positive ? log(value) : copysign(log(fabs(value) / 2 + small / 2) - log(small / 2), value);
@@ -274,11 +274,22 @@ static bool all_multiples(const struct series *series, double ticks_per_unit)
 	return true;
 }
 
+static bool has_zero(const struct series *series)
+{
+	for (size_t i = 0; i < series->count; i++)
+		if (point_at(series, i).best <= 0)
+			return true;
+	return false;
+}
+
 double series_least_change(const struct series *series, size_t at)
 {
 	double threshold = series->traits.threshold > 0 ? log1p(series->traits.threshold) : SMALLEST_CHANGE;
-	/* A coarse timer's rounding alone can move a value by one tick. Ticks of 0.01 down to 0.000001 are detected. */
 	double size = fabs(point_at(series, at).best);
+	/* With a zero, the scale itself makes one less than the smallest change. */
+	if (series->traits.is_truncated)
+		return has_zero(series) ? threshold : fmax(threshold, log1p(1.1 / fmax(size - 1, 1)));
+	/* A coarse timer's rounding alone can move a value by one tick. Ticks of 0.01 down to 0.000001 are detected. */
 	for (size_t i = 0; size == 0 && i < series->count; i++)
 		size = fabs(point_at(series, i).best);
 	for (int ticks = 100; size > 0 && ticks <= 1000000 && log1p(1.5 / ticks / size) > threshold; ticks *= 10)

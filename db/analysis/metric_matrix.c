@@ -37,7 +37,8 @@ static void add_metric(struct measures *measures, size_t position)
 						   .follows_binary = metric->ignore_same_hash,
 						   .use_median = metric->use_median,
 						   .threshold = metric->threshold,
-						   .exact = is_size },
+						   .exact = is_size,
+						   .is_truncated = text_equal(metric->name, "B/op") },
 				       .never_gates = metric->never_gates,
 				       .aspect = metric_aspect(metric->name, metric->unit ?: metric->unit_abbrev,
 							       metric->bigger_is_better) });

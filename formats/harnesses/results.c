@@ -71,9 +71,9 @@ void results_set_status(struct results *results, enum status_code status)
 
 void results_set_counter(struct results *results, const char *name, double number)
 {
-	/* Under its own name, it would be taken for the test's time, its status or its binary's hash. */
+	/* Under its own name, it would be taken for the test's time, its score, its status or its binary's hash. */
 	bool is_taken = metric_name_is_reserved(name) || text_equal(name, EXECUTION_TIME) || text_equal(name, "hash") ||
-			text_ends_with(name, "_status");
+			text_equal(name, "score") || text_ends_with(name, "_status");
 	AUTO_FREE char *renamed = is_taken ? xasprintf("%s_counter", name) : NULL;
 	results_set(results, renamed ?: name, number);
 }

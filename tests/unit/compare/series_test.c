@@ -234,6 +234,26 @@ TEST(a_total_of_few_samples_is_no_exact_count)
 	}
 }
 
+TEST(a_truncated_mean_must_change_by_more_than_one)
+{
+	static const struct {
+		double before, after;
+		enum verdict want;
+	} cases[] = { { 0, 1, VERDICT_UNCHANGED },   { 1, 0, VERDICT_UNCHANGED },      { 2, 1, VERDICT_UNCHANGED },
+		      { 10, 11, VERDICT_UNCHANGED }, { 0, 8, VERDICT_REGRESSED },      { 8, 0, VERDICT_IMPROVED },
+		      { 16, 24, VERDICT_REGRESSED }, { 1000, 1016, VERDICT_REGRESSED } };
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct point points[12];
+		for (size_t run = 0; run < COUNT_OF(points); run++)
+			points[run] =
+				(struct point){ .best = run + 1 < COUNT_OF(points) ? cases[i].before : cases[i].after,
+						.samples = 1 };
+		if (compare_last_points(points, COUNT_OF(points), (struct metric_traits){ .is_truncated = true })
+			    .verdict != cases[i].want)
+			fail_msg("from %g to %g", cases[i].before, cases[i].after);
+	}
+}
+
 TEST(one_preempted_call_among_many_does_not_swamp_their_spread)
 {
 	double samples[1000];
@@ -242,7 +262,8 @@ TEST(one_preempted_call_among_many_does_not_swamp_their_spread)
 	assert_true(point_of_samples(samples, COUNT_OF(samples), (struct metric_traits){ 0 }).deviation < 0.04);
 }
 
-RUN_TESTS(cmocka_unit_test(a_total_of_few_samples_is_no_exact_count),
+RUN_TESTS(cmocka_unit_test(a_truncated_mean_must_change_by_more_than_one),
+	  cmocka_unit_test(a_total_of_few_samples_is_no_exact_count),
 	  cmocka_unit_test(one_preempted_call_among_many_does_not_swamp_their_spread),
 	  cmocka_unit_test(findings_are_told_apart), cmocka_unit_test(one_tick_of_a_coarse_timer_is_no_change),
 	  cmocka_unit_test(a_step_shows_at_any_scale_and_past_odd_values),
