@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.db_fixtures import wait_until
-from support.subjects import BUILD, SLOW_LINE, Project, needs_perf, source, write
+from support.subjects import BUILD, SLOW_LINE, Project, heed_interrupts, needs_perf, source, write
 
 
 @pytest.fixture
@@ -159,7 +159,7 @@ def test_it_goes_on_where_it_was_interrupted(offline, project, tmp_path, number)
     build = f"git rev-parse HEAD >>{log}; if [ -f {stop} ] && [ $(wc -l <{log}) = 5 ]; then exec sleep 600; fi; {BUILD}"
     command = words(project.folder, hashes[0], hashes[-1], build=build)
     before = project.snapshot()
-    process = offline.start(*command, stderr=subprocess.PIPE, text=True)
+    process = offline.start(*command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_interrupts)
     wait_until(lambda: log.exists() and len(log.read_text().split()) == 5, "the fifth build")
     assert "running already" in offline.fails(*command)
     process.send_signal(number)

@@ -14,7 +14,7 @@ from support.live import main_names
 from support.peers import output
 from support.program import BUILD
 from support.runs import ingest, profile_of
-from support.subjects import compile_app, is_running, needs_perf, put_first_on_path, script, write
+from support.subjects import compile_app, heed_interrupts, is_running, needs_perf, put_first_on_path, script, write
 
 REFUSAL = "echo 'Consider adjusting /proc/sys/kernel/perf_event_paranoid setting to open' >&2; exit 255"
 
@@ -95,7 +95,15 @@ def test_a_timeout_or_a_signal_ends_all_that_the_program_started(offline, tmp_pa
     command = ["sh", "-c", f"trap '' TERM; sleep 600 & echo $! >{pid_file}; wait"]
     options = () if number else ("--timeout", 1)
     process = offline.start(
-        "record", "--out", tmp_path / "night", *options, "t", "--", *command, stderr=subprocess.PIPE
+        "record",
+        "--out",
+        tmp_path / "night",
+        *options,
+        "t",
+        "--",
+        *command,
+        stderr=subprocess.PIPE,
+        preexec_fn=heed_interrupts,
     )
     pid = int(wait_until(lambda: pid_file.exists() and pid_file.read_text(), "the program to start"))
     if number:

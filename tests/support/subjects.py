@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -61,6 +62,11 @@ def put_first_on_path(program, path, text):
     """In the script, $REAL is the program that it stands for."""
     script(path, f"REAL={shutil.which(path.name)}\n{text}")
     program.env["PATH"] = f"{path.parent}:{os.environ['PATH']}"
+
+
+def heed_interrupts():
+    """For `preexec_fn`. A shell's background job inherits SIGINT as ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def is_running(pid):
