@@ -26,7 +26,9 @@ class Program:
     path = PROGRAM
 
     def __init__(self, **variables):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PERFLEDGER_", "XDG_CACHE_"))}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("PERFLEDGER_", "XDG_CACHE_"))
+        }
         self.env = {**SANITIZER_OPTIONS, **inherited, **{name: str(value) for name, value in variables.items()}}
 
     def run(self, *words, status=0, text=True, timeout=120, **options):
