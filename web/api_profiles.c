@@ -1,50 +1,24 @@
 #include "base/text.h"
-#include "db/profiles/profiles.h"
-#include "model/functions/function_choice.h"
 #include "model/profile_pack.h"
-#include "views/annotation/cold_rows.h"
 #include "views/call_tree.h"
 #include "views/search.h"
 #include "views/top.h"
 #include "web/handlers.h"
 
-/* *before stays NULL if there is no earlier run, or it has no profile of the test. */
-static struct error *load_pair(const struct http_request *request, enum profile_parts parts, struct profile **before,
-			       struct profile **after)
-{
-	const char *test = NULL;
-	struct run_ref earlier = { 0 }, later = { 0 };
-	TRY(http_query_required(request, "test", &test));
-	TRY(requested_pair(request, &earlier, &later));
-	TRY(profile_load(request->db, later, test, parts, after));
-	SCOPED(error) err = earlier.id ? profile_load(request->db, earlier, test, parts, before) : NULL;
-	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
-}
-
 struct error *get_stacks(struct http_request *request, struct http_response *response)
 {
 	SCOPED(profile) before = NULL;
 	SCOPED(profile) after = NULL;
-	TRY(load_pair(request, PROFILE_STACKS, &before, &after));
+	TRY(requested_profiles(request, PROFILE_STACKS, &before, &after));
 	response->content_type = HTTP_JSON;
 	return call_tree_write(before, after, query_text(request, "event"), &response->body);
-}
-
-static struct function_request requested_function(const struct http_request *request, const struct profile *before,
-						  const struct profile *after)
-{
-	return (struct function_request){ .before = before,
-					  .after = after,
-					  .symbol = query_text(request, "symbol"),
-					  .binary = query_text(request, "binary"),
-					  .event = query_text(request, "event") };
 }
 
 struct error *get_function(struct http_request *request, struct http_response *response)
 {
 	SCOPED(profile) before = NULL;
 	SCOPED(profile) after = NULL;
-	TRY(load_pair(request, PROFILE_TOTALS, &before, &after));
+	TRY(requested_profiles(request, PROFILE_TOTALS, &before, &after));
 	struct profile_pick picks[SIDES];
 	struct function_request wanted = requested_function(request, before, after);
 	TRY(function_choose(&wanted, picks));
@@ -55,48 +29,6 @@ struct error *get_function(struct http_request *request, struct http_response *r
 	http_reply_json(response, json_pack("{so so so*}", "binary", json_text(function->binary), "name",
 					    json_text(function->name), "source_file",
 					    function->source_file ? json_text(function->source_file) : NULL));
-	return NULL;
-}
-
-static struct error *write_listing(const struct function_request *wanted, bool folds, struct buffer *out)
-{
-	struct profile_pick picks[SIDES];
-	SCOPED(annotation) annotation = NULL;
-	TRY(function_choose(wanted, picks));
-	TRY(annotation_new(picks[BEFORE], picks[AFTER], &annotation));
-	if (folds)
-		annotation_fold_cold(annotation);
-	annotation_write(annotation, out);
-	return NULL;
-}
-
-static struct error *write_parts(const struct function_request *wanted, enum division_kind kind, bool folds,
-				 struct buffer *out)
-{
-	SCOPED(division) division = NULL;
-	TRY(division_new(wanted, kind, &division));
-	TRY(division_fill(division));
-	if (folds)
-		division_fold_cold(division);
-	division_write(division, out);
-	return NULL;
-}
-
-struct error *get_annotation(struct http_request *request, struct http_response *response)
-{
-	SCOPED(profile) before = NULL;
-	SCOPED(profile) after = NULL;
-	size_t kind = 0;
-	bool folds = false;
-	TRY(query_word(request, "by", division_kind_names, &kind));
-	TRY(query_flag(request, "hot", &folds));
-	TRY(load_pair(request, PROFILE_CODE, &before, &after));
-	struct function_request wanted = requested_function(request, before, after);
-	TRY(query_flag(request, "exact", &wanted.is_exact));
-	TRY(query_text(request, "by") ? write_parts(&wanted, (enum division_kind)kind, folds, &response->body)
-				      : write_listing(&wanted, folds, &response->body));
-	response->content_type = HTTP_JSON;
-	buffer_add_byte(&response->body, '\n');
 	return NULL;
 }
 

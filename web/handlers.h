@@ -1,6 +1,8 @@
 /* handlers.h: what routes.c mounts, and how the handlers read the parameters that they share. */
 #pragma once
 
+#include "db/profiles/profiles.h"
+#include "model/functions/function_choice.h"
 #include "model/run.h"
 #include "server/http.h"
 
@@ -9,7 +11,9 @@ http_handler get_page, get_asset, get_openapi;
 /* api_runs.c */
 http_handler get_runs, get_run, get_run_summary, get_run_table, get_comparison, get_noise;
 /* api_profiles.c */
-http_handler get_stacks, get_function, get_annotation, get_packed_profile, get_function_tests, get_top;
+http_handler get_stacks, get_function, get_packed_profile, get_function_tests, get_top;
+/* api_annotation.c */
+http_handler get_annotation;
 /* api_history.c */
 http_handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, get_commits, post_triage;
 /* api_mutes.c */
@@ -36,3 +40,9 @@ MUST_USE struct error *requested_run(const struct http_request *request, struct 
 /* The same, and the run to compare it with: ?before=, ?baseline= or the previous one. Its id is 0 without one. */
 MUST_USE struct error *requested_pair(const struct http_request *request, struct run_ref *before,
 				      struct run_ref *after);
+/* Their profiles of ?test=. *before stays NULL if there is no earlier run, or it has no profile of the test. */
+MUST_USE struct error *requested_profiles(const struct http_request *request, enum profile_parts parts,
+					  struct profile **before, struct profile **after);
+/* The function that ?symbol=, ?binary= and ?event= name in them. */
+struct function_request requested_function(const struct http_request *request, const struct profile *before,
+					   const struct profile *after);

@@ -66,3 +66,25 @@ struct error *requested_pair(const struct http_request *request, struct run_ref 
 		return baseline_run(request->db, baseline, after->id, before);
 	return comparison_previous_run(request->db, after->id, before);
 }
+
+struct error *requested_profiles(const struct http_request *request, enum profile_parts parts, struct profile **before,
+				 struct profile **after)
+{
+	const char *test = NULL;
+	struct run_ref earlier = { 0 }, later = { 0 };
+	TRY(http_query_required(request, "test", &test));
+	TRY(requested_pair(request, &earlier, &later));
+	TRY(profile_load(request->db, later, test, parts, after));
+	SCOPED(error) err = earlier.id ? profile_load(request->db, earlier, test, parts, before) : NULL;
+	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
+}
+
+struct function_request requested_function(const struct http_request *request, const struct profile *before,
+					   const struct profile *after)
+{
+	return (struct function_request){ .before = before,
+					  .after = after,
+					  .symbol = query_text(request, "symbol"),
+					  .binary = query_text(request, "binary"),
+					  .event = query_text(request, "event") };
+}

@@ -1,6 +1,9 @@
 """Headless Chromium."""
 
+import csv
 import os
+import pathlib
+import tempfile
 
 import pytest
 from selenium import webdriver
@@ -54,6 +57,19 @@ class Browser(webdriver.Chrome):
         self.one(selector).click()
         wait_until(lambda: self.current_url == target, target)
         self.settle()
+
+    def resize(self, width):
+        metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def download(self, card):
+        """The rows of a card's CSV file, each as a dict."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": folder})
+            self.one(f"{card} button.csv").click()
+            [file] = wait_until(lambda: list(pathlib.Path(folder).glob("*.csv")), "the download")
+            with file.open(encoding="utf-8-sig", newline="") as lines:
+                return list(csv.DictReader(lines))
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,11 @@
 """The pages, in headless Chromium."""
 
-import csv
 import urllib.parse
 
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from support.db_fixtures import wait_until
 from support.demo_fixtures import HOSTILE, LONG_NAME
 from support.runs import report
 from support.stalls import locked, long_names, needs_memory_limits
@@ -37,16 +35,10 @@ PAGES = {
 }
 
 
-def resize(browser, width):
-    browser.execute_cdp_cmd(
-        "Emulation.setDeviceMetricsOverride", {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-    )
-
-
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path[:40])
 @pytest.mark.parametrize("width", [1280, 375])
 def test_each_page_fills_fits_and_logs_no_error(demo, browser, path, width):
-    resize(browser, width)
+    browser.resize(width)
     browser.get_log("browser")
     browser.visit(demo.url + path)
     browser.says(PAGES[path])
@@ -58,7 +50,7 @@ def test_each_page_fills_fits_and_logs_no_error(demo, browser, path, width):
 
 
 def test_from_the_overview_to_the_instruction_in_two_clicks(demo, browser):
-    resize(browser, 1280)
+    browser.resize(1280)
     browser.visit(demo.url)
     browser.follow("#machines tbody tr:first-child td:nth-child(4) a")
     browser.follow("#findings a.symbol")
@@ -80,12 +72,9 @@ def test_a_filtered_sorted_table_is_in_the_address(demo, browser):
     ]
 
 
-def test_a_name_is_no_formula_in_csv(demo, browser, tmp_path):
-    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
+def test_a_name_is_no_formula_in_csv(demo, browser):
     browser.visit(f"{demo.url}/runs/hostile@2")
-    browser.one("#tests button.csv").click()
-    wait_until((tmp_path / "tests.csv").exists, "the download")
-    assert list(csv.reader((tmp_path / "tests.csv").read_text().splitlines()))[1][0] == f"'{HOSTILE}"
+    assert browser.download("#tests")[0]["Test"] == f"'{HOSTILE}"
 
 
 def test_triage_asks_to_sign_in_and_then_goes_on(demo, browser):

@@ -1,5 +1,6 @@
 // Picks the page from the address. Every view is a page load of its own, so the browser keeps history and scrolling.
 import { byId } from "./lib/dom.js";
+import { loadSuites } from "./lib/suites.js";
 import { listenForKeys } from "./ui/keys.js";
 import { empty, fill } from "./ui/states.js";
 import { setUpBar } from "./ui/bar.js";
@@ -28,7 +29,9 @@ async function renderPage() {
   const path = location.pathname.replace(/\/$/, "");
   for (const [pattern, load] of PAGES) {
     const match = pattern.exec(path);
-    if (match) return (await load()).render(decodeURIComponent(match[1] ?? ""));
+    if (!match) continue;
+    const [page] = await Promise.all([load(), path !== "/sign-in" && loadSuites()]);
+    return page.render(decodeURIComponent(match[1] ?? ""));
   }
   return empty("There is no such page");
 }

@@ -13,6 +13,16 @@ function field(value) {
   return `"${inert.replaceAll('"', '""')}"`;
 }
 
+/** @param {string} title @param {string | null} [unit] As a table's column has it. */
+export const csvHeading = (title, unit) =>
+  unit ? `${title} (${unit === "ratio" || unit === "share" ? "%" : unit})` : title;
+
+/** Ratios and shares become the percentages that the pages show. @param {Value} value @param {string | null} [unit] */
+export function csvValue(value, unit) {
+  if (typeof value !== "number" || (unit !== "ratio" && unit !== "share")) return value;
+  return Number((100 * (unit === "ratio" ? value - 1 : value)).toFixed(4));
+}
+
 /** @param {string} name Without the ending. @param {Value[][]} rows */
 export function downloadCsv(name, rows) {
   const byteOrderMark = "\ufeff";

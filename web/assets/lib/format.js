@@ -122,19 +122,6 @@ export function binaryLabels(paths) {
 /** "within-noise" is "within noise". @param {string} word */
 export const words = (word) => word.replaceAll("-", " ");
 
-/** A long C++ or Rust name without its template arguments and parameters. @param {string} name */
-export function shortSymbol(name) {
-  if (name.length <= 48) return name;
-  let depth = 0;
-  let short = "";
-  for (const [token] of name.matchAll(/\(anonymous namespace\)|operator(?:\(\)|<=>|[<>]{1,2}=?|->)|->|[^]/g)) {
-    if (token === "<" || token === "(") short += depth++ ? "" : `${token}…`;
-    else if (token === ">" || token === ")") short += --depth ? "" : token;
-    else if (!depth) short += token;
-  }
-  return depth ? name : short;
-}
-
 /** A machine's or a run's field, which may hold any JSON. @param {unknown} value */
 export const fieldText = (value) =>
   typeof value === "string" ? value : (JSON.stringify(value ?? undefined) ?? "unset");

@@ -1,4 +1,5 @@
 // The address holds a view's whole state, so that it can be shared.
+import { exactly } from "./filter.js";
 import { nameWithFile } from "./format.js";
 import { isPatch } from "./series.js";
 
@@ -57,6 +58,10 @@ export const pooled = (run) => `@${run}`;
 
 /** @param {number | string} run @param {Query} [query] */
 export const runLink = (run, query) => link(`/runs/${legible(encodeURIComponent(run))}`, query);
+
+/** A run's page, with its table narrowed to one test. @param {number | string} run @param {string} test @param {string} [metric] */
+export const testInRunLink = (run, test, metric) =>
+  runLink(run, { "tests-filter": test === ALL_TESTS ? null : exactly(test), metric });
 
 /** @param {Series} of */
 export const machineLink = ({ suite, machine, branch }) =>

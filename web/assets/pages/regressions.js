@@ -1,6 +1,7 @@
 // The lasting changes that analysis has found, by revision, with triage and the muted tests.
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { matching } from "../lib/filter.js";
 import { count } from "../lib/format.js";
 import { seriesOf } from "../lib/series.js";
 import { here, param, params, remember } from "../lib/url.js";
@@ -11,7 +12,7 @@ import { card, heading, notice } from "../ui/layout.js";
 import { mutesCard } from "../ui/mutes.js";
 import { branchFilter } from "../ui/series.js";
 import { empty, fill } from "../ui/states.js";
-import { csvButton, matching, Table } from "../ui/table.js";
+import { csvButton, csvLines, shownTexts, Table } from "../ui/table.js";
 import { Triage } from "../ui/triage.js";
 
 const MOST = 2000;
@@ -91,7 +92,7 @@ export async function render() {
 
   const shown = () =>
     groups
-      .map((group) => ({ ...group, changes: matching(group.changes, columns, filter.value) }))
+      .map((group) => ({ ...group, changes: matching(group.changes, shownTexts(columns), filter.value) }))
       .filter(({ changes }) => changes.length > 0);
 
   function draw() {
@@ -143,10 +144,11 @@ export async function render() {
     value: param("filter"),
     oninput,
   });
-  const lines = () => [
-    columns.map(({ title }) => title),
-    ...shown().flatMap(({ changes }) => changes.map((step) => columns.map(({ value }) => value(step)))),
-  ];
+  const lines = () =>
+    csvLines(
+      columns,
+      shown().flatMap(({ changes }) => changes),
+    );
   const tools = [
     dropdown("Direction", VERDICTS, chosen("verdict"), choose("verdict")),
     dropdown("Kind", KINDS, param("kind"), choose("kind")),

@@ -1,6 +1,7 @@
 // How verdicts and names look wherever they appear. A verdict always has a shape and a word beside its colour.
 import { h } from "../lib/dom.js";
-import { ago, change, moment, nameWithFile, shortSymbol, words } from "../lib/format.js";
+import { ago, change, moment, nameWithFile, words } from "../lib/format.js";
+import { shortSymbol } from "../lib/symbols.js";
 
 /** @type {Record<string, string>} */
 const SHAPES = { regressed: "▲", improved: "▼" };
@@ -60,14 +61,14 @@ export function testName(name, href) {
   );
 }
 
-/** @param {string} name @param {string} [href] */
-export const symbolName = (name, href) =>
-  h(href ? "a" : "span", { class: "symbol", href, title: name }, shortSymbol(name));
+/** Among other functions, `shorten` comes from symbolLabels(). @param {string} name @param {string} [href] */
+export const symbolName = (name, href, shorten = shortSymbol) =>
+  h(href ? "a" : "span", { class: "symbol", href, title: name }, shorten(name));
 
 /** A row's function, with the other names of its code as a hint.
  * @param {{name: string, source_file?: string | null, aliases?: string[]}} symbol @param {string} [href] */
-export const functionName = (symbol, href) => [
-  symbolName(nameWithFile(symbol), href),
+export const functionName = (symbol, href, shorten = shortSymbol) => [
+  symbolName(nameWithFile(symbol), href, shorten),
   symbol.aliases?.length
     ? h(
         "span",

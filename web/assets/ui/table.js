@@ -1,6 +1,7 @@
 // A table that sorts, filters and downloads. It builds only the rows that have been asked for, so its size hardly matters.
-import { downloadCsv } from "../lib/csv.js";
+import { csvHeading, csvValue, downloadCsv } from "../lib/csv.js";
 import { h, put } from "../lib/dom.js";
+import { FILTER_HELP, matching } from "../lib/filter.js";
 import { count } from "../lib/format.js";
 import { param, remember } from "../lib/url.js";
 import { button } from "./controls.js";
@@ -15,6 +16,8 @@ import { empty } from "./states.js";
  * @property {(row: Row) => import("../lib/csv.js").Value} [sortedBy] What is sorted, if not the value.
  * @property {(row: Row) => Child} [cell] What is shown, if not the value.
  * @property {string} [kind] Any of: number; name, which takes the spare width; wide, which a phone hides; csv, which only the download has.
+ * @property {string | null} [unit] Of the value, for the download: "ratio" (1.08 is +8%), "share" (0.08 is 8%) or a real one.
+ * @property {string} [csvTitle] The title in the download, if it must say more there.
  * @property {string} [help]
  * @property {Child} [head] Shown in place of the title.
  */
@@ -27,6 +30,7 @@ import { empty } from "./states.js";
  * @property {Row[]} rows
  * @property {number} [first] How many rows to start with.
  * @property {Child} [whenEmpty]
+ * @property {(row: Row) => string[]} [searched] What the filter looks at, if not all the text shown.
  */
 
 const FIRST = 100;
@@ -43,21 +47,21 @@ function sorted(rows, valueOf, direction) {
   return keyed.map(({ row }) => row);
 }
 
-/**
- * The rows that have every word of the filter, and none of the words that start with a minus.
- * @template Row @param {Row[]} rows @param {Column<Row>[]} columns @param {string} filter
- */
-export function matching(rows, columns, filter) {
-  const terms = filter.toLowerCase().match(/\S+/g);
-  if (!terms) return rows;
-  return rows.filter((row) => {
-    const values = columns.map((column) => column.value?.(row));
-    const text = values
-      .filter((value) => typeof value === "string")
-      .join("\n")
-      .toLowerCase();
-    return terms.every((term) => (/^-./.test(term) ? !text.includes(term.slice(1)) : text.includes(term)));
-  });
+/** The text that a row shows, which is all that a filter looks at.
+ * @template Row @param {Column<Row>[]} columns @returns {(row: Row) => string[]} */
+export function shownTexts(columns) {
+  const shown = columns.filter(({ kind }) => kind !== "csv" && !kind?.includes("number"));
+  return (row) => shown.map(({ value }) => value?.(row)).filter((value) => typeof value === "string");
+}
+
+/** The columns' titles, and then the rows, in the units that the page shows but not rounded as it does.
+ * @template Row @param {Column<Row>[]} columns @param {Row[]} rows */
+export function csvLines(columns, rows) {
+  const kept = columns.filter(({ value }) => value);
+  return [
+    kept.map(({ title, csvTitle = title, unit }) => csvHeading(csvTitle, unit)),
+    ...rows.map((row) => kept.map(({ value, unit }) => csvValue(value?.(row), unit))),
+  ];
 }
 
 /** @template Row */
@@ -73,6 +77,7 @@ export class Table {
     this.matches = [];
     this.heads = this.visible.map((column) => this.headCell(column));
     this.body = h("tbody");
+    this.tally = h("span", { class: "faint tally", "aria-live": "polite" });
     this.footer = h("div", { class: "more" });
     this.table = h("table", {}, h("thead", {}, h("tr", {}, this.heads)), this.body);
     this.element = h("div", { class: "table" }, h("div", { class: "scroll" }, this.table), this.footer);
@@ -97,7 +102,8 @@ export class Table {
   /** @param {Row[]} rows */
   setRows(rows) {
     this.options.rows = rows;
-    this.matches = matching(rows, this.columns, this.filter);
+    this.matches = matching(rows, this.options.searched ?? shownTexts(this.columns), this.filter);
+    this.tally.textContent = this.filter.trim() && `${count(this.matches.length)} of ${count(rows.length)} match`;
     this.visible.forEach(({ title, value, sortedBy }, index) => {
       const direction = this.sort === title ? 1 : this.sort === `-${title}` ? -1 : 0;
       if (direction && value) this.matches = sorted(this.matches, sortedBy ?? value, direction);
@@ -150,23 +156,20 @@ export class Table {
       this.setRows(this.options.rows);
       remember({ [`${this.options.id}-filter`]: this.filter });
     };
-    const title = "Rows with every word. A word that starts with a minus leaves rows out.";
     const box = h("input", {
       type: "search",
       value: this.filter,
       placeholder,
       "aria-label": placeholder,
-      title,
+      title: FILTER_HELP,
       oninput,
     });
-    return box;
+    return [this.tally, box];
   }
 
-  /** Downloads every row that passes the filter, with values unrounded. */
+  /** Downloads every row that passes the filter. */
   csvButton() {
-    const columns = this.columns.filter((column) => column.value);
-    const lines = () => this.matches.map((row) => columns.map((column) => column.value?.(row)));
-    return csvButton(this.options.id, () => [columns.map((column) => column.title), ...lines()]);
+    return csvButton(this.options.id, () => csvLines(this.columns, this.matches));
   }
 }
 
