@@ -17,9 +17,3 @@ enum { SEARCH_MOST = 50, SEARCH_MOST_WORDS = 200 };
  *    "functions": [{"name", "binary", "machine", "run", "test", "share", "tests"}]}
  */
 MUST_USE struct error *search_names(struct db *db, const char *text, json_t **out);
-
-/*
- * The run's tests in which a function of that identity is above the threshold, greatest share of the first event
- * first: [{"test", "binary", "event", "period", "share"}]
- */
-MUST_USE struct error *search_function_tests(struct db *db, struct run_ref run, const char *symbol, json_t **out);

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "model/profile_pack.h"
 #include "views/call_tree.h"
-#include "views/search.h"
+#include "views/function_tests.h"
 #include "views/top.h"
 #include "web/handlers.h"
 
@@ -61,7 +61,7 @@ struct error *get_function_tests(struct http_request *request, struct http_respo
 	TRY(http_query_required(request, "symbol", &symbol));
 	TRY(requested_run(request, &run));
 	json_t *tests = NULL;
-	TRY(search_function_tests(request->db, run, symbol, &tests));
+	TRY(function_tests_load(request->db, run, symbol, &tests));
 	http_reply_json(response, tests);
 	return NULL;
 }
