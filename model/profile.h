@@ -135,7 +135,10 @@ struct profile_place {
 struct profile_frame {
 	const char *binary;	     /* A path, or NULL without a mapping. */
 	const char *name, *raw_name; /* NULL if unresolved. */
-	struct profile_place site;   /* Only in a profile that `has_call_sites`. */
+	/* As a symbol's. Both are zero in stacks of the first stored version. */
+	const char *source_file;
+	bool is_global;
+	struct profile_place site; /* Only in a profile that `has_call_sites`. */
 };
 
 #define NO_CALLER UINT32_MAX

@@ -3,7 +3,7 @@
 
 #include "base/packing.h"
 
-enum { HITS_VERSION = 1, STACKS_VERSION = 0 };
+enum { HITS_VERSION = 1, STACKS_VERSION = 1 };
 
 static void pack_cost(struct cost cost, struct buffer *out)
 {
@@ -113,6 +113,8 @@ void profile_pack_stacks(const struct profile *profile, struct buffer *out)
 	vector_for_each(frame, &profile->frames) {
 		pack_text(out, frame->binary);
 		pack_names(frame->name, frame->raw_name, out);
+		pack_text(out, frame->source_file);
+		buffer_add_varint(out, frame->is_global);
 	}
 	buffer_add_varint(out, profile->calls.count);
 	vector_for_each(call, &profile->calls) {
@@ -124,14 +126,19 @@ void profile_pack_stacks(const struct profile *profile, struct buffer *out)
 	}
 }
 
+/* Version 0 does not tell namesakes apart. */
 static void unpack_stacks(struct unpacker *in, struct profile *profile)
 {
-	unpack_index(in, STACKS_VERSION + 1);
+	uint64_t version = unpack_index(in, STACKS_VERSION + 1);
 	for (size_t left = unpack_count(in, 3); left; left--) {
 		struct profile_frame *frame = vector_add(&profile->frames);
 		frame->binary = unpack_own_text(in, profile);
 		frame->name = unpack_own_text(in, profile);
 		frame->raw_name = unpack_own_text(in, profile) ?: frame->name;
+		if (version > 0) {
+			frame->source_file = unpack_own_text(in, profile);
+			frame->is_global = unpack_index(in, 2);
+		}
 	}
 	size_t count = unpack_row_count(in, profile);
 	/* Of deep stacks' nodes, nearly all have no samples of their own. Those share their costs. */

@@ -6,7 +6,7 @@
 #include "model/profile.h"
 
 /* A server sends whole profiles to other programs, so raise this with any change to their bytes or their code's. */
-#define PROFILE_PACK_FORMAT "2"
+#define PROFILE_PACK_FORMAT "3"
 
 /* The whole profile. Appends to `out`. */
 void profile_pack(const struct profile *profile, struct buffer *out);

@@ -297,6 +297,22 @@ static void tell_twins(struct profile_builder *builder)
 	}
 }
 
+/* Only a profile with hits is compared with others, which needs its frames told from their namesakes. */
+static void add_frame_files(struct profile_builder *builder)
+{
+	struct profile *profile = builder->profile;
+	vector_for_each(row, &builder->rows) {
+		if (row->frame == NO_FRAME || !row->key.name || !row->module)
+			continue;
+		struct symbol function = symbol_of_row(row);
+		struct profile_symbol named = { 0 };
+		symbol_names_set_origin(row->module, &function, &profile->arena, &named);
+		symbol_names_tell_twins(row->module, &function, &profile->arena, &named);
+		profile->frames.items[row->frame].source_file = named.source_file;
+		profile->frames.items[row->frame].is_global = named.is_global;
+	}
+}
+
 static void add_checksums(struct profile_builder *builder)
 {
 	vector_for_each(row, &builder->rows)
@@ -352,6 +368,8 @@ struct profile *profile_builder_finish(struct profile_builder *builder)
 	vector_for_each(symbol, &profile->symbols)
 		complete_symbol(builder, symbol);
 	tell_twins(builder);
+	if (builder->options->hits)
+		add_frame_files(builder);
 	if (builder->options->checksums)
 		add_checksums(builder);
 	add_hits(builder);

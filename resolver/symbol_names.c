@@ -23,6 +23,17 @@ static struct aliases distinct_aliases(struct strings raw_names, const char *nam
 	return aliases;
 }
 
+void symbol_names_set_origin(const struct module *module, const struct symbol *symbol, struct arena *arena,
+			     struct profile_symbol *out)
+{
+	const struct symtab *table = module_table_of(module, symbol);
+	if (!table)
+		return;
+	const struct symtab_entry *entry = symtab_entry_at(table, symbol->address);
+	out->is_global = entry->source == SOURCE_GLOBAL;
+	out->source_file = arena_text(arena, symtab_source_file(table, entry));
+}
+
 void symbol_names_set(const struct module *module, const struct symbol *symbol, struct arena *arena,
 		      struct profile_symbol *out)
 {
@@ -31,10 +42,8 @@ void symbol_names_set(const struct module *module, const struct symbol *symbol, 
 	const struct symtab *table = module ? module_table_of(module, symbol) : NULL;
 	if (!table)
 		return;
-	const struct symtab_entry *entry = symtab_entry_at(table, symbol->address);
-	out->is_global = entry->source == SOURCE_GLOBAL;
-	out->source_file = arena_text(arena, symtab_source_file(table, entry));
-	AUTO_VECTOR struct strings raw_names = symtab_aliases(table, entry);
+	symbol_names_set_origin(module, symbol, arena, out);
+	AUTO_VECTOR struct strings raw_names = symtab_aliases(table, symtab_entry_at(table, symbol->address));
 	out->aliases = distinct_aliases(raw_names, out->name, arena);
 }
 

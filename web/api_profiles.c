@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "model/profile_pack.h"
 #include "views/call_tree.h"
+#include "views/comparison/comparison.h"
 #include "views/function_tests.h"
 #include "views/top.h"
 #include "web/handlers.h"
@@ -10,8 +11,15 @@ struct error *get_stacks(struct http_request *request, struct http_response *res
 	SCOPED(profile) before = NULL;
 	SCOPED(profile) after = NULL;
 	TRY(requested_profiles(request, PROFILE_STACKS, &before, &after));
+	SCOPED(comparison) comparison = NULL;
+	if (before && before->calls.count && after->calls.count) {
+		struct comparison_query query = { .test = query_text(request, "test") };
+		TRY(requested_pair(request, &query.before, &query.after));
+		TRY(comparison_load(request->db, &query, &comparison));
+	}
 	response->content_type = HTTP_JSON;
-	return call_tree_write(before, after, query_text(request, "event"), &response->body);
+	return call_tree_write(before, after, comparison ? comparison->tests.items : NULL, query_text(request, "event"),
+			       &response->body);
 }
 
 struct error *get_function(struct http_request *request, struct http_response *response)

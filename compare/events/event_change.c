@@ -10,12 +10,6 @@
 #include "compare/events/shift.h"
 #include "compare/stats.h"
 
-/*
- * The significance level of a symbol is this rate divided by the number of symbols that are large enough to matter
- * (Bonferroni), plus this rate times the symbol's share of the cost. So the family-wise rate for one event of one test
- * is at most about twice this.
- */
-#define FALSE_ALARM_RATE 0.01
 /* How far an instruction count may differ between two runs of one program, as a log ratio. */
 #define INSTRUCTION_DRIFT 0.03
 /* The same for the time of an unchanged program on a machine that others use too: ln 2.5. */

@@ -5,6 +5,12 @@
 
 /* A change below this share of the test does not matter. */
 #define LEAST_SHARE 0.005
+/*
+ * The significance level of a symbol is this rate divided by the number of symbols that are large enough to matter
+ * (Bonferroni), plus this rate times the symbol's share of the cost. So the family-wise rate for one event of one test
+ * is at most about twice this.
+ */
+#define FALSE_ALARM_RATE 0.01
 
 /* Fills in the event's costs and those of its symbols, which are in the pairing's order, and in its arena. */
 void event_measure(struct pairing *pairing, const struct paired_event *paired, struct event_change *event);

@@ -127,8 +127,11 @@ static struct function add_function(struct profile *profile, const struct progra
 	symbol->size = found.symbol.size;
 	symbol->costs = profile_new_costs(profile);
 	const char *path = profile->binaries.items[program->binary].path;
-	vector_push(&profile->frames,
-		    (struct profile_frame){ .binary = path, .name = symbol->name, .raw_name = symbol->raw_name });
+	vector_push(&profile->frames, (struct profile_frame){ .binary = path,
+							      .name = symbol->name,
+							      .raw_name = symbol->raw_name,
+							      .source_file = symbol->source_file,
+							      .is_global = symbol->is_global });
 	return (struct function){ .frame = (uint32_t)profile->frames.count - 1, .costs = symbol->costs };
 }
 

@@ -1,7 +1,8 @@
 // A test's call stacks, coloured by what each frame gained or lost against an earlier run.
 import { getOfRun } from "../lib/api.js";
+import { frameName, inclusiveCosts } from "../lib/call-tree.js";
 import { h, put, watchWidth } from "../lib/dom.js";
-import { change, cost, fileName, percent } from "../lib/format.js";
+import { change, cost, percent } from "../lib/format.js";
 import { functionLink } from "../lib/url.js";
 import { loadFlameGraphs } from "../lib/vendor.js";
 import { card } from "./layout.js";
@@ -13,9 +14,6 @@ import { Table, tableCard } from "./table.js";
 // A frame is marked once it has changed by this share of itself and this share of the whole test.
 const LEAST_CHANGE = 0.05;
 const LEAST_SHARE = 0.005;
-
-/** @param {Api["CallTree"]["nodes"][0]} node */
-const nameOf = ({ name, binary, parent }) => (parent == null ? "all" : (name ?? `[${fileName(binary) || "unknown"}]`));
 
 /** @param {Api["CallTree"]} tree @param {Api["EventTotal"]} event */
 function graph({ nodes, compared }, event) {
@@ -35,7 +33,7 @@ function graph({ nodes, compared }, event) {
   };
   /** @param {Frame} frame */
   const describe = (frame) =>
-    `${nameOf(frame)}: ${cost(frame.after, event)}, ${percent(frame.after / total)} of the test` +
+    `${frameName(frame)}: ${cost(frame.after, event)}, ${percent(frame.after / total)} of the test` +
     (compared ? `, ${frame.before > 0 ? change(frame.after / frame.before) : "new"}` : "");
 
   const [canvas, readout] = [h("div"), h("p", { class: "faint" }, "A click on a frame zooms in.")];
@@ -48,7 +46,7 @@ function graph({ nodes, compared }, event) {
       .minFrameSize(2)
       .transitionDuration(0)
       .inverted(true)
-      .getName(({ data }) => (heat(data) > 0 ? "▲ " : heat(data) < 0 ? "▼ " : "") + nameOf(data))
+      .getName(({ data }) => (heat(data) > 0 ? "▲ " : heat(data) < 0 ? "▼ " : "") + frameName(data))
       .setLabelHandler(({ data }) => describe(data))
       .setColorMapper(({ data }) => tint(data))
       .onHover(({ data }) => put(readout, describe(data)));
@@ -56,32 +54,6 @@ function graph({ nodes, compared }, event) {
     window.d3.select(canvas).datum(frames[0]).call(flame);
   });
   return h("div", { class: "flame padded" }, canvas, readout);
-}
-
-/** Each function's cost with all that it calls. Recursion counts once. @param {Api["CallTree"]["nodes"]} nodes */
-function inclusiveCosts(nodes) {
-  /** @type {Map<number | null, Api["CallTree"]["nodes"][0]>} */
-  const sums = new Map();
-  /** @type {number[][]} */
-  const children = nodes.map(() => []);
-  nodes.forEach(({ parent }, index) => parent != null && children[parent].push(index));
-  // Depth first, without recursion. A negative entry leaves the outermost call of a function.
-  const open = new Set();
-  for (let todo = [...children[0]], index; (index = todo.pop());) {
-    const node = nodes[Math.abs(index)];
-    if (index < 0) {
-      open.delete(node.function);
-      continue;
-    }
-    if (!open.has(node.function)) {
-      const first = sums.get(node.function) ?? { ...node, before: 0, after: 0 };
-      sums.set(node.function, { ...first, before: first.before + node.before, after: first.after + node.after });
-      open.add(node.function);
-      todo.push(-index);
-    }
-    todo.push(...children[index]);
-  }
-  return [...sums.values()].sort((a, b) => b.after - a.after);
 }
 
 /** @param {import("../lib/url.js").TestInRun} testInRun @param {Api["EventTotal"]} event */
@@ -99,10 +71,10 @@ export async function flameCard(testInRun, event) {
       {
         title: "Function",
         kind: "name major",
-        value: nameOf,
+        value: frameName,
         cell: (node) =>
           symbolName(
-            nameOf(node),
+            frameName(node),
             node.name ? functionLink(testInRun, { ...node, name: node.name }, event.name) : undefined,
           ),
       },
