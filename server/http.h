@@ -79,6 +79,7 @@ struct http_route {
 struct http_routes {
 	const struct http_route *list; /* Ends with a NULL path. */
 	void *context;
+	const struct http_route *for_lost_browsers; /* Answers a browser whose address fits no route. May be NULL. */
 };
 
 bool http_route_only_reads(const struct http_route *route);

@@ -81,8 +81,8 @@ static bool find_route(const struct http_routes *lists, const char *raw_path, bo
 	return false;
 }
 
-struct error *router_match(const struct http_routes *lists, const char *raw_path, struct http_request *request,
-			   struct route_match *out, struct buffer *allowed)
+static struct error *match_listed(const struct http_routes *lists, const char *raw_path, struct http_request *request,
+				  struct route_match *out, struct buffer *allowed)
 {
 	if (find_route(lists, raw_path, false, request, out, allowed) ||
 	    (!allowed->size && find_route(lists, raw_path, true, request, out, allowed)))
@@ -90,4 +90,25 @@ struct error *router_match(const struct http_routes *lists, const char *raw_path
 	if (allowed->size)
 		return error_new(ERR_NOT_FOUND, "method: this path takes only %s", buffer_text(allowed));
 	return error_new(ERR_NOT_FOUND, "path: there is nothing at this address");
+}
+
+/* A browser names HTML when somebody opens an address. Other clients, and a page's own requests, do not. */
+static bool asks_for_a_page(const struct http_request *request)
+{
+	return method_matches("GET", request->method) && strstr(http_header(request, "Accept") ?: "", "text/html");
+}
+
+struct error *router_match(const struct http_routes *lists, const char *raw_path, struct http_request *request,
+			   struct route_match *out, struct buffer *allowed)
+{
+	SCOPED(error) err = match_listed(lists, raw_path, request, out, allowed);
+	if (!err || allowed->size || !asks_for_a_page(request))
+		return TAKE(err);
+	for (const struct http_routes *routes = lists; routes->list; routes++) {
+		if (routes->for_lost_browsers) {
+			*out = (struct route_match){ .route = routes->for_lost_browsers, .context = routes->context };
+			return NULL;
+		}
+	}
+	return TAKE(err);
 }

@@ -49,11 +49,15 @@ static bool is_day(const char *text)
 	       strftime(spelled, sizeof spelled, "%Y-%m-%d", &parts) && strcmp(spelled, text) == 0;
 }
 
-#define RUN_DAYS                                                                                                            \
-	"dated AS (SELECT id, machine_id, order_id, position, tests, (start_time AT TIME ZONE 'UTC')::date AS day FROM run" \
-	" WHERE machine_id IN (SELECT id FROM machine WHERE " IS_HISTORY("machine") "))"
+/* clang-format off */
+#define RUN_DAYS \
+	"dated AS (SELECT id, machine_id, position, tests, (start_time AT TIME ZONE 'UTC')::date AS day" \
+	" FROM run" \
+	" WHERE machine_id IN (SELECT id FROM machine WHERE " IS_HISTORY("machine") \
+	"  AND ($2::text IS NULL OR suite_id = (SELECT id FROM suite WHERE name = $2))))"
+/* clang-format on */
 
-struct error *overview_day(struct db *db, const char *day, struct daily_report **out)
+struct error *overview_day(struct db *db, const char *suite, const char *day, struct daily_report **out)
 {
 	enum { RUN_COLUMN = 3, ORDER_COLUMN };
 	static const char days_sql[] =
@@ -63,14 +67,19 @@ struct error *overview_day(struct db *db, const char *day, struct daily_report *
 		"  (SELECT to_char(max(day), 'YYYY-MM-DD') FROM dated WHERE day < chosen.day) earlier_day,"
 		"  (SELECT to_char(min(day), 'YYYY-MM-DD') FROM dated WHERE day > chosen.day) later_day"
 		" FROM chosen";
+	/* A silent machine stands once: by its main line or, if it has none, by the branch that ran last. */
 	static const char machines_sql[] =
 		"WITH " RUN_DAYS ","
-		" active AS (SELECT machine_id, count(*) FILTER (WHERE day = $1::date) runs,"
+		" seen AS (SELECT machine_id, max(day) last_day, count(*) FILTER (WHERE day = $1::date) runs,"
 		"   (array_agg(id ORDER BY position DESC, id DESC) FILTER (WHERE day = $1::date))[1] run,"
 		"   (array_agg(id ORDER BY position, id) FILTER (WHERE day = $1::date AND tests > 0))[1] first"
 		"  FROM dated"
-		"  WHERE day BETWEEN $1::date - 7 AND $1::date"
-		"  GROUP BY machine_id)"
+		"  WHERE day <= $1::date"
+		"  GROUP BY machine_id),"
+		" active AS (SELECT seen.*,"
+		"   row_number() OVER (PARTITION BY suite_id, name ORDER BY branch IS NULL DESC, last_day DESC, id DESC) place"
+		"  FROM seen"
+		"  JOIN machine ON id = machine_id)"
 		" SELECT suite.name suite, machine.name machine, runs, run, run_order.name \"order\","
 		"  coalesce((SELECT id"
 		"   FROM run earlier"
@@ -78,20 +87,20 @@ struct error *overview_day(struct db *db, const char *day, struct daily_report *
 		"    AND (start_time AT TIME ZONE 'UTC')::date < $1::date"
 		"   ORDER BY position DESC, id DESC"
 		"   LIMIT 1), (SELECT id FROM run WHERE id = first AND position < latest.position)) before,"
-		"  branch"
+		"  branch, to_char(last_day, 'YYYY-MM-DD') last_day, $1::date - last_day silent_days"
 		" FROM active"
 		" JOIN machine ON machine.id = active.machine_id"
 		" JOIN suite ON suite.id = machine.suite_id"
 		" LEFT JOIN run latest ON latest.id = active.run"
 		" LEFT JOIN run_order ON run_order.id = latest.order_id"
-		" WHERE branch IS NULL OR runs > 0"
+		" WHERE place = 1 OR runs > 0"
 		" ORDER BY suite.name, machine.name, branch NULLS FIRST, machine.id";
 	if (day && !is_day(day))
 		return error_new(ERR_INPUT, "day: must be a date such as 2026-01-31, not \"%s\"", day);
 	SCOPED(daily_report) report = NEW(struct daily_report);
 	SCOPED(rows) machines = NULL;
-	TRY(db_query(db, days_sql, DB_ARGS(db_text(day)), &report->days));
-	TRY(db_query(db, machines_sql, DB_ARGS(db_text(rows_text(report->days, 0, 0))), &machines));
+	TRY(db_query(db, days_sql, DB_ARGS(db_text(day), db_text(suite)), &report->days));
+	TRY(db_query(db, machines_sql, DB_ARGS(db_text(rows_text(report->days, 0, 0)), db_text(suite)), &machines));
 	TRY(order_rows_new(db, TAKE(machines), RUN_COLUMN, ORDER_COLUMN, &report->machines));
 	*out = TAKE(report);
 	return NULL;

@@ -14,15 +14,16 @@ MUST_USE struct error *overview_machines(struct db *db, struct order_rows **out)
 struct daily_report {
 	struct rows *days; /* One row of day, earlier_day and later_day. */
 	/*
-	 * Rows of suite, machine, runs, run, order, before and branch. `run` is the day's at the latest order, and
-	 * `before` the last from before that day, or else the day's first. Main lines that ran in the week before are
-	 * listed too, with no runs.
+	 * Rows of suite, machine, runs, run, order, before, branch, last_day and silent_days. `run` is the day's at the
+	 * latest order, and `before` the last from before that day, or else the day's first. A machine that ran only
+	 * before that day is listed too, however long ago, with no runs.
 	 */
 	struct order_rows *machines;
 };
 
-/* `day` is YYYY-MM-DD in UTC, or NULL for the latest with a run. ERR_INPUT for another spelling. */
-MUST_USE struct error *overview_day(struct db *db, const char *day, struct daily_report **out);
+/* `day` is YYYY-MM-DD in UTC, or NULL for the latest with a run. ERR_INPUT for another spelling. `suite` may be NULL.
+ */
+MUST_USE struct error *overview_day(struct db *db, const char *suite, const char *day, struct daily_report **out);
 void daily_report_free(struct daily_report *report);
 DEFINE_DROP(daily_report, daily_report_free)
 

@@ -28,7 +28,7 @@ struct error *get_trend(struct http_request *request, struct http_response *resp
 struct error *get_daily(struct http_request *request, struct http_response *response)
 {
 	SCOPED(daily_report) report = NULL;
-	TRY(overview_day(request->db, query_text(request, "day"), &report));
+	TRY(overview_day(request->db, query_text(request, "suite"), query_text(request, "day"), &report));
 	http_reply_json(response, daily_report_json(report));
 	return NULL;
 }

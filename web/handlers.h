@@ -7,7 +7,7 @@
 #include "server/http.h"
 
 /* pages.c */
-http_handler get_page, get_asset, get_openapi;
+http_handler get_page, get_missing_page, get_asset, get_openapi;
 /* api_runs.c */
 http_handler get_runs, get_run, get_run_summary, get_run_table, get_comparison, get_noise;
 /* api_profiles.c */
@@ -15,7 +15,9 @@ http_handler get_stacks, get_function, get_packed_profile, get_function_tests, g
 /* api_annotation.c */
 http_handler get_annotation;
 /* api_history.c */
-http_handler get_history, get_symbol_history, get_regressions, get_regressions_by_revision, get_commits, post_triage;
+http_handler get_history, get_symbol_history;
+/* api_regressions.c */
+http_handler get_regressions, get_regressions_by_revision, get_commits, post_triage;
 /* api_mutes.c */
 http_handler get_mutes, post_mute, post_unmute;
 /* api_renames.c */

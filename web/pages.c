@@ -85,7 +85,7 @@ struct error *get_openapi(struct http_request *request UNUSED, struct http_respo
 	return send_asset("openapi.json", response);
 }
 
-struct error *get_page(struct http_request *request UNUSED, struct http_response *response)
+static void send_index(struct http_response *response)
 {
 	const char *rest = (const char *)asset_find(web_assets, "index.html")->start;
 	for (const char *mark; (mark = strstr(rest, VERSION_MARK)); rest = mark + strlen(VERSION_MARK)) {
@@ -95,6 +95,18 @@ struct error *get_page(struct http_request *request UNUSED, struct http_response
 	buffer_add_text(&response->body, rest);
 	response->content_type = "text/html; charset=utf-8";
 	http_add_header(response, "Content-Security-Policy", POLICY);
+}
+
+struct error *get_page(struct http_request *request UNUSED, struct http_response *response)
+{
+	send_index(response);
 	ask_to_revalidate(response);
+	return NULL;
+}
+
+struct error *get_missing_page(struct http_request *request UNUSED, struct http_response *response)
+{
+	send_index(response);
+	response->status = http_status_of(ERR_NOT_FOUND);
 	return NULL;
 }

@@ -69,6 +69,7 @@ const struct http_route web_routes[] = {
 	PUBLIC("/runs", get_page),
 	PUBLIC("/runs/{run*}", get_page),
 	PUBLIC("/patches", get_page),
+	PUBLIC("/top", get_page),
 	PUBLIC("/hotspots", get_page),
 	PUBLIC("/function", get_page),
 	PUBLIC("/noise", get_page),
@@ -81,3 +82,5 @@ const struct http_route web_routes[] = {
 	PUBLIC("/sign-in", get_page),
 	{ 0 },
 };
+
+const struct http_route web_missing_page = PUBLIC("/{address*}", get_missing_page);

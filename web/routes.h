@@ -4,3 +4,5 @@
 #include "server/http.h"
 
 extern const struct http_route web_routes[];
+/* The page that says that there is no such page. */
+extern const struct http_route web_missing_page;

@@ -8,7 +8,7 @@
 enum name_match { MATCH_EXACT, MATCH_LATEST, MATCH_PREFIX, MATCH_DIRTY_PREFIX };
 
 /* A machine's name, a branch and an order may hold an @ or a /, so the name is matched against what is stored. */
-static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
+static struct error *find_by_name(struct db *db, const char *suite, const char *name, int64_t *id)
 {
 	enum { RUN, MATCH, IS_UNNAMED_BRANCH, ORDER };
 	/* The best match first. For each, the last run of each suite and branch and, for a prefix, of each order. */
@@ -31,13 +31,14 @@ static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 		"   WHEN " ORDER_HAS_PREFIX("o.name", "wanted", "$5") " THEN $4 + " ORDER_IS_DIRTY("o.name") "::int"
 		"  END) kind (match)"
 		" WHERE starts_with($1, m.name || '@') AND run.machine_id = m.id AND match IS NOT NULL"
+		"  AND ($6::text IS NULL OR m.suite_id = (SELECT id FROM suite WHERE name = $6))"
 		" ORDER BY match, unnamed, m.suite_id, m.branch, CASE WHEN match >= $4 THEN o.id END,"
 		"  m.id DESC, position DESC, run.id DESC";
 	/* clang-format on */
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_text(name), db_i32(MATCH_EXACT), db_i32(MATCH_LATEST), db_i32(MATCH_PREFIX),
-			     db_i32(SHORTEST_HASH_PREFIX)),
+			     db_i32(SHORTEST_HASH_PREFIX), db_text(suite)),
 		     &rows));
 	AUTO_ORDER_CACHE orders = { 0 };
 	int64_t found = 0;
@@ -64,14 +65,14 @@ static struct error *find_by_name(struct db *db, const char *name, int64_t *id)
 	return NULL;
 }
 
-struct error *run_find(struct db *db, const char *name, struct run_ref *out)
+struct error *run_find_in_suite(struct db *db, const char *suite, const char *name, struct run_ref *out)
 {
 	int64_t wanted = 0, found = 0;
 	bool by_id = text_to_i64(name + (*name == '@'), &wanted);
 	if (by_id)
 		TRY(db_query_i64(db, "SELECT id FROM run WHERE id = $1", DB_ARGS(db_i64(wanted)), &found));
 	else
-		TRY(find_by_name(db, name, &found));
+		TRY(find_by_name(db, suite, name, &found));
 	if (!found && *name == '@') /* From a link that has outlived its run. */
 		return error_new(ERR_NOT_FOUND, "there is no run %" PRId64 ": it may have been replaced or deleted",
 				 wanted);
@@ -79,4 +80,9 @@ struct error *run_find(struct db *db, const char *name, struct run_ref *out)
 		return no_such_run(wanted);
 	*out = (struct run_ref){ .id = found, .pooled = strchr(name, '@') };
 	return NULL;
+}
+
+struct error *run_find(struct db *db, const char *name, struct run_ref *out)
+{
+	return run_find_in_suite(db, NULL, name, out);
 }

@@ -41,6 +41,8 @@ struct run_ids VECTOR_OF(int64_t);
  * Without a branch, the main line is tried first.
  */
 MUST_USE struct error *run_find(struct db *db, const char *name, struct run_ref *out);
+/* The same, with a machine's name taken as one of that suite, unless that is NULL. An id needs no suite. */
+MUST_USE struct error *run_find_in_suite(struct db *db, const char *suite, const char *name, struct run_ref *out);
 /* Appends the ids of the runs that it stands for, in ascending order. */
 MUST_USE struct error *run_ids_add(struct db *db, struct run_ref ref, struct run_ids *ids);
 struct error *no_such_run(int64_t id);

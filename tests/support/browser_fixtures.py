@@ -58,6 +58,14 @@ class Browser(webdriver.Chrome):
         wait_until(lambda: self.current_url == target, target)
         self.settle()
 
+    def shown(self, selector):
+        """As texts(), but only what can be seen, on one line."""
+        return [" ".join(each.text.split()) for each in self.find_elements(By.CSS_SELECTOR, selector)]
+
+    def column(self, card, title):
+        """The texts of a table's column."""
+        return [" ".join(text.split()) for text in self.texts(f"{card} td[data-title='{title}']")]
+
     def resize(self, width):
         metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)

@@ -10,8 +10,8 @@ from support.runs import report, write
 class Nights:
     """Stores a machine's nights, at the orders 1, 2, ..."""
 
-    def __init__(self, program, folder, machine="bot", seed=1):
-        self.program, self.folder, self.machine = program, folder, machine
+    def __init__(self, program, folder, machine="bot", seed=1, suite="nts"):
+        self.program, self.folder, self.machine, self.suite_name = program, folder, machine, suite
         self.random = random.Random(seed)
         self.order = 0
 
@@ -40,7 +40,8 @@ class Nights:
 
     def send(self, order, tests, *options, minutes=(720, 720), **machine_fields):
         """Stores a further run, by default at noon, and returns its id."""
-        return self.program.json("ingest", *options, self.report(order, tests, minutes, **machine_fields))["run"]
+        path = self.report(order, tests, minutes, **machine_fields)
+        return self.program.json("ingest", "--suite", self.suite_name, *options, path)["run"]
 
     def suite(self, level=1, others=4, **noise):
         """The test `t` at a level, beside steady ones."""
@@ -52,7 +53,8 @@ class Nights:
 
     def add(self, count, tests_at):
         """Stores so many more nights. `tests_at(order)` gives a night's tests."""
-        self.program.run("ingest", *[self.write(tests_at(self.order + 1)) for _ in range(count)])
+        paths = [self.write(tests_at(self.order + 1)) for _ in range(count)]
+        self.program.run("ingest", "--suite", self.suite_name, *paths)
 
     def confirm(self, database, test, span, levels, kind="step", metric="execution_time"):
         """Stores a confirmed entry from one order to another, as the analysis would, and returns its id."""

@@ -52,7 +52,7 @@ def test_each_page_fills_fits_and_logs_no_error(demo, browser, path, width):
 def test_from_the_overview_to_the_instruction_in_two_clicks(demo, browser):
     browser.resize(1280)
     browser.visit(demo.url)
-    browser.follow("#machines tbody tr:first-child td:nth-child(4) a")
+    browser.follow("#machines tbody tr:first-child td[data-title=Findings] a")
     browser.follow("#findings a.symbol")
     assert "mul" in browser.one(".pane:last-child .hot").text and browser.one(".arrows .loop")
     webdriver.ActionChains(browser).send_keys("c").perform()

@@ -35,7 +35,7 @@ def test_the_list_has_each_push_once_with_its_verdict(pushes, server, browser):
     browser.follow("nav a[href='/patches']")
     wait_until(lambda: browser.texts("#patches .badge") == ["passed", "not judged", "failed"], "the verdicts")
     assert browser.texts("#patches td.name") == ["mended", "early", "slow"]
-    assert browser.texts("#patches tbody tr:first-child td")[2:6] == ["bot", "nts", "v2", "10"]
+    assert browser.texts("#patches tbody tr:first-child td")[2:5] == ["bot", "v2", "10"]
     browser.one("#patches input[type=search]").send_keys("slow")
     browser.follow("#patches td.name a")
     assert browser.says("This is 2 runs") and browser.texts("#findings .test") == ["t"]

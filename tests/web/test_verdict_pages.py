@@ -31,8 +31,8 @@ def test_speed_and_size_stand_apart_with_what_does_not_gate(perfledger, server, 
     assert list(rows) == [
         ("compiles", "compile_time", "does not gate"),
         ("slower", "execution_time", "muted"),
-        ("both", "execution_time", ""),
         ("both", "code_size", ""),
+        ("both", "execution_time", ""),
     ]
     browser.visit(f"{server.url}/daily")
     assert texts(browser, "#machines .verdict-counts > *") == ["▲ 2", "▼ 1", "size:", "▲ 1"]

@@ -1,7 +1,10 @@
 // Picks the page from the address. Every view is a page load of its own, so the browser keeps history and scrolling.
-import { byId } from "./lib/dom.js";
+import { byId, h } from "./lib/dom.js";
 import { loadSuites } from "./lib/suites.js";
+import { param } from "./lib/url.js";
 import { listenForKeys } from "./ui/keys.js";
+import { heading } from "./ui/layout.js";
+import { keepSuiteInBar, runQuestion } from "./ui/suites.js";
 import { empty, fill } from "./ui/states.js";
 import { setUpBar } from "./ui/bar.js";
 
@@ -13,6 +16,7 @@ const PAGES = [
   [/^\/runs$/, () => import("./pages/runs.js")],
   [/^\/runs\/(.+)$/, () => import("./pages/run.js")],
   [/^\/patches$/, () => import("./pages/patches.js")],
+  [/^\/top$/, () => import("./pages/top.js")],
   [/^\/hotspots$/, () => import("./pages/hotspots.js")],
   [/^\/function$/, () => import("./pages/function.js")],
   [/^\/history$/, () => import("./pages/history.js")],
@@ -25,17 +29,35 @@ const PAGES = [
   [/^\/sign-in$/, () => import("./pages/sign-in.js")],
 ];
 
+/** Null if its escapes are no text. @param {string} part */
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return null;
+  }
+}
+
+function missingPage() {
+  const advice = [
+    "Search above for a test, a function or a run, or go to ",
+    h("a", { href: "/" }, "the overview"),
+    ".",
+  ];
+  return [heading("Not found"), empty("There is no such page", advice)];
+}
+
 async function renderPage() {
   const path = location.pathname.replace(/\/$/, "");
-  for (const [pattern, load] of PAGES) {
-    const match = pattern.exec(path);
-    if (!match) continue;
-    const [page] = await Promise.all([load(), path !== "/sign-in" && loadSuites()]);
-    return page.render(decodeURIComponent(match[1] ?? ""));
-  }
-  return empty("There is no such page");
+  const [pattern, load] = PAGES.find(([pattern]) => pattern.test(path)) ?? [];
+  const id = decoded(pattern?.exec(path)?.[1] ?? "");
+  if (!load || id == null) return missingPage();
+  const [page] = await Promise.all([load(), path !== "/sign-in" && loadSuites()]);
+  const question = await runQuestion(path.startsWith("/runs/") ? id : param("run"));
+  return question ? [heading("Run"), question] : page.render(id);
 }
 
 fill(byId("page"), renderPage);
 setUpBar();
+keepSuiteInBar(param("suite"));
 listenForKeys();

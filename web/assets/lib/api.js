@@ -1,5 +1,5 @@
 // Calls to /api/v1/.
-import { link } from "./url.js";
+import { link, params } from "./url.js";
 
 export class ApiError extends Error {
   /** @param {number} status 0 if the server was not reached. @param {string} message */
@@ -24,9 +24,10 @@ export function get(path, query) {
   return call(link(path, query));
 }
 
-/** @template T @param {number | string} run @param {string} part @param {Query} [query] @returns {Promise<T>} */
+/** A name such as bot@1020 is looked for in the address's suite.
+ * @template T @param {number | string} run @param {string} part @param {Query} [query] @returns {Promise<T>} */
 export function getOfRun(run, part, query) {
-  return get(`/runs/${encodeURIComponent(run)}/${part}`, query);
+  return get(`/runs/${encodeURIComponent(run)}/${part}`, { ...params("suite"), ...query });
 }
 
 /**

@@ -1,10 +1,9 @@
 // Comparisons whose sides can be named again, so that a link leads to the same runs as were compared.
 import { getOfRun } from "./api.js";
-import { param, params, pooled } from "./url.js";
+import { param, params, pooled, refOf } from "./url.js";
 
-/** A bare id is one run. Any other name, and the default earlier side, is a whole order.
- * @param {Api["RunName"]} side @param {Query[string]} asked @returns {Side} */
-const named = (side, asked) => ({ ...side, ref: /^\d+$/.test(`${asked}`) ? String(side.id) : pooled(side.id) });
+/** @param {Api["RunName"]} side @param {Query[string]} asked @returns {Side} */
+const named = (side, asked) => ({ ...side, ref: refOf(side, asked) });
 
 /** @param {string} run @param {Query} query @returns {Promise<Comparison>} */
 export async function getComparison(run, query) {

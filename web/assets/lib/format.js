@@ -52,7 +52,7 @@ export function quantity(value, unit) {
 }
 
 /** A period of an event, with the `unit` that the API gives for that event.
- * @param {Amount} period @param {{unit?: Api["EventUnit"]}} event */
+ * @param {Amount} period @param {{unit?: string | null}} event */
 export const cost = (period, { unit }) => (unit ? quantity(period, unit) : scaled(period, COUNTS));
 
 /** @param {number} number */

@@ -53,6 +53,10 @@ export function go(changes) {
 /** The name of all runs at this run's order. Its bare id would leave out other shards and repeats. @param {number} run */
 export const pooled = (run) => `@${run}`;
 
+/** Names the same runs again by an id. A bare id is one run. Any other name, and none, is a whole order.
+ * @param {{id: number}} run @param {Query[string]} asked */
+export const refOf = ({ id }, asked) => (/^\d+$/.test(`${asked}`) ? String(id) : pooled(id));
+
 /** One test in a run, and the run to compare it with.
  * @typedef {{run: string, before?: string | null, test: string}} TestInRun */
 
@@ -74,6 +78,9 @@ export const historyLink = ({ suite, machine, branch }, test, metric) =>
 /** The same for a run, unless it is a patch, which is in no history.
  * @param {Series} run @param {string} test @param {string} [metric] */
 export const runHistoryLink = (run, test, metric) => (isPatch(run) ? undefined : historyLink(run, test, metric));
+
+/** The hottest functions over all tests. @param {string} run */
+export const topLink = (run) => link("/top", { run });
 
 /** @param {TestInRun} testInRun */
 export const hotspotsLink = ({ run, before, test }) => link("/hotspots", { run, before, test });

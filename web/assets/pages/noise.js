@@ -36,6 +36,7 @@ function testsCard(report) {
         title: "Smallest change",
         kind: "number",
         help: "The smallest change that could be seen on an ordinary night",
+        unit: "share",
         value: (test) => test.noise,
         cell: (test) => percent(test.noise),
       },
@@ -43,6 +44,7 @@ function testsCard(report) {
         title: "Spikes",
         kind: "number wide",
         help: "The share of its runs that were far from its level",
+        unit: "share",
         value: (test) => test.spike_rate,
         cell: (test) => percent(test.spike_rate),
       },
@@ -60,7 +62,8 @@ function testsCard(report) {
 }
 
 export async function render() {
-  const { machine, series } = chosenSeries(await get("/machines"));
+  const { machine, series, question, others } = chosenSeries(await get("/machines"));
+  if (question) return [heading("Noise"), question];
   const report = await load(series?.branch ?? null);
   const { metric, metrics, runs, summary } = report;
   return [
@@ -68,6 +71,7 @@ export async function render() {
       breadcrumbs: seriesBreadcrumbs(report),
       detail: `Measured over its last ${plural(runs, "run")}.`,
       tools: [
+        others,
         machine && branchChoice(machine, report),
         metrics.length > 0 && dropdown("Metric", metrics, metric, (metric) => go({ metric })),
       ],

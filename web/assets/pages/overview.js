@@ -3,7 +3,7 @@ import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { change, count, duration, plural, revision } from "../lib/format.js";
 import { onBranch, seriesName } from "../lib/series.js";
-import { go, link, param, params, pooled, runLink } from "../lib/url.js";
+import { ALL_TESTS, go, historyLink, link, param, params, pooled, runLink } from "../lib/url.js";
 import { CHANGE_COLUMNS, revisionGroup } from "../ui/changes.js";
 import { linkButton } from "../ui/controls.js";
 import { card, figures, heading } from "../ui/layout.js";
@@ -12,12 +12,13 @@ import { runVerdicts } from "../ui/run-verdicts.js";
 import { branchFilter, seriesLink } from "../ui/series.js";
 import { sparkline } from "../ui/sparkline.js";
 import { empty, inline } from "../ui/states.js";
+import { inChosenSuite, suiteColumn, suiteFilter } from "../ui/suites.js";
 import { Table, tableCard } from "../ui/table.js";
 
 const MOST_STEPS = 500;
 const REVISIONS_SHOWN = 4;
 
-const regressionsLink = () => link("/regressions", params("branch"));
+const regressionsLink = () => link("/regressions", params("suite", "branch"));
 
 function firstSteps() {
   const submit = `export PERFLEDGER_TOKEN=…\nperfledger submit --machine my-bot --order "$REVISION" --wait ${location.origin} build`;
@@ -35,16 +36,17 @@ function firstSteps() {
 }
 
 /** @param {Api["MachineState"]} machine */
-async function trendOf({ id }) {
+async function trendOf(machine) {
   /** @type {Api["Trend"]} */
-  const { metric, points } = await get(`/machines/${id}/trend`);
+  const { metric, points } = await get(`/machines/${machine.id}/trend`);
   const title = `Geometric mean of ${metric} over the last ${plural(points.length, "run")}`;
   const line = sparkline(
     points.map(({ index }) => index),
     { width: 140 },
   );
+  const href = historyLink(machine, ALL_TESTS, metric ?? undefined);
   return (
-    line && h("span", { class: "trend", title }, line, h("span", { class: "faint" }, change(points.at(-1)?.index)))
+    line && h("a", { class: "trend", href, title }, line, h("span", { class: "faint" }, change(points.at(-1)?.index)))
   );
 }
 
@@ -63,10 +65,10 @@ function machinesCard(machines) {
           " ",
           generatedBadge(row.fields),
           " ",
-          row.quiet && badge("quiet", "No run for longer than usual"),
+          row.quiet && badge("silent", "No run for longer than usual"),
         ],
       },
-      { title: "Suite", kind: "wide faint", value: (row) => row.suite },
+      suiteColumn(),
       {
         title: "Latest run",
         value: (row) => row.order,
@@ -119,10 +121,15 @@ export async function render() {
   /** @type {[Api["MachineState"][], Api["Revision"][], Api["Queue"]]} */
   const [all, groups, queue] = await Promise.all([
     get("/overview"),
-    get("/regressions/by-revision", { ...params("branch"), state: "open", verdict: "regressed", limit: MOST_STEPS }),
+    get("/regressions/by-revision", {
+      ...params("suite", "branch"),
+      state: "open",
+      verdict: "regressed",
+      limit: MOST_STEPS,
+    }),
     get("/queue"),
   ]);
-  const machines = onBranch(all, param("branch"));
+  const machines = onBranch(inChosenSuite(all), param("branch"));
   const open = groups.reduce((sum, group) => sum + group.regressed, 0);
   const quiet = machines.filter((machine) => machine.quiet).length;
   const waiting = queue.queued > 0 ? `oldest for ${duration(queue.oldest_queued_seconds)}` : "nothing waits";
@@ -137,7 +144,7 @@ export async function render() {
     {
       label: "Machines",
       value: count(new Set(machines.map(({ suite, machine }) => JSON.stringify([suite, machine]))).size),
-      detail: quiet > 0 ? `${count(quiet)} gone quiet` : "none has gone quiet",
+      detail: quiet > 0 ? `${count(quiet)} gone silent` : "none has gone silent",
       tone: quiet > 0 && "warning",
       href: "#machines",
     },
@@ -150,7 +157,9 @@ export async function render() {
     },
   ]);
   return [
-    heading("Overview", { tools: branchFilter(all, param("branch"), (branch) => go({ branch })) }),
+    heading("Overview", {
+      tools: [suiteFilter(), branchFilter(inChosenSuite(all), param("branch"), (branch) => go({ branch }))],
+    }),
     summary,
     all.length > 0 ? [machinesCard(machines), regressionsCard(groups)] : firstSteps(),
   ];

@@ -9,6 +9,7 @@ import { checkbox, linkButton, segments } from "../ui/controls.js";
 import { heading } from "../ui/layout.js";
 import { badge } from "../ui/marks.js";
 import { empty, whenSeen } from "../ui/states.js";
+import { suiteColumn, suiteFilter } from "../ui/suites.js";
 import { Table, tableCard } from "../ui/table.js";
 import { findingMarks } from "../ui/verdicts.js";
 
@@ -54,7 +55,7 @@ function baseCell({ before }) {
 /** @param {Comparison} comparison */
 function verdictCell(comparison) {
   const { after, gate } = comparison;
-  const marks = h("span", { class: "verdict-counts wide" }, findingMarks(comparison));
+  const marks = h("span", { class: "verdict-counts" }, findingMarks(comparison));
   const result = badge(gate.result, gate.reason ?? undefined);
   return h("a", { href: runLink(after.ref) }, result, " ", marks);
 }
@@ -114,7 +115,7 @@ export async function render() {
         ],
       },
       { title: "Machine", value: (push) => push.machine },
-      { title: "Suite", kind: "wide faint", value: (push) => push.suite },
+      suiteColumn(),
       {
         title: "Revision",
         kind: "wide faint",
@@ -146,9 +147,9 @@ export async function render() {
   return [
     heading("Patches", {
       detail: param("machine")
-        ? [`On ${param("machine")}. `, h("a", { href: here({ suite: null, machine: null }) }, "Show all machines")]
+        ? [`On ${param("machine")}. `, h("a", { href: here({ machine: null }) }, "Show all machines")]
         : "Runs of changes that have not landed, each against its base. Tick two to compare them.",
-      tools: segments("Pushes", choices, showsReplaced ? "all" : "", (pushes) => go({ pushes })),
+      tools: [suiteFilter(), segments("Pushes", choices, showsReplaced ? "all" : "", (pushes) => go({ pushes }))],
     }),
     tableCard({ title: "Patch runs", note: "newest first", filter: "Filter patches" }, table),
     pair.bar,

@@ -4,10 +4,10 @@ import { getComparison } from "../lib/comparison.js";
 import { h, put } from "../lib/dom.js";
 import { count, fieldText, moment, plural, runName } from "../lib/format.js";
 import { isPatch } from "../lib/series.js";
-import { param, params, pooled, runLink } from "../lib/url.js";
+import { param, params, pooled, runLink, topLink } from "../lib/url.js";
 import { commitList } from "../ui/commits.js";
 import { comparedWith } from "../ui/compared.js";
-import { stepper } from "../ui/controls.js";
+import { linkButton, stepper } from "../ui/controls.js";
 import { card, fieldList, heading, notice } from "../ui/layout.js";
 import { badge, generatedBadge } from "../ui/marks.js";
 import { holds, ordersOf, runPicker } from "../ui/run-picker.js";
@@ -16,7 +16,7 @@ import { fill } from "../ui/states.js";
 import { findingsCard, functionsCard } from "./run/findings.js";
 import { headline } from "./run/headline.js";
 import { patchNotice, poolNotice } from "./run/identity.js";
-import { testsCard } from "./run/tests.js";
+import { testsCards } from "./run/tests.js";
 
 const COMMITS_SHOWN = 5;
 
@@ -70,7 +70,12 @@ async function loadNavigation({ after, before }, { tools, label, identity }) {
     at >= 0 && orders[at + step] ? runLink(pooled(orders[at + step][0].id), params("baseline", "metric")) : null;
   const { patch } = run;
   const otherPush = orders.flat().find((other) => other.patch?.label === patch?.label && other.order !== run.order);
-  put(tools, picker, !patch && stepper("run", neighbour(1), neighbour(-1)));
+  put(
+    tools,
+    picker,
+    run.profiles > 0 && linkButton("Hottest functions", topLink(after.ref)),
+    !patch && stepper("run", neighbour(1), neighbour(-1)),
+  );
   put(label, generatedBadge(run.machine_fields));
   put(identity, patch && patchNotice(patch, otherPush, after), poolNotice(after, whole.runs ?? []));
   return aboutCard(run);
@@ -98,7 +103,7 @@ export async function render(id) {
     before && findingsCard(comparison),
     before && commitsCard(comparison),
     functionsCard(comparison),
-    testsCard(comparison, load),
+    testsCards(comparison, load),
     about,
   ];
 }

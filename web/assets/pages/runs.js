@@ -3,12 +3,13 @@ import { get, getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, fieldText, moment, revision } from "../lib/format.js";
 import { MAIN_LINE, byOrder, seriesName, seriesOf } from "../lib/series.js";
-import { ALL_TESTS, go, historyLink, noiseLink, param, params, pooled, runLink } from "../lib/url.js";
+import { ALL_TESTS, go, historyLink, noiseLink, param, params, pooled, runLink, topLink } from "../lib/url.js";
 import { dropdown, linkButton } from "../ui/controls.js";
 import { card, fieldList, heading } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
-import { branchChoice, branchFilter, chosenSeries, seriesLink } from "../ui/series.js";
+import { branchChoice, branchFilter, chosenSeries, seriesLink, suiteBreadcrumbs } from "../ui/series.js";
 import { empty } from "../ui/states.js";
+import { inChosenSuite, suiteColumn, suiteFilter } from "../ui/suites.js";
 import { Table, tableCard } from "../ui/table.js";
 
 const RUNS_OF_EACH = 30;
@@ -43,7 +44,8 @@ export async function render() {
   const name = param("machine");
   /** @type {Api["Machine"][]} */
   const machines = await get("/machines");
-  const { machine: listed, series: own } = chosenSeries(machines);
+  const { machine: listed, series: own, question, others } = chosenSeries(machines);
+  if (question) return [heading(name), question];
   /** @type {Api["Run"][]} */
   const runs = await get("/runs", {
     ...params("suite", "machine", "order"),
@@ -67,15 +69,15 @@ export async function render() {
         cell: (run) => orderCell(run, pools.get(run) ?? []),
       },
       { title: "Machine", kind: "name", value: seriesName, cell: seriesLink },
-      { title: "Suite", kind: "wide faint", value: (run) => run.suite },
+      suiteColumn(),
       { title: "Started", kind: "faint", value: (run) => run.start_time, cell: (run) => moment(run.start_time) },
       { title: "Tests", kind: "number wide", value: (run) => run.tests, cell: (run) => count(run.tests) },
       { title: "Profiles", kind: "number wide", value: (run) => run.profiles, cell: (run) => count(run.profiles) },
       {
         title: "Failed profiles",
         kind: "number wide",
-        value: (run) => run.failed_profiles || null,
-        cell: (run) => run.failed_profiles > 0 && h("span", { class: "problem" }, run.failed_profiles),
+        value: (run) => run.failed_profiles,
+        cell: (run) => h("span", { class: run.failed_profiles > 0 ? "problem" : "faint" }, count(run.failed_profiles)),
       },
       {
         title: "Id",
@@ -88,23 +90,25 @@ export async function render() {
   });
   const choices = dropdown(
     "Machine",
-    [["", "All machines"], ...new Set(machines.map((each) => each.name))],
+    [["", "All machines"], ...new Set(inChosenSuite(machines).map((each) => each.name))],
     name,
-    (machine) => go({ machine, suite: null, branch: null }),
+    (machine) => go({ machine, branch: null }),
   );
   const branches = own
     ? listed && branchChoice(listed, own)
-    : branchFilter(machines.flatMap(seriesOf), param("branch"), (branch) => go({ branch }));
+    : branchFilter(inChosenSuite(machines).flatMap(seriesOf), param("branch"), (branch) => go({ branch }));
   const title = own ? seriesName(own) : name || "Runs";
+  const profiled = runs.findLast(({ profiles }) => profiles > 0);
   const reports = own && [
     linkButton("Geometric mean", historyLink(own, ALL_TESTS)),
     linkButton("Noise", noiseLink(own)),
+    profiled && linkButton("Hottest functions", topLink(pooled(profiled.id))),
   ];
   return [
     heading(title, {
       title: [title, generatedBadge(machine?.fields)],
-      breadcrumbs: name ? [["Runs", "/runs"]] : [],
-      tools: [choices, branches, reports],
+      breadcrumbs: name ? [["Runs", "/runs"], ...(own ? suiteBreadcrumbs("/runs", own) : [])] : [],
+      tools: [own ? others : suiteFilter(), choices, branches, reports],
     }),
     machine && machineCard(machine),
     tableCard(

@@ -2,6 +2,7 @@
 import { h } from "../lib/dom.js";
 import { change, plural, quantity, revision } from "../lib/format.js";
 import { seriesName } from "../lib/series.js";
+import { hasSeveralSuites } from "../lib/suites.js";
 import { functionLink, historyLink, link, param, pooled, runLink } from "../lib/url.js";
 import { byRange, commitName, rangeName, stepCommits } from "./commits.js";
 import { button } from "./controls.js";
@@ -128,7 +129,8 @@ export const CHANGE_COLUMNS = {
     value: (step) => step.after,
     cell: (step) => level(step, step.after),
   },
-  change: { title: "Change", kind: "number", value: (step) => step.ratio, cell: changeCell },
+  unit: { title: "Unit", kind: "csv", value: (step) => (step.kind === "suite" ? null : step.unit) },
+  change: { title: "Change", kind: "number", unit: "ratio", value: (step) => step.ratio, cell: changeCell },
   verdict: { title: "Verdict", kind: "csv", value: (step) => step.verdict },
   culprit: {
     title: "Culprit",
@@ -183,6 +185,7 @@ export function revisionGroup(group, content) {
       "header",
       {},
       h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : revisionOf(group))),
+      hasSeveralSuites() && h("span", { class: "badge", title: "Suite" }, group.suite),
       verdictCounts(group),
       h(
         "span",

@@ -36,7 +36,7 @@ const TONES = {
   fixed: "improved",
   done: "improved",
   failing: "warning",
-  quiet: "warning",
+  silent: "warning",
   provisional: "warning",
   unconfirmed: "warning",
   "not-judged": "warning",

@@ -1,23 +1,23 @@
 // Naming a series, and choosing one.
 import { h } from "../lib/dom.js";
 import { MAIN_LINE, isPatch, seriesName, seriesOf } from "../lib/series.js";
-import { go, machineLink, param } from "../lib/url.js";
+import { hasSeveralSuites } from "../lib/suites.js";
+import { go, link, machineLink, param } from "../lib/url.js";
 import { dropdown } from "./controls.js";
+import { inChosenSuite, suiteChoice, suiteQuestion } from "./suites.js";
 
 /** Links to its runs. @param {Series} of */
 export const seriesLink = (of) => h("a", { href: machineLink(of), title: seriesName(of) }, seriesName(of));
 
 /** The way from the list of runs, or of patches, to a series. @param {Series} of @returns {[string, string][]} */
-export const seriesBreadcrumbs = (of) =>
-  isPatch(of)
-    ? [
-        ["Patches", "/patches"],
-        [of.machine, machineLink(of)],
-      ]
-    : [
-        ["Runs", "/runs"],
-        [seriesName(of), machineLink(of)],
-      ];
+export function seriesBreadcrumbs(of) {
+  const [list, path] = isPatch(of) ? ["Patches", "/patches"] : ["Runs", "/runs"];
+  return [[list, path], ...suiteBreadcrumbs(path, of), [isPatch(of) ? of.machine : seriesName(of), machineLink(of)]];
+}
+
+/** None where there is only one suite. @param {string} path Of a list. @param {{suite: string}} of
+ * @returns {[string, string][]} */
+export const suiteBreadcrumbs = (path, { suite }) => (hasSeveralSuites() ? [[suite, link(path, { suite })]] : []);
 
 /** @param {string} label @param {Series[]} list @param {Series} current @param {(series: Series) => void} choose */
 export function seriesDropdown(label, list, current, choose) {
@@ -41,14 +41,18 @@ export const chosenBranch = () => (param("branch") === MAIN_LINE ? null : param(
 
 /**
  * The machine and the series that the address names. Without a branch it is the main line or, for a machine that has
- * none, its first branch, so the page must name it.
+ * none, its first branch, so the page must name it. If several suites have the machine, there is only a `question`
+ * until one is chosen, and then the choice of the `others`.
  * @param {Api["Machine"][]} machines
  */
 export function chosenSeries(machines) {
-  const machine = machines.find(({ suite, name }) => name === param("machine") && suite === (param("suite") || suite));
-  if (!machine) return {};
+  const namesakes = machines.filter(({ name }) => name === param("machine"));
+  const question = suiteQuestion("this machine", namesakes);
+  const [machine] = inChosenSuite(namesakes);
+  if (question || !machine) return { question };
   const [first] = seriesOf(machine);
-  return { machine, series: param("branch") ? { ...first, branch: chosenBranch() } : first };
+  const others = suiteChoice(namesakes, machine.suite, { branch: null, metric: null });
+  return { machine, series: param("branch") ? { ...first, branch: chosenBranch() } : first, others };
 }
 
 /** Goes to another series of a machine, if it has several. @param {Api["Machine"]} machine @param {Series} current */

@@ -1,7 +1,8 @@
 // Showing and choosing the suite, where a server has more than one.
+import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { hasSeveralSuites, suites } from "../lib/suites.js";
-import { go, here, param } from "../lib/url.js";
+import { go, here, link, param } from "../lib/url.js";
 import { dropdown } from "./controls.js";
 import { empty } from "./states.js";
 
@@ -13,9 +14,22 @@ export const suiteColumn = () => ({
   value: (row) => row.suite,
 });
 
+/** The bar's links stay within the suite that was chosen. @param {string} suite */
+export function keepSuiteInBar(suite) {
+  for (const entry of document.querySelectorAll(".bar nav a"))
+    if (entry instanceof HTMLAnchorElement) entry.setAttribute("href", link(entry.pathname, { suite }));
+}
+
 /** Narrows a list to one suite. @param {(suite: string) => void} [choose] */
 export const suiteFilter = (choose = (suite) => go({ suite })) =>
-  hasSeveralSuites() && dropdown("Suite", [["", "All suites"], ...suites], param("suite"), choose);
+  hasSeveralSuites() &&
+  dropdown("Suite", [["", "All suites"], ...suites], param("suite"), (suite) => {
+    keepSuiteInBar(suite);
+    choose(suite);
+  });
+
+/** The rows of the suite that the address names, or all. @template {{suite: string}} Row @param {Row[]} rows */
+export const inChosenSuite = (rows) => rows.filter(({ suite }) => suite === (param("suite") || suite));
 
 /** Goes to the namesake in another suite, if there is one.
  * @param {{suite: string}[]} namesakes @param {string} current @param {Query} [cleared] What belongs to the present suite. */
@@ -31,4 +45,15 @@ export function suiteQuestion(what, fitting) {
   if (param("suite") || names.length < 2) return null;
   const links = names.map((suite, index) => [index > 0 && ", ", h("a", { href: here({ suite }) }, suite)]);
   return empty("Which suite?", `Several have ${what}: `, links);
+}
+
+/** The same for a run's name, such as bot@1020. @param {string} run */
+export async function runQuestion(run) {
+  if (!hasSeveralSuites() || param("suite") || !/.@/.test(run)) return null;
+  /** @type {Api["Machine"][]} */
+  const machines = await get("/machines");
+  return suiteQuestion(
+    "this machine",
+    machines.filter(({ name }) => run.startsWith(`${name}@`)),
+  );
 }

@@ -15,7 +15,7 @@ import { empty } from "./states.js";
  * @property {(row: Row) => import("../lib/csv.js").Value} [value] What is sorted, filtered and downloaded.
  * @property {(row: Row) => import("../lib/csv.js").Value} [sortedBy] What is sorted, if not the value.
  * @property {(row: Row) => Child} [cell] What is shown, if not the value.
- * @property {string} [kind] Any of: number; name, which takes the spare width; wide, which a phone hides; csv, which only the download has.
+ * @property {string} [kind] Any of: number; name, which takes the spare width; wide, which a phone moves to a further line; csv, which only the download has.
  * @property {string | null} [unit] Of the value, for the download: "ratio" (1.08 is +8%), "share" (0.08 is 8%) or a real one.
  * @property {string} [csvTitle] The title in the download, if it must say more there.
  * @property {string} [help]
@@ -30,6 +30,8 @@ import { empty } from "./states.js";
  * @property {Row[]} rows
  * @property {number} [first] How many rows to start with.
  * @property {Child} [whenEmpty]
+ * @property {string} [fileName] Of the download, if it must say more than the id.
+ * @property {(rows: Row[]) => import("../lib/csv.js").Value[][]} [download] Its lines, if they are not the columns'.
  * @property {(row: Row) => string[]} [searched] What the filter looks at, if not all the text shown.
  */
 
@@ -118,7 +120,9 @@ export class Table {
     return h(
       "tr",
       {},
-      this.visible.map(({ kind, cell, value }) => h("td", { class: kind }, (cell ?? value)?.(row))),
+      this.visible.map(({ title, kind, cell, value }) =>
+        h("td", { class: kind, "data-title": title }, (cell ?? value)?.(row)),
+      ),
     );
   }
 
@@ -169,7 +173,8 @@ export class Table {
 
   /** Downloads every row that passes the filter. */
   csvButton() {
-    return csvButton(this.options.id, () => csvLines(this.columns, this.matches));
+    const { id, fileName = id, download } = this.options;
+    return csvButton(fileName, () => download?.(this.matches) ?? csvLines(this.columns, this.matches));
   }
 }
 

@@ -1,5 +1,6 @@
 // A comparison's conclusions in words, as the run page, the daily report and the overview give them.
 import { h } from "../lib/dom.js";
+import { isUnconfirmed, statusIsFinding } from "../lib/findings.js";
 import { change, count, percent, plural, words } from "../lib/format.js";
 import { badge, marked } from "./marks.js";
 import { empty } from "./states.js";
@@ -7,20 +8,6 @@ import { empty } from "./states.js";
 export const ASPECTS = /** @type {const} */ (["speed", "size"]);
 
 export const RUN_AGAIN = "This machine's spikes could explain the jump. Run the test again.";
-
-/** @param {Api["MetricChange"]} metric */
-export const isUnconfirmed = (metric) => metric.finding === "unconfirmed";
-
-/** @param {Api["Comparison"]} comparison @param {Api["MetricChange"]} metric */
-export const aspectOf = ({ metrics }, metric) => metrics.find(({ name }) => name === metric.name)?.aspect;
-
-/** Whether the test has values to judge. One that passes again is held against its last before it failed.
- * @param {Api["TestChange"]} test */
-export const isMeasured = ({ status }) => status === "passed" || status === "fixed";
-
-/** Whether its status is the finding. A fix does not make up for a regression. @param {Api["TestChange"]} test */
-export const statusIsFinding = ({ status, verdict }) =>
-  status === "fixed" ? verdict !== "regressed" : status === "new-failure";
 
 /** Beside a metric's change, for a test that failed in the earlier run. @param {Api["TestChange"]} test */
 export const passesAgainBadge = ({ status }) => status === "fixed" && badge("passes-again");
@@ -31,9 +18,6 @@ export const adjustedIsNotable = ({ ratio, adjusted }) =>
   ratio != null &&
   adjusted != null &&
   Math.abs(Math.log(adjusted / ratio)) > Math.max(0.01, Math.abs(Math.log(adjusted)) / 5);
-
-/** The ratio on which the verdict rests. @param {Api["MetricChange"]} metric */
-export const judgedRatio = ({ confirmed, adjusted, ratio }) => confirmed?.ratio ?? adjusted ?? ratio;
 
 /** A metric's change, followed by the adjusted one where they differ. @param {Api["MetricChange"]} metric */
 export function metricMark(metric) {
