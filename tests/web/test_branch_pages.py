@@ -37,7 +37,7 @@ def test_a_machine_is_listed_once_with_its_branches(series, server):
 def test_lists_name_the_branch_and_can_be_narrowed_to_it(series, server, browser):
     for path, cells, everything in (
         ("/", "#machines td.name a", {"bot", NAME, "stable (lts)"}),
-        ("/daily", "#machines td.name a", {"bot", NAME}),
+        ("/daily", "#machines td.name a", {"bot", NAME, "stable (lts)"}),
         ("/runs", "#runs td.name a", {"bot", NAME, "stable (lts)"}),
         ("/regressions", "td.wide a[href^='/runs/']", {"bot", NAME}),
     ):
