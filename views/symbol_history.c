@@ -17,10 +17,13 @@ enum { HOTTEST_SYMBOLS = 8 };
 /* One function's costs, at only those points where it has any. */
 struct sparse_costs {
 	const char *binary, *name, *source_file;
-	enum name_fit name_fit; /* The best of its symbols, among those in a binary that fits. */
+	const char *needed_file; /* The same file, if it has a namesake. */
+	enum name_fit name_fit;	 /* The best of its symbols, among those in a binary that fits. */
 	VECTOR(struct point_cost {
 		size_t point;
 		uint64_t period;
+		const char *binary;
+		const struct profile_symbol *hottest;
 	}) costs;
 	double peak_share;
 	enum binary_fit fit; /* The best of its binaries. FIT_NONE unless it has the wanted name. */
@@ -89,7 +92,7 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 		if (fit != FIT_NONE && (is_new || symbol->aliases.count))
 			add_fit(table, query, function, symbol, fit);
 		if (!function->costs.count || function->costs.items[function->costs.count - 1].point != point)
-			vector_push(&function->costs, { .point = point });
+			vector_push(&function->costs, { .point = point, .binary = binary, .hottest = symbol });
 		struct point_cost *cost = &function->costs.items[function->costs.count - 1];
 		if (!cost->period) {
 			function->binary = binary;
@@ -131,6 +134,16 @@ static const struct stored_profile *profile_of_order(const struct test_runs *run
 	return best;
 }
 
+static void find_needed_files(struct cost_table *table)
+{
+	struct listed_functions list = { 0 };
+	vector_for_each(function, &table->functions) {
+		function->needed_file = function->source_file;
+		vector_push(&list, { function->binary, function->name, &function->needed_file });
+	}
+	drop_needless_files(&list);
+}
+
 static void fill_table(struct cost_table *table, const struct history_query *query, const struct test_runs *runs,
 		       const struct stored_profiles *profiles, const char *event_name)
 {
@@ -154,6 +167,7 @@ static void fill_table(struct cost_table *table, const struct history_query *que
 	for (size_t point = 0; point < events.count; point++)
 		add_costs(table, query, point, &events.items[point]);
 	want_best_fits(table);
+	find_needed_files(table);
 }
 
 static int compare_wanted_and_hottest_first(const void *left, const void *right)
@@ -163,8 +177,25 @@ static int compare_wanted_and_hottest_first(const void *left, const void *right)
 	return order ?: strcmp(a->name, b->name) ?: strcmp(a->binary, b->binary);
 }
 
+static void list_spellings(const struct sparse_costs *function, struct arena *arena, struct function_costs *listed)
+{
+	const struct function_spelling *last = NULL;
+	arena_list_init(&listed->spellings, arena, function->costs.count);
+	vector_for_each(cost, &function->costs) {
+		const char *name = qualified_name(arena, cost->hottest, cost->hottest->name);
+		if (last && text_equal(last->binary, cost->binary) && text_equal(last->qualified_name, name))
+			continue;
+		struct function_spelling *fresh = arena_list_add(&listed->spellings);
+		*fresh = (struct function_spelling){ .point = cost->point,
+						     .binary = arena_text(arena, cost->binary),
+						     .qualified_name = arena_text(arena, name) };
+		last = fresh;
+	}
+}
+
 /* Lists the function, and takes its costs out of each point's `other`. */
-static void list_function(const struct sparse_costs *function, struct arena *arena, struct symbol_history *history)
+static void list_function(const struct sparse_costs *function, bool is_named, struct arena *arena,
+			  struct symbol_history *history)
 {
 	uint64_t *costs = arena_alloc(arena, history->points.count, sizeof *costs);
 	vector_for_each(cost, &function->costs) {
@@ -174,8 +205,11 @@ static void list_function(const struct sparse_costs *function, struct arena *are
 	}
 	vector_push(&history->symbols, { .binary = arena_text(arena, function->binary),
 					 .name = arena_text(arena, function->name),
-					 .source_file = arena_text(arena, function->source_file),
+					 .source_file = arena_text(arena, function->needed_file),
+					 .is_loose = function->name_fit == NAME_OF_FAMILY,
 					 .costs = costs });
+	if (is_named)
+		list_spellings(function, arena, &history->symbols.items[history->symbols.count - 1]);
 }
 
 static struct error *no_such_function(const struct cost_table *table, const struct history_query *query)
@@ -189,16 +223,30 @@ static struct error *no_such_function(const struct cost_table *table, const stru
 			 similar ? "; give a whole name, such as " : "", similar ?: "");
 }
 
+/* The latest profile that has the event. If none has, the latest with any, whose events an error can then list. */
+static const struct profile *latest_profile(const struct stored_profiles *profiles, const char *event)
+{
+	const struct profile *latest = NULL;
+	for (size_t i = profiles->list.count; i--;) {
+		const struct profile *profile = profiles->list.items[i].profile;
+		if (!profile || !profile->events.count)
+			continue;
+		struct event_sum sum;
+		SCOPED(error) lacks_event = event_sum_choose(profile, event, &sum);
+		if (!lacks_event)
+			return profile;
+		latest = latest ?: profile;
+	}
+	return latest;
+}
+
 static struct error *add_history(struct db *db, const struct history_query *query, const struct test_runs *runs,
 				 void *context)
 {
 	struct symbol_histories *histories = context;
 	SCOPED(stored_profiles) profiles = NULL;
 	TRY(profiles_load_across(db, runs->ids.items, runs->ids.count, runs->name.test, &profiles));
-	const struct profile *latest = NULL;
-	vector_for_each(stored, &profiles->list)
-		if (stored->profile && stored->profile->events.count)
-			latest = stored->profile;
+	const struct profile *latest = latest_profile(profiles, query->event);
 	if (!latest)
 		return NULL;
 	struct event_sum event;
@@ -224,11 +272,7 @@ static struct error *add_history(struct db *db, const struct history_query *quer
 		vector_push(&history->points, *point);
 	vector_for_each(function, &table.functions)
 		if (function->is_wanted && (query->symbol || history->symbols.count < HOTTEST_SYMBOLS))
-			list_function(function, arena, history);
-	struct listed_functions list = { 0 };
-	vector_for_each(function, &history->symbols)
-		vector_push(&list, { function->binary, function->name, &function->source_file });
-	drop_needless_files(&list);
+			list_function(function, query->symbol, arena, history);
 	return NULL;
 }
 
@@ -265,14 +309,29 @@ static json_t *point_json(const struct cost_point *point)
 	return object;
 }
 
+static json_t *spellings_json(const struct function_costs *function)
+{
+	json_t *list = json_array();
+	vector_for_each(spelling, &function->spellings)
+		json_push(list, json_pack("{so so so}", "point", json_u64(spelling->point), "binary",
+					  json_text(spelling->binary), "qualified_name",
+					  json_text(spelling->qualified_name)));
+	return list;
+}
+
 static json_t *function_json(const struct function_costs *function, size_t points)
 {
 	json_t *costs = json_array();
 	for (size_t i = 0; i < points; i++)
 		json_push(costs, function->costs[i] ? json_u64(function->costs[i]) : json_null());
-	return json_pack("{so so so* so}", "binary", json_text(function->binary), "name", json_text(function->name),
-			 "source_file", function->source_file ? json_text(function->source_file) : NULL, "costs",
-			 costs);
+	json_t *object = json_pack("{so so so* so}", "binary", json_text(function->binary), "name",
+				   json_text(function->name), "source_file",
+				   function->source_file ? json_text(function->source_file) : NULL, "costs", costs);
+	if (function->is_loose)
+		json_put(object, "loose", json_true());
+	if (function->spellings.count)
+		json_put(object, "spellings", spellings_json(function));
+	return object;
 }
 
 json_t *symbol_histories_json(const struct symbol_histories *histories)

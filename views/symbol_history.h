@@ -1,6 +1,7 @@
 /* symbol_history.h: the cost of a test's functions across orders. See model/functions/function_tracks.h. */
 #pragma once
 
+#include "base/arena_list.h"
 #include "views/history.h"
 
 /* In periods. The listed symbols, `other` and `unresolved` add up to `total`. */
@@ -11,16 +12,24 @@ struct cost_point {
 	bool incomplete;
 };
 
+/* What a function is called from one point on. */
+struct function_spelling {
+	size_t point;
+	const char *binary, *qualified_name;
+};
+
 struct function_costs {
 	const char *binary, *name; /* As in the latest run that has the function. */
-	const char *source_file;   /* Only if that tells it from another that is listed. */
-	uint64_t *costs;	   /* A period for each point, or 0 where it was at most the point's `at_most`. */
+	const char *source_file;   /* Only if that tells it from another function of these profiles. */
+	bool is_loose;		   /* It has the query's name only if numbers and hashes are left out. */
+	ARENA_LIST(struct function_spelling) spellings; /* Only for a query with a name. */
+	uint64_t *costs; /* A period for each point, or 0 where it was at most the point's `at_most`. */
 };
 
 struct symbol_history {
 	struct history_name name;
 	const char *event;
-	struct strings events;		       /* Those of the latest profile. */
+	struct strings events;		       /* Those of the latest profile that has it. */
 	VECTOR(struct cost_point) points;      /* Oldest first. */
 	VECTOR(struct function_costs) symbols; /* The hottest few, or all that have the query's name. Hottest first. */
 };

@@ -2,6 +2,7 @@
 #include "model/profile_pack.h"
 #include "views/call_tree.h"
 #include "views/comparison/comparison.h"
+#include "views/function_detail.h"
 #include "views/function_tests.h"
 #include "views/top.h"
 #include "web/handlers.h"
@@ -22,22 +23,17 @@ struct error *get_stacks(struct http_request *request, struct http_response *res
 			       &response->body);
 }
 
+/* Where the later run has no profile of the test, the earlier one's is shown alone. */
 struct error *get_function(struct http_request *request, struct http_response *response)
 {
 	SCOPED(profile) before = NULL;
 	SCOPED(profile) after = NULL;
-	TRY(requested_profiles(request, PROFILE_TOTALS, &before, &after));
-	struct profile_pick picks[SIDES];
+	SCOPED(error) err = requested_profiles(request, PROFILE_STACKS, &before, &after);
+	if (err && !(before && error_is(err, ERR_NOT_FOUND)))
+		return TAKE(err);
 	struct function_request wanted = requested_function(request, before, after);
-	TRY(function_choose(&wanted, picks));
-	AUTO_PAIRING pairing = { 0 };
-	pairing_init(&pairing, before ?: after, after);
-	enum side side = picks[AFTER].symbol ? AFTER : BEFORE;
-	const struct paired_symbol *function = pairing_function_of(&pairing, side, picks[side].symbol);
-	http_reply_json(response, json_pack("{so so so*}", "binary", json_text(function->binary), "name",
-					    json_text(function->name), "source_file",
-					    function->source_file ? json_text(function->source_file) : NULL));
-	return NULL;
+	response->content_type = HTTP_JSON;
+	return function_detail_write(&wanted, &response->body);
 }
 
 /* For the commands, which then print and annotate it as they do any other profile. */
@@ -64,12 +60,13 @@ struct error *get_packed_profile(struct http_request *request, struct http_respo
 
 struct error *get_function_tests(struct http_request *request, struct http_response *response)
 {
-	const char *symbol = NULL;
-	struct run_ref run = { 0 };
-	TRY(http_query_required(request, "symbol", &symbol));
-	TRY(requested_run(request, &run));
+	struct function_tests_query query = { .event = query_text(request, "event"),
+					      .test = query_text(request, "test"),
+					      .binary = query_text(request, "binary") };
+	TRY(http_query_required(request, "symbol", &query.symbol));
+	TRY(requested_run(request, &query.run));
 	json_t *tests = NULL;
-	TRY(function_tests_load(request->db, run, symbol, &tests));
+	TRY(function_tests_load(request->db, &query, &tests));
 	http_reply_json(response, tests);
 	return NULL;
 }

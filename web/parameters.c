@@ -73,10 +73,13 @@ struct error *requested_profiles(const struct http_request *request, enum profil
 	const char *test = NULL;
 	struct run_ref earlier = { 0 }, later = { 0 };
 	TRY(http_query_required(request, "test", &test));
-	TRY(requested_pair(request, &earlier, &later));
-	TRY(profile_load(request->db, later, test, parts, after));
+	bool is_alone = false;
+	TRY(query_flag(request, "alone", &is_alone));
+	TRY(is_alone ? requested_run(request, &later) : requested_pair(request, &earlier, &later));
 	SCOPED(error) err = earlier.id ? profile_load(request->db, earlier, test, parts, before) : NULL;
-	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
+	if (err && !error_is(err, ERR_NOT_FOUND))
+		return TAKE(err);
+	return profile_load(request->db, later, test, parts, after);
 }
 
 struct function_request requested_function(const struct http_request *request, const struct profile *before,

@@ -11,14 +11,26 @@
 
 enum { NAMES_OFFERED = 5 };
 
+/* Greater is closer. Events that count in different code, as cycles:u and cycles:k do, do not fit at all. */
+static int event_fit(const char *own, const char *name)
+{
+	if (!name || text_equal(own, name))
+		return 3;
+	if (!events_are_same(own, name) || !(event_coverage(own) & event_coverage(name)))
+		return 0;
+	return event_coverage(own) == event_coverage(name) ? 2 : 1;
+}
+
 static struct error *find_event(const struct profile *profile, const char *name, size_t *out)
 {
 	AUTO_BUFFER names = { 0 };
 	size_t found = SIZE_MAX;
+	int best = 0;
 	for (size_t i = 0; i < profile->events.count; i++) {
 		const char *own = profile->events.items[i].name;
-		if (text_equal(own, name) || (found == SIZE_MAX && (!name || events_are_same(own, name))))
-			found = i;
+		int fit = event_fit(own, name);
+		found = fit > best ? i : found;
+		best = MAX(best, fit);
 		buffer_printf(&names, "%s%s", i ? ", " : "", own);
 	}
 	if (!profile->events.count)

@@ -1,24 +1,34 @@
-// One function: its instructions in two runs, its cost over the revisions, and the other tests in which it is hot.
-import { ApiError, get, getOfRun } from "../lib/api.js";
-import { OrderAxis } from "../lib/axis.js";
+// One function in two runs: its cost, its code, its callers and callees, its history, and the tests in which it is hot.
+import { ApiError, getOfRun } from "../lib/api.js";
 import { getTestComparison, testInRunOf } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
-import { binaryLabels, cost, nameWithFile, percent } from "../lib/format.js";
-import { shortSymbol } from "../lib/symbols.js";
-import { isPatch, seriesQuery } from "../lib/series.js";
-import { functionLink, go, here, hotspotsLink, param, params } from "../lib/url.js";
-import { loadCharts } from "../lib/vendor.js";
-import { runBreadcrumb } from "../ui/compared.js";
+import { binaryLabels, nameWithFile, runName } from "../lib/format.js";
+import { isPatch } from "../lib/series.js";
+import { shortSymbol, symbolLabels } from "../lib/symbols.js";
+import { go, hotspotsLink, param, params } from "../lib/url.js";
+import { comparedWith, runBreadcrumb } from "../ui/compared.js";
 import { dropdown } from "../ui/controls.js";
-import { costChart, layersOf } from "../ui/cost-chart.js";
-import { card, columns, figures, heading } from "../ui/layout.js";
-import { changeMark, shareBar, testName } from "../ui/marks.js";
+import { card, columns, heading, notice } from "../ui/layout.js";
 import { seriesBreadcrumbs } from "../ui/series.js";
-import { empty, later, messageOf } from "../ui/states.js";
-import { Table, tableCard } from "../ui/table.js";
-import { disassemblyCard } from "./function/disassembly.js";
+import { empty, later } from "../ui/states.js";
+import { codeCard } from "./function/code.js";
+import { historyCard } from "./function/history.js";
+import { callsCards, candidatesCard, namesakesCard, piecesCard } from "./function/related.js";
+import { summary } from "./function/summary.js";
+import { testsCards } from "./function/tests.js";
 
-/** @param {unknown} error */
+/** @typedef {Awaited<ReturnType<typeof getTestComparison>>} TestComparison */
+
+/**
+ * What the page's parts are about.
+ * @typedef {object} Subject
+ * @property {TestComparison} comparison
+ * @property {import("../lib/url.js").TestInRun} testInRun
+ * @property {Api["ChosenFunction"]} chosen
+ * @property {(name: string) => string} shorten
+ */
+
+/** @param {unknown} error @returns {error is ApiError} */
 const isNotFound = (error) => error instanceof ApiError && error.status === 404;
 
 /** @param {string} title @param {() => Promise<Child>} render If it fails with a 404, the card shows the message. */
@@ -26,121 +36,129 @@ function cardOrReason(title, render) {
   return later(() =>
     render().catch((error) => {
       if (!isNotFound(error)) throw error;
-      return card({ title }, empty("Nothing to show", messageOf(error)));
+      return card({ title }, empty("Nothing to show", error.message));
     }),
   );
 }
 
-/** @param {Api["RunName"]} run @param {string | undefined} binary */
-async function historyCard(run, binary) {
-  /** @type {[Api["SymbolHistory"][], void]} */
-  const [[history]] = await Promise.all([
-    get("/history/symbols", { ...seriesQuery(run), binary, ...params("test", "symbol", "event") }),
-    loadCharts(),
-  ]);
-  if (!history) return null;
-  const chart = costChart(new OrderAxis([history.points]), history, layersOf(history, false), (run) =>
-    here({ run, before: null }),
-  );
-  return card({ title: "Cost over the revisions", id: "history", note: history.event }, chart);
+/** @param {TestComparison} comparison @param {string} name
+ * @param {{shorten?: (name: string) => string, detail?: Child, tools?: Child}} [parts] */
+function top(comparison, name, { shorten = shortSymbol, detail, tools } = {}) {
+  const testInRun = testInRunOf(comparison, comparison.tests[0]);
+  const short = shorten(name) || "Functions";
+  return heading(short, {
+    title: h("span", { class: "symbol" }, short),
+    breadcrumbs: [
+      ...seriesBreadcrumbs(comparison.after),
+      runBreadcrumb(comparison),
+      [testInRun.test, hotspotsLink(testInRun)],
+    ],
+    detail: [shorten(name) !== name && h("code", { class: "full-name" }, name), detail, comparedWith(comparison)],
+    tools,
+  });
 }
 
-/** @param {import("../lib/url.js").TestInRun} testInRun @param {string} name */
-async function testsCard(testInRun, name) {
-  /** @type {Api["FunctionTest"][]} */
-  const rows = await getOfRun(testInRun.run, "function-tests", { symbol: name });
-  const labelOf = binaryLabels(rows.map((row) => row.binary));
-  const hasNamesakes = new Set(rows.map((row) => row.test)).size < rows.length;
-  /** @type {import("../ui/table.js").Column<Api["FunctionTest"]>} */
-  const binaryColumn = {
-    title: "Binary",
-    kind: "name faint",
-    value: (row) => row.binary,
-    cell: (row) => h("span", { title: row.binary }, labelOf(row.binary)),
-  };
-  const table = new Table({
-    id: "tests",
-    rows,
-    first: 8,
-    columns: [
-      {
-        title: "Test",
-        kind: "name major",
-        value: (row) => row.test,
-        cell: (row) => testName(row.test, functionLink({ ...testInRun, test: row.test }, { binary: row.binary, name })),
-      },
-      ...(hasNamesakes ? [binaryColumn] : []),
-      { title: "Cost", kind: "number", value: (row) => row.period, cell: (row) => cost(row.period, row) },
-      {
-        title: "Share",
-        kind: "number",
-        value: (row) => row.share,
-        cell: (row) => shareBar(row.share, percent(row.share)),
-      },
+/** @param {Api["ChosenFunction"]} chosen */
+const eventChoice = ({ event, events }) =>
+  events.length > 1 && dropdown("Event", events, event, (event) => go({ event }));
+
+/** @param {Subject} subject */
+function functionHeading({ comparison, chosen, shorten }) {
+  const { binary, aliases, candidates } = chosen;
+  const file = chosen.qualified_name.slice(0, -chosen.name.length - 1);
+  const label = binaryLabels(candidates.map((each) => each.binary))(binary);
+  return top(comparison, nameWithFile(chosen), {
+    shorten,
+    detail: [
+      binary && [file ? `From ${file}, in ` : "In ", h("span", { title: binary }, label), ". "],
+      aliases && ["The same code is also called ", h("code", {}, aliases.map(shorten).join(", ")), ". "],
     ],
+    tools: eventChoice(chosen),
   });
-  return tableCard({ title: "Tests in which it is hot" }, table);
+}
+
+/** Says why a side has no figures. @param {Subject} subject */
+function missingSide({ comparison: { before, after }, chosen }) {
+  const [lacking, other] = chosen.after ? [before, after] : [after, before];
+  if ((chosen.before && chosen.after) || !lacking || !other) return null;
+  return notice(
+    chosen.after ? "info" : "warning",
+    `${runName(lacking)} has no recording of ${chosen.event} for this function, so this is only ${runName(other)}.`,
+  );
+}
+
+/** Only a function above the threshold has its code stored. @param {Subject} subject */
+function code({ comparison: { before, after }, testInRun, chosen }) {
+  if (chosen.pieces.length === 0) return null;
+  const isCompared = Boolean(chosen.before && chosen.after);
+  const shown = chosen.after || !before ? after : before;
+  const wanted = {
+    test: testInRun.test,
+    ...(isCompared ? { before: testInRun.before } : { alone: "true" }),
+    symbol: param("exact") ? param("symbol") : chosen.qualified_name,
+    binary: chosen.binary,
+    event: chosen.event,
+    ...params("exact"),
+  };
+  return cardOrReason("Code", () =>
+    codeCard({ run: shown.ref, wanted, before: isCompared ? before : null, after: shown }),
+  );
+}
+
+/** A patch run is in no history. @param {TestComparison} comparison @param {Parameters<typeof historyCard>[1]} wanted */
+const history = (comparison, wanted) =>
+  !isPatch(comparison.after) && cardOrReason("Cost over the revisions", () => historyCard(comparison, wanted));
+
+/** @param {Subject} subject */
+function functionPage(subject) {
+  const { comparison, testInRun, chosen } = subject;
+  const wanted = { test: testInRun.test, symbol: chosen.qualified_name, binary: chosen.binary, event: chosen.event };
+  const [calls, instructions] = [callsCards(subject), [piecesCard(subject), code(subject)]];
+  const sides = [chosen.before, chosen.after];
+  const isMostlyCaller = sides.every((side) => !side || (side.inclusive ?? 0) >= 10 * (side.own ?? 0));
+  return [
+    functionHeading(subject),
+    missingSide(subject),
+    summary(subject),
+    isMostlyCaller ? [calls, instructions] : [instructions, calls],
+    columns(
+      history(comparison, wanted),
+      later(() => testsCards(subject, wanted)),
+    ),
+    namesakesCard(subject),
+  ];
+}
+
+/** @param {TestComparison} comparison @param {Api["ChosenFunction"]} chosen */
+function labelsFor({ tests: [test] }, chosen) {
+  const listed = (test.events ?? []).flatMap((event) => event.symbols);
+  const functions = [chosen, ...listed, ...chosen.candidates, ...chosen.callers, ...chosen.callees, ...chosen.pieces];
+  const names = functions.map(({ name, ...rest }) => name && nameWithFile({ name, ...rest }));
+  return symbolLabels([...names.filter((name) => name != null), ...(chosen.aliases ?? [])]);
 }
 
 export async function render() {
-  const [name, test] = [param("symbol"), param("test")];
   const comparison = await getTestComparison();
-  const { after, before, tests } = comparison;
-  const testInRun = testInRunOf(comparison, tests[0]);
-  const events = tests[0].events ?? [];
-  const event = events.find((each) => (param("event") ? each.name === param("event") : each.main));
-  const wanted = { before: testInRun.before, ...params("test", "symbol", "binary", "event") };
-  /** @type {Api["ChosenFunction"] | null} */
-  const chosen = await getOfRun(after.ref, "function", wanted).catch((error) => {
+  const [test] = comparison.tests;
+  const testInRun = testInRunOf(comparison, test);
+  const event = param("event") || test.events?.find((each) => each.main)?.name;
+  const wanted = { test: param("test"), symbol: param("symbol"), binary: param("binary"), event };
+  // A function that neither run has may be hot at other revisions.
+  const elsewhere = () => wanted.symbol && history(comparison, wanted);
+  /** @type {Api["ChosenFunction"]} */
+  let chosen;
+  try {
+    chosen = await getOfRun(comparison.after.ref, "function", { ...wanted, before: testInRun.before });
+  } catch (error) {
     if (!isNotFound(error)) throw error;
-    return null;
-  });
-  const namesakes = event?.symbols.filter((each) => each.name === chosen?.name) ?? [];
-  const symbol = namesakes.find((each) => each.binary === chosen?.binary && each.source_file === chosen?.source_file);
-  const binary = chosen?.binary || param("binary");
-  const showsBinary = Boolean(param("binary")) || namesakes.length > 1;
-  const code = async () => disassemblyCard(await getOfRun(after.ref, "annotation", wanted), before, after);
+    const reason = card({ title: "Cost", id: "absent" }, empty("Nothing to show", error.message));
+    return [top(comparison, wanted.symbol), reason, elsewhere()];
+  }
+  const subject = { comparison, testInRun, chosen, shorten: labelsFor(comparison, chosen) };
+  if (chosen.match === "one") return functionPage(subject);
   return [
-    heading(shortSymbol(name), {
-      title: h("span", { class: "symbol" }, shortSymbol(name)),
-      breadcrumbs: [...seriesBreadcrumbs(after), runBreadcrumb(comparison), [test, hotspotsLink(testInRun)]],
-      detail: [
-        shortSymbol(name) !== name && h("code", { class: "full-name" }, name),
-        showsBinary && h("span", { title: binary }, `in ${binaryLabels(namesakes.map((each) => each.binary))(binary)}`),
-      ],
-      tools:
-        events.length > 1 &&
-        dropdown(
-          "Event",
-          events.map((each) => each.name),
-          event?.name ?? "",
-          (event) => go({ event }),
-        ),
-    }),
-    event &&
-      symbol &&
-      figures([
-        {
-          label: "Change",
-          value: changeMark(symbol),
-          detail: symbol.finding === "changed" ? "beyond sampling noise" : symbol.finding.replaceAll("-", " "),
-        },
-        {
-          label: "Before",
-          value: cost(symbol.before, event),
-          detail: symbol.before != null && `${percent(symbol.before / event.before)} of ${event.name}`,
-        },
-        {
-          label: "After",
-          value: cost(symbol.after, event),
-          detail: symbol.after != null && `${percent(symbol.after / event.after)} of ${event.name}`,
-        },
-      ]),
-    cardOrReason("Instructions", code),
-    columns(
-      !isPatch(after) &&
-        cardOrReason("Cost over the revisions", () => historyCard(after, param("binary") ? binary : undefined)),
-      later(() => testsCard(testInRun, chosen ? nameWithFile(chosen) : name)),
-    ),
+    top(comparison, wanted.symbol, { tools: eventChoice(chosen) }),
+    candidatesCard(subject),
+    chosen.match === "similar" && elsewhere(),
   ];
 }

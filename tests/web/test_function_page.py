@@ -1,0 +1,293 @@
+"""The function's page shows the very function that its address names, with its callers and callees."""
+
+import urllib.parse
+
+import pytest
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+
+from support.db_fixtures import wait_until
+from support.event_recording import EventRecording, store_nights
+from support.peers import output
+from support.recording import CALLCHAIN, PAGES, Recording
+from support.runs import ingest, report, write
+
+SOURCES = {
+    "a.c": """static int helper(int n) { return n * 1111; }
+        static int relay(int n) { return helper(n); }
+        static int flush(int n) { return n + 7; }
+        int from_a(int n) { return relay(n) + flush(n); }""",
+    "b.c": """static int helper(int n) { return n ^ 0x2222; }
+        static int relay(int n) { return helper(n) + 1; }
+        int from_b(int n) { return relay(n); }""",
+    "main.c": """int parse_number(int n) { return n * 10; }
+        int parse(int n) { return parse_number(n); }
+        int walk(int n) { return n ? walk(n - 1) : parse(n); }
+        int flush(int n) { return parse(n); }
+        int gone(int n) { return n - SALT; }
+        int fresh(int n) { return n + SALT; }
+        static int cold(int n) __asm__("lex.cold");
+        static int cold(int n) { return n / 3; }
+        int lex(int n) { return cold(n); }
+        int main(int n) { return walk(n); }""",
+}
+
+# Milliseconds on two nights, by the stack from its root.
+STACKS = {
+    "main from_a a.c:relay a.c:helper": (300, 600),
+    "main from_b b.c:relay b.c:helper": (100, 100),
+    "main from_a a.c:flush": (50, 50),
+    "main flush parse parse_number": (40, 40),
+    "main walk walk walk parse parse_number": (200, 360),
+    "main walk": (10, 10),
+    "main gone": (80, 0),
+    "main fresh": (0, 70),
+    "main lex": (60, 60),
+    "main lex main.c:lex.cold": (20, 30),
+}
+
+
+def compile_program(path, salt):
+    """Returns each function's address, under FILE:NAME if it is static."""
+    sources = [write(path.parent / name, text.encode()) for name, text in SOURCES.items()]
+    link = "-Wl,--build-id,-e,main,-z,noseparate-code,-z,norelro"
+    output("cc", "-g", f"-DSALT={salt}", "-nostdlib", "-pie", "-fPIE", link, *sources, "-o", path)
+    addresses, file = {}, None
+    for _, address, _, kind, binding, *_, name in (
+        line.split() for line in output("readelf", "-sW", path).splitlines() if " FILE " in line or " FUNC " in line
+    ):
+        file = name if kind == "FILE" else file
+        addresses[f"{file}:{name}" if binding == "LOCAL" else name] = PAGES + int(address, 16) + 4
+    return addresses
+
+
+def record(path, binary, addresses, costs):
+    recording = Recording(more_fields=CALLCHAIN)
+    recording.map(1, 1, PAGES, binary)
+    for stack, milliseconds in costs.items():
+        leaf, *callers = [addresses[name] for name in reversed(stack.split())]
+        for _ in range(milliseconds):
+            recording.sample(1, 2, leaf, 1_000_000, callers=callers)
+    recording.write(path)
+
+
+def write_night(folder, night):
+    """The tests `t` and `u` run one program, and `v` another with the same names."""
+    app, other = (compile_program(folder / name / name, 10 * night + len(name)) for name in ("app", "other"))
+    record(folder / "t.perf_data", "/app/app", app, {stack: costs[night - 1] for stack, costs in STACKS.items()})
+    record(folder / "u.perf_data", "/app/app", app, {"main a.c:helper": 11, "main b.c:helper": 22})
+    record(folder / "v.perf_data", "/other/other", other, {"main b.c:helper": 33})
+    return folder
+
+
+@pytest.fixture
+def nights(perfledger, tmp_path):
+    for night in (1, 2):
+        ingest(perfledger, write_night(tmp_path / str(night), night), night)
+
+
+def show(browser, server, symbol, run="bot@2", test="t", **more):
+    browser.visit(f"{server.url}/function?{urllib.parse.urlencode(dict(run=run, test=test, symbol=symbol, **more))}")
+
+
+def figures(browser):
+    return dict(zip(browser.texts(".figures > * > :first-child"), browser.texts(".figures strong"), strict=True))
+
+
+def own_cost(browser):
+    return [figures(browser).get(side) for side in ("Before", "After")]
+
+
+def rows(browser, card):
+    return [
+        [cell.get_attribute("textContent") for cell in row.find_elements(By.TAG_NAME, "td")]
+        for row in browser.find_elements(By.CSS_SELECTOR, f"{card} tbody tr")
+    ]
+
+
+def follow_name(browser, card, name):
+    browser.follow(f"{card} a[title='{name}']")
+
+
+def latest_in_history(browser):
+    browser.one("#history .chart").send_keys(Keys.END)
+    return browser.texts("#history .readout strong")
+
+
+def main_text(browser):
+    return browser.one("main").get_attribute("textContent")
+
+
+def test_two_statics_of_one_name_are_offered_and_kept_apart(server, browser, nights):
+    show(browser, server, "helper")
+    assert not figures(browser) and "0x2222" not in main_text(browser)
+    assert [row[:3] for row in rows(browser, "#candidates")] == [
+        ["a.c:helper", "300 ms", "600 ms"],
+        ["b.c:helper", "100 ms", "100 ms"],
+    ]
+    follow_name(browser, "#candidates", "b.c:helper")
+    assert browser.texts("h1") == ["b.c:helper"] and own_cost(browser) == ["100 ms", "100 ms"]
+    assert "0x2222" in main_text(browser)
+    assert [row[:3] for row in rows(browser, "#callers")] == [["b.c:relay", "100 ms", "100 ms"]]
+    assert latest_in_history(browser) == ["100 ms"]
+    assert [row[:2] for row in rows(browser, "#tests")] == [["u", "22 ms"], ["t", "100 ms"]]
+    assert [row[:3] for row in rows(browser, "#other-tests")] == [["v", "other", "33 ms"]]
+    follow_name(browser, "#tests", "u")
+    assert browser.texts("h1") == ["b.c:helper"] and own_cost(browser) == ["22 ms", "22 ms"]
+    follow_name(browser, "#namesakes", "a.c:helper")
+    assert own_cost(browser) == ["11 ms", "11 ms"] and "0x2222" not in main_text(browser)
+
+
+def test_a_static_without_a_namesake_in_its_test_is_not_taken_for_another_elsewhere(server, browser, nights):
+    show(browser, server, "helper", test="v")
+    assert "From b.c, in other" in browser.one(".heading").text
+    assert [row[0] for row in rows(browser, "#tests")] == ["v"]
+    assert [row[2] for row in rows(browser, "#other-tests")] == ["22 ms", "100 ms"]
+
+
+def test_a_caller_shows_its_callers_and_callees(server, browser, nights):
+    show(browser, server, "parse")
+    assert browser.texts("h1") == ["parse"]
+    assert figures(browser) == {
+        "Change, with callees": "+66.7%",
+        "Before, with callees": "240 ms",
+        "After, with callees": "400 ms",
+    }
+    assert browser.texts("h2")[:2] == ["Callers", "Callees"] and not browser.texts("#history")
+    assert rows(browser, "#callers") == [["walk", "200 ms", "360 ms", "+80.0%"], ["flush", "40 ms", "40 ms", "0.0%"]]
+    assert rows(browser, "#callees") == [["parse_number", "240 ms", "400 ms", "+66.7%"]]
+    assert browser.download("#callees")[0]["After (ns)"] == "400000000"
+
+    follow_name(browser, "#callers", "walk")
+    assert own_cost(browser) == ["10 ms", "10 ms"] and figures(browser)["After, with callees"] == "370 ms"
+    assert [row[:3] for row in rows(browser, "#callers")] == [["main", "210 ms", "370 ms"]]
+    assert [row[:3] for row in rows(browser, "#callees")] == [["parse", "200 ms", "360 ms"]]
+
+    show(browser, server, "relay")
+    follow_name(browser, "#candidates", "a.c:relay")
+    assert [row[:3] for row in rows(browser, "#callees")] == [["a.c:helper", "300 ms", "600 ms"]]
+
+
+def test_a_global_caller_is_not_its_static_namesake(server, browser, nights):
+    show(browser, server, "flush")
+    assert [row[:2] for row in rows(browser, "#candidates")] == [["a.c:flush", "50 ms"], ["flush", "40 ms"]]
+    follow_name(browser, "#candidates", "flush")
+    assert [row[0] for row in rows(browser, "#callees")] == ["parse"]
+    assert not browser.texts("#history") and not rows(browser, "#tests")
+
+
+def test_a_part_of_a_name_is_only_offered(server, browser, nights):
+    show(browser, server, "number")
+    assert not figures(browser) and [row[0] for row in rows(browser, "#candidates")] == ["parse_number"]
+    show(browser, server, "c.c:helper")
+    assert not figures(browser) and len(rows(browser, "#candidates")) == 2
+    show(browser, server, "nothing")
+    assert "nothing is neither above the threshold nor on a call stack" in browser.one("#absent").text
+
+
+def test_a_function_that_came_or_went_or_has_parts(server, browser, nights):
+    show(browser, server, "gone")
+    assert own_cost(browser) == ["80 ms", "0"] and "sub" in main_text(browser)
+    show(browser, server, "fresh")
+    assert own_cost(browser) == ["0", "70 ms"]
+    for name in ("lex", "lex.cold"):
+        show(browser, server, name)
+        assert browser.texts("h1") == ["lex"] and own_cost(browser) == ["80 ms", "90 ms"]
+    assert [row[:3] for row in rows(browser, "#pieces")] == [["lex", "60 ms", "60 ms"], ["lex.cold", "20 ms", "30 ms"]]
+    assert not rows(browser, "#callees") and rows(browser, "#tests")[0][1] == "90 ms"
+    follow_name(browser, "#pieces", "lex.cold")
+    assert "only that of lex.cold" in browser.one("#pieces").text
+
+
+def test_one_side_alone(server, browser, nights, perfledger, tmp_path):
+    show(browser, server, "a.c:helper", run="bot@1")
+    assert figures(browser) == {"Cost": "300 ms"}
+    assert rows(browser, "#callers") == [["a.c:relay", "300 ms"]]
+
+    perfledger.run("ingest", write(tmp_path / "3.json", report(3, [{"name": "t", "execution_time": [1.0]}])))
+    show(browser, server, "b.c:helper", run="bot@3")
+    assert figures(browser) == {"Before": "100 ms"} and "0x2222" in main_text(browser)
+    assert "bot @ 3 has no recording" in browser.one(".notice").text
+
+
+def test_a_patch_run(server, browser, nights, perfledger, tmp_path):
+    perfledger.run("ingest", "--machine", "bot", "--order", 2, "--try", "pr1", tmp_path / "1")
+    show(browser, server, "a.c:helper", run="bot@try/pr1")
+    assert own_cost(browser) == ["600 ms", "300 ms"] and not browser.texts("#history")
+    follow_name(browser, "#callers", "a.c:relay")
+    assert figures(browser)["Change, with callees"] == "−50.0%"
+
+
+@pytest.mark.parametrize("page", ["/hotspots?run=bot@2&test=t", "/runs/bot@2", "/history?test=t", "/search?q=helper"])
+def test_links_lead_to_the_function_that_they_name(server, browser, nights, page):
+    browser.visit(server.url + page)
+    selector = "a[href^='/function?']"
+    links = {href: name for href, name in zip(browser.links(selector), browser.texts(selector), strict=True)}
+    assert any(name.endswith("helper") for name in links.values())
+    for href, name in links.items():
+        if name.endswith(("helper", "relay", "parse", "lex", "gone")):
+            browser.visit(server.url + href)
+            assert browser.texts("h1")[0].endswith(name) and figures(browser), href
+
+
+def test_the_chart_leads_to_the_same_function_at_another_revision(server, browser, nights):
+    show(browser, server, "b.c:helper")
+    browser.one("#history .chart").send_keys(Keys.HOME, Keys.ENTER)
+    wait_until(lambda: "run=@1" in browser.current_url, "the first night")
+    browser.settle()
+    assert figures(browser) == {"Cost": "100 ms"}
+
+
+def test_an_event_that_one_side_lacks(server, browser, perfledger, tmp_path):
+    def both():
+        return EventRecording("cpu-clock:u", "page-faults:u").work().work(0.01, event=1)
+
+    store_nights(
+        perfledger,
+        tmp_path,
+        [EventRecording("cpu-clock:u").work(), both(), both(), EventRecording("cpu-clock:u").work()],
+    )
+    show(browser, server, "emit", run="bot@3")
+    assert own_cost(browser) == ["200 ms", "200 ms"]
+    browser.choose("Event", "page-faults:u")
+    assert own_cost(browser) == ["2 M", "2 M"] and latest_in_history(browser) == ["2 M"]
+    assert rows(browser, "#tests") == [["t", "2 M", "20.0%"]]
+    follow_name(browser, "#tests", "t")
+    assert own_cost(browser) == ["2 M", "2 M"]
+    for run, lacking, label in (("bot@2", "bot @ 1", "Cost"), ("bot@4", "bot @ 4", "Before")):
+        show(browser, server, "emit", run=run)
+        browser.choose("Event", "page-faults:u")
+        assert figures(browser) == {label: "2 M"} and "ret" in main_text(browser)
+        assert f"{lacking} has no recording of page-faults:u" in browser.one(".notice").text
+        assert "Nothing to show" not in main_text(browser)
+    [history] = perfledger.json("history", "t", "--symbol", "emit", "--event", "page-faults")
+    assert history["symbols"][0]["costs"] == [2e6, 2e6]
+
+
+def test_an_event_on_several_pmus(server, browser, perfledger, tmp_path):
+    def night(big):
+        return EventRecording("cpu_core/cycles/u", "cpu_atom/cycles/u").work(big).work(1 - big, event=1)
+
+    store_nights(perfledger, tmp_path, [night(0.75), night(0.25)])
+    show(browser, server, "emit")
+    assert own_cost(browser) == ["200 M", "200 M"] and rows(browser, "#tests")[0][1] == "200 M"
+    browser.choose("Event", "cpu_atom/cycles/u")
+    assert own_cost(browser) == ["50 M", "150 M"] and latest_in_history(browser) == ["150 M"]
+    assert figures(browser)["Change in all of cycles:u"] == "0.0%"
+
+
+def test_the_kernels_event_does_not_pass_for_the_users(perfledger, tmp_path):
+    nights = [EventRecording("cycles:k").kernel(100), EventRecording("cycles:u").work()]
+    store_nights(perfledger, tmp_path, nights)
+    [history] = perfledger.json("history", "t", "--symbol", "emit")
+    assert [point["order"] for point in history["points"]] == ["2"]
+
+
+def test_the_history_of_a_global_or_a_static(perfledger, nights):
+    def costs(name):
+        return [each["costs"] for each in perfledger.json("history", "t", "--symbol", name)[0]["symbols"]]
+
+    assert costs("helper") == [[300e6, 600e6], [100e6, 100e6]]
+    assert costs("b.c:helper") == [[100e6, 100e6]]
+    assert costs(":lex") == [[80e6, 90e6]]
+    assert ":flush is above the threshold in no profile" in perfledger.fails("history", "t", "--symbol", ":flush")
