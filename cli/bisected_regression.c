@@ -74,6 +74,7 @@ struct error *bisected_regression_note(struct bisected_regression *regression, c
 	SCOPED(db) db = NULL;
 	AUTO_FREE char *subject = text_as_utf8(commit->subject);
 	TRY(database_open(regression->reading.args, &db));
+	SCOPED(rows) entries = NULL;
 	return regressions_triage(
-		db, &(struct triage){ .ids = &id, .count = 1, .commit = commit->hash, .subject = subject });
+		db, &(struct triage){ .ids = &id, .count = 1, .commit = commit->hash, .subject = subject }, &entries);
 }

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "db/mutes.h"
 #include "db/pg/db.h"
 #include "model/commit.h"
 
@@ -52,7 +53,7 @@ static struct error *check_link(const char *link)
 	return NULL;
 }
 
-struct error *regressions_triage(struct db *db, const struct triage *triage)
+struct error *regressions_triage(struct db *db, const struct triage *triage, struct rows **out)
 {
 	static const char sql[] =
 		"WITH changed AS ("
@@ -61,8 +62,11 @@ struct error *regressions_triage(struct db *db, const struct triage *triage)
 		"   guilty_commit = nullif(coalesce($4, guilty_commit), ''),"
 		"   guilty_subject = CASE WHEN $4 IS NULL THEN guilty_subject WHEN $4 <> '' THEN $5 END"
 		"  WHERE id = ANY($1)"
-		"  RETURNING id)"
-		" SELECT unnest($1) EXCEPT SELECT id FROM changed";
+		"  RETURNING id, " STEP_STATE " state, fixed_order_id, " STEP_IS_MUTED " muted, bug)"
+		" SELECT id, state, (SELECT name FROM run_order WHERE id = fixed_order_id) fixed_order, muted, bug"
+		" FROM (SELECT DISTINCT unnest($1) id) asked"
+		" LEFT JOIN changed USING (id)"
+		" ORDER BY id";
 	TRY(CHECK_CHOICE("state", triage->state, TRIAGE_STATES));
 	TRY(check_link(triage->bug));
 	if (triage->commit && *triage->commit && !commit_hash_is_whole(triage->commit))
@@ -72,13 +76,17 @@ struct error *regressions_triage(struct db *db, const struct triage *triage)
 	AUTO_DB_ARRAY ids = db_array_of_ids(triage->ids, triage->count);
 
 	SCOPED(transaction) transaction = NULL;
-	SCOPED(rows) unknown = NULL;
+	SCOPED(rows) entries = NULL;
 	TRY(db_begin(db, &transaction));
 	TRY(db_query(db, sql,
 		     DB_ARGS(db_array(&ids), db_text(triage->state), db_text(triage->bug), db_text(triage->commit),
 			     db_text(subject)),
-		     &unknown));
-	if (rows_count(unknown))
-		return error_new(ERR_NOT_FOUND, "there is no regression %" PRId64, rows_i64(unknown, 0, 0));
-	return db_commit(TAKE(transaction));
+		     &entries));
+	for (size_t row = 0; row < rows_count(entries); row++)
+		if (rows_is_null(entries, row, TRIAGED_STATE))
+			return error_new(ERR_NOT_FOUND, "there is no regression %" PRId64,
+					 rows_i64(entries, row, TRIAGED_ID));
+	TRY(db_commit(TAKE(transaction)));
+	*out = TAKE(entries);
+	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 struct db;
+struct rows;
 
 enum step_status {
 	STEP_PROVISIONAL, /* It may still turn out to be a spike. */
@@ -19,6 +20,9 @@ enum step_status step_status_named(const char *name);
 /* What was confirmed or triaged is never erased. */
 #define STEP_IS_KEPT "(status = 'confirmed' OR " STEP_IS_TRIAGED ")"
 
+/* SQL for its state. What a later step has undone is fixed, whatever it was marked as, unless it is ignored. */
+#define STEP_STATE "CASE WHEN fixed_order_id IS NOT NULL AND triage <> 'ignored' THEN 'fixed' ELSE triage END"
+
 #define TRIAGE_STATES "new", "acknowledged", "ignored", "fixed"
 
 /* ERR_INPUT, naming the choices, unless `word` is NULL or one of them. */
@@ -33,5 +37,10 @@ struct triage {
 	const char *commit, *subject; /* The one that is to blame, likewise. It must be a whole hash. */
 };
 
-/* All or none: ERR_NOT_FOUND for an unknown id, ERR_INPUT for a state, link or hash that is none. */
-MUST_USE struct error *regressions_triage(struct db *db, const struct triage *triage);
+enum { TRIAGED_ID, TRIAGED_STATE, TRIAGED_FIXED_ORDER, TRIAGED_MUTED, TRIAGED_BUG };
+
+/*
+ * All or none: ERR_NOT_FOUND for an unknown id, ERR_INPUT for a state, link or hash that is none. *out gets what each
+ * entry now is, which may not be the state that was asked for: rows of id, state, fixed_order, muted and bug.
+ */
+MUST_USE struct error *regressions_triage(struct db *db, const struct triage *triage, struct rows **out);

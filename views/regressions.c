@@ -78,7 +78,7 @@ static struct error *query_steps(struct db *db, const struct regression_query *q
 		"  JOIN suite ON suite.id = machine.suite_id"
 		"  LEFT JOIN dated at ON at.machine_id = step.machine_id AND at.order_id = step.order_id,"
 		"  LATERAL (SELECT"
-		"   CASE WHEN fixed_order_id IS NOT NULL AND triage <> 'ignored' THEN 'fixed' ELSE triage END state,"
+		"   " STEP_STATE " state,"
 		"   " STEP_IS_MUTED " muted,"
 		"   coalesce(at.time, (SELECT min(start_time)" OF_PREVIOUS_RUNS "), confirmed_at, now()) AS time,"
 		"   coalesce(at.order_date, (SELECT min(order_time)" OF_PREVIOUS_RUNS

@@ -1,3 +1,4 @@
+#include "db/pg/rows.h"
 #include "db/regressions.h"
 #include "db/suites.h"
 #include "views/regressions.h"
@@ -78,7 +79,9 @@ struct error *post_triage(struct http_request *request, struct http_response *re
 	struct triage triage = { 0 };
 	TRY(http_body_object(request, &body));
 	TRY(read_triage(body, &request->arena, &triage));
-	TRY(regressions_triage(request->db, &triage));
-	http_reply_json(response, json_pack("{sO}", "ids", json_object_get(body, "ids")));
+	SCOPED(rows) entries = NULL;
+	TRY(regressions_triage(request->db, &triage, &entries));
+	http_reply_json(response,
+			json_pack("{sO so}", "ids", json_object_get(body, "ids"), "entries", rows_objects(entries)));
 	return NULL;
 }

@@ -151,6 +151,17 @@ const struct command regressions_command = {
 	.run = list,
 };
 
+static void print_triaged(const struct rows *entries, size_t row, const char *asked_state)
+{
+	int64_t id = rows_i64(entries, row, TRIAGED_ID);
+	const char *state = rows_text(entries, row, TRIAGED_STATE), *bug = rows_text(entries, row, TRIAGED_BUG);
+	print_line("%" PRId64 " is %s%s%s%s", id, state, rows_bool(entries, row, TRIAGED_MUTED) ? ", muted" : "",
+		   bug ? " " : "", bug ?: "");
+	if (asked_state && !text_equal(state, asked_state))
+		log_warning("%" PRId64 " was not marked %s: the revision %s undid it", id, asked_state,
+			    rows_text(entries, row, TRIAGED_FIXED_ORDER));
+}
+
 static struct error *triage(struct args *args)
 {
 	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
@@ -168,7 +179,11 @@ static struct error *triage(struct args *args)
 		return error_new(ERR_USAGE, "give --state, --bug or --commit");
 	SCOPED(db) db = NULL;
 	TRY(database_open(args, &db));
-	return regressions_triage(db, &change);
+	SCOPED(rows) entries = NULL;
+	TRY(regressions_triage(db, &change, &entries));
+	for (size_t row = 0; row < rows_count(entries); row++)
+		print_triaged(entries, row, change.state);
+	return NULL;
 }
 
 const struct command triage_command = {
@@ -177,7 +192,8 @@ const struct command triage_command = {
 	.least_operands = 1,
 	.most_operands = ANY_NUMBER,
 	.summary = "set the state, the bug link or the guilty commit of regressions",
-	.details = "A regression that a later revision undoes becomes fixed by itself.",
+	.details = "A regression that a later revision undoes becomes fixed by itself, and can then only be ignored. "
+		   "Each entry is printed as it now is.",
 	.example = "perfledger triage 12 13 --state acknowledged --bug https://bugs.example.org/4711",
 	.options = OPTIONS(
 		{ .name = "state", .value = "new|acknowledged|ignored|fixed", .help = "the new state" },

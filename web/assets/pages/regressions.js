@@ -1,10 +1,10 @@
 // The lasting changes that analysis has found, by revision, with triage and the muted tests.
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { matching } from "../lib/filter.js";
+import { FILTER_HELP, matching } from "../lib/filter.js";
 import { count } from "../lib/format.js";
 import { seriesOf } from "../lib/series.js";
-import { here, param, params, remember } from "../lib/url.js";
+import { go, here, param, params, remember } from "../lib/url.js";
 import { bisectCommand } from "../ui/bisect.js";
 import { CHANGE_COLUMNS, revisionGroup, revisionOf } from "../ui/changes.js";
 import { button, dropdown, segments } from "../ui/controls.js";
@@ -12,6 +12,7 @@ import { card, heading, notice } from "../ui/layout.js";
 import { mutesCard } from "../ui/mutes.js";
 import { branchFilter } from "../ui/series.js";
 import { empty, fill } from "../ui/states.js";
+import { suiteColumn, suiteFilter } from "../ui/suites.js";
 import { csvButton, csvLines, shownTexts, Table } from "../ui/table.js";
 import { Triage } from "../ui/triage.js";
 
@@ -80,26 +81,58 @@ function groupList(groups, triage) {
   return [groups.slice(0, REVISIONS_AT_FIRST).map(section), groups.length > REVISIONS_AT_FIRST && more];
 }
 
+/** With the counts of what is left. @param {Api["Revision"]} group @param {Api["Change"][]} changes */
+function narrowed(group, changes) {
+  const regressed = changes.filter(({ verdict }) => verdict === "regressed").length;
+  return { ...group, changes, regressed, improved: changes.length - regressed };
+}
+
+/** Says what the address narrows the list to, where no control shows it. @param {Api["Revision"][]} groups */
+function scopeOf(groups) {
+  const { order, test, metric } = params("order", "test", "metric");
+  const only = [test, metric].filter(Boolean).join(", ");
+  if (!order && !only) return "Lasting changes in each test's history. Tick some to triage them or mute their tests.";
+  // The start of a hash may fit several revisions.
+  const isOne = new Set(groups.map((group) => group.order)).size === 1;
+  return [
+    order && `At revision ${revisionOf(isOne ? groups[0] : { order })}. `,
+    only && `Only ${only}. `,
+    h("a", { href: here({ order: null, test: null, metric: null }) }, only ? "Show all" : "Show all revisions"),
+  ];
+}
+
 export async function render() {
   /** @type {[Api["Machine"][], Api["Revision"][]]} */
-  const [machines, first] = await Promise.all([get("/machines"), load()]);
-  const columns = Object.values(CHANGE_COLUMNS);
+  const [allMachines, first] = await Promise.all([get("/machines"), load()]);
+  /** @param {string} chosenSuite */
+  const machinesOf = (chosenSuite) => allMachines.filter(({ suite }) => suite === (chosenSuite || suite));
+  const machines = machinesOf(param("suite"));
+  /** @type {import("../ui/changes.js").Column[]} */
+  const columns = [suiteColumn(), ...Object.values(CHANGE_COLUMNS)];
   const list = h("div");
   const muted = h("div");
   /** @type {Triage} */
   const triage = new Triage(reload);
   let groups = first;
 
-  const shown = () =>
-    groups
-      .map((group) => ({ ...group, changes: matching(group.changes, shownTexts(columns), filter.value) }))
+  function shown() {
+    const all = groups.flatMap(({ changes }) => changes);
+    const kept = new Set(matching(all, shownTexts(columns), filter.value));
+    return groups
+      .map((group) =>
+        narrowed(
+          group,
+          group.changes.filter((step) => kept.has(step)),
+        ),
+      )
       .filter(({ changes }) => changes.length > 0);
+  }
 
   function draw() {
     triage.clear();
     const cut = groups.reduce((sum, { changes }) => sum + changes.length, 0) >= MOST;
     const left = shown();
-    if (left.length === 0)
+    if (groups.length === 0)
       return empty(
         "Nothing here",
         "No entry matches these choices. Changes are found after each run, once a test has a few nights of history.",
@@ -107,7 +140,7 @@ export async function render() {
     return [
       cut &&
         notice("info", `These are the latest ${count(MOST)} entries. Choose a machine or a state to see older ones.`),
-      groupList(left, triage),
+      left.length > 0 ? groupList(left, triage) : empty("Nothing matches the filter"),
     ];
   }
 
@@ -141,6 +174,7 @@ export async function render() {
     type: "search",
     placeholder: "Filter steps",
     "aria-label": "Filter steps",
+    title: FILTER_HELP,
     value: param("filter"),
     oninput,
   });
@@ -149,7 +183,13 @@ export async function render() {
       columns,
       shown().flatMap(({ changes }) => changes),
     );
+  /** @param {string} suite */
+  function chooseSuite(suite) {
+    const hasMachine = machinesOf(suite).some(({ name }) => name === param("machine"));
+    go(hasMachine ? { suite } : { suite, machine: null });
+  }
   const tools = [
+    suiteFilter(chooseSuite),
     dropdown("Direction", VERDICTS, chosen("verdict"), choose("verdict")),
     dropdown("Kind", KINDS, param("kind"), choose("kind")),
     dropdown(
@@ -165,12 +205,7 @@ export async function render() {
   await Promise.all([fill(list, draw), showMutes()]);
   return [
     heading("Regressions", {
-      detail: param("order")
-        ? [
-            `At revision ${revisionOf(first[0] ?? { order: param("order") })}. `,
-            h("a", { href: here({ order: null }) }, "Show all revisions"),
-          ]
-        : "Lasting changes in each test's history. Tick some to triage them or mute their tests.",
+      detail: scopeOf(first),
       tools: segments("State", STATES, chosen("state"), choose("state")),
     }),
     card({ title: "By revision", tools }, list),

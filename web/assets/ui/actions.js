@@ -16,21 +16,21 @@ function askToSignIn(reason) {
 }
 
 /**
- * Whether it was done. A failure has been shown already.
- * @param {string} method @param {string} path @param {object} [body]
+ * The reply, or null if it was not done. A failure has been shown already.
+ * @template Reply
+ * @param {string} method @param {string} path @param {object} [body] @returns {Promise<Reply | null>}
  */
 export async function act(method, path, body) {
   for (;;) {
     try {
-      await send(method, path, { body });
-      return true;
+      return await send(method, path, { body });
     } catch (error) {
       if (!(error instanceof ApiError) || (error.status !== 401 && error.status !== 403)) {
         announce(messageOf(error));
-        return false;
+        return null;
       }
       const reason = error.status === 403 ? messageOf(error) : "This needs a token with the submit or admin scope.";
-      if (!(await askToSignIn(reason))) return false;
+      if (!(await askToSignIn(reason))) return null;
     }
   }
 }

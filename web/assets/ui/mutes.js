@@ -1,26 +1,36 @@
 // Muting the tests of some entries, and the list of muted tests.
 import { h } from "../lib/dom.js";
 import { plural } from "../lib/format.js";
+import { hasSeveralSuites } from "../lib/suites.js";
 import { historyLink } from "../lib/url.js";
 import { act } from "./actions.js";
 import { button, dropdown } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { testName, timeAgo } from "./marks.js";
 import { announce } from "./states.js";
+import { suiteColumn } from "./suites.js";
 import { Table, tableCard } from "./table.js";
+
+const NO_TEST = "A move of the whole suite has no test to mute. Ignore it instead.";
 
 /** @template Item @param {Item[]} items */
 const distinct = (items) => [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+
+/** "fft", or "3 tests in nts and spec". @param {{suite?: string | null, test: string}[]} tests */
+function nameOf(tests) {
+  const names = tests.length === 1 ? tests[0].test : plural(tests.length, "test");
+  return hasSeveralSuites() ? `${names} in ${distinct(tests.map(({ suite }) => suite)).join(" and ")}` : names;
+}
 
 /** Asks where and why, and then mutes.
  * @param {Pick<Api["Change"], "kind" | "suite" | "machine" | "test">[]} steps @param {() => unknown} changed */
 export function askToMute(steps, changed) {
   const ofTests = steps.filter(({ kind }) => kind !== "suite");
-  if (ofTests.length === 0) return announce("A move of the whole suite has no test to mute. Ignore it instead.");
+  if (ofTests.length === 0) return announce(NO_TEST);
   const tests = distinct(ofTests.map(({ suite, test }) => ({ suite, test })));
   const onMachines = distinct(ofTests.map(({ suite, test, machine }) => ({ suite, test, machine })));
   const machines = distinct(ofTests.map(({ machine }) => machine));
-  const what = tests.length === 1 ? tests[0].test : plural(tests.length, "test");
+  const itsMachines = machines.length === 1 ? machines[0] : "the selected entries' machines";
   const reason = h("input", { name: "reason", maxlength: 2000, autocomplete: "off", autofocus: true });
   /** @type {Api["Mute"][]} */
   let mutes = onMachines;
@@ -29,15 +39,17 @@ export function askToMute(steps, changed) {
   async function onsubmit(event) {
     event.preventDefault();
     dialog.close();
+    const fields = { reason: reason.value.trim() || null };
     let done = true;
-    for (const mute of mutes) done &&= await act("POST", "/mutes", { ...mute, reason: reason.value.trim() || null });
+    for (const mute of mutes) done &&= Boolean(await act("POST", "/mutes", { ...mute, ...fields }));
     await changed();
-    if (done) announce(`Muted ${what}.`);
+    const where = mutes === tests ? "all machines" : itsMachines;
+    if (done) announce(`Muted ${nameOf(tests)} on ${where}. ${ofTests.length < steps.length ? NO_TEST : ""}`);
   }
 
   /** @type {[string, string][]} */
   const places = [
-    ["here", machines.length === 1 ? `On ${machines[0]}` : "On the selected entries' machines"],
+    ["here", `On ${itsMachines}`],
     ["all", "On all machines"],
   ];
   const dialog = openDialog(
@@ -45,7 +57,7 @@ export function askToMute(steps, changed) {
     h(
       "form",
       { class: "sign-in", onsubmit },
-      h("h1", {}, `Mute ${tests.length === 1 ? "this test" : what}`),
+      h("h1", {}, `Mute ${nameOf(tests)}`),
       h("p", {}, "A muted test sets off no alert, fails no gate and is not among the open regressions."),
       dropdown("Where", places, "here", (place) => (mutes = place === "all" ? tests : onMachines)),
       h("label", {}, "Reason", reason),
@@ -60,7 +72,7 @@ export function mutesCard(mutes, changed) {
   async function unmute(mute) {
     if (!(await act("POST", "/mutes/remove", mute))) return;
     await changed();
-    announce(`Unmuted ${mute.test}.`);
+    announce(`Unmuted ${nameOf([mute])} on ${mute.machine ?? "all machines"}.`);
   }
 
   const table = new Table({
@@ -75,7 +87,7 @@ export function mutesCard(mutes, changed) {
           testName(test, historyLink({ suite: suite ?? undefined, machine: machine ?? undefined }, test)),
       },
       { title: "Machine", value: (mute) => mute.machine, cell: (mute) => mute.machine ?? "(all)" },
-      { title: "Suite", kind: "wide faint", value: (mute) => mute.suite },
+      suiteColumn(),
       { title: "Reason", kind: "name minor", value: (mute) => mute.reason },
       { title: "Since", kind: "wide faint", value: (mute) => mute.since, cell: (mute) => timeAgo(mute.since ?? null) },
       { title: "Action", cell: (mute) => button("Unmute", () => unmute(mute)) },

@@ -4,8 +4,10 @@ import { count, plural } from "../lib/format.js";
 import { seriesName } from "../lib/series.js";
 import { act } from "./actions.js";
 import { button, checkbox } from "./controls.js";
+import { confirmed } from "./confirm.js";
 import { askToMute } from "./mutes.js";
 import { announce } from "./states.js";
+import { triageOutcome } from "./triage-outcome.js";
 
 const ACTIONS = [
   ["acknowledged", "Acknowledge"],
@@ -25,25 +27,47 @@ export class Triage {
     /** @type {Map<number, Api["Change"]>} */
     this.steps = new Map();
     this.label = h("strong", { "aria-live": "polite" });
-    this.bug = h("input", { type: "url", placeholder: "https:// link to a bug", "aria-label": "Link to a bug" });
+    /** Whether the box holds what the user typed, and not the present link. */
+    this.isEdited = false;
+    const oninput = () => {
+      this.isEdited = true;
+      this.update();
+    };
+    /** @type {HTMLInputElement} */
+    this.bug = h("input", { type: "url", "aria-label": "Link to a bug", oninput });
+    this.setLink = button("Set link", () => this.apply({ bug: this.bug.value.trim() }));
+    this.removeLink = button("", () => this.apply({ bug: "" }));
     this.element = h(
       "div",
       { class: "triage tools", role: "group", "aria-label": "Triage", hidden: true },
       this.label,
       ACTIONS.map(([state, text]) =>
-        button(text, () => this.apply({ state, bug: this.bug.value.trim() || undefined }, `marked ${state}`)),
+        button(text, () => this.apply({ state, bug: (this.isEdited && this.bug.value.trim()) || undefined })),
       ),
-      button("Mute…", () =>
-        askToMute(
-          [...this.ticked].flatMap((id) => this.steps.get(id) ?? []),
-          changed,
-        ),
-      ),
+      button("Mute…", () => askToMute(this.selection(), changed)),
       this.bug,
-      button("Set link", () =>
-        this.apply({ bug: this.bug.value.trim() }, this.bug.value.trim() ? "linked" : "unlinked"),
-      ),
+      this.setLink,
+      this.removeLink,
     );
+  }
+
+  selection() {
+    return [...this.ticked].flatMap((id) => this.steps.get(id) ?? []);
+  }
+
+  /** The distinct links of the ticked steps. */
+  links() {
+    return [...new Set(this.selection().flatMap(({ bug }) => bug ?? []))];
+  }
+
+  showLinks() {
+    const links = this.links();
+    if (this.ticked.size === 0) this.isEdited = false;
+    if (!this.isEdited) this.bug.value = links.length === 1 ? links[0] : "";
+    this.bug.placeholder = links.length > 1 ? `${count(links.length)} different links` : "https:// link to a bug";
+    this.setLink.disabled = !this.bug.value.trim();
+    this.removeLink.hidden = links.length === 0;
+    this.removeLink.textContent = links.length > 1 ? `Remove ${count(links.length)} links` : "Remove link";
   }
 
   clear() {
@@ -56,6 +80,7 @@ export class Triage {
   update() {
     this.element.hidden = this.ticked.size === 0;
     this.label.textContent = `${count(this.ticked.size)} selected`;
+    this.showLinks();
     for (const [box, ids] of this.boxes) {
       box.checked = ids.every((id) => this.ticked.has(id));
       box.indeterminate = !box.checked && ids.some((id) => this.ticked.has(id));
@@ -91,12 +116,28 @@ export class Triage {
     };
   }
 
-  /** @param {{state?: string, bug?: string}} fields @param {string} outcome */
-  async apply(fields, outcome) {
-    const ids = [...this.ticked];
-    if (!this.bug.reportValidity() || !(await act("POST", "/regressions/triage", { ids, ...fields }))) return;
-    this.bug.value = "";
+  /** "Set link" on a single link is the request to replace it. Anything else asks first.
+   * @param {{state?: string, bug?: string}} fields */
+  async mayReplaceLinks({ state, bug }) {
+    const links = this.links();
+    const lost = bug ? links.filter((link) => link !== bug) : [];
+    if (lost.length === 0 || (!state && links.length === 1)) return true;
+    const list = h(
+      "ul",
+      {},
+      lost.map((link) => h("li", {}, link)),
+    );
+    return confirmed(`Replace ${plural(lost.length, "link")}?`, "Replace", list);
+  }
+
+  /** An empty `bug` removes the link. @param {{state?: string, bug?: string}} fields */
+  async apply(fields) {
+    if ((fields.bug && !this.bug.reportValidity()) || !(await this.mayReplaceLinks(fields))) return;
+    const steps = this.selection().filter((step) => fields.bug !== "" || step.bug);
+    /** @type {Api["Triaged"] | null} */
+    const reply = await act("POST", "/regressions/triage", { ids: steps.map(({ id }) => id), ...fields });
+    if (!reply) return;
     await this.changed();
-    announce(`${plural(ids.length, "step")} ${outcome}.`);
+    announce(triageOutcome(fields, reply.entries, steps.every(({ kind }) => kind === "step") ? "step" : "change"));
   }
 }
