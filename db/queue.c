@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "db/files/released_files.h"
 #include "db/lease.h"
+#include "model/run.h"
 
 #define CHANNEL "perfledger_jobs"
 
@@ -58,6 +59,15 @@ struct error *job_add(struct db *db, const struct job_request *request, int64_t 
 	if (added)
 		*added = inserted;
 	return notify_workers(db);
+}
+
+struct error *job_name_run(struct db *db, int64_t id, const struct run *run)
+{
+	return db_exec(db,
+		       "UPDATE job SET run_suite = $2, run_machine = $3, run_branch = $4, run_order = $5 WHERE id = $1",
+		       DB_ARGS(db_i64(id), db_text(run->suite), db_text(run->machine), db_text(run->branch),
+			       db_text(run->order)),
+		       NULL);
 }
 
 /* A frozen worker's transaction would hold its locks for ever, so its connection is ended first. */
@@ -242,17 +252,26 @@ struct error *queue_unfinished(struct db *db, int64_t *count)
 struct error *jobs_list(struct db *db, const struct jobs_query *query, struct rows **out)
 {
 	static const char *const states[] = { "queued", "running", "done", "failed" };
+	/* A stored run's own names come first, since it may have been renamed. */
 	static const char sql[] =
-		"SELECT *"
+		"SELECT job.id, kind, label, state, attempts, error, error_kind, run_id run,"
+		"  coalesce(suite.name, job.run_suite) suite,"
+		"  coalesce(machine.name, result ->> 'machine', job.run_machine) machine,"
+		"  CASE WHEN run.id IS NOT NULL THEN machine.branch"
+		"   WHEN result ? 'machine' THEN result ->> 'branch' ELSE job.run_branch END branch,"
+		"  coalesce(run_order.name, result ->> 'order', job.run_order) \"order\","
+		"  result, worker, job.created_at, due_at, started_at, finished_at"
 		" FROM ("
-		"  SELECT id, kind, label, state, attempts, error, error_kind, run_id run, result, worker,"
-		"   created_at, due_at, started_at, finished_at"
-		"  FROM job"
+		"  SELECT * FROM job"
 		"  WHERE ($1 IS NULL OR id = $1) AND ($2 IS NULL OR state = $2) AND ($3 IS NULL OR kind = $3)"
 		"   AND ($4 OR NOT housekeeping OR state = 'failed')"
 		"  ORDER BY id DESC"
-		"  LIMIT $5) latest"
-		" ORDER BY id";
+		"  LIMIT $5) job"
+		" LEFT JOIN run ON run.id = run_id"
+		" LEFT JOIN run_order ON run_order.id = run.order_id"
+		" LEFT JOIN machine ON machine.id = run.machine_id"
+		" LEFT JOIN suite ON suite.id = machine.suite_id"
+		" ORDER BY job.id";
 	size_t index;
 	if (query->state && !text_find(query->state, states, COUNT_OF(states), &index))
 		return error_new(ERR_INPUT, "state: must be queued, running, done or failed");

@@ -13,6 +13,7 @@
 
 struct db;
 struct rows;
+struct run;
 
 enum { JOB_LEASE_SECONDS = 8, JOB_MOST_DEATHS = 5, JOB_DEFAULT_TRIES = 6 };
 
@@ -29,6 +30,9 @@ struct job_request {
 
 /* Inside a transaction, workers see the job once that commits. `id` and `added` may be NULL. */
 MUST_USE struct error *job_add(struct db *db, const struct job_request *request, int64_t *id, bool *added);
+
+/* Notes the suite, machine, branch and order of the run that the job is to store, for the list. Any may be NULL. */
+MUST_USE struct error *job_name_run(struct db *db, int64_t id, const struct run *run);
 
 struct job {
 	int64_t id, attempt; /* The first attempt is 1. */
@@ -79,11 +83,24 @@ struct jobs_query {
 };
 
 /* The first columns of jobs_list(). */
-enum { JOBS_ID, JOBS_KIND, JOBS_LABEL, JOBS_STATE, JOBS_ATTEMPTS, JOBS_ERROR, JOBS_ERROR_KIND, JOBS_RUN };
+enum {
+	JOBS_ID,
+	JOBS_KIND,
+	JOBS_LABEL,
+	JOBS_STATE,
+	JOBS_ATTEMPTS,
+	JOBS_ERROR,
+	JOBS_ERROR_KIND,
+	JOBS_RUN,
+	JOBS_SUITE,
+	JOBS_MACHINE,
+	JOBS_BRANCH,
+	JOBS_ORDER
+};
 
 /*
- * Oldest first: rows of id, kind, label, state, attempts, error, error_kind, run, result, worker, created_at, due_at,
- * started_at and finished_at. A queued job's `error` is that of its last attempt.
+ * Oldest first: rows of id, kind, label, state, attempts, error, error_kind, run, suite, machine, branch, order,
+ * result, worker, created_at, due_at, started_at and finished_at. A queued job's `error` is that of its last attempt.
  */
 MUST_USE struct error *jobs_list(struct db *db, const struct jobs_query *query, struct rows **out);
 /* One of those, or ERR_NOT_FOUND. */

@@ -17,12 +17,14 @@ static struct error *reserve_place(struct db *db, const struct pull *pull, int64
 	if (!labels->suite)
 		TRY(suite_is_only_default(db, &is_only_suite));
 	TRY(run_labels_options(labels, &options));
-	if (!labels->machine || !(labels->order || labels->try_label) || !(labels->suite || is_only_suite) ||
-	    options.select_machine == SELECT_SPLIT)
-		return NULL;
 	SCOPED(run) run = run_new();
-	struct run_receipt receipt;
 	run_labels_apply(labels, run);
+	if (!labels->machine || !(labels->order || labels->try_label) || !(labels->suite || is_only_suite) ||
+	    options.select_machine == SELECT_SPLIT) {
+		run_settle_patch(run);
+		return job_name_run(db, job, run);
+	}
+	struct run_receipt receipt;
 	return run_check(db, run, &options, &receipt);
 }
 

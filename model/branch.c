@@ -72,17 +72,22 @@ const char *branch_merged_into(const char *branch)
 	return text_after(after_merge(branch) ?: "", "/");
 }
 
-void run_settle_branch(const struct suite *suite, struct run *run)
+void run_settle_patch(struct run *run)
 {
-	if (text_equal(run->branch, PATCH_BRANCH))
-		return;
-	run->branch = branch_in_suite(suite, run->branch);
 	if (!run->patch.label)
 		return;
 	run->patch.revision = run->order;
 	run->patch.branch = run->branch;
 	run->order = arena_printf(&run->arena, PATCH_PREFIX "%s", run->patch.label);
 	run->branch = PATCH_BRANCH;
+}
+
+void run_settle_branch(const struct suite *suite, struct run *run)
+{
+	if (text_equal(run->branch, PATCH_BRANCH))
+		return;
+	run->branch = branch_in_suite(suite, run->branch);
+	run_settle_patch(run);
 }
 
 char *run_name(const char *machine, const char *branch, const char *order)

@@ -38,6 +38,8 @@ const char *branch_merged_into(const char *branch);
 
 /* Turns what the sender said into the run's branch and order. Call it after suite_conform(). Twice is harmless. */
 void run_settle_branch(const struct suite *suite, struct run *run);
+/* The part of that which needs no suite. Call it once. */
+void run_settle_patch(struct run *run);
 
 /* MACHINE@ORDER, or on a branch MACHINE@BRANCH/ORDER. The caller frees it. */
 char *run_name(const char *machine, const char *branch, const char *order);

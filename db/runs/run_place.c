@@ -5,6 +5,7 @@
 #include "base/sha256.h"
 #include "base/text.h"
 #include "db/pg/db.h"
+#include "db/queue.h"
 #include "db/runs/order.h"
 
 struct error *machine_check_allowed(const char *machine, const char *pattern)
@@ -157,6 +158,7 @@ struct error *run_place_reserve(struct db *db, const struct run_place *place)
 				  " VALUES ($1, $2, $3, $4, $5, $6)";
 	const struct run_options *options = place->options;
 	assert(options->job);
+	TRY(job_name_run(db, options->job, place->run));
 	struct sha256 key = machine_key(place->run, place->sent_branch);
 	return db_exec(db, sql,
 		       DB_ARGS(db_i64(options->job), db_text(key.text), db_text(place->run->order),

@@ -1,23 +1,18 @@
 // One job. The page follows it until it has ended.
 import { get } from "../lib/api.js";
-import { byId, h } from "../lib/dom.js";
-import { moment, runName } from "../lib/format.js";
-import { runLink } from "../lib/url.js";
+import { byId, put } from "../lib/dom.js";
+import { moment } from "../lib/format.js";
+import { hasEnded, jobError, poll, reloadJob } from "../lib/jobs.js";
+import { jobRun } from "../ui/job-run.js";
 import { card, fieldList, heading, notice } from "../ui/layout.js";
 import { badge } from "../ui/marks.js";
 import { retryButton } from "../ui/retry.js";
-import { fill } from "../ui/states.js";
 
-const REFRESH_MILLISECONDS = 2000;
-
-/** @param {string} id @returns {Promise<Child>} */
-export async function render(id) {
-  /** @type {Api["Job"]} */
-  const job = await get(`/jobs/${encodeURIComponent(id)}`);
-  if (job.state === "queued" || job.state === "running")
-    setTimeout(() => fill(byId("page"), () => render(id)), REFRESH_MILLISECONDS);
+/** @param {Api["Job"]} job @param {(job: Api["Job"]) => void} retried */
+function describe(job, retried) {
   const about = fieldList([
-    ["Run", job.result && h("a", { href: runLink(job.result.run) }, runName(job.result))],
+    ["Run", jobRun(job)],
+    ["Suite", job.suite],
     ["Kind", job.kind],
     ["Source", job.label],
     ["Attempts", job.attempts],
@@ -30,9 +25,28 @@ export async function render(id) {
     heading(`Job ${job.id}`, {
       title: [`Job ${job.id}`, badge(job.state)],
       breadcrumbs: [["Jobs", "/jobs"]],
-      tools: retryButton(job),
+      tools: retryButton(job, retried),
     }),
-    [job.error, ...(job.result?.warnings ?? [])].map((text) => text && notice("warning", text)),
+    [jobError(job), ...(job.result?.warnings ?? [])].map((text) => text && notice("warning", text)),
     card({ title: "About this job" }, about),
   ];
+}
+
+/** @param {string} id */
+export async function render(id) {
+  /** @type {Api["Job"]} */
+  let job = await get(`/jobs/${encodeURIComponent(id)}`);
+
+  /** @param {Api["Job"]} fresh */
+  function show(fresh) {
+    if (JSON.stringify(fresh) === JSON.stringify(job)) return;
+    job = fresh;
+    put(byId("page"), describe(job, show));
+  }
+
+  poll(
+    () => !hasEnded(job),
+    async () => show(await reloadJob(job)),
+  );
+  return describe(job, show);
 }
