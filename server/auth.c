@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "db/pg/database_option.h"
 #include "db/token.h"
 #include "server/listener.h"
 
@@ -94,13 +95,19 @@ static bool may_read_freely(const struct auth_policy *policy, const struct http_
 						   names_this_machine(policy, request) && !came_through_proxy(request));
 }
 
+static struct error *unknown_token(void)
+{
+	return error_new(ERR_NO_TOKEN, "token: unknown or revoked, or made in another database "
+				       "(`token create` needs the same --data-dir or --db as the server)");
+}
+
 static struct error *refusal(const struct http_request *request, enum scope needed)
 {
 	if (request->token_name)
 		return error_new(ERR_DENIED, "token: '%s' has the scope %s, and this needs %s", request->token_name,
 				 scope_name(request->scope), scope_name(needed));
 	if (has_credentials(request))
-		return error_new(ERR_NO_TOKEN, "token: unknown or revoked");
+		return unknown_token();
 	return error_new(ERR_NO_TOKEN,
 			 "token: one with the scope %s is required, as ?token=, AuthToken or Authorization; "
 			 "`perfledger token create NAME --scope %s` makes it",
@@ -134,10 +141,27 @@ struct error *auth_check(const struct auth_policy *policy, const struct http_rou
 	return NULL;
 }
 
+/* Readers may know where the database is, but the public only until the first token has been made. */
+static struct error *describe_database(const struct http_request *request, json_t **out)
+{
+	const struct auth_policy *policy = request->context;
+	bool is_hidden = !scope_allows(request->scope, SCOPE_READ);
+	if (!request->token_name && policy->reading == READING_OPEN)
+		TRY(tokens_exist(request->db, &is_hidden));
+	const struct db_settings *settings = db_settings_of(request->db);
+	AUTO_FREE char *option = database_option(settings);
+	*out = is_hidden ? json_null()
+			 : json_pack("{so sb}", "option", json_text(option), "needs_variable",
+				     database_option_needs_variable(settings));
+	return NULL;
+}
+
 static struct error *show_session(struct http_request *request, struct http_response *response)
 {
-	http_reply_json(response, json_pack("{ss so}", "scope", scope_name(request->scope), "name",
-					    json_text(request->token_name)));
+	json_t *database = NULL;
+	TRY(describe_database(request, &database));
+	http_reply_json(response, json_pack("{ss so so}", "scope", scope_name(request->scope), "name",
+					    json_text(request->token_name), "database", database));
 	return NULL;
 }
 
@@ -154,7 +178,7 @@ static struct error *sign_in(struct http_request *request, struct http_response 
 	struct token token = { 0 };
 	TRY(token_find(request->db, authorization(request, "Bearer") ?: "", &token));
 	if (!token.id)
-		return error_new(ERR_NO_TOKEN, "token: unknown or revoked");
+		return unknown_token();
 	if (token.scope == SCOPE_TRY)
 		return error_new(ERR_DENIED, "token: '%s' is only for sending patch runs", token.name);
 	struct secret session;

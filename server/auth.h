@@ -20,4 +20,5 @@ bool auth_needs_database(const struct http_request *request, const struct http_r
 MUST_USE struct error *auth_check(const struct auth_policy *policy, const struct http_route *route,
 				  struct http_request *request);
 
+/* Their context is the policy. */
 extern const struct http_route session_routes[];

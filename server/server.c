@@ -81,7 +81,7 @@ static struct error *set_addresses(struct server *server, const struct server_op
 static void set_routes(struct server_state *shared, const struct http_routes *given)
 {
 	vector_push(&shared->routes, { .list = monitoring_routes, .context = shared });
-	vector_push(&shared->routes, { .list = session_routes });
+	vector_push(&shared->routes, { .list = session_routes, .context = &shared->policy });
 	for (; given->list; given++)
 		vector_push(&shared->routes, *given);
 	vector_add(&shared->routes);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/ingest_setup.h"
+#include "db/pg/database_option.h"
 #include "server/server.h"
 #include "web-hooks/commits.h"
 #include "web-hooks/hooks.h"
@@ -55,6 +56,8 @@ static struct error *run(struct args *args)
 	TRY(service_start_workers(service, (size_t)count, false, &workers));
 	log_info("listening on %s/%s", server_url(server),
 		 server_reading_needs_token(server) ? " (reading needs a token)" : "");
+	AUTO_FREE char *database = database_option(opts.database);
+	log_info("to make a token: perfledger token create NAME %s", database);
 	while (poll(&(struct pollfd){ stop, POLLIN }, 1, -1) <= 0)
 		continue;
 	log_info("stopping");

@@ -6,6 +6,7 @@
 #include "cli/database.h"
 #include "cli/print/list.h"
 #include "cli/print/print.h"
+#include "db/pg/database_option.h"
 #include "views/lists.h"
 
 static struct error *create(struct args *args)
@@ -19,6 +20,9 @@ static struct error *create(struct args *args)
 	struct secret secret;
 	TRY(token_create(db, args->operands.items[0], scope, machines, &secret));
 	print_line("%s", secret.text);
+	AUTO_FREE char *database = database_option(db_settings_of(db));
+	log_info("it works on servers that use %s",
+		 database_option_needs_variable(db_settings_of(db)) ? "the same --db" : database);
 	return NULL;
 }
 
@@ -29,7 +33,8 @@ const struct command token_create_command = {
 	.most_operands = 1,
 	.summary = "make a token for the server, and print it",
 	.details =
-		"Only its hash is stored, so it cannot be shown again. The name appears in the server's log.\n\n"
+		"Only its hash is stored, so it cannot be shown again. The name appears in the server's log. "
+		"Give the same --data-dir or --db as to the server, whose log shows them when it starts.\n\n"
 		"The scope read allows looking. submit also allows sending runs and symbols, and triage. admin also "
 		"allows deleting, renaming and merging, and adding suites. try allows only sending patch runs and reading "
 		"their verdicts, so it can be given to builds that are not trusted.\n\n"

@@ -49,6 +49,23 @@ struct error *conninfo_check(const char *conninfo)
 			 "'host=H dbname=D user=U', or postgresql://U:PASSWORD@H/D with the password percent-encoded");
 }
 
+static bool is_secret(const PQconninfoOption *option)
+{
+	return text_equal(option->dispchar, "*");
+}
+
+bool conninfo_has_secret(const char *conninfo)
+{
+	if (!has_settings(conninfo))
+		return false;
+	bool has_secret = false;
+	PQconninfoOption *options = allocated(PQconninfoParse(conninfo, NULL));
+	for (const PQconninfoOption *option = options; option->keyword; option++)
+		has_secret |= option->val && is_secret(option);
+	PQconninfoFree(options);
+	return has_secret;
+}
+
 static void add_setting(struct buffer *out, const char *keyword, const char *value)
 {
 	buffer_printf(out, "%s='", keyword);
@@ -67,7 +84,7 @@ char *conninfo_without_password(const char *conninfo, char **password)
 	for (const PQconninfoOption *option = options; option->keyword; option++) {
 		if (text_equal(option->keyword, "password"))
 			*password = xstrdup(option->val);
-		else if (option->val && !text_equal(option->dispchar, "*"))
+		else if (option->val && !is_secret(option))
 			add_setting(&rest, option->keyword, option->val);
 	}
 	PQconninfoFree(options);

@@ -1,6 +1,16 @@
 // The form that trades a token for a session cookie. The token itself is kept nowhere in the browser.
 import { ApiError, send } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { h, put } from "../lib/dom.js";
+import { tokenCommand } from "../lib/token-command.js";
+
+function tokenHint() {
+  const hint = h("p", { class: "faint", "aria-busy": "true" });
+  tokenCommand("NAME").then(({ command, caveat }) => {
+    put(hint, "Whoever runs the server makes one with ", h("code", {}, command), ". ", caveat);
+    hint.removeAttribute("aria-busy");
+  });
+  return hint;
+}
 
 /** @param {string} reason @param {() => void} signedIn */
 export function signInForm(reason, signedIn) {
@@ -22,7 +32,9 @@ export function signInForm(reason, signedIn) {
       signedIn();
     } catch (error) {
       const unreachable = error instanceof ApiError && error.status !== 401;
-      problem.textContent = unreachable ? error.message : "That token is not valid, or has been revoked.";
+      problem.textContent = unreachable
+        ? error.message
+        : "That token is unknown or revoked. It may have been made in another database than this server's.";
       token.select();
     }
   }
@@ -35,12 +47,6 @@ export function signInForm(reason, signedIn) {
     h("label", {}, "Token", token),
     problem,
     h("button", { class: "primary" }, "Sign in"),
-    h(
-      "p",
-      { class: "faint" },
-      "Whoever runs the server makes one with ",
-      h("code", {}, "perfledger token create NAME"),
-      ".",
-    ),
+    tokenHint(),
   );
 }
