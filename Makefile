@@ -24,7 +24,7 @@ OUR_CFLAGS := -Wall -Wextra -Wshadow -Wvla -Wmissing-prototypes -Wno-missing-fie
 	-pthread -ffp-contract=off -fstack-protector-strong -ffunction-sections -fdata-sections
 OUR_LDFLAGS := -pthread -Wl,--as-needed -Wl,--gc-sections
 OFFLINE_LIBS := -ldw -lelf -liberty -ljansson -lzstd -lbz2 -llzma -lz -lm
-SERVICE_LIBS := -lpq -lcurl -lmicrohttpd -larchive -lyaml -lexpat -lcrypto $(OFFLINE_LIBS)
+SERVICE_LIBS := -lpq -lcurl -lmicrohttpd -larchive -lyaml -lexpat -lunistring -lcrypto $(OFFLINE_LIBS)
 
 COMPILE = $(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 LINK = $(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^

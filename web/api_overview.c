@@ -1,6 +1,6 @@
 #include "views/lists.h"
 #include "views/overview.h"
-#include "views/search.h"
+#include "views/search/search.h"
 #include "views/trend.h"
 #include "web/handlers.h"
 
@@ -35,10 +35,12 @@ struct error *get_daily(struct http_request *request, struct http_response *resp
 
 struct error *get_search(struct http_request *request, struct http_response *response)
 {
-	const char *words = NULL;
-	TRY(http_query_required(request, "q", &words));
+	struct search_query query = { .suite = query_text(request, "suite"), .limit = SEARCH_USUAL_LIMIT };
+	TRY(http_query_required(request, "q", &query.text));
+	TRY(http_query_integer(request, "offset", 0, SEARCH_GREATEST_OFFSET, &query.offset));
+	TRY(http_query_integer(request, "limit", 1, SEARCH_GREATEST_LIMIT, &query.limit));
 	json_t *found = NULL;
-	TRY(error_wrap(search_names(request->db, words, &found), "q"));
+	TRY(error_wrap(search_names(request->db, &query, &found), "q"));
 	http_reply_json(response, found);
 	return NULL;
 }

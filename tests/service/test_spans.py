@@ -205,7 +205,7 @@ def expected_search(database, latest, words):
     rows = database.query(f"SELECT * FROM symbol_totals WHERE run IN {tuple(latest)} ORDER BY percent DESC, run DESC")
     by_name = collections.defaultdict(list)
     for row in rows:
-        if all(word.encode().lower() in row["symbol"].encode().lower() for word in words.split()):
+        if all(word.casefold() in row["symbol"].casefold() for word in words.split()):
             by_name[row["symbol"]].append(row)
     found = [(name, rows[0]["percent"] / 100, len({row["test"] for row in rows})) for name, rows in by_name.items()]
     return sorted(found, key=lambda each: (-each[1], each[0].encode()))[:50]
