@@ -26,6 +26,16 @@ static int compare_by_chain(const void *left, const void *right)
 	return order ?: compare_times(a, b);
 }
 
+void orders_sort_by_chain(struct sorted_order *orders, size_t count)
+{
+	qsort(orders, count, sizeof *orders, compare_by_chain);
+}
+
+bool orders_share_chain(const struct sorted_order *a, const struct sorted_order *b)
+{
+	return compare_chains(a, b) == 0;
+}
+
 /* An order, and the one of its chain by whose time it is placed. */
 struct timed_order {
 	struct sorted_order order, clock;
@@ -40,18 +50,18 @@ static int compare_by_clock(const void *left, const void *right)
 
 static bool is_same_commit(const struct sorted_order *a, const struct sorted_order *b)
 {
-	return a->is_hash && a->commit == b->commit && compare_chains(a, b) == 0;
+	return a->is_hash && a->commit == b->commit && orders_share_chain(a, b);
 }
 
 void orders_sort(struct sorted_order *orders, size_t count)
 {
 	if (count < 2)
 		return;
-	qsort(orders, count, sizeof *orders, compare_by_chain);
+	orders_sort_by_chain(orders, count);
 	AUTO_FREE struct timed_order *timed = xcalloc(count, sizeof *timed);
 	/* An order existed by the time of any that follows it, however late it was measured. */
 	for (size_t i = count; i-- > 0;) {
-		bool is_late = i + 1 < count && compare_chains(&orders[i], &orders[i + 1]) == 0 &&
+		bool is_late = i + 1 < count && orders_share_chain(&orders[i], &orders[i + 1]) &&
 			       compare_times(&orders[i], &timed[i + 1].clock) > 0;
 		timed[i] = (struct timed_order){ orders[i], is_late ? timed[i + 1].clock : orders[i], i };
 	}

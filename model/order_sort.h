@@ -17,3 +17,7 @@ struct sorted_order {
 };
 
 void orders_sort(struct sorted_order *orders, size_t count);
+
+/* Only the first step of that: each chain's orders become adjacent, the oldest first. */
+void orders_sort_by_chain(struct sorted_order *orders, size_t count);
+bool orders_share_chain(const struct sorted_order *a, const struct sorted_order *b);

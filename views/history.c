@@ -5,19 +5,20 @@
 #include "db/analysis/packed_results.h"
 #include "db/machine.h"
 #include "db/pg/db.h"
-#include "db/runs/runs.h"
+#include "db/suites.h"
 #include "views/short_order.h"
 
 json_t *history_name_json(const struct history_name *name)
 {
-	return json_pack("{so so so so}", "suite", json_text(name->suite), "machine", json_text(name->machine),
-			 "branch", json_text(name->branch), "test", json_text(name->test));
+	return json_pack("{so so sI so so}", "suite", json_text(name->suite), "machine", json_text(name->machine), "id",
+			 (json_int_t)name->machine_id, "branch", json_text(name->branch), "test",
+			 json_text(name->test));
 }
 
 json_t *history_run_json(const struct history_run *run)
 {
-	json_t *object = json_pack("{sI so ss}", "run", (json_int_t)run->id, "order", json_text(run->order), "time",
-				   clock_format(run->time).text);
+	json_t *object = json_pack("{sI so ss sb}", "run", (json_int_t)run->id, "order", json_text(run->order), "time",
+				   clock_format(run->time).text, "failed", run->failed);
 	short_order_put(object, "short_order", &run->short_order);
 	return object;
 }
@@ -37,10 +38,16 @@ static struct error *load_runs(struct db *db, int64_t test_id, int64_t last, str
 		"SELECT " RESULT_COLUMNS ", run.id, (SELECT name FROM run_order WHERE id = order_id), start_time"
 		" FROM run"
 		" CROSS JOIN LATERAL (SELECT * FROM result WHERE run_id = run.id AND test_id = $2 LIMIT 1) result" RESULT_PROFILE_JOIN
-		" WHERE machine_id = $1 AND run.position >= " FIRST_OF_LATEST_POSITIONS(
-			"$1", "$3") " ORDER BY run.position, run.id";
-	TRY(db_query(db, sql, DB_ARGS(db_i64(runs->machine_id), db_i32((int32_t)test_id), db_id(last)),
+		" WHERE machine_id = $1 AND run.position >= coalesce((SELECT DISTINCT position FROM run own"
+		"   CROSS JOIN LATERAL (SELECT FROM result WHERE run_id = own.id AND test_id = $2 LIMIT 1) has_test"
+		"   WHERE own.machine_id = $1 AND $3 IS NOT NULL"
+		"   ORDER BY position DESC OFFSET $3 - 1 LIMIT 1), 0)"
+		" ORDER BY run.position, run.id";
+	TRY(db_query(db, sql, DB_ARGS(db_i64(runs->name.machine_id), db_i32((int32_t)test_id), db_id(last)),
 		     &runs->results));
+	SCOPED(suite) suite = NULL;
+	TRY(suite_load(db, runs->name.suite, &suite));
+	AUTO_PACKED_RESULT result = { 0 };
 	AUTO_ORDER_CACHE orders = { 0 };
 	for (size_t row = 0; row < rows_count(runs->results); row++) {
 		const char *order = rows_text(runs->results, row, RUN_ORDER);
@@ -54,10 +61,20 @@ static struct error *load_runs(struct db *db, int64_t test_id, int64_t last, str
 		}
 		assert(runs->orders.count && runs->orders.items);
 		struct test_order *current = &runs->orders.items[runs->orders.count - 1];
+		packed_result_from_row(suite, runs->results, row, &result);
 		current->run.id = id;
+		current->run.failed = result.failed;
 		current->row_count++;
 	}
 	return NULL;
+}
+
+static bool is_wanted(const struct history_query *query, int64_t machine_id)
+{
+	for (size_t i = 0; i < query->machine_id_count; i++)
+		if (query->machine_ids[i] == machine_id)
+			return true;
+	return !query->machine_id_count;
 }
 
 /* `sql` gives each machine's id, suite and name, the test's id unless it is for all tests, and the branch. */
@@ -74,12 +91,14 @@ static struct error *visit_each(struct db *db, const char *sql, const struct his
 	SCOPED(error) not_found = NULL;
 	bool any_found = false;
 	for (size_t row = 0; row < rows_count(machines); row++) {
+		if (!is_wanted(query, rows_i64(machines, row, 0)))
+			continue;
 		__attribute__((cleanup(test_runs_clear))) struct test_runs runs = {
 			.name = { .suite = arena_text(arena, rows_text(machines, row, 1)),
 				  .machine = arena_text(arena, rows_text(machines, row, 2)),
 				  .branch = arena_text(arena, rows_text(machines, row, 4)),
-				  .test = arena_text(arena, query->test) },
-			.machine_id = rows_i64(machines, row, 0),
+				  .test = arena_text(arena, query->test),
+				  .machine_id = rows_i64(machines, row, 0) },
 		};
 		if (!rows_is_null(machines, row, 3)) {
 			TRY(load_runs(db, rows_i64(machines, row, 3), query->last, arena, &runs));
@@ -100,7 +119,10 @@ static struct error *visit_each(struct db *db, const char *sql, const struct his
 	if (not_found)
 		return TAKE(not_found);
 	return error_new(ERR_NOT_FOUND, "%s has run a test %s",
-			 query->machine ? "no machine of that name" : "no machine", query->test);
+			 query->machine_id_count ? "no machine of that id"
+			 : query->machine	 ? "no machine of that name"
+						 : "no machine",
+			 query->test);
 }
 
 struct error *history_visit(struct db *db, const struct history_query *query, struct arena *arena,

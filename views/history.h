@@ -9,7 +9,9 @@ struct history_query {
 	const char *test;
 	const char *suite, *machine; /* NULL for all that ran the test. */
 	const char *branch;	     /* NULL for all series. */
-	int64_t last;		     /* How many of each series' latest orders to cover. 0 for all. */
+	const int64_t *machine_ids;  /* If there are any, only these series. After a split, a name fits several. */
+	size_t machine_id_count;
+	int64_t last; /* How many of each series' latest orders that have the test to cover. 0 for all. */
 
 	/* For views/metric_history.h. */
 	const char *metric; /* NULL for the test's main metric. */
@@ -24,6 +26,7 @@ struct history_query {
 struct history_name {
 	const char *suite, *machine, *test;
 	const char *branch; /* NULL on the main line. */
+	int64_t machine_id;
 };
 
 /* The order behind a point, and its last run that has the test. */
@@ -32,17 +35,17 @@ struct history_run {
 	const char *order;
 	struct short_order short_order;
 	double time;
+	bool failed; /* Then its numbers are no measurement. */
 };
 
-/* Each returns a new object, for the caller to add to: {"suite", "machine", "branch", "test"} and {"run", "order",
- * "time"}. */
+/* Each returns a new object, for the caller to add to: {"suite", "machine", "id", "branch", "test"} and
+ * {"run", "order", "time", "failed"}. */
 json_t *history_name_json(const struct history_name *name);
 json_t *history_run_json(const struct history_run *run);
 
 /* One series' runs that have the test, oldest first. */
 struct test_runs {
 	struct history_name name;
-	int64_t machine_id;
 	VECTOR(struct test_order {
 		struct history_run run;
 		size_t first_row, row_count;

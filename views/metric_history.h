@@ -6,12 +6,13 @@
 
 struct metric_point {
 	struct history_run run;
+	size_t position;       /* Its order's place among those of all the histories, by model/order_merge.h. */
+	size_t run_count;      /* How many runs with the test are pooled. 0 for ALL_TESTS. */
 	double value;	       /* By model/value.h. NaN without samples. */
 	const double *samples; /* The finite ones. */
 	size_t sample_count;
 	size_t test_count; /* For ALL_TESTS, which has no samples. */
-	bool failed;
-	const char *hash; /* The binary's, or NULL. */
+	const char *hash;  /* The binary's, or NULL. */
 };
 
 struct metric_history {
@@ -21,7 +22,11 @@ struct metric_history {
 	const char *unit; /* Or NULL. */
 	bool bigger_is_better, use_median;
 	VECTOR(struct metric_point) points; /* Oldest first. */
+	/* The orders after the first point at which the series ran without the test. They have only `run` and
+	 * `position`. */
+	VECTOR(struct metric_point) missing;
 	struct regressions *changes;
+	struct regressions *failures, *suite_changes; /* The test's, and the metric's. NULL for ALL_TESTS. */
 };
 
 /* One history for each machine. Owns all that it points to. */

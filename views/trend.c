@@ -90,35 +90,24 @@ static double usable_value(const struct measures *measures, const struct packed_
 	return value > 0 && !result->failed ? value : NAN;
 }
 
-/* Lists the measures in which a test of the order has a usable value. */
-static struct error *find_metrics(struct db *db, const struct order_list *orders, size_t index, struct trend *trend)
+/* Sets the flag of each measure in which the test has a usable value. */
+static void note_measures(const struct measures *measures, const struct packed_result *result, bool *present)
 {
-	const struct measures *measures = trend->measures;
-	SCOPED(metric_matrix) fetched = NULL;
-	TRY(order_list_fetch(db, measures, orders, index, 1, &fetched));
-	AUTO_PACKED_RESULT result = { 0 };
-	AUTO_FREE bool *present = xcalloc(measures->list.count, sizeof *present);
-	for (struct cursor entries = fetched->packed.items[0]; cursor_left(&entries);) {
-		TRY(packed_results_next(&entries, &result));
-		vector_for_each(value, &result.values) {
-			size_t measure = measure_of_slot(measures, value->slot);
-			if (measure != SIZE_MAX)
-				present[measure] |= value->number > 0 && isfinite(value->number) && !result.failed;
-		}
+	vector_for_each(value, &result->values) {
+		size_t measure = measure_of_slot(measures, value->slot);
+		if (measure != SIZE_MAX)
+			present[measure] |= value->number > 0 && isfinite(value->number) && !result->failed;
 	}
-	for (size_t i = 0; i < measures->list.count; i++)
-		if (present[i])
-			vector_push(&trend->metrics, measures->list.items[i].name);
-	return NULL;
 }
 
 static struct error *add_order(const struct measures *measures, size_t measure, struct cursor entries,
-			       struct chain *chain)
+			       struct chain *chain, bool *present)
 {
 	AUTO_PACKED_RESULT result = { 0 };
 	AUTO_VECTOR struct finite_samples scratch = { 0 };
 	while (cursor_left(&entries)) {
 		TRY(packed_results_next(&entries, &result));
+		note_measures(measures, &result, present);
 		double value = usable_value(measures, &result, measure, &scratch);
 		if (!isnan(value))
 			chain_add(chain, result.test_id, value);
@@ -126,7 +115,8 @@ static struct error *add_order(const struct measures *measures, size_t measure, 
 	return NULL;
 }
 
-static struct error *add_points(struct db *db, const struct order_list *orders, size_t measure, struct trend *trend)
+static struct error *add_points(struct db *db, const struct order_list *orders, size_t measure, bool *present,
+				struct trend *trend)
 {
 	__attribute__((cleanup(chain_clear))) struct chain chain = { .index_of_test = allocated(kh_init(chain)) };
 	AUTO_ORDER_CACHE cache = { 0 };
@@ -137,7 +127,7 @@ static struct error *add_points(struct db *db, const struct order_list *orders, 
 			TRY(order_list_fetch(db, trend->measures, orders, i,
 					     MIN(ORDERS_PER_FETCH, orders->list.count - i), &fetched));
 		}
-		TRY(add_order(trend->measures, measure, fetched->packed.items[i % ORDERS_PER_FETCH], &chain));
+		TRY(add_order(trend->measures, measure, fetched->packed.items[i % ORDERS_PER_FETCH], &chain, present));
 		if (!chain.measured.count)
 			continue;
 		const struct listed_order *order = &orders->list.items[i];
@@ -164,14 +154,21 @@ struct error *trend_load(struct db *db, const struct trend_query *query, struct 
 
 	SCOPED(trend) trend = NEW(struct trend);
 	TRY(measures_load(db, orders.suite, &trend->measures));
-	for (size_t i = orders.list.count; i > 0 && !trend->metrics.count; i--)
-		TRY(find_metrics(db, &orders, i - 1, trend));
-	if (query->metric || trend->metrics.count) {
-		size_t measure;
-		TRY(measures_find(trend->measures, query->metric ?: trend->metrics.items[0], &measure));
-		trend->metric = &trend->measures->list.items[measure];
-		TRY(add_points(db, &orders, measure, trend));
+	const struct measures *measures = trend->measures;
+	AUTO_FREE bool *present = xcalloc(measures->list.count, sizeof *present);
+	size_t measure = 0;
+	if (query->metric)
+		TRY(measures_find(measures, query->metric, &measure));
+	TRY(add_points(db, &orders, measure, present, trend));
+	const bool *first = memchr(present, true, measures->list.count);
+	if (!query->metric && first && first != present) {
+		measure = (size_t)(first - present);
+		TRY(add_points(db, &orders, measure, present, trend));
 	}
+	trend->metric = query->metric || first ? &measures->list.items[measure] : NULL;
+	for (size_t i = 0; i < measures->list.count; i++)
+		if (present[i])
+			vector_push(&trend->metrics, measures->list.items[i].name);
 	*out = TAKE(trend);
 	return NULL;
 }

@@ -19,7 +19,7 @@ struct trend {
 	struct arena arena;
 	struct measures *measures;
 	const struct compared_metric *metric; /* NULL if none was named and no run has a value. */
-	struct strings metrics;		      /* All that the latest run with values has. */
+	struct strings metrics;		      /* All that have a value at any of the orders. */
 	VECTOR(struct trend_point {
 		struct history_run run; /* The last at its order. */
 		double index;

@@ -1,9 +1,22 @@
+#include "base/text.h"
 #include "views/metric_history.h"
 #include "views/symbol_history.h"
 #include "web/analysed.h"
 #include "web/handlers.h"
 
-static struct error *read_history_query(const struct http_request *request, struct history_query *query)
+static struct error *read_machine_ids(struct http_request *request, struct history_query *query)
+{
+	AUTO_VECTOR struct strings texts = query_texts(request, "machine_id");
+	int64_t *ids = arena_alloc(&request->arena, texts.count + 1, sizeof *ids);
+	for (size_t i = 0; i < texts.count; i++)
+		if (!text_to_i64(texts.items[i], &ids[i]))
+			return error_new(ERR_INPUT, "machine_id: must be a whole number");
+	query->machine_ids = ids;
+	query->machine_id_count = texts.count;
+	return NULL;
+}
+
+static struct error *read_history_query(struct http_request *request, struct history_query *query)
 {
 	*query = (struct history_query){
 		.suite = query_text(request, "suite"),
@@ -15,6 +28,7 @@ static struct error *read_history_query(const struct http_request *request, stru
 		.binary = query_text(request, "binary"),
 	};
 	TRY(http_query_required(request, "test", &query->test));
+	TRY(read_machine_ids(request, query));
 	return http_query_integer(request, "last", 1, INT32_MAX, &query->last);
 }
 

@@ -32,52 +32,103 @@ static void add_order_and_date(struct table *table, const json_t *point)
 	table_cell(table, "%.10s", text_at(point, "time", &table->arena));
 }
 
-/* TEST on MACHINE, with the branch if there is one. */
-static const char *subject_of(const json_t *history, struct arena *arena)
+/* TEST on MACHINE, with the branch if there is one, and what tells it from the others of `all`. */
+static const char *subject_of(const json_t *all, const json_t *history, struct arena *arena)
 {
-	return arena_printf(arena, "%s on %s", text_at(history, "test", arena),
-			    series_label(arena, text_at(history, "machine", arena), json_get_text(history, "branch")));
-}
-
-static void add_change(struct table *table, const struct regressions *changes, const json_t *point)
-{
-	vector_for_each(step, &changes->list) {
-		if (text_equal(step->order, json_get_text(point, "order")) &&
-		    !text_equal(step->order, step->fixed_order)) {
-			table_cell(table, "%s %s%s (%s)", verdict_name(step->verdict), figure_change(step->ratio).text,
-				   step->last_order ? " by drift from here on" : "", step_status_name(step->status));
-			return;
-		}
+	const char *suite = text_at(history, "suite", arena), *machine = text_at(history, "machine", arena);
+	const char *branch = json_get_text(history, "branch");
+	bool has_other_suite = false, has_namesake = false;
+	const json_t *other;
+	size_t i;
+	json_array_foreach(all, i, other) {
+		if (!text_equal(json_get_text(other, "suite"), suite))
+			has_other_suite = true;
+		else if (other != history && text_equal(json_get_text(other, "machine"), machine))
+			has_namesake |= text_equal(json_get_text(other, "branch"), branch);
 	}
-	table_cell(table, "%s", flag_at(point, "failed") ? "failed" : "");
+	return arena_printf(arena, "%s on %s%s%s", text_at(history, "test", arena),
+			    series_label(arena, machine, branch),
+			    has_namesake ? arena_printf(arena, " #%zu", count_at(history, "id")) : "",
+			    has_other_suite ? arena_printf(arena, " in the suite %s", suite) : "");
 }
 
-static void print_metric(const json_t *history)
+static const struct regression *entry_at(const struct regressions *entries, const json_t *point)
+{
+	vector_for_each(step, &entries->list)
+		if (text_equal(step->order, json_get_text(point, "order")) &&
+		    !text_equal(step->order, step->fixed_order))
+			return step;
+	return NULL;
+}
+
+/* The test's own entry, or else the suite's. */
+static void add_change(struct table *table, const struct regressions *changes, const struct regressions *of_suite,
+		       const json_t *point)
+{
+	const struct regression *own = entry_at(changes, point), *step = own ?: entry_at(of_suite, point);
+	if (step)
+		table_cell(table, "%s%s %s%s (%s)", own ? "" : "all tests ", verdict_name(step->verdict),
+			   figure_change(step->ratio).text, step->last_order ? " by drift from here on" : "",
+			   step_status_name(step->status));
+	else
+		table_cell(table, "%s", flag_at(point, "failed") ? "failed" : "");
+}
+
+static double measured_value(const json_t *point)
+{
+	return flag_at(point, "failed") ? NAN : number_at(point, "value");
+}
+
+/* One row for the missing orders from *next on that come before `point`, or for NULL all the rest. */
+static void add_gap(struct table *table, const json_t *missing, size_t *next, const json_t *point)
+{
+	size_t first = *next;
+	while (*next < json_array_size(missing) &&
+	       (!point || count_at(json_array_get(missing, *next), "position") < count_at(point, "position")))
+		++*next;
+	if (*next == first)
+		return;
+	add_order_and_date(table, json_array_get(missing, first));
+	table_cell(table, "%s", figure_value(NAN).text);
+	table_cell(table, "0");
+	add_bar(table, 0, 0);
+	if (*next - first > 1)
+		table_cell(table, "missing from %zu orders, up to %s", *next - first,
+			   text_at(json_array_get(missing, *next - 1), "order", &table->arena));
+	else
+		table_cell(table, "missing");
+}
+
+static void print_metric(const json_t *all, const json_t *history)
 {
 	AUTO_TABLE table = { .indent = 2 };
 	SCOPED(regressions) changes = regressions_read(json_object_get(history, "changes"));
-	const json_t *points = json_object_get(history, "points"), *point;
-	size_t i;
+	SCOPED(regressions) of_suite = regressions_read(json_object_get(history, "suite_changes"));
+	const json_t *points = json_object_get(history, "points"), *missing = json_object_get(history, "missing"),
+		     *point;
+	size_t i, next_missing = 0;
 	double largest = 0;
 	json_array_foreach(points, i, point)
-		largest = fmax(largest, number_at(point, "value"));
+		largest = fmax(largest, measured_value(point));
 	const char *unit = json_get_text(history, "unit");
 	bool is_mean = text_equal(json_get_text(history, "test"), ALL_TESTS);
 	bool is_median = text_equal(json_get_text(history, "statistic"), statistic_name(true));
-	print_line("%s: %s%s%s%s", subject_of(history, &table.arena), text_at(history, "metric", &table.arena),
+	print_line("%s: %s%s%s%s", subject_of(all, history, &table.arena), text_at(history, "metric", &table.arena),
 		   unit ? " in " : "", unit ?: "", is_mean ? ", as a geometric mean that starts at 1" : "");
 	table_header(&table, "ORDER|DATE");
 	table_header(&table, is_mean ? ">MEAN|>TESTS" : is_median ? ">MEDIAN|>SAMPLES" : ">BEST|>SAMPLES");
 	table_header(&table, "|CHANGE");
 	json_array_foreach(points, i, point) {
-		double value = number_at(point, "value");
+		double value = measured_value(point);
+		add_gap(&table, missing, &next_missing, point);
 		add_order_and_date(&table, point);
 		table_cell(&table, "%s", figure_value(value).text);
 		table_cell(&table, "%zu",
 			   is_mean ? count_at(point, "tests") : json_array_size(json_object_get(point, "samples")));
 		add_bar(&table, value, largest);
-		add_change(&table, changes, point);
+		add_change(&table, changes, of_suite, point);
 	}
+	add_gap(&table, missing, &next_missing, NULL);
 	table_print(&table);
 }
 
@@ -99,7 +150,7 @@ static const char *binary_label(const json_t *functions, const json_t *function,
 	return is_needed && *binary ? arena_printf(arena, " (%s)", label) : "";
 }
 
-static void print_function(const json_t *history, const json_t *function)
+static void print_function(const json_t *all, const json_t *history, const json_t *function)
 {
 	AUTO_TABLE table = { .indent = 2 };
 	const json_t *points = json_object_get(history, "points"), *costs = json_object_get(function, "costs"), *point;
@@ -107,17 +158,22 @@ static void print_function(const json_t *history, const json_t *function)
 	size_t i;
 	double largest = 0;
 	json_array_foreach(costs, i, point)
-		largest = fmax(largest, json_number_value(point));
+		if (!flag_at(json_array_get(points, i), "failed"))
+			largest = fmax(largest, json_number_value(point));
 	print_line("%s%s in %s: %s",
 		   function_label(&table.arena, json_get_text(function, "source_file"),
 				  text_at(function, "name", &table.arena), (struct aliases){ 0 }),
 		   binary_label(json_object_get(history, "symbols"), function, &table.arena),
-		   subject_of(history, &table.arena), event);
+		   subject_of(all, history, &table.arena), event);
 	table_header(&table, "ORDER|DATE|>COST|>SHARE|");
 	json_array_foreach(points, i, point) {
-		double cost = json_number_value(json_array_get(costs, i));
+		bool failed = flag_at(point, "failed");
+		double cost = failed ? 0 : json_number_value(json_array_get(costs, i));
 		add_order_and_date(&table, point);
-		if (cost > 0) {
+		if (failed) {
+			table_cell(&table, "failed");
+			table_cell(&table, "%s", "");
+		} else if (cost > 0) {
 			table_cell(&table, "%s", figure_cost(cost, event).text);
 			table_cell(&table, "%.1f%%", 100 * cost / number_at(point, "total"));
 		} else {
@@ -139,9 +195,9 @@ static void print_histories(const json_t *histories, bool of_functions)
 			if (printed++)
 				print_blank_line();
 			if (of_functions)
-				print_function(history, json_array_get(functions, table));
+				print_function(histories, history, json_array_get(functions, table));
 			else
-				print_metric(history);
+				print_metric(histories, history);
 		}
 	}
 }
@@ -211,7 +267,7 @@ const struct command history_command = {
 	.summary = "print a test's metric, or one function's cost, across orders",
 	.details =
 		"For a test with profiles, profile_time and profile_cycles are metrics too. Functions of one name in "
-		"different binaries get a table each.",
+		"different binaries get a table each. --last counts the orders that have the test.",
 	.example = "perfledger history regress --machine armv7\nperfledger history regress --symbol transform\n"
 		   "perfledger history --all-tests --machine armv7",
 	.options =

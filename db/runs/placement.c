@@ -6,7 +6,6 @@
 #include "db/machine.h"
 #include "db/pg/columns.h"
 #include "db/runs/order.h"
-#include "db/runs/run_dates.h"
 #include "db/runs/series_orders.h"
 #include "db/runs/side_lines.h"
 
@@ -14,17 +13,8 @@ static void series_sort(struct series *series)
 {
 	size_t count = series->orders.count;
 	series->sorted = arena_alloc(&series->arena, count + 1, sizeof *series->sorted);
-	for (size_t i = 0; i < count; i++) {
-		const struct series_order *order = &series->orders.items[i];
-		struct commit_place commit = order->is_hash ? series->commits[i] : (struct commit_place){ 0 };
-		bool has_time = commit.time && !date_is_ahead(commit.time, order->arrival);
-		series->sorted[i] = (struct sorted_order){ .name = order->name,
-							   .is_hash = order->is_hash,
-							   .graph = commit.graph,
-							   .commit = commit.id,
-							   .time = has_time ? commit.time : order->time,
-							   .index = i };
-	}
+	for (size_t i = 0; i < count; i++)
+		series->sorted[i] = series_sortable(series, i);
 	orders_sort(series->sorted, count);
 }
 

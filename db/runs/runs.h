@@ -27,12 +27,6 @@ struct rows;
 	"  FROM profile WHERE run_id = ANY (ids) AND NOT is_one) recordings)"
 /* clang-format on */
 
-/* SQL for the position from which on a series has so many orders. The count may be NULL for all. */
-#define FIRST_OF_LATEST_POSITIONS(machine_id, count)                                                       \
-	"coalesce((SELECT DISTINCT position FROM run own WHERE own.machine_id = " machine_id " AND " count \
-	" IS NOT NULL"                                                                                     \
-	" ORDER BY position DESC OFFSET " count " - 1 LIMIT 1), 0)"
-
 struct run_ids VECTOR_OF(int64_t);
 
 /*

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "db/pg/db.h"
+#include "db/runs/run_dates.h"
 
 void series_clear(struct series *series)
 {
@@ -57,4 +58,17 @@ struct error *series_find_commits(struct db *db, struct series *series)
 	}
 	series->commits = arena_alloc(&series->arena, count + 1, sizeof *series->commits);
 	return commits_find(db, names.items, count, series->commits);
+}
+
+struct sorted_order series_sortable(const struct series *series, size_t index)
+{
+	const struct series_order *order = &series->orders.items[index];
+	struct commit_place commit = order->is_hash ? series->commits[index] : (struct commit_place){ 0 };
+	bool has_time = commit.time && !date_is_ahead(commit.time, order->arrival);
+	return (struct sorted_order){ .name = order->name,
+				      .is_hash = order->is_hash,
+				      .graph = commit.graph,
+				      .commit = commit.id,
+				      .time = has_time ? commit.time : order->time,
+				      .index = index };
 }

@@ -1,4 +1,4 @@
-/* series_orders.h: for placement.c and side_lines.c. A series' orders and their commits, in memory. */
+/* series_orders.h: for the files of this folder. A series' orders and their commits, in memory. */
 #pragma once
 
 #include "db/commits/commits.h"
@@ -30,3 +30,5 @@ MUST_USE struct error *series_load(struct db *db, int64_t machine_id, const char
 				   struct series *series);
 /* Fills `commits`, and each order's `is_hash`. A name's commit, as in what `git describe` prints, is found too. */
 MUST_USE struct error *series_find_commits(struct db *db, struct series *series);
+/* After that: what model/order_sort.h needs to know of one order. */
+struct sorted_order series_sortable(const struct series *series, size_t index);

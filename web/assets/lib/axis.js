@@ -2,40 +2,33 @@
 import { revision } from "./format.js";
 import { param, remember } from "./url.js";
 
-/** @typedef {import("./format.js").Ordered & {time: string | null}} Point */
-
-/**
- * Merges the machines' revisions. The server has sorted each list; where the lists leave the order open, time decides.
- * @param {Point[][]} lists
- */
-function mergeOrders(lists) {
-  const queues = lists.map((list) => [...new Map(list.map((point) => [point.order, point])).values()].reverse());
-  /** How many lists have a revision still to come. @type {Map<string, number>} */
-  const waiting = new Map();
-  for (const { order } of queues.flat()) waiting.set(order, (waiting.get(order) ?? 0) + 1);
-  /** @type {Set<string>} */
-  const merged = new Set();
-  for (;;) {
-    for (const queue of queues) while (merged.has(queue.at(-1)?.order ?? "")) queue.pop();
-    const heads = queues.flatMap((queue) => queue.slice(-1)).sort((a, b) => (a.time ?? "").localeCompare(b.time ?? ""));
-    if (heads.length === 0) return [...merged];
-    const ready = heads.find(({ order }) => heads.filter((head) => head.order === order).length === waiting.get(order));
-    merged.add((ready ?? heads[0]).order);
-  }
-}
+/** The server gives the positions. One series' points need none.
+ * @typedef {import("./format.js").Ordered & {position?: number}} Point */
 
 /** Charts that share an axis zoom together. It sends a "zoom" event, and keeps the zoom in the address. */
 export class OrderAxis extends EventTarget {
   /** @param {Point[][]} lists */
   constructor(lists) {
     super();
-    this.orders = mergeOrders(lists);
-    const labels = new Map(lists.flat().map((point) => [point.order, revision(point)]));
-    this.labels = this.orders.map((order) => labels.get(order) ?? order);
-    this.positions = new Map(this.orders.map((order, index) => [order, index]));
+    const sorted = lists.flat().sort((a, b) => (a.position ?? 0) - (b.position ?? 0));
+    // Machines may spell one hash differently.
+    const places = [...Map.groupBy(sorted, ({ position, order }) => position ?? order).values()];
+    this.orders = places.map(([{ order }]) => order);
+    this.labels = places.map(([point]) => revision(point));
+    this.positions = new Map(places.flatMap((points, index) => points.map(({ order }) => [order, index])));
     this.end = this.orders.length - 1;
     this.from = this.positions.get(param("from")) ?? 0;
     this.to = Math.max(this.from, this.positions.get(param("to")) ?? this.end);
+  }
+
+  /** -1 for a revision that the axis lacks. @param {string | null} order */
+  positionOf(order) {
+    return this.positions.get(order ?? "") ?? -1;
+  }
+
+  /** @param {number} position */
+  shows(position) {
+    return position >= this.from && position <= this.to;
   }
 
   /** One value for each revision, with null where there is no point.

@@ -2,82 +2,115 @@
 import { get } from "../lib/api.js";
 import { OrderAxis } from "../lib/axis.js";
 import { h } from "../lib/dom.js";
-import { seriesName, seriesQuery } from "../lib/series.js";
-import { ALL_TESTS, go, historyLink, noiseLink, param, paramList, params, remember } from "../lib/url.js";
+import { plural, revision } from "../lib/format.js";
+import { isSameSeries, seriesName } from "../lib/series.js";
+import { hasSeveralSuites } from "../lib/suites.js";
+import { ALL_TESTS, go, historyLink, noiseLink, param, paramList, remember } from "../lib/url.js";
 import { loadCharts } from "../lib/vendor.js";
 import { zoomButtons } from "../ui/chart.js";
 import { checkbox, dropdown, linkButton, segments } from "../ui/controls.js";
-import { card, heading } from "../ui/layout.js";
+import { card, heading, notice } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
-import { lineSwatch, metricChart } from "../ui/metric-chart.js";
-import { chosenBranch, seriesBreadcrumbs, seriesDropdown } from "../ui/series.js";
+import { chosenBranch, seriesBreadcrumbs } from "../ui/series.js";
 import { empty, fill, later } from "../ui/states.js";
+import { suiteChoice, suiteQuestion } from "../ui/suites.js";
 import { costsCard } from "./history/costs.js";
+import { linesOf, nightsOf } from "./history/lines.js";
+import { isLongUnit, lineSwatch, metricChart } from "./history/metric-chart.js";
 import { pointsCard, stepsCard } from "./history/tables.js";
+
+/** @typedef {import("./history/lines.js").Line} Line */
 
 const OVERLAID_AT_FIRST = 3;
 
-/** @type {Map<string, Promise<Api["MetricHistory"][]>>} */
-const loaded = new Map();
-
-/** @param {Api["MetricHistory"]} entry */
-async function wholeHistory(entry) {
-  const name = seriesName(entry);
-  const history =
-    loaded.get(name) ?? get("/history", { ...seriesQuery(entry), test: entry.test, metric: entry.metric });
-  loaded.set(name, history);
-  return (await history.catch((error) => (loaded.delete(name), Promise.reject(error))))[0];
+/** The lines with their whole histories. Only those of one reply share an axis.
+ * @param {Line[]} lines @param {string} metric Empty for the first line's main one. @returns {Promise<Line[]>} */
+async function loadLines(lines, metric) {
+  /** @type {Api["MetricHistory"][]} */
+  const histories = await get("/history", {
+    test: param("test"),
+    machine_id: lines.map(({ history }) => String(history.id)),
+    metric,
+  });
+  const loaded = lines.flatMap((line) =>
+    histories.filter(({ id }) => id === line.history.id).map((history) => ({ ...line, history })),
+  );
+  const main = loaded[0].history.metric;
+  return loaded.every(({ history }) => history.metric === main) ? loaded : loadLines(lines, main);
 }
 
-/** Another branch is overlaid only when asked for.
- * @param {Api["MetricHistory"][]} entries The latest point of each series, the chosen one first. */
-function charts(entries) {
-  const [own, ...others] = entries.filter(({ branch }) => branch === entries[0].branch).map(seriesName);
-  const overlaid = new Set(paramList("with").length > 0 ? paramList("with") : others.slice(0, OVERLAID_AT_FIRST));
+/** The other lines that are shown at first. Another branch is overlaid only when asked for. @param {Line[]} lines */
+function overlaidAtFirst([own, ...others]) {
+  const asked = paramList("with");
+  if (asked.length > 0)
+    return others.filter(({ name, history }) => asked.includes(name) || asked.includes(seriesName(history)));
+  return others.filter(({ history }) => history.branch === own.history.branch).slice(0, OVERLAID_AT_FIRST);
+}
+
+/** Says so if the machine's latest runs lack the test. @param {Line} line */
+function absenceNotice({ name, history }) {
+  const last = history.points.at(-1);
+  const count = history.missing.filter(({ position }) => last && position > last.position).length;
+  if (!last || count === 0) return null;
+  const since = `${plural(count, "later revision")} of ${name}`;
+  return notice("info", `The last result is at ${revision(last)}. There is none at ${since}.`);
+}
+
+/** @param {Line[]} lines All that can be shown, the page's own first. @param {Line[]} shown Those that are, loaded. */
+function charts(lines, shown) {
+  const { metric, unit, test, bigger_is_better, statistic } = shown[0].history;
+  const overlaid = new Set(shown.slice(1).map(({ name }) => name));
   const [plot, zoom, below] = [h("div"), h("span", { class: "tools" }), h("div")];
-  const isMean = entries[0].test === ALL_TESTS;
   let relative = param("scale") === "relative";
+  let latest = Promise.resolve(shown);
 
   async function draw() {
-    const shown = entries.filter((entry, index) => index === 0 || overlaid.has(seriesName(entry)));
-    const histories = await Promise.all(shown.map(wholeHistory));
-    const lines = histories.map((history, index) => ({ history, style: entries.indexOf(shown[index]) }));
-    const axis = new OrderAxis(histories.map(({ points }) => points));
+    const awaited = latest;
+    const drawn = await awaited;
+    if (awaited !== latest) return null;
+    const nights = drawn.map(({ history }) => nightsOf(history));
+    const axis = new OrderAxis(nights);
     zoom.replaceChildren(h("span", { class: "tools" }, zoomButtons(axis)));
     fill(below, () => [
-      !isMean && later(() => costsCard(axis, histories[0])),
-      stepsCard(histories),
-      pointsCard(histories),
+      test !== ALL_TESTS && later(() => costsCard(axis, drawn[0])),
+      stepsCard(drawn),
+      pointsCard(drawn),
     ]);
-    return metricChart(axis, lines, relative);
+    return nights.flat().some(({ value, failed }) => value != null || failed)
+      ? metricChart(axis, drawn, relative)
+      : empty(`No values of ${metric}`, "Choose another metric or machine.");
+  }
+
+  function reload() {
+    latest = loadLines([lines[0], ...lines.filter(({ name }) => overlaid.has(name))], metric);
+    return draw();
   }
 
   /** @param {string} name @param {boolean} on */
   function toggle(name, on) {
     if (on) overlaid.add(name);
     else overlaid.delete(name);
-    remember({ with: overlaid.size > 0 ? [...overlaid] : own });
-    fill(plot, draw);
+    remember({ with: overlaid.size > 0 ? [...overlaid] : lines[0].name });
+    fill(plot, reload);
   }
 
   /** @param {string} scale */
   function chooseScale(scale) {
     relative = scale === "relative";
     remember({ scale: relative ? scale : null });
-    fill(plot, draw);
+    fill(plot, () => draw().catch(reload));
   }
 
-  const keys = entries
-    .map(seriesName)
-    .map((name, index) =>
-      h(
-        "label",
-        {},
-        index > 0 && checkbox(`Overlay ${name}`, overlaid.has(name), (on) => toggle(name, on)),
-        lineSwatch(index),
-        index === 0 ? h("strong", {}, name) : name,
-      ),
-    );
+  const keys = lines.map(({ name, detail, style }, index) =>
+    h(
+      "label",
+      {},
+      index > 0 && checkbox(`Overlay ${name}`, overlaid.has(name), (on) => toggle(name, on)),
+      lineSwatch(style),
+      index === 0 ? h("strong", {}, name) : name,
+      detail && h("span", { class: "faint" }, detail),
+    ),
+  );
   const scales = segments(
     "Scale",
     [
@@ -87,9 +120,13 @@ function charts(entries) {
     relative ? "relative" : "absolute",
     chooseScale,
   );
-  const { metric, bigger_is_better, statistic } = entries[0];
-  const drawn = isMean ? "geometric mean, starting at 1" : `${statistic} sample and spread`;
-  const note = `${bigger_is_better ? "higher" : "lower"} is better · ${drawn} · drag to zoom`;
+  const notes = [
+    isLongUnit(unit) && `in ${unit}`,
+    `${bigger_is_better ? "higher" : "lower"} is better`,
+    test === ALL_TESTS ? "geometric mean, starting at 1" : `${statistic} sample and spread`,
+    "drag to zoom",
+  ];
+  const note = notes.filter(Boolean).join(" · ");
   fill(plot, draw);
   return [
     card({ title: metric, id: "metric", note, tools: [scales, zoom] }, plot, h("div", { class: "key" }, keys)),
@@ -99,49 +136,77 @@ function charts(entries) {
 
 /** @param {Api["MetricHistory"][]} all */
 function elsewhere(all) {
-  const links = all.map((entry) =>
-    h("a", { href: historyLink(entry, entry.test, param("metric")) }, seriesName(entry)),
+  const places = new Map(
+    all.map((entry) => [
+      seriesName(entry) + (hasSeveralSuites() ? ` in ${entry.suite}` : ""),
+      historyLink(
+        entry,
+        entry.test,
+        entry.suite === param("suite") || !hasSeveralSuites() ? param("metric") : undefined,
+      ),
+    ]),
   );
   const asked = param("machine")
     ? seriesName({ machine: param("machine"), branch: chosenBranch() })
     : (chosenBranch() ?? "The main line");
   return empty(
-    `${asked} has no results for the test`,
+    `${asked} has no results for the test${hasSeveralSuites() && param("suite") ? ` in ${param("suite")}` : ""}`,
     "These have: ",
-    links.map((link, index) => [index > 0 && ", ", link]),
+    [...places].map(([name, href], index) => [index > 0 && ", ", h("a", { href }, name)]),
   );
 }
 
+/** Whether the address fits it, in whatever suite. @param {Api["MetricHistory"]} entry */
+const isAskedFor = ({ id, machine, branch }) =>
+  machine === (param("machine") || machine) && branch === chosenBranch() && id === (Number(param("machine_id")) || id);
+
+/** @param {Line[]} lines The page's own first. */
+function machineChoice(lines) {
+  /** @param {string} chosen */
+  function choose(chosen) {
+    const { history } = lines.find(({ name }) => name === chosen) ?? lines[0];
+    const { suite, machine, branch, id } = history;
+    go({ suite, machine, branch, machine_id: chosen === seriesName(history) ? null : id, with: null });
+  }
+  return dropdown("Machine", lines.map(({ name }) => name).sort(), lines[0].name, choose);
+}
+
 export async function render() {
-  /** @type {[Api["MetricHistory"][], Api["Machine"][], void]} */
-  const [all, machines] = await Promise.all([
-    get("/history", { ...params("test", "suite", "metric"), last: 1 }),
-    get("/machines"),
-    loadCharts(),
-  ]);
-  const own = all.find(({ machine, branch }) => machine === (param("machine") || machine) && branch === chosenBranch());
-  if (!own) return [heading(param("test")), elsewhere(all)];
-  const entries = [
-    own,
-    ...all.filter((entry) => entry !== own && entry.suite === own.suite && entry.metric === own.metric),
-  ];
-  const fields = machines.find(({ suite, name }) => suite === own.suite && name === own.machine)?.fields;
+  const test = param("test");
+  /** Every series that ever had the test, with its last point. @type {[Api["MetricHistory"][], Api["Machine"][], void]} */
+  const [all, machines] = await Promise.all([get("/history", { test, last: 1 }), get("/machines"), loadCharts()]);
+  const fitting = all.filter(isAskedFor);
+  const question = suiteQuestion(test === ALL_TESTS ? "such a machine" : "a test of this name", fitting);
+  const first = fitting.find(({ suite }) => suite === (param("suite") || suite));
+  if (question || !first) return [heading(test), question ?? elsewhere(all)];
+
+  // After a split, the name stands for the newest machine, and the earlier ones are overlaid before any other.
+  const own = fitting.findLast((entry) => entry.suite === first.suite && isSameSeries(entry, first)) ?? first;
+  const others = all.filter((entry) => entry !== own && entry.suite === own.suite);
+  const namesakes = others.filter((entry) => isSameSeries(entry, own)).reverse();
+  const lines = linesOf([...new Set([own, ...namesakes, ...others])], machines);
+  const shown = await loadLines([lines[0], ...overlaidAtFirst(lines)], param("metric"));
+  const { metric } = shown[0].history;
+  const metrics = new Set([...[...shown, ...lines].flatMap(({ history }) => history.metrics), metric]);
+  const fields = machines.findLast(({ suite, name }) => suite === own.suite && name === own.machine)?.fields;
+  const hasMachine = all.some((entry) => entry.suite !== own.suite && isSameSeries(entry, own));
   return [
-    heading(own.test, {
-      title: [own.test, generatedBadge(fields)],
+    heading(test, {
+      title: [test, generatedBadge(fields)],
       breadcrumbs: seriesBreadcrumbs(own),
       tools: [
-        seriesDropdown(
-          "Machine",
-          all.filter((entry) => entries.includes(entry)),
-          own,
-          ({ machine, branch }) => go({ machine, branch, with: null }),
-        ),
-        dropdown("Metric", own.metrics, own.metric, (metric) => go({ metric })),
-        own.test !== ALL_TESTS && linkButton("All tests", historyLink(own, ALL_TESTS, own.metric)),
-        linkButton("Noise", noiseLink(own, own.metric)),
+        suiteChoice(all, own.suite, {
+          machine: hasMachine ? own.machine : null,
+          branch: hasMachine ? own.branch : null,
+          ...Object.fromEntries(["machine_id", "with", "metric", "event", "from", "to"].map((name) => [name, null])),
+        }),
+        machineChoice(lines),
+        dropdown("Metric", [...metrics], metric, (metric) => go({ metric })),
+        test !== ALL_TESTS && linkButton("All tests", historyLink(own, ALL_TESTS, metric)),
+        linkButton("Noise", noiseLink(own, metric)),
       ],
     }),
-    own.metric ? charts(entries) : later(() => costsCard(null, own)),
+    absenceNotice(shown[0]),
+    charts(lines, shown),
   ];
 }

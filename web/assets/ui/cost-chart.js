@@ -1,12 +1,13 @@
 // Symbols' costs stacked over the revisions.
 import { h } from "../lib/dom.js";
 import { binaryLabels, cost, nameWithFile } from "../lib/format.js";
+import { symbolLabels } from "../lib/symbols.js";
 import { pooled } from "../lib/url.js";
-import { chart, swatch } from "./chart.js";
+import { chart, drawFailure, failureTop, swatch } from "./chart.js";
 import { colour, seriesColour } from "./colours.js";
-import { symbolName } from "./marks.js";
+import { badge, symbolName } from "./marks.js";
 
-/** @typedef {{name: string, colour: string, costs: (number | null)[], symbol?: Api["SymbolHistory"]["symbols"][0]}} Layer */
+/** @typedef {{name: string, colour: string, costs: (number | null)[], shorten?: (name: string) => string, symbol?: Api["SymbolHistory"]["symbols"][0]}} Layer */
 
 /** From the bottom up. @param {Api["SymbolHistory"]} history @param {boolean} withRest @returns {Layer[]} */
 export function layersOf({ symbols, points }, withRest) {
@@ -16,11 +17,13 @@ export function layersOf({ symbols, points }, withRest) {
     const paths = symbols.filter((other) => nameWithFile(other) === name).map((other) => other.binary);
     return paths.length > 1 ? `${name} (${binaryLabels(paths)(symbol.binary)})` : name;
   };
+  const shorten = symbolLabels(symbols.map(nameOf));
   const layers = symbols.map((symbol, index) => ({
     name: nameOf(symbol),
     colour: seriesColour(index),
     costs: symbol.costs,
     symbol,
+    shorten,
   }));
   const rest = [
     { name: "other functions", colour: "edge", costs: points.map((point) => point.other) },
@@ -32,7 +35,7 @@ export function layersOf({ symbols, points }, withRest) {
 /** @param {Layer} layer @param {string} [href] */
 export const layerKey = (layer, href) => [
   swatch(layer.colour),
-  layer.symbol ? symbolName(layer.name, href) : h("span", {}, layer.name),
+  layer.symbol ? symbolName(layer.name, href, layer.shorten) : h("span", {}, layer.name),
 ];
 
 /**
@@ -42,13 +45,16 @@ export const layerKey = (layer, href) => [
 export function costChart(axis, history, layers, linkOf) {
   const { points, event, test } = history;
   const sums = points.map(() => 0);
-  const tops = layers.map(({ costs }) => axis.spread(points, (_, index) => (sums[index] += costs[index] ?? 0)));
+  const tops = layers.map(({ costs }) =>
+    axis.spread(points, ({ failed }, index) => (failed ? null : (sums[index] += costs[index] ?? 0))),
+  );
   const indexes = axis.spread(points, (_, index) => index);
 
-  /** @param {number} position */
-  function describe(position) {
+  /** @param {import("./chart.js").Spot} spot */
+  function describe({ position }) {
     const index = indexes[position];
     if (index == null) return [h("h3", {}, axis.labels[position]), h("small", {}, "No profile")];
+    if (points[index].failed) return [h("h3", {}, axis.labels[position]), badge("failed")];
     /** @param {number | null} period */
     const amount = (period) => (period == null ? `≤ ${cost(points[index].at_most, history)}` : cost(period, history));
     const lines = layers.map((layer) => h("p", {}, layerKey(layer), h("strong", {}, amount(layer.costs[index]))));
@@ -67,6 +73,10 @@ export function costChart(axis, history, layers, linkOf) {
       .map((layer) => ({ paths, width: 0, points: { show: false }, fill: () => colour(layer.colour) })),
     format: (period) => cost(period, history),
     describe,
-    linkAt: (position) => (indexes[position] == null ? null : linkOf(pooled(points[indexes[position]].run))),
+    linkAt: ({ position }) => (indexes[position] == null ? null : linkOf(pooled(points[indexes[position]].run))),
+    decorate(plot) {
+      const failures = points.filter(({ failed }) => failed).map(({ order }) => axis.positionOf(order));
+      for (const position of failures) if (axis.shows(position)) drawFailure(plot, position, failureTop(plot));
+    },
   });
 }

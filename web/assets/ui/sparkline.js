@@ -14,18 +14,23 @@ export function sparkline(values, { verdict = "", width = 96 } = {}) {
   const [low, high] = [Math.min(...known), Math.max(...known)];
   const middle = (low + high) / 2;
   const span = Math.max(high - low, Math.abs(middle) * LEAST_SPAN) || 1;
-  const points = values.flatMap((value, index) => {
-    if (value == null) return [];
+  /** A missing value ends a stretch of the line. @type {string[][][]} */
+  const stretches = [];
+  values.forEach((value, index) => {
+    if (value == null) return;
     const x = MARGIN + (index / (values.length - 1)) * (width - 2 * MARGIN);
     const y = HEIGHT / 2 - ((value - middle) / span) * (HEIGHT - 2 * MARGIN);
-    return [[x.toFixed(1), y.toFixed(1)]];
+    const point = [x.toFixed(1), y.toFixed(1)];
+    // The first point comes twice, so that one alone is drawn as a dot.
+    if (values[index - 1] == null) stretches.push([point]);
+    stretches[stretches.length - 1].push(point);
   });
-  const [cx, cy] = points[points.length - 1];
+  const [cx, cy] = stretches.flat().at(-1) ?? [];
   const label = `${change(known[known.length - 1] / known[0])} from first to last`;
   return svg(
     "svg",
     { class: `sparkline ${verdict}`, width, height: HEIGHT, role: "img", "aria-label": label },
-    svg("polyline", { points: points.join(" ") }),
+    stretches.map((points) => svg("polyline", { points: points.join(" "), "stroke-linecap": "round" })),
     svg("circle", { cx, cy, r: 2.2 }),
   );
 }

@@ -1,8 +1,7 @@
 // Which function grew, and when.
 import { get } from "../../lib/api.js";
-import { OrderAxis } from "../../lib/axis.js";
+import { csvHeading } from "../../lib/csv.js";
 import { h } from "../../lib/dom.js";
-import { seriesName, seriesQuery } from "../../lib/series.js";
 import { functionLink, go, hotspotsLink, param, pooled } from "../../lib/url.js";
 import { dropdown } from "../../ui/controls.js";
 import { costChart, layerKey, layersOf } from "../../ui/cost-chart.js";
@@ -12,11 +11,10 @@ import { csvButton } from "../../ui/table.js";
 
 const TITLE = "Cost by function";
 
-/** @param {OrderAxis | null} axis That of the chart above, if any. @param {Series & {test: string}} of */
-export async function costsCard(axis, of) {
-  const { test } = of;
+/** @param {import("../../lib/axis.js").OrderAxis} axis That of the chart above. @param {import("./lines.js").Line} line */
+export async function costsCard(axis, { name, history: { id, test } }) {
   /** @type {Api["SymbolHistory"][]} */
-  const [history] = await get("/history/symbols", { ...seriesQuery(of), test, event: param("event") });
+  const [history] = await get("/history/symbols", { machine_id: id, test, event: param("event") });
   if (!history?.points.length)
     return card(
       { title: TITLE },
@@ -29,21 +27,29 @@ export async function costsCard(axis, of) {
   const linkOf = ({ symbol, costs }) =>
     symbol &&
     functionLink(
-      { run: pooled((points.findLast((_, at) => costs[at] != null) ?? points[0]).run), test },
+      { run: pooled((points.findLast(({ failed }, at) => !failed && costs[at] != null) ?? points[0]).run), test },
       symbol,
       event,
     );
   const rows = () => [
-    ["Revision", "Total", ...layers.map(({ name }) => name)],
-    ...points.map((point, index) => [point.order, point.total, ...layers.map(({ costs }) => costs[index])]),
+    [
+      "Revision",
+      "Status",
+      ...["Total", ...layers.map(({ name }) => name)].map((title) => csvHeading(title, history.unit ?? event)),
+    ],
+    ...points.map(({ order, failed, total }, index) => [
+      order,
+      failed ? "failed" : "passed",
+      ...[total, ...layers.map(({ costs }) => costs[index])].map((cost) => (failed ? null : cost)),
+    ]),
   ];
   const tools = [
     events.length > 1 && dropdown("Event", events, event, (event) => go({ event })),
     csvButton("costs", rows),
   ];
   return card(
-    { title: TITLE, id: "costs", note: `${event} on ${seriesName(of)} · a bar opens its hotspots`, tools },
-    costChart(axis ?? new OrderAxis([points]), history, layers, (run) => hotspotsLink({ run, test })),
+    { title: TITLE, id: "costs", note: `${event} on ${name} · a bar opens its hotspots`, tools },
+    costChart(axis, history, layers, (run) => hotspotsLink({ run, test })),
     h(
       "div",
       { class: "key" },
