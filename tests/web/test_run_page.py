@@ -56,6 +56,8 @@ def test_the_download_says_what_the_page_says(nights, server, browser):
         "gone": ("", "removed"),
     }
     assert rows["breaks"]["After: bot @ 12"] == ""
+    line = browser.one("#tests tr:has([title=breaks]) .sparkline")
+    assert line.get_dom_attribute("aria-label") == "0.0% from first to last"
     assert [row["Verdict"] for row in browser.download("#findings")] == ["new failure", "regressed"]
     browser.visit(f"{server.url}/daily")
     assert [row["Verdict"] for row in browser.download("#findings")] == ["new failure", "regressed"]

@@ -12,13 +12,13 @@ import { metricMark } from "../../ui/verdicts.js";
 
 const LEAST_TESTS = 5;
 const HEIGHT = 170;
-const MARGIN = { left: 52, top: 8, bottom: 8 };
+const MARGIN = { left: 60, top: 8, bottom: 8 };
 const WIDEST_BAR = 28;
 // The scale always reaches so far both ways, so that noise looks flat.
 const LEAST_RATIO = 1.03;
-const TICK_DISTANCE = 22;
+const TICK_DISTANCE = 18;
 const PERCENTS = [100, 10, 50, 1, 5, 20, 2, 30];
-const TICKS = [1, ...PERCENTS.flatMap((size) => [1 + size / 100, 1 - size / 100]), 0.1, 0.01, 10, 100, 1000, 4];
+const TICKS = [...PERCENTS.flatMap((size) => [1 + size / 100, 1 - size / 100]), 0.1, 0.01, 10, 100, 1000, 4];
 
 /** The ratios' places on a logarithmic scale. @param {Bar[]} bars @returns {(ratio: number) => number} */
 function verticalScale(bars) {
@@ -27,11 +27,12 @@ function verticalScale(bars) {
   return (ratio) => MARGIN.top + ((high - Math.log(ratio)) / (high - low)) * (HEIGHT - MARGIN.top - MARGIN.bottom);
 }
 
-/** @param {(ratio: number) => number} yOf @param {number} width */
-function gridLines(yOf, width) {
+/** At no change, at both extremes, and at round changes where there is room.
+ * @param {Bar[]} bars @param {(ratio: number) => number} yOf @param {number} width */
+function gridLines(bars, yOf, width) {
   /** @type {number[]} */
   const kept = [];
-  for (const ratio of TICKS) {
+  for (const ratio of [1, bars[0].ratio, bars[bars.length - 1].ratio, ...TICKS]) {
     const y = yOf(ratio);
     const fits = y >= MARGIN.top - 1 && y <= HEIGHT - MARGIN.bottom + 1;
     if (fits && kept.every((other) => Math.abs(yOf(other) - y) >= TICK_DISTANCE)) kept.push(ratio);
@@ -113,7 +114,7 @@ function curve(comparison, bars) {
   );
   watchWidth(plot, (width) => {
     step = Math.min(WIDEST_BAR, (width - MARGIN.left - 2) / bars.length);
-    put(picture, cursor, gridLines(yOf, MARGIN.left + step * bars.length), barPaths(bars, yOf, step));
+    put(picture, cursor, gridLines(bars, yOf, MARGIN.left + step * bars.length), barPaths(bars, yOf, step));
   });
   return h("div", { class: "curve padded" }, plot, readout);
 }
