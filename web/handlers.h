@@ -42,7 +42,10 @@ MUST_USE struct error *requested_run(const struct http_request *request, struct 
 /* The same, and the run to compare it with: ?before=, ?baseline= or the previous one. Its id is 0 without one. */
 MUST_USE struct error *requested_pair(const struct http_request *request, struct run_ref *before,
 				      struct run_ref *after);
-/* Their profiles of ?test=. *before stays NULL if there is no earlier run, or it has no profile of the test. */
+/*
+ * Their profiles of ?test=. *before stays NULL with ?alone=true, if there is no earlier run, or if that has no profile
+ * of the test. It is set even if the later one fails to load.
+ */
 MUST_USE struct error *requested_profiles(const struct http_request *request, enum profile_parts parts,
 					  struct profile **before, struct profile **after);
 /* The function that ?symbol=, ?binary= and ?event= name in them. */

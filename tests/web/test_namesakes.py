@@ -85,11 +85,13 @@ def test_the_function_page_shows_one_function(server, browser, paths):
         browser.visit(f"{server.url}/function?test=t&symbol=parse&{query}")
         return [line for line in browser.one(".figures").text.splitlines() if line.endswith(" ms")]
 
-    assert figures("run=bot@3") == ["100 ms", "300 ms"]
-    assert browser.find_elements(By.CSS_SELECTOR, f"main span[title='{paths[2][1]}']:not(#tests *)")
-    cells = browser.find_elements(By.CSS_SELECTOR, "#tests tbody td:nth-child(2)")
-    labels = [cell.get_attribute("textContent") for cell in cells]
-    assert labels in (["clang/app", "gcc/app"], ["libw-20261203-gc0ffee1.so", "app-20261203"])
+    browser.visit(f"{server.url}/function?test=t&symbol=parse&run=bot@3")
+    labels = browser.texts("#candidates tbody td:nth-child(2)")
+    assert sorted(labels) in (["clang/app", "gcc/app"], ["app-20261203", "libw-20261203-gc0ffee1.so"])
+    assert figures(f"run=bot@3&binary={paths[2][1]}") == ["100 ms", "300 ms"]
+    assert browser.find_elements(By.CSS_SELECTOR, f".heading span[title='{paths[2][1]}']")
+    assert browser.texts("#tests tbody td:nth-child(2)") == ["300 ms"]
+    assert browser.texts("#other-tests tbody td:nth-child(3)") == ["100 ms"]
     # A click on the chart keeps the path of the run that was shown.
     assert figures(f"run=bot@3&binary={paths[1][0]}") == ["300 ms", "100 ms"]
     assert figures(f"run=bot@2&binary={paths[2][1]}") == ["100 ms", "100 ms"]

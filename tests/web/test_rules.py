@@ -179,7 +179,7 @@ def test_the_pages_keep_namesakes_apart_and_show_times(server, browser, namesake
     browser.visit(f"{server.url}/history?test=t")
     assert browser.says("parse (bench)") and browser.says("parse (libwork.so.2)")
     browser.visit(f"{server.url}/function?run=bot@3&before=bot@1&test=t&symbol=parse&binary=/b/0303/libwork.so.2")
-    assert "30 ms" in browser.one(".figures").text and "30 ms" in [row[2] for row in table("#tests")]
+    assert "30 ms" in browser.one(".figures").text and "30 ms" in [row[1] for row in table("#tests")]
     browser.one("#history .chart").send_keys(Keys.END)
     assert [line.text.split("\n")[-1] for line in browser.find_elements(By.CSS_SELECTOR, "#history .readout p")] == [
         "30 ms"
