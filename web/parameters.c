@@ -48,7 +48,7 @@ struct error *requested_run(const struct http_request *request, struct run_ref *
 	if (text_equal(name, "-"))
 		TRY(http_query_required(request, "run", &name));
 	return request->patches_only ? patch_run_find(request->db, name, request->machines, run)
-				     : run_find(request->db, name, run);
+				     : run_find_in_suite(request->db, query_text(request, "suite"), name, run);
 }
 
 struct error *requested_pair(const struct http_request *request, struct run_ref *before, struct run_ref *after)
@@ -61,7 +61,7 @@ struct error *requested_pair(const struct http_request *request, struct run_ref 
 				 "token: with the scope try, it may compare a patch run only with its own base");
 	TRY(requested_run(request, after));
 	if (earlier)
-		return run_find(request->db, earlier, before);
+		return run_find_in_suite(request->db, query_text(request, "suite"), earlier, before);
 	if (baseline)
 		return baseline_run(request->db, baseline, after->id, before);
 	return comparison_previous_run(request->db, after->id, before);

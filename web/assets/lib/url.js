@@ -90,6 +90,11 @@ export const hotspotsLink = ({ run, before, test }) => link("/hotspots", { run, 
 export const functionLink = ({ run, before, test }, { binary, name, source_file }, event) =>
   link("/function", { run, before, test, symbol: nameWithFile({ name, source_file }), binary, event });
 
+/** The same, opened on the line or else the inlined call that explains its change.
+ * @param {TestInRun} testInRun @param {Api["Culprit"]} culprit */
+export const placeLink = (testInRun, culprit) =>
+  `${functionLink(testInRun, culprit, culprit.event)}&view=${culprit.line ? "line" : "inline"}`;
+
 /** The test under which the geometric mean has its history. */
 export const ALL_TESTS = "(all tests)";
 

@@ -1,9 +1,10 @@
 // Lasting changes in a history, as table columns and as groups by revision.
 import { h } from "../lib/dom.js";
-import { change, plural, quantity, revision } from "../lib/format.js";
+import { symbolLabels } from "../lib/symbols.js";
+import { change, nameWithFile, plural, quantity, revision } from "../lib/format.js";
 import { seriesName } from "../lib/series.js";
 import { hasSeveralSuites } from "../lib/suites.js";
-import { functionLink, historyLink, link, param, pooled, runLink } from "../lib/url.js";
+import { functionLink, historyLink, link, param, placeLink, pooled, runLink } from "../lib/url.js";
 import { byRange, commitName, rangeName, stepCommits } from "./commits.js";
 import { button } from "./controls.js";
 import {
@@ -12,6 +13,7 @@ import {
   marked,
   outsideLink,
   placeMark,
+  placeText,
   sameCodeBadge,
   functionName,
   testName,
@@ -55,17 +57,19 @@ const fieldChange = ({ field, before, after }) =>
  * @param {Api["Change"]} step */
 function culprits(step) {
   const runs = shownRuns(step);
-  const functions = step.culprits.slice(0, 2).map((culprit, rank) => {
-    const testInRun = runs && { ...runs, test: step.test };
-    return [
-      functionName(culprit, testInRun ? functionLink(testInRun, culprit, culprit.event) : undefined),
+  const testInRun = runs && { ...runs, test: step.test };
+  const shorten = symbolLabels(step.culprits.map(nameWithFile));
+  const functions = step.culprits
+    .slice(0, 2)
+    .map((culprit, rank) => [
+      functionName(culprit, testInRun ? functionLink(testInRun, culprit, culprit.event) : undefined, shorten),
       culprit.same_code && [" ", sameCodeBadge()],
-      rank === 0 && (culprit.inlined || culprit.line) && [" ", placeMark(culprit)],
-    ];
-  });
+      rank === 0 &&
+        placeText(culprit) !== "" && [" ", placeMark(culprit, testInRun ? placeLink(testInRun, culprit) : undefined)],
+    ]);
   const fields = step.machine_values.map(fieldChange).map((title) => h("span", { title }, title));
   return [
-    [...fields, ...functions].map((part, index) => [index > 0 && ", ", part]),
+    [...fields, ...functions].map((part, index) => [index > 0 && " ", h("div", {}, part)]),
     step.commit && h("div", { class: "commits" }, commitName(step.commit)),
   ];
 }

@@ -104,8 +104,8 @@ export function placeText({ inlined, line }) {
   return [inlined && `in inlined ${inlined}`, line && `at ${line}`].filter(Boolean).join(" ");
 }
 
-/** @param {{inlined?: string, line?: string}} place */
-export function placeMark(place) {
-  const text = placeText(place);
-  return text ? h("span", { class: "faint", title: text }, text) : null;
+/** It has a line of its own, so that no narrow cell cuts it off. @param {{inlined?: string, line?: string}} place @param {string} [href] */
+export function placeMark(place, href) {
+  const text = placeText({ ...place, inlined: place.inlined && shortSymbol(place.inlined) });
+  return text ? h(href ? "a" : "span", { class: "place", href, title: placeText(place) }, text) : null;
 }

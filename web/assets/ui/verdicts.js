@@ -83,6 +83,7 @@ export function findingMarks(comparison) {
     summary.fixed - comparison.tests.filter((test) => test.status === "fixed" && !statusIsFinding(test)).length;
   return [
     summary.new_failures > 0 && marked("regressed", plural(summary.new_failures, "new failure")),
+    summary.failing > 0 && h("span", { class: "problem" }, `${count(summary.failing)} still failing`),
     fixed > 0 && marked("improved", `${count(fixed)} fixed`),
     ...aspectMarks(comparison, "speed"),
     ...(sizes.length > 0 ? [h("span", { class: "faint" }, "size:"), ...sizes] : []),

@@ -5,7 +5,7 @@ import { culpritOf, isMeasured, judgedRatio, outcomeOf, summaryOf, valueOf } fro
 import { change, nameWithFile, percent, quantity, revision, runName, shortHash, words } from "../../lib/format.js";
 import { isPatch } from "../../lib/series.js";
 import { symbolLabels } from "../../lib/symbols.js";
-import { functionLink, hotspotsLink, pooled, runHistoryLink, testInRunLink } from "../../lib/url.js";
+import { functionLink, hotspotsLink, placeLink, pooled, runHistoryLink, testInRunLink } from "../../lib/url.js";
 import { badge, marked, placeMark, placeText, sameCodeBadge, functionName, testName } from "../../ui/marks.js";
 import { sparkline } from "../../ui/sparkline.js";
 import { gateBadge, metricMark, metricReason, passesAgainBadge } from "../../ui/verdicts.js";
@@ -86,7 +86,7 @@ export function testColumns(comparison, showsMetric) {
       culprit && functionName(culprit, functionLink(testInRunOf(comparison, test), culprit, culprit.event), shorten),
       culprit?.ratio != null && h("span", { class: "faint" }, change(culprit.ratio)),
       culprit?.same_code && sameCodeBadge(),
-      culprit && placeMark(culprit),
+      culprit && placeMark(culprit, placeLink(testInRunOf(comparison, test), culprit)),
       metric && (!culprit || metric.confirmed) && metricReason(metric, history(row)),
       !culprit && note,
     ];
