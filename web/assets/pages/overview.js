@@ -14,26 +14,12 @@ import { sparkline } from "../ui/sparkline.js";
 import { empty, inline } from "../ui/states.js";
 import { inChosenSuite, suiteColumn, suiteFilter } from "../ui/suites.js";
 import { Table, tableCard } from "../ui/table.js";
+import { firstSteps } from "./overview/first-steps.js";
 
 const MOST_STEPS = 500;
 const REVISIONS_SHOWN = 4;
 
 const regressionsLink = () => link("/regressions", params("suite", "branch"));
-
-function firstSteps() {
-  const submit = `export PERFLEDGER_TOKEN=…\nperfledger submit --machine my-bot --order "$REVISION" --wait ${location.origin} build`;
-  const steps = h(
-    "div",
-    { class: "padded" },
-    h("p", {}, "On this server, make a token for the bot:"),
-    h("pre", {}, "perfledger token create my-bot"),
-    h("p", {}, "On the bot, send a folder with perf.data files, and lit's results or an LNT report if you have them:"),
-    h("pre", {}, submit),
-    h("p", {}, "Or point LNT's own client here:"),
-    h("pre", {}, `lnt submit "${location.origin}/db_default/v4/nts/submitRun?token=$PERFLEDGER_TOKEN" report.json`),
-  );
-  return card({ title: "Send the first run" }, steps);
-}
 
 /** @param {Api["MachineState"]} machine */
 async function trendOf(machine) {
@@ -161,6 +147,6 @@ export async function render() {
       tools: [suiteFilter(), branchFilter(inChosenSuite(all), param("branch"), (branch) => go({ branch }))],
     }),
     summary,
-    all.length > 0 ? [machinesCard(machines), regressionsCard(groups)] : firstSteps(),
+    all.length > 0 ? [machinesCard(machines), regressionsCard(groups)] : await firstSteps(),
   ];
 }

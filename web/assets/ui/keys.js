@@ -27,6 +27,7 @@ const SHORTCUTS = {
 
 const CHART_KEYS = [
   ["← →", "In a chart: move along the revisions"],
+  ["↑ ↓", "In a chart: choose among the machines"],
   ["+ − 0", "In a chart: zoom in, out, and all the way out"],
   ["Enter", "In a chart: open the run"],
 ];
