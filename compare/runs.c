@@ -181,7 +181,7 @@ static void settle_event(const struct compared_runs *runs, const struct test_cha
 	if (event->kind < TIMED_KINDS && test_row_is_judged(runs, change, runs->metric_count + event->kind)) {
 		event->verdict = change->metrics[runs->metric_count + event->kind].verdict;
 		event->finding = FINDING_CHANGED;
-	} else if (event->verdict != VERDICT_UNCHANGED && main_metric &&
+	} else if ((event->verdict != VERDICT_UNCHANGED || event->finding == FINDING_UNRESOLVED) && main_metric &&
 		   fabs(log(event->total[AFTER] / event->total[BEFORE])) < log1p(main_metric->traits.threshold)) {
 		event->verdict = VERDICT_UNCHANGED;
 		event->finding = FINDING_TOO_SMALL;

@@ -132,6 +132,13 @@ static inline bool test_is_inconclusive(const struct test_change *change)
 	return change->aspects[ASPECT_SPEED].inconclusive || change->aspects[ASPECT_SIZE].inconclusive;
 }
 
+/* Its speed is inconclusive, and samples without a symbol may hide why its profile's total moved. */
+static inline bool test_is_unresolved(const struct test_change *change)
+{
+	return change->aspects[ASPECT_SPEED].inconclusive && change->hotspots && change->hotspots->main_event &&
+	       change->hotspots->main_event->finding == FINDING_UNRESOLVED;
+}
+
 /* What has both a regression and an improvement is regressed. */
 static inline enum verdict worse_verdict(enum verdict a, enum verdict b)
 {

@@ -78,24 +78,44 @@ static const char *for_code_without_file(const char *path, enum unresolved_reaso
 	return NULL;
 }
 
+static const struct profile_binary *binary_of(const struct profile *profile, const struct profile_unresolved *row)
+{
+	static const struct profile_binary none = { .path = "" };
+	return row->binary == NO_BINARY ? &none : &profile->binaries.items[row->binary];
+}
+
+static bool lacks_file(enum unresolved_reason reason)
+{
+	return reason == UNRESOLVED_BINARY_MISSING || reason == UNRESOLVED_BUILD_ID_MISMATCH ||
+	       reason == UNRESOLVED_BINARY_UNREADABLE;
+}
+
+static const struct remedy *remedy_for(const char *path, enum unresolved_reason reason)
+{
+	if (lacks_file(reason) && binary_is_kernel(path))
+		return &for_kernel;
+	if (lacks_file(reason) && text_after(path, "[vdso"))
+		return &for_vdso;
+	if (lacks_file(reason) && binary_is_jit_code(path) && text_ends_with(path, ".map"))
+		return &for_jit_map;
+	return &for_files[reason];
+}
+
 const char *unresolved_remedy(const struct profile *profile, const struct profile_unresolved *row)
 {
-	const struct profile_binary *binary = row->binary == NO_BINARY ? &(struct profile_binary){ .path = "" }
-								       : &profile->binaries.items[row->binary];
+	const struct profile_binary *binary = binary_of(profile, row);
 	const char *fixed = for_code_without_file(binary->path, row->reason);
 	if (fixed)
 		return fixed;
-	const struct remedy *remedy = &for_files[row->reason];
-	bool lacks_file = row->reason == UNRESOLVED_BINARY_MISSING || row->reason == UNRESOLVED_BUILD_ID_MISMATCH ||
-			  row->reason == UNRESOLVED_BINARY_UNREADABLE;
-	if (lacks_file && binary_is_kernel(binary->path))
-		remedy = &for_kernel;
-	else if (lacks_file && text_after(binary->path, "[vdso"))
-		remedy = &for_vdso;
-	else if (lacks_file && binary_is_jit_code(binary->path) && text_ends_with(binary->path, ".map"))
-		remedy = &for_jit_map;
-	else if (lacks_file && !binary->build_id && text_ends_with(binary->path, " (deleted)"))
+	const struct remedy *remedy = remedy_for(binary->path, row->reason);
+	if (remedy == &for_files[row->reason] && lacks_file(row->reason) && !binary->build_id &&
+	    text_ends_with(binary->path, " (deleted)"))
 		return "The file was deleted while it ran, and has no build id: record again with --buildid-mmap, or leave the file in place.";
 	const char *without_id = profile->is_stored ? remedy->stored_without_id : remedy->recorded_without_id;
 	return (binary->build_id ? NULL : without_id) ?: (profile->is_stored ? remedy->stored : NULL) ?: remedy->recorded;
+}
+
+bool unresolved_awaits_symbols(const struct profile *profile, const struct profile_unresolved *row)
+{
+	return profile->is_stored && unresolved_remedy(profile, row) == for_files[row->reason].stored;
 }

@@ -28,25 +28,6 @@ static void write_cost(struct buffer *out, const char *key, const char *event, s
 	profile_json_write_cost(out, cost);
 }
 
-struct text_field {
-	const char *key, *text;
-};
-
-/* One row for each event in which `costs` is not zero. Each starts with `fields`, which end with a NULL key. */
-static void write_cost_rows(const struct profile *profile, const struct cost *costs, const struct text_field *fields,
-			    struct buffer *out)
-{
-	for (size_t event = 0; event < profile->events.count; event++) {
-		if (cost_is_zero(costs[event]))
-			continue;
-		stream_open(out, NULL, '{');
-		for (const struct text_field *field = fields; field->key; field++)
-			stream_text(out, field->key, field->text);
-		write_cost(out, "event", profile->events.items[event].name, costs[event]);
-		stream_close(out, '}');
-	}
-}
-
 static const char *path_of(const struct profile *profile, uint32_t binary)
 {
 	return binary == NO_BINARY ? NULL : profile->binaries.items[binary].path;
@@ -66,17 +47,37 @@ static void write_symbol_row(const struct profile *profile, const struct profile
 	stream_close(out, '}');
 }
 
+static void write_binary_row(const struct profile *profile, const struct profile_binary *binary, size_t event,
+			     struct buffer *out)
+{
+	stream_open(out, NULL, '{');
+	stream_text(out, "path", binary->path);
+	stream_text(out, "build_id", binary->build_id);
+	write_cost(out, "event", profile->events.items[event].name, binary->costs[event]);
+	stream_close(out, '}');
+}
+
+static void write_unresolved_row(const struct profile *profile, const struct profile_unresolved *row, size_t event,
+				 struct buffer *out)
+{
+	stream_open(out, NULL, '{');
+	stream_text(out, "binary", path_of(profile, row->binary));
+	stream_text(out, "build_id", row->binary == NO_BINARY ? NULL : profile->binaries.items[row->binary].build_id);
+	stream_text(out, "reason", unresolved_reason_name(row->reason));
+	stream_text(out, "remedy", unresolved_remedy(profile, row));
+	if (unresolved_awaits_symbols(profile, row))
+		stream_bool(out, "awaits_symbols", true);
+	write_cost(out, "event", profile->events.items[event].name, row->costs[event]);
+	stream_close(out, '}');
+}
+
 static void write_rows(const struct profile *profile, struct buffer *out)
 {
 	stream_open(out, "binaries", '[');
-	vector_for_each(binary, &profile->binaries) {
-		const struct text_field fields[] = {
-			{ .key = "path", .text = binary->path },
-			{ .key = "build_id", .text = binary->build_id },
-			{ 0 },
-		};
-		write_cost_rows(profile, binary->costs, fields, out);
-	}
+	vector_for_each(binary, &profile->binaries)
+		for (size_t event = 0; event < profile->events.count; event++)
+			if (!cost_is_zero(binary->costs[event]))
+				write_binary_row(profile, binary, event, out);
 	stream_close(out, ']');
 	stream_open(out, "symbols", '[');
 	vector_for_each(symbol, &profile->symbols)
@@ -92,15 +93,10 @@ static void write_rows(const struct profile *profile, struct buffer *out)
 	}
 	stream_close(out, ']');
 	stream_open(out, "unresolved", '[');
-	vector_for_each(row, &profile->unresolved) {
-		const struct text_field fields[] = {
-			{ .key = "binary", .text = path_of(profile, row->binary) },
-			{ .key = "reason", .text = unresolved_reason_name(row->reason) },
-			{ .key = "remedy", .text = unresolved_remedy(profile, row) },
-			{ 0 },
-		};
-		write_cost_rows(profile, row->costs, fields, out);
-	}
+	vector_for_each(row, &profile->unresolved)
+		for (size_t event = 0; event < profile->events.count; event++)
+			if (!cost_is_zero(row->costs[event]))
+				write_unresolved_row(profile, row, event, out);
 	stream_close(out, ']');
 }
 

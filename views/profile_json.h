@@ -7,7 +7,8 @@
 /*
  * Appends one object, under `key` or with NULL as a bare value (base/json_stream.h). Beside file, events, binaries,
  * symbols, below_threshold and unresolved it has origin, threshold, incomplete, lost, notes, has_stacks, and
- * warnings: the sentences of profile_warnings(). An unresolved row has its remedy. Rows without cost are left out.
+ * warnings: the sentences of profile_warnings(). An unresolved row has its build_id and remedy, and awaits_symbols if
+ * add-symbols can mend it. Rows without cost are left out.
  */
 void profile_json_write(const struct profile *profile, const char *key, struct buffer *out);
 

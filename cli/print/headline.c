@@ -77,6 +77,8 @@ static const char *test_finding(const struct comparison *comparison, const struc
 	/* The summary counts this test alone. */
 	if (comparison->summary.aspects[aspect].unconfirmed)
 		return "shows an unconfirmed jump";
+	if (aspect == ASPECT_SPEED && comparison->summary.unresolved)
+		return "cannot be judged without its symbols";
 	return comparison->summary.aspects[aspect].inconclusive ? "is inconclusive" : "shows no change beyond noise";
 }
 

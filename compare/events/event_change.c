@@ -18,6 +18,8 @@
 #define DOMINANT_SHARE (2.0 / 3)
 /* Of a change that was measured in pairs, the functions with a verdict must make up this share. */
 #define LEAST_OF_CHANGE 0.3
+/* A smaller change of the total is no reason for doubt, whatever part of it has no symbol. */
+#define LEAST_HIDDEN_CHANGE 0.05
 /* With so many inliers the estimated shift is used as it is. With fewer it is shrunk towards zero. */
 enum { ENOUGH_INLIERS = 5 };
 
@@ -231,6 +233,8 @@ static void judge_symbol(const struct event_fit *fit, struct symbol_change *chan
 	/* An absent symbol's cost is only an upper bound, which cannot show that it is the larger of the two. */
 	if (change->absent[change->excess > 0 ? AFTER : BEFORE])
 		change->finding = FINDING_TOO_SMALL;
+	else if (symbol_may_lack_name(fit->pairing, event, change))
+		change->finding = FINDING_UNRESOLVED;
 	else if (stands_out || dominates)
 		change->finding = symbol_doubt(&fit->doubts, change, dominates);
 	else
@@ -258,6 +262,25 @@ static void drop_minor_causes(const struct metric_change *time, struct event_cha
 		}
 }
 
+/*
+ * The total moved by more than sampling, its history or the named functions' shift explain, and enough of it has no
+ * symbol to hold half of that. With their names, those samples might have shown a function that changed.
+ */
+static bool unresolved_may_hide_change(const struct event_fit *fit)
+{
+	const struct event_change *event = fit->event;
+	if (!event->totals_compare || (fit->total && fabs(log(fit->total->adjusted)) < log1p(LEAST_HIDDEN_CHANGE)))
+		return false;
+	double periods[SIDES] = { event_sample_period(fit->pairing, event, BEFORE),
+				  event_sample_period(fit->pairing, event, AFTER) };
+	struct observation totals = observation_of(event->total, periods);
+	double shift = fit->shift.inliers ? fit->shift.centre : 0;
+	double size = fmin(fabs(totals.log_ratio), fabs(totals.log_ratio - shift));
+	double unexplained = fabs(event->total[AFTER] / exp(shift) - event->total[BEFORE]);
+	return size > fmax(log1p(LEAST_HIDDEN_CHANGE), 3 * sqrt(totals.sampling_variance)) &&
+	       fmax(event->unresolved[BEFORE], event->unresolved[AFTER]) > unexplained / 2;
+}
+
 /* The total changed if its history says so, if the shift is real, or if the functions that changed bear it out. */
 static void judge_total(const struct event_fit *fit)
 {
@@ -276,6 +299,8 @@ static void judge_total(const struct event_fit *fit)
 		event->verdict = verdict_of(added);
 	if (by_functions || (event->verdict != VERDICT_UNCHANGED && !event->shift_is_real))
 		event->finding = FINDING_CHANGED;
+	else if (event->verdict == VERDICT_UNCHANGED && unresolved_may_hide_change(fit))
+		event->finding = FINDING_UNRESOLVED;
 }
 
 static bool has_verdict(const struct metric_change *change)

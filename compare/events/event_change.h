@@ -19,6 +19,10 @@ bool symbol_is_well_sampled(const struct symbol_change *change);
 /* The unresolved cost that may be this symbol's. */
 double event_unresolved_near(const struct pairing *pairing, const struct event_change *event,
 			     const struct paired_symbol *symbol, enum side side);
+/* Whether one profile does not list it, and has enough more unresolved cost to hold half of what it costs in the other.
+ */
+bool symbol_may_lack_name(const struct pairing *pairing, const struct event_change *event,
+			  const struct symbol_change *change);
 /* The mean period of a sample. 0 where times were measured and not sampled. */
 double event_sample_period(const struct pairing *pairing, const struct event_change *event, enum side side);
 

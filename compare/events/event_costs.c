@@ -55,6 +55,17 @@ double event_unresolved_near(const struct pairing *pairing, const struct event_c
 	return scaled(event, cost, side);
 }
 
+bool symbol_may_lack_name(const struct pairing *pairing, const struct event_change *event,
+			  const struct symbol_change *change)
+{
+	enum side lacks = change->absent[BEFORE] ? BEFORE : AFTER;
+	if (!change->absent[lacks])
+		return false;
+	double gained = event_unresolved_near(pairing, event, change->symbol, lacks) -
+			event_unresolved_near(pairing, event, change->symbol, !lacks);
+	return gained > change->cost[!lacks] / 2;
+}
+
 static void measure_totals(const struct pairing *pairing, struct event_change *event, enum side side)
 {
 	const struct profile *profile = pairing->profiles[side];

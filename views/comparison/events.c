@@ -24,6 +24,7 @@ static struct symbol_comparison build_symbol(struct arena *arena, const struct p
 {
 	enum side unlisted = change->absent[BEFORE] ? BEFORE : AFTER;
 	const struct paired_symbol *with = change->moved_with;
+	bool is_unknown = change->finding == FINDING_UNRESOLVED && change->absent[unlisted];
 	uint64_t sizes[SIDES];
 	function_sizes(pairing, change->symbol, sizes);
 	return (struct symbol_comparison){
@@ -40,7 +41,7 @@ static struct symbol_comparison build_symbol(struct arena *arena, const struct p
 		.ratio = reported_ratio(change->ratio),
 		.low = reported_ratio(change->low),
 		.high = reported_ratio(change->high),
-		.part = reported_ratio(change->added / event->total[BEFORE]),
+		.part = is_unknown ? NAN : reported_ratio(change->added / event->total[BEFORE]),
 		.shift = reported_ratio(change->shift),
 		.code_is_known = code_is_known(change->symbol->code),
 		.same_code = change->symbol->code == CODE_SAME,

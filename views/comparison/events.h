@@ -17,7 +17,7 @@ struct symbol_comparison {
 	enum finding finding;
 	double ratio, low, high; /* after / before, with its 95% interval. */
 	double shift;	/* The ratio by which the other functions moved. The verdict holds `ratio` against it. */
-	double part;	/* after - before, as a share of the test's earlier total. */
+	double part;	/* after - before, as a share of the test's earlier total. NaN if one side lost its name. */
 	double at_most; /* The most that it can have cost where it is not listed. NaN if both profiles list it. */
 	const char *moved_with; /* For FINDING_MOVED, the symbol that the cost went to or came from. */
 	enum cause cause;

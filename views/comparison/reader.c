@@ -55,6 +55,7 @@ static struct comparison_summary read_summary(const json_t *object)
 		.common_shift = count_at(object, "common_shift"),
 		.unconfirmed = count_at(object, "unconfirmed"),
 		.inconclusive = count_at(object, "inconclusive"),
+		.unresolved = count_at(object, "unresolved"),
 		.unreadable = count_at(object, "unreadable"),
 		.not_gating = count_at(object, "not_gating"),
 	};

@@ -129,12 +129,21 @@ static size_t count_notes(const struct test_change *change)
 {
 	const char *const *errors = change->test->profile_errors;
 	return (change->hotspots ? change->hotspots->notes.count : 0) + !!errors[BEFORE] + !!errors[AFTER] +
-	       lacks_finite_value(change, BEFORE) + lacks_finite_value(change, AFTER);
+	       lacks_finite_value(change, BEFORE) + lacks_finite_value(change, AFTER) + test_is_unresolved(change);
+}
+
+static const char *cannot_tell(struct arena *arena, const struct event_change *event)
+{
+	return arena_printf(
+		arena, "Cannot tell whether it changed: %s moved by %+.1f%%, and samples without a symbol hide why.",
+		event->name, 100 * (event->total[AFTER] / event->total[BEFORE] - 1));
 }
 
 static void add_notes(struct arena *arena, const struct test_change *change, struct test_comparison *test)
 {
 	arena_list_init(&test->notes, arena, count_notes(change));
+	if (test_is_unresolved(change))
+		*arena_list_add(&test->notes) = cannot_tell(arena, change->hotspots->main_event);
 	if (change->hotspots)
 		vector_for_each(note, &change->hotspots->notes)
 			*arena_list_add(&test->notes) = arena_text(arena, *note);

@@ -41,8 +41,9 @@ struct comparison_summary {
 	/* Unchanged tests in which a metric did move, by the first of these reasons for ignoring it that applies. */
 	size_t same_binary, common_shift, too_few_samples, too_small;
 	size_t unconfirmed, inconclusive; /* Tests whose speed or size is. */
-	size_t unreadable;		  /* Tests whose only measure is unreadable or not finite. */
-	size_t not_gating;		  /* Regressed tests that fail no gate. */
+	size_t unresolved; /* Of the inconclusive, those whose change may lie in samples without a symbol. */
+	size_t unreadable; /* Tests whose only measure is unreadable or not finite. */
+	size_t not_gating; /* Regressed tests that fail no gate. */
 	struct aspect_summary aspects[ASPECTS];
 };
 

@@ -53,6 +53,7 @@ static void count_tests(const struct run_change *run, struct comparison_summary 
 		summary->statuses[test->status]++;
 		summary->unconfirmed += test_is_unconfirmed(test);
 		summary->inconclusive += test_is_inconclusive(test);
+		summary->unresolved += test_is_unresolved(test);
 		summary->unreadable += is_unreadable(test);
 		summary->not_gating += test->verdict == VERDICT_REGRESSED && !test->fails_gate;
 		for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)

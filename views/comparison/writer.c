@@ -81,6 +81,7 @@ void comparison_write_summary(const struct comparison_summary *summary, struct b
 	write_count(out, "common_shift", summary->common_shift);
 	write_count(out, "unconfirmed", summary->unconfirmed);
 	write_count(out, "inconclusive", summary->inconclusive);
+	write_count(out, "unresolved", summary->unresolved);
 	write_count(out, "unreadable", summary->unreadable);
 	write_count(out, "not_gating", summary->not_gating);
 	for (enum aspect aspect = 0; aspect < ASPECTS; aspect++)
