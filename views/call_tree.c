@@ -138,10 +138,9 @@ static struct framed_function judged_function(const struct frame_function *funct
 	return judged;
 }
 
-/* NULL unless the comparison is of these two profiles. */
 static const struct event_comparison *judged_event(const struct test_comparison *test, const char *name)
 {
-	for (size_t i = 0; test && !test->earlier.id && i < test->events.count; i++)
+	for (size_t i = 0; i < test->events.count; i++)
 		if (text_equal(test->events.items[i].name, name))
 			return &test->events.items[i];
 	return NULL;
@@ -152,8 +151,15 @@ static void judge_nodes(struct tree *tree, struct pairing *pairing, const struct
 {
 	const struct event_comparison *judged = judged_event(test, measured->name);
 	struct framed_function *functions = arena_alloc(&pairing->arena, tree->functions.list.count, sizeof *functions);
-	for (size_t i = 0; i < tree->functions.list.count; i++)
-		functions[i] = judged_function(&tree->functions.list.items[i], judged);
+	bool *may_lack_name = arena_alloc(&pairing->arena, pairing->symbols.count, sizeof *may_lack_name);
+	for (const struct symbol_change *at = measured->symbols; at < measured->symbols + measured->symbol_count; at++)
+		may_lack_name[at->symbol - pairing->symbols.items] = symbol_may_lack_name(pairing, measured, at);
+	for (size_t i = 0; i < tree->functions.list.count; i++) {
+		const struct frame_function *function = &tree->functions.list.items[i];
+		functions[i] = judged_function(function, judged);
+		functions[i].may_lack_name =
+			function->symbol && may_lack_name[function->symbol - pairing->symbols.items];
+	}
 	frames_judge(&(struct framed_event){ .frames = tree->nodes.items,
 					     .frame_count = tree->nodes.count,
 					     .functions = functions,
@@ -203,6 +209,9 @@ static void write_no_function(const char *name, struct buffer *out)
 
 static void write_nodes(const struct tree *tree, struct buffer *out)
 {
+	static const char *const absence_names[] = {
+		[ABSENCE_REAL] = "real", [ABSENCE_MOVED] = "moved", [ABSENCE_UNRESOLVED] = "unresolved"
+	};
 	const struct frame_change *nodes = tree->nodes.items;
 	AUTO_FREE uint32_t *depths = xcalloc(tree->nodes.count, sizeof *depths);
 	AUTO_FREE uint32_t *indexes = xcalloc(tree->nodes.count, sizeof *indexes); /* Among those that are listed. */
@@ -223,7 +232,7 @@ static void write_nodes(const struct tree *tree, struct buffer *out)
 		stream_number(out, "before", rint(nodes[i].cost[BEFORE]));
 		stream_number(out, "after", rint(nodes[i].cost[AFTER]));
 		if (nodes[i].absence != ABSENCE_NONE)
-			stream_text(out, "absence", nodes[i].absence == ABSENCE_REAL ? "real" : "unresolved");
+			stream_text(out, "absence", absence_names[nodes[i].absence]);
 		stream_close(out, '}');
 	}
 	stream_close(out, ']');
@@ -277,7 +286,8 @@ struct error *call_tree_write(const struct profile *before, const struct profile
 	if (!after->calls.count)
 		return error_new(ERR_NOT_FOUND, "the profile has no call stacks: record with `perf record -g`");
 	TRY(event_sum_choose(after, event, &chosen));
-	bool has_earlier = before && before->calls.count;
+	/* The comparison leaves out the profile of a failed test. */
+	bool has_earlier = test && test->events.count && !test->earlier.id;
 	AUTO_PAIRING pairing = { 0 };
 	pairing_init(&pairing, has_earlier ? before : after, after);
 	const struct paired_event *paired = has_earlier ? paired_event_of(&pairing, chosen) : NULL;

@@ -76,6 +76,12 @@ static void hand_down_verdicts(const struct framed_event *event)
 	}
 }
 
+/* Of a frame that one side lacks. */
+static enum side side_with(const struct frame_change *frame)
+{
+	return frame->cost[AFTER] > 0 ? AFTER : BEFORE;
+}
+
 /* A sign test: each of the frame's samples could as well have been among the other side's. */
 static bool absence_is_significant(const struct framed_event *event, const struct frame_change *frame, enum side has)
 {
@@ -89,31 +95,66 @@ static bool absence_is_significant(const struct framed_event *event, const struc
 	return log_chance < log(FALSE_ALARM_RATE / (double)event->frame_count);
 }
 
-static void explain_absences(const struct framed_event *event)
+/* Where the cost of a frame that one side lacks, with what it calls, may be on that side. */
+struct whereabouts {
+	double moved, unresolved, nowhere;
+	double unnamed_gain; /* For any frame: how much more its callees without a name cost on the later side. */
+};
+
+/* By frame. The caller frees it. */
+static struct whereabouts *find_whereabouts(const struct framed_event *event)
 {
-	struct frame_change *frames = event->frames, *end = frames + event->frame_count;
-	/* By frame, how much more its callees without a name cost on the later side. A lost name adds to that. */
-	AUTO_FREE double *unnamed_gain = xcalloc(event->frame_count, sizeof *unnamed_gain);
-	for (const struct frame_change *frame = frames + 1; frame < end; frame++)
-		if (!event->functions[frame->function].has_name)
-			unnamed_gain[frame->parent] += frame->cost[AFTER] - frame->cost[BEFORE];
-	for (struct frame_change *frame = frames + 1; frame < end; frame++) {
-		enum side has = frame->cost[AFTER] > 0 ? AFTER : BEFORE;
-		const struct frame_change *parent = &frames[frame->parent];
-		if (frame->cost[!has] > 0)
-			continue;
-		double unnamed_instead = has == BEFORE ? unnamed_gain[frame->parent] : -unnamed_gain[frame->parent];
-		if (parent->cost[!has] == 0)
-			frame->absence = parent->absence;
-		else if (!event->functions[frame->function].has_name || unnamed_instead > frame->cost[has] / 4)
-			frame->absence = ABSENCE_UNRESOLVED;
-		else if (absence_is_significant(event, frame, has))
-			frame->absence = ABSENCE_REAL;
+	const struct frame_change *frames = event->frames;
+	/* By function and side, its own cost in the frames that only this side has. */
+	AUTO_FREE struct {
+		double own[SIDES];
+	} *one_sided = xcalloc(event->function_count + 1, sizeof *one_sided);
+	for (size_t i = 1; i < event->frame_count; i++)
+		for (enum side side = BEFORE; side < SIDES; side++)
+			one_sided[frames[i].function].own[side] += frames[i].cost[!side] == 0 ? frames[i].own[side] : 0;
+
+	struct whereabouts *all = xcalloc(event->frame_count, sizeof *all);
+	for (size_t i = event->frame_count - 1; i > 0; i--) {
+		const struct framed_function *function = &event->functions[frames[i].function];
+		struct whereabouts *own = &all[i], *parent = &all[frames[i].parent];
+		enum side has = side_with(&frames[i]);
+		if (frames[i].cost[!has] == 0 && frames[i].own[has] > 0) {
+			const double *sums = one_sided[frames[i].function].own;
+			double moved = frames[i].own[has] * fmin(1, sums[!has] / sums[has]);
+			own->moved += moved;
+			*(function->may_lack_name || !function->has_name ? &own->unresolved : &own->nowhere) +=
+				frames[i].own[has] - moved;
+		}
+		parent->moved += own->moved;
+		parent->unresolved += own->unresolved;
+		parent->nowhere += own->nowhere;
+		parent->unnamed_gain += function->has_name ? 0 : frames[i].cost[AFTER] - frames[i].cost[BEFORE];
 	}
+	return all;
+}
+
+static enum absence absence_of(const struct framed_event *event, const struct whereabouts *all, size_t index)
+{
+	const struct frame_change *frame = &event->frames[index], *parent = &event->frames[frame->parent];
+	const struct whereabouts *own = &all[index];
+	enum side has = side_with(frame);
+	if (frame->cost[!has] > 0)
+		return ABSENCE_NONE;
+	if (parent->cost[!has] == 0)
+		return parent->absence;
+	double unnamed_instead = (has == BEFORE ? 1 : -1) * all[frame->parent].unnamed_gain;
+	if (!event->functions[frame->function].has_name || unnamed_instead > frame->cost[has] / 4 ||
+	    own->unresolved > fmax(own->moved, own->nowhere))
+		return ABSENCE_UNRESOLVED;
+	if (!absence_is_significant(event, frame, has))
+		return ABSENCE_NONE;
+	return own->moved + own->unresolved > own->nowhere ? ABSENCE_MOVED : ABSENCE_REAL;
 }
 
 void frames_judge(const struct framed_event *event)
 {
-	explain_absences(event);
+	AUTO_FREE struct whereabouts *whereabouts = find_whereabouts(event);
+	for (size_t i = 1; i < event->frame_count; i++)
+		event->frames[i].absence = absence_of(event, whereabouts, i);
 	hand_down_verdicts(event);
 }

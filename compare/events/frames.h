@@ -11,8 +11,10 @@
 
 /* Why one side lacks a frame. */
 enum absence {
-	ABSENCE_NONE,	    /* Both have it, or it has so few samples that chance is enough. */
-	ABSENCE_REAL,	    /* That stack did not run there. */
+	ABSENCE_NONE,  /* Both have it, or it has so few samples that chance is enough. */
+	ABSENCE_REAL,  /* That stack did not run there. */
+	ABSENCE_MOVED, /* Its functions ran there under other callers, as when the stacks were unwound in another way.
+			*/
 	ABSENCE_UNRESOLVED, /* Frames without a name may stand for it. */
 };
 
@@ -29,6 +31,7 @@ struct frame_change {
 
 struct framed_function {
 	bool has_name;
+	bool may_lack_name; /* On one side, as symbol_may_lack_name() says. */
 	enum verdict verdict;
 	double shift; /* With a verdict: the ratio that it was held against. */
 };

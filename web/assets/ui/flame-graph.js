@@ -1,106 +1,223 @@
-// A test's call stacks, coloured by what each frame gained or lost against an earlier run.
-import { getOfRun } from "../lib/api.js";
-import { frameName, inclusiveCosts } from "../lib/call-tree.js";
-import { h, put, watchWidth } from "../lib/dom.js";
-import { change, cost, percent } from "../lib/format.js";
-import { functionLink } from "../lib/url.js";
-import { loadFlameGraphs } from "../lib/vendor.js";
-import { card } from "./layout.js";
-import { symbolName } from "./marks.js";
-import { Table, tableCard } from "./table.js";
+// A flame graph with its root on top. It builds only the frames that are in view, so a tree's size hardly matters.
+import { h, watchWidth } from "../lib/dom.js";
 
-/** @typedef {Api["CallTree"]["nodes"][0] & {value: number, children: Frame[]}} Frame */
+/** @typedef {import("../lib/flame-layout.js").Frame} Frame */
 
-// A frame is marked once it has changed by this share of itself and this share of the whole test.
-const LEAST_CHANGE = 0.05;
-const LEAST_SHARE = 0.005;
+/**
+ * @typedef {object} FlameOptions
+ * @property {(frame: Frame) => string} label
+ * @property {(frame: Frame) => string} description
+ * @property {(frame: Frame) => string | undefined} link
+ * @property {(frame: Frame) => void} onPoint The pointer or the focus is on this frame.
+ * @property {(frame: Frame) => void} onZoom
+ */
 
-/** @param {Api["CallTree"]} tree @param {Api["EventTotal"]} event */
-function graph({ nodes, compared }, event) {
-  /** @type {Frame[]} */
-  const frames = nodes.map((node) => ({ ...node, value: node.after, children: [] }));
-  for (const frame of frames) if (frame.parent != null && frame.after > 0) frames[frame.parent].children.push(frame);
-  const total = frames[0].after;
-  /** From -1 to 1. @param {Frame} frame */
-  const heat = ({ before, after }) => {
-    const part = (after - before) / Math.max(before, after);
-    return compared && Math.abs(part) >= LEAST_CHANGE && Math.abs(after - before) >= total * LEAST_SHARE ? part : 0;
-  };
-  /** @param {Frame} frame */
-  const tint = (frame) => {
-    const tone = heat(frame) > 0 ? "bad" : heat(frame) < 0 ? "good" : compared ? "edge" : "heat";
-    return `color-mix(in srgb, var(--${tone}) ${Math.round(35 + 35 * Math.abs(heat(frame)))}%, var(--surface))`;
-  };
-  /** @param {Frame} frame */
-  const describe = (frame) =>
-    `${frameName(frame)}: ${cost(frame.after, event)}, ${percent(frame.after / total)} of the test` +
-    (compared ? `, ${frame.before > 0 ? change(frame.after / frame.before) : "new"}` : "");
+const ROW_PIXELS = 22;
+const LEAST_PIXELS = 2;
+const LEAST_LABEL_PIXELS = 24;
+const MOST_ROWS = 26; // More scroll.
+const SPARE_ROWS = 6; // Built beyond each edge.
+const CALLER_ROWS = 3; // Kept in view above a frame that is scrolled to.
 
-  const [canvas, readout] = [h("div"), h("p", { class: "faint" }, "A click on a frame zooms in.")];
-  watchWidth(canvas, (width) => {
-    /** @type {FlameGraph<Frame>} */
-    const flame = window.flamegraph.default();
-    flame
-      .width(width)
-      .cellHeight(20)
-      .minFrameSize(2)
-      .transitionDuration(0)
-      .inverted(true)
-      .getName(({ data }) => (heat(data) > 0 ? "▲ " : heat(data) < 0 ? "▼ " : "") + frameName(data))
-      .setLabelHandler(({ data }) => describe(data))
-      .setColorMapper(({ data }) => tint(data))
-      .onHover(({ data }) => put(readout, describe(data)));
-    put(canvas);
-    window.d3.select(canvas).datum(frames[0]).call(flame);
-  });
-  return h("div", { class: "flame padded" }, canvas, readout);
+/** @param {Frame[]} frames @returns {Frame | undefined} */
+const widest = (frames) => frames.toSorted((a, b) => b.width - a.width)[0];
+
+/** The last frame that at most so many steps reach.
+ * @param {Frame} frame @param {(frame: Frame) => Frame | undefined} step @param {number} steps */
+function walk(frame, step, steps) {
+  for (let next; steps-- > 0 && (next = step(frame));) frame = next;
+  return frame;
 }
 
-/** @param {import("../lib/url.js").TestInRun} testInRun @param {Api["EventTotal"]} event */
-export async function flameCard(testInRun, event) {
-  /** @type {[Api["CallTree"], void]} */
-  const [tree] = await Promise.all([
-    getOfRun(testInRun.run, "stacks", { test: testInRun.test, before: testInRun.before, event: event.name }),
-    loadFlameGraphs(),
-  ]);
-  const table = new Table({
-    id: "inclusive",
-    rows: inclusiveCosts(tree.nodes),
-    first: 8,
-    columns: [
+export class FlameGraph {
+  /** @param {Frame[][]} rows @param {Frame} zoomed It fills the width. @param {FlameOptions} options */
+  constructor(rows, zoomed, options) {
+    this.rows = rows;
+    this.options = options;
+    this.zoomed = zoomed;
+    /** The one frame that Tab stops at. */
+    this.current = zoomed;
+    /** @type {((frame: Frame) => boolean) | null} */
+    this.isMatch = null;
+    /** @type {Map<Frame, HTMLElement>} */
+    this.built = new Map();
+    this.canvas = h("div", { "--row": `${ROW_PIXELS}px`, "--rows": rows.length });
+    this.element = h(
+      "div",
       {
-        title: "Function",
-        kind: "name major",
-        value: frameName,
-        cell: (node) =>
-          symbolName(
-            frameName(node),
-            node.name ? functionLink(testInRun, { ...node, name: node.name }, event.name) : undefined,
-          ),
+        class: "flame",
+        role: "application",
+        "aria-label": "Flame graph",
+        "--most": `${MOST_ROWS * ROW_PIXELS}px`,
+        onscroll: () => this.draw(),
+        onkeydown: (/** @type {KeyboardEvent} */ event) => this.press(event),
+        onpointerleave: () => options.onPoint(this.current),
       },
-      tree.compared && {
-        title: "Before",
-        kind: "number wide",
-        value: (node) => node.before,
-        cell: (node) => cost(node.before, event),
-      },
+      this.canvas,
+    );
+    let isFirst = true;
+    watchWidth(this.canvas, () => {
+      if (isFirst) this.scrollTo(this.zoomed);
+      isFirst = false;
+      this.rebuild();
+    });
+  }
+
+  /** The part of the graph's width that the frame takes, which for a caller of the zoomed one is all.
+   * @param {Frame} frame */
+  span({ left, width }) {
+    const from = Math.max(0, (left - this.zoomed.left) / this.zoomed.width);
+    return { from, share: Math.min(1, (left + width - this.zoomed.left) / this.zoomed.width) - from };
+  }
+
+  /** @param {Frame} frame @param {number} [pixels] The graph's width. */
+  isVisible(frame, pixels = this.canvas.clientWidth) {
+    return this.span(frame).share * pixels >= LEAST_PIXELS;
+  }
+
+  /** @param {Frame} frame @param {number} pixels */
+  frameElement(frame, pixels) {
+    const { label, description, link, onPoint } = this.options;
+    const { from, share } = this.span(frame);
+    const { regressed, improved } = frame.below;
+    const href = link(frame);
+    const classes = [
+      "frame",
+      frame.node.verdict,
+      regressed && "above-regressed",
+      improved && "above-improved",
+      frame.isAbsent && "absent",
+      frame.depth < this.zoomed.depth && "caller",
+      this.isMatch && (this.isMatch(frame) ? "match" : "no-match"),
+    ];
+    return h(
+      "a",
       {
-        title: tree.compared ? "After" : "Cost",
-        kind: "number",
-        value: (node) => node.after,
-        cell: (node) => cost(node.after, event),
+        class: classes.filter(Boolean).join(" "),
+        href,
+        role: !href && "button",
+        tabindex: frame === this.current ? 0 : -1,
+        "aria-label": description(frame),
+        "--from": from,
+        "--share": share,
+        "--depth": frame.depth,
+        onclick: (/** @type {MouseEvent} */ event) => this.click(frame, event),
+        onpointerenter: () => onPoint(frame),
+        onfocus: () => this.setCurrent(frame),
       },
-      {
-        title: "Share",
-        kind: "number",
-        value: (node) => node.after / tree.nodes[0].after,
-        cell: (node) => percent(node.after / tree.nodes[0].after),
-      },
-    ],
-  });
-  const note = tree.compared && "widths are the later run's · ▲ grew · ▼ shrank";
-  return [
-    card({ title: "Call stacks", id: "stacks", note }, graph(tree, event)),
-    tableCard({ title: "Functions with what they call" }, table),
-  ];
+      share * pixels >= LEAST_LABEL_PIXELS && label(frame),
+    );
+  }
+
+  /** Builds the frames that have come into view, and drops those that have left it. */
+  draw() {
+    const pixels = this.canvas.clientWidth;
+    const top = Math.floor(this.element.scrollTop / ROW_PIXELS);
+    const near = this.rows.slice(Math.max(0, top - SPARE_ROWS), top + MOST_ROWS + SPARE_ROWS).flat();
+    const wanted = new Set([...near.filter((frame) => this.isVisible(frame, pixels)), this.current]);
+    for (const [frame, element] of this.built) {
+      if (wanted.has(frame)) continue;
+      this.built.delete(frame);
+      element.remove();
+    }
+    for (const frame of wanted)
+      if (!this.built.has(frame)) this.built.set(frame, this.canvas.appendChild(this.frameElement(frame, pixels)));
+  }
+
+  rebuild() {
+    const hadFocus = this.element.contains(document.activeElement);
+    this.built.clear();
+    this.canvas.replaceChildren();
+    this.draw();
+    if (hadFocus) this.built.get(this.current)?.focus({ preventScroll: true });
+  }
+
+  /** @param {Frame} frame */
+  scrollTo({ depth }) {
+    const top = this.element.scrollTop / ROW_PIXELS;
+    if (depth < top || depth >= top + MOST_ROWS - 1) this.element.scrollTop = (depth - CALLER_ROWS) * ROW_PIXELS;
+  }
+
+  /** @param {Frame} frame */
+  setCurrent(frame) {
+    this.built.get(this.current)?.setAttribute("tabindex", "-1");
+    this.built.get(frame)?.setAttribute("tabindex", "0");
+    this.current = frame;
+    this.options.onPoint(frame);
+  }
+
+  /** Moves the focus there, and zooms if that is needed to see it. @param {Frame | undefined} frame */
+  focus(frame) {
+    if (!frame) return;
+    this.setCurrent(frame);
+    if (!this.isVisible(frame)) this.zoom(frame.parent ?? frame, frame);
+    if (!this.isVisible(frame)) this.zoom(frame);
+    this.scrollTo(frame);
+    this.draw();
+    this.built.get(frame)?.focus();
+  }
+
+  /** @param {Frame} frame @param {Frame} [current] It must be above or below the frame. */
+  zoom(frame, current = frame) {
+    this.zoomed = frame;
+    this.setCurrent(current);
+    this.scrollTo(current);
+    this.rebuild();
+    this.options.onZoom(frame);
+  }
+
+  /** @param {((frame: Frame) => boolean) | null} isMatch */
+  highlight(isMatch) {
+    this.isMatch = isMatch;
+    this.rebuild();
+  }
+
+  /** Goes round the frames that pass the test, from left to right and downwards.
+   * @param {(frame: Frame) => boolean} test @param {1 | -1} [step] */
+  focusNext(test, step = 1) {
+    /** @param {Frame} a @param {Frame} b */
+    const order = (a, b) => step * (a.left - b.left || a.depth - b.depth);
+    const found = this.rows.flat().filter(test).sort(order);
+    this.focus(found.find((frame) => order(frame, this.current) > 0) ?? found[0]);
+  }
+
+  /** A plain click zooms. Enter, a click with a modifier, and one on the zoomed frame follow the link.
+   * @param {Frame} frame @param {MouseEvent} event */
+  click(frame, event) {
+    if (event.detail === 0 || event.ctrlKey || event.metaKey || event.shiftKey || frame === this.zoomed) return;
+    event.preventDefault();
+    this.zoom(frame);
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const { current, zoomed, isMatch } = this;
+    const row = this.rows[current.depth].filter((frame) => frame === current || this.isVisible(frame));
+    const [root] = this.rows[0];
+    /** @param {Frame} frame */
+    const callee = ({ children }) => widest(children.filter((child) => this.span(child).share > 0));
+    /** @param {Frame} frame */
+    const caller = ({ parent }) => parent;
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowLeft: () => this.focus(row[row.indexOf(current) - 1]),
+      ArrowRight: () => this.focus(row[row.indexOf(current) + 1]),
+      ArrowUp: () => this.focus(caller(current)),
+      ArrowDown: () => this.focus(callee(current)),
+      PageUp: () => this.focus(walk(current, caller, MOST_ROWS)),
+      PageDown: () => this.focus(walk(current, callee, MOST_ROWS)),
+      Home: () => this.focus(root),
+      End: () => this.focus(walk(current, callee, Infinity)),
+      " ": () => this.zoom(current),
+      "+": () => this.zoom(current),
+      "-": () => this.zoom(zoomed.parent ?? root, current),
+      0: () => this.zoom(root, current),
+      Escape: () => this.zoom(root, current),
+      n: () => isMatch && this.focusNext(isMatch),
+      N: () => isMatch && this.focusNext(isMatch, -1),
+    };
+    if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key]();
+  }
 }
