@@ -102,12 +102,12 @@ class Cursor {
   }
 
   /** Stays on its line if that has a point there. @param {number} wanted */
-  moveTo(wanted) {
+  moveTo(wanted, kept = this.spot?.line) {
     const { from, to } = this.options.axis;
     const position = Math.max(from, Math.min(to, wanted));
     const points = this.pointsAt(position);
     this.plot.setCursor({ left: this.plot.valToPos(position, "x"), top: 0 }, false);
-    this.show({ position, line: (points.find(({ line }) => line === this.spot?.line) ?? points[0])?.line });
+    this.show({ position, line: (points.find(({ line }) => line === kept) ?? points[0])?.line });
   }
 
   /** Goes to the next point of this revision. @param {1 | -1} down */
@@ -143,12 +143,12 @@ class Cursor {
 
 /** @param {KeyboardEvent} event @param {Cursor} cursor @param {OrderAxis} axis */
 function handleKey(event, cursor, axis) {
-  const at = cursor.spot?.position ?? axis.to + 1;
+  const { position: at = axis.to + 1, line } = cursor.spot ?? {};
   const reach = axis.to - axis.from;
   /** @param {number} radius */
   const zoom = (radius) => {
     axis.zoom(at - radius, at + radius);
-    requestAnimationFrame(() => cursor.moveTo(at));
+    requestAnimationFrame(() => cursor.moveTo(at, line));
   };
   /** @type {Record<string, (() => unknown) | undefined>} */
   const actions = {

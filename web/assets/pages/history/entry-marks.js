@@ -25,26 +25,20 @@ export function entryText({ kind, ratio }, test) {
 const toneOf = ({ verdict }) => (verdict === "regressed" ? "bad" : "good");
 
 /** @param {Plot} plot @param {OrderAxis} axis @param {Trace} trace @param {Api["Change"]} entry */
-function drawEntry(plot, axis, { nights, level }, entry) {
-  const { ctx, bbox } = plot;
-  const pixel = devicePixelRatio;
-  const { from, to } = spanOf(axis, entry);
-  const left = Math.max(bbox.left, plot.valToPos(from, "x", true));
-  const right = Math.min(bbox.left + bbox.width, plot.valToPos(to, "x", true));
-  ctx.fillStyle = colour(toneOf(entry), to > from ? 0.08 : 0.3);
-  ctx.fillRect(left - pixel / 2, bbox.top + 6 * pixel, right - left + pixel, bbox.height - 6 * pixel);
+function drawRings(plot, axis, { nights, level }, entry) {
+  const { ctx } = plot;
   ctx.strokeStyle = colour(toneOf(entry));
-  for (const position of new Set([from, to])) {
+  for (const position of new Set(Object.values(spanOf(axis, entry)))) {
     const value = nights[position]?.value;
     if (value == null || !axis.shows(position)) continue;
+    const [x, y] = [plot.valToPos(position, "x", true), plot.valToPos(value / level, "y", true)];
     ctx.beginPath();
-    ctx.arc(plot.valToPos(position, "x", true), plot.valToPos(value / level, "y", true), 5.5 * pixel, 0, 2 * Math.PI);
+    ctx.arc(x, y, 5.5 * devicePixelRatio, 0, 2 * Math.PI);
     ctx.stroke();
   }
-  return (left + right) / 2;
 }
 
-/** Only the first line's entries are labelled, as far as there is room.
+/** Every line's entries get rings. The first line's also get their rule or shade, and a label where there is room.
  * @param {Plot} plot @param {OrderAxis} axis @param {Trace[]} traces */
 export function drawEntries(plot, axis, traces) {
   const { ctx, bbox } = plot;
@@ -55,7 +49,7 @@ export function drawEntries(plot, axis, traces) {
   function label(entry, middle) {
     const text = `${entry.verdict === "regressed" ? "▲" : "▼"} ${entryText(entry, traces[0].history.test)}`;
     const { width } = ctx.measureText(text);
-    const left = Math.min(middle - width / 2, ctx.canvas.width - width - 4 * pixel);
+    const left = Math.min(middle - width / 2, ctx.canvas.width - width - 12 * pixel);
     const right = left + width + 6 * pixel;
     if (taken.some((other) => other.left < right && left < other.right)) return;
     taken.push({ left, right });
@@ -68,12 +62,15 @@ export function drawEntries(plot, axis, traces) {
   ctx.textBaseline = "middle";
   ctx.lineWidth = 1.6 * pixel;
   ctx.setLineDash([]);
-  for (const trace of traces)
-    for (const entry of trace.entries) {
-      const { from, to } = spanOf(axis, entry);
-      if (to < axis.from || from > axis.to) continue;
-      const middle = drawEntry(plot, axis, trace, entry);
-      if (trace === traces[0]) label(entry, middle);
-    }
+  for (const entry of traces[0].entries) {
+    const { from, to } = spanOf(axis, entry);
+    if (to < axis.from || from > axis.to) continue;
+    const left = Math.max(bbox.left, plot.valToPos(from, "x", true));
+    const right = Math.min(bbox.left + bbox.width, plot.valToPos(to, "x", true));
+    ctx.fillStyle = colour(toneOf(entry), to > from ? 0.08 : 0.3);
+    ctx.fillRect(left - pixel / 2, bbox.top + 6 * pixel, right - left + pixel, bbox.height - 6 * pixel);
+    label(entry, (left + right) / 2);
+  }
+  for (const trace of traces) for (const entry of trace.entries) drawRings(plot, axis, trace, entry);
   ctx.restore();
 }

@@ -20,7 +20,8 @@ import { describeRevision } from "./readout.js";
 
 // Dashes tell the lines apart without colour. The style sheet draws the same ones in the key.
 const DASHES = [[], [7, 4], [2, 3], [10, 3, 2, 3]];
-const MOST_DOTS = 90;
+/** Points that are closer than so many pixels get no dots. */
+const ROOM_FOR_A_DOT = 10;
 const LONGEST_UNIT = 4;
 
 /** @param {number} style */
@@ -61,8 +62,8 @@ function seriesValues({ nights, level }) {
   );
 }
 
-/** @param {Trace} trace @param {OrderAxis} axis @returns {import("uplot").Series[]} */
-function seriesStyles({ style, stretches, nights }, axis) {
+/** @param {Trace} trace @returns {import("uplot").Series[]} */
+function seriesStyles({ style, stretches, nights }) {
   const stroke = () => colour(seriesColour(style));
   /** @type {import("uplot").Series.GapsRefiner} */
   const gaps = (plot) =>
@@ -71,9 +72,12 @@ function seriesStyles({ style, stretches, nights }, axis) {
       .map(({ from }, index) => [plot.valToPos(stretches[index].to, "x", true), plot.valToPos(from, "x", true)]);
   const edge = { gaps, width: 0, stroke: "transparent", points: { show: false } };
   const dash = DASHES[style % DASHES.length].map((length) => length * devicePixelRatio);
-  // Where there are too many for dots, a point that no line reaches still needs one.
+  // A point that no line reaches needs its dot even so.
   const alone = stretches.filter(({ from, to }) => from === to).map(({ from }) => from);
-  const filter = () => (nights.slice(axis.from, axis.to).filter(Boolean).length < MOST_DOTS ? null : alone);
+  const places = nights.flatMap((night, position) => (night ? [position] : []));
+  const spacing = (places[places.length - 1] - places[0] + 1) / places.length;
+  /** @param {import("../../ui/chart.js").Plot} plot */
+  const filter = (plot) => (plot.valToPos(spacing, "x") - plot.valToPos(0, "x") < ROOM_FOR_A_DOT ? alone : null);
   return [
     edge,
     edge,
@@ -102,7 +106,7 @@ export function metricChart(axis, lines, relative) {
     label: `${metric} of ${test}`,
     axis,
     values: traces.flatMap(seriesValues),
-    series: traces.flatMap((trace) => seriesStyles(trace, axis)),
+    series: traces.flatMap(seriesStyles),
     bands: lines.map(({ style }, index) => ({
       series: [3 * index + 1, 3 * index + 2],
       fill: () => colour(seriesColour(style), 0.16),
