@@ -26,6 +26,6 @@ def test_the_function_page_says_what_is_left_out(browser, perfledger, server, tm
 def test_the_flame_graph_bears_deep_recursion(browser, perfledger, server, tmp_path):
     ingest(perfledger, stacks_recording(tmp_path, [[0] + [1, 2] * 3990 + [3], [0, 2]]).parent)
     browser.visit(f"{server.url}/hotspots?run=1&test=stacks")
-    assert browser.one("#stacks svg .frame")
+    assert browser.one("#stacks .frame")
     rows = [row.text.split() for row in browser.find_elements(By.CSS_SELECTOR, "#inclusive tbody tr")]
     assert {row[0]: float(row[-1].rstrip("%")) for row in rows} == {"f0": 100, "f1": 50, "f2": 100, "f3": 50}

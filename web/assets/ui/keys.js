@@ -21,7 +21,7 @@ const SHORTCUTS = {
   "[": ["Earlier run or day", () => find("a[rel=prev]")?.click()],
   "]": ["Later run or day", () => find("a[rel=next]")?.click()],
   h: ["Next hot instruction", () => find("#next-hot")?.click()],
-  c: ["Next changed instruction", () => find("#next-change")?.click()],
+  c: ["Next changed instruction or frame", () => find("#next-change")?.click()],
   "?": ["This list", showShortcuts],
 };
 
@@ -30,6 +30,10 @@ const CHART_KEYS = [
   ["↑ ↓", "In a chart: choose among the machines"],
   ["+ − 0", "In a chart: zoom in, out, and all the way out"],
   ["Enter", "In a chart: open the run"],
+  ["← → ↑ ↓", "In a flame graph: move among the frames"],
+  ["Space − 0", "In a flame graph: zoom in, out, and all the way out"],
+  ["n N", "In a flame graph: the next and the previous match"],
+  ["Enter", "In a flame graph: open the function"],
 ];
 
 function showShortcuts() {

@@ -98,20 +98,28 @@ export function comparisonMarks(comparison) {
   return h("span", { class: "verdict-counts" }, marks.length > 0 ? marks : marked("", "none"));
 }
 
-/** A sentence for each metric that has inconclusive tests. @param {Api["Comparison"]} comparison */
-export const inconclusiveSentences = ({ metrics }) =>
-  metrics
+/** @param {number} tests */
+const hiddenSentence = (tests) => `Samples without a symbol may hide a change in ${plural(tests, "test")}.`;
+
+/** A sentence for each metric that has inconclusive tests, and one for the profiles.
+ * @param {Api["Comparison"]} comparison */
+export const inconclusiveSentences = ({ metrics, summary }) => [
+  ...(summary.unresolved > 0 ? [hiddenSentence(summary.unresolved)] : []),
+  ...metrics
     .filter(({ inconclusive }) => inconclusive > 0)
     .map(({ name, inconclusive, inconclusive_noise: noise }) => {
       const typically = inconclusive > 1 && noise != null ? "typically, " : "";
       return `${name} is inconclusive for ${plural(inconclusive, "test")}: ${typically}${unseen(noise)}.`;
-    });
+    }),
+];
 
 /** What stands for an empty list of findings. It claims no more than could be seen.
  * @param {Api["Comparison"][]} comparisons */
 export function noFindings(comparisons) {
   if (comparisons.some(({ metrics }) => metrics.some(({ verdict }) => verdict !== "unchanged")))
     return empty("No single test stands out", "The tests moved together.");
+  const unresolved = comparisons.reduce((sum, { summary }) => sum + summary.unresolved, 0);
+  if (unresolved > 0) return empty("Cannot tell", hiddenSentence(unresolved));
   if (comparisons.some(({ summary }) => summary.inconclusive > 0))
     return empty("Inconclusive", "No change was found, but noise could hide one.");
   if (comparisons.length === 0 || comparisons.some(({ gate }) => gate.result === "not-judged"))
