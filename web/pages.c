@@ -8,10 +8,8 @@
 
 extern const struct asset web_assets[];
 
-/* The hash of the one style element that d3-flame-graph adds. */
-#define FLAME_GRAPH_STYLE "'sha256-PjPkXjWPssRCMzB6p5SnF25xrwIH7ThbVHWlE+SG1DE='"
-#define POLICY                                                                                            \
-	"default-src 'none'; script-src 'self'; style-src 'self' " FLAME_GRAPH_STYLE "; img-src 'self'; " \
+#define POLICY                                                                      \
+	"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " \
 	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 /* Stands for the hash in index.html. */

@@ -3,18 +3,6 @@ import type { components } from "../build/web/api.ts";
 import type uPlot from "uplot";
 
 declare global {
-  interface FlameGraph<Node> {
-    (selection: unknown): void;
-    width(pixels: number): this;
-    cellHeight(pixels: number): this;
-    minFrameSize(pixels: number): this;
-    transitionDuration(milliseconds: number): this;
-    inverted(rootOnTop: boolean): this;
-    getName(name: (frame: { data: Node }) => string): this;
-    setLabelHandler(label: (frame: { data: Node }) => string): this;
-    setColorMapper(colour: (frame: { data: Node }) => string): this;
-    onHover(handle: (frame: { data: Node }) => void): this;
-  }
   type Api = components["schemas"];
   /** A machine's main line, which has no branch, one of its branches, or its patch runs. */
   type Series = { suite: string; machine: string; branch: string | null };
@@ -27,7 +15,5 @@ declare global {
   // What the vendored scripts define once they are loaded.
   interface Window {
     uPlot: typeof uPlot;
-    d3: { select(element: Element): { datum(data: unknown): { call(draw: (selection: unknown) => void): void } } };
-    flamegraph: { default<Node>(): FlameGraph<Node> };
   }
 }

@@ -22,8 +22,3 @@ function load(file) {
 export async function loadCharts() {
   await Promise.all([load("uplot/uPlot.iife.min.js"), load("uplot/uPlot.min.css")]);
 }
-
-export async function loadFlameGraphs() {
-  await load("d3/d3.min.js");
-  await load("d3-flame-graph/d3-flamegraph.umd.min.js");
-}
