@@ -85,10 +85,11 @@ export const topLink = (run) => link("/top", { run });
 /** @param {TestInRun} testInRun */
 export const hotspotsLink = ({ run, before, test }) => link("/hotspots", { run, before, test });
 
-/** @param {TestInRun} testInRun @param {{binary: string | null, name: string, source_file?: string | null}} symbol
+/** @param {TestInRun} testInRun @param {{binary: string | null, name: string, source_file?: string | null,
+ * inlined?: string, line?: string}} symbol With the place of its change, which the page then shows first.
  * @param {string} [event] */
-export const functionLink = ({ run, before, test }, { binary, name, source_file }, event) =>
-  link("/function", { run, before, test, symbol: nameWithFile({ name, source_file }), binary, event });
+export const functionLink = ({ run, before, test }, { binary, name, source_file, inlined, line }, event) =>
+  link("/function", { run, before, test, symbol: nameWithFile({ name, source_file }), binary, event, inlined, line });
 
 /** The same, opened on the line or else the inlined call that explains its change.
  * @param {TestInRun} testInRun @param {Api["Culprit"]} culprit */
