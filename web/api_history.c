@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "views/history_series.h"
 #include "views/metric_history.h"
 #include "views/symbol_history.h"
 #include "web/analysed.h"
@@ -40,6 +41,16 @@ struct error *get_history(struct http_request *request, struct http_response *re
 	TRY(require_analysed_series(request));
 	TRY(metric_histories_load(request->db, &query, &histories));
 	http_reply_json(response, metric_histories_json(histories));
+	return NULL;
+}
+
+struct error *get_history_series(struct http_request *request, struct http_response *response)
+{
+	struct history_query query;
+	SCOPED(history_series) series = NULL;
+	TRY(read_history_query(request, &query));
+	TRY(history_series_load(request->db, &query, &series));
+	http_reply_json(response, history_series_json(series));
 	return NULL;
 }
 

@@ -15,7 +15,7 @@ http_handler get_stacks, get_function, get_packed_profile, get_function_tests, g
 /* api_annotation.c */
 http_handler get_annotation;
 /* api_history.c */
-http_handler get_history, get_symbol_history;
+http_handler get_history, get_history_series, get_symbol_history;
 /* api_regressions.c */
 http_handler get_regressions, get_regressions_by_revision, get_commits, post_triage;
 /* api_mutes.c */

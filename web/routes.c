@@ -47,6 +47,7 @@ const struct http_route web_routes[] = {
 	/* After the longer paths, whose ends it would take for a part of a name with slashes. */
 	READ("/runs/{run}", get_run),
 	READ("/history", get_history),
+	READ("/history/series", get_history_series),
 	READ("/history/symbols", get_symbol_history),
 	READ("/regressions", get_regressions),
 	READ("/regressions/by-revision", get_regressions_by_revision),

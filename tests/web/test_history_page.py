@@ -144,6 +144,16 @@ def test_the_last_night_does_not_decide_what_is_offered(store, perfledger, serve
     ]
 
 
+def test_a_metric_that_a_machine_never_had_is_said_to_be_absent(store, server, browser):
+    store("a", {1: 1, 2: 1})
+    store("b", {1: {"code_size": 8}, 2: {"code_size": 9}})
+    assert Chart(browser, f"{server.url}/history?test=t&machine=b").joins(2) == "-"
+    assert browser.texts("#metric h2") == ["code_size"]
+    browser.one("input[aria-label='Overlay a']").click()
+    browser.choose("Metric", "execution_time")
+    assert browser.says("No values of execution_time")
+
+
 def test_the_mean_keeps_a_metric_that_the_last_night_lacks(perfledger, tmp_path, server, browser):
     Nights(perfledger, tmp_path).add(4, lambda order: {"t": {"code_size": 9} if order == 4 else 1})
     chart = Chart(browser, f"{server.url}/history?test=(all+tests)")

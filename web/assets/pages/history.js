@@ -13,38 +13,23 @@ import { card, heading, notice } from "../ui/layout.js";
 import { generatedBadge } from "../ui/marks.js";
 import { chosenBranch, seriesBreadcrumbs } from "../ui/series.js";
 import { empty, fill, later } from "../ui/states.js";
-import { suiteChoice, suiteQuestion } from "../ui/suites.js";
+import { inChosenSuite, suiteChoice, suiteQuestion } from "../ui/suites.js";
 import { costsCard } from "./history/costs.js";
-import { linesOf, nightsOf } from "./history/lines.js";
+import { choicesOf, loadLines, nightsOf } from "./history/lines.js";
 import { isLongUnit, lineSwatch, metricChart } from "./history/metric-chart.js";
 import { pointsCard, stepsCard } from "./history/tables.js";
 
+/** @typedef {import("./history/lines.js").Choice} Choice */
 /** @typedef {import("./history/lines.js").Line} Line */
 
 const OVERLAID_AT_FIRST = 3;
 
-/** The lines with their whole histories. Only those of one reply share an axis.
- * @param {Line[]} lines @param {string} metric Empty for the first line's main one. @returns {Promise<Line[]>} */
-async function loadLines(lines, metric) {
-  /** @type {Api["MetricHistory"][]} */
-  const histories = await get("/history", {
-    test: param("test"),
-    machine_id: lines.map(({ history }) => String(history.id)),
-    metric,
-  });
-  const loaded = lines.flatMap((line) =>
-    histories.filter(({ id }) => id === line.history.id).map((history) => ({ ...line, history })),
-  );
-  const main = loaded[0].history.metric;
-  return loaded.every(({ history }) => history.metric === main) ? loaded : loadLines(lines, main);
-}
-
-/** The other lines that are shown at first. Another branch is overlaid only when asked for. @param {Line[]} lines */
+/** Another branch is overlaid only when asked for. @param {Choice[]} choices The page's own first. */
 function overlaidAtFirst([own, ...others]) {
   const asked = paramList("with");
   if (asked.length > 0)
-    return others.filter(({ name, history }) => asked.includes(name) || asked.includes(seriesName(history)));
-  return others.filter(({ history }) => history.branch === own.history.branch).slice(0, OVERLAID_AT_FIRST);
+    return others.filter(({ name, series }) => asked.includes(name) || asked.includes(seriesName(series)));
+  return others.filter(({ series }) => series.branch === own.series.branch).slice(0, OVERLAID_AT_FIRST);
 }
 
 /** Says so if the machine's latest runs lack the test. @param {Line} line */
@@ -56,8 +41,8 @@ function absenceNotice({ name, history }) {
   return notice("info", `The last result is at ${revision(last)}. There is none at ${since}.`);
 }
 
-/** @param {Line[]} lines All that can be shown, the page's own first. @param {Line[]} shown Those that are, loaded. */
-function charts(lines, shown) {
+/** @param {Choice[]} choices The page's own first. @param {Line[]} shown At first. */
+function charts(choices, shown) {
   const { metric, unit, test, bigger_is_better, statistic } = shown[0].history;
   const overlaid = new Set(shown.slice(1).map(({ name }) => name));
   const [plot, zoom, below] = [h("div"), h("span", { class: "tools" }), h("div")];
@@ -82,7 +67,7 @@ function charts(lines, shown) {
   }
 
   function reload() {
-    latest = loadLines([lines[0], ...lines.filter(({ name }) => overlaid.has(name))], metric);
+    latest = loadLines([choices[0], ...choices.filter(({ name }) => overlaid.has(name))], metric);
     return draw();
   }
 
@@ -90,7 +75,7 @@ function charts(lines, shown) {
   function toggle(name, on) {
     if (on) overlaid.add(name);
     else overlaid.delete(name);
-    remember({ with: overlaid.size > 0 ? [...overlaid] : lines[0].name });
+    remember({ with: overlaid.size > 0 ? [...overlaid] : choices[0].name });
     fill(plot, reload);
   }
 
@@ -101,7 +86,7 @@ function charts(lines, shown) {
     fill(plot, () => draw().catch(reload));
   }
 
-  const keys = lines.map(({ name, detail, style }, index) =>
+  const keys = choices.map(({ name, detail, style }, index) =>
     h(
       "label",
       {},
@@ -134,7 +119,7 @@ function charts(lines, shown) {
   ];
 }
 
-/** @param {Api["MetricHistory"][]} all */
+/** @param {Api["HistoryName"][]} all */
 function elsewhere(all) {
   const places = new Map(
     all.map((entry) => [
@@ -156,57 +141,61 @@ function elsewhere(all) {
   );
 }
 
-/** Whether the address fits it, in whatever suite. @param {Api["MetricHistory"]} entry */
+/** Whether the address fits it, in whatever suite. @param {Api["HistoryName"]} entry */
 const isAskedFor = ({ id, machine, branch }) =>
   machine === (param("machine") || machine) && branch === chosenBranch() && id === (Number(param("machine_id")) || id);
 
-/** @param {Line[]} lines The page's own first. */
-function machineChoice(lines) {
+/** @param {Choice[]} choices The page's own first. */
+function machineChoice(choices) {
   /** @param {string} chosen */
   function choose(chosen) {
-    const { history } = lines.find(({ name }) => name === chosen) ?? lines[0];
-    const { suite, machine, branch, id } = history;
-    go({ suite, machine, branch, machine_id: chosen === seriesName(history) ? null : id, with: null });
+    const { series } = choices.find(({ name }) => name === chosen) ?? choices[0];
+    const { suite, machine, branch, id } = series;
+    go({ suite, machine, branch, machine_id: chosen === seriesName(series) ? null : id, with: null });
   }
-  return dropdown("Machine", lines.map(({ name }) => name).sort(), lines[0].name, choose);
+  return dropdown("Machine", choices.map(({ name }) => name).sort(), choices[0].name, choose);
+}
+
+/** The other suite's page keeps only the machine, if it has one of that name.
+ * @param {Api["HistoryName"][]} all @param {Api["HistoryName"]} own */
+function otherSuites(all, own) {
+  const hasMachine = all.some((entry) => entry.suite !== own.suite && isSameSeries(entry, own));
+  const { machine = null, branch = null } = hasMachine ? own : {};
+  const cleared = { machine_id: null, with: null, metric: null, event: null, from: null, to: null };
+  return suiteChoice(all, own.suite, { machine, branch, ...cleared });
 }
 
 export async function render() {
   const test = param("test");
-  /** Every series that ever had the test, with its last point. @type {[Api["MetricHistory"][], Api["Machine"][], void]} */
-  const [all, machines] = await Promise.all([get("/history", { test, last: 1 }), get("/machines"), loadCharts()]);
+  /** @type {[Api["HistoryName"][], Api["Machine"][], void]} */
+  const [all, machines] = await Promise.all([get("/history/series", { test }), get("/machines"), loadCharts()]);
   const fitting = all.filter(isAskedFor);
-  const question = suiteQuestion(test === ALL_TESTS ? "such a machine" : "a test of this name", fitting);
-  const first = fitting.find(({ suite }) => suite === (param("suite") || suite));
-  if (question || !first) return [heading(test), question ?? elsewhere(all)];
-
+  const question = suiteQuestion(test === ALL_TESTS ? "results to show" : "a test of this name", fitting);
+  const inSuite = inChosenSuite(fitting);
   // After a split, the name stands for the newest machine, and the earlier ones are overlaid before any other.
-  const own = fitting.findLast((entry) => entry.suite === first.suite && isSameSeries(entry, first)) ?? first;
+  const own = inSuite.findLast((entry) => isSameSeries(entry, inSuite[0]));
+  if (question || !own) return [heading(test), question ?? elsewhere(all)];
+
   const others = all.filter((entry) => entry !== own && entry.suite === own.suite);
   const namesakes = others.filter((entry) => isSameSeries(entry, own)).reverse();
-  const lines = linesOf([...new Set([own, ...namesakes, ...others])], machines);
-  const shown = await loadLines([lines[0], ...overlaidAtFirst(lines)], param("metric"));
+  const choices = choicesOf([...new Set([own, ...namesakes, ...others])], machines);
+  const shown = await loadLines([choices[0], ...overlaidAtFirst(choices)], param("metric"));
   const { metric } = shown[0].history;
-  const metrics = new Set([...[...shown, ...lines].flatMap(({ history }) => history.metrics), metric]);
+  const metrics = new Set([...shown.flatMap(({ history }) => history.metrics), metric]);
   const fields = machines.findLast(({ suite, name }) => suite === own.suite && name === own.machine)?.fields;
-  const hasMachine = all.some((entry) => entry.suite !== own.suite && isSameSeries(entry, own));
   return [
     heading(test, {
       title: [test, generatedBadge(fields)],
       breadcrumbs: seriesBreadcrumbs(own),
       tools: [
-        suiteChoice(all, own.suite, {
-          machine: hasMachine ? own.machine : null,
-          branch: hasMachine ? own.branch : null,
-          ...Object.fromEntries(["machine_id", "with", "metric", "event", "from", "to"].map((name) => [name, null])),
-        }),
-        machineChoice(lines),
+        otherSuites(all, own),
+        machineChoice(choices),
         dropdown("Metric", [...metrics], metric, (metric) => go({ metric })),
         test !== ALL_TESTS && linkButton("All tests", historyLink(own, ALL_TESTS, metric)),
         linkButton("Noise", noiseLink(own, metric)),
       ],
     }),
     absenceNotice(shown[0]),
-    charts(lines, shown),
+    charts(choices, shown),
   ];
 }

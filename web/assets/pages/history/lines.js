@@ -1,34 +1,50 @@
 // The series that a history's page can show, and what tells them apart.
+import { get } from "../../lib/api.js";
 import { fieldText } from "../../lib/format.js";
 import { isSameSeries, seriesName } from "../../lib/series.js";
 
 /**
- * @typedef {object} Line
- * @property {Api["MetricHistory"]} history
+ * @typedef {object} Choice
+ * @property {Api["HistoryName"]} series
  * @property {string} name After a split, machines share a name, and this has the id too.
  * @property {string} detail The fields in which it differs from those namesakes.
  * @property {number} style Picks its colour and dashes.
  */
 
+/** A choice that is shown. @typedef {Choice & {history: Api["MetricHistory"]}} Line */
+
 /** One revision of a line. Without a point, the machine ran without the test. A failed run has no value.
  * @typedef {Api["MissingPoint"] & {point?: Api["MetricPoint"], value: number | null}} Night */
 
-/** @param {Api["MetricHistory"][]} histories Of one suite. @param {Api["Machine"][]} machines @returns {Line[]} */
-export function linesOf(histories, machines) {
-  /** @param {Api["MetricHistory"]} history */
-  const fieldsOf = (history) => machines.find(({ id }) => id === history.id)?.fields ?? {};
-  return histories.map((history, style) => {
-    const namesakes = histories.filter((other) => other !== history && isSameSeries(other, history));
-    const differing = Object.entries(fieldsOf(history)).filter(([field, value]) =>
+/** @param {Api["HistoryName"][]} list Of one suite. @param {Api["Machine"][]} machines @returns {Choice[]} */
+export function choicesOf(list, machines) {
+  /** @param {Api["HistoryName"]} series */
+  const fieldsOf = (series) => machines.find(({ id }) => id === series.id)?.fields ?? {};
+  return list.map((series, style) => {
+    const namesakes = list.filter((other) => other !== series && isSameSeries(other, series));
+    const differing = Object.entries(fieldsOf(series)).filter(([field, value]) =>
       namesakes.some((other) => fieldText(fieldsOf(other)[field]) !== fieldText(value)),
     );
     return {
-      history,
-      name: seriesName(history) + (namesakes.length > 0 ? ` #${history.id}` : ""),
+      series,
+      name: seriesName(series) + (namesakes.length > 0 ? ` #${series.id}` : ""),
       detail: differing.map(([field, value]) => `${field}: ${fieldText(value)}`).join(", "),
       style,
     };
   });
+}
+
+/** Only the histories of one reply share an axis, so they are loaded together.
+ * @param {Choice[]} choices @param {string} metric Empty for the first one's main metric. @returns {Promise<Line[]>} */
+export async function loadLines(choices, metric) {
+  const machine_id = choices.map(({ series }) => String(series.id));
+  /** @type {Api["MetricHistory"][]} */
+  const histories = await get("/history", { test: choices[0].series.test, machine_id, metric });
+  const lines = choices.flatMap((choice) =>
+    histories.filter(({ id }) => id === choice.series.id).map((history) => ({ ...choice, history })),
+  );
+  const main = lines[0].history.metric;
+  return lines.every(({ history }) => history.metric === main) ? lines : loadLines(choices, main);
 }
 
 /** Oldest first. @param {Api["MetricHistory"]} history @returns {Night[]} */

@@ -14,7 +14,7 @@ import { isLongUnit } from "./metric-chart.js";
 /** @param {Line[]} lines */
 export function stepsCard(lines) {
   const { test } = lines[0].history;
-  const { range, machine, before, after, change, verdict, culprit, state, status, bug, kind } = CHANGE_COLUMNS;
+  const { range, machine, before, after, unit, change, verdict, culprit, state, status, bug, kind } = CHANGE_COLUMNS;
   const rows = lines.flatMap(({ name, history }) =>
     entriesOf(history)
       .sort((a, b) => b.time.localeCompare(a.time))
@@ -35,6 +35,7 @@ export function stepsCard(lines) {
       machine,
       before,
       after,
+      unit,
       { ...change, cell: changeCell },
       verdict,
       kind,
