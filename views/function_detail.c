@@ -4,6 +4,7 @@
 
 #include "base/json_stream.h"
 #include "base/text.h"
+#include "model/binary_choice.h"
 #include "model/functions/function_pieces.h"
 #include "model/functions/known_functions.h"
 #include "model/functions/name_query.h"
@@ -22,6 +23,8 @@ struct measured_side {
 	double scale; /* Makes up for missed samples, as a comparison does. */
 	/* The profile's calls, with known functions for frames and the event as the only one. Empty without stacks. */
 	struct profile stacks;
+	double *inclusive; /* By known function. */
+	double hidden;	   /* If the chosen function is absent, the unresolved cost that may be its own. Else 0. */
 };
 
 struct detail {
@@ -32,12 +35,12 @@ struct detail {
 };
 
 /* A function with its cost on each side, which is NaN where it is unknown. */
-struct row {
+struct function_row {
 	const struct known_function *function;
 	double costs[SIDES];
 };
 
-struct rows_of_functions VECTOR_OF(struct row);
+struct function_rows VECTOR_OF(struct function_row);
 
 static void detail_clear(struct detail *detail)
 {
@@ -129,12 +132,45 @@ static double listed_cost(const struct detail *detail, enum side side, const str
 	return listed_amount(&detail->sides[side], function->listed ? function->listed->costs[side] : NULL);
 }
 
+static double most_left_out(const struct measured_side *side)
+{
+	return amount(side, event_sum_total(side->profile, &side->event, COVERS_ALL)) * side->profile->threshold / 100;
+}
+
+/* The cost without a function's name in that binary: of its own samples, or of the stacks that pass through it. */
+static double unresolved_in(const struct detail *detail, enum side side, const char *binary)
+{
+	const struct measured_side *own = &detail->sides[side];
+	AUTO_FREE enum binary_fit *fits = binaries_choose(own->profile, detail->sides[!side].profile, binary);
+	double cost = 0;
+	vector_for_each(part, &own->profile->unresolved)
+		if (part->binary != NO_BINARY && fits[part->binary] != FIT_NONE)
+			cost += listed_amount(own, part->costs);
+	vector_for_each(function, &detail->functions.list)
+		if (!function->name && function->binary && binaries_are_same(function->binary, binary))
+			cost = fmax(cost, own->inclusive[index_of(detail, function)]);
+	return cost;
+}
+
+/* Unresolved cost hides a function if it could be half of what the function costs on the other side. */
+static void find_hidden(struct detail *detail, enum side side, const struct known_function *function)
+{
+	struct measured_side *own = &detail->sides[side];
+	uint32_t index = index_of(detail, function);
+	if (!own->profile || !isnan(listed_cost(detail, side, function)) || own->inclusive[index] > 0)
+		return;
+	double other = fmax(listed_cost(detail, !side, function), detail->sides[!side].inclusive[index]);
+	double unresolved = unresolved_in(detail, side, function->binary);
+	if (unresolved > most_left_out(own) && unresolved >= other / 2)
+		own->hidden = unresolved;
+}
+
 /* Stacks that were stored without source files do not say which frames are those of a function with a namesake. */
 static bool knows_calls(const struct detail *detail, enum side side, const struct known_function *function)
 {
-	const struct profile *stacks = &detail->sides[side].stacks;
-	return stacks->calls.count && (!(listed_cost(detail, side, function) > 0) ||
-				       !cost_is_zero(stacks_self(stacks, 0, index_of(detail, function))));
+	const struct measured_side *own = &detail->sides[side];
+	bool lacks_frames = listed_cost(detail, side, function) > 0 && !own->inclusive[index_of(detail, function)];
+	return own->stacks.calls.count && !own->hidden && !lacks_frames;
 }
 
 /* By function. It takes over the list. */
@@ -149,7 +185,7 @@ static double *amounts_of(struct detail *detail, enum side side, struct frame_co
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct function_row *a = left, *b = right;
 	return COMPARE(fmax(0, fmax(b->costs[BEFORE], b->costs[AFTER])),
 		       fmax(0, fmax(a->costs[BEFORE], a->costs[AFTER])))
 		       ?: COMPARE(a->function, b->function);
@@ -164,7 +200,7 @@ static void write_names(const struct known_function *function, struct buffer *ou
 		stream_text(out, "source_file", function->source_file);
 }
 
-static void write_row(const struct row *row, struct buffer *out)
+static void write_row(const struct function_row *row, struct buffer *out)
 {
 	stream_open(out, NULL, '{');
 	write_names(row->function, out);
@@ -173,7 +209,7 @@ static void write_row(const struct row *row, struct buffer *out)
 	stream_close(out, '}');
 }
 
-static void write_rows(const char *key, const struct rows_of_functions *rows, size_t most, struct buffer *out)
+static void write_rows(const char *key, const struct function_rows *rows, size_t most, struct buffer *out)
 {
 	stream_open(out, key, '[');
 	for (size_t i = 0; i < rows->count && i < most; i++)
@@ -182,20 +218,20 @@ static void write_rows(const char *key, const struct rows_of_functions *rows, si
 }
 
 /* Costliest first. So that the sides compare, callees count only if each has stacks. */
-static struct rows_of_functions measure_candidates(const struct detail *detail, const struct function_candidates *found,
-						   double *const inclusive[SIDES])
+static struct function_rows measure_candidates(const struct detail *detail, const struct function_candidates *found)
 {
 	bool with_callees = true;
 	for (enum side side = BEFORE; side < SIDES; side++)
 		with_callees &= !detail->sides[side].profile || detail->sides[side].stacks.calls.count;
-	struct rows_of_functions rows = { 0 };
+	struct function_rows rows = { 0 };
 	vector_for_each(function, &found->list) {
-		struct row *row = vector_add(&rows);
+		struct function_row *row = vector_add(&rows);
 		row->function = *function;
 		for (enum side side = BEFORE; side < SIDES; side++) {
 			row->costs[side] = listed_cost(detail, side, *function);
 			if (with_callees && detail->sides[side].profile)
-				row->costs[side] = fmax(row->costs[side], inclusive[side][index_of(detail, *function)]);
+				row->costs[side] = fmax(row->costs[side],
+							detail->sides[side].inclusive[index_of(detail, *function)]);
 		}
 	}
 	vector_sort(&rows, compare_rows);
@@ -211,9 +247,9 @@ static void write_neighbours(struct detail *detail, const struct known_function 
 		if (knows_calls(detail, side, chosen))
 			amounts[side] = amounts_of(detail, side,
 						   find(&detail->sides[side].stacks, 0, index_of(detail, chosen)));
-	AUTO_VECTOR struct rows_of_functions rows = { 0 };
+	AUTO_VECTOR struct function_rows rows = { 0 };
 	vector_for_each(function, &detail->functions.list) {
-		struct row row = { .function = function };
+		struct function_row row = { .function = function };
 		for (enum side side = BEFORE; side < SIDES; side++)
 			row.costs[side] = amounts[side] ? amounts[side][index_of(detail, function)] : NAN;
 		if (function != chosen && (row.costs[BEFORE] > 0 || row.costs[AFTER] > 0))
@@ -235,7 +271,7 @@ static void write_pieces(struct detail *detail, const struct known_function *cho
 						.name = latest->name,
 						.qualified_name =
 							qualified_name(&detail->pairing.arena, latest, latest->name) };
-		struct row row = { .function = &names };
+		struct function_row row = { .function = &names };
 		for (enum side side = BEFORE; side < SIDES; side++)
 			row.costs[side] = listed_amount(&detail->sides[side],
 							piece->symbols[side] ? piece->symbols[side]->costs : NULL);
@@ -245,7 +281,7 @@ static void write_pieces(struct detail *detail, const struct known_function *cho
 }
 
 static void write_side(const struct detail *detail, enum side side, const struct known_function *function,
-		       const double *inclusive, struct buffer *out)
+		       struct buffer *out)
 {
 	const struct measured_side *own = &detail->sides[side];
 	if (!own->profile) {
@@ -258,11 +294,11 @@ static void write_side(const struct detail *detail, enum side side, const struct
 		cost = amount(own, stacks_self(&own->stacks, 0, index_of(detail, function)));
 	stream_open(out, side_keys[side], '{');
 	stream_number(out, "total", amount(own, event_sum_total(own->profile, &own->event, detail->compared)));
-	stream_number(out, "at_most",
-		      amount(own, event_sum_total(own->profile, &own->event, COVERS_ALL)) * own->profile->threshold /
-			      100);
+	stream_number(out, "at_most", most_left_out(own));
+	if (own->hidden)
+		stream_number(out, "unresolved", own->hidden);
 	stream_number(out, "own", cost);
-	stream_number(out, "inclusive", has_calls ? inclusive[index_of(detail, function)] : NAN);
+	stream_number(out, "inclusive", has_calls ? own->inclusive[index_of(detail, function)] : NAN);
 	stream_close(out, '}');
 }
 
@@ -331,21 +367,23 @@ struct error *function_detail_write(const struct function_request *request, stru
 				 request->symbol ?: "a function",
 				 event_sum_name(latest, &latest_side(&detail)->event, &detail.pairing.arena));
 	choose_coverage(&detail, found.chosen);
-	double *inclusive[SIDES];
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		merge_frames(&detail, side);
-		inclusive[side] = amounts_of(&detail, side, stacks_inclusive(&detail.sides[side].stacks, 0));
+		detail.sides[side].inclusive =
+			amounts_of(&detail, side, stacks_inclusive(&detail.sides[side].stacks, 0));
 	}
-	AUTO_VECTOR struct rows_of_functions candidates = measure_candidates(&detail, &found, inclusive);
+	AUTO_VECTOR struct function_rows candidates = measure_candidates(&detail, &found);
 	vector_clear(&found.list);
 	const struct known_function *first = found.chosen ?: candidates.items[0].function;
+	for (enum side side = BEFORE; side < SIDES; side++)
+		find_hidden(&detail, side, first);
 
 	stream_open(out, NULL, '{');
 	write_identity(first, out);
 	stream_text(out, "match", match_names[found.match]);
 	write_events(&detail, request, out);
 	for (enum side side = BEFORE; side < SIDES; side++)
-		write_side(&detail, side, first, inclusive[side], out);
+		write_side(&detail, side, first, out);
 	write_pieces(&detail, found.chosen, out);
 	write_neighbours(&detail, found.chosen, "callers", stacks_callers, out);
 	write_neighbours(&detail, found.chosen, "callees", stacks_callees, out);

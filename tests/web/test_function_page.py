@@ -29,6 +29,8 @@ SOURCES = {
         static int cold(int n) __asm__("lex.cold");
         static int cold(int n) { return n / 3; }
         int lex(int n) { return cold(n); }
+        int tally(int n) { return n << 3; }
+        int count(int n) __attribute__((alias("tally")));
         int main(int n) { return walk(n); }""",
 }
 
@@ -42,6 +44,7 @@ STACKS = {
     "main walk": (10, 10),
     "main gone": (80, 0),
     "main fresh": (0, 70),
+    "main tally": (15, 15),
     "main lex": (60, 60),
     "main lex main.c:lex.cold": (20, 30),
 }
@@ -114,6 +117,12 @@ def latest_in_history(browser):
     return browser.texts("#history .readout strong")
 
 
+def open_first_revision(browser):
+    browser.one("#history .chart").send_keys(Keys.HOME, Keys.ENTER)
+    wait_until(lambda: "run=@1" in browser.current_url, "the first night")
+    browser.settle()
+
+
 def main_text(browser):
     return browser.one("main").get_attribute("textContent")
 
@@ -153,7 +162,7 @@ def test_a_caller_shows_its_callers_and_callees(server, browser, nights):
         "Before, with callees": "240 ms",
         "After, with callees": "400 ms",
     }
-    assert browser.texts("h2")[:2] == ["Callers", "Callees"] and not browser.texts("#history")
+    assert browser.texts("h2")[:2] == ["Callers", "Callees"] and "Nothing to show" not in main_text(browser)
     assert rows(browser, "#callers") == [["walk", "200 ms", "360 ms", "+80.0%"], ["flush", "40 ms", "40 ms", "0.0%"]]
     assert rows(browser, "#callees") == [["parse_number", "240 ms", "400 ms", "+66.7%"]]
     assert browser.download("#callees")[0]["After (ns)"] == "400000000"
@@ -210,6 +219,45 @@ def test_one_side_alone(server, browser, nights, perfledger, tmp_path):
     assert "bot @ 3 has no recording" in browser.one(".notice").text
 
 
+def test_a_side_without_symbols_is_unknown_and_not_zero(server, browser, perfledger, tmp_path):
+    ingest(perfledger, write_night(tmp_path / "1", 1), 1)
+    (write_night(tmp_path / "2", 2) / "app" / "app").unlink()
+    ingest(perfledger, tmp_path / "2", 2)
+    show(browser, server, "parse_number")
+    assert own_cost(browser) == ["240 ms", "unknown"]
+    show(browser, server, "parse")
+    assert figures(browser) == {"Before, with callees": "240 ms", "After, with callees": "unknown"}
+    assert rows(browser, "#callees") == [["parse_number", "240 ms"]]
+
+
+def test_folded_code_says_its_other_names(server, browser, nights):
+    for name in ("tally", "count"):
+        show(browser, server, name)
+        [shown] = browser.texts("h1")
+        assert {shown, *browser.texts(".heading code")} == {"tally", "count"}
+        assert own_cost(browser) == ["15 ms", "15 ms"] and rows(browser, "#tests")[0][1] == "15 ms"
+
+
+def test_a_scripts_functions_keep_apart_as_their_lines_move(server, browser, perfledger, tmp_path):
+    for night in (1, 2):
+        names = [f"JS:*{name} /w/app.js:{line + night}:{line}" for name, line in (("", 10), ("", 30), ("main", 50))]
+        recording = Recording(more_fields=CALLCHAIN)
+        recording.map(night, 1, PAGES, "//anon")
+        for at, milliseconds in enumerate((100 * night, 40, 10)):
+            for _ in range(milliseconds):
+                recording.sample(night, 2, PAGES + 16 * at, 1_000_000, callers=[PAGES + 40] * (at < 2))
+        folder = recording.write(tmp_path / str(night) / "t.perf_data").parent
+        lines = "".join(f"{PAGES + 16 * at:x} 10 {name}\n" for at, name in enumerate(names))
+        write(folder / f"tmp/perf-{night}.map", lines.encode())
+        ingest(perfledger, folder, night)
+    show(browser, server, names[2])
+    follow_name(browser, "#callees", names[1])
+    assert own_cost(browser) == ["40 ms", "40 ms"] and latest_in_history(browser) == ["40 ms"]
+    assert [row[:2] for row in rows(browser, "#tests")] == [["t", "40 ms"]]
+    open_first_revision(browser)
+    assert browser.texts("h1") == ["JS:* /w/app.js:31:30"] and figures(browser) == {"Cost": "40 ms"}
+
+
 def test_a_patch_run(server, browser, nights, perfledger, tmp_path):
     perfledger.run("ingest", "--machine", "bot", "--order", 2, "--try", "pr1", tmp_path / "1")
     show(browser, server, "a.c:helper", run="bot@try/pr1")
@@ -232,9 +280,7 @@ def test_links_lead_to_the_function_that_they_name(server, browser, nights, page
 
 def test_the_chart_leads_to_the_same_function_at_another_revision(server, browser, nights):
     show(browser, server, "b.c:helper")
-    browser.one("#history .chart").send_keys(Keys.HOME, Keys.ENTER)
-    wait_until(lambda: "run=@1" in browser.current_url, "the first night")
-    browser.settle()
+    open_first_revision(browser)
     assert figures(browser) == {"Cost": "100 ms"}
 
 

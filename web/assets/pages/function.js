@@ -31,12 +31,12 @@ import { testsCards } from "./function/tests.js";
 /** @param {unknown} error @returns {error is ApiError} */
 const isNotFound = (error) => error instanceof ApiError && error.status === 404;
 
-/** @param {string} title @param {() => Promise<Child>} render If it fails with a 404, the card shows the message. */
-function cardOrReason(title, render) {
+/** @param {() => Promise<Child>} render @param {(reason: string) => Child} instead What stands for a 404. */
+function laterOr(render, instead) {
   return later(() =>
     render().catch((error) => {
       if (!isNotFound(error)) throw error;
-      return card({ title }, empty("Nothing to show", error.message));
+      return instead(error.message);
     }),
   );
 }
@@ -65,7 +65,7 @@ const eventChoice = ({ event, events }) =>
 /** @param {Subject} subject */
 function functionHeading({ comparison, chosen, shorten }) {
   const { binary, aliases, candidates } = chosen;
-  const file = chosen.qualified_name.slice(0, -chosen.name.length - 1);
+  const file = !chosen.source_file && chosen.qualified_name.slice(0, -chosen.name.length - 1);
   const label = binaryLabels(candidates.map((each) => each.binary))(binary);
   return top(comparison, nameWithFile(chosen), {
     shorten,
@@ -100,14 +100,20 @@ function code({ comparison: { before, after }, testInRun, chosen }) {
     event: chosen.event,
     ...params("exact"),
   };
-  return cardOrReason("Code", () =>
-    codeCard({ run: shown.ref, wanted, before: isCompared ? before : null, after: shown }),
+  return laterOr(
+    () => codeCard({ run: shown.ref, wanted, before: isCompared ? before : null, after: shown }),
+    (reason) => card({ title: "Code" }, empty("Nothing to show", reason)),
   );
 }
 
-/** A patch run is in no history. @param {TestComparison} comparison @param {Parameters<typeof historyCard>[1]} wanted */
+/** A patch run has none, nor has a function that was never above the threshold.
+ * @param {TestComparison} comparison @param {Parameters<typeof historyCard>[1]} wanted */
 const history = (comparison, wanted) =>
-  !isPatch(comparison.after) && cardOrReason("Cost over the revisions", () => historyCard(comparison, wanted));
+  !isPatch(comparison.after) &&
+  laterOr(
+    () => historyCard(comparison, wanted),
+    () => null,
+  );
 
 /** @param {Subject} subject */
 function functionPage(subject) {

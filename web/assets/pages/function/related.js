@@ -3,9 +3,8 @@ import { h } from "../../lib/dom.js";
 import { binaryLabels, change, cost, count, nameWithFile, percent } from "../../lib/format.js";
 import { functionLink, here, param } from "../../lib/url.js";
 import { linkButton } from "../../ui/controls.js";
-import { card, columns } from "../../ui/layout.js";
+import { card } from "../../ui/layout.js";
 import { shareBar, symbolName } from "../../ui/marks.js";
-import { empty } from "../../ui/states.js";
 import { Table, tableCard } from "../../ui/table.js";
 
 /** @typedef {import("../function.js").Subject} Subject */
@@ -21,7 +20,7 @@ function nameColumn({ testInRun, chosen, shorten }, linkOf) {
   const nameOf = ({ name, source_file }) => (name == null ? "(unresolved)" : nameWithFile({ name, source_file }));
   return {
     title: "Function",
-    kind: "name",
+    kind: "name major",
     value: nameOf,
     cell: (row) =>
       row.name == null
@@ -36,7 +35,7 @@ function binaryColumn({ chosen }, rows) {
   const labelOf = binaryLabels([chosen.binary, ...rows.map((row) => row.binary)]);
   return {
     title: "Binary",
-    kind: rows.some((row) => row.binary !== chosen.binary) ? "name minor faint" : "csv",
+    kind: rows.some((row) => row.binary !== chosen.binary) ? "name minor wide faint" : "csv",
     value: (row) => row.binary,
     cell: (row) => h("span", { title: row.binary }, labelOf(row.binary)),
   };
@@ -82,29 +81,24 @@ function costColumns({ chosen }, rows, whole) {
   ];
 }
 
-/** @param {Subject} subject @param {string} id @param {Row[]} rows @param {{first: number, whenEmpty?: Child, whole?: number}} options */
-function functionsTable(subject, id, rows, { whole, ...options }) {
+/** @param {Subject} subject @param {string} id @param {Row[]} rows @param {{first: number, whole?: number}} options */
+function functionsTable(subject, id, rows, { first, whole }) {
   const columns = [nameColumn(subject), binaryColumn(subject, rows), ...costColumns(subject, rows, whole)];
-  return new Table({ id, rows, columns, ...options });
+  return new Table({ id, rows, columns, first });
 }
 
 /** @param {Subject} subject */
 export function callsCards(subject) {
-  const { chosen } = subject;
-  const { before, after, callers, callees } = chosen;
-  if (before?.inclusive == null && after?.inclusive == null) return null;
-  const options = { first: 10, whole: after?.inclusive ?? undefined };
-  const own = [before, after].flatMap((side) => (side?.inclusive == null ? [] : cost(side.own, chosen))).join(" → ");
-  return columns(
-    tableCard(
-      { title: "Callers", note: "its cost, with callees, when each calls it" },
-      functionsTable(subject, "callers", callers, { ...options, whenEmpty: empty("No call stack shows a caller") }),
-    ),
-    tableCard(
-      { title: "Callees", note: callees.length > 0 && `with what they call · itself ${own}` },
-      functionsTable(subject, "callees", callees, { ...options, whenEmpty: empty("No call stack shows a callee") }),
-    ),
-  );
+  const { after, callers, callees } = subject.chosen;
+  /** @param {string} title @param {string} note @param {Row[]} rows */
+  function callsCard(title, note, rows) {
+    const options = { first: 10, whole: after?.inclusive ?? undefined };
+    return rows.length > 0 && tableCard({ title, note }, functionsTable(subject, title.toLowerCase(), rows, options));
+  }
+  return [
+    callsCard("Callers", "its cost with callees, by who calls it", callers),
+    callsCard("Callees", "each with what it calls in turn", callees),
+  ];
 }
 
 /** Each row shows that symbol's code. @param {Subject} subject */
@@ -126,7 +120,9 @@ export function piecesCard(subject) {
   return tableCard({ title: "Clones and parts", note, tools }, table);
 }
 
-const CANDIDATES_COST = "costs with callees, where there are call stacks";
+/** @param {Subject} subject */
+const costsNote = ({ chosen: { before, after, event } }) =>
+  [before, after].every((side) => !side || side.inclusive != null) ? `${event}, with callees` : event;
 
 /** In place of a function, if the address does not name just one. @param {Subject} subject */
 export function candidatesCard(subject) {
@@ -136,7 +132,7 @@ export function candidatesCard(subject) {
     candidates.length < candidate_count && `the costliest ${candidates.length} of ${count(candidate_count)}`;
   const table = functionsTable(subject, "candidates", candidates, { first: 25 });
   const title = isAmbiguous ? "Several functions have this name" : "Not in these runs. Functions with a similar name";
-  return card({ title, id: "candidates", note: shown || CANDIDATES_COST }, table.element);
+  return card({ title, id: "candidates", note: shown || costsNote(subject) }, table.element);
 }
 
 /** @param {Subject} subject */
@@ -145,5 +141,5 @@ export function namesakesCard(subject) {
   const others = candidates.filter((each) => each.qualified_name !== qualified_name || each.binary !== binary);
   if (others.length === 0) return null;
   const table = functionsTable(subject, "namesakes", others, { first: 5 });
-  return tableCard({ title: "Other functions of this name", note: CANDIDATES_COST }, table);
+  return tableCard({ title: "Other functions of this name", note: costsNote(subject) }, table);
 }

@@ -18,7 +18,8 @@ function judgedRow({ comparison, chosen }) {
 
 /** @param {Api["SymbolChange"]} row @param {Api["ChosenFunction"]} chosen @returns {Figure} */
 function verdictFigure(row, { event, summed_event }) {
-  const reason = row.finding === "changed" ? placeText(row) || "beyond sampling noise" : words(row.finding);
+  const place = placeText(row) || "beyond sampling noise";
+  const reason = row.finding === "changed" ? place + (row.same_code ? ", code unchanged" : "") : words(row.finding);
   return {
     label: event === summed_event ? "Change" : `Change in all of ${summed_event}`,
     value: changeMark(row),
@@ -26,31 +27,26 @@ function verdictFigure(row, { event, summed_event }) {
   };
 }
 
-/** A figure for each side that has the event.
- * @param {Api["ChosenFunction"]} chosen @param {string} label What the cost is called if there is only one side.
- * @param {string} suffix @param {(side: "before" | "after") => number | null | undefined} amountOf @returns {Figure[]} */
-function sideFigures(chosen, label, suffix, amountOf) {
-  return SIDES.flatMap((name) => {
-    const [side, amount] = [chosen[name], amountOf(name)];
-    if (!side) return [];
-    return {
-      label: (chosen.before ? { before: "Before", after: "After" }[name] : label) + suffix,
-      value: amount == null ? `≤ ${cost(side.at_most, chosen)}` : cost(amount, chosen),
-      detail: amount == null ? "absent, or below the threshold" : `${percent(amount / side.total)} of ${chosen.event}`,
-    };
-  });
+/** @param {Api["ChosenFunction"]} chosen @param {Api["FunctionCost"]} side @param {number | null} amount */
+function costParts(chosen, { total, at_most, unresolved }, amount) {
+  if (amount != null) return { value: cost(amount, chosen), detail: `${percent(amount / total)} of ${chosen.event}` };
+  if (unresolved) return { value: "unknown", detail: `${cost(unresolved, chosen)} in its binary is unresolved` };
+  return { value: `≤ ${cost(at_most, chosen)}`, detail: "absent, or below the threshold" };
 }
 
-/** Sides without call stacks have none. @param {Api["ChosenFunction"]} chosen @returns {Figure[]} */
+/** @param {Api["ChosenFunction"]} chosen @param {"before" | "after"} side */
+const sideLabel = (chosen, side) => (side === "before" ? "Before" : chosen.before ? "After" : "Cost");
+
+/** Sides without call stacks have none. @param {Api["ChosenFunction"]} chosen @returns {(Figure | false)[]} */
 function inclusiveFigures(chosen) {
   const [before, after] = SIDES.map((side) => chosen[side]?.inclusive);
-  const costs = sideFigures(chosen, "Cost", ", with callees", (side) => chosen[side]?.inclusive);
-  const known = SIDES.filter((side) => chosen[side]).map((side) => chosen[side]?.inclusive != null);
-  const changes = before && after ? [{ label: "Change, with callees", value: change(after / before) }] : [];
-  return [
-    ...changes.map((each) => ({ ...each, detail: "not tested for noise" })),
-    ...costs.filter((_, at) => known[at]),
-  ];
+  const costs = SIDES.map((name) => {
+    const side = chosen[name];
+    if (!side || (side.inclusive == null && !side.unresolved)) return false;
+    return { label: `${sideLabel(chosen, name)}, with callees`, ...costParts(chosen, side, side.inclusive) };
+  });
+  if (!before || !after) return costs;
+  return [{ label: "Change, with callees", value: change(after / before), detail: "not tested for noise" }, ...costs];
 }
 
 /** @param {Subject} subject */
@@ -60,7 +56,10 @@ export function summary(subject) {
   const judged = chosen.event === chosen.summed_event ? row : undefined;
   /** @param {"before" | "after"} side */
   const ownCost = (side) => judged?.[side] ?? chosen[side]?.own;
-  const own = [...(row ? [verdictFigure(row, chosen)] : []), ...sideFigures(chosen, "Cost", "", ownCost)];
+  const own = SIDES.map((name) => {
+    const side = chosen[name];
+    return side != null && { label: sideLabel(chosen, name), ...costParts(chosen, side, ownCost(name) ?? null) };
+  });
   const inclusive = chosen.callees.length > 0 ? inclusiveFigures(chosen) : [];
   // The comparison has moved cost to it or from it, as for a change of inlining. Its notes say why.
   const isAdjusted = SIDES.some((side) => {
@@ -70,7 +69,9 @@ export function summary(subject) {
   const [before, after] = SIDES.map((side) => cost(chosen[side]?.own, chosen));
   const isPureCaller = inclusive.length > 0 && chosen.pieces.length === 0;
   return [
-    isPureCaller ? figures(inclusive) : figures([...own, ...inclusive]),
+    figures(isPureCaller ? inclusive : [row != null && verdictFigure(row, chosen), ...own, ...inclusive]),
+    chosen.pieces.length === 0 &&
+      notice("info", "Its own cost is below the threshold for storing a function, so its code cannot be shown."),
     isAdjusted &&
       notice(
         "info",

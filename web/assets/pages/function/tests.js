@@ -4,7 +4,6 @@ import { h } from "../../lib/dom.js";
 import { binaryLabels, cost, percent } from "../../lib/format.js";
 import { functionLink } from "../../lib/url.js";
 import { shareBar, testName } from "../../ui/marks.js";
-import { empty } from "../../ui/states.js";
 import { Table, tableCard } from "../../ui/table.js";
 
 /** @typedef {import("../function.js").Subject} Subject */
@@ -21,7 +20,6 @@ function testsTable({ comparison, testInRun, chosen }, id, rows, showsBinary) {
     id,
     rows,
     first: 8,
-    whenEmpty: empty("Its own cost is below the threshold in every test of this run"),
     columns: [
       { title: "Test", kind: "name major", value: (row) => row.test, cell: (row) => testName(row.test, linkOf(row)) },
       {
@@ -55,7 +53,8 @@ export async function testsCards(subject, wanted) {
   const [same, others] = [rows.filter((row) => row.same_binary), rows.filter((row) => !row.same_binary)];
   const note = subject.chosen.event;
   return [
-    tableCard({ title: "Tests in which it is hot", note }, testsTable(subject, "tests", same, false)),
+    same.length > 0 &&
+      tableCard({ title: "Tests in which it is hot", note }, testsTable(subject, "tests", same, false)),
     others.length > 0 &&
       tableCard({ title: "Its name in other binaries", note }, testsTable(subject, "other-tests", others, true)),
   ];
