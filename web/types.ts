@@ -3,6 +3,12 @@ import type { components } from "../build/web/api.ts";
 import type uPlot from "uplot";
 
 declare global {
+  interface LayoutGraph {
+    setGraph(options: Record<string, number>): void;
+    setNode(name: string, box: { width: number; height: number }): void;
+    setEdge(from: string, to: string, route: { weight: number }, name: string): void;
+    graph(): { width?: number; height?: number };
+  }
   type Api = components["schemas"];
   /** A machine's main line, which has no branch, one of its branches, or its patch runs. */
   type Series = { suite: string; machine: string; branch: string | null };
@@ -15,5 +21,10 @@ declare global {
   // What the vendored scripts define once they are loaded.
   interface Window {
     uPlot: typeof uPlot;
+    dagre: {
+      graphlib: { Graph: new (options: { multigraph: boolean }) => LayoutGraph };
+      /** Gives the boxes their `x` and `y`, and the routes their `points`. */
+      layout(graph: LayoutGraph): void;
+    };
   }
 }

@@ -213,7 +213,7 @@ static void sum_lines(const struct part_request *request, const bool *is_scope, 
 			 out);
 		vector_clear(&anchors[file]);
 	}
-	parts_add_rest(out, "(no line)", sums.without_line);
+	parts_add_rest(out, NO_LINE_NAME, sums.without_line);
 	parts_finish(out);
 }
 

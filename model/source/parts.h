@@ -3,6 +3,10 @@
 
 #include "model/source/source_map.h"
 
+#define NO_LINE_NAME "(no line)"
+/* Before a part's name, it says that only the earlier side has it. */
+#define EARLIER_PREFIX "earlier "
+
 struct part {
 	const char *name;
 	const char *earlier_name; /* If the earlier side has it under another name. */
@@ -14,6 +18,7 @@ struct part {
 	const char *path;  /* On the later side that has it. NULL if unknown. */
 	uint32_t line;
 	const char *source; /* The text of that line, if a caller has set it. */
+	size_t folded;	    /* If not 0, a caller has put it in the place of so many parts. */
 };
 
 /* Only those that were sampled, the largest change first. A zeroed list is empty. */

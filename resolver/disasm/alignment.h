@@ -16,6 +16,7 @@ enum change {
 struct aligned_row {
 	const struct instruction *before, *after;
 	enum change change;
+	size_t folded; /* If not 0, a caller has put it in the place of so many rows. */
 };
 struct aligned_rows VECTOR_OF(struct aligned_row);
 

@@ -1,7 +1,7 @@
 /*
  * annotation.h: one or two versions of a function, instruction by instruction, as the CLI and the API give them.
  *
- *   {"name", "event", "events": [NAME],
+ *   {"name", "event", "unit", "events": [NAME],
  *    "before", "after": null or {"binary", "name", "raw_name", "address", "size", "samples", "period", "note"},
  *    "same_code": true, false, or null if that is unknown,
  *    "rows": [{"change": "same", "changed", "removed" or "added", or null if that is unknown,
@@ -14,7 +14,11 @@
  * A giant function is abridged (resolver/disasm/excerpt.h). Then its side also has "omitted": {"bytes", "samples",
  * "period"}, and a note that says the same. An entry in "rows" that stands for a range which is left out has
  * "omitted", its size in bytes, and the range's cost. "same_code" and "change" are then null for what was not
- * compared. Cold rows are folded into such entries on request. With source text at hand, an instruction has "source".
+ * compared. Cold rows are folded into such entries on request, and their row has "folded", their number. With source
+ * text at hand, an instruction has "source".
+ *
+ * If a part was asked for, its instructions have "marked": true, and a side has "marked": {"instructions", "samples",
+ * "period"}.
  */
 #pragma once
 
@@ -26,6 +30,9 @@ struct annotated_version {
 	const char *omission_note; /* A sentence on what is left out, or NULL. */
 	uint64_t omitted_bytes;
 	struct cost omitted_cost;
+	bool has_marks; /* A part was asked for, whose instructions the next two sum up. */
+	size_t marked_count;
+	struct cost marked_cost;
 };
 
 /* It points into the profiles, which must outlive it. */

@@ -3,6 +3,9 @@
 
 #include "model/code.h"
 
+/* Completes "... needs". */
+#define LLVM_ADVICE "LLVM's library: install libllvm14 or later, or name it in PERFLEDGER_LLVM"
+
 struct disassembler;
 
 /* Loads LLVM ahead of its first use, which takes some 20 ms. Any thread may call it. */

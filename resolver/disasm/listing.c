@@ -223,8 +223,7 @@ struct error *listing_open(const struct profile *profile, const struct profile_s
 		listing->source = LISTING_TEXTS;
 		listing->length = code->texts.count;
 	} else if (has_bytes) {
-		listing->note =
-			"Disassembly needs LLVM's library: install libllvm14 or later, or name it in PERFLEDGER_LLVM.";
+		listing->note = "Disassembly needs " LLVM_ADVICE ".";
 	} else {
 		listing->note = "The function's code was not at hand, so only sampled addresses are shown.";
 	}

@@ -15,6 +15,7 @@ struct instruction {
 	const char *sure_form;
 	uint64_t omitted; /* If not 0, this is no instruction but stands for so many bytes that are left out. */
 	bool is_data;
+	bool is_marked;	 /* By a caller, as belonging to the part that was asked for. */
 	bool has_target; /* A direct branch or call. */
 	uint32_t line;
 	const char *file;   /* Or NULL. */

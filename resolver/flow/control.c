@@ -98,10 +98,10 @@ static enum control_kind arm_kind(struct words *words, struct control *control)
 		return CONTROL_HALFWORD_TABLE;
 	if (is_arm(words, "pop", control) || is_arm(words, "ldm", control))
 		return text_ends_with(operands, "pc}") ? CONTROL_RETURN : CONTROL_RELEASE;
-	if (text_after(operands, "pc, ") &&
-	    (is_arm(words, "ldr", control) || is_arm(words, "add", control) || is_arm(words, "mov", control)))
-		return strstr(operands, "[sp") || strstr(operands, ", lr") == operands + 2 ? CONTROL_RETURN
-											   : CONTROL_INDIRECT_JUMP;
+	if (text_after(operands, "pc, ") && is_arm(words, "ldr", control))
+		return strstr(operands, "[sp") ? CONTROL_RETURN : CONTROL_INDIRECT_JUMP;
+	if (text_after(operands, "pc, ") && (is_arm(words, "add", control) || is_arm(words, "mov", control)))
+		return text_after(operands, "pc, lr") ? CONTROL_RETURN : CONTROL_COMPUTED_JUMP;
 	if (is_among(words->mnemonic, " udf trap bkpt "))
 		return CONTROL_TRAP;
 	return text_equal(words->mnemonic, "nop") ? CONTROL_PADDING : CONTROL_NEXT;

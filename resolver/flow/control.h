@@ -10,7 +10,8 @@ enum control_kind {
 	CONTROL_CALL,
 	CONTROL_JUMP,
 	CONTROL_INDIRECT_JUMP,
-	CONTROL_BYTE_TABLE, /* Thumb's tbb and tbh. */
+	CONTROL_COMPUTED_JUMP, /* ARM's add or mov to pc, which may lead into a row of branches. */
+	CONTROL_BYTE_TABLE,    /* Thumb's tbb and tbh. */
 	CONTROL_HALFWORD_TABLE,
 	CONTROL_RETURN, /* Or a jump that can only be a tail call. */
 	CONTROL_TRAP,

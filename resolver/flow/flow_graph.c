@@ -113,6 +113,8 @@ static void find_inline_targets(const struct graph_builder *builder, uint32_t ju
 	uint32_t first = jump + 1 + graph->instructions.items[jump].control.is_conditional;
 	first += kind_at(graph, first) == CONTROL_PADDING;
 	read_inline_table(builder, kind_at(graph, jump), first, targets);
+	if (kind_at(graph, jump) != CONTROL_COMPUTED_JUMP)
+		return;
 	for (uint32_t node = first;
 	     kind_at(graph, node) == CONTROL_JUMP && !graph->instructions.items[node].control.is_conditional; node++)
 		vector_push(targets, node);
@@ -211,7 +213,7 @@ static void guess_targets(struct graph_builder *builder)
 	is_led_to[0] = true;
 	vector_for_each(edge, &graph->edges)
 		is_led_to[edge->to] |= is_led_to[edge->from] || kind_at(graph, edge->from) != CONTROL_PADDING;
-	uint32_t hub = graph->node_count++;
+	uint32_t hub = graph->guess_node = graph->node_count++;
 	for (uint32_t node = 0; node < graph->instructions.count; node++) {
 		enum control_kind kind = kind_at(graph, node);
 		if (!is_led_to[node] && kind != CONTROL_PADDING && kind < CONTROL_TRAP) {

@@ -25,6 +25,7 @@ struct flow_graph {
 	struct flow_edges edges;
 	/* An indirect jump's targets are unknown. It is taken to go to all code that nothing else leads to. */
 	bool is_guess;
+	uint32_t guess_node; /* The node through which such jumps go, or 0. */
 };
 
 /* Fills an empty graph from the code's bytes. False if LLVM cannot decode them. */

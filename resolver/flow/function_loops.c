@@ -43,14 +43,6 @@ static void consider_source(struct symbol_loops *found, uint32_t node, struct lo
 		facts->source = source;
 }
 
-static bool contains(const struct loops *loops, uint32_t loop, uint32_t node)
-{
-	uint32_t inner = loops->innermost[node];
-	while (inner < loop)
-		inner = loops->list.items[inner].parent;
-	return inner == loop;
-}
-
 /* The statement is sought among the branches that repeat the loop or leave it, and its header. */
 static void gather_facts(struct symbol_loops *found)
 {
@@ -64,7 +56,7 @@ static void gather_facts(struct symbol_loops *found)
 		uint32_t loop = loops->innermost[edge->from];
 		if (loop != NO_LOOP && edge->from < graph->instructions.count &&
 		    graph->instructions.items[edge->from].control.kind >= CONTROL_JUMP &&
-		    (edge->to == loops->list.items[loop].header || !contains(loops, loop, edge->to)))
+		    (edge->to == loops->list.items[loop].header || !loops_contain(loops, loop, edge->to)))
 			consider_source(found, edge->from, &found->facts[loop]);
 	}
 	for (size_t i = 0; i < loops->list.count; i++)
@@ -169,6 +161,23 @@ static void add_shapes(const struct symbol_loops *found, struct function_loops *
 	}
 }
 
+static void add_stretches(const struct symbol_loops *found, struct function_loops *out)
+{
+	const struct flow_graph *graph = &found->graph;
+	uint64_t address = found->symbol->symbol->address;
+	for (uint32_t node = 0, first = 0; node < graph->instructions.count; node++) {
+		const struct function_loop *loop = loop_at(found, node, out);
+		bool is_last = node + 1 == graph->instructions.count;
+		if (!is_last && loop_at(found, node + 1, out) == loop)
+			continue;
+		uint64_t end = is_last ? found->symbol->code.bytes.size : graph->instructions.items[node + 1].offset;
+		vector_push(&out->stretches, { .start = address + graph->instructions.items[first].offset,
+					       .end = address + end,
+					       .loop = loop ? (uint32_t)(loop - out->list.items) : NO_LOOP });
+		first = node + 1;
+	}
+}
+
 static void add_costs(const struct symbol_loops *found, enum side side, struct function_loops *out)
 {
 	const struct profile_symbol *symbol = found->symbol->symbol;
@@ -192,9 +201,7 @@ static struct error *add_symbol(const struct part_request *request, enum side si
 	if (symbol->code.bytes.size > MOST_BYTES)
 		return error_new(ERR_INPUT, "%s has over 1 MiB of code, which is too much to find its loops", name);
 	if (!flow_graph_build(&symbol->code, symbol->symbol->address, &found.graph))
-		return error_new(ERR_INPUT,
-				 "finding loops needs LLVM's library: install libllvm14 or later, or name it "
-				 "in PERFLEDGER_LLVM");
+		return error_new(ERR_INPUT, "finding loops needs " LLVM_ADVICE);
 	if (!loops_find(found.graph.node_count, &found.graph.edges, &found.loops) ||
 	    out->list.count + found.loops.list.count > MOST_LOOPS)
 		return error_new(ERR_INPUT, "%s has over %d loops, or they nest too deeply", name, MOST_LOOPS);
@@ -202,6 +209,7 @@ static struct error *add_symbol(const struct part_request *request, enum side si
 	gather_facts(&found);
 	list_loops(&found, out);
 	add_shapes(&found, out);
+	add_stretches(&found, out);
 	add_costs(&found, side, out);
 	return NULL;
 }

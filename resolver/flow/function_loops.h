@@ -17,9 +17,16 @@ struct function_loop {
 	struct shape mnemonics, constants, places;
 };
 
+/* Consecutive instructions that have the same innermost loop, or NO_LOOP. */
+struct loop_stretch {
+	uint64_t start, end;
+	uint32_t loop;
+};
+
 /* A zeroed one is empty. */
 struct function_loops {
 	VECTOR(struct function_loop) list;
+	VECTOR(struct loop_stretch) stretches;
 	struct cost outside;
 	bool is_guess; /* As in the flow graph. */
 };

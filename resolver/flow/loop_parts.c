@@ -7,6 +7,7 @@
 /* In the units of shape_likeness(): what it is worth that each of the later_lines fits. */
 #define SAME_STATEMENT 0.6
 #define SAME_CALL 0.3
+#define OUTSIDE_NAME "(outside loops)"
 enum { DEEPEST_NUMBER = 8 };
 
 /* What became of the line of an earlier loop's statement, and of the line of the function itself that leads to it. */
@@ -14,17 +15,26 @@ struct later_lines {
 	uint32_t statement, outermost;
 };
 
+struct loop_pair {
+	const struct function_loop *loops[SIDES]; /* One may be NULL. */
+};
+
 struct loop_pairing {
 	struct function_loops sides[SIDES];
 	struct later_lines *later_lines; /* By earlier loop. */
+	VECTOR(struct loop_pair) pairs;
 };
 
 static void loop_pairing_clear(struct loop_pairing *pairing)
 {
-	vector_clear(&pairing->sides[BEFORE].list);
-	vector_clear(&pairing->sides[AFTER].list);
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		vector_clear(&pairing->sides[side].list);
+		vector_clear(&pairing->sides[side].stretches);
+	}
 	free(pairing->later_lines);
+	vector_clear(&pairing->pairs);
 }
+#define AUTO_LOOP_PAIRING __attribute__((cleanup(loop_pairing_clear))) struct loop_pairing
 
 static struct code_line outermost_line(const struct function_loop *loop)
 {
@@ -99,45 +109,86 @@ static const char *name_of(const struct part_request *request, const struct func
 }
 
 /* One of the two may be NULL. */
-static void add_part(const struct part_request *request, const struct loop_pairing *pairing,
-		     const struct function_loop *loops[SIDES], struct parts *out)
+static struct part part_of(const struct part_request *request, const struct loop_pairing *pairing,
+			   const struct function_loop *const loops[SIDES], struct arena *arena)
 {
 	struct part part = { .function = NO_FUNCTION };
 	const char *names[SIDES] = { 0 };
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		if (!loops[side])
 			continue;
-		names[side] = name_of(request, &pairing->sides[side], loops[side], &out->arena);
+		names[side] = name_of(request, &pairing->sides[side], loops[side], arena);
 		part.present[side] = true;
 		part.own[side] = loops[side]->own;
 		part.whole[side] = loops[side]->whole;
 		part.path = loops[side]->source.file;
 		part.line = loops[side]->source.line;
 	}
-	part.name = names[AFTER] ?: arena_printf(&out->arena, "earlier %s", names[BEFORE]);
+	part.name = names[AFTER] ?: arena_printf(arena, EARLIER_PREFIX "%s", names[BEFORE]);
 	part.earlier_name = names[AFTER] && !text_equal(names[BEFORE], names[AFTER]) ? names[BEFORE] : NULL;
-	vector_push(&out->list, part);
+	return part;
+}
+
+static void add_pairs(const struct part_request *request, struct loop_pairing *pairing)
+{
+	const struct function_loops *before = &pairing->sides[BEFORE], *after = &pairing->sides[AFTER];
+	AUTO_PARTNERS partners = pair_loops(request, pairing);
+	for (size_t i = 0; i < after->list.count; i++) {
+		uint32_t partner = partners.of[AFTER][i];
+		vector_push(&pairing->pairs,
+			    { { partner ? &before->list.items[partner - 1] : NULL, &after->list.items[i] } });
+	}
+	for (size_t i = 0; i < before->list.count; i++)
+		if (!partners.of[BEFORE][i])
+			vector_push(&pairing->pairs, { { &before->list.items[i], NULL } });
+}
+
+static struct error *find_pairs(const struct part_request *request, struct loop_pairing *out)
+{
+	TRY(function_loops_find(request, AFTER, &out->sides[AFTER]));
+	TRY(function_loops_find(request, BEFORE, &out->sides[BEFORE]));
+	add_pairs(request, out);
+	return NULL;
 }
 
 struct error *parts_by_loop(const struct part_request *request, struct parts *out, bool *is_guess)
 {
-	__attribute__((cleanup(loop_pairing_clear))) struct loop_pairing pairing = { 0 };
-	struct function_loops *before = &pairing.sides[BEFORE], *after = &pairing.sides[AFTER];
-	TRY(function_loops_find(request, AFTER, after));
-	TRY(function_loops_find(request, BEFORE, before));
-	AUTO_PARTNERS partners = pair_loops(request, &pairing);
-	for (size_t i = 0; i < after->list.count; i++) {
-		uint32_t partner = partners.of[AFTER][i];
-		const struct function_loop *loops[] = { partner ? &before->list.items[partner - 1] : NULL,
-							&after->list.items[i] };
-		add_part(request, &pairing, loops, out);
-	}
-	for (size_t i = 0; i < before->list.count; i++)
-		if (!partners.of[BEFORE][i])
-			add_part(request, &pairing, (const struct function_loop *[]){ &before->list.items[i], NULL },
-				 out);
-	parts_add_rest(out, "(outside loops)", (struct cost[]){ before->outside, after->outside });
+	AUTO_LOOP_PAIRING pairing = { 0 };
+	const struct function_loops *before = &pairing.sides[BEFORE], *after = &pairing.sides[AFTER];
+	TRY(find_pairs(request, &pairing));
+	vector_for_each(pair, &pairing.pairs)
+		vector_push(&out->list, part_of(request, &pairing, pair->loops, &out->arena));
+	parts_add_rest(out, OUTSIDE_NAME, (struct cost[]){ before->outside, after->outside });
 	parts_finish(out);
 	*is_guess = before->is_guess || after->is_guess;
+	return NULL;
+}
+
+/* NO_LOOP stands for the code outside all loops. */
+static void add_addresses(const struct function_loops *loops, uint32_t wanted, struct address_ranges *out)
+{
+	vector_for_each(stretch, &loops->stretches) {
+		uint32_t loop = stretch->loop;
+		while (loop != NO_LOOP && loop > wanted)
+			loop = loops->list.items[loop].parent;
+		if (loop == wanted)
+			address_ranges_add(out, stretch->start, stretch->end);
+	}
+}
+
+struct error *loop_addresses_find(const struct part_request *request, const char *name,
+				  struct address_ranges out[SIDES])
+{
+	AUTO_LOOP_PAIRING pairing = { 0 };
+	AUTO_ARENA arena = { 0 };
+	TRY(find_pairs(request, &pairing));
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		const struct function_loops *loops = &pairing.sides[side];
+		if (text_equal(name, OUTSIDE_NAME))
+			add_addresses(loops, NO_LOOP, &out[side]);
+		vector_for_each(pair, &pairing.pairs)
+			if (pair->loops[side] && text_equal(name, part_of(request, &pairing, pair->loops, &arena).name))
+				add_addresses(loops, (uint32_t)(pair->loops[side] - loops->list.items), &out[side]);
+	}
 	return NULL;
 }

@@ -121,6 +121,14 @@ bool loops_find(uint32_t node_count, const struct flow_edges *edges, struct loop
 	return search.steps < MOST_STEPS;
 }
 
+bool loops_contain(const struct loops *loops, uint32_t loop, uint32_t node)
+{
+	uint32_t inner = loops->innermost[node];
+	while (inner < loop)
+		inner = loops->list.items[inner].parent;
+	return inner == loop;
+}
+
 void loops_clear(struct loops *loops)
 {
 	vector_clear(&loops->list);

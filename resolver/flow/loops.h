@@ -21,5 +21,7 @@ struct loops {
 
 /* Fills an empty `out`. False if the loops nest so deeply that it would take too long. */
 bool loops_find(uint32_t node_count, const struct flow_edges *edges, struct loops *out);
+/* Also through an inner loop. */
+bool loops_contain(const struct loops *loops, uint32_t loop, uint32_t node);
 void loops_clear(struct loops *loops);
 #define AUTO_LOOPS __attribute__((cleanup(loops_clear))) struct loops

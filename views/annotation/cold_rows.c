@@ -8,14 +8,14 @@
 /* A row is hot if it has this percentage of the function on either side, or is among the hottest few. */
 #define HOT_PERCENT 1.0
 #define LEAST_HOT_PERCENT 0.2
-enum { HOTTEST_ROWS = 20, CONTEXT_ROWS = 2, FEWEST_FOLDED = 3 };
+enum { HOTTEST_ROWS = 20, CONTEXT_ROWS = 2, FEWEST_FOLDED = 3, FEW_MARKED = 40 };
 
 static int compare_descending(const void *left, const void *right)
 {
 	return COMPARE(*(const double *)right, *(const double *)left);
 }
 
-static double hot_from(const double *percents, size_t count)
+double least_hot_percent(const double *percents, size_t count)
 {
 	if (count <= HOTTEST_ROWS)
 		return LEAST_HOT_PERCENT;
@@ -24,20 +24,27 @@ static double hot_from(const double *percents, size_t count)
 	return fmin(HOT_PERCENT, fmax(LEAST_HOT_PERCENT, nextafter(sorted[HOTTEST_ROWS], INFINITY)));
 }
 
-static double percent_of(const struct instruction *instruction, struct profile_pick pick)
+static double percent_of(const struct instruction *instruction, const struct annotated_version *version, size_t marked)
 {
-	return instruction ? cost_percent(instruction->costs[pick.event], pick.symbol->costs[pick.event]) : 0;
+	struct profile_pick pick = version->pick;
+	if (!instruction || (marked && !instruction->is_marked))
+		return 0;
+	if (marked && marked <= FEW_MARKED)
+		return 100;
+	return cost_percent(instruction->costs[pick.event],
+			    marked ? version->marked_cost : pick.symbol->costs[pick.event]);
 }
 
 /* By row. The caller frees it. */
 static bool *rows_to_keep(const struct annotation *annotation)
 {
 	size_t count = annotation->rows.count;
+	size_t marked = MAX(annotation->before.marked_count, annotation->after.marked_count);
 	AUTO_FREE double *percents = xcalloc(count + 1, sizeof *percents);
 	for (size_t i = 0; i < count; i++)
-		percents[i] = fmax(percent_of(annotation->rows.items[i].before, annotation->before.pick),
-				   percent_of(annotation->rows.items[i].after, annotation->after.pick));
-	double least = hot_from(percents, count);
+		percents[i] = fmax(percent_of(annotation->rows.items[i].before, &annotation->before, marked),
+				   percent_of(annotation->rows.items[i].after, &annotation->after, marked));
+	double least = least_hot_percent(percents, count);
 	bool *is_kept = xcalloc(count + 1, sizeof *is_kept);
 	for (size_t i = 0; i < count; i++)
 		for (size_t near = i - MIN(i, CONTEXT_ROWS);
@@ -52,6 +59,7 @@ static const struct instruction *fold_side(struct listing *listing, const struct
 {
 	struct instruction *folded = NULL;
 	size_t count = 0;
+	uint64_t left_out = 0;
 	for (const struct aligned_row *row = first; row < end; row++) {
 		const struct instruction *instruction = side == BEFORE ? row->before : row->after;
 		if (!instruction)
@@ -62,6 +70,8 @@ static const struct instruction *fold_side(struct listing *listing, const struct
 			folded->costs =
 				arena_alloc(&listing->arena, listing->profile->events.count, sizeof(struct cost));
 		}
+		left_out += instruction->omitted;
+		folded->is_marked |= instruction->is_marked;
 		for (size_t event = 0; event < listing->profile->events.count; event++)
 			cost_add(&folded->costs[event], instruction->costs[event]);
 		bool is_last = instruction + 1 == listing->instructions.items + listing->instructions.count;
@@ -70,6 +80,9 @@ static const struct instruction *fold_side(struct listing *listing, const struct
 	}
 	if (folded)
 		folded->text = arena_printf(&listing->arena, "... %zu cold row%s", count, plural(count));
+	if (left_out)
+		folded->text =
+			arena_printf(&listing->arena, "%s, with %" PRIu64 " bytes left out", folded->text, left_out);
 	return folded;
 }
 
@@ -78,7 +91,8 @@ static struct aligned_row fold_rows(struct annotation *annotation, const struct 
 {
 	struct aligned_row folded = { .before = fold_side(annotation->before.listing, first, end, BEFORE),
 				      .after = fold_side(annotation->after.listing, first, end, AFTER),
-				      .change = first->change };
+				      .change = first->change,
+				      .folded = (size_t)(end - first) };
 	for (const struct aligned_row *row = first; row < end; row++)
 		if (row->change != folded.change)
 			folded.change = MAX(row->change, folded.change) > CHANGE_NONE ? CHANGE_CHANGED : CHANGE_UNKNOWN;
@@ -112,7 +126,7 @@ void division_fold_cold(struct division *division)
 		for (enum side side = BEFORE; side < SIDES; side++)
 			percents[i] = fmax(percents[i],
 					   cost_percent(parts->list.items[i].whole[side], division->total[side]));
-	double least = hot_from(percents, count);
+	double least = least_hot_percent(percents, count);
 	for (size_t i = 0; i < count; i++)
 		cold += percents[i] < least;
 	if (cold < FEWEST_FOLDED)
@@ -127,4 +141,5 @@ void division_fold_cold(struct division *division)
 	}
 	parts->list.count = kept;
 	parts_add_rest(parts, arena_printf(&parts->arena, "(%zu cold parts)", cold), rest);
+	parts->list.items[kept].folded = cold;
 }

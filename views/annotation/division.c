@@ -1,6 +1,7 @@
 #include "views/annotation/division.h"
 
 #include "base/text.h"
+#include "compare/inside/part_verdict.h"
 #include "model/functions/name_query.h"
 #include "model/source/inlining.h"
 #include "resolver/flow/loop_parts.h"
@@ -141,12 +142,53 @@ static void note_side(struct division *division, uint32_t owner, enum side side)
 			 subject);
 }
 
+/* If only one side could be divided, all cost would seem to have moved into its parts. */
+static bool sides_divide_alike(const struct division *division, uint32_t owner)
+{
+	struct source_knowledge before = source_knowledge_of(&division->map, BEFORE, owner);
+	struct source_knowledge after = source_knowledge_of(&division->map, AFTER, owner);
+	return before.has_code && after.has_code && !division->function->is_partly_folded &&
+	       (division->kind == BY_LOOP ||
+		(before.has_lines == after.has_lines && before.knows_inlining == after.knows_inlining));
+}
+
+static void find_change(struct division *division)
+{
+	const struct profile *const *profiles = division->pairing.profiles;
+	struct hotspots *hotspots = hotspots_compare(profiles[BEFORE], profiles[AFTER], &(struct hotspot_hints){ 0 });
+	division->hotspots = hotspots;
+	const struct paired_symbol *function =
+		&hotspots->pairing.symbols.items[division->function - division->pairing.symbols.items];
+	for (const struct event_change *event = hotspots->events; event < hotspots->events + hotspots->event_count;
+	     event++) {
+		const struct event_sum *sum = &event->paired->sums[AFTER];
+		if (sum->events[0] != division->event[AFTER].events[0] || sum->count != division->event[AFTER].count ||
+		    !event->totals_compare)
+			continue;
+		division->event_change = event;
+		for (size_t i = 0; i < event->symbol_count; i++)
+			if (event->symbols[i].symbol == function)
+				division->change = &event->symbols[i];
+	}
+}
+
+struct part_request division_part_request(const struct division *division)
+{
+	return (struct part_request){ .map = &division->map,
+				      .owner = (uint32_t)(division->function - division->pairing.symbols.items),
+				      .name = division->name,
+				      .event = division->event };
+}
+
+enum verdict division_verdict(const struct division *division, const struct part *part)
+{
+	return part_verdict(division->event_change, division->change, part->own, division->part_count);
+}
+
 struct error *division_fill(struct division *division)
 {
-	uint32_t owner = (uint32_t)(division->function - division->pairing.symbols.items);
-	struct part_request request = {
-		.map = &division->map, .owner = owner, .name = division->name, .event = division->event
-	};
+	struct part_request request = division_part_request(division);
+	uint32_t owner = request.owner;
 	bool is_guess = false;
 	TRY(map_symbols(division));
 	if (division->is_exact)
@@ -171,6 +213,9 @@ struct error *division_fill(struct division *division)
 		vector_for_each(part, &division->parts.list)
 			cost_add(&division->total[side], part->own[side]);
 	}
+	division->part_count = division->parts.list.count;
+	if (sides_divide_alike(division, owner))
+		find_change(division);
 	return NULL;
 }
 
@@ -178,6 +223,7 @@ void division_free(struct division *division)
 {
 	if (!division)
 		return;
+	hotspots_free(division->hotspots);
 	parts_clear(&division->parts);
 	source_map_clear(&division->map);
 	vector_clear(&division->notes);

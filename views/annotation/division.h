@@ -2,16 +2,18 @@
  * division.h: one or two versions of a function, divided by inlined function, by source line or by loop. All its
  * clones and cold parts count, unless the request is for the exact symbol. Its JSON:
  *
- *   {"name", "binary", "event", "events": [NAME], "by", "notes": [SENTENCE],
+ *   {"name", "binary", "event", "unit", "events": [NAME], "by", "notes": [SENTENCE],
  *    "before", "after": null or {"samples", "period"},
- *    "parts": [{"name", "earlier_name", "before", "after", "difference", "samples": {"before", "after"},
- *               "inclusive": {"before", "after"}, "file", "line", "source"}]}
+ *    "parts": [{"name", "earlier_name", "before", "after", "difference", "verdict", "only", "folded",
+ *               "samples": {"before", "after"}, "inclusive": {"before", "after"}, "file", "line", "source"}]}
  *
  * A part's "before" and "after" are periods, which add up to the function's. "inclusive" adds the parts that lie within
  * it. A single version is the "after" side, and then all that is about the earlier one is null.
+ * "verdict" is also null if the sides cannot be divided alike. "only" names the one side that has code for the part.
  */
 #pragma once
 
+#include "compare/hotspots.h"
 #include "model/functions/function_choice.h"
 #include "model/functions/function_pieces.h"
 #include "model/source/parts.h"
@@ -37,6 +39,11 @@ struct division {
 	struct parts parts;
 	struct cost total[SIDES];
 	struct strings notes;
+	size_t part_count; /* Before any are folded. */
+	/* The function's change within its test. NULL unless the sides' parts can be compared. */
+	struct hotspots *hotspots;
+	const struct event_change *event_change;
+	const struct symbol_change *change;
 };
 
 /* Chooses the function and the event. The profiles need their hits. */
@@ -45,6 +52,9 @@ MUST_USE struct error *division_new(const struct function_request *request, enum
 /* Whether division_fill() reads the code of the symbol with this index. */
 bool division_needs_code(const struct division *division, enum side side, size_t symbol);
 MUST_USE struct error *division_fill(struct division *division);
+/* These two are for a filled division, and the second for one that has a `change`. */
+struct part_request division_part_request(const struct division *division);
+enum verdict division_verdict(const struct division *division, const struct part *part);
 /* Appends the JSON. */
 void division_write(const struct division *division, struct buffer *out);
 void division_free(struct division *division);

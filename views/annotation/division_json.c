@@ -1,5 +1,6 @@
 /* division_json.c: writes the JSON that views/annotation/division.h describes. */
 #include "base/json_stream.h"
+#include "views/annotation/annotation_json.h"
 #include "views/annotation/division.h"
 #include "views/profile_json.h"
 
@@ -24,6 +25,14 @@ static void write_part(const struct division *division, const struct part *part,
 		stream_number(out, "difference", part_change(part->own));
 	else
 		stream_value(out, "difference", NULL);
+	stream_text(out, "verdict",
+		    division->change && !part->folded ? verdict_name(division_verdict(division, part)) : NULL);
+	stream_text(out, "only",
+		    !division->has_side[BEFORE] || part->present[BEFORE] == part->present[AFTER]
+			    ? NULL
+			    : side_keys[part->present[AFTER] ? AFTER : BEFORE]);
+	if (part->folded)
+		profile_json_write_count(out, "folded", part->folded);
 	stream_open(out, "samples", '{');
 	write_sides(division, part->own[BEFORE].samples, part->own[AFTER].samples, out);
 	stream_close(out, '}');
@@ -45,7 +54,7 @@ void division_write(const struct division *division, struct buffer *out)
 	stream_open(out, NULL, '{');
 	stream_text(out, "name", division->name);
 	stream_text(out, "binary", division->function->binary);
-	stream_text(out, "event", division->event_name);
+	annotation_write_event(out, division->event_name);
 	stream_open(out, "events", '[');
 	vector_for_each(event, &division->pairing.profiles[AFTER]->events)
 		stream_text(out, NULL, event->name);

@@ -22,3 +22,7 @@ function load(file) {
 export async function loadCharts() {
   await Promise.all([load("uplot/uPlot.iife.min.js"), load("uplot/uPlot.min.css")]);
 }
+
+export async function loadGraphLayout() {
+  await load("dagre/dagre.min.js");
+}

@@ -1,14 +1,55 @@
-// The card with a function's code.
-import { getOfRun } from "../../lib/api.js";
-import { disassemblyCard } from "./disassembly.js";
+// The card with a function's code: its instructions, their control-flow graph, and its cost by part.
+import { ApiError, getOfRun } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { param, remember } from "../../lib/url.js";
+import { segments } from "../../ui/controls.js";
+import { card } from "../../ui/layout.js";
+import { empty, fill, messageOf } from "../../ui/states.js";
+import { graphView } from "./code/graph.js";
+import { listingView } from "./code/listing.js";
+import { partsView } from "./code/parts.js";
+
+/** @typedef {import("./code/view.js").Subject} Subject */
+
+/** By the address's `view`. @type {Record<string, [title: string, render: (subject: Subject) => Promise<Child>]>} */
+const VIEWS = {
+  "": ["Instructions", listingView],
+  graph: ["Graph", graphView],
+  inline: ["Inlined", (subject) => partsView(subject, "inline")],
+  line: ["Lines", (subject) => partsView(subject, "line")],
+  loop: ["Loops", (subject) => partsView(subject, "loop")],
+};
+
+/** The API refuses a view that the profile or the server lacks the means for, and says why. @param {unknown} error */
+function reason(error) {
+  if (!(error instanceof ApiError && [400, 404].includes(error.status))) throw error;
+  return empty("Nothing to show", messageOf(error));
+}
 
 /**
- * @param {object} subject
- * @param {string} subject.run The later run, as the API names it.
- * @param {Parameters<typeof getOfRun>[2]} subject.wanted The query that chooses the function and the earlier run.
- * @param {Api["RunName"] | null} subject.before
- * @param {Api["RunName"]} subject.after
+ * @param {object} of
+ * @param {string} of.run The later run, as the API names it.
+ * @param {Query} of.wanted The query that chooses the function and the earlier run.
+ * @param {Api["RunName"] | null} of.before
+ * @param {Api["RunName"]} of.after
  */
 export async function codeCard({ run, wanted, before, after }) {
-  return disassemblyCard(await getOfRun(run, "annotation", wanted), before, after);
+  const body = h("div", { class: "code" });
+  const view = () => (Object.hasOwn(VIEWS, param("view")) ? param("view") : "");
+  /** @type {Subject} */
+  const subject = {
+    runs: { before, after },
+    get: (query) => getOfRun(run, "annotation", { ...wanted, ...query }),
+    async change(changes) {
+      const focused = document.activeElement?.id;
+      remember(changes);
+      await fill(body, () => VIEWS[view()][1](subject).catch(reason));
+      if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    },
+  };
+  await subject.change({});
+  /** @type {[string, string][]} */
+  const choices = Object.entries(VIEWS).map(([name, [title]]) => [name, title]);
+  const tools = segments("View of the code", choices, view(), (view) => subject.change({ view }));
+  return card({ title: "Code", id: "instructions", tools }, body);
 }
