@@ -28,7 +28,12 @@ const spellingAt = ({ spellings = [] }, at) => spellings.findLast(({ point }) =>
 /** @param {Comparison} comparison @param {{test: string, symbol: string, binary: string, event?: string}} wanted */
 export async function historyCard({ before, after }, wanted) {
   /** @type {[Api["SymbolHistory"][], void]} */
-  const [[all]] = await Promise.all([get("/history/symbols", { ...seriesQuery(after), ...wanted }), loadCharts()]);
+  const [list] = await Promise.all([get("/history/symbols", { ...seriesQuery(after), ...wanted }), loadCharts()]);
+  // After a split, several machines have the name.
+  const all =
+    list.find(({ points }) => points.some(({ run }) => run === after.id)) ??
+    list.findLast(({ points }) => points.some(({ order }) => order === after.order)) ??
+    list[list.length - 1];
   const symbols = all ? functionsNamed(all, [after.order, before?.order], wanted.symbol) : [];
   if (symbols.length === 0) return null;
   const history = { ...all, symbols };
