@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/hash.h"
+#include "base/distinct_count.h"
 #include "db/pg/db.h"
 #include "db/profiles/search_list.h"
 #include "db/renames/joined_tests.h"
@@ -22,8 +22,6 @@ struct found_function {
 	VECTOR(int64_t) test_ids; /* Of all that have it, with repeats. */
 };
 
-KHASH_SET_INIT_INT64(function)
-
 struct function_search {
 	struct arena arena;
 	const struct search_words *words;
@@ -32,8 +30,8 @@ struct function_search {
 	VECTOR(struct found_function) found;
 	size_t wanted;
 	struct found_function
-		last_wanted;	    /* Nothing worse is needed. It is a copy, and zeroed until there are enough. */
-	khash_t(function) *matches; /* The hashes of all, by which they are counted. */
+		last_wanted; /* Nothing worse is needed. It is a copy, and zeroed until there are enough. */
+	struct distinct_count matches;
 	struct search_reader reader;
 	struct joined_tests joined;
 	struct buffer folded_names;
@@ -50,7 +48,7 @@ static void function_search_clear(struct function_search *search)
 	vector_clear(&search->runs);
 	vector_clear(&search->found);
 	vector_clear(&search->joined);
-	kh_destroy(function, search->matches);
+	distinct_count_clear(&search->matches);
 	search_reader_clear(&search->reader);
 	buffer_clear(&search->folded_names);
 	arena_clear(&search->arena);
@@ -115,26 +113,6 @@ static void consider(struct function_search *search, const struct searched_run *
 		keep_best(search);
 }
 
-static uint64_t mixed(uint64_t value)
-{
-	value *= 0x9e3779b97f4a7c15;
-	return value ^ value >> 32;
-}
-
-/* With 64 bits, two of a million names have the same in one search of 40 million. */
-static uint64_t hash_of(const char *name, int64_t suite_id)
-{
-	uint64_t hash = mixed((uint64_t)suite_id), part;
-	size_t left = strlen(name);
-	for (; left >= sizeof part; name += sizeof part, left -= sizeof part) {
-		memcpy(&part, name, sizeof part);
-		hash = mixed(mixed(hash ^ part));
-	}
-	part = 0;
-	memcpy(&part, name, left);
-	return mixed(mixed(hash ^ part));
-}
-
 static struct error *read_totals(struct function_search *search)
 {
 	TRY(search_reader_read_totals(&search->reader));
@@ -145,8 +123,7 @@ static struct error *read_totals(struct function_search *search)
 
 static struct error *add_match(struct function_search *search, struct searched_run *run)
 {
-	int is_new;
-	kh_put(function, search->matches, hash_of(search->reader.name, run->suite_id), &is_new);
+	distinct_count_add(&search->matches, (uint64_t)run->suite_id, search->reader.name);
 	run->has_match = true;
 	TRY(read_totals(search));
 	consider(search, run);
@@ -270,7 +247,6 @@ struct error *search_functions(struct db *db, const struct search_query *query, 
 	__attribute__((cleanup(function_search_clear))) struct function_search search = {
 		.words = words,
 		.wanted = (size_t)(query->offset + query->limit),
-		.matches = kh_init(function),
 	};
 	TRY(load_runs(db, query->suite, &search));
 	vector_for_each(run, &search.runs)
@@ -286,6 +262,6 @@ struct error *search_functions(struct db *db, const struct search_query *query, 
 	AUTO_JSON list = json_array();
 	vector_for_each(function, &search.found)
 		TRY(write_function(db, function, list));
-	*out = (struct search_result){ .list = TAKE(list), .count = kh_size(search.matches) };
+	*out = (struct search_result){ .list = TAKE(list), .count = distinct_count_total(&search.matches) };
 	return NULL;
 }
