@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <iconv.h>
 
+#include "base/alloc.h"
+
 bool text_equal(const char *a, const char *b)
 {
 	return a && b ? strcmp(a, b) == 0 : a == b;
@@ -188,4 +190,19 @@ bool text_is_link(const char *text)
 		if (*at <= ' ' || *at >= 0x7f || strchr("\"<>\\`", *at))
 			return false;
 	return strncasecmp(text, "http://", 7) == 0 || strncasecmp(text, "https://", 8) == 0;
+}
+
+char *text_shell_word(const char *text)
+{
+	const char *end = text;
+	while (isalnum((unsigned char)*end) || (*end && strchr("%+,-./:=@_", *end)))
+		end++;
+	if (*text && !*end)
+		return xstrdup(text);
+	struct buffer word = { 0 };
+	buffer_add_byte(&word, '\'');
+	for (; *text; text++)
+		buffer_printf(&word, *text == '\'' ? "'\\%c'" : "%c", *text);
+	buffer_add_byte(&word, '\'');
+	return buffer_take_text(&word);
 }

@@ -45,3 +45,5 @@ size_t text_length(const char *text);
 
 /* Whether it starts with http:// or https://, and has no character that could end a link in HTML or Markdown. */
 bool text_is_link(const char *text);
+/* In quotes for a shell, where it needs them. The caller frees it. */
+char *text_shell_word(const char *text);

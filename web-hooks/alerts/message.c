@@ -215,24 +215,13 @@ static void add_commits_of_entries(struct draft *draft, const struct regressions
 			      plural(count - MOST_RANGES));
 }
 
-/* In quotes for the shell, where it needs them. */
-static const char *server_word(struct draft *draft, const char *link)
-{
-	if (!link || !strpbrk(link, "!#$&'()*;?[]{|}~"))
-		return link ?: "URL";
-	AUTO_BUFFER word = { 0 };
-	for (const char *at = link; *at; at++)
-		buffer_printf(&word, *at == '\'' ? "'\\%c'" : "%c", *at);
-	return arena_printf(&draft->arena, "'%s'", buffer_text(&word));
-}
-
 /* NULL if its commit is known, or it has no range. */
 static const char *bisect_command(struct draft *draft, const struct notice *notice, const struct regression *entry)
 {
 	if (entry->commit.hash || !entry->previous_order || !entry->order)
 		return NULL;
-	return arena_printf(&draft->arena, "perfledger bisect --regression %" PRId64 " --server %s", entry->id,
-			    server_word(draft, notice->alert.link));
+	AUTO_FREE char *server = text_shell_word(notice->alert.link ?: "URL");
+	return arena_printf(&draft->arena, "perfledger bisect --regression %" PRId64 " --server %s", entry->id, server);
 }
 
 /* Regressions in one range mostly have one cause, so the first of each stands for the others. */
