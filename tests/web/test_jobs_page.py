@@ -45,10 +45,12 @@ def test_a_retried_row_follows_its_job(failed, server, perfledger, browser):
     assert browser.switch_to.active_element.text == f"#{failed}"
 
     box.click()
+    scrolled = browser.execute_script("document.body.style.minHeight = '300vh'; scrollTo(0, 60); return scrollY")
     perfledger.run("worker", "--drain")
     wait_until(lambda: shown(browser, "#jobs .badge, .figures strong") == ["0", "0", "0", "done"], "the job's end")
     assert browser.links("#jobs td a") == [f"/jobs/{failed}", "/runs/1"]
     assert browser.switch_to.active_element == box and box.get_attribute("value") == "bot"
+    assert browser.execute_script("return scrollY") == scrolled > 0
 
 
 def test_a_jobs_own_page_follows_it(failed, server, perfledger, browser):

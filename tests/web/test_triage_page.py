@@ -6,6 +6,7 @@ from selenium.webdriver.common.keys import Keys
 
 from support.db_fixtures import wait_until
 from support.nights import Nights
+from support.repositories import Repository
 from support.runs import write
 
 LINKS = {"lasting": "https://bugs.example.org/1", "undone": "https://bugs.example.org/2"}
@@ -150,3 +151,24 @@ def test_two_suites_are_shown_chosen_and_muted_apart(page, perfledger, tmp_path)
     assert [(entry["suite"], entry["test"]) for entry in perfledger.json("regressions", "--state", "muted")] == [
         ("spec", "lasting")
     ]
+
+
+def test_bisecting_is_advised_only_where_it_can_find_something(server, perfledger, database, browser, tmp_path):
+    repository, nights = Repository(tmp_path / "repository"), Nights(perfledger, tmp_path)
+    hashes = repository.chain(8)
+    for number in (0, 1, 3, 5, 7):
+        nights.order += 1
+        nights.send(hashes[number], nights.suite(), "--repo", repository.folder, generated="by a script")
+    ranges = {"other0": (0, 1), "other1": (1, 3), "other2": (3, 5), "other3": (5, 7)}
+    ids = {test: nights.confirm(database, test, (hashes[a], hashes[b]), (1, 2)) for test, (a, b) in ranges.items()}
+    database.execute(
+        f"""UPDATE step SET kind = 'drift', last_order_id = order_id WHERE id = {ids["other2"]};
+        UPDATE step SET kind = 'failure' WHERE id = {ids["other3"]}"""
+    )
+    browser.visit(f"{server.url}/regressions")
+    assert browser.texts("td .badge").count("generated") == 4
+    assert [command.split()[3] for command in browser.texts(".bisect code")] == [str(ids["other1"])]
+
+    perfledger.run("triage", ids["other1"], "--commit", hashes[2])
+    browser.visit(f"{server.url}/regressions")
+    assert browser.texts(".bisect") == [] and browser.texts("td .commits") == [f"{hashes[2][:10]} Change 3"]

@@ -9,6 +9,7 @@ import { bisectCommand } from "../ui/bisect.js";
 import { CHANGE_COLUMNS, revisionGroup, revisionOf } from "../ui/changes.js";
 import { button, dropdown, segments } from "../ui/controls.js";
 import { card, heading, notice } from "../ui/layout.js";
+import { generatedBadge } from "../ui/marks.js";
 import { mutesCard } from "../ui/mutes.js";
 import { branchFilter } from "../ui/series.js";
 import { empty, fill } from "../ui/states.js";
@@ -62,9 +63,18 @@ function load() {
 /** @returns {Promise<Api["Mute"][]>} */
 const loadMutes = () => get("/mutes", params("suite", "machine"));
 
-/** @param {Api["Revision"][]} groups @param {Triage} triage */
-function groupList(groups, triage) {
-  const { test, machine, metric, before, after, change, culprit, state } = CHANGE_COLUMNS;
+/** @param {Api["Machine"][]} machines @returns {import("../ui/changes.js").Column} */
+function machineColumn(machines) {
+  const { machine } = CHANGE_COLUMNS;
+  /** @param {Api["Change"]} step */
+  const fieldsOf = (step) => machines.find(({ suite, name }) => suite === step.suite && name === step.machine)?.fields;
+  return { ...machine, cell: (step) => [machine.cell(step), " ", generatedBadge(fieldsOf(step))] };
+}
+
+/** @param {Api["Revision"][]} groups @param {Api["Machine"][]} machines @param {Triage} triage */
+function groupList(groups, machines, triage) {
+  const { test, metric, before, after, change, culprit, state } = CHANGE_COLUMNS;
+  const machine = machineColumn(machines);
   /** @param {Api["Revision"]} group */
   const section = (group) => {
     const columns = [triage.column(group.changes), test, machine, metric, before, after, change, culprit, state];
@@ -140,7 +150,7 @@ export async function render() {
     return [
       cut &&
         notice("info", `These are the latest ${count(MOST)} entries. Choose a machine or a state to see older ones.`),
-      left.length > 0 ? groupList(left, triage) : empty("Nothing matches the filter"),
+      left.length > 0 ? groupList(left, machines, triage) : empty("Nothing matches the filter"),
     ];
   }
 

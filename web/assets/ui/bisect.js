@@ -3,9 +3,16 @@ import { h } from "../lib/dom.js";
 import { seriesName } from "../lib/series.js";
 import { dropdown } from "./controls.js";
 
-/** @param {Api["Change"]} step */
-const needsBisecting = (step) =>
-  step.verdict === "regressed" && step.state !== "fixed" && !step.commit && step.previous_order && step.order;
+/** A drift has no single cause, `bisect` skips commits that fail, and a range of one commit needs no search.
+ * @param {Api["Change"]} step */
+const needsBisecting = ({ kind, verdict, state, commit, commits, previous_order, order }) =>
+  (kind === "step" || kind === "suite") &&
+  verdict === "regressed" &&
+  state !== "fixed" &&
+  !commit &&
+  (commits?.count ?? Infinity) > 1 &&
+  previous_order &&
+  order;
 
 /** @param {number | string} id */
 const command = (id) => `perfledger bisect --regression ${id} --server ${location.origin}`;
