@@ -93,7 +93,7 @@ def test_the_page_mutes_and_unmutes(perfledger, entries, server, browser):
     browser.find_element(By.XPATH, "//button[.='Mute…']").click()
     browser.one("dialog input[name=reason]").send_keys("<i>flaky\n")
     browser.one("dialog input[name=token]").send_keys(server.token() + "\n")
-    assert browser.says("Muted steady.") and browser.says("Nothing here") and browser.says("<i>flaky")
+    assert browser.says("Muted steady on bot.") and browser.says("Nothing here") and browser.says("<i>flaky")
     assert [(row["test"], row["machine"]) for row in perfledger.json("mutes")] == [("steady", "bot")]
     browser.find_element(By.XPATH, "//button[.='Unmute']").click()
     wait_until(lambda: browser.find_elements(By.CSS_SELECTOR, "tbody input[type=checkbox]"), "the entry to be open")
