@@ -147,6 +147,13 @@ def test_two_statics_of_one_name_are_offered_and_kept_apart(server, browser, nig
     assert own_cost(browser) == ["11 ms", "11 ms"] and "0x2222" not in main_text(browser)
 
 
+def test_the_change_leads_to_the_line_that_explains_it(server, browser, nights):
+    show(browser, server, "a.c:helper")
+    assert "at a.c:1" in browser.one(".figures a").text
+    browser.follow(".figures a")
+    assert rows(browser, "#instructions")[0][0].startswith("a.c:1")
+
+
 def test_a_static_without_a_namesake_in_its_test_is_not_taken_for_another_elsewhere(server, browser, nights):
     show(browser, server, "helper", test="v")
     assert "From b.c, in other" in browser.one(".heading").text
@@ -196,7 +203,7 @@ def test_a_part_of_a_name_is_only_offered(server, browser, nights):
 
 def test_a_function_that_came_or_went_or_has_parts(server, browser, nights):
     show(browser, server, "gone")
-    assert own_cost(browser) == ["80 ms", "0"] and "sub" in main_text(browser)
+    assert own_cost(browser) == ["80 ms", "0"] and "subl" in browser.one("#instructions").text
     show(browser, server, "fresh")
     assert own_cost(browser) == ["0", "70 ms"]
     for name in ("lex", "lex.cold"):
@@ -303,7 +310,7 @@ def test_an_event_that_one_side_lacks(server, browser, perfledger, tmp_path):
     for run, lacking, label in (("bot@2", "bot @ 1", "Cost"), ("bot@4", "bot @ 4", "Before")):
         show(browser, server, "emit", run=run)
         browser.choose("Event", "page-faults:u")
-        assert figures(browser) == {label: "2 M"} and "ret" in main_text(browser)
+        assert figures(browser) == {label: "2 M"} and "#0x660d" in browser.one("#instructions").text
         assert f"{lacking} has no recording of page-faults:u" in browser.one(".notice").text
         assert "Nothing to show" not in main_text(browser)
     [history] = perfledger.json("history", "t", "--symbol", "emit", "--event", "page-faults")

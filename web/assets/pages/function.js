@@ -31,16 +31,6 @@ import { testsCards } from "./function/tests.js";
 /** @param {unknown} error @returns {error is ApiError} */
 const isNotFound = (error) => error instanceof ApiError && error.status === 404;
 
-/** @param {() => Promise<Child>} render @param {(reason: string) => Child} instead What stands for a 404. */
-function laterOr(render, instead) {
-  return later(() =>
-    render().catch((error) => {
-      if (!isNotFound(error)) throw error;
-      return instead(error.message);
-    }),
-  );
-}
-
 /** @param {TestComparison} comparison @param {string} name
  * @param {{shorten?: (name: string) => string, detail?: Child, tools?: Child}} [parts] */
 function top(comparison, name, { shorten = shortSymbol, detail, tools } = {}) {
@@ -53,7 +43,7 @@ function top(comparison, name, { shorten = shortSymbol, detail, tools } = {}) {
       runBreadcrumb(comparison),
       [testInRun.test, hotspotsLink(testInRun)],
     ],
-    detail: [shorten(name) !== name && h("code", { class: "full-name" }, name), detail, comparedWith(comparison)],
+    detail: [shorten(name) !== name && h("code", { class: "full-name" }, name), detail],
     tools,
   });
 }
@@ -72,6 +62,7 @@ function functionHeading({ comparison, chosen, shorten }) {
     detail: [
       binary && [file ? `From ${file}, in ` : "In ", h("span", { title: binary }, label), ". "],
       aliases && ["The same code is also called ", h("code", {}, aliases.map(shorten).join(", ")), ". "],
+      chosen.before && chosen.after && comparedWith(comparison),
     ],
     tools: eventChoice(chosen),
   });
@@ -100,20 +91,20 @@ function code({ comparison: { before, after }, testInRun, chosen }) {
     event: chosen.event,
     ...params("exact"),
   };
-  return laterOr(
-    () => codeCard({ run: shown.ref, wanted, before: isCompared ? before : null, after: shown }),
-    (reason) => card({ title: "Code" }, empty("Nothing to show", reason)),
-  );
+  return later(() => codeCard({ run: shown.ref, wanted, before: isCompared ? before : null, after: shown }));
 }
 
 /** A patch run has none, nor has a function that was never above the threshold.
  * @param {TestComparison} comparison @param {Parameters<typeof historyCard>[1]} wanted */
-const history = (comparison, wanted) =>
-  !isPatch(comparison.after) &&
-  laterOr(
-    () => historyCard(comparison, wanted),
-    () => null,
+function history(comparison, wanted) {
+  if (isPatch(comparison.after)) return null;
+  return later(() =>
+    historyCard(comparison, wanted).catch((error) => {
+      if (!isNotFound(error)) throw error;
+      return null;
+    }),
   );
+}
 
 /** @param {Subject} subject */
 function functionPage(subject) {

@@ -1,5 +1,6 @@
 // A function's cost on both sides, by itself and with what it calls.
 import { change, cost, percent, words } from "../../lib/format.js";
+import { here } from "../../lib/url.js";
 import { figures, notice } from "../../ui/layout.js";
 import { changeMark, placeText } from "../../ui/marks.js";
 
@@ -23,6 +24,7 @@ function verdictFigure(row, { event, summed_event }) {
   return {
     label: event === summed_event ? "Change" : `Change in all of ${summed_event}`,
     value: changeMark(row),
+    href: placeText(row) ? here({ view: row.line ? "line" : "inline" }) : undefined,
     detail: row.moved_with ? `moved, with ${row.moved_with}` : reason,
   };
 }
