@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from browser import time_page
 from harness import ROOT, Bench, Command, Row, duration, run
 from servers import fetch
 
@@ -129,6 +130,21 @@ def measure_stacks(bench: Bench, programs: Any, folder: pathlib.Path, case: str)
     report_worst(bench, case, usages, 1)
 
 
+def time_pages(bench: Bench, programs: Any, folder: pathlib.Path) -> None:
+    """Two versions of 48,000 AArch64 instructions, of which every fourth branches over the next two."""
+    branch, add, subtract = b"\x60\x00\x00\x54", b"\x00\x04\x00\x91", b"\x00\x04\x00\xd1"
+    samples = dict.fromkeys(range(1, 48_000, 800), 3)
+    with bench.database() as env:
+        for order, last in enumerate((add, subtract), 1):
+            code = [branch, add, add, add] * 99 + [branch, add, add, last]
+            giant = programs.Giant.build(folder / str(order), "aarch64", code * 120, samples)
+            run([bench.program, "ingest", "--machine", "bot", "--order", order, giant.recording.parent], env)
+        with bench.server(env) as (url, _):
+            for label, view in {"folded": "", "unfolded": "&cold=shown", "as a graph": "&view=graph"}.items():
+                if seconds := time_page(f"{url}/function?run=2&test=giant&symbol=giant{view}"):
+                    bench.within(f"the page of 48,000 instructions, {label}", seconds, 1)
+
+
 def measure(bench: Bench) -> None:
     sys.path.append(str(ROOT / "tests"))
     programs = importlib.import_module("support.big_programs")
@@ -140,3 +156,5 @@ def measure(bench: Bench) -> None:
     for giant in giants:
         with tempfile.TemporaryDirectory(dir=bench.workloads) as name:
             measure_giant(bench, programs, pathlib.Path(name), *giant)
+    with tempfile.TemporaryDirectory() as name:
+        time_pages(bench, programs, pathlib.Path(name))

@@ -4,7 +4,7 @@ import type uPlot from "uplot";
 
 declare global {
   interface LayoutGraph {
-    setGraph(options: Record<string, number>): void;
+    setGraph(options: Record<string, number | string>): void;
     setNode(name: string, box: { width: number; height: number }): void;
     setEdge(from: string, to: string, route: { weight: number }, name: string): void;
     graph(): { width?: number; height?: number };

@@ -88,6 +88,17 @@ def test_a_fold_opens_and_stays_open_in_the_address(browser, perfledger, server,
     assert (count(browser, ".line"), count(browser, ".line.folded")) == (100, 0)
 
 
+def test_cold_code_is_shown_if_it_was_asked_for_or_nothing_is_hot(browser, perfledger, server, tmp_path):
+    code = instructions("aarch64", 4064, seed=1)
+    ingest(perfledger, Giant.build(tmp_path / "1", "aarch64", code, {5: 5}).recording.parent)
+    browser.visit(f"{server.url}/function?run=1&test=giant&symbol=giant&block=0x1400-0x1800")
+    assert browser.says("0 in 256 instructions") and browser.texts(".marked .address")[0] == "1400"
+    even = Giant.build(tmp_path / "2", "aarch64", code, dict.fromkeys(range(1000), 1))
+    ingest(perfledger, even.recording.parent, machine="other")
+    browser.visit(f"{server.url}/function?run=2&test=giant&symbol=giant")
+    assert count(browser, ".line") == 1000
+
+
 TEMPLATES = """
 namespace a_long_namespace {
 template <class T, class U> struct pair_of {};
@@ -114,7 +125,7 @@ def test_template_calls_are_short_and_leave_the_lines_in_view(browser, perfledge
     browser.resize(width)
     browser.visit(server.url + PAGE)
     calls = browser.find_elements(By.CSS_SELECTOR, ".after .text[title^=call]")
-    assert [call.text.split()[1] for call in calls] == ["store<long>", "store<short>"]
+    assert [call.text.split(None, 1)[1] for call in calls] == ["store<long>", "store<short>"]
     assert all(len(call.get_attribute("title")) > 1000 for call in calls)
     assert all(call.get_property("scrollWidth") <= call.get_property("clientWidth") for call in calls)
     sources = browser.execute_script(BOXES, ".after .source")
@@ -148,6 +159,11 @@ def test_the_graph_shows_heat_and_loops_and_works_by_keyboard(browser, perfledge
     assert count(browser, ".graph .edge.back") == sum(edge["back"] for edge in graph["edges"]) > 0
     for a, b in itertools.combinations(boxes, 2):
         assert a["right"] < b["left"] or b["right"] < a["left"] or a["bottom"] < b["top"] or b["bottom"] < a["top"]
+    browser.one("#instructions .stepper button:last-child").click()
+    [window] = browser.execute_script(BOXES, ".graph")
+    assert all(
+        window["top"] < box["top"] < box["bottom"] < window["bottom"] for box in browser.execute_script(BOXES, ".box")
+    )
     click(browser, "label:has(#side-before)")
     hottest = browser.one(".box .head[tabindex='0']")
     assert "100 ms" in hottest.text and "mix.h:3" in browser.texts(".box:has([tabindex='0']) .source")

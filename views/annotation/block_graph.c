@@ -143,7 +143,8 @@ struct error *block_graph_build(const struct annotated_version *version, bool fo
 	out->version = version;
 	TRY(find_blocks(version, &builder.blocks));
 	rank_blocks(&builder);
-	size_t wanted = folds_cold && builder.ranking.count > FEW_BLOCKS ? count_hot(&builder) : builder.ranking.count;
+	size_t hot = folds_cold && builder.ranking.count > FEW_BLOCKS ? count_hot(&builder) : 0;
+	size_t wanted = hot ?: builder.ranking.count;
 	size_t shown = MIN(wanted, MOST_BOXES);
 	make_boxes(&builder, shown);
 	while (shown && (out->boxes.count > MOST_BOXES || out->edges.count > MOST_EDGES))

@@ -8,7 +8,7 @@
 /* A row is hot if it has this percentage of the function on either side, or is among the hottest few. */
 #define HOT_PERCENT 1.0
 #define LEAST_HOT_PERCENT 0.2
-enum { HOTTEST_ROWS = 20, CONTEXT_ROWS = 2, FEWEST_FOLDED = 3, FEW_MARKED = 40 };
+enum { HOTTEST_ROWS = 20, CONTEXT_ROWS = 2, FEWEST_FOLDED = 3, FEW_MARKED = 24 };
 
 static int compare_descending(const void *left, const void *right)
 {
@@ -29,10 +29,21 @@ static double percent_of(const struct instruction *instruction, const struct ann
 	struct profile_pick pick = version->pick;
 	if (!instruction || (marked && !instruction->is_marked))
 		return 0;
-	if (marked && marked <= FEW_MARKED)
-		return 100;
 	return cost_percent(instruction->costs[pick.event],
 			    marked ? version->marked_cost : pick.symbol->costs[pick.event]);
+}
+
+/* A short part is shown whole, and of a long one at least the start. */
+static void raise_first_marked(const struct annotation *annotation, double *percents, double least)
+{
+	size_t raised = 0;
+	for (size_t i = 0; i < annotation->rows.count && raised < FEW_MARKED; i++) {
+		const struct aligned_row *row = &annotation->rows.items[i];
+		if ((row->before && row->before->is_marked) || (row->after && row->after->is_marked)) {
+			percents[i] = least;
+			raised++;
+		}
+	}
 }
 
 /* By row. The caller frees it. */
@@ -45,6 +56,8 @@ static bool *rows_to_keep(const struct annotation *annotation)
 		percents[i] = fmax(percent_of(annotation->rows.items[i].before, &annotation->before, marked),
 				   percent_of(annotation->rows.items[i].after, &annotation->after, marked));
 	double least = least_hot_percent(percents, count);
+	if (marked)
+		raise_first_marked(annotation, percents, least);
 	bool *is_kept = xcalloc(count + 1, sizeof *is_kept);
 	for (size_t i = 0; i < count; i++)
 		for (size_t near = i - MIN(i, CONTEXT_ROWS);

@@ -8,7 +8,7 @@
 double least_hot_percent(const double *percents, size_t count);
 /*
  * Each stretch of rows that is far from any hot one becomes one row of `omitted` instructions. If any instructions are
- * marked, it is those that stay: all if they are few, and else the hot ones among them.
+ * marked, it is those that stay: the first few, and the hot ones among them.
  */
 void annotation_fold_cold(struct annotation *annotation);
 /* The cold parts become one, which is the last. */

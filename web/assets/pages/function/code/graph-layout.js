@@ -48,7 +48,14 @@ function selfLoop({ x, y, width, height }) {
  */
 export function layOut({ blocks, edges }, sizes) {
   const layout = new window.dagre.graphlib.Graph({ multigraph: true });
-  layout.setGraph({ nodesep: 2 * SELF_LOOP + 4, edgesep: 12, ranksep: 36, marginx: 2 * SELF_LOOP, marginy: 16 });
+  layout.setGraph({
+    align: "UL",
+    nodesep: 2 * SELF_LOOP + 4,
+    edgesep: 12,
+    ranksep: 36,
+    marginx: 2 * SELF_LOOP,
+    marginy: 16,
+  });
   /** @type {(Point & Size)[]} */
   const boxes = sizes.map(({ width, height }) => ({ x: 0, y: 0, width, height }));
   boxes.forEach((box, index) => layout.setNode(String(index), box));

@@ -102,9 +102,12 @@ function viewport(graph) {
     element.scrollTo(x * zoom - across, y * zoom - element.clientHeight / 2);
   };
   watchWidth(element, (room) => {
+    // A scroll bar that comes or goes changes the width too, which must not undo a zoom.
+    if (element.style.height) return;
     const { offsetLeft, offsetTop } = first.element;
     const fitting = Math.max(room / width, Math.min(LEGIBLE_ZOOM, room / (first.width + 48)));
-    zoomTo(Math.min(1, fitting), { x: offsetLeft + first.width / 2, y: offsetTop + first.height / 2 });
+    zoomTo(Math.min(1, fitting), { x: offsetLeft + first.width / 2, y: offsetTop + first.height });
+    element.style.height = `${element.offsetHeight}px`;
   });
   const tools = h(
     "span",

@@ -9,14 +9,19 @@ const LONGEST_CALLEE = 26;
 /** @param {Api["Instruction"]} instruction */
 const callOf = ({ target, text }) => (target ? CALL.exec(text) : null);
 
+/** How many brackets are open at the end. @param {string} text */
+const depthOf = (text) => text.split(/[<([]/).length - text.split(/[>)\]]/).length;
+
 /** Ever shorter forms of a name that symbolLabels() has shortened. @param {string} label */
 function shorterForms(label) {
   const plain = label.replace(/\bstd::(?:__\w+::)?|\(anonymous namespace\)::|<…>|\(…\)(?: const)?/g, "");
-  const scopes = [...plain.matchAll(/::| /g)]
-    .map((mark) => plain.slice(mark.index + mark[0].length))
-    .filter((rest) => /^[^<>()]*(?:[<(]|$)/.test(rest) && /^~?[A-Za-z_]\w*(?:::|[<(@]|$)/.test(rest))
-    .filter((rest) => !/^const\b/.test(rest) && !plain.endsWith(`operator ${rest}`));
-  return [label, plain, ...scopes];
+  // The name from each word on that stands outside all brackets. That drops the return type, and then scope by scope.
+  const [beforeOperator] = plain.split(/(?<=\boperator)\b/);
+  const ends = [...beforeOperator.matchAll(/(?:::| )(?=~?[A-Za-z_])(?!const\b)/g)]
+    .filter(({ index }) => depthOf(plain.slice(0, index)) === 0)
+    .map((mark) => plain.slice(mark.index + mark[0].length));
+  const forms = [plain, ...ends];
+  return [label, ...forms.map((form) => form.replace(/ \[clone [^\]]*\]/g, "")), ...forms.slice(-1)];
 }
 
 /** Gives each name the longest form that fits, or else the shortest, of those that no other name has.
@@ -28,7 +33,11 @@ function calleeLabels(names) {
   /** @param {string} name */
   return (name) => {
     const own = forms.get(name)?.filter((form) => users.get(form)?.length === 1) ?? [];
-    return own.find((form) => form.length <= LONGEST_CALLEE) ?? own.at(-1) ?? labelOf(name);
+    return (
+      own.find((form) => form.length <= LONGEST_CALLEE) ??
+      own.toSorted((a, b) => a.length - b.length).at(0) ??
+      labelOf(name)
+    );
   };
 }
 

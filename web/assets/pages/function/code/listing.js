@@ -39,6 +39,8 @@ async function load(subject) {
     subject.get({ ...markedPart(), hot: "true" }),
     unfolded.length > 0 ? wholeListing(subject) : null,
   ]);
+  // Where the cost is spread evenly, no row is hot.
+  if (hot.rows.every((row) => row.folded)) return wholeListing(subject);
   const places = placesOf(hot.rows);
   const rows = hot.rows.flatMap((row, index) => {
     const first = places[index];

@@ -114,7 +114,9 @@ function summaryOf(division) {
 /** @param {Subject} subject @param {Api["Division"]["by"]} by */
 export async function partsView(subject, by) {
   /** @type {Api["Division"]} */
-  const division = await subject.get({ by, hot: foldsCold() });
+  let division = await subject.get({ by, hot: foldsCold() });
+  // Where the cost is spread evenly, no part is hot.
+  if (division.parts[0]?.folded) division = await subject.get({ by });
   const table = new Table({
     id: `by-${by}`,
     rows: division.parts,
