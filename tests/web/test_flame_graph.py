@@ -148,6 +148,16 @@ def test_the_keyboard_reaches_every_frame_and_its_page(store, server, browser):
     assert address(browser)["symbol"] == "f2"
 
 
+def test_a_frame_too_thin_for_a_label_is_a_link_too(store, server, browser):
+    store({(0, 1): 99, (0, 2): 1})
+    visit(browser, server, "run=1&test=stacks")
+    thin = browser.one(".frame:empty")
+    ActionChains(browser).move_to_element(thin).perform()
+    assert "symbol=f2" in thin.get_attribute("href") and browser.one(".flame-readout a").text == "f2"
+    thin.click()
+    assert frames(browser) == ["all", "f0", "f2"]
+
+
 def test_of_a_deep_tree_only_what_is_in_view_is_built(store, server, browser):
     store({(0, *[1, 2] * 3990, 3): 1})
     visit(browser, server, "run=1&test=stacks&stacks-filter=f3")

@@ -41,6 +41,8 @@ export class FlameGraph {
     this.isMatch = null;
     /** @type {Map<Frame, HTMLElement>} */
     this.built = new Map();
+    /** @type {WeakMap<EventTarget, Frame>} */
+    this.frameOf = new WeakMap();
     this.canvas = h("div", { "--row": `${ROW_PIXELS}px`, "--rows": rows.length });
     this.element = h(
       "div",
@@ -51,6 +53,12 @@ export class FlameGraph {
         "--most": `${MOST_ROWS * ROW_PIXELS}px`,
         onscroll: () => this.draw(),
         onkeydown: (/** @type {KeyboardEvent} */ event) => this.press(event),
+        onclick: this.inFrame((frame, /** @type {MouseEvent} */ event) => this.click(frame, event)),
+        onfocusin: this.inFrame((frame) => this.setCurrent(frame)),
+        onpointerover: this.inFrame((frame) => {
+          this.complete(frame);
+          options.onPoint(frame);
+        }),
         onpointerleave: () => options.onPoint(this.current),
       },
       this.canvas,
@@ -75,38 +83,50 @@ export class FlameGraph {
     return this.span(frame).share * pixels >= LEAST_PIXELS;
   }
 
-  /** @param {Frame} frame @param {number} pixels */
-  frameElement(frame, pixels) {
-    const { label, description, link, onPoint } = this.options;
-    const { from, share } = this.span(frame);
-    const { regressed, improved } = frame.below;
-    const href = link(frame);
+  /** @param {Frame} frame */
+  classesOf(frame) {
     const classes = [
       "frame",
       frame.node.verdict,
-      regressed && "above-regressed",
-      improved && "above-improved",
+      frame.below.regressed && "above-regressed",
+      frame.below.improved && "above-improved",
       frame.isAbsent && "absent",
       frame.depth < this.zoomed.depth && "caller",
-      this.isMatch && (this.isMatch(frame) ? "match" : "no-match"),
+      this.isMatch?.(frame) && "match",
     ];
-    return h(
-      "a",
-      {
-        class: classes.filter(Boolean).join(" "),
-        href,
-        role: !href && "button",
-        tabindex: frame === this.current ? 0 : -1,
-        "aria-label": description(frame),
-        "--from": from,
-        "--share": share,
-        "--depth": frame.depth,
-        onclick: (/** @type {MouseEvent} */ event) => this.click(frame, event),
-        onpointerenter: () => onPoint(frame),
-        onfocus: () => this.setCurrent(frame),
-      },
-      share * pixels >= LEAST_LABEL_PIXELS && label(frame),
-    );
+    return classes.filter(Boolean).join(" ");
+  }
+
+  /** Thousands of frames may be too thin for a label. They get the rest only once the pointer or the focus comes.
+   * @param {Frame} frame @param {number} pixels */
+  frameElement(frame, pixels) {
+    const { from, share } = this.span(frame);
+    const element = document.createElement("a");
+    element.className = this.classesOf(frame);
+    element.style.cssText = `top:${frame.depth * ROW_PIXELS}px;left:${from * pixels}px;width:${share * pixels - 1}px`;
+    this.frameOf.set(element, frame);
+    const hasLabel = share * pixels >= LEAST_LABEL_PIXELS;
+    if (hasLabel) element.textContent = this.options.label(frame);
+    if (hasLabel || frame === this.current) this.complete(frame, element);
+    return element;
+  }
+
+  /** @param {Frame} frame @param {HTMLElement | undefined} element */
+  complete(frame, element = this.built.get(frame)) {
+    if (!element) return;
+    const href = this.options.link(frame);
+    element.setAttribute(href ? "href" : "role", href ?? "button");
+    element.tabIndex = frame === this.current ? 0 : -1;
+    element.ariaLabel = this.options.description(frame);
+  }
+
+  /** A listener that acts on the frame in which the event happened.
+   * @template {Event} E @param {(frame: Frame, event: E) => void} act @returns {(event: E) => void} */
+  inFrame(act) {
+    return (event) => {
+      const frame = event.target && this.frameOf.get(event.target);
+      if (frame) act(frame, event);
+    };
   }
 
   /** Builds the frames that have come into view, and drops those that have left it. */
@@ -141,8 +161,8 @@ export class FlameGraph {
   /** @param {Frame} frame */
   setCurrent(frame) {
     this.built.get(this.current)?.setAttribute("tabindex", "-1");
-    this.built.get(frame)?.setAttribute("tabindex", "0");
     this.current = frame;
+    this.complete(frame);
     this.options.onPoint(frame);
   }
 
@@ -169,7 +189,7 @@ export class FlameGraph {
   /** @param {((frame: Frame) => boolean) | null} isMatch */
   highlight(isMatch) {
     this.isMatch = isMatch;
-    this.rebuild();
+    for (const [frame, element] of this.built) element.classList.toggle("match", isMatch?.(frame) ?? false);
   }
 
   /** Goes round the frames that pass the test, from left to right and downwards.
