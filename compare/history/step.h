@@ -16,6 +16,12 @@ struct step {
 	bool same_binary; /* At `previous` and `at`. */
 };
 
+/* The first column that shows the whole change. */
+static inline size_t step_end(const struct step *step)
+{
+	return step->kind == KIND_DRIFT ? step->last : step->at;
+}
+
 struct steps {
 	size_t count;
 	struct step items[SERIES_LIMIT + 1];

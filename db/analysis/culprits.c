@@ -95,6 +95,19 @@ static struct error *find_in_batch(struct db *db, const struct measures *measure
 	return evidence.error;
 }
 
+/* Then the profiles at a drift's two ends would blame it on the step's function. */
+static bool spans_a_step(const struct timeline *timeline, const struct stored_step *drift)
+{
+	if (drift->step.kind != KIND_DRIFT)
+		return false;
+	vector_for_each(other, &timeline->steps)
+		if (other->test_id == drift->test_id && other->family == drift->family &&
+		    other->step.kind == KIND_STEP && !other->is_withdrawn && other->step.at > drift->step.previous &&
+		    other->step.at <= drift->step.last)
+			return true;
+	return false;
+}
+
 struct error *timeline_save_culprits(struct db *db, const struct timeline *timeline)
 {
 	static const char sql[] = "UPDATE step"
@@ -104,15 +117,17 @@ struct error *timeline_save_culprits(struct db *db, const struct timeline *timel
 	AUTO_DB_COLUMNS rows = { 0 };
 	AUTO_VECTOR VECTOR(struct profiled_step) steps = { 0 };
 	vector_for_each(stored, &timeline->steps) {
-		if (stored->culprits == CULPRITS_CLEAR)
+		if (stored->culprits == CULPRITS_CLEAR ||
+		    (stored->culprits == CULPRITS_FIND && spans_a_step(timeline, stored)))
 			add_row(&rows, stored, NULL, 0);
 		else if (stored->culprits == CULPRITS_FIND)
-			vector_push(&steps,
-				    { .stored = stored,
-				      .change = { .ratio = stored->step.after / stored->step.before,
-						  .verdict = stored->step.verdict },
-				      .runs = { [BEFORE] = timeline->orders.items[stored->step.previous].profiled_run,
-						[AFTER] = timeline->orders.items[stored->step.at].profiled_run } });
+			vector_push(
+				&steps,
+				{ .stored = stored,
+				  .change = { .ratio = stored->step.after / stored->step.before,
+					      .verdict = stored->step.verdict },
+				  .runs = { [BEFORE] = timeline->orders.items[stored->step.previous].profiled_run,
+					    [AFTER] = timeline->orders.items[step_end(&stored->step)].profiled_run } });
 	}
 	vector_sort(&steps, compare_by_runs);
 	for (size_t first = 0, end = 0; first < steps.count; first = end) {

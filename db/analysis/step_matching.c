@@ -54,9 +54,10 @@ static bool same_step(const struct step *a, const struct step *b)
 static bool can_have_culprits(const struct timeline *timeline, const struct stored_step *stored)
 {
 	const struct step *step = &stored->step;
-	return stored->test_id && step->kind == KIND_STEP &&
+	return stored->test_id && !(step->kind == KIND_DRIFT && stored->deleted_orders[PLACE_PREVIOUS]) &&
 	       (stored->measure == 0 || timeline->measures->list.items[stored->measure].traits.follows_binary) &&
-	       timeline->orders.items[step->previous].profiled_run && timeline->orders.items[step->at].profiled_run;
+	       timeline->orders.items[step->previous].profiled_run &&
+	       timeline->orders.items[step_end(step)].profiled_run;
 }
 
 static void update_step(const struct timeline *timeline, struct stored_step *stored, const struct entry *entry)
@@ -68,7 +69,8 @@ static void update_step(const struct timeline *timeline, struct stored_step *sto
 		return;
 	struct step step =
 		!is_new && entry->step.kind == KIND_DRIFT ? extend_drift(stored->step, entry->step) : entry->step;
-	bool has_moved = is_new || stored->step.at != step.at || stored->step.previous != step.previous;
+	bool has_moved = is_new || stored->step.at != step.at || stored->step.previous != step.previous ||
+			 step_end(&stored->step) != step_end(&step);
 	for (enum step_place place = 0; place < PLACES; place++) {
 		/* The start of a long drift may lie in runs that have been pruned. */
 		if (step.kind != KIND_DRIFT || place > PLACE_AT || step.at == entry->step.at) {
@@ -79,8 +81,9 @@ static void update_step(const struct timeline *timeline, struct stored_step *sto
 	stored->dirty |= has_moved || stored->measure != entry->row || !same_step(&stored->step, &step);
 	stored->step = step;
 	stored->measure = entry->row;
-	if (step.kind == KIND_STEP &&
-	    (has_moved || timeline->orders.items[step.at].changed || timeline->orders.items[step.previous].changed)) {
+	if ((step.kind == KIND_STEP || step.kind == KIND_DRIFT) &&
+	    (has_moved || timeline->orders.items[step_end(&step)].changed ||
+	     timeline->orders.items[step.previous].changed)) {
 		stored->dirty = true;
 		stored->culprits = can_have_culprits(timeline, stored) ? CULPRITS_FIND
 				   : stored->id			       ? CULPRITS_CLEAR

@@ -22,7 +22,7 @@ PLANTED = {
     ("sort/merge", "step", "regressed", "acknowledged"): ("compare_words", CASE),
     ("text/search", "step", "improved", "new"): ("count_matches", "Stop comparing at the first difference"),
     ("words/count", "step", "regressed", "new"): ("table_add", HASH),
-    ("words/keywords", "drift", "regressed", "new"): (None, "Know the keyword volatile"),
+    ("words/keywords", "drift", "regressed", "new"): ("is_keyword", "Know the keyword volatile"),
 }
 
 

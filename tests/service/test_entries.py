@@ -121,6 +121,20 @@ def test_a_long_creep_is_one_drift_that_grows(perfledger, bot):
     assert drift["ratio"] == pytest.approx(1.002**150, abs=0.04)
 
 
+@pytest.mark.parametrize("step, culprits", [(0, ["transform"]), (4000, [])])
+def test_a_drift_has_a_culprit_unless_a_step_could_pass_for_it(perfledger, bot, tmp_path, step, culprits):
+    for night in range(60):
+        samples = {"transform": 1000 + 20 * night, "parse": 4000 + step * (night >= 30)}
+        folder = costing(tmp_path / f"night{night}/t.perf_data", **samples).parent
+        bot.write({"t": bot.noisy((1 + night / 250) * (1.8 if step and night >= 30 else 1))}, folder)
+        perfledger.run("ingest", "--symfs", SYSROOT, folder)
+    drifts = [row for row in bot.rows() if row["kind"] == "drift"]
+    assert drifts
+    for drift in drifts:
+        spans_it = int(drift["previous_order"]) <= 30 < int(drift["last_order"])
+        assert [culprit["name"] for culprit in drift["culprits"]] == (culprits if spans_it else ["transform"])
+
+
 def test_a_test_that_keeps_failing_is_listed_until_it_passes(bot):
     def nights(outcomes):
         for fails in outcomes:

@@ -41,7 +41,7 @@ def test_every_step_and_failure_on_the_first_page_names_a_cause(browser, textkit
         "base64/round-trip": failing,
         "sort/heap": "compare_words in inlined lower at words.c:26",
         "sort/merge": "compare_words in inlined lower at words.c:26",
-        "words/keywords": "drift",
+        "words/keywords": "is_keyword",
     }
     assert len(rows) == 2 * len(causes)
     for test, cause in causes.items():

@@ -133,3 +133,16 @@ def test_the_curve_sorts_every_test_and_leads_to_it(nights, server, browser):
     webdriver.ActionChains(browser).click(last).perform()
     browser.says("Steps")
     assert "/history?" in browser.current_url and "test=t7" in browser.current_url
+
+
+def test_an_old_night_says_what_later_runs_did_not_confirm(perfledger, nights, server, browser):
+    def tests_at(order):
+        return {**nights.suite(1.5 if order == 12 else 1), "lasts": nights.noisy(1.5 if order >= 12 else 1)}
+
+    nights.add(13, tests_at)
+    browser.visit(f"{server.url}/runs/bot@12")
+    assert browser.texts("#identity .notice") == []
+    nights.add(7, tests_at)
+    perfledger.run("regressions")
+    browser.visit(f"{server.url}/runs/bot@12")
+    assert "The 8 later runs did not confirm 1 of this night's findings" in browser.one("#identity").text

@@ -15,6 +15,7 @@ import { seriesBreadcrumbs } from "../ui/series.js";
 import { fill } from "../ui/states.js";
 import { findingsCard, functionsCard } from "./run/findings.js";
 import { headline } from "./run/headline.js";
+import { hindsightNotice } from "./run/hindsight.js";
 import { patchNotice, poolNotice } from "./run/identity.js";
 import { testsCards } from "./run/tests.js";
 
@@ -54,7 +55,8 @@ function commitsCard({ commits, tests }) {
 
 /** The parts that need the series' list of runs, which the findings do not wait for.
  * @param {Comparison} comparison @param {Record<"tools" | "label" | "identity", HTMLElement>} parts */
-async function loadNavigation({ after, before }, { tools, label, identity }) {
+async function loadNavigation(comparison, { tools, label, identity }) {
+  const { after, before } = comparison;
   const ownOrders = ordersOf(after);
   const summary = getOfRun(after.ref, "summary");
   /** @type {[Api["RunSummary"], Api["RunSummary"], Api["Run"][][], Child]} */
@@ -77,7 +79,12 @@ async function loadNavigation({ after, before }, { tools, label, identity }) {
     !patch && stepper("run", neighbour(1), neighbour(-1)),
   );
   put(label, generatedBadge(run.machine_fields));
-  put(identity, patch && patchNotice(patch, otherPush, after), poolNotice(after, whole.runs ?? []));
+  put(
+    identity,
+    patch && patchNotice(patch, otherPush, after),
+    poolNotice(after, whole.runs ?? []),
+    hindsightNotice(comparison, orders),
+  );
   return aboutCard(run);
 }
 

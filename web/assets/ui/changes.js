@@ -138,7 +138,7 @@ export const CHANGE_COLUMNS = {
   verdict: { title: "Verdict", kind: "csv", value: (step) => step.verdict },
   culprit: {
     title: "Culprit",
-    kind: "name minor",
+    kind: "name",
     value: (step) => [...step.machine_values.map(fieldChange), ...step.culprits.map(({ name }) => name)].join(", "),
     cell: culprits,
   },
@@ -180,6 +180,7 @@ function groupCommits({ changes }) {
 /** One revision's steps under a line that sums them up. @param {Api["Revision"]} group @param {Child} content */
 export function revisionGroup(group, content) {
   const ranges = new Set(group.changes.map(revisionRange));
+  const allDrift = group.changes.every(({ kind }) => kind === "drift");
   const machines = new Set(group.changes.map(seriesName));
   const href = link("/regressions", { suite: group.suite, order: group.order, branch: param("branch") });
   return h(
@@ -188,7 +189,7 @@ export function revisionGroup(group, content) {
     h(
       "header",
       {},
-      h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : revisionOf(group))),
+      h("h3", {}, h("a", { href }, ranges.size === 1 ? [...ranges] : `${allDrift ? "From " : ""}${revisionOf(group)}`)),
       hasSeveralSuites() && h("span", { class: "badge", title: "Suite" }, group.suite),
       verdictCounts(group),
       h(
