@@ -109,6 +109,7 @@ static struct metric_summary read_metric_summary(const json_t *object, struct ar
 												: ASPECT_SPEED,
 		.bigger_is_better = flag_at(object, "bigger_is_better"),
 		.gates = !json_is_false(json_object_get(object, "gates")),
+		.profiled = flag_at(object, "profiled"),
 		.tests = count_at(object, "tests"),
 		.geomean = number_at(object, "geomean"),
 		.low = number_at(object, "low"),

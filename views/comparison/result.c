@@ -40,12 +40,12 @@ static void add_spark(struct arena *arena, const struct point *points, size_t co
 {
 	double last = 0;
 	for (size_t i = 0; i < count; i++)
-		if (points[i].samples && points[i].best != 0)
+		if (point_is_usable(points[i]) && points[i].best != 0)
 			last = fabs(points[i].best);
 	arena_list_init(&metric->spark, arena, count);
 	for (size_t i = 0; i < count; i++)
 		*arena_list_add(&metric->spark) =
-			points[i].samples ? reported_number(rint(1000 * points[i].best / last)) : NAN;
+			point_is_usable(points[i]) ? reported_number(rint(1000 * points[i].best / last)) : NAN;
 }
 
 static double size_of_ratio(double ratio)

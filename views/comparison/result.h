@@ -70,6 +70,7 @@ struct metric_summary {
 	const char *name, *unit;
 	enum aspect aspect;
 	bool bigger_is_better, gates;
+	bool profiled;		   /* It measures what the profiles do, so a function can explain it. */
 	size_t tests;		   /* Those whose ratios make the geometric mean. */
 	double geomean, low, high; /* With its 95% interval. */
 	/* Otherwise it is from the tests' spread, and leaves out the machine's own noise. */

@@ -126,6 +126,7 @@ static struct metric_summary summarise_metric(struct arena *arena, const struct 
 		.aspect = metric->aspect,
 		.bigger_is_better = metric->traits.bigger_is_better,
 		.gates = compared_row_gates(&run->runs, row),
+		.profiled = compared_row_is_time(&run->runs, row),
 		.tests = mean.tests,
 		.geomean = reported_ratio(mean.ratio),
 		.low = reported_ratio(mean.ratio / (1 + mean.margin)),

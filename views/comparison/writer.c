@@ -115,6 +115,7 @@ static void write_metric_summary(const struct metric_summary *metric, struct buf
 	stream_text(out, "aspect", aspect_name(metric->aspect));
 	stream_bool(out, "bigger_is_better", metric->bigger_is_better);
 	stream_bool(out, "gates", metric->gates);
+	stream_bool(out, "profiled", metric->profiled);
 	write_count(out, "tests", metric->tests);
 	stream_number(out, "geomean", metric->geomean);
 	stream_number(out, "low", metric->low);
