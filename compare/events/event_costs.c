@@ -63,7 +63,7 @@ bool symbol_may_lack_name(const struct pairing *pairing, const struct event_chan
 		return false;
 	double gained = event_unresolved_near(pairing, event, change->symbol, lacks) -
 			event_unresolved_near(pairing, event, change->symbol, !lacks);
-	return gained > change->cost[!lacks] / 2;
+	return gained > fmax(change->cost[!lacks] / 2, LEAST_SHARE * event->total[lacks]);
 }
 
 static void measure_totals(const struct pairing *pairing, struct event_change *event, enum side side)

@@ -34,7 +34,7 @@ function findingText(symbol) {
   const { finding, verdict, cause, moved_with, part, same_code } = symbol;
   const place = placeText(symbol);
   if (moved_with) return `moved, with ${moved_with}`;
-  if (finding === "unresolved") return "cannot tell: unresolved";
+  if (finding === "unresolved") return symbol.at_most == null ? "cannot tell: unresolved" : "cannot tell";
   if (finding !== "changed") return words(finding);
   const onlyBesideOthers = (part ?? 0) * (verdict === "regressed" ? 1 : -1) <= 0;
   return [
