@@ -97,7 +97,7 @@ test-sanitized: ## The same tests under AddressSanitizer and UndefinedBehaviorSa
 	$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
 
 .PHONY: demo
-demo: ## Install what is needed, build, and find the slower function in the example recordings
+demo: ## Install what is needed, build, and follow a slowdown to its commit, function and line
 	scripts/install-packages build run
 	$(MAKE) all
 	scripts/demo $(BUILD)/perfledger $(BUILD)/demo

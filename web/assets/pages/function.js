@@ -9,6 +9,7 @@ import { go, hotspotsLink, param, params } from "../lib/url.js";
 import { comparedWith, runBreadcrumb } from "../ui/compared.js";
 import { dropdown } from "../ui/controls.js";
 import { card, columns, heading, notice } from "../ui/layout.js";
+import { generatedBadge } from "../ui/marks.js";
 import { seriesBreadcrumbs } from "../ui/series.js";
 import { empty, later } from "../ui/states.js";
 import { codeCard } from "./function/code.js";
@@ -17,7 +18,8 @@ import { callsCards, candidatesCard, namesakesCard, piecesCard } from "./functio
 import { summary } from "./function/summary.js";
 import { testsCards } from "./function/tests.js";
 
-/** @typedef {Awaited<ReturnType<typeof getTestComparison>>} TestComparison */
+/** With the `fields` of the later run's machine.
+ * @typedef {Awaited<ReturnType<typeof getTestComparison>> & {fields: Record<string, unknown>}} TestComparison */
 
 /**
  * What the page's parts are about.
@@ -37,7 +39,7 @@ function top(comparison, name, { shorten = shortSymbol, detail, tools } = {}) {
   const testInRun = testInRunOf(comparison, comparison.tests[0]);
   const short = shorten(name) || "Functions";
   return heading(short, {
-    title: h("span", { class: "symbol" }, short),
+    title: [h("span", { class: "symbol" }, short), generatedBadge(comparison.fields)],
     breadcrumbs: [
       ...seriesBreadcrumbs(comparison.after),
       runBreadcrumb(comparison),
@@ -135,7 +137,9 @@ function labelsFor({ tests: [test] }, chosen) {
 }
 
 export async function render() {
-  const comparison = await getTestComparison();
+  /** @type {[Awaited<ReturnType<typeof getTestComparison>>, Api["RunSummary"]]} */
+  const [compared, run] = await Promise.all([getTestComparison(), getOfRun(param("run"), "summary")]);
+  const comparison = { ...compared, fields: run.machine_fields };
   const [test] = comparison.tests;
   const testInRun = testInRunOf(comparison, test);
   const event = param("event") || test.events?.find((each) => each.main)?.name;

@@ -7,6 +7,7 @@ import { here, pooled } from "../../lib/url.js";
 import { loadCharts } from "../../lib/vendor.js";
 import { costChart, layerKey, layersOf } from "../../ui/cost-chart.js";
 import { card } from "../../ui/layout.js";
+import { UNMARKED } from "./code/marking.js";
 
 /**
  * A name can pass from one function to another, as a lambda's number does. Then it means the one that had it at the
@@ -42,7 +43,7 @@ export async function historyCard({ before, after }, wanted) {
     const at = history.points.findIndex((point) => pooled(point.run) === run);
     const spelling = symbols.length === 1 ? spellingAt(symbols[0], at) : undefined;
     const named = spelling && { symbol: spelling.qualified_name, binary: spelling.binary };
-    return here({ run, before: null, baseline: null, exact: null, ...named });
+    return here({ ...UNMARKED, run, before: null, baseline: null, exact: null, ...named });
   }
   const layers = layersOf(history, false);
   return card(

@@ -6,7 +6,7 @@ import { symbolName } from "../../../ui/marks.js";
 
 // A culprit's link has both a callee and a line within it. The first of these is what is marked.
 const KINDS = ["block", "loop", "line", "inlined"];
-const UNMARKED = Object.fromEntries([...KINDS, "unfolded"].map((name) => [name, null]));
+export const UNMARKED = Object.fromEntries([...KINDS, "unfolded"].map((name) => [name, null]));
 
 /** As the API takes it. @returns {Query} */
 export function markedPart() {
