@@ -54,10 +54,10 @@ struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *cou
 	return *count ? NULL : error_new(ERR_NOT_FOUND, "no token has that name or id; `token list` shows them");
 }
 
-struct error *tokens_exist(struct db *db, bool *any)
+struct error *database_is_in_use(struct db *db, bool *any)
 {
 	int64_t found;
-	TRY(db_query_i64(db, "SELECT true FROM token LIMIT 1", DB_NO_ARGS, &found));
+	TRY(db_query_i64(db, "SELECT EXISTS (SELECT FROM token) OR EXISTS (SELECT FROM run)", DB_NO_ARGS, &found));
 	*any = found;
 	return NULL;
 }

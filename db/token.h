@@ -29,7 +29,8 @@ MUST_USE struct error *token_create(struct db *db, const char *name, enum scope 
 /* The token with that id, or all with that name, and their sessions. ERR_NOT_FOUND if there is none. */
 MUST_USE struct error *tokens_revoke(struct db *db, const char *name_or_id, uint64_t *count);
 
-MUST_USE struct error *tokens_exist(struct db *db, bool *any);
+/* Whether the database has a token or a run. */
+MUST_USE struct error *database_is_in_use(struct db *db, bool *any);
 
 /* Both leave *out alone if the secret is unknown. */
 MUST_USE struct error *token_find(struct db *db, const char *secret, struct token *out);

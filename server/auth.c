@@ -141,13 +141,13 @@ struct error *auth_check(const struct auth_policy *policy, const struct http_rou
 	return NULL;
 }
 
-/* Readers may know where the database is, but the public only until the first token has been made. */
+/* Readers may know where the database is, but the public only while it has no token and no run. */
 static struct error *describe_database(const struct http_request *request, json_t **out)
 {
 	const struct auth_policy *policy = request->context;
 	bool is_hidden = !scope_allows(request->scope, SCOPE_READ);
 	if (!request->token_name && policy->reading == READING_OPEN)
-		TRY(tokens_exist(request->db, &is_hidden));
+		TRY(database_is_in_use(request->db, &is_hidden));
 	const struct db_settings *settings = db_settings_of(request->db);
 	AUTO_FREE char *option = database_option(settings);
 	*out = is_hidden ? json_null()

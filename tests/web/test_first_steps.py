@@ -85,3 +85,8 @@ def test_only_readers_learn_where_the_database_is(serve, server, database, brows
     token = shell(re.search("to make a token: (.*)", closed.log)[1], tmp_path)
     closed.get("/api/v1/runs", headers={"AuthToken": token})
     assert "another database" in closed.get("/api/v1/runs", 401, headers={"AuthToken": token + "0"}).json["error"]
+
+
+def test_a_public_site_that_needs_no_token_hides_its_database_too(perfledger, serve, tmp_path):
+    perfledger.run("ingest", write(tmp_path / "report.json", report()))
+    assert database_of(serve("--public-read")) is None
