@@ -88,6 +88,9 @@ static void remove_machine(const struct machine_model *model, size_t judged, str
 		remove_response(model, series);
 		series_measure_noise(series, judged_run);
 	}
+	/* Counts have no noisy runs. Where they scatter, a commit has changed them. */
+	for (size_t at = 0; series->noise.is_count && at < series->count; at++)
+		series->spread[at] = 1;
 }
 
 /* The latest column before this one that has enough tests and is in the wanted state, or in any learned one. */

@@ -171,7 +171,10 @@ static bool is_significant(const struct series *series, const struct cut *cut)
 			     fmin(unit * sqrt(variance + wander_of(series, cut)), MOST_WANDER));
 	}
 	double least = series_least_change(series, cut->at - 1);
-	limit = hypot(limit, MACHINE_ERROR * (new.machine - old.machine));
+	/* For counts that part is exact, so it is in doubt only where it changes at the cut itself. */
+	double machine = series->noise.is_count ? series->machine[cut->at] - series->machine[cut->at - 1]
+						: new.machine - old.machine;
+	limit = hypot(limit, MACHINE_ERROR * machine);
 	/* The medians must bear the means out, since one outlier can move those. */
 	if (size < fmax(least, limit) || fabs(cut->size) < fmax(least, 0.7 * limit))
 		return false;

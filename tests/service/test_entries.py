@@ -135,6 +135,24 @@ def test_a_drift_has_a_culprit_unless_a_step_could_pass_for_it(perfledger, bot, 
         assert [culprit["name"] for culprit in drift["culprits"]] == (culprits if spans_it else ["transform"])
 
 
+@pytest.mark.parametrize("growth", [10, 100])
+def test_a_size_is_still_watched_just_after_most_sizes_changed(perfledger, bot, growth):
+    def tests(order):
+        sizes = [1000 + n % 7 * growth * (order >= 26) for n in range(50)]
+        sizes[3] = round(sizes[3] * (1.05 if order >= 29 else 1))
+        return {f"t{n}": {"code_size": size} for n, size in enumerate(sizes)}
+
+    perfledger.run("ingest", *[bot.write(tests(order)) for order in range(1, 30)])
+    summary = perfledger.json("diff", "bot@29")["summary"]["size"]
+    assert (summary["regressed"], summary["inconclusive"]) == (1, 0)
+    for order in range(30, 36):
+        bot.night(tests(order))
+    assert sorted(bot.listed("test", "order", "status")) == [
+        ("(all tests)", "26", "confirmed"),
+        ("t3", "29", "confirmed"),
+    ]
+
+
 def test_a_test_that_keeps_failing_is_listed_until_it_passes(bot):
     def nights(outcomes):
         for fails in outcomes:
