@@ -100,6 +100,8 @@ test-sanitized: ## The same tests under AddressSanitizer and UndefinedBehaviorSa
 demo: ## Install what is needed, build, and follow a slowdown to its commit, function and line
 	scripts/install-packages build run
 	$(MAKE) all
+	[ ! -d $(BUILD)/demo ] || $(BUILD)/perfledger db stop --data-dir $(BUILD)/demo 2>/dev/null
+	rm -rf $(BUILD)/demo
 	scripts/demo $(BUILD)/perfledger $(BUILD)/demo
 
 .PHONY: lint

@@ -14,14 +14,16 @@ struct error *overview_machines(struct db *db, struct order_rows **out)
 	/* clang-format off */
 	static const char sql[] =
 		"WITH series AS ("
-		"  SELECT *, max(last_heard) OVER own machine_heard, bool_or(branch IS NULL) OVER own has_main_line"
+		"  SELECT *, max(last_heard) OVER own machine_heard, bool_or(branch IS NULL) OVER own has_main_line,"
+		"   max(last_heard) OVER (PARTITION BY suite_id, name, branch) namesake_heard"
 		"  FROM machine,"
 		"  LATERAL (SELECT count(*) runs, max(end_time) last_heard FROM run WHERE machine_id = machine.id) totals"
 		"  WHERE runs > 0 AND " IS_HISTORY("machine")
 		"  WINDOW own AS (PARTITION BY suite_id, name))"
 		" SELECT machine.id, suite.name suite, machine.name machine, machine.fields, runs, latest.id run,"
 		"  run_order.name \"order\", pool.tests, pool.profiles, pool.failed_profiles, last_heard,"
-		"  (branch IS NULL OR NOT has_main_line) AND now() - last_heard > greatest('36 hours', 2.5 * median_gap) quiet,"
+		"  (branch IS NULL OR NOT has_main_line) AND last_heard = namesake_heard"
+		"   AND now() - last_heard > greatest('36 hours', 2.5 * median_gap) quiet,"
 		"  branch"
 		" FROM series machine"
 		" JOIN suite ON suite.id = machine.suite_id,"
@@ -87,7 +89,7 @@ struct error *overview_day(struct db *db, const char *suite, const char *day, st
 		"    AND (start_time AT TIME ZONE 'UTC')::date < $1::date"
 		"   ORDER BY position DESC, id DESC"
 		"   LIMIT 1), (SELECT id FROM run WHERE id = first AND position < latest.position)) before,"
-		"  branch, to_char(last_day, 'YYYY-MM-DD') last_day, $1::date - last_day silent_days"
+		"  branch, to_char(last_day, 'YYYY-MM-DD') last_day, $1::date - last_day silent_days, machine.id machine_id"
 		" FROM active"
 		" JOIN machine ON machine.id = active.machine_id"
 		" JOIN suite ON suite.id = machine.suite_id"

@@ -7,16 +7,16 @@
  * The series that have runs, each with its last run at the latest order: rows of id, suite, machine, fields, runs, run,
  * order, tests, profiles, failed_profiles, last_heard, quiet and branch. The counts are of that whole order. A branch
  * is left out once its machine has gone on without it for 30 days. A machine is quiet after a day and a half, or 2.5
- * times its usual interval if that is longer.
+ * times its usual interval if that is longer, unless a machine that was split from it has gone on.
  */
 MUST_USE struct error *overview_machines(struct db *db, struct order_rows **out);
 
 struct daily_report {
 	struct rows *days; /* One row of day, earlier_day and later_day. */
 	/*
-	 * Rows of suite, machine, runs, run, order, before, branch, last_day and silent_days. `run` is the day's at the
-	 * latest order, and `before` the last from before that day, or else the day's first. A machine that ran only
-	 * before that day is listed too, however long ago, with no runs.
+	 * Rows of suite, machine, runs, run, order, before, branch, last_day, silent_days and machine_id. `run` is the
+	 * day's at the latest order, and `before` the last from before that day, or else the day's first. A machine
+	 * that ran only before that day is listed too, however long ago, with no runs.
 	 */
 	struct order_rows *machines;
 };

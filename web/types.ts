@@ -10,10 +10,10 @@ declare global {
     graph(): { width?: number; height?: number };
   }
   type Api = components["schemas"];
-  /** A machine's main line, which has no branch, one of its branches, or its patch runs. */
-  type Series = { suite: string; machine: string; branch: string | null };
+  /** A machine's main line, which has no branch, one of its branches, or its patch runs. `namesake` is its id, if others have its name. */
+  type Series = { suite: string; machine: string; branch: string | null; namesake?: number };
   /** `ref` names the side's runs again, in a link or a request. */
-  type Side = Api["RunName"] & { ref: string };
+  type Side = Api["RunName"] & { ref: string; namesake?: number };
   type Comparison = Omit<Api["Comparison"], "before" | "after"> & { before: Side | null; after: Side };
   type Child = Node | string | number | null | undefined | false | Child[];
   type Query = Record<string, string | number | string[] | null | undefined>;

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+import subprocess
 
 from support.peers import output
 from support.program import BUILD, PROGRAM, ROOT
@@ -31,6 +33,10 @@ def test_the_demo_ends_with_a_commit_and_a_line_each_time_whatever_the_git_setti
     assert re.search(r"table_add \(\+[\d.]+%, in inlined hash at table.c:9\)", said)
     assert re.search(r"SOURCE\n.* table.c:9 +value %= size;\n", said)
     assert "in the function table_add, at the line table.c:9." in said
+
+    again = subprocess.run([ROOT / "scripts/demo", PROGRAM, tmp_path / "a demo"], capture_output=True, text=True)
+    assert again.returncode == 1 and "is not empty" in again.stderr and (tmp_path / "a demo/textkit").exists()
+    shutil.rmtree(tmp_path / "a demo")
 
     write(tmp_path / ".gitconfig", GIT_SETTINGS.encode())
     write(tmp_path / ".config/git/ignore", b"*.c\n")

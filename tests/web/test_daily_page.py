@@ -1,6 +1,7 @@
 """The daily report."""
 
 import pytest
+from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 from support.db_fixtures import wait_until
@@ -61,3 +62,21 @@ def test_a_typed_date_waits_for_enter(nights, server, browser):
     pick = "arguments[0].value = '2024-01-20'; arguments[0].dispatchEvent(new Event('change'))"
     browser.execute_script(pick, browser.one("input[type=date]"))
     wait_until(lambda: browser.current_url.endswith("day=2024-01-20"), "the day from the calendar")
+
+
+def test_many_kinds_of_finding_stay_readable_on_a_phone(nights, server, browser):
+    def tests_at(order):
+        fails, last = {"execution_status": 1}, order == 12
+        tests = {"up": 1.0 + last, "down": 2.0 - last, "breaks": fails if last else 1.0, "broken": fails}
+        return {**nights.suite(), **tests, "mended": fails if order == 11 else 1.0, **({} if last else {"gone": 1.0})}
+
+    nights.add(12, tests_at)
+    browser.resize(375)
+    browser.visit(f"{server.url}/daily")
+    marks = browser.find_elements(By.CSS_SELECTOR, "#machines .verdict-counts > *")
+    assert len(marks) == 6 and all(
+        mark.rect["height"] < 25 and mark.rect["x"] + mark.rect["width"] < 375 for mark in marks
+    )
+    [row] = browser.download("#machines")
+    titles = ["Regressed in speed", "Improved in speed", "New failures", "Fixed", "Not run"]
+    assert [row[title] for title in titles] == ["1"] * 5

@@ -228,6 +228,21 @@ def test_both_machines_of_a_split_can_be_reached(store, perfledger, database, se
     server.get("/api/v1/history?test=t&machine_id=9", 404)
 
 
+def test_no_line_leads_to_a_late_run_far_back(store, perfledger, tmp_path, server, browser):
+    store("a", dict.fromkeys(range(1, 21), 1))
+    store("b", dict.fromkeys(range(16, 21), 2))
+    late = Nights(perfledger, tmp_path, "b")
+    late.order = 22
+    late.send(1, {"t": 2})
+    assert Chart(browser, f"{server.url}/history?test=t&machine=a").joins(20, 1) == " " * 15 + "----"
+
+
+def test_negative_values_have_no_relative_scale(store, server, browser):
+    store("a", {1: {"score": -5}, 2: {"score": -8}})
+    browser.visit(f"{server.url}/history?test=t&scale=relative")
+    assert not browser.texts("#metric .segments") and "-8" in browser.column("#values", "Best")
+
+
 def test_failures_are_marks_and_missing_nights_are_gaps(store, perfledger, server, browser):
     store("a", {1: 2, 2: 2, 3: FAILS, 4: 2, 5: 2, 6: None, 7: None, 8: 2, 9: 2, 12: 2, 13: 2})
     chart = Chart(browser, f"{server.url}/history?test=t")

@@ -36,3 +36,21 @@ def test_a_phone_shows_machine_metric_and_state(demo, browser, path):
         cell = browser.one(f".revision td[data-title='{title}']")
         assert cell.is_displayed() and cell.text and 0 <= cell.rect["x"] <= 375 - cell.rect["width"], title
     browser.resize(1280)
+
+
+def test_pages_without_a_subject_offer_one(demo, browser):
+    browser.visit(f"{demo.url}/noise")
+    browser.follow("#machines a[href*=generated-armv7]")
+    assert browser.texts("h1") == ["Noise of generated-armv7"]
+    browser.visit(f"{demo.url}/history")
+    assert browser.texts(".state strong") == ["Choose a test"]
+
+
+def test_a_download_has_the_columns_that_load_late(demo, browser):
+    browser.visit(demo.url)
+    rows = {row["Machine"]: row for row in browser.download("#machines")}
+    assert (rows["armv7"]["Findings"], rows["armv7"]["Trend"], rows["stacks"]["Findings"]) == (
+        "▲ 1",
+        "'+9.0%",
+        "first run",
+    )

@@ -100,3 +100,9 @@ def test_a_patch_that_left_tests_out_is_no_all_clear(nights, server, browser):
     browser.visit(f"{server.url}/search?q=c0ffee")
     browser.follow("#revisions td a")
     assert browser.says("try/part") and browser.says("but not every test was run")
+
+
+def test_the_download_has_the_base_and_the_verdict(pushes, server, browser):
+    browser.visit(f"{server.url}/patches")
+    first = browser.download("#patches")[0]
+    assert first["Base"] == "10" and first["Verdict"].split()[0] == browser.texts("#patches .badge")[0]

@@ -146,3 +146,16 @@ def test_an_old_night_says_what_later_runs_did_not_confirm(perfledger, nights, s
     perfledger.run("regressions")
     browser.visit(f"{server.url}/runs/bot@12")
     assert "The 8 later runs did not confirm 1 of this night's findings" in browser.one("#identity").text
+
+
+def test_a_row_names_the_other_metric_that_changed_or_is_unsure(nights, server, browser):
+    def tests_at(order):
+        return {
+            "grows": {"execution_time": 1.0, "code_size": 2000 if order == 12 else 1000},
+            "shaky": {"execution_time": 1.0, "compile_time": nights.noisy(1, 0.1)},
+        }
+
+    nights.add(12, tests_at)
+    browser.visit(f"{server.url}/runs/bot@12")
+    assert browser.texts("#tests .place") == ["code_size regressed", "compile_time inconclusive"]
+    assert "metric=compile_time" in browser.links(".notice a")[0]

@@ -5,13 +5,14 @@ export const PATCHES = "try";
 /** In a request, the main line, whatever its suite calls it. No branch can have this name. */
 export const MAIN_LINE = "~";
 
-/** @typedef {Pick<Series, "machine" | "branch">} Named */
+/** @typedef {Pick<Series, "machine" | "branch" | "namesake">} Named */
 
 /** @param {Pick<Series, "branch">} of */
 export const isPatch = ({ branch }) => branch === PATCHES;
 
-/** "bot", or "bot (release)". @param {Named} of */
-export const seriesName = (of) => (of.branch ? `${of.machine} (${isPatch(of) ? "patches" : of.branch})` : of.machine);
+/** "bot", "bot (release)" or "bot #7". @param {Named} of */
+export const seriesName = (of) =>
+  of.machine + (of.branch ? ` (${isPatch(of) ? "patches" : of.branch})` : "") + (of.namesake ? ` #${of.namesake}` : "");
 
 /** @param {Named} a @param {Named} b */
 export const isSameSeries = (a, b) => a.machine === b.machine && a.branch === b.branch;
@@ -22,6 +23,18 @@ export const seriesQuery = ({ suite, machine, branch }) => ({ suite, machine, br
 /** The main line first. @param {Api["Machine"]} machine @returns {Series[]} */
 export const seriesOf = ({ suite, name, has_main_line, branches }) =>
   [...(has_main_line ? [null] : []), ...branches].map((branch) => ({ suite, machine: name, branch }));
+
+/**
+ * After a split, machines share a name. This gives each of them its id as `namesake`, which links then carry.
+ * @template {Series} Row @param {Row[]} rows @param {(row: Row) => number} idOf @returns {Row[]}
+ */
+export function withNamesakes(rows, idOf) {
+  /** @param {Row} row */
+  const keyOf = ({ suite, machine, branch }) => JSON.stringify([suite, machine, branch]);
+  const shared = [...Map.groupBy(rows, keyOf)].filter(([, alike]) => new Set(alike.map(idOf)).size > 1);
+  const keys = new Set(shared.map(([key]) => key));
+  return rows.map((row) => (keys.has(keyOf(row)) ? { ...row, namesake: idOf(row) } : row));
+}
 
 /** Keeps the rows of one branch, or all if none is chosen.
  * @template {Pick<Series, "branch">} Row @param {Row[]} rows @param {string} chosen */

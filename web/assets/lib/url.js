@@ -68,12 +68,14 @@ export const testInRunLink = (run, test, metric) =>
   runLink(run, { "tests-filter": test === ALL_TESTS ? null : exactly(test), metric });
 
 /** @param {Series} of */
-export const machineLink = ({ suite, machine, branch }) =>
-  isPatch({ branch }) ? link("/patches", { suite, machine }) : link("/runs", { suite, machine, branch });
+export const machineLink = ({ suite, machine, branch, namesake }) =>
+  isPatch({ branch })
+    ? link("/patches", { suite, machine })
+    : link("/runs", { suite, machine, branch, machine_id: namesake });
 
 /** @param {Partial<Series>} of @param {string} test @param {string} [metric] */
-export const historyLink = ({ suite, machine, branch }, test, metric) =>
-  link("/history", { suite, machine, branch, test, metric });
+export const historyLink = ({ suite, machine, branch, namesake }, test, metric) =>
+  link("/history", { suite, machine, branch, machine_id: namesake, test, metric });
 
 /** The same for a run, unless it is a patch, which is in no history.
  * @param {Series} run @param {string} test @param {string} [metric] */
@@ -100,4 +102,5 @@ export const placeLink = (testInRun, culprit) =>
 export const ALL_TESTS = "(all tests)";
 
 /** @param {Series} of @param {string} [metric] */
-export const noiseLink = ({ suite, machine, branch }, metric) => link("/noise", { suite, machine, branch, metric });
+export const noiseLink = ({ suite, machine, branch, namesake }, metric) =>
+  link("/noise", { suite, machine, branch, machine_id: namesake, metric });

@@ -2,7 +2,7 @@
 import { get } from "../lib/api.js";
 import { getComparison } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
-import { onBranch, seriesName } from "../lib/series.js";
+import { onBranch, seriesName, withNamesakes } from "../lib/series.js";
 import { go, link, param, params, pooled } from "../lib/url.js";
 import { byRange, commitList, rangeName } from "../ui/commits.js";
 import { stepper } from "../ui/controls.js";
@@ -57,17 +57,23 @@ function commitsCard(entries) {
   return ranges.length > 0 && card({ title: "Commits", id: "commits" }, ranges);
 }
 
+/** @param {Api["DayMachine"] & Series} entry @returns {Promise<Entry>} */
+async function withComparison(entry) {
+  const { run, before, namesake } = entry;
+  if (!run) return { ...entry, comparison: null };
+  const comparison = await getComparison(pooled(run), { before: before && pooled(before), detail: "findings" });
+  return { ...entry, comparison: { ...comparison, after: { ...comparison.after, namesake } } };
+}
+
 export async function render() {
   /** @type {Api["Day"]} */
   const { day, earlier_day, later_day, machines } = await get("/daily", params("day", "suite"));
   /** @type {Entry[]} */
   const entries = await Promise.all(
-    onBranch(machines, param("branch")).map(async (entry) => ({
-      ...entry,
-      comparison: entry.run
-        ? await getComparison(pooled(entry.run), { before: entry.before && pooled(entry.before), detail: "findings" })
-        : null,
-    })),
+    onBranch(
+      withNamesakes(machines, (entry) => entry.machine_id),
+      param("branch"),
+    ).map(withComparison),
   );
   const comparisons = entries.flatMap(({ comparison }) => comparison ?? []);
   /** @param {string | null} day */

@@ -29,7 +29,13 @@ function overlaidAtFirst([own, ...others]) {
   const asked = paramList("with");
   if (asked.length > 0)
     return others.filter(({ name, series }) => asked.includes(name) || asked.includes(seriesName(series)));
-  return others.filter(({ series }) => series.branch === own.series.branch).slice(0, OVERLAID_AT_FIRST);
+  /** Of another machine that was split, only the newest part is. @param {Choice} choice */
+  const isSuperseded = ({ series }) =>
+    !isSameSeries(series, own.series) &&
+    others.some((other) => isSameSeries(other.series, series) && other.series.id > series.id);
+  return others
+    .filter((each) => each.series.branch === own.series.branch && !isSuperseded(each))
+    .slice(0, OVERLAID_AT_FIRST);
 }
 
 /** Says so if the machine's latest runs lack the test. @param {Line} line */
@@ -46,7 +52,9 @@ function charts(choices, shown) {
   const { metric, unit, test, bigger_is_better, statistic } = shown[0].history;
   const overlaid = new Set(shown.slice(1).map(({ name }) => name));
   const [plot, zoom, below] = [h("div"), h("span", { class: "tools" }), h("div")];
-  let relative = param("scale") === "relative";
+  // A ratio of negative values would turn the chart upside down.
+  const hasRatios = shown.every(({ history }) => history.points.every(({ value }) => (value ?? 0) >= 0));
+  let relative = hasRatios && param("scale") === "relative";
   let latest = Promise.resolve(shown);
 
   async function draw() {
@@ -114,7 +122,11 @@ function charts(choices, shown) {
   const note = notes.filter(Boolean).join(" · ");
   fill(plot, draw);
   return [
-    card({ title: metric, id: "metric", note, tools: [scales, zoom] }, plot, h("div", { class: "key" }, keys)),
+    card(
+      { title: metric, id: "metric", note, tools: [hasRatios && scales, zoom] },
+      plot,
+      h("div", { class: "key" }, keys),
+    ),
     below,
   ];
 }
@@ -167,6 +179,16 @@ function otherSuites(all, own) {
 
 export async function render() {
   const test = param("test");
+  if (!test)
+    return [
+      heading("History"),
+      empty(
+        "Choose a test",
+        "Search for it above, or see ",
+        h("a", { href: historyLink({}, ALL_TESTS) }, "all tests together"),
+        ".",
+      ),
+    ];
   /** @type {[Api["HistoryName"][], Api["Machine"][], void]} */
   const [all, machines] = await Promise.all([get("/history/series", { test }), get("/machines"), loadCharts()]);
   const fitting = all.filter(isAskedFor);
@@ -182,17 +204,18 @@ export async function render() {
   const shown = await loadLines([choices[0], ...overlaidAtFirst(choices)], param("metric"));
   const { metric } = shown[0].history;
   const metrics = new Set([...shown.flatMap(({ history }) => history.metrics), metric]);
+  const series = { ...own, namesake: namesakes.length > 0 ? own.id : undefined };
   const fields = machines.findLast(({ suite, name }) => suite === own.suite && name === own.machine)?.fields;
   return [
     heading(test, {
       title: [test, generatedBadge(fields)],
-      breadcrumbs: seriesBreadcrumbs(own),
+      breadcrumbs: seriesBreadcrumbs(series),
       tools: [
         otherSuites(all, own),
         machineChoice(choices),
         dropdown("Metric", [...metrics], metric, (metric) => go({ metric })),
-        test !== ALL_TESTS && linkButton("All tests", historyLink(own, ALL_TESTS, metric)),
-        linkButton("Noise", noiseLink(own, metric)),
+        test !== ALL_TESTS && linkButton("All tests", historyLink(series, ALL_TESTS, metric)),
+        linkButton("Noise", noiseLink(series, metric)),
       ],
     }),
     absenceNotice(shown[0]),

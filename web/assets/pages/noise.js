@@ -1,25 +1,49 @@
 // A machine's tests, by the smallest change that could be seen in each.
 import { get } from "../lib/api.js";
+import { h } from "../lib/dom.js";
 import { count, percent, plural } from "../lib/format.js";
-import { MAIN_LINE, seriesName } from "../lib/series.js";
-import { go, historyLink, params } from "../lib/url.js";
+import { MAIN_LINE, seriesName, seriesOf, withNamesakes } from "../lib/series.js";
+import { go, historyLink, noiseLink, param, params } from "../lib/url.js";
 import { button, dropdown } from "../ui/controls.js";
 import { figures, heading } from "../ui/layout.js";
 import { badge, testName } from "../ui/marks.js";
 import { askToMute } from "../ui/mutes.js";
 import { branchChoice, chosenSeries, seriesBreadcrumbs } from "../ui/series.js";
 import { empty } from "../ui/states.js";
+import { inChosenSuite, suiteColumn } from "../ui/suites.js";
 import { Table, tableCard } from "../ui/table.js";
 
-/** @param {string | null} branch @returns {Promise<Api["Noise"] & Series>} */
-async function load(branch) {
-  return { ...(await get("/noise", { ...params("suite", "machine", "metric"), branch: branch ?? MAIN_LINE })), branch };
+/** @param {Partial<Series>} series @returns {Promise<Api["Noise"] & Series>} */
+async function load({ branch = null, namesake }) {
+  const query = { ...params("suite", "metric"), machine: namesake ?? param("machine"), branch: branch ?? MAIN_LINE };
+  return { ...(await get("/noise", query)), branch, namesake };
+}
+
+/** @param {Api["Machine"][]} machines */
+function machinesCard(machines) {
+  const table = new Table({
+    id: "machines",
+    rows: withNamesakes(
+      inChosenSuite(machines).map((machine) => ({ ...seriesOf(machine)[0], id: machine.id })),
+      ({ id }) => id,
+    ),
+    columns: [
+      {
+        title: "Machine",
+        kind: "name",
+        value: seriesName,
+        cell: (row) => h("a", { href: noiseLink(row) }, seriesName(row)),
+      },
+      suiteColumn(),
+    ],
+  });
+  return tableCard({ title: "Choose a machine" }, table);
 }
 
 /** @param {Api["Noise"] & Series} report */
 function testsCard(report) {
   const { suite, machine, metric } = report;
-  const refresh = async () => table.setRows((await load(report.branch)).tests);
+  const refresh = async () => table.setRows((await load(report)).tests);
   /** @type {Table<Api["NoisyTest"]>} */
   const table = new Table({
     id: "noise",
@@ -62,9 +86,12 @@ function testsCard(report) {
 }
 
 export async function render() {
-  const { machine, series, question, others } = chosenSeries(await get("/machines"));
+  /** @type {Api["Machine"][]} */
+  const machines = await get("/machines");
+  if (!param("machine")) return [heading("Noise"), machinesCard(machines)];
+  const { machine, series, question, others } = chosenSeries(machines);
   if (question) return [heading("Noise"), question];
-  const report = await load(series?.branch ?? null);
+  const report = await load(series ?? {});
   const { metric, metrics, runs, summary } = report;
   return [
     heading(`Noise of ${seriesName(report)}`, {

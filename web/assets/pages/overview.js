@@ -2,7 +2,7 @@
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { change, count, duration, plural, revision } from "../lib/format.js";
-import { onBranch, seriesName } from "../lib/series.js";
+import { onBranch, seriesName, withNamesakes } from "../lib/series.js";
 import { ALL_TESTS, go, historyLink, link, param, params, pooled, runLink } from "../lib/url.js";
 import { CHANGE_COLUMNS, revisionGroup } from "../ui/changes.js";
 import { linkButton } from "../ui/controls.js";
@@ -11,9 +11,9 @@ import { badge, generatedBadge, timeAgo } from "../ui/marks.js";
 import { runVerdicts } from "../ui/run-verdicts.js";
 import { branchFilter, seriesLink } from "../ui/series.js";
 import { sparkline } from "../ui/sparkline.js";
-import { empty, inline } from "../ui/states.js";
+import { empty } from "../ui/states.js";
 import { inChosenSuite, suiteColumn, suiteFilter } from "../ui/suites.js";
-import { Table, tableCard } from "../ui/table.js";
+import { Table, lateColumn, tableCard } from "../ui/table.js";
 import { firstSteps } from "./overview/first-steps.js";
 
 const MOST_STEPS = 500;
@@ -60,8 +60,9 @@ function machinesCard(machines) {
         value: (row) => row.order,
         cell: (row) => h("a", { href: runLink(pooled(row.run)) }, revision(row)),
       },
-      { title: "Findings", help: "Against the run before", cell: (row) => runVerdicts(row.run) },
-      { title: "Trend", kind: "wide", cell: (row) => inline(() => trendOf(row)) },
+      { title: "Silent", kind: "csv", value: (row) => (row.quiet ? "silent" : null) },
+      { title: "Findings", help: "Against the run before", ...lateColumn((row) => runVerdicts(row.run)) },
+      { title: "Trend", kind: "wide", ...lateColumn(trendOf) },
       { title: "Tests", kind: "number wide", value: (row) => row.tests, cell: (row) => count(row.tests) },
       {
         title: "Profiles",
@@ -115,7 +116,7 @@ export async function render() {
     }),
     get("/queue"),
   ]);
-  const machines = onBranch(inChosenSuite(all), param("branch"));
+  const machines = onBranch(inChosenSuite(withNamesakes(all, ({ id }) => id)), param("branch"));
   const open = groups.reduce((sum, group) => sum + group.regressed, 0);
   const quiet = machines.filter((machine) => machine.quiet).length;
   const waiting = queue.queued > 0 ? `oldest for ${duration(queue.oldest_queued_seconds)}` : "nothing waits";
@@ -124,7 +125,7 @@ export async function render() {
       label: "Open regressions",
       value: count(open) + (open >= MOST_STEPS ? "+" : ""),
       tone: open > 0 && "regressed",
-      detail: `at ${plural(groups.length, "revision")}`,
+      detail: `at ${plural(groups.length, "revision")}${open >= MOST_STEPS ? " or more" : ""}`,
       href: regressionsLink(),
     },
     {

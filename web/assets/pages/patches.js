@@ -10,7 +10,7 @@ import { heading } from "../ui/layout.js";
 import { badge } from "../ui/marks.js";
 import { empty, whenSeen } from "../ui/states.js";
 import { suiteColumn, suiteFilter } from "../ui/suites.js";
-import { Table, tableCard } from "../ui/table.js";
+import { Table, lateColumn, tableCard } from "../ui/table.js";
 import { findingMarks } from "../ui/verdicts.js";
 
 /** One push on one machine, as the last of its runs. `replaces` is the id of the push before it.
@@ -35,16 +35,14 @@ function pushesOf(runs) {
 /** @type {Map<number, Promise<Comparison>>} */
 const comparisons = new Map();
 
-/** A cell that needs the comparison with the base, which is loaded once, and only for a row in view.
- * @param {(comparison: Comparison) => Child} show @returns {(push: Push) => Child} */
-const comparedCell =
-  (show) =>
-  ({ id }) =>
-    whenSeen(async () => {
-      const comparison = comparisons.get(id) ?? getComparison(pooled(id), { detail: "findings" });
-      comparisons.set(id, comparison);
-      return show(await comparison.catch((error) => (comparisons.delete(id), Promise.reject(error))));
-    });
+/** A column that needs the comparison with the base, which is loaded once, and only for a row in view.
+ * @param {(comparison: Comparison) => Child} show */
+const comparedColumn = (show) =>
+  lateColumn(async (/** @type {Push} */ { id }) => {
+    const comparison = comparisons.get(id) ?? getComparison(pooled(id), { detail: "findings" });
+    comparisons.set(id, comparison);
+    return show(await comparison.catch((error) => (comparisons.delete(id), Promise.reject(error))));
+  }, whenSeen);
 
 /** @param {Comparison} comparison */
 function baseCell({ before }) {
@@ -122,12 +120,12 @@ export async function render() {
         value: ({ patch }) => patch.revision,
         cell: ({ patch }) => patch.revision && shortHash(patch.revision),
       },
-      { title: "Base", kind: "wide", cell: comparedCell(baseCell) },
+      { title: "Base", kind: "wide", ...comparedColumn(baseCell) },
       { title: "Time", kind: "wide faint", value: (push) => push.start_time, cell: (push) => moment(push.start_time) },
       {
         title: "Verdict",
         help: "The gate's result and the findings, against the base",
-        cell: comparedCell(verdictCell),
+        ...comparedColumn(verdictCell),
       },
       {
         title: "Last push",

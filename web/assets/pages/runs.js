@@ -2,7 +2,7 @@
 import { get, getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, fieldText, moment, revision } from "../lib/format.js";
-import { MAIN_LINE, byOrder, seriesName, seriesOf } from "../lib/series.js";
+import { MAIN_LINE, byOrder, seriesName, seriesOf, withNamesakes } from "../lib/series.js";
 import { ALL_TESTS, go, historyLink, noiseLink, param, params, pooled, runLink, topLink } from "../lib/url.js";
 import { dropdown, linkButton } from "../ui/controls.js";
 import { card, fieldList, heading } from "../ui/layout.js";
@@ -47,11 +47,14 @@ export async function render() {
   const { machine: listed, series: own, question, others } = chosenSeries(machines);
   if (question) return [heading(name), question];
   /** @type {Api["Run"][]} */
-  const runs = await get("/runs", {
+  const all = await get("/runs", {
     ...params("suite", "machine", "order"),
     branch: own ? (own.branch ?? MAIN_LINE) : param("branch"),
     last: name ? null : RUNS_OF_EACH,
   });
+  const runs = withNamesakes(all, (run) => run.machine_id).filter(
+    (run) => !own?.namesake || run.machine_id === own.namesake,
+  );
   const machine = own?.branch ? await fieldsOfBranch(runs.at(-1)) : listed;
   // The latest runs of all machines may begin within an order, so they are not counted.
   const pools = new Map(byOrder(name ? runs : []).flatMap((atOrder) => atOrder.map((run) => [run, atOrder])));
@@ -92,7 +95,7 @@ export async function render() {
     "Machine",
     [["", "All machines"], ...new Set(inChosenSuite(machines).map((each) => each.name))],
     name,
-    (machine) => go({ machine, branch: null }),
+    (machine) => go({ machine, branch: null, machine_id: null }),
   );
   const branches = own
     ? listed && branchChoice(listed, own)

@@ -92,8 +92,8 @@ function changeCell(step) {
   ];
 }
 
-/** The suite's levels are only relative. @param {Api["Change"]} step @param {number | null} value */
-const level = (step, value) => quantity(step.kind === "suite" ? null : value, step.unit);
+/** The suite's levels are only relative. @param {Api["Change"]} step @param {"before" | "after"} side */
+const level = (step, side) => (step.kind === "suite" ? null : step[side]);
 
 /** @param {Api["Change"]} step */
 function stateMarks({ state, status, muted, bug, fixed_order }) {
@@ -124,14 +124,14 @@ export const CHANGE_COLUMNS = {
   before: {
     title: "Before",
     kind: "number wide",
-    value: (step) => step.before,
-    cell: (step) => level(step, step.before),
+    value: (step) => level(step, "before"),
+    cell: (step) => quantity(level(step, "before"), step.unit),
   },
   after: {
     title: "After",
     kind: "number wide",
-    value: (step) => step.after,
-    cell: (step) => level(step, step.after),
+    value: (step) => level(step, "after"),
+    cell: (step) => quantity(level(step, "after"), step.unit),
   },
   unit: { title: "Unit", kind: "csv", value: (step) => (step.kind === "suite" ? null : step.unit) },
   change: { title: "Change", kind: "number", unit: "ratio", value: (step) => step.ratio, cell: changeCell },

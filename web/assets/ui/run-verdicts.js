@@ -2,16 +2,13 @@
 import { getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { pooled, runLink } from "../lib/url.js";
-import { inline } from "./states.js";
 import { comparisonMarks } from "./verdicts.js";
 
 /** @param {number} run */
-export function runVerdicts(run) {
-  return inline(async () => {
-    /** @type {Api["Comparison"]} */
-    const comparison = await getOfRun(pooled(run), "comparison", { detail: "findings" });
-    return comparison.before
-      ? h("a", { href: runLink(pooled(run)) }, comparisonMarks(comparison))
-      : h("span", { class: "faint" }, "first run");
-  });
+export async function runVerdicts(run) {
+  /** @type {Api["Comparison"]} */
+  const comparison = await getOfRun(pooled(run), "comparison", { detail: "findings" });
+  return comparison.before
+    ? h("a", { href: runLink(pooled(run)) }, comparisonMarks(comparison))
+    : h("span", { class: "faint" }, "first run");
 }

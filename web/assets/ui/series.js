@@ -42,22 +42,33 @@ export const chosenBranch = () => (param("branch") === MAIN_LINE ? null : param(
 /**
  * The machine and the series that the address names. Without a branch it is the main line or, for a machine that has
  * none, its first branch, so the page must name it. If several suites have the machine, there is only a `question`
- * until one is chosen, and then the choice of the `others`.
+ * until one is chosen, and then the choice of the `others`. After a split, the name alone means the newest machine.
  * @param {Api["Machine"][]} machines
  */
 export function chosenSeries(machines) {
   const namesakes = machines.filter(({ name }) => name === param("machine"));
   const question = suiteQuestion("this machine", namesakes);
-  const [machine] = inChosenSuite(namesakes);
+  const split = inChosenSuite(namesakes);
+  const machine = split.find(({ id }) => `${id}` === param("machine_id")) ?? split.at(-1);
   if (question || !machine) return { question };
   const [first] = seriesOf(machine);
-  const others = suiteChoice(namesakes, machine.suite, { branch: null, metric: null });
-  return { machine, series: param("branch") ? { ...first, branch: chosenBranch() } : first, others };
+  const branch = param("branch") ? chosenBranch() : first.branch;
+  const namesake = split.length > 1 && !branch ? machine.id : undefined;
+  /** @type {[string, string][]} */
+  const parts = split.map(({ id, name }) => [`${id}`, `${name} #${id}`]);
+  const others = [
+    suiteChoice(namesakes, machine.suite, { branch: null, metric: null, machine_id: null }),
+    namesake && dropdown("Machine of this name", parts, `${namesake}`, (machine_id) => go({ machine_id })),
+  ];
+  return { machine, series: { ...first, branch, namesake }, others };
 }
 
 /** Goes to another series of a machine, if it has several. @param {Api["Machine"]} machine @param {Series} current */
 export function branchChoice(machine, current) {
   /** @type {[string, string][]} */
   const choices = seriesOf(machine).map(({ branch }) => [branch ?? "", branch ?? "Main line"]);
-  return choices.length > 1 && dropdown("Branch", choices, current.branch ?? "", (branch) => go({ branch }));
+  return (
+    choices.length > 1 &&
+    dropdown("Branch", choices, current.branch ?? "", (branch) => go({ branch, machine_id: null }))
+  );
 }

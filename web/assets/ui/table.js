@@ -6,7 +6,9 @@ import { count } from "../lib/format.js";
 import { param, remember } from "../lib/url.js";
 import { button } from "./controls.js";
 import { card } from "./layout.js";
-import { empty } from "./states.js";
+import { announce, empty, inline, messageOf } from "./states.js";
+
+/** @typedef {import("../lib/csv.js").Value[][]} Lines */
 
 /**
  * @template Row
@@ -17,6 +19,7 @@ import { empty } from "./states.js";
  * @property {(row: Row) => Child} [cell] What is shown, if not the value.
  * @property {string} [kind] Any of: number; name, which takes the spare width; wide, which a phone moves to a further line; csv, which only the download has.
  * @property {string | null} [unit] Of the value, for the download: "ratio" (1.08 is +8%), "share" (0.08 is 8%) or a real one.
+ * @property {(row: Row) => Promise<string>} [lateValue] For the download, from a column that lateColumn() made.
  * @property {string} [csvTitle] The title in the download, if it must say more there.
  * @property {string} [help]
  * @property {Child} [head] Shown in place of the title.
@@ -31,7 +34,7 @@ import { empty } from "./states.js";
  * @property {number} [first] How many rows to start with.
  * @property {Child} [whenEmpty]
  * @property {string} [fileName] Of the download, if it must say more than the id.
- * @property {(rows: Row[]) => import("../lib/csv.js").Value[][]} [download] Its lines, if they are not the columns'.
+ * @property {(rows: Row[]) => Lines | Promise<Lines>} [download] Its lines, if they are not the columns'.
  * @property {(row: Row) => string[]} [searched] What the filter looks at, if not all the text shown.
  */
 
@@ -64,6 +67,30 @@ export function csvLines(columns, rows) {
     kept.map(({ title, csvTitle = title, unit }) => csvHeading(csvTitle, unit)),
     ...rows.map((row) => kept.map(({ value, unit }) => csvValue(value?.(row), unit))),
   ];
+}
+
+/**
+ * The cell and the download of a column that needs a request for each row.
+ * @template Row @param {(row: Row) => Promise<Child>} render @param {typeof inline} [show] When to load it.
+ * @returns {Pick<Column<Row>, "cell" | "lateValue">}
+ */
+export const lateColumn = (render, show = inline) => ({
+  cell: (row) => show(() => render(row)),
+  async lateValue(row) {
+    const texts = document.createTreeWalker(h("span", {}, await render(row)), NodeFilter.SHOW_TEXT);
+    const words = [];
+    while (texts.nextNode()) words.push(texts.currentNode.textContent?.trim());
+    return words.filter(Boolean).join(" ");
+  },
+});
+
+/** @template Row @param {Column<Row>} column @param {Row[]} rows @returns {Promise<Column<Row>>} */
+async function withLateValues(column, rows) {
+  if (!column.lateValue) return column;
+  /** @type {Map<Row, string>} */
+  const values = new Map();
+  for (const row of rows) values.set(row, await column.lateValue(row));
+  return { ...column, value: (row) => values.get(row) };
 }
 
 /** @template Row */
@@ -174,13 +201,19 @@ export class Table {
   /** Downloads every row that passes the filter. */
   csvButton() {
     const { id, fileName = id, download } = this.options;
-    return csvButton(fileName, () => download?.(this.matches) ?? csvLines(this.columns, this.matches));
+    return csvButton(fileName, async () => {
+      const rows = this.matches;
+      if (download) return download(rows);
+      return csvLines(await Promise.all(this.columns.map((column) => withLateValues(column, rows))), rows);
+    });
   }
 }
 
-/** @param {string} name @param {() => import("../lib/csv.js").Value[][]} rows */
-export function csvButton(name, rows) {
-  return button("CSV", () => downloadCsv(name, rows()), { class: "csv", title: "Download as CSV" });
+/** @param {string} name @param {() => Lines | Promise<Lines>} lines */
+export function csvButton(name, lines) {
+  const download = async () => downloadCsv(name, await lines());
+  const onclick = () => download().catch((error) => announce(messageOf(error)));
+  return button("CSV", onclick, { class: "csv", title: "Download as CSV" });
 }
 
 /**

@@ -11,6 +11,18 @@ import { comparisonMarks, meanInterval } from "../../ui/verdicts.js";
 
 /** @typedef {import("../daily.js").Entry} Entry */
 
+/** The rest of what the cell of findings shows, for the download. @type {Record<string, (summary: Api["Summary"]) => number>} */
+const COUNTS = {
+  "Improved in speed": ({ speed }) => speed.improved,
+  "Regressed in size": ({ size }) => size.regressed,
+  "Improved in size": ({ size }) => size.improved,
+  "New failures": ({ new_failures }) => new_failures,
+  Fixed: ({ fixed }) => fixed,
+  Unconfirmed: ({ unconfirmed }) => unconfirmed,
+  Inconclusive: ({ inconclusive }) => inconclusive,
+  "Not run": ({ removed }) => removed,
+};
+
 /** @param {Comparison} comparison @param {Query} [query] */
 const comparisonLink = ({ after, before }, query) => runLink(after.ref, { before: before?.ref, ...query });
 
@@ -67,11 +79,15 @@ export function machinesCard(entries, day) {
       },
       {
         title: "Findings",
-        csvTitle: "Regressed",
-        value: ({ comparison }) => comparison?.summary.regressed,
+        csvTitle: "Regressed in speed",
+        value: ({ comparison }) => comparison?.summary.speed.regressed,
         cell: findingsCell,
       },
-      { title: "Improved", kind: "csv", value: ({ comparison }) => comparison?.summary.improved },
+      ...Object.entries(COUNTS).map(([title, countOf]) => ({
+        title,
+        kind: "csv",
+        value: (/** @type {Entry} */ { comparison }) => comparison && countOf(comparison.summary),
+      })),
       { title: "Last run", kind: "csv", value: (row) => row.last_day },
       {
         title: "Failing",

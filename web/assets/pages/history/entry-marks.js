@@ -15,8 +15,9 @@ export function spanOf(axis, { order, last_order }) {
 }
 
 /** @param {Api["Change"]} entry @param {string} test Whose history it is in. */
-export function entryText({ kind, ratio }, test) {
+export function entryText({ kind, ratio, verdict }, test) {
   if (kind === "failure") return "keeps failing";
+  if (ratio == null) return verdict;
   if (kind === "suite" && test !== ALL_TESTS) return `all tests ${change(ratio)}`;
   return kind === "drift" ? `${change(ratio)} drift` : change(ratio);
 }
@@ -25,7 +26,9 @@ export function entryText({ kind, ratio }, test) {
 const toneOf = ({ verdict }) => (verdict === "regressed" ? "bad" : "good");
 
 /** @param {Plot} plot @param {OrderAxis} axis @param {Trace} trace @param {Api["Change"]} entry */
-function drawRings(plot, axis, { nights, level }, entry) {
+function drawRings(plot, axis, { nights, level, history }, entry) {
+  // A single test need not have moved with the suite.
+  if (entry.kind === "suite" && history.test !== ALL_TESTS) return;
   const { ctx } = plot;
   ctx.strokeStyle = colour(toneOf(entry));
   for (const position of new Set(Object.values(spanOf(axis, entry)))) {

@@ -5,6 +5,9 @@ const SCHEDULED_SHARE = 0.6;
 /** A machine follows the axis if it ran at so many of the revisions between its first and its last. */
 const FOLLOWING_SHARE = 0.75;
 
+/** No line is drawn over more of the other machines' revisions than so many times its usual stride. */
+const MOST_STRIDES = 8;
+
 /** A revision at which a machine ran, and its place on the axis. @typedef {{at: number, time: string, value: number | null}} Night */
 
 /** For each night, whether the schedule had another just before it. Null without a schedule. @param {Night[]} nights */
@@ -42,11 +45,14 @@ function skippedOnAxis(nights) {
 export function stretchesOf(nights) {
   if (nights.length === 0) return [];
   const skipped = skippedBySchedule(nights) ?? skippedOnAxis(nights);
+  const strides = nights.map(({ at }, index) => at - nights[index - 1]?.at);
+  const usualStride = strides.slice(1).sort((a, b) => a - b)[(strides.length - 2) >> 1];
   /** @type {{from: number, to: number}[]} */
   const stretches = [];
   nights.forEach(({ at, value }, index) => {
     if (value == null) return;
-    if (skipped[index] || nights[index - 1]?.value == null) stretches.push({ from: at, to: at });
+    if (skipped[index] || strides[index] > MOST_STRIDES * usualStride || nights[index - 1]?.value == null)
+      stretches.push({ from: at, to: at });
     else stretches[stretches.length - 1].to = at;
   });
   return stretches;

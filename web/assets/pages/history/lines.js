@@ -27,7 +27,7 @@ export function choicesOf(list, machines) {
     );
     return {
       series,
-      name: seriesName(series) + (namesakes.length > 0 ? ` #${series.id}` : ""),
+      name: seriesName({ ...series, namesake: namesakes.length > 0 ? series.id : undefined }),
       detail: differing.map(([field, value]) => `${field}: ${fieldText(value)}`).join(", "),
       style,
     };
@@ -57,7 +57,12 @@ export function nightsOf({ points, missing }) {
 
 /** The test's own entries, and the suite's from the test's time. @param {Api["MetricHistory"]} history */
 export function entriesOf(history) {
-  const orders = new Set(history.points.slice(1).map(({ order }) => order));
+  const orders = new Set(
+    history.points
+      .filter(({ value, failed }) => value != null && !failed)
+      .slice(1)
+      .map(({ order }) => order),
+  );
   const ofSuite = history.suite_changes.filter(({ order }) => orders.has(order ?? ""));
   return [...history.changes, ...history.failures, ...ofSuite];
 }

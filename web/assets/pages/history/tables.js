@@ -59,6 +59,9 @@ export function stepsCard(lines) {
 /** @param {import("./lines.js").Night} night */
 const statusOf = ({ point, failed }) => (!point ? "missing" : failed ? "failed" : "passed");
 
+/** @param {import("./lines.js").Night} night */
+const samplesOf = ({ point, failed }) => (point && !failed ? point.samples : []);
+
 /** @param {Line[]} lines */
 export function pointsCard(lines) {
   const { unit, test, metric, statistic } = lines[0].history;
@@ -100,8 +103,11 @@ export function pointsCard(lines) {
         title: "Samples",
         kind: "name wide faint",
         unit,
-        value: (row) => row.point?.samples.join(" "),
-        cell: (row) => row.point?.samples.map((sample) => quantity(sample, isLongUnit(unit) ? null : unit)).join(", "),
+        value: (row) => samplesOf(row).join(" "),
+        cell: (row) =>
+          samplesOf(row)
+            .map((sample) => quantity(sample, isLongUnit(unit) ? null : unit))
+            .join(", "),
       },
       !isMean && {
         title: "Binary hash",

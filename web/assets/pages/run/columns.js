@@ -75,6 +75,16 @@ export function testColumns(comparison, showsMetric) {
     return h("a", { class: "earlier", href, title }, `compared with ${shortHash(test.earlier.order)}`);
   }
 
+  /** Why a test counts as changed or inconclusive, where the metric that is shown is neither. @param {Row} row */
+  function otherMetrics({ test, metric }) {
+    if (!isMeasured(test) || (metric && metric.verdict !== "unchanged")) return null;
+    const others = test.metrics.filter(
+      (each) => each !== metric && (each.verdict !== "unchanged" || each.inconclusive),
+    );
+    const text = others.map((each) => `${each.name} ${outcomeOf({ test, metric: each })}`).join(", ");
+    return text !== "" && h("span", { class: "place" }, text);
+  }
+
   /** @param {Row} row */
   function reasonCell(row) {
     const { test, metric } = row;
@@ -88,6 +98,7 @@ export function testColumns(comparison, showsMetric) {
       culprit?.same_code && sameCodeBadge(),
       culprit && placeMark(culprit, placeLink(testInRunOf(comparison, test), culprit)),
       metric && (!culprit || metric.confirmed) && metricReason(metric, history(row)),
+      !showsMetric && otherMetrics(row),
       !culprit && note,
     ];
     return parts.filter(Boolean).map((part) => [part, " "]);

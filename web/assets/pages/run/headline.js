@@ -101,6 +101,7 @@ function machineNotice({ machine_differences }) {
 function doubtNotices(comparison) {
   const { before, after, gate } = comparison;
   const sentences = inconclusiveSentences(comparison).map((sentence) => h("div", {}, sentence));
+  const unsure = comparison.metrics.find(({ inconclusive }) => inconclusive > 0);
   const noisy = [after, before].find((side) => side && !isPatch(side));
   return [
     !isPatch(after) &&
@@ -108,7 +109,7 @@ function doubtNotices(comparison) {
       gate.result === "not-judged" &&
       notice("warning", `This run could not be judged: ${gate.reason}.`),
     sentences.length > 0 &&
-      notice("info", sentences, noisy && h("a", { href: noiseLink(noisy) }, "The noisiest tests")),
+      notice("info", sentences, noisy && h("a", { href: noiseLink(noisy, unsure?.name) }, "The noisiest tests")),
   ];
 }
 
