@@ -24,6 +24,7 @@ def test_a_stored_profile_is_the_offline_one(perfledger):
     offline = perfledger.json("profile", "--symfs", NIGHTS[1], NIGHTS[1] / "regress.perf_data")
     for row in stored["unresolved"] + offline["unresolved"]:
         del row["remedy"]
+    assert all(row.pop("awaits_symbols") for row in stored["unresolved"] if row["reason"] == "binary-missing")
     assert [stored[part] for part in PARTS] == [offline[part] for part in PARTS]
     (run,) = perfledger.json("runs")
     assert [run[key] for key in ("suite", "machine", "order", "tests", "profiles")] == ["nts", "bot", "1", 1, 1]

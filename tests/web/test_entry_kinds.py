@@ -84,7 +84,7 @@ def test_the_pages_show_each_kind_and_link_to_it(entries, server, browser):
     }
     assert not [link for link in links if "null" in link or "status" in link]
     browser.visit(f"{server.url}/regressions?kind=suite")
-    assert [cell.text for cell in browser.find_elements(By.CSS_SELECTOR, "td.name:not(.minor)")] == ["(all tests)"]
+    assert browser.column(".revision", "Test") == ["(all tests)"]
 
 
 def test_the_page_mutes_and_unmutes(perfledger, entries, server, browser):

@@ -22,7 +22,7 @@ PAGES = {
     "/hotspots?run=stacks@2&test=callgraph": "dispatch",
     f"/hotspots?{OF_HOSTILE}": "▲ ns::Table",
     f"/function?{OF_HOSTILE}&symbol={urllib.parse.quote(LONG_NAME)}": "std::pair",
-    "/function?run=armv7@2&test=regress&symbol=transform": "umull",
+    "/function?run=armv7@2&test=regress&symbol=transform": "eor.w",
     "/history?test=(all%20tests)&machine=generated-armv7": "geometric mean",
     "/noise?machine=generated-armv7": "noisiest first",
     "/regressions": "matmul",

@@ -174,7 +174,7 @@ def test_the_pages_keep_namesakes_apart_and_show_times(server, browser, namesake
         return [[cell.get_attribute("textContent") for cell in row.find_elements(By.TAG_NAME, "td")] for row in rows]
 
     browser.visit(f"{server.url}/hotspots?run=bot@3&before=bot@1&test=t")
-    assert [row[1:3] for row in table("#inclusive") if row[0] == "parse"] == [["100 ms", "120 ms"], ["10 ms", "30 ms"]]
+    assert [row[2:4] for row in table("#inclusive") if row[0] == "parse"] == [["100 ms", "120 ms"], ["10 ms", "30 ms"]]
     assert sorted(row[2] for row in table("#symbols") if row[0] == "parse") == ["10 ms", "100 ms"]
     browser.visit(f"{server.url}/history?test=t")
     assert browser.says("parse (bench)") and browser.says("parse (libwork.so.2)")

@@ -103,4 +103,4 @@ def test_the_noise_page_ranks_the_tests(perfledger, server, browser, nights):
     assert list(zip(texts(browser, "#noise td:nth-child(1)"), texts(browser, "#noise td:nth-child(2)"))) == expected
     assert texts(browser, "#noise td:last-child") == ["muted", "Mute"]
     browser.one("#noise td button").click()
-    assert browser.says("Mute this test")
+    assert browser.says("Mute calm")
