@@ -35,6 +35,7 @@ struct event_change {
 	bool totals_compare; /* Neither recording ended early, or missed an unknown number of samples. */
 	double shift;	     /* The ratio by which the functions moved together. */
 	bool shift_is_real;  /* It is more than the machine's drift explains. */
+	bool lacks_shift; /* Too much is unresolved to measure it. The shifts here only serve to judge with caution. */
 	enum verdict verdict;
 	enum finding finding;
 	struct symbol_change *symbols; /* The likeliest culprit first. */

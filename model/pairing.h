@@ -52,6 +52,8 @@ struct paired_symbol {
 	 * inlined.
 	 */
 	bool knows_inlining[SIDES], is_followed;
+	/* Of one that only one side lists: those of the other side in which debug information may show its code. */
+	ARENA_LIST(const struct paired_symbol *) hosts;
 	enum code_match code;
 	struct cost *costs[SIDES];
 };

@@ -62,18 +62,21 @@ static int compare_most_precise_first(const void *a, const void *b)
 		       ((const struct observation *)b)->sampling_variance);
 }
 
-/* Where most samples have no symbol, as in a stripped program, the totals give the shift. */
+static bool is_mostly_unresolved(const struct event_change *event)
+{
+	return event->unresolved[BEFORE] > event->total[BEFORE] / 2 ||
+	       event->unresolved[AFTER] > event->total[AFTER] / 2;
+}
+
+/* Where most samples have no symbol, as in a stripped program, the totals stand in for the shift. */
 static void take_shift_from_totals(struct event_fit *fit)
 {
 	const struct event_change *event = fit->event;
 	double periods[SIDES] = { event_sample_period(fit->pairing, event, BEFORE),
 				  event_sample_period(fit->pairing, event, AFTER) };
 	struct observation totals = observation_of(event->total, periods);
-	if (event->unresolved[BEFORE] > event->total[BEFORE] / 2 ||
-	    event->unresolved[AFTER] > event->total[AFTER] / 2) {
-		fit->shift.centre = totals.log_ratio;
-		fit->shift.precision = 1 / (totals.sampling_variance + square(fit->shift.scatter));
-	}
+	fit->shift.centre = totals.log_ratio;
+	fit->shift.precision = 1 / (totals.sampling_variance + square(fit->shift.scatter));
 }
 
 static void fit_shift(struct event_fit *fit)
@@ -94,7 +97,7 @@ static void fit_shift(struct event_fit *fit)
 	bool is_traced_time = event->kind == EVENT_TIME && fit->pairing->profiles[AFTER]->origin == ORIGIN_XRAY;
 	enum event_kind kind = is_traced_time ? EVENT_OTHER : event->kind;
 	fit->shift = shift_fit(observations, MIN(count, MOST_OBSERVATIONS), least_scatter[kind]);
-	if (!fit->shift.inliers)
+	if (!fit->shift.inliers && is_mostly_unresolved(event))
 		take_shift_from_totals(fit);
 	fit->bonferroni_alpha = FALSE_ALARM_RATE / (double)MAX(tested, 1);
 	fit->critical_z = normal_quantile(fit->bonferroni_alpha / 2);
@@ -122,6 +125,7 @@ static void judge_shift(const struct event_fit *fit)
 	double centre = fit->shift.centre;
 	bool is_significant = fabs(centre) > fmax(3 / sqrt(fit->shift.precision), SMALLEST_CHANGE);
 	event->shift = exp(centre);
+	event->lacks_shift = !fit->hints->rounds && fit->shift.inliers < ENOUGH_INLIERS && is_mostly_unresolved(event);
 	event->shift_is_real = is_significant && is_real(fit, centre);
 	event->finding = !event->totals_compare ? FINDING_INCOMPLETE
 			 : is_significant	? FINDING_COMMON_SHIFT
@@ -230,15 +234,17 @@ static void judge_symbol(const struct event_fit *fit, struct symbol_change *chan
 	bool stands_out = is_significant(fit, change, &others), dominates = dominates_real_change(fit, change);
 	if (dominates && !(stands_out && change->excess * change->added > 0))
 		change->excess = change->added;
-	/* An absent symbol's cost is only an upper bound, which cannot show that it is the larger of the two. */
-	if (change->absent[change->excess > 0 ? AFTER : BEFORE])
-		change->finding = FINDING_TOO_SMALL;
-	else if (symbol_may_lack_name(fit->pairing, event, change))
+	if (symbol_may_lack_name(fit->pairing, event, change))
 		change->finding = FINDING_UNRESOLVED;
+	/* An absent symbol's cost is only an upper bound, which cannot show that it is the larger of the two. */
+	else if (change->absent[change->excess > 0 ? AFTER : BEFORE])
+		change->finding = FINDING_TOO_SMALL;
 	else if (stands_out || dominates)
 		change->finding = symbol_doubt(&fit->doubts, change, dominates);
 	else
 		change->finding = fabs(change->added) > 2 * change->deviation ? event->finding : FINDING_WITHIN_NOISE;
+	if (change->finding == FINDING_COMMON_SHIFT && event->lacks_shift)
+		change->finding = FINDING_UNRESOLVED;
 	if (change->finding == FINDING_CHANGED)
 		change->verdict = verdict_of(change->excess);
 	/* Any unresolved sample may belong to an absent symbol, which raises its upper bound. */

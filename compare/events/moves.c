@@ -79,11 +79,42 @@ static enum move_kind kind_of_move(const struct symbol_change *a, const struct s
 	return is_unlikely ? MOVE_UNLIKELY : MOVE_LIKELY;
 }
 
+/* Its debug information was read on each side that lists it. */
+static bool is_described(const struct paired_symbol *symbol)
+{
+	for (enum side side = BEFORE; side < SIDES; side++)
+		if (symbol->pieces[side].count && !symbol->knows_inlining[side])
+			return false;
+	return true;
+}
+
+static bool may_be_within(const struct paired_symbol *symbol, const struct paired_symbol *other)
+{
+	vector_for_each(host, &symbol->hosts)
+		if (*host == other)
+			return true;
+	return false;
+}
+
+/* One came as the other went, so it may be the other under a new name. */
+static bool may_replace(const struct symbol_change *a, const struct symbol_change *b)
+{
+	return isnan(a->ratio) && isnan(b->ratio) &&
+	       (a->symbol->binary_index == b->symbol->binary_index || is_renamed_to(a, b));
+}
+
+/* Debug information shows that neither has the other's code. */
+static bool are_unrelated(const struct symbol_change *a, const struct symbol_change *b)
+{
+	return is_described(a->symbol) && is_described(b->symbol) && !may_replace(a, b) &&
+	       !may_be_within(a->symbol, b->symbol) && !may_be_within(b->symbol, a->symbol);
+}
+
 /* No compiler moves code between the kernel and a program. */
 static bool can_be_partner(const struct symbol_change *changed, const struct symbol_change *other, enum move_kind worst)
 {
 	return other->finding != FINDING_MOVED && other->finding != FINDING_UNRESOLVED &&
-	       other->symbol->in_kernel == changed->symbol->in_kernel && !(has_stayed(changed) && has_stayed(other)) &&
+	       other->symbol->in_kernel == changed->symbol->in_kernel && !are_unrelated(changed, other) &&
 	       kind_of_move(changed, other) <= worst;
 }
 

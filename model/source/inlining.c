@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #define LEAST_INLINED_SHARE 0.001
+#define MAIN_FUNCTION_SHARE 0.25
 #define SEVERAL_OWNERS (NO_OWNER - 1)
 
 /* One function, in one host. */
@@ -67,17 +68,24 @@ static void find_owners(struct inlining_search *search)
 	}
 }
 
+/* By frame, with what was inlined into it. The caller frees it. */
+static double *frame_periods(const struct event_sum *event, const struct source_symbol *symbol)
+{
+	double *periods = xcalloc(symbol->code.frames.count, sizeof *periods);
+	for (size_t i = 0; i < symbol->symbol->hit_count; i++) {
+		const struct profile_hit *hit = &symbol->symbol->hits[i];
+		periods[source_of_hit(symbol, hit).frame] += (double)event_sum_cost(event, hit->costs).period;
+	}
+	for (size_t frame = symbol->code.frames.count; --frame;)
+		periods[symbol->code.frames.items[frame].caller] += periods[frame];
+	return periods;
+}
+
 static void list_calls(const struct inlining_search *search, enum side side, const struct source_symbol *symbol,
 		       struct inlined_calls_list *out)
 {
-	AUTO_FREE double *periods = xcalloc(symbol->code.frames.count, sizeof *periods);
-	for (size_t i = 0; i < symbol->symbol->hit_count; i++) {
-		const struct profile_hit *hit = &symbol->symbol->hits[i];
-		periods[source_of_hit(symbol, hit).frame] +=
-			(double)event_sum_cost(&search->event[side], hit->costs).period;
-	}
+	AUTO_FREE double *periods = frame_periods(&search->event[side], symbol);
 	for (size_t frame = symbol->code.frames.count; --frame;) {
-		periods[symbol->code.frames.items[frame].caller] += periods[frame];
 		struct inlined_calls call = { .function = symbol->roles[frame].function, .host = symbol->owner };
 		call.count[side] = 1;
 		call.period[side] = periods[frame];
@@ -166,9 +174,57 @@ static int compare_largest_first(const void *left, const void *right)
 	return COMPARE(b->share, a->share) ?: COMPARE(a->owner, b->owner) ?: COMPARE(a->host, b->host);
 }
 
-struct inlining_changes inlining_changes_find(const struct pairing *pairing, const struct event_sum event[SIDES],
-					      const struct source_map *map)
+/* Within one binary, a copy takes the place of each function that has a symbol both there and in another. */
+static void copy_shared_functions(const struct pairing *pairing, struct source_map *map, const bool *is_shared,
+				  size_t binary)
 {
+	AUTO_FREE uint32_t *copies = xcalloc(map->functions.count, sizeof *copies); /* 0 for none. */
+	AUTO_VECTOR VECTOR(struct source_symbol *) symbols = { 0 };
+	for (enum side side = BEFORE; side < SIDES; side++)
+		vector_for_each(symbol, &map->symbols[side])
+			if (pairing->symbols.items[symbol->owner].binary_index == binary)
+				vector_push(&symbols, symbol);
+	vector_for_each(symbol, &symbols) {
+		uint32_t function = (*symbol)->roles[0].function;
+		if (!is_shared[function] || copies[function])
+			continue;
+		struct source_function copy = vector_items(&map->functions)[function];
+		copies[function] = (uint32_t)map->functions.count;
+		vector_push(&map->functions, copy);
+	}
+	vector_for_each(symbol, &symbols)
+		for (size_t frame = 0; frame < (*symbol)->code.frames.count; frame++) {
+			uint32_t *function = &(*symbol)->roles[frame].function;
+			*function = copies[*function] ?: *function;
+		}
+}
+
+/* Where two builds of one program run in one test, each inlines its own functions. */
+static void separate_binaries(const struct pairing *pairing, struct source_map *map)
+{
+	AUTO_FREE const struct paired_symbol **first =
+		xcalloc(map->functions.count + 1, sizeof(struct paired_symbol *));
+	AUTO_FREE bool *is_shared = xcalloc(map->functions.count + 1, sizeof *is_shared);
+	AUTO_FREE bool *shares = xcalloc(pairing->binaries.count + 1, sizeof *shares);
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		vector_for_each(symbol, &map->symbols[side]) {
+			const struct paired_symbol *own = &pairing->symbols.items[symbol->owner];
+			uint32_t function = symbol->roles[0].function;
+			first[function] = first[function] ?: own;
+			if (first[function]->binary_index != own->binary_index)
+				is_shared[function] = shares[own->binary_index] =
+					shares[first[function]->binary_index] = true;
+		}
+	}
+	for (size_t binary = 0; binary < pairing->binaries.count; binary++)
+		if (shares[binary])
+			copy_shared_functions(pairing, map, is_shared, binary);
+}
+
+struct inlining_changes inlining_changes_find(const struct pairing *pairing, const struct event_sum event[SIDES],
+					      struct source_map *map)
+{
+	separate_binaries(pairing, map);
 	struct inlining_changes changes = { 0 };
 	AUTO_FREE uint32_t *owners = xcalloc(map->functions.count + 1, sizeof *owners);
 	struct inlining_search search = {
@@ -189,4 +245,32 @@ struct inlining_changes inlining_changes_find(const struct pairing *pairing, con
 	}
 	vector_sort(&changes, compare_largest_first);
 	return changes;
+}
+
+/* g++ gives a static function its plain name, where clang gives the mangled one. */
+static bool is_mangled_form(const char *mangled, const char *plain)
+{
+	return text_after(mangled, "_Z") && memmem(mangled, strlen(mangled), plain, strcspn(plain, "<"));
+}
+
+/* Only the names count, since a function may have gone to another file. */
+static bool may_be_one_function(const struct source_function *a, const struct source_function *b)
+{
+	return !a->raw_name || !b->raw_name || text_equal(a->raw_name, b->raw_name) ||
+	       is_mangled_form(a->raw_name, b->raw_name) || is_mangled_form(b->raw_name, a->raw_name);
+}
+
+bool *inlining_main_functions(const struct source_map *map, const struct event_sum event[SIDES], enum side side,
+			      const struct source_symbol *symbol)
+{
+	bool *is_main = xcalloc(map->functions.count + 1, sizeof *is_main);
+	AUTO_FREE double *periods = frame_periods(&event[side], symbol);
+	const struct source_function *functions = vector_items(&map->functions);
+	for (size_t frame = 0; frame < symbol->code.frames.count; frame++) {
+		if (frame && periods[frame] <= MAIN_FUNCTION_SHARE * periods[0])
+			continue;
+		for (size_t i = 0; i < map->functions.count; i++)
+			is_main[i] |= may_be_one_function(&functions[symbol->roles[frame].function], &functions[i]);
+	}
+	return is_main;
 }

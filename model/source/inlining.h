@@ -17,6 +17,16 @@ struct inlining_changes VECTOR_OF(struct inlining_change);
 bool inlining_may_involve(const struct pairing *pairing, const struct event_sum event[SIDES],
 			  const struct paired_symbol *symbol);
 
-/* The largest first. The map is of the pairing's symbols, and finished. The caller clears the vector. */
+/*
+ * The largest first. The map is of the pairing's symbols, and finished. A function that has a symbol in several
+ * binaries becomes one for each in the map. The caller clears the vector.
+ */
 struct inlining_changes inlining_changes_find(const struct pairing *pairing, const struct event_sum event[SIDES],
-					      const struct source_map *map);
+					      struct source_map *map);
+
+/*
+ * For each of the map's functions, whether it may be the symbol's own, or one that was inlined into it and has much of
+ * its cost. This errs towards yes, as for a function without a name. The caller frees it.
+ */
+bool *inlining_main_functions(const struct source_map *map, const struct event_sum event[SIDES], enum side side,
+			      const struct source_symbol *symbol);

@@ -16,6 +16,13 @@ const metricFigures = ({ tests: [test], metrics }) =>
     };
   });
 
+/** @param {Api["EventChange"]} changed @returns {import("../../ui/layout.js").Figure} */
+function shiftFigure({ shift, shift_is_real: isReal }) {
+  const label = "Common shift";
+  if (shift == null) return { label, value: "cannot tell", tone: "warning", detail: "too much is unresolved" };
+  return { label, value: change(shift), detail: isReal ? "more than the machine drifts" : "may be the machine's" };
+}
+
 /** @param {Api["EventChange"]} changed @returns {(import("../../ui/layout.js").Figure | false)[]} */
 function changeFigures(changed) {
   const costs = `${cost(changed.before, changed)} → ${cost(changed.after, changed)}`;
@@ -29,11 +36,7 @@ function changeFigures(changed) {
       value: cost(pmu.after, changed),
       detail: `from ${cost(pmu.before, changed)}`,
     })),
-    !cannotTell && {
-      label: "Common shift",
-      value: change(changed.shift),
-      detail: changed.shift_is_real ? "more than the machine drifts" : "may be the machine's",
-    },
+    !cannotTell && shiftFigure(changed),
   ];
 }
 
