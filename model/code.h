@@ -34,6 +34,7 @@ struct code_frame {
 	uint32_t first_line; /* Where the function is declared, or 0. */
 	const char *call_file; /* Where its caller calls it. NULL, with line 0, if unknown. */
 	uint32_t call_line, call_column;
+	bool is_external; /* It is declared as not static. This is not packed. */
 };
 
 /* Where the bytes up to the next entry come from. */

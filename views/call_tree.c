@@ -132,7 +132,7 @@ static struct framed_function judged_function(const struct frame_function *funct
 			continue;
 		judged.verdict = row->verdict;
 		/* A function that is most of its test may have the verdict of the total, whatever the others did. */
-		if (isnan(row->ratio) || verdict_of(row->ratio - row->shift) == row->verdict)
+		if (!isnan(row->shift) && (isnan(row->ratio) || verdict_of(row->ratio - row->shift) == row->verdict))
 			judged.shift = row->shift;
 	}
 	return judged;

@@ -181,7 +181,9 @@ static void print_event(struct document *document, const struct event_comparison
 					 conclusion_text(document, event->verdict, event->finding)));
 	vector_for_each(pmu, &event->pmus)
 		print_pmu(document, pmu);
-	if (event->shift_is_real)
+	if (isnan(event->shift))
+		document_item(document, "Cannot tell whether the functions moved together: too much is unresolved.");
+	else if (event->shift_is_real)
 		document_item(document,
 			      document_text(document, "The test as a whole moved by %s, more than its machine drifts.",
 					    figure_change(event->shift).text));

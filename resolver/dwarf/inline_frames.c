@@ -94,6 +94,8 @@ static void read_declaration(Dwarf_Die die, struct code_frame *frame)
 		frame->raw_name = frame->raw_name ?: text_of(&die, DW_AT_linkage_name) ?: text_of(&die, DW_AT_MIPS_linkage_name);
 		frame->first_line = frame->first_line ?: number_of(&die, DW_AT_decl_line);
 		plain = plain ?: text_of(&die, DW_AT_name);
+		Dwarf_Attribute room;
+		frame->is_external |= attribute_of(&die, DW_AT_external, &room) != NULL;
 		if ((frame->raw_name && frame->first_line) ||
 		    !(follow(&die, DW_AT_abstract_origin) || follow(&die, DW_AT_specification)))
 			break;

@@ -36,15 +36,24 @@ static const struct elf_section *code_section_of(const struct elf_file *file, co
 }
 
 /* The `source` of the local symbols that follow an STT_FILE symbol of this name. */
-static uint32_t source_named(struct symtab *functions, const char *path)
+static uint32_t source_named(struct symtab *functions, const char *path, bool is_last)
 {
 	const char *name = path_name(path), *ending = strrchr(name, '.');
 	/* Global symbols that the linker made local follow a nameless file with GNU ld, and the last file with gold. */
-	if (!*name || text_equal(name, "crtstuff.c"))
+	if ((!*name && is_last) || text_equal(name, "crtstuff.c"))
 		return SOURCE_GLOBAL;
-	/* Objects, the units of link-time optimization and those of Rust have names that vary from build to build. */
+	/* Objects, the units of link-time optimization and those of Rust have no names, or none that last. */
 	bool is_source = ending && isalpha((unsigned char)ending[1]) && !text_equal(ending, ".o");
 	return is_source ? symtab_add_source(functions, name) : SOURCE_UNKNOWN;
+}
+
+static bool is_last_file(const struct elf_file *file, const struct elf_section *table, size_t index)
+{
+	struct elf_symbol symbol;
+	while (elf_symbol_at(file, table, ++index, &symbol) && symbol.binding == STB_LOCAL)
+		if (symbol.type == STT_FILE)
+			return false;
+	return true;
 }
 
 void elf_functions_read(const struct elf_file *file, const struct elf_section *table, uint64_t shift,
@@ -54,7 +63,7 @@ void elf_functions_read(const struct elf_file *file, const struct elf_section *t
 	uint32_t source = SOURCE_UNKNOWN;
 	for (size_t i = 1; elf_symbol_at(file, table, i, &symbol); i++) {
 		if (symbol.type == STT_FILE)
-			source = source_named(functions, symbol.name);
+			source = source_named(functions, symbol.name, !*symbol.name && is_last_file(file, table, i));
 		const struct elf_section *home = code_section_of(file, &symbol);
 		enum code_mode mode;
 		if (home && mapping_symbols && symbol.type == STT_NOTYPE &&

@@ -1,5 +1,6 @@
 #include "resolver/symbols/twins.h"
 
+#include <ctype.h>
 #include <zlib.h>
 
 #include "base/file.h"
@@ -95,8 +96,12 @@ static bool has_twins(struct entries namesakes)
 	return false;
 }
 
-/* It lives as long as the image. NULL if unknown. */
-static const char *path_of(struct image *image, const struct symtab_entry *entry)
+struct definition {
+	const char *path; /* It lives as long as the image. NULL if unknown. */
+	bool is_static;
+};
+
+static struct definition definition_of(struct image *image, const struct symtab_entry *entry)
 {
 	enum { FIRST_BYTES = 32 };
 	AUTO_CODE code = { .bytes.size = (size_t)MIN(entry->size, FIRST_BYTES) };
@@ -104,9 +109,23 @@ static const char *path_of(struct image *image, const struct symtab_entry *entry
 	vector_for_each(line, &code.lines) {
 		const char *path = code_outermost(&code, *line).file;
 		if (path)
-			return path;
+			return (struct definition){ path, code.frames.count && !code.frames.items[0].is_external };
 	}
-	return NULL;
+	return (struct definition){ 0 };
+}
+
+/*
+ * Link-time optimization drops what is unused, so a twin may be in another build only. A header is not named, since the
+ * symbol table of a build without it names the file that includes the header.
+ */
+static const char *lost_file(struct image *image, const struct symtab_entry *entry, struct arena *arena)
+{
+	if (symtab_source_file(image->functions, entry))
+		return NULL;
+	struct definition definition = definition_of(image, entry);
+	const char *ending = definition.is_static ? strrchr(path_name(definition.path), '.') : NULL;
+	return ending && tolower((unsigned char)ending[1]) == 'c' ? arena_text(arena, path_name(definition.path))
+								  : NULL;
 }
 
 /* Makes `end`, which is in `path`, longer until the other path does not end with it. */
@@ -132,13 +151,13 @@ static const char *find_file(struct image *image, const struct symtab_entry *ent
 {
 	AUTO_VECTOR struct entries namesakes = find_namesakes(image, entry);
 	if (!has_twins(namesakes))
-		return NULL;
-	const char *path = path_of(image, entry);
+		return lost_file(image, entry, arena);
+	const char *path = definition_of(image, entry).path;
 	if (!path)
 		return file_by_order(symtab_source_file(image->functions, entry), entry, namesakes, arena);
 	const char *end = path_name(path);
 	vector_for_each(other, &namesakes)
-		end = own_end(path, end, path_of(image, *other) ?: "");
+		end = own_end(path, end, definition_of(image, *other).path ?: "");
 	return arena_text(arena, end);
 }
 

@@ -6,6 +6,7 @@ import pytest
 
 from support.inlining import CALLED, OTHERS, PERIOD, SOURCE, Optimised, line_of
 from support.peers import output, tool
+from support.recording import Recording
 from support.runs import ingest
 
 OWN_LINE = line_of("found +=")
@@ -140,3 +141,65 @@ def test_no_line_is_named_where_only_one_side_folds_twins(offline, tmp_path):
         division = offline.json("annotate", "--by", "loop", "--exact", "--symbol", name, *recordings)
         assert (division["before"]["samples"], division["after"]["samples"]) == (1200, 900)
         assert "Only one side folds" in division["notes"][-1]
+
+
+OLD_WAY = "unsigned old_way(unsigned x) { while (table[3]) x = x * 23 + table[4]; return x; }\n"
+INTERN = "__attribute__((noinline)) unsigned intern"  # Without old_way, it starts on that one's line.
+
+
+def judged_rows(comparison):
+    return {row["name"]: row for row in comparison["tests"][0]["events"][0]["symbols"]}
+
+
+@pytest.mark.parametrize("is_removed", [True, False], ids=["removed", "added"])
+@pytest.mark.parametrize("flag", ["-g", "-g0"])
+def test_debug_information_rules_out_a_move_with_an_unrelated_function(offline, tmp_path, flag, is_removed):
+    one = Optimised(tmp_path / "1", flag, source=SOURCE.replace(INTERN, OLD_WAY + INTERN))
+    other = Optimised(tmp_path / "2", flag, source=SOURCE.replace("i * j", "i * j * j"))
+    recordings = [
+        one.record({one.functions["old_way"][0]: 600, one.functions["intern"][0]: 300}, EACH_OTHER),
+        other.record({other.functions["intern"][0]: 900}, EACH_OTHER),
+    ]
+    rows = judged_rows(offline.json("diff", *recordings[:: 1 if is_removed else -1]))
+    worse, better = ["intern", "old_way"][:: 1 if is_removed else -1]
+    assert verdicts(rows) == ({worse: "regressed", better: "improved"} if flag == "-g" else {})
+
+
+def test_a_new_function_does_not_replace_that_of_another_program(offline, tmp_path):
+    extras = {("1", "one"): OLD_WAY, ("2", "two"): OLD_WAY.replace("old_way", "new_way").replace("23", "9001")}
+    recordings = []
+    for side in "12":
+        recording = Recording()
+        for pid, program in enumerate(["one", "two"], 1):
+            built = Optimised(tmp_path / side / program, source=SOURCE + extras.get((side, program), ""))
+            samples = {start: 600 for name, (start, _) in built.functions.items() if name.endswith("_way")}
+            built.add_samples(recording, samples, EACH_OTHER, pid=pid)
+        recordings.append(recording.write(tmp_path / side / "app.perf_data"))
+    assert verdicts(judged_rows(offline.json("diff", *recordings))) == {"new_way": "regressed", "old_way": "improved"}
+
+
+def test_a_function_that_is_inlined_from_another_file_has_moved(offline, tmp_path):
+    """It is not followed, since it may be another static function of that name."""
+    before = night(tmp_path / "1", called=True)
+    source = SOURCE.replace("static HASH", '#line 1 "hash.h"\nstatic HASH')
+    built = Optimised(tmp_path / "2", source=source)
+    after = built.record({built.address("intern", "intern"): 600, built.address("intern", "mix"): 600}, EACH_OTHER)
+    rows = judged_rows(offline.json("diff", before, after))
+    assert (verdicts(rows), rows["intern"]["finding"]) == ({}, "moved")
+
+
+def test_inlining_is_followed_in_each_of_two_builds_of_one_program(offline, tmp_path):
+    recordings = []
+    for side, called in ("1", True), ("2", False):
+        recording = Recording()
+        for pid, compiler in enumerate(["gcc", "clang"], 1):
+            built = Optimised(tmp_path / side / compiler, *[CALLED] * called, compiler=compiler)
+            hasher = next(name for name in built.functions if name.startswith("hash")) if called else "intern"
+            samples = {built.address("intern", line=OWN_LINE): 600, built.address(hasher, "mix"): 500 * pid}
+            built.add_samples(recording, samples, EACH_OTHER, pid=pid)
+        recordings.append(recording.write(tmp_path / side / "app.perf_data"))
+    [test] = offline.json("diff", *recordings)["tests"]
+    rows = test["events"][0]["symbols"]
+    assert {(row["ratio"], row["finding"]) for row in rows} == {(1, "within-noise")}
+    assert sorted(row["after"] // PERIOD for row in rows if row["name"].startswith("hash")) == [500, 1000]
+    assert len({note for note in test["notes"] if "inlines hash" in note}) == 2

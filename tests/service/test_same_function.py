@@ -303,3 +303,36 @@ def test_fingerprints_of_the_first_method_are_not_held_against_new_ones(perfledg
     ingest(perfledger, night(tmp_path / "2", {"solve": 300, "added": 10}).parent, 2)
     row = rows_of(perfledger.json("diff", "--test", "app", "bot@1", "bot@2"))["solve"]
     assert (row["same_code"], row["size_before"], row["size_after"]) == (None, None, 16)
+
+
+def record_only_helper(folder, command, file, bound, storage="static"):
+    source = write(folder / file, (TWIN % (bound, "run")).replace("static", storage).encode())
+    main = write(folder / "main.c", b"int run(int); int main(int n, char **v) { return run(n); }")
+    compiler, *flags = command.split()
+    flags += ["-fuse-ld=lld"] if compiler == "clang" else []
+    output(tool(compiler), *flags, "-O2", "-g", source, main, "-o", folder / "app")
+    recording = Recording()
+    recording.map(1, 1, PAGES, str(folder / "app"), known_by=build_id(folder / "app"))
+    [offset] = re.findall(r"<helper[^>]*> \(File Offset: (\w+)\):\n", output("objdump", "-dF", folder / "app"))
+    for _ in range(bound):
+        recording.sample(1, 2, PAGES + int(offset, 16), PERIOD)
+    return recording.write(folder / "app.perf_data")
+
+
+@pytest.mark.parametrize("command", ["gcc -flto", "clang -flto"])
+def test_statics_of_which_each_build_keeps_one_stay_apart(perfledger, tmp_path, command):
+    recordings = [record_only_helper(tmp_path / file, command, file, n) for file, n in (("p.c", 200), ("q.c", 500))]
+    wanted = {"p.c:helper": [200, None], "q.c:helper": [None, 500]}
+    assert costs_of(perfledger.json("diff", *recordings)) == wanted
+    for order, recording in enumerate(recordings, 1):
+        ingest(perfledger, recording.parent, order)
+    assert costs_of(perfledger.json("diff", "--test", "app", "bot@1", "bot@2")) == wanted
+
+
+@pytest.mark.parametrize("command", ["gcc -flto", "clang -flto"])
+@pytest.mark.parametrize("earlier, file, storage", [("gcc", "p.c", "static"), (None, "q.c", "extern")])
+def test_lto_splits_no_function(offline, tmp_path, command, earlier, file, storage):
+    """A static one as LTO is turned on, and a global one that goes to another file."""
+    before = record_only_helper(tmp_path / "1", earlier or command, "p.c", 200, storage)
+    after = record_only_helper(tmp_path / "2", command, file, 500, storage)
+    assert costs_of(offline.json("diff", before, after)) == {"helper": [200, 500]}

@@ -121,15 +121,18 @@ class Optimised:
                 return address - int(start, 16) + int(offset, 16)
         raise LookupError(address)
 
-    def record(self, samples, others=0, name="app.perf_data", callers=()):
+    def add_samples(self, recording, samples, others=0, callers=(), pid=1):
         """So many samples at each address, and `others` in each of OTHERS."""
         self.segments = output("readelf", "-lW", self.path)
-        recording = Recording(more_fields=CALLCHAIN if callers else 0)
-        recording.map(1, 1, BASE, str(self.path), size=BASE, known_by=build_id(self.path))
+        recording.map(pid, 1, BASE, str(self.path), size=BASE, known_by=build_id(self.path))
         for address, count in ({self.functions[name][0]: others for name in OTHERS} | samples).items():
             place = BASE + self.file_offset(address)
             for _ in range(count):
-                recording.sample(1, 2, place, PERIOD, callers=[BASE + self.file_offset(caller) for caller in callers])
+                recording.sample(pid, 2, place, PERIOD, callers=[BASE + self.file_offset(caller) for caller in callers])
+
+    def record(self, samples, others=0, name="app.perf_data", callers=()):
+        recording = Recording(more_fields=CALLCHAIN if callers else 0)
+        self.add_samples(recording, samples, others, callers)
         return recording.write(self.folder / name)
 
 

@@ -20,12 +20,12 @@ class Bot:
         self.program, self.folder = program, folder
         self.library = Compiled(folder / "library.so", 99)
 
-    def send(self, order, samples, with_binary=True, is_called=False):
+    def send(self, order, samples, with_binary=True, is_called=False, in_library=100):
         app = Compiled(self.folder / f"bot's build {order}" / "app", order + 1)
         night = self.folder / str(order)
         callers = [2 * PAGES + self.library.functions["main"][0] + 4] * is_called
         recording = Recording(more_fields=CALLCHAIN)
-        for start, binary, counts in ((PAGES, app, samples), (2 * PAGES, self.library, {"shown": 100})):
+        for start, binary, counts in ((PAGES, app, samples), (2 * PAGES, self.library, {"shown": in_library})):
             recording.map(1, 1, start, str(binary.path), known_by=binary.build_id)
             for name, count in counts.items():
                 for _ in range(count):
@@ -139,3 +139,15 @@ def test_without_an_earlier_profile_it_says_so(bot, server, browser):
     assert "bot @ 1 has no profile of cpu-clock" in page(browser, server, "/hotspots?run=bot@2&test=t")
     first = browser.download("#symbols")[0]
     assert (first["Cost (ns)"], round(float(first["Share (%)"]), 1)) == ("250000000", 47.6)
+
+
+def test_unresolved_samples_give_no_common_shift(perfledger, bot, server, browser):
+    bot.send(1, USUAL | {"main": 3})
+    bot.send(2, {name: 2 * count for name, count in USUAL.items()}, with_binary=False, in_library=900)
+    [event] = perfledger.json("diff", "bot@2")["tests"][0]["events"]
+    assert {event["shift"]} | {row["shift"] for row in event["symbols"]} == {None}
+    assert {row["finding"] for row in event["symbols"] if row["binary"].endswith("app")} == {"unresolved"}
+    assert "Cannot tell whether the functions moved together" in perfledger.run("diff", "--test", "t", "bot@2").stdout
+    text = page(browser, server, "/hotspots?run=bot@2&test=t")
+    assert "Common shift cannot tell" in " ".join(browser.one(".figures").text.split())
+    assert "machine drifts" not in text and "too small" not in text
