@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "model/binary_choice.h"
 #include "model/functions/function_pieces.h"
+#include "model/functions/hidden_function.h"
 #include "model/functions/known_functions.h"
 #include "model/functions/name_query.h"
 #include "model/stacks.h"
@@ -24,7 +25,7 @@ struct measured_side {
 	/* The profile's calls, with known functions for frames and the event as the only one. Empty without stacks. */
 	struct profile stacks;
 	double *inclusive; /* By known function. */
-	double hidden;	   /* If the chosen function is absent, the unresolved cost that may be its own. Else 0. */
+	double hidden;	   /* The chosen function's hidden_cost(). */
 };
 
 struct detail {
@@ -141,28 +142,24 @@ static double most_left_out(const struct measured_side *side)
 static double unresolved_in(const struct detail *detail, enum side side, const char *binary)
 {
 	const struct measured_side *own = &detail->sides[side];
-	AUTO_FREE enum binary_fit *fits = binaries_choose(own->profile, detail->sides[!side].profile, binary);
-	double cost = 0;
-	vector_for_each(part, &own->profile->unresolved)
-		if (part->binary != NO_BINARY && fits[part->binary] != FIT_NONE)
-			cost += listed_amount(own, part->costs);
+	double cost = rint(own->scale *
+			   unresolved_in_binary(own->profile, &own->event, detail->sides[!side].profile, binary));
 	vector_for_each(function, &detail->functions.list)
 		if (!function->name && function->binary && binaries_are_same(function->binary, binary))
 			cost = fmax(cost, own->inclusive[index_of(detail, function)]);
 	return cost;
 }
 
-/* Unresolved cost hides a function if it could be half of what the function costs on the other side. */
-static void find_hidden(struct detail *detail, enum side side, const struct known_function *function)
+/* If the function is absent, the unresolved cost that may be its own. Else 0. */
+static double hidden_cost(const struct detail *detail, enum side side, const struct known_function *function)
 {
-	struct measured_side *own = &detail->sides[side];
+	const struct measured_side *own = &detail->sides[side];
 	uint32_t index = index_of(detail, function);
 	if (!own->profile || !isnan(listed_cost(detail, side, function)) || own->inclusive[index] > 0)
-		return;
+		return 0;
 	double other = fmax(listed_cost(detail, !side, function), detail->sides[!side].inclusive[index]);
 	double unresolved = unresolved_in(detail, side, function->binary);
-	if (unresolved > most_left_out(own) && unresolved >= other / 2)
-		own->hidden = unresolved;
+	return unresolved_hides(unresolved, most_left_out(own), other) ? unresolved : 0;
 }
 
 /* Stacks that were stored without source files do not say which frames are those of a function with a namesake. */
@@ -235,6 +232,10 @@ static struct function_rows measure_candidates(const struct detail *detail, cons
 		}
 	}
 	vector_sort(&rows, compare_rows);
+	for (size_t i = 0; i < rows.count && i < MOST_CANDIDATES; i++)
+		for (enum side side = BEFORE; side < SIDES; side++)
+			if (hidden_cost(detail, side, rows.items[i].function) > 0)
+				rows.items[i].costs[side] = NAN;
 	return rows;
 }
 
@@ -376,7 +377,7 @@ struct error *function_detail_write(const struct function_request *request, stru
 	vector_clear(&found.list);
 	const struct known_function *first = found.chosen ?: candidates.items[0].function;
 	for (enum side side = BEFORE; side < SIDES; side++)
-		find_hidden(&detail, side, first);
+		detail.sides[side].hidden = hidden_cost(&detail, side, first);
 
 	stream_open(out, NULL, '{');
 	write_identity(first, out);

@@ -17,8 +17,9 @@ enum { HOTTEST_SYMBOLS = 8 };
 /* One function's costs, at only those points where it has any. */
 struct sparse_costs {
 	const char *binary, *name, *source_file;
-	const char *needed_file; /* The same file, if it has a namesake. */
-	enum name_fit name_fit;	 /* The best of its symbols, among those in a binary that fits. */
+	const struct profile_symbol *original; /* The latest. A clone stands in only where it is not listed. */
+	const char *needed_file;	       /* The original's file, if it has a namesake. */
+	enum name_fit name_fit;		       /* The best of its symbols, among those in a binary that fits. */
 	VECTOR(struct point_cost {
 		size_t point;
 		uint64_t period;
@@ -94,6 +95,8 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 		if (!function->costs.count || function->costs.items[function->costs.count - 1].point != point)
 			vector_push(&function->costs, { .point = point, .binary = binary, .hottest = symbol });
 		struct point_cost *cost = &function->costs.items[function->costs.count - 1];
+		if (!cost->period || !symbol_is_clone(symbol->name))
+			function->original = symbol;
 		if (!cost->period) {
 			function->binary = binary;
 			function->name = symbol->name;
@@ -138,7 +141,7 @@ static void find_needed_files(struct cost_table *table)
 {
 	struct listed_functions list = { 0 };
 	vector_for_each(function, &table->functions) {
-		function->needed_file = function->source_file;
+		function->needed_file = function->original->source_file;
 		vector_push(&list, { function->binary, function->name, &function->needed_file });
 	}
 	drop_needless_files(&list);
@@ -203,11 +206,13 @@ static void list_function(const struct sparse_costs *function, bool is_named, st
 		costs[cost->point] = cost->period;
 		history->points.items[cost->point].other -= cost->period;
 	}
-	vector_push(&history->symbols, { .binary = arena_text(arena, function->binary),
-					 .name = arena_text(arena, function->name),
-					 .source_file = arena_text(arena, function->needed_file),
-					 .is_loose = function->name_fit == NAME_OF_FAMILY,
-					 .costs = costs });
+	vector_push(&history->symbols,
+		    { .binary = arena_text(arena, function->binary),
+		      .name = arena_text(arena, function->name),
+		      .source_file = arena_text(arena, function->needed_file),
+		      .qualified_name = arena_text(arena, qualified_name(arena, function->original, function->name)),
+		      .is_loose = function->name_fit == NAME_OF_FAMILY,
+		      .costs = costs });
 	if (is_named)
 		list_spellings(function, arena, &history->symbols.items[history->symbols.count - 1]);
 }
@@ -327,6 +332,7 @@ static json_t *function_json(const struct function_costs *function, size_t point
 	json_t *object = json_pack("{so so so* so}", "binary", json_text(function->binary), "name",
 				   json_text(function->name), "source_file",
 				   function->source_file ? json_text(function->source_file) : NULL, "costs", costs);
+	json_put(object, "qualified_name", json_text(function->qualified_name));
 	if (function->is_loose)
 		json_put(object, "loose", json_true());
 	if (function->spellings.count)

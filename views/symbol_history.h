@@ -19,9 +19,10 @@ struct function_spelling {
 };
 
 struct function_costs {
-	const char *binary, *name; /* As in the latest run that has the function. */
-	const char *source_file;   /* Only if that tells it from another function of these profiles. */
-	bool is_loose;		   /* It has the query's name only if numbers and hashes are left out. */
+	const char *binary, *name;  /* As in the latest run that has the function. */
+	const char *source_file;    /* Only if that tells it from another function of these profiles. */
+	const char *qualified_name; /* In that run. See model/functions/name_query.h. */
+	bool is_loose;		    /* It has the query's name only if numbers and hashes are left out. */
 	ARENA_LIST(struct function_spelling) spellings; /* Only for a query with a name. */
 	uint64_t *costs; /* A period for each point, or 0 where it was at most the point's `at_most`. */
 };

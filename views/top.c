@@ -4,7 +4,9 @@
 #include "db/pg/db.h"
 #include "model/functions/function_choice.h"
 #include "model/functions/function_label.h"
+#include "model/functions/name_query.h"
 #include "model/functions/suite_functions.h"
+#include "model/identity.h"
 
 const char *const top_sort_names[] = { [TOP_BY_COST] = "cost", [TOP_BY_MEAN_SHARE] = "mean-share", NULL };
 
@@ -97,7 +99,8 @@ static void finish_part(const struct top_report *report, struct top_part *part)
 /* One function in one test, with its clones and cold parts. */
 struct tested_function {
 	size_t number;
-	const struct profile_symbol *symbol; /* The first, which is the hottest. */
+	const struct profile_symbol *symbol;   /* The first, which is the hottest. */
+	const struct profile_symbol *original; /* Or else the first. A clone is static even if this is not. */
 	bool has_clones;
 	struct cost cost;
 };
@@ -131,9 +134,12 @@ static void gather_functions(struct summation *summation, const struct profile *
 		size_t *place = &summation->places.items[numbers[i]];
 		if (*place >= summation->in_test.count || summation->in_test.items[*place].number != numbers[i]) {
 			*place = summation->in_test.count;
-			vector_push(&summation->in_test,
-				    { .number = numbers[i], .symbol = &profile->symbols.items[i] });
+			vector_push(&summation->in_test, { .number = numbers[i],
+							   .symbol = &profile->symbols.items[i],
+							   .original = &profile->symbols.items[i] });
 		}
+		if (!symbol_is_clone(profile->symbols.items[i].name))
+			summation->in_test.items[*place].original = &profile->symbols.items[i];
 		summation->in_test.items[*place].has_clones |=
 			!text_equal(summation->in_test.items[*place].symbol->name, profile->symbols.items[i].name);
 		add_cost(&summation->in_test.items[*place].cost, event_sum_cost(sum, profile->symbols.items[i].costs));
@@ -153,7 +159,8 @@ static void add_functions(struct summation *summation, const struct stored_profi
 		function->name = tested->has_clones
 					 ? name_without_suffixes(&summation->report->arena, tested->symbol->name)
 					 : tested->symbol->name;
-		function->source_file = tested->symbol->source_file;
+		function->source_file = tested->original->source_file;
+		function->qualified_name = qualified_name(&summation->report->arena, tested->original, function->name);
 		function->aliases = tested->symbol->aliases;
 		function->binary = stored->profile->binaries.items[tested->symbol->binary].path;
 		function->costliest = (struct top_test){ .name = stored->test,

@@ -31,8 +31,9 @@ struct top_test {
 };
 
 struct top_function {
-	const char *name, *binary; /* As in the costliest test. */
-	const char *source_file;   /* Only if that tells it from a namesake. */
+	const char *name, *binary;  /* As in the costliest test. */
+	const char *source_file;    /* Only if that tells it from a namesake. */
+	const char *qualified_name; /* See model/functions/name_query.h. */
 	struct aliases aliases;
 	struct top_part part;
 	size_t tests;		   /* Those that list it. */

@@ -33,6 +33,7 @@ static void write_function(struct buffer *out, const struct top_function *functi
 {
 	stream_open(out, NULL, '{');
 	stream_text(out, "name", function->name);
+	stream_text(out, "qualified_name", function->qualified_name);
 	function_names_write(function->source_file, function->aliases, out);
 	stream_text(out, "binary", function->binary);
 	write_part(out, &function->part);

@@ -1,3 +1,4 @@
+#include "model/functions/hidden_function.h"
 #include "views/annotation/block_graph.h"
 #include "views/annotation/cold_rows.h"
 #include "views/annotation/marking.h"
@@ -27,6 +28,9 @@ static struct error *write_graph(const struct function_request *wanted, const st
 	SCOPED(annotation) annotation = NULL;
 	AUTO_BLOCK_GRAPH graph = { 0 };
 	TRY(marking_find(wanted, part, picks, &marking));
+	if (pick_is_hidden(picks, side))
+		return error_new(ERR_NOT_FOUND, "the %s side has unresolved samples in the function's binary",
+				 side_name(side));
 	if (!picks[side].symbol)
 		return error_new(ERR_NOT_FOUND, "the %s side does not have the function above its threshold",
 				 side_name(side));

@@ -23,6 +23,10 @@ static double ratio_of(const struct cost costs[SIDES])
 
 static void add_difference(struct division_table *rows, const struct cost costs[SIDES])
 {
+	if (!division_knows_both(rows->division)) {
+		table_cell(&rows->table, "-");
+		return;
+	}
 	double change = part_change(costs);
 	table_cell(&rows->table, "%s%s",
 		   change > 0	? "+"
@@ -35,7 +39,9 @@ static void add_compared_costs(struct division_table *rows, const struct part *p
 {
 	for (enum side side = BEFORE; side < SIDES; side++)
 		table_cell(&rows->table, "%s",
-			   part->present[side] ? cost_figure(rows->division, part->own[side]).text : "-");
+			   rows->division->is_unknown[side] ? "unknown"
+			   : part->present[side]	    ? cost_figure(rows->division, part->own[side]).text
+							    : "-");
 	add_difference(rows, part->own);
 	table_cell(&rows->table, "%s", figure_change(part->present[AFTER] ? ratio_of(part->own) : NAN).text);
 	if (rows->has_nesting)
@@ -82,7 +88,12 @@ void division_print(const struct division *division)
 {
 	const struct paired_symbol *function = division->function;
 	const struct cost *total = division->total;
-	if (division->has_side[BEFORE])
+	if (division->is_unknown[BEFORE] || division->is_unknown[AFTER])
+		print_line("%s in %s: %s → %s of %s", division->name, function->binary,
+			   division->is_unknown[BEFORE] ? "unknown" : cost_figure(division, total[BEFORE]).text,
+			   division->is_unknown[AFTER] ? "unknown" : cost_figure(division, total[AFTER]).text,
+			   division->event_name);
+	else if (division->has_side[BEFORE])
 		print_line("%s in %s: %s → %s (%s) of %s, %" PRIu64 " → %" PRIu64 " samples", division->name,
 			   function->binary, cost_figure(division, total[BEFORE]).text,
 			   cost_figure(division, total[AFTER]).text, figure_change(ratio_of(total)).text,

@@ -23,6 +23,17 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 	return a;
 }
 
+static const char *listed_name(struct search_builder *builder, const char *source_file, const char *name)
+{
+	if (!source_file && text_is_utf8(name))
+		return name;
+	AUTO_FREE char *with_file = source_file ? xasprintf("%s%c%s", source_file, SEARCH_FILE_END, name) : NULL;
+	/* As the database spells it. */
+	AUTO_FREE char *spelled = text_as_utf8(with_file ?: name);
+	size_t number = names_add(&builder->spelled, spelled);
+	return builder->spelled.list.items[number];
+}
+
 void search_builder_add(struct search_builder *builder, size_t test, const struct profile *profile,
 			struct strings names)
 {
@@ -33,11 +44,9 @@ void search_builder_add(struct search_builder *builder, size_t test, const struc
 	uint64_t unit = 0;
 	for (size_t i = 0; i < names.count; i++) {
 		const struct profile_symbol *symbol = &profile->symbols.items[i];
-		/* As the database spells it. */
-		AUTO_FREE char *spelled = text_is_utf8(names.items[i]) ? NULL : text_as_utf8(names.items[i]);
 		uint64_t amount = whole.period ? symbol->costs[0].period : symbol->costs[0].samples;
 		unit = common_divisor(amount, unit);
-		vector_push(&builder->totals, { .name = arena_text(&builder->arena, spelled) ?: names.items[i],
+		vector_push(&builder->totals, { .name = listed_name(builder, symbol->source_file, names.items[i]),
 						.test = (uint32_t)builder->tests.count,
 						.binary = symbol->binary,
 						.amount = amount });
@@ -47,7 +56,7 @@ void search_builder_add(struct search_builder *builder, size_t test, const struc
 
 void search_builder_clear(struct search_builder *builder)
 {
-	arena_clear(&builder->arena);
+	names_clear(&builder->spelled);
 	vector_clear(&builder->tests);
 	vector_clear(&builder->totals);
 }

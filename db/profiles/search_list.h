@@ -2,15 +2,20 @@
  * search_list.h: the functions of each run at a series' latest order with profiles, as one value, so that a search
  * reads a few megabytes and no row of totals. Only the first event counts. Where a list is missing, it is made from the
  * totals.
+ *
+ * A static function's name is listed after its source file and SEARCH_FILE_END.
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/names.h"
 #include "base/packing.h"
 #include "model/profile.h"
 
 struct db;
+
+#define SEARCH_FILE_END '\n'
 
 /* SQL for the ids of the runs that are searched, of the series whose id is the given expression. */
 /* clang-format off */
@@ -24,7 +29,7 @@ struct db;
 
 /* A zeroed builder is empty. */
 struct search_builder {
-	struct arena arena;
+	struct names spelled; /* Those that are not listed as they were given. */
 	VECTOR(struct listed_test {
 		size_t test;
 		uint64_t whole, unit; /* The event's total, and a number that divides each symbol's. */

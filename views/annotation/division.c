@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "compare/inside/part_verdict.h"
+#include "model/functions/hidden_function.h"
 #include "model/functions/name_query.h"
 #include "model/source/inlining.h"
 #include "resolver/flow/loop_parts.h"
@@ -65,6 +66,7 @@ struct error *division_new(const struct function_request *request, enum division
 	enum side side = picks[AFTER].symbol ? AFTER : BEFORE;
 	division->function = pairing_function_of(pairing, side, picks[side].symbol);
 	division->name = division->function->name;
+	division->is_unknown[!side] = pick_is_hidden(picks, !side);
 	if (request->is_exact)
 		choose_symbols(request, picks, division);
 	TRY(choose_event(request, picks[side], division));
@@ -128,7 +130,10 @@ static void note_side(struct division *division, uint32_t owner, enum side side)
 	const char *subject = division->has_side[BEFORE]
 				      ? arena_printf(&division->pairing.arena, "The %s profile", side_name(side))
 				      : "The profile";
-	if (!known.has_symbol)
+	if (division->is_unknown[side])
+		add_note(division, "%s has unresolved samples in the function's binary, so its cost there is unknown.",
+			 subject);
+	else if (!known.has_symbol)
 		add_note(division, "%s does not have the %s above its threshold.", subject,
 			 division->is_exact ? "symbol" : "function");
 	else if (!known.has_code)
@@ -208,10 +213,12 @@ struct error *division_fill(struct division *division)
 		add_note(division, "An indirect jump has no known table. It is taken to lead to all code that nothing "
 				   "else leads to.");
 	for (enum side side = BEFORE; side < SIDES; side++) {
-		if (division->has_side[side])
-			note_side(division, owner, side);
 		vector_for_each(part, &division->parts.list)
 			cost_add(&division->total[side], part->own[side]);
+		/* It may have been found where it was inlined. */
+		division->is_unknown[side] &= cost_is_zero(division->total[side]);
+		if (division->has_side[side])
+			note_side(division, owner, side);
 	}
 	division->part_count = division->parts.list.count;
 	if (sides_divide_alike(division, owner))

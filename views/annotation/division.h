@@ -2,7 +2,7 @@
  * division.h: one or two versions of a function, divided by inlined function, by source line or by loop. All its
  * clones and cold parts count, unless the request is for the exact symbol. Its JSON:
  *
- *   {"name", "binary", "event", "unit", "events": [NAME], "by", "notes": [SENTENCE],
+ *   {"name", "binary", "event", "unit", "events": [NAME], "by", "notes": [SENTENCE], "unknown",
  *    "before", "after": null or {"samples", "period"},
  *    "parts": [{"name", "earlier_name", "before", "after", "difference", "verdict", "only", "folded",
  *               "samples": {"before", "after"}, "inclusive": {"before", "after"}, "file", "line", "source"}]}
@@ -10,6 +10,7 @@
  * A part's "before" and "after" are periods, which add up to the function's. "inclusive" adds the parts that lie within
  * it. A single version is the "after" side, and then all that is about the earlier one is null.
  * "verdict" is also null if the sides cannot be divided alike. "only" names the one side that has code for the part.
+ * "unknown" is present if a side may lack only the function's name, and names it. Its zeros then mean nothing.
  */
 #pragma once
 
@@ -31,6 +32,7 @@ struct division {
 	bool is_exact;
 	struct function_piece piece; /* All that counts, if `is_exact`. */
 	bool has_side[SIDES];
+	bool is_unknown[SIDES]; /* See model/functions/hidden_function.h. */
 	struct event_sum event[SIDES];
 	const char *event_name;
 
@@ -45,6 +47,11 @@ struct division {
 	const struct event_change *event_change;
 	const struct symbol_change *change;
 };
+
+static inline bool division_knows_both(const struct division *division)
+{
+	return division->has_side[BEFORE] && !division->is_unknown[BEFORE] && !division->is_unknown[AFTER];
+}
 
 /* Chooses the function and the event. The profiles need their hits. */
 MUST_USE struct error *division_new(const struct function_request *request, enum division_kind kind,

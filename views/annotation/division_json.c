@@ -21,14 +21,14 @@ static void write_part(const struct division *division, const struct part *part,
 	stream_text(out, "name", part->name);
 	stream_text(out, "earlier_name", part->earlier_name);
 	write_sides(division, part->own[BEFORE].period, part->own[AFTER].period, out);
-	if (division->has_side[BEFORE])
+	if (division_knows_both(division))
 		stream_number(out, "difference", part_change(part->own));
 	else
 		stream_value(out, "difference", NULL);
 	stream_text(out, "verdict",
 		    division->change && !part->folded ? verdict_name(division_verdict(division, part)) : NULL);
 	stream_text(out, "only",
-		    !division->has_side[BEFORE] || part->present[BEFORE] == part->present[AFTER]
+		    !division_knows_both(division) || part->present[BEFORE] == part->present[AFTER]
 			    ? NULL
 			    : side_keys[part->present[AFTER] ? AFTER : BEFORE]);
 	if (part->folded)
@@ -62,6 +62,8 @@ void division_write(const struct division *division, struct buffer *out)
 	stream_text(out, "by", division_kind_names[division->kind]);
 	stream_texts(out, "notes", division->notes.items, division->notes.count);
 	for (enum side side = BEFORE; side < SIDES; side++) {
+		if (division->is_unknown[side])
+			stream_text(out, "unknown", side_keys[side]);
 		if (!division->has_side[side]) {
 			stream_value(out, side_keys[side], NULL);
 			continue;

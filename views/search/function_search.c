@@ -14,7 +14,7 @@ struct searched_run {
 	bool has_match;
 };
 
-/* A name in one suite, in the test where its share is greatest. */
+/* A listed name in one suite, in the test where its share is greatest. */
 struct found_function {
 	char *name;
 	const struct searched_run *run;
@@ -25,6 +25,7 @@ struct found_function {
 struct function_search {
 	struct arena arena;
 	const struct search_words *words;
+	bool with_files; /* The words are sought in FILE:NAME. Otherwise "main" would find all statics of main.c. */
 	VECTOR(struct searched_run) runs; /* The newest first. */
 	/* The best `wanted` so far are among them, in no order and with repeats until keep_best() is called. */
 	VECTOR(struct found_function) found;
@@ -130,10 +131,25 @@ static struct error *add_match(struct function_search *search, struct searched_r
 	return NULL;
 }
 
+static const char *without_file(const char *listed)
+{
+	const char *end = strchr(listed, SEARCH_FILE_END);
+	return end ? end + 1 : listed;
+}
+
+static void fold_names(struct function_search *search)
+{
+	struct buffer *folded = &search->folded_names;
+	search_fold(search->reader.names, folded);
+	for (size_t i = 0; search->with_files && i < folded->size; i++)
+		if (folded->data[i] == SEARCH_FILE_END)
+			folded->data[i] = ':';
+}
+
 static struct error *rank_matches(struct function_search *search, struct searched_run *run)
 {
 	TRY(search_reader_open(&search->reader, buffer_bytes(&run->list)));
-	search_fold(search->reader.names, &search->folded_names);
+	fold_names(search);
 	if (!search->folded_names.size)
 		return NULL;
 	/* `next` is the folded form of the name that the reader comes to next. */
@@ -149,7 +165,8 @@ static struct error *rank_matches(struct function_search *search, struct searche
 				return error_new(ERR_SYSTEM, "the search list of the run %" PRId64 " is damaged",
 						 run->id);
 		} while (next <= hit);
-		if (search_words_fit(search->words, 1, name))
+		name = without_file(name);
+		if (search_words_fit(search->words, hit >= name, name))
 			TRY(add_match(search, run));
 	}
 	return NULL;
@@ -196,13 +213,17 @@ static struct error *write_function(struct db *db, struct found_function *functi
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(function->run->id), db_i64(best->test_id), db_i32((int32_t)best->binary)),
 		     &rows));
+	const char *name = without_file(function->name);
+	AUTO_FREE char *file =
+		name == function->name ? NULL : xasprintf("%.*s", (int)(name - 1 - function->name), function->name);
 	if (rows_count(rows))
 		json_push(list,
-			  json_pack("{so so so so so sI so so so}", "suite", json_text(function->run->suite), "name",
-				    json_text(function->name), "binary", json_text(rows_text(rows, 0, 0)), "machine",
-				    json_text(function->run->machine), "branch", json_text(function->run->branch),
-				    "run", (json_int_t)function->run->id, "test", json_text(rows_text(rows, 0, 1)),
-				    "share", json_number(best->share), "tests", json_u64(count_tests(function))));
+			  json_pack("{so so so* so so so sI so so so}", "suite", json_text(function->run->suite),
+				    "name", json_text(name), "source_file", file ? json_text(file) : NULL, "binary",
+				    json_text(rows_text(rows, 0, 0)), "machine", json_text(function->run->machine),
+				    "branch", json_text(function->run->branch), "run", (json_int_t)function->run->id,
+				    "test", json_text(rows_text(rows, 0, 1)), "share", json_number(best->share),
+				    "tests", json_u64(count_tests(function))));
 	return NULL;
 }
 
@@ -246,6 +267,7 @@ struct error *search_functions(struct db *db, const struct search_query *query, 
 {
 	__attribute__((cleanup(function_search_clear))) struct function_search search = {
 		.words = words,
+		.with_files = strchr(query->text, ':'),
 		.wanted = (size_t)(query->offset + query->limit),
 	};
 	TRY(load_runs(db, query->suite, &search));

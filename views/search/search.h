@@ -22,11 +22,12 @@ struct search_query {
  * Names that hold every word, as views/search/search_words.h says. A test is also found by its old names, a machine by
  * its branches, a patch run by its revision, and a run by its name, such as MACHINE@ORDER. Functions are those that are
  * hot in some series' latest order with profiles, once for each suite, in the test where they have the greatest
- * `share`. `counts` has the number of all matches of each kind.
+ * `share`. Statics of different files are different functions, and FILE:NAME finds one. `counts` has the number of all
+ * matches of each kind.
  *
  *   {"tests": [{"suite", "name"}], "machines": [{"suite", "name"}],
  *    "revisions": [{"suite", "order", "machine", "run", "time", "branch"}],
- *    "functions": [{"suite", "name", "binary", "machine", "branch", "run", "test", "share", "tests"}],
+ *    "functions": [{"suite", "name", "source_file", "binary", "machine", "branch", "run", "test", "share", "tests"}],
  *    "counts": {"tests", "machines", "revisions", "functions"}}
  */
 MUST_USE struct error *search_names(struct db *db, const struct search_query *query, json_t **out);

@@ -15,7 +15,7 @@ import { empty, later } from "../ui/states.js";
 import { codeCard } from "./function/code.js";
 import { historyCard } from "./function/history.js";
 import { callsCards, candidatesCard, namesakesCard, piecesCard } from "./function/related.js";
-import { summary } from "./function/summary.js";
+import { isPureCaller, summary } from "./function/summary.js";
 import { testsCards } from "./function/tests.js";
 
 /** With the `fields` of the later run's machine.
@@ -80,11 +80,14 @@ function missingSide({ comparison: { before, after }, chosen }) {
   );
 }
 
-/** Only a function above the threshold has its code stored. @param {Subject} subject */
-function code({ comparison: { before, after }, testInRun, chosen }) {
+/** Only a function above the threshold has its code stored. A side that may lack only its name is left out.
+ * @param {Subject} subject @param {(name: string | null) => void} onShown */
+function code({ comparison: { before, after }, testInRun, chosen, shorten }, onShown) {
   if (chosen.pieces.length === 0) return null;
-  const isCompared = Boolean(chosen.before && chosen.after);
-  const shown = chosen.after || !before ? after : before;
+  const [hasBefore, hasAfter] = [chosen.before, chosen.after].map((side) => side != null && !side.unresolved);
+  const isCompared = hasBefore && hasAfter;
+  const shown = hasAfter || !before ? after : before;
+  const unknown = chosen.after?.unresolved ? after : chosen.before?.unresolved ? before : null;
   const wanted = {
     test: testInRun.test,
     ...(isCompared ? { before: testInRun.before } : { alone: "true" }),
@@ -93,7 +96,11 @@ function code({ comparison: { before, after }, testInRun, chosen }) {
     event: chosen.event,
     ...params("exact"),
   };
-  return later(() => codeCard({ run: shown.ref, wanted, before: isCompared ? before : null, after: shown }));
+  const note =
+    unknown &&
+    `Its cost in ${runName(unknown)} is unknown, since samples in its binary are unresolved. This is only ${runName(shown)}.`;
+  const runs = { before: isCompared ? before : null, after: shown };
+  return later(() => codeCard({ runs, pieces: chosen.pieces, shorten, onShown }, wanted, note));
 }
 
 /** A patch run has none, nor has a function that was never above the threshold.
@@ -112,7 +119,8 @@ function history(comparison, wanted) {
 function functionPage(subject) {
   const { comparison, testInRun, chosen } = subject;
   const wanted = { test: testInRun.test, symbol: chosen.qualified_name, binary: chosen.binary, event: chosen.event };
-  const [calls, instructions] = [callsCards(subject), [piecesCard(subject), code(subject)]];
+  const pieces = piecesCard(subject);
+  const [calls, instructions] = [callsCards(subject), [pieces?.element, code(subject, (name) => pieces?.mark(name))]];
   const sides = [chosen.before, chosen.after];
   const isMostlyCaller = sides.every((side) => !side || (side.inclusive ?? 0) >= 10 * (side.own ?? 0));
   return [
@@ -121,7 +129,7 @@ function functionPage(subject) {
     summary(subject),
     isMostlyCaller ? [calls, instructions] : [instructions, calls],
     columns(
-      history(comparison, wanted),
+      !isPureCaller(chosen) && history(comparison, wanted),
       later(() => testsCards(subject, wanted)),
     ),
     namesakesCard(subject),

@@ -3,7 +3,7 @@ import { ApiError, get } from "../lib/api.js";
 import { getTestComparison, testInRunOf } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
 import { runName } from "../lib/format.js";
-import { go, hotspotsLink, param, params, runHistoryLink } from "../lib/url.js";
+import { go, here, hotspotsLink, param, params, runHistoryLink } from "../lib/url.js";
 import { comparedWith, runBreadcrumb } from "../ui/compared.js";
 import { dropdown, linkButton } from "../ui/controls.js";
 import { card, heading, notice } from "../ui/layout.js";
@@ -40,8 +40,27 @@ async function testIn(run) {
   }
 }
 
-/** The one of that name, or else the first. @param {Api["Profile"] | null | undefined} profile @param {string} name */
-const eventOf = (profile, name) => profile?.events.find((event) => event.name === name) ?? profile?.events[0];
+/** @typedef {Api["Profile"] | null | undefined} MaybeProfile */
+
+/** A name may leave out the modifiers, as in "cycles" for "cycles:u". @param {MaybeProfile} profile @param {string} name */
+const namedEvent = (profile, name) =>
+  profile?.events.find((event) => event.name === name) ??
+  profile?.events.find((event) => event.name.startsWith(`${name}:`));
+
+/** The one of that name, or else the first. @param {MaybeProfile} profile @param {string} name */
+const eventOf = (profile, name) => namedEvent(profile, name) ?? profile?.events[0];
+
+/** Says that another event is shown than the address names, and leads to the earlier run if that has it.
+ * @param {Side} run @param {Api["EventTotal"]} shown @param {Side | null} [before] */
+async function otherEvent(run, shown, before) {
+  const earlier = before && namedEvent((await testIn(before.ref)).result?.profile, param("event"));
+  const href = earlier && here({ run: before.ref, before: null, baseline: null, event: earlier.name });
+  return notice(
+    "warning",
+    `${runName(run)} has no recording of ${param("event")}, so this is ${shown.name}. `,
+    before && href && h("a", { href }, `Show it in ${runName(before)}`),
+  );
+}
 
 /** @param {Api["TestChange"]} test */
 const hasFailed = ({ status }) => status === "new-failure" || status === "failing";
@@ -77,6 +96,7 @@ async function withoutProfile({ before, after, tests: [test] }, result) {
       h("a", { href: hotspotsLink(earlier) }, runName(before)),
       ".",
     ]),
+    param("event") && !namedEvent(profile, param("event")) && (await otherEvent(before, event)),
     costsCard(earlier, profile, event, `in ${runName(before)}`),
   ];
 }
@@ -120,6 +140,7 @@ export async function render() {
     );
   return [
     top(comparison, fields, events.length > 1 && dropdown("Event", events, event.name, (event) => go({ event }))),
+    asked && !named && !namedEvent(profile, asked) && (await otherEvent(comparison.after, event, comparison.before)),
     summary(comparison, event, changed, ownUnresolved),
     repairNotices(unresolved),
     profile.warnings.filter(isNews).map((warning) => notice("warning", warning)),

@@ -1,13 +1,13 @@
 // Tests, functions, machines and revisions by a part of their names: the best of each kind, or one kind page by page.
 import { get } from "../lib/api.js";
 import { byId, h } from "../lib/dom.js";
-import { binaryLabels, count, moment, percent, revision } from "../lib/format.js";
+import { binaryLabels, count, moment, nameWithFile, percent, revision } from "../lib/format.js";
 import { seriesName, seriesOf } from "../lib/series.js";
 import { symbolLabels } from "../lib/symbols.js";
 import { functionLink, go, here, historyLink, param, params, pooled, runLink } from "../lib/url.js";
 import { linkButton, stepper } from "../ui/controls.js";
 import { heading } from "../ui/layout.js";
-import { symbolName, testName } from "../ui/marks.js";
+import { functionName, testName } from "../ui/marks.js";
 import { seriesLink } from "../ui/series.js";
 import { empty } from "../ui/states.js";
 import { suiteColumn, suiteFilter } from "../ui/suites.js";
@@ -39,14 +39,14 @@ const testTable = ({ tests }) =>
 
 /** @param {Api["Search"]} found */
 function functionTable({ functions }) {
-  const shorten = symbolLabels(functions.map(({ name }) => name));
+  const shorten = symbolLabels(functions.map(nameWithFile));
   const binaryLabel = binaryLabels(functions.map(({ binary }) => binary));
   return tableOf("functions", functions, [
     {
       title: "Function",
       kind: "name",
-      value: (row) => row.name,
-      cell: (row) => symbolName(row.name, functionLink({ run: pooled(row.run), test: row.test }, row), shorten),
+      value: nameWithFile,
+      cell: (row) => functionName(row, functionLink({ run: pooled(row.run), test: row.test }, row), shorten),
     },
     {
       title: "Binary",

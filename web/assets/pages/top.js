@@ -26,6 +26,9 @@ function functionsCard(top, run) {
   const labelOf = binaryLabels(functions.map(({ binary }) => binary));
   /** The bar is in the column that ranks. @param {number} share @param {Api["Top"]["sort"]} ranking */
   const shareCell = (share, ranking) => (sort === ranking ? shareBar(share, percent(share)) : percent(share));
+  /** @param {Api["TopFunction"]} row */
+  const linkOf = ({ costliest_test, binary, qualified_name }) =>
+    functionLink({ run, test: costliest_test.name }, { binary, name: qualified_name }, event);
   const table = new Table({
     id: "functions",
     fileName: `hottest ${top.run.machine}@${revision(top.run)}`,
@@ -37,7 +40,7 @@ function functionsCard(top, run) {
         title: "Function",
         kind: "name",
         value: nameWithFile,
-        cell: (row) => functionName(row, functionLink({ run, test: row.costliest_test.name }, row, event), shorten),
+        cell: (row) => functionName(row, linkOf(row), shorten),
       },
       {
         title: "Binary",

@@ -8,6 +8,7 @@ import { empty, fill, messageOf } from "../../ui/states.js";
 import { graphView } from "./code/graph.js";
 import { listingView } from "./code/listing.js";
 import { partsView } from "./code/parts.js";
+import { notices } from "./code/view.js";
 
 /** @typedef {import("./code/view.js").Subject} Subject */
 
@@ -27,19 +28,17 @@ function reason(error) {
 }
 
 /**
- * @param {object} of
- * @param {string} of.run The later run, as the API names it.
- * @param {Query} of.wanted The query that chooses the function and the earlier run.
- * @param {Api["RunName"] | null} of.before
- * @param {Api["RunName"]} of.after
+ * @param {Omit<Subject, "get" | "change">} about
+ * @param {Query} wanted The query that chooses the function and the earlier run.
+ * @param {string | null} note What holds for every view.
  */
-export async function codeCard({ run, wanted, before, after }) {
-  const body = h("div", { class: "code" });
+export async function codeCard(about, wanted, note) {
+  const body = h("div");
   const view = () => (Object.hasOwn(VIEWS, param("view")) ? param("view") : "");
   /** @type {Subject} */
   const subject = {
-    runs: { before, after },
-    get: (query) => getOfRun(run, "annotation", { ...wanted, ...query }),
+    ...about,
+    get: (query) => getOfRun(about.runs.after.ref, "annotation", { ...wanted, ...query }),
     async change(changes) {
       const focused = document.activeElement?.id;
       remember(changes);
@@ -51,5 +50,5 @@ export async function codeCard({ run, wanted, before, after }) {
   /** @type {[string, string][]} */
   const choices = Object.entries(VIEWS).map(([name, [title]]) => [name, title]);
   const tools = segments("View of the code", choices, view(), (view) => subject.change({ view }));
-  return card({ title: "Code", id: "instructions", tools }, body);
+  return card({ title: "Code", id: "instructions", tools }, h("div", { class: "code" }, notices([note]), body));
 }

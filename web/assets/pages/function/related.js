@@ -101,23 +101,31 @@ export function callsCards(subject) {
   ];
 }
 
-/** Each row shows that symbol's code. @param {Subject} subject */
+/** Each row shows that symbol's code. `mark` says whose code is shown now. @param {Subject} subject */
 export function piecesCard(subject) {
   const { pieces, qualified_name } = subject.chosen;
   if (pieces.length < 2) return null;
+  /** @type {string | null} */
+  let shown = null;
+  const symbol = nameColumn(subject, (row) => here({ symbol: row.qualified_name, exact: "true" }));
+  /** @param {Row} row */
+  const cell = (row) => [symbol.cell?.(row), row.name === shown && h("span", { class: "faint" }, " shown below")];
   const table = new Table({
     id: "pieces",
     rows: pieces,
     first: 5,
-    columns: [
-      { ...nameColumn(subject, (row) => here({ symbol: row.qualified_name, exact: "true" })), title: "Symbol" },
-      ...costColumns(subject, pieces),
-    ],
+    columns: [{ ...symbol, title: "Symbol", cell }, ...costColumns(subject, pieces)],
   });
   const alone = param("exact") && pieces.find((piece) => piece.qualified_name === param("symbol"))?.name;
   const note = alone ? `the code below is only that of ${subject.shorten(alone)}` : "they add up to its cost";
   const tools = alone && linkButton("Show all", here({ symbol: qualified_name, exact: null }));
-  return tableCard({ title: "Clones and parts", note, tools }, table);
+  /** @param {string | null} name */
+  function mark(name) {
+    if (name === shown) return;
+    shown = name;
+    table.setRows(pieces);
+  }
+  return { element: tableCard({ title: "Clones and parts", note, tools }, table), mark };
 }
 
 /** @param {Subject} subject */

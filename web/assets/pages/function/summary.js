@@ -51,6 +51,9 @@ function inclusiveFigures(chosen) {
   return [{ label: "Change, with callees", value: change(after / before), detail: "not tested for noise" }, ...costs];
 }
 
+/** It is known only from call stacks, and has no cost of its own to show. @param {Api["ChosenFunction"]} chosen */
+export const isPureCaller = ({ callees, pieces }) => callees.length > 0 && pieces.length === 0;
+
 /** @param {Subject} subject */
 export function summary(subject) {
   const { comparison, chosen } = subject;
@@ -69,9 +72,12 @@ export function summary(subject) {
     return Math.abs(shown - recorded) > shown / 100;
   });
   const [before, after] = SIDES.map((side) => cost(chosen[side]?.own, chosen));
-  const isPureCaller = inclusive.length > 0 && chosen.pieces.length === 0;
   return [
-    figures(isPureCaller ? inclusive : [row != null && verdictFigure(row, chosen), ...own, ...inclusive]),
+    figures(
+      isPureCaller(chosen) && inclusive.length > 0
+        ? inclusive
+        : [row != null && verdictFigure(row, chosen), ...own, ...inclusive],
+    ),
     chosen.pieces.length === 0 &&
       notice("info", "Its own cost is below the threshold for storing a function, so its code cannot be shown."),
     isAdjusted &&

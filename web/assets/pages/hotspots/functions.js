@@ -8,7 +8,7 @@ import { empty } from "../../ui/states.js";
 import { Table, tableCard } from "../../ui/table.js";
 
 /** @typedef {import("../../lib/url.js").TestInRun} TestInRun */
-/** @typedef {{name: string, binary: string, source_file?: string | null}} Named */
+/** @typedef {{name: string, binary: string, source_file?: string | null, exact_name?: string}} Named */
 
 const NOTABLE_SHIFT = 0.05; // A smaller one is only in the figures and the download, which leaves room for the names.
 
@@ -52,12 +52,15 @@ function findingText(symbol) {
 function nameColumns(testInRun, event, rows, later = rows) {
   const labelOf = binaryLabels(later.map((row) => row.binary));
   const shorten = symbolLabels(rows.map(nameWithFile));
+  /** @param {Named} row */
+  const linkOf = (row) =>
+    functionLink(testInRun, row.exact_name ? { binary: row.binary, name: row.exact_name } : row, event);
   return [
     {
       title: "Function",
       kind: "name major",
       value: nameWithFile,
-      cell: (row) => functionName(row, functionLink(testInRun, row, event), shorten),
+      cell: (row) => functionName(row, linkOf(row), shorten),
     },
     { title: "Binary", kind: "name minor wide faint", value: (row) => row.binary, cell: (row) => labelOf(row.binary) },
   ];
@@ -120,11 +123,16 @@ export function changesCard(testInRun, event, recorded) {
   return tableCard({ title: "Functions", note: "likeliest culprit first", filter: "Filter functions" }, table);
 }
 
-/** Keeps the source files only of functions that have a namesake. @param {Api["Profile"]["symbols"]} rows */
+/** Shows the source files only of functions that have a namesake here. A link needs the file anyway, since another
+ * run may have one. @param {Api["Profile"]["symbols"]} rows */
 function withNeededFiles(rows) {
   const counts = new Map();
   for (const { name } of rows) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return rows.map((row) => (counts.get(row.name) > 1 ? row : { ...row, source_file: null }));
+  return rows.map((row) => ({
+    ...row,
+    exact_name: nameWithFile(row),
+    source_file: counts.get(row.name) > 1 ? row.source_file : null,
+  }));
 }
 
 /** @param {TestInRun} testInRun @param {Api["Profile"]} profile @param {Api["EventTotal"]} event @param {string} note */

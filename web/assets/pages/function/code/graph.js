@@ -8,7 +8,7 @@ import { empty, messageOf } from "../../../ui/states.js";
 import { boxMaker, boxName } from "./graph-box.js";
 import { layOut } from "./graph-layout.js";
 import { markedPart, markingBanner } from "./marking.js";
-import { chosenVersion, coldButton, foldsCold, notices, toolbar, versionChoice } from "./view.js";
+import { chosenVersion, coldButton, foldsCold, notices, pieceNote, toolbar, versionChoice, VERSIONS } from "./view.js";
 
 const ZOOM_STEP = 1.3;
 // Text stays legible down to this, so a wide graph starts no smaller, unless one box is wider than the screen.
@@ -148,8 +148,9 @@ function notesOf({ blocks, limited }) {
 /** @param {import("./view.js").Subject} subject */
 export async function graphView(subject) {
   const { before, after } = subject.runs;
-  const side = before ? chosenVersion() : "after";
-  const choice = before && versionChoice(side, (side) => subject.change({ side }));
+  const listed = VERSIONS.filter((each) => subject.pieces.some((piece) => piece[each] != null));
+  const side = !before ? "after" : listed.length === 1 ? listed[0] : chosenVersion();
+  const choice = before && listed.length > 1 && versionChoice(side, (side) => subject.change({ side }));
   /** @type {[Api["BlockGraph"] | ApiError, void]} */
   const [graph] = await Promise.all([
     subject.get({ ...markedPart(), graph: side, hot: foldsCold() }).catch((error) => {
@@ -159,6 +160,7 @@ export async function graphView(subject) {
     }),
     loadGraphLayout(),
   ]);
+  subject.onShown(graph instanceof ApiError ? null : graph.version.name);
   if (graph instanceof ApiError) return [toolbar(null, choice), empty("Nothing to show", messageOf(graph))];
   const { element, tools } = viewport(graph);
   const run = side === "before" && before ? before : after;
@@ -166,8 +168,8 @@ export async function graphView(subject) {
   const canFold = !foldsCold() || graph.blocks.some(({ kind }) => kind === "folded");
   return [
     toolbar(summary.join(" · "), choice, canFold && coldButton(subject), tools),
-    notices(notesOf(graph)),
-    markingBanner([["", graph.version]], graph),
+    notices([pieceNote(subject, graph.version), ...notesOf(graph)]),
+    markingBanner(subject, [["", graph.version]], graph),
     element,
     legend(),
   ];

@@ -2,14 +2,14 @@
 import { csvHeading, downloadCsv } from "../../../lib/csv.js";
 import { h } from "../../../lib/dom.js";
 import { cost, runName } from "../../../lib/format.js";
-import { shortSymbol } from "../../../lib/symbols.js";
+import { symbolLabels } from "../../../lib/symbols.js";
 import { paramList, remember } from "../../../lib/url.js";
 import { button } from "../../../ui/controls.js";
 import { announce, messageOf } from "../../../ui/states.js";
 import { shortTexts, sourceOf } from "./instruction.js";
 import { markedPart, markingBanner, reveal } from "./marking.js";
 import { EDITS, isHot, pane } from "./pane.js";
-import { chosenVersion, coldButton, foldsCold, notices, toolbar, versionChoice, VERSIONS } from "./view.js";
+import { chosenVersion, coldButton, foldsCold, notices, pieceNote, toolbar, versionChoice, VERSIONS } from "./view.js";
 
 /** @typedef {import("./view.js").Subject} Subject */
 
@@ -54,7 +54,8 @@ function titleOf({ runs }, annotation, side) {
   const [run, version] = [runs[side], annotation[side]];
   const label = runs.before && (side === "before" ? "Before: " : "After: ");
   const hasOwnName = version && (annotation.before?.name ?? annotation.name) !== annotation.name;
-  const parts = [run && runName(run), hasOwnName && shortSymbol(version.name), cost(version?.period, annotation)];
+  const shorten = symbolLabels(VERSIONS.flatMap((each) => annotation[each]?.name ?? []));
+  const parts = [run && runName(run), hasOwnName && shorten(version.name), cost(version?.period, annotation)];
   return (label ?? "") + parts.filter(Boolean).join(" · ");
 }
 
@@ -117,6 +118,7 @@ export async function listingView(subject) {
     return version ? { side, version, ...pane(listing, side, version, titleOf(subject, annotation, side)) } : [];
   });
   const latest = panes[panes.length - 1];
+  subject.onShown(latest.version.name);
   /** A narrow screen shows only one pane. @param {number} row */
   const lineAt = (row) => (panes.findLast(({ element }) => element.offsetParent) ?? latest).lineAt(row);
   const element = h(
@@ -155,8 +157,9 @@ export async function listingView(subject) {
       (!foldsCold() || paramList("unfolded").length > 0 || rows.some((row) => row.folded)) && coldButton(subject),
       button("CSV", save, { class: "csv", title: "Download as CSV" }),
     ),
-    notices(panes.map(({ version }) => version.note)),
+    notices([pieceNote(subject, latest.version), ...panes.map(({ version }) => version.note)]),
     markingBanner(
+      subject,
       panes.map(({ side, version }) => [subject.runs.before ? (side === "before" ? "Before" : "After") : "", version]),
       annotation,
     ),

@@ -3,6 +3,7 @@ import { h } from "../../../lib/dom.js";
 import { cost, percent, plural } from "../../../lib/format.js";
 import { here, param } from "../../../lib/url.js";
 import { symbolName } from "../../../ui/marks.js";
+import { scopeOf } from "./view.js";
 
 // A culprit's link has both a callee and a line within it. The first of these is what is marked.
 const KINDS = ["block", "loop", "line", "inlined"];
@@ -26,15 +27,17 @@ function partName() {
 
 /**
  * Says what is marked, and what that costs.
+ * @param {import("./view.js").Subject} subject
  * @param {[label: string, version: Api["Version"] | null][]} sides @param {{unit?: Api["EventUnit"]}} event
  */
-export function markingBanner(sides, event) {
+export function markingBanner(subject, sides, event) {
   if (!KINDS.some(param)) return null;
   const isFound = sides.some(([, version]) => version?.marked?.instructions);
   const sums = sides.map(([label, version]) => {
     if (!version?.marked?.instructions) return !param("block") && h("span", {}, `${label}: no code`);
     const { period, instructions } = version.marked;
-    const detail = ` in ${plural(instructions, "instruction")}, ${percent(period / version.period)} of the function`;
+    const share = `${percent(period / version.period)} of ${scopeOf(subject, version)}`;
+    const detail = ` in ${plural(instructions, "instruction")}, ${share}`;
     return h("span", {}, label && `${label}: `, h("strong", {}, cost(period, event)), detail);
   });
   return h(
@@ -42,7 +45,7 @@ export function markingBanner(sides, event) {
     { class: "marking" },
     h("span", {}, partName()),
     isFound ? sums : h("span", {}, "None of these instructions belongs to it."),
-    h("a", { href: here(UNMARKED) }, "Whole function"),
+    h("a", { href: here(UNMARKED) }, subject.pieces.length > 1 ? "Remove the mark" : "Whole function"),
   );
 }
 

@@ -1,11 +1,12 @@
 // A function's cost by inlined callee, by line or by loop, the largest change first.
+import { downloadCsv } from "../../../lib/csv.js";
 import { h } from "../../../lib/dom.js";
 import { change, cost, percent, plural, runName } from "../../../lib/format.js";
 import { symbolLabels } from "../../../lib/symbols.js";
 import { button } from "../../../ui/controls.js";
 import { marked, shareBar, symbolName } from "../../../ui/marks.js";
-import { empty } from "../../../ui/states.js";
-import { Table } from "../../../ui/table.js";
+import { announce, empty, messageOf } from "../../../ui/states.js";
+import { csvLines, Table } from "../../../ui/table.js";
 import { partLink } from "./marking.js";
 import { coldButton, foldsCold, notices, toolbar } from "./view.js";
 
@@ -111,6 +112,14 @@ function summaryOf(division) {
   return `${event} · ${cost(before.period, division)} → ${cost(after.period, division)} · ${judged}`;
 }
 
+/** Every part, folded or not. @param {Subject} subject @param {Api["Division"]["by"]} by */
+async function download(subject, by) {
+  /** @type {Api["Division"]} */
+  const whole = await subject.get({ by });
+  const columns = columnsOf(subject, whole).filter((column) => column !== false);
+  downloadCsv(`by-${by}`, csvLines(columns, whole.parts));
+}
+
 /** @param {Subject} subject @param {Api["Division"]["by"]} by */
 export async function partsView(subject, by) {
   /** @type {Api["Division"]} */
@@ -123,9 +132,15 @@ export async function partsView(subject, by) {
     columns: columnsOf(subject, division),
     whenEmpty: empty("No samples to divide"),
   });
-  const canFold = !foldsCold() || division.parts.some((part) => part.folded);
+  subject.onShown(null);
+  const isFolded = division.parts.some((part) => part.folded);
+  const save = () => download(subject, by).catch((error) => announce(messageOf(error)));
   return [
-    toolbar(summaryOf(division), canFold && coldButton(subject), table.csvButton()),
+    toolbar(
+      summaryOf(division),
+      (!foldsCold() || isFolded) && coldButton(subject),
+      isFolded ? button("CSV", save, { class: "csv", title: "Download as CSV" }) : table.csvButton(),
+    ),
     notices(division.notes),
     table.element,
   ];

@@ -8,7 +8,10 @@ import { notice } from "../../../ui/layout.js";
 
 /**
  * @typedef {object} Subject
- * @property {{before: Api["RunName"] | null, after: Api["RunName"]}} runs
+ * @property {{before: Api["RunName"] | null, after: Side}} runs
+ * @property {Api["RelatedFunction"][]} pieces The function's symbols: itself, its clones and its cold parts.
+ * @property {(name: string) => string} shorten
+ * @property {(name: string | null) => void} onShown Takes the one symbol that a view shows, or null for all.
  * @property {<T>(query: Query) => Promise<T>} get Asks for the function's annotation.
  * @property {(changes: Query) => Promise<void>} change Changes the address, and shows the view that it then names.
  */
@@ -39,6 +42,15 @@ export function versionChoice(current, choose) {
   for (const radio of choice.querySelectorAll("input")) radio.id = `side-${radio.value}`;
   return choice;
 }
+
+/** What to call the code of one symbol. @param {Subject} subject @param {Api["Version"]} version */
+export const scopeOf = ({ pieces, shorten }, { name }) => (pieces.length > 1 ? shorten(name) : "the function");
+
+/** @param {Subject} subject @param {Api["Version"]} version */
+export const pieceNote = (subject, version) =>
+  subject.pieces.length > 1
+    ? `This is only ${scopeOf(subject, version)}, one of the function's ${subject.pieces.length} clones and parts.`
+    : null;
 
 /** @param {Child} summary @param {Child[]} tools */
 export const toolbar = (summary, ...tools) =>
