@@ -14,8 +14,8 @@ from support.statics import (
     write_night,
 )
 
+from support.big_programs import Giant
 from support.event_recording import EventRecording, store_nights
-from support.inlining import Optimised
 from support.runs import ingest
 
 
@@ -86,7 +86,7 @@ def test_code_without_symbols_has_not_become_free(server, browser, perfledger, t
     assert rows(browser, "#namesakes") == [["a.c:helper", "300 ms"]]
     words = ("annotate", "--test", "t", "--symbol", "b.c:helper", "--by", "line", "bot@1", "bot@2")
     printed = perfledger.run(*words).stdout
-    assert "100 ms → unknown" in printed and "100.0%" not in printed and "threshold" not in printed
+    assert "100.0 ms → unknown" in printed and "100.0%" not in printed and "threshold" not in printed
     division = perfledger.json(*words)
     assert division["unknown"] == "after" and [part["difference"] for part in division["parts"]] == [None]
 
@@ -130,11 +130,9 @@ def test_names_that_differ_at_their_ends_can_be_read(server, browser, perfledger
 
 
 def test_the_download_has_the_folded_parts(server, browser, perfledger, tmp_path):
-    built = Optimised(tmp_path / "1")
-    hot, cold = built.address("intern", "mix"), built.addresses("intern")
-    built.record({**dict.fromkeys(cold, 1), hot: 20000})
-    ingest(perfledger, built.folder, 1)
-    show(browser, server, "intern", run="1", test="app", view="line")
+    samples = {**dict.fromkeys(range(30), 1), 5: 2000}
+    ingest(perfledger, Giant.build(tmp_path / "1", None, [bytes(4)] * 30, samples, per_line=1).recording.parent)
+    show(browser, server, "giant", run="1", test="giant", view="line")
     assert "cold parts" in main_text(browser)
-    parts = server.get("/api/v1/runs/1/annotation?test=app&symbol=intern&by=line").json["parts"]
+    parts = server.get("/api/v1/runs/1/annotation?test=giant&symbol=giant&by=line").json["parts"]
     assert [row["Line"] for row in browser.download("#instructions")] == [part["name"] for part in parts]

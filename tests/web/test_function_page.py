@@ -109,7 +109,10 @@ def test_a_function_that_came_or_went_or_has_parts(server, browser, nights):
     for name in ("lex", "lex.cold"):
         show(browser, server, name)
         assert browser.texts("h1") == ["lex"] and own_cost(browser) == ["80 ms", "90 ms"]
-    assert [row[:3] for row in rows(browser, "#pieces")] == [["lex", "60 ms", "60 ms"], ["lex.cold", "20 ms", "30 ms"]]
+    assert [row[:3] for row in rows(browser, "#pieces")] == [
+        ["lex", "60 ms", "60 ms"],
+        ["lex.cold shown below", "20 ms", "30 ms"],
+    ]
     assert not rows(browser, "#callees") and rows(browser, "#tests")[0][1] == "90 ms"
     follow_name(browser, "#pieces", "lex.cold")
     assert "only that of lex.cold" in browser.one("#pieces").text
@@ -182,7 +185,9 @@ def test_links_lead_to_the_function_that_they_name(server, browser, nights, page
     for href, name in links.items():
         if name.endswith(("helper", "relay", "parse", "lex", "gone")):
             browser.visit(server.url + href)
-            assert browser.texts("h1")[0].endswith(name) and figures(browser), href
+            file, _, bare = name.rpartition(":")
+            assert browser.texts("h1")[0].endswith(bare) and file in browser.one(".heading").text, href
+            assert figures(browser), href
 
 
 def test_the_chart_leads_to_the_same_function_at_another_revision(server, browser, nights):
