@@ -136,3 +136,10 @@ def test_the_download_has_the_folded_parts(server, browser, perfledger, tmp_path
     assert "cold parts" in main_text(browser)
     parts = server.get("/api/v1/runs/1/annotation?test=giant&symbol=giant&by=line").json["parts"]
     assert [row["Line"] for row in browser.download("#instructions")] == [part["name"] for part in parts]
+
+
+def test_a_historys_key_links_a_static_with_its_file(server, browser, perfledger, tmp_path):
+    store(perfledger, tmp_path, {"a.c:flush": 300, "parse": 100}, {"a.c:flush": 200, "parse": 100})
+    browser.visit(f"{server.url}/history?test=t")
+    browser.follow("#costs .key a")
+    assert "symbol=a.c%3Aflush" in browser.current_url and own_cost(browser) == ["300 ms", "200 ms"]

@@ -28,7 +28,7 @@ export async function costsCard(axis, { name, history: { id, test } }) {
     symbol &&
     functionLink(
       { run: pooled((points.findLast(({ failed }, at) => !failed && costs[at] != null) ?? points[0]).run), test },
-      symbol,
+      { binary: symbol.binary, name: symbol.qualified_name },
       event,
     );
   const rows = () => [
