@@ -42,3 +42,6 @@ export function send(method, path, { body, token } = {}) {
   if (token) headers.set("Authorization", `Bearer ${token}`);
   return call(path, { method, headers, body: body && JSON.stringify(body) });
 }
+
+/** Null if it cannot be had, which is the page's own to report. @returns {Promise<Api["Session"] | null>} */
+export const getSession = () => get("/session").catch(() => null);

@@ -1,10 +1,9 @@
 // The command that makes a token in this server's database. One that was made in another is refused.
-import { get } from "./api.js";
+import { getSession } from "./api.js";
 
 /** `caveat` says what the user must supply, if anything. @param {string} name */
 export async function tokenCommand(name) {
-  /** @type {Api["Session"] | null} */
-  const session = await get("/session").catch(() => null);
+  const session = await getSession();
   const command = `perfledger token create ${name}`;
   if (!session?.database)
     return { command, caveat: "It needs the server's --data-dir or --db, which its log shows when it starts." };

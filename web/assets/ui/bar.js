@@ -1,5 +1,5 @@
 // The bar at the top: the current page, the theme and who is signed in.
-import { get, send } from "../lib/api.js";
+import { getSession, send } from "../lib/api.js";
 import { byId, h, put } from "../lib/dom.js";
 import { link } from "../lib/url.js";
 import { announce, messageOf } from "./states.js";
@@ -22,8 +22,7 @@ function signOut() {
 
 /** @param {HTMLElement} container */
 async function showSession(container) {
-  /** @type {Api["Session"] | null} */
-  const session = await get("/session").catch(() => null);
+  const session = await getSession();
   const href = link("/sign-in", { next: location.pathname + location.search });
   const title = `Signed in as ${session?.name}, with the ${session?.scope} scope`;
   put(

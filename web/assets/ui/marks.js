@@ -4,7 +4,7 @@ import { ago, change, moment, nameWithFile, words } from "../lib/format.js";
 import { shortSymbol } from "../lib/symbols.js";
 
 /** @type {Record<string, string>} */
-const SHAPES = { regressed: "▲", improved: "▼" };
+export const SHAPES = { regressed: "▲", improved: "▼" };
 
 /** @param {string} verdict @param {Child} text */
 export function marked(verdict, text) {

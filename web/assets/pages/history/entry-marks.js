@@ -2,6 +2,7 @@
 import { change } from "../../lib/format.js";
 import { ALL_TESTS } from "../../lib/url.js";
 import { colour } from "../../ui/colours.js";
+import { SHAPES } from "../../ui/marks.js";
 
 /** @typedef {import("../../ui/chart.js").Plot} Plot */
 /** @typedef {import("../../lib/axis.js").OrderAxis} OrderAxis */
@@ -50,7 +51,7 @@ export function drawEntries(plot, axis, traces) {
   const taken = [];
   /** @param {Api["Change"]} entry @param {number} middle */
   function label(entry, middle) {
-    const text = `${entry.verdict === "regressed" ? "▲" : "▼"} ${entryText(entry, traces[0].history.test)}`;
+    const text = `${SHAPES[entry.verdict]} ${entryText(entry, traces[0].history.test)}`;
     const { width } = ctx.measureText(text);
     const left = Math.min(middle - width / 2, ctx.canvas.width - width - 12 * pixel);
     const right = left + width + 6 * pixel;

@@ -10,7 +10,7 @@ import { functionLink, param, remember } from "../../lib/url.js";
 import { button, segments } from "../../ui/controls.js";
 import { FlameGraph } from "../../ui/flame-graph.js";
 import { card, notice } from "../../ui/layout.js";
-import { marked, shareBar, symbolName } from "../../ui/marks.js";
+import { SHAPES, marked, shareBar, symbolName } from "../../ui/marks.js";
 import { empty } from "../../ui/states.js";
 import { Table, tableCard } from "../../ui/table.js";
 import { costUnit } from "./functions.js";
@@ -31,8 +31,6 @@ const NOTABLE_LEFT_OUT = 0.001;
 const NOTABLE_MOVED = 0.25;
 /** A C++ template's name starts with it, and a narrow frame would show nothing else. */
 const RETURN_TYPE = /^(?:[\w:]+(?:<…>)?[*&]* )+(?=[\w:]+<)/;
-/** @type {Record<string, string>} */
-const SHAPES = { regressed: "▲ ", improved: "▼ " };
 
 /** @param {CallNode} node */
 function changeText({ before, after, absence }) {
@@ -92,7 +90,7 @@ function legend({ tree }, frames, side) {
     "p",
     { class: "flame-legend faint" },
     verdicts.map((verdict) => [
-      entry(verdict, `${SHAPES[verdict]}${verdict} itself`),
+      entry(verdict, `${SHAPES[verdict]} ${verdict} itself`),
       entry(`above-${verdict}`, `calls one that ${verdict}`),
     ]),
     tree.compared &&
@@ -165,7 +163,8 @@ function flameCard(stacks) {
     const pointed = h("div", { class: "flame-readout" });
     const lost = h("p", { class: "faint", hidden: Boolean(zoomed) }, "The frame to zoom in on is not in this graph.");
     graph = new FlameGraph(rows, zoomed ?? frames[0], {
-      label: ({ node, name }) => (SHAPES[node.verdict ?? ""] ?? "") + shorten(name).replace(RETURN_TYPE, ""),
+      label: ({ node, name }) =>
+        (node.verdict ? `${SHAPES[node.verdict]} ` : "") + shorten(name).replace(RETURN_TYPE, ""),
       description: ({ node, name }) =>
         [shorten(name), costText(stacks, node, side), node.verdict ?? []].flat().join(", "),
       link: ({ node }) => linkOf(node),
