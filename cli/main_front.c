@@ -48,7 +48,7 @@ struct error *diff_stored(struct args *args)
 	return exec_service(args);
 }
 
-struct error *export_stored_report(struct args *args, struct buffer *out UNUSED)
+struct error *export_stored_report(struct args *args, struct export_output *out UNUSED)
 {
 	return exec_service(args);
 }

@@ -2,16 +2,12 @@
 
 #include "base/log.h"
 #include "cli/commands/diff.h"
-#include "cli/database.h"
 #include "cli/reading.h"
 #include "db/analysis/analysis.h"
 #include "db/analysis/entries_between.h"
 #include "db/baseline.h"
 #include "db/profiles/profiles.h"
 #include "db/runs/runs.h"
-#include "db/suites.h"
-#include "formats/export/formats.h"
-#include "formats/lnt/report_writer.h"
 #include "views/comparison/comparison.h"
 
 struct error *stored_profile_load(struct args *args, const char *run, enum profile_parts parts, struct profile **out)
@@ -73,38 +69,4 @@ struct error *diff_stored(struct args *args)
 	AUTO_READING reading = { 0 };
 	TRY(reading_open(args, &reading));
 	return reading.remote ? diff_on_server(args, &reading) : diff_on_database(args, reading.db);
-}
-
-static struct error *embed_profile(struct db *db, struct run *run, const struct stored_profile *stored)
-{
-	SCOPED(profile) profile = NULL;
-	AUTO_BUFFER packed = { 0 };
-	TRY(profile_load(db, one_run(stored->run), stored->test, PROFILE_CODE, &profile));
-	TRY(export_lnt(profile, &packed));
-	run_test(run, stored->test)->lnt_profile =
-		(struct bytes){ arena_copy(&run->arena, packed.data, packed.size), packed.size };
-	return NULL;
-}
-
-struct error *export_stored_report(struct args *args, struct buffer *out)
-{
-	SCOPED(db) db = NULL;
-	SCOPED(transaction) snapshot = NULL;
-	SCOPED(run) run = NULL;
-	SCOPED(suite) suite = NULL;
-	SCOPED(stored_profiles) profiles = NULL;
-	struct run_ref id;
-	TRY(database_open_run(args, args->operands.items[0], &db, &id));
-	TRY(db_begin_snapshot(db, &snapshot));
-	TRY(run_load(db, id, &run));
-	TRY(suite_load(db, run->suite, &suite));
-	TRY(profiles_load(db, id, NULL, &profiles));
-	vector_for_each(stored, &profiles->list) {
-		log_progress("disassembling %s", stored->test);
-		if (stored->profile)
-			TRY(embed_profile(db, run, stored));
-	}
-	report_write(suite, run, out);
-	buffer_add_byte(out, '\n');
-	return NULL;
 }

@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "cli/command.h"
+#include "cli/commands/export.h"
 #include "db/profiles/profiles.h"
 
 /* The profile of --test in that run. A run with a single profile needs no --test. */
 MUST_USE struct error *stored_profile_load(struct args *args, const char *run, enum profile_parts parts,
 					   struct profile **out);
 MUST_USE struct error *diff_stored(struct args *args);
-/* Appends the run that the operand names as an LNT report. */
-MUST_USE struct error *export_stored_report(struct args *args, struct buffer *out);
+/* Writes the run that the operand names as an LNT report. */
+MUST_USE struct error *export_stored_report(struct args *args, struct export_output *out);

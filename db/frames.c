@@ -1,5 +1,6 @@
 #include "db/frames.h"
 
+#include <stdatomic.h>
 #include <zstd.h>
 
 #include "base/alloc.h"
@@ -23,11 +24,22 @@ void frame_compressor_clear(struct frame_compressor *compressor)
 	buffer_clear(&compressor->frame);
 }
 
+/* Making a context takes far longer than expanding a small frame, above all in a virtual machine, so one is kept. */
+static _Atomic(ZSTD_DCtx *) spare_context;
+
+static bool expand_to(struct bytes frame, uint8_t *plain, size_t size)
+{
+	ZSTD_DCtx *context = atomic_exchange(&spare_context, NULL) ?: allocated(ZSTD_createDCtx());
+	bool is_whole = ZSTD_decompressDCtx(context, plain, size, frame.data, frame.size) == size;
+	ZSTD_freeDCtx(atomic_exchange(&spare_context, context));
+	return is_whole;
+}
+
 struct error *frame_expand(struct bytes frame, struct buffer *out)
 {
 	unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
 	out->size = 0;
-	if (size > INT32_MAX || ZSTD_decompress(buffer_reserve(out, size), size, frame.data, frame.size) != size)
+	if (size > INT32_MAX || !expand_to(frame, buffer_reserve(out, size), size))
 		return error_new(ERR_SYSTEM, "a compressed value in the database is damaged");
 	out->size = size;
 	return NULL;

@@ -1,4 +1,6 @@
 /* export.c: the export command. */
+#include "cli/commands/export.h"
+
 #include <fcntl.h>
 
 #include "base/file.h"
@@ -9,15 +11,39 @@
 #include "cli/stored.h"
 #include "formats/export/formats.h"
 
-static struct error *write_lnt(struct args *args, struct buffer *out)
+struct error *export_output_flush(struct export_output *out, size_t kept)
+{
+	struct buffer *pending = &out->pending;
+	const char *name = out->path ?: "standard output";
+	if (out->fd < 0)
+		out->fd = out->path ? open(out->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)
+				    : dup(STDOUT_FILENO);
+	if (out->fd < 0)
+		return error_errno("%s", name);
+	if (pending->size <= kept)
+		return NULL;
+	TRY(file_write_fd(out->fd, name, (struct bytes){ pending->data, pending->size - kept }));
+	memmove(pending->data, pending->data + pending->size - kept, kept);
+	pending->size = kept;
+	return NULL;
+}
+
+static void output_clear(struct export_output *out)
+{
+	buffer_clear(&out->pending);
+	if (out->fd >= 0)
+		close(out->fd);
+}
+
+static struct error *write_lnt(struct args *args, struct export_output *out)
 {
 	AUTO_PAIR pair = { 0 };
 	TRY(operands_load(args, (struct resolve_options){ .hits = true, .code = true, .threshold = DEFAULT_THRESHOLD },
 			  &pair));
-	return export_lnt(pair.side[AFTER], out);
+	return export_lnt(pair.side[AFTER], &out->pending);
 }
 
-static struct error *write_lnt_report(struct args *args, struct buffer *out)
+static struct error *write_lnt_report(struct args *args, struct export_output *out)
 {
 	if (!operands_are_runs(args))
 		return error_new(ERR_INPUT, "lnt-report needs a stored run, an id or MACHINE@ORDER: ingest %s first",
@@ -25,16 +51,16 @@ static struct error *write_lnt_report(struct args *args, struct buffer *out)
 	return export_stored_report(args, out);
 }
 
-static struct error *write_pprof(struct args *args, struct buffer *out)
+static struct error *write_pprof(struct args *args, struct export_output *out)
 {
 	AUTO_PAIR pair = { 0 };
 	TRY(operands_load(args,
 			  (struct resolve_options){ .hits = true, .code = true, .stacks = true, .call_sites = true },
 			  &pair));
-	return export_pprof(pair.side[AFTER], out);
+	return export_pprof(pair.side[AFTER], &out->pending);
 }
 
-static struct error *write_folded(struct args *args, struct buffer *out)
+static struct error *write_folded(struct args *args, struct export_output *out)
 {
 	AUTO_PAIR pair = { 0 };
 	TRY(operands_load(args, (struct resolve_options){ .stacks = true, .threshold = DEFAULT_THRESHOLD }, &pair));
@@ -44,10 +70,10 @@ static struct error *write_folded(struct args *args, struct buffer *out)
 		.event = args_text(args, "event"),
 		.samples = text_equal(args_text(args, "count"), "samples"),
 	};
-	return export_folded(&options, out);
+	return export_folded(&options, &out->pending);
 }
 
-static struct error *write_bolt(struct args *args, struct buffer *out)
+static struct error *write_bolt(struct args *args, struct export_output *out)
 {
 	const char *binary = args_text(args, "binary");
 	if (!binary)
@@ -55,14 +81,14 @@ static struct error *write_bolt(struct args *args, struct buffer *out)
 	AUTO_PAIR pair = { 0 };
 	double outside;
 	TRY(operands_load(args, (struct resolve_options){ .hits = true, .branches = true }, &pair));
-	TRY(export_bolt(pair.side[AFTER], binary, args_text(args, "event"), out, &outside));
+	TRY(export_bolt(pair.side[AFTER], binary, args_text(args, "event"), &out->pending, &outside));
 	log_info("%.1f%% of the samples fall outside %s", outside, binary);
 	return NULL;
 }
 
 static const struct format {
 	const char *name;
-	struct error *(*write)(struct args *args, struct buffer *out);
+	struct error *(*write)(struct args *args, struct export_output *out);
 	bool is_binary, takes_two;
 } formats[] = {
 	{ .name = "lnt", .write = write_lnt, .is_binary = true },
@@ -86,12 +112,9 @@ static struct error *run(struct args *args)
 	if (format->is_binary && !path && isatty(STDOUT_FILENO))
 		return error_new(ERR_USAGE, "the format %s is binary: name a file with -o", format->name);
 
-	AUTO_BUFFER content = { 0 };
-	TRY(format->write(args, &content));
-	AUTO_CLOSE int fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : dup(STDOUT_FILENO);
-	if (fd < 0)
-		return error_errno("%s", path ?: "standard output");
-	return file_write_fd(fd, path ?: "standard output", buffer_bytes(&content));
+	__attribute__((cleanup(output_clear))) struct export_output out = { .path = path, .fd = -1 };
+	TRY(format->write(args, &out));
+	return export_output_flush(&out, 0);
 }
 
 const struct command export_command = {

@@ -212,6 +212,23 @@ struct error *profiles_load_chosen(struct db *db, struct run_ref run, struct str
 	return NULL;
 }
 
+struct error *profiles_load_with_code(struct db *db, struct run_ref run, struct strings tests,
+				      struct stored_profiles **out)
+{
+	SCOPED(transaction) snapshot = NULL;
+	SCOPED(stored_profiles) profiles = NULL;
+	AUTO_VECTOR VECTOR(struct code_request) requests = { 0 };
+	TRY(db_begin_snapshot(db, &snapshot));
+	TRY(profiles_load_chosen(db, run, tests, &profiles));
+	vector_for_each(stored, &profiles->list)
+		if (stored->profile)
+			vector_push(&requests, { .profile = stored->profile });
+	if (requests.count)
+		TRY(code_load(db, requests.items, requests.count));
+	*out = TAKE(profiles);
+	return NULL;
+}
+
 struct error *profiles_load(struct db *db, struct run_ref run, const char *test, struct stored_profiles **out)
 {
 	return profiles_load_chosen(db, run, (struct strings){ .items = &test, .count = test != NULL }, out);

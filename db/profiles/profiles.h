@@ -40,7 +40,10 @@ MUST_USE struct error *profiles_load(struct db *db, struct run_ref run, const ch
 /* The same for these tests. */
 MUST_USE struct error *profiles_load_chosen(struct db *db, struct run_ref run, struct strings tests,
 					    struct stored_profiles **out);
-/* The same for one test in several runs, without pooling. The list follows their order. */
+/* Those with PROFILE_CODE, in a few queries more. */
+MUST_USE struct error *profiles_load_with_code(struct db *db, struct run_ref run, struct strings tests,
+					       struct stored_profiles **out);
+/* The totals for one test in several runs, without pooling. The list follows their order. */
 MUST_USE struct error *profiles_load_across(struct db *db, const int64_t *runs, size_t count, const char *test,
 					    struct stored_profiles **out);
 /* The same for several tests. The list follows their order, and within each that of the runs. */

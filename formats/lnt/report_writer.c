@@ -92,7 +92,7 @@ static void write_profile(struct buffer *out, struct bytes profile)
 	stream_text(out, "profile", (const char *)encoded);
 }
 
-void report_write(const struct suite *suite, const struct run *run, struct buffer *out)
+void report_write_start(const struct suite *suite, const struct run *run, struct buffer *out)
 {
 	AUTO_JSON machine = report_machine_json(run);
 	AUTO_JSON fields = report_run_json(suite, run);
@@ -101,21 +101,27 @@ void report_write(const struct suite *suite, const struct run *run, struct buffe
 	stream_value(out, "machine", machine);
 	stream_value(out, "run", fields);
 	stream_open(out, "tests", '[');
-	vector_for_each(test, &run->tests) {
-		struct sample_table table = sample_table_of(run, test);
-		stream_open(out, NULL, '{');
-		stream_text(out, "name", test->name);
-		for (size_t i = 0; i < run->metric_names.list.count; i++)
-			write_metric(out, run->metric_names.list.items[i], table.cells + i * table.samples,
-				     table.samples);
-		/* LNT drops a profile whose entry has nothing else. */
-		if (test->lnt_profile.size && !test->measurements.count && suite->metrics.count)
-			write_value(out, suite->metrics.items[0].name, NULL);
-		if (test->lnt_profile.size)
-			write_profile(out, test->lnt_profile);
-		stream_close(out, '}');
-		free(table.cells);
-	}
+}
+
+void report_write_test(const struct run *run, const struct test_result *test, struct bytes profile, struct buffer *out)
+{
+	const struct strings metrics = run->metric_names.list;
+	struct sample_table table = sample_table_of(run, test);
+	stream_open(out, NULL, '{');
+	stream_text(out, "name", test->name);
+	for (size_t i = 0; i < metrics.count; i++)
+		write_metric(out, metrics.items[i], table.cells + i * table.samples, table.samples);
+	/* LNT drops a profile whose entry has nothing else. */
+	if (profile.size && !test->measurements.count && metrics.count)
+		write_value(out, metrics.items[0], NULL);
+	if (profile.size)
+		write_profile(out, profile);
+	stream_close(out, '}');
+	free(table.cells);
+}
+
+void report_write_end(struct buffer *out)
+{
 	stream_close(out, ']');
 	stream_close(out, '}');
 }

@@ -5,8 +5,11 @@
 
 #include "model/suite.h"
 
-/* The whole report, with one entry a test, a list for several samples, and each test's `lnt_profile`. */
-void report_write(const struct suite *suite, const struct run *run, struct buffer *out);
+/* A report is its start, an entry for each test, and its end. An entry has a list for several samples. */
+void report_write_start(const struct suite *suite, const struct run *run, struct buffer *out);
+/* `profile` is in LNT's format, or empty. */
+void report_write_test(const struct run *run, const struct test_result *test, struct bytes profile, struct buffer *out);
+void report_write_end(struct buffer *out);
 
 /* The report's "run", for the REST API to add its ids to. The caller owns it. */
 json_t *report_run_json(const struct suite *suite, const struct run *run);

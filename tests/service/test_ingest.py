@@ -239,6 +239,25 @@ def test_the_way_out_reads_back(perfledger, tmp_path):
     assert any(row["after"]["text"].startswith("mul") and row["after"]["period"] for row in rows)
 
 
+def test_a_long_export_keeps_each_profile_with_its_test(perfledger, tmp_path):
+    folder = copy_night(tmp_path / "run")
+    names = [f"t{number:03}" for number in range(150)]
+    recorded = names[::21] + names[63:65] + names[-1:]
+    for name in recorded:
+        write(folder / f"{name}.perf_data", (folder / "regress.perf_data").read_bytes())
+    (folder / "regress.perf_data").rename(folder / "unmeasured.perf_data")
+    write(folder / "t001.perf_data", b"PERFILE2 and no more")
+    write(folder / "report.json", report(tests=[{"name": name, "score": int(name[1:])} for name in names]))
+    perfledger.run("ingest", folder)
+    exported = perfledger.run("export", "--format", "lnt-report", "bot@1")
+    tests = json.loads(exported.stdout)["tests"]
+    assert [(test["name"], test.get("score")) for test in tests] == [*zip(names, range(150)), ("unmeasured", None)]
+    assert {test["name"] for test in tests if "profile" in test} == {*recorded, "unmeasured"}
+    perfledger.run("export", "--format", "lnt", "--test", "t149", "-o", tmp_path / "one", "bot@1")
+    assert base64.b64decode(tests[149]["profile"]) == (tmp_path / "one").read_bytes()
+    assert "t001: no profile" in exported.stderr
+
+
 def test_a_pickle_that_would_run_something_is_refused(perfledger, tmp_path):
     class Harmful:
         def __reduce__(self):
