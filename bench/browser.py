@@ -18,7 +18,7 @@ const done = arguments[0];
 """
 
 
-def time_page(url: str) -> float | None:
+def time_page(url: str, rounds: int = 7) -> float | None:
     """The median of the seconds from asking for a page until it is drawn; None without Chromium."""
     driver = shutil.which("chromedriver")
     if not driver:
@@ -29,7 +29,7 @@ def time_page(url: str) -> float | None:
         options.arguments.append("--no-sandbox")
     times = []
     with Chrome(service=Service(driver), options=options) as browser:
-        for _ in range(7):
+        for _ in range(rounds):
             browser.get(url)
             times.append(browser.execute_async_script(SETTLED) / 1000)
     return float(statistics.median(times))

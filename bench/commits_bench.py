@@ -1,66 +1,19 @@
 """Teaching a long git history, and placing runs in it."""
 
-import json
 import pathlib
-import random
-import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
 
-from harness import Bench, run, time_call
+from harness import Bench, run, time_call, time_once, write_report
+from repositories import first_parents, repository
 
 COMMITS, FEW_COMMITS = 500_000, 1_000
 NIGHTS = 365
 TEACHING_SECONDS = 30
 
 
-def import_stream(count: int, seed: int) -> Iterator[bytes]:
-    """For git fast-import. Every twentieth commit merges a side line of three, and no date says anything."""
-    rng = random.Random(seed)
-    main = 0
-    for mark in range(1, count + 1):
-        step = (mark - 1) % 20
-        parents = [main, mark - 1] if step == 19 else [main - 2] if step == 16 else [mark - 1]
-        message = f"[Component {rng.randrange(300)}] Change how case {mark} is handled\n\n{'Why it changes. ' * 20}\n"
-        links = "".join(f"{word} :{parent}\n" for word, parent in zip(("from", "merge"), parents) if parent)
-        yield (
-            f"commit refs/heads/main\nmark :{mark}\n"
-            f"committer bot <bot@example.org> {1_000_000_000 + mark * 1000 + rng.randrange(10**5)} +0000\n"
-            f"data {len(message)}\n{message}{links}\n"
-        ).encode()
-        main = main if 16 <= step <= 18 else mark
-
-
-def repository(bench: Bench, count: int) -> pathlib.Path:
-    folder = bench.workloads / f"commits-{count}.git"
-    if not (folder / "refs/heads/main").exists():
-        print(f"making a repository of {count} commits", file=sys.stderr)
-        run(["git", "init", "-q", "--bare", "-b", "main", folder])
-        stream = b"".join(import_stream(count, bench.seed))
-        subprocess.run(["git", "-C", str(folder), "fast-import", "--quiet"], input=stream, check=True)
-    return folder
-
-
-def first_parents(repo: pathlib.Path) -> list[str]:
-    return run(["git", "-C", repo, "rev-list", "--first-parent", "--reverse", "main"]).decode().split()
-
-
 def write_reports(folder: pathlib.Path, orders: list[str]) -> list[pathlib.Path]:
-    paths = [folder / f"{order}.json" for order in orders]
-    for path in paths:
-        report = {
-            "format_version": "2",
-            "machine": {"name": "bot"},
-            "run": {"llvm_project_revision": path.stem},
-            "tests": [{"name": "a", "execution_time": 1}],
-        }
-        path.write_text(json.dumps(report))
-    return paths
-
-
-def time_once(command: list[object], env: dict[str, str]) -> float:
-    return time_call(lambda: run(command, env), rounds=1, warm=False)
+    tests = [{"name": "a", "execution_time": 1}]
+    return [write_report(folder / f"{order}.json", "bot", order, tests) for order in orders]
 
 
 def time_placing(bench: Bench, count: int, folder: pathlib.Path) -> tuple[float, float]:

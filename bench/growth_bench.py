@@ -1,13 +1,11 @@
 """Ten times as much, on constructed recordings."""
 
-import importlib
 import pathlib
 import random
-import sys
 import tempfile
 from typing import Any
 
-from harness import ROOT, Bench, run, time_command
+from harness import Bench, run, support, time_command
 
 COUNT = 20_000
 FUNCTION_SIZE, BASE = 16, 0x1000_0000
@@ -47,8 +45,7 @@ def symbols(recording: Any, count: int, folder: pathlib.Path) -> None:
 
 
 def measure(bench: Bench) -> None:
-    sys.path.append(str(ROOT / "tests"))
-    writer = importlib.import_module("support.recording")
+    writer = support("recording")
     with tempfile.TemporaryDirectory(dir=bench.workloads) as name:
         folder = pathlib.Path(name)
         for fill in (processes, maps, symbols):

@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import importlib
+import json
 import os
 import pathlib
 import statistics
@@ -10,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 from servers import free_port, listening
 
@@ -29,9 +32,15 @@ class Row:
     margin: float | None
 
 
-def run(command: Command, env: Mapping[str, str] | None = None, statuses: Sequence[int] = (0,)) -> bytes:
+def run(
+    command: Command,
+    env: Mapping[str, str] | None = None,
+    statuses: Sequence[int] = (0,),
+    output: int = subprocess.PIPE,
+) -> bytes:
     """Runs a command to its end and returns its output."""
-    done = subprocess.run([str(word) for word in command], env=env, capture_output=True, stdin=subprocess.DEVNULL)
+    words = [str(word) for word in command]
+    done = subprocess.run(words, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE)
     if done.returncode not in statuses:
         raise RuntimeError(f"{command[:4]} exited {done.returncode}: {done.stderr.decode(errors='replace')[-400:]}")
     return done.stdout
@@ -51,9 +60,12 @@ def time_call(call: Callable[[], object], rounds: int = 5, warm: bool = True) ->
 
 def time_command(command: Command, env: Mapping[str, str] | None = None, rounds: int = 5, warm: bool = True) -> float:
     """The same for a whole process, whose output is thrown away."""
-    words = [str(word) for word in command]
-    quiet = subprocess.DEVNULL
-    return time_call(lambda: subprocess.run(words, env=env, stdout=quiet, stderr=quiet, check=True), rounds, warm)
+    return time_call(lambda: run(command, env, output=subprocess.DEVNULL), rounds, warm)
+
+
+def time_once(command: Command, env: Mapping[str, str] | None = None) -> float:
+    """For a command that cannot be repeated."""
+    return time_command(command, env, 1, False)
 
 
 def peak_megabytes(command: Command, env: Mapping[str, str] | None = None) -> float:
@@ -61,6 +73,20 @@ def peak_megabytes(command: Command, env: Mapping[str, str] | None = None) -> fl
     with tempfile.NamedTemporaryFile("r") as report:
         run(["/usr/bin/time", "-f", "%M", "-o", report.name, *command], env)
         return int(report.read()) / 1024
+
+
+def support(name: str) -> Any:
+    """A module of tests/support."""
+    if str(ROOT / "tests") not in sys.path:
+        sys.path.append(str(ROOT / "tests"))
+    return importlib.import_module(f"support.{name}")
+
+
+def write_report(path: pathlib.Path, machine: str, order: object, tests: Sequence[object], **run: str) -> pathlib.Path:
+    """In LNT's format."""
+    fields = {"llvm_project_revision": str(order), **run}
+    path.write_text(json.dumps({"format_version": "2", "machine": {"name": machine}, "run": fields, "tests": tests}))
+    return path
 
 
 def duration(seconds: float) -> str:
@@ -77,6 +103,8 @@ class Bench:
     seed: int
     lnt: str | None  # The installed `lnt` command.
     lnt_python: str | None  # A Python that can import lnt.
+    sizes: int = 3  # How many of a benchmark's three sizes to run, from the smallest.
+    dimensions: Sequence[str] = ()  # What `interfaces` lets grow. Empty for all.
     rows: list[Row] = dataclasses.field(default_factory=list)
 
     def profiles(self, kind: str) -> pathlib.Path:
@@ -109,11 +137,18 @@ class Bench:
             finally:
                 run([self.program, "db", "stop"], env)
 
+    def sql(self, env: Mapping[str, str], text: str) -> str:
+        return run([self.program, "db", "psql", "-At", "-c", text], env).decode()
+
     @contextlib.contextmanager
-    def server(self, env: dict[str, str], *options: object) -> Iterator[tuple[str, "subprocess.Popen[bytes]"]]:
+    def server(
+        self, env: dict[str, str], *options: object, scope: str = "submit"
+    ) -> Iterator[tuple[str, "subprocess.Popen[bytes]"]]:
         """The URL and the process of a server on that database. `env` gains a token for it."""
         port = free_port()
-        env["PERFLEDGER_TOKEN"] = run([self.program, "token", "create", "bench"], env).decode().strip()
+        env["PERFLEDGER_TOKEN"] = (
+            run([self.program, "token", "create", "--scope", scope, "bench"], env).decode().strip()
+        )
         with listening([self.program, "serve", "--listen", f"127.0.0.1:{port}", *options], port, env) as process:
             yield f"http://127.0.0.1:{port}", process
 

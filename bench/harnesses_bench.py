@@ -5,7 +5,7 @@ import pathlib
 import random
 from typing import Any
 
-from harness import Bench, run, time_command
+from harness import Bench, run, time_command, time_once
 
 TESTS, REPETITIONS, NIGHTS, SECTIONS = 2000, 10, 30, 30
 
@@ -39,8 +39,8 @@ def measure_nights(bench: Bench, path: pathlib.Path, sections: int) -> None:
             if night == NIGHTS:
                 run([bench.program, "worker", "--drain"], env)
             path.write_text(json.dumps(lit_results(rng, sections)))
-            ingest = time_command([bench.program, "ingest", "--machine", "bot", "--order", night, path], env, 1, False)
-        analysis = time_command([bench.program, "worker", "--drain"], env, 1, False)
+            ingest = time_once([bench.program, "ingest", "--machine", "bot", "--order", night, path], env)
+        analysis = time_once([bench.program, "worker", "--drain"], env)
         diff = time_command([bench.program, "diff", "bot@latest"], env)
     bench.within(f"lit's results with {sections} more metrics, night {NIGHTS + 1}: ingest", ingest)
     bench.within(f"with {sections} more: change detection", analysis, 0.5)

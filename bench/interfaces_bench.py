@@ -1,93 +1,93 @@
-"""Each command and endpoint on 20, 2,000 and 20,000 tests a night."""
+"""Every command, route and page, as the project grows tenfold and a hundredfold in each of its dimensions."""
 
-import json
-import tempfile
+import dataclasses
+import re
+import shlex
+import sys
+import time
 import urllib.parse
+from collections.abc import Callable
 
-from harness import ROOT, Bench, Row, duration, run, time_call, time_command
-from servers import LNT_SUITE, fetch, form_of
+from browser import time_page
+from calls import CALLS, OFFLINE, PAGES, Call
+from harness import Bench, Row, duration, time_call, time_command
+from installation import Installation, installation
+from project import Shape
+from servers import free_port, listening
 
-SIZES, NIGHTS = (20, 2000, 20_000), 12
-TAKE_SERVER = ("diff", "show", "top", "history", "regressions", "annotate")
-LNT_API = f"/api{LNT_SUITE}"
+# The most that a call may slow down by when a dimension grows tenfold: one that it depends on, and any other.
+LINEAR, FLAT = 12, 3
+JITTER = 0.005  # Seconds that are added to both times, so that the quickest calls miss nothing by chance.
 
-
-def reading_commands(run_id: int, test: str) -> list[str]:
-    return [
-        *"runs,regressions,jobs,baseline list,alert list,suite list,token list,db migrate,prune --dry-run".split(","),
-        *(f"{words} {run_id}" for words in ("show", "show --json", "top", "diff", "diff --json", "diff --markdown")),
-        *(f"export --format {name} --test {test} {run_id}" for name in ("lnt", "pprof")),
-        f"export --format lnt-report {run_id}",
-        f"annotate --test {test} {run_id}",
-        f"history {test}",
-    ]
+Times = dict[str, float]
 
 
-def remote_commands(run_id: int, test: str) -> list[str]:
-    return [words for words in reading_commands(run_id, test) if words.split()[0] in TAKE_SERVER]
+def filled(text: str, at: Installation, quote: Callable[[str], str]) -> str:
+    def value_of(name: re.Match[str]) -> str:
+        value = getattr(at, name[1])
+        return " ".join(quote(str(each)) for each in (value if isinstance(value, list) else [value]))
+
+    return re.sub(r"\{(\w+)\}", value_of, text)
 
 
-def reading_paths(run_id: int, test: str, job: int) -> list[str]:
-    """The GETs of the OpenAPI file and of LNT's API. Profiles from reports have no stacks."""
-    described = json.loads((ROOT / "web" / "assets" / "openapi.json").read_text())["paths"]
-    values = {"test": urllib.parse.quote(test), "q": "sort", "symbol": "step_1"}
-    paths = ["/", "/healthz", "/readyz", "/metrics", f"/api/v1/runs/{run_id}/comparison?detail=lean"]
-    for path, methods in described.items():
-        if "get" in methods and not path.endswith("/stacks"):
-            needed = [one["name"] for one in methods["get"].get("parameters", []) if one.get("required")]
-            needed += ["test"] * path.endswith("/packed-profile")
-            query = "&".join(f"{name}={values[name]}" for name in needed if name in values)
-            paths.append(path.format(run=run_id, id=job if "jobs" in path else 1) + f"?{query}" * bool(query))
-    of_lnt = f"machines machines/1 runs/{run_id} samples?runid={run_id} schema fields tests orders/1"
-    return paths + [f"{LNT_API}/{path}" for path in of_lnt.split()]
+def time_start(at: Installation, words: list[str]) -> float:
+    start, port = time.perf_counter(), free_port()
+    with listening([at.bench.program, *words, "--listen", f"127.0.0.1:{port}"], port, at.env):
+        return time.perf_counter() - start
 
 
-def time_all(bench: Bench, tests: int) -> dict[str, float]:
-    profile = bench.workloads / "bench000.lntprof"
-    run([bench.program, "export", "--format", "lnt", "-o", profile, bench.profiles("suite") / "bench000.perf_data"])
-    *history, queued, sent, posted = bench.reports(
-        NIGHTS, "--tests", tests, "--profiles", tests * 3 // 20, "--profile-file", profile
-    )
-    times: dict[str, float] = {}
-    with bench.database() as env, bench.database() as copy, tempfile.TemporaryDirectory() as folder:
+def time_one(call: Call, at: Installation) -> float:
+    rounds, warm = (1, False) if call.changes else (3, True)
+    first, _, rest = call.text.partition(" ")
+    if not first.isupper():
+        words = shlex.split(filled(call.text, at, shlex.quote), comments=True)
+        if first == "serve":
+            return time_start(at, words)
+        return time_command([at.bench.program, *words], at.env, rounds, warm)
+    path, body = filled(rest, at, urllib.parse.quote), call.body(at) if call.body else None
+    in_browser = time_page(at.url + path, rounds) if first == "PAGE" else None
+    return in_browser or time_call(lambda: at.request(first.replace("PAGE", "GET"), path, body), rounds, warm)
 
-        def once(label: str, *more: object, where: dict[str, str] = env) -> None:
-            times[label] = time_command([bench.program, *label.split(), *more], where, 1, False)
 
-        once("ingest", *history)
-        run([bench.program, "worker", "--drain"], env)
-        once("ingest --queue", queued)
-        once("worker --drain")
-        with bench.server(env) as (url, _):
-            once("submit --wait", url, sent)
-            submit, form = f"{url}/submitRun?token={env['PERFLEDGER_TOKEN']}", form_of(posted)
-            times["POST /submitRun"] = time_call(lambda: fetch(submit, form), 1, False)
-            run([bench.program, "worker", "--drain"], env)
-            run([bench.program, "db", "psql", "-c", "ANALYZE"], env)
-            latest = json.loads(fetch(f"{url}/api/v1/runs/{NIGHTS}"))
-            test = next(test["name"] for test in latest["tests"] if test["profile"])
-            job = json.loads(run([bench.program, "jobs", "--json"], env))[0]["id"]
-            for path in reading_paths(NIGHTS, test, job):
-                label = "GET " + path.replace(urllib.parse.quote(test), "TEST").replace(f"jobs/{job}", "jobs/ID")
-                times[label] = time_call(lambda: fetch(url + path), 3)
-            for words in remote_commands(NIGHTS, test):
-                command = [bench.program, *words.split(), "--server", url]
-                times[words.replace(test, "TEST") + " --server"] = time_command(command, env, 3)
-        for words in reading_commands(NIGHTS, test):
-            times[words.replace(test, "TEST")] = time_command([bench.program, *words.split()], env, 3)
-        once("baseline set release", 1)
-        once("baseline remove release")
-        once("token revoke bench")
-        once("db backup", f"{folder}/backup")
-        once("db restore", f"{folder}/backup", where=copy)
-        once("delete", NIGHTS)
-        once("prune --recordings 0d")
+def time_all(bench: Bench, shape: Shape, grown: str | None) -> Times:
+    times = {}
+    print(shape, file=sys.stderr)
+    with installation(bench, shape) as at:
+        for call in CALLS:
+            if grown and grown not in call.grows_with.split() and call in OFFLINE + PAGES:
+                continue
+            if call.settled:
+                at.settle()
+            before = {route: at.seconds_spent_on(route) for route in call.routes}
+            times[call.text] = time_one(call, at)
+            for route, seconds in before.items():
+                times[route] = at.seconds_spent_on(route) - seconds
+                assert times[route] > 0, f"{call.text} did not use {route}"
     return times
 
 
+def row_of(job: str, depends_on: list[str], smallest: Times, larger: dict[str, list[Times]]) -> Row:
+    """Lists the dimensions that the job depends on, and any other that it grows with all the same."""
+    parts, margins = [duration(smallest[job])], []
+    for dimension, sizes in larger.items():
+        if sizes and job in sizes[0]:
+            seconds = [times[job] for times in (smallest, *sizes)]
+            growth = (seconds[-1] + JITTER) / (seconds[-2] + JITTER)
+            margins.append((LINEAR if dimension in depends_on else FLAT) / growth)
+            if dimension in depends_on or margins[-1] < 1:
+                part = f"{dimension} {', '.join(map(duration, seconds[1:]))} ({growth:.1f}×)"
+                parts.append(f"**{part}**" if margins[-1] < 1 else part)
+    target = f"≤ {LINEAR}× with {', '.join(depends_on)}; else ≤ {FLAT}×" if depends_on else f"≤ {FLAT}×"
+    return Row(f"`{job}`", "; ".join(parts), "", target, min(margins, default=None))
+
+
 def measure(bench: Bench) -> None:
-    small, usual, large = (time_all(bench, tests) for tests in SIZES)
-    for job in usual:
-        growth = large[job] / usual[job]
-        ours = ", ".join(duration(times[job]) for times in (small, usual, large))
-        bench.add(Row(job, f"{ours} ({growth:.1f}×)", "", "≤ 12×", 12 / growth))
+    least = dataclasses.asdict(Shape())
+    smallest = time_all(bench, Shape(), None)
+    larger = {
+        name: [time_all(bench, Shape(**{name: least[name] * 10**size}), name) for size in range(1, bench.sizes)]
+        for name in bench.dimensions or least
+    }
+    for call in CALLS:
+        for job in (call.text, *call.routes):
+            bench.add(row_of(job, call.grows_with.split(), smallest, larger))

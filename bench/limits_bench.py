@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import contextlib
-import importlib
 import os
 import pathlib
 import random
@@ -13,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from browser import time_page
-from harness import ROOT, Bench, Command, Row, duration, run
+from harness import Bench, Command, Row, duration, run, support
 from servers import fetch
 
 GIANT_SIZE = 4 << 20
@@ -146,8 +145,7 @@ def time_pages(bench: Bench, programs: Any, folder: pathlib.Path) -> None:
 
 
 def measure(bench: Bench) -> None:
-    sys.path.append(str(ROOT / "tests"))
-    programs = importlib.import_module("support.big_programs")
+    programs = support("big_programs")
     for case in STACKS:
         with tempfile.TemporaryDirectory(dir=bench.workloads) as name:
             measure_stacks(bench, programs, pathlib.Path(name), case)

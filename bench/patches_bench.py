@@ -8,7 +8,7 @@ import pathlib
 import random
 import tempfile
 
-from harness import Bench, run
+from harness import Bench, run, write_report
 
 TESTS, FIRST_NIGHT, NIGHTS, RERUNS = 150, 30, 100, 2
 # The factor on one test, and that on all.
@@ -17,16 +17,10 @@ PATCHES = {"unchanged": (1, 1), "one test +20%": (1.2, 1), "all tests +3%": (1, 
 Samples = dict[str, list[float]]
 
 
-def write_report(path: pathlib.Path, night: int, tests: Samples) -> pathlib.Path:
+def write_night(path: pathlib.Path, night: int, tests: Samples) -> pathlib.Path:
     time = (datetime.datetime(2024, 1, 1) + datetime.timedelta(days=night)).isoformat()
-    report = {
-        "format_version": "2",
-        "machine": {"name": "bot"},
-        "run": {"llvm_project_revision": str(night), "start_time": time, "end_time": time},
-        "tests": [{"name": name, "execution_time": samples} for name, samples in tests.items()],
-    }
-    path.write_text(json.dumps(report))
-    return path
+    rows = [{"name": name, "execution_time": samples} for name, samples in tests.items()]
+    return write_report(path, "bot", night, rows, start_time=time, end_time=time)
 
 
 def slowed(tests: Samples, chosen: str, one: float, every: float) -> Samples:
@@ -38,7 +32,7 @@ def judge_patch(bench: Bench, env: dict[str, str], path: pathlib.Path, night: in
     wanted, red = set(runs[0]), list[bool]()
     for tests in runs:
         if wanted:
-            write_report(path, night, {name: samples for name, samples in tests.items() if name in wanted})
+            write_night(path, night, {name: samples for name, samples in tests.items() if name in wanted})
             run([bench.program, "ingest", "--try", "patch", "--merge", "append" if red else "replace", path], env)
             comparison = json.loads(run([bench.program, "diff", "--json", "bot@try/patch"], env))
         findings = {test["name"]: [metric["finding"] for metric in test["metrics"]] for test in comparison["tests"]}
@@ -64,7 +58,7 @@ def count_red_gates(bench: Bench, history: dict[str, list[list[float] | None]]) 
                 runs = [slowed(nights[night + later], chosen, *factors) for later in range(RERUNS + 1)]
                 red = judge_patch(bench, env, path, night, runs)
                 counts.update({f"{patch}: red": red[0], f"{patch}: red after reruns": red[-1]})
-            run([bench.program, "ingest", write_report(path, night, nights[night])], env)
+            run([bench.program, "ingest", write_night(path, night, nights[night])], env)
             run([bench.program, "worker", "--drain"], env)
     return counts
 

@@ -1,10 +1,9 @@
 """Renames among 20 bots × 365 nights × 2,000 tests. Ingest waits for about as long as each takes."""
 
-import json
 import pathlib
 import tempfile
 
-from harness import Bench, run, time_command
+from harness import Bench, run, time_command, time_once, write_report
 
 BOTS, NIGHTS, TESTS = 20, 365, 2000
 # From these nights on, a test or a bot has the name NAME-new. Only these tests have profiles, of 256 functions.
@@ -52,28 +51,18 @@ ANALYZE; CHECKPOINT
 
 def measure(bench: Bench) -> None:
     names = [*RENAMED, *(f"test{number}" for number in range(len(RENAMED), TESTS))]
-    report = {
-        "format_version": "2",
-        "machine": {"name": "model"},
-        "run": {"llvm_project_revision": "1"},
-        "tests": [{"name": name, "execution_time": [1, 1.01, 1.02], "code_size": 1000} for name in names],
-    }
+    tests = [{"name": name, "execution_time": [1, 1.01, 1.02], "code_size": 1000} for name in names]
     with bench.database() as env, tempfile.TemporaryDirectory() as folder:
-
-        def once(*words: object) -> float:
-            return time_command([bench.program, *words], env, 1, False)
-
-        path = pathlib.Path(folder) / "report.json"
-        path.write_text(json.dumps(report))
-        run([bench.program, "ingest", path], env)
-        run([bench.program, "db", "psql", "-c", MULTIPLY], env)
+        run([bench.program, "ingest", write_report(pathlib.Path(folder) / "report.json", "model", 1, tests)], env)
+        bench.sql(env, MULTIPLY)
         trend = [bench.program, "history", "--all-tests", "--machine", "bot3"]
         before = time_command(trend, env)
         for kind, old in (("test", "test2"), ("machine", "bot4")):
-            bench.within(f"rename {kind}, to an unused name", once("rename", kind, old, "unused"), 0.1)
+            rename = [bench.program, "rename", kind]
+            bench.within(f"rename {kind}, to an unused name", time_once([*rename, old, "unused"], env), 0.1)
             for name, since in (("week", "a week"), ("half", "half a year")):
                 bench.within(
-                    f"rename {kind}, after {since} under the new name", once("rename", kind, name, f"{name}-new")
+                    f"rename {kind}, after {since} under the new name", time_once([*rename, name, f"{name}-new"], env)
                 )
         bench.figure(
             "history --all-tests, against before the renames", time_command(trend, env) / before, "×", most=1.3

@@ -5,7 +5,7 @@ import pathlib
 import re
 import statistics
 
-from harness import Bench, run, time_call, time_command
+from harness import Bench, run, time_call, time_command, time_once
 from servers import LNT_SUITE, fetch, form_of, lnt_server
 
 HISTORY = 30
@@ -47,7 +47,7 @@ def measure(bench: Bench) -> None:
     reports = bench.reports(HISTORY + 5)
     small = bench.profiles("suite") / "bench000.perf_data"
     with bench.database() as env:
-        run([bench.program, "db", "psql", "-c", "CREATE DATABASE lnt"], env)
+        bench.sql(env, "CREATE DATABASE lnt")
         submission, page = lnt_times(bench, f"{env['PERFLEDGER_DATA']}/postgres/data", reports)
         run([bench.program, "ingest", *reports[:HISTORY]], env)
         run([bench.program, "worker", "--drain"], env)
@@ -56,7 +56,7 @@ def measure(bench: Bench) -> None:
             bench.against(
                 f"a submission on {HISTORY} nights", time_submissions(submit, reports[HISTORY:]), submission, 40
             )
-            bench.within("its change detection", time_command([bench.program, "worker", "--drain"], env, 1, False), 0.5)
+            bench.within("its change detection", time_once([bench.program, "worker", "--drain"], env), 0.5)
             runs = [
                 json.loads(fetch(submit, form_of(with_profiles(bench, night, 300, small))))["run_id"]
                 for night in (40, 41)

@@ -1,12 +1,14 @@
 """Runs the benchmarks and prints their figures as Markdown tables, the worst gap first in each."""
 
 import argparse
+import dataclasses
 import importlib
 import math
 import os
 import pathlib
 
 from harness import ROOT, Bench, Row
+from project import Shape
 
 
 def print_table(title: str, rows: list[Row]) -> None:
@@ -24,6 +26,9 @@ def main() -> None:
     parser.add_argument("--generators", type=pathlib.Path, default=ROOT.parent / "shared" / "bench")
     parser.add_argument("--workloads", type=pathlib.Path, help="where they are kept (default: build/workloads/SEED)")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--sizes", type=int, choices=(1, 2, 3), default=3, help="how many sizes `interfaces` runs")
+    dimensions = [field.name for field in dataclasses.fields(Shape)]
+    parser.add_argument("--grow", action="append", choices=dimensions, default=[], help="only in this dimension")
     args = parser.parse_args()
     if unknown := set(args.names) - set(known):
         parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
@@ -34,7 +39,9 @@ def main() -> None:
     workloads.mkdir(parents=True, exist_ok=True)
     lnt, lnt_python = os.environ.get("LNT"), os.environ.get("LNT_PYTHON")
     for name in args.names or known:
-        bench = Bench(args.program.resolve(), args.generators, workloads, args.seed, lnt, lnt_python)
+        bench = Bench(
+            args.program.resolve(), args.generators, workloads, args.seed, lnt, lnt_python, args.sizes, args.grow
+        )
         module = importlib.import_module(f"{name}_bench")
         module.measure(bench)
         print_table(str(module.__doc__).splitlines()[0].rstrip("."), bench.rows)

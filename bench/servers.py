@@ -1,11 +1,13 @@
-"""perfledger's server and an installed LNT's, on loopback, for the benchmarks and the tests."""
+"""perfledger's server, an installed LNT's and a receiver of alerts, on loopback, for the benchmarks and the tests."""
 
 import contextlib
+import http.server
 import os
 import pathlib
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 import urllib.parse
 import urllib.request
@@ -34,7 +36,7 @@ def listening(
                 if process.poll() is not None:
                     log.seek(0)
                     raise RuntimeError(f"{words[0]} ended: {log.read().decode(errors='replace')[-2000:]}")
-                time.sleep(0.05)
+                time.sleep(0.005)
             yield process
         finally:
             process.terminate()
@@ -52,12 +54,39 @@ def lnt_server(lnt: str, postgres_host: str | None = None) -> Iterator[str]:
             yield f"http://127.0.0.1:{port}"
 
 
+class Receiver(http.server.BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        self.send_error(404)
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(204)
+        self.end_headers()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def receiver() -> Iterator[str]:
+    """The URL of a server that takes every alert, and has no file to pull."""
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
 def form_of(report: pathlib.Path) -> bytes:
     """What `lnt submit` sends."""
     return urllib.parse.urlencode({"input_data": report.read_bytes(), "commit": 1, "merge": "replace"}).encode()
 
 
-def fetch(url: str, body: bytes | None = None) -> bytes:
-    request = urllib.request.Request(url, body, {"Accept": "application/json" if body else "*/*"})
+def fetch(url: str, body: bytes | None = None, method: str | None = None, token: str | None = None) -> bytes:
+    headers = {"Accept": "application/json" if body else "*/*"} | (
+        {"Authorization": f"Bearer {token}"} if token else {}
+    )
+    request = urllib.request.Request(url, body, headers, method=method)
     with urllib.request.urlopen(request) as reply:
         return bytes(reply.read())

@@ -5,7 +5,7 @@ import json
 import urllib.parse
 
 from browser import time_page
-from harness import Bench, run, time_call, time_command
+from harness import Bench, run, time_call, time_command, time_once
 from reports_bench import time_submissions, with_profiles
 from servers import fetch
 
@@ -55,22 +55,19 @@ def measure(bench: Bench) -> None:
                 [bench.program, "ingest", "--machine", "bot", "--order", 1, "--merge", "append", suite], env
             )
 
-        def sql(text: str) -> str:
-            return run([bench.program, "db", "psql", "-At", "-c", text], env).decode()
-
         run([bench.program, "ingest", *reports[:NIGHTS]], env)
         run([bench.program, "worker", "--drain"], env)
-        sql("ANALYZE; CHECKPOINT")
+        bench.sql(env, "ANALYZE; CHECKPOINT")
         with bench.server(env, "--workers", 0) as (url, _):
             submit = f"{url}/submitRun?token={env['PERFLEDGER_TOKEN']}"
             bench.within(f"a submission on {NIGHTS} nights", time_submissions(submit, reports[NIGHTS:]))
-            bench.within("its change detection", time_command([bench.program, "worker", "--drain"], env, 1, False), 0.5)
+            bench.within("its change detection", time_once([bench.program, "worker", "--drain"], env), 0.5)
             latest = with_profiles(bench, NIGHTS + 3, 340, suite / "bench000.perf_data")
             run_id = json.loads(run([bench.program, "ingest", "--json", latest], env))["run"]
             before = ingest_suite()
-            sql(MULTIPLY.format(model=run_id))
+            bench.sql(env, MULTIPLY.format(model=run_id))
             run([bench.program, "worker", "--drain"], env)
-            totals = int(sql("SELECT sum(bit_count(slots::bit(64))) FROM symbol_total"))
+            totals = int(bench.sql(env, "SELECT sum(bit_count(slots::bit(64))) FROM symbol_total"))
             bench.figure("symbol totals stored", totals / 1e6, " million")
             bench.figure("ingest of the suite, against before they were stored", ingest_suite() / before, "×", most=1.5)
 
