@@ -9,12 +9,16 @@ struct metric_traits {
 	bool use_median;     /* The run's value is the median sample, and not the best. */
 	double threshold;    /* The least relative change that matters. 0 for SMALLEST_CHANGE. */
 	bool exact;	     /* Taken to be free of noise until its values can tell. */
+	bool is_size;	     /* No timer measures it, so values that repeat are not rounded noise. */
 	bool is_truncated;   /* A mean that was cut to a whole number, so a change by one means nothing. */
 	double sample;	     /* For a sum of samples, the least that one is taken to add. Otherwise 0. */
 };
 
-/* The traits of a profile's total of time, whose samples are seldom less than 100 microseconds apart. */
-#define SAMPLED_TIME_TRAITS ((struct metric_traits){ .follows_binary = true, .sample = 1e5 })
+/* Of a profile's total of cycles or of time. A clock's samples are seldom less than 100 microseconds apart. */
+static inline struct metric_traits total_traits(bool is_time)
+{
+	return (struct metric_traits){ .follows_binary = true, .sample = is_time ? 1e5 : 0 };
+}
 
 enum { MOST_REPEATS = 15 };
 

@@ -55,9 +55,7 @@ static void fit_row(void *context, size_t row)
 		fields[column + work->is_rotated] = runs->machine_fields[column];
 	sample.machine_fields = fields;
 	struct row_model *fit = &work->rows[row];
-	struct metric_traits total = row == runs->metric_count + EVENT_TIME
-					     ? SAMPLED_TIME_TRAITS
-					     : (struct metric_traits){ .follows_binary = true };
+	struct metric_traits total = total_traits(row == runs->metric_count + EVENT_TIME);
 	machine_model_fit(&fit->model, &sample, 0, row < runs->metric_count ? runs->metrics[row].traits : total);
 	machine_model_set_base(&fit->model,
 			       (struct series_base){ .own_from = runs->own_from, .is_of_patch = runs->is_patch });

@@ -132,7 +132,7 @@ static bool stands_out(const struct entry_search *search, size_t row, const stru
 	const struct step *suite = step->kind == KIND_STEP ? suite_step_at(search, row, step->at) : NULL;
 	if (!suite || (step->confirmed && is_passing(search, row, suite) && has_outlasted(series, step)))
 		return true;
-	double own = step->size, scatter = search->models[row].states[step->at].scatter;
+	double own = step->size, scatter = fmax(search->models[row].states[step->at].scatter, 0);
 	step->size += suite->size;
 	step->after *= exp(series->traits.bigger_is_better ? -suite->size : suite->size);
 	if (own * suite->size > 0)

@@ -36,11 +36,11 @@ size_t value_table_changes(const struct value_table *table, size_t from, size_t 
 	return count;
 }
 
-/* 0 if the runs share too few tests. */
+/* NaN if the runs share too few tests. 0 if most tests changed alike, as exact ones do by not changing. */
 static double scatter_between(const struct search *search, size_t from, size_t to)
 {
 	size_t count = value_table_changes(search->table, from, to, search->scratch);
-	return count < LEAST_TESTS ? 0 : robust_deviation(search->scratch, count);
+	return count < LEAST_TESTS ? NAN : robust_deviation(search->scratch, count);
 }
 
 /* How far the median test moved, up or down. */
@@ -52,10 +52,23 @@ static double move_between(const struct search *search, size_t from, size_t to)
 	return count ? median(search->scratch, count) : 0;
 }
 
+/* Whether most runs have no scatter at all. Where only some have none, a coarse timer has hidden it. */
+static bool is_mostly_exact(const struct search *search)
+{
+	size_t known = 0, exact = 0;
+	for (size_t column = 1; column < search->table->columns; column++) {
+		known += !isnan(search->runs[column].scatter);
+		exact += search->runs[column].scatter == 0;
+	}
+	return exact && 2 * exact >= known;
+}
+
 /* The most scatter between two runs of one state. Even in a pool of many, a tenth of the nearby pairs share one. */
 static double scatter_limit(const struct search *search)
 {
 	enum { FARTHEST = 3 };
+	if (is_mostly_exact(search))
+		return LEAST_SCATTER;
 	double scatters[FARTHEST * SERIES_LIMIT];
 	size_t count = 0;
 	for (size_t column = 1; column < search->table->columns; column++) {
@@ -79,7 +92,7 @@ static size_t closest_state(const struct search *search, size_t column, double *
 		if (state == OTHER_STATE || compared[state]++ >= COMPARED_RUNS)
 			continue;
 		double scatter = scatter_between(search, earlier, column);
-		if (scatter > 0 && scatter < *least) {
+		if (scatter < *least) {
 			*least = scatter;
 			closest = state;
 		}
@@ -95,7 +108,7 @@ static void assign_states(struct search *search)
 		struct run_state *run = &search->runs[column];
 		run->state = run[-1].state;
 		/* While there is one state, a run that is like the last one needs no more comparisons. */
-		if (run->scatter == 0 || (search->state_count == 1 && run->scatter <= limit))
+		if (!(run->scatter > 0) || (search->state_count == 1 && run->scatter <= limit))
 			continue;
 		double least;
 		size_t closest = closest_state(search, column, &least);
@@ -202,8 +215,8 @@ void machine_states_find(const struct value_table *table, struct run_state *runs
 	struct search search = { .table = table, .scratch = scratch, .runs = runs };
 	for (size_t column = 0; column < table->columns; column++)
 		runs[column] =
-			(struct run_state){ .scatter =
-						    column ? (float)scatter_between(&search, column - 1, column) : 0 };
+			(struct run_state){ .scatter = column ? (float)scatter_between(&search, column - 1, column)
+							      : NAN };
 	assign_states(&search);
 	undo_real_changes(&search);
 	number_by_count(&search);

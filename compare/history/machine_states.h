@@ -27,7 +27,7 @@ struct run_state {
 	 */
 	bool is_real_change;
 	bool is_unexplained; /* The state changed here by more than it has before, whether or not that lasted. */
-	float scatter;	     /* Between the tests' changes from the previous run. */
+	float scatter;	     /* Between the tests' changes from the previous run. NaN if too few are in both. */
 	float move; /* How far the median test moved from it, up or down. It is known where the state changed. */
 };
 

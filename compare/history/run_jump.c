@@ -52,10 +52,11 @@ static struct level level_at(struct segments *segments, size_t before, double un
 		return level_of(all, before, before + 1);
 	struct level level = level_of(&segments->kept, start, segments->kept.count);
 	double size = all->y[before] - level.y;
-	bool is_new = fabs(size) > unit * sqrt(square(all->spread[before]) + level.variance) &&
-		      (series_binary_change(all, before - 1, before) == BINARY_NEW ||
-		       ((size > 0 || all->base.is_of_patch || segments->kept.count - start <= LEVEL_RUNS) &&
-			!spikes_explain(segments->record, segments->own, jump_of(all, before, 1, size))));
+	bool is_new =
+		fabs(size) > unit * sqrt(square(all->spread[before]) + level.variance) &&
+		(series_binary_change(all, before - 1, before) == BINARY_NEW || series_suite_changed(all, before) ||
+		 ((size > 0 || all->base.is_of_patch || segments->kept.count - start <= LEVEL_RUNS) &&
+		  !spikes_explain(segments->record, segments->own, jump_of(all, before, 1, size))));
 	return is_new ? level_of(all, before, before + 1) : level;
 }
 

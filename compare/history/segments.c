@@ -174,7 +174,8 @@ static bool is_significant(const struct series *series, const struct cut *cut)
 	/* For counts that part is exact, so it is in doubt only where it changes at the cut itself. */
 	double machine = series->noise.is_count ? series->machine[cut->at] - series->machine[cut->at - 1]
 						: new.machine - old.machine;
-	limit = hypot(limit, MACHINE_ERROR * machine);
+	if (!series_suite_changed(series, cut->at))
+		limit = hypot(limit, MACHINE_ERROR * machine);
 	/* The medians must bear the means out, since one outlier can move those. */
 	if (size < fmax(least, limit) || fabs(cut->size) < fmax(least, 0.7 * limit))
 		return false;
@@ -183,6 +184,14 @@ static bool is_significant(const struct series *series, const struct cut *cut)
 		return true;
 	double abrupt = size - sign * (old.xy + new.xy) / xx * distance;
 	return abrupt >= fmax(least, ABRUPT_Z * series->noise.deviation * sqrt(variance + square(distance) / xx));
+}
+
+bool segments_follow_suite(const struct segments *segments, size_t number)
+{
+	const struct series *kept = &segments->kept;
+	struct cut cut = segments_cut(segments, number);
+	return series_suite_changed(kept, cut.at) && !cut.is_known &&
+	       fabs(cut.size) < MACHINE_ERROR * fabs(kept->machine[cut.at] - kept->machine[cut.at - 1]);
 }
 
 /*
@@ -234,7 +243,7 @@ static bool is_spike(const struct segments *segments, size_t number, double size
 {
 	const struct series *kept = &segments->kept;
 	size_t from = segments->starts[number], to = segments->starts[number + 1];
-	if (from == 0 && to >= LEAST_FIRST_RUNS)
+	if ((from == 0 && to >= LEAST_FIRST_RUNS) || series_suite_changed(kept, from) || series_suite_changed(kept, to))
 		return false;
 	bool is_alone =
 		from > 0 && to - from == 1 && (kept->y[from] - kept->y[from - 1]) * (kept->y[from] - kept->y[to]) > 0;

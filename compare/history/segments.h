@@ -35,3 +35,6 @@ static inline bool cut_is_passed(const struct cut *cut, double y)
 {
 	return (y - cut->before) / cut->size > 0.5;
 }
+
+/* Whether the cut only parts two levels of a count that moved about as far as the whole suite. It is then no step. */
+bool segments_follow_suite(const struct segments *segments, size_t number);

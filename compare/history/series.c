@@ -82,6 +82,16 @@ size_t series_index(const struct series *series, size_t column)
 	return at;
 }
 
+bool series_suite_changed(const struct series *series, size_t at)
+{
+	if (!series->noise.is_count || at == 0 || series->machine[at] == series->machine[at - 1])
+		return false;
+	size_t changes = 0;
+	for (size_t i = 1; i < series->count; i++)
+		changes += series->machine[i] != series->machine[i - 1];
+	return 2 * changes < series->count;
+}
+
 static struct point point_at(const struct series *series, size_t at)
 {
 	return series->points ? series->points[series->column[at]] : (struct point){ 0 };
@@ -154,8 +164,8 @@ static void measure_noise(struct series *series, size_t judged)
 {
 	if (is_exact(series)) {
 		double value = series->count ? point_at(series, 0).best : 0;
-		series->noise = (struct noise){ LEAST_DEVIATION, 1000,
-						.is_count = value >= LEAST_COUNT && value == rint(value) };
+		bool is_count = series->traits.is_size || (value >= LEAST_COUNT && value == rint(value));
+		series->noise = (struct noise){ LEAST_DEVIATION, 1000, .is_count = is_count };
 		return;
 	}
 	struct noise within = noise_within_runs(series);

@@ -16,7 +16,7 @@ enum { LONGEST_SPIKE = 5 };
 struct noise {
 	double deviation; /* Of one run's value, on the series' scale. */
 	double freedom;	  /* The estimate's degrees of freedom. 0 if there is no estimate. */
-	bool is_count;	  /* Whole numbers that repeat to the digit, such as sizes: no machine disturbs them. */
+	bool is_count;	  /* Sizes or large whole numbers that repeat to the digit: no machine disturbs them. */
 };
 
 /* What a comparison knows of its earlier run. */
@@ -49,6 +49,12 @@ static inline void series_take_out(struct series *series, size_t at, double part
 	series->y[at] -= part;
 	series->machine[at] += (float)part;
 }
+
+/*
+ * Whether it is a count, and most tests changed at this run although they mostly keep their values. That was a commit,
+ * so a level begins here.
+ */
+bool series_suite_changed(const struct series *series, size_t at);
 
 /* The index of the first run at or after this column. */
 size_t series_index(const struct series *series, size_t column);

@@ -62,7 +62,8 @@ void spikes_find(const struct series *series, struct spikes *spikes)
 		while (to < series->count && (series->y[to] - level[peak]) / height > 0.5)
 			to++;
 		bool is_spike = from > 0 && to < series->count && to - from <= LONGEST_SPIKE &&
-				spikes->count < COUNT_OF(spikes->items) &&
+				spikes->count < COUNT_OF(spikes->items) && !series_suite_changed(series, from) &&
+				!series_suite_changed(series, to) &&
 				(series_binary_change(series, from - 1, from) != BINARY_NEW ||
 				 series_binary_change(series, to - 1, to) != BINARY_NEW);
 		if (is_spike)

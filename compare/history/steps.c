@@ -121,7 +121,8 @@ void steps_find(const struct series *series, const struct spike_record *record, 
 	struct segments segments = { .all = series, .record = record, .own = &own, .known = known };
 	segments_find(&segments, series->count);
 	for (size_t number = 1; number < segments.count; number++)
-		steps->items[steps->count++] = step_of_cut(&segments, number);
+		if (!segments_follow_suite(&segments, number))
+			steps->items[steps->count++] = step_of_cut(&segments, number);
 	/* A further step the same way bears out the one before it. */
 	for (struct step *step = steps->items + steps->count; step-- > steps->items + 1;)
 		step[-1].confirmed |= step->confirmed && step->verdict == step[-1].verdict;

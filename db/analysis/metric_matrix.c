@@ -28,8 +28,9 @@ static void add_metric(struct measures *measures, size_t position)
 	if (metric->type != METRIC_REAL || measures->of_slot[SLOT_OF_METRIC(position)] != SIZE_MAX)
 		return;
 	/* Two runs cannot show whether a metric is free of noise, but LNT's and lit's sizes of code are known to be. */
-	bool is_size = text_equal(metric->name, "code_size") || text_equal(metric->name, "size") ||
-		       strncmp(metric->name, "size.", 5) == 0;
+	bool is_code_size = text_equal(metric->name, "code_size") || text_equal(metric->name, "size") ||
+			    strncmp(metric->name, "size.", 5) == 0;
+	enum aspect aspect = metric_aspect(metric->name, metric->unit ?: metric->unit_abbrev, metric->bigger_is_better);
 	measures->of_slot[SLOT_OF_METRIC(position)] = measures->list.count;
 	vector_push(&measures->list, { .name = metric->name,
 				       .unit = metric->unit_abbrev ?: metric->unit,
@@ -37,18 +38,18 @@ static void add_metric(struct measures *measures, size_t position)
 						   .follows_binary = metric->ignore_same_hash,
 						   .use_median = metric->use_median,
 						   .threshold = metric->threshold,
-						   .exact = is_size,
+						   .exact = is_code_size,
+						   .is_size = aspect == ASPECT_SIZE,
 						   .is_truncated = text_equal(metric->name, "B/op") },
 				       .never_gates = metric->never_gates,
-				       .aspect = metric_aspect(metric->name, metric->unit ?: metric->unit_abbrev,
-							       metric->bigger_is_better) });
+				       .aspect = aspect });
 }
 
 struct error *measures_load(struct db *db, const char *suite, struct measures **out)
 {
 	const struct compared_metric totals[TIMED_KINDS] = {
-		[EVENT_CYCLES] = { .name = "profile_cycles", .traits = { .follows_binary = true } },
-		[EVENT_TIME] = { .name = "profile_time", .unit = "ns", .traits = SAMPLED_TIME_TRAITS },
+		[EVENT_CYCLES] = { .name = "profile_cycles", .traits = total_traits(false) },
+		[EVENT_TIME] = { .name = "profile_time", .unit = "ns", .traits = total_traits(true) },
 	};
 	SCOPED(measures) measures = NEW(struct measures);
 	TRY(suite_load(db, suite, &measures->suite));

@@ -135,12 +135,12 @@ def test_a_drift_has_a_culprit_unless_a_step_could_pass_for_it(perfledger, bot, 
         assert [culprit["name"] for culprit in drift["culprits"]] == (culprits if spans_it else ["transform"])
 
 
-@pytest.mark.parametrize("growth", [10, 100])
-def test_a_size_is_still_watched_just_after_most_sizes_changed(perfledger, bot, growth):
+@pytest.mark.parametrize(("growth", "unit"), [(10, 1), (100, 1), (10, 1024)])
+def test_a_size_is_still_watched_just_after_most_sizes_changed(perfledger, bot, growth, unit):
     def tests(order):
         sizes = [1000 + n % 7 * growth * (order >= 26) for n in range(50)]
         sizes[3] = round(sizes[3] * (1.05 if order >= 29 else 1))
-        return {f"t{n}": {"code_size": size} for n, size in enumerate(sizes)}
+        return {f"t{n}": {"code_size": size / unit} for n, size in enumerate(sizes)}
 
     perfledger.run("ingest", *[bot.write(tests(order)) for order in range(1, 30)])
     summary = perfledger.json("diff", "bot@29")["summary"]["size"]

@@ -157,5 +157,70 @@ TEST(tests_that_stay_as_they_are_have_no_entry_when_most_move)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(steps_are_told_and_what_the_machine_does_is_not),
+/* Every test grows by up to `growth` at the column `at`, and the first one by 3% more `lag` runs later. */
+static void generate_sizes(struct random *random, double unit, double growth, size_t at, size_t lag,
+			   struct point points[TESTS][NIGHTS])
+{
+	for (size_t test = 0; test < TESTS; test++) {
+		double size = 20000 * (1 + random_unit(random)), factor = 1 + growth * random_unit(random);
+		for (size_t night = 0; night < NIGHTS; night++) {
+			double bytes = size * (night >= at ? factor : 1) * (test == 0 && night >= at + lag ? 1.03 : 1);
+			points[test][night] = (struct point){ .best = unit * rint(bytes), .samples = 1 };
+		}
+	}
+}
+
+/* Whether the last run's comparison blames the first test alone, or else whether that has a confirmed step at `at`. */
+static bool finds_first_test(struct point points[TESTS][NIGHTS], struct metric_traits traits, size_t columns, size_t at)
+{
+	static const uint32_t fields[WINDOW];
+	const struct point *tests[TESTS];
+	for (size_t test = 0; test < TESTS; test++)
+		tests[test] = points[test];
+	struct test_sample sample = test_sample_of(TESTS, columns);
+	sample.tests = tests;
+	struct entry_search search = { .rows = &(struct entry_row){ .traits = traits },
+				       .row_count = 1,
+				       .columns = columns,
+				       .machine_fields = fields };
+	entry_search_begin(&search, sample, &(struct entries){ 0 });
+	entry_search_add_test(&search, 0, tests[0], &(struct entries){ 0 });
+	bool is_right = at == columns - 1;
+	struct run_pair pair = run_pair_of(search.models, columns - 2, columns - 1);
+	for (size_t test = 0; test < TESTS; test++)
+		is_right &= (metric_compare(&pair, tests[test]).verdict == VERDICT_REGRESSED) == (test == 0);
+	vector_for_each(entry, &search.found)
+		is_right |= entry->test == 0 && entry->step.at == at && entry->step.confirmed;
+	entry_search_clear(&search);
+	return is_right;
+}
+
+TEST(an_exact_metric_is_watched_right_after_most_tests_changed)
+{
+	static const struct {
+		const char *name;
+		double unit, growth;
+		size_t least_lag;
+		struct metric_traits traits;
+	} cases[] = {
+		/* These could be a coarse timer's, whose level needs a second run. */
+		{ "fractions of an unknown kind", 0.001, 0.05, 2 },
+		{ "whole numbers that grow by much", 1, 0.3, 1 },
+		{ "kilobytes that grow by much", 1.0 / 1024, 0.3, 1, { .is_size = true } },
+	};
+	static struct point points[TESTS][NIGHTS];
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		for (uint64_t seed = 1; seed <= 30; seed++) {
+			size_t lag = cases[i].least_lag + seed % LONGEST_SPIKE, at = SETTLED + lag;
+			generate_sizes(&(struct random){ seed }, cases[i].unit, cases[i].growth, SETTLED, lag, points);
+			if (!finds_first_test(points, cases[i].traits, at + 1, at))
+				fail_msg("%s, seed %" PRIu64 ": not seen %zu runs after", cases[i].name, seed, lag);
+			if (!finds_first_test(points, cases[i].traits, at + 7, at))
+				fail_msg("%s, seed %" PRIu64 ": not confirmed", cases[i].name, seed);
+		}
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(an_exact_metric_is_watched_right_after_most_tests_changed),
+	  cmocka_unit_test(steps_are_told_and_what_the_machine_does_is_not),
 	  cmocka_unit_test(tests_that_stay_as_they_are_have_no_entry_when_most_move))

@@ -229,7 +229,7 @@ TEST(a_total_of_few_samples_is_no_exact_count)
 			points[run] = (struct point){ .best = 1e5 * (run + 1 < COUNT_OF(points) ? cases[i].before
 												: cases[i].after),
 						      .samples = 1 };
-		if (compare_last_points(points, COUNT_OF(points), SAMPLED_TIME_TRAITS).verdict != cases[i].want)
+		if (compare_last_points(points, COUNT_OF(points), total_traits(true)).verdict != cases[i].want)
 			fail_msg("from %g to %g samples", cases[i].before, cases[i].after);
 	}
 }
