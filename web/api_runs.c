@@ -1,8 +1,5 @@
-#include "views/comparison/comparison.h"
-#include "views/comparison/json.h"
 #include "views/noise.h"
 #include "views/run_table.h"
-#include "web/analysed.h"
 #include "web/handlers.h"
 
 struct error *get_runs(struct http_request *request, struct http_response *response)
@@ -53,30 +50,6 @@ struct error *get_run_summary(struct http_request *request, struct http_response
 	struct run_list_query query = { .id = run.id, .pooled = run.pooled, .with_fields = true };
 	TRY(run_list_load(request->db, &query, &list));
 	http_reply_json(response, run_summary_json(list->runs.items));
-	return NULL;
-}
-
-struct error *get_comparison(struct http_request *request, struct http_response *response)
-{
-	static const char *const details[] = {
-		[COMPARISON_FULL] = "full",
-		[COMPARISON_FINDINGS] = "findings",
-		[COMPARISON_LEAN] = "lean",
-		NULL,
-	};
-	size_t detail = 0;
-	TRY(query_word(request, "detail", details, &detail));
-	AUTO_VECTOR struct strings metrics = query_texts(request, "metric");
-	struct comparison_query query = { .test = query_text(request, "test"),
-					  .metrics = metrics,
-					  .options = { .detail = detail,
-						       .spark_metric = query_text(request, "spark") } };
-	TRY(requested_pair(request, &query.before, &query.after));
-	TRY(require_analysed_span(request, query.before.id, query.after.id));
-	SCOPED(comparison) comparison = NULL;
-	TRY(comparison_load(request->db, &query, &comparison));
-	response->content_type = HTTP_JSON;
-	comparison_write(comparison, &response->body);
 	return NULL;
 }
 

@@ -9,7 +9,9 @@
 /* pages.c */
 http_handler get_page, get_missing_page, get_asset, get_openapi;
 /* api_runs.c */
-http_handler get_runs, get_run, get_run_summary, get_run_table, get_comparison, get_noise;
+http_handler get_runs, get_run, get_run_summary, get_run_table, get_noise;
+/* api_comparison.c */
+http_handler get_comparison;
 /* api_profiles.c */
 http_handler get_stacks, get_function, get_packed_profile, get_function_tests, get_top;
 /* api_annotation.c */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "db/analysis/comparable_totals.h"
 #include "db/analysis/packed_results.h"
+#include "db/pg/query_log.h"
 #include "db/renames/joined_tests.h"
 #include "db/suites.h"
 
@@ -340,15 +341,24 @@ static struct error *add_packed_column(struct db *db, struct metric_matrix *matr
 	return NULL;
 }
 
+#define OF_EACH_RUN(column)                                                     \
+	"SELECT (SELECT " column "  FROM packed_results"                        \
+	"  JOIN run ON run.id = run_id"                                         \
+	"  WHERE run_id = wanted AND run.stored_at = packed_results.stored_at)" \
+	" FROM unnest($1) WITH ORDINALITY list(wanted, number)"                 \
+	" ORDER BY number"
+
+static struct error *fetch_packed(struct db *db, const struct db_array *runs, struct rows **out)
+{
+	/* Whoever writes a row gives it another xmin. */
+	TRY(query_log_watch(db, OF_EACH_RUN("packed_results.xmin"), DB_ARGS(db_array(runs))));
+	UNLOGGED_QUERIES;
+	return db_query(db, OF_EACH_RUN("packed"), DB_ARGS(db_array(runs)), out);
+}
+
 struct error *metric_matrix_fetch(struct db *db, const struct measures *measures, const struct matrix_run *runs,
 				  size_t count, struct metric_matrix **out)
 {
-	static const char sql[] = "SELECT (SELECT packed"
-				  "  FROM packed_results"
-				  "  JOIN run ON run.id = run_id"
-				  "  WHERE run_id = wanted AND run.stored_at = packed_results.stored_at)"
-				  " FROM unnest($1) WITH ORDINALITY list(wanted, number)"
-				  " ORDER BY number";
 	SCOPED(metric_matrix) matrix = NEW(struct metric_matrix);
 	matrix->measures = measures;
 	matrix->index = kh_init(matrix);
@@ -356,7 +366,7 @@ struct error *metric_matrix_fetch(struct db *db, const struct measures *measures
 	for (size_t i = 0; i < count; i++) {
 		db_array_add(&ids, db_i64(runs[i].id));
 	}
-	TRY(db_query(db, sql, DB_ARGS(db_array(&ids)), &matrix->stored));
+	TRY(fetch_packed(db, &ids, &matrix->stored));
 	AUTO_VECTOR struct joined_tests joined = { 0 };
 	TRY(joined_tests_load(db, &ids, &joined));
 	for (size_t from = 0, to = 0; from < count; from = to) {

@@ -1,6 +1,7 @@
 #include "db/runs/run_base.h"
 
-#include "base/clock.h"
+#include <float.h>
+
 #include "base/text.h"
 #include "db/machine.h"
 #include "db/pg/db.h"
@@ -144,8 +145,8 @@ static struct error *find_patch_base(struct db *db, const struct base_search *se
 		TRY(find_named(db, search, later_fork, run));
 		TRY(find_ancestor(db, search, later_fork, 0, run));
 		TRY(find_named(db, search, search->fork, run));
-		/* A revision count has its place by its number. */
-		TRY(find_ancestor(db, search, search->fork, *order_commit(search->fork).text ? 0 : clock_now(), run));
+		/* A revision count has its place by its number, and after all that only a time could place. */
+		TRY(find_ancestor(db, search, search->fork, *order_commit(search->fork).text ? 0 : DBL_MAX, run));
 		TRY(find_ancestor(db, search, search->revision, 0, run));
 	}
 	out->reason = *run ? BASE_PATCH_FORK : BASE_LATEST;

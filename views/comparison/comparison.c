@@ -6,9 +6,10 @@
 #include "db/analysis/entries_between.h"
 #include "db/analysis/metric_choice.h"
 #include "db/mutes.h"
-#include "db/pg/db.h"
+#include "db/pg/query_log.h"
 #include "db/profiles/profiles.h"
 #include "db/profiles/stored_evidence.h"
+#include "db/runs/runs.h"
 #include "views/comparison/sides.h"
 
 /* Everything that one comparison loads. `runs` refers to the rest. */
@@ -236,14 +237,32 @@ static struct error *fill_matrix(void *matrix)
 	return metric_matrix_fill(matrix);
 }
 
+/* A query log gets a checksum of the profiles' row versions and names, which is much quicker to ask for than they. */
+static struct error *load_profiles(struct db *db, struct run_ref run, const char *test, struct stored_profiles **out)
+{
+	static const char versions[] =
+		"SELECT sum(hashtextextended(test.name, hashtextextended(profile.xmin::text, profile.id)))"
+		" FROM profile"
+		" JOIN test ON test.id = test_id"
+		" WHERE run_id = ANY ($1)";
+	if (test)
+		return profiles_load(db, run, test, out);
+	AUTO_VECTOR struct run_ids ids = { 0 };
+	TRY(run_ids_add(db, run, &ids));
+	AUTO_DB_ARRAY runs = db_array_of_ids(ids.items, ids.count);
+	TRY(query_log_watch(db, versions, DB_ARGS(db_array(&runs))));
+	UNLOGGED_QUERIES;
+	return profiles_load(db, run, NULL, out);
+}
+
 static struct error *load_profiles_and_entries(struct db *db, const struct comparison_query *query,
 					       struct inputs *inputs)
 {
 	if (query->before.id) {
 		TRY(entries_between_load(db, query->before.id, query->after.id, inputs->measures, &inputs->entries));
-		TRY(profiles_load(db, query->before, query->test, &inputs->profiles[BEFORE]));
+		TRY(load_profiles(db, query->before, query->test, &inputs->profiles[BEFORE]));
 	}
-	return profiles_load(db, query->after, query->test, &inputs->profiles[AFTER]);
+	return load_profiles(db, query->after, query->test, &inputs->profiles[AFTER]);
 }
 
 /* All tests' metrics are loaded even for a single one, since its verdict depends on what the others did. */
