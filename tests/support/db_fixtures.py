@@ -15,7 +15,9 @@ from support.program import ROOT, Program
 
 @functools.cache
 def postgres_program(name):
-    """The newest installed version's program."""
+    """The program in PERFLEDGER_PG_BIN, or else the newest installed version's."""
+    if folder := os.environ.get("PERFLEDGER_PG_BIN"):
+        return pathlib.Path(folder, name)
     found = sorted(pathlib.Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), key=lambda path: int(path.parts[-3]))
     return found[-1] if found else name
 

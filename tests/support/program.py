@@ -27,7 +27,9 @@ class Program:
 
     def __init__(self, **variables):
         inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith(("PERFLEDGER_", "XDG_CACHE_"))
+            name: value
+            for name, value in os.environ.items()
+            if name == "PERFLEDGER_PG_BIN" or not name.startswith(("PERFLEDGER_", "XDG_CACHE_"))
         }
         self.env = {**SANITIZER_OPTIONS, **inherited, **{name: str(value) for name, value in variables.items()}}
 
