@@ -6,6 +6,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/net/protocols.h"
+#include "base/net/s3_signature.h"
 #include "base/net/url.h"
 #include "base/process/interrupt.h"
 #include "base/text.h"
@@ -95,6 +97,21 @@ static size_t on_received(char *data, size_t size, size_t count, void *context)
 	return transfer->error ? 0 : size * count;
 }
 
+static size_t on_header(char *data, size_t size, size_t count, void *context)
+{
+	struct http_answer *answer = context;
+	AUTO_FREE char *line = xstrndup(data, size * count);
+	/* A proxy's answer, or an interim one, may have come before this status line. */
+	if (text_after(line, "HTTP/"))
+		free(TAKE(answer->etag));
+	if (!answer->etag && strncasecmp(line, "ETag:", strlen("ETag:")) == 0) {
+		const char *value = line + strlen("ETag:");
+		value += strspn(value, " \t");
+		answer->etag = xstrndup(value, strcspn(value, " \t\r\n"));
+	}
+	return size * count;
+}
+
 static size_t on_body_wanted(char *data, size_t size, size_t count, void *context)
 {
 	const struct transfer *transfer = context;
@@ -151,29 +168,42 @@ static struct error *set_body(struct transfer *transfer)
 	return NULL;
 }
 
+static void set_headers(struct transfer *transfer)
+{
+	const struct http_call *call = transfer->call;
+	AUTO_ARENA arena = { 0 };
+	AUTO_VECTOR struct strings headers = { 0 };
+	for (const char *const *header = call->headers; header && *header; header++)
+		vector_push(&headers, *header);
+	if (call->aws_scope) {
+		s3_signature_add(call, &arena, &headers);
+	} else {
+		curl_easy_setopt(transfer->curl, CURLOPT_USERNAME, call->user);
+		curl_easy_setopt(transfer->curl, CURLOPT_PASSWORD, call->password);
+	}
+	vector_for_each(header, &headers)
+		transfer->headers = allocated(curl_slist_append(transfer->headers, *header));
+	curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, transfer->headers);
+}
+
 static void set_options(struct transfer *transfer, const char *url)
 {
 	const struct http_call *call = transfer->call;
 	CURL *curl = transfer->curl;
-	for (const char *const *header = call->headers; header && *header; header++)
-		transfer->headers = allocated(curl_slist_append(transfer->headers, *header));
 	curl_easy_setopt(curl, CURLOPT_URL, url);
-	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+	protocols_limit(curl, PROTOCOLS_HTTP);
 	curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
 	curl_easy_setopt(curl, CURLOPT_NOBODY, (long)text_equal(call->method, "HEAD"));
-	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "perfledger/" PERFLEDGER_VERSION);
 	curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, call->compressed ? "" : NULL);
-	if (call->aws_scope)
-		curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, call->aws_scope);
-	curl_easy_setopt(curl, CURLOPT_USERNAME, call->user);
-	curl_easy_setopt(curl, CURLOPT_PASSWORD, call->password);
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)call->connect_seconds ?: stall_seconds(call));
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, stall_seconds(call));
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, (long)SLOWEST_BYTES_A_SECOND);
 	curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L * 1024);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail);
+	curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+	curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer->answer);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_received);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
 	curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
@@ -247,14 +277,11 @@ static struct error *refusal(const struct http_call *call, const struct http_ans
 static void read_headers(CURL *curl, struct http_answer *answer)
 {
 	curl_off_t retry_after = 0, length = -1;
-	struct curl_header *etag;
 	curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
 	curl_easy_getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
 	answer->status = status_of(curl);
 	answer->retry_after = (double)MAX(retry_after, 0);
 	answer->length = length;
-	if (curl_easy_header(curl, "ETag", 0, CURLH_HEADER, -1, &etag) == CURLHE_OK)
-		answer->etag = xstrdup(etag->value);
 }
 
 /* Sets *next instead of failing if there is a redirect to follow. */
@@ -266,6 +293,7 @@ static struct error *send_once(struct transfer *transfer, const char *url, char 
 	    (transfer->save_fd = open(call->save_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) < 0)
 		return error_errno("creating %s", call->save_path);
 	set_options(transfer, url);
+	set_headers(transfer);
 	TRY(set_body(transfer));
 	CURLcode code = curl_easy_perform(transfer->curl);
 	TRY(TAKE(transfer->error));

@@ -25,7 +25,7 @@ struct http_call {
 	bool follow;		       /* Redirects. Only for a request without a body or secret headers. */
 	bool compressed;	       /* Asks for a compressed answer, and expands it. */
 	const struct strings *allowed; /* Prefixes (url.h) that the URL and each redirect must be under. */
-	const char *aws_scope;	       /* Signs with SigV4: "aws:amz:REGION:s3". */
+	const char *aws_scope;	       /* "aws:amz:REGION:s3": signs (s3_signature.h) with the next two as the key. */
 	const char *user, *password;
 	/* Makes the error for a status outside 2xx, for a service that has its own way of giving reasons. */
 	struct error *(*read_refusal)(const struct http_call *call, const struct http_answer *answer);

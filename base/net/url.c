@@ -86,6 +86,20 @@ struct error *url_check_allowed(const char *url, struct strings prefixes)
 	return error_new(ERR_DENIED, "%s is not under an --allow-source prefix", shown);
 }
 
+struct url_target url_target_of(const char *url, struct arena *arena)
+{
+	AUTO_URL parsed = parse(url);
+	AUTO_FREE char *host = part_of(parsed, CURLUPART_HOST, 0);
+	AUTO_FREE char *port = part_of(parsed, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
+	AUTO_FREE char *path = part_of(parsed, CURLUPART_PATH, 0);
+	AUTO_FREE char *query = part_of(parsed, CURLUPART_QUERY, 0);
+	return (struct url_target){
+		.host = arena_printf(arena, "%s%s%s", host ?: "", port ? ":" : "", port ?: ""),
+		.path = arena_text(arena, path ?: ""),
+		.query = arena_text(arena, query ?: ""),
+	};
+}
+
 /* By hand, since a URL that the parser refuses needs showing too. */
 char *url_for_message(const char *url)
 {

@@ -1,6 +1,7 @@
 /* url.h: checks on http(s) URLs, through libcurl's parser so that they see what it will fetch. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/vector.h"
 
@@ -13,6 +14,15 @@ MUST_USE struct error *url_check(const char *url);
  * continues the prefix's by whole segments, none of which a server could take for "..".
  */
 MUST_USE struct error *url_check_allowed(const char *url, struct strings prefixes);
+
+/* What a request for a URL names, still escaped. */
+struct url_target {
+	const char *host; /* With the port, unless that is the scheme's own. */
+	const char *path, *query;
+};
+
+/* Of a well-formed URL. The texts live in the arena, and are empty where it has no such part. */
+struct url_target url_target_of(const char *url, struct arena *arena);
 
 /* Without user, password, query and fragment, any of which may be a secret. The caller frees it. */
 char *url_for_message(const char *url);

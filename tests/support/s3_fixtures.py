@@ -31,6 +31,8 @@ class S3Handler(Handler):
             rf"AWS4-HMAC-SHA256 Credential={KEY_ID}/(\S+), ?SignedHeaders=(\S+), ?Signature=(\S+)",
             self.headers["Authorization"],
         ).groups()
+        if any(name.lower().startswith("x-amz-") and name.lower() not in names.split(";") for name in self.headers):
+            return False
         request = [
             self.command,
             path,
@@ -118,6 +120,7 @@ class MockS3(Site):
         self.settings = {
             "AWS_ACCESS_KEY_ID": KEY_ID,
             "AWS_SECRET_ACCESS_KEY": SECRET,
+            "AWS_SESSION_TOKEN": "a/session+token==",
             "AWS_ENDPOINT_URL": self.url,
             "AWS_ENDPOINT_URL_S3": self.url,
             "PERFLEDGER_STORE": f"s3://{BUCKET}/prefix",
