@@ -4,10 +4,7 @@
 
 enum { LONGEST_MAGIC = 5 };
 
-#define MAGIC(text)                                       \
-	{                                                 \
-		(const uint8_t *)(text), sizeof(text) - 1 \
-	}
+#define MAGIC(text) BRACED((const uint8_t *)(text), sizeof(text) - 1)
 
 const struct compression *compression_of(struct bytes head)
 {

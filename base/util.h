@@ -16,7 +16,11 @@
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, at + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 /* The struct that `pointer` points into, at its `member`. */
-#define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define CONTAINER_OF(pointer, type, member) ((type *)(void *)(((char *)(pointer)) - offsetof(type, member)))
+/* For a macro that stands for an initializer. Versions of clang-format disagree on bare braces there. */
+/* clang-format off */
+#define BRACED(...) { __VA_ARGS__ }
+/* clang-format on */
 
 /* A variable name for a macro that may be nested in itself. */
 #define UNIQUE_NAME(prefix) JOIN_EXPANDED(prefix, __COUNTER__)

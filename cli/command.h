@@ -16,10 +16,7 @@ struct command_option {
 
 /* A list of options ends with a NULL name. */
 #define OPTIONS(...) ((const struct command_option[]){ __VA_ARGS__, { 0 } })
-#define OPTION_JSON                                  \
-	{                                            \
-		.name = "json", .help = "print JSON" \
-	}
+#define OPTION_JSON BRACED(.name = "json", .help = "print JSON")
 
 #define ANY_NUMBER SIZE_MAX
 

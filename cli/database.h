@@ -16,23 +16,10 @@ MUST_USE struct error *database_open_run(const struct args *args, const char *na
 /* The global option's value, or else the variable's, or NULL. */
 MUST_USE struct error *global_setting(const struct args *args, const char *option, const char *name, const char **out);
 
-#define OPTION_ONLY_MACHINE                                                     \
-	{                                                                       \
-		.name = "machine", .value = "NAME", .help = "only this machine" \
-	}
-#define OPTION_ONLY_BRANCH                                                                               \
-	{                                                                                                \
-		.name = "branch", .value = "NAME", .help = "only this branch, or for main the main line" \
-	}
-#define OPTION_ONLY_SUITE                                                   \
-	{                                                                   \
-		.name = "suite", .value = "NAME", .help = "only this suite" \
-	}
-#define OPTION_ONLY_ORDER                                                                                         \
-	{                                                                                                         \
-		.name = "order", .value = "REV", .help = "only this revision, or the commit hashes that start so" \
-	}
-#define OPTION_LAST                                                                       \
-	{                                                                                 \
-		.name = "last", .value = "N", .help = "only each machine's latest N runs" \
-	}
+#define OPTION_ONLY_MACHINE BRACED(.name = "machine", .value = "NAME", .help = "only this machine")
+#define OPTION_ONLY_BRANCH \
+	BRACED(.name = "branch", .value = "NAME", .help = "only this branch, or for main the main line")
+#define OPTION_ONLY_SUITE BRACED(.name = "suite", .value = "NAME", .help = "only this suite")
+#define OPTION_ONLY_ORDER \
+	BRACED(.name = "order", .value = "REV", .help = "only this revision, or the commit hashes that start so")
+#define OPTION_LAST BRACED(.name = "last", .value = "N", .help = "only each machine's latest N runs")

@@ -6,15 +6,10 @@
 #include "cli/command.h"
 #include "ingest/worker.h"
 
-#define OPTION_DEBUGINFOD                                                       \
-	{                                                                       \
-		.name = "debuginfod", .value = "URL", .repeats = true,          \
-		.help = "ask this server for missing symbols (none by default)" \
-	}
-#define OPTION_LOG_JSON                                                   \
-	{                                                                 \
-		.name = "log-json", .help = "write the log as JSON lines" \
-	}
+#define OPTION_DEBUGINFOD                                             \
+	BRACED(.name = "debuginfod", .value = "URL", .repeats = true, \
+	       .help = "ask this server for missing symbols (none by default)")
+#define OPTION_LOG_JSON BRACED(.name = "log-json", .help = "write the log as JSON lines")
 
 /* What a command that ingests works with. */
 struct service {

@@ -4,14 +4,10 @@
 #include "bot/paired/rounds.h"
 #include "cli/command.h"
 
-#define OPTION_TIMEOUT                                                                                            \
-	{                                                                                                         \
-		.name = "timeout", .value = "SECONDS", .help = "a run that takes longer is ended, and has failed" \
-	}
-#define OPTION_LEAST_CHANGE                                                                                 \
-	{                                                                                                   \
-		.name = "least-change", .value = "PCT", .help = "the least change that matters (default 1)" \
-	}
+#define OPTION_TIMEOUT \
+	BRACED(.name = "timeout", .value = "SECONDS", .help = "a run that takes longer is ended, and has failed")
+#define OPTION_LEAST_CHANGE \
+	BRACED(.name = "least-change", .value = "PCT", .help = "the least change that matters (default 1)")
 
 MUST_USE struct error *measuring_open_runner(const struct args *args, struct runner **out);
 /* Sets what --metric, --least-change and --max-time give, and leaves the other fields as they are. */

@@ -4,19 +4,12 @@
 #include "cli/resolving.h"
 #include "model/pairing.h"
 
-#define OPTIONS_SIDES                                                                                             \
-	{ .name = "before-symfs", .value = "DIR", .repeats = true, .help = "binaries of the earlier recording" }, \
-	{                                                                                                         \
-		.name = "after-symfs", .value = "DIR", .repeats = true, .help = "binaries of the later recording" \
-	}
-#define OPTION_TEST                                                                   \
-	{                                                                             \
-		.name = "test", .value = "NAME", .help = "the test, for a stored run" \
-	}
-#define OPTION_EVENT                                                                       \
-	{                                                                                  \
-		.name = "event", .value = "NAME", .help = "the event (default: the first)" \
-	}
+#define OPTIONS_SIDES                                                                                                 \
+	BRACED(.name = "before-symfs", .value = "DIR", .repeats = true, .help = "binaries of the earlier recording"), \
+		BRACED(.name = "after-symfs", .value = "DIR", .repeats = true,                                        \
+		       .help = "binaries of the later recording")
+#define OPTION_TEST BRACED(.name = "test", .value = "NAME", .help = "the test, for a stored run")
+#define OPTION_EVENT BRACED(.name = "event", .value = "NAME", .help = "the event (default: the first)")
 
 /* With one operand, only the later side is set. */
 struct profile_pair {

@@ -8,10 +8,8 @@
 #include "cli/command.h"
 #include "db/profiles/profiles.h"
 
-#define OPTION_READ_SERVER                                                                                         \
-	{                                                                                                          \
-		.name = "server", .value = "URL", .help = "ask this server, with PERFLEDGER_TOKEN if it needs one" \
-	}
+#define OPTION_READ_SERVER \
+	BRACED(.name = "server", .value = "URL", .help = "ask this server, with PERFLEDGER_TOKEN if it needs one")
 
 struct reading {
 	const struct args *args;

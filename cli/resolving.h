@@ -5,20 +5,13 @@
 #include "resolver/resolve.h"
 #include "resolver/symbols/finder.h"
 
-#define OPTION_SYMFS                                                                                 \
-	{                                                                                            \
-		.name = "symfs", .value = "DIR", .repeats = true,                                    \
-		.help = "find binaries under this folder; without it, at the paths in the recording" \
-	}
-#define OPTION_KALLSYMS                                                                                         \
-	{                                                                                                       \
-		.name = "kallsyms", .value = "FILE", .help = "a copy of the recording machine's /proc/kallsyms" \
-	}
-#define OPTION_THRESHOLD                                                           \
-	{                                                                          \
-		.name = "threshold", .value = "PCT",                               \
-		.help = "fold symbols up to this share into one row (default 0.1)" \
-	}
+#define OPTION_SYMFS                                             \
+	BRACED(.name = "symfs", .value = "DIR", .repeats = true, \
+	       .help = "find binaries under this folder; without it, at the paths in the recording")
+#define OPTION_KALLSYMS \
+	BRACED(.name = "kallsyms", .value = "FILE", .help = "a copy of the recording machine's /proc/kallsyms")
+#define OPTION_THRESHOLD \
+	BRACED(.name = "threshold", .value = "PCT", .help = "fold symbols up to this share into one row (default 0.1)")
 
 /* From --symfs, --kallsyms and --binary. The caller clears the list of folders, also after a failure. */
 MUST_USE struct error *search_from_args(const struct args *args, const char *first_symfs,

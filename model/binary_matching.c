@@ -8,13 +8,15 @@
 
 enum { MOST_END_PARTS = 8, LEAST_SERIAL_DIGITS = 3, LEAST_STEM_LETTERS = 3 };
 
+struct set_member {
+	size_t parent;
+	bool is_matched; /* Of a set's root. */
+};
+
 struct matching {
 	struct binary_candidates *candidates;
 	/* By candidate: disjoint sets of those that are copies of each other or that match. */
-	struct set_member {
-		size_t parent;
-		bool is_matched; /* Of a set's root. */
-	} * members;
+	struct set_member *members;
 	struct names words[SIDES]; /* Those in each side's unmatched paths. */
 	size_t end_parts;	   /* How many parts path_end() takes. */
 };

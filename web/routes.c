@@ -2,28 +2,16 @@
 
 #include "web/handlers.h"
 
-#define READ(route, handler)                                                                     \
-	{                                                                                        \
-		.method = "GET", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_READ \
-	}
+#define READ(route, handler) BRACED(.method = "GET", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_READ)
 /* The sender of a patch run may read here too, but only about patch runs. */
-#define PATCH_READ(route, handler)                                                                                    \
-	{                                                                                                             \
-		.method = "GET", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_READ, .for_patches = true \
-	}
-#define CHANGE(route, handler)                                                                      \
-	{                                                                                           \
-		.method = "POST", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_SUBMIT \
-	}
-#define ADMIN(route, handler)                                                                      \
-	{                                                                                          \
-		.method = "POST", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_ADMIN \
-	}
+#define PATCH_READ(route, handler) \
+	BRACED(.method = "GET", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_READ, .for_patches = true)
+#define CHANGE(route, handler) \
+	BRACED(.method = "POST", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_SUBMIT)
+#define ADMIN(route, handler) BRACED(.method = "POST", .path = "/api/v1" route, .handle = handler, .scope = SCOPE_ADMIN)
 /* The pages and their files need no token: they hold no results, and they include the sign-in form. */
-#define PUBLIC(route, handler)                                                                              \
-	{                                                                                                   \
-		.method = "GET", .path = route, .handle = handler, .scope = SCOPE_NONE, .no_database = true \
-	}
+#define PUBLIC(route, handler) \
+	BRACED(.method = "GET", .path = route, .handle = handler, .scope = SCOPE_NONE, .no_database = true)
 
 const struct http_route web_routes[] = {
 	READ("/overview", get_overview),

@@ -289,9 +289,11 @@ static struct error *send_once(struct transfer *transfer, const char *url, char 
 {
 	const struct http_call *call = transfer->call;
 	TRY(call->allowed ? url_check_allowed(url, *call->allowed) : url_check(url));
-	if (call->save_path &&
-	    (transfer->save_fd = open(call->save_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) < 0)
-		return error_errno("creating %s", call->save_path);
+	if (call->save_path) {
+		transfer->save_fd = open(call->save_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+		if (transfer->save_fd < 0)
+			return error_errno("creating %s", call->save_path);
+	}
 	set_options(transfer, url);
 	set_headers(transfer);
 	TRY(set_body(transfer));

@@ -4,19 +4,11 @@
 #include "cli/command.h"
 #include "views/comparison/result.h"
 
-#define OPTION_FAIL_ON_REGRESSION                                                                              \
-	{                                                                                                      \
-		.name = "fail-on-regression", .help = "exit with 3 for a regression, and 4 if it cannot judge" \
-	}
-#define OPTION_JUDGED_METRICS                                       \
-	{                                                           \
-		.name = "metric", .value = "NAME", .repeats = true, \
-		.help = "judge only this metric, or speed, or size" \
-	}
-#define OPTION_MARKDOWN                                                                \
-	{                                                                              \
-		.name = "markdown", .help = "print Markdown, fit for a review comment" \
-	}
+#define OPTION_FAIL_ON_REGRESSION \
+	BRACED(.name = "fail-on-regression", .help = "exit with 3 for a regression, and 4 if it cannot judge")
+#define OPTION_JUDGED_METRICS \
+	BRACED(.name = "metric", .value = "NAME", .repeats = true, .help = "judge only this metric, or speed, or size")
+#define OPTION_MARKDOWN BRACED(.name = "markdown", .help = "print Markdown, fit for a review comment")
 
 /* Follows --json, --markdown and --fail-on-regression. */
 void diff_present(struct args *args, const struct comparison *comparison);

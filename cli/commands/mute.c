@@ -5,10 +5,8 @@
 #include "cli/database.h"
 #include "cli/print/list.h"
 
-#define OPTION_SUITE_OF_TEST                                                                              \
-	{                                                                                                 \
-		.name = "suite", .value = "NAME", .help = "the test's suite, if several have such a test" \
-	}
+#define OPTION_SUITE_OF_TEST \
+	BRACED(.name = "suite", .value = "NAME", .help = "the test's suite, if several have such a test")
 
 static struct mute mute_of(const struct args *args)
 {

@@ -34,10 +34,7 @@ static struct error *machine(struct args *args)
 	return rename_with(args, "machine", rename_machine);
 }
 
-#define OPTION_SUITE_OF_NAME                                                                        \
-	{                                                                                           \
-		.name = "suite", .value = "NAME", .help = "the suite, if several have the old name" \
-	}
+#define OPTION_SUITE_OF_NAME BRACED(.name = "suite", .value = "NAME", .help = "the suite, if several have the old name")
 
 const struct command rename_test_command = {
 	.name = "rename test",

@@ -4,10 +4,7 @@
 #include "cli/command.h"
 #include "ingest/pending_run.h"
 
-#define OPTION_DRY_RUN                                                                               \
-	{                                                                                            \
-		.name = "dry-run", .help = "list what would be used and ignored, and change nothing" \
-	}
+#define OPTION_DRY_RUN BRACED(.name = "dry-run", .help = "list what would be used and ignored, and change nothing")
 
 struct dry_run {
 	const struct pending_run *pending; /* After source_collect_files(), even if that failed. */

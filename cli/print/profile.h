@@ -4,14 +4,8 @@
 #include "base/error.h"
 #include "model/profile.h"
 
-#define OPTION_LIMIT                                                                             \
-	{                                                                                        \
-		.name = "limit", .value = "N", .help = "rows in a table (default 40; 0 for all)" \
-	}
-#define OPTION_CALLS                                                                                      \
-	{                                                                                                 \
-		.name = "calls", .value = "FUNCTION", .help = "print this function's callers and callees" \
-	}
+#define OPTION_LIMIT BRACED(.name = "limit", .value = "N", .help = "rows in a table (default 40; 0 for all)")
+#define OPTION_CALLS BRACED(.name = "calls", .value = "FUNCTION", .help = "print this function's callers and callees")
 enum { PROFILE_ROWS = 40 };
 
 /* A table of symbols for each event, with inclusive cost where the profile has stacks. `limit` rows at most, or 0. */

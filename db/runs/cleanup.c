@@ -31,13 +31,11 @@ struct shared_table {
 	const char *lock, *delete;
 };
 
-#define SHARED_TABLE(table, key, is_unused)                                                                 \
-	{                                                                                                   \
-		.lock = "SELECT found.ctid::text FROM (SELECT DISTINCT unnest($1)) keys(wanted), LATERAL (" \
-			" SELECT ctid FROM " table " WHERE " key " = wanted AND " is_unused                 \
-			" FOR UPDATE SKIP LOCKED) found",                                                   \
-		.delete = "DELETE FROM " table " WHERE ctid = ANY ($1::tid[]) AND " is_unused,              \
-	}
+#define SHARED_TABLE(table, key, is_unused)                                                                \
+	BRACED(.lock = "SELECT found.ctid::text FROM (SELECT DISTINCT unnest($1)) keys(wanted), LATERAL (" \
+		       " SELECT ctid FROM " table " WHERE " key " = wanted AND " is_unused                 \
+		       " FOR UPDATE SKIP LOCKED) found",                                                   \
+	       .delete = "DELETE FROM " table " WHERE ctid = ANY ($1::tid[]) AND " is_unused, )
 #define NONE_IN(rows) "(SELECT true FROM " rows " LIMIT 1) IS NULL"
 
 static const struct shared_table symbols =

@@ -7,14 +7,16 @@
 
 struct db;
 
+struct placed_order {
+	const char *name;
+	int64_t last_run;
+	double start_time;
+	size_t position; /* Among the orders of all the series. */
+};
+
 struct merged_series {
 	int64_t machine_id;
-	struct placed_order {
-		const char *name;
-		int64_t last_run;
-		double start_time;
-		size_t position; /* Among the orders of all the series. */
-	} * items;		 /* In the series' own order. */
+	struct placed_order *items; /* In the series' own order. */
 	size_t count;
 };
 

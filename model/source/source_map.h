@@ -22,14 +22,16 @@ struct source_function {
 	uint32_t owner; /* Or NO_OWNER. */
 };
 
+struct frame_role {
+	uint32_t function, owner;
+};
+
 struct source_symbol {
 	const struct profile_symbol *symbol;
 	struct code code;    /* It always has frame 0. */
 	bool knows_inlining; /* The debug information describes the function. */
 	uint32_t owner;
-	struct frame_role {
-		uint32_t function, owner;
-	} * roles; /* By frame. */
+	struct frame_role *roles; /* By frame. */
 };
 
 /* It points into the profiles. A zeroed map is empty. */

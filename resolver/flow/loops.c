@@ -10,14 +10,16 @@ struct neighbours {
 	uint32_t *first, *nodes;
 };
 
+struct visit {
+	uint32_t number, last_descendant; /* In preorder, from 1. */
+	uint32_t next_edge;
+	uint32_t seen_by; /* The number of the header whose loop last took the node. */
+};
+
 struct loop_search {
 	struct arena arena;
 	struct neighbours successors, predecessors;
-	struct visit {
-		uint32_t number, last_descendant; /* In preorder, from 1. */
-		uint32_t next_edge;
-		uint32_t seen_by; /* The number of the header whose loop last took the node. */
-	} * visits;
+	struct visit *visits;
 	uint32_t *preorder, *stack;
 	uint32_t visited;
 	size_t steps;

@@ -88,7 +88,7 @@ void address_field_clear(const struct address_field *field, uint8_t *copy, size_
 {
 	for (size_t byte = 0; byte < 4; byte++)
 		if (field->offset + byte - start < size)
-			copy[field->offset + byte - start] &= (uint8_t) ~(field->mask >> 8 * byte);
+			copy[field->offset + byte - start] &= (uint8_t)(~field->mask >> 8 * byte);
 }
 
 bool number_is_near_program(uint64_t number, const struct code *code)

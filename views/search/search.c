@@ -32,10 +32,7 @@ static struct error *add_matching_ids(struct db *db, const char *names, const ch
 struct listing {
 	const char *count, *part;
 };
-#define LISTING(sql)                                                                \
-	{                                                                           \
-		"SELECT count(*) FROM (" sql ") matches", sql " OFFSET $3 LIMIT $4" \
-	}
+#define LISTING(sql) BRACED("SELECT count(*) FROM (" sql ") matches", sql " OFFSET $3 LIMIT $4")
 
 static struct error *list_part(struct db *db, const struct listing *listing, const struct db_array *ids,
 			       const struct search_query *query, size_t *count, struct rows **out)

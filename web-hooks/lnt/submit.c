@@ -104,12 +104,10 @@ static struct error *post_run(struct http_request *request, struct http_response
 
 static const char *const report_fields[] = { "input_data", "file", NULL };
 
-#define REPORT_ROUTE(pattern, handler, kind)                                                               \
-	{                                                                                                  \
-		.method = "POST", .path = pattern, .handle = handler, .scope = SCOPE_SUBMIT, .body = kind, \
-		.body_limit = REPORT_MAX_BYTES, .file_fields = report_fields, .for_bots = true,            \
-		.write_error = lnt_write_refusal                                                           \
-	}
+#define REPORT_ROUTE(pattern, handler, kind)                                                              \
+	BRACED(.method = "POST", .path = pattern, .handle = handler, .scope = SCOPE_SUBMIT, .body = kind, \
+	       .body_limit = REPORT_MAX_BYTES, .file_fields = report_fields, .for_bots = true,            \
+	       .write_error = lnt_write_refusal)
 
 const struct http_route lnt_submit_routes[] = {
 	REPORT_ROUTE("/db_{database}/v4/{suite}/submitRun", submit_run, HTTP_BODY_FORM),

@@ -1,10 +1,7 @@
 #include "resolver/references/x86_layout.h"
 #include "tests/support/unit.h"
 
-#define CODE(text)                                        \
-	{                                                 \
-		(const uint8_t *)(text), sizeof(text) - 1 \
-	}
+#define CODE(text) BRACED((const uint8_t *)(text), sizeof(text) - 1)
 
 TEST(each_instruction_has_its_length_and_operands)
 {
