@@ -1,6 +1,7 @@
 #include "base/sha256.h"
 
 #include <openssl/evp.h>
+#include <pthread.h>
 
 #include "base/alloc.h"
 #include "base/names.h"
@@ -17,11 +18,21 @@ static void abort_unless(int succeeded)
 		abort();
 }
 
+static EVP_MD *algorithm;
+
+/* With EVP_sha256(), libcrypto looks the algorithm up for every hash, which takes longer than hashing a name. */
+static void fetch_algorithm(void)
+{
+	algorithm = EVP_MD_fetch(NULL, "SHA256", NULL);
+}
+
 struct hasher *hasher_new(void)
 {
+	static pthread_once_t fetched = PTHREAD_ONCE_INIT;
+	pthread_once(&fetched, fetch_algorithm);
 	struct hasher *hasher = NEW(struct hasher);
 	hasher->context = allocated(EVP_MD_CTX_new());
-	abort_unless(EVP_DigestInit_ex(hasher->context, EVP_sha256(), NULL));
+	abort_unless(EVP_DigestInit_ex(hasher->context, algorithm, NULL));
 	return hasher;
 }
 

@@ -12,10 +12,13 @@ struct store_session {
 	const struct store *store;
 	struct scratch *scratch;    /* For downloads. May be NULL where none is needed. */
 	struct http_client *client; /* S3 makes it on first use. */
+	struct stored_file_writer *writer; /* Made on first use. */
 	bool bucket_exists;
 };
 
 void store_session_clear(struct store_session *session);
+/* Gives the blob a compressed copy of `plain` in the session's scratch folder. */
+MUST_USE struct error *store_session_compress(struct store_session *session, int plain, struct blob *blob);
 
 struct store_backend {
 	/* Makes each blob durable, from its compressed copy unless it is BLOB_STORED. They are distinct. */

@@ -38,22 +38,20 @@ void blobs_clear(struct blobs *blobs)
 	vector_clear(blobs);
 }
 
-static struct error *take_stamp(const char *path, struct file_stamp *out)
+static struct file_stamp stamp_of(const struct stat *status)
 {
-	struct stat status;
-	if (stat(path, &status) != 0)
-		return error_errno("%s", path);
-	*out = (struct file_stamp){ .inode = status.st_ino,
-				    .size = (uint64_t)status.st_size,
-				    .changed_seconds = status.st_ctim.tv_sec,
-				    .changed_nanoseconds = status.st_ctim.tv_nsec };
-	return NULL;
+	return (struct file_stamp){ .inode = status->st_ino,
+				    .size = (uint64_t)status->st_size,
+				    .changed_seconds = status->st_ctim.tv_sec,
+				    .changed_nanoseconds = status->st_ctim.tv_nsec };
 }
 
 struct error *blob_check_unchanged(const struct blob *blob)
 {
-	struct file_stamp now = { 0 };
-	TRY(take_stamp(blob->path, &now));
+	struct stat status;
+	if (stat(blob->path, &status) != 0)
+		return error_errno("%s", blob->path);
+	struct file_stamp now = stamp_of(&status);
 	if (memcmp(&now, &blob->stamp, sizeof now) != 0)
 		return error_new(ERR_CONFLICT, "%s changed while it was being read", blob->path);
 	return NULL;
@@ -75,15 +73,23 @@ static struct error *read_rest(int fd, const char *path, struct hasher *hasher, 
 	}
 }
 
+struct error *blob_open_and_hash(struct blob *blob, int *fd)
+{
+	struct stat status;
+	TRY(file_open_regular(blob->path, fd, NULL));
+	if (fstat(*fd, &status) != 0)
+		return error_errno("%s", blob->path);
+	blob->stamp = stamp_of(&status);
+	SCOPED(hasher) hasher = hasher_new();
+	TRY(read_rest(*fd, blob->path, hasher, -1));
+	blob->hash = hasher_finish(hasher);
+	return NULL;
+}
+
 struct error *blob_hash(struct blob *blob)
 {
 	AUTO_CLOSE int fd = -1;
-	TRY(take_stamp(blob->path, &blob->stamp));
-	TRY(file_open_regular(blob->path, &fd, NULL));
-	SCOPED(hasher) hasher = hasher_new();
-	TRY(read_rest(fd, blob->path, hasher, -1));
-	blob->hash = hasher_finish(hasher);
-	return NULL;
+	return blob_open_and_hash(blob, &fd);
 }
 
 struct error *copy_open_file(int fd, const char *name, const char *to)

@@ -37,6 +37,8 @@ void blobs_clear(struct blobs *blobs);
 
 /* Sets the hash and the stamp from the path. */
 MUST_USE struct error *blob_hash(struct blob *blob);
+/* The same, and leaves the file open. The caller closes *fd, also after a failure. */
+MUST_USE struct error *blob_open_and_hash(struct blob *blob, int *fd);
 MUST_USE struct error *blob_check_unchanged(const struct blob *blob);
 
 /* Copies to a new file until the end, whatever size the original claims: /proc/kallsyms claims none. */

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/process/parallel.h"
 #include "base/text.h"
+#include "store/stored_file.h"
 
 struct error *store_open(const char *location, const char *store_namespace, const char *local, struct store **out)
 {
@@ -54,6 +55,16 @@ struct error *store_may_have_plain_files(const struct store *store, bool *out)
 void store_session_clear(struct store_session *session)
 {
 	http_client_free(session->client);
+	stored_file_writer_free(session->writer);
+}
+
+struct error *store_session_compress(struct store_session *session, int plain, struct blob *blob)
+{
+	AUTO_FREE char *path = scratch_new_path(session->scratch);
+	session->writer = session->writer ?: stored_file_writer_new();
+	TRY(stored_file_write(session->writer, plain, &blob->hash, path, session->store->backend->is_local));
+	blob->compressed_path = TAKE(path);
+	return NULL;
 }
 
 struct blob_loop {

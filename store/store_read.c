@@ -64,9 +64,10 @@ struct error *store_copy_key(struct store_session *session, enum layout layout, 
 	TRY(open_verified(session, layout, blob, &fd));
 	if (blob->state != BLOB_STORED)
 		return NULL;
+	if (layout == LAYOUT_PLAIN)
+		return store_session_compress(session, fd, blob);
 	blob->compressed_path = scratch_new_path(session->scratch);
-	return layout == LAYOUT_PLAIN ? stored_file_write(fd, &blob->hash, blob->compressed_path, false)
-				      : copy_open_file(fd, "a stored file", blob->compressed_path);
+	return copy_open_file(fd, "a stored file", blob->compressed_path);
 }
 
 /* A plain file is copied too, since the conversion may remove it while the path is in use. */

@@ -64,7 +64,7 @@ struct frame {
 	bool is_last;
 };
 
-struct writer {
+struct stored_file_writer {
 	int plain;
 	uint64_t frames_written;
 	struct frame frames[FRAMES_AT_ONCE]; /* The next ones to write. */
@@ -72,8 +72,18 @@ struct writer {
 	size_t thread_count;
 };
 
-static void writer_clear(struct writer *writer)
+struct stored_file_writer *stored_file_writer_new(void)
 {
+	struct stored_file_writer *writer = NEW(struct stored_file_writer);
+	writer->thread_count = parallel_width();
+	writer->compressors = xcalloc(writer->thread_count, sizeof *writer->compressors);
+	return writer;
+}
+
+void stored_file_writer_free(struct stored_file_writer *writer)
+{
+	if (!writer)
+		return;
 	for (size_t i = 0; i < FRAMES_AT_ONCE; i++)
 		buffer_clear(&writer->frames[i].bytes);
 	for (size_t i = 0; i < writer->thread_count; i++) {
@@ -81,6 +91,7 @@ static void writer_clear(struct writer *writer)
 		buffer_clear(&writer->compressors[i].input);
 	}
 	free(writer->compressors);
+	free(writer);
 }
 
 static void pad_frame(struct buffer *frame)
@@ -96,7 +107,7 @@ static void pad_frame(struct buffer *frame)
 
 static struct error *compress_frame(void *context, size_t index)
 {
-	struct writer *writer = context;
+	struct stored_file_writer *writer = context;
 	struct compressor *compressor = &writer->compressors[parallel_thread_number()];
 	struct buffer *input = &compressor->input;
 	struct frame *frame = &writer->frames[index];
@@ -117,7 +128,7 @@ static struct error *compress_frame(void *context, size_t index)
 	return NULL;
 }
 
-struct error *stored_file_write(int plain, const struct sha256 *hash, const char *to, bool starts_sync)
+struct error *stored_file_write(struct stored_file_writer *writer, int plain, const struct sha256 *hash, const char *to, bool starts_sync)
 {
 	struct stat status;
 	if (fstat(plain, &status) != 0)
@@ -126,15 +137,14 @@ struct error *stored_file_write(int plain, const struct sha256 *hash, const char
 	if (fd < 0)
 		return error_errno("creating %s", to);
 	size_t at_once = (size_t)MIN(status.st_size / FRAME_BYTES + 1, FRAMES_AT_ONCE);
-	__attribute__((cleanup(writer_clear))) struct writer writer = { .plain = plain,
-									.thread_count = parallel_width() };
-	writer.compressors = xcalloc(writer.thread_count, sizeof *writer.compressors);
+	writer->plain = plain;
+	writer->frames_written = 0;
 
 	uLong crc = crc_of_name(hash);
-	for (bool is_done = false; !is_done; writer.frames_written += at_once) {
+	for (bool is_done = false; !is_done; writer->frames_written += at_once) {
 		TRY(interrupt_check());
-		TRY(parallel_try(at_once, compress_frame, &writer));
-		for (struct frame *frame = writer.frames; !is_done && frame < writer.frames + at_once; frame++) {
+		TRY(parallel_try(at_once, compress_frame, writer));
+		for (struct frame *frame = writer->frames; !is_done && frame < writer->frames + at_once; frame++) {
 			crc = crc32_combine(crc, frame->crc, (z_off_t)frame->bytes.size);
 			is_done = frame->is_last;
 			if (is_done) {

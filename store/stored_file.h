@@ -8,11 +8,16 @@
 
 #include "store/layout.h"
 
+/* The memory for compressing, which one thread keeps from one file to the next. */
+struct stored_file_writer;
+struct stored_file_writer *stored_file_writer_new(void);
+void stored_file_writer_free(struct stored_file_writer *writer);
+
 /*
  * Creates the file `to` from all of `plain`, whose content has that hash. The same content and libzstd give the same
  * bytes. With `starts_sync`, the disk begins to write them at once.
  */
-MUST_USE struct error *stored_file_write(int plain, const struct sha256 *hash, const char *to, bool starts_sync);
+MUST_USE struct error *stored_file_write(struct stored_file_writer *writer, int plain, const struct sha256 *hash, const char *to, bool starts_sync);
 
 /*
  * Says whether the content has that hash, and writes it to `plain` unless that is -1. A file is also damaged if the

@@ -7,16 +7,23 @@
 #include <sys/wait.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/process/fork_server.h"
 #include "base/process/interrupt.h"
 
 #define CHILD_FAILED UINT32_MAX
+
+enum { MOST_UNSENT_BYTES = 64 << 10 };
+/* A message that comes this long after the last sending goes at once, so the limit on silence holds for each. */
+#define SOON_SECONDS 0.005
 
 struct child {
 	int socket;
 	int status_fd; /* -1 in the child. */
 	struct child_limits limits;
 	pthread_mutex_t sending;
+	struct buffer unsent;
+	double sent_at;
 	bool died;
 };
 
@@ -51,6 +58,7 @@ static void run_child(int socket, child_main *main)
 	if (err)
 		child_pack_error(err, &outcome);
 	child_send(&parent, err ? CHILD_FAILED : CHILD_DONE, buffer_bytes(&outcome));
+	buffer_clear(&parent.unsent);
 }
 
 struct error *child_start(child_main *main, struct child_limits limits, struct child **out)
@@ -78,6 +86,7 @@ void child_free(struct child *child)
 		TEMP_FAILURE_RETRY(recv(child->status_fd, &status, sizeof status, MSG_WAITALL));
 	auto_close(&child->status_fd);
 	auto_close(&child->socket);
+	buffer_clear(&child->unsent);
 	free(child);
 }
 
@@ -124,12 +133,44 @@ static bool send_all(struct child *other, const void *data, size_t size)
 	return true;
 }
 
-void child_send(struct child *other, uint32_t type, struct bytes content)
+/* Sends what waits, and then `more`. The caller holds the lock. */
+static void send_unsent(struct child *other, struct bytes more)
+{
+	if (send_all(other, other->unsent.data, other->unsent.size))
+		send_all(other, more.data, more.size);
+	other->unsent.size = 0;
+	other->sent_at = clock_steady();
+}
+
+static void send_message(struct child *other, uint32_t type, struct bytes content, bool may_wait)
 {
 	struct frame frame = { .type = type, .size = content.size };
 	pthread_mutex_lock(&other->sending);
-	if (send_all(other, &frame, sizeof frame))
-		send_all(other, content.data, content.size);
+	buffer_add(&other->unsent, &frame, sizeof frame);
+	if (other->unsent.size + content.size > MOST_UNSENT_BYTES) {
+		send_unsent(other, content);
+	} else {
+		buffer_add(&other->unsent, content.data, content.size);
+		if (!may_wait || clock_steady() - other->sent_at > SOON_SECONDS)
+			send_unsent(other, (struct bytes){ 0 });
+	}
+	pthread_mutex_unlock(&other->sending);
+}
+
+void child_send(struct child *other, uint32_t type, struct bytes content)
+{
+	send_message(other, type, content, false);
+}
+
+void child_send_soon(struct child *other, uint32_t type, struct bytes content)
+{
+	send_message(other, type, content, true);
+}
+
+void child_flush(struct child *other)
+{
+	pthread_mutex_lock(&other->sending);
+	send_unsent(other, (struct bytes){ 0 });
 	pthread_mutex_unlock(&other->sending);
 }
 

@@ -33,6 +33,12 @@ enum { CHILD_DONE = 0 };
 
 /* If the other end is gone, the next child_receive() reports it. */
 void child_send(struct child *other, uint32_t type, struct bytes content);
+/*
+ * For many small messages, since waking the other end costs more than most of them. The message may wait until a later
+ * one is sent, the child's function returns, or child_flush(). It is lost if the child crashes before.
+ */
+void child_send_soon(struct child *other, uint32_t type, struct bytes content);
+void child_flush(struct child *other);
 /* Replaces *content. In the parent: the child's own error, ERR_LIMIT past a limit, or ERR_INPUT if it crashed. */
 MUST_USE struct error *child_receive(struct child *other, uint32_t *type, struct buffer *content);
 /* Whether the last error means that the child crashed or hit a limit, and is not one that it returned. */

@@ -33,7 +33,7 @@ void outcome_send(struct child *parent, const char *test, struct profile *profil
 	pack_header(test, error, &message);
 	if (!error)
 		profile_pack(profile, &message);
-	child_send(parent, MESSAGE_OUTCOME, buffer_bytes(&message));
+	child_send_soon(parent, MESSAGE_OUTCOME, buffer_bytes(&message));
 	profile_free(profile);
 	error_free(error);
 }
@@ -56,7 +56,7 @@ void outcome_send_summary(struct child *parent, const char *test, bool has_sampl
 	pack_header(test, error, &message);
 	if (!error)
 		buffer_add_byte(&message, has_samples);
-	child_send(parent, MESSAGE_SUMMARY, buffer_bytes(&message));
+	child_send_soon(parent, MESSAGE_SUMMARY, buffer_bytes(&message));
 	error_free(error);
 }
 

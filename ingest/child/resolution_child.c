@@ -119,7 +119,7 @@ static char *search_store(struct work *work, struct wanted *wanted)
 	}
 	pack_text(&message, build_id_format(&wanted->build_id).text);
 	buffer_add_varint(&message, wanted->kind == WANT_BINARY);
-	child_send(work->parent, MESSAGE_MISSED, buffer_bytes(&message));
+	child_send_soon(work->parent, MESSAGE_MISSED, buffer_bytes(&message));
 	return NULL;
 }
 
@@ -159,7 +159,7 @@ static char *search_run(struct work *work, struct wanted *wanted)
 }
 
 /* Each recording searches anew for a binary without a build id, so a file's content is read only the first time. */
-static void pack_content(struct work *work, const char *path, struct buffer *out)
+static void pack_content(struct work *work, const char *path, const struct elf_file *opened, struct buffer *out)
 {
 	pthread_mutex_lock(&work->contents_lock);
 	size_t number = names_add(&work->found_paths, path);
@@ -172,7 +172,7 @@ static void pack_content(struct work *work, const char *path, struct buffer *out
 		return;
 	}
 	size_t start = out->size;
-	symbol_content_pack(path, out);
+	symbol_content_pack(path, opened, out);
 	pthread_mutex_lock(&work->contents_lock);
 	if (!work->contents.items[number].size)
 		buffer_add(&work->contents.items[number], out->data + start, out->size - start);
@@ -186,8 +186,8 @@ static void report_found(struct work *work, const struct wanted *wanted, const c
 	pack_text(&message, name);
 	pack_text(&message, path);
 	if (work->mode.has_store)
-		pack_content(work, path, &message);
-	child_send(work->parent, MESSAGE_FOUND, buffer_bytes(&message));
+		pack_content(work, path, wanted->opened, &message);
+	child_send_soon(work->parent, MESSAGE_FOUND, buffer_bytes(&message));
 }
 
 static bool take_lone_debug_file(struct wanted *wanted, const char *path)
@@ -292,7 +292,9 @@ struct error *resolution_child(struct child *parent)
 	TRY(unpack_task(buffer_bytes(&task), &work));
 	if (!work.mode.one_by_one)
 		parallel_for(work.recordings.count, resolve_test, &work);
-	for (size_t test = 0; work.mode.one_by_one && test < work.recordings.count; test++)
+	for (size_t test = 0; work.mode.one_by_one && test < work.recordings.count; test++) {
 		resolve_test(&work, test);
+		child_flush(parent);
+	}
 	return NULL;
 }

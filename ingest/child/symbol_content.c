@@ -6,10 +6,11 @@
 #include "resolver/symbols/dwarf_file.h"
 #include "resolver/symbols/elf_functions.h"
 
-void symbol_content_pack(const char *path, struct buffer *out)
+void symbol_content_pack(const char *path, const struct elf_file *opened, struct buffer *out)
 {
-	SCOPED(elf_file) file = NULL;
-	SCOPED(error) not_elf = elf_file_open(path, &file);
+	SCOPED(elf_file) own = NULL;
+	SCOPED(error) not_elf = opened ? NULL : elf_file_open(path, &own);
+	const struct elf_file *file = opened ?: own;
 	pack_text(out, file ? build_id_format(&file->build_id).text : "");
 	buffer_add_varint(out, file && elf_has_code(file));
 	buffer_add_varint(out, file && dwarf_is_in(file));
@@ -32,7 +33,7 @@ static struct error *read_in_child(struct child *parent)
 	for (uint32_t type;;) {
 		AUTO_BUFFER content = { 0 };
 		TRY(child_receive(parent, &type, &path));
-		symbol_content_pack(buffer_text(&path), &content);
+		symbol_content_pack(buffer_text(&path), NULL, &content);
 		child_send(parent, MESSAGE_OUTCOME, buffer_bytes(&content));
 	}
 }

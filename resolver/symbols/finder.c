@@ -1,14 +1,13 @@
 /* finder.c: looks for binaries and symbols in folders, and on this machine. */
 #include "resolver/symbols/finder.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/file.h"
 #include "resolver/symbols/elf_file.h"
+#include "resolver/symbols/known_paths.h"
 #include "resolver/symbols/running_kernel.h"
 
 enum { MOST_LINKS = 40, LARGEST_LIST = 64 << 20 };
@@ -19,6 +18,7 @@ struct folder_finder {
 	struct folder_finder_options options;
 	struct build_id binary_id;
 	const char *perf_cache; /* ~/.debug, or NULL. */
+	struct known_paths *known;
 };
 
 struct search {
@@ -29,11 +29,12 @@ struct search {
 };
 
 /*
- * Follows links as if `root` were the root, as they were meant in a sysroot. NULL if there is no such file, and then
+ * Follows links as if the current folder were the root, as they were meant in a sysroot. NULL if there is no such file, and then
  * *is_absent is set unless following links in the usual way might find one.
  */
-static char *resolve_inside(const char *root, const char *path, bool *is_absent)
+static char *resolve_inside(const struct search *search, const char *path, bool *is_absent)
 {
+	const char *root = search->folder;
 	AUTO_BUFFER done = { 0 };
 	AUTO_FREE char *rest = xstrdup(path);
 	buffer_add_text(&done, text_equal(root, "/") ? "" : root);
@@ -47,13 +48,14 @@ static char *resolve_inside(const char *root, const char *path, bool *is_absent)
 				continue;
 		if (!*name || text_equal(name, ".") || text_equal(name, ".."))
 			continue;
-		buffer_printf(&done, "/%s", name);
-		struct stat status;
-		if (lstat(buffer_text(&done), &status) != 0) {
-			*is_absent = !links && errno == ENOENT;
+		buffer_add_byte(&done, '/');
+		buffer_add_text(&done, name);
+		enum path_kind kind = known_paths_kind(search->finder->known, buffer_text(&done));
+		if (kind == PATH_ABSENT || kind == PATH_UNREACHABLE) {
+			*is_absent = !links && kind == PATH_ABSENT;
 			return NULL;
 		}
-		if (!S_ISLNK(status.st_mode))
+		if (kind != PATH_LINK)
 			continue;
 		ssize_t size = readlink(buffer_text(&done), target, sizeof target);
 		if (size <= 0 || ++links > MOST_LINKS)
@@ -76,10 +78,13 @@ static bool offer(struct search *search, const char *file)
 /* What `path` means in the current folder, or NULL if it is known not to exist. The caller frees it. */
 static char *path_inside(const struct search *search, const char *path)
 {
-	if (text_equal(search->folder, "/"))
-		return path_join(search->folder, path);
+	if (text_equal(search->folder, "/")) {
+		AUTO_FREE char *file = path_join(search->folder, path);
+		AUTO_FREE char *folder = path_folder(file);
+		return known_paths_is_folder(search->finder->known, folder) ? TAKE(file) : NULL;
+	}
 	bool is_absent = false;
-	char *inside = resolve_inside(search->folder, path, &is_absent);
+	char *inside = resolve_inside(search, path, &is_absent);
 	if (inside || is_absent || !search->finder->options.follow_links)
 		return inside;
 	AUTO_FREE char *plain = path_join(search->folder, path);
@@ -102,7 +107,7 @@ PRINTF_LIKE(2) static bool offer_inside(struct search *search, const char *forma
 static bool offer_listed(struct search *search)
 {
 	bool is_absent;
-	AUTO_FREE char *path = resolve_inside(search->folder, "build_id_list", &is_absent);
+	AUTO_FREE char *path = resolve_inside(search, "build_id_list", &is_absent);
 	if (!path)
 		return false;
 	AUTO_BUFFER list = { 0 };
@@ -136,7 +141,7 @@ static bool offer_by_build_id(struct search *search)
 	for (size_t i = 0; i < COUNT_OF(caches); i++) {
 		/* Skip a missing cache at once: most folders have none, and one run makes thousands of searches. */
 		AUTO_FREE char *cache = path_inside(search, caches[i]);
-		if (!cache || !file_is_folder(cache))
+		if (!cache || !known_paths_is_folder(search->finder->known, cache))
 			continue;
 		for (const char *const *ending = endings[search->wanted->kind]; *ending; ending++)
 			if (offer_inside(search, "%s/%.2s/%s%s", caches[i], hex.text, hex.text + 2, *ending))
@@ -160,21 +165,22 @@ static bool offer_at(struct search *search, const char *path)
 }
 
 /* The real path of the folder in which the recording lies, or with `as_sent`, lay when it was compressed. */
-static char *folder_of_recording(const struct recording_place *recording, bool as_sent)
+static const char *folder_of_recording(const struct search *search, bool as_sent)
 {
-	AUTO_FREE char *named = path_folder(recording->path);
-	AUTO_FREE char *link = path_join(named, ORIGINAL_FOLDER_LINK);
-	return realpath(as_sent && access(link, F_OK) == 0 ? link : named, NULL);
+	AUTO_FREE char *named = path_folder(search->wanted->recording.path);
+	AUTO_FREE char *link = as_sent ? path_join(named, ORIGINAL_FOLDER_LINK) : NULL;
+	struct known_paths *known = search->finder->known;
+	return (link ? known_paths_real(known, link) : NULL) ?: known_paths_real(known, named);
 }
 
-/* The recording's folder relative to the current one, or NULL if it lies outside. The caller frees it. */
-static char *recording_subfolder(const struct search *search)
+/* The recording's folder relative to the current one, or NULL if it lies outside. */
+static const char *recording_subfolder(const struct search *search)
 {
 	for (int as_sent = 0; search->wanted->recording.path && as_sent <= 1; as_sent++) {
-		AUTO_FREE char *real = folder_of_recording(&search->wanted->recording, as_sent);
+		const char *real = folder_of_recording(search, as_sent);
 		const char *rest = real ? text_after(real, search->folder) : NULL;
 		if (rest && (!*rest || *rest == '/'))
-			return xstrdup(rest);
+			return rest;
 	}
 	return NULL;
 }
@@ -187,7 +193,7 @@ static char *recording_subfolder(const struct search *search)
 static bool offer_moved(struct search *search, bool may_guess)
 {
 	const struct wanted *wanted = search->wanted;
-	AUTO_FREE char *subfolder = recording_subfolder(search);
+	const char *subfolder = recording_subfolder(search);
 	const char *written_to = wanted->recording.written_to;
 	AUTO_FREE char *was = written_to && *written_to == '/' ? path_folder(written_to) : NULL;
 	if (subfolder && was && text_ends_with(was, subfolder)) {
@@ -216,10 +222,10 @@ static bool offer_in_place(struct search *search)
 }
 
 /* The top of the tree that moved together with the recording. The caller frees it. */
-static char *tree_of_recording(const struct recording_place *recording)
+static char *tree_of_recording(const struct search *search)
 {
-	AUTO_FREE char *was = path_folder(recording->written_to ?: ".");
-	char *tree = folder_of_recording(recording, true);
+	AUTO_FREE char *was = path_folder(search->wanted->recording.written_to ?: ".");
+	char *tree = xstrdup(folder_of_recording(search, true));
 	for (char *ours, *theirs; tree && (ours = strrchr(tree, '/')) > tree && (theirs = strrchr(was, '/')) > was &&
 				  text_equal(ours, theirs);)
 		*ours = *theirs = '\0';
@@ -242,7 +248,7 @@ static bool offer_from_machine(struct search *search)
 	if (wanted->kind != WANT_KALLSYMS && *wanted->path != '/' && *wanted->path != '[' &&
 	    offer(search, wanted->path))
 		return true;
-	AUTO_FREE char *tree = wanted->recording.path ? tree_of_recording(&wanted->recording) : NULL;
+	AUTO_FREE char *tree = wanted->recording.path ? tree_of_recording(search) : NULL;
 	search->folder = tree;
 	return tree && *wanted->path == '/' &&
 	       ((wanted->verified && offer_in_place(search)) || offer_moved(search, false));
@@ -305,6 +311,7 @@ struct finder *folder_finder_new(const struct folder_finder_options *options)
 	struct folder_finder *finder = NEW(struct folder_finder);
 	finder->finder.search = search_folders;
 	finder->options = *options;
+	finder->known = known_paths_new();
 	finder->options.folders = (struct strings){ 0 };
 	finder->options.kallsyms = arena_text(&finder->arena, options->kallsyms);
 	finder->options.binary = arena_text(&finder->arena, options->binary);
@@ -330,6 +337,7 @@ void folder_finder_free(struct finder *finder)
 	if (!own)
 		return;
 	vector_clear(&own->options.folders);
+	known_paths_free(own->known);
 	arena_clear(&own->arena);
 	free(own);
 }

@@ -34,6 +34,8 @@ struct recording_place {
 	struct build_id kernel_id;
 };
 
+struct elf_file;
+
 /* Lives for one search. */
 struct wanted {
 	enum wanted_kind kind;
@@ -52,6 +54,7 @@ struct wanted {
 	 * ends the search. A finder that offers a copy may first set what was found of its original.
 	 */
 	enum file_match match;
+	const struct elf_file *opened; /* The file that was taken, if the resolver has it open as ELF. */
 };
 
 /* True if the resolver takes this local file, which ends the search. The file need not exist. */
@@ -79,7 +82,7 @@ struct folder_finder_options {
 	bool follow_links; /* The folders are the user's own, so a link may lead out of them. */
 };
 
-/* Copies the options. */
+/* Copies the options. It does not notice files that appear after it has looked for them. */
 struct finder *folder_finder_new(const struct folder_finder_options *options);
 void folder_finder_free(struct finder *finder);
 DEFINE_DROP(finder, folder_finder_free)

@@ -80,17 +80,20 @@ static uint64_t shift_of(const struct image *image, const struct elf_file *file)
 	return shift;
 }
 
+/* A copy of the binary itself may come first under its build id, and adds nothing. */
+static bool adds_debug_info(const struct elf_file *binary, const struct elf_file *file)
+{
+	return dwarf_is_in(file) || (elf_section_of_type(file, SHT_SYMTAB) && !elf_section_of_type(binary, SHT_SYMTAB));
+}
+
 static bool take_debug_file(struct wanted *wanted, const char *path)
 {
 	struct image *image = CONTAINER_OF(wanted, struct image, debug_search);
+	if (text_equal(path, image->path) && !adds_debug_info(image->binary, image->binary))
+		return false;
 	SCOPED(elf_file) file = NULL;
 	SCOPED(error) err = elf_file_open(path, &file);
-	if (err || !(elf_section_of_type(file, SHT_SYMTAB) || dwarf_is_in(file)))
-		return false;
-	/* A copy of the binary itself may come first under its build id, and adds nothing. */
-	if (elf_section_of_type(image->binary, SHT_SYMTAB) && !dwarf_is_in(file))
-		return false;
-	if (!is_same_build(image->binary, file))
+	if (err || !adds_debug_info(image->binary, file) || !is_same_build(image->binary, file))
 		return false;
 	image->debug = TAKE(file);
 	return true;

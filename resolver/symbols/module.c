@@ -1,5 +1,6 @@
 #include "resolver/symbols/module.h"
 
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/file.h"
@@ -170,7 +171,8 @@ static bool take_binary(struct wanted *wanted, const char *path)
 	struct search *search = (struct search *)wanted;
 	if (text_equal(path, RUNNING_VDSO))
 		return text_equal(wanted->path, VDSO_PATH) && take_running_vdso(search);
-	if (access(path, F_OK) != 0 || file_is_folder(path))
+	struct stat status;
+	if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))
 		return false;
 	struct cache_entry *entry = entry_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
 	if (!entry->filled)
@@ -180,6 +182,7 @@ static bool take_binary(struct wanted *wanted, const char *path)
 	if (!wanted->build_id.size && !wanted->match)
 		wanted->match = file_identity_match(&search->spec->identity, wanted->path, path);
 	search->entry->module.match = wanted->match;
+	wanted->opened = search->member ? NULL : entry->image->binary;
 	return true;
 }
 
