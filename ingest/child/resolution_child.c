@@ -282,7 +282,7 @@ struct error *resolution_child(struct child *parent)
 								  .query_lock = PTHREAD_MUTEX_INITIALIZER,
 								  .contents_lock = PTHREAD_MUTEX_INITIALIZER };
 	work.options = (struct resolve_options){ .finder = &work.finder,
-						 .cache = module_cache_new(),
+						 .cache = module_cache_new_forgetting(),
 						 .hits = true,
 						 .code = true,
 						 .references = true,

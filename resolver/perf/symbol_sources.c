@@ -59,7 +59,8 @@ void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, 
 					      seconds_since(reader, reader->maps.first_time), reader->features.host);
 	add_symbol_maps(sources);
 	maps_add_children(&reader->maps);
-	sources->list = xcalloc(reader->maps.files.count, sizeof *sources->list);
+	sources->count = reader->maps.files.count;
+	sources->list = xcalloc(sources->count, sizeof *sources->list);
 	for (uint32_t map = GUEST_MAP; map <= HYPERVISOR_MAP; map++) {
 		uint32_t file = reader->maps.list.items[map].file;
 		sources->list[file] = (struct symbol_source){ .file = &reader->maps.files.items[file],
@@ -70,7 +71,10 @@ void symbol_sources_init(struct symbol_sources *sources, struct reader *reader, 
 
 void symbol_sources_clear(struct symbol_sources *sources)
 {
+	for (size_t i = 0; i < sources->count; i++)
+		module_close(sources->cache, sources->list[i].opened);
 	free(TAKE(sources->list));
+	sources->count = 0;
 	vector_clear(&sources->symbol_maps);
 }
 
@@ -140,7 +144,7 @@ static void open_source(struct symbol_sources *sources, uint32_t index)
 		spec.kernel.build_id = sources->recording.kernel_id;
 		spec.kernel.kallsyms = reader->features.kallsyms;
 	}
-	source->module = module_open(sources->cache, sources->finder, &spec);
+	source->module = source->opened = module_open(sources->cache, sources->finder, &spec);
 	if (file->kind == MODULE_FILE)
 		check_binary(&reader->maps, source);
 	if (source->module && module_elf(source->module))

@@ -7,6 +7,7 @@
 struct symbol_source {
 	const struct mapped_file *file;
 	const struct module *module; /* NULL where none may be used, and then `reason` says why. */
+	const struct module *opened; /* The same, even where it may not be used. */
 	enum unresolved_reason reason;
 	const struct elf_file *binary;	    /* For a MODULE_FILE that was found. */
 	const struct embedded_table *table; /* May be NULL. */
@@ -25,6 +26,7 @@ struct symbol_sources {
 	const struct finder *finder;
 	struct module_cache *cache;
 	struct symbol_source *list; /* Numbered like the reader's files. */
+	size_t count;
 	VECTOR(struct symbol_map { uint32_t pid, map; }) symbol_maps;
 	VECTOR(uint32_t) to_open; /* The files that are noted and not yet open. */
 	size_t noted_nodes;

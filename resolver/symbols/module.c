@@ -6,89 +6,11 @@
 #include "base/file.h"
 #include "resolver/symbols/apk.h"
 #include "resolver/symbols/image.h"
+#include "resolver/symbols/module_cache.h"
 #include "resolver/symbols/running_kernel.h"
 #include "resolver/symbols/symbol_lists.h"
 
 enum { LARGEST_LIST = 512 << 20 };
-
-struct module {
-	enum module_kind kind;
-	enum unresolved_reason reason;
-	struct image *image;
-	const struct symtab *list;
-	const struct symtab *disputed; /* Where `list` is not to be believed. */
-	enum file_match match;
-	uint64_t shift; /* How far the kernel ran from where its symbols say. */
-};
-
-/* What the cache holds under one key: a file's content, or a module. */
-struct cache_entry {
-	pthread_mutex_t lock;
-	bool filled;
-	struct module module;
-	struct image *image;
-	struct mapping *apk;
-	struct kallsyms *kallsyms;
-	struct symtab *list, *disputed;
-	struct buffer text;
-};
-
-struct module_cache {
-	pthread_mutex_t lock;
-	struct names keys;
-	VECTOR(struct cache_entry *) entries;
-};
-
-struct module_cache *module_cache_new(void)
-{
-	struct module_cache *cache = NEW(struct module_cache);
-	pthread_mutex_init(&cache->lock, NULL);
-	return cache;
-}
-
-void module_cache_free(struct module_cache *cache)
-{
-	if (!cache)
-		return;
-	vector_for_each(item, &cache->entries) {
-		struct cache_entry *entry = *item;
-		image_free(entry->image);
-		mapping_free(entry->apk);
-		kallsyms_free(entry->kallsyms);
-		symtab_free(entry->list);
-		symtab_free(entry->disputed);
-		buffer_clear(&entry->text);
-		pthread_mutex_destroy(&entry->lock);
-		free(entry);
-	}
-	vector_clear(&cache->entries);
-	names_clear(&cache->keys);
-	pthread_mutex_destroy(&cache->lock);
-	free(cache);
-}
-
-/* Takes over the key. Whoever finds the slot empty fills it, while others wait. */
-static struct cache_entry *entry_lock(struct module_cache *cache, char *key)
-{
-	pthread_mutex_lock(&cache->lock);
-	size_t number = names_add(&cache->keys, key);
-	if (number == cache->entries.count) {
-		vector_push(&cache->entries, NEW(struct cache_entry));
-		pthread_mutex_init(&cache->entries.items[number]->lock, NULL);
-	}
-	struct cache_entry *entry = cache->entries.items[number];
-	pthread_mutex_unlock(&cache->lock);
-	free(key);
-	pthread_mutex_lock(&entry->lock);
-	return entry;
-}
-
-static struct cache_entry *entry_unlock(struct cache_entry *entry)
-{
-	entry->filled = true;
-	pthread_mutex_unlock(&entry->lock);
-	return entry;
-}
 
 struct search {
 	struct wanted wanted;
@@ -174,14 +96,15 @@ static bool take_binary(struct wanted *wanted, const char *path)
 	struct stat status;
 	if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))
 		return false;
-	struct cache_entry *entry = entry_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
+	struct cache_entry *entry = cache_entry_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
 	if (!entry->filled)
 		error_free(open_binary(entry, path, search->member));
-	if (!take_image(search, entry_unlock(entry)->image))
+	if (!take_image(search, cache_entry_unlock(entry)->image))
 		return false;
 	if (!wanted->build_id.size && !wanted->match)
 		wanted->match = file_identity_match(&search->spec->identity, wanted->path, path);
 	search->entry->module.match = wanted->match;
+	search->entry->binary = entry;
 	wanted->opened = search->member ? NULL : entry->image->binary;
 	return true;
 }
@@ -255,11 +178,11 @@ static bool take_kallsyms(struct wanted *wanted, const char *path)
 	struct search *search = (struct search *)wanted;
 	if (!file_is_regular(path))
 		return false;
-	struct cache_entry *entry = entry_lock(search->cache, xasprintf("kallsyms %s", path));
+	struct cache_entry *entry = cache_entry_lock(search->cache, xasprintf("kallsyms %s", path));
 	SCOPED(error) err = entry->filled ? NULL : file_read(path, LARGEST_LIST, &entry->text);
 	if (!entry->filled && !err)
 		entry->kallsyms = kallsyms_parse(&entry->text);
-	return take_parsed_kallsyms(search, entry_unlock(entry)->kallsyms, text_equal(path, RUNNING_KALLSYMS));
+	return take_parsed_kallsyms(search, cache_entry_unlock(entry)->kallsyms, text_equal(path, RUNNING_KALLSYMS));
 }
 
 static uint32_t checksum(struct bytes bytes)
@@ -273,12 +196,12 @@ static bool take_embedded_kallsyms(struct search *search)
 	if (!text.size)
 		return false;
 	struct cache_entry *entry =
-		entry_lock(search->cache, xasprintf("embedded %zu %" PRIu32, text.size, checksum(text)));
+		cache_entry_lock(search->cache, xasprintf("embedded %zu %" PRIu32, text.size, checksum(text)));
 	if (!entry->filled) {
 		buffer_add(&entry->text, text.data, text.size);
 		entry->kallsyms = kallsyms_parse(&entry->text);
 	}
-	return entry_unlock(entry)->kallsyms && take_parsed_kallsyms(search, entry->kallsyms, false);
+	return cache_entry_unlock(entry)->kallsyms && take_parsed_kallsyms(search, entry->kallsyms, false);
 }
 
 /* Without an anchor nothing says where the kernel ran, so vmlinux cannot be used. */
@@ -333,9 +256,9 @@ static char *key_of(const struct module_spec *spec)
 const struct module *module_open(struct module_cache *cache, const struct finder *finder,
 				 const struct module_spec *spec)
 {
-	struct cache_entry *entry = entry_lock(cache, key_of(spec));
+	struct cache_entry *entry = cache_entry_lock(cache, key_of(spec));
 	if (entry->filled)
-		return &entry_unlock(entry)->module;
+		return &cache_entry_unlock(entry)->module;
 	struct search search = { .cache = cache, .finder = finder, .spec = spec, .entry = entry };
 	entry->module = (struct module){ .kind = spec->kind, .reason = UNRESOLVED_BINARY_MISSING };
 	if (spec->kind == MODULE_FILE)
@@ -346,7 +269,7 @@ const struct module *module_open(struct module_cache *cache, const struct finder
 		load_kernel(&search);
 	if (entry->module.image || entry->module.list)
 		entry->module.reason = UNRESOLVED_NO_SYMBOL;
-	return &entry_unlock(entry)->module;
+	return &cache_entry_unlock(entry)->module;
 }
 
 void module_locate(const struct module *module, struct elf_address address, struct location *out)

@@ -35,12 +35,19 @@ struct module_spec {
 
 /* Loads each file once. It must be used with one finder only, and outlive the modules and names that it gave. */
 struct module_cache *module_cache_new(void);
+/*
+ * One that frees a closed module after a while, unless it was opened more than once. So memory does not grow with the
+ * number of tests that each have a binary of their own, and no file is loaded more than twice.
+ */
+struct module_cache *module_cache_new_forgetting(void);
 void module_cache_free(struct module_cache *cache);
 DEFINE_DROP(module_cache, module_cache_free)
 
 /* Never fails: a module that could not be had answers every lookup with the reason. `finder` may be NULL. */
 const struct module *module_open(struct module_cache *cache, const struct finder *finder,
 				 const struct module_spec *spec);
+/* Says that the module, which may be NULL, and its names are no longer used. A caller may leave this out. */
+void module_close(struct module_cache *cache, const struct module *module);
 
 struct location {
 	struct elf_address address; /* Of use only if there is a symbol. */
