@@ -1,85 +1,44 @@
 #include "ingest/bundle.h"
 
-#include <archive.h>
-#include <archive_entry.h>
-#include <errno.h>
-
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "ingest/child/unpack.h"
+#include "ingest/tar_writer.h"
 
 #define MANIFEST_NAME "manifest.json"
 
-enum { LARGEST_MANIFEST = 64 << 20, PIECE = 256 << 10 };
+enum { LARGEST_MANIFEST = 64 << 20 };
 
-static struct error *write_failure(struct archive *tar)
+static struct error *add_file(struct tar_writer *tar, const struct pending_file *file)
 {
-	return error_new(ERR_SYSTEM, "packing the upload: %s", archive_error_string(tar) ?: "failed");
+	AUTO_FREE char *name = xasprintf("files/%s", file->blob.hash.text);
+	AUTO_BUFFER content = { 0 };
+	if (!file->pack)
+		return tar_writer_add_file(tar, name, &file->blob);
+	return pack_write(file->pack, &content) ?: tar_writer_add_bytes(tar, name, buffer_bytes(&content));
 }
 
-static struct error *begin_entry(struct archive *tar, const char *name, uint64_t size)
+struct error *bundle_write(const struct pending_run *pending, struct hashes wanted, const char *path)
 {
-	struct archive_entry *entry = allocated(archive_entry_new());
-	archive_entry_set_pathname(entry, name);
-	archive_entry_set_size(entry, (la_int64_t)size);
-	archive_entry_set_mode(entry, AE_IFREG | 0600);
-	int status = archive_write_header(tar, entry);
-	archive_entry_free(entry);
-	return status == ARCHIVE_OK ? NULL : write_failure(tar);
-}
-
-static struct error *add_blob(struct archive *tar, const struct blob *blob)
-{
-	AUTO_CLOSE int fd = -1;
-	AUTO_FREE char *name = xasprintf("files/%s", blob->hash.text);
-	AUTO_FREE uint8_t *piece = xmalloc(PIECE);
-	uint64_t size;
-	TRY(file_open_regular(blob->path, &fd, &size));
-	TRY(begin_entry(tar, name, size));
-	for (ssize_t got; (got = read(fd, piece, PIECE)) != 0;) {
-		if (got < 0)
-			return error_errno("reading %s", blob->path);
-		if (archive_write_data(tar, piece, (size_t)got) < 0)
-			return write_failure(tar);
-	}
-	return blob_check_unchanged(blob);
-}
-
-static struct error *write_entries(struct archive *tar, const struct pending_run *pending, struct hashes wanted,
-				   const char *path)
-{
+	SCOPED(tar_writer) tar = NULL;
 	AUTO_JSON manifest = manifest_json(pending->manifest);
 	AUTO_BUFFER text = { 0 };
 	AUTO_NAMES lacking = { 0 };
 	AUTO_NAMES sent = { 0 };
 	json_write(manifest, &text);
-	if (archive_write_add_filter_zstd(tar) != ARCHIVE_OK ||
-	    archive_write_set_format_pax_restricted(tar) != ARCHIVE_OK ||
-	    archive_write_set_filter_option(tar, "zstd", "compression-level", "1") != ARCHIVE_OK ||
-	    archive_write_open_filename(tar, path) != ARCHIVE_OK)
-		return write_failure(tar);
-	TRY(begin_entry(tar, MANIFEST_NAME, text.size));
-	if (archive_write_data(tar, text.data, text.size) < 0)
-		return write_failure(tar);
+	TRY(tar_writer_to_file(path, &tar));
+	TRY(tar_writer_add_bytes(tar, MANIFEST_NAME, buffer_bytes(&text)));
 	vector_for_each(hash, &wanted)
 		names_add(&lacking, hash->text);
 	vector_for_each(file, &pending->files) {
-		const struct blob *blob = &file->blob;
+		const char *hash = file->blob.hash.text;
 		size_t count = sent.list.count;
-		if (names_find(&lacking, blob->hash.text, NULL) && names_add(&sent, blob->hash.text) == count)
-			TRY(add_blob(tar, blob));
+		if (names_find(&lacking, hash, NULL) && names_add(&sent, hash) == count)
+			TRY(add_file(tar, file));
 		log_progress("packed %zu of %zu files", count, wanted.count);
 	}
-	return archive_write_close(tar) == ARCHIVE_OK ? NULL : write_failure(tar);
-}
-
-struct error *bundle_write(const struct pending_run *pending, struct hashes wanted, const char *path)
-{
-	struct archive *tar = allocated(archive_write_new());
-	struct error *err = write_entries(tar, pending, wanted, path);
-	archive_write_free(tar);
-	return err;
+	return tar_writer_finish(tar);
 }
 
 static struct error *read_manifest(const char *folder, struct manifest **out)
@@ -109,7 +68,8 @@ struct error *bundle_open(const struct store *store, struct db *db, const char *
 		if (!file_is_regular(sent))
 			continue;
 		pending_file(pending, sent);
-		file->path = arena_text(&pending->manifest->arena, sent);
+		if (!file->packed.size)
+			file->path = arena_text(&pending->manifest->arena, sent);
 	}
 	TRY(pending_run_prepare_files(pending, pending->files));
 	vector_for_each(sent, &pending->paths.list)

@@ -230,12 +230,25 @@ void manifest_hashes(const struct manifest *manifest, struct hashes *out)
 	}
 }
 
+/* A role of its own, so that a reader that knows no packs refuses the run, and does not take the pack for a recording.
+ */
+#define PACKED_RECORDING "packed_recording"
+
+static json_t *file_json(const struct manifest_file *file)
+{
+	if (file->packed.size)
+		return json_pack("{ss ss ss ss sI sI}", "role", PACKED_RECORDING, "name", file->name, "test",
+				 file->test, "hash", file->hash.text, "offset", (json_int_t)file->packed.offset, "size",
+				 (json_int_t)file->packed.size);
+	return json_pack("{ss ss ss* ss*}", "role", role_name(file->role), "name", file->name, "test", file->test,
+			 "hash", *file->hash.text ? file->hash.text : NULL);
+}
+
 json_t *manifest_json(const struct manifest *manifest)
 {
 	json_t *files = json_array();
 	vector_for_each(file, &manifest->files)
-		json_push(files, json_pack("{ss ss ss* ss*}", "role", role_name(file->role), "name", file->name, "test",
-					   file->test, "hash", *file->hash.text ? file->hash.text : NULL));
+		json_push(files, file_json(file));
 	json_t *warnings = manifest->warnings.count ? json_array() : NULL;
 	json_push_texts(warnings, manifest->warnings);
 	return json_pack("{so so sf sf so so* so*}", "name", json_text(manifest->name), "labels",
@@ -251,11 +264,21 @@ static bool is_path_inside_folder(const char *name)
 	return !strstr(with_slashes, "//") && !strstr(with_slashes, "/./") && !strstr(with_slashes, "/../");
 }
 
+static struct error *parse_packed_place(const json_t *entry, struct packed_place *out)
+{
+	int64_t offset = json_get_integer(entry, "offset"), size = json_get_integer(entry, "size");
+	if (offset < 0 || offset > INT32_MAX || size < 1 || size > LARGEST_PACKED_RECORDING)
+		return error_new(ERR_INPUT, "the offset or the size is out of range");
+	*out = (struct packed_place){ .offset = (uint32_t)offset, .size = (uint32_t)size };
+	return NULL;
+}
+
 static struct error *parse_file(const json_t *entry, struct manifest *manifest)
 {
 	const char *name = json_get_text(entry, "name"), *test = json_get_text(entry, "test");
-	size_t role;
-	if (!text_find(json_get_text(entry, "role"), role_names, COUNT_OF(role_names), &role))
+	size_t role = ROLE_RECORDING;
+	bool is_packed = text_equal(json_get_text(entry, "role"), PACKED_RECORDING);
+	if (!is_packed && !text_find(json_get_text(entry, "role"), role_names, COUNT_OF(role_names), &role))
 		return error_new(ERR_INPUT, "role: missing or unknown");
 	if (!name || (role != ROLE_SYMBOLS && role != ROLE_ABSENT && !is_path_inside_folder(name)))
 		return error_new(ERR_INPUT, "name: must be a path inside the run's folder");
@@ -267,6 +290,26 @@ static struct error *parse_file(const json_t *entry, struct manifest *manifest)
 	if (role_is_recording(file->role) || file->role == ROLE_ABSENT) {
 		TRY(check_name("test", test ?: ""));
 		file->test = arena_text(&manifest->arena, test);
+	}
+	return is_packed ? parse_packed_place(entry, &file->packed) : NULL;
+}
+
+/* Else a small upload could fill a worker's disk with copies. */
+static struct error *check_packed_places(const struct manifest *manifest)
+{
+	AUTO_NAMES packs = { 0 };
+	AUTO_VECTOR VECTOR(uint32_t) ends = { 0 }; /* By pack. */
+	vector_for_each(file, &manifest->files) {
+		if (!file->packed.size)
+			continue;
+		size_t pack = names_add(&packs, file->hash.text);
+		if (pack == ends.count)
+			vector_push(&ends, 0);
+		assert(pack < ends.count);
+		uint32_t *end = &ends.items[pack];
+		if (file->packed.offset < *end)
+			return error_new(ERR_INPUT, "%s: it overlaps an earlier recording in its pack", file->name);
+		*end = file->packed.offset + file->packed.size;
 	}
 	return NULL;
 }
@@ -290,6 +333,7 @@ struct error *manifest_parse(const json_t *json, struct manifest **out)
 	size_t index;
 	json_array_foreach(files, index, entry)
 		TRY(error_wrap(parse_file(entry, manifest), "files[%zu]", index));
+	TRY(check_packed_places(manifest));
 	json_array_foreach(json_object_get(json, "warnings"), index, entry) {
 		if (!json_is_string(entry))
 			return error_new(ERR_INPUT, "warnings[%zu]: must be a string", index);

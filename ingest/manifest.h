@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/sha256.h"
 
+struct pack;
 struct run;
 struct run_options;
 
@@ -38,12 +39,21 @@ enum file_role {
 	ROLE_SYMBOLS, /* A binary, debug file, kallsyms or JIT map. Its name is from symbol_search_name(). */
 };
 
+enum { LARGEST_PACKED_RECORDING = 1 << 20 };
+
 struct manifest_file {
 	enum file_role role;
 	const char *name;   /* Relative to the run's folder. */
 	const char *test;   /* Of a recording. */
 	const char *path;   /* Where it is on this host, or NULL. Never stored. */
 	struct sha256 hash; /* Empty until it is known. */
+	/* For a recording in a pack (ingest/pack.h), which is then what `hash` is of. Else the size is 0. */
+	struct packed_place {
+		uint32_t offset, size;
+	} packed;
+	/* Set from when the pack is planned. Never stored. */
+	struct pack *pack;
+	size_t member;
 	/* Set by a scan, and never stored. */
 	const char *found_as; /* Its name in the source, with any top folder and ending of compression. */
 	const char *top;      /* The folder in the source, with its slash, that `name` is relative to. */

@@ -1,10 +1,7 @@
 #include "ingest/pending_run.h"
 
-#include "base/file.h"
 #include "base/process/parallel.h"
-#include "db/files/lost_files.h"
 #include "db/files/released_files.h"
-#include "ingest/child/symbol_search.h"
 
 struct error *pending_run_new(const struct store *store, struct db *db, struct manifest *manifest,
 			      struct pending_run **out)
@@ -25,80 +22,16 @@ void pending_run_free(struct pending_run *pending)
 	manifest_free(pending->manifest);
 	vector_clear(&pending->search.folders);
 	names_clear(&pending->paths);
-	vector_for_each(file, &pending->files)
+	vector_for_each(file, &pending->files) {
 		blob_clear(&file->blob);
+		pack_free(file->pack);
+	}
 	vector_clear(&pending->files);
 	vector_clear(&pending->wants);
 	vector_clear(&pending->offered);
 	names_clear(&pending->new_ids);
 	names_clear(&pending->warnings);
 	free(pending);
-}
-
-/* Links the file into `tree` under its name in the run, so that the resolver sees the same folders as on the bot. */
-static struct error *link_under_own_name(struct manifest *manifest, const char *tree, struct manifest_file *file)
-{
-	const char *link_path = arena_printf(&manifest->arena, "%s/%s", tree, file->name);
-	AUTO_FREE char *folder = file->path ? path_folder(link_path) : xstrdup(link_path);
-	TRY(folder_create(folder, 0700));
-	if (file->path && symlink(file->path, link_path) != 0)
-		return error_errno("%s", file->name);
-	file->path = link_path;
-	return NULL;
-}
-
-struct error *pending_run_add_stored(struct pending_run *pending, struct blobs blobs)
-{
-	AUTO_VECTOR struct hashes lost = { 0 };
-	TRY(store_fetch(pending->store, pending->scratch, blobs));
-	vector_for_each(blob, &blobs) {
-		if (blob->state != BLOB_STORED) {
-			vector_push(&lost, blob->hash);
-			continue;
-		}
-		struct pending_file *file = pending_file(pending, blob->path);
-		file->blob.hash = blob->hash;
-		file->blob.state = BLOB_STORED;
-	}
-	return lost_files_note(pending->db, lost);
-}
-
-static struct error *lost_file_error(const struct manifest_file *file, const struct blob *blob)
-{
-	const char *name = file->role == ROLE_SYMBOLS ? symbol_search_path(file->name) : file->name;
-	if (blob->state == BLOB_DAMAGED)
-		return error_new(ERR_SYSTEM, "the store's copy of %s is damaged: send it again, or see `db check`",
-				 name);
-	return error_new(
-		ERR_SYSTEM,
-		"%s is not in the store: do all workers use the same --store? If so, send it again, or see `db check`",
-		name);
-}
-
-struct error *pending_run_fetch(struct pending_run *pending, bool only_reports)
-{
-	struct manifest *manifest = pending->manifest;
-	AUTO_NAMES hashes = { 0 };
-	AUTO_BLOBS blobs = { 0 };
-	vector_for_each(file, &manifest->files)
-		if (role_has_content(file->role) && !file->path && (!only_reports || file->role == ROLE_REPORT) &&
-		    names_add(&hashes, file->hash.text) == blobs.count)
-			vector_push(&blobs, { .hash = file->hash });
-	TRY(pending_run_add_stored(pending, blobs));
-
-	AUTO_FREE char *tree = scratch_new_path(pending->scratch);
-	vector_for_each(file, &manifest->files) {
-		size_t number;
-		if (names_find(&hashes, file->hash.text, &number)) {
-			assert(number < blobs.count);
-			if (blobs.items[number].state != BLOB_STORED)
-				return lost_file_error(file, &blobs.items[number]);
-			file->path = arena_text(&manifest->arena, blobs.items[number].path);
-		}
-		if (!only_reports && (role_is_recording(file->role) || file->role == ROLE_PART))
-			TRY(link_under_own_name(manifest, tree, file));
-	}
-	return NULL;
 }
 
 struct pending_file *pending_file(struct pending_run *pending, const char *path)
@@ -109,10 +42,22 @@ struct pending_file *pending_file(struct pending_run *pending, const char *path)
 	return &pending->files.items[number];
 }
 
+/* It has no path, so it is listed under a name that no file has. */
+static struct pending_file *file_of_pack(struct pending_run *pending, const struct pack *pack)
+{
+	AUTO_FREE char *name = xasprintf("/dev/null/%p", (const void *)pack);
+	size_t number = names_add(&pending->paths, name);
+	return number == pending->files.count ? vector_add(&pending->files) : &pending->files.items[number];
+}
+
 void pending_run_list_files(struct pending_run *pending)
 {
+	AUTO_VECTOR struct packs packs = { 0 };
+	packs_plan(pending->manifest, &packs);
+	vector_for_each(pack, &packs)
+		file_of_pack(pending, *pack)->pack = *pack;
 	vector_for_each(file, &pending->manifest->files)
-		if (role_has_content(file->role) && !*file->hash.text)
+		if (role_has_content(file->role) && !*file->hash.text && !file->pack)
 			pending_file(pending, file->path);
 }
 
@@ -131,8 +76,38 @@ static struct error *hash_blob(void *blobs, size_t index)
 	return *blob->hash.text ? NULL : blob_hash(blob);
 }
 
+struct pack_preparation {
+	const struct pending_run *pending;
+	VECTOR(struct pending_file *) files;
+};
+
+static struct error *prepare_pack(void *context, size_t index)
+{
+	const struct pack_preparation *preparation = context;
+	const struct pending_run *pending = preparation->pending;
+	struct pending_file *file = preparation->files.items[index];
+	AUTO_BUFFER content = { 0 };
+	TRY(pack_write(file->pack, &content));
+	file->blob.hash = sha256_of(buffer_bytes(&content));
+	return pending->store
+		       ? store_prepare_content(pending->store, pending->scratch, buffer_bytes(&content), &file->blob)
+		       : NULL;
+}
+
+static struct error *prepare_packs(const struct pending_run *pending, struct pending_files files)
+{
+	struct pack_preparation preparation = { .pending = pending };
+	vector_for_each(file, &files)
+		if (file->pack && !*file->blob.hash.text)
+			vector_push(&preparation.files, file);
+	struct error *err = parallel_try(preparation.files.count, prepare_pack, &preparation);
+	vector_clear(&preparation.files);
+	return err;
+}
+
 struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files)
 {
+	TRY(prepare_packs(pending, files));
 	AUTO_VECTOR struct blobs blobs = borrow_blobs(files);
 	struct error *err = pending->store ? store_prepare(pending->store, pending->scratch, blobs)
 					   : parallel_try(blobs.count, hash_blob, blobs.items);
@@ -145,9 +120,17 @@ struct error *pending_run_hash(struct pending_run *pending)
 {
 	pending_run_list_files(pending);
 	TRY(pending_run_prepare_files(pending, pending->files));
-	vector_for_each(file, &pending->manifest->files)
-		if (role_has_content(file->role) && !*file->hash.text)
-			file->hash = pending_file(pending, file->path)->blob.hash;
+	vector_for_each(file, &pending->manifest->files) {
+		if (!role_has_content(file->role) || *file->hash.text)
+			continue;
+		file->hash =
+			(file->pack ? file_of_pack(pending, file->pack) : pending_file(pending, file->path))->blob.hash;
+		if (file->pack) {
+			const struct pack_member *member = &file->pack->members.items[file->member];
+			file->packed = (struct packed_place){ .offset = (uint32_t)member->offset,
+							      .size = (uint32_t)member->file.stamp.size };
+		}
+	}
 	return NULL;
 }
 

@@ -4,13 +4,14 @@
 #include "base/names.h"
 #include "db/files/symbol_wants.h"
 #include "ingest/child/report_child.h"
-#include "ingest/manifest.h"
+#include "ingest/pack.h"
 #include "resolver/symbols/finder.h"
 #include "store/blob.h"
 #include "store/store.h"
 
 struct pending_file {
 	struct blob blob;
+	struct pack *pack;	       /* Owned. If it is set, the blob has no path. */
 	struct symbol_content content; /* Its build id is empty, except for the ELF files that were used. */
 };
 
@@ -56,7 +57,7 @@ MUST_USE struct error *pending_run_find_files(struct pending_run *pending, struc
 struct pending_file *pending_file(struct pending_run *pending, const char *path);
 /* Fetches the blobs, adds those that are intact to the files, and notes the others as lost. */
 MUST_USE struct error *pending_run_add_stored(struct pending_run *pending, struct blobs blobs);
-/* Adds each of the manifest's files that has no hash yet. */
+/* Adds each of the manifest's files that has no hash yet, or a pack that holds it. */
 void pending_run_list_files(struct pending_run *pending);
 /* Hashes the files that need it, and compresses them for the store. Touches nothing else, so any thread may call it. */
 MUST_USE struct error *pending_run_prepare_files(const struct pending_run *pending, struct pending_files files);

@@ -35,11 +35,12 @@ struct resolve_options {
 	bool code;	 /* The kept symbols' packed code. */
 	bool references; /* With that, what its addresses stand for. */
 	bool checksums;	 /* The binaries' checksums, and the kept symbols' fingerprints. */
-	struct symbol_modules *modules; /* Filled for resolve_add_code(), which needs a `cache` that does not forget. May be NULL. */
-	bool stacks;			/* Frames and calls, where the recording has call chains. */
-	bool call_sites;		/* With those, a frame for each instruction and not for each function. */
-	const char *xray_binary;	/* The program behind XRay logs. NULL leaves that to their names. */
-	bool branches;			/* Taken branches, where the recording has branch stacks. */
+	struct symbol_modules
+		*modules; /* Filled for resolve_add_code(), which needs a `cache` that does not forget. May be NULL. */
+	bool stacks;	  /* Frames and calls, where the recording has call chains. */
+	bool call_sites;  /* With those, a frame for each instruction and not for each function. */
+	const char *xray_binary; /* The program behind XRay logs. NULL leaves that to their names. */
+	bool branches;		 /* Taken branches, where the recording has branch stacks. */
 };
 
 /*

@@ -6,19 +6,21 @@
 #include "base/net/http_client.h"
 #include "store/layout.h"
 #include "store/store.h"
+#include "store/stored_file.h"
 
 /* One thread's access to a store. */
 struct store_session {
 	const struct store *store;
-	struct scratch *scratch;    /* For downloads. May be NULL where none is needed. */
-	struct http_client *client; /* S3 makes it on first use. */
+	struct scratch *scratch;	   /* For downloads. May be NULL where none is needed. */
+	struct http_client *client;	   /* S3 makes it on first use. */
 	struct stored_file_writer *writer; /* Made on first use. */
 	bool bucket_exists;
 };
 
 void store_session_clear(struct store_session *session);
 /* Gives the blob a compressed copy of `plain` in the session's scratch folder. */
-MUST_USE struct error *store_session_compress(struct store_session *session, int plain, struct blob *blob);
+MUST_USE struct error *store_session_compress(struct store_session *session, struct plain_content plain,
+					      struct blob *blob);
 
 struct store_backend {
 	/* Makes each blob durable, from its compressed copy unless it is BLOB_STORED. They are distinct. */

@@ -46,13 +46,20 @@ static struct file_stamp stamp_of(const struct stat *status)
 				    .changed_nanoseconds = status->st_ctim.tv_nsec };
 }
 
-struct error *blob_check_unchanged(const struct blob *blob)
+struct error *blob_stamp(struct blob *blob)
 {
 	struct stat status;
 	if (stat(blob->path, &status) != 0)
 		return error_errno("%s", blob->path);
-	struct file_stamp now = stamp_of(&status);
-	if (memcmp(&now, &blob->stamp, sizeof now) != 0)
+	blob->stamp = stamp_of(&status);
+	return NULL;
+}
+
+struct error *blob_check_unchanged(const struct blob *blob)
+{
+	struct blob now = { .path = blob->path };
+	TRY(blob_stamp(&now));
+	if (memcmp(&now.stamp, &blob->stamp, sizeof now.stamp) != 0)
 		return error_new(ERR_CONFLICT, "%s changed while it was being read", blob->path);
 	return NULL;
 }

@@ -35,6 +35,8 @@ void blobs_add(struct blobs *blobs, const struct blob *blob);
 void blobs_clear(struct blobs *blobs);
 #define AUTO_BLOBS __attribute__((cleanup(blobs_clear))) struct blobs
 
+/* Sets the stamp from the path. */
+MUST_USE struct error *blob_stamp(struct blob *blob);
 /* Sets the hash and the stamp from the path. */
 MUST_USE struct error *blob_hash(struct blob *blob);
 /* The same, and leaves the file open. The caller closes *fd, also after a failure. */

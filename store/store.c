@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/process/parallel.h"
 #include "base/text.h"
-#include "store/stored_file.h"
 
 struct error *store_open(const char *location, const char *store_namespace, const char *local, struct store **out)
 {
@@ -58,7 +57,7 @@ void store_session_clear(struct store_session *session)
 	stored_file_writer_free(session->writer);
 }
 
-struct error *store_session_compress(struct store_session *session, int plain, struct blob *blob)
+struct error *store_session_compress(struct store_session *session, struct plain_content plain, struct blob *blob)
 {
 	AUTO_FREE char *path = scratch_new_path(session->scratch);
 	session->writer = session->writer ?: stored_file_writer_new();

@@ -27,6 +27,9 @@ MUST_USE struct error *store_scratch(const struct store *store, struct scratch *
  * store_scratch(). That is most of store_add()'s work, and needs no hold against sweeps.
  */
 MUST_USE struct error *store_prepare(const struct store *store, struct scratch *scratch, struct blobs blobs);
+/* The same for a blob that is no file. The caller has set its hash, which is that of `content`. */
+MUST_USE struct error *store_prepare_content(const struct store *store, struct scratch *scratch, struct bytes content,
+					     struct blob *blob);
 /*
  * Puts the local blobs in, in the place of any damaged copy, and all are durable when it returns. Their files must not
  * have changed since they were hashed. It uses up their compressed copies, so call it only once for them.

@@ -13,7 +13,7 @@ static struct error *compress_blob(struct store_session *session, struct blob *b
 {
 	if (*fd < 0)
 		TRY(file_open_regular(blob->path, fd, NULL));
-	TRY(error_about(store_session_compress(session, *fd, blob), blob->path));
+	TRY(error_about(store_session_compress(session, (struct plain_content){ .fd = *fd }, blob), blob->path));
 	return blob_check_unchanged(blob);
 }
 
@@ -51,6 +51,15 @@ struct error *store_prepare(const struct store *store, struct scratch *scratch, 
 			TRY(compress_if_lacking(&session, blob, &fd));
 	}
 	return NULL;
+}
+
+struct error *store_prepare_content(const struct store *store, struct scratch *scratch, struct bytes content,
+				    struct blob *blob)
+{
+	__attribute__((cleanup(store_session_clear))) struct store_session session = { .store = store,
+										       .scratch = scratch };
+	return error_wrap(store_session_compress(&session, (struct plain_content){ .fd = -1, .bytes = content }, blob),
+			  CONTEXT);
 }
 
 /* Marks the blob as stored if an intact file is there, and otherwise sees that it has a compressed copy. */

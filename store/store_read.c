@@ -65,7 +65,7 @@ struct error *store_copy_key(struct store_session *session, enum layout layout, 
 	if (blob->state != BLOB_STORED)
 		return NULL;
 	if (layout == LAYOUT_PLAIN)
-		return store_session_compress(session, fd, blob);
+		return store_session_compress(session, (struct plain_content){ .fd = fd }, blob);
 	blob->compressed_path = scratch_new_path(session->scratch);
 	return copy_open_file(fd, "a stored file", blob->compressed_path);
 }

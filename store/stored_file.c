@@ -65,7 +65,7 @@ struct frame {
 };
 
 struct stored_file_writer {
-	int plain;
+	struct plain_content plain;
 	uint64_t frames_written;
 	struct frame frames[FRAMES_AT_ONCE]; /* The next ones to write. */
 	struct compressor *compressors;	     /* One for each thread. */
@@ -105,20 +105,33 @@ static void pad_frame(struct buffer *frame)
 	frame->size += size;
 }
 
+static struct error *read_frame(struct plain_content plain, uint64_t start, struct buffer *room, struct bytes *out)
+{
+	if (plain.fd < 0) {
+		size_t at = (size_t)MIN(start, plain.bytes.size);
+		*out = (struct bytes){ plain.bytes.data + at, MIN(plain.bytes.size - at, (size_t)FRAME_BYTES) };
+		return NULL;
+	}
+	room->size = 0;
+	TRY(file_read_range(plain.fd, start, FRAME_BYTES, room));
+	*out = buffer_bytes(room);
+	return NULL;
+}
+
 static struct error *compress_frame(void *context, size_t index)
 {
 	struct stored_file_writer *writer = context;
 	struct compressor *compressor = &writer->compressors[parallel_thread_number()];
-	struct buffer *input = &compressor->input;
+	struct bytes input = { 0 };
 	struct frame *frame = &writer->frames[index];
-	input->size = frame->bytes.size = 0;
-	TRY(file_read_range(writer->plain, (writer->frames_written + index) * FRAME_BYTES, FRAME_BYTES, input));
-	frame->is_last = input->size < FRAME_BYTES;
+	frame->bytes.size = 0;
+	TRY(read_frame(writer->plain, (writer->frames_written + index) * FRAME_BYTES, &compressor->input, &input));
+	frame->is_last = input.size < FRAME_BYTES;
 
 	compressor->zstd = compressor->zstd ?: allocated(ZSTD_createCCtx());
-	size_t room = ZSTD_compressBound(input->size);
-	size_t size = ZSTD_compressCCtx(compressor->zstd, buffer_reserve(&frame->bytes, room), room, input->data,
-					input->size, LEVEL);
+	size_t room = ZSTD_compressBound(input.size);
+	size_t size = ZSTD_compressCCtx(compressor->zstd, buffer_reserve(&frame->bytes, room), room, input.data,
+					input.size, LEVEL);
 	if (ZSTD_isError(size))
 		return error_new(ERR_SYSTEM, "compressing: %s", ZSTD_getErrorName(size));
 	frame->bytes.size = size;
@@ -128,10 +141,11 @@ static struct error *compress_frame(void *context, size_t index)
 	return NULL;
 }
 
-struct error *stored_file_write(struct stored_file_writer *writer, int plain, const struct sha256 *hash, const char *to, bool starts_sync)
+struct error *stored_file_write(struct stored_file_writer *writer, struct plain_content plain,
+				const struct sha256 *hash, const char *to, bool starts_sync)
 {
-	struct stat status;
-	if (fstat(plain, &status) != 0)
+	struct stat status = { .st_size = (off_t)plain.bytes.size };
+	if (plain.fd >= 0 && fstat(plain.fd, &status) != 0)
 		return error_errno("finding the file's size");
 	AUTO_CLOSE int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (fd < 0)

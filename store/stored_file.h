@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "store/layout.h"
 
 /* The memory for compressing, which one thread keeps from one file to the next. */
@@ -13,11 +14,18 @@ struct stored_file_writer;
 struct stored_file_writer *stored_file_writer_new(void);
 void stored_file_writer_free(struct stored_file_writer *writer);
 
+/* An open file, or if `fd` is -1 the bytes. */
+struct plain_content {
+	int fd;
+	struct bytes bytes;
+};
+
 /*
  * Creates the file `to` from all of `plain`, whose content has that hash. The same content and libzstd give the same
  * bytes. With `starts_sync`, the disk begins to write them at once.
  */
-MUST_USE struct error *stored_file_write(struct stored_file_writer *writer, int plain, const struct sha256 *hash, const char *to, bool starts_sync);
+MUST_USE struct error *stored_file_write(struct stored_file_writer *writer, struct plain_content plain,
+					 const struct sha256 *hash, const char *to, bool starts_sync);
 
 /*
  * Says whether the content has that hash, and writes it to `plain` unless that is -1. A file is also damaged if the

@@ -95,7 +95,10 @@ static void print_lost(const struct check_result *result)
 		describe_users(file, &users);
 		table_cell(&table, "%s", state_of(result, file));
 		table_cell(&table, "%s", file->hash.text);
-		if (file->name)
+		if (file->packed_recordings > 1)
+			table_cell(&table, "a pack of %" PRId64 " recordings, from %s", file->packed_recordings,
+				   file->name);
+		else if (file->name)
 			table_cell(&table, "%s", file->name);
 		else
 			table_cell(&table, "build id %s", file->build_id ?: "unknown");
@@ -112,7 +115,8 @@ static json_t *lost_file_json(const struct check_result *result, const struct fi
 					  "order", json_text(run->order)));
 	vector_for_each(job, &file->jobs)
 		json_push(jobs, json_integer(*job));
-	return json_pack("{ss so so so so ss}", "hash", file->hash.text, "name", json_text(file->name), "build_id",
+	return json_pack("{ss so sI so so so ss}", "hash", file->hash.text, "name", json_text(file->name),
+			 "packed_recordings", (json_int_t)file->packed_recordings, "build_id",
 			 json_text(file->build_id), "runs", runs, "jobs", jobs, "state", state_of(result, file));
 }
 

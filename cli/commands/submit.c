@@ -64,6 +64,23 @@ static struct error *dry_run(const struct args *args, struct remote *remote, str
 	return refusal;
 }
 
+/* A pack counts as its recordings. */
+static size_t count_files(const struct manifest *manifest, struct hashes hashes)
+{
+	AUTO_NAMES wanted = { 0 };
+	AUTO_NAMES packs = { 0 };
+	size_t packed = 0;
+	vector_for_each(hash, &hashes)
+		names_add(&wanted, hash->text);
+	vector_for_each(file, &manifest->files) {
+		if (file->packed.size && names_find(&wanted, file->hash.text, NULL)) {
+			names_add(&packs, file->hash.text);
+			packed++;
+		}
+	}
+	return wanted.list.count - packs.list.count + packed;
+}
+
 static struct error *send_bundle(struct remote *remote, struct pending_run *pending, struct hashes missing,
 				 json_t **job)
 {
@@ -71,7 +88,7 @@ static struct error *send_bundle(struct remote *remote, struct pending_run *pend
 	struct secret key;
 	TRY(secret_new("", &key));
 	TRY(bundle_write(pending, missing, bundle));
-	log_progress("uploading %zu files", missing.count);
+	log_progress("uploading %zu files", count_files(pending->manifest, missing));
 	const char *path = pending->manifest->labels.try_label ? "uploads/patch" : "uploads";
 	return remote_json(remote, &(struct remote_call){ .path = path, .file = bundle, .key = key.text }, job);
 }
@@ -95,7 +112,8 @@ static struct error *upload(struct remote *remote, struct pending_run *pending, 
 		if (missing.count == sent || missing.count > all.count)
 			return TAKE(refusal);
 	}
-	log_info("sent %zu of %zu files; the server had the rest", missing.count, all.count);
+	log_info("sent %zu of %zu files; the server had the rest", count_files(pending->manifest, missing),
+		 count_files(pending->manifest, all));
 	return NULL;
 }
 

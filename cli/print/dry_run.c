@@ -50,11 +50,11 @@ static void list_files(const struct dry_run *dry_run, struct file_lists *out)
 		const char *name = file->found_as;
 		if (!name && unused_names.count && names_find(&unused_paths, file->path, &number))
 			name = unused_names.items[number];
-		bool is_sent =
-			names_find(&lacking, file->hash.text, NULL) && names_add(&sent, file->hash.text) == count;
+		bool is_sent = names_find(&lacking, file->hash.text, NULL) &&
+			       (file->packed.size || names_add(&sent, file->hash.text) == count);
+		out->sent_count += is_sent;
 		vector_push(&out->used, { .file = file, .name = name ?: file->path, .is_sent = is_sent });
 	}
-	out->sent_count = sent.list.count;
 	vector_for_each(file, &manifest->unused)
 		if (!names_find(&symbols, file->path, NULL))
 			vector_push(&out->ignored, *file);

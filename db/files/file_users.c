@@ -48,7 +48,7 @@ static struct error *find_names(struct db *db, struct hashes hashes, struct db_c
 	return NULL;
 }
 
-enum { HASH, ROLE, NAME, BUILD_ID, RUN_IDS, MACHINES, ORDERS, JOB_IDS };
+enum { HASH, ROLE, NAME, PACKED, BUILD_ID, RUN_IDS, MACHINES, ORDERS, JOB_IDS };
 
 static void read_file_users(const struct rows *rows, size_t row, struct file_users_list *list)
 {
@@ -57,6 +57,7 @@ static void read_file_users(const struct rows *rows, size_t row, struct file_use
 	sha256_parse(rows_text(rows, row, HASH), &file->hash);
 	file->role = arena_text(arena, rows_text(rows, row, ROLE));
 	file->name = arena_text(arena, rows_text(rows, row, NAME));
+	file->packed_recordings = rows_i64(rows, row, PACKED);
 	file->build_id = arena_text(arena, rows_text(rows, row, BUILD_ID));
 	struct items machines = rows_items(rows, row, MACHINES), orders = rows_items(rows, row, ORDERS);
 	for (struct items ids = rows_items(rows, row, RUN_IDS); ids.left;)
@@ -72,8 +73,12 @@ struct error *file_users_load(struct db *db, struct hashes hashes, struct file_u
 	/* clang-format off */
 	static const char sql[] =
 		"WITH given AS (SELECT hex, decode(hex, 'hex') AS hash FROM unnest($1) AS hex),"
-		" listed AS (SELECT DISTINCT ON (hex) * FROM unnest($2, $3, $4) entry(hex, role, name))"
-		" SELECT hex, role, name,"
+		" listed AS ("
+		"  SELECT hex, (array_agg(role ORDER BY name))[1] AS role, min(name) AS name,"
+		"   count(DISTINCT name) FILTER (WHERE role = 'packed_recording') AS packed"
+		"  FROM unnest($2, $3, $4) entry(hex, role, name)"
+		"  GROUP BY hex)"
+		" SELECT hex, role, name, packed,"
 		"  (SELECT min(build_id) FROM symbol_file WHERE hash = given.hash),"
 		"  runs.ids, runs.machines, runs.orders,"
 		"  (SELECT array_agg(job_id ORDER BY job_id) FROM job_artifact WHERE hash = given.hash)"

@@ -8,8 +8,9 @@ struct db;
 
 struct file_users {
 	struct sha256 hash;
-	const char *role, *name; /* As a manifest lists the file. NULL for one that was uploaded by itself. */
-	const char *build_id;	 /* NULL unless the index of build ids has the file. */
+	const char *role, *name;   /* As a manifest lists the file. NULL for one that was uploaded by itself. */
+	int64_t packed_recordings; /* How many it holds, if it is a pack. `name` is then the first one's. */
+	const char *build_id;	   /* NULL unless the index of build ids has the file. */
 	VECTOR(struct using_run {
 		int64_t id;
 		const char *machine, *order;

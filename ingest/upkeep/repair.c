@@ -51,6 +51,7 @@ static void copy_entry(const struct manifest_file *file, struct manifest *to)
 	struct manifest_file *copy = manifest_add(to, file->role, file->name, NULL);
 	copy->test = arena_text(&to->arena, file->test);
 	copy->hash = file->hash;
+	copy->packed = file->packed;
 }
 
 /* The recordings of the plan's tests but for the `lost` ones, with the symbols that they may need. */
@@ -87,8 +88,10 @@ static struct error *find_lost_tests(const struct store *store, struct db *db, c
 {
 	AUTO_VECTOR struct hashes hashes = { 0 };
 	AUTO_VECTOR struct hashes lost = { 0 };
+	AUTO_NAMES seen = { 0 };
 	vector_for_each(file, &whole->files)
-		if (file->role == ROLE_RECORDING && names_find(&plan->tests, file->test, NULL))
+		if (file->role == ROLE_RECORDING && names_find(&plan->tests, file->test, NULL) &&
+		    names_add(&seen, file->hash.text) == hashes.count)
 			vector_push(&hashes, file->hash);
 	TRY(store_unusable(store, hashes, &lost));
 	vector_sort(&lost, sha256_compare);

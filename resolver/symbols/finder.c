@@ -29,8 +29,8 @@ struct search {
 };
 
 /*
- * Follows links as if the current folder were the root, as they were meant in a sysroot. NULL if there is no such file, and then
- * *is_absent is set unless following links in the usual way might find one.
+ * Follows links as if the current folder were the root, as they were meant in a sysroot. NULL if there is no such file,
+ * and then *is_absent is set unless following links in the usual way might find one.
  */
 static char *resolve_inside(const struct search *search, const char *path, bool *is_absent)
 {

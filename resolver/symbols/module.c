@@ -96,7 +96,8 @@ static bool take_binary(struct wanted *wanted, const char *path)
 	struct stat status;
 	if (stat(path, &status) != 0 || S_ISDIR(status.st_mode))
 		return false;
-	struct cache_entry *entry = cache_entry_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
+	struct cache_entry *entry =
+		cache_entry_lock(search->cache, xasprintf("binary %s!%s", path, search->member ?: ""));
 	if (!entry->filled)
 		error_free(open_binary(entry, path, search->member));
 	if (!take_image(search, cache_entry_unlock(entry)->image))
