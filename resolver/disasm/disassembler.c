@@ -63,17 +63,35 @@ static enum generation generation_of(void *library)
 	return dlsym(library, "LLVMAddAlias2") ? SINCE_LLVM_14 : SINCE_LLVM_11;
 }
 
+PRINTF_LIKE(1) static void *open_named(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	AUTO_FREE char *name = xvasprintf(format, args);
+	va_end(args);
+	return dlopen(name, RTLD_LAZY);
+}
+
+/* packaging/small-llvm.mk may have linked the disassemblers alone. They read as that version's whole library does. */
+static void *open_version(int version)
+{
+	void *library = open_named("$ORIGIN/perfledger-llvm-%d.so", version);
+	library = library ?: open_named("$ORIGIN/../libexec/perfledger/perfledger-llvm-%d.so", version);
+	if (version >= FIRST_WITH_DOTTED_NAME)
+		library = library ?: open_named("libLLVM.so.%d.1", version);
+	return library ?: open_named("libLLVM-%d.so.1", version);
+}
+
 /* The newest that is installed, since it knows the most instructions. */
-static void *open_library(void)
+static void *open_library(enum generation *generation)
 {
 	const char *named = getenv("PERFLEDGER_LLVM");
-	if (named)
-		return *named ? dlopen(named, RTLD_LAZY) : NULL;
-	void *library = NULL;
-	for (int version = NEWEST_LLVM; version >= OLDEST_LLVM && !library; version--) {
-		AUTO_FREE char *name = version >= FIRST_WITH_DOTTED_NAME ? xasprintf("libLLVM.so.%d.1", version) : NULL;
-		AUTO_FREE char *older_name = xasprintf("libLLVM-%d.so.1", version);
-		library = (name ? dlopen(name, RTLD_LAZY) : NULL) ?: dlopen(older_name, RTLD_LAZY);
+	void *library = named && *named ? dlopen(named, RTLD_LAZY) : NULL;
+	if (library)
+		*generation = generation_of(library);
+	for (int version = NEWEST_LLVM; !named && !library && version >= OLDEST_LLVM; version--) {
+		library = open_version(version);
+		*generation = version >= 15 ? SINCE_LLVM_15 : version == 14 ? SINCE_LLVM_14 : SINCE_LLVM_11;
 	}
 	return library;
 }
@@ -82,7 +100,7 @@ static void load_llvm(void)
 {
 	static const char *const families[] = { "X86", "AArch64", "ARM", "RISCV" };
 	static const char *const parts[] = { "TargetInfo", "TargetMC", "Disassembler" };
-	void *library = open_library();
+	void *library = open_library(&llvm.generation);
 	if (!library)
 		return;
 	for (size_t family = 0; family < COUNT_OF(families); family++) {
@@ -93,7 +111,6 @@ static void load_llvm(void)
 				initialize();
 		}
 	}
-	llvm.generation = generation_of(library);
 	llvm.create = dlsym(library, "LLVMCreateDisasmCPUFeatures");
 	llvm.set_options = dlsym(library, "LLVMSetDisasmOptions");
 	llvm.decode = dlsym(library, "LLVMDisasmInstruction");

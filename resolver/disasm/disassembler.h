@@ -8,7 +8,7 @@
 
 struct disassembler;
 
-/* Loads LLVM ahead of its first use, which takes some 20 ms. Any thread may call it. */
+/* Loads LLVM ahead of its first use, which takes up to 20 ms. Any thread may call it. */
 void disassembler_preload(void);
 
 /* NULL if LLVM is not installed, or lacks that instruction set. */

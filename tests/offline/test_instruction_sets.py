@@ -1,6 +1,7 @@
 """Recent instructions are disassembled by every LLVM that knows them."""
 
 import json
+import random
 import struct
 
 import pytest
@@ -53,3 +54,13 @@ def test_each_llvm_reads_what_it_knows_without_complaint(installed, tmp_path, ki
 
 def test_the_newest_llvm_is_used(offline, installed, tmp_path):
     assert_reads(offline, max(installed), "aarch64", tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["x86-64", "aarch64", "thumb"])
+def test_any_bytes_read_as_in_the_whole_newest_library(offline, installed, tmp_path, kind):
+    """Where the build has linked LLVM's disassemblers alone, those are used by default."""
+    chance = random.Random(1)
+    giant = Giant.build(tmp_path, kind, [chance.randbytes(4) for _ in range(3000)], {0: 1})
+    whole = Program(PERFLEDGER_LLVM=LIBRARIES[max(installed)]).json("annotate", giant.recording)
+    assert len(whole["rows"]) > 2000
+    assert offline.json("annotate", giant.recording) == whole
