@@ -14,6 +14,7 @@ enum { LEAST_SIZE_FOR_THREADS = 1 << 20 };
 struct first_pass {
 	struct parsed_recording *parsed;
 	pthread_mutex_t lock;
+	bool reads_ahead;
 	struct error *error;
 };
 
@@ -33,26 +34,35 @@ static bool any_event_has_stacks(const struct reader *reader)
 	return false;
 }
 
-/* The threads share the reader under a lock. Each sums its batch while another reads. */
+static void sum_batch(struct address_counts *counts, const struct batch *batch, struct call_stack *stack)
+{
+	if (!batch->words.count)
+		address_counts_add_samples(counts, batch);
+	for (size_t i = 0; batch->words.count && i < batch->samples.count; i++) {
+		struct sample_detail detail = batch_detail(batch, &batch->samples.items[i]);
+		stack_of_sample(&batch->samples.items[i], &detail, stack);
+		address_counts_add_stack(counts, &batch->samples.items[i], stack);
+	}
+}
+
+/* The threads share the reader under a lock. While one parses, the others read a block ahead and sum their batches. */
 static void sum_batches(void *context, size_t thread)
 {
 	struct first_pass *pass = context;
+	struct reader *reader = pass->parsed->reader;
 	struct address_counts counts = { 0 };
 	struct batch batch = { 0 };
 	AUTO_VECTOR struct call_stack stack = { 0 };
-	for (bool go_on = true; go_on;) {
-		pthread_mutex_lock(&pass->lock);
-		pass->error = pass->error ?: reader_next(pass->parsed->reader, &batch);
-		go_on = !pass->error && batch.samples.count;
+	pthread_mutex_lock(&pass->lock);
+	do {
+		struct file_block *block = pass->reads_ahead ? records_claim_block(&reader->records) : NULL;
 		pthread_mutex_unlock(&pass->lock);
-		if (go_on && !batch.words.count)
-			address_counts_add_samples(&counts, &batch);
-		for (size_t i = 0; go_on && batch.words.count && i < batch.samples.count; i++) {
-			struct sample_detail detail = batch_detail(&batch, &batch.samples.items[i]);
-			stack_of_sample(&batch.samples.items[i], &detail, &stack);
-			address_counts_add_stack(&counts, &batch.samples.items[i], &stack);
-		}
-	}
+		file_block_fill(block);
+		sum_batch(&counts, &batch, &stack);
+		pthread_mutex_lock(&pass->lock);
+		pass->error = pass->error ?: reader_next(reader, &batch);
+	} while (!pass->error && batch.samples.count);
+	pthread_mutex_unlock(&pass->lock);
 	batch_clear(&batch);
 	pass->parsed->sums[thread].counts = counts;
 }
@@ -60,7 +70,9 @@ static void sum_batches(void *context, size_t thread)
 static struct error *read_first_pass(struct parsed_recording *parsed, size_t threads)
 {
 	/* The lock spins first: reading a batch takes less time than waking a thread. */
-	struct first_pass pass = { .parsed = parsed, .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
+	struct first_pass pass = { .parsed = parsed,
+				   .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+				   .reads_ahead = threads > 1 };
 	parallel_for(threads, sum_batches, &pass);
 	return pass.error;
 }

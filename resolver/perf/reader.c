@@ -2,7 +2,7 @@
 
 #include "resolver/perf/sample_tail.h"
 
-enum { BATCH_SAMPLES = 2048, BATCH_WORDS = 32 * 1024, MISC_FILTERED_OUT = 1 << 15 };
+enum { BATCH_SAMPLES = 4096, BATCH_WORDS = 32 * 1024, MISC_FILTERED_OUT = 1 << 15 };
 
 static void start_next_range(struct reader *reader)
 {
@@ -49,36 +49,66 @@ static int event_of_sample(const struct events *events, const struct cursor *bod
 	return events_find(events, load_u64(body->data + id_at, body->swap));
 }
 
-static inline struct error *read_sample(struct reader *reader, const struct record *record, struct batch *batch)
+/* The record holds the event's fixed part. A sample without a time is as old as the record before it, `now`. */
+static inline void sample_set(struct sample *sample, const struct event *event, int index, const struct record *record,
+			      uint64_t now)
 {
 	static const uint8_t modes[] = { MODE_ELSEWHERE, MODE_KERNEL, MODE_USER,      MODE_HYPERVISOR,
 					 MODE_GUEST,	 MODE_GUEST,  MODE_ELSEWHERE, MODE_ELSEWHERE };
+	const uint8_t *at = record->body.data;
+	bool swap = record->body.swap;
+	sample->ip.value = event->ip_at != NO_FIELD ? load_u64(at + event->ip_at, swap) : 0;
+	sample->period = event->period_at != NO_FIELD ? load_u64(at + event->period_at, swap) : event->period;
+	sample->time = event->time_at != NO_FIELD ? load_u64(at + event->time_at, swap) : now;
+	sample->pid = event->pid_at != NO_FIELD ? load_u32(at + event->pid_at, swap) : KERNEL_PID;
+	sample->thread = sample->detail = 0;
+	sample->event = (uint16_t)index;
+	sample->mode = event->ip_at != NO_FIELD ? modes[record->misc & PERF_RECORD_MISC_CPUMODE_MASK] : MODE_ELSEWHERE;
+}
+
+static bool wants_tail(const struct reader *reader, const struct event *event)
+{
+	return reader->detail != DETAIL_NONE || event->sample_type & PERF_SAMPLE_READ;
+}
+
+static struct error *read_sample(struct reader *reader, const struct record *record, struct batch *batch)
+{
 	int index = event_of_sample(&reader->events, &record->body);
 	if (index == NO_EVENT) {
 		reader->unassigned++;
 		return NULL;
 	}
 	const struct event *event = &reader->events.list.items[index];
-	const uint8_t *at = record->body.data;
-	bool swap = record->body.swap;
 	if (record->body.size < (size_t)event->fixed_size)
 		return error_new(ERR_INPUT, "a sample is damaged: it has %zu of %d bytes", record->body.size,
 				 event->fixed_size);
-	/* A sample without a time is as old as the record before it, which came from the same buffer. */
-	if (event->time_at != NO_FIELD && reader->events.any_timed)
-		reader->now = load_u64(at + event->time_at, swap);
 	struct sample *sample = &batch->samples.items[batch->samples.count++];
-	*sample = (struct sample){
-		.ip = { event->ip_at != NO_FIELD ? load_u64(at + event->ip_at, swap) : 0 },
-		.period = event->period_at != NO_FIELD ? load_u64(at + event->period_at, swap) : event->period,
-		.time = reader->now,
-		.pid = event->pid_at != NO_FIELD ? load_u32(at + event->pid_at, swap) : KERNEL_PID,
-		.event = (uint16_t)index,
-		.mode = event->ip_at != NO_FIELD ? modes[record->misc & PERF_RECORD_MISC_CPUMODE_MASK] : MODE_ELSEWHERE,
-	};
-	if (reader->detail == DETAIL_NONE && !(event->sample_type & PERF_SAMPLE_READ))
-		return NULL;
-	return sample_read_tail(reader, event, record->body, batch);
+	sample_set(sample, event, index, record, reader->now);
+	sample->time = reader->now = reader->events.any_timed ? sample->time : reader->now;
+	return wants_tail(reader, event) ? sample_read_tail(reader, event, record->body, batch) : NULL;
+}
+
+/* The usual case, a run of samples of one event, in a loop that keeps its state in registers. */
+static void read_plain_samples(struct reader *reader, struct batch *batch)
+{
+	const struct events *events = &reader->events;
+	struct cursor at_hand = records_at_hand(&reader->records);
+	if (events->list.count != 1 || !events->any_timed || wants_tail(reader, &events->list.items[0]) || at_hand.swap)
+		return;
+	const struct event event = events->list.items[0];
+	struct sample *next = batch->samples.items + batch->samples.count, *end = batch->samples.items + BATCH_SAMPLES;
+	uint64_t now = reader->now;
+	struct record record;
+	for (struct cursor rest = at_hand;
+	     next < end && record_take_plain(&rest, &record) && record.type == PERF_RECORD_SAMPLE &&
+	     record.body.size >= (size_t)event.fixed_size;
+	     at_hand.pos = rest.pos) {
+		sample_set(next, &event, 0, &record, now);
+		now = next++->time;
+	}
+	reader->now = now;
+	batch->samples.count = (size_t)(next - batch->samples.items);
+	records_skip_to(&reader->records, at_hand);
 }
 
 /* Newer recorders end with a summary, which has no time, of the losses that LOST records have already reported. */
@@ -146,6 +176,9 @@ struct error *reader_next(struct reader *reader, struct batch *batch)
 	batch->samples.count = batch->words.count = 0;
 	vector_reserve(&batch->samples, BATCH_SAMPLES);
 	while (batch->samples.count < BATCH_SAMPLES && batch->words.count < BATCH_WORDS) {
+		/* A thread that has read a block ahead then finds it in its own cache. */
+		if (batch->samples.count && records_need_reading(&reader->records))
+			break;
 		struct record record;
 		TRY(records_next(&reader->records, &record));
 		if (record.type == PERF_RECORD_SAMPLE)
@@ -154,6 +187,7 @@ struct error *reader_next(struct reader *reader, struct batch *batch)
 			TRY(read_other(reader, record, batch));
 		else if (!finish_range(reader))
 			break;
+		read_plain_samples(reader, batch);
 	}
 	if (!reader->is_second_pass && reader->events.any_timed)
 		throttling_watch(&reader->throttling, batch);

@@ -4,7 +4,7 @@
 #include "base/file.h"
 
 enum {
-	READ_STEP = 128 * 1024,
+	INFLATION_STEP = 128 * 1024,
 	LARGEST_RECORD = 256 << 20,
 	/* Real recordings compress to a fifth, or to a few percent if they hold copies of stacks. */
 	FREE_INFLATION = 256 << 20,
@@ -28,6 +28,7 @@ void records_clear(struct records *records)
 	buffer_clear(&records->inflated.buffer);
 	buffer_clear(&records->joined);
 	ZSTD_freeDCtx(TAKE(records->zstd));
+	read_ahead_free(TAKE(records->ahead));
 }
 
 /* In simpleperf's own records, misc is the upper half of the size. */
@@ -82,7 +83,7 @@ static struct error *inflate_more(struct records *records)
 {
 	window_compact(&records->inflated);
 	struct buffer *buffer = &records->inflated.buffer;
-	ZSTD_outBuffer output = { .dst = buffer_reserve(buffer, READ_STEP), .size = READ_STEP, .pos = 0 };
+	ZSTD_outBuffer output = { .dst = buffer_reserve(buffer, INFLATION_STEP), .size = INFLATION_STEP, .pos = 0 };
 	size_t result = ZSTD_decompressStream(records->zstd, &output, &records->compressed);
 	if (ZSTD_isError(result))
 		return error_new(ERR_INPUT, "the compressed records are damaged: %s", ZSTD_getErrorName(result));
@@ -120,13 +121,30 @@ static struct error *read_more(struct records *records, bool *got_any)
 	uint64_t jump = MIN(window->skip, range->end - range->start);
 	range->start += jump;
 	window->skip -= jump;
-	window_compact(window);
-	size_t before = window->buffer.size;
-	TRY(file_read_range(range->fd, range->start, (size_t)MIN(range->end - range->start, (uint64_t)READ_STEP),
-			    &window->buffer));
-	range->start += window->buffer.size - before;
-	*got_any = window->buffer.size > before;
+	size_t before = window_left(window);
+	if (!read_ahead_take(records->ahead, range->start, &window->buffer, &window->pos)) {
+		window_compact(window);
+		TRY(file_read_range(range->fd, range->start,
+				    (size_t)MIN(range->end - range->start, (uint64_t)FILE_BLOCK_SIZE),
+				    &window->buffer));
+	}
+	range->start += window_left(window) - before;
+	*got_any = window_left(window) > before;
 	return NULL;
+}
+
+bool records_need_reading(const struct records *records)
+{
+	const struct window *window = &records->plain;
+	return records->window == window &&
+	       (window_left(window) < RECORD_HEADER_SIZE ||
+		window_left(window) < size_of_record(window->buffer.data + window->pos, records->range.swap));
+}
+
+struct file_block *records_claim_block(struct records *records)
+{
+	records->ahead = records->ahead ?: read_ahead_new(records->range.fd);
+	return read_ahead_claim(records->ahead, records->range.start, records->range.end);
 }
 
 /* A stream that was captured together with perf's standard error ends in perf's status message. */
@@ -215,23 +233,24 @@ static struct error *unwrap(struct records *records, struct record *record, bool
 	}
 }
 
-struct error *records_next_slowly(struct records *records, struct record *out)
+struct error *records_next(struct records *records, struct record *out)
 {
+	struct cursor at_hand = records_at_hand(records);
+	if (record_take_plain(&at_hand, out)) {
+		records_skip_to(records, at_hand);
+		return NULL;
+	}
 	for (bool is_wrapping = true; is_wrapping;) {
 		TRY(find_whole_record(records));
-		struct window *window = records->window;
-		if (!window) {
+		if (!records->window) {
 			records->window = &records->plain;
 			*out = (struct record){ .type = RECORD_END };
 			return NULL;
 		}
-		struct cursor bytes = { .data = window->buffer.data,
-					.size = window->buffer.size,
-					.pos = window->pos,
-					.swap = records->range.swap };
+		struct cursor bytes = records_at_hand(records);
 		TRY(error_wrap(record_parse(&bytes, out), "near byte %" PRIu64,
 			       records->range.start - window_left(&records->plain)));
-		window->pos = bytes.pos;
+		records_skip_to(records, bytes);
 		TRY(unwrap(records, out, &is_wrapping));
 	}
 	return NULL;

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "resolver/perf/read_ahead.h"
 
 /* The kernel's, but newer than some systems' headers. */
 enum { RECORD_KSYMBOL = 17, RECORD_CALLCHAIN_DEFERRED = 22 };
@@ -62,33 +63,52 @@ struct records {
 	bool inflating;
 	uint64_t inflation_budget; /* How many more bytes may be inflated. */
 	struct buffer joined;
+	struct read_ahead *ahead; /* NULL until a block is claimed. */
 };
 
 /* `records` is zeroed, or has been used for another range. */
 void records_start(struct records *records, struct record_range range);
 void records_clear(struct records *records);
-MUST_USE struct error *records_next_slowly(struct records *records, struct record *out);
-
 /* Gives RECORD_END after the last whole record. */
-MUST_USE static inline struct error *records_next(struct records *records, struct record *out)
+MUST_USE struct error *records_next(struct records *records, struct record *out);
+/* Whether records_next() will have to go to the file. */
+bool records_need_reading(const struct records *records);
+/* See read_ahead_claim(). */
+struct file_block *records_claim_block(struct records *records);
+
+/* The bytes that are at hand, for record_take_plain(). Give the position back with records_skip_to(). */
+static inline struct cursor records_at_hand(const struct records *records)
 {
-	struct window *window = records->window;
-	size_t left = window->buffer.size - window->pos;
+	const struct window *window = records->window;
+	return (struct cursor){ .data = window->buffer.data,
+				.size = window->buffer.size,
+				.pos = window->pos,
+				.swap = records->range.swap };
+}
+
+static inline void records_skip_to(struct records *records, struct cursor at_hand)
+{
+	records->window->pos = at_hand.pos;
+}
+
+/* The fast path: takes the next record only if it is whole and one of the kernel's. */
+static inline bool record_take_plain(struct cursor *bytes, struct record *out)
+{
+	size_t left = cursor_left(bytes);
 	if (left < RECORD_HEADER_SIZE)
-		return records_next_slowly(records, out);
-	const uint8_t *at = window->buffer.data + window->pos;
-	bool swap = records->range.swap;
-	uint32_t type = load_u32(at, swap);
-	size_t size = load_u16(at + 6, swap);
+		return false;
+	const uint8_t *at = bytes->data + bytes->pos;
+	uint32_t type = load_u32(at, bytes->swap);
+	size_t size = load_u16(at + 6, bytes->swap);
 	if (type - 1 >= RECORD_ATTR - 1 || size < RECORD_HEADER_SIZE || size > left)
-		return records_next_slowly(records, out);
-	window->pos += size;
+		return false;
+	bytes->pos += size;
 	*out = (struct record){
 		.type = type,
-		.misc = load_u16(at + 4, swap),
-		.body = { .data = at + RECORD_HEADER_SIZE, .size = size - RECORD_HEADER_SIZE, .pos = 0, .swap = swap }
+		.misc = load_u16(at + 4, bytes->swap),
+		.body = { .data = at + RECORD_HEADER_SIZE, .size = size - RECORD_HEADER_SIZE, .swap = bytes->swap }
 	};
-	return NULL;
+	return true;
 }
 
 /* Takes one record off bytes that hold whole ones. */
