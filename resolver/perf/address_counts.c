@@ -19,6 +19,16 @@ static void reserve_large(struct address_counts *counts)
 	counts->nodes.capacity = LARGE_NODES;
 }
 
+static inline bool node_is(const struct address_node *node, uint32_t parent, struct mapped_address at)
+{
+	return node->address.value == at.address.value && node->parent == parent && node->map == at.map;
+}
+
+static inline void fill_slot(struct address_counts *counts, uint32_t slot, uint32_t hash, uint32_t node)
+{
+	counts->slots[slot & counts->slot_mask] = (hash & ~counts->slot_mask) | (node + 1);
+}
+
 static void grow(struct address_counts *counts)
 {
 	size_t size = counts->slots ? 4 * ((size_t)counts->slot_mask + 1) : FIRST_SLOTS;
@@ -30,35 +40,47 @@ static void grow(struct address_counts *counts)
 	counts->slots = memset(xmalloc_large(size * sizeof *counts->slots), 0, size * sizeof *counts->slots);
 	counts->slot_mask = (uint32_t)(size - 1);
 	for (uint32_t i = 0; i < counts->nodes.count; i++) {
-		uint32_t slot = hash_node(counts->nodes.items[i].address, counts->nodes.items[i].parent);
+		uint32_t hash = hash_node(counts->nodes.items[i].address, counts->nodes.items[i].parent), slot = hash;
 		while (counts->slots[slot & counts->slot_mask])
 			slot++;
-		counts->slots[slot & counts->slot_mask] = i + 1;
+		fill_slot(counts, slot, hash, i);
 	}
 }
 
-static __attribute__((noinline)) uint32_t add_node(struct address_counts *counts, uint32_t *slot, uint32_t parent,
+static __attribute__((noinline)) uint32_t add_node(struct address_counts *counts, uint32_t slot, uint32_t parent,
 						   struct mapped_address at)
 {
-	vector_push(
-		&counts->nodes,
-		(struct address_node){ .address = at.address, .parent = parent, .map = at.map, .first = UINT64_MAX });
-	*slot = (uint32_t)counts->nodes.count;
+	uint32_t number = (uint32_t)counts->nodes.count;
+	struct address_node *node = vector_add(&counts->nodes);
+	node->address = at.address;
+	node->parent = parent;
+	node->map = at.map;
+	node->first = UINT64_MAX;
+	fill_slot(counts, slot, hash_node(at.address, parent), number);
 	if (counts->nodes.count > counts->slot_mask / 2)
 		grow(counts);
-	return (uint32_t)counts->nodes.count - 1;
+	return number;
+}
+
+/* Moves *slot on to one that is empty or agrees with the hash. Returns its node's number from 1, or 0. */
+static inline uint32_t next_candidate(const struct address_counts *counts, uint32_t hash, uint32_t *slot)
+{
+	for (uint32_t mask = counts->slot_mask;; ++*slot) {
+		uint32_t content = counts->slots[*slot & mask];
+		if ((content ^ hash) <= mask || !content)
+			return content & mask;
+	}
 }
 
 /* khash would keep keys and values in arrays of their own, which costs a second cache miss on every sample. */
 static inline uint32_t find_node(struct address_counts *counts, uint32_t parent, struct mapped_address at)
 {
-	for (uint32_t hash = hash_node(at.address, parent);; hash++) {
-		uint32_t *slot = &counts->slots[hash & counts->slot_mask];
-		if (!*slot)
+	for (uint32_t hash = hash_node(at.address, parent), slot = hash;; slot++) {
+		uint32_t candidate = next_candidate(counts, hash, &slot);
+		if (!candidate)
 			return add_node(counts, slot, parent, at);
-		const struct address_node *node = &counts->nodes.items[*slot - 1];
-		if (node->address.value == at.address.value && node->parent == parent && node->map == at.map)
-			return *slot - 1;
+		if (node_is(&counts->nodes.items[candidate - 1], parent, at))
+			return candidate - 1;
 	}
 }
 
@@ -84,25 +106,29 @@ static inline void count(struct address_node *node, const struct sample *sample)
 /* In three rounds over a few samples at a time, so that their cache misses overlap. */
 void address_counts_add_samples(struct address_counts *counts, const struct batch *batch)
 {
-	enum { ROUND = 64 };
-	uint32_t roots[ROUND], hashes[ROUND];
+	enum { ROUND = 256 };
+	struct {
+		uint32_t root, hash, likely_node;
+	} notes[ROUND];
 	for (size_t done = 0; done < batch->samples.count; done += ROUND) {
 		const struct sample *samples = batch->samples.items + done;
 		size_t taken = MIN(batch->samples.count - done, (size_t)ROUND);
 		for (size_t i = 0; i < taken; i++) {
-			roots[i] = find_root(counts, samples[i].mode == MODE_USER ? samples[i].pid : KERNEL_PID,
-					     samples[i].event);
-			hashes[i] = hash_node(samples[i].ip, roots[i]);
-			__builtin_prefetch(&counts->slots[hashes[i] & counts->slot_mask]);
+			notes[i].root = find_root(counts, samples[i].mode == MODE_USER ? samples[i].pid : KERNEL_PID,
+						  samples[i].event);
+			notes[i].hash = hash_node(samples[i].ip, notes[i].root);
+			__builtin_prefetch(&counts->slots[notes[i].hash & counts->slot_mask]);
 		}
 		for (size_t i = 0; i < taken; i++) {
-			const struct address_node *likely =
-				&counts->nodes.items[MAX(counts->slots[hashes[i] & counts->slot_mask], 1) - 1];
-			__builtin_prefetch(likely);
-			__builtin_prefetch(&likely->last);
+			uint32_t slot = notes[i].hash, candidate = next_candidate(counts, notes[i].hash, &slot);
+			notes[i].likely_node = MAX(candidate, 1) - 1;
+			__builtin_prefetch(&counts->nodes.items[notes[i].likely_node]);
+			__builtin_prefetch(&counts->nodes.items[notes[i].likely_node].last);
 		}
 		for (size_t i = 0; i < taken; i++) {
-			uint32_t node = find_node(counts, roots[i], sampled_address(&samples[i]));
+			uint32_t node = notes[i].likely_node;
+			if (!node_is(&counts->nodes.items[node], notes[i].root, sampled_address(&samples[i])))
+				node = find_node(counts, notes[i].root, sampled_address(&samples[i]));
 			count(&counts->nodes.items[node], &samples[i]);
 		}
 	}

@@ -43,7 +43,8 @@ struct call_stack VECTOR_OF(struct mapped_address);
 /* Zeroed, it is empty. For one thread at a time. */
 struct address_counts {
 	VECTOR(struct address_node) nodes;
-	uint32_t *slots; /* Node numbers from 1, by hash. */
+	/* By hash. The bits of the mask hold a node's number from 1, and the others those bits of its hash. */
+	uint32_t *slots;
 	uint32_t slot_mask;
 	uint32_t root; /* The last sample's. */
 	VECTOR(uint32_t) last_stack;

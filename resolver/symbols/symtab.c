@@ -3,12 +3,13 @@
 #include "base/radix.h"
 #include "base/text.h"
 
-#define NO_SPAN UINT32_MAX
+#define NO_SPAN INT32_MAX
 
 /* What one set of aliases covers. */
 struct span {
 	uint64_t end;
-	uint32_t entry;
+	const char *name; /* The entry's, like `unsized`, to save a lookup a cache miss. */
+	uint32_t entry : 31, unsized : 1;
 	uint32_t outer; /* The span that was still open where this one starts. */
 };
 
@@ -98,7 +99,11 @@ void symtab_finish(struct symtab *tab)
 		if (entries[best].unsized && next < count)
 			end = MIN(end, entries[next].address.value);
 		tab->starts[tab->span_count] = start;
-		tab->spans[tab->span_count] = (struct span){ end, (uint32_t)best, open };
+		tab->spans[tab->span_count] = (struct span){ .end = end,
+							     .name = entries[best].name,
+							     .entry = (uint32_t)best,
+							     .unsized = entries[best].unsized,
+							     .outer = open };
 		open = tab->span_count++;
 	}
 	add_buckets(tab);
@@ -136,11 +141,10 @@ bool symtab_find(const struct symtab *tab, struct elf_address address, struct sy
 		span = tab->spans[span].outer;
 	if (span == NO_SPAN)
 		return false;
-	const struct symtab_entry *entry = &tab->entries.items[tab->spans[span].entry];
-	*out = (struct symbol){ .name = entry->name,
+	*out = (struct symbol){ .name = tab->spans[span].name,
 				.address = { tab->starts[span] },
 				.size = tab->spans[span].end - tab->starts[span],
-				.unsized = entry->unsized };
+				.unsized = tab->spans[span].unsized };
 	return true;
 }
 
