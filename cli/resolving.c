@@ -33,13 +33,16 @@ struct error *resolving_open(const struct args *args, const char *first_symfs, s
 {
 	AUTO_VECTOR struct folder_finder_options search = { 0 }; /* Starts with its list of folders. */
 	double threshold = DEFAULT_THRESHOLD;
+	bool any_compressed = false;
 	vector_for_each(operand, &args->operands)
-		if (file_is_compressed(*operand))
-			TRY(compressed_prepare(args));
+		any_compressed = any_compressed || file_is_compressed(*operand);
+	if (any_compressed)
+		TRY(compressed_prepare(args));
 	TRY(search_from_args(args, first_symfs, &search));
 	TRY(args_real(args, "threshold", 0, 100, &threshold));
 
 	struct resolving *resolving = NEW(struct resolving);
+	resolving->any_compressed = any_compressed;
 	resolving->finder = folder_finder_new(&search);
 	resolving->options = (struct resolve_options){ .finder = resolving->finder,
 						       .cache = module_cache_new(),
@@ -60,7 +63,7 @@ void resolving_free(struct resolving *resolving)
 
 struct error *resolving_run(const struct resolving *resolving, const char *path, struct profile **out)
 {
-	if (file_is_compressed(path))
+	if (resolving->any_compressed && file_is_compressed(path))
 		return compressed_resolve(path, &resolving->options, out);
 	return resolve(&(struct recording){ .path = path }, 1, &resolving->options, out);
 }

@@ -20,6 +20,7 @@ MUST_USE struct error *search_from_args(const struct args *args, const char *fir
 /* A finder and a cache of symbol tables. Threads may share it. */
 struct resolving {
 	struct resolve_options options; /* The caller may ask for more detail, or change the threshold. */
+	bool any_compressed;		/* Among the operands. */
 	struct finder *finder;
 };
 

@@ -244,6 +244,7 @@ static struct error *sum_recordings(const struct recording *recordings, size_t c
 	return NULL;
 }
 
+/* Asked only once perf's reader has refused the file, which saves opening every recording twice. */
 static bool is_xray_recording(const struct recording *recording)
 {
 	AUTO_BUFFER start = { 0 };
@@ -265,10 +266,10 @@ struct error *resolve(const struct recording *recordings, size_t count, const st
 {
 	SCOPED(module_cache) own_cache = NULL;
 	struct resolve_options complete = with_cache(options, &own_cache);
-	if (is_xray_recording(&recordings[0]))
-		return xray_resolve(recordings, count, &complete, out);
 	AUTO_SUMMED_RECORDINGS sum = { 0 };
-	TRY(sum_recordings(recordings, count, &complete, true, &sum));
+	SCOPED(error) err = sum_recordings(recordings, count, &complete, true, &sum);
+	if (err)
+		return is_xray_recording(&recordings[0]) ? xray_resolve(recordings, count, &complete, out) : TAKE(err);
 	*out = profile_builder_finish(sum.builder);
 	return NULL;
 }
@@ -278,18 +279,18 @@ struct error *resolve_files(const struct recording *recordings, size_t count, co
 {
 	SCOPED(module_cache) own_cache = NULL;
 	struct resolve_options complete = with_cache(options, &own_cache);
-	if (is_xray_recording(&recordings[0])) {
-		/*
-		 * Only replaying a log shows whether it is damaged and what it calls, and that is nearly all the work.
-		 */
-		SCOPED(profile) profile = NULL;
-		TRY(xray_resolve(recordings, count, &complete, &profile));
-		*has_samples = profile_has_cost(profile);
+	AUTO_SUMMED_RECORDINGS sum = { 0 };
+	SCOPED(error) err = sum_recordings(recordings, count, &complete, false, &sum);
+	if (!err) {
+		*has_samples = profile_builder_find_files(sum.builder);
 		return NULL;
 	}
-	AUTO_SUMMED_RECORDINGS sum = { 0 };
-	TRY(sum_recordings(recordings, count, &complete, false, &sum));
-	*has_samples = profile_builder_find_files(sum.builder);
+	if (!is_xray_recording(&recordings[0]))
+		return TAKE(err);
+	/* Only replaying a log shows whether it is damaged and what it calls, and that is nearly all the work. */
+	SCOPED(profile) profile = NULL;
+	TRY(xray_resolve(recordings, count, &complete, &profile));
+	*has_samples = profile_has_cost(profile);
 	return NULL;
 }
 

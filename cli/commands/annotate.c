@@ -1,4 +1,5 @@
 /* annotate.c: the annotate command. */
+#include "base/huge_heap.h"
 #include "base/log.h"
 #include "base/process/parallel.h"
 #include "cli/commands.h"
@@ -91,6 +92,7 @@ static struct error *run(struct args *args)
 	size_t kind = 0;
 	bool is_divided = text_find(args_text(args, "by") ?: "", division_kind_names, DIVISION_KINDS, &kind);
 
+	huge_heap_start();
 	AUTO_PAIR pair = { 0 };
 	struct resolve_options detail = { .hits = true,
 					  .threshold = args_text(args, "symbol") ? 0 : DEFAULT_THRESHOLD };

@@ -1,11 +1,10 @@
 /* profile.c: the profile command. */
-#include <stdatomic.h>
-
+#include "cli/print/profile.h"
+#include "base/huge_heap.h"
 #include "base/log.h"
 #include "base/process/parallel.h"
 #include "cli/commands.h"
 #include "cli/print/print.h"
-#include "cli/print/profile.h"
 #include "cli/resolving.h"
 #include "views/profile_json.h"
 
@@ -13,24 +12,18 @@ struct profiled_file {
 	struct profile *profile;
 	struct error *error;
 	struct buffer json;
+	bool is_read;
 };
 
 struct batch {
-	const struct args *args;
+	struct args *args;
 	const struct resolving *resolving;
+	size_t limit;
 	struct profiled_file *files;
-	atomic_size_t done;
+	pthread_mutex_t lock; /* For the rest, and for `is_read`. */
+	size_t printed;
+	bool is_printing;
 };
-
-static void resolve_one(void *context, size_t index)
-{
-	struct batch *batch = context;
-	struct profiled_file *file = &batch->files[index];
-	file->error = resolving_run(batch->resolving, batch->args->operands.items[index], &file->profile);
-	if (file->profile && args_flag(batch->args, "json"))
-		profile_json_write(file->profile, NULL, &file->json);
-	log_progress("read %zu of %zu recordings", ++batch->done, batch->args->operands.count);
-}
 
 static struct error *print_file(const struct args *args, struct profiled_file *file, size_t limit)
 {
@@ -51,8 +44,49 @@ static struct error *print_file(const struct args *args, struct profiled_file *f
 	return NULL;
 }
 
+static void finish_file(const struct batch *batch, size_t index)
+{
+	struct profiled_file *file = &batch->files[index];
+	SCOPED(error) err = print_file(batch->args, file, batch->limit);
+	if (err) {
+		log_error("%s", error_text(err));
+		batch->args->exit_status = EXIT_FAILURE;
+	}
+	profile_free(file->profile);
+	buffer_clear(&file->json);
+	log_progress("read %zu of %zu recordings", index + 1, batch->args->operands.count);
+}
+
+/* Files are printed in order, by one thread at a time, while the others read on. */
+static void print_what_is_due(struct batch *batch, struct profiled_file *just_read)
+{
+	pthread_mutex_lock(&batch->lock);
+	just_read->is_read = true;
+	while (!batch->is_printing && batch->printed < batch->args->operands.count &&
+	       batch->files[batch->printed].is_read) {
+		batch->is_printing = true;
+		pthread_mutex_unlock(&batch->lock);
+		finish_file(batch, batch->printed);
+		pthread_mutex_lock(&batch->lock);
+		batch->is_printing = false;
+		batch->printed++;
+	}
+	pthread_mutex_unlock(&batch->lock);
+}
+
+static void profile_one(void *context, size_t index)
+{
+	struct batch *batch = context;
+	struct profiled_file *file = &batch->files[index];
+	file->error = resolving_run(batch->resolving, batch->args->operands.items[index], &file->profile);
+	if (file->profile && args_flag(batch->args, "json"))
+		profile_json_write(file->profile, NULL, &file->json);
+	print_what_is_due(batch, file);
+}
+
 static struct error *run(struct args *args)
 {
+	huge_heap_start();
 	int64_t limit = PROFILE_ROWS;
 	SCOPED(resolving) resolving = NULL;
 	TRY(args_integer(args, "limit", 0, INT32_MAX, &limit));
@@ -60,18 +94,12 @@ static struct error *run(struct args *args)
 	resolving->options.stacks = args_flag(args, "stacks") || args_text(args, "calls");
 
 	AUTO_FREE struct profiled_file *files = xcalloc(args->operands.count, sizeof *files);
-	parallel_for(args->operands.count, resolve_one,
-		     &(struct batch){ .args = args, .resolving = resolving, .files = files });
-	log_progress_end();
-	for (struct profiled_file *file = files; file < files + args->operands.count; file++) {
-		SCOPED(error) err = print_file(args, file, (size_t)limit);
-		if (err) {
-			log_error("%s", error_text(err));
-			args->exit_status = EXIT_FAILURE;
-		}
-		profile_free(file->profile);
-		buffer_clear(&file->json);
-	}
+	struct batch batch = { .args = args,
+			       .resolving = resolving,
+			       .limit = (size_t)limit,
+			       .files = files,
+			       .lock = PTHREAD_MUTEX_INITIALIZER };
+	parallel_for(args->operands.count, profile_one, &batch);
 	return NULL;
 }
 
