@@ -1,7 +1,8 @@
 #include "db/machine.h"
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "db/pg/db.h"
+#include "db/locks.h"
 
 struct error *select_machine_parse(const char *word, enum select_machine *out)
 {
@@ -56,6 +57,11 @@ static struct error *mismatch(const char *machine, const struct field_change *ch
 		change->field, machine, buffer_text(&before), buffer_text(&after));
 }
 
+static struct error *gone_meanwhile(const char *machine)
+{
+	return error_new(ERR_CONFLICT, "the machine %s has been deleted or renamed meanwhile", machine);
+}
+
 /* Of rows of a machine's id and fields, the first that agrees with the given fields, or else row 0. */
 static size_t first_agreeing(const struct rows *machines, const json_t *given)
 {
@@ -79,7 +85,7 @@ static struct error *choose_on_branch(struct db *db, int64_t suite_id, const str
 	TRY(db_query(db, sql, DB_ARGS(db_i64(suite_id), db_text(run->machine), db_id(run->machine_id), db_text(branch)),
 		     &rows));
 	if (run->machine_id && !rows_count(rows))
-		return error_new(ERR_CONFLICT, "the machine %s has been deleted or renamed meanwhile", run->machine);
+		return gone_meanwhile(run->machine);
 	size_t row = first_agreeing(rows, run->machine_fields);
 	AUTO_JSON stored = rows_count(rows) ? rows_json(rows, row, 1) : NULL;
 	if (rule == SELECT_MATCH)
@@ -141,10 +147,29 @@ struct error *machine_save_changes(struct db *db, const struct machine_choice *c
 				  " VALUES ($1, $2, $3, $4, $5, $6)";
 	vector_for_each(change, &choice->changes)
 		TRY(db_exec(db, sql,
-			    DB_ARGS(db_i64(choice->id), db_i64(run), db_time(time), db_text(change->field),
+			    DB_ARGS(db_i64(choice->id), db_id(run), db_time(time), db_text(change->field),
 				    db_json(change->before), db_json(change->after)),
 			    NULL));
 	return NULL;
+}
+
+struct error *machine_replace_fields(struct db *db, int64_t id, const char *name, json_t *fields)
+{
+	SCOPED(transaction) transaction = NULL;
+	SCOPED(rows) rows = NULL;
+	TRY(db_begin(db, &transaction));
+	TRY(lock_for_writing(db));
+	TRY(lock_machine(db, name));
+	TRY(db_query(db, "SELECT fields FROM machine WHERE id = $1 AND name = $2", DB_ARGS(db_i64(id), db_text(name)),
+		     &rows));
+	if (!rows_count(rows))
+		return gone_meanwhile(name);
+	AUTO_JSON stored = rows_json(rows, 0, 0);
+	AUTO_FIELD_CHANGES changes = changed_fields(stored, fields);
+	struct machine_choice choice = { .id = id, .fields = fields, .changes = changes };
+	TRY(machine_save(db, 0, name, NULL, &choice));
+	TRY(machine_save_changes(db, &choice, 0, clock_now()));
+	return db_commit(TAKE(transaction));
 }
 
 static struct error *several_namesakes(const char *name, const char *ids)

@@ -50,6 +50,9 @@ enum { SERIES_ROW_ID, SERIES_ROW_SUITE_ID, SERIES_ROW_SUITE, SERIES_ROW_NAME, SE
  */
 MUST_USE struct error *machine_series(struct db *db, int64_t id, struct rows **out);
 
+/* Gives the series these fields and no others, and keeps changed values as history. Its runs keep theirs. */
+MUST_USE struct error *machine_replace_fields(struct db *db, int64_t id, const char *name, json_t *fields);
+
 /* Whether no field has different values in the two objects. */
 bool machine_fields_agree(const json_t *a, const json_t *b);
 

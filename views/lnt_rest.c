@@ -23,15 +23,33 @@ struct error *lnt_write_tests(struct db *db, const struct suite *suite, struct b
 	return NULL;
 }
 
-struct error *lnt_order_name(struct db *db, const struct suite *suite, int64_t id, char **out)
+/* `sql` takes the suite's id and `id`, and gives a name. */
+static struct error *name_by_id(struct db *db, const char *sql, const char *what, const struct suite *suite, int64_t id,
+				char **out)
 {
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, "SELECT name FROM run_order WHERE suite_id = $1 AND id = $2",
-		     DB_ARGS(db_i64(suite->id), db_i64(id)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_i64(suite->id), db_i64(id)), &rows));
 	if (rows_count(rows) == 0)
-		return error_new(ERR_NOT_FOUND, "the suite %s has no order with the id %" PRId64, suite->name, id);
+		return error_new(ERR_NOT_FOUND, "the suite %s has no %s with the id %" PRId64, suite->name, what, id);
 	*out = xstrdup(rows_text(rows, 0, 0));
 	return NULL;
+}
+
+struct error *lnt_order_name(struct db *db, const struct suite *suite, int64_t id, char **out)
+{
+	return name_by_id(db, "SELECT name FROM run_order WHERE suite_id = $1 AND id = $2", "order", suite, id, out);
+}
+
+struct error *lnt_test_name(struct db *db, const struct suite *suite, int64_t id, char **out)
+{
+	return name_by_id(db, "SELECT name FROM test WHERE suite_id = $1 AND id = $2", "test", suite, id, out);
+}
+
+struct error *lnt_test_id(struct db *db, const struct suite *suite, const char *name, int64_t *id)
+{
+	TRY(db_query_i64(db, "SELECT id FROM test WHERE suite_id = $1 AND name = $2",
+			 DB_ARGS(db_i64(suite->id), db_text(name)), id));
+	return *id ? NULL : error_new(ERR_NOT_FOUND, "the suite %s has no test %s", suite->name, name);
 }
 
 struct error *lnt_machines_load(struct db *db, const char *suite, int64_t id, struct lnt_machines *out)
@@ -116,12 +134,6 @@ struct error *lnt_graph_load(struct db *db, const struct suite *suite, const str
 				  " JOIN result ON result.run_id = run.id AND result.test_id = $2"
 				  " WHERE run.machine_id = $1"
 				  " ORDER BY run.position DESC, run.id DESC";
-	int64_t known;
-	TRY(db_query_i64(db, "SELECT true FROM test WHERE suite_id = $1 AND id = $2",
-			 DB_ARGS(db_i64(suite->id), db_i64(query->test)), &known));
-	if (!known)
-		return error_new(ERR_NOT_FOUND, "the suite %s has no test with the id %" PRId64, suite->name,
-				 query->test);
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i64(query->machine), db_i64(query->test)), &rows));
 	struct lnt_graph *graph = NEW(struct lnt_graph);

@@ -9,8 +9,10 @@ struct db;
 
 /* Appends "tests": [{"id", "name"}] to a JSON stream. */
 MUST_USE struct error *lnt_write_tests(struct db *db, const struct suite *suite, struct buffer *out);
-/* ERR_NOT_FOUND unless the suite has an order with that id. */
+/* Each gives ERR_NOT_FOUND unless the suite has that order or test. */
 MUST_USE struct error *lnt_order_name(struct db *db, const struct suite *suite, int64_t id, char **out);
+MUST_USE struct error *lnt_test_name(struct db *db, const struct suite *suite, int64_t id, char **out);
+MUST_USE struct error *lnt_test_id(struct db *db, const struct suite *suite, const char *name, int64_t *id);
 
 /* A zeroed list is empty. */
 struct lnt_machines VECTOR_OF(struct lnt_machine {
@@ -47,7 +49,6 @@ struct lnt_graph {
 	}) points;		  /* Latest first. */
 };
 
-/* ERR_NOT_FOUND unless the suite has the test. */
 MUST_USE struct error *lnt_graph_load(struct db *db, const struct suite *suite, const struct lnt_graph_query *query,
 				      struct lnt_graph **out);
 void lnt_graph_free(struct lnt_graph *graph);

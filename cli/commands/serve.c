@@ -35,6 +35,7 @@ static struct error *run(struct args *args)
 		{ lnt_submit_routes, config },
 		{ lnt_machine_routes },
 		{ lnt_run_routes },
+		{ lnt_graph_routes },
 		{ lnt_suite_routes },
 		{ web_routes, .for_lost_browsers = &web_missing_page },
 		{ 0 },

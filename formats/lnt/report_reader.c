@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "formats/lnt/fields.h"
 #include "formats/lnt/version.h"
 #include "formats/report/builder.h"
 #include "formats/report/date.h"
@@ -78,33 +79,6 @@ static void copy_fields(const struct value *fields, const char *const *left_out,
 	value_for_each(field, fields) json_put(out, field->key, value_json(field));
 	for (; *left_out; left_out++)
 		json_object_del(out, *left_out);
-}
-
-/* Fields are limited because every list of runs or machines includes them. */
-static struct error *check_fields(json_t *fields, const char *owner)
-{
-	if (json_object_size(fields) > REPORT_MAX_FIELDS)
-		return error_new(ERR_LIMIT, "the %s has more than the limit of %d fields", owner, REPORT_MAX_FIELDS);
-	size_t total = 0;
-	const char *key;
-	json_t *value;
-	json_object_foreach(fields, key, value) {
-		if (strlen(key) > REPORT_MAX_NAME)
-			return error_new(ERR_LIMIT,
-					 "the name of the %s's field '%.40s...' is longer than the limit of %d bytes",
-					 owner, key, REPORT_MAX_NAME);
-		size_t size = json_string_length(value);
-		if (size <= REPORT_MAX_FIELD_BYTES)
-			size = json_dumpb(value, NULL, 0, JSON_ENCODE_ANY | JSON_COMPACT);
-		if (size > REPORT_MAX_FIELD_BYTES)
-			return error_new(ERR_LIMIT, "the %s's field '%.100s' is larger than the limit of %d KiB", owner,
-					 key, REPORT_MAX_FIELD_BYTES >> 10);
-		total += strlen(key) + size;
-	}
-	if (total > REPORT_MAX_ALL_FIELD_BYTES)
-		return error_new(ERR_LIMIT, "the %s's fields are together larger than the limit of %d MiB", owner,
-				 REPORT_MAX_ALL_FIELD_BYTES >> 20);
-	return NULL;
 }
 
 /* LNT, too, refuses a report whose schema is not the suite that it is sent to. */
@@ -297,8 +271,8 @@ struct error *read_lnt_report(struct builder *builder, const struct tree *tree)
 				 order, earlier);
 	json_object_update_missing(run->machine_fields, machine_fields);
 	json_object_update_missing(run->fields, fields);
-	TRY(check_fields(run->machine_fields, "machine"));
-	TRY(check_fields(run->fields, "run"));
+	TRY(lnt_check_fields(run->machine_fields, "machine"));
+	TRY(lnt_check_fields(run->fields, "run"));
 
 	TRY(tree_visit_entries(tree, old ? read_old_entry : read_entry, &reader));
 	return assign_standalone_profiles(&reader);

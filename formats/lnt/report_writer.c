@@ -1,10 +1,10 @@
 #include "formats/lnt/report_writer.h"
 
-#include <math.h>
 #include <openssl/evp.h>
 
 #include "base/clock.h"
 #include "base/json_stream.h"
+#include "formats/lnt/samples.h"
 #include "formats/lnt/version.h"
 
 static json_t *report_machine_json(const struct run *run)
@@ -23,52 +23,31 @@ static json_t *date_json(double date)
 	return json_text(spelled.text);
 }
 
+json_t *report_order_json(const struct suite *suite, const char *order)
+{
+	json_t *object = allocated(json_object());
+	const char *rest = order ?: "";
+	for (size_t i = 0; i < suite->order_fields.count; i++) {
+		const char *end = i + 1 < suite->order_fields.count ? strstr(rest, ORDER_SEPARATOR) : NULL;
+		AUTO_FREE char *part = xstrndup(rest, end ? (size_t)(end - rest) : strlen(rest));
+		json_put(object, suite->order_fields.items[i], json_text(part));
+		rest = end ? end + strlen(ORDER_SEPARATOR) : "";
+	}
+	return object;
+}
+
 json_t *report_run_json(const struct suite *suite, const struct run *run)
 {
 	json_t *object = allocated(json_object());
 	json_put(object, "start_time", date_json(run->start_time));
 	json_put(object, "end_time", date_json(run->end_time));
-	const char *rest = run->order ?: "";
-	for (size_t i = 0; i < suite->order_fields.count; i++) {
-		const char *end = i + 1 < suite->order_fields.count ? strstr(rest, ORDER_SEPARATOR) : NULL;
-		AUTO_FREE char *part = xstrndup(rest, end ? (size_t)(end - rest) : strlen(rest));
-		const char *field = suite->order_fields.items[i];
-		if (suite->order_fields.count == 1 || !json_object_get(run->fields, field))
-			json_put(object, field, json_text(part));
-		rest = end ? end + strlen(ORDER_SEPARATOR) : "";
-	}
+	/* A run keeps several order fields as they were sent, and one may hold the separator. */
+	if (suite->order_fields.count > 1)
+		json_object_update_missing(object, run->fields);
+	AUTO_JSON order = report_order_json(suite, run->order);
+	json_object_update_missing(object, order);
 	json_object_update_missing(object, run->fields);
 	return object;
-}
-
-/* One test's values by the run's metric and by sample. */
-struct sample_table {
-	const struct measurement **cells;
-	size_t samples;
-};
-
-static struct sample_table sample_table_of(const struct run *run, const struct test_result *test)
-{
-	struct sample_table table = { .samples = 1 };
-	vector_for_each(measurement, &test->measurements)
-		table.samples = MAX(table.samples, measurement->sample + (size_t)1);
-	table.cells = xcalloc(table.samples, run->metric_names.list.count * sizeof(struct measurement *));
-	vector_for_each(measurement, &test->measurements)
-		table.cells[measurement->metric * table.samples + measurement->sample] = measurement;
-	return table;
-}
-
-/* NaN and the infinities go as strings, which LNT takes for numbers and every JSON reader accepts. */
-static void write_value(struct buffer *out, const char *key, const struct measurement *value)
-{
-	if (!value || value->text)
-		stream_text(out, key, value ? value->text : NULL);
-	else if (isfinite(value->number))
-		stream_number(out, key, value->number);
-	else if (isnan(value->number))
-		stream_text(out, key, "NaN");
-	else
-		stream_text(out, key, value->number > 0 ? "Infinity" : "-Infinity");
 }
 
 static void write_metric(struct buffer *out, const char *name, const struct measurement *const *values, size_t count)
@@ -76,12 +55,12 @@ static void write_metric(struct buffer *out, const char *name, const struct meas
 	while (count && !values[count - 1])
 		count--;
 	if (count == 1)
-		write_value(out, name, values[0]);
+		sample_write_value(out, name, values[0]);
 	if (count < 2)
 		return;
 	stream_open(out, name, '[');
 	for (size_t i = 0; i < count; i++)
-		write_value(out, NULL, values[i]);
+		sample_write_value(out, NULL, values[i]);
 	stream_close(out, ']');
 }
 
@@ -113,7 +92,7 @@ void report_write_test(const struct run *run, const struct test_result *test, st
 		write_metric(out, metrics.items[i], table.cells + i * table.samples, table.samples);
 	/* LNT drops a profile whose entry has nothing else. */
 	if (profile.size && !test->measurements.count && metrics.count)
-		write_value(out, metrics.items[0], NULL);
+		sample_write_value(out, metrics.items[0], NULL);
 	if (profile.size)
 		write_profile(out, profile);
 	stream_close(out, '}');
@@ -124,27 +103,4 @@ void report_write_end(struct buffer *out)
 {
 	stream_close(out, ']');
 	stream_close(out, '}');
-}
-
-void report_write_samples(const struct suite *suite, const struct run *run, struct buffer *out)
-{
-	int64_t id = 0;
-	stream_open(out, "tests", '[');
-	vector_for_each(test, &run->tests) {
-		struct sample_table table = sample_table_of(run, test);
-		for (size_t sample = 0, number; sample < table.samples; sample++) {
-			stream_open(out, NULL, '{');
-			stream_integer(out, "id", ++id);
-			stream_integer(out, "run_id", run->id);
-			stream_text(out, "name", test->name);
-			vector_for_each(metric, &suite->metrics) {
-				bool known = names_find(&run->metric_names, metric->name, &number);
-				write_value(out, metric->name,
-					    known ? table.cells[number * table.samples + sample] : NULL);
-			}
-			stream_close(out, '}');
-		}
-		free(table.cells);
-	}
-	stream_close(out, ']');
 }

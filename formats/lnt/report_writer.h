@@ -13,9 +13,5 @@ void report_write_end(struct buffer *out);
 
 /* The report's "run", for the REST API to add its ids to. The caller owns it. */
 json_t *report_run_json(const struct suite *suite, const struct run *run);
-
-/*
- * The member "tests" as get-run has it: an object for each sample with "id" (counted from 1), "run_id", "name" and
- * every metric of the suite, null if unset. See base/json_stream.h.
- */
-void report_write_samples(const struct suite *suite, const struct run *run, struct buffer *out);
+/* The fields that make up an order, by name. The caller owns it. */
+json_t *report_order_json(const struct suite *suite, const char *order);

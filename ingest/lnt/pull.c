@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "db/analysis/analysis.h"
 #include "db/suites.h"
+#include "formats/lnt/fields.h"
 #include "formats/lnt/schema.h"
 #include "ingest/lnt/run_copy.h"
 
@@ -39,20 +40,10 @@ static struct error *copy_suite(struct lnt_copier *copier)
 	return suite_load(copier->db, name, &copier->suite);
 }
 
-static json_t *fields_of(json_t *listed)
-{
-	json_t *fields = json_object(), *value;
-	const char *key;
-	json_object_foreach(listed, key, value)
-		if (!json_is_null(value) && !text_equal(key, "id") && !text_equal(key, "name"))
-			json_put(fields, key, json_incref(value));
-	return fields;
-}
-
 static struct error *add_machine(struct lnt_remote *remote, json_t *listed, struct lnt_namesakes *namesakes)
 {
 	struct lnt_machine *machine = vector_add(&namesakes->machines);
-	*machine = (struct lnt_machine){ .id = json_get_integer(listed, "id"), .fields = fields_of(listed) };
+	*machine = (struct lnt_machine){ .id = json_get_integer(listed, "id"), .fields = lnt_machine_fields(listed) };
 	AUTO_FREE char *path = xasprintf("machines/%" PRId64, machine->id);
 	AUTO_JSON reply = NULL;
 	TRY(lnt_remote_json(remote, path, &reply));

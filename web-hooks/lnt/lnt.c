@@ -79,26 +79,3 @@ json_t *lnt_run_json(const struct suite *suite, const struct run *run, int64_t o
 	json_put(object, "order_by", json_text(buffer_text(&order_by)));
 	return object;
 }
-
-/* An order of several fields is stored as their values, joined by a comma and a space. */
-char *lnt_order_value(const struct suite *suite, const char *order, size_t field)
-{
-	assert(field < suite->order_fields.count);
-	static const char separator[] = ", ";
-	for (size_t skipped = 0; skipped < field; skipped++) {
-		const char *end = strstr(order, separator);
-		order = end ? end + strlen(separator) : "";
-	}
-	const char *end = field + 1 < suite->order_fields.count ? strstr(order, separator) : NULL;
-	return xstrndup(order, end ? (size_t)(end - order) : strlen(order));
-}
-
-json_t *lnt_order_json(const struct suite *suite, const char *order)
-{
-	json_t *object = json_object();
-	for (size_t i = 0; i < suite->order_fields.count; i++) {
-		AUTO_FREE char *value = lnt_order_value(suite, order, i);
-		json_put(object, suite->order_fields.items[i], json_text(value));
-	}
-	return object;
-}

@@ -10,7 +10,7 @@
 /* submitRun and `lnt admin post-run`. Their context is the struct ingest_config. */
 extern const struct http_route lnt_submit_routes[];
 /* The rest of the REST API. */
-extern const struct http_route lnt_machine_routes[], lnt_run_routes[], lnt_suite_routes[];
+extern const struct http_route lnt_machine_routes[], lnt_run_routes[], lnt_graph_routes[], lnt_suite_routes[];
 
 /* Helpers for those routes. */
 
@@ -31,7 +31,3 @@ MUST_USE struct error *lnt_load_machine(struct db *db, const char *suite, const 
 void lnt_write_machine(const struct lnt_machine *machine, struct buffer *out);
 /* As LNT shows it, with its ids. The caller owns it. */
 json_t *lnt_run_json(const struct suite *suite, const struct run *run, int64_t order_id);
-/* The order's value for one of the suite's order fields. The caller frees it. */
-char *lnt_order_value(const struct suite *suite, const char *order, size_t field);
-/* The fields that make up an order, by name. The caller owns it. */
-json_t *lnt_order_json(const struct suite *suite, const char *order);

@@ -1,11 +1,16 @@
 /* machines.c: the machines of LNT's REST API. */
 #include "base/json_stream.h"
 #include "base/text.h"
+#include "db/machine.h"
 #include "db/renames/machine_rename.h"
 #include "db/runs/cleanup.h"
 #include "db/runs/deletion.h"
+#include "formats/lnt/fields.h"
 #include "views/run_list.h"
 #include "web-hooks/lnt/lnt.h"
+
+/* The body may be what GET gave, with all the machine's runs. */
+enum { MOST_PUT_BYTES = 16 << 20 };
 
 static struct error *list_machines(struct http_request *request, struct http_response *response)
 {
@@ -106,6 +111,25 @@ static struct error *change_machine(struct http_request *request, struct http_re
 	return NULL;
 }
 
+static struct error *replace_fields(struct http_request *request, struct http_response *response)
+{
+	AUTO_LNT_MACHINE machine = { 0 };
+	TRY(load_machine(request, http_parameter(request, "machine"), &machine));
+	AUTO_JSON body = NULL;
+	TRY(http_body_object(request, &body));
+	json_t *given = json_object_get(body, "machine"), *name = json_object_get(given, "name");
+	if (!json_is_object(given))
+		return error_new(ERR_INPUT, "machine: an object with all the machine's fields is required");
+	if (name && !json_is_null(name) && !text_equal(json_string_value(name), machine.name))
+		return error_new(ERR_INPUT, "name: the machine is called %s; rename it by a POST with action=rename",
+				 machine.name);
+	AUTO_JSON fields = lnt_machine_fields(given);
+	TRY(lnt_check_fields(fields, "machine"));
+	TRY(machine_replace_fields(request->db, machine.id, machine.name, fields));
+	http_reply_json(response, json_null());
+	return NULL;
+}
+
 const struct http_route lnt_machine_routes[] = {
 	{ .method = "GET",
 	  .path = LNT_API "/machines",
@@ -121,6 +145,12 @@ const struct http_route lnt_machine_routes[] = {
 	  .path = LNT_API "/machines/{machine}",
 	  .handle = delete_machine,
 	  .scope = SCOPE_ADMIN,
+	  .write_error = lnt_write_error },
+	{ .method = "PUT",
+	  .path = LNT_API "/machines/{machine}",
+	  .handle = replace_fields,
+	  .scope = SCOPE_ADMIN,
+	  .body_limit = MOST_PUT_BYTES,
 	  .write_error = lnt_write_error },
 	{ .method = "POST",
 	  .path = LNT_API "/machines/{machine}",

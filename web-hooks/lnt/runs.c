@@ -1,10 +1,10 @@
-/* runs.c: the runs, samples and graphs of LNT's REST API. */
+/* runs.c: the runs and samples of LNT's REST API. */
 #include "db/runs/runs.h"
 #include "base/json_stream.h"
 #include "base/text.h"
 #include "db/runs/cleanup.h"
 #include "db/runs/deletion.h"
-#include "formats/lnt/report_writer.h"
+#include "formats/lnt/samples.h"
 #include "views/run_list.h"
 #include "web-hooks/lnt/lnt.h"
 
@@ -41,7 +41,9 @@ static struct error *show_run(struct http_request *request, struct http_response
 	struct buffer *out = lnt_begin_reply(response);
 	lnt_write_machine(&machine, out);
 	stream_value(out, "run", shown);
-	report_write_samples(suite, run, out);
+	stream_open(out, "tests", '[');
+	samples_write_for_run(run, out);
+	stream_close(out, ']');
 	stream_close(out, '}');
 	return NULL;
 }
@@ -58,45 +60,26 @@ static struct error *delete_run(struct http_request *request, struct http_respon
 	return NULL;
 }
 
-/* Unlike a run's own reply, this has no nulls, and each sample names its order. */
-static void write_samples(const struct suite *suite, struct run *run, int64_t *count, struct buffer *out)
+/* *out stays NULL if the suite has no such run. */
+static struct error *load_run_if_any(const struct http_request *request, int64_t id, struct run **out)
 {
-	AUTO_FREE char *order = lnt_order_value(suite, run->order, 0);
-	const char *order_field = suite->order_fields.items[0];
-	vector_for_each(test, &run->tests) {
-		test_result_sort_by_sample(test);
-		const struct measurement *at = test->measurements.items;
-		for (size_t left = test->measurements.count; left > 0;) {
-			stream_open(out, NULL, '{');
-			stream_integer(out, "id", ++*count);
-			stream_integer(out, "run_id", run->id);
-			stream_text(out, "name", test->name);
-			stream_text(out, order_field, order);
-			for (uint32_t sample = at->sample; left > 0 && at->sample == sample; at++, left--) {
-				const char *metric = run->metric_names.list.items[at->metric];
-				if (at->text)
-					stream_text(out, metric, at->text);
-				else
-					stream_number(out, metric, at->number);
-			}
-			stream_close(out, '}');
-		}
-	}
+	SCOPED(run_list) found = NULL;
+	SCOPED(error) err = find_run(request, id, &found) ?: run_load(request->db, one_run(id), out);
+	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
 }
 
+/* As in LNT, a run that is not there just has no samples. */
 static struct error *add_samples(const struct http_request *request, const struct suite *suite, const char *run_id,
-				 int64_t *count, struct buffer *out)
+				 struct buffer *out)
 {
 	int64_t id;
 	if (!text_to_i64(run_id, &id))
 		return error_new(ERR_INPUT, "runid: '%s' is not a number", run_id);
-	SCOPED(run_list) found = NULL;
 	SCOPED(run) run = NULL;
-	SCOPED(error) err = find_run(request, id, &found) ?: run_load(request->db, one_run(id), &run);
-	if (!err)
-		write_samples(suite, run, count, out);
-	/* As in LNT, a run that is not there just has no samples. */
-	return error_is(err, ERR_NOT_FOUND) ? NULL : TAKE(err);
+	TRY(load_run_if_any(request, id, &run));
+	if (run)
+		samples_write_for_list(suite, run, out);
+	return NULL;
 }
 
 static struct error *list_samples(struct http_request *request, struct http_response *response)
@@ -112,40 +95,31 @@ static struct error *list_samples(struct http_request *request, struct http_resp
 
 	struct buffer *out = lnt_begin_reply(response);
 	stream_open(out, "samples", '[');
-	int64_t count = 0;
 	vector_for_each(id, &ids.list)
-		TRY(add_samples(request, suite, *id, &count, out));
+		TRY(add_samples(request, suite, *id, out));
 	stream_close(out, ']');
 	stream_close(out, '}');
 	return NULL;
 }
 
-static struct error *read_graph_query(const struct http_request *request, const struct suite *suite,
-				      struct lnt_graph_query *query)
-{
-	AUTO_LNT_MACHINE machine = { 0 };
-	TRY(lnt_load_machine(request->db, suite->name, http_parameter(request, "machine"), &machine));
-	query->machine = machine.id;
-	TRY(http_parameter_id(request, "test", &query->test));
-	int64_t field;
-	TRY(http_parameter_id(request, "field", &field));
-	if (field < 0 || (uint64_t)field >= suite->metrics.count)
-		return error_new(ERR_NOT_FOUND, "field: the suite %s has no field %" PRId64, suite->name, field);
-	query->metric = &suite->metrics.items[field];
-	return http_query_integer(request, "limit", 0, INT64_MAX, &query->limit);
-}
-
-static struct error *show_graph(struct http_request *request, struct http_response *response)
+static struct error *show_sample(struct http_request *request, struct http_response *response)
 {
 	SCOPED(suite) suite = NULL;
 	TRY(lnt_load_suite(request, &suite));
-	struct lnt_graph_query query = { 0 };
-	TRY(read_graph_query(request, suite, &query));
-	SCOPED(lnt_graph) graph = NULL;
-	TRY(lnt_graph_load(request->db, suite, &query, &graph));
-	response->content_type = HTTP_JSON;
-	lnt_graph_write(graph, &response->body);
-	buffer_add_byte(&response->body, '\n');
+	int64_t id, test_id;
+	TRY(http_parameter_id(request, "sample", &id));
+	SCOPED(run) run = NULL;
+	TRY(load_run_if_any(request, id / SAMPLE_IDS_PER_RUN, &run));
+	struct sample sample = run ? sample_find(run, id) : (struct sample){ 0 };
+	if (!sample.test)
+		return error_new(ERR_NOT_FOUND, "the suite %s has no sample with the id %" PRId64, suite->name, id);
+	TRY(lnt_test_id(request->db, suite, sample.test->name, &test_id));
+
+	struct buffer *out = lnt_begin_reply(response);
+	stream_open(out, "samples", '[');
+	sample_write(run, sample, test_id, out);
+	stream_close(out, ']');
+	stream_close(out, '}');
 	return NULL;
 }
 
@@ -166,8 +140,8 @@ const struct http_route lnt_run_routes[] = {
 	  .scope = SCOPE_READ,
 	  .write_error = lnt_write_error },
 	{ .method = "GET",
-	  .path = LNT_API "/graph/{machine}/{test}/{field}",
-	  .handle = show_graph,
+	  .path = LNT_API "/samples/{sample}",
+	  .handle = show_sample,
 	  .scope = SCOPE_READ,
 	  .write_error = lnt_write_error },
 	{ 0 },

@@ -1,6 +1,7 @@
 /* suites.c: a suite's schema, fields, tests and orders in LNT's REST API. */
 #include "db/suites.h"
 #include "base/json_stream.h"
+#include "formats/lnt/report_writer.h"
 #include "formats/lnt/schema.h"
 #include "views/lnt_rest.h"
 #include "web-hooks/lnt/lnt.h"
@@ -69,7 +70,7 @@ static struct error *show_order(struct http_request *request, struct http_respon
 	TRY(http_parameter_id(request, "order", &id));
 	AUTO_FREE char *name = NULL;
 	TRY(lnt_order_name(request->db, suite, id, &name));
-	json_t *order = lnt_order_json(suite, name);
+	json_t *order = report_order_json(suite, name);
 	json_put(order, "id", json_integer(id));
 	lnt_reply(response, "orders", json_pack("[o]", order));
 	return NULL;
