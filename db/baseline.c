@@ -2,8 +2,16 @@
 
 #include "db/machine.h"
 #include "db/pg/db.h"
+#include "db/runs/order.h"
 
 enum { LONGEST_NAME = 200 };
+
+static struct error *check_name(const char *name)
+{
+	if (!*name || strlen(name) > LONGEST_NAME)
+		return error_new(ERR_INPUT, "a baseline's name has 1 to %d bytes", LONGEST_NAME);
+	return NULL;
+}
 
 struct error *baseline_set(struct db *db, const char *name, int64_t run)
 {
@@ -13,8 +21,7 @@ struct error *baseline_set(struct db *db, const char *name, int64_t run)
 				  " JOIN run_order ON run_order.id = order_id"
 				  " WHERE run.id = $2"
 				  " ON CONFLICT (suite_id, name) DO UPDATE SET order_id = excluded.order_id";
-	if (!*name || strlen(name) > LONGEST_NAME)
-		return error_new(ERR_INPUT, "a baseline's name has 1 to %d bytes", LONGEST_NAME);
+	TRY(check_name(name));
 	int64_t is_patch;
 	TRY(db_query_i64(db, "SELECT true FROM patch WHERE run_id = $1", DB_ARGS(db_i64(run)), &is_patch));
 	if (is_patch)
@@ -22,6 +29,33 @@ struct error *baseline_set(struct db *db, const char *name, int64_t run)
 	uint64_t changed;
 	TRY(db_exec(db, sql, DB_ARGS(db_text(name), db_i64(run)), &changed));
 	return changed ? NULL : error_new(ERR_NOT_FOUND, "there is no run %" PRId64, run);
+}
+
+struct error *baseline_add(struct db *db, int64_t suite_id, const char *name, const char *order, bool *has_runs)
+{
+	static const char sql[] = "INSERT INTO baseline (suite_id, name, order_id)"
+				  " VALUES ($1, $2, $3)"
+				  " RETURNING EXISTS (SELECT FROM run WHERE order_id = $3)";
+	SCOPED(transaction) transaction = NULL;
+	int64_t order_id, any_run;
+	TRY(check_name(name));
+	TRY(db_begin(db, &transaction));
+	TRY(order_find_or_add(db, suite_id, order, &order_id));
+	TRY(db_query_i64(db, sql, DB_ARGS(db_i64(suite_id), db_text(name), db_i64(order_id)), &any_run));
+	*has_runs = any_run;
+	return db_commit(TAKE(transaction));
+}
+
+struct error *baseline_order(struct db *db, int64_t suite_id, const char *name, char **order)
+{
+	static const char sql[] = "SELECT run_order.name"
+				  " FROM baseline"
+				  " JOIN run_order ON run_order.id = order_id"
+				  " WHERE baseline.suite_id = $1 AND baseline.name = $2";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i64(suite_id), db_text(name)), &rows));
+	*order = rows_count(rows) ? xstrdup(rows_text(rows, 0, 0)) : NULL;
+	return NULL;
 }
 
 struct error *baseline_remove(struct db *db, const char *suite, const char *name)

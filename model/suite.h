@@ -34,7 +34,7 @@ struct suite {
 	struct arena arena;
 	int64_t id; /* 0 until stored. */
 	const char *name;
-	/* The index is LNT's field index and the database's metric.position. It never changes. */
+	/* The index is the database's metric.position. It never changes. */
 	struct suite_metrics metrics;
 	struct strings order_fields; /* The run fields that make up the order: llvm_project_revision for nts. */
 	struct strings run_fields;   /* The others that the schema declares. */

@@ -19,6 +19,8 @@ static struct error *run(struct args *args)
 	if (pull.moved)
 		print_line("moved %zu run%s to the machine that LNT has %s on", pull.moved, plural(pull.moved),
 			   pull.moved == 1 ? "it" : "them");
+	if (pull.baselines)
+		print_line("copied %zu baseline%s", pull.baselines, plural(pull.baselines));
 	if (!err && pull.failed)
 		return error_new(ERR_INPUT, "%zu run%s could not be copied", pull.failed, plural(pull.failed));
 	return TAKE(err);
@@ -29,7 +31,7 @@ const struct command pull_lnt_command = {
 	.operands = "URL",
 	.least_operands = 1,
 	.most_operands = 1,
-	.summary = "copy the machines, runs and profiles of an LNT server",
+	.summary = "copy the machines, runs, profiles and baselines of an LNT server",
 	.details =
 		"URL is the server's, or that of any page of one of its suites. It may be interrupted at any moment. Run it "
 		"again to go on, or to follow the server. Machines that share a name there stay apart here.",

@@ -4,40 +4,15 @@
 #include "base/net/url.h"
 #include "base/text.h"
 #include "db/analysis/analysis.h"
-#include "db/suites.h"
 #include "formats/lnt/fields.h"
-#include "formats/lnt/schema.h"
-#include "ingest/lnt/run_copy.h"
+#include "ingest/lnt/baseline_copy.h"
+#include "ingest/lnt/suite_copy.h"
 
 static void copier_clear(struct lnt_copier *copier)
 {
 	suite_free(copier->suite);
 	names_clear(&copier->test_names);
 	vector_clear(&copier->test_ids);
-}
-
-/* A metric that is here already keeps its description, since LNT's reply has the direction of some metrics wrong. */
-static struct error *copy_suite(struct lnt_copier *copier)
-{
-	AUTO_FREE char *name = url_file_name(copier->remote->api);
-	SCOPED(suite) theirs = NULL;
-	AUTO_ANSWER answer = { 0 };
-	TRY(lnt_remote_get(copier->remote, "schema", &answer));
-	TRY(error_wrap(schema_read(buffer_bytes(&answer.body), &theirs), "LNT's schema"));
-	SCOPED(error) unknown = suite_load(copier->db, name, &copier->suite);
-	if (unknown && !error_is(unknown, ERR_NOT_FOUND))
-		return TAKE(unknown);
-	vector_for_each(metric, &theirs->metrics) {
-		const struct suite_metric *ours = copier->suite ? suite_find_metric(copier->suite, metric->name) : NULL;
-		if (ours)
-			*metric = *ours;
-		else if (text_equal(metric->unit, "seconds"))
-			metric->bigger_is_better = false;
-	}
-	theirs->name = name;
-	TRY(suite_save(copier->db, theirs, NULL));
-	suite_free(TAKE(copier->suite));
-	return suite_load(copier->db, name, &copier->suite);
 }
 
 static struct error *add_machine(struct lnt_remote *remote, json_t *listed, struct lnt_namesakes *namesakes)
@@ -142,7 +117,7 @@ struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull
 	AUTO_JSON reply = NULL;
 	AUTO_NAMES names = { 0 };
 	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
-	TRY(copy_suite(&copier));
+	TRY(lnt_copy_suite(remote, db, &copier.suite));
 	TRY(lnt_remote_json(remote, "machines", &reply));
 	const json_t *machines = json_object_get(reply, "machines");
 	for (size_t i = 0; i < json_array_size(machines); i++) {
@@ -158,6 +133,7 @@ struct error *lnt_pull(struct lnt_remote *remote, struct db *db, struct lnt_pull
 	vector_for_each(wanted, &pull->machines)
 		if (!names_find(&names, *wanted, NULL))
 			return error_new(ERR_NOT_FOUND, "LNT has no machine named '%s'", *wanted);
+	TRY(lnt_copy_baselines(&copier));
 	/* What the copies confirm by themselves is then known, and is not put down to the next live run. */
 	return analysis_catch_up_now(db);
 }

@@ -9,7 +9,7 @@ struct lnt_pull {
 	struct strings machines; /* None means all. */
 	bool without_profiles;
 	/* Counted as it goes. `present` runs were copied before, or submitted here too; some `moved`. */
-	size_t copied, profiles, present, moved, failed;
+	size_t copied, profiles, present, moved, failed, baselines;
 };
 
 /* A run that cannot be copied is logged and counted, and is tried again next time. */

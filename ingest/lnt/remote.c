@@ -68,13 +68,18 @@ struct error *lnt_remote_json(struct lnt_remote *remote, const char *path, json_
 	return error_wrap(json_parse(buffer_bytes(&answer.body), out), "LNT's reply to %s", path);
 }
 
-/* These replies may hold NaN. LNT always answers 500 if a profile's file is gone, so that is not transient. */
+/* LNT always answers 500 if a profile's file is gone or a page cannot be made, so that is not transient. */
+struct error *lnt_remote_page(struct lnt_remote *remote, const char *path, struct http_answer *answer)
+{
+	SCOPED(error) err = get(remote, remote->pages, path, answer);
+	return err && answer->status == 500 ? error_new(ERR_INPUT, "%s", error_text(err)) : TAKE(err);
+}
+
+/* These replies may hold NaN. */
 static struct error *get_page_data(struct lnt_remote *remote, const char *path, struct tree *out)
 {
 	AUTO_ANSWER answer = { 0 };
-	SCOPED(error) err = get(remote, remote->pages, path, &answer);
-	if (err)
-		return answer.status == 500 ? error_new(ERR_INPUT, "%s", error_text(err)) : TAKE(err);
+	TRY(lnt_remote_page(remote, path, &answer));
 	return tree_read(buffer_bytes(&answer.body), 0, out);
 }
 

@@ -18,6 +18,8 @@ DEFINE_DROP(lnt_remote, lnt_remote_free)
 /* Each replaces *answer, or gives the parsed reply. `path` is below the API. */
 MUST_USE struct error *lnt_remote_get(struct lnt_remote *remote, const char *path, struct http_answer *answer);
 MUST_USE struct error *lnt_remote_json(struct lnt_remote *remote, const char *path, json_t **out);
+/* The same for a `path` below the suite's pages. */
+MUST_USE struct error *lnt_remote_page(struct lnt_remote *remote, const char *path, struct http_answer *answer);
 
 /* *out is NULL if the test has no profile in that run. */
 MUST_USE struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t test, const char *name,

@@ -86,6 +86,56 @@ def test_rest_runs_round_trip_and_machines_merge(server):
     assert server.get(f"{API}/machines").json["machines"] == []
 
 
+def test_put_replaces_a_machines_fields(server):
+    def put(body, status=200, machine="bot", scope="admin"):
+        return server.request("PUT", f"{API}/machines/{machine}", body, scope=scope, status=status).json
+
+    submit(server, report(os="a", cpu="old"))
+    whole = server.get(f"{API}/machines/bot").json
+    put(whole, 403, scope="submit")
+    assert put({**whole, "machine": {"id": 9, "name": "bot", "os": "b", "hardware": None, "cores": [1, 2]}}) is None
+    assert server.get(f"{API}/machines/1").json["machine"] == {"id": 1, "name": "bot", "os": "b", "cores": [1, 2]}
+    history = server.get("/api/v1/machines").json[0]["history"]
+    assert [(each["run"], each["field"], each["before"], each["after"]) for each in history] == [(None, "os", "a", "b")]
+    submit(server, report(2, os="b"))
+    assert "name" in put({"machine": {"name": "other"}}, 400)["msg"]
+    assert "machine" in put({"os": "c"}, 400)["msg"]
+    assert "limit" in put({"machine": {"os": "c" * 300000}}, 413)["msg"]
+    put({"machine": {}}, 404, "other")
+    assert server.get(f"{API}/machines/1").json["machine"]["os"] == "b"
+
+
+def test_a_sample_has_one_id_everywhere(server):
+    for order in (1, 2):
+        tests = [{"name": "b", "score": [order, None, "NaN"], "hash": "h"}, {"name": "a", "score": order + 10}]
+        submit(server, report(order, tests))
+    listed = server.get(f"{API}/samples?runid=1&runid=2").json["samples"]
+    of_runs = [sample for run in (1, 2) for sample in server.get(f"{API}/runs/{run}").json["tests"]]
+    assert [sample.get("score") for sample in listed] == [11, 1, None, "NaN", 12, 2, None, "NaN"]
+    assert [sample["id"] for sample in listed] == [sample["id"] for sample in of_runs]
+    test_ids = {test["name"]: test["id"] for test in server.get(f"{API}/tests").json["tests"]}
+    for sample in listed:
+        expected = {key: sample[key] for key in ("id", "score", "hash") if key in sample}
+        found = server.get(f"{API}/samples/{sample['id']}").json["samples"]
+        assert found == [{**expected, "test_id": test_ids[sample["name"]]}]
+    for unknown in (listed[0]["id"] - 1, listed[-1]["id"] + 1, 1, -1, 2**63 - 1, "x"):
+        server.get(f"{API}/samples/{unknown}", 404)
+
+
+def test_a_lines_regressions_have_lnts_states(server, perfledger):
+    for order in range(1, 17):
+        times = [(2 if order > 10 else 1) + order % 3 / 1000]
+        submit(server, report(order, [{"name": "a", "execution_time": times}]))
+    (step,) = perfledger.json("regressions")
+    found = {"title": "Regression of a", "id": step["id"], "state": 0, "end_point": ["11", pytest.approx(2, abs=0.01)]}
+    assert server.get(f"{API}/regression/1/1/2").json == [found]
+    perfledger.run("triage", step["id"], "--state", "acknowledged")
+    assert server.get(f"{API}/regression/1/1/2").json == [{**found, "state": 10}]
+    assert server.get(f"{API}/regression/1/1/0").json == []
+    for unknown in ("2/1/2", "1/2/2", "1/1/9"):
+        server.get(f"{API}/regression/{unknown}", 404)
+
+
 @needs_shared
 def test_the_captured_requests_get_lnts_statuses(server):
     # Where LNT answers a form page or a 500, the cause is said. The uploaded file is a duplicate.

@@ -1,6 +1,7 @@
 /* graphs.c: one line of a graph in LNT's REST API: its samples and its regressions. */
 #include "base/json_stream.h"
 #include "base/text.h"
+#include "db/lnt/field_indexes.h"
 #include "views/regressions.h"
 #include "web-hooks/lnt/lnt.h"
 
@@ -11,11 +12,13 @@ static struct error *read_line(const struct http_request *request, const struct 
 	AUTO_LNT_MACHINE machine = { 0 };
 	TRY(lnt_load_machine(request->db, suite->name, http_parameter(request, "machine"), &machine));
 	query->machine = machine.id;
+	AUTO_VECTOR struct lnt_fields fields = { 0 };
+	TRY(lnt_fields_load(request->db, suite, &fields));
 	int64_t field;
 	TRY(http_parameter_id(request, "field", &field));
-	if (field < 0 || (uint64_t)field >= suite->metrics.count)
+	if (field < 0 || (uint64_t)field >= fields.count)
 		return error_new(ERR_NOT_FOUND, "field: the suite %s has no field %" PRId64, suite->name, field);
-	query->metric = &suite->metrics.items[field];
+	query->metric = fields.items[field];
 	TRY(http_parameter_id(request, "test", &query->test));
 	return lnt_test_name(request->db, suite, query->test, test);
 }

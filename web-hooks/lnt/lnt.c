@@ -9,8 +9,12 @@
 
 void lnt_write_error(const char *message, struct http_response *response)
 {
-	http_reply_json(response, json_pack("{sb so so}", "success", false, "error", json_text(message), "msg",
-					    json_text(message)));
+	AUTO_JSON text = json_text(message);
+	json_t *reply = json_pack("{sb sO sO}", "success", false, "error", text, "msg", text);
+	/* Where LNT has the text of most of its 404s. */
+	if (response->status == http_status_of(ERR_NOT_FOUND))
+		json_put(reply, "message", json_incref(text));
+	http_reply_json(response, reply);
 }
 
 void lnt_write_refusal(const char *message, struct http_response *response)

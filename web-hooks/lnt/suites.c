@@ -1,6 +1,7 @@
 /* suites.c: a suite's schema, fields, tests and orders in LNT's REST API. */
 #include "db/suites.h"
 #include "base/json_stream.h"
+#include "db/lnt/field_indexes.h"
 #include "formats/lnt/report_writer.h"
 #include "formats/lnt/schema.h"
 #include "views/lnt_rest.h"
@@ -44,10 +45,12 @@ static struct error *list_fields(struct http_request *request, struct http_respo
 	};
 	SCOPED(suite) suite = NULL;
 	TRY(lnt_load_suite(request, &suite));
+	AUTO_VECTOR struct lnt_fields metrics = { 0 };
+	TRY(lnt_fields_load(request->db, suite, &metrics));
 	json_t *fields = json_array();
-	vector_for_each(metric, &suite->metrics)
-		json_push(fields, json_pack("{si ss ss}", "column_id", (int)json_array_size(fields), "column_name",
-					    metric->name, "column_type", column_types[metric->type]));
+	for (size_t i = 0; i < metrics.count; i++)
+		json_push(fields, json_pack("{si ss ss}", "column_id", (int)i, "column_name", metrics.items[i]->name,
+					    "column_type", column_types[metrics.items[i]->type]));
 	lnt_reply(response, "fields", fields);
 	return NULL;
 }
