@@ -68,6 +68,19 @@ def time_once(command: Command, env: Mapping[str, str] | None = None) -> float:
     return time_command(command, env, 1, False)
 
 
+def time_perf_once(folder: pathlib.Path) -> float:
+    """`perf report` on each recording below the folder."""
+    return sum(time_once([*PERF_REPORT, file]) for file in folder.rglob("*.perf_data"))
+
+
+def processor_seconds(command: Command, env: Mapping[str, str] | None = None) -> float:
+    """Of the command and all that it starts, also those processes that it does not wait for."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        run(["perf", "stat", "-e", "task-clock", "-j", "-o", report.name, *command], env)
+        (count,) = (json.loads(line) for line in report if line.startswith("{"))
+        return float(count["counter-value"]) / (1000 if count["unit"] == "msec" else 1e9)
+
+
 def peak_megabytes(command: Command, env: Mapping[str, str] | None = None) -> float:
     """Peak resident memory. GNU time starts the command, so that none of this process's own pages count."""
     with tempfile.NamedTemporaryFile("r") as report:
@@ -115,6 +128,14 @@ class Bench:
             script = self.generators / "make_profiles.py"
             run([sys.executable, script, self.workloads, "--seed", self.seed, "--only", kind])
         return path
+
+    def night(self, number: int, tests: int = 2000) -> pathlib.Path:
+        """A run's folder from make_nights.py."""
+        folder = self.workloads / f"nights-{tests}"
+        if not (folder / f"{number:04}" / "report.json").exists():
+            options = ["--seed", self.seed, "--first", number, "--nights", 1, "--tests", tests]
+            run([sys.executable, self.generators / "make_nights.py", folder, *options])
+        return folder / f"{number:04}"
 
     def reports(self, nights: int, *options: object) -> list[pathlib.Path]:
         """Nightly reports of make_reports.py, in order, with changes.json beside them."""
