@@ -115,12 +115,21 @@ bool file_is_regular(const char *path)
 
 struct error *mapping_open(const char *path, struct mapping **out)
 {
+	/* Unmapping interrupts the process's other threads, which costs more than copying this much. */
+	enum { LARGEST_COPIED = 64 << 10 };
 	AUTO_CLOSE int fd = -1;
 	uint64_t size = 0;
 	TRY(file_open_regular(path, &fd, &size));
 	if (size > SIZE_MAX / 2)
 		return error_new(ERR_LIMIT, "%s is too large for this machine's address space", path);
-	const void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : "";
+	if (size <= LARGEST_COPIED) {
+		SCOPED(mapping) mapping = NEW(struct mapping);
+		TRY(error_wrap(file_read_range(fd, 0, (size_t)size, &mapping->copy), "%s", path));
+		mapping->bytes = mapping->copy.size ? buffer_bytes(&mapping->copy) : bytes_of_text("");
+		*out = TAKE(mapping);
+		return NULL;
+	}
+	const void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (data == MAP_FAILED)
 		return error_errno("mapping %s", path);
 	*out = NEW(struct mapping);
@@ -130,8 +139,11 @@ struct error *mapping_open(const char *path, struct mapping **out)
 
 void mapping_free(struct mapping *mapping)
 {
-	if (mapping && mapping->bytes.size)
+	if (!mapping)
+		return;
+	if (mapping->bytes.size > mapping->copy.size)
 		munmap((void *)mapping->bytes.data, mapping->bytes.size);
+	buffer_clear(&mapping->copy);
 	free(mapping);
 }
 

@@ -30,6 +30,7 @@ bool file_is_regular(const char *path);
 /* A regular file mapped read-only. Threads may share it. */
 struct mapping {
 	struct bytes bytes;
+	struct buffer copy; /* A small file is read instead. */
 };
 
 MUST_USE struct error *mapping_open(const char *path, struct mapping **out);

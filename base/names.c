@@ -2,7 +2,22 @@
 
 #include "base/hash.h"
 
-KHASH_MAP_INIT_STR(name, size_t)
+/* khash's own takes a byte at a time, and gives numbered names such as test0123 few distinct values. */
+static uint32_t hash_name(const char *name)
+{
+	size_t left = strlen(name);
+	uint64_t hash = left, word;
+	for (; left >= sizeof word; name += sizeof word, left -= sizeof word) {
+		memcpy(&word, name, sizeof word);
+		hash = (hash ^ word) * 0xff51afd7ed558ccdULL;
+		hash ^= hash >> 32;
+	}
+	for (word = 0; left; left--)
+		word = word << 8 | (uint8_t)*name++;
+	return hash_u64(hash ^ word);
+}
+
+KHASH_INIT(name, const char *, size_t, 1, hash_name, kh_str_hash_equal)
 
 size_t names_add(struct names *names, const char *name)
 {
