@@ -26,9 +26,14 @@ static void add_bar(struct table *table, double value, double largest)
 	table_cell(table, "%s", bar);
 }
 
+static const char *order_of(const json_t *point, struct arena *arena)
+{
+	return commit_short_name(arena, text_at(point, "order", arena));
+}
+
 static void add_order_and_date(struct table *table, const json_t *point)
 {
-	table_cell(table, "%s", text_at(point, "order", &table->arena));
+	table_cell(table, "%s", order_of(point, &table->arena));
 	table_cell(table, "%.10s", text_at(point, "time", &table->arena));
 }
 
@@ -94,7 +99,7 @@ static void add_gap(struct table *table, const json_t *missing, size_t *next, co
 	add_bar(table, 0, 0);
 	if (*next - first > 1)
 		table_cell(table, "missing from %zu orders, up to %s", *next - first,
-			   text_at(json_array_get(missing, *next - 1), "order", &table->arena));
+			   order_of(json_array_get(missing, *next - 1), &table->arena));
 	else
 		table_cell(table, "missing");
 }

@@ -51,10 +51,12 @@ static void add_row(struct table *table, const struct regression *change)
 	table_cell(table, "%s", change->test);
 	table_cell(table, "%s", change->metric);
 	table_cell(table, "%s", change_text(&table->arena, change));
+	const char *previous = change->previous_order ? commit_short_name(&table->arena, change->previous_order) : NULL;
 	if (change->last_order)
-		table_cell(table, "%s, until %s", change->previous_order ?: "-", change->last_order);
+		table_cell(table, "%s, until %s", previous ?: "-",
+			   commit_short_name(&table->arena, change->last_order));
 	else
-		table_cell(table, "%s", change->previous_order ?: "");
+		table_cell(table, "%s", previous ?: "");
 	table_cell(table, "%s%s%s%s%s", change->state, change->status == STEP_PROVISIONAL ? ", provisional" : "",
 		   change->muted ? ", muted" : "", change->bug ? " " : "", change->bug ?: "");
 	add_culprit(table, change);
@@ -62,9 +64,10 @@ static void add_row(struct table *table, const struct regression *change)
 
 static void print_revision(const struct revision *revision, size_t most_commits)
 {
-	print_line("%s (%s): %zu regressed, %zu improved", revision->order ?: "deleted revisions", revision->suite,
-		   revision->regressed, revision->improved);
 	AUTO_TABLE table = { .indent = 2 };
+	print_line("%s (%s): %zu regressed, %zu improved",
+		   commit_short_name(&table.arena, revision->order ?: "deleted revisions"), revision->suite,
+		   revision->regressed, revision->improved);
 	table_header(&table, ">ID|MACHINE|TEST|METRIC|>CHANGE|PREVIOUS|STATE|CULPRIT");
 	vector_for_each(change, &revision->changes)
 		add_row(&table, *change);

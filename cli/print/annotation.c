@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cli/print/figures.h"
 #include "cli/print/print.h"
+#include "model/functions/hidden_function.h"
 
 static void add_instruction(struct table *table, const struct instruction *instruction, struct profile_pick pick)
 {
@@ -55,9 +56,14 @@ static void print_rows(const struct annotation *annotation)
 	table_print(&table);
 }
 
-static void print_version(const struct annotated_version *version, const char *label, const char *event)
+static void print_version(const struct annotation *annotation, enum side side, const char *label, const char *event)
 {
+	const struct annotated_version *version = side == BEFORE ? &annotation->before : &annotation->after;
 	const struct profile_symbol *symbol = version->pick.symbol;
+	if (pick_is_hidden((struct profile_pick[]){ annotation->before.pick, annotation->after.pick }, side)) {
+		print_line("%sunknown, since the samples in the function's binary are unresolved.", label);
+		return;
+	}
 	if (!symbol) {
 		print_line("%snot above the threshold. If it was inlined, --by line shows its cost.", label);
 		return;
@@ -96,8 +102,8 @@ void annotation_print(const struct annotation *annotation, bool has_two_inputs)
 	struct profile_pick latest = annotation_latest(annotation)->pick;
 	const char *event = latest.profile->events.items[latest.event].name;
 	if (has_two_inputs)
-		print_version(&annotation->before, "before: ", event);
-	print_version(&annotation->after, has_two_inputs ? "after:  " : "", event);
+		print_version(annotation, BEFORE, "before: ", event);
+	print_version(annotation, AFTER, has_two_inputs ? "after:  " : "", event);
 	if (annotation->is_aligned)
 		print_outcome(annotation);
 	print_blank_line();

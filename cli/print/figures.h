@@ -1,12 +1,8 @@
-/* figures.h: numbers formatted for people. NaN is printed as "-". */
+/* figures.h: intervals, shares, values and costs, as the commands print them. */
 #pragma once
 
-struct figure {
-	char text[48];
-};
+#include "base/figure.h"
 
-/* A ratio as a change: "+8.9%", or "×12". */
-struct figure figure_change(double ratio);
 /* Two ratios: "+1.9% to +2.3%". */
 struct figure figure_interval(double low, double high);
 /* A share: "2.1%". */

@@ -35,7 +35,14 @@ def test_a_drift_is_told_once_long_after_it_began(bots, hook):
     first, last = re.fullmatch(
         r"- a on bot: execution_time \+[\d.]+% in a slow drift from (\d+) to (\d+)", line
     ).groups()
-    assert int(last) - int(first) > 10
+    assert int(last) - int(first) > 10 and "bisect" not in hook.messages[0]["text"]
+
+
+def test_a_huge_ratio_is_written_out(bots, hook):
+    hook.add()
+    bots.store(nights(LEVEL))
+    bots.send(nights([1060] * 3, 13))
+    assert re.fullmatch(r"- a on bot: execution_time ×10\d\d", lines(hook)[0])
 
 
 def test_a_drift_in_a_backfill_is_not_told_when_it_goes_on(perfledger, bots, hook):

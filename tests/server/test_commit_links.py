@@ -48,6 +48,7 @@ def test_a_regression_lists_its_commits(perfledger, bots, hashes, server):
     table = perfledger.run("regressions").stdout
     assert f"25 commits in {hashes[9][:10]}..{hashes[34][:10]}  {commits['url']}" in table
     assert f"{hashes[33][:10]} Change 33" in table and "and 5 more" in table and "\x1b" not in table
+    assert table.startswith(f"{hashes[34][:10]} (nts): 1 regressed") and f"%  {hashes[9][:10]}  new" in table
 
 
 def test_alerts_list_each_machines_commits_and_name_the_branch(perfledger, bots, hashes, hook, smtp):
@@ -58,12 +59,21 @@ def test_alerts_list_each_machines_commits_and_name_the_branch(perfledger, bots,
     store_step(bots, hashes, "--branch", "release", machine="other", previous=32)
     bots.drain()
     signed, chat = sorted(hook.messages, key=lambda message: "event" not in message)
-    assert signed["subject"] == f"2 regressions confirmed at {hashes[34]} on the branch release"
+    assert signed["subject"] == f"2 regressions confirmed at {hashes[34][:10]} on the branch release"
     assert sorted(entry["commits"]["count"] for entry in signed["regressions"]) == [2, 25]
     for text in (signed["text"], chat["text"], smtp.messages[0].get_body().get_content()):
         assert "a on bot (release): " in text and "25 commits in" in text and "2 commits in" in text
         assert f"- {hashes[33][:10]} Change 33" in text and "- and 15 more" in text and "\x1b" not in text
     assert "@channel of <b>" in signed["text"] and "@\u200bchannel of &lt;b&gt;" in chat["text"]
+
+
+@pytest.mark.parametrize("previous, is_advised", [(32, True), (33, False)])
+def test_only_a_range_of_several_commits_is_worth_bisecting(bots, hashes, hook, previous, is_advised):
+    hook.add()
+    store_step(bots, hashes, previous=previous)
+    bots.drain()
+    (message,) = hook.messages
+    assert ("perfledger bisect" in message["text"]) == is_advised
 
 
 def test_a_runs_alert_links_revision_numbers(perfledger, bots, hook):

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/figure.h"
 #include "base/json_stream.h"
 #include "base/net/url.h"
 #include "base/packing.h"
@@ -13,8 +14,6 @@
 #include "views/comparison/json.h"
 #include "views/regressions.h"
 #include "views/run_list.h"
-
-#define LARGEST_PERCENTAGE_RATIO 1000
 
 /* One bad revision can slow down thousands of tests, and chat services refuse long messages. */
 enum { MOST_LINES = 15, MOST_ITEMS = 200, MOST_NAME_BYTES = 200, MOST_FIELDS = 3 };
@@ -47,21 +46,22 @@ static const char *short_name(struct draft *draft, const char *whole)
 	return arena_printf(&draft->arena, "%.*s%s", (int)length, name, name[length] ? "…" : "");
 }
 
+static const char *order_name(struct draft *draft, const char *order)
+{
+	return short_name(draft, commit_short_name(&draft->arena, order ?: ""));
+}
+
 static const char *name_of_run(struct draft *draft, const char *machine, const char *branch, const char *order)
 {
 	AUTO_FREE char *name = run_name(short_name(draft, machine), branch ? short_name(draft, branch) : NULL,
-					short_name(draft, order));
+					order_name(draft, order));
 	return arena_text(&draft->arena, name);
 }
 
 static const char *change_text(struct draft *draft, const char *metric, double ratio)
 {
 	const char *name = short_name(draft, metric);
-	if (isnan(ratio))
-		return name;
-	return fabs(ratio) < LARGEST_PERCENTAGE_RATIO
-		       ? arena_printf(&draft->arena, "%s %+.1f%%", name, 100 * (ratio - 1))
-		       : arena_printf(&draft->arena, "%s ×%.3g", name, ratio);
+	return isnan(ratio) ? name : arena_printf(&draft->arena, "%s %s", name, figure_change(ratio).text);
 }
 
 /* `culprit` may be NULL, or have no name. */
@@ -103,7 +103,7 @@ static void add_commits(struct draft *draft, const struct linked_range *range)
 	for (size_t i = 0; i < shown; i++) {
 		const struct linked_commit *commit = &range->list.items[i];
 		buffer_printf(&draft->lines, "\n- %s%s%s%s", range->is_counted ? "" : "the last is ",
-			      short_name(draft, commit_short_name(arena, commit->hash)), commit->subject ? " " : "",
+			      order_name(draft, commit->hash), commit->subject ? " " : "",
 			      short_name(draft, commit->subject));
 		add_url(draft, commit->url);
 	}
@@ -136,7 +136,7 @@ static const char *outcome_of_run(struct draft *draft, const struct comparison *
 	return arena_printf(&draft->arena, "%zu regressed and %zu improved of %zu tests since %s%s",
 			    summary->verdicts[VERDICT_REGRESSED] - muted, summary->verdicts[VERDICT_IMPROVED],
 			    summary->tests - summary->statuses[TEST_REMOVED],
-			    short_name(draft, comparison->before.order),
+			    order_name(draft, comparison->before.order),
 			    muted ? arena_printf(&draft->arena, ", and %zu muted regressed", muted) : "");
 }
 
@@ -175,8 +175,8 @@ static const char *what_changed(struct draft *draft, const struct regression *en
 	if (entry->kind == KIND_DRIFT)
 		buffer_add_text(&text, " in a slow drift");
 	if (entry->last_order)
-		buffer_printf(&text, " from %s to %s", short_name(draft, entry->previous_order ?: entry->order),
-			      short_name(draft, entry->last_order));
+		buffer_printf(&text, " from %s to %s", order_name(draft, entry->previous_order ?: entry->order),
+			      order_name(draft, entry->last_order));
 	for (size_t i = 0; i < MIN(entry->machine_change_count, MOST_FIELDS); i++) {
 		const struct changed_field *field = &entry->machine_changes[i];
 		buffer_printf(&text, "%s %s changed", i ? " and its" : ", as the machine's",
@@ -190,7 +190,7 @@ static const char *what_changed(struct draft *draft, const struct regression *en
 
 static const char *revision_name(struct draft *draft, const struct notice *notice)
 {
-	return short_name(draft, notice->order ?: "a deleted revision");
+	return order_name(draft, notice->order ?: "a deleted revision");
 }
 
 /* " on the branch NAME" if all entries are on one, and else nothing. */
@@ -224,12 +224,20 @@ static const char *bisect_command(struct draft *draft, const struct notice *noti
 	return arena_printf(&draft->arena, "perfledger bisect --regression %" PRId64 " --server %s", entry->id, server);
 }
 
+/* A drift has no single cause, and a range of one commit needs no search. */
+static bool is_worth_bisecting(const struct regression *entry)
+{
+	return entry->kind != KIND_DRIFT && (!entry->commits.is_counted || entry->commits.count > 1);
+}
+
 /* Regressions in one range mostly have one cause, so the first of each stands for the others. */
 static void add_bisect_commands(struct draft *draft, const struct notice *notice, const struct regressions *regressions)
 {
 	size_t count = 0;
 	vector_for_each(entry, &regressions->list) {
-		const char *command = entry->repeats_range ? NULL : bisect_command(draft, notice, entry);
+		const char *command = entry->repeats_range || !is_worth_bisecting(entry)
+					      ? NULL
+					      : bisect_command(draft, notice, entry);
 		if (command && ++count <= MOST_RANGES)
 			buffer_printf(&draft->lines, "\nTo find the commit for %s on %s: %s",
 				      short_name(draft, entry->test), short_name(draft, entry->machine), command);
