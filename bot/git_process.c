@@ -21,11 +21,25 @@ struct git_process {
 	size_t capacity;
 };
 
+/* A hook's variables would name another repository than the folder. */
+static const char *const repository_variables[] = { "GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
+						    "GIT_OBJECT_DIRECTORY" };
+
+void git_forget_repository(void)
+{
+	for (size_t i = 0; i < COUNT_OF(repository_variables); i++)
+		unsetenv(repository_variables[i]);
+}
+
+/* The variable is NAME=VALUE, and the name may have a value too. */
+static bool has_name(const char *variable, const char *name)
+{
+	size_t length = strcspn(name, "=");
+	return strncmp(variable, name, length) == 0 && variable[length] == '=';
+}
+
 static struct strings git_environment(void)
 {
-	/* A hook's variables would name another repository than the folder, and git has no use for our secrets. */
-	static const char *const dropped[] = { "GIT_DIR=",	  "GIT_COMMON_DIR=",	   "GIT_WORK_TREE=",
-					       "GIT_INDEX_FILE=", "GIT_OBJECT_DIRECTORY=", "PERFLEDGER_" };
 	/* A partial clone would fetch every hash that it is asked about and lacks. */
 	static const char *const added[] = { "GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=/nonexistent",
 					     "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_FLUSH=0" };
@@ -33,11 +47,12 @@ static struct strings git_environment(void)
 	for (size_t i = 0; i < COUNT_OF(added); i++)
 		vector_push(&variables, added[i]);
 	for (char **variable = environ; *variable; variable++) {
-		bool is_kept = true;
-		for (size_t i = 0; i < COUNT_OF(dropped); i++)
-			is_kept &= !text_after(*variable, dropped[i]);
+		/* git has no use for our secrets. */
+		bool is_kept = !text_after(*variable, "PERFLEDGER_");
+		for (size_t i = 0; i < COUNT_OF(repository_variables); i++)
+			is_kept &= !has_name(*variable, repository_variables[i]);
 		for (size_t i = 0; i < COUNT_OF(added); i++)
-			is_kept &= strncmp(*variable, added[i], strcspn(added[i], "=") + 1) != 0;
+			is_kept &= !has_name(*variable, added[i]);
 		if (is_kept)
 			vector_push(&variables, *variable);
 	}

@@ -1,10 +1,13 @@
-/* git_process.h: for git.c. One running git, whose output is read line by line. */
+/* git_process.h: one running git, whose output is read line by line. */
 #pragma once
 
 #include "base/error.h"
 #include "base/vector.h"
 
 struct git_process;
+
+/* Unsets the variables that would lead a git that this process starts to another repository than its folder's. */
+void git_forget_repository(void);
 
 /* Runs `git WORDS` in the folder, with the lines of `input` on its standard input. `words` ends with NULL. */
 MUST_USE struct error *git_start(const char *folder, const char *const *words, struct strings input,

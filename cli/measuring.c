@@ -4,11 +4,9 @@
 
 #define LONGEST_SECONDS 1e7
 
-struct error *measuring_open_runner(const struct args *args, struct runner **out)
+struct error *measuring_read_timeout(const struct args *args, double *timeout)
 {
-	double timeout = 0;
-	TRY(args_real(args, "timeout", 0.001, LONGEST_SECONDS, &timeout));
-	return runner_open(timeout, out);
+	return args_real(args, "timeout", 0.001, LONGEST_SECONDS, timeout);
 }
 
 struct error *measuring_read_options(const struct args *args, struct rounds *rounds)
@@ -20,5 +18,5 @@ struct error *measuring_read_options(const struct args *args, struct rounds *rou
 	if (args_flag(args, "max-time"))
 		rounds->least_pairs = 0;
 	measure_named(args_text(args, "metric"), &rounds->measure);
-	return NULL;
+	return measuring_read_timeout(args, &rounds->timeout);
 }

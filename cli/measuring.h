@@ -9,6 +9,6 @@
 #define OPTION_LEAST_CHANGE \
 	BRACED(.name = "least-change", .value = "PCT", .help = "the least change that matters (default 1)")
 
-MUST_USE struct error *measuring_open_runner(const struct args *args, struct runner **out);
-/* Sets what --metric, --least-change and --max-time give, and leaves the other fields as they are. */
+MUST_USE struct error *measuring_read_timeout(const struct args *args, double *timeout);
+/* Sets what --metric, --least-change, --max-time and --timeout give, and leaves the other fields as they are. */
 MUST_USE struct error *measuring_read_options(const struct args *args, struct rounds *rounds);

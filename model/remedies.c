@@ -115,6 +115,24 @@ const char *unresolved_remedy(const struct profile *profile, const struct profil
 	return (binary->build_id ? NULL : without_id) ?: (profile->is_stored ? remedy->stored : NULL) ?: remedy->recorded;
 }
 
+const char *unresolved_remedy_on_bot(const struct profile *profile, const struct profile_unresolved *row)
+{
+	static const char *const on_bot[UNRESOLVED_REASON_COUNT] = {
+		[UNRESOLVED_BINARY_MISSING] = "The binary was gone when the test ended: leave it in place.",
+		[UNRESOLVED_BUILD_ID_MISMATCH] = "The binary was rebuilt while the test ran: build it beforehand.",
+		[UNRESOLVED_NO_SYMBOL] =
+			"No symbol covers the code: do not strip the binary, or install its debug file.",
+		[UNRESOLVED_BINARY_UNREADABLE] = "The file is damaged, not ELF or not readable by this user.",
+	};
+	const char *path = binary_of(profile, row)->path;
+	const struct remedy *remedy = remedy_for(path, row->reason);
+	if (remedy == &for_jit_map)
+		return "The code was generated at run time: have the runtime write this map.";
+	if (remedy == &for_kernel || remedy == &for_vdso)
+		return "The kernel does not show this code's symbols to this user.";
+	return for_code_without_file(path, row->reason) ?: on_bot[row->reason] ?: remedy->recorded;
+}
+
 bool unresolved_awaits_symbols(const struct profile *profile, const struct profile_unresolved *row)
 {
 	return profile->is_stored && unresolved_remedy(profile, row) == for_files[row->reason].stored;

@@ -5,5 +5,7 @@
 
 /* A sentence or two. It depends on the kind of code, and on whether the profile is stored. */
 const char *unresolved_remedy(const struct profile *profile, const struct profile_unresolved *row);
-/* Whether that is to give a file to add-symbols. */
+/* The same for `record`, which has just read the files of the machine that ran them. */
+const char *unresolved_remedy_on_bot(const struct profile *profile, const struct profile_unresolved *row);
+/* Whether the remedy is to give a file to add-symbols. */
 bool unresolved_awaits_symbols(const struct profile *profile, const struct profile_unresolved *row);

@@ -6,6 +6,8 @@
 static const double LARGE_SHARE = 10;
 static const double SHARE_WORTH_NAMING = 2;
 enum { MOST_NAMED = 3 };
+/* On the bot: the samples that a profile needs to be judged, and how many may be lost beyond a hundredth. */
+enum { ENOUGH_SAMPLES = 100, FEW_LOST = 5 };
 
 static double unresolved_percent(const struct profile *profile, size_t event)
 {
@@ -30,7 +32,7 @@ static const struct profile_unresolved *next_largest(const struct profile *profi
 	return best;
 }
 
-static void warn_of_unresolved(const struct profile *profile, struct arena *arena, struct strings *out)
+static void warn_of_unresolved(const struct profile *profile, bool is_on_bot, struct arena *arena, struct strings *out)
 {
 	size_t worst = 0;
 	for (size_t event = 1; event < profile->events.count; event++)
@@ -49,8 +51,10 @@ static void warn_of_unresolved(const struct profile *profile, struct arena *aren
 			named ? "Also unresolved:"
 			      : arena_printf(arena, "%.1f%% of %s is unresolved:", unresolved_percent(profile, worst),
 					     event->name);
-		vector_push(out, arena_printf(arena, "%s %.1f%%%s%s (%s). %s", prefix, share, *path ? " in " : "", path,
-					      unresolved_reason_name(row->reason), unresolved_remedy(profile, row)));
+		vector_push(out,
+			    arena_printf(arena, "%s %.1f%%%s%s (%s). %s", prefix, share, *path ? " in " : "", path,
+					 unresolved_reason_name(row->reason),
+					 (is_on_bot ? unresolved_remedy_on_bot : unresolved_remedy)(profile, row)));
 	}
 }
 
@@ -66,5 +70,25 @@ void profile_warnings(const struct profile *profile, struct arena *arena, struct
 					 "The recorder lost %" PRIu64 " samples, which are in no total. Record with a "
 					 "larger buffer (-m) or a lower rate (-F).",
 					 profile->lost));
-	warn_of_unresolved(profile, arena, out);
+	warn_of_unresolved(profile, false, arena, out);
+}
+
+const char *profile_warning_on_bot(const struct profile *profile, struct arena *arena)
+{
+	uint64_t samples = 0;
+	vector_for_each(event, &profile->events)
+		samples += event->total.samples;
+	if (samples < ENOUGH_SAMPLES)
+		return NULL;
+	if (profile->incomplete)
+		return "The recording is incomplete, so only its whole records count. Record the test again.";
+	/* The kernel drops a sample now and then, which nobody need act on. */
+	if (profile->lost >= samples / 100 + FEW_LOST)
+		return arena_printf(arena,
+				    "perf lost %" PRIu64 " samples, since it could not write them in time. Record "
+				    "on a less busy machine, or without --stacks.",
+				    profile->lost);
+	AUTO_VECTOR struct strings warnings = { 0 };
+	warn_of_unresolved(profile, true, arena, &warnings);
+	return warnings.count ? warnings.items[0] : NULL;
 }

@@ -120,12 +120,12 @@ static struct error *try_ends(struct search *search)
 	struct rounds *rounds = search->rounds;
 	struct program programs[SIDES];
 	struct measured runs[SIDES] = { 0 };
-	double given = rounds->runner->timeout;
+	double given = rounds->timeout;
 	TRY(search_build_both(search, search->request->good, search->request->bad, (struct strings){ 0 }, programs));
 	TRY(rounds_measure(rounds, (const struct program *[]){ &programs[BEFORE] }, 1, &runs[BEFORE]));
-	rounds->runner->timeout = given ?: timeout_after(runs[BEFORE].wall);
+	rounds->timeout = given ?: timeout_after(runs[BEFORE].wall);
 	SCOPED(error) err = rounds_measure(rounds, (const struct program *[]){ &programs[AFTER] }, 1, &runs[AFTER]);
-	rounds->runner->timeout = given;
+	rounds->timeout = given;
 	if (err && (!runs[AFTER].has_failed || !search->request->may_bisect_failure))
 		return TAKE(err);
 	if (err)
@@ -139,12 +139,12 @@ static struct error *try_ends(struct search *search)
 
 static struct error *choose_measure(struct search *search)
 {
-	struct runner *runner = search->rounds->runner;
+	struct rounds *rounds = search->rounds;
 	if (!notebook_get(search->notebook, "ends"))
 		TRY(try_ends(search));
 	const json_t *ends = notebook_get(search->notebook, "ends");
-	measure_named(json_get_text(ends, "measure"), &search->rounds->measure);
-	runner->timeout = runner->timeout ?: timeout_after(json_number_value(json_object_get(ends, "seconds")));
+	measure_named(json_get_text(ends, "measure"), &rounds->measure);
+	rounds->timeout = rounds->timeout ?: timeout_after(json_number_value(json_object_get(ends, "seconds")));
 	return NULL;
 }
 

@@ -105,7 +105,9 @@ static struct error *record_side(struct explainer *explainer, enum side side, do
 	struct recording file = { .name = program.name };
 	SCOPED(profile) profile = NULL;
 	TRY(profiler_record(explainer->profiler, &program,
-			    (struct recording_request){ .seconds = seconds, .runs = explainer->runs_in_a_round },
+			    (struct recording_request){ .seconds = seconds,
+							.timeout = explainer->rounds->timeout *
+								   (double)explainer->runs_in_a_round },
 			    &file.path));
 	TRY(resolve(&file, 1, &(struct resolve_options){ .finder = explainer->finder, .cache = explainer->cache },
 		    &profile));
@@ -140,7 +142,7 @@ static struct error *record_rounds(struct explainer *explainer, double start)
 	double round_seconds = SIDES * (fmax(length, RECORDING_SECONDS) + RECORDING_SECONDS);
 	if (!rounds->least_pairs && begin + FIRST_ROUNDS * round_seconds > deadline)
 		return error_new(ERR_LIMIT, "--max-time left too little time");
-	TRY(profiler_open(rounds->runner, &explainer->profiler));
+	TRY(profiler_open(rounds->runner, rounds->timeout, NULL, &explainer->profiler));
 	explainer->finder = folder_finder_new(&(struct folder_finder_options){ .this_machine = true });
 	explainer->cache = module_cache_new();
 	explainer->runs_in_a_round = (size_t)fmin(ceil(RECORDING_SECONDS / length), MOST_RUNS_IN_A_ROUND);

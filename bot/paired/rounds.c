@@ -54,7 +54,7 @@ static struct error *measure_one(struct rounds *rounds, const struct program *pr
 {
 	struct execution execution = { 0 };
 	for (size_t tries = 0; rounds->measure != MEASURE_CODE_SIZE && tries <= rounds->retries; tries++) {
-		TRY(runner_run(rounds->runner, program, &execution));
+		TRY(runner_run(rounds->runner, program, rounds->timeout, &execution));
 		if (!execution.failure || execution.timed_out || rounds->measure == MEASURE_FAILURE)
 			break;
 	}

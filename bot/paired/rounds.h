@@ -30,6 +30,7 @@ struct rounds {
 	double least_change; /* The least relative change that matters. */
 	double seconds;	     /* For one comparison, with its profiles. */
 	size_t least_pairs;  /* So many are made even if that takes longer. 0 makes `seconds` a strict limit. */
+	double timeout;	     /* For one run. 0 for none. */
 	size_t retries;	     /* How often a run that fails is made again. */
 
 	/* Set by the calls below. */

@@ -9,6 +9,7 @@ struct record_request {
 	struct run_name run;
 	struct program program; /* Named after the test. */
 	size_t repeat;
+	double timeout; /* For one run. 0 for none. */
 	bool stacks;
 };
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "bot/record/run_folder.h"
 #include "resolver/resolve.h"
 #include "resolver/symbols/finder.h"
 #include "resolver/symbols/running_kernel.h"
@@ -11,8 +12,7 @@
 struct copying_finder {
 	struct finder finder;
 	const struct finder *machine;
-	const char *folder;
-	bool may_replace;
+	const char *folder, *test;
 	pthread_mutex_t lock;
 	struct error *error; /* The first. */
 };
@@ -43,7 +43,10 @@ static struct error *keep(const struct copying_finder *copying, const struct wan
 		return content.size > present->bytes.size ? file_replace(place, content) : NULL;
 	if (content.size == present->bytes.size && memcmp(content.data, present->bytes.data, content.size) == 0)
 		return NULL;
-	if (copying->may_replace || wanted->kind == WANT_JIT_MAP)
+	bool may_be_needed = false;
+	if (wanted->kind != WANT_JIT_MAP)
+		TRY(run_folder_has_others(copying->folder, copying->test, &may_be_needed));
+	if (!may_be_needed)
 		return file_replace(place, content);
 	return error_new(
 		ERR_CONFLICT,
@@ -69,13 +72,13 @@ static char *search_and_copy(const struct finder *finder, struct wanted *wanted)
 	return found;
 }
 
-struct error *symbol_files_keep(const char *recording, const char *folder, bool may_replace, struct profile **out)
+struct error *symbol_files_keep(const char *recording, const char *folder, const char *test, struct profile **out)
 {
 	SCOPED(finder) machine = folder_finder_new(&(struct folder_finder_options){ .this_machine = true });
 	struct copying_finder copying = { .finder = { search_and_copy },
 					  .machine = machine,
 					  .folder = folder,
-					  .may_replace = may_replace,
+					  .test = test,
 					  .lock = PTHREAD_MUTEX_INITIALIZER };
 	/* With the code, the files for its source lines are asked for too. */
 	const struct resolve_options options = { .finder = folder ? &copying.finder : machine,

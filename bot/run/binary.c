@@ -172,8 +172,7 @@ static double size_in_script(struct arena *arena, const struct program *shell)
 	if (shell->words.count < 3 || !text_equal(shell->words.items[1], "-c") ||
 	    !text_ends_with(shell->words.items[0], "sh"))
 		return size;
-	if (shell->folder)
-		setenv("PWD", shell->folder, true);
+	program_set_pwd(shell);
 	for (char *rest = arena_text(arena, shell->words.items[2]), *part;
 	     isnan(size) && (part = strsep(&rest, "|&;<>()\n"));) {
 		wordexp_t words;

@@ -42,14 +42,9 @@ struct error *profiler_record(struct profiler *profiler, const struct program *p
 				     WORDS("--call-graph", request.stacks == STACKS_DWARF ? "dwarf" : "fp"));
 	words = words_joined(arena, words_joined(arena, words, WORDS("--")), program->words);
 
-	struct runner *runner = profiler->runner;
 	struct execution execution;
-	double timeout = runner->timeout;
-	runner->timeout = timeout ? 2 * timeout * (double)MAX(request.runs, 1) + PERF_OWN_SECONDS : 0;
-	struct error *err = runner_run(
-		runner, &(struct program){ .name = "perf", .words = words, .folder = program->folder }, &execution);
-	runner->timeout = timeout;
-	TRY(err);
+	TRY(runner_run(profiler->runner, &(struct program){ .name = "perf", .words = words, .folder = program->folder },
+		       request.timeout ? 2 * request.timeout + PERF_OWN_SECONDS : 0, &execution));
 	if (execution.failure)
 		return error_new(ERR_INPUT, "perf record, or the program under it, %s", execution.failure);
 	*path = arena_text(arena, file);
@@ -57,13 +52,13 @@ struct error *profiler_record(struct profiler *profiler, const struct program *p
 }
 
 /* Some boards and virtual machines list counters that never give a sample. */
-static struct error *try_options(struct profiler *profiler)
+static struct error *try_setup(struct profiler *profiler, double timeout)
 {
 	const struct program busy = { .words = WORDS("/bin/sh", "-c",
 						     "i=0; while [ $i -lt 5000 ]; do i=$((i+1)); done") };
 	const char *path;
 	bool has_samples = false;
-	TRY(profiler_record(profiler, &busy, (struct recording_request){ 0 }, &path));
+	TRY(profiler_record(profiler, &busy, (struct recording_request){ .timeout = timeout }, &path));
 	SCOPED(finder) nowhere = folder_finder_new(&(struct folder_finder_options){ 0 });
 	TRY(resolve_files(&(struct recording){ .path = path, .name = "perf's recording" }, 1,
 			  &(struct resolve_options){ .finder = nowhere }, &has_samples));
@@ -103,35 +98,81 @@ static struct error *read_usage(struct runner *runner, struct buffer *usage)
 		execution.failure ?: "lacks `perf record`");
 }
 
-struct error *profiler_open(struct runner *runner, struct profiler **out)
+struct setup {
+	const char *events;
+	bool skips_bpf;	       /* Listening for BPF programs adds a second to each recording. */
+	const char *build_ids; /* The option that gives them. */
+};
+
+struct setups VECTOR_OF(struct setup);
+
+#define SKIP_BPF "--no-bpf-event"
+/* Since Linux 5.12 the kernel gives each build id as the file is mapped. Before, perf reads them afterwards. */
+#define IDS_FROM_KERNEL "--buildid-mmap"
+
+/* The best first. */
+static struct setups list_setups(struct arena *arena)
+{
+	const char *const events[] = { machine_cycle_events(arena), "cpu-clock:u" };
+	const char *const build_ids[] = { IDS_FROM_KERNEL, "--buildid-all" };
+	struct setups setups = { 0 };
+	for (size_t event = !events[0]; event < COUNT_OF(events); event++) {
+		for (size_t ids = 0; ids < COUNT_OF(build_ids); ids++) {
+			vector_push(&setups,
+				    { .events = events[event], .skips_bpf = true, .build_ids = build_ids[ids] });
+			vector_push(&setups, { .events = events[event], .build_ids = build_ids[ids] });
+		}
+	}
+	return setups;
+}
+
+static bool suits_usage(const struct setup *setup, const char *usage)
+{
+	return setup->skips_bpf == !!strstr(usage, SKIP_BPF) &&
+	       (!text_equal(setup->build_ids, IDS_FROM_KERNEL) || strstr(usage, IDS_FROM_KERNEL));
+}
+
+static void use_setup(struct profiler *profiler, const struct setup *setup)
+{
+	profiler->events = setup->events;
+	profiler->options = words_joined(&profiler->arena, WORDS("--no-buildid-cache", setup->build_ids),
+					 setup->skips_bpf ? WORDS(SKIP_BPF) : (struct strings){ 0 });
+	profiler->setup = arena_printf(&profiler->arena, "-e %s %s%s", setup->events, setup->build_ids,
+				       setup->skips_bpf ? " " SKIP_BPF : "");
+}
+
+static struct error *try_setups(struct profiler *profiler, struct setups setups, double timeout)
+{
+	AUTO_BUFFER usage = { 0 };
+	SCOPED(error) failure = NULL;
+	TRY(read_usage(profiler->runner, &usage));
+	profiler->is_tried = true;
+	vector_for_each(setup, &setups) {
+		if (!suits_usage(setup, buffer_text(&usage)))
+			continue;
+		use_setup(profiler, setup);
+		error_free(failure);
+		failure = try_setup(profiler, timeout);
+		if (!error_is(failure, ERR_INPUT))
+			return TAKE(failure);
+	}
+	return explain(profiler->runner, failure);
+}
+
+struct error *profiler_open(struct runner *runner, double timeout, const char *known, struct profiler **out)
 {
 	SCOPED(profiler) profiler = NEW(struct profiler);
-	struct arena *arena = &profiler->arena;
-	AUTO_BUFFER usage = { 0 };
-	TRY(read_usage(runner, &usage));
 	profiler->runner = runner;
 	profiler->highest_rate = HIGHEST_RATE;
 	machine_kernel_setting("perf_event_max_sample_rate", &profiler->highest_rate);
-
-	/* Listening for BPF programs adds a second to each recording. */
-	const char *const common[] = { "--no-buildid-cache", "--no-bpf-event" };
-	const struct strings known = { .items = (const char **)common,
-				       .count = 1 + !!strstr(buffer_text(&usage), common[1]) };
-	const char *const events[] = { machine_cycle_events(arena), "cpu-clock:u" };
-	/* Since Linux 5.12 the kernel gives each build id as the file is mapped. Before, perf reads them afterwards. */
-	const char *const build_ids[] = { "--buildid-mmap", "--buildid-all" };
-	SCOPED(error) failure = NULL;
-	for (size_t event = !events[0]; event < COUNT_OF(events); event++) {
-		for (size_t ids = !strstr(buffer_text(&usage), build_ids[0]); ids < COUNT_OF(build_ids); ids++) {
-			profiler->events = events[event];
-			profiler->options = words_joined(arena, known, WORDS(build_ids[ids]));
-			error_free(failure);
-			failure = try_options(profiler);
-			if (!failure)
-				*out = TAKE(profiler);
-			if (!error_is(failure, ERR_INPUT))
-				return TAKE(failure);
-		}
+	AUTO_VECTOR struct setups setups = list_setups(&profiler->arena);
+	bool is_known = false;
+	for (size_t i = 0; known && !is_known && i < setups.count; i++) {
+		use_setup(profiler, &setups.items[i]);
+		is_known = text_equal(profiler->setup, known);
 	}
-	return explain(runner, failure);
+	if (!is_known)
+		TRY(try_setups(profiler, setups, timeout));
+	*out = TAKE(profiler);
+	return NULL;
 }

@@ -8,19 +8,24 @@ struct profiler {
 	struct arena arena;
 	const char *events;
 	struct strings options;
+	const char *setup; /* Those two on one line. */
+	bool is_tried;	   /* False if the setup was taken on trust. */
 	int64_t highest_rate;
 };
 
 enum stack_method { STACKS_NONE, STACKS_FRAME_POINTERS, STACKS_DWARF };
 
-/* Finds out what works by trying it. ERR_NOT_FOUND if nothing does: its text says why, and how to mend that. */
-MUST_USE struct error *profiler_open(struct runner *runner, struct profiler **out);
+/*
+ * Finds out what works by trying it, unless `known`, which may be NULL, is an earlier profiler's setup. `timeout` is
+ * that of the user's program. ERR_NOT_FOUND if nothing works: its text says why, and how to mend that.
+ */
+MUST_USE struct error *profiler_open(struct runner *runner, double timeout, const char *known, struct profiler **out);
 void profiler_free(struct profiler *profiler);
 DEFINE_DROP(profiler, profiler_free)
 
 struct recording_request {
 	double seconds; /* The processor time that the program takes, which decides the rate. */
-	size_t runs;	/* If it is a loop over the real one, how often that runs. */
+	double timeout; /* What it may take without perf. 0 for no limit. */
 	enum stack_method stacks;
 };
 

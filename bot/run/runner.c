@@ -28,11 +28,10 @@ static void on_tick(int number UNUSED)
 {
 }
 
-struct error *runner_open(double timeout, struct runner **out)
+struct error *runner_open(struct runner **out)
 {
 	SCOPED(runner) runner = NEW(struct runner);
 	TRY(scratch_create_temporary(&runner->scratch));
-	runner->timeout = timeout;
 	runner->output_path = scratch_new_path(runner->scratch);
 	/* Without SA_RESTART, so that a tick ends a wait. */
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_tick }, NULL);
@@ -92,6 +91,12 @@ static struct error *quote_output(const struct runner *runner, struct buffer *ou
 	return NULL;
 }
 
+void program_set_pwd(const struct program *program)
+{
+	if (program->folder)
+		setenv("PWD", program->folder, true);
+}
+
 /* What the child writes to its pipe: once before it executes the program, and again if that fails. */
 struct start_report {
 	long times[4], peak_kilobytes, others[13]; /* The kernel's own struct rusage. */
@@ -110,8 +115,7 @@ static pid_t start(const struct program *program, const int streams[3], int repo
 	struct start_report report = { 0 };
 	assert(argv.items[0]);
 	bool is_path = strchr(argv.items[0], '/');
-	if (program->folder)
-		setenv("PWD", program->folder, true);
+	program_set_pwd(program);
 	pid_t pid = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
 	if (pid != 0)
 		return pid;
@@ -189,7 +193,8 @@ static int reap(pid_t pid, struct execution *execution)
 	return status;
 }
 
-static struct error *run(struct runner *runner, const struct program *program, bool is_tool, struct execution *out)
+static struct error *run(struct runner *runner, const struct program *program, bool is_tool, double timeout,
+			 struct execution *out)
 {
 	TRY(interrupt_check());
 	AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -200,11 +205,11 @@ static struct error *run(struct runner *runner, const struct program *program, b
 	AUTO_CLOSE int from_child = ends[0];
 	AUTO_CLOSE int to_us = ends[1];
 
-	double begin = clock_steady(), timeout = is_tool || !runner->timeout ? INFINITY : runner->timeout;
+	double begin = clock_steady();
 	pid_t pid = start(program, (int[]){ nothing, is_tool ? output : nothing, output }, to_us);
 	if (pid < 0)
 		return error_errno("starting %s", program->name);
-	bool has_ended = supervise(pid, begin + timeout);
+	bool has_ended = supervise(pid, timeout ? begin + timeout : INFINITY);
 	struct execution execution = { .wall = clock_steady() - begin, .timed_out = !has_ended };
 	/* What it left running would disturb the next run. A build may leave a compiler's server. */
 	if (!is_tool)
@@ -237,12 +242,12 @@ static struct error *run(struct runner *runner, const struct program *program, b
 	return NULL;
 }
 
-struct error *runner_run(struct runner *runner, const struct program *program, struct execution *out)
+struct error *runner_run(struct runner *runner, const struct program *program, double timeout, struct execution *out)
 {
-	return run(runner, program, false, out);
+	return run(runner, program, false, timeout, out);
 }
 
 struct error *runner_run_tool(struct runner *runner, const struct program *tool, struct execution *out)
 {
-	return run(runner, tool, true, out);
+	return run(runner, tool, true, 0, out);
 }

@@ -15,6 +15,9 @@ struct program {
 	const char *folder; /* Where it runs. An absolute path, or NULL for the current one. */
 };
 
+/* Makes $PWD the program's folder, as a shell's cd would. */
+void program_set_pwd(const struct program *program);
+
 struct execution {
 	/* NULL if it exited with 0. Else such as "exited with 3: no such file", which holds until the next run. */
 	const char *failure;
@@ -27,16 +30,19 @@ struct execution {
 
 struct runner {
 	struct scratch *scratch;
-	double timeout; /* Seconds after which a program is ended and has failed. 0 for none. */
 	char *output_path, *failure;
 };
 
-MUST_USE struct error *runner_open(double timeout, struct runner **out);
+MUST_USE struct error *runner_open(struct runner **out);
 void runner_free(struct runner *runner);
 DEFINE_DROP(runner, runner_free)
 
-/* A program that fails, or cannot be started, is no error. ERR_TRANSIENT if work was interrupted: it is then ended. */
-MUST_USE struct error *runner_run(struct runner *runner, const struct program *program, struct execution *out);
+/*
+ * After `timeout` seconds, unless that is 0, the program is ended and has failed. One that fails, or cannot be started,
+ * is no error. ERR_TRANSIENT if work was interrupted: it is then ended.
+ */
+MUST_USE struct error *runner_run(struct runner *runner, const struct program *program, double timeout,
+				  struct execution *out);
 /* The same for a tool, such as a build, which has no timeout and whose standard output is kept too. */
 MUST_USE struct error *runner_run_tool(struct runner *runner, const struct program *tool, struct execution *out);
 /* Appends the end of what the last run left for messages. */

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "bot/git.h"
+#include "bot/git_process.h"
 #include "cli/bisected_regression.h"
 #include "cli/checkout.h"
 #include "cli/commands.h"
@@ -126,11 +127,9 @@ static struct error *open_notebook(struct bisection *bisection, const char *test
 /* What the commits build and run gets no token, and no variable that would lead its git to the user's checkout. */
 static void set_environment(const char *test)
 {
-	static const char *const dropped[] = { "PERFLEDGER_TOKEN",    "OLDPWD",	       "GIT_DIR",
-					       "GIT_COMMON_DIR",      "GIT_WORK_TREE", "GIT_INDEX_FILE",
-					       "GIT_OBJECT_DIRECTORY" };
-	for (size_t i = 0; i < COUNT_OF(dropped); i++)
-		unsetenv(dropped[i]);
+	unsetenv("PERFLEDGER_TOKEN");
+	unsetenv("OLDPWD");
+	git_forget_repository();
 	if (*test)
 		setenv("PERFLEDGER_TEST", test, true);
 }
@@ -152,7 +151,7 @@ static struct error *prepare(struct bisection *bisection)
 	TRY(choose_measure(bisection));
 	const struct regression *entry = bisection->regression.entry;
 	const char *test = entry && entry->kind != KIND_SUITE ? entry->test : "";
-	TRY(measuring_open_runner(args, &bisection->request.rounds.runner));
+	TRY(runner_open(&bisection->request.rounds.runner));
 	trees->runner = bisection->request.rounds.runner;
 	trees->is_incremental = args_flag(args, "incremental");
 	set_environment(test);

@@ -47,7 +47,7 @@ static struct error *run(struct args *args)
 	const struct program *const both[SIDES] = { &programs[BEFORE], &programs[AFTER] };
 	struct paired_change change;
 	TRY(measuring_read_options(args, &rounds));
-	TRY(measuring_open_runner(args, &runner));
+	TRY(runner_open(&runner));
 	rounds.runner = runner;
 	TRY(rounds_compare(&rounds, both, start, &change));
 	TRY(explain_change(&rounds, both, start, &change, &comparison));

@@ -36,7 +36,7 @@ static struct error *run(struct args *args)
 {
 	int64_t repeat = DEFAULT_REPEAT;
 	TRY(args_integer(args, "repeat", 1, MOST_REPEAT, &repeat));
-	const struct record_request request = {
+	struct record_request request = {
 		.folder = args_text(args, "out"),
 		.run = { .machine = args_text(args, "machine"), .order = args_text(args, "order") },
 		.program = { .name = args->operands.items[0], .words = args_operands_from(args, 1) },
@@ -49,7 +49,8 @@ static struct error *run(struct args *args)
 		return error_new(ERR_USAGE, "record needs the test's name, then --, then its command");
 	SCOPED(runner) runner = NULL;
 	struct record_result result;
-	TRY(measuring_open_runner(args, &runner));
+	TRY(measuring_read_timeout(args, &request.timeout));
+	TRY(runner_open(&runner));
 	TRY(record_test(runner, &request, &result));
 	print_result(&request, &result);
 	return NULL;
@@ -64,7 +65,8 @@ const struct command record_command = {
 	.details =
 		"After a warm-up it times the command, and then runs it once more under perf. The folder gets the times, the "
 		"peak memory, the binary's hash and code size, the recording, and the binaries that it needs, so it can be "
-		"given to `ingest` or `submit` on any machine. A test that is recorded again replaces the earlier one.\n\n"
+		"given to `ingest` or `submit` on any machine. A test that is recorded again replaces the earlier one, and "
+		"if that was of an earlier night or commit, the others from then are removed.\n\n"
 		"A program that fails is recorded as a failed test, and without perf the times are still recorded. Both give "
 		"a warning and the exit status 0, so that a night goes on.",
 	.example = "perfledger record --out night matmul -- ./matmul 1000\n"

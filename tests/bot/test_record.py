@@ -13,6 +13,7 @@ from support.db_fixtures import wait_until
 from support.live import main_names
 from support.peers import output
 from support.program import BUILD
+from support.repositories import Repository
 from support.runs import ingest, profile_of
 from support.subjects import compile_app, heed_interrupts, is_running, needs_perf, put_first_on_path, script, write
 
@@ -70,6 +71,19 @@ def test_stacks_come_from_what_works(perfledger, tmp_path, flags, method):
     app.unlink()
     ingest(perfledger, tmp_path / "night")
     assert "main;stage;transform " in perfledger.run("export", "--format", "folded", "--test", "t", "bot@1").stdout
+
+
+@needs_perf
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="elsewhere, a register has a leaf's caller")
+def test_one_skipped_caller_counts_in_deep_stacks_too(offline, tmp_path):
+    source = """__attribute__((noipa)) long leaf(long n) { while (n--) __asm__ volatile(""); return n; }
+        __attribute__((noipa)) long deep(long n) { volatile long r = n ? deep(n - 1) : leaf(2000000); return r; }
+        int main(void) { for (int i = 0; i < 100; i++) deep(i % 2 ? 20 : 40); }"""
+    flags = ("-O2", "-fno-omit-frame-pointer", "-momit-leaf-frame-pointer")
+    output("cc", *flags, "-xc", "-", "-o", tmp_path / "app", input=source)
+    assert (
+        "stacks from DWARF" in record(offline, tmp_path / "night", "t", tmp_path / "app", options=["--stacks"]).stdout
+    )
 
 
 def test_failures_are_failed_tests_and_the_night_goes_on(perfledger, tmp_path):
@@ -253,6 +267,52 @@ def test_tests_are_added_at_once_under_any_name_and_replaced(perfledger, tmp_pat
     ingest(perfledger, night)
     stored = {test["name"]: bool(test["profile"]) for test in perfledger.json("show", "bot@1")["tests"]}
     assert stored == {name: name != "BM" for name in names}
+
+
+@pytest.mark.parametrize("cause", ["a day", "a commit"])
+def test_a_folder_that_is_used_again_loses_the_earlier_run(offline, tmp_path, cause):
+    night, checkout = tmp_path / "night", Repository(tmp_path / "checkout")
+
+    def add(name, *options):
+        return record(offline, night, name, "false", options=options, cwd=checkout.folder).stderr
+
+    def pass_on():
+        report = report_of(night)
+        for note in report["record"]["tests"].values():
+            note["time"] -= 86400 * (cause == "a day")
+        write(night / "record-results.json", json.dumps(report))
+        if cause == "a commit":
+            checkout.chain(1)
+
+    checkout.chain(1)
+    for name in ("kept", "dropped", "kept"):
+        assert "earlier run" not in add(name)
+    write(night / "dropped.perf_data", "old")
+    pass_on()
+    assert "earlier run" not in add("new")
+    assert "so 1 other test of that run was removed" in add("kept", "--order", "2")
+    assert list(entries(night)) == ["new", "kept"] and not (night / "dropped.perf_data").exists()
+    pass_on()
+    assert "earlier run" not in add("kept", "--order", "2") and list(entries(night)) == ["new", "kept"]
+
+
+@needs_perf
+def test_perf_is_tried_once_for_a_folder_and_again_if_it_changes(offline, tmp_path):
+    log, app, old = tmp_path / "log", compile_app(tmp_path), tmp_path / "old"
+    perf = f'echo "$@" >>{log}; case "$*" in *--buildid-mmap*) [ ! -e {old} ] || exit 255 ;; esac; exec $REAL "$@"'
+    put_first_on_path(offline, tmp_path / "bin/perf", perf)
+    record(offline, tmp_path / "night", "first", app)
+    log.unlink()
+    assert "samples of" in record(offline, tmp_path / "night", "second", app).stdout
+    assert len(log.read_text().splitlines()) == 1
+    old.touch()
+    assert "samples of" in record(offline, tmp_path / "night", "third", app).stdout
+
+
+@needs_perf
+def test_a_stripped_program_gets_advice_that_record_can_follow(offline, tmp_path):
+    said = record(offline, tmp_path / "night", "t", compile_app(tmp_path, "-s", work=10)).stderr
+    assert "do not strip the binary" in said and "--symfs" not in said
 
 
 def test_wrong_usage_runs_nothing(offline, tmp_path):
