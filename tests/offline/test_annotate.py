@@ -1,6 +1,7 @@
 """Disassembly with costs, and the alignment of two versions."""
 
 import re
+import shutil
 
 import pytest
 
@@ -107,8 +108,7 @@ def test_a_function_is_found_under_each_of_its_names(offline, tmp_path):
         assert [sum(row[side]["samples"] for row in annotation["rows"]) for side in ("before", "after")] == [1, 1]
 
 
-def test_a_side_without_symbols_is_called_unresolved(offline):
-    nights = [EXAMPLES / "armv7" / night for night in ("night1", "night2")]
-    files = [night / "regress.perf_data" for night in nights]
-    text = offline.run("annotate", "--symbol", "transform", "--after-symfs", nights[1], *files).stdout
+def test_a_side_without_symbols_is_called_unresolved(offline, tmp_path):
+    bare = shutil.copy(EXAMPLES / "armv7/night1/regress.perf_data", tmp_path)
+    text = offline.run("annotate", "--symbol", "transform", bare, EXAMPLES / "armv7/night2/regress.perf_data").stdout
     assert text.startswith("before: unknown, since the samples in the function's binary are unresolved.\n")
