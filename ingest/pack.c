@@ -61,7 +61,7 @@ struct error *pack_write(struct pack *pack, struct buffer *content)
 	return tar_writer_finish(tar);
 }
 
-struct error *pack_extract(const char *path, const struct manifest_file *recording, const char *to)
+struct error *pack_extract(const char *path, const struct manifest_file *recording)
 {
 	AUTO_CLOSE int pack = -1;
 	AUTO_BUFFER content = { 0 };
@@ -69,6 +69,6 @@ struct error *pack_extract(const char *path, const struct manifest_file *recordi
 	TRY(file_read_range(pack, recording->packed.offset, recording->packed.size, &content));
 	if (content.size < recording->packed.size)
 		return error_new(ERR_INPUT, "%s: its pack ends before it does", recording->name);
-	AUTO_CLOSE int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	AUTO_CLOSE int fd = open(recording->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	return fd < 0 ? error_errno("%s", recording->name) : file_write_fd(fd, recording->name, buffer_bytes(&content));
 }

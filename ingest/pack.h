@@ -31,5 +31,5 @@ void pack_free(struct pack *pack);
 /* Replaces *content. It is the same each time, or else this fails. */
 MUST_USE struct error *pack_write(struct pack *pack, struct buffer *content);
 
-/* Creates the file `to` from the recording's place in the pack at `path`. */
-MUST_USE struct error *pack_extract(const char *path, const struct manifest_file *recording, const char *to);
+/* Creates the recording's file from its place in the pack at `path`. */
+MUST_USE struct error *pack_extract(const char *path, const struct manifest_file *recording);

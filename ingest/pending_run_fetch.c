@@ -6,10 +6,9 @@
 #include "db/files/lost_files.h"
 #include "ingest/child/symbol_search.h"
 
-struct error *pending_run_add_stored(struct pending_run *pending, struct blobs blobs)
+static struct error *add_fetched(struct pending_run *pending, struct blobs blobs)
 {
 	AUTO_VECTOR struct hashes lost = { 0 };
-	TRY(store_fetch(pending->store, pending->scratch, blobs));
 	vector_for_each(blob, &blobs) {
 		if (blob->state != BLOB_STORED) {
 			vector_push(&lost, blob->hash);
@@ -20,6 +19,11 @@ struct error *pending_run_add_stored(struct pending_run *pending, struct blobs b
 		file->blob.state = BLOB_STORED;
 	}
 	return lost_files_note(pending->db, lost);
+}
+
+struct error *pending_run_add_stored(struct pending_run *pending, struct blobs blobs)
+{
+	return store_fetch(pending->store, pending->scratch, blobs) ?: add_fetched(pending, blobs);
 }
 
 static struct error *lost_file_error(const struct manifest_file *file, const struct blob *blob)
@@ -34,59 +38,101 @@ static struct error *lost_file_error(const struct manifest_file *file, const str
 		name);
 }
 
-/* A recording or a part of one, on its way to its name in the run. */
-struct placement {
-	const struct manifest_file *file;
-	const char *from; /* The file or its pack. NULL for a folder. */
+/* Each stored file that is wanted, with the manifest's entries for it. */
+struct fetching {
+	const struct pending_run *pending;
+	struct names hashes;
+	struct blobs blobs;
+	VECTOR(struct entries VECTOR_OF(struct manifest_file *)) entries; /* By blob. */
 };
 
-struct placements VECTOR_OF(struct placement);
-
-static struct error *place_file(void *placements, size_t index)
+static void fetching_clear(struct fetching *fetching)
 {
-	const struct placement *placement = &((struct placement *)placements)[index];
-	const struct manifest_file *file = placement->file;
-	AUTO_FREE char *folder = placement->from ? path_folder(file->path) : xstrdup(file->path);
-	TRY(folder_create(folder, 0700));
-	if (file->packed.size)
-		return pack_extract(placement->from, file, file->path);
-	return placement->from && symlink(placement->from, file->path) != 0 ? error_errno("%s", file->name) : NULL;
+	names_clear(&fetching->hashes);
+	blobs_clear(&fetching->blobs);
+	vector_for_each(entries, &fetching->entries)
+		vector_clear(entries);
+	vector_clear(&fetching->entries);
 }
 
-/* So that the resolver sees the same folders as on the bot. */
-static struct error *place_recordings(struct pending_run *pending)
+#define AUTO_FETCHING __attribute__((cleanup(fetching_clear))) struct fetching
+
+static void want_file(struct fetching *fetching, struct manifest_file *file)
 {
-	struct manifest *manifest = pending->manifest;
-	AUTO_FREE char *tree = scratch_new_path(pending->scratch);
-	AUTO_VECTOR struct placements placements = { 0 };
-	vector_for_each(file, &manifest->files) {
-		if (!role_is_recording(file->role) && file->role != ROLE_PART)
-			continue;
-		vector_push(&placements, { .file = file, .from = file->path });
-		file->path = arena_printf(&manifest->arena, "%s/%s", tree, file->name);
+	size_t number = names_add(&fetching->hashes, file->hash.text);
+	if (number == fetching->entries.count) {
+		vector_push(&fetching->blobs, { .hash = file->hash });
+		vector_add(&fetching->entries);
 	}
-	return parallel_try(placements.count, place_file, placements.items);
+	assert(number < fetching->entries.count);
+	vector_push(&fetching->entries.items[number], file);
+}
+
+static struct error *check_fetched(struct pending_run *pending, const struct fetching *fetching)
+{
+	TRY(add_fetched(pending, fetching->blobs));
+	for (size_t i = 0; i < fetching->entries.count; i++)
+		if (fetching->blobs.items[i].state != BLOB_STORED)
+			return lost_file_error(fetching->entries.items[i].items[0], &fetching->blobs.items[i]);
+	return NULL;
+}
+
+static struct error *create_folder_of(const char *path)
+{
+	AUTO_FREE char *folder = path_folder(path);
+	return folder_create(folder, 0700);
+}
+
+/* A file that has its place in the run's folders is linked there. Any other is used where it was expanded. */
+static struct error *place_file(struct manifest *manifest, struct manifest_file *file, const char *expanded)
+{
+	if (!file->path) {
+		file->path = arena_text(&manifest->arena, expanded);
+		return NULL;
+	}
+	TRY(create_folder_of(file->path));
+	return symlink(expanded, file->path) == 0 ? NULL : error_errno("%s", file->name);
+}
+
+/* The pack is removed at once, so that the run takes its room on the disk only once. */
+static struct error *unpack_pack(void *context, size_t index)
+{
+	const struct fetching *packs = context;
+	struct blob *pack = &packs->blobs.items[index];
+	TRY(store_fetch(packs->pending->store, packs->pending->scratch, (struct blobs){ .items = pack, .count = 1 }));
+	if (pack->state != BLOB_STORED)
+		return NULL;
+	vector_for_each(file, &packs->entries.items[index])
+		TRY(create_folder_of((*file)->path) ?: pack_extract(pack->path, *file));
+	unlink(pack->path);
+	return NULL;
 }
 
 struct error *pending_run_fetch(struct pending_run *pending, bool only_reports)
 {
 	struct manifest *manifest = pending->manifest;
-	AUTO_NAMES hashes = { 0 };
-	AUTO_BLOBS blobs = { 0 };
-	vector_for_each(file, &manifest->files)
-		if (role_has_content(file->role) && !file->path && (!only_reports || file->role == ROLE_REPORT) &&
-		    names_add(&hashes, file->hash.text) == blobs.count)
-			vector_push(&blobs, { .hash = file->hash });
-	TRY(pending_run_add_stored(pending, blobs));
-
+	AUTO_FETCHING files = { .pending = pending };
+	AUTO_FETCHING packs = { .pending = pending };
+	AUTO_FREE char *tree = scratch_new_path(pending->scratch);
 	vector_for_each(file, &manifest->files) {
-		size_t number;
-		if (!names_find(&hashes, file->hash.text, &number))
+		if (file->path || (only_reports && file->role != ROLE_REPORT))
 			continue;
-		assert(number < blobs.count);
-		if (blobs.items[number].state != BLOB_STORED)
-			return lost_file_error(file, &blobs.items[number]);
-		file->path = arena_text(&manifest->arena, blobs.items[number].path);
+		/* The resolver sees the same folders as on the bot. */
+		if (role_is_recording(file->role) || file->role == ROLE_PART)
+			file->path = arena_printf(&manifest->arena, "%s/%s", tree, file->name);
+		if (file->role == ROLE_RECORDING_FOLDER)
+			TRY(folder_create(file->path, 0700));
+		if (role_has_content(file->role))
+			want_file(file->packed.size ? &packs : &files, file);
 	}
-	return only_reports ? NULL : place_recordings(pending);
+	TRY(store_fetch(pending->store, pending->scratch, files.blobs));
+	TRY(parallel_try(packs.blobs.count, unpack_pack, &packs));
+	SCOPED(error) lost_file = check_fetched(pending, &files);
+	SCOPED(error) lost_pack = check_fetched(pending, &packs);
+	if (lost_file || lost_pack)
+		return lost_file ? TAKE(lost_file) : TAKE(lost_pack);
+	for (size_t i = 0; i < files.entries.count; i++)
+		vector_for_each(file, &files.entries.items[i])
+			TRY(place_file(manifest, *file, files.blobs.items[i].path));
+	return NULL;
 }
