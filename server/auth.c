@@ -4,15 +4,12 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "db/pg/database_option.h"
 #include "db/token.h"
 #include "server/listener.h"
 
-#define SESSION_COOKIE "perfledger_session"
-
 enum { MOST_OFFERED_TOKENS = 4 };
 
-static const char *authorization(const struct http_request *request, const char *scheme)
+const char *auth_credentials(const struct http_request *request, const char *scheme)
 {
 	const char *header = http_header(request, "Authorization");
 	size_t length = strlen(scheme);
@@ -23,7 +20,7 @@ static const char *authorization(const struct http_request *request, const char 
 
 static const char *basic_password(struct http_request *request)
 {
-	const char *encoded = authorization(request, "Basic");
+	const char *encoded = auth_credentials(request, "Basic");
 	if (!encoded)
 		return NULL;
 	char *pair = arena_alloc(&request->arena, strlen(encoded) + 1, 1);
@@ -61,7 +58,7 @@ static struct error *find_caller(struct http_request *request, struct token *tok
 {
 	/* Each is tried, since a client may also send a password that is meant for a proxy. */
 	const char *offered[MOST_OFFERED_TOKENS] = { http_header(request, "AuthToken"), http_query(request, "token"),
-						     authorization(request, "Bearer"), basic_password(request) };
+						     auth_credentials(request, "Bearer"), basic_password(request) };
 	for (size_t i = 0; i < COUNT_OF(offered) && !token->id; i++)
 		if (offered[i])
 			TRY(token_find(request->db, offered[i], token));
@@ -95,7 +92,7 @@ static bool may_read_freely(const struct auth_policy *policy, const struct http_
 						   names_this_machine(policy, request) && !came_through_proxy(request));
 }
 
-static struct error *unknown_token(void)
+struct error *auth_unknown_token(void)
 {
 	return error_new(ERR_NO_TOKEN, "token: unknown or revoked, or made in another database "
 				       "(`token create` needs the same --data-dir or --db as the server)");
@@ -107,14 +104,14 @@ static struct error *refusal(const struct http_request *request, enum scope need
 		return error_new(ERR_DENIED, "token: '%s' has the scope %s, and this needs %s", request->token_name,
 				 scope_name(request->scope), scope_name(needed));
 	if (has_credentials(request))
-		return unknown_token();
+		return auth_unknown_token();
 	return error_new(ERR_NO_TOKEN,
 			 "token: one with the scope %s is required, as ?token=, AuthToken or Authorization; "
 			 "`perfledger token create NAME --scope %s` makes it",
 			 scope_name(needed), scope_name(needed));
 }
 
-static void set_caller(struct http_request *request, const struct token *token)
+void auth_set_caller(struct http_request *request, const struct token *token)
 {
 	request->scope = token->scope;
 	request->token_name = arena_text(&request->arena, token->name);
@@ -128,7 +125,7 @@ struct error *auth_check(const struct auth_policy *policy, const struct http_rou
 	if (auth_needs_database(request, route))
 		TRY(find_caller(request, &token));
 	if (token.id)
-		set_caller(request, &token);
+		auth_set_caller(request, &token);
 	else
 		request->scope = anonymous;
 	bool allowed = scope_allows(request->scope, route->scope) || scope_allows(anonymous, route->scope);
@@ -140,65 +137,3 @@ struct error *auth_check(const struct auth_policy *policy, const struct http_rou
 				 request->token_name, request->machines);
 	return NULL;
 }
-
-/* Readers may know where the database is, but the public only while it has no token and no run. */
-static struct error *describe_database(const struct http_request *request, json_t **out)
-{
-	const struct auth_policy *policy = request->context;
-	bool is_hidden = !scope_allows(request->scope, SCOPE_READ);
-	if (!request->token_name && policy->reading == READING_OPEN)
-		TRY(database_is_in_use(request->db, &is_hidden));
-	const struct db_settings *settings = db_settings_of(request->db);
-	AUTO_FREE char *option = database_option(settings);
-	*out = is_hidden ? json_null()
-			 : json_pack("{so sb}", "option", json_text(option), "needs_variable",
-				     database_option_needs_variable(settings));
-	return NULL;
-}
-
-static struct error *show_session(struct http_request *request, struct http_response *response)
-{
-	json_t *database = NULL;
-	TRY(describe_database(request, &database));
-	http_reply_json(response, json_pack("{ss so so}", "scope", scope_name(request->scope), "name",
-					    json_text(request->token_name), "database", database));
-	return NULL;
-}
-
-static void set_cookie(const struct http_request *request, struct http_response *response, const char *value,
-		       int seconds)
-{
-	http_add_header(response, "Set-Cookie", SESSION_COOKIE "=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Lax%s",
-			value, seconds, text_after(request->base_url, "https:") ? "; Secure" : "");
-}
-
-/* Takes the token from a header only, so that no other site can sign a browser in and no session renews itself. */
-static struct error *sign_in(struct http_request *request, struct http_response *response)
-{
-	struct token token = { 0 };
-	TRY(token_find(request->db, authorization(request, "Bearer") ?: "", &token));
-	if (!token.id)
-		return unknown_token();
-	if (token.scope == SCOPE_TRY)
-		return error_new(ERR_DENIED, "token: '%s' is only for sending patch runs", token.name);
-	struct secret session;
-	TRY(session_create(request->db, &token, &session));
-	set_cookie(request, response, session.text, SESSION_SECONDS);
-	set_caller(request, &token);
-	return show_session(request, response);
-}
-
-static struct error *sign_out(struct http_request *request, struct http_response *response)
-{
-	TRY(session_end(request->db, http_cookie(request, SESSION_COOKIE) ?: ""));
-	set_cookie(request, response, "", 0);
-	http_reply_json(response, json_object());
-	return NULL;
-}
-
-const struct http_route session_routes[] = {
-	{ "GET", "/api/v1/session", show_session, .scope = SCOPE_NONE },
-	{ "POST", "/api/v1/session", sign_in, .scope = SCOPE_NONE },
-	{ "DELETE", "/api/v1/session", sign_out, .scope = SCOPE_NONE },
-	{ 0 },
-};

@@ -1,7 +1,11 @@
-/* auth.h: who is calling, by token, session cookie or address, and the routes that sign a browser in and out. */
+/* auth.h: who is calling, by token, session cookie or address. */
 #pragma once
 
 #include "server/http.h"
+
+#define SESSION_COOKIE "perfledger_session"
+
+struct token;
 
 enum open_reading {
 	READING_NEEDS_TOKEN,
@@ -20,5 +24,7 @@ bool auth_needs_database(const struct http_request *request, const struct http_r
 MUST_USE struct error *auth_check(const struct auth_policy *policy, const struct http_route *route,
 				  struct http_request *request);
 
-/* Their context is the policy. */
-extern const struct http_route session_routes[];
+/* What follows the scheme in the header Authorization, or NULL. */
+const char *auth_credentials(const struct http_request *request, const char *scheme);
+void auth_set_caller(struct http_request *request, const struct token *token);
+MUST_USE struct error *auth_unknown_token(void);

@@ -10,6 +10,7 @@
 #include "server/lanes.h"
 #include "server/listener.h"
 #include "server/monitoring.h"
+#include "server/session.h"
 
 enum {
 	MOST_CONNECTIONS = 512,
