@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/process/parallel.h"
+#include "compare/changed_functions.h"
 #include "compare/geomean.h"
 #include "compare/run_metrics.h"
 #include "compare/test_profiles.h"
-#include "model/functions/function_numbers.h"
 
 /* The metric whose settings the profiles follow, or NULL. */
 static const struct compared_metric *main_speed_metric(const struct compared_runs *runs)
@@ -236,40 +236,6 @@ static int compare_tests(const void *a, const void *b)
 	return x->severity != y->severity ? COMPARE(y->severity, x->severity) : strcmp(x->test->name, y->test->name);
 }
 
-static int compare_functions(const void *a, const void *b)
-{
-	const struct function_change *x = a, *y = b;
-	if (x->first->verdict != y->first->verdict)
-		return COMPARE(x->first->verdict, y->first->verdict);
-	return COMPARE(fabs(y->share), fabs(x->share)) ?: strcmp(x->first->symbol->name, y->first->symbol->name);
-}
-
-/* Adds the test's changed symbols to the run's functions. `numbers` has those, by verdict and binary. */
-static void add_changed_functions(struct run_change *run, const struct test_change *test,
-				  struct function_numbers *numbers)
-{
-	const struct event_change *event = test->hotspots ? test->hotspots->main_event : NULL;
-	AUTO_BUFFER key = { 0 };
-	for (size_t i = 0; event && i < event->symbol_count && event->symbols[i].verdict != VERDICT_UNCHANGED; i++) {
-		const struct symbol_change *change = &event->symbols[i];
-		key.size = 0;
-		buffer_add_text(&key, verdict_name(change->verdict));
-		if (change->symbol->needs_path)
-			buffer_add_text(&key, change->symbol->binary);
-		else
-			binary_identity(change->symbol->binary, &key);
-		size_t number = function_number(numbers, buffer_text(&key), change->symbol->original);
-		if (number == run->functions.count)
-			vector_push(&run->functions, { .first = change, .event = event->name });
-		struct function_change *function = &run->functions.items[number];
-		double before = isnan(change->ratio) ? NAN : change->cost[BEFORE];
-		function->share += change->added / event->total[BEFORE];
-		function->before += before / event->total[BEFORE];
-		function->after += (before + change->added) / event->total[BEFORE];
-		vector_push(&function->tests, test->test->name);
-	}
-}
-
 static void compare_geomean(void *context, size_t row)
 {
 	struct run_change *run = context;
@@ -302,11 +268,7 @@ struct run_change *runs_compare(const struct compared_runs *all)
 			aspect->inconclusive &= aspect->verdict == VERDICT_UNCHANGED && !aspect->unconfirmed;
 	}
 	qsort(run->tests, runs->test_count, sizeof *run->tests, compare_tests);
-
-	AUTO_FUNCTION_NUMBERS numbers = { 0 };
-	for (size_t i = 0; i < runs->test_count; i++)
-		add_changed_functions(run, &run->tests[i], &numbers);
-	vector_sort(&run->functions, compare_functions);
+	changed_functions_list(run);
 	return run;
 }
 
@@ -317,7 +279,7 @@ enum verdict patch_suite_verdict(const struct run_change *run, size_t row)
 		return VERDICT_UNCHANGED;
 	struct metric_traits traits = runs->metrics[row].traits;
 	double change = log(run->geomeans[row].ratio);
-	if (!(fabs(change) > log1p(fmax(run->geomeans[row].margin, traits.threshold ?: SMALLEST_CHANGE))))
+	if (!(fabs(change) > log1p(fmax(run->geomeans[row].margin, traits_threshold(traits)))))
 		return VERDICT_UNCHANGED;
 	return verdict_of(traits.bigger_is_better ? -change : change);
 }

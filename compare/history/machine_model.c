@@ -255,9 +255,8 @@ void machine_model_fit(struct machine_model *model, const struct test_sample *sa
 {
 	*model = (struct machine_model){ .columns = sample->columns, .traits = traits };
 	model->spikes.coverage = (double)sample->count / (double)MAX(sample->all, 1);
-	model->suite.traits =
-		(struct metric_traits){ .bigger_is_better = traits.bigger_is_better,
-					.threshold = (traits.threshold ?: SMALLEST_CHANGE) * SUITE_THRESHOLD_SHARE };
+	model->suite.traits = (struct metric_traits){ .bigger_is_better = traits.bigger_is_better,
+						      .threshold = traits_threshold(traits) * SUITE_THRESHOLD_SHARE };
 	for (size_t column = 0; column < model->columns; column++)
 		model->effects[column].spread = 1;
 

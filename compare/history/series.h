@@ -13,6 +13,11 @@ enum { LEVEL_RUNS = 8 };
 /* What lasts longer than so many runs is no spike. */
 enum { LONGEST_SPIKE = 5 };
 
+static inline double traits_threshold(struct metric_traits traits)
+{
+	return traits.threshold ?: SMALLEST_CHANGE;
+}
+
 struct noise {
 	double deviation; /* Of one run's value, on the series' scale. */
 	double freedom;	  /* The estimate's degrees of freedom. 0 if there is no estimate. */
@@ -43,6 +48,12 @@ struct series {
 void series_init(struct series *series, const struct point *points, size_t columns, struct metric_traits traits);
 void series_add(struct series *series, size_t column, double y);
 void series_remove(struct series *series, size_t from, size_t count);
+/* Zeroed for a series that stands for a whole suite. */
+static inline struct point series_point(const struct series *series, size_t at)
+{
+	return series->points ? series->points[series->column[at]] : (struct point){ 0 };
+}
+
 /* Counts so much of a run's value as the machine's doing. */
 static inline void series_take_out(struct series *series, size_t at, double part)
 {
