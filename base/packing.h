@@ -33,6 +33,13 @@ static inline void pack_signed(struct buffer *out, int64_t value)
 	buffer_add_varint(out, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
 }
 
+static inline void pack_double(struct buffer *out, double value)
+{
+	uint64_t bits;
+	memcpy(&bits, &value, sizeof bits);
+	buffer_add_varint(out, bits);
+}
+
 /* Keeps the first error, and from then on reads zeros. So a caller can read all fields and check for an error once. */
 struct unpacker {
 	struct cursor cursor;
@@ -51,3 +58,11 @@ const char *unpack_optional_text(struct unpacker *in);
 struct bytes unpack_bytes(struct unpacker *in);
 /* The first error, or one for bytes that are left over. */
 MUST_USE struct error *unpack_finish(struct unpacker *in, const char *what);
+
+static inline double unpack_double(struct unpacker *in)
+{
+	uint64_t bits = unpack_number(in);
+	double value;
+	memcpy(&value, &bits, sizeof value);
+	return value;
+}

@@ -15,7 +15,6 @@ struct bisected_regression {
 /* Does nothing without --regression. */
 MUST_USE struct error *bisected_regression_load(const struct args *args, struct bisected_regression *out);
 void bisected_regression_clear(struct bisected_regression *regression);
-#define AUTO_BISECTED_REGRESSION __attribute__((cleanup(bisected_regression_clear))) struct bisected_regression
 
 /* Its two orders, as git may know them. They are in the arena. */
 MUST_USE struct error *bisected_regression_ends(const struct bisected_regression *regression, struct arena *arena,

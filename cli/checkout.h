@@ -12,8 +12,7 @@ MUST_USE struct error *checkout_check(const char *folder);
 
 /*
  * Settles the run's order, and teaches its commit, or for a patch run finds its fork. A dry run teaches nothing.
- * Without
- * --repo, it fails only if the run cannot be read.
+ * Without --repo, it fails only if the run cannot be read.
  */
 MUST_USE struct error *checkout_link_run(const struct args *args, struct commit_target target,
 					 struct pending_run *pending);

@@ -168,21 +168,6 @@ struct error *profile_unpack_stacks(struct bytes packed, struct profile *profile
 	return unpack_finish(&in, "a profile's call tree");
 }
 
-static void pack_double(struct buffer *out, double value)
-{
-	uint64_t bits;
-	memcpy(&bits, &value, sizeof bits);
-	buffer_add_varint(out, bits);
-}
-
-static double unpack_double(struct unpacker *in)
-{
-	uint64_t bits = unpack_number(in);
-	double value;
-	memcpy(&value, &bits, sizeof value);
-	return value;
-}
-
 static void pack_header(const struct profile *profile, struct buffer *out)
 {
 	pack_text(out, profile->file);

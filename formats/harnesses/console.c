@@ -83,3 +83,8 @@ bool console_has_line(struct bytes text, const char *mark, bool (*matches)(struc
 	}
 	return false;
 }
+
+bool cargo_starts_program(const char *line)
+{
+	return text_after(line + strspn(line, " "), "Running ") && strstr(line, "deps/");
+}

@@ -26,3 +26,5 @@ struct strings console_words(struct console *console, const char *text);
 
 /* Whether `matches` is true of any line that has `mark`, which colour codes must not interrupt. */
 bool console_has_line(struct bytes text, const char *mark, bool (*matches)(struct console *console, const char *line));
+/* Such as "Running benches/sort.rs (target/release/deps/sort-0123456789abcdef)". */
+bool cargo_starts_program(const char *line);

@@ -126,7 +126,7 @@ static void follow_progress(struct reader *reader, const char *line)
 		free(reader->running);
 		reader->running = end ? xstrndup(name, (size_t)(end - name)) : xstrdup(name);
 		reader->has_started = true;
-	} else if (text_after(line + strspn(line, " "), "Running ") && strstr(line, "deps/")) {
+	} else if (cargo_starts_program(line)) {
 		free(TAKE(reader->running));
 		reader->has_started = false;
 	} else if (reader->has_started && is_failure(&reader->console, line)) {

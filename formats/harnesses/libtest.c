@@ -168,7 +168,7 @@ static void read_line(struct reader *reader, const char *line)
 		read_outcome(reader, dots + strspn(dots, " "));
 	} else if (text_after(line, "{ \"type\": ")) {
 		read_event(reader, line);
-	} else if (text_after(line + strspn(line, " "), "Running ") && strstr(line, "deps/")) {
+	} else if (cargo_starts_program(line)) {
 		begin_program(reader, line);
 	} else if (text_after(line, "test result: ") || (text_after(line, "running ") && strstr(line, " test"))) {
 		read_boundary(reader, *line == 'r');

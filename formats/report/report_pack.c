@@ -2,20 +2,6 @@
 #include "base/packing.h"
 #include "formats/report/report.h"
 
-static void pack_double(struct buffer *out, double value)
-{
-	pack_bytes(out, (struct bytes){ (const uint8_t *)&value, sizeof value });
-}
-
-static double unpack_double(struct unpacker *in)
-{
-	double value = 0;
-	struct bytes bytes = unpack_bytes(in);
-	if (bytes.size == sizeof value)
-		memcpy(&value, bytes.data, sizeof value);
-	return value;
-}
-
 static void pack_json(struct buffer *out, const json_t *value)
 {
 	AUTO_BUFFER text = { 0 };

@@ -22,5 +22,3 @@ struct suite_functions {
 /* Sets a number for each of the profile's symbols. Functions are numbered from 0, in the order they are first seen. */
 void suite_functions_add(struct suite_functions *all, const struct profile *profile, size_t *numbers);
 void suite_functions_clear(struct suite_functions *all);
-
-#define AUTO_SUITE_FUNCTIONS __attribute__((cleanup(suite_functions_clear))) struct suite_functions

@@ -20,7 +20,6 @@ void file_names_finish(struct file_names *files);
 /* False if that path was not added. */
 bool file_names_find(const struct file_names *files, enum side side, const char *path, size_t *number);
 void file_names_clear(struct file_names *files);
-#define AUTO_FILE_NAMES __attribute__((cleanup(file_names_clear))) struct file_names
 
 /* Without "." and "..", and without a leading slash, so that it leads out of no folder. The caller frees it. */
 char *source_path_normalise(const char *path);
