@@ -204,8 +204,8 @@ SENDING = [
     ),
     change("submit --try sent --threshold 0 {url} {next_night}", WHOLE_RUN, routes=(f"POST {API}/uploads/patch",)),
     change("add-symbols {late_binaries}", WHOLE_RUN),
-    change("worker --drain # the repair", WHOLE_RUN),
     change("add-symbols --server {url} {late_binaries}", WHOLE_RUN, routes=(f"POST {API}/symbols",)),
+    change("worker --drain # the repair", WHOLE_RUN),
     *(
         change(f"POST {start}/submitRun", WHOLE_RUN, lambda at: at.next_form, settled=True)
         for start in ("", "/db_default", "/v4/nts", "/db_default/v4/nts")
