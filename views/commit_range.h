@@ -33,6 +33,15 @@ static inline bool commit_range_is_empty(const struct linked_range *range)
 MUST_USE struct error *commit_range_load(struct db *db, const struct suite *suite, const char *from, const char *to,
 					 struct arena *arena, struct linked_range *out);
 
+struct range_request {
+	const struct suite *suite;
+	const char *from, *to;
+};
+
+/* The same for each request, with their queries shared. */
+MUST_USE struct error *commit_ranges_load(struct db *db, const struct range_request *requests, size_t count,
+					  struct arena *arena, struct linked_range *out);
+
 /* The rest needs no database. */
 
 /* A new reference: null without a hash. */

@@ -54,14 +54,18 @@ struct error *commit_subject(struct db *db, const char *order, struct arena *are
 	return NULL;
 }
 
-struct error *commits_between(struct db *db, const char *from, const char *to, size_t limit, struct arena *arena,
-			      struct commit_range *out)
+enum { RANGE_INDEX, RANGE_TOTAL, RANGE_HASH, RANGE_SUBJECT, RANGE_TIME };
+
+/* `places` has the two ends of each range in turn. A range whose ends meet gets at least one row. */
+static struct error *query_ranges(struct db *db, const struct commit_place *places, size_t count, size_t limit,
+				  struct rows **out)
 {
-	enum { TOTAL, HASH, SUBJECT, TIME };
 	/* A line is younger than its parent, so stepping down from the younger of the two brings them together. */
 	static const char sql[] =
-		"WITH RECURSIVE walk(from_line, from_depth, to_line, to_depth) AS ("
-		"  SELECT $1, $2, $3, $4"
+		"SELECT index, total, hash, subject, time"
+		" FROM unnest($1) index, LATERAL ("
+		" WITH RECURSIVE walk(from_line, from_depth, to_line, to_depth) AS ("
+		"  SELECT $2[2 * index + 1], $3[2 * index + 1], $2[2 * index + 2], $3[2 * index + 2]"
 		"  UNION ALL"
 		"  SELECT CASE id WHEN from_line THEN parent_line ELSE from_line END,"
 		"   CASE id WHEN from_line THEN depth - 1 ELSE from_depth END,"
@@ -69,36 +73,69 @@ struct error *commits_between(struct db *db, const char *from, const char *to, s
 		"   CASE id WHEN to_line THEN depth - 1 ELSE to_depth END"
 		"  FROM walk, LATERAL (SELECT * FROM commit_line WHERE id = greatest(from_line, to_line) LIMIT 1) younger"
 		"  WHERE from_line <> to_line)"
-		" SELECT $4 - fork, listed.*"
-		" FROM (SELECT least(from_depth, to_depth) fork FROM walk WHERE from_line = to_line AND to_line <> 0) met"
+		" SELECT tip - fork AS total, listed.*"
+		" FROM (SELECT least(from_depth, to_depth) fork, $3[2 * index + 2] tip"
+		"  FROM walk WHERE from_line = to_line AND to_line <> 0) met"
 		" LEFT JOIN LATERAL (SELECT hash, subject, time, depth"
 		"  FROM (SELECT DISTINCT to_line, to_depth FROM walk) part,"
 		"  LATERAL (SELECT * FROM git_commit"
-		"   WHERE line = to_line AND depth > greatest(fork, $4 - $5) AND depth <= to_depth"
-		"   ORDER BY depth LIMIT $5) on_line) listed ON true"
-		" ORDER BY depth DESC";
-	struct commit_place ends[2];
-	TRY(commits_find(db, (const char *[]){ from, to }, 2, ends));
-	*out = (struct commit_range){ 0 };
-	if (!ends[0].id || ends[0].graph != ends[1].graph)
+		"   WHERE line = to_line AND depth > greatest(fork, tip - $4) AND depth <= to_depth"
+		"   ORDER BY depth LIMIT $4) on_line) listed ON true) found"
+		" ORDER BY index, depth DESC";
+	AUTO_DB_ARRAY indexes = { .type = DB_I32 };
+	AUTO_DB_ARRAY lines = { .type = DB_I64 };
+	AUTO_DB_ARRAY depths = { .type = DB_I64 };
+	for (size_t i = 0; i < count; i++)
+		if (places[2 * i].id && places[2 * i].graph == places[2 * i + 1].graph)
+			db_array_add(&indexes, db_i32((int32_t)i));
+	if (!indexes.count)
 		return NULL;
+	for (size_t i = 0; i < 2 * count; i++) {
+		db_array_add(&lines, db_i64(places[i].line));
+		db_array_add(&depths, db_i64(places[i].depth));
+	}
+	return db_query(db, sql,
+			DB_ARGS(db_array(&indexes), db_array(&lines), db_array(&depths),
+				db_i64((int64_t)MIN(limit, INT32_MAX))),
+			out);
+}
+
+struct error *commits_between_each(struct db *db, const struct range_ends *ends, size_t count, size_t limit,
+				   struct arena *arena, struct commit_range *out)
+{
+	AUTO_FREE const char **orders = xcalloc(2 * count, sizeof *orders);
+	AUTO_FREE struct commit_place *places = xcalloc(2 * count, sizeof *places);
+	for (size_t i = 0; i < count; i++) {
+		orders[2 * i] = ends[i].from;
+		orders[2 * i + 1] = ends[i].to;
+	}
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql,
-		     DB_ARGS(db_i64(ends[0].line), db_i64(ends[0].depth), db_i64(ends[1].line), db_i64(ends[1].depth),
-			     db_i64((int64_t)MIN(limit, INT32_MAX))),
-		     &rows));
-	if (!rows_count(rows))
+	TRY(commits_find(db, orders, 2 * count, places));
+	TRY(query_ranges(db, places, count, limit, &rows));
+	for (size_t i = 0; i < count; i++)
+		out[i] = (struct commit_range){ .knows_to = places[2 * i + 1].id != 0 };
+	if (!rows)
 		return NULL;
-	size_t count = rows_is_null(rows, 0, HASH) ? 0 : rows_count(rows);
-	struct listed_commit *items = arena_alloc(arena, count + 1, sizeof *items);
-	for (size_t row = 0; row < count; row++)
-		items[row] = (struct listed_commit){ .hash = arena_text(arena, rows_text(rows, row, HASH)),
-						     .subject = arena_text(arena, rows_text(rows, row, SUBJECT)),
-						     .time = rows_double(rows, row, TIME) };
-	*out = (struct commit_range){
-		.is_known = true, .total = (size_t)rows_i64(rows, 0, TOTAL), .items = items, .count = count
-	};
+	struct listed_commit *items = arena_alloc(arena, rows_count(rows) + 1, sizeof *items);
+	for (size_t row = 0; row < rows_count(rows); row++) {
+		struct commit_range *range = &out[rows_i64(rows, row, RANGE_INDEX)];
+		range->is_known = true;
+		range->total = (size_t)rows_i64(rows, row, RANGE_TOTAL);
+		range->items = range->items ?: &items[row];
+		if (rows_is_null(rows, row, RANGE_HASH))
+			continue;
+		items[row] = (struct listed_commit){ .hash = arena_text(arena, rows_text(rows, row, RANGE_HASH)),
+						     .subject = arena_text(arena, rows_text(rows, row, RANGE_SUBJECT)),
+						     .time = rows_double(rows, row, RANGE_TIME) };
+		range->count++;
+	}
 	return NULL;
+}
+
+struct error *commits_between(struct db *db, const char *from, const char *to, size_t limit, struct arena *arena,
+			      struct commit_range *out)
+{
+	return commits_between_each(db, &(struct range_ends){ from, to }, 1, limit, arena, out);
 }
 
 /* The latest of the candidates `ids` among the commit's first parents, or 0. */

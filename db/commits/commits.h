@@ -31,6 +31,7 @@ struct listed_commit {
 
 struct commit_range {
 	bool is_known;			   /* Whether both ends are known, and their first parents meet. */
+	bool knows_to;			   /* Whether the later end is known. */
 	size_t total;			   /* Also those past the limit. */
 	const struct listed_commit *items; /* Newest first. */
 	size_t count;
@@ -42,6 +43,14 @@ struct commit_range {
  */
 MUST_USE struct error *commits_between(struct db *db, const char *from, const char *to, size_t limit,
 				       struct arena *arena, struct commit_range *out);
+
+struct range_ends {
+	const char *from, *to;
+};
+
+/* Fills one range for each pair of ends, in the same two queries. */
+MUST_USE struct error *commits_between_each(struct db *db, const struct range_ends *ends, size_t count, size_t limit,
+					    struct arena *arena, struct commit_range *out);
 
 /*
  * The index of the latest of the candidates that is the commit itself or its ancestor, or SIZE_MAX. Of several at one
