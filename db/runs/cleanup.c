@@ -104,16 +104,40 @@ static struct error *clean_symbols(struct db *db, struct db_args span_and_tests)
 	return delete_unused(db, &code, &keys);
 }
 
+/* Where the last batch ended. Starting there spares the index's entries of the notes that were just deleted. */
+struct note_key {
+	int32_t span, test;
+};
+
+static const struct note_key before_all_notes = { .span = -1 };
+
+static struct error *find_next_note(struct db *db, struct note_key *last, struct rows **out)
+{
+	static const char sql[] = "SELECT span_id, test_id"
+				  " FROM released_test"
+				  " WHERE (span_id, test_id) > ($1, $2)"
+				  " ORDER BY 1, 2 LIMIT 1";
+	SCOPED(rows) next = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i32(last->span), db_i32(last->test)), &next));
+	if (rows_count(next) || last->span == before_all_notes.span) {
+		*out = TAKE(next);
+		return NULL;
+	}
+	/* Others may have left earlier notes since. */
+	*last = before_all_notes;
+	return db_query(db, sql, DB_ARGS(db_i32(last->span), db_i32(last->test)), out);
+}
+
 /* Adds the batch's tests to *count, or nothing if there are none left. */
-static struct error *clean_batch(struct db *db, int32_t size, size_t *count)
+static struct error *clean_batch(struct db *db, int32_t size, struct note_key *last, size_t *count)
 {
 	static const char take[] =
 		"WITH taken AS ("
 		"  DELETE FROM released_test"
 		"  WHERE span_id = $1 AND test_id = ANY (ARRAY("
-		"   SELECT DISTINCT test_id FROM released_test WHERE span_id = $1 ORDER BY 1 LIMIT $2))"
+		"   SELECT DISTINCT test_id FROM released_test WHERE span_id = $1 AND test_id >= $3 ORDER BY 1 LIMIT $2))"
 		"  RETURNING test_id)"
-		" SELECT DISTINCT test_id FROM taken";
+		" SELECT DISTINCT test_id FROM taken ORDER BY 1";
 	static const char clean_tests[] =
 		"DELETE FROM span_test"
 		" WHERE span_id = $1 AND test_id = ANY ($2) AND NOT EXISTS ("
@@ -131,14 +155,17 @@ static struct error *clean_batch(struct db *db, int32_t size, size_t *count)
 	 * if there is none. The commit need not wait for the disk: after a crash, the batch is simply done again.
 	 */
 	TRY(db_script(db, "SET LOCAL enable_seqscan = off; SET LOCAL synchronous_commit = off"));
-	TRY(db_query(db, "SELECT span_id FROM released_test ORDER BY 1 LIMIT 1", DB_NO_ARGS, &first));
+	TRY(find_next_note(db, last, &first));
 	if (!rows_count(first))
 		return NULL;
 	int64_t span = rows_i64(first, 0, 0);
 	TRY(lock_span(db, span));
-	TRY(db_query(db, take, DB_ARGS(db_i32((int32_t)span), db_i32(size)), &taken));
-	for (size_t i = 0; i < rows_count(taken); i++)
-		db_array_add(&ids, db_i32((int32_t)rows_i64(taken, i, 0)));
+	int32_t first_test = (int32_t)rows_i64(first, 0, 1);
+	TRY(db_query(db, take, DB_ARGS(db_i32((int32_t)span), db_i32(size), db_i32(first_test)), &taken));
+	for (size_t i = 0; i < rows_count(taken); i++) {
+		*last = (struct note_key){ .span = (int32_t)span, .test = (int32_t)rows_i64(taken, i, 0) };
+		db_array_add(&ids, db_i32(last->test));
+	}
 	struct db_args span_and_tests = DB_ARGS(db_i32((int32_t)span), db_array(&ids));
 	TRY(clean_symbols(db, span_and_tests));
 	TRY(db_exec(db, clean_tests, span_and_tests, NULL));
@@ -150,11 +177,12 @@ static struct error *clean_batch(struct db *db, int32_t size, size_t *count)
 struct error *cleanup_rows(struct db *db)
 {
 	int32_t size = FIRST_BATCH;
+	struct note_key last = before_all_notes;
 	for (size_t count = 0, before = SIZE_MAX; count != before;) {
 		before = count;
 		TRY(interrupt_check());
 		double start = clock_steady();
-		TRY(clean_batch(db, size, &count));
+		TRY(clean_batch(db, size, &last, &count));
 		size = clock_steady() - start < BATCH_SECONDS ? MIN(2 * size, LARGEST_BATCH)
 							      : MAX(size / 2, FIRST_BATCH / 4);
 		log_progress("removing unused names and code: %zu tests so far", count);
