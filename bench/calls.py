@@ -146,6 +146,8 @@ READING_ROUTES = [
     Call(f"GET {LNT}/runs/{{run}}", RUN),
     Call(f"GET {LNT}/samples?runid={{run}}", RUN),
     Call(f"GET {LNT}/graph/{{machine}}/{{test_id}}/{{time_field}}", "nights"),
+    Call(f"GET {LNT}/regression/{{machine}}/{{test_id}}/{{time_field}}", "nights"),
+    Call(f"GET {LNT}/samples/{{sample_id}}"),
 ]
 
 # A browser is slow to start, so these too are opened only at the sizes that they depend on.
@@ -184,8 +186,9 @@ SETTINGS = [
     change(f"DELETE {API}/session"),
     change("suite add {schema}"),
     change("POST /api/db_default/v4/posted/schema", body=lambda at: SCHEMA.format("posted").encode()),
+    change(f"PUT {LNT}/machines/{{machine}}", body=lambda at: b'{"machine": {"os": "Linux 6.12"}}'),
     change("suite set nts --metric execution_time --threshold 2%", "machines"),
-    change("worker --drain # judging again", f"{RUN} machines nights"),
+    change("worker --drain # judging again", ALL_RUNS),
     change("retry {failed_job}"),
     change(f"POST {API}/jobs/{{failed_job}}/retry"),
     change("POST /hooks/run", body=lambda at: at.hook_for("hooked")),
