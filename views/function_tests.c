@@ -8,6 +8,7 @@
 #include "model/functions/function_choice.h"
 #include "model/functions/name_query.h"
 #include "model/functions/suite_functions.h"
+#include "views/original_symbol.h"
 
 /* One function, with its clones, in one test. */
 struct hot_function {
@@ -98,13 +99,11 @@ static void add_test(struct hot_functions *all, const struct stored_profile *sto
 			at++;
 		if (at == all->list.count)
 			vector_push(&all->list, { .stored = stored,
-						  .original = symbol,
 						  .event = event_sum_name(profile, &event, &all->arena),
 						  .number = number,
 						  .total = event_sum_total(profile, &event, COVERS_ALL) });
 		struct hot_function *function = &all->list.items[at];
-		if (!symbol_is_clone(symbol->name))
-			function->original = symbol;
+		function->original = original_symbol(function->original, symbol);
 		function->is_wanted |= name_query_fit(&all->wanted, symbol) >= NAME_OF_FUNCTION;
 		cost_add(&function->cost, event_sum_cost(&event, symbol->costs));
 	}

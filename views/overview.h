@@ -6,8 +6,8 @@
 /*
  * The series that have runs, each with its last run at the latest order: rows of id, suite, machine, fields, runs, run,
  * order, tests, profiles, failed_profiles, last_heard, quiet and branch. The counts are of that whole order. A branch
- * is left out once its machine has gone on without it for 30 days. A machine is quiet after a day and a half, or 2.5
- * times its usual interval if that is longer, unless a machine that was split from it has gone on.
+ * is left out once its machine has gone on without it for 30 days. `quiet` means that it is silent: for a day and a
+ * half, or 2.5 times its usual interval if that is longer, unless a machine that was split from it has gone on.
  */
 MUST_USE struct error *overview_machines(struct db *db, struct order_rows **out);
 

@@ -11,6 +11,7 @@
 #include "model/functions/function_tracks.h"
 #include "model/functions/name_query.h"
 #include "model/identity.h"
+#include "views/original_symbol.h"
 
 enum { HOTTEST_SYMBOLS = 8 };
 
@@ -95,8 +96,7 @@ static void add_costs(struct cost_table *table, const struct history_query *quer
 		if (!function->costs.count || function->costs.items[function->costs.count - 1].point != point)
 			vector_push(&function->costs, { .point = point, .binary = binary, .hottest = symbol });
 		struct point_cost *cost = &function->costs.items[function->costs.count - 1];
-		if (!cost->period || !symbol_is_clone(symbol->name))
-			function->original = symbol;
+		function->original = original_symbol(cost->period ? function->original : NULL, symbol);
 		if (!cost->period) {
 			function->binary = binary;
 			function->name = symbol->name;

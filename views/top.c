@@ -7,6 +7,7 @@
 #include "model/functions/name_query.h"
 #include "model/functions/suite_functions.h"
 #include "model/identity.h"
+#include "views/original_symbol.h"
 
 const char *const top_sort_names[] = { [TOP_BY_COST] = "cost", [TOP_BY_MEAN_SHARE] = "mean-share", NULL };
 
@@ -99,8 +100,8 @@ static void finish_part(const struct top_report *report, struct top_part *part)
 /* One function in one test, with its clones and cold parts. */
 struct tested_function {
 	size_t number;
-	const struct profile_symbol *symbol;   /* The first, which is the hottest. */
-	const struct profile_symbol *original; /* Or else the first. A clone is static even if this is not. */
+	const struct profile_symbol *symbol; /* The first, which is the hottest. */
+	const struct profile_symbol *original;
 	bool has_clones;
 	struct cost cost;
 };
@@ -131,18 +132,16 @@ static void gather_functions(struct summation *summation, const struct profile *
 			vector_add(&summation->report->functions);
 		}
 		assert(numbers[i] < summation->places.count);
+		const struct profile_symbol *symbol = &profile->symbols.items[i];
 		size_t *place = &summation->places.items[numbers[i]];
 		if (*place >= summation->in_test.count || summation->in_test.items[*place].number != numbers[i]) {
 			*place = summation->in_test.count;
-			vector_push(&summation->in_test, { .number = numbers[i],
-							   .symbol = &profile->symbols.items[i],
-							   .original = &profile->symbols.items[i] });
+			vector_push(&summation->in_test, { .number = numbers[i], .symbol = symbol });
 		}
-		if (!symbol_is_clone(profile->symbols.items[i].name))
-			summation->in_test.items[*place].original = &profile->symbols.items[i];
-		summation->in_test.items[*place].has_clones |=
-			!text_equal(summation->in_test.items[*place].symbol->name, profile->symbols.items[i].name);
-		add_cost(&summation->in_test.items[*place].cost, event_sum_cost(sum, profile->symbols.items[i].costs));
+		struct tested_function *tested = &summation->in_test.items[*place];
+		tested->original = original_symbol(tested->original, symbol);
+		tested->has_clones |= !text_equal(tested->symbol->name, symbol->name);
+		add_cost(&tested->cost, event_sum_cost(sum, symbol->costs));
 	}
 }
 

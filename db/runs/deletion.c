@@ -54,7 +54,8 @@ static struct error *lock_run_rows(struct db *db, const struct db_array *ids)
 	}
 }
 
-struct error *runs_remove_rows(struct db *db, const int64_t *ids, size_t count)
+/* Call it in a transaction that has lock_runs(). */
+static struct error *runs_remove_rows(struct db *db, const int64_t *ids, size_t count)
 {
 	AUTO_DB_ARRAY array = db_array_of_ids(ids, count);
 	for (size_t i = 0; i < count; i++) {

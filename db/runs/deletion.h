@@ -26,8 +26,7 @@ MUST_USE struct error *patches_prune(struct db *db, double before, bool count_on
 /* Deletes each series of machine_series(): its runs one by one, and then itself. */
 MUST_USE struct error *machine_delete(struct db *db, int64_t id, uint64_t *runs);
 
-/* For replacing, in a transaction that has lock_runs(): all of some runs, or some of one's profiles. */
-MUST_USE struct error *runs_remove_rows(struct db *db, const int64_t *ids, size_t count);
+/* For replacing, in a transaction that has lock_runs(): some of a run's profiles. */
 MUST_USE struct error *run_remove_profiles(struct db *db, int64_t run, const int64_t *tests, size_t count);
 
 /* Of the runs that were removed. Both stay 0 if there were none. */

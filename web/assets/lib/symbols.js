@@ -51,3 +51,6 @@ export function symbolLabels(names) {
   }
   return (name) => labels.get(name) ?? shortSymbol(name);
 }
+
+/** The share of samples without a function from which the pages warn. */
+export const NOTABLE_UNRESOLVED = 0.05;

@@ -3,6 +3,7 @@ import { ApiError, get } from "../lib/api.js";
 import { getTestComparison, testInRunOf } from "../lib/comparison.js";
 import { h } from "../lib/dom.js";
 import { runName } from "../lib/format.js";
+import { NOTABLE_UNRESOLVED } from "../lib/symbols.js";
 import { go, here, hotspotsLink, param, params, runHistoryLink } from "../lib/url.js";
 import { comparedWith, runBreadcrumb } from "../ui/compared.js";
 import { dropdown, linkButton } from "../ui/controls.js";
@@ -13,13 +14,7 @@ import { empty, later } from "../ui/states.js";
 import { changesCard, costsCard } from "./hotspots/functions.js";
 import { stackCards } from "./hotspots/stacks.js";
 import { summary } from "./hotspots/summary.js";
-import {
-  NOTABLE_UNRESOLVED,
-  needsCommand,
-  repairNotices,
-  unresolvedCard,
-  unresolvedRows,
-} from "./hotspots/unresolved.js";
+import { needsCommand, repairNotices, unresolvedCard, unresolvedRows } from "./hotspots/unresolved.js";
 
 /** The later profile's events that a compared event stands for, the costliest first. @param {Api["EventChange"]} event */
 function recordedNames({ name, pmus }) {

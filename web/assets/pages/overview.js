@@ -118,7 +118,7 @@ export async function render() {
   ]);
   const machines = onBranch(inChosenSuite(withNamesakes(all, ({ id }) => id)), param("branch"));
   const open = groups.reduce((sum, group) => sum + group.regressed, 0);
-  const quiet = machines.filter((machine) => machine.quiet).length;
+  const silent = machines.filter((machine) => machine.quiet).length;
   const waiting = queue.queued > 0 ? `oldest for ${duration(queue.oldest_queued_seconds)}` : "nothing waits";
   const summary = figures([
     {
@@ -131,8 +131,8 @@ export async function render() {
     {
       label: "Machines",
       value: count(new Set(machines.map(({ suite, machine }) => JSON.stringify([suite, machine]))).size),
-      detail: quiet > 0 ? `${count(quiet)} gone silent` : "none has gone silent",
-      tone: quiet > 0 && "warning",
+      detail: silent > 0 ? `${count(silent)} gone silent` : "none has gone silent",
+      tone: silent > 0 && "warning",
       href: "#machines",
     },
     { label: "Jobs in hand", value: count(queue.queued + queue.running), detail: waiting, href: "/jobs" },

@@ -2,7 +2,7 @@
 import { getOfRun } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { binaryLabels, cost, count, nameWithFile, percent, plural, revision, runName } from "../lib/format.js";
-import { symbolLabels } from "../lib/symbols.js";
+import { NOTABLE_UNRESOLVED, symbolLabels } from "../lib/symbols.js";
 import { functionLink, go, here, hotspotsLink, param, params, refOf, runLink } from "../lib/url.js";
 import { dropdown, segments } from "../ui/controls.js";
 import { figures, heading, notice } from "../ui/layout.js";
@@ -150,7 +150,7 @@ export async function render() {
       {
         label: "Unresolved",
         value: percent(unresolved.share),
-        tone: unresolved.share > 0.05 && "warning",
+        tone: unresolved.share > NOTABLE_UNRESOLVED && "warning",
         detail: "in no known function",
       },
     ]),

@@ -1,7 +1,7 @@
 // The series that a history's page can show, and what tells them apart.
 import { get } from "../../lib/api.js";
 import { fieldText } from "../../lib/format.js";
-import { isSameSeries, seriesName } from "../../lib/series.js";
+import { isSameSeries, seriesName, withNamesakes } from "../../lib/series.js";
 
 /**
  * @typedef {object} Choice
@@ -20,6 +20,7 @@ import { isSameSeries, seriesName } from "../../lib/series.js";
 export function choicesOf(list, machines) {
   /** @param {Api["HistoryName"]} series */
   const fieldsOf = (series) => machines.find(({ id }) => id === series.id)?.fields ?? {};
+  const named = withNamesakes(list, ({ id }) => id);
   return list.map((series, style) => {
     const namesakes = list.filter((other) => other !== series && isSameSeries(other, series));
     const differing = Object.entries(fieldsOf(series)).filter(([field, value]) =>
@@ -27,7 +28,7 @@ export function choicesOf(list, machines) {
     );
     return {
       series,
-      name: seriesName({ ...series, namesake: namesakes.length > 0 ? series.id : undefined }),
+      name: seriesName(named[style]),
       detail: differing.map(([field, value]) => `${field}: ${fieldText(value)}`).join(", "),
       style,
     };

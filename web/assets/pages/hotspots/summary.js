@@ -1,9 +1,9 @@
 // The figures on top of a test's hotspots.
 import { change, cost, percent, quantity } from "../../lib/format.js";
+import { NOTABLE_UNRESOLVED } from "../../lib/symbols.js";
 import { figures } from "../../ui/layout.js";
 import { changeMark } from "../../ui/marks.js";
 import { metricMark } from "../../ui/verdicts.js";
-import { NOTABLE_UNRESOLVED } from "./unresolved.js";
 
 /** @param {Api["Comparison"]} comparison */
 const metricFigures = ({ tests: [test], metrics }) =>

@@ -1,12 +1,11 @@
 // The samples without a function in either run, and the command that gives them one.
 import { h } from "../../lib/dom.js";
 import { fileName, percent, words } from "../../lib/format.js";
+import { NOTABLE_UNRESOLVED } from "../../lib/symbols.js";
 import { notice } from "../../ui/layout.js";
 import { Table, tableCard } from "../../ui/table.js";
 
 /** @typedef {Api["Unresolved"] & {run: string, share: number}} Row */
-
-export const NOTABLE_UNRESOLVED = 0.05;
 
 /** The largest first.
  * @param {Api["Profile"] | null | undefined} profile @param {Api["EventTotal"] | undefined} event @param {string} run
