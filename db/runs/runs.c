@@ -55,22 +55,28 @@ static void pool_row(const struct suite *suite, const struct rows *rows, size_t 
 		test_result_sort_by_metric(test);
 }
 
-static struct error *load_results(struct db *db, struct run_ref ref, const char *test, const struct suite *suite,
-				  struct run *run)
+/* Either `test` or `tests` may narrow them down. */
+static struct error *load_results(struct db *db, struct run_ids ids, const char *test, struct db_value tests,
+				  const struct suite *suite, struct run *run)
 {
-	static const char sql[] = "SELECT " MEASUREMENT_COLUMNS ", name"
-				  " FROM result"
-				  " JOIN test ON test.id = test_id"
-				  " WHERE run_id = ANY ($1) AND ($2 IS NULL OR name = $2)"
-				  " ORDER BY name, run_id";
-	AUTO_VECTOR struct run_ids ids = { 0 };
-	TRY(run_ids_add(db, ref, &ids));
+	static const char sql[] =
+		"SELECT " MEASUREMENT_COLUMNS ", name"
+		" FROM result"
+		" JOIN test ON test.id = test_id"
+		" WHERE run_id = ANY ($1) AND ($2 IS NULL OR name = $2) AND ($3 IS NULL OR test_id = ANY ($3))"
+		" ORDER BY name, run_id";
 	AUTO_DB_ARRAY array = db_array_of_ids(ids.items, ids.count);
 	SCOPED(rows) rows = NULL;
-	TRY(db_query(db, sql, DB_ARGS(db_array(&array), db_text(test)), &rows));
+	TRY(db_query(db, sql, DB_ARGS(db_array(&array), db_text(test), tests), &rows));
 	for (size_t row = 0; row < rows_count(rows); row++)
 		pool_row(suite, rows, row, run, run_test(run, rows_text(rows, row, MEASUREMENT_COLUMN_COUNT)));
 	return NULL;
+}
+
+struct error *run_add_results(struct db *db, struct run_ids ids, const struct db_array *tests,
+			      const struct suite *suite, struct run *run)
+{
+	return load_results(db, ids, NULL, db_array(tests), suite, run);
 }
 
 struct error *run_load_test(struct db *db, struct run_ref ref, const char *test, struct run **out)
@@ -103,7 +109,10 @@ struct error *run_load_test(struct db *db, struct run_ref ref, const char *test,
 	TRY(suite_load(db, run->suite, &suite));
 	vector_for_each(metric, &suite->metrics)
 		names_add(&run->metric_names, metric->name);
-	TRY(load_results(db, ref, test, suite, run));
+	AUTO_VECTOR struct run_ids ids = { 0 };
+	TRY(run_ids_add(db, ref, &ids));
+	TRY(load_results(db, ids, test, (struct db_value){ .type = DB_I32, .is_array = true, .is_null = true }, suite,
+			 run));
 	if (test && !run->tests.count)
 		return error_new(ERR_NOT_FOUND, "the run %" PRId64 " has no test %s", ref.id, test);
 	*out = TAKE(run);

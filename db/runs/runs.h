@@ -4,7 +4,9 @@
 #include "model/run.h"
 
 struct db;
+struct db_array;
 struct rows;
+struct suite;
 
 /* SQL for whether the run `other` is one of those that `run` stands for. `pooled` is as in struct run_ref. */
 #define IN_POOL(other, run, pooled)                                                                         \
@@ -49,6 +51,10 @@ MUST_USE struct error *run_load(struct db *db, struct run_ref ref, struct run **
 
 /* The same with only that test, or with all for NULL. ERR_NOT_FOUND if the run lacks it. */
 MUST_USE struct error *run_load_test(struct db *db, struct run_ref ref, const char *test, struct run **out);
+
+/* Adds the tests with these ids to a run that has the suite's metric names, pooled over the stored runs. */
+MUST_USE struct error *run_add_results(struct db *db, struct run_ids ids, const struct db_array *tests,
+				       const struct suite *suite, struct run *run);
 
 /* The first columns of a query on the table `result`, for result_read_row(). */
 #define MEASUREMENT_COLUMNS "result.metrics, result.samples, result.numbers, result.hashes"

@@ -1,5 +1,6 @@
 #include "db/runs/spans.h"
 
+#include "base/names.h"
 #include "db/pg/db.h"
 
 /* A span is full once its tests have so many results on average, which for nights in shards takes more runs. */
@@ -58,9 +59,40 @@ static struct error *try_adding(struct db *db, const struct span_tests *tests, s
 	return NULL;
 }
 
+/* Gives 0 for the tests that the span lacks, and may for others too. */
+static struct error *find_in_span(struct db *db, const struct span_tests *tests, struct test_ids *ids)
+{
+	/* To list a test costs a quarter of what it does to look one up, so the limit bounds the waste for a small
+	 * shard. */
+	static const char sql[] = "SELECT id, name"
+				  " FROM test"
+				  " WHERE id IN (SELECT test_id FROM span_test WHERE span_id = $1 LIMIT 2 * $2)";
+	SCOPED(rows) rows = NULL;
+	TRY(db_query(db, sql, DB_ARGS(db_i32((int32_t)tests->span), db_i64((int64_t)tests->names.count)), &rows));
+	AUTO_NAMES listed = { 0 };
+	for (size_t row = 0; row < rows_count(rows); row++)
+		names_add(&listed, rows_text(rows, row, 1));
+	ids->count = 0;
+	vector_for_each(name, &tests->names) {
+		size_t row;
+		vector_push(ids, names_find(&listed, *name, &row) ? rows_i64(rows, row, 0) : 0);
+	}
+	return NULL;
+}
+
 struct error *span_add_tests(struct db *db, const struct span_tests *tests, struct test_ids *ids, size_t *added)
 {
-	for (bool done = false; !done;)
-		TRY(try_adding(db, tests, ids, added, &done));
+	TRY(find_in_span(db, tests, ids));
+	AUTO_VECTOR struct strings names = { 0 };
+	for (size_t i = 0; i < ids->count; i++)
+		if (!ids->items[i])
+			vector_push(&names, tests->names.items[i]);
+	struct span_tests others = { .suite_id = tests->suite_id, .span = tests->span, .names = names };
+	AUTO_VECTOR struct test_ids found = { 0 };
+	for (bool done = !names.count; !done;)
+		TRY(try_adding(db, &others, &found, added, &done));
+	for (size_t i = 0, next = 0; next < found.count; i++)
+		if (!ids->items[i])
+			ids->items[i] = found.items[next++];
 	return NULL;
 }

@@ -2,7 +2,7 @@
 
 #include "base/json_stream.h"
 #include "base/text.h"
-#include "db/runs/runs.h"
+#include "db/analysis/run_outline.h"
 #include "db/suites.h"
 #include "formats/report/report.h"
 #include "model/status.h"
@@ -26,7 +26,7 @@ static void previous_clear(struct previous *previous)
 	names_clear(&previous->test_names);
 }
 
-static struct error *previous_load(struct db *db, int64_t after, struct previous *previous)
+static struct error *previous_load(struct db *db, const char *suite, int64_t after, struct previous *previous)
 {
 	struct comparison_query query = { .after = one_run(after), .options.detail = COMPARISON_FINDINGS };
 	TRY(comparison_previous_run(db, after, &query.before));
@@ -35,24 +35,47 @@ static struct error *previous_load(struct db *db, int64_t after, struct previous
 	TRY(comparison_load(db, &query, &previous->findings));
 	vector_for_each(test, &previous->findings->tests)
 		names_add(&previous->test_names, test->name);
-	return run_load(db, query.before, &previous->run);
+	return run_outline_load(db, suite, query.before, &previous->run);
+}
+
+/* A test of the submitted run, with all that its lines share. */
+struct listed_test {
+	struct tested {
+		const struct test_result *result; /* NULL if the run lacks it. */
+		bool failed;			  /* In any metric. */
+	} in[SIDES];
+	const struct test_comparison *findings; /* Or NULL. */
+};
+
+struct listing {
+	const struct suite *suite;
+	const struct run *runs[SIDES]; /* The earlier one may be NULL. */
+	VECTOR(struct listed_test) tests;
+};
+
+static struct tested find_test(const struct listing *listing, enum side side, const char *name)
+{
+	const struct run *run = listing->runs[side];
+	size_t index;
+	if (!run || !names_find(&run->test_names, name, &index))
+		return (struct tested){ 0 };
+	const struct test_result *result = &run->tests.items[index];
+	return (struct tested){ .result = result, .failed = test_result_failed(listing->suite, run, result, NULL) };
 }
 
 struct outcome {
 	bool measured, failed;
 };
 
-static struct outcome outcome_of(const struct suite *suite, const struct run *run, const char *test,
-				 const struct suite_metric *metric)
+/* `number` is the metric's in that side's run. */
+static struct outcome outcome_of(const struct listing *listing, const struct listed_test *test, enum side side,
+				 const struct suite_metric *metric, size_t number)
 {
-	struct outcome outcome = { 0 };
-	size_t index, number;
-	if (!run || !names_find(&run->test_names, test, &index))
-		return outcome;
-	outcome.failed = test_result_failed(suite, run, &run->tests.items[index], metric);
-	if (names_find(&run->metric_names, metric->name, &number))
-		vector_for_each(measurement, &run->tests.items[index].measurements)
-			outcome.measured |= measurement->metric == number;
+	const struct test_result *result = test->in[side].result;
+	struct outcome outcome = { .failed = test->in[side].failed &&
+					     test_result_failed(listing->suite, listing->runs[side], result, metric) };
+	for (size_t i = 0; result && i < result->measurements.count && !outcome.measured; i++)
+		outcome.measured = result->measurements.items[i].metric == number;
 	return outcome;
 }
 
@@ -64,11 +87,10 @@ static const char *test_status(struct outcome before, struct outcome after)
 }
 
 /* Builders fail on what is listed as regressed, and the protocol cannot say that a regression fails no gate. */
-static enum verdict verdict_on(const struct previous *previous, const char *test, const char *metric_name)
+static enum verdict verdict_on(const struct test_comparison *findings, const char *metric_name)
 {
-	size_t number;
-	if (previous->findings && names_find(&previous->test_names, test, &number))
-		vector_for_each(metric, &previous->findings->tests.items[number].metrics)
+	if (findings)
+		vector_for_each(metric, &findings->metrics)
 			if (text_equal(metric->name, metric_name))
 				return metric->gates || metric->verdict != VERDICT_REGRESSED ? metric->verdict
 											     : VERDICT_UNCHANGED;
@@ -86,16 +108,20 @@ static const char *performance_status(struct outcome before, struct outcome afte
 	return verdict == VERDICT_REGRESSED ? "REGRESSED" : "IMPROVED";
 }
 
-static void write_metric(const struct suite *suite, const struct suite_metric *metric, const struct run *run,
-			 const struct previous *previous, struct buffer *out)
+static void write_metric(const struct listing *listing, const struct suite_metric *metric, struct buffer *out)
 {
+	size_t numbers[SIDES];
+	for (enum side side = BEFORE; side < SIDES; side++)
+		if (!listing->runs[side] ||
+		    !names_find(&listing->runs[side]->metric_names, metric->name, &numbers[side]))
+			numbers[side] = SIZE_MAX;
 	AUTO_BUFFER name = { 0 };
-	vector_for_each(test, &run->tests) {
-		struct outcome before = outcome_of(suite, previous->run, test->name, metric),
-			       after = outcome_of(suite, run, test->name, metric);
-		enum verdict verdict = verdict_on(previous, test->name, metric->name);
+	vector_for_each(test, &listing->tests) {
+		struct outcome before = outcome_of(listing, test, BEFORE, metric, numbers[BEFORE]),
+			       after = outcome_of(listing, test, AFTER, metric, numbers[AFTER]);
+		enum verdict verdict = verdict_on(test->findings, metric->name);
 		name.size = 0;
-		buffer_add_text(&name, test->name);
+		buffer_add_text(&name, test->in[AFTER].result->name);
 		buffer_add_byte(&name, '.');
 		buffer_add_text(&name, metric->name);
 		stream_open(out, NULL, '[');
@@ -117,9 +143,19 @@ static bool is_listed(const struct suite_metric *metric, const struct run *run)
 static void write_metrics(const struct suite *suite, const struct run *run, const struct previous *previous,
 			  struct buffer *out)
 {
+	struct listing listing = { .suite = suite, .runs = { [BEFORE] = previous->run, [AFTER] = run } };
+	vector_for_each(test, &run->tests) {
+		struct listed_test *listed = vector_add(&listing.tests);
+		for (enum side side = BEFORE; side < SIDES; side++)
+			listed->in[side] = find_test(&listing, side, test->name);
+		size_t number;
+		if (previous->findings && names_find(&previous->test_names, test->name, &number))
+			listed->findings = &previous->findings->tests.items[number];
+	}
 	vector_for_each(metric, &suite->metrics)
 		if (is_listed(metric, run))
-			write_metric(suite, metric, run, previous, out);
+			write_metric(&listing, metric, out);
+	vector_clear(&listing.tests);
 }
 
 /* Runs in a read process. The body is the submitted run, packed, which saves loading it from the database. */
@@ -130,8 +166,8 @@ static struct error *compare_with_previous(struct http_request *request, struct 
 	SCOPED(report) report = NULL;
 	SCOPED(suite) suite = NULL;
 	TRY(http_parameter_id(request, "run", &id));
-	TRY(previous_load(request->db, id, &previous));
 	TRY(report_unpack(request->body, &report));
+	TRY(previous_load(request->db, report->run->suite, id, &previous));
 	TRY(suite_load(request->db, report->run->suite, &suite));
 	write_metrics(suite, report->run, &previous, &response->body);
 	return NULL;
