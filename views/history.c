@@ -77,7 +77,7 @@ static bool is_wanted(const struct history_query *query, int64_t machine_id)
 	return !query->machine_id_count;
 }
 
-/* `sql` gives each machine's id, suite and name, the test's id unless it is for all tests, and the branch. */
+/* `sql` gives each machine's id, suite and name, the test's id if its runs are wanted, and the branch. */
 static struct error *visit_each(struct db *db, const char *sql, const struct history_query *query, struct arena *arena,
 				history_visitor *visit, void *context)
 {
@@ -125,17 +125,32 @@ static struct error *visit_each(struct db *db, const char *sql, const struct his
 			 query->test);
 }
 
+/* clang-format off */
+#define SERIES_OF_TEST(test_column, condition)                                                  \
+	"SELECT m.id, s.name, m.name, " test_column ", m.branch"                                \
+	" FROM test"                                                                            \
+	" JOIN suite s ON s.id = test.suite_id"                                                 \
+	" JOIN machine m ON m.suite_id = s.id"                                                  \
+	" WHERE test.name = $1 AND ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3)" \
+	"  AND " IS_HISTORY("m") " AND " IS_ON_BRANCH("m", "$4") " AND " condition              \
+	" ORDER BY s.name, m.name, m.branch NULLS FIRST, m.id"
+/* clang-format on */
+
 struct error *history_visit(struct db *db, const struct history_query *query, struct arena *arena,
 			    history_visitor *visit, void *context)
 {
-	static const char sql[] =
-		"SELECT m.id, s.name, m.name, test.id, m.branch"
-		" FROM test"
-		" JOIN suite s ON s.id = test.suite_id"
-		" JOIN machine m ON m.suite_id = s.id"
-		" WHERE test.name = $1 AND ($2 IS NULL OR s.name = $2) AND ($3 IS NULL OR m.name = $3)"
-		"  AND " IS_HISTORY("m") " AND " IS_ON_BRANCH(
-			"m", "$4") " ORDER BY s.name, m.name, m.branch NULLS FIRST, m.id";
+	return visit_each(db, SERIES_OF_TEST("test.id", "true"), query, arena, visit, context);
+}
+
+struct error *history_visit_names(struct db *db, const struct history_query *query, struct arena *arena,
+				  history_visitor *visit, void *context)
+{
+	static const char sql[] = SERIES_OF_TEST(
+		"NULL::integer",
+		"(SELECT true"
+		" FROM run, LATERAL (SELECT FROM result WHERE run_id = run.id AND test_id = test.id LIMIT 1) found"
+		" WHERE machine_id = m.id"
+		" ORDER BY position DESC LIMIT 1)");
 	return visit_each(db, sql, query, arena, visit, context);
 }
 

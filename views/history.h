@@ -63,6 +63,9 @@ typedef struct error *history_visitor(struct db *db, const struct history_query 
  */
 MUST_USE struct error *history_visit(struct db *db, const struct history_query *query, struct arena *arena,
 				     history_visitor *visit, void *context);
-/* The same for each machine that has runs, of whatever tests. The visitor gets its name and id, and no runs. */
+/* The same, but the visitor gets only the name and id, and no runs. */
+MUST_USE struct error *history_visit_names(struct db *db, const struct history_query *query, struct arena *arena,
+					   history_visitor *visit, void *context);
+/* The same for each machine that has runs, of whatever tests. */
 MUST_USE struct error *history_visit_machines(struct db *db, const struct history_query *query, struct arena *arena,
 					      history_visitor *visit, void *context);

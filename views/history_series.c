@@ -14,12 +14,10 @@ static struct error *add_name(struct db *db UNUSED, const struct history_query *
 struct error *history_series_load(struct db *db, const struct history_query *query, struct history_series **out)
 {
 	SCOPED(history_series) series = NEW(struct history_series);
-	struct history_query latest = *query;
-	latest.last = 1;
 	if (text_equal(query->test, ALL_TESTS))
-		TRY(history_visit_machines(db, &latest, &series->arena, add_name, series));
+		TRY(history_visit_machines(db, query, &series->arena, add_name, series));
 	else
-		TRY(history_visit(db, &latest, &series->arena, add_name, series));
+		TRY(history_visit_names(db, query, &series->arena, add_name, series));
 	*out = TAKE(series);
 	return NULL;
 }

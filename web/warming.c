@@ -69,6 +69,7 @@ static void warm_latest_day(const struct buffer *overview_text)
 		if (!run || !has_many_profiles(overview, number_at(row, "machine_id")))
 			continue;
 		ask_for_comparison(run, number_at(row, "before"), "findings");
+		ask_for_comparison(run, 0, "findings");
 		ask_for_comparison(run, 0, "lean");
 	}
 }

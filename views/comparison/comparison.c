@@ -3,13 +3,13 @@
 #include "base/process/parallel.h"
 #include "base/text.h"
 #include "db/analysis/compared_orders.h"
+#include "db/analysis/compared_profiles.h"
 #include "db/analysis/entries_between.h"
 #include "db/analysis/metric_choice.h"
 #include "db/mutes.h"
-#include "db/pg/query_log.h"
+#include "db/pg/db.h"
 #include "db/profiles/profiles.h"
 #include "db/profiles/stored_evidence.h"
-#include "db/runs/runs.h"
 #include "views/comparison/sides.h"
 
 /* Everything that one comparison loads. `runs` refers to the rest. */
@@ -21,7 +21,7 @@ struct inputs {
 	struct measures *measures;
 	struct metric_matrix *matrix;
 	struct rows *names;
-	struct stored_profiles *profiles[SIDES];
+	struct compared_profiles profiles;
 	VECTOR(struct stored_profiles *) older_profiles;
 	struct entries_between entries;
 	VECTOR(struct compared_test) tests; /* In the order of the matrix's. */
@@ -33,8 +33,7 @@ static void inputs_clear(struct inputs *inputs)
 	metric_matrix_free(inputs->matrix);
 	measures_free(inputs->measures);
 	rows_free(inputs->names);
-	stored_profiles_free(inputs->profiles[BEFORE]);
-	stored_profiles_free(inputs->profiles[AFTER]);
+	compared_profiles_clear(&inputs->profiles);
 	vector_for_each(profiles, &inputs->older_profiles)
 		stored_profiles_free(*profiles);
 	vector_clear(&inputs->older_profiles);
@@ -151,9 +150,8 @@ static struct compared_test *test_with_id(const struct inputs *inputs, int64_t i
 	return found ? &inputs->tests.items[found - inputs->matrix->tests.items] : NULL;
 }
 
-static void take_profile(const struct stored_profiles *profiles, enum side side, struct compared_test *test)
+static void take_profile(const struct stored_profile *stored, enum side side, struct compared_test *test)
 {
-	const struct stored_profile *stored = profiles ? stored_profiles_find(profiles, test->name) : NULL;
 	test->profiles[side] = stored ? stored->profile : NULL;
 	test->profile_errors[side] = stored ? stored->error : NULL;
 }
@@ -210,7 +208,7 @@ static struct error *name_tests(struct db *db, int64_t only_id, struct inputs *i
 		struct compared_test *test = test_with_id(inputs, rows_i64(inputs->names, row, 0));
 		test->name = rows_text(inputs->names, row, 1);
 		for (enum side side = BEFORE; side < SIDES; side++)
-			take_profile(inputs->profiles[side], side, test);
+			take_profile(compared_profiles_find(&inputs->profiles, side, test->name), side, test);
 	}
 	return NULL;
 }
@@ -228,7 +226,7 @@ static struct error *load_older_profiles(struct db *db, size_t lag, struct input
 	TRY(profiles_load_chosen(db, order_of_column(inputs, inputs->runs.column[BEFORE] - lag)->run, names, profiles));
 	vector_for_each(test, &inputs->tests)
 		if (test->name && test->profile_lag == lag)
-			take_profile(*profiles, BEFORE, test);
+			take_profile(stored_profiles_find(*profiles, test->name), BEFORE, test);
 	return NULL;
 }
 
@@ -237,32 +235,13 @@ static struct error *fill_matrix(void *matrix)
 	return metric_matrix_fill(matrix);
 }
 
-/* A query log gets a checksum of the profiles' row versions and names, which is much quicker to ask for than they. */
-static struct error *load_profiles(struct db *db, struct run_ref run, const char *test, struct stored_profiles **out)
-{
-	static const char versions[] =
-		"SELECT sum(hashtextextended(test.name, hashtextextended(profile.xmin::text, profile.id)))"
-		" FROM profile"
-		" JOIN test ON test.id = test_id"
-		" WHERE run_id = ANY ($1)";
-	if (test)
-		return profiles_load(db, run, test, out);
-	AUTO_VECTOR struct run_ids ids = { 0 };
-	TRY(run_ids_add(db, run, &ids));
-	AUTO_DB_ARRAY runs = db_array_of_ids(ids.items, ids.count);
-	TRY(query_log_watch(db, versions, DB_ARGS(db_array(&runs))));
-	UNLOGGED_QUERIES;
-	return profiles_load(db, run, NULL, out);
-}
-
 static struct error *load_profiles_and_entries(struct db *db, const struct comparison_query *query,
 					       struct inputs *inputs)
 {
-	if (query->before.id) {
+	if (query->before.id)
 		TRY(entries_between_load(db, query->before.id, query->after.id, inputs->measures, &inputs->entries));
-		TRY(load_profiles(db, query->before, query->test, &inputs->profiles[BEFORE]));
-	}
-	return load_profiles(db, query->after, query->test, &inputs->profiles[AFTER]);
+	const struct run_ref runs[SIDES] = { [BEFORE] = query->before, [AFTER] = query->after };
+	return compared_profiles_load(db, runs, query->test, &inputs->profiles);
 }
 
 /* All tests' metrics are loaded even for a single one, since its verdict depends on what the others did. */
