@@ -124,14 +124,16 @@ static void prefetch_after(const struct metric_matrix *matrix, const struct matr
 		__builtin_prefetch(&ahead->points[measure * matrix->columns + column], 1);
 }
 
-static struct error *add_column(struct metric_matrix *matrix, size_t column)
+/* Only for the tests from `first` up to `end`. */
+static struct error *add_column(const struct metric_matrix *matrix, size_t column, const struct matrix_test *first,
+				const struct matrix_test *end)
 {
 	AUTO_VECTOR struct samples samples = { 0 };
 	AUTO_PACKED_RESULT entry = { 0 };
 	for (struct cursor entries = matrix->packed.items[column]; cursor_left(&entries);) {
 		TRY(packed_results_next(&entries, &entry));
 		const struct matrix_test *test = metric_matrix_find(matrix, entry.test_id);
-		if (!test)
+		if (!test || test < first || test >= end)
 			continue;
 		prefetch_after(matrix, test, column);
 		add_entry(matrix, test, column, &entry, &samples);
@@ -139,15 +141,23 @@ static struct error *add_column(struct metric_matrix *matrix, size_t column)
 	return NULL;
 }
 
-/* Adjacent columns share their cache lines, so a thread takes several. */
-enum { COLUMNS_IN_A_STEP = 6 };
+/* Threads divide the tests, since a test's columns share cache lines. Each reads past all entries, so few are of use.
+ */
+struct filling {
+	struct metric_matrix *matrix;
+	size_t parts;
+};
 
-static struct error *add_columns(void *context, size_t step)
+enum { MOST_PARTS = 4, LEAST_TESTS_IN_A_PART = 100 };
+
+static struct error *fill_part(void *context, size_t part)
 {
-	struct metric_matrix *matrix = context;
-	size_t first = step * COLUMNS_IN_A_STEP;
-	for (size_t column = first; column < MIN(first + COLUMNS_IN_A_STEP, matrix->columns); column++)
-		TRY(add_column(matrix, column));
+	const struct filling *filling = context;
+	struct metric_matrix *matrix = filling->matrix;
+	struct matrix_test *first = matrix->tests.items + matrix->tests.count * part / filling->parts,
+			   *end = matrix->tests.items + matrix->tests.count * (part + 1) / filling->parts;
+	for (size_t column = 0; column < matrix->columns; column++)
+		TRY(add_column(matrix, column, first, end));
 	return NULL;
 }
 
@@ -155,7 +165,8 @@ struct error *metric_matrix_fill(struct metric_matrix *matrix)
 {
 	vector_for_each(test, &matrix->tests)
 		allocate_test(matrix, test);
-	TRY(parallel_try((matrix->columns + COLUMNS_IN_A_STEP - 1) / COLUMNS_IN_A_STEP, add_columns, matrix));
+	size_t parts = MIN(MIN(parallel_width(), MOST_PARTS), howmany(matrix->tests.count, LEAST_TESTS_IN_A_PART));
+	TRY(parallel_try(parts, fill_part, &(struct filling){ .matrix = matrix, .parts = parts }));
 	vector_for_each(test, &matrix->tests)
 		totals_make_comparable(matrix, test);
 	return NULL;

@@ -62,11 +62,11 @@ static struct error *try_adding(struct db *db, const struct span_tests *tests, s
 /* Gives 0 for the tests that the span lacks, and may for others too. */
 static struct error *find_in_span(struct db *db, const struct span_tests *tests, struct test_ids *ids)
 {
-	/* To list a test costs a quarter of what it does to look one up, so the limit bounds the waste for a small
-	 * shard. */
-	static const char sql[] = "SELECT id, name"
-				  " FROM test"
-				  " WHERE id IN (SELECT test_id FROM span_test WHERE span_id = $1 LIMIT 2 * $2)";
+	/* Listing a test is cheaper than looking one up. The limit bounds the waste for a small shard. */
+	static const char sql[] =
+		"SELECT id, name"
+		" FROM test"
+		" WHERE id = ANY (ARRAY(SELECT test_id FROM span_test WHERE span_id = $1 LIMIT 2 * $2))";
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, sql, DB_ARGS(db_i32((int32_t)tests->span), db_i64((int64_t)tests->names.count)), &rows));
 	AUTO_NAMES listed = { 0 };

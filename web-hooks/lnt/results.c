@@ -40,6 +40,7 @@ static struct error *previous_load(struct db *db, const char *suite, int64_t aft
 
 /* A test of the submitted run, with all that its lines share. */
 struct listed_test {
+	const char *name;
 	struct tested {
 		const struct test_result *result; /* NULL if the run lacks it. */
 		bool failed;			  /* In any metric. */
@@ -121,7 +122,7 @@ static void write_metric(const struct listing *listing, const struct suite_metri
 			       after = outcome_of(listing, test, AFTER, metric, numbers[AFTER]);
 		enum verdict verdict = verdict_on(test->findings, metric->name);
 		name.size = 0;
-		buffer_add_text(&name, test->in[AFTER].result->name);
+		buffer_add_text(&name, test->name);
 		buffer_add_byte(&name, '.');
 		buffer_add_text(&name, metric->name);
 		stream_open(out, NULL, '[');
@@ -146,6 +147,7 @@ static void write_metrics(const struct suite *suite, const struct run *run, cons
 	struct listing listing = { .suite = suite, .runs = { [BEFORE] = previous->run, [AFTER] = run } };
 	vector_for_each(test, &run->tests) {
 		struct listed_test *listed = vector_add(&listing.tests);
+		listed->name = test->name;
 		for (enum side side = BEFORE; side < SIDES; side++)
 			listed->in[side] = find_test(&listing, side, test->name);
 		size_t number;
