@@ -15,7 +15,7 @@ void lnt_namesakes_clear(struct lnt_namesakes *namesakes)
 	arena_clear(&namesakes->arena);
 }
 
-bool lnt_fields_match_namesake(const struct lnt_namesakes *namesakes, const struct lnt_machine *machine,
+bool lnt_fields_match_namesake(const struct lnt_namesakes *namesakes, const struct lnt_remote_machine *machine,
 			       const json_t *fields)
 {
 	if (machine_fields_agree(fields, machine->fields))
@@ -46,7 +46,7 @@ static struct error *begin_pairing(struct db *db, const struct lnt_namesakes *na
 }
 
 /* A pairing under another name is ignored, since LNT may have given the id to a new machine. The runs then decide. */
-static struct error *load_pairing(struct db *db, struct lnt_namesakes *namesakes, struct lnt_machine *machine)
+static struct error *load_pairing(struct db *db, struct lnt_namesakes *namesakes, struct lnt_remote_machine *machine)
 {
 	static const char sql[] = "SELECT id, name"
 				  " FROM lnt_machine"
@@ -63,7 +63,7 @@ static struct error *load_pairing(struct db *db, struct lnt_namesakes *namesakes
 }
 
 /* The machine here follows a renaming in LNT, unless it has been given a name of its own or the new one is taken. */
-static struct error *save_pairing(struct db *db, struct lnt_namesakes *namesakes, struct lnt_machine *machine,
+static struct error *save_pairing(struct db *db, struct lnt_namesakes *namesakes, struct lnt_remote_machine *machine,
 				  int64_t local_id)
 {
 	static const char has_remote_name[] = "SELECT name = remote_name AND name <> $3"
@@ -90,7 +90,7 @@ static struct error *save_pairing(struct db *db, struct lnt_namesakes *namesakes
 
 /* A machine here that one of LNT's could be. */
 struct candidate {
-	struct lnt_machine *machine;
+	struct lnt_remote_machine *machine;
 	int64_t local_id;
 	int64_t copies; /* How many of its runs are there. */
 	bool fields_agree;
@@ -98,8 +98,8 @@ struct candidate {
 
 struct candidates VECTOR_OF(struct candidate);
 
-static struct error *add_candidates(struct db *db, const struct lnt_namesakes *namesakes, struct lnt_machine *machine,
-				    struct candidates *out)
+static struct error *add_candidates(struct db *db, const struct lnt_namesakes *namesakes,
+				    struct lnt_remote_machine *machine, struct candidates *out)
 {
 	static const char sql[] =
 		"WITH held AS ("
@@ -170,7 +170,7 @@ static bool is_mixed(struct candidates candidates, const struct candidate *candi
 }
 
 static struct error *reset_fields(struct db *db, const struct lnt_namesakes *namesakes,
-				  const struct lnt_machine *machine)
+				  const struct lnt_remote_machine *machine)
 {
 	struct machine_choice own = { .id = machine->local_id, .fields = machine->fields };
 	return machine_save(db, namesakes->suite_id, namesakes->name, NULL, &own);
@@ -190,7 +190,7 @@ static struct error *separate_fields(struct db *db, const struct lnt_namesakes *
 		"  FROM json_each(machine_fields)"
 		"  WHERE key IN (SELECT json_object_keys($4::json)))"
 		" WHERE machine_id = $3 AND id IN (TABLE copy)";
-	const struct lnt_machine *machine = mixed->machine;
+	const struct lnt_remote_machine *machine = mixed->machine;
 	AUTO_DB_ARRAY ids = { .type = DB_I64 };
 	vector_for_each(run, &machine->runs)
 		db_array_add(&ids, db_i64(run->copy.remote_run));
@@ -206,7 +206,7 @@ static struct error *separate_fields(struct db *db, const struct lnt_namesakes *
  * gets the new fields. This gives the old one its own back.
  */
 static struct error *restore_own_fields(struct db *db, const struct lnt_namesakes *namesakes,
-					const struct lnt_machine *machine)
+					const struct lnt_remote_machine *machine)
 {
 	SCOPED(rows) rows = NULL;
 	TRY(db_query(db, "SELECT fields FROM machine WHERE id = $1", DB_ARGS(db_i64(machine->local_id)), &rows));
@@ -236,14 +236,14 @@ struct error *lnt_pairing_find(struct db *db, struct lnt_namesakes *namesakes)
 	return db_commit(TAKE(transaction));
 }
 
-struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes, struct lnt_machine *machine)
+struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes, struct lnt_remote_machine *machine)
 {
 	if (machine->local_id)
 		return NULL;
 	SCOPED(transaction) transaction = NULL;
 	TRY(begin_pairing(db, namesakes, &transaction));
 	/* This works on a copy, so that a failure leaves no id of a machine that was rolled back. */
-	struct lnt_machine paired = *machine;
+	struct lnt_remote_machine paired = *machine;
 	TRY(load_pairing(db, namesakes, &paired));
 	if (!paired.local_id) {
 		struct machine_choice created = { .fields = machine->fields };
@@ -256,7 +256,7 @@ struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes,
 }
 
 struct error *lnt_pairing_misfiled_runs(struct db *db, const struct lnt_namesakes *namesakes,
-					const struct lnt_machine *machine, struct run_ids *out)
+					const struct lnt_remote_machine *machine, struct run_ids *out)
 {
 	static const char sql[] = "SELECT id, machine_fields"
 				  " FROM run"

@@ -13,7 +13,7 @@ struct lnt_run {
 	bool follows_namesake; /* A namesake's run at its order is older, or is on an older machine. */
 };
 
-struct lnt_machine {
+struct lnt_remote_machine {
 	int64_t id;	/* LNT's. */
 	json_t *fields; /* Without the null ones. */
 	VECTOR(struct lnt_run) runs;
@@ -26,7 +26,7 @@ struct lnt_machine {
 struct lnt_namesakes {
 	const char *source, *name;
 	int64_t suite_id;
-	VECTOR(struct lnt_machine) machines;
+	VECTOR(struct lnt_remote_machine) machines;
 	struct arena arena;
 };
 
@@ -34,7 +34,7 @@ void lnt_namesakes_clear(struct lnt_namesakes *namesakes);
 #define AUTO_LNT_NAMESAKES __attribute__((cleanup(lnt_namesakes_clear))) struct lnt_namesakes
 
 /* Whether the fields are not this machine's, but those of a namesake that is another machine here too. */
-bool lnt_fields_match_namesake(const struct lnt_namesakes *namesakes, const struct lnt_machine *machine,
+bool lnt_fields_match_namesake(const struct lnt_namesakes *namesakes, const struct lnt_remote_machine *machine,
 			       const json_t *fields);
 
 /* Drops the pairings of machines that LNT no longer lists, so that their machines here can be paired again. */
@@ -45,8 +45,9 @@ MUST_USE struct error *lnt_pairing_keep_only(struct db *db, const char *source, 
  */
 MUST_USE struct error *lnt_pairing_find(struct db *db, struct lnt_namesakes *namesakes);
 /* Gives one of them a new machine here, unless it has one. */
-MUST_USE struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes, struct lnt_machine *machine);
+MUST_USE struct error *lnt_pairing_create(struct db *db, struct lnt_namesakes *namesakes,
+					  struct lnt_remote_machine *machine);
 
 /* Appends the runs that were submitted here to a namesake's machine, and whose fields show them to be this one's. */
 MUST_USE struct error *lnt_pairing_misfiled_runs(struct db *db, const struct lnt_namesakes *namesakes,
-						 const struct lnt_machine *machine, struct run_ids *out);
+						 const struct lnt_remote_machine *machine, struct run_ids *out);

@@ -17,8 +17,9 @@ static void copier_clear(struct lnt_copier *copier)
 
 static struct error *add_machine(struct lnt_remote *remote, json_t *listed, struct lnt_namesakes *namesakes)
 {
-	struct lnt_machine *machine = vector_add(&namesakes->machines);
-	*machine = (struct lnt_machine){ .id = json_get_integer(listed, "id"), .fields = lnt_machine_fields(listed) };
+	struct lnt_remote_machine *machine = vector_add(&namesakes->machines);
+	*machine = (struct lnt_remote_machine){ .id = json_get_integer(listed, "id"),
+						.fields = lnt_machine_fields(listed) };
 	AUTO_FREE char *path = xasprintf("machines/%" PRId64, machine->id);
 	AUTO_JSON reply = NULL;
 	TRY(lnt_remote_json(remote, path, &reply));
@@ -69,7 +70,8 @@ static void note_shared_orders(struct lnt_namesakes *namesakes)
 	}
 }
 
-static struct error *copy_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes, struct lnt_machine *machine)
+static struct error *copy_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes,
+			       struct lnt_remote_machine *machine)
 {
 	vector_for_each(run, &machine->runs) {
 		log_progress("%s: run %td of %zu", namesakes->name, run - machine->runs.items + 1, machine->runs.count);

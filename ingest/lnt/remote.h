@@ -3,7 +3,6 @@
 
 #include "base/json.h"
 #include "base/net/http_client.h"
-#include "model/profile.h"
 
 struct lnt_remote {
 	struct http_client *client;
@@ -20,7 +19,3 @@ MUST_USE struct error *lnt_remote_get(struct lnt_remote *remote, const char *pat
 MUST_USE struct error *lnt_remote_json(struct lnt_remote *remote, const char *path, json_t **out);
 /* The same for a `path` below the suite's pages. */
 MUST_USE struct error *lnt_remote_page(struct lnt_remote *remote, const char *path, struct http_answer *answer);
-
-/* *out is NULL if the test has no profile in that run. */
-MUST_USE struct error *lnt_remote_profile(struct lnt_remote *remote, int64_t run, int64_t test, const char *name,
-					  struct profile **out);

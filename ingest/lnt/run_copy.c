@@ -8,9 +8,10 @@
 #include "db/runs/run_writer.h"
 #include "db/runs/runs.h"
 #include "formats/report/report.h"
+#include "ingest/lnt/remote_profile.h"
 
 struct error *lnt_move_misfiled_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes,
-				     struct lnt_machine *machine)
+				     struct lnt_remote_machine *machine)
 {
 	AUTO_VECTOR struct run_ids misfiled = { 0 };
 	TRY(lnt_pairing_misfiled_runs(copier->db, namesakes, machine, &misfiled));
@@ -79,7 +80,7 @@ static struct error *copy_profiles(struct lnt_copier *copier, int64_t remote_run
 struct incoming {
 	struct lnt_copier *copier;
 	struct lnt_namesakes *namesakes;
-	struct lnt_machine *machine;
+	struct lnt_remote_machine *machine;
 	const struct lnt_run *listed;
 	struct lnt_copy_state state;
 	struct run *run;
@@ -259,8 +260,8 @@ static bool needs_no_copy(const struct lnt_copy_state *state)
 	return state->current && !state->unexplained;
 }
 
-struct error *lnt_copy_run(struct lnt_copier *copier, struct lnt_namesakes *namesakes, struct lnt_machine *machine,
-			   const struct lnt_run *listed)
+struct error *lnt_copy_run(struct lnt_copier *copier, struct lnt_namesakes *namesakes,
+			   struct lnt_remote_machine *machine, const struct lnt_run *listed)
 {
 	struct incoming incoming = { .copier = copier, .namesakes = namesakes, .machine = machine, .listed = listed };
 	TRY(lnt_copy_find(copier->db, &listed->copy, &incoming.state));

@@ -17,7 +17,7 @@ struct lnt_copier {
 
 /* Moves those of the machine's runs that are here, but on another machine. */
 MUST_USE struct error *lnt_move_misfiled_runs(struct lnt_copier *copier, struct lnt_namesakes *namesakes,
-					      struct lnt_machine *machine);
+					      struct lnt_remote_machine *machine);
 /* Copies one run of the machine, unless it is here or has been deleted here. */
 MUST_USE struct error *lnt_copy_run(struct lnt_copier *copier, struct lnt_namesakes *namesakes,
-				    struct lnt_machine *machine, const struct lnt_run *listed);
+				    struct lnt_remote_machine *machine, const struct lnt_run *listed);
