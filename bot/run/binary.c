@@ -112,6 +112,17 @@ static uint64_t file_checksum(const char *path)
 	return lzma_crc64(head.data, head.size, size);
 }
 
+/* In a brief run, a hundredth is one sample, which the shell that only starts the program gets now and then. */
+static bool is_sampled_by_chance(const struct profile *profile, const struct profile_binary *binary)
+{
+	enum { FEW_SAMPLES = 3, SMALL_PERCENT = 10 };
+	for (size_t event = 0; event < profile->events.count; event++)
+		if (binary->costs[event].samples > FEW_SAMPLES ||
+		    cost_percent(binary->costs[event], profile->events.items[event].total) >= SMALL_PERCENT)
+			return false;
+	return true;
+}
+
 struct error *binary_hash(struct runner *runner, const struct program *program, const struct profile *profile,
 			  struct binary_hash *out)
 {
@@ -124,7 +135,8 @@ struct error *binary_hash(struct runner *runner, const struct program *program, 
 		return NULL;
 	for (size_t i = 0; profile && i < profile->binaries.count; i++) {
 		const struct profile_binary *sampled = &profile->binaries.items[i];
-		if (!binary_is_notable(profile, sampled))
+		if (!binary_is_notable(profile, sampled) ||
+		    (is_interpreter(sampled->path) && is_sampled_by_chance(profile, sampled)))
 			continue;
 		/* A program that was built for the run may be gone. */
 		if (is_interpreter(sampled->path) || (*sampled->path == '/' && !file_is_regular(sampled->path)))
