@@ -15,10 +15,19 @@ struct plist {
 	bool in_leaf, has_key, has_root;
 };
 
+static uint64_t current_line(const struct plist *p)
+{
+#if XML_MAJOR_VERSION * 100 + XML_MINOR_VERSION >= 209
+	return XML_GetCurrentLineNumber64(p->parser);
+#else
+	return XML_GetCurrentLineNumber(p->parser);
+#endif
+}
+
 static void stop_on(struct plist *p, struct error *err)
 {
 	if (err && !p->error) {
-		p->error = error_wrap(err, "line %lu", XML_GetCurrentLineNumber(p->parser));
+		p->error = error_wrap(err, "line %" PRIu64, current_line(p));
 		XML_StopParser(p->parser, XML_FALSE);
 	} else {
 		error_free(err);
@@ -83,7 +92,7 @@ static void on_open(void *context, const char *name, const char **attributes UNU
 static void on_close(void *context, const char *name)
 {
 	struct plist *p = context;
-	tree_set_line(p->builder, XML_GetCurrentLineNumber(p->parser));
+	tree_set_line(p->builder, current_line(p));
 	stop_on(p, p->error ? NULL : close_element(p, name));
 }
 
