@@ -117,8 +117,9 @@ struct error *program_find_nearest(const char *name, int least_version, char **p
 	}
 	if (!best)
 		return error_new(ERR_SYSTEM,
-				 "cannot find %s of PostgreSQL %d: install postgresql-client-%d, or name its folder in "
-				 "PERFLEDGER_PG_BIN",
+				 "cannot find %s of PostgreSQL %d or later, and an older one will not do: install "
+				 "postgresql-client-%d, name its folder in PERFLEDGER_PG_BIN, or build the container "
+				 "image anew",
 				 name, least_version, least_version);
 	*path = xstrdup(best);
 	*version = best_version;

@@ -19,6 +19,8 @@ static const char session_settings[] = "SET jit = off; SET client_min_messages =
 				       "SET tcp_keepalives_count = 4";
 
 #define QUERY_CANCELED "57014"
+#define INSUFFICIENT_PRIVILEGE "42501"
+#define NO_USABLE_SCHEMA "3F000"
 
 static enum error_kind kind_of_state(const char *state)
 {
@@ -51,6 +53,15 @@ static struct error *connection_error(const PGconn *conn, const char *what)
 	return error_new(ERR_TRANSIENT, "%s: %.*s", what, (int)strcspn(message, "\n"), message);
 }
 
+/* A failed connection has no SQLSTATE. The server gives this reason in a second line. */
+static struct error *refusal_to_connect(const PGconn *conn)
+{
+	if (strstr(PQerrorMessage(conn), "CONNECT privilege"))
+		return error_new(ERR_TRANSIENT, "the role \"%s\" needs CONNECT on the database \"%s\"", PQuser(conn),
+				 PQdb(conn));
+	return connection_error(conn, "cannot reach the database");
+}
+
 /* libpq's own errors have no SQLSTATE, so the text is matched. We set no locale, so it is in English. */
 static bool ran_out_of_memory(const PGconn *conn)
 {
@@ -70,6 +81,11 @@ struct error *connection_check(const struct db *db, const PGresult *result)
 	if (strcmp(state, QUERY_CANCELED) == 0 && db->opts.query_seconds > 0)
 		return error_new(ERR_TRANSIENT, "database: %s (a query's time limit is %g s)", message,
 				 db->opts.query_seconds);
+	if (text_equal(state, INSUFFICIENT_PRIVILEGE) || text_equal(state, NO_USABLE_SCHEMA))
+		return error_new(ERR_SYSTEM,
+				 "database: %s (the role \"%s\" needs USAGE and CREATE on the schema, and must own "
+				 "perfledger's tables)",
+				 message, PQuser(db->conn));
 	return error_new(kind_of_state(state), "database: %s", message);
 }
 
@@ -140,7 +156,7 @@ static struct error *connect_and_set_up(struct db *db)
 		db->conn = open_connection(cluster_conninfo(db->cluster));
 	}
 	if (PQstatus(db->conn) != CONNECTION_OK)
-		return connection_error(db->conn, "cannot reach the database");
+		return refusal_to_connect(db->conn);
 	TRY(run_setup(db, session_settings));
 	TRY(set_limits(db));
 	return db->channel ? subscribe(db) : NULL;
