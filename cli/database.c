@@ -43,7 +43,7 @@ struct error *database_settings(const struct args *args, struct db_settings *out
 	AUTO_FREE char *folder = named ? xstrdup(named) : default_data_dir();
 	if (!folder)
 		return error_new(ERR_USAGE, "there is no home folder: name a folder with --data-dir");
-	AUTO_FREE char *here = *folder == '/' ? NULL : getcwd(NULL, 0);
+	AUTO_FREE char *here = *folder == '/' ? NULL : realpath(".", NULL);
 	AUTO_FREE char *absolute = here ? path_join(here, folder) : xstrdup(folder);
 	if (strlen(absolute) >= sizeof data_dir)
 		return error_new(ERR_USAGE, "the data folder's path is too long");

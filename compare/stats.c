@@ -82,8 +82,11 @@ double nth_smallest(double *values, size_t count, size_t rank)
 		/*
 		 * Without a smaller value, those that equal the pivot are split off, so that each round makes progress.
 		 */
-		if (!smaller && rank < (smaller = move_smaller_first(values, count, pivot, true)))
-			return pivot;
+		if (!smaller) {
+			smaller = move_smaller_first(values, count, pivot, true);
+			if (rank < smaller)
+				return pivot;
+		}
 		values += smaller;
 		count -= smaller;
 		rank -= smaller;

@@ -158,7 +158,8 @@ bool body_add(struct body *body, const char *data, size_t size)
 struct error *body_finish(struct body *body)
 {
 	/* This delivers the last field, and is the only sign of a form that was cut short. */
-	if (body->form && MHD_destroy_post_processor(TAKE(body->form)) != MHD_YES && body->received > 0)
+	struct MHD_PostProcessor *form = TAKE(body->form);
+	if (form && MHD_destroy_post_processor(form) != MHD_YES && body->received > 0)
 		note_malformed_form(body);
 	TRY(TAKE(body->failure));
 	if (body->route->body == HTTP_BODY_MEMORY && !body->path)

@@ -85,9 +85,11 @@ static void serve_requests(int socket)
 	dup2(socket, requests);
 	closefrom(requests + 1);
 	int nothing = open("/dev/null", O_RDWR);
-	dup2(nothing, STDIN_FILENO);
-	dup2(nothing, STDOUT_FILENO);
-	close(nothing);
+	if (nothing >= 0) {
+		dup2(nothing, STDIN_FILENO);
+		dup2(nothing, STDOUT_FILENO);
+		close(nothing);
+	}
 	/* These signals go to the whole process group, but children must be able to finish their work. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);

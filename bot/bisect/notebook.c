@@ -26,10 +26,12 @@ struct error *notebook_open(const char *parent, struct strings task, struct note
 	AUTO_FREE char *named = folder_of_task(parent, task);
 	TRY(folder_create(named, 0700));
 	notebook->folder = realpath(named, NULL);
+	if (!notebook->folder)
+		return error_errno("%s", named);
 	AUTO_FREE char *lock = path_join(named, "lock");
 	AUTO_FREE char *path = path_join(named, FILE_NAME);
 	notebook->lock = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (!notebook->folder || notebook->lock < 0 || flock(notebook->lock, LOCK_EX | LOCK_NB) != 0)
+	if (notebook->lock < 0 || flock(notebook->lock, LOCK_EX | LOCK_NB) != 0)
 		return errno == EAGAIN ? error_new(ERR_CONFLICT, "this bisection is running already, in %s", named)
 				       : error_errno("%s", named);
 	AUTO_BUFFER text = { 0 };

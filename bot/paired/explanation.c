@@ -156,7 +156,8 @@ static struct error *record_rounds(struct explainer *explainer, double start)
 		for (size_t i = 0; i < SIDES; i++)
 			TRY(record_side(explainer, order[i], rounds->processor_seconds));
 		double now = clock_steady();
-		if (++made >= FIRST_ROUNDS && now + 1.5 * (now - begin) / (double)made > deadline)
+		made++;
+		if (made >= FIRST_ROUNDS && now + 1.5 * (now - begin) / (double)made > deadline)
 			last = made;
 		if (made != next_look && made != last)
 			continue;

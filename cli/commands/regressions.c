@@ -168,9 +168,11 @@ static void print_triaged(const struct rows *entries, size_t row, const char *as
 static struct error *triage(struct args *args)
 {
 	AUTO_VECTOR VECTOR(int64_t) ids = { 0 };
-	vector_for_each(word, &args->operands)
-		if (!text_to_i64(*word, vector_add(&ids)))
+	vector_for_each(word, &args->operands) {
+		int64_t *id = vector_add(&ids);
+		if (!text_to_i64(*word, id))
 			return error_new(ERR_USAGE, "%s is not an id that `perfledger regressions` lists", *word);
+	}
 	struct triage change = {
 		.ids = ids.items,
 		.count = ids.count,

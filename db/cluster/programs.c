@@ -131,8 +131,11 @@ static bool arrange_descriptors(const struct server_program *program)
 {
 	int folder = fcntl(program->folder_fd, F_DUPFD, FOLDER_FD + 1);
 	int log = fcntl(program->log_fd, F_DUPFD, FOLDER_FD + 1);
-	if (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) < 0 || dup2(log, STDOUT_FILENO) < 0 ||
-	    dup2(log, STDERR_FILENO) < 0 || dup2(folder, FOLDER_FD) < 0)
+	int nothing = open("/dev/null", O_RDONLY);
+	if (folder < 0 || log < 0 || nothing < 0)
+		return false;
+	if (dup2(nothing, STDIN_FILENO) < 0 || dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0 ||
+	    dup2(folder, FOLDER_FD) < 0)
 		return false;
 	closefrom(FOLDER_FD + 1);
 	return true;

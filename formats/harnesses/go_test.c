@@ -250,7 +250,9 @@ static void read_line(struct reader *reader, const char *line)
 	bool follows_stop = reader->has_no_iterations;
 	reader->has_no_iterations = false;
 	const char *name = benchmark_after(&reader->console, line, "--- FAIL: ");
-	if (name || (name = benchmark_after(&reader->console, line, "--- SKIP: "))) {
+	if (!name)
+		name = benchmark_after(&reader->console, line, "--- SKIP: ");
+	if (name) {
 		add_status(reader, name, strstr(line, "--- FAIL: ") ? STATUS_FAILURE : STATUS_SKIPPED);
 		return;
 	}

@@ -14,7 +14,8 @@ static uint32_t claiming_child(struct symbol_sources *sources, struct runtime_ad
 {
 	const struct forked_child *child;
 	for (int forks = 0; forks < MOST_FORKS_FOLLOWED && pid != ancestor; forks++, pid = child->parent) {
-		if (!(child = maps_child(&sources->reader->maps, pid)))
+		child = maps_child(&sources->reader->maps, pid);
+		if (!child)
 			break;
 		if (is_claimed(sources, child->jit_map, address))
 			return child->jit_map;

@@ -74,7 +74,8 @@ static struct error *read_attrs(const struct input *input, const uint8_t *header
 		struct cursor attr = { .data = entry.data, .size = entry.size - SECTION_SIZE, .swap = input->swap };
 		TRY(read_section(input, "an event's ids", section_at(attr.data + attr.size, input->swap), &id_bytes,
 				 &ids));
-		if ((all_ids += ids.size) > input->size)
+		all_ids += ids.size;
+		if (all_ids > input->size)
 			return error_new(ERR_INPUT, "the header is damaged: the events' ids overlap");
 		TRY(events_add(events, attr, ids));
 	}

@@ -115,11 +115,14 @@ static struct error *read_sections(struct elf_file *file)
 		Elf_Type type = type_of_entries(section->header.sh_type);
 		if (type == ELF_T_BYTE && section->header.sh_type != SHT_NOTE)
 			continue;
-		if ((table_bytes += section->bytes.size) > file->bytes.size)
+		table_bytes += section->bytes.size;
+		if (table_bytes > file->bytes.size)
 			return error_new(ERR_INPUT, "its sections overlap");
 		if (type == ELF_T_BYTE)
 			find_build_id(file, section->bytes);
-		else if ((section->entries = elf_getdata(scn, NULL)) && section->entries->d_type == type)
+		else
+			section->entries = elf_getdata(scn, NULL);
+		if (section->entries && section->entries->d_type == type)
 			section->entry_count = section->entries->d_size / gelf_fsize(file->elf, type, 1, EV_CURRENT);
 	}
 	TRY(expand_tables(file));

@@ -150,7 +150,10 @@ struct symtab *plt_read(const struct elf_file *file, const struct symtab *functi
 	AUTO_VECTOR struct stubs stubs = { 0 };
 	size_t decoded = 0;
 	vector_for_each(section, &file->sections) {
-		if (!section_is_plt(section) || (decoded += section->bytes.size) > file->bytes.size)
+		if (!section_is_plt(section))
+			continue;
+		decoded += section->bytes.size;
+		if (decoded > file->bytes.size)
 			continue;
 		if (file->header.e_machine == EM_X86_64 || file->header.e_machine == EM_386)
 			decode_x86(file, elf_section_address(section), section->bytes, &stubs);

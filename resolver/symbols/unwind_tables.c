@@ -155,12 +155,17 @@ struct unwind_tables *unwind_tables_open(const struct elf_file *file)
 	struct unwind_tables *tables = NEW(struct unwind_tables);
 	*tables = (struct unwind_tables){ .file = file, .frames = elf_section_named(file, ".eh_frame") };
 	const struct elf_section *index = elf_section_named(file, ".eh_frame_hdr");
-	if (file->header.e_machine == EM_ARM && (tables->exidx = elf_section_of_type(file, SHT_ARM_EXIDX)))
+	if (file->header.e_machine == EM_ARM)
+		tables->exidx = elf_section_of_type(file, SHT_ARM_EXIDX);
+	if (tables->exidx) {
 		tables->count = tables->exidx->bytes.size / ENTRY_SIZE;
-	else if (tables->frames && (tables->count = count_index_entries(file, index)))
-		tables->index = index;
-	else if (tables->frames)
-		read_all_fdes(tables);
+	} else if (tables->frames) {
+		tables->count = count_index_entries(file, index);
+		if (tables->count)
+			tables->index = index;
+		else
+			read_all_fdes(tables);
+	}
 	return tables;
 }
 

@@ -217,9 +217,11 @@ void xray_libraries_find(struct xray_binary program, const struct recording *log
 									   .options = options };
 	names_add(&objects.names, "");
 	vector_push(&objects.list, (struct object){ .binary = program });
-	for (size_t user = 0; user < objects.list.count; user++)
-		if ((out->missing = add_needed(&objects, user)))
+	for (size_t user = 0; user < objects.list.count; user++) {
+		out->missing = add_needed(&objects, user);
+		if (out->missing)
 			return;
+	}
 
 	AUTO_VECTOR struct order newer = { 0 };
 	AUTO_VECTOR struct order older = { 0 };

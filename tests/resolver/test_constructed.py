@@ -93,11 +93,10 @@ def test_a_recorded_path_that_names_a_fifo_is_not_opened(offline, tmp_path):
 @pytest.mark.parametrize("start, line_end", [("", "\n"), ("\ufeff", "\r\n"), ("\n", "\n\n")])
 def test_symbol_lists_as_editors_save_them(offline, tmp_path, start, line_end):
     recording, slide = Recording(), 0x200000
-    recording.map(
-        2**32 - 1, 0, KERNEL_TEXT + slide, "[kernel.kallsyms]_text", offset=KERNEL_TEXT + slide, mode=KERNEL
-    )
+    text = KERNEL_TEXT + slide
+    recording.map(2**32 - 1, 0, text, "[kernel.kallsyms]_text", offset=text, mode=KERNEL)
     recording.map(7, 1, PAGES, "//anon")
-    recording.sample(7, 2, KERNEL_TEXT + slide + 0x110, mode=KERNEL)
+    recording.sample(7, 2, text + 0x110, mode=KERNEL)
     recording.sample(7, 2, PAGES + 4)
     lines = [f"{KERNEL_TEXT:x} T _text", f"{KERNEL_TEXT + 0x100:X} T schedule", f"{KERNEL_TEXT + 0x200:x} T _etext"]
     (tmp_path / "kallsyms").write_text(start + line_end.join(lines))

@@ -142,10 +142,5 @@ def test_real_buildbot_events_are_understood(server):
     """No source is allowed, so that nothing is fetched."""
     for path in sorted((SHARED / "interop/buildbot").glob("*/*.request")):
         reply = server.post("/hooks/buildbot", path.read_bytes().split(b"\r\n\r\n", 1)[1], None)
-        assert (
-            reply.status == 200
-            if "started" in path.name
-            else reply.status == 403
-            if "steps-success" in path.name
-            else reply.status in (200, 403)
-        ), path
+        refusable = (403,) if "steps-success" in path.name else (200, 403)
+        assert reply.status in ((200,) if "started" in path.name else refusable), path

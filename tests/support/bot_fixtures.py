@@ -24,10 +24,13 @@ class Bots:
     def report(self, order, levels, machine="bot", date=None, **fields):
         """`levels` is that of the test `a`, or maps tests to levels, with None for a failure."""
         rng = random.Random(f"{machine} {order}")
+
+        def result(level):
+            samples = level and [level * rng.gauss(1, 0.002) for _ in range(3)]
+            return {"execution_time": samples} if level else {"execution_status": 1}
+
         tests = [
-            {"name": name, "execution_time": [level * rng.gauss(1, 0.002) for _ in range(3)]}
-            if level
-            else {"name": name, "execution_status": 1}
+            {"name": name, **result(level)}
             for name, level in {"steady": 1, **(levels if isinstance(levels, dict) else {"a": levels})}.items()
         ]
         date = (date or LONG_AGO + datetime.timedelta(days=order)).strftime("%F %T")

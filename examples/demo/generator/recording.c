@@ -62,7 +62,8 @@ static void write_start(FILE *file, uint64_t file_size)
 			   .exclude_hv = 1,
 			   .sample_id_all = 1 },
 	};
-	rewind(file);
+	if (fseek(file, 0, SEEK_SET) != 0)
+		err(1, "going to a recording's start");
 	fwrite(&start, sizeof start, 1, file);
 }
 
