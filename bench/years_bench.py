@@ -87,13 +87,14 @@ def measure(bench: Bench) -> None:
         }
         for label, words in quick.items():
             bench.within(label, time_command([bench.program, *words], env), 0.05)
-        for words in (
+        others: list[list[object]] = [
             ["diff", run_id],
             ["regressions", "--limit", 100],
             ["jobs"],
             ["export", "--format", "lnt-report", run_id],
             ["prune", "--dry-run"],
-        ):
+        ]
+        for words in others:
             bench.within(
                 " ".join(word for word in map(str, words[:3]) if not word.isdigit()),
                 time_command([bench.program, *words], env, 3),

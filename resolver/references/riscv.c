@@ -160,6 +160,8 @@ static enum step_end step_compressed(struct walk *walk, size_t at, uint32_t half
 	case 022:
 		set(walk, result, 0);
 		break;
+	default:
+		break;
 	}
 	return STEP_GOES_ON;
 }
