@@ -1,10 +1,12 @@
 #include "cli/operands.h"
 
 #include "base/file.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "cli/print/profile.h"
 #include "cli/stored.h"
 #include "model/functions/name_query.h"
+#include "model/identity.h"
 
 void profile_pair_clear(struct profile_pair *pair)
 {
@@ -12,6 +14,7 @@ void profile_pair_clear(struct profile_pair *pair)
 		profile_free(TAKE(pair->side[side]));
 		resolving_free(TAKE(pair->resolving[side]));
 		vector_clear(&pair->modules[side]);
+		vector_clear(&pair->binary_modules[side]);
 	}
 }
 
@@ -37,6 +40,7 @@ static struct error *load_recording(const struct args *args, enum side side, con
 	TRY(resolving_open(args, side == BEFORE ? "before-symfs" : "after-symfs", &out->resolving[side]));
 	struct resolving *resolving = out->resolving[side];
 	detail.modules = &out->modules[side];
+	detail.binary_modules = &out->binary_modules[side];
 	detail.finder = resolving->options.finder;
 	detail.cache = resolving->options.cache;
 	detail.xray_binary = resolving->options.xray_binary;
@@ -60,10 +64,46 @@ static struct error *operand_load(struct args *args, enum side side, struct reso
 	return NULL;
 }
 
+/* The identities of the binaries that have a build which the other side lacks. */
+static void find_rebuilt(const struct profile_pair *pair, enum side side, struct names *rebuilt)
+{
+	AUTO_NAMES other_builds = { 0 };
+	vector_for_each(binary, &pair->side[!side]->binaries)
+		if (binary->build_id)
+			names_add(&other_builds, binary->build_id);
+	vector_for_each(binary, &pair->side[side]->binaries) {
+		size_t number;
+		AUTO_BUFFER identity = { 0 };
+		binary_identity(binary->path, &identity);
+		if (!binary->build_id || !names_find(&other_builds, binary->build_id, &number))
+			names_add(rebuilt, buffer_text(&identity));
+	}
+}
+
+/* Where two recordings ran one build, its id stands for its content, which may be hundreds of megabytes. */
+static void add_checksums(struct profile_pair *pair)
+{
+	bool are_recordings = pair->resolving[BEFORE] && pair->resolving[AFTER];
+	AUTO_NAMES rebuilt = { 0 };
+	for (enum side side = BEFORE; are_recordings && side < SIDES; side++)
+		find_rebuilt(pair, side, &rebuilt);
+	for (enum side side = BEFORE; side < SIDES; side++) {
+		for (size_t i = 0, number; i < pair->binary_modules[side].count; i++) {
+			AUTO_BUFFER identity = { 0 };
+			binary_identity(pair->side[side]->binaries.items[i].path, &identity);
+			resolve_add_checksum(&pair->binary_modules[side], pair->side[side], i,
+					     are_recordings && !names_find(&rebuilt, buffer_text(&identity), &number));
+		}
+	}
+}
+
 struct error *operands_load(struct args *args, struct resolve_options detail, struct profile_pair *out)
 {
 	TRY(operand_load(args, BEFORE, detail, out));
-	return operand_load(args, AFTER, detail, out);
+	TRY(operand_load(args, AFTER, detail, out));
+	if (detail.checksums)
+		add_checksums(out);
+	return NULL;
 }
 
 void operand_add_code(struct profile_pair *pair, enum side side, size_t symbol)

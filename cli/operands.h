@@ -16,7 +16,7 @@ struct profile_pair {
 	struct profile *side[SIDES];
 	/* For a recording, where its symbols' code can be had. */
 	struct resolving *resolving[SIDES];
-	struct symbol_modules modules[SIDES];
+	struct symbol_modules modules[SIDES], binary_modules[SIDES];
 };
 void profile_pair_clear(struct profile_pair *pair);
 #define AUTO_PAIR __attribute__((cleanup(profile_pair_clear))) struct profile_pair

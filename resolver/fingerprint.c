@@ -55,11 +55,14 @@ struct fingerprint module_fingerprint(const struct module *module, const struct 
 				     .outline = found_all ? checksum : (uint32_t)code.bytes.size };
 }
 
-uint32_t module_checksum(const struct module *module)
+uint32_t module_checksum(const struct module *module, bool by_build_id)
 {
 	struct image *image = module_image(module);
 	if (!image || !elf_has_code(image->binary))
 		return 0;
+	const struct build_id *id = &image->binary->build_id;
+	if (by_build_id && id->size)
+		return checksum_after(0, (struct bytes){ id->bytes, id->size });
 	uint32_t checksum = atomic_load(&image->checksum);
 	if (checksum)
 		return checksum;

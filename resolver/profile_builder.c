@@ -313,11 +313,25 @@ static void add_frame_files(struct profile_builder *builder)
 	}
 }
 
+void resolve_add_checksum(const struct symbol_modules *binary_modules, struct profile *profile, size_t binary,
+			  bool by_build_id)
+{
+	const struct module *module = binary < binary_modules->count ? binary_modules->items[binary] : NULL;
+	if (module)
+		profile->binaries.items[binary].checksum = module_checksum(module, by_build_id);
+}
+
 static void add_checksums(struct profile_builder *builder)
 {
+	AUTO_VECTOR struct symbol_modules own = { 0 };
+	struct symbol_modules *modules = builder->options->binary_modules ?: &own;
+	while (modules->count < builder->profile->binaries.count)
+		vector_add(modules);
 	vector_for_each(row, &builder->rows)
 		if (row->module && row->costs)
-			builder->profile->binaries.items[row->key.binary].checksum = module_checksum(row->module);
+			modules->items[row->key.binary] = row->module;
+	for (size_t binary = 0; binary < own.count; binary++)
+		resolve_add_checksum(&own, builder->profile, binary, false);
 }
 
 static uint64_t address_of(const void *hit)

@@ -37,8 +37,10 @@ struct resolve_options {
 	bool checksums;	 /* The binaries' checksums, and the kept symbols' fingerprints. */
 	struct symbol_modules
 		*modules; /* Filled for resolve_add_code(), which needs a `cache` that does not forget. May be NULL. */
-	bool stacks;	  /* Frames and calls, where the recording has call chains. */
-	bool call_sites;  /* With those, a frame for each instruction and not for each function. */
+	/* If it is set, `checksums` leaves the binaries' to resolve_add_checksum(), and fills this by binary. */
+	struct symbol_modules *binary_modules;
+	bool stacks;		 /* Frames and calls, where the recording has call chains. */
+	bool call_sites;	 /* With those, a frame for each instruction and not for each function. */
 	const char *xray_binary; /* The program behind XRay logs. NULL leaves that to their names. */
 	bool branches;		 /* Taken branches, where the recording has branch stacks. */
 };
@@ -57,6 +59,9 @@ MUST_USE struct error *resolve(const struct recording *recordings, size_t count,
 void resolve_add_code(const struct symbol_modules *modules, struct profile *profile, size_t symbol);
 /* Likewise its fingerprint. */
 void resolve_add_fingerprint(const struct symbol_modules *modules, struct profile *profile, size_t symbol);
+/* Likewise a binary's checksum. If `by_build_id` is set, it is only comparable with others that were made so. */
+void resolve_add_checksum(const struct symbol_modules *binary_modules, struct profile *profile, size_t binary,
+			  bool by_build_id);
 
 /*
  * Asks the finder for the same files as resolve() does with these options, and fails where it would, but makes no

@@ -85,4 +85,5 @@ void module_find_code_files(const struct module *module, const struct symbol *sy
 
 /* Of a symbol that module_locate() gave, and of the whole binary, as model/profile.h defines them. */
 struct fingerprint module_fingerprint(const struct module *module, const struct symbol *symbol);
-uint32_t module_checksum(const struct module *module);
+/* With `by_build_id`, only the id is summed, if there is one. */
+uint32_t module_checksum(const struct module *module, bool by_build_id);
