@@ -88,7 +88,8 @@ static struct error *run(struct args *args)
 {
 	huge_heap_start();
 	int64_t limit = PROFILE_ROWS;
-	SCOPED(resolving) resolving = NULL;
+	/* Never freed: at the end of the process, the kernel unmaps all binaries much faster than one by one. */
+	static struct resolving *resolving;
 	TRY(args_integer(args, "limit", 0, INT32_MAX, &limit));
 	TRY(resolving_open(args, NULL, &resolving));
 	resolving->options.stacks = args_flag(args, "stacks") || args_text(args, "calls");

@@ -16,12 +16,12 @@ static void add_symbol(struct embedded_tables *tables, struct partial_table *par
 		       struct elf_address address, uint64_t size)
 {
 	if (size && name.size)
-		symtab_add(partial->table.symbols,
-			   (struct symtab_entry){
-				   .name = arena_text_n(&tables->paths.arena, (const char *)name.data, name.size),
-				   .address = address,
-				   .size = size,
-				   .rank = RANK_GLOBAL });
+		*symtab_add(partial->table.symbols) =
+			(struct symtab_entry){ .name = arena_text_n(&tables->paths.arena, (const char *)name.data,
+								    name.size),
+					       .address = address,
+					       .size = size,
+					       .rank = RANK_GLOBAL };
 }
 
 static void add_table(struct embedded_tables *tables, struct partial_table *partial)

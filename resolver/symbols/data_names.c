@@ -34,12 +34,11 @@ static void read_variables(const struct elf_file *file, const struct elf_section
 		if (symbol.section == SHN_UNDEF)
 			continue;
 		if (symbol.type == STT_OBJECT && symbol.size && symbol.section < SHN_LORESERVE)
-			symtab_add(names->variables,
-				   (struct symtab_entry){ .name = symbol.name,
-							  .address = { symbol.value + shift },
-							  .size = symbol.size,
-							  .source = symbol.binding == STB_LOCAL ? source
-												: SOURCE_GLOBAL });
+			*symtab_add(names->variables) =
+				(struct symtab_entry){ .name = symbol.name,
+						       .address = { symbol.value + shift },
+						       .size = symbol.size,
+						       .source = symbol.binding == STB_LOCAL ? source : SOURCE_GLOBAL };
 		else if (is_start_of_input_data(file, &symbol))
 			vector_push(&names->inputs,
 				    { .address = symbol.value + shift, .may_be_from_gcc = !symbol.name[2] });

@@ -60,12 +60,11 @@ static Elf_Type type_of_entries(uint32_t section_type)
 	return section_type == SHT_REL ? ELF_T_REL : section_type == SHT_RELA ? ELF_T_RELA : ELF_T_BYTE;
 }
 
-/* NULL unless the table holds a whole string there. */
-static const char *string_at(const struct elf_section *table, uint64_t offset)
+/* Empty unless the section ends as a table of strings does. */
+static struct bytes strings_of(const struct elf_section *table)
 {
-	if (!table || offset >= table->bytes.size || table->bytes.data[table->bytes.size - 1] != 0)
-		return NULL;
-	return (const char *)table->bytes.data + offset;
+	return table && table->bytes.size && !table->bytes.data[table->bytes.size - 1] ? table->bytes
+										       : (struct bytes){ 0 };
 }
 
 /* The section then looks as if it had never been compressed. */
@@ -126,10 +125,13 @@ static struct error *read_sections(struct elf_file *file)
 			section->entry_count = section->entries->d_size / gelf_fsize(file->elf, type, 1, EV_CURRENT);
 	}
 	TRY(expand_tables(file));
-	const struct elf_section *table =
-		elf_getshdrstrndx(file->elf, &names) == 0 ? elf_section_numbered(file, names) : NULL;
-	vector_for_each(section, &file->sections)
-		section->name = string_at(table, section->header.sh_name) ?: "";
+	struct bytes section_names =
+		strings_of(elf_getshdrstrndx(file->elf, &names) == 0 ? elf_section_numbered(file, names) : NULL);
+	vector_for_each(section, &file->sections) {
+		section->name = elf_string_at(section_names, section->header.sh_name);
+		if (type_of_entries(section->header.sh_type) == ELF_T_SYM)
+			section->symbol_names = strings_of(elf_section_numbered(file, section->header.sh_link));
+	}
 	return NULL;
 }
 
@@ -189,11 +191,6 @@ const struct elf_section *elf_section_of_type(const struct elf_file *file, uint3
 	return NULL;
 }
 
-const struct elf_section *elf_section_numbered(const struct elf_file *file, uint64_t index)
-{
-	return index < file->sections.count ? &file->sections.items[index] : NULL;
-}
-
 bool elf_has_code(const struct elf_file *file)
 {
 	vector_for_each(section, &file->sections)
@@ -222,23 +219,6 @@ struct bytes elf_bytes_at(const struct elf_file *file, struct elf_address addres
 			return bytes_in_file(file, segment->p_offset + into, segment->p_filesz - into);
 	}
 	return (struct bytes){ 0 };
-}
-
-bool elf_symbol_at(const struct elf_file *file, const struct elf_section *table, size_t index, struct elf_symbol *out)
-{
-	GElf_Sym symbol;
-	if (!table || index >= table->entry_count || !gelf_getsym(table->entries, (int)index, &symbol))
-		return false;
-	*out = (struct elf_symbol){
-		.name = string_at(elf_section_numbered(file, table->header.sh_link), symbol.st_name) ?: "",
-		.value = symbol.st_value,
-		.size = symbol.st_size,
-		.type = GELF_ST_TYPE(symbol.st_info),
-		.binding = GELF_ST_BIND(symbol.st_info),
-		.visibility = GELF_ST_VISIBILITY(symbol.st_other),
-		.section = symbol.st_shndx,
-	};
-	return true;
 }
 
 bool elf_relocation_at(const struct elf_file *file, const struct elf_section *table, size_t index,

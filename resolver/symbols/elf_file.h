@@ -14,7 +14,8 @@ struct elf_section {
 	GElf_Shdr header;
 	struct bytes bytes; /* Empty for SHT_NOBITS, and for a section that leaves the file. */
 	size_t entry_count; /* Of a table of symbols or relocations. */
-	Elf_Data *entries;
+	Elf_Data *entries;  /* In our byte order. */
+	struct bytes symbol_names;
 	struct buffer expanded; /* What `bytes` refers to, in a compressed table of symbols or of their names. */
 };
 
@@ -40,7 +41,11 @@ DEFINE_DROP(elf_file, elf_file_free)
 /* Each gives NULL if there is none. */
 const struct elf_section *elf_section_named(const struct elf_file *file, const char *name);
 const struct elf_section *elf_section_of_type(const struct elf_file *file, uint32_t type);
-const struct elf_section *elf_section_numbered(const struct elf_file *file, uint64_t index);
+
+static inline const struct elf_section *elf_section_numbered(const struct elf_file *file, uint64_t index)
+{
+	return index < file->sections.count ? &file->sections.items[index] : NULL;
+}
 
 static inline struct elf_address elf_section_address(const struct elf_section *section)
 {
@@ -67,8 +72,35 @@ struct elf_symbol {
 	uint16_t section;
 };
 
-/* From a SHT_SYMTAB or SHT_DYNSYM section, which may be NULL. False past its end. */
-bool elf_symbol_at(const struct elf_file *file, const struct elf_section *table, size_t index, struct elf_symbol *out);
+/* `strings` ends in a zero. Empty if the offset lies outside. */
+static inline const char *elf_string_at(struct bytes strings, uint64_t offset)
+{
+	return offset < strings.size ? (const char *)strings.data + offset : "";
+}
+
+/*
+ * From a SHT_SYMTAB or SHT_DYNSYM section, which may be NULL. False past its end. Inline, since reading libc's symbols
+ * is much of the time for a small recording.
+ */
+static inline bool elf_symbol_at(const struct elf_file *file, const struct elf_section *table, size_t index,
+				 struct elf_symbol *out)
+{
+	if (!table || index >= table->entry_count || table->entries->d_type != ELF_T_SYM)
+		return false;
+	GElf_Sym symbol;
+	if (file->is_64)
+		memcpy(&symbol, (const char *)table->entries->d_buf + index * sizeof symbol, sizeof symbol);
+	else if (!gelf_getsym(table->entries, (int)index, &symbol))
+		return false;
+	out->name = elf_string_at(table->symbol_names, symbol.st_name);
+	out->value = symbol.st_value;
+	out->size = symbol.st_size;
+	out->type = GELF_ST_TYPE(symbol.st_info);
+	out->binding = GELF_ST_BIND(symbol.st_info);
+	out->visibility = GELF_ST_VISIBILITY(symbol.st_other);
+	out->section = symbol.st_shndx;
+	return true;
+}
 
 struct elf_relocation {
 	struct elf_address address;

@@ -82,15 +82,15 @@ void elf_functions_read(const struct elf_file *file, const struct elf_section *t
 					: symbol.binding == STB_WEAK ? RANK_WEAK
 								     : RANK_GLOBAL;
 		bool is_static = symbol.binding == STB_LOCAL && symbol.visibility == STV_DEFAULT;
-		symtab_add(functions, (struct symtab_entry){
-					      .name = symbol.type == STT_OBJECT ? NULL : symbol.name,
-					      .address = elf_address_plus(address, shift),
-					      .size = symbol.size ?: home->header.sh_size - into,
-					      .source = is_static ? source : SOURCE_GLOBAL,
-					      .unsized = !symbol.size,
-					      .rank = is_function ? rank : RANK_LABEL,
-					      .tag = is_thumb,
-				      });
+		*symtab_add(functions) = (struct symtab_entry){
+			.name = symbol.type == STT_OBJECT ? NULL : symbol.name,
+			.address = elf_address_plus(address, shift),
+			.size = symbol.size ?: home->header.sh_size - into,
+			.source = is_static ? source : SOURCE_GLOBAL,
+			.unsized = !symbol.size,
+			.rank = is_function ? rank : RANK_LABEL,
+			.tag = is_thumb,
+		};
 	}
 }
 
@@ -116,10 +116,8 @@ size_t elf_functions_count(const struct elf_file *file)
 	return list_names(file, 0, NULL);
 }
 
-bool elf_functions_extend(const struct elf_file *fuller, const struct elf_file *file, uint64_t shift)
+bool elf_functions_include(const struct elf_file *fuller, const struct elf_file *file, uint64_t shift)
 {
-	if (elf_functions_count(fuller) <= elf_functions_count(file))
-		return false;
 	AUTO_NAMES both = { 0 };
 	list_names(fuller, shift, &both);
 	size_t in_fuller = both.list.count;

@@ -22,5 +22,5 @@ void elf_functions_read(const struct elf_file *file, const struct elf_section *t
 
 /* How many names its .symtab has for code. Stripping a file, wholly or partly, lowers it. */
 size_t elf_functions_count(const struct elf_file *file);
-/* Whether `fuller` has every such name of `file`, at the same address once `shift` is added, and more. */
-bool elf_functions_extend(const struct elf_file *fuller, const struct elf_file *file, uint64_t shift);
+/* Whether `fuller` has every such name of `file`, at the same address once `shift` is added. */
+bool elf_functions_include(const struct elf_file *fuller, const struct elf_file *file, uint64_t shift);

@@ -89,6 +89,8 @@ static bool adds_debug_info(const struct elf_file *binary, const struct elf_file
 static bool take_debug_file(struct wanted *wanted, const char *path)
 {
 	struct image *image = CONTAINER_OF(wanted, struct image, debug_search);
+	if (text_equal(path, image->path))
+		return false;
 	if (text_equal(path, image->path) && !adds_debug_info(image->binary, image->binary))
 		return false;
 	SCOPED(elf_file) file = NULL;
@@ -208,11 +210,14 @@ static const struct symtab *stubs_around(struct image *image, struct elf_address
 static bool take_fuller_copy(struct wanted *wanted, const char *path)
 {
 	struct image *image = CONTAINER_OF(wanted, struct image, fuller_search);
+	if (text_equal(path, image->path) || text_equal(path, image->debug_path) ||
+	    text_equal(path, image->fuller_path))
+		return false;
 	SCOPED(elf_file) file = NULL;
 	SCOPED(error) err = elf_file_open(path, &file);
 	const struct elf_file *known = image->fuller ?: file_with_symbols(image);
-	if (err || !is_same_build(image->binary, file) ||
-	    !elf_functions_extend(file, known, shift_of(image, file) - shift_of(image, known)))
+	if (err || !is_same_build(image->binary, file) || elf_functions_count(file) <= wanted->known_functions ||
+	    !elf_functions_include(file, known, shift_of(image, file) - shift_of(image, known)))
 		return false;
 	elf_file_free(image->fuller);
 	image->fuller = TAKE(file);

@@ -187,10 +187,10 @@ struct symtab *plt_read(const struct elf_file *file, const struct symtab *functi
 				stub && stub->size ? name_of_target(file, table, &relocation, functions) : "";
 			if (!*name)
 				continue;
-			symtab_add(tab, (struct symtab_entry){ .name = arena_printf(arena, "%s@plt", name),
-							       .address = stub->address,
-							       .size = stub->size,
-							       .tag = stub->thumb });
+			*symtab_add(tab) = (struct symtab_entry){ .name = arena_printf(arena, "%s@plt", name),
+								  .address = stub->address,
+								  .size = stub->size,
+								  .tag = stub->thumb };
 			stub->size = 0;
 		}
 	}

@@ -65,7 +65,7 @@ static void add_kernel_symbol(struct kallsyms *kallsyms, struct elf_address addr
 				      .unsized = true,
 				      .rank = is_boundary ? RANK_LABEL : rank };
 	if (!in_module)
-		symtab_add(kallsyms->core, entry);
+		*symtab_add(kallsyms->core) = entry;
 	else if (is_code)
 		vector_push(&kallsyms->of_modules, entry);
 }
@@ -106,7 +106,7 @@ struct symtab *kallsyms_of_module(const struct kallsyms *kallsyms, const char *p
 			continue;
 		struct symtab_entry entry = *symbol;
 		entry.size = MIN(entry.size, size - into);
-		symtab_add(tab, entry);
+		*symtab_add(tab) = entry;
 	}
 	if (!text_equal(path, BPF_PATH) && elf_address_distance(start, lowest) >= SMALLEST_PAGE)
 		return NULL;
@@ -146,8 +146,8 @@ static struct symtab *find_disputed(const struct symtab_entry *pieces, size_t co
 		uint64_t start = MAX(piece->address.value, disputed_end);
 		uint64_t end = MIN(end_of(piece), is_furthest ? others_end : its_end);
 		if (start < end) {
-			symtab_add(disputed,
-				   (struct symtab_entry){ .name = "", .address = { start }, .size = end - start });
+			*symtab_add(disputed) =
+				(struct symtab_entry){ .name = "", .address = { start }, .size = end - start };
 			disputed_end = end;
 		}
 		if (!is_furthest)
@@ -175,7 +175,7 @@ struct jit_map jit_map_parse(struct buffer *text)
 	struct jit_map map = { .functions = symtab_new(pieces.count),
 			       .disputed = find_disputed(pieces.items, pieces.count) };
 	vector_for_each(piece, &pieces)
-		symtab_add(map.functions, *piece);
+		*symtab_add(map.functions) = *piece;
 	symtab_finish(map.functions);
 	return map;
 }

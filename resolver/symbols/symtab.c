@@ -31,10 +31,9 @@ struct symtab *symtab_new(size_t expected)
 	return tab;
 }
 
-void symtab_add(struct symtab *tab, struct symtab_entry entry)
+struct symtab_entry *symtab_add(struct symtab *tab)
 {
-	entry.size = MIN(entry.size, UINT64_MAX - entry.address.value);
-	vector_push(&tab->entries, entry);
+	return vector_add(&tab->entries);
 }
 
 uint32_t symtab_add_source(struct symtab *tab, const char *file)
@@ -79,6 +78,8 @@ static void add_buckets(struct symtab *tab)
 
 void symtab_finish(struct symtab *tab)
 {
+	vector_for_each(entry, &tab->entries)
+		entry->size = MIN(entry->size, UINT64_MAX - entry->address.value);
 	vector_sort_by(&tab->entries, address_of);
 	const struct symtab_entry *entries = tab->entries.items;
 	size_t count = MIN(tab->entries.count, (size_t)NO_SPAN);

@@ -36,8 +36,8 @@ struct symtab; /* Read-only once finished: threads may share it. */
 
 /* `expected` is a hint of how many entries will come. */
 struct symtab *symtab_new(size_t expected);
-/* In any order. */
-void symtab_add(struct symtab *tab, struct symtab_entry entry);
+/* A zeroed entry for the caller to fill before the next call. They may come in any order. */
+struct symtab_entry *symtab_add(struct symtab *tab);
 /* For the `source` of the entries that are local to this file. The name is not copied. */
 uint32_t symtab_add_source(struct symtab *tab, const char *file);
 void symtab_finish(struct symtab *tab);
