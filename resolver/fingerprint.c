@@ -1,16 +1,15 @@
 /*
- * fingerprint.c: checksums of a function and of a binary that stay the same when it is only linked again.
- *
  * The bits of a function that hold an address are cleared, and what the address stands for is summed in their place. An
  * address that is not recognised stays as it is, so it can only make equal code look different.
  */
+#include "resolver/fingerprint.h"
+
 #include <stdatomic.h>
 
 #include "model/demangle.h"
 #include "resolver/function_code.h"
 #include "resolver/references/data_sums.h"
 #include "resolver/references/likeness.h"
-#include "resolver/references/places.h"
 
 /* `outline` has the function's bytes, and takes what surely belongs to its code. `places` takes the rest. */
 static void replace_field(const struct address_field *field, const struct code *code, struct buffer *outline,
@@ -37,22 +36,16 @@ static void replace_field(const struct address_field *field, const struct code *
 		buffer_add_varint(outline, place->contents.outline);
 }
 
-struct fingerprint module_fingerprint(const struct module *module, const struct symbol *symbol)
+struct fingerprint fingerprint_of(const struct code *code, const struct address_fields *fields, bool found_all)
 {
-	AUTO_CODE code = { 0 };
-	if (!function_code_load(module_image(module), symbol, &code))
-		return (struct fingerprint){ 0 };
-	AUTO_VECTOR struct address_fields fields = { 0 };
-	bool found_all = address_fields_find(&code, symbol->address.value, &fields);
-	places_describe(module_image(module), symbol, &code, &fields);
 	AUTO_BUFFER outline = { 0 };
 	AUTO_BUFFER places = { 0 };
-	buffer_add(&outline, code.bytes.data, code.bytes.size);
-	vector_for_each(field, &fields)
-		replace_field(field, &code, &outline, &places);
+	buffer_add(&outline, code->bytes.data, code->bytes.size);
+	vector_for_each(field, fields)
+		replace_field(field, code, &outline, &places);
 	uint32_t checksum = checksum_after(0, buffer_bytes(&outline));
 	return (struct fingerprint){ .exact = checksum_after(checksum, buffer_bytes(&places)),
-				     .outline = found_all ? checksum : (uint32_t)code.bytes.size };
+				     .outline = found_all ? checksum : (uint32_t)code->bytes.size };
 }
 
 uint32_t module_checksum(const struct module *module, bool by_build_id)

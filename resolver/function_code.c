@@ -1,5 +1,6 @@
 #include "resolver/function_code.h"
 
+#include "resolver/fingerprint.h"
 #include "resolver/jump_tables.h"
 #include "resolver/references/places.h"
 #include "resolver/symbols/dwarf_file.h"
@@ -153,19 +154,27 @@ bool function_code_load(struct image *image, const struct symbol *symbol, struct
 	return true;
 }
 
-void module_pack_code(const struct module *module, const struct symbol *symbol, bool with_references,
-		      struct buffer *out)
+void module_read_code(const struct module *module, const struct symbol *symbol, struct code_wanted wanted)
 {
 	struct image *image = module_image(module);
 	AUTO_CODE code = { 0 };
 	if (!function_code_load(image, symbol, &code))
 		return;
+	if (wanted.fingerprint || wanted.with_references) {
+		AUTO_VECTOR struct address_fields fields = { 0 };
+		bool found_all = address_fields_find(&code, symbol->address.value, &fields);
+		places_describe(image, symbol, &code, &fields);
+		if (wanted.fingerprint)
+			*wanted.fingerprint = fingerprint_of(&code, &fields, found_all);
+		if (wanted.with_references)
+			places_keep(&fields, &code);
+	}
+	if (!wanted.packed)
+		return;
 	add_targets(image, symbol, &code);
 	add_source(image, symbol, &code);
 	jump_tables_read(image, symbol, &code);
-	if (with_references)
-		places_keep(image, symbol, &code);
-	code_pack(&code, out);
+	code_pack(&code, wanted.packed);
 }
 
 void module_find_code_files(const struct module *module, const struct symbol *symbol)

@@ -243,28 +243,37 @@ static struct symbol symbol_of(const struct profile_symbol *symbol)
 	return (struct symbol){ .name = symbol->raw_name, .address = { symbol->address }, .size = symbol->size };
 }
 
-static void add_code(const struct module *module, bool with_references, struct profile *profile,
+/* As far as the options ask for its code, references and fingerprint. `module` may be NULL. */
+static void add_code(const struct module *module, const struct resolve_options *options, struct profile *profile,
 		     struct profile_symbol *symbol)
 {
+	if (!module || !(options->code || options->checksums))
+		return;
 	struct symbol function = symbol_of(symbol);
 	AUTO_BUFFER packed = { 0 };
-	if (module)
-		module_pack_code(module, &function, with_references, &packed);
+	module_read_code(module, &function,
+			 (struct code_wanted){ .packed = options->code ? &packed : NULL,
+						.with_references = options->code && options->references,
+						.fingerprint = options->checksums ? &symbol->fingerprint : NULL });
 	if (packed.size)
 		symbol->code = (struct bytes){ arena_copy(&profile->arena, packed.data, packed.size), packed.size };
 }
 
+static const struct module *module_at(const struct symbol_modules *modules, size_t index)
+{
+	return index < modules->count ? modules->items[index] : NULL;
+}
+
 void resolve_add_code(const struct symbol_modules *modules, struct profile *profile, size_t symbol)
 {
-	if (symbol < modules->count)
-		add_code(modules->items[symbol], true, profile, &profile->symbols.items[symbol]);
+	add_code(module_at(modules, symbol), &(struct resolve_options){ .code = true, .references = true }, profile,
+		 &profile->symbols.items[symbol]);
 }
 
 void resolve_add_fingerprint(const struct symbol_modules *modules, struct profile *profile, size_t symbol)
 {
-	struct symbol function = symbol_of(&profile->symbols.items[symbol]);
-	if (symbol < modules->count && modules->items[symbol])
-		profile->symbols.items[symbol].fingerprint = module_fingerprint(modules->items[symbol], &function);
+	add_code(module_at(modules, symbol), &(struct resolve_options){ .checksums = true }, profile,
+		 &profile->symbols.items[symbol]);
 }
 
 static void complete_symbol(struct profile_builder *builder, struct profile_symbol *symbol)
@@ -274,12 +283,9 @@ static void complete_symbol(struct profile_builder *builder, struct profile_symb
 	row->symbol = (uint32_t)(symbol - profile->symbols.items);
 	struct symbol function = symbol_of_row(row);
 	symbol_names_set(row->module, &function, &profile->arena, symbol);
-	if (row->module && builder->options->checksums)
-		symbol->fingerprint = module_fingerprint(row->module, &function);
 	if (builder->options->modules)
 		vector_push(builder->options->modules, row->module);
-	if (builder->options->code)
-		add_code(row->module, builder->options->references, profile, symbol);
+	add_code(row->module, builder->options, profile, symbol);
 }
 
 /* A profile with hits is compared with others, which may list a twin that this one does not. */
@@ -316,7 +322,7 @@ static void add_frame_files(struct profile_builder *builder)
 void resolve_add_checksum(const struct symbol_modules *binary_modules, struct profile *profile, size_t binary,
 			  bool by_build_id)
 {
-	const struct module *module = binary < binary_modules->count ? binary_modules->items[binary] : NULL;
+	const struct module *module = module_at(binary_modules, binary);
 	if (module)
 		profile->binaries.items[binary].checksum = module_checksum(module, by_build_id);
 }
@@ -328,8 +334,8 @@ static void add_checksums(struct profile_builder *builder)
 	while (modules->count < builder->profile->binaries.count)
 		vector_add(modules);
 	vector_for_each(row, &builder->rows)
-		if (row->module && row->costs)
-			modules->items[row->key.binary] = row->module;
+		if (row->module && row->costs && row->key.binary < modules->count)
+			vector_items(modules)[row->key.binary] = row->module;
 	for (size_t binary = 0; binary < own.count; binary++)
 		resolve_add_checksum(&own, builder->profile, binary, false);
 }

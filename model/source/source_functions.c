@@ -26,7 +26,7 @@ struct side_function {
 	uint64_t lead; /* Of `file`, in a vote for the majority. */
 	uint32_t number, index;
 	struct shape places; /* The lines, counted from the first, and the columns that have code. Each counts once. */
-	struct shape bytes;  /* Of its machine code. */
+	struct shape bytes;  /* Of its machine code, if there is a choice of partners. */
 };
 struct side_functions VECTOR_OF(struct side_function);
 
@@ -106,15 +106,31 @@ static void add_bytes(struct side_functions *functions, const struct source_symb
 	}
 }
 
+/* Whether a side has two functions of one family. */
+static bool has_namesakes(const struct side_functions *functions)
+{
+	/* Each function adds at most its name and its family to the numbered names. */
+	AUTO_FREE bool *is_seen = xcalloc(2 * functions->count, SIDES * sizeof *is_seen);
+	vector_for_each(function, functions) {
+		bool *seen = &is_seen[function->family * SIDES + function->side];
+		if (*seen)
+			return true;
+		*seen = true;
+	}
+	return false;
+}
+
 static void find_files_and_shapes(const struct source_map *map, struct side_functions *functions)
 {
+	bool needs_bytes = has_namesakes(functions);
 	for (enum side side = BEFORE; side < SIDES; side++) {
 		vector_for_each(symbol, &map->symbols[side]) {
 			vector_for_each(line, &symbol->code.lines)
 				add_place(functions, symbol, *line);
 			vector_for_each(frame, &symbol->code.frames)
 				add_place(functions, symbol, code_call_of(frame));
-			add_bytes(functions, symbol);
+			if (needs_bytes)
+				add_bytes(functions, symbol);
 		}
 	}
 }

@@ -174,13 +174,10 @@ void places_describe(struct image *image, const struct symbol *function, const s
 	vector_clear(&describer.jump_tables);
 }
 
-void places_keep(struct image *image, const struct symbol *function, struct code *code)
+void places_keep(const struct address_fields *fields, struct code *code)
 {
-	AUTO_VECTOR struct address_fields fields = { 0 };
-	address_fields_find(code, function->address.value, &fields);
-	places_describe(image, function, code, &fields);
 	/* The functions that it calls are among its targets. */
-	vector_for_each(field, &fields)
+	vector_for_each(field, fields)
 		if (field->role != FIELD_BRANCH && field->place.kind > PLACE_INSIDE &&
 		    !address_field_is_far(field, code))
 			vector_push(&code->references, { .offset = field->offset, .place = field->place });

@@ -8,5 +8,5 @@
 void places_describe(struct image *image, const struct symbol *function, const struct code *code,
 		     struct address_fields *fields);
 
-/* Fills `code->references`. Its bytes, ranges and fixed span must be set. */
-void places_keep(struct image *image, const struct symbol *function, struct code *code);
+/* Fills `code->references` from its fields, which have their places. */
+void places_keep(const struct address_fields *fields, struct code *code);

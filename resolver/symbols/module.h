@@ -74,16 +74,17 @@ struct build_id module_build_id(const struct module *module);
 struct image *module_image(const struct module *module);
 const struct elf_file *module_elf(const struct module *module);
 
-/*
- * Appends the packed code (model/code.h) of a symbol that module_locate() gave, or nothing without its bytes. Only a
- * comparison of two versions needs its references.
- */
-void module_pack_code(const struct module *module, const struct symbol *symbol, bool with_references,
-		      struct buffer *out);
-/* Only searches for the debug file that module_pack_code() would take the symbol's source lines from. */
+/* What is wanted of a function. The rest is NULL. */
+struct code_wanted {
+	struct buffer *packed; /* Its code is appended: see model/code.h. */
+	bool with_references;  /* In that code. Only a comparison of two versions needs them. */
+	struct fingerprint *fingerprint;
+};
+
+/* For a symbol that module_locate() gave. Sets nothing without its bytes. */
+void module_read_code(const struct module *module, const struct symbol *symbol, struct code_wanted wanted);
+/* Only searches for the debug file that module_read_code() would take the symbol's source lines from. */
 void module_find_code_files(const struct module *module, const struct symbol *symbol);
 
-/* Of a symbol that module_locate() gave, and of the whole binary, as model/profile.h defines them. */
-struct fingerprint module_fingerprint(const struct module *module, const struct symbol *symbol);
-/* With `by_build_id`, only the id is summed, if there is one. */
+/* As model/profile.h defines it. With `by_build_id`, only the id is summed, if there is one. */
 uint32_t module_checksum(const struct module *module, bool by_build_id);

@@ -32,8 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (elf_address_distance(found.symbol.address, found.address) >= found.symbol.size)
 			abort();
 		AUTO_BUFFER code = { 0 };
-		module_pack_code(module, &found.symbol, true, &code);
-		module_fingerprint(module, &found.symbol);
+		struct fingerprint fingerprint;
+		module_read_code(module, &found.symbol, (struct code_wanted){ .packed = &code, .with_references = true, .fingerprint = &fingerprint });
 		AUTO_ARENA arena = { 0 };
 		struct profile_symbol named = { 0 };
 		symbol_names_set(module, &found.symbol, &arena, &named);
