@@ -7,7 +7,7 @@
 
 /* What one set of aliases covers. */
 struct span {
-	uint64_t end;
+	uint64_t start, end;
 	const char *name; /* The entry's, like `unsized`, to save a lookup a cache miss. */
 	uint32_t entry : 31, unsized : 1;
 	uint32_t outer; /* The span that was still open where this one starts. */
@@ -16,7 +16,6 @@ struct span {
 struct symtab {
 	VECTOR(struct symtab_entry) entries;
 	struct strings source_files;
-	uint64_t *starts; /* Of the spans; apart from them, so that a search touches less memory. */
 	struct span *spans;
 	uint32_t span_count;
 	/* The address range in equal buckets, each with the last span that starts before it, to shorten searches. */
@@ -63,14 +62,14 @@ static bool is_better_alias(const struct symtab_entry *a, const struct symtab_en
 
 static void add_buckets(struct symtab *tab)
 {
-	uint64_t range = tab->span_count ? tab->starts[tab->span_count - 1] - tab->starts[0] : 0;
+	uint64_t range = tab->span_count ? tab->spans[tab->span_count - 1].start - tab->spans[0].start : 0;
 	while (range >> tab->bucket_bits > tab->span_count)
 		tab->bucket_bits++;
 	tab->bucket_count = (uint32_t)(range >> tab->bucket_bits) + 1;
 	tab->buckets = xreallocarray(NULL, (size_t)tab->bucket_count + 1, sizeof *tab->buckets);
 	uint32_t bucket = 0;
 	for (uint32_t span = 1; span < tab->span_count; span++)
-		while (bucket <= (tab->starts[span] - tab->starts[0]) >> tab->bucket_bits)
+		while (bucket <= (tab->spans[span].start - tab->spans[0].start) >> tab->bucket_bits)
 			tab->buckets[bucket++] = span - 1;
 	while (bucket <= tab->bucket_count)
 		tab->buckets[bucket++] = tab->span_count - 1;
@@ -83,7 +82,6 @@ void symtab_finish(struct symtab *tab)
 	vector_sort_by(&tab->entries, address_of);
 	const struct symtab_entry *entries = tab->entries.items;
 	size_t count = MIN(tab->entries.count, (size_t)NO_SPAN);
-	tab->starts = xreallocarray(NULL, count + 1, sizeof *tab->starts);
 	tab->spans = xreallocarray(NULL, count + 1, sizeof *tab->spans);
 	uint32_t open = NO_SPAN;
 	for (size_t next = 0; next < count;) {
@@ -99,8 +97,7 @@ void symtab_finish(struct symtab *tab)
 		uint64_t end = start + entries[best].size;
 		if (entries[best].unsized && next < count)
 			end = MIN(end, entries[next].address.value);
-		tab->starts[tab->span_count] = start;
-		tab->spans[tab->span_count] = (struct span){ .end = end,
+		tab->spans[tab->span_count] = (struct span){ .start = start, .end = end,
 							     .name = entries[best].name,
 							     .entry = (uint32_t)best,
 							     .unsized = entries[best].unsized,
@@ -116,7 +113,6 @@ void symtab_free(struct symtab *tab)
 		return;
 	vector_clear(&tab->entries);
 	vector_clear(&tab->source_files);
-	free(tab->starts);
 	free(tab->spans);
 	free(tab->buckets);
 	free(tab);
@@ -125,13 +121,13 @@ void symtab_free(struct symtab *tab)
 /* The last span that starts at or before the address. */
 static uint32_t span_before(const struct symtab *tab, uint64_t address)
 {
-	if (!tab || !tab->span_count || address < tab->starts[0])
+	if (!tab || !tab->span_count || address < tab->spans[0].start)
 		return NO_SPAN;
 	uint32_t bucket =
-		(uint32_t)MIN((address - tab->starts[0]) >> tab->bucket_bits, (uint64_t)tab->bucket_count - 1);
+		(uint32_t)MIN((address - tab->spans[0].start) >> tab->bucket_bits, (uint64_t)tab->bucket_count - 1);
 	uint32_t low = tab->buckets[bucket];
 	for (uint32_t left = tab->buckets[bucket + 1] - low + 1; left > 1; left -= left / 2)
-		low += tab->starts[low + left / 2] <= address ? left / 2 : 0;
+		low += tab->spans[low + left / 2].start <= address ? left / 2 : 0;
 	return low;
 }
 
@@ -143,8 +139,8 @@ bool symtab_find(const struct symtab *tab, struct elf_address address, struct sy
 	if (span == NO_SPAN)
 		return false;
 	*out = (struct symbol){ .name = tab->spans[span].name,
-				.address = { tab->starts[span] },
-				.size = tab->spans[span].end - tab->starts[span],
+				.address = { tab->spans[span].start },
+				.size = tab->spans[span].end - tab->spans[span].start,
 				.unsized = tab->spans[span].unsized };
 	return true;
 }
@@ -152,7 +148,7 @@ bool symtab_find(const struct symtab *tab, struct elf_address address, struct sy
 const struct symtab_entry *symtab_entry_at(const struct symtab *tab, struct elf_address address)
 {
 	uint32_t span = span_before(tab, address.value);
-	return span != NO_SPAN && tab->starts[span] == address.value ? &tab->entries.items[tab->spans[span].entry]
+	return span != NO_SPAN && tab->spans[span].start == address.value ? &tab->entries.items[tab->spans[span].entry]
 								     : NULL;
 }
 
