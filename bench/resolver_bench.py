@@ -96,21 +96,25 @@ def measure_exports(bench: Bench, folder: pathlib.Path) -> None:
         ours = time_command([bench.program, "export", "--format", "bolt", "--binary", binary, small])
         theirs = time_command([bolt, "-aggregate-only", "-nl", "-p", small, "-o", folder / "out", binary])
         bench.against("export bolt", ours, {"perf2bolt -nl": theirs}, 10)
-    for label, file in {"a suite file": small, "stacks": stacks, "large": bench.profiles("large")}.items():
+    for label, file, target in [
+        ("a suite file", small, 1),
+        ("stacks", stacks, 5),
+        ("large", bench.profiles("large"), 5),
+    ]:
         symbol = json.loads(run([bench.program, "profile", "--json", file]))["symbols"][0]["name"]
         ours = time_command([bench.program, "annotate", "--symbol", symbol, file])
         bench.against(
             f"annotate, {label}",
             ours,
             {"perf annotate": time_command(["perf", "annotate", "--stdio", "-i", file, symbol], rounds=3)},
-            5,
+            target,
         )
 
 
 def measure(bench: Bench) -> None:
     suite = sorted(bench.profiles("suite").glob("*.perf_data"))
-    jobs = [(kind, [bench.profiles(kind)], target) for kind, target in [("large", 30), ("stacks", 15), ("build", 20)]]
-    for name, files, target in [*jobs, ("suite", suite, 50), ("one suite file", suite[:1], 8)]:
+    jobs = [(kind, [bench.profiles(kind)], target) for kind, target in [("large", 50), ("stacks", 18), ("build", 10)]]
+    for name, files, target in [*jobs, ("suite", suite, 100), ("one suite file", suite[:1], 5)]:
         ours = time_command([bench.program, "profile", *files], rounds=15)
         bench.against(f"profile, {name}", ours, {"perf": time_perf(files), **time_lnt(bench, files)}, target)
     for name, file in {**other_forms(bench), **real_programs(bench)}.items():

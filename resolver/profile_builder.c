@@ -253,8 +253,8 @@ static void add_code(const struct module *module, const struct resolve_options *
 	AUTO_BUFFER packed = { 0 };
 	module_read_code(module, &function,
 			 (struct code_wanted){ .packed = options->code ? &packed : NULL,
-						.with_references = options->code && options->references,
-						.fingerprint = options->checksums ? &symbol->fingerprint : NULL });
+					       .with_references = options->code && options->references,
+					       .fingerprint = options->checksums ? &symbol->fingerprint : NULL });
 	if (packed.size)
 		symbol->code = (struct bytes){ arena_copy(&profile->arena, packed.data, packed.size), packed.size };
 }

@@ -97,7 +97,8 @@ void symtab_finish(struct symtab *tab)
 		uint64_t end = start + entries[best].size;
 		if (entries[best].unsized && next < count)
 			end = MIN(end, entries[next].address.value);
-		tab->spans[tab->span_count] = (struct span){ .start = start, .end = end,
+		tab->spans[tab->span_count] = (struct span){ .start = start,
+							     .end = end,
 							     .name = entries[best].name,
 							     .entry = (uint32_t)best,
 							     .unsized = entries[best].unsized,
@@ -149,7 +150,7 @@ const struct symtab_entry *symtab_entry_at(const struct symtab *tab, struct elf_
 {
 	uint32_t span = span_before(tab, address.value);
 	return span != NO_SPAN && tab->spans[span].start == address.value ? &tab->entries.items[tab->spans[span].entry]
-								     : NULL;
+									  : NULL;
 }
 
 const char *symtab_source_file(const struct symtab *tab, const struct symtab_entry *entry)

@@ -33,7 +33,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			abort();
 		AUTO_BUFFER code = { 0 };
 		struct fingerprint fingerprint;
-		module_read_code(module, &found.symbol, (struct code_wanted){ .packed = &code, .with_references = true, .fingerprint = &fingerprint });
+		module_read_code(
+			module, &found.symbol,
+			(struct code_wanted){ .packed = &code, .with_references = true, .fingerprint = &fingerprint });
 		AUTO_ARENA arena = { 0 };
 		struct profile_symbol named = { 0 };
 		symbol_names_set(module, &found.symbol, &arena, &named);
