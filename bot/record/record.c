@@ -166,10 +166,11 @@ struct error *record_test(struct runner *runner, const struct record_request *re
 	struct folder_state folder;
 	error_free(git_resolve(".", WORDS("HEAD"), &recorder.arena, &test.commit));
 	TRY(run_folder_prepare(request->folder, request->run, &test, &recorder.arena, &folder));
-	if (folder.removed_tests)
-		log_warning("%s held an earlier run, so %zu other test%s of that run %s removed", request->folder,
-			    folder.removed_tests, plural(folder.removed_tests),
-			    folder.removed_tests == 1 ? "was" : "were");
+	if (folder.tests_set_aside)
+		log_warning(
+			"%s held an earlier run, so %zu other test%s of that run %s set aside, in files named *" SET_ASIDE_ENDING,
+			request->folder, folder.tests_set_aside, plural(folder.tests_set_aside),
+			folder.tests_set_aside == 1 ? "was" : "were");
 	/* The folder's report has been read, and must not count in the program's memory. */
 	malloc_trim(0);
 	TRY(take_times(&recorder));

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/file.h>
 
 #include "base/clock.h"
@@ -139,14 +140,30 @@ static bool is_of_earlier_run(const json_t *note, const json_t *own, const struc
 	       (has_moved && text_equal(json_get_text(note, "commit"), commit));
 }
 
+/* Under a name that no scan reads. A test that failed has no recording. */
+static struct error *set_recording_aside(const char *folder, const char *test)
+{
+	AUTO_FREE char *path = recording_path(folder, test);
+	AUTO_FREE char *aside = xasprintf("%s" SET_ASIDE_ENDING, path);
+	return rename(path, aside) == 0 || errno == ENOENT ? NULL : error_errno("renaming %s", path);
+}
+
+static struct error *copy_report_aside(const char *folder)
+{
+	AUTO_FREE char *path = path_join(folder, REPORT_NAME);
+	AUTO_FREE char *aside = xasprintf("%s" SET_ASIDE_ENDING, path);
+	return file_replace_with_copy(aside, path);
+}
+
 /* The test's own result goes too, so that it is not sent again if the test is interrupted. */
-static struct error *remove_earlier_run(const char *folder, json_t *report, const struct recorded_test *test,
-					size_t *others)
+static struct error *set_earlier_run_aside(const char *folder, json_t *report, const struct recorded_test *test,
+					   size_t *others)
 {
 	json_t *notes = object_at(object_at(report, NOTES_KEY), "tests"), *tests = json_object_get(report, "tests");
 	AUTO_JSON own = json_incref(json_object_get(notes, test->name));
 	if (!is_of_earlier_run(own, own, test))
 		return NULL;
+	TRY(copy_report_aside(folder));
 	double start = test->start_time;
 	for (size_t i = json_array_size(tests); i-- > 0;) {
 		const char *name = json_get_text(json_array_get(tests, i), "name") ?: "";
@@ -156,7 +173,7 @@ static struct error *remove_earlier_run(const char *folder, json_t *report, cons
 			continue;
 		}
 		*others += !text_equal(name, test->name);
-		TRY(check_test_name(name) ?: replace_recording(folder, name, NULL));
+		TRY(check_test_name(name) ?: set_recording_aside(folder, name));
 		json_object_del(notes, name);
 		json_array_remove(tests, i);
 	}
@@ -181,7 +198,7 @@ struct error *run_folder_prepare(const char *folder, struct run_name run, const 
 	TRY(load_report(folder, (struct run_name){ .machine = run.machine }, &report));
 	/* Whoever names the order that the folder has means that very run. */
 	if (!run.order || !json_get_text(json_object_get(report, "run"), DEFAULT_ORDER_FIELD))
-		TRY(remove_earlier_run(folder, report, test, &state.removed_tests));
+		TRY(set_earlier_run_aside(folder, report, test, &state.tests_set_aside));
 	TRY(error_about(put_label(json_object_get(report, "run"), DEFAULT_ORDER_FIELD, run.order, "order"), folder));
 	const char *setup = json_get_text(json_object_get(report, NOTES_KEY), "perf");
 	state.perf_setup = setup ? arena_text(arena, setup) : NULL;

@@ -7,6 +7,8 @@
 #include "base/arena.h"
 #include "base/json.h"
 
+#define SET_ASIDE_ENDING ".old"
+
 struct recorded_test {
 	const char *name;
 	json_t *metrics;	/* An object, as in LNT's report. */
@@ -23,12 +25,12 @@ struct run_name {
 
 struct folder_state {
 	const char *perf_setup; /* What recorded the last test that has a recording, or NULL. */
-	size_t removed_tests;
+	size_t tests_set_aside;
 };
 
 /*
  * Creates the folder. The test needs only its name, commit and start. If the folder has it from an earlier night or
- * commit, the other tests from then are removed. ERR_USAGE if its name cannot be a file's. ERR_CONFLICT if the folder
+ * commit, the other tests from then are set aside. ERR_USAGE if its name cannot be a file's. ERR_CONFLICT if the folder
  * holds a run of another name.
  */
 MUST_USE struct error *run_folder_prepare(const char *folder, struct run_name run, const struct recorded_test *test,

@@ -270,7 +270,7 @@ def test_tests_are_added_at_once_under_any_name_and_replaced(perfledger, tmp_pat
 
 
 @pytest.mark.parametrize("cause", ["a day", "a commit"])
-def test_a_folder_that_is_used_again_loses_the_earlier_run(offline, tmp_path, cause):
+def test_a_folder_that_is_used_again_sets_the_earlier_run_aside(offline, tmp_path, cause):
     night, checkout = tmp_path / "night", Repository(tmp_path / "checkout")
 
     def add(name, *options):
@@ -290,8 +290,10 @@ def test_a_folder_that_is_used_again_loses_the_earlier_run(offline, tmp_path, ca
     write(night / "dropped.perf_data", "old")
     pass_on()
     assert "earlier run" not in add("new")
-    assert "so 1 other test of that run was removed" in add("kept", "--order", "2")
+    assert "so 1 other test of that run was set aside" in add("kept", "--order", "2")
     assert list(entries(night)) == ["new", "kept"] and not (night / "dropped.perf_data").exists()
+    assert (night / "dropped.perf_data.old").read_text() == "old"
+    assert len(json.loads((night / "record-results.json.old").read_text())["tests"]) == 3
     pass_on()
     assert "earlier run" not in add("kept", "--order", "2") and list(entries(night)) == ["new", "kept"]
 
