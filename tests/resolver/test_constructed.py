@@ -61,6 +61,26 @@ def test_very_many_addresses_are_summed_exactly(offline, tmp_path):
     assert totals(profile(offline, recording.write(tmp_path / "perf.data"))) == dict.fromkeys(NAMES, 20000)
 
 
+@pytest.mark.parametrize("torn", [0, 5])
+def test_blocks_that_threads_read_ahead_join_up(offline, tmp_path, torn):
+    """Long records straddle the blocks, and hardware traces skip parts of one, or several."""
+    chance, recording, wanted = random.Random(1), Recording(), collections.Counter()
+    recording.map(1, 1, PAGES)
+    for _ in range(60):
+        trace = chance.choice([0, 8, 100_000, 500_000])
+        recording.add(71, 0, recording.pack("QQQIIII", trace, 0, 0, 0, 0, 0, 0))
+        recording.records.append(bytes(trace))
+        for _ in range(chance.choice([1, 10, 5000])):
+            name = chance.choice(NAMES)
+            recording.sample(1, 2, PAGES + functions()[name][0], rest=bytes(65000 * (chance.random() < 0.002)))
+            wanted[name] += 1
+    path = recording.write(tmp_path / "perf.data")
+    os.truncate(path, path.stat().st_size - torn)
+    wanted[name] -= bool(torn)
+    found = profile(offline, path)
+    assert (totals(found), found["incomplete"]) == (wanted, bool(torn))
+
+
 def test_a_sample_past_four_gigabytes_is_read(offline, tmp_path):
     recording, hole = Recording(), 5 * 2**30
     recording.map(1, 1, PAGES)
