@@ -5,22 +5,14 @@ import random
 import tempfile
 from typing import Any
 
-from harness import Bench, run, support, time_command
+from harness import Bench, library, support, time_command
 
 COUNT = 20_000
 FUNCTION_SIZE, BASE = 16, 0x1000_0000
 
 
-def library(path: pathlib.Path, functions: int) -> pathlib.Path:
-    source = path.with_suffix(".s")
-    each = ".globl f{0}\n.type f{0}, %function\nf{0}: .zero {1}\n.size f{0}, {1}\n"
-    source.write_text(".text\n" + "".join(each.format(number, FUNCTION_SIZE) for number in range(functions)))
-    run(["cc", "-shared", "-nostdlib", "-o", path, source])
-    return path
-
-
-def processes(recording: Any, count: int, folder: pathlib.Path) -> None:
-    binary = library(folder / "small.so", 1000)
+def processes(recording: Any, count: int, folder: pathlib.Path, rng: random.Random) -> None:
+    binary = library(folder / "small.so", 1000, FUNCTION_SIZE)
     for pid in range(2, count + 2):
         recording.fork(pid, 1, 4 * pid)
         recording.exec(pid, 4 * pid + 1)
@@ -28,16 +20,16 @@ def processes(recording: Any, count: int, folder: pathlib.Path) -> None:
         recording.sample(pid, 4 * pid + 3, BASE + pid % binary.stat().st_size)
 
 
-def maps(recording: Any, count: int, folder: pathlib.Path) -> None:
-    binary = library(folder / "small.so", 1000)
+def maps(recording: Any, count: int, folder: pathlib.Path, rng: random.Random) -> None:
+    binary = library(folder / "small.so", 1000, FUNCTION_SIZE)
     size = binary.stat().st_size
-    for time, place in enumerate(random.Random(1).sample(range(count), count), 1):
+    for time, place in enumerate(rng.sample(range(count), count), 1):
         recording.map(1, 2 * time, BASE + (place << 20), str(binary), size)
         recording.sample(1, 2 * time + 1, BASE + (place << 20) + time % size)
 
 
-def symbols(recording: Any, count: int, folder: pathlib.Path) -> None:
-    binary = library(folder / f"large{count}.so", count)
+def symbols(recording: Any, count: int, folder: pathlib.Path, rng: random.Random) -> None:
+    binary = library(folder / f"large{count}.so", count, FUNCTION_SIZE)
     size = binary.stat().st_size
     recording.map(1, 1, BASE, str(binary), size)
     for offset in range(0, size, FUNCTION_SIZE):
@@ -52,7 +44,7 @@ def measure(bench: Bench) -> None:
             times = []
             for count in (COUNT, 10 * COUNT):
                 recording = writer.Recording()
-                fill(recording, count, folder)
+                fill(recording, count, folder, random.Random(bench.seed))
                 times.append(time_command([bench.program, "profile", recording.write(folder / "perf.data")]))
             bench.figure(
                 f"profile, {10 * COUNT:,} {fill.__name__} against {COUNT:,}", times[1] / times[0], "×", most=12

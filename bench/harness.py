@@ -20,6 +20,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[1]
 PERF_REPORT = ["perf", "report", "--stdio", "--no-children", "-g", "none", "--sort", "dso,sym", "-i"]
 
 Command = Sequence[object]
+Usage = tuple[float, float]  # Seconds of processor time, and peak megabytes.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,11 +82,33 @@ def processor_seconds(command: Command, env: Mapping[str, str] | None = None) ->
         return float(count["counter-value"]) / (1000 if count["unit"] == "msec" else 1e9)
 
 
-def peak_megabytes(command: Command, env: Mapping[str, str] | None = None) -> float:
-    """Peak resident memory. GNU time starts the command, so that none of this process's own pages count."""
+def usage_of(command: Command, env: Mapping[str, str] | None = None) -> Usage:
+    """GNU time starts the command, so that none of this process's own pages count."""
     with tempfile.NamedTemporaryFile("r") as report:
-        run(["/usr/bin/time", "-f", "%M", "-o", report.name, *command], env)
-        return int(report.read()) / 1024
+        run(["/usr/bin/time", "-f", "%U %S %M", "-o", report.name, *command], env, output=subprocess.DEVNULL)
+        user, system, kilobytes = map(float, report.read().split())
+        return user + system, kilobytes / 1024
+
+
+def peak_megabytes(command: Command, env: Mapping[str, str] | None = None) -> float:
+    return usage_of(command, env)[1]
+
+
+def process_usage(pid: int) -> Usage:
+    """Of a running process so far, without its children."""
+    folder = pathlib.Path(f"/proc/{pid}")
+    ticks = folder.joinpath("stat").read_text().rpartition(")")[2].split()[11:13]
+    kilobytes = folder.joinpath("status").read_text().partition("VmHWM:")[2].split()[0]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(kilobytes) / 1024
+
+
+def library(path: pathlib.Path, functions: int, size: int, after_each: str = "") -> pathlib.Path:
+    """A shared object with the functions f0, f1, ... In `after_each`, which is assembly, {0} is the number."""
+    source = path.with_suffix(".s")
+    each = ".text\n.globl f{0}\n.type f{0}, %function\nf{0}: .zero {1}\n.size f{0}, {1}\n" + after_each
+    source.write_text("".join(each.format(number, size) for number in range(functions)))
+    run(["cc", "-shared", "-nostdlib", "-o", path, source])
+    return path
 
 
 def support(name: str) -> Any:

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any
 
-from harness import Bench, run
+from harness import Bench, library, run
 from project import Project, Shape
 from servers import LNT_SUITE, fetch, form_of, receiver
 
@@ -147,7 +147,10 @@ class Installation:
 
     @property
     def traced_library(self) -> pathlib.Path:
-        return self.project.traced_library()
+        """With an XRay map of an entry and an exit for each function."""
+        sleds = "".join(f".quad f{{0}} + {16 * kind}, f{{0}}\n.byte {kind}, 1, 0\n.zero 13\n" for kind in (0, 1))
+        section = '.section xray_instr_map, "aw"\n'
+        return library(self.folder / "traced.so", self.project.shape.functions, 32, section + sleds)
 
     @property
     def schema(self) -> pathlib.Path:

@@ -2,17 +2,15 @@
 
 import concurrent.futures
 import contextlib
-import os
 import pathlib
 import random
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from browser import time_page
-from harness import Bench, Command, Row, duration, run, support
+from harness import Bench, Command, Row, Usage, duration, process_usage, run, support, usage_of
 from servers import fetch
 
 GIANT_SIZE = 4 << 20
@@ -29,25 +27,12 @@ STACKS: dict[str, Callable[[], list[list[int]]]] = {
     "recursion sampled at each of 4,000 depths": lambda: [[0] + [1] * n for n in range(4000)],
 }
 
-Usage = tuple[float, float]  # Seconds of processor time, and peak megabytes.
-
-
-def usage_of(command: Command, env: Mapping[str, str] | None = None) -> Usage:
-    with tempfile.NamedTemporaryFile("r") as report:
-        words = ["/usr/bin/time", "-f", "%U %S %M", "-o", report.name, *map(str, command)]
-        subprocess.run(words, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
-        user, system, kilobytes = map(float, report.read().split())
-        return user + system, kilobytes / 1024
-
 
 def usages_of_tree(pid: int) -> Iterator[tuple[int, Usage]]:
     """Of a process and its descendants, but for those that have ended."""
-    folder = pathlib.Path(f"/proc/{pid}")
     with contextlib.suppress(OSError, IndexError):
-        ticks = folder.joinpath("stat").read_text().rpartition(")")[2].split()[11:13]
-        kilobytes = folder.joinpath("status").read_text().partition("VmHWM:")[2].split()[0]
-        yield pid, (sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(kilobytes) / 1024)
-        for children in folder.glob("task/*/children"):
+        yield pid, process_usage(pid)
+        for children in pathlib.Path(f"/proc/{pid}/task").glob("*/children"):
             for child in children.read_text().split():
                 yield from usages_of_tree(int(child))
 
@@ -81,9 +66,9 @@ def report_worst(bench: Bench, case: str, usages: Mapping[str, Usage], most_seco
     )
 
 
-def versions(programs: Any, kind: str) -> Iterator[tuple[str, list[bytes]]]:
-    code = programs.instructions(kind, GIANT_SIZE, seed=1)
-    third, other = len(code) // 3, programs.instructions(kind, GIANT_SIZE, seed=2)
+def versions(programs: Any, kind: str, seed: int) -> Iterator[tuple[str, list[bytes]]]:
+    code = programs.instructions(kind, GIANT_SIZE, seed)
+    third, other = len(code) // 3, programs.instructions(kind, GIANT_SIZE, seed + 1)
     yield "first", code
     yield "the same", code
     yield "slightly changed", code[:third] + other[:3] + code[third : 2 * third] + code[2 * third + 1 :]
@@ -93,8 +78,8 @@ def versions(programs: Any, kind: str) -> Iterator[tuple[str, list[bytes]]]:
 def measure_giant(bench: Bench, programs: Any, folder: pathlib.Path, kind: str, samples: int, per_line: int) -> None:
     usages = {}
     with bench.database() as env:
-        for order, (label, code) in enumerate(versions(programs, kind), 1):
-            counts = dict.fromkeys(random.Random(order).sample(range(len(code)), samples), 1)
+        for order, (label, code) in enumerate(versions(programs, kind, bench.seed), 1):
+            counts = dict.fromkeys(random.Random(f"{bench.seed}/{order}").sample(range(len(code)), samples), 1)
             recording = programs.Giant.build(folder / str(order), kind, code, counts, per_line=per_line).recording
             run([bench.program, "ingest", "--machine", "m", "--order", order, recording.parent], env)
             files: Command = [recording] if order == 1 else [folder / "1" / recording.name, recording]

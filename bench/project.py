@@ -134,14 +134,3 @@ class Project:
         for test, name in enumerate(self.tests[: self.shape.profiles if night >= self.shape.nights - 2 else 1]):
             program.record(folder / f"{name}.perf_data", test, build, rng)
         return folder
-
-    def traced_library(self) -> pathlib.Path:
-        """With an XRay map of an entry and an exit for each function."""
-        function = ".text\n.type f{0}, %function\nf{0}: .zero 32\n.size f{0}, 32\n"
-        sleds = '.section xray_instr_map, "aw"\n' + "".join(
-            f".quad f{{0}} + {16 * kind}, f{{0}}\n.byte {kind}, 1, 0\n.zero 13\n" for kind in (0, 1)
-        )
-        source = self.folder / "traced.s"
-        source.write_text("".join((function + sleds).format(n) for n in range(self.shape.functions)))
-        run(["cc", "-shared", "-nostdlib", "-o", source.with_suffix(".so"), source])
-        return source.with_suffix(".so")

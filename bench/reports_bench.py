@@ -2,10 +2,9 @@
 
 import json
 import pathlib
-import re
 import statistics
 
-from harness import Bench, run, time_call, time_command, time_once
+from harness import Bench, process_usage, run, time_call, time_command, time_once
 from servers import LNT_SUITE, fetch, form_of, lnt_server
 
 HISTORY = 30
@@ -38,8 +37,7 @@ def measure_memory(bench: Bench, env: dict[str, str]) -> None:
     report = with_profiles(bench, 0, min(2000, int(64e6 / each) + 5), recording)
     with bench.server(env) as (url, process):
         fetch(f"{url}/submitRun?token={env['PERFLEDGER_TOKEN']}", form_of(report))
-        status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+        _, peak = process_usage(process.pid)
     bench.figure(f"the server's memory for a report of {report.stat().st_size / 1e6:.0f} MB", peak, " MB", most=200)
 
 

@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("--generators", type=pathlib.Path, default=ROOT.parent / "shared" / "bench")
     parser.add_argument("--workloads", type=pathlib.Path, help="where they are kept (default: build/workloads/SEED)")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--sizes", type=int, choices=(1, 2, 3), default=3, help="how many sizes `interfaces` runs")
+    parser.add_argument("--sizes", type=int, choices=(1, 2, 3), default=3, help="of a benchmark's three sizes, so many")
     dimensions = [field.name for field in dataclasses.fields(Shape)]
     parser.add_argument("--grow", action="append", choices=dimensions, default=[], help="only in this dimension")
     args = parser.parse_args()
