@@ -72,6 +72,12 @@ struct error *cleanup_orders(struct db *db, const struct db_array *ids)
 	return delete_unused(db, &orders, ids);
 }
 
+/*
+ * For a span that is new to its statistics, the planner does not look a list up in the index, and each batch would read
+ * the whole span. It does look up a range.
+ */
+#define IS_IN_BATCH "span_id = $1 AND test_id = ANY ($2) AND test_id BETWEEN $3 AND $4"
+
 static struct error *clean_symbols(struct db *db, struct db_args span_and_tests)
 {
 	/*
@@ -81,8 +87,7 @@ static struct error *clean_symbols(struct db *db, struct db_args span_and_tests)
 		"WITH block AS ("
 		"  SELECT block_id, array_agg(ctid) AS rows, array_agg(slot) AS slots, bit_or(1::bigint << slot - 1) AS filled"
 		"  FROM span_symbol"
-		"  WHERE span_id = $1 AND test_id = ANY ($2)"
-		"  GROUP BY block_id),"
+		"  WHERE " IS_IN_BATCH "  GROUP BY block_id),"
 		" doubtful AS MATERIALIZED ("
 		"  SELECT *, (SELECT coalesce(bit_or(slots), 0) FROM symbol_total WHERE block_id = block.block_id) AS used"
 		"  FROM block"
@@ -134,13 +139,13 @@ static struct error *clean_batch(struct db *db, int32_t size, struct note_key *l
 	static const char take[] =
 		"WITH taken AS ("
 		"  DELETE FROM released_test"
-		"  WHERE span_id = $1 AND test_id = ANY (ARRAY("
-		"   SELECT DISTINCT test_id FROM released_test WHERE span_id = $1 AND test_id >= $3 ORDER BY 1 LIMIT $2))"
+		"  WHERE span_id = $1 AND test_id BETWEEN $3 AND (SELECT max(test_id) FROM ("
+		"   SELECT DISTINCT test_id FROM released_test WHERE span_id = $1 AND test_id >= $3 ORDER BY 1 LIMIT $2) batch)"
 		"  RETURNING test_id)"
 		" SELECT DISTINCT test_id FROM taken ORDER BY 1";
 	static const char clean_tests[] =
 		"DELETE FROM span_test"
-		" WHERE span_id = $1 AND test_id = ANY ($2) AND NOT EXISTS ("
+		" WHERE " IS_IN_BATCH " AND NOT EXISTS ("
 		"  SELECT FROM run, LATERAL (SELECT FROM result WHERE run_id = run.id AND test_id = span_test.test_id OFFSET 0) found"
 		"  WHERE run.span_id = $1"
 		"  OFFSET 0)";
@@ -166,7 +171,8 @@ static struct error *clean_batch(struct db *db, int32_t size, struct note_key *l
 		*last = (struct note_key){ .span = (int32_t)span, .test = (int32_t)rows_i64(taken, i, 0) };
 		db_array_add(&ids, db_i32(last->test));
 	}
-	struct db_args span_and_tests = DB_ARGS(db_i32((int32_t)span), db_array(&ids));
+	struct db_args span_and_tests =
+		DB_ARGS(db_i32((int32_t)span), db_array(&ids), db_i32(first_test), db_i32(last->test));
 	TRY(clean_symbols(db, span_and_tests));
 	TRY(db_exec(db, clean_tests, span_and_tests, NULL));
 	TRY(delete_unused(db, &tests, &ids));
