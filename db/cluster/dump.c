@@ -10,7 +10,8 @@
 
 struct error *dump_write(struct db *db, const char *path)
 {
-	const char *words[] = { "--format=custom", "--no-owner", "--no-privileges", "--file", path };
+	/* Much is compressed already. The default level takes three times as long, for a tenth fewer bytes. */
+	const char *words[] = { "--format=custom", "--compress=1", "--no-owner", "--no-privileges", "--file", path };
 	AUTO_FREE char *program = NULL;
 	int server, client;
 	TRY(server_version(db, &server));
