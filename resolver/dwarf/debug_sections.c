@@ -29,13 +29,17 @@ static bool expand(struct debug_sections *sections, const struct elf_file *file,
 {
 	struct buffer *content = vector_add(&sections->expanded);
 	SCOPED(error) err = elf_section_expand(file, section, *room, content);
-	Elf_Data *data = err ? NULL : elf_getdata(scn, NULL);
-	if (!data)
+	if (err)
+		return false;
+	/* Older versions of libdw read the section's translated data, and newer ones its raw data. */
+	Elf_Data *raw = elf_rawdata(scn, NULL);
+	Elf_Data *translated = elf_getdata(scn, NULL);
+	if (!raw || !translated)
 		return false;
 	*room -= content->size;
-	data->d_buf = content->data;
-	data->d_size = content->size;
-	data->d_type = ELF_T_BYTE;
+	raw->d_buf = translated->d_buf = content->data;
+	raw->d_size = translated->d_size = content->size;
+	raw->d_type = translated->d_type = ELF_T_BYTE;
 	return true;
 }
 
