@@ -26,6 +26,7 @@ update-docs: $(MANUAL) ## Write docs/commands.md from the command table
 install: all ## Install under DESTDIR and PREFIX
 	install -D $(BUILD)/perfledger '$(DESTDIR)$(PREFIX)/bin/perfledger'
 	install -D $(BUILD)/perfledger-service '$(DESTDIR)$(PREFIX)/libexec/perfledger/perfledger-service'
+	$(if $(SMALL_LLVM),install -m 644 $(SMALL_LLVM) '$(DESTDIR)$(PREFIX)/libexec/perfledger')
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/man/man1' $(BUILD)/man/*.1
 	install -D -m 644 $(BUILD)/completion.bash '$(DESTDIR)$(PREFIX)/share/bash-completion/completions/perfledger'
 	install -D -m 644 -t '$(DESTDIR)$(PREFIX)/share/doc/perfledger' $(BUILD)/third-party-licenses
