@@ -90,6 +90,7 @@ static struct error *write_function(struct writer *writer, const struct key *fun
 	struct buffer *sections = writer->sections, *entry = &sections[FUNCTIONS];
 	SCOPED(listing) listing = NULL;
 	TRY(listing_open(profile, symbol, &listing));
+	listing->only_texts = true;
 	listing_add_all_or_excerpt(listing);
 	listing_finish(listing);
 

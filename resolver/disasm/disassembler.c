@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum { OLDEST_LLVM = 11, FIRST_WITH_DOTTED_NAME = 18, NEWEST_LLVM = 30 };
@@ -125,6 +126,10 @@ struct disassembler {
 	struct decoded *current;
 };
 
+/* Setting one up takes as long as decoding a small function, so freed ones are kept for the next. */
+enum { MOST_SPARES = 8 };
+static _Atomic(struct disassembler *) spares[CODE_MODE_COUNT][MOST_SPARES];
+
 /* Having a callback makes LLVM print targets as addresses and not as distances. It also tells us the target. */
 static const char *note_target(void *context, uint64_t value, uint64_t *type, uint64_t address UNUSED,
 			       const char **name)
@@ -150,6 +155,11 @@ struct disassembler *disassembler_new(enum code_mode mode)
 	disassembler_preload();
 	if (!llvm.library || !targets[mode].triple)
 		return NULL;
+	for (size_t i = 0; i < MOST_SPARES; i++) {
+		struct disassembler *spare = atomic_exchange(&spares[mode][i], NULL);
+		if (spare)
+			return spare;
+	}
 	AUTO_FREE struct disassembler *own = NEW(struct disassembler);
 	own->mode = mode;
 	own->handle =
@@ -162,6 +172,9 @@ struct disassembler *disassembler_new(enum code_mode mode)
 
 void disassembler_free(struct disassembler *disassembler)
 {
+	disassembler_reset(disassembler);
+	for (size_t i = 0; disassembler && i < MOST_SPARES; i++)
+		disassembler = atomic_exchange(&spares[disassembler->mode][i], disassembler);
 	if (disassembler)
 		llvm.dispose(disassembler->handle);
 	free(disassembler);

@@ -13,6 +13,8 @@ enum { CONTEXT_BYTES = 32 };
 
 static const char *normal_form_of(struct listing *listing, const char *text, enum masking masking)
 {
+	if (listing->only_texts)
+		return "";
 	listing->normal_form.size = 0;
 	normal_form_write(text, masking, &listing->normal_form);
 	return arena_text(&listing->arena, buffer_text(&listing->normal_form));
@@ -88,6 +90,8 @@ static size_t decode_at(struct listing *listing, size_t offset, struct instructi
 		describe_data(listing, instruction, (struct bytes){ listing->code.bytes.data + offset, item.size });
 	else
 		describe(listing, instruction, &item.decoded);
+	if (listing->only_texts)
+		return item.size;
 	find_fields(listing, offset, item.size, instruction);
 	/* A jump and the load of a literal are the same in each of their lengths. */
 	bool is_by_text = instruction->has_target || strstr(instruction->text, "[pc");

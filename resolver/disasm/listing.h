@@ -47,6 +47,7 @@ struct listing {
 	VECTOR(struct instruction) instructions; /* By address. */
 	const char *note;			 /* Why there is no disassembly, or no sure one. Or NULL. */
 	struct decoder *decoder;		 /* For LISTING_BYTES. */
+	bool only_texts; /* A caller that compares nothing may set it, to save the making of normal forms. */
 
 	/* The rest is for listing.c. */
 	size_t next; /* The position behind the last instruction. */
