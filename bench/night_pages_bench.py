@@ -51,7 +51,7 @@ def time_warming(lab: Lab) -> None:
 
 def time_pages(bench: Bench, url: str) -> None:
     pages = {
-        "the run page": "runs/bot7@latest",
+        "the run page": "runs/bot1@latest",
         "the daily report": "daily",
         "the overview": "",
         "a test's history": f"history?test={TEST}",
@@ -63,7 +63,7 @@ def time_pages(bench: Bench, url: str) -> None:
     for call in (
         f"history?test={TEST}&last=1",
         f"history/series?test={TEST}",
-        f"runs/bot7@latest/function-tests?symbol={SYMBOL}",
+        f"runs/bot1@latest/function-tests?symbol={SYMBOL}",
     ):
         bench.within(
             f"GET {call.replace(TEST, 'TEST')}", time_call(lambda: fetch(f"{url}/api/v1/{call}")), CALL_SECONDS
