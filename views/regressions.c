@@ -244,7 +244,7 @@ static struct error *add_units_and_commits(struct db *db, struct regressions *re
 {
 	AUTO_NAMES suites = { 0 };
 	AUTO_NAMES range_keys = { 0 };
-	AUTO_VECTOR VECTOR(struct linked_range) ranges = { 0 };
+	AUTO_VECTOR VECTOR(struct range_request) requests = { 0 };
 	vector_for_each(regression, &regressions->list) {
 		size_t number = names_add(&suites, regression->suite);
 		if (number == regressions->measures.count)
@@ -254,14 +254,19 @@ static struct error *add_units_and_commits(struct db *db, struct regressions *re
 		regression->commit.url =
 			commit_url_fill(&regressions->arena, measures->suite->commit_url, regression->commit.hash);
 
+		if (number_range(&range_keys, regression) == requests.count)
+			vector_push(&requests, { .suite = measures->suite,
+						 .from = regression->previous_order,
+						 .to = regression->last_order ?: regression->order });
+	}
+	AUTO_FREE struct linked_range *ranges = xcalloc(requests.count, sizeof *ranges);
+	TRY(commit_ranges_load(db, requests.items, requests.count, &regressions->arena, ranges));
+	size_t seen = 0;
+	vector_for_each(regression, &regressions->list) {
 		size_t range = number_range(&range_keys, regression);
-		bool is_new = range == ranges.count;
-		if (is_new)
-			TRY(commit_range_load(db, measures->suite, regression->previous_order,
-					      regression->last_order ?: regression->order, &regressions->arena,
-					      vector_add(&ranges)));
-		assert(range < ranges.count && ranges.items);
-		regression->commits = ranges.items[range];
+		bool is_new = range == seen;
+		seen += is_new;
+		regression->commits = ranges[range];
 		if (!is_new && regressions->list.count > MOST_WITH_ALL_COMMITS)
 			regression->commits.list.count = 0;
 	}
