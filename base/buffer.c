@@ -2,13 +2,16 @@
 
 #include "base/alloc.h"
 
+enum { LARGE_BYTES = 8 << 20 };
+
 uint8_t *buffer_reserve(struct buffer *buffer, size_t size)
 {
 	if (!buffer->data || size > buffer->capacity - buffer->size) {
 		if (size > SIZE_MAX / 2 - buffer->size)
 			return allocated(NULL);
 		buffer->capacity = MAX(buffer->size + size, buffer->capacity + buffer->capacity / 2 + 64);
-		buffer->data = xreallocarray(buffer->data, 1, buffer->capacity);
+		buffer->data = !buffer->data && size >= LARGE_BYTES ? xmalloc_large(buffer->capacity)
+								    : xreallocarray(buffer->data, 1, buffer->capacity);
 	}
 	return buffer->data + buffer->size;
 }

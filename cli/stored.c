@@ -8,7 +8,7 @@
 #include "db/baseline.h"
 #include "db/profiles/profiles.h"
 #include "db/runs/runs.h"
-#include "views/comparison/comparison.h"
+#include "views/comparison/kept.h"
 
 struct error *stored_profile_load(struct args *args, const char *run, enum profile_parts parts, struct profile **out)
 {
@@ -35,6 +35,12 @@ static struct error *diff_on_database(struct args *args, struct db *db)
 
 	/* Tables show only the findings. */
 	query.options.detail = args_flag(args, "json") ? COMPARISON_FULL : COMPARISON_FINDINGS;
+	/* A gate would have to parse the full JSON, which takes longer than comparing. */
+	if (query.options.detail != COMPARISON_FULL || !args_flag(args, "fail-on-regression")) {
+		AUTO_BUFFER text = { 0 };
+		TRY(comparison_text(db, &query, &text));
+		return diff_present_reply(args, &text);
+	}
 	SCOPED(comparison) comparison = NULL;
 	TRY(comparison_load(db, &query, &comparison));
 	diff_present(args, comparison);

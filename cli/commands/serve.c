@@ -1,6 +1,4 @@
 /* serve.c: the serve command. */
-#include <poll.h>
-
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/ingest_setup.h"
@@ -11,6 +9,7 @@
 #include "web-hooks/lnt/lnt.h"
 #include "web-hooks/uploads.h"
 #include "web/routes.h"
+#include "web/warming.h"
 
 enum { READ_MIB = 512, LEAST_READ_MIB = 64, MOST_READ_MIB = 1 << 20, READ_SECONDS = 30, MOST_READ_SECONDS = 3600 };
 
@@ -59,8 +58,7 @@ static struct error *run(struct args *args)
 		 server_reading_needs_token(server) ? " (reading needs a token)" : "");
 	AUTO_FREE char *database = database_option(opts.database);
 	log_info("to make a token: perfledger token create NAME %s", database);
-	while (poll(&(struct pollfd){ stop, POLLIN }, 1, -1) <= 0)
-		continue;
+	warm_comparisons_until(stop);
 	log_info("stopping");
 	server_stop_accepting(server);
 	return NULL;

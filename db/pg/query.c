@@ -1,5 +1,6 @@
 /* query.c: statements and COPY. */
 #include "db/pg/connection.h"
+#include "db/pg/query_log.h"
 
 enum { TEXT_FORMAT, BINARY_FORMAT };
 enum { MOST_ARGS = 32, COPY_PIECE = 64 << 10 };
@@ -49,10 +50,11 @@ struct error *db_query(struct db *db, const char *sql, struct db_args args, stru
 	AUTO_BUFFER space = { 0 };
 	struct parameters p;
 	encode(args, &space, &p);
-	return accept_result(
-		db,
-		PQexecParams(db->conn, sql, (int)args.count, p.types, p.values, p.lengths, p.formats, BINARY_FORMAT),
-		out);
+	PGresult *result =
+		PQexecParams(db->conn, sql, (int)args.count, p.types, p.values, p.lengths, p.formats, BINARY_FORMAT);
+	query_log_add(db, &(struct sent_query){ sql, args.count, p.types, p.values, p.lengths, p.formats },
+		      PQresultStatus(result) == PGRES_TUPLES_OK ? (struct rows *)result : NULL);
+	return accept_result(db, result, out);
 }
 
 struct error *db_exec(struct db *db, const char *sql, struct db_args args, uint64_t *changed)

@@ -3,6 +3,7 @@
 #include "base/packing.h"
 #include "db/frames.h"
 #include "db/pg/columns.h"
+#include "db/pg/query_log.h"
 #include "db/profiles/number_list.h"
 #include "model/profile_pack.h"
 
@@ -98,6 +99,8 @@ struct error *code_load(struct db *db, const struct code_request *requests, size
 		db_columns_add_row(&keys, DB_ARGS(db_i64(key.run), db_i32((int32_t)key.test), db_i64(key.id)));
 	}
 	__attribute__((cleanup(wanted_code_clear))) struct wanted_code wanted = { .slots = DB_COLUMNS(DB_I64, DB_I32) };
+	/* A profile's parts never change under its id, which was read with the profile. */
+	UNLOGGED_QUERIES;
 	TRY(load_hits(db, requests, &keys));
 	TRY(find_slots(db, requests, &keys, &wanted));
 	return wanted.symbols.count ? load_wanted(db, &wanted) : NULL;

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "db/frames.h"
-#include "db/pg/db.h"
+#include "db/pg/query_log.h"
 #include "db/profiles/code_reader.h"
 #include "db/profiles/number_list.h"
 #include "db/profiles/totals_reader.h"
@@ -156,6 +156,8 @@ struct error *profiles_load_of_tests(struct db *db, const int64_t *runs, size_t 
 			      .error = arena_text(&profiles->arena, rows_text(rows, i, ERROR)),
 			      .profile = rows_is_null(rows, i, ERROR) ? read_profile(rows, i) : NULL });
 	if (profiles->list.count) {
+		/* A profile's parts never change under its id, which was read above. */
+		UNLOGGED_QUERIES;
 		TRY(load_events(db, profiles));
 		vector_for_each(stored, &profiles->list)
 			if (stored->profile)

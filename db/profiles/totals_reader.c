@@ -196,9 +196,10 @@ struct error *totals_load(struct db *db, struct stored_profiles *profiles)
 		"  SELECT array_agg(slot), array_agg(symbol_id), array_agg(fingerprint), array_agg(size)"
 		"  FROM span_symbol"
 		"  WHERE block_id = wanted) block";
+	/* In the order of the index, which halves the time once that does not fit in the server's buffers. */
 	static const char names_sql[] =
 		"SELECT found.*"
-		" FROM unnest($1) wanted,"
+		" FROM (SELECT unnest($1) ORDER BY 1) sorted(wanted),"
 		" LATERAL (SELECT id, name, raw_name, source_file, aliases FROM symbol WHERE id = wanted LIMIT 1) found";
 	SCOPED(rows) totals = NULL;
 	AUTO_ROWS_BY_ID(blocks);
