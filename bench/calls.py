@@ -147,7 +147,7 @@ READING_ROUTES = [
     Call(f"GET {LNT}/samples?runid={{run}}", RUN),
     Call(f"GET {LNT}/graph/{{machine}}/{{test_id}}/{{time_field}}", "nights"),
     Call(f"GET {LNT}/regression/{{machine}}/{{test_id}}/{{time_field}}", "nights"),
-    Call(f"GET {LNT}/samples/{{sample_id}}"),
+    Call(f"GET {LNT}/samples/{{sample_id}}", RUN),
 ]
 
 # A browser is slow to start, so these too are opened only at the sizes that they depend on.

@@ -7,7 +7,7 @@ import urllib.parse
 import urllib.request
 
 from browser import time_page
-from harness import PERF_REPORT, Bench, run, time_call, time_command, time_once
+from harness import Bench, run, time_call, time_command, time_perf_once
 from servers import fetch
 from storage_bench import BOTS, Lab, copy_bots
 
@@ -79,7 +79,7 @@ def measure(bench: Bench) -> None:
         night = lab.night(NIGHTS - 1)
         run([bench.program, "ingest", night], env)
         bench.within("change detection on a night", lab.call("worker", "--drain"), 0.5)
-        perf = {"perf": sum(time_once([*PERF_REPORT, file]) for file in night.rglob("*.perf_data"))}
+        perf = {"perf": time_perf_once(night)}
         copy_bots(lab)
         with bench.server(env, "--workers", 0) as (url, _):
             time_warming(lab)

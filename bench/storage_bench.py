@@ -8,7 +8,7 @@ import sys
 import time
 import urllib.parse
 
-from harness import Bench, run, time_call, time_command
+from harness import Bench, run, time_call, time_command, time_once
 from servers import fetch
 
 BOTS, NIGHTS, TESTS = 20, 42, 2000
@@ -65,10 +65,10 @@ class Lab:
         self.folder = pathlib.Path(env["PERFLEDGER_DATA"]) / "nights"
 
     def call(self, *words: object) -> float:
-        return time_command([self.bench.program, *words], self.env, 1, False)
+        return time_once([self.bench.program, *words], self.env)
 
     def sql(self, text: str) -> str:
-        return run([self.bench.program, "db", "psql", "-At", "-c", text], self.env).decode()
+        return self.bench.sql(self.env, text)
 
     def size(self) -> int:
         return int(self.sql("SELECT pg_database_size(current_database())"))
