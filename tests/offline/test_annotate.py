@@ -41,7 +41,7 @@ def built(folder, padding="", step=3, flags=(), name="work"):
     folder.mkdir()
     (folder / "work.c").write_text(SOURCE % (padding, step))
     output("cc", "-O1", "-g", *flags, "-o", folder / "work", folder / "work.c")
-    base = 0x400000 if flags else 0
+    base = 0x400000 if "-no-pie" in flags else 0
     recording = Recording()
     recording.map(1, 1, PAGES, str(folder / "work"))
     recording.sample(1, 2, PAGES + functions(folder / "work")[name][0] - base)
@@ -67,6 +67,7 @@ def test_code_that_only_moved_is_the_same(offline, machine):
 
 @pytest.mark.parametrize("flags", [(), ("-fno-pic", "-no-pie")], ids=["pie", "fixed"])
 def test_shifted_data_and_calls_are_no_change_but_a_constant_is(offline, tmp_path, flags):
+    flags += ("-falign-functions=64",)  # Or else the padding before an aligned loop would differ.
     first = built(tmp_path / "first", flags=flags)
     shifted = built(
         tmp_path / "shifted", 'long more[999] = { 1 }; int other(void) { return printf("%ld", more[7]); }', flags=flags

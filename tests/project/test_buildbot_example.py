@@ -23,6 +23,11 @@ for digit in 1 2 3 4 5; do echo "a.execution_time $(cat seconds).00$digit"; done
 """
 # A master that knows nothing of patch runs sends its try jobs to the nightly builders.
 TRY_ON_NIGHTLY_BUILDERS = '\nBuildmasterConfig["schedulers"][-1].builderNames.append("perf-armv7")\n'
+# Debian 13's Buildbot imports this class for every log, but its package leaves out the module.
+MISSING_MODULE = """
+import sys, types
+sys.modules["buildbot.test.fake.reactor"] = types.SimpleNamespace(NonThreadPool=type("NonThreadPool", (), {}))
+"""
 
 
 def test_buildbot_accepts_it(tmp_path):
@@ -73,7 +78,7 @@ def try_port(serve, checkout, tmp_path):
         threading.Thread(target=site.serve_forever, daemon=True).start()
         artifacts = f"http://127.0.0.1:{site.server_port}/"
         server = serve("--allow-source", artifacts)
-        config = CONFIG.read_text() + TRY_ON_NIGHTLY_BUILDERS
+        config = CONFIG.read_text() + TRY_ON_NIGHTLY_BUILDERS + MISSING_MODULE
         for example, here in {
             "http://127.0.0.1:8000": server.url,
             "https://git.example.org/benchmarks.git": str(checkout),
