@@ -221,7 +221,7 @@ static void separate_binaries(const struct pairing *pairing, struct source_map *
 			copy_shared_functions(pairing, map, is_shared, binary);
 }
 
-struct inlining_changes inlining_changes_find(const struct pairing *pairing, const struct event_sum event[SIDES],
+struct inlining_changes inlining_changes_find(const struct pairing *pairing, const struct event_sum *event,
 					      struct source_map *map)
 {
 	separate_binaries(pairing, map);

@@ -19,9 +19,9 @@ bool inlining_may_involve(const struct pairing *pairing, const struct event_sum 
 
 /*
  * The largest first. The map is of the pairing's symbols, and finished. A function that has a symbol in several
- * binaries becomes one for each in the map. The caller clears the vector.
+ * binaries becomes one for each in the map. `event` has a sum for each side. The caller clears the vector.
  */
-struct inlining_changes inlining_changes_find(const struct pairing *pairing, const struct event_sum event[SIDES],
+struct inlining_changes inlining_changes_find(const struct pairing *pairing, const struct event_sum *event,
 					      struct source_map *map);
 
 /*

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/net/protocols.h"
 #include "base/process/interrupt.h"
 #include "base/text.h"
 #include "server/listener.h"
@@ -231,7 +232,7 @@ static struct error *send_to(const struct mail *mail, struct smtp_session *sessi
 	curl_mime *body = body_of(curl, mail->text);
 
 	curl_easy_setopt(curl, CURLOPT_URL, mail->server);
-	curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "smtp,smtps");
+	protocols_limit(curl, PROTOCOLS_SMTP);
 	curl_easy_setopt(curl, CURLOPT_USE_SSL, tls);
 	curl_easy_setopt(curl, CURLOPT_MAIL_FROM, mail->from);
 	curl_easy_setopt(curl, CURLOPT_MAIL_RCPT, recipients);
