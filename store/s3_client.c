@@ -218,22 +218,7 @@ static void unescape_keys(struct s3_page *page)
 	}
 }
 
-/*
- * libcurl 8.14 signs %2B as a space, so no value of a query may hold a +, as tokens do. A key that has one is cut
- * there and ends in the next character instead, which sorts after all keys that start the same.
- */
-static char *escaped_start_after(const char *last_key)
-{
-	AUTO_FREE char *key = xstrdup(last_key);
-	char *plus = strchr(key, '+');
-	if (plus) {
-		plus[0] = '+' + 1;
-		plus[1] = '\0';
-	}
-	return url_escape(key);
-}
-
-/* libcurl 7 signs the query as it stands, so it must be sorted and escaped already. The caller frees it. */
+/* The query is signed as it stands, so it must be sorted and escaped already. The caller frees it. */
 static char *query_after(struct s3_listing listing, const struct s3_page *page)
 {
 	AUTO_BUFFER query = { 0 };
@@ -251,7 +236,7 @@ static char *query_after(struct s3_listing listing, const struct s3_page *page)
 	AUTO_FREE char *prefix = url_escape(listing.prefix);
 	buffer_printf(&query, "encoding-type=url&list-type=2&prefix=%s", prefix);
 	if (page->objects.count) {
-		AUTO_FREE char *key = escaped_start_after(page->objects.items[page->objects.count - 1].key);
+		AUTO_FREE char *key = url_escape(page->objects.items[page->objects.count - 1].key);
 		buffer_printf(&query, "&start-after=%s", key);
 	}
 	return buffer_take_text(&query);

@@ -1,5 +1,5 @@
 /*
- * s3_client.h: S3's requests, signed by libcurl and retried. Errors give S3's own code and message. They are
+ * s3_client.h: S3's requests, signed and retried. Errors give S3's own code and message. They are
  * ERR_TRANSIENT or else ERR_SYSTEM, since a refusal is the operator's to mend and must not read as the submitter's
  * fault.
  */
@@ -43,7 +43,7 @@ struct s3_page {
 	struct arena arena;
 };
 
-/* Replaces *page with the one after it, or a zeroed page with the first. May pass over keys that hold a +. */
+/* Replaces *page with the one after it, or a zeroed page with the first. */
 MUST_USE struct error *s3_next_page(const struct s3_settings *s3, struct http_client *client, struct s3_listing listing,
 				    struct s3_page *page);
 void s3_page_clear(struct s3_page *page);

@@ -111,13 +111,18 @@ def test_a_dry_run_would_send_every_recording_of_a_pack(serve, app, tmp_path):
 
 @pytest.mark.parametrize(
     "places, status, cause",
-    [([(0, 9), (8, 2)], 400, "overlaps"), ([(0, 0)], 400, "range"), ([(-1, 5)], 400, "range"), ([(5, 6)], 202, "ends")],
+    [
+        ([(0, 9), (8, 2)], 400, "overlaps"),
+        ([(0, 0)], 400, "range"),
+        ([(-1, 5)], 400, "range"),
+        ([(5, 6)], 202, "ends"),
+    ],
 )
 def test_places_outside_a_pack_are_refused(perfledger, serve, places, status, cause):
     content = b"0123456789"
     digest = hashlib.sha256(content).hexdigest()
     files = [
-        {"role": "packed_recording", "name": f"t{at}.data", "test": f"t{at}", "hash": digest, "offset": at, "size": size}
+        dict(role="packed_recording", name=f"t{at}.data", test=f"t{at}", hash=digest, offset=at, size=size)
         for at, size in places
     ]
     manifest = json.dumps({"labels": {"machine": "m", "order": "1"}, "files": files}).encode()
