@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "bot/git.h"
 #include "bot/record/stack_depths.h"
 #include "bot/record/symbol_files.h"
 #include "bot/run/binary.h"
@@ -163,19 +162,13 @@ struct error *record_test(struct runner *runner, const struct record_request *re
 	struct recorded_test test = { .name = request->program.name,
 				      .metrics = recorder.metrics,
 				      .start_time = clock_now() };
-	struct folder_state folder;
-	error_free(git_resolve(".", WORDS("HEAD"), &recorder.arena, &test.commit));
-	TRY(run_folder_prepare(request->folder, request->run, &test, &recorder.arena, &folder));
-	if (folder.tests_set_aside)
-		log_warning(
-			"%s held an earlier run, so %zu other test%s of that run %s set aside, in files named *" SET_ASIDE_ENDING,
-			request->folder, folder.tests_set_aside, plural(folder.tests_set_aside),
-			folder.tests_set_aside == 1 ? "was" : "were");
+	const char *perf_setup = NULL;
+	TRY(run_folder_prepare(request->folder, request->run, test.name, &recorder.arena, &perf_setup));
 	/* The folder's report has been read, and must not count in the program's memory. */
 	malloc_trim(0);
 	TRY(take_times(&recorder));
 	if (!recorder.result.failed)
-		TRY(try_profile(&recorder, folder.perf_setup) ?: note_binary(&recorder));
+		TRY(try_profile(&recorder, perf_setup) ?: note_binary(&recorder));
 	test.recording = recorder.recording;
 	test.perf_setup = recorder.recording ? recorder.profiler->setup : NULL;
 	test.end_time = clock_now();

@@ -7,14 +7,11 @@
 #include "base/arena.h"
 #include "base/json.h"
 
-#define SET_ASIDE_ENDING ".old"
-
 struct recorded_test {
 	const char *name;
 	json_t *metrics;	/* An object, as in LNT's report. */
 	const char *recording;	/* The file to copy in, or NULL. */
 	const char *perf_setup; /* What recorded it, or NULL. */
-	const char *commit;	/* Of the checkout that it ran in, or NULL. */
 	double start_time, end_time;
 };
 
@@ -23,18 +20,12 @@ struct run_name {
 	const char *machine, *order;
 };
 
-struct folder_state {
-	const char *perf_setup; /* What recorded the last test that has a recording, or NULL. */
-	size_t tests_set_aside;
-};
-
 /*
- * Creates the folder. The test needs only its name, commit and start. If the folder has it from an earlier night or
- * commit, the other tests from then are set aside. ERR_USAGE if its name cannot be a file's. ERR_CONFLICT if the folder
- * holds a run of another name.
+ * Creates the folder. *perf_setup is what recorded the last test that has a recording, or NULL. ERR_USAGE if the test's
+ * name cannot be a file's. ERR_CONFLICT if the folder holds a run of another name.
  */
-MUST_USE struct error *run_folder_prepare(const char *folder, struct run_name run, const struct recorded_test *test,
-					  struct arena *arena, struct folder_state *out);
+MUST_USE struct error *run_folder_prepare(const char *folder, struct run_name run, const char *test,
+					  struct arena *arena, const char **perf_setup);
 /* Replaces an earlier test of that name, and then sets *was_there. */
 MUST_USE struct error *run_folder_add(const char *folder, struct run_name run, const struct recorded_test *test,
 				      bool *was_there);

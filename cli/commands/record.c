@@ -65,8 +65,7 @@ const struct command record_command = {
 	.details =
 		"After a warm-up it times the command, and then runs it once more under perf. The folder gets the times, the "
 		"peak memory, the binary's hash and code size, the recording, and the binaries that it needs, so it can be "
-		"given to `ingest` or `submit` on any machine. A test that is recorded again replaces the earlier one, and "
-		"if that was of an earlier night or commit, the others from then are set aside.\n\n"
+		"given to `ingest` or `submit` on any machine. A test that is recorded again replaces the earlier one.\n\n"
 		"A program that fails is recorded as a failed test, and without perf the times are still recorded. Both give "
 		"a warning and the exit status 0, so that a night goes on.",
 	.example = "perfledger record --out night matmul -- ./matmul 1000\n"

@@ -13,7 +13,6 @@ from support.db_fixtures import wait_until
 from support.live import main_names
 from support.peers import output
 from support.program import BUILD
-from support.repositories import Repository
 from support.runs import ingest, profile_of
 from support.subjects import compile_app, heed_interrupts, is_running, needs_perf, put_first_on_path, script, write
 
@@ -267,35 +266,6 @@ def test_tests_are_added_at_once_under_any_name_and_replaced(perfledger, tmp_pat
     ingest(perfledger, night)
     stored = {test["name"]: bool(test["profile"]) for test in perfledger.json("show", "bot@1")["tests"]}
     assert stored == {name: name != "BM" for name in names}
-
-
-@pytest.mark.parametrize("cause", ["a day", "a commit"])
-def test_a_folder_that_is_used_again_sets_the_earlier_run_aside(offline, tmp_path, cause):
-    night, checkout = tmp_path / "night", Repository(tmp_path / "checkout")
-
-    def add(name, *options):
-        return record(offline, night, name, "false", options=options, cwd=checkout.folder).stderr
-
-    def pass_on():
-        report = report_of(night)
-        for note in report["record"]["tests"].values():
-            note["time"] -= 86400 * (cause == "a day")
-        write(night / "record-results.json", json.dumps(report))
-        if cause == "a commit":
-            checkout.chain(1)
-
-    checkout.chain(1)
-    for name in ("kept", "dropped", "kept"):
-        assert "earlier run" not in add(name)
-    write(night / "dropped.perf_data", "old")
-    pass_on()
-    assert "earlier run" not in add("new")
-    assert "so 1 other test of that run was set aside" in add("kept", "--order", "2")
-    assert list(entries(night)) == ["new", "kept"] and not (night / "dropped.perf_data").exists()
-    assert (night / "dropped.perf_data.old").read_text() == "old"
-    assert len(json.loads((night / "record-results.json.old").read_text())["tests"]) == 3
-    pass_on()
-    assert "earlier run" not in add("kept", "--order", "2") and list(entries(night)) == ["new", "kept"]
 
 
 @needs_perf
