@@ -203,7 +203,7 @@ static struct error *resolve_all(struct resolution *resolution)
 		if (file->test)
 			names_add(&resolution->tests, file->test);
 		if (file->role == ROLE_ABSENT && !names_find(&resolution->done, file->test, NULL))
-			TRY(fail_test(resolution, file, "the recording is not in the run's folder"));
+			TRY(fail_test(resolution, file, "the recording is not in the run's folder, or is unreadable"));
 	}
 	for (bool one_by_one = false; first_unresolved(resolution); one_by_one = true) {
 		SCOPED(error) crash = NULL;

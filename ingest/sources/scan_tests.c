@@ -2,6 +2,8 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
+#include <errno.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "ingest/sources/file_names.h"
@@ -120,7 +122,9 @@ void scan_assign_tests(const struct report *report, struct manifest *manifest)
 						.name = file->found_as,
 						.path = file->path,
 						.reason =
-							"it is a link that leads nowhere or out of the archive, or a device",
+							file->path && access(file->path, R_OK) != 0 && errno == EACCES
+								? "this user may not read it"
+								: "it is a link that leads nowhere or out of the archive, or a device",
 						.needs_warning = true });
 			names_add(&recorded, file->test);
 		}

@@ -358,6 +358,8 @@ static struct error *identify(struct classifier *classifier, struct source_file 
 		return NULL;
 	} else if (file->type == TYPE_LINK ? !file_is_regular(file->path) : file->type != TYPE_REGULAR) {
 		identify_unreadable(file);
+	} else if (file->kind != KIND_PART && is_recording_name(file->name) && access(file->path, R_OK) != 0) {
+		file->kind = KIND_ABSENT;
 	} else if (!is_at_top(file) && is_build_file_name(file->name) && !is_recording_name(file->name) && !plain) {
 		set_unused(file, NOT_RESULTS, false);
 	} else {

@@ -91,8 +91,6 @@ static bool take_debug_file(struct wanted *wanted, const char *path)
 	struct image *image = CONTAINER_OF(wanted, struct image, debug_search);
 	if (text_equal(path, image->path))
 		return false;
-	if (text_equal(path, image->path) && !adds_debug_info(image->binary, image->binary))
-		return false;
 	SCOPED(elf_file) file = NULL;
 	SCOPED(error) err = elf_file_open(path, &file);
 	if (err || !adds_debug_info(image->binary, file) || !is_same_build(image->binary, file))

@@ -4,7 +4,9 @@ import copy
 import hashlib
 import io
 import json
+import os
 import random
+import subprocess
 import tarfile
 
 import pytest
@@ -151,4 +153,19 @@ def test_binaries_that_were_let_go_are_read_again(perfledger, app, tmp_path):
         expected[f"t{number}"] = {name: rng.randint(1, 9) for name in ("hidden", "shown", "main")}
         own.record(tmp_path / f"night/t{number}.perf_data", **expected[f"t{number}"])
     ingest(perfledger, tmp_path / "night")
+    assert stored_totals(perfledger) == expected
+
+
+@pytest.mark.parametrize("tests", [3, TESTS])
+def test_a_recording_that_may_not_be_read_fails_only_its_own_profile(perfledger, serve, app, tmp_path, tests):
+    expected = write_night(tmp_path / "night", app, tests)
+    app.copy(tmp_path / "night/app")
+    (tmp_path / f"night/t{tests - 1}.perf_data").chmod(0)
+    server = serve()
+    bot = Program(PERFLEDGER_TOKEN=server.token())
+    obeying_modes = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    words = ["submit", "--wait", "--machine", "bot", "--order", "1", server.url, tmp_path / "night"]
+    done = subprocess.run([*obeying_modes, bot.path, *words], env=bot.env, capture_output=True, text=True)
+    assert done.returncode == 0 and f"t{tests - 1}.perf_data was not read: this user may not read it" in done.stderr
+    del expected[f"t{tests - 1}"]
     assert stored_totals(perfledger) == expected

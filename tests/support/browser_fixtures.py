@@ -45,6 +45,11 @@ class Browser(webdriver.Chrome):
     def links(self, selector):
         return [each.get_dom_attribute("href") for each in self.find_elements(By.CSS_SELECTOR, selector)]
 
+    def named_links(self, selector):
+        """Pairs of address and text, read at one moment, since a page may still be adding links."""
+        script = "return [...document.querySelectorAll(arguments[0])].map(a => [a.getAttribute('href'), a.textContent])"
+        return [(href, text.strip()) for href, text in self.execute_script(script, selector)]
+
     def choose(self, label, text):
         """Picks from a dropdown, and waits until the address has taken it up."""
         url = self.current_url
