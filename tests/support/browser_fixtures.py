@@ -7,6 +7,7 @@ import tempfile
 
 import pytest
 from selenium import webdriver
+from selenium.common.exceptions import JavascriptException, TimeoutException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
@@ -20,14 +21,24 @@ FLAGS = (
 )
 
 
+# A chart learns its width at the end of one frame and is laid out in the next, so the third frame shows it.
+IS_DRAWN = """
+const done = arguments[0];
+const isReady = () => document.readyState === 'complete' && !document.querySelector('[aria-busy]');
+const after = frames => (frames ? requestAnimationFrame(() => after(frames - 1)) : done(isReady()));
+after(isReady() ? 3 : 0);
+"""
+
+
 class Browser(webdriver.Chrome):
+    def is_drawn(self):
+        try:
+            return self.execute_async_script(IS_DRAWN)
+        except (JavascriptException, TimeoutException):  # The page was left meanwhile.
+            return False
+
     def settle(self):
-        wait_until(
-            lambda: self.execute_script(
-                "return document.readyState === 'complete' && !document.querySelector('[aria-busy]')"
-            ),
-            "the page",
-        )
+        wait_until(self.is_drawn, "the page")
 
     def visit(self, url):
         self.get(url)
@@ -44,11 +55,6 @@ class Browser(webdriver.Chrome):
 
     def links(self, selector):
         return [each.get_dom_attribute("href") for each in self.find_elements(By.CSS_SELECTOR, selector)]
-
-    def named_links(self, selector):
-        """Pairs of address and text, read at one moment, since a page may still be adding links."""
-        script = "return [...document.querySelectorAll(arguments[0])].map(a => [a.getAttribute('href'), a.textContent])"
-        return [(href, text.strip()) for href, text in self.execute_script(script, selector)]
 
     def choose(self, label, text):
         """Picks from a dropdown, and waits until the address has taken it up."""

@@ -179,7 +179,8 @@ def test_a_patch_run(server, browser, nights, perfledger, tmp_path):
 @pytest.mark.parametrize("page", ["/hotspots?run=bot@2&test=t", "/runs/bot@2", "/history?test=t", "/search?q=helper"])
 def test_links_lead_to_the_function_that_they_name(server, browser, nights, page):
     browser.visit(server.url + page)
-    links = dict(browser.named_links("a[href^='/function?']"))
+    selector = "a[href^='/function?']"
+    links = dict(zip(browser.links(selector), browser.texts(selector), strict=True))
     assert any(name.endswith("helper") for name in links.values())
     for href, name in links.items():
         if name.endswith(("helper", "relay", "parse", "lex", "gone")):
