@@ -86,7 +86,10 @@ class Browser(webdriver.Chrome):
         with tempfile.TemporaryDirectory() as folder:
             self.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": folder})
             self.one(f"{card} button.csv").click()
-            [file] = wait_until(lambda: list(pathlib.Path(folder).glob("*.csv")), "the download")
+            # Chromium reserves the name with an empty file, then moves the whole download onto it.
+            [file] = wait_until(
+                lambda: [path for path in pathlib.Path(folder).glob("*.csv") if path.stat().st_size], "the download"
+            )
             with file.open(encoding="utf-8-sig", newline="") as lines:
                 return list(csv.DictReader(lines))
 
